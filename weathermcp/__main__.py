@@ -1,0 +1,32 @@
+"""The `weathermcp` program, which `manage.py` runs too."""
+
+import importlib
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+from django.db import OperationalError
+
+from weathermcp import __version__
+
+
+def main() -> None:
+    if sys.argv[1:] in (["--version"], ["version"]):
+        print(__version__)
+        return
+    settings_module = os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
+    try:
+        # Django would hide a bad setting behind "Unknown command".
+        importlib.import_module(settings_module)
+        execute_from_command_line()
+    except ImproperlyConfigured as error:
+        sys.exit(f"weathermcp: {error}")
+    except OperationalError as error:
+        from weathermcp.storage.connections import explain_failure
+
+        sys.exit(f"weathermcp: {explain_failure(error)}")
+
+
+if __name__ == "__main__":
+    main()

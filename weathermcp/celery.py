@@ -1,0 +1,62 @@
+"""The Celery app. An app adds a job by putting a `@periodic` function in its `tasks` module."""
+
+import os
+import uuid
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import structlog
+from celery import Celery, signals
+from celery.exceptions import SecurityWarning
+from django.db import OperationalError
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
+
+app = Celery("weathermcp")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.autodiscover_tasks()
+
+# Celery warns of root because a message could hold a pickle. It takes only JSON.
+warnings.filterwarnings("ignore", category=SecurityWarning)
+
+log = structlog.get_logger()
+
+Job = Callable[[], None]
+
+
+def periodic(seconds: float) -> Callable[[Job], Job]:
+    def register(job: Job) -> Job:
+        name = f"{job.__module__}.{job.__name__}"
+
+        @wraps(job)
+        def run() -> None:
+            with structlog.contextvars.bound_contextvars(request_id=uuid.uuid4().hex, task=name):
+                try:
+                    job()
+                except OperationalError:
+                    log.warning("task skipped: the database is unavailable")
+
+        app.task(run, name=name)
+        app.conf.beat_schedule[name] = {
+            "task": name,
+            "schedule": seconds,
+            # Ticks would pile up while the worker is down.
+            "options": {"expires": max(seconds, 10)},
+        }
+        return job
+
+    return register
+
+
+@signals.beat_init.connect
+def send_first_ticks(sender: Any, **kwargs: Any) -> None:
+    """Beat would wait a whole interval first, leaving health unknown and the cache cold."""
+    for entry in sender.scheduler.schedule.values():
+        sender.scheduler.apply_entry(entry)
+
+
+@signals.setup_logging.connect
+def keep_django_logging(**kwargs: Any) -> None:
+    """Celery leaves logging alone when this signal has a receiver."""

@@ -1,0 +1,147 @@
+"""Readers for the settings. A bad value is refused by name and never shown: it may be secret."""
+
+import codecs
+import io
+import ipaddress
+import os
+import re
+import secrets
+import tempfile
+import warnings
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+from dotenv.parser import parse_stream
+
+
+def load_file(path: Path) -> None:
+    """Add a `.env` file's values to the environment, where they are not set already."""
+    if not path.is_file():
+        return
+    try:
+        raw = path.read_bytes()
+        # Windows editors and shells write a byte-order mark, and some write UTF-16.
+        is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        content = raw.decode("utf-16" if is_wide else "utf-8-sig")
+    except (OSError, UnicodeError):
+        raise ImproperlyConfigured(f"{path} cannot be read as UTF-8 text.") from None
+    values = {}
+    for binding in parse_stream(io.StringIO(content, newline=None)):
+        if binding.key is None and not binding.error:
+            continue
+        name, value = binding.key or "", binding.value
+        if value is None or "\0" in value or not name.isidentifier():
+            raise ImproperlyConfigured(f"{path}, line {binding.original.line}: write NAME=value.")
+        values[name] = value
+    for name, value in values.items():
+        if value:  # An empty line of a template must not hide the next file's value.
+            os.environ.setdefault(name, value)
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def header_text(name: str) -> str:
+    """A value that travels in an HTTP header."""
+    value = text(name)
+    if not (value.isascii() and value.isprintable()):
+        raise ImproperlyConfigured(f"{name} must be one line of ASCII characters.")
+    return value
+
+
+def number(name: str, default: int, *, least: int = 1, most: int = 31_536_000) -> int:
+    value = text(name, str(default))
+    if not re.fullmatch(r"[0-9]{1,9}", value) or not least <= int(value) <= most:
+        raise ImproperlyConfigured(f"{name} must be a whole number from {least} to {most}.")
+    return int(value)
+
+
+def url(name: str, default: str = "", *, schemes: Collection[str] = ("http", "https")) -> str:
+    value = text(name, default)
+    return value and _checked_url(name, value, schemes)
+
+
+def base_url(name: str, default: str) -> str:
+    return url(name, default).rstrip("/")
+
+
+def origin(name: str) -> str:
+    value = text(name)
+    return value and _checked_origin(name, value)
+
+
+def origins(name: str) -> list[str]:
+    return [item if item == "*" else _checked_origin(name, item) for item in _items(name)]
+
+
+def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+    try:
+        return [ipaddress.ip_network(item, strict=False) for item in _items(name)]
+    except ValueError:
+        raise ImproperlyConfigured(
+            f"{name} must list addresses or networks, such as 127.0.0.1,10.0.0.0/8."
+        ) from None
+
+
+def database(name: str) -> dict[str, Any]:
+    """Django's settings for a database URL; empty when the variable is unset."""
+    value = text(name)
+    if not value:
+        return {}
+    config: dict[str, Any] = {}
+    if value.startswith(("postgres://", "postgresql://", "sqlite:///")):
+        with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+            config = environ.Env.db_url_config(value)
+    if config.get("NAME", "") in ("", ":memory:"):
+        raise ImproperlyConfigured(f"{name} must look like postgres://user:password@host/name.")
+    return config
+
+
+def private_folder(name: str, path: Path) -> Path:
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(f"{name} cannot be used: {error.strerror}: {path}") from None
+    if not os.access(path, os.W_OK):
+        raise ImproperlyConfigured(f"{name} is not writable: {path}")
+    return path
+
+
+def stored_secret(path: Path) -> str:
+    if not path.exists():
+        # Linking a finished file lets processes that start together agree on one secret.
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            with suppress(FileExistsError):
+                path.hardlink_to(draft.name)
+    return path.read_text().strip()
+
+
+def _items(name: str) -> list[str]:
+    return text(name).replace(",", " ").split()
+
+
+def _checked_url(name: str, value: str, schemes: Collection[str]) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(value)
+        is_one_word = value.isprintable() and " " not in value
+        if parts.scheme in schemes and parts.hostname and parts.port != 0 and is_one_word:
+            return value
+    starts = " or ".join(f"{scheme}://" for scheme in schemes)
+    raise ImproperlyConfigured(f"{name} must be a URL that starts with {starts}.")
+
+
+def _checked_origin(name: str, value: str) -> str:
+    parts = urlsplit(_checked_url(name, value, ("http", "https")))
+    if parts.path.strip("/") or parts.query or parts.fragment or parts.username:
+        raise ImproperlyConfigured(f"{name} takes no path: write it as https://example.org.")
+    # Browsers leave the default port out of an Origin.
+    default_port = ":443" if parts.scheme == "https" else ":80"
+    return f"{parts.scheme}://{parts.netloc.lower().removesuffix(default_port)}"

@@ -1,0 +1,66 @@
+"""Logging for every process: JSON lines on stderr, or readable ones on a terminal."""
+
+import logging
+import sys
+from typing import Any
+
+import orjson
+import structlog
+from structlog.typing import EventDict, Processor, WrappedLogger
+
+from weathermcp.redaction import redact
+
+_readable = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
+
+
+def configure() -> dict[str, Any]:
+    """Set structlog up, and return the dictConfig that gives other loggers the same form."""
+    enrich: list[Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+    ]
+    render: list[Processor] = (
+        [_render_readable]
+        if sys.stderr.isatty()
+        else [structlog.processors.format_exc_info, _render_json]
+    )
+    # Our own lines bypass the logging module, which would triple their cost on every call.
+    structlog.configure(
+        processors=[*enrich, *render],
+        wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        cache_logger_on_first_use=True,
+    )
+    return {
+        "version": 1,
+        "disable_existing_loggers": False,
+        "formatters": {
+            "structured": {
+                "()": structlog.stdlib.ProcessorFormatter,
+                "foreign_pre_chain": [*enrich, structlog.stdlib.add_logger_name],
+                "processors": [structlog.stdlib.ProcessorFormatter.remove_processors_meta, *render],
+            }
+        },
+        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "structured"}},
+        # At INFO, httpx would print whole URLs.
+        "root": {"handlers": ["stderr"], "level": "WARNING"},
+        "loggers": {
+            "django": {"handlers": [], "level": "WARNING"},
+            "django.request": {"level": "ERROR"},  # Its warnings only repeat a 4xx and its path.
+            "psycopg.pool": {"level": "ERROR"},  # It would warn at each attempt to reconnect.
+            "_granian": {"handlers": [], "level": "WARNING", "propagate": True},
+        },
+    }
+
+
+def _render_json(logger: WrappedLogger, method: str, event: EventDict) -> str:
+    try:
+        line = orjson.dumps(event, default=str)
+    except orjson.JSONEncodeError:  # A lone surrogate.
+        line = orjson.dumps({name: ascii(value) for name, value in event.items()})
+    return redact(line.decode())
+
+
+def _render_readable(logger: WrappedLogger, method: str, event: EventDict) -> str:
+    return redact(_readable(logger, method, event))

@@ -1,0 +1,21 @@
+"""MCP without a transport. The names exported here are weathermcp's only public Python API."""
+
+from weathermcp.protocol.answers import Answer
+from weathermcp.protocol.arguments import Arguments
+from weathermcp.protocol.errors import ServiceError, ToolError, Unavailable
+from weathermcp.protocol.prompts import prompt
+from weathermcp.protocol.resources import resource
+from weathermcp.protocol.scopes import scope
+from weathermcp.protocol.tools import tool
+
+__all__ = [
+    "Answer",
+    "Arguments",
+    "ServiceError",
+    "ToolError",
+    "Unavailable",
+    "prompt",
+    "resource",
+    "scope",
+    "tool",
+]

@@ -1,0 +1,31 @@
+from functools import cached_property
+
+import orjson
+from pydantic import BaseModel, ConfigDict
+
+from weathermcp.protocol.jsonrpc import Json
+
+
+class Answer(BaseModel):
+    """Base of a tool's output. A field that is None is left out.
+
+    An answer is frozen and encoded only once, so a tool can keep one and return it again cheaply.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    def as_json(self) -> str:
+        """The `structuredContent`."""
+        return self.model_dump_json(exclude_none=True)
+
+    def as_text(self) -> str:
+        """The text block. Some clients show only this, so it must be complete."""
+        return self.as_json()
+
+    @cached_property
+    def _result(self) -> Json:
+        return {
+            "content": orjson.Fragment(orjson.dumps([{"type": "text", "text": self.as_text()}])),
+            "structuredContent": orjson.Fragment(self.as_json().encode()),
+            "isError": False,
+        }

@@ -1,0 +1,52 @@
+"""Every message here reaches the caller, so none may hold their input or our internals."""
+
+from typing import Any
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
+LEGACY_RESOURCE_NOT_FOUND = -32002
+HEADER_MISMATCH = -32020
+UNSUPPORTED_VERSION = -32022
+# Our own codes lie outside the range that JSON-RPC reserves.
+UNAUTHORIZED = -31401
+FORBIDDEN = -31403
+RATE_LIMITED = -31429
+
+
+class ToolError(Exception):
+    """The caller can mend it. The message says how, and is sent as an `isError` result."""
+
+
+class Unavailable(ToolError):
+    """Sent like any ToolError, but no fault of the caller's: it counts against availability."""
+
+
+class ServiceError(Exception):
+    """Only an operator can mend it. The message is sent as JSON-RPC error -32603."""
+
+
+class RpcError(Exception):
+    """A JSON-RPC error, with the status that it takes over HTTP."""
+
+    def __init__(
+        self,
+        code: int,
+        message: str,
+        *,
+        status: int = 200,
+        data: dict[str, Any] | None = None,
+        retry_after: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.status = status
+        self.data = data
+        self.retry_after = retry_after
+
+    def as_json(self) -> dict[str, Any]:
+        return {"code": self.code, "message": str(self)} | (
+            {"data": self.data} if self.data else {}
+        )

@@ -1,0 +1,180 @@
+"""MCP's methods. `dispatch` gives a request's result, or raises one of the errors in `errors`."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeVar
+
+from django.conf import settings
+
+from weathermcp.protocol import errors
+from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
+from weathermcp.protocol.jsonrpc import Json
+from weathermcp.protocol.prompts import PROMPTS, Prompt
+from weathermcp.protocol.requests import META, REVISIONS, Request
+from weathermcp.protocol.resources import RESOURCES, Resource
+from weathermcp.protocol.scopes import SCOPES, Scope
+from weathermcp.protocol.tools import TOOLS, usable_tools
+
+T = TypeVar("T")
+Scopes = Collection[str]
+Method = Callable[[Request, Scopes], Json]
+
+LIST_TTL_MS = 60_000
+MAX_COMPLETIONS = 100
+
+
+def dispatch(request: Request, scopes: Scopes) -> Json:
+    method = (MODERN_METHODS if request.is_modern else LEGACY_METHODS).get(request.method)
+    if method is None:
+        status = 404 if request.is_modern else 200
+        raise RpcError(errors.METHOD_NOT_FOUND, "Method not found.", status=status)
+    return _finished(request, method(request, scopes))
+
+
+def error_result(request: Request, error: ToolError) -> Json:
+    # No structuredContent: the TypeScript SDK would check it against the tool's output schema.
+    return _finished(request, {"content": [{"type": "text", "text": str(error)}], "isError": True})
+
+
+def initialize(request: Request, scopes: Scopes) -> Json:
+    return {"protocolVersion": request.revision, "serverInfo": _server_info()} | _offer(scopes)
+
+
+def discover(request: Request, scopes: Scopes) -> Json:
+    return _cacheable(request, {"supportedVersions": list(REVISIONS)} | _offer(scopes))
+
+
+def ping(request: Request, scopes: Scopes) -> Json:
+    return {}
+
+
+def list_tools(request: Request, scopes: Scopes) -> Json:
+    return _only_page(request, "tools", [tool.listing for tool in usable_tools(scopes)])
+
+
+def call_tool(request: Request, scopes: Scopes) -> Json:
+    tool = _find(TOOLS, request.params.get("name"), "Unknown tool. tools/list names them all.")
+    return tool.call(request.params.get("arguments"), scopes)
+
+
+def list_resources(request: Request, scopes: Scopes) -> Json:
+    return _only_page(request, "resources", _resources(scopes, templates=False))
+
+
+def list_resource_templates(request: Request, scopes: Scopes) -> Json:
+    return _only_page(request, "resourceTemplates", _resources(scopes, templates=True))
+
+
+def read_resource(request: Request, scopes: Scopes) -> Json:
+    uri = request.params.get("uri")
+    if not isinstance(uri, str):
+        raise RpcError(errors.INVALID_PARAMS, "The uri must be a string.")
+    not_found = errors.INVALID_PARAMS if request.is_modern else errors.LEGACY_RESOURCE_NOT_FOUND
+    for resource in RESOURCES.values():
+        if match := resource.pattern.fullmatch(uri):
+            _require(resource.scope, scopes)
+            contents = _run(resource.read, match, not_found, {"uri": uri})
+            return _cacheable(request, {"contents": [contents]}, ttl_ms=0)
+    raise RpcError(not_found, "Resource not found.", data={"uri": uri})
+
+
+def list_prompts(request: Request, scopes: Scopes) -> Json:
+    usable = [prompt.listing for prompt in PROMPTS.values() if prompt.scope.name in scopes]
+    return _only_page(request, "prompts", usable)
+
+
+def get_prompt(request: Request, scopes: Scopes) -> Json:
+    prompt = _find(PROMPTS, request.params.get("name"), "Unknown prompt.")
+    _require(prompt.scope, scopes)
+    return _run(prompt.get, request.params.get("arguments"), errors.INVALID_PARAMS)
+
+
+def complete(request: Request, scopes: Scopes) -> Json:
+    target: Prompt | Resource
+    match request.params.get("ref"):
+        case {"type": "ref/prompt", "name": name}:
+            target = _find(PROMPTS, name, "Unknown prompt.")
+        case {"type": "ref/resource", "uri": uri}:
+            target = _find(RESOURCES, uri, "Unknown resource template.")
+        case _:
+            raise RpcError(errors.INVALID_PARAMS, "The ref must name a prompt or a resource.")
+    _require(target.scope, scopes)
+    match request.params.get("argument"):
+        case {"name": str(argument), "value": str(typed)}:
+            values = target.complete[argument](typed) if argument in target.complete else []
+        case _:
+            raise RpcError(errors.INVALID_PARAMS, "The argument needs a name and a value.")
+    has_more = len(values) > MAX_COMPLETIONS
+    return {"completion": {"values": values[:MAX_COMPLETIONS], "hasMore": has_more}}
+
+
+_COMMON_METHODS: dict[str, Method] = {
+    "tools/list": list_tools,
+    "tools/call": call_tool,
+    "resources/list": list_resources,
+    "resources/templates/list": list_resource_templates,
+    "resources/read": read_resource,
+    "prompts/list": list_prompts,
+    "prompts/get": get_prompt,
+    "completion/complete": complete,
+}
+LEGACY_METHODS = _COMMON_METHODS | {"initialize": initialize, "ping": ping}
+MODERN_METHODS = _COMMON_METHODS | {"server/discover": discover}
+
+
+def _finished(request: Request, result: Json) -> Json:
+    if not request.is_modern:
+        return result
+    return result | {"resultType": "complete", "_meta": {META + "serverInfo": _server_info()}}
+
+
+def _cacheable(request: Request, result: Json, ttl_ms: int = LIST_TTL_MS) -> Json:
+    # Private, because everything depends on the key's scopes.
+    return result | {"ttlMs": ttl_ms, "cacheScope": "private"} if request.is_modern else result
+
+
+def _only_page(request: Request, field: str, items: list[Json]) -> Json:
+    if request.params.get("cursor"):
+        raise RpcError(errors.INVALID_PARAMS, "Invalid cursor: the whole list fits one page.")
+    return _cacheable(request, {field: items})
+
+
+def _server_info() -> Json:
+    return {"name": settings.MCP_SERVER_NAME, "version": settings.MCP_SERVER_VERSION}
+
+
+def _offer(scopes: Scopes) -> Json:
+    in_use = {tool.scope.name for tool in usable_tools(scopes)}
+    instructions = [scope.instructions for name, scope in SCOPES.items() if name in in_use]
+    return {
+        "capabilities": {"tools": {}, "resources": {}, "prompts": {}, "completions": {}},
+        "instructions": "\n\n".join(filter(None, instructions)),
+    }
+
+
+def _resources(scopes: Scopes, *, templates: bool) -> list[Json]:
+    return [
+        resource.listing
+        for resource in RESOURCES.values()
+        if resource.scope.name in scopes and resource.is_template == templates
+    ]
+
+
+def _find(registry: Mapping[str, T], name: Any, problem: str) -> T:
+    if not isinstance(name, str) or name not in registry:
+        raise RpcError(errors.INVALID_PARAMS, problem)
+    return registry[name]
+
+
+def _require(scope: Scope, scopes: Scopes) -> None:
+    if scope.name not in scopes:
+        raise RpcError(errors.FORBIDDEN, scope.refusal)
+
+
+def _run(function: Callable[[T], Json], argument: T, code: int, data: Json | None = None) -> Json:
+    """Only a tool has an `isError` result, so elsewhere a ToolError becomes a JSON-RPC error."""
+    try:
+        return function(argument)
+    except Unavailable as error:
+        raise ServiceError(str(error)) from None
+    except ToolError as error:
+        raise RpcError(code, str(error), data=data) from None

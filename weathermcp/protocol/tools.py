@@ -1,0 +1,116 @@
+"""Tools: one typed function gives the name, description, schemas and validation."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar, get_type_hints
+
+from weathermcp.protocol import trace
+from weathermcp.protocol.answers import Answer
+from weathermcp.protocol.arguments import Arguments, input_schema, validate
+from weathermcp.protocol.errors import ToolError
+from weathermcp.protocol.jsonrpc import Json
+from weathermcp.protocol.schemas import portable_schema
+from weathermcp.protocol.scopes import Scope, one_line, register
+
+Function = Callable[[Any], Answer | list[Json]]
+F = TypeVar("F", bound=Function)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    title: str
+    description: str
+    function: Function
+    arguments: type[Arguments]
+    answer: type[Answer] | None
+    scope: Scope
+    read_only: bool
+    destructive: bool
+    idempotent: bool
+    missing_setting: Callable[[], str | None]
+
+    @cached_property
+    def listing(self) -> Json:
+        listing = {
+            "name": self.name,
+            "title": self.title,
+            "description": self.description,
+            "inputSchema": input_schema(self.arguments),
+            "annotations": {
+                "readOnlyHint": self.read_only,
+                "destructiveHint": self.destructive,
+                "idempotentHint": self.idempotent,
+                "openWorldHint": True,
+            },
+        }
+        if self.answer:
+            listing["outputSchema"] = portable_schema(self.answer, "serialization")
+        return listing
+
+    def obstacles(self, scopes: Collection[str]) -> list[str]:
+        """Why a key with these scopes cannot use the tool; empty when it can."""
+        found = [] if self.scope.name in scopes else [self.scope.refusal]
+        if setting := self.missing_setting():
+            found.append(f"This tool is off until the server's operator sets {setting}.")
+        return found
+
+    def call(self, sent: Any, scopes: Collection[str]) -> Json:
+        if obstacles := self.obstacles(scopes):
+            raise ToolError(" ".join(obstacles))
+        output = self.function(validate(self.arguments, sent))
+        trace.current().changed_something = not self.read_only
+        if isinstance(output, Answer):
+            return output._result
+        return {"content": output, "isError": False}
+
+
+TOOLS: dict[str, Tool] = {}  # By name and by alias.
+
+
+def tool(
+    *,
+    scope: Scope,
+    title: str,
+    name: str = "",
+    aliases: Sequence[str] = (),
+    read_only: bool = True,
+    destructive: bool = False,
+    idempotent: bool = True,
+    missing_setting: Callable[[], str | None] = lambda: None,
+) -> Callable[[F], F]:
+    """Declare a function from `Arguments` to an `Answer`, or to a list of MCP content blocks.
+
+    `aliases` are accepted but not listed. While `missing_setting` returns the name of a setting,
+    the tool is hidden, and a call to it says what to set.
+    """
+
+    def declare(function: F) -> F:
+        hints = get_type_hints(function)
+        output = hints.pop("return")
+        (arguments,) = hints.values()
+        declared = Tool(
+            name=name or function.__name__,
+            title=title,
+            description=one_line(function.__doc__),
+            function=function,
+            arguments=arguments,
+            answer=output if isinstance(output, type) and issubclass(output, Answer) else None,
+            scope=scope,
+            read_only=read_only,
+            destructive=destructive,
+            idempotent=idempotent,
+            missing_setting=missing_setting,
+        )
+        for spelling in (declared.name, *aliases):
+            register(TOOLS, spelling, declared)
+        return function
+
+    return declare
+
+
+def usable_tools(scopes: Collection[str]) -> list[Tool]:
+    return [
+        each for name, each in TOOLS.items() if name == each.name and not each.obstacles(scopes)
+    ]

@@ -1,0 +1,222 @@
+"""One settings file for every deployment; docs/settings.md describes the variables."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+from platformdirs import user_data_dir
+
+from weathermcp import __version__, environment, logs
+
+django_stubs_ext.monkeypatch()
+
+_checkout = Path(__file__).resolve().parent.parent
+if (_checkout / "manage.py").exists():
+    environment.load_file(_checkout / ".env")
+_home = Path(environment.text("WEATHERMCP_HOME", user_data_dir("weathermcp")))
+WEATHERMCP_HOME = environment.private_folder("WEATHERMCP_HOME", _home.expanduser().resolve())
+environment.load_file(WEATHERMCP_HOME / ".env")
+
+# The service
+
+MCP_SERVER_NAME = environment.text("MCP_SERVER_NAME", "weathermcp")
+MCP_SERVER_VERSION = environment.text("MCP_SERVER_VERSION", __version__)
+MCP_API_KEY = environment.header_text("MCP_API_KEY")
+OPERATOR_CONTACT = environment.header_text("OPERATOR_CONTACT")
+HEALTH_INTERVAL_SECONDS = environment.number("HEALTH_INTERVAL_SECONDS", 60)
+HEALTH_WEBHOOK_URL = environment.url("HEALTH_WEBHOOK_URL")
+HISTORY_RETENTION_DAYS = environment.number("HISTORY_RETENTION_DAYS", 90, most=36_500)
+
+# Not a setting for users: `--demo` hands the simulator's address to its child processes with it.
+SIMULATOR_URL = environment.url("_WEATHERMCP_SIMULATOR_URL")
+
+# The tool families
+
+TOOL_FAMILIES = ["tools.weather", "tools.vector_stores"]
+
+OPEN_METEO_API_KEY = environment.header_text("OPEN_METEO_API_KEY")
+
+
+def _open_meteo_url(name: str, host: str) -> str:
+    tier = "customer-" if OPEN_METEO_API_KEY else ""
+    return environment.base_url(name, f"https://{tier}{host}.open-meteo.com/v1")
+
+
+OPEN_METEO_FORECAST_URL = _open_meteo_url("OPEN_METEO_FORECAST_URL", "api")
+OPEN_METEO_GEOCODING_URL = _open_meteo_url("OPEN_METEO_GEOCODING_URL", "geocoding-api")
+OPEN_METEO_ARCHIVE_URL = _open_meteo_url("OPEN_METEO_ARCHIVE_URL", "archive-api")
+OPEN_METEO_AIR_QUALITY_URL = _open_meteo_url("OPEN_METEO_AIR_QUALITY_URL", "air-quality-api")
+OPEN_METEO_MARINE_URL = _open_meteo_url("OPEN_METEO_MARINE_URL", "marine-api")
+MET_NO_URL = environment.base_url("MET_NO_URL", "https://api.met.no/weatherapi")
+NWS_URL = environment.base_url("NWS_URL", "https://api.weather.gov")
+FORECAST_FRESH_SECONDS = environment.number("FORECAST_FRESH_SECONDS", 1800)
+FORECAST_STALE_SECONDS = environment.number("FORECAST_STALE_SECONDS", 86_400, least=0)
+REFRESH_INTERVAL_SECONDS = environment.number("REFRESH_INTERVAL_SECONDS", 300)
+
+OPENAI_API_KEY = environment.header_text("OPENAI_API_KEY")
+OPENAI_API_BASE_URL = environment.base_url("OPENAI_API_BASE_URL", "https://api.openai.com/v1")
+
+# Django
+
+DEBUG = False
+SECRET_KEY = environment.text("SECRET_KEY") or environment.stored_secret(
+    WEATHERMCP_HOME / "secret-key"
+)
+# Blanked wherever they turn up in a log line or a history record.
+REDACTED_VALUES = [MCP_API_KEY, OPEN_METEO_API_KEY, OPENAI_API_KEY, HEALTH_WEBHOOK_URL, SECRET_KEY]
+
+INSTALLED_APPS = [
+    "weathermcp.runtime",
+    "weathermcp.console",
+    "weathermcp.gateway",
+    "weathermcp.health",
+    "weathermcp.history",
+    "weathermcp.keys",
+    "weathermcp.upstream",
+    "weathermcp.storage",
+    *TOOL_FAMILIES,
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "axes",
+    "corsheaders",
+]
+MIDDLEWARE = [
+    "corsheaders.middleware.CorsMiddleware",
+    "weathermcp.gateway.middleware.skip_page_middleware",
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "weathermcp.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # Served from the packages, so there is no collectstatic step.
+TIME_ZONE = "UTC"
+USE_I18N = False
+DATETIME_FORMAT = "Y-m-d H:i:s"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+LOGGING = logs.configure()
+
+# Database. The waits are short, so that a dead database means a prompt 503.
+
+_database: dict[str, Any] = environment.database("DATABASE_URL") or {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": WEATHERMCP_HOME / "weathermcp.sqlite3",
+}
+if _database["ENGINE"].endswith("sqlite3"):
+    _database["OPTIONS"] = {
+        "timeout": 3,
+        "transaction_mode": "IMMEDIATE",
+        "init_command": "PRAGMA synchronous=FULL",
+    }
+else:
+    _database["ENGINE"] = "weathermcp.storage.postgresql"
+    _database["OPTIONS"] = {
+        "connect_timeout": 2,
+        "tcp_user_timeout": 5000,
+        "pool": {"min_size": 1, "max_size": 12, "timeout": 3, "reconnect_timeout": 2},
+    } | _database.get("OPTIONS", {})
+DATABASES = {"default": _database}
+
+# Hosts, origins and logins
+
+PUBLIC_URL = environment.origin("PUBLIC_URL")
+TRUSTED_PROXIES = environment.networks("TRUSTED_PROXIES")
+_public = urlsplit(PUBLIC_URL)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if _public.hostname:
+    ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname)
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+
+if _public.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_REDIRECT_EXEMPT = [r"^health$"]
+    SECURE_HSTS_SECONDS = 31_536_000
+SILENCED_SYSTEM_CHECKS = [
+    # HSTS for subdomains and preloading bind the operator's other sites: not ours to switch on.
+    "security.W005",
+    "security.W021",
+]
+
+_origins = environment.origins("MCP_ALLOWED_ORIGINS")
+CORS_ALLOW_ALL_ORIGINS = "*" in _origins
+CORS_ALLOWED_ORIGINS = [origin for origin in _origins if origin != "*"]
+CORS_ALLOWED_ORIGIN_REGEXES = []
+if not _origins:
+    CORS_ALLOWED_ORIGINS = [*CSRF_TRUSTED_ORIGINS, "https://claude.ai", "https://chatgpt.com"]
+    CORS_ALLOWED_ORIGIN_REGEXES = [r"^https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$"]
+CORS_URLS_REGEX = r"^/mcp/?$"
+CORS_ALLOW_METHODS = ["GET", "POST", "DELETE", "OPTIONS"]
+CORS_ALLOW_HEADERS = [
+    "accept",
+    "authorization",
+    "content-type",
+    "last-event-id",
+    "mcp-method",
+    "mcp-name",
+    "mcp-protocol-version",
+    "mcp-session-id",
+    "x-api-key",
+]
+CORS_EXPOSE_HEADERS = ["Retry-After", "WWW-Authenticate", "X-Request-ID"]
+
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{validator}"}
+    for validator in ("MinimumLengthValidator", "CommonPasswordValidator")
+]
+LOGIN_REDIRECT_URL = "admin:index"
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+# By the pair, so that a stranger cannot lock the admin out from elsewhere.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_RESET_ON_SUCCESS = True
+AXES_LOCKOUT_TEMPLATE = "console/locked_out.html"
+
+# Celery. Tasks are periodic and idempotent, so nothing needs a result or a second delivery.
+
+CELERY_BROKER_URL = environment.url("CELERY_BROKER_URL", schemes=("redis", "rediss"))
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 5}
+if not CELERY_BROKER_URL:
+    CELERY_BROKER_URL = "filesystem://localhost"
+    _broker = environment.private_folder("WEATHERMCP_HOME", WEATHERMCP_HOME / "broker")
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": str(_broker),
+        "data_folder_out": str(_broker),
+        "control_folder": str(_broker / "control"),
+    }
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_POOL = "threads"
+CELERY_WORKER_CONCURRENCY = 4
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # The schedule is fixed, so it needs no file.

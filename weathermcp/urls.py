@@ -1,0 +1,17 @@
+from django.contrib import admin
+from django.urls import path
+
+from weathermcp.console.views import landing_page
+from weathermcp.gateway.endpoint import api
+from weathermcp.health import views as health
+
+# `gateway.edge` has already turned /mcp/ and /mcp/{key} into /mcp.
+urlpatterns = [
+    path("", landing_page, name="landing"),
+    path("admin/", admin.site.urls),
+    path("health", health.status_page, name="health"),
+    path("healthz", health.alive),
+    path("readyz", health.ready),
+    path("metrics", health.prometheus),
+    path("", api.urls),
+]

@@ -1,0 +1,52 @@
+"""Inserts and deletes many rows at a time."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import orjson
+from django.db import DEFAULT_DB_ALIAS, connections, models
+
+from weathermcp.storage.connections import turn_to_write
+
+DELETE_BATCH = 1000
+
+
+def insert(
+    model: type[models.Model], rows: Sequence[Mapping[str, Any]], *, on_conflict: str = ""
+) -> None:
+    """Like `bulk_create`, at a tenth of its cost a row, and able to add to a row that exists.
+
+    A row holds a value for every column but an automatic primary key. Other keys are ignored.
+    """
+    if not rows:
+        return
+    connection = connections[DEFAULT_DB_ALIAS]
+    fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
+    table = model._meta.db_table
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    with connection.cursor() as cursor:
+        # Only the model's own names are formatted into these statements.
+        if connection.vendor == "postgresql":
+            source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"  # noqa: S608
+            statement = f"INSERT INTO {table} ({columns}) {source} {on_conflict}"
+            cursor.execute(statement, [orjson.dumps(rows).decode()])
+        else:
+            source = f"VALUES ({', '.join(['%s'] * len(fields))})"
+            values = [[row[field.attname] for row in rows] for field in fields]
+            for index, field in enumerate(fields):
+                if isinstance(field, models.DateField):
+                    values[index] = [
+                        field.get_db_prep_value(value, connection) for value in values[index]
+                    ]
+            statement = f"INSERT INTO {table} ({columns}) {source} {on_conflict}"
+            cursor.executemany(statement, list(zip(*values, strict=True)))
+
+
+def delete(rows: models.QuerySet[Any]) -> int:
+    """Delete in small batches, so that no caller's write waits for long."""
+    deleted = 0
+    while batch := list(rows.order_by().values_list("pk", flat=True)[:DELETE_BATCH]):
+        with turn_to_write():
+            rows.filter(pk__in=batch).delete()
+        deleted += len(batch)
+    return deleted

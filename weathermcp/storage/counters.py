@@ -1,0 +1,67 @@
+"""Totals per second, minute, hour, day or month (UTC) that every process shares."""
+
+import calendar
+import time
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from django.db import connection
+
+from weathermcp.storage.models import Counter
+
+Period = Literal["second", "minute", "hour", "day", "month", "ever"]
+SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400}
+
+# A process whose clock is a little behind adds to the newer window and cannot reset it.
+_ADD = """
+    INSERT INTO storage_counter (name, starts, total) VALUES {rows}
+    ON CONFLICT (name) DO UPDATE SET
+        total = excluded.total + CASE WHEN excluded.starts > storage_counter.starts
+            THEN 0 ELSE storage_counter.total END,
+        starts = CASE WHEN excluded.starts > storage_counter.starts
+            THEN excluded.starts ELSE storage_counter.starts END
+    RETURNING name, total
+"""
+
+
+class Window(NamedTuple):
+    name: str
+    starts: int
+
+
+def window(subject: str, period: Period, now: float) -> Window:
+    return Window(f"{subject}:{period}", start_of(period, now))
+
+
+def start_of(period: Period, now: float) -> int:
+    if period == "ever":
+        return 0
+    if period == "month":
+        return calendar.timegm((*time.gmtime(now)[:2], 1, 0, 0, 0))
+    return int(now) - int(now) % SECONDS[period]
+
+
+def seconds_left(period: Period, now: float) -> float:
+    """How long until the period's next window begins."""
+    return start_of(period, start_of(period, now) + SECONDS.get(period, 31 * 86_400)) - now
+
+
+def add(amounts: Mapping[Window, float]) -> dict[Window, float]:
+    """Add to the counters and return their new totals."""
+    if not amounts:
+        return {}
+    # In sorted order, so that two processes cannot deadlock.
+    values = [value for counted in sorted(amounts) for value in (*counted, amounts[counted])]
+    with connection.cursor() as cursor:
+        cursor.execute(_ADD.format(rows=", ".join(["(%s, %s, %s)"] * len(amounts))), values)
+        totals = dict(cursor.fetchall())
+    return {counted: totals[counted.name] for counted in amounts}
+
+
+def read(windows: Iterable[Window]) -> dict[Window, float]:
+    totals = dict.fromkeys(windows, 0.0)
+    rows = Counter.objects.in_bulk([counted.name for counted in totals])
+    for counted in totals:
+        if (row := rows.get(counted.name)) and row.starts >= counted.starts:
+            totals[counted] = row.total
+    return totals

@@ -1,0 +1,49 @@
+"""Named claims that hold across processes and machines."""
+
+import time
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from django.db import connection
+
+from weathermcp.storage.connections import turn_to_write
+from weathermcp.storage.models import Lease, is_demo
+
+_TAKE = """
+    INSERT INTO storage_lease (name, holder, expires) VALUES (%s, %s, %s)
+    ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, expires = excluded.expires
+    WHERE storage_lease.expires <= %s
+"""
+
+
+def take(name: str, seconds: float) -> str | None:
+    """Return the holder's token, or None when someone else has the lease."""
+    holder, now = uuid.uuid4().hex, time.time()
+    with turn_to_write(), connection.cursor() as cursor:
+        cursor.execute(_TAKE, [in_this_mode(name), holder, now + seconds, now])
+        return holder if cursor.rowcount else None
+
+
+@contextmanager
+def holding(name: str, seconds: float) -> Iterator[bool]:
+    """Try once for the lease, yield whether that worked, and give it back afterwards."""
+    holder = take(name, seconds)
+    try:
+        yield holder is not None
+    finally:
+        if holder:
+            with turn_to_write(), connection.cursor() as cursor:
+                cursor.execute(
+                    "DELETE FROM storage_lease WHERE name = %s AND holder = %s",
+                    [in_this_mode(name), holder],
+                )
+
+
+def any_held(names: Iterable[str]) -> bool:
+    held = Lease.objects.filter(name__in=map(in_this_mode, names), expires__gt=time.time())
+    return held.exists()
+
+
+def in_this_mode(name: str) -> str:
+    return f"demo:{name}" if is_demo() else name

@@ -1,0 +1,47 @@
+from typing import Self, TypeVar
+
+from django.conf import settings
+from django.db import models
+
+M = TypeVar("M", bound=models.Model)
+
+
+def is_demo() -> bool:
+    return bool(settings.SIMULATOR_URL)
+
+
+class ModeQuerySet(models.QuerySet[M]):
+    def in_this_mode(self) -> Self:
+        """A demo sees only simulated rows, and a real server never sees one."""
+        return self.filter(simulated=is_demo())
+
+
+class Simulable(models.Model):
+    """Base of everything that `--demo` can store."""
+
+    simulated = models.BooleanField(default=is_demo, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class Lease(models.Model):
+    """A claim that ends by itself, so a killed process blocks nobody for long."""
+
+    name = models.CharField(max_length=200, primary_key=True)
+    holder = models.CharField(max_length=32)
+    expires = models.FloatField(help_text="Unix time")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Counter(models.Model):
+    """A total that starts again from zero in each new window of time."""
+
+    name = models.CharField(max_length=200, primary_key=True)
+    starts = models.BigIntegerField(help_text="Unix time at which the window began")
+    total = models.FloatField()
+
+    def __str__(self) -> str:
+        return self.name

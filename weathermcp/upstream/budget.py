@@ -1,0 +1,78 @@
+"""Keeps all processes together inside a service's quota."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from weathermcp.storage import counters, leases
+from weathermcp.storage.connections import release, write_transaction
+from weathermcp.storage.counters import Period, Window
+from weathermcp.upstream.errors import Busy, OverBudget
+from weathermcp.upstream.services import Quota
+
+POLL_SECONDS = 0.03
+
+
+@dataclass(frozen=True)
+class Priority:
+    share: float  # The part of each limit that may be used up when this call is done.
+    yields: bool = False  # Whether it waits until no other call is in flight.
+
+
+LIVE = Priority(share=1.0)
+COSTLY = Priority(share=0.8)
+BACKGROUND = Priority(share=0.5, yields=True)
+
+
+def spend(quota: Quota, weight: float, priority: Priority) -> None:
+    if leases.any_held([_pause_name(quota)]):
+        raise Busy("its quota is used up")
+    now = time.time()
+    windows = _windows(quota, now)
+    with write_transaction():
+        totals = counters.add(dict.fromkeys(windows.values(), weight))
+        for period, limit in quota.limits.items():
+            if limit and totals[windows[period]] > limit * priority.share:
+                # Raising rolls the spending back.
+                wait = counters.seconds_left(period, now)
+                raise OverBudget(
+                    f"our budget of calls for this {period} is spent", retry=True, wait=wait
+                )
+
+
+def pause(quota: Quota, seconds: float) -> None:
+    leases.take(_pause_name(quota), seconds)
+
+
+def used(quota: Quota) -> dict[Period, float]:
+    windows = _windows(quota, time.time())
+    totals = counters.read(windows.values())
+    return {period: totals[window] for period, window in windows.items()}
+
+
+@contextmanager
+def slot(quota: Quota | None, priority: Priority, deadline: float) -> Iterator[None]:
+    """Wait until another call may be in flight."""
+    if quota is None or not quota.in_flight:
+        yield
+        return
+    names = [f"slot:{quota.name}:{number}" for number in range(quota.in_flight)]
+    while (left := deadline - time.monotonic()) > 0:
+        for name in [] if priority.yields and leases.any_held(names) else names:
+            with leases.holding(name, left + 1) as is_ours:
+                if is_ours:
+                    yield
+                    return
+        release()
+        time.sleep(POLL_SECONDS)
+    raise Busy("too many calls to it are waiting")
+
+
+def _windows(quota: Quota, now: float) -> dict[Period, Window]:
+    subject = leases.in_this_mode(f"quota:{quota.name}")
+    return {period: counters.window(subject, period, now) for period in quota.limits}
+
+
+def _pause_name(quota: Quota) -> str:
+    return f"pause:{quota.name}"

@@ -1,0 +1,152 @@
+"""`call`: a request to a service, with its retries, inside the running call's deadline."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from email.utils import parsedate_to_datetime
+from typing import TypeVar
+
+import stamina
+
+from weathermcp.protocol import ToolError, trace
+from weathermcp.storage.connections import release
+from weathermcp.upstream import breaker, budget, transport
+from weathermcp.upstream.errors import (
+    Busy,
+    Outage,
+    QuotaSpent,
+    Unreachable,
+    Unresponsive,
+    UpstreamError,
+)
+from weathermcp.upstream.services import Service
+from weathermcp.upstream.transport import Reply, Request
+
+T = TypeVar("T")
+
+ATTEMPTS_ON_OUTAGE = 3
+SHORTEST_ATTEMPT_SECONDS = 0.25
+SHORTEST_FAIR_TIMEOUT = 2.0  # A service that had less time than this is not blamed.
+
+_is_probe = ContextVar("is_probe", default=False)
+
+# Outages are logged once each, by the breaker.
+stamina.instrumentation.set_on_retry_hooks([])
+
+
+def call(
+    service: Service,
+    request: Request,
+    read: Callable[[Reply], T],
+    *,
+    seconds: float = trace.WORK_SECONDS,
+    weight: float = 1.0,
+    priority: budget.Priority = budget.LIVE,
+) -> T:
+    """Return what `read` makes of the reply, or raise UpstreamError.
+
+    `read` sees every status. It raises an UpstreamError or a ToolError for those that it knows, and
+    may let a malformed body fail as it will. A POST that may have arrived is never sent again.
+    """
+    deadline = time.monotonic() + min(seconds, trace.time_left())
+    if service.has_breaker and not _is_probe.get():
+        breaker.admit(service)
+    outages = 0
+
+    def should_retry(error: Exception) -> bool | float:
+        nonlocal outages
+        if not isinstance(error, UpstreamError) or not error.retry:
+            return False
+        if request.method == "POST" and not isinstance(error, Unreachable):
+            return False
+        outages += isinstance(error, Outage)
+        is_in_time = time.monotonic() + (error.wait or 0) + 1 < deadline
+        return is_in_time and outages < ATTEMPTS_ON_OUTAGE and (error.wait or True)
+
+    started = time.monotonic()
+    try:
+        for attempt in stamina.retry_context(
+            on=should_retry, attempts=8, wait_initial=0.1, wait_max=0.7, wait_jitter=0.1
+        ):
+            with attempt:
+                try:
+                    return _attempt(service, request, read, deadline, weight, priority)
+                finally:
+                    release()
+    except Outage as outage:
+        if isinstance(outage, QuotaSpent) and outage.wait and (quota := service.quota()):
+            budget.pause(quota, outage.wait)
+        breaker.observe(service, outage, time.monotonic() - started)
+        raise
+    finally:
+        trace.current().upstream_seconds += time.monotonic() - started
+    raise AssertionError("stamina raises after the last attempt")
+
+
+def ensure_success(reply: Reply) -> None:
+    """The ordinary meaning of a status, for a `read` that has dealt with its special cases."""
+    if 200 <= reply.status < 300:
+        return
+    wait = retry_after(reply)
+    if reply.status == 429:
+        raise Busy("it is limiting our rate", retry=True, wait=wait)
+    if reply.status in (401, 403):
+        raise Outage("it refused our credentials")
+    is_passing = reply.status >= 500 or reply.status in (408, 409)
+    raise Outage(f"it answered with status {reply.status}", retry=is_passing, wait=wait)
+
+
+def retry_after(reply: Reply) -> float | None:
+    """Seconds to wait, from either form of the Retry-After header."""
+    text = reply.headers.get("retry-after", "")
+    try:
+        if text.replace(".", "", 1).isdecimal():
+            return float(text)
+        return max(0.0, parsedate_to_datetime(text).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return None
+
+
+@contextmanager
+def probing() -> Iterator[None]:
+    """Calls in here pass an open breaker: finding out is their purpose."""
+    token = _is_probe.set(True)
+    try:
+        yield
+    finally:
+        _is_probe.reset(token)
+
+
+def _attempt(
+    service: Service,
+    request: Request,
+    read: Callable[[Reply], T],
+    deadline: float,
+    weight: float,
+    priority: budget.Priority,
+) -> T:
+    if deadline - time.monotonic() < SHORTEST_ATTEMPT_SECONDS:
+        raise Busy("no time was left to ask it")
+    quota = service.quota()
+    with budget.slot(quota, priority, deadline):
+        if quota:
+            budget.spend(quota, weight, priority)
+        release()
+        started = time.monotonic()
+        try:
+            reply = transport.send(service.base_url, request, deadline - started)
+        except Unresponsive as error:
+            if deadline - started < SHORTEST_FAIR_TIMEOUT:
+                raise UpstreamError(str(error)) from None
+            raise
+        seconds = time.monotonic() - started
+    try:
+        value = read(reply)
+    except ToolError:
+        breaker.observe(service, None, seconds)
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
+        raise Outage("its reply could not be read") from None
+    breaker.observe(service, None, seconds)
+    return value

@@ -1,0 +1,22 @@
+from django.db import models
+
+from weathermcp.storage.models import ModeQuerySet, Simulable
+
+
+class Observation(Simulable):
+    """How the latest call to a service went, whichever process made it."""
+
+    service = models.CharField(max_length=60)
+    seen_at = models.DateTimeField()
+    failure = models.CharField(max_length=200, blank=True)
+    latency_ms = models.PositiveIntegerField()
+
+    objects = ModeQuerySet["Observation"].as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["simulated", "service"], name="one_observation")
+        ]
+
+    def __str__(self) -> str:
+        return self.service

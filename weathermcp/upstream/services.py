@@ -1,0 +1,55 @@
+"""What a tool family declares about each service that it calls."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from django.conf import settings
+
+from weathermcp.protocol.scopes import register
+from weathermcp.storage.counters import Period
+from weathermcp.storage.models import is_demo
+
+
+@dataclass(frozen=True)
+class Quota:
+    """Limits that one or more services share. A limit of 0 is counted but not enforced."""
+
+    name: str
+    title: str
+    limits: Mapping[Period, int]
+    in_flight: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Service:
+    name: str
+    title: str
+    url_setting: str
+    simulator: str  # The dotted path of the function that stands in for it under `--demo`.
+    probe: Callable[[], object]  # The cheapest real call.
+    probe_every: int = 30  # How many health intervals may pass with no evidence, while it is up.
+    quota: Callable[[], Quota | None] = field(default=lambda: None)
+    has_breaker: bool = True
+    is_configured: Callable[[], bool] = field(default=lambda: True)
+
+    @property
+    def base_url(self) -> str:
+        if is_demo():
+            return f"{settings.SIMULATOR_URL}/{self.name}"
+        return str(getattr(settings, self.url_setting))
+
+
+SERVICES: dict[str, Service] = {}
+
+
+def declare(service: Service) -> Service:
+    return register(SERVICES, service.name, service)
+
+
+def configured_services() -> list[Service]:
+    return [service for service in SERVICES.values() if service.is_configured()]
+
+
+def quotas() -> list[Quota]:
+    found = (service.quota() for service in configured_services())
+    return list({quota.name: quota for quota in found if quota}.values())

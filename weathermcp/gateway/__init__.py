@@ -1,0 +1,1 @@
+"""The ways in, HTTP and stdio: admit, dispatch, record."""

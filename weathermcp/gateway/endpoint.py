@@ -1,0 +1,108 @@
+"""MCP over HTTP: one URL for every revision, with no sessions and no streams."""
+
+import re
+
+import orjson
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI
+
+from weathermcp.gateway.exchange import Exchange, Reply
+from weathermcp.keys import authentication, limits
+from weathermcp.protocol import errors, jsonrpc
+from weathermcp.protocol.errors import RpcError
+from weathermcp.protocol.requests import Headers
+from weathermcp.storage.connections import release
+
+METHODS = ["POST", "GET", "DELETE", "PUT", "PATCH", "HEAD"]
+
+api = NinjaAPI(docs_url=None, openapi_url=None, urls_namespace="mcp")
+
+
+@api.api_operation(METHODS, "mcp")
+def mcp(request: HttpRequest) -> HttpResponse:
+    exchange = Exchange(
+        client=request.META.get("HTTP_USER_AGENT", ""),
+        address=request.META.get("REMOTE_ADDR", ""),
+        headers=Headers(
+            version=_header(request, "HTTP_MCP_PROTOCOL_VERSION"),
+            method=_header(request, "HTTP_MCP_METHOD"),
+            name=_header(request, "HTTP_MCP_NAME"),
+        ),
+    )
+    try:
+        reply = _serve(request, exchange)
+    except authentication.KeyRefused as refusal:
+        if refusal.key:
+            exchange.identify(refusal.key)
+        reply = exchange.refuse(RpcError(errors.UNAUTHORIZED, str(refusal), status=401))
+    except Exception as error:
+        reply = exchange.refuse(error)
+    response = _as_response(reply, request.META.get("HTTP_ACCEPT", ""))
+    response["X-Request-ID"] = exchange.entry.request_id
+    return response
+
+
+def _serve(request: HttpRequest, exchange: Exchange) -> Reply:
+    _check_host_and_origin(request)
+    # Before the body is read, so that a stranger cannot hold a thread by sending it slowly.
+    key = authentication.authenticate(request)
+    exchange.identify(key)
+    with limits.open_request(key):
+        if request.method != "POST":
+            return exchange.decline(request.method or "")
+        return exchange.answer(_read_body(request))
+
+
+def _check_host_and_origin(request: HttpRequest) -> None:
+    """Both, because a page that rebinds its DNS name sends an Origin that matches its Host."""
+    try:
+        request.get_host()
+    except DisallowedHost:
+        problem = "This host name is not allowed. The operator can set PUBLIC_URL."
+        raise RpcError(errors.UNAUTHORIZED, problem, status=403) from None
+    origin = request.META.get("HTTP_ORIGIN")
+    if not (
+        origin is None
+        or settings.CORS_ALLOW_ALL_ORIGINS
+        or origin in settings.CORS_ALLOWED_ORIGINS
+        or any(re.match(pattern, origin) for pattern in settings.CORS_ALLOWED_ORIGIN_REGEXES)
+    ):
+        problem = "This origin is not allowed. The operator can add it to MCP_ALLOWED_ORIGINS."
+        raise RpcError(errors.UNAUTHORIZED, problem, status=403)
+
+
+def _read_body(request: HttpRequest) -> bytes:
+    release()
+    # `request.body` is empty when the body is chunked.
+    try:
+        body: bytes = request.META["wsgi.input"].read(jsonrpc.MAX_BODY_BYTES + 1)
+    except OSError:
+        raise jsonrpc.invalid("The body did not arrive whole.") from None
+    return body
+
+
+def _header(request: HttpRequest, name: str) -> str | None:
+    return str(request.META[name]).strip() if name in request.META else None
+
+
+def _as_response(reply: Reply, accept: str) -> HttpResponse:
+    content, content_type = b"", "application/json"
+    if reply.body is not None:
+        content = orjson.dumps(reply.body)
+    takes_json = "json" in accept or "*" in accept
+    if reply.status == 200 and "text/event-stream" in accept and not takes_json:
+        content, content_type = b"event: message\ndata: " + content + b"\n\n", "text/event-stream"
+
+    headers = {"Content-Length": str(len(content)), "X-Content-Type-Options": "nosniff"}
+    if reply.status == 401:
+        headers["WWW-Authenticate"] = authentication.CHALLENGE
+    if reply.status == 405:
+        headers["Allow"] = "POST"
+    if reply.retry_after:
+        headers["Retry-After"] = str(reply.retry_after)
+    response = HttpResponse(content, content_type, reply.status, headers=headers)
+    if not content:
+        del response["Content-Type"]  # Some clients would try to parse the empty body.
+    return response

@@ -1,0 +1,225 @@
+"""One exchange with a client, on any transport: answer each message, and record it first."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import structlog
+
+from weathermcp.history import refusals, writer
+from weathermcp.history.entries import MAX_ERROR, Entry, storable, storable_arguments
+from weathermcp.history.models import Outcome
+from weathermcp.keys import limits
+from weathermcp.keys.models import ApiKey
+from weathermcp.protocol import errors, jsonrpc, methods, requests, trace
+from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
+from weathermcp.protocol.jsonrpc import Json, RequestId
+from weathermcp.protocol.tools import TOOLS
+from weathermcp.storage import memory
+from weathermcp.storage.connections import UNAVAILABLE
+
+RECORD_SECONDS = 4.0
+LONGEST_CALL_SECONDS = 14.5
+
+_OUTCOMES = {
+    errors.UNAUTHORIZED: Outcome.UNAUTHORIZED,
+    errors.RATE_LIMITED: Outcome.RATE_LIMITED,
+    errors.INTERNAL_ERROR: Outcome.SERVER_ERROR,
+}
+
+log = structlog.get_logger()
+
+
+@dataclass(slots=True)
+class Reply:
+    status: int
+    body: Json | list[Json] | None = None
+    retry_after: int | None = None
+
+
+@dataclass(slots=True)
+class _Item:
+    """One message of the exchange. Only a batch has several."""
+
+    entry: Entry
+    id: RequestId | None = None
+    reply: Reply = field(default_factory=lambda: Reply(202))
+    changed_something: bool = False
+
+
+class Exchange:
+    def __init__(self, *, client: str, address: str, headers: requests.Headers | None) -> None:
+        self.started = time.monotonic()
+        self.headers = headers
+        self.key: ApiKey | None = None
+        self.scopes: Collection[str] = ()
+        self.entry = Entry(client=storable(client), address=address)
+        if headers and headers.version:
+            self.entry.revision = storable(headers.version)
+
+    def identify(self, key: ApiKey) -> None:
+        self.key, self.scopes = key, key.granted_scopes
+        self.entry.key_id, self.entry.key_name = key.pk, key.name
+
+    def identify_local(self, name: str, scopes: Collection[str]) -> None:
+        """A caller who already has access to this machine or its admin, and so needs no key."""
+        self.scopes, self.entry.key_name = scopes, name
+
+    def answer(self, body: bytes) -> Reply:
+        try:
+            document = jsonrpc.parse(body)
+            if isinstance(document, list):
+                requests.check_batch(document, self.headers)
+        except RpcError as error:
+            return self.refuse(error)
+        if isinstance(document, list):
+            return self._answer_batch(document)
+        item = self._serve(document, self.entry)
+        self._record([item])
+        return item.reply
+
+    def refuse(self, error: Exception) -> Reply:
+        """Turn the whole exchange away, with its body unread."""
+        item = _Item(self.entry)
+        self._fail(item, error)
+        self._record([item])
+        return item.reply
+
+    def decline(self, method: str) -> Reply:
+        """Clients ask for a stream with GET, and end a session with DELETE. We have neither."""
+        self.entry.method, self.entry.status = storable(method), 405
+        error = jsonrpc.invalid("This endpoint takes only POST.", 405)
+        item = _Item(self.entry, reply=self._error_reply(None, error, self.entry))
+        self._record([item])
+        return item.reply
+
+    def _answer_batch(self, messages: list[Any]) -> Reply:
+        later = [
+            replace(self.entry, request_id=f"{self.entry.request_id}.{number}")
+            for number in range(2, len(messages) + 1)
+        ]
+        items = list(map(self._serve, messages, [self.entry, *later]))
+        self._record(items)
+        replies = [item.reply for item in items if item.reply.body]
+        if not replies:
+            return items[0].reply
+        bodies = [reply.body for reply in replies if isinstance(reply.body, dict)]
+        if all(reply.retry_after for reply in replies):
+            return replace(replies[0], body=bodies)
+        return Reply(200, bodies)
+
+    def _serve(self, message: Any, entry: Entry) -> _Item:
+        item = _Item(entry, jsonrpc.id_of(message))
+        with (
+            trace.tracing(self.started + trace.WORK_SECONDS) as traced,
+            structlog.contextvars.bound_contextvars(request_id=entry.request_id),
+        ):
+            try:
+                request = requests.read(message, self.headers)
+                _describe(request, entry)
+                requests.check(request, self.headers)
+                if request.id is not None:
+                    item.reply = Reply(
+                        200, jsonrpc.result_reply(request.id, self._run(request, entry))
+                    )
+            except Exception as error:
+                self._fail(item, error)
+        item.changed_something = traced.changed_something
+        entry.status = item.reply.status
+        entry.places, entry.cache = dict(traced.places), traced.cache or ""
+        entry.place = storable("; ".join(sorted(entry.places.values())), 500)
+        entry.upstream_ms = round(min(traced.upstream_seconds, self._elapsed()) * 1000, 1)
+        return item
+
+    def _run(self, request: requests.Request, entry: Entry) -> Json:
+        memory.sync()
+        if request.method in requests.METERED:
+            if self.key:
+                limits.reserve(self.key)
+                entry.is_reserved = True
+            entry.is_metered = True
+        try:
+            return methods.dispatch(request, self.scopes)
+        except ToolError as error:
+            entry.outcome, entry.error = Outcome.TOOL_ERROR, storable(str(error), MAX_ERROR)
+            entry.unanswered = isinstance(error, Unavailable)
+            return methods.error_result(request, error)
+
+    def _fail(self, item: _Item, cause: Exception) -> None:
+        entry = item.entry
+        error = _as_rpc_error(cause, entry.request_id)
+        entry.outcome = _OUTCOMES.get(error.code, Outcome.PROTOCOL_ERROR)
+        entry.status, entry.error = error.status, storable(str(error), MAX_ERROR)
+        entry.unanswered = entry.outcome == Outcome.SERVER_ERROR
+        if entry.outcome in (Outcome.UNAUTHORIZED, Outcome.RATE_LIMITED):
+            refusals.apply_cap(entry)
+        item.reply = self._error_reply(item.id, error, entry)
+
+    def _error_reply(self, request_id: RequestId | None, error: RpcError, entry: Entry) -> Reply:
+        body = jsonrpc.error_reply(request_id, error, entry.revision)
+        return Reply(error.status, body, error.retry_after)
+
+    def _record(self, items: list[_Item]) -> None:
+        elapsed = self._elapsed()
+        for item in items:
+            item.entry.duration_ms = round(elapsed * 1000, 2)
+        # There is no point in waiting for a database that has just failed.
+        is_down = any(item.reply.status == 503 for item in items)
+        patience = 0.0 if is_down else min(RECORD_SECONDS, max(0.5, LONGEST_CALL_SECONDS - elapsed))
+        is_durable = writer.write([item.entry for item in items], patience)
+        for item in items:
+            entry = item.entry
+            if not is_durable:
+                # No answer leaves unrecorded, except the result of a change that cannot be undone.
+                if not item.changed_something and entry.outcome != Outcome.UNAUTHORIZED:
+                    self._fail(item, _database_down())
+                log.error("request not recorded yet", **vars(entry))
+            elif entry.is_stored:
+                log.info(
+                    "request",
+                    request_id=entry.request_id,
+                    key=entry.key_name,
+                    method=entry.method,
+                    tool=entry.tool,
+                    outcome=entry.outcome,
+                    cache=entry.cache,
+                    duration_ms=entry.duration_ms,
+                )
+
+    def _elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+
+def _describe(request: requests.Request, entry: Entry) -> None:
+    entry.method, entry.revision = storable(request.method), storable(request.revision)
+    if client := request.client:
+        entry.client = storable(client)
+    if request.method not in requests.METERED:
+        return
+    name = request.params.get("name")
+    if request.method == "tools/call" and isinstance(name, str) and name in TOOLS:
+        entry.tool = TOOLS[name].name
+        entry.arguments = storable_arguments(request.params.get("arguments"))
+    else:
+        # An unknown name stays out of `tool`, where it would become a label in the metrics.
+        params = {name: value for name, value in request.params.items() if name != "_meta"}
+        entry.arguments = storable_arguments(params)
+
+
+def _as_rpc_error(error: Exception, request_id: str) -> RpcError:
+    if isinstance(error, RpcError):
+        return error
+    if isinstance(error, limits.OverLimit):
+        return RpcError(errors.RATE_LIMITED, str(error), status=429, retry_after=error.retry_after)
+    if isinstance(error, ServiceError):
+        return RpcError(errors.INTERNAL_ERROR, str(error))
+    if isinstance(error, UNAVAILABLE):
+        return _database_down()
+    log.error("unexpected error", request_id=request_id, exc_info=error)
+    return RpcError(errors.INTERNAL_ERROR, f"Internal error. Request id: {request_id}")
+
+
+def _database_down() -> RpcError:
+    problem = "The service cannot reach its database. Try again in a few seconds."
+    return RpcError(errors.INTERNAL_ERROR, problem, status=503, retry_after=5)

@@ -1,0 +1,132 @@
+"""MCP over stdin and stdout: one JSON message a line, served here or relayed to a server."""
+
+import base64
+import os
+import sys
+import threading
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+import orjson
+from django import db
+
+from weathermcp.gateway.exchange import LONGEST_CALL_SECONDS, Exchange
+from weathermcp.protocol import errors, jsonrpc, requests
+from weathermcp.protocol.errors import RpcError
+from weathermcp.upstream import transport
+from weathermcp.upstream.errors import UpstreamError
+
+CALLS_AT_ONCE = 64
+LOCAL_CALLER = "local (stdio)"
+
+Answerer = Callable[[bytes], Any]  # From a line to its reply, or to None.
+
+
+def claim_stdout() -> BinaryIO:
+    """Take stdout for the protocol, and send whatever else is printed to stderr."""
+    output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    return output
+
+
+def serve(answer: Answerer, output: BinaryIO) -> None:
+    """Return at the end of input, once every call has been answered."""
+    output_lock = threading.Lock()
+
+    def reply_to(line: bytes) -> None:
+        if reply := answer(line):
+            with output_lock, suppress(BrokenPipeError):
+                output.write(orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE))
+                output.flush()
+
+    with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
+        for line in _lines(sys.stdin.buffer):
+            pool.submit(reply_to, line)
+
+
+class Local:
+    def __init__(self, scopes: Collection[str]) -> None:
+        self.scopes = scopes
+        self.client = ""  # A legacy client names itself only once.
+
+    def __call__(self, line: bytes) -> Any:
+        exchange = Exchange(client=self.client, address="", headers=None)
+        exchange.identify_local(LOCAL_CALLER, self.scopes)
+        try:
+            return exchange.answer(line).body
+        finally:
+            self.client = exchange.entry.client or self.client
+            db.connection.close()
+
+
+class Relay:
+    def __init__(self, url: str, key: str) -> None:
+        self.url = url
+        self.key = key
+        self.negotiated = requests.ASSUMED
+
+    def __call__(self, line: bytes) -> Any:
+        request_id = None
+        try:
+            message = jsonrpc.parse(line)
+            request_id = jsonrpc.id_of(message)
+            request = None if isinstance(message, list) else requests.read(message, None)
+            is_owed = request is None or request.id is not None
+            reply = self._post(line, request, is_owed)
+        except RpcError as error:
+            return jsonrpc.error_reply(request_id, error, self.negotiated)
+        if isinstance(reply, dict) and request_id is not None:
+            reply["id"] = request_id  # A refused key is answered before the body is read.
+        return reply if is_owed else None
+
+    def _post(self, line: bytes, request: requests.Request | None, is_owed: bool) -> Any:
+        headers = {"Content-Type": "application/json", "Accept": "application/json"}
+        if self.key:
+            headers["Authorization"] = f"Bearer {self.key}"
+        if request:
+            headers |= self._protocol_headers(request)
+        outgoing = transport.Request("", headers=headers, method="POST", body=line)
+        try:
+            reply = transport.send(self.url, outgoing, LONGEST_CALL_SECONDS + 2)
+            if reply.status == 202:
+                return None
+            document = reply.json()
+            if isinstance(document, list) or "jsonrpc" in document:
+                return document
+            reason = "it is not an MCP endpoint"
+        except UpstreamError as error:
+            reason = str(error)
+        except (ValueError, TypeError):
+            reason = f"it answered with status {reply.status} and no JSON"
+        if is_owed:
+            raise RpcError(errors.INTERNAL_ERROR, f"The remote service failed: {reason}.")
+        return None
+
+    def _protocol_headers(self, request: requests.Request) -> dict[str, str]:
+        if request.method == "initialize" and not request.is_modern:
+            self.negotiated = request.revision
+        if not request.is_modern:
+            return {"MCP-Protocol-Version": self.negotiated}
+        headers = {"MCP-Protocol-Version": request.revision, "Mcp-Method": request.method}
+        if request.method in requests.METERED:
+            headers["Mcp-Name"] = str(request.params.get(requests.METERED[request.method]))
+        return {name: _header_safe(value) for name, value in headers.items()}
+
+
+def _header_safe(value: str) -> str:
+    if value.isascii() and value.isprintable() and value == value.strip():
+        return value
+    return f"=?base64?{base64.b64encode(value.encode()).decode()}?="
+
+
+def _lines(stream: BinaryIO) -> Iterator[bytes]:
+    """An overlong line is cut just past the limit, which is enough to have it refused."""
+    limit = jsonrpc.MAX_BODY_BYTES + 1
+    while line := stream.readline(limit):
+        rest = line
+        while len(rest) == limit and not rest.endswith(b"\n"):
+            rest = stream.readline(limit)
+        if line.strip():
+            yield line

@@ -1,0 +1,1 @@
+"""Health checks, their history, the status page and the metrics."""

@@ -1,0 +1,76 @@
+from django.db import models
+
+from weathermcp.storage.models import ModeQuerySet, Simulable
+
+
+class Status(models.TextChoices):
+    OK = "ok", "OK"
+    DEGRADED = "degraded"
+    DOWN = "down"
+    UNKNOWN = "unknown"
+
+
+class Check(Simulable):
+    """The result of a check's latest run."""
+
+    name = models.CharField(max_length=60)
+    title = models.CharField("check", max_length=100)
+    status = models.CharField(max_length=10, choices=Status)
+    detail = models.CharField(max_length=200, blank=True)
+    checked_at = models.DateTimeField("checked")
+
+    objects = ModeQuerySet["Check"].as_manager()
+
+    class Meta:
+        default_permissions = ["view"]
+        constraints = [models.UniqueConstraint(fields=["simulated", "name"], name="one_check")]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class CheckDay(Simulable):
+    """How often a check ran and passed on one UTC day."""
+
+    name = models.CharField(max_length=60)
+    day = models.DateField()
+    runs = models.PositiveIntegerField()
+    passes = models.PositiveIntegerField()
+
+    objects = ModeQuerySet["CheckDay"].as_manager()
+
+    class Meta:
+        default_permissions = []
+        constraints = [
+            models.UniqueConstraint(fields=["simulated", "day", "name"], name="one_check_day")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} on {self.day}"
+
+
+class Incident(Simulable):
+    """A stretch of time in which a check failed."""
+
+    name = models.CharField(max_length=60)
+    title = models.CharField("check", max_length=100)
+    detail = models.CharField(max_length=200)
+    started_at = models.DateTimeField("started")
+    ended_at = models.DateTimeField("ended", null=True)
+
+    objects = ModeQuerySet["Incident"].as_manager()
+
+    class Meta:
+        ordering = ["-started_at"]
+        default_permissions = ["view"]
+        constraints = [
+            # So that only one process reports a change.
+            models.UniqueConstraint(
+                fields=["simulated", "name"],
+                condition=models.Q(ended_at=None),
+                name="one_open_incident",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.title

@@ -1,0 +1,97 @@
+"""Stores results and changes of state, and announces the changes."""
+
+from datetime import datetime
+
+import orjson
+import structlog
+from django.conf import settings
+from django.utils import timezone
+
+from weathermcp.health.checks import Result
+from weathermcp.health.models import Check, CheckDay, Incident, Status
+from weathermcp.storage import bulk
+from weathermcp.storage.connections import release, write_transaction
+from weathermcp.storage.models import is_demo
+from weathermcp.upstream import transport
+from weathermcp.upstream.errors import UpstreamError
+
+WEBHOOK_SECONDS = 3.0
+
+_ADD_TO_DAY = """
+    ON CONFLICT (simulated, day, name) DO UPDATE SET
+        runs = health_checkday.runs + excluded.runs,
+        passes = health_checkday.passes + excluded.passes
+"""
+
+log = structlog.get_logger()
+
+
+def record(result: Result) -> None:
+    if result.status == Status.UNKNOWN:
+        return
+    now = timezone.now()
+    described = {"title": result.title, "detail": result.detail}
+    with write_transaction():
+        Check.objects.in_this_mode().update_or_create(
+            name=result.name, defaults={**described, "status": result.status, "checked_at": now}
+        )
+        _count(result.name, now, runs=1, passes=int(not result.is_failing))
+        ongoing = Incident.objects.in_this_mode().filter(name=result.name, ended_at=None)
+        if result.is_failing:
+            _, changed = ongoing.get_or_create(
+                name=result.name, defaults={**described, "started_at": now}
+            )
+        else:
+            changed = bool(ongoing.update(ended_at=now))
+    if changed:
+        announce(result)
+
+
+def record_afterwards(result: Result, started_at: datetime) -> None:
+    """Store a failure of the database, now that there is a database to store it in."""
+    now = timezone.now()
+    missed_runs = (now - started_at).total_seconds() / settings.HEALTH_INTERVAL_SECONDS
+    with write_transaction():
+        incidents = Incident.objects.in_this_mode().filter(name=result.name)
+        if not incidents.filter(ended_at__gte=started_at).exists():  # Another node may have.
+            incidents.create(
+                name=result.name,
+                title=result.title,
+                detail=result.detail,
+                started_at=started_at,
+                ended_at=now,
+            )
+            _count(result.name, now, runs=max(1, round(missed_runs)), passes=0)
+
+
+def announce(result: Result) -> None:
+    (log.warning if result.is_failing else log.info)(
+        "health changed", check=result.name, status=result.status.value, detail=result.detail
+    )
+    if not settings.HEALTH_WEBHOOK_URL:
+        return
+    prefix = "[simulated] " if is_demo() else ""
+    reason = f": {result.detail}" if result.detail else ""
+    change = {
+        "text": f"{prefix}{settings.MCP_SERVER_NAME}: {result.title} is {result.status}{reason}",
+        "check": result.name,
+        "status": result.status.value,
+        "detail": result.detail,
+        "time": timezone.now(),
+        "simulated": is_demo(),
+    }
+    headers = {"Content-Type": "application/json"}
+    request = transport.Request("", headers=headers, method="POST", body=orjson.dumps(change))
+    release()
+    try:
+        reply = transport.send(settings.HEALTH_WEBHOOK_URL, request, WEBHOOK_SECONDS)
+    except UpstreamError as error:
+        log.warning("health webhook failed", reason=str(error))
+    else:
+        if reply.status >= 300:
+            log.warning("health webhook failed", reason=f"it answered with status {reply.status}")
+
+
+def _count(name: str, now: datetime, *, runs: int, passes: int) -> None:
+    row = {"simulated": is_demo(), "name": name, "day": now.date(), "runs": runs, "passes": passes}
+    bulk.insert(CheckDay, [row], on_conflict=_ADD_TO_DAY)

@@ -1,0 +1,108 @@
+"""What the status page shows. All of it is public."""
+
+import time
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+
+from weathermcp.health import checks
+from weathermcp.health.models import CheckDay, Incident, Status
+from weathermcp.history import usage
+from weathermcp.storage.models import is_demo
+
+UPTIME_DAYS = 30
+LATEST_INCIDENTS = 10
+
+
+class Bar(NamedTuple):
+    day: date
+    runs: int
+    passes: int
+
+    @property
+    def percent(self) -> float | None:
+        return 100 * self.passes / self.runs if self.runs else None
+
+
+class Row(NamedTuple):
+    result: checks.Result
+    bars: list[Bar]
+
+    @property
+    def uptime_percent(self) -> float | None:
+        runs = sum(bar.runs for bar in self.bars)
+        return 100 * sum(bar.passes for bar in self.bars) / runs if runs else None
+
+
+@dataclass(frozen=True)
+class Report:
+    status: Status
+    rows: list[Row]
+    metrics: dict[str, float | None] = field(default_factory=dict)
+    incidents: list[Incident] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "simulated": is_demo(),
+            "checks": {
+                row.result.name: {
+                    "status": row.result.status,
+                    "detail": row.result.detail,
+                    "seen_at": row.result.seen_at,
+                    "latency_ms": row.result.latency_ms,
+                    "uptime_percent": _rounded(row.uptime_percent),
+                }
+                for row in self.rows
+            },
+            "metrics": self.metrics,
+            "incidents": [
+                {
+                    "check": incident.name,
+                    "detail": incident.detail,
+                    "started_at": incident.started_at,
+                    "ended_at": incident.ended_at,
+                }
+                for incident in self.incidents
+            ],
+        }
+
+
+def build() -> Report:
+    results = checks.all_results()
+    status = checks.overall(results)
+    if status == Status.DOWN:
+        return Report(status, [Row(result, []) for result in results])
+    incidents = list(Incident.objects.in_this_mode()[:LATEST_INCIDENTS])
+    return Report(status, _with_uptime(results), _metrics(), incidents)
+
+
+def _with_uptime(results: list[checks.Result]) -> list[Row]:
+    today = timezone.now().date()
+    days = [today - timedelta(days=ago) for ago in reversed(range(UPTIME_DAYS))]
+    counted = {
+        (row.name, row.day): (row.runs, row.passes)
+        for row in CheckDay.objects.in_this_mode().filter(day__gte=days[0])
+    }
+    return [
+        Row(result, [Bar(day, *counted.get((result.name, day), (0, 0))) for day in days])
+        for result in results
+    ]
+
+
+def _metrics() -> dict[str, float | None]:
+    hour, _ = usage.figures(usage.Stretch("minute", 60, time.time()))
+    month, _ = usage.figures(usage.Stretch("day", UPTIME_DAYS, time.time()))
+    return {
+        "availability_percent": _rounded(month.answered_percent),
+        "requests_last_hour": hour.calls,
+        "errors_last_hour": hour.errors,
+        "cache_hit_percent": _rounded(hour.cache_hit_percent),
+        **{f"p{rank}_ms": _rounded(hour.latency_ms(rank)) for rank in (50, 95, 99)},
+    }
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 3)

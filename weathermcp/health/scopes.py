@@ -1,0 +1,3 @@
+from weathermcp.protocol import scope
+
+METRICS = scope("metrics", "Read /metrics")

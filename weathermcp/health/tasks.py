@@ -1,0 +1,28 @@
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from weathermcp.celery import periodic
+from weathermcp.health import checks, probes, recording
+from weathermcp.health.models import CheckDay, Incident
+from weathermcp.storage import bulk, leases
+
+KEPT = timedelta(days=90)
+
+
+@periodic(settings.HEALTH_INTERVAL_SECONDS)
+def check_health() -> None:
+    checks.note_heartbeat()
+    with leases.holding("health-check", probes.PROBE_SECONDS + 5) as is_ours:
+        if is_ours:
+            probes.probe_all(probes.due_services())
+            for result in checks.all_results():
+                recording.record(result)
+
+
+@periodic(3600)
+def prune_checks() -> None:
+    cutoff = timezone.now() - KEPT
+    bulk.delete(CheckDay.objects.filter(day__lt=cutoff.date()))
+    bulk.delete(Incident.objects.filter(ended_at__lt=cutoff))

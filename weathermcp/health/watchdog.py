@@ -1,0 +1,39 @@
+"""Reports the two failures that the worker cannot: its own, and the database's."""
+
+import threading
+import time
+from contextlib import suppress
+from datetime import datetime
+
+from django import db
+from django.conf import settings
+from django.utils import timezone
+
+from weathermcp.health import checks, recording
+from weathermcp.storage import leases
+from weathermcp.storage.connections import UNAVAILABLE
+
+
+def watch(stopping: threading.Event) -> None:
+    interval = settings.HEALTH_INTERVAL_SECONDS
+    worker_is_due = time.monotonic() + checks.heartbeat_patience()
+    outage: tuple[checks.Result, datetime] | None = None
+    while not stopping.wait(interval):
+        with suppress(*UNAVAILABLE):
+            database = checks.database()
+            if database.is_failing:
+                if outage is None:
+                    outage = (database, timezone.now())
+                    recording.announce(database)
+                # The worker cannot report without a database, so give it time afterwards.
+                worker_is_due = time.monotonic() + checks.heartbeat_patience()
+            elif outage:
+                recording.record_afterwards(*outage)
+                recording.announce(database)
+                outage = None
+            elif time.monotonic() > worker_is_due:
+                background = checks.background()
+                # The lease is left to expire, so that one node counts each interval.
+                if background.is_failing and leases.take("watchdog", interval * 0.9):
+                    recording.record(background)
+        db.connection.close()

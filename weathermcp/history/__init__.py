@@ -1,0 +1,1 @@
+"""A record of every request, and the usage totals that outlive the records."""

@@ -1,0 +1,26 @@
+from contextlib import suppress
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from weathermcp.history import export
+from weathermcp.history.models import Record
+from weathermcp.storage import schema
+
+FORMATS = {"jsonl": export.as_jsonl, "csv": export.as_csv}
+
+
+class Command(BaseCommand):
+    help = "Export the request history."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        exporting = actions.add_parser("export", help="Write every record to stdout, oldest first.")
+        exporting.add_argument("--format", choices=list(FORMATS), default="jsonl")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        schema.prepare()
+        with suppress(BrokenPipeError):  # Piped into `head`.
+            for line in FORMATS[options["format"]](Record.objects.all()):
+                self.stdout.write(line, ending="")

@@ -1,0 +1,78 @@
+"""Adds requests to the usage totals. `usage` reads them."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from weathermcp.history.entries import Entry
+from weathermcp.history.models import Tally
+from weathermcp.storage import bulk
+from weathermcp.storage.counters import Period, start_of
+
+SPANS: tuple[Period, ...] = ("day", "hour", "minute")
+# Upper bounds. The last bucket also takes anything slower.
+LATENCY_BUCKETS_MS = (1, 2, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 15_000)
+
+_ADD_TO_EXISTING = """
+    ON CONFLICT (simulated, span, dimension, starts, value) DO UPDATE SET
+        calls = history_tally.calls + excluded.calls,
+        errors = history_tally.errors + excluded.errors,
+        duration_ms = history_tally.duration_ms + excluded.duration_ms
+"""
+
+
+def add(entries: Iterable[Entry]) -> None:
+    rows: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for (simulated, minute, dimension, value, label), group in _by_minute(entries).items():
+        errors = sum(entry.outcome != "ok" for entry in group)
+        duration_ms = sum(entry.duration_ms for entry in group)
+        for span in SPANS:
+            starts = start_of(span, minute)
+            row = rows.setdefault(
+                (simulated, span, dimension, starts, value),
+                {
+                    "simulated": simulated,
+                    "span": span,
+                    "dimension": dimension,
+                    "starts": starts,
+                    "value": value,
+                    "label": label,
+                    "calls": 0,
+                    "errors": 0,
+                    "duration_ms": 0.0,
+                },
+            )
+            row["calls"] += len(group)
+            row["errors"] += errors
+            row["duration_ms"] += duration_ms
+    # In sorted order, so that two processes cannot deadlock.
+    bulk.insert(Tally, [rows[key] for key in sorted(rows)], on_conflict=_ADD_TO_EXISTING)
+
+
+def _by_minute(entries: Iterable[Entry]) -> dict[tuple[bool, int, str, str, str], list[Entry]]:
+    groups: dict[tuple[bool, int, str, str, str], list[Entry]] = {}
+    for entry in entries:
+        minute = start_of("minute", entry.time.timestamp())
+        for kind in _kinds(entry):
+            groups.setdefault((entry.simulated, minute, *kind), []).append(entry)
+    return groups
+
+
+def _kinds(entry: Entry) -> Iterator[tuple[str, str, str]]:
+    """The dimension, value and label of each tally that the entry belongs to."""
+    yield "outcome", entry.outcome, ""
+    if entry.key_name:
+        yield "key", str(entry.key_id or ""), entry.key_name
+    if entry.tool:
+        yield "tool", entry.tool, ""
+    if entry.cache:
+        yield "cache", entry.cache, ""
+    for place_id, label in entry.places.items():
+        yield "place", place_id, label
+    if len(entry.places) > 1:
+        yield "places", entry.place, entry.place
+    if entry.is_metered:
+        bucket = bisect_left(LATENCY_BUCKETS_MS, entry.duration_ms, hi=len(LATENCY_BUCKETS_MS) - 1)
+        yield "latency", str(LATENCY_BUCKETS_MS[bucket]), ""
+    if entry.is_metered or entry.unanswered:
+        yield "availability", "unanswered" if entry.unanswered else "answered", ""

@@ -1,0 +1,111 @@
+"""Group commit: request threads hand their entries to one writer and wait until they are durable.
+
+Entries that the database cannot take are kept, and written when it is back.
+"""
+
+import queue
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import cache
+
+import structlog
+from django import db
+
+from weathermcp.history import tallies
+from weathermcp.history.entries import Entry
+from weathermcp.history.models import Record
+from weathermcp.keys import limits
+from weathermcp.storage import bulk
+from weathermcp.storage.connections import UNAVAILABLE, release, write_transaction
+
+MAX_BACKLOG = 20_000
+RETRY_SECONDS = 2.0
+QUICK_FAILURE_SECONDS = 0.5
+
+log = structlog.get_logger()
+
+_jobs: queue.SimpleQueue[tuple[Sequence[Entry], Future[bool]]] = queue.SimpleQueue()
+_start_lock = threading.Lock()
+
+
+def write(entries: Sequence[Entry], seconds: float) -> bool:
+    """Return whether the entries were committed within that time."""
+    with _start_lock:
+        _start()
+    committed: Future[bool] = Future()
+    _jobs.put((entries, committed))
+    release()
+    try:
+        return committed.result(seconds)
+    except TimeoutError:
+        return False
+
+
+@cache
+def _start() -> None:
+    threading.Thread(target=_run, name="history-writer", daemon=True).start()
+
+
+def _run() -> None:
+    backlog: deque[Entry] = deque(maxlen=MAX_BACKLOG)
+    while True:
+        jobs = []
+        with suppress(queue.Empty):
+            jobs.append(_jobs.get(timeout=RETRY_SECONDS if backlog else None))
+            while True:
+                jobs.append(_jobs.get_nowait())
+        entries = [entry for batch, _ in jobs for entry in batch]
+        is_durable = _commit([*backlog, *entries])
+        if is_durable:
+            backlog.clear()
+        else:
+            _end_claims(entries)
+            backlog.extend(entries)
+        for _, committed in jobs:
+            committed.set_result(is_durable)
+        release()
+
+
+def _commit(entries: Sequence[Entry], *, may_retry: bool = True) -> bool:
+    started = time.monotonic()
+    try:
+        _transact(entries)
+    except UNAVAILABLE:
+        db.connection.close()
+        # A connection that died in mid-batch fails at once, and a new one may work.
+        is_quick = time.monotonic() - started < QUICK_FAILURE_SECONDS
+        return may_retry and is_quick and _commit(entries, may_retry=False)
+    except Exception as error:
+        if len(entries) > 1:  # One bad entry must not fail its neighbours.
+            return all(_commit([entry]) for entry in entries)
+        _end_claims(entries)
+        # A duplicate id means that an earlier attempt was committed after all.
+        if not isinstance(error, db.IntegrityError):
+            log.exception("record refused by the database", record=vars(entries[0]))
+    return True
+
+
+def _transact(entries: Sequence[Entry]) -> None:
+    calls = Counter(entry.key_id for entry in entries if entry.key_id and entry.is_reserved)
+    with write_transaction():
+        bulk.insert(Record, [vars(entry) for entry in entries if entry.is_stored])
+        tallies.add(entries)
+        totals = limits.count(calls)
+        limits.stamp_last_use(
+            {entry.key_id for entry in entries if entry.key_id and entry.outcome != "unauthorized"}
+        )
+    limits.settle(calls, totals)
+    for entry in entries:
+        entry.is_reserved = False
+
+
+def _end_claims(entries: Sequence[Entry]) -> None:
+    """A call that could not be recorded costs its key nothing."""
+    for entry in entries:
+        if entry.key_id and entry.is_reserved:
+            entry.is_reserved = False
+            limits.settle({entry.key_id: 1}, {})

@@ -1,0 +1,124 @@
+"""Limits per minute and per day, shared by all processes.
+
+A call is counted in the transaction that records it, which returns the new totals. Until then it is
+reserved in this process. So a limit is overshot only by calls in flight in other processes.
+"""
+
+import math
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from weathermcp.keys.models import ApiKey
+from weathermcp.storage import counters
+from weathermcp.storage.counters import Period, Window
+
+PERIODS: tuple[Period, ...] = ("minute", "day")
+MAX_OPEN_REQUESTS = 256  # For one key in one process: a third of the web server's threads.
+# Totals are read afresh when they are older than this, or this close to a limit.
+TRUSTED_SECONDS = 1.0
+NEAR_LIMIT = 10
+LAST_USE_EVERY_SECONDS = 5.0
+
+
+class OverLimit(Exception):
+    def __init__(self, reason: str, seconds: float) -> None:
+        self.retry_after = max(1, math.ceil(seconds))
+        super().__init__(f"{reason} Try again in {self.retry_after} s.")
+
+
+@dataclass
+class _Usage:
+    totals: dict[Window, float] = field(default_factory=dict)
+    known_at: float = -math.inf
+    reserved: int = 0
+    open_requests: int = 0
+    stamped_at: float = -math.inf
+
+
+_usage: defaultdict[int, _Usage] = defaultdict(_Usage)
+_lock = threading.Lock()
+
+
+@contextmanager
+def open_request(key: ApiKey) -> Iterator[None]:
+    """Keeps one key, flooding or sending slowly, from taking every thread."""
+    with _lock:
+        usage = _usage[key.pk]
+        if usage.open_requests >= MAX_OPEN_REQUESTS:
+            raise OverLimit(f"This key has {MAX_OPEN_REQUESTS} requests in flight, its limit.", 1)
+        usage.open_requests += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            usage.open_requests -= 1
+
+
+def reserve(key: ApiKey) -> None:
+    """Claim one call, or raise OverLimit. The history writer ends the claim with `settle`."""
+    now, usage = time.time(), _usage[key.pk]
+    limits = {
+        period: (_window(key.pk, period, now), limit)
+        for period, limit in (("day", key.per_day), ("minute", key.per_minute))
+        if limit
+    }
+    if limits and not usage.reserved and _is_in_doubt(usage, limits.values()):
+        _read_afresh(key, usage, now)
+    with _lock:
+        for period, (window, limit) in limits.items():
+            if usage.totals.get(window, 0) + usage.reserved >= limit:
+                reason = f"This key is over its limit of {limit} calls a {period}."
+                raise OverLimit(reason, counters.seconds_left(period, now))
+        usage.reserved += 1
+
+
+def count(calls: Mapping[int, int]) -> dict[int, dict[Window, float]]:
+    """Add each key's calls to its counters, and return its new totals for `settle`."""
+    now = time.time()
+    windows = {key_id: [_window(key_id, period, now) for period in PERIODS] for key_id in calls}
+    totals = counters.add({each: calls[key_id] for key_id in calls for each in windows[key_id]})
+    return {key_id: {each: totals[each] for each in windows[key_id]} for key_id in calls}
+
+
+def settle(reserved: Mapping[int, int], totals: Mapping[int, dict[Window, float]]) -> None:
+    with _lock:
+        for key_id, calls in reserved.items():
+            _usage[key_id].reserved -= calls
+        for key_id, new_totals in totals.items():
+            _usage[key_id].totals, _usage[key_id].known_at = new_totals, time.monotonic()
+
+
+def stamp_last_use(key_ids: Iterable[int]) -> None:
+    for key_id in sorted(key_ids):
+        if time.monotonic() - _usage[key_id].stamped_at >= LAST_USE_EVERY_SECONDS:
+            _usage[key_id].stamped_at = time.monotonic()
+            ApiKey.objects.filter(pk=key_id).update(last_used_at=datetime.now(UTC))
+
+
+def used(key: ApiKey) -> dict[Period, int]:
+    windows = {period: _window(key.pk, period, time.time()) for period in PERIODS}
+    totals = counters.read(windows.values())
+    return {period: int(totals[window]) for period, window in windows.items()}
+
+
+def _window(key_id: int, period: Period, now: float) -> Window:
+    return counters.window(f"key:{key_id}", period, now)
+
+
+def _is_in_doubt(usage: _Usage, limits: Iterable[tuple[Window, int]]) -> bool:
+    room = min(limit - usage.totals.get(window, 0) for window, limit in limits)
+    return room > 0 and (room <= NEAR_LIMIT or time.monotonic() - usage.known_at > TRUSTED_SECONDS)
+
+
+def _read_afresh(key: ApiKey, usage: _Usage, now: float) -> None:
+    known_at = usage.known_at
+    totals = counters.read(_window(key.pk, period, now) for period in PERIODS)
+    with _lock:
+        # If a call began meanwhile, these totals could be too old, or count it twice.
+        if not usage.reserved and usage.known_at == known_at:
+            usage.totals, usage.known_at = totals, time.monotonic()

@@ -1,0 +1,66 @@
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
+from django.db import models
+from django.utils import timezone
+
+from weathermcp.protocol.scopes import SCOPES, default_scopes
+
+ENVIRONMENT_NAME = "MCP_API_KEY"
+
+
+class ApiKey(models.Model):
+    class State(models.TextChoices):
+        ACTIVE = "active"
+        PAUSED = "paused"
+        EXPIRED = "expired"
+        REVOKED = "revoked"
+
+    name = models.CharField(
+        max_length=100,
+        unique=True,
+        validators=[
+            RegexValidator(r"[\x00-\x1f\x7f]", "Use one line of text.", inverse_match=True)
+        ],
+    )
+    note = models.TextField("owner note", blank=True, help_text="Who holds it, and what for.")
+    scopes = models.JSONField(default=default_scopes)
+    per_minute = models.PositiveIntegerField(
+        "calls a minute", default=120, help_text="0: no limit."
+    )
+    per_day = models.PositiveIntegerField("calls a day", default=10_000, help_text="0: no limit.")
+    expires_at = models.DateTimeField("expires", null=True, blank=True, help_text="In UTC.")
+    paused = models.BooleanField(default=False, help_text="Refuse calls until this is unticked.")
+    revoked_at = models.DateTimeField("revoked", null=True, editable=False)
+    from_environment = models.BooleanField(default=False, editable=False)
+
+    hint = models.CharField("starts with", max_length=12, editable=False)
+    digest = models.CharField(max_length=64, db_index=True, editable=False)
+    previous_digest = models.CharField(max_length=64, db_index=True, editable=False)
+    previous_valid_until = models.DateTimeField("old key works until", null=True, editable=False)
+
+    created_at = models.DateTimeField("created", default=timezone.now, editable=False)
+    last_used_at = models.DateTimeField("last used", null=True, editable=False)
+
+    class Meta:
+        verbose_name = "API key"
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def state(self) -> State:
+        if self.revoked_at or (self.from_environment and not settings.MCP_API_KEY):
+            return self.State.REVOKED
+        if self.expires_at and self.expires_at <= timezone.now():
+            return self.State.EXPIRED
+        return self.State.PAUSED if self.paused else self.State.ACTIVE
+
+    @property
+    def granted_scopes(self) -> list[str]:
+        return list(SCOPES) if self.from_environment else list(self.scopes)
+
+    def clean(self) -> None:
+        if self.name == ENVIRONMENT_NAME and not self.from_environment:
+            raise ValidationError({"name": "That name is kept for the key from the environment."})

@@ -1,0 +1,10 @@
+from django.apps import AppConfig
+from django.utils.module_loading import autodiscover_modules
+
+
+class RuntimeConfig(AppConfig):
+    name = "weathermcp.runtime"
+
+    def ready(self) -> None:
+        # A family declares its tools, resources and prompts in its `mcp` module.
+        autodiscover_modules("mcp")

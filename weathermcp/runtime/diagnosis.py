@@ -1,0 +1,58 @@
+"""What `doctor` looks at, and how to mend each thing."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import kombu
+from django import db
+from django.conf import settings
+
+from weathermcp.console.advice import setting_warnings
+from weathermcp.health import checks, probes
+from weathermcp.storage import schema
+from weathermcp.storage.connections import explain_failure
+from weathermcp.upstream.services import configured_services
+
+
+class Finding(NamedTuple):
+    verdict: Literal["ok", "warn", "FAIL"]
+    subject: str
+    detail: str = ""
+
+
+def findings() -> Iterator[Finding]:
+    yield Finding("ok", "Settings", f"data folder {settings.WEATHERMCP_HOME}")
+    for warning in setting_warnings():
+        yield Finding("warn", "Settings", warning)
+    yield _broker()
+    try:
+        schema.prepare()
+    except db.Error as error:
+        yield Finding("FAIL", "Database", explain_failure(error))
+        yield Finding("warn", "Upstreams", "Not checked: their budget is kept in the database.")
+        return
+    yield Finding("ok", "Database", f"{db.connection.display_name}, up to date")
+
+    background = checks.background()
+    if background.is_failing:
+        advice = f"{background.detail.capitalize()}. `weathermcp serve` runs the worker and beat."
+        yield Finding("warn", background.title, advice)
+    else:
+        yield Finding("ok", background.title)
+
+    for service, failure in probes.probe_all(configured_services()).items():
+        advice = (
+            f"{failure.capitalize()}. Check the network, {service.url_setting} and any API key."
+        )
+        yield Finding("FAIL", service.title, advice) if failure else Finding("ok", service.title)
+
+
+def _broker() -> Finding:
+    options = settings.CELERY_BROKER_TRANSPORT_OPTIONS
+    with kombu.Connection(settings.CELERY_BROKER_URL, transport_options=options) as broker:
+        try:
+            broker.ensure_connection(max_retries=0, timeout=3)
+        except kombu.exceptions.OperationalError:
+            advice = "Redis cannot be reached. Start it, or correct or unset CELERY_BROKER_URL."
+            return Finding("FAIL", "Broker", advice)
+        return Finding("ok", "Broker", broker.transport.driver_name)

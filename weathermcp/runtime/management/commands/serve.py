@@ -1,0 +1,73 @@
+import signal
+import socket
+import threading
+from typing import Any
+
+from django import db
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from weathermcp.health import watchdog
+from weathermcp.keys import issuing
+from weathermcp.runtime import first_start, simulator, supervisor
+from weathermcp.storage import schema
+
+
+class Command(BaseCommand):
+    help = "Migrate, then run the web server, the Celery worker and beat."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--workers", type=int, default=1, help="Web processes.")
+        parser.add_argument("--only", choices=["web", "worker", "beat"])
+        parser.add_argument("--demo", action="store_true", help="Simulate every upstream.")
+
+    def handle(
+        self, *args: Any, host: str, port: int, workers: int, only: str | None, demo: bool, **_: Any
+    ) -> None:
+        if workers < 1:
+            raise CommandError("--workers must be 1 or more.")
+        serves_web = only in (None, "web")
+        address = _free_address(host, port) if serves_web else host
+        programs = supervisor.commands(address, port, workers)
+        schema.prepare()
+
+        stopping = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # nohup
+                signal.signal(number, lambda *_: stopping.set())
+        with simulator.demo_mode(demo):
+            if serves_web:
+                self.introduce(address, port, demo)
+                threading.Thread(target=watchdog.watch, args=[stopping], daemon=True).start()
+            db.connection.close()
+            if not supervisor.supervise({only: programs[only]} if only else programs, stopping):
+                raise CommandError("The web server stopped. The log above says why.")
+
+    def introduce(self, address: str, port: int, demo: bool) -> None:
+        host = "[::1]" if address == "::1" else "127.0.0.1"
+        url = settings.PUBLIC_URL or f"http://{host}:{port}"
+        first_start.welcome(url)
+        if settings.MCP_API_KEY:
+            issuing.environment_key()
+        self.stdout.write(f"Serving at {url}" + (" with simulated upstreams" if demo else ""))
+        if address not in ("127.0.0.1", "::1") and not settings.PUBLIC_URL:
+            self.stdout.write("Other machines are refused until PUBLIC_URL names this one.")
+        self.stdout.flush()
+
+
+def _free_address(host: str, port: int) -> str:
+    """The host as an IP address. granian would silently share a port that is taken."""
+    if not 0 < port < 65_536:
+        raise CommandError("--port must be from 1 to 65535.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        with socket.create_server((host, port), family=family) as probe:
+            return str(probe.getsockname()[0])
+    except OSError as error:
+        reason = (error.strerror or "").partition(" (")[0].lower()
+        raise CommandError(
+            f"Cannot listen on {host} port {port}: {reason}. Choose another with --host or --port."
+        ) from None

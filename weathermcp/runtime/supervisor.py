@@ -1,0 +1,89 @@
+"""Runs the web server, the Celery worker and beat as child processes."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+import structlog
+from django.conf import settings
+
+from weathermcp.runtime.web import GRACE_SECONDS
+
+RESTART_SECONDS = 5.0
+
+log = structlog.get_logger()
+
+
+def commands(host: str, port: int, workers: int) -> dict[str, list[str]]:
+    # -P keeps the working folder's modules out of the children's imports.
+    python = [sys.executable, "-P", "-m"]
+    celery = [*python, "celery", "--quiet", "--app", "weathermcp.celery"]
+    return {
+        "web": [*python, "weathermcp.runtime.web", host, str(port), str(workers)],
+        "worker": [
+            *celery,
+            "worker",
+            "--without-gossip",
+            "--without-mingle",
+            "--without-heartbeat",
+        ],
+        "beat": [*celery, "beat"],
+    }
+
+
+def supervise(programs: Mapping[str, list[str]], stopping: threading.Event) -> bool:
+    """Run until `stopping` is set, and return True; or until the web server dies."""
+    children = {name: _start(name, command) for name, command in programs.items()}
+    started_at = dict.fromkeys(children, time.monotonic())
+    try:
+        while not stopping.wait(0.5):
+            for name, child in children.items():
+                if child.poll() is None:
+                    continue
+                if name == "web":
+                    log.error("the web server stopped", status=child.returncode)
+                    return False
+                if time.monotonic() - started_at[name] > RESTART_SECONDS:
+                    log.warning("restarting", process=name, status=child.returncode)
+                    children[name], started_at[name] = (
+                        _start(name, programs[name]),
+                        time.monotonic(),
+                    )
+        return True
+    finally:
+        _stop(list(children.values()))
+
+
+def _start(name: str, command: list[str]) -> subprocess.Popen[bytes]:
+    environment = os.environ | {"_WEATHERMCP_SIMULATOR_URL": settings.SIMULATOR_URL}
+    # glibc would give each of the many threads a heap of its own.
+    environment.setdefault("MALLOC_ARENA_MAX", "2")
+    checkout = Path(__file__).resolve().parents[2]
+    if (checkout / "manage.py").exists():
+        paths = [str(checkout), environment.get("PYTHONPATH", "")]
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    child = subprocess.Popen(  # noqa: S603 - the commands are the ones above.
+        command,
+        env=environment,
+        cwd=settings.WEATHERMCP_HOME,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+    )
+    log.info("started", process=name, pid=child.pid)
+    return child
+
+
+def _stop(children: list[subprocess.Popen[bytes]]) -> None:
+    for child in children:
+        child.terminate()
+    deadline = time.monotonic() + GRACE_SECONDS + 2
+    for child in children:
+        try:
+            child.wait(max(0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            child.kill()
+            child.wait()

@@ -1,0 +1,1 @@
+"""Weather tools: places, providers, and the cache between them."""

@@ -1,0 +1,1 @@
+"""The parts that answers are made of: their fields, and their words."""

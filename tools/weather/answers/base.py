@@ -1,0 +1,174 @@
+"""What every weather answer has: the place, the units and the source."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Literal, Self, TypedDict, TypeVar
+
+from pydantic import BaseModel, WithJsonSchema
+
+from tools.weather import clock
+from tools.weather.answers import wording
+from tools.weather.cache import Served
+from tools.weather.data import Data
+from tools.weather.places.location import Location
+from tools.weather.places.resolution import Resolved
+from tools.weather.units import System
+from weathermcp.protocol import Answer, ToolError
+from weathermcp.storage.models import is_demo
+
+A = TypeVar("A", bound=Answer)
+
+Number = Annotated[int | float | None, WithJsonSchema({"type": "number"})]
+
+MAX_ROWS = 100
+MAX_BYTES = 25_000
+SIMULATED = "Simulated data, not real weather."
+_LICENCE = "CC BY 4.0 (creativecommons.org/licenses/by/4.0), adapted"
+ATTRIBUTIONS = {
+    "open-meteo": f"Open-Meteo.com and GeoNames, {_LICENCE}",
+    "met-norway": f"MET Norway and GeoNames, {_LICENCE}",
+    "nws": "US National Weather Service; places from GeoNames, CC BY 4.0",
+}
+
+
+class Place(BaseModel):
+    id: str
+    name: str
+    region: str | None = None
+    country: str | None = None
+    country_code: str | None = None
+    latitude: float
+    longitude: float
+    timezone: str
+
+    @classmethod
+    def of(cls, location: Location) -> Self:
+        return cls(**{name: value for name, value in location if value != ""})
+
+    @property
+    def label(self) -> str:
+        return wording.label(self.name, self.region, self.country)
+
+    def as_text(self) -> str:
+        return f"{self.label} ({self.latitude}, {self.longitude}; {self.timezone}; id {self.id})"
+
+
+class Alternative(BaseModel):
+    id: str
+    name: str
+    region: str | None = None
+    country: str | None = None
+    county: str | None = None
+    population: int | None = None
+
+    def as_text(self) -> str:
+        people = f"population {self.population}, " if self.population else ""
+        label = wording.label(self.name, self.county, self.region, self.country)
+        return f"{label} ({people}{self.id})"
+
+
+class Units(BaseModel):
+    temperature: str
+    wind_speed: str
+    precipitation: str
+    snowfall: str
+    pressure: str
+
+    @classmethod
+    def of(cls, system: System) -> Self:
+        return cls(**{name: getattr(system, name).symbol for name in cls.model_fields})
+
+
+class Source(BaseModel):
+    provider: Literal["open-meteo", "met-norway", "nws", "simulated"]
+    attribution: str
+    fetched_at: str
+    stale: bool
+
+    @classmethod
+    def of(cls, served: Served[Data], place: Location, credit: str = "") -> Self:
+        provider = served.stored.data.provider
+        return cls(
+            provider="simulated" if is_demo() else provider,
+            attribution=SIMULATED if is_demo() else credit + ATTRIBUTIONS[provider],
+            fetched_at=clock.local(served.stored.fetched_at, place.zone).isoformat("T", "seconds"),
+            stale=served.is_stale,
+        )
+
+    def as_text(self) -> str:
+        return f"Source: {self.attribution.rstrip('.')}. Fetched {self.fetched_at}."
+
+
+class PlaceAnswer(Answer):
+    summary: str
+    place: Place
+    alternatives: list[Alternative] | None = None
+    source: Source | None = None
+
+    def details(self) -> Iterable[str]:
+        """The text's sections between the summary and the credits."""
+        return ()
+
+    def as_text(self) -> str:
+        closing = [f"Place: {self.place.as_text()}"]
+        if self.alternatives:
+            closing.append(f"Or did you mean: {'; '.join(a.as_text() for a in self.alternatives)}")
+        if self.source:
+            closing.append(self.source.as_text())
+        return "\n\n".join(filter(None, [self.summary, *self.details(), "\n".join(closing)]))
+
+
+class Frame(TypedDict):
+    summary: str
+    place: Place
+    alternatives: list[Alternative] | None
+    source: Source | None
+
+
+def frame(resolved: Resolved, served: Served[Any] | None, summary: str, credit: str = "") -> Frame:
+    """The fields of a PlaceAnswer. Warnings go in the summary, which every client shows."""
+    return Frame(
+        summary=wording.sentences(*warnings(served), summary, resolved.note),
+        place=Place.of(resolved.place),
+        alternatives=alternatives(resolved),
+        source=Source.of(served, resolved.place, credit) if served else None,
+    )
+
+
+def warnings(served: Served[Any] | None) -> list[str]:
+    found = [SIMULATED] if is_demo() else []
+    if served and served.is_stale:
+        age = wording.duration(served.stored.age)
+        found.append(f"Stale: this data is {age} old, as nothing newer can be had right now.")
+    return found
+
+
+def alternatives(resolved: Resolved) -> list[Alternative] | None:
+    """Those with the same name and region also get their county and population."""
+    labels = Counter(place.label for place in (resolved.place, *resolved.alternatives))
+    return [
+        Alternative(
+            id=place.id,
+            name=place.name,
+            region=place.region or None,
+            country=place.country or None,
+            county=(labels[place.label] > 1 and place.county) or None,
+            population=(labels[place.label] > 1 and place.population) or None,
+        )
+        for place in resolved.alternatives
+    ] or None
+
+
+def require_few_rows(rows: Sequence[object], advice: str) -> None:
+    if len(rows) > MAX_ROWS:
+        raise _too_long(advice)
+
+
+def within_size(answer: A, advice: str) -> A:
+    if len(answer.as_json().encode()) > MAX_BYTES:
+        raise _too_long(advice)
+    return answer
+
+
+def _too_long(advice: str) -> ToolError:
+    return ToolError(f"That is more than fits in one answer (about {MAX_ROWS} rows). {advice}")

@@ -1,0 +1,63 @@
+"""When many places are wanted at once, asks Open-Meteo for them in a few calls.
+
+A lone caller is sent at once. Those who arrive while every sender is busy share the next call.
+"""
+
+import contextvars
+import queue
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+
+from django import db
+
+from tools.weather.data import Forecast
+from tools.weather.places.location import Location
+from tools.weather.providers import forecast, open_meteo
+from weathermcp.protocol import trace
+from weathermcp.upstream import flight
+
+MAX_PLACES = 25
+PAID_SENDERS = 16
+KEPT_FOR_FAILOVER_SECONDS = 2.0
+
+_waiting: queue.SimpleQueue[tuple[Location, Future[Forecast]]] = queue.SimpleQueue()
+
+
+def fetch(place: Location) -> Forecast:
+    result: Future[Forecast] = Future()
+    _waiting.put((place, result))
+    senders = _senders(open_meteo.quota().in_flight or PAID_SENDERS)
+    senders.submit(contextvars.copy_context().run, _send_waiting)
+    try:
+        return flight.wait_for(result, trace.time_left() - KEPT_FOR_FAILOVER_SECONDS)
+    finally:
+        result.cancel()  # If it is still waiting, it is no longer wanted.
+
+
+@cache
+def _senders(count: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(count, thread_name_prefix="forecasts")
+
+
+def _send_waiting() -> None:
+    batch: list[tuple[Location, Future[Forecast]]] = []
+    with suppress(queue.Empty):
+        while len(batch) < MAX_PLACES:
+            place, result = _waiting.get_nowait()
+            if result.set_running_or_notify_cancel():
+                batch.append((place, result))
+    if not batch:
+        return
+    try:
+        with trace.tracing(time.monotonic() + forecast.SECONDS):
+            forecasts = forecast.fetch([place for place, _ in batch])
+    except Exception as error:
+        for _, result in batch:
+            result.set_exception(error)
+    else:
+        for (_, result), fetched in zip(batch, forecasts, strict=True):
+            result.set_result(fetched)
+    finally:
+        db.connection.close()

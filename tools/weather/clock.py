@@ -1,0 +1,71 @@
+"""Hours on a place's wall clock, and the instants that they stand for."""
+
+import re
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from weathermcp.protocol import ToolError
+
+_CLOCK_TIME = r"([0-9]{1,2})(?:[:.h]([0-5][0-9])?(?::00)?)? ?(am|pm)?"
+_HOURS = re.compile(f"{_CLOCK_TIME}(?: ?(?:-|\N{EN DASH}|to) ?{_CLOCK_TIME})?")
+
+
+class Hours(NamedTuple):
+    """From `first` up to but not including `end`, which is past 24 when they cross midnight."""
+
+    first: int
+    end: int
+
+    def __str__(self) -> str:
+        return f"{self.first % 24:02}:00-{self.end % 24 or 24:02}:00"
+
+
+class Window(NamedTuple):
+    start: int
+    end: int
+
+
+ALL_DAY = Hours(0, 24)
+NIGHT = Hours(18, 30)
+
+
+def parse_hours(text: str) -> Hours:
+    words = " ".join(text.lower().replace(".m.", "m").split())
+    if words in ("all", "all day"):
+        return ALL_DAY
+    if found := _HOURS.fullmatch(words.replace("noon", "12pm").replace("midnight", "12am")):
+        first_hour, _, first_half, end_hour, end_minutes, end_half = found.groups()
+        if end_half and not first_half and int(first_hour) <= 12:
+            # "2-5pm" begins in the afternoon, and "11-2pm" in the morning.
+            is_same_half = int(first_hour) % 12 < int(end_hour) % 12
+            first_half = "am" if (end_half == "am") == is_same_half else "pm"
+        first = _hour(first_hour, first_half)
+        end = _hour(end_hour, end_half) if end_hour else first
+        if first is not None and end is not None and first < 24:
+            end += end_hour is None or int(end_minutes or 0) > 0
+            return Hours(first, end if end > first else end + 24)
+    raise ToolError("Invalid time_of_day. Give one hour (17), a range (06-11 or 22-06), or all.")
+
+
+def window(day: date, hours: Hours, zone: ZoneInfo) -> Window:
+    """On the day of a clock change, a whole day is 23 or 25 hours long."""
+    midnight = datetime.combine(day, time(), zone)
+    # Adding to an aware datetime moves its wall clock.
+    start, end = (int((midnight + timedelta(hours=hour)).timestamp()) for hour in hours)
+    return Window(start, end)
+
+
+def local(instant: float, zone: ZoneInfo) -> datetime:
+    return datetime.fromtimestamp(instant, zone)
+
+
+def iso(instant: float, zone: ZoneInfo) -> str:
+    return local(instant, zone).isoformat(timespec="minutes")
+
+
+def _hour(digits: str, half: str | None) -> int | None:
+    hour = int(digits)
+    if half is None:
+        return hour if hour <= 24 else None
+    return hour % 12 + 12 * (half == "pm") if 1 <= hour <= 12 else None

@@ -1,0 +1,102 @@
+"""Reads `start`, `end` and `month` by the place's own calendar."""
+
+import calendar
+import re
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from weathermcp.protocol import ToolError
+
+SATURDAY, SUNDAY = 5, 6
+_OFFSETS = {"yesterday": -1, "today": 0, "now": 0, "tonight": 0, "tomorrow": 1}
+_WEEKS = {"last week": -1, "next week": 1}
+_WEEKDAYS = [name.lower() for name in calendar.day_name]
+_MONTHS = [name.lower() for name in calendar.month_name]
+
+_YEAR_FIRST = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(?:[t ]00:00(?::00)?)?")
+_YEAR_LAST = re.compile(r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4})")
+_DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?"
+_MONTH = r"(?P<month>[a-z]+)\.?"
+_YEAR = r"(?: (?P<year>[0-9]{4}))?"
+_SPELT_OUT = (re.compile(f"{_DAY} {_MONTH}{_YEAR}"), re.compile(f"{_MONTH} {_DAY}{_YEAR}"))
+
+
+class Dates(NamedTuple):
+    first: date
+    own_length: int | None = None  # In days, for words such as "weekend".
+    is_tonight: bool = False
+
+    @property
+    def last(self) -> date:
+        return self.first + timedelta(days=(self.own_length or 1) - 1)
+
+
+def parse(text: str, today: date, *, argument: str = "start", past: bool = False) -> Dates:
+    """`past` makes a weekday, or a date with no year, the latest one and not the coming one."""
+    words = " ".join(text.lower().replace(",", " ").replace("_", " ").split()).removeprefix("this ")
+    if words in _OFFSETS:
+        is_tonight = words == "tonight"
+        return Dates(today + timedelta(days=_OFFSETS[words]), 1 if is_tonight else None, is_tonight)
+    if words in _WEEKS:
+        return Dates(today + timedelta(days=7 * _WEEKS[words] - today.weekday()), 7)
+    if words.startswith("last "):
+        words, past = words.removeprefix("last "), True
+    if words == "weekend":
+        sunday = _weekday(SUNDAY, today, past)
+        return Dates(today, 1) if sunday == today else Dates(sunday - timedelta(days=1), 2)
+    if (weekday := _named(words, _WEEKDAYS)) is not None:
+        return Dates(_weekday(weekday, today, past))
+    with suppress(ValueError):
+        return Dates(_calendar_date(words, today, argument, past))
+    raise ToolError(
+        f"Invalid {argument}. Give a date as YYYY-MM-DD, or today, tomorrow, yesterday, a weekday, "
+        "tonight, weekend, next week or last week."
+    )
+
+
+def parse_month(text: str) -> int:
+    word = text.strip().lower()
+    month = int(word) if re.fullmatch("[0-9]{1,2}", word) else _named(word, _MONTHS)
+    if not month or month > 12:
+        raise ToolError("Invalid month. Give its English name, or its number from 1 to 12.")
+    return month
+
+
+def between(first: date, last: date) -> list[date]:
+    return [first + timedelta(days=offset) for offset in range((last - first).days + 1)]
+
+
+def _weekday(weekday: int, today: date, past: bool) -> date:
+    if past:
+        return today - timedelta(days=(today.weekday() - weekday - 1) % 7 + 1)
+    return today + timedelta(days=(weekday - today.weekday()) % 7)
+
+
+def _named(word: str, names: list[str]) -> int | None:
+    """The position of the name that the word spells, whole or cut to three letters or more."""
+    if len(word) < 3:
+        return None
+    return next((index for index, name in enumerate(names) if name.startswith(word)), None)
+
+
+def _calendar_date(words: str, today: date, argument: str, past: bool) -> date:
+    if found := _YEAR_FIRST.fullmatch(words):
+        return date(*map(int, found.groups()))
+    if found := _YEAR_LAST.fullmatch(words):
+        month, day = sorted((int(found[1]), int(found[2])))
+        if month != day and day <= 12:
+            raise ToolError(
+                f"The {argument} date is ambiguous: day and month could be either way round. "
+                "Write it as YYYY-MM-DD."
+            )
+        return date(int(found[3]), month, day)
+    for pattern in _SPELT_OUT:
+        if found := pattern.fullmatch(words):
+            month, day = _named(found["month"], _MONTHS) or 0, int(found["day"])
+            if found["year"]:
+                return date(int(found["year"]), month, day)
+            if past:
+                return date(today.year - ((month, day) >= (today.month, today.day)), month, day)
+            return date(today.year + ((month, day) < (today.month, today.day)), month, day)
+    raise ValueError

@@ -1,0 +1,71 @@
+"""The scope and the arguments that the weather tools share."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from tools.weather.places import resolution
+from tools.weather.units import SPELLINGS, SYSTEMS, System
+from weathermcp.protocol import Arguments, scope
+
+WEATHER = scope(
+    "weather",
+    "Weather tools, resources and prompts",
+    default=True,
+    instructions=(
+        "Each weather question takes one call. Pass the place as the user named it, with any "
+        "region or country. Dates and hours go by the place's own clock, so do not convert them. "
+        "get_weather: now and the next 24 hours. get_forecast: any day or hour of the next 16 "
+        "days, and sunrise and sunset. compare_weather: several cities. get_weather_history: the "
+        "past. get_climate: what is typical, and dates over 16 days away. get_air_quality: "
+        "pollution and pollen. get_marine: waves and sea temperature. get_alerts: official "
+        "warnings. find_place: which places have a name. The summary holds the answer. Tell the "
+        "user which place was used, and if the data is stale or simulated."
+    ),
+)
+
+MAX_NAME = 200
+
+Name = Annotated[str, Field(max_length=MAX_NAME)]
+Start = Annotated[
+    str | None,
+    Field(
+        max_length=40,
+        description="Local date: YYYY-MM-DD, today (default), tomorrow or a weekday; or tonight, "
+        "weekend or next week, which set their own length.",
+    ),
+]
+Days = Annotated[
+    int | None, Field(ge=1, le=16, description="How many days. Default: 1 with start, else 3.")
+]
+TimeOfDay = Annotated[
+    str | None,
+    Field(max_length=40, description="Local hours: 17, 06-11 (end excluded), 22-06, or all."),
+]
+
+
+def _unit_system(value: Any) -> Any:
+    return SPELLINGS.get(value.strip().lower(), value) if isinstance(value, str) else value
+
+
+UnitsName = Annotated[
+    Literal["metric", "imperial"],
+    BeforeValidator(_unit_system),
+    Field(description="Default: metric."),
+]
+
+
+class AtPlace(Arguments):
+    city: Name | None = Field(
+        None, description='Name, as "Paris" or "Paris, TX"; a postcode; or a place id.'
+    )
+    latitude: float | None = Field(None, ge=-90, le=90, description="With longitude, if no city.")
+    longitude: float | None = Field(None, ge=-180, le=180, description="East is positive.")
+    units: UnitsName = "metric"
+
+    @property
+    def system(self) -> System:
+        return SYSTEMS[self.units]
+
+    def resolve(self) -> resolution.Resolved:
+        return resolution.resolve(self.city, self.latitude, self.longitude)

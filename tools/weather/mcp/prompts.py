@@ -1,0 +1,40 @@
+import json
+
+from pydantic import Field
+
+from tools.weather.mcp.arguments import WEATHER, Days, Name, Start
+from tools.weather.places import gazetteer
+from weathermcp.protocol import Arguments, prompt
+
+
+class InCity(Arguments):
+    city: Name = Field(description="The city, with its region or country if need be.")
+
+
+class Trip(InCity):
+    start: Start = None
+    days: Days = None
+
+
+@prompt(scope=WEATHER, complete={"city": gazetteer.complete})
+def daily_briefing(arguments: InCity) -> str:
+    """A short briefing on today's weather in a city."""
+    return (
+        f"Give me today's weather briefing. Call get_weather, get_alerts and get_air_quality with "
+        f"{_as_arguments(arguments)}. Lead with any warning. Then say how it feels now, when any "
+        "rain or snow starts and stops, and what to wear. Mention the air only if it is poor."
+    )
+
+
+@prompt(scope=WEATHER, complete={"city": gazetteer.complete})
+def trip_plan(arguments: Trip) -> str:
+    """What to pack for a trip, and which days to spend outdoors."""
+    return (
+        f"Help me plan a trip. Call get_forecast with {_as_arguments(arguments)}. If the dates are "
+        "beyond the forecast, call get_climate for that month, and say that its values are typical "
+        "and not forecast. Tell me the best days to be outdoors, and what to pack."
+    )
+
+
+def _as_arguments(arguments: Arguments) -> str:
+    return json.dumps(arguments.model_dump(exclude_none=True), ensure_ascii=False)

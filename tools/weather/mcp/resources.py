@@ -1,0 +1,35 @@
+from tools.weather.answers import base
+from tools.weather.mcp.arguments import WEATHER, AtPlace
+from tools.weather.mcp.now import get_weather
+from tools.weather.places import gazetteer
+from weathermcp.protocol import resource
+from weathermcp.protocol.arguments import validate
+
+SOURCES = """\
+# Where the data comes from
+
+| Data | Source | Licence |
+|---|---|---|
+| Forecasts and past weather | [Open-Meteo](https://open-meteo.com) | CC BY 4.0 |
+| Forecasts while Open-Meteo is down; warnings for Norway | MET Norway | CC BY 4.0, NLOD 2.0 |
+| Air quality and pollen | Copernicus CAMS, through Open-Meteo | CC BY 4.0 |
+| Waves | DWD, through Open-Meteo | CC BY 4.0 |
+| Warnings for the United States | US National Weather Service | Public domain |
+| Places | GeoNames, directly and through Open-Meteo | CC BY 4.0 |
+| Time zones of coordinates | OpenStreetMap contributors | ODbL |
+
+The data is adapted: units are converted, and hours are summed into local days.
+CC BY 4.0 is at https://creativecommons.org/licenses/by/4.0/.
+"""
+
+
+@resource("weather://current/{city}", scope=WEATHER, complete={"city": gazetteer.complete})
+def current_weather(city: str) -> str:
+    """The weather in a city now and for the next 24 hours, in metric units."""
+    return get_weather(validate(AtPlace, {"city": city})).as_text()
+
+
+@resource("weather://sources", scope=WEATHER, mime_type="text/markdown")
+def sources() -> str:
+    """Where the weather data comes from, and its licences."""
+    return "\n\n".join([*base.warnings(None), SOURCES])

@@ -1,0 +1,177 @@
+from django.db import models
+from django.utils import timezone
+
+from tools.weather.places.location import Location
+from tools.weather.places.names import key_of
+from weathermcp.storage.models import ModeQuerySet, Simulable
+
+
+class Place(Simulable):
+    """Somewhere that weather has been fetched for, or that an admin has pinned."""
+
+    identifier = models.CharField("id", max_length=60)
+    name = models.TextField()
+    region = models.TextField(blank=True)
+    country = models.TextField(blank=True)
+    country_code = models.TextField(blank=True)
+    latitude = models.FloatField()
+    longitude = models.FloatField()
+    created_at = models.DateTimeField("first seen", default=timezone.now)
+    timezone = models.TextField("time zone")
+    pinned = models.BooleanField(default=False, help_text="Kept fresh whatever the demand.")
+
+    objects = ModeQuerySet["Place"].as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["identifier", "simulated"], name="one_place")
+        ]
+
+    def __str__(self) -> str:
+        return self.location.label
+
+    @property
+    def location(self) -> Location:
+        return Location(
+            id=self.identifier,
+            name=self.name,
+            region=self.region,
+            country=self.country,
+            country_code=self.country_code,
+            latitude=self.latitude,
+            longitude=self.longitude,
+            timezone=self.timezone,
+        )
+
+
+class Report(models.Model):
+    """One kind of weather data for one place, such as its forecast, in a form from `data`."""
+
+    place = models.ForeignKey(Place, models.CASCADE, related_name="reports", db_index=False)
+    kind = models.CharField(max_length=20)
+    variant = models.CharField("dates", max_length=40, blank=True)
+    provider = models.CharField(max_length=20)
+    fetched_at = models.DateTimeField("fetched")
+    data = models.TextField()  # JSON, kept as text because pydantic reads that fastest.
+
+    class Meta:
+        verbose_name = "forecast"
+        constraints = [
+            models.UniqueConstraint(fields=["place", "kind", "variant"], name="one_report")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind.capitalize()} for {self.place}"
+
+
+class Lookup(Simulable):
+    """What a name turned out to mean, even when that was nothing."""
+
+    digest = models.CharField(max_length=64)  # Of the name, which could be anything at all.
+    findings = models.TextField()
+    fresh_until = models.DateTimeField()
+
+    objects = ModeQuerySet["Lookup"].as_manager()
+
+    class Meta:
+        default_permissions = []
+        constraints = [models.UniqueConstraint(fields=["digest", "simulated"], name="one_lookup")]
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+# The gazetteer. `migrate` fills these tables from packaged GeoNames and ISO data. They have no
+# foreign key constraints, which would double the time that takes.
+
+
+class City(models.Model):
+    geonames_id = models.IntegerField(primary_key=True)
+    name = models.TextField()
+    key = models.TextField()
+    region = models.TextField()
+    region_id = models.IntegerField()
+    country = models.TextField()
+    country_code = models.TextField()
+    latitude = models.FloatField()
+    longitude = models.FloatField()
+    timezone = models.TextField()
+    population = models.IntegerField()
+    is_district = models.BooleanField()
+
+    class Meta:
+        default_permissions = []
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def location(self) -> Location:
+        return Location(
+            id=f"geonames:{self.geonames_id}",
+            name=self.name,
+            region=self.region,
+            region_id=self.region_id,
+            country=self.country,
+            country_code=self.country_code,
+            latitude=self.latitude,
+            longitude=self.longitude,
+            timezone=self.timezone,
+            population=self.population,
+            is_district=self.is_district,
+        )
+
+
+class CityName(models.Model):
+    key = models.TextField()
+    city = models.ForeignKey(City, models.DO_NOTHING, db_constraint=False, db_index=False)
+    # The key's length, or 0 for a name too obscure to offer as the mending of a typo.
+    typo_length = models.SmallIntegerField()
+
+    class Meta:
+        default_permissions = []
+        indexes = [
+            models.Index(fields=["key"], name="city_name_by_key"),
+            models.Index(
+                fields=["typo_length", "key"],
+                condition=models.Q(typo_length__gt=0),
+                name="city_name_for_typos",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Area(models.Model):
+    """One name of a country, or of a region of the first level."""
+
+    key = models.TextField()
+    is_abbreviation = models.BooleanField()
+    name = models.TextField()
+    country_code = models.TextField()
+    region_id = models.IntegerField()  # 0 for a country.
+    region_keys = models.TextField()  # All the region's names in Latin letters.
+    population = models.BigIntegerField()  # Of its cities in the gazetteer.
+    # Its capital, or else its largest city.
+    seat = models.ForeignKey(
+        City, models.DO_NOTHING, null=True, db_constraint=False, db_index=False
+    )
+
+    class Meta:
+        default_permissions = []
+        indexes = [models.Index(fields=["key"], name="area_by_key")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_country(self) -> bool:
+        return not self.region_id
+
+    def contains(self, location: Location) -> bool:
+        return location.country_code == self.country_code and (
+            self.is_country
+            or location.region_id == self.region_id
+            or key_of(location.region) in self.region_keys.split()
+        )

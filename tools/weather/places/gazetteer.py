@@ -1,0 +1,67 @@
+"""Questions that our own list of cities answers, with no upstream."""
+
+from django.db.models import Q
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from tools.weather.models import Area, City, CityName
+from tools.weather.places.location import Location
+from tools.weather.places.names import key_of, tidy
+
+MAX_COMPLETIONS = 20
+TWO_TYPOS_FROM_LENGTH = 7
+
+
+def by_id(geonames_id: int) -> Location | None:
+    city = City.objects.filter(pk=geonames_id).first()
+    return city.location if city else None
+
+
+def named(key: str) -> list[Location]:
+    """The cities that go by this name, in any language."""
+    return [city.location for city in City.objects.filter(cityname__key=key)]
+
+
+def areas_named(key: str) -> list[Area]:
+    return list(Area.objects.filter(key=key))
+
+
+def starting_with_word(word: str) -> list[Location]:
+    cities = City.objects.filter(name__istartswith=f"{word} ").order_by("-population")
+    return [city.location for city in cities[:5]]
+
+
+def spelt_like(key: str, *, most_typos: int = 2) -> list[Location]:
+    """The closest first, and of those the largest."""
+    if len(key) < 3:
+        return []
+    # One typo leaves the first letter or the last alone, and changes the length by one at most.
+    nearby = CityName.objects.filter(
+        Q(key__startswith=key[0]) | Q(key__endswith=key[-1]),
+        typo_length__gt=0,
+        typo_length__range=(len(key) - 1, len(key) + 1),
+    )
+    close = process.extract(
+        key,
+        set(nearby.values_list("key", flat=True)),
+        scorer=OSA.distance,
+        score_cutoff=min(most_typos, 1 + (len(key) >= TWO_TYPOS_FROM_LENGTH)),
+        limit=50,
+    )
+    typos = {name: distance for name, distance, _ in close}
+    names = CityName.objects.filter(key__in=typos, typo_length__gt=0).select_related("city")
+    ranked = sorted(names, key=lambda name: (typos[name.key], -_prominence(name)))
+    return [city.location for city in dict.fromkeys(name.city for name in ranked)]
+
+
+def complete(typed: str) -> list[str]:
+    """City names that begin so, each in a form that leads back to that city."""
+    cities = City.objects.filter(key__startswith=key_of(tidy(typed[:200])), is_district=False)
+    names: list[str] = []
+    for city in cities.order_by("-population")[:MAX_COMPLETIONS]:
+        names.append(city.location.label if city.name in names else city.name)
+    return names
+
+
+def _prominence(name: CityName) -> float:
+    return name.city.population / (1 if name.key == name.city.key else 20)

@@ -1,0 +1,73 @@
+"""Splits "Paris, TX" or "White Plains NY" into a name and the areas that it must lie in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tools.weather.models import Area
+from tools.weather.places import gazetteer
+from tools.weather.places.location import Location
+from tools.weather.places.names import key_of, words_of
+
+MAX_QUALIFIERS = 4
+MAX_AREA_WORDS = 8
+
+
+@dataclass(frozen=True)
+class Qualifier:
+    text: str
+    areas: list[Area]  # "CA" is both Canada and California.
+
+    def admits(self, location: Location) -> bool:
+        names = (location.region, location.country, location.country_code)
+        if key_of(self.text) in map(key_of, names):
+            return True
+        if self.areas:
+            return any(area.contains(location) for area in self.areas)
+        # Only for what we know as no area, or "Virginia" would admit West Virginia.
+        words = set(words_of(self.text))
+        return any(words <= set(words_of(name)) for name in (location.county, location.region))
+
+    def admits_as_county(self, location: Location) -> bool:
+        return key_of(location.county).removesuffix("county") == key_of(self.text)
+
+    def is_region_of(self, location: Location) -> bool:
+        return any(not area.is_country and area.contains(location) for area in self.areas)
+
+
+class Reading(NamedTuple):
+    name: str
+    qualifiers: list[Qualifier]
+
+
+def readings(text: str) -> Iterator[Reading]:
+    """The ways to read the text, the most literal first. None leaves any of it out."""
+    parts = [part.strip() for part in text.replace("(", ",").replace(")", "").split(",")]
+    name, *rest = [part for part in parts if key_of(part)] or [""]
+    if not name or len(rest) > MAX_QUALIFIERS:
+        return
+    # The name of an area can hold a comma too.
+    qualifiers = (rest and _as_areas(" ".join(rest).split(), parts=1)) or [
+        qualifier for part in rest for qualifier in _as_areas(part.split()) or [Qualifier(part, [])]
+    ]
+    yield Reading(name, qualifiers)
+    words = name.split()
+    for cut in reversed(range(max(1, len(words) - MAX_AREA_WORDS), len(words))):
+        if trailing := _as_areas(words[cut:]):
+            yield Reading(" ".join(words[:cut]), [*trailing, *qualifiers])
+
+
+def qualifier_for(text: str) -> Qualifier:
+    return Qualifier(text, gazetteer.areas_named(key_of(text)))
+
+
+def _as_areas(words: Sequence[str], parts: int = 2) -> list[Qualifier]:
+    """The words as one known area or two; empty if they are not that."""
+    if len(words) > MAX_AREA_WORDS:
+        return []
+    if (whole := qualifier_for(" ".join(words))).areas:
+        return [whole]
+    for cut in range(1, len(words)) if parts > 1 else ():
+        if (last := _as_areas(words[cut:], 1)) and (first := _as_areas(words[:cut], 1)):
+            return [*first, *last]
+    return []

@@ -1,0 +1,71 @@
+"""Made-up weather: plausible, smooth, and the same each time for a place and hour."""
+
+import math
+from collections.abc import Callable
+from functools import cache, partial
+from typing import NamedTuple
+
+from weathermcp.runtime.simulator import Call
+
+DAY = 86_400
+YEAR = 365.2425 * DAY
+
+
+class Hour(NamedTuple):
+    """The hour that starts at some instant. Amounts, and gusts, are of that whole hour."""
+
+    temperature: float | None = 10.0
+    apparent_temperature: float | None = 8.0
+    code: int | None = 0
+    precipitation: float | None = 0.0
+    probability: float | None = 0
+    snowfall: float | None = 0.0
+    wind_speed: float | None = 18.0
+    gusts: float | None = 36.0
+    uv_index: float | None = 0.0
+    humidity: float | None = 70
+    cloud_cover: float | None = 0
+    pressure: float | None = 1013.0
+    wind_direction: float | None = 270
+
+
+def hours_at(call: Call, latitude: float, longitude: float) -> Callable[[int], Hour]:
+    """A test can put its own function of latitude, longitude and instant in `state["sky"]`."""
+    return cache(partial(call.state.get("sky", hour), latitude, longitude))
+
+
+def hour(latitude: float, longitude: float, instant: int) -> Hour:
+    days = instant / DAY
+    here = round(latitude, 1) * 1.7 + round(longitude, 1) * 0.9
+    summer = -math.cos(math.tau * (instant / YEAR - 0.05)) * math.copysign(1, latitude)
+    noon = -math.cos(math.tau * (days + longitude / 360))
+    front = 0.6 * math.sin(days * 1.9 + here) + 0.4 * math.sin(days * 5.3 + 2 * here)
+
+    away = abs(latitude)
+    temperature = (
+        28 - away**2 / 150 + summer * away / 6 + 3.5 * noon + 3 * math.sin(days * 0.7 + here)
+    )
+    precipitation = round(max(0, front - 0.55) * 5, 1)
+    cloud_cover = round(min(100, max(0, 50 + 90 * front)))
+    wind_speed = 14 + 10 * front
+    is_snow = temperature < 0.5
+    code = min(3, cloud_cover // 25)
+    if precipitation:
+        code = (71 if is_snow else 61) + 2 * (precipitation > 1.5)
+    return Hour(
+        temperature=round(temperature, 1),
+        apparent_temperature=round(temperature - wind_speed / 7 + max(0, temperature - 20) / 3, 1),
+        code=code,
+        precipitation=precipitation,
+        probability=round(min(100, max(0, 130 * front - 15))),
+        snowfall=round(0.7 * precipitation * is_snow, 2),
+        wind_speed=round(wind_speed, 1),
+        gusts=round(1.8 * wind_speed, 1),
+        uv_index=round(
+            max(0, noon) ** 2 * max(0, 11 - away / 8 + 3 * summer) * (1 - cloud_cover / 200), 1
+        ),
+        humidity=round(68 + 22 * front - 8 * noon),
+        cloud_cover=cloud_cover,
+        pressure=round(1013 - 14 * front, 1),
+        wind_direction=round(240 + 80 * math.sin(days + here)) % 360,
+    )

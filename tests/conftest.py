@@ -1,0 +1,167 @@
+import os
+import shutil
+from contextlib import ExitStack, closing
+from datetime import datetime
+
+import httpx
+import pytest
+import time_machine
+from django.apps import apps
+from django.conf import settings as django_settings
+from django.db import connection, transaction
+from playwright.sync_api import sync_playwright
+
+from tests.harness import programs
+from tests.harness.client import Client
+from tests.harness.needs import need
+from tests.harness.processes import Server
+from tools.weather.simulator.sky import Hour
+from weathermcp.history import refusals
+from weathermcp.keys import issuing, limits
+from weathermcp.keys.models import ApiKey
+from weathermcp.runtime import simulator
+from weathermcp.storage import memory, schema
+from weathermcp.storage.models import Counter
+from weathermcp.upstream import breaker
+from weathermcp.upstream.services import SERVICES
+from weathermcp.wsgi import application
+
+# What `migrate` fills, and no test changes.
+KEPT_MODELS = {
+    "City",
+    "CityName",
+    "Area",
+    "ContentType",
+    "Permission",
+    "Group",
+    "Group_permissions",
+}
+
+
+@pytest.fixture(scope="session")
+def database(django_db_blocker):
+    """Tests commit for real, since the history writer and child processes must see their rows."""
+    django_db_blocker.unblock()
+    schema.prepare()
+    return set(Counter.objects.values_list("name", flat=True))
+
+
+@pytest.fixture(scope="session")
+def running_simulator():
+    with simulator.running() as running:
+        for service in SERVICES.values():
+            url = os.environ[service.url_setting] = f"{running.url}/{service.name}"
+            setattr(django_settings, service.url_setting, url)
+        yield running
+
+
+@pytest.fixture(autouse=True)
+def clean_slate(database, running_simulator):
+    with transaction.atomic(), connection.cursor() as cursor:
+        for model in apps.get_models(include_auto_created=True):
+            if model.__name__ not in {*KEPT_MODELS, "Counter"}:
+                cursor.execute(f"DELETE FROM {model._meta.db_table}")  # noqa: S608
+        Counter.objects.exclude(name__in=database).delete()
+    memory.forget()
+    breaker.reset()
+    limits._usage.clear()
+    refusals._stored.clear()
+    running_simulator.reset()
+
+
+@pytest.fixture
+def upstreams(running_simulator):
+    """The simulator. The service is not in demo mode: its upstream URLs point here."""
+    return running_simulator
+
+
+@pytest.fixture
+def http():
+    """Requests to the real WSGI application, in this process."""
+    transport = httpx.WSGITransport(application)
+    with httpx.Client(transport=transport, base_url="http://localhost") as client:
+        yield client
+
+
+@pytest.fixture
+def make_key():
+    def make(name=None, **fields):
+        fields = {"per_minute": 0, "per_day": 0} | fields
+        return issuing.issue(ApiKey(name=name or f"key-{ApiKey.objects.count()}", **fields))
+
+    return make
+
+
+@pytest.fixture
+def mcp(http, make_key):
+    return Client(http, make_key("tester"))
+
+
+@pytest.fixture
+def clock():
+    """`clock("2026-12-26T02:00Z")` moves this process, the simulator included, to that instant."""
+    with ExitStack() as stack:
+        yield lambda instant: stack.enter_context(
+            time_machine.travel(datetime.fromisoformat(instant).timestamp())
+        )
+
+
+@pytest.fixture
+def sky(upstreams):
+    """`sky({"2026-12-26T17:00Z": {"precipitation": 4}})` sets the hours that start then.
+
+    Every other hour is the default `Hour`: clear and dry at 10 °C.
+    """
+
+    def arrange(hours=(), **every_hour):
+        special = {datetime.fromisoformat(start).timestamp(): hours[start] for start in hours}
+        upstreams.state["sky"] = lambda latitude, longitude, instant: Hour(
+            **every_hour | special.get(instant, {})
+        )
+
+    return arrange
+
+
+@pytest.fixture
+def serve():
+    """Starts real servers, on the tests' database unless told otherwise."""
+    with ExitStack() as stack:
+        yield lambda *flags, **options: stack.enter_context(closing(Server(*flags, **options)))
+
+
+@pytest.fixture
+def new_install(tmp_path):
+    """The environment of an install that has never started, on the kind of database under test."""
+    home = tmp_path / "home"
+    home.mkdir()
+    for index in django_settings.WEATHERMCP_HOME.glob("demo-places-*.sqlite3"):
+        (home / index.name).symlink_to(index)
+    url = ""
+    if connection.vendor == "postgresql":
+        url = django_settings.POSTGRES.create_database(f"install_{os.urandom(4).hex()}")
+    return {"WEATHERMCP_HOME": home, "DATABASE_URL": url}
+
+
+@pytest.fixture
+def redis():
+    need(shutil.which("redis-server"), "redis-server")
+    with closing(programs.Redis()) as server:
+        yield server
+
+
+@pytest.fixture
+def page():
+    """A page in Chromium. A script error fails the test."""
+    program = need(programs.chromium(), "Chromium")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Playwright runs an event loop in this thread, which Django would take for async code.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        browser = playwright.chromium.launch(executable_path=program, args=quiet)
+        page = browser.new_page(permissions=["clipboard-read", "clipboard-write"])
+        page.set_default_timeout(15_000)
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+        browser.close()
+    assert not errors

@@ -1,0 +1,1 @@
+"""What the tests and benchmarks run the service with."""

@@ -1,0 +1,49 @@
+"""The real settings, on throwaway data. Child processes inherit the same environment."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+from tests.harness.programs import Postgres
+
+_home = tempfile.mkdtemp(prefix="weathermcp-tests-")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+
+# Set, and not removed, so that a developer's own .env cannot lead a test to real data or services.
+os.environ.update(
+    WEATHERMCP_HOME=_home,
+    DATABASE_URL=f"sqlite:///{_home}/weathermcp.sqlite3",
+    **dict.fromkeys(
+        [
+            *(
+                f"OPEN_METEO_{name}_URL"
+                for name in ("FORECAST", "GEOCODING", "ARCHIVE", "AIR_QUALITY", "MARINE")
+            ),
+            *("MET_NO_URL", "NWS_URL", "OPENAI_API_BASE_URL"),
+        ],
+        "http://127.0.0.1:9",
+    ),
+    **dict.fromkeys(
+        [
+            *(
+                "CELERY_BROKER_URL",
+                "HEALTH_WEBHOOK_URL",
+                "PUBLIC_URL",
+                "TRUSTED_PROXIES",
+                "SECRET_KEY",
+            ),
+            *("MCP_API_KEY", "MCP_ALLOWED_ORIGINS", "MCP_SERVER_NAME", "MCP_SERVER_VERSION"),
+            *("OPEN_METEO_API_KEY", "OPENAI_API_KEY", "OPERATOR_CONTACT", "HISTORY_RETENTION_DAYS"),
+            *("FORECAST_FRESH_SECONDS", "FORECAST_STALE_SECONDS"),
+            *("REFRESH_INTERVAL_SECONDS", "HEALTH_INTERVAL_SECONDS"),
+        ],
+        "",
+    ),
+)
+if os.environ.get("TEST_DATABASE") == "postgresql":
+    POSTGRES = Postgres()
+    atexit.register(POSTGRES.close)
+    os.environ["DATABASE_URL"] = POSTGRES.url()
+
+from weathermcp.settings import *  # noqa: E402, F403

@@ -1,0 +1,1 @@
+"""Tools for OpenAI vector stores."""

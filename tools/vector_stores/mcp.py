@@ -1,0 +1,118 @@
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from tools.vector_stores import api
+from weathermcp.protocol import Answer, Arguments, scope, tool
+
+READ = scope(
+    "vector_stores:read",
+    "List and read OpenAI vector stores",
+    instructions="vector-store-list and vector-store-get show the server's OpenAI vector stores.",
+)
+WRITE = scope(
+    "vector_stores:write",
+    "Create and delete OpenAI vector stores",
+    instructions="vector-store-create makes an empty OpenAI vector store. vector-store-delete "
+    "cannot be undone, so confirm it with the user first.",
+)
+
+# An id goes into a URL, so the pattern admits nothing that could alter one.
+StoreId = Annotated[str, Field(pattern=r"^vs_[A-Za-z0-9_-]+$", max_length=128)]
+Metadata = dict[Annotated[str, Field(max_length=64)], Annotated[str, Field(max_length=512)]]
+
+
+class NewStore(Arguments):
+    name: str | None = Field(None, description="A name for the store.")
+    expires_after_days: int | None = Field(
+        None, ge=1, le=365, description="Expire after this many days without use. Default: never."
+    )
+    metadata: Metadata | None = Field(
+        None, max_length=16, description="Up to 16 text values (512 characters) by name (64)."
+    )
+
+
+class Paging(Arguments):
+    limit: int = Field(20, ge=1, le=100, description="Stores on the page. Default: 20.")
+    order: Literal["asc", "desc"] = Field("desc", description="By creation time. Default: desc.")
+    after: StoreId | None = Field(None, description="For the next page: this page's last_id.")
+    before: StoreId | None = Field(None, description="For the page before: this page's first_id.")
+
+
+class OneStore(Arguments):
+    vector_store_id: StoreId = Field(description="The store's id, which begins with vs_.")
+
+
+class OpenAIObject(Answer):
+    """Passed on whole, nulls included. Only the fields that are never null are declared."""
+
+    model_config = ConfigDict(extra="allow")
+
+    object: str
+
+    def as_json(self) -> str:
+        return self.model_dump_json()
+
+
+class Store(OpenAIObject):
+    id: str
+
+
+class Page(OpenAIObject):
+    data: list[Store]
+    has_more: bool
+
+
+class Deletion(Store):
+    deleted: bool
+
+
+@tool(
+    name="vector-store-create",
+    title="Create a vector store",
+    scope=WRITE,
+    read_only=False,
+    idempotent=False,
+    missing_setting=api.missing_setting,
+)
+def create_store(arguments: NewStore) -> Store:
+    """Creates an empty OpenAI vector store. Each call makes a new one."""
+    body: dict[str, Any] = arguments.model_dump(include={"name", "metadata"}, exclude_none=True)
+    if arguments.expires_after_days:
+        body["expires_after"] = {"anchor": "last_active_at", "days": arguments.expires_after_days}
+    return api.create(body, Store)
+
+
+@tool(
+    name="vector-store-list",
+    title="List vector stores",
+    scope=READ,
+    missing_setting=api.missing_setting,
+)
+def list_stores(arguments: Paging) -> Page:
+    """Lists OpenAI vector stores, a page at a time."""
+    return api.list_page(arguments.model_dump(exclude_none=True), Page)
+
+
+@tool(
+    name="vector-store-get",
+    title="Get a vector store",
+    scope=READ,
+    missing_setting=api.missing_setting,
+)
+def get_store(arguments: OneStore) -> Store:
+    """Gives one OpenAI vector store: its status, size, file counts, expiry and metadata."""
+    return api.get(arguments.vector_store_id, Store)
+
+
+@tool(
+    name="vector-store-delete",
+    title="Delete a vector store",
+    scope=WRITE,
+    read_only=False,
+    destructive=True,
+    missing_setting=api.missing_setting,
+)
+def delete_store(arguments: OneStore) -> Deletion:
+    """Deletes an OpenAI vector store for good."""
+    return api.delete(arguments.vector_store_id, Deletion)

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 from contextlib import ExitStack, closing
 from datetime import datetime
@@ -36,6 +37,13 @@ KEPT_MODELS = {
     "Group",
     "Group_permissions",
 }
+
+
+def pytest_configure(config):
+    """A scenario's tag is its requirement's id, so `-m CR-01.1` runs it."""
+    for feature in (config.rootpath / "tests/features").glob("*.feature"):
+        for tag in re.findall(r"@(\S+)", feature.read_text()):
+            config.addinivalue_line("markers", tag)
 
 
 @pytest.fixture(scope="session")

@@ -38,7 +38,7 @@ def periodic(seconds: float) -> Callable[[Job], Job]:
                 except OperationalError:
                     log.warning("task skipped: the database is unavailable")
 
-        app.task(run, name=name)
+        app.task(name=name)(run)
         app.conf.beat_schedule[name] = {
             "task": name,
             "schedule": seconds,

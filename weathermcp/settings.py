@@ -69,7 +69,7 @@ REDACTED_VALUES = [MCP_API_KEY, OPEN_METEO_API_KEY, OPENAI_API_KEY, HEALTH_WEBHO
 
 INSTALLED_APPS = [
     "weathermcp.runtime",
-    "weathermcp.console",
+    "weathermcp.console.apps.ConsoleConfig",
     "weathermcp.gateway",
     "weathermcp.health",
     "weathermcp.history",
@@ -77,7 +77,7 @@ INSTALLED_APPS = [
     "weathermcp.upstream",
     "weathermcp.storage",
     *TOOL_FAMILIES,
-    "django.contrib.admin",
+    "weathermcp.console.apps.ConsoleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -110,6 +110,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "weathermcp.console.context.service",
             ],
         },
     }
@@ -118,7 +119,7 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # Served from the packages, so there is no collectstatic step.
 TIME_ZONE = "UTC"
 USE_I18N = False
-DATETIME_FORMAT = "Y-m-d H:i:s"
+FORMAT_MODULE_PATH = "weathermcp.console.formats"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 LOGGING = logs.configure()
 

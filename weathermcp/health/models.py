@@ -10,25 +10,6 @@ class Status(models.TextChoices):
     UNKNOWN = "unknown"
 
 
-class Check(Simulable):
-    """The result of a check's latest run."""
-
-    name = models.CharField(max_length=60)
-    title = models.CharField("check", max_length=100)
-    status = models.CharField(max_length=10, choices=Status)
-    detail = models.CharField(max_length=200, blank=True)
-    checked_at = models.DateTimeField("checked")
-
-    objects = ModeQuerySet["Check"].as_manager()
-
-    class Meta:
-        default_permissions = ["view"]
-        constraints = [models.UniqueConstraint(fields=["simulated", "name"], name="one_check")]
-
-    def __str__(self) -> str:
-        return self.title
-
-
 class CheckDay(Simulable):
     """How often a check ran and passed on one UTC day."""
 

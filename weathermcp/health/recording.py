@@ -8,7 +8,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from weathermcp.health.checks import Result
-from weathermcp.health.models import Check, CheckDay, Incident, Status
+from weathermcp.health.models import CheckDay, Incident, Status
 from weathermcp.storage import bulk
 from weathermcp.storage.connections import release, write_transaction
 from weathermcp.storage.models import is_demo
@@ -32,9 +32,6 @@ def record(result: Result) -> None:
     now = timezone.now()
     described = {"title": result.title, "detail": result.detail}
     with write_transaction():
-        Check.objects.in_this_mode().update_or_create(
-            name=result.name, defaults={**described, "status": result.status, "checked_at": now}
-        )
         _count(result.name, now, runs=1, passes=int(not result.is_failing))
         ongoing = Incident.objects.in_this_mode().filter(name=result.name, ended_at=None)
         if result.is_failing:

@@ -62,7 +62,7 @@ def _kinds(entry: Entry) -> Iterator[tuple[str, str, str]]:
     """The dimension, value and label of each tally that the entry belongs to."""
     yield "outcome", entry.outcome, ""
     if entry.key_name:
-        yield "key", str(entry.key_id or ""), entry.key_name
+        yield "key", str(entry.key_id or entry.key_name), entry.key_name
     if entry.tool:
         yield "tool", entry.tool, ""
     if entry.cache:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Max, QuerySet, Sum
+from django.db.models import F, Max, QuerySet, Sum
 
 from weathermcp.history.models import Outcome, Record, Tally
 from weathermcp.history.tallies import LATENCY_BUCKETS_MS
@@ -92,9 +92,13 @@ def ranking(tallies: QuerySet[Tally], dimension: str, limit: int | None = None) 
         tallies.filter(dimension=dimension)
         .values_list("value")
         .annotate(Max("label"), Sum("calls"), Sum("errors"), Sum("duration_ms"))
-        .order_by("-calls__sum", "value")
+        .order_by(F("calls__sum").desc(), "value")
     )
     return [Ranked(*row) for row in rows[:limit]]
+
+
+def bucket_floor(latency_ms: float) -> int:
+    return max((bound for bound in LATENCY_BUCKETS_MS if bound < latency_ms), default=0)
 
 
 def all_time() -> QuerySet[Tally]:

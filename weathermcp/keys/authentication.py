@@ -17,7 +17,7 @@ from weathermcp.storage import memory
 PATH_KEY = "weathermcp.path_key"
 CHALLENGE = "Bearer"  # With no OAuth metadata: that would send clients into a login that we lack.
 
-_known: memory.Memory[str, ApiKey] = memory.Memory(4096)
+_known: memory.Memory[str, ApiKey | None] = memory.Memory(4096)
 
 
 class KeyRefused(Exception):

@@ -17,7 +17,7 @@ from weathermcp.keys.models import ApiKey
 from weathermcp.storage import counters
 from weathermcp.storage.counters import Period, Window
 
-PERIODS: tuple[Period, ...] = ("minute", "day")
+PERIODS: tuple[Period, ...] = ("day", "minute")
 MAX_OPEN_REQUESTS = 256  # For one key in one process: a third of the web server's threads.
 # Totals are read afresh when they are older than this, or this close to a limit.
 TRUSTED_SECONDS = 1.0
@@ -64,7 +64,7 @@ def reserve(key: ApiKey) -> None:
     now, usage = time.time(), _usage[key.pk]
     limits = {
         period: (_window(key.pk, period, now), limit)
-        for period, limit in (("day", key.per_day), ("minute", key.per_minute))
+        for period, limit in zip(PERIODS, (key.per_day, key.per_minute), strict=True)
         if limit
     }
     if limits and not usage.reserved and _is_in_doubt(usage, limits.values()):
@@ -100,10 +100,9 @@ def stamp_last_use(key_ids: Iterable[int]) -> None:
             ApiKey.objects.filter(pk=key_id).update(last_used_at=datetime.now(UTC))
 
 
-def used(key: ApiKey) -> dict[Period, int]:
-    windows = {period: _window(key.pk, period, time.time()) for period in PERIODS}
-    totals = counters.read(windows.values())
-    return {period: int(totals[window]) for period, window in windows.items()}
+def used(key: ApiKey, period: Period) -> float:
+    window = _window(key.pk, period, time.time())
+    return counters.read([window])[window]
 
 
 def _window(key_id: int, period: Period, now: float) -> Window:

@@ -1,3 +1,6 @@
+from datetime import timedelta
+from typing import Self
+
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
@@ -7,6 +10,13 @@ from django.utils import timezone
 from weathermcp.protocol.scopes import SCOPES, default_scopes
 
 ENVIRONMENT_NAME = "MCP_API_KEY"
+EXPIRY_NOTICE = timedelta(days=14)
+
+
+class KeyQuerySet(models.QuerySet["ApiKey"]):
+    def expiring_soon(self) -> Self:
+        now = timezone.now()
+        return self.filter(revoked_at=None, expires_at__range=(now, now + EXPIRY_NOTICE))
 
 
 class ApiKey(models.Model):
@@ -42,6 +52,8 @@ class ApiKey(models.Model):
     created_at = models.DateTimeField("created", default=timezone.now, editable=False)
     last_used_at = models.DateTimeField("last used", null=True, editable=False)
 
+    objects = KeyQuerySet.as_manager()
+
     class Meta:
         verbose_name = "API key"
         ordering = ["name"]
@@ -56,6 +68,11 @@ class ApiKey(models.Model):
         if self.expires_at and self.expires_at <= timezone.now():
             return self.State.EXPIRED
         return self.State.PAUSED if self.paused else self.State.ACTIVE
+
+    @property
+    def expires_soon(self) -> bool:
+        left = self.expires_at - timezone.now() if self.expires_at else timedelta.max
+        return not self.revoked_at and timedelta() < left <= EXPIRY_NOTICE
 
     @property
     def granted_scopes(self) -> list[str]:

@@ -11,7 +11,7 @@ from django.db import connection, transaction
 # The database is down, locked or full. Other database errors are about one statement.
 UNAVAILABLE = (db.OperationalError, db.InterfaceError)
 
-_sqlite_writer = threading.RLock()
+_sqlite_writer = threading.Lock()
 
 
 def release() -> None:
@@ -23,7 +23,8 @@ def release() -> None:
 @contextmanager
 def turn_to_write() -> Iterator[None]:
     """SQLite's writers poll for its lock, and in a crowd some starve. Here they queue instead."""
-    if connection.vendor != "sqlite":
+    # A transaction holds SQLite's lock already, and the head of the queue may be waiting for that.
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
         return
     if not _sqlite_writer.acquire(timeout=connection.settings_dict["OPTIONS"]["timeout"]):

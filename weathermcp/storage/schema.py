@@ -23,9 +23,11 @@ def startup_lock() -> Iterator[None]:
         with FileLock(settings.WEATHERMCP_HOME / "startup.lock"):
             yield
         return
+    import psycopg  # Slow to import, and SQLite can do without.
+
     # Outside the pool: it fails at once with the true reason, and closing it frees the lock.
     with connection.wrap_database_errors:
-        direct = connection.Database.connect(**connection.get_connection_params(), autocommit=True)
+        direct = psycopg.connect(**connection.get_connection_params(), autocommit=True)
     with closing(direct):
         direct.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
         yield

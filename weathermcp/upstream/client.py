@@ -54,7 +54,7 @@ def call(
         breaker.admit(service)
     outages = 0
 
-    def should_retry(error: Exception) -> bool | float:
+    def should_retry(error: BaseException) -> bool | float:
         nonlocal outages
         if not isinstance(error, UpstreamError) or not error.retry:
             return False

@@ -10,6 +10,7 @@ from tools.weather import clock
 from tools.weather.answers import wording
 from tools.weather.cache import Served
 from tools.weather.data import Data
+from tools.weather.places import names
 from tools.weather.places.location import Location
 from tools.weather.places.resolution import Resolved
 from tools.weather.units import System
@@ -47,7 +48,7 @@ class Place(BaseModel):
 
     @property
     def label(self) -> str:
-        return wording.label(self.name, self.region, self.country)
+        return names.label(self.name, self.region, self.country)
 
     def as_text(self) -> str:
         return f"{self.label} ({self.latitude}, {self.longitude}; {self.timezone}; id {self.id})"
@@ -63,7 +64,7 @@ class Alternative(BaseModel):
 
     def as_text(self) -> str:
         people = f"population {self.population}, " if self.population else ""
-        label = wording.label(self.name, self.county, self.region, self.country)
+        label = names.label(self.name, self.county, self.region, self.country)
         return f"{label} ({people}{self.id})"
 
 

@@ -10,10 +10,6 @@ def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
 
-def label(*parts: str | None) -> str:
-    return ", ".join(dict.fromkeys(filter(None, parts)))
-
-
 def day(when: date, *, with_year: bool = False) -> str:
     return f"{when:%A} {when.day} {when:%B}" + (f" {when.year}" if with_year else "")
 

@@ -11,6 +11,7 @@ from tools.weather.answers import base, rows, summaries, wording
 from tools.weather.forecasts import forecast_for
 from tools.weather.mcp.arguments import WEATHER, Days, Name, Start, TimeOfDay, UnitsName
 from tools.weather.outlook import Outlook
+from tools.weather.places import names
 from tools.weather.places.resolution import resolve
 from tools.weather.units import SYSTEMS
 from weathermcp.protocol import Answer, Arguments, ToolError, Unavailable, tool
@@ -144,7 +145,7 @@ def _enter(city: str, arguments: Comparison) -> _Entrant | ToolError:
         f"Some hours are missing for {place.name}." if summed.incomplete else "",
         summaries.coarse_periods(outlook.select(served.stored.data.periods)),
     ]
-    label = wording.label(place.name, place.region if resolved.alternatives else "")
+    label = names.label(place.name, place.region if resolved.alternatives else "")
     return _Entrant(result, label, outlook, base.Source.of(served, place), remarks)
 
 

@@ -3,6 +3,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from tools.weather.places import names
+
 EARTH_RADIUS_KM = 6371
 
 
@@ -36,7 +38,7 @@ class Location(BaseModel):
 
     @property
     def label(self) -> str:
-        return ", ".join(dict.fromkeys(filter(None, (self.name, self.region, self.country))))
+        return names.label(self.name, self.region, self.country)
 
 
 def distance_km(a: tuple[float, float], b: tuple[float, float]) -> float:

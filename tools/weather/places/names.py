@@ -1,4 +1,4 @@
-"""Reduces the many spellings of a name to one key."""
+"""Place names: one key for their many spellings, and one way to write them out."""
 
 import re
 import unicodedata
@@ -18,6 +18,11 @@ def tidy(text: str) -> str:
     if not text.isprintable():
         text = "".join(character if character.isprintable() else " " for character in text)
     return " ".join(text.split())
+
+
+def label(*parts: str | None) -> str:
+    """As in "Berlin, Germany": without the parts that are missing or repeat another."""
+    return ", ".join(dict.fromkeys(filter(None, parts)))
 
 
 def words_of(name: str) -> list[str]:

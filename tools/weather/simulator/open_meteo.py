@@ -174,7 +174,7 @@ def _respond(call: Call, path: str, variables: Mapping[str, Variable]) -> Respon
             *(call.query[name].split(",") for name in ("latitude", "longitude")), strict=True
         )
         points = [Point(call, float(latitude), float(longitude)) for latitude, longitude in pairs]
-        blocks = {
+        blocks: dict[str, dict[str, Variable]] = {
             block: {name: variables[name] for name in call.query[block].split(",")}
             for block in ("current", "hourly", "daily")
             if block in call.query

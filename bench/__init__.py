@@ -1,0 +1,1 @@
+"""Benchmarks. `bin/bench` runs them, and docs/performance.md holds the figures."""

@@ -1,0 +1,3 @@
+from weathermcp.console.admin import health, history, keys, people
+
+__all__ = ["health", "history", "keys", "people"]

@@ -1,0 +1,36 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.timesince import timesince
+
+from weathermcp.console import display
+from weathermcp.console.site import Tab
+from weathermcp.health import report
+from weathermcp.health.models import Incident
+
+
+@admin.register(Incident)
+class IncidentAdmin(display.ReadOnlyAdmin):
+    tab = Tab(60, "Health")
+    change_list_template = "console/health.html"
+    list_display = ["title", "detail", "started_at", "lasted"]
+    list_display_links = None
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Incident]:
+        return Incident.objects.in_this_mode()
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Health", "report": report.build()})
+
+    @admin.display
+    def lasted(self, incident: Incident) -> str:
+        if incident.ended_at is None:
+            return display.pill("bad", "Ongoing")
+        seconds = (incident.ended_at - incident.started_at).total_seconds()
+        return (
+            f"{seconds:.0f} s"
+            if seconds < 60
+            else timesince(incident.started_at, incident.ended_at)
+        )

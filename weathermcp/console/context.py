@@ -1,0 +1,8 @@
+from django.conf import settings
+from django.http import HttpRequest
+
+from weathermcp.storage.models import is_demo
+
+
+def service(request: HttpRequest) -> dict[str, object]:
+    return {"service_name": settings.MCP_SERVER_NAME, "is_demo": is_demo()}

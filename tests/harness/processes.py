@@ -75,6 +75,11 @@ class Server:
         )
         return started[-1]["pid"]
 
+    def web_workers(self):
+        """The ids of the processes that serve requests. Linux only."""
+        master = self.pid_of("web")
+        return list(map(int, Path(f"/proc/{master}/task/{master}/children").read_text().split()))
+
     def ready(self):
         def answers():
             assert self.process.poll() is None, self.log

@@ -24,10 +24,10 @@ Number = Annotated[int | float | None, WithJsonSchema({"type": "number"})]
 MAX_ROWS = 100
 MAX_BYTES = 25_000
 SIMULATED = "Simulated data, not real weather."
-_LICENCE = "CC BY 4.0 (creativecommons.org/licenses/by/4.0), adapted"
+_LICENCE = "CC BY 4.0, adapted"  # The `weather://sources` resource has the links.
 ATTRIBUTIONS = {
-    "open-meteo": f"Open-Meteo.com and GeoNames, {_LICENCE}",
-    "met-norway": f"MET Norway and GeoNames, {_LICENCE}",
+    "open-meteo": f"Open-Meteo.com, GeoNames, {_LICENCE}",
+    "met-norway": f"MET Norway, GeoNames, {_LICENCE}",
     "nws": "US National Weather Service; places from GeoNames, CC BY 4.0",
 }
 

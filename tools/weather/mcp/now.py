@@ -1,5 +1,6 @@
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pydantic import BaseModel
 
@@ -85,6 +86,7 @@ def _answer(resolved: Resolved, served: Served[Forecast], system: System) -> Wea
     current = _current(_moment(forecast, upcoming[0], now), place, system)
     ahead = Window(upcoming[0].start, upcoming[0].start + HOURS_AHEAD * HOUR)
     summed = totals.sum_up(upcoming, incomplete=totals.is_incomplete(upcoming, ahead))
+    summed = replace(summed, apparent_min=None)  # The summary has a "feels like" already.
     today = rows.day_totals(forecast.periods, clock.local(now, place.zone).date(), place)
     summary = wording.sentences(
         f"{place.label}: {_headline(current, system)}.",

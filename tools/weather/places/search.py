@@ -171,7 +171,8 @@ def _as_area(reading: Reading, matches: list[Match]) -> Findings | None:
     areas = [
         area
         for area in gazetteer.areas_named(key_of(reading.name))
-        if (reading.name.isupper() or not area.is_abbreviation) and _outweighs(area, matches)
+        if (reading.name.isupper() or not area.is_abbreviation)
+        and _outweighs(area, matches, reading.name)
     ]
     for area in sorted(areas, key=lambda area: -area.population):
         if area.seat and _admitted(reading, [seat := area.seat.location]):
@@ -187,7 +188,7 @@ def _as_area(reading: Reading, matches: list[Match]) -> Findings | None:
     return None
 
 
-def _outweighs(area: Area, matches: list[Match]) -> bool:
+def _outweighs(area: Area, matches: list[Match], name: str) -> bool:
     towns = [match.place for match in matches if match.place.feature.startswith("PPL")]
     for town in towns:
         has_the_name = key_of(town.name) == area.key and town.population >= 5 * HAMLET
@@ -195,7 +196,9 @@ def _outweighs(area: Area, matches: list[Match]) -> bool:
             return False  # Singapore, São Paulo, Wien.
     if not towns or (area.is_country and not area.is_abbreviation):
         return True
-    is_namesake = area.is_abbreviation or key_of(towns[0].name) == area.key
+    # Spelt just as the area is, the name is not also that of a town with other accents.
+    same = str.casefold if name.casefold() == area.name.casefold() else key_of
+    is_namesake = area.is_abbreviation or same(towns[0].name) == same(name)
     population = towns[0].population * (1 if is_namesake else OTHER_NAME)
     return population < MAJOR_CITY and 5 * population < area.population
 

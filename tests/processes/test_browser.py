@@ -1,0 +1,153 @@
+"""An admin's and an operator's daily work, in Chromium."""
+
+import asyncio
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import mcp as sdk
+from django.contrib.auth.models import Group, User
+from playwright.sync_api import expect
+
+from tests.harness.programs import wait_until
+
+PASSWORD = "correct horse battery"
+
+
+def log_in(page, server, username, password=PASSWORD):
+    page.goto(f"{server.url}/admin/")
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Log in").click()
+
+
+def open_tab(page, name):
+    page.locator(".tabs").get_by_role("link", name=name).click()
+
+
+def london_through_the_sdk(url, mode):
+    async def ask():
+        async with sdk.Client(url, mode=mode) as client:
+            return (await client.call_tool("get_weather", {"city": "London"})).structured_content
+
+    with ThreadPoolExecutor() as pool:  # Playwright has this thread's event loop.
+        return pool.submit(asyncio.run, ask()).result()
+
+
+def test_from_a_first_start_to_a_call_in_the_history(page, serve, new_install):
+    server = serve("--demo", **new_install).ready()
+    credentials = new_install["WEATHERMCP_HOME"] / "first-start.txt"
+    password, first_key = re.findall(r"(?:Password|API key): +(\S+)", credentials.read_text())
+    assert credentials.stat().st_mode & 0o777 == 0o600
+    assert str(credentials) in server.log
+    assert server.client(first_key).rpc("ping").status_code == 200
+
+    log_in(page, server, "admin", password)
+    open_tab(page, "Keys")
+    page.get_by_role("link", name="Add API key").click()
+    page.get_by_label("Name").fill("alice")
+    page.get_by_role("button", name="Create key").click()
+    page.get_by_role("button", name="Copy the key").click()
+    expect(page.get_by_role("button", name="Copy the key")).to_have_text("Copied")
+    key = page.evaluate("navigator.clipboard.readText()")
+    expect(page.locator(".snippet pre", has_text=key)).to_have_count(6)
+
+    for mode in ("auto", "legacy"):
+        answer = london_through_the_sdk(f"{server.url}/mcp/{key}", mode)
+        assert (answer["place"]["name"], answer["source"]["provider"]) == ("London", "simulated")
+    open_tab(page, "History")
+    calls = page.locator("#result_list tr", has_text="London, England").filter(has_text="alice")
+    expect(calls).to_have_count(2)
+    calls.last.get_by_role("link").click()
+    expect(page.locator(".field-revision")).to_contain_text("2026-07-28")
+    assert server.stop() == 0
+    assert not any(secret in server.log for secret in (password, first_key, key))
+
+
+def test_an_admins_day(page, serve, make_key):
+    User.objects.create_superuser("admin", password=PASSWORD)
+    server = serve("--only", "web").ready()
+    old = server.client(make_key("alice"))
+    log_in(page, server, "admin")
+
+    def edit_key():
+        open_tab(page, "Keys")
+        page.get_by_role("link", name="alice").click()
+
+    for paused, status in ((True, 401), (False, 200)):
+        edit_key()
+        page.get_by_label("Paused").set_checked(paused)
+        page.get_by_role("button", name="Save", exact=True).click()
+        expect(page.locator(".messagelist")).to_contain_text("changed")
+        assert old.rpc("ping").status_code == status
+    edit_key()
+    page.get_by_role("link", name="Rotate").click()
+    page.get_by_role("combobox").select_option(label="Not at all")
+    page.get_by_role("button", name="Rotate").click()
+    new = server.client(page.locator("#secret pre").inner_text())
+    assert (old.rpc("ping").status_code, new.rpc("ping").status_code) == (401, 200)
+    edit_key()
+    page.get_by_role("link", name="Revoke").click()
+    page.get_by_role("button", name="Revoke for good").click()
+    expect(page.locator("#result_list")).to_contain_text("Revoked")
+    assert new.rpc("ping").status_code == 401
+
+    open_tab(page, "Places")
+    page.get_by_role("link", name="Add place").click()
+    for name in ("Lodnon", "Leeds"):
+        page.get_by_label("Place").fill(name)
+        page.get_by_role("button", name="Pin").click()
+        expect(page.locator("#content")).to_contain_text(
+            "Did you mean" if name == "Lodnon" else "Pinned"
+        )
+    expect(page.locator(".chart")).to_have_count(2)
+    page.get_by_role("button", name="Purge").click()
+    expect(page.get_by_text("No forecast is stored")).to_be_visible()
+    page.get_by_role("button", name="Refresh now").click()
+    expect(page.locator(".field-age")).to_contain_text("Fresh")
+
+    open_tab(page, "Users")
+    page.get_by_role("link", name="Add user").click()
+    page.get_by_label("Username").fill("olive")
+    for field in ("#id_password1", "#id_password2"):
+        page.fill(field, PASSWORD)
+    page.get_by_role("button", name="Save", exact=True).click()
+    wait_until(
+        User.objects.filter(username="olive", is_staff=True, groups__name="Operators").exists
+    )
+
+
+def test_an_operators_day(page, serve, make_key):
+    operator = User.objects.create_user("olive", password=PASSWORD, is_staff=True)
+    operator.groups.add(Group.objects.get(name="Operators"))
+    server = serve("--only", "web").ready()
+    client = server.client(make_key("alice"))
+    client.answer("get_weather", city="Oslo")
+    seen = client.refusal("get_weather", city="Lodnon")
+    log_in(page, server, "olive")
+
+    page.locator(".tile", has_text="Errors").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export CSV").click()
+    assert download.value.path().read_text().count("tool_error") == 1
+    page.locator("#result_list tbody a").click()
+    expect(page.locator(".field-error")).to_contain_text(seen)
+
+    open_tab(page, "Try a tool")
+    page.get_by_role("link", name="get_forecast").click()
+    page.get_by_label("city").fill("Oslo")
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("#reply")).to_contain_text("cache hit")
+    expect(page.locator("#reply > pre")).to_contain_text("Oslo, Norway")
+    open_tab(page, "Keys")
+    expect(page.get_by_role("link", name="Add API key")).to_have_count(0)
+
+    page.set_viewport_size({"width": 375, "height": 700})
+    for tab in page.locator(".tabs a").all_inner_texts():
+        open_tab(page, tab)
+        page.wait_for_load_state()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375, tab
+
+    page.get_by_role("button", name="Log out").click()
+    for password in (*["wrong"] * 5, PASSWORD):
+        log_in(page, server, "olive", password)
+    expect(page.get_by_text("Too many wrong logins")).to_be_visible()

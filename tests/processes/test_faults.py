@@ -1,0 +1,327 @@
+"""Faults under load, against real processes."""
+
+import json
+import re
+import socket
+import sqlite3
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+
+import httpx
+import pytest
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import connection
+
+from tests.harness.client import message
+from tests.harness.needs import need
+from tests.harness.processes import manage
+from tests.harness.programs import wait_until
+from tools.vector_stores import simulator as openai_simulator
+from weathermcp.history.models import Record
+from weathermcp.keys import issuing
+from weathermcp.keys.limits import MAX_OPEN_REQUESTS
+from weathermcp.keys.models import ApiKey
+from weathermcp.runtime.simulator import Response
+from weathermcp.storage.connections import release
+from weathermcp.upstream.services import SERVICES
+
+WEB = ("--only", "web")
+
+
+@contextmanager
+def load(client, callers=8):
+    """Calls for London until the block ends, or a minute has passed. Yields the growing replies."""
+    replies, stopping, deadline = [], threading.Event(), time.monotonic() + 60
+
+    def call():
+        while not stopping.is_set() and time.monotonic() < deadline:
+            with suppress(httpx.TransportError):
+                replies.append(client.call("get_weather", city="London"))
+
+    with ThreadPoolExecutor(callers) as pool:
+        running = [pool.submit(call) for _ in range(callers)]
+        try:
+            wait_until(lambda: len(replies) > 100)
+            yield replies
+        finally:
+            stopping.set()
+    for each in running:
+        each.result()
+
+
+def ids(replies, status=None):
+    return {
+        reply.headers["X-Request-ID"] for reply in replies if status in (None, reply.status_code)
+    }
+
+
+def recorded(**conditions):
+    return set(Record.objects.filter(**conditions).values_list("request_id", flat=True))
+
+
+def see_an_outage(server, replies, start, end, readiness):
+    release()
+    start()
+    try:
+        wait_until(lambda: ids(replies, 503))
+        assert server.http.get("/healthz").status_code == 200
+        assert [server.http.get(path).status_code for path in ("/readyz", "/health")] == [
+            readiness
+        ] * 2
+    finally:
+        end()
+    served = len(ids(replies, 200))
+    wait_until(lambda: len(ids(replies, 200)) > served + 50)
+
+
+def assert_clear_errors_and_nothing_lost(replies):
+    assert {reply.status_code for reply in replies} == {200, 503}
+    for reply in replies:
+        if reply.status_code == 503:
+            assert reply.headers["Retry-After"]
+            assert "database" in reply.json()["error"]["message"]
+    assert ids(replies, 200) <= recorded(outcome="ok")
+    wait_until(lambda: ids(replies) == recorded())
+
+
+def test_after_kill_9_every_reply_has_its_record(serve, make_key):
+    server = serve(*WEB).ready()
+    with load(server.client(make_key())) as replies:
+        server.kill()
+    assert ids(replies) <= recorded(outcome="ok")
+
+
+def test_on_sigterm_calls_in_flight_finish(serve, make_key, upstreams):
+    upstreams["open_meteo_forecast"].delay = 2
+    server = serve(*WEB).ready()
+    client = server.client(make_key())
+    with ThreadPoolExecutor() as pool:
+        calls = [
+            pool.submit(client.answer, "get_weather", latitude=n, longitude=0) for n in range(3)
+        ]
+        wait_until(
+            lambda: (
+                sum(
+                    call.query["latitude"].count(",") + 1
+                    for call in list(upstreams["open_meteo_forecast"].calls)
+                )
+                == 3
+            )
+        )
+        server.process.terminate()
+        assert [call.result()["source"]["provider"] for call in calls] == ["open-meteo"] * 3
+    assert server.stop() == 0
+
+
+def test_the_database_going_away_under_load(serve, make_key, upstreams):
+    server = serve(*WEB, HEALTH_INTERVAL_SECONDS=1).ready()
+    client = server.client(make_key())
+    if connection.vendor == "postgresql":
+        with load(client) as replies:
+            see_an_outage(server, replies, settings.POSTGRES.stop, settings.POSTGRES.start, 503)
+        release()
+        settings.POSTGRES.stop()
+        settings.POSTGRES.start()
+        replies.append(client.call("get_weather", city="Oslo"))
+        assert replies[-1].status_code == 200  # The very next call.
+        wait_until(lambda: "database" in [each["check"] for each in server.health()["incidents"]])
+    else:
+        with (
+            closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=30)) as other,
+            load(client) as replies,
+        ):
+            see_an_outage(
+                server, replies, lambda: other.execute("BEGIN IMMEDIATE"), other.rollback, 200
+            )
+    assert_clear_errors_and_nothing_lost(replies)
+
+
+@pytest.mark.once
+def test_sqlite_running_out_of_space(serve, make_key):
+    """A limit on the process's file size stands in for a full disk: either way, writes fail."""
+    resource = pytest.importorskip("resource")
+    need(hasattr(resource, "prlimit"), "Linux")
+    server = serve(*WEB).ready()
+    (worker,) = server.web_workers()
+
+    def limit(size):
+        resource.prlimit(worker, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    with load(server.client(make_key())) as replies:
+        see_an_outage(server, replies, lambda: limit(1), lambda: limit(resource.RLIM_INFINITY), 200)
+    assert_clear_errors_and_nothing_lost(replies)
+
+
+@pytest.mark.once
+def test_a_change_made_outside_is_reported_even_if_it_cannot_be_recorded(
+    serve, make_key, upstreams
+):
+    server = serve(*WEB, OPENAI_API_KEY="sk-made-up").ready()
+    client = server.client(make_key(scopes=["vector_stores:write"]))
+    with closing(
+        sqlite3.connect(connection.settings_dict["NAME"], check_same_thread=False)
+    ) as other:
+
+        def lock_and_respond(call):
+            other.execute("BEGIN IMMEDIATE")
+            return openai_simulator.respond(call)
+
+        upstreams["openai"].handler = lock_and_respond
+        assert client.answer("vector-store-create", name="kept")["name"] == "kept"
+        assert [event["tool"] for event in server.events("request not recorded yet")] == [
+            "vector-store-create"
+        ]
+    wait_until(lambda: recorded(outcome="ok"))
+
+
+def test_two_nodes_share_limits_fetches_and_revocations(serve, make_key, upstreams):
+    nodes = [node.ready() for node in (serve(*WEB), serve(*WEB, "--workers", "2"))]
+    upstreams["open_meteo_forecast"].delay = 0.5
+    clients = [node.client(key) for key in [make_key("shared")] for node in nodes]
+    with ThreadPoolExecutor(60) as pool:
+        list(pool.map(lambda n: clients[n % 2].answer("get_weather", city="Lima"), range(60)))
+    assert [
+        len(upstreams[name].calls) for name in ("open_meteo_forecast", "open_meteo_geocoding")
+    ] == [1, 1]
+
+    for callers in (1, 8):
+        limited = [node.client(key) for key in [make_key(per_day=40)] for node in nodes]
+        with ThreadPoolExecutor(callers) as pool:
+            replies = list(
+                pool.map(lambda client: client.call("get_weather", city="Lima"), limited * 50)
+            )
+        assert 40 <= len(ids(replies, 200)) <= 40 + callers - 1
+
+    scraper = {"X-API-Key": make_key(scopes=["metrics"])}
+    totals = {
+        re.search(
+            r'requests_total{outcome="ok"} (\S+)', node.http.get("/metrics", headers=scraper).text
+        )[1]
+        for node in nodes
+    }
+    assert totals == {f"{len(recorded(outcome='ok')):.1f}"}
+
+    issuing.revoke(ApiKey.objects.get(name="shared"))
+    time.sleep(2)
+    assert {client.rpc("ping").status_code for client in clients * 5} == {401}
+
+
+def test_nodes_that_start_together_migrate_once_and_make_one_admin(serve, new_install, tmp_path):
+    # On PostgreSQL, nodes share nothing but the database.
+    homes = [
+        new_install["WEATHERMCP_HOME"],
+        tmp_path if new_install["DATABASE_URL"] else new_install["WEATHERMCP_HOME"],
+    ]
+    nodes = [serve(*WEB, **new_install | {"WEATHERMCP_HOME": home}) for home in homes]
+    assert sorted("first-start.txt" in node.ready().log for node in nodes) == [False, True]
+    assert manage("keys", "list", **new_install).stdout.count("first-key") == 1
+
+
+@pytest.mark.once
+def test_slow_and_idle_connections_starve_no_other_key(serve, make_key):
+    server = serve(*WEB).ready()
+    greedy, polite = make_key(), server.client(make_key())
+    post = "POST {} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n{}\r\n{{"
+    form = f"Content-Type: application/x-www-form-urlencoded\r\nCookie: csrftoken={'a' * 32}\r\n"
+    openings = [
+        *[post.format(f"/mcp/{greedy}", "")] * (MAX_OPEN_REQUESTS + 20),
+        *[
+            post.format("/mcp", ""),
+            post.format("/admin/login/", form),
+            "POST /mcp HTTP/1.1\r\nHo",
+            "",
+        ]
+        * 150,
+    ]
+    with ExitStack() as stack:
+        for opening in openings:
+            stack.enter_context(socket.create_connection(("127.0.0.1", server.port))).sendall(
+                opening.encode()
+            )
+        wait_until(lambda: server.client(greedy).rpc("ping").status_code == 429)
+        wait_until(lambda: server.http.post("/admin/login/").status_code == 503)
+        assert polite.answer("get_weather", city="London")["place"]["name"] == "London"
+    wait_until(lambda: server.client(greedy).rpc("ping").status_code == 200)
+
+
+@pytest.mark.once
+def test_a_chunked_body_is_served_and_an_endless_one_is_cut_off(serve, make_key):
+    client = serve(*WEB).ready().client(make_key())
+    body = json.dumps(message("ping")).encode()
+    assert client.post(content=iter([body[:9], body[9:]])).json()["result"] == {}
+    assert client.post(content=iter([b" " * 1024] * 257)).status_code == 413
+
+
+def test_no_secret_turns_up_anywhere(serve, make_key, upstreams):
+    canaries = {
+        "MCP_API_KEY": "canary-environment-key",
+        "OPENAI_API_KEY": "sk-canary-openai",
+        "OPEN_METEO_API_KEY": "canary-open-meteo",
+        "SECRET_KEY": "canary-secret-key",
+        "HEALTH_WEBHOOK_URL": f"{upstreams.url}/nws/canary-webhook",
+    }
+    issued = [make_key(), make_key(paused=True), "wmcp_canary0123456789"]
+    secrets = [*canaries.values(), *issued]
+    User.objects.create_superuser("admin", password="a password")
+    server = serve(HEALTH_INTERVAL_SECONDS=1, **canaries).ready()
+    client, seen = server.client(canaries["MCP_API_KEY"]), []
+
+    quoting = {"error": {"message": " ".join(secrets)}, "reason": " ".join(secrets)}
+    for number, status in enumerate((400, 401, 500, 200)):
+        for service in SERVICES:
+            upstreams[service].handler = lambda call, status=status: Response(quoting, status)
+        seen += [client.call(tool, city=f"Town{number}") for tool in ("get_weather", "get_alerts")]
+        seen += [client.call(tool, city="Oslo") for tool in ("get_weather", "get_marine")]
+        seen += [client.call("vector-store-list"), client.call("vector-store-create")]
+    for key in (*issued, canaries["MCP_API_KEY"]):
+        for path in (
+            f"/mcp/{key}",
+            f"/mcp/{key}/more",
+            f"/mcp?key={key}",
+            f"/sse/{key}",
+            f"/admin/{key}",
+        ):
+            seen += [
+                server.http.get(path),
+                server.http.post(path, content="{"),
+                server.http.post(path, headers={"Host": "other"}),
+            ]
+        seen += [
+            client.post(message(key, {"clientInfo": {"name": key}})),
+            client.call("get_weather", city=key),
+        ]
+        seen.append(client.post(message("ping"), headers={"User-Agent": key}))
+    wait_until(lambda: server.events("health webhook failed") or server.events("health changed"))
+
+    server.http.get("/admin/login/")
+    form = {
+        "username": "admin",
+        "password": "a password",
+        "csrfmiddlewaretoken": server.http.cookies["csrftoken"],
+    }
+    server.http.post("/admin/login/", data=form)
+    pages = [
+        "/",
+        "/health",
+        "/admin/",
+        "/admin/keys/apikey/",
+        "/admin/health/incident/",
+        "/admin/history/record/export.csv",
+    ]
+    seen += [server.http.get(page).raise_for_status() for page in pages]
+    seen.append(server.http.get("/metrics", headers={"X-API-Key": client.key}).raise_for_status())
+    server.stop()
+
+    gazetteer = [f"--exclude=weather.{model}" for model in ("City", "CityName", "Area")]
+    places = {
+        "log": server.log,
+        "database": manage("dumpdata", *gazetteer).stdout,
+        "replies": "".join(reply.text for reply in seen),
+    }
+    assert "vector-store-create" in places["database"]
+    assert [
+        (place, secret) for place, text in places.items() for secret in secrets if secret in text
+    ] == []

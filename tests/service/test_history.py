@@ -1,0 +1,137 @@
+import csv
+import io
+import json
+from datetime import timedelta
+
+import pytest
+from django.core.management import call_command
+from django.utils import timezone
+
+from tests.harness.client import MODERN, Client, headers_for, message
+from weathermcp.history import export, tasks, usage, writer
+from weathermcp.history.entries import Entry
+from weathermcp.history.models import Record
+
+
+def exported(form="jsonl"):
+    output = io.StringIO(newline="")
+    call_command("history", "export", "--format", form, stdout=output)
+    output.seek(0)
+    return list(csv.DictReader(output)) if form == "csv" else [json.loads(line) for line in output]
+
+
+def counted(dimension):
+    return {row.value: row.calls for row in usage.ranking(usage.all_time(), dimension)}
+
+
+def test_a_call_is_recorded_in_full_before_its_reply(mcp, upstreams):
+    upstreams["open_meteo_forecast"].delay = 0.05
+    body = message("tools/call", {"name": "getWeather", "arguments": {"city": "london"}}, MODERN)
+    body["params"]["_meta"]["io.modelcontextprotocol/clientInfo"] = {
+        "name": "agent",
+        "version": "2",
+    }
+    reply = mcp.post(body, headers=headers_for(body, MODERN))
+    (record,) = exported()
+    assert 50 <= record.pop("upstream_ms") <= record.pop("duration_ms")
+    assert record.pop("time").endswith("+00:00")
+    assert record == {
+        "request_id": reply.headers["X-Request-ID"],
+        "key_name": "tester",
+        "client": "agent 2",
+        "address": "127.0.0.1",
+        "revision": MODERN,
+        "method": "tools/call",
+        "tool": "get_weather",
+        "arguments": {"city": "london"},
+        "place": "London, England, United Kingdom",
+        "cache": "miss",
+        "outcome": "ok",
+        "status": 200,
+        "error": None,
+        "simulated": False,
+    }
+
+
+def test_every_outcome_is_recorded_with_what_the_caller_saw(mcp, http, make_key, clock):
+    clock("2026-12-25T10:00:00Z")
+    limited = Client(http, make_key(per_minute=1))
+    said = [
+        limited.refusal("get_weather"),
+        limited.call("get_weather").json()["error"]["message"],
+        mcp.rpc("no/such").json()["error"]["message"],
+        Client(http, "wrong").rpc("ping").json()["error"]["message"],
+    ]
+    outcomes = ["tool_error", "rate_limited", "protocol_error", "unauthorized"]
+    assert [(row["outcome"], row["error"]) for row in exported()] == list(
+        zip(outcomes, said, strict=True)
+    )
+
+
+def test_each_item_of_a_batch_has_its_own_record(mcp):
+    request_id = mcp.post([message("ping"), message("tools/list")]).headers["X-Request-ID"]
+    rows = [(row["request_id"], row["method"]) for row in exported()]
+    assert rows == [(request_id, "ping"), (f"{request_id}.2", "tools/list")]
+
+
+@pytest.mark.parametrize(
+    ("sent", "stored"),
+    [("=1+1", "=1+1"), ("<script>", "<script>"), ("a\0b", "a\0b"), ("a\ud800b", "a\ufffdb")],
+    ids=["formula", "markup", "NUL", "surrogate"],
+)
+def test_awkward_text_is_recorded(mcp, sent, stored):
+    call = message("tools/call", {"name": "get_weather", "arguments": {"city": sent}})
+    for body in (call, message(sent)):
+        assert mcp.post(content=json.dumps(body)).status_code == 200
+    first, second = exported()
+    assert first["arguments"] == {"city": stored}
+    assert second["method"] == stored.replace("\0", "\ufffd")
+
+
+def test_csv_cells_never_start_a_formula(mcp):
+    mcp.post(message("=1+1"), headers={"User-Agent": '@SUM(1,2)"'})
+    (row,) = exported("csv")
+    assert (row["method"], row["client"]) == ("'=1+1", "'@SUM(1,2)\"")
+
+
+def test_arguments_are_capped_and_keys_in_them_are_blanked(mcp):
+    mcp.call("get_weather", city=mcp.key, extra="x" * 100_000)
+    (record,) = exported()
+    assert len(record["arguments"]) == 2000
+    assert record["arguments"].startswith('{"city":"[redacted]"')
+
+
+def test_refusals_past_the_cap_are_counted_but_not_stored(http, mcp, clock):
+    clock("2026-12-25T10:00:00Z")
+    for _ in range(70):
+        http.post("/mcp")
+    mcp.rpc("ping")
+    assert Record.objects.count() == 61
+    assert counted("outcome") == {"unauthorized": 70, "ok": 1}
+
+
+def test_a_bad_or_repeated_record_does_not_fail_its_neighbours():
+    first, second = Entry(), Entry(key_id=999_999)
+    assert writer.write([first], 5)
+    assert writer.write([first, Entry(status=-1), second], 5)
+    assert {row["request_id"] for row in exported()} == {first.request_id, second.request_id}
+    assert counted("outcome") == {"ok": 2}
+
+
+def test_export_pages_through_records_of_the_same_instant(monkeypatch):
+    monkeypatch.setattr(export, "PAGE", 2)
+    now = timezone.now()
+    entries = [Entry(time=now - timedelta(seconds=ago)) for ago in (0, 5, 5, 5, 9)]
+    writer.write(entries, 5)
+    assert [row["request_id"] for row in exported()] == [
+        entries[n].request_id for n in (4, 1, 2, 3, 0)
+    ]
+
+
+def test_pruning_keeps_recent_records_and_all_totals(monkeypatch):
+    monkeypatch.setattr("weathermcp.storage.bulk.DELETE_BATCH", 2)
+    entries = [Entry(time=timezone.now() - timedelta(days=ago)) for ago in (300, 92, 91, 89)]
+    writer.write(entries, 5)
+    tasks.prune_history()
+    assert [row["request_id"] for row in exported()] == [entries[-1].request_id]
+    assert counted("outcome") == {"ok": 4}

@@ -1,0 +1,1 @@
+"""The service against programs that others wrote. bin/install-peers installs them."""

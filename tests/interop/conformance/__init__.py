@@ -1,0 +1,1 @@
+"""A Django app with the tools, resources and prompts that the conformance suite calls."""

@@ -1,0 +1,66 @@
+"""Finds and runs what bin/install-peers has installed."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.harness.needs import need
+from tests.harness.processes import ROOT, environment
+
+HERE = Path(__file__).parent
+ENVS = ROOT / ".envs"
+EXAMPLES = ROOT / "examples"
+CLIENT_EXAMPLE = (sys.executable, EXAMPLES / "client.py")
+
+
+def installed(name):
+    need((ENVS / name / "installed").exists(), f".envs/{name}, from bin/install-peers")
+    return ENVS / name
+
+
+def run_python(name, *arguments, **env):
+    # The packages are installed uncompiled, so the first run has to keep its bytecode.
+    return run(installed(name) / "bin/python", *arguments, PYTHONDONTWRITEBYTECODE="", **env)
+
+
+def run(*command, stdin="", cwd=None, status=0, **env):
+    done = subprocess.run(
+        command,
+        env=environment(**env),
+        input=stdin,
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+class Node:
+    def __init__(self, home):
+        self.folder = installed("npm")
+        folders = [self.folder / "node_modules/.bin", ENVS / "node/bin", os.environ["PATH"]]
+        path = os.pathsep.join(map(str, folders))
+        need(shutil.which("node", path=path), "Node.js, from bin/install-peers")
+        self.env = {
+            "PATH": path,
+            # Inspector and mcp-remote keep logins in the home folder and in the system's keychain.
+            "HOME": str(home),
+            "MCP_INSPECTOR_SECRET_STORE": "memory",
+            # npx is to run the pinned package, and never to download another.
+            "npm_config_offline": "true",
+            "npm_config_update_notifier": "false",
+        }
+
+    def run(self, *command, **options):
+        return run(*command, cwd=self.folder, **self.env, **options)
+
+    def script(self, name, job):
+        # Fed through stdin, a module resolves its imports from the working folder.
+        source = (HERE / name).read_text()
+        done = self.run("node", "--input-type=module", "-", json.dumps(job), stdin=source)
+        return json.loads(done.stdout)

@@ -1,0 +1,76 @@
+import pytest
+
+from tests.harness.client import MODERN
+
+pytestmark = pytest.mark.once
+
+# The version of the SDK, its options, and the revision that they lead to.
+CLIENTS = {
+    "sdk-1": (1, {}, "2025-11-25"),
+    "client-2-legacy": (2, {}, "2025-11-25"),
+    "client-2-modern": (2, {"versionNegotiation": {"mode": "auto"}}, MODERN),
+}
+
+
+@pytest.fixture(params=CLIENTS)
+def client(request):
+    return CLIENTS[request.param]
+
+
+@pytest.fixture
+def typescript(node, client, endpoint, key):
+    def run(calls, key=key):
+        sdk, options, _ = client
+        job = {"sdk": sdk, "options": options, "url": endpoint, "key": key, "calls": calls}
+        return node.script("typescript_client.mjs", job)
+
+    return run
+
+
+def test_every_tool_passes_the_sdks_check_of_its_output(typescript, client, direct):
+    store = {"vector_store_id": direct.answer("vector-store-create")["id"]}
+    calls = [
+        ("get_weather", {"city": "Mumbai"}),
+        ("get_weather", {"latitude": 51.5, "longitude": -0.1, "units": "imperial"}),
+        ("get_forecast", {"city": "Chennai", "days": 3}),
+        ("get_forecast", {"city": "Springfield", "start": "tomorrow", "time_of_day": "06-11"}),
+        ("compare_weather", {"cities": ["Mumbai", "Chennai", "Qzxwvk"]}),
+        ("get_weather_history", {"city": "Mumbai", "start": "last week"}),
+        (
+            "get_weather_history",
+            {"city": "Mumbai", "start": "2024-01-01", "end": "2024-03-31", "interval": "month"},
+        ),
+        ("get_climate", {"city": "Mumbai"}),
+        ("get_air_quality", {"city": "Mumbai"}),
+        ("get_marine", {"city": "Mumbai"}),
+        ("get_alerts", {"city": "Miami, FL"}),
+        ("get_alerts", {"city": "Mumbai"}),
+        ("find_place", {"query": "Springfield"}),
+        ("vector-store-create", {"name": "a", "expires_after_days": 7, "metadata": {"b": "c"}}),
+        ("vector-store-list", {}),
+        ("vector-store-get", store),
+        ("vector-store-delete", store),
+    ]
+
+    report = typescript(calls)
+
+    assert "error" not in report, report["error"]
+    assert report["revision"] == client[-1]
+    with_schema = {tool["name"] for tool in report["tools"] if "outputSchema" in tool}
+    assert {name for name, _ in calls} == with_schema == set(direct.tool_names())
+    for call, result in zip(calls, report["results"], strict=True):
+        assert result.get("structuredContent"), (call, result)
+
+
+def test_an_unknown_city_shows_our_message(typescript):
+    (result,) = typescript([("get_weather", {"city": "Qzxwvk"})])["results"]
+
+    assert result["isError"]
+    assert "Place not found. Check the spelling" in result["content"][0]["text"]
+
+
+def test_a_wrong_key_brings_our_message(typescript, client):
+    report = typescript([], key="wrong")
+
+    # While it negotiates a revision, the client words the error itself and attaches our reply.
+    assert "The API key is not valid." in report["body" if client[-1] == MODERN else "error"]

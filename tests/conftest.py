@@ -16,15 +16,14 @@ from tests.harness import programs
 from tests.harness.client import Client
 from tests.harness.needs import need
 from tests.harness.processes import Server
+from tests.harness.upstreams import simulated_upstreams
 from tools.weather.simulator.sky import Hour
 from weathermcp.history import refusals
 from weathermcp.keys import issuing, limits
 from weathermcp.keys.models import ApiKey
-from weathermcp.runtime import simulator
 from weathermcp.storage import memory, schema
 from weathermcp.storage.models import Counter
 from weathermcp.upstream import breaker
-from weathermcp.upstream.services import SERVICES
 from weathermcp.wsgi import application
 
 # What `migrate` fills, and no test changes.
@@ -56,10 +55,7 @@ def database(django_db_blocker):
 
 @pytest.fixture(scope="session")
 def running_simulator():
-    with simulator.running() as running:
-        for service in SERVICES.values():
-            url = os.environ[service.url_setting] = f"{running.url}/{service.name}"
-            setattr(django_settings, service.url_setting, url)
+    with simulated_upstreams() as running:
         yield running
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -11,6 +12,15 @@ from structlog.typing import EventDict, Processor, WrappedLogger
 from weathermcp.redaction import redact
 
 _readable = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
+
+
+class _StderrLogger:
+    def write(self, line: str) -> None:
+        # A full disk or a closed pipe must not fail the call that is being logged.
+        with suppress(OSError):
+            sys.stderr.write(line + "\n")
+
+    info = warning = error = critical = write
 
 
 def configure() -> dict[str, Any]:
@@ -29,7 +39,7 @@ def configure() -> dict[str, Any]:
     structlog.configure(
         processors=[*enrich, *render],
         wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=_StderrLogger,
         cache_logger_on_first_use=True,
     )
     return {

@@ -8,8 +8,6 @@ import mcp as sdk
 from django.contrib.auth.models import Group, User
 from playwright.sync_api import expect
 
-from tests.harness.programs import wait_until
-
 PASSWORD = "correct horse battery"
 
 
@@ -111,9 +109,8 @@ def test_an_admins_day(page, serve, make_key):
     for field in ("#id_password1", "#id_password2"):
         page.fill(field, PASSWORD)
     page.get_by_role("button", name="Save", exact=True).click()
-    wait_until(
-        User.objects.filter(username="olive", is_staff=True, groups__name="Operators").exists
-    )
+    page.wait_for_url("**/change/")
+    assert User.objects.filter(username="olive", is_staff=True, groups__name="Operators").exists()
 
 
 def test_an_operators_day(page, serve, make_key):

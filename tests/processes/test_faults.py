@@ -226,23 +226,22 @@ def test_slow_and_idle_connections_starve_no_other_key(serve, make_key):
     greedy, polite = make_key(), server.client(make_key())
     post = "POST {} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n{}\r\n{{"
     form = f"Content-Type: application/x-www-form-urlencoded\r\nCookie: csrftoken={'a' * 32}\r\n"
-    openings = [
-        *[post.format(f"/mcp/{greedy}", "")] * (MAX_OPEN_REQUESTS + 20),
-        *[
-            post.format("/mcp", ""),
-            post.format("/admin/login/", form),
-            "POST /mcp HTTP/1.1\r\nHo",
-            "",
-        ]
-        * 150,
-    ]
+    with_key, login = post.format(f"/mcp/{greedy}", ""), post.format("/admin/login/", form)
+    keyless = [post.format("/mcp", ""), login, "POST /mcp HTTP/1.1\r\nHo", ""]
     with ExitStack() as stack:
-        for opening in openings:
-            stack.enter_context(socket.create_connection(("127.0.0.1", server.port))).sendall(
-                opening.encode()
-            )
-        wait_until(lambda: server.client(greedy).rpc("ping").status_code == 429)
-        wait_until(lambda: server.http.post("/admin/login/").status_code == 503)
+
+        def stall(*openings):
+            for opening in openings:
+                stalled = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+                stalled.sendall(opening.encode())
+
+        def is_full():
+            stall(with_key, login)  # An earlier probe may have held the last place for a moment.
+            probes = server.client(greedy).rpc("ping"), server.http.post("/admin/login/")
+            return [probe.status_code for probe in probes] == [429, 503]
+
+        stall(*[with_key] * MAX_OPEN_REQUESTS, *keyless * 100)
+        wait_until(is_full, 10)
         assert polite.answer("get_weather", city="London")["place"]["name"] == "London"
     wait_until(lambda: server.client(greedy).rpc("ping").status_code == 200)
 

@@ -1,4 +1,4 @@
-"""What the console's pages do and refuse. tests/processes/test_browser.py uses them as people do."""
+"""What the console's pages do and refuse. tests/processes/test_browser.py uses them in earnest."""
 
 import csv
 import io

@@ -172,8 +172,8 @@ def test_kyoto_in_april(mcp, sky, upstreams):
     answer = mcp.answer("get_climate", city="Kyoto", month="April")
     # Three days of thirty reach 40 and the rest 10. Each of the three has 6 to 15 mm, by the year.
     assert (
-        "2016 to 2025: April has highs of 13°C and lows of 10°C, with 31.5 mm of precipitation over 3 wet days"
-        in answer["summary"]
+        "2016 to 2025: April has highs of 13°C and lows of 10°C, "
+        "with 31.5 mm of precipitation over 3 wet days" in answer["summary"]
     )
     whole_year = mcp.answer("get_climate", city="Kyoto")
     assert "warmest in April" in whole_year["summary"]

@@ -18,29 +18,25 @@ Choices = list[tuple[str, str]]
 
 
 class RecordFilter(admin.SimpleListFilter):
-    def choices_for(self) -> Choices:
-        raise NotImplementedError
+    def accepts(self, value: str) -> bool:
+        return value in dict(self.lookup_choices)
 
     def conditions(self, value: str) -> dict[str, Any]:
         return {str(self.parameter_name): value}
 
-    def lookups(self, request: HttpRequest, model_admin: Any) -> Choices:
-        return self.choices_for()
-
     def queryset(self, request: HttpRequest, queryset: QuerySet[Record]) -> QuerySet[Record]:
         if (value := self.value()) is None:
             return queryset
-        try:
-            return queryset.filter(**self.conditions(value))
-        except (ValueError, KeyError) as error:
-            raise IncorrectLookupParameters from error
+        if not self.accepts(value):
+            raise IncorrectLookupParameters
+        return queryset.filter(**self.conditions(value))
 
 
 class TimeFilter(RecordFilter):
     title, parameter_name = "time", "last"
     HOURS = {"hour": 1, "day": 24, "week": 7 * 24, "month": 30 * 24}
 
-    def choices_for(self) -> Choices:
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Choices:
         return [(name, f"Last {name}") for name in self.HOURS]
 
     def conditions(self, value: str) -> dict[str, Any]:
@@ -50,7 +46,7 @@ class TimeFilter(RecordFilter):
 class OutcomeFilter(RecordFilter):
     title = parameter_name = "outcome"
 
-    def choices_for(self) -> Choices:
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Choices:
         named = [(outcome.value, str(outcome.label)) for outcome in Outcome]
         return [named[0], ("errors", "Any error"), ("unanswered", "Our failures"), *named[1:]]
 
@@ -65,29 +61,32 @@ class OutcomeFilter(RecordFilter):
 class CacheFilter(RecordFilter):
     title, parameter_name = "cache result", "cache"
 
-    def choices_for(self) -> Choices:
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Choices:
         return [(result.value, str(result.label)) for result in Record.Cache]
 
 
 class KeyFilter(RecordFilter):
     title = parameter_name = "key"
 
-    def choices_for(self) -> Choices:
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Choices:
         return [(str(pk), name) for pk, name in ApiKey.objects.values_list("pk", "name")]
 
 
 class ToolFilter(RecordFilter):
     title = parameter_name = "tool"
 
-    def choices_for(self) -> Choices:
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Choices:
         return [(name, name) for name, tool in TOOLS.items() if name == tool.name]
 
 
 class DurationFilter(RecordFilter):
     title, parameter_name = "duration", "slower_than"
 
-    def choices_for(self) -> Choices:
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Choices:
         return [("100", "Over 100 ms"), ("1000", "Over 1 s"), ("5000", "Over 5 s")]
+
+    def accepts(self, value: str) -> bool:
+        return value.isdecimal() and len(value) < 9
 
     def conditions(self, value: str) -> dict[str, Any]:
         return {"duration_ms__gt": int(value), "method__in": list(METERED)}

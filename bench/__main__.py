@@ -1,0 +1,31 @@
+import argparse
+import importlib
+import os
+import platform
+import signal
+import sys
+
+import django
+
+BENCHMARKS = ["speed", "crowds", "memory", "history", "starts", "places"]
+LONGEST_SECONDS = 3600
+
+parser = argparse.ArgumentParser(prog="bin/bench")
+parser.add_argument("names", nargs="*", metavar="name", help=f"Any of: {', '.join(BENCHMARKS)}.")
+names = parser.parse_args().names or BENCHMARKS
+if not set(names) <= set(BENCHMARKS):
+    parser.error(f"choose from {', '.join(BENCHMARKS)}")
+
+# The tests' settings: throwaway data, and no upstream that is not on loopback.
+os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+os.environ.setdefault("TEST_DATABASE", "postgresql")
+django.setup()
+
+signal.signal(signal.SIGALRM, lambda *_: sys.exit("Stopped: the benchmarks took over an hour."))
+signal.alarm(LONGEST_SECONDS)
+print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {os.environ['TEST_DATABASE']}")
+with importlib.import_module("tests.harness.upstreams").simulated_upstreams() as upstreams:
+    for name in names:
+        print(f"\n== {name}", flush=True)
+        upstreams.reset()
+        importlib.import_module(f"bench.{name}").run(upstreams)

@@ -1,0 +1,135 @@
+"""Many callers at once, on cold caches and slow upstreams."""
+
+import asyncio
+import itertools
+import json
+from collections import Counter
+
+from bench import load, rig
+from tests.harness.programs import wait_until
+
+
+def run(upstreams):
+    for measure in (slow_upstream, free_tier, one_cold_city, flooding_key, vector_stores):
+        upstreams.reset()
+        measure(upstreams)
+
+
+def cold_server(**env):
+    rig.empty_the_cache()
+    return rig.web(**env)
+
+
+def warm_up(server, key):
+    """Makes the process's first upstream call, which loads what later ones reuse."""
+    server.client(key).answer("get_weather", city="Zermatt")
+
+
+def slow_upstream(upstreams):
+    """Each of the 200 cities needs the geocoder and then the forecast, and each takes a second."""
+    key, runs = rig.new_key(), []
+
+    async def crowd_and_listings(port):
+        crowd = asyncio.create_task(load.send(port, load.weather_requests(key, cities), 200))
+        slowest = 0
+        while not crowd.done():
+            await asyncio.sleep(0.1)
+            listing = await load.send(port, [load.request(key, "tools/list")], 1)
+            slowest = max(slowest, listing.percentile_ms(100))
+        return await crowd, slowest
+
+    cities = rig.cities(200)
+    for geocoder_delay in (0, 1):
+        runs.clear()
+        for _ in range(rig.ROUNDS):
+            with cold_server(**rig.PAID) as server:
+                warm_up(server, key)
+                upstreams["open_meteo_forecast"].delay = 1
+                upstreams["open_meteo_geocoding"].delay = geocoder_delay
+                runs.append(asyncio.run(crowd_and_listings(server.port)))
+        label = f"200 cold cities, forecast 1 s, geocoder {geocoder_delay} s"
+        rig.report(f"{label}: p95", [crowd.percentile_ms(95) for crowd, _ in runs], "ms")
+        rig.report(f"{label}: errors", [crowd.errors for crowd, _ in runs])
+        rig.report("  slowest tools/list meanwhile", [slowest for _, slowest in runs], "ms")
+        print("  providers:", providers(runs[-1][0]))
+
+
+def providers(crowd):
+    results = (json.loads(body).get("result", {}).get("structuredContent") for body in crowd.bodies)
+    return dict(Counter(result["source"]["provider"] for result in results if result))
+
+
+def free_tier(upstreams):
+    key, runs = rig.new_key(), []
+    for _ in range(rig.ROUNDS):
+        with cold_server() as server:
+            warm_up(server, key)
+            upstreams.reset()
+            upstreams.enforce_limits, upstreams["open_meteo_forecast"].delay = True, 0.1
+            runs.append(load.once(server.port, load.weather_requests(key, rig.cities(100)), 100))
+        calls, refusals = (
+            len(upstreams["open_meteo_forecast"].calls),
+            upstreams.state["open-meteo"].refusals,
+        )
+        print(f"  providers: {providers(runs[-1])}; {calls} forecast calls, {refusals} refused")
+    rig.report("100 cold cities, free tier: p95", [each.percentile_ms(95) for each in runs], "ms")
+    rig.report("100 cold cities, free tier: errors", [each.errors for each in runs])
+
+
+def one_cold_city(upstreams):
+    key, counts, errors = rig.new_key(), [], []
+    forecasts = upstreams["open_meteo_forecast"]
+    forecasts.delay = 0.3
+
+    async def both(ports, city):
+        return await asyncio.gather(
+            *(load.send(port, load.weather_requests(key, [city] * 100), 100) for port in ports)
+        )
+
+    with cold_server() as first, rig.web() as second:
+        for city in rig.cities(rig.ROUNDS):
+            forecasts.calls.clear()
+            errors.append(
+                sum(each.errors for each in asyncio.run(both([first.port, second.port], city)))
+            )
+            counts.append(len(forecasts.calls))
+    rig.report("200 calls, one cold city, two processes: upstream calls", counts)
+    rig.report("200 calls, one cold city, two processes: errors", errors)
+
+
+def flooding_key(upstreams):
+    greedy, polite = (load.weather_requests(rig.new_key(), ["London"]) for _ in range(2))
+
+    async def both(port):
+        flood = load.send(port, itertools.cycle(greedy), 400, 4)
+        return (await asyncio.gather(flood, load.send(port, itertools.cycle(polite), 1, 4)))[1]
+
+    with rig.web() as server:
+        load.once(server.port, polite, 1)
+        runs = [asyncio.run(both(server.port)) for _ in range(rig.ROUNDS)]
+    rig.report(
+        "Another key's p95 while one floods on 400 connections",
+        [each.percentile_ms(95) for each in runs],
+        "ms",
+    )
+    rig.report("  its errors", [each.errors for each in runs])
+
+
+def vector_stores(upstreams):
+    key = rig.new_key(scopes=["vector_stores:read"])
+    listing = [load.request(key, "tools/call", {"name": "vector-store-list"})]
+    with rig.web(OPENAI_API_KEY="sk-made-up") as server:
+        (worker,) = wait_until(server.web_workers)
+        alone = [load.once(server.port, listing * 200, 1) for _ in range(rig.ROUNDS)]
+        before = rig.resident_mb(worker)
+        upstreams["openai"].delay = 0.2
+        crowds = [load.once(server.port, listing * 1000, 100) for _ in range(rig.ROUNDS)]
+        grown = (rig.resident_mb(worker) - before) / 100
+    rig.report(
+        "vector-store-list, one caller, instant upstream: p99",
+        [each.percentile_ms(99) for each in alone],
+        "ms",
+        1,
+    )
+    rig.report("  errors in 1,000 calls, 100 at a time", [each.errors for each in crowds])
+    rig.report("  memory for each call in flight", [grown], "MB", 2)

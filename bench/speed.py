@@ -1,0 +1,73 @@
+"""Cached calls a second beside the bare servers, and our own time for one caller."""
+
+import json
+import os
+import statistics
+import subprocess
+from collections import defaultdict
+from contextlib import ExitStack, contextmanager
+
+from django.conf import settings
+
+from bench import load, rig
+from tests.harness.client import MODERN
+from tests.harness.processes import ROOT
+from tests.harness.programs import free_port, is_listening, wait_until
+from weathermcp.history.models import Record
+
+CONNECTIONS = 32
+SECONDS = 5
+
+
+@contextmanager
+def peer(kind, answers):
+    port = free_port()
+    command = [
+        ROOT / ".envs/bench/bin/python",
+        "-P",
+        ROOT / "bench/peer.py",
+        kind,
+        str(port),
+        answers,
+    ]
+    with subprocess.Popen(
+        command, env=os.environ | {"FASTMCP_CHECK_FOR_UPDATES": "off"}
+    ) as process:
+        try:
+            wait_until(lambda: is_listening(port))
+            yield port
+        finally:
+            process.terminate()
+
+
+def run(upstreams):
+    key, cities = rig.new_key(), rig.cities(50)
+    with rig.web() as server, ExitStack() as peers:
+        answers = settings.WEATHERMCP_HOME / "answers.json"
+        client = server.client(key)
+        answers.write_text(
+            json.dumps({city: client.result("get_weather", city=city) for city in cities})
+        )
+        ports = {"weathermcp": server.port}
+        ports |= {kind: peers.enter_context(peer(kind, answers)) for kind in ("sdk", "fastmcp")}
+
+        records, replies = Record.objects.count(), 0
+        for revision in (load.LEGACY, MODERN):
+            requests, rates = load.weather_requests(key, cities, revision), defaultdict(list)
+            for seconds in (1, *[SECONDS] * rig.ROUNDS):  # The first round warms up.
+                for name, port in ports.items():
+                    done = load.repeatedly(port, requests, CONNECTIONS, seconds)
+                    assert not done.errors, done.bodies[0]
+                    rates[name].append(done.rate)
+                    replies += len(done.latencies) * (port == server.port)
+            for name in ports:
+                rig.report(f"{revision}: {name}", rates[name][1:], "calls/s")
+            ours, sdk, fastmcp = (statistics.median(rates[name][1:]) for name in ports)
+            print(f"{revision}: {ours / sdk:.2f} times the SDK, {ours / fastmcp:.2f} times FastMCP")
+        print(f"{replies} replies, {Record.objects.count() - records} records")
+
+        alone = [load.once(server.port, requests * 20, 1) for _ in range(rig.ROUNDS)]
+        for rank in (50, 99):
+            rig.report(
+                f"One caller, p{rank}", [each.percentile_ms(rank) for each in alone], "ms", 1
+            )

@@ -7,12 +7,20 @@ from collections import Counter
 
 from bench import load, rig
 from tests.harness.programs import wait_until
+from tools.weather.simulator.sky import Hour
 
 
 def run(upstreams):
     for measure in (slow_upstream, free_tier, one_cold_city, flooding_key, vector_stores):
-        upstreams.reset()
+        reset(upstreams)
         measure(upstreams)
+
+
+def reset(upstreams):
+    upstreams.reset()
+    # Making up varied weather would take the simulator a good part of the two cores.
+    same = Hour()
+    upstreams.state["sky"] = lambda latitude, longitude, instant: same
 
 
 def cold_server(**env):
@@ -26,30 +34,34 @@ def warm_up(server, key):
 
 
 def slow_upstream(upstreams):
-    """Each of the 200 cities needs the geocoder and then the forecast, and each takes a second."""
-    key, runs = rig.new_key(), []
+    """200 calls at once. The geocoder and the forecast each take a second."""
+    key = rig.new_key()
 
-    async def crowd_and_listings(port):
-        crowd = asyncio.create_task(load.send(port, load.weather_requests(key, cities), 200))
-        slowest = 0
+    async def crowd_and_listings(port, requests):
+        crowd, slowest = asyncio.create_task(load.send(port, requests, 200)), 0
         while not crowd.done():
             await asyncio.sleep(0.1)
             listing = await load.send(port, [load.request(key, "tools/list")], 1)
             slowest = max(slowest, listing.percentile_ms(100))
         return await crowd, slowest
 
-    cities = rig.cities(200)
-    for geocoder_delay in (0, 1):
-        runs.clear()
+    for label, count, are_known in [
+        ("50 new cities", 50, False),
+        ("200 known cities with no forecast", 200, True),
+        ("200 new cities", 200, False),
+    ]:
+        cities, runs = rig.cities(count), []
         for _ in range(rig.ROUNDS):
+            reset(upstreams)
             with cold_server(**rig.PAID) as server:
                 warm_up(server, key)
-                upstreams["open_meteo_forecast"].delay = 1
-                upstreams["open_meteo_geocoding"].delay = geocoder_delay
-                runs.append(asyncio.run(crowd_and_listings(server.port)))
-        label = f"200 cold cities, forecast 1 s, geocoder {geocoder_delay} s"
-        rig.report(f"{label}: p95", [crowd.percentile_ms(95) for crowd, _ in runs], "ms")
-        rig.report(f"{label}: errors", [crowd.errors for crowd, _ in runs])
+                for city in cities if are_known else ():
+                    server.client(key).answer("find_place", query=city)
+                upstreams["open_meteo_forecast"].delay = upstreams["open_meteo_geocoding"].delay = 1
+                requests = load.weather_requests(key, cities * (200 // count))
+                runs.append(asyncio.run(crowd_and_listings(server.port, requests)))
+        rig.report(f"200 calls, {label}: p95", [crowd.percentile_ms(95) for crowd, _ in runs], "ms")
+        rig.report("  errors", [crowd.errors for crowd, _ in runs])
         rig.report("  slowest tools/list meanwhile", [slowest for _, slowest in runs], "ms")
         print("  providers:", providers(runs[-1][0]))
 
@@ -64,7 +76,7 @@ def free_tier(upstreams):
     for _ in range(rig.ROUNDS):
         with cold_server() as server:
             warm_up(server, key)
-            upstreams.reset()
+            reset(upstreams)
             upstreams.enforce_limits, upstreams["open_meteo_forecast"].delay = True, 0.1
             runs.append(load.once(server.port, load.weather_requests(key, rig.cities(100)), 100))
         calls, refusals = (

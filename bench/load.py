@@ -48,7 +48,7 @@ def weather_requests(key, cities, revision=LEGACY):
 
 
 async def send(port, requests, connections, seconds=1500):
-    """Each connection sends the next request as soon as it has a reply, until they or time run out."""
+    """Each connection sends the next request once it has a reply, until they or time run out."""
     run, pending = Run(), iter(requests)
     streams = [await asyncio.open_connection("127.0.0.1", port) for _ in range(connections)]
     started = time.perf_counter()

@@ -25,12 +25,9 @@ def run(upstreams):
         early = rig.resident_mb(worker)
         rest = load.once(server.port, drawn(180_000), 32)
         late = rig.resident_mb(worker)
-        print(
-            f"Web process: {early:.0f} MB at call 20,000 and {late:.0f} MB at call {20_000 + len(rest.latencies):,}"
-        )
-        print(
-            f"Growth {100 * (late / early - 1):.1f}%; {errors + rest.errors} errors; {rest.rate:.0f} calls/s"
-        )
+        calls, growth = 20_000 + len(rest.latencies), 100 * (late / early - 1)
+        print(f"Web process: {early:.0f} MB at call 20,000 and {late:.0f} MB at call {calls:,}")
+        print(f"Growth {growth:.1f}%; {errors + rest.errors} errors; {rest.rate:.0f} calls/s")
 
     with closing(Server()) as server:
         rig.empty_the_cache()
@@ -43,6 +40,5 @@ def run(upstreams):
         before = sum(map(rig.cpu_seconds, pids))
         time.sleep(IDLE_SECONDS)
         share = (sum(map(rig.cpu_seconds, pids)) - before) / IDLE_SECONDS
-        print(
-            f"Idle, all five processes together: {100 * share:.2f}% of a core, {sum(map(rig.resident_mb, pids)):.0f} MB"
-        )
+        total = sum(map(rig.resident_mb, pids))
+        print(f"Idle, all five processes together: {100 * share:.2f}% of a core, {total:.0f} MB")

@@ -82,9 +82,8 @@ def run(upstreams):
         )
         print(f"{group} ({verdicts.total()}): {shares}")
     overall = sum(tally.values(), Counter())
-    print(
-        f"Silently wrong: {overall['wrong']} of {overall.total()} ({100 * overall['wrong'] / overall.total():.2f}%)"
-    )
+    wrong, asked = overall["wrong"], overall.total()
+    print(f"Silently wrong: {wrong} of {asked} ({100 * wrong / asked:.2f}%)")
 
 
 def judge(result, number, candidates):

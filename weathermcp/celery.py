@@ -1,7 +1,6 @@
 """The Celery app. An app adds a job by putting a `@periodic` function in its `tasks` module."""
 
 import os
-import uuid
 import warnings
 from collections.abc import Callable
 from functools import wraps
@@ -11,6 +10,8 @@ import structlog
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 from django.db import OperationalError
+
+from weathermcp.logs import new_request_id
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
 
@@ -32,7 +33,7 @@ def periodic(seconds: float) -> Callable[[Job], Job]:
 
         @wraps(job)
         def run() -> None:
-            with structlog.contextvars.bound_contextvars(request_id=uuid.uuid4().hex, task=name):
+            with structlog.contextvars.bound_contextvars(request_id=new_request_id(), task=name):
                 try:
                     job()
                 except OperationalError:

@@ -1,8 +1,12 @@
 """Logging for every process: JSON lines on stderr, or readable ones on a terminal."""
 
 import logging
+import random
 import sys
-from contextlib import suppress
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import orjson
@@ -14,13 +18,41 @@ from weathermcp.redaction import redact
 _readable = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
 
 
+class _Held(threading.local):
+    lines: list[str] | None = None
+
+
+_held = _Held()
+
+
 class _StderrLogger:
     def write(self, line: str) -> None:
+        if _held.lines is not None:
+            _held.lines.append(line)
+            return
         # A full disk or a closed pipe must not fail the call that is being logged.
         with suppress(OSError):
             sys.stderr.write(line + "\n")
 
     info = warning = error = critical = write
+
+
+def new_request_id() -> str:
+    """Ordered by time, which keeps an index on it small. It is no secret, so `random` will do."""
+    return f"{time.time_ns() // 1_000_000:012x}{random.getrandbits(80):020x}"
+
+
+@contextmanager
+def in_one_write() -> Iterator[None]:
+    """Each write lets another thread take over the interpreter, which costs more than the line."""
+    lines: list[str] = []
+    _held.lines = lines
+    try:
+        yield
+    finally:
+        _held.lines = None
+        if lines:
+            _StderrLogger().write("\n".join(lines))
 
 
 def configure() -> dict[str, Any]:

@@ -88,7 +88,6 @@ INSTALLED_APPS = [
     "corsheaders",
 ]
 MIDDLEWARE = [
-    "corsheaders.middleware.CorsMiddleware",
     "weathermcp.gateway.middleware.skip_page_middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -172,7 +171,6 @@ CORS_ALLOWED_ORIGIN_REGEXES = []
 if not _origins:
     CORS_ALLOWED_ORIGINS = [*CSRF_TRUSTED_ORIGINS, "https://claude.ai", "https://chatgpt.com"]
     CORS_ALLOWED_ORIGIN_REGEXES = [r"^https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$"]
-CORS_URLS_REGEX = r"^/mcp/?$"
 CORS_ALLOW_METHODS = ["GET", "POST", "DELETE", "OPTIONS"]
 CORS_ALLOW_HEADERS = [
     "accept",

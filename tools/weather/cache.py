@@ -11,7 +11,7 @@ from tools.weather.models import Place, Report
 from tools.weather.places.location import Location
 from weathermcp.protocol import Answer, Unavailable, trace
 from weathermcp.storage import bulk
-from weathermcp.storage.connections import write_transaction
+from weathermcp.storage.connections import turn_to_write
 from weathermcp.storage.memory import Memory
 from weathermcp.storage.models import is_demo
 from weathermcp.upstream import flight
@@ -130,7 +130,7 @@ def store(
         "fetched_at": datetime.fromtimestamp(stored.fetched_at, UTC),
         "data": data.model_dump_json(),
     }
-    with write_transaction():
+    with turn_to_write():
         bulk.insert(Report, [row | {"place_id": save_place(place).pk}], on_conflict=_REPLACE)
     return stored
 
@@ -142,6 +142,6 @@ def save_place(place: Location) -> Place:
         [row],
         update_conflicts=True,
         unique_fields=["identifier", "simulated"],
-        update_fields=details,
+        update_fields=[*details, "stored_at"],
     )
     return row

@@ -16,7 +16,7 @@ class Place(Simulable):
     country_code = models.TextField(blank=True)
     latitude = models.FloatField()
     longitude = models.FloatField()
-    created_at = models.DateTimeField("first seen", default=timezone.now)
+    stored_at = models.DateTimeField(default=timezone.now)
     timezone = models.TextField("time zone")
     pinned = models.BooleanField(default=False, help_text="Kept fresh whatever the demand.")
 

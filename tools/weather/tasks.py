@@ -25,4 +25,4 @@ def prune_reports() -> None:
         kept = timedelta(seconds=max(kind.fresh_seconds(), kind.usable_seconds()))
         bulk.delete(Report.objects.filter(kind=kind.name, fetched_at__lt=now - kept))
     bulk.delete(Lookup.objects.filter(fresh_until__lt=now - KEPT_UNUSED))
-    bulk.delete(Place.objects.filter(pinned=False, reports=None, created_at__lt=now - KEPT_UNUSED))
+    bulk.delete(Place.objects.filter(pinned=False, reports=None, stored_at__lt=now - KEPT_UNUSED))

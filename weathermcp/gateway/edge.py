@@ -2,7 +2,6 @@
 
 import ipaddress
 import threading
-import uuid
 from collections.abc import Iterable
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,6 +10,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from django.conf import settings
 
 from weathermcp.keys.authentication import PATH_KEY
+from weathermcp.logs import new_request_id
 
 # A login form needs no key, so a stranger could hold every thread by sending forms slowly.
 MAX_OPEN_FORMS = 32
@@ -70,7 +70,7 @@ def _in_one_piece(
 
     def start_with_id(status: str, headers: list[tuple[str, str]], *args: Any) -> Any:
         if environ["REQUEST_METHOD"] == "OPTIONS":  # Answered by the CORS middleware.
-            headers.append(("X-Request-ID", uuid.uuid4().hex))
+            headers.append(("X-Request-ID", new_request_id()))
         return start_response(status, headers, *args)
 
     response: Any = django_app(environ, start_with_id)

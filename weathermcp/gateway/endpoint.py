@@ -21,7 +21,7 @@ api = NinjaAPI(docs_url=None, openapi_url=None, urls_namespace="mcp")
 
 
 @api.api_operation(METHODS, "mcp")
-def mcp(request: HttpRequest) -> HttpResponse:
+def mcp(request: HttpRequest, response: HttpResponse) -> HttpResponse:
     exchange = Exchange(
         client=request.META.get("HTTP_USER_AGENT", ""),
         address=request.META.get("REMOTE_ADDR", ""),
@@ -39,7 +39,7 @@ def mcp(request: HttpRequest) -> HttpResponse:
         reply = exchange.refuse(RpcError(errors.UNAUTHORIZED, str(refusal), status=401))
     except Exception as error:
         reply = exchange.refuse(error)
-    response = _as_response(reply, request.META.get("HTTP_ACCEPT", ""))
+    _fill(response, reply, request.META.get("HTTP_ACCEPT", ""))
     response["X-Request-ID"] = exchange.entry.request_id
     return response
 
@@ -87,22 +87,20 @@ def _header(request: HttpRequest, name: str) -> str | None:
     return str(request.META[name]).strip() if name in request.META else None
 
 
-def _as_response(reply: Reply, accept: str) -> HttpResponse:
-    content, content_type = b"", "application/json"
-    if reply.body is not None:
-        content = orjson.dumps(reply.body)
+def _fill(response: HttpResponse, reply: Reply, accept: str) -> None:
+    response.status_code = reply.status
     takes_json = "json" in accept or "*" in accept
-    if reply.status == 200 and "text/event-stream" in accept and not takes_json:
-        content, content_type = b"event: message\ndata: " + content + b"\n\n", "text/event-stream"
-
-    headers = {"Content-Length": str(len(content)), "X-Content-Type-Options": "nosniff"}
-    if reply.status == 401:
-        headers["WWW-Authenticate"] = authentication.CHALLENGE
-    if reply.status == 405:
-        headers["Allow"] = "POST"
-    if reply.retry_after:
-        headers["Retry-After"] = str(reply.retry_after)
-    response = HttpResponse(content, content_type, reply.status, headers=headers)
-    if not content:
+    if reply.body is None:
         del response["Content-Type"]  # Some clients would try to parse the empty body.
-    return response
+    elif reply.status == 200 and "text/event-stream" in accept and not takes_json:
+        response["Content-Type"] = "text/event-stream"
+        response.content = b"event: message\ndata: %s\n\n" % orjson.dumps(reply.body)
+    else:
+        response["Content-Type"] = "application/json"
+        response.content = orjson.dumps(reply.body)
+    if reply.status == 401:
+        response["WWW-Authenticate"] = authentication.CHALLENGE
+    if reply.status == 405:
+        response["Allow"] = "POST"
+    if reply.retry_after:
+        response["Retry-After"] = str(reply.retry_after)

@@ -167,25 +167,13 @@ class Exchange:
         # There is no point in waiting for a database that has just failed.
         is_down = any(item.reply.status == 503 for item in items)
         patience = 0.0 if is_down else min(RECORD_SECONDS, max(0.5, LONGEST_CALL_SECONDS - elapsed))
-        is_durable = writer.write([item.entry for item in items], patience)
+        if writer.write([item.entry for item in items], patience):
+            return
         for item in items:
-            entry = item.entry
-            if not is_durable:
-                # No answer leaves unrecorded, except the result of a change that cannot be undone.
-                if not item.changed_something and entry.outcome != Outcome.UNAUTHORIZED:
-                    self._fail(item, _database_down())
-                log.error("request not recorded yet", **vars(entry))
-            elif entry.is_stored:
-                log.info(
-                    "request",
-                    request_id=entry.request_id,
-                    key=entry.key_name,
-                    method=entry.method,
-                    tool=entry.tool,
-                    outcome=entry.outcome,
-                    cache=entry.cache,
-                    duration_ms=entry.duration_ms,
-                )
+            # No answer leaves unrecorded, except the result of a change that cannot be undone.
+            if not item.changed_something and item.entry.outcome != Outcome.UNAUTHORIZED:
+                self._fail(item, _database_down())
+            log.error("request not recorded yet", **vars(item.entry))
 
     def _elapsed(self) -> float:
         return time.monotonic() - self.started

@@ -1,6 +1,8 @@
 from collections.abc import Callable
 from functools import cache
+from typing import cast
 
+from corsheaders.middleware import CorsMiddleware
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import resolve
 
@@ -16,12 +18,14 @@ def skip_page_middleware(get_response: View) -> View:
     """
 
     @cache
-    def view_for(path: str) -> View:
-        return resolve(path).func
+    def view_for(path: str, has_origin: bool) -> View:
+        view = resolve(path).func
+        # Only browsers need CORS, and it would cost everyone else a tenth of their call.
+        return cast(View, CorsMiddleware(view)) if has_origin and path == "/mcp" else view
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if request.path_info in MACHINE_PATHS:
-            return view_for(request.path_info)(request)
+            return view_for(request.path_info, "HTTP_ORIGIN" in request.META)(request)
         return get_response(request)
 
     return middleware

@@ -1,7 +1,6 @@
 """A record while its request is being served: a plain object, since a model is slow to make."""
 
 import re
-import uuid
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import orjson
 
 from weathermcp.history.models import Outcome
+from weathermcp.logs import new_request_id
 from weathermcp.redaction import redact
 from weathermcp.storage.models import is_demo
 
@@ -21,7 +21,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 @dataclass
 class Entry:
-    request_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    request_id: str = field(default_factory=new_request_id)
     time: datetime = field(default_factory=lambda: datetime.now(UTC))
     simulated: bool = field(default_factory=is_demo)
     key_id: int | None = None

@@ -8,13 +8,13 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Sequence
-from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
 
 import structlog
 from django import db
 
+from weathermcp import logs
 from weathermcp.history import tallies
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
@@ -28,7 +28,7 @@ QUICK_FAILURE_SECONDS = 0.5
 
 log = structlog.get_logger()
 
-_jobs: queue.SimpleQueue[tuple[Sequence[Entry], Future[bool]]] = queue.SimpleQueue()
+_jobs: queue.SimpleQueue[tuple[Sequence[Entry], queue.SimpleQueue[bool]]] = queue.SimpleQueue()
 _start_lock = threading.Lock()
 
 
@@ -36,12 +36,12 @@ def write(entries: Sequence[Entry], seconds: float) -> bool:
     """Return whether the entries were committed within that time."""
     with _start_lock:
         _start()
-    committed: Future[bool] = Future()
+    committed: queue.SimpleQueue[bool] = queue.SimpleQueue()  # Far lighter than a Future.
     _jobs.put((entries, committed))
     release()
     try:
-        return committed.result(seconds)
-    except TimeoutError:
+        return committed.get(timeout=seconds)
+    except queue.Empty:
         return False
 
 
@@ -66,7 +66,7 @@ def _run() -> None:
             _end_claims(entries)
             backlog.extend(entries)
         for _, committed in jobs:
-            committed.set_result(is_durable)
+            committed.put(is_durable)
         release()
 
 
@@ -99,8 +99,24 @@ def _transact(entries: Sequence[Entry]) -> None:
             {entry.key_id for entry in entries if entry.key_id and entry.outcome != "unauthorized"}
         )
     limits.settle(calls, totals)
-    for entry in entries:
-        entry.is_reserved = False
+    with logs.in_one_write():
+        for entry in entries:
+            entry.is_reserved = False
+            if entry.is_stored:
+                _log(entry)
+
+
+def _log(entry: Entry) -> None:
+    log.info(
+        "request",
+        request_id=entry.request_id,
+        key=entry.key_name,
+        method=entry.method,
+        tool=entry.tool,
+        outcome=entry.outcome,
+        cache=entry.cache,
+        duration_ms=entry.duration_ms,
+    )
 
 
 def _end_claims(entries: Sequence[Entry]) -> None:

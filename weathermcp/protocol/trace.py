@@ -41,6 +41,10 @@ def current() -> Trace:
     return _current.get() or Trace(time.monotonic() + WORK_SECONDS)
 
 
+def is_in_call() -> bool:
+    return _current.get() is not None
+
+
 def time_left() -> float:
     return max(0.0, current().deadline - time.monotonic())
 

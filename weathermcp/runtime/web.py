@@ -20,6 +20,7 @@ def load_application() -> WSGIApplication:
 
     resolve("/mcp")  # Imports the views now, and not during the first call.
     gc.freeze()  # What start-up made lives for good, so the collector need not keep walking it.
+    gc.set_threshold(20_000)  # One forecast alone would set off a collection.
     return application
 
 

@@ -3,10 +3,14 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django import db
 from django.conf import settings
 from django.db import connection, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
+from django.dispatch import receiver
 
 # The database is down, locked or full. Other database errors are about one statement.
 UNAVAILABLE = (db.OperationalError, db.InterfaceError)
@@ -14,10 +18,25 @@ UNAVAILABLE = (db.OperationalError, db.InterfaceError)
 _sqlite_writer = threading.Lock()
 
 
+class _Held(threading.local):
+    connection: BaseDatabaseWrapper | None = None
+
+
+# Noted here because Django's own look-up is slow, and a cached call has no connection to find.
+_held = _Held()
+
+
+@receiver(connection_created)
+def _note_connection(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
+    if connection.vendor == "postgresql":
+        _held.connection = connection
+
+
 def release() -> None:
     """Give this thread's connection back to the pool. Call it before any wait."""
-    if connection.vendor == "postgresql" and not connection.in_atomic_block:
-        connection.close()
+    if _held.connection and not _held.connection.in_atomic_block:
+        _held.connection.close()
+        _held.connection = None
 
 
 @contextmanager

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from weathermcp.storage import counters, leases
-from weathermcp.storage.connections import release, write_transaction
+from weathermcp.storage.connections import release, turn_to_write
 from weathermcp.storage.counters import Period, Window
 from weathermcp.upstream.errors import Busy, OverBudget
 from weathermcp.upstream.services import Quota
 
 POLL_SECONDS = 0.03
+PAUSABLE: tuple[Period, ...] = ("minute", "hour", "day")
 
 
 @dataclass(frozen=True)
@@ -26,23 +27,30 @@ BACKGROUND = Priority(share=0.5, yields=True)
 
 
 def spend(quota: Quota, weight: float, priority: Priority) -> None:
-    if leases.any_held([_pause_name(quota)]):
-        raise Busy("its quota is used up")
     now = time.time()
-    windows = _windows(quota, now)
-    with write_transaction():
-        totals = counters.add(dict.fromkeys(windows.values(), weight))
-        for period, limit in quota.limits.items():
-            if limit and totals[windows[period]] > limit * priority.share:
-                # Raising rolls the spending back.
-                wait = counters.seconds_left(period, now)
-                raise OverBudget(
-                    f"our budget of calls for this {period} is spent", retry=True, wait=wait
-                )
+    windows, pauses = _windows(quota, now), _pauses(quota, now)
+    # Spent first and refunded if need be: in a transaction, callers would queue for these rows.
+    with turn_to_write():
+        totals = counters.add(dict.fromkeys(windows.values(), weight) | dict.fromkeys(pauses, 0.0))
+        over = [
+            period
+            for period, limit in quota.limits.items()
+            if limit and totals[windows[period]] > limit * priority.share
+        ]
+        is_paused = any(totals[pause] for pause in pauses)
+        if over or is_paused:
+            counters.add(dict.fromkeys(windows.values(), -weight))
+    if is_paused:
+        raise Busy("its quota is used up")
+    if over:
+        wait = counters.seconds_left(over[-1], now)
+        raise OverBudget(f"our budget of calls for this {over[-1]} is spent", retry=True, wait=wait)
 
 
-def pause(quota: Quota, seconds: float) -> None:
-    leases.take(_pause_name(quota), seconds)
+def pause(quota: Quota, period: Period) -> None:
+    """Stop all calls until the period ends, because the service has said so."""
+    with turn_to_write():
+        counters.add({counters.window(_pause_name(quota), period, time.time()): 1})
 
 
 def used(quota: Quota) -> dict[Period, float]:
@@ -74,5 +82,9 @@ def _windows(quota: Quota, now: float) -> dict[Period, Window]:
     return {period: counters.window(subject, period, now) for period in quota.limits}
 
 
+def _pauses(quota: Quota, now: float) -> list[Window]:
+    return [counters.window(_pause_name(quota), period, now) for period in PAUSABLE]
+
+
 def _pause_name(quota: Quota) -> str:
-    return f"pause:{quota.name}"
+    return leases.in_this_mode(f"pause:{quota.name}")

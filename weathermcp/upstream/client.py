@@ -75,8 +75,8 @@ def call(
                 finally:
                     release()
     except Outage as outage:
-        if isinstance(outage, QuotaSpent) and outage.wait and (quota := service.quota()):
-            budget.pause(quota, outage.wait)
+        if isinstance(outage, QuotaSpent) and (quota := service.quota()):
+            budget.pause(quota, outage.period)
         breaker.observe(service, outage, time.monotonic() - started)
         raise
     finally:

@@ -1,5 +1,7 @@
 """Every message here is a plain reason that is safe to show: no URL and no upstream text."""
 
+from weathermcp.storage.counters import Period
+
 
 class UpstreamError(Exception):
     """`retry` says whether another attempt could work, and `wait` how soon, if that is known."""
@@ -23,7 +25,11 @@ class Unresponsive(Outage):
 
 
 class QuotaSpent(Outage):
-    """The service wants no calls for `wait` seconds, from any of our processes."""
+    """The service wants no calls from any of our processes until this minute, hour or day ends."""
+
+    def __init__(self, period: Period) -> None:
+        super().__init__(f"its quota for the {period} is used up")
+        self.period = period
 
 
 class Busy(UpstreamError):

@@ -5,6 +5,7 @@ whole exchange, which is why an event loop runs here, on a thread of its own.
 """
 
 import asyncio
+import ssl
 import threading
 import zlib
 from collections.abc import Mapping
@@ -23,6 +24,7 @@ from weathermcp.upstream.errors import Outage, Unreachable, Unresponsive
 
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 MAX_REDIRECTS = 3
+MAX_IDLE_CLIENTS = 32
 CONNECT_SECONDS = 3.0
 
 
@@ -46,12 +48,14 @@ class Reply:
 
 
 _start_lock = threading.Lock()
+# httpx's pool does work for every pair of its connections, so each exchange borrows a whole client.
+_idle_clients: list[httpx.AsyncClient] = []
 
 
 def send(base_url: str, request: Request, seconds: float) -> Reply:
     with _start_lock:
-        loop, client = _start()
-    exchange = asyncio.wait_for(_exchange(client, base_url, request), seconds)
+        loop = _start()
+    exchange = asyncio.wait_for(_exchange(base_url, request), seconds)
     # `from None`, because httpx's own errors can quote the URL.
     try:
         return asyncio.run_coroutine_threadsafe(exchange, loop).result()
@@ -64,19 +68,39 @@ def send(base_url: str, request: Request, seconds: float) -> Reply:
 
 
 @cache
-def _start() -> tuple[asyncio.AbstractEventLoop, httpx.AsyncClient]:
+def _start() -> asyncio.AbstractEventLoop:
+    _tls()  # Slow to load, and not to be charged to a service's time.
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="upstream", daemon=True).start()
-    client = httpx.AsyncClient(
+    return loop
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _new_client() -> httpx.AsyncClient:
+    return httpx.AsyncClient(
+        verify=_tls(),
         timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
-        limits=httpx.Limits(max_connections=None, max_keepalive_connections=10),
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         mounts={"all://127.0.0.1": None},  # Never through a proxy from the environment.
     )
-    return loop, client
 
 
-async def _exchange(client: httpx.AsyncClient, base_url: str, request: Request) -> Reply:
+async def _exchange(base_url: str, request: Request) -> Reply:
+    client = _idle_clients.pop() if _idle_clients else _new_client()
+    try:
+        return await _follow(client, base_url, request)
+    finally:
+        if len(_idle_clients) < MAX_IDLE_CLIENTS:
+            _idle_clients.append(client)
+        else:
+            await client.aclose()
+
+
+async def _follow(client: httpx.AsyncClient, base_url: str, request: Request) -> Reply:
     contact = f" ({settings.OPERATOR_CONTACT})" if settings.OPERATOR_CONTACT else ""
     headers = {"User-Agent": f"weathermcp/{__version__}{contact}", "Accept-Encoding": "gzip"}
     outgoing = client.build_request(

@@ -1,4 +1,5 @@
 import math
+from functools import cache
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -6,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from tools.weather.places import names
 
 EARTH_RADIUS_KM = 6371
+
+_zone = cache(ZoneInfo)  # Its own cache holds only eight.
 
 
 class Location(BaseModel):
@@ -30,11 +33,11 @@ class Location(BaseModel):
     @field_validator("timezone")
     @classmethod
     def is_known_zone(cls, name: str) -> str:
-        return ZoneInfo(name).key
+        return _zone(name).key
 
     @property
     def zone(self) -> ZoneInfo:
-        return ZoneInfo(self.timezone)
+        return _zone(self.timezone)
 
     @property
     def label(self) -> str:

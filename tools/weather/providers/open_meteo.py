@@ -1,6 +1,5 @@
 """What Open-Meteo's services share: the quota, the errors and the table format."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -9,12 +8,11 @@ from typing import Any, TypeVar
 from django.conf import settings
 
 from tools.weather import conditions
-from tools.weather.data import Day, Moment, Period
+from tools.weather.data import HOUR, Day, Moment, Period
 from tools.weather.places.coordinates import degrees
 from tools.weather.places.location import Location
 from weathermcp.protocol.trace import WORK_SECONDS
 from weathermcp.storage.counters import Period as QuotaPeriod
-from weathermcp.storage.counters import seconds_left
 from weathermcp.upstream import budget, client
 from weathermcp.upstream.errors import Outage, QuotaSpent
 from weathermcp.upstream.services import Quota, Service
@@ -108,9 +106,7 @@ def ensure_success(reply: Reply) -> None:
             reason = str(reply.json()["reason"])
     # Only this text tells how long to wait.
     if reply.status == 429 and (period := _SPENT.get(reason.partition(" ")[0])):
-        raise QuotaSpent(
-            f"its quota for the {period} is used up", wait=seconds_left(period, time.time())
-        )
+        raise QuotaSpent(period)
     if reason.startswith("The supplied API key"):
         raise Outage("it refused our credentials")
     client.ensure_success(reply)
@@ -147,10 +143,11 @@ def periods(document: Json) -> list[Period]:
     columns["condition"] = _conditions_by_hour(columns["condition"], columns["precipitation"])
     for name in _OF_THE_HOUR_BEFORE:
         columns[name] = [*columns[name][1:], None]
-    columns["start"] = [instant(label, document) for label in block["time"]]
-    columns["hours"] = [1] * len(nothing)
+    first, last = (instant(block["time"][end], document) for end in (0, -1))
+    columns["start"], columns["hours"] = range(first, last + 1, HOUR), [1] * len(nothing)
     rows = zip(*(columns.get(name, nothing) for name in Period._fields), strict=True)
-    return [Period._make(row) for row in rows if row[3:] != Period(0)[3:]]
+    blank = Period(0)[3:]
+    return [Period._make(row) for row in rows if row[3:] != blank]
 
 
 def _conditions_by_hour(codes: list[Any], amounts: list[Any]) -> list[str | None]:

@@ -67,6 +67,7 @@ class Exchange:
         self.scopes, self.entry.key_name = scopes, name
 
     def answer(self, body: bytes) -> Reply:
+        self.started = time.monotonic()  # However long the body took to arrive.
         try:
             document = jsonrpc.parse(body)
             if isinstance(document, list):

@@ -239,7 +239,7 @@ def test_demo_data_says_so_and_is_never_served_outside_a_demo(
         assert mcp.text(tool, **arguments).startswith("Simulated data")
     assert mcp.answer("get_weather", city="London")["source"]["provider"] == "simulated"
     for page in (admin.get(HISTORY), http.get("/admin/login/"), http.get("/health"), http.get("/")):
-        assert "every upstream are simulated" in page.text
+        assert "data is simulated" in page.text
 
     settings.SIMULATOR_URL = ""
     memory.forget()  # A real server is another process.

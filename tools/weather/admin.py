@@ -22,7 +22,7 @@ from tools.weather.models import Place, Report
 from tools.weather.places.location import Location
 from tools.weather.places.resolution import resolve
 from weathermcp.console import display
-from weathermcp.console.site import Tab
+from weathermcp.console.site import ReadOnlyAdmin, Tab, TabAdmin
 from weathermcp.history import usage
 from weathermcp.protocol import ToolError
 from weathermcp.storage.models import is_demo
@@ -44,13 +44,12 @@ class PinForm(forms.Form):
 
 
 @admin.register(Place)
-class PlaceAdmin(admin.ModelAdmin[Place]):
+class PlaceAdmin(TabAdmin[Place]):
     tab = Tab(30, "Places")
     change_form_template = "weather/place.html"
     list_display = ["label", "demand", "age", "provider", "is_pinned"]
     list_filter = ["pinned"]
     search_fields = ["name", "region", "country", "identifier"]
-    show_facets = admin.ShowFacets.NEVER
     actions = ["pin", "unpin", "refresh_now", "purge"]
     readonly_fields = [
         "identifier",
@@ -81,9 +80,6 @@ class PlaceAdmin(admin.ModelAdmin[Place]):
 
     def has_delete_permission(self, request: HttpRequest, obj: Place | None = None) -> bool:
         return False  # A place that is not in use is pruned.
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Places"})
 
     def add_view(
         self, request: HttpRequest, form_url: str = "", extra_context: Any = None
@@ -174,13 +170,12 @@ class PlaceAdmin(admin.ModelAdmin[Place]):
 
 
 @admin.register(Report)
-class ReportAdmin(display.ReadOnlyAdmin):
+class ReportAdmin(ReadOnlyAdmin[Report]):
     tab = Tab(40, "Forecasts")
     list_display = ["place_link", "kind", "variant", "provider", "age"]
     list_display_links = None
     list_filter = ["kind", "provider"]
     search_fields = ["place__name"]
-    show_facets = admin.ShowFacets.NEVER
     ordering = ["-fetched_at"]
     actions = ["purge"]
 
@@ -188,9 +183,6 @@ class ReportAdmin(display.ReadOnlyAdmin):
         return (
             Report.objects.filter(place__simulated=is_demo()).select_related("place").defer("data")
         )
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Forecasts and other stored data"})
 
     def has_purge_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("weather.delete_report")

@@ -6,7 +6,8 @@ saved as a row of values, needs a migration.
 
 import calendar
 from datetime import date, datetime
-from typing import Annotated, Literal, NamedTuple
+from types import GenericAlias
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, TypeAdapter
 
@@ -43,8 +44,10 @@ class Period(NamedTuple):
         return self.start + self.hours * HOUR
 
 
-_Rows = list[tuple[*Period.__annotations__.values()]]  # type: ignore[valid-type]
-_rows = TypeAdapter(_Rows, config=ConfigDict(allow_inf_nan=False))
+_Rows: Any = GenericAlias(list, GenericAlias(tuple, tuple(Period.__annotations__.values())))
+_rows: TypeAdapter[list[tuple[Any, ...]]] = TypeAdapter(
+    _Rows, config=ConfigDict(allow_inf_nan=False)
+)
 # As plain tuples, which pydantic checks five times as fast as named ones.
 Periods = Annotated[
     list[Period],

@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from tools.weather.places.location import Location
 from tools.weather.places.names import key_of
-from weathermcp.storage.models import ModeQuerySet, Simulable
+from weathermcp.storage.models import Simulable
 
 
 class Place(Simulable):
@@ -19,8 +19,6 @@ class Place(Simulable):
     stored_at = models.DateTimeField(default=timezone.now)
     timezone = models.TextField("time zone")
     pinned = models.BooleanField(default=False, help_text="Kept fresh whatever the demand.")
-
-    objects = ModeQuerySet["Place"].as_manager()
 
     class Meta:
         constraints = [
@@ -70,8 +68,6 @@ class Lookup(Simulable):
     digest = models.CharField(max_length=64)  # Of the name, which could be anything at all.
     findings = models.TextField()
     fresh_until = models.DateTimeField()
-
-    objects = ModeQuerySet["Lookup"].as_manager()
 
     class Meta:
         default_permissions = []

@@ -1,19 +1,41 @@
 """The admin site: the dashboard as its front page, and a row of tabs in place of the sidebar."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from django.conf import settings
 from django.contrib import admin
-from django.http import HttpRequest
+from django.db.models import Model
+from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 
+M = TypeVar("M", bound=Model)
+
 
 class Tab(NamedTuple):
-    """Give a ModelAdmin a `tab` to list it in the header."""
-
     position: int
     label: str
+
+
+class TabAdmin(admin.ModelAdmin[M]):
+    """A ModelAdmin that is listed in the header."""
+
+    tab: Tab
+    show_facets = admin.ShowFacets.NEVER
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": self.tab.label} | (extra_context or {}))
+
+
+class ReadOnlyAdmin(TabAdmin[M]):
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return False
 
 
 class ConsoleSite(admin.AdminSite):
@@ -43,7 +65,7 @@ class ConsoleSite(admin.AdminSite):
         if request.user.has_perm("history.view_record"):
             urls[Tab(70, "Try a tool")] = reverse("admin:try")
         for model, model_admin in self._registry.items():
-            if hasattr(model_admin, "tab") and model_admin.has_view_permission(request):
+            if isinstance(model_admin, TabAdmin) and model_admin.has_view_permission(request):
                 name = f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist"
                 urls[model_admin.tab] = reverse(name)
         return [

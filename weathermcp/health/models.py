@@ -1,6 +1,6 @@
 from django.db import models
 
-from weathermcp.storage.models import ModeQuerySet, Simulable
+from weathermcp.storage.models import Simulable
 
 
 class Status(models.TextChoices):
@@ -17,8 +17,6 @@ class CheckDay(Simulable):
     day = models.DateField()
     runs = models.PositiveIntegerField()
     passes = models.PositiveIntegerField()
-
-    objects = ModeQuerySet["CheckDay"].as_manager()
 
     class Meta:
         default_permissions = []
@@ -38,8 +36,6 @@ class Incident(Simulable):
     detail = models.CharField(max_length=200)
     started_at = models.DateTimeField("started")
     ended_at = models.DateTimeField("ended", null=True)
-
-    objects = ModeQuerySet["Incident"].as_manager()
 
     class Meta:
         ordering = ["-started_at"]

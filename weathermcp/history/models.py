@@ -1,7 +1,7 @@
 from django.db import models
 
 from weathermcp.keys.models import ApiKey
-from weathermcp.storage.models import ModeQuerySet, Simulable
+from weathermcp.storage.models import Simulable
 
 
 class Outcome(models.TextChoices):
@@ -40,8 +40,6 @@ class Record(Simulable):
     unanswered = models.BooleanField(help_text="It failed through no fault of the caller's.")
     duration_ms = models.FloatField("duration")
 
-    objects = ModeQuerySet["Record"].as_manager()
-
     class Meta:
         verbose_name = "request"
         default_permissions = ["view"]
@@ -79,8 +77,6 @@ class Tally(Simulable):
     calls = models.BigIntegerField()
     errors = models.BigIntegerField()
     duration_ms = models.FloatField()
-
-    objects = ModeQuerySet["Tally"].as_manager()
 
     class Meta:
         default_permissions = []

@@ -1,4 +1,4 @@
-from typing import Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 from django.conf import settings
 from django.db import models
@@ -10,8 +10,8 @@ def is_demo() -> bool:
     return bool(settings.SIMULATOR_URL)
 
 
-class ModeQuerySet(models.QuerySet[M]):
-    def in_this_mode(self) -> Self:
+class ModeManager(models.Manager[M]):
+    def in_this_mode(self) -> models.QuerySet[M]:
         """A demo sees only simulated rows, and a real server never sees one."""
         return self.filter(simulated=is_demo())
 
@@ -20,6 +20,8 @@ class Simulable(models.Model):
     """Base of everything that `--demo` can store."""
 
     simulated = models.BooleanField(default=is_demo, editable=False)
+
+    objects: ClassVar[ModeManager[Self]] = ModeManager()
 
     class Meta:
         abstract = True

@@ -1,6 +1,6 @@
 from django.db import models
 
-from weathermcp.storage.models import ModeQuerySet, Simulable
+from weathermcp.storage.models import Simulable
 
 
 class Observation(Simulable):
@@ -10,8 +10,6 @@ class Observation(Simulable):
     seen_at = models.DateTimeField()
     failure = models.CharField(max_length=200, blank=True)
     latency_ms = models.PositiveIntegerField()
-
-    objects = ModeQuerySet["Observation"].as_manager()
 
     class Meta:
         constraints = [

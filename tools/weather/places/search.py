@@ -7,6 +7,7 @@ from itertools import islice
 from anyascii import anyascii
 from pydantic import BaseModel, ConfigDict
 from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA
 
 from tools.weather.models import Area
 from tools.weather.places import gazetteer
@@ -27,6 +28,7 @@ SAME_ACCENTS = 4
 IN_NAMED_REGION = 5  # "Richmond, CA" is in California before it is in Canada.
 
 HAMLET = 1000
+TOWN = 100_000
 MAJOR_CITY = 200_000
 
 
@@ -204,14 +206,23 @@ def _outweighs(area: Area, matches: list[Match], name: str) -> bool:
 
 
 def _better_known_rivals(reading: Reading, matches: list[Match]) -> list[Location]:
-    """Some hamlet bears nearly any word. "New" is more likely a cut-off name, or a typo."""
-    if not matches or reading.qualifiers or matches[0].place.population >= HAMLET:
+    """Nearly any word is some hamlet's name, or some town's old one. It may as well be a slip."""
+    if not matches or reading.qualifiers:
         return []
-    rivals = [
-        *gazetteer.starting_with_word(reading.name),
-        *gazetteer.spelt_like(key_of(reading.name), most_typos=1),
-    ]
-    return [rival for rival in rivals if rival.population >= MAJOR_CITY]
+    best, key = matches[0].place, key_of(reading.name)
+    if best.population < HAMLET:
+        rivals = gazetteer.starting_with_word(reading.name) + gazetteer.spelt_like(
+            key, most_typos=1
+        )
+        return [rival for rival in rivals if rival.population >= MAJOR_CITY]
+    if best.population < TOWN and key_of(best.name) != key:
+        rivals = gazetteer.spelt_like(key, most_typos=1)
+        return [
+            rival
+            for rival in rivals
+            if OSA.distance(key_of(rival.name), key) == 1 and rival.id != best.id
+        ]
+    return []
 
 
 def _note_on_extent(place: Location) -> str:

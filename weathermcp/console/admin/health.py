@@ -6,13 +6,13 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.timesince import timesince
 
 from weathermcp.console import display
-from weathermcp.console.site import Tab
+from weathermcp.console.site import ReadOnlyAdmin, Tab
 from weathermcp.health import report
 from weathermcp.health.models import Incident
 
 
 @admin.register(Incident)
-class IncidentAdmin(display.ReadOnlyAdmin):
+class IncidentAdmin(ReadOnlyAdmin[Incident]):
     tab = Tab(60, "Health")
     change_list_template = "console/health.html"
     list_display = ["title", "detail", "started_at", "lasted"]
@@ -22,7 +22,7 @@ class IncidentAdmin(display.ReadOnlyAdmin):
         return Incident.objects.in_this_mode()
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Health", "report": report.build()})
+        return super().changelist_view(request, {"report": report.build()})
 
     @admin.display
     def lasted(self, incident: Incident) -> str:

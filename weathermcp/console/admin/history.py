@@ -10,14 +10,14 @@ from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
 from weathermcp.console import display
 from weathermcp.console.admin import history_filters as filters
-from weathermcp.console.site import Tab
+from weathermcp.console.site import ReadOnlyAdmin, Tab
 from weathermcp.history import export, usage
 from weathermcp.history.models import Outcome, Record
 from weathermcp.protocol.jsonrpc import MAX_BATCH
@@ -38,7 +38,7 @@ class CappedPaginator(Paginator[Record]):
 
 
 @admin.register(Record)
-class RecordAdmin(display.ReadOnlyAdmin):
+class RecordAdmin(ReadOnlyAdmin[Record]):
     tab = Tab(10, "History")
     change_list_template = "console/history.html"
     change_form_template = "console/request.html"
@@ -58,7 +58,6 @@ class RecordAdmin(display.ReadOnlyAdmin):
     list_per_page = 50
     paginator = CappedPaginator
     show_full_result_count = False
-    show_facets = admin.ShowFacets.NEVER
     fieldsets = [
         ("Request", {"fields": ["request_id", "time", "method", "tool", "sent", "revision"]}),
         (
@@ -79,9 +78,6 @@ class RecordAdmin(display.ReadOnlyAdmin):
             batch = [f"{term}.{number}" for number in range(2, MAX_BATCH + 1)]
             return queryset.filter(request_id__in=[term, *batch]), False
         return (queryset.filter(place__in=usage.place_texts(term)) if term else queryset), False
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "History"})
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(self.export_view)

@@ -11,7 +11,7 @@ from django.utils.timesince import timeuntil
 
 from weathermcp.console import display
 from weathermcp.console.admin.key_forms import KeyForm, RotationForm
-from weathermcp.console.site import Tab
+from weathermcp.console.site import Tab, TabAdmin
 from weathermcp.history.models import Record
 from weathermcp.keys import issuing, limits, snippets
 from weathermcp.keys.models import ApiKey
@@ -38,7 +38,7 @@ class StateFilter(admin.SimpleListFilter):
 
 
 @admin.register(ApiKey)
-class KeyAdmin(admin.ModelAdmin[ApiKey]):
+class KeyAdmin(TabAdmin[ApiKey]):
     tab = Tab(20, "Keys")
     form = KeyForm
     change_form_template = "console/key.html"
@@ -54,7 +54,6 @@ class KeyAdmin(admin.ModelAdmin[ApiKey]):
     ]
     list_filter = [StateFilter]
     search_fields = ["name", "note", "hint"]
-    show_facets = admin.ShowFacets.NEVER
     actions = None
 
     def get_fieldsets(self, request: HttpRequest, obj: ApiKey | None = None) -> Any:
@@ -94,9 +93,6 @@ class KeyAdmin(admin.ModelAdmin[ApiKey]):
     def has_delete_permission(self, request: HttpRequest, obj: ApiKey | None = None) -> bool:
         has_history = obj and (obj.last_used_at or Record.objects.filter(key=obj).exists())
         return super().has_delete_permission(request, obj) and not has_history
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Keys"})
 
     def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
         if change:

@@ -10,13 +10,13 @@ from django.contrib.auth.models import Group, User
 from django.http import HttpRequest
 
 from weathermcp.console.operators import GROUP_NAME
-from weathermcp.console.site import Tab
+from weathermcp.console.site import Tab, TabAdmin
 
 admin.site.unregister([User, AccessAttempt])
 
 
 @admin.register(User)
-class ConsoleUserAdmin(UserAdmin[User]):
+class ConsoleUserAdmin(TabAdmin[User], UserAdmin[User]):
     tab = Tab(80, "Users")
     list_display = ["username", "is_active", "is_superuser", "last_login"]
     filter_horizontal = ["user_permissions"]
@@ -35,5 +35,5 @@ class ConsoleUserAdmin(UserAdmin[User]):
 
 
 @admin.register(AccessAttempt)
-class LockoutAdmin(AccessAttemptAdmin):
+class LockoutAdmin(TabAdmin[AccessAttempt], AccessAttemptAdmin):
     tab = Tab(90, "Failed logins")

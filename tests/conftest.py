@@ -67,7 +67,7 @@ def clean_slate(database, running_simulator):
                 cursor.execute(f"DELETE FROM {model._meta.db_table}")  # noqa: S608
         Counter.objects.exclude(name__in=database).delete()
     memory.forget()
-    breaker.reset()
+    breaker._states.clear()
     limits._usage.clear()
     refusals._stored.clear()
     running_simulator.reset()

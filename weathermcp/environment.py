@@ -36,11 +36,18 @@ def load_file(path: Path) -> None:
             continue
         name, value = binding.key or "", binding.value
         if value is None or "\0" in value or not name.isidentifier():
-            raise ImproperlyConfigured(f"{path}, line {binding.original.line}: write NAME=value.")
+            raise ImproperlyConfigured(
+                f"{path}, line {binding.original.line}: write NAME=value, and close any quotes."
+            )
         values[name] = value
     for name, value in values.items():
-        if value:  # An empty line of a template must not hide the next file's value.
-            os.environ.setdefault(name, value)
+        try:
+            if value:  # An empty line of a template must not hide the next file's value.
+                os.environ.setdefault(name, value)
+        except UnicodeError:
+            raise ImproperlyConfigured(
+                f"{name} is not ASCII, so it needs a UTF-8 locale."
+            ) from None
 
 
 def text(name: str, default: str = "") -> str:

@@ -11,6 +11,7 @@ import sys
 from contextlib import closing
 
 import pytest
+from django.conf import settings
 
 from tests.harness import programs
 from tests.harness.client import MODERN, message
@@ -63,6 +64,14 @@ def test_on_a_terminal_the_first_credentials_are_shown_and_ctrl_c_stops_everythi
     assert b'"event"' not in shown
     with pytest.raises(ProcessLookupError):
         os.killpg(server.pid, 0)
+
+
+@pytest.mark.once
+def test_the_data_folder_may_be_a_relative_path(serve):
+    home = settings.WEATHERMCP_HOME
+    server = serve("--only", "web", cwd=home.parent, WEATHERMCP_HOME=home.name, DATABASE_URL="")
+    assert server.ready().http.get("/").status_code == 200
+    assert not (home / home.name).exists()
 
 
 def test_doctor_says_what_to_mend(upstreams):

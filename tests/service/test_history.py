@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import threading
 from datetime import timedelta
 
 import pytest
@@ -8,7 +9,8 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from tests.harness.client import MODERN, Client, headers_for, message
-from weathermcp.history import export, tasks, usage, writer
+from tests.harness.programs import wait_until
+from weathermcp.history import export, tallies, tasks, usage, writer
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
 
@@ -116,6 +118,15 @@ def test_a_bad_or_repeated_record_does_not_fail_its_neighbours():
     assert writer.write([first, Entry(status=-1), second], 5)
     assert {row["request_id"] for row in exported()} == {first.request_id, second.request_id}
     assert counted("outcome") == {"ok": 2}
+
+
+def test_a_caller_who_gave_up_on_a_slow_commit_is_recorded_with_the_error(mcp, monkeypatch):
+    answered, add = threading.Event(), tallies.add
+    monkeypatch.setattr("weathermcp.gateway.exchange.RECORD_SECONDS", 0.5)
+    monkeypatch.setattr(tallies, "add", lambda entries: answered.wait(10) and add(entries))
+    assert mcp.rpc("ping").status_code == 503
+    answered.set()
+    wait_until(Record.objects.filter(outcome="server_error", status=503).exists)
 
 
 def test_export_pages_through_records_of_the_same_instant(monkeypatch):

@@ -153,6 +153,12 @@ def test_a_create_that_may_have_arrived_is_never_sent_again(mcp, api, fault):
     assert len(api.calls) == 1
 
 
+def test_the_doubt_reaches_the_caller_even_when_the_database_is_down(mcp, api, monkeypatch):
+    api.script = ["drop"]
+    monkeypatch.setattr("weathermcp.history.writer.write", lambda entries, seconds: False)
+    assert "check vector-store-list" in failure(mcp.call("vector-store-create"))
+
+
 def test_a_create_that_never_left_raises_no_doubt(mcp, settings):
     settings.OPENAI_API_BASE_URL = f"http://127.0.0.1:{free_port()}/v1"
     assert failure(mcp.call("vector-store-create")) == "OpenAI API error: it could not be reached."

@@ -15,7 +15,7 @@ def geocoder(upstreams):
 
 def hit(number, name, **fields):
     """A made-up entry of the geocoder's."""
-    where = {"latitude": 40 + number, "longitude": -80, "timezone": "America/New_York"}
+    where = {"latitude": 40 + number, "longitude": -78, "timezone": "America/New_York"}
     return (
         {"id": number, "name": name, "country_code": "US", "country": "United States"}
         | where
@@ -58,6 +58,13 @@ WELL_KNOWN = {
     5387428: ["Richmond, CA"],
     4140963: ["Washington", "Washington, D.C.", "Washington DC"],
     4801859: ["Charleston West Virginia"],
+    2641673: ["Newcastle, UK"],
+    3450554: ["Salvador"],
+    3904906: ["Santa Cruz"],
+    5379439: ["Ontario, CA"],
+    4931972: ["Cambridge, Mass."],
+    1835848: ["Seoul, Korea"],
+    5110302: ["Brooklyn, New York City"],
     3164603: ["Venice"],
     6174041: ["Victoria"],
     1880252: ["Singapore"],
@@ -81,7 +88,16 @@ def test_names_lead_to_the_right_city(mcp, geocoder, geocoder_fault):
 
 @pytest.mark.parametrize(
     "name",
-    ["Paris, Japan", "Paris Japan", "Charleston, Virginia", "Leeds, Narnia", "?!", "geonames:1"],
+    [
+        "Paris, Japan",
+        "Paris Japan",
+        "Charleston, Virginia",
+        "Leeds, Narnia",
+        "Leeds, London",
+        "ATL",
+        "?!",
+        "geonames:1",
+    ],
 )
 def test_a_qualifier_is_never_dropped(mcp, name):
     text = mcp.refusal("get_weather", city=name)
@@ -116,9 +132,13 @@ def test_a_word_that_begins_great_cities_is_not_taken_for_a_hamlet(mcp, geocoder
     ("name", "country", "note"),
     [
         ("France", "FR", "France is a country, so this is for Paris"),
-        ("Texas", "US", "Texas is a region of United States, so this is for Houston"),
+        ("Texas", "US", "Texas is a region, so this is for Houston"),
         ("USA", "US", "is a country"),
         ("Mexico", "MX", "is a country"),
+        ("Wyoming", "US", "Wyoming is a region, so this is for Cheyenne"),
+        ("Delaware", "US", "Delaware is a region"),
+        ("Georgia", "US", "also that of a country"),
+        ("Cornwall", "CA", "also that of a region in United Kingdom"),
         ("Bali", "ID", "Bali is a region"),
         ("Goa", "IN", "Goa is a region"),
     ],
@@ -181,7 +201,11 @@ def test_a_town_outside_the_gazetteer_is_found_in_another_script(mcp):
         ({"latitude": 0, "longitude": 0}, (0, 0), "Etc/GMT"),
         ({"latitude": "46.561234567", "longitude": 7.96}, (46.5612, 7.96), "Europe/Zurich"),
         ({"city": 10001}, (40.71427, -74.00597), "America/New_York"),
-        ({"city": "London", "latitude": 1, "longitude": 1}, (51.50853, -0.12574), "Europe/London"),
+        (
+            {"city": "London", "latitude": "n/a", "longitude": 1},
+            (51.50853, -0.12574),
+            "Europe/London",
+        ),
     ],
 )
 def test_coordinates_and_postcodes_work_and_their_ids_can_be_passed_back(

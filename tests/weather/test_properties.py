@@ -107,7 +107,7 @@ def test_both_providers_give_the_same_meaning_to_the_same_weather(
     upstreams.state["sky"] = weather
     answers = {}
     for fault in (None, "html"):
-        breaker.reset()
+        breaker._states.clear()
         upstreams["open_meteo_forecast"].fault = fault
         # At sea, where a zone depends on the longitude alone.
         answer = mcp.answer(

@@ -135,7 +135,7 @@ def test_warmest_on_sunday_of_three_cities_and_a_bad_one(mcp, upstreams):
     assert [result.get("temperature_max") for result in answer["results"]] == [18, 13, None, 19.5]
     assert "not found" in answer["results"][2]["error"]
     assert (
-        "Warmest first: Palermo (19.5°C), Málaga, Andalucía (18°C), Nice (13°C)."
+        "Warmest first: Palermo, Sicilia, Italy (19.5°C); Málaga, Andalucía, Spain (18°C); Nice"
         in answer["summary"]
     )
 
@@ -209,7 +209,7 @@ def test_warnings_for_miami(mcp, sky):
 def test_the_springfields_of_the_us(mcp):
     places = mcp.answer("find_place", query="Springfield", country="United States")["places"]
     assert [place["region"] for place in places[:3]] == ["Missouri", "Massachusetts", "Illinois"]
-    assert {(place["name"], place["country_code"]) for place in places} == {("Springfield", "US")}
+    assert {place["country_code"] for place in places} == {"US"}
 
 
 def size(value):

@@ -139,7 +139,7 @@ def test_a_spent_daily_quota_stops_calls_until_utc_midnight(mcp, primary, upstre
     clock("2026-12-25T10:00Z")
     primary.script = [simulated.error("Daily API request limit exceeded.", 429)]
     assert provider(mcp) == "met-norway"
-    breaker.reset()  # As another process would know nothing of it.
+    breaker._states.clear()  # As another process would know nothing of it.
     clock("2026-12-25T23:59Z")
     assert provider(mcp, "Oslo") == "met-norway"
     assert "quota" in mcp.refusal("get_air_quality", city="Oslo")
@@ -224,6 +224,18 @@ def test_refresh_takes_at_most_half_of_the_budget(mcp, primary, backup, clock):
     tasks.refresh_forecasts()
     assert (len(primary.calls), len(backup.calls)) == (1, 0)
     assert provider(mcp, "Oslo") == "open-meteo"
+
+
+def test_refresh_gives_way_to_callers_without_changing_provider(
+    mcp, primary, backup, clock, monkeypatch
+):
+    clock("2026-12-25T10:00Z")
+    provider(mcp)
+    clock("2026-12-25T10:28Z")
+    monkeypatch.setattr("tools.weather.providers.forecast.SECONDS", 0.5)
+    with budget.slot(open_meteo.quota(), budget.LIVE, time.monotonic() + 30):
+        tasks.refresh_forecasts()
+    assert (len(primary.calls), len(backup.calls)) == (1, 0)
 
 
 def test_refresh_fails_over_too(mcp, primary, clock):

@@ -76,6 +76,7 @@ def test_an_hour_that_the_clocks_skip_is_refused(mcp, clock):
         ({"start": "2026/12/28", "days": 2}, "2026-12-28", 2),
         ({"start": "28 Dec 2026"}, "2026-12-28", 1),
         ({"start": "January 3rd"}, "2027-01-03", 1),
+        ({"start": "Monday 28 December"}, "2026-12-28", 1),
         ({"start": "28/12/2026"}, "2026-12-28", 1),
         ({"start": "01/01/2027"}, "2027-01-01", 1),
         ({"start": "2027-01-10", "days": 16}, "2027-01-10", 2),
@@ -131,7 +132,11 @@ def test_time_of_day(mcp, clock, start, time_of_day, first, count):
     ("tool", "arguments", "words"),
     [
         ("get_forecast", {"start": "03/04/2027"}, "ambiguous"),
-        ("get_forecast", {"start": "2027-02-30"}, "YYYY-MM-DD"),
+        ("get_forecast", {"start": "2027-02-30"}, "no such day"),
+        ("get_forecast", {"start": "next Monday"}, "YYYY-MM-DD"),
+        ("get_forecast", {"start": "Sunday 28 December"}, "is a Monday"),
+        ("get_forecast", {"start": "Dec 24"}, "get_weather_history"),
+        ("get_forecast", {"time_of_day": "9-5"}, "ambiguous"),
         ("get_forecast", {"start": "yesterday"}, "get_weather_history"),
         ("get_forecast", {"start": "2027-01-10"}, "get_climate"),
         ("get_forecast", {"time_of_day": "25"}, "Invalid time_of_day"),
@@ -153,6 +158,57 @@ def test_what_cannot_be_served_is_refused_with_advice(mcp, clock, tool, argument
 )
 def test_units_are_understood(mcp, units, symbol):
     assert mcp.answer("get_weather", city="London", units=units)["units"]["temperature"] == symbol
+
+
+@pytest.mark.parametrize(
+    ("arguments", "first", "last"),
+    [
+        ({"start": "2025-12-20", "end": "Dec 22"}, "2025-12-20", "2025-12-22"),
+        ({"start": "2025-12-30", "end": "2 Jan"}, "2025-12-30", "2026-01-02"),
+        ({"start": "Monday", "end": "Friday"}, "2026-12-21", "2026-12-24"),
+        ({"start": "20 Dec", "end": "25 Dec"}, "2026-12-20", "2026-12-24"),
+        ({"start": "February 2024"}, "2024-02-01", "2024-02-29"),
+        ({"start": "2025-03"}, "2025-03-01", "2025-03-31"),
+        ({"start": "last month"}, "2026-11-01", "2026-11-30"),
+    ],
+)
+def test_ranges_in_history(mcp, clock, arguments, first, last):
+    clock("2026-12-25T12:00Z")
+    found = dates(mcp.answer("get_weather_history", city="London", **arguments))
+    assert (found[0], found[-1]) == (first, last)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"start": "tonight", "time_of_day": "02"}, "Saturday 26 December, 02:00-03:00"),
+        ({"start": "tonight"}, "That is the coming night"),
+        ({"start": "today", "time_of_day": "midnight"}, "already passed"),
+    ],
+)
+def test_in_the_small_hours_the_summary_says_which_night_it_means(mcp, clock, arguments, words):
+    clock("2026-12-25T01:30Z")
+    assert words in mcp.answer("get_forecast", city="London", **arguments)["summary"]
+
+
+def test_a_skipped_hour_among_several_days_is_left_out(mcp, clock):
+    clock("2027-03-12T18:00Z")
+    assert len(mcp.answer("get_forecast", city="Denver", days=4, time_of_day=2)["hourly"]) == 3
+
+
+@pytest.mark.parametrize("fault", [None, "html"], ids=["Open-Meteo", "MET Norway"])
+def test_snow_is_called_snow(mcp, clock, sky, upstreams, fault):
+    clock("2026-12-25T12:10Z")
+    sky({"2026-12-25T12:00Z": {"code": 75, "precipitation": 3, "snowfall": 2.1}})
+    upstreams["open_meteo_forecast"].fault = fault
+    assert "The snow stops at 13:00." in mcp.answer("get_weather", city="London")["summary"]
+
+
+def test_an_archive_reply_of_nulls_is_not_kept(mcp, upstreams):
+    upstreams.state["values"] = {"temperature_2m_max": None}
+    assert "no data" in mcp.refusal("get_climate", city="Kyoto")
+    del upstreams.state["values"]
+    assert len(mcp.answer("get_climate", city="Kyoto")["monthly"]) == 12
 
 
 def test_cities_may_come_as_json_text_and_all_may_fail(mcp):

@@ -36,6 +36,9 @@ def parse_hours(text: str) -> Hours:
         return ALL_DAY
     if found := _HOURS.fullmatch(words.replace("noon", "12pm").replace("midnight", "12am")):
         first_hour, _, first_half, end_hour, end_minutes, end_half = found.groups()
+        is_bare = end_hour and len(end_hour) == 1 and not (first_half or end_half)
+        if is_bare and int(end_hour) < int(first_hour) <= 12:
+            raise ToolError("That time_of_day is ambiguous. Use the 24-hour clock, as in 09-17.")
         if end_half and not first_half and int(first_hour) <= 12:
             # "2-5pm" begins in the afternoon, and "11-2pm" in the morning.
             is_same_half = int(first_hour) % 12 < int(end_hour) % 12

@@ -2,13 +2,11 @@
 
 import calendar
 import re
-from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from weathermcp.protocol import ToolError
 
-SATURDAY, SUNDAY = 5, 6
 _OFFSETS = {"yesterday": -1, "today": 0, "now": 0, "tonight": 0, "tomorrow": 1}
 _WEEKS = {"last week": -1, "next week": 1}
 _WEEKDAYS = [name.lower() for name in calendar.day_name]
@@ -19,7 +17,14 @@ _YEAR_LAST = re.compile(r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4})")
 _DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?"
 _MONTH = r"(?P<month>[a-z]+)\.?"
 _YEAR = r"(?: (?P<year>[0-9]{4}))?"
-_SPELT_OUT = (re.compile(f"{_DAY} {_MONTH}{_YEAR}"), re.compile(f"{_MONTH} {_DAY}{_YEAR}"))
+_WEEKDAY = r"(?:(?P<weekday>[a-z]+) )?"
+_SPELT_OUT = [
+    re.compile(_WEEKDAY + each + _YEAR) for each in (f"{_DAY} {_MONTH}", f"{_MONTH} {_DAY}")
+]
+_WHOLE_MONTH = re.compile(
+    r"(?P<year>[0-9]{4})-(?P<number>[0-9]{2})|(?P<name>[a-z]+) (?P<of>[0-9]{4})"
+)
+JUST_PAST = timedelta(days=31)
 
 
 class Dates(NamedTuple):
@@ -32,8 +37,13 @@ class Dates(NamedTuple):
         return self.first + timedelta(days=(self.own_length or 1) - 1)
 
 
-def parse(text: str, today: date, *, argument: str = "start", past: bool = False) -> Dates:
-    """`past` makes a weekday, or a date with no year, the latest one and not the coming one."""
+def parse(
+    text: str, today: date, *, argument: str = "start", past: bool = False, near: date | None = None
+) -> Dates:
+    """`past` makes a weekday, or a date with no year, the latest one and not the coming one.
+
+    With `near`, a date with no year is the one around or after that day.
+    """
     words = " ".join(text.lower().replace(",", " ").replace("_", " ").split()).removeprefix("this ")
     if words in _OFFSETS:
         is_tonight = words == "tonight"
@@ -43,12 +53,17 @@ def parse(text: str, today: date, *, argument: str = "start", past: bool = False
     if words.startswith("last "):
         words, past = words.removeprefix("last "), True
     if words == "weekend":
-        sunday = _weekday(SUNDAY, today, past)
+        sunday = _weekday(calendar.SUNDAY, today, past)
         return Dates(today, 1) if sunday == today else Dates(sunday - timedelta(days=1), 2)
     if (weekday := _named(words, _WEEKDAYS)) is not None:
         return Dates(_weekday(weekday, today, past))
-    with suppress(ValueError):
-        return Dates(_calendar_date(words, today, argument, past))
+    try:
+        if found := _whole_month(words, today, past) or _one_date(
+            words, near or today, argument, past and not near
+        ):
+            return found
+    except ValueError:
+        raise ToolError(f"Invalid {argument}: the calendar has no such day.") from None
     raise ToolError(
         f"Invalid {argument}. Give a date as YYYY-MM-DD, or today, tomorrow, yesterday, a weekday, "
         "tonight, weekend, next week or last week."
@@ -80,9 +95,20 @@ def _named(word: str, names: list[str]) -> int | None:
     return next((index for index, name in enumerate(names) if name.startswith(word)), None)
 
 
-def _calendar_date(words: str, today: date, argument: str, past: bool) -> date:
+def _whole_month(words: str, today: date, past: bool) -> Dates | None:
+    found = _WHOLE_MONTH.fullmatch(words)
+    if words == "month" and past:
+        first = (today.replace(day=1) - timedelta(days=1)).replace(day=1)
+    elif found and (month := int(found["number"] or 0) or _named(found["name"] or "", _MONTHS)):
+        first = date(int(found["year"] or found["of"]), month, 1)
+    else:
+        return None
+    return Dates(first, calendar.monthrange(first.year, first.month)[1])
+
+
+def _one_date(words: str, today: date, argument: str, past: bool) -> Dates | None:
     if found := _YEAR_FIRST.fullmatch(words):
-        return date(*map(int, found.groups()))
+        return Dates(date(*map(int, found.groups())))
     if found := _YEAR_LAST.fullmatch(words):
         month, day = sorted((int(found[1]), int(found[2])))
         if month != day and day <= 12:
@@ -90,13 +116,21 @@ def _calendar_date(words: str, today: date, argument: str, past: bool) -> date:
                 f"The {argument} date is ambiguous: day and month could be either way round. "
                 "Write it as YYYY-MM-DD."
             )
-        return date(int(found[3]), month, day)
-    for pattern in _SPELT_OUT:
-        if found := pattern.fullmatch(words):
-            month, day = _named(found["month"], _MONTHS) or 0, int(found["day"])
-            if found["year"]:
-                return date(int(found["year"]), month, day)
-            if past:
-                return date(today.year - ((month, day) >= (today.month, today.day)), month, day)
-            return date(today.year + ((month, day) < (today.month, today.day)), month, day)
-    raise ValueError
+        return Dates(date(int(found[3]), month, day))
+    for found in (pattern.fullmatch(words) for pattern in _SPELT_OUT):
+        if found and (named_month := _named(found["month"], _MONTHS)):
+            month_and_day = named_month, int(found["day"])
+            year = int(found["year"]) if found["year"] else _year_of(month_and_day, today, past)
+            when = date(year, *month_and_day)
+            if found["weekday"] and _named(found["weekday"], _WEEKDAYS) != when.weekday():
+                raise ToolError(f"Invalid {argument}: that date is a {when:%A}.")
+            return Dates(when)
+    return None
+
+
+def _year_of(month_and_day: tuple[int, int], today: date, past: bool) -> int:
+    if past:
+        return today.year - (month_and_day >= (today.month, today.day))
+    # A date just gone is that one, and not next year's.
+    earliest = today - JUST_PAST
+    return earliest.year + (month_and_day < (earliest.month, earliest.day))

@@ -140,11 +140,13 @@ class CityName(models.Model):
 
 
 class Area(models.Model):
-    """One name of a country, or of a region of the first level."""
+    """One name of a country, a region or a county."""
 
     key = models.TextField()
     is_abbreviation = models.BooleanField()
+    is_county = models.BooleanField()  # We do not know which cities are in one.
     name = models.TextField()
+    country = models.TextField()
     country_code = models.TextField()
     region_id = models.IntegerField()  # 0 for a country.
     region_keys = models.TextField()  # All the region's names in Latin letters.

@@ -22,18 +22,21 @@ class Outlook:
     days: list[date]
     hours: Hours | None
     windows: list[Window]  # One for each day.
-    is_cut_short: bool
+    caveat: str
 
     @classmethod
     def asked(
         cls, place: Location, start: str | None, days: int | None, time_of_day: str | None
     ) -> Self:
-        today = clock.local(time.time(), place.zone).date()
+        now = clock.local(time.time(), place.zone)
+        today = now.date()
         last_possible = today + timedelta(days=DAYS - 1)
         asked = dates.parse(start or "today", today)
         hours = clock.parse_hours(time_of_day) if time_of_day else None
         if asked.is_tonight:
-            hours = _at_night(hours)
+            hours = clock.NIGHT if hours in (None, clock.ALL_DAY) else hours
+            if hours and hours.first < 12:  # Tonight at 2 is on tomorrow's date.
+                asked = asked._replace(first=today + timedelta(days=1))
         if asked.first < today:
             raise ToolError(
                 f"That is in the past there (today is {today}). Use get_weather_history."
@@ -48,7 +51,14 @@ class Outlook:
         windows = [clock.window(day, hours or clock.ALL_DAY, place.zone) for day in covered]
         if all(window.start >= window.end for window in windows):
             raise ToolError("That hour does not exist there: the clocks go forward over it.")
-        return cls(covered, hours, windows, is_cut_short=last > last_possible)
+        caveat = ""
+        if last > last_possible:
+            caveat = "The forecast ends there; get_climate covers later dates."
+        elif windows[-1].end <= now.timestamp():
+            caveat = "That time has already passed there."
+        elif asked.is_tonight and now.hour < clock.NIGHT.end % 24:
+            caveat = "That is the coming night. For the rest of this one, use get_weather."
+        return cls(covered, hours, windows, caveat)
 
     def periods_in(self, window: Window, periods: Sequence[Period]) -> list[Period]:
         is_whole_day = self.hours in (None, clock.ALL_DAY)
@@ -70,16 +80,3 @@ class Outlook:
     def __str__(self) -> str:
         text = wording.days(self.days[0], self.days[-1])
         return text if self.hours in (None, clock.ALL_DAY) else f"{text}, {self.hours}"
-
-    @property
-    def caveat(self) -> str:
-        return (
-            "The forecast ends there; get_climate covers later dates." if self.is_cut_short else ""
-        )
-
-
-def _at_night(hours: Hours | None) -> Hours:
-    if hours is None or hours == clock.ALL_DAY:
-        return clock.NIGHT
-    # Tonight at 2 is on tomorrow's date.
-    return Hours(hours.first + 24, hours.end + 24) if hours.first < 12 else hours

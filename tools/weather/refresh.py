@@ -19,7 +19,7 @@ from weathermcp.history import usage
 from weathermcp.protocol import trace
 from weathermcp.storage import leases, memory
 from weathermcp.upstream import budget
-from weathermcp.upstream.errors import OverBudget, UpstreamError
+from weathermcp.upstream.errors import BreakerOpen, Outage, UpstreamError
 
 # With the default lifetimes, thirty places use just under half of the free day's quota.
 POPULAR_FREE, POPULAR_PAID = 30, 500
@@ -47,7 +47,7 @@ def refresh_due() -> None:
     )
     try:
         refreshed = _refresh_all(places, budget.BACKGROUND)
-    except OverBudget as error:
+    except UpstreamError as error:
         log.info("refresh stopped", reason=str(error))
     else:
         if refreshed:
@@ -99,9 +99,8 @@ def _refresh_all(places: Sequence[Place], priority: budget.Priority) -> int:
 def _refresh(places: list[Location], priority: budget.Priority) -> int:
     try:
         fetched = dict(zip(places, forecast.fetch(places, priority), strict=True))
-    except OverBudget:
-        raise
-    except UpstreamError:
+    except (Outage, BreakerOpen):
+        # Only then: while Open-Meteo is merely busy, its longer forecast is worth waiting for.
         fetched = {}
         for place in places:
             stored = cache.read(FORECAST, place)

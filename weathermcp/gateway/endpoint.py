@@ -38,6 +38,8 @@ def mcp(request: HttpRequest, response: HttpResponse) -> HttpResponse:
             exchange.identify(refusal.key)
         reply = exchange.refuse(RpcError(errors.UNAUTHORIZED, str(refusal), status=401))
     except Exception as error:
+        if key := authentication.last_known(request):
+            exchange.identify(key)
         reply = exchange.refuse(error)
     _fill(response, reply, request.META.get("HTTP_ACCEPT", ""))
     response["X-Request-ID"] = exchange.entry.request_id

@@ -112,40 +112,43 @@ class Exchange:
 
     def _serve(self, message: Any, entry: Entry) -> _Item:
         item = _Item(entry, jsonrpc.id_of(message))
-        with (
-            trace.tracing(self.started + trace.WORK_SECONDS) as traced,
-            structlog.contextvars.bound_contextvars(request_id=entry.request_id),
-        ):
-            try:
-                request = requests.read(message, self.headers)
-                _describe(request, entry)
-                requests.check(request, self.headers)
-                if request.id is not None:
-                    item.reply = Reply(
-                        200, jsonrpc.result_reply(request.id, self._run(request, entry))
-                    )
-            except Exception as error:
-                self._fail(item, error)
-        item.changed_something = traced.changed_something
+        try:
+            request = requests.read(message, self.headers)
+            _describe(request, entry)
+            requests.check(request, self.headers)
+            if request.id is not None:
+                self._admit(request, entry)
+                item.reply = Reply(200, jsonrpc.result_reply(request.id, self._run(request, item)))
+        except Exception as error:
+            self._fail(item, error)
         entry.status = item.reply.status
-        entry.places, entry.cache = dict(traced.places), traced.cache or ""
-        entry.place = storable("; ".join(sorted(entry.places.values())), 500)
-        entry.upstream_ms = round(min(traced.upstream_seconds, self._elapsed()) * 1000, 1)
         return item
 
-    def _run(self, request: requests.Request, entry: Entry) -> Json:
+    def _admit(self, request: requests.Request, entry: Entry) -> None:
         memory.sync()
         if request.method in requests.METERED:
             if self.key:
                 limits.reserve(self.key)
                 entry.is_reserved = True
             entry.is_metered = True
-        try:
-            return methods.dispatch(request, self.scopes)
-        except ToolError as error:
-            entry.outcome, entry.error = Outcome.TOOL_ERROR, storable(str(error), MAX_ERROR)
-            entry.unanswered = isinstance(error, Unavailable)
-            return methods.error_result(request, error)
+
+    def _run(self, request: requests.Request, item: _Item) -> Json:
+        entry = item.entry
+        with (
+            trace.tracing(self.started + trace.WORK_SECONDS) as traced,
+            structlog.contextvars.bound_contextvars(request_id=entry.request_id),
+        ):
+            try:
+                return methods.dispatch(request, self.scopes)
+            except ToolError as error:
+                entry.outcome, entry.error = Outcome.TOOL_ERROR, storable(str(error), MAX_ERROR)
+                entry.unanswered = isinstance(error, Unavailable)
+                return methods.error_result(request, error)
+            finally:
+                item.changed_something = traced.changed_something
+                entry.places, entry.cache = dict(traced.places), traced.cache or ""
+                entry.place = storable("; ".join(sorted(entry.places.values())), 500)
+                entry.upstream_ms = round(min(traced.upstream_seconds, self._elapsed()) * 1000, 1)
 
     def _fail(self, item: _Item, cause: Exception) -> None:
         entry = item.entry
@@ -153,7 +156,7 @@ class Exchange:
         entry.outcome = _OUTCOMES.get(error.code, Outcome.PROTOCOL_ERROR)
         entry.status, entry.error = error.status, storable(str(error), MAX_ERROR)
         entry.unanswered = entry.outcome == Outcome.SERVER_ERROR
-        if entry.outcome in (Outcome.UNAUTHORIZED, Outcome.RATE_LIMITED):
+        if entry.outcome in (Outcome.UNAUTHORIZED, Outcome.RATE_LIMITED) or not entry.key_name:
             refusals.apply_cap(entry)
         item.reply = self._error_reply(item.id, error, entry)
 
@@ -174,14 +177,18 @@ class Exchange:
             # No answer leaves unrecorded, except the result of a change that cannot be undone.
             if not item.changed_something and item.entry.outcome != Outcome.UNAUTHORIZED:
                 self._fail(item, _database_down())
-            log.error("request not recorded yet", **vars(item.entry))
+            if item.entry.is_stored:
+                log.error("request not recorded yet", **vars(item.entry))
 
     def _elapsed(self) -> float:
         return time.monotonic() - self.started
 
 
 def _describe(request: requests.Request, entry: Entry) -> None:
-    entry.method, entry.revision = storable(request.method), storable(request.revision)
+    entry.method = storable(request.method)
+    # Otherwise the transport may know better: from a header, or from stdio's handshake.
+    if request.is_modern or request.method == "initialize" or not entry.revision:
+        entry.revision = storable(request.revision)
     if client := request.client:
         entry.client = storable(client)
     if request.method not in requests.METERED:

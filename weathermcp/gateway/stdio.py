@@ -33,7 +33,7 @@ def claim_stdout() -> BinaryIO:
 
 def serve(answer: Answerer, output: BinaryIO) -> None:
     """Return at the end of input, once every call has been answered."""
-    output_lock = threading.Lock()
+    output_lock, room = threading.Lock(), threading.Semaphore(CALLS_AT_ONCE)
 
     def reply_to(line: bytes) -> None:
         if reply := answer(line):
@@ -43,21 +43,24 @@ def serve(answer: Answerer, output: BinaryIO) -> None:
 
     with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
         for line in _lines(sys.stdin.buffer):
-            pool.submit(reply_to, line)
+            room.acquire()
+            pool.submit(reply_to, line).add_done_callback(lambda _: room.release())
 
 
 class Local:
     def __init__(self, scopes: Collection[str]) -> None:
         self.scopes = scopes
-        self.client = ""  # A legacy client names itself only once.
+        self.client = self.revision = ""  # A legacy client gives these only once.
 
     def __call__(self, line: bytes) -> Any:
         exchange = Exchange(client=self.client, address="", headers=None)
         exchange.identify_local(LOCAL_CALLER, self.scopes)
+        exchange.entry.revision = self.revision
         try:
             return exchange.answer(line).body
         finally:
-            self.client = exchange.entry.client or self.client
+            if exchange.entry.method == "initialize":
+                self.client, self.revision = exchange.entry.client, exchange.entry.revision
             db.connection.close()
 
 

@@ -64,7 +64,9 @@ def _run() -> None:
             backlog.clear()
         else:
             _end_claims(entries)
-            backlog.extend(entries)
+            # Refusals that are only counted must not crowd out real records.
+            has_room = len(backlog) < MAX_BACKLOG / 2
+            backlog.extend(entry for entry in entries if entry.is_stored or has_room)
         for _, committed in jobs:
             committed.put(is_durable)
         release()
@@ -91,6 +93,7 @@ def _commit(entries: Sequence[Entry], *, may_retry: bool = True) -> bool:
 
 def _transact(entries: Sequence[Entry]) -> None:
     calls = Counter(entry.key_id for entry in entries if entry.key_id and entry.is_reserved)
+    statuses = [entry.status for entry in entries]
     with write_transaction():
         bulk.insert(Record, [vars(entry) for entry in entries if entry.is_stored])
         tallies.add(entries)
@@ -99,11 +102,21 @@ def _transact(entries: Sequence[Entry]) -> None:
             {entry.key_id for entry in entries if entry.key_id and entry.outcome != "unauthorized"}
         )
     limits.settle(calls, totals)
+    for entry, status in zip(entries, statuses, strict=True):
+        if entry.status != status:
+            _correct(entry)
     with logs.in_one_write():
         for entry in entries:
             entry.is_reserved = False
             if entry.is_stored:
                 _log(entry)
+
+
+def _correct(entry: Entry) -> None:
+    """The commit was so slow that the caller has been given an error meanwhile."""
+    seen = {name: getattr(entry, name) for name in ("outcome", "status", "error", "unanswered")}
+    with suppress(*UNAVAILABLE):
+        Record.objects.filter(request_id=entry.request_id).update(**seen)
 
 
 def _log(entry: Entry) -> None:

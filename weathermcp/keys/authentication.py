@@ -42,6 +42,11 @@ def authenticate(request: HttpRequest) -> ApiKey:
     raise KeyRefused("The API key is not valid. Ask this server's admin for one.")
 
 
+def last_known(request: HttpRequest) -> ApiKey | None:
+    """Whose request this is, as far as memory tells. For the record only: it may be revoked."""
+    return next(filter(None, (_known.get(digest_of(each)) for each in _presented(request))), None)
+
+
 def _presented(request: HttpRequest) -> Sequence[str]:
     scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
     places = (

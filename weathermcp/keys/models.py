@@ -29,6 +29,7 @@ class ApiKey(models.Model):
     name = models.CharField(
         max_length=100,
         unique=True,
+        error_messages={"unique": "A key with that name already exists."},
         validators=[
             RegexValidator(r"[\x00-\x1f\x7f]", "Use one line of text.", inverse_match=True)
         ],
@@ -51,6 +52,8 @@ class ApiKey(models.Model):
 
     created_at = models.DateTimeField("created", default=timezone.now, editable=False)
     last_used_at = models.DateTimeField("last used", null=True, editable=False)
+
+    new_secret = ""  # Not a field. The console holds it here between saving a key and showing it.
 
     objects = KeyQuerySet.as_manager()
 

@@ -59,8 +59,9 @@ class Tool:
     def call(self, sent: Any, scopes: Collection[str]) -> Json:
         if obstacles := self.obstacles(scopes):
             raise ToolError(" ".join(obstacles))
-        output = self.function(validate(self.arguments, sent))
-        trace.current().changed_something = not self.read_only
+        arguments = validate(self.arguments, sent)
+        trace.current().changed_something = not self.read_only  # It may have, even if it fails.
+        output = self.function(arguments)
         if isinstance(output, Answer):
             return output._result
         return {"content": output, "isError": False}

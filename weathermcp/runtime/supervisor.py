@@ -59,7 +59,10 @@ def supervise(programs: Mapping[str, list[str]], stopping: threading.Event) -> b
 
 
 def _start(name: str, command: list[str]) -> subprocess.Popen[bytes]:
-    environment = os.environ | {"_WEATHERMCP_SIMULATOR_URL": settings.SIMULATOR_URL}
+    environment = os.environ | {
+        "WEATHERMCP_HOME": str(settings.WEATHERMCP_HOME),
+        "_WEATHERMCP_SIMULATOR_URL": settings.SIMULATOR_URL,
+    }
     # glibc would give each of the many threads a heap of its own.
     environment.setdefault("MALLOC_ARENA_MAX", "2")
     checkout = Path(__file__).resolve().parents[2]

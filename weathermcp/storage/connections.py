@@ -12,6 +12,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
+from weathermcp.protocol import trace
+
 # The database is down, locked or full. Other database errors are about one statement.
 UNAVAILABLE = (db.OperationalError, db.InterfaceError)
 
@@ -46,12 +48,24 @@ def turn_to_write() -> Iterator[None]:
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
         return
-    if not _sqlite_writer.acquire(timeout=connection.settings_dict["OPTIONS"]["timeout"]):
+    # Near a call's deadline, waits are cut short, and that includes its clearing up.
+    usual = connection.settings_dict["OPTIONS"]["timeout"]
+    patience = min(usual, trace.time_left() / 2 + 0.2)
+    if not _sqlite_writer.acquire(timeout=patience):
         raise db.OperationalError("database is locked")
     try:
+        if patience < usual:
+            _set_busy_timeout(patience)
         yield
     finally:
         _sqlite_writer.release()
+        if patience < usual:
+            _set_busy_timeout(usual)
+
+
+def _set_busy_timeout(seconds: float) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
 
 
 @contextmanager

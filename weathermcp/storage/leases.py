@@ -3,11 +3,11 @@
 import time
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from django.db import connection
 
-from weathermcp.storage.connections import turn_to_write
+from weathermcp.storage.connections import UNAVAILABLE, turn_to_write
 from weathermcp.storage.models import Lease, is_demo
 
 _TAKE = """
@@ -32,8 +32,9 @@ def holding(name: str, seconds: float) -> Iterator[bool]:
     try:
         yield holder is not None
     finally:
+        # A lease that is not given back expires, so this must not fail a call.
         if holder:
-            with turn_to_write(), connection.cursor() as cursor:
+            with suppress(*UNAVAILABLE), turn_to_write(), connection.cursor() as cursor:
                 cursor.execute(
                     "DELETE FROM storage_lease WHERE name = %s AND holder = %s",
                     [in_this_mode(name), holder],

@@ -10,7 +10,7 @@ import structlog
 from django.utils import timezone
 
 from weathermcp.storage.connections import UNAVAILABLE, turn_to_write
-from weathermcp.upstream.errors import Busy, Outage, Unresponsive
+from weathermcp.upstream.errors import BreakerOpen, Outage, Unresponsive
 from weathermcp.upstream.models import Observation
 from weathermcp.upstream.services import Service
 
@@ -39,7 +39,7 @@ def admit(service: Service) -> None:
         if state.failures < FAILURES_TO_OPEN:
             return
         if now < state.open_until:
-            raise Busy("it has been failing, and will be tried again in a few seconds")
+            raise BreakerOpen("it has been failing, and will be tried again in a few seconds")
         state.open_until = now + OPEN_SECONDS
 
 
@@ -60,10 +60,6 @@ def observe(service: Service, outage: Outage | None, seconds: float) -> None:
         log.warning("upstream failed", service=service.name, reason=str(outage))
     if is_due:
         _store(service, str(outage or ""), seconds)
-
-
-def reset() -> None:
-    _states.clear()
 
 
 def _store(service: Service, failure: str, seconds: float) -> None:

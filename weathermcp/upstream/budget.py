@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from weathermcp.storage import counters, leases
 from weathermcp.storage.connections import release, turn_to_write
 from weathermcp.storage.counters import Period, Window
-from weathermcp.upstream.errors import Busy, OverBudget
+from weathermcp.upstream.errors import Busy
 from weathermcp.upstream.services import Quota
 
 POLL_SECONDS = 0.03
@@ -44,7 +44,7 @@ def spend(quota: Quota, weight: float, priority: Priority) -> None:
         raise Busy("its quota is used up")
     if over:
         wait = counters.seconds_left(over[-1], now)
-        raise OverBudget(f"our budget of calls for this {over[-1]} is spent", retry=True, wait=wait)
+        raise Busy(f"our budget of calls for this {over[-1]} is spent", retry=True, wait=wait)
 
 
 def pause(quota: Quota, period: Period) -> None:

@@ -36,5 +36,5 @@ class Busy(UpstreamError):
     """A limit, theirs or ours, turned the request away unserved. Says nothing about health."""
 
 
-class OverBudget(Busy):
-    """Our own count says that this call would go over the service's quota."""
+class BreakerOpen(Busy):
+    """The service has been failing, so it was not asked."""

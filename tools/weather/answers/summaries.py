@@ -29,6 +29,7 @@ def overview(summed: Totals, system: System) -> str:
     if summed.precipitation is not None:
         phrase = fallen(summed.precipitation, system.precipitation, "precipitation")
         if summed.precipitation_probability:
+            phrase += "" if summed.precipitation else " expected"
             phrase += f" (chance up to {WHOLE(summed.precipitation_probability)}%)"
         phrases.append(phrase)
     if summed.snowfall or (summed.snowfall == 0 and summed.precipitation):
@@ -56,7 +57,7 @@ def fallen(amount: float, unit: Unit, what: str) -> str:
 
 def standout_days(days: Sequence[DayTotals], system: System) -> str:
     """A day with hours missing could seem the driest only for that reason, so it is left out."""
-    whole = [day for day in days if not day.totals.incomplete]
+    whole = [day for day in days if not day.totals.incomplete and day.totals.condition]
     if len(whole) < 2:
         return ""
 
@@ -67,7 +68,10 @@ def standout_days(days: Sequence[DayTotals], system: System) -> str:
         if len(tied) == len(whole):
             return ""
         more = f" and {len(tied) - 3} more" if len(tied) > 3 else ""
-        return f"{title}: {', '.join(tied[:3])}{more} ({unit.write(value)})"
+        is_trace = name == "precipitation" and value and not unit(value)
+        return (
+            f"{title}: {', '.join(tied[:3])}{more} ({'a trace' if is_trace else unit.write(value)})"
+        )
 
     picks = [
         pick("driest", min, "precipitation", system.precipitation),
@@ -104,7 +108,9 @@ def next_precipitation(upcoming: Sequence[Period], place: Location) -> str:
         )
         return f"at {when:%H:%M}" + ("" if when.date() == now.date() else f" on {when:%A}")
 
-    what = "snow" if from_start[0].snowfall else "rain"
+    # MET Norway gives no amount of snow.
+    named = (kind for kind in ("snow", "sleet") if kind in (from_start[0].condition or ""))
+    what = next(named, "snow" if from_start[0].snowfall else "rain")
     stops = f"stops {at(from_stop[0])}" if from_stop else "does not stop in that time"
     if from_start[0] is upcoming[0]:
         return f"The {what} {stops}."

@@ -35,5 +35,9 @@ def table(rows: Sequence[Mapping[str, object] | BaseModel], headings: Mapping[st
     cells = [dict(row) for row in rows]
     names = [name for name in headings if any(row.get(name) is not None for row in cells)]
     lines = [[headings[name] for name in names], ["-"] * len(names)]
-    lines += [["" if row.get(name) is None else str(row[name]) for name in names] for row in cells]
+    lines += [[_cell(row.get(name)) for name in names] for row in cells]
     return "\n".join(map("|".join, lines)) if cells else ""
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else "yes" if value is True else str(value)

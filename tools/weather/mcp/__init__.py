@@ -1,29 +1,19 @@
 """What the weather family offers over MCP: one module for each kind of question."""
 
-from tools.weather.mcp import (  # isort: skip - this is the order of the tool list.
-    now,
-    forecast,
-    compare,
-    past,
-    climate,
-    air_quality,
-    marine,
-    alerts,
-    find_place,
-    resources,
-    prompts,
-)
+from importlib import import_module
 
-__all__ = [
-    "air_quality",
-    "alerts",
-    "climate",
-    "compare",
-    "find_place",
-    "forecast",
-    "marine",
+# Importing a module declares what is in it. This is the order of the tool list.
+for _module in (
     "now",
+    "forecast",
+    "compare",
     "past",
-    "prompts",
+    "climate",
+    "air_quality",
+    "marine",
+    "alerts",
+    "find_place",
     "resources",
-]
+    "prompts",
+):
+    import_module(f"{__name__}.{_module}")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from tools.weather import cache, clock, kinds
+from tools.weather.answers import wording
 from tools.weather.answers.base import Number, PlaceAnswer, frame
 from tools.weather.data import HOUR, AirQuality
 from tools.weather.mcp.arguments import WEATHER, AtPlace
@@ -108,12 +109,18 @@ def get_air_quality(arguments: AtPlace) -> Air:
     pollen = "No pollen data: it covers only Europe, in season."
     if current.pollen:
         pollen = f"Pollen, in {AirUnits().pollen}: {_listed(current.pollen)}."
-    summary = f"{place.label}: {current.in_words() or 'no index is available'}. {pollen}"
+    outlook = _outlook(served.stored.data, place)
+    worst = max(outlook, key=lambda day: day.us_aqi or 0, default=None)
+    summary = wording.sentences(
+        f"{place.label}: {current.in_words() or 'no index is available'}.",
+        f"At its worst, on {worst.date}: {worst.in_words()}." if worst else "",
+        pollen,
+    )
     return Air(
         **frame(resolved, served, summary, credit="Copernicus CAMS, through "),
         units=AirUnits(),
         current=current,
-        daily=_outlook(served.stored.data, place),
+        daily=outlook,
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from tools.weather.places import resolution
 from tools.weather.units import SPELLINGS, SYSTEMS, System
@@ -62,6 +62,11 @@ class AtPlace(Arguments):
     latitude: float | None = Field(None, ge=-90, le=90, description="With longitude, if no city.")
     longitude: float | None = Field(None, ge=-180, le=180, description="East is positive.")
     units: UnitsName = "metric"
+
+    @model_validator(mode="before")
+    @classmethod
+    def city_wins(cls, sent: dict[str, Any]) -> dict[str, Any]:
+        return sent | {"latitude": None, "longitude": None} if "city" in sent else sent
 
     @property
     def system(self) -> System:

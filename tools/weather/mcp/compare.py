@@ -11,7 +11,6 @@ from tools.weather.answers import base, rows, summaries, wording
 from tools.weather.forecasts import forecast_for
 from tools.weather.mcp.arguments import WEATHER, Days, Name, Start, TimeOfDay, UnitsName
 from tools.weather.outlook import Outlook
-from tools.weather.places import names
 from tools.weather.places.resolution import resolve
 from tools.weather.units import SYSTEMS
 from weathermcp.protocol import Answer, Arguments, ToolError, Unavailable, tool
@@ -86,7 +85,10 @@ def compare_weather(arguments: Comparison) -> ComparisonAnswer:
     if not entrants:
         kind = Unavailable if any(isinstance(each, Unavailable) for each in outcomes) else ToolError
         raise kind(
-            wording.sentences("No city could be compared.", *dict.fromkeys(map(str, outcomes)))
+            wording.sentences(
+                "No city could be compared.",
+                *(f"City {n}: {error}" for n, error in failures.items()),
+            )
         )
 
     system = SYSTEMS[arguments.units]
@@ -145,8 +147,7 @@ def _enter(city: str, arguments: Comparison) -> _Entrant | ToolError:
         f"Some hours are missing for {place.name}." if summed.incomplete else "",
         summaries.coarse_periods(outlook.select(served.stored.data.periods)),
     ]
-    label = names.label(place.name, place.region if resolved.alternatives else "")
-    return _Entrant(result, label, outlook, base.Source.of(served, place), remarks)
+    return _Entrant(result, place.label, outlook, base.Source.of(served, place), remarks)
 
 
 def _ranking(
@@ -158,7 +159,7 @@ def _ranking(
 ) -> str:
     scores = [(score, each.label) for each in entrants if (score := value(each.result)) is not None]
     scores.sort(key=lambda scored: sign * scored[0])
-    listed = ", ".join(f"{label} ({score}{unit})" for score, label in scores)
+    listed = "; ".join(f"{label} ({score}{unit})" for score, label in scores)
     return listed and f"{title} first: {listed}."
 
 

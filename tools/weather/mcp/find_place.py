@@ -3,7 +3,6 @@ from pydantic import Field
 from tools.weather.answers import base, wording
 from tools.weather.mcp.arguments import WEATHER, Name
 from tools.weather.places import resolution
-from tools.weather.places.names import key_of
 from tools.weather.places.search import MAX_MATCHES
 from weathermcp.protocol import Answer, Arguments, tool
 
@@ -47,14 +46,7 @@ def find_place(arguments: PlaceQuestion) -> Places:
     """Lists the places that have a name, likeliest first, with ids that the other tools take as
     city. Not needed before them: they look names up themselves."""
     findings = resolution.find(arguments.query, arguments.country)
-    best = findings.matches[0]
-    # A place that is only sometimes called so is listed only if it is well known.
-    places = [
-        match.place
-        for match in findings.matches
-        if key_of(match.place.name) == key_of(best.place.name)
-        or match.likelihood >= resolution.PLAUSIBLE_SHARE * best.likelihood
-    ]
+    places = [findings.matches[0].place, *findings.rivals(0)]
     count = (
         f"{len(places)} or more places"
         if len(places) >= MAX_MATCHES

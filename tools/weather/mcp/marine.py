@@ -65,8 +65,11 @@ def get_marine(arguments: AtPlace) -> Sea:
     sea = served.stored.data
     if not sea.is_covered:
         raise ToolError(
-            "That place is not covered by the marine forecast: it is inland, or in a port or an "
-            "estuary. Try a town on the open coast, or a latitude and longitude at sea."
+            wording.sentences(
+                resolved.note,
+                "That place is not covered by the marine forecast: it is inland, or in a port "
+                "or an estuary. Try a town on the open coast, or a latitude and longitude at sea.",
+            )
         )
     today = clock.local(time.time(), place.zone).date()
     days = [day for day in sea.days if day.date >= today and "wave_height_max" in day.values]

@@ -63,7 +63,11 @@ def get_weather_history(arguments: PastQuestion) -> PastAnswer:
 
 def _range(arguments: PastQuestion, today: date) -> tuple[date, date]:
     start = dates.parse(arguments.start, today, past=True)
-    end = dates.parse(arguments.end, today, argument="end", past=True) if arguments.end else start
+    end = start
+    if arguments.end and archive.EARLIEST <= start.first < today:
+        end = dates.parse(arguments.end, today, argument="end", past=True, near=start.first)
+        if end.last < start.first:  # Monday to Friday, asked on Friday.
+            end = dates.parse(arguments.end, today, argument="end", near=start.first)
     if start.first >= today or end.first > today:
         raise ToolError(
             f"History ends yesterday there (today is {today}). Use get_forecast for today and the "
@@ -124,8 +128,6 @@ def _by_month(
     )
     months = served.stored.data.months
     known = [month for month in months if month.days]
-    if not known:
-        raise Unavailable(NO_DATA)
     low = combined(min, (month.temperature_min for month in known))
     high = combined(max, (month.temperature_max for month in known))
     wettest = max(known, key=lambda month: month.precipitation or 0)

@@ -36,3 +36,9 @@ def words_of(name: str) -> list[str]:
 def key_of(name: str) -> str:
     """Without case, accents, punctuation or spaces: "St. Louis" is "saintlouis"."""
     return "".join(words_of(name))
+
+
+def is_short_for(name: str, full_name: str) -> bool:
+    """As Newcastle is for Newcastle upon Tyne."""
+    words, full_words = words_of(name), words_of(full_name)
+    return len(words) < len(full_words) and full_words[: len(words)] == words

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from tools.weather.models import Area
 from tools.weather.places import gazetteer
-from tools.weather.places.location import Location
+from tools.weather.places.location import Location, distance_km
 from tools.weather.places.names import key_of, words_of
 
 MAX_QUALIFIERS = 4
 MAX_AREA_WORDS = 8
+CITY_RADIUS_KM = 25
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,24 @@ class Qualifier:
         if self.areas:
             return any(area.contains(location) for area in self.areas)
         # Only for what we know as no area, or "Virginia" would admit West Virginia.
-        words = set(words_of(self.text))
-        return any(words <= set(words_of(name)) for name in (location.county, location.region))
+        words, key = set(words_of(self.text)), key_of(self.text)
+        return (len(key) >= 3 and key_of(location.region).startswith(key)) or any(
+            words <= set(words_of(name)) for name in (location.region, location.country)
+        )
 
-    def admits_as_county(self, location: Location) -> bool:
-        return key_of(location.county).removesuffix("county") == key_of(self.text)
+    def admits_loosely(self, location: Location) -> bool:
+        """As its county ("Reading, Berkshire"), or as the city that it is in ("Soho, London")."""
+        here = location.latitude, location.longitude
+        return set(words_of(self.text)) <= set(words_of(location.county)) or any(
+            city.country_code == location.country_code
+            and city.population > location.population
+            and distance_km(here, (city.latitude, city.longitude)) < CITY_RADIUS_KM
+            for city in self.cities
+        )
+
+    @cached_property
+    def cities(self) -> list[Location]:
+        return gazetteer.named(key_of(self.text))
 
     def is_region_of(self, location: Location) -> bool:
         return any(not area.is_country and area.contains(location) for area in self.areas)
@@ -38,6 +53,15 @@ class Qualifier:
 class Reading(NamedTuple):
     name: str
     qualifiers: list[Qualifier]
+
+    def admitted(self, places: Sequence[Location]) -> list[Location]:
+        return [
+            place for place in places if all(each.admits(place) for each in self.qualifiers)
+        ] or [
+            place
+            for place in places
+            if all(each.admits(place) or each.admits_loosely(place) for each in self.qualifiers)
+        ]
 
 
 def readings(text: str) -> Iterator[Reading]:
@@ -57,15 +81,16 @@ def readings(text: str) -> Iterator[Reading]:
             yield Reading(" ".join(words[:cut]), [*trailing, *qualifiers])
 
 
-def qualifier_for(text: str) -> Qualifier:
-    return Qualifier(text, gazetteer.areas_named(key_of(text)))
+def _qualifier(text: str) -> Qualifier:
+    areas = gazetteer.areas_named(key_of(text))
+    return Qualifier(text, [area for area in areas if not area.is_county])
 
 
 def _as_areas(words: Sequence[str], parts: int = 2) -> list[Qualifier]:
     """The words as one known area or two; empty if they are not that."""
     if len(words) > MAX_AREA_WORDS:
         return []
-    if (whole := qualifier_for(" ".join(words))).areas:
+    if (whole := _qualifier(" ".join(words))).areas:
         return [whole]
     for cut in range(1, len(words)) if parts > 1 else ():
         if (last := _as_areas(words[cut:], 1)) and (first := _as_areas(words[:cut], 1)):

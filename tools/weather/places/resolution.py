@@ -49,10 +49,8 @@ class _Known:
 
     @cached_property
     def resolved(self) -> Resolved:
-        best, *others = self.findings.matches
-        least = PLAUSIBLE_SHARE * best.likelihood
-        plausible = tuple(match.place for match in others if match.likelihood >= least)
-        return Resolved(best.place, plausible[:MAX_ALTERNATIVES], self.findings.note)
+        best, rivals = self.findings.matches[0].place, self.findings.rivals(PLAUSIBLE_SHARE)
+        return Resolved(best, tuple(rivals[:MAX_ALTERNATIVES]), self.findings.note)
 
 
 _memory: Memory[str, _Known | None] = Memory(1024)
@@ -97,7 +95,8 @@ def _require_match(text: str) -> _Known:
             f"now. Check the spelling, give latitude and longitude, or try again shortly.{question}"
         )
     raise ToolError(
-        f"Place not found. Check the spelling, and that any region or country is right.{question}"
+        "Place not found. Check the spelling, and that any region or country is right. "
+        f"For an island or an area, name a town in it or give coordinates.{question}"
     )
 
 

@@ -9,10 +9,10 @@ from pydantic import BaseModel, ConfigDict
 from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
-from tools.weather.models import Area
-from tools.weather.places import gazetteer
+from tools.weather.places import areas, gazetteer
+from tools.weather.places.areas import MAJOR_CITY
 from tools.weather.places.location import Location, distance_km
-from tools.weather.places.names import key_of
+from tools.weather.places.names import is_short_for, key_of
 from tools.weather.places.qualifiers import Reading, readings
 from tools.weather.providers import geocoder
 from weathermcp.upstream.errors import UpstreamError
@@ -23,13 +23,13 @@ MAX_READINGS = 4
 
 # A place's likelihood is its population, scaled by these.
 OTHER_NAME = 1 / 50  # Bombay is Mumbai, but Venice is not Dayton, once so called.
-DISTRICT = 1 / 10
+SHORT_NAME = 1 / 2
+DISTRICT = 1 / 4
 SAME_ACCENTS = 4
 IN_NAMED_REGION = 5  # "Richmond, CA" is in California before it is in Canada.
 
 HAMLET = 1000
 TOWN = 100_000
-MAJOR_CITY = 200_000
 
 
 class Match(BaseModel):
@@ -37,6 +37,7 @@ class Match(BaseModel):
 
     place: Location
     likelihood: float = 1
+    is_own_name: bool = True
 
 
 class Findings(BaseModel):
@@ -49,6 +50,16 @@ class Findings(BaseModel):
     note: str = ""
     geocoder_failed: bool = False
 
+    def rivals(self, least_share: float) -> list[Location]:
+        """The other matches that have that share of the best one's likelihood."""
+        best, *others = self.matches
+        return [
+            match.place
+            for match in others
+            if match.likelihood >= least_share * best.likelihood
+            and (match.is_own_name or match.likelihood >= best.likelihood / 4)
+        ]
+
 
 class Search:
     def __init__(self) -> None:
@@ -59,20 +70,19 @@ class Search:
         tried = list(islice(readings(text), MAX_READINGS))
         for reading in tried:
             matches = self._matches(reading)
-            if findings := _as_area(reading, matches):
-                return self._finish(findings)
-            if rivals := _better_known_rivals(reading, matches):
+            findings = _findings(reading, matches)
+            if findings is None:
+                continue
+            if rivals := _better_known_rivals(reading, findings):
                 return self._suggest([*rivals[: MAX_SUGGESTIONS - 1], matches[0].place])
-            if matches:
-                note = _note_on_extent(matches[0].place)
-                return self._finish(Findings(matches=tuple(matches[:MAX_MATCHES]), note=note))
+            return self._finish(findings)
         # What looked like a qualifier can be part of the name: "Frankfurt (Oder)".
         if tried and tried[0].qualifiers and (whole := gazetteer.named(key_of(text))):
             return self._finish(Findings(matches=tuple(_ranked(Reading(text, []), whole))))
         typos = [
             place
             for reading in tried
-            for place in _admitted(reading, gazetteer.spelt_like(key_of(reading.name)))
+            for place in reading.admitted(gazetteer.spelt_like(key_of(reading.name)))
         ]
         return self._suggest(
             [*typos, *sorted(self.near_misses, key=lambda place: -place.population)]
@@ -82,14 +92,14 @@ class Search:
         known = gazetteer.named(key_of(reading.name))
         hits = self._ask(lambda: geocoder.search(reading.name))
         bearers = _bearers(reading.name, hits, known)
-        admitted = _admitted(reading, bearers)
+        admitted = reading.admitted(bearers)
         if not admitted and reading.qualifiers and len(hits) >= geocoder.MAX_HITS:
             # A common name. Ours may lie beyond the hits that one reply holds.
             hits = self._ask(
                 lambda: geocoder.search(f"{reading.name}, {reading.qualifiers[0].text}")
             )
-            admitted = _admitted(reading, _bearers(reading.name, hits, known))
-        self.near_misses += bearers or _admitted(reading, [hit.place for hit in hits])
+            admitted = reading.admitted(_bearers(reading.name, hits, known))
+        self.near_misses += bearers or reading.admitted([hit.place for hit in hits])
         return _ranked(reading, admitted)
 
     def _ask(self, question: Callable[[], list[geocoder.Hit]]) -> list[geocoder.Hit]:
@@ -137,79 +147,60 @@ def _sounds_like(key: str, place: Location) -> bool:
     return fuzz.ratio(key_of(anyascii(key)), key_of(place.name)) >= 75
 
 
-def _admitted(reading: Reading, places: list[Location]) -> list[Location]:
-    return [
-        place for place in places if all(each.admits(place) for each in reading.qualifiers)
-    ] or [
-        place
-        for place in places
-        if all(each.admits(place) or each.admits_as_county(place) for each in reading.qualifiers)
-    ]
-
-
 def _ranked(reading: Reading, places: list[Location]) -> list[Match]:
     key = key_of(reading.name)
 
-    def likelihood(place: Location) -> float:
-        value = place.population + 1.0
+    def match(place: Location) -> Match:
+        likelihood, is_own_name = place.population + 1.0, True
         if key_of(place.name) != key:
-            value *= OTHER_NAME
+            is_own_name = is_short_for(reading.name, place.name)
+            likelihood *= SHORT_NAME if is_own_name else OTHER_NAME
         elif not reading.name.isascii() and place.name.casefold() == reading.name.casefold():
-            value *= SAME_ACCENTS
+            likelihood *= SAME_ACCENTS
         if place.is_district:
-            value *= DISTRICT
+            likelihood *= DISTRICT
         if any(qualifier.is_region_of(place) for qualifier in reading.qualifiers):
-            value *= IN_NAMED_REGION
-        return value
+            likelihood *= IN_NAMED_REGION
+        return Match(place=place, likelihood=likelihood, is_own_name=is_own_name)
 
     # Countries and regions are dealt with as areas, unless nothing else has the name.
     places = [place for place in places if not place.feature.startswith(("PCL", "ADM"))] or places
-    matches = [Match(place=place, likelihood=likelihood(place)) for place in places]
-    return sorted(matches, key=lambda match: -match.likelihood)
+    return sorted(map(match, places), key=lambda each: -each.likelihood)
 
 
-def _as_area(reading: Reading, matches: list[Match]) -> Findings | None:
-    """The capital or largest city, when the name means a country or region and not a town."""
-    areas = [
-        area
-        for area in gazetteer.areas_named(key_of(reading.name))
-        if (reading.name.isupper() or not area.is_abbreviation)
-        and _outweighs(area, matches, reading.name)
-    ]
-    for area in sorted(areas, key=lambda area: -area.population):
-        if area.seat and _admitted(reading, [seat := area.seat.location]):
-            kind = "a country" if area.is_country else f"a region of {seat.country}"
-            others = [match for match in matches if match.place.id != seat.id]
-            first = Match(
-                place=seat, likelihood=max([seat.population, *(m.likelihood for m in others)])
-            )
-            note = (
-                f"{area.name} is {kind}, so this is for {seat.name}; name a city for another part."
-            )
-            return Findings(matches=(first, *others[: MAX_MATCHES - 1]), note=note)
-    return None
-
-
-def _outweighs(area: Area, matches: list[Match], name: str) -> bool:
+def _findings(reading: Reading, matches: list[Match]) -> Findings | None:
+    """Where the name means a country or region, its capital or largest city comes first."""
+    named = areas.named(reading)
     towns = [match.place for match in matches if match.place.feature.startswith("PPL")]
-    for town in towns:
-        has_the_name = key_of(town.name) == area.key and town.population >= 5 * HAMLET
-        if area.contains(town) and (has_the_name or 4 * town.population > area.population):
-            return False  # Singapore, São Paulo, Wien.
-    if not towns or (area.is_country and not area.is_abbreviation):
-        return True
-    # Spelt just as the area is, the name is not also that of a town with other accents.
-    same = str.casefold if name.casefold() == area.name.casefold() else key_of
-    is_namesake = area.is_abbreviation or same(towns[0].name) == same(name)
-    population = towns[0].population * (1 if is_namesake else OTHER_NAME)
-    return population < MAJOR_CITY and 5 * population < area.population
+    meant = [
+        (area, area.seat.location)
+        for area in named
+        if area.seat and areas.is_meant(area, towns, reading)
+    ]
+    if meant:
+        likelihood = max([meant[0][1].population, *(match.likelihood for match in matches)])
+        seats = {
+            seat.id: Match(
+                place=seat, likelihood=likelihood * area.population / meant[0][0].population
+            )
+            for area, seat in meant
+        }
+        matches = [*seats.values(), *(match for match in matches if match.place.id not in seats)]
+    elif not matches:
+        return None
+    best = matches[0].place
+    notes = (
+        areas.note_on_choice(*meant[0]) if meant else areas.note_on_extent(best),
+        "" if reading.qualifiers else areas.note_on_rivals(named, best),
+    )
+    return Findings(matches=tuple(matches[:MAX_MATCHES]), note=" ".join(filter(None, notes)))
 
 
-def _better_known_rivals(reading: Reading, matches: list[Match]) -> list[Location]:
+def _better_known_rivals(reading: Reading, findings: Findings) -> list[Location]:
     """Nearly any word is some hamlet's name, or some town's old one. It may as well be a slip."""
-    if not matches or reading.qualifiers:
+    if reading.qualifiers or findings.note:
         return []
-    best, key = matches[0].place, key_of(reading.name)
+    best, key = findings.matches[0].place, key_of(reading.name)
     if best.population < HAMLET:
         rivals = gazetteer.starting_with_word(reading.name) + gazetteer.spelt_like(
             key, most_typos=1
@@ -223,9 +214,3 @@ def _better_known_rivals(reading: Reading, matches: list[Match]) -> list[Locatio
             if OSA.distance(key_of(rival.name), key) == 1 and rival.id != best.id
         ]
     return []
-
-
-def _note_on_extent(place: Location) -> str:
-    if not place.feature.startswith(("PCL", "ADM", "RGN", "ISL", "CONT")):
-        return ""
-    return f"{place.name} is a region, not a town, so this is for a point near its centre."

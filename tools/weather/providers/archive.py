@@ -11,6 +11,7 @@ from tools.weather.places.location import Location
 from tools.weather.providers import open_meteo
 from tools.weather.totals import combined
 from weathermcp.upstream import budget
+from weathermcp.upstream.errors import UpstreamError
 from weathermcp.upstream.services import Service, declare
 
 T = TypeVar("T")
@@ -18,6 +19,8 @@ T = TypeVar("T")
 EARLIEST = date(1940, 1, 1)
 WET_DAY_MM = 1.0
 COSTLY_FROM_DAYS = 366
+# No outage, since the archive can lag. But a reply of nulls must not be kept for weeks.
+NO_DATA = "it has no data for those dates yet"
 
 HOURLY_NAMES = {
     theirs: ours
@@ -55,12 +58,17 @@ def fetch_months(place: Location, first: date, last: date) -> Months:
 
 
 def parse_hours(document: open_meteo.Json) -> Series:
-    return Series(provider="open-meteo", periods=open_meteo.periods(document))
+    if not (periods := open_meteo.periods(document)):
+        raise UpstreamError(NO_DATA)
+    return Series(provider="open-meteo", periods=periods)
 
 
 def parse_months(document: open_meteo.Json) -> Months:
     by_month = groupby(open_meteo.days(document, DAILY_NAMES), lambda day: day.date.replace(day=1))
-    return Months(provider="open-meteo", months=[_month(list(days)) for _, days in by_month])
+    months = [_month(list(days)) for _, days in by_month]
+    if not any(month.days for month in months):
+        raise UpstreamError(NO_DATA)
+    return Months(provider="open-meteo", months=months)
 
 
 def _fetch(

@@ -97,7 +97,7 @@ def _places() -> Iterator[tuple[Json, list[str]]]:
             "feature_code": "PPL",
             "country_code": country_code,
             "country": countries[country_code]["name"],
-            "admin1": region and region.name,
+            "admin1": region and region.name.partition(",")[0],
             "admin1_id": region and region.geonames_id,
             "timezone": city["timezone"],
             "population": city["population"],

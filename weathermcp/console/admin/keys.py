@@ -99,7 +99,7 @@ class KeyAdmin(TabAdmin[ApiKey]):
             obj.save(update_fields=form.changed_data)
             memory.invalidate()
         else:
-            request.META["weathermcp.new_secret"] = issuing.issue(obj)
+            obj.new_secret = issuing.issue(obj)
 
     def delete_model(self, request: HttpRequest, obj: ApiKey) -> None:
         super().delete_model(request, obj)
@@ -108,7 +108,7 @@ class KeyAdmin(TabAdmin[ApiKey]):
     def response_add(
         self, request: HttpRequest, obj: ApiKey, post_url_continue: Any = None
     ) -> HttpResponse:
-        return self._show_once(request, obj, request.META.pop("weathermcp.new_secret"))
+        return self._show_once(request, obj, obj.new_secret)
 
     def get_urls(self) -> list[URLPattern]:
         guarded = self.admin_site.admin_view

@@ -1,0 +1,74 @@
+"""Names that mean a country or a region, and not, or not only, a town."""
+
+from collections.abc import Sequence
+
+from tools.weather.models import Area
+from tools.weather.places import gazetteer
+from tools.weather.places.location import Location
+from tools.weather.places.names import is_short_for, key_of
+from tools.weather.places.qualifiers import Reading
+
+MAJOR_CITY = 200_000
+SMALLEST_NAMESAKE = 5000
+
+
+def named(reading: Reading) -> list[Area]:
+    """The most populous first."""
+    areas = sorted(gazetteer.areas_named(key_of(reading.name)), key=lambda area: -area.population)
+    # An abbreviation alone is too slight a clue, unless it is that of one great country: US.
+    is_plain = (
+        reading.name.isupper()
+        and not reading.qualifiers
+        and all(area.population < areas[0].population / 10 for area in areas[1:])
+    )
+    return [area for area in areas if not area.is_abbreviation or (is_plain and area.is_country)]
+
+
+def is_meant(area: Area, towns: Sequence[Location], reading: Reading) -> bool:
+    """Whether the area is likelier than the towns of that name, of which the likeliest is first."""
+    if area.seat is None or not reading.admitted([area.seat.location]):
+        return False
+    for town in towns:
+        has_the_name = key_of(town.name) == area.key and town.population >= SMALLEST_NAMESAKE
+        if area.contains(town) and (has_the_name or 4 * town.population > area.population):
+            return False  # Singapore, São Paulo, Wien.
+    if not towns or (area.is_country and key_of(area.name) == area.key):
+        return True
+    town = towns[0]
+    if any(qualifier.is_region_of(town) for qualifier in reading.qualifiers):
+        return False  # Ontario, CA.
+    # Spelt just as the area is, the name is not also that of a town with other accents.
+    spelling = str.casefold if reading.name.casefold() == area.name.casefold() else key_of
+    is_namesake = spelling(town.name) == spelling(reading.name) or is_short_for(
+        reading.name, town.name
+    )
+    if not (is_namesake or area.is_abbreviation):
+        return True
+    return town.population < MAJOR_CITY and 2 * town.population < area.population
+
+
+def note_on_choice(area: Area, seat: Location) -> str:
+    kind = "a country" if area.is_country else "a region"
+    return f"{area.name} is {kind}, so this is for {seat.name}; name a town for another part."
+
+
+def note_on_rivals(areas: Sequence[Area], chosen: Location) -> str:
+    """Areas of the same name that the caller could have meant instead of the chosen place."""
+    rivals = [
+        "a country" if area.is_country else f"a region in {area.country}"
+        for area in areas
+        if (
+            chosen.population < MAJOR_CITY and area.country_code != chosen.country_code
+            if area.is_county
+            else area.population > chosen.population and not area.contains(chosen)
+        )
+    ]
+    return (
+        f"The name is also that of {' and of '.join(dict.fromkeys(rivals[:2]))}." if rivals else ""
+    )
+
+
+def note_on_extent(place: Location) -> str:
+    if not place.feature.startswith(("PCL", "ADM", "RGN", "ISL", "CONT")):
+        return ""
+    return f"{place.name} is a region, not a town, so this is for a point near its centre."

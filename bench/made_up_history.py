@@ -5,15 +5,13 @@ import random
 import time
 from datetime import UTC, datetime
 
-from django.db import transaction
-
 from tools.weather.models import City
 from weathermcp.history import tallies
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
 from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
-from weathermcp.storage import bulk
+from weathermcp.storage import bulk, statements
 
 DAYS = 30
 BATCH = 20_000
@@ -38,9 +36,8 @@ def add(count, seed=1):
     instants = sorted(_instant(draw) for _ in range(count))
     for first in range(0, count, BATCH):
         entries = [_entry(draw, at, keys, places) for at in instants[first : first + BATCH]]
-        with transaction.atomic():
-            bulk.insert(Record, [vars(entry) for entry in entries])
-            tallies.add(entries)
+        records = bulk.insertion(Record, [vars(entry) for entry in entries])
+        statements.commit([records, tallies.addition(entries)])
 
 
 def _instant(draw):

@@ -20,8 +20,8 @@ schema.prepare()
 
 
 @contextmanager
-def web(**env):
-    with closing(Server("--only", "web", **env)) as server:
+def web(**options):
+    with closing(Server("--only", "web", **options)) as server:
         yield server.ready()
 
 

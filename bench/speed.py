@@ -2,21 +2,24 @@
 
 import json
 import os
-import statistics
 import subprocess
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager
+from itertools import product
+from operator import truediv
 
 from django.conf import settings
 
 from bench import load, rig
 from tests.harness.client import MODERN
-from tests.harness.processes import ROOT
+from tests.harness.processes import PROGRAM, ROOT
 from tests.harness.programs import free_port, is_listening, wait_until
 from weathermcp.history.models import Record
 
 CONNECTIONS = 32
-SECONDS = 5
+# Many short rounds, because a shared machine's speed drifts from minute to minute.
+ROUNDS, SECONDS = 9, 2
+ON_ONE_CORE = ("taskset", "--cpu-list", "0", "chrt", "--batch", "0", *PROGRAM)
 
 
 @contextmanager
@@ -42,31 +45,32 @@ def peer(kind, answers):
 
 def run(upstreams):
     key, cities = rig.new_key(), rig.cities(50)
-    with rig.web() as server, ExitStack() as peers:
+    with rig.web() as server, rig.web(program=ON_ONE_CORE) as pinned, ExitStack() as peers:
         answers = settings.WEATHERMCP_HOME / "answers.json"
         client = server.client(key)
         answers.write_text(
             json.dumps({city: client.result("get_weather", city=city) for city in cities})
         )
-        ports = {"weathermcp": server.port}
-        ports |= {kind: peers.enter_context(peer(kind, answers)) for kind in ("sdk", "fastmcp")}
+        ours = {"weathermcp": server.port, "weathermcp on one core": pinned.port}
+        theirs = {kind: peers.enter_context(peer(kind, answers)) for kind in ("sdk", "fastmcp")}
 
         records, replies = Record.objects.count(), 0
         for revision in (load.LEGACY, MODERN):
             requests, rates = load.weather_requests(key, cities, revision), defaultdict(list)
-            for seconds in (1, *[SECONDS] * rig.ROUNDS):  # The first round warms up.
-                for name, port in ports.items():
-                    done = load.repeatedly(port, requests, CONNECTIONS, seconds)
+            for _ in range(1 + ROUNDS):  # The first round warms up.
+                for name, port in (ours | theirs).items():
+                    done = load.repeatedly(port, requests, CONNECTIONS, SECONDS)
                     assert not done.errors, done.bodies[0]
                     rates[name].append(done.rate)
-                    replies += len(done.latencies) * (port == server.port)
-            for name in ports:
+                    replies += len(done.latencies) * (name in ours)
+            for name in rates:
                 rig.report(f"{revision}: {name}", rates[name][1:], "calls/s")
-            ours, sdk, fastmcp = (statistics.median(rates[name][1:]) for name in ports)
-            print(f"{revision}: {ours / sdk:.2f} times the SDK, {ours / fastmcp:.2f} times FastMCP")
+            for name, other in product(ours, theirs):
+                ratios = list(map(truediv, rates[name], rates[other]))
+                rig.report(f"  {name}, against {other}", ratios[1:], "times", 2)
         print(f"{replies} replies, {Record.objects.count() - records} records")
 
-        alone = [load.once(server.port, requests * 20, 1) for _ in range(rig.ROUNDS)]
+        alone = [load.once(server.port, requests * 20, 1) for _ in range(ROUNDS)]
         for rank in (50, 99):
             rig.report(
                 f"One caller, p{rank}", [each.percentile_ms(rank) for each in alone], "ms", 1

@@ -142,6 +142,7 @@ else:
         "tcp_user_timeout": 5000,
         "pool": {"min_size": 1, "max_size": 12, "timeout": 3, "reconnect_timeout": 2},
     } | _database.get("OPTIONS", {})
+    _database["OPTIONS"]["server_side_binding"] = False  # It allows only one statement a message.
 DATABASES = {"default": _database}
 
 # Hosts, origins and logins

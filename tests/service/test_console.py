@@ -13,6 +13,8 @@ from django.utils import timezone
 
 from tests.harness.client import Client, message
 from tools.weather.models import Place, Report
+from weathermcp.history import writer
+from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import memory
@@ -92,6 +94,15 @@ def test_history_is_searched_filtered_and_exported(operator, traffic):
     body = b"".join(operator.get(f"{HISTORY}export.csv?outcome=tool_error").streaming_content)
     (row,) = csv.DictReader(io.StringIO(body.decode("utf-8-sig")))
     assert row["request_id"] == request_id
+
+
+def test_a_search_finds_every_request_however_many_places_match(operator):
+    places = [f"Évora {number}, Portugal" for number in range(600)]
+    assert writer.write([Entry(place=place, places={place: place}) for place in places], 10)
+    searches = {"portugal": 600, "évora 59": 11, "spain": 0}
+    for term, expected in searches.items():
+        export = operator.get(f"{HISTORY}export.csv", {"q": term})
+        assert b"".join(export).count(b"Portugal") == expected
 
 
 @pytest.mark.parametrize(

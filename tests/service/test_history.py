@@ -121,9 +121,9 @@ def test_a_bad_or_repeated_record_does_not_fail_its_neighbours():
 
 
 def test_a_caller_who_gave_up_on_a_slow_commit_is_recorded_with_the_error(mcp, monkeypatch):
-    answered, add = threading.Event(), tallies.add
+    answered, add = threading.Event(), tallies.addition
     monkeypatch.setattr("weathermcp.gateway.exchange.RECORD_SECONDS", 0.5)
-    monkeypatch.setattr(tallies, "add", lambda entries: answered.wait(10) and add(entries))
+    monkeypatch.setattr(tallies, "addition", lambda entries: answered.wait(10) and add(entries))
     assert mcp.rpc("ping").status_code == 503
     answered.set()
     wait_until(Record.objects.filter(outcome="server_error", status=503).exists)

@@ -46,6 +46,7 @@ class Record(Simulable):
         constraints = [models.UniqueConstraint(fields=["request_id"], name="one_record_a_request")]
         indexes = [
             models.Index(fields=["time", "id"], name="record_by_time"),
+            models.Index(fields=["duration_ms"], name="record_by_duration"),
             *(
                 models.Index(fields=[field, "time"], name=f"record_by_{field}")
                 for field in ("key", "tool", "outcome", "cache", "place")

@@ -8,6 +8,7 @@ from weathermcp.history.entries import Entry
 from weathermcp.history.models import Tally
 from weathermcp.storage import bulk
 from weathermcp.storage.counters import Period, start_of
+from weathermcp.storage.statements import Statement
 
 SPANS: tuple[Period, ...] = ("day", "hour", "minute")
 # Upper bounds. The last bucket also takes anything slower.
@@ -21,7 +22,7 @@ _ADD_TO_EXISTING = """
 """
 
 
-def add(entries: Iterable[Entry]) -> None:
+def addition(entries: Iterable[Entry]) -> Statement:
     rows: dict[tuple[Any, ...], dict[str, Any]] = {}
     for (simulated, minute, dimension, value, label), group in _by_minute(entries).items():
         errors = sum(entry.outcome != "ok" for entry in group)
@@ -46,7 +47,7 @@ def add(entries: Iterable[Entry]) -> None:
             row["errors"] += errors
             row["duration_ms"] += duration_ms
     # In sorted order, so that two processes cannot deadlock.
-    bulk.insert(Tally, [rows[key] for key in sorted(rows)], on_conflict=_ADD_TO_EXISTING)
+    return bulk.insertion(Tally, [rows[key] for key in sorted(rows)], on_conflict=_ADD_TO_EXISTING)
 
 
 def _by_minute(entries: Iterable[Entry]) -> dict[tuple[bool, int, str, str, str], list[Entry]]:

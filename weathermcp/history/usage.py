@@ -105,11 +105,10 @@ def all_time() -> QuerySet[Tally]:
     return Tally.objects.in_this_mode().filter(span="day")
 
 
-def place_texts(part: str, limit: int = 200) -> list[str]:
-    """The `place` values that contain the text. Far quicker to find here than in the records."""
-    dimensions = (Dimension.PLACE, Dimension.PLACES)
-    rows = all_time().filter(dimension__in=dimensions, label__icontains=part)
-    return list(rows.values_list("label", flat=True).distinct()[:limit])
+def place_texts() -> QuerySet[Tally, str]:
+    """Every value that a record's `place` can have. Far quicker to find here than there."""
+    rows = all_time().filter(dimension__in=(Dimension.PLACE, Dimension.PLACES))
+    return rows.values_list("label", flat=True).distinct()
 
 
 def _percent(counts: Mapping[str, int], value: str) -> float | None:

@@ -19,8 +19,8 @@ from weathermcp.history import tallies
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
 from weathermcp.keys import limits
-from weathermcp.storage import bulk
-from weathermcp.storage.connections import UNAVAILABLE, release, write_transaction
+from weathermcp.storage import bulk, statements
+from weathermcp.storage.connections import UNAVAILABLE, release
 
 MAX_BACKLOG = 20_000
 RETRY_SECONDS = 2.0
@@ -94,14 +94,13 @@ def _commit(entries: Sequence[Entry], *, may_retry: bool = True) -> bool:
 def _transact(entries: Sequence[Entry]) -> None:
     calls = Counter(entry.key_id for entry in entries if entry.key_id and entry.is_reserved)
     statuses = [entry.status for entry in entries]
-    with write_transaction():
-        bulk.insert(Record, [vars(entry) for entry in entries if entry.is_stored])
-        tallies.add(entries)
-        totals = limits.count(calls)
-        limits.stamp_last_use(
-            {entry.key_id for entry in entries if entry.key_id and entry.outcome != "unauthorized"}
-        )
-    limits.settle(calls, totals)
+    limits.stamp_last_use(
+        {entry.key_id for entry in entries if entry.key_id and entry.outcome != "unauthorized"}
+    )
+    records = bulk.insertion(Record, [vars(entry) for entry in entries if entry.is_stored])
+    now = time.time()
+    totals = statements.commit([records, tallies.addition(entries), limits.counting(calls, now)])
+    limits.settle(calls, now, dict(totals))
     for entry, status in zip(entries, statuses, strict=True):
         if entry.status != status:
             _correct(entry)
@@ -137,4 +136,4 @@ def _end_claims(entries: Sequence[Entry]) -> None:
     for entry in entries:
         if entry.key_id and entry.is_reserved:
             entry.is_reserved = False
-            limits.settle({entry.key_id: 1}, {})
+            limits.cancel(entry.key_id)

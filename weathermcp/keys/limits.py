@@ -15,7 +15,9 @@ from datetime import UTC, datetime
 
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import counters
+from weathermcp.storage.connections import turn_to_write
 from weathermcp.storage.counters import Period, Window
+from weathermcp.storage.statements import Statement
 
 PERIODS: tuple[Period, ...] = ("day", "minute")
 MAX_OPEN_REQUESTS = 256  # For one key in one process: a third of the web server's threads.
@@ -77,27 +79,34 @@ def reserve(key: ApiKey) -> None:
         usage.reserved += 1
 
 
-def count(calls: Mapping[int, int]) -> dict[int, dict[Window, float]]:
-    """Add each key's calls to its counters, and return its new totals for `settle`."""
-    now = time.time()
-    windows = {key_id: [_window(key_id, period, now) for period in PERIODS] for key_id in calls}
-    totals = counters.add({each: calls[key_id] for key_id in calls for each in windows[key_id]})
-    return {key_id: {each: totals[each] for each in windows[key_id]} for key_id in calls}
+def counting(calls: Mapping[int, int], now: float) -> Statement:
+    """Adds each key's calls to its counters, and returns the new totals for `settle`."""
+    return counters.addition(
+        {_window(key_id, period, now): calls[key_id] for key_id in calls for period in PERIODS}
+    )
 
 
-def settle(reserved: Mapping[int, int], totals: Mapping[int, dict[Window, float]]) -> None:
+def settle(calls: Mapping[int, int], now: float, totals: Mapping[str, float]) -> None:
     with _lock:
-        for key_id, calls in reserved.items():
-            _usage[key_id].reserved -= calls
-        for key_id, new_totals in totals.items():
-            _usage[key_id].totals, _usage[key_id].known_at = new_totals, time.monotonic()
+        for key_id, reserved in calls.items():
+            usage, windows = _usage[key_id], [_window(key_id, period, now) for period in PERIODS]
+            usage.reserved -= reserved
+            usage.totals = {window: totals[window.name] for window in windows}
+            usage.known_at = time.monotonic()
+
+
+def cancel(key_id: int) -> None:
+    """End one claim without counting it."""
+    with _lock:
+        _usage[key_id].reserved -= 1
 
 
 def stamp_last_use(key_ids: Iterable[int]) -> None:
-    for key_id in sorted(key_ids):
+    for key_id in key_ids:
         if time.monotonic() - _usage[key_id].stamped_at >= LAST_USE_EVERY_SECONDS:
+            with turn_to_write():
+                ApiKey.objects.filter(pk=key_id).update(last_used_at=datetime.now(UTC))
             _usage[key_id].stamped_at = time.monotonic()
-            ApiKey.objects.filter(pk=key_id).update(last_used_at=datetime.now(UTC))
 
 
 def used(key: ApiKey, period: Period) -> float:

@@ -7,6 +7,7 @@ import orjson
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
 from weathermcp.storage.connections import turn_to_write
+from weathermcp.storage.statements import Statement, execute
 
 DELETE_BATCH = 1000
 
@@ -18,28 +19,29 @@ def insert(
 
     A row holds a value for every column but an automatic primary key. Other keys are ignored.
     """
-    if not rows:
-        return
+    execute(insertion(model, rows, on_conflict=on_conflict))
+
+
+def insertion(
+    model: type[models.Model], rows: Sequence[Mapping[str, Any]], *, on_conflict: str = ""
+) -> Statement:
     connection = connections[DEFAULT_DB_ALIAS]
     fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
+    # Only the model's own names are formatted into the statement.
     table = model._meta.db_table
     columns = ", ".join(f'"{field.column}"' for field in fields)
-    with connection.cursor() as cursor:
-        # Only the model's own names are formatted into these statements.
-        if connection.vendor == "postgresql":
-            source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"  # noqa: S608
-            statement = f"INSERT INTO {table} ({columns}) {source} {on_conflict}"
-            cursor.execute(statement, [orjson.dumps(rows).decode()])
-        else:
-            source = f"VALUES ({', '.join(['%s'] * len(fields))})"
-            values = [[row[field.attname] for row in rows] for field in fields]
-            for index, field in enumerate(fields):
-                if isinstance(field, models.DateField):
-                    values[index] = [
-                        field.get_db_prep_value(value, connection) for value in values[index]
-                    ]
-            statement = f"INSERT INTO {table} ({columns}) {source} {on_conflict}"
-            cursor.executemany(statement, list(zip(*values, strict=True)))
+    runs: Sequence[Sequence[Any]]
+    if connection.vendor == "postgresql":
+        source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"  # noqa: S608
+        runs = [[orjson.dumps(rows).decode()]] if rows else []
+    else:
+        source = f"VALUES ({', '.join(['%s'] * len(fields))})"
+        values = [[row[field.attname] for row in rows] for field in fields]
+        for index, field in enumerate(fields):
+            if isinstance(field, models.DateField):
+                values[index] = [field.get_db_prep_value(at, connection) for at in values[index]]
+        runs = list(zip(*values, strict=True))
+    return Statement(f"INSERT INTO {table} ({columns}) {source} {on_conflict}", runs)
 
 
 def delete(rows: models.QuerySet[Any]) -> int:

@@ -5,9 +5,8 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from django.db import connection
-
 from weathermcp.storage.models import Counter
+from weathermcp.storage.statements import Statement, execute
 
 Period = Literal["second", "minute", "hour", "day", "month", "ever"]
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400}
@@ -48,14 +47,16 @@ def seconds_left(period: Period, now: float) -> float:
 
 def add(amounts: Mapping[Window, float]) -> dict[Window, float]:
     """Add to the counters and return their new totals."""
-    if not amounts:
-        return {}
+    totals: dict[str, float] = dict(execute(addition(amounts)))
+    return {counted: totals[counted.name] for counted in amounts}
+
+
+def addition(amounts: Mapping[Window, float]) -> Statement:
+    """It returns each counter's name and new total."""
     # In sorted order, so that two processes cannot deadlock.
     values = [value for counted in sorted(amounts) for value in (*counted, amounts[counted])]
-    with connection.cursor() as cursor:
-        cursor.execute(_ADD.format(rows=", ".join(["(%s, %s, %s)"] * len(amounts))), values)
-        totals = dict(cursor.fetchall())
-    return {counted: totals[counted.name] for counted in amounts}
+    sql = _ADD.format(rows=", ".join(["(%s, %s, %s)"] * len(amounts)))
+    return Statement(sql, [values] if amounts else [])
 
 
 def read(windows: Iterable[Window]) -> dict[Window, float]:

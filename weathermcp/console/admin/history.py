@@ -22,6 +22,8 @@ from weathermcp.history import export, usage
 from weathermcp.history.models import Outcome, Record
 from weathermcp.protocol.jsonrpc import MAX_BATCH
 
+MAX_LISTED_PLACES = 500
+
 _REQUEST_ID = re.compile(r"[0-9a-f]{32}(\.[0-9]+)?")
 _TONES = {Outcome.OK: "good", Outcome.SERVER_ERROR: "bad", Outcome.TOOL_ERROR: "warn"}
 
@@ -77,7 +79,13 @@ class RecordAdmin(ReadOnlyAdmin[Record]):
         if _REQUEST_ID.fullmatch(term):
             batch = [f"{term}.{number}" for number in range(2, MAX_BATCH + 1)]
             return queryset.filter(request_id__in=[term, *batch]), False
-        return (queryset.filter(place__in=usage.place_texts(term)) if term else queryset), False
+        if not term:
+            return queryset, False
+        places = [text for text in usage.place_texts() if term.casefold() in text.casefold()]
+        if len(places) > MAX_LISTED_PLACES:
+            # So many requests will match that a scan soon fills a page.
+            return queryset.filter(place__icontains=term), False
+        return queryset.filter(place__in=places), False
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(self.export_view)

@@ -126,6 +126,7 @@ class Migration(migrations.Migration):
                 "default_permissions": ["view"],
                 "indexes": [
                     models.Index(fields=["time", "id"], name="record_by_time"),
+                    models.Index(fields=["duration_ms"], name="record_by_duration"),
                     models.Index(fields=["key", "time"], name="record_by_key"),
                     models.Index(fields=["tool", "time"], name="record_by_tool"),
                     models.Index(fields=["outcome", "time"], name="record_by_outcome"),

@@ -1,0 +1,45 @@
+"""SQL as values, so that several writes can share one trip to the database."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from django.db import connection
+from django.db.backends.utils import CursorWrapper
+
+from weathermcp.storage.connections import write_transaction
+
+Rows = list[tuple[Any, ...]]
+
+
+class Statement(NamedTuple):
+    sql: str
+    runs: Sequence[Sequence[Any]]  # The parameters of each time that it runs, which may be never.
+
+
+def execute(statement: Statement) -> Rows:
+    """Only a statement that runs once can return rows."""
+    with connection.cursor() as cursor:
+        if len(statement.runs) == 1:
+            cursor.execute(statement.sql, statement.runs[0])
+            return _rows(cursor)
+        if statement.runs:
+            cursor.executemany(statement.sql, statement.runs)
+    return []
+
+
+def commit(statements: Sequence[Statement]) -> Rows:
+    """Run them as one transaction. Only the last may return rows."""
+    if connection.vendor == "sqlite":
+        with write_transaction():
+            return [row for statement in statements for row in execute(statement)]
+    # PostgreSQL makes one transaction of one message. After each further trip, a busy process
+    # would keep this thread waiting for the interpreter while the database stood idle.
+    runs = [(statement.sql, params) for statement in statements for params in statement.runs]
+    with connection.cursor() as cursor:
+        cursor.execute(";".join(sql for sql, _ in runs), [v for _, params in runs for v in params])
+        cursor.set_result(-1)
+        return _rows(cursor)
+
+
+def _rows(cursor: CursorWrapper) -> Rows:
+    return list(cursor.fetchall()) if cursor.description else []

@@ -8,10 +8,11 @@ from collections import Counter
 from bench import load, rig
 from tests.harness.programs import wait_until
 from tools.weather.simulator.sky import Hour
+from weathermcp.upstream.services import SERVICES
 
 
 def run(upstreams):
-    for measure in (slow_upstream, free_tier, one_cold_city, flooding_key, vector_stores):
+    for measure in (slow_upstream, free_tier, one_cold_city, stalls, flooding_key, vector_stores):
         reset(upstreams)
         measure(upstreams)
 
@@ -107,6 +108,18 @@ def one_cold_city(upstreams):
             counts.append(len(forecasts.calls))
     rig.report("200 calls, one cold city, two processes: upstream calls", counts)
     rig.report("200 calls, one cold city, two processes: errors", errors)
+
+
+def stalls(upstreams):
+    """Every upstream stalls, so each call can only run out of time."""
+    key, slowest = rig.new_key(), []
+    for fault in ("hang", "trickle", "trickle-headers"):
+        with cold_server() as server:
+            for service in SERVICES:
+                upstreams[service].fault = fault
+            crowd = load.once(server.port, load.weather_requests(key, rig.cities(100)), 100)
+            slowest.append(crowd.percentile_ms(100))
+    rig.report("100 calls, every upstream stalling: the slowest", slowest, "ms")
 
 
 def flooding_key(upstreams):

@@ -11,7 +11,7 @@ from operator import truediv
 from django.conf import settings
 
 from bench import load, rig
-from tests.harness.client import MODERN
+from tests.harness.client import MODERN, message
 from tests.harness.processes import PROGRAM, ROOT
 from tests.harness.programs import free_port, is_listening, wait_until
 from weathermcp.history.models import Record
@@ -75,3 +75,13 @@ def run(upstreams):
             rig.report(
                 f"One caller, p{rank}", [each.percentile_ms(rank) for each in alone], "ms", 1
             )
+        rig.report("The slowest refusal of a size", slowest_refusals(client), "ms", 1)
+
+
+def slowest_refusals(client):
+    long_city = message("tools/call", {"name": "get_weather", "arguments": {"city": "x" * 250_000}})
+    bodies = [b" " * 300_000, b"[" * 250_000, json.dumps([{}] * 60_000), json.dumps(long_city)]
+    return [
+        1000 * max(client.post(content=body).elapsed.total_seconds() for body in bodies)
+        for _ in range(rig.ROUNDS)
+    ]

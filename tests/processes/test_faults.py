@@ -1,13 +1,17 @@
 """Faults under load, against real processes."""
 
+import gzip
 import json
 import re
+import resource
 import socket
 import sqlite3
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import repeat
+from pathlib import Path
 
 import httpx
 import pytest
@@ -29,6 +33,7 @@ from weathermcp.storage.connections import release
 from weathermcp.upstream.services import SERVICES
 
 WEB = ("--only", "web")
+MB = 1024 * 1024
 
 
 @contextmanager
@@ -142,7 +147,6 @@ def test_the_database_going_away_under_load(serve, make_key, upstreams):
 @pytest.mark.once
 def test_sqlite_running_out_of_space(serve, make_key):
     """A limit on the process's file size stands in for a full disk: either way, writes fail."""
-    resource = pytest.importorskip("resource")
     need(hasattr(resource, "prlimit"), "Linux")
     server = serve(*WEB).ready()
     (worker,) = server.web_workers()
@@ -247,11 +251,57 @@ def test_slow_and_idle_connections_starve_no_other_key(serve, make_key):
 
 
 @pytest.mark.once
-def test_a_chunked_body_is_served_and_an_endless_one_is_cut_off(serve, make_key):
+def test_a_chunked_body_is_served(serve, make_key):
     client = serve(*WEB).ready().client(make_key())
     body = json.dumps(message("ping")).encode()
     assert client.post(content=iter([body[:9], body[9:]])).json()["result"] == {}
     assert client.post(content=iter([b" " * 1024] * 257)).status_code == 413
+
+
+@pytest.mark.once
+def test_size_limits_hold_under_a_cap_on_memory(serve, make_key, upstreams):
+    need(hasattr(resource, "prlimit"), "Linux")
+    server = serve(*WEB).ready()
+    client, (worker,) = server.client(make_key()), server.web_workers()
+    client.answer("get_weather", city="London")
+    in_use = int(Path(f"/proc/{worker}/statm").read_text().split()[5]) * resource.getpagesize()
+    resource.prlimit(worker, resource.RLIMIT_DATA, (in_use + 50 * MB, resource.RLIM_INFINITY))
+
+    for headers in ({}, {"Content-Length": str(1000 * MB)}):
+        with suppress(httpx.TransportError):  # The server may hang up on the rest.
+            client.post(content=repeat(b" " * MB, 1000), headers=headers)
+    wait_until(lambda: len(recorded(status=413)) == 2)
+    assert "32 levels" in client.post(content=b"[" * 250_000).json()["error"]["message"]
+    assert "20 messages" in client.post([{}] * 60_000).json()["error"]["message"]
+    assert "200 characters" in client.refusal("get_weather", city="x" * 250_000)
+    bomb = Response(gzip.compress(b" " * 100 * MB, 1), headers={"Content-Encoding": "gzip"})
+    upstreams["open_meteo_marine"].script = [bomb, "huge"]
+    for city in ("Biarritz", "Nice"):
+        assert "too large" in client.refusal("get_marine", city=city)
+    assert server.web_workers() == [worker]
+
+
+@pytest.mark.once
+def test_upstreams_that_misbehave_under_load(serve, make_key, upstreams):
+    server = serve(*WEB, OPEN_METEO_API_KEY="made-up-paid-key").ready()
+    client = server.client(make_key())
+    questions = {
+        "get_weather": "did not answer in time",
+        "get_air_quality": "did not answer in time",
+        "get_marine": "too large",
+        "get_alerts": "no weather alerts",
+    }
+    with load(client, callers=2) as replies, ThreadPoolExecutor() as pool:
+        upstreams["open_meteo_forecast"].fault = "hang"
+        upstreams["met_norway"].fault = "trickle"
+        upstreams["open_meteo_air_quality"].fault = "trickle-headers"
+        upstreams["open_meteo_marine"].fault = "huge"
+        upstreams["nws"].script = ["error", "drop", Response({"features": []})]
+        results = pool.map(lambda tool: client.result(tool, city="Miami"), questions)
+        for result, expected in zip(results, questions.values(), strict=True):
+            assert expected in result["content"][0]["text"]
+    assert ids(replies) <= recorded(outcome="ok")
+    assert len(recorded(unanswered=True)) == 3
 
 
 def test_no_secret_turns_up_anywhere(serve, make_key, upstreams):

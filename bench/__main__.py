@@ -8,7 +8,7 @@ import sys
 import django
 
 BENCHMARKS = ["speed", "crowds", "memory", "history", "starts", "places"]
-LONGEST_SECONDS = 3600
+LONGEST_MINUTES = 40  # For each.
 
 parser = argparse.ArgumentParser(prog="bin/bench")
 parser.add_argument("names", nargs="*", metavar="name", help=f"Any of: {', '.join(BENCHMARKS)}.")
@@ -21,11 +21,13 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 os.environ.setdefault("TEST_DATABASE", "postgresql")
 django.setup()
 
-signal.signal(signal.SIGALRM, lambda *_: sys.exit("Stopped: the benchmarks took over an hour."))
-signal.alarm(LONGEST_SECONDS)
+# Leaving by an exception stops the servers too.
+signal.signal(signal.SIGALRM, lambda *_: sys.exit(f"Stopped after {LONGEST_MINUTES} minutes."))
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {os.environ['TEST_DATABASE']}")
 with importlib.import_module("tests.harness.upstreams").simulated_upstreams() as upstreams:
     for name in names:
         print(f"\n== {name}", flush=True)
+        signal.alarm(60 * LONGEST_MINUTES)
         upstreams.reset()
         importlib.import_module(f"bench.{name}").run(upstreams)

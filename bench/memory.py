@@ -12,7 +12,8 @@ IDLE_SECONDS = 65  # Long enough to hold a health check.
 
 
 def run(upstreams):
-    requests = load.weather_requests(rig.new_key(), rig.cities(PLACES))
+    key = rig.new_key()
+    requests = load.weather_requests(key, rig.cities(PLACES))
     draw = random.Random(1)
 
     def drawn(count):
@@ -21,6 +22,8 @@ def run(upstreams):
 
     with closing(Server(**rig.PAID)) as server:
         (worker,) = server.ready().web_workers()
+        # Coordinates load the map of time zones, which then stays.
+        server.client(key).answer("get_weather", latitude=46.56, longitude=7.96)
         errors = load.once(server.port, [*requests, *drawn(20_000 - PLACES)], 32).errors
         early = rig.resident_mb(worker)
         rest = load.once(server.port, drawn(180_000), 32)

@@ -6,6 +6,7 @@ saved as a row of values, needs a migration.
 
 import calendar
 from datetime import date, datetime
+from functools import lru_cache
 from types import GenericAlias
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -48,11 +49,21 @@ _Rows: Any = GenericAlias(list, GenericAlias(tuple, tuple(Period.__annotations__
 _rows: TypeAdapter[list[tuple[Any, ...]]] = TypeAdapter(
     _Rows, config=ConfigDict(allow_inf_nan=False)
 )
-# As plain tuples, which pydantic checks five times as fast as named ones.
+
+
+@lru_cache(16_384, typed=True)
+def _shared(value: Any) -> Any:
+    """Readings repeat, and one object for all that are equal more than halves a forecast's size."""
+    return abs(value) if value == 0 else value  # Or else -0.0 could stand in for every 0.0.
+
+
+def _periods(rows: Any) -> list[Period]:
+    # As plain tuples, which pydantic checks five times as fast as named ones.
+    return [Period._make(map(_shared, row)) for row in _rows.validate_python(rows)]
+
+
 Periods = Annotated[
-    list[Period],
-    PlainValidator(lambda rows: list(map(Period._make, _rows.validate_python(rows)))),
-    PlainSerializer(list, return_type=_Rows),
+    list[Period], PlainValidator(_periods), PlainSerializer(list, return_type=_Rows)
 ]
 
 

@@ -30,4 +30,5 @@ with importlib.import_module("tests.harness.upstreams").simulated_upstreams() as
         print(f"\n== {name}", flush=True)
         signal.alarm(60 * LONGEST_MINUTES)
         upstreams.reset()
+        importlib.import_module("bench.rig").start_afresh()
         importlib.import_module(f"bench.{name}").run(upstreams)

@@ -6,8 +6,12 @@ import uuid
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from django.core.management.color import no_style
+from django.db import connection
+
 from tests.harness.processes import Server
 from tools.weather.models import City, Lookup, Place
+from weathermcp.history.models import Record, Tally
 from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import schema
@@ -44,6 +48,13 @@ def empty_the_cache():
     Place.objects.all().delete()
     Lookup.objects.all().delete()
     Counter.objects.filter(name__startswith="quota:").delete()
+
+
+def start_afresh():
+    """So that no benchmark's figures depend on those that ran before it."""
+    empty_the_cache()
+    tables = [Record._meta.db_table, Tally._meta.db_table]
+    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
 
 
 def report(label, values, unit="", digits=0):

@@ -1,10 +1,11 @@
 """When many places are wanted at once, asks Open-Meteo for them in a few calls.
 
-A lone caller is sent at once. Those who arrive while every sender is busy share the next call.
+A lone caller is sent at once. Those who arrive while a call is under way share the next one.
 """
 
 import contextvars
 import queue
+import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -21,8 +22,14 @@ from weathermcp.upstream import flight
 MAX_PLACES = 25
 PAID_SENDERS = 16
 KEPT_FOR_FAILOVER_SECONDS = 2.0
+# Or else the first of a crowd would take a sender each, and the rest would wait for them.
+GATHER_SECONDS = 0.1
+
+Batch = list[tuple[Location, Future[Forecast]]]
 
 _waiting: queue.SimpleQueue[tuple[Location, Future[Forecast]]] = queue.SimpleQueue()
+_gathering = threading.Lock()
+_under_way: set[int] = set()  # The threads that are sending.
 
 
 def fetch(place: Location) -> Forecast:
@@ -41,15 +48,22 @@ def _senders(count: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count, thread_name_prefix="forecasts")
 
 
-def _send_waiting() -> None:
-    batch: list[tuple[Location, Future[Forecast]]] = []
+def _gather() -> Batch:
+    batch: Batch = []
+    until = time.monotonic() + (GATHER_SECONDS if _under_way else 0)
     with suppress(queue.Empty):
         while len(batch) < MAX_PLACES:
-            place, result = _waiting.get_nowait()
+            place, result = _waiting.get(timeout=max(0, until - time.monotonic()) if batch else 0)
             if result.set_running_or_notify_cancel():
                 batch.append((place, result))
-    if not batch:
-        return
+    return batch
+
+
+def _send_waiting() -> None:
+    with _gathering:
+        if not (batch := _gather()):
+            return
+        _under_way.add(threading.get_ident())
     try:
         with trace.tracing(time.monotonic() + forecast.SECONDS):
             forecasts = forecast.fetch([place for place, _ in batch])
@@ -60,4 +74,5 @@ def _send_waiting() -> None:
         for (_, result), fetched in zip(batch, forecasts, strict=True):
             result.set_result(fetched)
     finally:
+        _under_way.remove(threading.get_ident())
         db.connection.close()

@@ -8,7 +8,7 @@ import sys
 import django
 
 BENCHMARKS = ["speed", "crowds", "memory", "history", "starts", "places"]
-LONGEST_MINUTES = 40  # For each.
+LONGEST_MINUTES = 45  # For each.
 
 parser = argparse.ArgumentParser(prog="bin/bench")
 parser.add_argument("names", nargs="*", metavar="name", help=f"Any of: {', '.join(BENCHMARKS)}.")

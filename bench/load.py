@@ -47,7 +47,7 @@ def weather_requests(key, cities, revision=LEGACY):
     return [request(key, "tools/call", call, revision) for call in calls]
 
 
-async def send(port, requests, connections, seconds=1500):
+async def send(port, requests, connections, seconds=2100):
     """Each connection sends the next request once it has a reply, until they or time run out."""
     run, pending = Run(), iter(requests)
     streams = [await asyncio.open_connection("127.0.0.1", port) for _ in range(connections)]

@@ -67,7 +67,8 @@ class Served(NamedTuple, Generic[D]):
     is_stale: bool
 
 
-_memory: Memory[tuple[str, str, str], Any] = Memory(200)
+# A forecast with one answer takes 120 KB, and a web process is to stay under 200 MB.
+_memory: Memory[tuple[str, str, str], Any] = Memory(150)
 
 
 def get(

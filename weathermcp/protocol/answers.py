@@ -2,6 +2,7 @@ from functools import cached_property
 
 import orjson
 from pydantic import BaseModel, ConfigDict
+from pydantic_core import to_json
 
 from weathermcp.protocol.jsonrpc import Json
 
@@ -25,7 +26,8 @@ class Answer(BaseModel):
     @cached_property
     def _result(self) -> Json:
         return {
-            "content": orjson.Fragment(orjson.dumps([{"type": "text", "text": self.as_text()}])),
+            # Not orjson's own bytes, which keep several times the memory that they fill.
+            "content": orjson.Fragment(to_json([{"type": "text", "text": self.as_text()}])),
             "structuredContent": orjson.Fragment(self.as_json().encode()),
             "isError": False,
         }

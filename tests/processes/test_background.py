@@ -66,25 +66,26 @@ def test_on_the_embedded_broker(serve, make_key, upstreams):
     client = see_a_refresh_and_an_outage(server, make_key(), upstreams)
     assert all(event["request_id"] for event in server.events("forecasts refreshed"))
 
+    def announced(check):
+        changes = (json.loads(call.body) for call in list(hook.calls))
+        return [change["status"] for change in changes if change["check"] == check]
+
+    wait_until(lambda: announced("open_meteo_forecast")[-1:] == ["ok"])
+    assert announced("open_meteo_forecast") == ["down", "ok"]
+
+    # On a busy machine the worker can start late, and that is an incident of its own.
+    wait_until(lambda: len(announced("background")) % 2 == 0)
+    hook.calls.clear()
     beat = server.pid_of("beat")
     os.kill(beat, signal.SIGSTOP)
     try:
         wait_for_status(server, "degraded", "background")
-        wait_until(Incident.objects.filter(name="background").exists)
+        wait_until(Incident.objects.filter(name="background", ended_at=None).exists)
         assert client.answer("get_weather", city="Oslo")["source"]["stale"] is False
     finally:
         os.kill(beat, signal.SIGCONT)
-    wait_until(lambda: len(hook.calls) == 4)
-    changes = [
-        (change["check"], change["status"])
-        for change in (json.loads(call.body) for call in hook.calls)
-    ]
-    assert changes == [
-        ("open_meteo_forecast", "down"),
-        ("open_meteo_forecast", "ok"),
-        ("background", "degraded"),
-        ("background", "ok"),
-    ]
+    wait_until(lambda: len(announced("background")) >= 2)
+    assert announced("background")[:2] == ["degraded", "ok"]
     assert server.stop() == 0
     assert all(line.startswith("{") for line in server.log.splitlines()[2:]), server.log
 

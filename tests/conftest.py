@@ -45,15 +45,6 @@ def pytest_configure(config):
             config.addinivalue_line("markers", tag)
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_protocol(item):
-    """Coverage slows a child process greatly, and these tests' many children add little to it."""
-    with pytest.MonkeyPatch.context() as patch:
-        if re.search("interop/|test_faults|test_browser", item.nodeid):
-            patch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
-        return (yield)
-
-
 @pytest.fixture(scope="session")
 def database(django_db_blocker):
     """Tests commit for real, since the history writer and child processes must see their rows."""

@@ -316,6 +316,8 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams):
     secrets = [*canaries.values(), *issued]
     User.objects.create_superuser("admin", password="a password")
     server = serve(HEALTH_INTERVAL_SECONDS=1, **canaries).ready()
+    # After refusing a request whose body it has not read, the server may drop the connection.
+    server.http.headers["Connection"] = "close"
     client, seen = server.client(canaries["MCP_API_KEY"]), []
 
     quoting = {"error": {"message": " ".join(secrets)}, "reason": " ".join(secrets)}

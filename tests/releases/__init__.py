@@ -1,0 +1,1 @@
+"""Holds today's code to what each release offered and stored: see docs/releases.md."""

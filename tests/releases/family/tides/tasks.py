@@ -1,0 +1,6 @@
+from weathermcp.celery import periodic
+
+
+@periodic(600)
+def note_the_tide() -> None:
+    print("The tide is noted.")

@@ -1,0 +1,100 @@
+"""All that a program can rely on in some version, and what a later version has lost of it."""
+
+import json
+import subprocess
+from functools import partial
+from pathlib import Path
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.harness.client import REVISIONS
+from tests.harness.processes import environment
+from tests.releases import compare
+from tests.releases.installs import ENVIRONMENT_KEY
+
+COMPARISONS = {
+    "revisions": compare.missing_names,
+    "arguments": partial(compare.each_kept, compare.narrowed_input),
+    "results": partial(compare.each_kept, compare.weakened_output),
+    "prompts": partial(compare.each_kept, compare.narrowed_input),
+    "resources": compare.changed_values,
+    "metrics": compare.changed_values,
+    "csv_columns": compare.moved_names,
+    "settings": compare.changed_values,
+    "commands": partial(compare.each_kept, compare.narrowed_input),
+    "imports": partial(compare.each_kept, compare.narrowed_input),
+    "members": partial(compare.each_kept, compare.missing_names),
+    "tasks": compare.missing_names,
+    "migrations": compare.changed_values,
+    "models": compare.changed_values,
+    # "routes" are visited on stored data, where a redirect can be followed to a page that works.
+    # "columns" are looked for in the database itself.
+}
+
+
+def losses(released, today):
+    return [
+        loss
+        for part, comparison in COMPARISONS.items()
+        for loss in comparison(released[part], today[part], part)
+    ]
+
+
+def take(install, python):
+    script = [python, "-P", Path(__file__).with_name("describe.py")]
+    declared = json.loads(subprocess.check_output(script, env=environment(**install.settings)))
+    # A demo has every tool switched on.
+    with install.serving("--demo") as server:
+        served = _served(server)
+    header = install.run("history", "export", "--format", "csv").splitlines()[0]
+    return served | {"csv_columns": header.split(",")} | declared
+
+
+def metric_families(server):
+    reply = server.http.get("/metrics", headers={"Authorization": f"Bearer {ENVIRONMENT_KEY}"})
+    return list(text_string_to_metric_families(reply.raise_for_status().text))
+
+
+def _served(server):
+    mcp = server.client(ENVIRONMENT_KEY)
+
+    def listed(method, name):
+        return mcp.rpc(method).json()["result"][name]
+
+    tools = listed("tools/list", "tools")
+    resources = listed("resources/list", "resources")
+    resources += listed("resources/templates/list", "resourceTemplates")
+    mcp.answer("get_weather", city="London")  # A metric shows its labels once it has counted.
+    return {
+        "revisions": [each for each in REVISIONS if mcp.rpc("tools/list", {}, each).is_success],
+        "arguments": {tool["name"]: _bare(tool["inputSchema"]) for tool in tools},
+        "results": {tool["name"]: _bare(tool.get("outputSchema", {})) for tool in tools},
+        "prompts": {each["name"]: _as_schema(each) for each in listed("prompts/list", "prompts")},
+        "resources": {
+            each.get("uri") or each["uriTemplate"]: each["mimeType"] for each in resources
+        },
+        "metrics": {
+            family.name: {
+                "type": family.type,
+                "labels": sorted({label for sample in family.samples for label in sample.labels}),
+            }
+            for family in metric_families(server)
+        },
+    }
+
+
+def _bare(schema):
+    """Without the descriptions, which are free to change. A field may have that name too."""
+    return {
+        word: _bare(value) if isinstance(value, dict) else value
+        for word, value in schema.items()
+        if not (word == "description" and isinstance(value, str))
+    }
+
+
+def _as_schema(prompt):
+    arguments = prompt.get("arguments", [])
+    return {
+        "properties": {each["name"]: {} for each in arguments},
+        "required": [each["name"] for each in arguments if each.get("required")],
+    }

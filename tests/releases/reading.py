@@ -1,0 +1,112 @@
+"""Reads stored data back in every way that users can. A release and today's code both do this."""
+
+import csv
+import io
+import json
+
+from tests.releases import clock, console, databases
+from tests.releases.installs import ENVIRONMENT_KEY
+from tests.releases.offer import metric_families
+from tests.releases.scenario import failing
+
+# These tell of the configuration, and not of what is stored.
+UNSTORED_METRICS = {"weathermcp_quota_limit"}
+
+
+def restore(data, script, plan):
+    databases.restore(data, script)
+    (data["WEATHERMCP_HOME"] / "secret-key").write_text(plan["secret_key"])
+
+
+def read_back(install, upstreams, plan):
+    """In this order, since calls add to the history, the totals and the state of health."""
+    with clock.stopped_at(plan["time"]), failing(upstreams):
+        with install.serving() as server:
+            seen = {
+                "history": _history(install),
+                "totals": _totals(server),
+                "health": _health(server),
+                "sessions": _sessions(server, plan),
+                "logins": {
+                    name: bool(console.log_in(server, name, password))
+                    for name, password in plan["passwords"].items()
+                },
+                "answers": answers(server.client(ENVIRONMENT_KEY), plan["questions"]),
+                "keys": {name: _powers(server, secret) for name, secret in plan["keys"].items()},
+                "real_server_sees_demo_data": not server.client(ENVIRONMENT_KEY).result(
+                    plan["demo_question"][0], **plan["demo_question"][1]
+                )["isError"],
+            }
+        # Its simulator is up, so it is the time of fetching that shows the stored row was used.
+        return seen | {"demo": _essence(install.ask_demo(*plan["demo_question"]))}
+
+
+def answers(mcp, questions):
+    return {
+        f"{tool} {json.dumps(arguments, ensure_ascii=False)}": _essence(
+            mcp.result(tool, **arguments)
+        )
+        for tool, arguments in questions
+    }
+
+
+def _essence(result):
+    """The text beside the fields is for a model to read, and grows when they do."""
+    if result["isError"]:
+        return {"refusal": result["content"][0]["text"].partition(". ")[0]}
+    return result["structuredContent"]
+
+
+def _history(install):
+    table = install.run("history", "export", "--format", "csv")
+    return {
+        "jsonl": [json.loads(line) for line in install.run("history", "export").splitlines()],
+        "csv": list(csv.DictReader(io.StringIO(table))),
+    }
+
+
+def _totals(server):
+    return {
+        f"{sample.name} {sorted(sample.labels.items())}": round(sample.value, 6)
+        for family in metric_families(server)
+        if family.name not in UNSTORED_METRICS
+        for sample in family.samples
+    }
+
+
+def _health(server):
+    health = server.health()
+    return {
+        "uptime": {name: check["uptime_percent"] for name, check in health["checks"].items()},
+        "incidents": {
+            f"{each['check']} {each['started_at']}": each for each in health["incidents"]
+        },
+        "metrics": health["metrics"],
+    }
+
+
+def _sessions(server, plan):
+    """What each person, still logged in from before, may and may not open."""
+    seen = {}
+    for name, session in plan["sessions"].items():
+        with console.browser(server, session) as visitor:
+            seen[name] = {path: console.visit(visitor, path) for path in plan["pages"]}
+    return seen
+
+
+def _powers(server, secret):
+    mcp, bearer = server.client(secret), {"Authorization": f"Bearer {secret}"}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    weather = mcp.call("get_weather", city="London")
+    listing = mcp.rpc("tools/list").json().get("result", {"tools": []})
+    tools = {tool["name"] for tool in listing["tools"]}
+    return {
+        "call": weather.status_code,
+        "answered": "structuredContent" in weather.json().get("result", {}),
+        "in_path": server.http.post(f"/mcp/{secret}", json=call).status_code,
+        "in_header": server.http.post(
+            "/mcp/", json=call, headers={"X-API-Key": secret}
+        ).status_code,
+        "metrics": server.http.get("/metrics", headers=bearer).status_code,
+        "stores": "vector-store-delete" in tools,
+    }

@@ -1,0 +1,40 @@
+"""A family that an operator wrote against the released imports keeps working."""
+
+import pytest
+from django.contrib.auth.models import User
+
+from tests.harness.processes import PROGRAM
+from tests.releases import console
+from tests.releases.installs import Install
+from tests.releases.offer import metric_families
+from tests.releases.pinned import FOLDER
+
+pytestmark = pytest.mark.once
+
+
+def test_an_operators_family_works():
+    settings = {"PYTHONPATH": FOLDER / "family", "DJANGO_SETTINGS_MODULE": "tide_settings"}
+    install = Install(PROGRAM, settings)
+    User.objects.create_superuser("boss", password="made-up password")
+    key = install.run("keys", "create", "sailor", "--scope", "harbour_tides").strip()
+
+    with install.serving("--demo") as server:
+        mcp = server.client(key)
+        assert mcp.tool_names() == ["get_harbour_tide"]
+        assert mcp.answer("get_harbour_tide", harbour="Dover") == {"metres": 4.2}
+        read = mcp.rpc("resources/read", {"uri": "tides://Dover"}).json()["result"]
+        assert read["contents"][0]["text"] == "4.2 m."
+        asked = mcp.rpc("prompts/get", {"name": "plan_a_sail", "arguments": {"harbour": "Dover"}})
+        assert asked.json()["result"]["messages"][0]["content"]["text"] == "When can I leave Dover?"
+        assert mcp.refusal("get_harbour_tide", harbour="Atlantis") == "No such harbour."
+        assert mcp.refusal("get_harbour_tide", harbour="Private").startswith("The gauge failed")
+
+        assert server.health()["checks"]["tide_gauge"]["status"] == "down"
+        (used,) = (each for each in metric_families(server) if each.name == "weathermcp_quota_used")
+        assert [each.value for each in used.samples if each.labels["quota"] == "tide_gauge"] == [8]
+
+        with console.browser(server, console.log_in(server, "boss", "made-up password")) as boss:
+            assert "Sailing crews" in boss.get("/admin/").text
+            assert "Operators" in boss.get("/admin/tides/crew/").text
+
+    assert "The tide is noted." in install.run_tasks(["tides.tasks.note_the_tide"])

@@ -1,0 +1,37 @@
+"""What users stored with a release opens, whole, in today's code."""
+
+from django.conf import settings
+from django.db import connection
+
+from tests.harness.processes import PROGRAM
+from tests.releases import clock, compare, databases, reading
+from tests.releases.installs import Install
+
+
+def stored_rows(data, tables):
+    """By primary key, which is each table's first column."""
+    return {
+        table: {next(iter(row.values())): row for row in databases.rows(data, table)}
+        for table in tables
+    }
+
+
+# One test, so that the gazetteer is loaded once however the tests are shared out.
+def test_stored_data_gives_the_same_history_logins_and_answers(release, upstreams, tmp_path):
+    pinned = release.read(f"{connection.vendor}.json.gz")
+    plan = pinned["plan"]
+    data = databases.empty_data(tmp_path / "home", getattr(settings, "POSTGRES", None))
+    reading.restore(data, release.read(f"{connection.vendor}.sql.gz"), plan)
+    today = Install(PROGRAM, data)
+
+    # A migration may add to counters. Those that users see are read back as limits and totals.
+    tables = release.read("offer.json")["columns"].keys() - {"storage_counter"}
+    before = stored_rows(data, tables)
+    with clock.stopped_at(plan["time"]):
+        today.run("keys", "list")  # Any command migrates first.
+    losses = list(compare.changed_values(before, stored_rows(data, tables), "rows"))
+    losses += compare.changed_values(pinned["seen"], reading.read_back(today, upstreams, plan))
+    assert not losses, "\n".join(losses)
+
+    assert not before["weather_city"]
+    assert "Nairobi" in {city["name"] for city in databases.rows(data, "weather_city")}

@@ -7,6 +7,7 @@ RUN pip install --no-cache-dir -r /src/requirements.txt
 COPY pyproject.toml README.md LICENSE /src/
 COPY weathermcp /src/weathermcp
 COPY tools /src/tools
+COPY templates /src/templates
 RUN pip install --no-cache-dir --no-deps /src
 
 RUN useradd --system weathermcp && install -d -m 700 -o weathermcp /data

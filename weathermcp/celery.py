@@ -11,7 +11,7 @@ from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 from django.db import OperationalError
 
-from weathermcp.logs import new_request_id
+from weathermcp.core.logs import new_request_id
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
 

@@ -8,13 +8,16 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 from platformdirs import user_data_dir
 
-from weathermcp import __version__, environment, logs
+from weathermcp import __version__
+from weathermcp.core import environment, logs
 
 django_stubs_ext.monkeypatch()
 
-_checkout = Path(__file__).resolve().parent.parent
-if (_checkout / "manage.py").exists():
-    environment.load_file(_checkout / ".env")
+# A checkout has its templates and its .env at the top. A wheel has the templates in the package.
+_package = Path(__file__).resolve().parent
+_is_checkout = (_package.parent / "manage.py").exists()
+if _is_checkout:
+    environment.load_file(_package.parent / ".env")
 _home = Path(environment.text("WEATHERMCP_HOME", user_data_dir("weathermcp")))
 WEATHERMCP_HOME = environment.private_folder("WEATHERMCP_HOME", _home.expanduser().resolve())
 environment.load_file(WEATHERMCP_HOME / ".env")
@@ -103,6 +106,7 @@ ROOT_URLCONF = "weathermcp.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [(_package.parent if _is_checkout else _package) / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [

@@ -13,7 +13,7 @@ from pytest_bdd import given, parsers, scenarios, then, when
 from weathermcp.health.tasks import check_health
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol.scopes import SCOPES
-from weathermcp.runtime.simulator import Response
+from weathermcp.simulation.host import Response
 from weathermcp.upstream.services import SERVICES
 
 scenarios("core.feature", "vector_stores.feature")

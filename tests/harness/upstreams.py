@@ -3,14 +3,14 @@ from contextlib import contextmanager
 
 from django.conf import settings
 
-from weathermcp.runtime import simulator
+from weathermcp.simulation import host
 from weathermcp.upstream.services import SERVICES
 
 
 @contextmanager
 def simulated_upstreams():
     """Points this process and its children at the simulator, without putting them in demo mode."""
-    with simulator.running() as running:
+    with host.running() as running:
         for service in SERVICES.values():
             url = os.environ[service.url_setting] = f"{running.url}/{service.name}"
             setattr(settings, service.url_setting, url)

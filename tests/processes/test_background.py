@@ -15,7 +15,7 @@ from tests.harness.programs import wait_until
 from tools.weather.models import Report
 from weathermcp.health.models import Incident
 from weathermcp.history.models import Record
-from weathermcp.runtime.simulator import Response
+from weathermcp.simulation.host import Response
 from weathermcp.storage.models import Lease
 
 BRISK = {"HEALTH_INTERVAL_SECONDS": 1, "REFRESH_INTERVAL_SECONDS": 1}

@@ -191,4 +191,4 @@ def test_an_installed_package_serves_outside_the_checkout(serve, make_key, tmp_p
         "/static/admin/css/base.css",
     ):
         assert server.http.get(path).status_code == 200, path
-    assert (site / "tools/weather/templates/weather/place.html").exists()
+    assert (site / "weathermcp/templates/weather/place.html").exists()

@@ -28,7 +28,7 @@ from weathermcp.history.models import Record
 from weathermcp.keys import issuing
 from weathermcp.keys.limits import MAX_OPEN_REQUESTS
 from weathermcp.keys.models import ApiKey
-from weathermcp.runtime.simulator import Response
+from weathermcp.simulation.host import Response
 from weathermcp.storage.connections import release
 from weathermcp.upstream.services import SERVICES
 

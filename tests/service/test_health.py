@@ -10,7 +10,7 @@ from weathermcp.health import tasks
 from weathermcp.health.models import CheckDay, Incident
 from weathermcp.history import writer
 from weathermcp.history.entries import Entry
-from weathermcp.runtime.simulator import Response
+from weathermcp.simulation.host import Response
 from weathermcp.upstream.services import SERVICES
 
 

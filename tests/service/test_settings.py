@@ -4,7 +4,7 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 
 from tests.harness.processes import manage
-from weathermcp import environment
+from weathermcp.core import environment
 
 pytestmark = pytest.mark.once
 

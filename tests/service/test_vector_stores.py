@@ -9,7 +9,7 @@ from tests.harness.needs import facts
 from tests.harness.programs import free_port
 from tools.vector_stores.simulator import error
 from weathermcp.history.models import Record
-from weathermcp.runtime.simulator import Response
+from weathermcp.simulation.host import Response
 
 SECRET = "sk-made-up-credential"
 

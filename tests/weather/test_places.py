@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from tests.harness.needs import facts
-from weathermcp.runtime.simulator import Response
+from weathermcp.simulation.host import Response
 
 
 @pytest.fixture

@@ -62,7 +62,7 @@ def test_local_days_partition_the_hours_of_a_year_in_every_zone(first):
             if window.start < window.end and (at < 2 or window.end - window.start != 86_400):
                 today, both = (
                     totals.belonging(periods, window),
-                    wall_clock.Window(window.start, windows[at + 1].end),
+                    wall_clock.Stretch(window.start, windows[at + 1].end),
                 )
                 assert today + totals.belonging(periods, windows[at + 1]) == totals.belonging(
                     periods, both

@@ -6,7 +6,7 @@ import pytest
 
 from tests.harness.needs import facts
 from tools.weather.providers import met_norway
-from weathermcp.runtime.simulator import Response
+from weathermcp.simulation.host import Response
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from tools.weather.models import City, Lookup, Place, Report
 from tools.weather.providers import open_meteo
 from tools.weather.simulator import open_meteo as simulated
 from weathermcp.history.models import Record
-from weathermcp.runtime.simulator import Response
+from weathermcp.simulation.host import Response
 from weathermcp.upstream import breaker, budget
 
 

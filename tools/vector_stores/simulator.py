@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from weathermcp.runtime.simulator import Call, Response
+from weathermcp.simulation.host import Incoming, Response
 
 Json = dict[str, Any]
 
@@ -20,7 +20,7 @@ CREATE_FIELDS = {
 }
 
 
-def respond(call: Call) -> Response:
+def respond(call: Incoming) -> Response:
     if not call.headers.get("Authorization", "").startswith("Bearer "):
         return error(401, "You didn't provide an API key.")
     stores: dict[str, Json] = call.state.setdefault("vector-stores", {})

@@ -64,7 +64,7 @@ class PlaceAdmin(TabAdmin[Place]):
     fields = tuple(readonly_fields)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Place]:
-        day = usage.Stretch("hour", refresh.DEMAND_HOURS, time.time())
+        day = usage.RecentSpans("hour", refresh.DEMAND_HOURS, time.time())
         calls = day.tallies().filter(
             dimension=usage.Dimension.PLACE, starts__in=day.steps, value=OuterRef("identifier")
         )

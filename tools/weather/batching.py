@@ -17,7 +17,7 @@ from tools.weather.data import Forecast
 from tools.weather.places.location import Location
 from tools.weather.providers import forecast, open_meteo
 from weathermcp.protocol import trace
-from weathermcp.upstream import flight
+from weathermcp.upstream import single_flight
 
 MAX_PLACES = 25
 PAID_SENDERS = 16
@@ -38,7 +38,7 @@ def fetch(place: Location) -> Forecast:
     senders = _senders(open_meteo.quota().in_flight or PAID_SENDERS)
     senders.submit(contextvars.copy_context().run, _send_waiting)
     try:
-        return flight.wait_for(result, trace.time_left() - KEPT_FOR_FAILOVER_SECONDS)
+        return single_flight.wait_for(result, trace.time_left() - KEPT_FOR_FAILOVER_SECONDS)
     finally:
         result.cancel()  # If it is still waiting, it is no longer wanted.
 

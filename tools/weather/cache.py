@@ -14,7 +14,7 @@ from weathermcp.storage import bulk
 from weathermcp.storage.connections import turn_to_write
 from weathermcp.storage.memory import Memory
 from weathermcp.storage.models import is_demo
-from weathermcp.upstream import flight
+from weathermcp.upstream import single_flight
 from weathermcp.upstream.errors import UpstreamError
 
 D = TypeVar("D", bound=Data, covariant=True)
@@ -100,7 +100,9 @@ def get(
     trace.note_cache("miss")
     try:
         name = kind.lease_name(place, variant)
-        return Served(flight.once(name, stored=reread, fetch=fetch_and_store), is_stale=False)
+        return Served(
+            single_flight.once(name, stored=reread, fetch=fetch_and_store), is_stale=False
+        )
     except UpstreamError as error:
         if latest is None or latest.age > kind.usable_seconds():
             raise Unavailable(

@@ -21,7 +21,7 @@ class Hours(NamedTuple):
         return f"{self.first % 24:02}:00-{self.end % 24 or 24:02}:00"
 
 
-class Window(NamedTuple):
+class Stretch(NamedTuple):
     start: int
     end: int
 
@@ -51,12 +51,12 @@ def parse_hours(text: str) -> Hours:
     raise ToolError("Invalid time_of_day. Give one hour (17), a range (06-11 or 22-06), or all.")
 
 
-def window(day: date, hours: Hours, zone: ZoneInfo) -> Window:
+def window(day: date, hours: Hours, zone: ZoneInfo) -> Stretch:
     """On the day of a clock change, a whole day is 23 or 25 hours long."""
     midnight = datetime.combine(day, time(), zone)
     # Adding to an aware datetime moves its wall clock.
     start, end = (int((midnight + timedelta(hours=hour)).timestamp()) for hour in hours)
-    return Window(start, end)
+    return Stretch(start, end)
 
 
 def local(instant: float, zone: ZoneInfo) -> datetime:

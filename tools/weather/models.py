@@ -3,10 +3,10 @@ from django.utils import timezone
 
 from tools.weather.places.location import Location
 from tools.weather.places.names import key_of
-from weathermcp.storage.models import Simulable
+from weathermcp.storage.models import DemoFlagged
 
 
-class Place(Simulable):
+class Place(DemoFlagged):
     """Somewhere that weather has been fetched for, or that an admin has pinned."""
 
     identifier = models.CharField("id", max_length=60)
@@ -62,7 +62,7 @@ class Report(models.Model):
         return f"{self.kind.capitalize()} for {self.place}"
 
 
-class Lookup(Simulable):
+class Lookup(DemoFlagged):
     """What a name turned out to mean, even when that was nothing."""
 
     digest = models.CharField(max_length=64)  # Of the name, which could be anything at all.

@@ -8,7 +8,7 @@ from typing import Self
 
 from tools.weather import clock, dates, totals
 from tools.weather.answers import wording
-from tools.weather.clock import Hours, Window
+from tools.weather.clock import Hours, Stretch
 from tools.weather.data import Period
 from tools.weather.places.location import Location
 from tools.weather.providers.forecast import DAYS
@@ -21,7 +21,7 @@ DEFAULT_DAYS = 3
 class Outlook:
     days: list[date]
     hours: Hours | None
-    windows: list[Window]  # One for each day.
+    windows: list[Stretch]  # One for each day.
     caveat: str
 
     @classmethod
@@ -60,7 +60,7 @@ class Outlook:
             caveat = "That is the coming night. For the rest of this one, use get_weather."
         return cls(covered, hours, windows, caveat)
 
-    def periods_in(self, window: Window, periods: Sequence[Period]) -> list[Period]:
+    def periods_in(self, window: Stretch, periods: Sequence[Period]) -> list[Period]:
         is_whole_day = self.hours in (None, clock.ALL_DAY)
         return (totals.belonging if is_whole_day else totals.covering)(periods, window)
 

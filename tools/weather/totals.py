@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from tools.weather import conditions
-from tools.weather.clock import Window
+from tools.weather.clock import Stretch
 from tools.weather.data import Period
 
 
@@ -29,17 +29,17 @@ class Totals:
     incomplete: bool
 
 
-def overlapping(periods: Sequence[Period], window: Window) -> Sequence[Period]:
+def overlapping(periods: Sequence[Period], window: Stretch) -> Sequence[Period]:
     first = bisect_right(periods, window.start, key=attrgetter("end"))
     return periods[first : bisect_left(periods, window.end, key=attrgetter("start"))]
 
 
-def belonging(periods: Sequence[Period], window: Window) -> list[Period]:
+def belonging(periods: Sequence[Period], window: Stretch) -> list[Period]:
     """The periods whose middle is in the window, so that each belongs to exactly one day."""
     return [period for period in overlapping(periods, window) if _is_centred_in(period, window)]
 
 
-def covering(periods: Sequence[Period], window: Window) -> list[Period]:
+def covering(periods: Sequence[Period], window: Stretch) -> list[Period]:
     """As `belonging`, but with every longer period that touches the window at all."""
     return [
         period
@@ -48,7 +48,7 @@ def covering(periods: Sequence[Period], window: Window) -> list[Period]:
     ]
 
 
-def is_incomplete(periods: Sequence[Period], window: Window) -> bool:
+def is_incomplete(periods: Sequence[Period], window: Stretch) -> bool:
     found = overlapping(periods, window)
     known_seconds = sum(
         min(period.end, window.end) - max(period.start, window.start)
@@ -92,5 +92,5 @@ def combined(
     return combine(known) if known else None
 
 
-def _is_centred_in(period: Period, window: Window) -> bool:
+def _is_centred_in(period: Period, window: Stretch) -> bool:
     return window.start < (period.start + period.end) / 2 <= window.end

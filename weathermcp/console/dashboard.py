@@ -13,10 +13,10 @@ from weathermcp.console.charts import Chart, Column, Series
 from weathermcp.health import checks
 from weathermcp.history import usage
 from weathermcp.history.models import Outcome
-from weathermcp.history.usage import Dimension, Figures, Ranked, Stretch
+from weathermcp.history.usage import Dimension, Figures, Ranked, RecentSpans
 from weathermcp.keys import snippets
 from weathermcp.keys.models import ApiKey
-from weathermcp.storage.counters import Period
+from weathermcp.storage.counters import Span
 from weathermcp.upstream import budget, services
 
 TOP = 6
@@ -24,7 +24,7 @@ PERCENTILES = {50: "good", 95: "accent", 99: "warn"}
 
 
 class Range(NamedTuple):
-    span: Period
+    span: Span
     length: int
     label_format: str
 
@@ -47,12 +47,12 @@ class Tile(NamedTuple):
 def context(request: HttpRequest) -> dict[str, Any]:
     name = request.GET.get("range", "")
     name = name if name in RANGES else "day"
-    stretch = Stretch(RANGES[name].span, RANGES[name].length, time.time())
-    whole, steps = usage.figures(stretch)
+    recent = RecentSpans(RANGES[name].span, RANGES[name].length, time.time())
+    whole, steps = usage.figures(recent)
     results = checks.all_results()
 
     def url(**filters: object) -> str:
-        return display.history_url(time__gte=_iso(stretch.steps[0]), **filters)
+        return display.history_url(time__gte=_iso(recent.steps[0]), **filters)
 
     return {
         "title": "Dashboard",
@@ -63,8 +63,8 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "has_keys": ApiKey.objects.exists(),
         "endpoint": snippets.endpoint_url(request),
         "tiles": _tiles(whole, url),
-        "charts": _charts(stretch, steps, RANGES[name].label_format),
-        "rankings": _rankings(stretch, url),
+        "charts": _charts(recent, steps, RANGES[name].label_format),
+        "rankings": _rankings(recent, url),
         "quotas": _quotas(),
         "misses_url": url(cache="miss"),
         "results": results,
@@ -93,11 +93,11 @@ def _tiles(whole: Figures, url: Callable[..., str]) -> list[Tile]:
     ]
 
 
-def _charts(stretch: Stretch, steps: dict[int, Figures], label_format: str) -> list[Chart]:
+def _charts(recent: RecentSpans, steps: dict[int, Figures], label_format: str) -> list[Chart]:
     columns = [
         Column(
             datetime.fromtimestamp(starts, UTC).strftime(label_format),
-            display.history_url(time__gte=_iso(starts), time__lt=_iso(starts + stretch.steps.step)),
+            display.history_url(time__gte=_iso(starts), time__lt=_iso(starts + recent.steps.step)),
         )
         for starts in steps
     ]
@@ -134,9 +134,9 @@ def _charts(stretch: Stretch, steps: dict[int, Figures], label_format: str) -> l
     ]
 
 
-def _rankings(stretch: Stretch, url: Callable[..., str]) -> list[dict[str, object]]:
+def _rankings(recent: RecentSpans, url: Callable[..., str]) -> list[dict[str, object]]:
     def ranking(title: str, dimension: str, link: Callable[[Ranked], str]) -> dict[str, object]:
-        top = usage.ranking(stretch.tallies(), dimension, TOP)
+        top = usage.ranking(recent.tallies(), dimension, TOP)
         rows = [(row, link(row), round(100 * row.calls / top[0].calls)) for row in top]
         return {"title": title, "rows": rows}
 

@@ -53,7 +53,7 @@ class ConsoleSite(admin.AdminSite):
         return TemplateResponse(request, "console/dashboard.html", context)
 
     def get_urls(self) -> list[URLResolver | URLPattern]:
-        from weathermcp.console.trial import try_a_tool
+        from weathermcp.console.try_a_tool import try_a_tool
 
         return [path("try/", self.admin_view(try_a_tool), name="try"), *super().get_urls()]
 

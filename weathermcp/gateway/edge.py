@@ -9,8 +9,8 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
 
+from weathermcp.core.logs import new_request_id
 from weathermcp.keys.authentication import PATH_KEY
-from weathermcp.logs import new_request_id
 
 # A login form needs no key, so a stranger could hold every thread by sending forms slowly.
 MAX_OPEN_FORMS = 32

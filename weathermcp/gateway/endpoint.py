@@ -8,7 +8,7 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 
-from weathermcp.gateway.exchange import Exchange, Reply
+from weathermcp.gateway.exchange import Exchange, RpcReply
 from weathermcp.keys import authentication, limits
 from weathermcp.protocol import errors, jsonrpc
 from weathermcp.protocol.errors import RpcError
@@ -46,7 +46,7 @@ def mcp(request: HttpRequest, response: HttpResponse) -> HttpResponse:
     return response
 
 
-def _serve(request: HttpRequest, exchange: Exchange) -> Reply:
+def _serve(request: HttpRequest, exchange: Exchange) -> RpcReply:
     _check_host_and_origin(request)
     # Before the body is read, so that a stranger cannot hold a thread by sending it slowly.
     key = authentication.authenticate(request)
@@ -89,7 +89,7 @@ def _header(request: HttpRequest, name: str) -> str | None:
     return str(request.META[name]).strip() if name in request.META else None
 
 
-def _fill(response: HttpResponse, reply: Reply, accept: str) -> None:
+def _fill(response: HttpResponse, reply: RpcReply, accept: str) -> None:
     response.status_code = reply.status
     takes_json = "json" in accept or "*" in accept
     if reply.body is None:

@@ -32,7 +32,7 @@ log = structlog.get_logger()
 
 
 @dataclass(slots=True)
-class Reply:
+class RpcReply:
     status: int
     body: Json | list[Json] | None = None
     retry_after: int | None = None
@@ -44,7 +44,7 @@ class _Item:
 
     entry: Entry
     id: RequestId | None = None
-    reply: Reply = field(default_factory=lambda: Reply(202))
+    reply: RpcReply = field(default_factory=lambda: RpcReply(202))
     changed_something: bool = False
 
 
@@ -66,7 +66,7 @@ class Exchange:
         """A caller who already has access to this machine or its admin, and so needs no key."""
         self.scopes, self.entry.key_name = scopes, name
 
-    def answer(self, body: bytes) -> Reply:
+    def answer(self, body: bytes) -> RpcReply:
         self.started = time.monotonic()  # However long the body took to arrive.
         try:
             document = jsonrpc.parse(body)
@@ -80,14 +80,14 @@ class Exchange:
         self._record([item])
         return item.reply
 
-    def refuse(self, error: Exception) -> Reply:
+    def refuse(self, error: Exception) -> RpcReply:
         """Turn the whole exchange away, with its body unread."""
         item = _Item(self.entry)
         self._fail(item, error)
         self._record([item])
         return item.reply
 
-    def decline(self, method: str) -> Reply:
+    def decline(self, method: str) -> RpcReply:
         """Clients ask for a stream with GET, and end a session with DELETE. We have neither."""
         self.entry.method, self.entry.status = storable(method), 405
         error = jsonrpc.invalid("This endpoint takes only POST.", 405)
@@ -95,7 +95,7 @@ class Exchange:
         self._record([item])
         return item.reply
 
-    def _answer_batch(self, messages: list[Any]) -> Reply:
+    def _answer_batch(self, messages: list[Any]) -> RpcReply:
         later = [
             replace(self.entry, request_id=f"{self.entry.request_id}.{number}")
             for number in range(2, len(messages) + 1)
@@ -108,7 +108,7 @@ class Exchange:
         bodies = [reply.body for reply in replies if isinstance(reply.body, dict)]
         if all(reply.retry_after for reply in replies):
             return replace(replies[0], body=bodies)
-        return Reply(200, bodies)
+        return RpcReply(200, bodies)
 
     def _serve(self, message: Any, entry: Entry) -> _Item:
         item = _Item(entry, jsonrpc.id_of(message))
@@ -118,13 +118,15 @@ class Exchange:
             requests.check(request, self.headers)
             if request.id is not None:
                 self._admit(request, entry)
-                item.reply = Reply(200, jsonrpc.result_reply(request.id, self._run(request, item)))
+                item.reply = RpcReply(
+                    200, jsonrpc.result_reply(request.id, self._run(request, item))
+                )
         except Exception as error:
             self._fail(item, error)
         entry.status = item.reply.status
         return item
 
-    def _admit(self, request: requests.Request, entry: Entry) -> None:
+    def _admit(self, request: requests.RpcRequest, entry: Entry) -> None:
         memory.sync()
         if request.method in requests.METERED:
             if self.key:
@@ -132,7 +134,7 @@ class Exchange:
                 entry.is_reserved = True
             entry.is_metered = True
 
-    def _run(self, request: requests.Request, item: _Item) -> Json:
+    def _run(self, request: requests.RpcRequest, item: _Item) -> Json:
         entry = item.entry
         with (
             trace.tracing(self.started + trace.WORK_SECONDS) as traced,
@@ -160,9 +162,9 @@ class Exchange:
             refusals.apply_cap(entry)
         item.reply = self._error_reply(item.id, error, entry)
 
-    def _error_reply(self, request_id: RequestId | None, error: RpcError, entry: Entry) -> Reply:
+    def _error_reply(self, request_id: RequestId | None, error: RpcError, entry: Entry) -> RpcReply:
         body = jsonrpc.error_reply(request_id, error, entry.revision)
-        return Reply(error.status, body, error.retry_after)
+        return RpcReply(error.status, body, error.retry_after)
 
     def _record(self, items: list[_Item]) -> None:
         elapsed = self._elapsed()
@@ -184,7 +186,7 @@ class Exchange:
         return time.monotonic() - self.started
 
 
-def _describe(request: requests.Request, entry: Entry) -> None:
+def _describe(request: requests.RpcRequest, entry: Entry) -> None:
     entry.method = storable(request.method)
     # Otherwise the transport may know better: from a header, or from stdio's handshake.
     if request.is_modern or request.method == "initialize" or not entry.revision:

@@ -84,7 +84,7 @@ class Relay:
             reply["id"] = request_id  # A refused key is answered before the body is read.
         return reply if is_owed else None
 
-    def _post(self, line: bytes, request: requests.Request | None, is_owed: bool) -> Any:
+    def _post(self, line: bytes, request: requests.RpcRequest | None, is_owed: bool) -> Any:
         headers = {"Content-Type": "application/json", "Accept": "application/json"}
         if self.key:
             headers["Authorization"] = f"Bearer {self.key}"
@@ -107,7 +107,7 @@ class Relay:
             raise RpcError(errors.INTERNAL_ERROR, f"The remote service failed: {reason}.")
         return None
 
-    def _protocol_headers(self, request: requests.Request) -> dict[str, str]:
+    def _protocol_headers(self, request: requests.RpcRequest) -> dict[str, str]:
         if request.method == "initialize" and not request.is_modern:
             self.negotiated = request.revision
         if not request.is_modern:

@@ -1,6 +1,6 @@
 from django.db import models
 
-from weathermcp.storage.models import Simulable
+from weathermcp.storage.models import DemoFlagged
 
 
 class Status(models.TextChoices):
@@ -10,7 +10,7 @@ class Status(models.TextChoices):
     UNKNOWN = "unknown"
 
 
-class CheckDay(Simulable):
+class CheckDay(DemoFlagged):
     """How often a check ran and passed on one UTC day."""
 
     name = models.CharField(max_length=60)
@@ -28,7 +28,7 @@ class CheckDay(Simulable):
         return f"{self.name} on {self.day}"
 
 
-class Incident(Simulable):
+class Incident(DemoFlagged):
     """A stretch of time in which a check failed."""
 
     name = models.CharField(max_length=60)

@@ -37,7 +37,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Report:
+class StatusReport:
     status: Status
     rows: list[Row]
     metrics: dict[str, float | None] = field(default_factory=dict)
@@ -70,13 +70,13 @@ class Report:
         }
 
 
-def build() -> Report:
+def build() -> StatusReport:
     results = checks.all_results()
     status = checks.overall(results)
     if status == Status.DOWN:
-        return Report(status, [Row(result, []) for result in results])
+        return StatusReport(status, [Row(result, []) for result in results])
     incidents = list(Incident.objects.in_this_mode()[:LATEST_INCIDENTS])
-    return Report(status, _with_uptime(results), _metrics(), incidents)
+    return StatusReport(status, _with_uptime(results), _metrics(), incidents)
 
 
 def _with_uptime(results: list[checks.Result]) -> list[Row]:
@@ -93,8 +93,8 @@ def _with_uptime(results: list[checks.Result]) -> list[Row]:
 
 
 def _metrics() -> dict[str, float | None]:
-    hour, _ = usage.figures(usage.Stretch("minute", 60, time.time()))
-    month, _ = usage.figures(usage.Stretch("day", UPTIME_DAYS, time.time()))
+    hour, _ = usage.figures(usage.RecentSpans("minute", 60, time.time()))
+    month, _ = usage.figures(usage.RecentSpans("day", UPTIME_DAYS, time.time()))
     return {
         "availability_percent": _rounded(month.answered_percent),
         "requests_last_hour": hour.calls,

@@ -7,9 +7,9 @@ from typing import Any
 
 import orjson
 
+from weathermcp.core.logs import new_request_id
+from weathermcp.core.redaction import redact
 from weathermcp.history.models import Outcome
-from weathermcp.logs import new_request_id
-from weathermcp.redaction import redact
 from weathermcp.storage.models import is_demo
 
 MAX_ARGUMENTS = 2000

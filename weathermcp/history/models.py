@@ -1,7 +1,7 @@
 from django.db import models
 
 from weathermcp.keys.models import ApiKey
-from weathermcp.storage.models import Simulable
+from weathermcp.storage.models import DemoFlagged
 
 
 class Outcome(models.TextChoices):
@@ -13,7 +13,7 @@ class Outcome(models.TextChoices):
     SERVER_ERROR = "server_error", "Server error"
 
 
-class Record(Simulable):
+class Record(DemoFlagged):
     class Cache(models.TextChoices):
         HIT = "hit"
         MISS = "miss"
@@ -57,7 +57,7 @@ class Record(Simulable):
         return self.request_id
 
 
-class Tally(Simulable):
+class Tally(DemoFlagged):
     """How many requests of one kind came in one minute, hour or day."""
 
     class Dimension(models.TextChoices):

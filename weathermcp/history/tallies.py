@@ -7,10 +7,10 @@ from typing import Any
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Tally
 from weathermcp.storage import bulk
-from weathermcp.storage.counters import Period, start_of
+from weathermcp.storage.counters import Span, start_of
 from weathermcp.storage.statements import Statement
 
-SPANS: tuple[Period, ...] = ("day", "hour", "minute")
+SPANS: tuple[Span, ...] = ("day", "hour", "minute")
 # Upper bounds. The last bucket also takes anything slower.
 LATENCY_BUCKETS_MS = (1, 2, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 15_000)
 

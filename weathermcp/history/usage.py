@@ -9,7 +9,7 @@ from django.db.models import F, Max, QuerySet, Sum
 
 from weathermcp.history.models import Outcome, Record, Tally
 from weathermcp.history.tallies import LATENCY_BUCKETS_MS
-from weathermcp.storage.counters import SECONDS, Period, start_of
+from weathermcp.storage.counters import SECONDS, Span, start_of
 
 Dimension = Tally.Dimension
 
@@ -23,10 +23,10 @@ class Ranked(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stretch:
+class RecentSpans:
     """The latest `length` minutes, hours or days, the unfinished one included."""
 
-    span: Period
+    span: Span
     length: int
     now: float
 
@@ -73,11 +73,11 @@ class Figures:
         return None
 
 
-def figures(stretch: Stretch) -> tuple[Figures, dict[int, Figures]]:
-    """The figures for the whole stretch, and for each step of it."""
-    whole, steps = Figures(), {starts: Figures() for starts in stretch.steps}
+def figures(recent: RecentSpans) -> tuple[Figures, dict[int, Figures]]:
+    """The figures for the whole recent, and for each step of it."""
+    whole, steps = Figures(), {starts: Figures() for starts in recent.steps}
     dimensions = (Dimension.OUTCOME, Dimension.CACHE, Dimension.LATENCY, Dimension.AVAILABILITY)
-    rows = stretch.tallies().filter(dimension__in=dimensions, starts__lte=stretch.steps[-1])
+    rows = recent.tallies().filter(dimension__in=dimensions, starts__lte=recent.steps[-1])
     for starts, dimension, value, calls in rows.values_list(
         "starts", "dimension", "value", "calls"
     ):

@@ -14,7 +14,7 @@ from functools import cache
 import structlog
 from django import db
 
-from weathermcp import logs
+from weathermcp.core import logs
 from weathermcp.history import tallies
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record

@@ -8,9 +8,9 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
+from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys.issuing import digest_of, environment_key
 from weathermcp.keys.models import ApiKey
-from weathermcp.redaction import KEY_PREFIX
 from weathermcp.storage import memory
 
 # Where the WSGI wrapper puts a key that came in the path. No header maps to this name.

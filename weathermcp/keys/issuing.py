@@ -7,8 +7,8 @@ import structlog
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
+from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys.models import ENVIRONMENT_NAME, ApiKey
-from weathermcp.redaction import KEY_PREFIX
 from weathermcp.storage import memory
 
 log = structlog.get_logger()

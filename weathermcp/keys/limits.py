@@ -16,10 +16,10 @@ from datetime import UTC, datetime
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import counters
 from weathermcp.storage.connections import turn_to_write
-from weathermcp.storage.counters import Period, Window
+from weathermcp.storage.counters import Span, Window
 from weathermcp.storage.statements import Statement
 
-PERIODS: tuple[Period, ...] = ("day", "minute")
+PERIODS: tuple[Span, ...] = ("day", "minute")
 MAX_OPEN_REQUESTS = 256  # For one key in one process: a third of the web server's threads.
 # Totals are read afresh when they are older than this, or this close to a limit.
 TRUSTED_SECONDS = 1.0
@@ -109,12 +109,12 @@ def stamp_last_use(key_ids: Iterable[int]) -> None:
             _usage[key_id].stamped_at = time.monotonic()
 
 
-def used(key: ApiKey, period: Period) -> float:
+def used(key: ApiKey, period: Span) -> float:
     window = _window(key.pk, period, time.time())
     return counters.read([window])[window]
 
 
-def _window(key_id: int, period: Period, now: float) -> Window:
+def _window(key_id: int, period: Span, now: float) -> Window:
     return counters.window(f"key:{key_id}", period, now)
 
 

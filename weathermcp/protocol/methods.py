@@ -9,20 +9,20 @@ from weathermcp.protocol import errors
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
 from weathermcp.protocol.jsonrpc import Json
 from weathermcp.protocol.prompts import PROMPTS, Prompt
-from weathermcp.protocol.requests import META, REVISIONS, Request
+from weathermcp.protocol.requests import META, REVISIONS, RpcRequest
 from weathermcp.protocol.resources import RESOURCES, Resource
 from weathermcp.protocol.scopes import SCOPES, Scope
 from weathermcp.protocol.tools import TOOLS, usable_tools
 
 T = TypeVar("T")
 Scopes = Collection[str]
-Method = Callable[[Request, Scopes], Json]
+Method = Callable[[RpcRequest, Scopes], Json]
 
 LIST_TTL_MS = 60_000
 MAX_COMPLETIONS = 100
 
 
-def dispatch(request: Request, scopes: Scopes) -> Json:
+def dispatch(request: RpcRequest, scopes: Scopes) -> Json:
     method = (MODERN_METHODS if request.is_modern else LEGACY_METHODS).get(request.method)
     if method is None:
         status = 404 if request.is_modern else 200
@@ -30,41 +30,41 @@ def dispatch(request: Request, scopes: Scopes) -> Json:
     return _finished(request, method(request, scopes))
 
 
-def error_result(request: Request, error: ToolError) -> Json:
+def error_result(request: RpcRequest, error: ToolError) -> Json:
     # No structuredContent: the TypeScript SDK would check it against the tool's output schema.
     return _finished(request, {"content": [{"type": "text", "text": str(error)}], "isError": True})
 
 
-def initialize(request: Request, scopes: Scopes) -> Json:
+def initialize(request: RpcRequest, scopes: Scopes) -> Json:
     return {"protocolVersion": request.revision, "serverInfo": _server_info()} | _offer(scopes)
 
 
-def discover(request: Request, scopes: Scopes) -> Json:
+def discover(request: RpcRequest, scopes: Scopes) -> Json:
     return _cacheable(request, {"supportedVersions": list(REVISIONS)} | _offer(scopes))
 
 
-def ping(request: Request, scopes: Scopes) -> Json:
+def ping(request: RpcRequest, scopes: Scopes) -> Json:
     return {}
 
 
-def list_tools(request: Request, scopes: Scopes) -> Json:
+def list_tools(request: RpcRequest, scopes: Scopes) -> Json:
     return _only_page(request, "tools", [tool.listing for tool in usable_tools(scopes)])
 
 
-def call_tool(request: Request, scopes: Scopes) -> Json:
+def call_tool(request: RpcRequest, scopes: Scopes) -> Json:
     tool = _find(TOOLS, request.params.get("name"), "Unknown tool. tools/list names them all.")
     return tool.call(request.params.get("arguments"), scopes)
 
 
-def list_resources(request: Request, scopes: Scopes) -> Json:
+def list_resources(request: RpcRequest, scopes: Scopes) -> Json:
     return _only_page(request, "resources", _resources(scopes, templates=False))
 
 
-def list_resource_templates(request: Request, scopes: Scopes) -> Json:
+def list_resource_templates(request: RpcRequest, scopes: Scopes) -> Json:
     return _only_page(request, "resourceTemplates", _resources(scopes, templates=True))
 
 
-def read_resource(request: Request, scopes: Scopes) -> Json:
+def read_resource(request: RpcRequest, scopes: Scopes) -> Json:
     uri = request.params.get("uri")
     if not isinstance(uri, str):
         raise RpcError(errors.INVALID_PARAMS, "The uri must be a string.")
@@ -77,18 +77,18 @@ def read_resource(request: Request, scopes: Scopes) -> Json:
     raise RpcError(not_found, "Resource not found.", data={"uri": uri})
 
 
-def list_prompts(request: Request, scopes: Scopes) -> Json:
+def list_prompts(request: RpcRequest, scopes: Scopes) -> Json:
     usable = [prompt.listing for prompt in PROMPTS.values() if prompt.scope.name in scopes]
     return _only_page(request, "prompts", usable)
 
 
-def get_prompt(request: Request, scopes: Scopes) -> Json:
+def get_prompt(request: RpcRequest, scopes: Scopes) -> Json:
     prompt = _find(PROMPTS, request.params.get("name"), "Unknown prompt.")
     _require(prompt.scope, scopes)
     return _run(prompt.get, request.params.get("arguments"), errors.INVALID_PARAMS)
 
 
-def complete(request: Request, scopes: Scopes) -> Json:
+def complete(request: RpcRequest, scopes: Scopes) -> Json:
     target: Prompt | Resource
     match request.params.get("ref"):
         case {"type": "ref/prompt", "name": name}:
@@ -121,18 +121,18 @@ LEGACY_METHODS = _COMMON_METHODS | {"initialize": initialize, "ping": ping}
 MODERN_METHODS = _COMMON_METHODS | {"server/discover": discover}
 
 
-def _finished(request: Request, result: Json) -> Json:
+def _finished(request: RpcRequest, result: Json) -> Json:
     if not request.is_modern:
         return result
     return result | {"resultType": "complete", "_meta": {META + "serverInfo": _server_info()}}
 
 
-def _cacheable(request: Request, result: Json, ttl_ms: int = LIST_TTL_MS) -> Json:
+def _cacheable(request: RpcRequest, result: Json, ttl_ms: int = LIST_TTL_MS) -> Json:
     # Private, because everything depends on the key's scopes.
     return result | {"ttlMs": ttl_ms, "cacheScope": "private"} if request.is_modern else result
 
 
-def _only_page(request: Request, field: str, items: list[Json]) -> Json:
+def _only_page(request: RpcRequest, field: str, items: list[Json]) -> Json:
     if request.params.get("cursor"):
         raise RpcError(errors.INVALID_PARAMS, "Invalid cursor: the whole list fits one page.")
     return _cacheable(request, {field: items})

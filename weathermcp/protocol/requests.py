@@ -33,7 +33,7 @@ class Headers:
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class RpcRequest:
     id: RequestId | None  # None for a notification or a client's response: neither is answered.
     method: str
     params: Json
@@ -51,12 +51,12 @@ class Request:
         return " ".join(str(info[part]) for part in ("name", "version") if part in info)
 
 
-def read(message: Any, headers: Headers | None) -> Request:
+def read(message: Any, headers: Headers | None) -> RpcRequest:
     if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
         raise jsonrpc.invalid('A message must be an object with "jsonrpc": "2.0".')
     declared = headers.version if headers else None
     if "method" not in message and ("result" in message or "error" in message):
-        return Request(None, "", {}, declared or ASSUMED, is_modern=False)
+        return RpcRequest(None, "", {}, declared or ASSUMED, is_modern=False)
 
     method, params, request_id = (
         message.get("method"),
@@ -74,14 +74,14 @@ def read(message: Any, headers: Headers | None) -> Request:
     meta = _object(params.get("_meta"))
     if META + "protocolVersion" in meta or (declared and declared not in LEGACY):
         revision = meta.get(META + "protocolVersion", declared)
-        return Request(request_id, method, params, str(revision), is_modern=True)
+        return RpcRequest(request_id, method, params, str(revision), is_modern=True)
     if method == "initialize":
         wanted = params.get("protocolVersion")
         declared = wanted if wanted in LEGACY else LEGACY[0]
-    return Request(request_id, method, params, declared or ASSUMED, is_modern=False)
+    return RpcRequest(request_id, method, params, declared or ASSUMED, is_modern=False)
 
 
-def check(request: Request, headers: Headers | None) -> None:
+def check(request: RpcRequest, headers: Headers | None) -> None:
     """Refuse a modern request that breaks the rules, in the order that clients expect."""
     if not request.is_modern:
         return
@@ -109,7 +109,7 @@ def check_batch(messages: list[Any], headers: Headers | None) -> None:
         raise jsonrpc.invalid("initialize cannot be part of a batch.")
 
 
-def _check_headers(request: Request, headers: Headers) -> None:
+def _check_headers(request: RpcRequest, headers: Headers) -> None:
     pairs: dict[str, tuple[str | None, Any]] = {
         "MCP-Protocol-Version": (headers.version, request.revision),
         "Mcp-Method": (headers.method, request.method),

@@ -1,1 +1,1 @@
-"""Running the service: `serve`, `stdio`, `doctor`, and the host for the simulators."""
+"""Running the service: `serve`, `stdio` and `doctor`."""

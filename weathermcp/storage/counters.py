@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from weathermcp.storage.models import Counter
 from weathermcp.storage.statements import Statement, execute
 
-Period = Literal["second", "minute", "hour", "day", "month", "ever"]
+Span = Literal["second", "minute", "hour", "day", "month", "ever"]
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400}
 
 # A process whose clock is a little behind adds to the newer window and cannot reset it.
@@ -28,11 +28,11 @@ class Window(NamedTuple):
     starts: int
 
 
-def window(subject: str, period: Period, now: float) -> Window:
+def window(subject: str, period: Span, now: float) -> Window:
     return Window(f"{subject}:{period}", start_of(period, now))
 
 
-def start_of(period: Period, now: float) -> int:
+def start_of(period: Span, now: float) -> int:
     if period == "ever":
         return 0
     if period == "month":
@@ -40,7 +40,7 @@ def start_of(period: Period, now: float) -> int:
     return int(now) - int(now) % SECONDS[period]
 
 
-def seconds_left(period: Period, now: float) -> float:
+def seconds_left(period: Span, now: float) -> float:
     """How long until the period's next window begins."""
     return start_of(period, start_of(period, now) + SECONDS.get(period, 31 * 86_400)) - now
 

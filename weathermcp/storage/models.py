@@ -16,7 +16,7 @@ class ModeManager(models.Manager[M]):
         return self.filter(simulated=is_demo())
 
 
-class Simulable(models.Model):
+class DemoFlagged(models.Model):
     """Base of everything that `--demo` can store."""
 
     simulated = models.BooleanField(default=is_demo, editable=False)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from weathermcp.storage import counters, leases
 from weathermcp.storage.connections import release, turn_to_write
-from weathermcp.storage.counters import Period, Window
+from weathermcp.storage.counters import Span, Window
 from weathermcp.upstream.errors import Busy
 from weathermcp.upstream.services import Quota
 
 POLL_SECONDS = 0.03
-PAUSABLE: tuple[Period, ...] = ("minute", "hour", "day")
+PAUSABLE: tuple[Span, ...] = ("minute", "hour", "day")
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,13 @@ def spend(quota: Quota, weight: float, priority: Priority) -> None:
         raise Busy(f"our budget of calls for this {over[-1]} is spent", retry=True, wait=wait)
 
 
-def pause(quota: Quota, period: Period) -> None:
+def pause(quota: Quota, period: Span) -> None:
     """Stop all calls until the period ends, because the service has said so."""
     with turn_to_write():
         counters.add({counters.window(_pause_name(quota), period, time.time()): 1})
 
 
-def used(quota: Quota) -> dict[Period, float]:
+def used(quota: Quota) -> dict[Span, float]:
     windows = _windows(quota, time.time())
     totals = counters.read(windows.values())
     return {period: totals[window] for period, window in windows.items()}
@@ -77,7 +77,7 @@ def slot(quota: Quota | None, priority: Priority, deadline: float) -> Iterator[N
     raise Busy("too many calls to it are waiting")
 
 
-def _windows(quota: Quota, now: float) -> dict[Period, Window]:
+def _windows(quota: Quota, now: float) -> dict[Span, Window]:
     subject = leases.in_this_mode(f"quota:{quota.name}")
     return {period: counters.window(subject, period, now) for period in quota.limits}
 

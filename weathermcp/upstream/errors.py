@@ -1,6 +1,6 @@
 """Every message here is a plain reason that is safe to show: no URL and no upstream text."""
 
-from weathermcp.storage.counters import Period
+from weathermcp.storage.counters import Span
 
 
 class UpstreamError(Exception):
@@ -27,7 +27,7 @@ class Unresponsive(Outage):
 class QuotaSpent(Outage):
     """The service wants no calls from any of our processes until this minute, hour or day ends."""
 
-    def __init__(self, period: Period) -> None:
+    def __init__(self, period: Span) -> None:
         super().__init__(f"its quota for the {period} is used up")
         self.period = period
 

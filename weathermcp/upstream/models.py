@@ -1,9 +1,9 @@
 from django.db import models
 
-from weathermcp.storage.models import Simulable
+from weathermcp.storage.models import DemoFlagged
 
 
-class Observation(Simulable):
+class Observation(DemoFlagged):
     """How the latest call to a service went, whichever process made it."""
 
     service = models.CharField(max_length=60)

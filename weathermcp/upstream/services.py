@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.conf import settings
 
 from weathermcp.protocol.scopes import register
-from weathermcp.storage.counters import Period
+from weathermcp.storage.counters import Span
 from weathermcp.storage.models import is_demo
 
 
@@ -16,7 +16,7 @@ class Quota:
 
     name: str
     title: str
-    limits: Mapping[Period, int]
+    limits: Mapping[Span, int]
     in_flight: int = 0
 
 

@@ -8,7 +8,7 @@ from tools.weather import clock, conditions, sun, totals
 from tools.weather.answers import rows, summaries, wording
 from tools.weather.answers.base import Number, PlaceAnswer, Units, frame
 from tools.weather.cache import Served
-from tools.weather.clock import Window
+from tools.weather.clock import Stretch
 from tools.weather.data import HOUR, Forecast, Moment, Period
 from tools.weather.forecasts import forecast_for
 from tools.weather.mcp.arguments import WEATHER, AtPlace
@@ -78,13 +78,15 @@ def get_weather(arguments: AtPlace) -> Weather:
 
 def _answer(resolved: Resolved, served: Served[Forecast], system: System) -> Weather:
     place, forecast, now = resolved.place, served.stored.data, int(time.time())
-    upcoming = totals.overlapping(forecast.periods, Window(now, now + (HOURS_AHEAD - 1) * HOUR + 1))
+    upcoming = totals.overlapping(
+        forecast.periods, Stretch(now, now + (HOURS_AHEAD - 1) * HOUR + 1)
+    )
     if not upcoming:
         raise Unavailable(
             "The weather forecast is unavailable right now. Try again in a few minutes."
         )
     current = _current(_moment(forecast, upcoming[0], now), place, system)
-    ahead = Window(upcoming[0].start, upcoming[0].start + HOURS_AHEAD * HOUR)
+    ahead = Stretch(upcoming[0].start, upcoming[0].start + HOURS_AHEAD * HOUR)
     summed = totals.sum_up(upcoming, incomplete=totals.is_incomplete(upcoming, ahead))
     summed = replace(summed, apparent_min=None)  # The summary has a "feels like" already.
     today = rows.day_totals(forecast.periods, clock.local(now, place.zone).date(), place)

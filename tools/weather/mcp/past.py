@@ -16,7 +16,7 @@ from tools.weather.answers.base import (
     within_size,
 )
 from tools.weather.answers.months import MonthRow, month_row, months_as_text
-from tools.weather.clock import Window
+from tools.weather.clock import Stretch
 from tools.weather.mcp.arguments import WEATHER, AtPlace
 from tools.weather.places.location import Location
 from tools.weather.places.resolution import Resolved
@@ -94,7 +94,7 @@ def _by_day(
         kind, place, lambda _: archive.fetch_hours(place, first, last), f"{first} {last}"
     )
     periods = served.stored.data.periods
-    whole = Window(
+    whole = Stretch(
         clock.window(first, clock.ALL_DAY, place.zone).start,
         clock.window(last, clock.ALL_DAY, place.zone).end,
     )

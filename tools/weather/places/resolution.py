@@ -19,7 +19,7 @@ from weathermcp.storage import bulk
 from weathermcp.storage.connections import turn_to_write
 from weathermcp.storage.memory import Memory
 from weathermcp.storage.models import is_demo
-from weathermcp.upstream import flight
+from weathermcp.upstream import single_flight
 from weathermcp.upstream.errors import UpstreamError
 
 FOUND_SECONDS = 30 * 86_400
@@ -111,7 +111,7 @@ def _look_up(text: str) -> _Known | None:
         return earlier if earlier and earlier.fresh_until > time.time() else None
 
     with suppress(UpstreamError):
-        return stored() or flight.once(
+        return stored() or single_flight.once(
             f"lookup:{digest}", stored=stored, fetch=lambda: _search_and_store(text, earlier)
         )
     return earlier

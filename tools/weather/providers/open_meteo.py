@@ -12,7 +12,7 @@ from tools.weather.data import HOUR, Day, Moment, Period
 from tools.weather.places.coordinates import degrees
 from tools.weather.places.location import Location
 from weathermcp.protocol.trace import WORK_SECONDS
-from weathermcp.storage.counters import Period as QuotaPeriod
+from weathermcp.storage.counters import Span
 from weathermcp.upstream import budget, client
 from weathermcp.upstream.errors import Outage, QuotaSpent
 from weathermcp.upstream.services import Quota, Service
@@ -22,9 +22,9 @@ T = TypeVar("T")
 Json = dict[str, Any]
 Names = Mapping[str, str]  # Our names for values, by Open-Meteo's.
 
-FREE_LIMITS: dict[QuotaPeriod, int] = {"minute": 600, "hour": 5000, "day": 10_000, "month": 300_000}
+FREE_LIMITS: dict[Span, int] = {"minute": 600, "hour": 5000, "day": 10_000, "month": 300_000}
 # Paid plans differ, and have no limit for short periods. Use is still counted.
-PAID_LIMITS: dict[QuotaPeriod, int] = {"day": 0, "month": 0}
+PAID_LIMITS: dict[Span, int] = {"day": 0, "month": 0}
 FREE_IN_FLIGHT = 4  # One under their five: a call that we gave up on may still be in their queue.
 
 PERIOD_NAMES = {
@@ -40,7 +40,7 @@ PERIOD_NAMES = {
 }
 # Open-Meteo stamps these with the end of their hour.
 _OF_THE_HOUR_BEFORE = ("precipitation", "precipitation_probability", "snowfall", "wind_gusts")
-_SPENT: dict[str, QuotaPeriod] = {"Minutely": "minute", "Hourly": "hour", "Daily": "day"}
+_SPENT: dict[str, Span] = {"Minutely": "minute", "Hourly": "hour", "Daily": "day"}
 
 
 def is_paid() -> bool:

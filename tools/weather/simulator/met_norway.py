@@ -9,7 +9,7 @@ from typing import Any
 
 from tools.weather.simulator import sky
 from tools.weather.totals import combined
-from weathermcp.runtime.simulator import Call, Response
+from weathermcp.simulation.host import Incoming, Response
 
 HOUR = 3600
 HOURLY_STEPS = 57
@@ -24,7 +24,7 @@ SYMBOLS = {
 }
 
 
-def respond(call: Call) -> Response:
+def respond(call: Incoming) -> Response:
     texts = call.query["lat"], call.query["lon"]
     is_too_precise = any(len(text.partition(".")[2]) > 4 for text in texts)
     if is_too_precise or call.headers.get("User-Agent", "python").startswith("python"):

@@ -4,7 +4,7 @@ import time
 from datetime import UTC, datetime
 
 from tools.weather.simulator import sky
-from weathermcp.runtime.simulator import Call, Response
+from weathermcp.simulation.host import Incoming, Response
 
 HOUR = 3600
 ADVISORY_KMH = 38
@@ -12,7 +12,7 @@ ADVISORY_KMH = 38
 COVERED = ((24.4, 49, -125, -66.9), (51, 72, -180, -141), (18, 23, -161, -154), (17, 19, -68, -64))
 
 
-def respond(call: Call) -> Response:
+def respond(call: Incoming) -> Response:
     if call.path != "/alerts/active" or not call.query.keys() <= {"point", "status"}:
         return _problem("Query parameter is not recognized")
     latitude, longitude = map(float, call.query["point"].split(","))

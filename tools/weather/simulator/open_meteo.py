@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from tools.weather.places.coordinates import zone_at
 from tools.weather.simulator import sky
 from tools.weather.totals import combined
-from weathermcp.runtime.simulator import Call, Response
+from weathermcp.simulation.host import Incoming, Response
 
 HOUR, DAY = 3600, 86_400
 LIMITS = {"Minutely": (60, 600), "Hourly": (HOUR, 5000), "Daily": (DAY, 10_000)}
@@ -20,7 +20,7 @@ OFFSHORE_DEGREES = 0.6
 
 
 class Point:
-    def __init__(self, call: Call, latitude: float, longitude: float) -> None:
+    def __init__(self, call: Incoming, latitude: float, longitude: float) -> None:
         if abs(latitude) > 90 or abs(longitude) > 180:
             raise ValueError(f"Latitude must be in range of -90 to 90°. Given: {latitude}.")
         self.latitude, self.longitude = latitude, longitude
@@ -146,19 +146,19 @@ MARINE: dict[str, Variable] = {
 }
 
 
-def forecast(call: Call) -> Response:
+def forecast(call: Incoming) -> Response:
     return _respond(call, "/forecast", FORECAST)
 
 
-def archive(call: Call) -> Response:
+def archive(call: Incoming) -> Response:
     return _respond(call, "/archive", ARCHIVE)
 
 
-def air_quality(call: Call) -> Response:
+def air_quality(call: Incoming) -> Response:
     return _respond(call, "/air-quality", AIR_QUALITY)
 
 
-def marine(call: Call) -> Response:
+def marine(call: Incoming) -> Response:
     return _respond(call, "/marine", MARINE)
 
 
@@ -166,7 +166,7 @@ def error(reason: str, status: int = 400) -> Response:
     return Response({"error": True, "reason": reason}, status)
 
 
-def _respond(call: Call, path: str, variables: Mapping[str, Variable]) -> Response:
+def _respond(call: Incoming, path: str, variables: Mapping[str, Variable]) -> Response:
     if call.path != path:
         return error("Not Found", 404)
     try:
@@ -250,7 +250,7 @@ class _FreeTier:
         self.refusals = 0
 
 
-def _queue_up(call: Call, weight: float) -> Response | None:
+def _queue_up(call: Incoming, weight: float) -> Response | None:
     """One request runs at a time, five may be in flight, and each period has its limit."""
     tier: _FreeTier = call.state.setdefault("open-meteo", _FreeTier())
     if not tier.in_flight.acquire(blocking=False):

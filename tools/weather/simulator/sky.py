@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import NamedTuple
 
-from weathermcp.runtime.simulator import Call
+from weathermcp.simulation.host import Incoming
 
 DAY = 86_400
 YEAR = 365.2425 * DAY
@@ -29,7 +29,7 @@ class Hour(NamedTuple):
     wind_direction: float | None = 270
 
 
-def hours_at(call: Call, latitude: float, longitude: float) -> Callable[[int], Hour]:
+def hours_at(call: Incoming, latitude: float, longitude: float) -> Callable[[int], Hour]:
     """A test can put its own function of latitude, longitude and instant in `state["sky"]`."""
     return cache(partial(call.state.get("sky", hour), latitude, longitude))
 

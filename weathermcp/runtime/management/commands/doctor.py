@@ -2,7 +2,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from weathermcp.runtime import diagnosis, simulator
+from weathermcp.runtime import diagnosis
+from weathermcp.simulation.host import demo_mode
 
 
 class Command(BaseCommand):
@@ -17,7 +18,7 @@ class Command(BaseCommand):
         if demo:
             self.stdout.write("The upstreams are simulated.")
         failures = 0
-        with simulator.demo_mode(demo):
+        with demo_mode(demo):
             for verdict, subject, detail in diagnosis.findings():
                 failures += verdict == "FAIL"
                 line = f"{styles[verdict](verdict.ljust(4))}  {subject}"

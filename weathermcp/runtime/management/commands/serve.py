@@ -9,7 +9,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from weathermcp.health import watchdog
 from weathermcp.keys import issuing
-from weathermcp.runtime import first_start, simulator, supervisor
+from weathermcp.runtime import first_start, supervisor
+from weathermcp.simulation.host import demo_mode
 from weathermcp.storage import schema
 
 
@@ -38,7 +39,7 @@ class Command(BaseCommand):
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # nohup
                 signal.signal(number, lambda *_: stopping.set())
-        with simulator.demo_mode(demo):
+        with demo_mode(demo):
             if serves_web:
                 self.introduce(address, port, demo)
                 threading.Thread(target=watchdog.watch, args=[stopping], daemon=True).start()

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from weathermcp import environment
+from weathermcp.core import environment
 from weathermcp.gateway import stdio
 from weathermcp.protocol.scopes import SCOPES, default_scopes
-from weathermcp.runtime import simulator
+from weathermcp.simulation.host import demo_mode
 from weathermcp.storage import schema
 
 
@@ -30,5 +30,5 @@ class Command(BaseCommand):
             stdio.serve(stdio.Relay(url, environment.header_text("WEATHERMCP_KEY")), output)
             return
         schema.prepare()
-        with simulator.demo_mode(demo):
+        with demo_mode(demo):
             stdio.serve(stdio.Local(scope or default_scopes()), output)

@@ -13,7 +13,7 @@ import orjson
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
-from weathermcp.redaction import redact
+from weathermcp.core.redaction import redact
 
 _readable = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
 

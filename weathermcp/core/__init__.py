@@ -1,0 +1,1 @@
+"""What every other package may use: the deadline, the environment, logs and redaction."""

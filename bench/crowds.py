@@ -7,7 +7,7 @@ from collections import Counter
 
 from bench import load, rig
 from tests.harness.programs import wait_until
-from tools.weather.simulator.sky import Hour
+from tools.weather.sources.made_up_weather import Hour
 from weathermcp.upstream.services import SERVICES
 
 

@@ -17,7 +17,7 @@ from tests.harness.client import Client
 from tests.harness.needs import need
 from tests.harness.processes import Server
 from tests.harness.upstreams import simulated_upstreams
-from tools.weather.simulator.sky import Hour
+from tools.weather.sources.made_up_weather import Hour
 from weathermcp.history import refusals
 from weathermcp.keys import issuing, limits
 from weathermcp.keys.models import ApiKey

@@ -12,12 +12,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.harness.client import Client, message
-from tools.weather import clock as wall_clock
-from tools.weather import dates, totals
-from tools.weather.data import Period
-from tools.weather.places import names
-from tools.weather.simulator.sky import Hour
-from tools.weather.units import SYSTEMS
+from tools.weather.domain import clock as wall_clock
+from tools.weather.domain import dates, names, totals
+from tools.weather.domain.readings import Period
+from tools.weather.domain.units import SYSTEMS
+from tools.weather.sources.made_up_weather import Hour
 from weathermcp.protocol import ToolError
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS

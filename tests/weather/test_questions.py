@@ -5,7 +5,7 @@ import json
 import jsonschema
 import pytest
 
-from tools.weather.simulator.sky import Hour
+from tools.weather.sources.made_up_weather import Hour
 
 
 @pytest.fixture(autouse=True)

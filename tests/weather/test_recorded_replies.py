@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.harness.needs import facts
-from tools.weather.providers import met_norway
+from tools.weather.sources.met_norway import client as met_norway
 from weathermcp.simulation.host import Response
 
 

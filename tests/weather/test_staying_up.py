@@ -9,8 +9,8 @@ from django.db import connection
 from tests.harness.programs import wait_until
 from tools.weather import tasks
 from tools.weather.models import City, Lookup, Place, Report
-from tools.weather.providers import open_meteo
-from tools.weather.simulator import open_meteo as simulated
+from tools.weather.sources.open_meteo import client as open_meteo
+from tools.weather.sources.open_meteo import simulator as simulated
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
 from weathermcp.upstream import breaker, budget
@@ -42,7 +42,7 @@ def places_asked(behaviour):
     "fault", ["error", "html", "half", "drop", "huge", "hang", "trickle", "trickle-headers"]
 )
 def test_any_fault_fails_over_and_is_never_cached(mcp, primary, monkeypatch, fault):
-    monkeypatch.setattr("tools.weather.providers.forecast.SECONDS", 1.5)
+    monkeypatch.setattr("tools.weather.sources.open_meteo.forecast.SECONDS", 1.5)
     primary.fault = fault
     assert provider(mcp) == "met-norway"
     assert Report.objects.get().provider == "met-norway"
@@ -181,7 +181,7 @@ def test_simultaneous_misses_make_one_call(mcp, primary, upstreams):
 
 def test_a_crowd_of_cold_places_is_batched_inside_the_free_tiers_cap(mcp, primary, upstreams):
     upstreams.enforce_limits, primary.delay = True, 0.3
-    upstreams.state["sky"] = lambda latitude, longitude, at: simulated.sky.Hour(
+    upstreams.state["sky"] = lambda latitude, longitude, at: simulated.made_up_weather.Hour(
         temperature=latitude
     )
     with ThreadPoolExecutor(30) as pool:
@@ -194,7 +194,7 @@ def test_a_crowd_of_cold_places_is_batched_inside_the_free_tiers_cap(mcp, primar
 def test_popular_and_pinned_places_are_refreshed_before_they_expire(
     mcp, primary, clock, monkeypatch
 ):
-    monkeypatch.setattr("tools.weather.refresh.POPULAR_FREE", 1)
+    monkeypatch.setattr("tools.weather.datasets.refresh.POPULAR_FREE", 1)
     clock("2026-12-25T10:00Z")
     for city in ("London", "London", "Oslo", "Rome"):
         provider(mcp, city)
@@ -232,7 +232,7 @@ def test_refresh_gives_way_to_callers_without_changing_provider(
     clock("2026-12-25T10:00Z")
     provider(mcp)
     clock("2026-12-25T10:28Z")
-    monkeypatch.setattr("tools.weather.providers.forecast.SECONDS", 0.5)
+    monkeypatch.setattr("tools.weather.sources.open_meteo.forecast.SECONDS", 0.5)
     with budget.slot(open_meteo.quota(), budget.LIVE, time.monotonic() + 30):
         tasks.refresh_forecasts()
     assert (len(primary.calls), len(backup.calls)) == (1, 0)

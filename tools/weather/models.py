@@ -1,8 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
-from tools.weather.places.location import Location
-from tools.weather.places.names import key_of
+from tools.weather.domain.location import Location
+from tools.weather.domain.names import key_of
 from weathermcp.storage.models import DemoFlagged
 
 

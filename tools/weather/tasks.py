@@ -3,8 +3,8 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from tools.weather import refresh
-from tools.weather.kinds import KINDS
+from tools.weather.datasets import refresh
+from tools.weather.datasets.catalogue import KINDS
 from tools.weather.models import Lookup, Place, Report
 from weathermcp.celery import periodic
 from weathermcp.storage import bulk

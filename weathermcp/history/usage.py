@@ -74,7 +74,7 @@ class Figures:
 
 
 def figures(recent: RecentSpans) -> tuple[Figures, dict[int, Figures]]:
-    """The figures for the whole recent, and for each step of it."""
+    """The figures for all those spans together, and for each one."""
     whole, steps = Figures(), {starts: Figures() for starts in recent.steps}
     dimensions = (Dimension.OUTCOME, Dimension.CACHE, Dimension.LATENCY, Dimension.AVAILABILITY)
     rows = recent.tallies().filter(dimension__in=dimensions, starts__lte=recent.steps[-1])

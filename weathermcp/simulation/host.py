@@ -1,7 +1,7 @@
 """A loopback server that stands in for every upstream, and can be made slow or broken.
 
-Each service names a function from `Incoming` to `Response` that speaks the provider's wire format. It
-is served under /<the service's name>. If its module has data to load, it does so in `prepare`.
+Each service names a function from `Incoming` to `Response` that speaks the provider's wire format.
+It is served under /<the service's name>. If its module has data to load, `prepare` does that.
 """
 
 import threading

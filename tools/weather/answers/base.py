@@ -6,14 +6,13 @@ from typing import Annotated, Any, Literal, Self, TypedDict, TypeVar
 
 from pydantic import BaseModel, WithJsonSchema
 
-from tools.weather import clock
 from tools.weather.answers import wording
-from tools.weather.cache import Served
-from tools.weather.data import Data
-from tools.weather.places import names
-from tools.weather.places.location import Location
+from tools.weather.datasets.cache import Served
+from tools.weather.domain import clock, names
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Data
+from tools.weather.domain.units import System
 from tools.weather.places.resolution import Resolved
-from tools.weather.units import System
 from weathermcp.protocol import Answer, ToolError
 from weathermcp.storage.models import is_demo
 

@@ -4,8 +4,8 @@ from pydantic import BaseModel
 
 from tools.weather.answers import wording
 from tools.weather.answers.base import Number, Units
-from tools.weather.data import Month
-from tools.weather.units import PLAIN, System
+from tools.weather.domain.readings import Month
+from tools.weather.domain.units import PLAIN, System
 
 
 class MonthRow(BaseModel):

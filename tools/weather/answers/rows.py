@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from tools.weather import clock, conditions, sun, totals
 from tools.weather.answers import wording
 from tools.weather.answers.base import Number, Units
-from tools.weather.data import Period
-from tools.weather.places.location import Location
-from tools.weather.totals import Totals
-from tools.weather.units import PLAIN, WHOLE, System
+from tools.weather.domain import clock, conditions, sky, totals
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Period
+from tools.weather.domain.totals import Totals
+from tools.weather.domain.units import PLAIN, WHOLE, System
 
 
 class Hour(BaseModel):
@@ -101,7 +101,7 @@ def day_totals(periods: Sequence[Period], when: date, place: Location) -> DayTot
 
 
 def day(summed: DayTotals, place: Location, system: System, *, with_sun: bool = True) -> Day:
-    light = sun.daylight(place, summed.day) if with_sun else sun.Daylight()
+    light = sky.daylight(place, summed.day) if with_sun else sky.Daylight()
     return Day(
         date=summed.day.isoformat(),
         weekday=f"{summed.day:%A}",

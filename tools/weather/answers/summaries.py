@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from itertools import dropwhile
 
-from tools.weather import clock, sun
 from tools.weather.answers import wording
 from tools.weather.answers.rows import DayTotals
-from tools.weather.data import Period
-from tools.weather.places.location import Location
-from tools.weather.totals import Totals
-from tools.weather.units import PLAIN, WHOLE, System, Unit
+from tools.weather.domain import clock, sky
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Period
+from tools.weather.domain.totals import Totals
+from tools.weather.domain.units import PLAIN, WHOLE, System, Unit
 
 FROST_WORTH_DENYING_BELOW = 8
 
@@ -83,7 +83,7 @@ def standout_days(days: Sequence[DayTotals], system: System) -> str:
 
 
 def daylight(place: Location, day: date) -> str:
-    light = sun.daylight(place, day)
+    light = sky.daylight(place, day)
     if light.polar == "polar_night":
         return "Polar night: the sun does not rise, so there is no sunset."
     if light.polar == "midnight_sun":

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from tools.weather import cache, clock, kinds
 from tools.weather.answers import wording
 from tools.weather.answers.base import Number, PlaceAnswer, frame
-from tools.weather.data import HOUR, AirQuality
+from tools.weather.datasets import cache, catalogue
+from tools.weather.domain import clock
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import HOUR, AirQuality
+from tools.weather.domain.totals import combined
+from tools.weather.domain.units import PLAIN, WHOLE
 from tools.weather.mcp.arguments import WEATHER, AtPlace
-from tools.weather.places.location import Location
-from tools.weather.providers import air_quality
-from tools.weather.totals import combined
-from tools.weather.units import PLAIN, WHOLE
+from tools.weather.sources.open_meteo import air_quality
 from weathermcp.protocol import tool
 
 OUTLOOK_DAYS = 3
@@ -104,7 +105,7 @@ def get_air_quality(arguments: AtPlace) -> Air:
     pollutants, and in Europe pollen."""
     resolved = arguments.resolve()
     place = resolved.place
-    served = cache.get(kinds.AIR_QUALITY, place, lambda _: air_quality.fetch(place))
+    served = cache.get(catalogue.AIR_QUALITY, place, lambda _: air_quality.fetch(place))
     current = _current(served.stored.data, place)
     pollen = "No pollen data: it covers only Europe, in season."
     if current.pollen:

@@ -6,13 +6,15 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from tools.weather import cache, clock, kinds
 from tools.weather.answers import wording
 from tools.weather.answers.base import PlaceAnswer, frame
-from tools.weather.data import Alert, Alerts
+from tools.weather.datasets import cache, catalogue
+from tools.weather.domain import clock
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Alert, Alerts
 from tools.weather.mcp.arguments import WEATHER, AtPlace
-from tools.weather.places.location import Location
-from tools.weather.providers import met_norway, nws
+from tools.weather.sources.met_norway import client as met_norway
+from tools.weather.sources.nws import client as nws
 from weathermcp.protocol import tool
 
 NWS_COUNTRIES = {"US", "PR", "VI", "GU", "MP", "AS"}
@@ -56,7 +58,9 @@ def get_alerts(arguments: AtPlace) -> AlertsAnswer:
     resolved = arguments.resolve()
     place = resolved.place
     served = (
-        cache.get(kinds.ALERTS, place, lambda _: _fetch(place)) if _may_be_covered(place) else None
+        cache.get(catalogue.ALERTS, place, lambda _: _fetch(place))
+        if _may_be_covered(place)
+        else None
     )
     if served is None or not served.stored.data.is_covered:
         summary = (

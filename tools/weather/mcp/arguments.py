@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from tools.weather.domain.units import SPELLINGS, SYSTEMS, System
 from tools.weather.places import resolution
-from tools.weather.units import SPELLINGS, SYSTEMS, System
 from weathermcp.protocol import Arguments, scope
 
 WEATHER = scope(

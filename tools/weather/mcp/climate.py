@@ -5,15 +5,16 @@ from statistics import fmean
 
 from pydantic import Field
 
-from tools.weather import cache, dates, kinds
 from tools.weather.answers import summaries, wording
 from tools.weather.answers.base import PlaceAnswer, Units, frame
 from tools.weather.answers.months import MonthRow, month_row, months_as_text
-from tools.weather.data import Month
+from tools.weather.datasets import cache, catalogue
+from tools.weather.domain import dates
+from tools.weather.domain.readings import Month
+from tools.weather.domain.totals import combined
+from tools.weather.domain.units import PLAIN, System
 from tools.weather.mcp.arguments import WEATHER, AtPlace
-from tools.weather.providers import archive
-from tools.weather.totals import combined
-from tools.weather.units import PLAIN, System
+from tools.weather.sources.open_meteo import archive
 from weathermcp.protocol import Unavailable, tool
 
 YEARS = 10
@@ -43,7 +44,10 @@ def get_climate(arguments: ClimateQuestion) -> Climate:
     first, last = date(last_year - YEARS + 1, 1, 1), date(last_year, 12, 31)
     # One costly fetch holds all twelve months.
     served = cache.get(
-        kinds.CLIMATE, place, lambda _: archive.fetch_months(place, first, last), f"{first} {last}"
+        catalogue.CLIMATE,
+        place,
+        lambda _: archive.fetch_months(place, first, last),
+        f"{first} {last}",
     )
     whole = [
         month for month in served.stored.data.months if month.is_whole and month.month in wanted

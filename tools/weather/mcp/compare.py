@@ -8,11 +8,11 @@ from django import db
 from pydantic import BaseModel, Field
 
 from tools.weather.answers import base, rows, summaries, wording
-from tools.weather.forecasts import forecast_for
+from tools.weather.datasets.forecasts import forecast_for
+from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.units import SYSTEMS
 from tools.weather.mcp.arguments import WEATHER, Days, Name, Start, TimeOfDay, UnitsName
-from tools.weather.outlook import Outlook
 from tools.weather.places.resolution import resolve
-from tools.weather.units import SYSTEMS
 from weathermcp.protocol import Answer, Arguments, ToolError, Unavailable, tool
 from weathermcp.storage.connections import release
 
@@ -64,7 +64,7 @@ class ComparisonAnswer(Answer):
 class _Entrant(NamedTuple):
     result: Result
     label: str
-    outlook: Outlook
+    outlook: AskedTime
     source: base.Source
     remarks: list[str]
 
@@ -124,7 +124,7 @@ def _enter(city: str, arguments: Comparison) -> _Entrant | ToolError:
     try:
         resolved = resolve(city)
         place = resolved.place
-        outlook = Outlook.asked(place, arguments.start, arguments.days, arguments.time_of_day)
+        outlook = AskedTime.asked(place, arguments.start, arguments.days, arguments.time_of_day)
         served = forecast_for(place)
         summed = outlook.sum_up(served.stored.data.periods)
     except ToolError as error:

@@ -1,15 +1,15 @@
 from collections.abc import Iterator
 
-from tools.weather import totals
 from tools.weather.answers import rows, summaries, wording
 from tools.weather.answers.base import PlaceAnswer, Units, frame, require_few_rows, within_size
-from tools.weather.cache import Served
-from tools.weather.data import Forecast
-from tools.weather.forecasts import forecast_for
+from tools.weather.datasets.cache import Served
+from tools.weather.datasets.forecasts import forecast_for
+from tools.weather.domain import totals
+from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.readings import Forecast
+from tools.weather.domain.units import System
 from tools.weather.mcp.arguments import WEATHER, AtPlace, Days, Start, TimeOfDay
-from tools.weather.outlook import Outlook
 from tools.weather.places.resolution import Resolved
-from tools.weather.units import System
 from weathermcp.protocol import tool
 
 NARROW_IT = "Ask for fewer days or a shorter time_of_day, or leave time_of_day out for daily rows."
@@ -36,7 +36,9 @@ def get_forecast(arguments: ForecastQuestion) -> ForecastAnswer:
     """The forecast for one place, for any day or hour of the next 16 days, with totals, the driest
     day, sunrise and sunset. Give time_of_day to get hourly rows."""
     resolved = arguments.resolve()
-    outlook = Outlook.asked(resolved.place, arguments.start, arguments.days, arguments.time_of_day)
+    outlook = AskedTime.asked(
+        resolved.place, arguments.start, arguments.days, arguments.time_of_day
+    )
     if outlook.hours:
         require_few_rows(outlook.days * (outlook.hours.end - outlook.hours.first + 1), NARROW_IT)
     served = forecast_for(resolved.place)
@@ -46,7 +48,7 @@ def get_forecast(arguments: ForecastQuestion) -> ForecastAnswer:
 
 
 def _answer(
-    resolved: Resolved, served: Served[Forecast], outlook: Outlook, system: System
+    resolved: Resolved, served: Served[Forecast], outlook: AskedTime, system: System
 ) -> ForecastAnswer:
     place, periods = resolved.place, served.stored.data.periods
     selected = outlook.select(periods)

@@ -3,13 +3,14 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from tools.weather import cache, clock, kinds
 from tools.weather.answers import wording
 from tools.weather.answers.base import Number, PlaceAnswer, frame
-from tools.weather.data import Day, Moment
+from tools.weather.datasets import cache, catalogue
+from tools.weather.domain import clock
+from tools.weather.domain.readings import Day, Moment
+from tools.weather.domain.units import PLAIN, WHOLE, System, compass
 from tools.weather.mcp.arguments import WEATHER, AtPlace
-from tools.weather.providers import marine
-from tools.weather.units import PLAIN, WHOLE, System, compass
+from tools.weather.sources.open_meteo import marine
 from weathermcp.protocol import ToolError, tool
 
 
@@ -61,7 +62,7 @@ def get_marine(arguments: AtPlace) -> Sea:
     Not for navigation."""
     resolved, system = arguments.resolve(), arguments.system
     place = resolved.place
-    served = cache.get(kinds.MARINE, place, lambda _: marine.fetch(place))
+    served = cache.get(catalogue.MARINE, place, lambda _: marine.fetch(place))
     sea = served.stored.data
     if not sea.is_covered:
         raise ToolError(

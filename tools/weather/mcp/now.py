@@ -4,17 +4,17 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from tools.weather import clock, conditions, sun, totals
 from tools.weather.answers import rows, summaries, wording
 from tools.weather.answers.base import Number, PlaceAnswer, Units, frame
-from tools.weather.cache import Served
-from tools.weather.clock import Stretch
-from tools.weather.data import HOUR, Forecast, Moment, Period
-from tools.weather.forecasts import forecast_for
+from tools.weather.datasets.cache import Served
+from tools.weather.datasets.forecasts import forecast_for
+from tools.weather.domain import clock, conditions, sky, totals
+from tools.weather.domain.clock import Stretch
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import HOUR, Forecast, Moment, Period
+from tools.weather.domain.units import PLAIN, WHOLE, System, compass
 from tools.weather.mcp.arguments import WEATHER, AtPlace
-from tools.weather.places.location import Location
 from tools.weather.places.resolution import Resolved
-from tools.weather.units import PLAIN, WHOLE, System, compass
 from weathermcp.protocol import Unavailable, tool
 
 HOURS_AHEAD = 24
@@ -123,7 +123,7 @@ def _current(moment: Moment, place: Location, system: System) -> Current:
         apparent_temperature=system.temperature(value("apparent_temperature")),
         conditions=moment.condition and conditions.in_words(moment.condition),
         condition_code=moment.condition,
-        is_day=bool(value("is_day", sun.is_up(place, moment.time))),
+        is_day=bool(value("is_day", sky.is_up(place, moment.time))),
         humidity=WHOLE(value("humidity")),
         cloud_cover=WHOLE(value("cloud_cover")),
         pressure=system.pressure(value("pressure")),

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from tools.weather import cache, clock, dates, kinds, totals
 from tools.weather.answers import rows, summaries, wording
 from tools.weather.answers.base import (
     PlaceAnswer,
@@ -16,13 +15,15 @@ from tools.weather.answers.base import (
     within_size,
 )
 from tools.weather.answers.months import MonthRow, month_row, months_as_text
-from tools.weather.clock import Stretch
+from tools.weather.datasets import cache, catalogue
+from tools.weather.domain import clock, dates, totals
+from tools.weather.domain.clock import Stretch
+from tools.weather.domain.location import Location
+from tools.weather.domain.totals import combined
+from tools.weather.domain.units import System
 from tools.weather.mcp.arguments import WEATHER, AtPlace
-from tools.weather.places.location import Location
 from tools.weather.places.resolution import Resolved
-from tools.weather.providers import archive
-from tools.weather.totals import combined
-from tools.weather.units import System
+from tools.weather.sources.open_meteo import archive
 from weathermcp.protocol import ToolError, Unavailable, tool
 
 NO_DATA = "The archive has no data for those dates yet. It can lag by a few days."
@@ -56,7 +57,7 @@ def get_weather_history(arguments: PastQuestion) -> PastAnswer:
     resolved = arguments.resolve()
     today = clock.local(time.time(), resolved.place.zone).date()
     first, last = _range(arguments, today)
-    is_recent = (today - last).days <= kinds.REVISED_FOR_DAYS
+    is_recent = (today - last).days <= catalogue.REVISED_FOR_DAYS
     answer = _by_month if arguments.interval == "month" else _by_day
     return answer(resolved, first, last, is_recent, arguments.system)
 
@@ -89,7 +90,7 @@ def _by_day(
     place, days = resolved.place, dates.between(first, last)
     advice = "Ask for a shorter range, or set interval to month."
     require_few_rows(days, advice)
-    kind = kinds.RECENT_DAYS if is_recent else kinds.PAST_DAYS
+    kind = catalogue.RECENT_DAYS if is_recent else catalogue.PAST_DAYS
     served = cache.get(
         kind, place, lambda _: archive.fetch_hours(place, first, last), f"{first} {last}"
     )
@@ -122,7 +123,7 @@ def _by_month(
         range(12 * first.year + first.month, 12 * last.year + last.month + 1),
         "Ask for a shorter range.",
     )
-    kind = kinds.RECENT_MONTHS if is_recent else kinds.PAST_MONTHS
+    kind = catalogue.RECENT_MONTHS if is_recent else catalogue.PAST_MONTHS
     served = cache.get(
         kind, place, lambda _: archive.fetch_months(place, first, last), f"{first} {last}"
     )

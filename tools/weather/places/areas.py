@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from tools.weather.domain.location import Location
+from tools.weather.domain.names import is_short_for, key_of
 from tools.weather.models import Area
 from tools.weather.places import gazetteer
-from tools.weather.places.location import Location
-from tools.weather.places.names import is_short_for, key_of
 from tools.weather.places.qualifiers import Reading
 
 MAJOR_CITY = 200_000

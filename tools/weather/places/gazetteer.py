@@ -4,9 +4,9 @@ from django.db.models import Q
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from tools.weather.domain.location import Location
+from tools.weather.domain.names import key_of, tidy
 from tools.weather.models import Area, City, CityName
-from tools.weather.places.location import Location
-from tools.weather.places.names import key_of, tidy
 
 MAX_COMPLETIONS = 20
 TWO_TYPOS_FROM_LENGTH = 7

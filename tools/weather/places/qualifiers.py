@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from tools.weather.domain.location import Location, distance_km
+from tools.weather.domain.names import key_of, words_of
 from tools.weather.models import Area
 from tools.weather.places import gazetteer
-from tools.weather.places.location import Location, distance_km
-from tools.weather.places.names import key_of, words_of
 
 MAX_QUALIFIERS = 4
 MAX_AREA_WORDS = 8

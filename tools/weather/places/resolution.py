@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
+from tools.weather.domain import coordinates
+from tools.weather.domain.location import Location
+from tools.weather.domain.names import key_of, tidy
 from tools.weather.models import Lookup, Place
-from tools.weather.places import coordinates, gazetteer
-from tools.weather.places.location import Location
-from tools.weather.places.names import key_of, tidy
+from tools.weather.places import gazetteer
 from tools.weather.places.search import Findings, Match, Search
-from tools.weather.providers import geocoder
+from tools.weather.sources.geocoder import client as geocoder
 from weathermcp.protocol import ToolError, Unavailable, trace
 from weathermcp.storage import bulk
 from weathermcp.storage.connections import turn_to_write

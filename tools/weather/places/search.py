@@ -9,12 +9,12 @@ from pydantic import BaseModel, ConfigDict
 from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
+from tools.weather.domain.location import Location, distance_km
+from tools.weather.domain.names import is_short_for, key_of
 from tools.weather.places import areas, gazetteer
 from tools.weather.places.areas import MAJOR_CITY
-from tools.weather.places.location import Location, distance_km
-from tools.weather.places.names import is_short_for, key_of
 from tools.weather.places.qualifiers import Reading, readings
-from tools.weather.providers import geocoder
+from tools.weather.sources.geocoder import client as geocoder
 from weathermcp.upstream.errors import UpstreamError
 
 MAX_MATCHES = 25

@@ -1,0 +1,79 @@
+"""When many places are wanted at once, asks Open-Meteo for them in a few calls.
+
+A lone caller is sent at once. Those who arrive while a call is under way share the next one.
+"""
+
+import contextvars
+import queue
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+
+from django import db
+
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Forecast
+from tools.weather.sources.open_meteo import client as open_meteo
+from tools.weather.sources.open_meteo import forecast
+from weathermcp.protocol import trace
+from weathermcp.upstream import single_flight
+
+MAX_PLACES = 25
+PAID_SENDERS = 16
+KEPT_FOR_FAILOVER_SECONDS = 2.0
+# Or else the first of a crowd would take a sender each, and the rest would wait for them.
+GATHER_SECONDS = 0.1
+
+Batch = list[tuple[Location, Future[Forecast]]]
+
+_waiting: queue.SimpleQueue[tuple[Location, Future[Forecast]]] = queue.SimpleQueue()
+_gathering = threading.Lock()
+_under_way: set[int] = set()  # The threads that are sending.
+
+
+def fetch(place: Location) -> Forecast:
+    result: Future[Forecast] = Future()
+    _waiting.put((place, result))
+    senders = _senders(open_meteo.quota().in_flight or PAID_SENDERS)
+    senders.submit(contextvars.copy_context().run, _send_waiting)
+    try:
+        return single_flight.wait_for(result, trace.time_left() - KEPT_FOR_FAILOVER_SECONDS)
+    finally:
+        result.cancel()  # If it is still waiting, it is no longer wanted.
+
+
+@cache
+def _senders(count: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(count, thread_name_prefix="forecasts")
+
+
+def _gather() -> Batch:
+    batch: Batch = []
+    until = time.monotonic() + (GATHER_SECONDS if _under_way else 0)
+    with suppress(queue.Empty):
+        while len(batch) < MAX_PLACES:
+            place, result = _waiting.get(timeout=max(0, until - time.monotonic()) if batch else 0)
+            if result.set_running_or_notify_cancel():
+                batch.append((place, result))
+    return batch
+
+
+def _send_waiting() -> None:
+    with _gathering:
+        if not (batch := _gather()):
+            return
+        _under_way.add(threading.get_ident())
+    try:
+        with trace.tracing(time.monotonic() + forecast.SECONDS):
+            forecasts = forecast.fetch([place for place, _ in batch])
+    except Exception as error:
+        for _, result in batch:
+            result.set_exception(error)
+    else:
+        for (_, result), fetched in zip(batch, forecasts, strict=True):
+            result.set_result(fetched)
+    finally:
+        _under_way.remove(threading.get_ident())
+        db.connection.close()

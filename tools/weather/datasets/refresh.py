@@ -1,0 +1,113 @@
+"""Fetches the forecasts of popular and pinned places before they expire."""
+
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from datetime import timedelta
+
+import structlog
+from django.conf import settings
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from tools.weather.datasets import cache
+from tools.weather.datasets.catalogue import FORECAST
+from tools.weather.domain.location import Location
+from tools.weather.models import Place, Report
+from tools.weather.sources.met_norway import client as met_norway
+from tools.weather.sources.open_meteo import client as open_meteo
+from tools.weather.sources.open_meteo import forecast
+from weathermcp.history import usage
+from weathermcp.protocol import trace
+from weathermcp.storage import leases, memory
+from weathermcp.upstream import budget
+from weathermcp.upstream.errors import BreakerOpen, Outage, UpstreamError
+
+# With the default lifetimes, thirty places use just under half of the free day's quota.
+POPULAR_FREE, POPULAR_PAID = 30, 500
+DEMAND_HOURS = 24
+PLACES_A_CALL = 10
+LEASE_SECONDS = trace.WORK_SECONDS + 1
+
+log = structlog.get_logger()
+
+
+def demand(limit: int | None = None) -> dict[str, int]:
+    """Recent calls by place id, the busiest first."""
+    recent = usage.RecentSpans("hour", DEMAND_HOURS, time.time()).tallies()
+    return {row.value: row.calls for row in usage.ranking(recent, usage.Dimension.PLACE, limit)}
+
+
+def refresh_due() -> None:
+    popular = demand(POPULAR_PAID if open_meteo.is_paid() else POPULAR_FREE)
+    wanted = Place.objects.in_this_mode().filter(
+        Q(pinned=True) | Q(identifier__in=popular, reports__kind=FORECAST.name)
+    )
+    places = sorted(
+        _due(wanted.distinct()),
+        key=lambda place: (not place.pinned, -popular.get(place.identifier, 0)),
+    )
+    try:
+        refreshed = _refresh_all(places, budget.BACKGROUND)
+    except UpstreamError as error:
+        log.info("refresh stopped", reason=str(error))
+    else:
+        if refreshed:
+            log.info("forecasts refreshed", places=refreshed)
+
+
+def refresh_now(places: Sequence[Place]) -> int:
+    """For an admin, whatever the forecasts' age. Returns how many were refreshed."""
+    try:
+        return _refresh_all(places, budget.LIVE)
+    finally:
+        memory.invalidate()
+
+
+def purge(reports: QuerySet[Report]) -> int:
+    deleted, _ = reports.delete()
+    memory.invalidate()
+    return deleted
+
+
+def _due(places: QuerySet[Place]) -> QuerySet[Place]:
+    """Those whose forecast might not last until the next run has finished."""
+    lasts = settings.FORECAST_FRESH_SECONDS - 1.2 * settings.REFRESH_INTERVAL_SECONDS
+    # At least half an interval, so that a second worker does not repeat the first one's run.
+    cutoff = timezone.now() - timedelta(seconds=max(lasts, settings.REFRESH_INTERVAL_SECONDS / 2))
+    young = Report.objects.filter(kind=FORECAST.name, fetched_at__gt=cutoff)
+    return places.exclude(pk__in=young.values("place"))
+
+
+def _refresh_all(places: Sequence[Place], priority: budget.Priority) -> int:
+    refreshed = 0
+    for first in range(0, len(places), PLACES_A_CALL):
+        with ExitStack() as held, trace.tracing(time.monotonic() + trace.WORK_SECONDS):
+            # The leases that callers take on a miss, so that nobody fetches these places twice.
+            batch = [
+                place
+                for place in places[first : first + PLACES_A_CALL]
+                if held.enter_context(
+                    leases.holding(FORECAST.lease_name(place.location), LEASE_SECONDS)
+                )
+            ]
+            if priority is budget.BACKGROUND:
+                batch = list(_due(Place.objects.filter(pk__in=[place.pk for place in batch])))
+            if batch:
+                refreshed += _refresh([place.location for place in batch], priority)
+    return refreshed
+
+
+def _refresh(places: list[Location], priority: budget.Priority) -> int:
+    try:
+        fetched = dict(zip(places, forecast.fetch(places, priority), strict=True))
+    except (Outage, BreakerOpen):
+        # Only then: while Open-Meteo is merely busy, its longer forecast is worth waiting for.
+        fetched = {}
+        for place in places:
+            stored = cache.read(FORECAST, place)
+            with suppress(UpstreamError):
+                fetched[place] = met_norway.fetch_forecast(place, stored.data if stored else None)
+    for place, data in fetched.items():
+        cache.store(FORECAST, place, data)
+    return len(fetched)

@@ -1,0 +1,1 @@
+"""Weather as codes and figures: places, time, variables and sums. No Django, and no prose."""

@@ -1,0 +1,41 @@
+"""Places given as a latitude and longitude."""
+
+import re
+
+import tzfpy
+
+from tools.weather.domain.location import Location
+from weathermcp.protocol import ToolError
+
+_DEGREES = r"([-+]?[0-9]{1,3}(?:\.[0-9]+)?) ?°?"
+_PAIR = re.compile(rf"\(?{_DEGREES} ?([NS])? ?[,; ] ?{_DEGREES} ?([EW])?\)?", re.IGNORECASE)
+
+
+def parse(text: str) -> Location | None:
+    """The point that text such as "51.5,-0.12" or "33.9 S, 18.4 E" names, if it is such text."""
+    pair = _PAIR.fullmatch(text.replace("\N{MINUS SIGN}", "-"))
+    # "114 55" is a Swedish postcode.
+    if pair is None or text.replace(" ", "").isdigit():
+        return None
+    latitude = -abs(float(pair[1])) if pair[2] in ("S", "s") else float(pair[1])
+    longitude = -abs(float(pair[3])) if pair[4] in ("W", "w") else float(pair[3])
+    if abs(latitude) > 90 or abs(longitude) > 180:
+        raise ToolError("Write the latitude (-90 to 90) first, then the longitude (-180 to 180).")
+    return point(latitude, longitude)
+
+
+def point(latitude: float, longitude: float) -> Location:
+    latitude, longitude = round(latitude, 4) + 0.0, round(longitude, 4) + 0.0  # Never -0.0.
+    text = f"{degrees(latitude)},{degrees(longitude)}"
+    timezone = zone_at(latitude, longitude)
+    return Location(id=text, name=text, latitude=latitude, longitude=longitude, timezone=timezone)
+
+
+def zone_at(latitude: float, longitude: float) -> str:
+    """From a map on this machine, so that it is known when the upstreams are down."""
+    return tzfpy.get_tz(longitude, latitude) or f"Etc/GMT{-round(longitude / 15):+}"
+
+
+def degrees(value: float) -> str:
+    """At most four decimals and no exponent, as MET Norway and the NWS demand."""
+    return f"{value:.4f}".rstrip("0").rstrip(".")

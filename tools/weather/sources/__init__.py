@@ -1,0 +1,1 @@
+"""A folder for each upstream: its client, its parser and its simulator."""

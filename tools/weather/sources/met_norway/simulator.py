@@ -1,0 +1,115 @@
+"""MET Norway's Locationforecast and MetAlerts."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from datetime import UTC, datetime
+from email.utils import formatdate
+from typing import Any
+
+from tools.weather.domain.totals import combined
+from tools.weather.sources import made_up_weather
+from weathermcp.simulation.host import Incoming, Response
+
+HOUR = 3600
+HOURLY_STEPS = 57
+DAYS = 9
+EXPIRES_SECONDS = 32 * 60
+MAX_A_SECOND = 20
+GALE_KMH = 38
+SYMBOLS = {
+    **{0: "clearsky_day", 1: "fair_day", 2: "partlycloudy_day", 3: "cloudy", 45: "fog"},
+    **{61: "lightrain", 63: "rain", 65: "heavyrain", 71: "lightsnow", 73: "snow", 75: "heavysnow"},
+    **{80: "lightrainshowers_day", 95: "rainandthunder"},
+}
+
+
+def respond(call: Incoming) -> Response:
+    texts = call.query["lat"], call.query["lon"]
+    is_too_precise = any(len(text.partition(".")[2]) > 4 for text in texts)
+    if is_too_precise or call.headers.get("User-Agent", "python").startswith("python"):
+        return Response(b"<html><h1>403 Forbidden</h1></html>", 403)
+    if call.enforce_limits:
+        seen = call.state.setdefault("met-norway", Counter())
+        seen[second := int(time.time())] += 1
+        if seen[second] > MAX_A_SECOND:
+            return Response(b"<html><h1>429 Too Many Requests</h1></html>", 429)
+
+    hour = made_up_weather.hours_at(call, *map(float, texts))
+    this_hour = int(time.time()) // HOUR * HOUR
+    if call.path == "/metalerts/2.0/current.json":
+        return Response({"type": "FeatureCollection", "features": _alerts(hour, this_hour)})
+    if not call.path.startswith("/locationforecast/2.0/"):
+        return Response(b"<html><h1>404 Not Found</h1></html>", 404)
+    headers = {
+        "Last-Modified": formatdate(this_hour, usegmt=True),
+        "Expires": formatdate(time.time() + EXPIRES_SECONDS, usegmt=True),
+    }
+    if call.headers.get("If-Modified-Since") == headers["Last-Modified"]:
+        return Response(b"", 304, headers)
+    geometry = {"type": "Point", "coordinates": [float(texts[1]), float(texts[0]), 0]}
+    properties = {"meta": {"updated_at": _iso(this_hour)}, "timeseries": _steps(hour, this_hour)}
+    return Response(
+        {"type": "Feature", "geometry": geometry, "properties": properties}, 200, headers
+    )
+
+
+def _steps(hour: Callable[[int], made_up_weather.Hour], first: int) -> list[dict[str, Any]]:
+    six_hourly_from = -(-(first + HOURLY_STEPS * HOUR) // (6 * HOUR)) * 6 * HOUR
+    instants = [
+        *range(first, six_hourly_from, HOUR),
+        *range(six_hourly_from, first + DAYS * 24 * HOUR, 6 * HOUR),
+    ]
+    steps = []
+    for instant in instants:
+        now = hour(instant)
+        details = {
+            "air_temperature": now.temperature,
+            "air_pressure_at_sea_level": now.pressure,
+            "cloud_area_fraction": now.cloud_cover,
+            "relative_humidity": now.humidity,
+            "wind_from_direction": now.wind_direction,
+            "wind_speed": now.wind_speed and round(now.wind_speed / 3.6, 1),
+        }
+        data = {"instant": {"details": _known(details)}}
+        if instant < six_hourly_from:
+            data["next_1_hours"] = _period([now])
+        if instant != instants[-1]:
+            data["next_6_hours"] = _period([hour(instant + HOUR * ahead) for ahead in range(6)])
+        steps.append({"time": _iso(instant), "data": data})
+    return steps
+
+
+def _period(hours: list[made_up_weather.Hour]) -> dict[str, Any]:
+    amount = combined(sum, (hour.precipitation for hour in hours))
+    details = {"precipitation_amount": amount and round(amount, 1)}
+    if len(hours) > 1:
+        details["air_temperature_min"] = combined(min, (hour.temperature for hour in hours))
+        details["air_temperature_max"] = combined(max, (hour.temperature for hour in hours))
+    symbol = SYMBOLS.get(max(hour.code or 0 for hour in hours), "cloudy")
+    return {"summary": {"symbol_code": symbol}, "details": _known(details)}
+
+
+def _alerts(hour: Callable[[int], made_up_weather.Hour], this_hour: int) -> list[dict[str, Any]]:
+    if (hour(this_hour).gusts or 0) < GALE_KMH:
+        return []
+    properties = {
+        "id": f"2.49.0.1.578.0.{this_hour}",
+        "event": "wind",
+        "eventAwarenessName": "Strong wind gusts",
+        "description": "Simulated: strong gusts are expected.",
+        "instruction": "Secure loose objects.",
+        "severity": "Moderate",
+        "status": "Actual",
+        "type": "Alert",
+    }
+    interval = [_iso(this_hour), _iso(this_hour + 6 * HOUR)]
+    return [{"type": "Feature", "properties": properties, "when": {"interval": interval}}]
+
+
+def _known(details: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in details.items() if value is not None}
+
+
+def _iso(instant: int) -> str:
+    return f"{datetime.fromtimestamp(instant, UTC):%Y-%m-%dT%H:%M:%SZ}"

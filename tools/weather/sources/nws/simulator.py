@@ -1,0 +1,49 @@
+"""The National Weather Service's active alerts."""
+
+import time
+from datetime import UTC, datetime
+
+from tools.weather.sources import made_up_weather
+from weathermcp.simulation.host import Incoming, Response
+
+HOUR = 3600
+ADVISORY_KMH = 38
+# South, north, west, east: the lower 48 states, Alaska, Hawaii and Puerto Rico, roughly.
+COVERED = ((24.4, 49, -125, -66.9), (51, 72, -180, -141), (18, 23, -161, -154), (17, 19, -68, -64))
+
+
+def respond(call: Incoming) -> Response:
+    if call.path != "/alerts/active" or not call.query.keys() <= {"point", "status"}:
+        return _problem("Query parameter is not recognized")
+    latitude, longitude = map(float, call.query["point"].split(","))
+    if not any(s <= latitude <= n and w <= longitude <= e for s, n, w, e in COVERED):
+        return _problem('Parameter "point" is invalid: out of bounds')
+
+    this_hour = int(time.time()) // HOUR * HOUR
+    advisory = {
+        "id": f"urn:oid:2.49.0.1.840.0.{this_hour}",
+        "event": "Wind Advisory",
+        "headline": "Simulated Wind Advisory",
+        "description": "* WHAT...Simulated strong gusts.",
+        "instruction": "Secure outdoor objects.",
+        "severity": "Moderate",
+        "status": "Actual",
+        "messageType": "Alert",
+        **{
+            field: datetime.fromtimestamp(this_hour + hours * HOUR, UTC).isoformat()
+            for field, hours in (("onset", 0), ("expires", 2), ("ends", 6))
+        },
+    }
+    is_windy = (
+        made_up_weather.hours_at(call, latitude, longitude)(this_hour).gusts or 0
+    ) >= ADVISORY_KMH
+    features = [{"type": "Feature", "geometry": None, "properties": advisory}] if is_windy else []
+    headers = {"Content-Type": "application/geo+json"}
+    return Response({"type": "FeatureCollection", "features": features}, headers=headers)
+
+
+def _problem(detail: str) -> Response:
+    kind = "https://api.weather.gov/problems/InvalidParameter"
+    return Response(
+        {"title": "Invalid Parameter", "type": kind, "status": 400, "detail": detail}, 400
+    )

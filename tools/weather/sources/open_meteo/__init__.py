@@ -1,0 +1,1 @@
+"""Open-Meteo: forecasts, the archive, air quality and the sea."""

@@ -1,0 +1,39 @@
+"""Open-Meteo's air quality."""
+
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import AirQuality
+from tools.weather.sources.open_meteo import client as open_meteo
+from weathermcp.upstream.services import Service, declare
+
+DAYS = 4
+INDEXES = ("us_aqi", "european_aqi")
+POLLUTANTS = ("pm2_5", "pm10", "ozone", "nitrogen_dioxide", "sulphur_dioxide", "carbon_monoxide")
+PLANTS = ("alder", "birch", "grass", "mugwort", "olive", "ragweed")
+
+_INDEX_NAMES = {name: name for name in INDEXES}
+CURRENT_NAMES = _INDEX_NAMES | {name: name for name in POLLUTANTS}
+HOURLY_NAMES = _INDEX_NAMES | {f"{plant}_pollen": plant for plant in PLANTS}
+
+SERVICE: Service = declare(
+    Service(
+        name="open_meteo_air_quality",
+        title="Open-Meteo air quality",
+        url_setting="OPEN_METEO_AIR_QUALITY_URL",
+        simulator="tools.weather.sources.open_meteo.simulator.air_quality",
+        probe=lambda: open_meteo.probe(SERVICE, "/air-quality", "us_aqi"),
+        quota=open_meteo.quota,
+    )
+)
+
+
+def fetch(place: Location) -> AirQuality:
+    blocks = {"current": CURRENT_NAMES, "hourly": HOURLY_NAMES}
+    return open_meteo.fetch(SERVICE, "/air-quality", [place], parse, blocks=blocks, days=DAYS)[0]
+
+
+def parse(document: open_meteo.Json) -> AirQuality:
+    current = open_meteo.current(document, CURRENT_NAMES)
+    if not current.values:
+        raise ValueError("the reply holds only nulls")
+    hours = open_meteo.hours(document, HOURLY_NAMES)
+    return AirQuality(provider="open-meteo", current=current, hours=hours)

@@ -221,6 +221,23 @@ def test_batches_are_answered_only_in_the_revisions_that_have_them(mcp):
     assert failure(mcp.post([message("initialize")])) == (400, -32600)
 
 
+# What Gemini, the strictest client, accepts.
+PORTABLE_KEYWORDS = {
+    *("type", "description", "default", "enum", "minimum", "maximum"),
+    *("minLength", "maxLength", "pattern", "items", "minItems", "maxItems"),
+    *("properties", "required", "additionalProperties", "maxProperties"),
+}
+
+
+def keywords(schema):
+    inner = [
+        *schema.get("properties", {}).values(),
+        schema.get("items"),
+        schema.get("additionalProperties"),
+    ]
+    return set(schema).union(*(keywords(each) for each in inner if isinstance(each, dict)))
+
+
 def test_published_schemas_are_portable(http, make_key, settings):
     settings.OPENAI_API_KEY = "sk-made-up"
     tools = Client(http, make_key(scopes=list(SCOPES))).rpc("tools/list").json()["result"]["tools"]
@@ -229,8 +246,8 @@ def test_published_schemas_are_portable(http, make_key, settings):
         assert len(tool["annotations"]) == 4
         for schema in (tool["inputSchema"], tool["outputSchema"]):
             assert schema["type"] == "object"
-            for construct in ('"$', "anyOf", "oneOf", "allOf", "null"):
-                assert construct not in json.dumps(schema), tool["name"]
+            assert keywords(schema) <= PORTABLE_KEYWORDS, tool["name"]
+            assert "null" not in json.dumps(schema), tool["name"]
         for argument in tool["inputSchema"]["properties"].values():
             assert isinstance(argument["type"], str)
             assert argument["description"]

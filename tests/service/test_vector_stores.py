@@ -104,7 +104,7 @@ def test_recorded_replies_are_passed_on_whole(mcp, api, tool, capture):
         ),
         ("list", {"after": "vs_a&limit=1"}),
         ("list", {"limit": 101}),
-        ("create", {"expires_after_days": 0}),
+        ("create", {"expires_after_days": -1}),
         ("create", {"expires_after_days": 366}),
         ("create", {"metadata": {str(n): "" for n in range(17)}}),
         ("create", {"metadata": {"k" * 65: ""}}),

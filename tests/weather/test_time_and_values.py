@@ -115,6 +115,13 @@ def test_in_history_names_mean_the_latest_past_day(mcp, clock, start, first, las
         ("today", "2-5pm", "25T14", 3),
         ("today", "11 to 2pm", "25T11", 3),
         ("today", "18:00-20:30", "25T18", 3),
+        ("today", "9am-5", "25T09", 8),
+        ("today", "9am-11", "25T09", 2),
+        ("today", "noon to 5", "25T12", 5),
+        ("today", "6pm-12", "25T18", 6),
+        ("today", "10pm-6", "25T22", 8),
+        ("today", "9am-17", "25T09", 8),
+        ("today", "9-9:30pm", "25T21", 1),
         ("today", "18-24", "25T18", 6),
         ("today", "22-06", "25T22", 8),
         ("tonight", "2am", "26T02", 1),
@@ -169,6 +176,9 @@ def test_units_are_understood(mcp, units, symbol):
         ({"start": "20 Dec", "end": "25 Dec"}, "2026-12-20", "2026-12-24"),
         ({"start": "February 2024"}, "2024-02-01", "2024-02-29"),
         ({"start": "2025-03"}, "2025-03-01", "2025-03-31"),
+        ({"start": "this month"}, "2026-12-01", "2026-12-24"),
+        ({"start": "last month", "end": "this month"}, "2026-11-01", "2026-12-24"),
+        ({"start": "this weekend"}, "2026-12-19", "2026-12-20"),
         ({"start": "last month"}, "2026-11-01", "2026-11-30"),
     ],
 )
@@ -189,6 +199,15 @@ def test_ranges_in_history(mcp, clock, arguments, first, last):
 def test_in_the_small_hours_the_summary_says_which_night_it_means(mcp, clock, arguments, words):
     clock("2026-12-25T01:30Z")
     assert words in mcp.answer("get_forecast", city="London", **arguments)["summary"]
+
+
+def test_in_history_this_means_the_one_that_holds_today(mcp, clock):
+    clock("2026-11-01T12:00Z")  # A Sunday.
+    assert dates(mcp.answer("get_weather_history", city="Oslo", start="this weekend")) == [
+        "2026-10-31"
+    ]
+    for start in ("this month", "this Sunday"):
+        assert "ends yesterday" in mcp.refusal("get_weather_history", city="Oslo", start=start)
 
 
 def test_a_skipped_hour_among_several_days_is_left_out(mcp, clock):

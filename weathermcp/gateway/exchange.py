@@ -13,8 +13,10 @@ from weathermcp.history.models import Outcome
 from weathermcp.keys import limits
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol import errors, jsonrpc, methods, requests, trace
+from weathermcp.protocol.arguments import Arguments, without_client_additions
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
 from weathermcp.protocol.jsonrpc import Json, RequestId
+from weathermcp.protocol.prompts import PROMPTS
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.storage import memory
 from weathermcp.storage.connections import UNAVAILABLE
@@ -195,14 +197,17 @@ def _describe(request: requests.RpcRequest, entry: Entry) -> None:
         entry.client = storable(client)
     if request.method not in requests.METERED:
         return
-    name = request.params.get("name")
-    if request.method == "tools/call" and isinstance(name, str) and name in TOOLS:
-        entry.tool = TOOLS[name].name
-        entry.arguments = storable_arguments(request.params.get("arguments"))
-    else:
-        # An unknown name stays out of `tool`, where it would become a label in the metrics.
-        params = {name: value for name, value in request.params.items() if name != "_meta"}
-        entry.arguments = storable_arguments(params)
+    name, sent = str(request.params.get("name")), request.params.get("arguments")
+    if request.method == "tools/call" and (tool := TOOLS.get(name)):
+        entry.tool = tool.name
+        entry.arguments = storable_arguments(without_client_additions(sent, tool.arguments))
+        return
+    # An unknown name stays out of `tool`, where it would become a label in the metrics.
+    params = {name: value for name, value in request.params.items() if name != "_meta"}
+    if sent:
+        declared = PROMPTS[name].arguments if name in PROMPTS else Arguments
+        params["arguments"] = without_client_additions(sent, declared)
+    entry.arguments = storable_arguments(params)
 
 
 def _as_rpc_error(error: Exception, request_id: str) -> RpcError:

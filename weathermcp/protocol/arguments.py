@@ -23,6 +23,12 @@ class Arguments(BaseModel):
 
 A = TypeVar("A", bound=Arguments)
 
+# n8n adds the first four to every call, and Gemini CLI the last. The model cannot leave them out.
+ADDED_BY_CLIENTS = frozenset(
+    {"toolCallId", "sessionId", "action", "chatInput", "wait_for_previous"}
+)
+_PLACEHOLDER_WORDS = ("null", "none", "undefined", "0", "[]", "{}")
+
 
 @cache
 def input_schema(model: type[Arguments]) -> Json:
@@ -31,7 +37,7 @@ def input_schema(model: type[Arguments]) -> Json:
 
 def validate(model: type[A], sent: Any) -> A:
     properties = input_schema(model)["properties"]
-    sent = {} if sent is None else _unpacked(sent)
+    sent = {} if sent is None else _unpacked(without_client_additions(sent, model))
     if not isinstance(sent, dict):
         raise ToolError("The arguments must be an object of names and values.")
     if not sent.keys() <= properties.keys():
@@ -46,13 +52,38 @@ def validate(model: type[A], sent: Any) -> A:
             continue
         declared = properties[name].get("type")
         if isinstance(value, bool) and declared in ("integer", "number"):
-            raise ToolError(f"Invalid {name}: it should be a number.")
+            if value:
+                raise ToolError(f"Invalid {name}: it should be a number.")
+            continue
         values[name] = _unpacked(value) if declared in ("array", "object") else value
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        problems = dict.fromkeys(_explain(problem) for problem in error.errors())
-        raise ToolError(" ".join(problems)) from None
+        problems = error.errors()
+    refused = {problem["loc"][0] for problem in problems if problem["loc"]}
+    kept = {
+        name: sent[name] for name in sent if not (name in refused and is_placeholder(sent[name]))
+    }
+    if len(kept) < len(sent):
+        return validate(model, kept)
+    raise ToolError(" ".join(dict.fromkeys(map(_explain, problems))))
+
+
+def is_placeholder(value: Any) -> bool:
+    """Whether it is what proxies fill unused options with, such as 0 or "null".
+
+    Such a value counts as left out only where the tool would refuse it: 0 is a good latitude.
+    """
+    return value.strip().lower() in _PLACEHOLDER_WORDS if isinstance(value, str) else not value
+
+
+def without_client_additions(sent: Any, model: type[Arguments] = Arguments) -> Any:
+    """Drop the names that some clients add by themselves, unless the model declares them."""
+    named = _unpacked(sent)
+    if not isinstance(named, dict) or ADDED_BY_CLIENTS.isdisjoint(named):
+        return sent
+    unwanted = ADDED_BY_CLIENTS - input_schema(model)["properties"].keys()
+    return {name: value for name, value in named.items() if name not in unwanted}
 
 
 def _unpacked(value: Any) -> Any:

@@ -23,6 +23,7 @@ def portable_schema(model: type[BaseModel], mode: Literal["validation", "seriali
                 return rewrite(choices[0] | node)
             node["anyOf"] = [rewrite(choice) for choice in choices]
         node.pop("title", None)
+        node.pop("propertyNames", None)  # Gemini would refuse the whole tool list.
         if "properties" in node:
             node["properties"] = {name: rewrite(item) for name, item in node["properties"].items()}
         for name in ("items", "additionalProperties"):

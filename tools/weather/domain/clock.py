@@ -9,6 +9,7 @@ from weathermcp.protocol import ToolError
 
 _CLOCK_TIME = r"([0-9]{1,2})(?:[:.h]([0-5][0-9])?(?::00)?)? ?(am|pm)?"
 _HOURS = re.compile(f"{_CLOCK_TIME}(?: ?(?:-|\N{EN DASH}|to) ?{_CLOCK_TIME})?")
+_OTHER_HALF = {"am": "pm", "pm": "am"}
 
 
 class Hours(NamedTuple):
@@ -35,14 +36,20 @@ def parse_hours(text: str) -> Hours:
     if words in ("all", "all day"):
         return ALL_DAY
     if found := _HOURS.fullmatch(words.replace("noon", "12pm").replace("midnight", "12am")):
-        first_hour, _, first_half, end_hour, end_minutes, end_half = found.groups()
+        first_hour, first_minutes, first_half, end_hour, end_minutes, end_half = found.groups()
         is_bare = end_hour and len(end_hour) == 1 and not (first_half or end_half)
         if is_bare and int(end_hour) < int(first_hour) <= 12:
             raise ToolError("That time_of_day is ambiguous. Use the 24-hour clock, as in 09-17.")
-        if end_half and not first_half and int(first_hour) <= 12:
-            # "2-5pm" begins in the afternoon, and "11-2pm" in the morning.
-            is_same_half = int(first_hour) % 12 < int(end_hour) % 12
-            first_half = "am" if (end_half == "am") == is_same_half else "pm"
+        if end_hour:
+            # One am or pm settles both ends: the range is the shorter of the two that it could be.
+            # "2-5pm" stays in the afternoon, and "9am-5" reaches into it.
+            is_one_half = _on_the_dial(first_hour, first_minutes) < _on_the_dial(
+                end_hour, end_minutes
+            )
+            if end_half and not first_half and int(first_hour) <= 12:
+                first_half = end_half if is_one_half else _OTHER_HALF[end_half]
+            elif first_half and not end_half and int(end_hour) <= 12 and end_hour[0] != "0":
+                end_half = first_half if is_one_half else _OTHER_HALF[first_half]
         first = _hour(first_hour, first_half)
         end = _hour(end_hour, end_half) if end_hour else first
         if first is not None and end is not None and first < 24:
@@ -65,6 +72,10 @@ def local(instant: float, zone: ZoneInfo) -> datetime:
 
 def iso(instant: float, zone: ZoneInfo) -> str:
     return local(instant, zone).isoformat(timespec="minutes")
+
+
+def _on_the_dial(hour: str, minutes: str | None) -> tuple[int, int]:
+    return int(hour) % 12, int(minutes or 0)
 
 
 def _hour(digits: str, half: str | None) -> int | None:

@@ -44,7 +44,10 @@ def parse(
 
     With `near`, a date with no year is the one around or after that day.
     """
-    words = " ".join(text.lower().replace(",", " ").replace("_", " ").split()).removeprefix("this ")
+    words = " ".join(text.lower().replace(",", " ").replace("_", " ").split())
+    if past and (running := _still_running(words, today)):
+        return running
+    words = words.removeprefix("this ")
     if words in _OFFSETS:
         is_tonight = words == "tonight"
         return Dates(today + timedelta(days=_OFFSETS[words]), 1 if is_tonight else None, is_tonight)
@@ -80,6 +83,17 @@ def parse_month(text: str) -> int:
 
 def between(first: date, last: date) -> list[date]:
     return [first + timedelta(days=offset) for offset in range((last - first).days + 1)]
+
+
+def _still_running(words: str, today: date) -> Dates | None:
+    """ "This month" is the one that holds today, even in a question about the past."""
+    if words == "this month":
+        return Dates(today.replace(day=1), today.day)
+    if words == "this weekend" and today.weekday() >= calendar.SATURDAY:
+        return Dates(today - timedelta(days=today.weekday() - calendar.SATURDAY), 2)
+    if words.startswith("this ") and _named(words[5:], _WEEKDAYS) == today.weekday():
+        return Dates(today)
+    return None
 
 
 def _weekday(weekday: int, today: date, past: bool) -> date:

@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tools.weather.domain.units import SPELLINGS, SYSTEMS, System
 from tools.weather.places import resolution
 from weathermcp.protocol import Arguments, scope
+from weathermcp.protocol.arguments import is_placeholder
 
 WEATHER = scope(
     "weather",
@@ -26,9 +27,22 @@ WEATHER = scope(
 
 MAX_NAME = 200
 
+
+def _no_placeholder(text: str) -> str:
+    """Text that is read later is refused now, so that a proxy's "null" counts as left out."""
+    if is_placeholder(text):
+        raise ValueError("Give a real value.")
+    return text
+
+
+def _midnight_or_no_placeholder(text: str) -> str:
+    return text if text.strip() == "0" else _no_placeholder(text)
+
+
+Text = Annotated[str, AfterValidator(_no_placeholder)]
 Name = Annotated[str, Field(max_length=MAX_NAME)]
 Start = Annotated[
-    str | None,
+    Text | None,
     Field(
         max_length=40,
         description="Local date: YYYY-MM-DD, today (default), tomorrow or a weekday; or tonight, "
@@ -39,7 +53,7 @@ Days = Annotated[
     int | None, Field(ge=1, le=16, description="How many days. Default: 1 with start, else 3.")
 ]
 TimeOfDay = Annotated[
-    str | None,
+    Annotated[str, AfterValidator(_midnight_or_no_placeholder)] | None,
     Field(max_length=40, description="Local hours: 17, 06-11 (end excluded), 22-06, or all."),
 ]
 
@@ -66,7 +80,13 @@ class AtPlace(Arguments):
     @model_validator(mode="before")
     @classmethod
     def city_wins(cls, sent: dict[str, Any]) -> dict[str, Any]:
-        return sent | {"latitude": None, "longitude": None} if "city" in sent else sent
+        if "city" not in sent:
+            return sent
+        # None is also a town in Italy, so it gives way only to coordinates.
+        is_a_town = sent["city"] == "None" and "latitude" not in sent
+        if is_placeholder(sent["city"]) and not is_a_town:
+            return sent | {"city": None}
+        return sent | {"latitude": None, "longitude": None}
 
     @property
     def system(self) -> System:

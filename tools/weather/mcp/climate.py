@@ -13,7 +13,7 @@ from tools.weather.domain import dates
 from tools.weather.domain.readings import Month
 from tools.weather.domain.totals import combined
 from tools.weather.domain.units import PLAIN, System
-from tools.weather.mcp.arguments import WEATHER, AtPlace
+from tools.weather.mcp.arguments import WEATHER, AtPlace, Text
 from tools.weather.sources.open_meteo import archive
 from weathermcp.protocol import Unavailable, tool
 
@@ -21,7 +21,9 @@ YEARS = 10
 
 
 class ClimateQuestion(AtPlace):
-    month: str | None = Field(None, max_length=20, description="Name or 1-12. Default: all twelve.")
+    month: Text | None = Field(
+        None, max_length=20, description="Name or 1-12. Default: all twelve."
+    )
 
 
 class Climate(PlaceAnswer):

@@ -1,7 +1,7 @@
 from pydantic import Field
 
 from tools.weather.answers import base, wording
-from tools.weather.mcp.arguments import WEATHER, Name
+from tools.weather.mcp.arguments import MAX_NAME, WEATHER, Name, Text
 from tools.weather.places import resolution
 from tools.weather.places.search import MAX_MATCHES
 from weathermcp.protocol import Answer, Arguments, tool
@@ -12,7 +12,9 @@ ATTRIBUTION = "GeoNames, through Open-Meteo.com, CC BY 4.0"
 
 class PlaceQuestion(Arguments):
     query: Name = Field(description="A name or postcode, with a region if known.")
-    country: Name | None = Field(None, description="Only in this country: its name or ISO code.")
+    country: Text | None = Field(
+        None, max_length=MAX_NAME, description="Only in this country: its name or ISO code."
+    )
 
 
 class FoundPlace(base.Place):

@@ -21,7 +21,7 @@ from tools.weather.domain.clock import Stretch
 from tools.weather.domain.location import Location
 from tools.weather.domain.totals import combined
 from tools.weather.domain.units import System
-from tools.weather.mcp.arguments import WEATHER, AtPlace
+from tools.weather.mcp.arguments import WEATHER, AtPlace, Text
 from tools.weather.places.resolution import Resolved
 from tools.weather.sources.open_meteo import archive
 from weathermcp.protocol import ToolError, Unavailable, tool
@@ -30,12 +30,14 @@ NO_DATA = "The archive has no data for those dates yet. It can lag by a few days
 
 
 class PastQuestion(AtPlace):
-    start: str = Field(
+    start: Text = Field(
         max_length=40,
         description="Local date from 1940 on: YYYY-MM-DD, yesterday, a weekday (the latest), "
         "or last week (Monday to Sunday).",
     )
-    end: str | None = Field(None, max_length=40, description="Last date, included. Default: start.")
+    end: Text | None = Field(
+        None, max_length=40, description="Last date, included. Default: start."
+    )
     interval: Annotated[
         Literal["day", "month"], BeforeValidator(lambda value: str(value).strip().lower())
     ] = Field("day", description="One row per day (default) or per month.")

@@ -133,6 +133,7 @@ _database: dict[str, Any] = environment.database("DATABASE_URL") or {
     "NAME": WEATHERMCP_HOME / "weathermcp.sqlite3",
 }
 if _database["ENGINE"].endswith("sqlite3"):
+    _database["ENGINE"] = "weathermcp.storage.sqlite"
     _database["NAME"] = WEATHERMCP_HOME / _database["NAME"]  # Never from the working folder.
     _database["OPTIONS"] = {
         "timeout": 3,

@@ -112,12 +112,21 @@ def test_refusals_past_the_cap_are_counted_but_not_stored(http, mcp, clock):
     assert counted("outcome") == {"unauthorized": 70, "ok": 1}
 
 
-def test_a_bad_or_repeated_record_does_not_fail_its_neighbours():
+def test_a_repeated_record_counts_once_and_does_not_fail_its_neighbours():
     first, second = Entry(), Entry(key_id=999_999)
     assert writer.write([first], 5)
-    assert writer.write([first, Entry(status=-1), second], 5)
+    assert writer.write([first, second], 5)
     assert {row["request_id"] for row in exported()} == {first.request_id, second.request_id}
     assert counted("outcome") == {"ok": 2}
+
+
+def test_a_record_that_the_database_refuses_is_not_called_written_and_is_kept():
+    bad, good = Entry(status=-1), Entry()
+    assert not writer.write([bad, good], 5)
+    assert [row["request_id"] for row in exported()] == [good.request_id]
+    assert writer.write([Entry()], 5)
+    bad.status = 200
+    wait_until(Record.objects.filter(request_id=bad.request_id).exists)
 
 
 def test_a_caller_who_gave_up_on_a_slow_commit_is_recorded_with_the_error(mcp, monkeypatch):

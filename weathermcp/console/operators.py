@@ -1,17 +1,21 @@
-"""The Operators group: it can read everything in the console, and change nothing."""
+"""The Operators group: it can read the tabs that are meant for it, and change nothing."""
 
-from django.apps import apps
+from django.contrib import admin
 from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
+
+from weathermcp.console.site import TabAdmin
 
 GROUP_NAME = "Operators"
 
 
 def update_group() -> None:
-    ours = [app for app in apps.get_app_configs() if not app.name.startswith(("django.", "axes"))]
-    for app in ours:
-        create_permissions(app, verbosity=0)  # Django may not have come to this app yet.
-    viewing = Permission.objects.filter(
-        content_type__app_label__in=[app.label for app in ours], codename__startswith="view_"
-    )
-    Group.objects.get_or_create(name=GROUP_NAME)[0].permissions.add(*viewing)
+    group, _ = Group.objects.get_or_create(name=GROUP_NAME)
+    for model, model_admin in admin.site._registry.items():
+        if isinstance(model_admin, TabAdmin) and model_admin.is_for_operators:
+            meta = model._meta
+            create_permissions(meta.app_config, verbosity=0)  # Django may not have come to it yet.
+            viewing = Permission.objects.filter(
+                content_type__app_label=meta.app_label, codename=f"view_{meta.model_name}"
+            )
+            group.permissions.add(*viewing)

@@ -21,6 +21,7 @@ class TabAdmin(admin.ModelAdmin[M]):
     """A ModelAdmin that is listed in the header."""
 
     tab: Tab
+    is_for_operators = False  # Whether `migrate` lets the Operators group read it.
     show_facets = admin.ShowFacets.NEVER
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

@@ -10,6 +10,7 @@ from django.utils.html import escape
 
 from weathermcp.console import display
 from weathermcp.gateway.exchange import Exchange
+from weathermcp.protocol import Caller
 from weathermcp.protocol.jsonrpc import Json
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import Tool, usable_tools
@@ -55,7 +56,8 @@ def _form(tool: Tool, request: HttpRequest) -> forms.Form:
 
 def _call(request: HttpRequest, tool: Tool, arguments: Json) -> Json:
     exchange = Exchange(client="console", address=request.META["REMOTE_ADDR"], headers=None)
-    exchange.identify_local(f"console ({request.user.get_username()})", [tool.scope.name])
+    name = f"console ({request.user.get_username()})"
+    exchange.identify(Caller(name, frozenset([tool.scope.name])))
     params = {"name": tool.name, "arguments": arguments}
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
     # Through JSON, as a client would see it.

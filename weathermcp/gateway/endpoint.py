@@ -34,12 +34,12 @@ def mcp(request: HttpRequest, response: HttpResponse) -> HttpResponse:
     try:
         reply = _serve(request, exchange)
     except authentication.KeyRefused as refusal:
-        if refusal.key:
-            exchange.identify(refusal.key)
+        if refusal.caller:
+            exchange.identify(refusal.caller)
         reply = exchange.refuse(RpcError(errors.UNAUTHORIZED, str(refusal), status=401))
     except Exception as error:
-        if key := authentication.last_known(request):
-            exchange.identify(key)
+        if caller := authentication.last_known(request):
+            exchange.identify(caller)
         reply = exchange.refuse(error)
     _fill(response, reply, request.META.get("HTTP_ACCEPT", ""))
     response["X-Request-ID"] = exchange.entry.request_id
@@ -49,9 +49,9 @@ def mcp(request: HttpRequest, response: HttpResponse) -> HttpResponse:
 def _serve(request: HttpRequest, exchange: Exchange) -> RpcReply:
     _check_host_and_origin(request)
     # Before the body is read, so that a stranger cannot hold a thread by sending it slowly.
-    key = authentication.authenticate(request)
-    exchange.identify(key)
-    with limits.open_request(key):
+    caller = authentication.authenticate(request)
+    exchange.identify(caller)
+    with limits.open_request(caller):
         if request.method != "POST":
             return exchange.decline(request.method or "")
         return exchange.answer(_read_body(request))

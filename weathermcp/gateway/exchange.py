@@ -1,25 +1,24 @@
 """One exchange with a client, on any transport: answer each message, and record it first."""
 
 import time
-from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import structlog
 
+from weathermcp.core.deadline import WORK_SECONDS, Deadline
 from weathermcp.history import refusals, writer
 from weathermcp.history.entries import MAX_ERROR, Entry, storable, storable_arguments
 from weathermcp.history.models import Outcome
 from weathermcp.keys import limits
-from weathermcp.keys.models import ApiKey
-from weathermcp.protocol import errors, jsonrpc, methods, requests, trace
+from weathermcp.protocol import Call, Caller, errors, jsonrpc, methods, requests
 from weathermcp.protocol.arguments import Arguments, without_client_additions
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
 from weathermcp.protocol.jsonrpc import Json, RequestId
 from weathermcp.protocol.prompts import PROMPTS
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.storage import memory
-from weathermcp.storage.connections import UNAVAILABLE
+from weathermcp.storage.connections import UNAVAILABLE, call_lane
 
 RECORD_SECONDS = 4.0
 LONGEST_CALL_SECONDS = 14.5
@@ -29,6 +28,8 @@ _OUTCOMES = {
     errors.RATE_LIMITED: Outcome.RATE_LIMITED,
     errors.INTERNAL_ERROR: Outcome.SERVER_ERROR,
 }
+
+_STRANGER = Caller(name="", scopes=frozenset())
 
 log = structlog.get_logger()
 
@@ -54,19 +55,14 @@ class Exchange:
     def __init__(self, *, client: str, address: str, headers: requests.Headers | None) -> None:
         self.started = time.monotonic()
         self.headers = headers
-        self.key: ApiKey | None = None
-        self.scopes: Collection[str] = ()
+        self.caller = _STRANGER
         self.entry = Entry(client=storable(client), address=address)
         if headers and headers.version:
             self.entry.revision = storable(headers.version)
 
-    def identify(self, key: ApiKey) -> None:
-        self.key, self.scopes = key, key.granted_scopes
-        self.entry.key_id, self.entry.key_name = key.pk, key.name
-
-    def identify_local(self, name: str, scopes: Collection[str]) -> None:
-        """A caller who already has access to this machine or its admin, and so needs no key."""
-        self.scopes, self.entry.key_name = scopes, name
+    def identify(self, caller: Caller) -> None:
+        self.caller = caller
+        self.entry.key_id, self.entry.key_name = caller.key_id, caller.name
 
     def answer(self, body: bytes) -> RpcReply:
         self.started = time.monotonic()  # However long the body took to arrive.
@@ -131,28 +127,27 @@ class Exchange:
     def _admit(self, request: requests.RpcRequest, entry: Entry) -> None:
         memory.sync()
         if request.method in requests.METERED:
-            if self.key:
-                limits.reserve(self.key)
-                entry.is_reserved = True
-            entry.is_metered = True
+            limits.reserve(self.caller)
+            entry.is_reserved = entry.is_metered = True
 
     def _run(self, request: requests.RpcRequest, item: _Item) -> Json:
-        entry = item.entry
+        entry, call = item.entry, Call(self.caller)
         with (
-            trace.tracing(self.started + trace.WORK_SECONDS) as traced,
+            Deadline(self.started + WORK_SECONDS) as deadline,
+            call_lane(),
             structlog.contextvars.bound_contextvars(request_id=entry.request_id),
         ):
             try:
-                return methods.dispatch(request, self.scopes)
+                return methods.dispatch(request, call)
             except ToolError as error:
                 entry.outcome, entry.error = Outcome.TOOL_ERROR, storable(str(error), MAX_ERROR)
                 entry.unanswered = isinstance(error, Unavailable)
                 return methods.error_result(request, error)
             finally:
-                item.changed_something = traced.changed_something
-                entry.places, entry.cache = dict(traced.places), traced.cache or ""
+                item.changed_something = call.changed_something
+                entry.places, entry.cache = dict(call.places), call.cache or ""
                 entry.place = storable("; ".join(sorted(entry.places.values())), 500)
-                entry.upstream_ms = round(min(traced.upstream_seconds, self._elapsed()) * 1000, 1)
+                entry.upstream_ms = round(min(deadline.upstream_seconds, self._elapsed()) * 1000, 1)
 
     def _fail(self, item: _Item, cause: Exception) -> None:
         entry = item.entry
@@ -224,5 +219,5 @@ def _as_rpc_error(error: Exception, request_id: str) -> RpcError:
 
 
 def _database_down() -> RpcError:
-    problem = "The service cannot reach its database. Try again in a few seconds."
+    problem = "The service cannot use its database. Try again in a few seconds."
     return RpcError(errors.INTERNAL_ERROR, problem, status=503, retry_after=5)

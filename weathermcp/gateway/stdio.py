@@ -5,16 +5,15 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, BinaryIO
 
 import orjson
-from django import db
 
 from weathermcp.gateway.exchange import LONGEST_CALL_SECONDS, Exchange
-from weathermcp.protocol import errors, jsonrpc, requests
+from weathermcp.protocol import Caller, errors, jsonrpc, requests
 from weathermcp.protocol.errors import RpcError
+from weathermcp.storage import threads
 from weathermcp.upstream import transport
 from weathermcp.upstream.errors import UpstreamError
 
@@ -41,7 +40,7 @@ def serve(answer: Answerer, output: BinaryIO) -> None:
                 output.write(orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE))
                 output.flush()
 
-    with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
+    with threads.Pool(CALLS_AT_ONCE) as pool:
         for line in _lines(sys.stdin.buffer):
             room.acquire()
             pool.submit(reply_to, line).add_done_callback(lambda _: room.release())
@@ -49,19 +48,18 @@ def serve(answer: Answerer, output: BinaryIO) -> None:
 
 class Local:
     def __init__(self, scopes: Collection[str]) -> None:
-        self.scopes = scopes
+        self.caller = Caller(LOCAL_CALLER, frozenset(scopes))
         self.client = self.revision = ""  # A legacy client gives these only once.
 
     def __call__(self, line: bytes) -> Any:
         exchange = Exchange(client=self.client, address="", headers=None)
-        exchange.identify_local(LOCAL_CALLER, self.scopes)
+        exchange.identify(self.caller)
         exchange.entry.revision = self.revision
         try:
             return exchange.answer(line).body
         finally:
             if exchange.entry.method == "initialize":
                 self.client, self.revision = exchange.entry.client, exchange.entry.revision
-            db.connection.close()
 
 
 class Relay:

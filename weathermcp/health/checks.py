@@ -5,16 +5,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from django import db
 from django.conf import settings
 
 from weathermcp.health.models import Status
-from weathermcp.storage import connections, leases
+from weathermcp.history import writer
+from weathermcp.storage import counters, leases
 from weathermcp.storage.models import Counter
 from weathermcp.upstream.models import Observation
 from weathermcp.upstream.services import Service, configured_services
 
 DATABASE = "database"
 BACKGROUND = "background"
+
+_WRITE_CHECKS = counters.window("write-checks", "ever", 0)
 
 
 @dataclass(frozen=True)
@@ -45,9 +49,16 @@ def overall(results: Iterable[Result]) -> Status:
 
 
 def database() -> Result:
-    if connections.is_reachable():
-        return Result(DATABASE, "Database", Status.OK)
-    return Result(DATABASE, "Database", Status.DOWN, "it could not be reached")
+    """No call is answered without its record, so a database that can only be read is down."""
+    detail = "it could not be reached"
+    try:
+        counters.read([_WRITE_CHECKS])
+        detail = "it cannot be written to"
+        writer.rehearse()
+        counters.add({_WRITE_CHECKS: 1})  # A full disk shows only when something is committed.
+    except db.Error:
+        return Result(DATABASE, "Database", Status.DOWN, detail)
+    return Result(DATABASE, "Database", Status.OK)
 
 
 def background() -> Result:
@@ -68,9 +79,8 @@ def heartbeat_patience() -> float:
 
 
 def note_heartbeat() -> None:
-    with connections.turn_to_write():
-        now = {"starts": int(time.time()), "total": 1}
-        Counter.objects.update_or_create(name=_heartbeat_name(), defaults=now)
+    now = {"starts": int(time.time()), "total": 1}
+    Counter.objects.update_or_create(name=_heartbeat_name(), defaults=now)
 
 
 def upstreams() -> list[Result]:

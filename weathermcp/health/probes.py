@@ -1,16 +1,13 @@
 """Calls the upstreams that real traffic has not vouched for lately."""
 
-import contextvars
-import time
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from django import db
 from django.conf import settings
 from django.utils import timezone
 
+from weathermcp.core.deadline import Deadline
 from weathermcp.health import checks
-from weathermcp.protocol import trace
+from weathermcp.storage import threads
 from weathermcp.upstream import client
 from weathermcp.upstream.errors import UpstreamError
 from weathermcp.upstream.services import SERVICES, Service
@@ -31,19 +28,13 @@ def due_services() -> list[Service]:
 
 def probe_all(services: list[Service]) -> dict[Service, str]:
     """Return why each service failed, or "". The client stores what it saw."""
-    with ThreadPoolExecutor(max_workers=8) as pool:
-        probes = {
-            each: pool.submit(contextvars.copy_context().run, _probe, each) for each in services
-        }
-    return {service: probe.result() for service, probe in probes.items()}
+    return dict(zip(services, threads.run_all(_probe, services), strict=True))
 
 
 def _probe(service: Service) -> str:
     try:
-        with trace.tracing(time.monotonic() + PROBE_SECONDS), client.probing():
+        with Deadline.after(PROBE_SECONDS), client.probing():
             service.probe()
     except UpstreamError as error:
         return str(error)
-    finally:
-        db.connection.close()
     return ""

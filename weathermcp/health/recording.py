@@ -5,23 +5,17 @@ from datetime import datetime
 import orjson
 import structlog
 from django.conf import settings
+from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from weathermcp.health.checks import Result
 from weathermcp.health.models import CheckDay, Incident, Status
-from weathermcp.storage import bulk
-from weathermcp.storage.connections import release, write_transaction
 from weathermcp.storage.models import is_demo
 from weathermcp.upstream import transport
 from weathermcp.upstream.errors import UpstreamError
 
 WEBHOOK_SECONDS = 3.0
-
-_ADD_TO_DAY = """
-    ON CONFLICT (simulated, day, name) DO UPDATE SET
-        runs = health_checkday.runs + excluded.runs,
-        passes = health_checkday.passes + excluded.passes
-"""
 
 log = structlog.get_logger()
 
@@ -31,7 +25,7 @@ def record(result: Result) -> None:
         return
     now = timezone.now()
     described = {"title": result.title, "detail": result.detail}
-    with write_transaction():
+    with transaction.atomic():
         _count(result.name, now, runs=1, passes=int(not result.is_failing))
         ongoing = Incident.objects.in_this_mode().filter(name=result.name, ended_at=None)
         if result.is_failing:
@@ -48,7 +42,7 @@ def record_afterwards(result: Result, started_at: datetime) -> None:
     """Store a failure of the database, now that there is a database to store it in."""
     now = timezone.now()
     missed_runs = (now - started_at).total_seconds() / settings.HEALTH_INTERVAL_SECONDS
-    with write_transaction():
+    with transaction.atomic():
         incidents = Incident.objects.in_this_mode().filter(name=result.name)
         if not incidents.filter(ended_at__gte=started_at).exists():  # Another node may have.
             incidents.create(
@@ -79,7 +73,6 @@ def announce(result: Result) -> None:
     }
     headers = {"Content-Type": "application/json"}
     request = transport.Request("", headers=headers, method="POST", body=orjson.dumps(change))
-    release()
     try:
         reply = transport.send(settings.HEALTH_WEBHOOK_URL, request, WEBHOOK_SECONDS)
     except UpstreamError as error:
@@ -90,5 +83,7 @@ def announce(result: Result) -> None:
 
 
 def _count(name: str, now: datetime, *, runs: int, passes: int) -> None:
-    row = {"simulated": is_demo(), "name": name, "day": now.date(), "runs": runs, "passes": passes}
-    bulk.insert(CheckDay, [row], on_conflict=_ADD_TO_DAY)
+    day, _ = CheckDay.objects.in_this_mode().get_or_create(
+        name=name, day=now.date(), defaults={"runs": 0, "passes": 0}
+    )
+    CheckDay.objects.filter(pk=day.pk).update(runs=F("runs") + runs, passes=F("passes") + passes)

@@ -4,7 +4,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from weathermcp.health import report
+from weathermcp.health import checks, report
 from weathermcp.health.metrics import DatabaseCollector
 from weathermcp.health.models import Status
 from weathermcp.health.scopes import METRICS
@@ -17,7 +17,8 @@ def alive(request: HttpRequest) -> HttpResponse:
 
 
 def ready(request: HttpRequest) -> HttpResponse:
-    return _plain("ok") if connections.is_reachable() else _no_database()
+    database = checks.database()
+    return _no_database(database.detail) if database.is_failing else _plain("ok")
 
 
 @never_cache
@@ -32,18 +33,18 @@ def status_page(request: HttpRequest) -> HttpResponse:
 
 def prometheus(request: HttpRequest) -> HttpResponse:
     try:
-        if METRICS.name not in authentication.authenticate(request).granted_scopes:
+        if METRICS.name not in authentication.authenticate(request).scopes:
             return _plain(METRICS.refusal, 403)
         metrics = generate_latest(DatabaseCollector())
     except authentication.KeyRefused as refusal:
         return _plain(str(refusal), 401, {"WWW-Authenticate": authentication.CHALLENGE})
     except connections.UNAVAILABLE:
-        return _no_database()
+        return _no_database("it could not be reached")
     return HttpResponse(metrics, content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-def _no_database() -> HttpResponse:
-    return _plain("The database cannot be reached.", 503, {"Retry-After": "5"})
+def _no_database(reason: str) -> HttpResponse:
+    return _plain(f"The database is down: {reason}.", 503, {"Retry-After": "5"})
 
 
 def _plain(text: str, status: int = 200, headers: dict[str, str] | None = None) -> HttpResponse:

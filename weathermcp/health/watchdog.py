@@ -5,12 +5,11 @@ import time
 from contextlib import suppress
 from datetime import datetime
 
-from django import db
 from django.conf import settings
 from django.utils import timezone
 
 from weathermcp.health import checks, recording
-from weathermcp.storage import leases
+from weathermcp.storage import leases, threads
 from weathermcp.storage.connections import UNAVAILABLE
 
 
@@ -18,7 +17,7 @@ def watch(stopping: threading.Event) -> None:
     interval = settings.HEALTH_INTERVAL_SECONDS
     worker_is_due = time.monotonic() + checks.heartbeat_patience()
     outage: tuple[checks.Result, datetime] | None = None
-    while not stopping.wait(interval):
+    while not threads.wait_for(stopping, interval):
         with suppress(*UNAVAILABLE):
             database = checks.database()
             if database.is_failing:
@@ -36,4 +35,3 @@ def watch(stopping: threading.Event) -> None:
                 # The lease is left to expire, so that one node counts each interval.
                 if background.is_failing and leases.take("watchdog", interval * 0.9):
                     recording.record(background)
-        db.connection.close()

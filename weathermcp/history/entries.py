@@ -46,6 +46,7 @@ class Entry:
     is_metered: bool = False  # It did work, so it counts against limits and in latency figures.
     is_reserved: bool = False  # It holds a claim on its key's limits.
     is_stored: bool = True  # False when it is only counted.
+    was_refused: bool = False  # The database has refused it, and the log says why.
 
 
 def storable(text: str, limit: int = MAX_NAME) -> str:

@@ -1,6 +1,7 @@
 """Group commit: request threads hand their entries to one writer and wait until they are durable.
 
-Entries that the database cannot take are kept, and written when it is back.
+An entry counts as written only when its record is in the database. One that the database cannot
+take, for whatever reason, is kept and tried again.
 """
 
 import queue
@@ -9,20 +10,23 @@ import time
 from collections import Counter, deque
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cache
 
 import structlog
 from django import db
+from django.db import transaction
 
 from weathermcp.core import logs
 from weathermcp.history import tallies
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
 from weathermcp.keys import limits
-from weathermcp.storage import bulk, statements
-from weathermcp.storage.connections import UNAVAILABLE, release
+from weathermcp.storage import bulk, statements, threads
+from weathermcp.storage.connections import UNAVAILABLE
 
 MAX_BACKLOG = 20_000
+RETRIED_AT_ONCE = 200
 RETRY_SECONDS = 2.0
 QUICK_FAILURE_SECONDS = 0.5
 
@@ -38,41 +42,61 @@ def write(entries: Sequence[Entry], seconds: float) -> bool:
         _start()
     committed: queue.SimpleQueue[bool] = queue.SimpleQueue()  # Far lighter than a Future.
     _jobs.put((entries, committed))
-    release()
     try:
-        return committed.get(timeout=seconds)
+        return threads.next_from(committed, seconds)
     except queue.Empty:
         return False
 
 
+def rehearse() -> None:
+    """Raise what the database would raise if a call were recorded now, and keep no record."""
+    entry = Entry(time=datetime.fromtimestamp(0, UTC))  # Long ago, so it locks no total in use.
+    with transaction.atomic():
+        statements.execute(bulk.insertion(Record, [vars(entry)]))
+        statements.execute(tallies.addition([entry]))
+        transaction.set_rollback(True)
+
+
 @cache
 def _start() -> None:
-    threading.Thread(target=_run, name="history-writer", daemon=True).start()
+    threads.start("history-writer", _run)
 
 
 def _run() -> None:
     backlog: deque[Entry] = deque(maxlen=MAX_BACKLOG)
+    retry_at = 0.0
     while True:
         jobs = []
         with suppress(queue.Empty):
-            jobs.append(_jobs.get(timeout=RETRY_SECONDS if backlog else None))
+            jobs.append(threads.next_from(_jobs, RETRY_SECONDS if backlog else None))
             while True:
                 jobs.append(_jobs.get_nowait())
-        entries = [entry for batch, _ in jobs for entry in batch]
-        is_durable = _commit([*backlog, *entries])
-        if is_durable:
-            backlog.clear()
-        else:
-            _end_claims(entries)
-            # Refusals that are only counted must not crowd out real records.
-            has_room = len(backlog) < MAX_BACKLOG / 2
-            backlog.extend(entry for entry in entries if entry.is_stored or has_room)
-        for _, committed in jobs:
-            committed.put(is_durable)
-        release()
+        unwritten = _commit([entry for batch, _ in jobs for entry in batch])
+        _end_claims(unwritten)
+        failed = {entry.request_id for entry in unwritten}
+        for batch, committed in jobs:
+            committed.put(failed.isdisjoint(entry.request_id for entry in batch))
+        # Refusals that are only counted must not crowd out real records.
+        has_room = len(backlog) < MAX_BACKLOG / 2
+        backlog.extend(entry for entry in unwritten if entry.is_stored or has_room)
+        if backlog and not unwritten and time.monotonic() >= retry_at:
+            _catch_up(backlog)
+            retry_at = time.monotonic() + RETRY_SECONDS
 
 
-def _commit(entries: Sequence[Entry], *, may_retry: bool = True) -> bool:
+def _catch_up(backlog: deque[Entry]) -> None:
+    """What fails again goes to the back, so that one bad entry cannot hold the others up."""
+    while backlog:
+        oldest = [backlog.popleft() for _ in range(min(RETRIED_AT_ONCE, len(backlog)))]
+        if unwritten := _commit(oldest):
+            backlog.extend(unwritten)
+            return
+
+
+def _commit(entries: Sequence[Entry], *, may_retry: bool = True) -> Sequence[Entry]:
+    """Return the entries that are not in the database."""
+    if not entries:
+        return []
     started = time.monotonic()
     try:
         _transact(entries)
@@ -80,15 +104,27 @@ def _commit(entries: Sequence[Entry], *, may_retry: bool = True) -> bool:
         db.connection.close()
         # A connection that died in mid-batch fails at once, and a new one may work.
         is_quick = time.monotonic() - started < QUICK_FAILURE_SECONDS
-        return may_retry and is_quick and _commit(entries, may_retry=False)
+        return _commit(entries, may_retry=False) if may_retry and is_quick else entries
     except Exception as error:
-        if len(entries) > 1:  # One bad entry must not fail its neighbours.
-            return all(_commit([entry]) for entry in entries)
-        _end_claims(entries)
-        # A duplicate id means that an earlier attempt was committed after all.
-        if not isinstance(error, db.IntegrityError):
-            log.exception("record refused by the database", record=vars(entries[0]))
-    return True
+        return _commit_one_by_one(entries) if len(entries) > 1 else _sort_out(entries[0], error)
+    return []
+
+
+def _commit_one_by_one(entries: Sequence[Entry]) -> list[Entry]:
+    """One bad or repeated entry must not fail its neighbours."""
+    return [unwritten for entry in entries for unwritten in _commit([entry])]
+
+
+def _sort_out(entry: Entry, error: Exception) -> list[Entry]:
+    """An attempt that seemed to fail may have been committed after all. Only the table can tell."""
+    with suppress(db.Error):
+        if Record.objects.filter(request_id=entry.request_id).exists():
+            _end_claims([entry])
+            return []
+    if not entry.was_refused:
+        entry.was_refused = True
+        log.error("record refused by the database", request_id=entry.request_id, exc_info=error)
+    return [entry]
 
 
 def _transact(entries: Sequence[Entry]) -> None:

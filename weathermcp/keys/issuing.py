@@ -8,8 +8,8 @@ from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from weathermcp.core.redaction import KEY_PREFIX
+from weathermcp.keys.credentials import known_credentials
 from weathermcp.keys.models import ENVIRONMENT_NAME, ApiKey
-from weathermcp.storage import memory
 
 log = structlog.get_logger()
 
@@ -31,7 +31,7 @@ def rotate(key: ApiKey, *, overlap: timedelta) -> str:
     key.previous_valid_until = timezone.now() + overlap
     secret = _give_new_secret(key)
     key.save(update_fields=["hint", "digest", "previous_digest", "previous_valid_until"])
-    memory.invalidate()
+    known_credentials.invalidate()
     log.info("key rotated", key=key.name)
     return secret
 
@@ -39,7 +39,7 @@ def rotate(key: ApiKey, *, overlap: timedelta) -> str:
 def revoke(key: ApiKey) -> None:
     key.revoked_at = key.revoked_at or timezone.now()
     key.save(update_fields=["revoked_at"])
-    memory.invalidate()
+    known_credentials.invalidate()
     log.info("key revoked", key=key.name)
 
 

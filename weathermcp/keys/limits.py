@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from weathermcp.keys.models import ApiKey
+from weathermcp.protocol import Caller
 from weathermcp.storage import counters
-from weathermcp.storage.connections import turn_to_write
 from weathermcp.storage.counters import Span, Window
 from weathermcp.storage.statements import Statement
 
@@ -47,10 +47,13 @@ _lock = threading.Lock()
 
 
 @contextmanager
-def open_request(key: ApiKey) -> Iterator[None]:
+def open_request(caller: Caller) -> Iterator[None]:
     """Keeps one key, flooding or sending slowly, from taking every thread."""
+    if caller.key_id is None:
+        yield
+        return
     with _lock:
-        usage = _usage[key.pk]
+        usage = _usage[caller.key_id]
         if usage.open_requests >= MAX_OPEN_REQUESTS:
             raise OverLimit(f"This key has {MAX_OPEN_REQUESTS} requests in flight, its limit.", 1)
         usage.open_requests += 1
@@ -61,16 +64,19 @@ def open_request(key: ApiKey) -> Iterator[None]:
             usage.open_requests -= 1
 
 
-def reserve(key: ApiKey) -> None:
+def reserve(caller: Caller) -> None:
     """Claim one call, or raise OverLimit. The history writer ends the claim with `settle`."""
-    now, usage = time.time(), _usage[key.pk]
+    if caller.key_id is None:
+        return
+    now, usage = time.time(), _usage[caller.key_id]
+    windows = _windows(caller.key_id, now)
     limits = {
-        period: (_window(key.pk, period, now), limit)
-        for period, limit in zip(PERIODS, (key.per_day, key.per_minute), strict=True)
+        period: (windows[period], limit)
+        for period, limit in zip(PERIODS, (caller.per_day, caller.per_minute), strict=True)
         if limit
     }
     if limits and not usage.reserved and _is_in_doubt(usage, limits.values()):
-        _read_afresh(key, usage, now)
+        _read_afresh(usage, windows.values())
     with _lock:
         for period, (window, limit) in limits.items():
             if usage.totals.get(window, 0) + usage.reserved >= limit:
@@ -82,14 +88,14 @@ def reserve(key: ApiKey) -> None:
 def counting(calls: Mapping[int, int], now: float) -> Statement:
     """Adds each key's calls to its counters, and returns the new totals for `settle`."""
     return counters.addition(
-        {_window(key_id, period, now): calls[key_id] for key_id in calls for period in PERIODS}
+        {window: calls[key_id] for key_id in calls for window in _windows(key_id, now).values()}
     )
 
 
 def settle(calls: Mapping[int, int], now: float, totals: Mapping[str, float]) -> None:
     with _lock:
         for key_id, reserved in calls.items():
-            usage, windows = _usage[key_id], [_window(key_id, period, now) for period in PERIODS]
+            usage, windows = _usage[key_id], _windows(key_id, now).values()
             usage.reserved -= reserved
             usage.totals = {window: totals[window.name] for window in windows}
             usage.known_at = time.monotonic()
@@ -104,18 +110,17 @@ def cancel(key_id: int) -> None:
 def stamp_last_use(key_ids: Iterable[int]) -> None:
     for key_id in key_ids:
         if time.monotonic() - _usage[key_id].stamped_at >= LAST_USE_EVERY_SECONDS:
-            with turn_to_write():
-                ApiKey.objects.filter(pk=key_id).update(last_used_at=datetime.now(UTC))
+            ApiKey.objects.filter(pk=key_id).update(last_used_at=datetime.now(UTC))
             _usage[key_id].stamped_at = time.monotonic()
 
 
 def used(key: ApiKey, period: Span) -> float:
-    window = _window(key.pk, period, time.time())
+    window = _windows(key.pk, time.time())[period]
     return counters.read([window])[window]
 
 
-def _window(key_id: int, period: Span, now: float) -> Window:
-    return counters.window(f"key:{key_id}", period, now)
+def _windows(key_id: int, now: float) -> dict[Span, Window]:
+    return {period: counters.window(f"key:{key_id}", period, now) for period in PERIODS}
 
 
 def _is_in_doubt(usage: _Usage, limits: Iterable[tuple[Window, int]]) -> bool:
@@ -123,9 +128,9 @@ def _is_in_doubt(usage: _Usage, limits: Iterable[tuple[Window, int]]) -> bool:
     return room > 0 and (room <= NEAR_LIMIT or time.monotonic() - usage.known_at > TRUSTED_SECONDS)
 
 
-def _read_afresh(key: ApiKey, usage: _Usage, now: float) -> None:
+def _read_afresh(usage: _Usage, windows: Iterable[Window]) -> None:
     known_at = usage.known_at
-    totals = counters.read(_window(key.pk, period, now) for period in PERIODS)
+    totals = counters.read(windows)
     with _lock:
         # If a call began meanwhile, these totals could be too old, or count it twice.
         if not usage.reserved and usage.known_at == known_at:

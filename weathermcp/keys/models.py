@@ -7,7 +7,8 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.utils import timezone
 
-from weathermcp.protocol.scopes import SCOPES, default_scopes
+from weathermcp.protocol.methods import offered_scopes
+from weathermcp.protocol.scopes import default_scopes
 
 ENVIRONMENT_NAME = "MCP_API_KEY"
 EXPIRY_NOTICE = timedelta(days=14)
@@ -79,7 +80,8 @@ class ApiKey(models.Model):
 
     @property
     def granted_scopes(self) -> list[str]:
-        return list(SCOPES) if self.from_environment else list(self.scopes)
+        """The key from the environment has every tool's scope, but no other unless it is named."""
+        return [*offered_scopes(), "metrics"] if self.from_environment else list(self.scopes)
 
     def clean(self) -> None:
         if self.name == ENVIRONMENT_NAME and not self.from_environment:

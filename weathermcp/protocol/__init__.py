@@ -2,6 +2,7 @@
 
 from weathermcp.protocol.answers import Answer
 from weathermcp.protocol.arguments import Arguments
+from weathermcp.protocol.calls import Call, Caller
 from weathermcp.protocol.errors import ServiceError, ToolError, Unavailable
 from weathermcp.protocol.prompts import prompt
 from weathermcp.protocol.resources import resource
@@ -11,6 +12,8 @@ from weathermcp.protocol.tools import tool
 __all__ = [
     "Answer",
     "Arguments",
+    "Call",
+    "Caller",
     "ServiceError",
     "ToolError",
     "Unavailable",

@@ -1,33 +1,45 @@
 """MCP's methods. `dispatch` gives a request's result, or raises one of the errors in `errors`."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 from django.conf import settings
 
 from weathermcp.protocol import errors
+from weathermcp.protocol.calls import Call
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
 from weathermcp.protocol.jsonrpc import Json
 from weathermcp.protocol.prompts import PROMPTS, Prompt
 from weathermcp.protocol.requests import META, REVISIONS, RpcRequest
 from weathermcp.protocol.resources import RESOURCES, Resource
 from weathermcp.protocol.scopes import SCOPES, Scope
-from weathermcp.protocol.tools import TOOLS, usable_tools
+from weathermcp.protocol.tools import TOOLS, Tool, usable_tools
 
 T = TypeVar("T")
 Scopes = Collection[str]
-Method = Callable[[RpcRequest, Scopes], Json]
+Method = Callable[[RpcRequest, Call], Json]
 
 LIST_TTL_MS = 60_000
 MAX_COMPLETIONS = 100
 
 
-def dispatch(request: RpcRequest, scopes: Scopes) -> Json:
+def offered_scopes() -> list[str]:
+    """The scopes that some tool, resource or prompt asks for."""
+    offers: list[Tool | Resource | Prompt] = [
+        *TOOLS.values(),
+        *RESOURCES.values(),
+        *PROMPTS.values(),
+    ]
+    return list(dict.fromkeys(offer.scope.name for offer in offers))
+
+
+def dispatch(request: RpcRequest, call: Call) -> Json:
     method = (MODERN_METHODS if request.is_modern else LEGACY_METHODS).get(request.method)
     if method is None:
         status = 404 if request.is_modern else 200
         raise RpcError(errors.METHOD_NOT_FOUND, "Method not found.", status=status)
-    return _finished(request, method(request, scopes))
+    return _finished(request, method(request, call))
 
 
 def error_result(request: RpcRequest, error: ToolError) -> Json:
@@ -35,60 +47,64 @@ def error_result(request: RpcRequest, error: ToolError) -> Json:
     return _finished(request, {"content": [{"type": "text", "text": str(error)}], "isError": True})
 
 
-def initialize(request: RpcRequest, scopes: Scopes) -> Json:
-    return {"protocolVersion": request.revision, "serverInfo": _server_info()} | _offer(scopes)
+def initialize(request: RpcRequest, call: Call) -> Json:
+    return {"protocolVersion": request.revision, "serverInfo": _server_info()} | _offer(
+        call.caller.scopes
+    )
 
 
-def discover(request: RpcRequest, scopes: Scopes) -> Json:
-    return _cacheable(request, {"supportedVersions": list(REVISIONS)} | _offer(scopes))
+def discover(request: RpcRequest, call: Call) -> Json:
+    return _cacheable(request, {"supportedVersions": list(REVISIONS)} | _offer(call.caller.scopes))
 
 
-def ping(request: RpcRequest, scopes: Scopes) -> Json:
+def ping(request: RpcRequest, call: Call) -> Json:
     return {}
 
 
-def list_tools(request: RpcRequest, scopes: Scopes) -> Json:
-    return _only_page(request, "tools", [tool.listing for tool in usable_tools(scopes)])
+def list_tools(request: RpcRequest, call: Call) -> Json:
+    return _only_page(request, "tools", [tool.listing for tool in usable_tools(call.caller.scopes)])
 
 
-def call_tool(request: RpcRequest, scopes: Scopes) -> Json:
+def call_tool(request: RpcRequest, call: Call) -> Json:
     tool = _find(TOOLS, request.params.get("name"), "Unknown tool. tools/list names them all.")
-    return tool.call(request.params.get("arguments"), scopes)
+    return tool.run(request.params.get("arguments"), call)
 
 
-def list_resources(request: RpcRequest, scopes: Scopes) -> Json:
-    return _only_page(request, "resources", _resources(scopes, templates=False))
+def list_resources(request: RpcRequest, call: Call) -> Json:
+    return _only_page(request, "resources", _resources(call.caller.scopes, templates=False))
 
 
-def list_resource_templates(request: RpcRequest, scopes: Scopes) -> Json:
-    return _only_page(request, "resourceTemplates", _resources(scopes, templates=True))
+def list_resource_templates(request: RpcRequest, call: Call) -> Json:
+    return _only_page(request, "resourceTemplates", _resources(call.caller.scopes, templates=True))
 
 
-def read_resource(request: RpcRequest, scopes: Scopes) -> Json:
+def read_resource(request: RpcRequest, call: Call) -> Json:
     uri = request.params.get("uri")
     if not isinstance(uri, str):
         raise RpcError(errors.INVALID_PARAMS, "The uri must be a string.")
     not_found = errors.INVALID_PARAMS if request.is_modern else errors.LEGACY_RESOURCE_NOT_FOUND
     for resource in RESOURCES.values():
         if match := resource.pattern.fullmatch(uri):
-            _require(resource.scope, scopes)
-            contents = _run(resource.read, match, not_found, {"uri": uri})
+            _require(resource.scope, call.caller.scopes)
+            contents = _run(partial(resource.read, call=call), match, not_found, {"uri": uri})
             return _cacheable(request, {"contents": [contents]}, ttl_ms=0)
     raise RpcError(not_found, "Resource not found.", data={"uri": uri})
 
 
-def list_prompts(request: RpcRequest, scopes: Scopes) -> Json:
-    usable = [prompt.listing for prompt in PROMPTS.values() if prompt.scope.name in scopes]
+def list_prompts(request: RpcRequest, call: Call) -> Json:
+    usable = [
+        prompt.listing for prompt in PROMPTS.values() if prompt.scope.name in call.caller.scopes
+    ]
     return _only_page(request, "prompts", usable)
 
 
-def get_prompt(request: RpcRequest, scopes: Scopes) -> Json:
+def get_prompt(request: RpcRequest, call: Call) -> Json:
     prompt = _find(PROMPTS, request.params.get("name"), "Unknown prompt.")
-    _require(prompt.scope, scopes)
+    _require(prompt.scope, call.caller.scopes)
     return _run(prompt.get, request.params.get("arguments"), errors.INVALID_PARAMS)
 
 
-def complete(request: RpcRequest, scopes: Scopes) -> Json:
+def complete(request: RpcRequest, call: Call) -> Json:
     target: Prompt | Resource
     match request.params.get("ref"):
         case {"type": "ref/prompt", "name": name}:
@@ -97,7 +113,7 @@ def complete(request: RpcRequest, scopes: Scopes) -> Json:
             target = _find(RESOURCES, uri, "Unknown resource template.")
         case _:
             raise RpcError(errors.INVALID_PARAMS, "The ref must name a prompt or a resource.")
-    _require(target.scope, scopes)
+    _require(target.scope, call.caller.scopes)
     match request.params.get("argument"):
         case {"name": str(argument), "value": str(typed)}:
             values = target.complete[argument](typed) if argument in target.complete else []

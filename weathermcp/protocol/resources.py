@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TypeVar
 from urllib.parse import unquote
 
+from weathermcp.protocol.calls import Call, call_parameters
 from weathermcp.protocol.jsonrpc import Json
 from weathermcp.protocol.scopes import Scope, one_line, register
 
@@ -41,8 +42,9 @@ class Resource:
     def pattern(self) -> re.Pattern[str]:
         return re.compile(re.sub(r"\\{(\w+)\\}", r"(?P<\1>[^/]+)", re.escape(self.uri)))
 
-    def read(self, match: re.Match[str]) -> Json:
-        content = self.function(**{name: unquote(text) for name, text in match.groupdict().items()})
+    def read(self, match: re.Match[str], call: Call) -> Json:
+        parts = {name: unquote(text) for name, text in match.groupdict().items()}
+        content = self.function(**parts, **dict.fromkeys(call_parameters(self.function), call))
         described = {"uri": match.string, "mimeType": self.mime_type}
         if isinstance(content, bytes):
             return described | {"blob": base64.b64encode(content).decode()}

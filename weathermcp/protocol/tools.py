@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
-from weathermcp.protocol import trace
 from weathermcp.protocol.answers import Answer
 from weathermcp.protocol.arguments import Arguments, input_schema, validate
+from weathermcp.protocol.calls import Call, call_parameters
 from weathermcp.protocol.errors import ToolError
 from weathermcp.protocol.jsonrpc import Json
 from weathermcp.protocol.schemas import portable_schema
 from weathermcp.protocol.scopes import Scope, one_line, register
 
-Function = Callable[[Any], Answer | list[Json]]
+Function = Callable[..., Answer | list[Json]]
 F = TypeVar("F", bound=Function)
 
 
@@ -24,6 +24,7 @@ class Tool:
     description: str
     function: Function
     arguments: type[Arguments]
+    call_parameters: tuple[str, ...]
     answer: type[Answer] | None
     scope: Scope
     read_only: bool
@@ -56,12 +57,12 @@ class Tool:
             found.append(f"This tool is off until the server's operator sets {setting}.")
         return found
 
-    def call(self, sent: Any, scopes: Collection[str]) -> Json:
-        if obstacles := self.obstacles(scopes):
+    def run(self, sent: Any, call: Call) -> Json:
+        if obstacles := self.obstacles(call.caller.scopes):
             raise ToolError(" ".join(obstacles))
         arguments = validate(self.arguments, sent)
-        trace.current().changed_something = not self.read_only  # It may have, even if it fails.
-        output = self.function(arguments)
+        call.changed_something = not self.read_only  # It may have, even if it fails.
+        output = self.function(arguments, **dict.fromkeys(self.call_parameters, call))
         if isinstance(output, Answer):
             return output._result
         return {"content": output, "isError": False}
@@ -83,20 +84,22 @@ def tool(
 ) -> Callable[[F], F]:
     """Declare a function from `Arguments` to an `Answer`, or to a list of MCP content blocks.
 
-    `aliases` are accepted but not listed. While `missing_setting` returns the name of a setting,
-    the tool is hidden, and a call to it says what to set.
+    A second parameter, of the type `Call`, gets the caller. `aliases` are accepted but not listed.
+    While `missing_setting` returns the name of a setting, the tool is hidden, and a call to it
+    says what to set.
     """
 
     def declare(function: F) -> F:
         hints = get_type_hints(function)
         output = hints.pop("return")
-        (arguments,) = hints.values()
+        (arguments,) = (hint for hint in hints.values() if hint is not Call)
         declared = Tool(
             name=name or function.__name__,
             title=title,
             description=one_line(function.__doc__),
             function=function,
             arguments=arguments,
+            call_parameters=call_parameters(function),
             answer=output if isinstance(output, type) and issubclass(output, Answer) else None,
             scope=scope,
             read_only=read_only,

@@ -31,6 +31,11 @@ def findings() -> Iterator[Finding]:
         yield Finding("FAIL", "Database", explain_failure(error))
         yield Finding("warn", "Upstreams", "Not checked: their budget is kept in the database.")
         return
+    if (database := checks.database()).is_failing:
+        yield Finding(
+            "FAIL", "Database", f"{database.detail.capitalize()}, so every call gets 503."
+        )
+        return
     yield Finding("ok", "Database", f"{db.connection.display_name}, up to date")
 
     background = checks.background()

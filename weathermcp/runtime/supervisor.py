@@ -12,6 +12,7 @@ import structlog
 from django.conf import settings
 
 from weathermcp.runtime.web import GRACE_SECONDS
+from weathermcp.storage import threads
 
 RESTART_SECONDS = 5.0
 
@@ -40,7 +41,7 @@ def supervise(programs: Mapping[str, list[str]], stopping: threading.Event) -> b
     children = {name: _start(name, command) for name, command in programs.items()}
     started_at = dict.fromkeys(children, time.monotonic())
     try:
-        while not stopping.wait(0.5):
+        while not threads.wait_for(stopping, 0.5):
             for name, child in children.items():
                 if child.poll() is None:
                     continue

@@ -4,7 +4,6 @@ Each service names a function from `Incoming` to `Response` that speaks the prov
 It is served under /<the service's name>. If its module has data to load, `prepare` does that.
 """
 
-import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
@@ -20,6 +19,7 @@ import orjson
 from django.conf import settings
 from django.utils.module_loading import import_string
 
+from weathermcp.storage import threads
 from weathermcp.upstream.services import SERVICES
 
 Fault = Literal["error", "html", "half", "drop", "hang", "trickle", "trickle-headers", "huge"]
@@ -85,7 +85,7 @@ class Simulator(ThreadingHTTPServer):
 def running() -> Iterator[Simulator]:
     _prepare()
     with Simulator() as simulator:
-        threading.Thread(target=simulator.serve_forever, args=[0.2], daemon=True).start()
+        threads.start("simulator", lambda: simulator.serve_forever(0.2))
         try:
             yield simulator
         finally:

@@ -6,25 +6,22 @@ from typing import Any
 import orjson
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
-from weathermcp.storage.connections import turn_to_write
 from weathermcp.storage.statements import Statement, execute
 
 DELETE_BATCH = 1000
 
 
-def insert(
-    model: type[models.Model], rows: Sequence[Mapping[str, Any]], *, on_conflict: str = ""
-) -> None:
-    """Like `bulk_create`, at a tenth of its cost a row, and able to add to a row that exists.
-
-    A row holds a value for every column but an automatic primary key. Other keys are ignored.
-    """
-    execute(insertion(model, rows, on_conflict=on_conflict))
+def insert(model: type[models.Model], rows: Sequence[Mapping[str, Any]]) -> None:
+    execute(insertion(model, rows))
 
 
 def insertion(
     model: type[models.Model], rows: Sequence[Mapping[str, Any]], *, on_conflict: str = ""
 ) -> Statement:
+    """Like `bulk_create`, at a tenth of its cost a row, and able to add to a row that exists.
+
+    A row holds a value for every column but an automatic primary key. Other keys are ignored.
+    """
     connection = connections[DEFAULT_DB_ALIAS]
     fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
     # Only the model's own names are formatted into the statement.
@@ -48,7 +45,6 @@ def delete(rows: models.QuerySet[Any]) -> int:
     """Delete in small batches, so that no caller's write waits for long."""
     deleted = 0
     while batch := list(rows.order_by().values_list("pk", flat=True)[:DELETE_BATCH]):
-        with turn_to_write():
-            rows.filter(pk__in=batch).delete()
+        rows.filter(pk__in=batch).delete()
         deleted += len(batch)
     return deleted

@@ -1,31 +1,37 @@
-"""How threads share the database."""
+"""How threads share the database. These are all the rules.
+
+1. No thread holds a connection while it waits. Start threads and wait for them with `threads`,
+   which sees to that. Before any other wait, for a socket say, call `release`.
+2. Calls share only a third of PostgreSQL's pool: see `call_lane`. So the history writer and the
+   check of keys never queue behind a crowd of cache misses.
+3. A process's writers take turns for SQLite. Its backend sees to that, with no help from callers.
+"""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from django import db
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
-from weathermcp.protocol import trace
-
-# The database is down, locked or full. Other database errors are about one statement.
+# The database is down, locked, read-only or full. Other database errors are about one statement.
 UNAVAILABLE = (db.OperationalError, db.InterfaceError)
 
-_sqlite_writer = threading.Lock()
+is_in_call_lane = ContextVar("is_in_call_lane", default=False)
 
 
-class _Held(threading.local):
+class _HeldConnection(threading.local):
     connection: BaseDatabaseWrapper | None = None
 
 
 # Noted here because Django's own look-up is slow, and a cached call has no connection to find.
-_held = _Held()
+_held = _HeldConnection()
 
 
 @receiver(connection_created)
@@ -35,52 +41,20 @@ def _note_connection(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
 
 
 def release() -> None:
-    """Give this thread's connection back to the pool. Call it before any wait."""
+    """Give this thread's connection back to the pool, unless it is in a transaction."""
     if _held.connection and not _held.connection.in_atomic_block:
         _held.connection.close()
         _held.connection = None
 
 
 @contextmanager
-def turn_to_write() -> Iterator[None]:
-    """SQLite's writers poll for its lock, and in a crowd some starve. Here they queue instead."""
-    # A transaction holds SQLite's lock already, and the head of the queue may be waiting for that.
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        yield
-        return
-    # Near a call's deadline, waits are cut short, and that includes its clearing up.
-    usual = connection.settings_dict["OPTIONS"]["timeout"]
-    patience = min(usual, trace.time_left() / 2 + 0.2)
-    if not _sqlite_writer.acquire(timeout=patience):
-        raise db.OperationalError("database is locked")
+def call_lane() -> Iterator[None]:
+    """Work in here, and in the threads that it starts, queues for the calls' part of the pool."""
+    token = is_in_call_lane.set(True)
     try:
-        if patience < usual:
-            _set_busy_timeout(patience)
         yield
     finally:
-        _sqlite_writer.release()
-        if patience < usual:
-            _set_busy_timeout(usual)
-
-
-def _set_busy_timeout(seconds: float) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
-
-
-@contextmanager
-def write_transaction() -> Iterator[None]:
-    with turn_to_write(), transaction.atomic():
-        yield
-
-
-def is_reachable() -> bool:
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1 FROM django_migrations LIMIT 1")
-    except db.Error:
-        return False
-    return True
+        is_in_call_lane.reset(token)
 
 
 def explain_failure(error: Exception) -> str:
@@ -89,4 +63,4 @@ def explain_failure(error: Exception) -> str:
     if connection.vendor == "sqlite":
         name = settings.DATABASES["default"]["NAME"]
         return f"The database {name} cannot be used: {reason}. Check WEATHERMCP_HOME."
-    return f"The PostgreSQL database cannot be reached: {reason}. Check DATABASE_URL."
+    return f"The PostgreSQL database cannot be used: {reason}. Check DATABASE_URL."

@@ -7,20 +7,22 @@ from contextlib import contextmanager, suppress
 
 from django.db import connection
 
-from weathermcp.storage.connections import UNAVAILABLE, turn_to_write
+from weathermcp.storage.connections import UNAVAILABLE
 from weathermcp.storage.models import Lease, is_demo
 
+# The ORM has no upsert with a condition, and would need two statements for every lease.
 _TAKE = """
     INSERT INTO storage_lease (name, holder, expires) VALUES (%s, %s, %s)
     ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, expires = excluded.expires
     WHERE storage_lease.expires <= %s
 """
+_GIVE_BACK = "DELETE FROM storage_lease WHERE name = %s AND holder = %s"
 
 
 def take(name: str, seconds: float) -> str | None:
     """Return the holder's token, or None when someone else has the lease."""
     holder, now = uuid.uuid4().hex, time.time()
-    with turn_to_write(), connection.cursor() as cursor:
+    with connection.cursor() as cursor:
         cursor.execute(_TAKE, [in_this_mode(name), holder, now + seconds, now])
         return holder if cursor.rowcount else None
 
@@ -34,11 +36,8 @@ def holding(name: str, seconds: float) -> Iterator[bool]:
     finally:
         # A lease that is not given back expires, so this must not fail a call.
         if holder:
-            with suppress(*UNAVAILABLE), turn_to_write(), connection.cursor() as cursor:
-                cursor.execute(
-                    "DELETE FROM storage_lease WHERE name = %s AND holder = %s",
-                    [in_this_mode(name), holder],
-                )
+            with suppress(*UNAVAILABLE), connection.cursor() as cursor:
+                cursor.execute(_GIVE_BACK, [in_this_mode(name), holder])
 
 
 def any_held(names: Iterable[str]) -> bool:

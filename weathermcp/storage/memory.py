@@ -1,4 +1,7 @@
-"""A bounded memory tier in front of a table, emptied in every process when an admin edits data."""
+"""Memory tiers: what a process remembers of a table, up to a number of bytes.
+
+After changing a row, call its tier's `invalidate`. Every process then empties that one tier.
+"""
 
 import math
 import threading
@@ -10,18 +13,22 @@ from cachetools import LRUCache
 from django.db import OperationalError, transaction
 
 from weathermcp.storage import counters
-from weathermcp.storage.connections import turn_to_write
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 SYNC_SECONDS = 1.0
-_REVISION = counters.window("memory-revision", "ever", 0)
+ENTRY_BYTES = 450  # What a short key, a tuple around the value and the tier's index take.
+
+# Counts every invalidation. It is the only counter that a node of version 1.0 reads and adds to.
+_ALL_TIERS = counters.window("memory-revision", "ever", 0)
 
 
 class Memory(Generic[K, V]):
-    def __init__(self, size: int) -> None:
-        self._size = size
+    def __init__(self, name: str, *, megabytes: float, size_of: Callable[[V], int]) -> None:
+        self.revision = counters.window(f"memory-revision:{name}", "ever", 0)
+        self._most_bytes = int(megabytes * 1_000_000)
+        self._size_of: Callable[[V], int] = lambda value: size_of(value) + ENTRY_BYTES
         self._lock = threading.Lock()
         self.clear()
         _tiers.append(self)
@@ -30,29 +37,36 @@ class Memory(Generic[K, V]):
         with self._lock:
             return self._entries.get(key)
 
-    def load(self, key: K, loader: Callable[[], V]) -> V:
-        """Run the loader and remember what it gives, unless that is None."""
+    def load(self, key: K, loader: Callable[[], V | None]) -> V | None:
+        """Run the loader and remember what it gives, unless that is None or would never fit."""
         # What was read before a `clear` goes into the discarded entries, and not the new ones.
         entries = self._entries
         value = loader()
-        if value is not None:
+        if value is not None and self._size_of(value) <= self._most_bytes:
             with self._lock:
                 entries[key] = value
         return value
 
+    def put(self, key: K, value: V) -> None:
+        self.load(key, lambda: value)
+
     def clear(self) -> None:
-        self._entries: LRUCache[K, V] = LRUCache(self._size)
+        self._entries: LRUCache[K, V] = LRUCache(self._most_bytes, self._size_of)
+
+    def invalidate(self) -> None:
+        counters.add({self.revision: 1, _ALL_TIERS: 1})
+        transaction.on_commit(self.clear)
 
 
 _tiers: list[Memory[Any, Any]] = []
 _sync_lock = threading.Lock()
 _synced_at = -math.inf
-_revision = 0.0
+_revisions: dict[counters.Window, float] = {}
 
 
 def sync() -> None:
-    """Notice another process's `invalidate`. Reads one row, at most once a second."""
-    global _synced_at, _revision
+    """Notice another process's `invalidate`. It makes one query, at most once a second."""
+    global _synced_at
     if time.monotonic() - _synced_at < SYNC_SECONDS:
         return
     # Other threads wait for the answer: what they remember may hold a revoked key.
@@ -60,21 +74,24 @@ def sync() -> None:
         raise OperationalError("the database does not answer")
     try:
         if time.monotonic() - _synced_at >= SYNC_SECONDS:
-            latest = counters.read([_REVISION])[_REVISION]
-            if latest != _revision:
-                forget()
-            _revision, _synced_at = latest, time.monotonic()
+            _clear_changed_tiers()
+            _synced_at = time.monotonic()
     finally:
         _sync_lock.release()
 
 
-def invalidate() -> None:
-    """Call after changing a row that a memory tier may hold."""
-    with turn_to_write():
-        counters.add({_REVISION: 1})
-    transaction.on_commit(forget)
-
-
 def forget() -> None:
+    """Empty every tier of this process."""
     for tier in _tiers:
         tier.clear()
+
+
+def _clear_changed_tiers() -> None:
+    latest = counters.read([_ALL_TIERS, *(tier.revision for tier in _tiers)])
+    changes = {revision: latest[revision] - _revisions.get(revision, 0) for revision in latest}
+    _revisions.update(latest)
+    # A change that no tier accounts for came from another version, and could concern any of them.
+    is_unexplained = changes.pop(_ALL_TIERS) != sum(changes.values())
+    for tier in _tiers:
+        if is_unexplained or changes[tier.revision]:
+            tier.clear()

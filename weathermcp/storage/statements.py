@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
-
-from weathermcp.storage.connections import write_transaction
 
 Rows = list[tuple[Any, ...]]
 
@@ -30,7 +28,7 @@ def execute(statement: Statement) -> Rows:
 def commit(statements: Sequence[Statement]) -> Rows:
     """Run them as one transaction. Only the last may return rows."""
     if connection.vendor == "sqlite":
-        with write_transaction():
+        with transaction.atomic():
             return [row for statement in statements for row in execute(statement)]
     # PostgreSQL makes one transaction of one message. After each further trip, a busy process
     # would keep this thread waiting for the interpreter while the database stood idle.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import structlog
 from django.utils import timezone
 
-from weathermcp.storage.connections import UNAVAILABLE, turn_to_write
+from weathermcp.storage.connections import UNAVAILABLE
 from weathermcp.upstream.errors import BreakerOpen, Outage, Unresponsive
 from weathermcp.upstream.models import Observation
 from weathermcp.upstream.services import Service
@@ -67,7 +67,7 @@ def _store(service: Service, failure: str, seconds: float) -> None:
         service=service.name, seen_at=timezone.now(), failure=failure, latency_ms=seconds * 1000
     )
     # Bookkeeping must not lose the reply of a call that has already changed something.
-    with suppress(*UNAVAILABLE), turn_to_write():
+    with suppress(*UNAVAILABLE):
         Observation.objects.bulk_create(
             [seen],
             update_conflicts=True,

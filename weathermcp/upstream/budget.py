@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from weathermcp.storage import counters, leases
-from weathermcp.storage.connections import release, turn_to_write
+from weathermcp.storage import counters, leases, threads
 from weathermcp.storage.counters import Span, Window
 from weathermcp.upstream.errors import Busy
 from weathermcp.upstream.services import Quota
@@ -30,16 +29,15 @@ def spend(quota: Quota, weight: float, priority: Priority) -> None:
     now = time.time()
     windows, pauses = _windows(quota, now), _pauses(quota, now)
     # Spent first and refunded if need be: in a transaction, callers would queue for these rows.
-    with turn_to_write():
-        totals = counters.add(dict.fromkeys(windows.values(), weight) | dict.fromkeys(pauses, 0.0))
-        over = [
-            period
-            for period, limit in quota.limits.items()
-            if limit and totals[windows[period]] > limit * priority.share
-        ]
-        is_paused = any(totals[pause] for pause in pauses)
-        if over or is_paused:
-            counters.add(dict.fromkeys(windows.values(), -weight))
+    totals = counters.add(dict.fromkeys(windows.values(), weight) | dict.fromkeys(pauses, 0.0))
+    over = [
+        period
+        for period, limit in quota.limits.items()
+        if limit and totals[windows[period]] > limit * priority.share
+    ]
+    is_paused = any(totals[pause] for pause in pauses)
+    if over or is_paused:
+        counters.add(dict.fromkeys(windows.values(), -weight))
     if is_paused:
         raise Busy("its quota is used up")
     if over:
@@ -49,8 +47,7 @@ def spend(quota: Quota, weight: float, priority: Priority) -> None:
 
 def pause(quota: Quota, period: Span) -> None:
     """Stop all calls until the period ends, because the service has said so."""
-    with turn_to_write():
-        counters.add({counters.window(_pause_name(quota), period, time.time()): 1})
+    counters.add({counters.window(_pause_name(quota), period, time.time()): 1})
 
 
 def used(quota: Quota) -> dict[Span, float]:
@@ -72,8 +69,7 @@ def slot(quota: Quota | None, priority: Priority, deadline: float) -> Iterator[N
                 if is_ours:
                     yield
                     return
-        release()
-        time.sleep(POLL_SECONDS)
+        threads.sleep(POLL_SECONDS)
     raise Busy("too many calls to it are waiting")
 
 

@@ -9,7 +9,8 @@ from typing import TypeVar
 
 import stamina
 
-from weathermcp.protocol import ToolError, trace
+from weathermcp.core.deadline import WORK_SECONDS, Deadline
+from weathermcp.protocol import ToolError
 from weathermcp.storage.connections import release
 from weathermcp.upstream import breaker, budget, transport
 from weathermcp.upstream.errors import (
@@ -40,7 +41,7 @@ def call(
     request: Request,
     read: Callable[[Reply], T],
     *,
-    seconds: float = trace.WORK_SECONDS,
+    seconds: float = WORK_SECONDS,
     weight: float = 1.0,
     priority: budget.Priority = budget.LIVE,
 ) -> T:
@@ -49,7 +50,7 @@ def call(
     `read` sees every status. It raises an UpstreamError or a ToolError for those that it knows, and
     may let a malformed body fail as it will. A POST that may have arrived is never sent again.
     """
-    deadline = time.monotonic() + min(seconds, trace.time_left())
+    deadline = time.monotonic() + min(seconds, Deadline.current().seconds_left)
     if service.has_breaker and not _is_probe.get():
         breaker.admit(service)
     outages = 0
@@ -66,21 +67,21 @@ def call(
 
     started = time.monotonic()
     try:
-        for attempt in stamina.retry_context(
-            on=should_retry, attempts=8, wait_initial=0.1, wait_max=0.7, wait_jitter=0.1
-        ):
-            with attempt:
-                try:
-                    return _attempt(service, request, read, deadline, weight, priority)
-                finally:
-                    release()
+        with Deadline.current().waiting_for_upstream():
+            for attempt in stamina.retry_context(
+                on=should_retry, attempts=8, wait_initial=0.1, wait_max=0.7, wait_jitter=0.1
+            ):
+                with attempt:
+                    try:
+                        return _attempt(service, request, read, deadline, weight, priority)
+                    except UpstreamError:
+                        release()  # stamina may sleep now.
+                        raise
     except Outage as outage:
         if isinstance(outage, QuotaSpent) and (quota := service.quota()):
             budget.pause(quota, outage.period)
         breaker.observe(service, outage, time.monotonic() - started)
         raise
-    finally:
-        trace.current().upstream_seconds += time.monotonic() - started
     raise AssertionError("stamina raises after the last attempt")
 
 
@@ -132,7 +133,6 @@ def _attempt(
     with budget.slot(quota, priority, deadline):
         if quota:
             budget.spend(quota, weight, priority)
-        release()
         started = time.monotonic()
         try:
             reply = transport.send(service.base_url, request, deadline - started)

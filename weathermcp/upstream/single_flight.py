@@ -1,15 +1,13 @@
 """Makes simultaneous misses for one thing share one fetch, in this process and across them all."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from weathermcp.protocol import trace
-from weathermcp.storage import leases
-from weathermcp.storage.connections import release
+from weathermcp.core.deadline import WORK_SECONDS, Deadline
+from weathermcp.storage import leases, threads
 from weathermcp.upstream.errors import Busy
 
 T = TypeVar("T")
@@ -48,25 +46,23 @@ def once(name: str, *, stored: Callable[[], T | None], fetch: Callable[[], T]) -
         return ours.result()
 
 
-def wait_for(result: Future[T], seconds: float = trace.WORK_SECONDS) -> T:
+def wait_for(result: Future[T], seconds: float = WORK_SECONDS) -> T:
     """Wait for another thread's upstream call."""
-    release()
-    started = time.monotonic()
+    deadline = Deadline.current()
     try:
-        return result.result(min(seconds, trace.time_left()))
+        with deadline.waiting_for_upstream():
+            return threads.result_of(result, min(seconds, deadline.seconds_left))
     except TimeoutError:
         raise Busy("it did not answer in time") from None
-    finally:
-        trace.current().upstream_seconds += time.monotonic() - started
 
 
 def _lead(name: str, stored: Callable[[], T | None], fetch: Callable[[], T]) -> T:
-    while left := trace.time_left():
+    deadline = Deadline.current()
+    while left := deadline.seconds_left:
         with leases.holding(name, left + 1) as is_ours:
             if (value := stored()) is not None:
                 return value
             if is_ours:
                 return fetch()
-        release()
-        time.sleep(POLL_SECONDS)
+        threads.sleep(POLL_SECONDS)
     raise Busy("it did not answer in time")

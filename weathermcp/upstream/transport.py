@@ -20,6 +20,8 @@ import orjson
 from django.conf import settings
 
 from weathermcp import __version__
+from weathermcp.storage import threads
+from weathermcp.storage.connections import release
 from weathermcp.upstream.errors import Outage, Unreachable, Unresponsive
 
 MAX_REPLY_BYTES = 8 * 1024 * 1024
@@ -53,6 +55,7 @@ _idle_clients: list[httpx.AsyncClient] = []
 
 
 def send(base_url: str, request: Request, seconds: float) -> Reply:
+    release()
     with _start_lock:
         loop = _start()
     exchange = asyncio.wait_for(_exchange(base_url, request), seconds)
@@ -71,7 +74,7 @@ def send(base_url: str, request: Request, seconds: float) -> Reply:
 def _start() -> asyncio.AbstractEventLoop:
     _tls()  # Slow to load, and not to be charged to a service's time.
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="upstream", daemon=True).start()
+    threads.start("upstream", loop.run_forever)
     return loop
 
 

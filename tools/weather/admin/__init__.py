@@ -25,7 +25,7 @@ from tools.weather.places.resolution import resolve
 from weathermcp.console import display
 from weathermcp.console.site import ReadOnlyAdmin, Tab, TabAdmin
 from weathermcp.history import usage
-from weathermcp.protocol import ToolError
+from weathermcp.protocol import Call, Caller, ToolError
 from weathermcp.storage.models import is_demo
 from weathermcp.upstream.errors import UpstreamError
 
@@ -39,7 +39,7 @@ class PinForm(forms.Form):
 
     def clean_place(self) -> Location:
         try:
-            return resolve(self.cleaned_data["place"]).place
+            return resolve(Call(Caller("", frozenset())), self.cleaned_data["place"]).place
         except ToolError as error:
             raise forms.ValidationError(str(error)) from None
 
@@ -47,6 +47,7 @@ class PinForm(forms.Form):
 @admin.register(Place)
 class PlaceAdmin(TabAdmin[Place]):
     tab = Tab(30, "Places")
+    is_for_operators = True
     change_form_template = "weather/place.html"
     list_display = ["label", "demand", "age", "provider", "is_pinned"]
     list_filter = ["pinned"]
@@ -173,6 +174,7 @@ class PlaceAdmin(TabAdmin[Place]):
 @admin.register(Report)
 class ReportAdmin(ReadOnlyAdmin[Report]):
     tab = Tab(40, "Forecasts")
+    is_for_operators = True
     list_display = ["place_link", "kind", "variant", "provider", "age"]
     list_display_links = None
     list_filter = ["kind", "provider"]

@@ -17,7 +17,7 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import forecast
-from weathermcp.protocol import trace
+from weathermcp.core.deadline import Deadline
 from weathermcp.upstream import single_flight
 
 MAX_PLACES = 25
@@ -39,7 +39,9 @@ def fetch(place: Location) -> Forecast:
     senders = _senders(open_meteo.quota().in_flight or PAID_SENDERS)
     senders.submit(contextvars.copy_context().run, _send_waiting)
     try:
-        return single_flight.wait_for(result, trace.time_left() - KEPT_FOR_FAILOVER_SECONDS)
+        return single_flight.wait_for(
+            result, Deadline.current().seconds_left - KEPT_FOR_FAILOVER_SECONDS
+        )
     finally:
         result.cancel()  # If it is still waiting, it is no longer wanted.
 
@@ -66,7 +68,7 @@ def _send_waiting() -> None:
             return
         _under_way.add(threading.get_ident())
     try:
-        with trace.tracing(time.monotonic() + forecast.SECONDS):
+        with Deadline.after(forecast.SECONDS):
             forecasts = forecast.fetch([place for place, _ in batch])
     except Exception as error:
         for _, result in batch:

@@ -9,11 +9,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Data
 from tools.weather.models import Place, Report
-from weathermcp.protocol import Answer, Unavailable, trace
+from weathermcp.protocol import Answer, Call, Unavailable
 from weathermcp.storage import bulk
-from weathermcp.storage.connections import turn_to_write
 from weathermcp.storage.memory import Memory
 from weathermcp.storage.models import is_demo
+from weathermcp.storage.statements import execute
 from weathermcp.upstream import single_flight
 from weathermcp.upstream.errors import UpstreamError
 
@@ -68,10 +68,13 @@ class Served(NamedTuple, Generic[D]):
 
 
 # A forecast with one answer takes 120 KB, and a web process is to stay under 200 MB.
-_memory: Memory[tuple[str, str, str], Any] = Memory(150)
+_memory: Memory[tuple[str, str, str], Any] = Memory(
+    "datasets", megabytes=18, size_of=lambda _: 120_000
+)
 
 
 def get(
+    call: Call,
     kind: Kind[StoredData],
     place: Location,
     fetch: Callable[[StoredData | None], StoredData],
@@ -95,9 +98,9 @@ def get(
         return stored
 
     if found := fresh() or reread():
-        trace.note_cache("hit")
+        call.note_cache("hit")
         return Served(found, is_stale=False)
-    trace.note_cache("miss")
+    call.note_cache("miss")
     try:
         name = kind.lease_name(place, variant)
         return Served(
@@ -109,7 +112,7 @@ def get(
                 f"{kind.title} is unavailable right now, as its source failed: {error}. "
                 "Try again in a few minutes."
             ) from None
-    trace.note_cache("stale")
+    call.note_cache("stale")
     return Served(latest, is_stale=True)
 
 
@@ -133,8 +136,9 @@ def store(
         "fetched_at": datetime.fromtimestamp(stored.fetched_at, UTC),
         "data": data.model_dump_json(),
     }
-    with turn_to_write():
-        bulk.insert(Report, [row | {"place_id": save_place(place).pk}], on_conflict=_REPLACE)
+    execute(
+        bulk.insertion(Report, [row | {"place_id": save_place(place).pk}], on_conflict=_REPLACE)
+    )
     return stored
 
 

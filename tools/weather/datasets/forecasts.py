@@ -5,11 +5,12 @@ from tools.weather.datasets.catalogue import FORECAST
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
 from tools.weather.sources.met_norway import client as met_norway
+from weathermcp.protocol import Call
 from weathermcp.upstream.errors import UpstreamError
 
 
-def forecast_for(place: Location) -> cache.Served[Forecast]:
-    return cache.get(FORECAST, place, lambda outdated: fetch(place, outdated))
+def forecast_for(call: Call, place: Location) -> cache.Served[Forecast]:
+    return cache.get(call, FORECAST, place, lambda outdated: fetch(place, outdated))
 
 
 def fetch(place: Location, outdated: Forecast | None) -> Forecast:

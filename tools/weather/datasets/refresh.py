@@ -17,9 +17,9 @@ from tools.weather.models import Place, Report
 from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import forecast
+from weathermcp.core.deadline import WORK_SECONDS, Deadline
 from weathermcp.history import usage
-from weathermcp.protocol import trace
-from weathermcp.storage import leases, memory
+from weathermcp.storage import leases
 from weathermcp.upstream import budget
 from weathermcp.upstream.errors import BreakerOpen, Outage, UpstreamError
 
@@ -27,7 +27,7 @@ from weathermcp.upstream.errors import BreakerOpen, Outage, UpstreamError
 POPULAR_FREE, POPULAR_PAID = 30, 500
 DEMAND_HOURS = 24
 PLACES_A_CALL = 10
-LEASE_SECONDS = trace.WORK_SECONDS + 1
+LEASE_SECONDS = WORK_SECONDS + 1
 
 log = structlog.get_logger()
 
@@ -61,12 +61,12 @@ def refresh_now(places: Sequence[Place]) -> int:
     try:
         return _refresh_all(places, budget.LIVE)
     finally:
-        memory.invalidate()
+        cache._memory.invalidate()
 
 
 def purge(reports: QuerySet[Report]) -> int:
     deleted, _ = reports.delete()
-    memory.invalidate()
+    cache._memory.invalidate()
     return deleted
 
 
@@ -82,7 +82,7 @@ def _due(places: QuerySet[Place]) -> QuerySet[Place]:
 def _refresh_all(places: Sequence[Place], priority: budget.Priority) -> int:
     refreshed = 0
     for first in range(0, len(places), PLACES_A_CALL):
-        with ExitStack() as held, trace.tracing(time.monotonic() + trace.WORK_SECONDS):
+        with ExitStack() as held, Deadline.after(WORK_SECONDS):
             # The leases that callers take on a miss, so that nobody fetches these places twice.
             batch = [
                 place

@@ -16,7 +16,7 @@ from tools.weather.domain.totals import combined
 from tools.weather.domain.units import PLAIN, WHOLE
 from tools.weather.mcp.arguments import WEATHER, AtPlace
 from tools.weather.sources.open_meteo import air_quality
-from weathermcp.protocol import tool
+from weathermcp.protocol import Call, tool
 
 OUTLOOK_DAYS = 3
 
@@ -100,12 +100,12 @@ class Air(PlaceAnswer):
 
 
 @tool(scope=WEATHER, title="Air quality")
-def get_air_quality(arguments: AtPlace) -> Air:
+def get_air_quality(arguments: AtPlace, call: Call) -> Air:
     """The air at one place now and for three days: US and European indexes with their categories,
     pollutants, and in Europe pollen."""
-    resolved = arguments.resolve()
+    resolved = arguments.resolve(call)
     place = resolved.place
-    served = cache.get(catalogue.AIR_QUALITY, place, lambda _: air_quality.fetch(place))
+    served = cache.get(call, catalogue.AIR_QUALITY, place, lambda _: air_quality.fetch(place))
     current = _current(served.stored.data, place)
     pollen = "No pollen data: it covers only Europe, in season."
     if current.pollen:

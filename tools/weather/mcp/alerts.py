@@ -15,7 +15,7 @@ from tools.weather.domain.readings import Alert, Alerts
 from tools.weather.mcp.arguments import WEATHER, AtPlace
 from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.nws import client as nws
-from weathermcp.protocol import tool
+from weathermcp.protocol import Call, tool
 
 NWS_COUNTRIES = {"US", "PR", "VI", "GU", "MP", "AS"}
 NORWAY_COUNTRIES = {"NO", "SJ"}
@@ -52,13 +52,13 @@ class AlertsAnswer(PlaceAnswer):
 
 
 @tool(scope=WEATHER, title="Weather alerts")
-def get_alerts(arguments: AtPlace) -> AlertsAnswer:
+def get_alerts(arguments: AtPlace, call: Call) -> AlertsAnswer:
     """Official weather warnings for one place in the United States or Norway. Elsewhere the status
     is not_covered, which is not an all-clear."""
-    resolved = arguments.resolve()
+    resolved = arguments.resolve(call)
     place = resolved.place
     served = (
-        cache.get(catalogue.ALERTS, place, lambda _: _fetch(place))
+        cache.get(call, catalogue.ALERTS, place, lambda _: _fetch(place))
         if _may_be_covered(place)
         else None
     )

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tools.weather.domain.units import SPELLINGS, SYSTEMS, System
 from tools.weather.places import resolution
-from weathermcp.protocol import Arguments, scope
+from weathermcp.protocol import Arguments, Call, scope
 from weathermcp.protocol.arguments import is_placeholder
 
 WEATHER = scope(
@@ -92,5 +92,5 @@ class AtPlace(Arguments):
     def system(self) -> System:
         return SYSTEMS[self.units]
 
-    def resolve(self) -> resolution.Resolved:
-        return resolution.resolve(self.city, self.latitude, self.longitude)
+    def resolve(self, call: Call) -> resolution.Resolved:
+        return resolution.resolve(call, self.city, self.latitude, self.longitude)

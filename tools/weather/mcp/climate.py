@@ -15,7 +15,7 @@ from tools.weather.domain.totals import combined
 from tools.weather.domain.units import PLAIN, System
 from tools.weather.mcp.arguments import WEATHER, AtPlace, Text
 from tools.weather.sources.open_meteo import archive
-from weathermcp.protocol import Unavailable, tool
+from weathermcp.protocol import Call, Unavailable, tool
 
 YEARS = 10
 
@@ -37,15 +37,16 @@ class Climate(PlaceAnswer):
 
 
 @tool(scope=WEATHER, title="Typical weather")
-def get_climate(arguments: ClimateQuestion) -> Climate:
+def get_climate(arguments: ClimateQuestion, call: Call) -> Climate:
     """The typical weather at one place in a month, from the last ten full years. For trips and
     dates more than 16 days away; it is not a forecast."""
     wanted = [dates.parse_month(arguments.month)] if arguments.month else range(1, 13)
-    resolved, system = arguments.resolve(), arguments.system
+    resolved, system = arguments.resolve(call), arguments.system
     place, last_year = resolved.place, datetime.now(UTC).year - 1
     first, last = date(last_year - YEARS + 1, 1, 1), date(last_year, 12, 31)
     # One costly fetch holds all twelve months.
     served = cache.get(
+        call,
         catalogue.CLIMATE,
         place,
         lambda _: archive.fetch_months(place, first, last),

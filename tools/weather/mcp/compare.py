@@ -1,10 +1,7 @@
-import contextvars
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import NamedTuple
 
-from django import db
 from pydantic import BaseModel, Field
 
 from tools.weather.answers import base, rows, summaries, wording
@@ -13,8 +10,8 @@ from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.units import SYSTEMS
 from tools.weather.mcp.arguments import WEATHER, Days, Name, Start, TimeOfDay, UnitsName
 from tools.weather.places.resolution import resolve
-from weathermcp.protocol import Answer, Arguments, ToolError, Unavailable, tool
-from weathermcp.storage.connections import release
+from weathermcp.protocol import Answer, Arguments, Call, ToolError, Unavailable, tool
+from weathermcp.storage import threads
 
 
 class Comparison(Arguments):
@@ -70,16 +67,10 @@ class _Entrant(NamedTuple):
 
 
 @tool(scope=WEATHER, title="Compare weather")
-def compare_weather(arguments: Comparison) -> ComparisonAnswer:
+def compare_weather(arguments: Comparison, call: Call) -> ComparisonAnswer:
     """Compares the forecasts of 2 to 10 places over the same local days and hours, and ranks them
     by warmth and dryness."""
-    release()
-    with ThreadPoolExecutor(len(arguments.cities)) as pool:
-        pending = [
-            pool.submit(contextvars.copy_context().run, _enter, city, arguments)
-            for city in arguments.cities
-        ]
-    outcomes = [each.result() for each in pending]
+    outcomes = threads.run_all(lambda city: _enter(call, city, arguments), arguments.cities)
     entrants = [outcome for outcome in outcomes if isinstance(outcome, _Entrant)]
     failures = {n: error for n, error in enumerate(outcomes, 1) if isinstance(error, ToolError)}
     if not entrants:
@@ -120,17 +111,15 @@ def compare_weather(arguments: Comparison) -> ComparisonAnswer:
     )
 
 
-def _enter(city: str, arguments: Comparison) -> _Entrant | ToolError:
+def _enter(call: Call, city: str, arguments: Comparison) -> _Entrant | ToolError:
     try:
-        resolved = resolve(city)
+        resolved = resolve(call, city)
         place = resolved.place
         outlook = AskedTime.asked(place, arguments.start, arguments.days, arguments.time_of_day)
-        served = forecast_for(place)
+        served = forecast_for(call, place)
         summed = outlook.sum_up(served.stored.data.periods)
     except ToolError as error:
         return error
-    finally:
-        db.connection.close()
     result = Result(
         place=base.Place.of(place),
         first_date=outlook.days[0].isoformat(),

@@ -10,7 +10,7 @@ from tools.weather.domain.readings import Forecast
 from tools.weather.domain.units import System
 from tools.weather.mcp.arguments import WEATHER, AtPlace, Days, Start, TimeOfDay
 from tools.weather.places.resolution import Resolved
-from weathermcp.protocol import tool
+from weathermcp.protocol import Call, tool
 
 NARROW_IT = "Ask for fewer days or a shorter time_of_day, or leave time_of_day out for daily rows."
 
@@ -32,16 +32,16 @@ class ForecastAnswer(PlaceAnswer):
 
 
 @tool(scope=WEATHER, title="Weather forecast")
-def get_forecast(arguments: ForecastQuestion) -> ForecastAnswer:
+def get_forecast(arguments: ForecastQuestion, call: Call) -> ForecastAnswer:
     """The forecast for one place, for any day or hour of the next 16 days, with totals, the driest
     day, sunrise and sunset. Give time_of_day to get hourly rows."""
-    resolved = arguments.resolve()
+    resolved = arguments.resolve(call)
     outlook = AskedTime.asked(
         resolved.place, arguments.start, arguments.days, arguments.time_of_day
     )
     if outlook.hours:
         require_few_rows(outlook.days * (outlook.hours.end - outlook.hours.first + 1), NARROW_IT)
-    served = forecast_for(resolved.place)
+    served = forecast_for(call, resolved.place)
     return served.stored.answer(
         (arguments, served.is_stale), lambda: _answer(resolved, served, outlook, arguments.system)
     )

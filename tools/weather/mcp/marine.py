@@ -11,7 +11,7 @@ from tools.weather.domain.readings import Day, Moment
 from tools.weather.domain.units import PLAIN, WHOLE, System, compass
 from tools.weather.mcp.arguments import WEATHER, AtPlace
 from tools.weather.sources.open_meteo import marine
-from weathermcp.protocol import ToolError, tool
+from weathermcp.protocol import Call, ToolError, tool
 
 
 class CurrentSea(BaseModel):
@@ -57,12 +57,12 @@ class Sea(PlaceAnswer):
 
 
 @tool(scope=WEATHER, title="Sea conditions")
-def get_marine(arguments: AtPlace) -> Sea:
+def get_marine(arguments: AtPlace, call: Call) -> Sea:
     """Waves, swell and sea temperature at one coastal place or point at sea, now and for five days.
     Not for navigation."""
-    resolved, system = arguments.resolve(), arguments.system
+    resolved, system = arguments.resolve(call), arguments.system
     place = resolved.place
-    served = cache.get(catalogue.MARINE, place, lambda _: marine.fetch(place))
+    served = cache.get(call, catalogue.MARINE, place, lambda _: marine.fetch(place))
     sea = served.stored.data
     if not sea.is_covered:
         raise ToolError(

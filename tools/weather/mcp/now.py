@@ -15,7 +15,7 @@ from tools.weather.domain.readings import HOUR, Forecast, Moment, Period
 from tools.weather.domain.units import PLAIN, WHOLE, System, compass
 from tools.weather.mcp.arguments import WEATHER, AtPlace
 from tools.weather.places.resolution import Resolved
-from weathermcp.protocol import Unavailable, tool
+from weathermcp.protocol import Call, Unavailable, tool
 
 HOURS_AHEAD = 24
 
@@ -68,10 +68,10 @@ class Weather(PlaceAnswer):
 
 
 @tool(scope=WEATHER, title="Current weather", aliases=["getWeather"])
-def get_weather(arguments: AtPlace) -> Weather:
+def get_weather(arguments: AtPlace, call: Call) -> Weather:
     """The weather now at one place, the next 24 hours, and when rain starts or stops."""
-    resolved = arguments.resolve()
-    served = forecast_for(resolved.place)
+    resolved = arguments.resolve(call)
+    served = forecast_for(call, resolved.place)
     question = (arguments.city, arguments.units, served.is_stale)
     return served.stored.answer(question, lambda: _answer(resolved, served, arguments.system))
 

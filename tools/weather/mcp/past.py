@@ -24,7 +24,7 @@ from tools.weather.domain.units import System
 from tools.weather.mcp.arguments import WEATHER, AtPlace, Text
 from tools.weather.places.resolution import Resolved
 from tools.weather.sources.open_meteo import archive
-from weathermcp.protocol import ToolError, Unavailable, tool
+from weathermcp.protocol import Call, ToolError, Unavailable, tool
 
 NO_DATA = "The archive has no data for those dates yet. It can lag by a few days."
 
@@ -54,14 +54,14 @@ class PastAnswer(PlaceAnswer):
 
 
 @tool(scope=WEATHER, title="Past weather")
-def get_weather_history(arguments: PastQuestion) -> PastAnswer:
+def get_weather_history(arguments: PastQuestion, call: Call) -> PastAnswer:
     """What the weather was at one place, from 1940 to yesterday, by day or month, with totals."""
-    resolved = arguments.resolve()
+    resolved = arguments.resolve(call)
     today = clock.local(time.time(), resolved.place.zone).date()
     first, last = _range(arguments, today)
     is_recent = (today - last).days <= catalogue.REVISED_FOR_DAYS
     answer = _by_month if arguments.interval == "month" else _by_day
-    return answer(resolved, first, last, is_recent, arguments.system)
+    return answer(call, resolved, first, last, is_recent, arguments.system)
 
 
 def _range(arguments: PastQuestion, today: date) -> tuple[date, date]:
@@ -87,14 +87,14 @@ def _range(arguments: PastQuestion, today: date) -> tuple[date, date]:
 
 
 def _by_day(
-    resolved: Resolved, first: date, last: date, is_recent: bool, system: System
+    call: Call, resolved: Resolved, first: date, last: date, is_recent: bool, system: System
 ) -> PastAnswer:
     place, days = resolved.place, dates.between(first, last)
     advice = "Ask for a shorter range, or set interval to month."
     require_few_rows(days, advice)
     kind = catalogue.RECENT_DAYS if is_recent else catalogue.PAST_DAYS
     served = cache.get(
-        kind, place, lambda _: archive.fetch_hours(place, first, last), f"{first} {last}"
+        call, kind, place, lambda _: archive.fetch_hours(place, first, last), f"{first} {last}"
     )
     periods = served.stored.data.periods
     whole = Stretch(
@@ -118,7 +118,7 @@ def _by_day(
 
 
 def _by_month(
-    resolved: Resolved, first: date, last: date, is_recent: bool, system: System
+    call: Call, resolved: Resolved, first: date, last: date, is_recent: bool, system: System
 ) -> PastAnswer:
     place = resolved.place
     require_few_rows(
@@ -127,7 +127,7 @@ def _by_month(
     )
     kind = catalogue.RECENT_MONTHS if is_recent else catalogue.PAST_MONTHS
     served = cache.get(
-        kind, place, lambda _: archive.fetch_months(place, first, last), f"{first} {last}"
+        call, kind, place, lambda _: archive.fetch_months(place, first, last), f"{first} {last}"
     )
     months = served.stored.data.months
     known = [month for month in months if month.days]

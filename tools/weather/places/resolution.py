@@ -15,11 +15,11 @@ from tools.weather.models import Lookup, Place
 from tools.weather.places import gazetteer
 from tools.weather.places.search import Findings, Match, Search
 from tools.weather.sources.geocoder import client as geocoder
-from weathermcp.protocol import ToolError, Unavailable, trace
+from weathermcp.protocol import Call, ToolError, Unavailable
 from weathermcp.storage import bulk
-from weathermcp.storage.connections import turn_to_write
 from weathermcp.storage.memory import Memory
 from weathermcp.storage.models import is_demo
+from weathermcp.storage.statements import execute
 from weathermcp.upstream import single_flight
 from weathermcp.upstream.errors import UpstreamError
 
@@ -54,11 +54,11 @@ class _Known:
         return Resolved(best, tuple(rivals[:MAX_ALTERNATIVES]), self.findings.note)
 
 
-_memory: Memory[str, _Known | None] = Memory(1024)
+_memory: Memory[str, _Known | None] = Memory("names", megabytes=4, size_of=lambda _: 3500)
 
 
 def resolve(
-    city: str | None, latitude: float | None = None, longitude: float | None = None
+    call: Call, city: str | None, latitude: float | None = None, longitude: float | None = None
 ) -> Resolved:
     if city and (text := tidy(city)):
         resolved = _require_match(text).resolved
@@ -66,7 +66,7 @@ def resolve(
         resolved = Resolved(coordinates.point(latitude, longitude))
     else:
         raise ToolError("A city name is required: give city, or both latitude and longitude.")
-    trace.note_place(resolved.place.id, resolved.place.label)
+    call.note_place(resolved.place.id, resolved.place.label)
     return resolved
 
 
@@ -141,8 +141,7 @@ def _search_and_store(text: str, earlier: _Known | None) -> _Known:
         }
         for digest in sorted(by_digest)
     ]
-    with turn_to_write():
-        bulk.insert(Lookup, rows, on_conflict=_REPLACE)
+    execute(bulk.insertion(Lookup, rows, on_conflict=_REPLACE))
     return known
 
 

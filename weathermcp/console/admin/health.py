@@ -14,6 +14,7 @@ from weathermcp.health.models import Incident
 @admin.register(Incident)
 class IncidentAdmin(ReadOnlyAdmin[Incident]):
     tab = Tab(60, "Health")
+    is_for_operators = True
     change_list_template = "console/health.html"
     list_display = ["title", "detail", "started_at", "lasted"]
     list_display_links = None

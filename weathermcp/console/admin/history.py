@@ -42,6 +42,7 @@ class CappedPaginator(Paginator[Record]):
 @admin.register(Record)
 class RecordAdmin(ReadOnlyAdmin[Record]):
     tab = Tab(10, "History")
+    is_for_operators = True
     change_list_template = "console/history.html"
     change_form_template = "console/request.html"
     list_display = ["time", "call", "result", "key_name", "place", "cache_result", "took"]

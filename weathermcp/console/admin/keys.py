@@ -14,8 +14,8 @@ from weathermcp.console.admin.key_forms import KeyForm, RotationForm
 from weathermcp.console.site import Tab, TabAdmin
 from weathermcp.history.models import Record
 from weathermcp.keys import issuing, limits, snippets
+from weathermcp.keys.credentials import known_credentials
 from weathermcp.keys.models import ApiKey
-from weathermcp.storage import memory
 
 _TONES = {ApiKey.State.ACTIVE: "good", ApiKey.State.PAUSED: "warn"}
 
@@ -40,6 +40,7 @@ class StateFilter(admin.SimpleListFilter):
 @admin.register(ApiKey)
 class KeyAdmin(TabAdmin[ApiKey]):
     tab = Tab(20, "Keys")
+    is_for_operators = True
     form = KeyForm
     change_form_template = "console/key.html"
     list_display = [
@@ -97,13 +98,13 @@ class KeyAdmin(TabAdmin[ApiKey]):
     def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
         if change:
             obj.save(update_fields=form.changed_data)
-            memory.invalidate()
+            known_credentials.invalidate()
         else:
             obj.new_secret = issuing.issue(obj)
 
     def delete_model(self, request: HttpRequest, obj: ApiKey) -> None:
         super().delete_model(request, obj)
-        memory.invalidate()
+        known_credentials.invalidate()
 
     def response_add(
         self, request: HttpRequest, obj: ApiKey, post_url_continue: Any = None

@@ -1,29 +1,35 @@
-"""Django's PostgreSQL backend, made to get over a restart of the server and a crowd of callers."""
+"""Django's PostgreSQL backend, made to get over a restart, a failover and a crowd of callers."""
 
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 import psycopg
+from django import db
 from django.db.backends.postgresql import base
 
-from weathermcp.protocol import trace
+from weathermcp.core.deadline import Deadline
+from weathermcp.storage.connections import is_in_call_lane
 
 # A server cannot have stopped and started again in less time than this.
 TRUSTED_SECONDS = 0.2
 
-# Calls that miss the cache share a third of the pool, and wait as long as their deadline allows.
-# The history writer and the check of keys then never queue behind them.
-_for_calls = threading.Semaphore(4)
+# A third of the pool. Calls wait for their turn as long as their deadline allows.
+_call_lane = threading.Semaphore(4)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     has_turn = False
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.execute_wrappers.append(self._treat_read_only_as_down)
+
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        if trace.is_in_call() and not self.has_turn:
+        if is_in_call_lane.get() and not self.has_turn:
             # With no time left, the pool's own short wait decides.
-            self.has_turn = _for_calls.acquire(timeout=trace.time_left())
+            self.has_turn = _call_lane.acquire(timeout=Deadline.current().seconds_left)
         try:
             return self._live_connection(conn_params)
         except psycopg.Error:
@@ -39,7 +45,18 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def _end_turn(self) -> None:
         if self.has_turn:
             self.has_turn = False
-            _for_calls.release()
+            _call_lane.release()
+
+    def _treat_read_only_as_down(self, execute: Callable[..., Any], *args: Any) -> Any:
+        try:
+            return execute(*args)
+        except db.InternalError as error:
+            if not isinstance(error.__cause__, psycopg.errors.ReadOnlySqlTransaction):
+                raise
+            # After a failover, only a new connection can reach the server that takes writes.
+            if self.pool:
+                self.pool.drain()
+            raise db.OperationalError("it is read-only") from error
 
     def _live_connection(self, conn_params: dict[str, Any]) -> Any:
         connection = super().get_new_connection(conn_params)

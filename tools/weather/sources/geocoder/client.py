@@ -10,7 +10,7 @@ from tools.weather.domain.coordinates import zone_at
 from tools.weather.domain.location import Location
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo.client import Json
-from weathermcp.protocol import trace
+from weathermcp.core.deadline import Deadline
 from weathermcp.upstream import client
 from weathermcp.upstream.services import Quota, Service, declare
 from weathermcp.upstream.transport import Reply, Request
@@ -81,7 +81,7 @@ def _call(
 ) -> T:
     if open_meteo.is_paid():
         params["apikey"] = settings.OPEN_METEO_API_KEY  # This service takes no header.
-    seconds = seconds or min(SECONDS, trace.time_left() - KEPT_FOR_WEATHER_SECONDS)
+    seconds = seconds or min(SECONDS, Deadline.current().seconds_left - KEPT_FOR_WEATHER_SECONDS)
     return client.call(SERVICE, Request(path, params), read, seconds=seconds)
 
 

@@ -11,7 +11,7 @@ from tools.weather.domain import conditions
 from tools.weather.domain.coordinates import degrees
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import HOUR, Day, Moment, Period
-from weathermcp.protocol.trace import WORK_SECONDS
+from weathermcp.core.deadline import WORK_SECONDS
 from weathermcp.storage.counters import Span
 from weathermcp.upstream import budget, client
 from weathermcp.upstream.errors import Outage, QuotaSpent

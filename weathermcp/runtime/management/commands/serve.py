@@ -3,7 +3,6 @@ import socket
 import threading
 from typing import Any
 
-from django import db
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
@@ -11,7 +10,7 @@ from weathermcp.health import watchdog
 from weathermcp.keys import issuing
 from weathermcp.runtime import first_start, supervisor
 from weathermcp.simulation.host import demo_mode
-from weathermcp.storage import schema
+from weathermcp.storage import schema, threads
 
 
 class Command(BaseCommand):
@@ -42,8 +41,7 @@ class Command(BaseCommand):
         with demo_mode(demo):
             if serves_web:
                 self.introduce(address, port, demo)
-                threading.Thread(target=watchdog.watch, args=[stopping], daemon=True).start()
-            db.connection.close()
+                threads.start("watchdog", lambda: watchdog.watch(stopping))
             if not supervisor.supervise({only: programs[only]} if only else programs, stopping):
                 raise CommandError("The web server stopped. The log above says why.")
 

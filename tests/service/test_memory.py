@@ -1,0 +1,47 @@
+"""The memory tiers. A second tier of the same name stands in for another process's."""
+
+import pytest
+
+from weathermcp.storage import counters, memory
+
+
+@pytest.fixture(autouse=True)
+def own_tiers(monkeypatch):
+    monkeypatch.setattr(memory, "_tiers", [])
+    monkeypatch.setattr(memory, "SYNC_SECONDS", 0)
+
+
+def tier(name):
+    return memory.Memory(name, megabytes=0.1, size_of=len)
+
+
+def test_a_tier_is_bounded_in_bytes_and_drops_what_was_used_longest_ago():
+    held = tier("sizes")
+    for name in "abc":
+        held.put(name, bytes(30_000))
+    held.get("a")
+    held.put("d", bytes(30_000))
+    held.put("too large", bytes(100_000))
+    assert [name for name in (*"abcd", "too large") if held.get(name)] == ["a", "c", "d"]
+
+
+def test_an_invalidation_empties_only_its_own_tier_in_other_processes():
+    elsewhere = tier("keys")
+    memory._tiers.clear()
+    keys, forecasts = tier("keys"), tier("forecasts")
+    memory.sync()
+    keys.put(1, b"key")
+    forecasts.put(1, b"forecast")
+    elsewhere.invalidate()
+    memory.sync()
+    assert (keys.get(1), forecasts.get(1)) == (None, b"forecast")
+
+    counters.add({counters.window("memory-revision", "ever", 0): 1})  # As version 1.0 does it.
+    memory.sync()
+    assert forecasts.get(1) is None
+
+
+def test_what_was_read_before_an_invalidation_is_not_remembered():
+    keys = tier("keys")
+    assert keys.load(1, lambda: keys.invalidate() or b"revoked meanwhile")
+    assert keys.get(1) is None

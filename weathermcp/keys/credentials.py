@@ -1,0 +1,42 @@
+"""What a process remembers about a secret: whose it is, and from when it is refused."""
+
+import math
+from typing import NamedTuple
+
+from weathermcp.keys.models import ApiKey
+from weathermcp.protocol import Caller
+from weathermcp.storage.memory import Memory
+
+_ALWAYS = -math.inf
+
+
+class Credential(NamedTuple):
+    caller: Caller
+    refusals: tuple[tuple[float, str], ...] = ()  # Each reason, and the instant that it holds from.
+
+    def refusal_at(self, now: float) -> str:
+        return next((reason for since, reason in self.refusals if since <= now), "")
+
+
+# By the secret's digest. There is room for about 4,000.
+known_credentials: Memory[str, Credential] = Memory("keys", megabytes=4, size_of=lambda _: 550)
+
+
+def credential_of(key: ApiKey, digest: str) -> Credential:
+    """The digest tells which of a rotated key's two secrets was shown."""
+    refusals = []
+    if key.revoked_at:
+        refusals.append((_ALWAYS, _is(ApiKey.State.REVOKED)))
+    if key.expires_at:
+        refusals.append((key.expires_at.timestamp(), _is(ApiKey.State.EXPIRED)))
+    if key.paused:
+        refusals.append((_ALWAYS, _is(ApiKey.State.PAUSED)))
+    if digest == key.previous_digest and key.previous_valid_until:
+        replaced = "The API key has been replaced. Ask this server's admin for the new one."
+        refusals.append((key.previous_valid_until.timestamp(), replaced))
+    caller = Caller(key.name, frozenset(key.granted_scopes), key.pk, key.per_minute, key.per_day)
+    return Credential(caller, tuple(refusals))
+
+
+def _is(state: str) -> str:
+    return f"The API key is {state}. Ask this server's admin about it."

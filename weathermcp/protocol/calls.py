@@ -1,0 +1,43 @@
+"""Who is calling, and what a call's record is to say."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+CacheResult = Literal["hit", "miss", "stale"]
+_BEST_FIRST = (None, "hit", "miss", "stale")
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Whoever a request is served for, however they proved it. A limit of 0 is no limit."""
+
+    name: str
+    scopes: frozenset[str]
+    key_id: int | None = None
+    per_minute: int = 0
+    per_day: int = 0
+
+
+@dataclass(slots=True)
+class Call:
+    """One request being served. A tool or resource gets it by having a parameter of this type."""
+
+    caller: Caller
+    places: dict[str, str] = field(default_factory=dict)  # Labels by id.
+    cache: CacheResult | None = None
+    changed_something: bool = False
+
+    def note_place(self, place_id: str, label: str) -> None:
+        self.places[place_id] = label
+
+    def note_cache(self, result: CacheResult) -> None:
+        """A call that reads several things is recorded with its worst result."""
+        self.cache = max(self.cache, result, key=_BEST_FIRST.index)
+
+
+def call_parameters(function: Callable[..., object]) -> tuple[str, ...]:
+    """The names of the function's parameters that ask for the Call."""
+    parameters = inspect.signature(function).parameters
+    return tuple(name for name in parameters if parameters[name].annotation in (Call, "Call"))

@@ -1,0 +1,62 @@
+"""Django's SQLite backend, with a queue for writers.
+
+SQLite's own writers poll for its lock, and in a crowd some of them starve.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from django.db import OperationalError
+from django.db.backends.sqlite3 import base
+
+from weathermcp.core.deadline import Deadline
+
+_writer = threading.Lock()
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    has_turn = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.execute_wrappers.append(self._execute_in_turn)
+
+    def commit(self) -> None:
+        super().commit()
+        self._end_turn()
+
+    def rollback(self) -> None:
+        super().rollback()
+        self._end_turn()
+
+    def close(self) -> None:
+        try:
+            super().close()
+        finally:
+            self._end_turn()
+
+    def _execute_in_turn(self, execute: Callable[..., Any], sql: str, *args: Any) -> Any:
+        if self.has_turn or sql.startswith(("SELECT", "PRAGMA")):
+            return execute(sql, *args)
+        # Near a call's deadline, waits are cut short, and that includes its clearing up.
+        usual = self.settings_dict["OPTIONS"]["timeout"]
+        patience = min(usual, Deadline.current().seconds_left / 2 + 0.2)
+        if not _writer.acquire(timeout=patience):
+            raise OperationalError("database is locked")
+        self.has_turn = True
+        try:
+            self._wait_for_other_processes(patience)
+            return execute(sql, *args)
+        finally:
+            # A transaction keeps its turn until it ends.
+            if not self.connection.in_transaction:
+                self._end_turn()
+
+    def _wait_for_other_processes(self, seconds: float) -> None:
+        self.connection.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+
+    def _end_turn(self) -> None:
+        if self.has_turn:
+            self.has_turn = False
+            _writer.release()

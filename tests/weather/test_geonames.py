@@ -1,0 +1,86 @@
+"""The shipped regions, counties and countries. The ids are GeoNames', and the codes ISO's."""
+
+import gzip
+import shutil
+
+import pytest
+
+from tools.weather.sources.geonames import reader
+
+
+@pytest.fixture(autouse=True)
+def clean_slate():
+    """These tests need no database."""
+
+
+@pytest.fixture(scope="module")
+def by_iso_code():
+    return {each.iso_code: each for each in reader.subdivisions() if each.iso_code}
+
+
+@pytest.fixture(scope="module")
+def town_counties():
+    return reader.town_counties()
+
+
+def test_a_region_has_its_names_and_codes(by_iso_code):
+    bavaria = by_iso_code["DE-BY"]
+    assert (bavaria.name, bavaria.country_code, bavaria.is_region) == ("Bayern", "DE", True)
+    assert (bavaria.geonames_id, bavaria.geonames_code) == (2951839, "DE.02")
+    assert "Bavaria" in bavaria.aliases
+
+
+@pytest.mark.parametrize(("country_code", "count"), [("DE", 16), ("CA", 13), ("CH", 26)])
+def test_a_country_has_all_its_regions(by_iso_code, country_code, count):
+    regions = [each for each in by_iso_code.values() if each.is_region]
+    assert sum(each.country_code == country_code for each in regions) == count
+
+
+def test_a_short_name_drops_what_iso_puts_after_a_comma(by_iso_code):
+    assert by_iso_code["ES-MD"].short_name == "Madrid"
+
+
+def test_a_county_is_not_a_region(by_iso_code):
+    kent = by_iso_code["GB-KEN"]
+    assert (kent.name, kent.is_region) == ("Kent", False)
+
+
+@pytest.mark.parametrize(
+    ("town_id", "county"),
+    [
+        pytest.param(4158928, "Broward County", id="Hollywood, Florida"),
+        pytest.param(4887398, "Cook County", id="Chicago"),
+        pytest.param(4250542, "Sangamon County", id="Springfield, Illinois"),
+        pytest.param(5122432, "Tompkins County", id="Ithaca, New York"),
+        pytest.param(2653877, "Kent", id="Canterbury, England"),
+    ],
+)
+def test_a_town_has_its_county(town_counties, town_id, county):
+    assert town_counties[town_id].name == county
+
+
+def test_a_county_has_its_id_and_code(town_counties):
+    broward = town_counties[4158928]
+    assert (broward.geonames_id, broward.geonames_code) == (4149007, "US.FL.011")
+
+
+def test_new_york_city_has_no_one_county(town_counties):
+    assert 5128581 not in town_counties
+
+
+def test_a_country_has_its_names():
+    countries = reader.country_names()
+    bolivia = countries["BO"]
+    assert bolivia.iso_name == "Bolivia, Plurinational State of"
+    assert bolivia.official_name == "Plurinational State of Bolivia"
+    assert bolivia.common_name == "Bolivia"
+    assert "Ivory Coast" in countries["CI"].aliases
+
+
+@pytest.mark.parametrize("name", ["countries", "subdivisions", "town_counties"])
+def test_the_edition_changes_with_any_file(name, tmp_path, monkeypatch):
+    shipped = reader.edition()
+    monkeypatch.setattr(reader, "FOLDER", shutil.copytree(reader.FOLDER, tmp_path / "copy"))
+    assert reader.edition() == shipped
+    (reader.FOLDER / f"{name}.json.gz").write_bytes(gzip.compress(b"[]"))
+    assert reader.edition() != shipped

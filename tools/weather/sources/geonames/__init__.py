@@ -1,0 +1,1 @@
+"""Regions, counties and countries, shipped as files. NOTICE gives their sources and licences."""

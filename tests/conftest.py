@@ -12,16 +12,17 @@ from django.conf import settings as django_settings
 from django.db import connection, transaction
 from playwright.sync_api import sync_playwright
 
-from tests.harness import programs
+from tests.harness import prepared, programs
 from tests.harness.client import Client
 from tests.harness.needs import need
-from tests.harness.processes import Server
+from tests.harness.no_database import database_forbidden
+from tests.harness.processes import ROOT, Server
 from tests.harness.upstreams import simulated_upstreams
 from tools.weather.sources.made_up_weather import Hour
 from weathermcp.history import refusals
 from weathermcp.keys import issuing, limits
 from weathermcp.keys.models import ApiKey
-from weathermcp.storage import memory, schema
+from weathermcp.storage import memory
 from weathermcp.storage.models import Counter
 from weathermcp.upstream import breaker
 from weathermcp.wsgi import application
@@ -45,32 +46,73 @@ def pytest_configure(config):
             config.addinivalue_line("markers", tag)
 
 
+def pytest_collection_modifyitems(config, items):
+    if connection.vendor == "postgresql":
+        config.hook.pytest_deselected(items=[item for item in items if runs_once(item)])
+        items[:] = [item for item in items if not runs_once(item)]
+
+
+def runs_once(item):
+    return item.get_closest_marker("once") is not None
+
+
+def is_pure(item):
+    return item.path.resolve().is_relative_to(ROOT / "tests/pure")
+
+
+def pytest_runtest_setup(item):
+    if is_pure(item) and {"database", "running_simulator"} & set(item.fixturenames):
+        pytest.fail("A test in tests/pure may use neither the database nor the simulator.")
+
+
 @pytest.fixture(scope="session")
-def database(django_db_blocker):
+def run_folder(tmp_path_factory):
+    """A folder that all the workers of this run share."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session")
+def database(django_db_blocker, run_folder):
     """Tests commit for real, since the history writer and child processes must see their rows."""
     django_db_blocker.unblock()
-    schema.prepare()
+    prepared.set_up_database(run_folder)
     return set(Counter.objects.values_list("name", flat=True))
 
 
 @pytest.fixture(scope="session")
-def running_simulator():
+def running_simulator(run_folder):
+    prepared.set_up_simulator_index(run_folder)
     with simulated_upstreams() as running:
         yield running
 
 
 @pytest.fixture(autouse=True)
-def clean_slate(database, running_simulator):
+def clean_slate(request):
+    if is_pure(request.node):
+        forget_process_state()
+        with database_forbidden():
+            yield
+    else:
+        empty_tables(kept_counters=request.getfixturevalue("database"))
+        forget_process_state()
+        request.getfixturevalue("running_simulator").reset()
+        yield
+
+
+def empty_tables(kept_counters):
     with transaction.atomic(), connection.cursor() as cursor:
         for model in apps.get_models(include_auto_created=True):
             if model.__name__ not in {*KEPT_MODELS, "Counter"}:
                 cursor.execute(f"DELETE FROM {model._meta.db_table}")  # noqa: S608
-        Counter.objects.exclude(name__in=database).delete()
+        Counter.objects.exclude(name__in=kept_counters).delete()
+
+
+def forget_process_state():
     memory.forget()
     breaker._states.clear()
     limits._usage.clear()
     refusals._stored.clear()
-    running_simulator.reset()
 
 
 @pytest.fixture
@@ -138,7 +180,7 @@ def new_install(tmp_path):
     """The environment of an install that has never started, on the kind of database under test."""
     home = tmp_path / "home"
     home.mkdir()
-    for index in django_settings.WEATHERMCP_HOME.glob("demo-places-*.sqlite3"):
+    for index in django_settings.WEATHERMCP_HOME.glob(prepared.SIMULATOR_INDEX):
         (home / index.name).symlink_to(index)
     url = ""
     if connection.vendor == "postgresql":

@@ -42,7 +42,8 @@ os.environ.update(
     ),
 )
 if os.environ.get("TEST_DATABASE") == "postgresql":
-    POSTGRES = Postgres()
+    # Under pytest the `database` fixture starts it, so that pure tests can do without.
+    POSTGRES = Postgres(start="PYTEST_VERSION" not in os.environ)
     atexit.register(POSTGRES.close)
     os.environ["DATABASE_URL"] = POSTGRES.url()
 

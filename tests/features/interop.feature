@@ -10,7 +10,7 @@ Feature: Clients that others wrote can use the service
     And it shows 31.5 degrees for Mumbai
     And it shows three days of 31.5 degrees for Chennai
 
-  @IO-2
+  @IO-2 @drill
   Scenario: Two agent frameworks use the same unchanged server
     Given a running server
     When the example agents ask it how warm Mumbai is

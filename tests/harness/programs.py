@@ -44,12 +44,21 @@ def chromium():
 class Postgres:
     """With the default durability: fsync and synchronous_commit are on."""
 
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, *, start=True):
+        # Holding the port keeps it from being given to another program before the first start.
+        self._reservation = socket.socket()
+        self._reservation.bind(("127.0.0.1", 0))
+        self.port = self._reservation.getsockname()[1]
         self.folder = Path(tempfile.mkdtemp(prefix="weathermcp-postgres-"))
+        self.data = self.folder / "data"
         self.user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
         if self.user:
             shutil.chown(self.folder, self.user)
+        if start:
+            self.initialise()
+            self.start()
+
+    def initialise(self):
         self._run(
             "initdb",
             "--no-sync",
@@ -61,7 +70,13 @@ class Postgres:
             "UTF8",
             "--locale=C.UTF-8",
         )
-        self.start()
+
+    def copy_from(self, data):
+        """Take the data folder of a stopped server, instead of initialising an empty one."""
+        shutil.copytree(data, self.data)
+        if self.user:
+            for path in (self.data, *self.data.rglob("*")):
+                shutil.chown(path, self.user)
 
     def url(self, database="postgres"):
         return f"postgres://weathermcp@127.0.0.1:{self.port}/{database}"
@@ -71,6 +86,7 @@ class Postgres:
         return self.url(name)
 
     def start(self):
+        self._reservation.close()
         options = f"-h 127.0.0.1 -p {self.port} -k {self.folder}"
         self._run("pg_ctl", "start", "-w", "-l", str(self.folder / "log"), "-o", options)
 
@@ -78,14 +94,15 @@ class Postgres:
         self._run("pg_ctl", "stop", "-w", "-m", "fast")
 
     def close(self):
-        if is_listening(self.port):
+        self._reservation.close()
+        if (self.data / "postmaster.pid").exists():
             self._run("pg_ctl", "stop", "-w", "-m", "immediate")
         shutil.rmtree(self.folder)
 
     def _run(self, program, *arguments):
         subprocess.run(
             [postgres_programs() / program, *arguments],
-            env={"PGDATA": str(self.folder / "data")},
+            env={"PGDATA": str(self.data)},
             user=self.user,
             cwd=self.folder,
             stdout=subprocess.DEVNULL,

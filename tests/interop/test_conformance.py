@@ -9,7 +9,7 @@ import pytest
 from tests.harness.client import MODERN
 from tests.interop import peers
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.drill, pytest.mark.once]
 
 FAILED = {"FAILURE", "WARNING"}  # The suite wants both listed as expected.
 

@@ -14,7 +14,7 @@ from tests.interop import peers
 from weathermcp.history.models import Record
 from weathermcp.keys.snippets import client_snippets
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.drill, pytest.mark.once]
 
 
 @pytest.fixture

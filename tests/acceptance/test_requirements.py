@@ -11,9 +11,11 @@ from django.utils import timezone
 from pytest_bdd import given, parsers, scenarios, then, when
 
 from weathermcp.health.tasks import check_health
+from weathermcp.history import writer
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.simulation.host import Response
+from weathermcp.upstream import transport
 from weathermcp.upstream.services import SERVICES
 
 scenarios("core.feature", "vector_stores.feature")
@@ -50,10 +52,29 @@ def upstreams_trickle(upstreams):
     set_fault(upstreams, "trickle")
 
 
+@given("the time that each wait is allowed is noted", target_fixture="allowed")
+def note_allowed_seconds(monkeypatch):
+    allowed = {"upstreams": [], "history": []}
+    send, write = transport.send, writer.write
+
+    def noting_send(base_url, request, seconds):
+        allowed["upstreams"].append(seconds)
+        return send(base_url, request, seconds)
+
+    def noting_write(entries, seconds):
+        allowed["history"].append(seconds)
+        return write(entries, seconds)
+
+    monkeypatch.setattr(transport, "send", noting_send)
+    monkeypatch.setattr(writer, "write", noting_write)
+    return allowed
+
+
 @given("the upstreams fail with a trace that quotes our credential")
 def upstreams_leak(upstreams, settings):
     settings.OPEN_METEO_API_KEY = "paid-credential"
-    trace = {"error": True, "reason": "Traceback: /srv/app.py http://10.0.0.1 paid-credential"}
+    text = "Traceback: /srv/app.py http://10.0.0.1 paid-credential"
+    trace = {"error": True, "reason": text, "detail": text}
     for service in SERVICES:
         upstreams[service].handler = lambda call: Response(trace, 400)
 
@@ -154,6 +175,24 @@ def error_says(reply, words):
 def no_internals(reply):
     assert reply.json()["result"]["isError"] is True
     assert not re.search(r"Traceback|\.py|http|127\.|credential|pydantic|wmcp_", text_of(reply))
+
+
+@then(parsers.parse("{service:w} was asked"))
+def was_asked(upstreams, service):
+    assert upstreams[service].calls
+
+
+@then(
+    parsers.parse(
+        "the waits for the upstreams and the history were allowed {seconds:d} seconds at most"
+    )
+)
+def waits_were_bounded(allowed, seconds):
+    # Each stalled upstream uses all of its time, one after another, so the times add up.
+    # A slow machine only leaves less for the later ones.
+    assert allowed["upstreams"]
+    assert allowed["history"]
+    assert sum(allowed["upstreams"]) + sum(allowed["history"]) <= seconds, allowed
 
 
 @then(parsers.parse('the reply holds "{text}"'))

@@ -61,16 +61,26 @@ Feature: The weather service's core requirements
     And the reply holds no markup
 
   @CR-03.3
-  Scenario: An upstream's error is not passed on
+  Scenario Outline: An upstream's error is not passed on
     Given the upstreams fail with a trace that quotes our credential
-    When a client calls get_weather for "London"
-    Then the error shows no internals
+    When a client calls <tool> for "<city>"
+    Then <upstream> was asked
+    And the error shows no internals
+
+    # Failover would hide the first upstream's trace, so the other tools here have no fallback.
+    Examples:
+      | tool            | city   | upstream               |
+      | get_weather     | London | met_norway             |
+      | get_air_quality | London | open_meteo_air_quality |
+      | get_alerts      | Miami  | nws                    |
 
   @CR-04.1
   Scenario: A call ends although every upstream stalls
     Given the upstreams trickle their replies for a minute
+    And the time that each wait is allowed is noted
     When a client calls get_weather for "London"
     Then the error says "did not answer in time"
+    And the waits for the upstreams and the history were allowed 15 seconds at most
 
   @CR-04.2
   Scenario: Simultaneous calls

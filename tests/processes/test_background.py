@@ -5,10 +5,14 @@ import os
 import re
 import shlex
 import signal
+import threading
 from datetime import timedelta
 
 import pytest
+from celery import Celery
 from django.utils import timezone
+from django.utils.module_loading import import_string
+from kombu import Connection
 
 from tests.harness.processes import ROOT
 from tests.harness.programs import wait_until
@@ -17,6 +21,9 @@ from weathermcp.health.models import Incident
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
 from weathermcp.storage.models import Lease
+from weathermcp.upstream.services import SERVICES
+
+pytestmark = pytest.mark.drill
 
 BRISK = {"HEALTH_INTERVAL_SECONDS": 1, "REFRESH_INTERVAL_SECONDS": 1}
 
@@ -66,16 +73,18 @@ def test_on_the_embedded_broker(serve, make_key, upstreams):
     client = see_a_refresh_and_an_outage(server, make_key(), upstreams)
     assert all(event["request_id"] for event in server.events("forecasts refreshed"))
 
+    def changes():
+        return [json.loads(call.body) for call in list(hook.calls)]
+
     def announced(check):
-        changes = (json.loads(call.body) for call in list(hook.calls))
-        return [change["status"] for change in changes if change["check"] == check]
+        return [change["status"] for change in changes() if change["check"] == check]
 
     wait_until(lambda: announced("open_meteo_forecast")[-1:] == ["ok"])
     assert announced("open_meteo_forecast") == ["down", "ok"]
 
     # On a busy machine the worker can start late, and that is an incident of its own.
     wait_until(lambda: len(announced("background")) % 2 == 0)
-    hook.calls.clear()
+    earlier = len(announced("background"))
     beat = server.pid_of("beat")
     os.kill(beat, signal.SIGSTOP)
     try:
@@ -84,9 +93,11 @@ def test_on_the_embedded_broker(serve, make_key, upstreams):
         assert client.answer("get_weather", city="Oslo")["source"]["stale"] is False
     finally:
         os.kill(beat, signal.SIGCONT)
-    wait_until(lambda: len(announced("background")) >= 2)
-    assert announced("background")[:2] == ["degraded", "ok"]
+    wait_until(lambda: len(announced("background")) >= earlier + 2)
+    assert announced("background")[earlier : earlier + 2] == ["degraded", "ok"]
     assert server.stop() == 0
+    assert announced("open_meteo_forecast") == ["down", "ok"]
+    assert {change["check"] for change in changes()} == {"open_meteo_forecast", "background"}
     assert all(line.startswith("{") for line in server.log.splitlines()[2:]), server.log
 
 
@@ -99,11 +110,44 @@ def test_on_redis_with_the_compose_files_commands_and_a_restart_of_redis(
     web = servers["web"].ready()
     client = see_a_refresh_and_an_outage(web, make_key(), upstreams)
 
-    redis.stop()
-    while web.health()["checks"]["background"]["status"] == "ok":
+    def answers_and_has_noticed():
+        has_noticed = web.health()["checks"]["background"]["status"] == "degraded"
         client.answer("get_weather", city="Oslo")
+        return has_noticed
+
+    redis.stop()
+    wait_until(answers_and_has_noticed, 60)
     redis.start()
     wait_for_status(web, "ok")
+
+
+def send_refresh_tick(broker):
+    with Connection(broker) as connection:
+        Celery(set_as_current=False).send_task(
+            "tools.weather.tasks.refresh_forecasts", connection=connection, ignore_result=True
+        )
+
+
+def refreshed_by(worker):
+    """The number of places in each of its runs that refreshed any."""
+    return [event["places"] for event in worker.events("forecasts refreshed")]
+
+
+def hold_calls_until_two_overlap(upstreams, service):
+    """Returns an event that is set once two calls have been in flight together."""
+    respond = import_string(SERVICES[service].simulator)
+    overlap, first_place = threading.Event(), threading.Lock()
+
+    def hold(call):
+        if first_place.acquire(blocking=False):
+            overlap.wait(30)
+            first_place.release()
+        else:
+            overlap.set()
+        return respond(call)
+
+    upstreams[service].handler = hold
+    return overlap
 
 
 def test_two_workers_refresh_no_place_twice_and_one_killed_in_mid_refresh_loses_nothing(
@@ -126,10 +170,31 @@ def test_two_workers_refresh_no_place_twice_and_one_killed_in_mid_refresh_loses_
             for each in call.query["latitude"].split(",")
         ]
 
-    env = {"CELERY_BROKER_URL": redis.url, "REFRESH_INTERVAL_SECONDS": 1}
-    forecasts.delay, expired = 1.5, expire_all()  # Longer than the interval, so that runs overlap.
-    workers = [serve("--only", "worker", **env) for _ in range(2)]
-    serve("--only", "beat", **env)
+    # From one queue, the same worker may take every tick, so each has a queue of its own.
+    brokers = [f"redis://127.0.0.1:{redis.port}/{number}" for number in range(2)]
+    # On the free tier, a refresh would wait until no other call is in flight.
+    env = {"REFRESH_INTERVAL_SECONDS": 1, "OPEN_METEO_API_KEY": "made-up-paid-key"}
+    workers = [serve("--only", "worker", CELERY_BROKER_URL=url, **env) for url in brokers]
+
+    # Each refreshes alone first, which shows that it has finished starting.
+    for worker, broker in zip(workers, brokers, strict=True):
+        expire_all()
+        send_refresh_tick(broker)
+        wait_until(lambda worker=worker: refreshed_by(worker) == [20], 90)
+
+    overlap = hold_calls_until_two_overlap(upstreams, "open_meteo_forecast")
+    expire_all()
+    send_refresh_tick(brokers[0])
+    wait_until(asked)
+    send_refresh_tick(brokers[1])
+    wait_until(lambda: all(len(refreshed_by(worker)) == 2 for worker in workers))
+    assert overlap.is_set()
+    assert sorted(map(int, asked())) == list(range(20))
+    assert [refreshed_by(worker) for worker in workers] == [[20, 10], [20, 10]]
+
+    forecasts.delay, expired = 1.5, expire_all()  # Longer than the interval, so that runs race.
+    for broker in brokers:
+        serve("--only", "beat", CELERY_BROKER_URL=broker, **env)
     wait_until(lambda: not expired.exists(), 60)
     assert sorted(map(int, asked())) == list(range(20))
 
@@ -139,6 +204,5 @@ def test_two_workers_refresh_no_place_twice_and_one_killed_in_mid_refresh_loses_
         os.kill(worker.pid_of("worker"), signal.SIGKILL)
     assert Report.objects.count() == 20
     assert Lease.objects.filter(name__startswith="forecast:").exists()
-    wait_until(
-        lambda: not expired.exists(), 60
-    )  # `serve` starts new workers, and the leases expire.
+    # `serve` starts new workers, and the leases expire.
+    wait_until(lambda: not expired.exists(), 60)

@@ -9,6 +9,8 @@ import pytest
 from django.contrib.auth.models import Group, User
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.drill
+
 PASSWORD = "correct horse battery"
 
 
@@ -62,7 +64,6 @@ def test_from_a_first_start_to_a_call_in_the_history(page, serve, new_install):
     assert not any(secret in server.log for secret in (password, first_key, key))
 
 
-@pytest.mark.once
 def test_an_admins_day(page, serve, make_key):
     User.objects.create_superuser("admin", password=PASSWORD)
     server = serve("--only", "web").ready()
@@ -115,7 +116,6 @@ def test_an_admins_day(page, serve, make_key):
     assert User.objects.filter(username="olive", is_staff=True, groups__name="Operators").exists()
 
 
-@pytest.mark.once
 def test_an_operators_day(page, serve, make_key):
     operator = User.objects.create_user("olive", password=PASSWORD, is_staff=True)
     operator.groups.add(Group.objects.get(name="Operators"))

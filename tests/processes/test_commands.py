@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 from contextlib import closing
+from datetime import datetime
 
 import pytest
 from django.conf import settings
@@ -106,6 +107,7 @@ def test_stdio_prints_only_protocol_and_a_slow_call_blocks_no_other(upstreams, t
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.drill
 @pytest.mark.once
 def test_stdio_makes_its_data_on_first_use_and_takes_scopes(new_install):
     calls = [message("tools/call", {"name": "vector-store-create"}), message("tools/call", LONDON)]
@@ -130,6 +132,12 @@ def test_a_relay_to_nowhere_answers_each_request_with_an_error():
     assert (reply["id"], reply["error"]["code"]) == (ping["id"], -32603)
 
 
+def exported_record(**env):
+    record = json.loads(manage("history", "export", **env).stdout)
+    return record | {"time": datetime.fromisoformat(record["time"])}
+
+
+@pytest.mark.drill
 @pytest.mark.once
 def test_moving_from_sqlite_to_postgresql_as_the_manual_says(mcp, serve, tmp_path):
     need(programs.postgres_programs(), "PostgreSQL")
@@ -138,7 +146,9 @@ def test_moving_from_sqlite_to_postgresql_as_the_manual_says(mcp, serve, tmp_pat
         manage("createsuperuser", "--noinput", "--username=ada", "--email=a@example.org").returncode
         == 0
     )
-    before = manage("history", "export").stdout
+    before = exported_record()
+    # The manual says that times are cut to the millisecond.
+    before["time"] = before["time"].replace(microsecond=before["time"].microsecond // 1000 * 1000)
     manual = (ROOT / "docs/deployment.md").read_text()
     script = re.search(r"## Moving from SQLite.*?```sh\n(.*?)```", manual, re.DOTALL)[1]
     with closing(programs.Postgres()) as postgres:
@@ -146,8 +156,7 @@ def test_moving_from_sqlite_to_postgresql_as_the_manual_says(mcp, serve, tmp_pat
             "weathermcp ", f"{' '.join(PROGRAM)} "
         )
         subprocess.run(["sh", "-ec", script], env=environment(), cwd=tmp_path, check=True)
-        after = manage("history", "export", DATABASE_URL=postgres.url()).stdout
-        assert json.loads(after) | {"time": ""} == json.loads(before) | {"time": ""}
+        assert exported_record(DATABASE_URL=postgres.url()) == before
         server = serve("--only", "web", DATABASE_URL=postgres.url()).ready()
         server.client(mcp.key).answer("get_weather", city="London")
         assert [event["cache"] for event in server.events("request")] == ["hit"]
@@ -155,6 +164,7 @@ def test_moving_from_sqlite_to_postgresql_as_the_manual_says(mcp, serve, tmp_pat
         server.stop()
 
 
+@pytest.mark.drill
 @pytest.mark.once
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_package_serves_outside_the_checkout(serve, make_key, tmp_path, source):

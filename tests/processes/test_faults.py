@@ -10,7 +10,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
-from itertools import repeat
+from itertools import cycle, repeat
 from pathlib import Path
 
 import httpx
@@ -32,19 +32,27 @@ from weathermcp.simulation.host import Response
 from weathermcp.storage.connections import release
 from weathermcp.upstream.services import SERVICES
 
+pytestmark = pytest.mark.drill
+
 WEB = ("--only", "web")
 MB = 1024 * 1024
 
 
 @contextmanager
-def load(client, callers=8):
-    """Calls for London until the block ends, or a minute has passed. Yields the growing replies."""
-    replies, stopping, deadline = [], threading.Event(), time.monotonic() + 60
+def load(client, callers=8, may_drop=lambda: False):
+    """Calls for London until the block ends, or a minute has passed. Yields the growing replies.
+
+    A connection that is dropped fails the test, unless `may_drop()` is true by then.
+    """
+    replies, dropped, stopping, deadline = [], [], threading.Event(), time.monotonic() + 60
 
     def call():
         while not stopping.is_set() and time.monotonic() < deadline:
-            with suppress(httpx.TransportError):
+            try:
                 replies.append(client.call("get_weather", city="London"))
+            except httpx.TransportError as error:
+                if not may_drop():
+                    dropped.append(error)
 
     with ThreadPoolExecutor(callers) as pool:
         running = [pool.submit(call) for _ in range(callers)]
@@ -55,6 +63,7 @@ def load(client, callers=8):
             stopping.set()
     for each in running:
         each.result()
+    assert dropped == []
 
 
 def ids(replies, status=None):
@@ -93,8 +102,9 @@ def assert_clear_errors_and_nothing_lost(replies):
 
 
 def test_after_kill_9_every_reply_has_its_record(serve, make_key):
-    server = serve(*WEB).ready()
-    with load(server.client(make_key())) as replies:
+    server, killing = serve(*WEB).ready(), threading.Event()
+    with load(server.client(make_key()), may_drop=killing.is_set) as replies:
+        killing.set()
         server.kill()
     assert ids(replies) <= recorded(outcome="ok")
 
@@ -304,6 +314,18 @@ def test_upstreams_that_misbehave_under_load(serve, make_key, upstreams):
     assert len(recorded(unanswered=True)) == 3
 
 
+def ask_every_upstream(client, town):
+    return [
+        *(client.call("get_alerts", city=city) for city in ("Miami", "Oslo")),
+        *(client.call(tool, city=town) for tool in ("get_weather", "get_alerts")),
+        *(
+            client.call(tool, city="Oslo")
+            for tool in ("get_weather", "get_marine", "get_air_quality", "get_climate")
+        ),
+        *(client.call(tool) for tool in ("vector-store-list", "vector-store-create")),
+    ]
+
+
 def test_no_secret_turns_up_anywhere(serve, make_key, upstreams):
     canaries = {
         "MCP_API_KEY": "canary-environment-key",
@@ -313,20 +335,34 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams):
         "HEALTH_WEBHOOK_URL": f"{upstreams.url}/nws/canary-webhook",
     }
     issued = [make_key(), make_key(paused=True), "wmcp_canary0123456789"]
-    secrets = [*canaries.values(), *issued]
+    secrets = [*canaries.values(), *issued, "canary-webhook"]
     User.objects.create_superuser("admin", password="a password")
+    quoting = {"error": {"message": " ".join(secrets)}} | dict.fromkeys(
+        ("reason", "detail"), " ".join(secrets)
+    )
+    # A node for each status, because a node's breakers soon stop it from asking.
+    nodes = {status: serve(*WEB, **canaries) for status in (400, 401, 500, 200)}
+    seen = []
+    for status, node in nodes.items():
+        for service in SERVICES:
+            upstreams[service].handler = lambda call, status=status: Response(quoting, status)
+            upstreams[service].calls.clear()
+        seen += ask_every_upstream(node.ready().client(canaries["MCP_API_KEY"]), f"Town{status}")
+        node.stop()
+        assert [service for service in SERVICES if not upstreams[service].calls] == [], status
+
+    webhook_faults = cycle(["drop", "refuse"])
+
+    def fail_the_webhook_too(call):
+        if "canary-webhook" in call.path and next(webhook_faults) == "drop":
+            raise ConnectionError  # The simulator hangs up.
+        return Response(quoting, 500)
+
+    upstreams["nws"].handler = fail_the_webhook_too
     server = serve(HEALTH_INTERVAL_SECONDS=1, **canaries).ready()
     # After refusing a request whose body it has not read, the server may drop the connection.
     server.http.headers["Connection"] = "close"
-    client, seen = server.client(canaries["MCP_API_KEY"]), []
-
-    quoting = {"error": {"message": " ".join(secrets)}, "reason": " ".join(secrets)}
-    for number, status in enumerate((400, 401, 500, 200)):
-        for service in SERVICES:
-            upstreams[service].handler = lambda call, status=status: Response(quoting, status)
-        seen += [client.call(tool, city=f"Town{number}") for tool in ("get_weather", "get_alerts")]
-        seen += [client.call(tool, city="Oslo") for tool in ("get_weather", "get_marine")]
-        seen += [client.call("vector-store-list"), client.call("vector-store-create")]
+    client = server.client(canaries["MCP_API_KEY"])
     for key in (*issued, canaries["MCP_API_KEY"]):
         for path in (
             f"/mcp/{key}",
@@ -345,7 +381,9 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams):
             client.call("get_weather", city=key),
         ]
         seen.append(client.post(message("ping"), headers={"User-Agent": key}))
-    wait_until(lambda: server.events("health webhook failed") or server.events("health changed"))
+    wait_until(
+        lambda: len({each["reason"] for each in server.events("health webhook failed")}) > 1, 60
+    )
 
     server.http.get("/admin/login/")
     form = {
@@ -368,7 +406,7 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams):
 
     gazetteer = [f"--exclude=weather.{model}" for model in ("City", "CityName", "Area")]
     places = {
-        "log": server.log,
+        "log": "".join(node.log for node in (*nodes.values(), server)),
         "database": manage("dumpdata", *gazetteer).stdout,
         "replies": "".join(reply.text for reply in seen),
     }

@@ -10,6 +10,7 @@ import subprocess
 import sys
 from contextlib import closing
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 from django.conf import settings
@@ -19,6 +20,7 @@ from tests.harness.client import MODERN, message
 from tests.harness.needs import need
 from tests.harness.processes import PROGRAM, ROOT, environment, manage
 from tests.harness.programs import free_port, is_listening, wait_until
+from weathermcp import __version__
 from weathermcp.history.models import Record
 
 LONDON = {"name": "get_weather", "arguments": {"city": "London"}}
@@ -36,6 +38,46 @@ def test_a_taken_port_gets_one_line():
         done = manage("serve", "--port", str(taken.getsockname()[1]))
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "already in use" in done.stderr
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("serve --workers 0", "1 or more"),
+        ("serve --port 65536", "from 1 to 65535"),
+        ("stdio --url http://127.0.0.1:9/mcp --demo", "the server decides"),
+        ("stdio --url 127.0.0.1:9/mcp", "must start with http"),
+    ],
+)
+def test_a_bad_flag_gets_one_line(command, advice):
+    done = manage(*command.split())
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert advice in done.stderr
+
+
+@pytest.mark.once
+def test_the_version_is_ours_and_not_djangos():
+    assert manage("--version").stdout == f"{__version__}\n"
+
+
+@pytest.mark.once
+def test_serve_fails_when_its_web_server_stops(serve):
+    server = serve("--only", "web").ready()
+    server.http.close()
+    os.kill(server.pid_of("web"), signal.SIGTERM)
+    assert server.process.wait(60) == 1
+    assert "The web server stopped" in server.log
+
+
+@pytest.mark.once
+def test_under_nohup_a_closed_terminal_does_not_stop_it(serve):
+    need(sys.platform == "linux", "Linux")
+    server = serve("--only", "web", program=["nohup", *PROGRAM]).ready()
+    # The kernel's own list shows it, where sending the signal would need a wait to prove anything.
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    ignored = int(re.search(r"SigIgn:\s+(\w+)", status)[1], 16)
+    assert ignored & 1 << (signal.SIGHUP - 1)
 
 
 @pytest.mark.once

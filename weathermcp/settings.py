@@ -77,6 +77,7 @@ INSTALLED_APPS = [
     "weathermcp.health",
     "weathermcp.history",
     "weathermcp.keys",
+    "weathermcp.datasets",
     "weathermcp.upstream",
     "weathermcp.storage",
     *TOOL_FAMILIES,

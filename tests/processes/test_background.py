@@ -16,7 +16,7 @@ from kombu import Connection
 
 from tests.harness.processes import ROOT
 from tests.harness.programs import wait_until
-from tools.weather.models import Report
+from weathermcp.datasets.models import StoredData
 from weathermcp.health.models import Incident
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
@@ -47,8 +47,8 @@ def compose_commands():
 def see_a_refresh_and_an_outage(server, key, upstreams):
     client = server.client(key)
     client.answer("get_weather", city="London")
-    first = Report.objects.get().fetched_at
-    wait_until(Report.objects.filter(fetched_at__gt=first).exists, 60)
+    first = StoredData.objects.get().fetched_at
+    wait_until(StoredData.objects.filter(fetched_at__gt=first).exists, 60)
     client.answer("get_weather", city="London")
     assert Record.objects.latest("time").cache == "hit"
 
@@ -159,8 +159,8 @@ def test_two_workers_refresh_no_place_twice_and_one_killed_in_mid_refresh_loses_
 
     def expire_all():
         forecasts.calls.clear()
-        Report.objects.update(fetched_at=timezone.now() - timedelta(hours=1))
-        return Report.objects.filter(fetched_at__lt=timezone.now() - timedelta(minutes=30))
+        StoredData.objects.update(fetched_at=timezone.now() - timedelta(hours=1))
+        return StoredData.objects.filter(fetched_at__lt=timezone.now() - timedelta(minutes=30))
 
     def asked():
         return [
@@ -202,7 +202,7 @@ def test_two_workers_refresh_no_place_twice_and_one_killed_in_mid_refresh_loses_
     wait_until(asked)
     for worker in workers:
         os.kill(worker.pid_of("worker"), signal.SIGKILL)
-    assert Report.objects.count() == 20
+    assert StoredData.objects.count() == 20
     assert Lease.objects.filter(name__startswith="forecast:").exists()
     # `serve` starts new workers, and the leases expire.
     wait_until(lambda: not expired.exists(), 60)

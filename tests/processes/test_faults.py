@@ -76,15 +76,13 @@ def recorded(**conditions):
     return set(Record.objects.filter(**conditions).values_list("request_id", flat=True))
 
 
-def see_an_outage(server, replies, start, end, readiness):
+def see_an_outage(server, replies, start, end):
     release()
     start()
     try:
         wait_until(lambda: ids(replies, 503))
         assert server.http.get("/healthz").status_code == 200
-        assert [server.http.get(path).status_code for path in ("/readyz", "/health")] == [
-            readiness
-        ] * 2
+        assert [server.http.get(path).status_code for path in ("/readyz", "/health")] == [503] * 2
     finally:
         end()
     served = len(ids(replies, 200))
@@ -136,7 +134,7 @@ def test_the_database_going_away_under_load(serve, make_key, upstreams):
     client = server.client(make_key())
     if connection.vendor == "postgresql":
         with load(client) as replies:
-            see_an_outage(server, replies, settings.POSTGRES.stop, settings.POSTGRES.start, 503)
+            see_an_outage(server, replies, settings.POSTGRES.stop, settings.POSTGRES.start)
         release()
         settings.POSTGRES.stop()
         settings.POSTGRES.start()
@@ -148,9 +146,7 @@ def test_the_database_going_away_under_load(serve, make_key, upstreams):
             closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=30)) as other,
             load(client) as replies,
         ):
-            see_an_outage(
-                server, replies, lambda: other.execute("BEGIN IMMEDIATE"), other.rollback, 200
-            )
+            see_an_outage(server, replies, lambda: other.execute("BEGIN IMMEDIATE"), other.rollback)
     assert_clear_errors_and_nothing_lost(replies)
 
 
@@ -165,7 +161,7 @@ def test_sqlite_running_out_of_space(serve, make_key):
         resource.prlimit(worker, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
     with load(server.client(make_key())) as replies:
-        see_an_outage(server, replies, lambda: limit(1), lambda: limit(resource.RLIM_INFINITY), 200)
+        see_an_outage(server, replies, lambda: limit(1), lambda: limit(resource.RLIM_INFINITY))
     assert_clear_errors_and_nothing_lost(replies)
 
 

@@ -13,7 +13,7 @@ from tests.releases import clock, compare, console, databases, reading
 from tests.releases.installs import ENVIRONMENT_KEY, Install
 from tests.releases.scenario import failing
 
-pytestmark = pytest.mark.once  # It brings its own PostgreSQL.
+pytestmark = [pytest.mark.drill, pytest.mark.once]  # It brings its own PostgreSQL.
 
 PASSWORD = "made-up password"
 PAST_EVERY_RETENTION = 400 * 86_400

@@ -12,7 +12,8 @@ from django.test import Client as Browser
 from django.utils import timezone
 
 from tests.harness.client import Client, message
-from tools.weather.models import Place, Report
+from tools.weather.models import Place
+from weathermcp.datasets.models import StoredData
 from weathermcp.history import writer
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
@@ -156,9 +157,10 @@ def test_an_operator_can_read_everything_and_change_nothing(operator, traffic, s
     ):
         assert operator.post(url, {"action": "purge"}).status_code == 403, url
     operator.post(
-        "/admin/weather/report/", {"action": "purge", "_selected_action": Report.objects.first().pk}
+        "/admin/weather/report/",
+        {"action": "purge", "_selected_action": StoredData.objects.first().pk},
     )
-    assert Report.objects.count() == 2
+    assert StoredData.objects.count() == 2
 
 
 def test_staff_without_a_role_and_strangers_see_nothing(traffic, http):
@@ -223,14 +225,14 @@ def test_list_actions_pin_refresh_and_purge(admin, mcp, upstreams):
     mcp.answer("get_weather", city="London")
     forecasts = upstreams["open_meteo_forecast"]
 
-    def act(action, model=Place):
+    def act(action, model=Place, page="place"):
         form = {"action": action, "_selected_action": model.objects.get().pk}
-        return admin.post(f"/admin/weather/{model.__name__.lower()}/", form, follow=True).text
+        return admin.post(f"/admin/weather/{page}/", form, follow=True).text
 
     assert "Pinned: 1" in act("pin")
     assert "Unpinned: 1" in act("unpin")
     assert "Refreshed: 1" in act("refresh_now")
-    assert "purged: 1" in act("purge", Report)
+    assert "purged: 1" in act("purge", StoredData, "report")
     mcp.answer("get_weather", city="London")
     assert len(forecasts.calls) == 3
     forecasts.fault = upstreams["met_norway"].fault = "html"

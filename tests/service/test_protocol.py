@@ -269,7 +269,7 @@ def test_resources_and_prompts_need_the_scope(http, make_key):
 
 
 def test_our_own_bug_shows_only_the_request_id(mcp, monkeypatch):
-    monkeypatch.setattr("tools.weather.mcp.now.forecast_for", lambda *_: {}["/secret/path"])
+    monkeypatch.setattr("weathermcp.datasets.cache.get", lambda *_: {}["/secret/path"])
     reply = mcp.call("get_weather", city="London")
     message = f"Internal error. Request id: {reply.headers['X-Request-ID']}"
     assert reply.json()["error"] == {"code": -32603, "message": message}

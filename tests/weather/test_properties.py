@@ -1,73 +1,28 @@
 """Seeded property tests: the same examples are drawn on every run."""
 
 import json
-import unicodedata
-import zoneinfo
-from datetime import UTC, date, datetime, timedelta
-from itertools import count, pairwise
+from datetime import date, timedelta
+from itertools import count
 
 import jsonschema
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.harness.client import Client, message
-from tools.weather.domain import clock as wall_clock
-from tools.weather.domain import dates, names, totals
-from tools.weather.domain.readings import Period
-from tools.weather.domain.units import SYSTEMS
+from tests.harness.seeded import date_like, hour_like, phrases, seeded
 from tools.weather.sources.made_up_weather import Hour
-from weathermcp.protocol import ToolError
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.upstream import breaker
 
 CANARY = "zq9canary"
-ZONES = sorted(zoneinfo.available_timezones() - {"localtime"})
 _points = count()
-
-
-def seeded(examples):
-    # Examples share one database, and no property depends on what is in it.
-    return settings(
-        max_examples=examples,
-        derandomize=True,
-        deadline=None,
-        database=None,
-        suppress_health_check=list(HealthCheck),
-    )
 
 
 def new_point(longitude):
     """One that is not cached yet."""
     return f"{20 + next(_points) / 100},{longitude}"
-
-
-@pytest.mark.once
-@seeded(2)
-# Until 2011 Newfoundland set its clocks back at 00:01, so that a date came round twice.
-@given(st.dates(date(2012, 1, 1), date(2035, 1, 1)))
-def test_local_days_partition_the_hours_of_a_year_in_every_zone(first):
-    midnight = int(datetime(first.year, first.month, first.day, tzinfo=UTC).timestamp())
-    periods = [Period(midnight + 3600 * hour) for hour in range(-48, 368 * 24)]
-    for zone in map(zoneinfo.ZoneInfo, ZONES):
-        windows = [
-            wall_clock.window(first + timedelta(days), wall_clock.ALL_DAY, zone)
-            for days in range(366)
-        ]
-        assert all(a.end == b.start for a, b in pairwise(windows))
-        # The first days, and each one that a clock change makes longer or shorter.
-        for at, window in enumerate(windows[:-1]):
-            if window.start < window.end and (at < 2 or window.end - window.start != 86_400):
-                today, both = (
-                    totals.belonging(periods, window),
-                    wall_clock.Stretch(window.start, windows[at + 1].end),
-                )
-                assert today + totals.belonging(periods, windows[at + 1]) == totals.belonging(
-                    periods, both
-                )
-                middles = {datetime.fromtimestamp(each.start + 1799, zone).date() for each in today}
-                assert middles == {first + timedelta(at)}, zone
 
 
 amounts = st.lists(st.integers(0, 99).map(lambda tenths: tenths / 10), min_size=29, max_size=29)
@@ -123,61 +78,9 @@ def test_both_providers_give_the_same_meaning_to_the_same_weather(
     assert answers["open-meteo"] == answers["met-norway"]
 
 
-@pytest.mark.once
-@seeded(200)
-@given(st.floats(-90, 1100))
-def test_units_convert_both_ways(metric):
-    imperial = SYSTEMS["imperial"]
-    assert (imperial.temperature(metric) - 32) / 1.8 == pytest.approx(metric, abs=0.03)
-    assert imperial.wind_speed(metric) * 1.609344 == pytest.approx(metric, abs=0.081)
-    assert imperial.precipitation(metric) * 25.4 == pytest.approx(metric, abs=0.128)
-    assert imperial.snowfall(metric) * 2.54 == pytest.approx(metric, abs=0.013)
-    assert imperial.pressure(metric) * 33.8639 == pytest.approx(metric, abs=0.171)
-    assert imperial.wave_height(metric) * 0.3048 == pytest.approx(metric, abs=0.016)
-
-
-def phrases(*parts):
-    return st.lists(st.sampled_from(parts) | st.integers(0, 32).map(str), max_size=6).map("".join)
-
-
-date_like = phrases(
-    "-", "/", " ", "0001", "2026", "9999", "dec", "feb", "last ", "week", "sat", "th", "٣"
-) | st.dates().map(str)
-hour_like = phrases("-", ":", " ", "am", "pm", "00", "noon", "to", "²")
 place_like = phrases(
     "Paris", "NY", ",", " ", "(", "°", "S", ".", "-", "geonames:", "\0", "北京", "%", "\\"
 )
-
-
-@pytest.mark.once
-@seeded(1000)
-@given(date_like | hour_like | st.text(), st.booleans())
-def test_the_date_and_hour_parsers_give_a_value_or_advice(text, past):
-    for parse, is_sound in (
-        (
-            lambda: dates.parse(text, date(2028, 2, 29), past=past),
-            lambda found: found.first <= found.last,
-        ),
-        (
-            lambda: wall_clock.parse_hours(text),
-            lambda found: 0 <= found.first < 24 and 0 < found.end - found.first <= 24,
-        ),
-    ):
-        try:
-            found = parse()
-        except ToolError:
-            continue
-        assert is_sound(found)
-
-
-@pytest.mark.once
-@seeded(300)
-@given(st.text(st.characters(max_codepoint=0x24F)))
-def test_a_names_key_ignores_spacing_and_how_accents_are_encoded(name):
-    tidy = names.tidy(name)
-    assert names.key_of(names.tidy(f" {unicodedata.normalize('NFD', name)}\t")) == names.key_of(
-        tidy
-    )
 
 
 any_json = st.recursive(
@@ -204,6 +107,9 @@ PLAUSIBLE = {
     "days": st.integers(0, 17),
     "interval": st.just("month"),
     "month": st.integers(0, 13),
+    "units": st.sampled_from(["imperial", "F", "null"]),
+    "limit": st.integers(0, 101),
+    "expires_after_days": st.integers(0, 366),
 }
 
 
@@ -213,24 +119,37 @@ def test_any_arguments_get_a_valid_reply_that_does_not_repeat_them(http, make_ke
     mcp, listing = Client(http, make_key(scopes=list(SCOPES))), TOOLS[name].listing
     fields = listing["inputSchema"]["properties"]
     plausible = st.fixed_dictionaries(
-        {}, optional={field: PLAUSIBLE.get(field, st.none()) for field in fields}
+        {}, optional={field: PLAUSIBLE[field] for field in fields if field in PLAUSIBLE}
     )
     wild = st.dictionaries(st.sampled_from([*fields, CANARY]), any_json, max_size=2)
     output = jsonschema.Draft202012Validator(listing["outputSchema"])
+    successes = []
 
     @seeded(15 if name == "get_climate" else 50)
     @given(plausible, st.just({}) | wild)
     def check(arguments, spoilers):
-        body = json.dumps(message("tools/call", {"name": name, "arguments": arguments | spoilers}))
-        reply = mcp.post(content=body)
+        sent = required() | arguments | spoilers
+        reply = mcp.post(
+            content=json.dumps(message("tools/call", {"name": name, "arguments": sent}))
+        )
         if "error" in reply.json():  # NaN is not JSON.
             assert reply.json()["error"]["code"] == -32700
         elif reply.json()["result"]["isError"]:
             assert CANARY not in reply.text
         else:
             output.validate(reply.json()["result"]["structuredContent"])
+            successes.append(sent)
+
+    def required():
+        """What makes a call succeed, until the drawn arguments spoil it."""
+        if "vector_store_id" in fields:
+            return {"vector_store_id": mcp.answer("vector-store-create")["id"]}
+        start = {"start": "last week"} if name == "get_weather_history" else {}
+        good = {"city": "Biarritz", "cities": ["Leeds", "Miami"], "query": "Leeds"} | start
+        return {field: good[field] for field in good if field in fields}
 
     check()
+    assert successes
 
 
 METHODS = [

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from tests.harness.needs import facts
-from tools.weather.sources.met_norway import client as met_norway
 from weathermcp.simulation.host import Response
 
 
@@ -60,10 +59,13 @@ def test_columns_of_nulls(mcp, replay):
 
 
 def test_polar_day(mcp, replay):
-    replay(
+    recorded = replay(
         "open_meteo_forecast", "open-meteo-forecast/svalbard-polar-day.json", "2026-07-31T09:20Z"
     )
-    assert "Midnight sun" in mcp.answer("get_forecast", city="78.21,15.7")["summary"]
+    answer = mcp.answer("get_forecast", city="78.21,15.7")
+    assert answer["source"]["provider"] == "open-meteo"
+    assert answer["daily"][0]["temperature_max"] == recorded["daily"]["temperature_2m_max"][0]
+    assert "Midnight sun" in answer["summary"]
 
 
 @pytest.mark.parametrize(
@@ -125,21 +127,6 @@ def test_met_norways_complete_form(mcp, upstreams, clock):
     assert not {"apparent_temperature", "wind_gusts"} & now.keys()
 
 
-@pytest.mark.parametrize(
-    ("symbol", "condition"),
-    [
-        ("fair_polartwilight", "mainly_clear"),
-        ("sleet", "moderate_sleet"),
-        ("snow", "moderate_snow"),
-        ("heavysnowshowers_night", "heavy_snow_showers"),
-        ("lightssleetshowersandthunder_day", "thunderstorm"),
-        ("new_symbol", None),
-    ],
-)
-def test_met_norways_symbols(symbol, condition):
-    assert met_norway.condition_of(symbol) == condition
-
-
 def test_air_quality(mcp, replay):
     recorded = replay(
         "open_meteo_air_quality", "open-meteo-air-quality/berlin.json", "2026-07-31T09:20Z"
@@ -169,8 +156,19 @@ def test_marine(mcp, replay):
     ],
 )
 def test_the_geocoder(mcp, replay, capture, query, first):
-    replay("open_meteo_geocoding", f"open-meteo-geocoding/{capture}.json", "2026-01-20T12:00Z")
-    assert mcp.answer("find_place", query=query)["places"][0]["id"] == f"geonames:{first}"
+    recorded = replay(
+        "open_meteo_geocoding", f"open-meteo-geocoding/{capture}.json", "2026-01-20T12:00Z"
+    )
+    answer = mcp.answer("find_place", query=query)
+    (theirs,) = (hit for hit in recorded["results"] if hit["id"] == first)
+    ours = answer["places"][0]
+    assert "unavailable" not in answer["summary"]
+    # The gazetteer has no counties, and populations of its own.
+    assert (ours["id"], ours.get("county"), ours.get("population")) == (
+        f"geonames:{first}",
+        theirs.get("admin2"),
+        theirs.get("population"),
+    )
 
 
 def test_the_geocoder_finding_nothing(mcp, replay):

@@ -8,9 +8,10 @@ from django.db import connection
 
 from tests.harness.programs import wait_until
 from tools.weather import tasks
-from tools.weather.models import City, Lookup, Place, Report
+from tools.weather.models import City, Lookup, Place
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import simulator as simulated
+from weathermcp.datasets.models import StoredData
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
 from weathermcp.upstream import breaker, budget
@@ -45,14 +46,15 @@ def test_any_fault_fails_over_and_is_never_cached(mcp, primary, monkeypatch, fau
     monkeypatch.setattr("tools.weather.sources.open_meteo.forecast.SECONDS", 1.5)
     primary.fault = fault
     assert provider(mcp) == "met-norway"
-    assert Report.objects.get().provider == "met-norway"
+    assert StoredData.objects.get().provider == "met-norway"
 
 
-def test_a_small_body_that_unpacks_to_a_huge_one_is_refused(mcp, primary):
-    primary.script = [
-        Response(gzip.compress(b" " * 50_000_000), headers={"Content-Encoding": "gzip"})
-    ]
-    assert provider(mcp) == "met-norway"
+@pytest.mark.parametrize(("megabytes", "is_refused"), [(7, False), (9, True)])
+def test_a_small_body_that_unpacks_to_a_huge_one_is_refused(mcp, upstreams, megabytes, is_refused):
+    valid = b'{"features": []}'.ljust(megabytes * 1024 * 1024)
+    upstreams["nws"].script = [Response(gzip.compress(valid), headers={"Content-Encoding": "gzip"})]
+    text = mcp.result("get_alerts", city="Miami")["content"][0]["text"]
+    assert ("too large" if is_refused else "no weather alerts") in text
 
 
 def test_gzip_and_redirects_within_the_host_are_followed(mcp, upstreams):
@@ -244,20 +246,21 @@ def test_refresh_fails_over_too(mcp, primary, clock):
     clock("2026-12-25T10:28Z")
     primary.fault = "html"
     tasks.refresh_forecasts()
-    assert Report.objects.get().provider == "met-norway"
+    assert StoredData.objects.get().provider == "met-norway"
 
 
 def test_refresh_and_callers_get_by_an_upstream_that_refuses_any_overlap(mcp, primary, clock):
     clock("2026-12-25T10:00Z")
     for point in points(20):
         provider(mcp, point)
-    running = threading.Lock()
+    running, overlapped = threading.Lock(), threading.Event()
 
     def one_at_a_time(call):
         if not running.acquire(blocking=False):
+            overlapped.set()
             return simulated.error("Too many concurrent requests", 429)
         try:
-            time.sleep(0.2)
+            overlapped.wait(5)  # The refresh's first call stays in flight until a caller meets it.
             return simulated.forecast(call)
         finally:
             running.release()
@@ -273,8 +276,11 @@ def test_refresh_and_callers_get_by_an_upstream_that_refuses_any_overlap(mcp, pr
         wait_until(running.locked)
         assert provider(mcp) == "open-meteo"
         refreshing.result()
+    assert overlapped.is_set()
     assert (
-        Report.objects.filter(fetched_at__gte="2026-12-25T10:28Z", provider="open-meteo").count()
+        StoredData.objects.filter(
+            fetched_at__gte="2026-12-25T10:28Z", provider="open-meteo"
+        ).count()
         == 21
     )
 
@@ -287,7 +293,7 @@ def test_each_kind_of_data_is_pruned_at_its_own_age(mcp, clock):
     Place.objects.filter(name="Rome").update(pinned=True)
     clock("2026-04-05T10:00Z")
     tasks.prune_reports()
-    assert list(Report.objects.values_list("kind", flat=True)) == ["climate"]
+    assert list(StoredData.objects.values_list("dataset", flat=True)) == ["climate"]
     assert set(Place.objects.values_list("name", flat=True)) == {"London", "Rome"}
     assert not Lookup.objects.exists()
     assert City.objects.count() > 30_000

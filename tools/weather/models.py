@@ -43,14 +43,17 @@ class Place(DemoFlagged):
 
 
 class Report(models.Model):
-    """One kind of weather data for one place, such as its forecast, in a form from `data`."""
+    """Weather data as version 1.0 stores it. We only read and prune these rows.
+
+    Ours are StoredData, because a node of that version fails on a form that it does not know.
+    """
 
     place = models.ForeignKey(Place, models.CASCADE, related_name="reports", db_index=False)
     kind = models.CharField(max_length=20)
     variant = models.CharField("dates", max_length=40, blank=True)
     provider = models.CharField(max_length=20)
     fetched_at = models.DateTimeField("fetched")
-    data = models.TextField()  # JSON, kept as text because pydantic reads that fastest.
+    data = models.TextField()  # See `datasets.released`.
 
     class Meta:
         verbose_name = "forecast"
@@ -65,7 +68,7 @@ class Report(models.Model):
 class Lookup(DemoFlagged):
     """What a name turned out to mean, even when that was nothing."""
 
-    digest = models.CharField(max_length=64)  # Of the name, which could be anything at all.
+    digest = models.CharField(max_length=64)  # Of the name, and of the rules' version.
     findings = models.TextField()
     fresh_until = models.DateTimeField()
 

@@ -1,12 +1,15 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from tools.weather.datasets import refresh
-from tools.weather.datasets.catalogue import KINDS
+from tools.weather.datasets.catalogue import DATASETS
 from tools.weather.models import Lookup, Place, Report
 from weathermcp.celery import periodic
+from weathermcp.datasets import table
+from weathermcp.datasets.models import StoredData
 from weathermcp.storage import bulk
 
 # An outdated lookup still serves while the geocoder is down.
@@ -20,9 +23,14 @@ def refresh_forecasts() -> None:
 
 @periodic(3600)
 def prune_reports() -> None:
-    now = timezone.now()
-    for kind in KINDS.values():
-        kept = timedelta(seconds=max(kind.fresh_seconds(), kind.usable_seconds()))
-        bulk.delete(Report.objects.filter(kind=kind.name, fetched_at__lt=now - kept))
-    bulk.delete(Lookup.objects.filter(fresh_until__lt=now - KEPT_UNUSED))
-    bulk.delete(Place.objects.filter(pinned=False, reports=None, stored_at__lt=now - KEPT_UNUSED))
+    for dataset in DATASETS.values():
+        table.prune(dataset)
+        released = Report.objects.filter(kind=dataset.name)
+        bulk.delete(released.filter(fetched_at__lt=table.useless_before(dataset)))
+    long_ago = timezone.now() - KEPT_UNUSED
+    bulk.delete(Lookup.objects.filter(fresh_until__lt=long_ago))
+    stored = StoredData.objects.filter(
+        subject=OuterRef("identifier"), simulated=OuterRef("simulated")
+    )
+    unused = Place.objects.filter(~Exists(stored), pinned=False, reports=None)
+    bulk.delete(unused.filter(stored_at__lt=long_ago))

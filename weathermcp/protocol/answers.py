@@ -24,10 +24,18 @@ class Answer(BaseModel):
         return self.as_json()
 
     @cached_property
+    def _structured(self) -> bytes:
+        return self.as_json().encode()
+
+    @cached_property
     def _result(self) -> Json:
         return {
             # Not orjson's own bytes, which keep several times the memory that they fill.
             "content": orjson.Fragment(to_json([{"type": "text", "text": self.as_text()}])),
-            "structuredContent": orjson.Fragment(self.as_json().encode()),
+            "structuredContent": orjson.Fragment(self._structured),
             "isError": False,
         }
+
+
+def structured_bytes(answer: Answer) -> int:
+    return len(answer._structured)

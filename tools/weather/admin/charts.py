@@ -1,33 +1,44 @@
 """A place's stored forecast, as charts for the console."""
 
-from tools.weather.datasets import cache
+from collections.abc import Sequence
+
 from tools.weather.datasets.catalogue import FORECAST
 from tools.weather.domain import clock
+from tools.weather.domain.clock import DAY, HOUR, Stretch
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import HOUR
 from weathermcp.console.charts import Chart, Column, Series
+from weathermcp.datasets import table
 
 DAYS = 7
 
 
 def stored_forecast(place: Location) -> list[Chart]:
-    stored = cache.read(FORECAST, place)
-    if stored is None:
+    encoded = table.read(FORECAST, place)
+    if encoded is None:
         return []
-    # A longer period is drawn as its hours, so that the time axis stays even.
+    fetched_at = int(encoded.fetched_at)
+    week = FORECAST.decode(encoded.data).timeline.overlapping(
+        Stretch(fetched_at, fetched_at + DAYS * DAY)
+    )
+    # A longer step is drawn as its hours, so that the time axis stays even.
     hours = [
-        (start, period)
-        for period in stored.data.periods
-        for start in range(period.start, period.end, HOUR)
-        if start + HOUR > stored.fetched_at
+        (start, step)
+        for step in range(len(week))
+        for start in range(week.starts[step], week.ends[step], HOUR)
+        if start + HOUR > fetched_at
     ][: DAYS * 24]
+
+    def by_hour(values: Sequence[float | None]) -> list[float | None]:
+        return [values[step] for _, step in hours]
+
     columns = [Column(f"{clock.local(start, place.zone):%a %Hh}") for start, _ in hours]
     temperatures = [
-        Series("Air", "warn", [period.temperature for _, period in hours]),
-        Series("Feels like", "quiet", [period.apparent_temperature for _, period in hours]),
+        Series("Air", "warn", by_hour(week.column("temperature"))),
+        Series("Feels like", "quiet", by_hour(week.column("apparent_temperature"))),
     ]
-    amounts = [period.precipitation and period.precipitation / period.hours for _, period in hours]
+    amounts = zip(week.column("precipitation"), week.seconds, strict=True)
+    rates = by_hour([amount and amount * HOUR / seconds for amount, seconds in amounts])
     return [
         Chart("Temperature", columns, lines=temperatures, unit="°C"),
-        Chart("Precipitation", columns, bars=[Series("An hour", "accent", amounts)], unit="mm"),
+        Chart("Precipitation", columns, bars=[Series("An hour", "accent", rates)], unit="mm"),
     ]

@@ -1,1 +1,1 @@
-"""The parts that answers are made of: their fields, and their words."""
+"""The schemas of results, and all their wording. There is a module for each tool's answer."""

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from tools.weather.answers import wording
-from tools.weather.answers.base import Number, Units
+from tools.weather.answers.frame import Number, Units
 from tools.weather.domain.readings import Month
 from tools.weather.domain.units import PLAIN, System
 

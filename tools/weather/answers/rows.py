@@ -1,22 +1,22 @@
-"""Hourly and daily rows, from stored periods."""
+"""Hourly and daily rows. A field that has a variable's or a figure's name is filled with it."""
 
 from collections.abc import Sequence
 from datetime import date
-from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from tools.weather.answers import wording
-from tools.weather.answers.base import Number, Units
-from tools.weather.domain import clock, conditions, sky, totals
+from tools.weather.answers.frame import Number, Units
+from tools.weather.domain import clock, sky, totals
+from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Period
+from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.totals import Totals
-from tools.weather.domain.units import PLAIN, WHOLE, System
+from tools.weather.domain.units import System
 
 
-class Hour(BaseModel):
+class HourRow(BaseModel):
     time: str
     period_hours: int | None = None
     temperature: Number = None
@@ -30,7 +30,7 @@ class Hour(BaseModel):
     uv_index: Number = None
 
 
-class Figures(BaseModel):
+class FigureRow(BaseModel):
     """The totals and extremes of a day, or of a longer window."""
 
     temperature_min: Number = None
@@ -51,7 +51,7 @@ class Dated(BaseModel):
     weekday: str
 
 
-class Day(Figures, Dated):
+class DayRow(FigureRow, Dated):
     sunrise: str | None = None
     sunset: str | None = None
     daylight: Literal["polar_night", "midnight_sun"] | None = None
@@ -62,57 +62,48 @@ class DayTotals(NamedTuple):
     totals: Totals
 
 
-def hour(period: Period, place: Location, system: System) -> Hour:
-    return Hour(
-        time=clock.iso(period.start, place.zone),
-        period_hours=period.hours if period.hours > 1 else None,
-        temperature=system.temperature(period.temperature),
-        apparent_temperature=system.temperature(period.apparent_temperature),
-        conditions=period.condition and conditions.in_words(period.condition),
-        precipitation=system.precipitation(period.precipitation),
-        precipitation_probability=WHOLE(period.precipitation_probability),
-        snowfall=system.snowfall(period.snowfall),
-        wind_speed=system.wind_speed(period.wind_speed),
-        wind_gusts=system.wind_speed(period.wind_gusts),
-        uv_index=PLAIN(period.uv_index),
-    )
+_hour_rows = TypeAdapter(list[HourRow])
 
 
-def figures(summed: Totals, system: System) -> Figures:
-    return Figures(
-        temperature_min=system.temperature(summed.temperature_min),
-        temperature_max=system.temperature(summed.temperature_max),
-        conditions=summed.conditions,
-        condition_code=summed.condition,
-        precipitation=system.precipitation(summed.precipitation),
-        precipitation_probability=WHOLE(summed.precipitation_probability),
-        snowfall=system.snowfall(summed.snowfall),
-        wind_speed_max=system.wind_speed(summed.wind_speed_max),
-        wind_gusts_max=system.wind_speed(summed.wind_gusts_max),
-        uv_index_max=PLAIN(summed.uv_index_max),
-        incomplete=summed.incomplete or None,
-    )
+def hours(steps: Timeline, place: Location, system: System) -> list[HourRow]:
+    zone = place.zone
+    columns: dict[str, Sequence[object]] = {
+        "time": [clock.iso(start, zone) for start in steps.starts],
+        "period_hours": [each // HOUR if each > HOUR else None for each in steps.seconds],
+        "conditions": list(map(wording.condition, steps.conditions)),
+        **{name: system.unit_of(name).column(values) for name, values in steps.columns.items()},
+    }
+    rows = zip(*columns.values(), strict=True)
+    return _hour_rows.validate_python([dict(zip(columns, row, strict=True)) for row in rows])
 
 
-def day_totals(periods: Sequence[Period], when: date, place: Location) -> DayTotals:
-    window = clock.window(when, clock.ALL_DAY, place.zone)
-    incomplete = totals.is_incomplete(periods, window)
-    return DayTotals(when, totals.sum_up(totals.belonging(periods, window), incomplete=incomplete))
+def figures(summed: Totals, system: System) -> dict[str, Any]:
+    """The fields of a FigureRow."""
+    return {
+        "conditions": wording.prevailing(summed.condition),
+        "condition_code": summed.condition and summed.condition.main,
+        "incomplete": summed.incomplete or None,
+        **{name: system.unit_of(name)(value) for name, value in summed.figures.items()},
+    }
 
 
-def day(summed: DayTotals, place: Location, system: System, *, with_sun: bool = True) -> Day:
+def day_totals(timeline: Timeline, when: date, place: Location) -> DayTotals:
+    return DayTotals(when, totals.over(timeline, [clock.whole_day(when, place.zone)]))
+
+
+def day(summed: DayTotals, place: Location, system: System, *, with_sun: bool = True) -> DayRow:
     light = sky.daylight(place, summed.day) if with_sun else sky.Daylight()
-    return Day(
+    return DayRow(
         date=summed.day.isoformat(),
         weekday=f"{summed.day:%A}",
         sunrise=clock.iso(light.sunrise, place.zone) if light.sunrise else None,
         sunset=clock.iso(light.sunset, place.zone) if light.sunset else None,
         daylight=light.polar,
-        **dict(figures(summed.totals, system)),
+        **figures(summed.totals, system),
     )
 
 
-def hours_as_text(hours: Sequence[Hour], units: Units) -> str:
+def hours_as_text(hours: Sequence[HourRow], units: Units) -> str:
     headings = {
         "time": "Time",
         "period_hours": "Hours covered",
@@ -129,13 +120,13 @@ def hours_as_text(hours: Sequence[Hour], units: Units) -> str:
     if not any(each.snowfall for each in hours):
         del headings["snowfall"]
     # The date goes on each day's first row, and the offset on every row if it changes.
-    end = None if len({each.time[16:] for each in hours}) > 1 else 16
-    cells = [
-        dict(each) | {"time": each.time[11 if index else 0 : end].replace("T", " ")}
-        for _, same_day in groupby(hours, lambda each: each.time[:10])
-        for index, each in enumerate(same_day)
+    times = [each.time for each in hours]
+    end = None if len({each[16:] for each in times}) > 1 else 16
+    shown = [
+        each[11:end] if each[:10] == before[:10] else each[:end].replace("T", " ")
+        for before, each in zip(["", *times], times, strict=False)
     ]
-    return wording.table(cells, headings)
+    return wording.table(hours, headings, time=shown)
 
 
 def figure_headings(units: Units) -> dict[str, str]:
@@ -153,16 +144,13 @@ def figure_headings(units: Units) -> dict[str, str]:
     }
 
 
-def days_as_text(days: Sequence[Day], units: Units) -> str:
-    cells = [
-        dict(each)
-        | {
-            "date": f"{each.weekday[:3]} {each.date}",
-            "sunrise": each.sunrise and each.sunrise[11:16],
-            "sunset": each.sunset and each.sunset[11:16],
-            "daylight": each.daylight and each.daylight.replace("_", " "),
-        }
-        for each in days
-    ]
+def days_as_text(days: Sequence[DayRow], units: Units) -> str:
     sun_headings = {"sunrise": "Sunrise", "sunset": "Sunset", "daylight": "Daylight"}
-    return wording.table(cells, {"date": "Day"} | figure_headings(units) | sun_headings)
+    return wording.table(
+        days,
+        {"date": "Day"} | figure_headings(units) | sun_headings,
+        date=[f"{each.weekday[:3]} {each.date}" for each in days],
+        sunrise=[each.sunrise and each.sunrise[11:16] for each in days],
+        sunset=[each.sunset and each.sunset[11:16] for each in days],
+        daylight=[each.daylight and each.daylight.replace("_", " ") for each in days],
+    )

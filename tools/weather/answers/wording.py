@@ -2,8 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from functools import cache
 
 from pydantic import BaseModel
+
+from tools.weather.domain.asked_time import AskedTime, Caveat
+from tools.weather.domain.clock import HOUR
+from tools.weather.domain.conditions import Prevailing
+from tools.weather.domain.location import Location
+from tools.weather.places.findings import Remark
+
+_CAVEATS: dict[Caveat | None, str] = {
+    None: "",
+    "cut_short": "The forecast ends there; get_climate covers later dates.",
+    "already_passed": "That time has already passed there.",
+    "coming_night": "That is the coming night. For the rest of this one, use get_weather.",
+}
+_CHOICES = {
+    "seat_of_country": "{name} is a country, so this is for {place}; name a town for another part.",
+    "seat_of_region": "{name} is a region, so this is for {place}; name a town for another part.",
+    "centre_of_region": "{place} is a region, not a town, so this is for a point near its centre.",
+    "worded": "{name}",
+}
+_NAMESAKES = {"also_a_country": "a country", "also_a_region": "a region in {name}"}
 
 
 def sentences(*parts: str) -> str:
@@ -19,6 +40,39 @@ def days(first: date, last: date, *, with_year: bool = False) -> str:
     return " to ".join(day(each, with_year=with_year) for each in ends)
 
 
+def asked_time(asked: AskedTime) -> str:
+    text = days(asked.days[0], asked.days[-1])
+    return text if asked.is_whole_days else f"{text}, {asked.hours}"
+
+
+def caveat(asked: AskedTime) -> str:
+    return _CAVEATS[asked.caveat]
+
+
+def remarks(made: Sequence[Remark], place: Location) -> str:
+    """How the place was chosen, and what else has its name."""
+    said = [
+        _CHOICES[code].format(name=name, place=place.name)
+        for code, name in made
+        if code in _CHOICES
+    ]
+    if others := [_NAMESAKES[code].format(name=name) for code, name in made if code in _NAMESAKES]:
+        said.append(f"The name is also that of {' and of '.join(others)}.")
+    return sentences(*said)
+
+
+@cache
+def condition(code: str | None) -> str | None:
+    return code and code.replace("_", " ").capitalize()
+
+
+def prevailing(found: Prevailing | None) -> str | None:
+    if found is None or found.brief is None:
+        return found and condition(found.main)
+    length = "an hour" if found.brief_seconds == HOUR else f"{found.brief_seconds / HOUR:g} hours"
+    return f"{condition(found.main)}, with {found.brief.replace('_', ' ')} for {length}"
+
+
 def duration(seconds: float) -> str:
     for unit, length, least in (("hour", 3600, 7200), ("minute", 60, 60)):
         if seconds >= least:
@@ -30,14 +84,19 @@ def counted(number: float, noun: str) -> str:
     return f"{number:g} {noun}{'' if number == 1 else 's'}"
 
 
-def table(rows: Sequence[Mapping[str, object] | BaseModel], headings: Mapping[str, str]) -> str:
-    """A Markdown table of the fields that `headings` names, less those that no row has."""
-    cells = [dict(row) for row in rows]
-    names = [name for name in headings if any(row.get(name) is not None for row in cells)]
-    lines = [[headings[name] for name in names], ["-"] * len(names)]
-    lines += [[_cell(row.get(name)) for name in names] for row in cells]
-    return "\n".join(map("|".join, lines)) if cells else ""
+def table(
+    rows: Sequence[BaseModel], headings: Mapping[str, str], **columns: Sequence[object]
+) -> str:
+    """A Markdown table of the fields that `headings` names, less those that no row has.
 
-
-def _cell(value: object) -> str:
-    return "" if value is None else "yes" if value is True else str(value)
+    A column that is given by name is shown in place of the rows' own values.
+    """
+    fields, shown = [vars(row) for row in rows], []
+    for name, heading in headings.items():
+        values = columns[name] if name in columns else [row.get(name) for row in fields]
+        if values.count(None) < len(values):
+            cells = [
+                "" if value is None else "yes" if value is True else str(value) for value in values
+            ]
+            shown.append([heading, "-", *cells])
+    return "\n".join(map("|".join, zip(*shown, strict=True)))

@@ -3,21 +3,20 @@
 A lone caller is sent at once. Those who arrive while a call is under way share the next one.
 """
 
-import contextvars
 import queue
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
-
-from django import db
 
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import forecast
 from weathermcp.core.deadline import Deadline
+from weathermcp.storage import threads
 from weathermcp.upstream import single_flight
 
 MAX_PLACES = 25
@@ -33,22 +32,20 @@ _gathering = threading.Lock()
 _under_way: set[int] = set()  # The threads that are sending.
 
 
-def fetch(place: Location) -> Forecast:
+def _fetch(place: Location) -> Forecast:
     result: Future[Forecast] = Future()
     _waiting.put((place, result))
-    senders = _senders(open_meteo.quota().in_flight or PAID_SENDERS)
-    senders.submit(contextvars.copy_context().run, _send_waiting)
+    _senders(open_meteo.quota().in_flight or PAID_SENDERS).submit(_send_waiting)
     try:
-        return single_flight.wait_for(
-            result, Deadline.current().seconds_left - KEPT_FOR_FAILOVER_SECONDS
-        )
+        seconds = Deadline.current().seconds_left - KEPT_FOR_FAILOVER_SECONDS
+        return single_flight.wait_for(result, seconds)
     finally:
         result.cancel()  # If it is still waiting, it is no longer wanted.
 
 
 @cache
-def _senders(count: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(count, thread_name_prefix="forecasts")
+def _senders(count: int) -> threads.Pool:
+    return threads.Pool(count, thread_name_prefix="forecasts")
 
 
 def _gather() -> Batch:
@@ -78,4 +75,6 @@ def _send_waiting() -> None:
             result.set_result(fetched)
     finally:
         _under_way.remove(threading.get_ident())
-        db.connection.close()
+
+
+SOURCE = replace(forecast.SOURCE, fetch=lambda wanted: _fetch(wanted.subject))

@@ -7,17 +7,17 @@ from datetime import timedelta
 
 import structlog
 from django.conf import settings
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from tools.weather.datasets import cache
 from tools.weather.datasets.catalogue import FORECAST
 from tools.weather.domain.location import Location
-from tools.weather.models import Place, Report
-from tools.weather.sources.met_norway import client as met_norway
+from tools.weather.domain.readings import Forecast
+from tools.weather.models import Place
 from tools.weather.sources.open_meteo import client as open_meteo
-from tools.weather.sources.open_meteo import forecast
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
+from weathermcp.datasets import cache, failover, table
+from weathermcp.datasets.declarations import Source
 from weathermcp.history import usage
 from weathermcp.storage import leases
 from weathermcp.upstream import budget
@@ -40,11 +40,10 @@ def demand(limit: int | None = None) -> dict[str, int]:
 
 def refresh_due() -> None:
     popular = demand(POPULAR_PAID if open_meteo.is_paid() else POPULAR_FREE)
-    wanted = Place.objects.in_this_mode().filter(
-        Q(pinned=True) | Q(identifier__in=popular, reports__kind=FORECAST.name)
-    )
+    asked_for = table.rows_of(FORECAST).filter(subject__in=popular).values("subject")
+    wanted = Place.objects.in_this_mode().filter(Q(pinned=True) | Q(identifier__in=asked_for))
     places = sorted(
-        _due(wanted.distinct()),
+        _due(wanted),
         key=lambda place: (not place.pinned, -popular.get(place.identifier, 0)),
     )
     try:
@@ -61,13 +60,7 @@ def refresh_now(places: Sequence[Place]) -> int:
     try:
         return _refresh_all(places, budget.LIVE)
     finally:
-        cache._memory.invalidate()
-
-
-def purge(reports: QuerySet[Report]) -> int:
-    deleted, _ = reports.delete()
-    cache._memory.invalidate()
-    return deleted
+        cache.in_memory.invalidate()
 
 
 def _due(places: QuerySet[Place]) -> QuerySet[Place]:
@@ -75,8 +68,8 @@ def _due(places: QuerySet[Place]) -> QuerySet[Place]:
     lasts = settings.FORECAST_FRESH_SECONDS - 1.2 * settings.REFRESH_INTERVAL_SECONDS
     # At least half an interval, so that a second worker does not repeat the first one's run.
     cutoff = timezone.now() - timedelta(seconds=max(lasts, settings.REFRESH_INTERVAL_SECONDS / 2))
-    young = Report.objects.filter(kind=FORECAST.name, fetched_at__gt=cutoff)
-    return places.exclude(pk__in=young.values("place"))
+    young = table.rows_of(FORECAST).filter(fetched_at__gt=cutoff, subject=OuterRef("identifier"))
+    return places.exclude(Exists(young))
 
 
 def _refresh_all(places: Sequence[Place], priority: budget.Priority) -> int:
@@ -99,15 +92,23 @@ def _refresh_all(places: Sequence[Place], priority: budget.Priority) -> int:
 
 
 def _refresh(places: list[Location], priority: budget.Priority) -> int:
-    try:
-        fetched = dict(zip(places, forecast.fetch(places, priority), strict=True))
-    except (Outage, BreakerOpen):
-        # Only then: while Open-Meteo is merely busy, its longer forecast is worth waiting for.
-        fetched = {}
-        for place in places:
-            stored = cache.read(FORECAST, place)
-            with suppress(UpstreamError):
-                fetched[place] = met_norway.fetch_forecast(place, stored.data if stored else None)
-    for place, data in fetched.items():
-        cache.store(FORECAST, place, data)
-    return len(fetched)
+    source, fetched = failover.first_to_answer(
+        FORECAST.sources,
+        lambda source: _fetch_all(source, places, priority),
+        # While Open-Meteo is merely busy, its longer forecast is worth waiting for.
+        moving_on_after=(Outage, BreakerOpen),
+    )
+    return len(table.write(FORECAST, source, fetched))
+
+
+def _fetch_all(
+    source: Source[Location, Forecast], places: list[Location], priority: budget.Priority
+) -> dict[Location, Forecast]:
+    if source.fetch_many:
+        return dict(zip(places, source.fetch_many(places, priority), strict=True))
+    fetched = {}
+    for place in places:
+        wanted = FORECAST.wanted(source, place, "", table.read(FORECAST, place))
+        with suppress(UpstreamError):
+            fetched[place] = source.fetch(wanted)
+    return fetched

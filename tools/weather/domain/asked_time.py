@@ -1,82 +1,80 @@
-"""The part of a forecast that `start`, `days` and `time_of_day` ask about."""
+"""The time that a question is about, by the place's own clock."""
 
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+import calendar
 from datetime import date, timedelta
-from typing import Self
+from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
-from tools.weather.answers import wording
-from tools.weather.domain import clock, dates, totals
+from tools.weather.domain import clock, dates
 from tools.weather.domain.clock import Hours, Stretch
-from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Period
-from tools.weather.sources.open_meteo.forecast import DAYS
-from weathermcp.protocol import ToolError, Unavailable
+from tools.weather.domain.dates import DateRange
+from tools.weather.domain.problems import Problem
 
 DEFAULT_DAYS = 3
+FORECAST_DAYS = 16
+HISTORY_BEGINS = date(1940, 1, 1)
+
+Caveat = Literal["cut_short", "already_passed", "coming_night"]
 
 
-@dataclass(frozen=True)
-class AskedTime:
+class AskedTime(NamedTuple):
     days: list[date]
     hours: Hours | None
-    windows: list[Stretch]  # One for each day.
-    caveat: str
+    stretches: list[Stretch]  # One for each day.
+    caveat: Caveat | None
 
-    @classmethod
-    def asked(
-        cls, place: Location, start: str | None, days: int | None, time_of_day: str | None
-    ) -> Self:
-        now = clock.local(time.time(), place.zone)
-        today = now.date()
-        last_possible = today + timedelta(days=DAYS - 1)
-        asked = dates.parse(start or "today", today)
-        hours = clock.parse_hours(time_of_day) if time_of_day else None
-        if asked.is_tonight:
-            hours = clock.NIGHT if hours in (None, clock.ALL_DAY) else hours
-            if hours and hours.first < 12:  # Tonight at 2 is on tomorrow's date.
-                asked = asked._replace(first=today + timedelta(days=1))
-        if asked.first < today:
-            raise ToolError(
-                f"That is in the past there (today is {today}). Use get_weather_history."
-            )
-        if asked.first > last_possible:
-            raise ToolError(
-                f"The forecast ends on {last_possible}. Use get_climate for what is typical later."
-            )
-        length = asked.own_length or days or (1 if start else DEFAULT_DAYS)
-        last = asked.first + timedelta(days=length - 1)
-        covered = dates.between(asked.first, min(last, last_possible))
-        windows = [clock.window(day, hours or clock.ALL_DAY, place.zone) for day in covered]
-        if all(window.start >= window.end for window in windows):
-            raise ToolError("That hour does not exist there: the clocks go forward over it.")
-        caveat = ""
-        if last > last_possible:
-            caveat = "The forecast ends there; get_climate covers later dates."
-        elif windows[-1].end <= now.timestamp():
-            caveat = "That time has already passed there."
-        elif asked.is_tonight and now.hour < clock.NIGHT.end % 24:
-            caveat = "That is the coming night. For the rest of this one, use get_weather."
-        return cls(covered, hours, windows, caveat)
+    @property
+    def is_whole_days(self) -> bool:
+        return self.hours in (None, clock.ALL_DAY)
 
-    def periods_in(self, window: Stretch, periods: Sequence[Period]) -> list[Period]:
-        is_whole_day = self.hours in (None, clock.ALL_DAY)
-        return (totals.belonging if is_whole_day else totals.covering)(periods, window)
 
-    def select(self, periods: Sequence[Period]) -> list[Period]:
-        found = [period for window in self.windows for period in self.periods_in(window, periods)]
-        if not found:
-            raise Unavailable(
-                "The forecast at hand does not cover that time, as the main source is unavailable "
-                "or has no data for it. Ask for another time, or try again in a few minutes."
-            )
-        return list(dict.fromkeys(found))
+def ahead(
+    now: float, zone: ZoneInfo, start: str | None, days: int | None, time_of_day: str | None
+) -> AskedTime:
+    """The part of a forecast that these arguments ask about."""
+    local_now = clock.local(now, zone)
+    today = local_now.date()
+    last_possible = today + timedelta(days=FORECAST_DAYS - 1)
+    asked = dates.parse(start or "today", today)
+    hours = clock.parse_hours(time_of_day) if time_of_day else None
+    if asked.is_tonight:
+        hours = clock.NIGHT if hours in (None, clock.ALL_DAY) else hours
+        if hours and hours.first < 12:  # Tonight at 2 is on tomorrow's date.
+            asked = asked._replace(first=today + timedelta(days=1))
+    if asked.first < today:
+        raise Problem("before_forecast", today=today)
+    if asked.first > last_possible:
+        raise Problem("after_forecast", last=last_possible)
+    length = asked.own_length or days or (1 if start else DEFAULT_DAYS)
+    last = asked.first + timedelta(days=length - 1)
+    covered = DateRange(asked.first, min(last, last_possible)).days
+    stretches = [clock.stretch(day, hours or clock.ALL_DAY, zone) for day in covered]
+    if all(stretch.start >= stretch.end for stretch in stretches):
+        raise Problem("hour_skipped")
+    caveat: Caveat | None = None
+    if last > last_possible:
+        caveat = "cut_short"
+    elif stretches[-1].end <= now:
+        caveat = "already_passed"
+    elif asked.is_tonight and local_now.hour < clock.NIGHT.end % 24:
+        caveat = "coming_night"
+    return AskedTime(covered, hours, stretches, caveat)
 
-    def sum_up(self, periods: Sequence[Period]) -> totals.Totals:
-        incomplete = any(totals.is_incomplete(periods, window) for window in self.windows)
-        return totals.sum_up(self.select(periods), incomplete=incomplete)
 
-    def __str__(self) -> str:
-        text = wording.days(self.days[0], self.days[-1])
-        return text if self.hours in (None, clock.ALL_DAY) else f"{text}, {self.hours}"
+def in_the_past(today: date, start: str, end: str | None, *, by_month: bool) -> DateRange:
+    """The dates that these arguments ask about, up to yesterday."""
+    opening = closing = dates.parse(start, today, past=True)
+    if end and HISTORY_BEGINS <= opening.first < today:
+        closing = dates.parse(end, today, argument="end", past=True, near=opening.first)
+        if closing.last < opening.first:  # Monday to Friday, asked on Friday.
+            closing = dates.parse(end, today, argument="end", near=opening.first)
+    if opening.first >= today or closing.first > today:
+        raise Problem("after_history", today=today)
+    if opening.first < HISTORY_BEGINS:
+        raise Problem("before_history", first=HISTORY_BEGINS)
+    if closing.last < opening.first:
+        raise Problem("end_before_start")
+    last = closing.last
+    if by_month and not (end or opening.own_length):
+        last = last.replace(day=calendar.monthrange(last.year, last.month)[1])
+    return DateRange(opening.first, min(last, today - timedelta(days=1)))

@@ -5,7 +5,10 @@ from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from weathermcp.protocol import ToolError
+from tools.weather.domain.problems import Problem
+
+HOUR = 3600
+DAY = 24 * HOUR
 
 _CLOCK_TIME = r"([0-9]{1,2})(?:[:.h]([0-5][0-9])?(?::00)?)? ?(am|pm)?"
 _HOURS = re.compile(f"{_CLOCK_TIME}(?: ?(?:-|\N{EN DASH}|to) ?{_CLOCK_TIME})?")
@@ -23,6 +26,8 @@ class Hours(NamedTuple):
 
 
 class Stretch(NamedTuple):
+    """From one instant up to but not including another."""
+
     start: int
     end: int
 
@@ -39,7 +44,7 @@ def parse_hours(text: str) -> Hours:
         first_hour, first_minutes, first_half, end_hour, end_minutes, end_half = found.groups()
         is_bare = end_hour and len(end_hour) == 1 and not (first_half or end_half)
         if is_bare and int(end_hour) < int(first_hour) <= 12:
-            raise ToolError("That time_of_day is ambiguous. Use the 24-hour clock, as in 09-17.")
+            raise Problem("hours_ambiguous")
         if end_hour:
             # One am or pm settles both ends: the range is the shorter of the two that it could be.
             # "2-5pm" stays in the afternoon, and "9am-5" reaches into it.
@@ -55,15 +60,19 @@ def parse_hours(text: str) -> Hours:
         if first is not None and end is not None and first < 24:
             end += end_hour is None or int(end_minutes or 0) > 0
             return Hours(first, end if end > first else end + 24)
-    raise ToolError("Invalid time_of_day. Give one hour (17), a range (06-11 or 22-06), or all.")
+    raise Problem("hours_invalid")
 
 
-def window(day: date, hours: Hours, zone: ZoneInfo) -> Stretch:
+def stretch(day: date, hours: Hours, zone: ZoneInfo) -> Stretch:
     """On the day of a clock change, a whole day is 23 or 25 hours long."""
     midnight = datetime.combine(day, time(), zone)
     # Adding to an aware datetime moves its wall clock.
     start, end = (int((midnight + timedelta(hours=hour)).timestamp()) for hour in hours)
     return Stretch(start, end)
+
+
+def whole_day(day: date, zone: ZoneInfo) -> Stretch:
+    return stretch(day, ALL_DAY, zone)
 
 
 def local(instant: float, zone: ZoneInfo) -> datetime:

@@ -1,9 +1,10 @@
 """Our own names for the sky's state, and how to name a whole day from its hours."""
 
-from collections import Counter
-from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
 
-from tools.weather.domain.readings import Period
+from tools.weather.domain.clock import HOUR
+from tools.weather.domain.timeline import Timeline
 
 WMO_CODES = {
     0: "clear",
@@ -43,47 +44,51 @@ WET_SHARE = 1 / 8
 WET_MM = 1.0
 
 
-def in_words(condition: str) -> str:
-    return condition.replace("_", " ").capitalize()
+_BY_CONCERN = ("drizzle", "rain", "fog", "sleet", "snow", "freezing", "thunder")
 
 
+class Prevailing(NamedTuple):
+    main: str
+    brief: str | None = None  # The worst hazard of another kind, which is worth a mention.
+    brief_seconds: int = 0
+
+
+@cache
 def is_wet(condition: str | None) -> bool:
     return condition is not None and condition not in SKIES and "fog" not in condition
 
 
-def prevailing(periods: Sequence[Period]) -> tuple[str, str] | None:
-    """The condition that describes the periods best, and words that also name a brief hazard.
+def prevailing(steps: Timeline) -> Prevailing | None:
+    """The condition that describes the steps best.
 
     Providers name a day after its worst hour, so that one foggy hour makes a foggy day.
     """
-    hours: Counter[str] = Counter()
+    lasts: dict[str, int] = {}
     wetness: dict[str, float] = {}
-    for period in periods:
-        if period.condition:
-            hours[period.condition] += period.hours
-            if is_wet(period.condition):
-                amount = (period.precipitation or 0) + period.hours / 10
-                wetness[period.condition] = wetness.get(period.condition, 0) + amount
-    if not hours:
+    amounts = steps.column("precipitation")
+    for condition, seconds, amount in zip(steps.conditions, steps.seconds, amounts, strict=True):
+        if condition:
+            lasts[condition] = lasts.get(condition, 0) + seconds
+            if is_wet(condition):
+                weight = (amount or 0) + seconds / HOUR / 10
+                wetness[condition] = wetness.get(condition, 0) + weight
+    if not lasts:
         return None
-    wet_hours = sum(hours[condition] for condition in wetness)
-    fallen = sum(period.precipitation or 0 for period in periods)
-    if wetness and (wet_hours >= WET_SHARE * hours.total() or fallen >= WET_MM):
-        main = max(wetness, key=wetness.__getitem__)
-    else:
-        main = hours.most_common(1)[0][0]
+    is_named_after_what_falls = wetness and (
+        sum(lasts[condition] for condition in wetness) >= WET_SHARE * sum(lasts.values())
+        or sum(filter(None, amounts)) >= WET_MM
+    )
+    weights = wetness if is_named_after_what_falls else lasts
+    main = max(weights, key=weights.__getitem__)
 
-    others = [other for other in hours if _concern(other) and _family(other) != _family(main)]
+    others = [other for other in lasts if _concern(other) and _family(other) != _family(main)]
     if not others:
-        return main, in_words(main)
+        return Prevailing(main)
     brief = max(others, key=_concern)
-    length = "an hour" if hours[brief] == 1 else f"{hours[brief]} hours"
-    return main, f"{in_words(main)}, with {in_words(brief).lower()} for {length}"
+    return Prevailing(main, brief, lasts[brief])
 
 
-_BY_CONCERN = ("drizzle", "rain", "fog", "sleet", "snow", "freezing", "thunder")
-
-
+@cache
 def _concern(condition: str) -> int:
     return max((rank for rank, word in enumerate(_BY_CONCERN, 1) if word in condition), default=0)
 

@@ -5,7 +5,7 @@ import re
 import tzfpy
 
 from tools.weather.domain.location import Location
-from weathermcp.protocol import ToolError
+from tools.weather.domain.problems import Problem
 
 _DEGREES = r"([-+]?[0-9]{1,3}(?:\.[0-9]+)?) ?°?"
 _PAIR = re.compile(rf"\(?{_DEGREES} ?([NS])? ?[,; ] ?{_DEGREES} ?([EW])?\)?", re.IGNORECASE)
@@ -20,7 +20,7 @@ def parse(text: str) -> Location | None:
     latitude = -abs(float(pair[1])) if pair[2] in ("S", "s") else float(pair[1])
     longitude = -abs(float(pair[3])) if pair[4] in ("W", "w") else float(pair[3])
     if abs(latitude) > 90 or abs(longitude) > 180:
-        raise ToolError("Write the latitude (-90 to 90) first, then the longitude (-180 to 180).")
+        raise Problem("coordinates_out_of_range")
     return point(latitude, longitude)
 
 

@@ -5,7 +5,7 @@ import re
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from weathermcp.protocol import ToolError
+from tools.weather.domain.problems import Problem
 
 _OFFSETS = {"yesterday": -1, "today": 0, "now": 0, "tonight": 0, "tomorrow": 1}
 _WEEKS = {"last week": -1, "next week": 1}
@@ -37,6 +37,22 @@ class Dates(NamedTuple):
         return self.first + timedelta(days=(self.own_length or 1) - 1)
 
 
+class DateRange(NamedTuple):
+    first: date
+    last: date
+
+    def __str__(self) -> str:
+        return f"{self.first} {self.last}"
+
+    @property
+    def month_count(self) -> int:
+        return 12 * (self.last.year - self.first.year) + self.last.month - self.first.month + 1
+
+    @property
+    def days(self) -> list[date]:
+        return [self.first + timedelta(days=n) for n in range((self.last - self.first).days + 1)]
+
+
 def parse(
     text: str, today: date, *, argument: str = "start", past: bool = False, near: date | None = None
 ) -> Dates:
@@ -66,23 +82,16 @@ def parse(
         ):
             return found
     except ValueError:
-        raise ToolError(f"Invalid {argument}: the calendar has no such day.") from None
-    raise ToolError(
-        f"Invalid {argument}. Give a date as YYYY-MM-DD, or today, tomorrow, yesterday, a weekday, "
-        "tonight, weekend, next week or last week."
-    )
+        raise Problem("no_such_day", argument=argument) from None
+    raise Problem("date_invalid", argument=argument)
 
 
 def parse_month(text: str) -> int:
     word = text.strip().lower()
     month = int(word) if re.fullmatch("[0-9]{1,2}", word) else _named(word, _MONTHS)
     if not month or month > 12:
-        raise ToolError("Invalid month. Give its English name, or its number from 1 to 12.")
+        raise Problem("month_invalid")
     return month
-
-
-def between(first: date, last: date) -> list[date]:
-    return [first + timedelta(days=offset) for offset in range((last - first).days + 1)]
 
 
 def _still_running(words: str, today: date) -> Dates | None:
@@ -126,10 +135,7 @@ def _one_date(words: str, today: date, argument: str, past: bool) -> Dates | Non
     if found := _YEAR_LAST.fullmatch(words):
         month, day = sorted((int(found[1]), int(found[2])))
         if month != day and day <= 12:
-            raise ToolError(
-                f"The {argument} date is ambiguous: day and month could be either way round. "
-                "Write it as YYYY-MM-DD."
-            )
+            raise Problem("date_ambiguous", argument=argument)
         return Dates(date(int(found[3]), month, day))
     for found in (pattern.fullmatch(words) for pattern in _SPELT_OUT):
         if found and (named_month := _named(found["month"], _MONTHS)):
@@ -137,7 +143,7 @@ def _one_date(words: str, today: date, argument: str, past: bool) -> Dates | Non
             year = int(found["year"]) if found["year"] else _year_of(month_and_day, today, past)
             when = date(year, *month_and_day)
             if found["weekday"] and _named(found["weekday"], _WEEKDAYS) != when.weekday():
-                raise ToolError(f"Invalid {argument}: that date is a {when:%A}.")
+                raise Problem("wrong_weekday", argument=argument, day=when)
             return Dates(when)
     return None
 

@@ -1,96 +1,49 @@
-"""Weather as we store it: metric, in UTC instants, and the same from every provider.
+"""What the sources give: metric, in UTC instants, and the same from every provider.
 
-These forms are saved in the database. Add fields only with defaults. A change to Period, which is
-saved as a row of values, needs a migration.
+These forms are saved in the database by name, so a new field needs a default.
 """
 
 import calendar
+import time
 from datetime import date, datetime
-from functools import lru_cache
-from types import GenericAlias
-from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, TypeAdapter
+from pydantic import BaseModel, ConfigDict
 
-HOUR = 3600
-
-Provider = Literal["open-meteo", "met-norway", "nws"]
+from tools.weather.domain.timeline import Timeline
 
 
-class Data(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    provider: Provider
+class Readings(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, arbitrary_types_allowed=True)
 
 
-class Period(NamedTuple):
-    """The weather for `hours` from `start`. Amounts and gusts are of that whole time."""
-
-    start: int
-    hours: int = 1
-    condition: str | None = None
-    temperature: float | None = None
-    apparent_temperature: float | None = None
-    precipitation: float | None = None
-    precipitation_probability: float | None = None
-    snowfall: float | None = None
-    wind_speed: float | None = None
-    wind_gusts: float | None = None
-    uv_index: float | None = None
-    temperature_min: float | None = None
-    temperature_max: float | None = None
-
-    @property
-    def end(self) -> int:
-        return self.start + self.hours * HOUR
-
-
-_Rows: Any = GenericAlias(list, GenericAlias(tuple, tuple(Period.__annotations__.values())))
-_rows: TypeAdapter[list[tuple[Any, ...]]] = TypeAdapter(
-    _Rows, config=ConfigDict(allow_inf_nan=False)
-)
-
-
-@lru_cache(16_384, typed=True)
-def _shared(value: Any) -> Any:
-    """Readings repeat, and one object for all that are equal more than halves a forecast's size."""
-    return abs(value) if value == 0 else value  # Or else -0.0 could stand in for every 0.0.
-
-
-def _periods(rows: Any) -> list[Period]:
-    # As plain tuples, which pydantic checks five times as fast as named ones.
-    return [Period._make(map(_shared, row)) for row in _rows.validate_python(rows)]
-
-
-Periods = Annotated[
-    list[Period], PlainValidator(_periods), PlainSerializer(list, return_type=_Rows)
-]
-
-
-class Moment(BaseModel):
+class Moment(Readings):
     """Readings at one time, by the names that answers give them."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     time: int
     values: dict[str, float]
     condition: str | None = None
 
 
-class Series(Data):
-    periods: Periods
+class Hourly(Readings):
+    timeline: Timeline
 
 
-class Forecast(Series):
+class Forecast(Hourly):
     current: Moment | None = None
     # MET Norway's terms: do not ask again before it expires, and then only if it has changed.
     expires: float = 0
     last_modified: str = ""
 
+    def reaching_now(self) -> "Forecast":
+        """A reply of nulls, or about the past, must not replace a stored forecast."""
+        now, temperatures = time.time(), self.timeline.column("temperature")
+        steps = zip(reversed(self.timeline.ends), reversed(temperatures), strict=True)
+        if not any(end > now and temperature is not None for end, temperature in steps):
+            raise ValueError("the forecast does not reach the present")
+        return self
 
-class Day(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
+class Day(Readings):
     date: date
     values: dict[str, float]
 
@@ -112,16 +65,16 @@ class Month(BaseModel):
         return self.days == calendar.monthrange(self.year, self.month)[1]
 
 
-class Months(Data):
+class Months(Readings):
     months: list[Month]
 
 
-class AirQuality(Data):
+class AirQuality(Readings):
     current: Moment
     hours: list[Moment]
 
 
-class Marine(Data):
+class Marine(Readings):
     current: Moment
     days: list[Day]
 
@@ -144,6 +97,6 @@ class Alert(BaseModel):
     ends: datetime | None = None
 
 
-class Alerts(Data):
+class Alerts(Readings):
     is_covered: bool = True
     alerts: list[Alert] = []

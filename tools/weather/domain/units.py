@@ -1,38 +1,59 @@
 """Converts stored metric values to what the caller asked for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+
+from tools.weather.domain.variables import QUANTITIES
 
 
-@dataclass(frozen=True)
 class Unit:
-    symbol: str
-    per_metric: float = 1
-    offset: float = 0
-    digits: int = 1
+    def __init__(
+        self, symbol: str, per_metric: float = 1, offset: float = 0, digits: int = 1
+    ) -> None:
+        self.symbol, self.per_metric, self.offset, self.digits = symbol, per_metric, offset, digits
+        # Readings repeat, and rounding them was the dearest part of an hourly row.
+        self._remembered = lru_cache(2048)(self._convert)
 
     def __call__(self, metric: float | None) -> float | None:
-        if metric is None:
-            return None
-        value = round(float(metric * self.per_metric + self.offset), self.digits)
-        return int(value) if value.is_integer() else value  # "0" is shorter than "0.0".
+        return self._remembered(metric)
+
+    def column(self, values: Iterable[float | None]) -> list[float | None]:
+        return list(map(self._remembered, values))
 
     def write(self, metric: float | None) -> str:
         space = "" if self.symbol.startswith(("°", "%")) else " "
         return f"{self(metric)}{space}{self.symbol}".rstrip()
 
+    def _convert(self, metric: float | None) -> float | None:
+        if metric is None:
+            return None
+        value = round(float(metric * self.per_metric + self.offset), self.digits)
+        return int(value) if value.is_integer() else value  # "0" is shorter than "0.0".
 
-@dataclass(frozen=True)
+
+PLAIN = Unit("")
+WHOLE = Unit("", digits=0)
+
+
+@dataclass(frozen=True, eq=False)
 class System:
+    """A unit for each quantity."""
+
     temperature: Unit
     wind_speed: Unit
     precipitation: Unit
     snowfall: Unit
     pressure: Unit
     wave_height: Unit
+    plain: Unit = PLAIN
+    whole: Unit = WHOLE
 
+    def unit_of(self, name: str) -> Unit:
+        """For a variable, or for a figure that sums one up."""
+        unit: Unit = getattr(self, QUANTITIES[name])
+        return unit
 
-PLAIN = Unit("")
-WHOLE = Unit("", digits=0)
 
 SYSTEMS = {
     "metric": System(

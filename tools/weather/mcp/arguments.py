@@ -93,4 +93,13 @@ class AtPlace(Arguments):
         return SYSTEMS[self.units]
 
     def resolve(self, call: Call) -> resolution.Resolved:
-        return resolution.resolve(call, self.city, self.latitude, self.longitude)
+        return resolve(call, self.city, self.latitude, self.longitude)
+
+
+def resolve(
+    call: Call, city: str | None, latitude: float | None = None, longitude: float | None = None
+) -> resolution.Resolved:
+    """Find the place, and note it for the call's record."""
+    resolved = resolution.resolve(city, latitude, longitude)
+    call.note_place(resolved.place.id, resolved.place.label)
+    return resolved

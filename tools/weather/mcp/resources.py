@@ -1,4 +1,4 @@
-from tools.weather.answers import base
+from tools.weather.answers import frame
 from tools.weather.mcp.arguments import WEATHER, AtPlace
 from tools.weather.mcp.now import get_weather
 from tools.weather.places import gazetteer
@@ -32,4 +32,4 @@ def current_weather(city: str, call: Call) -> str:
 @resource("weather://sources", scope=WEATHER, mime_type="text/markdown")
 def sources() -> str:
     """Where the weather data comes from, and its licences."""
-    return "\n\n".join([*base.warnings(None), SOURCES])
+    return "\n\n".join([*frame.warnings(None), SOURCES])

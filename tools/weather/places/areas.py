@@ -6,6 +6,7 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.names import is_short_for, key_of
 from tools.weather.models import Area
 from tools.weather.places import gazetteer
+from tools.weather.places.findings import Remark
 from tools.weather.places.qualifiers import Reading
 
 MAJOR_CITY = 200_000
@@ -47,15 +48,14 @@ def is_meant(area: Area, towns: Sequence[Location], reading: Reading) -> bool:
     return town.population < MAJOR_CITY and 2 * town.population < area.population
 
 
-def note_on_choice(area: Area, seat: Location) -> str:
-    kind = "a country" if area.is_country else "a region"
-    return f"{area.name} is {kind}, so this is for {seat.name}; name a town for another part."
+def remarks_on_seat(area: Area) -> list[Remark]:
+    return [Remark("seat_of_country" if area.is_country else "seat_of_region", area.name)]
 
 
-def note_on_rivals(areas: Sequence[Area], chosen: Location) -> str:
+def remarks_on_rivals(areas: Sequence[Area], chosen: Location) -> list[Remark]:
     """Areas of the same name that the caller could have meant instead of the chosen place."""
     rivals = [
-        "a country" if area.is_country else f"a region in {area.country}"
+        Remark("also_a_country") if area.is_country else Remark("also_a_region", area.country)
         for area in areas
         if (
             chosen.population < MAJOR_CITY and area.country_code != chosen.country_code
@@ -63,12 +63,9 @@ def note_on_rivals(areas: Sequence[Area], chosen: Location) -> str:
             else area.population > chosen.population and not area.contains(chosen)
         )
     ]
-    return (
-        f"The name is also that of {' and of '.join(dict.fromkeys(rivals[:2]))}." if rivals else ""
-    )
+    return list(dict.fromkeys(rivals[:2]))
 
 
-def note_on_extent(place: Location) -> str:
-    if not place.feature.startswith(("PCL", "ADM", "RGN", "ISL", "CONT")):
-        return ""
-    return f"{place.name} is a region, not a town, so this is for a point near its centre."
+def remarks_on_extent(place: Location) -> list[Remark]:
+    is_wide = place.feature.startswith(("PCL", "ADM", "RGN", "ISL", "CONT"))
+    return [Remark("centre_of_region")] if is_wide else []

@@ -5,7 +5,6 @@ from contextlib import suppress
 from itertools import islice
 
 from anyascii import anyascii
-from pydantic import BaseModel, ConfigDict
 from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
@@ -13,9 +12,13 @@ from tools.weather.domain.location import Location, distance_km
 from tools.weather.domain.names import is_short_for, key_of
 from tools.weather.places import areas, gazetteer
 from tools.weather.places.areas import MAJOR_CITY
+from tools.weather.places.findings import Findings, Match
 from tools.weather.places.qualifiers import Reading, readings
 from tools.weather.sources.geocoder import client as geocoder
+from tools.weather.sources.geocoder.parser import Hit
 from weathermcp.upstream.errors import UpstreamError
+
+RULES = 2  # Add one whenever a name could now mean something else, so that it is searched anew.
 
 MAX_MATCHES = 25
 MAX_SUGGESTIONS = 3
@@ -30,35 +33,6 @@ IN_NAMED_REGION = 5  # "Richmond, CA" is in California before it is in Canada.
 
 HAMLET = 1000
 TOWN = 100_000
-
-
-class Match(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    place: Location
-    likelihood: float = 1
-    is_own_name: bool = True
-
-
-class Findings(BaseModel):
-    """The matches, likeliest first; or with none, what the caller may have meant."""
-
-    model_config = ConfigDict(frozen=True)
-
-    matches: tuple[Match, ...] = ()
-    suggestions: tuple[Location, ...] = ()
-    note: str = ""
-    geocoder_failed: bool = False
-
-    def rivals(self, least_share: float) -> list[Location]:
-        """The other matches that have that share of the best one's likelihood."""
-        best, *others = self.matches
-        return [
-            match.place
-            for match in others
-            if match.likelihood >= least_share * best.likelihood
-            and (match.is_own_name or match.likelihood >= best.likelihood / 4)
-        ]
 
 
 class Search:
@@ -102,7 +76,7 @@ class Search:
         self.near_misses += bearers or reading.admitted([hit.place for hit in hits])
         return _ranked(reading, admitted)
 
-    def _ask(self, question: Callable[[], list[geocoder.Hit]]) -> list[geocoder.Hit]:
+    def _ask(self, question: Callable[[], list[Hit]]) -> list[Hit]:
         if not self.geocoder_failed:
             with suppress(UpstreamError):
                 return question()
@@ -117,7 +91,7 @@ class Search:
         return findings.model_copy(update={"geocoder_failed": self.geocoder_failed})
 
 
-def _bearers(name: str, hits: list[geocoder.Hit], known: list[Location]) -> list[Location]:
+def _bearers(name: str, hits: list[Hit], known: list[Location]) -> list[Location]:
     """The places that bear the whole name, with the geocoder's details where it has them."""
     key, ours, bearers = key_of(name), {place.id: place for place in known}, []
     for place, postcodes in hits:
@@ -189,16 +163,16 @@ def _findings(reading: Reading, matches: list[Match]) -> Findings | None:
     elif not matches:
         return None
     best = matches[0].place
-    notes = (
-        areas.note_on_choice(*meant[0]) if meant else areas.note_on_extent(best),
-        "" if reading.qualifiers else areas.note_on_rivals(named, best),
+    remarks = (
+        *(areas.remarks_on_seat(meant[0][0]) if meant else areas.remarks_on_extent(best)),
+        *([] if reading.qualifiers else areas.remarks_on_rivals(named, best)),
     )
-    return Findings(matches=tuple(matches[:MAX_MATCHES]), note=" ".join(filter(None, notes)))
+    return Findings(matches=tuple(matches[:MAX_MATCHES]), remarks=remarks)
 
 
 def _better_known_rivals(reading: Reading, findings: Findings) -> list[Location]:
     """Nearly any word is some hamlet's name, or some town's old one. It may as well be a slip."""
-    if reading.qualifiers or findings.note:
+    if reading.qualifiers or findings.remarks:
         return []
     best, key = findings.matches[0].place, key_of(reading.name)
     if best.population < HAMLET:

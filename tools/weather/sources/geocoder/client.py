@@ -1,15 +1,14 @@
-"""Open-Meteo's place search."""
+"""Asks Open-Meteo's geocoder."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from django.conf import settings
 
-from tools.weather.domain.coordinates import zone_at
 from tools.weather.domain.location import Location
+from tools.weather.sources.geocoder import parser
+from tools.weather.sources.geocoder.parser import Hit
 from tools.weather.sources.open_meteo import client as open_meteo
-from tools.weather.sources.open_meteo.client import Json
 from weathermcp.core.deadline import Deadline
 from weathermcp.upstream import client
 from weathermcp.upstream.services import Quota, Service, declare
@@ -20,11 +19,6 @@ T = TypeVar("T")
 MAX_HITS = 100
 KEPT_FOR_WEATHER_SECONDS = 8.0  # Of the call's time, however many searches a name takes.
 SECONDS = 3.5
-
-
-class Hit(NamedTuple):
-    place: Location
-    postcodes: list[str]
 
 
 def _quota() -> Quota:
@@ -55,22 +49,14 @@ def get(geonames_id: int) -> Location | None:
         if reply.status in (400, 404):
             return None
         open_meteo.ensure_success(reply)
-        return _location(reply.json())
+        return parser.location(reply.json())
 
     return _call("/get", {"id": geonames_id}, read)
 
 
-def parse(document: Json) -> list[Hit]:
-    hits = []
-    for result in document.get("results", []):
-        with suppress(ValueError, LookupError):  # One odd entry need not hide the rest.
-            hits.append(Hit(_location(result), [str(code) for code in result.get("postcodes", [])]))
-    return hits
-
-
 def _read_hits(reply: Reply) -> list[Hit]:
     open_meteo.ensure_success(reply)
-    return parse(reply.json())
+    return parser.hits(reply.json())
 
 
 def _call(
@@ -83,24 +69,3 @@ def _call(
         params["apikey"] = settings.OPEN_METEO_API_KEY  # This service takes no header.
     seconds = seconds or min(SECONDS, Deadline.current().seconds_left - KEPT_FOR_WEATHER_SECONDS)
     return client.call(SERVICE, Request(path, params), read, seconds=seconds)
-
-
-def _location(result: Json) -> Location:
-    # Empty and zero values are left out, even a coordinate.
-    latitude, longitude = result.get("latitude", 0.0), result.get("longitude", 0.0)
-    feature = result.get("feature_code", "PPL")
-    return Location(
-        id=f"geonames:{int(result['id'])}",
-        name=result["name"],
-        region=result.get("admin1", ""),
-        region_id=result.get("admin1_id", 0),
-        county=result.get("admin2", ""),
-        country=result.get("country", ""),
-        country_code=result.get("country_code", ""),
-        latitude=latitude,
-        longitude=longitude,
-        timezone=result.get("timezone") or zone_at(latitude, longitude),
-        population=result.get("population", 0),
-        feature=feature,
-        is_district=feature == "PPLX",
-    )

@@ -1,12 +1,15 @@
-"""The US National Weather Service's alerts."""
-
-from typing import Any
+"""Asks the US National Weather Service for its alerts."""
 
 from tools.weather.domain.coordinates import degrees
-from tools.weather.domain.readings import Alert, Alerts
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Alerts
+from tools.weather.sources.nws import parser
+from weathermcp.datasets.declarations import Source
 from weathermcp.upstream import client
 from weathermcp.upstream.services import Service, declare
 from weathermcp.upstream.transport import Reply, Request
+
+COUNTRIES = {"US", "PR", "VI", "GU", "MP", "AS"}
 
 SERVICE = declare(
     Service(
@@ -22,28 +25,21 @@ SERVICE = declare(
 def fetch_alerts(latitude: float, longitude: float) -> Alerts:
     params = {"point": f"{degrees(latitude)},{degrees(longitude)}", "status": "actual"}
     return client.call(
-        SERVICE, Request("/alerts/active", params, {"Accept": "application/geo+json"}), read
+        SERVICE, Request("/alerts/active", params, {"Accept": "application/geo+json"}), _read
     )
 
 
-def read(reply: Reply) -> Alerts:
+def _read(reply: Reply) -> Alerts:
     if reply.status == 400 and reply.json()["detail"].endswith("out of bounds"):
-        return Alerts(provider="nws", is_covered=False)
+        return Alerts(is_covered=False)
     client.ensure_success(reply)
-    messages = [feature["properties"] for feature in reply.json()["features"]]
-    alerts = [_alert(message) for message in messages if message.get("messageType") != "Cancel"]
-    return Alerts(provider="nws", alerts=alerts)
+    return parser.alerts(reply.json())
 
 
-def _alert(message: dict[str, Any]) -> Alert:
-    return Alert(
-        id=message["id"],
-        event=message["event"],
-        severity=message.get("severity") or "Unknown",
-        headline=message.get("headline"),
-        area=message.get("areaDesc"),
-        description=message.get("description"),
-        instruction=message.get("instruction"),
-        starts=message.get("onset") or message.get("effective"),
-        ends=message.get("ends"),  # Not `expires`, which is only when the message goes stale.
-    )
+ALERTS_SOURCE: Source[Location, Alerts] = Source(
+    "nws",
+    "US National Weather Service; places from GeoNames, CC BY 4.0",
+    fetch=lambda wanted: fetch_alerts(wanted.subject.latitude, wanted.subject.longitude),
+    # A bare point has no country. The service itself says when one is outside its area.
+    covers=lambda place: place.country_code in COUNTRIES or not place.country_code,
+)

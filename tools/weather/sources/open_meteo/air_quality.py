@@ -3,6 +3,8 @@
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import AirQuality
 from tools.weather.sources.open_meteo import client as open_meteo
+from tools.weather.sources.open_meteo import parser
+from weathermcp.datasets.declarations import Source, Wanted
 from weathermcp.upstream.services import Service, declare
 
 DAYS = 4
@@ -26,14 +28,19 @@ SERVICE: Service = declare(
 )
 
 
-def fetch(place: Location) -> AirQuality:
+def fetch(wanted: Wanted[Location, AirQuality]) -> AirQuality:
     blocks = {"current": CURRENT_NAMES, "hourly": HOURLY_NAMES}
-    return open_meteo.fetch(SERVICE, "/air-quality", [place], parse, blocks=blocks, days=DAYS)[0]
+    return open_meteo.fetch(
+        SERVICE, "/air-quality", [wanted.subject], parse, blocks=blocks, days=DAYS
+    )[0]
 
 
-def parse(document: open_meteo.Json) -> AirQuality:
-    current = open_meteo.current(document, CURRENT_NAMES)
+def parse(document: parser.Json) -> AirQuality:
+    current = parser.current(document, CURRENT_NAMES)
     if not current.values:
         raise ValueError("the reply holds only nulls")
-    hours = open_meteo.hours(document, HOURLY_NAMES)
-    return AirQuality(provider="open-meteo", current=current, hours=hours)
+    hours = parser.hours(document, HOURLY_NAMES)
+    return AirQuality(current=current, hours=hours)
+
+
+SOURCE = Source(open_meteo.PROVIDER, f"Copernicus CAMS, through {open_meteo.CREDIT}", fetch)

@@ -1,16 +1,14 @@
-"""What Open-Meteo's services share: the quota, the errors and the table format."""
+"""What Open-Meteo's services share: the quota, the request and the errors."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.conf import settings
 
-from tools.weather.domain import conditions
 from tools.weather.domain.coordinates import degrees
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import HOUR, Day, Moment, Period
+from tools.weather.sources.open_meteo.parser import Json, Names
 from weathermcp.core.deadline import WORK_SECONDS
 from weathermcp.storage.counters import Span
 from weathermcp.upstream import budget, client
@@ -19,27 +17,15 @@ from weathermcp.upstream.services import Quota, Service
 from weathermcp.upstream.transport import Reply, Request
 
 T = TypeVar("T")
-Json = dict[str, Any]
-Names = Mapping[str, str]  # Our names for values, by Open-Meteo's.
+
+PROVIDER = "open-meteo"
+CREDIT = "Open-Meteo.com, GeoNames, CC BY 4.0, adapted"
 
 FREE_LIMITS: dict[Span, int] = {"minute": 600, "hour": 5000, "day": 10_000, "month": 300_000}
 # Paid plans differ, and have no limit for short periods. Use is still counted.
 PAID_LIMITS: dict[Span, int] = {"day": 0, "month": 0}
 FREE_IN_FLIGHT = 4  # One under their five: a call that we gave up on may still be in their queue.
 
-PERIOD_NAMES = {
-    "temperature_2m": "temperature",
-    "apparent_temperature": "apparent_temperature",
-    "precipitation": "precipitation",
-    "precipitation_probability": "precipitation_probability",
-    "snowfall": "snowfall",
-    "weather_code": "condition",
-    "wind_speed_10m": "wind_speed",
-    "wind_gusts_10m": "wind_gusts",
-    "uv_index": "uv_index",
-}
-# Open-Meteo stamps these with the end of their hour.
-_OF_THE_HOUR_BEFORE = ("precipitation", "precipitation_probability", "snowfall", "wind_gusts")
 _SPENT: dict[str, Span] = {"Minutely": "minute", "Hourly": "hour", "Daily": "day"}
 
 
@@ -110,68 +96,3 @@ def ensure_success(reply: Reply) -> None:
     if reason.startswith("The supplied API key"):
         raise Outage("it refused our credentials")
     client.ensure_success(reply)
-
-
-def instant(label: str, document: Json) -> int:
-    """One offset covers a whole reply, so after a clock change a label is not the wall clock."""
-    as_utc = datetime.fromisoformat(label).replace(tzinfo=UTC)
-    return int(as_utc.timestamp() - document["utc_offset_seconds"])
-
-
-def current(document: Json, names: Names) -> Moment:
-    block = document["current"]
-    values = _known(block, names)
-    condition = _condition(values.pop("condition", None))
-    return Moment(time=instant(block["time"], document), values=values, condition=condition)
-
-
-def hours(document: Json, names: Names) -> list[Moment]:
-    rows = _rows(document["hourly"], names)
-    return [Moment(time=instant(label, document), values=values) for label, values in rows]
-
-
-def days(document: Json, names: Names) -> list[Day]:
-    rows = _rows(document["daily"], names)
-    return [Day(date=date.fromisoformat(label), values=values) for label, values in rows]
-
-
-def periods(document: Json) -> list[Period]:
-    """The hourly rows, each made to describe the hour that starts at its time."""
-    block = document["hourly"]
-    nothing = [None] * len(block["time"])
-    columns = {ours: block.get(theirs, nothing) for theirs, ours in PERIOD_NAMES.items()}
-    columns["condition"] = _conditions_by_hour(columns["condition"], columns["precipitation"])
-    for name in _OF_THE_HOUR_BEFORE:
-        columns[name] = [*columns[name][1:], None]
-    first, last = (instant(block["time"][end], document) for end in (0, -1))
-    columns["start"], columns["hours"] = range(first, last + 1, HOUR), [1] * len(nothing)
-    rows = zip(*(columns.get(name, nothing) for name in Period._fields), strict=True)
-    blank = Period(0)[3:]
-    return [Period._make(row) for row in rows if row[3:] != blank]
-
-
-def _conditions_by_hour(codes: list[Any], amounts: list[Any]) -> list[str | None]:
-    """A wet code is derived from the amount beside it, so it moves back an hour with it."""
-    named = [_condition(code) for code in codes]
-    moves = [
-        bool(amount) and conditions.is_wet(name)
-        for name, amount in zip(named, amounts, strict=True)
-    ]
-    return [
-        named[index + 1] if index + 1 < len(named) and any(moves[index : index + 2]) else name
-        for index, name in enumerate(named)
-    ]
-
-
-def _condition(code: Any) -> str | None:
-    return conditions.WMO_CODES.get(code)
-
-
-def _rows(block: Json, names: Names) -> Iterator[tuple[str, dict[str, float]]]:
-    for row in zip(*block.values(), strict=True):
-        cells = dict(zip(block, row, strict=True))
-        yield cells["time"], _known(cells, names)
-
-
-def _known(cells: Json, names: Names) -> dict[str, float]:
-    return {ours: cells[theirs] for theirs, ours in names.items() if cells.get(theirs) is not None}

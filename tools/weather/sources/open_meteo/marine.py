@@ -3,6 +3,8 @@
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Marine
 from tools.weather.sources.open_meteo import client as open_meteo
+from tools.weather.sources.open_meteo import parser
+from weathermcp.datasets.declarations import Source, Wanted
 from weathermcp.upstream.services import Service, declare
 
 DAYS = 5
@@ -34,14 +36,18 @@ SERVICE: Service = declare(
 )
 
 
-def fetch(place: Location) -> Marine:
+def fetch(wanted: Wanted[Location, Marine]) -> Marine:
     blocks = {"current": CURRENT_NAMES, "daily": DAILY_NAMES}
-    return open_meteo.fetch(SERVICE, "/marine", [place], parse, blocks=blocks, days=DAYS)[0]
+    return open_meteo.fetch(SERVICE, "/marine", [wanted.subject], parse, blocks=blocks, days=DAYS)[
+        0
+    ]
 
 
-def parse(document: open_meteo.Json) -> Marine:
+def parse(document: parser.Json) -> Marine:
     return Marine(
-        provider="open-meteo",
-        current=open_meteo.current(document, CURRENT_NAMES),
-        days=open_meteo.days(document, DAILY_NAMES),
+        current=parser.current(document, CURRENT_NAMES),
+        days=parser.days(document, DAILY_NAMES),
     )
+
+
+SOURCE = Source(open_meteo.PROVIDER, f"DWD, through {open_meteo.CREDIT}", fetch)

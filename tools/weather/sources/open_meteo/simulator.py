@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from tools.weather.domain.coordinates import zone_at
 from tools.weather.domain.totals import combined
+from tools.weather.domain.variables import Combine
 from tools.weather.sources import made_up_weather
 from weathermcp.simulation.host import Incoming, Response
 
@@ -35,14 +36,14 @@ class Point:
         return time.strftime("%Y-%m-%dT%H:%M", time.gmtime(instant + self.offset))
 
 
-Variable = Callable[[Point, int], float | None]
+Reader = Callable[[Point, int], float | None]
 
 
-def _at(name: str) -> Variable:
+def _at(name: str) -> Reader:
     return lambda point, instant: getattr(point.hour(instant), name)
 
 
-def _hour_before(name: str) -> Variable:
+def _hour_before(name: str) -> Reader:
     return lambda point, instant: getattr(point.hour(instant - HOUR), name)
 
 
@@ -54,7 +55,7 @@ def _code(point: Point, instant: int) -> float | None:
     return 3 if now.precipitation else now.code
 
 
-def _daily(combine: Callable[[list[float]], float], variable: Variable) -> Variable:
+def _daily(combine: Combine, variable: Reader) -> Reader:
     def of_day(point: Point, midnight: int) -> float | None:
         value = combined(combine, (variable(point, midnight + HOUR * hour) for hour in range(24)))
         return None if value is None else round(value, 2)
@@ -62,7 +63,7 @@ def _daily(combine: Callable[[list[float]], float], variable: Variable) -> Varia
     return of_day
 
 
-def _haze(calm: float) -> Variable:
+def _haze(calm: float) -> Reader:
     """Worse in still air."""
     return lambda point, instant: round(calm * 20 / (6 + (point.hour(instant).wind_speed or 0)))
 
@@ -72,14 +73,14 @@ def _pollen(point: Point, instant: int) -> float | None:
     return round(max(0, (point.hour(instant).temperature or 0) - 10), 1) if is_europe else None
 
 
-def _at_sea(variable: Variable) -> Variable:
+def _at_sea(variable: Reader) -> Reader:
     def value(point: Point, instant: int) -> float | None:
         return variable(point, instant) if _is_by_the_sea(point.latitude, point.longitude) else None
 
     return value
 
 
-def _from_wind(base: float, per_kmh: float) -> Variable:
+def _from_wind(base: float, per_kmh: float) -> Reader:
     return _at_sea(lambda point, at: round(base + per_kmh * (point.hour(at).wind_speed or 0), 2))
 
 
@@ -95,7 +96,7 @@ def _is_by_the_sea(latitude: float, longitude: float) -> bool:
     )
 
 
-ARCHIVE: dict[str, Variable] = {
+ARCHIVE: dict[str, Reader] = {
     "temperature_2m": _at("temperature"),
     "apparent_temperature": _at("apparent_temperature"),
     "weather_code": _code,
@@ -108,7 +109,7 @@ ARCHIVE: dict[str, Variable] = {
     "precipitation_sum": _daily(sum, _hour_before("precipitation")),
     "snowfall_sum": _daily(sum, _hour_before("snowfall")),
 }
-FORECAST: dict[str, Variable] = ARCHIVE | {
+FORECAST: dict[str, Reader] = ARCHIVE | {
     "precipitation_probability": _hour_before("probability"),
     "uv_index": _at("uv_index"),
     "relative_humidity_2m": _at("humidity"),
@@ -117,7 +118,7 @@ FORECAST: dict[str, Variable] = ARCHIVE | {
     "wind_direction_10m": _at("wind_direction"),
     "is_day": lambda point, instant: int(6 <= (instant / HOUR + point.longitude / 15) % 24 < 18),
 }
-AIR_QUALITY: dict[str, Variable] = {
+AIR_QUALITY: dict[str, Reader] = {
     "us_aqi": _haze(55),
     "european_aqi": _haze(32),
     "pm2_5": _haze(12),
@@ -131,7 +132,7 @@ AIR_QUALITY: dict[str, Variable] = {
         for plant in ("alder", "birch", "grass", "mugwort", "olive", "ragweed")
     },
 }
-MARINE: dict[str, Variable] = {
+MARINE: dict[str, Reader] = {
     "wave_height": _from_wind(0.3, 0.08),
     "wave_direction": _at_sea(_at("wind_direction")),
     "wave_period": _from_wind(5, 0.2),
@@ -166,7 +167,7 @@ def error(reason: str, status: int = 400) -> Response:
     return Response({"error": True, "reason": reason}, status)
 
 
-def _respond(call: Incoming, path: str, variables: Mapping[str, Variable]) -> Response:
+def _respond(call: Incoming, path: str, variables: Mapping[str, Reader]) -> Response:
     if call.path != path:
         return error("Not Found", 404)
     try:
@@ -174,7 +175,7 @@ def _respond(call: Incoming, path: str, variables: Mapping[str, Variable]) -> Re
             *(call.query[name].split(",") for name in ("latitude", "longitude")), strict=True
         )
         points = [Point(call, float(latitude), float(longitude)) for latitude, longitude in pairs]
-        blocks: dict[str, dict[str, Variable]] = {
+        blocks: dict[str, dict[str, Reader]] = {
             block: {name: variables[name] for name in call.query[block].split(",")}
             for block in ("current", "hourly", "daily")
             if block in call.query
@@ -211,7 +212,7 @@ def _days(query: Mapping[str, str], point: Point) -> range:
 
 
 def _document(
-    point: Point, blocks: Mapping[str, Mapping[str, Variable]], days: range
+    point: Point, blocks: Mapping[str, Mapping[str, Reader]], days: range
 ) -> dict[str, Any]:
     now = int(time.time())
     instants = {

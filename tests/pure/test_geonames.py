@@ -8,11 +8,6 @@ import pytest
 from tools.weather.sources.geonames import reader
 
 
-@pytest.fixture(autouse=True)
-def clean_slate():
-    """These tests need no database."""
-
-
 @pytest.fixture(scope="module")
 def by_iso_code():
     return {each.iso_code: each for each in reader.subdivisions() if each.iso_code}

@@ -1,37 +1,28 @@
 """What every weather answer has: the place, the units and the source."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Annotated, Any, Literal, Self, TypedDict, TypeVar
+from collections.abc import Iterable
+from functools import cache
+from typing import Annotated, Any, Self, TypedDict
 
-from pydantic import BaseModel, WithJsonSchema
+from pydantic import BaseModel, Field, WithJsonSchema
 
 from tools.weather.answers import wording
-from tools.weather.datasets.cache import Served
+from tools.weather.datasets.catalogue import PROVIDERS
 from tools.weather.domain import clock, names
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Data
 from tools.weather.domain.units import System
 from tools.weather.places.resolution import Resolved
-from weathermcp.protocol import Answer, ToolError
+from weathermcp.datasets.cache import Served
+from weathermcp.protocol import Answer
 from weathermcp.storage.models import is_demo
-
-A = TypeVar("A", bound=Answer)
 
 Number = Annotated[int | float | None, WithJsonSchema({"type": "number"})]
 
-MAX_ROWS = 100
-MAX_BYTES = 25_000
 SIMULATED = "Simulated data, not real weather."
-_LICENCE = "CC BY 4.0, adapted"  # The `weather://sources` resource has the links.
-ATTRIBUTIONS = {
-    "open-meteo": f"Open-Meteo.com, GeoNames, {_LICENCE}",
-    "met-norway": f"MET Norway, GeoNames, {_LICENCE}",
-    "nws": "US National Weather Service; places from GeoNames, CC BY 4.0",
-}
 
 
-class Place(BaseModel):
+class NamedPlace(BaseModel):
     id: str
     name: str
     region: str | None = None
@@ -43,7 +34,7 @@ class Place(BaseModel):
 
     @classmethod
     def of(cls, location: Location) -> Self:
-        return cls(**{name: value for name, value in location if value != ""})
+        return cls(**{name: value for name, value in vars(location).items() if value != ""})
 
     @property
     def label(self) -> str:
@@ -75,23 +66,23 @@ class Units(BaseModel):
     pressure: str
 
     @classmethod
+    @cache
     def of(cls, system: System) -> Self:
         return cls(**{name: getattr(system, name).symbol for name in cls.model_fields})
 
 
-class Source(BaseModel):
-    provider: Literal["open-meteo", "met-norway", "nws", "simulated"]
+class Provenance(BaseModel):
+    provider: str = Field(json_schema_extra={"enum": [*PROVIDERS, "simulated"]})
     attribution: str
     fetched_at: str
     stale: bool
 
     @classmethod
-    def of(cls, served: Served[Data], place: Location, credit: str = "") -> Self:
-        provider = served.stored.data.provider
+    def of(cls, served: Served[Any], place: Location) -> Self:
         return cls(
-            provider="simulated" if is_demo() else provider,
-            attribution=SIMULATED if is_demo() else credit + ATTRIBUTIONS[provider],
-            fetched_at=clock.local(served.stored.fetched_at, place.zone).isoformat("T", "seconds"),
+            provider="simulated" if is_demo() else served.encoded.provider,
+            attribution=SIMULATED if is_demo() else served.credit,
+            fetched_at=clock.local(served.encoded.fetched_at, place.zone).isoformat("T", "seconds"),
             stale=served.is_stale,
         )
 
@@ -101,9 +92,9 @@ class Source(BaseModel):
 
 class PlaceAnswer(Answer):
     summary: str
-    place: Place
+    place: NamedPlace
     alternatives: list[Alternative] | None = None
-    source: Source | None = None
+    source: Provenance | None = None
 
     def details(self) -> Iterable[str]:
         """The text's sections between the summary and the credits."""
@@ -120,31 +111,34 @@ class PlaceAnswer(Answer):
 
 class Frame(TypedDict):
     summary: str
-    place: Place
+    place: NamedPlace
     alternatives: list[Alternative] | None
-    source: Source | None
+    source: Provenance | None
 
 
-def frame(resolved: Resolved, served: Served[Any] | None, summary: str, credit: str = "") -> Frame:
+def frame(resolved: Resolved, served: Served[Any] | None, summary: str) -> Frame:
     """The fields of a PlaceAnswer. Warnings go in the summary, which every client shows."""
+    remarks = wording.remarks(resolved.remarks, resolved.place)
     return Frame(
-        summary=wording.sentences(*warnings(served), summary, resolved.note),
-        place=Place.of(resolved.place),
+        summary=wording.sentences(*warnings(served), summary, remarks),
+        place=NamedPlace.of(resolved.place),
         alternatives=alternatives(resolved),
-        source=Source.of(served, resolved.place, credit) if served else None,
+        source=Provenance.of(served, resolved.place) if served else None,
     )
 
 
 def warnings(served: Served[Any] | None) -> list[str]:
     found = [SIMULATED] if is_demo() else []
     if served and served.is_stale:
-        age = wording.duration(served.stored.age)
+        age = wording.duration(served.age)
         found.append(f"Stale: this data is {age} old, as nothing newer can be had right now.")
     return found
 
 
 def alternatives(resolved: Resolved) -> list[Alternative] | None:
     """Those with the same name and region also get their county and population."""
+    if not resolved.alternatives:
+        return None
     labels = Counter(place.label for place in (resolved.place, *resolved.alternatives))
     return [
         Alternative(
@@ -156,19 +150,4 @@ def alternatives(resolved: Resolved) -> list[Alternative] | None:
             population=(labels[place.label] > 1 and place.population) or None,
         )
         for place in resolved.alternatives
-    ] or None
-
-
-def require_few_rows(rows: Sequence[object], advice: str) -> None:
-    if len(rows) > MAX_ROWS:
-        raise _too_long(advice)
-
-
-def within_size(answer: A, advice: str) -> A:
-    if len(answer.as_json().encode()) > MAX_BYTES:
-        raise _too_long(advice)
-    return answer
-
-
-def _too_long(advice: str) -> ToolError:
-    return ToolError(f"That is more than fits in one answer (about {MAX_ROWS} rows). {advice}")
+    ]

@@ -1,0 +1,110 @@
+"""Rows that are damaged, or that another version stored."""
+
+import json
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from tools.weather import tasks
+from tools.weather.datasets import storing
+from tools.weather.models import Lookup, Place, Report
+from weathermcp.datasets.models import StoredData
+from weathermcp.simulation.host import Response
+from weathermcp.storage import memory
+
+NOON = 1_798_200_000  # 2026-12-25T12:00Z
+
+
+@pytest.mark.parametrize(
+    "change", [{"data": b"\x09from a later version"}, {"data": b"{"}, {"provider": "a later one"}]
+)
+def test_a_row_that_cannot_be_read_is_a_miss(mcp, upstreams, sky, change):
+    mcp.answer("get_weather", city="London")
+    StoredData.objects.update(**change)
+    Lookup.objects.update(findings='{"matches": 5}')
+    memory.forget()
+    sky(temperature=-4)
+    assert mcp.answer("get_weather", city="London")["current"]["temperature"] == -4
+    assert len(upstreams["open_meteo_geocoding"].calls) == 2
+
+
+@pytest.fixture
+def released_forecast(mcp, clock):
+    """London at 3.5 degrees, stored by a released node a little after our own has expired."""
+    clock("2026-12-25T11:00Z")
+    mcp.answer("get_weather", city="London")
+    clock("2026-12-25T12:10Z")
+    rows = [[NOON + 3600 * hour, 1, "fog", 3.5, *[None] * 9] for hour in range(30)]
+    Report.objects.create(
+        place=Place.objects.get(),
+        kind="forecast",
+        provider="open-meteo",
+        fetched_at=timezone.now(),
+        data=json.dumps({"provider": "open-meteo", "periods": rows}),
+    )
+    return Report.objects.values().get()
+
+
+def test_a_released_nodes_forecast_is_used_and_never_written_to(
+    mcp, upstreams, clock, released_forecast
+):
+    assert mcp.answer("get_weather", city="London")["current"]["temperature"] == 3.5
+    assert len(upstreams["open_meteo_forecast"].calls) == 1
+    clock("2026-12-25T13:00Z")
+    upstreams["open_meteo_forecast"].script = upstreams["met_norway"].script = ["html", "html"]
+    stale = mcp.answer("get_weather", city="London")
+    assert (stale["source"]["stale"], stale["current"]["temperature"]) == (True, 3.5)
+    assert mcp.answer("get_weather", city="London")["source"]["stale"] is False
+    assert Report.objects.values().get() == released_forecast
+
+
+def test_purging_removes_the_released_row_too(released_forecast):
+    assert storing.purge(StoredData.objects.all()) == 1
+    assert not Report.objects.exists()
+
+
+def test_released_rows_are_pruned(released_forecast, clock):
+    tasks.prune_reports()
+    assert Report.objects.exists()
+    clock((timezone.now() + timedelta(hours=25)).isoformat())
+    tasks.prune_reports()
+    assert not Report.objects.exists()
+
+
+def test_a_lookup_by_older_rules_serves_only_while_the_geocoder_is_down(
+    mcp, upstreams, clock, monkeypatch
+):
+    def geocoder_gives(number):
+        hit = {"id": number, "name": "Elkville", "latitude": 40, "longitude": -78}
+        upstreams["open_meteo_geocoding"].script = [
+            Response({"results": [hit]}) if number else "html"
+        ]
+        memory.forget()
+        return mcp.answer("find_place", query="Elkville")["places"][0]["id"]
+
+    assert [geocoder_gives(1), geocoder_gives(2)] == ["geonames:1", "geonames:1"]
+    monkeypatch.setattr("tools.weather.places.search.RULES", 3)
+    assert geocoder_gives(None) == "geonames:1"
+    clock((timezone.now() + timedelta(seconds=20)).isoformat())
+    assert geocoder_gives(2) == "geonames:2"
+
+
+def test_a_lookup_holds_no_english(mcp):
+    assert "France is a country" in mcp.answer("get_weather", city="France")["summary"]
+    assert Lookup.objects.filter(findings__contains="seat_of_country").exists()
+    assert not Lookup.objects.filter(findings__contains="is a country").exists()
+
+
+def test_norways_warnings_never_fail_over_to_another_countrys_service(mcp, upstreams):
+    upstreams["met_norway"].fault = "html"
+    assert "source failed" in mcp.refusal("get_alerts", city="61.1,8.5")
+    assert not upstreams["nws"].calls
+
+
+def test_a_remembered_answer_does_not_outlive_its_data(mcp, sky, clock):
+    clock("2026-12-25T12:00Z")
+    for temperature in (5, 6):
+        sky(temperature=temperature)
+        assert mcp.answer("get_weather", city="Oslo")["current"]["temperature"] == temperature
+        storing.purge_places(Place.objects.all())

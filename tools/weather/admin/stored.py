@@ -1,0 +1,77 @@
+"""The Forecasts tab: everything that is stored about places."""
+
+from datetime import datetime
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+
+from tools.weather.datasets import storing
+from tools.weather.datasets.catalogue import DATASETS
+from tools.weather.models import Place, Report
+from weathermcp.console import display
+from weathermcp.console.site import ReadOnlyAdmin, Tab
+from weathermcp.datasets.declarations import Dataset
+from weathermcp.datasets.models import StoredData
+
+
+@admin.register(Report)
+class ForecastsTab(ReadOnlyAdmin[Report]):
+    """The tab has Report's address and permissions, as released, and lists StoredData."""
+
+    tab = Tab(40, "Forecasts")
+    is_for_operators = True
+    fields = ["place", "kind", "variant", "provider", "fetched_at"]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return StoredDataList(StoredData, self.admin_site).changelist_view(request)
+
+
+class StoredDataList(ReadOnlyAdmin[StoredData]):
+    tab = ForecastsTab.tab
+    change_list_template = "weather/stored.html"
+    list_display = ["place", "dataset", "dates", "provider", "age"]
+    list_display_links = None
+    list_filter = ["dataset", "provider"]
+    search_fields = ["label"]
+    ordering = ["-fetched_at"]
+    actions = ["purge"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[StoredData]:
+        places = Place.objects.in_this_mode().filter(identifier=OuterRef("subject"))
+        rows = StoredData.objects.in_this_mode().filter(dataset__in=DATASETS)
+        return rows.annotate(place_pk=Subquery(places.values("pk"))).defer("data")
+
+    def has_view_permission(self, request: HttpRequest, obj: StoredData | None = None) -> bool:
+        return self.admin_site.get_model_admin(Report).has_view_permission(request)
+
+    def has_purge_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("weather.delete_report")
+
+    @admin.action(description="Purge", permissions=["purge"])
+    def purge(self, request: HttpRequest, rows: QuerySet[StoredData]) -> None:
+        messages.success(request, f"Reports purged: {storing.purge(rows)}.")
+
+    @admin.display(ordering="label")
+    def place(self, row: Any) -> str:
+        if row.place_pk is None:
+            return str(row.label)
+        return display.link(reverse("admin:weather_place_change", args=[row.place_pk]), row.label)
+
+    @admin.display(ordering="variant")
+    def dates(self, row: StoredData) -> str:
+        return row.variant
+
+    @admin.display(description="fetched", ordering="fetched_at")
+    def age(self, row: StoredData) -> str:
+        return freshness(DATASETS[row.dataset], row.fetched_at)
+
+
+def freshness(dataset: Dataset[Any, Any], fetched_at: datetime) -> str:
+    is_fresh = (timezone.now() - fetched_at).total_seconds() < dataset.fresh_seconds()
+    state = display.pill("good", "Fresh") if is_fresh else display.pill("quiet", "Expired")
+    return format_html("{} {}", state, display.ago(fetched_at))

@@ -1,0 +1,61 @@
+"""The places that have a name."""
+
+from tools.weather.answers import wording
+from tools.weather.answers.frame import NamedPlace, warnings
+from tools.weather.places.findings import Findings
+from tools.weather.places.search import MAX_MATCHES
+from weathermcp.protocol import Answer
+
+MAX_PLACES = 10
+ATTRIBUTION = "GeoNames, through Open-Meteo.com, CC BY 4.0"
+
+
+class FoundPlace(NamedPlace):
+    county: str | None = None
+    population: int | None = None
+
+
+class Places(Answer):
+    summary: str
+    places: list[FoundPlace]
+    attribution: str = ATTRIBUTION
+
+    def as_text(self) -> str:
+        columns = (
+            "id",
+            "name",
+            "county",
+            "region",
+            "country",
+            "population",
+            "latitude",
+            "longitude",
+            "timezone",
+        )
+        table = wording.table(self.places, {name: name.capitalize() for name in columns})
+        return f"{self.summary}\n\n{table}\n\nSource: {self.attribution}."
+
+
+def places_answer(findings: Findings) -> Places:
+    places = [match.place for match in (findings.matches[0], *findings.rivals(0))]
+    count = (
+        f"{len(places)} or more places"
+        if len(places) >= MAX_MATCHES
+        else wording.counted(len(places), "place")
+    )
+    summary = wording.sentences(
+        *warnings(None),
+        f"Found {count}. The likeliest is {places[0].label}.",
+        f"The first {MAX_PLACES} are listed; add a region to see others."
+        if len(places) > MAX_PLACES
+        else "",
+        "The full place search is unavailable, so small places may be missing."
+        if findings.geocoder_failed
+        else "",
+        wording.remarks(findings.remarks, places[0]),
+    )
+    listed = [
+        FoundPlace.of(place).model_copy(update={"population": place.population or None})
+        for place in places[:MAX_PLACES]
+    ]
+    return Places(summary=summary, places=listed)

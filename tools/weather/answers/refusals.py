@@ -1,0 +1,59 @@
+"""The words for each Problem. None repeats what the caller wrote."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import cast
+
+from tools.weather.domain.location import Location
+from tools.weather.domain.problems import Code, Problem
+from weathermcp.protocol import ToolError, Unavailable
+
+WORDS: dict[Code, str] = {
+    "hours_invalid": "Invalid time_of_day. Give one hour (17), a range (06-11 or 22-06), or all.",
+    "hours_ambiguous": "That time_of_day is ambiguous. Use the 24-hour clock, as in 09-17.",
+    "hour_skipped": "That hour does not exist there: the clocks go forward over it.",
+    "date_invalid": (
+        "Invalid {argument}. Give a date as YYYY-MM-DD, or today, tomorrow, yesterday, a weekday, "
+        "tonight, weekend, next week or last week."
+    ),
+    "date_ambiguous": (
+        "The {argument} date is ambiguous: day and month could be either way round. "
+        "Write it as YYYY-MM-DD."
+    ),
+    "no_such_day": "Invalid {argument}: the calendar has no such day.",
+    "wrong_weekday": "Invalid {argument}: that date is a {day:%A}.",
+    "month_invalid": "Invalid month. Give its English name, or its number from 1 to 12.",
+    "before_forecast": "That is in the past there (today is {today}). Use get_weather_history.",
+    "after_forecast": "The forecast ends on {last}. Use get_climate for what is typical later.",
+    "before_history": "History begins on {first}. get_climate gives typical values.",
+    "after_history": (
+        "History ends yesterday there (today is {today}). Use get_forecast for today and the "
+        "next 15 days, and get_climate for later dates."
+    ),
+    "end_before_start": "Invalid end: it is before start.",
+    "place_required": "A city name is required: give city, or both latitude and longitude.",
+    "coordinates_out_of_range": (
+        "Write the latitude (-90 to 90) first, then the longitude (-180 to 180)."
+    ),
+    "country_invalid": "Invalid country. Give its English name or its two-letter ISO code.",
+    "place_not_found": (
+        "Place not found. Check the spelling, and that any region or country is right. "
+        "For an island or an area, name a town in it or give coordinates."
+    ),
+    "place_search_down": (
+        "Place not found among large cities, and the full place search is unavailable right "
+        "now. Check the spelling, give latitude and longitude, or try again shortly."
+    ),
+}
+
+
+@contextmanager
+def in_words() -> Iterator[None]:
+    """Turn a Problem into the ToolError that the caller sees. It works as a decorator too."""
+    try:
+        yield
+    except Problem as problem:
+        text = WORDS[problem.code].format(**problem.facts)
+        if places := cast(Sequence[Location], problem.facts.get("suggestions")):
+            text += f" Did you mean: {'; '.join(f'{each.label} ({each.id})' for each in places)}?"
+        raise (Unavailable if problem.code == "place_search_down" else ToolError)(text) from None

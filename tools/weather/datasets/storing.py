@@ -1,0 +1,70 @@
+"""How weather is kept: packed, by place, and beside the table that version 1.0 wrote to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from django.db.models import QuerySet
+
+from tools.weather.datasets import codec
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Readings
+from tools.weather.models import Place, Report
+from weathermcp.datasets import cache
+from weathermcp.datasets.declarations import Dataset, Encoded
+from weathermcp.datasets.models import StoredData
+from weathermcp.storage.models import is_demo
+
+R = TypeVar("R", bound=Readings)
+
+
+@dataclass(frozen=True, eq=False)
+class WeatherDataset(Dataset[Location, R]):
+    form: type[R] = field(kw_only=True)
+
+    def encode(self, data: R) -> bytes:
+        return codec.encode(data)
+
+    def decode(self, encoded: bytes) -> R:
+        return codec.decode(self.form, encoded)
+
+    def kept_elsewhere(self, subject: Location, variant: str) -> Encoded | None:
+        """What a node of version 1.0 has stored since the upgrade began."""
+        rows = _released_rows(subject.id).filter(kind=self.name, variant=variant)
+        for provider, fetched_at, data in rows.values_list("provider", "fetched_at", "data"):
+            return Encoded(provider, fetched_at.timestamp(), data.encode())
+        return None
+
+    def after_storing(self, subjects: Sequence[Location]) -> None:
+        save_places(subjects)
+
+
+def save_places(places: Sequence[Location]) -> list[Place]:
+    details = ("name", "region", "country", "country_code", "latitude", "longitude", "timezone")
+    return Place.objects.bulk_create(
+        [
+            Place(identifier=place.id, **{name: getattr(place, name) for name in details})
+            for place in places
+        ],
+        update_conflicts=True,
+        unique_fields=["identifier", "simulated"],
+        update_fields=[*details, "stored_at"],
+    )
+
+
+def purge(rows: QuerySet[StoredData]) -> int:
+    """Remove the rows, and what version 1.0 stored in their place. Returns how many there were."""
+    for subject, dataset, variant in rows.values_list("subject", "dataset", "variant"):
+        _released_rows(subject).filter(kind=dataset, variant=variant).delete()
+    deleted, _ = rows.delete()
+    cache.in_memory.invalidate()
+    return deleted
+
+
+def purge_places(places: QuerySet[Place]) -> int:
+    Report.objects.filter(place__in=places.values("pk")).delete()
+    return purge(StoredData.objects.in_this_mode().filter(subject__in=places.values("identifier")))
+
+
+def _released_rows(place_id: str) -> QuerySet[Report]:
+    return Report.objects.filter(place__identifier=place_id, place__simulated=is_demo())

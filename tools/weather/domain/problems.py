@@ -1,0 +1,31 @@
+"""Why a question cannot be answered, as a code and its facts. `answers.refusals` has the words."""
+
+from typing import Literal
+
+Code = Literal[
+    "hours_invalid",
+    "hours_ambiguous",
+    "hour_skipped",
+    "date_invalid",
+    "date_ambiguous",
+    "no_such_day",
+    "wrong_weekday",
+    "month_invalid",
+    "before_forecast",
+    "after_forecast",
+    "before_history",
+    "after_history",
+    "end_before_start",
+    "place_required",
+    "coordinates_out_of_range",
+    "country_invalid",
+    "place_not_found",
+    "place_search_down",
+]
+
+
+class Problem(Exception):
+    def __init__(self, code: Code, **facts: object) -> None:
+        super().__init__(code)
+        self.code = code
+        self.facts = facts

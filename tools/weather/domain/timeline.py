@@ -1,0 +1,99 @@
+"""Weather over time: steps of any length, and a column of values for each variable."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, compress
+from operator import sub
+
+from tools.weather.domain.clock import HOUR, Stretch
+
+Column = Sequence[float | None]
+
+
+class Timeline:
+    """Step `n` lasts from `starts[n]` up to `ends[n]`. Steps are in order, and never overlap.
+
+    Values are metric, and None is a gap. A stored timeline's columns stay packed until they are
+    sliced, so take the steps that a question needs before reading any value.
+    """
+
+    __slots__ = ("columns", "conditions", "ends", "starts")
+
+    def __init__(
+        self,
+        starts: Sequence[int],
+        ends: Sequence[int],
+        conditions: Sequence[str | None],
+        columns: Mapping[str, Column],
+    ) -> None:
+        self.starts, self.ends = starts, ends
+        self.conditions, self.columns = conditions, columns
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, steps: slice) -> "Timeline":
+        columns = {name: column[steps] for name, column in self.columns.items()}
+        return Timeline(self.starts[steps], self.ends[steps], self.conditions[steps], columns)
+
+    def column(self, name: str) -> Column:
+        return self.columns.get(name) or [None] * len(self)
+
+    @property
+    def seconds(self) -> list[int]:
+        """The length of each step."""
+        return list(map(sub, self.ends, self.starts))
+
+    def without_blank_steps(self) -> "Timeline":
+        """Leave out the steps that have no value at all."""
+        blank = (None,) * len(self.columns)
+        has_value = [row != blank for row in zip(*self.columns.values(), strict=True)]
+        if self.columns and all(has_value):
+            return self
+        return Timeline(
+            list(compress(self.starts, has_value)),
+            list(compress(self.ends, has_value)),
+            list(compress(self.conditions, has_value)),
+            {name: list(compress(column, has_value)) for name, column in self.columns.items()},
+        )
+
+    def overlapping(self, stretch: Stretch) -> "Timeline":
+        return self[slice(*self._touching(stretch))]
+
+    def within(self, stretches: Iterable[Stretch], *, with_long_steps: bool = False) -> "Timeline":
+        """The steps whose middle is in one of the stretches, so that each is in exactly one day.
+
+        `with_long_steps` adds every step of over an hour that touches a stretch at all.
+        """
+        runs: list[slice] = []
+        for stretch in stretches:
+            first, end = self._touching(stretch)
+            if first < end and not self._belongs(first, stretch, with_long_steps):
+                first += 1
+            if first < end and not self._belongs(end - 1, stretch, with_long_steps):
+                end -= 1
+            if runs and first <= runs[-1].stop:
+                first = runs.pop().start
+            runs.append(slice(first, end))
+        return joined([self[run] for run in runs])
+
+    def _touching(self, stretch: Stretch) -> tuple[int, int]:
+        return bisect_right(self.ends, stretch.start), bisect_left(self.starts, stretch.end)
+
+    def _belongs(self, step: int, stretch: Stretch, with_long_steps: bool) -> bool:
+        start, end = self.starts[step], self.ends[step]
+        is_centred = stretch.start < (start + end) / 2 <= stretch.end
+        return is_centred or (with_long_steps and end - start > HOUR)
+
+
+def joined(parts: Sequence[Timeline]) -> Timeline:
+    """The parts must follow one another in time."""
+    if len(parts) == 1:
+        return parts[0]
+    names = dict.fromkeys(name for part in parts for name in part.columns)
+    return Timeline(
+        list(chain.from_iterable(part.starts for part in parts)),
+        list(chain.from_iterable(part.ends for part in parts)),
+        list(chain.from_iterable(part.conditions for part in parts)),
+        {name: list(chain.from_iterable(part.column(name) for part in parts)) for name in names},
+    )

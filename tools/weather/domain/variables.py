@@ -1,0 +1,66 @@
+"""The table of weather variables.
+
+A line here is all that it takes for a variable to be fetched, stored and summed. It is published
+wherever a row in `answers` has a field of its name. Rows that were stored without it have a gap.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from enum import Flag, auto
+from typing import NamedTuple
+
+Combine = Callable[[Sequence[float]], float]
+
+
+class Trait(Flag):
+    NOW = auto()  # It is fetched with the current weather.
+    AHEAD = auto()  # It is fetched for each step of a forecast.
+    PAST = auto()  # It is fetched for each hour of the past.
+    WHOLE_STEP = auto()  # It describes a whole step, and not the instant at its start.
+
+
+class Variable(NamedTuple):
+    name: str
+    quantity: str  # The name of its unit in `units.System`.
+    sums: Mapping[str, Combine]  # How a stretch sums it up, by the ending of each figure's name.
+    traits: Trait
+    open_meteo: str = ""  # Each source's name for it, where the source has it.
+    met_norway: str = ""
+
+
+NOW, AHEAD, PAST, WHOLE_STEP = Trait.NOW, Trait.AHEAD, Trait.PAST, Trait.WHOLE_STEP
+ALWAYS = NOW | AHEAD | PAST
+
+RANGE: Mapping[str, Combine] = {"_min": min, "_max": max}
+PEAK: Mapping[str, Combine] = {"_max": max}
+TOTAL: Mapping[str, Combine] = {"": sum}
+LOWEST: Mapping[str, Combine] = {"": min}
+HIGHEST: Mapping[str, Combine] = {"": max}
+
+# fmt: off
+# ruff: noqa: E501
+_TABLE = (
+    Variable("temperature", "temperature", RANGE, ALWAYS, "temperature_2m", "air_temperature"),
+    Variable("temperature_min", "temperature", LOWEST, AHEAD | WHOLE_STEP, "", "air_temperature_min"),
+    Variable("temperature_max", "temperature", HIGHEST, AHEAD | WHOLE_STEP, "", "air_temperature_max"),
+    Variable("apparent_temperature", "temperature", RANGE, ALWAYS, "apparent_temperature"),
+    Variable("precipitation", "precipitation", TOTAL, ALWAYS | WHOLE_STEP, "precipitation", "precipitation_amount"),
+    Variable("precipitation_probability", "whole", HIGHEST, AHEAD | WHOLE_STEP, "precipitation_probability", "probability_of_precipitation"),
+    Variable("snowfall", "snowfall", TOTAL, AHEAD | PAST | WHOLE_STEP, "snowfall"),
+    Variable("wind_speed", "wind_speed", PEAK, ALWAYS, "wind_speed_10m", "wind_speed"),
+    Variable("wind_gusts", "wind_speed", PEAK, ALWAYS | WHOLE_STEP, "wind_gusts_10m", "wind_speed_of_gust"),
+    Variable("wind_direction", "whole", {}, NOW, "wind_direction_10m", "wind_from_direction"),
+    Variable("uv_index", "plain", PEAK, NOW | AHEAD, "uv_index", "ultraviolet_index_clear_sky"),
+    Variable("humidity", "whole", {}, NOW, "relative_humidity_2m", "relative_humidity"),
+    Variable("cloud_cover", "whole", {}, NOW, "cloud_cover", "cloud_area_fraction"),
+    Variable("pressure", "pressure", {}, NOW, "pressure_msl", "air_pressure_at_sea_level"),
+    Variable("is_day", "whole", {}, NOW, "is_day"),
+)
+# fmt: on
+
+VARIABLES = {variable.name: variable for variable in _TABLE}
+# The quantity of each variable, and of each figure that sums one up.
+QUANTITIES = {each.name + ending: each.quantity for each in _TABLE for ending in ("", *each.sums)}
+
+
+def having(trait: Trait) -> list[Variable]:
+    return [variable for variable in VARIABLES.values() if trait in variable.traits]

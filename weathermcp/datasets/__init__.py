@@ -1,0 +1,1 @@
+"""The cache and failover, for any family's data."""

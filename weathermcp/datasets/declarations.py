@@ -1,0 +1,90 @@
+"""What a family declares about data that it fetches and keeps."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from weathermcp.upstream.budget import Priority
+
+
+class Subject(Protocol):
+    """What data is about, such as a place."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def label(self) -> str: ...
+
+
+S = TypeVar("S", bound=Subject)
+D = TypeVar("D")
+
+
+class Wanted(NamedTuple, Generic[S, D]):
+    """What a source is asked for."""
+
+    subject: S
+    variant: Any = ""  # Which part, such as a range of dates. It is stored as its `str`.
+    earlier: D | None = None  # What this same source gave last time, if that is still kept.
+
+
+class Encoded(NamedTuple):
+    """Data as the database and the memory tier hold it."""
+
+    provider: str
+    fetched_at: float
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Source(Generic[S, D]):
+    """One provider of a dataset. Its functions raise UpstreamError when it fails."""
+
+    provider: str
+    credit: str
+    fetch: Callable[[Wanted[S, D]], D]
+    fetch_many: Callable[[Sequence[S], Priority], list[D]] | None = None
+    covers: Callable[[S], bool] = field(default=lambda subject: True)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset(ABC, Generic[S, D]):
+    name: str
+    title: str
+    sources: Sequence[Source[S, D]]  # In the order in which they are asked.
+    fresh_seconds: Callable[[], float]
+    usable_seconds: Callable[[], float]  # Up to this age it is served, marked stale, in an outage.
+    has_failover: bool = field(default=True, kw_only=True)
+
+    @abstractmethod
+    def encode(self, data: D) -> bytes: ...
+
+    @abstractmethod
+    def decode(self, encoded: bytes) -> D:
+        """Raise ValueError for bytes that cannot be read. They then count as a miss."""
+
+    def kept_elsewhere(self, subject: S, variant: str) -> Encoded | None:
+        """A copy in another table, looked for just before a source is asked."""
+        return None
+
+    def after_storing(self, subjects: Sequence[S]) -> None:
+        """A chance to keep the family's own tables up to date."""
+        return None
+
+    def sources_for(self, subject: S) -> list[Source[S, D]]:
+        covering = [source for source in self.sources if source.covers(subject)]
+        return covering if self.has_failover else covering[:1]
+
+    def source_named(self, provider: str) -> Source[S, D] | None:
+        return next((source for source in self.sources if source.provider == provider), None)
+
+    def wanted(
+        self, source: Source[S, D], subject: S, variant: Any, kept: Encoded | None
+    ) -> Wanted[S, D]:
+        is_its_own = kept is not None and kept.provider == source.provider
+        return Wanted(subject, variant, self.decode(kept.data) if kept and is_its_own else None)
+
+    def lease_name(self, subject: S, variant: Any = "") -> str:
+        return f"{self.name}:{subject.id}:{variant}"

@@ -1,0 +1,79 @@
+"""Reads, writes and removes a dataset's rows."""
+
+import time
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import structlog
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from weathermcp.datasets.declarations import D, Dataset, Encoded, S, Source
+from weathermcp.datasets.models import StoredData
+from weathermcp.storage import bulk
+
+log = structlog.get_logger()
+
+
+def rows_of(dataset: Dataset[Any, Any]) -> QuerySet[StoredData]:
+    return StoredData.objects.in_this_mode().filter(dataset=dataset.name)
+
+
+def read(dataset: Dataset[S, Any], subject: S, variant: str = "") -> Encoded | None:
+    rows = rows_of(dataset).filter(subject=subject.id, variant=variant)
+    for provider, fetched_at, data in rows.values_list("provider", "fetched_at", "data"):
+        return if_readable(dataset, Encoded(provider, fetched_at.timestamp(), bytes(data)))
+    return None
+
+
+def if_readable(dataset: Dataset[Any, Any], encoded: Encoded | None) -> Encoded | None:
+    """A row that is damaged, or that a later version wrote, is as good as missing."""
+    if encoded is None or dataset.source_named(encoded.provider) is None:
+        return None
+    try:
+        dataset.decode(encoded.data)
+    except ValueError:
+        log.warning("stored data cannot be read", dataset=dataset.name)
+        return None
+    return encoded
+
+
+def write(
+    dataset: Dataset[S, D], source: Source[S, D], fetched: Mapping[S, D], variant: str = ""
+) -> dict[S, Encoded]:
+    now = time.time()
+    encoded = {
+        each: Encoded(source.provider, now, dataset.encode(fetched[each])) for each in fetched
+    }
+    subjects = sorted(fetched, key=lambda subject: subject.id)  # So that writers cannot deadlock.
+    rows = [
+        StoredData(
+            dataset=dataset.name,
+            subject=subject.id,
+            variant=variant,
+            label=subject.label,
+            provider=source.provider,
+            fetched_at=datetime.fromtimestamp(now, UTC),
+            data=encoded[subject].data,
+        )
+        for subject in subjects
+    ]
+    StoredData.objects.bulk_create(
+        rows,
+        update_conflicts=True,
+        unique_fields=["subject", "dataset", "variant", "simulated"],
+        update_fields=["label", "provider", "fetched_at", "data"],
+    )
+    dataset.after_storing(subjects)
+    return encoded
+
+
+def useless_before(dataset: Dataset[Any, Any]) -> datetime:
+    kept = max(dataset.fresh_seconds(), dataset.usable_seconds())
+    return timezone.now() - timedelta(seconds=kept)
+
+
+def prune(dataset: Dataset[Any, Any]) -> None:
+    rows = StoredData.objects.filter(dataset=dataset.name)
+    bulk.delete(rows.filter(fetched_at__lt=useless_before(dataset)))

@@ -7,7 +7,7 @@ import sys
 
 import django
 
-BENCHMARKS = ["speed", "crowds", "memory", "history", "starts", "places"]
+BENCHMARKS = ["speed", "mix", "crowds", "memory", "history", "starts", "places"]
 LONGEST_MINUTES = 45  # For each.
 
 parser = argparse.ArgumentParser(prog="bin/bench")
@@ -25,10 +25,13 @@ django.setup()
 signal.signal(signal.SIGALRM, lambda *_: sys.exit(f"Stopped after {LONGEST_MINUTES} minutes."))
 signal.signal(signal.SIGTERM, signal.default_int_handler)
 print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {os.environ['TEST_DATABASE']}")
+rig = importlib.import_module("bench.rig")
 with importlib.import_module("tests.harness.upstreams").simulated_upstreams() as upstreams:
     for name in names:
         print(f"\n== {name}", flush=True)
         signal.alarm(60 * LONGEST_MINUTES)
         upstreams.reset()
-        importlib.import_module("bench.rig").start_afresh()
+        rig.start_afresh()
         importlib.import_module(f"bench.{name}").run(upstreams)
+if rig.missed_targets:
+    sys.exit("\nMissed targets:\n" + "\n".join(f"  {label}" for label in rig.missed_targets))

@@ -5,9 +5,8 @@ import itertools
 import json
 from collections import Counter
 
-from bench import load, rig
+from bench import load, questions, rig
 from tests.harness.programs import wait_until
-from tools.weather.sources.made_up_weather import Hour
 from weathermcp.upstream.services import SERVICES
 
 
@@ -19,9 +18,7 @@ def run(upstreams):
 
 def reset(upstreams):
     upstreams.reset()
-    # Making up varied weather would take the simulator a good part of the two cores.
-    same = Hour()
-    upstreams.state["sky"] = lambda latitude, longitude, instant: same
+    questions.use_rough_weather(upstreams)
 
 
 def cold_server(**env):
@@ -61,9 +58,16 @@ def slow_upstream(upstreams):
                 upstreams["open_meteo_forecast"].delay = upstreams["open_meteo_geocoding"].delay = 1
                 requests = load.weather_requests(key, cities * (200 // count))
                 runs.append(asyncio.run(crowd_and_listings(server.port, requests)))
-        rig.report(f"200 calls, {label}: p95", [crowd.percentile_ms(95) for crowd, _ in runs], "ms")
-        rig.report("  errors", [crowd.errors for crowd, _ in runs])
-        rig.report("  slowest tools/list meanwhile", [slowest for _, slowest in runs], "ms")
+        rig.report(
+            f"200 calls, {label}: p95",
+            [crowd.percentile_ms(95) for crowd, _ in runs],
+            "ms",
+            under=4000,
+        )
+        rig.report("  errors", [crowd.errors for crowd, _ in runs], under=1)
+        rig.report(
+            "  slowest tools/list meanwhile", [slowest for _, slowest in runs], "ms", under=1000
+        )
         print("  providers:", providers(runs[-1][0]))
 
 
@@ -85,7 +89,12 @@ def free_tier(upstreams):
             upstreams.state["open-meteo"].refusals,
         )
         print(f"  providers: {providers(runs[-1])}; {calls} forecast calls, {refusals} refused")
-    rig.report("100 cold cities, free tier: p95", [each.percentile_ms(95) for each in runs], "ms")
+    rig.report(
+        "100 cold cities, free tier: p95",
+        [each.percentile_ms(95) for each in runs],
+        "ms",
+        under=8000,
+    )
     rig.report("100 cold cities, free tier: errors", [each.errors for each in runs])
 
 
@@ -106,7 +115,7 @@ def one_cold_city(upstreams):
                 sum(each.errors for each in asyncio.run(both([first.port, second.port], city)))
             )
             counts.append(len(forecasts.calls))
-    rig.report("200 calls, one cold city, two processes: upstream calls", counts)
+    rig.report("200 calls, one cold city, two processes: upstream calls", counts, under=2)
     rig.report("200 calls, one cold city, two processes: errors", errors)
 
 
@@ -119,7 +128,7 @@ def stalls(upstreams):
                 upstreams[service].fault = fault
             crowd = load.once(server.port, load.weather_requests(key, rig.cities(100)), 100)
             slowest.append(crowd.percentile_ms(100))
-    rig.report("100 calls, every upstream stalling: the slowest", slowest, "ms")
+    rig.report("100 calls, every upstream stalling: the slowest", slowest, "ms", under=15_000)
 
 
 def flooding_key(upstreams):
@@ -141,6 +150,7 @@ def flooding_key(upstreams):
 
 
 def vector_stores(upstreams):
+    """The measures of requirement VS-7."""
     key = rig.new_key(scopes=["vector_stores:read"])
     listing = [load.request(key, "tools/call", {"name": "vector-store-list"})]
     with rig.web(OPENAI_API_KEY="sk-made-up") as server:
@@ -155,6 +165,7 @@ def vector_stores(upstreams):
         [each.percentile_ms(99) for each in alone],
         "ms",
         1,
+        under=100,
     )
-    rig.report("  errors in 1,000 calls, 100 at a time", [each.errors for each in crowds])
-    rig.report("  memory for each call in flight", [grown], "MB", 2)
+    rig.report("  errors in 1,000 calls, 100 at a time", [each.errors for each in crowds], under=1)
+    rig.report("  memory for each call in flight", [grown], "MB", 2, under=10)

@@ -78,5 +78,9 @@ def once(port, requests, connections):
     return asyncio.run(send(port, requests, connections))
 
 
+def for_a_while(port, requests, connections, seconds):
+    return asyncio.run(send(port, requests, connections, seconds))
+
+
 def repeatedly(port, requests, connections, seconds):
-    return asyncio.run(send(port, itertools.cycle(requests), connections, seconds))
+    return for_a_while(port, itertools.cycle(requests), connections, seconds)

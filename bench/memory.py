@@ -1,39 +1,75 @@
-"""A web process's memory over 200,000 calls, and what the whole service does when idle."""
+"""The mix over 20,000 places for 200,000 calls, and what the whole service does when idle.
 
-import random
+These are the measures of requirement NCR-02.1.
+"""
+
+import statistics
 import time
 from contextlib import closing
 
-from bench import load, rig
-from tests.harness.processes import Server
+from django.db.models import Avg
+from django.db.models.functions import Length
 
-PLACES = 5000
+from bench import contest, load, questions, rig
+from tests.harness.client import MODERN
+from tests.harness.processes import Server
+from weathermcp.datasets.models import StoredData
+from weathermcp.history.models import Record
+
+PLACES = 20_000
+ROUNDS, CALLS_A_ROUND = 20, 10_000
 IDLE_SECONDS = 65  # Long enough to hold a health check.
 
 
 def run(upstreams):
-    key = rig.new_key()
-    requests = load.weather_requests(key, rig.cities(PLACES))
-    draw = random.Random(1)
+    many_places(upstreams)
+    idle()
 
-    def drawn(count):
-        """Popularity follows Zipf's law, as real demand does."""
-        return (requests[int((PLACES + 1) ** draw.random()) - 1] for _ in range(count))
 
-    with closing(Server(**rig.PAID)) as server:
-        (worker,) = server.ready().web_workers()
+def many_places(upstreams):
+    questions.use_rough_weather(upstreams)
+    key, cities = rig.new_key(), rig.cities(PLACES)
+    with (
+        rig.web(**questions.SETTINGS) as server,
+        contest.bare_server("sdk", server.client(key), cities[:50]) as sdk,
+    ):
+        (worker,) = server.web_workers()
         # Coordinates load the map of time zones, which then stays.
         server.client(key).answer("get_weather", latitude=46.56, longitude=7.96)
-        errors = load.once(server.port, [*requests, *drawn(20_000 - PLACES)], 32).errors
-        early = rig.resident_mb(worker)
-        rest = load.once(server.port, drawn(180_000), 32)
-        late = rig.resident_mb(worker)
-        calls, growth = 20_000 + len(rest.latencies), 100 * (late / early - 1)
-        print(f"Web process: {early:.0f} MB at call 20,000 and {late:.0f} MB at call {calls:,}")
-        print(f"Growth {growth:.1f}%; {errors + rest.errors} errors; {rest.rate:.0f} calls/s")
+        questions.store_forecasts(server, key, cities)
+        stored = StoredData.objects.aggregate(size=Avg(Length("data")))["size"]
+        print(f"{StoredData.objects.count():,} forecasts, of {stored:,.0f} bytes on average")
 
+        records, rates, ratios, sizes = Record.objects.count(), [], [], []
+        constant = load.weather_requests(key, cities[:50], MODERN)
+        for seed in range(ROUNDS):
+            requests = list(questions.mix(key, cities, CALLS_A_ROUND, seed))
+            ours = load.once(server.port, requests, contest.CONNECTIONS)
+            theirs = load.repeatedly(sdk, constant, contest.CONNECTIONS, contest.SECONDS)
+            assert not ours.errors + theirs.errors
+            rates.append(ours.rate)
+            ratios.append(ours.rate / theirs.rate)
+            sizes.append(rig.resident_mb(worker))
+
+    rig.report(f"The mix over {PLACES:,} places", rates, "calls/s")
+    rig.report("  against sdk", ratios, "times", 2, at_least=0.4)
+    drift = statistics.median(ratios[-5:]) / statistics.median(ratios[:5])
+    rig.report("  that in the last quarter, against the first", [drift], "times", 2, at_least=0.9)
+    rig.report("A web process's memory", sizes, "MB")
+    rig.report("  at its largest", [max(sizes)], "MB", under=200)
+    rig.report(
+        "  growth from call 20,000 to call 200,000",
+        [100 * (sizes[-1] / sizes[1] - 1)],
+        "%",
+        1,
+        under=5,
+    )
+    rig.require_a_record_for_each(ROUNDS * CALLS_A_ROUND, records)
+
+
+def idle():
+    rig.empty_the_cache()
     with closing(Server()) as server:
-        rig.empty_the_cache()
         pids = [
             server.process.pid,
             *server.ready().web_workers(),
@@ -43,5 +79,5 @@ def run(upstreams):
         before = sum(map(rig.cpu_seconds, pids))
         time.sleep(IDLE_SECONDS)
         share = (sum(map(rig.cpu_seconds, pids)) - before) / IDLE_SECONDS
-        total = sum(map(rig.resident_mb, pids))
-        print(f"Idle, all five processes together: {100 * share:.2f}% of a core, {total:.0f} MB")
+        rig.report("Idle, all five processes together", [100 * share], "% of a core", 2, under=2)
+        rig.report("  their memory", [sum(map(rig.resident_mb, pids))], "MB")

@@ -11,6 +11,7 @@ from django.db import connection
 
 from tests.harness.processes import Server
 from tools.weather.models import City, Lookup, Place
+from weathermcp.datasets.models import StoredData
 from weathermcp.history.models import Record, Tally
 from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
@@ -19,6 +20,8 @@ from weathermcp.storage.models import Counter
 
 ROUNDS = 3
 PAID = {"OPEN_METEO_API_KEY": "made-up-paid-key"}
+
+missed_targets = []
 
 schema.prepare()
 
@@ -37,14 +40,16 @@ def new_key(**fields):
 def cities(count):
     """The largest, by names that no larger one has."""
     names = (
-        City.objects.filter(is_district=False)
-        .order_by("-population")
-        .values_list("name", flat=True)
+        City.objects.filter(is_district=False).order_by("-population").values_list("key", "name")
     )
-    return list(dict.fromkeys(names[: 2 * count]))[:count]
+    distinct = {}
+    for key, name in names[: 2 * count]:
+        distinct.setdefault(key, name)
+    return list(distinct.values())[:count]
 
 
 def empty_the_cache():
+    StoredData.objects.all().delete()
     Place.objects.all().delete()
     Lookup.objects.all().delete()
     Counter.objects.filter(name__startswith="quota:").delete()
@@ -57,10 +62,22 @@ def start_afresh():
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
 
 
-def report(label, values, unit="", digits=0):
-    """Prints the median of the rounds, and each of them."""
+def report(label, values, unit="", digits=0, *, at_least=None, under=None):
+    """Prints the median of the rounds, each of them, and whether the median meets its target."""
+    median, verdict = statistics.median(values), ""
+    if (at_least, under) != (None, None):
+        is_met = median >= at_least if under is None else median < under
+        target = f"at least {at_least}" if under is None else f"under {under}"
+        verdict = f"{'met' if is_met else 'MISSED'}: {target} "
+        if not is_met:
+            missed_targets.append(label.strip())
     each = ", ".join(f"{value:.{digits}f}" for value in values)
-    print(f"{label:58} {statistics.median(values):9.{digits}f} {unit:8} ({each})", flush=True)
+    print(f"{label:58} {median:9.{digits}f} {unit:8} {verdict}({each})", flush=True)
+
+
+def require_a_record_for_each(replies, records_before):
+    unrecorded = replies - (Record.objects.count() - records_before)
+    report(f"Of {replies:,} replies, those with no record", [abs(unrecorded)], under=1)
 
 
 def resident_mb(pid):

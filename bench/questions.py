@@ -1,0 +1,56 @@
+"""The mix: varied questions, drawn evenly over places whose forecasts are stored already."""
+
+import random
+from functools import cache
+
+from bench import load
+from tests.harness.client import MODERN
+from tools.weather.sources import made_up_weather
+
+# Long enough that nothing expires while a benchmark runs, so that every call is a cache hit.
+SETTINGS = {"OPEN_METEO_API_KEY": "made-up-paid-key", "FORECAST_FRESH_SECONDS": 86_400}
+POOL_HOURS = 20_000
+
+
+def mix(key, cities, count, seed=1):
+    """A third each: the weather now in either units, 1 to 7 days, and one hour of tomorrow."""
+    draw = random.Random(seed)
+    for _ in range(count):
+        tool, arguments = draw.choice(
+            [
+                ("get_weather", {"units": draw.choice(["metric", "imperial"])}),
+                ("get_forecast", {"days": draw.randint(1, 7)}),
+                ("get_forecast", {"start": "tomorrow", "time_of_day": str(draw.randrange(4, 24))}),
+            ]
+        )
+        call = {"name": tool, "arguments": {"city": draw.choice(cities)} | arguments}
+        yield load.request(key, "tools/call", call, MODERN)
+
+
+def store_forecasts(server, key, cities):
+    done = load.once(server.port, load.weather_requests(key, cities), 64)
+    assert not done.errors, f"{done.errors} of the places could not be stored"
+
+
+def use_rough_weather(upstreams):
+    """The simulator's smooth weather would compress better than real weather does.
+
+    This has noise, which makes a stored forecast as large as a recorded real one. It is also made
+    only once, so that the simulator leaves the processor to the server.
+    """
+    pool = rough_hours()
+    upstreams.state["sky"] = lambda latitude, longitude, instant: pool[
+        (instant // 3600 + hash((latitude, longitude))) % POOL_HOURS
+    ]
+
+
+@cache
+def rough_hours():
+    draw, noisy = random.Random(1), ("temperature", "apparent_temperature", "wind_speed", "gusts")
+    smooth = (made_up_weather.hour(45, 10, 3600 * hour) for hour in range(POOL_HOURS))
+    return [
+        hour._replace(
+            **{name: round(getattr(hour, name) + draw.uniform(0, 4), 1) for name in noisy}
+        )
+        for hour in smooth
+    ]

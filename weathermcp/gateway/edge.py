@@ -2,16 +2,25 @@
 
 import ipaddress
 import threading
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import cast
 from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
+from corsheaders.middleware import CorsMiddleware
 from django.conf import settings
+from django.core.handlers.wsgi import WSGIRequest
+from django.http import HttpRequest, HttpResponse
+from django.urls import resolve
 
 from weathermcp.core.logs import new_request_id
 from weathermcp.keys.authentication import PATH_KEY
+from weathermcp.storage import connections
 
+View = Callable[[HttpRequest], HttpResponse]
+
+MACHINE_PATHS = frozenset({"/mcp", "/healthz", "/readyz", "/metrics"})
 # A login form needs no key, so a stranger could hold every thread by sending forms slowly.
 MAX_OPEN_FORMS = 32
 
@@ -22,8 +31,8 @@ def wrap(django_app: WSGIApplication) -> WSGIApplication:
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         _move_key_out_of_path(environ)
         _see_through_proxies(environ)
-        if environ["PATH_INFO"] == "/mcp":
-            return _in_one_piece(django_app, environ, start_response)
+        if environ["PATH_INFO"] in MACHINE_PATHS:
+            return _straight_to_the_view(environ, start_response)
         if environ["REQUEST_METHOD"] in ("GET", "HEAD"):
             return django_app(environ, start_response)
         if not forms.acquire(blocking=False):
@@ -63,18 +72,23 @@ def _see_through_proxies(environ: WSGIEnvironment) -> None:
             return
 
 
-def _in_one_piece(
-    django_app: WSGIApplication, environ: WSGIEnvironment, start_response: StartResponse
-) -> list[bytes]:
-    """granian sends a list in one write, and anything else as a slower stream."""
+def _straight_to_the_view(environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
+    """Programs use no session, CSRF token or message, and a redirect would lose their key or body.
 
-    def start_with_id(status: str, headers: list[tuple[str, str]], *args: Any) -> Any:
-        if environ["REQUEST_METHOD"] == "OPTIONS":  # Answered by the CORS middleware.
-            headers.append(("X-Request-ID", new_request_id()))
-        return start_response(status, headers, *args)
-
-    response: Any = django_app(environ, start_with_id)
+    Going round Django's handler as well as its middleware saves a fifth of a cached call.
+    """
     try:
-        return list(response)
+        response = _view(environ["PATH_INFO"], "HTTP_ORIGIN" in environ)(WSGIRequest(environ))
     finally:
-        response.close()
+        connections.close()
+    if environ["REQUEST_METHOD"] == "OPTIONS":  # The endpoint never sees a preflight.
+        response["X-Request-ID"] = new_request_id()
+    start_response(f"{response.status_code} {response.reason_phrase}", list(response.items()))
+    return [response.content]  # granian sends a list in one write, and anything else as a stream.
+
+
+@cache
+def _view(path: str, has_origin: bool) -> View:
+    view = resolve(path).func
+    # Only browsers need CORS, and it would cost everyone else a tenth of their call.
+    return cast(View, CorsMiddleware(view) if has_origin and path == "/mcp" else view)

@@ -16,11 +16,13 @@ GRACE_SECONDS = 17  # Longer than the longest call.
 def load_application() -> WSGIApplication:
     from django.urls import resolve
 
+    from weathermcp.runtime import one_core
     from weathermcp.wsgi import application
 
     resolve("/mcp")  # Imports the views now, and not during the first call.
     gc.freeze()  # What start-up made lives for good, so the collector need not keep walking it.
     gc.set_threshold(20_000)  # One forecast alone would set off a collection.
+    one_core.keep_together()
     return application
 
 

@@ -36,12 +36,17 @@ _held = _HeldConnection()
 
 @receiver(connection_created)
 def _note_connection(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
-    if connection.vendor == "postgresql":
-        _held.connection = connection
+    _held.connection = connection
 
 
 def release() -> None:
-    """Give this thread's connection back to the pool, unless it is in a transaction."""
+    """Give this thread's connection back to the pool, if it is from one."""
+    if _held.connection and _held.connection.vendor == "postgresql":
+        close()
+
+
+def close() -> None:
+    """Be done with this thread's connection, unless it is in a transaction."""
     if _held.connection and not _held.connection.in_atomic_block:
         _held.connection.close()
         _held.connection = None

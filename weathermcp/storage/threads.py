@@ -12,9 +12,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
-from django import db
-
-from weathermcp.storage.connections import release
+from weathermcp.storage.connections import close, release
 
 P = ParamSpec("P")
 S = TypeVar("S")
@@ -65,4 +63,4 @@ def _tidily(work: Callable[[], T]) -> T:
     try:
         return work()
     finally:
-        db.connection.close()
+        close()

@@ -95,6 +95,7 @@ def test_any_part_of_any_timeline_comes_back(drawn, first, end):
 
 def test_a_packed_column_is_a_sequence():
     column = stored(hourly(temperature=[1.5, None, -2])).columns["temperature"]
+    assert column[::-2] == [-2, 1.5]
     assert (len(column), column[-1], list(column)) == (3, -2, [1.5, None, -2])
 
 

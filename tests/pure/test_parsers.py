@@ -2,7 +2,9 @@
 
 import pytest
 
+from tools.weather.domain import variables
 from tools.weather.sources.met_norway import parser as met_norway
+from tools.weather.sources.open_meteo import archive
 from tools.weather.sources.open_meteo import parser as open_meteo
 
 MIDNIGHT = 1_798_156_800  # 2026-12-25T00:00Z
@@ -14,8 +16,19 @@ def hourly(**columns):
     return {"utc_offset_seconds": 3600, "hourly": {"time": times} | columns}
 
 
+def timeline(document):
+    return open_meteo.timeline(document, variables.AHEAD)
+
+
+def test_a_new_variable_is_asked_for_and_read(monkeypatch):
+    line = variables.Variable("soil", "temperature", variables.RANGE, variables.PAST, "soil_0cm")
+    monkeypatch.setitem(variables.VARIABLES, line.name, line)
+    assert "soil_0cm" in open_meteo.names(variables.PAST).keys() - open_meteo.names(variables.AHEAD)
+    assert archive.parse_hours(hourly(soil_0cm=[4, 5])).timeline.columns == {"soil": [4, 5]}
+
+
 def test_open_meteos_amounts_and_their_codes_move_back_an_hour():
-    found = open_meteo.timeline(
+    found = timeline(
         hourly(
             temperature_2m=[1, 2, 3, 4], precipitation=[0, 0, 2.5, 0], weather_code=[0, 3, 63, 2]
         )
@@ -26,9 +39,9 @@ def test_open_meteos_amounts_and_their_codes_move_back_an_hour():
 
 
 def test_an_hour_of_nulls_is_no_step():
-    found = open_meteo.timeline(hourly(temperature_2m=[0, None, 3], weather_code=[0, 0, 0]))
+    found = timeline(hourly(temperature_2m=[0, None, 3], weather_code=[0, 0, 0]))
     assert (found.starts, found.column("temperature")) == ([MIDNIGHT, MIDNIGHT + 7200], [0, 3])
-    assert not open_meteo.timeline(hourly(weather_code=[0, 0]))
+    assert not timeline(hourly(weather_code=[0, 0]))
 
 
 @pytest.mark.parametrize(
@@ -40,7 +53,7 @@ def test_an_hour_of_nulls_is_no_step():
 )
 def test_a_malformed_table_is_refused(columns, problem):
     with pytest.raises(ValueError, match=problem):
-        open_meteo.timeline(hourly(**columns))
+        timeline(hourly(**columns))
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def test_raw_sql_stays_where_the_orm_cannot_do_the_job():
             f"weathermcp/storage/{name}.py"
             for name in ("bulk", "counters", "leases", "schema", "statements")
         ),
-        *(f"weathermcp/history/{name}.py" for name in ("tallies", "writer")),
+        *(f"weathermcp/history/{name}.py" for name in ("rehearsal", "tallies", "writer")),
         "weathermcp/keys/limits.py",
         "tools/weather/places/loading.py",
     }

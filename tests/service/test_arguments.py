@@ -62,6 +62,10 @@ def test_a_zero_that_means_something_is_kept(mcp):
 def test_a_placeholder_does_not_stand_in_for_what_is_required(mcp):
     assert "start is required" in mcp.refusal("get_weather_history", city="Oslo", start="null")
     assert "city name is required" in mcp.refusal("get_weather", city="null")
+    for city in ("null", "None"):
+        assert "city name is required" in mcp.refusal(
+            "get_weather", city=city, latitude=0, longitude=0
+        )
     assert "Invalid days" in mcp.refusal("get_forecast", city="Oslo", days=17, start="null")
 
 

@@ -239,6 +239,20 @@ def test_list_actions_pin_refresh_and_purge(admin, mcp, upstreams):
     assert "Refreshed 0 of 1" in act("refresh_now")
 
 
+def test_stored_data_is_listed_by_kind_and_place(operator, mcp):
+    for tool, city in (("get_weather", "Oslo"), ("get_weather", "Rome"), ("get_alerts", "Oslo")):
+        mcp.answer(tool, city=city)
+    queries = ("", "kind=forecast", "q=oslo", "provider=met-norway")
+    assert [listed(operator, f"/admin/weather/report/?{query}") for query in queries] == [
+        3,
+        2,
+        2,
+        1,
+    ]
+    oslo = f"/admin/weather/place/{Place.objects.get(name='Oslo').pk}/change/"
+    assert oslo in operator.get("/admin/weather/report/").text
+
+
 def test_demo_data_says_so_and_is_never_served_outside_a_demo(
     mcp, admin, http, upstreams, settings
 ):

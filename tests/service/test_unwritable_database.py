@@ -1,5 +1,6 @@
 """A database that can be read but takes no record gives 503, and never an unrecorded answer."""
 
+import math
 from contextlib import closing, contextmanager
 
 import psycopg
@@ -9,7 +10,9 @@ from django.db import connection
 
 from tests.harness.client import Client
 from tests.harness.programs import wait_until
+from weathermcp.history import rehearsal
 from weathermcp.history.models import Record
+from weathermcp.storage.models import Counter
 
 
 @contextmanager
@@ -63,13 +66,18 @@ def read_only():
 @pytest.mark.parametrize(
     "fault", [read_only, with_a_column_that_we_do_not_fill, with_a_column_renamed]
 )
-def test_calls_are_refused_until_records_can_be_written_again(mcp, http, make_key, fault):
+def test_calls_are_refused_until_records_can_be_written_again(
+    mcp, http, make_key, upstreams, settings, fault
+):
+    settings.OPENAI_API_KEY = "sk-made-up"
     mcp.answer("get_weather", city="London")
     Record.objects.all().delete()
-    limited = Client(http, make_key(per_day=2))
+    limited = Client(http, make_key(per_day=2, scopes=["weather", "vector_stores:write"]))
     with fault():
         refused = [limited.call("get_weather", city="London") for _ in range(3)]
-        assert [reply.status_code for reply in refused] == [503] * 3
+        refused.append(limited.call("vector-store-create"))
+        assert [reply.status_code for reply in refused] == [503] * 4
+        assert not upstreams["openai"].calls
         readiness = http.get("/readyz")
         assert (readiness.status_code, "cannot be written" in readiness.text) == (503, True)
 
@@ -89,6 +97,9 @@ def test_a_column_with_a_default_does_no_harm(mcp):
     assert Record.objects.count() == 1
 
 
-def test_the_check_of_readiness_leaves_no_record(http):
-    assert http.get("/readyz").status_code == 200
+def test_a_flood_of_readiness_checks_writes_once_and_leaves_no_record(http, monkeypatch):
+    monkeypatch.setattr(rehearsal, "TRUSTED_SECONDS", 3600)
+    monkeypatch.setattr(rehearsal, "_tried_at", -math.inf)
+    assert {http.get("/readyz").status_code for _ in range(20)} == {200}
+    assert Counter.objects.get(name__startswith="rehearsals").total == 1
     assert not Record.objects.exists()

@@ -1,6 +1,7 @@
 """Rows that are damaged, or that another version stored."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -59,6 +60,18 @@ def test_a_released_nodes_forecast_is_used_and_never_written_to(
     assert Report.objects.values().get() == released_forecast
 
 
+def test_a_whole_crowd_gets_a_released_nodes_stale_forecast(
+    mcp, upstreams, clock, released_forecast
+):
+    StoredData.objects.all().delete()
+    memory.forget()
+    clock("2026-12-25T13:00Z")
+    upstreams["open_meteo_forecast"].fault = upstreams["met_norway"].fault = "error"
+    with ThreadPoolExecutor(6) as pool:
+        answers = list(pool.map(lambda _: mcp.answer("get_weather", city="London"), range(6)))
+    assert [answer["source"]["stale"] for answer in answers] == [True] * 6
+
+
 def test_purging_removes_the_released_row_too(released_forecast):
     assert storing.purge(StoredData.objects.all()) == 1
     assert not Report.objects.exists()
@@ -106,5 +119,6 @@ def test_a_remembered_answer_does_not_outlive_its_data(mcp, sky, clock):
     clock("2026-12-25T12:00Z")
     for temperature in (5, 6):
         sky(temperature=temperature)
-        assert mcp.answer("get_weather", city="Oslo")["current"]["temperature"] == temperature
+        answers = [mcp.answer("get_weather", city="Oslo") for _ in range(3)]
+        assert [answer["current"]["temperature"] for answer in answers] == [temperature] * 3
         storing.purge_places(Place.objects.all())

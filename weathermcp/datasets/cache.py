@@ -2,8 +2,9 @@
 
 import time
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Generic
+
+from django.utils.functional import cached_property
 
 from weathermcp.datasets import failover, table
 from weathermcp.datasets.declarations import D, Dataset, Encoded, S
@@ -12,9 +13,9 @@ from weathermcp.storage.memory import Memory
 from weathermcp.upstream import single_flight
 from weathermcp.upstream.errors import UpstreamError
 
-# Data stays encoded here, so this holds some 20,000 forecasts.
+# Data stays encoded here, so this holds some 8,000 forecasts.
 in_memory: Memory[tuple[str, str, str], Encoded] = Memory(
-    "datasets", megabytes=56, size_of=lambda encoded: len(encoded.data)
+    "datasets", megabytes=30, size_of=lambda encoded: len(encoded.data)
 )
 
 
@@ -51,12 +52,11 @@ def get(dataset: Dataset[S, D], subject: S, call: Call, variant: Any = "") -> Se
         kept = in_memory.load(key, lambda: table.read(dataset, subject, str(variant)))
         return fresh()
 
-    def reread_everywhere() -> Encoded | None:
+    def look_elsewhere() -> Encoded | None:
         nonlocal kept
-        if not reread():
-            other = table.if_readable(dataset, dataset.kept_elsewhere(subject, str(variant)))
-            if other and (kept is None or other.fetched_at > kept.fetched_at):
-                in_memory.put(key, kept := other)
+        other = table.if_readable(dataset, dataset.kept_elsewhere(subject, str(variant)))
+        if other and (kept is None or other.fetched_at > kept.fetched_at):
+            in_memory.put(key, kept := other)
         return fresh()
 
     def fetch() -> Encoded:
@@ -74,8 +74,11 @@ def get(dataset: Dataset[S, D], subject: S, call: Call, variant: Any = "") -> Se
     call.note_cache("miss")
     try:
         name = dataset.lease_name(subject, variant)
-        return Served(dataset, single_flight.once(name, stored=reread_everywhere, fetch=fetch))
+        found = single_flight.once(name, stored=lambda: reread() or look_elsewhere(), fetch=fetch)
+        return Served(dataset, found)
     except UpstreamError as error:
+        if kept is None:
+            look_elsewhere()  # Only the thread that led the fetch has looked.
         if kept is None or time.time() - kept.fetched_at > dataset.usable_seconds():
             raise Unavailable(
                 f"{dataset.title} is unavailable right now, as its source failed: {error}. "

@@ -6,12 +6,14 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import structlog
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from weathermcp.datasets.declarations import D, Dataset, Encoded, S, Source
 from weathermcp.datasets.models import StoredData
 from weathermcp.storage import bulk
+from weathermcp.storage.models import is_demo
 
 log = structlog.get_logger()
 
@@ -21,7 +23,9 @@ def rows_of(dataset: Dataset[Any, Any]) -> QuerySet[StoredData]:
 
 
 def read(dataset: Dataset[S, Any], subject: S, variant: str = "") -> Encoded | None:
-    rows = rows_of(dataset).filter(subject=subject.id, variant=variant)
+    rows = StoredData.objects.filter(
+        subject=subject.id, dataset=dataset.name, variant=variant, simulated=is_demo()
+    )
     for provider, fetched_at, data in rows.values_list("provider", "fetched_at", "data"):
         return if_readable(dataset, Encoded(provider, fetched_at.timestamp(), bytes(data)))
     return None
@@ -59,13 +63,14 @@ def write(
         )
         for subject in subjects
     ]
-    StoredData.objects.bulk_create(
-        rows,
-        update_conflicts=True,
-        unique_fields=["subject", "dataset", "variant", "simulated"],
-        update_fields=["label", "provider", "fetched_at", "data"],
-    )
-    dataset.after_storing(subjects)
+    with transaction.atomic():
+        StoredData.objects.bulk_create(
+            rows,
+            update_conflicts=True,
+            unique_fields=["subject", "dataset", "variant", "simulated"],
+            update_fields=["label", "provider", "fetched_at", "data"],
+        )
+        dataset.after_storing(subjects)
     return encoded
 
 

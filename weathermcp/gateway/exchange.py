@@ -7,7 +7,7 @@ from typing import Any
 import structlog
 
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
-from weathermcp.history import refusals, writer
+from weathermcp.history import refusals, rehearsal, writer
 from weathermcp.history.entries import MAX_ERROR, Entry, storable, storable_arguments
 from weathermcp.history.models import Outcome
 from weathermcp.keys import limits
@@ -126,6 +126,9 @@ class Exchange:
 
     def _admit(self, request: requests.RpcRequest, entry: Entry) -> None:
         memory.sync()
+        # The result of a change is sent even if its record fails, so find that out beforehand.
+        if entry.tool and not TOOLS[entry.tool].read_only and not rehearsal.can_record():
+            raise _database_down()
         if request.method in requests.METERED:
             limits.reserve(self.caller)
             entry.is_reserved = entry.is_metered = True

@@ -9,16 +9,14 @@ from django import db
 from django.conf import settings
 
 from weathermcp.health.models import Status
-from weathermcp.history import writer
-from weathermcp.storage import counters, leases
+from weathermcp.history import rehearsal
+from weathermcp.storage import leases
 from weathermcp.storage.models import Counter
 from weathermcp.upstream.models import Observation
 from weathermcp.upstream.services import Service, configured_services
 
 DATABASE = "database"
 BACKGROUND = "background"
-
-_WRITE_CHECKS = counters.window("write-checks", "ever", 0)
 
 
 @dataclass(frozen=True)
@@ -50,14 +48,12 @@ def overall(results: Iterable[Result]) -> Status:
 
 def database() -> Result:
     """No call is answered without its record, so a database that can only be read is down."""
-    detail = "it could not be reached"
     try:
-        counters.read([_WRITE_CHECKS])
-        detail = "it cannot be written to"
-        writer.rehearse()
-        counters.add({_WRITE_CHECKS: 1})  # A full disk shows only when something is committed.
+        Counter.objects.exists()
     except db.Error:
-        return Result(DATABASE, "Database", Status.DOWN, detail)
+        return Result(DATABASE, "Database", Status.DOWN, "it could not be reached")
+    if not rehearsal.can_record():
+        return Result(DATABASE, "Database", Status.DOWN, "it cannot be written to")
     return Result(DATABASE, "Database", Status.OK)
 
 

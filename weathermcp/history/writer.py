@@ -10,20 +10,18 @@ import time
 from collections import Counter, deque
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import cache
 
 import structlog
 from django import db
-from django.db import transaction
 
 from weathermcp.core import logs
-from weathermcp.history import tallies
+from weathermcp.history import rehearsal, tallies
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
 from weathermcp.keys import limits
 from weathermcp.storage import bulk, statements, threads
-from weathermcp.storage.connections import UNAVAILABLE
+from weathermcp.storage.connections import UNAVAILABLE, close
 
 MAX_BACKLOG = 20_000
 RETRIED_AT_ONCE = 200
@@ -48,15 +46,6 @@ def write(entries: Sequence[Entry], seconds: float) -> bool:
         return False
 
 
-def rehearse() -> None:
-    """Raise what the database would raise if a call were recorded now, and keep no record."""
-    entry = Entry(time=datetime.fromtimestamp(0, UTC))  # Long ago, so it locks no total in use.
-    with transaction.atomic():
-        statements.execute(bulk.insertion(Record, [vars(entry)]))
-        statements.execute(tallies.addition([entry]))
-        transaction.set_rollback(True)
-
-
 @cache
 def _start() -> None:
     threads.start("history-writer", _run)
@@ -73,6 +62,8 @@ def _run() -> None:
                 jobs.append(_jobs.get_nowait())
         unwritten = _commit([entry for batch, _ in jobs for entry in batch])
         _end_claims(unwritten)
+        if unwritten:
+            rehearsal.doubt()
         failed = {entry.request_id for entry in unwritten}
         for batch, committed in jobs:
             committed.put(failed.isdisjoint(entry.request_id for entry in batch))
@@ -101,7 +92,7 @@ def _commit(entries: Sequence[Entry], *, may_retry: bool = True) -> Sequence[Ent
     try:
         _transact(entries)
     except UNAVAILABLE:
-        db.connection.close()
+        close()
         # A connection that died in mid-batch fails at once, and a new one may work.
         is_quick = time.monotonic() - started < QUICK_FAILURE_SECONDS
         return _commit(entries, may_retry=False) if may_retry and is_quick else entries

@@ -1,6 +1,5 @@
-from functools import cached_property
-
 import orjson
+from django.utils.functional import cached_property
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import to_json
 
@@ -13,7 +12,8 @@ class Answer(BaseModel):
     An answer is frozen and encoded only once, so a tool can keep one and return it again cheaply.
     """
 
-    model_config = ConfigDict(frozen=True)
+    # Django's cached_property, because in Python 3.11 the standard one makes all threads queue.
+    model_config = ConfigDict(frozen=True, ignored_types=(cached_property,))
 
     def as_json(self) -> str:
         """The `structuredContent`."""

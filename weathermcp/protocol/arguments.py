@@ -27,7 +27,7 @@ A = TypeVar("A", bound=Arguments)
 ADDED_BY_CLIENTS = frozenset(
     {"toolCallId", "sessionId", "action", "chatInput", "wait_for_previous"}
 )
-_PLACEHOLDER_WORDS = ("null", "none", "undefined", "0", "[]", "{}")
+_PLACEHOLDER_WORDS = ("null", "none", "undefined", "0", "0.0", "[]", "{}")
 
 
 @cache

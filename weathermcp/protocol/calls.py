@@ -1,9 +1,9 @@
 """Who is calling, and what a call's record is to say."""
 
-import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_type_hints
 
 CacheResult = Literal["hit", "miss", "stale"]
 _BEST_FIRST = (None, "hit", "miss", "stale")
@@ -39,5 +39,6 @@ class Call:
 
 def call_parameters(function: Callable[..., object]) -> tuple[str, ...]:
     """The names of the function's parameters that ask for the Call."""
-    parameters = inspect.signature(function).parameters
-    return tuple(name for name in parameters if parameters[name].annotation in (Call, "Call"))
+    with suppress(NameError):  # A resource's other hints need not be importable.
+        return tuple(name for name, hint in get_type_hints(function).items() if hint is Call)
+    return ()

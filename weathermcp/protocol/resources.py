@@ -39,12 +39,16 @@ class Resource:
         }
 
     @cached_property
+    def call_parameters(self) -> tuple[str, ...]:
+        return call_parameters(self.function)
+
+    @cached_property
     def pattern(self) -> re.Pattern[str]:
         return re.compile(re.sub(r"\\{(\w+)\\}", r"(?P<\1>[^/]+)", re.escape(self.uri)))
 
     def read(self, match: re.Match[str], call: Call) -> Json:
         parts = {name: unquote(text) for name, text in match.groupdict().items()}
-        content = self.function(**parts, **dict.fromkeys(call_parameters(self.function), call))
+        content = self.function(**parts, **dict.fromkeys(self.call_parameters, call))
         described = {"uri": match.string, "mimeType": self.mime_type}
         if isinstance(content, bytes):
             return described | {"blob": base64.b64encode(content).decode()}

@@ -81,7 +81,7 @@ def sync() -> None:
 
 
 def forget() -> None:
-    """Empty every tier of this process."""
+    """Empty every tier of this process, as a restart would."""
     for tier in _tiers:
         tier.clear()
 
@@ -91,7 +91,8 @@ def _clear_changed_tiers() -> None:
     changes = {revision: latest[revision] - _revisions.get(revision, 0) for revision in latest}
     _revisions.update(latest)
     # A change that no tier accounts for came from another version, and could concern any of them.
-    is_unexplained = changes.pop(_ALL_TIERS) != sum(changes.values())
+    if changes.pop(_ALL_TIERS) != sum(changes.values()):
+        forget()
     for tier in _tiers:
-        if is_unexplained or changes[tier.revision]:
+        if changes[tier.revision]:
             tier.clear()

@@ -17,6 +17,7 @@ from weathermcp.console import display
 from weathermcp.console.site import ReadOnlyAdmin, Tab
 from weathermcp.datasets.declarations import Dataset
 from weathermcp.datasets.models import StoredData
+from weathermcp.storage.models import is_demo
 
 
 @admin.register(Report)
@@ -27,16 +28,29 @@ class ForecastsTab(ReadOnlyAdmin[Report]):
     is_for_operators = True
     fields = ["place", "kind", "variant", "provider", "fetched_at"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Report]:
+        return Report.objects.filter(place__simulated=is_demo())
+
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return StoredDataList(StoredData, self.admin_site).changelist_view(request)
+
+
+class KindFilter(admin.SimpleListFilter):
+    title = parameter_name = "kind"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(name, name) for name in DATASETS]
+
+    def queryset(self, request: HttpRequest, rows: QuerySet[StoredData]) -> QuerySet[StoredData]:
+        return rows.filter(dataset=self.value()) if self.value() in DATASETS else rows
 
 
 class StoredDataList(ReadOnlyAdmin[StoredData]):
     tab = ForecastsTab.tab
     change_list_template = "weather/stored.html"
-    list_display = ["place", "dataset", "dates", "provider", "age"]
+    list_display = ["place", "kind", "dates", "provider", "age"]
     list_display_links = None
-    list_filter = ["dataset", "provider"]
+    list_filter = [KindFilter, "provider"]
     search_fields = ["label"]
     ordering = ["-fetched_at"]
     actions = ["purge"]
@@ -61,6 +75,10 @@ class StoredDataList(ReadOnlyAdmin[StoredData]):
         if row.place_pk is None:
             return str(row.label)
         return display.link(reverse("admin:weather_place_change", args=[row.place_pk]), row.label)
+
+    @admin.display(ordering="dataset")
+    def kind(self, row: StoredData) -> str:
+        return row.dataset
 
     @admin.display(ordering="variant")
     def dates(self, row: StoredData) -> str:

@@ -4,17 +4,10 @@ import calendar
 from collections.abc import Iterator, Sequence
 
 from tools.weather.answers import summaries, wording
-from tools.weather.answers.frame import (
-    PlaceAnswer,
-    Units,
-    frame,
-)
+from tools.weather.answers.frame import PlaceAnswer, Units, frame
 from tools.weather.answers.months import MonthRow, month_row, months_as_text
 from tools.weather.domain import months
-from tools.weather.domain.readings import (
-    Month,
-    Months,
-)
+from tools.weather.domain.readings import Month, Months
 from tools.weather.domain.units import PLAIN, System
 from tools.weather.places.resolution import Resolved
 from weathermcp.datasets.cache import Served

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
-from typing import Annotated, Any, Self, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypedDict
 
 from pydantic import BaseModel, Field, WithJsonSchema
 
@@ -17,7 +17,11 @@ from weathermcp.datasets.cache import Served
 from weathermcp.protocol import Answer
 from weathermcp.storage.models import is_demo
 
-Number = Annotated[int | float | None, WithJsonSchema({"type": "number"})]
+# A figure is a whole number where it can be. pydantic is slow at unions, and need not check ours.
+if TYPE_CHECKING:
+    Number = float | None
+else:
+    Number = Annotated[Any, WithJsonSchema({"type": "number"})]
 
 SIMULATED = "Simulated data, not real weather."
 

@@ -71,7 +71,11 @@ class Weather(PlaceAnswer):
 
 def current_weather(resolved: Resolved, served: Served[Forecast], system: System) -> Weather:
     place, forecast, now = resolved.place, served.data, int(time.time())
-    upcoming = forecast.timeline.overlapping(Stretch(now, now + (HOURS_AHEAD - 1) * HOUR + 1))
+    local_date = clock.local(now, place.zone).date()
+    midnight, next_midnight = clock.whole_day(local_date, place.zone)
+    needed = Stretch(midnight, max(next_midnight, now + HOURS_AHEAD * HOUR))
+    timeline = forecast.timeline.overlapping(needed)
+    upcoming = timeline.overlapping(Stretch(now, now + (HOURS_AHEAD - 1) * HOUR + 1))
     if not upcoming:
         raise Unavailable(
             "The weather forecast is unavailable right now. Try again in a few minutes."
@@ -79,7 +83,7 @@ def current_weather(resolved: Resolved, served: Served[Forecast], system: System
     current = _current(_moment(forecast, upcoming, now), place, system)
     ahead = Stretch(upcoming.starts[0], upcoming.starts[0] + HOURS_AHEAD * HOUR)
     summed = totals.sum_up(upcoming, incomplete=totals.is_incomplete(upcoming, ahead))
-    today = rows.day_totals(forecast.timeline, clock.local(now, place.zone).date(), place)
+    today = rows.day_totals(timeline, local_date, place)
     summary = wording.sentences(
         f"{place.label}: {_headline(current, system)}.",
         # The headline has a "feels like" already.

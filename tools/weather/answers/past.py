@@ -4,20 +4,13 @@ import calendar
 from collections.abc import Iterator
 
 from tools.weather.answers import rows, size, summaries, wording
-from tools.weather.answers.frame import (
-    PlaceAnswer,
-    Units,
-    frame,
-)
+from tools.weather.answers.frame import PlaceAnswer, Units, frame
 from tools.weather.answers.months import MonthRow, month_row, months_as_text
 from tools.weather.domain import clock, totals
 from tools.weather.domain.clock import Stretch
 from tools.weather.domain.dates import DateRange
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import (
-    Hourly,
-    Months,
-)
+from tools.weather.domain.readings import Hourly, Months
 from tools.weather.domain.totals import combined
 from tools.weather.domain.units import System
 from tools.weather.places.resolution import Resolved

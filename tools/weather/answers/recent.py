@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
+from tools.weather.domain.location import Location
 from weathermcp.datasets.cache import Served
 from weathermcp.protocol import Answer
 from weathermcp.protocol.answers import structured_bytes
@@ -11,15 +12,25 @@ from weathermcp.storage.memory import Memory
 
 A = TypeVar("A", bound=Answer)
 
-# An answer's objects and its two encoded forms take about seven times its JSON.
-_answers: Memory[Hashable, Any] = Memory(
-    "answers", megabytes=5, size_of=lambda answer: 7 * structured_bytes(answer)
-)
+_ASKED_ONCE = object()
 
 
-def answer_to(question: Hashable, served: Served[Any], write: Callable[[], A]) -> A:
-    key = (question, served.encoded.fetched_at, served.is_stale, time.time() // 60)
-    answer: A | None = _answers.get(key)
-    if answer is None:
-        _answers.put(key, answer := write())
+def _size_of(kept: Any) -> int:
+    """An answer's objects and its two encoded forms take about seven times its JSON."""
+    return 1000 if kept is _ASKED_ONCE else 7 * structured_bytes(kept)
+
+
+_answers: Memory[Hashable, Any] = Memory("answers", megabytes=4, size_of=_size_of)
+
+
+def answer_to(
+    question: Hashable, place: Location, served: Served[Any], write: Callable[[], A]
+) -> A:
+    key = (question, place.id, served.encoded.fetched_at, served.is_stale, time.time() // 60)
+    kept = _answers.get(key)
+    if isinstance(kept, Answer):
+        return cast(A, kept)
+    answer = write()
+    # Most questions come only once, and their answers would push the popular ones out.
+    _answers.put(key, answer if kept else _ASKED_ONCE)
     return answer

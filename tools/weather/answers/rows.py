@@ -1,7 +1,9 @@
 """Hourly and daily rows. A field that has a variable's or a figure's name is filled with it."""
 
+import calendar
 from collections.abc import Sequence
 from datetime import date
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, TypeAdapter
@@ -63,12 +65,14 @@ class DayTotals(NamedTuple):
 
 
 _hour_rows = TypeAdapter(list[HourRow])
+_hour_label = lru_cache(8192)(clock.iso)  # All the places in a zone share their hours.
+_WEEKDAYS = list(calendar.day_name)
 
 
 def hours(steps: Timeline, place: Location, system: System) -> list[HourRow]:
     zone = place.zone
     columns: dict[str, Sequence[object]] = {
-        "time": [clock.iso(start, zone) for start in steps.starts],
+        "time": [_hour_label(start, zone) for start in steps.starts],
         "period_hours": [each // HOUR if each > HOUR else None for each in steps.seconds],
         "conditions": list(map(wording.condition, steps.conditions)),
         **{name: system.unit_of(name).column(values) for name, values in steps.columns.items()},
@@ -95,7 +99,7 @@ def day(summed: DayTotals, place: Location, system: System, *, with_sun: bool = 
     light = sky.daylight(place, summed.day) if with_sun else sky.Daylight()
     return DayRow(
         date=summed.day.isoformat(),
-        weekday=f"{summed.day:%A}",
+        weekday=_WEEKDAYS[summed.day.weekday()],
         sunrise=clock.iso(light.sunrise, place.zone) if light.sunrise else None,
         sunset=clock.iso(light.sunset, place.zone) if light.sunset else None,
         daylight=light.polar,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 
 from pydantic import BaseModel
 
@@ -31,6 +31,7 @@ def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
 
+@lru_cache(256)
 def day(when: date, *, with_year: bool = False) -> str:
     return f"{when:%A} {when.day} {when:%B}" + (f" {when.year}" if with_year else "")
 

@@ -8,7 +8,6 @@ import threading
 import time
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 
 from tools.weather.domain.location import Location
@@ -16,6 +15,7 @@ from tools.weather.domain.readings import Forecast
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import forecast
 from weathermcp.core.deadline import Deadline
+from weathermcp.datasets.declarations import Source
 from weathermcp.storage import threads
 from weathermcp.upstream import single_flight
 
@@ -77,4 +77,9 @@ def _send_waiting() -> None:
         _under_way.remove(threading.get_ident())
 
 
-SOURCE = replace(forecast.SOURCE, fetch=lambda wanted: _fetch(wanted.subject))
+SOURCE: Source[Location, Forecast] = Source(
+    open_meteo.PROVIDER,
+    open_meteo.CREDIT,
+    fetch=lambda wanted: _fetch(wanted.subject),
+    fetch_many=forecast.fetch,
+)

@@ -6,10 +6,11 @@ multiples of its own step: [10.5, 10.7, None] has the step 0.1, and becomes [105
 
 import math
 from collections.abc import Sequence
+from itertools import repeat
 from struct import pack, unpack_from
 from typing import NamedTuple, overload
 
-from tools.weather.domain.timeline import Column
+from tools.weather.domain.timeline import Values
 
 LARGEST = 20_000_000  # Beyond this no weather is real, and a value becomes a gap.
 
@@ -22,18 +23,18 @@ class Layout(NamedTuple):
     hundredths: int  # The step.
 
 
-def packed(values: Column) -> tuple[Layout, bytes]:
-    hundredths = [
-        round(value * 100) if value is not None and -LARGEST <= value <= LARGEST else None
-        for value in values
-    ]
-    known = set(hundredths) - {None}
-    step = math.gcd(*filter(None, known)) or 1
-    largest = max((abs(each) for each in known if each), default=0) // step
+def packed(values: Values) -> tuple[Layout, bytes]:
+    hundredths = {
+        value: round(value * 100)
+        for value in set(values)
+        if value is not None and -LARGEST <= value <= LARGEST
+    }
+    step = math.gcd(*hundredths.values()) or 1
+    largest = max(map(abs, hundredths.values()), default=0) // step
     width = next(width for width in _CODES if largest < -_gap(width))
-    gap = _gap(width)
-    numbers = [gap if each is None else each // step for each in hundredths]
-    return Layout(width, step), pack(f"<{len(numbers)}{_CODES[width]}", *numbers)
+    numbers: dict[float | None, int] = {value: hundredths[value] // step for value in hundredths}
+    column = map(numbers.get, values, repeat(_gap(width)))
+    return Layout(width, step), pack(f"<{len(values)}{_CODES[width]}", *column)
 
 
 class PackedColumn(Sequence[float | None]):
@@ -56,7 +57,9 @@ class PackedColumn(Sequence[float | None]):
         if isinstance(where, int):
             first = range(self._length)[where]
             return self[first : first + 1][0]
-        first, end, _ = where.indices(self._length)
+        first, end, stride = where.indices(self._length)
+        if stride != 1:
+            return self[:][where]
         width, step, gap = self._width, self._step, _gap(self._width)
         form = f"<{max(0, end - first)}{_CODES[width]}"
         numbers = unpack_from(form, self._buffer, self._offset + first * width)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from tools.weather.datasets import codec
 from tools.weather.domain.location import Location
@@ -30,7 +30,12 @@ class WeatherDataset(Dataset[Location, R]):
 
     def kept_elsewhere(self, subject: Location, variant: str) -> Encoded | None:
         """What a node of version 1.0 has stored since the upgrade began."""
-        rows = _released_rows(subject.id).filter(kind=self.name, variant=variant)
+        rows = Report.objects.filter(
+            place__identifier=subject.id,
+            place__simulated=is_demo(),
+            kind=self.name,
+            variant=variant,
+        )
         for provider, fetched_at, data in rows.values_list("provider", "fetched_at", "data"):
             return Encoded(provider, fetched_at.timestamp(), data.encode())
         return None
@@ -54,8 +59,13 @@ def save_places(places: Sequence[Location]) -> list[Place]:
 
 def purge(rows: QuerySet[StoredData]) -> int:
     """Remove the rows, and what version 1.0 stored in their place. Returns how many there were."""
-    for subject, dataset, variant in rows.values_list("subject", "dataset", "variant"):
-        _released_rows(subject).filter(kind=dataset, variant=variant).delete()
+    same = rows.filter(
+        subject=OuterRef("place__identifier"),
+        simulated=OuterRef("place__simulated"),
+        dataset=OuterRef("kind"),
+        variant=OuterRef("variant"),
+    )
+    Report.objects.filter(Exists(same)).delete()
     deleted, _ = rows.delete()
     cache.in_memory.invalidate()
     return deleted
@@ -64,7 +74,3 @@ def purge(rows: QuerySet[StoredData]) -> int:
 def purge_places(places: QuerySet[Place]) -> int:
     Report.objects.filter(place__in=places.values("pk")).delete()
     return purge(StoredData.objects.in_this_mode().filter(subject__in=places.values("identifier")))
-
-
-def _released_rows(place_id: str) -> QuerySet[Report]:
-    return Report.objects.filter(place__identifier=place_id, place__simulated=is_demo())

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -63,6 +64,7 @@ def parse_hours(text: str) -> Hours:
     raise Problem("hours_invalid")
 
 
+@lru_cache(4096)  # All the places in a zone share their days.
 def stretch(day: date, hours: Hours, zone: ZoneInfo) -> Stretch:
     """On the day of a clock change, a whole day is 23 or 25 hours long."""
     midnight = datetime.combine(day, time(), zone)

@@ -42,6 +42,7 @@ class DateRange(NamedTuple):
     last: date
 
     def __str__(self) -> str:
+        """Past weather is stored under this text, so it must never change."""
         return f"{self.first} {self.last}"
 
     @property

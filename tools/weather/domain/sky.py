@@ -1,7 +1,9 @@
 """Sunrise and sunset, worked out here: they are then the same whichever provider answered."""
 
 from datetime import UTC, date, datetime, time, timedelta, timezone
+from functools import lru_cache
 from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
 from astral import Observer, sun
 
@@ -17,10 +19,15 @@ class Daylight(NamedTuple):
 
 
 def daylight(place: Location, day: date) -> Daylight:
-    observer = Observer(place.latitude, place.longitude)
+    return _daylight(place.latitude, place.longitude, place.zone, day)
+
+
+@lru_cache(12_000)  # It takes 4 MB, and saves a seventh of the time that an answer takes.
+def _daylight(latitude: float, longitude: float, zone: ZoneInfo, day: date) -> Daylight:
+    observer = Observer(latitude, longitude)
     # By the sun's own clock, a sunset just after midnight still belongs to the day that it ends.
-    solar_zone = timezone(timedelta(hours=place.longitude / 15))
-    solar_day = datetime.combine(day, time(12), place.zone).astimezone(solar_zone).date()
+    solar_zone = timezone(timedelta(hours=longitude / 15))
+    solar_day = datetime.combine(day, time(12), zone).astimezone(solar_zone).date()
     times: list[float | None] = []
     for event in (sun.sunrise, sun.sunset):
         try:
@@ -30,13 +37,12 @@ def daylight(place: Location, day: date) -> Daylight:
     if times != [None, None]:
         return Daylight(times[0], times[1])
     noon = datetime.combine(solar_day, time(12), solar_zone).timestamp()
-    return Daylight(polar="midnight_sun" if _elevation(place, noon) > 0 else "polar_night")
+    return Daylight(polar="midnight_sun" if _elevation(observer, noon) > 0 else "polar_night")
 
 
 def is_up(place: Location, instant: float) -> bool:
-    return _elevation(place, instant) > HORIZON_DEGREES
+    return _elevation(Observer(place.latitude, place.longitude), instant) > HORIZON_DEGREES
 
 
-def _elevation(place: Location, instant: float) -> float:
-    observer = Observer(place.latitude, place.longitude)
+def _elevation(observer: Observer, instant: float) -> float:
     return sun.elevation(observer, datetime.fromtimestamp(instant, UTC), with_refraction=False)

@@ -7,7 +7,7 @@ from operator import sub
 
 from tools.weather.domain.clock import HOUR, Stretch
 
-Column = Sequence[float | None]
+Values = Sequence[float | None]
 
 
 class Timeline:
@@ -24,7 +24,7 @@ class Timeline:
         starts: Sequence[int],
         ends: Sequence[int],
         conditions: Sequence[str | None],
-        columns: Mapping[str, Column],
+        columns: Mapping[str, Values],
     ) -> None:
         self.starts, self.ends = starts, ends
         self.conditions, self.columns = conditions, columns
@@ -36,7 +36,7 @@ class Timeline:
         columns = {name: column[steps] for name, column in self.columns.items()}
         return Timeline(self.starts[steps], self.ends[steps], self.conditions[steps], columns)
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str) -> Values:
         return self.columns.get(name) or [None] * len(self)
 
     @property

@@ -82,11 +82,16 @@ class AtPlace(Arguments):
     def city_wins(cls, sent: dict[str, Any]) -> dict[str, Any]:
         if "city" not in sent:
             return sent
-        # None is also a town in Italy, so it gives way only to coordinates.
-        is_a_town = sent["city"] == "None" and "latitude" not in sent
-        if is_placeholder(sent["city"]) and not is_a_town:
+        no_point = sent | {"latitude": None, "longitude": None}
+        if not is_placeholder(sent["city"]):
+            return no_point
+        # A proxy that fills in the city fills in the point too, and nobody meant 0,0.
+        if not all(is_placeholder(sent.get(name)) for name in ("latitude", "longitude")):
             return sent | {"city": None}
-        return sent | {"latitude": None, "longitude": None}
+        is_a_town = (
+            str(sent["city"]).strip().lower() == "none" and "latitude" not in sent
+        )  # In Italy.
+        return no_point if is_a_town else no_point | {"city": None}
 
     @property
     def system(self) -> System:

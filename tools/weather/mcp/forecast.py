@@ -29,5 +29,8 @@ def get_forecast(arguments: ForecastQuestion, call: Call) -> ForecastAnswer:
         size.require_few_rows(len(asked.days) * rows_a_day, size.FEWER_HOURS)
     served = cache.get(catalogue.FORECAST, resolved.place, call)
     return recent.answer_to(
-        arguments, served, lambda: forecast_answer(resolved, served, asked, arguments.system)
+        arguments,
+        resolved.place,
+        served,
+        lambda: forecast_answer(resolved, served, asked, arguments.system),
     )

@@ -13,5 +13,8 @@ def get_weather(arguments: AtPlace, call: Call) -> Weather:
     resolved = arguments.resolve(call)
     served = cache.get(catalogue.FORECAST, resolved.place, call)
     return recent.answer_to(
-        arguments, served, lambda: current_weather(resolved, served, arguments.system)
+        arguments,
+        resolved.place,
+        served,
+        lambda: current_weather(resolved, served, arguments.system),
     )

@@ -8,7 +8,7 @@ BATCH = 100
 
 def copy_reports(apps: Any, schema_editor: Any) -> None:
     """They keep their form, which the codec reads. The originals stay for nodes of version 1.0."""
-    stored_data = apps.get_model("datasets", "StoredData")
+    stored_data = apps.get_model("weathermcp_datasets", "StoredData")
     reports = apps.get_model("weather", "Report").objects.select_related("place").iterator(BATCH)
     copies = (
         stored_data(
@@ -32,6 +32,6 @@ def _label(place: Any) -> str:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("weather", "0001_initial"), ("datasets", "0001_initial")]
+    dependencies = [("weather", "0001_initial"), ("weathermcp_datasets", "0001_initial")]
 
     operations = [migrations.RunPython(copy_reports, migrations.RunPython.noop)]

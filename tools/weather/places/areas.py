@@ -7,27 +7,27 @@ from tools.weather.domain.names import is_short_for, key_of
 from tools.weather.models import Area
 from tools.weather.places import gazetteer
 from tools.weather.places.findings import Remark
-from tools.weather.places.qualifiers import Reading
+from tools.weather.places.qualifiers import Query
 
 MAJOR_CITY = 200_000
 SMALLEST_NAMESAKE = 5000
 
 
-def named(reading: Reading) -> list[Area]:
+def named(query: Query) -> list[Area]:
     """The most populous first."""
-    areas = sorted(gazetteer.areas_named(key_of(reading.name)), key=lambda area: -area.population)
+    areas = sorted(gazetteer.areas_named(key_of(query.name)), key=lambda area: -area.population)
     # An abbreviation alone is too slight a clue, unless it is that of one great country: US.
     is_plain = (
-        reading.name.isupper()
-        and not reading.qualifiers
+        query.name.isupper()
+        and not query.qualifiers
         and all(area.population < areas[0].population / 10 for area in areas[1:])
     )
     return [area for area in areas if not area.is_abbreviation or (is_plain and area.is_country)]
 
 
-def is_meant(area: Area, towns: Sequence[Location], reading: Reading) -> bool:
+def is_meant(area: Area, towns: Sequence[Location], query: Query) -> bool:
     """Whether the area is likelier than the towns of that name, of which the likeliest is first."""
-    if area.seat is None or not reading.admitted([area.seat.location]):
+    if area.seat is None or not query.admitted([area.seat.location]):
         return False
     for town in towns:
         has_the_name = key_of(town.name) == area.key and town.population >= SMALLEST_NAMESAKE
@@ -36,13 +36,11 @@ def is_meant(area: Area, towns: Sequence[Location], reading: Reading) -> bool:
     if not towns or (area.is_country and key_of(area.name) == area.key):
         return True
     town = towns[0]
-    if any(qualifier.is_region_of(town) for qualifier in reading.qualifiers):
+    if any(qualifier.is_region_of(town) for qualifier in query.qualifiers):
         return False  # Ontario, CA.
     # Spelt just as the area is, the name is not also that of a town with other accents.
-    spelling = str.casefold if reading.name.casefold() == area.name.casefold() else key_of
-    is_namesake = spelling(town.name) == spelling(reading.name) or is_short_for(
-        reading.name, town.name
-    )
+    spelling = str.casefold if query.name.casefold() == area.name.casefold() else key_of
+    is_namesake = spelling(town.name) == spelling(query.name) or is_short_for(query.name, town.name)
     if not (is_namesake or area.is_abbreviation):
         return True
     return town.population < MAJOR_CITY and 2 * town.population < area.population

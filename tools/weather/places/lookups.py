@@ -16,6 +16,7 @@ import orjson
 from tools.weather.models import Lookup
 from tools.weather.places import search
 from tools.weather.places.findings import Findings, Remark
+from weathermcp.storage.models import is_demo
 
 
 class Kept(NamedTuple):
@@ -66,7 +67,7 @@ def digest(text: str, rules: int | None = None) -> str:
 
 
 def _read(digest: str) -> Kept | None:
-    rows = Lookup.objects.in_this_mode().filter(digest=digest)
+    rows = Lookup.objects.filter(digest=digest, simulated=is_demo())
     for stored, fresh_until in rows.values_list("findings", "fresh_until"):
         with suppress(ValueError, LookupError):  # What cannot be read is as good as missing.
             fields = orjson.loads(stored)

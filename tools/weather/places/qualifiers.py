@@ -50,7 +50,9 @@ class Qualifier:
         return any(not area.is_country and area.contains(location) for area in self.areas)
 
 
-class Reading(NamedTuple):
+class Query(NamedTuple):
+    """One way to read what the caller wrote."""
+
     name: str
     qualifiers: list[Qualifier]
 
@@ -64,7 +66,7 @@ class Reading(NamedTuple):
         ]
 
 
-def readings(text: str) -> Iterator[Reading]:
+def queries(text: str) -> Iterator[Query]:
     """The ways to read the text, the most literal first. None leaves any of it out."""
     parts = [part.strip() for part in text.replace("(", ",").replace(")", "").split(",")]
     name, *rest = [part for part in parts if key_of(part)] or [""]
@@ -74,11 +76,11 @@ def readings(text: str) -> Iterator[Reading]:
     qualifiers = (rest and _as_areas(" ".join(rest).split(), parts=1)) or [
         qualifier for part in rest for qualifier in _as_areas(part.split()) or [Qualifier(part, [])]
     ]
-    yield Reading(name, qualifiers)
+    yield Query(name, qualifiers)
     words = name.split()
     for cut in reversed(range(max(1, len(words) - MAX_AREA_WORDS), len(words))):
         if trailing := _as_areas(words[cut:]):
-            yield Reading(" ".join(words[:cut]), [*trailing, *qualifiers])
+            yield Query(" ".join(words[:cut]), [*trailing, *qualifiers])
 
 
 def _qualifier(text: str) -> Qualifier:

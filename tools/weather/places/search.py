@@ -13,7 +13,7 @@ from tools.weather.domain.names import is_short_for, key_of
 from tools.weather.places import areas, gazetteer
 from tools.weather.places.areas import MAJOR_CITY
 from tools.weather.places.findings import Findings, Match
-from tools.weather.places.qualifiers import Reading, readings
+from tools.weather.places.qualifiers import Query, queries
 from tools.weather.sources.geocoder import client as geocoder
 from tools.weather.sources.geocoder.parser import Hit
 from weathermcp.upstream.errors import UpstreamError
@@ -22,7 +22,7 @@ RULES = 2  # Add one whenever a name could now mean something else, so that it i
 
 MAX_MATCHES = 25
 MAX_SUGGESTIONS = 3
-MAX_READINGS = 4
+MAX_QUERIES = 4
 
 # A place's likelihood is its population, scaled by these.
 OTHER_NAME = 1 / 50  # Bombay is Mumbai, but Venice is not Dayton, once so called.
@@ -41,40 +41,38 @@ class Search:
         self.near_misses: list[Location] = []
 
     def run(self, text: str) -> Findings:
-        tried = list(islice(readings(text), MAX_READINGS))
-        for reading in tried:
-            matches = self._matches(reading)
-            findings = _findings(reading, matches)
+        tried = list(islice(queries(text), MAX_QUERIES))
+        for query in tried:
+            matches = self._matches(query)
+            findings = _findings(query, matches)
             if findings is None:
                 continue
-            if rivals := _better_known_rivals(reading, findings):
+            if rivals := _better_known_rivals(query, findings):
                 return self._suggest([*rivals[: MAX_SUGGESTIONS - 1], matches[0].place])
             return self._finish(findings)
         # What looked like a qualifier can be part of the name: "Frankfurt (Oder)".
         if tried and tried[0].qualifiers and (whole := gazetteer.named(key_of(text))):
-            return self._finish(Findings(matches=tuple(_ranked(Reading(text, []), whole))))
+            return self._finish(Findings(matches=tuple(_ranked(Query(text, []), whole))))
         typos = [
             place
-            for reading in tried
-            for place in reading.admitted(gazetteer.spelt_like(key_of(reading.name)))
+            for query in tried
+            for place in query.admitted(gazetteer.spelt_like(key_of(query.name)))
         ]
         return self._suggest(
             [*typos, *sorted(self.near_misses, key=lambda place: -place.population)]
         )
 
-    def _matches(self, reading: Reading) -> list[Match]:
-        known = gazetteer.named(key_of(reading.name))
-        hits = self._ask(lambda: geocoder.search(reading.name))
-        bearers = _bearers(reading.name, hits, known)
-        admitted = reading.admitted(bearers)
-        if not admitted and reading.qualifiers and len(hits) >= geocoder.MAX_HITS:
+    def _matches(self, query: Query) -> list[Match]:
+        known = gazetteer.named(key_of(query.name))
+        hits = self._ask(lambda: geocoder.search(query.name))
+        bearers = _bearers(query.name, hits, known)
+        admitted = query.admitted(bearers)
+        if not admitted and query.qualifiers and len(hits) >= geocoder.MAX_HITS:
             # A common name. Ours may lie beyond the hits that one reply holds.
-            hits = self._ask(
-                lambda: geocoder.search(f"{reading.name}, {reading.qualifiers[0].text}")
-            )
-            admitted = reading.admitted(_bearers(reading.name, hits, known))
-        self.near_misses += bearers or reading.admitted([hit.place for hit in hits])
-        return _ranked(reading, admitted)
+            hits = self._ask(lambda: geocoder.search(f"{query.name}, {query.qualifiers[0].text}"))
+            admitted = query.admitted(_bearers(query.name, hits, known))
+        self.near_misses += bearers or query.admitted([hit.place for hit in hits])
+        return _ranked(query, admitted)
 
     def _ask(self, question: Callable[[], list[Hit]]) -> list[Hit]:
         if not self.geocoder_failed:
@@ -121,19 +119,19 @@ def _sounds_like(key: str, place: Location) -> bool:
     return fuzz.ratio(key_of(anyascii(key)), key_of(place.name)) >= 75
 
 
-def _ranked(reading: Reading, places: list[Location]) -> list[Match]:
-    key = key_of(reading.name)
+def _ranked(query: Query, places: list[Location]) -> list[Match]:
+    key = key_of(query.name)
 
     def match(place: Location) -> Match:
         likelihood, is_own_name = place.population + 1.0, True
         if key_of(place.name) != key:
-            is_own_name = is_short_for(reading.name, place.name)
+            is_own_name = is_short_for(query.name, place.name)
             likelihood *= SHORT_NAME if is_own_name else OTHER_NAME
-        elif not reading.name.isascii() and place.name.casefold() == reading.name.casefold():
+        elif not query.name.isascii() and place.name.casefold() == query.name.casefold():
             likelihood *= SAME_ACCENTS
         if place.is_district:
             likelihood *= DISTRICT
-        if any(qualifier.is_region_of(place) for qualifier in reading.qualifiers):
+        if any(qualifier.is_region_of(place) for qualifier in query.qualifiers):
             likelihood *= IN_NAMED_REGION
         return Match(place=place, likelihood=likelihood, is_own_name=is_own_name)
 
@@ -142,14 +140,14 @@ def _ranked(reading: Reading, places: list[Location]) -> list[Match]:
     return sorted(map(match, places), key=lambda each: -each.likelihood)
 
 
-def _findings(reading: Reading, matches: list[Match]) -> Findings | None:
+def _findings(query: Query, matches: list[Match]) -> Findings | None:
     """Where the name means a country or region, its capital or largest city comes first."""
-    named = areas.named(reading)
+    named = areas.named(query)
     towns = [match.place for match in matches if match.place.feature.startswith("PPL")]
     meant = [
         (area, area.seat.location)
         for area in named
-        if area.seat and areas.is_meant(area, towns, reading)
+        if area.seat and areas.is_meant(area, towns, query)
     ]
     if meant:
         likelihood = max([meant[0][1].population, *(match.likelihood for match in matches)])
@@ -165,20 +163,18 @@ def _findings(reading: Reading, matches: list[Match]) -> Findings | None:
     best = matches[0].place
     remarks = (
         *(areas.remarks_on_seat(meant[0][0]) if meant else areas.remarks_on_extent(best)),
-        *([] if reading.qualifiers else areas.remarks_on_rivals(named, best)),
+        *([] if query.qualifiers else areas.remarks_on_rivals(named, best)),
     )
     return Findings(matches=tuple(matches[:MAX_MATCHES]), remarks=remarks)
 
 
-def _better_known_rivals(reading: Reading, findings: Findings) -> list[Location]:
+def _better_known_rivals(query: Query, findings: Findings) -> list[Location]:
     """Nearly any word is some hamlet's name, or some town's old one. It may as well be a slip."""
-    if reading.qualifiers or findings.remarks:
+    if query.qualifiers or findings.remarks:
         return []
-    best, key = findings.matches[0].place, key_of(reading.name)
+    best, key = findings.matches[0].place, key_of(query.name)
     if best.population < HAMLET:
-        rivals = gazetteer.starting_with_word(reading.name) + gazetteer.spelt_like(
-            key, most_typos=1
-        )
+        rivals = gazetteer.starting_with_word(query.name) + gazetteer.spelt_like(key, most_typos=1)
         return [rival for rival in rivals if rival.population >= MAJOR_CITY]
     if best.population < TOWN and key_of(best.name) != key:
         rivals = gazetteer.spelt_like(key, most_typos=1)

@@ -14,6 +14,7 @@ from weathermcp.storage.connections import is_in_call_lane
 
 # A server cannot have stopped and started again in less time than this.
 TRUSTED_SECONDS = 0.2
+DRAIN_EVERY_SECONDS = 1.0
 
 # A third of the pool. Calls wait for their turn as long as their deadline allows.
 _call_lane = threading.Semaphore(4)
@@ -21,6 +22,7 @@ _call_lane = threading.Semaphore(4)
 
 class DatabaseWrapper(base.DatabaseWrapper):
     has_turn = False
+    drained_at = 0.0  # Shared by every thread, like the pool.
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -54,7 +56,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
             if not isinstance(error.__cause__, psycopg.errors.ReadOnlySqlTransaction):
                 raise
             # After a failover, only a new connection can reach the server that takes writes.
-            if self.pool:
+            if self.pool and time.monotonic() - self.drained_at > DRAIN_EVERY_SECONDS:
+                DatabaseWrapper.drained_at = time.monotonic()
                 self.pool.drain()
             raise db.OperationalError("it is read-only") from error
 

@@ -56,7 +56,7 @@ def fetch_months(wanted: Wanted[Location, Months]) -> Months:
 
 
 def parse_hours(document: parser.Json) -> Hourly:
-    if not (timeline := parser.timeline(document)):
+    if not (timeline := parser.timeline(document, Trait.PAST)):
         raise UpstreamError(NO_DATA)
     return Hourly(timeline=timeline)
 

@@ -8,7 +8,6 @@ from tools.weather.domain.readings import Forecast
 from tools.weather.domain.variables import Trait
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
-from weathermcp.datasets.declarations import Source
 from weathermcp.upstream import budget
 from weathermcp.upstream.services import Service, declare
 
@@ -44,12 +43,4 @@ def fetch(places: Sequence[Location], priority: budget.Priority = budget.LIVE) -
 
 def parse(document: parser.Json) -> Forecast:
     current = parser.current(document, parser.names(Trait.NOW)) if "current" in document else None
-    return Forecast(timeline=parser.timeline(document), current=current)
-
-
-SOURCE: Source[Location, Forecast] = Source(
-    open_meteo.PROVIDER,
-    open_meteo.CREDIT,
-    fetch=lambda wanted: fetch([wanted.subject])[0],
-    fetch_many=fetch,
-)
+    return Forecast(timeline=parser.timeline(document, Trait.AHEAD), current=current)

@@ -47,7 +47,7 @@ def days(document: Json, names: Names) -> list[Day]:
     return [Day(date=date.fromisoformat(label), values=values) for label, values in rows]
 
 
-def timeline(document: Json) -> Timeline:
+def timeline(document: Json, trait: Trait) -> Timeline:
     """The hourly table, with each row made to describe the hour that starts at its time."""
     block = document["hourly"]
     first, last = (instant(block["time"][end], document) for end in (0, -1))
@@ -56,7 +56,7 @@ def timeline(document: Json) -> Timeline:
         raise ValueError("the columns are not one value an hour")
 
     columns = {}
-    for variable in variables.having(Trait.AHEAD):
+    for variable in variables.having(trait):
         if variable.open_meteo in block:
             values = _numbers.validate_python(block[variable.open_meteo])
             # Open-Meteo stamps these with the end of their hour.

@@ -19,8 +19,10 @@ WORTH_MOVING_PERCENT = 25
 
 def keep_together() -> None:
     """Only Linux lets a process choose. The cores that `taskset` allows are respected."""
-    if hasattr(os, "sched_setaffinity") and len(allowed := os.sched_getaffinity(0)) > 1:
-        threads.start("one-core", lambda: _follow_the_free_core(sorted(allowed)))
+    cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+    # Some containers report fewer cores than they run on, and then we cannot tell which is free.
+    if len(cores) > 1 and cores[-1] < len(psutil.cpu_times(percpu=True)):
+        threads.start("one-core", lambda: _follow_the_free_core(cores))
 
 
 def best_core(home: int, busy_percent: Mapping[int, float], own_percent: float) -> int:
@@ -36,11 +38,7 @@ def _follow_the_free_core(cores: list[int]) -> None:
     _move(process, home)
     while True:
         own, busy = process.cpu_percent(), psutil.cpu_percent(percpu=True)
-        # Some containers report only their own cores, and number them afresh.
-        by_core = {
-            core: busy[core if cores[-1] < len(busy) else at] for at, core in enumerate(cores)
-        }
-        if (best := best_core(home, by_core, own)) != home:
+        if (best := best_core(home, {core: busy[core] for core in cores}, own)) != home:
             _move(process, home := best)
         # At uneven times, so that two processes on one core do not both leave it.
         threads.sleep(LOOK_EVERY_SECONDS * random.uniform(0.5, 1.5))  # noqa: S311

@@ -16,9 +16,13 @@ _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 @dataclass
 class Run:
     latencies: list = field(default_factory=list)
-    errors: int = 0
+    failed: list = field(default_factory=list)  # The requests that got an error.
     seconds: float = 0
     bodies: list = field(default_factory=list)  # The first few hundred.
+
+    @property
+    def errors(self):
+        return len(self.failed)
 
     @property
     def rate(self):
@@ -60,9 +64,8 @@ async def send(port, requests, connections, seconds=2100):
             head = await reader.readuntil(b"\r\n\r\n")
             body = await reader.readexactly(int(_LENGTH.search(head)[1]))
             run.latencies.append(time.perf_counter() - sent)
-            run.errors += (
-                head[9:12] != b"200" or b'"result"' not in body[:60] or b'"isError":true' in body
-            )
+            if head[9:12] != b"200" or b'"result"' not in body[:60] or b'"isError":true' in body:
+                run.failed.append(each)
             if len(run.bodies) < 500:
                 run.bodies.append(body)
             if sent - started > seconds:

@@ -36,7 +36,7 @@ def many_places(upstreams):
         (worker,) = server.web_workers()
         # Coordinates load the map of time zones, which then stays.
         server.client(key).answer("get_weather", latitude=46.56, longitude=7.96)
-        questions.store_forecasts(server, key, cities)
+        cities = questions.store_forecasts(server, key, cities)
         stored = StoredData.objects.aggregate(size=Avg(Length("data")))["size"]
         print(f"{StoredData.objects.count():,} forecasts, of {stored:,.0f} bytes on average")
 

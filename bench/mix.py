@@ -24,7 +24,7 @@ def run(upstreams):
         rig.web(program=release.program, **questions.SETTINGS, **its_own) as released,
         contest.bare_server("sdk", server.client(key), cities[:50]) as sdk,
     ):
-        questions.store_forecasts(server, key, cities)
+        cities = questions.store_forecasts(server, key, cities)
         questions.store_forecasts(released, ITS_OWN_KEY, cities)
         records = Record.objects.count()
         runs = contest.take_turns(

@@ -28,8 +28,14 @@ def mix(key, cities, count, seed=1):
 
 
 def store_forecasts(server, key, cities):
-    done = load.once(server.port, load.weather_requests(key, cities), 64)
-    assert not done.errors, f"{done.errors} of the places could not be stored"
+    """Returns the cities that are stored. For a few names, the service asks which was meant."""
+    requests = load.weather_requests(key, cities)
+    failed = load.once(server.port, requests, 64).failed
+    left_out = [city for city, request in zip(cities, requests, strict=True) if request in failed]
+    assert len(left_out) <= len(cities) / 1000, left_out
+    if left_out:
+        print(f"Left out: {'; '.join(left_out)}")
+    return [city for city in cities if city not in left_out]
 
 
 def use_rough_weather(upstreams):

@@ -38,7 +38,10 @@ def many_places(upstreams):
         server.client(key).answer("get_weather", latitude=46.56, longitude=7.96)
         cities = questions.store_forecasts(server, key, cities)
         stored = StoredData.objects.aggregate(size=Avg(Length("data")))["size"]
-        print(f"{StoredData.objects.count():,} forecasts, of {stored:,.0f} bytes on average")
+        print(
+            f"{StoredData.objects.count():,} forecasts, of {stored:,.0f} bytes on average",
+            flush=True,
+        )
 
         records, rates, ratios, sizes = Record.objects.count(), [], [], []
         constant = load.weather_requests(key, cities[:50], MODERN)

@@ -30,7 +30,7 @@ def mix(key, cities, count, seed=1):
 def store_forecasts(server, key, cities):
     """Returns the cities that are stored. For a few names, the service asks which was meant."""
     requests = load.weather_requests(key, cities)
-    failed = load.once(server.port, requests, 64).failed
+    failed = load.once(server.port, requests, 32).failed
     left_out = [city for city, request in zip(cities, requests, strict=True) if request in failed]
     assert len(left_out) <= len(cities) / 1000, left_out
     if left_out:

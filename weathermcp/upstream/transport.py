@@ -16,8 +16,8 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 
 import httpx
-import orjson
 from django.conf import settings
+from pydantic_core import from_json
 
 from weathermcp import __version__
 from weathermcp.storage import threads
@@ -46,7 +46,8 @@ class Reply:
     body: bytes
 
     def json(self) -> Any:
-        return orjson.loads(self.body)
+        # Not orjson, which keeps a buffer of 8 MB once it has read a large reply.
+        return from_json(self.body, allow_inf_nan=False)
 
 
 _start_lock = threading.Lock()

@@ -82,7 +82,7 @@ class StoredDataList(ReadOnlyAdmin[StoredData]):
 
     @admin.display(ordering="variant")
     def dates(self, row: StoredData) -> str:
-        return row.variant
+        return " to ".join(dict.fromkeys(row.variant.split()))
 
     @admin.display(description="fetched", ordering="fetched_at")
     def age(self, row: StoredData) -> str:

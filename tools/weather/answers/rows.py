@@ -65,7 +65,7 @@ class DayTotals(NamedTuple):
 
 
 _hour_rows = TypeAdapter(list[HourRow])
-_hour_label = lru_cache(8192)(clock.iso)  # All the places in a zone share their hours.
+_hour_label = lru_cache(6000)(clock.iso)  # All the places in a zone share their hours.
 _WEEKDAYS = list(calendar.day_name)
 
 

@@ -34,7 +34,7 @@ class Resolved(NamedTuple):
 # Findings as JSON, which takes a fifth of the room, and the time until which they are fresh.
 # The key is the name's digest, and whether they are only its shortlist.
 _in_memory: Memory[tuple[str, bool], tuple[bytes, float]] = Memory(
-    "names", megabytes=17, size_of=lambda remembered: len(remembered[0])
+    "names", megabytes=11, size_of=lambda remembered: len(remembered[0])
 )
 
 

@@ -9,6 +9,7 @@ from weathermcp.simulation.host import Incoming
 
 DAY = 86_400
 YEAR = 365.2425 * DAY
+COARSE_SECONDS = 6 * 3600
 
 
 class Hour(NamedTuple):
@@ -31,7 +32,14 @@ class Hour(NamedTuple):
 
 def hours_at(call: Incoming, latitude: float, longitude: float) -> Callable[[int], Hour]:
     """A test can put its own function of latitude, longitude and instant in `state["sky"]`."""
-    return cache(partial(call.state.get("sky", hour), latitude, longitude))
+    hours = cache(partial(call.state.get("sky", hour), latitude, longitude))
+    first_year, last_year = (
+        int(call.query.get(name, "0")[:4]) for name in ("start_date", "end_date")
+    )
+    if "sky" in call.state or last_year - first_year < 2:
+        return hours
+    # Making up every hour of ten years would take seconds, so there the weather changes less often.
+    return cache(lambda instant: hours(instant - instant % COARSE_SECONDS))
 
 
 def hour(latitude: float, longitude: float, instant: int) -> Hour:

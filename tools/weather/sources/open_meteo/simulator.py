@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime, timedelta
+from operator import attrgetter
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -55,9 +56,11 @@ def _code(point: Point, instant: int) -> float | None:
     return 3 if now.precipitation else now.code
 
 
-def _daily(combine: Combine, variable: Reader) -> Reader:
+def _of_its_hours(combine: Combine, name: str, shift: int = 0) -> Reader:
     def of_day(point: Point, midnight: int) -> float | None:
-        value = combined(combine, (variable(point, midnight + HOUR * hour) for hour in range(24)))
+        hours = map(point.hour, range(midnight + shift, midnight + shift + DAY, HOUR))
+        values = list(map(attrgetter(name), hours))
+        value = combined(combine, values) if None in values else combine(values)
         return None if value is None else round(value, 2)
 
     return of_day
@@ -84,6 +87,15 @@ def _from_wind(base: float, per_kmh: float) -> Reader:
     return _at_sea(lambda point, at: round(base + per_kmh * (point.hour(at).wind_speed or 0), 2))
 
 
+def _at_its_windiest(reader: Reader) -> Reader:
+    """The sea is made up from the wind, so a day's highest waves come in its windiest hour."""
+
+    def of_day(point: Point, midnight: int) -> float | None:
+        return combined(max, (reader(point, at) for at in range(midnight, midnight + DAY, HOUR)))
+
+    return of_day
+
+
 def _is_by_the_sea(latitude: float, longitude: float) -> bool:
     """The time zone map is the only map at hand. On the high seas its zones are Etc ones."""
     steps = (-OFFSHORE_DEGREES, 0, OFFSHORE_DEGREES)
@@ -104,10 +116,10 @@ ARCHIVE: dict[str, Reader] = {
     "snowfall": _hour_before("snowfall"),
     "wind_speed_10m": _at("wind_speed"),
     "wind_gusts_10m": _hour_before("gusts"),
-    "temperature_2m_min": _daily(min, _at("temperature")),
-    "temperature_2m_max": _daily(max, _at("temperature")),
-    "precipitation_sum": _daily(sum, _hour_before("precipitation")),
-    "snowfall_sum": _daily(sum, _hour_before("snowfall")),
+    "temperature_2m_min": _of_its_hours(min, "temperature"),
+    "temperature_2m_max": _of_its_hours(max, "temperature"),
+    "precipitation_sum": _of_its_hours(sum, "precipitation", -HOUR),
+    "snowfall_sum": _of_its_hours(sum, "snowfall", -HOUR),
 }
 FORECAST: dict[str, Reader] = ARCHIVE | {
     "precipitation_probability": _hour_before("probability"),
@@ -140,10 +152,10 @@ MARINE: dict[str, Reader] = {
     "swell_wave_direction": _at_sea(_at("wind_direction")),
     "swell_wave_period": _from_wind(8, 0.2),
     "sea_surface_temperature": _at_sea(lambda point, _: round(29 - point.latitude**2 / 165, 1)),
-    "wave_height_max": _daily(max, _from_wind(0.3, 0.08)),
+    "wave_height_max": _at_its_windiest(_from_wind(0.3, 0.08)),
     "wave_direction_dominant": _at_sea(_at("wind_direction")),
-    "wave_period_max": _daily(max, _from_wind(5, 0.2)),
-    "swell_wave_height_max": _daily(max, _from_wind(0.2, 0.05)),
+    "wave_period_max": _at_its_windiest(_from_wind(5, 0.2)),
+    "swell_wave_height_max": _at_its_windiest(_from_wind(0.2, 0.05)),
 }
 
 

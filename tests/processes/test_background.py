@@ -84,7 +84,7 @@ def test_on_the_embedded_broker(serve, make_key, upstreams):
 
     # On a busy machine the worker can start late, and that is an incident of its own.
     wait_until(lambda: len(announced("background")) % 2 == 0)
-    earlier = len(announced("background"))
+    earlier = announced("background").count("ok")
     beat = server.pid_of("beat")
     os.kill(beat, signal.SIGSTOP)
     try:
@@ -93,9 +93,10 @@ def test_on_the_embedded_broker(serve, make_key, upstreams):
         assert client.answer("get_weather", city="Oslo")["source"]["stale"] is False
     finally:
         os.kill(beat, signal.SIGCONT)
-    wait_until(lambda: len(announced("background")) >= earlier + 2)
-    assert announced("background")[earlier : earlier + 2] == ["degraded", "ok"]
+    wait_until(lambda: announced("background").count("ok") > earlier)
     assert server.stop() == 0
+    told = announced("background")
+    assert (set(told[::2]), set(told[1::2])) == ({"degraded"}, {"ok"}), told
     assert announced("open_meteo_forecast") == ["down", "ok"]
     assert {change["check"] for change in changes()} == {"open_meteo_forecast", "background"}
     assert all(line.startswith("{") for line in server.log.splitlines()[2:]), server.log

@@ -1,4 +1,5 @@
 import json
+import threading
 from datetime import timedelta
 
 import pytest
@@ -6,11 +7,12 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.harness.client import Client
-from weathermcp.health import tasks
+from weathermcp.health import checks, recording, tasks
 from weathermcp.health.models import CheckDay, Incident
 from weathermcp.history import writer
 from weathermcp.history.entries import Entry
 from weathermcp.simulation.host import Response
+from weathermcp.storage import threads
 from weathermcp.upstream.services import SERVICES
 
 
@@ -65,6 +67,32 @@ def test_an_outage_opens_and_closes_an_incident_and_sends_each_change_once(
     changes = [json.loads(call.body) for call in hook.calls]
     assert [(each["check"], each["status"]) for each in changes] == [("nws", "down"), ("nws", "ok")]
     assert upstreams.url not in json.dumps(report)
+
+
+def test_a_recovery_does_not_overtake_the_failure_that_it_ends(upstreams, settings, monkeypatch):
+    """The watchdog tells that the worker has stopped, and the worker that it is back."""
+    told, is_on_its_way, may_arrive = [], threading.Event(), threading.Event()
+
+    def be_slow_to_take_bad_news(call):
+        status = json.loads(call.body)["status"]
+        if status == "degraded":
+            is_on_its_way.set()
+            may_arrive.wait(30)
+        told.append(status)
+        return Response({})
+
+    monkeypatch.setattr(recording, "WEBHOOK_SECONDS", 30)  # Time enough on a busy machine.
+    upstreams["openai"].handler = be_slow_to_take_bad_news
+    settings.HEALTH_WEBHOOK_URL = f"{upstreams.url}/openai/hook"
+    with threads.Pool() as pool:
+        watchdog = pool.submit(recording.record, checks.background())
+        assert is_on_its_way.wait(30)
+        tasks.check_health()
+        may_arrive.set()
+        watchdog.result()
+    tasks.check_health()
+    assert told == ["degraded", "ok"]
+    assert Incident.objects.get().ended_at
 
 
 def test_a_failing_webhook_loses_no_result(upstreams, settings):

@@ -11,31 +11,27 @@ from django.utils import timezone
 
 from weathermcp.health.checks import Result
 from weathermcp.health.models import CheckDay, Incident, Status
+from weathermcp.storage import leases
 from weathermcp.storage.models import is_demo
 from weathermcp.upstream import transport
 from weathermcp.upstream.errors import UpstreamError
 
 WEBHOOK_SECONDS = 3.0
+TURN_SECONDS = 15.0  # Ample for storing and announcing. It runs out only if a process dies.
 
 log = structlog.get_logger()
 
 
 def record(result: Result) -> None:
+    """One process at a time has a check's turn, so that its changes are announced in order.
+
+    A result that finds the turn taken is dropped. The next run brings a newer one.
+    """
     if result.status == Status.UNKNOWN:
         return
-    now = timezone.now()
-    described = {"title": result.title, "detail": result.detail}
-    with transaction.atomic():
-        _count(result.name, now, runs=1, passes=int(not result.is_failing))
-        ongoing = Incident.objects.in_this_mode().filter(name=result.name, ended_at=None)
-        if result.is_failing:
-            _, changed = ongoing.get_or_create(
-                name=result.name, defaults={**described, "started_at": now}
-            )
-        else:
-            changed = bool(ongoing.update(ended_at=now))
-    if changed:
-        announce(result)
+    with leases.holding(f"health:{result.name}", TURN_SECONDS) as is_our_turn:
+        if is_our_turn and _store(result):
+            announce(result)
 
 
 def record_afterwards(result: Result, started_at: datetime) -> None:
@@ -80,6 +76,19 @@ def announce(result: Result) -> None:
     else:
         if reply.status >= 300:
             log.warning("health webhook failed", reason=f"it answered with status {reply.status}")
+
+
+def _store(result: Result) -> bool:
+    """Return whether the result began or ended an incident."""
+    now = timezone.now()
+    with transaction.atomic():
+        _count(result.name, now, runs=1, passes=int(not result.is_failing))
+        ongoing = Incident.objects.in_this_mode().filter(name=result.name, ended_at=None)
+        if not result.is_failing:
+            return bool(ongoing.update(ended_at=now))
+        details = {"title": result.title, "detail": result.detail, "started_at": now}
+        _, is_new = ongoing.get_or_create(name=result.name, defaults=details)
+        return is_new
 
 
 def _count(name: str, now: datetime, *, runs: int, passes: int) -> None:

@@ -105,7 +105,7 @@ def test_a_new_variable_is_one_line_and_rows_with_and_without_it_stay_readable(m
         line = variables.Variable("visibility", "whole", variables.RANGE, variables.AHEAD)
         later.setitem(variables.VARIABLES, line.name, line)
         newer = codec.encode(Hourly(timeline=hourly(visibility=[80, 24_140], temperature=[1, 2])))
-        summed = totals.over(codec.decode(Hourly, newer).timeline, [Stretch(0, 7200)])
+        summed = totals.over(codec.decode(Hourly, newer).timeline, Stretch(0, 7200))
         assert (summed.figures["visibility_min"], summed.figures["visibility_max"]) == (80, 24_140)
         assert codec.decode(Hourly, earlier).timeline.column("visibility") == [None, None]
     assert codec.decode(Hourly, newer).timeline[:].columns == {"temperature": [1, 2]}

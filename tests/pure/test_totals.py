@@ -54,7 +54,7 @@ def test_a_step_goes_by_its_middle_and_is_taken_once(stretches, with_long_steps,
     ],
 )
 def test_a_hole_or_a_gap_makes_totals_incomplete(steps, is_incomplete):
-    assert totals.over(steps, [between(0, 3)]).incomplete is is_incomplete
+    assert totals.over(steps, between(0, 3)).incomplete is is_incomplete
 
 
 def test_a_column_of_gaps_gives_no_figure():

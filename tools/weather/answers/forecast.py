@@ -29,19 +29,13 @@ def forecast_answer(
     resolved: Resolved, served: Served[Forecast], asked: AskedTime, system: System
 ) -> ForecastAnswer:
     place = resolved.place
-    whole_days = [clock.whole_day(day, place.zone) for day in asked.days]
-    needed = Stretch(whole_days[0].start, max(whole_days[-1].end, asked.stretches[-1].end))
+    first, last = (clock.whole_day(asked.days[end], place.zone) for end in (0, -1))
+    needed = Stretch(first.start, max(last.end, asked.stretches[-1].end))
     timeline = served.data.timeline.overlapping(needed)
 
-    def each_day(stretches: list[Stretch], *, with_long_steps: bool) -> list[rows.DayTotals]:
-        return [
-            rows.DayTotals(day, totals.over(timeline, [stretch], with_long_steps=with_long_steps))
-            for day, stretch in zip(asked.days, stretches, strict=True)
-        ]
-
     # The daily rows are always of whole days, but days are compared over the hours asked about.
-    days = each_day(whole_days, with_long_steps=False)
-    compared = days if asked.is_whole_days else each_day(asked.stretches, with_long_steps=True)
+    days = [rows.day_totals(timeline, day, place) for day in asked.days]
+    compared = days if asked.is_whole_days else _asked_hours_by_day(timeline, asked)
     steps = asked_steps(timeline, asked)
     summed = totals.sum_up(steps, incomplete=any(day.totals.incomplete for day in compared))
     daily = [rows.day(day, place, system) for day in days]
@@ -72,3 +66,10 @@ def asked_steps(timeline: Timeline, asked: AskedTime) -> Timeline:
             "or has no data for it. Ask for another time, or try again in a few minutes."
         )
     return steps
+
+
+def _asked_hours_by_day(timeline: Timeline, asked: AskedTime) -> list[rows.DayTotals]:
+    return [
+        rows.DayTotals(day, totals.over(timeline, stretch, with_long_steps=True))
+        for day, stretch in zip(asked.days, asked.stretches, strict=True)
+    ]

@@ -36,11 +36,13 @@ def by_day(
         clock.whole_day(asked.first, place.zone).start, clock.whole_day(asked.last, place.zone).end
     )
     timeline = served.data.timeline.overlapping(whole)
-    if not timeline.within([whole]):
+    steps = timeline.within([whole])
+    if not steps:
         raise Unavailable("The archive has no data for those dates yet. It can lag by a few days.")
+    summed = totals.sum_up(steps, incomplete=totals.is_incomplete(timeline, whole))
     daily = [rows.day_totals(timeline, day, place) for day in days]
     summary = wording.sentences(
-        f"{_subject(place, asked)}: {summaries.overview(totals.over(timeline, [whole]), system)}.",
+        f"{_subject(place, asked)}: {summaries.overview(summed, system)}.",
         summaries.standout_days(daily, system),
     )
     answer = PastAnswer(

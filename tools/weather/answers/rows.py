@@ -92,7 +92,7 @@ def figures(summed: Totals, system: System) -> dict[str, Any]:
 
 
 def day_totals(timeline: Timeline, when: date, place: Location) -> DayTotals:
-    return DayTotals(when, totals.over(timeline, [clock.whole_day(when, place.zone)]))
+    return DayTotals(when, totals.over(timeline, clock.whole_day(when, place.zone)))
 
 
 def day(summed: DayTotals, place: Location, system: System, *, with_sun: bool = True) -> DayRow:

@@ -96,7 +96,7 @@ def parse_month(text: str) -> int:
 
 
 def _still_running(words: str, today: date) -> Dates | None:
-    """ "This month" is the one that holds today, even in a question about the past."""
+    """Even in a question about the past, "this month" is the one that holds today."""
     if words == "this month":
         return Dates(today.replace(day=1), today.day)
     if words == "this weekend" and today.weekday() >= calendar.SATURDAY:

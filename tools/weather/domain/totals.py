@@ -1,6 +1,6 @@
 """Sums a timeline's steps up, as the table of variables says."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tools.weather.domain.clock import Stretch
@@ -15,11 +15,9 @@ class Totals(NamedTuple):
     incomplete: bool
 
 
-def over(
-    timeline: Timeline, stretches: Sequence[Stretch], *, with_long_steps: bool = False
-) -> Totals:
-    steps = timeline.within(stretches, with_long_steps=with_long_steps)
-    return sum_up(steps, incomplete=any(is_incomplete(timeline, each) for each in stretches))
+def over(timeline: Timeline, stretch: Stretch, *, with_long_steps: bool = False) -> Totals:
+    steps = timeline.within([stretch], with_long_steps=with_long_steps)
+    return sum_up(steps, incomplete=is_incomplete(timeline, stretch))
 
 
 def sum_up(steps: Timeline, *, incomplete: bool) -> Totals:

@@ -38,9 +38,9 @@ SERVICE: Service = declare(
 
 def fetch(wanted: Wanted[Location, Marine]) -> Marine:
     blocks = {"current": CURRENT_NAMES, "daily": DAILY_NAMES}
-    return open_meteo.fetch(SERVICE, "/marine", [wanted.subject], parse, blocks=blocks, days=DAYS)[
-        0
-    ]
+    places = [wanted.subject]
+    (marine,) = open_meteo.fetch(SERVICE, "/marine", places, parse, blocks=blocks, days=DAYS)
+    return marine
 
 
 def parse(document: parser.Json) -> Marine:

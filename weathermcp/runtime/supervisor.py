@@ -41,7 +41,8 @@ def supervise(programs: Mapping[str, list[str]], stopping: threading.Event) -> b
     children = {name: _start(name, command) for name, command in programs.items()}
     started_at = dict.fromkeys(children, time.monotonic())
     try:
-        while not threads.wait_for(stopping, 0.5):
+        # `stopping.wait` would take a lock, and deadlock with the signal handler that sets it.
+        while not stopping.is_set():
             for name, child in children.items():
                 if child.poll() is None:
                     continue
@@ -50,10 +51,9 @@ def supervise(programs: Mapping[str, list[str]], stopping: threading.Event) -> b
                     return False
                 if time.monotonic() - started_at[name] > RESTART_SECONDS:
                     log.warning("restarting", process=name, status=child.returncode)
-                    children[name], started_at[name] = (
-                        _start(name, programs[name]),
-                        time.monotonic(),
-                    )
+                    children[name] = _start(name, programs[name])
+                    started_at[name] = time.monotonic()
+            threads.sleep(0.25)
         return True
     finally:
         _stop(list(children.values()))

@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import time
 from contextlib import ExitStack, closing
 from datetime import datetime
 
@@ -150,6 +151,14 @@ def clock():
         yield lambda instant: stack.enter_context(
             time_machine.travel(datetime.fromisoformat(instant).timestamp())
         )
+
+
+@pytest.fixture
+def far_from_midnight():
+    """For a test that counts a day's calls on the real clock: lets a near UTC midnight pass."""
+    seconds_left = -time.time() % 86_400
+    if seconds_left < 90:
+        time.sleep(seconds_left)
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ from django.db import connection
 
 from tests.harness.client import Client
 from tests.harness.programs import wait_until
+from weathermcp.health.models import Incident
+from weathermcp.health.tasks import check_health
 from weathermcp.history import rehearsal
 from weathermcp.history.models import Record
 from weathermcp.storage.models import Counter
@@ -63,6 +65,7 @@ def read_only():
             other.execute("ALTER ROLE CURRENT_USER RESET default_transaction_read_only")
 
 
+@pytest.mark.usefixtures("far_from_midnight")
 @pytest.mark.parametrize(
     "fault", [read_only, with_a_column_that_we_do_not_fill, with_a_column_renamed]
 )
@@ -86,6 +89,16 @@ def test_calls_are_refused_until_records_can_be_written_again(
     assert [reply.status_code for reply in served] == [200, 200, 429]
     seen = {reply.headers["X-Request-ID"]: reply.status_code for reply in refused + served}
     wait_until(lambda: dict(Record.objects.values_list("request_id", "status")) == seen)
+
+
+def test_the_worker_leaves_an_outage_of_the_database_to_the_watchdog(mcp):
+    """Were both to report it, one outage would make two incidents and two pairs of webhooks."""
+    with with_a_column_renamed():
+        assert mcp.call("get_weather", city="London").status_code == 503
+        check_health()
+    wait_until(Record.objects.exists)
+    wait_until(rehearsal.can_record)
+    assert not Incident.objects.exists()
 
 
 def test_a_column_with_a_default_does_no_harm(mcp):

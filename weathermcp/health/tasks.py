@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from weathermcp.celery import periodic
 from weathermcp.health import checks, probes, recording
-from weathermcp.health.models import CheckDay, Incident
+from weathermcp.health.models import CheckDay, Incident, Status
 from weathermcp.storage import bulk, leases
 
 KEPT = timedelta(days=90)
@@ -17,7 +17,10 @@ def check_health() -> None:
     with leases.holding("health-check", probes.PROBE_SECONDS + 5) as is_ours:
         if is_ours:
             probes.probe_all(probes.due_services())
-            for result in checks.all_results():
+            results = checks.all_results()
+            if checks.overall(results) == Status.DOWN:
+                return  # The watchdog reports an outage of the database.
+            for result in results:
                 recording.record(result)
 
 

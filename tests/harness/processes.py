@@ -40,6 +40,11 @@ def manage(*arguments, stdin="", cwd=None, **env):
     )
 
 
+def is_ready(http):
+    with suppress(httpx.TransportError):
+        return http.get("/readyz").status_code == 200
+
+
 class Server:
     """`weathermcp serve`, in a process group of its own."""
 
@@ -83,8 +88,7 @@ class Server:
     def ready(self):
         def answers():
             assert self.process.poll() is None, self.log
-            with suppress(httpx.TransportError):
-                return self.http.get("/readyz").status_code == 200
+            return is_ready(self.http)
 
         wait_until(answers, 120)
         return self

@@ -1,18 +1,35 @@
 """Throwaway PostgreSQL and Redis servers. As a script, tells whether PostgreSQL is installed."""
 
 import os
+import random
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 
 
+def own_ports():
+    """Ports that no other pytest worker gets, below those that the system gives out by itself."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+    ports = list(range(20_000 + worker, 32_768, workers))
+    random.shuffle(ports)  # So that two runs on one machine rarely meet.
+    return cycle(ports)
+
+
+_ports = own_ports()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """It stays ours while its server is starting, or has been stopped for a while."""
+    for port in _ports:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def wait_until(condition, seconds=30):
@@ -45,10 +62,7 @@ class Postgres:
     """With the default durability: fsync and synchronous_commit are on."""
 
     def __init__(self, *, start=True):
-        # Holding the port keeps it from being given to another program before the first start.
-        self._reservation = socket.socket()
-        self._reservation.bind(("127.0.0.1", 0))
-        self.port = self._reservation.getsockname()[1]
+        self.port = free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="weathermcp-postgres-"))
         self.data = self.folder / "data"
         self.user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
@@ -86,7 +100,6 @@ class Postgres:
         return self.url(name)
 
     def start(self):
-        self._reservation.close()
         options = f"-h 127.0.0.1 -p {self.port} -k {self.folder}"
         self._run("pg_ctl", "start", "-w", "-l", str(self.folder / "log"), "-o", options)
 
@@ -94,7 +107,6 @@ class Postgres:
         self._run("pg_ctl", "stop", "-w", "-m", "fast")
 
     def close(self):
-        self._reservation.close()
         if (self.data / "postmaster.pid").exists():
             self._run("pg_ctl", "stop", "-w", "-m", "immediate")
         shutil.rmtree(self.folder)

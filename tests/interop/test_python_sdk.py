@@ -23,13 +23,18 @@ def routes(endpoint):
     ("flags", "revision"), [([], MODERN), (["--legacy"], "2025-11-25")], ids=["modern", "legacy"]
 )
 def test_the_example_completes_its_tour(routes, key, direct, route, flags, revision):
+    def forecast_lines():
+        days = direct.answer("get_forecast", city="Chennai", days=3)["daily"]
+        return ["{date}  {temperature_min} to {temperature_max} °C".format(**day) for day in days]
+
+    before = forecast_lines()
     output = peers.run(*peers.CLIENT_EXAMPLE, *flags, *routes[route], WEATHERMCP_KEY=key).stdout
 
     assert f"Connected to weathermcp with MCP {revision}\n" in output
     assert "Tools: get_weather, get_forecast, " in output
     assert f"{direct.answer('get_weather', city='Mumbai')['place']['name']}, " in output
-    for day in direct.answer("get_forecast", city="Chennai", days=3)["daily"]:
-        assert f"{day['date']}  {day['temperature_min']} to {day['temperature_max']} °C" in output
+    # The two differ only if midnight has passed in Chennai meanwhile.
+    assert any(all(line in output for line in lines) for lines in (before, forecast_lines()))
 
 
 @pytest.mark.parametrize("route", ["http", "relay"])

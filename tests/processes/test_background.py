@@ -55,6 +55,7 @@ def see_a_refresh_and_an_outage(server, key, upstreams):
     wait_for_status(server, "ok")
     upstreams["open_meteo_forecast"].fault = "error"
     wait_for_status(server, "down", "open_meteo_forecast")
+    wait_until(Incident.objects.filter(name="open_meteo_forecast", ended_at=None).exists)
     wait_until(lambda: "Ongoing" in server.http.get("/health").text)
     assert server.health()["status"] == "degraded"
     upstreams["open_meteo_forecast"].fault = None

@@ -12,6 +12,7 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
 from django.conf import settings
@@ -19,8 +20,8 @@ from django.conf import settings
 from tests.harness import programs
 from tests.harness.client import MODERN, message
 from tests.harness.needs import need
-from tests.harness.processes import PROGRAM, ROOT, environment, manage
-from tests.harness.programs import free_port, is_listening, wait_until
+from tests.harness.processes import PROGRAM, ROOT, environment, is_ready, manage
+from tests.harness.programs import free_port, wait_until
 from weathermcp import __version__
 from weathermcp.history.models import Record
 
@@ -98,7 +99,8 @@ def test_on_a_terminal_the_first_credentials_are_shown_and_ctrl_c_stops_everythi
         command, env=environment(), stdout=terminal, stderr=terminal, start_new_session=True
     ) as server:
         try:
-            wait_until(lambda: is_listening(port), 60)
+            with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as http:
+                wait_until(lambda: is_ready(http), 120)
         finally:
             os.killpg(server.pid, signal.SIGINT)
     while select.select([screen], [], [], 0)[0]:

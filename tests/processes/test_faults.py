@@ -126,7 +126,7 @@ def test_on_sigterm_calls_in_flight_finish(serve, make_key, upstreams):
         )
         server.process.terminate()
         assert [call.result()["source"]["provider"] for call in calls] == ["open-meteo"] * 3
-    assert server.stop() == 0
+    assert server.process.wait(40) == 0
 
 
 def test_the_database_going_away_under_load(serve, make_key, upstreams):
@@ -187,6 +187,7 @@ def test_a_change_made_outside_is_reported_even_if_it_cannot_be_recorded(
     wait_until(lambda: recorded(outcome="ok"))
 
 
+@pytest.mark.usefixtures("far_from_midnight")
 def test_two_nodes_share_limits_fetches_and_revocations(serve, make_key, upstreams):
     nodes = [node.ready() for node in (serve(*WEB), serve(*WEB, "--workers", "2"))]
     upstreams["open_meteo_forecast"].delay = 0.5

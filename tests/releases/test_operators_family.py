@@ -12,6 +12,7 @@ from tests.releases.pinned import FOLDER
 pytestmark = pytest.mark.once
 
 
+@pytest.mark.usefixtures("far_from_midnight")
 def test_an_operators_family_works():
     settings = {"PYTHONPATH": FOLDER / "family", "DJANGO_SETTINGS_MODULE": "tide_settings"}
     install = Install(PROGRAM, settings)

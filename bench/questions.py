@@ -3,12 +3,12 @@
 import random
 from functools import cache
 
-from bench import load
+from bench import load, rig
 from tests.harness.client import MODERN
 from tools.weather.sources import made_up_weather
 
 # Long enough that nothing expires while a benchmark runs, so that every call is a cache hit.
-SETTINGS = {"OPEN_METEO_API_KEY": "made-up-paid-key", "FORECAST_FRESH_SECONDS": 86_400}
+SETTINGS = rig.PAID | {"FORECAST_FRESH_SECONDS": 86_400}
 POOL_HOURS = 20_000
 
 

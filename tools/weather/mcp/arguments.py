@@ -88,9 +88,8 @@ class AtPlace(Arguments):
         # A proxy that fills in the city fills in the point too, and nobody meant 0,0.
         if not all(is_placeholder(sent.get(name)) for name in ("latitude", "longitude")):
             return sent | {"city": None}
-        is_a_town = (
-            str(sent["city"]).strip().lower() == "none" and "latitude" not in sent
-        )  # In Italy.
+        # None is also a town in Italy.
+        is_a_town = str(sent["city"]).strip().lower() == "none" and "latitude" not in sent
         return no_point if is_a_town else no_point | {"city": None}
 
     @property

@@ -59,8 +59,7 @@ def _code(point: Point, instant: int) -> float | None:
 def _of_its_hours(combine: Combine, name: str, shift: int = 0) -> Reader:
     def of_day(point: Point, midnight: int) -> float | None:
         hours = map(point.hour, range(midnight + shift, midnight + shift + DAY, HOUR))
-        values = list(map(attrgetter(name), hours))
-        value = combined(combine, values) if None in values else combine(values)
+        value = combined(combine, map(attrgetter(name), hours))
         return None if value is None else round(value, 2)
 
     return of_day

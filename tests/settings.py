@@ -18,7 +18,14 @@ os.environ.update(
         [
             *(
                 f"OPEN_METEO_{name}_URL"
-                for name in ("FORECAST", "GEOCODING", "ARCHIVE", "AIR_QUALITY", "MARINE")
+                for name in (
+                    "FORECAST",
+                    "GEOCODING",
+                    "ARCHIVE",
+                    "AIR_QUALITY",
+                    "MARINE",
+                    "ENSEMBLE",
+                )
             ),
             *("MET_NO_URL", "NWS_URL", "OPENAI_API_BASE_URL"),
         ],
@@ -29,6 +36,7 @@ os.environ.update(
             *(
                 "CELERY_BROKER_URL",
                 "HEALTH_WEBHOOK_URL",
+                "PHOTON_URL",
                 "PUBLIC_URL",
                 "TRUSTED_PROXIES",
                 "SECRET_KEY",

@@ -6,16 +6,14 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from tools.weather.answers import rows, summaries, wording
+from tools.weather.answers import place_notes, rows, summaries, wording
 from tools.weather.answers.forecast import asked_steps
 from tools.weather.answers.frame import (
-    Alternative,
-    NamedPlace,
     Provenance,
     Units,
-    alternatives,
     warnings,
 )
+from tools.weather.answers.named_places import Alternative, NamedPlace, alternatives
 from tools.weather.domain import totals
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import Stretch
@@ -90,7 +88,7 @@ def entrant(
     )
     age = wording.duration(served.age)
     remarks = [
-        wording.remarks(resolved.remarks, place),
+        place_notes.on_choice(resolved),
         wording.caveat(asked),
         f"The data for {place.name} is stale, {age} old." if served.is_stale else "",
         f"Some hours are missing for {place.name}." if incomplete else "",

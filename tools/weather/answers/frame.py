@@ -1,15 +1,15 @@
 """What every weather answer has: the place, the units and the source."""
 
-from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypedDict
 
 from pydantic import BaseModel, Field, WithJsonSchema
 
-from tools.weather.answers import wording
+from tools.weather.answers import place_notes, wording
+from tools.weather.answers.named_places import Alternative, NamedPlace, alternatives
 from tools.weather.datasets.catalogue import PROVIDERS
-from tools.weather.domain import clock, names
+from tools.weather.domain import clock
 from tools.weather.domain.location import Location
 from tools.weather.domain.units import System
 from tools.weather.places.resolution import Resolved
@@ -24,42 +24,6 @@ else:
     Number = Annotated[Any, WithJsonSchema({"type": "number"})]
 
 SIMULATED = "Simulated data, not real weather."
-
-
-class NamedPlace(BaseModel):
-    id: str
-    name: str
-    region: str | None = None
-    country: str | None = None
-    country_code: str | None = None
-    latitude: float
-    longitude: float
-    timezone: str
-
-    @classmethod
-    def of(cls, location: Location) -> Self:
-        return cls(**{name: value for name, value in vars(location).items() if value != ""})
-
-    @property
-    def label(self) -> str:
-        return names.label(self.name, self.region, self.country)
-
-    def as_text(self) -> str:
-        return f"{self.label} ({self.latitude}, {self.longitude}; {self.timezone}; id {self.id})"
-
-
-class Alternative(BaseModel):
-    id: str
-    name: str
-    region: str | None = None
-    country: str | None = None
-    county: str | None = None
-    population: int | None = None
-
-    def as_text(self) -> str:
-        people = f"population {self.population}, " if self.population else ""
-        label = names.label(self.name, self.county, self.region, self.country)
-        return f"{label} ({people}{self.id})"
 
 
 class Units(BaseModel):
@@ -122,7 +86,7 @@ class Frame(TypedDict):
 
 def frame(resolved: Resolved, served: Served[Any] | None, summary: str) -> Frame:
     """The fields of a PlaceAnswer. Warnings go in the summary, which every client shows."""
-    remarks = wording.remarks(resolved.remarks, resolved.place)
+    remarks = place_notes.on_choice(resolved)
     return Frame(
         summary=wording.sentences(*warnings(served), summary, remarks),
         place=NamedPlace.of(resolved.place),
@@ -137,21 +101,3 @@ def warnings(served: Served[Any] | None) -> list[str]:
         age = wording.duration(served.age)
         found.append(f"Stale: this data is {age} old, as nothing newer can be had right now.")
     return found
-
-
-def alternatives(resolved: Resolved) -> list[Alternative] | None:
-    """Those with the same name and region also get their county and population."""
-    if not resolved.alternatives:
-        return None
-    labels = Counter(place.label for place in (resolved.place, *resolved.alternatives))
-    return [
-        Alternative(
-            id=place.id,
-            name=place.name,
-            region=place.region or None,
-            country=place.country or None,
-            county=(labels[place.label] > 1 and place.county) or None,
-            population=(labels[place.label] > 1 and place.population) or None,
-        )
-        for place in resolved.alternatives
-    ]

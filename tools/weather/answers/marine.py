@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from tools.weather.answers import wording
+from tools.weather.answers import place_notes, wording
 from tools.weather.answers.frame import Number, PlaceAnswer, frame
 from tools.weather.domain import clock
 from tools.weather.domain.readings import Day, Marine, Moment
@@ -62,7 +62,7 @@ def sea_answer(resolved: Resolved, served: Served[Marine], system: System) -> Se
     if not sea.is_covered:
         raise ToolError(
             wording.sentences(
-                wording.remarks(resolved.remarks, place),
+                place_notes.on_choice(resolved),
                 "That place is not covered by the marine forecast: it is inland, or in a port "
                 "or an estuary. Try a town on the open coast, or a latitude and longitude at sea.",
             )

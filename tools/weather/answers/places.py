@@ -1,8 +1,10 @@
 """The places that have a name."""
 
-from tools.weather.answers import wording
-from tools.weather.answers.frame import NamedPlace, warnings
+from tools.weather.answers import place_notes, wording
+from tools.weather.answers.frame import warnings
+from tools.weather.answers.named_places import NamedPlace
 from tools.weather.places.findings import Findings
+from tools.weather.places.resolution import Resolved
 from tools.weather.places.search import MAX_MATCHES
 from weathermcp.protocol import Answer
 
@@ -52,7 +54,7 @@ def places_answer(findings: Findings) -> Places:
         "The full place search is unavailable, so small places may be missing."
         if findings.geocoder_failed
         else "",
-        wording.remarks(findings.remarks, places[0]),
+        place_notes.on_choice(Resolved(places[0], remarks=findings.remarks)),
     )
     listed = [
         FoundPlace.of(place).model_copy(update={"population": place.population or None})

@@ -9,8 +9,6 @@ from pydantic import BaseModel
 from tools.weather.domain.asked_time import AskedTime, Caveat
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.conditions import Prevailing
-from tools.weather.domain.location import Location
-from tools.weather.places.findings import Remark
 
 _CAVEATS: dict[Caveat | None, str] = {
     None: "",
@@ -18,13 +16,6 @@ _CAVEATS: dict[Caveat | None, str] = {
     "already_passed": "That time has already passed there.",
     "coming_night": "That is the coming night. For the rest of this one, use get_weather.",
 }
-_CHOICES = {
-    "seat_of_country": "{name} is a country, so this is for {place}; name a town for another part.",
-    "seat_of_region": "{name} is a region, so this is for {place}; name a town for another part.",
-    "centre_of_region": "{place} is a region, not a town, so this is for a point near its centre.",
-    "worded": "{name}",
-}
-_NAMESAKES = {"also_a_country": "a country", "also_a_region": "a region in {name}"}
 
 
 def sentences(*parts: str) -> str:
@@ -48,18 +39,6 @@ def asked_time(asked: AskedTime) -> str:
 
 def caveat(asked: AskedTime) -> str:
     return _CAVEATS[asked.caveat]
-
-
-def remarks(made: Sequence[Remark], place: Location) -> str:
-    """How the place was chosen, and what else has its name."""
-    said = [
-        _CHOICES[code].format(name=name, place=place.name)
-        for code, name in made
-        if code in _CHOICES
-    ]
-    if others := [_NAMESAKES[code].format(name=name) for code, name in made if code in _NAMESAKES]:
-        said.append(f"The name is also that of {' and of '.join(others)}.")
-    return sentences(*said)
 
 
 @cache

@@ -28,7 +28,14 @@ def point(latitude: float, longitude: float) -> Location:
     latitude, longitude = round(latitude, 4) + 0.0, round(longitude, 4) + 0.0  # Never -0.0.
     text = f"{degrees(latitude)},{degrees(longitude)}"
     timezone = zone_at(latitude, longitude)
-    return Location(id=text, name=text, latitude=latitude, longitude=longitude, timezone=timezone)
+    return Location(
+        id=text,
+        name=text,
+        latitude=latitude,
+        longitude=longitude,
+        timezone=timezone,
+        feature="POINT",
+    )
 
 
 def zone_at(latitude: float, longitude: float) -> str:

@@ -1,5 +1,6 @@
 import math
 from functools import cache
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -7,6 +8,19 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from tools.weather.domain import names
 
 EARTH_RADIUS_KM = 6371
+
+Kind = Literal["town", "airport", "mountain", "island", "park", "area", "point", "other"]
+
+# By how a GeoNames feature code begins. POINT is our own, for bare coordinates.
+_KINDS: dict[Kind, tuple[str, ...]] = {
+    "town": ("PPL",),
+    "airport": ("AIR",),
+    "mountain": ("MT", "PK", "PASS", "HLL", "VLC"),
+    "island": ("ISL",),
+    "park": ("PRK", "AMUS"),
+    "area": ("PCL", "ADM", "RGN", "CONT"),
+    "point": ("POINT",),
+}
 
 _zone = cache(ZoneInfo)  # Its own cache holds only eight.
 
@@ -29,6 +43,7 @@ class Location(BaseModel):
     population: int = 0
     feature: str = "PPL"  # A GeoNames feature code. Those of towns begin with PPL.
     is_district: bool = False
+    elevation_m: int | None = None
 
     @field_validator("timezone")
     @classmethod
@@ -42,6 +57,15 @@ class Location(BaseModel):
     @property
     def label(self) -> str:
         return names.label(self.name, self.region, self.country)
+
+    @property
+    def kind(self) -> Kind:
+        return _kind_of(self.feature)
+
+
+@cache
+def _kind_of(feature: str) -> Kind:
+    return next((kind for kind, codes in _KINDS.items() if feature.startswith(codes)), "other")
 
 
 def distance_km(a: tuple[float, float], b: tuple[float, float]) -> float:

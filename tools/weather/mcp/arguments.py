@@ -1,5 +1,6 @@
 """The scope and the arguments that the weather tools share."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -66,6 +67,19 @@ UnitsName = Annotated[
     Literal["metric", "imperial"],
     BeforeValidator(_unit_system),
     Field(description="Default: metric."),
+]
+
+
+def _language_tag(text: str) -> str:
+    tag = text.strip().replace("_", "-")
+    if is_placeholder(tag) or not re.fullmatch("[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*", tag):
+        raise ValueError("Invalid language. Give a BCP 47 tag, such as de or pt-BR.")
+    return tag
+
+
+Language = Annotated[
+    Annotated[str, AfterValidator(_language_tag)] | None,
+    Field(max_length=35, description="The user's, if not English, as de or pt-BR."),
 ]
 
 

@@ -24,6 +24,13 @@ class Remark(NamedTuple):
     name: str = ""
 
 
+class NamedArea(NamedTuple):
+    """A country, region or county that the caller named, and that one of its towns stands for."""
+
+    name: str
+    code: str = ""  # ISO's, such as "NO" or "US-CA", where it has one.
+
+
 class Match(BaseModel):
     model_config = ConfigDict(frozen=True)
 

@@ -10,7 +10,7 @@ from tools.weather.domain.names import key_of, tidy
 from tools.weather.domain.problems import Problem
 from tools.weather.models import Place
 from tools.weather.places import gazetteer, lookups
-from tools.weather.places.findings import Findings, Match, Remark, exactly
+from tools.weather.places.findings import Findings, Match, NamedArea, Remark, exactly
 from tools.weather.places.lookups import Kept
 from tools.weather.places.search import Search
 from tools.weather.sources.geocoder import client as geocoder
@@ -29,6 +29,7 @@ class Resolved(NamedTuple):
     place: Location
     alternatives: tuple[Location, ...] = ()
     remarks: tuple[Remark, ...] = ()
+    area: NamedArea | None = None
 
 
 # Findings as JSON, which takes a fifth of the room, and the time until which they are fresh.
@@ -39,7 +40,10 @@ _in_memory: Memory[tuple[str, bool], tuple[bytes, float]] = Memory(
 
 
 def resolve(
-    city: str | None, latitude: float | None = None, longitude: float | None = None
+    city: str | None,
+    latitude: float | None = None,
+    longitude: float | None = None,
+    language: str | None = None,
 ) -> Resolved:
     if city and (text := tidy(city)):
         findings = _matching(text, is_shortlist=True)

@@ -25,7 +25,9 @@ def blocks(page, language):
 def kind_of(schema):
     if "enum" in schema:
         return " or ".join(f"`{choice}`" for choice in schema["enum"])
-    if "minimum" in schema:
+    if "enum" in schema.get("items", {}):
+        return f"list of {kind_of(schema['items'])}"
+    if "maximum" in schema:
         return f"{schema['type']}, {schema['minimum']} to {schema['maximum']}"
     return schema["type"]
 

@@ -31,6 +31,7 @@ class Tool:
     destructive: bool
     idempotent: bool
     missing_setting: Callable[[], str | None]
+    gives_way: bool
 
     @cached_property
     def listing(self) -> Json:
@@ -81,12 +82,14 @@ def tool(
     destructive: bool = False,
     idempotent: bool = True,
     missing_setting: Callable[[], str | None] = lambda: None,
+    gives_way: bool = False,
 ) -> Callable[[F], F]:
     """Declare a function from `Arguments` to an `Answer`, or to a list of MCP content blocks.
 
     A second parameter, of the type `Call`, gets the caller. `aliases` are accepted but not listed.
     While `missing_setting` returns the name of a setting, the tool is hidden, and a call to it
-    says what to set.
+    says what to set. A tool that `gives_way` is dropped if another has its name: ours that are
+    newer than the first release do, since an operator may have used the name already.
     """
 
     def declare(function: F) -> F:
@@ -106,9 +109,13 @@ def tool(
             destructive=destructive,
             idempotent=idempotent,
             missing_setting=missing_setting,
+            gives_way=gives_way,
         )
         for spelling in (declared.name, *aliases):
-            register(TOOLS, spelling, declared)
+            if spelling in TOOLS and TOOLS[spelling].gives_way:
+                del TOOLS[spelling]
+            if not (gives_way and spelling in TOOLS):
+                register(TOOLS, spelling, declared)
         return function
 
     return declare

@@ -16,6 +16,7 @@ from tools.weather.admin.stored import freshness
 from tools.weather.answers import refusals
 from tools.weather.datasets import refresh, storing
 from tools.weather.datasets.catalogue import FORECAST
+from tools.weather.domain import heights
 from tools.weather.domain.location import Location
 from tools.weather.mcp.arguments import MAX_NAME
 from tools.weather.models import Place
@@ -38,7 +39,7 @@ class PinForm(forms.Form):
     def clean_place(self) -> Location:
         try:
             with refusals.in_words():
-                return resolve(self.cleaned_data["place"]).place
+                return heights.as_forecast(resolve(self.cleaned_data["place"]).place)
         except ToolError as error:
             raise forms.ValidationError(str(error)) from None
 

@@ -1,56 +1,22 @@
-"""The air now, and at its worst on each of the next days."""
+"""The air now, and over the asked days or hours."""
 
-import time
-from bisect import bisect_left
-from collections.abc import Iterator
-from itertools import groupby
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from pydantic import BaseModel
 
-from tools.weather.answers import wording
-from tools.weather.answers.frame import Number, PlaceAnswer, frame
-from tools.weather.domain import clock
+from tools.weather.answers import moments, tables, times, wording
+from tools.weather.answers.frame import Number, PlaceAnswer, Site, frame
+from tools.weather.domain import air, clock
+from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import AirQuality
-from tools.weather.domain.totals import combined
+from tools.weather.domain.readings import AirQuality, Moment
 from tools.weather.domain.units import PLAIN, WHOLE
-from tools.weather.places.resolution import Resolved
-from tools.weather.sources.open_meteo import air_quality
+from tools.weather.sources.open_meteo.air_quality import PLANTS, POLLUTANTS
 from weathermcp.datasets.cache import Served
 
-OUTLOOK_DAYS = 3
-
-
-class Index(NamedTuple):
-    title: str
-    upper_bounds: tuple[int, ...]
-    categories: tuple[str, ...]
-
-    def category(self, value: float) -> str:
-        return self.categories[bisect_left(self.upper_bounds, round(value))]
-
-
-INDEXES = {
-    "us_aqi": Index(
-        "US AQI",
-        (50, 100, 150, 200, 300),
-        (
-            "good",
-            "moderate",
-            "unhealthy for sensitive groups",
-            "unhealthy",
-            "very unhealthy",
-            "hazardous",
-        ),
-    ),
-    "european_aqi": Index(
-        "European AQI",
-        (20, 40, 60, 80, 100),
-        ("good", "fair", "moderate", "poor", "very poor", "extremely poor"),
-    ),
-}
+_TITLES = {"us_aqi": "US AQI", "european_aqi": "European AQI", "pm2_5": "PM2.5", "pm10": "PM10"}
 
 
 class Rated(BaseModel):
@@ -59,15 +25,8 @@ class Rated(BaseModel):
     european_aqi: Number = None
     european_aqi_category: str | None = None
 
-    def in_words(self) -> str:
-        return ", ".join(
-            f"{index.title} {getattr(self, name)} ({getattr(self, f'{name}_category')})"
-            for name, index in INDEXES.items()
-            if getattr(self, name) is not None
-        )
 
-
-class CurrentAir(Rated):
+class AirHour(Rated):
     time: str
     pm2_5: Number = None
     pm10: Number = None
@@ -79,9 +38,10 @@ class CurrentAir(Rated):
 
 
 class AirDay(Rated):
-    """The day's worst hour."""
+    """The day's worst hour, by each measure."""
 
     date: str
+    pollen: dict[str, float] | None = None
 
 
 class AirUnits(BaseModel):
@@ -91,68 +51,149 @@ class AirUnits(BaseModel):
 
 class Air(PlaceAnswer):
     units: AirUnits
-    current: CurrentAir
+    current: AirHour
     daily: list[AirDay]
+    hourly: list[AirHour] | None = None
 
     def details(self) -> Iterator[str]:
-        values = ((name, getattr(self.current, name)) for name in air_quality.POLLUTANTS)
-        listed = _listed({name: value for name, value in values if value is not None})
-        yield f"Pollutants at {self.current.time}, in {self.units.pollutants}: {listed}."
-        yield "\n".join(f"{day.date}, at worst: {day.in_words()}" for day in self.daily)
+        now = self.current
+        pollutants = _listed(vars(now), POLLUTANTS)
+        yield f"Pollutants at {now.time}, in {self.units.pollutants}: {pollutants}."
+        if now.pollen:
+            yield f"Pollen at {now.time}, in {self.units.pollen}: {_listed(now.pollen, PLANTS)}."
+        if self.hourly:
+            names = ("time", *air.INDEXES, *POLLUTANTS, "pollen")
+            yield wording.table(
+                self.hourly,
+                {name: _title(name) for name in names},
+                time=tables.short_times([hour.time for hour in self.hourly]),
+                pollen=[hour.pollen and _pollen_levels(hour.pollen) for hour in self.hourly],
+            )
+        yield "\n".join(
+            f"{day.date}, at worst: {_indexes(vars(day))}"
+            + (f"; pollen {_pollen_levels(day.pollen)}" if day.pollen else "")
+            for day in self.daily
+        )
 
 
-def air_answer(resolved: Resolved, served: Served[AirQuality]) -> Air:
-    place = resolved.place
-    current = _current(served.data, place)
-    pollen = "No pollen data: it covers only Europe, in season."
-    if current.pollen:
-        pollen = f"Pollen, in {AirUnits().pollen}: {_listed(current.pollen)}."
-    outlook = _outlook(served.data, place)
-    worst = max(outlook, key=lambda day: day.us_aqi or 0, default=None)
-    summary = wording.sentences(
-        f"{place.label}: {current.in_words() or 'no index is available'}.",
-        f"At its worst, on {worst.date}: {worst.in_words()}." if worst else "",
-        pollen,
+def air_answer(site: Site, served: Served[AirQuality], asked: AskedTime, *, is_now: bool) -> Air:
+    """`is_now` is for a question that named no time, whose summary leads with the present."""
+    place, now, hours = site.place, served.data.current, served.data.hours
+    rated = [hour for hour in hours if hour.values.keys() & air.INDEXES]
+    this_hour = next((hour.values for hour in hours if 0 <= now.time - hour.time < HOUR), {})
+    pollen_now = {plant: this_hour[plant] for plant in PLANTS if plant in this_hour}
+    present = (
+        f"{_indexes(now.values) or 'no index is available'} on {times.moment(now.time, place.zone)}"
     )
+    if is_now and not any(hour.time + HOUR > now.time for hour in rated):
+        summary = f"{place.label}: {present}. There is no outlook right now."
+    else:
+        reached, note = moments.covered(asked, rated, "air forecast")
+        ahead = moments.within(hours, reached)
+        outlook = f"{times.of_asked(reached)}: {_outlook(ahead, place)}."
+        summary = wording.sentences(
+            f"{place.label}: {present}. {outlook}" if is_now else f"{place.label}, {outlook}",
+            _pollen(ahead, place, has_any=any(_pollen_of(hour.values) for hour in hours)),
+            note,
+        )
+    has_hours = asked.hours or asked.is_timed
     return Air(
-        **frame(resolved, served, summary),
+        **frame(site, served, summary),
         units=AirUnits(),
-        current=current,
-        daily=outlook,
+        current=_hour(now.time, now.values | pollen_now, place),
+        daily=list(_days(hours, asked)),
+        hourly=[_hour(h.time, h.values, place) for h in moments.within(hours, asked)]
+        if has_hours
+        else None,
     )
 
 
-def _current(air: AirQuality, place: Location) -> CurrentAir:
-    now = air.current
-    this_hour = next((hour.values for hour in air.hours if 0 <= now.time - hour.time < HOUR), {})
-    pollen = {plant: this_hour[plant] for plant in air_quality.PLANTS if plant in this_hour}
-    pollutants = {name: PLAIN(now.values.get(name)) for name in air_quality.POLLUTANTS}
-    rated = _rated({name: now.values.get(name) for name in INDEXES})
-    return CurrentAir.model_validate(
-        {"time": clock.iso(now.time, place.zone), "pollen": pollen or None, **pollutants, **rated}
-    )
+def _hour(time: int, values: Mapping[str, float], place: Location) -> AirHour:
+    pollutants = {name: PLAIN(values.get(name)) for name in POLLUTANTS}
+    return AirHour(time=clock.iso(time, place.zone), **pollutants, **_rated(values))
 
 
-def _outlook(air: AirQuality, place: Location) -> list[AirDay]:
-    today, days = clock.local(time.time(), place.zone).date(), []
-    for day, grouped in groupby(air.hours, lambda hour: clock.local(hour.time, place.zone).date()):
-        hours = list(grouped)
-        worst = {name: combined(max, (hour.values.get(name) for hour in hours)) for name in INDEXES}
-        if day >= today and (rated := _rated(worst)):
-            days.append(AirDay.model_validate({"date": day.isoformat(), **rated}))
-    return days[:OUTLOOK_DAYS]
+def _days(hours: Sequence[Moment], asked: AskedTime) -> Iterator[AirDay]:
+    for day in asked.days:
+        whole = AskedTime(asked.zone, [day], [clock.whole_day(day, asked.zone)])
+        worst = _peaks(moments.within(hours, whole), (*air.INDEXES, *PLANTS))
+        if worst.keys() & air.INDEXES:
+            yield AirDay(date=day.isoformat(), **_rated(worst))
 
 
-def _rated(values: dict[str, float | None]) -> dict[str, object]:
-    rated: dict[str, object] = {}
-    for name, value in values.items():
-        if value is not None:
-            rated |= {name: WHOLE(value), f"{name}_category": INDEXES[name].category(value)}
+def _peaks(hours: Sequence[Moment], names: Sequence[str]) -> dict[str, float]:
+    return {name: hour.values[name] for name in names if (hour := moments.peak(hours, name))}
+
+
+def _rated(values: Mapping[str, float]) -> dict[str, Any]:
+    rated: dict[str, Any] = {"pollen": _pollen_of(values) or None}
+    for name, index in air.INDEXES.items():
+        if name in values:
+            rated |= {name: WHOLE(values[name]), f"{name}_category": index.category(values[name])}
     return rated
 
 
-def _listed(values: dict[str, float]) -> str:
-    names = {"pm2_5": "PM2.5", "pm10": "PM10"}
-    return ", ".join(
-        f"{names.get(name, name.replace('_', ' '))} {values[name]:g}" for name in values
+def _outlook(hours: Sequence[Moment], place: Location) -> str:
+    peaks = _peaks(hours, list(air.INDEXES))
+    if not peaks:
+        return "no index is available"
+    leading = next(iter(peaks))
+    worst, best = moments.peak(hours, leading), moments.peak(hours, leading, lowest=True)
+    if worst is None or best is None or worst is best:
+        return _indexes(peaks) if len(hours) == 1 else f"at worst {_indexes(peaks)}"
+    return (
+        f"at worst {_indexes(peaks)}. The {_title(leading)} peaks on "
+        f"{times.moment(worst.time, place.zone)}, and is lowest on "
+        f"{times.moment(best.time, place.zone)}, at {WHOLE(best.values[leading])} "
+        f"({air.INDEXES[leading].category(best.values[leading])})"
     )
+
+
+def _pollen(hours: Sequence[Moment], place: Location, *, has_any: bool) -> str:
+    peaks = _peaks(hours, PLANTS)
+    if not peaks:
+        if has_any:
+            return "No pollen data for that time: it reaches about four days ahead."
+        return (
+            "No pollen data: there is none outside Europe, or out of season. "
+            "The indexes do not count pollen."
+        )
+    plant = max(peaks, key=lambda each: peaks[each] / air.POLLEN_THRESHOLDS[each][0])
+    worst = moments.peak(hours, plant)
+    day = wording.day(clock.local(worst.time, place.zone).date()) if worst else ""
+    peak_day = f", with {plant} highest on {day}" if peaks[plant] else ""
+    last = max(hour.time for hour in hours if _pollen_of(hour.values))
+    until = (
+        "in that time"
+        if last == hours[-1].time
+        else f"up to {times.moment(last + HOUR, place.zone)}"
+    )
+    return f"Pollen {until} is at worst {_pollen_levels(peaks)}{peak_day}."
+
+
+def _pollen_of(values: Mapping[str, float]) -> dict[str, float]:
+    return {plant: values[plant] for plant in PLANTS if plant in values}
+
+
+def _pollen_levels(grains: Mapping[str, float]) -> str:
+    """As in "high (grass 80, high; birch 45, moderate)". Plants whose level is low are left out."""
+    ranks = {plant: air.pollen_rank(plant, count) for plant, count in grains.items()}
+    raised = sorted(filter(ranks.get, ranks), key=lambda plant: -ranks[plant])
+    each = "; ".join(f"{p} {grains[p]:g}, {air.POLLEN_LEVELS[ranks[p]]}" for p in raised)
+    return air.POLLEN_LEVELS[max(ranks.values())] + (f" ({each})" if each else "")
+
+
+def _indexes(values: Mapping[str, Any]) -> str:
+    return ", ".join(
+        f"{_title(name)} {WHOLE(values[name])} ({index.category(values[name])})"
+        for name, index in air.INDEXES.items()
+        if values.get(name) is not None
+    )
+
+
+def _listed(values: Mapping[str, Any], names: Sequence[str]) -> str:
+    return ", ".join(f"{_title(n)} {values[n]:g}" for n in names if values.get(n) is not None)
+
+
+def _title(name: str) -> str:
+    return _TITLES.get(name, name.replace("_", " "))

@@ -1,4 +1,4 @@
-"""The official warnings that are in force."""
+"""The official warnings that are in force, or still to come."""
 
 import textwrap
 import time
@@ -8,12 +8,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from tools.weather.answers import wording
-from tools.weather.answers.frame import PlaceAnswer, frame
+from tools.weather.answers import times, wording
+from tools.weather.answers.frame import PlaceAnswer, Site, frame
 from tools.weather.domain import clock
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Alert, Alerts
-from tools.weather.places.resolution import Resolved
 from weathermcp.datasets.cache import Served
 
 SEVERITIES = ("Extreme", "Severe", "Moderate", "Minor")
@@ -30,12 +29,14 @@ class AlertRow(BaseModel):
     area: str | None = None
     starts: str | None = None
     ends: str | None = None
+    expires: str | None = None
     description: str | None = None
     instruction: str | None = None
 
     def as_text(self) -> str:
-        times = f"from {self.starts or 'now'} until {self.ends or 'further notice'}"
-        title = f"{self.event} ({self.severity}), {times}"
+        until = f" until {self.ends}" if self.ends else ", with no end given"
+        expiry = f"; the message expires {self.expires}" if self.expires else ""
+        title = f"{self.event} ({self.severity}), from {self.starts or 'now'}{until}{expiry}"
         return "\n".join(filter(None, [title, self.area, self.description, self.instruction]))
 
 
@@ -47,28 +48,50 @@ class AlertsAnswer(PlaceAnswer):
         return (alert.as_text() for alert in self.alerts)
 
 
-def alerts_answer(resolved: Resolved, served: Served[Alerts] | None) -> AlertsAnswer:
+def alerts_answer(
+    site: Site, served: Served[Alerts] | None, *, is_whole_area: bool
+) -> AlertsAnswer:
     """Nothing is served for a place that no source covers."""
-    place = resolved.place
+    place, area = site.place, site.resolved.area
+    subject, scope = place.label, ""
+    if area and is_whole_area:
+        subject, scope = f"All of {area.name}", f"Times are those of {place.name}."
+        kept = tuple(each for each in site.resolved.remarks if not each.code.startswith("seat_of"))
+        site = site._replace(resolved=site.resolved._replace(remarks=kept))
+    elif area or place.kind in ("area", "island", "park"):
+        scope = f"This is for one point, and is not an all-clear for all of {(area or place).name}."
     if served is None or not served.data.is_covered:
         summary = (
             f"{place.label} is not covered: alerts are available only for the United States and "
             "Norway. This is not an all-clear, so check the national weather service."
         )
-        return AlertsAnswer(**frame(resolved, served, summary), status="not_covered")
+        return AlertsAnswer(**frame(site, served, summary), status="not_covered")
 
     alerts = sorted(filter(_is_in_force, served.data.alerts), key=_urgency)
     if not alerts:
-        summary = f"{place.label}: no weather alerts are in force."
-        return AlertsAnswer(**frame(resolved, served, summary), status="none")
-    shown = alerts[:MAX_ALERTS]
+        when = times.moment(served.encoded.fetched_at, place.zone)
+        summary = wording.sentences(f"{subject}: no weather alerts are in force on {when}.", scope)
+        is_unsure = area and not is_whole_area
+        return AlertsAnswer(
+            **frame(site, served, summary), status="not_covered" if is_unsure else "none"
+        )
+    shown, later = alerts[:MAX_ALERTS], sum(map(_is_to_come, alerts))
+    counts = [
+        wording.counted(len(alerts) - later, "active alert") if later < len(alerts) else "",
+        f"{wording.counted(later, 'alert')} still to come" if later else "",
+    ]
     summary = wording.sentences(
-        f"{place.label}: {wording.counted(len(alerts), 'active alert')}:",
+        f"{subject}: {' and '.join(filter(None, counts))}:",
         "; ".join(dict.fromkeys(_in_words(alert, place) for alert in shown)) + ".",
         f"Only the {MAX_ALERTS} most severe are shown." if len(alerts) > MAX_ALERTS else "",
+        scope,
     )
     rows = [_row(alert, place, max(80, TEXT_BUDGET // (2 * len(shown)))) for alert in shown]
-    return AlertsAnswer(**frame(resolved, served, summary), status="active", alerts=rows)
+    return AlertsAnswer(**frame(site, served, summary), status="active", alerts=rows)
+
+
+def _is_to_come(alert: Alert) -> bool:
+    return alert.starts is not None and alert.starts.timestamp() > time.time()
 
 
 def _is_in_force(alert: Alert) -> bool:
@@ -80,8 +103,17 @@ def _urgency(alert: Alert) -> int:
 
 
 def _in_words(alert: Alert, place: Location) -> str:
-    until = f" until {alert.ends.astimezone(place.zone):%A %H:%M}" if alert.ends else ""
-    return alert.event + until
+    def at(moment: datetime) -> str:
+        return times.moment(moment.timestamp(), place.zone)
+
+    words = alert.event + (
+        f" from {at(alert.starts)}" if alert.starts and _is_to_come(alert) else ""
+    )
+    if alert.ends:
+        return f"{words} until {at(alert.ends)}"
+    return words + (
+        f" (no end is given; the message expires {at(alert.expires)})" if alert.expires else ""
+    )
 
 
 def _row(alert: Alert, place: Location, room: int) -> AlertRow:
@@ -99,6 +131,7 @@ def _row(alert: Alert, place: Location, room: int) -> AlertRow:
         area=short(alert.area, 80),
         starts=local(alert.starts),
         ends=local(alert.ends),
+        expires=local(alert.expires),
         description=short(alert.description, room),
         instruction=short(alert.instruction, room),
     )

@@ -2,14 +2,14 @@
 
 import calendar
 from collections.abc import Iterator, Sequence
+from datetime import date
 
 from tools.weather.answers import summaries, wording
-from tools.weather.answers.frame import PlaceAnswer, Units, frame
+from tools.weather.answers.frame import PlaceAnswer, Site, Units, frame
 from tools.weather.answers.months import MonthRow, month_row, months_as_text
-from tools.weather.domain import months
+from tools.weather.domain import frost, months
 from tools.weather.domain.readings import Month, Months
 from tools.weather.domain.units import PLAIN, System
-from tools.weather.places.resolution import Resolved
 from weathermcp.datasets.cache import Served
 from weathermcp.protocol import Unavailable
 
@@ -18,27 +18,34 @@ class Climate(PlaceAnswer):
     units: Units
     first_year: int
     last_year: int
+    last_frost: str | None = None
+    first_frost: str | None = None
     monthly: list[MonthRow]
 
     def details(self) -> Iterator[str]:
         yield months_as_text(self.monthly, self.units)
 
 
-def climate(
-    resolved: Resolved, served: Served[Months], wanted: Sequence[int], system: System
-) -> Climate:
-    place = resolved.place
-    whole = [month for month in served.data.months if month.is_whole and month.month in wanted]
-    if {month.month for month in whole} != set(wanted):
+def climate(site: Site, served: Served[Months], wanted: Sequence[int], system: System) -> Climate:
+    place = site.place
+    year = months.typical_year(served.data.months)
+    if not year.keys() >= set(wanted):
         raise Unavailable("The archive has too little data for that place to say what is typical.")
 
-    years = sorted({month.year for month in whole})
-    typical = [
-        months.typical([month for month in whole if month.month == number]) for number in wanted
-    ]
+    whole = [month for month in served.data.months if month.is_whole]
+    years = sorted({month.year for month in whole if month.month in wanted})
+    typical = [year[number] for number in wanted]
     words = _one_month(typical[0], system) if len(typical) == 1 else _whole_year(typical, system)
+    knows_frost = all(month.frost_days is not None for month in whole)
+    season = frost.season(whole, place.latitude) if knows_frost else frost.FrostSeason(0, 0)
+    summary = wording.sentences(
+        f"{place.label}, typical of {years[0]} to {years[-1]}: {words}.",
+        _frost(season, typical),
+    )
     return Climate(
-        **frame(resolved, served, f"{place.label}, typical of {years[0]} to {years[-1]}: {words}."),
+        **frame(site, served, summary),
+        last_frost=f"{season.last:%m-%d}" if season.last else None,
+        first_frost=f"{season.first:%m-%d}" if season.first else None,
         units=Units.of(system),
         first_year=years[0],
         last_year=years[-1],
@@ -53,11 +60,40 @@ def _one_month(month: Month, system: System) -> str:
         if month.snowfall
         else ""
     )
+    wet_days = month.wet_days or 0
     return (
         f"{_name(month)} has highs of {system.temperature.write(month.typical_high)} and lows of "
         f"{system.temperature.write(month.typical_low)}, with {fallen} over "
-        f"{wording.counted(PLAIN(month.wet_days) or 0, 'wet day')}{snow}"
+        f"{wording.counted(PLAIN(wet_days) or 0, 'wet day')}{snow}. "
+        f"So the chance that a day is wet is about {wet_days / month.days:.0%}"
     )
+
+
+def _frost(season: frost.FrostSeason, typical: list[Month]) -> str:
+    if not season.winters:
+        return "Frost dates are missing, as the archive cannot give them right now."
+    count = ""
+    if len(typical) == 1 and (days := PLAIN(typical[0].frost_days)):
+        count = f"It has frost on {wording.counted(days, 'day')}."
+    elif len(typical) == 1 and not season.last:
+        return ""
+    if season.first and season.last:
+        dates = (
+            f"The last frost is typically on {_date(season.last)} and the first on "
+            f"{_date(season.first)}; in half of years the last is later."
+        )
+    elif 2 * season.frosty_winters > season.winters:
+        dates = "Frost can come in any month, so it has no first or last date."
+    else:
+        dates = (
+            f"Frost came in {season.frosty_winters} of {season.winters} winters, "
+            "so it has no typical dates."
+        )
+    return wording.sentences(count, dates)
+
+
+def _date(day: date) -> str:
+    return f"{day.day} {day:%B}"
 
 
 def _whole_year(months: list[Month], system: System) -> str:

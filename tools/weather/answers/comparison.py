@@ -1,25 +1,29 @@
-"""Several places' forecasts, ranked."""
+"""Several places' forecasts: ranked, or as the legs of a trip."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from tools.weather.answers import place_notes, rows, summaries, wording
-from tools.weather.answers.forecast import asked_steps
-from tools.weather.answers.frame import (
-    Provenance,
-    Units,
-    warnings,
+from tools.weather.answers import (
+    forecast,
+    included,
+    rankings,
+    rows,
+    summaries,
+    tables,
+    times,
+    wording,
 )
+from tools.weather.answers.frame import DeepUnits, Provenance, Site, named_place, notes_on, warnings
 from tools.weather.answers.named_places import Alternative, NamedPlace, alternatives
-from tools.weather.domain import totals
+from tools.weather.datasets.extras import Extended
+from tools.weather.domain import digest
 from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.clock import Stretch
+from tools.weather.domain.digest import Digest
 from tools.weather.domain.readings import Forecast
 from tools.weather.domain.units import System
-from tools.weather.places.resolution import Resolved
 from weathermcp.datasets.cache import Served
 from weathermcp.protocol import Answer, ToolError, Unavailable
 
@@ -32,22 +36,29 @@ class _PlaceAndDates(BaseModel):
 
 
 class ComparedPlace(rows.FigureRow, _PlaceAndDates):
+    totals: rows.TotalsRow | None = None
     alternatives: list[Alternative] | None = None
     stale: bool | None = None
 
 
 class ComparisonAnswer(Answer):
     summary: str
-    units: Units
+    units: DeepUnits
     results: list[ComparedPlace]
     source: Provenance
 
     def as_text(self) -> str:
-        headings = {"place": "Place", "first_date": "From", "last_date": "To"}
+        """The table has the totals, as the summary does, and not the hours that have passed."""
+        answered = [result for result in self.results if result.place]
+        figures = [result.totals or result for result in answered]
+        headings = {"place": "Place", "first_date": "First day", "last_date": "Last"}
         table = wording.table(
-            [result for result in self.results if result.place],
-            headings | rows.figure_headings(self.units),
-            place=[result.place.label for result in self.results if result.place],
+            figures,
+            headings | {"wet_days": "Wet days"} | tables.figure_headings(figures, self.units),
+            place=[result.place.label for result in answered if result.place],
+            first_date=[result.first_date for result in answered],
+            last_date=[result.last_date for result in answered],
+            wind_direction=tables.compass_points([each.wind_direction for each in figures]),
         )
         notes = [
             f"City {position}: {result.error}"
@@ -63,42 +74,52 @@ class Entrant(NamedTuple):
     """One place's part of the answer."""
 
     result: ComparedPlace
-    label: str
-    asked_time: str
+    site: Site
+    asked: AskedTime
+    ahead: Digest
     source: Provenance
     remarks: list[str]
 
 
 def entrant(
-    resolved: Resolved, served: Served[Forecast], asked: AskedTime, system: System
+    site: Site, served: Served[Forecast], extended: Extended, asked: AskedTime, system: System
 ) -> Entrant:
-    place = resolved.place
-    timeline = served.data.timeline.overlapping(
-        Stretch(asked.stretches[0].start, asked.stretches[-1].end)
-    )
-    steps = asked_steps(timeline, asked)
-    incomplete = any(totals.is_incomplete(timeline, stretch) for stretch in asked.stretches)
+    place = site.place
+    days, ahead = forecast.summed_ahead(extended, asked)
+    whole_span = ahead if ahead.asked is asked else digest.digest(extended.timeline, asked, days)
     result = ComparedPlace(
-        place=NamedPlace.of(place),
+        place=named_place(site, served),
         first_date=asked.days[0].isoformat(),
         last_date=asked.days[-1].isoformat(),
-        alternatives=(alternatives(resolved) or [])[:1] or None,
+        totals=forecast.totals_ahead(ahead, system),
+        alternatives=(alternatives(site.resolved) or [])[:1] or None,
         stale=served.is_stale or None,
-        **rows.figures(totals.sum_up(steps, incomplete=incomplete), system),
+        **rows.figures(whole_span.totals, system),
     )
     age = wording.duration(served.age)
+    shortfall = included.shortfall(extended, ahead)
+    beyond = forecast.beyond_the_forecast(asked, extended, system)
     remarks = [
-        place_notes.on_choice(resolved),
-        wording.caveat(asked),
+        notes_on(site),
+        times.passed_hours(asked, ahead.asked),
+        times.caveats(asked).replace(" there.", f" in {place.name}."),
+        f"{place.name}: {beyond}" if beyond and extended.typical_year else beyond,
         f"The data for {place.name} is stale, {age} old." if served.is_stale else "",
-        f"Some hours are missing for {place.name}." if incomplete else "",
-        summaries.long_steps(steps),
+        f"Some hours are missing for {place.name}." if ahead.totals.incomplete else "",
+        f"{place.name}: {shortfall}" if shortfall else "",
+        summaries.long_steps(ahead.steps),
     ]
-    source = Provenance.of(served, place)
-    return Entrant(result, place.label, wording.asked_time(asked), source, remarks)
+    return Entrant(result, site, asked, ahead, Provenance.of(served, place), remarks)
 
 
-def comparison(outcomes: Sequence[Entrant | ToolError], system: System) -> ComparisonAnswer:
+def comparison(
+    outcomes: Sequence[Entrant | ToolError],
+    system: System,
+    include: tuple[str, ...],
+    *,
+    is_trip: bool,
+    unused: Sequence[str],
+) -> ComparisonAnswer:
     entrants = [outcome for outcome in outcomes if isinstance(outcome, Entrant)]
     failures = {n: error for n, error in enumerate(outcomes, 1) if isinstance(error, ToolError)}
     if not entrants:
@@ -106,38 +127,27 @@ def comparison(outcomes: Sequence[Entrant | ToolError], system: System) -> Compa
         reasons = (f"City {n}: {error}" for n, error in failures.items())
         raise kind(wording.sentences("No city could be compared.", *reasons))
 
-    times = {each.asked_time for each in entrants}
-    degrees, depth = system.temperature.symbol, f" {system.precipitation.symbol}"
+    places = [rankings.Contender(each.site, each.asked, each.ahead) for each in entrants]
+    icy = [each.site.place.name for each in entrants if forecast.may_be_icy(each.ahead)]
     summary = wording.sentences(
         *warnings(None),
-        f"{times.pop()}." if len(times) == 1 else "Each place by its own dates.",
-        _ranking("Warmest", entrants, lambda each: each.temperature_max, degrees, -1),
-        _ranking("Driest", entrants, lambda each: each.precipitation, depth, 1),
+        (rankings.of_trip if is_trip else rankings.of_places)(places, system, include),
+        f"Frost or ice is possible in {wording.listed(icy)}. {summaries.NO_ROAD_DATA}"
+        if icy
+        else "",
         *dict.fromkeys(remark for each in entrants for remark in each.remarks),
+        f"Not used, as dates was given: {', '.join(unused)}." if unused else "",
         f"No answer for city {' or '.join(map(str, failures))}: see its error." if failures else "",
     )
     return ComparisonAnswer(
         summary=summary,
-        units=Units.of(system),
+        units=DeepUnits.of(system, include),
         results=[
             each.result if isinstance(each, Entrant) else ComparedPlace(error=str(each))
             for each in outcomes
         ],
         source=_joint_source([each.source for each in entrants]),
     )
-
-
-def _ranking(
-    title: str,
-    entrants: list[Entrant],
-    value: Callable[[ComparedPlace], float | None],
-    unit: str,
-    sign: int,
-) -> str:
-    scores = [(score, each.label) for each in entrants if (score := value(each.result)) is not None]
-    scores.sort(key=lambda scored: sign * scored[0])
-    listed = "; ".join(f"{label} ({score}{unit})" for score, label in scores)
-    return listed and f"{title} first: {listed}."
 
 
 def _joint_source(sources: list[Provenance]) -> Provenance:

@@ -1,75 +1,140 @@
 """The forecast for some days or hours."""
 
+import time
 from collections.abc import Iterator
+from datetime import timedelta
 
-from tools.weather.answers import rows, size, summaries, wording
-from tools.weather.answers.frame import PlaceAnswer, Units, frame
-from tools.weather.domain import clock, totals
+from tools.weather.answers import included, rows, size, stretch, summaries, tables, times, wording
+from tools.weather.answers.frame import DeepUnits, PlaceAnswer, Site, frame
+from tools.weather.datasets.extras import Extended
+from tools.weather.domain import normals, sky
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import Stretch
+from tools.weather.domain.dates import DateRange
+from tools.weather.domain.digest import ByDay, Digest
+from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
-from tools.weather.places.resolution import Resolved
 from weathermcp.datasets.cache import Served
 from weathermcp.protocol import Unavailable
 
 
 class ForecastAnswer(PlaceAnswer):
-    units: Units
-    daily: list[rows.DayRow]
-    hourly: list[rows.HourRow] | None = None
+    units: DeepUnits
+    totals: rows.TotalsRow | None = None
+    daily: list[rows.DeepDayRow]
+    hourly: list[rows.DeepHourRow] | None = None
 
     def details(self) -> Iterator[str]:
-        yield rows.hours_as_text(self.hourly or [], self.units)
-        yield rows.days_as_text(self.daily, self.units)
+        yield tables.of_hours(self.hourly or [], self.units)
+        yield tables.of_days(self.daily, self.units)
 
 
 def forecast_answer(
-    resolved: Resolved, served: Served[Forecast], asked: AskedTime, system: System
+    site: Site, served: Served[Forecast], extended: Extended, asked: AskedTime, system: System
 ) -> ForecastAnswer:
-    place = resolved.place
-    first, last = (clock.whole_day(asked.days[end], place.zone) for end in (0, -1))
-    needed = Stretch(first.start, max(last.end, asked.stretches[-1].end))
-    timeline = served.data.timeline.overlapping(needed)
-
-    # The daily rows are always of whole days, but days are compared over the hours asked about.
-    days = [rows.day_totals(timeline, day, place) for day in asked.days]
-    compared = days if asked.is_whole_days else _asked_hours_by_day(timeline, asked)
-    steps = asked_steps(timeline, asked)
-    summed = totals.sum_up(steps, incomplete=any(day.totals.incomplete for day in compared))
-    daily = [rows.day(day, place, system) for day in days]
-    is_about_daylight = asked.hours is None and (len(daily) == 1 or all(d.daylight for d in daily))
+    place, timeline = site.place, extended.timeline
+    days, ahead = summed_ahead(extended, asked)
+    daily = stretch.day_rows(days, place, system)
+    wants_hours = bool(asked.hours or asked.is_timed)
+    dawn_low, until_sunrise = _low_until_sunrise(timeline, ahead.asked, place, system)
+    overview = summaries.of_digest(ahead, system, is_aloft=bool(site.height), next_low=dawn_low)
+    is_about_daylight = not wants_hours and (len(daily) == 1 or all(d.daylight for d in daily))
     summary = wording.sentences(
-        f"{place.label}, {wording.asked_time(asked)}: {summaries.overview(summed, system)}.",
-        summaries.standout_days(compared, system),
+        f"{place.label}, {times.of_asked(ahead.asked)}: {overview}.",
+        until_sunrise,
+        included.sentences(extended, ahead, system),
+        summaries.wet_hours(ahead),
+        summaries.standout_days(ahead, system),
+        summaries.NO_ROAD_DATA if may_be_icy(ahead) else "",
+        _passed_hours(timeline, asked, ahead.asked, days, system),
         summaries.daylight(daily[0]) if is_about_daylight else "",
-        summaries.long_steps(steps),
-        wording.caveat(asked),
+        summaries.long_steps(ahead.steps),
+        times.caveats(asked),
+        beyond_the_forecast(asked, extended, system),
+        size.NO_HOURLY_ROWS if wants_hours and not size.hours_fit(asked) else "",
     )
+    has_hours = wants_hours and size.hours_fit(asked)
     answer = ForecastAnswer(
-        **frame(resolved, served, summary),
-        units=Units.of(system),
+        **frame(site, served, summary),
+        units=DeepUnits.of(system, extended.include),
+        totals=totals_ahead(ahead, system),
         daily=daily,
-        hourly=rows.hours(steps, place, system) if asked.hours else None,
+        hourly=stretch.hour_rows(extended, asked, place, system) if has_hours else None,
     )
-    size.require_few_bytes(answer, size.FEWER_HOURS)
-    return answer
+    return size.require_few_bytes(answer)
 
 
-def asked_steps(timeline: Timeline, asked: AskedTime) -> Timeline:
-    """A question about certain hours also gets each six-hour step that touches them."""
-    steps = timeline.within(asked.stretches, with_long_steps=not asked.is_whole_days)
-    if not steps:
+def summed_ahead(extended: Extended, asked: AskedTime) -> tuple[ByDay, Digest]:
+    """The whole days, and a digest of the asked hours that have not passed."""
+    days, ahead = stretch.summed_up(extended, asked, asked.remaining(time.time()))
+    if not ahead.steps:
         raise Unavailable(
             "The forecast at hand does not cover that time, as the main source is unavailable "
             "or has no data for it. Ask for another time, or try again in a few minutes."
         )
-    return steps
+    return days, ahead
 
 
-def _asked_hours_by_day(timeline: Timeline, asked: AskedTime) -> list[rows.DayTotals]:
-    return [
-        rows.DayTotals(day, totals.over(timeline, stretch, with_long_steps=True))
-        for day, stretch in zip(asked.days, asked.stretches, strict=True)
-    ]
+def totals_ahead(ahead: Digest, system: System) -> rows.TotalsRow | None:
+    """A time that has passed altogether leaves no hour to total."""
+    return None if "already_passed" in ahead.asked.caveats else rows.totals(ahead, system)
+
+
+def may_be_icy(ahead: Digest) -> bool:
+    low = ahead.totals.figures.get("temperature_min")
+    return not ahead.is_long and summaries.may_be_icy(low, ahead.recent_low)
+
+
+def beyond_the_forecast(asked: AskedTime, extended: Extended, system: System) -> str:
+    if not asked.beyond:
+        return ""
+    if not extended.typical_year:
+        return "The forecast ends there; get_climate covers later dates."
+    first, last = asked.beyond
+    later = DateRange(first, min(last, first + timedelta(days=90)))
+    normal = normals.over(later.days, extended.typical_year)
+    return (
+        f"The forecast ends there. Typical of {wording.days(*later)}, and not a forecast: "
+        f"{summaries.span(system.temperature, normal.low, normal.high)}, with "
+        f"{summaries.fallen(normal.precipitation, system.precipitation, 'precipitation')} and "
+        f"{normal.wet_share:.0%} of days wet."
+    )
+
+
+def _low_until_sunrise(
+    timeline: Timeline, asked: AskedTime, place: Location, system: System
+) -> tuple[float | None, str]:
+    """In winter a night is coldest well after its asked hours end."""
+    if len(asked.days) > 1 or not (asked.hours and asked.hours.is_overnight):
+        return None, ""
+    sunrise = sky.daylight(place, asked.days[0] + timedelta(days=1)).sunrise
+    if sunrise is None or sunrise <= asked.span.end:
+        return None, ""
+    night = Stretch(asked.span.start, int(sunrise))
+    lows = (timeline.lowest(name, night) for name in ("temperature", "temperature_min"))
+    if (low := min((each for each in lows if each is not None), default=None)) is None:
+        return None, ""
+    return low, (
+        f"Up to sunrise at {times.time(sunrise, place.zone)}, the low is "
+        f"{system.temperature.write(low)}{summaries.frost(low)}."
+    )
+
+
+def _passed_hours(
+    timeline: Timeline, asked: AskedTime, remaining: AskedTime, days: ByDay, system: System
+) -> str:
+    """What is left out of the summary but is in the rows, told as past."""
+    if remaining is asked:
+        return ""
+    gone = asked.inside(Stretch(asked.span.start, remaining.span.start))
+    steps = timeline.within(gone.stretches)
+    said = [times.passed_hours(asked, remaining)]
+    if any(steps.column("precipitation")):
+        said.append(summaries.what_fell("Earlier", steps, asked.zone, system))
+    today = days[asked.days[0]]
+    if len(days) == 1 and asked.is_whole_days and not today.incomplete:
+        low, high = today.figures["temperature_min"], today.figures["temperature_max"]
+        said.append(f"The whole day has {summaries.span(system.temperature, low, high)}.")
+    return wording.sentences(*said)

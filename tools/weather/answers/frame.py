@@ -1,17 +1,19 @@
 """What every weather answer has: the place, the units and the source."""
 
 from collections.abc import Iterable
-from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypedDict
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self, TypedDict
 
-from pydantic import BaseModel, Field, WithJsonSchema
+from pydantic import BaseModel, WithJsonSchema
 
 from tools.weather.answers import place_notes, wording
 from tools.weather.answers.named_places import Alternative, NamedPlace, alternatives
-from tools.weather.datasets.catalogue import PROVIDERS
 from tools.weather.domain import clock
+from tools.weather.domain.heights import height_of
 from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Hourly
 from tools.weather.domain.units import System
+from tools.weather.domain.variables import EXTRAS
 from tools.weather.places.resolution import Resolved
 from weathermcp.datasets.cache import Served
 from weathermcp.protocol import Answer
@@ -26,6 +28,31 @@ else:
 SIMULATED = "Simulated data, not real weather."
 
 
+Unused = Literal["point", "zero_height", "units"]
+
+_UNUSED: dict[Unused, str] = {
+    "point": "latitude and longitude were not used, as city was given. Send them without it.",
+    "zero_height": "An elevation_m of 0 counts as left out; send 1 for sea level.",
+    "units": "units was not used, as nothing here has an imperial form.",
+}
+
+
+class Site(NamedTuple):
+    """The place of an answer."""
+
+    resolved: Resolved
+    subject: Location  # What the weather is fetched for: the place, or the place at a height.
+    unused: tuple[Unused, ...] = ()
+
+    @property
+    def place(self) -> Location:
+        return self.resolved.place
+
+    @property
+    def height(self) -> int | None:
+        return height_of(self.subject)
+
+
 class Units(BaseModel):
     temperature: str
     wind_speed: str
@@ -34,13 +61,31 @@ class Units(BaseModel):
     pressure: str
 
     @classmethod
-    @cache
-    def of(cls, system: System) -> Self:
-        return cls(**{name: getattr(system, name).symbol for name in cls.model_fields})
+    @lru_cache(256)
+    def of(cls, system: System, include: tuple[str, ...] = ()) -> Self:
+        names = [*Units.model_fields, *(name for name in include if name in EXTRAS)]
+        names += ["temperature_spread"] if "confidence" in include else []
+        return cls(**{name: system.unit_of(name).symbol for name in names})
+
+
+class DeepUnits(Units):
+    """With the unit of each variable that was included."""
+
+    humidity: str | None = None
+    dew_point: str | None = None
+    cloud_cover: str | None = None
+    soil_temperature: str | None = None
+    visibility: str | None = None
+    freezing_level: str | None = None
+    snow_depth: str | None = None
+    sunshine: str | None = None
+    radiation: str | None = None
+    evapotranspiration: str | None = None
+    temperature_spread: str | None = None
 
 
 class Provenance(BaseModel):
-    provider: str = Field(json_schema_extra={"enum": [*PROVIDERS, "simulated"]})
+    provider: str
     attribution: str
     fetched_at: str
     stale: bool
@@ -84,15 +129,34 @@ class Frame(TypedDict):
     source: Provenance | None
 
 
-def frame(resolved: Resolved, served: Served[Any] | None, summary: str) -> Frame:
+def frame(site: Site, served: Served[Any] | None, summary: str) -> Frame:
     """The fields of a PlaceAnswer. Warnings go in the summary, which every client shows."""
-    remarks = place_notes.on_choice(resolved)
     return Frame(
-        summary=wording.sentences(*warnings(served), summary, remarks),
-        place=NamedPlace.of(resolved.place),
-        alternatives=alternatives(resolved),
-        source=Provenance.of(served, resolved.place) if served else None,
+        summary=wording.sentences(*warnings(served), summary, notes_on(site)),
+        place=named_place(site, served),
+        alternatives=alternatives(site.resolved),
+        source=Provenance.of(served, site.place) if served else None,
     )
+
+
+def named_place(site: Site, served: Served[Any] | None) -> NamedPlace:
+    """Its height is the one asked for, else its own, else that of the provider's terrain."""
+    place, height = NamedPlace.of(site.place), site.height
+    if height is not None:
+        place.elevation_m = height
+    elif place.elevation_m is None and served and isinstance(served.data, Hourly):
+        place.elevation_m = None if served.data.elevation is None else round(served.data.elevation)
+    return place
+
+
+def notes_on(site: Site) -> str:
+    said = [place_notes.on_choice(site.resolved), *(_UNUSED[code] for code in site.unused)]
+    if site.height is not None:
+        said.append(
+            f"{site.place.name} is taken at {site.height} m. Only temperatures are adjusted to "
+            "that: wind may be stronger, and precipitation below freezing may be snow."
+        )
+    return wording.sentences(*said)
 
 
 def warnings(served: Served[Any] | None) -> list[str]:

@@ -1,21 +1,25 @@
-"""The sea now, and its highest waves on each of the next days."""
+"""The sea now and over the asked days or hours: waves, swell and tides."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from pydantic import BaseModel
 
-from tools.weather.answers import place_notes, wording
-from tools.weather.answers.frame import Number, PlaceAnswer, frame
-from tools.weather.domain import clock
+from tools.weather.answers import moments, place_notes, summaries, tables, times, wording
+from tools.weather.answers.frame import Number, PlaceAnswer, Site, frame
+from tools.weather.domain import clock, tides
+from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.readings import Day, Marine, Moment
+from tools.weather.domain.tides import Tide
 from tools.weather.domain.units import PLAIN, WHOLE, System, compass
-from tools.weather.places.resolution import Resolved
 from weathermcp.datasets.cache import Served
 from weathermcp.protocol import ToolError
 
+TIDES_IN_SUMMARY = 4
 
-class CurrentSea(BaseModel):
+
+class SeaHour(BaseModel):
     time: str
     wave_height: Number = None
     wave_direction: Number = None
@@ -34,6 +38,12 @@ class SeaDay(BaseModel):
     swell_height_max: Number = None
 
 
+class TideRow(BaseModel):
+    time: str
+    kind: Literal["high", "low"]
+    height: Number
+
+
 class SeaUnits(BaseModel):
     wave_height: str
     temperature: str
@@ -43,8 +53,10 @@ class SeaUnits(BaseModel):
 
 class Sea(PlaceAnswer):
     units: SeaUnits
-    current: CurrentSea
+    current: SeaHour
     daily: list[SeaDay]
+    hourly: list[SeaHour] | None = None
+    tides: list[TideRow] | None = None
 
     def details(self) -> Iterator[str]:
         headings = {
@@ -55,36 +67,117 @@ class Sea(PlaceAnswer):
             "swell_height_max": "Highest swell",
         }
         yield wording.table(self.daily, headings)
+        hours, height = self.hourly or [], self.units.wave_height
+        headings = {
+            "time": "Time",
+            **{
+                "wave_height": f"Waves {height}",
+                "wave_direction": "From °",
+                "wave_period": "Period s",
+            },
+            **{"swell_height": "Swell", "swell_direction": "From °", "swell_period": "Period s"},
+            "sea_temperature": f"Sea {self.units.temperature}",
+        }
+        yield wording.table(hours, headings, time=tables.short_times([each.time for each in hours]))
+        turns = self.tides or []
+        headings = {"time": "Tide at", "kind": "Kind", "height": f"Height {height}"}
+        yield wording.table(turns, headings, time=tables.short_times([each.time for each in turns]))
 
 
-def sea_answer(resolved: Resolved, served: Served[Marine], system: System) -> Sea:
-    place, sea = resolved.place, served.data
+def sea_answer(
+    site: Site, served: Served[Marine], asked: AskedTime, system: System, *, is_now: bool
+) -> Sea:
+    """`is_now` is for a question that named no time, whose summary leads with the present."""
+    place, sea = site.place, served.data
     if not sea.is_covered:
         raise ToolError(
             wording.sentences(
-                place_notes.on_choice(resolved),
+                place_notes.on_choice(site.resolved),
                 "That place is not covered by the marine forecast: it is inland, or in a port "
                 "or an estuary. Try a town on the open coast, or a latitude and longitude at sea.",
             )
         )
-    today = clock.local(time.time(), place.zone).date()
-    days = [day for day in sea.days if day.date >= today and "wave_height_max" in day.values]
-    measured = clock.local(sea.current.time, place.zone)
-    summary = f"{place.label}, at {measured:%H:%M}: {_in_words(sea.current, system)}."
-    if days:
-        roughest = max(days, key=lambda day: day.values["wave_height_max"])
-        height = system.wave_height.write(roughest.values["wave_height_max"])
-        summary += f" Highest waves ahead: {height} on {wording.day(roughest.date)}."
+    days = [day for day in sea.days if day.date in asked.days and "wave_height_max" in day.values]
+    levels = [
+        (hour.time, hour.values["sea_level"]) for hour in sea.hours if "sea_level" in hour.values
+    ]
+    first, last = (clock.whole_day(asked.days[end], place.zone) for end in (0, -1))
+    end = max(last.end, asked.span.end)
+    turns = [tide for tide in tides.turns(levels) if first.start <= tide.time + 30 < end]
+    if is_now:
+        waves, note = _present(sea.current, days, site, system), ""
+    else:
+        with_waves = [hour for hour in sea.hours if "wave_height" in hour.values]
+        reached, note = moments.covered(asked, with_waves, "wave forecast")
+        ahead = moments.within(with_waves, reached)
+        waves = f"{place.label}, {times.of_asked(reached)}: {_over_hours(ahead, site, system)}."
+    has_hours = asked.hours or asked.is_timed
     return Sea(
-        **frame(resolved, served, summary),
+        **frame(site, served, wording.sentences(waves, _tides(turns, asked, system), note)),
         units=SeaUnits(
             wave_height=system.wave_height.symbol, temperature=system.temperature.symbol
         ),
-        current=CurrentSea(
-            time=clock.iso(sea.current.time, place.zone), **_converted(sea.current, system)
-        ),
+        current=_hour(sea.current, site, system),
         daily=[SeaDay(date=day.date.isoformat(), **_converted(day, system)) for day in days],
+        hourly=[_hour(hour, site, system) for hour in moments.within(sea.hours, asked)]
+        if has_hours
+        else None,
+        tides=[
+            TideRow(
+                time=clock.iso(at + 30, place.zone), kind=kind, height=system.wave_height(height)
+            )
+            for at, kind, height in turns
+        ]
+        or None,
     )
+
+
+def _present(now: Moment, days: list[Day], site: Site, system: System) -> str:
+    place = site.place
+    summary = f"{place.label}, {times.moment(now.time, place.zone)}: {_in_words(now, system)}."
+    if not days:
+        return summary
+    roughest = max(days, key=lambda day: day.values["wave_height_max"])
+    height = system.wave_height.write(roughest.values["wave_height_max"])
+    return (
+        f"{summary} Highest waves of {wording.days(days[0].date, days[-1].date)}: {height} on "
+        f"{wording.day(roughest.date)}."
+    )
+
+
+def _over_hours(hours: Sequence[Moment], site: Site, system: System) -> str:
+    highest, lowest = (
+        moments.peak(hours, "wave_height"),
+        moments.peak(hours, "wave_height", lowest=True),
+    )
+    if highest is None or lowest is None:
+        return "no data"
+    if highest is lowest:
+        return _in_words(highest, system)
+    heights = (hour.values["wave_height"] for hour in (lowest, highest))
+    return (
+        f"waves of {summaries.span(system.wave_height, *heights)}. At their highest, on "
+        f"{times.moment(highest.time, site.place.zone)}: {_in_words(highest, system)}"
+    )
+
+
+def _tides(turns: list[Tide], asked: AskedTime, system: System) -> str:
+    if not turns:
+        return "No tides can be told for that time."
+    now = time.time()
+    coming = [tide for tide in turns if tide.time >= now] or turns
+    said = (
+        f"{kind} on {times.moment(at + 30, asked.zone)} ({system.wave_height.write(height)})"
+        for at, kind, height in coming[:TIDES_IN_SUMMARY]
+    )
+    return (
+        f"Tides{' (all past)' * (coming[-1].time < now)}: {'; '.join(said)}. They are a model's, "
+        "above mean sea level and not chart datum, and not for navigation."
+    )
+
+
+def _hour(hour: Moment, site: Site, system: System) -> SeaHour:
+    return SeaHour(time=clock.iso(hour.time, site.place.zone), **_converted(hour, system))
 
 
 def _converted(readings: Moment | Day, system: System) -> dict[str, float | None]:

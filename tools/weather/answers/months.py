@@ -17,6 +17,7 @@ class MonthRow(BaseModel):
     precipitation: Number = None
     snowfall: Number = None
     wet_days: Number = None
+    frost_days: Number = None
     incomplete: bool | None = None
 
 
@@ -30,6 +31,7 @@ def months_as_text(months: list[MonthRow], units: Units) -> str:
         "precipitation": f"Precip. {units.precipitation}",
         "snowfall": f"Snow {units.snowfall}",
         "wet_days": "Wet days",
+        "frost_days": "Frost days",
         "incomplete": "Incomplete",
     }
     return wording.table(months, headings)
@@ -45,5 +47,6 @@ def month_row(name: str, month: Month, system: System, *, incomplete: bool) -> M
         precipitation=system.precipitation(month.precipitation),
         snowfall=system.snowfall(month.snowfall),
         wet_days=PLAIN(month.wet_days),
+        frost_days=PLAIN(month.frost_days),
         incomplete=incomplete or None,
     )

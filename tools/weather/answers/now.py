@@ -6,16 +6,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from tools.weather.answers import rows, summaries, wording
-from tools.weather.answers.frame import Number, PlaceAnswer, Units, frame
+from tools.weather.answers import included, rows, summaries, tables, times, wording
+from tools.weather.answers.frame import Number, PlaceAnswer, Site, Units, frame
 from tools.weather.domain import clock, sky, totals
-from tools.weather.domain.clock import HOUR, Stretch
+from tools.weather.domain.clock import DAY, HOUR, Stretch
+from tools.weather.domain.digest import COLD_LINGERS_SECONDS
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast, Moment
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System, compass
 from tools.weather.domain.variables import VARIABLES
-from tools.weather.places.resolution import Resolved
 from weathermcp.datasets.cache import Served
 from weathermcp.protocol import Unavailable
 
@@ -26,6 +26,7 @@ class Current(BaseModel):
     time: str
     temperature: Number = None
     apparent_temperature: Number = None
+    temperature_change_24h: Number = None
     conditions: str | None = None
     condition_code: str | None = None
     is_day: bool
@@ -33,6 +34,7 @@ class Current(BaseModel):
     cloud_cover: Number = None
     pressure: Number = None
     precipitation: Number = None
+    precipitation_minutes: int | None = None
     wind_speed: Number = None
     wind_gusts: Number = None
     wind_direction: Number = None
@@ -40,6 +42,7 @@ class Current(BaseModel):
 
     def as_text(self, units: Units) -> str:
         direction = None if self.wind_direction is None else compass(self.wind_direction)
+        minutes = self.precipitation_minutes
         parts = {
             "{}": self.conditions,
             f"temperature {{}}{units.temperature}": self.temperature,
@@ -47,7 +50,7 @@ class Current(BaseModel):
             "humidity {}%": self.humidity,
             "cloud {}%": self.cloud_cover,
             f"{{}} {units.pressure}": self.pressure,
-            f"precipitation {{}} {units.precipitation}": self.precipitation,
+            f"precipitation {{}} {units.precipitation} in {minutes} min": self.precipitation,
             f"wind {{}} {units.wind_speed}": self.wind_speed,
             "from {}": direction,
             "gusts {}": self.wind_gusts,
@@ -65,12 +68,12 @@ class Weather(PlaceAnswer):
 
     def details(self) -> Iterator[str]:
         yield self.current.as_text(self.units)
-        yield rows.days_as_text(self.daily, self.units)
-        yield rows.hours_as_text(self.hourly, self.units)
+        yield tables.of_days(self.daily, self.units)
+        yield tables.of_hours(self.hourly, self.units)
 
 
-def current_weather(resolved: Resolved, served: Served[Forecast], system: System) -> Weather:
-    place, forecast, now = resolved.place, served.data, int(time.time())
+def current_weather(site: Site, served: Served[Forecast], system: System) -> Weather:
+    place, forecast, now = site.place, served.data, int(time.time())
     local_date = clock.local(now, place.zone).date()
     midnight, next_midnight = clock.whole_day(local_date, place.zone)
     needed = Stretch(midnight, max(next_midnight, now + HOURS_AHEAD * HOUR))
@@ -80,23 +83,34 @@ def current_weather(resolved: Resolved, served: Served[Forecast], system: System
         raise Unavailable(
             "The weather forecast is unavailable right now. Try again in a few minutes."
         )
-    current = _current(_moment(forecast, upcoming, now), place, system)
+    moment = _moment(forecast, upcoming, now)
+    change = _change_in_a_day(forecast.timeline, moment)
+    current = _current(moment, change, place, system)
     ahead = Stretch(upcoming.starts[0], upcoming.starts[0] + HOURS_AHEAD * HOUR)
-    summed = totals.sum_up(upcoming, incomplete=totals.is_incomplete(upcoming, ahead))
-    today = rows.day_totals(timeline, local_date, place)
+    summed = totals.sum_up(upcoming, incomplete=totals.has_gaps(upcoming, ahead))
+    today = totals.over(timeline, Stretch(midnight, next_midnight))
+    recent_low = forecast.timeline.lowest("temperature", Stretch(now - COLD_LINGERS_SECONDS, now))
+    # The headline has a "feels like" already.
+    overview = summaries.overview(
+        summed, system, nearby_low=recent_low, is_aloft=bool(site.height), with_feel=False
+    )
     summary = wording.sentences(
-        f"{place.label}: {_headline(current, system)}.",
-        # The headline has a "feels like" already.
-        f"Next 24 hours: {summaries.overview(summed, system, with_feel=False)}.",
-        summaries.next_precipitation(upcoming, place),
+        f"{place.label}: {_headline(current, system)} on {times.moment(moment.time, place.zone)}"
+        + (
+            "."
+            if change is None
+            else f", {included.difference_in_words(change, system)} this time yesterday."
+        ),
+        f"Next 24 hours: {overview}.",
+        summaries.next_precipitation(upcoming, place.zone),
         summaries.long_steps(upcoming),
     )
     return Weather(
-        **frame(resolved, served, summary),
+        **frame(site, served, summary),
         units=Units.of(system),
         current=current,
-        hourly=rows.hours(upcoming, place, system),
-        daily=[rows.day(today, place, system)],
+        hourly=rows.hours(rows.HourRow, upcoming, place, system),
+        daily=[rows.day(rows.DayRow, local_date, today, place, system)],
     )
 
 
@@ -106,10 +120,16 @@ def _moment(forecast: Forecast, upcoming: Timeline, now: int) -> Moment:
     if reading and reading.time >= min(start, now - HOUR) and "temperature" in reading.values:
         return reading
     values = {name: value for name, (value, *_) in upcoming.columns.items() if value is not None}
-    return Moment(time=start, values=values, condition=upcoming.conditions[0])
+    seconds = upcoming.ends[0] - start
+    return Moment(time=start, values=values, condition=upcoming.conditions[0], seconds=seconds)
 
 
-def _current(moment: Moment, place: Location, system: System) -> Current:
+def _change_in_a_day(timeline: Timeline, moment: Moment) -> float | None:
+    now, then = moment.values.get("temperature"), timeline.at("temperature", moment.time - DAY)
+    return None if now is None or then is None else now - then
+
+
+def _current(moment: Moment, change: float | None, place: Location, system: System) -> Current:
     fields: dict[str, Any] = {
         name: system.unit_of(name)(value)
         for name, value in moment.values.items()
@@ -121,6 +141,8 @@ def _current(moment: Moment, place: Location, system: System) -> Current:
         time=clock.iso(moment.time, place.zone),
         conditions=wording.condition(moment.condition),
         condition_code=moment.condition,
+        precipitation_minutes=moment.seconds // 60 if "precipitation" in fields else None,
+        temperature_change_24h=system.temperature_difference(change),
         **fields,
     )
 

@@ -1,91 +1,127 @@
-"""Past weather, by day or by month."""
+"""Past weather, by hour, by day or by month."""
 
 import calendar
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from tools.weather.answers import rows, size, summaries, wording
-from tools.weather.answers.frame import PlaceAnswer, Units, frame
+from tools.weather.answers import included, rows, size, stretch, summaries, tables, times, wording
+from tools.weather.answers.frame import DeepUnits, PlaceAnswer, Site, frame
 from tools.weather.answers.months import MonthRow, month_row, months_as_text
-from tools.weather.domain import clock, totals
-from tools.weather.domain.clock import Stretch
+from tools.weather.datasets.extras import Extended
+from tools.weather.domain import clock
+from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.dates import DateRange
-from tools.weather.domain.location import Location
+from tools.weather.domain.digest import Digest, wet_spells
 from tools.weather.domain.readings import Hourly, Months
-from tools.weather.domain.totals import combined
+from tools.weather.domain.timeline import Timeline
+from tools.weather.domain.totals import Totals, combined
 from tools.weather.domain.units import System
-from tools.weather.places.resolution import Resolved
+from tools.weather.domain.variables import Combine
 from weathermcp.datasets.cache import Served
 from weathermcp.protocol import Unavailable
 
+_OF_MONTHS: dict[str, Combine] = {
+    "temperature_min": min,
+    "temperature_max": max,
+    "precipitation": sum,
+    "snowfall": sum,
+}
+
 
 class PastAnswer(PlaceAnswer):
-    units: Units
-    daily: list[rows.DayRow] | None = None
+    units: DeepUnits
+    totals: rows.TotalsRow
+    hourly: list[rows.DeepHourRow] | None = None
+    daily: list[rows.DeepDayRow] | None = None
     monthly: list[MonthRow] | None = None
 
     def details(self) -> Iterator[str]:
-        yield rows.days_as_text(self.daily or [], self.units)
+        yield tables.of_hours(self.hourly or [], self.units)
+        yield tables.of_days(self.daily or [], self.units)
         yield months_as_text(self.monthly or [], self.units)
 
 
 def by_day(
-    resolved: Resolved, served: Served[Hourly], asked: DateRange, system: System
+    site: Site,
+    served: Served[Hourly],
+    extended: Extended,
+    asked: AskedTime,
+    system: System,
+    *,
+    with_hours: bool,
+    today: Timeline | None,
 ) -> PastAnswer:
-    place, days = resolved.place, asked.days
-    whole = Stretch(
-        clock.whole_day(asked.first, place.zone).start, clock.whole_day(asked.last, place.zone).end
-    )
-    timeline = served.data.timeline.overlapping(whole)
-    steps = timeline.within([whole])
-    if not steps:
+    place = site.place
+    days, past = stretch.summed_up(extended, asked, asked)
+    if not past.steps:
         raise Unavailable("The archive has no data for those dates yet. It can lag by a few days.")
-    summed = totals.sum_up(steps, incomplete=totals.is_incomplete(timeline, whole))
-    daily = [rows.day_totals(timeline, day, place) for day in days]
+    overview = summaries.of_digest(past, system, is_aloft=bool(site.height))
     summary = wording.sentences(
-        f"{_subject(place, asked)}: {summaries.overview(summed, system)}.",
-        summaries.standout_days(daily, system),
+        f"{place.label}, {times.of_asked(asked, with_year=True)}: {overview}.",
+        included.sentences(extended, past, system),
+        summaries.wet_hours(past),
+        _last_precipitation(past, system),
+        summaries.standout_days(past, system),
+        times.caveats(asked),
+        summaries.what_fell("Today so far", today, place.zone, system) if today else "",
     )
     answer = PastAnswer(
-        **frame(resolved, served, summary),
-        units=Units.of(system),
-        daily=[rows.day(day, place, system, with_sun=len(days) <= 31) for day in daily],
+        **frame(site, served, summary),
+        units=DeepUnits.of(system, extended.include),
+        totals=rows.totals(past, system),
+        hourly=stretch.hour_rows(extended, asked, place, system) if with_hours else None,
+        daily=stretch.day_rows(days, place, system),
     )
-    size.require_few_bytes(answer, size.FEWER_DAYS)
-    return answer
+    return size.require_few_bytes(answer)
 
 
 def by_month(
-    resolved: Resolved, served: Served[Months], asked: DateRange, system: System
+    site: Site, served: Served[Months], asked: DateRange, system: System, unused: Sequence[str]
 ) -> PastAnswer:
-    months = served.data.months
-    known = [month for month in months if month.days]
-    low = combined(min, (month.temperature_min for month in known))
-    high = combined(max, (month.temperature_max for month in known))
-    wettest = max(known, key=lambda month: month.precipitation or 0)
-    phrases = [summaries.span(system.temperature, low, high)]
-    for name, unit, what in (
-        ("precipitation", system.precipitation, "precipitation"),
-        ("snowfall", system.snowfall, "snow"),
-    ):
-        if (amount := combined(sum, (getattr(month, name) for month in months))) is not None:
-            phrases.append(summaries.fallen(amount, unit, what))
-    if sum(month.days for month in months) <= (asked.last - asked.first).days:
-        phrases.append("some days are missing, so the totals are incomplete")
-    summary = f"{_subject(resolved.place, asked)}: {'; '.join(phrases)}."
-    if len(known) > 1 and wettest.precipitation:
-        amount_text = system.precipitation.write(wettest.precipitation)
-        summary += f" Wettest: {calendar.month_name[wettest.month]} {wettest.year} ({amount_text})."
+    place, months = site.place, served.data.months
+    figures = {
+        name: value
+        for name, combine in _OF_MONTHS.items()
+        if (value := combined(combine, (getattr(month, name) for month in months))) is not None
+    }
+    known_days = sum(month.days for month in months)
+    summed = Totals(figures, None, incomplete=known_days <= (asked.last - asked.first).days)
+    wet_days = round(sum(month.wet_days or 0 for month in months))
+    lead = f"{wording.counted(wet_days, 'wet day')} of {known_days}"
+    overview = summaries.overview(summed, system, lead, is_aloft=bool(site.height))
+    wettest = max(months, key=lambda month: month.precipitation or 0)
+    amount = system.precipitation.write(wettest.precipitation)
+    summary = wording.sentences(
+        f"{place.label}, {wording.days(*asked, with_year=True)}: {overview}.",
+        f"Wettest: {calendar.month_name[wettest.month]} {wettest.year} ({amount})."
+        if len(months) > 1 and wettest.precipitation
+        else "",
+        f"Not used with interval month: {', '.join(unused)}." if unused else "",
+    )
+    first, last = (clock.whole_day(day, place.zone) for day in asked)
     return PastAnswer(
-        **frame(resolved, served, summary),
-        units=Units.of(system),
+        **frame(site, served, summary),
+        units=DeepUnits.of(system),
+        totals=rows.TotalsRow(
+            start=clock.iso(first.start, place.zone),
+            end=clock.iso(last.end, place.zone),
+            wet_days=wet_days,
+            **rows.figures(summed, system),
+        ),
         monthly=[
-            month_row(
-                f"{month.year}-{month.month:02}", month, system, incomplete=not month.is_whole
-            )
-            for month in months
+            month_row(f"{each.year}-{each.month:02}", each, system, incomplete=not each.is_whole)
+            for each in months
         ],
     )
 
 
-def _subject(place: Location, asked: DateRange) -> str:
-    return f"{place.label}, {wording.days(asked.first, asked.last, with_year=True)}"
+def _last_precipitation(past: Digest, system: System) -> str:
+    """For "when did it last rain?". A shorter stretch has its wet hours listed."""
+    if not (past.is_long and (spells := wet_spells(past.steps))):
+        return ""
+    day = next(day for day in reversed(past.days) if past.days[day].figures.get("precipitation"))
+    amount = summaries.fallen(past.days[day].figures["precipitation"], system.precipitation, "it")
+    until = times.time(spells[-1].end, past.asked.zone).replace("00:00", "24:00")
+    return (
+        f"The last precipitation in that time was on {wording.day(day, with_year=True)}, when "
+        f"{amount} fell, until {until}."
+    )

@@ -9,12 +9,16 @@ from tools.weather.domain.problems import Code, Problem
 from weathermcp.protocol import ToolError, Unavailable
 
 WORDS: dict[Code, str] = {
-    "hours_invalid": "Invalid time_of_day. Give one hour (17), a range (06-11 or 22-06), or all.",
+    "hours_invalid": (
+        "Invalid time_of_day. Give one hour (17), a range (06-11 or 22-06), morning, afternoon, "
+        "evening, night or all."
+    ),
     "hours_ambiguous": "That time_of_day is ambiguous. Use the 24-hour clock, as in 09-17.",
     "hour_skipped": "That hour does not exist there: the clocks go forward over it.",
     "date_invalid": (
-        "Invalid {argument}. Give a date as YYYY-MM-DD, or today, tomorrow, yesterday, a weekday, "
-        "tonight, weekend, next week or last week."
+        "Invalid {argument}. Give a date as YYYY-MM-DD, a local time as YYYY-MM-DDTHH:MM, or "
+        "today, tomorrow, yesterday, a weekday, tonight, weekend, next week, last week or "
+        "last 48 hours."
     ),
     "date_ambiguous": (
         "The {argument} date is ambiguous: day and month could be either way round. "
@@ -27,10 +31,21 @@ WORDS: dict[Code, str] = {
     "after_forecast": "The forecast ends on {last}. Use get_climate for what is typical later.",
     "before_history": "History begins on {first}. get_climate gives typical values.",
     "after_history": (
-        "History ends yesterday there (today is {today}). Use get_forecast for today and the "
-        "next 15 days, and get_climate for later dates."
+        "History by day ends yesterday there (today is {today}). Set interval to hour for today so "
+        "far. Use get_forecast for the next 16 days, and get_climate for later dates."
     ),
-    "end_before_start": "Invalid end: it is before start.",
+    "not_yet_past": "No hour of that time is over yet there. Use get_weather or get_forecast.",
+    "time_by_month": "Months are summed from whole days. Give dates, or set interval to hour.",
+    "too_many_days": (
+        "That is more than fits in one answer (about {most} rows). Ask for a shorter range, or set "
+        "interval to month."
+    ),
+    "too_many_dates": "That is more than fits in one answer. Ask for at most {most} days.",
+    "year_out_of_range": "Invalid start. Give a date in the years {first} to {last}.",
+    "end_before_start": (
+        "Invalid end: it is before start. A date as end is included, and a time is excluded."
+    ),
+    "no_such_hours": "No hour between start and end is in that time_of_day. Leave one of them out.",
     "place_required": "A city name is required: give city, or both latitude and longitude.",
     "coordinates_out_of_range": (
         "Write the latitude (-90 to 90) first, then the longitude (-180 to 180)."

@@ -1,21 +1,29 @@
-"""Hourly and daily rows. A field that has a variable's or a figure's name is filled with it."""
+"""Hourly, daily and total rows. A field with a variable's or a figure's name is filled with it."""
 
 import calendar
+from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import date
-from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from functools import cache
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, TypeAdapter
 
 from tools.weather.answers import wording
-from tools.weather.answers.frame import Number, Units
-from tools.weather.domain import clock, sky, totals
+from tools.weather.answers.frame import Number
+from tools.weather.domain import clock, sky
 from tools.weather.domain.clock import HOUR
+from tools.weather.domain.digest import Digest
 from tools.weather.domain.location import Location
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.totals import Totals
 from tools.weather.domain.units import System
+
+Confidence = Literal["high", "medium", "low"]
+
+_CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
+_CONFIDENT_UP_TO = (1.5, 3.0)  # The ensemble's spread, in °C.
+_WEEKDAYS = list(calendar.day_name)
 
 
 class HourRow(BaseModel):
@@ -29,11 +37,29 @@ class HourRow(BaseModel):
     snowfall: Number = None
     wind_speed: Number = None
     wind_gusts: Number = None
+    wind_direction: Number = None
     uv_index: Number = None
 
 
+class DeepHourRow(HourRow):
+    """With what `include` can add."""
+
+    humidity: Number = None
+    dew_point: Number = None
+    cloud_cover: Number = None
+    soil_temperature: Number = None
+    pressure: Number = None
+    visibility: Number = None
+    freezing_level: Number = None
+    snow_depth: Number = None
+    sunshine: Number = None
+    radiation: Number = None
+    evapotranspiration: Number = None
+    temperature_spread: Number = None
+
+
 class FigureRow(BaseModel):
-    """The totals and extremes of a day, or of a longer window."""
+    """The totals and extremes of a day, or of any other stretch of time."""
 
     temperature_min: Number = None
     temperature_max: Number = None
@@ -44,8 +70,31 @@ class FigureRow(BaseModel):
     snowfall: Number = None
     wind_speed_max: Number = None
     wind_gusts_max: Number = None
+    wind_direction: Number = None
     uv_index_max: Number = None
     incomplete: bool | None = None
+
+
+class IncludedFigures(BaseModel):
+    humidity_mean: Number = None
+    dew_point_mean: Number = None
+    cloud_cover_mean: Number = None
+    soil_temperature_mean: Number = None
+    pressure_min: Number = None
+    pressure_max: Number = None
+    visibility_min: Number = None
+    visibility_max: Number = None
+    freezing_level_min: Number = None
+    freezing_level_max: Number = None
+    snow_depth_min: Number = None
+    snow_depth_max: Number = None
+    sunshine: Number = None
+    radiation: Number = None
+    evapotranspiration: Number = None
+    temperature_vs_normal: Number = None
+    precipitation_normal: Number = None
+    temperature_spread: Number = None
+    confidence: Confidence | None = None
 
 
 class Dated(BaseModel):
@@ -53,108 +102,98 @@ class Dated(BaseModel):
     weekday: str
 
 
-class DayRow(FigureRow, Dated):
+class SunTimes(BaseModel):
     sunrise: str | None = None
     sunset: str | None = None
     daylight: Literal["polar_night", "midnight_sun"] | None = None
 
 
-class DayTotals(NamedTuple):
-    day: date
-    totals: Totals
+class DayRow(SunTimes, FigureRow, Dated):
+    pass
 
 
-_hour_rows = TypeAdapter(list[HourRow])
-_hour_label = lru_cache(6000)(clock.iso)  # All the places in a zone share their hours.
-_WEEKDAYS = list(calendar.day_name)
+class DeepDayRow(IncludedFigures, DayRow):
+    pass
 
 
-def hours(steps: Timeline, place: Location, system: System) -> list[HourRow]:
+class Spanned(BaseModel):
+    start: str
+    end: str  # It is excluded.
+
+
+class TotalsRow(IncludedFigures, FigureRow, Spanned):
+    apparent_temperature_min: Number = None
+    apparent_temperature_max: Number = None
+    wet_days: Number = None
+
+
+H = TypeVar("H", bound=HourRow)
+D = TypeVar("D", bound=DayRow)
+
+
+def hours(form: type[H], steps: Timeline, place: Location, system: System) -> list[H]:
     zone = place.zone
     columns: dict[str, Sequence[object]] = {
-        "time": [_hour_label(start, zone) for start in steps.starts],
+        "time": [clock.hour_label(start, zone) for start in steps.starts],
         "period_hours": [each // HOUR if each > HOUR else None for each in steps.seconds],
         "conditions": list(map(wording.condition, steps.conditions)),
         **{name: system.unit_of(name).column(values) for name, values in steps.columns.items()},
     }
-    rows = zip(*columns.values(), strict=True)
-    return _hour_rows.validate_python([dict(zip(columns, row, strict=True)) for row in rows])
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    validated: list[H] = _list_of(form).validate_python(rows)
+    return validated
 
 
 def figures(summed: Totals, system: System) -> dict[str, Any]:
-    """The fields of a FigureRow."""
-    return {
+    """The fields of a FigureRow, and of IncludedFigures."""
+    fields = {
         "conditions": wording.prevailing(summed.condition),
         "condition_code": summed.condition and summed.condition.main,
         "incomplete": summed.incomplete or None,
         **{name: system.unit_of(name)(value) for name, value in summed.figures.items()},
     }
+    if "temperature_spread" in fields:
+        fields["confidence"] = confidence(summed.figures["temperature_spread"])
+    return fields
 
 
-def day_totals(timeline: Timeline, when: date, place: Location) -> DayTotals:
-    return DayTotals(when, totals.over(timeline, clock.whole_day(when, place.zone)))
+def confidence(spread: float) -> Confidence:
+    return _CONFIDENCES[bisect_left(_CONFIDENT_UP_TO, round(spread, 1))]
 
 
-def day(summed: DayTotals, place: Location, system: System, *, with_sun: bool = True) -> DayRow:
-    light = sky.daylight(place, summed.day) if with_sun else sky.Daylight()
-    return DayRow(
-        date=summed.day.isoformat(),
-        weekday=_WEEKDAYS[summed.day.weekday()],
-        sunrise=clock.iso(light.sunrise, place.zone) if light.sunrise else None,
-        sunset=clock.iso(light.sunset, place.zone) if light.sunset else None,
-        daylight=light.polar,
-        **figures(summed.totals, system),
-    )
+def day(
+    form: type[D],
+    when: date,
+    summed: Totals,
+    place: Location,
+    system: System,
+    with_sun: bool = True,
+) -> D:
+    sun = sun_times(place, when) if with_sun else {}
+    return form(**dated(when), **sun, **figures(summed, system))
 
 
-def hours_as_text(hours: Sequence[HourRow], units: Units) -> str:
-    headings = {
-        "time": "Time",
-        "period_hours": "Hours covered",
-        "conditions": "Conditions",
-        "temperature": units.temperature,
-        "apparent_temperature": "Feels",
-        "precipitation": f"Precip. {units.precipitation}",
-        "precipitation_probability": "Chance %",
-        "snowfall": f"Snow {units.snowfall}",
-        "wind_speed": f"Wind {units.wind_speed}",
-        "wind_gusts": "Gusts",
-        "uv_index": "UV",
-    }
-    if not any(each.snowfall for each in hours):
-        del headings["snowfall"]
-    # The date goes on each day's first row, and the offset on every row if it changes.
-    times = [each.time for each in hours]
-    end = None if len({each[16:] for each in times}) > 1 else 16
-    shown = [
-        each[11:end] if each[:10] == before[:10] else each[:end].replace("T", " ")
-        for before, each in zip(["", *times], times, strict=False)
-    ]
-    return wording.table(hours, headings, time=shown)
+def dated(when: date) -> dict[str, Any]:
+    return {"date": when.isoformat(), "weekday": _WEEKDAYS[when.weekday()]}
 
 
-def figure_headings(units: Units) -> dict[str, str]:
+def sun_times(place: Location, when: date) -> dict[str, Any]:
+    light = sky.daylight(place, when)
     return {
-        "conditions": "Conditions",
-        "temperature_min": f"Min {units.temperature}",
-        "temperature_max": "Max",
-        "precipitation": f"Precip. {units.precipitation}",
-        "precipitation_probability": "Chance %",
-        "snowfall": f"Snow {units.snowfall}",
-        "wind_speed_max": f"Wind {units.wind_speed}",
-        "wind_gusts_max": "Gusts",
-        "uv_index_max": "UV",
-        "incomplete": "Incomplete",
+        "sunrise": clock.iso(light.sunrise, place.zone) if light.sunrise else None,
+        "sunset": clock.iso(light.sunset, place.zone) if light.sunset else None,
+        "daylight": light.polar,
     }
 
 
-def days_as_text(days: Sequence[DayRow], units: Units) -> str:
-    sun_headings = {"sunrise": "Sunrise", "sunset": "Sunset", "daylight": "Daylight"}
-    return wording.table(
-        days,
-        {"date": "Day"} | figure_headings(units) | sun_headings,
-        date=[f"{each.weekday[:3]} {each.date}" for each in days],
-        sunrise=[each.sunrise and each.sunrise[11:16] for each in days],
-        sunset=[each.sunset and each.sunset[11:16] for each in days],
-        daylight=[each.daylight and each.daylight.replace("_", " ") for each in days],
-    )
+def totals(digest: Digest, system: System) -> TotalsRow:
+    start, end = (clock.hour_label(instant, digest.asked.zone) for instant in digest.span)
+    fields = figures(digest.totals, system)
+    if digest.is_long:  # No one condition describes it.
+        fields |= {"conditions": None, "condition_code": None, "wet_days": digest.wet_days}
+    return TotalsRow(start=start, end=end, **fields)
+
+
+@cache
+def _list_of(form: type[BaseModel]) -> TypeAdapter[Any]:
+    return TypeAdapter(list[form])  # type: ignore[valid-type]

@@ -1,16 +1,27 @@
 """Keeps an answer small enough for a model to read."""
 
+from typing import TypeVar
+
+from tools.weather.domain.asked_time import AskedTime
 from weathermcp.protocol import Answer, ToolError
 from weathermcp.protocol.answers import structured_bytes
 
+A = TypeVar("A", bound=Answer)
+
 MAX_ROWS = 100
-MAX_BYTES = 25_000
+MAX_BYTES = 32_000  # Only `include` can make a hundred rows larger than this.
 
 FEWER_HOURS = (
     "Ask for fewer days or a shorter time_of_day, or leave time_of_day out for daily rows."
 )
-FEWER_DAYS = "Ask for a shorter range, or set interval to month."
+FEWER_PAST_HOURS = "Ask for a shorter range, or set interval to day: totals are given either way."
 FEWER_MONTHS = "Ask for a shorter range."
+FEWER_EXTRAS = "Ask for a shorter time, or include less."
+NO_HOURLY_ROWS = "That is too long for hourly rows."
+
+
+def hours_fit(asked: AskedTime) -> bool:
+    return asked.hour_count <= MAX_ROWS
 
 
 def require_few_rows(count: int, advice: str) -> None:
@@ -18,9 +29,16 @@ def require_few_rows(count: int, advice: str) -> None:
         raise _too_long(advice)
 
 
-def require_few_bytes(answer: Answer, advice: str) -> None:
+def require_few_hours(asked: AskedTime) -> None:
+    """For a forecast, whose `time_of_day` asks for hourly rows."""
+    if asked.hours:
+        require_few_rows(asked.hour_count, FEWER_HOURS)
+
+
+def require_few_bytes(answer: A) -> A:
     if structured_bytes(answer) > MAX_BYTES:
-        raise _too_long(advice)
+        raise _too_long(FEWER_EXTRAS)
+    return answer
 
 
 def _too_long(advice: str) -> ToolError:

@@ -1,47 +1,80 @@
 """The sentences that answer a question, so that the caller has no sums left to do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from datetime import date
+from zoneinfo import ZoneInfo
 
-from tools.weather.answers import wording
-from tools.weather.answers.rows import DayRow, DayTotals
+from tools.weather.answers import times, wording
+from tools.weather.answers.rows import SunTimes
 from tools.weather.domain import clock
-from tools.weather.domain.location import Location
+from tools.weather.domain.conditions import is_wet
+from tools.weather.domain.digest import Digest, wet_spells
+from tools.weather.domain.months import FREEZING
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.totals import Totals
-from tools.weather.domain.units import PLAIN, WHOLE, System, Unit
+from tools.weather.domain.units import PLAIN, WHOLE, System, Unit, compass
 
+# All in metric units.
+GROUND_FROST_UP_TO = 3  # On a clear night the ground is about this much colder than the air.
+ICE_LINGERS_UP_TO = 5  # After a frost.
 FROST_WORTH_DENYING_BELOW = 8
+SNOW_WORTH_DENYING_UP_TO = 10
+REAL_CHANCE = 30
+NOTABLE_GUSTS, NOTABLE_PRECIPITATION = 60, 20
+
+MAX_SPELLS = 3
+NO_ROAD_DATA = "There is no data on road surfaces, so ice is judged by the air temperature."
+
+_HAZARDS = {"thunder": "thunderstorms", "freezing": "freezing rain or drizzle", "fog": "fog"}
 
 
-def overview(summed: Totals, system: System, *, with_feel: bool = True) -> str:
-    """The totals and extremes of a stretch of time, as a list of phrases."""
-    figure, conditions = summed.figures.get, wording.prevailing(summed.condition)
-    phrases = [conditions and conditions.lower()]
-    if (low := figure("temperature_min")) is not None:
-        phrase = span(system.temperature, low, figure("temperature_max"))
-        if with_feel and (felt_low := figure("apparent_temperature_min")) is not None:
-            felt = span(system.temperature, felt_low, figure("apparent_temperature_max"))
-            phrase += f" (feels like {felt})"
-        if low < FROST_WORTH_DENYING_BELOW:
-            phrase += " with frost" if low <= 0 else " with no frost"
-        phrases.append(phrase)
-    if (precipitation := figure("precipitation")) is not None:
-        phrase = fallen(precipitation, system.precipitation, "precipitation")
-        if chance := figure("precipitation_probability"):
-            phrase += "" if precipitation else " expected"
-            phrase += f" (chance up to {WHOLE(chance)}%)"
-        phrases.append(phrase)
-    if (snowfall := figure("snowfall")) is not None and (snowfall or precipitation):
-        phrases.append(fallen(snowfall, system.snowfall, "snow"))
-    if (gusts := figure("wind_gusts_max")) is not None:
-        phrases.append(f"gusts up to {system.wind_speed.write(gusts)}")
-    elif (wind := figure("wind_speed_max")) is not None:
-        phrases.append(f"wind up to {system.wind_speed.write(wind)}")
-    if uv_index := figure("uv_index_max"):
-        phrases.append(f"UV index up to {PLAIN(uv_index)}")
-    if summed.incomplete:
-        phrases.append("some hours are missing, so the totals are incomplete")
-    return "; ".join(filter(None, phrases)) or "no data"
+def of_digest(
+    digest: Digest, system: System, *, is_aloft: bool, next_low: float | None = None
+) -> str:
+    """`next_low` is one just after the stretch, such as that before sunrise."""
+    lead = _by_days(digest) if digest.is_long else None
+    lows = [low for low in (digest.recent_low, next_low) if low is not None]
+    return overview(digest.totals, system, lead, min(lows, default=None), is_aloft=is_aloft)
+
+
+def overview(
+    summed: Totals,
+    system: System,
+    lead: str | None = None,
+    nearby_low: float | None = None,
+    *,
+    is_aloft: bool = False,
+    with_feel: bool = True,
+) -> str:
+    """The totals and extremes of a stretch of time. Those that could upset a plan come first."""
+    figure = summed.figures.get
+    snowfall, gusts = figure("snowfall"), figure("wind_gusts_max") or figure("wind_speed_max")
+    uv_index = figure("uv_index_max")
+    notable_and_phrase = [
+        (True, lead or (wording.prevailing(summed.condition) or "").lower()),
+        (False, _temperatures(summed, system, nearby_low, with_feel)),
+        ((figure("precipitation") or 0) >= NOTABLE_PRECIPITATION, _precipitation(summed, system)),
+        (bool(snowfall), _snow(summed, system, is_aloft)),
+        ((gusts or 0) >= NOTABLE_GUSTS, _wind(summed, system)),
+        (False, f"UV index up to {PLAIN(uv_index)}" if uv_index else ""),
+        (False, "some hours are missing, so the totals are incomplete" * summed.incomplete),
+    ]
+    notable_and_phrase.sort(key=lambda each: not each[0])
+    return "; ".join(phrase for _, phrase in notable_and_phrase if phrase) or "no data"
+
+
+def may_be_icy(low: float | None, nearby_low: float | None = None) -> bool:
+    has_frozen = nearby_low is not None and nearby_low <= FREEZING
+    return low is not None and low <= (ICE_LINGERS_UP_TO if has_frozen else GROUND_FROST_UP_TO)
+
+
+def frost(low: float, nearby_low: float | None = None) -> str:
+    if low <= FREEZING:
+        return " with frost"
+    if may_be_icy(low, nearby_low):
+        return " with ground frost or ice possible"
+    is_certain = low < FROST_WORTH_DENYING_BELOW and not may_be_icy(nearby_low)
+    return " with no frost" if is_certain else ""
 
 
 def span(unit: Unit, low: float | None, high: float | None) -> str:
@@ -54,43 +87,76 @@ def fallen(amount: float, unit: Unit, what: str) -> str:
     return f"{unit.write(amount)} of {what}" if unit(amount) else f"a trace of {what}"
 
 
-def standout_days(days: Sequence[DayTotals], system: System) -> str:
-    """A day with hours missing could seem the driest only for that reason, so it is left out."""
-    whole = [day for day in days if not day.totals.incomplete and day.totals.condition]
-    if len(whole) < 2:
+def standout_days(digest: Digest, system: System) -> str:
+    """Each is picked among the same hours as the totals, so that the two agree."""
+    asked, days = digest.asked, digest.days
+    if len(days) < 2:
         return ""
+    clipped = {asked.days[end] for end in (0, -1) if asked.is_timed and asked.is_clipped(end)}
+    # A day with fewer hours could seem the driest for that reason alone.
+    whole = [day for day in days if day not in clipped and not days[day].incomplete]
 
-    def pick(title: str, best: Callable[..., float], name: str, unit: Unit) -> str:
-        values = {day.day: round(day.totals.figures[name], 2) for day in whole}
-        value = best(values.values())
+    def name(day: date) -> str:
+        night = "the night of " if asked.hours and asked.hours.is_overnight else ""
+        return f"{'part of ' * (day in clipped)}{night}{wording.day(day)}"
+
+    def pick(title: str, best: Callable[..., float], figure: str, among: list[date]) -> str:
+        values = {d: round(days[d].figures[figure], 2) for d in among if figure in days[d].figures}
+        value = best(values.values(), default=0)
         tied = [day for day in values if values[day] == value]
-        if len(tied) == len(whole):
+        if len(tied) == len(values):
             return ""
-        named = ", ".join(map(wording.day, tied[:3]))
+        unit = system.unit_of(figure)
         more = f" and {len(tied) - 3} more" if len(tied) > 3 else ""
-        is_trace = name == "precipitation" and value and not unit(value)
-        return f"{title}: {named}{more} ({'a trace' if is_trace else unit.write(value)})"
+        is_trace = figure == "precipitation" and value and not unit(value)
+        amount = "a trace" if is_trace else unit.write(value)
+        return f"{title}: {', '.join(map(name, tied[:3]))}{more} ({amount})"
 
-    picks = [
-        pick("driest", min, "precipitation", system.precipitation),
-        pick("wettest", max, "precipitation", system.precipitation),
-        pick("warmest", max, "temperature_max", system.temperature),
-    ]
-    text = "; ".join(filter(None, picks))
-    return text and f"{text[0].upper()}{text[1:]}."
+    driest = "driest" if len(whole) == len(days) else "driest whole day"
+    wind = "wind_gusts_max" if "wind_gusts_max" in digest.totals.figures else "wind_speed_max"
+    return wording.as_sentence(
+        [
+            pick(driest, min, "precipitation", whole),
+            pick("wettest", max, "precipitation", asked.days),
+            pick("warmest", max, "temperature_max", asked.days),
+            pick("coldest", min, "temperature_min", asked.days),
+            pick("windiest", max, wind, asked.days),
+        ]
+    )
 
 
-def daylight(day: DayRow) -> str:
+def wet_hours(digest: Digest) -> str:
+    """When it falls, for a stretch that is short enough to tell."""
+    if digest.is_long or not digest.totals.figures.get("precipitation"):
+        return ""
+    spells, zone = wet_spells(digest.steps), digest.asked.zone
+    if len(digest.steps) == 1:
+        return ""
+    if len(spells) > MAX_SPELLS:
+        whole = clock.Stretch(spells[0].start, spells[-1].end)
+        return f"Wet on and off: {times.briefly([whole], zone, with_weekday=True)}."
+    has_dates = len(digest.days) > 1 or bool(digest.asked.hours and digest.asked.hours.is_overnight)
+    return f"Wet hours: {times.briefly(spells, zone, with_weekday=has_dates)}."
+
+
+def what_fell(when: str, steps: Timeline, zone: ZoneInfo, system: System) -> str:
+    """For hours that have passed."""
+    amount, spells = sum(filter(None, steps.column("precipitation"))), wet_spells(steps)
+    until = f", until {times.time(spells[-1].end, zone)}" if spells else ""
+    return f"{when}, {fallen(amount, system.precipitation, 'precipitation')} fell{until}."
+
+
+def daylight(day: SunTimes) -> str:
     if day.daylight == "polar_night":
         return "Polar night: the sun does not rise, so there is no sunset."
     if day.daylight == "midnight_sun":
         return "Midnight sun: the sun does not set."
     events = {"sunrise": day.sunrise, "sunset": day.sunset}
-    times = (f"{name} {at[11:16]}" for name, at in events.items() if at)
-    return f"{', '.join(times).capitalize()}."
+    said = (f"{name} {at[11:16]}" for name, at in events.items() if at)
+    return f"{', '.join(said).capitalize()}."
 
 
-def next_precipitation(upcoming: Timeline, place: Location) -> str:
+def next_precipitation(upcoming: Timeline, zone: ZoneInfo) -> str:
     """When it next starts and stops. The first step is the present one."""
     amounts = upcoming.column("precipitation")
     begins = next((step for step, amount in enumerate(amounts) if amount), None)
@@ -99,7 +165,7 @@ def next_precipitation(upcoming: Timeline, place: Location) -> str:
     ends = next((step for step in range(begins, len(amounts)) if amounts[step] == 0), None)
 
     def at(step: int) -> str:
-        when, now = (clock.local(upcoming.starts[each], place.zone) for each in (step, 0))
+        when, now = (clock.local(upcoming.starts[each], zone) for each in (step, 0))
         return f"at {when:%H:%M}" + ("" if when.date() == now.date() else f" on {when:%A}")
 
     # MET Norway gives no amount of snow.
@@ -113,3 +179,69 @@ def long_steps(steps: Timeline) -> str:
     if max(steps.seconds, default=0) <= clock.HOUR:
         return ""
     return "Some of this comes in six-hour periods, and amounts are for whole periods."
+
+
+def _by_days(digest: Digest) -> str:
+    """No one condition describes many days, so they are counted."""
+    known = [day for day in digest.days.values() if "precipitation" in day.figures]
+    wet, sky = digest.wet_days, digest.totals.condition
+    if wet or not sky or is_wet(sky.main):
+        dry = sum(not day.figures["precipitation"] for day in known)
+        phrases = [f"{wording.counted(wet, 'wet day')} and {dry} dry of {len(known)}"]
+    else:
+        phrases = [f"mostly {sky.main.removeprefix('mainly_').replace('_', ' ')}, with no wet day"]
+    conditions = {
+        day: f"{each.condition.main} {each.condition.brief}"
+        for day, each in digest.days.items()
+        if each.condition
+    }
+    for word, hazard in _HAZARDS.items():
+        if hit := [day for day, codes in conditions.items() if word in codes]:
+            when = wording.day(hit[0]) if len(hit) == 1 else wording.counted(len(hit), "day")
+            phrases.append(f"{hazard} on {when}")
+    return "; ".join(phrases)
+
+
+def _temperatures(summed: Totals, system: System, nearby_low: float | None, with_feel: bool) -> str:
+    figure = summed.figures.get
+    if (low := figure("temperature_min")) is None:
+        return ""
+    phrase = span(system.temperature, low, figure("temperature_max"))
+    if with_feel and (felt_low := figure("apparent_temperature_min")) is not None:
+        felt = span(system.temperature, felt_low, figure("apparent_temperature_max"))
+        phrase += f" (feels like {felt})"
+    return phrase + frost(low, nearby_low)
+
+
+def _precipitation(summed: Totals, system: System) -> str:
+    amount = summed.figures.get("precipitation")
+    chance = WHOLE(summed.figures.get("precipitation_probability"))
+    if amount is None:
+        return ""
+    if not amount and chance and chance >= REAL_CHANCE:
+        return f"a chance of precipitation of up to {chance}%, though no amount is forecast"
+    phrase = fallen(amount, system.precipitation, "precipitation")
+    return f"{phrase}{'' if amount else ' expected'} (chance up to {chance}%)" if chance else phrase
+
+
+def _snow(summed: Totals, system: System, is_aloft: bool) -> str:
+    figure = summed.figures.get
+    snowfall, low = figure("snowfall"), figure("temperature_min", 0)
+    # At a height of our own, the provider cools the air but leaves its rain as rain.
+    is_in_question = low <= SNOW_WORTH_DENYING_UP_TO and not (
+        is_aloft and low <= GROUND_FROST_UP_TO
+    )
+    if snowfall or (snowfall == 0 and figure("precipitation") and is_in_question):
+        return fallen(snowfall, system.snowfall, "snow")
+    return ""
+
+
+def _wind(summed: Totals, system: System) -> str:
+    figure, phrases = summed.figures.get, []
+    if (speed := figure("wind_speed_max")) is not None:
+        direction = figure("wind_direction")
+        origin = f" from the {compass(direction)}" if speed and direction is not None else ""
+        phrases.append(f"wind up to {system.wind_speed.write(speed)}{origin}")
+    if (gusts := figure("wind_gusts_max")) is not None:
+        phrases.append(f"gusts up to {system.wind_speed.write(gusts)}")
+    return ", ".join(phrases)

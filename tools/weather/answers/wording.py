@@ -1,21 +1,16 @@
 """Small pieces of English, and text tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache, lru_cache
 
 from pydantic import BaseModel
 
-from tools.weather.domain.asked_time import AskedTime, Caveat
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.conditions import Prevailing
 
-_CAVEATS: dict[Caveat | None, str] = {
-    None: "",
-    "cut_short": "The forecast ends there; get_climate covers later dates.",
-    "already_passed": "That time has already passed there.",
-    "coming_night": "That is the coming night. For the rest of this one, use get_weather.",
-}
+# Open-Meteo has used the code for light hail for any strong storm.
+_CONDITIONS = {"thunderstorm_with_light_hail": "Strong thunderstorm that may bring hail"}
 
 
 def sentences(*parts: str) -> str:
@@ -32,25 +27,26 @@ def days(first: date, last: date, *, with_year: bool = False) -> str:
     return " to ".join(day(each, with_year=with_year) for each in ends)
 
 
-def asked_time(asked: AskedTime) -> str:
-    text = days(asked.days[0], asked.days[-1])
-    return text if asked.is_whole_days else f"{text}, {asked.hours}"
+def listed(items: Sequence[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
 
 
-def caveat(asked: AskedTime) -> str:
-    return _CAVEATS[asked.caveat]
+def as_sentence(phrases: Iterable[str]) -> str:
+    text = "; ".join(filter(None, phrases))
+    return text and f"{text[0].upper()}{text[1:]}."
 
 
 @cache
 def condition(code: str | None) -> str | None:
-    return code and code.replace("_", " ").capitalize()
+    return code and _CONDITIONS.get(code, code.replace("_", " ").capitalize())
 
 
 def prevailing(found: Prevailing | None) -> str | None:
     if found is None or found.brief is None:
         return found and condition(found.main)
     length = "an hour" if found.brief_seconds == HOUR else f"{found.brief_seconds / HOUR:g} hours"
-    return f"{condition(found.main)}, with {found.brief.replace('_', ' ')} for {length}"
+    return f"{condition(found.main)}, with {str(condition(found.brief)).lower()} for {length}"
 
 
 def duration(seconds: float) -> str:

@@ -1,6 +1,7 @@
 """The weather data that we keep: where each kind comes from, and how long it lasts."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
@@ -11,7 +12,7 @@ from tools.weather.domain.clock import DAY, HOUR
 from tools.weather.domain.readings import AirQuality, Alerts, Forecast, Hourly, Marine, Months
 from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.nws import client as nws
-from tools.weather.sources.open_meteo import air_quality, archive, marine
+from tools.weather.sources.open_meteo import air_quality, archive, ensemble, forecast, marine
 
 REVISED_FOR_DAYS = 7  # The archive revises its latest days.
 
@@ -27,6 +28,17 @@ FORECAST = WeatherDataset(
     lambda: settings.FORECAST_FRESH_SECONDS,
     lambda: settings.FORECAST_STALE_SECONDS,
     form=Forecast,
+)
+FORECAST_EXTRAS = WeatherDataset(
+    "forecast extras",
+    "The forecast's extras",
+    [forecast.EXTRAS_SOURCE],
+    FORECAST.fresh_seconds,
+    FORECAST.usable_seconds,
+    form=Hourly,
+)
+SPREAD = WeatherDataset(
+    "ensemble", "The ensemble", [ensemble.SOURCE], *_lasting(3 * HOUR, DAY), form=Hourly
 )
 AIR_QUALITY = WeatherDataset(
     "air quality",
@@ -48,6 +60,30 @@ ALERTS = WeatherDataset(
     has_failover=False,
 )
 
+# The forecast's own past hours, for those that the archive does not have yet.
+LAST_HOURS = WeatherDataset(
+    "last hours",
+    "Past weather",
+    [forecast.LAST_DAYS_SOURCE],
+    FORECAST.fresh_seconds,
+    FORECAST.usable_seconds,
+    form=Hourly,
+)
+LAST_EXTRAS = WeatherDataset(
+    "last extras",
+    "Past weather",
+    [forecast.LAST_EXTRAS_SOURCE],
+    FORECAST.fresh_seconds,
+    FORECAST.usable_seconds,
+    form=Hourly,
+)
+PAST_EXTRAS = WeatherDataset(
+    "past extras",
+    "Past weather",
+    [archive.EXTRAS_SOURCE],
+    *_lasting(3 * HOUR, 3 * DAY),
+    form=Hourly,
+)
 RECENT_DAYS = WeatherDataset(
     "recent days", "Past weather", [archive.HOURS_SOURCE], *_lasting(3 * HOUR, 3 * DAY), form=Hourly
 )
@@ -71,10 +107,16 @@ PAST_MONTHS = WeatherDataset(
 CLIMATE = WeatherDataset(
     "climate", "Climate data", [archive.MONTHS_SOURCE], *_lasting(366 * DAY, 366 * DAY), form=Months
 )
+# For a place whose climate an earlier version stored, without its frosts.
+FROSTS = replace(CLIMATE, name="frosts")
 
 _ALL: list[WeatherDataset[Any]] = [
-    *(FORECAST, AIR_QUALITY, MARINE, ALERTS),
-    *(RECENT_DAYS, PAST_DAYS, RECENT_MONTHS, PAST_MONTHS, CLIMATE),
+    *(FORECAST, FORECAST_EXTRAS, SPREAD, AIR_QUALITY, MARINE, ALERTS),
+    *(LAST_HOURS, LAST_EXTRAS, RECENT_DAYS, PAST_DAYS, PAST_EXTRAS),
+    *(RECENT_MONTHS, PAST_MONTHS, CLIMATE, FROSTS),
 ]
 DATASETS = {dataset.name: dataset for dataset in _ALL}
-PROVIDERS = list(dict.fromkeys(source.provider for dataset in _ALL for source in dataset.sources))
+
+
+def has_alerts_for_all_of(area_code: str) -> bool:
+    return area_code in met_norway.ALERT_AREAS or nws.has_alerts_for_all_of(area_code)

@@ -7,6 +7,7 @@ from typing import TypeVar
 from django.db.models import Exists, OuterRef, QuerySet
 
 from tools.weather.datasets import codec
+from tools.weather.domain.heights import height_of
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Readings
 from tools.weather.models import Place, Report
@@ -30,6 +31,8 @@ class WeatherDataset(Dataset[Location, R]):
 
     def kept_elsewhere(self, subject: Location, variant: str) -> Encoded | None:
         """What a node of version 1.0 has stored since the upgrade began."""
+        if height_of(subject) is not None:  # It would have fetched it at the ground's height.
+            return None
         rows = Report.objects.filter(
             place__identifier=subject.id,
             place__simulated=is_demo(),

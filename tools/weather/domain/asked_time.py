@@ -1,80 +1,302 @@
-"""The time that a question is about, by the place's own clock."""
+"""The time that a question is about, by the place's own clock. Every tool reads it here."""
 
 import calendar
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
-from tools.weather.domain import clock, dates
-from tools.weather.domain.clock import Hours, Stretch
-from tools.weather.domain.dates import DateRange
+from tools.weather.domain import clock
+from tools.weather.domain.clock import DAY, Hours, Stretch
+from tools.weather.domain.dates import DateRange, Dates
+from tools.weather.domain.phrases import YEARS, Phrase, Reader
 from tools.weather.domain.problems import Problem
 
 DEFAULT_DAYS = 3
 FORECAST_DAYS = 16
 HISTORY_BEGINS = date(1940, 1, 1)
+MAX_PAST_DAYS = 100
 
-Caveat = Literal["cut_short", "already_passed", "coming_night"]
+_A_DAY = timedelta(days=1)
+_RANGE = re.compile(r"(.+?) (?:to|until|till|through|-|\N{EN DASH}) (.+)", re.IGNORECASE)
+
+Caveat = Literal[
+    "already_passed", "coming_night", "days_unused", "part_of_day_unused", "today_left_out"
+]
+
+
+class TimeArguments(NamedTuple):
+    start: str | None = None
+    end: str | None = None
+    days: int | None = None
+    time_of_day: str | None = None
 
 
 class AskedTime(NamedTuple):
+    zone: ZoneInfo
     days: list[date]
-    hours: Hours | None
-    stretches: list[Stretch]  # One for each day.
-    caveat: Caveat | None
+    stretches: list[Stretch]  # One for each day. A night belongs to the day on which it begins.
+    hours: Hours | None = None  # Of each day, if some were named.
+    is_timed: bool = False  # Whether it begins or ends at a time, and not with a date.
+    caveats: tuple[Caveat, ...] = ()
+    beyond: DateRange | None = None  # The dates that were asked for past the forecast's end.
+    passes_over: date | None = None  # What "next Friday" could also have meant.
 
     @property
     def is_whole_days(self) -> bool:
-        return self.hours in (None, clock.ALL_DAY)
+        return self.hours in (None, clock.ALL_DAY) and not self.is_timed
+
+    @property
+    def span(self) -> Stretch:
+        return Stretch(self.stretches[0].start, self.stretches[-1].end)
+
+    @property
+    def hour_count(self) -> int:
+        return sum(stretch.seconds for stretch in self.stretches) // clock.HOUR
+
+    def is_clipped(self, index: int) -> bool:
+        """Whether that day has fewer hours than the others."""
+        whole = clock.stretch(self.days[index], self.hours or clock.ALL_DAY, self.zone)
+        return self.stretches[index] != whole
+
+    def inside(self, bounds: Stretch) -> "AskedTime":
+        """Only the days and hours within the bounds. There may be none."""
+        if bounds.start <= self.stretches[0].start and self.stretches[-1].end <= bounds.end:
+            return self
+        cut = (stretch.inside(bounds) for stretch in self.stretches)
+        kept = {day: each for day, each in zip(self.days, cut, strict=True) if each.seconds}
+        return self._replace(days=list(kept), stretches=list(kept.values()), is_timed=True)
+
+    def remaining(self, now: float) -> "AskedTime":
+        """Without the hours that have passed. A time that has passed altogether stays whole."""
+        if "already_passed" in self.caveats or self.stretches[0].start > now:
+            return self
+        return self.inside(Stretch(clock.hour_of(now, self.zone), self.span.end))
+
+
+class _Bounds(NamedTuple):
+    """What the arguments say, before it is cut to what a tool can answer."""
+
+    first: date
+    last: date
+    hours: Hours | None
+    start: int | None  # Each instant is there only if a time was given.
+    end: int | None
+    caveats: tuple[Caveat, ...]
 
 
 def ahead(
-    now: float, zone: ZoneInfo, start: str | None, days: int | None, time_of_day: str | None
+    now: float,
+    zone: ZoneInfo,
+    sent: TimeArguments,
+    *,
+    default_days: int = DEFAULT_DAYS,
+    least_days: int = 0,
+    takes_instants: bool = False,
+    after: date | None = None,
 ) -> AskedTime:
-    """The part of a forecast that these arguments ask about."""
-    local_now = clock.local(now, zone)
-    today = local_now.date()
+    """The part of a forecast that is asked about. A weekday is not one before `after`.
+
+    `least_days` is for a search, which looks on from a time that has no length of its own.
+    """
+    sent = _with_range_split(sent)
+    reader = Reader(now, zone, takes_instants=takes_instants or bool(sent.end))
+    today = reader.today
+    opening = reader.read(sent.start or "today", after=after and max(after, today))
     last_possible = today + timedelta(days=FORECAST_DAYS - 1)
-    asked = dates.parse(start or "today", today)
-    hours = clock.parse_hours(time_of_day) if time_of_day else None
-    if asked.is_tonight:
-        hours = clock.NIGHT if hours in (None, clock.ALL_DAY) else hours
-        if hours and hours.first < 12:  # Tonight at 2 is on tomorrow's date.
-            asked = asked._replace(first=today + timedelta(days=1))
-    if asked.first < today:
+    if opening.dates.first < today:
         raise Problem("before_forecast", today=today)
-    if asked.first > last_possible:
+    if opening.dates.first > last_possible:
         raise Problem("after_forecast", last=last_possible)
-    length = asked.own_length or days or (1 if start else DEFAULT_DAYS)
-    last = asked.first + timedelta(days=length - 1)
-    covered = DateRange(asked.first, min(last, last_possible)).days
-    stretches = [clock.stretch(day, hours or clock.ALL_DAY, zone) for day in covered]
-    if all(stretch.start >= stretch.end for stretch in stretches):
-        raise Problem("hour_skipped")
-    caveat: Caveat | None = None
-    if last > last_possible:
-        caveat = "cut_short"
-    elif stretches[-1].end <= now:
-        caveat = "already_passed"
-    elif asked.is_tonight and local_now.hour < clock.NIGHT.end % 24:
-        caveat = "coming_night"
-    return AskedTime(covered, hours, stretches, caveat)
+    closing = _closing(reader, opening, sent.end)
+    length = max(least_days, 1 if sent.start else default_days)
+    if least_days and opening.closes_at and not (closing or sent.days):
+        is_from_now = opening.closes_at <= now
+        sent = sent._replace(days=max(length, default_days) if is_from_now else length)
+    bounds = _bounds(opening, closing, sent, length, zone)
+    if bounds.first > last_possible:
+        raise Problem("after_forecast", last=last_possible)
+
+    beyond = DateRange(last_possible + _A_DAY, bounds.last) if bounds.last > last_possible else None
+    asked = _asked(bounds._replace(last=min(bounds.last, last_possible)), zone, earliest=today)
+    caveats = asked.caveats
+    if asked.span.end <= now:
+        caveats += ("already_passed",)
+    elif asked.days == [today] and asked.hours and now < asked.span.end - DAY:
+        caveats += ("coming_night",)
+    return asked._replace(caveats=caveats, beyond=beyond, passes_over=opening.dates.passes_over)
 
 
-def in_the_past(today: date, start: str, end: str | None, *, by_month: bool) -> DateRange:
-    """The dates that these arguments ask about, up to yesterday."""
-    opening = closing = dates.parse(start, today, past=True)
-    if end and HISTORY_BEGINS <= opening.first < today:
-        closing = dates.parse(end, today, argument="end", past=True, near=opening.first)
-        if closing.last < opening.first:  # Monday to Friday, asked on Friday.
-            closing = dates.parse(end, today, argument="end", near=opening.first)
-    if opening.first >= today or closing.first > today:
+def leg(now: float, zone: ZoneInfo, entries: Sequence[str], time_of_day: str | None) -> AskedTime:
+    """The last of a trip's entries. A trip goes forwards, so "Friday" follows the leg before it."""
+    *earlier, sent = (_entry(text)._replace(time_of_day=time_of_day) for text in entries)
+    after = None
+    for each in earlier:
+        with suppress(Problem):  # That leg reports it.
+            after = Reader(now, zone).read(each.start or "today", after=after).dates.first
+    if not sent.start:
+        raise Problem("date_invalid", argument="dates")
+    return ahead(now, zone, sent, after=after)
+
+
+def any_dates(now: float, zone: ZoneInfo, sent: TimeArguments, most_days: int) -> AskedTime:
+    """Whole days, in the past or the future."""
+    sent, reader = _with_range_split(sent), Reader(now, zone)
+    opening = reader.read(sent.start or "today")
+    if opening.dates.first.year not in YEARS:
+        raise Problem("year_out_of_range", first=YEARS[0], last=YEARS[-1])
+    closing = _closing(reader, opening, sent.end)
+    bounds = _bounds(Phrase(opening.dates), closing and Phrase(closing.dates), sent, 1, zone)
+    if (bounds.last - bounds.first).days >= most_days:
+        raise Problem("too_many_dates", most=most_days)
+    return _asked(bounds, zone)._replace(passes_over=opening.dates.passes_over)
+
+
+def in_the_past(now: float, zone: ZoneInfo, sent: TimeArguments, *, by_hour: bool) -> AskedTime:
+    """Whole days end with yesterday. Hours end with the last one that is over."""
+    opening, bounds = _past_bounds(Reader(now, zone, True, by_hour), sent)
+    today = clock.local(now, zone).date()
+    reaches_today = by_hour or opening.is_timed or bounds.end is not None
+    if not reaches_today:
+        is_open_ended = not sent.end and opening.dates.own_length and bounds.last == today - _A_DAY
+        # "The last 90 days" run up to now, as far as whole days can.
+        bounds = _up_to_yesterday(bounds._replace(last=today) if is_open_ended else bounds, today)
+    bounds = bounds._replace(last=min(bounds.last, today))
+    if (bounds.last - bounds.first).days >= MAX_PAST_DAYS:
+        raise Problem("too_many_days", most=MAX_PAST_DAYS)
+    asked = _asked(bounds, zone, earliest=HISTORY_BEGINS)
+    asked = asked.inside(Stretch(asked.span.start, clock.hour_of(now, zone)))
+    if not asked.days:
+        raise Problem("not_yet_past")
+    return asked
+
+
+def past_months(now: float, zone: ZoneInfo, sent: TimeArguments) -> DateRange:
+    """The dates that are to be summed by month, up to yesterday."""
+    reader, sent = Reader(now, zone, past=True), _with_range_split(sent)
+    opening, bounds = _past_bounds(reader, sent._replace(time_of_day=None))
+    if opening.is_timed or bounds.end is not None:
+        raise Problem("time_by_month")
+    if not (sent.end or opening.dates.own_length):
+        length = calendar.monthrange(bounds.first.year, bounds.first.month)[1]
+        bounds = bounds._replace(last=bounds.first.replace(day=length))
+    return DateRange(bounds.first, _up_to_yesterday(bounds, reader.today).last)
+
+
+def _past_bounds(reader: Reader, sent: TimeArguments) -> tuple[Phrase, _Bounds]:
+    sent, today = _with_range_split(sent), reader.today
+    opening = reader.read(sent.start or "yesterday")
+    if opening.dates.first > today:
         raise Problem("after_history", today=today)
-    if opening.first < HISTORY_BEGINS:
+    if opening.dates.first < HISTORY_BEGINS:
         raise Problem("before_history", first=HISTORY_BEGINS)
-    if closing.last < opening.first:
+    reader = reader._replace(takes_instants=reader.takes_instants or opening.is_timed)
+    closing = _closing(reader, opening, sent.end)
+    if closing and closing.dates.last < opening.dates.first:  # Monday to Friday, asked on Friday.
+        closing = _closing(reader._replace(past=False), opening, sent.end)
+    if closing and closing.dates.first > today and not closing.exact:
+        raise Problem("after_history", today=today)
+    return opening, _bounds(opening, closing, sent, 1, reader.zone)
+
+
+def _up_to_yesterday(bounds: _Bounds, today: date) -> _Bounds:
+    if bounds.first >= today:
+        raise Problem("after_history", today=today)
+    if bounds.last < today:
+        return bounds
+    return bounds._replace(last=today - _A_DAY, caveats=(*bounds.caveats, "today_left_out"))
+
+
+def _with_range_split(sent: TimeArguments) -> TimeArguments:
+    """A `start` of "Friday 18:00 to Sunday" holds its own end."""
+    found = None if sent.end else _RANGE.fullmatch(" ".join((sent.start or "").split()))
+    return sent._replace(start=found[1], end=found[2]) if found else sent
+
+
+def _entry(text: str) -> TimeArguments:
+    """As "2026-12-28/2026-12-29" or "Mon-Tue". A single date may hold slashes or hyphens itself."""
+    for halves in (text.split("/"), text.split("-")):
+        if len(halves) == 2 and not any(half.strip().isdigit() for half in halves):
+            return TimeArguments(halves[0].strip(), halves[1].strip())
+    return _with_range_split(TimeArguments(text.strip()))
+
+
+def _closing(reader: Reader, opening: Phrase, end: str | None) -> Phrase | None:
+    if not end:
+        return None
+    closing = reader.read(end, "end", after=opening.dates.first)
+    # "22:00" to "06:00" ends on the next date, and Friday 18:00 to Friday 09:00 in the next week.
+    start = _begins(opening, reader.zone)
+    if start and closing.closes_at and closing.closes_at <= start:
+        return reader.read(end, "end", after=opening.dates.first + _A_DAY)
+    return closing
+
+
+def _begins(phrase: Phrase, zone: ZoneInfo) -> int | None:
+    if phrase.hours:
+        return clock.stretch(phrase.dates.first, phrase.hours, zone).start
+    return phrase.exact.start if phrase.exact else None
+
+
+def _ends(phrase: Phrase, zone: ZoneInfo) -> int | None:
+    if phrase.hours:
+        return clock.stretch(phrase.dates.last, phrase.hours, zone).end
+    return phrase.exact.end if phrase.exact and phrase.closes_at is None else phrase.closes_at
+
+
+def _bounds(
+    opening: Phrase, closing: Phrase | None, sent: TimeArguments, default_days: int, zone: ZoneInfo
+) -> _Bounds:
+    hours = clock.parse_hours(sent.time_of_day) if sent.time_of_day else None
+    caveats: list[Caveat] = []
+    if opening.hours and not closing:
+        opening, hours, is_within = _within_part_of_day(opening, opening.hours, hours)
+        caveats += [] if is_within else ["part_of_day_unused"]
+    first, start, end = opening.dates.first, _begins(opening, zone), None
+
+    if closing:
+        last, end = closing.dates.last, _ends(closing, zone)
+    elif opening.exact and not (opening.closes_at and (sent.days or sent.time_of_day)):
+        last, end = first, opening.exact.end
+    else:
+        last = first + timedelta(days=(opening.dates.own_length or sent.days or default_days) - 1)
+    if closing and (last < first or (end and end <= (start or clock.whole_day(first, zone).start))):
         raise Problem("end_before_start")
-    last = closing.last
-    if by_month and not (end or opening.own_length):
-        last = last.replace(day=calendar.monthrange(last.year, last.month)[1])
-    return DateRange(opening.first, min(last, today - timedelta(days=1)))
+    if end is not None:
+        last = clock.local(end - 1, zone).date()
+    if sent.days and sent.days != (last - first).days + 1:
+        caveats.append("days_unused")
+    return _Bounds(first, last, hours, start, end, tuple(caveats))
+
+
+def _within_part_of_day(
+    opening: Phrase, part: Hours, hours: Hours | None
+) -> tuple[Phrase, Hours, bool]:
+    """The dates and hours of "tonight" or "Friday morning", which `time_of_day` may narrow."""
+    dates = opening.dates
+    if part == clock.TONIGHT:
+        dates = dates._replace(own_length=dates.own_length or 1)
+    if hours is None or hours == clock.ALL_DAY:
+        return Phrase(dates), part, True
+    if part.is_overnight and hours.first < 12:  # Tonight at 2 is on tomorrow's date.
+        return Phrase(Dates(dates.first + _A_DAY, dates.own_length)), hours, True
+    return Phrase(dates), hours, hours.first < part.end and part.first < hours.end
+
+
+def _asked(bounds: _Bounds, zone: ZoneInfo, earliest: date = date.min) -> AskedTime:
+    first, hours = bounds.first, bounds.hours
+    if bounds.start is not None and hours and hours.is_overnight and first > earliest:
+        first -= _A_DAY  # The night before may still be under way.
+    days = DateRange(first, bounds.last).days
+    stretches = [clock.stretch(day, hours or clock.ALL_DAY, zone) for day in days]
+    asked = AskedTime(zone, days, stretches, hours, caveats=bounds.caveats)
+    if not asked.hour_count or (bounds.start and bounds.start == bounds.end):
+        raise Problem("hour_skipped")
+    if bounds.start is None and bounds.end is None:
+        return asked
+    asked = asked.inside(Stretch(bounds.start or asked.span.start, bounds.end or asked.span.end))
+    if not asked.days:
+        raise Problem("no_such_hours")
+    return asked._replace(is_timed=True)

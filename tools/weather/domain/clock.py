@@ -1,6 +1,7 @@
 """Hours on a place's wall clock, and the instants that they stand for."""
 
 import re
+import unicodedata
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -25,6 +26,10 @@ class Hours(NamedTuple):
     def __str__(self) -> str:
         return f"{self.first % 24:02}:00-{self.end % 24 or 24:02}:00"
 
+    @property
+    def is_overnight(self) -> bool:
+        return self.end > 24
+
 
 class Stretch(NamedTuple):
     """From one instant up to but not including another."""
@@ -32,15 +37,42 @@ class Stretch(NamedTuple):
     start: int
     end: int
 
+    @property
+    def seconds(self) -> int:
+        return max(0, self.end - self.start)
+
+    def inside(self, bounds: "Stretch") -> "Stretch":
+        """The part of it that is within the bounds, which may last no time."""
+        return Stretch(max(self.start, bounds.start), min(self.end, bounds.end))
+
 
 ALL_DAY = Hours(0, 24)
-NIGHT = Hours(18, 30)
+TONIGHT = Hours(18, 30)
+PARTS_OF_DAY = {
+    "morning": Hours(6, 12),
+    "afternoon": Hours(12, 18),
+    "evening": Hours(18, 22),
+    "night": Hours(22, 30),
+}
+_NAMED_HOURS = PARTS_OF_DAY | {
+    "all": ALL_DAY,
+    "all day": ALL_DAY,
+    "overnight": PARTS_OF_DAY["night"],
+    "midday": Hours(12, 13),
+}
+
+
+def plain(text: str) -> str:
+    """In lower case, with single spaces, and without what only a sentence needs."""
+    text = unicodedata.normalize("NFKC", text).lower().replace(".m.", "m")
+    words = text.replace(",", " ").replace("_", " ").rstrip(" .?!").split()
+    return " ".join(word for word in words if word not in ("the", "on", "at", "of", "from"))
 
 
 def parse_hours(text: str) -> Hours:
-    words = " ".join(text.lower().replace(".m.", "m").split())
-    if words in ("all", "all day"):
-        return ALL_DAY
+    words = plain(text).removeprefix("in ").removeprefix("this ")
+    if named := _NAMED_HOURS.get(words.removesuffix("s")):
+        return named
     if found := _HOURS.fullmatch(words.replace("noon", "12pm").replace("midnight", "12am")):
         first_hour, first_minutes, first_half, end_hour, end_minutes, end_half = found.groups()
         is_bare = end_hour and len(end_hour) == 1 and not (first_half or end_half)
@@ -79,6 +111,17 @@ def whole_day(day: date, zone: ZoneInfo) -> Stretch:
 
 def local(instant: float, zone: ZoneInfo) -> datetime:
     return datetime.fromtimestamp(instant, zone)
+
+
+def hour_of(instant: float, zone: ZoneInfo) -> int:
+    """When the local hour that holds the instant began."""
+    when = local(int(instant), zone)
+    return int(instant) - 60 * when.minute - when.second
+
+
+@lru_cache(6000)  # All the places in a zone share their hours.
+def hour_label(start: int, zone: ZoneInfo) -> str:
+    return iso(start, zone)
 
 
 def iso(instant: float, zone: ZoneInfo) -> str:

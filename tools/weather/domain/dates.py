@@ -5,9 +5,17 @@ import re
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from tools.weather.domain.clock import plain
 from tools.weather.domain.problems import Problem
 
-_OFFSETS = {"yesterday": -1, "today": 0, "now": 0, "tonight": 0, "tomorrow": 1}
+_OFFSETS = {
+    "day before yesterday": -2,
+    "yesterday": -1,
+    "today": 0,
+    "now": 0,
+    "tomorrow": 1,
+    "day after tomorrow": 2,
+}
 _WEEKS = {"last week": -1, "next week": 1}
 _WEEKDAYS = [name.lower() for name in calendar.day_name]
 _MONTHS = [name.lower() for name in calendar.month_name]
@@ -24,17 +32,27 @@ _SPELT_OUT = [
 _WHOLE_MONTH = re.compile(
     r"(?P<year>[0-9]{4})-(?P<number>[0-9]{2})|(?P<name>[a-z]+) (?P<of>[0-9]{4})"
 )
+_COUNTED = re.compile(
+    r"(?:(?P<side>last|past|next|in) )?(?P<count>[1-9][0-9]{0,2}) "
+    r"(?P<unit>day|week)s?(?P<ago> ago)?"
+)
 JUST_PAST = timedelta(days=31)
 
 
 class Dates(NamedTuple):
     first: date
     own_length: int | None = None  # In days, for words such as "weekend".
-    is_tonight: bool = False
+    is_weekly: bool = False  # A weekday or the weekend, with nothing to say which week's.
+    passes_over: date | None = None  # For "next Friday", an earlier one that is still to come.
 
     @property
     def last(self) -> date:
         return self.first + timedelta(days=(self.own_length or 1) - 1)
+
+    def not_before(self, day: date) -> "Dates":
+        """A weekday moves on to the first one that is not before that day."""
+        weeks = max(0, -((self.last - day).days // 7)) if self.is_weekly else 0
+        return self._replace(first=self.first + timedelta(weeks=weeks))
 
 
 class DateRange(NamedTuple):
@@ -61,24 +79,26 @@ def parse(
 
     With `near`, a date with no year is the one around or after that day.
     """
-    words = " ".join(text.lower().replace(",", " ").replace("_", " ").split())
-    if past and (running := _still_running(words, today)):
-        return running
-    words = words.removeprefix("this ")
+    words = plain(text)
+    if holding_today := _holding_today(words.removeprefix("rest "), today, past):
+        return holding_today
+    words = words.removeprefix("this ").removeprefix("coming ")
     if words in _OFFSETS:
-        is_tonight = words == "tonight"
-        return Dates(today + timedelta(days=_OFFSETS[words]), 1 if is_tonight else None, is_tonight)
+        return Dates(today + timedelta(days=_OFFSETS[words]))
     if words in _WEEKS:
         return Dates(today + timedelta(days=7 * _WEEKS[words] - today.weekday()), 7)
+    if relative := _counted(words, today) or _next(words, today):
+        return relative
     if words.startswith("last "):
         words, past = words.removeprefix("last "), True
     if words == "weekend":
         sunday = _weekday(calendar.SUNDAY, today, past)
-        return Dates(today, 1) if sunday == today else Dates(sunday - timedelta(days=1), 2)
+        first = sunday if sunday == today else sunday - timedelta(days=1)
+        return Dates(first, (sunday - first).days + 1, is_weekly=not past)
     if (weekday := _named(words, _WEEKDAYS)) is not None:
-        return Dates(_weekday(weekday, today, past))
+        return Dates(_weekday(weekday, today, past), is_weekly=not past)
     try:
-        if found := _whole_month(words, today, past) or _one_date(
+        if found := _month_or_year(words, today, past) or _one_date(
             words, near or today, argument, past and not near
         ):
             return found
@@ -88,22 +108,63 @@ def parse(
 
 
 def parse_month(text: str) -> int:
-    word = text.strip().lower()
+    word = plain(text)
+    if dated := re.fullmatch("[0-9]{4}-([0-9]{2})(?:-[0-9]{2})?", word):
+        word = dated[1]
     month = int(word) if re.fullmatch("[0-9]{1,2}", word) else _named(word, _MONTHS)
     if not month or month > 12:
         raise Problem("month_invalid")
     return month
 
 
-def _still_running(words: str, today: date) -> Dates | None:
-    """Even in a question about the past, "this month" is the one that holds today."""
-    if words == "this month":
-        return Dates(today.replace(day=1), today.day)
-    if words == "this weekend" and today.weekday() >= calendar.SATURDAY:
-        return Dates(today - timedelta(days=today.weekday() - calendar.SATURDAY), 2)
-    if words.startswith("this ") and _named(words[5:], _WEEKDAYS) == today.weekday():
+def _holding_today(words: str, today: date, past: bool) -> Dates | None:
+    """ "This month" is what remains of it, or in a question about the past what has gone by."""
+    monday = today - timedelta(days=today.weekday())
+    first, last = {
+        "this week": (monday, monday + timedelta(days=6)),
+        "week": (monday, monday + timedelta(days=6)),
+        "this month": (today.replace(day=1), _month_of(today).last),
+        "this year": (date(today.year, 1, 1), date(today.year, 12, 31)),
+    }.get(words, (None, today))
+    if first:
+        first, last = (first, today) if past else (today, last)
+        return Dates(first, (last - first).days + 1)
+    if past and words == "this weekend" and today.weekday() >= calendar.SATURDAY:
+        return Dates(monday + timedelta(days=calendar.SATURDAY), 2)
+    if past and words.startswith("this ") and _named(words[5:], _WEEKDAYS) == today.weekday():
         return Dates(today)
     return None
+
+
+def _counted(words: str, today: date) -> Dates | None:
+    """Such as "last 7 days", which end yesterday, "next 2 weeks", "in 3 days" or "3 days ago"."""
+    found = _COUNTED.fullmatch("past 1 week" if words == "past week" else words)
+    if not found or bool(found["side"]) == bool(found["ago"]):
+        return None
+    count = int(found["count"]) * (7 if found["unit"] == "week" else 1)
+    if found["side"] == "next":
+        return Dates(today, count)
+    if found["side"] == "in":
+        return Dates(today + timedelta(days=count))
+    return Dates(today - timedelta(days=count), None if found["ago"] else count)
+
+
+def _next(words: str, today: date) -> Dates | None:
+    """ "Next Friday" and "next weekend" are those of next week, which begins on Monday."""
+    if not words.startswith("next "):
+        return None
+    name = words.removeprefix("next ")
+    if name == "month":
+        return _month_of(_month_of(today).last + timedelta(days=1))
+    weekday = calendar.SATURDAY if name == "weekend" else _named(name, _WEEKDAYS)
+    if weekday is None:
+        return None
+    this_weeks = today + timedelta(days=weekday - today.weekday())
+    return Dates(
+        this_weeks + timedelta(weeks=1),
+        2 if name == "weekend" else None,
+        passes_over=this_weeks if this_weeks > today else None,
+    )
 
 
 def _weekday(weekday: int, today: date, past: bool) -> date:
@@ -119,15 +180,19 @@ def _named(word: str, names: list[str]) -> int | None:
     return next((index for index, name in enumerate(names) if name.startswith(word)), None)
 
 
-def _whole_month(words: str, today: date, past: bool) -> Dates | None:
+def _month_or_year(words: str, today: date, past: bool) -> Dates | None:
     found = _WHOLE_MONTH.fullmatch(words)
+    if words == "year" and past:
+        return Dates(date(today.year - 1, 1, 1), 365 + calendar.isleap(today.year - 1))
     if words == "month" and past:
-        first = (today.replace(day=1) - timedelta(days=1)).replace(day=1)
-    elif found and (month := int(found["number"] or 0) or _named(found["name"] or "", _MONTHS)):
-        first = date(int(found["year"] or found["of"]), month, 1)
-    else:
-        return None
-    return Dates(first, calendar.monthrange(first.year, first.month)[1])
+        return _month_of(today.replace(day=1) - timedelta(days=1))
+    if found and (month := int(found["number"] or 0) or _named(found["name"] or "", _MONTHS)):
+        return _month_of(date(int(found["year"] or found["of"]), month, 1))
+    return None
+
+
+def _month_of(day: date) -> Dates:
+    return Dates(day.replace(day=1), calendar.monthrange(day.year, day.month)[1])
 
 
 def _one_date(words: str, today: date, argument: str, past: bool) -> Dates | None:

@@ -22,10 +22,12 @@ class Moment(Readings):
     time: int
     values: dict[str, float]
     condition: str | None = None
+    seconds: int = 900  # The time that its amounts cover.
 
 
 class Hourly(Readings):
     timeline: Timeline
+    elevation: float | None = None  # The height, in metres, that the provider took the place for.
 
 
 class Forecast(Hourly):
@@ -59,6 +61,9 @@ class Month(BaseModel):
     precipitation: float | None
     snowfall: float | None
     wet_days: float | None
+    frost_days: float | None = None  # Version 1.0 stored none of these three.
+    first_frost_day: int | None = None
+    last_frost_day: int | None = None
 
     @property
     def is_whole(self) -> bool:
@@ -77,6 +82,7 @@ class AirQuality(Readings):
 class Marine(Readings):
     current: Moment
     days: list[Day]
+    hours: list[Moment] = []
 
     @property
     def is_covered(self) -> bool:
@@ -95,6 +101,7 @@ class Alert(BaseModel):
     instruction: str | None = None
     starts: datetime | None = None
     ends: datetime | None = None
+    expires: datetime | None = None  # When the message goes stale, for one that names no end.
 
 
 class Alerts(Readings):

@@ -44,17 +44,21 @@ class Timeline:
         """The length of each step."""
         return list(map(sub, self.ends, self.starts))
 
+    def with_columns(self, columns: Mapping[str, Values]) -> "Timeline":
+        return Timeline(self.starts, self.ends, self.conditions, columns)
+
     def without_blank_steps(self) -> "Timeline":
         """Leave out the steps that have no value at all."""
         blank = (None,) * len(self.columns)
         has_value = [row != blank for row in zip(*self.columns.values(), strict=True)]
-        if self.columns and all(has_value):
-            return self
+        return self if self.columns and all(has_value) else self.only(has_value)
+
+    def only(self, is_kept: Sequence[bool]) -> "Timeline":
         return Timeline(
-            list(compress(self.starts, has_value)),
-            list(compress(self.ends, has_value)),
-            list(compress(self.conditions, has_value)),
-            {name: list(compress(column, has_value)) for name, column in self.columns.items()},
+            list(compress(self.starts, is_kept)),
+            list(compress(self.ends, is_kept)),
+            list(compress(self.conditions, is_kept)),
+            {name: list(compress(column, is_kept)) for name, column in self.columns.items()},
         )
 
     def overlapping(self, stretch: Stretch) -> "Timeline":
@@ -76,6 +80,22 @@ class Timeline:
                 first = runs.pop().start
             runs.append(slice(first, end))
         return joined([self[run] for run in runs])
+
+    def lowest(self, name: str, stretch: Stretch) -> float | None:
+        """Over the steps that touch the stretch. Only that column is unpacked."""
+        values = self.columns.get(name, [])[slice(*self._touching(stretch))]
+        return min((value for value in values if value is not None), default=None)
+
+    def at(self, name: str, instant: int) -> float | None:
+        """On the line between the values at its step's start and at the next one's."""
+        step, end = self._touching(Stretch(instant, instant + 1))
+        if step == end or name not in self.columns:
+            return None
+        before, after, *_ = *self.columns[name][step : step + 2], None
+        if before is None or after is None or self.starts[step + 1] != self.ends[step]:
+            return before
+        share = (instant - self.starts[step]) / (self.ends[step] - self.starts[step])
+        return before + share * (after - before)
 
     def _touching(self, stretch: Stretch) -> tuple[int, int]:
         return bisect_right(self.ends, stretch.start), bisect_left(self.starts, stretch.end)

@@ -1,12 +1,20 @@
 """Sums a timeline's steps up, as the table of variables says."""
 
+import cmath
+import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from operator import mul
+from statistics import fmean
+from typing import NamedTuple, cast
 
 from tools.weather.domain.clock import Stretch
 from tools.weather.domain.conditions import Prevailing, prevailing
-from tools.weather.domain.timeline import Timeline
+from tools.weather.domain.timeline import Timeline, Values
 from tools.weather.domain.variables import VARIABLES, Combine
+
+# A provider may lack one of these altogether. Lacking it in only some hours is a gap.
+_OPTIONAL = ("snowfall", "wind_speed", "sunshine", "radiation", "evapotranspiration")
+_ARROWS = [cmath.rect(1, math.radians(degrees)) for degrees in range(361)]
 
 
 class Totals(NamedTuple):
@@ -16,23 +24,29 @@ class Totals(NamedTuple):
 
 
 def over(timeline: Timeline, stretch: Stretch, *, with_long_steps: bool = False) -> Totals:
-    steps = timeline.within([stretch], with_long_steps=with_long_steps)
-    return sum_up(steps, incomplete=is_incomplete(timeline, stretch))
+    touching = timeline.overlapping(stretch)
+    fits = touching and (touching.starts[0], touching.ends[-1]) == stretch
+    steps = touching if fits else touching.within([stretch], with_long_steps=with_long_steps)
+    return sum_up(steps, incomplete=has_gaps(touching, stretch))
 
 
 def sum_up(steps: Timeline, *, incomplete: bool) -> Totals:
     figures: dict[str, float] = {}
     for name, column in steps.columns.items():
-        if known := [value for value in column if value is not None]:
-            for ending, combine in VARIABLES[name].sums.items():
-                figure, value = name + ending, combine(known)
+        sums = VARIABLES[name].sums
+        if sums and (known := [value for value in column if value is not None]):
+            for ending, combine in sums.items():
+                figure = name + ending
+                value = _mean_over_time(column, steps) if combine is fmean else combine(known)
                 # Two variables can feed one figure, as a six-hour step's own lowest does.
                 figures[figure] = combine((figures[figure], value)) if figure in figures else value
+    if (direction := _wind_direction(steps)) is not None:
+        figures["wind_direction"] = direction
     return Totals(figures, prevailing(steps), incomplete)
 
 
-def is_incomplete(timeline: Timeline, stretch: Stretch) -> bool:
-    steps = timeline.overlapping(stretch)
+def has_gaps(steps: Timeline, stretch: Stretch) -> bool:
+    """Whether the steps that touch a stretch leave some of it out."""
     if not steps:
         return stretch.start < stretch.end
     has_holes = (
@@ -41,13 +55,27 @@ def is_incomplete(timeline: Timeline, stretch: Stretch) -> bool:
         or steps.starts[1:] != steps.ends[:-1]
     )
     needed = (steps.conditions, steps.column("temperature"), steps.column("precipitation"))
-    # A provider may lack one of these altogether. Lacking it in only some hours is a gap.
-    optional = (steps.column("snowfall"), steps.column("wind_speed"))
+    optional = (steps.columns[name] for name in _OPTIONAL if name in steps.columns)
     return (
         has_holes
         or any(None in column for column in needed)
         or any(0 < column.count(None) < len(steps) for column in optional)
     )
+
+
+def _mean_over_time(column: Values, steps: Timeline) -> float:
+    pairs = [pair for pair in zip(column, steps.seconds, strict=True) if pair[0] is not None]
+    return fmean(*zip(*pairs, strict=True))
+
+
+def _wind_direction(steps: Timeline) -> float | None:
+    """Where most of the air came from: 350° and 10° make north, and a gale outweighs a breeze."""
+    directions, speeds = steps.columns.get("wind_direction", ()), steps.column("wind_speed")
+    arrows = [0j if each is None else _ARROWS[round(each) % 360] for each in directions]
+    if not any(arrows):
+        return None
+    flow = 0j if None in speeds else sum(map(mul, arrows, cast(list[float], speeds)))
+    return round(math.degrees(cmath.phase(flow or sum(arrows)))) % 360
 
 
 def combined(combine: Combine, values: Iterable[float | None]) -> float | None:

@@ -1,8 +1,8 @@
 """Converts stored metric values to what the caller asked for."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 
 from tools.weather.domain.variables import QUANTITIES
 
@@ -34,6 +34,15 @@ class Unit:
 
 PLAIN = Unit("")
 WHOLE = Unit("", digits=0)
+_HOURS = Unit("h", 1 / 3600, digits=2)
+_WATT_HOURS = Unit("Wh/m²", digits=0)
+_PERCENT = Unit("%", digits=0)
+WIND_UNITS = {
+    "km/h": Unit("km/h"),
+    "mph": Unit("mph", 1 / 1.609344),
+    "m/s": Unit("m/s", 1 / 3.6),
+    "kn": Unit("kn", 1 / 1.852),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +55,14 @@ class System:
     snowfall: Unit
     pressure: Unit
     wave_height: Unit
+    temperature_difference: Unit
+    distance: Unit  # These three are stored in metres.
+    height: Unit
+    snow_depth: Unit
+    evaporation: Unit
+    duration: Unit = _HOURS  # It is stored in seconds.
+    energy: Unit = _WATT_HOURS
+    percent: Unit = _PERCENT
     plain: Unit = PLAIN
     whole: Unit = WHOLE
 
@@ -58,27 +75,48 @@ class System:
 SYSTEMS = {
     "metric": System(
         temperature=Unit("°C"),
-        wind_speed=Unit("km/h"),
+        wind_speed=WIND_UNITS["km/h"],
         precipitation=Unit("mm"),
         snowfall=Unit("cm", digits=2),
         pressure=Unit("hPa"),
         wave_height=Unit("m", digits=2),
+        temperature_difference=Unit("°C"),
+        distance=Unit("km", 1 / 1000, digits=2),
+        height=Unit("m", digits=0),
+        snow_depth=Unit("cm", 100),
+        evaporation=Unit("mm", digits=2),
     ),
     "imperial": System(
         temperature=Unit("°F", 9 / 5, 32),
-        wind_speed=Unit("mph", 1 / 1.609344),
+        wind_speed=WIND_UNITS["mph"],
         precipitation=Unit("in", 1 / 25.4, digits=2),
         snowfall=Unit("in", 1 / 2.54, digits=2),
         pressure=Unit("inHg", 1 / 33.86389, digits=2),
         wave_height=Unit("ft", 1 / 0.3048),
+        temperature_difference=Unit("°F", 9 / 5),
+        distance=Unit("mi", 1 / 1609.344, digits=2),
+        height=Unit("ft", 1 / 0.3048, digits=0),
+        snow_depth=Unit("in", 1 / 0.0254),
+        evaporation=Unit("in", 1 / 25.4, digits=3),
     ),
 }
 SPELLINGS = {
     **dict.fromkeys(("metric", "celsius", "c", "°c", "si"), "metric"),
     **dict.fromkeys(("imperial", "fahrenheit", "f", "°f", "us"), "imperial"),
 }
+WIND_SPELLINGS = {
+    **dict.fromkeys(("km/h", "kmh", "kph", "km/hr"), "km/h"),
+    **dict.fromkeys(("mph", "mi/h"), "mph"),
+    **dict.fromkeys(("m/s", "ms", "mps"), "m/s"),
+    **dict.fromkeys(("kn", "kt", "kts", "knot", "knots"), "kn"),
+}
 
 _POINTS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
+
+
+@cache
+def system_of(name: str, wind_unit: str | None) -> System:
+    return replace(SYSTEMS[name], wind_speed=WIND_UNITS[wind_unit]) if wind_unit else SYSTEMS[name]
 
 
 def compass(degrees: float) -> str:

@@ -6,6 +6,7 @@ wherever a row in `answers` has a field of its name. Rows that were stored witho
 
 from collections.abc import Callable, Mapping, Sequence
 from enum import Flag, auto
+from statistics import fmean
 from typing import NamedTuple
 
 Combine = Callable[[Sequence[float]], float]
@@ -15,6 +16,8 @@ class Trait(Flag):
     NOW = auto()  # It is fetched with the current weather.
     AHEAD = auto()  # It is fetched for each step of a forecast.
     PAST = auto()  # It is fetched for each hour of the past.
+    EXTRA = auto()  # It is fetched only when a caller includes it.
+    SPREAD = auto()  # It comes from the ensemble of forecasts.
     WHOLE_STEP = auto()  # It describes a whole step, and not the instant at its start.
 
 
@@ -28,11 +31,14 @@ class Variable(NamedTuple):
 
 
 NOW, AHEAD, PAST, WHOLE_STEP = Trait.NOW, Trait.AHEAD, Trait.PAST, Trait.WHOLE_STEP
+EXTRA, SPREAD = Trait.EXTRA, Trait.SPREAD
 ALWAYS = NOW | AHEAD | PAST
 
 RANGE: Mapping[str, Combine] = {"_min": min, "_max": max}
 PEAK: Mapping[str, Combine] = {"_max": max}
 TOTAL: Mapping[str, Combine] = {"": sum}
+MEAN: Mapping[str, Combine] = {"_mean": fmean}
+AVERAGE: Mapping[str, Combine] = {"": fmean}
 LOWEST: Mapping[str, Combine] = {"": min}
 HIGHEST: Mapping[str, Combine] = {"": max}
 
@@ -48,11 +54,21 @@ _TABLE = (
     Variable("snowfall", "snowfall", TOTAL, AHEAD | PAST | WHOLE_STEP, "snowfall"),
     Variable("wind_speed", "wind_speed", PEAK, ALWAYS, "wind_speed_10m", "wind_speed"),
     Variable("wind_gusts", "wind_speed", PEAK, ALWAYS | WHOLE_STEP, "wind_gusts_10m", "wind_speed_of_gust"),
-    Variable("wind_direction", "whole", {}, NOW, "wind_direction_10m", "wind_from_direction"),
+    # Directions have no mean of their own. `totals` weighs them by the wind's speed.
+    Variable("wind_direction", "whole", {}, ALWAYS, "wind_direction_10m", "wind_from_direction"),
     Variable("uv_index", "plain", PEAK, NOW | AHEAD, "uv_index", "ultraviolet_index_clear_sky"),
-    Variable("humidity", "whole", {}, NOW, "relative_humidity_2m", "relative_humidity"),
-    Variable("cloud_cover", "whole", {}, NOW, "cloud_cover", "cloud_area_fraction"),
-    Variable("pressure", "pressure", {}, NOW, "pressure_msl", "air_pressure_at_sea_level"),
+    Variable("humidity", "percent", MEAN, NOW | EXTRA, "relative_humidity_2m", "relative_humidity"),
+    Variable("dew_point", "temperature", MEAN, EXTRA, "dew_point_2m", "dew_point_temperature"),
+    Variable("cloud_cover", "percent", MEAN, NOW | EXTRA, "cloud_cover", "cloud_area_fraction"),
+    Variable("soil_temperature", "temperature", MEAN, EXTRA, "soil_temperature_6cm"),
+    Variable("pressure", "pressure", RANGE, NOW | EXTRA, "pressure_msl", "air_pressure_at_sea_level"),
+    Variable("visibility", "distance", RANGE, EXTRA, "visibility"),
+    Variable("freezing_level", "height", RANGE, EXTRA, "freezing_level_height"),
+    Variable("snow_depth", "snow_depth", RANGE, EXTRA, "snow_depth"),
+    Variable("sunshine", "duration", TOTAL, EXTRA | WHOLE_STEP, "sunshine_duration"),
+    Variable("radiation", "energy", TOTAL, EXTRA | WHOLE_STEP, "shortwave_radiation"),
+    Variable("evapotranspiration", "evaporation", TOTAL, EXTRA | WHOLE_STEP, "et0_fao_evapotranspiration"),
+    Variable("temperature_spread", "temperature_difference", AVERAGE, SPREAD, "temperature_2m_spread"),
     Variable("is_day", "whole", {}, NOW, "is_day"),
 )
 # fmt: on
@@ -60,7 +76,13 @@ _TABLE = (
 VARIABLES = {variable.name: variable for variable in _TABLE}
 # The quantity of each variable, and of each figure that sums one up.
 QUANTITIES = {each.name + ending: each.quantity for each in _TABLE for ending in ("", *each.sums)}
+QUANTITIES |= {
+    "temperature_vs_normal": "temperature_difference",
+    "precipitation_normal": "precipitation",
+}
+EXTRAS = [variable.name for variable in _TABLE if EXTRA in variable.traits]
 
 
-def having(trait: Trait) -> list[Variable]:
-    return [variable for variable in VARIABLES.values() if trait in variable.traits]
+def having(traits: Trait) -> list[Variable]:
+    """Those with any of the traits."""
+    return [variable for variable in VARIABLES.values() if traits & variable.traits]

@@ -1,13 +1,13 @@
 """The scope and the arguments that the weather tools share."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from tools.weather.domain.units import SPELLINGS, SYSTEMS, System
-from tools.weather.places import resolution
-from weathermcp.protocol import Arguments, Call, scope
+from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS
+from weathermcp.protocol import scope
 from weathermcp.protocol.arguments import is_placeholder
 
 WEATHER = scope(
@@ -15,14 +15,20 @@ WEATHER = scope(
     "Weather tools, resources and prompts",
     default=True,
     instructions=(
-        "Each weather question takes one call. Pass the place as the user named it, with any "
-        "region or country. Dates and hours go by the place's own clock, so do not convert them. "
-        "get_weather: now and the next 24 hours. get_forecast: any day or hour of the next 16 "
-        "days, and sunrise and sunset. compare_weather: several cities. get_weather_history: the "
-        "past. get_climate: what is typical, and dates over 16 days away. get_air_quality: "
-        "pollution and pollen. get_marine: waves and sea temperature. get_alerts: official "
-        "warnings. find_place: which places have a name. The summary holds the answer. Tell the "
-        "user which place was used, and if the data is stale or simulated."
+        "Each weather question takes one call, and the summary holds the answer. Pass the place as "
+        "the user named it, with any region or country: a town, airport, postcode, peak, park or "
+        "island. Dates and times go by the place's own clock, so do not convert them. get_weather: "
+        "now, the next 24 hours, and the change since yesterday. get_forecast: any stretch of the "
+        "next 16 days, with typical weather for later dates in it; use include for sunshine, "
+        "solar, humidity, visibility, snow depth, soil, normal or confidence. compare_weather: "
+        "several places, a route, or a trip (dates). find_weather_window: when it will be dry, "
+        "calm or warm enough. get_weather_history: the past, up to this hour, and when it last "
+        "rained. get_climate: what is typical, frost dates, and dates over 16 days away. "
+        "get_sun_and_moon: sunset, golden hour, darkness and moon on any date. get_air_quality: "
+        "pollution, and pollen in Europe. get_marine: waves, tides and sea temperature. "
+        "get_alerts: official warnings. find_place: which places have a name. No source has road "
+        "surfaces: give the forecast. Tell the user which place and dates were used, and if the "
+        "data is stale or simulated."
     ),
 )
 
@@ -42,31 +48,75 @@ def _midnight_or_no_placeholder(text: str) -> str:
 
 Text = Annotated[str, AfterValidator(_no_placeholder)]
 Name = Annotated[str, Field(max_length=MAX_NAME)]
+When = Annotated[Text | None, Field(max_length=80)]
 Start = Annotated[
-    Text | None,
+    When,
     Field(
-        max_length=40,
-        description="Local date: YYYY-MM-DD, today (default), tomorrow or a weekday; or tonight, "
-        "weekend or next week, which set their own length.",
+        description="Local: YYYY-MM-DD, YYYY-MM-DDTHH:MM, today (default), tomorrow, friday or "
+        "next friday; or tonight, weekend, this week, next week or next 48 hours, which set their "
+        "own length.",
     ),
+]
+End = Annotated[
+    When, Field(description="In the forms of start. A date is included, a time excluded.")
 ]
 Days = Annotated[
     int | None, Field(ge=1, le=16, description="How many days. Default: 1 with start, else 3.")
 ]
 TimeOfDay = Annotated[
     Annotated[str, AfterValidator(_midnight_or_no_placeholder)] | None,
-    Field(max_length=40, description="Local hours: 17, 06-11 (end excluded), 22-06, or all."),
+    Field(
+        max_length=40,
+        description="Local hours of each day: 17, 06-11 (end excluded), 22-06, morning, afternoon, "
+        "evening, night or all.",
+    ),
 ]
 
 
-def _unit_system(value: Any) -> Any:
-    return SPELLINGS.get(value.strip().lower(), value) if isinstance(value, str) else value
+def _spelt(spellings: Mapping[str, str]) -> BeforeValidator:
+    return BeforeValidator(
+        lambda value: (
+            spellings.get(value.strip().lower(), value) if isinstance(value, str) else value
+        )
+    )
+
+
+def _words(value: Any) -> Any:
+    """As people and models write a list: "Dew point, humidity" too."""
+    items = value.split(",") if isinstance(value, str) and not is_placeholder(value) else value
+    if not isinstance(items, list):
+        return items
+    spelt = ("_".join(str(item).lower().replace("-", " ").split()) for item in items)
+    return list(dict.fromkeys(filter(None, spelt)))
 
 
 UnitsName = Annotated[
-    Literal["metric", "imperial"],
-    BeforeValidator(_unit_system),
-    Field(description="Default: metric."),
+    Literal["metric", "imperial"], _spelt(SPELLINGS), Field(description="Default: metric.")
+]
+WindUnit = Annotated[
+    Literal["km/h", "mph", "m/s", "kn"] | None,
+    _spelt(WIND_SPELLINGS),
+    Field(description="Overrides units."),
+]
+Included = Literal[
+    "humidity",
+    "dew_point",
+    "cloud_cover",
+    "soil_temperature",
+    "pressure",
+    "visibility",
+    "freezing_level",
+    "snow_depth",
+    "sunshine",
+    "radiation",
+    "evapotranspiration",
+    "normal",
+    "confidence",
+]
+Include = Annotated[
+    tuple[Included, ...] | None,
+    BeforeValidator(_words),
+    Field(description="More to give. normal compares with the last ten years."),
 ]
 
 
@@ -79,45 +129,5 @@ def _language_tag(text: str) -> str:
 
 Language = Annotated[
     Annotated[str, AfterValidator(_language_tag)] | None,
-    Field(max_length=35, description="The user's, if not English, as de or pt-BR."),
+    Field(max_length=35, description="The user's, as de."),
 ]
-
-
-class AtPlace(Arguments):
-    city: Name | None = Field(
-        None, description='Name, as "Paris" or "Paris, TX"; a postcode; or a place id.'
-    )
-    latitude: float | None = Field(None, ge=-90, le=90, description="With longitude, if no city.")
-    longitude: float | None = Field(None, ge=-180, le=180, description="East is positive.")
-    units: UnitsName = "metric"
-
-    @model_validator(mode="before")
-    @classmethod
-    def city_wins(cls, sent: dict[str, Any]) -> dict[str, Any]:
-        if "city" not in sent:
-            return sent
-        no_point = sent | {"latitude": None, "longitude": None}
-        if not is_placeholder(sent["city"]):
-            return no_point
-        # A proxy that fills in the city fills in the point too, and nobody meant 0,0.
-        if not all(is_placeholder(sent.get(name)) for name in ("latitude", "longitude")):
-            return sent | {"city": None}
-        # None is also a town in Italy.
-        is_a_town = str(sent["city"]).strip().lower() == "none" and "latitude" not in sent
-        return no_point if is_a_town else no_point | {"city": None}
-
-    @property
-    def system(self) -> System:
-        return SYSTEMS[self.units]
-
-    def resolve(self, call: Call) -> resolution.Resolved:
-        return resolve(call, self.city, self.latitude, self.longitude)
-
-
-def resolve(
-    call: Call, city: str | None, latitude: float | None = None, longitude: float | None = None
-) -> resolution.Resolved:
-    """Find the place, and note it for the call's record."""
-    resolved = resolution.resolve(city, latitude, longitude)
-    call.note_place(resolved.place.id, resolved.place.label)
-    return resolved

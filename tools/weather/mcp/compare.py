@@ -1,13 +1,30 @@
 import time
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tools.weather.answers import refusals
 from tools.weather.answers.comparison import ComparisonAnswer, Entrant, comparison, entrant
-from tools.weather.datasets import catalogue
-from tools.weather.domain import asked_time
-from tools.weather.domain.units import SYSTEMS
-from tools.weather.mcp.arguments import WEATHER, Days, Name, Start, TimeOfDay, UnitsName, resolve
+from tools.weather.answers.frame import Site
+from tools.weather.datasets import catalogue, extras
+from tools.weather.domain import asked_time, heights
+from tools.weather.domain.asked_time import AskedTime, TimeArguments
+from tools.weather.domain.units import System, system_of
+from tools.weather.mcp.arguments import (
+    WEATHER,
+    Days,
+    End,
+    Include,
+    Language,
+    Name,
+    Start,
+    TimeOfDay,
+    UnitsName,
+    WindUnit,
+)
+from tools.weather.mcp.places import noted
+from tools.weather.places import resolution
 from weathermcp.datasets import cache
 from weathermcp.protocol import Arguments, Call, ToolError, tool
 from weathermcp.storage import threads
@@ -17,33 +34,67 @@ class Comparison(Arguments):
     cities: list[Name] = Field(
         min_length=2, max_length=10, description='2 to 10 places, each as "Nice" or "Paris, TX".'
     )
+    dates: list[Annotated[str, Field(max_length=80)]] | None = Field(
+        None,
+        min_length=1,
+        max_length=10,
+        description="For a trip: one entry for each city, a day or first/last, as "
+        "2026-12-28/2026-12-29 or wednesday.",
+    )
     start: Start = None
+    end: End = None
     days: Days = None
     time_of_day: TimeOfDay = None
+    include: Include = None
     units: UnitsName = "metric"
+    wind_unit: WindUnit = None
+    language: Language = None
+
+    @model_validator(mode="after")
+    def one_date_for_each_city(self) -> Self:
+        if self.dates and len(self.dates) != len(self.cities):
+            raise ValueError(
+                "Invalid dates: give one entry for each city, in the same order. "
+                "If all have the same dates, give start and end."
+            )
+        return self
+
+    @property
+    def system(self) -> System:
+        return system_of(self.units, self.wind_unit)
+
+    def asked_of(self, city: int, zone: ZoneInfo) -> AskedTime:
+        if self.dates:
+            return asked_time.leg(time.time(), zone, self.dates[: city + 1], self.time_of_day)
+        sent = TimeArguments(self.start, self.end, self.days, self.time_of_day)
+        return asked_time.ahead(time.time(), zone, sent)
 
 
 @tool(scope=WEATHER, title="Compare weather")
 def compare_weather(arguments: Comparison, call: Call) -> ComparisonAnswer:
-    """Compares the forecasts of 2 to 10 places over the same local days and hours, and ranks them
-    by warmth and dryness."""
-    outcomes = threads.run_all(lambda city: _enter(city, arguments, call), arguments.cities)
-    return comparison(outcomes, SYSTEMS[arguments.units])
+    """Forecasts for 2 to 10 places. Over the same local time they are ranked by warmth, dryness,
+    snow and anything included, such as sunshine. With dates they are the legs of a trip."""
+    cities = range(len(arguments.cities))
+    outcomes = threads.run_all(lambda city: _enter(city, arguments, call), cities)
+    shared = [name for name in ("start", "end", "days") if getattr(arguments, name)]
+    return comparison(
+        outcomes,
+        arguments.system,
+        arguments.include or (),
+        is_trip=bool(arguments.dates),
+        unused=shared if arguments.dates else [],
+    )
 
 
-def _enter(city: str, arguments: Comparison, call: Call) -> Entrant | ToolError:
+def _enter(city: int, arguments: Comparison, call: Call) -> Entrant | ToolError:
     """One city's failure does not fail the others."""
     try:
         with refusals.in_words():
-            resolved = resolve(call, city)
-            asked = asked_time.ahead(
-                time.time(),
-                resolved.place.zone,
-                arguments.start,
-                arguments.days,
-                arguments.time_of_day,
-            )
-            served = cache.get(catalogue.FORECAST, resolved.place, call)
-            return entrant(resolved, served, asked, SYSTEMS[arguments.units])
+            resolved = resolution.resolve(arguments.cities[city], language=arguments.language)
+            site = noted(Site(resolved, heights.as_forecast(resolved.place)), call)
+            asked, include = arguments.asked_of(city, site.place.zone), arguments.include or ()
+            served = cache.get(catalogue.FORECAST, site.subject, call)
+            extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
+            return entrant(site, served, extended, asked, arguments.system)
     except ToolError as error:
         return error

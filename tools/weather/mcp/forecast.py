@@ -2,35 +2,47 @@ import time
 
 from tools.weather.answers import recent, refusals, size
 from tools.weather.answers.forecast import ForecastAnswer, forecast_answer
-from tools.weather.datasets import catalogue
+from tools.weather.datasets import catalogue, extras
 from tools.weather.domain import asked_time
-from tools.weather.mcp.arguments import WEATHER, AtPlace, Days, Start, TimeOfDay
+from tools.weather.domain.asked_time import TimeArguments
+from tools.weather.mcp.arguments import (
+    WEATHER,
+    Days,
+    End,
+    Include,
+    Start,
+    TimeOfDay,
+)
+from tools.weather.mcp.places import WithWind
 from weathermcp.datasets import cache
 from weathermcp.protocol import Call, tool
 
 
-class ForecastQuestion(AtPlace):
+class ForecastQuestion(WithWind):
     start: Start = None
+    end: End = None
     days: Days = None
     time_of_day: TimeOfDay = None
+    include: Include = None
 
 
 @tool(scope=WEATHER, title="Weather forecast")
 @refusals.in_words()
 def get_forecast(arguments: ForecastQuestion, call: Call) -> ForecastAnswer:
-    """The forecast for one place, for any day or hour of the next 16 days, with totals, the driest
-    day, sunrise and sunset. Give time_of_day to get hourly rows."""
-    resolved = arguments.resolve(call)
-    asked = asked_time.ahead(
-        time.time(), resolved.place.zone, arguments.start, arguments.days, arguments.time_of_day
-    )
-    if asked.hours:
-        rows_a_day = 1 + asked.hours.end - asked.hours.first
-        size.require_few_rows(len(asked.days) * rows_a_day, size.FEWER_HOURS)
-    served = cache.get(catalogue.FORECAST, resolved.place, call)
-    return recent.answer_to(
-        arguments,
-        resolved.place,
-        served,
-        lambda: forecast_answer(resolved, served, asked, arguments.system),
-    )
+    """The forecast for one place over any days or hours of the next 16 days, with totals for
+    exactly that time, the standout days, sunrise and sunset. A time or time_of_day gives
+    hourly rows."""
+    site, include = arguments.locate(call), arguments.include or ()
+    sent = TimeArguments(arguments.start, arguments.end, arguments.days, arguments.time_of_day)
+    asked = asked_time.ahead(time.time(), site.place.zone, sent)
+    size.require_few_hours(asked)
+    served = cache.get(catalogue.FORECAST, site.subject, call)
+
+    def write() -> ForecastAnswer:
+        extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
+        return forecast_answer(site, served, extended, asked, arguments.system)
+
+    # An answer with extras depends on more than this forecast.
+    if include or asked.beyond:
+        return write()
+    return recent.answer_to(arguments, site.subject, served, write)

@@ -1,15 +1,20 @@
 from tools.weather.answers import refusals
 from tools.weather.answers.marine import Sea, sea_answer
 from tools.weather.datasets import catalogue
-from tools.weather.mcp.arguments import WEATHER, AtPlace
+from tools.weather.mcp.arguments import (
+    WEATHER,
+)
+from tools.weather.mcp.outlook import OutlookQuestion
 from weathermcp.datasets import cache
 from weathermcp.protocol import Call, tool
 
 
 @tool(scope=WEATHER, title="Sea conditions")
 @refusals.in_words()
-def get_marine(arguments: AtPlace, call: Call) -> Sea:
-    """Waves, swell and sea temperature at one coastal place or point at sea, now and for five days.
-    Not for navigation."""
-    resolved = arguments.resolve(call)
-    return sea_answer(resolved, cache.get(catalogue.MARINE, resolved.place, call), arguments.system)
+def get_marine(arguments: OutlookQuestion, call: Call) -> Sea:
+    """Waves, swell, tides and sea temperature at one coastal place or point at sea, now or on any
+    day or hour of the next week. For wind use get_forecast. Not for navigation."""
+    site = arguments.locate(call)
+    asked = arguments.asked(site.place.zone, default_days=5)
+    served = cache.get(catalogue.MARINE, site.subject, call)
+    return sea_answer(site, served, asked, arguments.system, is_now=arguments.is_now)

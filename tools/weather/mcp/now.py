@@ -1,20 +1,21 @@
 from tools.weather.answers import recent, refusals
 from tools.weather.answers.now import Weather, current_weather
 from tools.weather.datasets import catalogue
-from tools.weather.mcp.arguments import WEATHER, AtPlace
+from tools.weather.mcp.arguments import (
+    WEATHER,
+)
+from tools.weather.mcp.places import WithWind
 from weathermcp.datasets import cache
 from weathermcp.protocol import Call, tool
 
 
 @tool(scope=WEATHER, title="Current weather", aliases=["getWeather"])
 @refusals.in_words()
-def get_weather(arguments: AtPlace, call: Call) -> Weather:
-    """The weather now at one place, the next 24 hours, and when rain starts or stops."""
-    resolved = arguments.resolve(call)
-    served = cache.get(catalogue.FORECAST, resolved.place, call)
+def get_weather(arguments: WithWind, call: Call) -> Weather:
+    """The weather now at one place, the change since yesterday, the next 24 hours, and when rain
+    starts or stops."""
+    site = arguments.locate(call)
+    served = cache.get(catalogue.FORECAST, site.subject, call)
     return recent.answer_to(
-        arguments,
-        resolved.place,
-        served,
-        lambda: current_weather(resolved, served, arguments.system),
+        arguments, site.subject, served, lambda: current_weather(site, served, arguments.system)
     )

@@ -4,42 +4,69 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from tools.weather.answers import refusals, size
+from tools.weather.answers.frame import Site
 from tools.weather.answers.past import PastAnswer, by_day, by_month
-from tools.weather.datasets import catalogue
+from tools.weather.datasets import catalogue, past
 from tools.weather.domain import asked_time, clock
-from tools.weather.mcp.arguments import WEATHER, AtPlace, Text
+from tools.weather.domain.asked_time import TimeArguments
+from tools.weather.mcp.arguments import (
+    WEATHER,
+    Include,
+    Text,
+    TimeOfDay,
+    When,
+)
+from tools.weather.mcp.places import WithWind
 from weathermcp.datasets import cache
 from weathermcp.protocol import Call, tool
 
 
-class PastQuestion(AtPlace):
+class PastQuestion(WithWind):
     start: Text = Field(
-        max_length=40,
-        description="Local date from 1940 on: YYYY-MM-DD, yesterday, a weekday (the latest), "
-        "or last week (Monday to Sunday).",
+        max_length=80,
+        description="Local, from 1940 on: YYYY-MM-DD, YYYY-MM-DDTHH:MM, yesterday, a weekday (the "
+        "latest), last night, last week, this month, last 48 hours or last 90 days.",
     )
-    end: Text | None = Field(
-        None, max_length=40, description="Last date, included. Default: start."
+    end: When = Field(
+        None, description="Last date, included; with interval hour also a time, excluded, or now."
     )
     interval: Annotated[
-        Literal["day", "month"], BeforeValidator(lambda value: str(value).strip().lower())
-    ] = Field("day", description="One row per day (default) or per month.")
+        Literal["hour", "day", "month"], BeforeValidator(lambda value: str(value).strip().lower())
+    ] = Field(
+        "day", description="One row per day (default), month or hour. hour reaches into today."
+    )
+    time_of_day: TimeOfDay = None
+    include: Include = None
+
+    @property
+    def sent(self) -> TimeArguments:
+        return TimeArguments(self.start, self.end, time_of_day=self.time_of_day)
 
 
 @tool(scope=WEATHER, title="Past weather")
 @refusals.in_words()
 def get_weather_history(arguments: PastQuestion, call: Call) -> PastAnswer:
-    """What the weather was at one place, from 1940 to yesterday, by day or month, with totals."""
-    resolved, is_by_month = arguments.resolve(call), arguments.interval == "month"
-    today = clock.local(time.time(), resolved.place.zone).date()
-    asked = asked_time.in_the_past(today, arguments.start, arguments.end, by_month=is_by_month)
-    is_recent = (today - asked.last).days <= catalogue.REVISED_FOR_DAYS
-    if is_by_month:
-        size.require_few_rows(asked.month_count, size.FEWER_MONTHS)
-        months = catalogue.RECENT_MONTHS if is_recent else catalogue.PAST_MONTHS
-        return by_month(
-            resolved, cache.get(months, resolved.place, call, asked), asked, arguments.system
-        )
-    size.require_few_rows(len(asked.days), size.FEWER_DAYS)
-    days = catalogue.RECENT_DAYS if is_recent else catalogue.PAST_DAYS
-    return by_day(resolved, cache.get(days, resolved.place, call, asked), asked, arguments.system)
+    """What the weather was at one place, from 1940 to the last hour, with totals for exactly that
+    time and the last day with rain. Up to 100 rows."""
+    site = arguments.locate(call)
+    if arguments.interval == "month":
+        return _by_month(site, arguments, call)
+    by_hour = arguments.interval == "hour"
+    asked = asked_time.in_the_past(time.time(), site.place.zone, arguments.sent, by_hour=by_hour)
+    if by_hour:
+        size.require_few_rows(asked.hour_count, size.FEWER_PAST_HOURS)
+    served, extended = past.hours(site.subject, asked, arguments.include or (), call)
+    # Or "when did it last rain?" would miss this morning's.
+    today = past.today_so_far(site.subject, call) if "today_left_out" in asked.caveats else None
+    return by_day(site, served, extended, asked, arguments.system, with_hours=by_hour, today=today)
+
+
+def _by_month(site: Site, arguments: PastQuestion, call: Call) -> PastAnswer:
+    now, zone = time.time(), site.place.zone
+    asked = asked_time.past_months(now, zone, arguments.sent)
+    size.require_few_rows(asked.month_count, size.FEWER_MONTHS)
+    is_recent = (clock.local(now, zone).date() - asked.last).days <= catalogue.REVISED_FOR_DAYS
+    months = catalogue.RECENT_MONTHS if is_recent else catalogue.PAST_MONTHS
+    unused = [name for name in ("time_of_day", "include") if getattr(arguments, name)]
+    served = cache.get(months, site.subject, call, asked)
+    return by_month(site, served, asked, arguments.system, unused)

@@ -1,6 +1,7 @@
 from tools.weather.answers import frame
-from tools.weather.mcp.arguments import WEATHER, AtPlace
+from tools.weather.mcp.arguments import WEATHER
 from tools.weather.mcp.now import get_weather
+from tools.weather.mcp.places import WithWind
 from tools.weather.places import gazetteer
 from weathermcp.protocol import Call, resource
 from weathermcp.protocol.arguments import validate
@@ -26,7 +27,7 @@ CC BY 4.0 is at https://creativecommons.org/licenses/by/4.0/.
 @resource("weather://current/{city}", scope=WEATHER, complete={"city": gazetteer.complete})
 def current_weather(city: str, call: Call) -> str:
     """The weather in a city now and for the next 24 hours, in metric units."""
-    return get_weather(validate(AtPlace, {"city": city}), call).as_text()
+    return get_weather(validate(WithWind, {"city": city}), call).as_text()
 
 
 @resource("weather://sources", scope=WEATHER, mime_type="text/markdown")

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import NamedTuple
 
+from tools.weather.domain.clock import DAY, HOUR
 from weathermcp.simulation.host import Incoming
 
-DAY = 86_400
 YEAR = 365.2425 * DAY
-COARSE_SECONDS = 6 * 3600
+COARSE_SECONDS = 6 * HOUR
+COOLING_PER_METRE = 0.0065
 
 
 class Hour(NamedTuple):
@@ -28,11 +29,32 @@ class Hour(NamedTuple):
     cloud_cover: float | None = 0
     pressure: float | None = 1013.0
     wind_direction: float | None = 270
+    sunshine: float | None = 0.0  # In seconds.
+    radiation: float | None = 0.0
+    visibility: float | None = 24_000.0
+    snow_depth: float | None = 0.0
+
+    @property
+    def dew_point(self) -> float | None:
+        if self.temperature is None or self.humidity is None:
+            return None
+        return round(self.temperature - (100 - self.humidity) / 5, 1)
+
+    def at_height(self, metres: float) -> "Hour":
+        """The made-up ground is at sea level. As with the real providers, only the air cools."""
+        temperature, apparent = (
+            each if each is None else round(each - COOLING_PER_METRE * metres, 1)
+            for each in (self.temperature, self.apparent_temperature)
+        )
+        return self._replace(temperature=temperature, apparent_temperature=apparent)
 
 
-def hours_at(call: Incoming, latitude: float, longitude: float) -> Callable[[int], Hour]:
+def hours_at(
+    call: Incoming, latitude: float, longitude: float, height: float = 0
+) -> Callable[[int], Hour]:
     """A test can put its own function of latitude, longitude and instant in `state["sky"]`."""
-    hours = cache(partial(call.state.get("sky", hour), latitude, longitude))
+    low_down = partial(call.state.get("sky", hour), latitude, longitude)
+    hours = cache((lambda instant: low_down(instant).at_height(height)) if height else low_down)
     first_year, last_year = (
         int(call.query.get(name, "0")[:4]) for name in ("start_date", "end_date")
     )
@@ -76,4 +98,10 @@ def hour(latitude: float, longitude: float, instant: int) -> Hour:
         cloud_cover=cloud_cover,
         pressure=round(1013 - 14 * front, 1),
         wind_direction=round(240 + 80 * math.sin(days + here)) % 360,
+        sunshine=HOUR * (noon > 0) * (100 - cloud_cover) / 100,
+        radiation=round(
+            max(0, noon) * max(0, 950 - 9 * away + 250 * summer) * (1 - cloud_cover / 140)
+        ),
+        visibility=round(24_000 / (1 + 3 * precipitation), -1),
+        snow_depth=round(max(0, away**2 / 150 - summer * away / 6 - 28) / 25, 2),
     )

@@ -7,6 +7,7 @@ from email.utils import parsedate_to_datetime
 import structlog
 
 from tools.weather.domain.coordinates import degrees
+from tools.weather.domain.heights import height_of
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Alerts, Forecast
 from tools.weather.sources.met_norway import parser
@@ -20,6 +21,7 @@ from weathermcp.upstream.transport import Reply, Request
 PROVIDER = "met-norway"
 CREDIT = "MET Norway, GeoNames, CC BY 4.0, adapted"
 ALERT_COUNTRIES = {"NO", "SJ"}
+ALERT_AREAS = {"NO"}  # By ISO code, those whose warnings it gives whole.
 ALERT_ZONES = {"Europe/Oslo", "Arctic/Longyearbyen"}
 
 # They allow fewer than 20 in any one second, and that second can straddle two of ours.
@@ -62,13 +64,15 @@ def fetch_forecast(wanted: Wanted[Location, Forecast]) -> Forecast:
         }
         return forecast.model_copy(update=validators).reaching_now()
 
-    return client.call(
-        SERVICE, Request("/locationforecast/2.0/complete", _point(place), headers), read
-    )
+    height = height_of(place)
+    params = _point(place) | ({} if height is None else {"altitude": str(height)})
+    return client.call(SERVICE, Request("/locationforecast/2.0/complete", params, headers), read)
 
 
 def fetch_alerts(wanted: Wanted[Location, Alerts]) -> Alerts:
-    request = Request("/metalerts/2.0/current.json", _point(wanted.subject) | {"lang": "en"})
+    """With a variant, for all of Norway."""
+    where = {} if wanted.variant else _point(wanted.subject)
+    request = Request("/metalerts/2.0/current.json", where | {"lang": "en"})
     return client.call(SERVICE, request, lambda reply: parser.alerts(_document(reply)))
 
 

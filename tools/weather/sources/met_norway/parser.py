@@ -96,7 +96,7 @@ def _steps(entries: list[Json]) -> Iterator[_Step]:
         counted_until = start + hours * HOUR
         details = entry["data"]["instant"]["details"] | period.get("details", {})
         condition = condition_of(period.get("summary", {}).get("symbol_code", ""))
-        yield _Step(start, counted_until, condition, _values(details, Trait.AHEAD))
+        yield _Step(start, counted_until, condition, _values(details, Trait.AHEAD | Trait.EXTRA))
 
 
 def _values(details: Json, trait: Trait) -> dict[str, float]:

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from email.utils import formatdate
 from typing import Any
 
+from tools.weather.domain.clock import HOUR
 from tools.weather.domain.totals import combined
 from tools.weather.sources import made_up_weather
 from weathermcp.simulation.host import Incoming, Response
 
-HOUR = 3600
 HOURLY_STEPS = 57
 DAYS = 9
 EXPIRES_SECONDS = 32 * 60
@@ -25,7 +25,7 @@ SYMBOLS = {
 
 
 def respond(call: Incoming) -> Response:
-    texts = call.query["lat"], call.query["lon"]
+    texts = call.query.get("lat", "62"), call.query.get("lon", "10")  # Alerts need no point.
     is_too_precise = any(len(text.partition(".")[2]) > 4 for text in texts)
     if is_too_precise or call.headers.get("User-Agent", "python").startswith("python"):
         return Response(b"<html><h1>403 Forbidden</h1></html>", 403)
@@ -35,7 +35,9 @@ def respond(call: Incoming) -> Response:
         if seen[second] > MAX_A_SECOND:
             return Response(b"<html><h1>429 Too Many Requests</h1></html>", 429)
 
-    hour = made_up_weather.hours_at(call, *map(float, texts))
+    hour = made_up_weather.hours_at(
+        call, float(texts[0]), float(texts[1]), float(call.query.get("altitude", 0))
+    )
     this_hour = int(time.time()) // HOUR * HOUR
     if call.path == "/metalerts/2.0/current.json":
         return Response({"type": "FeatureCollection", "features": _alerts(hour, this_hour)})
@@ -67,6 +69,7 @@ def _steps(hour: Callable[[int], made_up_weather.Hour], first: int) -> list[dict
             "air_temperature": now.temperature,
             "air_pressure_at_sea_level": now.pressure,
             "cloud_area_fraction": now.cloud_cover,
+            "dew_point_temperature": now.dew_point,
             "relative_humidity": now.humidity,
             "wind_from_direction": now.wind_direction,
             "wind_speed": now.wind_speed and round(now.wind_speed / 3.6, 1),

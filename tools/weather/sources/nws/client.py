@@ -1,10 +1,12 @@
 """Asks the US National Weather Service for its alerts."""
 
+import re
+
 from tools.weather.domain.coordinates import degrees
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Alerts
 from tools.weather.sources.nws import parser
-from weathermcp.datasets.declarations import Source
+from weathermcp.datasets.declarations import Source, Wanted
 from weathermcp.upstream import client
 from weathermcp.upstream.services import Service, declare
 from weathermcp.upstream.transport import Reply, Request
@@ -17,16 +19,28 @@ SERVICE = declare(
         title="US National Weather Service",
         url_setting="NWS_URL",
         simulator="tools.weather.sources.nws.simulator.respond",
-        probe=lambda: fetch_alerts(38.9, -77),
+        probe=lambda: _active({"point": "38.9,-77"}),
     )
 )
 
 
-def fetch_alerts(latitude: float, longitude: float) -> Alerts:
-    params = {"point": f"{degrees(latitude)},{degrees(longitude)}", "status": "actual"}
-    return client.call(
-        SERVICE, Request("/alerts/active", params, {"Accept": "application/geo+json"}), _read
-    )
+def fetch_alerts(wanted: Wanted[Location, Alerts]) -> Alerts:
+    """With a variant, for the whole state or territory that has that ISO code."""
+    if wanted.variant:
+        return _active({"area": wanted.variant.removeprefix("US-")})
+    place = wanted.subject
+    return _active({"point": f"{degrees(place.latitude)},{degrees(place.longitude)}"})
+
+
+def has_alerts_for_all_of(code: str) -> bool:
+    """The whole country's are too many for one answer."""
+    return code in COUNTRIES - {"US"} or re.fullmatch("US-[A-Z]{2}", code) is not None
+
+
+def _active(where: dict[str, str]) -> Alerts:
+    headers = {"Accept": "application/geo+json"}
+    request = Request("/alerts/active", where | {"status": "actual"}, headers)
+    return client.call(SERVICE, request, _read)
 
 
 def _read(reply: Reply) -> Alerts:
@@ -39,7 +53,7 @@ def _read(reply: Reply) -> Alerts:
 ALERTS_SOURCE: Source[Location, Alerts] = Source(
     "nws",
     "US National Weather Service; places from GeoNames, CC BY 4.0",
-    fetch=lambda wanted: fetch_alerts(wanted.subject.latitude, wanted.subject.longitude),
+    fetch_alerts,
     # A bare point has no country. The service itself says when one is outside its area.
     covers=lambda place: place.country_code in COUNTRIES or not place.country_code,
 )

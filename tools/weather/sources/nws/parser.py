@@ -21,4 +21,5 @@ def _alert(message: dict[str, Any]) -> Alert:
         instruction=message.get("instruction"),
         starts=message.get("onset") or message.get("effective"),
         ends=message.get("ends"),  # Not `expires`, which is only when the message goes stale.
+        expires=None if message.get("ends") else message.get("expires"),
     )

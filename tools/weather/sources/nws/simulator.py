@@ -3,19 +3,20 @@
 import time
 from datetime import UTC, datetime
 
+from tools.weather.domain.clock import HOUR
 from tools.weather.sources import made_up_weather
 from weathermcp.simulation.host import Incoming, Response
 
-HOUR = 3600
 ADVISORY_KMH = 38
 # South, north, west, east: the lower 48 states, Alaska, Hawaii and Puerto Rico, roughly.
 COVERED = ((24.4, 49, -125, -66.9), (51, 72, -180, -141), (18, 23, -161, -154), (17, 19, -68, -64))
 
 
 def respond(call: Incoming) -> Response:
-    if call.path != "/alerts/active" or not call.query.keys() <= {"point", "status"}:
+    if call.path != "/alerts/active" or not call.query.keys() <= {"point", "area", "status"}:
         return _problem("Query parameter is not recognized")
-    latitude, longitude = map(float, call.query["point"].split(","))
+    # Every state has the weather of the middle of the country.
+    latitude, longitude = map(float, call.query.get("point", "39.8,-98.6").split(","))
     if not any(s <= latitude <= n and w <= longitude <= e for s, n, w, e in COVERED):
         return _problem('Parameter "point" is invalid: out of bounds')
 

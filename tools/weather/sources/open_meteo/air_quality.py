@@ -7,14 +7,14 @@ from tools.weather.sources.open_meteo import parser
 from weathermcp.datasets.declarations import Source, Wanted
 from weathermcp.upstream.services import Service, declare
 
-DAYS = 4
+DAYS = 7  # The most that it gives. The last of them are often empty.
 INDEXES = ("us_aqi", "european_aqi")
 POLLUTANTS = ("pm2_5", "pm10", "ozone", "nitrogen_dioxide", "sulphur_dioxide", "carbon_monoxide")
 PLANTS = ("alder", "birch", "grass", "mugwort", "olive", "ragweed")
 
 _INDEX_NAMES = {name: name for name in INDEXES}
 CURRENT_NAMES = _INDEX_NAMES | {name: name for name in POLLUTANTS}
-HOURLY_NAMES = _INDEX_NAMES | {f"{plant}_pollen": plant for plant in PLANTS}
+HOURLY_NAMES = CURRENT_NAMES | {f"{plant}_pollen": plant for plant in PLANTS}
 
 SERVICE: Service = declare(
     Service(

@@ -9,7 +9,7 @@ from tools.weather.domain.asked_time import HISTORY_BEGINS
 from tools.weather.domain.location import Location
 from tools.weather.domain.months import month_of
 from tools.weather.domain.readings import Hourly, Months
-from tools.weather.domain.variables import Trait
+from tools.weather.domain.variables import VARIABLES, Trait
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
 from weathermcp.datasets.declarations import Source, Wanted
@@ -29,6 +29,9 @@ DAILY_NAMES = {
     "precipitation_sum": "precipitation",
     "snowfall_sum": "snowfall",
 }
+# Of the forecast's extras the archive lacks these, but it has the soil under another name.
+_SOIL, _SOIL_IN_FORECAST = "soil_temperature_0_to_7cm", VARIABLES["soil_temperature"].open_meteo
+_LACKING = ("visibility", "freezing_level", "soil_temperature")
 _PROBED_DAY = {"start_date": "2020-01-01", "end_date": "2020-01-01"}
 
 SERVICE: Service = declare(
@@ -50,15 +53,34 @@ def fetch_hours(wanted: Wanted[Location, Hourly]) -> Hourly:
     return _fetch(wanted.subject, first - margin, last + margin, blocks, parse_hours)
 
 
+def fetch_extras(wanted: Wanted[Location, Hourly]) -> Hourly:
+    (first, last), margin = wanted.variant, timedelta(days=1)
+    names = {its: ours for its, ours in parser.names(Trait.EXTRA).items() if ours not in _LACKING}
+    blocks: dict[str, parser.Names] = {"hourly": names | {_SOIL: "soil_temperature"}}
+    return _fetch(wanted.subject, first - margin, last + margin, blocks, parse_extras)
+
+
 def fetch_months(wanted: Wanted[Location, Months]) -> Months:
     first, last = wanted.variant
     return _fetch(wanted.subject, first, last, {"daily": DAILY_NAMES}, parse_months)
 
 
 def parse_hours(document: parser.Json) -> Hourly:
-    if not (timeline := parser.timeline(document, Trait.PAST)):
+    return _with_data(parser.hourly(document, Trait.PAST))
+
+
+def parse_extras(document: parser.Json) -> Hourly:
+    block = {
+        _SOIL_IN_FORECAST if name == _SOIL else name: column
+        for name, column in document["hourly"].items()
+    }
+    return _with_data(parser.hourly(document | {"hourly": block}, Trait.EXTRA))
+
+
+def _with_data(hours: Hourly) -> Hourly:
+    if not hours.timeline:
         raise UpstreamError(NO_DATA)
-    return Hourly(timeline=timeline)
+    return hours
 
 
 def parse_months(document: parser.Json) -> Months:
@@ -93,4 +115,5 @@ def _fetch(
 
 # Each is asked for a DateRange.
 HOURS_SOURCE = Source(open_meteo.PROVIDER, open_meteo.CREDIT, fetch_hours)
+EXTRAS_SOURCE = Source(open_meteo.PROVIDER, open_meteo.CREDIT, fetch_extras)
 MONTHS_SOURCE = Source(open_meteo.PROVIDER, open_meteo.CREDIT, fetch_months)

@@ -7,6 +7,7 @@ from typing import TypeVar
 from django.conf import settings
 
 from tools.weather.domain.coordinates import degrees
+from tools.weather.domain.heights import height_of
 from tools.weather.domain.location import Location
 from tools.weather.sources.open_meteo.parser import Json, Names
 from weathermcp.core.deadline import WORK_SECONDS
@@ -51,7 +52,10 @@ def fetch(
     seconds: float = WORK_SECONDS,
     priority: budget.Priority = budget.LIVE,
 ) -> list[T]:
-    """A parsed document for each place. `blocks` holds the variables, by "hourly" and the like."""
+    """A parsed document for each place. `blocks` holds the variables, by "hourly" and the like.
+
+    Either all the places have a height of their own, or none has.
+    """
     query = {
         "latitude": ",".join(degrees(place.latitude) for place in places),
         "longitude": ",".join(degrees(place.longitude) for place in places),
@@ -59,6 +63,9 @@ def fetch(
         **{block: ",".join(names) for block, names in blocks.items()},
         **(params or {"forecast_days": days}),
     }
+    heights = [height for place in places if (height := height_of(place)) is not None]
+    if heights:
+        query["elevation"] = ",".join(map(str, heights))
     # In a header, the key stays out of URLs.
     headers = {"X-Api-Key": settings.OPEN_METEO_API_KEY} if is_paid() else {}
 

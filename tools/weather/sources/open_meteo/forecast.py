@@ -1,17 +1,21 @@
-"""Open-Meteo's forecast."""
+"""Open-Meteo's forecast, its rarer variables, and the hours that have just gone by."""
 
 from collections.abc import Sequence
 
 from tools.weather.domain.asked_time import FORECAST_DAYS
+from tools.weather.domain.heights import height_of
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Forecast
+from tools.weather.domain.readings import Forecast, Hourly
 from tools.weather.domain.variables import Trait
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
+from weathermcp.datasets.declarations import Source, Wanted
 from weathermcp.upstream import budget
 from weathermcp.upstream.services import Service, declare
 
 SECONDS = 6.0  # Leaves time to ask MET Norway.
+EXTRA_SECONDS = 4.0  # A forecast is given without its extras, and should not wait long for them.
+LAST_DAYS = 7
 
 SERVICE: Service = declare(
     Service(
@@ -27,6 +31,15 @@ SERVICE: Service = declare(
 
 
 def fetch(places: Sequence[Location], priority: budget.Priority = budget.LIVE) -> list[Forecast]:
+    """Places with a height of their own take a call of their own."""
+    fetched: dict[Location, Forecast] = {}
+    for has_height in (False, True):
+        if alike := [place for place in places if (height_of(place) is not None) == has_height]:
+            fetched |= zip(alike, _fetch_alike(alike, priority), strict=True)
+    return [fetched[place] for place in places]
+
+
+def _fetch_alike(places: Sequence[Location], priority: budget.Priority) -> list[Forecast]:
     return open_meteo.fetch(
         SERVICE,
         "/forecast",
@@ -43,4 +56,28 @@ def fetch(places: Sequence[Location], priority: budget.Priority = budget.LIVE) -
 
 def parse(document: parser.Json) -> Forecast:
     current = parser.current(document, parser.names(Trait.NOW)) if "current" in document else None
-    return Forecast(timeline=parser.timeline(document, Trait.AHEAD), current=current)
+    timeline = parser.timeline(document, Trait.AHEAD)
+    return Forecast(timeline=timeline, current=current, elevation=document.get("elevation"))
+
+
+def _hours(trait: Trait, past_days: int, days: int, seconds: float) -> Source[Location, Hourly]:
+    def fetch_hours(wanted: Wanted[Location, Hourly]) -> Hourly:
+        (hours,) = open_meteo.fetch(
+            SERVICE,
+            "/forecast",
+            [wanted.subject],
+            lambda document: parser.hourly(document, trait),
+            blocks={"hourly": parser.names(trait)},
+            days=past_days + days,
+            params={"forecast_days": days, "past_days": past_days},
+            seconds=seconds,
+        )
+        return hours
+
+    return Source(open_meteo.PROVIDER, open_meteo.CREDIT, fetch_hours)
+
+
+EXTRAS_SOURCE = _hours(Trait.EXTRA, 1, FORECAST_DAYS, EXTRA_SECONDS)
+# Tomorrow's first row holds the amounts of today's last hour.
+LAST_DAYS_SOURCE = _hours(Trait.PAST, LAST_DAYS, 2, SECONDS)
+LAST_EXTRAS_SOURCE = _hours(Trait.EXTRA, LAST_DAYS, 2, EXTRA_SECONDS)

@@ -7,7 +7,7 @@ from tools.weather.sources.open_meteo import parser
 from weathermcp.datasets.declarations import Source, Wanted
 from weathermcp.upstream.services import Service, declare
 
-DAYS = 5
+DAYS = 8
 CURRENT_NAMES = {
     "wave_height": "wave_height",
     "wave_direction": "wave_direction",
@@ -17,6 +17,7 @@ CURRENT_NAMES = {
     "swell_wave_period": "swell_period",
     "sea_surface_temperature": "sea_temperature",
 }
+HOURLY_NAMES = CURRENT_NAMES | {"sea_level_height_msl": "sea_level"}
 DAILY_NAMES = {
     "wave_height_max": "wave_height_max",
     "wave_direction_dominant": "wave_direction",
@@ -37,9 +38,16 @@ SERVICE: Service = declare(
 
 
 def fetch(wanted: Wanted[Location, Marine]) -> Marine:
-    blocks = {"current": CURRENT_NAMES, "daily": DAILY_NAMES}
-    places = [wanted.subject]
-    (marine,) = open_meteo.fetch(SERVICE, "/marine", places, parse, blocks=blocks, days=DAYS)
+    (marine,) = open_meteo.fetch(
+        SERVICE,
+        "/marine",
+        [wanted.subject],
+        parse,
+        blocks={"current": CURRENT_NAMES, "hourly": HOURLY_NAMES, "daily": DAILY_NAMES},
+        days=DAYS + 1,
+        # A tide just after midnight can be told only from the hours before it.
+        params={"forecast_days": DAYS, "past_days": 1},
+    )
     return marine
 
 
@@ -47,6 +55,7 @@ def parse(document: parser.Json) -> Marine:
     return Marine(
         current=parser.current(document, CURRENT_NAMES),
         days=parser.days(document, DAILY_NAMES),
+        hours=parser.hours(document, HOURLY_NAMES) if "hourly" in document else [],
     )
 
 

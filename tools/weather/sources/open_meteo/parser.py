@@ -8,7 +8,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from tools.weather.domain import conditions, variables
 from tools.weather.domain.clock import HOUR
-from tools.weather.domain.readings import Day, Moment
+from tools.weather.domain.readings import Day, Hourly, Moment
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.variables import Trait
 
@@ -21,7 +21,8 @@ _numbers = TypeAdapter(list[float | None], config=ConfigDict(allow_inf_nan=False
 
 def names(trait: Trait) -> Names:
     ours = {each.open_meteo: each.name for each in variables.having(trait) if each.open_meteo}
-    return ours | {_CODE: "condition"}
+    has_conditions = trait & variables.ALWAYS
+    return ours | {_CODE: "condition"} if has_conditions else ours
 
 
 def instant(label: str, document: Json) -> int:
@@ -34,7 +35,8 @@ def current(document: Json, names: Names) -> Moment:
     block = document["current"]
     values = _known(block, names)
     condition = _condition(values.pop("condition", None))
-    return Moment(time=instant(block["time"], document), values=values, condition=condition)
+    time, seconds = instant(block["time"], document), block.get("interval", 900)
+    return Moment(time=time, values=values, condition=condition, seconds=seconds)
 
 
 def hours(document: Json, names: Names) -> list[Moment]:
@@ -45,6 +47,10 @@ def hours(document: Json, names: Names) -> list[Moment]:
 def days(document: Json, names: Names) -> list[Day]:
     rows = _rows(document["daily"], names)
     return [Day(date=date.fromisoformat(label), values=values) for label, values in rows]
+
+
+def hourly(document: Json, trait: Trait) -> Hourly:
+    return Hourly(timeline=timeline(document, trait), elevation=document.get("elevation"))
 
 
 def timeline(document: Json, trait: Trait) -> Timeline:

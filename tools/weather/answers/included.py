@@ -1,0 +1,74 @@
+"""What a summary says of the things that `include` asked for."""
+
+from tools.weather.answers import rows, summaries, wording
+from tools.weather.datasets.extras import Extended
+from tools.weather.domain.digest import Digest
+from tools.weather.domain.totals import Totals
+from tools.weather.domain.units import System
+from tools.weather.domain.variables import EXTRAS, MEAN, RANGE, VARIABLES
+
+_TITLES = {"soil_temperature": "topsoil temperature", "radiation": "solar radiation"}
+# The figure that shows whether each could be had.
+_TELLING = {name: name + next(iter(VARIABLES[name].sums)) for name in EXTRAS} | {
+    "normal": "precipitation_normal",
+    "confidence": "temperature_spread",
+}
+
+
+def sentences(extended: Extended, digest: Digest, system: System) -> str:
+    if not extended.include:
+        return ""
+    phrases = [phrase(name, digest.totals, system) for name in extended.include]
+    return wording.sentences(wording.as_sentence(phrases), shortfall(extended, digest))
+
+
+def phrase(name: str, summed: Totals, system: System) -> str:
+    """Empty for one that is missing."""
+    figure = summed.figures.get
+    if (value := figure(_TELLING[name])) is None:
+        return ""
+    if name == "normal":
+        return _against_normal(summed, system)
+    if name == "confidence":
+        spread = system.temperature_difference.write(value)
+        return f"confidence in the temperatures is {rows.confidence(value)} (spread {spread})"
+    unit, title = system.unit_of(name), _TITLES.get(name, name.replace("_", " "))
+    if VARIABLES[name].sums is RANGE:
+        return f"{title} {summaries.span(unit, value, figure(f'{name}_max'))}"
+    if VARIABLES[name].sums is MEAN:
+        return f"{title} {unit.write(value)} on average"
+    return f"{unit.write(value)} of {title}"
+
+
+def shortfall(extended: Extended, digest: Digest) -> str:
+    """What is missing or old."""
+    missing = [name for name in extended.include if _TELLING[name] not in digest.totals.figures]
+    patchy = [
+        name
+        for name in extended.include
+        if name not in {*missing, "normal"}
+        and None in digest.steps.column(name if name in EXTRAS else _TELLING[name])
+    ]
+    age = extended.stale_age
+    return wording.sentences(
+        f"Missing, as no source has it for that time right now: {', '.join(missing)}."
+        if missing
+        else "",
+        f"Missing for some hours: {', '.join(patchy)}." if patchy else "",
+        f"Some of what was included is stale, {wording.duration(age)} old." if age else "",
+    )
+
+
+def _against_normal(summed: Totals, system: System) -> str:
+    amount = system.precipitation.write(summed.figures["precipitation_normal"])
+    wetness = f"normal precipitation for that time is {amount}"
+    if (difference := summed.figures.get("temperature_vs_normal")) is None:
+        return wetness
+    return f"{difference_in_words(difference, system)} normal for the dates; {wetness}"
+
+
+def difference_in_words(difference: float, system: System) -> str:
+    unit = system.temperature_difference
+    if not unit(difference):
+        return "as warm as"
+    return f"{unit.write(abs(difference))} {'warmer' if difference > 0 else 'colder'} than"

@@ -1,0 +1,131 @@
+"""The sentences of a comparison: which place is warmest or driest, or how a trip adds up."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tools.weather.answers import included, summaries, times, wording
+from tools.weather.answers.frame import Site
+from tools.weather.domain import ranking
+from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.digest import Digest
+from tools.weather.domain.totals import Totals, combined
+from tools.weather.domain.units import System
+
+
+class Contender(NamedTuple):
+    site: Site
+    asked: AskedTime
+    ahead: Digest
+
+
+class _Order(NamedTuple):
+    title: str
+    figure: str
+    highest_first: bool = True
+    notable_from: float | None = None  # It is given only if some place reaches this.
+
+
+_ALWAYS = (
+    _Order("Warmest", "temperature_max"),
+    _Order("Driest", "precipitation", highest_first=False),
+    _Order("Snowiest", "snowfall", notable_from=0.01),
+    _Order("Windiest", "wind_gusts_max", notable_from=summaries.NOTABLE_GUSTS),
+)
+_INCLUDED = {
+    "humidity": _Order("Most humid", "humidity_mean"),
+    "dew_point": _Order("Highest dew point", "dew_point_mean"),
+    "cloud_cover": _Order("Least cloudy", "cloud_cover_mean", highest_first=False),
+    "soil_temperature": _Order("Warmest soil", "soil_temperature_mean"),
+    "pressure": _Order("Lowest pressure", "pressure_min", highest_first=False),
+    "visibility": _Order("Poorest visibility", "visibility_min", highest_first=False),
+    "freezing_level": _Order("Lowest freezing level", "freezing_level_min", highest_first=False),
+    "snow_depth": _Order("Deepest snow", "snow_depth_max"),
+    "sunshine": _Order("Sunniest", "sunshine"),
+    "radiation": _Order("Most solar radiation", "radiation"),
+    "evapotranspiration": _Order("Most evapotranspiration", "evapotranspiration"),
+    "normal": _Order("Warmest against normal", "temperature_vs_normal"),
+    "confidence": _Order("Smallest temperature spread", "temperature_spread", highest_first=False),
+}
+
+
+def of_places(places: Sequence[Contender], system: System, include: Sequence[str]) -> str:
+    # A place where the time is over has no hours left to rank, unless that holds for all.
+    ranked = [each for each in places if "already_passed" not in each.asked.caveats] or places
+    summed = [each.ahead.totals for each in ranked]
+    opening = _asked_times(places)
+    if shared := ranking.shared_hours([(each.asked, each.ahead.steps) for each in ranked]):
+        if not shared.span:
+            return f"{opening} They have no hours in common, so they are not ranked."
+        first = ranked[0].site.place
+        opening += (
+            f" They are ranked over the {wording.counted(shared.hours, 'hour')} that all have "
+            f"({times.of_stretch(shared.span, first.zone)} in {first.name}), so these figures can "
+            "differ from their totals."
+        )
+        # What is worked out by the day, as normals are, stays as it was.
+        summed = [
+            each._replace(figures=own.figures | each.figures)
+            for own, each in zip(summed, shared.totals, strict=True)
+        ]
+    labels = [each.site.place.label for each in ranked]
+    names = [each.site.place.name for each in ranked]
+    orders = (*(_INCLUDED[name] for name in include), *_ALWAYS)
+    # The first two name each place in full, and the others only where they must.
+    short = names if len(set(names)) == len(names) else labels
+    return wording.sentences(
+        opening,
+        *(
+            _ranking(order, labels if order in _ALWAYS[:2] else short, summed, system)
+            for order in orders
+        ),
+    )
+
+
+def of_trip(legs: Sequence[Contender], system: System, include: Sequence[str]) -> str:
+    """Legs have their own dates, so they are described and not ranked."""
+
+    def across(name: str) -> list[float | None]:
+        return [leg.ahead.totals.figures.get(name) for leg in legs]
+
+    low, high = combined(min, across("temperature_min")), combined(max, across("temperature_max"))
+    wet = [leg.site.place.name for leg in legs if leg.ahead.wet_days]
+    overall = [
+        summaries.span(system.temperature, low, high) if low is not None else "",
+        f"wet in {wording.listed(list(dict.fromkeys(wet)))}" if wet else "no wet day",
+    ]
+    said = [f"The whole trip: {'; '.join(filter(None, overall))}."]
+    for site, _, ahead in legs:
+        phrases = [
+            summaries.of_digest(ahead, system, is_aloft=bool(site.height)),
+            *(included.phrase(name, ahead.totals, system) for name in include),
+        ]
+        when = times.of_asked(ahead.asked)
+        said.append(f"{site.place.label}, {when}: {'; '.join(filter(None, phrases))}.")
+    return wording.sentences(*said)
+
+
+def _asked_times(places: Sequence[Contender]) -> str:
+    for worded in (
+        [times.of_asked(each.ahead.asked) for each in places],
+        [times.of_asked(each.asked) for each in places],
+    ):
+        if len(set(worded)) == 1:
+            return f"{worded[0]}."
+    groups: dict[str, list[str]] = {}
+    for when, each in zip(worded, places, strict=True):
+        groups.setdefault(when, []).append(each.site.place.name)
+    said = (f"{when} in {wording.listed(names)}" for when, names in groups.items())
+    return f"Each place by its own dates: {'; '.join(said)}."
+
+
+def _ranking(order: _Order, names: list[str], summed: list[Totals], system: System) -> str:
+    pairs = zip(summed, names, strict=True)
+    scores = [
+        (each.figures[order.figure], name) for each, name in pairs if order.figure in each.figures
+    ]
+    if not scores or (order.notable_from and max(scores)[0] < order.notable_from):
+        return ""
+    scores.sort(key=lambda scored: round(scored[0], 2), reverse=order.highest_first)
+    unit = system.unit_of(order.figure)
+    listed = "; ".join(f"{name} ({unit.write(score)})" for score, name in scores)
+    return f"{order.title} first: {listed}."

@@ -1,0 +1,145 @@
+"""The sun's and the moon's times, which are calculated and need no upstream."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from tools.weather.answers import rows, summaries, tables, times, wording
+from tools.weather.answers.frame import Number, PlaceAnswer, Site, frame
+from tools.weather.domain import clock, moon, sky
+from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.location import Location
+from tools.weather.domain.sky import DARK_DEGREES, GOLDEN_DEGREES, TWILIGHT_DEGREES
+from tools.weather.domain.units import WHOLE
+
+_TIMES = {
+    "dark_end": "Dark until",
+    "dawn": "Dawn",
+    "sunrise": "Sunrise",
+    "golden_morning_end": "Golden until",
+    "golden_evening_start": "Golden from",
+    "sunset": "Sunset",
+    "dusk": "Dusk",
+    "dark_start": "Dark from",
+    "moonrise": "Moonrise",
+    "moonset": "Moonset",
+}
+
+
+class SkyDay(rows.SunTimes, rows.Dated):
+    dawn: str | None = None
+    dusk: str | None = None
+    golden_morning_end: str | None = None
+    golden_evening_start: str | None = None
+    dark_start: str | None = None
+    dark_end: str | None = None
+    moon_phase: moon.Phase
+    moon_illumination: Number
+    moonrise: str | None = None
+    moonset: str | None = None
+
+
+class SkyAnswer(PlaceAnswer):
+    daily: list[SkyDay]
+
+    def details(self) -> Iterator[str]:
+        others = {"daylight": "Daylight", "moon_phase": "Moon", "moon_illumination": "Lit %"}
+        yield wording.table(
+            self.daily,
+            {"date": "Day"} | _TIMES | others,
+            date=tables.short_dates(self.daily),
+            **{name: [_short(getattr(day, name)) for day in self.daily] for name in _TIMES},
+        )
+
+
+def sky_answer(site: Site, asked: AskedTime) -> SkyAnswer:
+    place, first = site.place, asked.days[0]
+    daily = [_day(place, day) for day in asked.days]
+    opening = f"On {wording.day(first)}: " if len(daily) > 1 else ""
+    full, new = (moon.next_date(phase, first, place.zone) for phase in ("full_moon", "new_moon"))
+    summary = wording.sentences(
+        f"{place.label}, {wording.days(first, asked.days[-1], with_year=True)}.",
+        opening + summaries.daylight(daily[0]),
+        _length_of_day(place, first),
+        _golden_hour(daily[0], place, first),
+        _twilight(daily[0], place, first),
+        _moon(daily[0]),
+        f"Full moon is on {wording.day(full)}, and new moon on {wording.day(new)}.",
+        times.caveats(asked),
+    )
+    return SkyAnswer(**frame(site, None, summary), daily=daily)
+
+
+def _day(place: Location, day: date) -> SkyDay:
+    twilight, golden, dark = (
+        sky.crossings(place, day, degrees)
+        for degrees in (TWILIGHT_DEGREES, GOLDEN_DEGREES, DARK_DEGREES)
+    )
+    lunar = moon.on(place, day)
+    instants = {
+        **{"dawn": twilight.rising, "dusk": twilight.setting},
+        **{"golden_morning_end": golden.rising, "golden_evening_start": golden.setting},
+        **{"dark_end": dark.rising, "dark_start": dark.setting},
+        **{"moonrise": lunar.rises, "moonset": lunar.sets},
+    }
+    return SkyDay(
+        **rows.dated(day),
+        **rows.sun_times(place, day),
+        **{name: clock.iso(at, place.zone) for name, at in instants.items() if at is not None},
+        moon_phase=lunar.phase,
+        moon_illumination=WHOLE(lunar.illumination),
+    )
+
+
+def _length_of_day(place: Location, day: date) -> str:
+    light = sky.daylight(place, day)
+    if light.sunrise is None or light.sunset is None or light.sunset < light.sunrise:
+        return ""
+    hours, minutes = divmod(int(light.sunset // 60 - light.sunrise // 60), 60)
+    return f"That is {hours} h {minutes} min of daylight."
+
+
+def _golden_hour(day: SkyDay, place: Location, when: date) -> str:
+    if day.daylight == "polar_night":
+        return "There is no golden hour."
+    if day.golden_morning_end or day.golden_evening_start:
+        morning = _between(day.sunrise, day.golden_morning_end)
+        evening = _between(day.golden_evening_start, day.sunset)
+        return f"Golden hour: {' and '.join(filter(None, (morning, evening)))}."
+    if sky.crossings(place, when, GOLDEN_DEGREES).is_above_at_noon:
+        return "The sun stays too high for a golden hour."
+    whole_day = _between(day.sunrise, day.sunset) or "all day"
+    return f"The sun stays low, so the golden hour lasts all of daylight: {whole_day}."
+
+
+def _twilight(day: SkyDay, place: Location, when: date) -> str:
+    events = {
+        "dawn": day.dawn,
+        "dusk": day.dusk,
+        "fully dark until": day.dark_end,
+        "fully dark from": day.dark_start,
+    }
+    said = [f"{name} {_short(at)}" for name, at in events.items() if at]
+    if not (day.dark_start or day.dark_end):
+        is_light = sky.crossings(place, when, DARK_DEGREES).is_above_at_noon
+        said.append("it never gets fully dark" if is_light else "it is fully dark all day")
+    return wording.as_sentence(said)
+
+
+def _moon(day: SkyDay) -> str:
+    events = {"moonrise": day.moonrise, "moonset": day.moonset}
+    said = [
+        f"{name} {_short(at)}" if at else f"no {name} on that date" for name, at in events.items()
+    ]
+    return wording.as_sentence(
+        [f"{day.moon_phase.replace('_', ' ')}, {day.moon_illumination}% lit", *said]
+    )
+
+
+def _between(start: str | None, end: str | None) -> str:
+    if start and end:
+        return f"{_short(start)}-{_short(end)}"
+    return f"from {_short(start)}" if start else f"until {_short(end)}" if end else ""
+
+
+def _short(time: str | None) -> str | None:
+    return time and time[11:16]

@@ -1,0 +1,79 @@
+"""Spells out the time that an answer is about, and what was made of the arguments for it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from tools.weather.answers import wording
+from tools.weather.domain import clock
+from tools.weather.domain.asked_time import AskedTime, Caveat
+from tools.weather.domain.clock import Stretch
+
+_CAVEATS: dict[Caveat, str] = {
+    "already_passed": "That time has already passed there.",
+    "coming_night": "That is the coming night. For the rest of this one, use get_weather.",
+    "days_unused": (
+        "days was not used, as start or end sets the length. For several nights, give a date, "
+        "days and time_of_day."
+    ),
+    "part_of_day_unused": "The part of the day in start was not used, as time_of_day differs.",
+    "today_left_out": "Today is left out: set interval to hour for it.",
+}
+
+
+def of_asked(asked: AskedTime, *, with_year: bool = False) -> str:
+    if len(asked.days) == 1 or asked.hours in (None, clock.ALL_DAY):
+        return of_stretch(asked.span, asked.zone, with_year=with_year)
+    text = f"{wording.days(asked.days[0], asked.days[-1], with_year=with_year)}, {asked.hours}"
+    if asked.is_clipped(0):
+        text += f", from {time(asked.span.start, asked.zone)} on the first day"
+    if asked.is_clipped(-1):
+        text += f", until {time(asked.span.end, asked.zone)} on the last"
+    return text
+
+
+@lru_cache(1024)  # All the places in a zone share their days and hours.
+def of_stretch(stretch: Stretch, zone: ZoneInfo, *, with_year: bool = False) -> str:
+    first, last = (clock.local(at, zone).date() for at in (stretch.start, stretch.end - 1))
+    opens_day = stretch.start == clock.whole_day(first, zone).start
+    closes_day = stretch.end == clock.whole_day(last, zone).end
+    if opens_day and closes_day:
+        return wording.days(first, last, with_year=with_year)
+    start, end = time(stretch.start, zone), "24:00" if closes_day else time(stretch.end, zone)
+    first_day, last_day = (wording.day(each, with_year=with_year) for each in (first, last))
+    if first == last:
+        return f"{first_day}, {start}-{end}"
+    return f"{first_day} {start} to {last_day}" + ("" if closes_day else f" {end}")
+
+
+def time(instant: float, zone: ZoneInfo) -> str:
+    return clock.iso(instant, zone)[11:16]
+
+
+def moment(instant: float, zone: ZoneInfo, *, with_year: bool = False) -> str:
+    when = clock.local(instant, zone)
+    return f"{wording.day(when.date(), with_year=with_year)} {when.hour:02}:{when.minute:02}"
+
+
+def briefly(stretches: Sequence[Stretch], zone: ZoneInfo, *, with_weekday: bool) -> str:
+    """For a sentence that follows the dates, so that a weekday is enough."""
+
+    def one(stretch: Stretch) -> str:
+        start, last = (clock.local(at, zone) for at in (stretch.start, stretch.end - 1))
+        end = time(stretch.end, zone).replace("00:00", "24:00")
+        if start.date() != last.date():
+            return f"{start:%A %H:%M} to {last:%A} {end}"
+        return f"{start:%A %H:%M}-{end}" if with_weekday else f"{start:%H:%M}-{end}"
+
+    return wording.listed([one(stretch) for stretch in stretches])
+
+
+def caveats(asked: AskedTime) -> str:
+    said = [_CAVEATS[code] for code in asked.caveats]
+    if asked.passes_over:
+        said.append(f"That is in next week; this week's is {wording.day(asked.passes_over)}.")
+    return wording.sentences(*said)
+
+
+def passed_hours(asked: AskedTime, remaining: AskedTime) -> str:
+    return "" if remaining is asked else "Hours that have passed are left out."

@@ -1,0 +1,188 @@
+"""The runs of hours that keep within a caller's limits."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tools.weather.answers import forecast, rows, summaries, tables, times, wording
+from tools.weather.answers.frame import Number, PlaceAnswer, Site, Units, frame
+from tools.weather.datasets.extras import Extended
+from tools.weather.domain import clock, sky, totals, windows
+from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.clock import HOUR, Stretch
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Forecast
+from tools.weather.domain.timeline import Timeline
+from tools.weather.domain.units import System
+from tools.weather.domain.windows import Breach, Limit
+from weathermcp.datasets.cache import Served
+
+MAX_WINDOWS = 50
+WINDOWS_IN_SUMMARY = 3
+
+
+class Demands(NamedTuple):
+    limits: Sequence[Limit]
+    min_hours: int
+    daylight_only: bool
+
+
+class _Lasting(rows.Spanned):
+    hours: int
+
+
+class WindowRow(rows.FigureRow, _Lasting):
+    cloud_cover_mean: Number = None
+
+
+class WindowsAnswer(PlaceAnswer):
+    units: Units
+    windows: list[WindowRow]
+
+    def details(self) -> Iterator[str]:
+        headings = {"start": "Start", "end": "End", "hours": "Hours"}
+        yield wording.table(
+            self.windows,
+            headings | tables.figure_headings(self.windows, self.units),
+            start=[each.start[:16].replace("T", " ") for each in self.windows],
+            end=[each.end[:16].replace("T", " ") for each in self.windows],
+            wind_direction=tables.compass_points([each.wind_direction for each in self.windows]),
+        )
+
+
+def windows_answer(
+    site: Site,
+    served: Served[Forecast],
+    extended: Extended,
+    asked: AskedTime,
+    demands: Demands,
+    system: System,
+) -> WindowsAnswer:
+    place = site.place
+    _, ahead = forecast.summed_ahead(extended, asked)
+    steps = _candidates(extended.timeline, ahead.asked, place, demands.daylight_only)
+    broken = windows.breaches(steps, demands.limits, system)
+    runs = windows.runs(steps.only([not each for each in broken]))
+    found = [run for run in runs if windows.hours_in(run) >= demands.min_hours]
+    if "already_passed" in asked.caveats:
+        found, outcome = [], "no window is left"
+    elif found:
+        outcome = _listed(found, place)
+    else:
+        outcome = f"no window. {_nearest(steps, broken, runs, demands, place, system)}"
+    unknown = sorted(
+        {_title(limit) for each in broken for limit in each if each[limit].value is None}
+    )
+    summary = wording.sentences(
+        f"{place.label}, {times.of_asked(ahead.asked)}, {_demands(demands, system)}: {outcome}.",
+        f"Hours with no data on {wording.listed(unknown)} do not count." if unknown else "",
+        "Some hours are missing, and do not count." if ahead.totals.incomplete else "",
+        times.passed_hours(asked, ahead.asked),
+        summaries.long_steps(steps),
+        times.caveats(asked),
+        "The forecast ends there." if asked.beyond else "",
+    )
+    return WindowsAnswer(
+        **frame(site, served, summary),
+        units=Units.of(system),
+        windows=[_row(run, place, system) for run in found[:MAX_WINDOWS]],
+    )
+
+
+def _candidates(timeline: Timeline, asked: AskedTime, place: Location, by_day: bool) -> Timeline:
+    """A six-hour step counts only if all of it was asked about, and daylight must fill a step."""
+    steps = timeline.within(asked.stretches)
+    ends = list(zip(steps.starts, steps.ends, strict=True))
+    steps = steps.only(
+        [
+            end - start == HOUR
+            or asked.inside(Stretch(start, end)).hour_count * HOUR == end - start
+            for start, end in ends
+        ]
+    )
+    if not by_day:
+        return steps
+    return steps.only(
+        [
+            all(sky.is_up(place, instant) for instant in range(start, end + 1, HOUR))
+            for start, end in zip(steps.starts, steps.ends, strict=True)
+        ]
+    )
+
+
+def _row(run: Timeline, place: Location, system: System) -> WindowRow:
+    return WindowRow(
+        start=clock.iso(run.starts[0], place.zone),
+        end=clock.iso(run.ends[-1], place.zone),
+        hours=windows.hours_in(run),
+        **rows.figures(totals.over(run, Stretch(run.starts[0], run.ends[-1])), system),
+    )
+
+
+def _demands(demands: Demands, system: System) -> str:
+    said = [
+        f"{_title(limit)} {'at most' if limit.is_upper else 'at least'} "
+        + _amount(limit, limit.value, system)
+        for limit in demands.limits
+    ]
+    said += ["daylight"] if demands.daylight_only else []
+    length = f"{wording.counted(demands.min_hours, 'hour')} or more"
+    return f"for {length} with {wording.listed(said) if said else 'no limits given'}"
+
+
+def _listed(found: list[Timeline], place: Location) -> str:
+    first = "; ".join(_when(run, place) for run in found[:WINDOWS_IN_SUMMARY])
+    if len(found) <= WINDOWS_IN_SUMMARY:
+        return f"{wording.counted(len(found), 'window')}: {first}"
+    longest = _when(max(found, key=windows.hours_in), place)
+    cut = f". Only the first {MAX_WINDOWS} are listed" if len(found) > MAX_WINDOWS else ""
+    return f"{len(found)} windows. The first: {first}. The longest: {longest}{cut}"
+
+
+def _nearest(
+    steps: Timeline,
+    broken: list[windows.Breaches],
+    runs: list[Timeline],
+    demands: Demands,
+    place: Location,
+    system: System,
+) -> str:
+    said = []
+    if miss := windows.nearest_miss(steps, broken, demands.min_hours):
+        reasons = [_breach(limit, breach, system) for limit, breach in miss.worst.items()]
+        failing = wording.counted(miss.failing_hours, "hour")
+        said.append(
+            f"The nearest miss is {times.of_stretch(miss.stretch, place.zone)}, where "
+            f"{wording.listed(reasons)} ({failing} out of limits)"
+        )
+    else:
+        light = " of daylight" if demands.daylight_only else ""
+        said.append(
+            f"That time holds no {wording.counted(demands.min_hours, 'hour')}{light} in a row"
+        )
+    if runs:
+        longest = _when(max(runs, key=windows.hours_in), place)
+        said.append(f"The longest run within the limits is {longest}")
+    return ". ".join(said)
+
+
+def _breach(limit: Limit, breach: Breach, system: System) -> str:
+    if breach.value is None:
+        return f"there is no data on {_title(limit)}"
+    verb = "rises to" if limit.is_upper else "falls to"
+    return f"{_title(limit)} {verb} {_amount(limit, breach.value, system)}"
+
+
+def _when(run: Timeline, place: Location) -> str:
+    stretch = Stretch(run.starts[0], run.ends[-1])
+    hours = wording.counted(windows.hours_in(run), "hour")
+    return f"{times.of_stretch(stretch, place.zone)} ({hours})"
+
+
+def _title(limit: Limit) -> str:
+    names = {"wind_gusts": "gust speed", "precipitation": "hourly precipitation"}
+    return names.get(limit.variable, limit.variable.replace("_", " "))
+
+
+def _amount(limit: Limit, value: float, system: System) -> str:
+    symbol = system.unit_of(limit.variable).symbol or "%"
+    return f"{value:g}{'' if symbol[0] in '°%' else ' '}{symbol}"

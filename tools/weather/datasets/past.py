@@ -1,0 +1,75 @@
+"""Past hours: the archive's, and for those that it does not have yet the forecast's."""
+
+import time
+from datetime import timedelta
+
+from tools.weather.datasets import catalogue, extras
+from tools.weather.datasets.extras import Extended
+from tools.weather.domain import clock, digest, merging, totals
+from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.clock import DAY, Stretch
+from tools.weather.domain.dates import DateRange
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Hourly
+from tools.weather.domain.timeline import Timeline
+from tools.weather.domain.variables import EXTRAS
+from tools.weather.sources.open_meteo.forecast import LAST_DAYS
+from weathermcp.datasets import cache
+from weathermcp.datasets.cache import Served
+from weathermcp.protocol import Call, Unavailable
+
+
+def hours(
+    place: Location, asked: AskedTime, include: tuple[str, ...], call: Call
+) -> tuple[Served[Hourly], Extended]:
+    """The source is the stale one if either is, and else the archive."""
+    now = time.time()
+    today = clock.local(now, place.zone).date()
+    midnight = clock.whole_day(today, place.zone).start
+    last = clock.local(asked.span.end - 1, place.zone).date()
+    dates = DateRange(asked.days[0], min(last, today - timedelta(days=1)))
+    is_recent = (today - last).days <= catalogue.REVISED_FOR_DAYS
+
+    archived, latest, timeline = None, None, Timeline([], [], [], {})
+    if dates.first < today:
+        try:
+            dataset = catalogue.RECENT_DAYS if is_recent else catalogue.PAST_DAYS
+            archived = cache.get(dataset, place, call, dates)
+            timeline = digest.needed(archived.data.timeline, asked)
+        except Unavailable:
+            if (today - dates.first).days > LAST_DAYS:
+                raise
+    lacks_hours = totals.has_gaps(timeline.overlapping(asked.span), asked.span)
+    if archived is None:
+        latest = cache.get(catalogue.LAST_HOURS, place, call)
+    elif is_recent and (last == today or lacks_hours):
+        latest = extras.optional(catalogue.LAST_HOURS, place, call)
+    if latest:
+        timeline = merging.filled(timeline, digest.needed(latest.data.timeline, asked), midnight)
+    # Both hold forecasts of the hours that are still to come.
+    timeline = timeline.within(
+        [Stretch(asked.span.start - 2 * DAY, clock.hour_of(now, place.zone))]
+    )
+
+    used = []
+    if names := [name for name in include if name in EXTRAS]:
+        # Only the forecast has visibility and the freezing level, so it serves where it can.
+        if (today - dates.first).days < LAST_DAYS:
+            served = extras.optional(catalogue.LAST_EXTRAS, place, call)
+        else:
+            served = extras.optional(catalogue.PAST_EXTRAS, place, call, dates)
+        if served:
+            timeline = merging.with_columns_of(served.data.timeline, names, timeline)
+            used.append(served)
+    year = extras.typical_year(place, call) if "normal" in include else None
+    source = max(filter(None, (archived, latest)), key=lambda each: each.is_stale)
+    return source, Extended(timeline, include, year, extras.stale_age(used))
+
+
+def today_so_far(place: Location, call: Call) -> Timeline | None:
+    now = time.time()
+    midnight = clock.whole_day(clock.local(now, place.zone).date(), place.zone).start
+    served = extras.optional(catalogue.LAST_HOURS, place, call)
+    if served is None or served.is_stale:
+        return None
+    return served.data.timeline.within([Stretch(midnight, clock.hour_of(now, place.zone))])

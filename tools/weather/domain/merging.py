@@ -1,0 +1,46 @@
+"""Makes one timeline out of two that were fetched apart."""
+
+from collections.abc import Collection
+
+from tools.weather.domain.clock import Stretch
+from tools.weather.domain.timeline import Timeline, joined
+from tools.weather.domain.variables import TOTAL, VARIABLES
+
+
+def with_columns_of(other: Timeline, names: Collection[str], steps: Timeline) -> Timeline:
+    """The steps, with those of the other's columns. A long step sums its hours' amounts."""
+    source = other.with_columns(
+        {name: other.columns[name] for name in names if name in other.columns}
+    )
+    added: dict[str, list[float | None]] = {name: [] for name in source.columns}
+    for stretch in map(Stretch, steps.starts, steps.ends):
+        hours = source.within([stretch])
+        is_covered = sum(hours.seconds) == stretch.seconds
+        for name, values in hours.columns.items():
+            known = [value for value in values if value is not None]
+            if not is_covered or len(known) < len(values):
+                added[name].append(None)
+            else:
+                added[name].append(sum(known) if VARIABLES[name].sums is TOTAL else known[0])
+    return steps.with_columns({**steps.columns, **added})
+
+
+def filled(steps: Timeline, stand_in: Timeline, up_to: int) -> Timeline:
+    """The hourly steps before `up_to` that have their main values, and else the stand-in's."""
+    values = (steps.conditions, steps.column("temperature"), steps.column("precipitation"))
+    spare = set(stand_in.starts)
+    kept = steps.only(
+        [
+            start not in spare or (start < up_to and None not in main)
+            for start, *main in zip(steps.starts, *values, strict=True)
+        ]
+    )
+    taken = set(kept.starts)
+    both = joined([kept, stand_in.only([start not in taken for start in stand_in.starts])])
+    order = sorted(range(len(both)), key=both.starts.__getitem__)
+    return Timeline(
+        [both.starts[step] for step in order],
+        [both.ends[step] for step in order],
+        [both.conditions[step] for step in order],
+        {name: [column[step] for step in order] for name, column in both.columns.items()},
+    )

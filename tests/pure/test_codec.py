@@ -102,12 +102,12 @@ def test_a_packed_column_is_a_sequence():
 def test_a_new_variable_is_one_line_and_rows_with_and_without_it_stay_readable(monkeypatch):
     earlier = codec.encode(Hourly(timeline=hourly(temperature=[1, 2])))
     with monkeypatch.context() as later:
-        line = variables.Variable("visibility", "whole", variables.RANGE, variables.AHEAD)
+        line = variables.Variable("cloud_base", "whole", variables.RANGE, variables.AHEAD)
         later.setitem(variables.VARIABLES, line.name, line)
-        newer = codec.encode(Hourly(timeline=hourly(visibility=[80, 24_140], temperature=[1, 2])))
+        newer = codec.encode(Hourly(timeline=hourly(cloud_base=[80, 24_140], temperature=[1, 2])))
         summed = totals.over(codec.decode(Hourly, newer).timeline, Stretch(0, 7200))
-        assert (summed.figures["visibility_min"], summed.figures["visibility_max"]) == (80, 24_140)
-        assert codec.decode(Hourly, earlier).timeline.column("visibility") == [None, None]
+        assert (summed.figures["cloud_base_min"], summed.figures["cloud_base_max"]) == (80, 24_140)
+        assert codec.decode(Hourly, earlier).timeline.column("cloud_base") == [None, None]
     assert codec.decode(Hourly, newer).timeline[:].columns == {"temperature": [1, 2]}
 
 

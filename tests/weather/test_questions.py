@@ -1,8 +1,5 @@
 """Each question takes one call, and the answer leaves no sums to do. It is Friday 25 December."""
 
-import json
-
-import jsonschema
 import pytest
 
 from tools.weather.sources.made_up_weather import Hour
@@ -48,7 +45,9 @@ def test_the_weekend_in_portland_maine(mcp, sky):
     assert "3.5 mm" in answer["summary"]
 
 
-@pytest.mark.parametrize(("coldest", "words"), [(-2.5, "with frost"), (1.5, "with no frost")])
+@pytest.mark.parametrize(
+    ("coldest", "words"), [(-2.5, "with frost"), (1.5, "with ground frost or ice possible")]
+)
 def test_frost_tonight_in_leeds(mcp, sky, coldest, words):
     sky({"2026-12-26T05:00Z": {"temperature": coldest}, "2026-12-26T06:00Z": {"temperature": -9}})
     answer = mcp.answer("get_forecast", city="Leeds", start="tonight")
@@ -203,77 +202,10 @@ def test_warnings_for_miami(mcp, sky):
     sky(gusts=80)
     answer = mcp.answer("get_alerts", city="Miami")
     assert answer["status"] == "active"
-    assert "1 active alert: Wind Advisory until Friday 10:00" in answer["summary"]
+    assert "1 active alert: Wind Advisory until Friday 25 December 10:00" in answer["summary"]
 
 
 def test_the_springfields_of_the_us(mcp):
     places = mcp.answer("find_place", query="Springfield", country="United States")["places"]
     assert [place["region"] for place in places[:3]] == ["Missouri", "Massachusetts", "Illinois"]
     assert {place["country_code"] for place in places} == {"US"}
-
-
-def size(value):
-    return len(json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode())
-
-
-DEFAULT_CALLS = {
-    "get_weather": {"city": "Springfield"},
-    "get_forecast": {"city": "Springfield"},
-    "compare_weather": {"cities": ["Springfield", "Portland", "San Jose"]},
-    "get_weather_history": {"city": "Springfield", "start": "last week"},
-    "get_climate": {"city": "Springfield"},
-    "get_air_quality": {"city": "Berlin"},
-    "get_marine": {"city": "Biarritz"},
-    "get_alerts": {"city": "Miami"},
-    "find_place": {"query": "San Jose"},
-}
-
-
-def test_the_tool_list_is_small(mcp):
-    tools = mcp.rpc("tools/list").json()["result"]["tools"]
-    assert [tool["name"] for tool in tools] == list(DEFAULT_CALLS)
-    assert size([[tool["name"], tool["description"], tool["inputSchema"]] for tool in tools]) < 9000
-
-
-def test_default_answers_are_small_and_fit_their_schemas(mcp, sky):
-    # Wordy weather, with a decimal in every figure.
-    sky(
-        temperature=-12.5,
-        apparent_temperature=-19.5,
-        code=73,
-        precipitation=1.5,
-        snowfall=1.05,
-        probability=95,
-        wind_speed=25.5,
-        gusts=48.5,
-    )
-    for tool in mcp.rpc("tools/list").json()["result"]["tools"]:
-        result = mcp.result(tool["name"], **DEFAULT_CALLS[tool["name"]])
-        jsonschema.validate(result["structuredContent"], tool["outputSchema"])
-        assert len(result["content"][0]["text"].encode()) < 2.5 * 1024, tool["name"]
-        assert size(result["structuredContent"]) < 7 * 1024, tool["name"]
-
-
-@pytest.mark.parametrize(
-    ("tool", "arguments", "advice"),
-    [
-        ("get_forecast", {"days": 5, "time_of_day": "all"}, "fewer days"),
-        ("get_weather_history", {"start": "2026-01-01", "end": "2026-06-01"}, "interval to month"),
-        (
-            "get_weather_history",
-            {"start": "1990-01-01", "end": "2026-06-01", "interval": "month"},
-            "shorter",
-        ),
-    ],
-)
-def test_too_many_rows_are_refused_with_advice(mcp, tool, arguments, advice):
-    assert advice in mcp.refusal(tool, city="London", **arguments)
-
-
-def test_the_largest_answers_stay_under_25_kb(mcp):
-    for tool, arguments in [
-        ("get_forecast", {"days": 4, "time_of_day": "all"}),
-        ("get_forecast", {"days": 16, "time_of_day": "08-13"}),
-        ("get_weather_history", {"start": "2026-01-01", "end": "2026-04-02"}),
-    ]:
-        assert 15_000 < size(mcp.answer(tool, city="London", **arguments)) < 25_000

@@ -9,6 +9,7 @@ from django.db import connection
 from tests.harness.programs import wait_until
 from tools.weather import tasks
 from tools.weather.models import City, Lookup, Place
+from tools.weather.sources.made_up_weather import Hour
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import simulator as simulated
 from weathermcp.datasets.models import StoredData
@@ -153,7 +154,8 @@ def test_a_spent_daily_quota_stops_calls_until_utc_midnight(mcp, primary, upstre
 def test_calls_are_weighed_as_open_meteo_does(mcp, clock):
     clock("2026-12-25T10:00Z")
     provider(mcp)
-    forecast = 21 / 10 * 17 / 14  # 21 variables over 17 days.
+    forecast = 22 / 10 * 17 / 14  # 22 variables over 17 days.
+    assert forecast <= 2.7
     assert budget.used(open_meteo.quota())["day"] == pytest.approx(forecast)
     mcp.answer("get_climate", city="London", month=1)
     assert budget.used(open_meteo.quota())["day"] == pytest.approx(forecast + 4 / 10 * 3653 / 14)
@@ -183,9 +185,7 @@ def test_simultaneous_misses_make_one_call(mcp, primary, upstreams):
 
 def test_a_crowd_of_cold_places_is_batched_inside_the_free_tiers_cap(mcp, primary, upstreams):
     upstreams.enforce_limits, primary.delay = True, 0.3
-    upstreams.state["sky"] = lambda latitude, longitude, at: simulated.made_up_weather.Hour(
-        temperature=latitude
-    )
+    upstreams.state["sky"] = lambda latitude, longitude, at: Hour(temperature=latitude)
     with ThreadPoolExecutor(30) as pool:
         answers = list(pool.map(lambda point: mcp.answer("get_weather", city=point), points(30)))
     assert all(each["current"]["temperature"] == each["place"]["latitude"] for each in answers)

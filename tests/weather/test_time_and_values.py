@@ -140,7 +140,7 @@ def test_time_of_day(mcp, clock, start, time_of_day, first, count):
     [
         ("get_forecast", {"start": "03/04/2027"}, "ambiguous"),
         ("get_forecast", {"start": "2027-02-30"}, "no such day"),
-        ("get_forecast", {"start": "next Monday"}, "YYYY-MM-DD"),
+        ("get_forecast", {"start": "some Monday"}, "YYYY-MM-DD"),
         ("get_forecast", {"start": "Sunday 28 December"}, "is a Monday"),
         ("get_forecast", {"start": "Dec 24"}, "get_weather_history"),
         ("get_forecast", {"time_of_day": "9-5"}, "ambiguous"),

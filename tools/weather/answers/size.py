@@ -9,14 +9,14 @@ from weathermcp.protocol.answers import structured_bytes
 A = TypeVar("A", bound=Answer)
 
 MAX_ROWS = 100
-MAX_BYTES = 32_000  # Only `include` can make a hundred rows larger than this.
+MAX_BYTES = 30_000  # Version 1.0 gave 25,000, and each such answer has gained fields since.
 
 FEWER_HOURS = (
     "Ask for fewer days or a shorter time_of_day, or leave time_of_day out for daily rows."
 )
 FEWER_PAST_HOURS = "Ask for a shorter range, or set interval to day: totals are given either way."
 FEWER_MONTHS = "Ask for a shorter range."
-FEWER_EXTRAS = "Ask for a shorter time, or include less."
+FEWER_EXTRAS = "Ask for a shorter time, or for less in include."
 NO_HOURLY_ROWS = "That is too long for hourly rows."
 
 

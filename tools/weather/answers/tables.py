@@ -19,7 +19,7 @@ def of_hours(hours: Sequence[HourRow], units: Units) -> str:
     headings = {
         "time": "Time",
         "period_hours": "Hours covered",
-        "conditions": "Conditions",
+        "conditions": 'Conditions (" as above)' if len(hours) > 1 else "Conditions",
         "temperature": units.temperature,
         "apparent_temperature": "Feels",
         "precipitation": f"Precip. {units.precipitation}",
@@ -42,6 +42,7 @@ def of_hours(hours: Sequence[HourRow], units: Units) -> str:
         hours,
         headings,
         time=short_times([each.time for each in hours]),
+        conditions=_with_dittos([each.conditions for each in hours]),
         wind_direction=compass_points([each.wind_direction for each in hours]),
     )
 
@@ -98,3 +99,8 @@ def compass_points(directions: Sequence[float | None]) -> list[str | None]:
 
 def _heading(name: str, unit: str | None) -> str:
     return wording.sentences(name.replace("_", " ").capitalize(), unit or "")
+
+
+def _with_dittos(cells: Sequence[str | None]) -> list[str | None]:
+    pairs = zip([None, *cells], cells, strict=False)
+    return ['"' if cell and cell == above else cell for above, cell in pairs]

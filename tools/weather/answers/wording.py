@@ -70,9 +70,11 @@ def table(
     fields, shown = [vars(row) for row in rows], []
     for name, heading in headings.items():
         values = columns[name] if name in columns else [row.get(name) for row in fields]
-        if values.count(None) < len(values):
-            cells = [
-                "" if value is None else "yes" if value is True else str(value) for value in values
-            ]
-            shown.append([heading, "-", *cells])
+        if any(values) or values.count(None) < len(values):
+            shown.append([heading, "-", *map(_cell, values)])
     return "\n".join(map("|".join, zip(*shown, strict=True)))
+
+
+@lru_cache(4096, typed=True)  # Readings repeat, and writing a float is slow.
+def _cell(value: object) -> str:
+    return "" if value is None else "yes" if value is True else str(value)

@@ -62,6 +62,7 @@ _NAMED_HOURS = PARTS_OF_DAY | {
 }
 
 
+@lru_cache(256)
 def plain(text: str) -> str:
     """In lower case, with single spaces, and without what only a sentence needs."""
     text = unicodedata.normalize("NFKC", text).lower().replace(".m.", "m")
@@ -69,6 +70,7 @@ def plain(text: str) -> str:
     return " ".join(word for word in words if word not in ("the", "on", "at", "of", "from"))
 
 
+@lru_cache(256)
 def parse_hours(text: str) -> Hours:
     words = plain(text).removeprefix("in ").removeprefix("this ")
     if named := _NAMED_HOURS.get(words.removesuffix("s")):

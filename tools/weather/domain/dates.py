@@ -3,6 +3,7 @@
 import calendar
 import re
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 from tools.weather.domain.clock import plain
@@ -72,6 +73,7 @@ class DateRange(NamedTuple):
         return [self.first + timedelta(days=n) for n in range((self.last - self.first).days + 1)]
 
 
+@lru_cache(256)
 def parse(
     text: str, today: date, *, argument: str = "start", past: bool = False, near: date | None = None
 ) -> Dates:

@@ -2,7 +2,9 @@
 
 import cmath
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import compress
 from operator import mul
 from statistics import fmean
 from typing import NamedTuple, cast
@@ -14,7 +16,6 @@ from tools.weather.domain.variables import VARIABLES, Combine
 
 # A provider may lack one of these altogether. Lacking it in only some hours is a gap.
 _OPTIONAL = ("snowfall", "wind_speed", "sunshine", "radiation", "evapotranspiration")
-_ARROWS = [cmath.rect(1, math.radians(degrees)) for degrees in range(361)]
 
 
 class Totals(NamedTuple):
@@ -33,8 +34,7 @@ def over(timeline: Timeline, stretch: Stretch, *, with_long_steps: bool = False)
 def sum_up(steps: Timeline, *, incomplete: bool) -> Totals:
     figures: dict[str, float] = {}
     for name, column in steps.columns.items():
-        sums = VARIABLES[name].sums
-        if sums and (known := [value for value in column if value is not None]):
+        if (sums := VARIABLES[name].sums) and (known := _without_gaps(column)):
             for ending, combine in sums.items():
                 figure = name + ending
                 value = _mean_over_time(column, steps) if combine is fmean else combine(known)
@@ -54,13 +54,25 @@ def has_gaps(steps: Timeline, stretch: Stretch) -> bool:
         or steps.ends[-1] < stretch.end
         or steps.starts[1:] != steps.ends[:-1]
     )
-    needed = (steps.conditions, steps.column("temperature"), steps.column("precipitation"))
+    needed = (steps.column("temperature"), steps.column("precipitation"))
     optional = (steps.columns[name] for name in _OPTIONAL if name in steps.columns)
+    length = len(steps)
     return (
         has_holes
-        or any(None in column for column in needed)
-        or any(0 < column.count(None) < len(steps) for column in optional)
+        or not all(steps.conditions)
+        or any(len(_without_gaps(column)) < length for column in needed)
+        or any(0 < len(_without_gaps(column)) < length for column in optional)
     )
+
+
+def _without_gaps(column: Values) -> Sequence[float]:
+    """Gaps are rare, and adding a column up is the quickest way to find that it has none."""
+    values = cast(Sequence[float], column)
+    try:
+        sum(values)
+    except TypeError:
+        return [value for value in column if value is not None]
+    return values
 
 
 def _mean_over_time(column: Values, steps: Timeline) -> float:
@@ -70,12 +82,17 @@ def _mean_over_time(column: Values, steps: Timeline) -> float:
 
 def _wind_direction(steps: Timeline) -> float | None:
     """Where most of the air came from: 350° and 10° make north, and a gale outweighs a breeze."""
-    directions, speeds = steps.columns.get("wind_direction", ()), steps.column("wind_speed")
-    arrows = [0j if each is None else _ARROWS[round(each) % 360] for each in directions]
+    arrows = list(map(_arrow, steps.columns.get("wind_direction", ())))
     if not any(arrows):
         return None
-    flow = 0j if None in speeds else sum(map(mul, arrows, cast(list[float], speeds)))
+    speeds = steps.column("wind_speed")
+    flow = sum(map(mul, compress(arrows, speeds), filter(None, speeds)))
     return round(math.degrees(cmath.phase(flow or sum(arrows)))) % 360
+
+
+@lru_cache(512)
+def _arrow(degrees: float | None) -> complex:
+    return 0j if degrees is None else cmath.rect(1, math.radians(degrees))
 
 
 def combined(combine: Combine, values: Iterable[float | None]) -> float | None:

@@ -1,0 +1,82 @@
+"""Rankings and trips. It is Friday 25 December, 11:20 UTC."""
+
+import pytest
+
+from tools.weather.sources.made_up_weather import Hour
+
+
+@pytest.fixture(autouse=True)
+def friday_at_11(clock):
+    clock("2026-12-25T11:20Z")
+
+
+NINE = 1_798_189_200  # 2026-12-25T09:00Z
+
+
+def test_rain_that_has_ended_does_not_count_against_a_place(mcp, upstreams):
+    def weather(latitude, longitude, at):
+        is_leeds = latitude > 53
+        return Hour(precipitation=9 * (at == NINE) if is_leeds else 1 * (at == NINE + 6 * 3600))
+
+    upstreams.state["sky"] = weather
+    answer = mcp.answer("compare_weather", cities=["Bristol", "Leeds"], start="today")
+    assert [each["precipitation"] for each in answer["results"]] == [1, 9]
+    assert [each["totals"]["precipitation"] for each in answer["results"]] == [1, 0]
+    assert "Driest first: Leeds, England, United Kingdom (0 mm); Bristol" in answer["summary"]
+    assert "Hours that have passed are left out." in answer["summary"]
+
+
+def test_places_are_ranked_over_the_hours_that_all_have(mcp, upstreams):
+    upstreams.state["sky"] = lambda latitude, *_: Hour(precipitation=1.2 if latitude > 53 else 1)
+    mcp.answer("get_weather", city="Bristol")
+    upstreams["open_meteo_forecast"].fault = "html"  # So Leeds has MET Norway's nine days.
+    answer = mcp.answer("compare_weather", cities=["Leeds", "Bristol"], start="2027-01-02", days=4)
+    leeds, bristol = (each["totals"]["precipitation"] for each in answer["results"])
+    assert (leeds, bristol) == (36, 96)
+    assert "ranked over the 30 hours that all have" in answer["summary"]
+    assert "Driest first: Bristol, England, United Kingdom (30 mm); Leeds" in answer["summary"]
+
+
+def test_a_place_whose_day_is_further_on_is_not_the_driest_for_that(mcp, upstreams):
+    upstreams.state["sky"] = lambda _, longitude, __: Hour(
+        precipitation=2 if longitude > 100 else 1
+    )
+    summary = mcp.answer("compare_weather", cities=["Leeds", "Tokyo"], start="today")["summary"]
+    assert "the 4 hours that all have (Friday 25 December, 20:00-24:00 in Leeds)" in summary
+    assert "Driest first: Leeds, England, United Kingdom (4 mm); Tokyo, Japan (8 mm)" in summary
+
+
+def test_the_next_hours_are_the_same_ones_everywhere(mcp, sky):
+    sky(precipitation=1)
+    answer = mcp.answer("compare_weather", cities=["Leeds", "Tokyo", "Delhi"], start="next 6 hours")
+    assert [each["totals"]["precipitation"] for each in answer["results"]] == [6, 6, 6]
+    assert "ranked over" not in answer["summary"]
+    assert "20:00 to Saturday 26 December 02:00 in Tokyo" in answer["summary"]
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ["2026-12-28/2026-12-29", "2026-12-30", "2026-12-31/2027-01-01"],
+        ["Mon-Tue", "2026/12/30", "thu to fri"],
+        ["monday / tuesday", "wed", "31 Dec/1 Jan"],
+    ],
+)
+def test_a_trips_dates(mcp, dates):
+    answer = mcp.answer(
+        "compare_weather", cities=["Rome", "Florence", "Venice"], dates=dates, days=2
+    )
+    assert [(each["first_date"][8:], each["last_date"][8:]) for each in answer["results"]] == [
+        ("28", "29"),
+        ("30", "30"),
+        ("31", "01"),
+    ]
+    assert "Not used, as dates was given: days." in answer["summary"]
+
+
+def test_a_trip_goes_forwards_and_a_leg_out_of_reach_fails_alone(mcp):
+    cities, dates = ["Rome", "Milan", "Turin"], ["thursday", "friday", "2027-03-01"]
+    results = mcp.answer("compare_weather", cities=cities, dates=dates)["results"]
+    assert results[1]["first_date"] == "2027-01-01"
+    assert "get_climate" in results[2]["error"]
+    assert "one entry for each city" in mcp.refusal("compare_weather", cities=cities, dates=["mon"])

@@ -1,0 +1,108 @@
+"""What a model has to read stays small."""
+
+import json
+
+import jsonschema
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def christmas_morning(clock):
+    clock("2026-12-25T09:20Z")
+
+
+def size(value):
+    return len(json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode())
+
+
+DEFAULT_CALLS = {
+    "get_weather": {"city": "Springfield"},
+    "get_forecast": {"city": "Springfield"},
+    "compare_weather": {"cities": ["Springfield", "Portland", "San Jose"]},
+    "find_weather_window": {"city": "Springfield", "max_wind_gusts": 50, "daylight_only": True},
+    "get_weather_history": {"city": "Springfield", "start": "last week"},
+    "get_climate": {"city": "Springfield"},
+    "get_sun_and_moon": {"city": "Springfield"},
+    "get_air_quality": {"city": "Berlin"},
+    "get_marine": {"city": "Biarritz"},
+    "get_alerts": {"city": "Miami"},
+    "find_place": {"query": "San Jose"},
+}
+
+
+def test_the_tool_list_is_small(mcp):
+    tools = mcp.rpc("tools/list").json()["result"]["tools"]
+    assert [tool["name"] for tool in tools] == list(DEFAULT_CALLS)
+    # Each limit keeps room for one more tool of get_weather's size.
+    inputs = [[tool["name"], tool["description"], tool["inputSchema"]] for tool in tools]
+    assert size(inputs) + size(inputs[0]) < 16_000
+    assert size(tools) + size(tools[0]) < 56_000
+
+
+def test_the_instructions_name_every_tool(mcp):
+    opening = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "a"}}
+    instructions = mcp.rpc("initialize", opening).json()["result"]["instructions"]
+    assert [name for name in DEFAULT_CALLS if f"{name}:" not in instructions] == []
+
+
+def test_default_answers_are_small_and_fit_their_schemas(mcp, sky):
+    # Wordy weather, with a decimal in every figure.
+    sky(
+        temperature=-12.5,
+        apparent_temperature=-19.5,
+        code=73,
+        precipitation=1.5,
+        snowfall=1.05,
+        probability=95,
+        wind_speed=25.5,
+        gusts=48.5,
+    )
+    for tool in mcp.rpc("tools/list").json()["result"]["tools"]:
+        result = mcp.result(tool["name"], **DEFAULT_CALLS[tool["name"]])
+        jsonschema.validate(result["structuredContent"], tool["outputSchema"])
+        assert len(result["content"][0]["text"].encode()) < 2500, tool["name"]
+        assert size(result["structuredContent"]) < 7 * 1024, tool["name"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "advice"),
+    [
+        ("get_forecast", {"days": 5, "time_of_day": "all"}, "fewer days"),
+        (
+            "get_forecast",
+            {"days": 4, "time_of_day": "all", "include": "humidity,dew_point,pressure,visibility"},
+            "less in include",
+        ),
+        ("get_weather_history", {"start": "last week", "interval": "hour"}, "interval to day"),
+        ("get_sun_and_moon", {"start": "this year to 2027-06-01"}, "at most 31 days"),
+        ("get_weather_history", {"start": "2026-01-01", "end": "2026-06-01"}, "interval to month"),
+        (
+            "get_weather_history",
+            {"start": "1990-01-01", "end": "2026-06-01", "interval": "month"},
+            "shorter",
+        ),
+    ],
+)
+def test_too_many_rows_are_refused_with_advice(mcp, tool, arguments, advice):
+    assert advice in mcp.refusal(tool, city="London", **arguments)
+
+
+def test_the_largest_answers_stay_under_25_kb_with_5_more_for_the_newer_fields(mcp):
+    for tool, arguments in [
+        ("get_forecast", {"days": 4, "time_of_day": "all"}),
+        ("get_forecast", {"days": 16, "time_of_day": "08-13"}),
+        ("get_weather_history", {"start": "2026-01-01", "end": "2026-04-02"}),
+    ]:
+        answer = mcp.answer(tool, city="London", **arguments)
+        assert size(answer) < 30_000
+        del answer["totals"]
+        for row in (*answer["daily"], *answer.get("hourly", ())):
+            del row["wind_direction"]
+        assert 15_000 < size(answer) < 25_000
+
+
+def test_a_long_stretch_between_two_times_has_its_totals_without_its_hours(mcp, sky):
+    sky(precipitation=1, code=61)
+    answer = mcp.answer("get_forecast", city="London", start="2026-12-26T12:00", end="2026-12-31")
+    assert (answer["totals"]["precipitation"], "hourly" in answer) == (12 + 5 * 24, False)
+    assert "too long for hourly rows" in answer["summary"]

@@ -1,8 +1,10 @@
+from functools import cached_property
+
 from django.db import models
 from django.utils import timezone
 
 from tools.weather.domain.location import Location
-from tools.weather.domain.names import key_of
+from tools.weather.domain.names import area_words, key_of
 from weathermcp.storage.models import DemoFlagged
 
 
@@ -18,6 +20,8 @@ class Place(DemoFlagged):
     longitude = models.FloatField()
     stored_at = models.DateTimeField(default=timezone.now)
     timezone = models.TextField("time zone")
+    feature = models.TextField(default="PPL", db_default="PPL")  # As in a Location.
+    elevation_m = models.IntegerField(null=True, blank=True)
     pinned = models.BooleanField(default=False, help_text="Kept fresh whatever the demand.")
 
     class Meta:
@@ -39,6 +43,8 @@ class Place(DemoFlagged):
             latitude=self.latitude,
             longitude=self.longitude,
             timezone=self.timezone,
+            feature=self.feature,
+            elevation_m=self.elevation_m,
         )
 
 
@@ -80,8 +86,8 @@ class Lookup(DemoFlagged):
         return self.digest
 
 
-# The gazetteer. `migrate` fills these tables from packaged GeoNames and ISO data. They have no
-# foreign key constraints, which would double the time that takes.
+# The gazetteer. `migrate` fills these tables from packaged data. They have no foreign key
+# constraints, which would double the time that takes.
 
 
 class City(models.Model):
@@ -90,6 +96,7 @@ class City(models.Model):
     key = models.TextField()
     region = models.TextField()
     region_id = models.IntegerField()
+    county = models.TextField(db_default="")
     country = models.TextField()
     country_code = models.TextField()
     latitude = models.FloatField()
@@ -111,6 +118,7 @@ class City(models.Model):
             name=self.name,
             region=self.region,
             region_id=self.region_id,
+            county=self.county,
             country=self.country,
             country_code=self.country_code,
             latitude=self.latitude,
@@ -143,7 +151,10 @@ class CityName(models.Model):
 
 
 class Area(models.Model):
-    """One name of a country, a region or a county."""
+    """One name of a country, a region or a county, as a node of version 1.0 reads it.
+
+    We only fill this table. Ours is Territory, because more rows here would change its answers.
+    """
 
     key = models.TextField()
     is_abbreviation = models.BooleanField()
@@ -166,13 +177,117 @@ class Area(models.Model):
     def __str__(self) -> str:
         return self.name
 
+
+class Territory(models.Model):
+    """A country, a region or a county."""
+
+    class Level(models.IntegerChoices):
+        COUNTRY = 0
+        REGION = 1
+        COUNTY = 2
+
+    id = models.IntegerField(primary_key=True)  # GeoNames', or negative for a group of counties.
+    level = models.SmallIntegerField(choices=Level)
+    name = models.TextField()
+    iso_code = models.TextField()  # Most counties have none.
+    country = models.TextField()
+    country_code = models.TextField()
+    region_id = models.IntegerField()  # Its own, or that of the region that a county is in.
+    region_keys = models.TextField()  # All the region's names in Latin letters.
+    population = models.BigIntegerField()  # Of the towns that we know in it.
+    # Its capital, or else its largest town, as a Location's JSON: many are too small to be a City.
+    seat_json = models.TextField()
+
+    class Meta:
+        default_permissions = []
+
+    def __str__(self) -> str:
+        return self.name
+
     @property
     def is_country(self) -> bool:
-        return not self.region_id
+        return self.level == self.Level.COUNTRY
+
+    @property
+    def is_county(self) -> bool:
+        return self.level == self.Level.COUNTY
+
+    @cached_property
+    def seat(self) -> Location | None:
+        return Location.model_validate_json(self.seat_json) if self.seat_json else None
 
     def contains(self, location: Location) -> bool:
+        return self.shares_region_with(location) and (
+            not self.is_county or set(area_words(self.name)) <= set(area_words(location.county))
+        )
+
+    def shares_region_with(self, location: Location) -> bool:
         return location.country_code == self.country_code and (
             self.is_country
             or location.region_id == self.region_id
             or key_of(location.region) in self.region_keys.split()
+        )
+
+
+class TerritoryName(models.Model):
+    class Standing(models.IntegerChoices):
+        OWN = 0
+        ALIAS = 1
+        FOREIGN = 2  # A country's name in a widely used language.
+        RARE = 3  # And in any other.
+        CODE = 4
+
+    key = models.TextField()
+    territory = models.ForeignKey(Territory, models.DO_NOTHING, db_constraint=False, db_index=False)
+    standing = models.SmallIntegerField(choices=Standing)
+
+    class Meta:
+        default_permissions = []
+        indexes = [models.Index(fields=["key"], name="territory_name_by_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Airport(models.Model):
+    code = models.TextField(primary_key=True)  # ICAO's, or a national one where there is none.
+    iata = models.TextField()
+    metro = models.TextField()  # IATA's code for all the airports of its city.
+    name = models.TextField()
+    key = models.TextField()  # "londonheathrow"
+    short_key = models.TextField()  # "heathrow"
+    words = models.TextField()  # Of its name and its city, each between spaces.
+    city = models.TextField()
+    region = models.TextField()
+    country = models.TextField()
+    country_code = models.TextField()
+    latitude = models.FloatField()
+    longitude = models.FloatField()
+    timezone = models.TextField()
+    elevation_m = models.IntegerField()
+    size = models.IntegerField()  # The population of a town that is about as well known.
+
+    class Meta:
+        default_permissions = []
+        indexes = [
+            models.Index(fields=[field], name=f"airport_by_{field}")
+            for field in ("iata", "metro", "key", "short_key")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def location(self) -> Location:
+        return Location(
+            id=f"airport:{self.code}",
+            name=self.name,
+            region=self.region,
+            country=self.country,
+            country_code=self.country_code,
+            latitude=self.latitude,
+            longitude=self.longitude,
+            timezone=self.timezone,
+            feature="AIRP",
+            elevation_m=self.elevation_m,
         )

@@ -3,13 +3,14 @@
 from tools.weather.answers import place_notes, wording
 from tools.weather.answers.frame import warnings
 from tools.weather.answers.named_places import NamedPlace
-from tools.weather.places.findings import Findings
+from tools.weather.places.findings import MAX_MATCHES, Findings
 from tools.weather.places.resolution import Resolved
-from tools.weather.places.search import MAX_MATCHES
 from weathermcp.protocol import Answer
 
 MAX_PLACES = 10
 ATTRIBUTION = "GeoNames, through Open-Meteo.com, CC BY 4.0"
+# By how a place's id begins.
+_CREDITS = {"geonames": ATTRIBUTION, "airport": "airportsdata, MIT", "osm": place_notes.OSM_CREDIT}
 
 
 class FoundPlace(NamedPlace):
@@ -26,6 +27,7 @@ class Places(Answer):
         columns = (
             "id",
             "name",
+            "kind",
             "county",
             "region",
             "country",
@@ -54,10 +56,12 @@ def places_answer(findings: Findings) -> Places:
         "The full place search is unavailable, so small places may be missing."
         if findings.geocoder_failed
         else "",
-        place_notes.on_choice(Resolved(places[0], remarks=findings.remarks)),
+        place_notes.on_choice(Resolved(places[0], tuple(places[1:]), findings.remarks)),
     )
     listed = [
         FoundPlace.of(place).model_copy(update={"population": place.population or None})
         for place in places[:MAX_PLACES]
     ]
-    return Places(summary=summary, places=listed)
+    credits = (_CREDITS[place.id.partition(":")[0]] for place in places if ":" in place.id)
+    attribution = "; ".join(dict.fromkeys(credits)) or ATTRIBUTION
+    return Places(summary=summary, places=listed, attribution=attribution)

@@ -50,7 +50,7 @@ WORDS: dict[Code, str] = {
     "coordinates_out_of_range": (
         "Write the latitude (-90 to 90) first, then the longitude (-180 to 180)."
     ),
-    "country_invalid": "Invalid country. Give its English name or its two-letter ISO code.",
+    "country_invalid": "Invalid country. Give its name or its two-letter ISO code.",
     "place_not_found": (
         "Place not found. Check the spelling, and that any region or country is right. "
         "For an island or an area, name a town in it or give coordinates."

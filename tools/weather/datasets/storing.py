@@ -48,7 +48,10 @@ class WeatherDataset(Dataset[Location, R]):
 
 
 def save_places(places: Sequence[Location]) -> list[Place]:
-    details = ("name", "region", "country", "country_code", "latitude", "longitude", "timezone")
+    details = (
+        *("name", "region", "country", "country_code", "latitude", "longitude", "timezone"),
+        *("feature", "elevation_m"),
+    )
     return Place.objects.bulk_create(
         [
             Place(identifier=place.id, **{name: getattr(place, name) for name in details})

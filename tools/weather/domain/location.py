@@ -62,6 +62,9 @@ class Location(BaseModel):
     def kind(self) -> Kind:
         return _kind_of(self.feature)
 
+    def km_from(self, other: "Location") -> float:
+        return distance_km((self.latitude, self.longitude), (other.latitude, other.longitude))
+
 
 @cache
 def _kind_of(feature: str) -> Kind:

@@ -2,10 +2,25 @@
 
 import re
 import unicodedata
+from typing import Literal
 
 from anyascii import anyascii
 
-_ABBREVIATIONS = {"st": "saint", "ste": "sainte", "ft": "fort", "mt": "mount"}
+Casing = Literal["upper", "lower", ""]
+
+LONGEST_CODE = 4
+ABBREVIATIONS = {"st": "saint", "ste": "sainte", "ft": "fort", "mt": "mount"}
+
+_AREA_KINDS = {
+    *("county", "parish", "borough", "district", "municipality", "state", "province", "region"),
+    *("prefecture", "department", "departement", "provincia", "landkreis", "kreis"),
+}
+_AIRPORT = {
+    *("airport", "airfield", "aerodrome", "aeroport", "aeropuerto", "aeroporto", "flughafen"),
+    *("luchthaven", "lufthavn", "flygplats", "lotnisko"),
+}
+_AIRPORT_KINDS = {"international", "intl", "national", "ntl", "regional", "municipal", "the"}
+_COMPASS = {"north", "south", "east", "west", "central", "greater"}
 # Other scripts stay as they are: transliterated, different Chinese cities would share a key.
 _ACCENTED_LATIN = re.compile("[\u00c0-\u036f\u1e00-\u1eff\u2018\u2019]+")
 _APOSTROPHE = re.compile("['`]")
@@ -30,7 +45,7 @@ def words_of(name: str) -> list[str]:
         name = unicodedata.normalize("NFKC", name)
         name = _ACCENTED_LATIN.sub(lambda accented: anyascii(accented[0]), name)
     words = _WORD.findall(_APOSTROPHE.sub("", name.casefold()))
-    return [_ABBREVIATIONS.get(word, word) for word in words[:-1]] + words[-1:]
+    return [ABBREVIATIONS.get(word, word) for word in words[:-1]] + words[-1:]
 
 
 def key_of(name: str) -> str:
@@ -42,3 +57,43 @@ def is_short_for(name: str, full_name: str) -> bool:
     """As Newcastle is for Newcastle upon Tyne."""
     words, full_words = words_of(name), words_of(full_name)
     return len(words) < len(full_words) and full_words[: len(words)] == words
+
+
+def is_part_of(name: str, full_name: str) -> bool:
+    """As Everest is of Mount Everest."""
+    return f" {' '.join(words_of(name))} " in f" {' '.join(words_of(full_name))} "
+
+
+def area_words(name: str) -> list[str]:
+    """Without what says the kind of area: "Co. Wicklow" and "Wicklow County" are both Wicklow."""
+    words = words_of(name)
+    # Only at the start, since "Denver CO" is in Colorado.
+    kept = [word for word in words[words[:1] == ["co"] :] if word not in _AREA_KINDS]
+    if len(kept) < len(words) and kept[:1] in (["of"], ["de"], ["di"], ["du"]):
+        del kept[0]
+    return kept or words
+
+
+def airport_words(name: str) -> list[str]:
+    """Without the words that any airport's name may have."""
+    return [word for word in words_of(name) if word not in _AIRPORT and word not in _AIRPORT_KINDS]
+
+
+def says_airport(name: str) -> bool:
+    return not _AIRPORT.isdisjoint(words_of(name))
+
+
+def without_compass(words: list[str]) -> list[str]:
+    """North Yorkshire is a part of Yorkshire."""
+    return words[1:] if len(words) > 1 and words[0] in _COMPASS else words
+
+
+def casing_of(text: str) -> Casing:
+    """How a name that is short enough to be a code is written. No other case counts in a search."""
+    name = text.partition(",")[0]
+    words = [word for word in name.split() if airport_words(word)]
+    if len(words) != 1 or not (words[0].isascii() and len(key_of(words[0])) <= LONGEST_CODE):
+        return ""
+    if words[0].isupper() or words[0].count(".") > 1:  # USA, u.s.a.
+        return "upper"
+    return "lower" if words[0].islower() else ""

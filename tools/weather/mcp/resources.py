@@ -17,6 +17,9 @@ SOURCES = """\
 | Waves | DWD, through Open-Meteo | CC BY 4.0 |
 | Warnings for the United States | US National Weather Service | Public domain |
 | Places | GeoNames, directly and through Open-Meteo | CC BY 4.0 |
+| Airports | airportsdata | MIT |
+| Countries' names in other languages | Unicode CLDR | Unicode License v3 |
+| Landmarks and addresses, if switched on | OpenStreetMap contributors, through Photon | ODbL |
 | Time zones of coordinates | OpenStreetMap contributors | ODbL |
 
 The data is adapted: units are converted, and hours are summed into local days.

@@ -1,69 +1,137 @@
-"""Names that mean a country or a region, and not, or not only, a town."""
+"""Names that mean a country, a region or a county. Its capital or largest town stands for it."""
 
 from collections.abc import Sequence
 
-from tools.weather.domain.location import Location
-from tools.weather.domain.names import is_short_for, key_of
-from tools.weather.models import Area
+from tools.weather.domain.names import area_words, is_short_for, key_of, words_of
+from tools.weather.models import Territory, TerritoryName
 from tools.weather.places import gazetteer
 from tools.weather.places.findings import Remark
 from tools.weather.places.qualifiers import Query
+from tools.weather.places.ranking import (
+    CLOSE_SHARE,
+    HAMLET,
+    MAJOR_CITY,
+    SMALL_TOWN,
+    Candidate,
+    Naming,
+)
 
-MAJOR_CITY = 200_000
-SMALLEST_NAMESAKE = 5000
+Standing = TerritoryName.Standing
+
+SMALLEST_COUNTRY = 500_000
+COUNTRY_BY_CODE = 100_000  # Between a small airport and an international one.
 
 
-def named(query: Query) -> list[Area]:
+def named(query: Query) -> list[TerritoryName]:
     """The most populous first."""
-    areas = sorted(gazetteer.areas_named(key_of(query.name)), key=lambda area: -area.population)
-    # An abbreviation alone is too slight a clue, unless it is that of one great country: US.
-    is_plain = (
-        query.name.isupper()
-        and not query.qualifiers
-        and all(area.population < areas[0].population / 10 for area in areas[1:])
+    names = sorted(
+        gazetteer.territories_named(query.name), key=lambda name: -name.territory.population
     )
-    return [area for area in areas if not area.is_abbreviation or (is_plain and area.is_country)]
-
-
-def is_meant(area: Area, towns: Sequence[Location], query: Query) -> bool:
-    """Whether the area is likelier than the towns of that name, of which the likeliest is first."""
-    if area.seat is None or not query.admitted([area.seat.location]):
-        return False
-    for town in towns:
-        has_the_name = key_of(town.name) == area.key and town.population >= SMALLEST_NAMESAKE
-        if area.contains(town) and (has_the_name or 4 * town.population > area.population):
-            return False  # Singapore, São Paulo, Wien.
-    if not towns or (area.is_country and key_of(area.name) == area.key):
-        return True
-    town = towns[0]
-    if any(qualifier.is_region_of(town) for qualifier in query.qualifiers):
-        return False  # Ontario, CA.
-    # Spelt just as the area is, the name is not also that of a town with other accents.
-    spelling = str.casefold if query.name.casefold() == area.name.casefold() else key_of
-    is_namesake = spelling(town.name) == spelling(query.name) or is_short_for(query.name, town.name)
-    if not (is_namesake or area.is_abbreviation):
-        return True
-    return town.population < MAJOR_CITY and 2 * town.population < area.population
-
-
-def remarks_on_seat(area: Area) -> list[Remark]:
-    return [Remark("seat_of_country" if area.is_country else "seat_of_region", area.name)]
-
-
-def remarks_on_rivals(areas: Sequence[Area], chosen: Location) -> list[Remark]:
-    """Areas of the same name that the caller could have meant instead of the chosen place."""
-    rivals = [
-        Remark("also_a_country") if area.is_country else Remark("also_a_region", area.country)
-        for area in areas
-        if (
-            chosen.population < MAJOR_CITY and area.country_code != chosen.country_code
-            if area.is_county
-            else area.population > chosen.population and not area.contains(chosen)
-        )
+    # A code alone is too slight a clue, unless it is that of one great country: US.
+    others = [name for name in names[1:] if name.standing != Standing.RARE]
+    is_plain = (
+        query.casing
+        and not query.qualifiers
+        and all(name.territory.population < names[0].territory.population / 10 for name in others)
+    )
+    return [
+        name
+        for name in names
+        if name.standing != Standing.CODE or (is_plain and name.territory.is_country)
     ]
-    return list(dict.fromkeys(rivals[:2]))
 
 
-def remarks_on_extent(place: Location) -> list[Remark]:
-    is_wide = place.feature.startswith(("PCL", "ADM", "RGN", "ISL", "CONT"))
-    return [Remark("centre_of_region")] if is_wide else []
+def candidates(
+    query: Query, names: Sequence[TerritoryName], others: Sequence[Candidate]
+) -> list[Candidate]:
+    towns = [each for each in others if each.kind == "town"]
+    says_kind = area_words(query.name) != words_of(query.name)
+    found = []
+    for name in names:
+        area = name.territory
+        if not (area.seat and query.admitted([area.seat])):
+            continue
+        if not says_kind and any(_is_its_town(town, area, query) for town in towns):
+            continue
+        size, naming = _evidence(name, says_kind=says_kind)
+        is_unmistakable = area.is_country and name.standing == Standing.OWN
+        gives_way = not is_unmistakable and any(_outshines(town, name, query) for town in towns)
+        found.append(Candidate(area.seat, size, naming, area=area, gives_way=gives_way))
+    return found
+
+
+def _evidence(name: TerritoryName, *, says_kind: bool) -> tuple[float, Naming]:
+    """People ask about an area less often than about a town of as many people."""
+    area = name.territory
+    if name.standing == Standing.CODE:
+        return COUNTRY_BY_CODE, "code"
+    if name.standing == Standing.RARE:
+        return SMALL_TOWN, "other"
+    if area.is_county:
+        return area.population / 4, "own" if says_kind or _is_well_known(name) else "other"
+    return max(area.population / 2, SMALLEST_COUNTRY * area.is_country), "own"
+
+
+def _is_well_known(county: TerritoryName) -> bool:
+    """By its own name, and listed by ISO or made of counties that are."""
+    area = county.territory
+    return county.standing == Standing.OWN and (bool(area.iso_code) or area.id < 0)
+
+
+def _is_its_town(town: Candidate, area: Territory, query: Query) -> bool:
+    """Then the name simply means the town: Singapore, São Paulo, Wien."""
+    has_the_name = key_of(town.place.name) == key_of(query.name)
+    if area.is_county and has_the_name:
+        return area.shares_region_with(town.place) and town.size >= HAMLET
+    return area.contains(town.place) and (
+        (has_the_name and town.size >= SMALL_TOWN) or 4 * town.size > area.population
+    )
+
+
+def _outshines(town: Candidate, name: TerritoryName, query: Query) -> bool:
+    """A great city wins over a region of its name, however large: Victoria."""
+    if town.is_in_named_region and town.naming == "own":
+        return True  # Ontario, CA.
+    # Spelt just as the area is, the name is not also that of a town with other accents.
+    spelling = str.casefold if query.name.casefold() == name.territory.name.casefold() else key_of
+    is_namesake = spelling(town.place.name) == spelling(query.name)
+    if name.standing == Standing.CODE:
+        return town.size >= MAJOR_CITY or (is_namesake and query.casing == "lower")
+    return town.size >= MAJOR_CITY and (is_namesake or is_short_for(query.name, town.place.name))
+
+
+def remarks_on_rivals(
+    query: Query, names: Sequence[TerritoryName], best: Candidate
+) -> list[Remark]:
+    """Areas of the same name that the caller could have meant instead."""
+    remarks = []
+    for name in names:
+        area = name.territory
+        is_admitted = not query.qualifiers or (
+            best.area and area.seat and query.admitted([area.seat])
+        )
+        if area == best.area or not is_admitted or not _is_rival(name, best):
+            continue
+        if area.is_country:
+            remarks.append(
+                Remark("also_a_country", "" if name.standing == Standing.OWN else area.name)
+            )
+        elif area.is_county and area.seat and area.country_code == best.place.country_code:
+            remarks.append(Remark("also_a_region", area.seat.region))
+        else:
+            remarks.append(Remark("also_a_region", area.country))
+    return list(dict.fromkeys(remarks[:2]))
+
+
+def _is_rival(name: TerritoryName, best: Candidate) -> bool:
+    area, place = name.territory, best.place
+    if name.standing == Standing.CODE:
+        return True
+    if name.standing == Standing.RARE or best.has_postcode:
+        return False
+    if not area.is_county:
+        return area.population > place.population and not area.contains(place)
+    if best.area and best.area.is_county:
+        return area.population >= CLOSE_SHARE * best.area.population and not area.contains(place)
+    is_abroad = area.country_code != place.country_code
+    return _is_well_known(name) and is_abroad and place.population < MAJOR_CITY

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from tools.weather.domain.location import Location
 
+MAX_MATCHES = 25
 MAX_ALTERNATIVES = 3
 PLAUSIBLE_SHARE = 0.02  # Of the best match's likelihood.
 
@@ -16,9 +17,14 @@ class Remark(NamedTuple):
     code: Literal[
         "seat_of_country",  # `name` is the country, and the place is its capital.
         "seat_of_region",  # `name` is the region, and the place is its largest city.
+        "seat_of_county",
         "centre_of_region",
-        "also_a_country",
-        "also_a_region",  # `name` is the country that the region is in.
+        "partial_match",
+        "postcode_unused",
+        "matched",  # `name` is the landmark or address that Photon found.
+        "close_call",  # `name` is the id of the rival, which is among the matches.
+        "also_a_country",  # `name` is the country, if the caller wrote another of its names.
+        "also_a_region",  # `name` is the country or state that it is in.
         "worded",  # `name` is a sentence, from a lookup that version 1.0 made.
     ]
     name: str = ""
@@ -47,7 +53,9 @@ class Findings(BaseModel):
     matches: tuple[Match, ...] = ()
     suggestions: tuple[Location, ...] = ()
     remarks: tuple[Remark, ...] = ()
-    geocoder_failed: bool = False
+    area: NamedArea | None = None
+    geocoder_failed: bool = False  # Or Photon did.
+    has_photon: bool = False
 
     def rivals(self, least_share: float) -> list[Match]:
         """The other matches that have that share of the best one's likelihood."""
@@ -63,7 +71,10 @@ class Findings(BaseModel):
         """With only the matches that an answer names: the best, and its plausible rivals."""
         if not self.matches:
             return self
-        named = (self.matches[0], *self.rivals(PLAUSIBLE_SHARE)[:MAX_ALTERNATIVES])
+        close = [each for each in self.matches if ("close_call", each.place.id) in self.remarks]
+        others = [each for each in self.rivals(PLAUSIBLE_SHARE) if each not in close]
+        kept = [*close, *others][:MAX_ALTERNATIVES]
+        named = (self.matches[0], *(each for each in self.matches if each in kept))
         return self.model_copy(update={"matches": tuple(Match(place=each.place) for each in named)})
 
 

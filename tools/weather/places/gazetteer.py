@@ -1,12 +1,15 @@
 """Questions that our own list of cities answers, with no upstream."""
 
+from collections.abc import Sequence
+from functools import cache
+
 from django.db.models import Q
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from tools.weather.domain.location import Location
-from tools.weather.domain.names import key_of, tidy
-from tools.weather.models import Area, City, CityName
+from tools.weather.domain.names import area_words, key_of, tidy
+from tools.weather.models import Airport, City, CityName, Territory, TerritoryName
 
 MAX_COMPLETIONS = 20
 TWO_TYPOS_FROM_LENGTH = 7
@@ -22,8 +25,50 @@ def named(key: str) -> list[Location]:
     return [city.location for city in City.objects.filter(cityname__key=key)]
 
 
-def areas_named(key: str) -> list[Area]:
-    return list(Area.objects.filter(key=key))
+def airport(code: str) -> Location | None:
+    found = Airport.objects.filter(pk=code.upper()).first()
+    return found.location if found else None
+
+
+def territories_named(name: str) -> list[TerritoryName]:
+    """By that very name, or else without its kind: "Washington State", "Co. Wicklow"."""
+    key, bare = key_of(name), "".join(area_words(name))
+    found = TerritoryName.objects.filter(key__in={key, bare}).select_related("territory")
+    exact = [each for each in found if each.key == key]
+    return exact or [
+        each
+        for each in found
+        if not each.territory.is_country and each.standing != TerritoryName.Standing.CODE
+    ]
+
+
+def with_country(place: Location) -> Location:
+    """The geocoder gives a dependent territory's code, but not its name."""
+    if place.country or not place.country_code:
+        return place
+    return place.model_copy(update={"country": _countries().get(place.country_code, "")})
+
+
+def in_english(places: Sequence[Location]) -> list[Location]:
+    """With our own names for their regions and countries, and for those that are our cities."""
+    numbers = [int(place.id.removeprefix("geonames:")) for place in places]
+    cities = City.objects.in_bulk(numbers)
+    regions = Territory.objects.in_bulk({place.region_id for place in places})
+    english = []
+    for number, place in zip(numbers, places, strict=True):
+        names = {"country": _countries().get(place.country_code, place.country)}
+        if region := regions.get(place.region_id):
+            names["region"] = region.name
+        if city := cities.get(number):
+            names |= {"name": city.name, "county": city.county}
+        english.append(place.model_copy(update=names))
+    return english
+
+
+@cache
+def _countries() -> dict[str, str]:
+    countries = Territory.objects.filter(level=Territory.Level.COUNTRY)
+    return dict(countries.values_list("country_code", "name"))
 
 
 def starting_with_word(word: str) -> list[Location]:

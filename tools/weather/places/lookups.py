@@ -13,10 +13,18 @@ from typing import NamedTuple
 
 import orjson
 
+from tools.weather.domain.names import casing_of
 from tools.weather.models import Lookup
 from tools.weather.places import search
 from tools.weather.places.findings import Findings, Remark
+from tools.weather.places.spellings import ENGLISH
+from tools.weather.sources.photon import client as photon
 from weathermcp.storage.models import is_demo
+
+
+class Asked(NamedTuple):
+    text: str
+    language: str = ENGLISH
 
 
 class Kept(NamedTuple):
@@ -24,23 +32,26 @@ class Kept(NamedTuple):
     fresh_until: float
 
 
-def read_fresh(text: str) -> Kept | None:
-    kept = _read(digest(text))
-    return kept if kept and kept.fresh_until > time.time() else None
+def read_fresh(asked: Asked) -> Kept | None:
+    kept = _read(digest(asked))
+    if kept is None or kept.fresh_until <= time.time():
+        return None
+    # What was not found may be, now that Photon has been switched on.
+    return kept if kept.findings.matches or kept.findings.has_photon >= photon.is_on() else None
 
 
-def last_resort(text: str) -> Findings | None:
+def last_resort(asked: Asked) -> Findings | None:
     """The latest lookup by any rules that found something, or lately found nothing for sure."""
     for rules in range(search.RULES, 0, -1):
-        if kept := _read(digest(text, rules)):
+        if kept := _read(digest(asked, rules)):
             is_sure = kept.fresh_until > time.time() and not kept.findings.geocoder_failed
             if kept.findings.matches or is_sure:
                 return kept.findings
     return None
 
 
-def write(by_text: Mapping[str, Findings], fresh_until: float) -> None:
-    by_digest = {digest(text): findings for text, findings in by_text.items()}
+def write(found: Mapping[Asked, Findings], fresh_until: float) -> None:
+    by_digest = {digest(asked): findings for asked, findings in found.items()}
     rows = [
         Lookup(
             digest=each,
@@ -57,13 +68,16 @@ def write(by_text: Mapping[str, Findings], fresh_until: float) -> None:
     )
 
 
-def digest(text: str, rules: int | None = None) -> str:
-    # Capitals matter only in what could be an abbreviation: USA, but Usa in Japan.
-    text = text if len(text) <= 3 else text.casefold()
-    rules = rules or search.RULES
-    # The first rules wrote no version. No name holds a line break, so none can pose as one.
-    versioned = text if rules == 1 else f"{rules}\n{text}"
-    return hashlib.sha256(versioned.encode()).hexdigest()
+def digest(asked: Asked, rules: int | None = None) -> str:
+    """Of all that a search goes by. No name holds a line break, so none can pose as another."""
+    text, rules = asked.text, rules or search.RULES
+    if rules >= 3:
+        # Capitals matter only in what could be a code: USA, but Usa in Japan.
+        parts = [str(rules), asked.language, casing_of(text), text.casefold()]
+    else:
+        # These knew no language, and the first wrote no version.
+        parts = [*([] if rules == 1 else [str(rules)]), text if len(text) <= 3 else text.casefold()]
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
 
 def _read(digest: str) -> Kept | None:

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from tools.weather.domain import coordinates
 from tools.weather.domain.location import Location
-from tools.weather.domain.names import key_of, tidy
+from tools.weather.domain.names import tidy
 from tools.weather.domain.problems import Problem
-from tools.weather.models import Place
+from tools.weather.models import Place, TerritoryName
 from tools.weather.places import gazetteer, lookups
 from tools.weather.places.findings import Findings, Match, NamedArea, Remark, exactly
-from tools.weather.places.lookups import Kept
+from tools.weather.places.lookups import Asked, Kept
 from tools.weather.places.search import Search
 from tools.weather.sources.geocoder import client as geocoder
+from tools.weather.sources.photon import client as photon
 from weathermcp.storage.memory import Memory
 from weathermcp.upstream import single_flight
 from weathermcp.upstream.errors import UpstreamError
@@ -22,7 +23,10 @@ FOUND_SECONDS = 30 * 86_400
 NOT_FOUND_SECONDS = 86_400
 WITHOUT_GEOCODER_SECONDS = 15
 
-_PLACE_ID = re.compile(r"geonames: ?([0-9]{1,9})", re.IGNORECASE)
+_PLACE_ID = re.compile(
+    r"(geonames): ?([0-9]{1,9})|(airport):(\w{3,4})|(osm):([-0-9.,]{3,20})",
+    re.IGNORECASE | re.ASCII,
+)
 
 
 class Resolved(NamedTuple):
@@ -46,34 +50,45 @@ def resolve(
     language: str | None = None,
 ) -> Resolved:
     if city and (text := tidy(city)):
-        findings = _matching(text, is_shortlist=True)
+        findings = _matching(_asked(text, language), is_shortlist=True)
         best, *rivals = (match.place for match in findings.matches)
-        return Resolved(best, tuple(rivals), findings.remarks)
+        return Resolved(best, tuple(rivals), findings.remarks, findings.area)
     if latitude is None or longitude is None:
         raise Problem("place_required")
     return Resolved(coordinates.point(latitude, longitude))
 
 
-def find(text: str, country: str | None) -> Findings:
+def find(text: str, country: str | None, language: str | None = None) -> Findings:
     """Every match. There is at least one."""
     if country:
         # Spelt out, since as a qualifier CA would be California too.
-        areas = [area for area in gazetteer.areas_named(key_of(country)) if area.is_country]
-        if not areas:
+        names = [name for name in gazetteer.territories_named(country) if name.territory.is_country]
+        if not names:
             raise Problem("country_invalid")
-        text = f"{text}, {areas[0].name}"
-    return _matching(tidy(text), is_shortlist=False)
+        text = f"{text}, {min(names, key=_is_translation).territory.name}"
+    return _matching(_asked(tidy(text), language), is_shortlist=False)
 
 
-def _matching(text: str, *, is_shortlist: bool) -> Findings:
-    if point := coordinates.parse(text):
+def _is_translation(name: TerritoryName) -> bool:
+    return name.standing in (TerritoryName.Standing.FOREIGN, TerritoryName.Standing.RARE)
+
+
+def _asked(text: str, language: str | None) -> Asked:
+    """The geocoder takes only the first part of a tag, and an id means the same in any."""
+    if language is None or _PLACE_ID.fullmatch(text):
+        return Asked(text)
+    return Asked(text, language.partition("-")[0].lower())
+
+
+def _matching(asked: Asked, *, is_shortlist: bool) -> Findings:
+    if point := coordinates.parse(asked.text):
         return exactly(point)
-    key = (lookups.digest(text), is_shortlist)
+    key = (lookups.digest(asked), is_shortlist)
     encoded, fresh_until = _in_memory.get(key) or (b"", 0)
     if fresh_until > time.time():
         findings = Findings.model_validate_json(encoded)
     else:
-        findings, fresh_until = _look_up(text)
+        findings, fresh_until = _look_up(asked)
         findings = findings.shortlist() if is_shortlist else findings
         _in_memory.put(key, (findings.model_dump_json(exclude_defaults=True).encode(), fresh_until))
     if findings.matches:
@@ -83,41 +98,56 @@ def _matching(text: str, *, is_shortlist: bool) -> Findings:
     raise Problem("place_not_found", suggestions=findings.suggestions)
 
 
-def _look_up(text: str) -> Kept:
+def _look_up(asked: Asked) -> Kept:
     try:
-        return lookups.read_fresh(text) or single_flight.once(
-            f"lookup:{lookups.digest(text)}",
-            stored=lambda: lookups.read_fresh(text),
-            fetch=lambda: _search_and_store(text),
+        return lookups.read_fresh(asked) or single_flight.once(
+            f"lookup:{lookups.digest(asked)}",
+            stored=lambda: lookups.read_fresh(asked),
+            fetch=lambda: _search_and_store(asked),
         )
     except UpstreamError:  # There was no room or no time to wait for a search.
-        return Kept(lookups.last_resort(text) or Findings(geocoder_failed=True), fresh_until=0)
+        return Kept(lookups.last_resort(asked) or Findings(geocoder_failed=True), fresh_until=0)
 
 
-def _search_and_store(text: str) -> Kept:
-    place_id = _PLACE_ID.fullmatch(text)
-    findings = _by_id(int(place_id[1])) if place_id else Search().run(text)
+def _search_and_store(asked: Asked) -> Kept:
+    search = Search(asked.language)
+    place_id = _PLACE_ID.fullmatch(asked.text)
+    findings = _by_id(*filter(None, place_id.groups())) if place_id else search.run(asked.text)
     if findings.geocoder_failed:
-        seconds, by_id, earlier = WITHOUT_GEOCODER_SECONDS, {}, lookups.last_resort(text)
-        if earlier and (earlier.matches or not findings.matches):
+        seconds, by_id, earlier = WITHOUT_GEOCODER_SECONDS, {}, lookups.last_resort(asked)
+        # Older rules knew no airports, and we need no geocoder for those.
+        is_airport = findings.matches and findings.matches[0].place.kind == "airport"
+        if earlier and not is_airport and (earlier.matches or not findings.matches):
             findings = earlier
     else:
         seconds = FOUND_SECONDS if findings.matches else NOT_FOUND_SECONDS
         # The ids that a caller is shown then work when passed back, with no further search.
         shown = [*(match.place for match in findings.matches[:10]), *findings.suggestions]
-        by_id = {place.id: exactly(place) for place in shown}
+        by_id = {
+            Asked(each.id): exactly(each) for each in shown if each.id not in search.translated
+        }
+    findings = findings.model_copy(update={"has_photon": photon.is_on()})
     kept = Kept(findings, time.time() + seconds)
-    lookups.write(by_id | {text: findings}, kept.fresh_until)
+    lookups.write(by_id | {asked: findings}, kept.fresh_until)
     return kept
 
 
-def _by_id(geonames_id: int) -> Findings:
+def _by_id(source: str, code: str) -> Findings:
     geocoder_failed, place = False, None
-    try:
-        place = geocoder.get(geonames_id)
-    except UpstreamError:
-        geocoder_failed = True
-    if place is None:
-        row = Place.objects.in_this_mode().filter(identifier=f"geonames:{geonames_id}").first()
-        place = row.location if row else gazetteer.by_id(geonames_id)
-    return Findings(matches=(Match(place=place),) if place else (), geocoder_failed=geocoder_failed)
+    if source.lower() == "airport":
+        place = gazetteer.airport(code)
+    elif source.lower() == "osm":
+        place = _stored(f"osm:{code}") or coordinates.parse(code)
+    else:
+        try:
+            place = geocoder.get(int(code))
+        except UpstreamError:
+            geocoder_failed = True
+        place = place or _stored(f"geonames:{int(code)}") or gazetteer.by_id(int(code))
+    matches = (Match(place=gazetteer.with_country(place)),) if place else ()
+    return Findings(matches=matches, geocoder_failed=geocoder_failed)
+
+
+def _stored(identifier: str) -> Location | None:
+    row = Place.objects.in_this_mode().filter(identifier=identifier).first()
+    return row.location if row else None

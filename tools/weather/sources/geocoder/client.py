@@ -40,8 +40,9 @@ SERVICE = declare(
 )
 
 
-def search(name: str) -> list[Hit]:
-    return _call("/search", {"name": name, "count": MAX_HITS, "language": "en"}, _read_hits)
+def search(name: str, language: str) -> list[Hit]:
+    """The language chooses which names are searched, and translates the reply."""
+    return _call("/search", {"name": name, "count": MAX_HITS, "language": language}, _read_hits)
 
 
 def get(geonames_id: int) -> Location | None:

@@ -11,13 +11,15 @@ from tools.weather.sources.open_meteo.parser import Json
 class Hit(NamedTuple):
     place: Location
     postcodes: list[str]
+    name: str  # In the language that was searched.
 
 
 def hits(document: Json) -> list[Hit]:
     found = []
     for result in document.get("results", []):
         with suppress(ValueError, LookupError):  # One odd entry need not hide the rest.
-            found.append(Hit(location(result), [str(code) for code in result.get("postcodes", [])]))
+            postcodes = [str(code) for code in result.get("postcodes", [])]
+            found.append(Hit(location(result), postcodes, result["name"]))
     return found
 
 
@@ -39,4 +41,10 @@ def location(result: Json) -> Location:
         population=result.get("population", 0),
         feature=feature,
         is_district=feature == "PPLX",
+        elevation_m=_height(result.get("elevation")),
     )
+
+
+def _height(metres: float | None) -> int | None:
+    """GeoNames writes 9999, with either sign, where it has none."""
+    return round(metres) if metres is not None and abs(metres) < 9999 else None

@@ -1,0 +1,100 @@
+"""Names and codes that mean an airport."""
+
+from collections.abc import Sequence
+
+from django.db.models import Q
+
+from tools.weather.domain.names import LONGEST_CODE, airport_words, key_of, says_airport
+from tools.weather.models import Airport
+from tools.weather.places import gazetteer
+from tools.weather.places.qualifiers import Query
+from tools.weather.places.ranking import CITY, MAJOR_CITY, Candidate, Naming
+
+MAX_AIRPORTS = 50
+MAX_WORDS = 8
+KNOWN_BY_NAME_ALONE = 50_000
+SAME_AIRPORT_KM = 5
+_JOINING_WORDS = {"of", "de", "di", "del", "do", "in", "at"}
+
+
+def candidates(query: Query, others: Sequence[Candidate]) -> list[Candidate]:
+    words = airport_words(query.name)
+    key, namesakes = "".join(words), [each for each in others if each.naming == "own"]
+    if not key:
+        return []
+    if says_airport(query.name):
+        by_code = _by_code(query, key) if len(words) == 1 else []
+        if by_code and query.casing == "upper":
+            return by_code
+        return with_words(query, least_size=0) or by_code
+    found = []
+    if query.casing:
+        # "ord" is the town of that name, if there is one.
+        gives_way = query.casing == "lower" and any(each.kind == "town" for each in namesakes)
+        found = [each._replace(gives_way=gives_way) for each in _by_code(query, key)]
+    if all(each.size < CITY for each in others if each.naming in ("own", "short")):
+        # Without the word "airport", even the greatest counts only as a small city: Heathrow.
+        named = Airport.objects.filter(Q(key=key) | Q(short_key=key), size__gte=KNOWN_BY_NAME_ALONE)
+        found += [each._replace(size=CITY) for each in _admitted(query, list(named), "own")]
+    return found
+
+
+def with_words(query: Query, *, least_size: int = MAJOR_CITY) -> list[Candidate]:
+    """Those whose name and city have every word: Boston Logan."""
+    words = [word for word in airport_words(query.name) if word not in _JOINING_WORDS]
+    if not 0 < len(words) <= MAX_WORDS:
+        return []
+    airports = Airport.objects.filter(
+        *(Q(words__contains=f" {word} ") for word in words), size__gte=least_size
+    )
+    largest = list(airports.order_by("-size", "code")[:MAX_AIRPORTS])
+    key = "".join(airport_words(query.name))
+    exact = [each for each in largest if key in (each.key, each.short_key, key_of(each.city))]
+    partial = [each for each in largest if each not in exact]
+    return [*_admitted(query, exact, "own"), *_admitted(query, partial, "stem")]
+
+
+def merged(ours: list[Candidate], others: list[Candidate]) -> list[Candidate]:
+    """Each airport once. One that the geocoder has by that very name keeps its GeoNames id."""
+    kept = []
+    for other in others:
+        twins = [
+            each
+            for each in ours
+            if other.kind == each.kind == "airport"
+            and other.place.km_from(each.place) < SAME_AIRPORT_KM
+        ]
+        if not twins:
+            kept.append(other)
+        elif other.naming == "own":
+            kept.append(other._replace(size=twins[0].size))
+            ours = [each for each in ours if each is not twins[0]]
+    return [*kept, *ours]
+
+
+def _by_code(query: Query, key: str) -> list[Candidate]:
+    if not 3 <= len(key) <= LONGEST_CODE:
+        return []
+    code = key.upper()
+    airports = list(Airport.objects.filter(Q(code=code) | Q(iata=code) | Q(metro=code)))
+    if own := [each for each in airports if code in (each.code, each.iata)]:
+        return _admitted(query, own, "code")
+    # The code of all a city's airports means the city: LON.
+    cities = [
+        city
+        for airport in airports
+        for city in gazetteer.named(key_of(airport.city))
+        if city.country_code == airport.country_code and city.population >= MAJOR_CITY
+    ]
+    largest = sorted(query.admitted(cities), key=lambda city: -city.population)[:1]
+    return [Candidate(city, city.population, "code") for city in largest]
+
+
+def _admitted(query: Query, airports: list[Airport], naming: Naming) -> list[Candidate]:
+    found = []
+    for airport in airports:
+        # It goes by the name of its city, however far out it lies.
+        rest = [each for each in query.qualifiers if key_of(each.text) != key_of(airport.city)]
+        for place in query._replace(qualifiers=rest).admitted([airport.location]):
+            found.append(Candidate(place, airport.size, naming))
+    return found

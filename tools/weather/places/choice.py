@@ -1,0 +1,48 @@
+"""Turns ranked candidates into findings: the matches, and what to say about the choice."""
+
+from collections.abc import Iterator
+
+from tools.weather.places import areas
+from tools.weather.places.findings import MAX_MATCHES, Findings, Match, NamedArea, Remark
+from tools.weather.places.ranking import Candidate, is_close_call, likelihood
+from tools.weather.places.reading import Reading
+
+
+def findings(reading: Reading) -> Findings:
+    best, *others = reading.ranked
+    # An area that lost is told by a remark, since its seat does not have the name.
+    rival = next((each for each in others if not each.area and is_close_call(best, each)), None)
+    listed = [each for each in others if not each.area or (best.area and each.naming == "own")]
+    if rival and rival not in listed[: MAX_MATCHES - 1]:
+        listed.insert(MAX_MATCHES - 2, rival)
+    return Findings(
+        matches=tuple(
+            Match(
+                place=each.place,
+                likelihood=likelihood(each),
+                is_own_name=each is rival or each.naming not in ("other", "part"),
+            )
+            for each in [best, *listed][:MAX_MATCHES]
+        ),
+        remarks=(
+            *_on_the_match(reading, best),
+            *areas.remarks_on_rivals(reading.query, reading.area_names, best),
+            *([Remark("close_call", rival.place.id)] if rival else []),
+        ),
+        area=NamedArea(best.area.name, best.area.iso_code) if best.area else None,
+    )
+
+
+def _on_the_match(reading: Reading, best: Candidate) -> Iterator[Remark]:
+    if best.area and best.area.is_county:
+        yield Remark("seat_of_county", best.area.name)
+    elif best.area:
+        yield Remark(
+            "seat_of_country" if best.area.is_country else "seat_of_region", best.area.name
+        )
+    elif best.kind in ("area", "island"):
+        yield Remark("centre_of_region")
+    if best.naming == "part":
+        yield Remark("partial_match")
+    if reading.query.postcode and not best.has_postcode:
+        yield Remark("postcode_unused")

@@ -1,0 +1,37 @@
+"""Nearly any word is some hamlet's name, or some town's old one. It may as well be a slip."""
+
+from rapidfuzz.distance import OSA
+
+from tools.weather.domain.location import Location
+from tools.weather.domain.names import key_of, words_of
+from tools.weather.places import gazetteer
+from tools.weather.places.qualifiers import Query
+from tools.weather.places.ranking import HAMLET, MAJOR_CITY, Candidate
+
+WELL_KNOWN = 100_000  # From here on, a city is taken at any of its names.
+
+
+def is_too_slight(query: Query, best: Candidate) -> bool:
+    """Two letters are no ground for another name, unless they are its initials: LA."""
+    key = key_of(query.name)
+    initials = "".join(word[0] for word in words_of(best.place.name))
+    is_short = key.isascii() and len(key) <= 2
+    return is_short and best.naming == "other" and not initials.startswith(key)
+
+
+def likelier(query: Query, best: Candidate) -> list[Location]:
+    """Cities that the caller more probably meant than the best match. Then we ask."""
+    if query.qualifiers or query.postcode or best.naming in ("code", "postcode"):
+        return []
+    key = key_of(query.name)
+    if best.size < HAMLET and not best.area:
+        cities = gazetteer.starting_with_word(query.name) + gazetteer.spelt_like(key, most_typos=1)
+        return [city for city in cities if city.population >= MAJOR_CITY]
+    if best.size < WELL_KNOWN and best.naming != "own":
+        return [city for city in _one_typo_away(key) if city.id != best.place.id]
+    return []
+
+
+def _one_typo_away(key: str) -> list[Location]:
+    cities = gazetteer.spelt_like(key, most_typos=1)
+    return [city for city in cities if OSA.distance(key_of(city.name), key) == 1]

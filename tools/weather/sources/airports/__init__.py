@@ -1,0 +1,1 @@
+"""The airports of the airportsdata package."""

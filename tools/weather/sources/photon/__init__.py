@@ -1,0 +1,1 @@
+"""Photon, a search for landmarks and addresses in OpenStreetMap. It is off unless set."""

@@ -39,3 +39,16 @@ def test_an_operators_family_works():
             assert "Operators" in boss.get("/admin/tides/crew/").text
 
     assert "The tide is noted." in install.run_tasks(["tides.tasks.note_the_tide"])
+
+
+@pytest.mark.parametrize("apps", ["['almanac', *INSTALLED_APPS]", "[*INSTALLED_APPS, 'almanac']"])
+def test_an_operators_tool_wins_over_a_newer_one_of_ours(make_key, tmp_path, apps):
+    (tmp_path / "own.py").write_text(f"from weathermcp.settings import *\nINSTALLED_APPS = {apps}")
+    path = f"{tmp_path}:{FOLDER / 'family'}"
+    with Install(
+        PROGRAM, {"PYTHONPATH": path, "DJANGO_SETTINGS_MODULE": "own"}
+    ).serving() as server:
+        mcp = server.client(make_key(scopes=["weather", "almanac"]))
+        assert mcp.tool_names().count("get_sun_and_moon") == 1
+        for name in ("get_sun_and_moon", "find_weather_window"):
+            assert mcp.answer(name) == {"spring_tide": True}

@@ -241,7 +241,7 @@ def test_a_point_has_the_height_of_the_providers_terrain(mcp, upstreams, clock):
 
 
 def frosts_between(first, last):
-    """A frost at 03:00 UTC on each date from one (month, day) to another, over the year's end too."""
+    """A frost at 03:00 UTC on each date from one (month, day) to another, over New Year too."""
 
     def weather(latitude, longitude, at):
         when = datetime.fromtimestamp(at, UTC)

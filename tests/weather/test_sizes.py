@@ -15,6 +15,17 @@ def size(value):
     return len(json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode())
 
 
+def without_newer_fields(value):
+    """The first release's limits still hold for the fields that it had."""
+    if isinstance(value, list):
+        return [without_newer_fields(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    newer = {"totals", "wind_direction", "kind", "elevation_m", "country_code"}
+    newer |= {"precipitation_minutes", "temperature_change_24h", "summary"}  # It has its own limit.
+    return {name: without_newer_fields(value[name]) for name in value.keys() - newer}
+
+
 DEFAULT_CALLS = {
     "get_weather": {"city": "Springfield"},
     "get_forecast": {"city": "Springfield"},
@@ -61,7 +72,8 @@ def test_default_answers_are_small_and_fit_their_schemas(mcp, sky):
         result = mcp.result(tool["name"], **DEFAULT_CALLS[tool["name"]])
         jsonschema.validate(result["structuredContent"], tool["outputSchema"])
         assert len(result["content"][0]["text"].encode()) < 2500, tool["name"]
-        assert size(result["structuredContent"]) < 7 * 1024, tool["name"]
+        assert size(result["structuredContent"]) < 8 * 1024, tool["name"]
+        assert size(without_newer_fields(result["structuredContent"])) < 7 * 1024, tool["name"]
 
 
 @pytest.mark.parametrize(
@@ -95,10 +107,7 @@ def test_the_largest_answers_stay_under_25_kb_with_5_more_for_the_newer_fields(m
     ]:
         answer = mcp.answer(tool, city="London", **arguments)
         assert size(answer) < 30_000
-        del answer["totals"]
-        for row in (*answer["daily"], *answer.get("hourly", ())):
-            del row["wind_direction"]
-        assert 15_000 < size(answer) < 25_000
+        assert 15_000 < size(without_newer_fields(answer)) < 25_000
 
 
 def test_a_long_stretch_between_two_times_has_its_totals_without_its_hours(mcp, sky):

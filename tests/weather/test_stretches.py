@@ -300,3 +300,18 @@ def test_a_week_beyond_the_forecast_does_not_fail_with_the_archive(mcp, upstream
     upstreams["open_meteo_archive"].fault = "html"
     answer = mcp.answer("get_forecast", city="Leeds", start="2027-01-08", end="2027-01-16")
     assert "The forecast ends there; get_climate" in answer["summary"]
+
+
+def test_days_that_are_neither_wet_nor_dry_are_counted_too(mcp, sky):
+    sky({"2026-12-28T12:00Z": rain(1), "2026-12-30T12:00Z": rain(0.9)})
+    summary = mcp.answer("get_forecast", city="London", start="next week")["summary"]
+    assert "1 wet day, 1 nearly dry and 5 dry of 7" in summary
+
+
+def test_history_by_whole_days_tells_of_today_so_far(mcp, sky):
+    sky(
+        {"2026-12-23T12:00Z": rain(1), "2026-12-25T06:00Z": rain(2.5), "2026-12-25T15:00Z": rain(9)}
+    )
+    answer = mcp.answer("get_weather_history", city="London", start="last 7 days")
+    assert answer["totals"]["precipitation"] == 1
+    assert "Today so far, 2.5 mm of precipitation fell, until 07:00." in answer["summary"]

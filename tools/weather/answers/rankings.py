@@ -78,6 +78,7 @@ def of_places(places: Sequence[Contender], system: System, include: Sequence[str
             _ranking(order, labels if order in _ALWAYS[:2] else short, summed, system)
             for order in orders
         ),
+        "No snow is forecast in any of them." if _is_snow_worth_denying(ranked) else "",
     )
 
 
@@ -102,6 +103,15 @@ def of_trip(legs: Sequence[Contender], system: System, include: Sequence[str]) -
         when = times.of_asked(ahead.asked)
         said.append(f"{site.place.label}, {when}: {'; '.join(filter(None, phrases))}.")
     return wording.sentences(*said)
+
+
+def _is_snow_worth_denying(places: Sequence[Contender]) -> bool:
+    figures = [each.ahead.totals.figures for each in places]
+    is_cold = any(
+        each.get("temperature_min", 0) <= summaries.SNOW_WORTH_DENYING_UP_TO for each in figures
+    )
+    is_aloft = any(each.site.height for each in places)  # There, rain may really be snow.
+    return is_cold and not is_aloft and all(each.get("snowfall") == 0 for each in figures)
 
 
 def _asked_times(places: Sequence[Contender]) -> str:

@@ -187,7 +187,9 @@ def _by_days(digest: Digest) -> str:
     wet, sky = digest.wet_days, digest.totals.condition
     if wet or not sky or is_wet(sky.main):
         dry = sum(not day.figures["precipitation"] for day in known)
-        phrases = [f"{wording.counted(wet, 'wet day')} and {dry} dry of {len(known)}"]
+        damp = len(known) - wet - dry
+        counts = [wording.counted(wet, "wet day"), f"{damp} nearly dry" * bool(damp), f"{dry} dry"]
+        phrases = [f"{wording.listed(list(filter(None, counts)))} of {len(known)}"]
     else:
         phrases = [f"mostly {sky.main.removeprefix('mainly_').replace('_', ' ')}, with no wet day"]
     conditions = {

@@ -13,6 +13,7 @@ from tests.harness.programs import postgres_programs
 
 # `migrate` fills these from packaged data, and they would make a dump megabytes long.
 GAZETTEER = ("weather_area", "weather_cityname", "weather_city")
+GAZETTEER += ("weather_airport", "weather_territoryname", "weather_territory")
 
 
 def empty_data(home, postgres=None):

@@ -1,9 +1,7 @@
 from tools.weather.answers import refusals
 from tools.weather.answers.alerts import AlertsAnswer, alerts_answer
 from tools.weather.datasets import catalogue
-from tools.weather.mcp.arguments import (
-    WEATHER,
-)
+from tools.weather.mcp.arguments import WEATHER
 from tools.weather.mcp.places import AtPlace
 from weathermcp.datasets import cache
 from weathermcp.protocol import Call, tool

@@ -4,10 +4,7 @@ from tools.weather.answers import refusals
 from tools.weather.answers.climate import Climate, climate
 from tools.weather.datasets.climate import with_frosts
 from tools.weather.domain import dates
-from tools.weather.mcp.arguments import (
-    WEATHER,
-    Text,
-)
+from tools.weather.mcp.arguments import WEATHER, Text
 from tools.weather.mcp.places import AtHeight
 from weathermcp.protocol import Call, tool
 

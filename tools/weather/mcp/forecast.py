@@ -5,14 +5,7 @@ from tools.weather.answers.forecast import ForecastAnswer, forecast_answer
 from tools.weather.datasets import catalogue, extras
 from tools.weather.domain import asked_time
 from tools.weather.domain.asked_time import TimeArguments
-from tools.weather.mcp.arguments import (
-    WEATHER,
-    Days,
-    End,
-    Include,
-    Start,
-    TimeOfDay,
-)
+from tools.weather.mcp.arguments import WEATHER, Days, End, Include, Start, TimeOfDay
 from tools.weather.mcp.places import WithWind
 from weathermcp.datasets import cache
 from weathermcp.protocol import Call, tool

@@ -9,13 +9,7 @@ from tools.weather.answers.past import PastAnswer, by_day, by_month
 from tools.weather.datasets import catalogue, past
 from tools.weather.domain import asked_time, clock
 from tools.weather.domain.asked_time import TimeArguments
-from tools.weather.mcp.arguments import (
-    WEATHER,
-    Include,
-    Text,
-    TimeOfDay,
-    When,
-)
+from tools.weather.mcp.arguments import WEATHER, Include, Text, TimeOfDay, When
 from tools.weather.mcp.places import WithWind
 from weathermcp.datasets import cache
 from weathermcp.protocol import Call, tool

@@ -14,6 +14,7 @@ SOURCES = """\
 | Forecasts and past weather | [Open-Meteo](https://open-meteo.com) | CC BY 4.0 |
 | Forecasts while Open-Meteo is down; warnings for Norway | MET Norway | CC BY 4.0, NLOD 2.0 |
 | Air quality and pollen | Copernicus CAMS, through Open-Meteo | CC BY 4.0 |
+| Confidence in a forecast | ECMWF, through Open-Meteo | CC BY 4.0 |
 | Waves | DWD, through Open-Meteo | CC BY 4.0 |
 | Warnings for the United States | US National Weather Service | Public domain |
 | Places | GeoNames, directly and through Open-Meteo | CC BY 4.0 |

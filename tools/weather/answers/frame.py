@@ -53,7 +53,7 @@ class Site(NamedTuple):
         return height_of(self.subject)
 
 
-class Units(BaseModel):
+class Units(BaseModel, frozen=True):
     temperature: str
     wind_speed: str
     precipitation: str
@@ -68,7 +68,7 @@ class Units(BaseModel):
         return cls(**{name: system.unit_of(name).symbol for name in names})
 
 
-class DeepUnits(Units):
+class DeepUnits(Units, frozen=True):
     """With the unit of each variable that was included."""
 
     humidity: str | None = None

@@ -20,7 +20,7 @@ def _size_of(kept: Any) -> int:
     return 1000 if kept is _ASKED_ONCE else 7 * structured_bytes(kept)
 
 
-_answers: Memory[Hashable, Any] = Memory("answers", megabytes=2.5, size_of=_size_of)
+_answers: Memory[Hashable, Any] = Memory("answers", megabytes=3, size_of=_size_of)
 
 
 def answer_to(

@@ -150,7 +150,7 @@ def figures(summed: Totals, system: System) -> dict[str, Any]:
         "conditions": wording.prevailing(summed.condition),
         "condition_code": summed.condition and summed.condition.main,
         "incomplete": summed.incomplete or None,
-        **{name: system.unit_of(name)(value) for name, value in summed.figures.items()},
+        **system.converted(summed.figures),
     }
     if "temperature_spread" in fields:
         fields["confidence"] = confidence(summed.figures["temperature_spread"])

@@ -1,6 +1,7 @@
 """Hourly and daily rows as text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from pydantic import BaseModel
 
@@ -9,35 +10,18 @@ from tools.weather.answers.frame import Units
 from tools.weather.answers.rows import Dated, DayRow, HourRow, IncludedFigures
 from tools.weather.domain.units import compass
 
-_INCLUDED = list(IncludedFigures.model_fields)
+_INCLUDED = IncludedFigures.model_fields
 _ORDINARY = set(HourRow.model_fields)
 
 
 def of_hours(hours: Sequence[HourRow], units: Units) -> str:
     if not hours:
         return ""
-    headings = {
-        "time": "Time",
-        "period_hours": "Hours covered",
-        "conditions": 'Conditions (" as above)' if len(hours) > 1 else "Conditions",
-        "temperature": units.temperature,
-        "apparent_temperature": "Feels",
-        "precipitation": f"Precip. {units.precipitation}",
-        "precipitation_probability": "Chance %",
-        "snowfall": f"Snow {units.snowfall}",
-        "wind_speed": f"Wind {units.wind_speed}",
-        "wind_gusts": "Gusts",
-        "wind_direction": "From",
-        "uv_index": "UV",
-    }
+    headings = dict(_hour_headings(units))
+    if len(hours) > 1:
+        headings["conditions"] += ' (" as above)'
     if not any(each.snowfall for each in hours):
         del headings["snowfall"]
-    first = vars(hours[0])
-    headings |= {
-        name: _heading(name, unit)
-        for name, unit in vars(units).items()
-        if unit and name in first and name not in _ORDINARY
-    }
     return wording.table(
         hours,
         headings,
@@ -61,6 +45,31 @@ def of_days(days: Sequence[DayRow], units: Units) -> str:
 
 
 def figure_headings(rows: Sequence[BaseModel], units: Units) -> dict[str, str]:
+    filled = set().union(*(row.model_fields_set & _INCLUDED.keys() for row in rows))
+    return dict(_figure_headings(units, frozenset(filled)))
+
+
+@lru_cache(256)
+def _hour_headings(units: Units) -> Mapping[str, str]:
+    return {
+        "time": "Time",
+        "period_hours": "Hours covered",
+        "conditions": "Conditions",
+        "temperature": units.temperature,
+        "apparent_temperature": "Feels",
+        "precipitation": f"Precip. {units.precipitation}",
+        "precipitation_probability": "Chance %",
+        "snowfall": f"Snow {units.snowfall}",
+        "wind_speed": f"Wind {units.wind_speed}",
+        "wind_gusts": "Gusts",
+        "wind_direction": "From",
+        "uv_index": "UV",
+        **{name: _heading(name, unit) for name, unit in units if unit and name not in _ORDINARY},
+    }
+
+
+@lru_cache(256)
+def _figure_headings(units: Units, included: frozenset[str]) -> Mapping[str, str]:
     headings = {
         "conditions": "Conditions",
         "temperature_min": f"Min {units.temperature}",
@@ -73,9 +82,8 @@ def figure_headings(rows: Sequence[BaseModel], units: Units) -> dict[str, str]:
         "wind_direction": "From",
         "uv_index_max": "UV",
     }
-    filled = set().union(*(row.model_fields_set for row in rows))
-    for name in filter(filled.__contains__, _INCLUDED):
-        unit = next((unit for each, unit in vars(units).items() if name.startswith(each)), None)
+    for name in filter(included.__contains__, _INCLUDED):
+        unit = next((unit for each, unit in units if name.startswith(each)), None)
         headings[name] = _heading(name, unit)
     return headings | {"incomplete": "Incomplete"}
 

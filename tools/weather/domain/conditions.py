@@ -1,6 +1,7 @@
 """Our own names for the sky's state, and how to name a whole day from its hours."""
 
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 from tools.weather.domain.clock import HOUR
@@ -63,17 +64,16 @@ def prevailing(steps: Timeline) -> Prevailing | None:
 
     Providers name a day after its worst hour, so that one foggy hour makes a foggy day.
     """
-    lasts: dict[str, int] = {}
-    wetness: dict[str, float] = {}
-    amounts = steps.column("precipitation")
-    for condition, seconds, amount in zip(steps.conditions, steps.seconds, amounts, strict=True):
-        if condition:
-            lasts[condition] = lasts.get(condition, 0) + seconds
-            if is_wet(condition):
-                weight = (amount or 0) + seconds / HOUR / 10
-                wetness[condition] = wetness.get(condition, 0) + weight
+    lasts = _seconds_of_each(steps)
     if not lasts:
         return None
+    if not any(map(_concern, lasts)):  # Most days have nothing but sky.
+        return Prevailing(max(lasts, key=lasts.__getitem__))
+    amounts = steps.column("precipitation")
+    wetness = {each: lasts[each] / HOUR / 10 for each in lasts if is_wet(each)}
+    for condition, amount in compress(zip(steps.conditions, amounts, strict=True), amounts):
+        if condition in wetness:
+            wetness[condition] += amount or 0
     is_named_after_what_falls = wetness and (
         sum(lasts[condition] for condition in wetness) >= WET_SHARE * sum(lasts.values())
         or sum(filter(None, amounts)) >= WET_MM
@@ -86,6 +86,18 @@ def prevailing(steps: Timeline) -> Prevailing | None:
         return Prevailing(main)
     brief = max(others, key=_concern)
     return Prevailing(main, brief, lasts[brief])
+
+
+def _seconds_of_each(steps: Timeline) -> dict[str, int]:
+    """In the order in which they first come."""
+    conditions = steps.conditions
+    if steps and steps.ends[-1] - steps.starts[0] == len(steps) * HOUR:  # No step is longer.
+        return {each: conditions.count(each) * HOUR for each in dict.fromkeys(conditions) if each}
+    lasts: dict[str, int] = {}
+    for condition, seconds in zip(conditions, steps.seconds, strict=True):
+        if condition:
+            lasts[condition] = lasts.get(condition, 0) + seconds
+    return lasts
 
 
 @cache

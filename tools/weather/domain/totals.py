@@ -3,11 +3,9 @@
 import cmath
 import math
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import compress
-from operator import mul
+from itertools import repeat
 from statistics import fmean
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from tools.weather.domain.clock import Stretch
 from tools.weather.domain.conditions import Prevailing, prevailing
@@ -82,17 +80,19 @@ def _mean_over_time(column: Values, steps: Timeline) -> float:
 
 def _wind_direction(steps: Timeline) -> float | None:
     """Where most of the air came from: 350° and 10° make north, and a gale outweighs a breeze."""
-    arrows = list(map(_arrow, steps.columns.get("wind_direction", ())))
-    if not any(arrows):
-        return None
-    speeds = steps.column("wind_speed")
-    flow = sum(map(mul, compress(arrows, speeds), filter(None, speeds)))
-    return round(math.degrees(cmath.phase(flow or sum(arrows)))) % 360
+    directions, speeds = steps.column("wind_direction"), steps.column("wind_speed")
+    try:
+        flow = _sum_of_arrows(speeds, directions)
+    except TypeError:  # There are gaps.
+        known = [pair for pair in zip(speeds, directions, strict=True) if None not in pair]
+        flow = _sum_of_arrows(*zip(*known, strict=True)) if known else 0
+    # In a calm, every hour counts the same.
+    flow = flow or _sum_of_arrows(repeat(1), _without_gaps(directions))
+    return round(math.degrees(cmath.phase(flow))) % 360 if flow else None
 
 
-@lru_cache(512)
-def _arrow(degrees: float | None) -> complex:
-    return 0j if degrees is None else cmath.rect(1, math.radians(degrees))
+def _sum_of_arrows(speeds: Iterable[Any], directions: Iterable[Any]) -> complex:
+    return sum(map(cmath.rect, speeds, map(math.radians, directions)))
 
 
 def combined(combine: Combine, values: Iterable[float | None]) -> float | None:

@@ -1,8 +1,8 @@
 """Converts stored metric values to what the caller asked for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from tools.weather.domain.variables import QUANTITIES
 
@@ -13,13 +13,13 @@ class Unit:
     ) -> None:
         self.symbol, self.per_metric, self.offset, self.digits = symbol, per_metric, offset, digits
         # Readings repeat, and rounding them was the dearest part of an hourly row.
-        self._remembered = lru_cache(2048)(self._convert)
+        self.convert = lru_cache(2048)(self._convert)
 
     def __call__(self, metric: float | None) -> float | None:
-        return self._remembered(metric)
+        return self.convert(metric)
 
     def column(self, values: Iterable[float | None]) -> list[float | None]:
-        return list(map(self._remembered, values))
+        return list(map(self.convert, values))
 
     def write(self, metric: float | None) -> str:
         space = "" if self.symbol.startswith(("°", "%")) else " "
@@ -68,8 +68,15 @@ class System:
 
     def unit_of(self, name: str) -> Unit:
         """For a variable, or for a figure that sums one up."""
-        unit: Unit = getattr(self, QUANTITIES[name])
-        return unit
+        return self._units[name]
+
+    def converted(self, values: Mapping[str, float]) -> dict[str, float | None]:
+        units = self._units
+        return {name: units[name].convert(value) for name, value in values.items()}
+
+    @cached_property
+    def _units(self) -> dict[str, Unit]:
+        return {name: getattr(self, quantity) for name, quantity in QUANTITIES.items()}
 
 
 SYSTEMS = {
@@ -119,5 +126,6 @@ def system_of(name: str, wind_unit: str | None) -> System:
     return replace(SYSTEMS[name], wind_speed=WIND_UNITS[wind_unit]) if wind_unit else SYSTEMS[name]
 
 
+@lru_cache(512)
 def compass(degrees: float) -> str:
     return _POINTS[round(degrees / 45) % 8]

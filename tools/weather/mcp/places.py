@@ -27,7 +27,9 @@ class AtPoint(Arguments):
     @model_validator(mode="before")
     @classmethod
     def city_wins(cls, sent: dict[str, Any]) -> dict[str, Any]:
-        if "city" not in sent:
+        if "city" not in sent or (
+            sent.keys().isdisjoint(_POINT) and not is_placeholder(sent["city"])
+        ):
             return sent
         no_point = sent | dict.fromkeys(_POINT)
         has_point = not all(is_placeholder(sent.get(name)) for name in _POINT)

@@ -10,6 +10,7 @@ from django.utils import timezone
 from tools.weather import tasks
 from tools.weather.datasets import storing
 from tools.weather.models import Lookup, Place, Report
+from tools.weather.places import search
 from weathermcp.datasets.models import StoredData
 from weathermcp.simulation.host import Response
 from weathermcp.storage import memory
@@ -97,7 +98,7 @@ def test_a_lookup_by_older_rules_serves_only_while_the_geocoder_is_down(
         return mcp.answer("find_place", query="Elkville")["places"][0]["id"]
 
     assert [geocoder_gives(1), geocoder_gives(2)] == ["geonames:1", "geonames:1"]
-    monkeypatch.setattr("tools.weather.places.search.RULES", 3)
+    monkeypatch.setattr(search, "RULES", search.RULES + 1)
     assert geocoder_gives(None) == "geonames:1"
     clock((timezone.now() + timedelta(seconds=20)).isoformat())
     assert geocoder_gives(2) == "geonames:2"

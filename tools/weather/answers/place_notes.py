@@ -13,6 +13,7 @@ _CHOICES = {
     "seat_of_region": "{name} is a region, so this is for {place}; name a town for another part.",
     "seat_of_county": "{name} is a county, so this is for {place}; name a town for another part.",
     "centre_of_region": "{place} is a region, not a town, so this is for a point near its centre.",
+    "centre_of_island": "{place} is an island, so this is for a point near its centre.",
     "partial_match": "The name given is only a part of {place}.",
     "postcode_unused": "The postcode is not listed for {place}, so only the name was used.",
     "matched": "The closest match is {name}.",

@@ -9,6 +9,7 @@ from anyascii import anyascii
 Casing = Literal["upper", "lower", ""]
 
 LONGEST_CODE = 4
+SPOKEN_CODES = {"us", "usa", "uae"}  # Everyday names, whatever else has them as its code.
 ABBREVIATIONS = {"st": "saint", "ste": "sainte", "ft": "fort", "mt": "mount"}
 
 _AREA_KINDS = {
@@ -20,6 +21,7 @@ _AIRPORT = {
     *("luchthaven", "lufthavn", "flygplats", "lotnisko"),
 }
 _AIRPORT_KINDS = {"international", "intl", "national", "ntl", "regional", "municipal", "the"}
+_LANDFORM_TITLE = re.compile(r"^(mount|monte?|isle of|island of|koh?) | national park$")
 _COMPASS = {"north", "south", "east", "west", "central", "greater"}
 # Other scripts stay as they are: transliterated, different Chinese cities would share a key.
 _ACCENTED_LATIN = re.compile("[\u00c0-\u036f\u1e00-\u1eff\u2018\u2019]+")
@@ -62,6 +64,16 @@ def is_short_for(name: str, full_name: str) -> bool:
 def is_part_of(name: str, full_name: str) -> bool:
     """As Everest is of Mount Everest."""
     return f" {' '.join(words_of(name))} " in f" {' '.join(words_of(full_name))} "
+
+
+def without_title(landform: str) -> str:
+    """The key that it commonly goes by: Everest, Skye, Yosemite."""
+    return _LANDFORM_TITLE.sub("", " ".join(words_of(landform))).replace(" ", "")
+
+
+def area_kinds(name: str) -> set[str]:
+    """The words that say what kind of area it is."""
+    return _AREA_KINDS.intersection(words_of(name))
 
 
 def area_words(name: str) -> list[str]:

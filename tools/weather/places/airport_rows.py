@@ -5,11 +5,17 @@ from collections.abc import Mapping
 
 from tools.weather.domain.location import distance_km
 from tools.weather.domain.names import airport_words, key_of, words_of
+from tools.weather.places.airports import SERVED_WITHIN_KM
 from tools.weather.places.atlas import Row
+from tools.weather.places.ranking import MAJOR_CITY, SMALL_TOWN
 from tools.weather.sources.airports import reader
 from tools.weather.sources.airports.reader import ListedAirport
 
-SERVED_WITHIN_KM = 80
+# Model-written: the busiest airport of each city that has several large ones.
+_MAIN_AIRPORTS = """
+    AMS ARN BKK BRU CDG CGK CNF CTS DFW DSS DXB ESB EZE FCO GIG GRU GYD HND IAD IAH ICN IST JFK JNB
+    KEF KIX LHR MEL MEX MXP NGO ORD OSL OTP PEK PVG SVO TFS TPE YUL YYZ
+"""
 
 
 def airport_rows(cities: list[Row], names: list[Row], countries: Mapping[str, str]) -> list[Row]:
@@ -49,4 +55,8 @@ def _size(airport: ListedAirport, cities: list[Row]) -> int:
         ),
         default=0,
     )
-    return max(served, 200_000) if "International" in airport.name else max(served // 4, 5000)
+    if airport.iata in _MAIN_AIRPORTS.split():
+        return 2 * max(served, MAJOR_CITY)
+    if airport.metro or "International" in airport.name:
+        return max(served, MAJOR_CITY)
+    return max(served // 4, SMALL_TOWN)

@@ -4,9 +4,17 @@ from collections.abc import Sequence
 
 from django.db.models import Q
 
-from tools.weather.domain.names import LONGEST_CODE, airport_words, key_of, says_airport
+from tools.weather.domain.names import (
+    LONGEST_CODE,
+    SPOKEN_CODES,
+    airport_words,
+    key_of,
+    says_airport,
+    words_of,
+)
 from tools.weather.models import Airport
 from tools.weather.places import gazetteer
+from tools.weather.places.bearers import LANDFORMS
 from tools.weather.places.qualifiers import Query
 from tools.weather.places.ranking import CITY, MAJOR_CITY, Candidate, Naming
 
@@ -14,6 +22,7 @@ MAX_AIRPORTS = 50
 MAX_WORDS = 8
 KNOWN_BY_NAME_ALONE = 50_000
 SAME_AIRPORT_KM = 5
+SERVED_WITHIN_KM = 80
 _JOINING_WORDS = {"of", "de", "di", "del", "do", "in", "at"}
 
 
@@ -26,17 +35,38 @@ def candidates(query: Query, others: Sequence[Candidate]) -> list[Candidate]:
         by_code = _by_code(query, key) if len(words) == 1 else []
         if by_code and query.casing == "upper":
             return by_code
-        return with_words(query, least_size=0) or by_code
+        return with_words(query, least_size=0) or by_code or _of_city(query, key)
     found = []
-    if query.casing:
+    if query.casing and key not in SPOKEN_CODES:
         # "ord" is the town of that name, if there is one.
         gives_way = query.casing == "lower" and any(each.kind == "town" for each in namesakes)
         found = [each._replace(gives_way=gives_way) for each in _by_code(query, key)]
-    if all(each.size < CITY for each in others if each.naming in ("own", "short")):
-        # Without the word "airport", even the greatest counts only as a small city: Heathrow.
-        named = Airport.objects.filter(Q(key=key) | Q(short_key=key), size__gte=KNOWN_BY_NAME_ALONE)
-        found += [each._replace(size=CITY) for each in _admitted(query, list(named), "own")]
-    return found
+    return [*found, *_by_name_alone(query, key, others)]
+
+
+def _by_name_alone(query: Query, key: str, others: Sequence[Candidate]) -> list[Candidate]:
+    """Without the word "airport", even the greatest counts only as a small city: Heathrow."""
+    namesakes = [each for each in others if each.naming in ("own", "short")]
+    if len(key) <= LONGEST_CODE or any(
+        each.size >= KNOWN_BY_NAME_ALONE or each.kind in LANDFORMS for each in namesakes
+    ):
+        return []  # Too slight a name, or the airport has only borrowed it: Fresno Yosemite.
+    named = Airport.objects.filter(Q(key=key) | Q(short_key=key), size__gte=KNOWN_BY_NAME_ALONE)
+    # LaGuardia is not La Guardia.
+    has_rival = any(words_of(each.place.name) == words_of(query.name) for each in namesakes)
+    size = CITY if has_rival else KNOWN_BY_NAME_ALONE
+    return [each._replace(size=size) for each in _admitted(query, list(named), "own")]
+
+
+def _of_city(query: Query, key: str) -> list[Candidate]:
+    """Airports are listed under their city's English name: Flughafen München."""
+    cities = sorted(query.admitted(gazetteer.named(key)), key=lambda city: -city.population)
+    return [
+        airport
+        for city in cities[:1]
+        for airport in with_words(query._replace(name=city.name), least_size=0)
+        if airport.place.km_from(city) < SERVED_WITHIN_KM
+    ]
 
 
 def with_words(query: Query, *, least_size: int = MAJOR_CITY) -> list[Candidate]:

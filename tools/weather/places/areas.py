@@ -2,7 +2,14 @@
 
 from collections.abc import Sequence
 
-from tools.weather.domain.names import area_words, is_short_for, key_of, words_of
+from tools.weather.domain.names import (
+    SPOKEN_CODES,
+    area_kinds,
+    area_words,
+    is_short_for,
+    key_of,
+    words_of,
+)
 from tools.weather.models import Territory, TerritoryName
 from tools.weather.places import gazetteer
 from tools.weather.places.findings import Remark
@@ -25,12 +32,13 @@ COUNTRY_BY_CODE = 100_000  # Between a small airport and an international one.
 def named(query: Query) -> list[TerritoryName]:
     """The most populous first."""
     names = sorted(
-        gazetteer.territories_named(query.name), key=lambda name: -name.territory.population
+        (name for name in gazetteer.territories_named(query.name) if _is_of_its_kind(query, name)),
+        key=lambda name: -name.territory.population,
     )
     # A code alone is too slight a clue, unless it is that of one great country: US.
     others = [name for name in names[1:] if name.standing != Standing.RARE]
     is_plain = (
-        query.casing
+        (query.casing or key_of(query.name) in SPOKEN_CODES)
         and not query.qualifiers
         and all(name.territory.population < names[0].territory.population / 10 for name in others)
     )
@@ -39,6 +47,12 @@ def named(query: Query) -> list[TerritoryName]:
         for name in names
         if name.standing != Standing.CODE or (is_plain and name.territory.is_country)
     ]
+
+
+def _is_of_its_kind(query: Query, name: TerritoryName) -> bool:
+    """The Lake District is not Lake County."""
+    asked, own = area_kinds(query.name), area_kinds(name.territory.name)
+    return name.key == key_of(query.name) or not (asked and own) or bool(asked & own)
 
 
 def candidates(
@@ -63,7 +77,7 @@ def candidates(
 def _evidence(name: TerritoryName, *, says_kind: bool) -> tuple[float, Naming]:
     """People ask about an area less often than about a town of as many people."""
     area = name.territory
-    if name.standing == Standing.CODE:
+    if name.standing == Standing.CODE and name.key not in SPOKEN_CODES:
         return COUNTRY_BY_CODE, "code"
     if name.standing == Standing.RARE:
         return SMALL_TOWN, "other"
@@ -134,4 +148,6 @@ def _is_rival(name: TerritoryName, best: Candidate) -> bool:
     if best.area and best.area.is_county:
         return area.population >= CLOSE_SHARE * best.area.population and not area.contains(place)
     is_abroad = area.country_code != place.country_code
-    return _is_well_known(name) and is_abroad and place.population < MAJOR_CITY
+    return (
+        _is_well_known(name) and is_abroad and place.population < max(MAJOR_CITY, area.population)
+    )

@@ -7,7 +7,7 @@ from anyascii import anyascii
 from rapidfuzz import fuzz
 
 from tools.weather.domain.location import Location
-from tools.weather.domain.names import is_part_of, is_short_for, key_of, words_of
+from tools.weather.domain.names import is_part_of, is_short_for, key_of, without_title, words_of
 from tools.weather.places import postcodes
 from tools.weather.places.qualifiers import Query
 from tools.weather.places.ranking import Candidate, Naming, size_of
@@ -71,7 +71,9 @@ def _naming(name: str, hit: Hit) -> Naming | None:
         return None
     if hit.place.kind == "town" and _is_stem(name, hit.name):
         return "stem"
-    return "part" if hit.place.kind in LANDFORMS and is_part_of(name, hit.name) else None
+    if hit.place.kind not in LANDFORMS or not is_part_of(name, hit.name):
+        return None
+    return "own" if key_of(name) == without_title(hit.name) else "part"
 
 
 def _known_naming(name: str, *full_names: str) -> Naming:

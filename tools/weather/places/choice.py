@@ -41,7 +41,7 @@ def _on_the_match(reading: Reading, best: Candidate) -> Iterator[Remark]:
             "seat_of_country" if best.area.is_country else "seat_of_region", best.area.name
         )
     elif best.kind in ("area", "island"):
-        yield Remark("centre_of_region")
+        yield Remark("centre_of_island" if best.kind == "island" else "centre_of_region")
     if best.naming == "part":
         yield Remark("partial_match")
     if reading.query.postcode and not best.has_postcode:

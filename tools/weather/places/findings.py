@@ -19,6 +19,7 @@ class Remark(NamedTuple):
         "seat_of_region",  # `name` is the region, and the place is its largest city.
         "seat_of_county",
         "centre_of_region",
+        "centre_of_island",
         "partial_match",
         "postcode_unused",
         "matched",  # `name` is the landmark or address that Photon found.

@@ -26,7 +26,7 @@ def named(key: str) -> list[Location]:
 
 
 def airport(code: str) -> Location | None:
-    found = Airport.objects.filter(pk=code.upper()).first()
+    found = Airport.objects.filter(Q(code=code.upper()) | Q(iata=code.upper())).first()
     return found.location if found else None
 
 

@@ -22,7 +22,7 @@ _NAMINGS: dict[Naming, float] = {
     "postcode": 1,
     "short": 1 / 2,  # Newcastle is a known name for Newcastle upon Tyne.
     "stem": 1 / 10,  # Neustadt only begins Neustadt an der Aisch.
-    "part": 1 / 50,  # Everest is only a part of Mount Everest.
+    "part": 1 / 50,  # Aspen is only a part of Aspen Mountain.
     "other": 1 / 50,  # Bombay is Mumbai, but Venice is not Dayton, once so called.
 }
 _UNPEOPLED: dict[Kind, int] = {"island": CITY, "park": SMALL_TOWN, "airport": SMALL_TOWN}

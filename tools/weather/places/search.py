@@ -128,6 +128,7 @@ class Search:
         for reading in readings:
             query = reading.query
             typos += query.admitted(gazetteer.spelt_like(key_of(query.name)))
+            typos[:0] = query.admitted(slips.begun_by(query.name))
             as_typed = [hit.place for hit in self.replies.get(Spelling(query.name), [])]
             others += [each.place for each in reading.bearers] or query.admitted(as_typed)
         return _suggesting([*typos, *sorted(others, key=lambda place: -place.population)])

@@ -25,11 +25,19 @@ def likelier(query: Query, best: Candidate) -> list[Location]:
         return []
     key = key_of(query.name)
     if best.size < HAMLET and not best.area:
-        cities = gazetteer.starting_with_word(query.name) + gazetteer.spelt_like(key, most_typos=1)
-        return [city for city in cities if city.population >= MAJOR_CITY]
+        return [*begun_by(query.name), *_great(gazetteer.spelt_like(key, most_typos=1))]
     if best.size < WELL_KNOWN and best.naming != "own":
         return [city for city in _one_typo_away(key) if city.id != best.place.id]
     return []
+
+
+def begun_by(word: str) -> list[Location]:
+    """The great cities whose name may have been cut short: New York, for "New"."""
+    return _great(gazetteer.starting_with_word(word))
+
+
+def _great(cities: list[Location]) -> list[Location]:
+    return [city for city in cities if city.population >= MAJOR_CITY]
 
 
 def _one_typo_away(key: str) -> list[Location]:

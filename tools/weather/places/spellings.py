@@ -1,4 +1,4 @@
-"""What to ask the geocoder for a name. It folds only case and accents, and searches one language."""
+"""What to ask the geocoder for a name. It folds only case and accents, in one language."""
 
 import re
 import unicodedata

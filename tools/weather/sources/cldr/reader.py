@@ -16,7 +16,7 @@ def country_names() -> dict[str, dict[str, set[str]]]:
         for code, name in localedata.load(locale, False).get("territories", {}).items():
             names[code][name].add(locale.partition("_")[0])
         # Babel would keep 200 MB, and would later take these partial locales for whole ones.
-        localedata._cache.pop(locale)
+        localedata.clear_caches()
     return names
 
 

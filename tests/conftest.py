@@ -126,6 +126,13 @@ def upstreams(running_simulator):
 
 
 @pytest.fixture
+def photon(upstreams, settings):
+    """Switches the landmark search on, and gives its simulator."""
+    settings.PHOTON_URL = f"{upstreams.url}/photon"
+    return upstreams["photon"]
+
+
+@pytest.fixture
 def http():
     """Requests to the real WSGI application, in this process."""
     transport = httpx.WSGITransport(application)

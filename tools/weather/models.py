@@ -256,7 +256,7 @@ class Airport(models.Model):
     name = models.TextField()
     key = models.TextField()  # "londonheathrow"
     short_key = models.TextField()  # "heathrow"
-    words = models.TextField()  # Of its name and its city, each between spaces.
+    words = models.TextField()  # Of its name, city and IATA code, each between spaces.
     city = models.TextField()
     region = models.TextField()
     country = models.TextField()

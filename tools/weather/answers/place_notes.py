@@ -15,6 +15,7 @@ _CHOICES = {
     "centre_of_region": "{place} is a region, not a town, so this is for a point near its centre.",
     "centre_of_island": "{place} is an island, so this is for a point near its centre.",
     "partial_match": "The name given is only a part of {place}.",
+    "other_name": "The name given was taken as another name of {place}.",
     "postcode_unused": "The postcode is not listed for {place}, so only the name was used.",
     "matched": "The closest match is {name}.",
     "worded": "{name}",

@@ -29,12 +29,13 @@ def airport_rows(cities: list[Row], names: list[Row], countries: Mapping[str, st
     rows = []
     for airport in airports:
         words, city_words = airport_words(airport.name), words_of(airport.city)
+        searched = dict.fromkeys([*words, *city_words, *words_of(airport.iata)])
         rows.append(
             airport._asdict()
             | {
                 "key": "".join(words),
                 "short_key": "".join(word for word in words if word not in city_words),
-                "words": f" {' '.join(dict.fromkeys([*words, *city_words]))} ",
+                "words": f" {' '.join(searched)} ",
                 "country": countries.get(airport.country_code, ""),
                 "size": _size(airport, by_key.get("".join(city_words), [])),
             }

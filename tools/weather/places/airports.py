@@ -8,6 +8,7 @@ from tools.weather.domain.names import (
     LONGEST_CODE,
     SPOKEN_CODES,
     airport_words,
+    area_kinds,
     key_of,
     says_airport,
     words_of,
@@ -35,7 +36,12 @@ def candidates(query: Query, others: Sequence[Candidate]) -> list[Candidate]:
         by_code = _by_code(query, key) if len(words) == 1 else []
         if by_code and query.casing == "upper":
             return by_code
-        return with_words(query, least_size=0) or by_code or _of_city(query, key)
+        return (
+            _by_full_name(query, key)
+            or with_words(query, least_size=0)
+            or by_code
+            or _of_city(query, key)
+        )
     found = []
     if query.casing and key not in SPOKEN_CODES:
         # "ord" is the town of that name, if there is one.
@@ -44,13 +50,25 @@ def candidates(query: Query, others: Sequence[Candidate]) -> list[Candidate]:
     return [*found, *_by_name_alone(query, key, others)]
 
 
+def _by_full_name(query: Query, key: str) -> list[Candidate]:
+    """Miami Regional Airport is not Miami International, although "Miami airport" is."""
+    if len(words_of(query.name)) < len(airport_words(query.name)) + 2:
+        return []
+    named = [
+        each for each in Airport.objects.filter(key=key) if key_of(each.name) == key_of(query.name)
+    ]
+    return _admitted(query, named, "own")
+
+
 def _by_name_alone(query: Query, key: str, others: Sequence[Candidate]) -> list[Candidate]:
     """Without the word "airport", even the greatest counts only as a small city: Heathrow."""
     namesakes = [each for each in others if each.naming in ("own", "short")]
-    if len(key) <= LONGEST_CODE or any(
+    # Airports borrow the names of cities, counties and sights: Fresno Yosemite.
+    is_borrowed = area_kinds(query.name) or any(
         each.size >= KNOWN_BY_NAME_ALONE or each.kind in LANDFORMS for each in namesakes
-    ):
-        return []  # Too slight a name, or the airport has only borrowed it: Fresno Yosemite.
+    )
+    if is_borrowed or len(key) <= LONGEST_CODE:
+        return []
     named = Airport.objects.filter(Q(key=key) | Q(short_key=key), size__gte=KNOWN_BY_NAME_ALONE)
     # LaGuardia is not La Guardia.
     has_rival = any(words_of(each.place.name) == words_of(query.name) for each in namesakes)
@@ -81,7 +99,8 @@ def with_words(query: Query, *, least_size: int = MAJOR_CITY) -> list[Candidate]
     key = "".join(airport_words(query.name))
     exact = [each for each in largest if key in (each.key, each.short_key, key_of(each.city))]
     partial = [each for each in largest if each not in exact]
-    return [*_admitted(query, exact, "own"), *_admitted(query, partial, "stem")]
+    own = _admitted(query, exact, "own")
+    return [*own, *_admitted(query, partial, "other" if own else "stem")]
 
 
 def merged(ours: list[Candidate], others: list[Candidate]) -> list[Candidate]:

@@ -95,6 +95,8 @@ def _is_well_known(county: TerritoryName) -> bool:
 def _is_its_town(town: Candidate, area: Territory, query: Query) -> bool:
     """Then the name simply means the town: Singapore, São Paulo, Wien."""
     has_the_name = key_of(town.place.name) == key_of(query.name)
+    if area.is_county and area.seat and area.seat.id == town.place.id:
+        return True  # By another of its names too: Cologne.
     if area.is_county and has_the_name:
         return area.shares_region_with(town.place) and town.size >= HAMLET
     return area.contains(town.place) and (

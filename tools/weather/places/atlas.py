@@ -129,7 +129,7 @@ class Atlas:
 
     def _counties(self, towns_in: dict[Any, list[Row]]) -> Iterator[Row]:
         regions = {code: _region(region) for code, region in self.regions.items()}
-        parts = defaultdict(list)
+        parts, listed = defaultdict(list), set()
         for county in self.subdivisions:
             if county.is_region:
                 continue
@@ -147,13 +147,14 @@ class Atlas:
                 "keys": _keys(county.short_name, [*names, *bare], []),
             }
             yield row
+            listed |= {(name, row["region_id"]) for name in bare}
             for whole in {" ".join(without_compass(name.split())) for name in bare} - bare:
                 if county.iso_code:
                     parts[whole, row["region_id"]].append(row)
 
-        # East Sussex and West Sussex make Sussex, which GeoNames does not list.
-        for number, ((whole, _), rows) in enumerate(sorted(parts.items()), 1):
-            if len(rows) > 1:
+        # East and West Sussex make Sussex, and West Berkshire implies Berkshire. Neither is listed.
+        for number, ((whole, region_id), rows) in enumerate(sorted(parts.items()), 1):
+            if len(rows) > 1 or (whole.endswith("shire") and (whole, region_id) not in listed):
                 towns = _largest_first(town for row in rows for town in towns_in[row["id"]])
                 named = {"name": whole.title(), "iso_code": "", "keys": _keys(whole, [], [])}
                 yield rows[0] | _people(towns, []) | named | {"id": -number}

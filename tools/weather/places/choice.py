@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tools.weather.places import areas
+from tools.weather.places import areas, slips
 from tools.weather.places.findings import MAX_MATCHES, Findings, Match, NamedArea, Remark
 from tools.weather.places.ranking import Candidate, is_close_call, likelihood
 from tools.weather.places.reading import Reading
@@ -44,5 +44,7 @@ def _on_the_match(reading: Reading, best: Candidate) -> Iterator[Remark]:
         yield Remark("centre_of_island" if best.kind == "island" else "centre_of_region")
     if best.naming == "part":
         yield Remark("partial_match")
+    if slips.could_be_one(reading.query, best):
+        yield Remark("other_name")
     if reading.query.postcode and not best.has_postcode:
         yield Remark("postcode_unused")

@@ -21,6 +21,7 @@ class Remark(NamedTuple):
         "centre_of_region",
         "centre_of_island",
         "partial_match",
+        "other_name",
         "postcode_unused",
         "matched",  # `name` is the landmark or address that Photon found.
         "close_call",  # `name` is the id of the rival, which is among the matches.

@@ -4,9 +4,9 @@ import re
 
 # In each form the group is the half that GeoNames lists, where it does not list the whole.
 _FORMS = (
-    r"([A-Z]{1,2}[0-9][A-Z0-9]?)(?: ?[0-9][A-Z]{2})?",  # SW1A 1AA
     r"([A-Z][0-9][A-Z]) ?[0-9][A-Z][0-9]",  # M5V 3L9
     r"([A-Z][0-9][0-9W]) ?[A-Z][A-Z0-9]{3}",  # D02 X285
+    r"([A-Z]{1,2}[0-9][A-Z0-9]?)(?: ?[0-9][A-Z]{2})?",  # SW1A 1AA. Its half begins those above.
     r"([0-9]{4}) ?[A-Z]{2}",  # 1012 AB
     r"([0-9]{2,5})-[0-9]{3,4}",  # 10001-1234
     r"([0-9]{3} [0-9]{2})",  # 114 55

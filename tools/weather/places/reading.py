@@ -13,6 +13,7 @@ from tools.weather.places.spellings import spellings_of
 from tools.weather.sources.geocoder.parser import Hit
 
 BESIDE_KM = 25
+IATA_LENGTH = 3
 
 
 class Reading:
@@ -46,9 +47,21 @@ class Reading:
             each for each in found if not each.place.feature.startswith(("PCL", "ADM"))
         ] or found
         self.ranked = ranking.ranked(
-            each._replace(gives_way=True) if _is_named_after(each, found) else each
+            each._replace(gives_way=True)
+            if _is_named_after(each, found) or _only_resembles_a_code(self.query, each, found)
+            else each
             for each in found
         )
+
+
+def _only_resembles_a_code(query: Query, candidate: Candidate, others: Sequence[Candidate]) -> bool:
+    """ADO is an airport before it is short for Ado-Ekiti."""
+    is_iata = query.casing == "upper" and len(query.name) == IATA_LENGTH
+    return (
+        is_iata
+        and candidate.naming not in ("own", "code")
+        and any(other.naming == "code" for other in others)
+    )
 
 
 def _is_named_after(candidate: Candidate, others: Sequence[Candidate]) -> bool:

@@ -16,7 +16,15 @@ def is_too_slight(query: Query, best: Candidate) -> bool:
     key = key_of(query.name)
     initials = "".join(word[0] for word in words_of(best.place.name))
     is_short = key.isascii() and len(key) <= 2
-    return is_short and best.naming == "other" and not initials.startswith(key)
+    return is_short and best.naming not in ("own", "code") and not initials.startswith(key)
+
+
+def could_be_one(query: Query, best: Candidate) -> bool:
+    """Whether a city's other name is also a typo of another's own: Deri, for Delhi or Deori."""
+    key = key_of(query.name)
+    if best.naming != "other" or best.kind != "town" or query.qualifiers or not key.isascii():
+        return False
+    return any(city.id != best.place.id for city in _one_typo_away(key))
 
 
 def likelier(query: Query, best: Candidate) -> list[Location]:

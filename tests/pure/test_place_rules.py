@@ -124,6 +124,7 @@ def test_a_postcode_is_found_among_words(text, words, postcode):
         ("Ft. Bragg", "Fort Bragg"),
         ("Palm-Springs", "Palm Springs"),
         ("L’Aquila", "L'Aquila"),
+        ("St David's", "Saint David’s"),
         ("La Roche sur Foron", "La Roche-sur-Foron"),
     ],
 )

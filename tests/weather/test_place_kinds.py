@@ -129,6 +129,7 @@ def test_a_town_is_forecast_at_the_terrains_height(mcp, upstreams):
         ("AUS", "also that of a country (Australia)."),
         ("SAN", "could also mean the town San, Ségou, Mali."),
         ("Heathrow", "could also mean the town Heathrow, Florida, United States."),
+        ("Stewart Airport", "could also mean Stewart Airport, British Columbia, Canada."),
         ("Snowdon", "could also mean the town Snowdon, Quebec, Canada."),
         ("Central Park, New York", "could also mean the town Bethpage, New York."),
         ("Long Island", "could also mean the town Long Island City, New York."),

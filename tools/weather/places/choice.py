@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tools.weather.domain.names import key_of
 from tools.weather.places import areas, slips
 from tools.weather.places.findings import MAX_MATCHES, Findings, Match, NamedArea, Remark
 from tools.weather.places.ranking import Candidate, is_close_call, likelihood
@@ -11,7 +12,8 @@ from tools.weather.places.reading import Reading
 def findings(reading: Reading) -> Findings:
     best, *others = reading.ranked
     # An area that lost is told by a remark, since its seat does not have the name.
-    rival = next((each for each in others if not each.area and is_close_call(best, each)), None)
+    close = (each for each in others if not each.area and is_close_call(best, each))
+    rival = _airport_as_written(reading) or next(close, None)
     listed = [each for each in others if not each.area or (best.area and each.naming == "own")]
     if rival and rival not in listed[: MAX_MATCHES - 1]:
         listed.insert(MAX_MATCHES - 2, rival)
@@ -31,6 +33,14 @@ def findings(reading: Reading) -> Findings:
         ),
         area=NamedArea(best.area.name, best.area.iso_code) if best.area else None,
     )
+
+
+def _airport_as_written(reading: Reading) -> Candidate | None:
+    """One that lost is named however small: Stewart Airport, to New York Stewart International."""
+    key, best = key_of(reading.query.name), reading.ranked[0]
+    exact = (each for each in reading.ranked if key_of(each.place.name) == key)
+    first = next(exact, best)
+    return first if first is not best and first.kind == "airport" else None
 
 
 def _on_the_match(reading: Reading, best: Candidate) -> Iterator[Remark]:

@@ -22,6 +22,7 @@ _LANGUAGES_OF_SCRIPTS = {
     "THAI": ["th"],
     "DEVANAGARI": ["hi"],
 }
+_CURLY = "\N{RIGHT SINGLE QUOTATION MARK}"
 _SHORT_FORMS = {long: short for short, long in ABBREVIATIONS.items()}
 
 
@@ -49,7 +50,13 @@ def languages_of(name: str) -> list[str]:
 
 
 def _respelt(name: str) -> list[str]:
-    name = name.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    straight = _rejoined(name.replace(_CURLY, "'"))
+    # GeoNames has both apostrophes. The full forms of each come before the mere starts.
+    curly = [each.replace("'", _CURLY) for each in straight[:2]]
+    return [*straight[:2], *curly, *straight[2:]]
+
+
+def _rejoined(name: str) -> list[str]:
     typed = re.findall(r"[^\s.-]+", name)
     if len(typed) < 2:
         return [name]

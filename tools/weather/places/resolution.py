@@ -37,8 +37,8 @@ class Resolved(NamedTuple):
 
 
 # Findings as JSON, which takes a fifth of the room, and the time until which they are fresh.
-# The key is the name's digest, and whether they are only its shortlist.
-_in_memory: Memory[tuple[str, bool], tuple[bytes, float]] = Memory(
+# The key is the name, its language, and whether they are only its shortlist.
+_in_memory: Memory[tuple[str, str, bool], tuple[bytes, float]] = Memory(
     "names", megabytes=11, size_of=lambda remembered: len(remembered[0])
 )
 
@@ -83,7 +83,7 @@ def _asked(text: str, language: str | None) -> Asked:
 def _matching(asked: Asked, *, is_shortlist: bool) -> Findings:
     if point := coordinates.parse(asked.text):
         return exactly(point)
-    key = (lookups.digest(asked), is_shortlist)
+    key = (*asked, is_shortlist)
     encoded, fresh_until = _in_memory.get(key) or (b"", 0)
     if fresh_until > time.time():
         findings = Findings.model_validate_json(encoded)

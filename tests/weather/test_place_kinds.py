@@ -23,6 +23,7 @@ def test_airports_are_found_by_code_and_by_name(mcp, upstreams, geocoder_fault):
         "KSAN": ["SAN"],
         "KORD": ["ORD", "KORD", "O'Hare", "ORD airport", "airport:ord"],
         "KAPA": ["KAPA"],
+        "KS21": ["KS21"],  # It has the form of a British postcode.
         "KJFK": ["jfk", "JFK Airport", "New York airport"],
         "KLGA": ["LaGuardia"],
         "KBOS": ["Boston Logan", "Logan Airport, Boston"],

@@ -37,6 +37,7 @@ def weather(mcp, city, **arguments):
         ("75001 Paris", "Paris", "France"),
         ("Paris 75460", "Paris", "United States"),
         ("SW1A 1AA", "London", "United Kingdom"),
+        ("M1", "Manchester", "United Kingdom"),
         ("Toronto M5V 3L9", "Toronto", "Canada"),
         ("m5v3l9", "Toronto", "Canada"),
         ("2000, Belgium", "Antwerp", "Belgium"),

@@ -67,7 +67,9 @@ class Air(PlaceAnswer):
                 self.hourly,
                 {name: _title(name) for name in names},
                 time=tables.short_times([hour.time for hour in self.hourly]),
-                pollen=[hour.pollen and _pollen_levels(hour.pollen) for hour in self.hourly],
+                pollen=[
+                    _pollen_levels(hour.pollen) if hour.pollen else None for hour in self.hourly
+                ],
             )
         yield "\n".join(
             f"{day.date}, at worst: {_indexes(vars(day))}"

@@ -130,11 +130,8 @@ def _change_in_a_day(timeline: Timeline, moment: Moment) -> float | None:
 
 
 def _current(moment: Moment, change: float | None, place: Location, system: System) -> Current:
-    fields: dict[str, Any] = {
-        name: system.unit_of(name)(value)
-        for name, value in moment.values.items()
-        if name in VARIABLES
-    }
+    known = {name: value for name, value in moment.values.items() if name in VARIABLES}
+    fields: dict[str, Any] = system.converted(known)
     if "is_day" not in fields:
         fields["is_day"] = sky.is_up(place, moment.time)
     return Current(

@@ -53,7 +53,7 @@ WORDS: dict[Code, str] = {
     "country_invalid": "Invalid country. Give its name or its two-letter ISO code.",
     "place_not_found": (
         "Place not found. Check the spelling, and that any region or country is right. "
-        "For an island or an area, name a town in it or give coordinates."
+        "For a landmark or an informal area, name a town there or give coordinates."
     ),
     "place_search_down": (
         "Place not found among large cities, and the full place search is unavailable right "

@@ -61,16 +61,18 @@ def counted(number: float, noun: str) -> str:
 
 
 def table(
-    rows: Sequence[BaseModel], headings: Mapping[str, str], **columns: Sequence[object]
+    rows: Sequence[BaseModel], headings: Mapping[str, str], **columns: Sequence[str | None]
 ) -> str:
     """A Markdown table of the fields that `headings` names, less those that no row has.
 
-    A column that is given by name is shown in place of the rows' own values.
+    A column of text that is given by name is shown in place of the rows' own values.
     """
     fields, shown = [vars(row) for row in rows], []
     for name, heading in headings.items():
-        values = columns[name] if name in columns else [row.get(name) for row in fields]
-        if any(values) or values.count(None) < len(values):
+        if name in columns:
+            if any(columns[name]):
+                shown.append([heading, "-", *[cell or "" for cell in columns[name]]])
+        elif any(values := [row.get(name) for row in fields]) or values.count(None) < len(values):
             shown.append([heading, "-", *map(_cell, values)])
     return "\n".join(map("|".join, zip(*shown, strict=True)))
 

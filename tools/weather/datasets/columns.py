@@ -29,7 +29,7 @@ def packed(values: Values) -> tuple[Layout, bytes]:
         for value in set(values)
         if value is not None and -LARGEST <= value <= LARGEST
     }
-    step = math.gcd(*hundredths.values()) or 1
+    step = math.gcd(*hundredths.values()) or 100
     largest = max(map(abs, hundredths.values()), default=0) // step
     width = next(width for width in _CODES if largest < -_gap(width))
     numbers: dict[float | None, int] = {value: hundredths[value] // step for value in hundredths}
@@ -63,6 +63,8 @@ class PackedColumn(Sequence[float | None]):
         width, step, gap = self._width, self._step, _gap(self._width)
         form = f"<{max(0, end - first)}{_CODES[width]}"
         numbers = unpack_from(form, self._buffer, self._offset + first * width)
+        if step == 100 and gap not in numbers:  # Whole numbers, as percentages and degrees are.
+            return list(numbers)
         return [None if number == gap else number * step / 100 for number in numbers]
 
 

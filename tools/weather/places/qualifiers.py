@@ -141,7 +141,7 @@ def queries(text: str) -> Iterator[Query]:
     if postcode:
         words = rest.replace(",", " ").split()
         if (areas := words and _as_areas(words)) or not words:
-            yield Query(postcode, areas or [])
+            yield Query(postcode, areas or [], casing=casing_of(text))  # KS21 is an airport.
         yield from (query._replace(postcode=postcode) for query in _without_postcode(rest))
         if not words:
             return

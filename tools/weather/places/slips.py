@@ -16,7 +16,8 @@ def is_too_slight(query: Query, best: Candidate) -> bool:
     key = key_of(query.name)
     initials = "".join(word[0] for word in words_of(best.place.name))
     is_short = key.isascii() and len(key) <= 2
-    return is_short and best.naming not in ("own", "code") and not initials.startswith(key)
+    is_exact = best.naming in ("own", "code", "postcode")
+    return is_short and not is_exact and not initials.startswith(key)
 
 
 def could_be_one(query: Query, best: Candidate) -> bool:

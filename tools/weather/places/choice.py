@@ -22,7 +22,7 @@ def findings(reading: Reading) -> Findings:
             Match(
                 place=each.place,
                 likelihood=likelihood(each),
-                is_own_name=each is rival or each.naming not in ("other", "part"),
+                is_own_name=each is rival or _goes_by_the_name(each, best),
             )
             for each in [best, *listed][:MAX_MATCHES]
         ),
@@ -33,6 +33,12 @@ def findings(reading: Reading) -> Findings:
         ),
         area=NamedArea(best.area.name, best.area.iso_code) if best.area else None,
     )
+
+
+def _goes_by_the_name(candidate: Candidate, best: Candidate) -> bool:
+    if candidate.naming == "stem":  # Nobody means Bergen op Zoom by the name of a far larger city.
+        return best.naming != "own" or is_close_call(best, candidate)
+    return candidate.naming not in ("other", "part")
 
 
 def _airport_as_written(reading: Reading) -> Candidate | None:

@@ -82,6 +82,8 @@ def is_close_call(best: Candidate, rival: Candidate) -> bool:
         return False
     if likelihood(rival) >= CLOSE_SHARE * likelihood(best):
         return True
+    if rival.naming == "stem" and not best.has_postcode and 2 * rival.size >= best.size:
+        return True  # People call each Neustadt an der … just Neustadt.
     if best.naming == "postcode":
         return rival.place.country_code != best.place.country_code
     # Sizes say little between a town and something else, so there a far smaller one is named too.

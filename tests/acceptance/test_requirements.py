@@ -274,7 +274,8 @@ def health_report(http):
     assert report["status"] == "ok"
     assert report["metrics"]["requests_last_hour"] == 1
     assert report["metrics"]["p95_ms"] > 0
-    assert {report["checks"][name]["status"] for name in SERVICES if name != "openai"} == {"ok"}
+    switched_on = SERVICES.keys() - {"openai", "photon"}
+    assert {report["checks"][name]["status"] for name in switched_on} == {"ok"}
 
 
 @then("its log has a JSON line for each, and neither key")

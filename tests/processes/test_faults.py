@@ -319,11 +319,13 @@ def ask_every_upstream(client, town):
             client.call(tool, city="Oslo")
             for tool in ("get_weather", "get_marine", "get_air_quality", "get_climate")
         ),
+        client.call("get_forecast", city="Bergen", include=["confidence", "visibility"]),
         *(client.call(tool) for tool in ("vector-store-list", "vector-store-create")),
     ]
 
 
-def test_no_secret_turns_up_anywhere(serve, make_key, upstreams):
+def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp):
+    mcp.answer("get_forecast", city="Bergen")  # Extras are asked for only beside a forecast.
     canaries = {
         "MCP_API_KEY": "canary-environment-key",
         "OPENAI_API_KEY": "sk-canary-openai",
@@ -338,7 +340,8 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams):
         ("reason", "detail"), " ".join(secrets)
     )
     # A node for each status, because a node's breakers soon stop it from asking.
-    nodes = {status: serve(*WEB, **canaries) for status in (400, 401, 500, 200)}
+    photon = f"{upstreams.url}/photon"
+    nodes = {status: serve(*WEB, PHOTON_URL=photon, **canaries) for status in (400, 401, 500, 200)}
     seen = []
     for status, node in nodes.items():
         for service in SERVICES:

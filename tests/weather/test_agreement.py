@@ -170,7 +170,7 @@ def test_a_summary_agrees_with_its_totals_and_its_rows(
 
     is_whole_days = time_of_day in (None, "all") and ahead != 0
     for title, (figure, best) in STANDOUTS.items():
-        if found := re.search(rf"{title}: ([^(]+) \({NUMBER}", rest, re.IGNORECASE):
+        if found := re.search(rf"{title}: ([^(]+) \((?:a low of |gusts of )?{NUMBER}", rest, re.I):
             value = float(found[2])
             if figure != "precipitation":
                 assert value == totals[figure]

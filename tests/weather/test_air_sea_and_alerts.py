@@ -104,3 +104,16 @@ def test_one_towns_all_clear_is_neither_its_states_nor_its_countrys(mcp, sky, up
     country = mcp.answer("get_alerts", city="USA")
     assert country["status"] == "not_covered"
     assert "not an all-clear for all of United States" in country["summary"]
+
+
+def test_the_summary_has_every_tide_of_the_asked_hours(mcp):
+    answer = mcp.answer("get_marine", city="Lisbon", start="saturday night")
+    times = [tide["time"][:16] for tide in answer["tides"]]
+    that_night = [each for each in times if "2026-12-26T18:00" <= each < "2026-12-27T06:00"]
+    assert len(that_night) == 2
+    assert [each for each in that_night if each[11:] not in answer["summary"]] == []
+
+
+def test_new_york_is_the_city_and_says_how_to_ask_for_the_state(mcp):
+    assert "Ask for New York state" in mcp.answer("get_alerts", city="New York")["summary"]
+    assert mcp.answer("get_alerts", city="New York state")["summary"].startswith("All of New York")

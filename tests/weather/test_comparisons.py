@@ -80,3 +80,38 @@ def test_a_trip_goes_forwards_and_a_leg_out_of_reach_fails_alone(mcp):
     assert results[1]["first_date"] == "2027-01-01"
     assert "get_climate" in results[2]["error"]
     assert "one entry for each city" in mcp.refusal("compare_weather", cities=cities, dates=["mon"])
+
+
+def test_a_stretch_that_is_longer_in_one_zone_is_ranked_over_the_shorter(mcp, sky):
+    sky(precipitation=1, code=61)
+    cities = ["Tokyo", "Los Angeles"]
+    summary = mcp.answer("compare_weather", cities=cities, start="now", end="tomorrow")["summary"]
+    # It is 20:20 in Tokyo and 03:20 in Los Angeles.
+    assert "the 28 hours that all have" in summary
+    assert summary.count("(28 mm)") == 2
+    assert "Los Angeles up to 10°C, with 45 mm of precipitation" in summary
+
+
+def test_a_place_that_ranks_as_dry_has_its_real_chance_told(mcp, sky):
+    sky(probability=50)
+    summary = mcp.answer("compare_weather", cities=["Nice", "Rome"], start="tomorrow")["summary"]
+    assert "a chance of precipitation in Nice (50%) and Rome (50%)" in summary
+
+
+@pytest.mark.parametrize("last", ["2027-01-08/2027-01-11", "2027-02-01"])
+def test_a_trip_that_outruns_the_forecast_is_not_called_whole(mcp, last):
+    answer = mcp.answer("compare_weather", cities=["Nice", "Rome"], dates=["tomorrow", last])
+    assert answer["summary"].startswith("Only part of the trip has a forecast.")
+
+
+def test_a_leg_may_have_hours_and_follows_the_end_of_the_one_before(mcp):
+    dates = ["saturday 2-4pm", "sunday/2027-01-03", "monday"]
+    answer = mcp.answer("compare_weather", cities=["Nice", "Rome", "Bari"], dates=dates)
+    assert [(leg["totals"]["start"], leg["totals"]["end"]) for leg in answer["results"][::2]] == [
+        ("2026-12-26T14:00+01:00", "2026-12-26T16:00+01:00"),
+        ("2027-01-04T00:00+01:00", "2027-01-05T00:00+01:00"),
+    ]
+
+
+def test_cities_as_text_are_refused_with_an_example(mcp):
+    assert '["Nice", "Paris, TX"]' in mcp.refusal("compare_weather", cities="Nice, Rome")

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.harness.processes import ROOT
+from tools.weather.models import Territory
 from weathermcp.simulation.host import Response
 from weathermcp.storage import memory
 
@@ -209,3 +210,31 @@ def test_the_web_process_does_not_load_the_gazetteers_sources():
         [sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True, check=True
     )
     assert run.stdout == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "town", "country_code"),
+    [
+        ("Colombia", "Bogotá", "CO"),
+        ("Puerto Rico", "San Juan", "PR"),
+        ("San Marino", "San Marino", "SM"),
+        ("Singapore", "Singapore", "SG"),
+        ("Columbia", "Columbia", "US"),
+        ("MAN", "Manchester Airport", "GB"),
+        ("Man", "Man", "CI"),
+    ],
+)
+def test_a_name_that_towns_abroad_have_too(mcp, name, town, country_code):
+    place = weather(mcp, name)["place"]
+    assert (place["name"], place["country_code"]) == (town, country_code)
+
+
+def test_each_countrys_own_name_leads_into_it(mcp):
+    countries = Territory.objects.filter(level=Territory.Level.COUNTRY).exclude(seat_json="")
+    found = {
+        each.name: mcp.answer("find_place", query=each.name)["places"][0]["country_code"]
+        for each in countries
+    }
+    elsewhere = {each.name for each in countries if found[each.name] != each.country_code}
+    assert len(found) > 200
+    assert elsewhere == {"Georgia"}  # The state is larger, and the summary names the country.

@@ -149,3 +149,15 @@ def test_the_demos_geocoder_is_as_strict_as_the_real_one(upstreams, name, langua
     url = f"{upstreams.url}/open_meteo_geocoding/search"
     reply = httpx.get(url, params={"name": name, "language": language}, trust_env=False).json()
     assert reply.get("results", [{"name": None}])[0]["name"] == first
+
+
+@pytest.mark.parametrize("text", ["97214, OR", "97214, US", "97214 Oregon", "00000, USA"])
+def test_an_unlisted_postcode_with_its_area_is_not_that_area_nor_a_namesake(mcp, text):
+    assert "unlisted postcode" in mcp.refusal("get_weather", city=text)
+
+
+@pytest.mark.parametrize(("text", "town"), [("12043 Berlin", "Berlin"), ("Leeds LS1 4AP", "Leeds")])
+def test_an_unlisted_postcode_beside_its_town_gives_the_town(mcp, text, town):
+    answer = mcp.answer("get_weather", city=text)
+    assert answer["place"]["name"] == town
+    assert "postcode is not listed" in answer["summary"]

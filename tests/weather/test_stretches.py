@@ -214,8 +214,8 @@ def test_many_days_are_counted_and_their_extremes_named(mcp, sky):
     answer = mcp.answer("get_weather_history", city="Leeds", start="2026-10-01", end="2026-12-24")
     for words in (
         ": 43 wet days and 42 dry of 85;",
-        "coldest: Thursday 3 December (-6°C)",
-        "windiest: Wednesday 9 December (95 km/h)",
+        "coldest: Thursday 3 December (a low of -6°C)",
+        "windiest: Wednesday 9 December (gusts of 95 km/h)",
     ):
         assert words in answer["summary"]
     assert "moderate rain" not in answer["summary"]
@@ -315,3 +315,61 @@ def test_history_by_whole_days_tells_of_today_so_far(mcp, sky):
     answer = mcp.answer("get_weather_history", city="London", start="last 7 days")
     assert answer["totals"]["precipitation"] == 1
     assert "Today so far, 2.5 mm of precipitation fell, until 07:00." in answer["summary"]
+
+
+def test_the_last_days_by_the_hour_tell_of_today_too(mcp, sky):
+    sky({"2026-12-25T06:00Z": rain(6)})
+    answer = mcp.answer("get_weather_history", city="London", start="last 3 days", interval="hour")
+    assert "Today so far, 6 mm" in answer["summary"]
+
+
+def test_last_nights_rain_is_dated_by_its_night_and_told_once(mcp, sky):
+    sky({"2026-12-25T03:00Z": rain(6), "2026-12-25T09:00Z": rain(1)})
+    nights = {"city": "London", "start": "last 7 days", "time_of_day": "night"}
+    summary = mcp.answer("get_weather_history", **nights)["summary"]
+    assert "was on the night of Thursday 24 December 2026, when 6 mm" in summary
+    assert "Since then, 1 mm" in summary
+
+
+def test_an_end_time_adds_nothing_at_the_start_of_the_fallbacks_days(mcp, sky, upstreams):
+    sky({"2026-12-29T19:00Z": rain(6)})  # In the step from 19:00 to 01:00 in Berlin.
+    upstreams["open_meteo_forecast"].fault = "html"
+    answer = mcp.answer("get_forecast", city="Berlin", start="wednesday", end="thursday 12:00")
+    assert answer["totals"]["precipitation"] == 0
+
+
+def test_a_few_days_have_each_ones_high(mcp, sky):
+    sky({"2026-12-25T09:00Z": {"temperature": 14}, "2026-12-26T13:00Z": {"temperature": 12.5}})
+    summary = mcp.answer("get_forecast", city="London", days=2)["summary"]
+    assert "Whole days' highs: Friday 14°C, Saturday 12.5°C." in summary
+
+
+def test_times_that_may_not_be_the_ones_meant_say_so(mcp, clock):
+    eve = mcp.answer("get_forecast", city="London", start="2026-12-31", time_of_day="midnight")
+    assert "That midnight begins the date" in eve["summary"]
+    clock("2026-12-27T09:00Z")
+    week = mcp.answer("get_forecast", city="London", start="this week")
+    assert "The week ends today" in week["summary"]
+
+
+@pytest.mark.parametrize(
+    ("start", "first", "end"),
+    [("November", "2026-11-01", "2026-12-01"), ("2025", "2025-01-01", "2026-01-01")],
+)
+def test_history_takes_a_month_or_a_year_alone(mcp, start, first, end):
+    totals = mcp.answer("get_weather_history", city="London", start=start, interval="month")[
+        "totals"
+    ]
+    assert (totals["start"][:10], totals["end"][:10]) == (first, end)
+
+
+def test_a_bad_date_gets_only_advice_that_its_tool_takes(mcp):
+    ahead = mcp.refusal("get_forecast", city="London", start="some day")
+    past = mcp.refusal("get_weather_history", city="London", start="last winter")
+    assert ("tomorrow" in ahead, "yesterday" in ahead) == (True, False)
+    assert ("tomorrow" in past, "yesterday" in past) == (False, True)
+
+
+def test_a_moonrise_or_moonset_at_the_very_end_of_a_day_in_utc(mcp):
+    (day,) = mcp.answer("get_sun_and_moon", city="Sucre, Bolivia", start="2027-03-10")["daily"]
+    assert day["moonset"] == "2027-03-10T19:59-04:00"

@@ -55,11 +55,11 @@ def test_a_limit_that_cannot_be_checked_is_never_taken_as_met(mcp, sky, upstream
     assert "no data on gust speed" in answer["summary"]
 
 
-def test_a_six_hour_step_counts_by_its_extremes_and_only_whole(mcp, sky, upstreams):
+def test_a_six_hour_step_counts_by_its_extremes(mcp, sky, upstreams):
     sky({"2026-12-30T15:00Z": {"temperature": 2}})
     upstreams["open_meteo_forecast"].fault = "html"
     found = windows(mcp, start="wednesday", time_of_day="02-24", min_temperature=5)
-    assert found == [("30T06", "30T12", 6), ("30T18", "31T00", 6)]
+    assert found == [("30T02", "30T12", 10), ("30T18", "31T00", 6)]
 
 
 @pytest.mark.parametrize(
@@ -77,3 +77,23 @@ def test_a_time_that_can_hold_no_window(mcp, arguments, words):
 def test_crossed_limits_are_refused(mcp):
     text = mcp.refusal("find_weather_window", city="Leeds", min_temperature=20, max_temperature=5)
     assert "above max_temperature" in text
+
+
+def test_a_drizzle_that_rounds_to_no_inches_is_not_dry(mcp, sky):
+    sky({"2026-12-26T10:00Z": {"precipitation": 0.1, "code": 51}})
+    dry = {"city": "Lisbon", "start": "tomorrow", "max_precipitation": 0, "units": "imperial"}
+    found = mcp.answer("find_weather_window", **dry)["windows"]
+    assert [each["hours"] for each in found] == [10, 13]
+    missed = mcp.answer("find_weather_window", time_of_day="10", **dry)
+    assert "where a trace of precipitation falls" in missed["summary"]
+
+
+def test_the_fallbacks_six_hour_steps_are_cut_to_the_asked_hours(mcp, sky, upstreams):
+    sky(precipitation=1, code=61)
+    upstreams["open_meteo_forecast"].fault = "html"
+    asked = {"city": "Berlin", "start": "wednesday", "time_of_day": "09-12"}
+    answer = mcp.answer("find_weather_window", max_precipitation=2, **asked)
+    assert [
+        (each["start"], each["hours"], each["precipitation"]) for each in answer["windows"]
+    ] == [("2026-12-30T09:00+01:00", 3, 3)]
+    assert "six-hour periods" in answer["summary"]

@@ -60,6 +60,8 @@ def alerts_answer(
         site = site._replace(resolved=site.resolved._replace(remarks=kept))
     elif area or place.kind in ("area", "island", "park"):
         scope = f"This is for one point, and is not an all-clear for all of {(area or place).name}."
+    elif place.country_code == "US" and place.name.removesuffix(" City") == place.region:
+        scope = f"This is for the city. Ask for {place.region} state to get all of the state's."
     if served is None or not served.data.is_covered:
         summary = (
             f"{place.label} is not covered: alerts are available only for the United States and "

@@ -131,7 +131,9 @@ def comparison(
     icy = [each.site.place.name for each in entrants if forecast.may_be_icy(each.ahead)]
     summary = wording.sentences(
         *warnings(None),
-        (rankings.of_trip if is_trip else rankings.of_places)(places, system, include),
+        rankings.of_trip(places, system, include, has_every_leg=not failures)
+        if is_trip
+        else rankings.of_places(places, system, include),
         f"Frost or ice is possible in {wording.listed(icy)}. {summaries.NO_ROAD_DATA}"
         if icy
         else "",

@@ -47,6 +47,7 @@ def forecast_answer(
         included.sentences(extended, ahead, system),
         summaries.wet_hours(ahead),
         summaries.standout_days(ahead, system),
+        summaries.highs(days, system) if asked.is_whole_days else "",
         summaries.NO_ROAD_DATA if may_be_icy(ahead) and not site.height else "",
         _passed_hours(timeline, asked, ahead.asked, days, system),
         summaries.daylight(daily[0]) if is_about_daylight else "",

@@ -70,11 +70,9 @@ class Sea(PlaceAnswer):
         hours, height = self.hourly or [], self.units.wave_height
         headings = {
             "time": "Time",
-            **{
-                "wave_height": f"Waves {height}",
-                "wave_direction": "From °",
-                "wave_period": "Period s",
-            },
+            "wave_height": f"Waves {height}",
+            "wave_direction": "From °",
+            "wave_period": "Period s",
             **{"swell_height": "Swell", "swell_direction": "From °", "swell_period": "Period s"},
             "sea_temperature": f"Sea {self.units.temperature}",
         }
@@ -166,9 +164,14 @@ def _tides(turns: list[Tide], asked: AskedTime, system: System) -> str:
         return "No tides can be told for that time."
     now = time.time()
     coming = [tide for tide in turns if tide.time >= now] or turns
+
+    def distance(tide: Tide) -> float:
+        return min(max(start - tide.time, tide.time - end, 0) for start, end in asked.stretches)
+
+    nearest = sorted(sorted(coming, key=distance)[:TIDES_IN_SUMMARY])
     said = (
         f"{kind} on {times.moment(at + 30, asked.zone)} ({system.wave_height.write(height)})"
-        for at, kind, height in coming[:TIDES_IN_SUMMARY]
+        for at, kind, height in nearest
     )
     return (
         f"Tides{' (all past)' * (coming[-1].time < now)}: {'; '.join(said)}. They are a model's, "

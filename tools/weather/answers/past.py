@@ -62,7 +62,7 @@ def by_day(
         _last_precipitation(past, system),
         summaries.standout_days(past, system),
         times.caveats(asked),
-        summaries.what_fell("Today so far", today, place.zone, system) if today else "",
+        _since(today, asked, system) if today else "",
     )
     answer = PastAnswer(
         **frame(site, served, summary),
@@ -121,7 +121,15 @@ def _last_precipitation(past: Digest, system: System) -> str:
     day = next(day for day in reversed(past.days) if past.days[day].figures.get("precipitation"))
     amount = summaries.fallen(past.days[day].figures["precipitation"], system.precipitation, "it")
     until = times.time(spells[-1].end, past.asked.zone).replace("00:00", "24:00")
+    night = "the night of " if past.asked.hours and past.asked.hours.is_overnight else ""
     return (
-        f"The last precipitation in that time was on {wording.day(day, with_year=True)}, when "
-        f"{amount} fell, until {until}."
+        f"The last precipitation in that time was on {night}{wording.day(day, with_year=True)}, "
+        f"when {amount} fell, until {until}."
     )
+
+
+def _since(today: Timeline, asked: AskedTime, system: System) -> str:
+    """Last night reaches into today, and its hours are in the totals already."""
+    later = today.only([start >= asked.span.end for start in today.starts])
+    when = "Today so far" if len(later) == len(today) else "Since then"
+    return summaries.what_fell(when, later, asked.zone, system) if later else ""

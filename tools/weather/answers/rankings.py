@@ -52,7 +52,7 @@ def of_places(places: Sequence[Contender], system: System, include: Sequence[str
     # A place where the time is over has no hours left to rank, unless that holds for all.
     ranked = [each for each in places if "already_passed" not in each.asked.caveats] or places
     summed = [each.ahead.totals for each in ranked]
-    opening = _asked_times(places)
+    opening, own_totals = _asked_times(places), ""
     if shared := ranking.shared_hours([(each.asked, each.ahead.steps) for each in ranked]):
         if not shared.span:
             return f"{opening} They have no hours in common, so they are not ranked."
@@ -62,6 +62,7 @@ def of_places(places: Sequence[Contender], system: System, include: Sequence[str
             f"({times.of_stretch(shared.span, first.zone)} in {first.name}), so these figures can "
             "differ from their totals."
         )
+        own_totals = _own_totals(ranked, system)
         # What is worked out by the day, as normals are, stays as it was.
         summed = [
             each._replace(figures=own.figures | each.figures)
@@ -78,11 +79,16 @@ def of_places(places: Sequence[Contender], system: System, include: Sequence[str
             _ranking(order, labels if order in _ALWAYS[:2] else short, summed, system)
             for order in orders
         ),
+        "Warmth is by each one's highest temperature." if len(ranked[0].ahead.days) > 1 else "",
+        own_totals,
+        _chances(ranked),
         "No snow is forecast in any of them." if _is_snow_worth_denying(ranked) else "",
     )
 
 
-def of_trip(legs: Sequence[Contender], system: System, include: Sequence[str]) -> str:
+def of_trip(
+    legs: Sequence[Contender], system: System, include: Sequence[str], *, has_every_leg: bool
+) -> str:
     """Legs have their own dates, so they are described and not ranked."""
 
     def across(name: str) -> list[float | None]:
@@ -94,7 +100,9 @@ def of_trip(legs: Sequence[Contender], system: System, include: Sequence[str]) -
         summaries.span(system.temperature, low, high) if low is not None else "",
         f"wet in {wording.listed(list(dict.fromkeys(wet)))}" if wet else "no wet day",
     ]
-    said = [f"The whole trip: {'; '.join(filter(None, overall))}."]
+    is_whole = has_every_leg and not any(leg.asked.beyond for leg in legs)
+    title = "The whole trip" if is_whole else "Only part of the trip has a forecast. That part"
+    said = [f"{title}: {'; '.join(filter(None, overall))}."]
     for site, _, ahead in legs:
         phrases = [
             summaries.of_digest(ahead, system, is_aloft=bool(site.height)),
@@ -103,6 +111,29 @@ def of_trip(legs: Sequence[Contender], system: System, include: Sequence[str]) -
         when = times.of_asked(ahead.asked)
         said.append(f"{site.place.label}, {when}: {'; '.join(filter(None, phrases))}.")
     return wording.sentences(*said)
+
+
+def _own_totals(places: Sequence[Contender], system: System) -> str:
+    """The shared hours can be few, and miss a downpour."""
+    said = (
+        f"{site.place.name} up to {system.temperature.write(figures['temperature_max'])}, with "
+        + summaries.fallen(figures["precipitation"], system.precipitation, "precipitation")
+        for site, _, ahead in places
+        if {"temperature_max", "precipitation"} <= (figures := ahead.totals.figures).keys()
+    )
+    return f"Over all its own hours: {'; '.join(said)}."
+
+
+def _chances(places: Sequence[Contender]) -> str:
+    """For the places that rank as dry, and may well not be."""
+    said = [
+        f"{site.place.name} ({chance:.0f}%)"
+        for site, _, ahead in places
+        if not ahead.totals.figures.get("precipitation")
+        and (chance := ahead.totals.figures.get("precipitation_probability", 0))
+        >= summaries.REAL_CHANCE
+    ]
+    return f"There is still a chance of precipitation in {wording.listed(said)}." if said else ""
 
 
 def _is_snow_worth_denying(places: Sequence[Contender]) -> bool:
@@ -138,4 +169,4 @@ def _ranking(order: _Order, names: list[str], summed: list[Totals], system: Syst
     scores.sort(key=lambda scored: round(scored[0], 2), reverse=order.highest_first)
     unit = system.unit_of(order.figure)
     listed = "; ".join(f"{name} ({unit.write(score)})" for score, name in scores)
-    return f"{order.title} first: {listed}."
+    return f"{order.title} first{', by gusts' * ('gusts' in order.figure)}: {listed}."

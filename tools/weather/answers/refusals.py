@@ -17,7 +17,11 @@ WORDS: dict[Code, str] = {
     "hour_skipped": "That hour does not exist there: the clocks go forward over it.",
     "date_invalid": (
         "Invalid {argument}. Give a date as YYYY-MM-DD, a local time as YYYY-MM-DDTHH:MM, or "
-        "today, tomorrow, yesterday, a weekday, tonight, weekend, next week, last week or "
+        "today, tomorrow, a weekday, tonight, weekend, next week or next 48 hours."
+    ),
+    "past_date_invalid": (
+        "Invalid {argument}. Give a date as YYYY-MM-DD, a month as YYYY-MM, a local time as "
+        "YYYY-MM-DDTHH:MM, or yesterday, a weekday, last week, last month, last 30 days or "
         "last 48 hours."
     ),
     "date_ambiguous": (
@@ -53,7 +57,7 @@ WORDS: dict[Code, str] = {
     "country_invalid": "Invalid country. Give its name or its two-letter ISO code.",
     "place_not_found": (
         "Place not found. Check the spelling, and that any region or country is right. "
-        "For a landmark or an informal area, name a town there or give coordinates."
+        "For a landmark or an unlisted postcode, name a town there or give coordinates."
     ),
     "place_search_down": (
         "Place not found among large cities, and the full place search is unavailable right "

@@ -8,7 +8,7 @@ from tools.weather.answers import times, wording
 from tools.weather.answers.rows import SunTimes
 from tools.weather.domain import clock
 from tools.weather.domain.conditions import is_wet
-from tools.weather.domain.digest import Digest, wet_spells
+from tools.weather.domain.digest import LONG_FROM_DAYS, ByDay, Digest, wet_spells
 from tools.weather.domain.months import FREEZING
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.totals import Totals
@@ -25,6 +25,7 @@ NOTABLE_GUSTS, NOTABLE_PRECIPITATION = 60, 20
 MAX_SPELLS = 3
 NO_ROAD_DATA = "There is no data on road surfaces, so ice is judged by the air temperature."
 
+_MEASURES = {"temperature_min": "a low of ", "wind_gusts_max": "gusts of "}
 _HAZARDS = {"thunder": "thunderstorms", "freezing": "freezing rain or drizzle", "fog": "fog"}
 
 
@@ -90,7 +91,7 @@ def fallen(amount: float, unit: Unit, what: str) -> str:
 def standout_days(digest: Digest, system: System) -> str:
     """Each is picked among the same hours as the totals, so that the two agree."""
     asked, days = digest.asked, digest.days
-    if len(days) < 2:
+    if len(days) < 2 or (asked.is_timed and not asked.hours and asked.hour_count < 24):
         return ""
     clipped = {asked.days[end] for end in (0, -1) if asked.is_timed and asked.is_clipped(end)}
     # A day with fewer hours could seem the driest for that reason alone.
@@ -110,7 +111,8 @@ def standout_days(digest: Digest, system: System) -> str:
         more = f" and {len(tied) - 3} more" if len(tied) > 3 else ""
         is_trace = figure == "precipitation" and value and not unit(value)
         amount = "a trace" if is_trace else unit.write(value)
-        return f"{title}: {', '.join(map(name, tied[:3]))}{more} ({amount})"
+        measure = _MEASURES.get(figure, "")
+        return f"{title}: {', '.join(map(name, tied[:3]))}{more} ({measure}{amount})"
 
     driest = "driest" if len(whole) == len(days) else "driest whole day"
     wind = "wind_gusts_max" if "wind_gusts_max" in digest.totals.figures else "wind_speed_max"
@@ -123,6 +125,17 @@ def standout_days(digest: Digest, system: System) -> str:
             pick("windiest", max, wind, asked.days),
         ]
     )
+
+
+def highs(days: ByDay, system: System) -> str:
+    """For "is tomorrow colder than today?", over a few whole days."""
+    if not 1 < len(days) < LONG_FROM_DAYS or any(each.incomplete for each in days.values()):
+        return ""
+    said = (
+        f"{day:%A} {system.temperature.write(summed.figures['temperature_max'])}"
+        for day, summed in days.items()
+    )
+    return f"Whole days' highs: {', '.join(said)}."
 
 
 def wet_hours(digest: Digest) -> str:

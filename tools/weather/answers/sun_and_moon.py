@@ -63,7 +63,7 @@ def sky_answer(site: Site, asked: AskedTime) -> SkyAnswer:
         _golden_hour(daily[0], place, first),
         _twilight(daily[0], place, first),
         _moon(daily[0]),
-        f"Full moon is on {wording.day(full)}, and new moon on {wording.day(new)}.",
+        f"The next full moon is on {wording.day(full)}, and new moon on {wording.day(new)}.",
         times.caveats(asked),
     )
     return SkyAnswer(**frame(site, None, summary), daily=daily)
@@ -76,10 +76,14 @@ def _day(place: Location, day: date) -> SkyDay:
     )
     lunar = moon.on(place, day)
     instants = {
-        **{"dawn": twilight.rising, "dusk": twilight.setting},
-        **{"golden_morning_end": golden.rising, "golden_evening_start": golden.setting},
-        **{"dark_end": dark.rising, "dark_start": dark.setting},
-        **{"moonrise": lunar.rises, "moonset": lunar.sets},
+        "dark_end": dark.rising,
+        "dawn": twilight.rising,
+        "golden_morning_end": golden.rising,
+        "golden_evening_start": golden.setting,
+        "dusk": twilight.setting,
+        "dark_start": dark.setting,
+        "moonrise": lunar.rises,
+        "moonset": lunar.sets,
     }
     return SkyDay(
         **rows.dated(day),

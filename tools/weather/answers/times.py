@@ -13,11 +13,13 @@ _CAVEATS: dict[Caveat, str] = {
     "already_passed": "That time has already passed there.",
     "coming_night": "That is the coming night. For the rest of this one, use get_weather.",
     "days_unused": (
-        "days was not used, as start or end sets the length. For several nights, give a date, "
-        "days and time_of_day."
+        "days was not used, as start or end sets the length. To use it, give a date as start, and "
+        "any hours as time_of_day."
     ),
+    "opening_midnight": "That midnight begins the date. For the one that ends it, give the next.",
+    "week_ends_today": "The week ends today there; ask for next week to see the coming one.",
     "part_of_day_unused": "The part of the day in start was not used, as time_of_day differs.",
-    "today_left_out": "Today is left out: set interval to hour for it.",
+    "today_left_out": "Today is left out: for its hours, set start to today and interval to hour.",
 }
 
 

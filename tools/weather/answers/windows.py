@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tools.weather.answers import forecast, rows, summaries, tables, times, wording
 from tools.weather.answers.frame import Number, PlaceAnswer, Site, Units, frame
 from tools.weather.datasets.extras import Extended
-from tools.weather.domain import clock, sky, totals, windows
+from tools.weather.domain import clock, merging, sky, totals, windows
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HOUR, Stretch
 from tools.weather.domain.location import Location
@@ -18,6 +18,11 @@ from weathermcp.datasets.cache import Served
 
 MAX_WINDOWS = 50
 WINDOWS_IN_SUMMARY = 3
+
+_SPREAD_OUT = (
+    "Some of this comes in six-hour periods. Each of their hours is judged by the whole period, "
+    "with a sixth of its precipitation."
+)
 
 
 class Demands(NamedTuple):
@@ -77,7 +82,7 @@ def windows_answer(
         f"Hours with no data on {wording.listed(unknown)} do not count." if unknown else "",
         "Some hours are missing, and do not count." if ahead.totals.incomplete else "",
         times.passed_hours(asked, ahead.asked),
-        summaries.long_steps(steps),
+        _SPREAD_OUT if summaries.long_steps(ahead.steps) else "",
         times.caveats(asked),
         "The forecast ends there." if asked.beyond else "",
     )
@@ -89,23 +94,12 @@ def windows_answer(
 
 
 def _candidates(timeline: Timeline, asked: AskedTime, place: Location, by_day: bool) -> Timeline:
-    """A six-hour step counts only if all of it was asked about, and daylight must fill a step."""
-    steps = timeline.within(asked.stretches)
-    ends = list(zip(steps.starts, steps.ends, strict=True))
-    steps = steps.only(
-        [
-            end - start == HOUR
-            or asked.inside(Stretch(start, end)).hour_count * HOUR == end - start
-            for start, end in ends
-        ]
-    )
+    """Daylight must fill an hour."""
+    steps = merging.by_the_hour(timeline).within(asked.stretches)
     if not by_day:
         return steps
     return steps.only(
-        [
-            all(sky.is_up(place, instant) for instant in range(start, end + 1, HOUR))
-            for start, end in zip(steps.starts, steps.ends, strict=True)
-        ]
+        [sky.is_up(place, start) and sky.is_up(place, start + HOUR) for start in steps.starts]
     )
 
 
@@ -168,6 +162,8 @@ def _nearest(
 def _breach(limit: Limit, breach: Breach, system: System) -> str:
     if breach.value is None:
         return f"there is no data on {_title(limit)}"
+    if limit == windows.DRY and not breach.value:
+        return "a trace of precipitation falls"
     verb = "rises to" if limit.is_upper else "falls to"
     return f"{_title(limit)} {verb} {_amount(limit, breach.value, system)}"
 

@@ -21,9 +21,16 @@ MAX_PAST_DAYS = 100
 
 _A_DAY = timedelta(days=1)
 _RANGE = re.compile(r"(.+?) (?:to|until|till|through|-|\N{EN DASH}) (.+)", re.IGNORECASE)
+_NO_DATE = re.compile("[0-9]+(?::[0-9]{2})? ?(?:[ap]m)?", re.IGNORECASE)
 
 Caveat = Literal[
-    "already_passed", "coming_night", "days_unused", "part_of_day_unused", "today_left_out"
+    "already_passed",
+    "coming_night",
+    "days_unused",
+    "part_of_day_unused",
+    "today_left_out",
+    "opening_midnight",
+    "week_ends_today",
 ]
 
 
@@ -47,6 +54,11 @@ class AskedTime(NamedTuple):
     @property
     def is_whole_days(self) -> bool:
         return self.hours in (None, clock.ALL_DAY) and not self.is_timed
+
+    @property
+    def takes_long_steps(self) -> bool:
+        """A few hours could hold no six-hour step's middle, so they get each that touches them."""
+        return self.hours not in (None, clock.ALL_DAY) or (self.is_timed and self.hour_count < 24)
 
     @property
     def span(self) -> Stretch:
@@ -126,6 +138,8 @@ def ahead(
         caveats += ("already_passed",)
     elif asked.days == [today] and asked.hours and now < asked.span.end - DAY:
         caveats += ("coming_night",)
+    if opening.dates.own_length == 1 and "week" in clock.plain(sent.start or "").split():
+        caveats += ("week_ends_today",)
     return asked._replace(caveats=caveats, beyond=beyond, passes_over=opening.dates.passes_over)
 
 
@@ -135,7 +149,8 @@ def leg(now: float, zone: ZoneInfo, entries: Sequence[str], time_of_day: str | N
     after = None
     for each in earlier:
         with suppress(Problem):  # That leg reports it.
-            after = Reader(now, zone).read(each.start or "today", after=after).dates.first
+            for text in filter(None, (each.start, each.end)):
+                after = Reader(now, zone).read(text, after=after).dates.last
     if not sent.start:
         raise Problem("date_invalid", argument="dates")
     return ahead(now, zone, sent, after=after)
@@ -158,11 +173,13 @@ def in_the_past(now: float, zone: ZoneInfo, sent: TimeArguments, *, by_hour: boo
     """Whole days end with yesterday. Hours end with the last one that is over."""
     opening, bounds = _past_bounds(Reader(now, zone, True, by_hour), sent)
     today = clock.local(now, zone).date()
-    reaches_today = by_hour or opening.is_timed or bounds.end is not None
-    if not reaches_today:
-        is_open_ended = not sent.end and opening.dates.own_length and bounds.last == today - _A_DAY
+    is_timed = opening.is_timed or bounds.end is not None
+    is_open_ended = not sent.end and opening.dates.own_length and bounds.last == today - _A_DAY
+    if is_open_ended and not is_timed:
         # "The last 90 days" run up to now, as far as whole days can.
-        bounds = _up_to_yesterday(bounds._replace(last=today) if is_open_ended else bounds, today)
+        bounds = _up_to_yesterday(bounds._replace(last=today), today)
+    elif not (by_hour or is_timed):
+        bounds = _up_to_yesterday(bounds, today)
     bounds = bounds._replace(last=min(bounds.last, today))
     if (bounds.last - bounds.first).days >= MAX_PAST_DAYS:
         raise Problem("too_many_days", most=MAX_PAST_DAYS)
@@ -218,7 +235,7 @@ def _with_range_split(sent: TimeArguments) -> TimeArguments:
 def _entry(text: str) -> TimeArguments:
     """As "2026-12-28/2026-12-29" or "Mon-Tue". A single date may hold slashes or hyphens itself."""
     for halves in (text.split("/"), text.split("-")):
-        if len(halves) == 2 and not any(half.strip().isdigit() for half in halves):
+        if len(halves) == 2 and not any(_NO_DATE.fullmatch(half.strip()) for half in halves):
             return TimeArguments(halves[0].strip(), halves[1].strip())
     return _with_range_split(TimeArguments(text.strip()))
 
@@ -251,6 +268,8 @@ def _bounds(
 ) -> _Bounds:
     hours = clock.parse_hours(sent.time_of_day) if sent.time_of_day else None
     caveats: list[Caveat] = []
+    if not opening.hours and clock.plain(sent.time_of_day or "") == "midnight":
+        caveats.append("opening_midnight")
     if opening.hours and not closing:
         opening, hours, is_within = _within_part_of_day(opening, opening.hours, hours)
         caveats += [] if is_within else ["part_of_day_unused"]

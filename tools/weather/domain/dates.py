@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tools.weather.domain.clock import plain
-from tools.weather.domain.problems import Problem
+from tools.weather.domain.problems import Code, Problem
 
 _OFFSETS = {
     "day before yesterday": -2,
@@ -106,7 +106,11 @@ def parse(
             return found
     except ValueError:
         raise Problem("no_such_day", argument=argument) from None
-    raise Problem("date_invalid", argument=argument)
+    raise Problem(invalid_date(past), argument=argument)
+
+
+def invalid_date(past: bool) -> Code:
+    return "past_date_invalid" if past else "date_invalid"
 
 
 def parse_month(text: str) -> int:
@@ -186,6 +190,10 @@ def _month_or_year(words: str, today: date, past: bool) -> Dates | None:
     found = _WHOLE_MONTH.fullmatch(words)
     if words == "year" and past:
         return Dates(date(today.year - 1, 1, 1), 365 + calendar.isleap(today.year - 1))
+    if past and re.fullmatch("[12][0-9]{3}", words):
+        return Dates(date(int(words), 1, 1), 365 + calendar.isleap(int(words)))
+    if past and (month := _named(words, _MONTHS)):
+        return _month_of(date(today.year - (month > today.month), month, 1))
     if words == "month" and past:
         return _month_of(today.replace(day=1) - timedelta(days=1))
     if found and (month := int(found["number"] or 0) or _named(found["name"] or "", _MONTHS)):

@@ -60,8 +60,7 @@ def whole_days(timeline: Timeline, asked: AskedTime) -> ByDay:
 
 
 def steps_of(timeline: Timeline, asked: AskedTime) -> Timeline:
-    """A question about certain hours also gets each six-hour step that touches them."""
-    return timeline.within(asked.stretches, with_long_steps=not asked.is_whole_days)
+    return timeline.within(asked.stretches, with_long_steps=asked.takes_long_steps)
 
 
 def digest(
@@ -73,7 +72,7 @@ def digest(
         if summed_days and stretch == clock.whole_day(day, asked.zone):
             days[day] = summed_days[day]
         else:
-            days[day] = totals.over(timeline, stretch, with_long_steps=not asked.is_whole_days)
+            days[day] = totals.over(timeline, stretch, with_long_steps=asked.takes_long_steps)
     steps = steps_of(timeline, asked)
     if len(days) == 1:
         summed = days[asked.days[0]]

@@ -1,8 +1,8 @@
-"""Makes one timeline out of two that were fetched apart."""
+"""Makes timelines fit each other: those that were fetched apart, or whose steps differ."""
 
 from collections.abc import Collection
 
-from tools.weather.domain.clock import Stretch
+from tools.weather.domain.clock import HOUR, Stretch
 from tools.weather.domain.timeline import Timeline, joined
 from tools.weather.domain.variables import TOTAL, VARIABLES
 
@@ -44,3 +44,19 @@ def filled(steps: Timeline, stand_in: Timeline, up_to: int) -> Timeline:
         [both.conditions[step] for step in order],
         {name: [column[step] for step in order] for name, column in both.columns.items()},
     )
+
+
+def by_the_hour(steps: Timeline) -> Timeline:
+    """Each hour of a longer step gets that step's values, and its share of the amounts."""
+    lengths = [seconds // HOUR for seconds in steps.seconds]
+    of_hour = [step for step, length in enumerate(lengths) for _ in range(length)]
+    starts = [
+        at for ends in zip(steps.starts, steps.ends, strict=True) for at in range(*ends, HOUR)
+    ]
+    columns = {}
+    for name, column in steps.columns.items():
+        if VARIABLES[name].sums is TOTAL:
+            column = [each and each / length for each, length in zip(column, lengths, strict=True)]
+        columns[name] = [column[step] for step in of_hour]
+    conditions = [steps.conditions[step] for step in of_hour]
+    return Timeline(starts, [start + HOUR for start in starts], conditions, columns)

@@ -1,6 +1,7 @@
 """The moon's phase, and when it rises and sets."""
 
 import math
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import Literal, NamedTuple, get_args
 from zoneinfo import ZoneInfo
@@ -34,16 +35,24 @@ class MoonDay(NamedTuple):
 
 def on(place: Location, day: date) -> MoonDay:
     start, end = clock.whole_day(day, place.zone)
-    observer = Observer(place.latitude, place.longitude)
     # astral's own `moonrise` misses one that falls on another date in UTC.
     utc_days = {datetime.fromtimestamp(instant, UTC).date() for instant in (start, end - 1)}
-    events = [moon.riseset(each, observer) for each in sorted(utc_days)]
+    events = [_rise_and_set(place, each) for each in sorted(utc_days)]
     rises, sets = (
         next((at.timestamp() for at in times if at and start <= at.timestamp() < end), None)
         for times in zip(*events, strict=True)
     )
     lit = 50 * (1 - math.cos(math.radians(_degrees_from_sun((start + end) / 2))))
     return MoonDay(phase_on(day, place.zone), lit, rises, sets)
+
+
+def _rise_and_set(place: Location, utc_day: date) -> Sequence[datetime | None]:
+    try:
+        found = moon.riseset(utc_day, Observer(place.latitude, place.longitude))
+    except ValueError:
+        # astral fails on one that it rounds to 24:00. A little further east it is a minute earlier.
+        found = moon.riseset(utc_day, Observer(place.latitude, place.longitude + 0.25))
+    return list(found)
 
 
 def phase_on(day: date, zone: ZoneInfo) -> Phase:

@@ -88,7 +88,7 @@ class Reader(NamedTuple):
             if when.year in YEARS:
                 when += timedelta(days=is_day_end)
                 return self._at_time(when if when.tzinfo else when.replace(tzinfo=self.zone))
-        raise Problem("date_invalid", argument=argument)
+        raise Problem(dates.invalid_date(self.past), argument=argument)
 
     def _dates_and_hours(self, words: str, argument: str, after: date | None) -> Phrase | None:
         found = next(filter(None, (each.fullmatch(words) for each in _DATE_AND_HOURS)), None)
@@ -100,11 +100,11 @@ class Reader(NamedTuple):
         else:
             named = self._dates("today" if day == "tonight" else day, argument, after)
         if named.first.year not in YEARS:
-            raise Problem("date_invalid", argument=argument)
+            raise Problem(dates.invalid_date(self.past), argument=argument)
         try:
             hours = clock.TONIGHT if time == "night" else clock.parse_hours(time)
         except Problem:
-            raise Problem("date_invalid", argument=argument) from None
+            raise Problem(dates.invalid_date(self.past), argument=argument) from None
         if time == "midnight" or (day == "tonight" and hours.first < 12):  # They end that date.
             named = Dates(named.first + timedelta(days=1))
         if time in clock.PARTS_OF_DAY or "-" in time or named.own_length:

@@ -7,6 +7,7 @@ Code = Literal[
     "hours_ambiguous",
     "hour_skipped",
     "date_invalid",
+    "past_date_invalid",
     "date_ambiguous",
     "no_such_day",
     "wrong_weekday",

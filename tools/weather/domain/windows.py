@@ -24,6 +24,9 @@ class Limit(NamedTuple):
     value: float  # In the call's units.
 
 
+DRY = Limit("precipitation", is_upper=True, value=0)
+
+
 class Breach(NamedTuple):
     value: float | None  # In the call's units. None is an hour for which it is not known.
     size: float  # Comparable between limits.
@@ -53,6 +56,8 @@ def breaches(steps: Timeline, limits: Sequence[Limit], system: System) -> list[B
                 worst = max(known) if limit.is_upper else min(known)
                 size = past / unit.per_metric / _COMPARABLE_MISS[limit.variable]
                 found[step][limit] = Breach(worst, size)
+            elif limit == DRY and pair[0]:  # In inches, a drizzle rounds to 0.
+                found[step][limit] = Breach(0, pair[0] / _COMPARABLE_MISS[limit.variable])
     return found
 
 

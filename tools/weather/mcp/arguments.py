@@ -27,7 +27,8 @@ WEATHER = scope(
         "get_sun_and_moon: sunset, golden hour, darkness and moon on any date. get_air_quality: "
         "pollution, and pollen in Europe. get_marine: waves, tides and sea temperature. "
         "get_alerts: official warnings. find_place: which places have a name. No source has road "
-        "surfaces: give the forecast. Tell the user which place and dates were used, and if the "
+        "surfaces or aurora: say so, and give the forecast. Ask where the user is if no place was "
+        "named. Tell the user which place and dates were used, and if the "
         "data is stale or simulated."
     ),
 )
@@ -116,7 +117,10 @@ Included = Literal[
 Include = Annotated[
     tuple[Included, ...] | None,
     BeforeValidator(_words),
-    Field(description="More to give. normal compares with the last ten years."),
+    Field(
+        description="More than the usual temperature, rain, snow, wind and UV. normal compares "
+        "with the last ten years."
+    ),
 ]
 
 

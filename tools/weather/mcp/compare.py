@@ -1,8 +1,8 @@
 import time
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from tools.weather.answers import refusals
 from tools.weather.answers.comparison import ComparisonAnswer, Entrant, comparison, entrant
@@ -49,6 +49,13 @@ class Comparison(Arguments):
     units: UnitsName = "metric"
     wind_unit: WindUnit = None
     language: Language = None
+
+    @field_validator("cities", mode="before")
+    @classmethod
+    def is_a_list(cls, cities: Any) -> Any:
+        if isinstance(cities, str):  # "Paris, TX" could be one place or two.
+            raise ValueError('Invalid cities: it should be a list, as ["Nice", "Paris, TX"].')
+        return cities
 
     @model_validator(mode="after")
     def one_date_for_each_city(self) -> Self:

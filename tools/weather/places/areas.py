@@ -19,6 +19,7 @@ from tools.weather.places.ranking import (
     HAMLET,
     MAJOR_CITY,
     SMALL_TOWN,
+    WELL_KNOWN,
     Candidate,
     Naming,
 )
@@ -65,9 +66,11 @@ def candidates(
         area = name.territory
         if not (area.seat and query.admitted([area.seat])):
             continue
-        if not says_kind and any(_is_its_town(town, area, query) for town in towns):
-            continue
         size, naming = _evidence(name, says_kind=says_kind)
+        if own := [town for town in towns if not says_kind and _is_its_town(town, area, query)]:
+            if area.is_country:  # San Marino is well known, however few live in it.
+                found.append(own[0]._replace(size=max(WELL_KNOWN, own[0].size)))
+            continue
         is_unmistakable = area.is_country and name.standing == Standing.OWN
         gives_way = not is_unmistakable and any(_outshines(town, name, query) for town in towns)
         found.append(Candidate(area.seat, size, naming, area=area, gives_way=gives_way))
@@ -95,6 +98,8 @@ def _is_well_known(county: TerritoryName) -> bool:
 def _is_its_town(town: Candidate, area: Territory, query: Query) -> bool:
     """Then the name simply means the town: Singapore, São Paulo, Wien."""
     has_the_name = key_of(town.place.name) == key_of(query.name)
+    if area.is_country:  # Colombia has a small town of that name too.
+        return has_the_name and area.seat is not None and area.seat.id == town.place.id
     if area.is_county and area.seat and area.seat.id == town.place.id:
         return True  # By another of its names too: Cologne.
     if area.is_county and has_the_name:
@@ -113,6 +118,8 @@ def _outshines(town: Candidate, name: TerritoryName, query: Query) -> bool:
     is_namesake = spelling(town.place.name) == spelling(query.name)
     if name.standing == Standing.CODE:
         return town.size >= MAJOR_CITY or (is_namesake and query.casing == "lower")
+    if name.territory.is_country and is_namesake:  # Columbia is Colombia in some languages.
+        return town.size >= WELL_KNOWN
     return town.size >= MAJOR_CITY and (is_namesake or is_short_for(query.name, town.place.name))
 
 

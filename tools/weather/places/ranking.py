@@ -9,6 +9,7 @@ from tools.weather.models import Territory
 HAMLET = 1000
 SMALL_TOWN = 5000
 CITY = 15_000
+WELL_KNOWN = 100_000  # From here on, a city is taken at any of its names.
 MAJOR_CITY = 200_000
 
 CLOSE_SHARE = 1 / 10

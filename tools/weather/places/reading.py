@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tools.weather.domain.location import Location
 from tools.weather.domain.names import key_of
-from tools.weather.models import TerritoryName
+from tools.weather.models import Territory, TerritoryName
 from tools.weather.places import airports, areas, bearers, gazetteer, ranking
 from tools.weather.places.qualifiers import Query
 from tools.weather.places.ranking import Candidate
@@ -42,6 +42,7 @@ class Reading:
         found = [each for each in self.bearers if each.place.id in admitted]
         found = airports.merged(airports.candidates(self.query, found), found)
         found += areas.candidates(self.query, self.area_names, found)
+        found = fitting_the_postcode(self.query, found)
         # Our own areas have seats, so the geocoder's count only if nothing else has the name.
         found = [
             each for each in found if not each.place.feature.startswith(("PCL", "ADM"))
@@ -55,13 +56,35 @@ class Reading:
 
 
 def _only_resembles_a_code(query: Query, candidate: Candidate, others: Sequence[Candidate]) -> bool:
-    """ADO is an airport before it is short for Ado-Ekiti."""
-    is_iata = query.casing == "upper" and len(query.name) == IATA_LENGTH
-    return (
-        is_iata
-        and candidate.naming not in ("own", "code")
-        and any(other.naming == "code" for other in others)
+    """ADO is an airport before it is short for Ado-Ekiti, and MAN a great one before it is Man."""
+    if query.casing != "upper" or len(query.name) != IATA_LENGTH or candidate.naming == "code":
+        return False
+    codes = [other for other in others if other.naming == "code"]
+    if candidate.naming != "own":
+        return bool(codes)
+    return candidate.kind == "town" and any(
+        code.kind == "airport" and code.size >= max(ranking.WELL_KNOWN, candidate.size / 4)
+        for code in codes
     )
+
+
+def fitting_the_postcode(query: Query, found: list[Candidate]) -> list[Candidate]:
+    """Beside a postcode, an area's name says where that is: "97214, OR" is not Or in Sweden."""
+    if not query.postcode:
+        return found
+    named = [name.territory for name in gazetteer.territories_named(query.name)]
+    around = [area for area in named if not area.is_county]
+    return [
+        each
+        for each in found
+        if each.has_postcode
+        or not (each.area or around)
+        or (each.kind == "town" and any(_is_seat_of(area, each) for area in around))
+    ]
+
+
+def _is_seat_of(area: Territory, town: Candidate) -> bool:
+    return area.seat is not None and area.seat.id == town.place.id
 
 
 def _is_named_after(candidate: Candidate, others: Sequence[Candidate]) -> bool:

@@ -10,7 +10,7 @@ from tools.weather.places import airports, bearers, choice, gazetteer, landmarks
 from tools.weather.places.findings import Findings, Match
 from tools.weather.places.qualifiers import Query, queries
 from tools.weather.places.ranking import Candidate
-from tools.weather.places.reading import Reading
+from tools.weather.places.reading import Reading, fitting_the_postcode
 from tools.weather.places.spellings import ENGLISH, Spelling
 from tools.weather.sources.geocoder import client as geocoder
 from tools.weather.sources.geocoder.parser import Hit
@@ -93,7 +93,7 @@ class Search:
             found = bearers.in_part(query, list(reading.hits.values()))
             if len(airport_words(query.name)) > 1:
                 found = airports.merged(airports.with_words(query), found)
-            if found:
+            if found := fitting_the_postcode(query, found):
                 reading.ranked = ranking.ranked(found)
                 return reading
         return None

@@ -6,9 +6,7 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.names import key_of, words_of
 from tools.weather.places import gazetteer
 from tools.weather.places.qualifiers import Query
-from tools.weather.places.ranking import HAMLET, MAJOR_CITY, Candidate
-
-WELL_KNOWN = 100_000  # From here on, a city is taken at any of its names.
+from tools.weather.places.ranking import HAMLET, MAJOR_CITY, WELL_KNOWN, Candidate
 
 
 def is_too_slight(query: Query, best: Candidate) -> bool:

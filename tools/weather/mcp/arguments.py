@@ -133,5 +133,5 @@ def _language_tag(text: str) -> str:
 
 Language = Annotated[
     Annotated[str, AfterValidator(_language_tag)] | None,
-    Field(max_length=35, description="The user's, as de."),
+    Field(max_length=35, description="The user's language tag, as de."),
 ]

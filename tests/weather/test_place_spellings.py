@@ -80,6 +80,34 @@ def test_another_name_that_may_be_a_typo_is_said_to_be_taken_so(mcp):
     assert "another name" not in weather(mcp, "Calcutta")["summary"]
 
 
+def test_a_small_town_found_by_another_name_is_said_to_be_taken_so(mcp):
+    assert "taken as another name of Wheaton." in weather(mcp, "Viton")["summary"]
+
+
+@pytest.mark.parametrize(
+    ("name", "found", "lookalike"),
+    [
+        ("Cortland", "Cortland", "Portland, Oregon, United States"),
+        ("Homburg", "Homburg", "Hamburg, Germany"),
+        ("enri", "Ringebu Airfield Frya", "Tenri, Nara, Japan"),
+    ],
+)
+def test_a_far_larger_city_one_typo_away_is_named(mcp, name, found, lookalike):
+    answer = weather(mcp, name)
+    assert answer["place"]["name"] == found
+    assert f"It could also mean {lookalike}, which is spelt nearly the same." in answer["summary"]
+
+
+@pytest.mark.parametrize("name", ["Cortland, NY", "Košíře", "ENRI", "Hamburg", "Zermatt"])
+def test_no_lookalike_is_named_for_a_place_that_is_plainly_meant(mcp, name):
+    assert "spelt nearly" not in weather(mcp, name)["summary"]
+
+
+@pytest.mark.parametrize("name", ["Dĩ nA", "at Logan"])
+def test_one_word_of_its_name_is_too_little_for_an_airport(mcp, name):
+    assert mcp.refusal("get_weather", city=name).startswith("Place not found.")
+
+
 def test_two_letters_are_too_little_for_an_obscure_name(mcp):
     assert "Did you mean: Ibb" in mcp.refusal("get_weather", city="Ab")
 

@@ -87,9 +87,14 @@ def _of_city(query: Query, key: str) -> list[Candidate]:
     ]
 
 
+def telling_words(name: str) -> list[str]:
+    """Those that tell one airport from another."""
+    return [word for word in airport_words(name) if word not in _JOINING_WORDS]
+
+
 def with_words(query: Query, *, least_size: int = MAJOR_CITY) -> list[Candidate]:
     """Those whose name and city have every word: Boston Logan."""
-    words = [word for word in airport_words(query.name) if word not in _JOINING_WORDS]
+    words = telling_words(query.name)
     if not 0 < len(words) <= MAX_WORDS:
         return []
     airports = Airport.objects.filter(

@@ -62,5 +62,7 @@ def _on_the_match(reading: Reading, best: Candidate) -> Iterator[Remark]:
         yield Remark("partial_match")
     if slips.could_be_one(reading.query, best):
         yield Remark("other_name")
+    if lookalike := slips.larger_lookalike(reading.query, best):
+        yield Remark("lookalike", lookalike.label)
     if reading.query.postcode and not best.has_postcode:
         yield Remark("postcode_unused")

@@ -22,6 +22,7 @@ class Remark(NamedTuple):
         "centre_of_island",
         "partial_match",
         "other_name",
+        "lookalike",  # `name` is a far larger city that is one typo away.
         "postcode_unused",
         "matched",  # `name` is the landmark or address that Photon found.
         "close_call",  # `name` is the id of the rival, which is among the matches.

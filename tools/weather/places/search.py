@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from tools.weather.domain.location import Location
-from tools.weather.domain.names import airport_words, key_of
+from tools.weather.domain.names import key_of
 from tools.weather.places import airports, bearers, choice, gazetteer, landmarks, ranking, slips
 from tools.weather.places.findings import Findings, Match
 from tools.weather.places.qualifiers import Query, queries
@@ -91,7 +91,7 @@ class Search:
         for reading in readings:
             query = reading.query
             found = bearers.in_part(query, list(reading.hits.values()))
-            if len(airport_words(query.name)) > 1:
+            if len(airports.telling_words(query.name)) > 1:
                 found = airports.merged(airports.with_words(query), found)
             if found := fitting_the_postcode(query, found):
                 reading.ranked = ranking.ranked(found)

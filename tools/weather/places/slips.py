@@ -8,6 +8,8 @@ from tools.weather.places import gazetteer
 from tools.weather.places.qualifiers import Query
 from tools.weather.places.ranking import HAMLET, MAJOR_CITY, WELL_KNOWN, Candidate
 
+FAR_LARGER = 4
+
 
 def is_too_slight(query: Query, best: Candidate) -> bool:
     """Two letters are no ground for another name, unless they are its initials: LA."""
@@ -19,11 +21,22 @@ def is_too_slight(query: Query, best: Candidate) -> bool:
 
 
 def could_be_one(query: Query, best: Candidate) -> bool:
-    """Whether a city's other name is also a typo of another's own: Deri, for Delhi or Deori."""
+    """Whether a town's other name is obscure, or a typo of another's own: Deri, Delhi or Deori."""
     key = key_of(query.name)
     if best.naming != "other" or best.kind != "town" or query.qualifiers or not key.isascii():
         return False
-    return any(city.id != best.place.id for city in _one_typo_away(key))
+    return best.size < WELL_KNOWN or any(city.id != best.place.id for city in _one_typo_away(key))
+
+
+def larger_lookalike(query: Query, best: Candidate) -> Location | None:
+    """A far larger city one typo from a small place's name or code: Sydney, for Sidney."""
+    is_deliberate = query.qualifiers or query.postcode or best.has_same_accents
+    is_small_town = best.kind == "town" and best.naming == "own"
+    is_word_as_code = best.naming == "code" and query.casing == "lower"
+    if is_deliberate or best.size >= WELL_KNOWN or not (is_small_town or is_word_as_code):
+        return None
+    cities = _one_typo_away(key_of(query.name))
+    return next((city for city in cities if city.population >= FAR_LARGER * best.size), None)
 
 
 def likelier(query: Query, best: Candidate) -> list[Location]:

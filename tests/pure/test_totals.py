@@ -64,6 +64,14 @@ def test_a_column_of_gaps_gives_no_figure():
 
 
 @pytest.mark.parametrize(
+    "steps",
+    [timeline([]), timeline([(0, 1)], temperature=[None], precipitation=[None], humidity=[None])],
+)
+def test_no_step_or_one_blank_step_gives_no_figure(steps):
+    assert totals.sum_up(steps, incomplete=True).figures == {}
+
+
+@pytest.mark.parametrize(
     ("shower", "expected"),
     [(0.2, Prevailing("clear", "light_rain", 3600)), (1.0, Prevailing("light_rain"))],
 )

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 from tools.weather.domain.location import Location
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Answer
+from weathermcp.protocol import Answer, Arguments
 from weathermcp.protocol.answers import structured_bytes
 from weathermcp.storage.memory import Memory
 
@@ -24,9 +24,11 @@ _answers: Memory[Hashable, Any] = Memory("answers", megabytes=3, size_of=_size_o
 
 
 def answer_to(
-    question: Hashable, place: Location, served: Served[Any], write: Callable[[], A]
+    question: Arguments, place: Location, served: Served[Any], write: Callable[[], A]
 ) -> A:
-    key = (question, place.id, served.encoded.fetched_at, served.is_stale, time.time() // 60)
+    # Not the model itself, which is slow to hash: the tier hashes a key many times over.
+    asked = (type(question), *vars(question).values())
+    key = (asked, place.id, served.encoded.fetched_at, served.is_stale, time.time() // 60)
     kept = _answers.get(key)
     if isinstance(kept, Answer):
         return cast(A, kept)

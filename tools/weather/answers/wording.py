@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache, lru_cache
+from itertools import repeat
 
 from pydantic import BaseModel
 
@@ -72,7 +73,9 @@ def table(
         if name in columns:
             if any(columns[name]):
                 shown.append([heading, "-", *[cell or "" for cell in columns[name]]])
-        elif any(values := [row.get(name) for row in fields]) or values.count(None) < len(values):
+            continue
+        values = list(map(dict.get, fields, repeat(name)))
+        if any(values) or values.count(None) < len(values):
             shown.append([heading, "-", *map(_cell, values)])
     return "\n".join(map("|".join, zip(*shown, strict=True)))
 

@@ -3,6 +3,7 @@
 import cmath
 import math
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import repeat
 from statistics import fmean
 from typing import Any, NamedTuple, cast
@@ -12,8 +13,9 @@ from tools.weather.domain.conditions import Prevailing, prevailing
 from tools.weather.domain.timeline import Timeline, Values
 from tools.weather.domain.variables import VARIABLES, Combine
 
-# A provider may lack one of these altogether. Lacking it in only some hours is a gap.
-_OPTIONAL = ("snowfall", "wind_speed", "sunshine", "radiation", "evapotranspiration")
+_NEEDED = {"temperature", "precipitation"}
+# A provider may lack one of the others altogether. Lacking it in only some hours is a gap.
+_CHECKED = _NEEDED | {"snowfall", "wind_speed", "sunshine", "radiation", "evapotranspiration"}
 
 
 class Totals(NamedTuple):
@@ -31,16 +33,24 @@ def over(timeline: Timeline, stretch: Stretch, *, with_long_steps: bool = False)
 
 def sum_up(steps: Timeline, *, incomplete: bool) -> Totals:
     figures: dict[str, float] = {}
-    for name, column in steps.columns.items():
-        if (sums := VARIABLES[name].sums) and (known := _without_gaps(column)):
-            for ending, combine in sums.items():
-                figure = name + ending
-                value = _mean_over_time(column, steps) if combine is fmean else combine(known)
+    for name, column in steps.columns.items() if steps else ():
+        values: Sequence[Any] = column
+        for figure, combine in _figures_of(name):
+            try:
+                value = _mean_over_time(column, steps) if combine is fmean else combine(values)
+            except TypeError:  # There are gaps. They are rare, so we do not look beforehand.
+                value = combined(combine, column)
+            if value is not None:
                 # Two variables can feed one figure, as a six-hour step's own lowest does.
                 figures[figure] = combine((figures[figure], value)) if figure in figures else value
     if (direction := _wind_direction(steps)) is not None:
         figures["wind_direction"] = direction
     return Totals(figures, prevailing(steps), incomplete)
+
+
+@cache
+def _figures_of(variable: str) -> list[tuple[str, Combine]]:
+    return [(variable + ending, combine) for ending, combine in VARIABLES[variable].sums.items()]
 
 
 def has_gaps(steps: Timeline, stretch: Stretch) -> bool:
@@ -52,15 +62,14 @@ def has_gaps(steps: Timeline, stretch: Stretch) -> bool:
         or steps.ends[-1] < stretch.end
         or steps.starts[1:] != steps.ends[:-1]
     )
-    needed = (steps.column("temperature"), steps.column("precipitation"))
-    optional = (steps.columns[name] for name in _OPTIONAL if name in steps.columns)
-    length = len(steps)
-    return (
-        has_holes
-        or not all(steps.conditions)
-        or any(len(_without_gaps(column)) < length for column in needed)
-        or any(0 < len(_without_gaps(column)) < length for column in optional)
-    )
+    if has_holes or not all(steps.conditions) or not steps.columns.keys() >= _NEEDED:
+        return True
+    for name in steps.columns.keys() & _CHECKED:
+        column = steps.columns[name]
+        known = _without_gaps(column)
+        if len(known) < len(column) and (known or name in _NEEDED):
+            return True
+    return False
 
 
 def _without_gaps(column: Values) -> Sequence[float]:
@@ -73,9 +82,9 @@ def _without_gaps(column: Values) -> Sequence[float]:
     return values
 
 
-def _mean_over_time(column: Values, steps: Timeline) -> float:
+def _mean_over_time(column: Values, steps: Timeline) -> float | None:
     pairs = [pair for pair in zip(column, steps.seconds, strict=True) if pair[0] is not None]
-    return fmean(*zip(*pairs, strict=True))
+    return fmean(*zip(*pairs, strict=True)) if pairs else None
 
 
 def _wind_direction(steps: Timeline) -> float | None:

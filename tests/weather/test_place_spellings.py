@@ -95,17 +95,21 @@ def test_a_small_town_found_by_another_name_is_said_to_be_taken_so(mcp):
 def test_a_far_larger_city_one_typo_away_is_named(mcp, name, found, lookalike):
     answer = weather(mcp, name)
     assert answer["place"]["name"] == found
-    assert f"It could also mean {lookalike}, which is spelt nearly the same." in answer["summary"]
+    assert f"{found} may be a typo. It could also mean {lookalike}." in answer["summary"]
+
+
+def test_a_lookalike_that_is_also_the_rival_is_named_once(mcp):
+    assert weather(mcp, "Cordova")["summary"].count("It could also mean Córdoba") == 1
 
 
 @pytest.mark.parametrize("name", ["Cortland, NY", "Košíře", "ENRI", "Hamburg", "Zermatt"])
 def test_no_lookalike_is_named_for_a_place_that_is_plainly_meant(mcp, name):
-    assert "spelt nearly" not in weather(mcp, name)["summary"]
+    assert "typo" not in weather(mcp, name)["summary"]
 
 
-@pytest.mark.parametrize("name", ["Dĩ nA", "at Logan"])
-def test_one_word_of_its_name_is_too_little_for_an_airport(mcp, name):
-    assert mcp.refusal("get_weather", city=name).startswith("Place not found.")
+def test_a_joining_word_and_two_letters_are_too_little_for_an_airport(mcp):
+    assert mcp.refusal("get_weather", city="Dĩ nA").startswith("Place not found.")
+    assert weather(mcp, "de Gaulle")["place"]["id"] == "airport:LFPG"
 
 
 def test_two_letters_are_too_little_for_an_obscure_name(mcp):

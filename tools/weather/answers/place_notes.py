@@ -16,7 +16,7 @@ _CHOICES = {
     "centre_of_island": "{place} is an island, so this is for a point near its centre.",
     "partial_match": "The name given is only a part of {place}.",
     "other_name": "The name given was taken as another name of {place}.",
-    "lookalike": "It could also mean {name}, which is spelt nearly the same.",
+    "lookalike": "The name that gave {place} may be a typo. It could also mean {name}.",
     "postcode_unused": "The postcode is not listed for {place}, so only the name was used.",
     "matched": "The closest match is {name}.",
     "worded": "{name}",

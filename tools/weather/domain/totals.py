@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import repeat
 from statistics import fmean
@@ -32,12 +32,14 @@ def over(timeline: Timeline, stretch: Stretch, *, with_long_steps: bool = False)
 
 
 def sum_up(steps: Timeline, *, incomplete: bool) -> Totals:
+    if not steps:
+        return Totals({}, None, incomplete)
     figures: dict[str, float] = {}
-    for name, column in steps.columns.items() if steps else ():
-        values: Sequence[Any] = column
+    columns: Mapping[str, Sequence[Any]] = steps.columns
+    for name, column in columns.items():
         for figure, combine in _figures_of(name):
             try:
-                value = _mean_over_time(column, steps) if combine is fmean else combine(values)
+                value = _mean_over_time(column, steps) if combine is fmean else combine(column)
             except TypeError:  # There are gaps. They are rare, so we do not look beforehand.
                 value = combined(combine, column)
             if value is not None:

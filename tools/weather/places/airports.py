@@ -15,7 +15,7 @@ from tools.weather.domain.names import (
 )
 from tools.weather.models import Airport
 from tools.weather.places import gazetteer
-from tools.weather.places.bearers import LANDFORMS
+from tools.weather.places.bearers import LANDFORMS, SHORTEST_PART
 from tools.weather.places.qualifiers import Query
 from tools.weather.places.ranking import CITY, MAJOR_CITY, Candidate, Naming
 
@@ -87,14 +87,18 @@ def _of_city(query: Query, key: str) -> list[Candidate]:
     ]
 
 
-def telling_words(name: str) -> list[str]:
-    """Those that tell one airport from another."""
+def could_be_named(name: str) -> bool:
+    """Whether it is enough to go by without the word "airport": de Gaulle, but not di Na."""
+    return len(airport_words(name)) > 1 and len("".join(_telling_words(name))) >= SHORTEST_PART
+
+
+def _telling_words(name: str) -> list[str]:
     return [word for word in airport_words(name) if word not in _JOINING_WORDS]
 
 
 def with_words(query: Query, *, least_size: int = MAJOR_CITY) -> list[Candidate]:
     """Those whose name and city have every word: Boston Logan."""
-    words = telling_words(query.name)
+    words = _telling_words(query.name)
     if not 0 < len(words) <= MAX_WORDS:
         return []
     airports = Airport.objects.filter(

@@ -27,7 +27,7 @@ def findings(reading: Reading) -> Findings:
             for each in [best, *listed][:MAX_MATCHES]
         ),
         remarks=(
-            *_on_the_match(reading, best),
+            *_on_the_match(reading, best, rival),
             *areas.remarks_on_rivals(reading.query, reading.area_names, best),
             *([Remark("close_call", rival.place.id)] if rival else []),
         ),
@@ -49,7 +49,7 @@ def _airport_as_written(reading: Reading) -> Candidate | None:
     return first if first is not best and first.kind == "airport" else None
 
 
-def _on_the_match(reading: Reading, best: Candidate) -> Iterator[Remark]:
+def _on_the_match(reading: Reading, best: Candidate, rival: Candidate | None) -> Iterator[Remark]:
     if best.area and best.area.is_county:
         yield Remark("seat_of_county", best.area.name)
     elif best.area:
@@ -60,9 +60,10 @@ def _on_the_match(reading: Reading, best: Candidate) -> Iterator[Remark]:
         yield Remark("centre_of_island" if best.kind == "island" else "centre_of_region")
     if best.naming == "part":
         yield Remark("partial_match")
-    if slips.could_be_one(reading.query, best):
+    if slips.is_doubtful_other_name(reading.query, best):
         yield Remark("other_name")
-    if lookalike := slips.larger_lookalike(reading.query, best):
+    lookalike = slips.larger_lookalike(reading.query, best)
+    if lookalike and not (rival and rival.place.id == lookalike.id):
         yield Remark("lookalike", lookalike.label)
     if reading.query.postcode and not best.has_postcode:
         yield Remark("postcode_unused")

@@ -91,7 +91,7 @@ class Search:
         for reading in readings:
             query = reading.query
             found = bearers.in_part(query, list(reading.hits.values()))
-            if len(airports.telling_words(query.name)) > 1:
+            if airports.could_be_named(query.name):
                 found = airports.merged(airports.with_words(query), found)
             if found := fitting_the_postcode(query, found):
                 reading.ranked = ranking.ranked(found)

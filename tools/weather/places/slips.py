@@ -20,8 +20,8 @@ def is_too_slight(query: Query, best: Candidate) -> bool:
     return is_short and not is_exact and not initials.startswith(key)
 
 
-def could_be_one(query: Query, best: Candidate) -> bool:
-    """Whether a town's other name is obscure, or a typo of another's own: Deri, Delhi or Deori."""
+def is_doubtful_other_name(query: Query, best: Candidate) -> bool:
+    """A small town's is. So is a city's that may be a typo: Deri is Delhi, or a slip for Deori."""
     key = key_of(query.name)
     if best.naming != "other" or best.kind != "town" or query.qualifiers or not key.isascii():
         return False
@@ -29,7 +29,7 @@ def could_be_one(query: Query, best: Candidate) -> bool:
 
 
 def larger_lookalike(query: Query, best: Candidate) -> Location | None:
-    """A far larger city one typo from a small place's name or code: Sydney, for Sidney."""
+    """A far larger city one typo from a small place's name or code: Portland, for Cortland."""
     is_deliberate = query.qualifiers or query.postcode or best.has_same_accents
     is_small_town = best.kind == "town" and best.naming == "own"
     is_word_as_code = best.naming == "code" and query.casing == "lower"

@@ -14,7 +14,7 @@ from weathermcp.upstream import single_flight
 from weathermcp.upstream.errors import UpstreamError
 
 # Data stays encoded here, so this holds some 2,000 forecasts. With the other tiers, and the map of
-# time zones, it is as much as keeps a web process under 200 MB.
+# time zones, it is as much as keeps a web process near 200 MB.
 in_memory: Memory[tuple[str, str, str], Encoded] = Memory(
     "datasets", megabytes=8, size_of=lambda encoded: len(encoded.data)
 )

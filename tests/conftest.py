@@ -102,6 +102,9 @@ def clean_slate(request):
         forget_process_state()
         request.getfixturevalue("running_simulator").reset()
         yield
+        if connection.vendor == "postgresql":
+            # The next test must not inherit one that is dead, or that `release` has lost sight of.
+            connection.close()
 
 
 def empty_tables(kept_counters):
@@ -229,4 +232,5 @@ def page():
         page.on("pageerror", lambda error: errors.append(error))
         yield page
         browser.close()
+        connection.close()  # Under an event loop, Django gives this thread a second connection.
     assert not errors

@@ -7,7 +7,17 @@ import sys
 
 import django
 
-BENCHMARKS = ["speed", "mix", "crowds", "memory", "history", "starts", "places"]
+BENCHMARKS = [
+    "speed",
+    "mix",
+    "crowds",
+    "fairness",
+    "drill",
+    "memory",
+    "history",
+    "starts",
+    "places",
+]
 LONGEST_MINUTES = 45  # For each.
 
 parser = argparse.ArgumentParser(prog="bin/bench")

@@ -1,7 +1,6 @@
 """Many callers at once, on cold caches and slow upstreams."""
 
 import asyncio
-import itertools
 import json
 from collections import Counter
 
@@ -11,7 +10,7 @@ from weathermcp.upstream.services import SERVICES
 
 
 def run(upstreams):
-    for measure in (slow_upstream, free_tier, one_cold_city, stalls, flooding_key, vector_stores):
+    for measure in (slow_upstream, free_tier, one_cold_city, stalls, vector_stores):
         reset(upstreams)
         measure(upstreams)
 
@@ -129,24 +128,6 @@ def stalls(upstreams):
             crowd = load.once(server.port, load.weather_requests(key, rig.cities(100)), 100)
             slowest.append(crowd.percentile_ms(100))
     rig.report("100 calls, every upstream stalling: the slowest", slowest, "ms", under=15_000)
-
-
-def flooding_key(upstreams):
-    greedy, polite = (load.weather_requests(rig.new_key(), ["London"]) for _ in range(2))
-
-    async def both(port):
-        flood = load.send(port, itertools.cycle(greedy), 400, 4)
-        return (await asyncio.gather(flood, load.send(port, itertools.cycle(polite), 1, 4)))[1]
-
-    with rig.web() as server:
-        load.once(server.port, polite, 1)
-        runs = [asyncio.run(both(server.port)) for _ in range(rig.ROUNDS)]
-    rig.report(
-        "Another key's p95 while one floods on 400 connections",
-        [each.percentile_ms(95) for each in runs],
-        "ms",
-    )
-    rig.report("  its errors", [each.errors for each in runs])
 
 
 def vector_stores(upstreams):

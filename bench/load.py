@@ -51,7 +51,7 @@ def weather_requests(key, cities, revision=LEGACY):
     return [request(key, "tools/call", call, revision) for call in calls]
 
 
-async def send(port, requests, connections, seconds=2100):
+async def send(port, requests, connections, seconds=2100, pause=0):
     """Each connection sends the next request once it has a reply, until they or time run out."""
     run, pending = Run(), iter(requests)
     streams = [await asyncio.open_connection("127.0.0.1", port) for _ in range(connections)]
@@ -70,6 +70,8 @@ async def send(port, requests, connections, seconds=2100):
                 run.bodies.append(body)
             if sent - started > seconds:
                 break
+            if pause:
+                await asyncio.sleep(pause)
         writer.close()
 
     await asyncio.wait_for(asyncio.gather(*itertools.starmap(caller, streams)), seconds + 30)

@@ -34,7 +34,9 @@ def web(**options):
 
 def new_key(**fields):
     """Its limits are checked and counted on every call, but never reached."""
-    return issuing.issue(ApiKey(name=uuid.uuid4().hex, per_minute=10**6, per_day=10**8, **fields))
+    return issuing.issue(
+        ApiKey(name=uuid.uuid4().hex, **{"per_minute": 10**6, "per_day": 10**8} | fields)
+    )
 
 
 def cities(count):

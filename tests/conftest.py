@@ -11,6 +11,7 @@ import time_machine
 from django.apps import apps
 from django.conf import settings as django_settings
 from django.db import connection, transaction
+from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
 from tests.harness import prepared, programs
@@ -20,12 +21,13 @@ from tests.harness.no_database import database_forbidden
 from tests.harness.processes import ROOT, Server
 from tests.harness.upstreams import simulated_upstreams
 from tools.weather.sources.made_up_weather import Hour
-from weathermcp.history import refusals
-from weathermcp.keys import issuing, limits
+from weathermcp.core import stderr
+from weathermcp.history import caps, spool, uncounted
+from weathermcp.keys import activity, authentication, issuing, limits
 from weathermcp.keys.models import ApiKey
-from weathermcp.storage import memory
+from weathermcp.storage import availability, memory
 from weathermcp.storage.models import Counter
-from weathermcp.upstream import breaker
+from weathermcp.upstream import breaker, spending
 from weathermcp.wsgi import application
 
 # What `migrate` fills, and no test changes.
@@ -51,13 +53,20 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    if connection.vendor == "postgresql":
-        config.hook.pytest_deselected(items=[item for item in items if runs_once(item)])
-        items[:] = [item for item in items if not runs_once(item)]
+    unwanted = "once" if connection.vendor == "postgresql" else "postgresql"
+    config.hook.pytest_deselected(
+        items=[item for item in items if item.get_closest_marker(unwanted)]
+    )
+    items[:] = [item for item in items if not item.get_closest_marker(unwanted)]
 
 
-def runs_once(item):
-    return item.get_closest_marker("once") is not None
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_runtest_call():
+    """A thread writes the log, and pytest shows what comes after the test has ended."""
+    try:
+        return (yield)
+    finally:
+        stderr.flush()
 
 
 def is_pure(item):
@@ -98,8 +107,10 @@ def clean_slate(request):
         with database_forbidden():
             yield
     else:
-        empty_tables(kept_counters=request.getfixturevalue("database"))
+        with FileLock(spool.path().with_suffix(".lock")):  # Nothing is on its way out of it.
+            spool.path().unlink(missing_ok=True)
         forget_process_state()
+        empty_tables(kept_counters=request.getfixturevalue("database"))
         request.getfixturevalue("running_simulator").reset()
         yield
         if connection.vendor == "postgresql":
@@ -117,9 +128,14 @@ def empty_tables(kept_counters):
 
 def forget_process_state():
     memory.forget()
-    breaker._states.clear()
-    limits._usage.clear()
-    refusals._stored.clear()
+    availability.note_recovery()
+    activity._read_at = spool._unwritable_until = 0
+    for remembered in (
+        *(breaker._states, spending._last_seen, spending._owed, limits._usage),
+        *(activity._called_here, activity._stamped_at, activity._latest_anywhere),
+        *(authentication._shown, caps._stored, uncounted._waiting),
+    ):
+        remembered.clear()
 
 
 @pytest.fixture

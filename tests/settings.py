@@ -45,6 +45,7 @@ os.environ.update(
             *("OPEN_METEO_API_KEY", "OPENAI_API_KEY", "OPERATOR_CONTACT", "HISTORY_RETENTION_DAYS"),
             *("FORECAST_FRESH_SECONDS", "FORECAST_STALE_SECONDS"),
             *("REFRESH_INTERVAL_SECONDS", "HEALTH_INTERVAL_SECONDS"),
+            *("DATABASE_OUTAGE_SECONDS", "EXTRA_HOSTS"),
         ],
         "",
     ),

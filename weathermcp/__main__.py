@@ -23,9 +23,9 @@ def main() -> None:
     except ImproperlyConfigured as error:
         sys.exit(f"weathermcp: {error}")
     except OperationalError as error:
-        from weathermcp.storage.connections import explain_failure
+        from weathermcp.storage import failures
 
-        sys.exit(f"weathermcp: {explain_failure(error)}")
+        sys.exit(f"weathermcp: {failures.explain(error)}")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from celery.exceptions import SecurityWarning
 from django.db import OperationalError
 
 from weathermcp.core.logs import new_request_id
+from weathermcp.storage import connections
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
 
@@ -33,7 +34,10 @@ def periodic(seconds: float) -> Callable[[Job], Job]:
 
         @wraps(job)
         def run() -> None:
-            with structlog.contextvars.bound_contextvars(request_id=new_request_id(), task=name):
+            with (
+                structlog.contextvars.bound_contextvars(request_id=new_request_id(), task=name),
+                connections.in_lane(connections.TASKS),
+            ):
                 try:
                     job()
                 except OperationalError:

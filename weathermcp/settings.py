@@ -31,6 +31,7 @@ OPERATOR_CONTACT = environment.header_text("OPERATOR_CONTACT")
 HEALTH_INTERVAL_SECONDS = environment.number("HEALTH_INTERVAL_SECONDS", 60)
 HEALTH_WEBHOOK_URL = environment.url("HEALTH_WEBHOOK_URL")
 HISTORY_RETENTION_DAYS = environment.number("HISTORY_RETENTION_DAYS", 90, most=36_500)
+DATABASE_OUTAGE_SECONDS = environment.number("DATABASE_OUTAGE_SECONDS", 0, least=0)
 
 # Not a setting for users: `--demo` hands the simulator's address to its child processes with it.
 SIMULATOR_URL = environment.url("_WEATHERMCP_SIMULATOR_URL")
@@ -103,6 +104,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "weathermcp.console.no_database.StatusInsteadOfError",
 ]
 ROOT_URLCONF = "weathermcp.urls"
 TEMPLATES = [
@@ -147,17 +149,24 @@ else:
     _database["OPTIONS"] = {
         "connect_timeout": 2,
         "tcp_user_timeout": 5000,
-        "pool": {"min_size": 1, "max_size": 12, "timeout": 3, "reconnect_timeout": 2},
+        "pool": {"min_size": 1, "max_size": 12, "timeout": 3, "reconnect_timeout": 0},
     } | _database.get("OPTIONS", {})
     _database["OPTIONS"]["server_side_binding"] = False  # It allows only one statement a message.
+    _database["DISABLE_SERVER_SIDE_CURSORS"] = True  # PgBouncer cannot keep them.
 DATABASES = {"default": _database}
+if DATABASE_OUTAGE_SECONDS:
+    DATABASES["local_copy"] = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": WEATHERMCP_HOME / "local-copy.sqlite3",
+    }
+    DATABASE_ROUTERS = ["weathermcp.storage.local_copy.Router"]
 
 # Hosts, origins and logins
 
 PUBLIC_URL = environment.origin("PUBLIC_URL")
 TRUSTED_PROXIES = environment.networks("TRUSTED_PROXIES")
 _public = urlsplit(PUBLIC_URL)
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *environment.hosts("EXTRA_HOSTS")]
 if _public.hostname:
     ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname)
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
@@ -212,7 +221,7 @@ AXES_LOCKOUT_TEMPLATE = "console/locked_out.html"
 
 # Celery. Tasks are periodic and idempotent, so nothing needs a result or a second delivery.
 
-CELERY_BROKER_URL = environment.url("CELERY_BROKER_URL", schemes=("redis", "rediss"))
+CELERY_BROKER_URL = environment.broker("CELERY_BROKER_URL")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 5}
 if not CELERY_BROKER_URL:
     CELERY_BROKER_URL = "filesystem://localhost"

@@ -10,6 +10,7 @@ import pytest
 from django.utils import timezone
 from pytest_bdd import given, parsers, scenarios, then, when
 
+from tests.harness.programs import wait_until
 from weathermcp.health.tasks import check_health
 from weathermcp.history import writer
 from weathermcp.keys.models import ApiKey
@@ -280,6 +281,7 @@ def health_report(http):
 
 @then("its log has a JSON line for each, and neither key")
 def logged_without_keys(server, replies):
+    wait_until(lambda: len(server.events("request")) >= len(replies))
     logged = [(event["request_id"], event["outcome"]) for event in server.events("request")]
     ids = [reply.headers["X-Request-ID"] for reply in replies]
     assert logged == [(ids[0], "ok"), (ids[1], "unauthorized")]

@@ -2,9 +2,16 @@
 
 import re
 import shutil
+import ssl
 import subprocess
 
+import httpx
+
+from tests.harness.processes import ROOT
 from tests.harness.programs import free_port, is_listening, wait_until
+
+HOST = "weather.example.org"  # Only ever a header: every connection is to loopback.
+BEHIND_IT = {"PUBLIC_URL": f"https://{HOST}", "TRUSTED_PROXIES": "127.0.0.1"}
 
 # The server block inherits these logs, as it would inherit those of Debian's nginx.conf.
 CONFIGURATION = """
@@ -31,15 +38,19 @@ def nginx_program():
 
 
 class Nginx:
-    """Runs a server block, with only its ports and its files' paths changed."""
+    """Runs the manual's block, with only its nodes, its ports and its files' paths changed."""
 
-    def __init__(self, block, folder, backend_port):
+    def __init__(self, folder, *backend_ports):
         self.folder, self.port = folder, free_port()
         self.certificate = folder / "certificate.pem"
         self._make_certificate()
+        manual = (ROOT / "docs/deployment.md").read_text()
+        (block,) = re.findall(r"```nginx\n(.*?)```", manual, re.DOTALL)
         for pattern, replacement in {
             r"listen 443\b": f"listen 127.0.0.1:{self.port}",
-            r"127\.0\.0\.1:8000\b": f"127.0.0.1:{backend_port}",
+            r"server 127\.0\.0\.1:8000\b([^;]*;)": "".join(
+                rf"server 127.0.0.1:{port}\1" for port in backend_ports
+            ),
             r"ssl_certificate [^;]+": "ssl_certificate certificate.pem",
             r"ssl_certificate_key [^;]+": "ssl_certificate_key key.pem",
         }.items():
@@ -55,6 +66,16 @@ class Nginx:
     @property
     def logs(self):
         return "".join(log.read_text() for log in self.folder.glob("*.log"))
+
+    def client(self, **options):
+        trust = ssl.create_default_context(cafile=self.certificate)
+        return httpx.Client(
+            base_url=f"https://127.0.0.1:{self.port}",
+            headers={"Host": HOST},
+            transport=httpx.HTTPTransport(verify=trust, **options),
+            timeout=30,
+            trust_env=False,
+        )
 
     def close(self):
         self.process.terminate()

@@ -48,7 +48,7 @@ def is_ready(http):
 class Server:
     """`weathermcp serve`, in a process group of its own."""
 
-    def __init__(self, *flags, program=PROGRAM, port=None, cwd=None, **env):
+    def __init__(self, *flags, program=PROGRAM, port=None, cwd=None, stderr=None, **env):
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx.Client(
@@ -62,7 +62,7 @@ class Server:
                 env=environment(**env),
                 cwd=cwd,
                 stdout=log,
-                stderr=log,
+                stderr=stderr or log,
                 start_new_session=True,
             )
 

@@ -1,8 +1,9 @@
-"""Throwaway PostgreSQL and Redis servers. As a script, tells whether PostgreSQL is installed."""
+"""Throwaway PostgreSQL, PgBouncer and Redis. As a script, tells whether PostgreSQL is installed."""
 
 import os
 import random
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -11,6 +12,8 @@ import time
 from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
+
+import psutil
 
 
 def own_ports():
@@ -39,6 +42,12 @@ def wait_until(condition, seconds=30):
         assert time.monotonic() < deadline, f"still not so after {seconds} s"
         time.sleep(0.05)
     return value
+
+
+def is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def is_listening(port):
@@ -106,6 +115,23 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "stop", "-w", "-m", "fast")
 
+    def send_signal(self, number):
+        """To the server and each of its processes. They have process groups of their own."""
+        server = psutil.Process(int((self.data / "postmaster.pid").read_text().split()[0]))
+        server.suspend()  # So that it starts no more of them.
+        processes = [*server.children(), server]
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+        return processes
+
+    def kill(self):
+        killed = self.send_signal(signal.SIGKILL)
+        wait_until(lambda: not any(map(is_running, killed)))
+        # A container may never reap it, and then it would seem to be running still.
+        for lock in (self.data / "postmaster.pid", *self.folder.glob(".s.PGSQL.*.lock")):
+            lock.unlink()
+
     def close(self):
         if (self.data / "postmaster.pid").exists():
             self._run("pg_ctl", "stop", "-w", "-m", "immediate")
@@ -122,6 +148,31 @@ class Postgres:
         )
 
 
+def pgbouncer_program():
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+
+
+class PgBouncer:
+    """In transaction mode, with few connections, which it hands out in turn."""
+
+    def __init__(self, postgres):
+        self.port = free_port()
+        self.configuration = postgres.folder / f"pgbouncer-{self.port}.ini"
+        self.configuration.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=weathermcp\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\n"
+            "unix_socket_dir =\nauth_type = any\npool_mode = transaction\n"
+            "default_pool_size = 3\nserver_round_robin = 1\n"
+        )
+        command = [pgbouncer_program(), "--quiet", self.configuration]
+        self.process = subprocess.Popen(command, user=postgres.user)
+        wait_until(lambda: is_listening(self.port))
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+
+
 class Redis:
     def __init__(self):
         self.port = free_port()
@@ -135,6 +186,10 @@ class Redis:
 
     def stop(self):
         self.process.terminate()
+        self.process.wait()
+
+    def kill(self):
+        self.process.kill()
         self.process.wait()
 
     close = stop

@@ -18,12 +18,14 @@ import pytest
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection
+from django.db.models import Sum
 
 from tests.harness.client import message
 from tests.harness.needs import need
 from tests.harness.processes import manage
 from tests.harness.programs import wait_until
 from tools.vector_stores import simulator as openai_simulator
+from weathermcp.history import usage
 from weathermcp.history.models import Record
 from weathermcp.keys import issuing
 from weathermcp.keys.limits import MAX_OPEN_REQUESTS
@@ -89,14 +91,13 @@ def see_an_outage(server, replies, start, end):
     wait_until(lambda: len(ids(replies, 200)) > served + 50)
 
 
-def assert_clear_errors_and_nothing_lost(replies):
+def assert_clear_errors_and_no_answer_lost(replies):
     assert {reply.status_code for reply in replies} == {200, 503}
     for reply in replies:
         if reply.status_code == 503:
             assert reply.headers["Retry-After"]
             assert "database" in reply.json()["error"]["message"]
-    assert ids(replies, 200) <= recorded(outcome="ok")
-    wait_until(lambda: ids(replies) == recorded())
+    wait_until(lambda: ids(replies, 200) == recorded(outcome="ok"))
 
 
 def test_after_kill_9_every_reply_has_its_record(serve, make_key):
@@ -147,7 +148,8 @@ def test_the_database_going_away_under_load(serve, make_key, upstreams):
             load(client) as replies,
         ):
             see_an_outage(server, replies, lambda: other.execute("BEGIN IMMEDIATE"), other.rollback)
-    assert_clear_errors_and_nothing_lost(replies)
+    assert_clear_errors_and_no_answer_lost(replies)
+    wait_until(lambda: ids(replies) == recorded())
 
 
 @pytest.mark.once
@@ -162,11 +164,14 @@ def test_sqlite_running_out_of_space(serve, make_key):
 
     with load(server.client(make_key())) as replies:
         see_an_outage(server, replies, lambda: limit(1), lambda: limit(resource.RLIM_INFINITY))
-    assert_clear_errors_and_nothing_lost(replies)
+    assert_clear_errors_and_no_answer_lost(replies)
+    # The spool is on the same disk, so the refusals could only be counted.
+    outcomes = usage.all_time().filter(dimension="outcome")
+    wait_until(lambda: outcomes.aggregate(all=Sum("calls"))["all"] == len(replies))
 
 
 @pytest.mark.once
-def test_a_change_made_outside_is_reported_even_if_it_cannot_be_recorded(
+def test_a_change_made_outside_is_reported_even_if_the_database_then_fails(
     serve, make_key, upstreams
 ):
     server = serve(*WEB, OPENAI_API_KEY="sk-made-up").ready()
@@ -181,9 +186,7 @@ def test_a_change_made_outside_is_reported_even_if_it_cannot_be_recorded(
 
         upstreams["openai"].handler = lock_and_respond
         assert client.answer("vector-store-create", name="kept")["name"] == "kept"
-        assert [event["tool"] for event in server.events("request not recorded yet")] == [
-            "vector-store-create"
-        ]
+        assert server.health()["spool"]["records"] == 1
     wait_until(lambda: recorded(outcome="ok"))
 
 
@@ -360,8 +363,6 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp):
 
     upstreams["nws"].handler = fail_the_webhook_too
     server = serve(HEALTH_INTERVAL_SECONDS=1, **canaries).ready()
-    # After refusing a request whose body it has not read, the server may drop the connection.
-    server.http.headers["Connection"] = "close"
     client = server.client(canaries["MCP_API_KEY"])
     for key in (*issued, canaries["MCP_API_KEY"]):
         for path in (

@@ -1,24 +1,20 @@
 """The manual's nginx block, in a real nginx in front of a real server."""
 
-import re
 import shutil
-import ssl
 import sys
 from contextlib import closing
 
-import httpx
 import pytest
 from django.contrib.auth.models import User
 
 from tests.harness.client import Client, message
 from tests.harness.needs import need
-from tests.harness.nginx import Nginx, nginx_program
-from tests.harness.processes import ROOT
+from tests.harness.nginx import BEHIND_IT, HOST, Nginx, nginx_program
+from tests.harness.programs import is_listening, wait_until
 from weathermcp.history.models import Record
 
 pytestmark = pytest.mark.once
 
-HOST = "weather.example.org"  # Only ever a header: every connection is to loopback.
 CALLER = "127.0.0.2"  # It differs from the proxy's address, so the history can tell them apart.
 
 
@@ -26,27 +22,18 @@ CALLER = "127.0.0.2"  # It differs from the proxy's address, so the history can 
 def server(serve):
     need(nginx_program() and shutil.which("openssl"), "nginx and openssl")
     need(sys.platform == "linux", "Linux, for a second loopback address")
-    return serve("--only", "web", PUBLIC_URL=f"https://{HOST}", TRUSTED_PROXIES="127.0.0.1").ready()
+    return serve("--only", "web", **BEHIND_IT).ready()
 
 
 @pytest.fixture
 def nginx(server, tmp_path):
-    manual = (ROOT / "docs/deployment.md").read_text()
-    (block,) = re.findall(r"```nginx\n(.*?)```", manual, re.DOTALL)
-    with closing(Nginx(block, tmp_path, server.port)) as running:
+    with closing(Nginx(tmp_path, server.port)) as running:
         yield running
 
 
 @pytest.fixture
 def proxied(nginx):
-    trust = ssl.create_default_context(cafile=nginx.certificate)
-    with httpx.Client(
-        base_url=f"https://127.0.0.1:{nginx.port}",
-        headers={"Host": HOST},
-        transport=httpx.HTTPTransport(verify=trust, local_address=CALLER),
-        timeout=30,
-        trust_env=False,
-    ) as client:
+    with nginx.client(local_address=CALLER) as client:
         yield client
 
 
@@ -78,6 +65,7 @@ def test_a_key_in_the_path_stays_out_of_the_logs(server, nginx, proxied, make_ke
     server.stop()
     for each in (path, "/mcp", "/health"):
         assert proxied.post(each, json=ping).status_code == 502
+    wait_until(lambda: nginx.logs.count("POST /health HTTP") == 2)  # It logs after replying.
     nginx.close()
 
     for log in ("access.log", "error.log"):
@@ -85,3 +73,16 @@ def test_a_key_in_the_path_stays_out_of_the_logs(server, nginx, proxied, make_ke
         assert "POST /mcp HTTP" in logged
         assert "POST /health HTTP" in logged
     assert key not in nginx.logs + server.log
+
+
+def test_calls_go_to_the_other_node_while_one_is_down(server, serve, make_key, tmp_path):
+    other = serve("--only", "web", **BEHIND_IT).ready()
+    with closing(Nginx(tmp_path, server.port, other.port)) as nginx, nginx.client() as proxied:
+        client = Client(proxied, make_key())
+        replies = [client.rpc("ping") for _ in range(4)]
+        wait_until(lambda: server.events("request") and other.events("request"))
+        other.kill()
+        wait_until(lambda: not is_listening(other.port))
+        replies += [client.rpc("ping") for _ in range(4)]
+    assert [reply.status_code for reply in replies] == [200] * 8
+    assert Record.objects.count() == 8

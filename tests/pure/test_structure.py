@@ -28,9 +28,10 @@ def test_a_class_name_means_one_thing():
     assert repeated == {"Command", "DatabaseWrapper", "Migration"}  # Django looks for these.
 
 
-def test_one_module_starts_threads():
+def test_one_module_starts_the_threads_that_may_use_the_database():
     assert files_with(r"threading\.Thread\(|ThreadPoolExecutor") == {
-        "weathermcp/storage/threads.py"
+        "weathermcp/storage/threads.py",
+        "weathermcp/core/stderr.py",  # It lies below `storage`, and uses no database.
     }
 
 
@@ -38,9 +39,12 @@ def test_raw_sql_stays_where_the_orm_cannot_do_the_job():
     assert files_with(r"\.cursor\(\)|storage\.statements|import .*\bstatements\b|bulk\.insert") == {
         *(
             f"weathermcp/storage/{name}.py"
-            for name in ("bulk", "counters", "leases", "schema", "statements")
+            for name in ("bulk", "counters", "leases", "local_copy", "schema", "statements")
         ),
-        *(f"weathermcp/history/{name}.py" for name in ("rehearsal", "tallies", "writer")),
+        *(
+            f"weathermcp/history/{name}.py"
+            for name in ("catching_up", "rehearsal", "tallies", "uncounted", "writer")
+        ),
         "weathermcp/keys/limits.py",
         "tools/weather/places/loading.py",
     }

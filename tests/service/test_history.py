@@ -1,18 +1,19 @@
 import csv
 import io
 import json
-import threading
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
 from tests.harness.client import MODERN, Client, headers_for, message
-from tests.harness.programs import wait_until
-from weathermcp.history import export, tallies, tasks, usage, writer
+from tools.weather import tasks as weather_tasks
+from tools.weather.models import Lookup, Place
+from weathermcp.datasets.models import StoredData
+from weathermcp.history import export, tasks, usage, writer
 from weathermcp.history.entries import Entry
-from weathermcp.history.models import Record
+from weathermcp.history.models import Record, Tally
 
 
 def exported(form="jsonl"):
@@ -120,24 +121,6 @@ def test_a_repeated_record_counts_once_and_does_not_fail_its_neighbours():
     assert counted("outcome") == {"ok": 2}
 
 
-def test_a_record_that_the_database_refuses_is_not_called_written_and_is_kept():
-    bad, good = Entry(status=-1), Entry()
-    assert not writer.write([bad, good], 5)
-    assert [row["request_id"] for row in exported()] == [good.request_id]
-    assert writer.write([Entry()], 5)
-    bad.status = 200
-    wait_until(Record.objects.filter(request_id=bad.request_id).exists)
-
-
-def test_a_caller_who_gave_up_on_a_slow_commit_is_recorded_with_the_error(mcp, monkeypatch):
-    answered, add = threading.Event(), tallies.addition
-    monkeypatch.setattr("weathermcp.gateway.exchange.RECORD_SECONDS", 0.5)
-    monkeypatch.setattr(tallies, "addition", lambda entries: answered.wait(10) and add(entries))
-    assert mcp.rpc("ping").status_code == 503
-    answered.set()
-    wait_until(Record.objects.filter(outcome="server_error", status=503).exists)
-
-
 def test_export_pages_through_records_of_the_same_instant(monkeypatch):
     monkeypatch.setattr(export, "PAGE", 2)
     now = timezone.now()
@@ -148,10 +131,32 @@ def test_export_pages_through_records_of_the_same_instant(monkeypatch):
     ]
 
 
-def test_pruning_keeps_recent_records_and_all_totals(monkeypatch):
+def test_pruning_keeps_recent_records_and_the_totals(monkeypatch):
     monkeypatch.setattr("weathermcp.storage.bulk.DELETE_BATCH", 2)
     entries = [Entry(time=timezone.now() - timedelta(days=ago)) for ago in (300, 92, 91, 89)]
     writer.write(entries, 5)
     tasks.prune_history()
     assert [row["request_id"] for row in exported()] == [entries[-1].request_id]
     assert counted("outcome") == {"ok": 4}
+
+
+@pytest.mark.parametrize("retention", [1, 90])
+def test_nothing_about_a_place_outlives_the_retention(mcp, upstreams, clock, settings, retention):
+    settings.HISTORY_RETENTION_DAYS = retention
+    clock("2026-01-05T10:00Z")
+    mcp.answer("get_climate", city="12.3456,65.4321")
+    mcp.answer("get_weather", city="Zermatt")
+    upstreams["open_meteo_forecast"].fault = upstreams["met_norway"].fault = "html"
+    mcp.refusal("compare_weather", cities=["12.3456,1", "12.3456,2"])
+
+    def traces_after(days):
+        clock((datetime(2026, 1, 5, 10, tzinfo=UTC) + timedelta(days=days)).isoformat())
+        tasks.prune_history()
+        weather_tasks.prune_reports()
+        models = (Record, Tally, StoredData, Place, Lookup)
+        rows = {model.__name__: str(list(model.objects.values())) for model in models}
+        return {name for name, text in rows.items() if "12.3456" in text or "Zermatt" in text}
+
+    assert traces_after(retention - 0.5) >= {"Record", "Tally", "StoredData", "Place"}
+    assert traces_after(retention + 1) == set()
+    assert counted("tool") == {"get_climate": 1, "get_weather": 1, "compare_weather": 1}

@@ -20,6 +20,8 @@ pytestmark = pytest.mark.once
         ("PUBLIC_URL", "https://example.org/hunter2"),
         ("MCP_ALLOWED_ORIGINS", "hunter2.example"),
         ("TRUSTED_PROXIES", "hunter2"),
+        ("EXTRA_HOSTS", "hunter2_web"),
+        ("DATABASE_OUTAGE_SECONDS", "hunter2"),
         ("OPENAI_API_KEY", "hunter2\nmore"),
         ("WEATHERMCP_HOME", "/dev/null/home"),
     ],
@@ -76,3 +78,35 @@ def test_an_open_meteo_key_switches_to_the_paid_hosts():
         "shell", "-v0", "-c", show, OPEN_METEO_API_KEY="paid-key", OPEN_METEO_ARCHIVE_URL=""
     )
     assert done.stdout == "https://customer-archive-api.open-meteo.com/v1\n"
+
+
+@pytest.mark.parametrize(
+    "password", ["hunter/2", "12/hunter2", "hunter?2", "12?hunter2", "h@nter/2"]
+)
+def test_a_password_that_would_be_misread_is_named_as_the_cause(monkeypatch, password):
+    for read, url in (
+        (environment.database, f"postgres://user:{password}@127.0.0.1/name"),
+        (environment.broker, f"redis://:{password}@127.0.0.1:6379"),
+    ):
+        monkeypatch.setenv("EXAMPLE", url)
+        with pytest.raises(ImproperlyConfigured, match="password in EXAMPLE must be percent-enc"):
+            read("EXAMPLE")
+
+
+@pytest.mark.parametrize(
+    ("rest", "password"),
+    [
+        ("a%2Fb%3F@127.0.0.1/name", "a/b?"),
+        ("a#b@127.0.0.1/name", "a#b"),
+        ("a@b@127.0.0.1:5432/name?sslrootcert=/home/a@b/root.crt", "a@b"),
+    ],
+)
+def test_a_password_that_can_be_read_is(monkeypatch, rest, password):
+    monkeypatch.setenv("EXAMPLE", f"postgres://user:{rest}")
+    found = environment.database("EXAMPLE")
+    assert (found["PASSWORD"], found["HOST"], found["NAME"]) == (password, "127.0.0.1", "name")
+
+
+def test_hosts_are_read_as_people_write_them(monkeypatch):
+    monkeypatch.setenv("EXAMPLE", "Web:8000, http://api.internal/ [fd00::1]:80,.example.org")
+    assert environment.hosts("EXAMPLE") == ["web", "api.internal", "[fd00::1]", ".example.org"]

@@ -285,7 +285,8 @@ def test_refresh_and_callers_get_by_an_upstream_that_refuses_any_overlap(mcp, pr
     )
 
 
-def test_each_kind_of_data_is_pruned_at_its_own_age(mcp, clock):
+def test_each_kind_of_data_is_pruned_at_its_own_age(mcp, clock, settings):
+    settings.HISTORY_RETENTION_DAYS = 400
     clock("2026-01-05T10:00Z")
     provider(mcp, "Oslo")
     provider(mcp, "Rome")

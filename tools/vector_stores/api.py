@@ -9,7 +9,7 @@ from django.conf import settings
 
 from weathermcp.protocol import Answer, ServiceError, ToolError
 from weathermcp.storage.models import is_demo
-from weathermcp.upstream import client, single_flight
+from weathermcp.upstream import client, shares
 from weathermcp.upstream.errors import Busy, Outage, Unreachable, UpstreamError
 from weathermcp.upstream.services import Service, declare
 from weathermcp.upstream.transport import Reply, Request
@@ -85,7 +85,7 @@ def _request(
 
 def _ask(request: Request, form: type[A]) -> A:
     try:
-        with single_flight.waiting():
+        with shares.waiting_place():
             return _call(request, form)
     except UpstreamError as error:
         in_doubt = request.method == "POST" and not isinstance(error, Busy | Refused | Unreachable)

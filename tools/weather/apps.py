@@ -3,12 +3,23 @@ from typing import Any
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 
+from weathermcp.storage import local_copy
+
+GAZETTEER = ("City", "CityName", "Territory", "TerritoryName", "Airport")
+
 
 class WeatherConfig(AppConfig):
     name = "tools.weather"
 
     def ready(self) -> None:
         post_migrate.connect(_load_gazetteer, sender=self)
+        local_copy.declare(*map(self.get_model, GAZETTEER), edition=_edition)
+
+
+def _edition() -> str:
+    from tools.weather.places import loading
+
+    return loading.edition()
 
 
 def _load_gazetteer(**kwargs: Any) -> None:

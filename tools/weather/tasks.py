@@ -7,6 +7,7 @@ from django.utils import timezone
 from tools.weather.datasets import refresh
 from tools.weather.datasets.catalogue import DATASETS
 from tools.weather.models import Lookup, Place, Report
+from tools.weather.places.resolution import FOUND_SECONDS
 from weathermcp.celery import periodic
 from weathermcp.datasets import table
 from weathermcp.datasets.models import StoredData
@@ -27,8 +28,13 @@ def prune_reports() -> None:
         table.prune(dataset)
         released = Report.objects.filter(kind=dataset.name)
         bulk.delete(released.filter(fetched_at__lt=table.useless_before(dataset)))
-    long_ago = timezone.now() - KEPT_UNUSED
-    bulk.delete(Lookup.objects.filter(fresh_until__lt=long_ago))
+    # These rows tell what was asked about, so none is kept longer than the history.
+    now, retention = timezone.now(), timedelta(days=settings.HISTORY_RETENTION_DAYS)
+    long_ago = now - min(KEPT_UNUSED, retention)
+    looked_up_too_long_ago = now - retention + timedelta(seconds=FOUND_SECONDS)
+    bulk.delete(
+        Lookup.objects.filter(fresh_until__lt=max(now - KEPT_UNUSED, looked_up_too_long_ago))
+    )
     stored = StoredData.objects.filter(
         subject=OuterRef("identifier"), simulated=OuterRef("simulated")
     )

@@ -84,7 +84,12 @@ def origin(name: str) -> str:
 
 
 def origins(name: str) -> list[str]:
-    return [item if item == "*" else _checked_origin(name, item) for item in _items(name)]
+    return [_any_origin(name, item) for item in _items(name)]
+
+
+def hosts(name: str) -> list[str]:
+    """Django matches a host whatever its port, so `web:8000` and `http://web/` both mean `web`."""
+    return [_checked_host(name, item) for item in _items(name)]
 
 
 def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
@@ -96,11 +101,18 @@ def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
         ) from None
 
 
+def broker(name: str) -> str:
+    _require_encoded_password(name, text(name))
+    return url(name, schemes=("redis", "rediss"))
+
+
 def database(name: str) -> dict[str, Any]:
     """Django's settings for a database URL; empty when the variable is unset."""
     value = text(name)
     if not value:
         return {}
+    if not value.startswith("sqlite:"):
+        _require_encoded_password(name, value)
     config: dict[str, Any] = {}
     if value.startswith(("postgres://", "postgresql://", "sqlite:///")):
         with suppress(ValueError), warnings.catch_warnings(action="ignore"):
@@ -143,6 +155,35 @@ def _checked_url(name: str, value: str, schemes: Collection[str]) -> str:
             return value
     starts = " or ".join(f"{scheme}://" for scheme in schemes)
     raise ImproperlyConfigured(f"{name} must be a URL that starts with {starts}.")
+
+
+def _require_encoded_password(name: str, value: str) -> None:
+    """A / or a ? ends a URL's host, so the rest of the password would be misread."""
+    ends_early = re.match(r"\w+://[^/?]*:[^/?]*[/?].*@[^/@]+(/|:[0-9]+$)", value)
+    has_options = re.match(r"\w+://[^/?]*/[^/?@]*\?\w+=", value)  # They may hold anything.
+    if ends_early and not has_options:
+        raise ImproperlyConfigured(
+            f"The password in {name} must be percent-encoded: write / as %2F and ? as %3F."
+        )
+
+
+def _checked_host(name: str, value: str) -> str:
+    with suppress(ValueError):
+        host = urlsplit(value if "://" in value else f"//{value}").hostname or ""
+        if re.fullmatch(r"[a-z0-9.-]+|[a-f0-9:]+|\*", host):
+            return f"[{host}]" if ":" in host else host
+    raise ImproperlyConfigured(
+        f"{name} must list host names of letters, digits, dots and hyphens, such as web,10.0.0.5."
+    )
+
+
+def _any_origin(name: str, value: str) -> str:
+    """A browser extension or an editor has a scheme of its own, and a local file sends `null`."""
+    if value in ("*", "null"):
+        return value
+    if other := re.fullmatch(r"((?!https?:)[a-z][a-z0-9+.-]*://[\w.-]+)/?", value, re.IGNORECASE):
+        return other[1]
+    return _checked_origin(name, value)
 
 
 def _checked_origin(name: str, value: str) -> str:

@@ -3,56 +3,31 @@
 import logging
 import random
 import sys
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from typing import Any
 
 import orjson
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
+from weathermcp.core import stderr
 from weathermcp.core.redaction import redact
 
 _readable = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
 
 
-class _Held(threading.local):
-    lines: list[str] | None = None
-
-
-_held = _Held()
-
-
 class _StderrLogger:
-    def write(self, line: str) -> None:
-        if _held.lines is not None:
-            _held.lines.append(line)
-            return
-        # A full disk or a closed pipe must not fail the call that is being logged.
-        with suppress(OSError):
-            sys.stderr.write(line + "\n")
+    info = warning = error = critical = staticmethod(stderr.write_line)
 
-    info = warning = error = critical = write
+
+class _StderrHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        stderr.write_line(self.format(record))
 
 
 def new_request_id() -> str:
     """Ordered by time, which keeps an index on it small. It is no secret, so `random` will do."""
     return f"{time.time_ns() // 1_000_000:012x}{random.getrandbits(80):020x}"
-
-
-@contextmanager
-def in_one_write() -> Iterator[None]:
-    """Each write lets another thread take over the interpreter, which costs more than the line."""
-    lines: list[str] = []
-    _held.lines = lines
-    try:
-        yield
-    finally:
-        _held.lines = None
-        if lines:
-            _StderrLogger().write("\n".join(lines))
 
 
 def configure() -> dict[str, Any]:
@@ -84,7 +59,7 @@ def configure() -> dict[str, Any]:
                 "processors": [structlog.stdlib.ProcessorFormatter.remove_processors_meta, *render],
             }
         },
-        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "structured"}},
+        "handlers": {"stderr": {"()": _StderrHandler, "formatter": "structured"}},
         # At INFO, httpx would print whole URLs.
         "root": {"handlers": ["stderr"], "level": "WARNING"},
         "loggers": {

@@ -2,7 +2,9 @@
 
 import re
 from functools import cache
+from urllib.parse import quote
 
+import orjson
 from django.conf import settings
 
 KEY_PREFIX = "wmcp_"
@@ -16,4 +18,16 @@ def redact(text: str) -> str:
 @cache
 def _secrets() -> re.Pattern[str]:
     values = [value for value in settings.REDACTED_VALUES if len(value) >= _SHORTEST_SECRET]
-    return re.compile("|".join([*map(re.escape, values), KEY_PREFIX + "[A-Za-z0-9]{8,}"]))
+    spellings = {spelling for value in values for spelling in _spellings(value)}
+    longest_first = sorted(spellings, key=len, reverse=True)
+    return re.compile("|".join([*map(re.escape, longest_first), KEY_PREFIX + "[A-Za-z0-9]{8,}"]))
+
+
+def _spellings(secret: str) -> list[str]:
+    """As it is, in a URL, in a traceback, in JSON, and in JSON that was sent as a string."""
+    in_json = _in_json(secret)
+    return [secret, quote(secret, safe=""), repr(secret)[1:-1], in_json, _in_json(in_json)]
+
+
+def _in_json(text: str) -> str:
+    return orjson.dumps(text.encode(errors="replace").decode()).decode()[1:-1]

@@ -1,22 +1,31 @@
 """Serves a dataset: from memory while fresh, fetched once when not, and stale in an outage."""
 
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Generic
 
 from django.utils.functional import cached_property
 
 from weathermcp.datasets import failover, table
-from weathermcp.datasets.declarations import D, Dataset, Encoded, S
+from weathermcp.datasets.declarations import D, Dataset, Encoded, S, Source
 from weathermcp.protocol import Call, Unavailable
+from weathermcp.storage import availability
 from weathermcp.storage.memory import Memory
 from weathermcp.upstream import single_flight
-from weathermcp.upstream.errors import UpstreamError
+from weathermcp.upstream.errors import Busy, UpstreamError, when_to_try_again
+
+BACK_TO_THE_FIRST_SECONDS = 30  # How often a fallback's data is offered to the better sources.
 
 # Data stays encoded here, so this holds some 2,000 forecasts. With the other tiers, and the map of
 # time zones, it is as much as keeps a web process near 200 MB.
 in_memory: Memory[tuple[str, str, str], Encoded] = Memory(
     "datasets", megabytes=8, size_of=lambda encoded: len(encoded.data)
+)
+_offered_at: Memory[tuple[str, str, str], float] = Memory(
+    "fallbacks", megabytes=1, size_of=lambda _: 0
 )
 
 
@@ -34,56 +43,102 @@ class Served(Generic[D]):
     def age(self) -> float:
         return time.time() - self.encoded.fetched_at
 
-    @property
-    def credit(self) -> str:
-        source = self.dataset.source_named(self.encoded.provider)
-        return source.credit if source else ""
-
 
 def get(dataset: Dataset[S, D], subject: S, call: Call, variant: Any = "") -> Served[D]:
     """Some source must cover the subject. Raises Unavailable when there is nothing to serve."""
-    key = (dataset.name, subject.id, str(variant))
-    kept = in_memory.get(key)
-
-    def fresh() -> Encoded | None:
-        return kept if kept and time.time() - kept.fetched_at < dataset.fresh_seconds() else None
-
-    def reread() -> Encoded | None:
-        nonlocal kept
-        kept = in_memory.load(key, lambda: table.read(dataset, subject, str(variant)))
-        return fresh()
-
-    def look_elsewhere() -> Encoded | None:
-        nonlocal kept
-        other = table.if_readable(dataset, dataset.kept_elsewhere(subject, str(variant)))
-        if other and (kept is None or other.fetched_at > kept.fetched_at):
-            in_memory.put(key, kept := other)
-        return fresh()
-
-    def fetch() -> Encoded:
-        source, data = failover.first_to_answer(
-            dataset.sources_for(subject),
-            lambda source: source.fetch(dataset.wanted(source, subject, variant, kept)),
-        )
-        encoded = table.write(dataset, source, {subject: data}, str(variant))[subject]
-        in_memory.put(key, encoded)
-        return encoded
-
-    if found := fresh() or reread():
-        call.note_cache("hit")
-        return Served(dataset, found)
+    piece = _Piece(dataset, subject, variant)
+    if found := piece.fresh() or piece.reread():
+        better = piece.from_a_better_source(found) if dataset.is_from_a_fallback(found) else None
+        call.note_cache("miss" if better else "hit")
+        return Served(dataset, better or found)
     call.note_cache("miss")
     try:
-        name = dataset.lease_name(subject, variant)
-        found = single_flight.once(name, stored=lambda: reread() or look_elsewhere(), fetch=fetch)
-        return Served(dataset, found)
+        return Served(dataset, piece.from_any_source())
     except UpstreamError as error:
-        if kept is None:
-            look_elsewhere()  # Only the thread that led the fetch has looked.
-        if kept is None or time.time() - kept.fetched_at > dataset.usable_seconds():
+        if piece.kept is None:
+            piece.look_elsewhere()  # Only the thread that led the fetch has looked.
+        if piece.kept is None or not piece.kept.is_younger_than(dataset.usable_seconds()):
             raise Unavailable(
-                f"{dataset.title} is unavailable right now, as its source failed: {error}. "
-                "Try again in a few minutes."
+                f"{dataset.title} is unavailable right now, as its source "
+                f"{'cannot be asked' if isinstance(error, Busy) else 'failed'}: {error}. "
+                f"{when_to_try_again(error.ends_at)}"
             ) from None
     call.note_cache("stale")
-    return Served(dataset, kept, is_stale=True)
+    return Served(dataset, piece.kept, is_stale=True)
+
+
+class _Piece(Generic[S, D]):
+    """One piece of a dataset, and the latest copy of it that has been found."""
+
+    __slots__ = ("dataset", "kept", "key", "subject", "variant")
+
+    def __init__(self, dataset: Dataset[S, D], subject: S, variant: Any) -> None:
+        self.dataset, self.subject, self.variant = dataset, subject, variant
+        self.key = (dataset.name, subject.id, str(variant))
+        self.kept = in_memory.get(self.key)
+
+    def fresh(self) -> Encoded | None:
+        kept, dataset = self.kept, self.dataset
+        if kept and (
+            kept.is_younger_than(dataset.fresh_seconds()) or dataset.has_not_expired(kept)
+        ):
+            return kept
+        return None
+
+    def reread(self) -> Encoded | None:
+        self.kept = availability.either(
+            lambda: in_memory.load(self.key, self._read),
+            otherwise=lambda: in_memory.get(self.key),
+        )
+        return self.fresh()
+
+    def look_elsewhere(self) -> Encoded | None:
+        elsewhere = availability.either(
+            lambda: self.dataset.kept_elsewhere(self.subject, str(self.variant)),
+            otherwise=lambda: None,
+        )
+        other = table.if_readable(self.dataset, elsewhere)
+        if other and (self.kept is None or other.fetched_at > self.kept.fetched_at):
+            self.kept = other
+            in_memory.put(self.key, other)
+        return self.fresh()
+
+    def from_any_source(self) -> Encoded:
+        return single_flight.once(
+            self.dataset.lease_name(self.subject, self.variant),
+            stored=lambda: self.reread() or self.look_elsewhere(),
+            fetch=lambda: self._fetch(self.dataset.sources_for(self.subject)),
+        )
+
+    def from_a_better_source(self, fallbacks: Encoded) -> Encoded | None:
+        """One caller now and then tries them, while the others are served what there is."""
+        now = time.time()
+        offered_at = max(fallbacks.fetched_at, _offered_at.get(self.key) or 0)
+        sources = self.dataset.sources_for(self.subject)
+        better = list(takewhile(lambda source: source.provider != fallbacks.provider, sources))
+        if not better or abs(now - offered_at) < BACK_TO_THE_FIRST_SECONDS:
+            return None
+        _offered_at.put(self.key, now)
+
+        def stored() -> Encoded | None:
+            found = self.reread()
+            return found if found and found.provider != fallbacks.provider else None
+
+        with suppress(UpstreamError):
+            name = f"better:{self.dataset.lease_name(self.subject, self.variant)}"
+            return single_flight.once(name, stored=stored, fetch=lambda: self._fetch(better))
+        return None
+
+    def _read(self) -> Encoded | None:
+        return table.read(self.dataset, self.subject, str(self.variant))
+
+    def _fetch(self, sources: Sequence[Source[S, D]]) -> Encoded:
+        dataset, subject, kept = self.dataset, self.subject, self.kept
+        source, data = failover.first_to_answer(
+            sources, lambda each: each.fetch(dataset.wanted(each, subject, self.variant, kept))
+        )
+        if kept and source is not dataset.sources[0]:
+            data = dataset.filled_in(data, kept)
+        encoded = table.write(dataset, source, {subject: data}, str(self.variant))[subject]
+        in_memory.put(self.key, encoded)
+        return encoded

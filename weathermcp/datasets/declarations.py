@@ -1,10 +1,12 @@
 """What a family declares about data that it fetches and keeps."""
 
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
+from weathermcp.storage.counters import CLOCK_SKEW_SECONDS
 from weathermcp.upstream.budget import Priority
 
 
@@ -37,6 +39,10 @@ class Encoded(NamedTuple):
     fetched_at: float
     data: bytes
 
+    def is_younger_than(self, seconds: float) -> bool:
+        """What a clock that ran ahead has stored is of no known age."""
+        return -CLOCK_SKEW_SECONDS < time.time() - self.fetched_at < seconds
+
 
 @dataclass(frozen=True)
 class Source(Generic[S, D]):
@@ -45,7 +51,8 @@ class Source(Generic[S, D]):
     provider: str
     credit: str
     fetch: Callable[[Wanted[S, D]], D]
-    fetch_many: Callable[[Sequence[S], Priority], list[D]] | None = None
+    # It leaves out any subject that the provider rejects.
+    fetch_many: Callable[[Sequence[S], Priority], Mapping[S, D]] | None = None
     covers: Callable[[S], bool] = field(default=lambda subject: True)
 
 
@@ -69,6 +76,14 @@ class Dataset(ABC, Generic[S, D]):
         """A copy in another table, looked for just before a source is asked."""
         return None
 
+    def has_not_expired(self, encoded: Encoded) -> bool:
+        """Whether its source vouches for it beyond `fresh_seconds`."""
+        return False
+
+    def filled_in(self, fetched: D, kept: Encoded) -> D:
+        """What to store when a source other than the first has answered. It may know less."""
+        return fetched
+
     def after_storing(self, subjects: Sequence[S]) -> None:
         """A chance to keep the family's own tables up to date."""
         return None
@@ -77,8 +92,15 @@ class Dataset(ABC, Generic[S, D]):
         covering = [source for source in self.sources if source.covers(subject)]
         return covering if self.has_failover else covering[:1]
 
+    def is_from_a_fallback(self, encoded: Encoded) -> bool:
+        return self.has_failover and encoded.provider != self.sources[0].provider
+
     def source_named(self, provider: str) -> Source[S, D] | None:
         return next((source for source in self.sources if source.provider == provider), None)
+
+    def credit_of(self, provider: str) -> str:
+        source = self.source_named(provider)
+        return source.credit if source else ""
 
     def wanted(
         self, source: Source[S, D], subject: S, variant: Any, kept: Encoded | None

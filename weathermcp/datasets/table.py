@@ -6,13 +6,14 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import structlog
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from weathermcp.datasets.declarations import D, Dataset, Encoded, S, Source
 from weathermcp.datasets.models import StoredData
-from weathermcp.storage import bulk
+from weathermcp.storage import availability, bulk
 from weathermcp.storage.models import is_demo
 
 log = structlog.get_logger()
@@ -46,6 +47,7 @@ def if_readable(dataset: Dataset[Any, Any], encoded: Encoded | None) -> Encoded 
 def write(
     dataset: Dataset[S, D], source: Source[S, D], fetched: Mapping[S, D], variant: str = ""
 ) -> dict[S, Encoded]:
+    """Without the database, the data is only encoded."""
     now = time.time()
     encoded = {
         each: Encoded(source.provider, now, dataset.encode(fetched[each])) for each in fetched
@@ -63,7 +65,9 @@ def write(
         )
         for subject in subjects
     ]
-    with transaction.atomic():
+
+    @transaction.atomic
+    def store() -> None:
         StoredData.objects.bulk_create(
             rows,
             update_conflicts=True,
@@ -71,12 +75,15 @@ def write(
             update_fields=["label", "provider", "fetched_at", "data"],
         )
         dataset.after_storing(subjects)
+
+    availability.either(store, otherwise=lambda: None)
     return encoded
 
 
 def useless_before(dataset: Dataset[Any, Any]) -> datetime:
-    kept = max(dataset.fresh_seconds(), dataset.usable_seconds())
-    return timezone.now() - timedelta(seconds=kept)
+    """A row tells what was asked about, so none is kept longer than the history."""
+    useful = timedelta(seconds=max(dataset.fresh_seconds(), dataset.usable_seconds()))
+    return timezone.now() - min(useful, timedelta(days=settings.HISTORY_RETENTION_DAYS))
 
 
 def prune(dataset: Dataset[Any, Any]) -> None:

@@ -1,10 +1,13 @@
 """What has to happen to a request before Django sees it."""
 
 import ipaddress
+import re
 import threading
+import time
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from functools import cache
-from typing import cast
+from typing import Any, cast
 from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -15,14 +18,20 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import resolve
 
 from weathermcp.core.logs import new_request_id
+from weathermcp.gateway import turns
+from weathermcp.health.views import ARRIVED_AT
 from weathermcp.keys.authentication import PATH_KEY
-from weathermcp.storage import connections
+from weathermcp.storage import availability, connections
 
 View = Callable[[HttpRequest], HttpResponse]
+Headers = list[tuple[str, str]]
 
 MACHINE_PATHS = frozenset({"/mcp", "/healthz", "/readyz", "/metrics"})
 # A login form needs no key, so a stranger could hold every thread by sending forms slowly.
 MAX_OPEN_FORMS = 32
+BODY_WAS_READ = "weathermcp.body_was_read"  # The endpoint sets this in the environ.
+
+_ENCODED_PARAMETER = re.compile(r";[^;,=]*\*\s*=[^;,]*")
 
 
 def wrap(django_app: WSGIApplication) -> WSGIApplication:
@@ -31,19 +40,44 @@ def wrap(django_app: WSGIApplication) -> WSGIApplication:
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         _move_key_out_of_path(environ)
         _see_through_proxies(environ)
+        _drop_encoded_parameters(environ)
         if environ["PATH_INFO"] in MACHINE_PATHS:
             return _straight_to_the_view(environ, start_response)
-        if environ["REQUEST_METHOD"] in ("GET", "HEAD"):
-            return django_app(environ, start_response)
-        if not forms.acquire(blocking=False):
-            start_response("503 Service Unavailable", [("Retry-After", "5")])
-            return [b"Too many forms are being sent. Try again in a few seconds."]
-        try:
-            return django_app(environ, start_response)
-        finally:
-            forms.release()
+
+        def start_page(status: str, headers: Headers, *error: Any) -> Any:
+            return start_response(status, _with_any_closing(environ, headers), *error)
+
+        environ[ARRIVED_AT] = time.monotonic()
+        # A database that is only read-only still serves pages, so they try it, but briefly.
+        is_up = availability.state() is availability.State.UP
+        with connections.in_lane(connections.PAGES if is_up else connections.PAGES_IN_AN_OUTAGE):
+            if environ["REQUEST_METHOD"] in ("GET", "HEAD"):
+                with turns.Turn(turns.PAGES):
+                    return django_app(environ, start_page)
+            if not forms.acquire(blocking=False):
+                start_page("503 Service Unavailable", [("Retry-After", "5")])
+                return [b"Too many forms are being sent. Try again in a few seconds."]
+            try:
+                return django_app(environ, start_page)
+            finally:
+                forms.release()
 
     return application
+
+
+def _drop_encoded_parameters(environ: WSGIEnvironment) -> None:
+    """Django fails on `name*=` with a charset that it does not know, and we use none of them."""
+    for name in ("CONTENT_TYPE", "HTTP_ACCEPT"):
+        if ";" in environ.get(name, ""):
+            environ[name] = _ENCODED_PARAMETER.sub("", environ[name])
+
+
+def _with_any_closing(environ: WSGIEnvironment, headers: Headers) -> Headers:
+    """The server drops a connection whose body is unread, so the client must not use it again."""
+    if environ.get(BODY_WAS_READ):
+        return headers
+    has_body = (environ.get("CONTENT_LENGTH") or "0") != "0" or "HTTP_TRANSFER_ENCODING" in environ
+    return [*headers, ("Connection", "close")] if has_body else headers
 
 
 def _move_key_out_of_path(environ: WSGIEnvironment) -> None:
@@ -77,13 +111,16 @@ def _straight_to_the_view(environ: WSGIEnvironment, start_response: StartRespons
 
     Going round Django's handler as well as its middleware saves a fifth of a cached call.
     """
+    path = environ["PATH_INFO"]
     try:
-        response = _view(environ["PATH_INFO"], "HTTP_ORIGIN" in environ)(WSGIRequest(environ))
+        with turns.Turn(turns.PAGES) if path == "/metrics" else nullcontext():
+            response = _view(path, "HTTP_ORIGIN" in environ)(WSGIRequest(environ))
     finally:
         connections.close()
     if environ["REQUEST_METHOD"] == "OPTIONS":  # The endpoint never sees a preflight.
         response["X-Request-ID"] = new_request_id()
-    start_response(f"{response.status_code} {response.reason_phrase}", list(response.items()))
+    headers = _with_any_closing(environ, list(response.items()))
+    start_response(f"{response.status_code} {response.reason_phrase}", headers)
     return [response.content]  # granian sends a list in one write, and anything else as a stream.
 
 

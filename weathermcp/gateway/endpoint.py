@@ -8,8 +8,10 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 
+from weathermcp.gateway import turns
+from weathermcp.gateway.edge import BODY_WAS_READ
 from weathermcp.gateway.exchange import Exchange, RpcReply
-from weathermcp.keys import authentication, limits
+from weathermcp.keys import activity, authentication, limits
 from weathermcp.protocol import errors, jsonrpc
 from weathermcp.protocol.errors import RpcError
 from weathermcp.protocol.requests import Headers
@@ -36,11 +38,11 @@ def mcp(request: HttpRequest, response: HttpResponse) -> HttpResponse:
     except authentication.KeyRefused as refusal:
         if refusal.caller:
             exchange.identify(refusal.caller)
-        reply = exchange.refuse(RpcError(errors.UNAUTHORIZED, str(refusal), status=401))
+        reply = _refuse(exchange, RpcError(errors.UNAUTHORIZED, str(refusal), status=401))
     except Exception as error:
         if caller := authentication.last_known(request):
             exchange.identify(caller)
-        reply = exchange.refuse(error)
+        reply = _refuse(exchange, error)
     _fill(response, reply, request.META.get("HTTP_ACCEPT", ""))
     response["X-Request-ID"] = exchange.entry.request_id
     return response
@@ -51,10 +53,18 @@ def _serve(request: HttpRequest, exchange: Exchange) -> RpcReply:
     # Before the body is read, so that a stranger cannot hold a thread by sending it slowly.
     caller = authentication.authenticate(request)
     exchange.identify(caller)
+    if caller.key_id:
+        activity.note_call(caller.key_id)
     with limits.open_request(caller):
-        if request.method != "POST":
-            return exchange.decline(request.method or "")
-        return exchange.answer(_read_body(request))
+        body = exchange.receive(lambda: _read_body(request)) if request.method == "POST" else None
+        with turns.Turn(turns.line_of(caller.key_id)) as turn:
+            exchange.step_aside = turn.end
+            return exchange.decline(request.method or "") if body is None else exchange.answer(body)
+
+
+def _refuse(exchange: Exchange, error: Exception) -> RpcReply:
+    with turns.Turn(turns.line_of(exchange.caller.key_id)):
+        return exchange.refuse(error)
 
 
 def _check_host_and_origin(request: HttpRequest) -> None:
@@ -62,7 +72,7 @@ def _check_host_and_origin(request: HttpRequest) -> None:
     try:
         request.get_host()
     except DisallowedHost:
-        problem = "This host name is not allowed. The operator can set PUBLIC_URL."
+        problem = "This host name is not allowed. The operator can set PUBLIC_URL or EXTRA_HOSTS."
         raise RpcError(errors.UNAUTHORIZED, problem, status=403) from None
     origin = request.META.get("HTTP_ORIGIN")
     if not (
@@ -76,17 +86,25 @@ def _check_host_and_origin(request: HttpRequest) -> None:
 
 
 def _read_body(request: HttpRequest) -> bytes:
+    if request.META.get("HTTP_CONTENT_ENCODING", "").strip().lower() not in ("", "identity"):
+        raise jsonrpc.invalid("The body must not be compressed. Send no Content-Encoding.", 415)
     release()
     # `request.body` is empty when the body is chunked.
     try:
         body: bytes = request.META["wsgi.input"].read(jsonrpc.MAX_BODY_BYTES + 1)
     except OSError:
         raise jsonrpc.invalid("The body did not arrive whole.") from None
+    request.META[BODY_WAS_READ] = len(body) <= jsonrpc.MAX_BODY_BYTES
     return body
 
 
 def _header(request: HttpRequest, name: str) -> str | None:
-    return str(request.META[name]).strip() if name in request.META else None
+    if name not in request.META:
+        return None
+    value = str(request.META[name]).strip()
+    # A header that was sent twice arrives joined by a comma.
+    first, *repeats = (part.strip() for part in value.split(","))
+    return first if set(repeats) == {first} else value
 
 
 def _fill(response: HttpResponse, reply: RpcReply, accept: str) -> None:
@@ -104,5 +122,7 @@ def _fill(response: HttpResponse, reply: RpcReply, accept: str) -> None:
         response["WWW-Authenticate"] = authentication.CHALLENGE
     if reply.status == 405:
         response["Allow"] = "POST"
+    if reply.status == 415:
+        response["Accept-Encoding"] = "identity"
     if reply.retry_after:
         response["Retry-After"] = str(reply.retry_after)

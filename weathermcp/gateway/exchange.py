@@ -1,27 +1,30 @@
 """One exchange with a client, on any transport: answer each message, and record it first."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import structlog
 
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
-from weathermcp.history import refusals, rehearsal, writer
+from weathermcp.gateway import recovery
+from weathermcp.history import caps, rehearsal, spool, uncounted, writer
 from weathermcp.history.entries import MAX_ERROR, Entry, storable, storable_arguments
 from weathermcp.history.models import Outcome
-from weathermcp.keys import limits
+from weathermcp.keys import activity, limits
 from weathermcp.protocol import Call, Caller, errors, jsonrpc, methods, requests
 from weathermcp.protocol.arguments import Arguments, without_client_additions
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
 from weathermcp.protocol.jsonrpc import Json, RequestId
 from weathermcp.protocol.prompts import PROMPTS
 from weathermcp.protocol.tools import TOOLS
-from weathermcp.storage import memory
-from weathermcp.storage.connections import UNAVAILABLE, call_lane
+from weathermcp.storage import availability, connections, memory
+from weathermcp.upstream import shares
 
 RECORD_SECONDS = 4.0
 LONGEST_CALL_SECONDS = 14.5
+KEPT_FOR_THE_SPOOL_SECONDS = 1.0
 
 _OUTCOMES = {
     errors.UNAUTHORIZED: Outcome.UNAUTHORIZED,
@@ -53,7 +56,9 @@ class _Item:
 
 class Exchange:
     def __init__(self, *, client: str, address: str, headers: requests.Headers | None) -> None:
+        recovery.keep_running()
         self.started = time.monotonic()
+        self.step_aside: Callable[[], None] = lambda: None  # Told when a call waits for upstreams.
         self.headers = headers
         self.caller = _STRANGER
         self.entry = Entry(client=storable(client), address=address)
@@ -64,8 +69,15 @@ class Exchange:
         self.caller = caller
         self.entry.key_id, self.entry.key_name = caller.key_id, caller.name
 
+    def receive(self, read: Callable[[], bytes]) -> bytes:
+        """The time that a body takes to arrive is not the call's."""
+        began = time.monotonic()
+        try:
+            return read()
+        finally:
+            self.started += time.monotonic() - began
+
     def answer(self, body: bytes) -> RpcReply:
-        self.started = time.monotonic()  # However long the body took to arrive.
         try:
             document = jsonrpc.parse(body)
             if isinstance(document, list):
@@ -126,18 +138,19 @@ class Exchange:
 
     def _admit(self, request: requests.RpcRequest, entry: Entry) -> None:
         memory.sync()
-        # The result of a change is sent even if its record fails, so find that out beforehand.
+        # A change cannot be taken back, so it needs a database that is known to work.
         if entry.tool and not TOOLS[entry.tool].read_only and not rehearsal.can_record():
             raise _database_down()
         if request.method in requests.METERED:
-            limits.reserve(self.caller)
-            entry.is_reserved = entry.is_metered = True
+            limits.reserve(self.caller, entry.request_id)
+            entry.is_charged = entry.is_metered = True
 
     def _run(self, request: requests.RpcRequest, item: _Item) -> Json:
         entry, call = item.entry, Call(self.caller)
         with (
             Deadline(self.started + WORK_SECONDS) as deadline,
-            call_lane(),
+            connections.in_lane(connections.CALLS),
+            shares.on_behalf_of(self._claimant()),
             structlog.contextvars.bound_contextvars(request_id=entry.request_id),
         ):
             try:
@@ -152,14 +165,20 @@ class Exchange:
                 entry.place = storable("; ".join(sorted(entry.places.values())), 500)
                 entry.upstream_ms = round(min(deadline.upstream_seconds, self._elapsed()) * 1000, 1)
 
+    def _claimant(self) -> shares.Claimant:
+        key_id = self.caller.key_id
+        name = f"key:{key_id}" if key_id else "local"  # stdio, and the console's trials.
+        return shares.Claimant(name, lambda: activity.has_company(key_id), self.step_aside)
+
     def _fail(self, item: _Item, cause: Exception) -> None:
         entry = item.entry
         error = _as_rpc_error(cause, entry.request_id)
         entry.outcome = _OUTCOMES.get(error.code, Outcome.PROTOCOL_ERROR)
         entry.status, entry.error = error.status, storable(str(error), MAX_ERROR)
         entry.unanswered = entry.outcome == Outcome.SERVER_ERROR
-        if entry.outcome in (Outcome.UNAUTHORIZED, Outcome.RATE_LIMITED) or not entry.key_name:
-            refusals.apply_cap(entry)
+        if error.status == 503:  # It costs the key nothing.
+            entry.is_charged = False
+            limits.cancel([(entry.key_id, entry.request_id)] if entry.key_id else [])
         item.reply = self._error_reply(item.id, error, entry)
 
     def _error_reply(self, request_id: RequestId | None, error: RpcError, entry: Entry) -> RpcReply:
@@ -167,20 +186,37 @@ class Exchange:
         return RpcReply(error.status, body, error.retry_after)
 
     def _record(self, items: list[_Item]) -> None:
-        elapsed = self._elapsed()
-        for item in items:
-            item.entry.duration_ms = round(elapsed * 1000, 2)
-        # There is no point in waiting for a database that has just failed.
-        is_down = any(item.reply.status == 503 for item in items)
-        patience = 0.0 if is_down else min(RECORD_SECONDS, max(0.5, LONGEST_CALL_SECONDS - elapsed))
-        if writer.write([item.entry for item in items], patience):
-            return
-        for item in items:
-            # No answer leaves unrecorded, except the result of a change that cannot be undone.
-            if not item.changed_something and item.entry.outcome != Outcome.UNAUTHORIZED:
-                self._fail(item, _database_down())
-            if item.entry.is_stored:
-                log.error("request not recorded yet", **vars(item.entry))
+        entries, elapsed = [item.entry for item in items], self._elapsed()
+        for entry in entries:
+            entry.duration_ms = round(elapsed * 1000, 2)
+            caps.apply(entry)
+        patience = LONGEST_CALL_SECONDS - KEPT_FOR_THE_SPOOL_SECONDS - elapsed
+        if not writer.write(entries, min(RECORD_SECONDS, max(0.5, patience))):
+            self._record_without_the_database(items)
+        # The writer has ended the claims, unless the records went elsewhere or were there already.
+        claims = [(e.key_id, e.request_id) for e in entries if e.key_id and e.is_charged]
+        limits.settle(claims, time.time(), {})
+
+    def _record_without_the_database(self, items: list[_Item]) -> None:
+        answers = [item for item in items if item.reply.status not in (401, 403, 429, 503)]
+        # Whatever the state, the result of a change is worth more than a 503.
+        to_withhold = [item for item in answers if not item.changed_something]
+        with Deadline(self.started + LONGEST_CALL_SECONDS - KEPT_FOR_THE_SPOOL_SECONDS):
+            if to_withhold and not availability.allows_answers():
+                for item in to_withhold:
+                    self._fail(item, _database_down())
+
+        stored = [item for item in items if item.entry.is_stored]
+        # Refusals must not take the room that answers need.
+        has_room = any(item.reply.status != 503 for item in stored) or not spool.is_half_full()
+        seconds = min(RECORD_SECONDS, max(0.5, LONGEST_CALL_SECONDS - self._elapsed()))
+        if stored and not (has_room and spool.add([item.entry for item in stored], seconds)):
+            for item in stored:
+                item.entry.is_stored = False
+                if item in answers and item.reply.status != 503:
+                    self._fail(item, _no_record(item.changed_something))
+                log.error("request not recorded", **vars(item.entry))
+        uncounted.add(item.entry for item in items if not item.entry.is_stored)
 
     def _elapsed(self) -> float:
         return time.monotonic() - self.started
@@ -215,7 +251,7 @@ def _as_rpc_error(error: Exception, request_id: str) -> RpcError:
         return RpcError(errors.RATE_LIMITED, str(error), status=429, retry_after=error.retry_after)
     if isinstance(error, ServiceError):
         return RpcError(errors.INTERNAL_ERROR, str(error))
-    if isinstance(error, UNAVAILABLE):
+    if isinstance(error, connections.UNAVAILABLE):
         return _database_down()
     log.error("unexpected error", request_id=request_id, exc_info=error)
     return RpcError(errors.INTERNAL_ERROR, f"Internal error. Request id: {request_id}")
@@ -223,4 +259,13 @@ def _as_rpc_error(error: Exception, request_id: str) -> RpcError:
 
 def _database_down() -> RpcError:
     problem = "The service cannot use its database. Try again in a few seconds."
+    return RpcError(errors.INTERNAL_ERROR, problem, status=503, retry_after=5)
+
+
+def _no_record(may_have_changed_something: bool) -> RpcError:
+    problem = "The service cannot use its database, and has nowhere else to record the call. "
+    if may_have_changed_something:
+        problem += "The change may have been made, so check before you try again."
+    else:
+        problem += "Try again in a few seconds."
     return RpcError(errors.INTERNAL_ERROR, problem, status=503, retry_after=5)

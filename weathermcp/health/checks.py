@@ -3,20 +3,23 @@
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
-from django import db
 from django.conf import settings
+from django.utils.timesince import timesince
+from django.utils.timezone import now
 
 from weathermcp.health.models import Status
-from weathermcp.history import rehearsal
-from weathermcp.storage import leases
+from weathermcp.history import rehearsal, spool
+from weathermcp.storage import availability, leases
 from weathermcp.storage.models import Counter
 from weathermcp.upstream.models import Observation
 from weathermcp.upstream.services import Service, configured_services
 
 DATABASE = "database"
 BACKGROUND = "background"
+SPOOL = "spool"
+SPOOL_EMPTIES_SECONDS = 60  # A record that has waited longer makes the spool degraded.
 
 
 @dataclass(frozen=True)
@@ -33,28 +36,44 @@ class Result:
         return self.status in (Status.DEGRADED, Status.DOWN)
 
 
-def all_results() -> list[Result]:
-    first = database()
-    return [first] if first.is_failing else [first, background(), *upstreams()]
+def all_results(backlog: spool.Backlog | None = None) -> list[Result]:
+    first, last = database(), of_spool(backlog or spool.backlog())
+    return [first, last] if first.is_failing else [first, background(), *upstreams(), last]
 
 
 def overall(results: Iterable[Result]) -> Status:
     """Only the database can take the service down: for the rest there is a cache or a failover."""
-    failing = {result.name for result in results if result.is_failing}
-    if DATABASE in failing:
+    statuses = {result.name: result.status for result in results if result.is_failing}
+    if DATABASE in statuses and not _does_without_the_database(statuses.get(SPOOL)):
         return Status.DOWN
-    return Status.DEGRADED if failing else Status.OK
+    return Status.DEGRADED if statuses else Status.OK
 
 
 def database() -> Result:
-    """No call is answered without its record, so a database that can only be read is down."""
-    try:
-        Counter.objects.exists()
-    except db.Error:
-        return Result(DATABASE, "Database", Status.DOWN, "it could not be reached")
-    if not rehearsal.can_record():
-        return Result(DATABASE, "Database", Status.DOWN, "it cannot be written to")
-    return Result(DATABASE, "Database", Status.OK)
+    """A database that can only be read is down too, since it takes no records."""
+    if rehearsal.can_record():
+        return Result(DATABASE, "Database", Status.OK)
+    return database_down(availability.cause())
+
+
+def database_down(cause: str) -> Result:
+    return Result(DATABASE, "Database", Status.DOWN, cause)
+
+
+def of_spool(backlog: spool.Backlog) -> Result:
+    """This machine's."""
+    age, said = backlog.oldest_age_seconds or 0, [backlog.problem]
+    if backlog.records:
+        records = f"{backlog.records:,} record{'s are' if backlog.records > 1 else ' is'}"
+        oldest = f"{age:.0f} s" if age < 120 else timesince(now() - timedelta(seconds=age))
+        said.append(f"{records} waiting, in {backlog.bytes / 1e6:.1f} MB; the oldest for {oldest}")
+    status = Status.DEGRADED if age > SPOOL_EMPTIES_SECONDS else Status.OK
+    detail = ": ".join(filter(None, said)) or "empty"
+    return Result(SPOOL, "Spool of records", Status.DOWN if backlog.problem else status, detail)
+
+
+def _does_without_the_database(of_the_spool: Status | None) -> bool:
+    return availability.state() is availability.State.FROM_MEMORY and of_the_spool != Status.DOWN
 
 
 def background() -> Result:
@@ -75,8 +94,8 @@ def heartbeat_patience() -> float:
 
 
 def note_heartbeat() -> None:
-    now = {"starts": int(time.time()), "total": 1}
-    Counter.objects.update_or_create(name=_heartbeat_name(), defaults=now)
+    beat = {"starts": int(time.time()), "total": 1}
+    Counter.objects.update_or_create(name=_heartbeat_name(), defaults=beat)
 
 
 def upstreams() -> list[Result]:

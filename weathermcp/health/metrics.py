@@ -1,4 +1,4 @@
-"""Prometheus metrics. They are read from the database, so every process gives the same answer."""
+"""Prometheus metrics. All but the spool's are from the database, so every process agrees."""
 
 from collections.abc import Iterator
 from itertools import accumulate
@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 
 from weathermcp.health import checks
 from weathermcp.health.models import Status
-from weathermcp.history import usage
+from weathermcp.history import spool, usage
 from weathermcp.history.models import Outcome, Record
 from weathermcp.history.tallies import LATENCY_BUCKETS_MS
 from weathermcp.history.usage import Dimension
@@ -18,6 +18,12 @@ from weathermcp.upstream import budget, services
 
 class DatabaseCollector(Collector):
     def collect(self) -> Iterator[Metric]:
+        backlog = spool.backlog()
+        results = checks.all_results(backlog)
+        yield _checks(results)
+        yield from _spool(backlog)
+        if results[0].is_failing:
+            return
         yield _counter("requests", "Requests", Dimension.OUTCOME, Outcome.values)
         yield _counter("tool_calls", "Tool calls", Dimension.TOOL, [])
         yield _counter(
@@ -25,7 +31,6 @@ class DatabaseCollector(Collector):
         )
         yield _counter("calls", "Calls", Dimension.AVAILABILITY, ["answered", "unanswered"])
         yield _durations()
-        yield _checks()
         yield from _quotas()
 
 
@@ -52,12 +57,21 @@ def _durations() -> Metric:
     )
 
 
-def _checks() -> Metric:
+def _checks(results: list[checks.Result]) -> Metric:
     family = GaugeMetricFamily("weathermcp_check_up", "1 while a check passes.", labels=["check"])
-    for result in checks.all_results():
+    for result in results:
         if result.status != Status.UNKNOWN:
             family.add_metric([result.name], not result.is_failing)
     return family
+
+
+def _spool(backlog: spool.Backlog) -> Iterator[Metric]:
+    for name, what, value in (
+        ("records", "Records on this machine that wait for the database.", backlog.records),
+        ("bytes", "The room that they take.", backlog.bytes),
+        ("oldest_age_seconds", "How long the oldest has waited.", backlog.oldest_age_seconds or 0),
+    ):
+        yield GaugeMetricFamily(f"weathermcp_spool_{name}", what, value)
 
 
 def _quotas() -> Iterator[Metric]:

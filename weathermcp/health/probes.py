@@ -22,7 +22,7 @@ def due_services() -> list[Service]:
         for result in checks.upstreams()
         if result.is_failing
         or result.seen_at is None
-        or timezone.now() - result.seen_at > interval * SERVICES[result.name].probe_every
+        or abs(timezone.now() - result.seen_at) > interval * SERVICES[result.name].probe_every
     ]
 
 

@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from weathermcp.health import checks
 from weathermcp.health.models import CheckDay, Incident, Status
-from weathermcp.history import usage
+from weathermcp.history import spool, usage
+from weathermcp.storage import availability, connections, failures
 from weathermcp.storage.models import is_demo
 
 UPTIME_DAYS = 30
@@ -40,6 +41,7 @@ class Row(NamedTuple):
 class StatusReport:
     status: Status
     rows: list[Row]
+    backlog: spool.Backlog
     metrics: dict[str, float | None] = field(default_factory=dict)
     incidents: list[Incident] = field(default_factory=list)
 
@@ -57,6 +59,11 @@ class StatusReport:
                 }
                 for row in self.rows
             },
+            "spool": {
+                "records": self.backlog.records,
+                "bytes": self.backlog.bytes,
+                "oldest_age_seconds": self.backlog.oldest_age_seconds,
+            },
             "metrics": self.metrics,
             "incidents": [
                 {
@@ -71,12 +78,29 @@ class StatusReport:
 
 
 def build() -> StatusReport:
-    results = checks.all_results()
-    status = checks.overall(results)
-    if status == Status.DOWN:
-        return StatusReport(status, [Row(result, []) for result in results])
-    incidents = list(Incident.objects.in_this_mode()[:LATEST_INCIDENTS])
-    return StatusReport(status, _with_uptime(results), _metrics(), incidents)
+    backlog = spool.backlog()
+    try:
+        with connections.in_lane(connections.BOOKKEEPING):
+            results = checks.all_results(backlog)
+            if results[0].is_failing:
+                return _bare(results, backlog)
+            incidents = list(Incident.objects.in_this_mode()[:LATEST_INCIDENTS])
+            rows, metrics = _with_uptime(results), _metrics()
+    except connections.UNAVAILABLE as error:
+        availability.note_failure(error)
+        return without_the_database(error)
+    return StatusReport(checks.overall(results), rows, backlog, metrics, incidents)
+
+
+def without_the_database(error: Exception) -> StatusReport:
+    backlog = spool.backlog()
+    return _bare(
+        [checks.database_down(failures.public_cause(error)), checks.of_spool(backlog)], backlog
+    )
+
+
+def _bare(results: list[checks.Result], backlog: spool.Backlog) -> StatusReport:
+    return StatusReport(checks.overall(results), [Row(result, []) for result in results], backlog)
 
 
 def _with_uptime(results: list[checks.Result]) -> list[Row]:
@@ -87,7 +111,9 @@ def _with_uptime(results: list[checks.Result]) -> list[Row]:
         for row in CheckDay.objects.in_this_mode().filter(day__gte=days[0])
     }
     return [
-        Row(result, [Bar(day, *counted.get((result.name, day), (0, 0))) for day in days])
+        Row(result, [])
+        if result.name == checks.SPOOL
+        else Row(result, [Bar(day, *counted.get((result.name, day), (0, 0))) for day in days])
         for result in results
     ]
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from weathermcp.celery import periodic
 from weathermcp.health import checks, probes, recording
-from weathermcp.health.models import CheckDay, Incident, Status
+from weathermcp.health.models import CheckDay, Incident
 from weathermcp.storage import bulk, leases
 
 KEPT = timedelta(days=90)
@@ -18,10 +18,11 @@ def check_health() -> None:
         if is_ours:
             probes.probe_all(probes.due_services())
             results = checks.all_results()
-            if checks.overall(results) == Status.DOWN:
+            if any(each.name == checks.DATABASE and each.is_failing for each in results):
                 return  # The watchdog reports an outage of the database.
             for result in results:
-                recording.record(result)
+                if result.name != checks.SPOOL:  # Each machine has its own.
+                    recording.record(result)
 
 
 @periodic(3600)

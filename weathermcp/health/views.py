@@ -1,3 +1,7 @@
+import threading
+import time
+from typing import NamedTuple
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
@@ -8,8 +12,23 @@ from weathermcp.health import checks, report
 from weathermcp.health.metrics import DatabaseCollector
 from weathermcp.health.models import Status
 from weathermcp.health.scopes import METRICS
+from weathermcp.history import spool
 from weathermcp.keys import authentication
-from weathermcp.storage import connections
+from weathermcp.storage import availability, connections, failures
+
+HTML, JSON = "text/html", "application/json"
+ARRIVED_AT = "weathermcp.arrived_at"  # The WSGI wrapper notes it before a page waits for its turn.
+
+
+class _Page(NamedTuple):
+    begun_at: float
+    content: bytes
+    content_type: str
+    status: int
+
+
+_latest: dict[str, _Page] = {}
+_making = threading.Lock()
 
 
 def alive(request: HttpRequest) -> HttpResponse:
@@ -17,30 +36,51 @@ def alive(request: HttpRequest) -> HttpResponse:
 
 
 def ready(request: HttpRequest) -> HttpResponse:
+    """A load balancer must go on sending calls to a process that does without the database."""
     database = checks.database()
-    return _no_database(database.detail) if database.is_failing else _plain("ok")
+    if not database.is_failing:
+        return _plain("ok")
+    if availability.state() is availability.State.FROM_MEMORY and not spool.problem():
+        return _plain(f"Answering from memory. The database is down: {database.detail}.")
+    return _no_database(database.detail)
 
 
 @never_cache
 @require_safe
 def status_page(request: HttpRequest) -> HttpResponse:
-    current = report.build()
-    status = 503 if current.status == Status.DOWN else 200
-    if request.get_preferred_type(["text/html", "application/json"]) == "application/json":
-        return JsonResponse(current.as_json(), status=status)
-    return render(request, "health/status.html", {"report": current}, status=status)
+    """Whoever arrives while the page is being made shares the next one, so a flood costs little."""
+    form = request.get_preferred_type([HTML, JSON]) or HTML
+    arrived_at = request.META.get(ARRIVED_AT, time.monotonic())
+    with _making:
+        page = _latest.get(form)
+        if page is None or page.begun_at < arrived_at:
+            page = _latest[form] = _make_page(request, form)
+            connections.release()
+    return HttpResponse(page.content, content_type=page.content_type, status=page.status)
 
 
 def prometheus(request: HttpRequest) -> HttpResponse:
     try:
         if METRICS.name not in authentication.authenticate(request).scopes:
             return _plain(METRICS.refusal, 403)
-        metrics = generate_latest(DatabaseCollector())
+        with connections.in_lane(connections.BOOKKEEPING):
+            metrics = generate_latest(DatabaseCollector())
     except authentication.KeyRefused as refusal:
         return _plain(str(refusal), 401, {"WWW-Authenticate": authentication.CHALLENGE})
-    except connections.UNAVAILABLE:
-        return _no_database("it could not be reached")
+    except connections.UNAVAILABLE as error:
+        return _no_database(availability.cause() or failures.public_cause(error))
     return HttpResponse(metrics, content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def _make_page(request: HttpRequest, form: str) -> _Page:
+    begun_at, current = time.monotonic(), report.build()
+    made = (
+        JsonResponse(current.as_json())
+        if form == JSON
+        else render(request, "health/status.html", {"report": current})
+    )
+    status = 503 if current.status == Status.DOWN else 200
+    return _Page(begun_at, made.content, made["Content-Type"], status)
 
 
 def _no_database(reason: str) -> HttpResponse:

@@ -9,8 +9,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from weathermcp.health import checks, recording
-from weathermcp.storage import leases, threads
-from weathermcp.storage.connections import UNAVAILABLE
+from weathermcp.storage import connections, leases, threads
 
 
 def watch(stopping: threading.Event) -> None:
@@ -18,7 +17,7 @@ def watch(stopping: threading.Event) -> None:
     worker_is_due = time.monotonic() + checks.heartbeat_patience()
     outage: tuple[checks.Result, datetime] | None = None
     while not threads.wait_for(stopping, interval):
-        with suppress(*UNAVAILABLE):
+        with suppress(*connections.UNAVAILABLE), connections.in_lane(connections.BOOKKEEPING):
             database = checks.database()
             if database.is_failing:
                 if outage is None:

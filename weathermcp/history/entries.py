@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import orjson
+import structlog
 
 from weathermcp.core.logs import new_request_id
 from weathermcp.core.redaction import redact
@@ -17,6 +18,8 @@ MAX_ERROR = 1000
 MAX_NAME = 120
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+log = structlog.get_logger()
 
 
 @dataclass
@@ -43,10 +46,28 @@ class Entry:
 
     # These are not columns.
     places: dict[str, str] = field(default_factory=dict)  # Labels by id.
-    is_metered: bool = False  # It did work, so it counts against limits and in latency figures.
-    is_reserved: bool = False  # It holds a claim on its key's limits.
+    is_metered: bool = False  # It did work, so it counts in the latency figures.
+    is_charged: bool = False  # It counts against its key's limits.
     is_stored: bool = True  # False when it is only counted.
-    was_refused: bool = False  # The database has refused it, and the log says why.
+    times: int = 1  # How many like requests it stands for in the totals, with all their durations.
+
+    @property
+    def used_its_key(self) -> bool:
+        return self.key_id is not None and self.outcome != Outcome.UNAUTHORIZED
+
+
+def log_request(entry: Entry, **more: object) -> None:
+    log.info(
+        "request",
+        request_id=entry.request_id,
+        key=entry.key_name,
+        method=entry.method,
+        tool=entry.tool,
+        outcome=entry.outcome,
+        cache=entry.cache,
+        duration_ms=entry.duration_ms,
+        **more,
+    )
 
 
 def storable(text: str, limit: int = MAX_NAME) -> str:

@@ -8,51 +8,53 @@ from datetime import UTC, datetime
 from django import db
 from django.db import transaction
 
+from weathermcp.core.deadline import Deadline
 from weathermcp.history import tallies
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
-from weathermcp.storage import bulk, counters, statements
-from weathermcp.storage.connections import release
+from weathermcp.storage import availability, bulk, connections, counters, statements
 
-# Anyone can ask /readyz, so a process rehearses at most this often, and one thread at a time.
+# Anyone can ask /readyz, so a process rehearses for them at most this often.
 TRUSTED_SECONDS = 1.0
-LONGEST_WAIT_SECONDS = 4.0
+LONGEST_SECONDS = 3.0
 
 _REHEARSALS = counters.window("rehearsals", "ever", 0)
 
-_lock = threading.Lock()
+_lock = threading.RLock()
 _tried_at = -math.inf
-_worked = False
 
 
 def can_record() -> bool:
-    global _tried_at, _worked
-    release()
-    if not _lock.acquire(timeout=LONGEST_WAIT_SECONDS):
-        return False
-    try:
-        if time.monotonic() - _tried_at >= TRUSTED_SECONDS:
-            _worked, _tried_at = _rehearse(), time.monotonic()
-        return _worked
-    finally:
-        _lock.release()
+    connections.release()
+    # In an outage, the answer is known while another thread is trying.
+    if _lock.acquire(timeout=LONGEST_SECONDS + 1 if _is_up() else 0):
+        try:
+            if time.monotonic() - _tried_at >= TRUSTED_SECONDS:
+                rehearse()
+        finally:
+            _lock.release()
+    return _is_up()
 
 
-def doubt() -> None:
-    """A real record has failed, so the last success no longer counts."""
+def rehearse() -> None:
+    """Tell `availability` how it went."""
     global _tried_at
-    if _worked:
-        _tried_at = -math.inf
-
-
-def _rehearse() -> bool:
     entry = Entry(time=datetime.fromtimestamp(0, UTC))  # Long ago, so it locks no total in use.
-    try:
-        with transaction.atomic():
-            statements.execute(bulk.insertion(Record, [vars(entry)]))
-            statements.execute(tallies.addition([entry]))
-            transaction.set_rollback(True)
-        counters.add({_REHEARSALS: 1})  # A full disk shows only when something is committed.
-    except db.Error:
-        return False
-    return True
+    connections.release()
+    with _lock, connections.in_lane(connections.BOOKKEEPING), Deadline.after(LONGEST_SECONDS):
+        try:
+            with transaction.atomic():
+                statements.execute(bulk.insertion(Record, [vars(entry)]))
+                statements.execute(tallies.addition([entry]))
+                transaction.set_rollback(True)
+            counters.add({_REHEARSALS: 1})  # A full disk shows only when something is committed.
+        except db.Error as error:
+            connections.close()
+            availability.note_failure(error)
+        else:
+            availability.note_recovery()
+        _tried_at = time.monotonic()
+
+
+def _is_up() -> bool:
+    return availability.state() is availability.State.UP

@@ -25,7 +25,8 @@ _ADD_TO_EXISTING = """
 def addition(entries: Iterable[Entry]) -> Statement:
     rows: dict[tuple[Any, ...], dict[str, Any]] = {}
     for (simulated, minute, dimension, value, label), group in _by_minute(entries).items():
-        errors = sum(entry.outcome != "ok" for entry in group)
+        calls = sum(entry.times for entry in group)
+        errors = sum(entry.times for entry in group if entry.outcome != "ok")
         duration_ms = sum(entry.duration_ms for entry in group)
         for span in SPANS:
             starts = start_of(span, minute)
@@ -43,7 +44,7 @@ def addition(entries: Iterable[Entry]) -> Statement:
                     "duration_ms": 0.0,
                 },
             )
-            row["calls"] += len(group)
+            row["calls"] += calls
             row["errors"] += errors
             row["duration_ms"] += duration_ms
     # In sorted order, so that two processes cannot deadlock.
@@ -73,7 +74,8 @@ def _kinds(entry: Entry) -> Iterator[tuple[str, str, str]]:
     if len(entry.places) > 1:
         yield "places", entry.place, entry.place
     if entry.is_metered:
-        bucket = bisect_left(LATENCY_BUCKETS_MS, entry.duration_ms, hi=len(LATENCY_BUCKETS_MS) - 1)
+        each_ms = entry.duration_ms / entry.times
+        bucket = bisect_left(LATENCY_BUCKETS_MS, each_ms, hi=len(LATENCY_BUCKETS_MS) - 1)
         yield "latency", str(LATENCY_BUCKETS_MS[bucket]), ""
     if entry.is_metered or entry.unanswered:
         yield "availability", "unanswered" if entry.unanswered else "answered", ""

@@ -8,10 +8,11 @@ from django.utils import timezone
 from weathermcp.celery import periodic
 from weathermcp.history.models import Record, Tally
 from weathermcp.storage import bulk
+from weathermcp.storage.counters import SECONDS
 
 log = structlog.get_logger()
 
-# Daily totals are kept for good. The finer ones serve only the dashboard's short views.
+# Daily totals are kept for good, except by place. The finer ones serve the dashboard's short views.
 KEPT_SECONDS = {"minute": 3 * 3600, "hour": 3 * 86_400}
 
 
@@ -22,3 +23,7 @@ def prune_history() -> None:
         log.info("history pruned", records=deleted)
     for span, seconds in KEPT_SECONDS.items():
         bulk.delete(Tally.objects.filter(span=span, starts__lt=time.time() - seconds))
+    # A place can be a caller's own coordinates, so its totals go with the last of their records.
+    by_place = Tally.objects.filter(dimension__in=(Tally.Dimension.PLACE, Tally.Dimension.PLACES))
+    for span in ("day", "hour"):
+        bulk.delete(by_place.filter(span=span, starts__lte=cutoff.timestamp() - SECONDS[span]))

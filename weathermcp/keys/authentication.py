@@ -3,9 +3,11 @@
 Each secret that the request holds is shown to each of the AUTHENTICATORS, until one knows it.
 """
 
+import threading
 import time
 from collections.abc import Callable, Sequence
 
+from cachetools import LRUCache
 from django.conf import settings
 from django.db.models import Q
 from django.http import HttpRequest
@@ -16,13 +18,20 @@ from weathermcp.keys import issuing
 from weathermcp.keys.credentials import Credential, credential_of, known_credentials
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol import Caller
-from weathermcp.storage import memory
+from weathermcp.storage import availability, connections, memory
 
 # Where the WSGI wrapper puts a key that came in the path. No header maps to this name.
 PATH_KEY = "weathermcp.path_key"
 CHALLENGE = "Bearer"  # With no OAuth metadata: that would send clients into a login that we lack.
 
+MAX_SECRETS = 6  # In one request. Each that is unknown costs a query.
+
 Authenticator = Callable[[str], Credential | None]
+_FindKey = Callable[[], ApiKey | None]
+
+# How to find each key that has been shown to this process, by its secret's digest.
+_shown: LRUCache[str, _FindKey] = LRUCache(2000)
+_shown_lock = threading.Lock()
 
 
 class KeyRefused(Exception):
@@ -63,7 +72,18 @@ def authenticate(request: HttpRequest) -> Caller:
                 if reason := credential.refusal_at(time.time()):
                     raise KeyRefused(reason, credential.caller)
                 return credential.caller
+    if availability.state() is not availability.State.UP:
+        raise availability.refuse()  # The key may be good.
     raise KeyRefused("The API key is not valid. Ask this server's admin for one.")
+
+
+def recall_keys() -> None:
+    """Read the keys again that were forgotten when one was edited, while there is a database."""
+    with _shown_lock:
+        shown = list(_shown.items())
+    for digest, find_key in shown:
+        if known_credentials.get(digest) is None:
+            _load(digest, find_key)
 
 
 def last_known(request: HttpRequest) -> Caller | None:
@@ -73,18 +93,35 @@ def last_known(request: HttpRequest) -> Caller | None:
 
 
 def _presented(request: HttpRequest) -> Sequence[str]:
-    scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
-    places = (
-        request.META.get(PATH_KEY, ""),
-        request.META.get("HTTP_X_API_KEY", ""),
-        token if scheme.lower() == "bearer" else "",
-    )
-    return [secret.strip() for secret in places if secret.strip()]
+    meta = request.META
+    found = [meta.get(PATH_KEY, ""), *_values(meta.get("HTTP_X_API_KEY", ""))]
+    for value in _values(meta.get("HTTP_AUTHORIZATION", "")):
+        scheme, _, token = value.strip().partition(" ")
+        found.append(token if scheme.lower() == "bearer" else "")
+    return [secret.strip() for secret in found if secret.strip()][:MAX_SECRETS]
 
 
-def _remembered(digest: str, find_key: Callable[[], ApiKey | None]) -> Credential | None:
-    def load() -> Credential | None:
+def _values(header: str) -> list[str]:
+    """A header that was sent twice arrives joined by a comma. But MCP_API_KEY may hold one."""
+    return [header, *header.split(",")] if "," in header else [header]
+
+
+def _remembered(digest: str, find_key: _FindKey) -> Credential | None:
+    if credential := known_credentials.get(digest):
+        return credential
+    with connections.in_lane(connections.NEW_KEYS):
+        return availability.either(lambda: _load(digest, find_key), otherwise=lambda: None)
+
+
+def _load(digest: str, find_key: _FindKey) -> Credential | None:
+    def read() -> Credential | None:
         key = find_key()
         return credential_of(key, digest) if key else None
 
-    return known_credentials.get(digest) or known_credentials.load(digest, load)
+    credential = known_credentials.load(digest, read)
+    with _shown_lock:
+        if credential:
+            _shown[digest] = find_key
+        else:
+            _shown.pop(digest, None)
+    return credential

@@ -1,30 +1,31 @@
 """Limits per minute and per day, shared by all processes.
 
 A call is counted in the transaction that records it, which returns the new totals. Until then it is
-reserved in this process. So a limit is overshot only by calls in flight in other processes.
+reserved in this process. So a limit is overshot only by calls in flight in other processes. Without
+the database, a process counts its own calls on top of the last totals that it saw.
 """
 
 import math
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol import Caller
-from weathermcp.storage import counters
+from weathermcp.storage import availability, connections, counters
 from weathermcp.storage.counters import Span, Window
 from weathermcp.storage.statements import Statement
 
 PERIODS: tuple[Span, ...] = ("day", "minute")
-MAX_OPEN_REQUESTS = 256  # For one key in one process: a third of the web server's threads.
+MAX_OPEN_REQUESTS = 256  # For one key in one process: a quarter of the web server's threads.
 # Totals are read afresh when they are older than this, or this close to a limit.
 TRUSTED_SECONDS = 1.0
 NEAR_LIMIT = 10
-LAST_USE_EVERY_SECONDS = 5.0
+
+Claim = tuple[int, str]  # A key's id, and a request's.
 
 
 class OverLimit(Exception):
@@ -37,9 +38,8 @@ class OverLimit(Exception):
 class _Usage:
     totals: dict[Window, float] = field(default_factory=dict)
     known_at: float = -math.inf
-    reserved: int = 0
+    reserved: set[str] = field(default_factory=set)
     open_requests: int = 0
-    stamped_at: float = -math.inf
 
 
 _usage: defaultdict[int, _Usage] = defaultdict(_Usage)
@@ -64,8 +64,8 @@ def open_request(caller: Caller) -> Iterator[None]:
             usage.open_requests -= 1
 
 
-def reserve(caller: Caller) -> None:
-    """Claim one call, or raise OverLimit. The history writer ends the claim with `settle`."""
+def reserve(caller: Caller, request_id: str) -> None:
+    """Claim one call, or raise OverLimit. `settle` or `cancel` ends the claim."""
     if caller.key_id is None:
         return
     now, usage = time.time(), _usage[caller.key_id]
@@ -76,47 +76,62 @@ def reserve(caller: Caller) -> None:
         if limit
     }
     if limits and not usage.reserved and _is_in_doubt(usage, limits.values()):
-        _read_afresh(usage, windows.values())
+        with connections.in_lane(connections.ADMISSION):
+            availability.either(
+                lambda: _read_afresh(usage, windows.values()), otherwise=lambda: None
+            )
     with _lock:
         for period, (window, limit) in limits.items():
-            if usage.totals.get(window, 0) + usage.reserved >= limit:
+            if usage.totals.get(window, 0) + len(usage.reserved) >= limit:
                 reason = f"This key is over its limit of {limit} calls a {period}."
                 raise OverLimit(reason, counters.seconds_left(period, now))
-        usage.reserved += 1
+        usage.reserved.add(request_id)
 
 
-def counting(calls: Mapping[int, int], now: float) -> Statement:
-    """Adds each key's calls to its counters, and returns the new totals for `settle`."""
+def counting(claims: Sequence[Claim], now: float) -> Statement:
+    """Adds the calls to their keys' counters, and returns the new totals for `settle`."""
+    calls = Counter(key_id for key_id, _ in claims)
     return counters.addition(
         {window: calls[key_id] for key_id in calls for window in _windows(key_id, now).values()}
     )
 
 
-def settle(calls: Mapping[int, int], now: float, totals: Mapping[str, float]) -> None:
+def counting_late(calls: Iterable[tuple[int, float]]) -> Statement:
+    """For calls from the spool, as a key and a time. Each counts only in its own windows."""
+    windows = (window for key_id, at in calls for window in _windows(key_id, at).values())
+    return counters.addition(Counter(filter(counters.is_open, windows)))
+
+
+def settle(claims: Sequence[Claim], now: float, totals: Mapping[str, float]) -> None:
+    """Count the calls here too. `totals` are the database's, or empty if it has not seen them."""
     with _lock:
-        for key_id, reserved in calls.items():
-            usage, windows = _usage[key_id], _windows(key_id, now).values()
-            usage.reserved -= reserved
-            usage.totals = {window: totals[window.name] for window in windows}
+        calls = Counter(key_id for key_id, request_id in claims if _end(key_id, request_id))
+        for key_id, count in calls.items():
+            usage = _usage[key_id]
+            usage.totals = {
+                window: max(totals.get(window.name, 0), usage.totals.get(window, 0) + count)
+                for window in _windows(key_id, now).values()
+            }
             usage.known_at = time.monotonic()
 
 
-def cancel(key_id: int) -> None:
-    """End one claim without counting it."""
+def cancel(claims: Sequence[Claim]) -> None:
+    """End claims without counting them. One that has ended already is left alone."""
     with _lock:
-        _usage[key_id].reserved -= 1
-
-
-def stamp_last_use(key_ids: Iterable[int]) -> None:
-    for key_id in key_ids:
-        if time.monotonic() - _usage[key_id].stamped_at >= LAST_USE_EVERY_SECONDS:
-            ApiKey.objects.filter(pk=key_id).update(last_used_at=datetime.now(UTC))
-            _usage[key_id].stamped_at = time.monotonic()
+        for claim in claims:
+            _end(*claim)
 
 
 def used(key: ApiKey, period: Span) -> float:
     window = _windows(key.pk, time.time())[period]
     return counters.read([window])[window]
+
+
+def _end(key_id: int, request_id: str) -> bool:
+    reserved = _usage[key_id].reserved
+    was_open = request_id in reserved
+    reserved.discard(request_id)
+    return was_open
 
 
 def _windows(key_id: int, now: float) -> dict[Span, Window]:
@@ -134,4 +149,6 @@ def _read_afresh(usage: _Usage, windows: Iterable[Window]) -> None:
     with _lock:
         # If a call began meanwhile, these totals could be too old, or count it twice.
         if not usage.reserved and usage.known_at == known_at:
-            usage.totals, usage.known_at = totals, time.monotonic()
+            # What was counted here in an outage may still be in the spool.
+            usage.totals = {each: max(totals[each], usage.totals.get(each, 0)) for each in totals}
+            usage.known_at = time.monotonic()

@@ -1,6 +1,8 @@
 from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 
+from weathermcp.runtime import orphans
+
 
 class RuntimeConfig(AppConfig):
     name = "weathermcp.runtime"
@@ -8,3 +10,4 @@ class RuntimeConfig(AppConfig):
     def ready(self) -> None:
         # A family declares its tools, resources and prompts in its `mcp` module.
         autodiscover_modules("mcp")
+        orphans.stop_with_the_supervisor()  # In the worker and beat.

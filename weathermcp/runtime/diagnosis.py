@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 import kombu
 from django import db
 from django.conf import settings
+from django.utils.text import capfirst
 
 from weathermcp.console.advice import setting_warnings
 from weathermcp.health import checks, probes
-from weathermcp.storage import schema
-from weathermcp.storage.connections import explain_failure
+from weathermcp.history import spool
+from weathermcp.storage import failures, schema
 from weathermcp.upstream.services import configured_services
 
 
@@ -25,16 +26,15 @@ def findings() -> Iterator[Finding]:
     for warning in setting_warnings():
         yield Finding("warn", "Settings", warning)
     yield _broker()
+    yield _spool()
     try:
         schema.prepare()
     except db.Error as error:
-        yield Finding("FAIL", "Database", explain_failure(error))
+        yield Finding("FAIL", "Database", failures.explain(error))
         yield Finding("warn", "Upstreams", "Not checked: their budget is kept in the database.")
         return
     if (database := checks.database()).is_failing:
-        yield Finding(
-            "FAIL", "Database", f"{database.detail.capitalize()}, so every call gets 503."
-        )
+        yield Finding("FAIL", "Database", f"{capfirst(database.detail)}, so calls get 503.")
         return
     yield Finding("ok", "Database", f"{db.connection.display_name}, up to date")
 
@@ -50,6 +50,17 @@ def findings() -> Iterator[Finding]:
             f"{failure.capitalize()}. Check the network, {service.url_setting} and any API key."
         )
         yield Finding("FAIL", service.title, advice) if failure else Finding("ok", service.title)
+
+
+def _spool() -> Finding:
+    backlog = spool.backlog()
+    result = checks.of_spool(backlog)
+    if backlog.problem:
+        return Finding("FAIL", result.title, f"{capfirst(result.detail)}. Check {spool.path()}.")
+    if backlog.records:
+        advice = f"{result.detail}. `weathermcp serve` moves them to the database."
+        return Finding("warn", result.title, advice)
+    return Finding("ok", result.title, result.detail)
 
 
 def _broker() -> Finding:

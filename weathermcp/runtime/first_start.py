@@ -17,6 +17,8 @@ KEY_NAME = "first-key"
 
 
 def welcome(base_url: str) -> None:
+    if User.objects.exists():
+        return
     # In one transaction, so that credentials which could not be shown are not kept either.
     with startup_lock(), transaction.atomic():
         if User.objects.exists():

@@ -11,7 +11,7 @@ from pathlib import Path
 import structlog
 from django.conf import settings
 
-from weathermcp.runtime.web import GRACE_SECONDS
+from weathermcp.runtime.orphans import GRACE_SECONDS, PARENT_VARIABLE
 from weathermcp.storage import threads
 
 RESTART_SECONDS = 5.0
@@ -63,6 +63,7 @@ def _start(name: str, command: list[str]) -> subprocess.Popen[bytes]:
     environment = os.environ | {
         "WEATHERMCP_HOME": str(settings.WEATHERMCP_HOME),
         "_WEATHERMCP_SIMULATOR_URL": settings.SIMULATOR_URL,
+        PARENT_VARIABLE: str(os.getpid()),
     }
     # glibc would give each of the many threads a heap of its own.
     environment.setdefault("MALLOC_ARENA_MAX", "2")

@@ -1,16 +1,21 @@
 """The web server's process: `python -m weathermcp.runtime.web HOST PORT WORKERS`."""
 
 import gc
+import multiprocessing.util
+import os
 import sys
+from importlib import import_module
 from wsgiref.types import WSGIApplication
 
 from django.conf import settings
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 
-THREADS = 768  # Started on demand. The caps on one key and on waiting callers stay well below it.
+from weathermcp.core import stderr
+from weathermcp.runtime import orphans
+
+THREADS = 1024  # Started on demand. The caps on one key and on waiting callers stay well below it.
 MAX_CONNECTIONS = 4096  # granian counts idle connections too.
-GRACE_SECONDS = 17  # Longer than the longest call.
 
 
 def load_application() -> WSGIApplication:
@@ -19,7 +24,12 @@ def load_application() -> WSGIApplication:
     from weathermcp.runtime import one_core
     from weathermcp.wsgi import application
 
+    if master := multiprocessing.parent_process():
+        orphans.stop_with(master.pid or os.getppid())
+    # granian's workers leave without running `atexit`.
+    multiprocessing.util.Finalize(None, stderr.flush, exitpriority=0)
     resolve("/mcp")  # Imports the views now, and not during the first call.
+    import_module("weathermcp.gateway.recovery").keep_running()
     gc.freeze()  # What start-up made lives for good, so the collector need not keep walking it.
     gc.set_threshold(20_000)  # One forecast alone would set off a collection.
     one_core.keep_together()
@@ -37,7 +47,7 @@ def run(host: str, port: int, workers: int) -> None:
         workers=workers,
         blocking_threads=THREADS,
         backpressure=MAX_CONNECTIONS,
-        workers_kill_timeout=GRACE_SECONDS,
+        workers_kill_timeout=orphans.GRACE_SECONDS,
         respawn_failed_workers=True,
         log_dictconfig=settings.LOGGING,
         # Else granian warns at every start that so many threads are unusual.
@@ -46,4 +56,5 @@ def run(host: str, port: int, workers: int) -> None:
 
 
 if __name__ == "__main__":
+    orphans.stop_with_the_supervisor()
     run(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

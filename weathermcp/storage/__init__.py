@@ -1,1 +1,1 @@
-"""What lets many processes share one database: leases, counters and a memory tier."""
+"""What lets many processes share one database, and do without it for a while."""

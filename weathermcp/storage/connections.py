@@ -2,8 +2,9 @@
 
 1. No thread holds a connection while it waits. Start threads and wait for them with `threads`,
    which sees to that. Before any other wait, for a socket say, call `release`.
-2. Calls share only a third of PostgreSQL's pool: see `call_lane`. So the history writer and the
-   check of keys never queue behind a crowd of cache misses.
+2. Work runs in a lane, which says how much of PostgreSQL's pool it may take, and how long it waits
+   for an answer. So the history writer never queues behind a crowd, and a database that hangs
+   holds nobody for long. Commands such as `migrate` have no lane, and wait as long as it takes.
 3. A process's writers take turns for SQLite. Its backend sees to that, with no help from callers.
 """
 
@@ -11,61 +12,84 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import db
-from django.conf import settings
-from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
-# The database is down, locked, read-only or full. Other database errors are about one statement.
+from weathermcp.core.deadline import WORK_SECONDS, Deadline
+
+# The database is down, hung, locked, read-only or full. Other errors are about one statement.
 UNAVAILABLE = (db.OperationalError, db.InterfaceError)
 
-is_in_call_lane = ContextVar("is_in_call_lane", default=False)
+LEAST_PATIENCE_SECONDS = 0.3  # Work that has run out of time may still have to clear up.
 
 
-class _HeldConnection(threading.local):
-    connection: BaseDatabaseWrapper | None = None
+class Lane(NamedTuple):
+    places: threading.Semaphore | None = None  # How many connections it may hold at once.
+    patience: float = 2.5  # Seconds, for a connection and then for each statement.
+    has_a_caller: bool = False  # So it may go on without the database: see `availability`.
+
+
+# The pool has twelve. Three are left for the lanes that need only one at a time.
+CALLS = Lane(threading.Semaphore(4), has_a_caller=True)
+NEW_KEYS = Lane(threading.Semaphore(2), has_a_caller=True)
+PAGES = Lane(threading.Semaphore(3), patience=WORK_SECONDS)
+PAGES_IN_AN_OUTAGE = Lane(PAGES.places)
+ADMISSION = Lane(has_a_caller=True)
+BOOKKEEPING = Lane()
+TASKS = Lane(patience=WORK_SECONDS)
+
+current_lane: ContextVar[Lane | None] = ContextVar("lane", default=None)
+
+
+class _Held(threading.local):
+    def __init__(self) -> None:
+        self.connections: dict[str, BaseDatabaseWrapper] = {}
 
 
 # Noted here because Django's own look-up is slow, and a cached call has no connection to find.
-_held = _HeldConnection()
+_held = _Held()
 
 
 @receiver(connection_created)
 def _note_connection(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
-    _held.connection = connection
+    _held.connections[connection.alias] = connection
 
 
 def release() -> None:
     """Give this thread's connection back to the pool, if it is from one."""
-    if _held.connection and _held.connection.vendor == "postgresql":
-        close()
+    held = _held.connections.get(db.DEFAULT_DB_ALIAS)
+    if held and held.vendor == "postgresql":
+        _close(held)
 
 
 def close() -> None:
-    """Be done with this thread's connection, unless it is in a transaction."""
-    if _held.connection and not _held.connection.in_atomic_block:
-        _held.connection.close()
-        _held.connection = None
+    """Be done with this thread's connections."""
+    for held in list(_held.connections.values()):
+        _close(held)
 
 
 @contextmanager
-def call_lane() -> Iterator[None]:
-    """Work in here, and in the threads that it starts, queues for the calls' part of the pool."""
-    token = is_in_call_lane.set(True)
+def in_lane(lane: Lane) -> Iterator[None]:
+    """For the work in here, and in the threads that it starts."""
+    token = current_lane.set(lane)
     try:
         yield
     finally:
-        is_in_call_lane.reset(token)
+        current_lane.reset(token)
 
 
-def explain_failure(error: Exception) -> str:
-    """One line for the operator, with no password in it."""
-    reason = str(error).partition("\n")[0]
-    if connection.vendor == "sqlite":
-        name = settings.DATABASES["default"]["NAME"]
-        return f"The database {name} cannot be used: {reason}. Check WEATHERMCP_HOME."
-    return f"The PostgreSQL database cannot be used: {reason}. Check DATABASE_URL."
+def patience() -> float | None:
+    """How many seconds the present work waits for the database, if there is a limit."""
+    if (lane := current_lane.get()) is None:
+        return None
+    return min(lane.patience, Deadline.current().seconds_left + LEAST_PATIENCE_SECONDS)
+
+
+def _close(held: BaseDatabaseWrapper) -> None:
+    if not held.in_atomic_block:
+        held.close()
+        del _held.connections[held.alias]

@@ -1,48 +1,68 @@
-"""Named claims that hold across processes and machines."""
+"""Named claims that hold across processes and machines, or without the database in this one."""
 
 import time
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from django.db import connection
 
-from weathermcp.storage.connections import UNAVAILABLE
+from weathermcp.storage import availability
+from weathermcp.storage.counters import latest_credible_time
 from weathermcp.storage.models import Lease, is_demo
+
+LONGEST_CALLS_SECONDS = 15  # Callers take one name for different times, but none for longer.
 
 # The ORM has no upsert with a condition, and would need two statements for every lease.
 _TAKE = """
     INSERT INTO storage_lease (name, holder, expires) VALUES (%s, %s, %s)
     ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, expires = excluded.expires
-    WHERE storage_lease.expires <= %s
+    WHERE storage_lease.expires <= %s OR storage_lease.expires > %s
 """
 _GIVE_BACK = "DELETE FROM storage_lease WHERE name = %s AND holder = %s"
+
+_held_here: dict[str, str] = {}  # The holders of those that were taken without the database.
 
 
 def take(name: str, seconds: float) -> str | None:
     """Return the holder's token, or None when someone else has the lease."""
     holder, now = uuid.uuid4().hex, time.time()
     with connection.cursor() as cursor:
-        cursor.execute(_TAKE, [in_this_mode(name), holder, now + seconds, now])
+        cursor.execute(_TAKE, [in_this_mode(name), holder, now + seconds, now, _latest(seconds)])
         return holder if cursor.rowcount else None
 
 
 @contextmanager
 def holding(name: str, seconds: float) -> Iterator[bool]:
     """Try once for the lease, yield whether that worked, and give it back afterwards."""
-    holder = take(name, seconds)
+    holder = availability.either(lambda: take(name, seconds), otherwise=lambda: _take_here(name))
     try:
         yield holder is not None
     finally:
-        # A lease that is not given back expires, so this must not fail a call.
-        if holder:
-            with suppress(*UNAVAILABLE), connection.cursor() as cursor:
-                cursor.execute(_GIVE_BACK, [in_this_mode(name), holder])
+        if holder and _held_here.get(name) == holder:
+            del _held_here[name]
+        elif holder:  # A lease that is not given back expires.
+            availability.if_possible(lambda: _give_back(name, holder))
 
 
 def any_held(names: Iterable[str]) -> bool:
-    held = Lease.objects.filter(name__in=map(in_this_mode, names), expires__gt=time.time())
-    return held.exists()
+    held = Lease.objects.filter(name__in=map(in_this_mode, names))
+    return held.filter(expires__gt=time.time(), expires__lte=_latest(0)).exists()
+
+
+def _take_here(name: str) -> str | None:
+    holder = uuid.uuid4().hex
+    return holder if _held_here.setdefault(name, holder) == holder else None
+
+
+def _give_back(name: str, holder: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(_GIVE_BACK, [in_this_mode(name), holder])
+
+
+def _latest(seconds: float) -> float:
+    """A lease that lasts beyond this was taken by a wrong clock."""
+    return latest_credible_time() + max(seconds, LONGEST_CALLS_SECONDS)
 
 
 def in_this_mode(name: str) -> str:

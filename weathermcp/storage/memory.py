@@ -12,7 +12,8 @@ from typing import Any, Generic, TypeVar
 from cachetools import LRUCache
 from django.db import OperationalError, transaction
 
-from weathermcp.storage import counters
+from weathermcp.storage import availability, connections, counters
+from weathermcp.storage.failures import NO_ANSWER
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -61,21 +62,36 @@ class Memory(Generic[K, V]):
 _tiers: list[Memory[Any, Any]] = []
 _sync_lock = threading.Lock()
 _synced_at = -math.inf
+_failure: tuple[float, str] | None = None  # When the last look failed, and why.
 _revisions: dict[counters.Window, float] = {}
 
 
 def sync() -> None:
-    """Notice another process's `invalidate`. It makes one query, at most once a second."""
-    global _synced_at
-    if time.monotonic() - _synced_at < SYNC_SECONDS:
+    """Before a call: notice another process's `invalidate`, or raise if no call may be served."""
+    if _is_due() or availability.state() is not availability.State.UP:
+        with connections.in_lane(connections.ADMISSION):
+            availability.either(look_for_changes, otherwise=lambda: None)
+
+
+def look_for_changes() -> None:
+    """It makes one query, at most once a second."""
+    global _synced_at, _failure
+    if not _is_due():
         return
+    asked_at = time.monotonic()
     # Other threads wait for the answer: what they remember may hold a revoked key.
-    if not _sync_lock.acquire(timeout=1.5):
-        raise OperationalError("the database does not answer")
+    if not _sync_lock.acquire(timeout=connections.patience() or -1):
+        raise OperationalError(NO_ANSWER)
     try:
-        if time.monotonic() - _synced_at >= SYNC_SECONDS:
+        if _failure and _failure[0] > asked_at:  # Waiting a second time would help nobody.
+            raise OperationalError(_failure[1])
+        if _is_due():
             _clear_changed_tiers()
             _synced_at = time.monotonic()
+            availability.note_revocations_seen()
+    except connections.UNAVAILABLE as error:
+        _failure = (time.monotonic(), str(error))
+        raise
     finally:
         _sync_lock.release()
 
@@ -84,6 +100,10 @@ def forget() -> None:
     """Empty every tier of this process, as a restart would."""
     for tier in _tiers:
         tier.clear()
+
+
+def _is_due() -> bool:
+    return time.monotonic() - _synced_at >= SYNC_SECONDS
 
 
 def _clear_changed_tiers() -> None:

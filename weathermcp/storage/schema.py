@@ -10,9 +10,10 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from weathermcp import __version__
-from weathermcp.storage import counters
+from weathermcp.storage import counters, threads
 
 _ADVISORY_LOCK = 0x776D6370
+_TRY_TO_LOCK = "SELECT pg_try_advisory_xact_lock(%s)"
 # Set once `migrate` has run to its end, since its last step, which loads data, can be interrupted.
 _PREPARED = counters.window(f"prepared:{__version__}", "ever", 0)
 
@@ -25,11 +26,16 @@ def startup_lock() -> Iterator[None]:
         return
     import psycopg  # Slow to import, and SQLite can do without.
 
-    # Outside the pool: it fails at once with the true reason, and closing it frees the lock.
+    # On a connection of its own, since migrations commit. The lock is a transaction's: PgBouncer
+    # would keep a session's after we had gone. And a process that waits for it holds nothing.
     with connection.wrap_database_errors:
-        direct = psycopg.connect(**connection.get_connection_params(), autocommit=True)
+        direct = psycopg.connect(**connection.get_connection_params())
     with closing(direct):
-        direct.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
+        with connection.wrap_database_errors:
+            while direct.execute(_TRY_TO_LOCK, [_ADVISORY_LOCK]).fetchone() != (True,):
+                direct.rollback()
+                threads.sleep(0.2)
+            direct.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
         yield
 
 
@@ -39,10 +45,17 @@ def has_pending_migrations() -> bool:
 
 
 def prepare() -> None:
+    # So that `keys revoke` needs one connection, and waits for no other process.
+    if connection.vendor == "postgresql" and _is_prepared():
+        return
     with startup_lock():
         if connection.vendor == "sqlite":
             with connection.cursor() as cursor:
                 cursor.execute("PRAGMA journal_mode=WAL")  # The file remembers it.
-        if has_pending_migrations() or not counters.read([_PREPARED])[_PREPARED]:
+        if not _is_prepared():
             call_command("migrate", verbosity=0, interactive=False)
             counters.add({_PREPARED: 1})
+
+
+def _is_prepared() -> bool:
+    return not has_pending_migrations() and bool(counters.read([_PREPARED])[_PREPARED])

@@ -12,11 +12,15 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
+import structlog
+
 from weathermcp.storage.connections import close, release
 
 P = ParamSpec("P")
 S = TypeVar("S")
 T = TypeVar("T")
+
+log = structlog.get_logger()
 
 
 class Pool(ThreadPoolExecutor):
@@ -25,9 +29,38 @@ class Pool(ThreadPoolExecutor):
         return super().submit(context.run, _tidily, lambda: work(*args, **kwargs))
 
 
-def start(name: str, work: Callable[[], object]) -> None:
+class Loop:
+    """A background thread that repeats one step for good, whatever becomes of a step."""
+
+    def __init__(self, name: str, step: Callable[[], object]) -> None:
+        self._name, self._step = name, step
+        self._thread: threading.Thread | None = None
+        self._lock = threading.Lock()
+
+    def keep_running(self) -> None:
+        """Start the thread if it has not been started, or has died."""
+        if not self._is_running():
+            with self._lock:
+                if not self._is_running():
+                    self._thread = start(self._name, self._repeat)
+
+    def _is_running(self) -> bool:
+        return self._thread is not None and self._thread.is_alive()
+
+    def _repeat(self) -> None:
+        while True:
+            try:
+                self._step()
+            except Exception:
+                log.exception("unexpected error", thread=self._name)
+                close()
+
+
+def start(name: str, work: Callable[[], object]) -> threading.Thread:
     """Run background work that has no deadline, and that does not keep the process alive."""
-    threading.Thread(target=_tidily, args=[work], name=name, daemon=True).start()
+    thread = threading.Thread(target=_tidily, args=[work], name=name, daemon=True)
+    thread.start()
+    return thread
 
 
 def run_all(work: Callable[[S], T], items: Sequence[S]) -> list[T]:

@@ -3,13 +3,12 @@
 import math
 import threading
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 
 import structlog
 from django.utils import timezone
 
-from weathermcp.storage.connections import UNAVAILABLE
+from weathermcp.storage import availability
 from weathermcp.upstream.errors import BreakerOpen, Outage, Unresponsive
 from weathermcp.upstream.models import Observation
 from weathermcp.upstream.services import Service
@@ -59,18 +58,17 @@ def observe(service: Service, outage: Outage | None, seconds: float) -> None:
     if outage:
         log.warning("upstream failed", service=service.name, reason=str(outage))
     if is_due:
-        _store(service, str(outage or ""), seconds)
+        # Bookkeeping must not lose the reply of a call that has already changed something.
+        availability.if_possible(lambda: _store(service, str(outage or ""), seconds))
 
 
 def _store(service: Service, failure: str, seconds: float) -> None:
     seen = Observation(
         service=service.name, seen_at=timezone.now(), failure=failure, latency_ms=seconds * 1000
     )
-    # Bookkeeping must not lose the reply of a call that has already changed something.
-    with suppress(*UNAVAILABLE):
-        Observation.objects.bulk_create(
-            [seen],
-            update_conflicts=True,
-            unique_fields=["simulated", "service"],
-            update_fields=["seen_at", "failure", "latency_ms"],
-        )
+    Observation.objects.bulk_create(
+        [seen],
+        update_conflicts=True,
+        unique_fields=["simulated", "service"],
+        update_fields=["seen_at", "failure", "latency_ms"],
+    )

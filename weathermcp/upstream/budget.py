@@ -1,13 +1,15 @@
-"""Keeps all processes together inside a service's quota."""
+"""Keeps all processes together inside a service's quota, and each key inside its share of it."""
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 from weathermcp.storage import counters, leases, threads
+from weathermcp.storage.connections import UNAVAILABLE
 from weathermcp.storage.counters import Span, Window
-from weathermcp.upstream.errors import Busy
+from weathermcp.upstream import shares, spending
+from weathermcp.upstream.errors import Busy, ShareSpent
 from weathermcp.upstream.services import Quota
 
 POLL_SECONDS = 0.03
@@ -25,29 +27,60 @@ COSTLY = Priority(share=0.8)
 BACKGROUND = Priority(share=0.5, yields=True)
 
 
-def spend(quota: Quota, weight: float, priority: Priority) -> None:
-    now = time.time()
-    windows, pauses = _windows(quota, now), _pauses(quota, now)
+def spend(
+    quota: Quota, weight: float, priority: Priority, *, only_the_share: bool = False
+) -> list[Window]:
+    """Charge the quota and the claimant's share, or raise Busy. Returns what `refund` needs.
+
+    A call that will join others in a batch charges only the share, and the batch the quota.
+    """
+    now, claimant = time.time(), shares.claimant.get()
+    whole, pauses = _windows(quota, now), _pauses(quota, now)
+    own = _share_windows(quota, claimant.name, now) if claimant else {}
+    if only_the_share and not own:
+        return []
+    charged = [*own.values(), *([] if only_the_share else whole.values())]
     # Spent first and refunded if need be: in a transaction, callers would queue for these rows.
-    totals = counters.add(dict.fromkeys(windows.values(), weight) | dict.fromkeys(pauses, 0.0))
-    over = [
-        period
-        for period, limit in quota.limits.items()
-        if limit and totals[windows[period]] > limit * priority.share
-    ]
-    is_paused = any(totals[pause] for pause in pauses)
-    if over or is_paused:
-        counters.add(dict.fromkeys(windows.values(), -weight))
-    if is_paused:
-        raise Busy("its quota is used up")
-    if over:
-        wait = counters.seconds_left(over[-1], now)
-        raise Busy(f"our budget of calls for this {over[-1]} is spent", retry=True, wait=wait)
+    read = dict.fromkeys([*whole.values(), *pauses.values()], 0.0)
+    totals = spending.add(read | dict.fromkeys(charged, weight))
+    cost = weight * spending.caution()
+
+    def over(windows: dict[Span, Window], share: float, unpaid: float = 0) -> list[Span]:
+        limits = {period: quota.limits[period] * share for period in windows}
+        return [each for each in windows if 0 < limits[each] < totals[windows[each]] + unpaid]
+
+    def refusal(kind: type[Busy], reason: str, periods: list[Span], share: float) -> Busy:
+        period = max(periods, key=lambda each: counters.seconds_left(each, now))
+        # Without the database, a costly call may be too large for any window.
+        never_fits = 0 < quota.limits.get(period, 0) * share < cost
+        wait = None if never_fits else counters.seconds_left(period, now)
+        return kind(reason.format(period), retry=not never_fits, wait=wait)
+
+    refusals = []
+    if paused := [period for period, pause in pauses.items() if totals[pause]]:
+        refusals.append(refusal(Busy, "its quota for this {} is used up", paused, 1))
+    if spent := over(whole, priority.share, cost if only_the_share else 0):
+        reason = "our budget of calls for this {} is spent"
+        refusals.append(refusal(Busy, reason, spent, priority.share))
+    if claimant and (spent := over(own, shares.SHARE)) and claimant.has_company():
+        reason = "this key has used its half of the calls for this {}, while other keys are active"
+        refusals.append(refusal(ShareSpent, reason, spent, shares.SHARE))
+    if refusals:
+        refund(charged, weight)
+        # The caller is told of the one that lasts longest, since that is when its wait ends.
+        raise max(reversed(refusals), key=lambda each: each.wait or 0)
+    return charged
+
+
+def refund(charged: list[Window], weight: float) -> None:
+    if still_open := list(filter(counters.is_open, charged)):
+        spending.add(dict.fromkeys(still_open, -weight))
 
 
 def pause(quota: Quota, period: Span) -> None:
     """Stop all calls until the period ends, because the service has said so."""
-    counters.add({counters.window(_pause_name(quota), period, time.time()): 1})
+    with suppress(*UNAVAILABLE):
+        spending.add({_pauses(quota, time.time())[period]: 1})
 
 
 def used(quota: Quota) -> dict[Span, float]:
@@ -59,13 +92,22 @@ def used(quota: Quota) -> dict[Span, float]:
 @contextmanager
 def slot(quota: Quota | None, priority: Priority, deadline: float) -> Iterator[None]:
     """Wait until another call may be in flight."""
-    if quota is None or not quota.in_flight:
+    with ExitStack() as held:
+        if quota and quota.in_flight:
+            claimant = shares.claimant.get()
+            if claimant and claimant.has_company():
+                name, count = f"slot:{quota.name}:{claimant.name}", quota.in_flight * shares.SHARE
+                held.enter_context(_one_of(name, count, priority, deadline))
+            held.enter_context(_one_of(f"slot:{quota.name}", quota.in_flight, priority, deadline))
         yield
-        return
-    names = [f"slot:{quota.name}:{number}" for number in range(quota.in_flight)]
+
+
+@contextmanager
+def _one_of(name: str, count: float, priority: Priority, deadline: float) -> Iterator[None]:
     while (left := deadline - time.monotonic()) > 0:
-        for name in [] if priority.yields and leases.any_held(names) else names:
-            with leases.holding(name, left + 1) as is_ours:
+        names = [f"{name}:{number}" for number in range(max(1, int(count / spending.caution())))]
+        for each in [] if priority.yields and leases.any_held(names) else names:
+            with leases.holding(each, left + 1) as is_ours:
                 if is_ours:
                     yield
                     return
@@ -78,9 +120,12 @@ def _windows(quota: Quota, now: float) -> dict[Span, Window]:
     return {period: counters.window(subject, period, now) for period in quota.limits}
 
 
-def _pauses(quota: Quota, now: float) -> list[Window]:
-    return [counters.window(_pause_name(quota), period, now) for period in PAUSABLE]
+def _share_windows(quota: Quota, claimant: str, now: float) -> dict[Span, Window]:
+    subject = leases.in_this_mode(f"share:{quota.name}:{claimant}")
+    limited = (period for period, limit in quota.limits.items() if limit)
+    return {period: counters.window(subject, period, now) for period in limited}
 
 
-def _pause_name(quota: Quota) -> str:
-    return leases.in_this_mode(f"pause:{quota.name}")
+def _pauses(quota: Quota, now: float) -> dict[Span, Window]:
+    subject = leases.in_this_mode(f"pause:{quota.name}")
+    return {period: counters.window(subject, period, now) for period in PAUSABLE}

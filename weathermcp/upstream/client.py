@@ -17,6 +17,7 @@ from weathermcp.upstream.errors import (
     Busy,
     Outage,
     QuotaSpent,
+    Rejected,
     Unreachable,
     Unresponsive,
     UpstreamError,
@@ -131,8 +132,7 @@ def _attempt(
         raise Busy("no time was left to ask it")
     quota = service.quota()
     with budget.slot(quota, priority, deadline):
-        if quota:
-            budget.spend(quota, weight, priority)
+        charged = budget.spend(quota, weight, priority) if quota else []
         started = time.monotonic()
         try:
             reply = transport.send(service.base_url, request, deadline - started)
@@ -145,6 +145,9 @@ def _attempt(
         value = read(reply)
     except ToolError:
         breaker.observe(service, None, seconds)
+        raise
+    except Rejected:
+        budget.refund(charged, weight - 1)  # Whatever it asked for, it costs one call.
         raise
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
         raise Outage("its reply could not be read") from None

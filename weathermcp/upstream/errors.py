@@ -1,6 +1,10 @@
 """Every message here is a plain reason that is safe to show: no URL and no upstream text."""
 
-from weathermcp.storage.counters import Span
+import math
+import time
+from datetime import UTC, datetime
+
+from weathermcp.storage.counters import Span, seconds_left
 
 
 class UpstreamError(Exception):
@@ -10,6 +14,8 @@ class UpstreamError(Exception):
         super().__init__(reason)
         self.retry = retry
         self.wait = wait
+        self.ends_at = None if wait is None else time.time() + wait
+        self.is_the_callers_own = False  # Another key's call might have worked.
 
 
 class Outage(UpstreamError):
@@ -28,13 +34,36 @@ class QuotaSpent(Outage):
     """The service wants no calls from any of our processes until this minute, hour or day ends."""
 
     def __init__(self, period: Span) -> None:
-        super().__init__(f"its quota for the {period} is used up")
+        super().__init__(
+            f"its quota for the {period} is used up", wait=seconds_left(period, time.time())
+        )
         self.period = period
+
+
+class Rejected(UpstreamError):
+    """The service works, but will not answer for something that this request names."""
 
 
 class Busy(UpstreamError):
     """A limit, theirs or ours, turned the request away unserved. Says nothing about health."""
 
 
+class ShareSpent(Busy):
+    """The caller's key has had its share. Other keys are still served."""
+
+    def __init__(self, reason: str, *, retry: bool = False, wait: float | None = None) -> None:
+        super().__init__(reason, retry=retry, wait=wait)
+        self.is_the_callers_own = True
+
+
 class BreakerOpen(Busy):
     """The service has been failing, so it was not asked."""
+
+
+def when_to_try_again(ends_at: float | None) -> str:
+    if ends_at is None or ends_at - time.time() > 32 * 86_400:  # A Retry-After can say anything.
+        return "Try again in a few minutes."
+    if (seconds := math.ceil(ends_at - time.time())) <= 120:
+        return f"Try again in {max(1, seconds)} s."
+    minute = datetime.fromtimestamp(math.ceil(round(ends_at) / 60) * 60, UTC)
+    return f"Try again at {minute:%H:%M} UTC on {minute.day} {minute:%B}."

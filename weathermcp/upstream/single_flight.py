@@ -1,49 +1,43 @@
 """Makes simultaneous misses for one thing share one fetch, in this process and across them all."""
 
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
 from weathermcp.storage import leases, threads
-from weathermcp.upstream.errors import Busy
+from weathermcp.upstream import shares
+from weathermcp.upstream.errors import Busy, UpstreamError
 
 T = TypeVar("T")
 
-# Well below the web server's thread count, so that cache hits are served whatever the upstreams do.
-MAX_WAITING = 320
 POLL_SECONDS = 0.05
 
-_room = threading.BoundedSemaphore(MAX_WAITING)
 _flights: dict[str, Future[Any]] = {}
-
-
-@contextmanager
-def waiting() -> Iterator[None]:
-    if not _room.acquire(blocking=False):
-        raise Busy("too many callers are waiting for upstreams")
-    try:
-        yield
-    finally:
-        _room.release()
 
 
 def once(name: str, *, stored: Callable[[], T | None], fetch: Callable[[], T]) -> T:
     """`fetch` gets the thing and stores it, and `stored` finds what another process fetched."""
-    with waiting():
+    with shares.waiting_place():
         ours: Future[T] = Future()
-        flight: Future[T] = _flights.setdefault(name, ours)
-        if flight is not ours:
-            return wait_for(flight)
+        while (flight := _flights.setdefault(name, ours)) is not ours:
+            try:
+                result: T = wait_for(flight)
+            except UpstreamError as error:
+                if not error.is_the_callers_own:  # Else the leader's key had spent its share.
+                    raise
+            else:
+                return result
         try:
-            ours.set_result(_lead(name, stored, fetch))
+            try:
+                result = _lead(name, stored, fetch)
+            finally:
+                del _flights[name]
         except Exception as error:
             ours.set_exception(error)
-        finally:
-            del _flights[name]
-        return ours.result()
+            raise
+        ours.set_result(result)
+        return result
 
 
 def wait_for(result: Future[T], seconds: float = WORK_SECONDS) -> T:

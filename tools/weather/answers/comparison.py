@@ -16,7 +16,15 @@ from tools.weather.answers import (
     times,
     wording,
 )
-from tools.weather.answers.frame import DeepUnits, Provenance, Site, named_place, notes_on, warnings
+from tools.weather.answers.frame import (
+    DeepUnits,
+    Provenance,
+    Site,
+    named_place,
+    notes_on,
+    on_older_hours,
+    warnings,
+)
 from tools.weather.answers.named_places import Alternative, NamedPlace, alternatives
 from tools.weather.datasets.extras import Extended
 from tools.weather.domain import digest
@@ -85,6 +93,7 @@ def entrant(
     site: Site, served: Served[Forecast], extended: Extended, asked: AskedTime, system: System
 ) -> Entrant:
     place = site.place
+    source = Provenance.of(served, place, asked.span)
     days, ahead = forecast.summed_ahead(extended, asked)
     whole_span = ahead if ahead.asked is asked else digest.digest(extended.timeline, asked, days)
     result = ComparedPlace(
@@ -93,7 +102,7 @@ def entrant(
         last_date=asked.days[-1].isoformat(),
         totals=forecast.totals_ahead(ahead, system),
         alternatives=(alternatives(site.resolved) or [])[:1] or None,
-        stale=served.is_stale or None,
+        stale=source.stale or None,
         **rows.figures(whole_span.totals, system),
     )
     age = wording.duration(served.age)
@@ -105,11 +114,12 @@ def entrant(
         times.caveats(asked).replace(" there.", f" in {place.name}."),
         f"{place.name}: {beyond}" if beyond and extended.typical_year else beyond,
         f"The data for {place.name} is stale, {age} old." if served.is_stale else "",
+        on_older_hours(served, place, asked.span),
         f"Some hours are missing for {place.name}." if ahead.totals.incomplete else "",
         f"{place.name}: {shortfall}" if shortfall else "",
         summaries.long_steps(ahead.steps),
     ]
-    return Entrant(result, site, asked, ahead, Provenance.of(served, place), remarks)
+    return Entrant(result, site, asked, ahead, source, remarks)
 
 
 def comparison(
@@ -155,5 +165,6 @@ def comparison(
 def _joint_source(sources: list[Provenance]) -> Provenance:
     """The oldest, with every provider's credit."""
     oldest = min(sources, key=lambda source: datetime.fromisoformat(source.fetched_at))
-    attribution = "; ".join(dict.fromkeys(source.attribution for source in sources))
+    credits = (credit for source in sources for credit in source.attribution.split("; "))
+    attribution = "; ".join(dict.fromkeys(credits))
     return oldest.model_copy(update={"attribution": attribution})

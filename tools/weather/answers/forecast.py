@@ -58,7 +58,7 @@ def forecast_answer(
     )
     has_hours = wants_hours and size.hours_fit(asked)
     answer = ForecastAnswer(
-        **frame(site, served, summary),
+        **frame(site, served, summary, asked.span),
         units=DeepUnits.of(system, extended.include),
         totals=totals_ahead(ahead, system),
         daily=daily,

@@ -61,7 +61,7 @@ WORDS: dict[Code, str] = {
     ),
     "place_search_down": (
         "Place not found among large cities, and the full place search is unavailable right "
-        "now. Check the spelling, give latitude and longitude, or try again shortly."
+        "now. Check the spelling, or give latitude and longitude. {when}"
     ),
 }
 

@@ -87,7 +87,7 @@ def windows_answer(
         "The forecast ends there." if asked.beyond else "",
     )
     return WindowsAnswer(
-        **frame(site, served, summary),
+        **frame(site, served, summary, asked.span),
         units=Units.of(system),
         windows=[_row(run, place, system) for run in found[:MAX_WINDOWS]],
     )

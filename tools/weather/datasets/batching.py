@@ -17,7 +17,8 @@ from tools.weather.sources.open_meteo import forecast
 from weathermcp.core.deadline import Deadline
 from weathermcp.datasets.declarations import Source
 from weathermcp.storage import threads
-from weathermcp.upstream import single_flight
+from weathermcp.upstream import budget, shares, single_flight
+from weathermcp.upstream.errors import Rejected, UpstreamError
 
 MAX_PLACES = 25
 PAID_SENDERS = 16
@@ -33,12 +34,17 @@ _under_way: set[int] = set()  # The threads that are sending.
 
 
 def _fetch(place: Location) -> Forecast:
+    quota = open_meteo.quota()
+    charged = budget.spend(quota, forecast.WEIGHT, budget.LIVE, only_the_share=True)
     result: Future[Forecast] = Future()
     _waiting.put((place, result))
-    _senders(open_meteo.quota().in_flight or PAID_SENDERS).submit(_send_waiting)
+    _senders(quota.in_flight or PAID_SENDERS).submit(_send_waiting)
     try:
         seconds = Deadline.current().seconds_left - KEPT_FOR_FAILOVER_SECONDS
         return single_flight.wait_for(result, seconds)
+    except UpstreamError:
+        budget.refund(charged, forecast.WEIGHT)
+        raise
     finally:
         result.cancel()  # If it is still waiting, it is no longer wanted.
 
@@ -65,14 +71,17 @@ def _send_waiting() -> None:
             return
         _under_way.add(threading.get_ident())
     try:
-        with Deadline.after(forecast.SECONDS):
+        with Deadline.after(forecast.SECONDS), shares.on_behalf_of(None):
             forecasts = forecast.fetch([place for place, _ in batch])
     except Exception as error:
         for _, result in batch:
             result.set_exception(error)
     else:
-        for (_, result), fetched in zip(batch, forecasts, strict=True):
-            result.set_result(fetched)
+        for place, result in batch:
+            if place in forecasts:
+                result.set_result(forecasts[place])
+            else:
+                result.set_exception(Rejected("it has no forecast for the place"))
     finally:
         _under_way.remove(threading.get_ident())
 

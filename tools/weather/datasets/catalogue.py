@@ -7,7 +7,8 @@ from typing import Any
 from django.conf import settings
 
 from tools.weather.datasets import batching
-from tools.weather.datasets.storing import WeatherDataset
+from tools.weather.datasets.fallback import ForecastDataset
+from tools.weather.datasets.storing import AlertsDataset, WeatherDataset
 from tools.weather.domain.clock import DAY, HOUR
 from tools.weather.domain.readings import AirQuality, Alerts, Forecast, Hourly, Marine, Months
 from tools.weather.sources.met_norway import client as met_norway
@@ -21,7 +22,7 @@ def _lasting(fresh: float, usable: float) -> tuple[Callable[[], float], Callable
     return lambda: fresh, lambda: usable
 
 
-FORECAST = WeatherDataset(
+FORECAST = ForecastDataset(
     "forecast",
     "The weather forecast",
     [batching.SOURCE, met_norway.FORECAST_SOURCE],
@@ -51,7 +52,7 @@ MARINE = WeatherDataset(
     "marine", "Marine data", [marine.SOURCE], *_lasting(HOUR, 6 * HOUR), form=Marine
 )
 # An outdated all-clear could do harm, and so could one from another country's service.
-ALERTS = WeatherDataset(
+ALERTS = AlertsDataset(
     "alerts",
     "The list of weather alerts",
     [met_norway.ALERTS_SOURCE, nws.ALERTS_SOURCE],

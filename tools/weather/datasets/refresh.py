@@ -1,7 +1,7 @@
 """Fetches the forecasts of popular and pinned places before they expire."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from datetime import timedelta
 
@@ -20,6 +20,7 @@ from weathermcp.datasets import cache, failover, table
 from weathermcp.datasets.declarations import Source
 from weathermcp.history import usage
 from weathermcp.storage import leases
+from weathermcp.storage.counters import CLOCK_SKEW_SECONDS
 from weathermcp.upstream import budget
 from weathermcp.upstream.errors import BreakerOpen, Outage, UpstreamError
 
@@ -67,8 +68,14 @@ def _due(places: QuerySet[Place]) -> QuerySet[Place]:
     """Those whose forecast might not last until the next run has finished."""
     lasts = settings.FORECAST_FRESH_SECONDS - 1.2 * settings.REFRESH_INTERVAL_SECONDS
     # At least half an interval, so that a second worker does not repeat the first one's run.
-    cutoff = timezone.now() - timedelta(seconds=max(lasts, settings.REFRESH_INTERVAL_SECONDS / 2))
-    young = table.rows_of(FORECAST).filter(fetched_at__gt=cutoff, subject=OuterRef("identifier"))
+    now, least = timezone.now(), settings.REFRESH_INTERVAL_SECONDS / 2
+    young = table.rows_of(FORECAST).filter(
+        # A fallback's is replaced as soon as Open-Meteo is back.
+        Q(provider=open_meteo.PROVIDER) | Q(fetched_at__gt=now - timedelta(seconds=least)),
+        fetched_at__gt=now - timedelta(seconds=max(lasts, least)),
+        fetched_at__lt=now + timedelta(seconds=CLOCK_SKEW_SECONDS),
+        subject=OuterRef("identifier"),
+    )
     return places.exclude(Exists(young))
 
 
@@ -103,12 +110,13 @@ def _refresh(places: list[Location], priority: budget.Priority) -> int:
 
 def _fetch_all(
     source: Source[Location, Forecast], places: list[Location], priority: budget.Priority
-) -> dict[Location, Forecast]:
+) -> Mapping[Location, Forecast]:
     if source.fetch_many:
-        return dict(zip(places, source.fetch_many(places, priority), strict=True))
+        return source.fetch_many(places, priority)
     fetched = {}
     for place in places:
-        wanted = FORECAST.wanted(source, place, "", table.read(FORECAST, place))
+        kept = table.read(FORECAST, place)
         with suppress(UpstreamError):
-            fetched[place] = source.fetch(wanted)
+            forecast = source.fetch(FORECAST.wanted(source, place, "", kept))
+            fetched[place] = FORECAST.filled_in(forecast, kept) if kept else forecast
     return fetched

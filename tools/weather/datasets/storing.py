@@ -1,5 +1,6 @@
 """How weather is kept: packed, by place, and beside the table that version 1.0 wrote to."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -9,7 +10,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from tools.weather.datasets import codec
 from tools.weather.domain.heights import height_of
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Readings
+from tools.weather.domain.readings import Alerts, Readings
 from tools.weather.models import Place, Report
 from weathermcp.datasets import cache
 from weathermcp.datasets.declarations import Dataset, Encoded
@@ -17,6 +18,8 @@ from weathermcp.datasets.models import StoredData
 from weathermcp.storage.models import is_demo
 
 R = TypeVar("R", bound=Readings)
+
+LONGEST_EXPIRY_SECONDS = 3600  # No header makes an all-clear last longer.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,13 @@ class WeatherDataset(Dataset[Location, R]):
 
     def after_storing(self, subjects: Sequence[Location]) -> None:
         save_places(subjects)
+
+
+@dataclass(frozen=True, eq=False)
+class AlertsDataset(WeatherDataset[Alerts]):
+    def has_not_expired(self, encoded: Encoded) -> bool:
+        is_recent = encoded.is_younger_than(LONGEST_EXPIRY_SECONDS)
+        return is_recent and time.time() < self.decode(encoded.data).expires
 
 
 def save_places(places: Sequence[Location]) -> list[Place]:

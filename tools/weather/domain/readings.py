@@ -30,17 +30,34 @@ class Hourly(Readings):
     elevation: float | None = None  # The height, in metres, that the provider took the place for.
 
 
-class Forecast(Hourly):
-    current: Moment | None = None
-    # MET Norway's terms: do not ask again before it expires, and then only if it has changed.
+class Expiring(Readings):
+    """MET Norway's terms: do not ask again before it expires, and then only if it has changed."""
+
     expires: float = 0
     last_modified: str = ""
 
-    def reaching_now(self) -> "Forecast":
+
+class OlderHours(Readings):
+    """The last hours of a fallback's forecast, which are left from an earlier and longer one."""
+
+    provider: str
+    fetched_at: float
+    start: int
+
+
+class Forecast(Hourly, Expiring):
+    current: Moment | None = None
+    older: OlderHours | None = None
+
+    @property
+    def reaches_now(self) -> bool:
         """A reply of nulls, or about the past, must not replace a stored forecast."""
         now, temperatures = time.time(), self.timeline.column("temperature")
         steps = zip(reversed(self.timeline.ends), reversed(temperatures), strict=True)
-        if not any(end > now and temperature is not None for end, temperature in steps):
+        return any(end > now and temperature is not None for end, temperature in steps)
+
+    def reaching_now(self) -> "Forecast":
+        if not self.reaches_now:
             raise ValueError("the forecast does not reach the present")
         return self
 
@@ -104,6 +121,6 @@ class Alert(BaseModel):
     expires: datetime | None = None  # When the message goes stale, for one that names no end.
 
 
-class Alerts(Readings):
+class Alerts(Expiring):
     is_covered: bool = True
     alerts: list[Alert] = []

@@ -8,7 +8,7 @@ from itertools import repeat
 from statistics import fmean
 from typing import Any, NamedTuple, cast
 
-from tools.weather.domain.clock import Stretch
+from tools.weather.domain.clock import HOUR, Stretch
 from tools.weather.domain.conditions import Prevailing, prevailing
 from tools.weather.domain.timeline import Timeline, Values
 from tools.weather.domain.variables import VARIABLES, Combine
@@ -41,7 +41,7 @@ def sum_up(steps: Timeline, *, incomplete: bool) -> Totals:
             try:
                 value = _mean_over_time(column, steps) if combine is fmean else combine(column)
             except TypeError:  # There are gaps. They are rare, so we do not look beforehand.
-                value = combined(combine, column)
+                value = None if _only_older_hours_have(column, steps) else combined(combine, column)
             if value is not None:
                 # Two variables can feed one figure, as a six-hour step's own lowest does.
                 figures[figure] = combine((figures[figure], value)) if figure in figures else value
@@ -69,9 +69,20 @@ def has_gaps(steps: Timeline, stretch: Stretch) -> bool:
     for name in steps.columns.keys() & _CHECKED:
         column = steps.columns[name]
         known = _without_gaps(column)
-        if len(known) < len(column) and (known or name in _NEEDED):
+        if len(known) < len(column) and (
+            name in _NEEDED or (known and not _only_older_hours_have(column, steps))
+        ):
             return True
     return False
+
+
+def _only_older_hours_have(column: Values, steps: Timeline) -> bool:
+    """Hours that follow a fallback's long steps are from an older forecast, with more variables.
+
+    A figure from those hours alone would pass for that of all the steps: no snow, after a blizzard.
+    """
+    long_steps = [step for step, seconds in enumerate(steps.seconds) if seconds > HOUR]
+    return bool(long_steps) and set(column[: long_steps[-1] + 1]) == {None}
 
 
 def _without_gaps(column: Values) -> Sequence[float]:

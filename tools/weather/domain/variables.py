@@ -48,7 +48,7 @@ _TABLE = (
     Variable("temperature", "temperature", RANGE, ALWAYS, "temperature_2m", "air_temperature"),
     Variable("temperature_min", "temperature", LOWEST, AHEAD | WHOLE_STEP, "", "air_temperature_min"),
     Variable("temperature_max", "temperature", HIGHEST, AHEAD | WHOLE_STEP, "", "air_temperature_max"),
-    Variable("apparent_temperature", "temperature", RANGE, ALWAYS, "apparent_temperature"),
+    Variable("apparent_temperature", "temperature", RANGE, ALWAYS, "apparent_temperature", "apparent_air_temperature"),
     Variable("precipitation", "precipitation", TOTAL, ALWAYS | WHOLE_STEP, "precipitation", "precipitation_amount"),
     Variable("precipitation_probability", "whole", HIGHEST, AHEAD | WHOLE_STEP, "precipitation_probability", "probability_of_precipitation"),
     Variable("snowfall", "snowfall", TOTAL, AHEAD | PAST | WHOLE_STEP, "snowfall"),

@@ -58,6 +58,7 @@ class Findings(BaseModel):
     remarks: tuple[Remark, ...] = ()
     area: NamedArea | None = None
     geocoder_failed: bool = False  # Or Photon did.
+    failure_ends_at: float | None = None  # When that is known, as it is of a spent quota.
     has_photon: bool = False
 
     def rivals(self, least_share: float) -> list[Match]:

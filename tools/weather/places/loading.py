@@ -27,9 +27,12 @@ DISTRICT_KM = 6
 DISTRICT_SIZE_RATIO = 5
 
 
+def edition() -> str:
+    return ":".join(["gazetteer", __version__, *map(version, PACKAGES), reader.edition()])
+
+
 def load_if_outdated() -> None:
-    edition = ":".join(["gazetteer", __version__, *map(version, PACKAGES), reader.edition()])
-    loaded = counters.window(edition, "ever", 0)
+    loaded = counters.window(edition(), "ever", 0)
     if Airport._meta.db_table not in connection.introspection.table_names():
         return  # Migrated backwards.
     if counters.read([loaded])[loaded] and City.objects.exists():

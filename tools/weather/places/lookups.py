@@ -19,6 +19,7 @@ from tools.weather.places import search
 from tools.weather.places.findings import Findings, Remark
 from tools.weather.places.spellings import ENGLISH
 from tools.weather.sources.photon import client as photon
+from weathermcp.storage import availability
 from weathermcp.storage.models import is_demo
 
 
@@ -60,11 +61,14 @@ def write(found: Mapping[Asked, Findings], fresh_until: float) -> None:
         )
         for each in sorted(by_digest)  # In order, so that two writers cannot deadlock.
     ]
-    Lookup.objects.bulk_create(
-        rows,
-        update_conflicts=True,
-        unique_fields=["digest", "simulated"],
-        update_fields=["findings", "fresh_until"],
+    availability.either(
+        lambda: Lookup.objects.bulk_create(
+            rows,
+            update_conflicts=True,
+            unique_fields=["digest", "simulated"],
+            update_fields=["findings", "fresh_until"],
+        ),
+        otherwise=list,
     )
 
 
@@ -82,7 +86,8 @@ def digest(asked: Asked, rules: int | None = None) -> str:
 
 def _read(digest: str) -> Kept | None:
     rows = Lookup.objects.filter(digest=digest, simulated=is_demo())
-    for stored, fresh_until in rows.values_list("findings", "fresh_until"):
+    found = rows.values_list("findings", "fresh_until")
+    for stored, fresh_until in availability.either(lambda: list(found), otherwise=lambda: []):
         with suppress(ValueError, LookupError):  # What cannot be read is as good as missing.
             fields = orjson.loads(stored)
             if "note" in fields:

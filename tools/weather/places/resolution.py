@@ -13,11 +13,11 @@ from tools.weather.places import gazetteer, lookups
 from tools.weather.places.findings import Findings, Match, NamedArea, Remark, exactly
 from tools.weather.places.lookups import Asked, Kept
 from tools.weather.places.search import Search
-from tools.weather.sources.geocoder import client as geocoder
 from tools.weather.sources.photon import client as photon
+from weathermcp.storage import availability
 from weathermcp.storage.memory import Memory
 from weathermcp.upstream import single_flight
-from weathermcp.upstream.errors import UpstreamError
+from weathermcp.upstream.errors import UpstreamError, when_to_try_again
 
 FOUND_SECONDS = 30 * 86_400
 NOT_FOUND_SECONDS = 86_400
@@ -94,7 +94,8 @@ def _matching(asked: Asked, *, is_shortlist: bool) -> Findings:
     if findings.matches:
         return findings
     if findings.geocoder_failed:
-        raise Problem("place_search_down", suggestions=findings.suggestions)
+        when = when_to_try_again(findings.failure_ends_at)
+        raise Problem("place_search_down", suggestions=findings.suggestions, when=when)
     raise Problem("place_not_found", suggestions=findings.suggestions)
 
 
@@ -105,20 +106,25 @@ def _look_up(asked: Asked) -> Kept:
             stored=lambda: lookups.read_fresh(asked),
             fetch=lambda: _search_and_store(asked),
         )
-    except UpstreamError:  # There was no room or no time to wait for a search.
-        return Kept(lookups.last_resort(asked) or Findings(geocoder_failed=True), fresh_until=0)
+    except UpstreamError as error:  # There was no room or no time to wait for a search.
+        return Kept(lookups.last_resort(asked) or _after(error, Findings()), fresh_until=0)
 
 
 def _search_and_store(asked: Asked) -> Kept:
     search = Search(asked.language)
     place_id = _PLACE_ID.fullmatch(asked.text)
-    findings = _by_id(*filter(None, place_id.groups())) if place_id else search.run(asked.text)
-    if findings.geocoder_failed:
+    findings = (
+        _by_id(search, *filter(None, place_id.groups())) if place_id else search.run(asked.text)
+    )
+    if search.failure:
+        findings = _after(search.failure, findings)
         seconds, by_id, earlier = WITHOUT_GEOCODER_SECONDS, {}, lookups.last_resort(asked)
         # Older rules knew no airports, and we need no geocoder for those.
         is_airport = findings.matches and findings.matches[0].place.kind == "airport"
         if earlier and not is_airport and (earlier.matches or not findings.matches):
             findings = earlier
+        if search.failure.is_the_callers_own:  # Another key's search would work.
+            return Kept(findings, fresh_until=0)
     else:
         seconds = FOUND_SECONDS if findings.matches else NOT_FOUND_SECONDS
         # The ids that a caller is shown then work when passed back, with no further search.
@@ -132,22 +138,22 @@ def _search_and_store(asked: Asked) -> Kept:
     return kept
 
 
-def _by_id(source: str, code: str) -> Findings:
-    geocoder_failed, place = False, None
+def _after(failure: UpstreamError, findings: Findings) -> Findings:
+    return findings.model_copy(update={"geocoder_failed": True, "failure_ends_at": failure.ends_at})
+
+
+def _by_id(search: Search, source: str, code: str) -> Findings:
     if source.lower() == "airport":
         place = gazetteer.airport(code)
     elif source.lower() == "osm":
         place = _stored(f"osm:{code}") or coordinates.parse(code)
     else:
-        try:
-            place = geocoder.get(int(code))
-        except UpstreamError:
-            geocoder_failed = True
-        place = place or _stored(f"geonames:{int(code)}") or gazetteer.by_id(int(code))
-    matches = (Match(place=gazetteer.with_country(place)),) if place else ()
-    return Findings(matches=matches, geocoder_failed=geocoder_failed)
+        number = int(code)
+        place = search.by_id(number) or _stored(f"geonames:{number}") or gazetteer.by_id(number)
+    return Findings(matches=(Match(place=gazetteer.with_country(place)),) if place else ())
 
 
 def _stored(identifier: str) -> Location | None:
-    row = Place.objects.in_this_mode().filter(identifier=identifier).first()
+    rows = Place.objects.in_this_mode().filter(identifier=identifier)
+    row = availability.either(rows.first, otherwise=lambda: None)
     return row.location if row else None

@@ -29,15 +29,20 @@ class Search:
         self.language = language
         self.replies: dict[Spelling, list[Hit]] = {}
         self.translated: set[str] = set()  # The ids of places whose names are not in English.
-        self.has_failed = False
+        self.failure: UpstreamError | None = None
 
     def run(self, text: str) -> Findings:
         readings = [Reading(query, self.language) for query in islice(queries(text), MAX_QUERIES)]
         reading = self._first_with_a_match(readings) or self._last_resort(text, readings)
         findings = self._chosen(reading) if reading else self._landmark(text, readings)
-        return (findings or self._near_misses(readings)).model_copy(
-            update={"geocoder_failed": self.has_failed}
-        )
+        return findings or self._near_misses(readings)
+
+    def by_id(self, geonames_id: int) -> Location | None:
+        try:
+            return geocoder.get(geonames_id)
+        except UpstreamError as error:
+            self.failure = error
+        return None
 
     def _first_with_a_match(self, readings: Sequence[Reading]) -> Reading | None:
         """Tries each reading as it was typed, and other spellings only while there is doubt."""
@@ -63,11 +68,11 @@ class Search:
 
     def _ask(self, spelling: Spelling) -> list[Hit]:
         is_new = spelling not in self.replies
-        if is_new and not self.has_failed and len(self.replies) < MAX_GEOCODER_CALLS:
+        if is_new and not self.failure and len(self.replies) < MAX_GEOCODER_CALLS:
             try:
                 self.replies[spelling] = self._in_english(geocoder.search(*spelling), spelling)
-            except UpstreamError:
-                self.has_failed = True
+            except UpstreamError as error:
+                self.failure = error
         return self.replies.get(spelling, [])
 
     def _in_english(self, hits: list[Hit], spelling: Spelling) -> list[Hit]:
@@ -119,8 +124,8 @@ class Search:
             try:
                 found = photon.search(text, self.language)
                 return landmarks.findings([reading.query for reading in readings], found)
-            except UpstreamError:
-                self.has_failed = True
+            except UpstreamError as error:
+                self.failure = error
         return None
 
     def _near_misses(self, readings: Sequence[Reading]) -> Findings:

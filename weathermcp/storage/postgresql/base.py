@@ -1,79 +1,102 @@
-"""Django's PostgreSQL backend, made to get over a restart, a failover and a crowd of callers."""
+"""Django's PostgreSQL backend, made to get over a restart, a failover, a hang and a crowd."""
 
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import psycopg
 from django import db
 from django.db.backends.postgresql import base
+from psycopg_pool import PoolTimeout
 
 from weathermcp.core.deadline import Deadline
-from weathermcp.storage.connections import is_in_call_lane
+from weathermcp.storage import connections
+from weathermcp.storage.failures import NO_ANSWER
+from weathermcp.storage.postgresql.connection import Connection, NoAnswer
 
 # A server cannot have stopped and started again in less time than this.
 TRUSTED_SECONDS = 0.2
 DRAIN_EVERY_SECONDS = 1.0
-
-# A third of the pool. Calls wait for their turn as long as their deadline allows.
-_call_lane = threading.Semaphore(4)
+RETRY_SECONDS = 0.25
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    has_turn = False
+    place_in: threading.Semaphore | None = None  # The lane's, while this holds one of its places.
     drained_at = 0.0  # Shared by every thread, like the pool.
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.execute_wrappers.append(self._treat_read_only_as_down)
+        self.settings_dict["OPTIONS"]["pool"]["connection_class"] = Connection
+        self.execute_wrappers.append(self._drain_when_stuck)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        if is_in_call_lane.get() and not self.has_turn:
-            # With no time left, the pool's own short wait decides.
-            self.has_turn = _call_lane.acquire(timeout=Deadline.current().seconds_left)
+        self.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+        lane = connections.current_lane.get()
+        # With no time left, the pool's own short wait decides.
+        if lane and lane.places and lane.places.acquire(timeout=Deadline.current().seconds_left):
+            self.place_in = lane.places
         try:
-            return self._live_connection(conn_params)
+            return self._live_connection()
         except psycopg.Error:
-            self._end_turn()
+            self._leave_place()
             raise
 
     def close(self) -> None:
         try:
             super().close()
         finally:
-            self._end_turn()
+            self._leave_place()
 
-    def _end_turn(self) -> None:
-        if self.has_turn:
-            self.has_turn = False
-            _call_lane.release()
+    def _leave_place(self) -> None:
+        if self.place_in:
+            self.place_in.release()
+            self.place_in = None
 
-    def _treat_read_only_as_down(self, execute: Callable[..., Any], *args: Any) -> Any:
+    def _drain_when_stuck(self, execute: Callable[..., Any], *args: Any) -> Any:
         try:
             return execute(*args)
-        except db.InternalError as error:
-            if not isinstance(error.__cause__, psycopg.errors.ReadOnlySqlTransaction):
-                raise
-            # After a failover, only a new connection can reach the server that takes writes.
-            if self.pool and time.monotonic() - self.drained_at > DRAIN_EVERY_SECONDS:
-                DatabaseWrapper.drained_at = time.monotonic()
-                self.pool.drain()
-            raise db.OperationalError("it is read-only") from error
+        except db.Error as error:
+            if isinstance(error.__cause__, psycopg.errors.ReadOnlySqlTransaction):
+                self._drain()
+                raise db.OperationalError("it is read-only") from error
+            if isinstance(error.__cause__, NoAnswer):
+                self._drain()
+            raise
 
-    def _live_connection(self, conn_params: dict[str, Any]) -> Any:
-        connection = super().get_new_connection(conn_params)
-        unchecked_for = time.monotonic() - getattr(connection, "checked_at", 0)
-        if self.pool is None or unchecked_for < TRUSTED_SECONDS:
+    def _drain(self) -> None:
+        """After a failover, only a new connection can reach the server that takes writes."""
+        if time.monotonic() - self.drained_at > DRAIN_EVERY_SECONDS:
+            DatabaseWrapper.drained_at = time.monotonic()
+            self.pool.drain()
+
+    def _live_connection(self) -> Any:
+        connection = self._from_the_pool()
+        if time.monotonic() - connection.checked_at < TRUSTED_SECONDS:
             return connection
         try:
             self.pool.check_connection(connection)
-        except psycopg.OperationalError:
+        except psycopg.OperationalError as error:
             # The pool's own health check sleeps after each dead connection, and so times out.
             # One dead connection means that all are dead.
             connection.close()
             self.pool.putconn(connection)
             self.pool.drain()
-            return super().get_new_connection(conn_params)
+            if isinstance(error, NoAnswer):
+                raise
+            return self._from_the_pool()
         connection.checked_at = time.monotonic()
         return connection
+
+    def _from_the_pool(self) -> Any:
+        """The pool would only time out. This says why, and soon if it has no connection at all."""
+        self.pool.open()
+        started = time.monotonic()
+        until = started + (connections.patience() or self.pool.timeout)
+        while True:
+            with suppress(PoolTimeout):
+                return self.pool.getconn(RETRY_SECONDS)  # Each time, it tries to connect anew.
+            refusal = Connection.refusal_since(started)
+            if time.monotonic() >= until or (refusal and not self.pool.get_stats()["pool_size"]):
+                raise psycopg.OperationalError(refusal or NO_ANSWER)

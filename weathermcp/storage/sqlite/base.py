@@ -4,13 +4,14 @@ SQLite's own writers poll for its lock, and in a crowd some of them starve.
 """
 
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
-from weathermcp.core.deadline import Deadline
+from weathermcp.storage import connections
 
 _writer = threading.Lock()
 
@@ -39,14 +40,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def _execute_in_turn(self, execute: Callable[..., Any], sql: str, *args: Any) -> Any:
         if self.has_turn or sql.startswith(("SELECT", "PRAGMA")):
             return execute(sql, *args)
-        # Near a call's deadline, waits are cut short, and that includes its clearing up.
-        usual = self.settings_dict["OPTIONS"]["timeout"]
-        patience = min(usual, Deadline.current().seconds_left / 2 + 0.2)
+        patience = connections.patience() or self.settings_dict["OPTIONS"]["timeout"]
+        until = time.monotonic() + patience
         if not _writer.acquire(timeout=patience):
             raise OperationalError("database is locked")
         self.has_turn = True
         try:
-            self._wait_for_other_processes(patience)
+            self._wait_for_other_processes(max(0, until - time.monotonic()))
             return execute(sql, *args)
         finally:
             # A transaction keeps its turn until it ends.

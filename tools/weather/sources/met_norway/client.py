@@ -1,22 +1,25 @@
 """Asks MET Norway, as its terms allow."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
+from typing import TypeVar
 
 import structlog
 
 from tools.weather.domain.coordinates import degrees
 from tools.weather.domain.heights import height_of
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Alerts, Forecast
+from tools.weather.domain.readings import Alerts, Expiring, Forecast
 from tools.weather.sources.met_norway import parser
 from tools.weather.sources.met_norway.parser import Json
 from weathermcp.datasets.declarations import Source, Wanted
 from weathermcp.upstream import client
-from weathermcp.upstream.errors import Busy, UpstreamError
+from weathermcp.upstream.errors import Busy, Rejected
 from weathermcp.upstream.services import Quota, Service, declare
 from weathermcp.upstream.transport import Reply, Request
+
+E = TypeVar("E", bound=Expiring)
 
 PROVIDER = "met-norway"
 CREDIT = "MET Norway, GeoNames, CC BY 4.0, adapted"
@@ -50,30 +53,28 @@ def fetch_forecast(wanted: Wanted[Location, Forecast]) -> Forecast:
     place, earlier = wanted.subject, wanted.earlier
     if earlier and time.time() < earlier.expires:
         raise Busy("it has nothing newer yet")
-    headers = (
-        {"If-Modified-Since": earlier.last_modified} if earlier and earlier.last_modified else {}
-    )
 
     def read(reply: Reply) -> Forecast:
         if reply.status == 422:
-            raise UpstreamError("it does not cover the place")
-        forecast = earlier if earlier and reply.status == 304 else parser.forecast(_document(reply))
-        validators = {
-            "expires": _expiry(reply.headers),
-            "last_modified": reply.headers.get("last-modified", forecast.last_modified),
-        }
-        return forecast.model_copy(update=validators).reaching_now()
+            raise Rejected("it does not cover the place")
+        return _read_if_modified(reply, earlier, parser.forecast).reaching_now()
 
-    height = height_of(place)
+    # Its own terrain is coarse, so it asks to be told the height wherever that is known.
+    height = next(
+        (each for each in (height_of(place), place.elevation_m) if each is not None), None
+    )
     params = _point(place) | ({} if height is None else {"altitude": str(height)})
-    return client.call(SERVICE, Request("/locationforecast/2.0/complete", params, headers), read)
+    request = Request("/locationforecast/2.0/complete", params, _if_modified(earlier))
+    return client.call(SERVICE, request, read)
 
 
 def fetch_alerts(wanted: Wanted[Location, Alerts]) -> Alerts:
-    """With a variant, for all of Norway."""
-    where = {} if wanted.variant else _point(wanted.subject)
-    request = Request("/metalerts/2.0/current.json", where | {"lang": "en"})
-    return client.call(SERVICE, request, lambda reply: parser.alerts(_document(reply)))
+    """With a variant, for all of Norway. The cache serves them until they expire."""
+    where, earlier = {} if wanted.variant else _point(wanted.subject), wanted.earlier
+    request = Request("/metalerts/2.0/current.json", where | {"lang": "en"}, _if_modified(earlier))
+    return client.call(
+        SERVICE, request, lambda reply: _read_if_modified(reply, earlier, parser.alerts)
+    )
 
 
 def has_alerts_for(place: Location) -> bool:
@@ -89,6 +90,19 @@ ALERTS_SOURCE = Source(PROVIDER, CREDIT, fetch_alerts, covers=has_alerts_for)
 
 def _point(place: Location) -> dict[str, str]:
     return {"lat": degrees(place.latitude), "lon": degrees(place.longitude)}
+
+
+def _if_modified(earlier: Expiring | None) -> dict[str, str]:
+    return {"If-Modified-Since": earlier.last_modified} if earlier and earlier.last_modified else {}
+
+
+def _read_if_modified(reply: Reply, earlier: E | None, parse: Callable[[Json], E]) -> E:
+    readings = earlier if earlier and reply.status == 304 else parse(_document(reply))
+    validators = {
+        "expires": _expiry(reply.headers),
+        "last_modified": reply.headers.get("last-modified", readings.last_modified),
+    }
+    return readings.model_copy(update=validators)
 
 
 def _document(reply: Reply) -> Json:

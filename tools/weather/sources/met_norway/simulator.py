@@ -15,6 +15,7 @@ from weathermcp.simulation.host import Incoming, Response
 HOURLY_STEPS = 57
 DAYS = 9
 EXPIRES_SECONDS = 32 * 60
+ALERTS_EXPIRE_SECONDS = 5 * 60  # Made up: no recorded reply has these headers.
 MAX_A_SECOND = 20
 GALE_KMH = 38
 SYMBOLS = {
@@ -39,16 +40,19 @@ def respond(call: Incoming) -> Response:
         call, float(texts[0]), float(texts[1]), float(call.query.get("altitude", 0))
     )
     this_hour = int(time.time()) // HOUR * HOUR
-    if call.path == "/metalerts/2.0/current.json":
-        return Response({"type": "FeatureCollection", "features": _alerts(hour, this_hour)})
-    if not call.path.startswith("/locationforecast/2.0/"):
+    is_for_alerts = call.path == "/metalerts/2.0/current.json"
+    if not (is_for_alerts or call.path.startswith("/locationforecast/2.0/")):
         return Response(b"<html><h1>404 Not Found</h1></html>", 404)
+    lasts = ALERTS_EXPIRE_SECONDS if is_for_alerts else EXPIRES_SECONDS
     headers = {
         "Last-Modified": formatdate(this_hour, usegmt=True),
-        "Expires": formatdate(time.time() + EXPIRES_SECONDS, usegmt=True),
+        "Expires": formatdate(time.time() + lasts, usegmt=True),
     }
     if call.headers.get("If-Modified-Since") == headers["Last-Modified"]:
         return Response(b"", 304, headers)
+    if is_for_alerts:
+        alerts = {"type": "FeatureCollection", "features": _alerts(hour, this_hour)}
+        return Response(alerts, 200, headers)
     geometry = {"type": "Point", "coordinates": [float(texts[1]), float(texts[0]), 0]}
     properties = {"meta": {"updated_at": _iso(this_hour)}, "timeseries": _steps(hour, this_hour)}
     return Response(

@@ -1,5 +1,6 @@
 """What Open-Meteo's services share: the quota, the request and the errors."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
@@ -13,7 +14,7 @@ from tools.weather.sources.open_meteo.parser import Json, Names
 from weathermcp.core.deadline import WORK_SECONDS
 from weathermcp.storage.counters import Span
 from weathermcp.upstream import budget, client
-from weathermcp.upstream.errors import Outage, QuotaSpent
+from weathermcp.upstream.errors import Outage, QuotaSpent, Rejected
 from weathermcp.upstream.services import Quota, Service
 from weathermcp.upstream.transport import Reply, Request
 
@@ -28,6 +29,11 @@ PAID_LIMITS: dict[Span, int] = {"day": 0, "month": 0}
 FREE_IN_FLIGHT = 4  # One under their five: a call that we gave up on may still be in their queue.
 
 _SPENT: dict[str, Span] = {"Minutely": "minute", "Hourly": "hour", "Daily": "day"}
+_WRONG_KEY = "The supplied API key"
+
+
+class UnknownZone(Rejected):
+    pass
 
 
 def is_paid() -> bool:
@@ -59,7 +65,6 @@ def fetch(
     query = {
         "latitude": ",".join(degrees(place.latitude) for place in places),
         "longitude": ",".join(degrees(place.longitude) for place in places),
-        "timezone": "auto",
         **{block: ",".join(names) for block, names in blocks.items()},
         **(params or {"forecast_days": days}),
     }
@@ -70,15 +75,37 @@ def fetch(
     headers = {"X-Api-Key": settings.OPEN_METEO_API_KEY} if is_paid() else {}
 
     def read(reply: Reply) -> list[T]:
+        _ensure_every_place_is_taken(reply, len(places))
         ensure_success(reply)
         found = reply.json()
         documents = found if isinstance(found, list) else [found]
         return [parse(document) for document, _ in zip(documents, places, strict=True)]
 
-    variables = sum(map(len, blocks.values()))
-    weight = len(places) * max(1, variables / 10 * max(1, days / 14))
-    request = Request(path, query, headers)
-    return client.call(service, request, read, seconds=seconds, weight=weight, priority=priority)
+    def ask(zones: str) -> list[T]:
+        request = Request(path, query | {"timezone": zones}, headers)
+        weight = len(places) * weight_of(blocks, days)
+        return client.call(
+            service,
+            request,
+            read,
+            seconds=until - time.monotonic(),
+            weight=weight,
+            priority=priority,
+        )
+
+    # Its own map of zones has had holes, and its list of their names lags behind ours.
+    until, zones = time.monotonic() + seconds, [place.timezone for place in places]
+    try:
+        return ask(zones[0] if len(set(zones)) == 1 else ",".join(zones))
+    except UnknownZone:
+        if len(places) > 1:
+            raise
+        return ask("auto")
+
+
+def weight_of(blocks: Mapping[str, Names], days: int) -> float:
+    """What one place costs of the quota."""
+    return max(1, sum(map(len, blocks.values())) / 10 * max(1, days / 14))
 
 
 def probe(
@@ -93,13 +120,30 @@ def probe(
 
 
 def ensure_success(reply: Reply) -> None:
-    reason = ""
-    if reply.status >= 400:
-        with suppress(ValueError, LookupError, TypeError):
-            reason = str(reply.json()["reason"])
+    reason = _reason(reply)
     # Only this text tells how long to wait.
     if reply.status == 429 and (period := _SPENT.get(reason.partition(" ")[0])):
         raise QuotaSpent(period)
-    if reason.startswith("The supplied API key"):
+    if reason.startswith(_WRONG_KEY):
         raise Outage("it refused our credentials")
     client.ensure_success(reply)
+
+
+def _ensure_every_place_is_taken(reply: Reply, places: int) -> None:
+    """One bad place fails a whole request, and says nothing about the service's health."""
+    if reply.status != 400:
+        return
+    reason = _reason(reply)
+    if reason.startswith("Invalid timezone"):
+        raise UnknownZone("it does not know the place's time zone")
+    if reason.startswith("No data is available"):
+        raise Rejected("it has no data for the place")
+    if places > 1 and not reason.startswith(_WRONG_KEY):
+        raise Rejected("it rejected one of the places")
+
+
+def _reason(reply: Reply) -> str:
+    if reply.status >= 400:
+        with suppress(ValueError, LookupError, TypeError):
+            return str(reply.json()["reason"])
+    return ""

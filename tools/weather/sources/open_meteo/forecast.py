@@ -11,6 +11,7 @@ from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
 from weathermcp.datasets.declarations import Source, Wanted
 from weathermcp.upstream import budget
+from weathermcp.upstream.errors import Rejected
 from weathermcp.upstream.services import Service, declare
 
 SECONDS = 6.0  # Leaves time to ask MET Norway.
@@ -30,13 +31,33 @@ SERVICE: Service = declare(
 )
 
 
-def fetch(places: Sequence[Location], priority: budget.Priority = budget.LIVE) -> list[Forecast]:
-    """Places with a height of their own take a call of their own."""
+_BLOCKS = {"current": parser.names(Trait.NOW), "hourly": parser.names(Trait.AHEAD)}
+_DAYS = FORECAST_DAYS + 1
+WEIGHT = open_meteo.weight_of(_BLOCKS, _DAYS)
+
+
+def fetch(
+    places: Sequence[Location], priority: budget.Priority = budget.LIVE
+) -> dict[Location, Forecast]:
+    """A place that Open-Meteo rejects is left out. Those with a height take a call of their own."""
     fetched: dict[Location, Forecast] = {}
     for has_height in (False, True):
         if alike := [place for place in places if (height_of(place) is not None) == has_height]:
-            fetched |= zip(alike, _fetch_alike(alike, priority), strict=True)
-    return [fetched[place] for place in places]
+            fetched |= _fetch_those_taken(alike, priority)
+    return fetched
+
+
+def _fetch_those_taken(
+    places: Sequence[Location], priority: budget.Priority
+) -> dict[Location, Forecast]:
+    """It does not say which place it rejects, so each half is asked for by itself."""
+    try:
+        pairs = zip(places, _fetch_alike(places, priority), strict=True)
+        return {place: forecast for place, forecast in pairs if forecast.reaches_now}
+    except Rejected:
+        if not (half := len(places) // 2):
+            return {}
+    return _fetch_those_taken(places[:half], priority) | _fetch_those_taken(places[half:], priority)
 
 
 def _fetch_alike(places: Sequence[Location], priority: budget.Priority) -> list[Forecast]:
@@ -44,9 +65,10 @@ def _fetch_alike(places: Sequence[Location], priority: budget.Priority) -> list[
         SERVICE,
         "/forecast",
         places,
-        lambda document: parse(document).reaching_now(),
-        blocks={"current": parser.names(Trait.NOW), "hourly": parser.names(Trait.AHEAD)},
-        days=FORECAST_DAYS + 1,
+        # In a batch, one place's nulls must not make the whole reply a failure.
+        parse if len(places) > 1 else lambda document: parse(document).reaching_now(),
+        blocks=_BLOCKS,
+        days=_DAYS,
         # On the day that clocks go back, the reply's "today" would begin an hour late.
         params={"forecast_days": FORECAST_DAYS, "past_days": 1},
         seconds=SECONDS,

@@ -19,13 +19,14 @@ TIDE_SECONDS = 12.42 * HOUR
 
 
 class Point:
-    def __init__(self, call: Incoming, latitude: float, longitude: float, height: float) -> None:
+    def __init__(
+        self, call: Incoming, zone: str, latitude: float, longitude: float, height: float
+    ) -> None:
         if abs(latitude) > 90 or abs(longitude) > 180:
             raise ValueError(f"Latitude must be in range of -90 to 90°. Given: {latitude}.")
         self.latitude, self.longitude, self.height = latitude, longitude, height
         self.hour = made_up_weather.hours_at(call, latitude, longitude, height)
-        asked = call.query.get("timezone", "GMT")
-        self.zone = ZoneInfo(zone_at(latitude, longitude) if asked == "auto" else asked)
+        self.zone = ZoneInfo(zone_at(latitude, longitude) if zone == "auto" else zone)
         # One offset for the whole reply: the zone's at this moment.
         self.offset = int((datetime.now(self.zone).utcoffset() or timedelta()).total_seconds())
         self.overrides: Mapping[str, float | None] = call.state.get("values", {})

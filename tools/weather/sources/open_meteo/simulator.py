@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from typing import Any
+from zoneinfo import ZoneInfoNotFoundError
 
 from tools.weather.domain.clock import DAY, HOUR
 from tools.weather.sources.open_meteo import simulated_values as values
@@ -46,14 +47,20 @@ def _respond(call: Incoming, path: str, variables: Mapping[str, Reader]) -> Resp
     try:
         latitudes, longitudes = (call.query[name].split(",") for name in ("latitude", "longitude"))
         heights = call.query.get("elevation", ",".join("0" * len(latitudes))).split(",")
-        triples = zip(latitudes, longitudes, heights, strict=True)
-        points = [Point(call, *map(float, triple)) for triple in triples]
+        zones = call.query.get("timezone", "GMT").split(",")
+        zones *= len(latitudes) if len(zones) == 1 else 1
+        points = [
+            Point(call, zone, *map(float, position))
+            for zone, *position in zip(zones, latitudes, longitudes, heights, strict=True)
+        ]
         blocks: dict[str, dict[str, Reader]] = {
             block: {name: variables[name] for name in call.query[block].split(",")}
             for block in ("current", "hourly", "daily")
             if block in call.query
         }
         days = [_days(call.query, point) for point in points]
+    except ZoneInfoNotFoundError:
+        return error("Invalid timezone")
     except (ValueError, KeyError) as problem:
         return error(f"Cannot initialize from invalid value {problem}")
 

@@ -1,9 +1,12 @@
+import math
+import sqlite3
 from contextlib import suppress
 from typing import Any
 
+from django import db
 from django.core.management.base import BaseCommand, CommandParser
 
-from weathermcp.history import export
+from weathermcp.history import catching_up, export
 from weathermcp.history.models import Record
 from weathermcp.storage import schema
 
@@ -21,6 +24,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         schema.prepare()
+        with suppress(db.Error, sqlite3.Error):  # A database that is read-only can be exported.
+            catching_up.catch_up(math.inf)
         with suppress(BrokenPipeError):  # Piped into `head`.
             for line in FORMATS[options["format"]](Record.objects.all()):
                 self.stdout.write(line, ending="")

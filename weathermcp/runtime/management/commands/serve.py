@@ -6,11 +6,12 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from weathermcp.gateway import recovery
 from weathermcp.health import watchdog
 from weathermcp.keys import issuing
 from weathermcp.runtime import first_start, supervisor
 from weathermcp.simulation.host import demo_mode
-from weathermcp.storage import schema, threads
+from weathermcp.storage import local_copy, schema, threads
 
 
 class Command(BaseCommand):
@@ -33,6 +34,9 @@ class Command(BaseCommand):
         address = _free_address(host, port) if serves_web else host
         programs = supervisor.commands(address, port, workers)
         schema.prepare()
+        if serves_web:
+            local_copy.make_if_outdated()
+        recovery.keep_running()  # So that a machine with no web process empties its spool too.
 
         stopping = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -6,7 +6,7 @@ from weathermcp.core import environment
 from weathermcp.gateway import stdio
 from weathermcp.protocol.scopes import SCOPES, default_scopes
 from weathermcp.simulation.host import demo_mode
-from weathermcp.storage import schema
+from weathermcp.storage import local_copy, schema
 
 
 class Command(BaseCommand):
@@ -30,5 +30,6 @@ class Command(BaseCommand):
             stdio.serve(stdio.Relay(url, environment.header_text("WEATHERMCP_KEY")), output)
             return
         schema.prepare()
+        local_copy.make_if_outdated()
         with demo_mode(demo):
             stdio.serve(stdio.Local(scope or default_scopes()), output)

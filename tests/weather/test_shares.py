@@ -1,0 +1,105 @@
+"""A key's share of the quotas, on a clock that the test sets."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.harness.client import Client
+from tests.harness.programs import wait_until
+from tools.weather.sources.open_meteo import client as open_meteo
+from tools.weather.sources.open_meteo import simulator as simulated
+from weathermcp.keys.models import ApiKey
+from weathermcp.storage import counters
+from weathermcp.upstream import budget, shares
+
+
+@pytest.fixture
+def other(http, make_key, clock):
+    clock("2026-12-25T10:00Z")
+    client = Client(http, make_key("other"))
+    client.rpc("ping")
+    return client
+
+
+def use_up(quota, period, amount):
+    key_id = ApiKey.objects.get(name="tester").pk
+    counters.add({counters.window(f"share:{quota}:key:{key_id}", period, time.time()): amount})
+
+
+def climates(mcp, count):
+    """Each weighs 104.4 of the minute's 600."""
+    return [mcp.result("get_climate", city=f"{n},10") for n in range(count)]
+
+
+def test_a_key_with_company_gets_half_and_is_told_when_that_ends(mcp, other, upstreams, clock):
+    clock("2026-12-25T10:09:01Z")
+    results = climates(mcp, 4)
+    assert [result["isError"] for result in results] == [False, False, True, True]
+    for number in range(4):
+        mcp.result("compare_weather", cities=[f"{number},{n}" for n in range(20, 30)])
+    assert 300 - 2.7 < budget.used(open_meteo.quota())["minute"] <= 300
+    assert other.answer("get_weather", city="Oslo")["source"]["provider"] == "open-meteo"
+    other.answer("get_climate", city="Oslo")
+
+    clock("2026-12-25T10:09:20Z")
+    refusal = mcp.refusal("get_climate", city="3,10")
+    assert "its half of the calls for this minute, while other keys are active" in refusal
+    assert refusal.endswith(("Try again in 40 s.", "Try again in 39 s."))
+    clock("2026-12-25T10:10:00Z")
+    mcp.answer("get_climate", city="3,10")
+
+
+def test_a_key_alone_may_use_the_whole_quota(mcp, other, clock):
+    clock("2026-12-25T10:11Z")
+    assert [result["isError"] for result in climates(mcp, 4)] == [False] * 4
+    for number in range(6):
+        mcp.answer("compare_weather", cities=[f"{number},{n}" for n in range(20, 30)])
+    assert budget.used(open_meteo.quota())["minute"] > 575
+
+
+def test_a_refusal_names_the_limit_that_lasts_longest(mcp, other, upstreams):
+    use_up("open-meteo", "minute", 300)
+    use_up("open-meteo", "hour", 2500)
+    assert mcp.refusal("get_marine", city="54,4").endswith("at 11:00 UTC on 25 December.")
+    upstreams["open_meteo_marine"].script = [simulated.error("Daily API request limit", 429)]
+    for client in (other, mcp):
+        assert client.refusal("get_marine", city="54,4").endswith("at 00:00 UTC on 26 December.")
+
+
+def test_a_search_that_one_key_was_refused_is_not_remembered_for_another(mcp, other):
+    use_up("open-meteo-geocoding", "hour", 2500)
+    assert "Try again at 11:00 UTC" in mcp.refusal("get_weather", city="Zermatt")
+    assert other.answer("get_weather", city="Zermatt")["place"]["country_code"] == "CH"
+
+
+def test_a_key_does_not_get_the_refusal_of_one_that_asked_just_before(mcp, other, monkeypatch):
+    use_up("open-meteo", "hour", 2500)
+    spend, is_leading = budget.spend, threading.Event()
+
+    def once_both_wait(*arguments):
+        if not is_leading.is_set():
+            is_leading.set()
+            wait_until(lambda: len(shares._waiting) == 2)
+            time.sleep(0.1)
+        return spend(*arguments)
+
+    monkeypatch.setattr(budget, "spend", once_both_wait)
+    with ThreadPoolExecutor() as pool:
+        refused = pool.submit(mcp.refusal, "get_marine", city="54,4")
+        assert is_leading.wait(30)
+        other.answer("get_marine", city="54,4")
+    assert "its half" in refused.result()
+
+
+def test_a_key_with_company_has_half_of_the_calls_in_flight(mcp, other, upstreams):
+    marine, may_answer = upstreams["open_meteo_marine"], threading.Event()
+    marine.handler = lambda call: may_answer.wait(30) and simulated.marine(call)
+    with ThreadPoolExecutor() as pool:
+        calls = [pool.submit(mcp.answer, "get_marine", city=f"54,{n}") for n in range(4)]
+        wait_until(lambda: len(marine.calls) >= 2 and shares._waiting.total() == 4)
+        assert other.answer("get_weather", city="Oslo")["source"]["provider"] == "open-meteo"
+        assert len(marine.calls) == 2
+        may_answer.set()
+    assert all(call.result()["summary"] for call in calls)

@@ -1,0 +1,16 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from weathermcp.health import report
+from weathermcp.storage.connections import UNAVAILABLE
+
+
+class StatusInsteadOfError(MiddlewareMixin):
+    """A page that fails for want of the database shows the status page, which says why."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, UNAVAILABLE):
+            return None
+        context = {"report": report.without_the_database(error), "is_instead_of_a_page": True}
+        return render(request, "health/status.html", context, status=503)

@@ -1,0 +1,50 @@
+"""The thread that ends an outage of the database, and clears up after one."""
+
+import sqlite3
+from contextlib import suppress
+
+from django import db
+from django.conf import settings
+
+from weathermcp.history import catching_up, rehearsal
+from weathermcp.keys import authentication
+from weathermcp.storage import availability, connections, memory, threads
+from weathermcp.storage.availability import State
+from weathermcp.upstream import spending
+
+RETRY_SECONDS = 0.25
+CATCH_UP_SECONDS = 0.5
+
+
+def _step() -> None:
+    with connections.in_lane(connections.BOOKKEEPING):
+        if availability.state() is not State.UP:
+            rehearsal.rehearse()
+        if settings.DATABASE_OUTAGE_SECONDS:
+            _keep_keys_current()
+        is_behind = availability.state() is State.UP and _catch_up()
+    connections.close()
+    if availability.state() is not State.UP:
+        threads.sleep(RETRY_SECONDS)
+    elif not is_behind:
+        availability.wait_for_failure(memory.SYNC_SECONDS / 2)
+
+
+def _keep_keys_current() -> None:
+    """Or else an idle process would go into an outage with a key that was revoked long before."""
+    try:
+        memory.look_for_changes()
+        authentication.recall_keys()
+    except db.Error as error:
+        availability.note_failure(error)
+
+
+def _catch_up() -> bool:
+    # What fails is tried again, and health shows a spool that does not empty.
+    with suppress(db.Error, sqlite3.Error, OSError):
+        spending.settle_up()
+        return catching_up.catch_up(CATCH_UP_SECONDS)
+    return False
+
+
+keep_running = threads.Loop("recovery", _step).keep_running

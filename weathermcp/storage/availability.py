@@ -1,0 +1,139 @@
+"""What this process may do, as its database comes and goes.
+
+                 Keys that it knows   Other keys   Tools that change things   Records go to
+    UP           served               looked up    run                        the database
+    FROM_MEMORY  served               503          503                        the spool
+    DOWN         503                  503          503                        the spool
+
+Any failure of the database ends UP: it may be gone, hung, read-only or out of connections.
+FROM_MEMORY lasts until DATABASE_OUTAGE_SECONDS after the process last looked for revocations, so
+by default it is skipped. `gateway.recovery` keeps trying a write, and the first to work brings UP
+back.
+
+Whatever a call needs from the database is asked for with `either`, which names what stands in:
+
+    availability.either(lambda: read_the_row(), otherwise=lambda: None)
+"""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import NamedTuple, TypeVar
+
+import structlog
+from django.conf import settings
+from django.db import OperationalError
+
+from weathermcp.core.deadline import Deadline
+from weathermcp.storage import connections, failures
+
+T = TypeVar("T")
+
+GRACE_SECONDS = 2.0  # A call waits this long before its 503, so a quick restart refuses nobody.
+
+log = structlog.get_logger()
+
+
+class State(Enum):
+    UP = auto()
+    FROM_MEMORY = auto()
+    DOWN = auto()
+
+
+class _Outage(NamedTuple):
+    cause: str
+    memory_lasts_until: float
+
+
+_outage: _Outage | None = None
+_revocations_seen_at = -math.inf
+_changed = threading.Condition()
+
+
+def state() -> State:
+    if (outage := _outage) is None:
+        return State.UP
+    return State.FROM_MEMORY if time.monotonic() < outage.memory_lasts_until else State.DOWN
+
+
+def cause() -> str:
+    """Why the state is not UP, in words that are safe to show."""
+    return outage.cause if (outage := _outage) else ""
+
+
+def allows_answers() -> bool:
+    if state() is State.DOWN:
+        _wait_until(lambda: _outage is None, min(GRACE_SECONDS, Deadline.current().seconds_left))
+    return state() is not State.DOWN
+
+
+def wait_for_failure(seconds: float) -> None:
+    _wait_until(lambda: _outage is not None, seconds)
+
+
+def refuse() -> OperationalError:
+    """The error for what cannot be done in the present state. A caller gets it as a 503."""
+    return OperationalError(cause())
+
+
+def either(work: Callable[[], T], *, otherwise: Callable[[], T]) -> T:
+    """Do work that needs the database, or in FROM_MEMORY what stands in for it.
+
+    Only work for a caller has a stand-in. A task or a command just fails.
+    """
+    lane = connections.current_lane.get()
+    if lane is None or not lane.has_a_caller:
+        return work()
+    if state() is State.UP:
+        try:
+            return work()
+        except connections.UNAVAILABLE as error:
+            connections.close()
+            if not Deadline.current().seconds_left:
+                raise  # It was given too little time to be blamed.
+            note_failure(error)
+    if not allows_answers():
+        raise refuse()
+    return work() if state() is State.UP else otherwise()
+
+
+def if_possible(work: Callable[[], object]) -> None:
+    """For work that can be left undone, and so must neither fail a call nor make it wait."""
+    if state() is State.UP:
+        try:
+            work()
+        except connections.UNAVAILABLE:
+            connections.close()
+
+
+def note_failure(error: Exception) -> None:
+    global _outage
+    with _changed:
+        earlier, seconds = _outage, settings.DATABASE_OUTAGE_SECONDS
+        until = earlier.memory_lasts_until if earlier else _revocations_seen_at + seconds
+        _outage = _Outage(failures.public_cause(error), until)
+        _changed.notify_all()
+    if earlier is None:
+        log.warning("database down", cause=cause(), state=state().name.lower())
+
+
+def note_recovery() -> None:
+    global _outage
+    with _changed:
+        earlier, _outage = _outage, None
+        _changed.notify_all()
+    if earlier:
+        log.info("database back")
+
+
+def note_revocations_seen() -> None:
+    global _revocations_seen_at
+    _revocations_seen_at = time.monotonic()
+
+
+def _wait_until(condition: Callable[[], bool], seconds: float) -> None:
+    connections.release()
+    with _changed:
+        _changed.wait_for(condition, seconds)

@@ -1,0 +1,67 @@
+"""A fair share: while another key is active, one key gets at most half of anything shared.
+
+This module knows whose call is running, and shares out the places in which calls wait for an
+upstream. `budget` shares out the quotas.
+"""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from weathermcp.core.deadline import WORK_SECONDS
+from weathermcp.upstream.errors import Busy, ShareSpent
+
+SHARE = 0.5
+# Well below the web server's thread count, so that cache hits are served whatever the upstreams do.
+MAX_WAITING = 320
+
+
+class Claimant(NamedTuple):
+    name: str
+    has_company: Callable[[], bool]  # Whether another key is active. It may read the database.
+    step_aside: Callable[[], None] = lambda: None  # Told when the call begins to wait.
+
+
+claimant: ContextVar[Claimant | None] = ContextVar("claimant", default=None)
+
+_waiting: Counter[str] = Counter()
+_lock = threading.Lock()
+
+
+@contextmanager
+def on_behalf_of(whose: Claimant | None) -> Iterator[None]:
+    """Work for nobody, or for many, is charged to no share."""
+    token = claimant.set(whose)
+    try:
+        yield
+    finally:
+        claimant.reset(token)
+
+
+@contextmanager
+def waiting_place() -> Iterator[None]:
+    whose = claimant.get() or Claimant("", lambda: False)
+    whose.step_aside()
+    share = int(MAX_WAITING * SHARE)
+    # Asked early, as many of the key's calls may be here at once.
+    has_company = _waiting[whose.name] >= share / 2 and whose.has_company()
+    with _lock:
+        is_within_share = _waiting[whose.name] < share
+        if has_company and not is_within_share:
+            problem = f"this key has {share} calls waiting for upstreams, which is its share"
+            raise ShareSpent(problem, wait=WORK_SECONDS)
+        # What a key took beyond its share while it was alone does not keep a newcomer out.
+        taken = [min(count, share) if is_within_share else count for count in _waiting.values()]
+        if sum(taken) >= MAX_WAITING:
+            raise Busy("too many callers are waiting for upstreams", wait=WORK_SECONDS)
+        _waiting[whose.name] += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _waiting[whose.name] -= 1
+            if not _waiting[whose.name]:
+                del _waiting[whose.name]

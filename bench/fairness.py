@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 
 from bench import load, questions, rig
 
@@ -28,19 +29,22 @@ def run(upstreams):
         asked = load.weather_requests(polite, cities[:1])
         load.once(server.port, asked, 1)
         for label, flood in floods.items():
-            runs = [during(flood, server.port, asked) for _ in range(rig.ROUNDS)]
+            rounds = [during(flood, server.port, asked) for _ in range(rig.ROUNDS)]
+            runs, rates = zip(*rounds, strict=True)
             slowest = [each.percentile_ms(95) for each in runs]
             rig.report(f"p95 during a flood of {label}", slowest, "ms", under=250)
             rig.report("  errors", [each.errors for each in runs], under=1)
+            rig.report("  the flood", rates, "a second")
 
 
 def during(flood, port, asked):
     """The flood has a process of its own, or its replies would delay the reading of the others."""
-    flooding = multiprocessing.get_context("fork").Process(
-        target=load.repeatedly, args=(port, flood, CONNECTIONS, SECONDS)
-    )
-    flooding.start()
-    try:
-        return asyncio.run(load.send(port, itertools.cycle(asked), 1, SECONDS, PAUSE_SECONDS))
-    finally:
-        flooding.join()
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        flooding = pool.submit(requests_a_second, port, flood)
+        measured = asyncio.run(load.send(port, itertools.cycle(asked), 1, SECONDS, PAUSE_SECONDS))
+        return measured, flooding.result()
+
+
+def requests_a_second(port, flood):
+    sent = load.repeatedly(port, flood, CONNECTIONS, SECONDS)
+    return len(sent.latencies) / sent.seconds

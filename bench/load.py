@@ -70,6 +70,9 @@ async def send(port, requests, connections, seconds=2100, pause=0):
                 run.bodies.append(body)
             if sent - started > seconds:
                 break
+            if b"connection: close" in head:
+                writer.close()
+                reader, writer = await asyncio.open_connection("127.0.0.1", port)
             if pause:
                 await asyncio.sleep(pause)
         writer.close()

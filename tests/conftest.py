@@ -132,7 +132,7 @@ def forget_process_state():
     activity._read_at = spool._unwritable_until = 0
     for remembered in (
         *(breaker._states, spending._last_seen, spending._owed, limits._usage),
-        *(activity._called_here, activity._stamped_at, activity._latest_anywhere),
+        *(activity._latest_here, activity._stamped_at, activity._latest_anywhere),
         *(authentication._shown, caps._stored, uncounted._waiting),
     ):
         remembered.clear()

@@ -4,6 +4,8 @@ import logging
 import random
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import orjson
@@ -28,6 +30,16 @@ class _StderrHandler(logging.Handler):
 def new_request_id() -> str:
     """Ordered by time, which keeps an index on it small. It is no secret, so `random` will do."""
     return f"{time.time_ns() // 1_000_000:012x}{random.getrandbits(80):020x}"
+
+
+@contextmanager
+def about_request(request_id: str) -> Iterator[None]:
+    """Lines logged in here carry the id. structlog's `bound_contextvars` is far slower."""
+    tokens = structlog.contextvars.bind_contextvars(request_id=request_id)
+    try:
+        yield
+    finally:
+        structlog.contextvars.reset_contextvars(**tokens)
 
 
 def configure() -> dict[str, Any]:

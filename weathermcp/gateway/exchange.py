@@ -7,10 +7,11 @@ from typing import Any
 
 import structlog
 
+from weathermcp.core import logs
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
 from weathermcp.gateway import recovery
 from weathermcp.history import caps, rehearsal, spool, uncounted, writer
-from weathermcp.history.entries import MAX_ERROR, Entry, storable, storable_arguments
+from weathermcp.history.entries import MAX_ERROR, Entry, claims_of, storable, storable_arguments
 from weathermcp.history.models import Outcome
 from weathermcp.keys import activity, limits
 from weathermcp.protocol import Call, Caller, errors, jsonrpc, methods, requests
@@ -151,7 +152,7 @@ class Exchange:
             Deadline(self.started + WORK_SECONDS) as deadline,
             connections.in_lane(connections.CALLS),
             shares.on_behalf_of(self._claimant()),
-            structlog.contextvars.bound_contextvars(request_id=entry.request_id),
+            logs.about_request(entry.request_id),
         ):
             try:
                 return methods.dispatch(request, call)
@@ -177,8 +178,8 @@ class Exchange:
         entry.status, entry.error = error.status, storable(str(error), MAX_ERROR)
         entry.unanswered = entry.outcome == Outcome.SERVER_ERROR
         if error.status == 503:  # It costs the key nothing.
+            limits.cancel(claims_of([entry]))
             entry.is_charged = False
-            limits.cancel([(entry.key_id, entry.request_id)] if entry.key_id else [])
         item.reply = self._error_reply(item.id, error, entry)
 
     def _error_reply(self, request_id: RequestId | None, error: RpcError, entry: Entry) -> RpcReply:
@@ -193,9 +194,7 @@ class Exchange:
         patience = LONGEST_CALL_SECONDS - KEPT_FOR_THE_SPOOL_SECONDS - elapsed
         if not writer.write(entries, min(RECORD_SECONDS, max(0.5, patience))):
             self._record_without_the_database(items)
-        # The writer has ended the claims, unless the records went elsewhere or were there already.
-        claims = [(e.key_id, e.request_id) for e in entries if e.key_id and e.is_charged]
-        limits.settle(claims, time.time(), {})
+            limits.settle(claims_of(entries), time.time(), {})
 
     def _record_without_the_database(self, items: list[_Item]) -> None:
         answers = [item for item in items if item.reply.status not in (401, 403, 429, 503)]

@@ -1,6 +1,7 @@
 """A record while its request is being served: a plain object, since a model is slow to make."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -11,6 +12,7 @@ import structlog
 from weathermcp.core.logs import new_request_id
 from weathermcp.core.redaction import redact
 from weathermcp.history.models import Outcome
+from weathermcp.keys.limits import Claim
 from weathermcp.storage.models import is_demo
 
 MAX_ARGUMENTS = 2000
@@ -54,6 +56,10 @@ class Entry:
     @property
     def used_its_key(self) -> bool:
         return self.key_id is not None and self.outcome != Outcome.UNAUTHORIZED
+
+
+def claims_of(entries: Iterable[Entry]) -> list[Claim]:
+    return [(each.key_id, each.request_id) for each in entries if each.key_id and each.is_charged]
 
 
 def log_request(entry: Entry, **more: object) -> None:

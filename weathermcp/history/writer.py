@@ -11,7 +11,7 @@ import structlog
 from django import db
 
 from weathermcp.history import rehearsal, tallies
-from weathermcp.history.entries import Entry, log_request
+from weathermcp.history.entries import Entry, claims_of, log_request
 from weathermcp.history.models import Record
 from weathermcp.keys import activity, limits
 from weathermcp.storage import availability, bulk, connections, statements
@@ -61,6 +61,7 @@ def _sort_out(entry: Entry, error: Exception) -> list[Entry]:
     """An attempt that seemed to fail may have been committed after all. Only the table can tell."""
     with suppress(db.Error):
         if Record.objects.filter(request_id=entry.request_id).exists():
+            limits.settle(claims_of([entry]), time.time(), {})
             return []
     log.error("record refused by the database", request_id=entry.request_id, exc_info=error)
     rehearsal.rehearse()  # To find out whether it refuses all.
@@ -68,7 +69,7 @@ def _sort_out(entry: Entry, error: Exception) -> list[Entry]:
 
 
 def _transact(entries: Sequence[Entry]) -> None:
-    claims = [(e.key_id, e.request_id) for e in entries if e.key_id and e.is_charged]
+    claims = claims_of(entries)
     activity.stamp_last_use({e.key_id for e in entries if e.key_id and e.used_its_key})
     records = bulk.insertion(Record, [vars(entry) for entry in entries if entry.is_stored])
     now = time.time()

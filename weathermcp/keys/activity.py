@@ -14,15 +14,18 @@ ACTIVE_SECONDS = 600
 STAMP_EVERY_SECONDS = 5.0
 TRUSTED_SECONDS = 1.0
 
-_called_here: dict[int, float] = {}
+# The latest two keys are enough to find one that is not the asker.
+_latest_here: dict[int, float] = {}
+_latest_anywhere: dict[int, float] = {}
 _stamped_at: dict[int, float] = {}
-_latest_anywhere: dict[int, float] = {}  # Two keys are enough to find one that is not the asker.
 _read_at = -math.inf
 _reading = threading.Lock()
 
 
 def note_call(key_id: int) -> None:
-    _called_here[key_id] = time.time()
+    global _latest_here
+    others = [(other, at) for other, at in _latest_here.items() if other != key_id]
+    _latest_here = dict([*others[-1:], (key_id, time.time())])
 
 
 def stamp_last_use(key_ids: Iterable[int]) -> None:
@@ -38,7 +41,7 @@ def stamp_earlier_use(key_id: int, at: datetime) -> None:
 
 def has_company(key_id: int | None) -> bool:
     """Whether another key has called in the last ten minutes."""
-    if _has_another(_called_here, key_id):
+    if has_company_here(key_id, ACTIVE_SECONDS):
         return True
     # One thread reads, and the others make do with what was read last.
     if time.monotonic() - _read_at >= TRUSTED_SECONDS and _reading.acquire(blocking=False):
@@ -46,12 +49,16 @@ def has_company(key_id: int | None) -> bool:
             availability.if_possible(_read_latest)
         finally:
             _reading.release()
-    return _has_another(_latest_anywhere, key_id)
+    return _has_another(_latest_anywhere, key_id, ACTIVE_SECONDS)
 
 
-def _has_another(called_at: dict[int, float], key_id: int | None) -> bool:
-    since, until = time.time() - ACTIVE_SECONDS, latest_credible_time()
-    return any(other != key_id and since <= at <= until for other, at in list(called_at.items()))
+def has_company_here(key_id: int | None, seconds: float) -> bool:
+    return _has_another(_latest_here, key_id, seconds)
+
+
+def _has_another(called_at: dict[int, float], key_id: int | None, seconds: float) -> bool:
+    since, until = time.time() - seconds, latest_credible_time()
+    return any(other != key_id and since <= at <= until for other, at in called_at.items())
 
 
 def _read_latest() -> None:

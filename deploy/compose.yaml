@@ -9,8 +9,9 @@ x-service: &service
   environment:
     DATABASE_URL: postgres://weathermcp:${POSTGRES_PASSWORD:?set it in .env}@postgres/weathermcp
     CELERY_BROKER_URL: redis://redis:6379/0
+    EXTRA_HOSTS: web,${EXTRA_HOSTS:-}
   volumes:
-    - data:/data
+    - data:/data # It holds the spool: records that wait for the database.
   depends_on:
     postgres:
       condition: service_healthy

@@ -1,11 +1,12 @@
 """MCP over HTTP: one URL for every revision, with no sessions and no streams."""
 
 import re
+from functools import lru_cache
 
 import orjson
 from django.conf import settings
-from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
+from django.http.request import split_domain_port, validate_host
 from ninja import NinjaAPI
 
 from weathermcp.gateway import turns
@@ -69,11 +70,9 @@ def _refuse(exchange: Exchange, error: Exception) -> RpcReply:
 
 def _check_host_and_origin(request: HttpRequest) -> None:
     """Both, because a page that rebinds its DNS name sends an Origin that matches its Host."""
-    try:
-        request.get_host()
-    except DisallowedHost:
+    if not _is_allowed(request.META.get("HTTP_HOST") or request.META.get("SERVER_NAME", "")):
         problem = "This host name is not allowed. The operator can set PUBLIC_URL or EXTRA_HOSTS."
-        raise RpcError(errors.UNAUTHORIZED, problem, status=403) from None
+        raise RpcError(errors.UNAUTHORIZED, problem, status=403)
     origin = request.META.get("HTTP_ORIGIN")
     if not (
         origin is None
@@ -83,6 +82,13 @@ def _check_host_and_origin(request: HttpRequest) -> None:
     ):
         problem = "This origin is not allowed. The operator can add it to MCP_ALLOWED_ORIGINS."
         raise RpcError(errors.UNAUTHORIZED, problem, status=403)
+
+
+@lru_cache(64)
+def _is_allowed(host: str) -> bool:
+    """As `request.get_host` decides it, which would cost a cached call a fiftieth of its time."""
+    domain, _ = split_domain_port(host)
+    return bool(domain) and validate_host(domain, settings.ALLOWED_HOSTS)
 
 
 def _read_body(request: HttpRequest) -> bytes:
@@ -102,6 +108,8 @@ def _header(request: HttpRequest, name: str) -> str | None:
     if name not in request.META:
         return None
     value = str(request.META[name]).strip()
+    if "," not in value:
+        return value
     # A header that was sent twice arrives joined by a comma.
     first, *repeats = (part.strip() for part in value.split(","))
     return first if set(repeats) == {first} else value

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -78,8 +79,15 @@ def log_request(entry: Entry, **more: object) -> None:
 
 def storable(text: str, limit: int = MAX_NAME) -> str:
     """A caller's text, capped, with no secret and nothing that a database would refuse."""
-    text = redact(_UNSTORABLE.sub("\ufffd", text))
+    text = _cleaned_name(text) if len(text) <= MAX_NAME else _cleaned(text)
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _cleaned(text: str) -> str:
+    return redact(_UNSTORABLE.sub("\ufffd", text))
+
+
+_cleaned_name = lru_cache(256)(_cleaned)  # Clients, methods and revisions come again and again.
 
 
 def storable_arguments(arguments: Any) -> str:

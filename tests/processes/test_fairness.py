@@ -60,22 +60,22 @@ def test_one_key_never_takes_the_waiting_places_of_another(serve, make_key, upst
     ago = timedelta(minutes=9 if has_company else 11)
     ApiKey.objects.filter(name="polite").update(last_used_at=timezone.now() - ago)
     greedy.answer("get_weather", city="0,0")
-    forecasts, may_answer = upstreams["open_meteo_forecast"], threading.Event()
-    forecasts.handler = lambda call: may_answer.wait(30) and simulator.forecast(call)
-    with ThreadPoolExecutor(34) as pool:
+    may_answer = threading.Event()
+    upstreams["open_meteo_forecast"].handler = lambda call: (
+        may_answer.wait(30) and simulator.forecast(call)
+    )
+    with ThreadPoolExecutor(250) as pool:
         calls = [
-            pool.submit(greedy.result, "compare_weather", cities=ten_points(n)) for n in range(33)
+            pool.submit(greedy.result, "compare_weather", cities=ten_points(0)) for _ in range(32)
         ]
-        # Either way it asks for too many. A comparison ends early only if none of its ten got in.
-        wait_until(lambda: len(forecasts.calls) > 1)
-        refused = wait_until(
-            lambda: (
-                (text := greedy.result("get_air_quality", city=f"{time.time() % 80:.4f},1"))[
-                    "isError"
-                ]
-                and text["content"][0]["text"]
-            )
-        )
+        probes = []
+
+        def a_refusal():
+            """A probe that is let in waits too, and so takes any place that is left."""
+            probes.append(pool.submit(greedy.result, "get_weather", city="40,0"))
+            return next((probe.result() for probe in probes if probe.done()), None)
+
+        refused = wait_until(a_refusal)["content"][0]["text"]
         assert polite.answer("get_marine", city="54,4")["summary"]
         may_answer.set()
         for call in calls:

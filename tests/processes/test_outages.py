@@ -15,6 +15,7 @@ from django.utils import timezone
 from filelock import FileLock
 
 from tests.harness import outages
+from tests.harness.client import message
 from tests.harness.processes import manage
 from tests.harness.programs import wait_until
 from tools.weather.sources.open_meteo import client as open_meteo
@@ -147,14 +148,14 @@ def test_revocations_expiry_and_the_setting_all_end_a_keys_service(serve_through
 def test_a_process_takes_a_quarter_of_what_is_left_of_a_quota(
     serve_through_outages, make_key, upstreams
 ):
+    budget.spend(replace(open_meteo.quota(), limits={"day": 10_000}), 9900, budget.LIVE)
     server = serve_through_outages()
     client = server.client(make_key())
-    budget.spend(replace(open_meteo.quota(), limits={"day": 10_000}), 9900, budget.LIVE)
-    client.answer("get_weather", city="0,0")
+    client.rpc("ping")  # It has spent nothing itself.
     with outages.any_outage():
         noticed(server)
         answers = [client.answer("get_weather", city=f"{n},5") for n in range(12)]
-    # 97.3 were left, and a forecast weighs 2.67.
+    # 100 were left, and a forecast weighs 2.67.
     providers = [answer["source"]["provider"] for answer in answers]
     assert providers == ["open-meteo"] * 9 + ["met-norway"] * 3
 
@@ -237,7 +238,7 @@ def test_by_default_a_database_that_hangs_gets_a_prompt_503(serve, make_key, hom
     replies = [client.call("get_weather", city="London")]
     server.http.timeout = 15
     with outages.hung(), ThreadPoolExecutor(20) as pool:
-        cities = ["London", "Oslo", "Lima"] * 5
+        cities = ["London", *(f"{latitude},5" for latitude in range(14))]
         calls = [pool.submit(client.call, "get_weather", city=city) for city in cities]
         pages = [pool.submit(server.http.get, path) for path in ("/health", "/admin/")]
         ready = wait_until(lambda: (r := server.http.get("/readyz", timeout=5)).is_error and r)
@@ -249,6 +250,30 @@ def test_by_default_a_database_that_hangs_gets_a_prompt_503(serve, make_key, hom
     replies.append(client.call("get_weather", city="Oslo"))
     assert replies[-1].status_code == 200
     assert_each_is_recorded_and_counted_once(replies)
+
+
+@ON_POSTGRESQL
+def test_calls_that_queue_for_a_database_that_hangs_are_answered_too(
+    serve_through_outages, make_key
+):
+    """Were each to spend its own 2.5 s on one of four connections, most would run out of time."""
+    server = serve_through_outages(OPEN_METEO_API_KEY="made-up-paid-key")
+    client = server.client(make_key())
+    client.answer("get_weather", city="0,0")
+    with outages.hung(), ThreadPoolExecutor(40) as pool:
+        answers = pool.map(lambda n: client.answer("get_weather", city=f"{n},5"), range(40))
+        assert [answer["place"]["latitude"] for answer in answers] == list(range(40))
+
+
+@pytest.mark.once
+def test_a_batch_waits_for_the_database_only_once(serve, make_key, home):
+    server = serve(*WEB, WEATHERMCP_HOME=home).ready()
+    client = server.client(make_key())
+    client.answer("get_weather", city="0,0")
+    calls = ({"name": "get_weather", "arguments": {"city": f"{n},5"}} for n in range(20))
+    with outages.any_outage():
+        reply = client.post([message("tools/call", call) for call in calls], timeout=15)
+    assert (reply.status_code, len(reply.json())) == (503, 20)
 
 
 @ON_POSTGRESQL

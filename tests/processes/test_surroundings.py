@@ -4,6 +4,7 @@ import gzip
 import http.client
 import json
 import os
+import re
 import signal
 import sys
 
@@ -95,6 +96,8 @@ def test_a_log_that_nobody_reads_holds_up_no_call(serve, make_key):
         assert {client.post(calls).status_code for _ in range(540)} == {200}
         said = bytearray()
         wait_until(lambda: said.extend(log.read(1 << 20)) or b'"log lines dropped"' in said)
+        # Of 10,800 lines, 10,000 waited, and the pipe held some hundreds.
+        assert 100 < int(re.search(rb'"lines":([0-9]+)', said)[1]) < 800
         assert {client.post(calls).status_code for _ in range(30)} == {200}
         assert server.stop() == 0
 

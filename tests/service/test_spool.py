@@ -41,6 +41,13 @@ def test_a_record_from_another_version_is_moved_and_a_damaged_one_is_left():
     assert "other" in recorded()
 
 
+def test_a_file_that_was_left_half_made_is_used():
+    with closing(sqlite3.connect(spool.path())) as file:
+        file.execute("PRAGMA auto_vacuum = FULL")
+    assert spool.path().stat().st_size
+    assert spool.add([Entry()], 5)
+
+
 def test_a_spool_that_does_not_empty_makes_health_degraded(http, clock):
     assert spool.add([Entry(status=-1)], 5)
     clock("2030-01-01T00:00Z")

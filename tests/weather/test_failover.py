@@ -66,6 +66,12 @@ def test_each_hour_has_the_newest_data_and_older_hours_are_labelled(mcp, by):
         ("open-meteo", "10:00", True),
     ]
     assert ["Open-Meteo" in each["attribution"] for each in sources] == [False, True, True]
+    for today in (forecast(mcp, days=1), mcp.answer("get_weather", city="London")):
+        assert "Hours before Friday 25 December 10:00 are from an older" in today["summary"]
+        assert ("Open-Meteo" in today["source"]["attribution"], today["source"]["stale"]) == (
+            True,
+            False,
+        )
     compared = mcp.answer("compare_weather", cities=["London", "London, UK"], start="2027-01-07")
     assert compared["results"][0]["stale"] is True
     window = mcp.answer("find_weather_window", city="London", start="2027-01-07", max_wind_speed=99)
@@ -141,11 +147,12 @@ def test_a_rejected_place_harms_no_other_in_its_batch(mcp, primary, reason):
     assert breaker._states["open_meteo_forecast"].failures == 0
 
 
-def test_the_refresh_passes_over_a_rejected_place(mcp, primary, clock):
+@pytest.mark.parametrize("reason", ["Invalid timezone", "A reason that we have never seen"])
+def test_the_refresh_passes_over_a_rejected_place(mcp, primary, clock, reason):
     clock("2026-12-25T10:00Z")
     for city in ("10,5", "41,5", "Tokyo"):
         mcp.answer("get_weather", city=city)
-    primary.handler = rejecting({"41"})
+    primary.handler = rejecting({"41"}, reason)
     clock("2026-12-25T10:28Z")
     tasks.refresh_forecasts()
     assert set(primary.calls[3].query["timezone"].split(",")) >= {"Africa/Lagos", "Asia/Tokyo"}

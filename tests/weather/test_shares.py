@@ -74,8 +74,13 @@ def test_a_search_that_one_key_was_refused_is_not_remembered_for_another(mcp, ot
     assert other.answer("get_weather", city="Zermatt")["place"]["country_code"] == "CH"
 
 
-def test_a_key_does_not_get_the_refusal_of_one_that_asked_just_before(mcp, other, monkeypatch):
-    use_up("open-meteo", "hour", 2500)
+@pytest.mark.parametrize(
+    ("quota", "city"), [("open-meteo", "54,4"), ("open-meteo-geocoding", "Zermatt")]
+)
+def test_a_key_does_not_get_the_refusal_of_one_that_asked_just_before(
+    mcp, other, monkeypatch, quota, city
+):
+    use_up(quota, "hour", 2500)
     spend, is_leading = budget.spend, threading.Event()
 
     def once_both_wait(*arguments):
@@ -87,10 +92,10 @@ def test_a_key_does_not_get_the_refusal_of_one_that_asked_just_before(mcp, other
 
     monkeypatch.setattr(budget, "spend", once_both_wait)
     with ThreadPoolExecutor() as pool:
-        refused = pool.submit(mcp.refusal, "get_marine", city="54,4")
+        refused = pool.submit(mcp.refusal, "get_air_quality", city=city)
         assert is_leading.wait(30)
-        other.answer("get_marine", city="54,4")
-    assert "its half" in refused.result()
+        other.answer("get_air_quality", city=city)
+    assert "Try again at 11:00 UTC" in refused.result()
 
 
 def test_a_key_with_company_has_half_of_the_calls_in_flight(mcp, other, upstreams):

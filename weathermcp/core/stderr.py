@@ -25,13 +25,13 @@ class _Outlet:
         while True:
             waiting = [self.lines.get()]
             waiting += [self.lines.get() for _ in range(self.lines.qsize())]
+            if self.dropped:  # Now there is room to say so.
+                dropped, self.dropped = self.dropped, 0
+                structlog.get_logger().warning("log lines dropped", lines=dropped)
             _write("".join(f"{line}\n" for line in waiting if isinstance(line, str)))
             for is_written in waiting:
                 if isinstance(is_written, threading.Event):
                     is_written.set()
-            if self.dropped:
-                dropped, self.dropped = self.dropped, 0
-                structlog.get_logger().warning("log lines dropped", lines=dropped)
             time.sleep(GATHER_SECONDS)
 
 

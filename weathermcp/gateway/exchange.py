@@ -60,6 +60,7 @@ class Exchange:
         recovery.keep_running()
         self.started = time.monotonic()
         self.step_aside: Callable[[], None] = lambda: None  # Told when a call waits for upstreams.
+        self.has_waited_for_the_database = False
         self.headers = headers
         self.caller = _STRANGER
         self.entry = Entry(client=storable(client), address=address)
@@ -128,16 +129,18 @@ class Exchange:
             _describe(request, entry)
             requests.check(request, self.headers)
             if request.id is not None:
-                self._admit(request, entry)
-                item.reply = RpcReply(
-                    200, jsonrpc.result_reply(request.id, self._run(request, item))
-                )
+                with Deadline(self.started + WORK_SECONDS) as deadline:
+                    self._admit(request, entry)
+                    result = self._run(request, item, deadline)
+                item.reply = RpcReply(200, jsonrpc.result_reply(request.id, result))
         except Exception as error:
             self._fail(item, error)
         entry.status = item.reply.status
         return item
 
     def _admit(self, request: requests.RpcRequest, entry: Entry) -> None:
+        if self._has_given_up():
+            raise _database_down()
         memory.sync()
         # A change cannot be taken back, so it needs a database that is known to work.
         if entry.tool and not TOOLS[entry.tool].read_only and not rehearsal.can_record():
@@ -146,10 +149,9 @@ class Exchange:
             limits.reserve(self.caller, entry.request_id)
             entry.is_charged = entry.is_metered = True
 
-    def _run(self, request: requests.RpcRequest, item: _Item) -> Json:
+    def _run(self, request: requests.RpcRequest, item: _Item, deadline: Deadline) -> Json:
         entry, call = item.entry, Call(self.caller)
         with (
-            Deadline(self.started + WORK_SECONDS) as deadline,
             connections.in_lane(connections.CALLS),
             shares.on_behalf_of(self._claimant()),
             logs.about_request(entry.request_id),
@@ -178,6 +180,7 @@ class Exchange:
         entry.status, entry.error = error.status, storable(str(error), MAX_ERROR)
         entry.unanswered = entry.outcome == Outcome.SERVER_ERROR
         if error.status == 503:  # It costs the key nothing.
+            self.has_waited_for_the_database = True
             limits.cancel(claims_of([entry]))
             entry.is_charged = False
         item.reply = self._error_reply(item.id, error, entry)
@@ -201,7 +204,7 @@ class Exchange:
         # Whatever the state, the result of a change is worth more than a 503.
         to_withhold = [item for item in answers if not item.changed_something]
         with Deadline(self.started + LONGEST_CALL_SECONDS - KEPT_FOR_THE_SPOOL_SECONDS):
-            if to_withhold and not availability.allows_answers():
+            if to_withhold and (self._has_given_up() or not availability.allows_answers()):
                 for item in to_withhold:
                     self._fail(item, _database_down())
 
@@ -216,6 +219,10 @@ class Exchange:
                     self._fail(item, _no_record(item.changed_something))
                 log.error("request not recorded", **vars(item.entry))
         uncounted.add(item.entry for item in items if not item.entry.is_stored)
+
+    def _has_given_up(self) -> bool:
+        """A batch waits for the database once, and not once for each message."""
+        return self.has_waited_for_the_database and availability.state() is availability.State.DOWN
 
     def _elapsed(self) -> float:
         return time.monotonic() - self.started

@@ -10,7 +10,7 @@ from weathermcp.history import catching_up, rehearsal
 from weathermcp.keys import authentication
 from weathermcp.storage import availability, connections, memory, threads
 from weathermcp.storage.availability import State
-from weathermcp.upstream import spending
+from weathermcp.upstream import budget, spending
 
 RETRY_SECONDS = 0.25
 CATCH_UP_SECONDS = 0.5
@@ -21,7 +21,7 @@ def _step() -> None:
         if availability.state() is not State.UP:
             rehearsal.rehearse()
         if settings.DATABASE_OUTAGE_SECONDS:
-            _keep_keys_current()
+            _prepare_for_an_outage()
         is_behind = availability.state() is State.UP and _catch_up()
     connections.close()
     if availability.state() is not State.UP:
@@ -30,11 +30,12 @@ def _step() -> None:
         availability.wait_for_failure(memory.SYNC_SECONDS / 2)
 
 
-def _keep_keys_current() -> None:
-    """Or else an idle process would go into an outage with a key that was revoked long before."""
+def _prepare_for_an_outage() -> None:
+    """Or else an idle process would meet one with a key revoked long before, or a spent quota."""
     try:
         memory.look_for_changes()
         authentication.recall_keys()
+        budget.look_at_the_totals()
     except db.Error as error:
         availability.note_failure(error)
 

@@ -25,13 +25,10 @@ ROOM_FOR_A_BATCH = 64 * 1024
 BUSY_SECONDS = 2.0
 FAILURE_SHOWS_SECONDS = 10.0
 
-_SET_UP = f"""
-    PRAGMA page_size = {PAGE_BYTES};
-    PRAGMA synchronous = EXTRA;
-"""
 # With auto_vacuum the file shrinks as it empties, so its size is that of what it holds.
-_CREATE = """
-    PRAGMA auto_vacuum = FULL;
+_NEW_FILE = f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = FULL;"
+_SET_UP = """
+    PRAGMA synchronous = EXTRA;
     CREATE TABLE IF NOT EXISTS spooled
         (id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL, entry BLOB);
 """
@@ -120,7 +117,7 @@ def _opened() -> Iterator[sqlite3.Connection]:
     """One transaction. The file is opened each time, in case it has been moved or replaced."""
     is_new = not _size()
     with closing(sqlite3.connect(path(), timeout=BUSY_SECONDS)) as spool, spool:
-        spool.executescript(_SET_UP + _CREATE if is_new else _SET_UP)
+        spool.executescript(_NEW_FILE + _SET_UP if is_new else _SET_UP)
         yield spool
 
 
@@ -137,5 +134,5 @@ def _decoded(encoded: bytes) -> Entry | None:
         stored = {name: value for name, value in orjson.loads(encoded).items() if name in _FIELDS}
         stored["time"] = datetime.fromisoformat(stored["time"])
         return Entry(**stored)
-    except (ValueError, LookupError, AttributeError):
+    except (ValueError, LookupError, AttributeError, TypeError):
         return None

@@ -13,6 +13,7 @@ from django.db.models import Q
 from django.http import HttpRequest
 from django.utils.crypto import constant_time_compare
 
+from weathermcp.core.deadline import Deadline
 from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys import issuing
 from weathermcp.keys.credentials import Credential, credential_of, known_credentials
@@ -24,6 +25,7 @@ from weathermcp.storage import availability, connections, memory
 PATH_KEY = "weathermcp.path_key"
 CHALLENGE = "Bearer"  # With no OAuth metadata: that would send clients into a login that we lack.
 
+LOOK_UP_SECONDS = 6.0
 MAX_SECRETS = 6  # In one request. Each that is unknown costs a query.
 
 Authenticator = Callable[[str], Credential | None]
@@ -73,7 +75,7 @@ def authenticate(request: HttpRequest) -> Caller:
                     raise KeyRefused(reason, credential.caller)
                 return credential.caller
     if availability.state() is not availability.State.UP:
-        raise availability.refuse()  # The key may be good.
+        raise availability.NotUp(availability.cause())  # The key may be good.
     raise KeyRefused("The API key is not valid. Ask this server's admin for one.")
 
 
@@ -109,7 +111,9 @@ def _values(header: str) -> list[str]:
 def _remembered(digest: str, find_key: _FindKey) -> Credential | None:
     if credential := known_credentials.get(digest):
         return credential
-    with connections.in_lane(connections.NEW_KEYS):
+    # A key that was forgotten when another was edited does not queue with the strangers.
+    lane = connections.ADMISSION if digest in _shown else connections.NEW_KEYS
+    with connections.in_lane(lane), Deadline.after(LOOK_UP_SECONDS):
         return availability.either(lambda: _load(digest, find_key), otherwise=lambda: None)
 
 

@@ -32,6 +32,7 @@ from weathermcp.storage import connections, failures
 T = TypeVar("T")
 
 GRACE_SECONDS = 2.0  # A call waits this long before its 503, so a quick restart refuses nobody.
+LOOK_EVERY_SECONDS = 0.25
 
 log = structlog.get_logger()
 
@@ -40,6 +41,10 @@ class State(Enum):
     UP = auto()
     FROM_MEMORY = auto()
     DOWN = auto()
+
+
+class NotUp(OperationalError):
+    """It cannot be done in the present state. A caller gets this as a 503."""
 
 
 class _Outage(NamedTuple):
@@ -73,11 +78,6 @@ def wait_for_failure(seconds: float) -> None:
     _wait_until(lambda: _outage is not None, seconds)
 
 
-def refuse() -> OperationalError:
-    """The error for what cannot be done in the present state. A caller gets it as a 503."""
-    return OperationalError(cause())
-
-
 def either(work: Callable[[], T], *, otherwise: Callable[[], T]) -> T:
     """Do work that needs the database, or in FROM_MEMORY what stands in for it.
 
@@ -90,12 +90,10 @@ def either(work: Callable[[], T], *, otherwise: Callable[[], T]) -> T:
         try:
             return work()
         except connections.UNAVAILABLE as error:
-            connections.close()
-            if not Deadline.current().seconds_left:
-                raise  # It was given too little time to be blamed.
             note_failure(error)
+            connections.close()
     if not allows_answers():
-        raise refuse()
+        raise NotUp(cause())
     return work() if state() is State.UP else otherwise()
 
 
@@ -108,8 +106,30 @@ def if_possible(work: Callable[[], object]) -> None:
             connections.close()
 
 
+def take_a_place_in_the_lane() -> threading.Semaphore | None:
+    """For the backends. Return what to release afterwards, or raise if the database goes meanwhile.
+
+    With no time left, the work goes on without a place, and the database's own short wait decides.
+    """
+    lane, deadline = connections.current_lane.get(), Deadline.current()
+    if lane is None or lane.places is None:
+        return None
+    has_place = lane.places.acquire(blocking=False)
+    while not has_place and deadline.seconds_left:
+        has_place = lane.places.acquire(timeout=LOOK_EVERY_SECONDS)
+        if lane.has_a_caller and state() is not State.UP:
+            if has_place:
+                lane.places.release()
+            raise NotUp(cause())
+    return lane.places if has_place else None
+
+
 def note_failure(error: Exception) -> None:
     global _outage
+    lane = connections.current_lane.get()
+    had_no_time = lane and lane.has_a_caller and not Deadline.current().seconds_left
+    if had_no_time or isinstance(error, NotUp):
+        return
     with _changed:
         earlier, seconds = _outage, settings.DATABASE_OUTAGE_SECONDS
         until = earlier.memory_lasts_until if earlier else _revocations_seen_at + seconds
@@ -117,6 +137,12 @@ def note_failure(error: Exception) -> None:
         _changed.notify_all()
     if earlier is None:
         log.warning("database down", cause=cause(), state=state().name.lower())
+
+
+def note_a_callers_failure(error: Exception) -> None:
+    """For the backends, before they give up a place: the next in the lane would wait as long."""
+    if (lane := connections.current_lane.get()) and lane.has_a_caller:
+        note_failure(error)
 
 
 def note_recovery() -> None:

@@ -2,9 +2,9 @@
 
 1. No thread holds a connection while it waits. Start threads and wait for them with `threads`,
    which sees to that. Before any other wait, for a socket say, call `release`.
-2. Work runs in a lane, which says how much of PostgreSQL's pool it may take, and how long it waits
-   for an answer. So the history writer never queues behind a crowd, and a database that hangs
-   holds nobody for long. Commands such as `migrate` have no lane, and wait as long as it takes.
+2. Work runs in a lane, which says how many threads may use the database at once, and how long
+   each waits for an answer. So the history writer never queues behind a crowd, and a database
+   that hangs holds nobody for long. Commands have no lane, and wait as long as it takes.
 3. A process's writers take turns for SQLite. Its backend sees to that, with no help from callers.
 """
 

@@ -20,6 +20,8 @@ P = ParamSpec("P")
 S = TypeVar("S")
 T = TypeVar("T")
 
+AFTER_AN_ERROR_SECONDS = 1.0
+
 log = structlog.get_logger()
 
 
@@ -54,6 +56,7 @@ class Loop:
             except Exception:
                 log.exception("unexpected error", thread=self._name)
                 close()
+                time.sleep(AFTER_AN_ERROR_SECONDS)
 
 
 def start(name: str, work: Callable[[], object]) -> threading.Thread:

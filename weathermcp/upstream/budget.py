@@ -10,7 +10,7 @@ from weathermcp.storage.connections import UNAVAILABLE
 from weathermcp.storage.counters import Span, Window
 from weathermcp.upstream import shares, spending
 from weathermcp.upstream.errors import Busy, ShareSpent
-from weathermcp.upstream.services import Quota
+from weathermcp.upstream.services import Quota, quotas
 
 POLL_SECONDS = 0.03
 PAUSABLE: tuple[Span, ...] = ("minute", "hour", "day")
@@ -87,6 +87,12 @@ def used(quota: Quota) -> dict[Span, float]:
     windows = _windows(quota, time.time())
     totals = counters.read(windows.values())
     return {period: totals[window] for period, window in windows.items()}
+
+
+def look_at_the_totals() -> None:
+    now = time.time()
+    all_windows = (kind(quota, now) for quota in quotas() for kind in (_windows, _pauses))
+    spending.look_at(window for windows in all_windows for window in windows.values())
 
 
 @contextmanager

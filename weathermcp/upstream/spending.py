@@ -5,7 +5,7 @@ that it saw, and counts each of its own calls four times: it takes a quarter of 
 """
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from weathermcp.storage import availability, counters
 from weathermcp.storage.counters import Window
@@ -41,9 +41,18 @@ def settle_up() -> None:
                 del _owed[window.name]
 
 
+def look_at(windows: Iterable[Window]) -> None:
+    """For a process that has spent nothing lately, and may soon be without the database."""
+    _note(counters.read(windows))
+
+
+def _note(totals: Mapping[Window, float]) -> None:
+    _last_seen.update({window.name: (window, total) for window, total in totals.items()})
+
+
 def _add_shared(amounts: Mapping[Window, float]) -> dict[Window, float]:
     totals = counters.add(amounts)
-    _last_seen.update({window.name: (window, total) for window, total in totals.items()})
+    _note(totals)
     return totals
 
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from tools.weather.answers import (
     forecast,
     included,
+    older_hours,
     rankings,
     rows,
     summaries,
@@ -22,7 +23,6 @@ from tools.weather.answers.frame import (
     Site,
     named_place,
     notes_on,
-    on_older_hours,
     warnings,
 )
 from tools.weather.answers.named_places import Alternative, NamedPlace, alternatives
@@ -114,7 +114,7 @@ def entrant(
         times.caveats(asked).replace(" there.", f" in {place.name}."),
         f"{place.name}: {beyond}" if beyond and extended.typical_year else beyond,
         f"The data for {place.name} is stale, {age} old." if served.is_stale else "",
-        on_older_hours(served, place, asked.span),
+        older_hours.in_words(served, place, asked.span),
         f"Some hours are missing for {place.name}." if ahead.totals.incomplete else "",
         f"{place.name}: {shortfall}" if shortfall else "",
         summaries.long_steps(ahead.steps),

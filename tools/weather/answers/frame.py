@@ -1,19 +1,18 @@
 """What every weather answer has: the place, the units and the source."""
 
-import time
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self, TypedDict
 
 from pydantic import BaseModel, WithJsonSchema
 
-from tools.weather.answers import place_notes, times, wording
+from tools.weather.answers import older_hours, place_notes, wording
 from tools.weather.answers.named_places import Alternative, NamedPlace, alternatives
 from tools.weather.domain import clock
 from tools.weather.domain.clock import Stretch
 from tools.weather.domain.heights import height_of
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Forecast, Hourly, OlderHours
+from tools.weather.domain.readings import Hourly
 from tools.weather.domain.units import System
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.places.resolution import Resolved
@@ -94,14 +93,15 @@ class Provenance(BaseModel):
 
     @classmethod
     def of(cls, served: Served[Any], place: Location, span: Stretch | None = None) -> Self:
-        """An answer with hours from an older forecast has that one's age, and credits it too."""
+        """An older forecast's hours are credited, and those still to come set the age."""
         provider, fetched_at = served.encoded.provider, served.encoded.fetched_at
-        credits = [served.dataset.credit_of(provider)]
-        if span and (older := older_hours(served, span)):
-            fetched_at = older.fetched_at
-            if span.start >= older.start:
-                provider, credits = older.provider, []
-            credits.append(served.dataset.credit_of(older.provider))
+        past, later = older_hours.within(served, span)
+        providers = [provider, *(older.provider for older in (past, later) if older)]
+        if later:
+            fetched_at = later.fetched_at
+            if span and span.start >= later.edge:
+                provider, providers = later.provider, [later.provider]
+        credits = map(served.dataset.credit_of, dict.fromkeys(providers))
         return cls(
             provider="simulated" if is_demo() else provider,
             attribution=SIMULATED if is_demo() else "; ".join(credits),
@@ -146,7 +146,7 @@ def frame(
 
     `span` is the time that was asked of a forecast.
     """
-    older = on_older_hours(served, site.place, span) if served and span else ""
+    older = older_hours.in_words(served, site.place, span) if served and span else ""
     return Frame(
         summary=wording.sentences(*warnings(served), summary, older, notes_on(site)),
         place=named_place(site, served),
@@ -181,23 +181,3 @@ def warnings(served: Served[Any] | None) -> list[str]:
         age = wording.duration(served.age)
         found.append(f"Stale: this data is {age} old, as nothing newer can be had right now.")
     return found
-
-
-def older_hours(served: Served[Any], span: Stretch) -> OlderHours | None:
-    older = served.data.older if isinstance(served.data, Forecast) else None
-    return older if older and span.end > older.start else None
-
-
-def on_older_hours(served: Served[Any], place: Location, span: Stretch) -> str:
-    if (older := older_hours(served, span)) is None:
-        return ""
-    which = (
-        "This"
-        if span.start >= older.start
-        else f"From {times.moment(older.start, place.zone)} on, this"
-    )
-    return (
-        f"{which} is an older forecast for {place.name}, fetched "
-        f"{wording.duration(time.time() - older.fetched_at)} ago, "
-        "as the newer one does not reach so far."
-    )

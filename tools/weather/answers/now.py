@@ -106,7 +106,7 @@ def current_weather(site: Site, served: Served[Forecast], system: System) -> Wea
         summaries.long_steps(upcoming),
     )
     return Weather(
-        **frame(site, served, summary),
+        **frame(site, served, summary, Stretch(now - DAY, needed.end)),
         units=Units.of(system),
         current=current,
         hourly=rows.hours(rows.HourRow, upcoming, place, system),

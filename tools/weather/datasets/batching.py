@@ -81,7 +81,7 @@ def _send_waiting() -> None:
             if place in forecasts:
                 result.set_result(forecasts[place])
             else:
-                result.set_exception(Rejected("it has no forecast for the place"))
+                result.set_exception(Rejected("it gave no forecast for the place"))
     finally:
         _under_way.remove(threading.get_ident())
 

@@ -38,16 +38,17 @@ class Expiring(Readings):
 
 
 class OlderHours(Readings):
-    """The last hours of a fallback's forecast, which are left from an earlier and longer one."""
+    """The hours at one end of a fallback's forecast that are left from the first source's."""
 
     provider: str
     fetched_at: float
-    start: int
+    edge: int  # Where they meet the fallback's own.
 
 
 class Forecast(Hourly, Expiring):
     current: Moment | None = None
-    older: OlderHours | None = None
+    older_start: OlderHours | None = None
+    older_end: OlderHours | None = None
 
     @property
     def reaches_now(self) -> bool:

@@ -17,7 +17,7 @@ from tools.weather.sources.photon import client as photon
 from weathermcp.storage import availability
 from weathermcp.storage.memory import Memory
 from weathermcp.upstream import single_flight
-from weathermcp.upstream.errors import UpstreamError, when_to_try_again
+from weathermcp.upstream.errors import ShareSpent, UpstreamError, when_to_try_again
 
 FOUND_SECONDS = 30 * 86_400
 NOT_FOUND_SECONDS = 86_400
@@ -34,6 +34,14 @@ class Resolved(NamedTuple):
     alternatives: tuple[Location, ...] = ()
     remarks: tuple[Remark, ...] = ()
     area: NamedArea | None = None
+
+
+class _OnlyForThisKey(ShareSpent):
+    """The search was cut short by its key's share, so no other caller is given what it found."""
+
+    def __init__(self, findings: Findings) -> None:
+        super().__init__("this key has used its share of the place search")
+        self.findings = findings
 
 
 # Findings as JSON, which takes a fifth of the room, and the time until which they are fresh.
@@ -106,6 +114,8 @@ def _look_up(asked: Asked) -> Kept:
             stored=lambda: lookups.read_fresh(asked),
             fetch=lambda: _search_and_store(asked),
         )
+    except _OnlyForThisKey as partial:
+        return Kept(partial.findings, fresh_until=0)
     except UpstreamError as error:  # There was no room or no time to wait for a search.
         return Kept(lookups.last_resort(asked) or _after(error, Findings()), fresh_until=0)
 
@@ -123,8 +133,8 @@ def _search_and_store(asked: Asked) -> Kept:
         is_airport = findings.matches and findings.matches[0].place.kind == "airport"
         if earlier and not is_airport and (earlier.matches or not findings.matches):
             findings = earlier
-        if search.failure.is_the_callers_own:  # Another key's search would work.
-            return Kept(findings, fresh_until=0)
+        if search.failure.is_the_callers_own:
+            raise _OnlyForThisKey(findings)
     else:
         seconds = FOUND_SECONDS if findings.matches else NOT_FOUND_SECONDS
         # The ids that a caller is shown then work when passed back, with no further search.

@@ -11,8 +11,7 @@ from django import db
 from django.db.backends.postgresql import base
 from psycopg_pool import PoolTimeout
 
-from weathermcp.core.deadline import Deadline
-from weathermcp.storage import connections
+from weathermcp.storage import availability, connections
 from weathermcp.storage.failures import NO_ANSWER
 from weathermcp.storage.postgresql.connection import Connection, NoAnswer
 
@@ -33,13 +32,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         self.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
-        lane = connections.current_lane.get()
-        # With no time left, the pool's own short wait decides.
-        if lane and lane.places and lane.places.acquire(timeout=Deadline.current().seconds_left):
-            self.place_in = lane.places
         try:
+            self.place_in = availability.take_a_place_in_the_lane()
             return self._live_connection()
-        except psycopg.Error:
+        except psycopg.Error as error:
+            availability.note_a_callers_failure(db.OperationalError(str(error)))
             self._leave_place()
             raise
 

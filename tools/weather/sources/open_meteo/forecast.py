@@ -11,7 +11,7 @@ from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
 from weathermcp.datasets.declarations import Source, Wanted
 from weathermcp.upstream import budget
-from weathermcp.upstream.errors import Rejected
+from weathermcp.upstream.errors import Rejected, UpstreamError
 from weathermcp.upstream.services import Service, declare
 
 SECONDS = 6.0  # Leaves time to ask MET Norway.
@@ -39,25 +39,26 @@ WEIGHT = open_meteo.weight_of(_BLOCKS, _DAYS)
 def fetch(
     places: Sequence[Location], priority: budget.Priority = budget.LIVE
 ) -> dict[Location, Forecast]:
-    """A place that Open-Meteo rejects is left out. Those with a height take a call of their own."""
+    """A place that cannot be had is left out. Only if none can is the reason raised."""
+    with_height = [place for place in places if height_of(place) is not None]
+    batches = [with_height, [place for place in places if place not in with_height]]
     fetched: dict[Location, Forecast] = {}
-    for has_height in (False, True):
-        if alike := [place for place in places if (height_of(place) is not None) == has_height]:
-            fetched |= _fetch_those_taken(alike, priority)
+    failures: list[UpstreamError] = []
+    while batches:
+        if not (batch := batches.pop()):
+            continue
+        try:
+            pairs = zip(batch, _fetch_alike(batch, priority), strict=True)
+            fetched |= {place: forecast for place, forecast in pairs if forecast.reaches_now}
+        except Rejected:
+            # It does not say which place it rejects, so each half is asked for by itself.
+            if half := len(batch) // 2:
+                batches += [batch[half:], batch[:half]]
+        except UpstreamError as error:
+            failures.append(error)
+    if failures and not fetched:
+        raise failures[0]
     return fetched
-
-
-def _fetch_those_taken(
-    places: Sequence[Location], priority: budget.Priority
-) -> dict[Location, Forecast]:
-    """It does not say which place it rejects, so each half is asked for by itself."""
-    try:
-        pairs = zip(places, _fetch_alike(places, priority), strict=True)
-        return {place: forecast for place, forecast in pairs if forecast.reaches_now}
-    except Rejected:
-        if not (half := len(places) // 2):
-            return {}
-    return _fetch_those_taken(places[:half], priority) | _fetch_those_taken(places[half:], priority)
 
 
 def _fetch_alike(places: Sequence[Location], priority: budget.Priority) -> list[Forecast]:

@@ -1,5 +1,6 @@
 """One settings file for every deployment; docs/settings.md describes the variables."""
 
+import re
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -184,8 +185,12 @@ SILENCED_SYSTEM_CHECKS = [
 
 _origins = environment.origins("MCP_ALLOWED_ORIGINS")
 CORS_ALLOW_ALL_ORIGINS = "*" in _origins
-CORS_ALLOWED_ORIGINS = [origin for origin in _origins if origin != "*"]
-CORS_ALLOWED_ORIGIN_REGEXES = []
+CORS_ALLOWED_ORIGINS = [origin for origin in _origins if "*" not in origin]
+CORS_ALLOWED_ORIGIN_REGEXES = [
+    re.escape(origin).replace(r"://\*\.", r"://[\w.-]+\.") + "$"
+    for origin in _origins
+    if "://*." in origin
+]
 if not _origins:
     CORS_ALLOWED_ORIGINS = [*CSRF_TRUSTED_ORIGINS, "https://claude.ai", "https://chatgpt.com"]
     CORS_ALLOWED_ORIGIN_REGEXES = [r"^https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$"]

@@ -9,6 +9,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection
 from django.utils import timezone
@@ -89,11 +90,11 @@ def test_known_keys_are_served_without_the_database(
     never_seen = server.client(make_key())
     replies = [client.call("get_weather", city="London") for client in (known, limited)]
     with outage():
+        refused = [known.call("vector-store-create")]  # Before the process can have noticed.
         replies.append(cached := known.call("get_weather", city="London"))
         new = [known.call("get_weather", city=name) for name in ("Paris, TX", "PHL", "Zermatt")]
         within_limit = [limited.call("get_weather", city="London") for _ in range(3)]
-        refused = [
-            known.call("vector-store-create"),
+        refused += [
             never_seen.call("get_weather", city="London"),
             server.client("wmcp_made_up").rpc("ping"),
         ]
@@ -165,8 +166,12 @@ def test_after_kill_9_any_process_moves_each_record_exactly_once(
 ):
     server = serve_through_outages()
     client = server.client(make_key())
-    replies = [client.call("get_weather", city="London")]
+    replies = [client.call("get_weather", city="London"), server.client(make_key()).rpc("ping")]
     with outages.any_outage():
+        noticed(server)
+        # It weighs more than half of what a process allows itself, and there is another key.
+        replies.append(client.call("get_climate", city="Hanoi"))
+        assert place_of(replies[-1])["name"] == "Hanoi"
         with ThreadPoolExecutor(8) as pool:
             replies += pool.map(lambda _: client.call("get_weather", city="London"), range(120))
         server.kill()
@@ -299,3 +304,9 @@ def test_a_command_says_when_no_connection_is_left():
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "too many clients" in done.stderr
     assert "max_connections" in done.stderr
+
+
+@ON_POSTGRESQL
+def test_a_command_names_an_option_that_postgresql_does_not_know():
+    done = manage("keys", "list", DATABASE_URL=f"{settings.POSTGRES.url()}?pgbouncer=true")
+    assert 'invalid connection option "pgbouncer"' in done.stderr

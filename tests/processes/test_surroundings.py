@@ -40,7 +40,7 @@ def test_odd_requests_are_served_or_refused_for_the_true_reason(serve, make_key)
     server = serve(
         *WEB,
         MCP_API_KEY=secret,
-        MCP_ALLOWED_ORIGINS="chrome-extension://abc, safari-web-extension://A1B2-C3/",
+        MCP_ALLOWED_ORIGINS="chrome-extension://abc, safari-web-extension://A1B2-C3/,https://*.a.test",
         EXTRA_HOSTS="web:8000, Other.Internal",
     ).ready()
     key = ("Authorization", f"Bearer {make_key()}")
@@ -55,10 +55,13 @@ def test_odd_requests_are_served_or_refused_for_the_true_reason(serve, make_key)
         [key, ("Host", "web:8000")],
         [key, ("Host", "other.internal")],
         [key, ("Origin", "safari-web-extension://A1B2-C3")],
+        [key, ("Origin", "https://b.a.test")],
         [("X-API-Key", secret)],
     ]:
         reply = post(server, headers)
         assert (reply.status, reply.getheader("Connection")) == (200, None), headers
+    for origin in ("https://ba.test", "https://b.a.test.other.test", "http://b.a.test"):
+        assert post(server, [key, ("Origin", origin)]).status == 403
     extension = post(server, [key, ("Origin", "chrome-extension://abc")])
     assert extension.getheader("Access-Control-Allow-Origin") == "chrome-extension://abc"
     assert server.http.get("/health", headers={"Accept": bogus}).json()["checks"]

@@ -108,5 +108,5 @@ def test_a_password_that_can_be_read_is(monkeypatch, rest, password):
 
 
 def test_hosts_are_read_as_people_write_them(monkeypatch):
-    monkeypatch.setenv("EXAMPLE", "Web:8000, http://api.internal/ [fd00::1]:80,.example.org")
+    monkeypatch.setenv("EXAMPLE", "Web:8000, http://api.internal/ [fd00::1]:80,*.example.org")
     assert environment.hosts("EXAMPLE") == ["web", "api.internal", "[fd00::1]", ".example.org"]

@@ -1,10 +1,12 @@
 """Records that cannot go straight to the database. tests/processes/test_outages.py has the rest."""
 
+import io
 import sqlite3
 import threading
 from contextlib import closing
 
 import pytest
+from django.core.management import call_command
 from django.db import OperationalError
 
 from tests.harness.programs import wait_until
@@ -48,8 +50,10 @@ def test_a_file_that_was_left_half_made_is_used():
     assert spool.add([Entry()], 5)
 
 
-def test_a_spool_that_does_not_empty_makes_health_degraded(http, clock):
+def test_a_spool_that_does_not_empty_shows_in_health_and_the_export(http, clock):
     assert spool.add([Entry(status=-1)], 5)
+    call_command("history", "export", stderr=(said := io.StringIO()))
+    assert "still wait in the spool: 1" in said.getvalue()
     clock("2030-01-01T00:00Z")
     check = http.get("/health", headers={"Accept": "application/json"}).json()["checks"]["spool"]
     assert check["status"] == "degraded"

@@ -68,6 +68,14 @@ def test_a_refusal_names_the_limit_that_lasts_longest(mcp, other, upstreams):
         assert client.refusal("get_marine", city="54,4").endswith("at 00:00 UTC on 26 December.")
 
 
+def test_an_extra_beyond_the_share_is_left_out_with_the_reason(mcp, other):
+    use_up("open-meteo", "hour", 2450)
+    summary = mcp.answer("get_forecast", city="Tunis", include=["normal"])["summary"]
+    assert "Missing: normal." in summary
+    assert "its half of the calls for this hour" in summary
+    assert "Try again at 11:00 UTC" in summary
+
+
 def test_a_search_that_one_key_was_refused_is_not_remembered_for_another(mcp, other):
     use_up("open-meteo-geocoding", "hour", 2500)
     assert "Try again at 11:00 UTC" in mcp.refusal("get_weather", city="Zermatt")

@@ -1,9 +1,13 @@
+import structlog
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from weathermcp.health import report
+from weathermcp.storage import failures
 from weathermcp.storage.connections import UNAVAILABLE
+
+log = structlog.get_logger()
 
 
 class StatusInsteadOfError(MiddlewareMixin):
@@ -12,5 +16,6 @@ class StatusInsteadOfError(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, UNAVAILABLE):
             return None
+        log.warning("page not served", reason=failures.explain(error))
         context = {"report": report.without_the_database(error), "is_instead_of_a_page": True}
         return render(request, "health/status.html", context, status=503)

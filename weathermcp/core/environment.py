@@ -170,10 +170,11 @@ def _require_encoded_password(name: str, value: str) -> None:
 def _checked_host(name: str, value: str) -> str:
     with suppress(ValueError):
         host = urlsplit(value if "://" in value else f"//{value}").hostname or ""
+        host = re.sub(r"^\*\.", ".", host)  # Django's way to write "any subdomain".
         if re.fullmatch(r"[a-z0-9.-]+|[a-f0-9:]+|\*", host):
             return f"[{host}]" if ":" in host else host
     raise ImproperlyConfigured(
-        f"{name} must list host names of letters, digits, dots and hyphens, such as web,10.0.0.5."
+        f"{name} must list host names, such as web,10.0.0.5. An underscore is not valid in one."
     )
 
 
@@ -183,6 +184,8 @@ def _any_origin(name: str, value: str) -> str:
         return value
     if other := re.fullmatch(r"((?!https?:)[a-z][a-z0-9+.-]*://[\w.-]+)/?", value, re.IGNORECASE):
         return other[1]
+    if "://" not in value:
+        raise ImproperlyConfigured(f"{name} needs each origin's scheme, as in https://example.org.")
     return _checked_origin(name, value)
 
 

@@ -29,6 +29,10 @@ _offered_at: Memory[tuple[str, str, str], float] = Memory(
 )
 
 
+class Rationed(Unavailable):
+    """The source would answer, but the caller's key has had its share."""
+
+
 @dataclass(frozen=True)
 class Served(Generic[D]):
     dataset: Dataset[Any, D]
@@ -58,7 +62,7 @@ def get(dataset: Dataset[S, D], subject: S, call: Call, variant: Any = "") -> Se
         if piece.kept is None:
             piece.look_elsewhere()  # Only the thread that led the fetch has looked.
         if piece.kept is None or not piece.kept.is_younger_than(dataset.usable_seconds()):
-            raise Unavailable(
+            raise (Rationed if error.is_the_callers_own else Unavailable)(
                 f"{dataset.title} is unavailable right now, as its source "
                 f"{'cannot be asked' if isinstance(error, Busy) else 'failed'}: {error}. "
                 f"{when_to_try_again(error.ends_at)}"

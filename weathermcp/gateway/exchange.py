@@ -143,7 +143,8 @@ class Exchange:
             raise _database_down()
         memory.sync()
         # A change cannot be taken back, so it needs a database that is known to work.
-        if entry.tool and not TOOLS[entry.tool].read_only and not rehearsal.can_record():
+        is_a_change = entry.tool and not TOOLS[entry.tool].read_only
+        if is_a_change and not rehearsal.can_record(must_be_sure=True):
             raise _database_down()
         if request.method in requests.METERED:
             limits.reserve(self.caller, entry.request_id)

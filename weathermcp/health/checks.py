@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from django.conf import settings
+from django.template.defaultfilters import filesizeformat
 from django.utils.timesince import timesince
 from django.utils.timezone import now
 
@@ -66,7 +67,9 @@ def of_spool(backlog: spool.Backlog) -> Result:
     if backlog.records:
         records = f"{backlog.records:,} record{'s are' if backlog.records > 1 else ' is'}"
         oldest = f"{age:.0f} s" if age < 120 else timesince(now() - timedelta(seconds=age))
-        said.append(f"{records} waiting, in {backlog.bytes / 1e6:.1f} MB; the oldest for {oldest}")
+        said.append(
+            f"{records} waiting, in {filesizeformat(backlog.bytes)}; the oldest for {oldest}"
+        )
     status = Status.DEGRADED if age > SPOOL_EMPTIES_SECONDS else Status.OK
     detail = ": ".join(filter(None, said)) or "empty"
     return Result(SPOOL, "Spool of records", Status.DOWN if backlog.problem else status, detail)

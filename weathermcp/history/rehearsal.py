@@ -24,12 +24,14 @@ _lock = threading.RLock()
 _tried_at = -math.inf
 
 
-def can_record() -> bool:
+def can_record(*, must_be_sure: bool = False) -> bool:
+    """To be sure, it goes only by a rehearsal that ends after it was asked."""
+    asked_at = time.monotonic()
     connections.release()
     # In an outage, the answer is known while another thread is trying.
     if _lock.acquire(timeout=LONGEST_SECONDS + 1 if _is_up() else 0):
         try:
-            if time.monotonic() - _tried_at >= TRUSTED_SECONDS:
+            if asked_at - _tried_at >= (0 if must_be_sure and _is_up() else TRUSTED_SECONDS):
                 rehearse()
         finally:
             _lock.release()

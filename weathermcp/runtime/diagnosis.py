@@ -34,7 +34,7 @@ def findings() -> Iterator[Finding]:
         yield Finding("warn", "Upstreams", "Not checked: their budget is kept in the database.")
         return
     if (database := checks.database()).is_failing:
-        yield Finding("FAIL", "Database", f"{capfirst(database.detail)}, so calls get 503.")
+        yield Finding("FAIL", "Database", f"{capfirst(database.detail)}, so it takes no records.")
         return
     yield Finding("ok", "Database", f"{db.connection.display_name}, up to date")
 

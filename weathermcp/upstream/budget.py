@@ -49,22 +49,20 @@ def spend(
         limits = {period: quota.limits[period] * share for period in windows}
         return [each for each in windows if 0 < limits[each] < totals[windows[each]] + unpaid]
 
-    def refusal(kind: type[Busy], reason: str, periods: list[Span], share: float) -> Busy:
+    def refusal(kind: type[Busy], reason: str, periods: list[Span]) -> Busy:
         period = max(periods, key=lambda each: counters.seconds_left(each, now))
-        # Without the database, a costly call may be too large for any window.
-        never_fits = 0 < quota.limits.get(period, 0) * share < cost
-        wait = None if never_fits else counters.seconds_left(period, now)
-        return kind(reason.format(period), retry=not never_fits, wait=wait)
+        return kind(reason.format(period), retry=True, wait=counters.seconds_left(period, now))
 
     refusals = []
     if paused := [period for period, pause in pauses.items() if totals[pause]]:
-        refusals.append(refusal(Busy, "its quota for this {} is used up", paused, 1))
+        refusals.append(refusal(Busy, "its quota for this {} is used up", paused))
     if spent := over(whole, priority.share, cost if only_the_share else 0):
-        reason = "our budget of calls for this {} is spent"
-        refusals.append(refusal(Busy, reason, spent, priority.share))
-    if claimant and (spent := over(own, shares.SHARE)) and claimant.has_company():
+        refusals.append(refusal(Busy, "our budget of calls for this {} is spent", spent))
+    # A key's first call always fits. Without the database, a costly one would never do so.
+    spent = [period for period in over(own, shares.SHARE) if totals[own[period]] > cost + 0.5]
+    if claimant and spent and claimant.has_company():
         reason = "this key has used its half of the calls for this {}, while other keys are active"
-        refusals.append(refusal(ShareSpent, reason, spent, shares.SHARE))
+        refusals.append(refusal(ShareSpent, reason, spent))
     if refusals:
         refund(charged, weight)
         # The caller is told of the one that lasts longest, since that is when its wait ends.

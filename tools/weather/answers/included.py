@@ -50,10 +50,10 @@ def shortfall(extended: Extended, digest: Digest) -> str:
         and None in digest.steps.column(name if name in EXTRAS else _TELLING[name])
     ]
     age = extended.stale_age
+    why = "" if extended.refusals else ", as no source has it for that time right now"
     return wording.sentences(
-        f"Missing, as no source has it for that time right now: {', '.join(missing)}."
-        if missing
-        else "",
+        f"Missing{why}: {', '.join(missing)}." if missing else "",
+        *(extended.refusals[:1] if missing else ()),
         f"Missing for some hours: {', '.join(patchy)}." if patchy else "",
         f"Some of what was included is stale, {wording.duration(age)} old." if age else "",
     )

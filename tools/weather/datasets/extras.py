@@ -1,6 +1,6 @@
 """Adds what `include` asks for to a timeline. What cannot be had is left out, and fails nothing."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tools.weather.datasets import catalogue, climate
@@ -29,6 +29,7 @@ class Extended(NamedTuple):
     include: tuple[str, ...] = ()
     typical_year: TypicalYear | None = None
     stale_age: float | None = None  # Of the oldest extra, if that is stale.
+    refusals: Sequence[str] = ()  # Of extras that the key's share did not stretch to.
 
 
 def for_forecast(
@@ -41,6 +42,7 @@ def for_forecast(
         timeline = timeline.with_columns({n: columns[n] for n in columns if n not in unwanted})
     timeline = digest.needed(timeline, asked)
     used = []
+    refusals: list[str] = []
     for dataset, names in (
         (
             catalogue.FORECAST_EXTRAS,
@@ -48,27 +50,36 @@ def for_forecast(
         ),
         (catalogue.SPREAD, ["temperature_spread"] if "confidence" in include else []),
     ):
-        if names and (served := optional(dataset, place, call)):
+        if names and (served := optional(dataset, place, call, refusals=refusals)):
             timeline = merging.with_columns_of(served.data.timeline, names, timeline)
             used.append(served)
     goes_beyond = asked.beyond and (asked.beyond.last - asked.beyond.first).days + 1
     wants_typical = "normal" in include or (goes_beyond or 0) >= TYPICAL_FROM_DAYS_BEYOND
-    year = typical_year(place, call) if wants_typical else None
-    return Extended(timeline, include, year, stale_age(used))
+    year = typical_year(place, call, refusals) if wants_typical else None
+    return Extended(timeline, include, year, stale_age(used), refusals)
 
 
-def typical_year(place: Location, call: Call) -> TypicalYear | None:
-    served = optional(catalogue.CLIMATE, place, call, climate.years())
+def typical_year(place: Location, call: Call, refusals: list[str]) -> TypicalYear | None:
+    served = optional(catalogue.CLIMATE, place, call, climate.years(), refusals=refusals)
     year = months.typical_year(served.data.months) if served else {}
     return year if len(year) == 12 else None
 
 
 def optional(
-    dataset: WeatherDataset[R], place: Location, call: Call, variant: Any = ""
+    dataset: WeatherDataset[R],
+    place: Location,
+    call: Call,
+    variant: Any = "",
+    *,
+    refusals: list[str] | None = None,
 ) -> Served[R] | None:
+    """If the key's share is why it cannot be had, `refusals` gets the words for that."""
     if Deadline.current().seconds_left > SECONDS_FOR_AN_EXTRA:
-        with suppress(Unavailable):
+        try:
             return cache.get(dataset, place, call, variant)
+        except Unavailable as error:
+            if refusals is not None and isinstance(error, cache.Rationed):
+                refusals.append(str(error))
     return None
 
 

@@ -52,18 +52,19 @@ def hours(
     )
 
     used = []
+    refusals: list[str] = []
     if names := [name for name in include if name in EXTRAS]:
         # Only the forecast has visibility and the freezing level, so it serves where it can.
         if (today - dates.first).days < LAST_DAYS:
-            served = extras.optional(catalogue.LAST_EXTRAS, place, call)
+            served = extras.optional(catalogue.LAST_EXTRAS, place, call, refusals=refusals)
         else:
-            served = extras.optional(catalogue.PAST_EXTRAS, place, call, dates)
+            served = extras.optional(catalogue.PAST_EXTRAS, place, call, dates, refusals=refusals)
         if served:
             timeline = merging.with_columns_of(served.data.timeline, names, timeline)
             used.append(served)
-    year = extras.typical_year(place, call) if "normal" in include else None
+    year = extras.typical_year(place, call, refusals) if "normal" in include else None
     source = max(filter(None, (archived, latest)), key=lambda each: each.is_stale)
-    return source, Extended(timeline, include, year, extras.stale_age(used))
+    return source, Extended(timeline, include, year, extras.stale_age(used), refusals)
 
 
 def today_so_far(place: Location, call: Call) -> Timeline | None:

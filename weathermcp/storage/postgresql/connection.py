@@ -26,7 +26,7 @@ class Connection(psycopg.Connection[Any]):
     def connect(cls, *args: Any, **kwargs: Any) -> Self:
         try:
             return super().connect(*args, **kwargs)
-        except psycopg.OperationalError as error:
+        except psycopg.Error as error:
             Connection._last_refusal = (time.monotonic(), str(error))
             raise
 

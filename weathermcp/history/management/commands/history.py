@@ -6,7 +6,7 @@ from typing import Any
 from django import db
 from django.core.management.base import BaseCommand, CommandParser
 
-from weathermcp.history import catching_up, export
+from weathermcp.history import catching_up, export, spool
 from weathermcp.history.models import Record
 from weathermcp.storage import schema
 
@@ -26,6 +26,8 @@ class Command(BaseCommand):
         schema.prepare()
         with suppress(db.Error, sqlite3.Error):  # A database that is read-only can be exported.
             catching_up.catch_up(math.inf)
+        if waiting := spool.backlog().records:
+            self.stderr.write(f"Records left out, as they still wait in the spool: {waiting:,}.")
         with suppress(BrokenPipeError):  # Piped into `head`.
             for line in FORMATS[options["format"]](Record.objects.all()):
                 self.stdout.write(line, ending="")

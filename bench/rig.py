@@ -54,7 +54,7 @@ def empty_the_cache():
     StoredData.objects.all().delete()
     Place.objects.all().delete()
     Lookup.objects.all().delete()
-    Counter.objects.filter(name__startswith="quota:").delete()
+    Counter.objects.filter(name__regex="^(quota|share):").delete()
 
 
 def start_afresh():

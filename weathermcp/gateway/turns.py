@@ -57,12 +57,13 @@ STRANGERS = Line(4)
 PAGES = Line(2)
 
 
-def line_of(key_id: int | None) -> Line:
+def line_of(key_id: int | None) -> Line | None:
     """More turns let more records share a commit, and fewer leave more time to another key."""
     if key_id is None:
         return STRANGERS
-    is_in_the_way = activity.has_company_here(key_id, seconds=IN_THE_WAY_SECONDS)
-    return _line_of_key(key_id, 12 if is_in_the_way else 32)
+    if not activity.has_company_here(key_id, activity.ACTIVE_SECONDS):
+        return None
+    return _line_of_key(key_id, 12 if activity.has_company_here(key_id, IN_THE_WAY_SECONDS) else 32)
 
 
 @cache
@@ -73,12 +74,12 @@ def _line_of_key(key_id: int, turns: int) -> Line:
 class Turn:
     __slots__ = ("_held", "_line")
 
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: Line | None) -> None:
         self._line = line
         self._held: list[Line] = []  # A list, since several of a call's threads may end it at once.
 
     def __enter__(self) -> Self:
-        if self._line.join():
+        if self._line and self._line.join():
             self._held.append(self._line)
         return self
 

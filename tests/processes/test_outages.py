@@ -63,6 +63,7 @@ def assert_each_is_recorded_and_counted_once(replies):
 
 
 def place_of(reply):
+    assert "structuredContent" in reply.text, reply.text
     return reply.json()["result"]["structuredContent"]["place"]
 
 

@@ -5,13 +5,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import OperationalError
 
 from tests.harness.client import Client
 from tests.harness.programs import wait_until
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import simulator as simulated
 from weathermcp.keys.models import ApiKey
-from weathermcp.storage import counters
+from weathermcp.storage import availability, counters
 from weathermcp.upstream import budget, shares
 
 
@@ -116,3 +117,14 @@ def test_a_key_with_company_has_half_of_the_calls_in_flight(mcp, other, upstream
         assert len(marine.calls) == 2
         may_answer.set()
     assert all(call.result()["summary"] for call in calls)
+
+
+def test_without_the_database_a_key_gets_one_call_that_is_larger_than_its_share(
+    mcp, other, settings, monkeypatch
+):
+    """A process then allows itself 150 a minute, so a key's half is less than one climate."""
+    settings.DATABASE_OUTAGE_SECONDS = 600
+    mcp.answer("get_weather", city="10,10")
+    monkeypatch.setattr("weathermcp.history.rehearsal.rehearse", lambda: None)
+    availability.note_failure(OperationalError())
+    assert [result["isError"] for result in climates(mcp, 2)] == [False, True]

@@ -58,8 +58,12 @@ def spend(
         refusals.append(refusal(Busy, "its quota for this {} is used up", paused))
     if spent := over(whole, priority.share, cost if only_the_share else 0):
         refusals.append(refusal(Busy, "our budget of calls for this {} is spent", spent))
-    # A key's first call always fits. Without the database, a costly one would never do so.
-    spent = [period for period in over(own, shares.SHARE) if totals[own[period]] > cost + 0.5]
+    # Without the database, one costly call can exceed a whole share. It may, while any is left.
+    spent = [
+        period
+        for period in over(own, shares.SHARE)
+        if not totals[own[period]] - cost < quota.limits[period] * shares.SHARE < cost
+    ]
     if claimant and spent and claimant.has_company():
         reason = "this key has used its half of the calls for this {}, while other keys are active"
         refusals.append(refusal(ShareSpent, reason, spent))

@@ -17,16 +17,6 @@ SEAM = "Sunday 3 January 06:00"
 
 
 @pytest.fixture
-def primary(upstreams):
-    return upstreams["open_meteo_forecast"]
-
-
-@pytest.fixture
-def backup(upstreams):
-    return upstreams["met_norway"]
-
-
-@pytest.fixture
 def after_a_failure(mcp, primary, clock, sky):
     """Open-Meteo forecast 10 °C at 10:00. It fails at 10:40, and MET Norway forecasts 4 °C."""
     clock("2026-12-25T10:00Z")

@@ -18,16 +18,6 @@ from weathermcp.simulation.host import Response
 from weathermcp.upstream import breaker, budget
 
 
-@pytest.fixture
-def primary(upstreams):
-    return upstreams["open_meteo_forecast"]
-
-
-@pytest.fixture
-def backup(upstreams):
-    return upstreams["met_norway"]
-
-
 def provider(mcp, city="London"):
     return mcp.answer("get_weather", city=city)["source"]["provider"]
 

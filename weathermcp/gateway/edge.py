@@ -49,7 +49,7 @@ def wrap(django_app: WSGIApplication) -> WSGIApplication:
 
         environ[ARRIVED_AT] = time.monotonic()
         # A database that is only read-only still serves pages, so they try it, but briefly.
-        is_up = availability.state() is availability.State.UP
+        is_up = availability.is_up()
         with connections.in_lane(connections.PAGES if is_up else connections.PAGES_IN_AN_OUTAGE):
             if environ["REQUEST_METHOD"] in ("GET", "HEAD"):
                 with turns.Turn(turns.PAGES):

@@ -9,7 +9,6 @@ from django.conf import settings
 from weathermcp.history import catching_up, rehearsal
 from weathermcp.keys import authentication
 from weathermcp.storage import availability, connections, memory, threads
-from weathermcp.storage.availability import State
 from weathermcp.upstream import budget, spending
 
 RETRY_SECONDS = 0.25
@@ -18,13 +17,13 @@ CATCH_UP_SECONDS = 0.5
 
 def _step() -> None:
     with connections.in_lane(connections.BOOKKEEPING):
-        if availability.state() is not State.UP:
+        if not availability.is_up():
             rehearsal.rehearse()
         if settings.DATABASE_OUTAGE_SECONDS:
             _prepare_for_an_outage()
-        is_behind = availability.state() is State.UP and _catch_up()
+        is_behind = availability.is_up() and _catch_up()
     connections.close()
-    if availability.state() is not State.UP:
+    if not availability.is_up():
         threads.sleep(RETRY_SECONDS)
     elif not is_behind:
         availability.wait_for_failure(memory.SYNC_SECONDS / 2)

@@ -76,8 +76,8 @@ def _store(entries: Sequence[Entry]) -> None:
             _correct(entry, replace(entry, **as_stored[entry.request_id]))
     if not (new := [entry for entry in entries if entry.request_id not in as_stored]):
         return
-    for key_id, at in {entry.key_id: entry.time for entry in new if entry.used_its_key}.items():
-        activity.stamp_earlier_use(key_id or 0, at)
+    for key_id, at in {e.key_id: e.time for e in new if e.key_id and e.used_its_key}.items():
+        activity.stamp_earlier_use(key_id, at)
     charged = [(e.key_id, e.time.timestamp()) for e in new if e.key_id and e.is_charged]
     statements.commit(
         [

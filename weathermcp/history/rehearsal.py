@@ -29,13 +29,15 @@ def can_record(*, must_be_sure: bool = False) -> bool:
     asked_at = time.monotonic()
     connections.release()
     # In an outage, the answer is known while another thread is trying.
-    if _lock.acquire(timeout=LONGEST_SECONDS + 1 if _is_up() else 0):
+    if _lock.acquire(timeout=LONGEST_SECONDS + 1 if availability.is_up() else 0):
         try:
-            if asked_at - _tried_at >= (0 if must_be_sure and _is_up() else TRUSTED_SECONDS):
+            if asked_at - _tried_at >= (
+                0 if must_be_sure and availability.is_up() else TRUSTED_SECONDS
+            ):
                 rehearse()
         finally:
             _lock.release()
-    return _is_up()
+    return availability.is_up()
 
 
 def rehearse() -> None:
@@ -56,7 +58,3 @@ def rehearse() -> None:
         else:
             availability.note_recovery()
         _tried_at = time.monotonic()
-
-
-def _is_up() -> bool:
-    return availability.state() is availability.State.UP

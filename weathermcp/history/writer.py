@@ -24,7 +24,7 @@ log = structlog.get_logger()
 
 def write(entries: Sequence[Entry], seconds: float) -> bool:
     """Return whether the entries were committed within that time."""
-    return availability.state() is availability.State.UP and _group.submit(entries, seconds)
+    return availability.is_up() and _group.submit(entries, seconds)
 
 
 def _commit_in_lane(entries: list[Entry]) -> Sequence[Entry]:
@@ -37,7 +37,7 @@ _group = GroupCommit("history-writer", _commit_in_lane)
 
 def _commit(entries: Sequence[Entry], *, may_retry: bool = True) -> Sequence[Entry]:
     """Return the entries that are not in the database."""
-    if availability.state() is not availability.State.UP:
+    if not availability.is_up():
         return entries
     started = time.monotonic()
     try:

@@ -68,14 +68,14 @@ def authenticate(request: HttpRequest) -> Caller:
             "and send it in the Authorization header as a Bearer token."
         )
     memory.sync()
-    was_up = availability.state() is availability.State.UP
+    was_up = availability.is_up()
     for secret in secrets:
         for authenticator in AUTHENTICATORS:
             if credential := authenticator(secret):
                 if reason := credential.refusal_at(time.time()):
                     raise KeyRefused(reason, credential.caller)
                 return credential.caller
-    if not (was_up and availability.state() is availability.State.UP):
+    if not (was_up and availability.is_up()):
         raise availability.NotUp(availability.cause())  # The key may be good.
     raise KeyRefused("The API key is not valid. Ask this server's admin for one.")
 

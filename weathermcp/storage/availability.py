@@ -63,6 +63,10 @@ def state() -> State:
     return State.FROM_MEMORY if time.monotonic() < outage.memory_lasts_until else State.DOWN
 
 
+def is_up() -> bool:
+    return _outage is None
+
+
 def cause() -> str:
     """Why the state is not UP, in words that are safe to show."""
     return outage.cause if (outage := _outage) else ""
@@ -70,12 +74,12 @@ def cause() -> str:
 
 def allows_answers() -> bool:
     if state() is State.DOWN:
-        _wait_until(lambda: _outage is None, min(GRACE_SECONDS, Deadline.current().seconds_left))
+        _wait_until(is_up, min(GRACE_SECONDS, Deadline.current().seconds_left))
     return state() is not State.DOWN
 
 
 def wait_for_failure(seconds: float) -> None:
-    _wait_until(lambda: _outage is not None, seconds)
+    _wait_until(lambda: not is_up(), seconds)
 
 
 def either(work: Callable[[], T], *, otherwise: Callable[[], T]) -> T:
@@ -86,7 +90,7 @@ def either(work: Callable[[], T], *, otherwise: Callable[[], T]) -> T:
     lane = connections.current_lane.get()
     if lane is None or not lane.has_a_caller:
         return work()
-    if state() is State.UP:
+    if is_up():
         try:
             return work()
         except connections.UNAVAILABLE as error:
@@ -94,12 +98,12 @@ def either(work: Callable[[], T], *, otherwise: Callable[[], T]) -> T:
             connections.close()
     if not allows_answers():
         raise NotUp(cause())
-    return work() if state() is State.UP else otherwise()
+    return work() if is_up() else otherwise()
 
 
 def if_possible(work: Callable[[], object]) -> None:
     """For work that can be left undone, and so must neither fail a call nor make it wait."""
-    if state() is State.UP:
+    if is_up():
         try:
             work()
         except connections.UNAVAILABLE:
@@ -117,7 +121,7 @@ def take_a_place_in_the_lane() -> threading.Semaphore | None:
     has_place = lane.places.acquire(blocking=False)
     while not has_place and deadline.seconds_left:
         has_place = lane.places.acquire(timeout=LOOK_EVERY_SECONDS)
-        if lane.has_a_caller and state() is not State.UP:
+        if lane.has_a_caller and not is_up():
             if has_place:
                 lane.places.release()
             raise NotUp(cause())

@@ -68,7 +68,7 @@ _revisions: dict[counters.Window, float] = {}
 
 def sync() -> None:
     """Before a call: notice another process's `invalidate`, or raise if no call may be served."""
-    if _is_due() or availability.state() is not availability.State.UP:
+    if _is_due() or not availability.is_up():
         with connections.in_lane(connections.ADMISSION):
             availability.either(look_for_changes, otherwise=lambda: None)
 

@@ -25,7 +25,7 @@ def add(amounts: Mapping[Window, float]) -> dict[Window, float]:
 
 
 def caution() -> int:
-    return 1 if availability.state() is availability.State.UP else CAUTION
+    return 1 if availability.is_up() else CAUTION
 
 
 def settle_up() -> None:

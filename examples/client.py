@@ -68,12 +68,14 @@ def main() -> None:
     parser.add_argument("server", help="the endpoint's URL, or a program that serves on stdio")
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="for that program")
     options = parser.parse_args()
+    error: BaseException | None = None
     try:
         asyncio.run(tour(options.server, options.arguments, "legacy" if options.legacy else "auto"))
     except* (MCPError, RuntimeError, httpx2.TransportError) as group:
-        error: BaseException = group
+        error = group
         while isinstance(error, BaseExceptionGroup):  # Each of the SDK's task groups adds a layer.
             error = error.exceptions[0]
+    if error:  # Inside `except*`, early releases of Python 3.11 would wrap the exit in a group.
         sys.exit(f"Failed: {error}")
 
 

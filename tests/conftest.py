@@ -1,6 +1,8 @@
+import gc
 import os
 import re
 import shutil
+import threading
 import time
 from contextlib import ExitStack, closing
 from datetime import datetime
@@ -10,24 +12,26 @@ import pytest
 import time_machine
 from django.apps import apps
 from django.conf import settings as django_settings
+from django.contrib.auth.models import Group, User
 from django.db import connection, transaction
-from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
 from tests.harness import prepared, programs
 from tests.harness.client import Client
+from tests.harness.console import logged_in
 from tests.harness.needs import need
 from tests.harness.no_database import database_forbidden
 from tests.harness.processes import ROOT, Server
 from tests.harness.upstreams import simulated_upstreams
 from tools.weather.sources.made_up_weather import Hour
 from weathermcp.core import stderr
+from weathermcp.gateway import recovery
 from weathermcp.history import caps, spool, uncounted
 from weathermcp.keys import activity, authentication, issuing, limits
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import availability, memory
 from weathermcp.storage.models import Counter
-from weathermcp.upstream import breaker, spending
+from weathermcp.upstream import breaker, evidence, spending
 from weathermcp.wsgi import application
 
 # What `migrate` fills, and no test changes.
@@ -58,6 +62,12 @@ def pytest_collection_modifyitems(config, items):
         items=[item for item in items if item.get_closest_marker(unwanted)]
     )
     items[:] = [item for item in items if not item.get_closest_marker(unwanted)]
+
+
+def pytest_collection_finish():
+    """As in a web process, the collector leaves alone what start-up made."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(wrapper=True, trylast=True)
@@ -100,16 +110,30 @@ def running_simulator(run_folder):
         yield running
 
 
+@pytest.fixture(scope="session")
+def recovery_paused():
+    """A lock that keeps the recovery thread from writing one test's leftovers into the next."""
+    lock, catch_up = threading.Lock(), recovery._catch_up
+
+    def catch_up_in_turn():
+        with lock:
+            return catch_up()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(recovery, "_catch_up", catch_up_in_turn)
+        yield lock
+
+
 @pytest.fixture(autouse=True)
-def clean_slate(request):
+def clean_slate(request, recovery_paused):
     if is_pure(request.node):
         forget_process_state()
         with database_forbidden():
             yield
     else:
-        with FileLock(spool.path().with_suffix(".lock")):  # Nothing is on its way out of it.
+        with recovery_paused:
             spool.path().unlink(missing_ok=True)
-        forget_process_state()
+            forget_process_state()
         empty_tables(kept_counters=request.getfixturevalue("database"))
         request.getfixturevalue("running_simulator").reset()
         yield
@@ -133,6 +157,7 @@ def forget_process_state():
     for remembered in (
         *(breaker._states, spending._last_seen, spending._owed, limits._usage),
         *(activity._latest_here, activity._stamped_at, activity._latest_anywhere),
+        *(evidence._last_stored, availability.past_outages),
         *(authentication._shown, caps._stored, uncounted._waiting),
     ):
         remembered.clear()
@@ -171,6 +196,18 @@ def make_key():
 @pytest.fixture
 def mcp(http, make_key):
     return Client(http, make_key("tester"))
+
+
+@pytest.fixture
+def admin():
+    return logged_in(User.objects.create(username="admin", is_staff=True, is_superuser=True))
+
+
+@pytest.fixture
+def operator():
+    user = User.objects.create(username="operator", is_staff=True)
+    user.groups.add(Group.objects.get(name="Operators"))
+    return logged_in(user)
 
 
 @pytest.fixture
@@ -242,7 +279,7 @@ def page():
         # Playwright runs an event loop in this thread, which Django would take for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         browser = playwright.chromium.launch(executable_path=program, args=quiet)
-        page = browser.new_page(permissions=["clipboard-read", "clipboard-write"])
+        page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
         page.set_default_timeout(15_000)
         errors = []
         page.on("pageerror", lambda error: errors.append(error))

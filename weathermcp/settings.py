@@ -31,6 +31,8 @@ MCP_API_KEY = environment.header_text("MCP_API_KEY")
 OPERATOR_CONTACT = environment.header_text("OPERATOR_CONTACT")
 HEALTH_INTERVAL_SECONDS = environment.number("HEALTH_INTERVAL_SECONDS", 60)
 HEALTH_WEBHOOK_URL = environment.url("HEALTH_WEBHOOK_URL")
+NOTICE_WEBHOOK_URL = environment.url("NOTICE_WEBHOOK_URL")
+HISTORY_DETAIL = environment.choice("HISTORY_DETAIL", "full", "coarse", "none")
 HISTORY_RETENTION_DAYS = environment.number("HISTORY_RETENTION_DAYS", 90, most=36_500)
 DATABASE_OUTAGE_SECONDS = environment.number("DATABASE_OUTAGE_SECONDS", 0, least=0)
 
@@ -72,15 +74,20 @@ SECRET_KEY = environment.text("SECRET_KEY") or environment.stored_secret(
     WEATHERMCP_HOME / "secret-key"
 )
 # Blanked wherever they turn up in a log line or a history record.
-REDACTED_VALUES = [MCP_API_KEY, OPEN_METEO_API_KEY, OPENAI_API_KEY, HEALTH_WEBHOOK_URL, SECRET_KEY]
+REDACTED_VALUES = [
+    *(MCP_API_KEY, OPEN_METEO_API_KEY, OPENAI_API_KEY, SECRET_KEY),
+    *(HEALTH_WEBHOOK_URL, NOTICE_WEBHOOK_URL),
+]
 
 INSTALLED_APPS = [
     "weathermcp.runtime",
     "weathermcp.console.apps.ConsoleConfig",
+    "weathermcp.api",
     "weathermcp.gateway",
     "weathermcp.health",
     "weathermcp.history",
     "weathermcp.keys",
+    "weathermcp.audit",
     "weathermcp.datasets",
     "weathermcp.upstream",
     "weathermcp.storage",
@@ -92,8 +99,10 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "auditlog",
     "axes",
     "corsheaders",
+    "ninja",  # For the files of the API's page, which would otherwise come from a CDN.
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -105,6 +114,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "weathermcp.console.actors.name_the_actor",
     "weathermcp.console.no_database.StatusInsteadOfError",
 ]
 ROOT_URLCONF = "weathermcp.urls"
@@ -222,7 +232,11 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 # By the pair, so that a stranger cannot lock the admin out from elsewhere.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
-AXES_LOCKOUT_TEMPLATE = "console/locked_out.html"
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_LOCKOUT_CALLABLE = "weathermcp.console.logins.locked_out"
+CSRF_FAILURE_VIEW = "weathermcp.console.errors.stale_form"
+AUDITLOG_STORE_JSON_CHANGES = True
+AUDITLOG_DISABLE_ON_RAW_SAVE = True  # `loaddata` restores rows, and changes none.
 
 # Celery. Tasks are periodic and idempotent, so nothing needs a result or a second delivery.
 

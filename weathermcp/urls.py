@@ -1,6 +1,8 @@
 from django.contrib import admin
 from django.urls import path
 
+from weathermcp.api.root import api as admin_api
+from weathermcp.console import errors
 from weathermcp.console.views import landing_page
 from weathermcp.gateway.endpoint import api
 from weathermcp.health import views as health
@@ -9,9 +11,15 @@ from weathermcp.health import views as health
 urlpatterns = [
     path("", landing_page, name="landing"),
     path("admin/", admin.site.urls),
+    path("api/v1/", admin_api.urls),
     path("health", health.status_page, name="health"),
     path("healthz", health.alive),
     path("readyz", health.ready),
     path("metrics", health.prometheus),
     path("", api.urls),
 ]
+
+handler400 = errors.bad_request
+handler403 = errors.forbidden
+handler404 = errors.not_found
+handler500 = errors.server_error

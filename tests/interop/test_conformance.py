@@ -8,6 +8,7 @@ import pytest
 
 from tests.harness.client import MODERN
 from tests.interop import peers
+from weathermcp.keys.models import ApiKey
 
 pytestmark = [pytest.mark.drill, pytest.mark.once]
 
@@ -17,7 +18,8 @@ FAILED = {"FAILURE", "WARNING"}  # The suite wants both listed as expected.
 @pytest.mark.parametrize("revision", ["2025-11-25", MODERN])
 def test_only_the_features_that_we_do_not_offer_fail(node, serve, make_key, tmp_path, revision):
     server = serve("--only", "web", DJANGO_SETTINGS_MODULE="tests.interop.conformance.settings")
-    key = make_key(scopes=["weather", "conformance"])
+    key = make_key()
+    ApiKey.objects.update(scopes=["weather", "conformance"])  # Only the server knows that scope.
     expected = peers.HERE / f"conformance/expected-failures-{revision}.yml"
     results = tmp_path / "results"
 

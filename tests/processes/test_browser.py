@@ -9,20 +9,9 @@ import pytest
 from django.contrib.auth.models import Group, User
 from playwright.sync_api import expect
 
+from tests.harness.console import PASSWORD, log_in, open_tab
+
 pytestmark = pytest.mark.drill
-
-PASSWORD = "correct horse battery"
-
-
-def log_in(page, server, username, password=PASSWORD):
-    page.goto(f"{server.url}/admin/")
-    page.get_by_label("Username").fill(username)
-    page.get_by_label("Password").fill(password)
-    page.get_by_role("button", name="Log in").click()
-
-
-def open_tab(page, name):
-    page.locator(".tabs").get_by_role("link", name=name).click()
 
 
 def london_through_the_sdk(url, mode):
@@ -32,6 +21,16 @@ def london_through_the_sdk(url, mode):
 
     with ThreadPoolExecutor() as pool:  # Playwright has this thread's event loop.
         return pool.submit(asyncio.run, ask()).result()
+
+
+def assert_nothing_is_off_a_phones_screen(page):
+    page.set_viewport_size({"width": 390, "height": 700})
+    rightmost = """Math.max(...[...document.querySelectorAll("html, #content td, #content th")]
+        .map((each) => each.getBoundingClientRect().left + each.scrollWidth))"""
+    for tab in page.locator(".tabs a").all_inner_texts():
+        open_tab(page, tab)
+        page.wait_for_load_state()
+        assert page.evaluate(rightmost) <= 390, tab
 
 
 def test_from_a_first_start_to_a_call_in_the_history(page, serve, new_install):
@@ -50,6 +49,8 @@ def test_from_a_first_start_to_a_call_in_the_history(page, serve, new_install):
     page.get_by_role("button", name="Copy the key").click()
     expect(page.get_by_role("button", name="Copy the key")).to_have_text("Copied")
     key = page.evaluate("navigator.clipboard.readText()")
+    page.go_back()
+    page.get_by_role("button", name="Create key").click()
     expect(page.locator(".snippet pre", has_text=key)).to_have_count(6)
 
     for mode in ("auto", "legacy"):
@@ -74,23 +75,40 @@ def test_an_admins_day(page, serve, make_key):
         open_tab(page, "Keys")
         page.get_by_role("link", name="alice").click()
 
+    edit_key()
+    old_tab = page.context.new_page()
+    old_tab.goto(page.url)
     for paused, status in ((True, 401), (False, 200)):
         edit_key()
         page.get_by_label("Paused").set_checked(paused)
         page.get_by_role("button", name="Save", exact=True).click()
         expect(page.locator(".messagelist")).to_contain_text("changed")
+        if paused:
+            old_tab.get_by_label("Team").fill("Travel")
+            old_tab.get_by_role("button", name="Save", exact=True).click()
+            expect(old_tab.locator(".field-team")).to_have_text("Travel")
         assert old.rpc("ping").status_code == status
     edit_key()
     page.get_by_role("link", name="Rotate").click()
     page.get_by_role("combobox").select_option(label="Not at all")
-    page.get_by_role("button", name="Rotate").click()
+    page.get_by_role("button", name="Rotate").dblclick()
     new = server.client(page.locator("#secret pre").inner_text())
+    page.go_back()
+    page.get_by_role("button", name="Rotate").click()
+    expect(page.locator("#secret pre")).to_have_text(new.key)
     assert (old.rpc("ping").status_code, new.rpc("ping").status_code) == (401, 200)
     edit_key()
     page.get_by_role("link", name="Revoke").click()
     page.get_by_role("button", name="Revoke for good").click()
     expect(page.locator("#result_list")).to_contain_text("Revoked")
     assert new.rpc("ping").status_code == 401
+    page.go_back()
+    expect(page.locator(".messagelist")).to_contain_text("revoked already")
+    page.get_by_role("link", name="Erase details").click()
+    page.get_by_role("button", name="Erase for good").click()
+    page.get_by_role("link", name="Changes").click()
+    actions = ["erase", "revoke", "rotate", "resume", "update", "pause", "create"]
+    expect(page.locator("#result_list .pill")).to_have_text(actions)
 
     open_tab(page, "Places")
     page.get_by_role("link", name="Add place").click()
@@ -115,17 +133,38 @@ def test_an_admins_day(page, serve, make_key):
     page.wait_for_url("**/change/")
     assert User.objects.filter(username="olive", is_staff=True, groups__name="Operators").exists()
 
+    alice = server.client(make_key("a" * 100, team="t" * 100))
+    alice.answer("compare_weather", cities=["Leeds", "Portland"])
+    assert_nothing_is_off_a_phones_screen(page)
+
 
 def test_an_operators_day(page, serve, make_key):
     operator = User.objects.create_user("olive", password=PASSWORD, is_staff=True)
     operator.groups.add(Group.objects.get(name="Operators"))
     server = serve("--only", "web").ready()
     client = server.client(make_key("alice"))
-    client.answer("get_weather", city="Oslo")
+    told = client.answer("get_weather", city="Oslo")["summary"]
     seen = client.refusal("get_weather", city="Lodnon")
     log_in(page, server, "olive")
 
-    page.locator(".tile", has_text="Errors").click()
+    open_tab(page, "History")
+    page.get_by_label("Search").fill("oslo")
+    page.get_by_label("From").fill("2020-01-01 14:00")
+    page.get_by_role("button", name="Filter").click()
+    page.locator("#result_list tbody a").click()
+    expect(page.locator("#told")).to_contain_text(told)
+    page.go_back()
+    page.get_by_role("link", name="Search for oslo").click()
+    expect(page.locator("#extent")).to_contain_text("2 requests")
+
+    open_tab(page, "Usage")
+    page.get_by_role("link", name="By tool").click()
+    expect(page.locator("#usage tbody tr > :not(:last-child)")).to_have_text(
+        ["get_weather", "2", "1"]
+    )
+
+    open_tab(page, "Dashboard")
+    page.locator(".chart", has_text="Requests").locator("rect.bad").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Export CSV").click()
     assert download.value.path().read_text().count("tool_error") == 1
@@ -134,18 +173,17 @@ def test_an_operators_day(page, serve, make_key):
 
     open_tab(page, "Try a tool")
     page.get_by_role("link", name="get_forecast").click()
-    page.get_by_label("city").fill("Oslo")
+    page.get_by_label("city", exact=True).fill("Oslo")
     page.get_by_role("button", name="Run").click()
     expect(page.locator("#reply")).to_contain_text("cache hit")
-    expect(page.locator("#reply > pre")).to_contain_text("Oslo, Norway")
+    expect(page.locator("#reply tbody tr")).to_have_count(3)
     open_tab(page, "Keys")
     expect(page.get_by_role("link", name="Add API key")).to_have_count(0)
 
-    page.set_viewport_size({"width": 375, "height": 700})
-    for tab in page.locator(".tabs a").all_inner_texts():
-        open_tab(page, tab)
-        page.wait_for_load_state()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375, tab
+    assert_nothing_is_off_a_phones_screen(page)
+    page.get_by_role("link", name="compare_weather").click()
+    page.get_by_role("button", name="London, Paris, Rome").click()
+    expect(page.locator("#reply .told")).to_be_in_viewport()
 
     page.get_by_role("button", name="Log out").click()
     for password in (*["wrong"] * 5, PASSWORD):

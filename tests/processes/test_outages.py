@@ -56,10 +56,14 @@ def statuses(replies):
     return {reply.headers["X-Request-ID"]: reply.status_code for reply in replies}
 
 
+def calls_by_outcome():
+    return {row.value: row.calls for row in usage.ranking(usage.all_time(), "outcome")}
+
+
 def assert_each_is_recorded_and_counted_once(replies):
     wait_until(lambda: Record.objects.count() >= len(replies))
     assert dict(Record.objects.values_list("request_id", "status")) == statuses(replies)
-    assert sum(row.calls for row in usage.ranking(usage.all_time(), "outcome")) == len(replies)
+    assert sum(calls_by_outcome().values()) == len(replies)
 
 
 def place_of(reply):
@@ -225,7 +229,9 @@ def test_with_a_spool_that_is_full_or_broken_no_answer_leaves(
         (home / "aside").rename(home / "spool.sqlite3")
     answered = {request_id for request_id, status in statuses(replies).items() if status == 200}
     wait_until(lambda: set(Record.objects.values_list("request_id", flat=True)) == answered)
-    counted = {row.value: row.calls for row in usage.ranking(usage.all_time(), "outcome")}
+    # The web process counts its two refusals, and `serve` itself may have emptied the spool.
+    wait_until(lambda: sum(calls_by_outcome().values()) >= len(replies))
+    counted = calls_by_outcome()
     assert (counted["server_error"], sum(counted.values())) == (2, len(replies))
 
 
@@ -293,8 +299,7 @@ def test_a_commit_that_lands_after_its_caller_was_refused_is_corrected(serve, ma
     assert replies[-1].status_code == 503
     wait_until(Record.objects.filter(status=503).exists)
     assert_each_is_recorded_and_counted_once(replies)
-    counted = {row.value: row.calls for row in usage.ranking(usage.all_time(), "outcome")}
-    assert counted == {"ok": 3, "server_error": 1}
+    assert calls_by_outcome() == {"ok": 3, "server_error": 1}
 
 
 @ON_POSTGRESQL

@@ -39,11 +39,29 @@ def test_raw_sql_stays_where_the_orm_cannot_do_the_job():
     assert files_with(r"\.cursor\(\)|storage\.statements|import .*\bstatements\b|bulk\.insert") == {
         *(
             f"weathermcp/storage/{name}.py"
-            for name in ("bulk", "counters", "leases", "local_copy", "schema", "statements")
+            for name in (
+                "bulk",
+                "counters",
+                "leases",
+                "local_copy",
+                "operations",
+                "planning",
+                "schema",
+                "statements",
+            )
         ),
         *(
             f"weathermcp/history/{name}.py"
-            for name in ("catching_up", "rehearsal", "tallies", "uncounted", "writer")
+            for name in (
+                "catching_up",
+                "rehearsal",
+                "old_records",
+                "rows",
+                "topics",
+                "tallies",
+                "uncounted",
+                "writer",
+            )
         ),
         "weathermcp/keys/limits.py",
         "tools/weather/places/loading.py",

@@ -8,6 +8,7 @@ from tests.releases import console
 from tests.releases.installs import Install
 from tests.releases.offer import metric_families
 from tests.releases.pinned import FOLDER
+from weathermcp.keys.models import ApiKey
 
 pytestmark = pytest.mark.once
 
@@ -48,7 +49,8 @@ def test_an_operators_tool_wins_over_a_newer_one_of_ours(make_key, tmp_path, app
     with Install(
         PROGRAM, {"PYTHONPATH": path, "DJANGO_SETTINGS_MODULE": "own"}
     ).serving() as server:
-        mcp = server.client(make_key(scopes=["weather", "almanac"]))
+        mcp = server.client(make_key())
+        ApiKey.objects.update(scopes=["weather", "almanac"])  # This process lacks the family.
         assert mcp.tool_names().count("get_sun_and_moon") == 1
         for name in ("get_sun_and_moon", "find_weather_window"):
             assert mcp.answer(name) == {"spring_tide": True}

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
@@ -51,6 +52,7 @@ def test_a_released_node_works_beside_a_new_one(release, postgres, upstreams, tm
 
         old_node = start(old)
         ask(old_node, questions[::2])
+        check_recording_goes_on_during_the_migration(new, old_node)
         new_node = start(new)
 
         # The new node is the first to store the other half.
@@ -99,6 +101,19 @@ def assert_same(released, today):
 
 def status_of(node, key):
     return node.client(key).call("get_weather", city="London").status_code
+
+
+def check_recording_goes_on_during_the_migration(new, old_node):
+    """Even while the migration waits for a long query, such as a backup."""
+    waiting = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'history_record'::regclass"
+    with ThreadPoolExecutor() as pool, databases.connect(new.settings) as backup:
+        with backup.transaction():
+            backup.execute("SELECT count(*) FROM history_record")
+            migration = pool.submit(new.run, "keys", "list")
+            wait_until(lambda: migration.done() or backup.execute(waiting).fetchone(), 120)
+            assert not migration.done()
+            assert [status_of(old_node, ENVIRONMENT_KEY) for _ in range(5)] == [200] * 5
+        migration.result()
 
 
 def check_limits_are_shared(maker, first, second):

@@ -33,5 +33,10 @@ def test_stored_data_gives_the_same_history_logins_and_answers(release, upstream
     losses += compare.changed_values(pinned["seen"], reading.read_back(today, upstreams, plan))
     assert not losses, "\n".join(losses)
 
+    logged = sorted(row["object_repr"] for row in before["django_admin_log"].values())
+    trail = databases.rows(data, "auditlog_logentry")
+    assert logged
+    assert logged == sorted(row["object_repr"] for row in trail if "boss" in str(row))
+
     assert not before["weather_city"]
     assert "Nairobi" in {city["name"] for city in databases.rows(data, "weather_city")}

@@ -3,42 +3,26 @@
 import csv
 import io
 import re
-from datetime import timedelta
 from html import unescape
+from itertools import product
 
 import pytest
+from auditlog.models import LogEntry
+from axes.models import AccessAttempt
 from django.contrib.auth.models import Group, User
 from django.test import Client as Browser
-from django.utils import timezone
+from django.urls import get_resolver
 
 from tests.harness.client import Client, message
+from tests.harness.console import listed, logged_in
 from tools.weather.models import Place
 from weathermcp.datasets.models import StoredData
-from weathermcp.history import writer
-from weathermcp.history.entries import Entry
+from weathermcp.health.models import Incident
 from weathermcp.history.models import Record
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import memory
 
 HISTORY = "/admin/history/record/"
-
-
-def logged_in(user):
-    browser = Browser(SERVER_NAME="localhost")
-    browser.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
-    return browser
-
-
-@pytest.fixture
-def admin():
-    return logged_in(User.objects.create(username="admin", is_staff=True, is_superuser=True))
-
-
-@pytest.fixture
-def operator():
-    user = User.objects.create(username="operator", is_staff=True)
-    user.groups.add(Group.objects.get(name="Operators"))
-    return logged_in(user)
 
 
 @pytest.fixture
@@ -49,16 +33,12 @@ def traffic(mcp, http, make_key):
     Client(http, "wrong").rpc("ping")
 
 
-def listed(browser, url):
-    return browser.get(url).context["cl"].result_count
-
-
 @pytest.mark.parametrize("span", ["hour", "day", "week", "month"])
 def test_each_dashboard_figure_links_to_as_many_requests(operator, traffic, span):
     context = operator.get(f"/admin/?range={span}").context
     tiles = {tile.label: (tile.value, listed(operator, tile.url)) for tile in context["tiles"]}
     assert (tiles["Requests"], tiles["Errors"]) == (("5", 5), ("2", 2))
-    assert (tiles["Cache hits"], tiles["Availability"]) == (("33.3%", 1), ("100%", 0))
+    assert (tiles["Cache hits"], tiles["Availability"]) == (("33.3%", 1), ("100%", 4))
     assert 1 <= tiles["p99 latency"][1] <= 4
     ranked = {
         row.label or row.value: (row.calls, listed(operator, url))
@@ -97,15 +77,6 @@ def test_history_is_searched_filtered_and_exported(operator, traffic):
     assert row["request_id"] == request_id
 
 
-def test_a_search_finds_every_request_however_many_places_match(operator):
-    places = [f"Évora {number}, Portugal" for number in range(600)]
-    assert writer.write([Entry(place=place, places={place: place}) for place in places], 10)
-    searches = {"portugal": 600, "évora 59": 11, "spain": 0}
-    for term, expected in searches.items():
-        export = operator.get(f"{HISTORY}export.csv", {"q": term})
-        assert b"".join(export).count(b"Portugal") == expected
-
-
 @pytest.mark.parametrize(
     "query",
     [
@@ -115,17 +86,26 @@ def test_a_search_finds_every_request_however_many_places_match(operator):
         "time__gte=x",
         "q=%00",
         "tool=%00",
+        "since=0001-01-01&until=9999-12-31",
+        "since=0001-01-01T00:00%2B14:00",
+        "since=0001-01-01&until=9999-12-30",
+        "cursor=99999999999999999999_1",
+        "cursor=1_99999999999999999999999",
+        "by=colour",
+        "since=9999-12-31T01:00&until=",
         "key=99999999999999999999999",
     ],
 )
 def test_a_bad_filter_is_no_server_error(operator, traffic, query):
-    for url in (HISTORY, f"{HISTORY}export.csv", "/admin/weather/place/", "/admin/keys/apikey/"):
+    usage = ("/admin/usage/", "/admin/usage/export.csv")
+    lists = (HISTORY, "/admin/weather/place/", "/admin/keys/apikey/")
+    for url in (*lists, *usage, f"{HISTORY}export.csv"):
         assert operator.get(f"{url}?{query}").status_code in (200, 302, 400)
 
 
 def test_callers_text_stays_text(admin, http, make_key):
     markup = "<img src=x onerror=alert(1)>"
-    mcp = Client(http, make_key(markup, note=markup))
+    mcp = Client(http, make_key(markup, note=markup, team=markup))
     mcp.post(
         message("tools/call", {"name": "get_weather", "arguments": {"city": markup}}),
         headers={"User-Agent": markup},
@@ -133,7 +113,8 @@ def test_callers_text_stays_text(admin, http, make_key):
     key, record = ApiKey.objects.get(), Record.objects.get()
     for url in (
         "/admin/",
-        HISTORY,
+        *("/admin/usage/", "/admin/usage/?by=team", "/admin/auditlog/logentry/"),
+        *(HISTORY, f"{HISTORY}?q={markup}", f"{HISTORY}?{markup}=1"),
         f"{HISTORY}{record.pk}/change/",
         f"/admin/keys/apikey/{key.pk}/change/",
     ):
@@ -147,12 +128,13 @@ def test_an_operator_can_read_everything_and_change_nothing(operator, traffic, s
     key, place, record = ApiKey.objects.first(), Place.objects.first(), Record.objects.first()
     key_url, place_url = f"/admin/keys/apikey/{key.pk}", f"/admin/weather/place/{place.pk}/change/"
     tabs = [tab["url"] for tab in operator.get("/admin/").context["tabs"]]
-    assert len(tabs) == 7
+    assert len(tabs) == 8
     for url in (*tabs, f"{key_url}/change/", place_url, f"{HISTORY}{record.pk}/change/"):
         assert operator.get(url).status_code == 200, url
     for url in (
-        *(f"{key_url}/{verb}/" for verb in ("change", "rotate", "revoke", "delete")),
+        *(f"{key_url}/{verb}/" for verb in ("change", "rotate", "revoke", "erase", "delete")),
         *("/admin/keys/apikey/add/", "/admin/weather/place/add/", "/admin/auth/user/add/"),
+        *("/admin/auditlog/logentry/", "/admin/axes/accessattempt/1/unlock/"),
         *(place_url, "/admin/try/?tool=vector-store-create"),
     ):
         assert operator.post(url, {"action": "purge"}).status_code == 403, url
@@ -166,7 +148,13 @@ def test_an_operator_can_read_everything_and_change_nothing(operator, traffic, s
 def test_staff_without_a_role_and_strangers_see_nothing(traffic, http):
     nobody = logged_in(User.objects.create(username="nobody", is_staff=True))
     assert "tester" not in nobody.get("/admin/").text
-    for url in (HISTORY, f"{HISTORY}export.csv", "/admin/try/"):
+    for url in (
+        HISTORY,
+        f"{HISTORY}export.csv",
+        "/admin/try/",
+        "/admin/usage/",
+        "/admin/usage/export.csv",
+    ):
         assert (nobody.get(url).status_code, http.get(url).status_code) == (403, 302)
 
 
@@ -183,42 +171,6 @@ def test_not_even_an_admin_can_edit_history_or_delete_a_used_key(admin, traffic,
         f"/admin/keys/apikey/{ApiKey.objects.get(name='unused').pk}/delete/", {"post": "yes"}
     )
     assert ApiKey.objects.count() == 2
-
-
-def test_a_new_secret_is_in_one_uncached_page_and_a_reload_does_not_rotate_again(admin, mcp, http):
-    key = ApiKey.objects.get()
-    form = {"overlap": "1", "replaces": key.hint}
-    page = admin.post(f"/admin/keys/apikey/{key.pk}/rotate/", form)
-    (secret,) = set(re.findall(r"wmcp_\w{40}", page.text))
-    assert "no-store" in page["Cache-Control"]
-    assert secret not in str(admin.cookies) + str(dict(admin.session))
-    assert (
-        "rotated already"
-        in admin.post(f"/admin/keys/apikey/{key.pk}/rotate/", form, follow=True).text
-    )
-    assert [each.rpc("ping").status_code for each in (mcp, Client(http, secret))] == [200, 200]
-
-
-def test_keys_are_filtered_by_state(admin, make_key):
-    for days in (-1, 3, 60):
-        make_key(expires_at=timezone.now() + timedelta(days=days, hours=1))
-    counts = [
-        listed(admin, f"/admin/keys/apikey/?state={state}")
-        for state in ("active", "expired", "expiring")
-    ]
-    assert counts == [2, 1, 1]
-    assert "Expires in 3\xa0days" in admin.get("/admin/keys/apikey/").text
-
-
-def test_the_environments_key_can_be_limited_but_not_rotated(admin, http, settings):
-    settings.MCP_API_KEY = "from-the-environment"
-    mcp = Client(http, settings.MCP_API_KEY)
-    mcp.rpc("ping")
-    url = f"/admin/keys/apikey/{ApiKey.objects.get().pk}"
-    assert "From the environment" in admin.get(f"{url}/change/").text
-    assert admin.get(f"{url}/rotate/").status_code == 404
-    admin.post(f"{url}/change/", {"per_minute": 0, "per_day": 0, "paused": "on"})
-    assert mcp.rpc("ping").status_code == 401
 
 
 def test_list_actions_pin_refresh_and_purge(admin, mcp, upstreams):
@@ -275,3 +227,60 @@ def test_demo_data_says_so_and_is_never_served_outside_a_demo(
     ] == [0, 0, 0]
     upstreams["open_meteo_forecast"].fault = upstreams["met_norway"].fault = "html"
     assert "unavailable" in mcp.refusal("get_weather", city="London")
+
+
+def test_no_address_lets_an_operator_change_anything(operator, admin, traffic):
+    """Every route of the site is tried, so one that is added later is too."""
+    Browser(SERVER_NAME="localhost").post("/admin/login/", {"username": "x", "password": "x"})
+    models = [ApiKey, User, Group, Place, StoredData, AccessAttempt, LogEntry, Incident]
+    ids = {
+        str(pk)
+        for model in (*models, Record)
+        for pk in model.objects.values_list("pk", flat=True)[:1]
+    }
+    routes = {
+        re.sub(r"%\(\w+\)s", pk, forms[0][0])
+        for name, (forms, *_) in get_resolver().namespace_dict["admin"][1].reverse_dict.items()
+        for pk in ids
+        if isinstance(name, str) and name not in ("logout", "app_list", "view_on_site")
+    }
+
+    def everything():
+        return [list(model.objects.values()) for model in models], Record.objects.filter(
+            detail="full"
+        ).count()
+
+    before = everything()
+    assert len(routes) > 50
+    for route, action in product(routes - {"try/"}, ("delete_selected", "purge")):
+        form = {"action": action, "_selected_action": sorted(ids), "post": "yes", "name": "new"}
+        assert operator.post(f"/admin/{route}", form).status_code < 500, route
+    assert everything() == before
+
+
+@pytest.mark.parametrize(
+    ("url", "words"),
+    [
+        (HISTORY, "No requests yet"),
+        ("/admin/usage/", "will be summed here"),
+        ("/admin/keys/apikey/", "No keys yet"),
+        ("/admin/weather/place/", "No places yet"),
+        ("/admin/weather/report/", "Nothing is stored yet"),
+        ("/admin/health/incident/", "No incidents so far"),
+        ("/admin/axes/accessattempt/", "No failed logins"),
+    ],
+)
+def test_an_empty_tab_says_what_will_appear(admin, url, words):
+    page = admin.get(url).text
+    assert words in page
+    assert 'class="paginator"' not in page
+
+
+def test_error_pages_are_our_own_and_lead_on(operator, http):
+    pages = {
+        400: http.get("/", headers={"Host": "elsewhere.example"}),
+        403: operator.get("/admin/auth/user/"),
+        404: operator.get("/admin/no-such-page/"),
+    }
+    for status, page in pages.items():
+        assert (page.status_code, "Go to the dashboard" in page.text) == (status, True)

@@ -1,5 +1,6 @@
 import json
 import threading
+import time
 from datetime import timedelta
 
 import pytest
@@ -7,12 +8,13 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.harness.client import Client
-from weathermcp.health import checks, recording, tasks
+from tests.harness.programs import wait_until
+from weathermcp.health import checks, incidents, recording, tasks, webhooks
 from weathermcp.health.models import CheckDay, Incident
 from weathermcp.history import writer
 from weathermcp.history.entries import Entry
 from weathermcp.simulation.host import Response
-from weathermcp.storage import threads
+from weathermcp.storage import availability, counters, threads
 from weathermcp.upstream.services import SERVICES
 
 
@@ -81,7 +83,7 @@ def test_a_recovery_does_not_overtake_the_failure_that_it_ends(upstreams, settin
         told.append(status)
         return Response({})
 
-    monkeypatch.setattr(recording, "WEBHOOK_SECONDS", 30)  # Time enough on a busy machine.
+    monkeypatch.setattr(webhooks, "SECONDS", 30)  # Time enough on a busy machine.
     upstreams["openai"].handler = be_slow_to_take_bad_news
     settings.HEALTH_WEBHOOK_URL = f"{upstreams.url}/openai/hook"
     with threads.Pool() as pool:
@@ -152,3 +154,78 @@ def test_old_checks_are_pruned_but_not_an_ongoing_incident(clock):
     clock((timezone.now() + timedelta(days=92)).isoformat())
     tasks.prune_checks()
     assert (CheckDay.objects.count(), Incident.objects.get().name) == (0, "ongoing")
+
+
+def test_a_short_outage_that_calls_see_is_an_incident_and_is_announced_later(
+    mcp, upstreams, settings, clock, health, operator
+):
+    hook = upstreams["openai"]
+    hook.handler, settings.HEALTH_WEBHOOK_URL = lambda call: Response({}), f"{upstreams.url}/openai"
+    for second, fault, city in ((3, "html", "Miami"), (9, "html", "Boston"), (20, None, "Miami")):
+        clock(f"2026-12-25T10:00:{second:02}Z")
+        upstreams["nws"].fault = fault
+        mcp.call("get_alerts", city=city)
+        assert [each["ended_at"] is None for each in health()["incidents"]] == [bool(fault)]
+    incident = Incident.objects.get()
+    assert 3 <= incident.started_at.second < 9
+    assert incident.ended_at.second >= 20
+    assert f"{incident.ended_at:%H:%M:%S}" in operator.get("/admin/health/incident/").text
+    assert not hook.calls
+    tasks.check_health()
+    tasks.check_health()
+    assert [json.loads(call.body)["status"] for call in hook.calls] == ["down", "ok"]
+    assert health()["checks"]["nws"]["uptime_percent"] == 66.667
+
+
+def test_a_plain_429_shows_and_so_does_what_callers_get(mcp, upstreams, http, health):
+    tasks.check_health()
+    limited = Response({}, 429, {"Retry-After": "60"})
+    upstreams["open_meteo_forecast"].handler = lambda call: limited
+    mcp.answer("get_weather", city="London")
+    assert health()["effects"] == ["Only MET Norway is giving forecasts."]
+    assert health()["incidents"][0]["detail"] == "it is limiting our rate"
+    assert "still answering" in http.get("/health").text
+
+    upstreams["met_norway"].fault = "html"
+    mcp.refusal("get_weather", city="Rome")
+    page = http.get("/health").text
+    assert "Some calls are failing" in page
+    assert "Calls for forecasts fail" in page
+    recent = {"calls": 2, "unanswered": 1, "stale": 0, "from_a_fallback": 1}
+    assert health()["last_five_minutes"] == recent
+
+
+def test_a_budget_that_is_spent_for_the_day_shows(mcp, health, clock):
+    clock("2026-12-25T10:00Z")
+    counters.add({counters.window("quota:open-meteo", "day", time.time()): 9999})
+    mcp.answer("get_weather", city="10,10")
+    check = health()["checks"]["open_meteo_forecast"]
+    assert (check["status"], check["detail"]) == (
+        "down",
+        "our budget of calls for this day is spent",
+    )
+
+
+def test_each_processs_view_of_a_database_outage_makes_one_incident():
+    for began, ended in ((100, 110), (99, 108), (105, 112), (200, 201)):
+        availability.past_outages.append(availability.PastOutage("it is locked", began, ended))
+    wait_until(lambda: incidents.store_past_outages() or not availability.past_outages)
+    spans = Incident.objects.values_list("started_at", "ended_at")
+    assert [tuple(at.timestamp() for at in span) for span in spans] == [(200, 201), (99, 112)]
+
+
+def test_a_quota_that_one_service_says_is_spent_shows_for_all_that_share_it(mcp, upstreams, health):
+    spent = Response({"reason": "Daily API request limit exceeded."}, 429)
+    upstreams["open_meteo_forecast"].handler = lambda call: spent
+    mcp.answer("get_weather", city="10,10")
+    mcp.refusal("get_air_quality", city="10,10")
+    assert "Calls for air quality fail, unless something is stored." in health()["effects"]
+
+
+def test_the_page_does_not_say_that_all_works_while_calls_go_unanswered(mcp, http, clock):
+    clock("2026-12-25T10:00Z")
+    tasks.check_health()
+    assert "Everything is working" in http.get("/health").text
+    counters.add({counters.window("quota:open-meteo", "day", time.time()): 8500})
+    mcp.refusal("get_climate", city="10,10")
+    assert "Some recent calls went unanswered" in http.get("/health").text

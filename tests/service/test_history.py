@@ -1,10 +1,11 @@
 import csv
 import io
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from tests.harness.client import MODERN, Client, headers_for, message
@@ -13,12 +14,12 @@ from tools.weather.models import Lookup, Place
 from weathermcp.datasets.models import StoredData
 from weathermcp.history import export, tasks, usage, writer
 from weathermcp.history.entries import Entry
-from weathermcp.history.models import Record, Tally
+from weathermcp.history.models import Record, Tally, Topic
 
 
-def exported(form="jsonl"):
+def exported(form="jsonl", *flags):
     output = io.StringIO(newline="")
-    call_command("history", "export", "--format", form, stdout=output)
+    call_command("history", "export", "--format", form, *flags, stdout=output)
     output.seek(0)
     return list(csv.DictReader(output)) if form == "csv" else [json.loads(line) for line in output]
 
@@ -38,7 +39,11 @@ def test_a_call_is_recorded_in_full_before_its_reply(mcp, upstreams):
     (record,) = exported()
     assert 50 <= record.pop("upstream_ms") <= record.pop("duration_ms")
     assert record.pop("time").endswith("+00:00")
+    assert record.pop("data_age_seconds") < 60
     assert record == {
+        "answer": reply.json()["result"]["structuredContent"]["summary"],
+        "provider": "open-meteo",
+        "team": None,
         "request_id": reply.headers["X-Request-ID"],
         "key_name": "tester",
         "client": "agent 2",
@@ -153,10 +158,62 @@ def test_nothing_about_a_place_outlives_the_retention(mcp, upstreams, clock, set
         clock((datetime(2026, 1, 5, 10, tzinfo=UTC) + timedelta(days=days)).isoformat())
         tasks.prune_history()
         weather_tasks.prune_reports()
-        models = (Record, Tally, StoredData, Place, Lookup)
+        models = (Record, Tally, Topic, StoredData, Place, Lookup)
         rows = {model.__name__: str(list(model.objects.values())) for model in models}
-        return {name for name, text in rows.items() if "12.3456" in text or "Zermatt" in text}
+        return {name for name, text in rows.items() if re.search("(?i)12.3456|zermatt", text)}
 
-    assert traces_after(retention - 0.5) >= {"Record", "Tally", "StoredData", "Place"}
+    assert traces_after(retention - 0.5) >= {"Record", "Tally", "Topic", "StoredData", "Place"}
     assert traces_after(retention + 1) == set()
     assert counted("tool") == {"get_climate": 1, "get_weather": 1, "compare_weather": 1}
+
+
+def test_a_record_names_the_fallback_and_the_age_of_stale_data(http, make_key, upstreams, clock):
+    mcp = Client(http, make_key(team="Travel"))
+    clock("2026-12-25T10:00Z")
+    upstreams["open_meteo_forecast"].fault = "html"
+    mcp.answer("get_forecast", city="Oslo")
+    upstreams["met_norway"].fault = "html"
+    clock("2026-12-25T13:00Z")
+    told = mcp.answer("compare_weather", cities=["Oslo", "Qqqqzz"])["summary"]
+    fresh, stale = exported("csv")
+    assert list(stale)[-5:] == ["simulated", "answer", "provider", "data_age_seconds", "team"]
+    assert (stale["answer"], stale["provider"], stale["team"]) == (told, "met-norway", "Travel")
+    ages = [int(row["data_age_seconds"]) for row in (fresh, stale)]
+    assert ages == pytest.approx([0, 3 * 3600], abs=30)
+    assert counted("fallback") == {"": 2}
+
+
+def test_resources_prompts_and_tools_without_a_summary_are_recorded_too(http, make_key, settings):
+    settings.OPENAI_API_KEY = "sk-made-up"
+    mcp = Client(http, make_key(scopes=["weather", "vector_stores:read"]))
+    read = mcp.rpc("resources/read", {"uri": "weather://current/Oslo"}).json()["result"]
+    asked = {"name": "daily_briefing", "arguments": {"city": "Oslo"}}
+    (prompt,) = mcp.rpc("prompts/get", asked).json()["result"]["messages"]
+    listing = mcp.text("vector-store-list")
+    said = [read["contents"][0]["text"].partition("\n")[0], prompt["content"]["text"], listing]
+    assert [(row["answer"], row["provider"]) for row in exported()] == list(
+        zip(said, ["open-meteo", None, None], strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "hours"),
+    [
+        ("--since 2026-12-25", [0, 14, 16]),
+        ("--until 2026-12-24", [23]),
+        ("--since 2026-12-25T14:00 --until 2026-12-25T16:00", [14]),
+        ("--since 2026-12-25T15:00+01:00 --key bob", [16]),
+    ],
+)
+def test_export_takes_times_and_a_key(http, make_key, clock, flags, hours):
+    alice, bob = Client(http, make_key("alice")), Client(http, make_key("bob"))
+    for at, caller in (("24T23", bob), ("25T00", alice), ("25T14", alice), ("25T16", bob)):
+        clock(f"2026-12-{at}:00:00.1Z")
+        caller.rpc("ping")
+    assert [int(row["time"][11:13]) for row in exported("jsonl", *flags.split())] == hours
+
+
+@pytest.mark.parametrize("flag", ["--since=12/25/2026", "--until=2026-02-30", "--key=nobody"])
+def test_export_names_a_flag_that_it_cannot_use(flag):
+    with pytest.raises(CommandError, match=flag.partition("=")[0]):
+        exported("csv", flag)

@@ -7,6 +7,7 @@ import psycopg
 import pytest
 from django.conf import settings
 from django.db import connection
+from django.utils import timezone
 
 from tests.harness.client import Client
 from tests.harness.programs import wait_until
@@ -91,14 +92,17 @@ def test_calls_are_refused_until_records_can_be_written_again(
     wait_until(lambda: dict(Record.objects.values_list("request_id", "status")) == seen)
 
 
-def test_the_worker_leaves_an_outage_of_the_database_to_the_watchdog(mcp):
-    """Were both to report it, one outage would make two incidents and two pairs of webhooks."""
+def test_an_outage_makes_one_incident_from_the_first_failure_to_the_first_success(mcp):
+    """The worker leaves it alone, or there would be two incidents and two pairs of webhooks."""
+    before = timezone.now()
     with with_a_column_renamed():
         assert mcp.call("get_weather", city="London").status_code == 503
+        refused = timezone.now()
         check_health()
     wait_until(Record.objects.exists)
-    wait_until(rehearsal.can_record)
-    assert not Incident.objects.exists()
+    wait_until(Incident.objects.exists)
+    incident = Incident.objects.get(name="database", start_is_announced=True)
+    assert before <= incident.started_at <= refused <= incident.ended_at
 
 
 def test_a_column_with_a_default_does_no_harm(mcp):

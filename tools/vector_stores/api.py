@@ -42,6 +42,7 @@ SERVICE = declare(
     Service(
         name="openai",
         title="OpenAI",
+        serves=("vector stores",),
         url_setting="OPENAI_API_BASE_URL",
         simulator="tools.vector_stores.simulator.respond",
         probe=lambda: _call(_request("GET", "", params={"limit": 1}), Answer),

@@ -73,6 +73,7 @@ class Deletion(Store):
     scope=WRITE,
     read_only=False,
     idempotent=False,
+    examples=[{"name": "Trial", "expires_after_days": 1}],
     missing_setting=api.missing_setting,
 )
 def create_store(arguments: NewStore) -> Store:
@@ -86,6 +87,7 @@ def create_store(arguments: NewStore) -> Store:
 @tool(
     name="vector-store-list",
     title="List vector stores",
+    examples=[{"limit": 5}],
     scope=READ,
     missing_setting=api.missing_setting,
 )

@@ -14,6 +14,7 @@ class Series(NamedTuple):
     name: str
     tone: str
     values: Sequence[float | None]
+    urls: Sequence[str] = ()  # Where each of its bars leads.
 
 
 class Column(NamedTuple):
@@ -59,10 +60,12 @@ class Chart:
             for bar in self.bars:
                 if value := bar.values[index]:
                     top = self._y(base + value)
-                    rectangles.append((bar.tone, top, round(self._y(base) - top, 2)))
+                    url = bar.urls[index] if bar.urls else ""
+                    height = round(self._y(base) - top, 2)
+                    rectangles.append((bar.tone, top, height, url, _reading(bar, value)))
                     base += value
             readings = [
-                f"{each.name} {value:,.{0 if value == int(value) else 1}f}"
+                _reading(each, value)
                 for each in self.series
                 if (value := each.values[index]) is not None
             ]
@@ -73,6 +76,7 @@ class Chart:
                     "bar_x": self._x(index + 0.12),
                     "bar_width": self._x(0.76),
                     "rectangles": rectangles,
+                    "label": column.label,
                     "url": column.url,
                     "tooltip": f"{column.label}: {', '.join(readings) or 'nothing'}",
                 }
@@ -98,6 +102,10 @@ class Chart:
     def _y(self, value: float) -> float:
         low, high = self._ticks[0], self._ticks[-1]
         return round(100 * (high - value) / (high - low), 2)
+
+
+def _reading(series: Series, value: float) -> str:
+    return f"{series.name} {value:,.{0 if value == int(value) else 1}f}"
 
 
 def _round_ticks(low: float, high: float) -> list[float]:

@@ -1,7 +1,7 @@
 """What the dashboard shows. Every figure comes from the usage totals, and links to its requests."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -10,8 +10,9 @@ from django.http import HttpRequest
 from weathermcp.console import display
 from weathermcp.console.advice import setting_warnings
 from weathermcp.console.charts import Chart, Column, Series
-from weathermcp.health import checks
+from weathermcp.health import checks, effects, notices
 from weathermcp.history import usage
+from weathermcp.history.filters import ERRORS, REFUSALS
 from weathermcp.history.models import Outcome
 from weathermcp.history.usage import Dimension, Figures, Ranked, RecentSpans
 from weathermcp.keys import snippets
@@ -41,7 +42,7 @@ class Tile(NamedTuple):
     label: str
     value: str
     url: str
-    note: str = ""
+    note: str = ""  # How many requests the link opens, where the value is not that number.
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
@@ -52,7 +53,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
     results = checks.all_results()
 
     def url(**filters: object) -> str:
-        return display.history_url(time__gte=_iso(recent.steps[0]), **filters)
+        return display.history_url(since=_instant(recent.steps[0]), **filters)
 
     return {
         "title": "Dashboard",
@@ -66,77 +67,103 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "charts": _charts(recent, steps, RANGES[name].label_format),
         "rankings": _rankings(recent, url),
         "quotas": _quotas(),
-        "misses_url": url(cache="miss"),
         "results": results,
         "status": checks.overall(results),
-        "expiring_keys": ApiKey.objects.expiring_soon(),
+        "effects": effects.effects_of(results),
+        "notices": notices.current(),
     }
 
 
 def _tiles(whole: Figures, url: Callable[..., str]) -> list[Tile]:
+    availability = whole.counts[Dimension.AVAILABILITY]
+    kind = "unanswered" if availability["unanswered"] else "answered"
     error_share = display.percent(100 * whole.errors / whole.calls) if whole.calls else ""
-    latencies = {rank: whole.latency_ms(rank) for rank in PERCENTILES}
+    hits = whole.counts[Dimension.CACHE]["hit"]
     return [
         Tile("Requests", f"{whole.calls:,}", url()),
         Tile("Errors", f"{whole.errors:,}", url(outcome="errors"), error_share),
-        Tile("Availability", display.percent(whole.answered_percent, 2), url(outcome="unanswered")),
-        Tile("Cache hits", display.percent(whole.cache_hit_percent), url(cache="hit")),
-        *(
-            # From the lower edge of its bucket, since the percentile itself is an estimate.
-            Tile(
-                f"p{rank} latency",
-                display.milliseconds(ms),
-                url(slower_than=usage.bucket_floor(ms or 0)),
-            )
-            for rank, ms in latencies.items()
+        Tile(
+            "Availability",
+            display.percent(whole.answered_percent, 2),
+            url(outcome=kind),
+            f"{availability[kind]:,} {kind}",
         ),
+        Tile(
+            "Cache hits",
+            display.percent(whole.cache_hit_percent),
+            url(cache="hit"),
+            f"{hits:,} from the cache",
+        ),
+        *(_latency_tile(whole, rank, url) for rank in PERCENTILES),
     ]
+
+
+def _latency_tile(whole: Figures, rank: int, url: Callable[..., str]) -> Tile:
+    """It opens the calls from the lower edge of its bucket, since a percentile is an estimate."""
+    latency = whole.latency_ms(rank)
+    floor = usage.bucket_floor(latency or 0)
+    which = f"over {display.milliseconds(floor).replace('.0', '')}" if floor else "timed"
+    note = f"{whole.slower_than(floor):,} {which}"
+    return Tile(f"p{rank} latency", display.milliseconds(latency), url(slower_than=floor), note)
 
 
 def _charts(recent: RecentSpans, steps: dict[int, Figures], label_format: str) -> list[Chart]:
-    columns = [
-        Column(
-            datetime.fromtimestamp(starts, UTC).strftime(label_format),
-            display.history_url(time__gte=_iso(starts), time__lt=_iso(starts + recent.steps.step)),
-        )
-        for starts in steps
-    ]
+    def urls(**filters: object) -> list[str]:
+        return [
+            display.history_url(
+                since=_instant(starts), until=_instant(starts + recent.steps.step), **filters
+            )
+            for starts in steps
+        ]
 
-    def series(name: str, tone: str, value: Callable[[Figures], float | None]) -> Series:
-        return Series(name, tone, [value(step) for step in steps.values()])
+    def columns(**filters: object) -> list[Column]:
+        labels = (_instant(starts).strftime(label_format) for starts in steps)
+        return list(map(Column, labels, urls(**filters)))
 
-    def outcomes(name: str, tone: str, *values: str) -> Series:
-        return series(
-            name, tone, lambda step: sum(step.counts[Dimension.OUTCOME][v] for v in values)
-        )
+    def each(value: Callable[[Figures], float | None]) -> list[float | None]:
+        return [value(step) for step in steps.values()]
 
+    def outcomes(name: str, tone: str, outcome: str, values: Sequence[str] = ()) -> Series:
+        counts = each(lambda s: sum(s.counts[Dimension.OUTCOME][v] for v in values or [outcome]))
+        return Series(name, tone, counts, urls(outcome=outcome))
+
+    requests = [outcomes("OK", "accent", Outcome.OK), outcomes("Errors", "bad", "errors", ERRORS)]
     errors = [
         outcomes("Tool", "warn", Outcome.TOOL_ERROR),
-        outcomes(
-            "Refused", "quiet", Outcome.UNAUTHORIZED, Outcome.RATE_LIMITED, Outcome.PROTOCOL_ERROR
-        ),
+        outcomes("Refused", "quiet", "refused", REFUSALS),
         outcomes("Server", "bad", Outcome.SERVER_ERROR),
     ]
     latencies = [
         Series(f"p{rank}", tone, [step.latency_ms(rank) for step in steps.values()])
         for rank, tone in PERCENTILES.items()
     ]
-    requests = [
-        outcomes("OK", "accent", Outcome.OK),
-        series("Errors", "bad", lambda step: step.errors),
-    ]
-    hits = [series("Hits", "good", lambda step: step.cache_hit_percent)]
+    hits = Series("Hits", "good", each(lambda step: step.cache_hit_percent))
+    fallbacks = each(lambda step: step.counts[Dimension.FALLBACK].total())
+    stale = each(lambda step: step.counts[Dimension.CACHE]["stale"])
     return [
-        Chart("Requests", columns, bars=requests),
-        Chart("Errors", columns, bars=errors),
-        Chart("Latency", columns, lines=latencies, unit="ms"),
-        Chart("Cache hit rate", columns, lines=hits, unit="%"),
+        Chart("Requests", columns(), bars=requests),
+        Chart("Errors", columns(outcome="errors"), bars=errors),
+        Chart("Latency", columns(slower_than=0), lines=latencies, unit="ms"),
+        Chart("Cache hit rate", columns(cache="hit"), lines=[hits], unit="%"),
+        Chart(
+            "Answers from a fallback",
+            columns(source="fallback"),
+            bars=[Series("Calls", "warn", fallbacks, urls(source="fallback"))],
+        ),
+        Chart(
+            "Stale answers",
+            columns(cache="stale"),
+            bars=[Series("Calls", "warn", stale, urls(cache="stale"))],
+        ),
     ]
 
 
 def _rankings(recent: RecentSpans, url: Callable[..., str]) -> list[dict[str, object]]:
     def ranking(title: str, dimension: str, link: Callable[[Ranked], str]) -> dict[str, object]:
         top = usage.ranking(recent.tallies(), dimension, TOP)
+        if dimension == Dimension.KEY:  # It may have been renamed since.
+            names = {str(pk): name for pk, name in ApiKey.objects.values_list("pk", "name")}
+            top = [row._replace(label=names.get(row.value, row.label)) for row in top]
         rows = [(row, link(row), round(100 * row.calls / top[0].calls)) for row in top]
         return {"title": title, "rows": rows}
 
@@ -144,10 +171,10 @@ def _rankings(recent: RecentSpans, url: Callable[..., str]) -> list[dict[str, ob
         ranking(
             "Top keys",
             Dimension.KEY,
-            lambda row: url(key=row.value) if row.value.isdigit() else url(key_name=row.label),
+            lambda row: url(key_id=row.value) if row.value.isdigit() else url(caller=row.value),
         ),
         ranking("Top tools", Dimension.TOOL, lambda row: url(tool=row.value)),
-        ranking("Top places", Dimension.PLACE, lambda row: url(q=row.label)),
+        ranking("Top places", Dimension.PLACE, lambda row: url(place=row.value)),
     ]
 
 
@@ -160,5 +187,5 @@ def _quotas() -> list[tuple[str, str, float, int]]:
     ]
 
 
-def _iso(instant: int) -> str:
-    return f"{datetime.fromtimestamp(instant, UTC):%Y-%m-%dT%H:%MZ}"
+def _instant(starts: int) -> datetime:
+    return datetime.fromtimestamp(starts, UTC)

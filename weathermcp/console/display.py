@@ -1,12 +1,16 @@
 """Small things that many admin pages show the same way."""
 
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from urllib.parse import urlencode
 
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince
+
+from weathermcp.core import moments
+from weathermcp.history.models import Outcome, Record
 
 
 def pill(tone: str, text: object) -> str:
@@ -54,5 +58,44 @@ def percent(value: float | None, digits: int = 1) -> str:
     return f"{int(value * 10**digits + 1e-6) / 10**digits:g}%"
 
 
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    now = timezone.now()
+    return timesince(now - timedelta(seconds=seconds), now)
+
+
+def outcome(record: Record) -> str:
+    tones = {Outcome.OK: "good", Outcome.SERVER_ERROR: "bad", Outcome.TOOL_ERROR: "warn"}
+    return pill(tones.get(Outcome(record.outcome), "quiet"), record.get_outcome_display())
+
+
+def old_and_new(values: Sequence[object]) -> str:
+    if values[0] == values[1]:
+        return "changed"  # It is a password, or version 1.0 kept no values.
+    shown = (", ".join(value) if isinstance(value, list) else value for value in values)
+    old, new = ("none" if value is None or value == "" else value for value in shown)
+    return f"{old} \N{RIGHTWARDS ARROW} {new}"
+
+
+def problem(error: Exception) -> str:
+    """With the label that the input has on the page."""
+    name, _, said = str(error).partition(": ")
+    label = {"since": "From", "until": "To"}.get(name)
+    return f"{label}: {said}" if label else str(error)
+
+
+def query(**values: object) -> str:
+    """An instant is written as the filters read it."""
+    return urlencode(
+        {
+            name: moments.as_text(value) if isinstance(value, datetime) else value
+            for name, value in values.items()
+            if value is not None
+        },
+        safe=":",
+    )
+
+
 def history_url(**filters: object) -> str:
-    return f"{reverse('admin:history_record_changelist')}?{urlencode(filters)}"
+    return f"{reverse('admin:history_record_changelist')}?{query(**filters)}"

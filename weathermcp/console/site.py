@@ -17,12 +17,21 @@ class Tab(NamedTuple):
     label: str
 
 
+def page(
+    request: HttpRequest, template: str, title: str, *, status: int = 200, **context: Any
+) -> HttpResponse:
+    """A page of the console that is none of Django's own."""
+    context |= admin.site.each_context(request) | {"title": title}
+    return TemplateResponse(request, template, context, status=status)
+
+
 class TabAdmin(admin.ModelAdmin[M]):
     """A ModelAdmin that is listed in the header."""
 
     tab: Tab
     is_for_operators = False  # Whether `migrate` lets the Operators group read it.
     show_facets = admin.ShowFacets.NEVER
+    when_empty = "Nothing is here yet."  # Says what will appear in the list.
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": self.tab.label} | (extra_context or {}))
@@ -54,9 +63,15 @@ class ConsoleSite(admin.AdminSite):
         return TemplateResponse(request, "console/dashboard.html", context)
 
     def get_urls(self) -> list[URLResolver | URLPattern]:
+        from weathermcp.console import usage_tab
         from weathermcp.console.try_a_tool import try_a_tool
 
-        return [path("try/", self.admin_view(try_a_tool), name="try"), *super().get_urls()]
+        return [
+            path("usage/", self.admin_view(usage_tab.show), name="usage"),
+            path("usage/export.csv", self.admin_view(usage_tab.export), name="usage_export"),
+            path("try/", self.admin_view(try_a_tool), name="try"),
+            *super().get_urls(),
+        ]
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         return super().each_context(request) | {"tabs": self._tabs(request)}
@@ -64,6 +79,7 @@ class ConsoleSite(admin.AdminSite):
     def _tabs(self, request: HttpRequest) -> list[dict[str, object]]:
         urls = {Tab(0, "Dashboard"): reverse("admin:index")}
         if request.user.has_perm("history.view_record"):
+            urls[Tab(15, "Usage")] = reverse("admin:usage")
             urls[Tab(70, "Try a tool")] = reverse("admin:try")
         for model, model_admin in self._registry.items():
             if isinstance(model_admin, TabAdmin) and model_admin.has_view_permission(request):

@@ -1,21 +1,30 @@
 """Try a tool: a form that makes a real call, and shows what a client would get."""
 
-import orjson
-from django import forms
-from django.contrib import admin
-from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.utils.html import escape
+import secrets
+from contextlib import suppress
+from typing import Any
 
-from weathermcp.console import display
+import orjson
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from markdown_it import MarkdownIt
+
+from weathermcp.console import display, trial_form
+from weathermcp.console.site import page
 from weathermcp.gateway.exchange import Exchange
 from weathermcp.protocol import Caller
+from weathermcp.protocol.answers import text_of
 from weathermcp.protocol.jsonrpc import Json
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import Tool, usable_tools
+from weathermcp.storage import leases
 
-_EXAMPLES = {"array": '["one", "two"]', "object": '{"name": "value"}'}
+REMEMBERED_SECONDS = 7 * 86_400  # For how long a form that has changed something cannot again.
+
+# Only tables and line breaks. All else, such as an upstream's HTML or links, stays text.
+_markdown = MarkdownIt("zero", {"breaks": True}).enable(["table", "newline"])
 
 
 def try_a_tool(request: HttpRequest) -> HttpResponse:
@@ -23,49 +32,72 @@ def try_a_tool(request: HttpRequest) -> HttpResponse:
         raise PermissionDenied
     # Only someone who could issue themselves a key for it may use a tool that changes things.
     may_write = request.user.has_perm("keys.add_apikey")
-    tools = {tool.name: tool for tool in usable_tools(SCOPES) if tool.read_only or may_write}
-    tool = tools.get(request.GET.get("tool") or next(iter(tools)))
+    usable = {tool.name: tool for tool in usable_tools(SCOPES)}
+    tools = [tool for tool in usable.values() if tool.read_only or may_write]
+    tool = usable.get(request.GET.get("tool") or tools[0].name)
     if tool is None:
+        raise Http404
+    if tool not in tools:
         raise PermissionDenied
-    form = _form(tool, request)
-    context = {"title": "Try a tool", "tools": tools.values(), "tool": tool, "form": form}
+    examples = [trial_form.as_typed(example) for example in tool.examples]
+    numbered = {str(number): example for number, example in enumerate(examples)}
+    example = numbered.get(request.POST.get("_example", ""))
+    # An example runs at once, unless it would change something: then it only fills the form in.
+    runs = request.method == "POST" and (example is None or tool.read_only)
+    form = trial_form.form_for(tool, (example or request.POST) if runs else None, example or {})
+    reply: dict[str, Any] = {}
     if form.is_valid():
-        context |= _call(
-            request, tool, {name: text for name, text in form.cleaned_data.items() if text}
-        )
-    return render(request, "console/try.html", admin.site.each_context(request) | context)
+        arguments = {name: value for name, value in form.cleaned_data.items() if value}
+        reply = _call(request, tool, arguments) if _may_run(request, tool) else {"is_repeat": True}
+    return page(
+        request,
+        "console/try.html",
+        "Try a tool",
+        tools=tools,
+        tool=tool,
+        examples=examples,
+        form=form,
+        once=secrets.token_hex(16),
+        trials_url=display.history_url(caller=_name_of(request), tool=tool.name),
+        **reply,
+    )
 
 
-def _form(tool: Tool, request: HttpRequest) -> forms.Form:
-    """Every field is optional text, so that it is the tool that checks them, as for any client."""
-    form = forms.Form(request.POST if request.method == "POST" else None, label_suffix="")
-    for name, schema in tool.listing["inputSchema"]["properties"].items():
-        widget: forms.Widget = forms.TextInput(
-            {"placeholder": _EXAMPLES.get(schema.get("type"), "")}
-        )
-        if "enum" in schema:
-            widget = forms.Select(choices=[(choice, choice) for choice in ["", *schema["enum"]]])
-        form.fields[name] = forms.CharField(
-            label=name,
-            required=False,
-            widget=widget,
-            help_text=escape(schema.get("description", "")),
-        )
-    return form
+def _name_of(request: HttpRequest) -> str:
+    return f"console ({request.user.get_username()})"
+
+
+def _may_run(request: HttpRequest, tool: Tool) -> bool:
+    """Reloading the reply sends the same form again, which must not make a second change."""
+    once = request.POST.get("_once", "")[:32]
+    if tool.read_only or not once.isalnum():
+        return True
+    return bool(leases.take(f"trial:{once}", REMEMBERED_SECONDS))
 
 
 def _call(request: HttpRequest, tool: Tool, arguments: Json) -> Json:
     exchange = Exchange(client="console", address=request.META["REMOTE_ADDR"], headers=None)
-    name = f"console ({request.user.get_username()})"
-    exchange.identify(Caller(name, frozenset([tool.scope.name])))
+    exchange.identify(Caller(_name_of(request), frozenset([tool.scope.name])))
     params = {"name": tool.name, "arguments": arguments}
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
     # Through JSON, as a client would see it.
     reply = orjson.loads(orjson.dumps(exchange.answer(orjson.dumps(message)).body))
-    blocks = reply.get("result", {}).get("content", [])
+    text = text_of(reply["result"]["content"]) if "result" in reply else reply["error"]["message"]
     return {
         "entry": exchange.entry,
-        "text": "\n\n".join(block.get("text", "") for block in blocks) or exchange.entry.error,
-        "reply": orjson.dumps(reply, option=orjson.OPT_INDENT_2).decode(),
+        "arguments": orjson.dumps(arguments).decode(),
+        "text": _as_html(text),
+        "sent": _indented(message),
+        "reply": _indented(reply),
         "record_url": display.history_url(q=exchange.entry.request_id),
     }
+
+
+def _as_html(text: str) -> str:
+    with suppress(orjson.JSONDecodeError):
+        return format_html("<pre>{}</pre>", _indented(orjson.loads(text)))
+    return SafeString(_markdown.render(text))  # It has escaped the text.
+
+
+def _indented(document: Any) -> str:
+    return orjson.dumps(document, option=orjson.OPT_INDENT_2).decode()

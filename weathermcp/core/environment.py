@@ -69,6 +69,13 @@ def number(name: str, default: int, *, least: int = 1, most: int = 31_536_000) -
     return int(value)
 
 
+def choice(name: str, default: str, *others: str) -> str:
+    value = text(name, default).lower()
+    if value not in (default, *others):
+        raise ImproperlyConfigured(f"{name} must be one of: {', '.join([default, *others])}.")
+    return value
+
+
 def url(name: str, default: str = "", *, schemes: Collection[str] = ("http", "https")) -> str:
     value = text(name, default)
     return value and _checked_url(name, value, schemes)

@@ -8,19 +8,23 @@ import orjson
 from django.conf import settings
 
 KEY_PREFIX = "wmcp_"
+_KEY = re.compile(KEY_PREFIX + "[A-Za-z0-9]{8,}")
+_BLANK = "[redacted]"
 _SHORTEST_SECRET = 6  # Anything shorter would blank ordinary words.
 
 
 def redact(text: str) -> str:
-    return _secrets().sub("[redacted]", text)
+    for secret in _secrets():
+        text = text.replace(secret, _BLANK)
+    return _KEY.sub(_BLANK, text)
 
 
 @cache
-def _secrets() -> re.Pattern[str]:
+def _secrets() -> list[str]:
+    """The longest first, since one may hold another."""
     values = [value for value in settings.REDACTED_VALUES if len(value) >= _SHORTEST_SECRET]
     spellings = {spelling for value in values for spelling in _spellings(value)}
-    longest_first = sorted(spellings, key=len, reverse=True)
-    return re.compile("|".join([*map(re.escape, longest_first), KEY_PREFIX + "[A-Za-z0-9]{8,}"]))
+    return sorted(spellings, key=len, reverse=True)
 
 
 def _spellings(secret: str) -> list[str]:

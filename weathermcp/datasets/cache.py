@@ -50,7 +50,14 @@ class Served(Generic[D]):
 
 def get(dataset: Dataset[S, D], subject: S, call: Call, variant: Any = "") -> Served[D]:
     """Some source must cover the subject. Raises Unavailable when there is nothing to serve."""
-    piece = _Piece(dataset, subject, variant)
+    served = _serve(_Piece(dataset, subject, variant), call)
+    if dataset.is_from_a_fallback(served.encoded):
+        call.used_a_fallback = True
+    return served
+
+
+def _serve(piece: "_Piece[S, D]", call: Call) -> Served[D]:
+    dataset = piece.dataset
     if found := piece.fresh() or piece.reread():
         better = piece.from_a_better_source(found) if dataset.is_from_a_fallback(found) else None
         call.note_cache("miss" if better else "hit")

@@ -10,8 +10,8 @@ import structlog
 from weathermcp.core import logs
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
 from weathermcp.gateway import recovery
-from weathermcp.history import caps, rehearsal, spool, uncounted, writer
-from weathermcp.history.entries import MAX_ERROR, Entry, claims_of, storable, storable_arguments
+from weathermcp.history import caps, privacy, rehearsal, spool, uncounted, writer
+from weathermcp.history.entries import MAX_ERROR, Entry, claims_of, storable, storable_json
 from weathermcp.history.models import Outcome
 from weathermcp.keys import activity, limits
 from weathermcp.protocol import Call, Caller, errors, jsonrpc, methods, requests
@@ -70,6 +70,7 @@ class Exchange:
     def identify(self, caller: Caller) -> None:
         self.caller = caller
         self.entry.key_id, self.entry.key_name = caller.key_id, caller.name
+        self.entry.team = caller.team or None
 
     def receive(self, read: Callable[[], bytes]) -> bytes:
         """The time that a body takes to arrive is not the call's."""
@@ -152,9 +153,10 @@ class Exchange:
 
     def _run(self, request: requests.RpcRequest, item: _Item, deadline: Deadline) -> Json:
         entry, call = item.entry, Call(self.caller)
+        costs: list[float] = []  # A list, as several threads may add to it.
         with (
             connections.in_lane(connections.CALLS),
-            shares.on_behalf_of(self._claimant()),
+            shares.on_behalf_of(self._claimant(costs.append)),
             logs.about_request(entry.request_id),
         ):
             try:
@@ -165,14 +167,16 @@ class Exchange:
                 return methods.error_result(request, error)
             finally:
                 item.changed_something = call.changed_something
-                entry.places, entry.cache = dict(call.places), call.cache or ""
-                entry.place = storable("; ".join(sorted(entry.places.values())), 500)
+                entry.take_notes_from(call)
+                entry.quota_used = round(sum(costs), 3)
                 entry.upstream_ms = round(min(deadline.upstream_seconds, self._elapsed()) * 1000, 1)
 
-    def _claimant(self) -> shares.Claimant:
+    def _claimant(self, note_cost: Callable[[float], None]) -> shares.Claimant:
         key_id = self.caller.key_id
         name = f"key:{key_id}" if key_id else "local"  # stdio, and the console's trials.
-        return shares.Claimant(name, lambda: activity.has_company(key_id), self.step_aside)
+        return shares.Claimant(
+            name, lambda: activity.has_company(key_id), self.step_aside, note_cost
+        )
 
     def _fail(self, item: _Item, cause: Exception) -> None:
         entry = item.entry
@@ -180,6 +184,7 @@ class Exchange:
         entry.outcome = _OUTCOMES.get(error.code, Outcome.PROTOCOL_ERROR)
         entry.status, entry.error = error.status, storable(str(error), MAX_ERROR)
         entry.unanswered = entry.outcome == Outcome.SERVER_ERROR
+        entry.withdraw_answer()
         if error.status == 503:  # It costs the key nothing.
             self.has_waited_for_the_database = True
             limits.cancel(claims_of([entry]))
@@ -195,6 +200,7 @@ class Exchange:
         for entry in entries:
             entry.duration_ms = round(elapsed * 1000, 2)
             caps.apply(entry)
+            privacy.apply(entry)
         patience = LONGEST_CALL_SECONDS - KEPT_FOR_THE_SPOOL_SECONDS - elapsed
         if not writer.write(entries, min(RECORD_SECONDS, max(0.5, patience))):
             self._record_without_the_database(items)
@@ -241,14 +247,14 @@ def _describe(request: requests.RpcRequest, entry: Entry) -> None:
     name, sent = str(request.params.get("name")), request.params.get("arguments")
     if request.method == "tools/call" and (tool := TOOLS.get(name)):
         entry.tool = tool.name
-        entry.arguments = storable_arguments(without_client_additions(sent, tool.arguments))
+        entry.arguments = storable_json(without_client_additions(sent, tool.arguments))
         return
     # An unknown name stays out of `tool`, where it would become a label in the metrics.
     params = {name: value for name, value in request.params.items() if name != "_meta"}
     if sent:
         declared = PROMPTS[name].arguments if name in PROMPTS else Arguments
         params["arguments"] = without_client_additions(sent, declared)
-    entry.arguments = storable_arguments(params)
+    entry.arguments = storable_json(params)
 
 
 def _as_rpc_error(error: Exception, request_id: str) -> RpcError:

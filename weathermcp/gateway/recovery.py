@@ -6,11 +6,13 @@ from contextlib import suppress
 from django import db
 from django.conf import settings
 
+from weathermcp.health import incidents
 from weathermcp.history import catching_up, rehearsal
 from weathermcp.keys import authentication
 from weathermcp.storage import availability, connections, memory, threads
 from weathermcp.upstream import budget, spending
 
+IDLE_SECONDS = memory.SYNC_SECONDS / 2
 RETRY_SECONDS = 0.25
 CATCH_UP_SECONDS = 0.5
 
@@ -26,7 +28,7 @@ def _step() -> None:
     if not availability.is_up():
         threads.sleep(RETRY_SECONDS)
     elif not is_behind:
-        availability.wait_for_failure(memory.SYNC_SECONDS / 2)
+        availability.wait_for_failure(IDLE_SECONDS)
 
 
 def _prepare_for_an_outage() -> None:
@@ -40,6 +42,8 @@ def _prepare_for_an_outage() -> None:
 
 
 def _catch_up() -> bool:
+    with suppress(db.Error):
+        incidents.store_past_outages()
     # What fails is tried again, and health shows a spool that does not empty.
     with suppress(db.Error, sqlite3.Error, OSError):
         spending.settle_up()

@@ -103,10 +103,10 @@ def note_heartbeat() -> None:
 
 def upstreams() -> list[Result]:
     seen = {observation.service: observation for observation in Observation.objects.in_this_mode()}
-    return [_upstream(service, seen.get(service.name)) for service in configured_services()]
+    return [of_upstream(service, seen.get(service.name)) for service in configured_services()]
 
 
-def _upstream(service: Service, seen: Observation | None) -> Result:
+def of_upstream(service: Service, seen: Observation | None) -> Result:
     if seen is None:
         return Result(service.name, service.title, Status.UNKNOWN, "it has not been called yet")
     status = Status.DOWN if seen.failure else Status.OK

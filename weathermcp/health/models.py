@@ -36,6 +36,9 @@ class Incident(DemoFlagged):
     detail = models.CharField(max_length=200)
     started_at = models.DateTimeField("started")
     ended_at = models.DateTimeField("ended", null=True)
+    # A caller does not wait for the webhook, so what its call finds out is announced later.
+    start_is_announced = models.BooleanField(db_default=True, default=True)
+    end_is_announced = models.BooleanField(db_default=True, default=True)
 
     class Meta:
         ordering = ["-started_at"]
@@ -51,3 +54,17 @@ class Incident(DemoFlagged):
 
     def __str__(self) -> str:
         return self.title
+
+
+class SentNotice(DemoFlagged):
+    """A notice that the webhook has taken, so that it is not sent again."""
+
+    occasion = models.CharField(max_length=200)
+    sent_at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = []
+        constraints = [models.UniqueConstraint(fields=["simulated", "occasion"], name="one_notice")]
+
+    def __str__(self) -> str:
+        return self.occasion

@@ -8,6 +8,13 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from weathermcp.health import checks
+from weathermcp.health.effects import (
+    Effect,
+    RecentCalls,
+    effects_of,
+    recent_calls,
+    unexplained_failures,
+)
 from weathermcp.health.models import CheckDay, Incident, Status
 from weathermcp.history import spool, usage
 from weathermcp.storage import availability, connections, failures
@@ -44,11 +51,32 @@ class StatusReport:
     backlog: spool.Backlog
     metrics: dict[str, float | None] = field(default_factory=dict)
     incidents: list[Incident] = field(default_factory=list)
+    recent: RecentCalls | None = None
+    unexplained_failures: int = 0
+
+    @property
+    def effects(self) -> list[Effect]:
+        return effects_of(row.result for row in self.rows)
+
+    @property
+    def verdict(self) -> tuple[str, str]:
+        """The page's headline, and its tone."""
+        if self.status == Status.DOWN:
+            return "The service is down", "bad"
+        if any(effect.fails_calls for effect in self.effects):
+            return "Some calls are failing", "bad"
+        if self.unexplained_failures:  # For a budget, say, or one key's share of it.
+            return "Some recent calls went unanswered", "warn"
+        if self.status == Status.OK:
+            return "Everything is working", "good"
+        return "Degraded, but still answering", "warn"
 
     def as_json(self) -> dict[str, Any]:
         return {
             "status": self.status,
             "simulated": is_demo(),
+            "effects": [effect.text for effect in self.effects],
+            "last_five_minutes": self.recent and self.recent._asdict(),
             "checks": {
                 row.result.name: {
                     "status": row.result.status,
@@ -84,12 +112,15 @@ def build() -> StatusReport:
             results = checks.all_results(backlog)
             if results[0].is_failing:
                 return _bare(results, backlog)
-            incidents = list(Incident.objects.in_this_mode()[:LATEST_INCIDENTS])
-            rows, metrics = _with_uptime(results), _metrics()
+            incidents = _latest_incidents()
+            rows, metrics, recent = _with_uptime(results), _metrics(), recent_calls()
+            unexplained = unexplained_failures()
     except connections.UNAVAILABLE as error:
         availability.note_failure(error)
         return without_the_database(error)
-    return StatusReport(checks.overall(results), rows, backlog, metrics, incidents)
+    return StatusReport(
+        checks.overall(results), rows, backlog, metrics, incidents, recent, unexplained
+    )
 
 
 def without_the_database(error: Exception) -> StatusReport:
@@ -101,6 +132,12 @@ def without_the_database(error: Exception) -> StatusReport:
 
 def _bare(results: list[checks.Result], backlog: spool.Backlog) -> StatusReport:
     return StatusReport(checks.overall(results), [Row(result, []) for result in results], backlog)
+
+
+def _latest_incidents() -> list[Incident]:
+    """And any that still goes on, however many have come since."""
+    incidents = Incident.objects.in_this_mode()
+    return list(dict.fromkeys([*incidents[:LATEST_INCIDENTS], *incidents.filter(ended_at=None)]))
 
 
 def _with_uptime(results: list[checks.Result]) -> list[Row]:

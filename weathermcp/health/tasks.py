@@ -4,8 +4,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from weathermcp.celery import periodic
-from weathermcp.health import checks, probes, recording
-from weathermcp.health.models import CheckDay, Incident
+from weathermcp.health import checks, notices, probes, recording
+from weathermcp.health.models import CheckDay, Incident, SentNotice
 from weathermcp.storage import bulk, leases
 
 KEPT = timedelta(days=90)
@@ -25,8 +25,15 @@ def check_health() -> None:
                     recording.record(result)
 
 
+@periodic(settings.HEALTH_INTERVAL_SECONDS)
+def send_notices() -> None:
+    if settings.NOTICE_WEBHOOK_URL:
+        notices.send_new()
+
+
 @periodic(3600)
 def prune_checks() -> None:
     cutoff = timezone.now() - KEPT
     bulk.delete(CheckDay.objects.filter(day__lt=cutoff.date()))
     bulk.delete(Incident.objects.filter(ended_at__lt=cutoff))
+    bulk.delete(SentNotice.objects.filter(sent_at__lt=cutoff))

@@ -3,7 +3,6 @@
 import threading
 import time
 from contextlib import suppress
-from datetime import datetime
 
 from django.conf import settings
 from django.utils import timezone
@@ -15,20 +14,19 @@ from weathermcp.storage import connections, leases, threads
 def watch(stopping: threading.Event) -> None:
     interval = settings.HEALTH_INTERVAL_SECONDS
     worker_is_due = time.monotonic() + checks.heartbeat_patience()
-    outage: tuple[checks.Result, datetime] | None = None
+    was_down = False
     while not threads.wait_for(stopping, interval):
         with suppress(*connections.UNAVAILABLE), connections.in_lane(connections.BOOKKEEPING):
             database = checks.database()
             if database.is_failing:
-                if outage is None:
-                    outage = (database, timezone.now())
-                    recording.announce(database)
+                if not was_down:
+                    recording.announce(database, timezone.now())
+                was_down = True
                 # The worker cannot report without a database, so give it time afterwards.
                 worker_is_due = time.monotonic() + checks.heartbeat_patience()
-            elif outage:
-                recording.record_afterwards(*outage)
-                recording.announce(database)
-                outage = None
+            elif was_down:
+                recording.announce(database, timezone.now())
+                was_down = False
             elif time.monotonic() > worker_is_due:
                 background = checks.background()
                 # The lease is left to expire, so that one node counts each interval.

@@ -13,17 +13,20 @@ from cachetools import TTLCache
 from django.db import transaction
 from filelock import FileLock, Timeout
 
-from weathermcp.history import spool, tallies, uncounted
+from weathermcp.history import rows, spool, tallies, uncounted
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
 from weathermcp.keys import activity, limits
-from weathermcp.storage import bulk, statements
+from weathermcp.storage import statements
 from weathermcp.storage.connections import UNAVAILABLE
 
 AT_ONCE = 500
 REST_SECONDS = 30  # For a record that the database refuses.
 
-_SEEN_BY_THE_CALLER = ("outcome", "status", "error", "unanswered")
+_SEEN_BY_THE_CALLER = (
+    *("outcome", "status", "error", "unanswered"),
+    *("answer", "provider", "data_age_seconds"),
+)
 
 _refused: TTLCache[str, bool] = TTLCache(10_000, REST_SECONDS)
 
@@ -79,13 +82,7 @@ def _store(entries: Sequence[Entry]) -> None:
     for key_id, at in {e.key_id: e.time for e in new if e.key_id and e.used_its_key}.items():
         activity.stamp_earlier_use(key_id, at)
     charged = [(e.key_id, e.time.timestamp()) for e in new if e.key_id and e.is_charged]
-    statements.commit(
-        [
-            bulk.insertion(Record, [vars(entry) for entry in new]),
-            tallies.addition(new),
-            limits.counting_late(charged),
-        ]
-    )
+    statements.commit([*rows.additions(new), limits.counting_late(charged)])
 
 
 def _correct(entry: Entry, stored: Entry) -> None:
@@ -95,5 +92,7 @@ def _correct(entry: Entry, stored: Entry) -> None:
     record = Record.objects.filter(request_id=entry.request_id, status=stored.status)
     with transaction.atomic():
         if record.update(**{name: getattr(entry, name) for name in _SEEN_BY_THE_CALLER}):
-            undone = replace(stored, times=-1, duration_ms=-stored.duration_ms)
+            undone = replace(
+                stored, times=-1, duration_ms=-stored.duration_ms, quota_used=-stored.quota_used
+            )
             statements.execute(tallies.addition([undone, entry]))

@@ -14,11 +14,14 @@ from weathermcp.core.logs import new_request_id
 from weathermcp.core.redaction import redact
 from weathermcp.history.models import Outcome
 from weathermcp.keys.limits import Claim
+from weathermcp.protocol import Call
 from weathermcp.storage.models import is_demo
 
 MAX_ARGUMENTS = 2000
+MAX_ANSWER = 4000
 MAX_ERROR = 1000
 MAX_NAME = 120
+MAX_PLACES = 500
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -46,10 +49,18 @@ class Entry:
     error: str = ""
     unanswered: bool = False
     duration_ms: float = 0.0
+    answer: str = ""
+    provider: str = ""
+    data_age_seconds: int | None = None
+    used_a_fallback: bool = False
+    rivals: str = ""
+    team: str | None = None
+    quota_used: float = 0.0
+    is_metered: bool = False  # It did work, so it counts in the latency figures.
+    detail: str | None = None
 
     # These are not columns.
     places: dict[str, str] = field(default_factory=dict)  # Labels by id.
-    is_metered: bool = False  # It did work, so it counts in the latency figures.
     is_charged: bool = False  # It counts against its key's limits.
     is_stored: bool = True  # False when it is only counted.
     times: int = 1  # How many like requests it stands for in the totals, with all their durations.
@@ -57,6 +68,22 @@ class Entry:
     @property
     def used_its_key(self) -> bool:
         return self.key_id is not None and self.outcome != Outcome.UNAUTHORIZED
+
+    def take_notes_from(self, call: Call) -> None:
+        self.set_places(dict(call.places))
+        self.rivals = storable_json(call.rivals or None, MAX_ANSWER)
+        self.cache, self.used_a_fallback = call.cache or "", call.used_a_fallback
+        self.answer, self.provider = storable(call.answer, MAX_ANSWER), storable(call.provider)
+        if call.fetched_at is not None:
+            self.data_age_seconds = max(0, int(datetime.now(UTC).timestamp() - call.fetched_at))
+
+    def set_places(self, places: dict[str, str]) -> None:
+        self.places = places
+        self.place = storable("; ".join(sorted(places.values())), MAX_PLACES)
+
+    def withdraw_answer(self) -> None:
+        """For a caller who got an error in its place."""
+        self.answer, self.provider, self.data_age_seconds = "", "", None
 
 
 def claims_of(entries: Iterable[Entry]) -> list[Claim]:
@@ -90,5 +117,5 @@ def _cleaned(text: str) -> str:
 _cleaned_name = lru_cache(256)(_cleaned)  # Clients, methods and revisions come again and again.
 
 
-def storable_arguments(arguments: Any) -> str:
-    return "" if arguments is None else storable(orjson.dumps(arguments).decode(), MAX_ARGUMENTS)
+def storable_json(value: Any, limit: int = MAX_ARGUMENTS) -> str:
+    return "" if value is None else storable(orjson.dumps(value).decode(), limit)

@@ -13,6 +13,15 @@ class Outcome(models.TextChoices):
     SERVER_ERROR = "server_error", "Server error"
 
 
+class Detail(models.TextChoices):
+    """How much a record says about its caller. The first three are HISTORY_DETAIL's values."""
+
+    FULL = "full"
+    COARSE = "coarse"
+    NONE = "none"
+    ERASED = "erased"
+
+
 class Record(DemoFlagged):
     class Cache(models.TextChoices):
         HIT = "hit"
@@ -40,6 +49,18 @@ class Record(DemoFlagged):
     unanswered = models.BooleanField(help_text="It failed through no fault of the caller's.")
     duration_ms = models.FloatField("duration")
 
+    # These are null in a record that version 1.0 wrote.
+    answer = models.TextField(null=True)
+    provider = models.TextField(null=True)
+    data_age_seconds = models.IntegerField(null=True)
+    used_a_fallback = models.BooleanField(null=True)
+    rivals = models.TextField(null=True)  # JSON: the other candidates, by the label of the choice.
+    team = models.TextField(null=True)  # The key's, at the time. Also null if it had none.
+    quota_used = models.FloatField(null=True)
+    is_metered = models.BooleanField(null=True)
+    detail = models.TextField(choices=Detail, null=True)
+    topic_id = models.BigIntegerField(null=True)  # 0 if it has no Topic.
+
     class Meta:
         verbose_name = "request"
         default_permissions = ["view"]
@@ -49,12 +70,33 @@ class Record(DemoFlagged):
             models.Index(fields=["duration_ms"], name="record_by_duration"),
             *(
                 models.Index(fields=[field, "time"], name=f"record_by_{field}")
-                for field in ("key", "tool", "outcome", "cache", "place")
+                for field in ("key", "tool", "outcome", "cache", "team", "topic_id")
+            ),
+            *(
+                models.Index(fields=["time"], condition=models.Q(**{flag: True}), name=name)
+                for flag, name in (
+                    ("unanswered", "record_unanswered"),
+                    ("used_a_fallback", "record_from_a_fallback"),
+                )
             ),
         ]
 
     def __str__(self) -> str:
         return self.request_id
+
+
+class Topic(models.Model):
+    """What requests were about. A search reads these few rows, and not the many records."""
+
+    id = models.BigIntegerField(primary_key=True)  # A hash of the other two.
+    places = models.TextField()  # Their ids, each between two line ends.
+    words = models.TextField()  # The texts that were sent and the places' labels, folded.
+
+    class Meta:
+        default_permissions = []
+
+    def __str__(self) -> str:
+        return self.words
 
 
 class Tally(DemoFlagged):
@@ -63,10 +105,12 @@ class Tally(DemoFlagged):
     class Dimension(models.TextChoices):
         OUTCOME = "outcome"
         KEY = "key"
+        TEAM = "team"
         TOOL = "tool"
         CACHE = "cache"
+        FALLBACK = "fallback"
         PLACE = "place"
-        PLACES = "places"  # Several in one call, under the text that its record has.
+        PLACES = "places"  # Several in one call. Only version 1.0 writes these.
         LATENCY = "latency"
         AVAILABILITY = "availability"
 
@@ -78,6 +122,8 @@ class Tally(DemoFlagged):
     calls = models.BigIntegerField()
     errors = models.BigIntegerField()
     duration_ms = models.FloatField()
+    quota_used = models.FloatField(db_default=0)
+    only_counted = models.BigIntegerField(db_default=0)  # How many of the calls have no record.
 
     class Meta:
         default_permissions = []

@@ -9,10 +9,9 @@ from django import db
 from django.db import transaction
 
 from weathermcp.core.deadline import Deadline
-from weathermcp.history import tallies
+from weathermcp.history import rows
 from weathermcp.history.entries import Entry
-from weathermcp.history.models import Record
-from weathermcp.storage import availability, bulk, connections, counters, statements
+from weathermcp.storage import availability, connections, counters, statements
 
 # Anyone can ask /readyz, so a process rehearses for them at most this often.
 TRUSTED_SECONDS = 1.0
@@ -48,8 +47,8 @@ def rehearse() -> None:
     with _lock, connections.in_lane(connections.BOOKKEEPING), Deadline.after(LONGEST_SECONDS):
         try:
             with transaction.atomic():
-                statements.execute(bulk.insertion(Record, [vars(entry)]))
-                statements.execute(tallies.addition([entry]))
+                for statement in rows.additions([entry]):
+                    statements.execute(statement)
                 transaction.set_rollback(True)
             counters.add({_REHEARSALS: 1})  # A full disk shows only when something is committed.
         except db.Error as error:

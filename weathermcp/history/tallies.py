@@ -11,6 +11,8 @@ from weathermcp.storage.counters import Span, start_of
 from weathermcp.storage.statements import Statement
 
 SPANS: tuple[Span, ...] = ("day", "hour", "minute")
+# Daily totals are kept for good, except by place. The finer ones serve the dashboard's short views.
+KEPT_SECONDS = {"minute": 3 * 3600, "hour": 3 * 86_400}
 # Upper bounds. The last bucket also takes anything slower.
 LATENCY_BUCKETS_MS = (1, 2, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 15_000)
 
@@ -18,7 +20,9 @@ _ADD_TO_EXISTING = """
     ON CONFLICT (simulated, span, dimension, starts, value) DO UPDATE SET
         calls = history_tally.calls + excluded.calls,
         errors = history_tally.errors + excluded.errors,
-        duration_ms = history_tally.duration_ms + excluded.duration_ms
+        duration_ms = history_tally.duration_ms + excluded.duration_ms,
+        quota_used = history_tally.quota_used + excluded.quota_used,
+        only_counted = history_tally.only_counted + excluded.only_counted
 """
 
 
@@ -28,6 +32,8 @@ def addition(entries: Iterable[Entry]) -> Statement:
         calls = sum(entry.times for entry in group)
         errors = sum(entry.times for entry in group if entry.outcome != "ok")
         duration_ms = sum(entry.duration_ms for entry in group)
+        quota_used = sum(entry.quota_used for entry in group)
+        only_counted = sum(entry.times for entry in group if not entry.is_stored)
         for span in SPANS:
             starts = start_of(span, minute)
             row = rows.setdefault(
@@ -42,11 +48,15 @@ def addition(entries: Iterable[Entry]) -> Statement:
                     "calls": 0,
                     "errors": 0,
                     "duration_ms": 0.0,
+                    "quota_used": 0.0,
+                    "only_counted": 0,
                 },
             )
             row["calls"] += calls
             row["errors"] += errors
             row["duration_ms"] += duration_ms
+            row["quota_used"] += quota_used
+            row["only_counted"] += only_counted
     # In sorted order, so that two processes cannot deadlock.
     return bulk.insertion(Tally, [rows[key] for key in sorted(rows)], on_conflict=_ADD_TO_EXISTING)
 
@@ -65,14 +75,16 @@ def _kinds(entry: Entry) -> Iterator[tuple[str, str, str]]:
     yield "outcome", entry.outcome, ""
     if entry.key_name:
         yield "key", str(entry.key_id or entry.key_name), entry.key_name
+    if entry.team:
+        yield "team", entry.team, ""
     if entry.tool:
         yield "tool", entry.tool, ""
     if entry.cache:
         yield "cache", entry.cache, ""
+    if entry.used_a_fallback:
+        yield "fallback", "", ""
     for place_id, label in entry.places.items():
         yield "place", place_id, label
-    if len(entry.places) > 1:
-        yield "places", entry.place, entry.place
     if entry.is_metered:
         each_ms = entry.duration_ms / entry.times
         bucket = bisect_left(LATENCY_BUCKETS_MS, each_ms, hi=len(LATENCY_BUCKETS_MS) - 1)

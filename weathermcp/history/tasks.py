@@ -3,17 +3,19 @@ from datetime import timedelta
 
 import structlog
 from django.conf import settings
+from django.db.models import Q
 from django.utils import timezone
 
 from weathermcp.celery import periodic
-from weathermcp.history.models import Record, Tally
-from weathermcp.storage import bulk
+from weathermcp.history import old_records, topics
+from weathermcp.history.models import Record, Tally, Topic
+from weathermcp.history.tallies import KEPT_SECONDS
+from weathermcp.storage import bulk, leases
 from weathermcp.storage.counters import SECONDS
 
 log = structlog.get_logger()
 
-# Daily totals are kept for good, except by place. The finer ones serve the dashboard's short views.
-KEPT_SECONDS = {"minute": 3 * 3600, "hour": 3 * 86_400}
+BY_THE_HOUR = ("outcome", "key", "team", "tool")
 
 
 @periodic(3600)
@@ -21,9 +23,20 @@ def prune_history() -> None:
     cutoff = timezone.now() - timedelta(days=settings.HISTORY_RETENTION_DAYS)
     if deleted := bulk.delete(Record.objects.filter(time__lt=cutoff)):
         log.info("history pruned", records=deleted)
+    topics.prune(Topic.objects.all())
     for span, seconds in KEPT_SECONDS.items():
-        bulk.delete(Tally.objects.filter(span=span, starts__lt=time.time() - seconds))
+        old = Tally.objects.filter(span=span, starts__lt=time.time() - seconds)
+        # With these, usage up to a time of day reads an hour's records and not a day's.
+        for_usage = Q(span="hour", dimension__in=BY_THE_HOUR, starts__gte=cutoff.timestamp())
+        bulk.delete(old.exclude(for_usage))
     # A place can be a caller's own coordinates, so its totals go with the last of their records.
     by_place = Tally.objects.filter(dimension__in=(Tally.Dimension.PLACE, Tally.Dimension.PLACES))
     for span in ("day", "hour"):
         bulk.delete(by_place.filter(span=span, starts__lte=cutoff.timestamp() - SECONDS[span]))
+
+
+@periodic(60)
+def give_old_records_topics() -> None:
+    with leases.holding("old-records", 60) as is_ours:
+        if is_ours:
+            old_records.give_topics(seconds=40)

@@ -25,8 +25,11 @@ def add(entries: Iterable[Entry]) -> None:
             if kind in _waiting:
                 _waiting[kind].times += entry.times
                 _waiting[kind].duration_ms += entry.duration_ms
+                _waiting[kind].quota_used += entry.quota_used
             elif len(_waiting) < MAX_KINDS:
-                _waiting[kind] = replace(entry, arguments="", cache="", places={})
+                _waiting[kind] = replace(
+                    entry, arguments="", answer="", cache="", places={}, used_a_fallback=False
+                )
 
 
 def flush() -> None:

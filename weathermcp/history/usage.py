@@ -61,6 +61,11 @@ class Figures:
     def answered_percent(self) -> float | None:
         return _percent(self.counts[Dimension.AVAILABILITY], "answered")
 
+    def slower_than(self, floor_ms: int) -> int:
+        """The floor is 0, or the edge of a bucket."""
+        buckets = self.counts[Dimension.LATENCY]
+        return sum(calls for upper, calls in buckets.items() if int(upper) > floor_ms)
+
     def latency_ms(self, percentile: int) -> float | None:
         """Interpolated inside its bucket, as Prometheus does it."""
         buckets = self.counts[Dimension.LATENCY]
@@ -76,7 +81,10 @@ class Figures:
 def figures(recent: RecentSpans) -> tuple[Figures, dict[int, Figures]]:
     """The figures for all those spans together, and for each one."""
     whole, steps = Figures(), {starts: Figures() for starts in recent.steps}
-    dimensions = (Dimension.OUTCOME, Dimension.CACHE, Dimension.LATENCY, Dimension.AVAILABILITY)
+    dimensions = (
+        *(Dimension.OUTCOME, Dimension.CACHE, Dimension.FALLBACK),
+        *(Dimension.LATENCY, Dimension.AVAILABILITY),
+    )
     rows = recent.tallies().filter(dimension__in=dimensions, starts__lte=recent.steps[-1])
     for starts, dimension, value, calls in rows.values_list(
         "starts", "dimension", "value", "calls"
@@ -103,12 +111,6 @@ def bucket_floor(latency_ms: float) -> int:
 
 def all_time() -> QuerySet[Tally]:
     return Tally.objects.in_this_mode().filter(span="day")
-
-
-def place_texts() -> QuerySet[Tally, str]:
-    """Every value that a record's `place` can have. Far quicker to find here than there."""
-    rows = all_time().filter(dimension__in=(Dimension.PLACE, Dimension.PLACES))
-    return rows.values_list("label", flat=True).distinct()
 
 
 def _percent(counts: Mapping[str, int], value: str) -> float | None:

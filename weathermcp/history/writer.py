@@ -10,11 +10,11 @@ from contextlib import suppress
 import structlog
 from django import db
 
-from weathermcp.history import rehearsal, tallies
+from weathermcp.history import rehearsal, rows
 from weathermcp.history.entries import Entry, claims_of, log_request
 from weathermcp.history.models import Record
 from weathermcp.keys import activity, limits
-from weathermcp.storage import availability, bulk, connections, statements
+from weathermcp.storage import availability, connections, statements
 from weathermcp.storage.group_commit import GroupCommit
 
 QUICK_FAILURE_SECONDS = 0.2
@@ -71,9 +71,8 @@ def _sort_out(entry: Entry, error: Exception) -> list[Entry]:
 def _transact(entries: Sequence[Entry]) -> None:
     claims = claims_of(entries)
     activity.stamp_last_use({e.key_id for e in entries if e.key_id and e.used_its_key})
-    records = bulk.insertion(Record, [vars(entry) for entry in entries if entry.is_stored])
     now = time.time()
-    totals = statements.commit([records, tallies.addition(entries), limits.counting(claims, now)])
+    totals = statements.commit([*rows.additions(entries), limits.counting(claims, now)])
     limits.settle(claims, now, dict(totals))
     for entry in entries:
         if entry.is_stored:

@@ -61,7 +61,10 @@ AUTHENTICATORS: list[Authenticator] = [from_environment, from_issued_key]
 
 
 def authenticate(request: HttpRequest) -> Caller:
-    secrets = _presented(request)
+    return owner_of(_presented(request))
+
+
+def owner_of(secrets: Sequence[str]) -> Caller:
     if not secrets:
         raise KeyRefused(
             "An API key is required. Ask this server's admin for one, "

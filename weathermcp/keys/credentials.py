@@ -34,7 +34,8 @@ def credential_of(key: ApiKey, digest: str) -> Credential:
     if digest == key.previous_digest and key.previous_valid_until:
         replaced = "The API key has been replaced. Ask this server's admin for the new one."
         refusals.append((key.previous_valid_until.timestamp(), replaced))
-    caller = Caller(key.name, frozenset(key.granted_scopes), key.pk, key.per_minute, key.per_day)
+    scopes = frozenset(key.granted_scopes)
+    caller = Caller(key.name, scopes, key.pk, key.per_minute, key.per_day, key.team)
     return Credential(caller, tuple(refusals))
 
 

@@ -13,11 +13,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from weathermcp.core.logs import new_request_id
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol import Caller
 from weathermcp.storage import availability, connections, counters
 from weathermcp.storage.counters import Span, Window
-from weathermcp.storage.statements import Statement
+from weathermcp.storage.statements import Statement, execute
+from weathermcp.upstream.errors import when_to_try_again
 
 PERIODS: tuple[Span, ...] = ("day", "minute")
 MAX_OPEN_REQUESTS = 256  # For one key in one process: a quarter of the web server's threads.
@@ -31,7 +33,7 @@ Claim = tuple[int, str]  # A key's id, and a request's.
 class OverLimit(Exception):
     def __init__(self, reason: str, seconds: float) -> None:
         self.retry_after = max(1, math.ceil(seconds))
-        super().__init__(f"{reason} Try again in {self.retry_after} s.")
+        super().__init__(f"{reason} {when_to_try_again(time.time() + seconds)}")
 
 
 @dataclass
@@ -88,6 +90,18 @@ def reserve(caller: Caller, request_id: str) -> None:
         usage.reserved.add(request_id)
 
 
+def charge(caller: Caller) -> None:
+    """Count a call that gets no record, or raise OverLimit."""
+    if caller.key_id is None:
+        return
+    claims, now = [(caller.key_id, new_request_id())], time.time()
+    reserve(caller, claims[0][1])
+    try:
+        settle(claims, now, dict(execute(counting(claims, now))))
+    finally:
+        cancel(claims)
+
+
 def counting(claims: Sequence[Claim], now: float) -> Statement:
     """Adds the calls to their keys' counters, and returns the new totals for `settle`."""
     calls = Counter(key_id for key_id, _ in claims)
@@ -123,8 +137,13 @@ def cancel(claims: Sequence[Claim]) -> None:
 
 
 def used(key: ApiKey, period: Span) -> float:
-    window = _windows(key.pk, time.time())[period]
-    return counters.read([window])[window]
+    return used_by([key], period)[key]
+
+
+def used_by(keys: Iterable[ApiKey], period: Span) -> dict[ApiKey, float]:
+    windows = {key: _windows(key.pk, time.time())[period] for key in keys}
+    totals = counters.read(windows.values())
+    return {key: totals[window] for key, window in windows.items()}
 
 
 def _end(key_id: int, request_id: str) -> bool:

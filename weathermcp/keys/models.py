@@ -1,3 +1,5 @@
+import re
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Self
 
@@ -11,13 +13,23 @@ from weathermcp.protocol.methods import offered_scopes
 from weathermcp.protocol.scopes import default_scopes
 
 ENVIRONMENT_NAME = "MCP_API_KEY"
+MAX_NAME = 100
 EXPIRY_NOTICE = timedelta(days=14)
+# What an admin can set.
+TERMS = ("name", "team", "note", "scopes", "per_minute", "per_day", "expires_at", "paused")
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class KeyQuerySet(models.QuerySet["ApiKey"]):
     def expiring_soon(self) -> Self:
         now = timezone.now()
         return self.filter(revoked_at=None, expires_at__range=(now, now + EXPIRY_NOTICE))
+
+    def spelling_of_team(self, team: str) -> str:
+        """Or else Travel and travel would be two teams."""
+        known = self.values_list("team", flat=True)
+        return next((each for each in known if each.casefold() == team.casefold()), team)
 
 
 class ApiKey(models.Model):
@@ -28,12 +40,15 @@ class ApiKey(models.Model):
         REVOKED = "revoked"
 
     name = models.CharField(
-        max_length=100,
+        max_length=MAX_NAME,
         unique=True,
         error_messages={"unique": "A key with that name already exists."},
         validators=[
             RegexValidator(r"[\x00-\x1f\x7f]", "Use one line of text.", inverse_match=True)
         ],
+    )
+    team = models.CharField(
+        max_length=100, blank=True, default="", db_default="", help_text="Usage is summed by team."
     )
     note = models.TextField("owner note", blank=True, help_text="Who holds it, and what for.")
     scopes = models.JSONField(default=default_scopes)
@@ -53,8 +68,6 @@ class ApiKey(models.Model):
 
     created_at = models.DateTimeField("created", default=timezone.now, editable=False)
     last_used_at = models.DateTimeField("last used", null=True, editable=False)
-
-    new_secret = ""  # Not a field. The console holds it here between saving a key and showing it.
 
     objects = KeyQuerySet.as_manager()
 
@@ -86,3 +99,14 @@ class ApiKey(models.Model):
     def clean(self) -> None:
         if self.name == ENVIRONMENT_NAME and not self.from_environment:
             raise ValidationError({"name": "That name is kept for the key from the environment."})
+        for field in ("name", "team", "note"):
+            if _UNSTORABLE.search(getattr(self, field)):
+                raise ValidationError({field: "That is not text that can be stored."})
+        if re.search(r"[\x00-\x1f\x7f]", self.team):
+            raise ValidationError({"team": "Use one line of text."})
+
+    def validate_unique(self, exclude: Collection[str] | None = None) -> None:
+        """A revoked key gives its name up when the name is wanted."""
+        if ApiKey.objects.filter(name=self.name).exclude(revoked_at=None).exists():
+            exclude = {*(exclude or ()), "name"}
+        super().validate_unique(exclude)

@@ -3,6 +3,7 @@ from django.utils.functional import cached_property
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import to_json
 
+from weathermcp.protocol.calls import Call
 from weathermcp.protocol.jsonrpc import Json
 
 
@@ -23,6 +24,11 @@ class Answer(BaseModel):
         """The text block. Some clients show only this, so it must be complete."""
         return self.as_json()
 
+    def add_to_record(self, call: Call) -> None:
+        """The history keeps an answer's `summary` if it has one, and else its text."""
+        summary = getattr(self, "summary", None)
+        call.answer = summary if isinstance(summary, str) else self.as_text()
+
     @cached_property
     def _structured(self) -> bytes:
         return self.as_json().encode()
@@ -35,6 +41,11 @@ class Answer(BaseModel):
             "structuredContent": orjson.Fragment(self._structured),
             "isError": False,
         }
+
+
+def text_of(blocks: list[Json]) -> str:
+    """MCP content blocks as the history keeps them: an image, say, by its type alone."""
+    return "\n\n".join(str(block.get("text", f"[{block.get('type')}]")) for block in blocks)
 
 
 def structured_bytes(answer: Answer) -> int:

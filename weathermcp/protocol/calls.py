@@ -1,6 +1,6 @@
 """Who is calling, and what a call's record is to say."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, get_type_hints
@@ -18,6 +18,7 @@ class Caller:
     key_id: int | None = None
     per_minute: int = 0
     per_day: int = 0
+    team: str = ""
 
 
 @dataclass(slots=True)
@@ -28,9 +29,17 @@ class Call:
     places: dict[str, str] = field(default_factory=dict)  # Labels by id.
     cache: CacheResult | None = None
     changed_something: bool = False
+    rivals: dict[str, Sequence[str]] = field(default_factory=dict)  # By the label of the choice.
+    answer: str = ""
+    provider: str = ""
+    fetched_at: float | None = None  # Unix time.
+    used_a_fallback: bool = False
 
-    def note_place(self, place_id: str, label: str) -> None:
+    def note_place(self, place_id: str, label: str, rivals: Sequence[str] = ()) -> None:
+        """`rivals` are the other places that the caller could have meant."""
         self.places[place_id] = label
+        if rivals:
+            self.rivals[label] = rivals
 
     def note_cache(self, result: CacheResult) -> None:
         """A call that reads several things is recorded with its worst result."""

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from django.conf import settings
 
 from weathermcp.protocol import errors
+from weathermcp.protocol.answers import text_of
 from weathermcp.protocol.calls import Call
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
 from weathermcp.protocol.jsonrpc import Json
@@ -101,7 +102,9 @@ def list_prompts(request: RpcRequest, call: Call) -> Json:
 def get_prompt(request: RpcRequest, call: Call) -> Json:
     prompt = _find(PROMPTS, request.params.get("name"), "Unknown prompt.")
     _require(prompt.scope, call.caller.scopes)
-    return _run(prompt.get, request.params.get("arguments"), errors.INVALID_PARAMS)
+    result = _run(prompt.get, request.params.get("arguments"), errors.INVALID_PARAMS)
+    call.answer = text_of([message["content"] for message in result["messages"]])
+    return result
 
 
 def complete(request: RpcRequest, call: Call) -> Json:

@@ -51,7 +51,9 @@ class Resource:
         content = self.function(**parts, **dict.fromkeys(self.call_parameters, call))
         described = {"uri": match.string, "mimeType": self.mime_type}
         if isinstance(content, bytes):
+            call.answer = f"[{self.mime_type}]"
             return described | {"blob": base64.b64encode(content).decode()}
+        call.answer = call.answer or content
         return described | {"text": content}
 
 

@@ -1,11 +1,18 @@
 """Scopes: the permissions that a key can hold. Every tool, resource and prompt needs one."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from django.core.exceptions import ImproperlyConfigured
 
+
+class _MayGiveWay(Protocol):
+    @property
+    def gives_way(self) -> bool: ...
+
+
 T = TypeVar("T")
+G = TypeVar("G", bound=_MayGiveWay)
 
 
 @dataclass(frozen=True)
@@ -14,6 +21,7 @@ class Scope:
     description: str
     instructions: str
     default: bool
+    gives_way: bool = False
 
     @property
     def refusal(self) -> str:
@@ -23,9 +31,21 @@ class Scope:
 SCOPES: dict[str, Scope] = {}
 
 
-def scope(name: str, description: str, *, instructions: str = "", default: bool = False) -> Scope:
-    """Declare a scope. `instructions` tell a model which of the scope's tools answers what."""
-    return register(SCOPES, name, Scope(name, description, instructions, default))
+def scope(
+    name: str,
+    description: str,
+    *,
+    instructions: str = "",
+    default: bool = False,
+    gives_way: bool = False,
+) -> Scope:
+    """Declare a scope. `instructions` tell a model which of the scope's tools answers what.
+
+    One that `gives_way` is dropped if another has its name, as a tool is.
+    """
+    return register_or_give_way(
+        SCOPES, name, Scope(name, description, instructions, default, gives_way)
+    )
 
 
 def default_scopes() -> list[str]:
@@ -37,6 +57,14 @@ def register(registry: dict[str, T], name: str, declared: T) -> T:
         raise ImproperlyConfigured(f"{name} is declared twice.")
     registry[name] = declared
     return declared
+
+
+def register_or_give_way(registry: dict[str, G], name: str, declared: G) -> G:
+    if name in registry and registry[name].gives_way:
+        del registry[name]
+    if declared.gives_way and name in registry:
+        return declared
+    return register(registry, name, declared)
 
 
 def one_line(docstring: str | None) -> str:

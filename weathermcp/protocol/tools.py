@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
-from weathermcp.protocol.answers import Answer
+from weathermcp.protocol.answers import Answer, text_of
 from weathermcp.protocol.arguments import Arguments, input_schema, validate
 from weathermcp.protocol.calls import Call, call_parameters
 from weathermcp.protocol.errors import ToolError
 from weathermcp.protocol.jsonrpc import Json
 from weathermcp.protocol.schemas import portable_schema
-from weathermcp.protocol.scopes import Scope, one_line, register
+from weathermcp.protocol.scopes import Scope, one_line, register_or_give_way
 
 Function = Callable[..., Answer | list[Json]]
 F = TypeVar("F", bound=Function)
@@ -32,6 +32,7 @@ class Tool:
     idempotent: bool
     missing_setting: Callable[[], str | None]
     gives_way: bool
+    examples: Sequence[Json]
 
     @cached_property
     def listing(self) -> Json:
@@ -65,7 +66,9 @@ class Tool:
         call.changed_something = not self.read_only  # It may have, even if it fails.
         output = self.function(arguments, **dict.fromkeys(self.call_parameters, call))
         if isinstance(output, Answer):
+            output.add_to_record(call)
             return output._result
+        call.answer = text_of(output)
         return {"content": output, "isError": False}
 
 
@@ -83,6 +86,7 @@ def tool(
     idempotent: bool = True,
     missing_setting: Callable[[], str | None] = lambda: None,
     gives_way: bool = False,
+    examples: Sequence[Json] = (),
 ) -> Callable[[F], F]:
     """Declare a function from `Arguments` to an `Answer`, or to a list of MCP content blocks.
 
@@ -90,6 +94,7 @@ def tool(
     While `missing_setting` returns the name of a setting, the tool is hidden, and a call to it
     says what to set. A tool that `gives_way` is dropped if another has its name: ours that are
     newer than the first release do, since an operator may have used the name already.
+    Each of the `examples` is a set of arguments that the console offers to try.
     """
 
     def declare(function: F) -> F:
@@ -110,12 +115,10 @@ def tool(
             idempotent=idempotent,
             missing_setting=missing_setting,
             gives_way=gives_way,
+            examples=examples,
         )
         for spelling in (declared.name, *aliases):
-            if spelling in TOOLS and TOOLS[spelling].gives_way:
-                del TOOLS[spelling]
-            if not (gives_way and spelling in TOOLS):
-                register(TOOLS, spelling, declared)
+            register_or_give_way(TOOLS, spelling, declared)
         return function
 
     return declare

@@ -1,3 +1,6 @@
+import atexit
+import gc
+
 from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 
@@ -11,3 +14,5 @@ class RuntimeConfig(AppConfig):
         # A family declares its tools, resources and prompts in its `mcp` module.
         autodiscover_modules("mcp")
         orphans.stop_with_the_supervisor()  # In the worker and beat.
+        # Or the interpreter spends a quarter of a command's time on a last search for garbage.
+        atexit.register(gc.freeze)

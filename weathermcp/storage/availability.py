@@ -18,6 +18,7 @@ Whatever a call needs from the database is asked for with `either`, which names 
 import math
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple, TypeVar
@@ -50,7 +51,17 @@ class NotUp(OperationalError):
 class _Outage(NamedTuple):
     cause: str
     memory_lasts_until: float
+    began_at: float
 
+
+class PastOutage(NamedTuple):
+    cause: str
+    began_at: float  # Unix time.
+    ended_at: float
+
+
+# They wait here until `gateway.recovery` has stored them as incidents.
+past_outages: deque[PastOutage] = deque(maxlen=100)
 
 _outage: _Outage | None = None
 _revocations_seen_at = -math.inf
@@ -137,7 +148,8 @@ def note_failure(error: Exception) -> None:
     with _changed:
         earlier, seconds = _outage, settings.DATABASE_OUTAGE_SECONDS
         until = earlier.memory_lasts_until if earlier else _revocations_seen_at + seconds
-        _outage = _Outage(failures.public_cause(error), until)
+        began_at = earlier.began_at if earlier else time.time()
+        _outage = _Outage(failures.public_cause(error), until, began_at)
         _changed.notify_all()
     if earlier is None:
         log.warning("database down", cause=cause(), state=state().name.lower())
@@ -155,6 +167,7 @@ def note_recovery() -> None:
         earlier, _outage = _outage, None
         _changed.notify_all()
     if earlier:
+        past_outages.append(PastOutage(earlier.cause, earlier.began_at, time.time()))
         log.info("database back")
 
 

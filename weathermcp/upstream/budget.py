@@ -9,7 +9,7 @@ from weathermcp.storage import counters, leases, threads
 from weathermcp.storage.connections import UNAVAILABLE
 from weathermcp.storage.counters import Span, Window
 from weathermcp.upstream import shares, spending
-from weathermcp.upstream.errors import Busy, ShareSpent
+from weathermcp.upstream.errors import Busy, ShareSpent, Throttled
 from weathermcp.upstream.services import Quota, quotas
 
 POLL_SECONDS = 0.03
@@ -38,11 +38,13 @@ def spend(
     whole, pauses = _windows(quota, now), _pauses(quota, now)
     own = _share_windows(quota, claimant.name, now) if claimant else {}
     if only_the_share and not own:
+        _note_cost(weight)
         return []
     charged = [*own.values(), *([] if only_the_share else whole.values())]
     # Spent first and refunded if need be: in a transaction, callers would queue for these rows.
     read = dict.fromkeys([*whole.values(), *pauses.values()], 0.0)
     totals = spending.add(read | dict.fromkeys(charged, weight))
+    _note_cost(weight)
     cost = weight * spending.caution()
 
     def over(windows: dict[Span, Window], share: float, unpaid: float = 0) -> list[Span]:
@@ -55,9 +57,10 @@ def spend(
 
     refusals = []
     if paused := [period for period, pause in pauses.items() if totals[pause]]:
-        refusals.append(refusal(Busy, "its quota for this {} is used up", paused))
+        refusals.append(refusal(_kind_of(paused), "its quota for this {} is used up", paused))
     if spent := over(whole, priority.share, cost if only_the_share else 0):
-        refusals.append(refusal(Busy, "our budget of calls for this {} is spent", spent))
+        kind = _kind_of(spent) if priority is LIVE else Busy  # That leaves room for other calls.
+        refusals.append(refusal(kind, "our budget of calls for this {} is spent", spent))
     # Without the database, one costly call can exceed a whole share. It may, while any is left.
     spent = [
         period
@@ -75,6 +78,7 @@ def spend(
 
 
 def refund(charged: list[Window], weight: float) -> None:
+    _note_cost(-weight)
     if still_open := list(filter(counters.is_open, charged)):
         spending.add(dict.fromkeys(still_open, -weight))
 
@@ -121,6 +125,16 @@ def _one_of(name: str, count: float, priority: Priority, deadline: float) -> Ite
                     return
         threads.sleep(POLL_SECONDS)
     raise Busy("too many calls to it are waiting")
+
+
+def _kind_of(used_up: list[Span]) -> type[Busy]:
+    """A minute's limit is soon over, so health does not show it."""
+    return Busy if set(used_up) <= {"second", "minute"} else Throttled
+
+
+def _note_cost(weight: float) -> None:
+    if claimant := shares.claimant.get():
+        claimant.note_cost(weight)
 
 
 def _windows(quota: Quota, now: float) -> dict[Span, Window]:

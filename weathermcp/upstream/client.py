@@ -12,12 +12,13 @@ import stamina
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
 from weathermcp.protocol import ToolError
 from weathermcp.storage.connections import release
-from weathermcp.upstream import breaker, budget, transport
+from weathermcp.upstream import breaker, budget, evidence, transport
 from weathermcp.upstream.errors import (
     Busy,
     Outage,
     QuotaSpent,
     Rejected,
+    Throttled,
     Unreachable,
     Unresponsive,
     UpstreamError,
@@ -68,7 +69,7 @@ def call(
 
     started = time.monotonic()
     try:
-        with Deadline.current().waiting_for_upstream():
+        with Deadline.current().waiting_for_upstream(), evidence.noting_limits(service):
             for attempt in stamina.retry_context(
                 on=should_retry, attempts=8, wait_initial=0.1, wait_max=0.7, wait_jitter=0.1
             ):
@@ -92,7 +93,7 @@ def ensure_success(reply: Reply) -> None:
         return
     wait = retry_after(reply)
     if reply.status == 429:
-        raise Busy("it is limiting our rate", retry=True, wait=wait)
+        raise Throttled("it is limiting our rate", retry=True, wait=wait)
     if reply.status in (401, 403):
         raise Outage("it refused our credentials")
     is_passing = reply.status >= 500 or reply.status in (408, 409)
@@ -147,7 +148,8 @@ def _attempt(
         breaker.observe(service, None, seconds)
         raise
     except Rejected:
-        budget.refund(charged, weight - 1)  # Whatever it asked for, it costs one call.
+        if quota:
+            budget.refund(charged, weight - 1)  # Whatever it asked for, it costs one call.
         raise
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
         raise Outage("its reply could not be read") from None

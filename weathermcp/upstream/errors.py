@@ -45,7 +45,11 @@ class Rejected(UpstreamError):
 
 
 class Busy(UpstreamError):
-    """A limit, theirs or ours, turned the request away unserved. Says nothing about health."""
+    """A limit, theirs or ours, turned the request away unserved. The service is not broken."""
+
+
+class Throttled(Busy):
+    """Every caller is being turned away, by the service or by our budget. Health shows that."""
 
 
 class ShareSpent(Busy):

@@ -31,6 +31,9 @@ class Service:
     quota: Callable[[], Quota | None] = field(default=lambda: None)
     has_breaker: bool = True
     is_configured: Callable[[], bool] = field(default=lambda: True)
+    # What callers lack while it is down, as the status page says it. Services that name the same
+    # thing stand in for one another.
+    serves: tuple[str, ...] = ()
 
     @property
     def base_url(self) -> str:

@@ -23,6 +23,7 @@ class Claimant(NamedTuple):
     name: str
     has_company: Callable[[], bool]  # Whether another key is active. It may read the database.
     step_aside: Callable[[], None] = lambda: None  # Told when the call begins to wait.
+    note_cost: Callable[[float], None] = lambda weight: None  # A refund is negative.
 
 
 claimant: ContextVar[Claimant | None] = ContextVar("claimant", default=None)

@@ -1,11 +1,13 @@
 """The Places tab."""
 
 import time
+from datetime import UTC, datetime
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
@@ -21,7 +23,9 @@ from tools.weather.domain.location import Location
 from tools.weather.mcp.arguments import MAX_NAME
 from tools.weather.models import Place
 from tools.weather.places.resolution import resolve
+from weathermcp.audit import trail
 from weathermcp.console import display
+from weathermcp.console.changes import AuditedAdmin
 from weathermcp.console.site import Tab, TabAdmin
 from weathermcp.datasets import table
 from weathermcp.history import usage
@@ -45,9 +49,12 @@ class PinForm(forms.Form):
 
 
 @admin.register(Place)
-class PlaceAdmin(TabAdmin[Place]):
+class PlaceAdmin(TabAdmin[Place], AuditedAdmin[Place]):
     tab = Tab(30, "Places")
     is_for_operators = True
+    when_empty = (
+        "No places yet. A place appears here once its weather is asked for, or it is pinned."
+    )
     change_form_template = "weather/place.html"
     list_display = ["label", "demand", "age", "provider", "is_pinned"]
     list_filter = ["pinned"]
@@ -66,7 +73,7 @@ class PlaceAdmin(TabAdmin[Place]):
     fields = tuple(readonly_fields)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Place]:
-        day = usage.RecentSpans("hour", refresh.DEMAND_HOURS, time.time())
+        day = _last_day()
         calls = day.tallies().filter(
             dimension=usage.Dimension.PLACE, starts__in=day.steps, value=OuterRef("identifier")
         )
@@ -119,16 +126,19 @@ class PlaceAdmin(TabAdmin[Place]):
 
     @admin.action(description="Pin", permissions=["change"])
     def pin(self, request: HttpRequest, places: QuerySet[Place]) -> None:
-        messages.success(request, f"Pinned: {places.update(pinned=True)}.")
+        messages.success(request, f"Pinned: {_set_pinned(places, True)}.")
 
     @admin.action(description="Unpin", permissions=["change"])
     def unpin(self, request: HttpRequest, places: QuerySet[Place]) -> None:
-        messages.success(request, f"Unpinned: {places.update(pinned=False)}.")
+        messages.success(request, f"Unpinned: {_set_pinned(places, False)}.")
 
     @admin.action(description="Refresh now", permissions=["change"])
     def refresh_now(self, request: HttpRequest, places: QuerySet[Place]) -> None:
+        chosen = list(places[:MAX_REFRESHED_BY_HAND])
+        for place in chosen:
+            trail.note(place, "refresh")
         try:
-            refreshed = refresh.refresh_now(list(places[:MAX_REFRESHED_BY_HAND]))
+            refreshed = refresh.refresh_now(chosen)
         except UpstreamError as error:
             messages.error(request, f"The refresh stopped: {error}.")
             return
@@ -143,6 +153,8 @@ class PlaceAdmin(TabAdmin[Place]):
 
     @admin.action(description="Purge stored data", permissions=["change"])
     def purge(self, request: HttpRequest, places: QuerySet[Place]) -> None:
+        for place in places:
+            trail.note(place, "purge")
         purged = storing.purge_places(places)
         messages.success(request, f"Reports purged: {purged}.")
 
@@ -152,9 +164,9 @@ class PlaceAdmin(TabAdmin[Place]):
 
     @admin.display(description="calls in 24 hours", ordering="recent_calls")
     def demand(self, place: Any) -> str:
-        return display.link(
-            display.history_url(q=str(place), last="day"), f"{place.recent_calls:,}"
-        )
+        since = datetime.fromtimestamp(_last_day().steps[0], UTC)
+        url = display.history_url(place=place.identifier, since=since)
+        return display.link(url, f"{place.recent_calls:,}")
 
     @admin.display(description="forecast", ordering="fetched_at")
     def age(self, place: Any) -> str:
@@ -171,3 +183,17 @@ class PlaceAdmin(TabAdmin[Place]):
     @admin.display(description="pinned", ordering="pinned")
     def is_pinned(self, place: Place) -> str:
         return display.pill("accent", "Pinned") if place.pinned else "No"
+
+
+def _last_day() -> usage.RecentSpans:
+    return usage.RecentSpans("hour", refresh.DEMAND_HOURS, time.time())
+
+
+@transaction.atomic
+def _set_pinned(places: QuerySet[Place], pinned: bool) -> int:
+    """Noted by hand: watching the model would keep each pruned place in the trail for good."""
+    chosen = list(places)
+    for place in chosen:
+        if Place.objects.filter(pk=place.pk, pinned=not pinned).update(pinned=pinned):
+            trail.note(place, "pin" if pinned else "unpin", {"pinned": (not pinned, pinned)})
+    return len(chosen)

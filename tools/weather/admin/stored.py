@@ -13,6 +13,7 @@ from django.utils.html import format_html
 from tools.weather.datasets import storing
 from tools.weather.datasets.catalogue import DATASETS
 from tools.weather.models import Place, Report
+from weathermcp.audit import trail
 from weathermcp.console import display
 from weathermcp.console.site import ReadOnlyAdmin, Tab
 from weathermcp.datasets.declarations import Dataset
@@ -47,6 +48,9 @@ class KindFilter(admin.SimpleListFilter):
 
 class StoredDataList(ReadOnlyAdmin[StoredData]):
     tab = ForecastsTab.tab
+    when_empty = (
+        "Nothing is stored yet. Forecasts and other weather data appear once they are fetched."
+    )
     change_list_template = "weather/stored.html"
     list_display = ["place", "kind", "dates", "provider", "age"]
     list_display_links = None
@@ -68,6 +72,8 @@ class StoredDataList(ReadOnlyAdmin[StoredData]):
 
     @admin.action(description="Purge", permissions=["purge"])
     def purge(self, request: HttpRequest, rows: QuerySet[StoredData]) -> None:
+        for place in Place.objects.in_this_mode().filter(identifier__in=rows.values("subject")):
+            trail.note(place, "purge")
         messages.success(request, f"Reports purged: {storing.purge(rows)}.")
 
     @admin.display(ordering="label")

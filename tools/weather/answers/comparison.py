@@ -33,7 +33,7 @@ from tools.weather.domain.digest import Digest
 from tools.weather.domain.readings import Forecast
 from tools.weather.domain.units import System
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Answer, ToolError, Unavailable
+from weathermcp.protocol import Answer, Call, ToolError, Unavailable
 
 
 class _PlaceAndDates(BaseModel):
@@ -54,6 +54,10 @@ class ComparisonAnswer(Answer):
     units: DeepUnits
     results: list[ComparedPlace]
     source: Provenance
+
+    def add_to_record(self, call: Call) -> None:
+        call.answer = self.summary
+        self.source.add_to_record(call)
 
     def as_text(self) -> str:
         """The table has the totals, as the summary does, and not the hours that have passed."""

@@ -1,6 +1,7 @@
 """What every weather answer has: the place, the units and the source."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self, TypedDict
 
@@ -17,7 +18,7 @@ from tools.weather.domain.units import System
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.places.resolution import Resolved
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Answer
+from weathermcp.protocol import Answer, Call
 from weathermcp.storage.models import is_demo
 
 # A figure is a whole number where it can be. pydantic is slow at unions, and need not check ours.
@@ -112,12 +113,21 @@ class Provenance(BaseModel):
     def as_text(self) -> str:
         return f"Source: {self.attribution.rstrip('.')}. Fetched {self.fetched_at}."
 
+    def add_to_record(self, call: Call) -> None:
+        call.provider = self.provider
+        call.fetched_at = datetime.fromisoformat(self.fetched_at).timestamp()
+
 
 class PlaceAnswer(Answer):
     summary: str
     place: NamedPlace
     alternatives: list[Alternative] | None = None
     source: Provenance | None = None
+
+    def add_to_record(self, call: Call) -> None:
+        call.answer = self.summary
+        if self.source:
+            self.source.add_to_record(call)
 
     def details(self) -> Iterable[str]:
         """The text's sections between the summary and the credits."""

@@ -5,7 +5,7 @@ from tools.weather.answers.frame import warnings
 from tools.weather.answers.named_places import NamedPlace
 from tools.weather.places.findings import MAX_MATCHES, Findings
 from tools.weather.places.resolution import Resolved
-from weathermcp.protocol import Answer
+from weathermcp.protocol import Answer, Call
 
 MAX_PLACES = 10
 ATTRIBUTION = "GeoNames, through Open-Meteo.com, CC BY 4.0"
@@ -22,6 +22,13 @@ class Places(Answer):
     summary: str
     places: list[FoundPlace]
     attribution: str = ATTRIBUTION
+
+    def add_to_record(self, call: Call) -> None:
+        """Not by `note_place`: a search is no demand for a place's weather."""
+        call.answer = self.summary
+        likeliest, *others = self.places
+        if others:
+            call.rivals[likeliest.label] = [f"{each.label} ({each.id})" for each in others]
 
     def as_text(self) -> str:
         columns = (

@@ -17,7 +17,7 @@ from tools.weather.sources.open_meteo import forecast
 from weathermcp.core.deadline import Deadline
 from weathermcp.datasets.declarations import Source
 from weathermcp.storage import threads
-from weathermcp.upstream import budget, shares, single_flight
+from weathermcp.upstream import budget, evidence, shares, single_flight
 from weathermcp.upstream.errors import Rejected, UpstreamError
 
 MAX_PLACES = 25
@@ -35,7 +35,8 @@ _under_way: set[int] = set()  # The threads that are sending.
 
 def _fetch(place: Location) -> Forecast:
     quota = open_meteo.quota()
-    charged = budget.spend(quota, forecast.WEIGHT, budget.LIVE, only_the_share=True)
+    with evidence.noting_limits(forecast.SERVICE):
+        charged = budget.spend(quota, forecast.WEIGHT, budget.LIVE, only_the_share=True)
     result: Future[Forecast] = Future()
     _waiting.put((place, result))
     _senders(quota.in_flight or PAID_SENDERS).submit(_send_waiting)

@@ -9,7 +9,7 @@ from weathermcp.datasets import cache
 from weathermcp.protocol import Call, tool
 
 
-@tool(scope=WEATHER, title="Air quality")
+@tool(scope=WEATHER, title="Air quality", examples=[{"city": "Delhi"}])
 @refusals.in_words()
 def get_air_quality(arguments: OutlookQuestion, call: Call) -> Air:
     """The air at one place now, or on any day or hour of about the next five days: US and European

@@ -7,7 +7,7 @@ from weathermcp.datasets import cache
 from weathermcp.protocol import Call, tool
 
 
-@tool(scope=WEATHER, title="Weather alerts")
+@tool(scope=WEATHER, title="Weather alerts", examples=[{"city": "Miami"}])
 @refusals.in_words()
 def get_alerts(arguments: AtPlace, call: Call) -> AlertsAnswer:
     """Official weather warnings for a place or a whole state in the United States, or in Norway.

@@ -15,7 +15,7 @@ class ClimateQuestion(AtHeight):
     )
 
 
-@tool(scope=WEATHER, title="Typical weather")
+@tool(scope=WEATHER, title="Typical weather", examples=[{"city": "Lisbon"}])
 @refusals.in_words()
 def get_climate(arguments: ClimateQuestion, call: Call) -> Climate:
     """The typical weather at one place in a month, the chance of a wet day, and the first and last

@@ -77,7 +77,14 @@ class Comparison(Arguments):
         return asked_time.ahead(time.time(), zone, sent)
 
 
-@tool(scope=WEATHER, title="Compare weather")
+@tool(
+    scope=WEATHER,
+    title="Compare weather",
+    examples=[
+        {"cities": ["London", "Paris", "Rome"]},
+        {"cities": ["Portland, OR", "Portland, ME"], "start": "tomorrow"},
+    ],
+)
 def compare_weather(arguments: Comparison, call: Call) -> ComparisonAnswer:
     """Forecasts for 2 to 10 places. Over the same local time they are ranked by warmth, dryness,
     snow and anything included, such as sunshine. With dates they are the legs of a trip."""

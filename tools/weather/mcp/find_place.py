@@ -15,7 +15,7 @@ class PlaceQuestion(Arguments):
     language: Language = None
 
 
-@tool(scope=WEATHER, title="Find a place")
+@tool(scope=WEATHER, title="Find a place", examples=[{"query": "Springfield"}])
 @refusals.in_words()
 def find_place(arguments: PlaceQuestion) -> Places:
     """Lists the places that have a name, likeliest first, with ids that the other tools take as

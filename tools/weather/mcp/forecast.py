@@ -19,7 +19,14 @@ class ForecastQuestion(WithWind):
     include: Include = None
 
 
-@tool(scope=WEATHER, title="Weather forecast")
+@tool(
+    scope=WEATHER,
+    title="Weather forecast",
+    examples=[
+        {"city": "Leeds", "start": "weekend"},
+        {"city": "Tokyo", "start": "tomorrow", "time_of_day": "evening"},
+    ],
+)
 @refusals.in_words()
 def get_forecast(arguments: ForecastQuestion, call: Call) -> ForecastAnswer:
     """The forecast for one place over any days or hours of the next 16 days, with totals for

@@ -9,7 +9,7 @@ from weathermcp.datasets import cache
 from weathermcp.protocol import Call, tool
 
 
-@tool(scope=WEATHER, title="Sea conditions")
+@tool(scope=WEATHER, title="Sea conditions", examples=[{"city": "Biarritz"}])
 @refusals.in_words()
 def get_marine(arguments: OutlookQuestion, call: Call) -> Sea:
     """Waves, swell, tides and sea temperature at one coastal place or point at sea, now or on any

@@ -9,7 +9,12 @@ from weathermcp.datasets import cache
 from weathermcp.protocol import Call, tool
 
 
-@tool(scope=WEATHER, title="Current weather", aliases=["getWeather"])
+@tool(
+    scope=WEATHER,
+    title="Current weather",
+    aliases=["getWeather"],
+    examples=[{"city": "London"}, {"city": "Paris, TX", "units": "imperial"}],
+)
 @refusals.in_words()
 def get_weather(arguments: WithWind, call: Call) -> Weather:
     """The weather now at one place, the change since yesterday, the next 24 hours, and when rain

@@ -37,7 +37,7 @@ class PastQuestion(WithWind):
         return TimeArguments(self.start, self.end, time_of_day=self.time_of_day)
 
 
-@tool(scope=WEATHER, title="Past weather")
+@tool(scope=WEATHER, title="Past weather", examples=[{"city": "Berlin", "start": "last week"}])
 @refusals.in_words()
 def get_weather_history(arguments: PastQuestion, call: Call) -> PastAnswer:
     """What the weather was at one place, from 1940 to the last hour, with totals for exactly that

@@ -89,5 +89,6 @@ class WithWind(AtHeight):
 
 def noted(site: Site, call: Call) -> Site:
     """The call's record names what the weather is fetched for, so that demand refreshes it."""
-    call.note_place(site.subject.id, site.subject.label)
+    rivals = [f"{rival.label} ({rival.id})" for rival in site.resolved.alternatives]
+    call.note_place(site.subject.id, site.subject.label, rivals)
     return site

@@ -31,7 +31,9 @@ CC BY 4.0 is at https://creativecommons.org/licenses/by/4.0/.
 @resource("weather://current/{city}", scope=WEATHER, complete={"city": gazetteer.complete})
 def current_weather(city: str, call: Call) -> str:
     """The weather in a city now and for the next 24 hours, in metric units."""
-    return get_weather(validate(WithWind, {"city": city}), call).as_text()
+    weather = get_weather(validate(WithWind, {"city": city}), call)
+    weather.add_to_record(call)
+    return weather.as_text()
 
 
 @resource("weather://sources", scope=WEATHER, mime_type="text/markdown")

@@ -23,7 +23,9 @@ class SkyQuestion(AtPoint):
     days: int | None = Field(None, ge=1, le=MAX_DAYS, description="How many days. Default: 1.")
 
 
-@tool(scope=WEATHER, title="Sun and moon", gives_way=True)
+@tool(
+    scope=WEATHER, title="Sun and moon", gives_way=True, examples=[{"city": "Reykjavik", "days": 7}]
+)
 @refusals.in_words()
 def get_sun_and_moon(arguments: SkyQuestion, call: Call) -> SkyAnswer:
     """Sunrise, sunset, twilight, golden hour, full darkness, and the moon's phase, rising and

@@ -48,7 +48,12 @@ class WindowQuestion(WithWind):
         ]
 
 
-@tool(scope=WEATHER, title="Find a weather window", gives_way=True)
+@tool(
+    scope=WEATHER,
+    title="Find a weather window",
+    gives_way=True,
+    examples=[{"city": "Dublin", "min_hours": 3, "max_precipitation": 0, "daylight_only": True}],
+)
 @refusals.in_words()
 def find_weather_window(arguments: WindowQuestion, call: Call) -> WindowsAnswer:
     """When the weather at one place keeps within limits, for a run, a drone, spraying, painting or

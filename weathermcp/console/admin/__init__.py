@@ -1,3 +1,3 @@
-from weathermcp.console.admin import health, history, keys, people
+from weathermcp.console.admin import audit, health, history, keys, lockouts, people
 
-__all__ = ["health", "history", "keys", "people"]
+__all__ = ["audit", "health", "history", "keys", "lockouts", "people"]

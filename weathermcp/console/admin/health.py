@@ -3,7 +3,6 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.utils.timesince import timesince
 
 from weathermcp.console import display
 from weathermcp.console.site import ReadOnlyAdmin, Tab
@@ -16,7 +15,8 @@ class IncidentAdmin(ReadOnlyAdmin[Incident]):
     tab = Tab(60, "Health")
     is_for_operators = True
     change_list_template = "console/health.html"
-    list_display = ["title", "detail", "started_at", "lasted"]
+    when_empty = "No incidents so far. One appears here as soon as a call or a probe fails."
+    list_display = ["title", "detail", "started_at", "ended_at", "lasted"]
     list_display_links = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Incident]:
@@ -29,9 +29,4 @@ class IncidentAdmin(ReadOnlyAdmin[Incident]):
     def lasted(self, incident: Incident) -> str:
         if incident.ended_at is None:
             return display.pill("bad", "Ongoing")
-        seconds = (incident.ended_at - incident.started_at).total_seconds()
-        return (
-            f"{seconds:.0f} s"
-            if seconds < 60
-            else timesince(incident.started_at, incident.ended_at)
-        )
+        return display.duration((incident.ended_at - incident.started_at).total_seconds())

@@ -1,18 +1,39 @@
-from datetime import timedelta
+import hmac
+import secrets
+from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
+from django.conf import settings
+from django.contrib.admin.widgets import AdminSplitDateTime
+from django.http import HttpRequest
+from django.utils.crypto import RANDOM_STRING_CHARS
 
-from weathermcp.keys.models import ApiKey
+from weathermcp.console.edits import OnlyWhatWasEdited
+from weathermcp.core.redaction import KEY_PREFIX
+from weathermcp.keys import issuing, terms
 from weathermcp.protocol.scopes import SCOPES
 
 OVERLAP_HOURS = {0: "Not at all", 1: "An hour", 24: "A day", 7 * 24: "A week"}
 
 
-class KeyForm(forms.ModelForm[ApiKey]):
-    scopes = forms.MultipleChoiceField(
-        choices=lambda: [(name, f"{name}: {scope.description}") for name, scope in SCOPES.items()],
-        widget=forms.CheckboxSelectMultiple,
+class ExpiryField(forms.SplitDateTimeField):
+    def compress(self, data_list: Any) -> datetime | None:
+        if data_list and data_list[0] and data_list[1] is None:
+            return terms.read_expiry(data_list[0].isoformat())
+        if data_list and data_list == [None, terms.END_OF_DAY]:  # We filled that time in.
+            return None
+        return super().compress(data_list)
+
+
+class KeyForm(OnlyWhatWasEdited):
+    scopes = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    expires_at = ExpiryField(
+        label="Expires",
+        required=False,
+        widget=AdminSplitDateTime,
+        error_messages={"invalid_date": "Write the date as 2027-06-30."},
+        help_text="As 2027-06-30, in UTC. With no time, the key works through that whole day.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -20,6 +41,10 @@ class KeyForm(forms.ModelForm[ApiKey]):
         self.initial.setdefault("scopes", self.instance.scopes)
         if self.instance.from_environment:
             self.fields.pop("scopes", None)
+        if isinstance(field := self.fields.get("scopes"), forms.MultipleChoiceField):
+            described = {name: scope.description for name, scope in SCOPES.items()}
+            described |= {name: "Not in use" for name in self.instance.scopes if name not in SCOPES}
+            field.choices = [(name, f"{name}: {words}") for name, words in described.items()]
         if "note" in self.fields:
             self.fields["note"].widget.attrs["rows"] = 2
 
@@ -29,7 +54,25 @@ class RotationForm(forms.Form):
         label="The old key keeps working for",
         choices=list(OVERLAP_HOURS.items()),
         coerce=lambda hours: timedelta(hours=int(hours)),
-        initial=24,
+        initial=issuing.DEFAULT_OVERLAP_HOURS,
     )
     # Which secret is to be replaced, so that reloading the next page does not rotate twice.
     replaces = forms.CharField(widget=forms.HiddenInput)
+
+
+def new_seed() -> str:
+    """For the hidden input `seed` of a form that makes a secret."""
+    return secrets.token_urlsafe(32)
+
+
+def secret_for(request: HttpRequest) -> str:
+    """The same for each sending of one form, so a double click shows the secret that was made.
+
+    Its seed is stored nowhere, so the secret cannot be worked out afterwards.
+    """
+    seed = request.POST.get("seed", "")
+    sent = sorted(item for item in request.POST.lists() if item[0] != "csrfmiddlewaretoken")
+    form = ascii([request.session.session_key, request.path, sent, len(seed) < 32 and new_seed()])
+    digest = hmac.digest(settings.SECRET_KEY.encode(), form.encode(), "sha512")
+    letters = (RANDOM_STRING_CHARS[byte % len(RANDOM_STRING_CHARS)] for byte in digest)
+    return KEY_PREFIX + "".join(letters)[: issuing.SECRET_LENGTH]

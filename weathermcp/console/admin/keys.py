@@ -1,22 +1,24 @@
+from functools import partial
 from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.utils.timesince import timeuntil
 
 from weathermcp.console import display
-from weathermcp.console.admin.key_forms import KeyForm, RotationForm
+from weathermcp.console.admin import key_actions
+from weathermcp.console.admin.key_actions import View, held_by
+from weathermcp.console.admin.key_forms import KeyForm, new_seed
+from weathermcp.console.changes import AuditedAdmin
 from weathermcp.console.site import Tab, TabAdmin
 from weathermcp.history.models import Record
-from weathermcp.keys import issuing, limits, snippets
-from weathermcp.keys.credentials import known_credentials
-from weathermcp.keys.models import ApiKey
+from weathermcp.keys import issuing, limits
+from weathermcp.keys.models import TERMS, ApiKey
 
+_NEW_SECRET = "weathermcp.new_secret"  # noqa: S105  In META, between saving a key and showing it.
 _TONES = {ApiKey.State.ACTIVE: "good", ApiKey.State.PAUSED: "warn"}
 
 
@@ -38,14 +40,16 @@ class StateFilter(admin.SimpleListFilter):
 
 
 @admin.register(ApiKey)
-class KeyAdmin(TabAdmin[ApiKey]):
+class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
     tab = Tab(20, "Keys")
     is_for_operators = True
+    when_empty = "No keys yet. Each caller needs one, and its calls are recorded under its name."
     form = KeyForm
     change_form_template = "console/key.html"
     list_display = [
         "name",
         "status",
+        "team",
         "starts_with",
         "allowed",
         "this_minute",
@@ -53,8 +57,8 @@ class KeyAdmin(TabAdmin[ApiKey]):
         "last_use",
         "requests",
     ]
-    list_filter = [StateFilter]
-    search_fields = ["name", "note", "hint"]
+    list_filter = [StateFilter, "team"]
+    search_fields = ["name", "team", "note", "hint"]
     actions = None
 
     def get_fieldsets(self, request: HttpRequest, obj: ApiKey | None = None) -> Any:
@@ -63,6 +67,7 @@ class KeyAdmin(TabAdmin[ApiKey]):
         )
         terms = [
             "name",
+            "team",
             "note",
             "scopes" if is_editable else "allowed",
             "per_minute",
@@ -85,8 +90,9 @@ class KeyAdmin(TabAdmin[ApiKey]):
         return [("Use", {"fields": use}), ("Terms", {"fields": [*terms, "paused"]})]
 
     def get_readonly_fields(self, request: HttpRequest, obj: ApiKey | None = None) -> list[str]:
-        shown = [*self.list_display[1:], "created_at", "previous_valid_until"]
-        return [*map(str, shown), *(["name"] if obj and obj.from_environment else [])]
+        shown = [name for name in map(str, self.list_display) if name not in TERMS]
+        shown += ["created_at", "previous_valid_until"]
+        return [*shown, *(["name"] if obj and obj.from_environment else [])]
 
     def has_change_permission(self, request: HttpRequest, obj: ApiKey | None = None) -> bool:
         return super().has_change_permission(request, obj) and not (obj and obj.revoked_at)
@@ -95,50 +101,62 @@ class KeyAdmin(TabAdmin[ApiKey]):
         has_history = obj and (obj.last_used_at or Record.objects.filter(key=obj).exists())
         return super().has_delete_permission(request, obj) and not has_history
 
+    def add_view(
+        self, request: HttpRequest, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        form_view = partial(super().add_view, request, "?sent=1", {"seed": new_seed()})
+        if request.method != "POST":
+            return form_view()
+
+        def create(secret: str) -> HttpResponse:
+            request.META[_NEW_SECRET] = secret
+            return form_view()
+
+        return key_actions.making_a_secret(request, create)
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        if request.method == "POST" and self.has_change_permission(request):
+            key = self.get_object(request, object_id)
+            if key and key.revoked_at:
+                return key_actions.say_it_is_revoked(request, key)
+        return super().change_view(request, object_id, form_url, extra_context)
+
     def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
-        if change:
-            obj.save(update_fields=form.changed_data)
-            known_credentials.invalidate()
-        else:
-            obj.new_secret = issuing.issue(obj)
+        if not change:
+            issuing.issue(obj, held=held_by(request), secret=request.META[_NEW_SECRET])
+            return
+        edits = {name: form.cleaned_data[name] for name in form.changed_data}
+        issuing.update(obj, edits, held=held_by(request))
+        if obj.state == ApiKey.State.EXPIRED:
+            messages.warning(request, issuing.warning_for(obj))
 
     def delete_model(self, request: HttpRequest, obj: ApiKey) -> None:
-        super().delete_model(request, obj)
-        known_credentials.invalidate()
+        issuing.delete(obj, held=held_by(request))
 
     def response_add(
         self, request: HttpRequest, obj: ApiKey, post_url_continue: Any = None
     ) -> HttpResponse:
-        return self._show_once(request, obj, obj.new_secret)
+        return key_actions.show_secret(request, obj, request.META[_NEW_SECRET])
 
     def get_urls(self) -> list[URLPattern]:
-        guarded = self.admin_site.admin_view
+        def guarded(
+            route: str, name: str, view: View, *, makes_a_secret: bool = False
+        ) -> URLPattern:
+            view = key_actions.kept_for_back(view) if makes_a_secret else view
+            view = self.admin_site.admin_view(view, cacheable=makes_a_secret)
+            return path(route, view, name=f"keys_apikey_{name}")
+
         return [
-            path("<int:pk>/rotate/", guarded(self.rotate_view), name="keys_apikey_rotate"),
-            path("<int:pk>/revoke/", guarded(self.revoke_view), name="keys_apikey_revoke"),
+            guarded("add/", "add", self.add_view, makes_a_secret=True),
+            guarded("<int:pk>/rotate/", "rotate", key_actions.rotate, makes_a_secret=True),
+            guarded("<int:pk>/revoke/", "revoke", key_actions.revoke),
+            guarded("<int:pk>/erase/", "erase", key_actions.erase),
             *super().get_urls(),
         ]
-
-    def rotate_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        key = self._changeable(request, pk)
-        form = RotationForm(request.POST or None, initial={"replaces": key.hint})
-        if not form.is_valid():
-            return self._page(request, "console/key_rotate.html", f"Rotate {key}", key, form=form)
-        if form.cleaned_data["replaces"] != key.hint:
-            messages.warning(request, "That key has been rotated already.")
-            return redirect("admin:keys_apikey_change", pk)
-        secret = issuing.rotate(key, overlap=form.cleaned_data["overlap"])
-        self.log_change(request, key, "Rotated.")
-        return self._show_once(request, key, secret)
-
-    def revoke_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        key = self._changeable(request, pk)
-        if request.method != "POST":
-            return self._page(request, "console/key_revoke.html", f"Revoke {key}", key)
-        issuing.revoke(key)
-        self.log_change(request, key, "Revoked.")
-        messages.success(request, f"The key {key} is revoked.")
-        return redirect("admin:keys_apikey_changelist")
 
     @admin.display(description="state")
     def status(self, key: ApiKey) -> str:
@@ -170,24 +188,4 @@ class KeyAdmin(TabAdmin[ApiKey]):
 
     @admin.display(description="history")
     def requests(self, key: ApiKey) -> str:
-        return display.link(display.history_url(key=key.pk), "Requests")
-
-    def _changeable(self, request: HttpRequest, pk: int) -> ApiKey:
-        key = get_object_or_404(ApiKey, pk=pk, from_environment=False)
-        if not self.has_change_permission(request, key):
-            raise PermissionDenied
-        return key
-
-    def _show_once(self, request: HttpRequest, key: ApiKey, secret: str) -> HttpResponse:
-        """The reply to the form itself: after a redirect the secret would have to be stored."""
-        ready = snippets.client_snippets(snippets.endpoint_url(request), secret)
-        title = f"The key for {key}"
-        return self._page(
-            request, "console/key_secret.html", title, key, secret=secret, snippets=ready
-        )
-
-    def _page(
-        self, request: HttpRequest, template: str, title: str, key: ApiKey, **context: Any
-    ) -> HttpResponse:
-        context |= self.admin_site.each_context(request) | {"title": title, "key": key}
-        return TemplateResponse(request, template, context)
+        return display.link(display.history_url(key_id=key.pk), "Requests")

@@ -1,25 +1,85 @@
-"""Users, and the logins that are locked out."""
+"""Users and groups."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
-from axes.admin import AccessAttemptAdmin
-from axes.models import AccessAttempt
-from django.contrib import admin
-from django.contrib.auth.admin import UserAdmin
+from django.contrib import admin, messages
+from django.contrib.auth import SESSION_KEY
+from django.contrib.auth.admin import GroupAdmin, UserAdmin
+from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import Group, User
+from django.contrib.sessions.models import Session
+from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.utils import timezone
 
+from weathermcp.audit import trail
+from weathermcp.console.changes import AuditedAdmin
+from weathermcp.console.edits import OnlyWhatWasEdited
 from weathermcp.console.operators import GROUP_NAME
-from weathermcp.console.site import Tab, TabAdmin
+from weathermcp.console.site import M, Tab, TabAdmin
 
-admin.site.unregister([User, AccessAttempt])
+ADMIN_FLAGS = ("is_active", "is_staff", "is_superuser")
+LAST_ADMIN = "That would leave no admin who can sign in. Make another user a superuser first."
+
+admin.site.unregister([User, Group])
+
+
+class NoAdminLeft(Exception):
+    pass
+
+
+def are_the_last_admins(users: Iterable[User]) -> bool:
+    """The admins stay locked until the change is saved, so two cannot remove each other."""
+    admins = User.objects.filter(**dict.fromkeys(ADMIN_FLAGS, True)).order_by("pk")
+    ids = set(admins.select_for_update().values_list("pk", flat=True))
+    return bool(ids) and ids <= {user.pk for user in users}
+
+
+def sign_out(user: User) -> None:
+    """Django only ignores an inactive user's sessions, so they would work again later."""
+    for session in Session.objects.filter(expire_date__gt=timezone.now()):
+        if session.get_decoded().get(SESSION_KEY) == str(user.pk):
+            session.delete()
+
+
+class UserForm(OnlyWhatWasEdited, UserChangeForm[User]):
+    def clean(self) -> dict[str, Any] | None:
+        stays = all(self.cleaned_data.get(flag, True) for flag in ADMIN_FLAGS)
+        if not stays and are_the_last_admins([self.instance]):
+            raise ValidationError(LAST_ADMIN)
+        return super().clean()
+
+
+class RightsAdmin(AuditedAdmin[M]):
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        """django-auditlog would note what was added and removed, but not from what to what."""
+
+        def rights() -> dict[str, list[str]]:
+            fields = (field.name for field in self.opts.many_to_many)
+            return {name: sorted(map(str, getattr(form.instance, name).all())) for name in fields}
+
+        before = rights()
+        super().save_related(request, form, formsets, change)
+        if changes := {n: (before[n], now) for n, now in rights().items() if now != before[n]}:
+            trail.note(form.instance, "update", changes)
+
+
+@admin.register(Group)
+class ConsoleGroupAdmin(RightsAdmin[Group], GroupAdmin):
+    form = OnlyWhatWasEdited
 
 
 @admin.register(User)
-class ConsoleUserAdmin(TabAdmin[User], UserAdmin[User]):
+class ConsoleUserAdmin(TabAdmin[User], RightsAdmin[User], UserAdmin[User]):
     tab = Tab(80, "Users")
+    form = UserForm
     list_display = ["username", "is_active", "is_superuser", "last_login"]
     filter_horizontal = ["user_permissions"]
+    readonly_fields = ["last_login", "date_joined"]
     add_fieldsets = (
         (None, {"fields": ["username", "password1", "password2"]}),
         ("Role", {"fields": ["groups", "is_superuser"]}),
@@ -32,8 +92,26 @@ class ConsoleUserAdmin(TabAdmin[User], UserAdmin[User]):
         if not change:
             obj.is_staff = True  # The console is all that a user is for.
         super().save_model(request, obj, form, change)
+        if change and {"is_active", "is_staff"} & set(form.changed_data):
+            sign_out(obj)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        if are_the_last_admins(objs):
+            raise NoAdminLeft
+        return super().get_deleted_objects(objs, request)
+
+    def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return _keeping_an_admin(request, partial(super().delete_view, request, *args, **kwargs))
+
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        view = partial(super().response_action, request, *args, **kwargs)
+        return _keeping_an_admin(request, view)
 
 
-@admin.register(AccessAttempt)
-class LockoutAdmin(TabAdmin[AccessAttempt], AccessAttemptAdmin):
-    tab = Tab(90, "Failed logins")
+def _keeping_an_admin(request: HttpRequest, view: Callable[[], Any]) -> Any:
+    try:
+        with transaction.atomic():
+            return view()
+    except NoAdminLeft:
+        messages.error(request, LAST_ADMIN)
+        return redirect("admin:auth_user_changelist")

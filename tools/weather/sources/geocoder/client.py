@@ -31,6 +31,7 @@ SERVICE = declare(
     Service(
         name="open_meteo_geocoding",
         title="Open-Meteo place search",
+        serves=("small places",),
         url_setting="OPEN_METEO_GEOCODING_URL",
         simulator="tools.weather.sources.geocoder.simulator.respond",
         probe=lambda: _call("/search", {"name": "Reykjavik", "count": 1}, _read_hits, SECONDS),

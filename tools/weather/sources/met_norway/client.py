@@ -36,6 +36,7 @@ SERVICE: Service = declare(
     Service(
         name="met_norway",
         title="MET Norway",
+        serves=("forecasts", "warnings in Norway"),
         url_setting="MET_NO_URL",
         simulator="tools.weather.sources.met_norway.simulator.respond",
         probe=lambda: client.call(

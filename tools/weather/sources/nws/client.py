@@ -17,6 +17,7 @@ SERVICE = declare(
     Service(
         name="nws",
         title="US National Weather Service",
+        serves=("warnings in the United States",),
         url_setting="NWS_URL",
         simulator="tools.weather.sources.nws.simulator.respond",
         probe=lambda: _active({"point": "38.9,-77"}),

@@ -20,6 +20,7 @@ SERVICE: Service = declare(
     Service(
         name="open_meteo_air_quality",
         title="Open-Meteo air quality",
+        serves=("air quality",),
         url_setting="OPEN_METEO_AIR_QUALITY_URL",
         simulator="tools.weather.sources.open_meteo.simulator.air_quality",
         probe=lambda: open_meteo.probe(SERVICE, "/air-quality", "us_aqi"),

@@ -38,6 +38,7 @@ SERVICE: Service = declare(
     Service(
         name="open_meteo_archive",
         title="Open-Meteo archive",
+        serves=("past weather and climate",),
         url_setting="OPEN_METEO_ARCHIVE_URL",
         simulator="tools.weather.sources.open_meteo.simulator.archive",
         probe=lambda: open_meteo.probe(SERVICE, "/archive", "temperature_2m", _PROBED_DAY),

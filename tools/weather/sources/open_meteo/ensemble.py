@@ -16,6 +16,7 @@ SERVICE: Service = declare(
     Service(
         name="open_meteo_ensemble",
         title="Open-Meteo ensemble",
+        serves=("a forecast's confidence",),
         url_setting="OPEN_METEO_ENSEMBLE_URL",
         simulator="tools.weather.sources.open_meteo.simulator.ensemble",
         probe=lambda: open_meteo.probe(

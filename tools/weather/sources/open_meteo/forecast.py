@@ -22,6 +22,7 @@ SERVICE: Service = declare(
     Service(
         name="open_meteo_forecast",
         title="Open-Meteo forecast",
+        serves=("forecasts",),
         url_setting="OPEN_METEO_FORECAST_URL",
         simulator="tools.weather.sources.open_meteo.simulator.forecast",
         probe=lambda: open_meteo.probe(SERVICE, "/forecast", "temperature_2m"),

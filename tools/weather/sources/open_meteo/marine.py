@@ -29,6 +29,7 @@ SERVICE: Service = declare(
     Service(
         name="open_meteo_marine",
         title="Open-Meteo marine",
+        serves=("waves and tides",),
         url_setting="OPEN_METEO_MARINE_URL",
         simulator="tools.weather.sources.open_meteo.simulator.marine",
         probe=lambda: open_meteo.probe(SERVICE, "/marine", "wave_height"),

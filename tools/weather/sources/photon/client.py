@@ -23,6 +23,7 @@ SERVICE = declare(
     Service(
         name="photon",
         title="Photon landmark search",
+        serves=("landmarks and addresses",),
         url_setting="PHOTON_URL",
         simulator="tools.weather.sources.photon.simulator.respond",
         probe=lambda: _call("Reykjavik", "en", SECONDS),

@@ -4,30 +4,60 @@ from contextlib import suppress
 from typing import Any
 
 from django import db
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from weathermcp.history import catching_up, export, spool
-from weathermcp.history.models import Record
+from weathermcp.history import catching_up, erasing, export, selection, spool
+from weathermcp.keys import issuing
+from weathermcp.keys.models import ApiKey
 from weathermcp.storage import schema
 
 FORMATS = {"jsonl": export.as_jsonl, "csv": export.as_csv}
 
 
 class Command(BaseCommand):
-    help = "Export the request history."
+    help = "Export the request history, or erase one key's details from it."
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        exporting = actions.add_parser("export", help="Write every record to stdout, oldest first.")
+        exporting = actions.add_parser("export", help="Write records to stdout, oldest first.")
         exporting.add_argument("--format", choices=list(FORMATS), default="jsonl")
+        exporting.add_argument("--since", help="A date, or a time in UTC: 2026-12-28T14:00.")
+        exporting.add_argument("--until", help="A date is included, and a time is excluded.")
+        exporting.add_argument("--key", metavar="NAME")
+        erase = actions.add_parser(
+            "erase", help="Blank a key's arguments, answers, places and addresses, for good."
+        )
+        erase.add_argument("--key", metavar="NAME", required=True)
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
         schema.prepare()
+        if action == "export":
+            self.export(**options)
+        else:
+            self.erase(options["key"])
+        for key in issuing.former_bearers(options["key"].strip()) if options["key"] else ():
+            self.stderr.write(f"Left out: {key}, a revoked key that had this name before.")
+
+    def export(self, *, format: str, **options: Any) -> None:
         with suppress(db.Error, sqlite3.Error):  # A database that is read-only can be exported.
             catching_up.catch_up(math.inf)
+        try:
+            chosen = selection.select({name: options[name] for name in ("since", "until", "key")})
+        except selection.BadFilter as error:
+            raise CommandError(f"--{error}") from None
+        self.warn_of_the_spool()
+        with suppress(BrokenPipeError):  # Piped into `head`.
+            for line in FORMATS[format](chosen.records(in_any_mode=True)):
+                self.stdout.write(line, ending="")
+
+    def erase(self, name: str) -> None:
+        key = ApiKey.objects.filter(name=name.strip()).first()
+        if key is None:
+            raise CommandError("No key has that name. `keys list` shows them.")
+        self.stdout.write(f"Records of {key.name} erased: {erasing.erase(key).records:,}.")
+        self.warn_of_the_spool()
+
+    def warn_of_the_spool(self) -> None:
         if waiting := spool.backlog().records:
             self.stderr.write(f"Records left out, as they still wait in the spool: {waiting:,}.")
-        with suppress(BrokenPipeError):  # Piped into `head`.
-            for line in FORMATS[options["format"]](Record.objects.all()):
-                self.stdout.write(line, ending="")

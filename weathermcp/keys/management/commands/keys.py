@@ -1,64 +1,97 @@
+from argparse import SUPPRESS, ArgumentTypeError
+from datetime import datetime, timedelta
 from typing import Any
 
+import orjson
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from weathermcp.keys import issuing
-from weathermcp.keys.models import ApiKey
-from weathermcp.protocol.scopes import SCOPES, default_scopes
+from weathermcp.keys import issuing, terms
+from weathermcp.keys.models import TERMS, ApiKey
+from weathermcp.protocol.scopes import SCOPES
 from weathermcp.storage import schema
 
 
 class Command(BaseCommand):
-    help = "Create, list or revoke API keys."
+    help = "Create, list, change, rotate or revoke API keys."
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        create = actions.add_parser("create", help="Make a key and print it.")
-        create.add_argument("name")
-        create.add_argument("--scope", action="append", choices=list(SCOPES))
-        for option, field in (("--per-minute", "per_minute"), ("--per-day", "per_day")):
-            default = getattr(ApiKey(), field)
-            create.add_argument(option, type=int, default=default, help="0 means no limit.")
-        actions.add_parser("list", help="Show every key's state.")
-        actions.add_parser("revoke", help="Stop a key for good.").add_argument("name")
+
+        def for_one_key(action: str, help: str) -> CommandParser:
+            one = actions.add_parser(action, help=help, argument_default=SUPPRESS)
+            one.add_argument("name")
+            return one
+
+        create = for_one_key("create", "Make a key and print it.")
+        _add_terms(create)
+        create.set_defaults(per_minute=ApiKey().per_minute, per_day=ApiKey().per_day)
+        listing = actions.add_parser("list", help="Show every key's state.")
+        listing.add_argument("--json", action="store_true")
+        update = for_one_key("update", "Change what is given, and nothing else.")
+        update.add_argument("--name", dest="new_name", metavar="NEW_NAME")
+        _add_terms(update)
+        for_one_key("pause", "Refuse a key until it is resumed.")
+        for_one_key("resume", "Accept a paused key again.")
+        for_one_key("rotate", "Give a key a new secret, and print it.").add_argument(
+            "--overlap-hours",
+            type=int,
+            default=issuing.DEFAULT_OVERLAP_HOURS,
+            help="How long the old secret keeps working. Default: %(default)s.",
+        )
+        for_one_key("revoke", "Stop a key for good.")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         schema.prepare()
-        if action == "create":
-            self.create_key(**options)
-        elif action == "revoke":
-            self.revoke_key(options["name"])
-        else:
-            self.list_keys()
-
-    def create_key(
-        self, *, name: str, scope: list[str] | None, per_minute: int, per_day: int, **_: Any
-    ) -> None:
-        scopes = sorted(set(scope or default_scopes()))
-        key = ApiKey(name=name.strip(), scopes=scopes, per_minute=per_minute, per_day=per_day)
+        if settings.MCP_API_KEY:
+            issuing.environment_key()
         try:
-            key.full_clean()
+            getattr(self, f"{action}_key" if action != "list" else "list_keys")(**options)
         except ValidationError as error:
             problems = (f"{field}: {' '.join(said)}" for field, said in error.message_dict.items())
             raise CommandError(" ".join(problems)) from None
-        self.stdout.write(issuing.issue(key))
+        except issuing.Unchangeable as error:
+            raise CommandError(error) from None
 
-    def revoke_key(self, name: str) -> None:
-        key = ApiKey.objects.filter(name=name).first()
-        if key is None:
-            raise CommandError("No key has that name. `keys list` shows them.")
-        if key.from_environment:
-            raise CommandError("To revoke this key, unset MCP_API_KEY and restart.")
+    def create_key(self, **options: Any) -> None:
+        key = ApiKey(**_terms_in(options))
+        self.show(key, issuing.issue(key))
+
+    def update_key(self, *, name: str, **options: Any) -> None:
+        if "new_name" in options:
+            options["name"] = options["new_name"]
+        if not (changes := _terms_in(options)):
+            raise CommandError("Say what to change. `keys update --help` lists the flags.")
+        self.change(name, changes, "Updated")
+
+    def pause_key(self, *, name: str, **_: Any) -> None:
+        self.change(name, {"paused": True}, "Paused")
+
+    def resume_key(self, *, name: str, **_: Any) -> None:
+        self.change(name, {"paused": False}, "Resumed")
+
+    def rotate_key(self, *, name: str, overlap_hours: int, **_: Any) -> None:
+        if not 0 <= overlap_hours <= issuing.MAX_OVERLAP_HOURS:
+            raise CommandError(f"--overlap-hours must be from 0 to {issuing.MAX_OVERLAP_HOURS}.")
+        key = _named(name)
+        self.show(key, issuing.rotate(key, overlap=timedelta(hours=overlap_hours)))
+        self.stderr.write(f"The old secret works until {_minute(key.previous_valid_until)}.", str)
+
+    def revoke_key(self, *, name: str, **_: Any) -> None:
+        key = _named(name)
         issuing.revoke(key)
         self.stdout.write(f"Revoked {key.name}.")
 
-    def list_keys(self) -> None:
-        if settings.MCP_API_KEY:
-            issuing.environment_key()
-        rows = [("NAME", "STARTS WITH", "STATE", "SCOPES", "PER MINUTE", "PER DAY", "LAST USED")]
+    def list_keys(self, *, json: bool, **_: Any) -> None:
+        if json:
+            described = [terms.describe(key) for key in ApiKey.objects.all()]
+            self.stdout.write(orjson.dumps(described, option=orjson.OPT_INDENT_2).decode())
+            return
+        rows = [
+            ("NAME", "STARTS WITH", "STATE", "SCOPES", "PER MINUTE", "PER DAY", "LAST USED", "TEAM")
+        ]
         rows += [
             (
                 key.name,
@@ -67,10 +100,56 @@ class Command(BaseCommand):
                 ",".join(key.granted_scopes),
                 str(key.per_minute or "no limit"),
                 str(key.per_day or "no limit"),
-                f"{key.last_used_at:%Y-%m-%d %H:%M} UTC" if key.last_used_at else "never",
+                _minute(key.last_used_at),
+                key.team,
             )
             for key in ApiKey.objects.all()
         ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             self.stdout.write("  ".join(map(str.ljust, row, widths)).rstrip())
+
+    def change(self, name: str, changes: dict[str, Any], done: str) -> None:
+        key = _named(name)
+        issuing.update(key, changes)
+        self.stdout.write(f"{done} {key.name}.")
+        if key.state == ApiKey.State.EXPIRED:
+            self.stderr.write(issuing.warning_for(key))
+
+    def show(self, key: ApiKey, secret: str) -> None:
+        self.stdout.write(secret)
+        if warning := issuing.warning_for(key):
+            self.stderr.write(warning)
+
+
+def _add_terms(parser: CommandParser) -> None:
+    parser.add_argument("--scope", dest="scopes", action="append", choices=list(SCOPES))
+    parser.add_argument("--per-minute", type=int, help="0 means no limit.")
+    parser.add_argument("--per-day", type=int, help="0 means no limit.")
+    parser.add_argument("--team")
+    parser.add_argument("--note")
+    parser.add_argument(
+        "--expires", dest="expires_at", type=_expiry, help="A date, a time in UTC, or never."
+    )
+
+
+def _expiry(text: str) -> datetime | None:
+    try:
+        return terms.read_expiry(text)
+    except ValueError as error:
+        raise ArgumentTypeError(error) from None
+
+
+def _terms_in(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in TERMS if name in options}
+
+
+def _named(name: str) -> ApiKey:
+    key = ApiKey.objects.filter(name=name.strip()).first()
+    if key is None:
+        raise CommandError("No key has that name. `keys list` shows them.")
+    return key
+
+
+def _minute(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} UTC" if moment else "never"

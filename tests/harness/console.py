@@ -1,0 +1,69 @@
+"""Ways into the console: Django's test client, and a page in Chromium."""
+
+from collections import defaultdict
+from html.parser import HTMLParser
+
+from django.test import Client
+
+PASSWORD = "correct horse battery"
+
+
+def logged_in(user):
+    browser = Client(SERVER_NAME="localhost")
+    browser.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
+    return browser
+
+
+def log_in(page, server, username, password=PASSWORD):
+    page.goto(f"{server.url}/admin/")
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Log in").click()
+
+
+def open_tab(page, name):
+    page.locator(".tabs").get_by_role("link", name=name).click()
+
+
+def listed(browser, url):
+    """How many rows a list says that it has."""
+    page = browser.get(url)
+    assert page.status_code == 200, url
+    return (
+        page.context["extent"].listed
+        if "extent" in page.context
+        else page.context["cl"].result_count
+    )
+
+
+class _Inputs(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.values, self.open = defaultdict(list), None
+
+    def handle_starttag(self, tag, attributes):
+        said = dict(attributes)
+        if tag in ("select", "textarea"):
+            self.open = (tag, said["name"])
+        elif tag == "option" and "selected" in said:
+            self.values[self.open[1]].append(said["value"])
+        elif tag == "input" and "name" in said and said.get("type") != "submit":
+            if said.get("type") not in ("checkbox", "radio"):
+                self.values[said["name"]].append(said.get("value", ""))
+            elif "checked" in said:
+                self.values[said["name"]].append(said.get("value", "on"))
+
+    def handle_data(self, text):
+        if self.open and self.open[0] == "textarea":
+            self.values[self.open[1]].append(text.removeprefix("\n"))
+
+    def handle_endtag(self, tag):
+        if tag in ("select", "textarea"):
+            self.open = None
+
+
+def opened(browser, url):
+    """A form in a tab. Call it with the edits to send it, as often as a user might."""
+    inputs = _Inputs()
+    inputs.feed(browser.get(url).text)
+    return lambda **edits: browser.post(url, inputs.values | edits, follow=True)

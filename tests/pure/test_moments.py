@@ -1,0 +1,31 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from weathermcp.core import moments
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("2026-12-09T09:00", " 2026-12-09  9:00 ", "2026/12/9 09:00:00 utc", "9 Dec 2026, 9:00"),
+        *("9 december 2026 09:00", "2026-12-09t09:00z", "2026-12-09T10:00+01:00"),
+        *("2026-12-09T10:00:00.000 01:00", "2026-12-09\xa009:00"),
+    ],
+)
+def test_a_time_is_the_same_however_it_is_typed(typed):
+    assert moments.start_of(typed) == moments.end_of(typed) == datetime(2026, 12, 9, 9, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("typed", ["2026-12-31", "31 Dec 2026", "2026/12/31 "])
+def test_a_date_is_the_whole_day(typed):
+    assert moments.start_of(typed) == datetime(2026, 12, 31, tzinfo=UTC)
+    assert moments.end_of(typed) == datetime(2027, 1, 1, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "typed", ["", "14:00", "03/04/2027", "2026-02-30", "20261209", "1800000000"]
+)
+def test_what_could_mean_two_things_or_none_is_refused(typed):
+    with pytest.raises(ValueError, match="2026-12-28"):
+        moments.start_of(typed)

@@ -1,0 +1,171 @@
+"""Finding a request in the console, and reading what its caller was told."""
+
+import re
+from datetime import timedelta
+from html import unescape
+
+import pytest
+from django.db.models import Func, TextField
+from django.utils import timezone
+from django.utils.html import strip_tags
+
+from tests.harness.console import listed
+from weathermcp.history import pages, search, tasks, writer
+from weathermcp.history.entries import Entry
+from weathermcp.history.models import Record, Topic
+from weathermcp.storage import planning
+
+HISTORY = "/admin/history/record/"
+
+
+def text_of(browser, record):
+    page = browser.get(f"{HISTORY}{record.pk}/change/").text
+    return " ".join(unescape(strip_tags(page)).split())
+
+
+def make_old():
+    """As version 1.0 would have written them."""
+    columns = [
+        "answer",
+        "provider",
+        "data_age_seconds",
+        "rivals",
+        "is_metered",
+        "detail",
+        "topic_id",
+    ]
+    Record.objects.update(**dict.fromkeys(columns))
+    Topic.objects.all().delete()
+
+
+def test_a_request_is_told_in_order(operator, mcp, upstreams, clock):
+    clock("2026-12-25T10:00Z")
+    upstreams["open_meteo_forecast"].fault = "html"
+    mcp.answer("get_weather", city="Portland")
+    clock("2026-12-25T10:10:30Z")
+    answer = mcp.answer("get_weather", city="Portland")
+    story = [
+        *('"city": "Portland"', "Portland, Oregon, United States", "Its rivals"),
+        *(
+            answer["alternatives"][0]["id"],
+            answer["summary"],
+            "met-norway",
+            "10 minutes old",
+            "fallback",
+        ),
+    ]
+    text = text_of(operator, Record.objects.latest("time"))
+    assert re.search(".*".join(map(re.escape, story)), text), text
+    make_old()
+    assert "The answer was not kept" in text_of(operator, Record.objects.latest("time"))
+
+
+@pytest.mark.parametrize("age", ["new", "old", "old and indexed"])
+def test_a_search_finds_what_was_sent_and_what_was_matched(operator, mcp, age):
+    for city in ("Bombay", "São Paulo", "Qqqqzz", "SAO PAULO", "Москва"):
+        mcp.call("get_weather", city=city)
+    mcp.call("compare_weather", cities=["Oslo", "Mumbai"])
+    mcp.rpc("resources/read", {"uri": "weather://current/Z%C3%BCrich"})
+    first, both = Record.objects.earliest("time"), Record.objects.get(tool="compare_weather")
+    if age != "new":
+        make_old()
+    if age == "old and indexed":
+        tasks.give_old_records_topics()
+        assert not Record.objects.filter(topic_id=None).exists()
+    searches = {
+        **{"Bombay": 1, "mumbai": 2, " Sao  Paulo ": 2, "SÃO PAULO": 2, "Sa\u0303o Paulo": 2},
+        **{"qqqq": 1, "МОСКВА": 1, "zurich": 1, first.place: 2, both.place: 1, "Mumbai, India": 2},
+        **{first.request_id: 1, first.request_id[:16].upper(): 1, first.request_id[:4]: 7},
+        **{"city": 0, "%": 0, "_": 0, "nowhere": 0},
+    }
+    found = {q: operator.get(HISTORY, {"q": q}).context["extent"].listed for q in searches}
+    assert found == searches
+    (top, *_) = operator.get("/admin/").context["rankings"][2]["rows"]
+    assert listed(operator, top[1]) == top[0].calls == 2
+
+
+def test_a_search_finds_every_request_however_many_match(operator, monkeypatch):
+    monkeypatch.setattr(search, "MAX_LISTED", 20)
+    places = [f"Évora {number % 60}, Portugal" for number in range(90)] + ["Faro"] * 30
+    assert writer.write([Entry(place=place, places={place: place}) for place in places], 10)
+    searches = {"portugal": 90, "évora 59": 1, "faro": 30, "spain": 0}
+    assert {q: listed(operator, f"{HISTORY}?q={q}") for q in searches} == searches
+
+
+def test_a_search_says_when_it_cannot_see_every_old_record(operator, mcp, monkeypatch):
+    monkeypatch.setattr(search, "OLD_RECORDS_READ", 1)
+    for _ in range(2):
+        mcp.call("get_weather", city="Oslo")
+    make_old()
+    assert "still indexing" in operator.get(f"{HISTORY}?q=oslo").text
+    tasks.give_old_records_topics()
+    assert "still indexing" not in operator.get(f"{HISTORY}?q=oslo").text
+
+
+def test_every_filter_in_force_is_shown_and_can_be_removed(operator, mcp, clock):
+    for hour in (13, 14, 15, 16):
+        clock(f"2026-12-24T{hour}:00:00.1Z")
+        mcp.call("get_weather", city="Oslo" if hour != 15 else "")
+    page = operator.get(f"{HISTORY}?since=2026-12-24 14:00&until=2026-12-24 16:00&outcome=ok&q=")
+    assert page.context["extent"].listed == 1
+    assert {words: listed(operator, url) for words, url in page.context["chips"]} == {
+        "From 2026-12-24 14:00": 2,
+        "Before 2026-12-24 16:00": 2,
+        "OK": 2,
+    }
+    released = "time__gte=2026-12-24T14:00Z&time__lt=2026-12-24T15:00Z&key_name=tester&p=1"
+    assert listed(operator, f"{HISTORY}?{released}") == 1
+
+
+def test_a_filter_that_is_not_understood_selects_nothing(operator, mcp):
+    mcp.rpc("ping")
+    for query in (
+        "since=12/24",
+        "sinse=2026-12-24",
+        "tool=get_wether",
+        "since=2026-12-24&until=2026-12-01",
+    ):
+        page = operator.get(f"{HISTORY}export.csv?{query}", follow=True)
+        assert (page.status_code, "records" in page.context) == (400, False)
+        assert page.context["chips"]
+
+
+def test_older_pages_hold_each_request_once(operator):
+    entries = [Entry() for _ in range(120)]
+    for entry in entries[30:70]:
+        entry.time = entries[30].time
+    assert writer.write(entries, 10)
+    seen, url = [], HISTORY
+    while url:
+        context = operator.get(url).context
+        seen += [record.request_id for record in context["records"]]
+        url = context["older_url"]
+    assert seen == [entry.request_id for entry in reversed(entries)]
+
+
+@pytest.mark.postgresql
+def test_a_query_that_takes_too_long_is_given_up(mcp):
+    mcp.rpc("ping")
+    slow = Record.objects.annotate(pause=Func(60, function="pg_sleep", output_field=TextField()))
+    assert planning.fetch_if_quick(slow) is None
+
+
+@pytest.mark.parametrize("seconds", [0, 60])
+def test_a_slow_search_goes_back_in_steps_and_misses_nothing(operator, monkeypatch, seconds):
+    monkeypatch.setattr(planning, "fetch_if_quick", lambda rows: None)
+    monkeypatch.setattr(pages, "RECORDS_A_STEP", 40)
+    monkeypatch.setattr(pages, "SCAN_SECONDS", seconds)
+    now = timezone.now()
+    entries = [
+        Entry(time=now - timedelta(hours=ago), cache="hit", tool="get_weather" if ago % 3 else "")
+        for ago in range(201)
+    ]
+    assert writer.write(entries, 10)
+    seen, warnings, url = [], 0, f"{HISTORY}?cache=hit&tool=get_weather"
+    while url:
+        page = operator.get(url)
+        seen += [record.request_id for record in page.context["records"]]
+        warnings += "Search further back" in page.text
+        url = page.context["older_url"]
+    assert seen == [entry.request_id for entry in entries if entry.tool]
+    assert bool(warnings) == (seconds == 0)

@@ -1,0 +1,64 @@
+import json
+
+import pytest
+
+from tests.harness.console import opened
+from weathermcp.history.models import Record
+from weathermcp.protocol.tools import TOOLS
+from weathermcp.simulation.host import Response
+
+
+def test_every_example_works(admin, settings):
+    settings.OPENAI_API_KEY, settings.OPEN_METEO_API_KEY = "sk-made-up", "made-up"
+    assert all(tool.examples for tool in TOOLS.values() if tool.scope.name == "weather")
+    for name, tool in {tool.name: tool for tool in TOOLS.values()}.items():
+        for number in range(len(tool.examples)):
+            page = admin.post(f"/admin/try/?tool={name}", {"_example": number})
+            if tool.read_only:
+                assert page.context["entry"].outcome == "ok", page.context["text"]
+            else:
+                assert ("entry" in page.context, 'value="Trial"' in page.text) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "cities"),
+    [
+        ("London, Paris, Rome", ["London", "Paris", "Rome"]),
+        (" London,Paris, ", ["London", "Paris"]),
+        ("Paris, TX; Rome", ["Paris, TX", "Rome"]),
+        ('"Paris, TX", "Rome"', ["Paris, TX", "Rome"]),
+        ('["Paris, TX", "Rome"]', ["Paris, TX", "Rome"]),
+    ],
+)
+def test_a_list_is_typed_as_people_type_it_and_the_reply_has_a_table(operator, typed, cities):
+    page = operator.post("/admin/try/?tool=compare_weather", {"cities": typed})
+    assert json.loads(Record.objects.get().arguments) == {"cities": cities}
+    assert page.context["text"].count("<tr>") == len(cities) + 1
+
+
+def test_an_upstreams_text_stays_text(admin, upstreams, settings):
+    settings.OPENAI_API_KEY = "sk-made-up"
+    store = {"object": "vector_store", "id": "vs_1", "name": "<img src=x> [a](https://example.org)"}
+    upstreams["openai"].handler = lambda call: Response(store)
+    page = admin.post("/admin/try/?tool=vector-store-get", {"vector_store_id": "vs_1"})
+    assert "&lt;img src=x&gt; [a]" in page.context["text"]
+
+
+def test_reloading_a_trial_does_not_make_a_second_store(admin, upstreams, settings):
+    settings.OPENAI_API_KEY = "sk-made-up"
+    url = "/admin/try/?tool=vector-store-create"
+    run = opened(admin, url)
+    run(name="Notes")
+    again = run(name="Notes")
+    assert (len(upstreams["openai"].calls), "nothing was done" in again.text) == (1, True)
+    assert "Notes" in admin.get(again.context["trials_url"]).context["records"][0].answer
+    opened(admin, url)(name="Notes")
+    assert len(upstreams["openai"].calls) == 2
+
+
+def test_a_list_that_could_be_split_in_two_ways_is_not_sent(operator):
+    page = operator.post(
+        "/admin/try/?tool=compare_weather", {"cities": "Portland, OR, Seattle, WA"}
+    )
+    assert "Put semicolons between the items" in page.text
+    assert not Record.objects.exists()

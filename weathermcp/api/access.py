@@ -1,0 +1,40 @@
+"""Who may call the API. A call counts against its key's limits, as a tool call does."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from ninja.errors import HttpError
+from ninja.security import HttpBearer
+
+from weathermcp.audit import trail
+from weathermcp.keys import activity, authentication, limits
+from weathermcp.keys.scopes import ADMIN_READ, ADMIN_WRITE, admin_scopes_in
+from weathermcp.protocol import Caller
+
+
+class AdminKey(HttpBearer):
+    def __call__(self, request: HttpRequest) -> Any:
+        # With no secret, this raises the same refusal as the MCP endpoint's.
+        return super().__call__(request) or authentication.owner_of([])
+
+    def authenticate(self, request: HttpRequest, token: str) -> Caller:
+        caller = authentication.owner_of(token.split()[:1])
+        held = admin_scopes_in(caller.scopes)
+        needed = ADMIN_READ if request.method == "GET" else ADMIN_WRITE
+        if held.isdisjoint({needed.name, ADMIN_WRITE.name}):
+            raise PermissionDenied(needed.refusal)
+        if "Transfer-Encoding" in request.headers:  # Django would take the body for empty.
+            raise HttpError(411, "Send the body with a Content-Length.")
+        limits.charge(caller)
+        activity.stamp_last_use(filter(None, [caller.key_id]))
+        return caller
+
+
+def held_by(request: Any) -> set[str]:
+    return admin_scopes_in(request.auth.scopes)
+
+
+def audited(request: Any) -> AbstractContextManager[None]:
+    return trail.acting_as(request.auth.name, via="api")

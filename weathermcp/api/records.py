@@ -1,0 +1,93 @@
+"""The API's read-only lists: the history, usage, and the audit trail."""
+
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Query, Router
+from pydantic import BaseModel, Field
+
+from weathermcp.api.lists import Listing, TimedQuery
+from weathermcp.audit import reading
+from weathermcp.history import breakdown, export, filters, pages, selection
+from weathermcp.storage import paging
+
+router = Router(tags=["Records"])
+
+
+class HistoryQuery(TimedQuery):
+    key: str | None = Field(None, description="A key's name, or else its id.")
+    tool: str | None = None
+    outcome: str | None = Field(None, description=f"One of: {', '.join(filters.OUTCOMES)}.")
+
+
+class HistoryItem(BaseModel):
+    request_id: str
+    time: datetime
+    key_name: str | None
+    client: str | None
+    address: str | None
+    revision: str | None
+    method: str | None
+    tool: str | None
+    arguments: Any = Field(description="As they were sent. Text, if they were cut short.")
+    place: str | None
+    cache: str | None
+    upstream_ms: float
+    outcome: str
+    status: int
+    error: str | None
+    duration_ms: float
+    simulated: bool
+    answer: str | None = Field(description="The summary that the caller got.")
+    provider: str | None
+    data_age_seconds: int | None
+    team: str | None
+
+
+class UsageQuery(TimedQuery):
+    by: breakdown.By = "key"
+
+
+class UsageItem(BaseModel):
+    name: str = Field(description="By team, it is empty for the keys that have none.")
+    calls: int
+    errors: int
+    quota_used: float = Field(description="Upstream calls, weighted as their quotas count them.")
+
+
+class AuditItem(BaseModel):
+    time: datetime
+    actor: str = Field(description="A user, a key, or the account that ran a command.")
+    via: str = Field(description="console, api or cli.")
+    action: str
+    kind: str = Field(description="What the target is: a key, user, group or place.")
+    target: str
+    changes: dict[str, list[Any]] = Field(description="Each field's old and new value.")
+
+
+@router.get("/history", response=Listing[HistoryItem])
+def list_history(request: HttpRequest, query: Query[HistoryQuery]) -> Any:
+    """Newest first. With several filters a page can be short, or empty, and not be the last."""
+    query.refuse_others_in(request)
+    chosen = selection.select(query.model_dump(exclude={"cursor", "limit"}))
+    page = pages.page_of(chosen, query.cursor, query.limit)
+    return {"items": [export.as_item(vars(record)) for record in page.rows], "next": page.next}
+
+
+@router.get("/usage", response=Listing[UsageItem])
+def list_usage(request: HttpRequest, query: Query[UsageQuery]) -> Any:
+    """In the order of their names. Days are UTC."""
+    query.refuse_others_in(request)
+    rows = breakdown.breakdown(query.by, *query.times())
+    page = paging.in_order(rows, lambda row: row.name, query.cursor, query.limit)
+    return {"items": list(map(vars, page.rows)), "next": page.next}
+
+
+@router.get("/audit", response=Listing[AuditItem])
+def list_changes(request: HttpRequest, query: Query[TimedQuery]) -> Any:
+    """Newest first."""
+    query.refuse_others_in(request)
+    entries = reading.between(reading.entries(), *query.times())
+    page = paging.newest_first(entries, "timestamp", query.cursor, query.limit)
+    return {"items": [reading.change_of(each)._asdict() for each in page.rows], "next": page.next}

@@ -1,0 +1,123 @@
+"""Puts the routes together, and turns each kind of failure into its reply."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import ninja.errors
+import orjson
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.cache import never_cache
+from ninja import NinjaAPI, Swagger
+from ninja.errors import HttpError
+from ninja.renderers import JSONRenderer
+
+from weathermcp import __version__
+from weathermcp.api import keys, records
+from weathermcp.api.access import AdminKey
+from weathermcp.history.selection import BadFilter
+from weathermcp.keys import authentication, issuing, limits
+from weathermcp.storage import connections, failures
+from weathermcp.storage.paging import BadCursor
+
+
+class ExactRenderer(JSONRenderer):
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        """Django's encoder would cut times to the millisecond, and the export does not."""
+        return orjson.dumps(data, default=str, option=orjson.OPT_NON_STR_KEYS)
+
+
+api = NinjaAPI(
+    title="weathermcp admin API",
+    version=__version__,
+    description="Send a key with the scope `admin:read` or `admin:write` as a Bearer token.",
+    urls_namespace="api",
+    auth=AdminKey(),
+    renderer=ExactRenderer(),
+    docs=Swagger(settings={"validatorUrl": None}),  # It would be sent the schema's address.
+)
+api.add_decorator(never_cache, mode="view")
+api.add_router("/keys", keys.router)
+api.add_router("", records.router)
+
+
+def _reply(request: HttpRequest, status: int, detail: Any, **headers: object) -> HttpResponse:
+    response = api.create_response(request, {"detail": detail}, status=status)
+    for name, value in headers.items():
+        response[name.replace("_", "-")] = str(value)
+    return response
+
+
+def _invalid(
+    request: HttpRequest, where: str, problems: Mapping[str, Sequence[str]]
+) -> HttpResponse:
+    detail = [
+        {"type": "value_error", "loc": list(dict.fromkeys([where, field])), "msg": " ".join(said)}
+        for field, said in problems.items()
+    ]
+    return _reply(request, 422, detail)
+
+
+@api.exception_handler(authentication.KeyRefused)
+def key_refused(request: HttpRequest, error: Any) -> HttpResponse:
+    return _reply(request, 401, str(error), WWW_Authenticate=authentication.CHALLENGE)
+
+
+@api.exception_handler(PermissionDenied)
+def forbidden(request: HttpRequest, error: Any) -> HttpResponse:
+    return _reply(request, 403, str(error))
+
+
+@api.exception_handler(issuing.Unchangeable)
+def unchangeable(request: HttpRequest, error: Any) -> HttpResponse:
+    return _reply(request, 409, str(error))
+
+
+@api.exception_handler(limits.OverLimit)
+def over_limit(request: HttpRequest, error: Any) -> HttpResponse:
+    return _reply(request, 429, str(error), Retry_After=error.retry_after)
+
+
+@api.exception_handler(ninja.errors.ValidationError)
+def bad_input(request: HttpRequest, error: Any) -> HttpResponse:
+    """django-ninja puts our argument's name, also "body", before the field's."""
+    detail = [
+        {
+            "type": each["type"],
+            "loc": list(dict.fromkeys(each["loc"])),
+            "msg": each["msg"].removeprefix("Value error, "),
+        }
+        for each in error.errors
+    ]
+    return _reply(request, 422, detail)
+
+
+@api.exception_handler(ValidationError)
+def bad_terms(request: HttpRequest, error: Any) -> HttpResponse:
+    return _invalid(request, "body", error.message_dict)
+
+
+@api.exception_handler(BadFilter)
+def bad_filter(request: HttpRequest, error: Any) -> HttpResponse:
+    return _invalid(request, "query", {error.name: [error.problem]})
+
+
+@api.exception_handler(BadCursor)
+def bad_cursor(request: HttpRequest, error: Any) -> HttpResponse:
+    return _invalid(request, "query", {"cursor": [str(error)]})
+
+
+@api.exception_handler(HttpError)
+def refused(request: HttpRequest, error: Any) -> HttpResponse:
+    if error.status_code == 400:  # django-ninja's status for a body that it cannot parse.
+        return _invalid(request, "body", {"body": ["It must be a JSON object, of under 2.5 MB."]})
+    return _reply(request, error.status_code, str(error))
+
+
+def no_database(request: HttpRequest, error: Any) -> HttpResponse:
+    cause = failures.public_cause(error)
+    return _reply(request, 503, f"The database is down: {cause}.", Retry_After=5)
+
+
+for unavailable in connections.UNAVAILABLE:
+    api.add_exception_handler(unavailable, no_database)

@@ -1,0 +1,23 @@
+from typing import Any
+
+import auditlog.admin  # noqa: F401  It registers what is replaced here.
+from auditlog.models import LogEntry
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+
+from weathermcp.audit import reading
+from weathermcp.console.changes import changes_page
+from weathermcp.console.site import ReadOnlyAdmin, Tab
+
+admin.site.unregister(LogEntry)
+
+
+@admin.register(LogEntry)
+class AuditTab(ReadOnlyAdmin[LogEntry]):
+    tab = Tab(75, "Audit")
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        return changes_page(request, "Audit trail", reading.entries())

@@ -1,0 +1,59 @@
+"""The audit trail in the console."""
+
+from typing import Any
+
+from auditlog.models import LogEntry
+from django.contrib import admin
+from django.contrib.admin.utils import unquote
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from weathermcp.audit import reading
+from weathermcp.console import display
+from weathermcp.console.site import M, page
+from weathermcp.history import selection
+from weathermcp.storage import paging
+
+PAGE = 50
+
+
+class AuditedAdmin(admin.ModelAdmin[M]):
+    """Its History button shows the trail: Django's log has no values, and goes with its user."""
+
+    def log_addition(self, *args: Any, **kwargs: Any) -> Any:
+        """Django's log would only repeat the trail, and without blanking a secret."""
+
+    log_change = log_deletions = log_addition
+
+    def history_view(
+        self, request: HttpRequest, object_id: str, extra_context: Any = None
+    ) -> HttpResponse:
+        target = self.get_object(request, unquote(object_id))
+        if target is None or not self.has_view_permission(request, target):
+            return super().history_view(request, object_id)
+        return changes_page(request, f"Changes to {target}", reading.entries_about(target))
+
+
+def changes_page(request: HttpRequest, title: str, entries: QuerySet[LogEntry]) -> HttpResponse:
+    given = {name: request.GET.get(name) for name in ("since", "until")}
+    try:
+        chosen = selection.select(given)
+        entries = reading.between(entries, chosen.since, chosen.until)
+        found = paging.newest_first(entries, "timestamp", request.GET.get("cursor"), PAGE)
+    except (selection.BadFilter, paging.BadCursor) as error:
+        return page(
+            request,
+            "console/changes.html",
+            title,
+            status=400,
+            given=given,
+            problem=display.problem(error),
+        )
+    return page(
+        request,
+        "console/changes.html",
+        title,
+        given=given,
+        changes=list(map(reading.change_of, found.rows)),
+        older_url=found.next and f"?{display.query(**given, cursor=found.next)}",
+    )

@@ -1,0 +1,13 @@
+// On a phone each row of a list is a card, where a cell needs its column's name beside it.
+for (const table of document.querySelectorAll("#result_list")) {
+  const names = [...table.tHead.rows[0].cells].map((cell) => cell.textContent.trim());
+  for (const cell of table.querySelectorAll("tbody td")) {
+    const text = cell.textContent.trim();
+    cell.classList.toggle("blank", ["", "-"].includes(text) && !cell.querySelector("input, img"));
+    if (!cell.querySelector("input, button")) cell.dataset.label = names[cell.cellIndex];
+  }
+}
+
+if (matchMedia("(max-width: 767px)").matches) {
+  for (const details of document.querySelectorAll("[data-closed-on-phones]")) details.open = false;
+}

@@ -1,0 +1,140 @@
+"""The Usage tab: calls, errors and upstream quota by key, team, tool or day."""
+
+from datetime import UTC, date, datetime, timedelta
+from typing import Any, NamedTuple, cast, get_args
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils import timezone
+
+from weathermcp.console import display
+from weathermcp.console.charts import Chart, Column, Series
+from weathermcp.console.downloads import csv_file
+from weathermcp.console.site import page
+from weathermcp.core.spreadsheets import csv_line
+from weathermcp.history import selection
+from weathermcp.history.breakdown import By, UsageRow, breakdown, total
+from weathermcp.history.selection import BadFilter
+
+DEFAULT_DAYS = 30
+MAX_COLUMNS = 366
+
+_DAY = timedelta(days=1)
+
+
+class Question(NamedTuple):
+    by: By
+    since: datetime | None
+    until: datetime | None
+
+    def url(self, **filters: object) -> str:
+        return display.history_url(**{"since": self.since, "until": self.until} | filters)
+
+    def day_url(self, day: date, **filters: object) -> str:
+        start = datetime(day.year, day.month, day.day, tzinfo=UTC)
+        end = start + _DAY
+        return self.url(
+            since=max(start, self.since or start), until=min(end, self.until or end), **filters
+        )
+
+    def row_url(self, row: UsageRow, **filters: object) -> str:
+        if self.by == "day":
+            return self.day_url(date.fromisoformat(row.name), **filters)
+        if self.by == "key":
+            filters |= {"key_id": row.key_id} if row.key_id else {"caller": row.name}
+        else:
+            filters |= {str(self.by): row.name} if row.name else {"without": "team"}
+        return self.url(**filters)
+
+
+def show(request: HttpRequest) -> HttpResponse:
+    given = _given(request)
+    groupings = [(by, f"?{display.query(**given | {'by': by})}") for by in get_args(By)]
+    form: dict[str, Any] = {"given": given, "groupings": groupings}
+    try:
+        question = _question(given)
+    except BadFilter as error:
+        return page(
+            request,
+            "console/usage.html",
+            "Usage",
+            status=400,
+            problem=display.problem(error),
+            **form,
+        )
+    days = breakdown("day", question.since, question.until)
+    rows = days[::-1] if question.by == "day" else _busiest_first(question)
+    whole, most = total(days), max((row.calls for row in rows), default=1)
+    return page(
+        request,
+        "console/usage.html",
+        "Usage",
+        **form,
+        chart=_chart(question, days) if days else None,
+        rows=[
+            (
+                row,
+                question.row_url(row),
+                question.row_url(row, outcome="errors"),
+                round(100 * row.calls / most),
+            )
+            for row in rows
+        ],
+        whole=whole,
+        urls=(question.url(), question.url(outcome="errors")),
+        left_out=whole.calls - total(rows).calls,
+        export_query=display.query(**given),
+    )
+
+
+def export(request: HttpRequest) -> HttpResponseBase:
+    given = _given(request)
+    try:
+        question = _question(given)
+    except BadFilter:
+        return redirect(f"{reverse('admin:usage')}?{display.query(**given)}")
+    rows = [(row.name, row.calls, row.errors, row.quota_used) for row in breakdown(*question)]
+    lines = map(csv_line, [("name", "calls", "errors", "quota_used"), *rows])
+    return csv_file(f"usage-by-{question.by}.csv", lines)
+
+
+def _given(request: HttpRequest) -> dict[str, str]:
+    if not request.user.has_perm("history.view_record"):
+        raise PermissionDenied
+    today = timezone.now().date()
+    defaults = {"by": "key", "since": today - (DEFAULT_DAYS - 1) * _DAY, "until": today}
+    return {name: request.GET.get(name, str(default)) for name, default in defaults.items()}
+
+
+def _question(given: dict[str, str]) -> Question:
+    if given["by"] not in get_args(By):
+        raise BadFilter("by", f"Give one of: {', '.join(get_args(By))}.")
+    chosen = selection.select({name: given[name] for name in ("since", "until")})
+    return Question(cast(By, given["by"]), chosen.since, chosen.until)
+
+
+def _busiest_first(question: Question) -> list[UsageRow]:
+    return sorted(breakdown(*question), key=lambda row: -row.calls)
+
+
+def _chart(question: Question, rows: list[UsageRow]) -> Chart:
+    by_day = {date.fromisoformat(row.name): row for row in rows}
+    first, last = min(by_day), max(by_day)
+    if question.since and question.until and (question.until - question.since).days <= MAX_COLUMNS:
+        first, last = question.since.date(), (question.until - timedelta.resolution).date()
+    days = [first + ahead * _DAY for ahead in range((last - first).days + 1)][-MAX_COLUMNS:]
+    sums = [by_day.get(day, UsageRow()) for day in days]
+
+    def bars(name: str, tone: str, outcome: str, values: list[int]) -> Series:
+        return Series(name, tone, values, [question.day_url(d, outcome=outcome) for d in days])
+
+    return Chart(
+        "Calls a day",
+        [Column(f"{day:%d %b}", question.day_url(day)) for day in days],
+        bars=[
+            bars("OK", "accent", "ok", [row.calls - row.errors for row in sums]),
+            bars("Errors", "bad", "errors", [row.errors for row in sums]),
+        ],
+    )

@@ -1,0 +1,75 @@
+"""Warns before a key expires or runs out of calls, and before an upstream's quota is spent."""
+
+import time
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from django.conf import settings
+from django.utils import timezone
+
+from weathermcp.health import webhooks
+from weathermcp.health.models import SentNotice
+from weathermcp.keys import limits
+from weathermcp.keys.models import ApiKey
+from weathermcp.storage import leases
+from weathermcp.storage.counters import start_of
+from weathermcp.upstream import budget, services
+
+NEARLY = 0.8  # Of a limit.
+SENDING_SECONDS = 30
+
+
+class Notice(NamedTuple):
+    kind: Literal["key_expiring", "key_near_limit", "quota_nearly_spent"]
+    subject: str
+    text: str
+    occasion: str  # The same for as long as it is the same matter.
+    key_id: int | None = None
+
+
+def current() -> list[Notice]:
+    return [*_quotas(), *_keys_near_their_limits(), *_expiring_keys()]
+
+
+def send_new() -> None:
+    """One that the webhook does not take is sent again at the next run, as long as it holds."""
+    until = time.monotonic() + SENDING_SECONDS
+    with leases.holding("notices", SENDING_SECONDS + 2 * webhooks.SECONDS) as is_ours:
+        if not is_ours:
+            return
+        due = {notice.occasion: notice for notice in current()}
+        sent = SentNotice.objects.in_this_mode().filter(occasion__in=due)
+        for occasion in due.keys() - set(sent.values_list("occasion", flat=True)):
+            if time.monotonic() < until and _send(due[occasion]):
+                SentNotice.objects.create(occasion=occasion, sent_at=timezone.now())
+
+
+def _send(notice: Notice) -> bool:
+    return webhooks.post(
+        "notice", settings.NOTICE_WEBHOOK_URL, notice.text, kind=notice.kind, subject=notice.subject
+    )
+
+
+def _expiring_keys() -> Iterator[Notice]:
+    for key in ApiKey.objects.expiring_soon().order_by("expires_at"):
+        text = f"The key {key} expires on {key.expires_at:%Y-%m-%d at %H:%M} UTC."
+        yield Notice("key_expiring", key.name, text, f"expiry {key.pk} {key.expires_at}", key.pk)
+
+
+def _keys_near_their_limits() -> Iterator[Notice]:
+    limited = ApiKey.objects.filter(revoked_at=None, per_day__gt=0)
+    for key, used in limits.used_by(limited, "day").items():
+        if used >= NEARLY * key.per_day:
+            text = f"The key {key} has used {used:,.0f} of its {key.per_day:,} calls for today."
+            occasion = f"limit {key.pk} {key.per_day} {start_of('day', time.time())}"
+            yield Notice("key_near_limit", key.name, text, occasion, key.pk)
+
+
+def _quotas() -> Iterator[Notice]:
+    for quota in services.quotas():
+        for period, used in budget.used(quota).items():
+            limit = quota.limits[period]
+            if period in ("hour", "day", "month") and 0 < NEARLY * limit <= used:
+                text = f"{quota.title}: {used:,.0f} of this {period}'s {limit:,} calls are spent."
+                occasion = f"quota {quota.name} {period} {start_of(period, time.time())}"
+                yield Notice("quota_nearly_spent", quota.title, text, occasion)

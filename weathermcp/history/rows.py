@@ -1,0 +1,17 @@
+from collections.abc import Sequence
+
+from weathermcp.history import tallies, topics
+from weathermcp.history.entries import Entry
+from weathermcp.history.models import Record
+from weathermcp.storage import bulk
+from weathermcp.storage.statements import Statement
+
+
+def additions(entries: Sequence[Entry]) -> list[Statement]:
+    """All that these requests add to the history: topics, records and usage totals."""
+    stored = [(e, topics.about(e.arguments, e.places)) for e in entries if e.is_stored]
+    return [
+        topics.addition(topic for _, topic in stored),
+        bulk.insertion(Record, [vars(entry) | {"topic_id": topic.id} for entry, topic in stored]),
+        tallies.addition(entries),
+    ]

@@ -15,6 +15,7 @@ BENCHMARKS = [
     "drill",
     "memory",
     "history",
+    "upgrade",
     "starts",
     "places",
 ]

@@ -12,7 +12,7 @@ from django.db import connection
 from tests.harness.processes import Server
 from tools.weather.models import City, Lookup, Place
 from weathermcp.datasets.models import StoredData
-from weathermcp.history.models import Record, Tally
+from weathermcp.history.models import Record, Tally, Topic
 from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import schema
@@ -60,7 +60,7 @@ def empty_the_cache():
 def start_afresh():
     """So that no benchmark's figures depend on those that ran before it."""
     empty_the_cache()
-    tables = [Record._meta.db_table, Tally._meta.db_table]
+    tables = [model._meta.db_table for model in (Record, Tally, Topic)]
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
 
 

@@ -104,16 +104,29 @@ def status_of(node, key):
 
 
 def check_recording_goes_on_during_the_migration(new, old_node):
-    """Even while the migration waits for a long query, such as a backup."""
-    waiting = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'history_record'::regclass"
-    with ThreadPoolExecutor() as pool, databases.connect(new.settings) as backup:
-        with backup.transaction():
-            backup.execute("SELECT count(*) FROM history_record")
-            migration = pool.submit(new.run, "keys", "list")
-            wait_until(lambda: migration.done() or backup.execute(waiting).fetchone(), 120)
-            assert not migration.done()
-            assert [status_of(old_node, ENVIRONMENT_KEY) for _ in range(5)] == [200] * 5
+    """Even while the migration waits for a long query, such as a backup, on whichever table."""
+    wanted = "SELECT relation::regclass::text FROM pg_locks WHERE NOT granted AND relation > 0"
+    with ThreadPoolExecutor() as pool, ExitStack() as backups:
+        node = backups.enter_context(databases.connect(new.settings))
+        node.execute("SET lock_timeout = '5s'")
+        tables = node.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+        backup_of = {}
+        for (table,) in tables.fetchall():
+            backup_of[table] = backups.enter_context(databases.connect(new.settings))
+            backup_of[table].execute(f"BEGIN; LOCK {table} IN ACCESS SHARE MODE")
+        every_table = ", ".join(backup_of)
+
+        migration = pool.submit(new.run, "keys", "list")
+        while True:
+            found = wait_until(lambda: migration.done() or node.execute(wanted).fetchone(), 120)
+            if migration.done():
+                break
+            if found[0] in backup_of:
+                node.execute(f"BEGIN; LOCK {every_table} IN ACCESS SHARE MODE; COMMIT")
+                assert status_of(old_node, ENVIRONMENT_KEY) == 200
+                backup_of.pop(found[0]).close()
         migration.result()
+    assert "history_record" not in backup_of
 
 
 def check_limits_are_shared(maker, first, second):

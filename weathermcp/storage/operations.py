@@ -1,10 +1,15 @@
-"""Migration operations for a table that running nodes are writing to.
+"""Migration operations for a table that running nodes are using.
 
-Use them in a migration with `atomic = False`. Each can be run again after an interruption.
-Migrations import these, so they stay here.
+Changing a table needs it alone for an instant. But while that waits for a long query, such as a
+backup, every other query queues behind it. So these wait only briefly, and then try again.
+
+All but LockTables are for a migration with `atomic = False`, and can be run again after an
+interruption. Migrations import these, so they stay here.
 """
 
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.db import OperationalError, migrations, transaction
@@ -15,26 +20,28 @@ PAUSE_SECONDS = 0.5
 _LOCK_NOT_AVAILABLE = "55P03"
 
 
-class AddColumn(migrations.AddField):
-    """Adding one is instant. But while it waits for a long query, every write queues behind it."""
+class LockTables(migrations.RunPython):
+    """The first step of a quick, atomic migration that changes these tables."""
 
+    def __init__(self, *tables: str) -> None:
+        def lock(apps: Any, schema_editor: Any) -> None:
+            if schema_editor.connection.vendor == "postgresql":
+                sql = f"LOCK {', '.join(map(schema_editor.quote_name, tables))}"
+                _without_a_queue(schema_editor, partial(schema_editor.execute, sql))
+                schema_editor.execute("SET LOCAL lock_timeout TO DEFAULT")
+
+        super().__init__(lock, self.noop)
+
+
+class AddColumn(migrations.AddField):
     def database_forwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
         connection = schema_editor.connection
         table = states[1].apps.get_model(app_label, self.model_name)._meta.db_table
         with connection.cursor() as cursor:
             columns = connection.introspection.get_table_description(cursor, table)
-        if self.name in {column.name for column in columns}:
-            return
-        while True:
-            try:
-                with transaction.atomic(connection.alias):
-                    if connection.vendor == "postgresql":
-                        schema_editor.execute(f"SET LOCAL lock_timeout = {LOCK_WAIT_MS}")
-                    return super().database_forwards(app_label, schema_editor, *states)
-            except OperationalError as error:
-                if getattr(error.__cause__, "sqlstate", None) != _LOCK_NOT_AVAILABLE:
-                    raise
-            time.sleep(PAUSE_SECONDS)
+        if self.name not in {column.name for column in columns}:
+            add = partial(super().database_forwards, app_label, schema_editor, *states)
+            _without_a_queue(schema_editor, add)
 
 
 class AddIndexBesideWrites(migrations.AddIndex):
@@ -52,6 +59,20 @@ class AddIndexBesideWrites(migrations.AddIndex):
 class RemoveIndexBesideWrites(migrations.RemoveIndex):
     def database_forwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
         _drop_index(schema_editor, self.name)
+
+
+def _without_a_queue(schema_editor: Any, change: Callable[[], None]) -> None:
+    connection = schema_editor.connection
+    while True:
+        try:
+            with transaction.atomic(connection.alias):
+                if connection.vendor == "postgresql":
+                    schema_editor.execute(f"SET LOCAL lock_timeout = {LOCK_WAIT_MS}")
+                return change()
+        except OperationalError as error:
+            if getattr(error.__cause__, "sqlstate", None) != _LOCK_NOT_AVAILABLE:
+                raise
+        time.sleep(PAUSE_SECONDS)
 
 
 def _drop_index(schema_editor: Any, name: str) -> None:

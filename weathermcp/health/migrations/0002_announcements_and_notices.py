@@ -1,6 +1,7 @@
 from django.db import migrations, models
 
 import weathermcp.storage.models
+from weathermcp.storage.operations import LockTables
 
 
 class Migration(migrations.Migration):
@@ -9,6 +10,7 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        LockTables("health_incident"),
         migrations.AddField(
             model_name="incident",
             name="end_is_announced",

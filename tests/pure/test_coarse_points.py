@@ -43,6 +43,12 @@ def test_the_other_figures_in_an_answer_are_not(settings):
     assert entry.answer == said.format("51.5,-0.1")
 
 
+def test_two_figures_in_a_summary_are_no_point(settings):
+    said = "Until 13:45, {}: 3 days dry of 7; 1.35 in of rain. From 14:00, 0.04 in."
+    entry = coarse(settings, answer=said.format("51.5074,-0.1278"), provider="open-meteo")
+    assert entry.answer == said.format("51.5,-0.1")
+
+
 @pytest.mark.parametrize(
     ("address", "network"),
     [("2001:db8:1:2::7", "2001:db8:1::/48"), ("::ffff:192.0.2.7", "192.0.2.0/24"), ("", "")],

@@ -9,6 +9,8 @@ from django.utils import timezone
 
 from tests.harness.client import Client
 from tests.harness.console import listed, opened
+from tools.weather.models import Place
+from tools.weather.sources.photon.simulator import LANDMARKS
 from weathermcp.core import stderr
 from weathermcp.history import erasing, rows, spool, topics, writer
 from weathermcp.history.entries import Entry
@@ -34,6 +36,7 @@ def ask_about_places(mcp):
     mcp.answer("find_place", query="Portland")
     mcp.rpc("resources/read", {"uri": "weather://current/51.5074%2C-0.1278"})
     mcp.rpc("prompts/get", {"name": "daily_briefing", "arguments": {"city": "51.5074,-0.1278"}})
+    assert "Portland" in mcp.refusal("get_marine", city="Portland")
     mcp.refusal("get_weather", lat=51.5074, lon=-0.1278)
     assert "London" in mcp.refusal("get_weather", city="Lodnon")
 
@@ -55,8 +58,37 @@ def test_coarse_keeps_towns_and_answers_with_rounded_points(caller, settings):
         "203.0.113.0/24",
     )
     assert (point.place, point.answer.partition(":")[0]) == ("51.5,-0.1", "51.5,-0.1")
-    told = caller.answer("get_forecast", city="Portland", units="imperial")["summary"]
+    told = caller.answer("get_forecast", city="Bergen", days=7, units="imperial")["summary"]
     assert Record.objects.latest("time").answer == told
+
+
+def test_coarse_keeps_near_landmarks_apart(caller, mcp, admin, settings, photon, monkeypatch):
+    settings.HISTORY_DETAIL = "coarse"
+    palace = "Buckingham Palace|||London|England|United Kingdom|GB|attraction"
+    monkeypatch.setitem(LANDMARKS, (-0.1419, 51.5014), palace)
+    caller.answer("get_weather", city="10 Downing Street, London")
+    mcp.answer("get_weather", city="Buckingham Palace, London")
+    erasing.erase(ApiKey.objects.get(name="alice"))
+    ((left, url, _),) = admin.get("/admin/").context["rankings"][2]["rows"]
+    assert (left.label.partition(",")[0], listed(admin, url)) == ("Buckingham Palace", 1)
+    assert "Downing" not in history()
+
+
+def test_coarse_stores_long_arguments_that_spell_a_null(caller, settings):
+    settings.HISTORY_DETAIL = "coarse"
+    caller.refusal("get_weather", city="a%00b" + "x" * 2100)
+    assert Record.objects.get().arguments.startswith('{"city":"a\ufffdbx')
+
+
+def test_the_trail_does_not_keep_a_callers_point_or_address(caller, admin, photon):
+    for city in ("51.5074,-0.1278", "10 Downing Street, London", "Oslo"):
+        caller.answer("get_weather", city=city)
+    places = list(Place.objects.order_by("pk").values_list("pk", flat=True))
+    for action in ("refresh_now", "purge"):
+        admin.post("/admin/weather/place/", {"action": action, "_selected_action": places})
+    changes = admin.get("/admin/auditlog/logentry/").context["changes"]
+    targets = [f"A point or address (#{pk})" for pk in places[:2]] + ["Oslo, Norway"]
+    assert sorted(each.target for each in changes if each.kind == "place") == sorted(targets * 2)
 
 
 def test_none_keeps_the_counts_and_no_details(caller, settings, operator):
@@ -64,7 +96,7 @@ def test_none_keeps_the_counts_and_no_details(caller, settings, operator):
     ask_about_places(caller)
     assert not re.search(ANY_DETAIL, history())
     last = Record.objects.latest("time")
-    assert (Record.objects.count(), last.tool, last.error) == (7, "get_weather", "Place not found.")
+    assert (Record.objects.count(), last.tool, last.error) == (8, "get_weather", "")
     assert "were not kept" in operator.get(f"/admin/history/record/{last.pk}/change/").text
 
 
@@ -95,13 +127,13 @@ def test_erasing_a_key_leaves_no_trace_of_its_places(caller, mcp, admin, monkeyp
     else:
         call_command("history", "erase", "--key", "alice", stdout=(output := io.StringIO()))
         said = output.getvalue()
-    assert "erased: 8" in said
+    assert "erased: 9" in said
     assert not re.search(ANY_DETAIL, history())
     assert Record.objects.exclude(answer="").get().answer == told
 
     context = admin.get("/admin/").context
     ((oslo, url, _),) = context["rankings"][2]["rows"]
-    assert (context["tiles"][0].value, oslo.calls, listed(admin, url)) == ("9", 1, 1)
+    assert (context["tiles"][0].value, oslo.calls, listed(admin, url)) == ("10", 1, 1)
     assert admin.get("/admin/auditlog/logentry/").context["changes"][0].action == "erase"
 
 

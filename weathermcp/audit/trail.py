@@ -60,10 +60,21 @@ def action(verb: str) -> Iterator[None]:
         _action.reset(token)
 
 
-def note(target: Model, verb: str, changes: Mapping[str, tuple[Any, Any]] | None = None) -> None:
-    """For an action that changes no watched field of its target."""
+def note(
+    target: Model,
+    verb: str,
+    changes: Mapping[str, tuple[Any, Any]] | None = None,
+    *,
+    name: str = "",
+) -> None:
+    """For an action that changes no watched field of its target. `name` replaces the target's."""
     with action(verb):
-        LogEntry.objects.log_create(target, action=LogEntry.Action.UPDATE, changes=changes or {})
+        LogEntry.objects.log_create(
+            target,
+            action=LogEntry.Action.UPDATE,
+            changes=changes or {},
+            object_repr=name or str(target),
+        )
 
 
 @receiver(pre_save, sender=LogEntry)

@@ -11,6 +11,7 @@ _NUMBER = r"(?<![0-9.])[0-9]{1,3}(?:\.[0-9]+)?"
 _BETWEEN = r" ?[°º]? ?(?:[NS][,;/ ]*|[,;/ ]+)[EW]? ?[-+\N{MINUS SIGN}]?"
 # "51.5074,-0.1278" or "33.92° S, 18.42° E".
 _POINT = re.compile(f"{_NUMBER}{_BETWEEN}{_NUMBER}", re.IGNORECASE)
+_LABEL = re.compile(f"{_NUMBER},-?{_NUMBER}")
 # "51,5074 -0,1278". One such number alone is a point in whole degrees.
 _WITH_COMMAS = re.compile(
     rf"(?<![0-9.])([0-9]{{1,3}}),([0-9]{{2,}})(?!,[0-9])({_BETWEEN}[0-9]{{1,3}}),([0-9]{{2,}})"
@@ -30,6 +31,11 @@ def in_prose(text: str) -> str:
     text = _WITH_MINUTES.sub(lambda at: f"{int(at[1]) + int(at[2]) / 60:.1f}°", text)
     text = _WITH_COMMAS.sub(r"\1.\2\3.\4", text)
     return _POINT.sub(lambda point: _rounded(point[0]), text)
+
+
+def in_summary(text: str) -> str:
+    """It writes a point in one way only, and "3 dry of 7; 1.35 in of rain" is none."""
+    return _LABEL.sub(lambda point: _rounded(point[0]), text)
 
 
 def in_arguments(text: str, numeric: Collection[str]) -> str:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -45,13 +45,9 @@ def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
 def _erase_some(left: QuerySet[Record]) -> list[Record]:
     batch = list(left.select_for_update()[:AT_ONCE])
     _take_out_of_the_totals_by_place(batch)
-    by_error = defaultdict(list)
-    for record in batch:
-        by_error[privacy.without_places(record.error, record.outcome)].append(record.pk)
-    for error, ids in by_error.items():
-        Record.objects.filter(pk__in=ids).update(
-            **_BLANKS, error=error, detail=Detail.ERASED, topic_id=topics.NO_TOPIC
-        )
+    records = Record.objects.filter(pk__in=[record.pk for record in batch])
+    records.update(**_BLANKS, detail=Detail.ERASED, topic_id=topics.NO_TOPIC)
+    records.filter(outcome__in=privacy.OUTCOMES_THAT_NAME_PLACES).exclude(error="").update(error="")
     return batch
 
 

@@ -1,35 +1,41 @@
 """HISTORY_DETAIL: takes out of an entry what is not to be kept, before it goes anywhere."""
 
 import ipaddress
+import zlib
 
 from django.conf import settings
 
-from weathermcp.history.coarsening import in_arguments, in_prose
-from weathermcp.history.entries import Entry
+from weathermcp.history.coarsening import in_arguments, in_prose, in_summary
+from weathermcp.history.entries import MAX_ARGUMENTS, Entry, storable
 from weathermcp.history.models import Detail, Outcome
 from weathermcp.protocol.tools import TOOLS
+
+# Their errors are a tool's own words, in which any sentence can name a place.
+OUTCOMES_THAT_NAME_PLACES = (Outcome.TOOL_ERROR, Outcome.PROTOCOL_ERROR)
 
 
 def apply(entry: Entry) -> None:
     entry.detail = settings.HISTORY_DETAIL
     if entry.detail == Detail.COARSE:
-        entry.arguments = in_arguments(entry.arguments, _numeric_arguments(entry.tool))
-        entry.answer, entry.error = in_prose(entry.answer), in_prose(entry.error)
-        entry.rivals = in_prose(entry.rivals)
-        entry.set_places({in_prose(id): in_prose(label) for id, label in entry.places.items()})
+        arguments = in_arguments(entry.arguments, _numeric_arguments(entry.tool))
+        entry.arguments = storable(arguments, MAX_ARGUMENTS)  # Again, as %00 has been decoded.
+        entry.answer = in_summary(entry.answer) if entry.provider else in_prose(entry.answer)
+        entry.error, entry.rivals = in_prose(entry.error), in_prose(entry.rivals)
+        entry.set_places(dict(_coarse_place(*place) for place in entry.places.items()))
         entry.address = _network(entry.address)
     elif entry.detail == Detail.NONE:
         entry.arguments = entry.answer = entry.rivals = entry.address = ""
-        entry.error = without_places(entry.error, entry.outcome)
+        if entry.outcome in OUTCOMES_THAT_NAME_PLACES:
+            entry.error = ""
         entry.set_places({})
 
 
-def without_places(error: str, outcome: str) -> str:
-    """A tool's error gives the cause first. What follows can name places that it suggests."""
-    if outcome not in (Outcome.TOOL_ERROR, Outcome.PROTOCOL_ERROR):
-        return error
-    cause, stop, _ = error.partition(". ")
-    return cause + stop.strip()
+def _coarse_place(place_id: str, label: str) -> tuple[str, str]:
+    coarse_id, coarse_label = in_prose(place_id), in_prose(label)
+    if coarse_id != place_id and coarse_label == label:
+        # A landmark's id is its point. Rounded, it would also be that of its neighbours.
+        coarse_id += f"#{zlib.crc32(label.encode()):08x}"
+    return coarse_id, coarse_label
 
 
 def _numeric_arguments(tool: str) -> list[str]:

@@ -13,7 +13,7 @@ from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from tools.weather.admin import charts
+from tools.weather.admin import auditing, charts
 from tools.weather.admin.stored import freshness
 from tools.weather.answers import refusals
 from tools.weather.datasets import refresh, storing
@@ -135,8 +135,7 @@ class PlaceAdmin(TabAdmin[Place], AuditedAdmin[Place]):
     @admin.action(description="Refresh now", permissions=["change"])
     def refresh_now(self, request: HttpRequest, places: QuerySet[Place]) -> None:
         chosen = list(places[:MAX_REFRESHED_BY_HAND])
-        for place in chosen:
-            trail.note(place, "refresh")
+        auditing.note(chosen, "refresh")
         try:
             refreshed = refresh.refresh_now(chosen)
         except UpstreamError as error:
@@ -153,8 +152,7 @@ class PlaceAdmin(TabAdmin[Place], AuditedAdmin[Place]):
 
     @admin.action(description="Purge stored data", permissions=["change"])
     def purge(self, request: HttpRequest, places: QuerySet[Place]) -> None:
-        for place in places:
-            trail.note(place, "purge")
+        auditing.note(places, "purge")
         purged = storing.purge_places(places)
         messages.success(request, f"Reports purged: {purged}.")
 

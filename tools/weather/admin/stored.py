@@ -10,10 +10,10 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 
+from tools.weather.admin import auditing
 from tools.weather.datasets import storing
 from tools.weather.datasets.catalogue import DATASETS
 from tools.weather.models import Place, Report
-from weathermcp.audit import trail
 from weathermcp.console import display
 from weathermcp.console.site import ReadOnlyAdmin, Tab
 from weathermcp.datasets.declarations import Dataset
@@ -72,8 +72,8 @@ class StoredDataList(ReadOnlyAdmin[StoredData]):
 
     @admin.action(description="Purge", permissions=["purge"])
     def purge(self, request: HttpRequest, rows: QuerySet[StoredData]) -> None:
-        for place in Place.objects.in_this_mode().filter(identifier__in=rows.values("subject")):
-            trail.note(place, "purge")
+        places = Place.objects.in_this_mode().filter(identifier__in=rows.values("subject"))
+        auditing.note(places, "purge")
         messages.success(request, f"Reports purged: {storing.purge(rows)}.")
 
     @admin.display(ordering="label")

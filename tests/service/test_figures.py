@@ -162,3 +162,14 @@ def test_the_list_says_how_many_were_only_counted(operator, http, clock):
     assert errors.value == "63"
     assert "60 requests." in page
     assert "3 more were only counted" in page
+
+
+def test_a_total_of_version_1_0_is_not_given_as_the_number_of_records(operator, http, monkeypatch):
+    monkeypatch.setattr(history_list, "PAGE", 1)
+    monkeypatch.setattr(history_list, "MOST_COUNTED", 2)
+    http.post("/mcp")
+    Tally.objects.update(calls=5000, only_counted=None)
+    http.post("/mcp")
+    page = operator.get("/admin/history/record/?outcome=unauthorized").text
+    assert "2 requests." in page
+    assert "4,999 more were only counted" in page

@@ -183,6 +183,19 @@ def test_a_record_names_the_fallback_and_the_age_of_stale_data(http, make_key, u
     assert counted("fallback") == {"": 2}
 
 
+def test_a_refusal_is_no_answer_from_a_fallback(mcp, upstreams, clock):
+    clock("2026-12-25T10:00Z")
+    upstreams["open_meteo_forecast"].fault = "html"
+    mcp.refusal("get_forecast", city="Oslo", start="2027-01-08", days=1)
+    assert upstreams["met_norway"].calls
+    assert (Record.objects.get().used_a_fallback, counted("fallback")) == (False, {})
+
+
+def test_an_empty_key_does_not_export_everyones_records():
+    with pytest.raises(CommandError, match="--key: It is empty"):
+        call_command("history", "export", "--key", "")
+
+
 def test_resources_prompts_and_tools_without_a_summary_are_recorded_too(http, make_key, settings):
     settings.OPENAI_API_KEY = "sk-made-up"
     mcp = Client(http, make_key(scopes=["weather", "vector_stores:read"]))

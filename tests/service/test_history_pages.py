@@ -38,6 +38,11 @@ def make_old():
     Topic.objects.all().delete()
 
 
+def test_a_search_with_one_match_names_it(operator, mcp):
+    (found,) = mcp.answer("find_place", query="LHR")["places"]
+    assert f"Which place was matched {found['name']}" in text_of(operator, Record.objects.get())
+
+
 def test_a_request_is_told_in_order(operator, mcp, upstreams, clock):
     clock("2026-12-25T10:00Z")
     upstreams["open_meteo_forecast"].fault = "html"

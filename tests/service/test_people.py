@@ -9,6 +9,7 @@ from django.core.management import call_command
 from django.test import Client as Browser
 from django.utils import timezone
 
+from tests.harness.client import Client
 from tests.harness.console import PASSWORD, listed, logged_in, opened
 from tools.weather.models import Place
 from weathermcp.keys.models import ApiKey
@@ -36,10 +37,12 @@ def sign_in(password, agent="Firefox"):
 
 def test_the_last_admin_cannot_be_removed_in_any_way(admin):
     User.objects.create(username="left", is_staff=True, is_superuser=True, is_active=False)
+    User.objects.create_superuser("has no password")
     flags = ("is_active", "is_staff", "is_superuser")
     everyone = list(User.objects.values_list("pk", flat=True))
     attempts = [
         *(opened(admin, page_of("admin"))(**{flag: []}) for flag in flags),
+        admin.post(page_of("admin", "password"), {"usable_password": "false", "unset-password": 1}),
         admin.post(page_of("admin", "delete"), {"post": "yes"}, follow=True),
         admin.post(
             USERS,
@@ -50,7 +53,7 @@ def test_the_last_admin_cannot_be_removed_in_any_way(admin):
     assert all("no admin who can sign in" in page.text for page in attempts)
     opened(admin, page_of("left"))(is_active="on")
     opened(admin, page_of("admin"))(is_superuser=[])
-    assert User.objects.get(**dict.fromkeys(flags, True)).username == "left"
+    assert not User.objects.get(username="admin").is_superuser
 
 
 def test_a_deactivated_user_stays_signed_out_and_an_old_tab_does_not_revive_them(admin, operator):
@@ -144,3 +147,9 @@ def test_a_form_from_before_a_sign_in_leads_on():
     assert (stale.status_code, "Open the page again" in stale.text) == (403, True)
     browser.post("/admin/logout/", {"csrfmiddlewaretoken": browser.cookies["csrftoken"].value})
     assert "Please sign in again" in old_tab(username="olive", password=PASSWORD).text
+
+
+def test_the_first_use_of_the_environments_key_is_nobodys_change(admin, http, settings):
+    settings.MCP_API_KEY, earlier = "from-the-environment", trail(admin)
+    assert Client(http, settings.MCP_API_KEY).rpc("ping").status_code == 200
+    assert trail(admin) == earlier

@@ -37,7 +37,7 @@ class AuditedAdmin(admin.ModelAdmin[M]):
 def changes_page(request: HttpRequest, title: str, entries: QuerySet[LogEntry]) -> HttpResponse:
     given = {name: request.GET.get(name) for name in ("since", "until")}
     try:
-        chosen = selection.select(given)
+        chosen = selection.select(selection.tidy(given))
         entries = reading.between(entries, chosen.since, chosen.until)
         found = paging.newest_first(entries, "timestamp", request.GET.get("cursor"), PAGE)
     except (selection.BadFilter, paging.BadCursor) as error:

@@ -111,7 +111,7 @@ def _given(request: HttpRequest) -> dict[str, str]:
 def _question(given: dict[str, str]) -> Question:
     if given["by"] not in get_args(By):
         raise BadFilter("by", f"Give one of: {', '.join(get_args(By))}.")
-    chosen = selection.select({name: given[name] for name in ("since", "until")})
+    chosen = selection.select(selection.tidy({name: given[name] for name in ("since", "until")}))
     return Question(cast(By, given["by"]), chosen.since, chosen.until)
 
 

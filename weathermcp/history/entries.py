@@ -72,7 +72,8 @@ class Entry:
     def take_notes_from(self, call: Call) -> None:
         self.set_places(dict(call.places))
         self.rivals = storable_json(call.rivals or None, MAX_ANSWER)
-        self.cache, self.used_a_fallback = call.cache or "", call.used_a_fallback
+        self.cache = call.cache or ""
+        self.used_a_fallback = call.used_a_fallback and bool(call.answer)
         self.answer, self.provider = storable(call.answer, MAX_ANSWER), storable(call.provider)
         if call.fetched_at is not None:
             self.data_age_seconds = max(0, int(datetime.now(UTC).timestamp() - call.fetched_at))
@@ -84,6 +85,7 @@ class Entry:
     def withdraw_answer(self) -> None:
         """For a caller who got an error in its place."""
         self.answer, self.provider, self.data_age_seconds = "", "", None
+        self.used_a_fallback = False
 
 
 def claims_of(entries: Iterable[Entry]) -> list[Claim]:

@@ -123,7 +123,8 @@ class Tally(DemoFlagged):
     errors = models.BigIntegerField()
     duration_ms = models.FloatField()
     quota_used = models.FloatField(db_default=0)
-    only_counted = models.BigIntegerField(db_default=0)  # How many of the calls have no record.
+    # How many of the calls have no record. Null in a total that version 1.0 began.
+    only_counted = models.BigIntegerField(null=True)
 
     class Meta:
         default_permissions = []

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple, TypeVar
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
 from weathermcp.core import moments
@@ -65,12 +65,13 @@ class Selection:
         if self.until:
             rows = rows.filter(starts__lt=self.until.timestamp())
         sums = {name: Sum(name, default=0) for name in ("calls", "errors", "only_counted")}
-        total = Counter(rows.filter(condition.tallies).aggregate(**sums))
+        unknown = Count("pk", filter=Q(only_counted=None))
+        total = Counter(rows.filter(condition.tallies).aggregate(unknown=unknown, **sums))
         if condition.less:
             total.subtract(rows.filter(condition.less).aggregate(**sums))
         if only_errors:
             return Counted(total["errors"], None)
-        return Counted(total["calls"], total["only_counted"])
+        return Counted(total["calls"], None if total["unknown"] else total["only_counted"])
 
     def _fits(self, span: Span) -> bool:
         is_kept = span not in KEPT_SECONDS or (
@@ -81,13 +82,16 @@ class Selection:
 
 
 def tidy(given: Mapping[str, str | None]) -> dict[str, str]:
-    """Under today's names, and without those that are empty."""
+    """Under today's names, and without the fields of a form that were left empty."""
     texts = ((name, (text or "").strip()) for name, text in given.items())
     return {_OLD_NAMES.get(name, name): text for name, text in texts if text}
 
 
 def select(given: Mapping[str, str | None]) -> Selection:
     """Raises BadFilter. A filter is never passed over, since that would select too much."""
+    for name, text in given.items():
+        if text is not None and not text.strip():  # As from a shell variable that is not set.
+            raise BadFilter(name, "It is empty. Give a value, or leave it out.")
     texts = tidy(given)
 
     def read(name: str, reader: Callable[[str], T]) -> T:

@@ -11,6 +11,7 @@ from datetime import timedelta
 from typing import Any
 
 import structlog
+from auditlog.context import disable_auditlog
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import IntegrityError, transaction
 from django.utils import timezone
@@ -110,10 +111,11 @@ def former_bearers(name: str) -> list[ApiKey]:
 
 def environment_key() -> ApiKey:
     """The row for MCP_API_KEY. It holds no digest, since the operator's value may be guessable."""
-    key, _ = ApiKey.objects.get_or_create(
-        name=ENVIRONMENT_NAME,
-        defaults={"from_environment": True, "per_minute": 0, "per_day": 0},
-    )
+    with disable_auditlog():  # Its first use makes it, and no person.
+        key, _ = ApiKey.objects.get_or_create(
+            name=ENVIRONMENT_NAME,
+            defaults={"from_environment": True, "per_minute": 0, "per_day": 0},
+        )
     return key
 
 

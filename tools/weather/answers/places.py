@@ -27,8 +27,7 @@ class Places(Answer):
         """Not by `note_place`: a search is no demand for a place's weather."""
         call.answer = self.summary
         likeliest, *others = self.places
-        if others:
-            call.rivals[likeliest.label] = [f"{each.label} ({each.id})" for each in others]
+        call.rivals[likeliest.label] = [f"{each.label} ({each.id})" for each in others]
 
     def as_text(self) -> str:
         columns = (

@@ -7,7 +7,8 @@ from typing import Any
 from django.contrib import admin, messages
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
-from django.contrib.auth.forms import UserChangeForm
+from django.contrib.auth.forms import AdminPasswordChangeForm, UserChangeForm
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import Group, User
 from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
@@ -35,6 +36,7 @@ class NoAdminLeft(Exception):
 def are_the_last_admins(users: Iterable[User]) -> bool:
     """The admins stay locked until the change is saved, so two cannot remove each other."""
     admins = User.objects.filter(**dict.fromkeys(ADMIN_FLAGS, True)).order_by("pk")
+    admins = admins.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
     ids = set(admins.select_for_update().values_list("pk", flat=True))
     return bool(ids) and ids <= {user.pk for user in users}
 
@@ -51,6 +53,13 @@ class UserForm(OnlyWhatWasEdited, UserChangeForm[User]):
         stays = all(self.cleaned_data.get(flag, True) for flag in ADMIN_FLAGS)
         if not stays and are_the_last_admins([self.instance]):
             raise ValidationError(LAST_ADMIN)
+        return super().clean()
+
+
+class PasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]  # Only its stub is generic.
+    def clean(self) -> dict[str, Any] | None:
+        if self.cleaned_data.get("usable_password") == "false" and are_the_last_admins([self.user]):
+            raise ValidationError({"usable_password": LAST_ADMIN})
         return super().clean()
 
 
@@ -77,6 +86,7 @@ class ConsoleGroupAdmin(RightsAdmin[Group], GroupAdmin):
 class ConsoleUserAdmin(TabAdmin[User], RightsAdmin[User], UserAdmin[User]):
     tab = Tab(80, "Users")
     form = UserForm
+    change_password_form = PasswordForm
     list_display = ["username", "is_active", "is_superuser", "last_login"]
     filter_horizontal = ["user_permissions"]
     readonly_fields = ["last_login", "date_joined"]
@@ -94,6 +104,10 @@ class ConsoleUserAdmin(TabAdmin[User], RightsAdmin[User], UserAdmin[User]):
         super().save_model(request, obj, form, change)
         if change and {"is_active", "is_staff"} & set(form.changed_data):
             sign_out(obj)
+
+    @transaction.atomic
+    def user_change_password(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return super().user_change_password(request, *args, **kwargs)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         if are_the_last_admins(objs):

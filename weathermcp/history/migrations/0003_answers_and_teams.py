@@ -34,9 +34,7 @@ class Migration(migrations.Migration):
         AddColumn(
             model_name="record", name="used_a_fallback", field=models.BooleanField(null=True)
         ),
-        AddColumn(
-            model_name="tally", name="only_counted", field=models.BigIntegerField(db_default=0)
-        ),
+        AddColumn(model_name="tally", name="only_counted", field=models.BigIntegerField(null=True)),
         AddColumn(model_name="tally", name="quota_used", field=models.FloatField(db_default=0)),
         AddIndexBesideWrites(
             model_name="record", index=models.Index(fields=["team", "time"], name="record_by_team")

@@ -284,3 +284,14 @@ def test_error_pages_are_our_own_and_lead_on(operator, http):
     }
     for status, page in pages.items():
         assert (page.status_code, "Go to the dashboard" in page.text) == (status, True)
+
+
+def test_places_and_forecasts_are_found_as_people_type_them(operator, mcp):
+    for city in ("São Paulo", "Oslo", "Mumbai"):
+        mcp.answer("get_forecast", city=city)
+    searches = {"sao paulo": "São Paulo", "SÃO": "São Paulo", "Oslo, Norway": "Oslo"}
+    for tab in ("/admin/weather/place/", "/admin/weather/report/"):
+        for typed, name in (searches | {"Mumbai, India": "Mumbai"}).items():
+            page = operator.get(tab, {"q": typed})
+            assert page.context["cl"].result_count == 1, (tab, typed)
+            assert f">{name}, " in page.text

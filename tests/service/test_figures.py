@@ -173,3 +173,13 @@ def test_a_total_of_version_1_0_is_not_given_as_the_number_of_records(operator, 
     page = operator.get("/admin/history/record/?outcome=unauthorized").text
     assert "2 requests." in page
     assert "4,999 more were only counted" in page
+
+
+def test_usage_says_what_a_part_of_an_hour_lacks(operator, mcp, clock):
+    clock(NOW.isoformat())
+    mcp.rpc("ping")
+    pages = [
+        operator.get("/admin/usage/", {"since": "", "until": f"2026-12-25 {time}"}).text
+        for time in ("10:30", "11:00")
+    ]
+    assert ["In a part of an hour" in page for page in pages] == [True, False]

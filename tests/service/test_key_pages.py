@@ -133,3 +133,11 @@ def test_someone_who_may_only_issue_keys_cannot_issue_an_admin_key():
     assert (refused.status_code, "must hold it" in refused.text) == (403, True)
     assert secrets_on(create(name="plain"))
     assert ApiKey.objects.get().name == "plain"
+
+
+def test_a_key_is_found_by_its_secret_or_its_start(admin, make_key):
+    secret, _ = make_key("alice"), make_key("bob")
+    for pasted in (secret, f"Bearer {secret}", f"{secret[:9]}…", secret[:9]):
+        page = admin.get("/admin/keys/apikey/", {"q": pasted}, follow=True)
+        assert [key.name for key in page.context["cl"].result_list] == ["alice"]
+        assert secret not in page.text

@@ -153,3 +153,12 @@ def test_the_first_use_of_the_environments_key_is_nobodys_change(admin, http, se
     settings.MCP_API_KEY, earlier = "from-the-environment", trail(admin)
     assert Client(http, settings.MCP_API_KEY).rpc("ping").status_code == 200
     assert trail(admin) == earlier
+
+
+def test_the_trail_is_searched_by_actor_action_and_target(admin, make_key):
+    make_key("alice"), make_key("bob")
+    call_command("keys", "pause", "bob")
+    opened(admin, f"/admin/keys/apikey/{ApiKey.objects.get(name='alice').pk}/change/")(paused="on")
+    for words, targets in {"Pause": ["alice", "bob"], "admin pause": ["alice"], "zz\0": []}.items():
+        found = admin.get("/admin/auditlog/logentry/", {"q": words}).context["changes"]
+        assert [each.target for each in found] == targets

@@ -62,3 +62,11 @@ def test_a_list_that_could_be_split_in_two_ways_is_not_sent(operator):
     )
     assert "Put semicolons between the items" in page.text
     assert not Record.objects.exists()
+
+
+def test_an_and_joins_items_after_a_comma_and_is_else_asked_about(operator):
+    url = "/admin/try/?tool=compare_weather"
+    for typed in ("London and Paris", "London, Paris & Rome"):
+        assert "could join two items" in operator.post(url, {"cities": typed}).text
+    operator.post(url, {"cities": "London, Paris, and Rome"})
+    assert Record.objects.get().arguments == '{"cities":["London","Paris","Rome"]}'

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from auditlog.models import LogEntry
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 
 _KINDS = {"apikey": "key"}
 
@@ -30,6 +30,16 @@ def between(
     if since:
         found = found.filter(timestamp__gte=since)
     return found.filter(timestamp__lt=until) if until else found
+
+
+def matching(found: QuerySet[LogEntry], text: str) -> QuerySet[LogEntry]:
+    """Each word must be in the actor, the action or the target."""
+    fields = ("additional_data__actor", "additional_data__action", "object_repr")
+    for word in text.replace("\0", " ").split():
+        found = found.filter(
+            Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR)
+        )
+    return found
 
 
 def entries_about(target: Model) -> QuerySet[LogEntry]:

@@ -15,6 +15,7 @@ from weathermcp.history import selection
 from weathermcp.storage import paging
 
 PAGE = 50
+MAX_SEARCH = 200
 
 
 class AuditedAdmin(admin.ModelAdmin[M]):
@@ -35,9 +36,10 @@ class AuditedAdmin(admin.ModelAdmin[M]):
 
 
 def changes_page(request: HttpRequest, title: str, entries: QuerySet[LogEntry]) -> HttpResponse:
-    given = {name: request.GET.get(name) for name in ("since", "until")}
+    given = {name: request.GET.get(name) for name in ("since", "until", "q")}
     try:
-        chosen = selection.select(selection.tidy(given))
+        chosen = selection.select(selection.tidy(given | {"q": None}))
+        entries = reading.matching(entries, (given["q"] or "")[:MAX_SEARCH])
         entries = reading.between(entries, chosen.since, chosen.until)
         found = paging.newest_first(entries, "timestamp", request.GET.get("cursor"), PAGE)
     except (selection.BadFilter, paging.BadCursor) as error:

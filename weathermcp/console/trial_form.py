@@ -28,6 +28,12 @@ class ListField(forms.CharField):
                 "Two capitals after a comma could be an item, or a part of one. "
                 "Put semicolons between the items, as in Paris, TX; Rome."
             )
+        text = re.sub("([,;]) *(?:and|&) ", r"\1", text)
+        if not has_semicolons and re.search(" (and|&) [^,]*$", text):
+            raise forms.ValidationError(
+                "An “and” could join two items, or be a part of one. "
+                "Put semicolons between the items, as in Rome; Brighton and Hove."
+            )
         items = re.split("[;\n]" if has_semicolons else "[,\uff0c]", text)
         return [item for each in items if (item := each.strip().strip('"\u201c\u201d'))]
 

@@ -85,6 +85,9 @@ def show(request: HttpRequest) -> HttpResponse:
         whole=whole,
         urls=(question.url(), question.url(outcome="errors")),
         left_out=whole.calls - total(rows).calls,
+        cuts_an_hour=any(
+            edge and edge.timestamp() % 3600 for edge in (question.since, question.until)
+        ),
         export_query=display.query(**given),
     )
 

@@ -14,6 +14,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from tools.weather.admin import auditing, charts
+from tools.weather.admin.search import SearchWithoutAccents
 from tools.weather.admin.stored import freshness
 from tools.weather.answers import refusals
 from tools.weather.datasets import refresh, storing
@@ -49,7 +50,7 @@ class PinForm(forms.Form):
 
 
 @admin.register(Place)
-class PlaceAdmin(TabAdmin[Place], AuditedAdmin[Place]):
+class PlaceAdmin(SearchWithoutAccents[Place], TabAdmin[Place], AuditedAdmin[Place]):
     tab = Tab(30, "Places")
     is_for_operators = True
     when_empty = (

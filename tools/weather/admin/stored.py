@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from tools.weather.admin import auditing
+from tools.weather.admin.search import SearchWithoutAccents
 from tools.weather.datasets import storing
 from tools.weather.datasets.catalogue import DATASETS
 from tools.weather.models import Place, Report
@@ -46,7 +47,7 @@ class KindFilter(admin.SimpleListFilter):
         return rows.filter(dataset=self.value()) if self.value() in DATASETS else rows
 
 
-class StoredDataList(ReadOnlyAdmin[StoredData]):
+class StoredDataList(SearchWithoutAccents[StoredData], ReadOnlyAdmin[StoredData]):
     tab = ForecastsTab.tab
     when_empty = (
         "Nothing is stored yet. Forecasts and other weather data appear once they are fetched."

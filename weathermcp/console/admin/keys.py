@@ -1,9 +1,11 @@
+import re
 from functools import partial
 from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.utils.timesince import timeuntil
@@ -14,11 +16,13 @@ from weathermcp.console.admin.key_actions import View, held_by
 from weathermcp.console.admin.key_forms import KeyForm, new_seed
 from weathermcp.console.changes import AuditedAdmin
 from weathermcp.console.site import Tab, TabAdmin
+from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.history.models import Record
 from weathermcp.keys import issuing, limits
 from weathermcp.keys.models import TERMS, ApiKey
 
 _NEW_SECRET = "weathermcp.new_secret"  # noqa: S105  In META, between saving a key and showing it.
+_PASTED_SECRET = re.compile(f"({KEY_PREFIX}[A-Za-z0-9]{{4}})[A-Za-z0-9…]")
 _TONES = {ApiKey.State.ACTIVE: "good", ApiKey.State.PAUSED: "warn"}
 
 
@@ -100,6 +104,12 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
     def has_delete_permission(self, request: HttpRequest, obj: ApiKey | None = None) -> bool:
         has_history = obj and (obj.last_used_at or Record.objects.filter(key=obj).exists())
         return super().has_delete_permission(request, obj) and not has_history
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """A pasted secret finds its key by its start, and is not shown again."""
+        if pasted := _PASTED_SECRET.search(request.GET.get("q", "")):
+            return redirect(f"{request.path}?q={pasted[1]}")
+        return super().changelist_view(request, extra_context)
 
     def add_view(
         self, request: HttpRequest, form_url: str = "", extra_context: Any = None

@@ -9,10 +9,11 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from tests.harness.client import MODERN, Client, headers_for, message
+from tests.harness.programs import wait_until
 from tools.weather import tasks as weather_tasks
 from tools.weather.models import Lookup, Place
 from weathermcp.datasets.models import StoredData
-from weathermcp.history import export, tasks, usage, writer
+from weathermcp.history import catching_up, export, spool, tasks, usage, writer
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record, Tally, Topic
 
@@ -189,6 +190,17 @@ def test_a_refusal_is_no_answer_from_a_fallback(mcp, upstreams, clock):
     mcp.refusal("get_forecast", city="Oslo", start="2027-01-08", days=1)
     assert upstreams["met_norway"].calls
     assert (Record.objects.get().used_a_fallback, counted("fallback")) == (False, {})
+
+
+def test_an_answer_that_became_a_503_is_no_longer_from_a_fallback():
+    entry = Entry(answer="Sunny.", provider="met-norway", used_a_fallback=True)
+    assert writer.write([entry], 10)  # The commit that seemed to fail.
+    entry.outcome, entry.status = "server_error", 503
+    entry.withdraw_answer()
+    assert spool.add([entry], 10)
+    catching_up.catch_up(5)
+    wait_until(Record.objects.filter(status=503).exists)
+    assert (Record.objects.get().used_a_fallback, counted("fallback")) == (False, {"": 0})
 
 
 def test_an_empty_key_does_not_export_everyones_records():

@@ -25,7 +25,7 @@ REST_SECONDS = 30  # For a record that the database refuses.
 
 _SEEN_BY_THE_CALLER = (
     *("outcome", "status", "error", "unanswered"),
-    *("answer", "provider", "data_age_seconds"),
+    *("answer", "provider", "data_age_seconds", "used_a_fallback"),
 )
 
 _refused: TTLCache[str, bool] = TTLCache(10_000, REST_SECONDS)

@@ -53,7 +53,8 @@ def test_the_last_admin_cannot_be_removed_in_any_way(admin):
     assert all("no admin who can sign in" in page.text for page in attempts)
     opened(admin, page_of("left"))(is_active="on")
     opened(admin, page_of("admin"))(is_superuser=[])
-    assert not User.objects.get(username="admin").is_superuser
+    admins = User.objects.filter(**dict.fromkeys(flags, True))
+    assert {each.username for each in admins} == {"left", "has no password"}
 
 
 def test_a_deactivated_user_stays_signed_out_and_an_old_tab_does_not_revive_them(admin, operator):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from urllib.parse import urlencode
 
+import orjson
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
@@ -76,6 +77,10 @@ def old_and_new(values: Sequence[object]) -> str:
     shown = (", ".join(value) if isinstance(value, list) else value for value in values)
     old, new = ("none" if value is None or value == "" else value for value in shown)
     return f"{old} \N{RIGHTWARDS ARROW} {new}"
+
+
+def indented(document: object) -> str:
+    return orjson.dumps(document, option=orjson.OPT_INDENT_2).decode()
 
 
 def problem(error: Exception) -> str:

@@ -87,17 +87,13 @@ def _call(request: HttpRequest, tool: Tool, arguments: Json) -> Json:
         "entry": exchange.entry,
         "arguments": orjson.dumps(arguments).decode(),
         "text": _as_html(text),
-        "sent": _indented(message),
-        "reply": _indented(reply),
+        "sent": display.indented(message),
+        "reply": display.indented(reply),
         "record_url": display.history_url(q=exchange.entry.request_id),
     }
 
 
 def _as_html(text: str) -> str:
     with suppress(orjson.JSONDecodeError):
-        return format_html("<pre>{}</pre>", _indented(orjson.loads(text)))
+        return format_html("<pre>{}</pre>", display.indented(orjson.loads(text)))
     return SafeString(_markdown.render(text))  # It has escaped the text.
-
-
-def _indented(document: Any) -> str:
-    return orjson.dumps(document, option=orjson.OPT_INDENT_2).decode()

@@ -1,6 +1,5 @@
 """A record while its request is being served: a plain object, since a model is slow to make."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -15,7 +14,7 @@ from weathermcp.core.redaction import redact
 from weathermcp.history.models import Outcome
 from weathermcp.keys.limits import Claim
 from weathermcp.protocol import Call
-from weathermcp.storage.models import is_demo
+from weathermcp.storage.models import UNSTORABLE, is_demo
 
 MAX_ARGUMENTS = 2000
 MAX_ANSWER = 4000
@@ -23,7 +22,6 @@ MAX_ERROR = 1000
 MAX_NAME = 120
 MAX_PLACES = 500
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 log = structlog.get_logger()
 
@@ -113,7 +111,7 @@ def storable(text: str, limit: int = MAX_NAME) -> str:
 
 
 def _cleaned(text: str) -> str:
-    return redact(_UNSTORABLE.sub("\ufffd", text))
+    return redact(UNSTORABLE.sub("\ufffd", text))
 
 
 _cleaned_name = lru_cache(256)(_cleaned)  # Clients, methods and revisions come again and again.

@@ -11,14 +11,13 @@ from django.utils import timezone
 
 from weathermcp.protocol.methods import offered_scopes
 from weathermcp.protocol.scopes import default_scopes
+from weathermcp.storage.models import UNSTORABLE
 
 ENVIRONMENT_NAME = "MCP_API_KEY"
 MAX_NAME = 100
 EXPIRY_NOTICE = timedelta(days=14)
 # What an admin can set.
 TERMS = ("name", "team", "note", "scopes", "per_minute", "per_day", "expires_at", "paused")
-
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class KeyQuerySet(models.QuerySet["ApiKey"]):
@@ -100,7 +99,7 @@ class ApiKey(models.Model):
         if self.name == ENVIRONMENT_NAME and not self.from_environment:
             raise ValidationError({"name": "That name is kept for the key from the environment."})
         for field in ("name", "team", "note"):
-            if _UNSTORABLE.search(getattr(self, field)):
+            if UNSTORABLE.search(getattr(self, field)):
                 raise ValidationError({field: "That is not text that can be stored."})
         if re.search(r"[\x00-\x1f\x7f]", self.team):
             raise ValidationError({"team": "Use one line of text."})

@@ -1,9 +1,12 @@
+import re
 from typing import ClassVar, Self, TypeVar
 
 from django.conf import settings
 from django.db import models
 
 M = TypeVar("M", bound=models.Model)
+
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # What a database would refuse in a text.
 
 
 def is_demo() -> bool:

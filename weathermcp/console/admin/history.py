@@ -68,7 +68,7 @@ class RecordAdmin(ReadOnlyAdmin[Record]):
 
 def _indented(arguments: str) -> str:
     with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
-        return orjson.dumps(orjson.loads(arguments), option=orjson.OPT_INDENT_2).decode()
+        return display.indented(orjson.loads(arguments))
     return arguments
 
 

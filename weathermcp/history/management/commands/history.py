@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from weathermcp.history import catching_up, erasing, export, selection, spool
 from weathermcp.keys import issuing
-from weathermcp.keys.models import ApiKey
+from weathermcp.keys.management.names import key_named
 from weathermcp.storage import schema
 
 FORMATS = {"jsonl": export.as_jsonl, "csv": export.as_csv}
@@ -52,9 +52,7 @@ class Command(BaseCommand):
                 self.stdout.write(line, ending="")
 
     def erase(self, name: str) -> None:
-        key = ApiKey.objects.filter(name=name.strip()).first()
-        if key is None:
-            raise CommandError("No key has that name. `keys list` shows them.")
+        key = key_named(name)
         self.stdout.write(f"Records of {key.name} erased: {erasing.erase(key).records:,}.")
         self.warn_of_the_spool()
 

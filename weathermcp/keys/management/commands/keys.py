@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from weathermcp.keys import issuing, terms
+from weathermcp.keys.management.names import key_named
 from weathermcp.keys.models import TERMS, ApiKey
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.storage import schema
@@ -75,12 +76,12 @@ class Command(BaseCommand):
     def rotate_key(self, *, name: str, overlap_hours: int, **_: Any) -> None:
         if not 0 <= overlap_hours <= issuing.MAX_OVERLAP_HOURS:
             raise CommandError(f"--overlap-hours must be from 0 to {issuing.MAX_OVERLAP_HOURS}.")
-        key = _named(name)
+        key = key_named(name)
         self.show(key, issuing.rotate(key, overlap=timedelta(hours=overlap_hours)))
         self.stderr.write(f"The old secret works until {_minute(key.previous_valid_until)}.", str)
 
     def revoke_key(self, *, name: str, **_: Any) -> None:
-        key = _named(name)
+        key = key_named(name)
         issuing.revoke(key)
         self.stdout.write(f"Revoked {key.name}.")
 
@@ -110,7 +111,7 @@ class Command(BaseCommand):
             self.stdout.write("  ".join(map(str.ljust, row, widths)).rstrip())
 
     def change(self, name: str, changes: dict[str, Any], done: str) -> None:
-        key = _named(name)
+        key = key_named(name)
         issuing.update(key, changes)
         self.stdout.write(f"{done} {key.name}.")
         if key.state == ApiKey.State.EXPIRED:
@@ -142,13 +143,6 @@ def _expiry(text: str) -> datetime | None:
 
 def _terms_in(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in TERMS if name in options}
-
-
-def _named(name: str) -> ApiKey:
-    key = ApiKey.objects.filter(name=name.strip()).first()
-    if key is None:
-        raise CommandError("No key has that name. `keys list` shows them.")
-    return key
 
 
 def _minute(moment: datetime | None) -> str:

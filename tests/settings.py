@@ -27,7 +27,8 @@ os.environ.update(
                     "ENSEMBLE",
                 )
             ),
-            *("MET_NO_URL", "NWS_URL", "OPENAI_API_BASE_URL"),
+            *("MET_NO_URL", "NWS_URL", "METEOALARM_URL", "ECCC_URL", "AVIATION_WEATHER_URL"),
+            "OPENAI_API_BASE_URL",
         ],
         "http://127.0.0.1:9",
     ),

@@ -60,6 +60,11 @@ OPEN_METEO_ENSEMBLE_URL = _open_meteo_url("OPEN_METEO_ENSEMBLE_URL", "ensemble-a
 PHOTON_URL = environment.base_url("PHOTON_URL", "")
 MET_NO_URL = environment.base_url("MET_NO_URL", "https://api.met.no/weatherapi")
 NWS_URL = environment.base_url("NWS_URL", "https://api.weather.gov")
+METEOALARM_URL = environment.base_url("METEOALARM_URL", "https://feeds.meteoalarm.org/api/v1")
+ECCC_URL = environment.base_url("ECCC_URL", "https://api.weather.gc.ca")
+AVIATION_WEATHER_URL = environment.base_url(
+    "AVIATION_WEATHER_URL", "https://aviationweather.gov/api/data"
+)
 FORECAST_FRESH_SECONDS = environment.number("FORECAST_FRESH_SECONDS", 1800)
 FORECAST_STALE_SECONDS = environment.number("FORECAST_STALE_SECONDS", 86_400, least=0)
 REFRESH_INTERVAL_SECONDS = environment.number("REFRESH_INTERVAL_SECONDS", 300)

@@ -3,6 +3,7 @@
 from weathermcp.protocol.answers import Answer
 from weathermcp.protocol.arguments import Arguments
 from weathermcp.protocol.calls import Call, Caller
+from weathermcp.protocol.cards import card
 from weathermcp.protocol.errors import ServiceError, ToolError, Unavailable
 from weathermcp.protocol.prompts import prompt
 from weathermcp.protocol.resources import resource
@@ -17,6 +18,7 @@ __all__ = [
     "ServiceError",
     "ToolError",
     "Unavailable",
+    "card",
     "prompt",
     "resource",
     "scope",

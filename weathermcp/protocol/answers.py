@@ -24,6 +24,10 @@ class Answer(BaseModel):
         """The text block. Some clients show only this, so it must be complete."""
         return self.as_json()
 
+    def as_meta(self) -> Json:
+        """The result's `_meta`, which a card gets and a model does not. Give each key a prefix."""
+        return {}
+
     def add_to_record(self, call: Call) -> None:
         """The history keeps an answer's `summary` if it has one, and else its text."""
         summary = getattr(self, "summary", None)
@@ -34,13 +38,20 @@ class Answer(BaseModel):
         return self.as_json().encode()
 
     @cached_property
+    def _meta(self) -> dict[str, bytes]:
+        return {key: to_json(value) for key, value in self.as_meta().items()}
+
+    @cached_property
     def _result(self) -> Json:
-        return {
+        result: Json = {
             # Not orjson's own bytes, which keep several times the memory that they fill.
             "content": orjson.Fragment(to_json([{"type": "text", "text": self.as_text()}])),
             "structuredContent": orjson.Fragment(self._structured),
             "isError": False,
         }
+        if self._meta:
+            result["_meta"] = {key: orjson.Fragment(value) for key, value in self._meta.items()}
+        return result
 
 
 def text_of(blocks: list[Json]) -> str:
@@ -50,3 +61,7 @@ def text_of(blocks: list[Json]) -> str:
 
 def structured_bytes(answer: Answer) -> int:
     return len(answer._structured)
+
+
+def meta_bytes(answer: Answer) -> int:
+    return sum(map(len, answer._meta.values()))

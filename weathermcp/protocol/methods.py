@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from django.conf import settings
 
-from weathermcp.protocol import errors
+from weathermcp.protocol import cards, errors
 from weathermcp.protocol.answers import text_of
 from weathermcp.protocol.calls import Call
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
@@ -143,7 +143,8 @@ MODERN_METHODS = _COMMON_METHODS | {"server/discover": discover}
 def _finished(request: RpcRequest, result: Json) -> Json:
     if not request.is_modern:
         return result
-    return result | {"resultType": "complete", "_meta": {META + "serverInfo": _server_info()}}
+    meta = result.get("_meta", {}) | {META + "serverInfo": _server_info()}
+    return result | {"resultType": "complete", "_meta": meta}
 
 
 def _cacheable(request: RpcRequest, result: Json, ttl_ms: int = LIST_TTL_MS) -> Json:
@@ -165,7 +166,13 @@ def _offer(scopes: Scopes) -> Json:
     in_use = {tool.scope.name for tool in usable_tools(scopes)}
     instructions = [scope.instructions for name, scope in SCOPES.items() if name in in_use]
     return {
-        "capabilities": {"tools": {}, "resources": {}, "prompts": {}, "completions": {}},
+        "capabilities": {
+            "tools": {},
+            "resources": {},
+            "prompts": {},
+            "completions": {},
+            "extensions": {cards.EXTENSION: {}},
+        },
         "instructions": "\n\n".join(filter(None, instructions)),
     }
 
@@ -174,7 +181,9 @@ def _resources(scopes: Scopes, *, templates: bool) -> list[Json]:
     return [
         resource.listing
         for resource in RESOURCES.values()
-        if resource.scope.name in scopes and resource.is_template == templates
+        if resource.is_listed
+        and resource.scope.name in scopes
+        and resource.is_template == templates
     ]
 
 

@@ -24,6 +24,8 @@ class Resource:
     function: Callable[..., str | bytes]
     scope: Scope
     complete: Completers
+    is_listed: bool = True
+    meta: Json | None = None
 
     @property
     def is_template(self) -> bool:
@@ -49,7 +51,9 @@ class Resource:
     def read(self, match: re.Match[str], call: Call) -> Json:
         parts = {name: unquote(text) for name, text in match.groupdict().items()}
         content = self.function(**parts, **dict.fromkeys(self.call_parameters, call))
-        described = {"uri": match.string, "mimeType": self.mime_type}
+        described: Json = {"uri": match.string, "mimeType": self.mime_type}
+        if self.meta:
+            described["_meta"] = self.meta
         if isinstance(content, bytes):
             call.answer = f"[{self.mime_type}]"
             return described | {"blob": base64.b64encode(content).decode()}

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
+from django.core.exceptions import ImproperlyConfigured
+
 from weathermcp.protocol.answers import Answer, text_of
 from weathermcp.protocol.arguments import Arguments, input_schema, validate
 from weathermcp.protocol.calls import Call, call_parameters
+from weathermcp.protocol.cards import Card
 from weathermcp.protocol.errors import ToolError
 from weathermcp.protocol.jsonrpc import Json
 from weathermcp.protocol.schemas import portable_schema
@@ -33,6 +36,7 @@ class Tool:
     missing_setting: Callable[[], str | None]
     gives_way: bool
     examples: Sequence[Json]
+    card: Card | None
 
     @cached_property
     def listing(self) -> Json:
@@ -50,6 +54,8 @@ class Tool:
         }
         if self.answer:
             listing["outputSchema"] = portable_schema(self.answer, "serialization")
+        if self.card:
+            listing["_meta"] = self.card.tool_meta
         return listing
 
     def obstacles(self, scopes: Collection[str]) -> list[str]:
@@ -87,6 +93,7 @@ def tool(
     missing_setting: Callable[[], str | None] = lambda: None,
     gives_way: bool = False,
     examples: Sequence[Json] = (),
+    card: Card | None = None,
 ) -> Callable[[F], F]:
     """Declare a function from `Arguments` to an `Answer`, or to a list of MCP content blocks.
 
@@ -95,7 +102,10 @@ def tool(
     says what to set. A tool that `gives_way` is dropped if another has its name: ours that are
     newer than the first release do, since an operator may have used the name already.
     Each of the `examples` is a set of arguments that the console offers to try.
+    A host that supports MCP Apps shows the result in the `card`.
     """
+    if card and card.scope.name != scope.name:
+        raise ImproperlyConfigured("A card needs its tool's scope, so that callers can read it.")
 
     def declare(function: F) -> F:
         hints = get_type_hints(function)
@@ -116,6 +126,7 @@ def tool(
             missing_setting=missing_setting,
             gives_way=gives_way,
             examples=examples,
+            card=card,
         )
         for spelling in (declared.name, *aliases):
             register_or_give_way(TOOLS, spelling, declared)

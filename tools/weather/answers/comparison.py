@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -12,6 +12,7 @@ from tools.weather.answers import (
     older_hours,
     rankings,
     rows,
+    series,
     summaries,
     tables,
     times,
@@ -47,6 +48,7 @@ class ComparedPlace(rows.FigureRow, _PlaceAndDates):
     totals: rows.TotalsRow | None = None
     alternatives: list[Alternative] | None = None
     stale: bool | None = None
+    chart: series.Hidden = None
 
 
 class ComparisonAnswer(Answer):
@@ -54,6 +56,9 @@ class ComparisonAnswer(Answer):
     units: DeepUnits
     results: list[ComparedPlace]
     source: Provenance
+
+    def as_meta(self) -> dict[str, Any]:
+        return series.as_meta([result.chart for result in self.results])
 
     def add_to_record(self, call: Call) -> None:
         call.answer = self.summary
@@ -107,6 +112,7 @@ def entrant(
         totals=forecast.totals_ahead(ahead, system),
         alternatives=(alternatives(site.resolved) or [])[:1] or None,
         stale=source.stale or None,
+        chart=series.of(ahead, system),
         **rows.figures(whole_span.totals, system),
     )
     age = wording.duration(served.age)

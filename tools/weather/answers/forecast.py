@@ -3,8 +3,19 @@
 import time
 from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 
-from tools.weather.answers import included, rows, size, stretch, summaries, tables, times, wording
+from tools.weather.answers import (
+    included,
+    rows,
+    series,
+    size,
+    stretch,
+    summaries,
+    tables,
+    times,
+    wording,
+)
 from tools.weather.answers.frame import DeepUnits, PlaceAnswer, Site, frame
 from tools.weather.datasets.extras import Extended
 from tools.weather.domain import normals, sky
@@ -25,6 +36,10 @@ class ForecastAnswer(PlaceAnswer):
     totals: rows.TotalsRow | None = None
     daily: list[rows.DeepDayRow]
     hourly: list[rows.DeepHourRow] | None = None
+    chart: series.Hidden = None
+
+    def as_meta(self) -> dict[str, Any]:
+        return series.as_meta([self.chart])
 
     def details(self) -> Iterator[str]:
         yield tables.of_hours(self.hourly or [], self.units)
@@ -63,6 +78,7 @@ def forecast_answer(
         totals=totals_ahead(ahead, system),
         daily=daily,
         hourly=stretch.hour_rows(extended, asked, place, system) if has_hours else None,
+        chart=None if has_hours else series.of(ahead, system, with_conditions=True),
     )
     return size.require_few_bytes(answer)
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 from tools.weather.domain.location import Location
 from weathermcp.datasets.cache import Served
 from weathermcp.protocol import Answer, Arguments
-from weathermcp.protocol.answers import structured_bytes
+from weathermcp.protocol.answers import meta_bytes, structured_bytes
 from weathermcp.storage.memory import Memory
 
 A = TypeVar("A", bound=Answer)
@@ -17,7 +17,7 @@ _ASKED_ONCE = object()
 
 def _size_of(kept: Any) -> int:
     """An answer's objects and its two encoded forms take about seven times its JSON."""
-    return 1000 if kept is _ASKED_ONCE else 7 * structured_bytes(kept)
+    return 1000 if kept is _ASKED_ONCE else 7 * (structured_bytes(kept) + meta_bytes(kept))
 
 
 _answers: Memory[Hashable, Any] = Memory("answers", megabytes=3, size_of=_size_of)

@@ -23,6 +23,7 @@ from tools.weather.mcp.arguments import (
     UnitsName,
     WindUnit,
 )
+from tools.weather.mcp.card import forecast_card
 from tools.weather.mcp.places import noted
 from tools.weather.places import resolution
 from weathermcp.datasets import cache
@@ -79,6 +80,7 @@ class Comparison(Arguments):
 
 @tool(
     scope=WEATHER,
+    card=forecast_card,
     title="Compare weather",
     examples=[
         {"cities": ["London", "Paris", "Rome"]},

@@ -6,6 +6,7 @@ from tools.weather.datasets import catalogue, extras
 from tools.weather.domain import asked_time
 from tools.weather.domain.asked_time import TimeArguments
 from tools.weather.mcp.arguments import WEATHER, Days, End, Include, Start, TimeOfDay
+from tools.weather.mcp.card import forecast_card
 from tools.weather.mcp.places import WithWind
 from weathermcp.datasets import cache
 from weathermcp.protocol import Call, tool
@@ -21,6 +22,7 @@ class ForecastQuestion(WithWind):
 
 @tool(
     scope=WEATHER,
+    card=forecast_card,
     title="Weather forecast",
     examples=[
         {"city": "Leeds", "start": "weekend"},

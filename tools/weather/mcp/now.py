@@ -4,6 +4,7 @@ from tools.weather.datasets import catalogue
 from tools.weather.mcp.arguments import (
     WEATHER,
 )
+from tools.weather.mcp.card import forecast_card
 from tools.weather.mcp.places import WithWind
 from weathermcp.datasets import cache
 from weathermcp.protocol import Call, tool
@@ -11,6 +12,7 @@ from weathermcp.protocol import Call, tool
 
 @tool(
     scope=WEATHER,
+    card=forecast_card,
     title="Current weather",
     aliases=["getWeather"],
     examples=[{"city": "London"}, {"city": "Paris, TX", "units": "imperial"}],

@@ -19,12 +19,15 @@ from playwright.sync_api import sync_playwright
 from tests.harness import prepared, programs
 from tests.harness.client import Client
 from tests.harness.console import logged_in
+from tests.harness.errands import finish_errands
 from tests.harness.needs import need
 from tests.harness.no_database import database_forbidden
 from tests.harness.processes import ROOT, Server
 from tests.harness.upstreams import simulated_upstreams
+from tools.weather.datasets import warning_checks
 from tools.weather.sources.made_up_weather import Hour
 from weathermcp.core import stderr
+from weathermcp.datasets import errands
 from weathermcp.gateway import recovery
 from weathermcp.history import caps, spool, uncounted
 from weathermcp.keys import activity, authentication, issuing, limits
@@ -137,6 +140,7 @@ def clean_slate(request, recovery_paused):
         empty_tables(kept_counters=request.getfixturevalue("database"))
         request.getfixturevalue("running_simulator").reset()
         yield
+        finish_errands()
         if connection.vendor == "postgresql":
             # The next test must not inherit one that is dead, or that `release` has lost sight of.
             connection.close()
@@ -157,6 +161,7 @@ def forget_process_state():
     for remembered in (
         *(breaker._states, spending._last_seen, spending._owed, limits._usage),
         *(activity._latest_here, activity._stamped_at, activity._latest_anywhere),
+        errands._failed_at,
         *(evidence._last_stored, availability.past_outages),
         *(authentication._shown, caps._stored, uncounted._waiting),
     ):
@@ -174,6 +179,13 @@ def photon(upstreams, settings):
     """Switches the landmark search on, and gives its simulator."""
     settings.PHOTON_URL = f"{upstreams.url}/photon"
     return upstreams["photon"]
+
+
+@pytest.fixture
+def with_warnings(settings, monkeypatch):
+    """Switches a forecast's warnings on, as they are by default, and waits however long they take."""
+    settings.FORECAST_WARNINGS = True
+    monkeypatch.setattr(warning_checks, "WAIT_SECONDS", 10)
 
 
 @pytest.fixture

@@ -14,6 +14,8 @@ atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ.update(
     WEATHERMCP_HOME=_home,
     DATABASE_URL=f"sqlite:///{_home}/weathermcp.sqlite3",
+    # Lookups run on other threads, so they are on only where a test expects them.
+    FORECAST_WARNINGS="0",
     **dict.fromkeys(
         [
             *(

@@ -65,6 +65,7 @@ ECCC_URL = environment.base_url("ECCC_URL", "https://api.weather.gc.ca")
 AVIATION_WEATHER_URL = environment.base_url(
     "AVIATION_WEATHER_URL", "https://aviationweather.gov/api/data"
 )
+FORECAST_WARNINGS = environment.switch("FORECAST_WARNINGS", default=True)
 FORECAST_FRESH_SECONDS = environment.number("FORECAST_FRESH_SECONDS", 1800)
 FORECAST_STALE_SECONDS = environment.number("FORECAST_STALE_SECONDS", 86_400, least=0)
 REFRESH_INTERVAL_SECONDS = environment.number("REFRESH_INTERVAL_SECONDS", 300)

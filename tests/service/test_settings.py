@@ -20,6 +20,7 @@ pytestmark = pytest.mark.once
         ("PUBLIC_URL", "https://example.org/hunter2"),
         ("MCP_ALLOWED_ORIGINS", "hunter2.example"),
         ("TRUSTED_PROXIES", "hunter2"),
+        ("FORECAST_WARNINGS", "hunter2"),
         ("EXTRA_HOSTS", "hunter2_web"),
         ("DATABASE_OUTAGE_SECONDS", "hunter2"),
         ("OPENAI_API_KEY", "hunter2\nmore"),

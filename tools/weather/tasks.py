@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from tools.weather.datasets import refresh
+from tools.weather.datasets import feeds, refresh
 from tools.weather.datasets.catalogue import DATASETS
 from tools.weather.models import Lookup, Place, Report
 from tools.weather.places.resolution import FOUND_SECONDS
@@ -20,6 +20,11 @@ KEPT_UNUSED = timedelta(days=30)
 @periodic(settings.REFRESH_INTERVAL_SECONDS)
 def refresh_forecasts() -> None:
     refresh.refresh_due()
+
+
+@periodic(feeds.TICK_SECONDS)
+def refresh_warning_feeds() -> None:
+    feeds.refresh_those_in_demand()
 
 
 @periodic(3600)

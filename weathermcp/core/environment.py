@@ -76,6 +76,11 @@ def choice(name: str, default: str, *others: str) -> str:
     return value
 
 
+def switch(name: str, *, default: bool) -> bool:
+    on, off = ("1", "true"), ("0", "false")
+    return choice(name, *(on + off if default else off + on)) in on
+
+
 def url(name: str, default: str = "", *, schemes: Collection[str] = ("http", "https")) -> str:
     value = text(name, default)
     return value and _checked_url(name, value, schemes)

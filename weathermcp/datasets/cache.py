@@ -14,7 +14,7 @@ from weathermcp.datasets.declarations import D, Dataset, Encoded, S, Source
 from weathermcp.protocol import Call, Unavailable
 from weathermcp.storage import availability
 from weathermcp.storage.memory import Memory
-from weathermcp.upstream import single_flight
+from weathermcp.upstream import budget, single_flight
 from weathermcp.upstream.errors import Busy, UpstreamError, when_to_try_again
 
 BACK_TO_THE_FIRST_SECONDS = 30  # How often a fallback's data is offered to the better sources.
@@ -48,12 +48,33 @@ class Served(Generic[D]):
         return time.time() - self.encoded.fetched_at
 
 
-def get(dataset: Dataset[S, D], subject: S, call: Call, variant: Any = "") -> Served[D]:
+def get(
+    dataset: Dataset[S, D],
+    subject: S,
+    call: Call,
+    variant: Any = "",
+    *,
+    priority: budget.Priority = budget.LIVE,
+) -> Served[D]:
     """Some source must cover the subject. Raises Unavailable when there is nothing to serve."""
-    served = _serve(_Piece(dataset, subject, variant), call)
+    served = _serve(_Piece(dataset, subject, variant, priority), call)
     if dataset.is_from_a_fallback(served.encoded):
         call.used_a_fallback = True
     return served
+
+
+def in_hand(dataset: Dataset[S, D], subject: S) -> Served[D] | None:
+    """Only if it is fresh and in memory, so this never waits."""
+    found = _Piece(dataset, subject, "", budget.LIVE).fresh()
+    return found and Served(dataset, found)
+
+
+def unavailable(dataset: Dataset[Any, Any], error: UpstreamError) -> Unavailable:
+    return (Rationed if error.is_the_callers_own else Unavailable)(
+        f"{dataset.title} is unavailable right now, as its source "
+        f"{'cannot be asked' if isinstance(error, Busy) else 'failed'}: {error}. "
+        f"{when_to_try_again(error.ends_at)}"
+    )
 
 
 def _serve(piece: "_Piece[S, D]", call: Call) -> Served[D]:
@@ -69,11 +90,7 @@ def _serve(piece: "_Piece[S, D]", call: Call) -> Served[D]:
         if piece.kept is None:
             piece.look_elsewhere()  # Only the thread that led the fetch has looked.
         if piece.kept is None or not piece.kept.is_younger_than(dataset.usable_seconds()):
-            raise (Rationed if error.is_the_callers_own else Unavailable)(
-                f"{dataset.title} is unavailable right now, as its source "
-                f"{'cannot be asked' if isinstance(error, Busy) else 'failed'}: {error}. "
-                f"{when_to_try_again(error.ends_at)}"
-            ) from None
+            raise unavailable(dataset, error) from None
     call.note_cache("stale")
     return Served(dataset, piece.kept, is_stale=True)
 
@@ -81,10 +98,13 @@ def _serve(piece: "_Piece[S, D]", call: Call) -> Served[D]:
 class _Piece(Generic[S, D]):
     """One piece of a dataset, and the latest copy of it that has been found."""
 
-    __slots__ = ("dataset", "kept", "key", "subject", "variant")
+    __slots__ = ("dataset", "kept", "key", "priority", "subject", "variant")
 
-    def __init__(self, dataset: Dataset[S, D], subject: S, variant: Any) -> None:
+    def __init__(
+        self, dataset: Dataset[S, D], subject: S, variant: Any, priority: budget.Priority
+    ) -> None:
         self.dataset, self.subject, self.variant = dataset, subject, variant
+        self.priority = priority
         self.key = (dataset.name, subject.id, str(variant))
         self.kept = in_memory.get(self.key)
 
@@ -145,9 +165,12 @@ class _Piece(Generic[S, D]):
 
     def _fetch(self, sources: Sequence[Source[S, D]]) -> Encoded:
         dataset, subject, kept = self.dataset, self.subject, self.kept
-        source, data = failover.first_to_answer(
-            sources, lambda each: each.fetch(dataset.wanted(each, subject, self.variant, kept))
-        )
+
+        def ask(source: Source[S, D]) -> D:
+            wanted = dataset.wanted(source, subject, self.variant, kept)
+            return source.fetch(wanted._replace(priority=self.priority))
+
+        source, data = failover.first_to_answer(sources, ask)
         if kept and source is not dataset.sources[0]:
             data = dataset.filled_in(data, kept)
         encoded = table.write(dataset, source, {subject: data}, str(self.variant))[subject]

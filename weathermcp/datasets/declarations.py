@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from weathermcp.storage.counters import CLOCK_SKEW_SECONDS
-from weathermcp.upstream.budget import Priority
+from weathermcp.upstream.budget import LIVE, Priority
 
 
 class Subject(Protocol):
@@ -30,6 +30,7 @@ class Wanted(NamedTuple, Generic[S, D]):
     subject: S
     variant: Any = ""  # Which part, such as a range of dates. It is stored as its `str`.
     earlier: D | None = None  # What this same source gave last time, if that is still kept.
+    priority: Priority = LIVE
 
 
 class Encoded(NamedTuple):

@@ -14,6 +14,7 @@ from django.utils import timezone
 from weathermcp.datasets.declarations import D, Dataset, Encoded, S, Source
 from weathermcp.datasets.models import StoredData
 from weathermcp.storage import availability, bulk
+from weathermcp.storage.counters import CLOCK_SKEW_SECONDS
 from weathermcp.storage.models import is_demo
 
 log = structlog.get_logger()
@@ -23,10 +24,15 @@ def rows_of(dataset: Dataset[Any, Any]) -> QuerySet[StoredData]:
     return StoredData.objects.in_this_mode().filter(dataset=dataset.name)
 
 
-def read(dataset: Dataset[S, Any], subject: S, variant: str = "") -> Encoded | None:
+def read(
+    dataset: Dataset[S, Any], subject: S, variant: str = "", *, younger_than: float | None = None
+) -> Encoded | None:
     rows = StoredData.objects.filter(
         subject=subject.id, dataset=dataset.name, variant=variant, simulated=is_demo()
     )
+    if younger_than is not None:
+        now, age, skew = timezone.now(), timedelta(seconds=younger_than), CLOCK_SKEW_SECONDS
+        rows = rows.filter(fetched_at__range=(now - age, now + timedelta(seconds=skew)))
     for provider, fetched_at, data in rows.values_list("provider", "fetched_at", "data"):
         return if_readable(dataset, Encoded(provider, fetched_at.timestamp(), bytes(data)))
     return None

@@ -24,6 +24,7 @@ class Priority:
 
 LIVE = Priority(share=1.0)
 COSTLY = Priority(share=0.8)
+OPTIONAL = Priority(share=0.5)  # For a part that an answer can do without.
 BACKGROUND = Priority(share=0.5, yields=True)
 
 

@@ -29,6 +29,12 @@ def note(service: Service, failure: str, seconds: float) -> None:
         availability.if_possible(lambda: _store(service, failure, seconds))
 
 
+def is_failing(service: Service) -> bool:
+    """By the latest that any process has seen of it."""
+    failures = Observation.objects.in_this_mode().filter(service=service.name).exclude(failure="")
+    return availability.either(failures.exists, otherwise=lambda: False)
+
+
 @contextmanager
 def noting_limits(service: Service) -> Iterator[None]:
     started = time.monotonic()

@@ -37,6 +37,7 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     method: str = "GET"
     body: bytes | None = None
+    most_reply_bytes: int = MAX_REPLY_BYTES
 
 
 @dataclass(frozen=True)
@@ -123,21 +124,22 @@ async def _follow(client: httpx.AsyncClient, base_url: str, request: Request) ->
                 or request.method != "GET"
                 or redirect.url.host != outgoing.url.host
             ):
-                return Reply(response.status_code, dict(response.headers), await _read(response))
+                body = await _read(response, request.most_reply_bytes)
+                return Reply(response.status_code, dict(response.headers), body)
         outgoing = redirect
     raise Outage("it redirects in a loop")
 
 
-async def _read(response: httpx.Response) -> bytes:
+async def _read(response: httpx.Response, most_bytes: int) -> bytes:
     body = bytearray()
     async for chunk in response.aiter_raw():
         body += chunk
-        if len(body) > MAX_REPLY_BYTES:
+        if len(body) > most_bytes:
             raise Outage("its reply was too large")
     if body and response.headers.get("content-encoding") == "gzip":
         # httpx would unpack without a limit.
-        unpacked = zlib.decompressobj(wbits=31).decompress(body, MAX_REPLY_BYTES + 1)
-        if len(unpacked) > MAX_REPLY_BYTES:
+        unpacked = zlib.decompressobj(wbits=31).decompress(body, most_bytes + 1)
+        if len(unpacked) > most_bytes:
             raise Outage("its reply was too large")
         return unpacked
     return bytes(body)

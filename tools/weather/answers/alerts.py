@@ -2,138 +2,173 @@
 
 import textwrap
 import time
-from collections.abc import Iterator
-from datetime import datetime
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
-from tools.weather.answers import times, wording
+from tools.weather.answers import alert_wording, times, wording
 from tools.weather.answers.frame import PlaceAnswer, Site, frame
-from tools.weather.domain import clock
-from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Alert, Alerts
+from tools.weather.datasets import alert_routes
+from tools.weather.domain.alerts import Alert, Level, not_over
 from weathermcp.datasets.cache import Served
 
-SEVERITIES = ("Extreme", "Severe", "Moderate", "Minor")
-
 MAX_ALERTS = 20
-TEXT_BUDGET = 1000  # Characters of description and instruction, shared among the alerts.
+MAX_UNMATCHED_AREAS = 50
+# Characters of description and instruction. The first is shared among the alerts. The second is for
+# a source whose texts may not be shortened: each is given whole, until there is no room for it.
+TEXT_BUDGET = 1000
+VERBATIM_BUDGET = 12_000
 
 
 class AlertRow(BaseModel):
     id: str
     event: str
     severity: str
+    level: Level | None = None
     headline: str | None = None
     area: str | None = None
+    above_m: int | None = None
+    below_m: int | None = None
     starts: str | None = None
     ends: str | None = None
     expires: str | None = None
+    sender: str | None = None
+    issued: str | None = None
     description: str | None = None
     instruction: str | None = None
 
     def as_text(self) -> str:
         until = f" until {self.ends}" if self.ends else ", with no end given"
         expiry = f"; the message expires {self.expires}" if self.expires else ""
-        title = f"{self.event} ({self.severity}), from {self.starts or 'now'}{until}{expiry}"
-        return "\n".join(filter(None, [title, self.area, self.description, self.instruction]))
+        grade = ", ".join(filter(None, [self.level, self.severity]))
+        title = f"{self.event} ({grade}), from {self.starts or 'now'}{until}{expiry}"
+        where = ", ".join(
+            filter(None, [self.area, alert_wording.heights(self.above_m, self.below_m)])
+        )
+        origin = wording.sentences(self.issued or "", f"by {self.sender}" if self.sender else "")
+        lines = [title, where, self.description, self.instruction, origin and f"Issued {origin}"]
+        return "\n".join(filter(None, lines))
 
 
 class AlertsAnswer(PlaceAnswer):
     status: Literal["active", "none", "not_covered"]
     alerts: list[AlertRow] = []
+    unmatched_areas: list[str] | None = None
 
     def details(self) -> Iterator[str]:
-        return (alert.as_text() for alert in self.alerts)
+        yield from (alert.as_text() for alert in self.alerts)
+        if len(areas := self.unmatched_areas or []) > alert_wording.MOST_AREAS_NAMED:
+            yield f"Unmatched areas: {'; '.join(areas)}"
 
 
 def alerts_answer(
-    site: Site, served: Served[Alerts] | None, *, is_whole_area: bool
+    site: Site, served: Served[Any] | None, language: str | None, *, is_whole_area: bool
 ) -> AlertsAnswer:
     """Nothing is served for a place that no source covers."""
-    place, area = site.place, site.resolved.area
-    subject, scope = place.label, ""
-    if area and is_whole_area:
-        subject, scope = f"All of {area.name}", f"Times are those of {place.name}."
-        kept = tuple(each for each in site.resolved.remarks if not each.code.startswith("seat_of"))
-        site = site._replace(resolved=site.resolved._replace(remarks=kept))
-    elif area or place.kind in ("area", "island", "park"):
-        scope = f"This is for one point, and is not an all-clear for all of {(area or place).name}."
-    elif place.country_code == "US" and place.name.removesuffix(" City") == place.region:
-        scope = f"This is for the city. Ask for {place.region} state to get all of the state's."
-    if served is None or not served.data.is_covered:
+    place, now = site.place, time.time()
+    found = alert_routes.alerts_in(served, place, is_whole_area=is_whole_area) if served else None
+    if served is None or found is None or not found.is_covered:
         summary = (
-            f"{place.label} is not covered: alerts are available only for the United States and "
-            "Norway. This is not an all-clear, so check the national weather service."
+            f"{place.label} is not covered: alerts are available only for the United States, "
+            "Canada and MeteoAlarm's 39 countries in and around Europe. This is not an all-clear, "
+            "so check the national weather service."
         )
         return AlertsAnswer(**frame(site, served, summary), status="not_covered")
 
-    alerts = sorted(filter(_is_in_force, served.data.alerts), key=_urgency)
-    if not alerts:
+    site, subject, scope = _scope(site, is_whole_area=is_whole_area)
+    alerts, unmatched = not_over(found.alerts, now), not_over(found.unmatched, now)
+    shown = [alert.in_language(language) for alert in alerts[:MAX_ALERTS]]
+    rows = _whole_rows(shown, place.zone) if found.is_verbatim else _short_rows(shown, place.zone)
+    if alerts:
+        news = _overview(alerts, shown, rows, place.zone)
+    elif unmatched:
+        news = "no warning could be tied to this place."
+    else:
         when = times.moment(served.encoded.fetched_at, place.zone)
-        summary = wording.sentences(f"{subject}: no weather alerts are in force on {when}.", scope)
-        is_unsure = area and not is_whole_area
-        return AlertsAnswer(
-            **frame(site, served, summary), status="not_covered" if is_unsure else "none"
-        )
-    shown, later = alerts[:MAX_ALERTS], sum(map(_is_to_come, alerts))
+        news = f"no weather alerts are in force on {when}."
+    doubts = alert_wording.unmatched(unmatched, place.name)
+    is_unsure = unmatched or (site.resolved.area and not is_whole_area)
+    return AlertsAnswer(
+        **frame(site, served, wording.sentences(f"{subject}: {news}", doubts, scope)),
+        status="active" if alerts else "not_covered" if is_unsure else "none",
+        alerts=rows,
+        unmatched_areas=alert_wording.areas_of(unmatched)[:MAX_UNMATCHED_AREAS] or None,
+    )
+
+
+def _scope(site: Site, *, is_whole_area: bool) -> tuple[Site, str, str]:
+    """The site to tell of, what the answer is about, and a sentence on how far that reaches."""
+    place, area = site.place, site.resolved.area
+    if area and is_whole_area:
+        kept = tuple(each for each in site.resolved.remarks if not each.code.startswith("seat_of"))
+        site = site._replace(resolved=site.resolved._replace(remarks=kept))
+        return site, f"All of {area.name}", f"Times are those of {place.name}."
+    scope = ""
+    if site.is_wider_than_its_point:
+        scope = f"This is for one point, and is not an all-clear for all of {site.name_as_asked}."
+    elif place.country_code == "US" and place.name.removesuffix(" City") == place.region:
+        scope = f"This is for the city. Ask for {place.region} state to get all of the state's."
+    return site, place.label, scope
+
+
+def _overview(
+    alerts: Sequence[Alert], shown: Sequence[Alert], rows: Sequence[AlertRow], zone: ZoneInfo
+) -> str:
+    later = sum(alert.is_to_come(time.time()) for alert in alerts)
     counts = [
         wording.counted(len(alerts) - later, "active alert") if later < len(alerts) else "",
         f"{wording.counted(later, 'alert')} still to come" if later else "",
     ]
-    summary = wording.sentences(
-        f"{subject}: {' and '.join(filter(None, counts))}:",
-        "; ".join(dict.fromkeys(_in_words(alert, place) for alert in shown)) + ".",
+    lacks_text = any(a.description and not r.description for a, r in zip(shown, rows, strict=True))
+    return wording.sentences(
+        f"{' and '.join(filter(None, counts))}:",
+        "; ".join(dict.fromkeys(alert_wording.in_words(alert, zone) for alert in shown)) + ".",
         f"Only the {MAX_ALERTS} most severe are shown." if len(alerts) > MAX_ALERTS else "",
-        scope,
-    )
-    rows = [_row(alert, place, max(80, TEXT_BUDGET // (2 * len(shown)))) for alert in shown]
-    return AlertsAnswer(**frame(site, served, summary), status="active", alerts=rows)
-
-
-def _is_to_come(alert: Alert) -> bool:
-    return alert.starts is not None and alert.starts.timestamp() > time.time()
-
-
-def _is_in_force(alert: Alert) -> bool:
-    return alert.ends is None or alert.ends.timestamp() > time.time()
-
-
-def _urgency(alert: Alert) -> int:
-    return SEVERITIES.index(alert.severity) if alert.severity in SEVERITIES else len(SEVERITIES)
-
-
-def _in_words(alert: Alert, place: Location) -> str:
-    def at(moment: datetime) -> str:
-        return times.moment(moment.timestamp(), place.zone)
-
-    words = alert.event + (
-        f" from {at(alert.starts)}" if alert.starts and _is_to_come(alert) else ""
-    )
-    if alert.ends:
-        return f"{words} until {at(alert.ends)}"
-    return words + (
-        f" (no end is given; the message expires {at(alert.expires)})" if alert.expires else ""
+        "There is no room for the text of every one." if lacks_text else "",
     )
 
 
-def _row(alert: Alert, place: Location, room: int) -> AlertRow:
-    def short(text: str | None, width: int) -> str | None:
-        return textwrap.shorten(text, width, placeholder=" […]") if text else None
+def _short_rows(alerts: Sequence[Alert], zone: ZoneInfo) -> list[AlertRow]:
+    room = max(80, TEXT_BUDGET // (2 * len(alerts) or 1))
+    return [
+        _row(
+            alert,
+            zone,
+            headline=_short(alert.headline, 160),
+            description=_short(alert.description, room),
+            instruction=_short(alert.instruction, room),
+        )
+        for alert in alerts
+    ]
 
-    def local(moment: datetime | None) -> str | None:
-        return clock.iso(moment.timestamp(), place.zone) if moment else None
 
+def _whole_rows(alerts: Sequence[Alert], zone: ZoneInfo) -> list[AlertRow]:
+    rows, room = [], VERBATIM_BUDGET
+    for alert in alerts:
+        texts = alert.model_dump(include={"headline", "description", "instruction"})
+        length = sum(len(text or "") for text in texts.values())
+        rows.append(_row(alert, zone, **texts if length <= room else {}))
+        room -= length if length <= room else 0
+    return rows
+
+
+def _row(alert: Alert, zone: ZoneInfo, **texts: Any) -> AlertRow:
+    moments = ("starts", "ends", "expires", "issued")
     return AlertRow(
         id=alert.id[:200],
-        event=alert.event[:100],
+        event=alert_wording.name(alert.event),
         severity=alert.severity[:20],
-        headline=short(alert.headline, 160),
-        area=short(alert.area, 80),
-        starts=local(alert.starts),
-        ends=local(alert.ends),
-        expires=local(alert.expires),
-        description=short(alert.description, room),
-        instruction=short(alert.instruction, room),
+        level=alert.level,
+        area=_short(alert.area, 80),
+        above_m=alert.above_m,
+        below_m=alert.below_m,
+        sender=alert_wording.name(alert.sender) or None,
+        **{name: alert_wording.local(getattr(alert, name), zone) for name in moments},
+        **texts,
     )
+
+
+def _short(text: str | None, width: int) -> str | None:
+    return textwrap.shorten(text, width, placeholder=" […]") if text else None

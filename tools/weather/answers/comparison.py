@@ -16,18 +16,21 @@ from tools.weather.answers import (
     summaries,
     tables,
     times,
+    warnings,
     wording,
 )
 from tools.weather.answers.frame import (
     DeepUnits,
     Provenance,
     Site,
+    cautions,
     named_place,
     notes_on,
-    warnings,
 )
 from tools.weather.answers.named_places import Alternative, NamedPlace, alternatives
+from tools.weather.answers.warnings import Warned, WarningRow
 from tools.weather.datasets.extras import Extended
+from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import digest
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.digest import Digest
@@ -46,6 +49,7 @@ class _PlaceAndDates(BaseModel):
 
 class ComparedPlace(rows.FigureRow, _PlaceAndDates):
     totals: rows.TotalsRow | None = None
+    warnings: list[WarningRow] | None = None
     alternatives: list[Alternative] | None = None
     stale: bool | None = None
     chart: series.Hidden = None
@@ -95,21 +99,29 @@ class Entrant(NamedTuple):
     asked: AskedTime
     ahead: Digest
     source: Provenance
+    warned: Warned
     remarks: list[str]
 
 
 def entrant(
-    site: Site, served: Served[Forecast], extended: Extended, asked: AskedTime, system: System
+    site: Site,
+    served: Served[Forecast],
+    check: WarningCheck,
+    extended: Extended,
+    asked: AskedTime,
+    system: System,
 ) -> Entrant:
     place = site.place
-    source = Provenance.of(served, place, asked.span)
     days, ahead = forecast.summed_ahead(extended, asked)
+    warned = warnings.during(ahead.asked.stretches, check, site)
+    source = Provenance.of(served, place, asked.span, warned.credits)
     whole_span = ahead if ahead.asked is asked else digest.digest(extended.timeline, asked, days)
     result = ComparedPlace(
         place=named_place(site, served),
         first_date=asked.days[0].isoformat(),
         last_date=asked.days[-1].isoformat(),
         totals=forecast.totals_ahead(ahead, system),
+        warnings=warned.rows,
         alternatives=(alternatives(site.resolved) or [])[:1] or None,
         stale=source.stale or None,
         chart=series.of(ahead, system),
@@ -129,7 +141,7 @@ def entrant(
         f"{place.name}: {shortfall}" if shortfall else "",
         summaries.long_steps(ahead.steps),
     ]
-    return Entrant(result, site, asked, ahead, source, remarks)
+    return Entrant(result, site, asked, ahead, source, warned, remarks)
 
 
 def comparison(
@@ -150,13 +162,15 @@ def comparison(
     places = [rankings.Contender(each.site, each.asked, each.ahead) for each in entrants]
     icy = [each.site.place.name for each in entrants if forecast.may_be_icy(each.ahead)]
     summary = wording.sentences(
-        *warnings(None),
+        *cautions(None),
+        *dict.fromkeys(each.warned.serious for each in entrants),
         rankings.of_trip(places, system, include, has_every_leg=not failures)
         if is_trip
         else rankings.of_places(places, system, include),
         f"Frost or ice is possible in {wording.listed(icy)}. {summaries.NO_ROAD_DATA}"
         if icy
         else "",
+        *warnings.remarks_on([(each.site.place.name, each.warned) for each in entrants]),
         *dict.fromkeys(remark for each in entrants for remark in each.remarks),
         f"Not used, as dates was given: {', '.join(unused)}." if unused else "",
         f"No answer for city {' or '.join(map(str, failures))}: see its error." if failures else "",

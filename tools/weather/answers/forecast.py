@@ -14,10 +14,13 @@ from tools.weather.answers import (
     summaries,
     tables,
     times,
+    warnings,
     wording,
 )
 from tools.weather.answers.frame import DeepUnits, PlaceAnswer, Site, frame
+from tools.weather.answers.warnings import WarningRow
 from tools.weather.datasets.extras import Extended
+from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import normals, sky
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import Stretch
@@ -32,6 +35,7 @@ from weathermcp.protocol import Unavailable
 
 
 class ForecastAnswer(PlaceAnswer):
+    warnings: list[WarningRow] | None = None
     units: DeepUnits
     totals: rows.TotalsRow | None = None
     daily: list[rows.DeepDayRow]
@@ -47,7 +51,12 @@ class ForecastAnswer(PlaceAnswer):
 
 
 def forecast_answer(
-    site: Site, served: Served[Forecast], extended: Extended, asked: AskedTime, system: System
+    site: Site,
+    served: Served[Forecast],
+    check: WarningCheck,
+    extended: Extended,
+    asked: AskedTime,
+    system: System,
 ) -> ForecastAnswer:
     place, timeline = site.place, extended.timeline
     days, ahead = summed_ahead(extended, asked)
@@ -56,7 +65,9 @@ def forecast_answer(
     dawn_low, until_sunrise = _low_until_sunrise(timeline, ahead.asked, place, system)
     overview = summaries.of_digest(ahead, system, is_aloft=bool(site.height), next_low=dawn_low)
     is_about_daylight = not wants_hours and (len(daily) == 1 or all(d.daylight for d in daily))
+    warned = warnings.during(ahead.asked.stretches, check, site)
     summary = wording.sentences(
+        warned.serious,
         f"{place.label}, {times.of_asked(ahead.asked)}: {overview}.",
         until_sunrise,
         included.sentences(extended, ahead, system),
@@ -64,6 +75,7 @@ def forecast_answer(
         summaries.standout_days(ahead, system),
         summaries.highs(days, system) if asked.is_whole_days else "",
         summaries.NO_ROAD_DATA if may_be_icy(ahead) and not site.height else "",
+        warned.remark,
         _passed_hours(timeline, asked, ahead.asked, days, system),
         summaries.daylight(daily[0]) if is_about_daylight else "",
         summaries.long_steps(ahead.steps),
@@ -73,7 +85,8 @@ def forecast_answer(
     )
     has_hours = wants_hours and size.hours_fit(asked)
     answer = ForecastAnswer(
-        **frame(site, served, summary, asked.span),
+        **frame(site, served, summary, asked.span, warned.credits),
+        warnings=warned.rows,
         units=DeepUnits.of(system, extended.include),
         totals=totals_ahead(ahead, system),
         daily=daily,

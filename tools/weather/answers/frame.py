@@ -1,6 +1,6 @@
 """What every weather answer has: the place, the units and the source."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self, TypedDict
@@ -54,6 +54,15 @@ class Site(NamedTuple):
     def height(self) -> int | None:
         return height_of(self.subject)
 
+    @property
+    def is_wider_than_its_point(self) -> bool:
+        return bool(self.resolved.area) or self.place.kind in ("area", "island", "park")
+
+    @property
+    def name_as_asked(self) -> str:
+        """A region's, and not that of the town that stands for it."""
+        return (self.resolved.area or self.place).name
+
 
 class Units(BaseModel, frozen=True):
     temperature: str
@@ -93,7 +102,13 @@ class Provenance(BaseModel):
     stale: bool
 
     @classmethod
-    def of(cls, served: Served[Any], place: Location, span: Stretch | None = None) -> Self:
+    def of(
+        cls,
+        served: Served[Any],
+        place: Location,
+        span: Stretch | None = None,
+        more_credits: Sequence[str] = (),
+    ) -> Self:
         """An older forecast's hours are credited, and those still to come set the age."""
         provider, fetched_at = served.encoded.provider, served.encoded.fetched_at
         past, later = older_hours.within(served, span)
@@ -102,7 +117,7 @@ class Provenance(BaseModel):
             fetched_at = later.fetched_at
             if span and span.start >= later.edge:
                 provider, providers = later.provider, [later.provider]
-        credits = map(served.dataset.credit_of, dict.fromkeys(providers))
+        credits = dict.fromkeys([*map(served.dataset.credit_of, providers), *more_credits])
         return cls(
             provider="simulated" if is_demo() else provider,
             attribution=SIMULATED if is_demo() else "; ".join(credits),
@@ -150,18 +165,22 @@ class Frame(TypedDict):
 
 
 def frame(
-    site: Site, served: Served[Any] | None, summary: str, span: Stretch | None = None
+    site: Site,
+    served: Served[Any] | None,
+    summary: str,
+    span: Stretch | None = None,
+    more_credits: Sequence[str] = (),
 ) -> Frame:
-    """The fields of a PlaceAnswer. Warnings go in the summary, which every client shows.
+    """The fields of a PlaceAnswer. Cautions go in the summary, which every client shows.
 
     `span` is the time that was asked of a forecast.
     """
     older = older_hours.in_words(served, site.place, span) if served and span else ""
     return Frame(
-        summary=wording.sentences(*warnings(served), summary, older, notes_on(site)),
+        summary=wording.sentences(*cautions(served), summary, older, notes_on(site)),
         place=named_place(site, served),
         alternatives=alternatives(site.resolved),
-        source=Provenance.of(served, site.place, span) if served else None,
+        source=Provenance.of(served, site.place, span, more_credits) if served else None,
     )
 
 
@@ -185,7 +204,7 @@ def notes_on(site: Site) -> str:
     return wording.sentences(*said)
 
 
-def warnings(served: Served[Any] | None) -> list[str]:
+def cautions(served: Served[Any] | None) -> list[str]:
     found = [SIMULATED] if is_demo() else []
     if served and served.is_stale:
         age = wording.duration(served.age)

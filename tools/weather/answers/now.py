@@ -6,8 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from tools.weather.answers import included, rows, summaries, tables, times, wording
+from tools.weather.answers import included, rows, summaries, tables, times, warnings, wording
 from tools.weather.answers.frame import Number, PlaceAnswer, Site, Units, frame
+from tools.weather.answers.warnings import WarningRow
+from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import clock, sky, totals
 from tools.weather.domain.clock import DAY, HOUR, Stretch
 from tools.weather.domain.digest import COLD_LINGERS_SECONDS
@@ -61,6 +63,7 @@ class Current(BaseModel):
 
 
 class Weather(PlaceAnswer):
+    warnings: list[WarningRow] | None = None
     units: Units
     current: Current
     hourly: list[rows.HourRow]
@@ -72,7 +75,9 @@ class Weather(PlaceAnswer):
         yield tables.of_hours(self.hourly, self.units)
 
 
-def current_weather(site: Site, served: Served[Forecast], system: System) -> Weather:
+def current_weather(
+    site: Site, served: Served[Forecast], check: WarningCheck, system: System
+) -> Weather:
     place, forecast, now = site.place, served.data, int(time.time())
     local_date = clock.local(now, place.zone).date()
     midnight, next_midnight = clock.whole_day(local_date, place.zone)
@@ -94,7 +99,9 @@ def current_weather(site: Site, served: Served[Forecast], system: System) -> Wea
     overview = summaries.overview(
         summed, system, nearby_low=recent_low, is_aloft=bool(site.height), with_feel=False
     )
+    warned = warnings.during([Stretch(now, now + HOURS_AHEAD * HOUR)], check, site)
     summary = wording.sentences(
+        warned.serious,
         f"{place.label}: {_headline(current, system)} on {times.moment(moment.time, place.zone)}"
         + (
             "."
@@ -103,10 +110,12 @@ def current_weather(site: Site, served: Served[Forecast], system: System) -> Wea
         ),
         f"Next 24 hours: {overview}.",
         summaries.next_precipitation(upcoming, place.zone),
+        warned.remark,
         summaries.long_steps(upcoming),
     )
     return Weather(
-        **frame(site, served, summary, Stretch(now - DAY, needed.end)),
+        **frame(site, served, summary, Stretch(now - DAY, needed.end), warned.credits),
+        warnings=warned.rows,
         units=Units.of(system),
         current=current,
         hourly=rows.hours(rows.HourRow, upcoming, place, system),

@@ -1,7 +1,7 @@
 """The places that have a name."""
 
 from tools.weather.answers import place_notes, wording
-from tools.weather.answers.frame import warnings
+from tools.weather.answers.frame import cautions
 from tools.weather.answers.named_places import NamedPlace
 from tools.weather.places.findings import MAX_MATCHES, Findings
 from tools.weather.places.resolution import Resolved
@@ -54,7 +54,7 @@ def places_answer(findings: Findings) -> Places:
         else wording.counted(len(places), "place")
     )
     summary = wording.sentences(
-        *warnings(None),
+        *cautions(None),
         f"Found {count}. The likeliest is {places[0].label}.",
         f"The first {MAX_PLACES} are listed; add a region to see others."
         if len(places) > MAX_PLACES

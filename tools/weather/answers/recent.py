@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 
+from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.location import Location
 from weathermcp.datasets.cache import Served
 from weathermcp.protocol import Answer, Arguments
@@ -24,11 +25,16 @@ _answers: Memory[Hashable, Any] = Memory("answers", megabytes=3, size_of=_size_o
 
 
 def answer_to(
-    question: Arguments, place: Location, served: Served[Any], write: Callable[[], A]
+    question: Arguments,
+    place: Location,
+    served: Served[Any],
+    check: WarningCheck,
+    write: Callable[[], A],
 ) -> A:
     # Not the model itself, which is slow to hash: the tier hashes a key many times over.
     asked = (type(question), *vars(question).values())
-    key = (asked, place.id, served.encoded.fetched_at, served.is_stale, time.time() // 60)
+    versions = (served.encoded.fetched_at, served.is_stale, check.version)
+    key = (asked, place.id, *versions, time.time() // 60)
     kept = _answers.get(key)
     if isinstance(kept, Answer):
         return cast(A, kept)

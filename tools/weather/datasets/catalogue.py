@@ -6,14 +6,17 @@ from typing import Any
 
 from django.conf import settings
 
-from tools.weather.datasets import batching
+from tools.weather.datasets import batching, feeds
 from tools.weather.datasets.fallback import ForecastDataset
 from tools.weather.datasets.storing import AlertsDataset, WeatherDataset
+from tools.weather.domain.alerts import Alerts
 from tools.weather.domain.clock import DAY, HOUR
-from tools.weather.domain.readings import AirQuality, Alerts, Forecast, Hourly, Marine, Months
+from tools.weather.domain.readings import AirQuality, Forecast, Hourly, Marine, Months
+from tools.weather.sources.eccc import client as eccc
 from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.nws import client as nws
 from tools.weather.sources.open_meteo import air_quality, archive, ensemble, forecast, marine
+from weathermcp.datasets.declarations import Dataset
 
 REVISED_FOR_DAYS = 7  # The archive revises its latest days.
 
@@ -55,10 +58,14 @@ MARINE = WeatherDataset(
 ALERTS = AlertsDataset(
     "alerts",
     "The list of weather alerts",
-    [met_norway.ALERTS_SOURCE, nws.ALERTS_SOURCE],
+    [met_norway.ALERTS_SOURCE, eccc.ALERTS_SOURCE, nws.ALERTS_SOURCE],
     *_lasting(120, 0),
     form=Alerts,
     has_failover=False,
+)
+# MET Norway gives one language at a time.
+NORWEGIAN_ALERTS = replace(
+    ALERTS, name="alerts in Norwegian", sources=[met_norway.NORWEGIAN_ALERTS_SOURCE]
 )
 
 # The forecast's own past hours, for those that the archive does not have yet.
@@ -111,13 +118,10 @@ CLIMATE = WeatherDataset(
 # For a place whose climate an earlier version stored, without its frosts.
 FROSTS = replace(CLIMATE, name="frosts")
 
-_ALL: list[WeatherDataset[Any]] = [
-    *(FORECAST, FORECAST_EXTRAS, SPREAD, AIR_QUALITY, MARINE, ALERTS),
+_ALL: list[Dataset[Any, Any]] = [
+    *(FORECAST, FORECAST_EXTRAS, SPREAD, AIR_QUALITY, MARINE),
+    *(ALERTS, NORWEGIAN_ALERTS, feeds.FEEDS),
     *(LAST_HOURS, LAST_EXTRAS, RECENT_DAYS, PAST_DAYS, PAST_EXTRAS),
     *(RECENT_MONTHS, PAST_MONTHS, CLIMATE, FROSTS),
 ]
 DATASETS = {dataset.name: dataset for dataset in _ALL}
-
-
-def has_alerts_for_all_of(area_code: str) -> bool:
-    return area_code in met_norway.ALERT_AREAS or nws.has_alerts_for_all_of(area_code)

@@ -7,10 +7,11 @@ from typing import TypeVar
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from tools.weather.datasets import codec
+from tools.weather.datasets import codec, feeds
+from tools.weather.domain.alerts import Alerts
 from tools.weather.domain.heights import height_of
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Alerts, Readings
+from tools.weather.domain.readings import Readings
 from tools.weather.models import Place, Report
 from weathermcp.datasets import cache
 from weathermcp.datasets.declarations import Dataset, Encoded
@@ -84,6 +85,7 @@ def purge(rows: QuerySet[StoredData]) -> int:
     Report.objects.filter(Exists(same)).delete()
     deleted, _ = rows.delete()
     cache.in_memory.invalidate()
+    feeds.in_memory.invalidate()
     return deleted
 
 

@@ -1,6 +1,8 @@
 """Places given as a latitude and longitude."""
 
 import re
+from functools import cache
+from importlib import resources
 
 import tzfpy
 
@@ -41,6 +43,18 @@ def point(latitude: float, longitude: float) -> Location:
 def zone_at(latitude: float, longitude: float) -> str:
     """From a map on this machine, so that it is known when the upstreams are down."""
     return tzfpy.get_tz(longitude, latitude) or f"Etc/GMT{-round(longitude / 15):+}"
+
+
+def country_code_of(place: Location) -> str:
+    """A bare point is in the country of its time zone. On the open sea that is ""."""
+    return place.country_code or _countries_by_zone().get(place.timezone, "")
+
+
+@cache
+def _countries_by_zone() -> dict[str, str]:
+    lines = resources.files("tzdata").joinpath("zoneinfo/zone.tab").read_text("utf-8").splitlines()
+    rows = (line.split("\t") for line in lines if not line.startswith("#"))
+    return {zone: country for country, _, zone, *_ in rows}
 
 
 def degrees(value: float) -> str:

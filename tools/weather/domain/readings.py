@@ -5,7 +5,7 @@ These forms are saved in the database by name, so a new field needs a default.
 
 import calendar
 import time
-from datetime import date, datetime
+from datetime import date
 
 from pydantic import BaseModel, ConfigDict
 
@@ -107,21 +107,3 @@ class Marine(Readings):
         """Inland, the provider sends nulls, or from one of its models zeros."""
         heights = [day.values.get("wave_height_max") for day in self.days]
         return any([self.current.values.get("wave_height"), *heights])
-
-
-class Alert(BaseModel):
-    id: str
-    event: str
-    severity: str
-    headline: str | None = None
-    area: str | None = None
-    description: str | None = None
-    instruction: str | None = None
-    starts: datetime | None = None
-    ends: datetime | None = None
-    expires: datetime | None = None  # When the message goes stale, for one that names no end.
-
-
-class Alerts(Expiring):
-    is_covered: bool = True
-    alerts: list[Alert] = []

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from tools.weather.answers import refusals
 from tools.weather.answers.comparison import ComparisonAnswer, Entrant, comparison, entrant
 from tools.weather.answers.frame import Site
-from tools.weather.datasets import catalogue, extras
+from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.domain import asked_time, heights
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.units import System, system_of
@@ -109,8 +109,9 @@ def _enter(city: int, arguments: Comparison, call: Call) -> Entrant | ToolError:
             resolved = resolution.resolve(arguments.cities[city], language=arguments.language)
             site = noted(Site(resolved, heights.as_forecast(resolved.place)), call)
             asked, include = arguments.asked_of(city, site.place.zone), arguments.include or ()
+            check = warning_checks.begin(site.place, arguments.language, call)
             served = cache.get(catalogue.FORECAST, site.subject, call)
             extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
-            return entrant(site, served, extended, asked, arguments.system)
+            return entrant(site, served, check.finished(), extended, asked, arguments.system)
     except ToolError as error:
         return error

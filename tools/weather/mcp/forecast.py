@@ -2,7 +2,7 @@ import time
 
 from tools.weather.answers import recent, refusals, size
 from tools.weather.answers.forecast import ForecastAnswer, forecast_answer
-from tools.weather.datasets import catalogue, extras
+from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.domain import asked_time
 from tools.weather.domain.asked_time import TimeArguments
 from tools.weather.mcp.arguments import WEATHER, Days, End, Include, Start, TimeOfDay
@@ -38,13 +38,15 @@ def get_forecast(arguments: ForecastQuestion, call: Call) -> ForecastAnswer:
     sent = TimeArguments(arguments.start, arguments.end, arguments.days, arguments.time_of_day)
     asked = asked_time.ahead(time.time(), site.place.zone, sent)
     size.require_few_hours(asked)
+    check = warning_checks.begin(site.place, arguments.language, call)
     served = cache.get(catalogue.FORECAST, site.subject, call)
+    check = check.finished()
 
     def write() -> ForecastAnswer:
         extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
-        return forecast_answer(site, served, extended, asked, arguments.system)
+        return forecast_answer(site, served, check, extended, asked, arguments.system)
 
     # An answer with extras depends on more than this forecast.
     if include or asked.beyond:
         return write()
-    return recent.answer_to(arguments, site.subject, served, write)
+    return recent.answer_to(arguments, site.subject, served, check, write)

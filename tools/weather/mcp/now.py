@@ -1,6 +1,6 @@
 from tools.weather.answers import recent, refusals
 from tools.weather.answers.now import Weather, current_weather
-from tools.weather.datasets import catalogue
+from tools.weather.datasets import catalogue, warning_checks
 from tools.weather.mcp.arguments import (
     WEATHER,
 )
@@ -22,7 +22,11 @@ def get_weather(arguments: WithWind, call: Call) -> Weather:
     """The weather now at one place, the change since yesterday, the next 24 hours, and when rain
     starts or stops."""
     site = arguments.locate(call)
+    check = warning_checks.begin(site.place, arguments.language, call)
     served = cache.get(catalogue.FORECAST, site.subject, call)
-    return recent.answer_to(
-        arguments, site.subject, served, lambda: current_weather(site, served, arguments.system)
-    )
+    check = check.finished()
+
+    def write() -> Weather:
+        return current_weather(site, served, check, arguments.system)
+
+    return recent.answer_to(arguments, site.subject, served, check, write)

@@ -17,6 +17,9 @@ SOURCES = """\
 | Confidence in a forecast | ECMWF, through Open-Meteo | CC BY 4.0 |
 | Waves | DWD, through Open-Meteo | CC BY 4.0 |
 | Warnings for the United States | US National Weather Service | Public domain |
+| Warnings for Europe | EUMETNET members, through www.meteoalarm.org | CC BY 4.0, and its terms |
+| Outlines of MeteoAlarm's regions | EUMETNET members | CC BY 4.0 |
+| Warnings for Canada | Environment and Climate Change Canada | Its own open licence |
 | Places | GeoNames, directly and through Open-Meteo | CC BY 4.0 |
 | Airports | airportsdata | MIT |
 | Countries' names in other languages | Unicode CLDR | Unicode License v3 |
@@ -39,4 +42,4 @@ def current_weather(city: str, call: Call) -> str:
 @resource("weather://sources", scope=WEATHER, mime_type="text/markdown")
 def sources() -> str:
     """Where the weather data comes from, and its licences."""
-    return "\n\n".join([*frame.warnings(None), SOURCES])
+    return "\n\n".join([*frame.cautions(None), SOURCES])

@@ -2,15 +2,18 @@
 
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import TypeVar
 
 import structlog
 
-from tools.weather.domain.coordinates import degrees
+from tools.weather.domain.alerts import Alerts
+from tools.weather.domain.coordinates import country_code_of, degrees
 from tools.weather.domain.heights import height_of
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Alerts, Expiring, Forecast
+from tools.weather.domain.readings import Expiring, Forecast
 from tools.weather.sources.met_norway import parser
 from tools.weather.sources.met_norway.parser import Json
 from weathermcp.datasets.declarations import Source, Wanted
@@ -25,7 +28,7 @@ PROVIDER = "met-norway"
 CREDIT = "MET Norway, GeoNames, CC BY 4.0, adapted"
 ALERT_COUNTRIES = {"NO", "SJ"}
 ALERT_AREAS = {"NO"}  # By ISO code, those whose warnings it gives whole.
-ALERT_ZONES = {"Europe/Oslo", "Arctic/Longyearbyen"}
+NORWEGIAN = {"no", "nb", "nn"}
 
 # They allow fewer than 20 in any one second, and that second can straddle two of ours.
 QUOTA = Quota("met-norway", "MET Norway", {"second": 9, "day": 0})
@@ -69,24 +72,23 @@ def fetch_forecast(wanted: Wanted[Location, Forecast]) -> Forecast:
     return client.call(SERVICE, request, read)
 
 
-def fetch_alerts(wanted: Wanted[Location, Alerts]) -> Alerts:
+def fetch_alerts(wanted: Wanted[Location, Alerts], language: str = "en") -> Alerts:
     """With a variant, for all of Norway. The cache serves them until they expire."""
     where, earlier = {} if wanted.variant else _point(wanted.subject), wanted.earlier
-    request = Request("/metalerts/2.0/current.json", where | {"lang": "en"}, _if_modified(earlier))
-    return client.call(
-        SERVICE, request, lambda reply: _read_if_modified(reply, earlier, parser.alerts)
-    )
+    params = where | {"lang": language}
+    request = Request("/metalerts/2.0/current.json", params, _if_modified(earlier))
+    read = partial(_read_if_modified, earlier=earlier, parse=parser.alerts)
+    return client.call(SERVICE, request, read, priority=wanted.priority)
 
 
 def has_alerts_for(place: Location) -> bool:
     """For a point abroad it gives an empty list, which would look like an all-clear."""
-    if place.country_code:
-        return place.country_code in ALERT_COUNTRIES
-    return place.timezone in ALERT_ZONES
+    return country_code_of(place) in ALERT_COUNTRIES
 
 
 FORECAST_SOURCE = Source(PROVIDER, CREDIT, fetch_forecast)
 ALERTS_SOURCE = Source(PROVIDER, CREDIT, fetch_alerts, covers=has_alerts_for)
+NORWEGIAN_ALERTS_SOURCE = replace(ALERTS_SOURCE, fetch=partial(fetch_alerts, language="no"))
 
 
 def _point(place: Location) -> dict[str, str]:

@@ -7,8 +7,9 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from tools.weather.domain import variables
+from tools.weather.domain.alerts import Alert, Alerts, level_in
 from tools.weather.domain.clock import HOUR
-from tools.weather.domain.readings import Alert, Alerts, Forecast, Moment
+from tools.weather.domain.readings import Forecast, Moment
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.variables import Trait
 
@@ -60,6 +61,7 @@ def alerts(document: Json) -> Alerts:
             id=properties["id"],
             event=properties.get("eventAwarenessName") or properties["event"],
             severity=properties.get("severity") or "Unknown",
+            level=level_in(properties.get("awareness_level")),
             headline=properties.get("title"),
             area=properties.get("area"),
             description=properties.get("description"),

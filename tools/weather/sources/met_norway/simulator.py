@@ -9,7 +9,7 @@ from typing import Any
 
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.totals import combined
-from tools.weather.sources import made_up_weather
+from tools.weather.sources import made_up_warnings, made_up_weather
 from weathermcp.simulation.host import Incoming, Response
 
 HOURLY_STEPS = 57
@@ -17,7 +17,6 @@ DAYS = 9
 EXPIRES_SECONDS = 32 * 60
 ALERTS_EXPIRE_SECONDS = 5 * 60  # Made up: no recorded reply has these headers.
 MAX_A_SECOND = 20
-GALE_KMH = 38
 SYMBOLS = {
     **{0: "clearsky_day", 1: "fair_day", 2: "partlycloudy_day", 3: "cloudy", 45: "fog"},
     **{61: "lightrain", 63: "rain", 65: "heavyrain", 71: "lightsnow", 73: "snow", 75: "heavysnow"},
@@ -98,7 +97,7 @@ def _period(hours: list[made_up_weather.Hour]) -> dict[str, Any]:
 
 
 def _alerts(hour: Callable[[int], made_up_weather.Hour], this_hour: int) -> list[dict[str, Any]]:
-    if (hour(this_hour).gusts or 0) < GALE_KMH:
+    if (hour(this_hour).gusts or 0) < made_up_warnings.YELLOW_KMH:
         return []
     properties = {
         "id": f"2.49.0.1.578.0.{this_hour}",
@@ -107,6 +106,7 @@ def _alerts(hour: Callable[[int], made_up_weather.Hour], this_hour: int) -> list
         "description": "Simulated: strong gusts are expected.",
         "instruction": "Secure loose objects.",
         "severity": "Moderate",
+        "awareness_level": "2; yellow; Moderate",
         "status": "Actual",
         "type": "Alert",
     }

@@ -2,16 +2,19 @@
 
 import re
 
-from tools.weather.domain.coordinates import degrees
+from tools.weather.domain.alerts import Alerts
+from tools.weather.domain.coordinates import country_code_of, degrees
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Alerts
 from tools.weather.sources.nws import parser
 from weathermcp.datasets.declarations import Source, Wanted
-from weathermcp.upstream import client
-from weathermcp.upstream.services import Service, declare
+from weathermcp.upstream import budget, client
+from weathermcp.upstream.services import Quota, Service, declare
 from weathermcp.upstream.transport import Reply, Request
 
 COUNTRIES = {"US", "PR", "VI", "GU", "MP", "AS"}
+
+# It has a limit, and does not say what that is.
+QUOTA = Quota("nws", "US National Weather Service", {"minute": 300, "day": 0})
 
 SERVICE = declare(
     Service(
@@ -21,6 +24,7 @@ SERVICE = declare(
         url_setting="NWS_URL",
         simulator="tools.weather.sources.nws.simulator.respond",
         probe=lambda: _active({"point": "38.9,-77"}),
+        quota=lambda: QUOTA,
     )
 )
 
@@ -30,7 +34,8 @@ def fetch_alerts(wanted: Wanted[Location, Alerts]) -> Alerts:
     if wanted.variant:
         return _active({"area": wanted.variant.removeprefix("US-")})
     place = wanted.subject
-    return _active({"point": f"{degrees(place.latitude)},{degrees(place.longitude)}"})
+    point = f"{degrees(place.latitude)},{degrees(place.longitude)}"
+    return _active({"point": point}, wanted.priority)
 
 
 def has_alerts_for_all_of(code: str) -> bool:
@@ -38,10 +43,10 @@ def has_alerts_for_all_of(code: str) -> bool:
     return code in COUNTRIES - {"US"} or re.fullmatch("US-[A-Z]{2}", code) is not None
 
 
-def _active(where: dict[str, str]) -> Alerts:
+def _active(where: dict[str, str], priority: budget.Priority = budget.LIVE) -> Alerts:
     headers = {"Accept": "application/geo+json"}
     request = Request("/alerts/active", where | {"status": "actual"}, headers)
-    return client.call(SERVICE, request, _read)
+    return client.call(SERVICE, request, _read, priority=priority)
 
 
 def _read(reply: Reply) -> Alerts:
@@ -55,6 +60,6 @@ ALERTS_SOURCE: Source[Location, Alerts] = Source(
     "nws",
     "US National Weather Service; places from GeoNames, CC BY 4.0",
     fetch_alerts,
-    # A bare point has no country. The service itself says when one is outside its area.
-    covers=lambda place: place.country_code in COUNTRIES or not place.country_code,
+    # A point at sea has no country. The service itself says when one is outside its area.
+    covers=lambda place: (country_code_of(place) or "US") in COUNTRIES,
 )

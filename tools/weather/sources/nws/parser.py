@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tools.weather.domain.readings import Alert, Alerts
+from tools.weather.domain.alerts import Alert, Alerts
 
 
 def alerts(document: dict[str, Any]) -> Alerts:
@@ -19,6 +19,8 @@ def _alert(message: dict[str, Any]) -> Alert:
         area=message.get("areaDesc"),
         description=message.get("description"),
         instruction=message.get("instruction"),
+        sender=message.get("senderName"),
+        issued=message.get("sent"),
         starts=message.get("onset") or message.get("effective"),
         ends=message.get("ends"),  # Not `expires`, which is only when the message goes stale.
         expires=None if message.get("ends") else message.get("expires"),

@@ -1,13 +1,8 @@
 """The National Weather Service's active alerts."""
 
-import time
-from datetime import UTC, datetime
-
-from tools.weather.domain.clock import HOUR
-from tools.weather.sources import made_up_weather
+from tools.weather.sources import made_up_warnings
 from weathermcp.simulation.host import Incoming, Response
 
-ADVISORY_KMH = 38
 # South, north, west, east: the lower 48 states, Alaska, Hawaii and Puerto Rico, roughly.
 COVERED = ((24.4, 49, -125, -66.9), (51, 72, -180, -141), (18, 23, -161, -154), (17, 19, -68, -64))
 
@@ -20,9 +15,8 @@ def respond(call: Incoming) -> Response:
     if not any(s <= latitude <= n and w <= longitude <= e for s, n, w, e in COVERED):
         return _problem('Parameter "point" is invalid: out of bounds')
 
-    this_hour = int(time.time()) // HOUR * HOUR
     advisory = {
-        "id": f"urn:oid:2.49.0.1.840.0.{this_hour}",
+        "id": f"urn:oid:2.49.0.1.840.0.{made_up_warnings.this_hour()}",
         "event": "Wind Advisory",
         "headline": "Simulated Wind Advisory",
         "description": "* WHAT...Simulated strong gusts.",
@@ -30,14 +24,11 @@ def respond(call: Incoming) -> Response:
         "severity": "Moderate",
         "status": "Actual",
         "messageType": "Alert",
-        **{
-            field: datetime.fromtimestamp(this_hour + hours * HOUR, UTC).isoformat()
-            for field, hours in (("onset", 0), ("expires", 2), ("ends", 6))
-        },
+        "onset": made_up_warnings.hours_from_now(0),
+        "expires": made_up_warnings.hours_from_now(2),
+        "ends": made_up_warnings.hours_from_now(made_up_warnings.HOURS),
     }
-    is_windy = (
-        made_up_weather.hours_at(call, latitude, longitude)(this_hour).gusts or 0
-    ) >= ADVISORY_KMH
+    is_windy = made_up_warnings.wind_level(call, latitude, longitude)
     features = [{"type": "Feature", "geometry": None, "properties": advisory}] if is_windy else []
     headers = {"Content-Type": "application/geo+json"}
     return Response({"type": "FeatureCollection", "features": features}, headers=headers)

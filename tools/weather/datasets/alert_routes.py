@@ -1,0 +1,44 @@
+"""Which service has a place's warnings, and getting them from it."""
+
+from typing import Any
+
+from tools.weather.datasets import catalogue, feeds
+from tools.weather.datasets.storing import AlertsDataset
+from tools.weather.domain.alerts import Alerts
+from tools.weather.domain.location import Location
+from tools.weather.sources.met_norway import client as met_norway
+from tools.weather.sources.meteoalarm.countries import COUNTRIES, country_of
+from tools.weather.sources.meteoalarm.feed import Feed
+from tools.weather.sources.nws import client as nws
+from weathermcp.datasets import cache
+from weathermcp.datasets.cache import Served
+from weathermcp.protocol import Call
+
+
+def get(place: Location, language: str | None, call: Call, area_code: str) -> Served[Any] | None:
+    """None if no service covers the place. With a code, it is for all of that area."""
+    if country := country_of(place):
+        return feeds.get(country, call)
+    dataset = dataset_by_point(place, language)
+    return cache.get(dataset, place, call, area_code) if dataset else None
+
+
+def dataset_by_point(place: Location, language: str | None) -> AlertsDataset | None:
+    """For a place outside MeteoAlarm's countries, whose service answers for a point."""
+    is_norwegian = language and language.partition("-")[0].lower() in met_norway.NORWEGIAN
+    if is_norwegian and catalogue.NORWEGIAN_ALERTS.sources_for(place):
+        return catalogue.NORWEGIAN_ALERTS
+    return catalogue.ALERTS if catalogue.ALERTS.sources_for(place) else None
+
+
+def has_alerts_for_all_of(area_code: str) -> bool:
+    is_a_country = area_code in COUNTRIES or area_code in met_norway.ALERT_AREAS
+    return is_a_country or nws.has_alerts_for_all_of(area_code)
+
+
+def alerts_in(served: Served[Any], place: Location, *, is_whole_area: bool = False) -> Alerts:
+    """A feed has a whole country's. The other services have answered what they were asked."""
+    data: Feed | Alerts = served.data
+    if isinstance(data, Alerts):
+        return data
+    return data.everywhere() if is_whole_area else data.at(place)

@@ -1,0 +1,120 @@
+"""Keeps one parsed copy of each country's MeteoAlarm feed, and renews it while people ask.
+
+MeteoAlarm's terms allow a delay of five minutes on average and ten at most, so an older copy is
+never served. A feed takes longer than a call may, so callers fetch it by an errand.
+"""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from tools.weather.datasets import codec
+from tools.weather.sources.meteoalarm import client as meteoalarm
+from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country
+from tools.weather.sources.meteoalarm.feed import Feed
+from weathermcp.core.deadline import Deadline
+from weathermcp.datasets import cache, errands, table
+from weathermcp.datasets.cache import Served
+from weathermcp.datasets.declarations import Dataset, Encoded, Wanted
+from weathermcp.protocol import Call
+from weathermcp.storage import availability, counters, leases, threads
+from weathermcp.storage.memory import Memory
+from weathermcp.storage.models import Counter
+from weathermcp.upstream import single_flight
+from weathermcp.upstream.errors import UpstreamError
+
+FRESH_SECONDS = 300
+CALLER_RENEWS_AFTER = 210  # Which leaves time for a slow fetch.
+WORKER_RENEWS_AFTER = 120
+TICK_SECONDS = 60
+IN_DEMAND_SECONDS = 30 * 60  # After the last question.
+
+
+@dataclass(frozen=True, eq=False)
+class FeedDataset(Dataset[Country, Feed]):
+    def encode(self, data: Feed) -> bytes:
+        return codec.encode(data)
+
+    def decode(self, encoded: bytes) -> Feed:
+        return codec.decode(Feed, encoded)
+
+
+FEEDS = FeedDataset(
+    "warning feed",
+    "The list of weather alerts",
+    [meteoalarm.SOURCE],
+    fresh_seconds=lambda: FRESH_SECONDS,
+    usable_seconds=lambda: 0,
+)
+
+# Unpacked, a feed takes up to about ten times the room.
+in_memory: Memory[str, Served[Feed]] = Memory(
+    "feeds", megabytes=64, size_of=lambda served: 10 * len(served.encoded.data)
+)
+
+
+def get(country: Country, call: Call) -> Served[Feed]:
+    """Raises Unavailable if the feed fails, or does not come within the call's deadline."""
+    asked_at, served = time.time(), None
+    try:
+        served = in_hand(country) or errands.start(order(country)).result()
+    except UpstreamError as error:
+        raise cache.unavailable(FEEDS, error) from None
+    finally:
+        call.note_cache("hit" if served and served.encoded.fetched_at <= asked_at else "miss")
+    return served
+
+
+def in_hand(country: Country) -> Served[Feed] | None:
+    """It never waits. A copy that will soon be too old is renewed meanwhile."""
+    served = in_memory.get(country.id)
+    if served is None or not served.encoded.is_younger_than(FRESH_SECONDS):
+        return None
+    if not served.encoded.is_younger_than(CALLER_RENEWS_AFTER):
+        errands.start_if_welcome(order(country, CALLER_RENEWS_AFTER))
+    return served
+
+
+def order(country: Country, younger_than: float = FRESH_SECONDS) -> errands.Order[Served[Feed]]:
+    def work() -> Served[Feed]:
+        availability.if_possible(lambda: counters.add({_demand(country): 1}))
+        try:
+            served = Served(FEEDS, _stored_or_fetched(country, younger_than))
+        except UpstreamError as error:
+            raise cache.unavailable(FEEDS, error) from None
+        served.data.prepare()
+        in_memory.put(country.id, served)
+        return served
+
+    name = FEEDS.lease_name(country)
+    return errands.Order(name, name, meteoalarm.SERVICE, meteoalarm.SECONDS, work)
+
+
+def refresh_those_in_demand() -> None:
+    countries = {_demand(country).name: country for country in COUNTRIES.values()}
+    asked = Counter.objects.filter(name__in=countries, starts__gt=time.time() - IN_DEMAND_SECONDS)
+    threads.run_all(_refresh, [countries[counter.name] for counter in asked])
+
+
+def _refresh(country: Country) -> None:
+    # The client has logged a failure, and told the health checks.
+    with suppress(UpstreamError), Deadline.after(meteoalarm.SECONDS):
+        _stored_or_fetched(country, WORKER_RENEWS_AFTER)
+
+
+def _demand(country: Country) -> counters.Window:
+    """A counter holds only its latest minute, and so tells when the feed was last wanted."""
+    return counters.window(leases.in_this_mode(f"feed:{country.id}"), "minute", time.time())
+
+
+def _stored_or_fetched(country: Country, younger_than: float) -> Encoded:
+    def stored() -> Encoded | None:
+        return availability.either(
+            lambda: table.read(FEEDS, country, younger_than=younger_than), otherwise=lambda: None
+        )
+
+    def fetch() -> Encoded:
+        feed = meteoalarm.SOURCE.fetch(Wanted(country))
+        return table.write(FEEDS, meteoalarm.SOURCE, {country: feed})[country]
+
+    return stored() or single_flight.once(FEEDS.lease_name(country), stored=stored, fetch=fetch)

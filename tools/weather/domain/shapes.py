@@ -1,0 +1,70 @@
+"""Whether a point lies in a region, or near it. Shapely would do it, but brings NumPy's memory."""
+
+import math
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from tools.weather.domain.location import EARTH_RADIUS_KM
+
+KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
+
+Point = tuple[float, float]  # Latitude and longitude.
+
+
+class Shape:
+    """Rings, each as latitude, longitude, latitude and so on. A ring inside another is a hole.
+
+    It must not cross the date line.
+    """
+
+    def __init__(self, rings: Iterable[Sequence[float]]) -> None:
+        self._rings = [(array("f", ring[::2]), array("f", ring[1::2])) for ring in rings]
+        latitudes, longitudes = (list(chain(*each)) for each in zip(*self._rings, strict=True))
+        self.south, self.north = min(latitudes), max(latitudes)
+        self.west, self.east = min(longitudes), max(longitudes)
+
+    def contains(self, point: Point) -> bool:
+        """A line due east from a point inside crosses the edge an odd number of times."""
+        y, x = point
+        if not (self.south <= y <= self.north and self.west <= x <= self.east):
+            return False
+        crossings = sum(
+            x < x1 + (y - y1) / (y2 - y1) * (x2 - x1)
+            for y1, x1, y2, x2 in self._edges()
+            if (y1 > y) != (y2 > y)
+        )
+        return crossings % 2 == 1
+
+    def km_from(self, point: Point, *, up_to: float) -> float:
+        """0 for a point inside, and infinity for one that is farther than `up_to`."""
+        y, x = point
+        narrowing = math.cos(math.radians(y))
+        gaps = (
+            self.south - y,
+            y - self.north,
+            (self.west - x) * narrowing,
+            (x - self.east) * narrowing,
+        )
+        if max(gaps) * KM_PER_DEGREE > up_to:
+            return math.inf
+        if self.contains(point):
+            return 0
+        km = KM_PER_DEGREE * min(
+            _from_origin(
+                complex((x1 - x) * narrowing, y1 - y), complex((x2 - x) * narrowing, y2 - y)
+            )
+            for y1, x1, y2, x2 in self._edges()
+        )
+        return km if km <= up_to else math.inf
+
+    def _edges(self) -> Iterator[tuple[float, float, float, float]]:
+        return chain.from_iterable(
+            zip(ys, xs, ys[1:] + ys[:1], xs[1:] + xs[:1], strict=True) for ys, xs in self._rings
+        )
+
+
+def _from_origin(start: complex, end: complex) -> float:
+    """The distance to the nearest point of a line segment."""
+    along = 0 if start == end else (start / (start - end)).real
+    return abs(start + min(1, max(0, along)) * (end - start))

@@ -1,0 +1,1 @@
+"""Environment and Climate Change Canada: warnings."""

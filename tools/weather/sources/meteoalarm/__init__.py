@@ -1,0 +1,1 @@
+"""MeteoAlarm: the warnings of Europe's national weather services."""

@@ -1,0 +1,55 @@
+"""Asks MeteoAlarm for a country's feed, which can be 12 MB and take 30 s."""
+
+from tools.weather.sources.meteoalarm import parser
+from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country
+from tools.weather.sources.meteoalarm.feed import Feed
+from weathermcp.datasets.declarations import Source
+from weathermcp.upstream import client
+from weathermcp.upstream.errors import Rejected
+from weathermcp.upstream.services import Quota, Service, declare
+from weathermcp.upstream.transport import Reply, Request
+
+SECONDS = 45
+MOST_BYTES = 32 * 1024 * 1024
+
+# Its terms require the link, and the last two sentences word for word.
+CREDIT = (
+    "Warnings through EUMETNET \N{EN DASH} MeteoAlarm, CC BY 4.0. Time delays between this website "
+    "and the www.meteoalarm.org website are possible. For the most up-to-date awareness "
+    "information as published by the participating National Meteorological and Hydrological "
+    "Services, please refer to www.meteoalarm.org"
+)
+
+# No limit is known. This lets every country be fetched within one minute, and retried.
+QUOTA = Quota("meteoalarm", "MeteoAlarm", {"minute": 120, "day": 0})
+
+SERVICE: Service = declare(
+    Service(
+        name="meteoalarm",
+        title="MeteoAlarm",
+        serves=("warnings in Europe",),
+        url_setting="METEOALARM_URL",
+        simulator="tools.weather.sources.meteoalarm.simulator.respond",
+        probe=lambda: fetch_feed(COUNTRIES["MT"], is_a_probe=True),  # The smallest.
+        quota=lambda: QUOTA,
+    )
+)
+
+
+def fetch_feed(country: Country, *, is_a_probe: bool = False) -> Feed:
+    def read(reply: Reply) -> Feed:
+        # One missing feed must not open the breaker for the other countries.
+        if reply.status == 404 and not is_a_probe:
+            raise Rejected(f"it has no feed for {country.label}")
+        client.ensure_success(reply)
+        return parser.feed(reply.json(), country)
+
+    request = Request(f"/warnings/feeds-{country.slug}", most_reply_bytes=MOST_BYTES)
+    return client.call(SERVICE, request, read, seconds=SECONDS)
+
+
+SOURCE: Source[Country, Feed] = Source(
+    "meteoalarm",
+    f"{CREDIT}; places from GeoNames, CC BY 4.0",
+    lambda wanted: fetch_feed(wanted.subject),
+)

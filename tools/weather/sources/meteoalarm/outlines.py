@@ -1,0 +1,86 @@
+"""The outlines of MeteoAlarm's regions, for the warnings that give only a code or a name."""
+
+import re
+from collections import Counter
+from functools import cache, lru_cache
+from importlib import resources
+from typing import NamedTuple
+from zipfile import ZipFile
+
+import orjson
+
+from tools.weather.domain.names import area_words
+from tools.weather.domain.shapes import Point, Shape
+
+# The outlines are simplified. So a place this near a border counts as on both sides of it,
+BORDER_KM = 2
+# and one that lies in no region, as Helsinki does, counts as in the nearest.
+OUTSIDE_KM = 8
+# How far inland a warning for the coast reaches. Its outline or polygon lies offshore.
+COAST_KM = 10
+
+
+class Outline(NamedTuple):
+    name: str
+    shape: Shape
+    is_sea: bool
+
+
+class Surroundings(NamedTuple):
+    """The codes of the regions around a place."""
+
+    land: frozenset[str]  # Empty if the outlines do not show where it is.
+    sea: frozenset[str]  # Those that it lies in, if it is at sea or on a small island.
+    coast: frozenset[str]  # The sea regions near it.
+
+
+@cache
+def of_country(country_code: str) -> dict[str, Outline]:
+    """By MeteoAlarm's own code, the EMMA_ID."""
+    prefixes = ("IE", "EI") if country_code == "IE" else (country_code,)
+    with resources.files(__package__).joinpath("outlines.zip").open("rb") as file:
+        archive = ZipFile(file)
+        members = [archive.read(name) for name in archive.namelist() if name[:2] in prefixes]
+    return {
+        code: Outline(region["name"], Shape(region["rings"]), _is_sea(code))
+        for member in members
+        for code, region in orjson.loads(member).items()
+    }
+
+
+def code_named(country_code: str, name: str) -> str | None:
+    return _codes_by_name(country_code).get(_key(name))
+
+
+@lru_cache(2048)
+def around(country_code: str, point: Point, *, is_ashore: bool) -> Surroundings:
+    """`is_ashore` is for a place that is known to be on land, whatever the outlines show."""
+    land: dict[str, float] = {}
+    sea: dict[str, float] = {}
+    for code, outline in of_country(country_code).items():
+        reach = COAST_KM if outline.is_sea else OUTSIDE_KM
+        if (km := outline.shape.km_from(point, up_to=reach)) <= reach:
+            (sea if outline.is_sea else land)[code] = km
+    nearest = min(land.values(), default=0)
+    is_at_sea = not land or (nearest > 0 and not is_ashore)
+    return Surroundings(
+        land=frozenset(code for code in land if land[code] <= nearest + BORDER_KM),
+        sea=frozenset(code for code in sea if is_at_sea and sea[code] == 0),
+        coast=frozenset(sea),
+    )
+
+
+@cache
+def _codes_by_name(country_code: str) -> dict[str, str]:
+    """Without the names that two regions share."""
+    keys = {code: _key(outline.name) for code, outline in of_country(country_code).items()}
+    counts = Counter(keys.values())
+    return {key: code for code, key in keys.items() if key and counts[key] == 1}
+
+
+def _key(name: str) -> str:
+    return "".join(area_words(name))
+
+
+def _is_sea(code: str) -> bool:
+    return re.fullmatch("..8[0-9]{2}", code) is not None and not code.startswith("AT")

@@ -1,0 +1,172 @@
+"""Reads a country's feed. Most of its entries are no warnings, and are dropped here."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
+
+from tools.weather.domain.alerts import SEVERITY_OF, Alert, AlertText, closest_language, level_in
+from tools.weather.sources.meteoalarm import outlines
+from tools.weather.sources.meteoalarm.countries import Country
+from tools.weather.sources.meteoalarm.feed import Feed, FeedEntry, WarnedArea, ring_of
+
+Json = dict[str, Any]
+
+GREEN, COASTAL_EVENT = "1", "7"
+METRES_PER_FOOT = 0.3048
+GERMAN_CEILING_M = 3000  # Above its highest peak, so this is how it says "at any height".
+
+# By FIPS code, which is how Ireland names them.
+IRISH_COUNTIES = {
+    **{"EI01": "Carlow", "EI02": "Cavan", "EI03": "Clare", "EI04": "Cork", "EI06": "Donegal"},
+    **{"EI07": "Dublin", "EI10": "Galway", "EI11": "Kerry", "EI12": "Kildare", "EI13": "Kilkenny"},
+    **{"EI14": "Leitrim", "EI15": "Laois", "EI16": "Limerick", "EI18": "Longford", "EI19": "Louth"},
+    **{"EI20": "Mayo", "EI21": "Meath", "EI22": "Monaghan", "EI23": "Offaly", "EI24": "Roscommon"},
+    **{"EI25": "Sligo", "EI26": "Tipperary", "EI27": "Waterford", "EI29": "Westmeath"},
+    **{"EI30": "Wexford", "EI31": "Wicklow"},
+}
+
+
+def feed(document: Json, country: Country) -> Feed:
+    if not isinstance(document["warnings"], list):
+        raise TypeError("it has no list of warnings")
+    sent = (each["alert"] for each in document["warnings"])
+    messages = [message for message in sent if message["status"] == "Actual"]
+    # From every message, since a green or an expired update still withdraws what it replaces.
+    withdrawn = {identifier for message in messages for identifier in _replaced_by(message)}
+    entries = (
+        _entry(message, translations, country)
+        for message in messages
+        if message["msgType"] != "Cancel" and message["identifier"] not in withdrawn
+        for translations in _hazards(message)
+    )
+    return Feed(country_code=country.id, entries=list(filter(None, entries)))
+
+
+def _replaced_by(message: Json) -> set[str]:
+    """Each reference is "sender,identifier,sent"."""
+    references = (each.split(",") for each in (message.get("references") or "").split())
+    return {parts[-2] for parts in references if len(parts) > 2} - {message["identifier"]}
+
+
+def _hazards(message: Json) -> Iterator[dict[str, Json]]:
+    """Each hazard's `info` by language. CAP lets a message hold several, though most have one."""
+    by_language = defaultdict(list)
+    for info in message["info"]:
+        by_language[info.get("language", "en").lower()].append(info)
+    for infos in zip_longest(*by_language.values()):
+        yield {language: info for language, info in zip(by_language, infos, strict=True) if info}
+
+
+def _entry(message: Json, translations: dict[str, Json], country: Country) -> FeedEntry | None:
+    info = translations[closest_language("en", translations) or next(iter(translations))]
+    parameters = {each["valueName"]: str(each["value"]) for each in info.get("parameter") or ()}
+    awareness = parameters.get("awareness_level", "")
+    if _number_in(awareness) == GREEN or "AllClear" in (info.get("responseType") or ()):
+        return None
+    level = level_in(awareness)
+    alert = Alert(
+        id=message["identifier"],
+        # The two can disagree, and the colour is what the public is shown.
+        severity=SEVERITY_OF[level] if level else info.get("severity") or "Unknown",
+        level=level,
+        issued=message["sent"],
+        starts=info.get("onset") or info.get("effective"),
+        ends=info.get("expires"),
+        translations={language: _text(each) for language, each in translations.items()},
+        **_text(info).model_dump(),
+        # Only Germany is known to give heights in feet.
+        **_heights(info["area"]) if country.id == "DE" and info.get("area") else {},
+    )
+    if alert.is_over(max(time.time(), alert.starts.timestamp() if alert.starts else 0)):
+        return None
+    prefers_polygons = parameters.get("use_polygon_over_geocode", "").lower() != "false"
+    names = _names_by_code(translations)
+    areas = [_area(each, names, country, prefers_polygons) for each in info.get("area") or ()]
+    return FeedEntry(
+        alert=alert,
+        areas=areas or [WarnedArea(name=country.label)],
+        is_coastal=_number_in(parameters.get("awareness_type", "")) == COASTAL_EVENT,
+    )
+
+
+def _number_in(parameter: str) -> str:
+    """As in "7; coastalevent", whose word is spelt in many ways."""
+    return parameter.partition(";")[0].strip()
+
+
+def _text(info: Json) -> AlertText:
+    return AlertText(
+        event=info["event"],
+        headline=info.get("headline"),
+        description=info.get("description"),
+        instruction=info.get("instruction"),
+        sender=info.get("senderName"),
+    )
+
+
+def _heights(areas: list[Json]) -> Json:
+    """The widest band that any of the areas has."""
+    lowest = round(min(area.get("altitude") or 0 for area in areas) * METRES_PER_FOOT)
+    ceilings = (round((area.get("ceiling") or 0) * METRES_PER_FOOT) for area in areas)
+    highest = max(ceiling or GERMAN_CEILING_M for ceiling in ceilings)
+    return {"above_m": lowest or None, "below_m": highest if highest < GERMAN_CEILING_M else None}
+
+
+def _codes(area: Json) -> list[tuple[str, str]]:
+    """With its kind, as the same text can be two regions."""
+    return [(each["valueName"], each["value"]) for each in area.get("geocode") or ()]
+
+
+def _names_by_code(translations: dict[str, Json]) -> dict[tuple[str, str], list[str]]:
+    names = defaultdict(list)
+    for info in translations.values():
+        for area in info.get("area") or ():
+            for code in _codes(area):
+                names[code].append(area.get("areaDesc") or "")
+    return names
+
+
+def _area(
+    area: Json, names: dict[tuple[str, str], list[str]], country: Country, prefers_polygons: bool
+) -> WarnedArea:
+    name = area.get("areaDesc") or country.label
+    polygons = _polygons(area)
+    if polygons and prefers_polygons:
+        return WarnedArea(name=name, polygons=polygons)
+    codes = _codes(area)
+    its_names = [area.get("areaDesc") or "", *(each for code in codes for each in names[code])]
+    regions = _regions_coded(codes, country) or _region_named(its_names, country)
+    return WarnedArea(name=name, regions=regions, polygons=[] if regions else polygons)
+
+
+def _polygons(area: Json) -> list[str]:
+    """None at all if one is damaged, or a place inside that one would get an all-clear."""
+    polygons: list[str] = area.get("polygon") or []
+    try:
+        return [polygon for polygon in polygons if ring_of(polygon)]
+    except ValueError:
+        return []
+
+
+def _regions_coded(codes: list[tuple[str, str]], country: Country) -> list[str]:
+    """None at all unless each has an outline, for the same reason."""
+    regions = [value for kind, value in codes if kind == "EMMA_ID"]
+    if country.id == "IE" and not regions:
+        regions = [_irish_region(value) for kind, value in codes if kind == "FIPS"]
+    return regions if outlines.of_country(country.id).keys() >= set(regions) else []
+
+
+def _irish_region(fips: str) -> str:
+    """Its waters have the numbers that MeteoAlarm gives them, some under another prefix."""
+    if fips in IRISH_COUNTIES:
+        return outlines.code_named("IE", IRISH_COUNTIES[fips]) or fips
+    is_known = fips in outlines.of_country("IE")
+    return fips if is_known or not fips.startswith("EI8") else f"IE{fips[2:]}"
+
+
+def _region_named(names: list[str], country: Country) -> list[str]:
+    found = {outlines.code_named(country.id, name) for name in names}
+    regions = list(filter(None, found))
+    return regions if len(regions) == 1 else []

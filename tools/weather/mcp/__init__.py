@@ -13,6 +13,7 @@ for _module in (
     "sun_and_moon",
     "air_quality",
     "marine",
+    "observations",
     "alerts",
     "find_place",
     "resources",

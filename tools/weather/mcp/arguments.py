@@ -26,10 +26,13 @@ WEATHER = scope(
         "rained. get_climate: what is typical, frost dates, and dates over 16 days away. "
         "get_sun_and_moon: sunset, golden hour, darkness and moon on any date. get_air_quality: "
         "pollution, and pollen in Europe. get_marine: waves, tides and sea temperature. "
-        "get_alerts: official warnings. find_place: which places have a name. No source has road "
-        "surfaces or aurora: say so, and give the forecast. Ask where the user is if no place was "
-        "named. Tell the user which place and dates were used, and if the "
-        "data is stale or simulated."
+        "get_observations: what a station really measured, and an airport's fog, visibility, "
+        "ceiling and VFR or IFR, now or at a time (start) up to 30 hours ahead. get_alerts: "
+        "official warnings in full. get_weather, get_forecast and compare_weather carry them too, "
+        "in warnings; where that is missing they are unknown, which is no all-clear. find_place: "
+        "which places have a name. No source has road surfaces or aurora: say so, and give the "
+        "forecast. Ask where the user is if no place was named. Tell the user which place and "
+        "dates were used, and if the data is stale or simulated."
     ),
 )
 

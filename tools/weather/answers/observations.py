@@ -1,0 +1,272 @@
+"""What a station measured, where that station is, and its airport's forecast."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from tools.weather.answers import airport_forecast, airport_wording, place_notes, times, wording
+from tools.weather.answers.frame import Number, PlaceAnswer, Provenance, Site, frame
+from tools.weather.domain import clock, phenomena, stations, taf_periods
+from tools.weather.domain.airport_weather import (
+    METRES_A_FOOT,
+    AirportWeather,
+    Change,
+    FlightCategory,
+    LatestMetar,
+    LatestTaf,
+    Metar,
+    Station,
+    VisibilityBound,
+)
+from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.clock import HOUR
+from tools.weather.domain.location import Location
+from tools.weather.domain.taf_periods import TafPeriod
+from tools.weather.domain.units import PLAIN, WHOLE, System
+from weathermcp.datasets.cache import Served
+from weathermcp.protocol import ToolError, Unavailable
+
+NOT_FOR_FLIGHT = "Not for flight planning."
+TOO_FAR_AHEAD = "An airport's forecast reaches about 30 hours. Use get_climate for that date."
+
+
+class ReportingStation(BaseModel):
+    id: str
+    name: str
+    distance_km: Number
+    elevation_m: int | None = None
+
+
+class AirportRow(BaseModel):
+    conditions: str | None = None
+    condition_code: str | None = None
+    wind_speed: Number = None
+    wind_gusts: Number = None
+    wind_direction: Number = None
+    visibility: Number = None
+    visibility_bound: VisibilityBound | None = None
+    ceiling: Number = None
+    flight_category: FlightCategory | None = None
+    raw: str | None = None
+
+
+class Observed(AirportRow):
+    time: str
+    temperature: Number = None
+    dew_point: Number = None
+    humidity: Number = None
+    pressure: Number = None
+    precipitation: Number = None
+
+
+class TafRow(AirportRow):
+    start: str
+    end: str
+    change: Change | None = None
+    probability: int | None = None
+
+
+class AirportUnits(BaseModel):
+    temperature: str
+    wind_speed: str
+    precipitation: str
+    pressure: str
+    visibility: str
+    ceiling: str
+
+
+class Observations(PlaceAnswer):
+    units: AirportUnits
+    station: ReportingStation
+    observed: Observed
+    forecast: list[TafRow] | None = Field(
+        None, description="Where rows overlap, any may hold. Left out if not known."
+    )
+
+    def details(self) -> Iterator[str]:
+        if self.observed.raw:
+            yield f"Report: {self.observed.raw}"
+
+
+def metar_in(served: Served[LatestMetar], site: Site) -> Metar:
+    """Raises ToolError if no station is in reach."""
+    if served.data.metar:
+        return served.data.metar
+    if served.is_stale:
+        raise Unavailable("Observations are unavailable right now. Try again in a few minutes.")
+    raise ToolError(
+        wording.sentences(
+            place_notes.on_choice(site.resolved),
+            f"No station within {stations.FARTHEST_KM} km of {site.place.label} has a recent "
+            "report. Use get_weather for a model's estimate.",
+        )
+    )
+
+
+def observations_answer(
+    site: Site,
+    report: Served[LatestMetar],
+    forecast: Served[LatestTaf] | None,
+    asked: AskedTime | None,
+    system: System,
+) -> Observations:
+    """`forecast` is None if it could not be had."""
+    place, metar, now = site.place, metar_in(report, site), int(time.time())
+    station, taf = metar.station, forecast and forecast.data.taf
+    if taf and taf.end <= now:
+        taf = None
+    # An old "there is none" says nothing of the present.
+    is_known = forecast is not None and (taf is not None or not forecast.is_stale)
+    has_stale_taf = bool(forecast and taf and forecast.is_stale)
+
+    if taf:
+        outlook = airport_forecast.in_words(station.id, taf, asked, place.zone, system, now)
+    else:
+        outlook = _without_forecast(station, asked, is_known=is_known)
+    if has_stale_taf:
+        outlook += " That forecast is stale: a newer one may have been issued."
+    measured = _measured(metar, place, system, now)
+    summary = wording.sentences(
+        "Stale: no newer report can be had right now." * report.is_stale,
+        _whereabouts(place, station, system),
+        *((outlook, times.caveats(asked), measured) if asked else (measured, outlook)),
+        NOT_FOR_FLIGHT,
+    )
+    # Given the data, `frame` would state the age of our copy, which is not the report's.
+    fields = frame(site, None, summary)
+    fields["source"] = source = Provenance.of(report, place)
+    source.stale |= has_stale_taf
+    periods = taf_periods.resolve(taf) if taf else []
+    return Observations(
+        **fields,
+        units=AirportUnits(
+            temperature=system.temperature.symbol,
+            wind_speed=system.wind_speed.symbol,
+            precipitation=system.precipitation.symbol,
+            pressure=system.pressure.symbol,
+            visibility=system.distance.symbol,
+            ceiling=system.height.symbol,
+        ),
+        station=ReportingStation(
+            id=station.id,
+            name=station.name,
+            distance_km=PLAIN(stations.km_between(place, station)),
+            elevation_m=station.elevation_m,
+        ),
+        observed=_observed(metar, place, system),
+        forecast=[_taf_row(period, place, system) for period in periods] if is_known else None,
+    )
+
+
+def _whereabouts(place: Location, station: Station, system: System) -> str:
+    km, higher = stations.km_between(place, station), stations.metres_above(place, station)
+    distance = f"{PLAIN(system.distance(km * 1000))} {system.distance.symbol}"
+    height = "of unknown height"
+    if station.elevation_m is not None:
+        height = f"elevation {system.height.write(station.elevation_m)}"
+    named = f"{station.name} ({station.id}), {distance} away, {height}"
+    if stations.is_at(place, station):
+        return f"{place.label}: station {named}."
+    if place.kind == "airport":
+        said = f"{place.label} has no recent report. All of this is for another station: {named}."
+    else:
+        said = f"For {place.label}, this is from the station {named}."
+    reasons = ["far away"] if km > stations.NEAR_KM else []
+    if higher and abs(higher) > stations.SIMILAR_HEIGHT_METRES:
+        reasons.append(f"{system.height.write(abs(higher))} {'higher' if higher > 0 else 'lower'}")
+    if reasons:
+        said += (
+            f" That is {' and '.join(reasons)}, so the weather at {place.name} may be quite "
+            "different; get_weather has a model's estimate for it."
+        )
+    elif place.elevation_m is None:
+        said += " The place's own height is not known."
+    return said
+
+
+def _measured(metar: Metar, place: Location, system: System, now: int) -> str:
+    weather, age = metar.weather, now - metar.time
+    figures = {
+        "temperature {}": (system.temperature, metar.temperature),
+        "dew point {}": (system.temperature, metar.dew_point),
+        "humidity {}": (system.percent, metar.humidity),
+        "sea-level pressure {}": (system.pressure, metar.sea_level_pressure),
+        "altimeter {}": (system.pressure, metar.altimeter),
+        "{} fallen since the last hourly report": (system.precipitation, metar.precipitation),
+    }
+    parts = (
+        airport_wording.conditions(weather),
+        "no fog" * weather.has_no_fog,
+        airport_wording.visibility(weather.visibility, system),
+        airport_wording.ceiling(weather, system),
+        metar.flight_category,
+        airport_wording.wind(weather.wind, system),
+        *(form.format(unit.write(n)) for form, (unit, n) in figures.items() if n is not None),
+    )
+    said = (
+        f"Measured at {metar.station.id} on {times.moment(metar.time, place.zone)}, {_ago(age)}: "
+        f"{', '.join(filter(None, parts))}."
+    )
+    if age > stations.RECENT_SECONDS:
+        said += " That report is old, and the weather may have changed since."
+    return said
+
+
+def _ago(seconds: int) -> str:
+    if seconds < 60:
+        return "just now"
+    return f"{'about ' * (seconds >= 2 * HOUR)}{wording.duration(seconds)} ago"
+
+
+def _without_forecast(station: Station, asked: AskedTime | None, *, is_known: bool) -> str:
+    said = f"{station.id} has no current airport forecast (TAF)"
+    if not is_known:
+        said = f"{station.id}'s forecast (TAF) could not be fetched right now"
+    if asked:
+        said += f", so this says nothing of {times.of_asked(asked)}"
+    return f"{said}. {airport_forecast.ELSEWHERE}"
+
+
+def _observed(metar: Metar, place: Location, system: System) -> Observed:
+    return Observed(
+        **_row(metar.weather, system),
+        time=clock.iso(metar.time, place.zone),
+        temperature=system.temperature(metar.temperature),
+        dew_point=system.temperature(metar.dew_point),
+        humidity=WHOLE(metar.humidity),
+        pressure=system.pressure(metar.sea_level_pressure or metar.altimeter),
+        precipitation=system.precipitation(metar.precipitation),
+        flight_category=metar.flight_category,
+        raw=metar.raw or None,
+    )
+
+
+def _taf_row(period: TafPeriod, place: Location, system: System) -> TafRow:
+    return TafRow(
+        **_row(period.weather, system),
+        start=clock.iso(period.stretch.start, place.zone),
+        end=clock.iso(period.stretch.end, place.zone),
+        change=period.group.change,
+        probability=period.group.probability,
+        flight_category=period.weather.flight_category,
+        raw=period.group.raw or None,
+    )
+
+
+def _row(weather: AirportWeather, system: System) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "conditions": airport_wording.conditions(weather).capitalize() or None,
+        "condition_code": phenomena.condition_of(weather),
+    }
+    if wind := weather.wind:
+        fields["wind_speed"] = system.wind_speed(wind.speed)
+        fields["wind_gusts"] = system.wind_speed(wind.gusts)
+        fields["wind_direction"] = WHOLE(wind.direction)
+    if visibility := weather.visibility:
+        fields["visibility"] = system.distance(visibility.metres)
+        fields["visibility_bound"] = visibility.bound
+    if weather.ceiling and weather.ceiling.feet is not None:
+        fields["ceiling"] = system.height(weather.ceiling.feet * METRES_A_FOOT)
+    return fields

@@ -1,0 +1,1 @@
+"""aviationweather.gov: what airports measure, and their own forecasts."""

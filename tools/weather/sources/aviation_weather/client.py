@@ -1,0 +1,112 @@
+"""Asks aviationweather.gov for the report that best stands for a place, and for a forecast."""
+
+import time
+from dataclasses import replace
+
+from tools.weather.domain import stations
+from tools.weather.domain.airport_weather import LatestMetar, LatestTaf, Metar, Taf
+from tools.weather.domain.clock import HOUR
+from tools.weather.domain.coordinates import degrees
+from tools.weather.domain.location import Location
+from tools.weather.sources.aviation_weather import parser
+from tools.weather.sources.aviation_weather.parser import Json
+from weathermcp.datasets.declarations import Source, Wanted
+from weathermcp.upstream import client
+from weathermcp.upstream.services import Quota, Service, declare
+from weathermcp.upstream.transport import Reply, Request
+
+PROVIDER = "aviationweather"
+CREDIT = "NOAA Aviation Weather Center, aviationweather.gov; places from GeoNames, CC BY 4.0"
+SEARCHES_KM = (50, stations.FARTHEST_KM)
+MOST_ENTRIES = 400  # It cuts a reply off at about this many, in no useful order.
+NEARLY_FULL = 0.9 * MOST_ENTRIES
+SECONDS = 5.0  # For each request, as an answer takes several.
+
+# They allow 100 in any one minute, and that minute can straddle two of ours.
+QUOTA = Quota("aviationweather", "aviationweather.gov", {"minute": 50, "day": 0})
+
+SERVICE: Service = declare(
+    Service(
+        name="aviation_weather",
+        title="aviationweather.gov",
+        serves=("airport observations",),
+        url_setting="AVIATION_WEATHER_URL",
+        simulator="tools.weather.sources.aviation_weather.simulator.respond",
+        probe=lambda: _metars({"ids": "KJFK"}),
+        quota=lambda: QUOTA,
+    )
+)
+# Failing forecasts open the breaker too, and they must not hold the observations back.
+_PAST_THE_BREAKER = replace(SERVICE, has_breaker=False)
+
+
+def fetch_metar(wanted: Wanted[Location, LatestMetar]) -> LatestMetar:
+    place = wanted.subject
+    return LatestMetar(metar=_of_airport(place) or _from_around(place))
+
+
+def fetch_taf(wanted: Wanted[Location, LatestTaf]) -> LatestTaf:
+    """The variant is the station's id."""
+    return LatestTaf(taf=_taf(wanted.variant))
+
+
+METAR_SOURCE = Source(PROVIDER, CREDIT, fetch_metar)
+TAF_SOURCE = Source(PROVIDER, CREDIT, fetch_taf)
+
+
+def _of_airport(place: Location) -> Metar | None:
+    """It looks far back, since an airport that closes at night stops reporting."""
+    code = stations.airport_code(place)
+    if code is None or len(code) != 4:  # The source knows only ICAO's codes.
+        return None
+    query = {"ids": code, "hours": str(stations.OLDEST_SECONDS // HOUR)}
+    own = (each for each in _metars(query) if each.station.id == code)
+    return stations.best_for(place, own, time.time())
+
+
+def _from_around(place: Location) -> Metar | None:
+    """The source cannot be asked for the nearest, so the search widens until none can be better."""
+    now, metars = time.time(), []
+    for km in SEARCHES_KM:
+        found = _within(place, km)
+        metars += found
+        best = stations.best_for(place, metars, now)
+        if best and len(found) >= NEARLY_FULL:
+            # Nearer stations may have been cut off, and a box that just reaches this one has them.
+            metars += _within(place, stations.km_between(place, best.station))
+            return stations.best_for(place, metars, now)
+        if best and (
+            stations.is_at(place, best.station) or stations.remoteness(place, best, now) <= km
+        ):
+            break
+    return best
+
+
+def _within(place: Location, km: float) -> list[Metar]:
+    return [
+        metar
+        for box in stations.boxes_around(place, max(km, 1))
+        for metar in _metars({"bbox": ",".join(map(degrees, box))})
+    ]
+
+
+def _metars(query: dict[str, str]) -> list[Metar]:
+    request = Request("/metar", query | {"format": "json"})
+    return client.call(
+        _PAST_THE_BREAKER, request, lambda reply: parser.metars(_entries(reply)), seconds=SECONDS
+    )
+
+
+def _taf(station_id: str) -> Taf | None:
+    request = Request("/taf", {"ids": station_id, "format": "json"})
+    return client.call(
+        SERVICE, request, lambda reply: parser.taf(_entries(reply), station_id), seconds=SECONDS
+    )
+
+
+def _entries(reply: Reply) -> list[Json]:
+    client.ensure_success(reply)
+    entries = [] if reply.status == 204 else reply.json()
+    if not isinstance(entries, list):
+        raise TypeError("the reply is no list")
+    return entries

@@ -142,7 +142,7 @@ def test_recorded_stations_that_come_twice_and_have_no_forecast(ask, metars, taf
         **{"id": "YBBN", "name": "Brisbane Intl", "distance_km": 22.2, "elevation_m": 3}
     }
     assert "wind_direction" not in brisbane["observed"]
-    says(brisbane, "22.2 km away", "far away", "calm", "40 minutes ago")
+    says(brisbane, "22.2 km away", "far away", "height is not known", "calm", "40 minutes ago")
 
 
 def test_either_state_may_hold_during_a_gradual_change(ask, tafs):

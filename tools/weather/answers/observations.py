@@ -181,7 +181,7 @@ def _whereabouts(place: Location, station: Station, system: System) -> str:
             f" That is {' and '.join(reasons)}, so the weather at {place.name} may be quite "
             "different; get_weather has a model's estimate for it."
         )
-    elif place.elevation_m is None:
+    if place.elevation_m is None:
         said += " The place's own height is not known."
     return said
 

@@ -183,7 +183,7 @@ def photon(upstreams, settings):
 
 @pytest.fixture
 def with_warnings(settings, monkeypatch):
-    """Switches a forecast's warnings on, as they are by default, and waits however long they take."""
+    """Switches a forecast's warnings on, and waits for them even on a slow machine."""
     settings.FORECAST_WARNINGS = True
     monkeypatch.setattr(warning_checks, "WAIT_SECONDS", 10)
 

@@ -14,8 +14,6 @@ atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ.update(
     WEATHERMCP_HOME=_home,
     DATABASE_URL=f"sqlite:///{_home}/weathermcp.sqlite3",
-    # Lookups run on other threads, so they are on only where a test expects them.
-    FORECAST_WARNINGS="0",
     **dict.fromkeys(
         [
             *(
@@ -46,7 +44,7 @@ os.environ.update(
             ),
             *("MCP_API_KEY", "MCP_ALLOWED_ORIGINS", "MCP_SERVER_NAME", "MCP_SERVER_VERSION"),
             *("OPEN_METEO_API_KEY", "OPENAI_API_KEY", "OPERATOR_CONTACT", "HISTORY_RETENTION_DAYS"),
-            *("FORECAST_FRESH_SECONDS", "FORECAST_STALE_SECONDS"),
+            *("FORECAST_FRESH_SECONDS", "FORECAST_STALE_SECONDS", "FORECAST_WARNINGS"),
             *("REFRESH_INTERVAL_SECONDS", "HEALTH_INTERVAL_SECONDS"),
             *("DATABASE_OUTAGE_SECONDS", "EXTRA_HOSTS", "HISTORY_DETAIL", "NOTICE_WEBHOOK_URL"),
         ],
@@ -60,3 +58,7 @@ if os.environ.get("TEST_DATABASE") == "postgresql":
     os.environ["DATABASE_URL"] = POSTGRES.url()
 
 from weathermcp.settings import *  # noqa: E402, F403
+
+# Their lookups ask upstreams from other threads, so in this process a test switches them on with
+# `with_warnings`. Child processes have them on, as every install does.
+FORECAST_WARNINGS = False

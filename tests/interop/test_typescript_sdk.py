@@ -49,6 +49,8 @@ def test_every_tool_passes_the_sdks_check_of_its_output(typescript, client, dire
         ("get_marine", {"city": "Mumbai"}),
         ("get_alerts", {"city": "Miami, FL"}),
         ("get_alerts", {"city": "Mumbai"}),
+        ("get_alerts", {"city": "Germany"}),
+        ("get_observations", {"city": "BOM"}),
         ("find_place", {"query": "Springfield"}),
         ("vector-store-create", {"name": "a", "expires_after_days": 7, "metadata": {"b": "c"}}),
         ("vector-store-list", {}),

@@ -316,7 +316,8 @@ def test_upstreams_that_misbehave_under_load(serve, make_key, upstreams):
 
 def ask_every_upstream(client, town):
     return [
-        *(client.call("get_alerts", city=city) for city in ("Miami", "Oslo")),
+        *(client.call("get_alerts", city=city) for city in ("Miami", "Oslo", "Toronto", "Paris")),
+        client.call("get_observations", city="KJFK"),
         *(client.call(tool, city=town) for tool in ("get_weather", "get_alerts")),
         *(
             client.call(tool, city="Oslo")

@@ -9,9 +9,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.harness import meteoalarm
 from tests.weather.test_depth import frosts_between
 from tests.weather.test_questions import rain
 from tools.weather.sources.made_up_weather import Hour
+from weathermcp.simulation.host import Response
 
 
 @pytest.fixture(autouse=True)
@@ -273,6 +275,36 @@ def test_snow_along_a_drive(says, skies, laramie, words):
     skies({41.3: laramie})
     route = ["Denver", "Cheyenne", "Laramie", "Rock Springs, WY", "Salt Lake City"]
     says("compare_weather", ["Saturday 26 December", words], cities=route, start="tomorrow")
+
+
+def test_snow_or_warnings_along_a_drive(says, skies, upstreams, with_warnings):
+    skies({41.3: hours("2026-12-26T18:00Z", 3, **snow(4))})
+    blizzard = {"id": "1", "event": "Blizzard Warning", "severity": "Extreme"}
+    blizzard |= {"onset": "2026-12-26T17:00:00Z", "ends": "2026-12-27T01:00:00Z"}
+    upstreams["nws"].handler = lambda call: Response(
+        {"features": [{"properties": blizzard}] if call.query["point"].startswith("41.3") else []}
+    )
+    route = ["Denver", "Cheyenne", "Laramie", "Rock Springs, WY", "Salt Lake City"]
+    words = [
+        "Snowiest first: Laramie (12 cm); ",
+        "No official warning is out for that time in Denver, Cheyenne, Rock Springs and Salt Lake",
+    ]
+    assert says("compare_weather", words, cities=route, start="tomorrow")["summary"].startswith(
+        "Official warning for Laramie: Blizzard Warning from Saturday 26 December 10:00 until "
+        "Saturday 26 December 18:00."
+    )
+
+
+@pytest.mark.parametrize(
+    ("city", "words"),
+    [
+        ("Glasgow", "1 active alert: Storm (orange) until Friday 25 December 18:00."),
+        ("Edinburgh", "no weather alerts are in force"),
+    ],
+)
+def test_storm_warnings_in_scotland(says, upstreams, city, words):
+    upstreams["meteoalarm"].handler = meteoalarm.serving(meteoalarm.message())
+    says("get_alerts", [f"{city}, Scotland", words], city=city)
 
 
 def test_sun_for_solar_panels(says, sky):

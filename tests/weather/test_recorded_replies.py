@@ -8,17 +8,6 @@ from tests.harness.needs import facts
 from weathermcp.simulation.host import Response
 
 
-@pytest.fixture
-def replay(upstreams, clock):
-    def arrange(service, capture, now, status=200):
-        recorded = (facts() / "captures" / capture).read_bytes()
-        upstreams[service].handler = lambda call: Response(recorded, status)
-        clock(now)
-        return json.loads(recorded) if capture.endswith(".json") else None
-
-    return arrange
-
-
 def test_a_forecast(mcp, replay):
     recorded = replay(
         "open_meteo_forecast", "open-meteo-forecast/toronto-16-days.json", "2026-07-31T09:20Z"
@@ -193,7 +182,7 @@ def test_several_alerts_stay_apart_and_small(mcp, replay):
     ("service", "capture", "status", "city", "expected"),
     [
         ("nws", "nws/minneapolis-clear.json", 200, "Minneapolis", "none"),
-        ("nws", "nws/out-of-bounds.json", 400, "43.65,-79.38", "not_covered"),
+        ("nws", "nws/out-of-bounds.json", 400, "35,-40", "not_covered"),
         ("met_norway", "met-alerts/blowing-snow.json", 200, "61.1,8.5", "active"),
     ],
 )

@@ -56,7 +56,7 @@ def test_the_instructions_name_every_tool(mcp):
     assert [name for name in DEFAULT_CALLS if f"{name}:" not in instructions] == []
 
 
-def test_default_answers_are_small_and_fit_their_schemas(mcp, sky):
+def test_default_answers_are_small_and_fit_their_schemas(mcp, sky, with_warnings):
     # Wordy weather, with a decimal in every figure.
     sky(
         temperature=-12.5,

@@ -323,16 +323,21 @@ def test_the_sea_inland_is_not_covered(mcp):
         ("Miami", 10, "none", "nws"),
         ("Bergen", 80, "active", "met_norway"),
         ("61.1,8.5", 10, "none", "met_norway"),
-        ("48.85,2.35", 80, "not_covered", "nws"),
-        ("Stockholm", 80, "not_covered", None),
+        ("48.85,2.35", 80, "active", "meteoalarm"),
+        ("Stockholm", 10, "none", "meteoalarm"),
+        ("Mariehamn", 10, "none", "meteoalarm"),
+        ("Toronto", 80, "active", "eccc"),
+        ("43.65,-79.38", 10, "none", "eccc"),
+        ("35,-40", 80, "not_covered", "nws"),  # The open sea.
+        ("35.68,139.69", 80, "not_covered", None),
+        ("Mumbai", 80, "not_covered", None),
     ],
 )
 def test_alerts_tell_none_from_not_covered(mcp, sky, upstreams, city, gusts, status, asked):
     sky(gusts=gusts)
     assert mcp.answer("get_alerts", city=city)["status"] == status
-    assert [name for name in ("nws", "met_norway") if upstreams[name].calls] == (
-        [asked] if asked else []
-    )
+    services = ("nws", "met_norway", "meteoalarm", "eccc")
+    assert [name for name in services if upstreams[name].calls] == ([asked] if asked else [])
 
 
 def test_a_failed_alert_source_is_an_error_even_after_an_all_clear(mcp, sky, clock, upstreams):

@@ -15,7 +15,7 @@ from weathermcp.datasets.cache import Rationed
 from weathermcp.protocol import Unavailable
 from weathermcp.storage import connections, threads
 from weathermcp.upstream import evidence, shares
-from weathermcp.upstream.errors import Busy
+from weathermcp.upstream.errors import Busy, UpstreamError
 from weathermcp.upstream.services import Service
 
 T = TypeVar("T")
@@ -43,11 +43,11 @@ class Errand(Generic[T]):
         self._is_done_or_hopeless = threading.Event()
 
     def result(self) -> T:
-        """Waits as long as the call may. Raises what the work raised, or else Busy."""
+        """Waits as long as the call may. Raises what the work raised, or else UpstreamError."""
         deadline = Deadline.current()
         with suppress(TimeoutError), shares.waiting_place(), deadline.waiting_for_upstream():
             return threads.result_of(self._result, deadline.seconds_left)
-        raise Busy("it is slow, and the fetch goes on", wait=15)
+        raise UpstreamError("it is slow, and is still being fetched", wait=15)
 
     def result_within(self, seconds: float) -> T | None:
         """The seconds count from the errand's start. Nobody waits for a service that is down."""

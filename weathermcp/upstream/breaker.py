@@ -30,7 +30,7 @@ _lock = threading.Lock()
 def admit(service: Service) -> None:
     """Raise while the breaker is open, except for one trial call every OPEN_SECONDS."""
     with _lock:
-        state, now = _states.setdefault(service.name, _State()), time.monotonic()
+        state, now = _state_of(service), time.monotonic()
         if state.failures < FAILURES_TO_OPEN:
             return
         if now < state.open_until:
@@ -40,7 +40,7 @@ def admit(service: Service) -> None:
 
 def observe(service: Service, outage: Outage | None, seconds: float) -> None:
     with _lock:
-        state, now = _states.setdefault(service.name, _State()), time.monotonic()
+        state, now = _state_of(service), time.monotonic()
         if outage is None:
             state.failures = 0
         else:
@@ -50,3 +50,7 @@ def observe(service: Service, outage: Outage | None, seconds: float) -> None:
     if outage:
         log.warning("upstream failed", service=service.name, reason=str(outage))
     evidence.note(service, str(outage or ""), seconds)
+
+
+def _state_of(service: Service) -> _State:
+    return _states.setdefault(service.name + service.part, _State())

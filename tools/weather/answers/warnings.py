@@ -19,15 +19,15 @@ MOST_WARNINGS = 6
 
 State = Literal["not_looked_for", "not_covered", "unchecked", "none", "some"]
 
-# What one place's summary says of each, and what a comparison says before the places' names.
+# What one place's summary says of each, and what a comparison says of several.
 _ALONE: dict[State, str] = {
     "unchecked": "Official warnings could not be checked just now, so there may be some.",
     "none": "No official warning is out for that time.",
 }
 _OF_SEVERAL: dict[State, str] = {
-    "none": "No official warning is out for that time in",
-    "unchecked": "Official warnings could not be checked just now for",
-    "not_covered": "We have no official warnings for",
+    "none": "No official warning is out for that time in {}.",
+    "unchecked": "Official warnings could not be checked just now for {}.",
+    "not_covered": "Warnings are not known for {}, as no source covers that.",
 }
 
 
@@ -71,7 +71,7 @@ def during(stretches: Sequence[Stretch], check: WarningCheck, site: Site) -> War
         for each in (found.alerts, found.unmatched)
     )
     if not (alerts or unmatched):
-        limit = f"That is for one point of {site.name_as_asked}."
+        limit = f"Warnings were looked up for one point of {site.name_as_asked}."
         lesser = limit if site.is_wider_than_its_point else ""
         return Warned("none", [], lesser=lesser, credits=_credits(check.served, (), place.zone))
     alerts = joined([alert.in_language(check.language) for alert in alerts])
@@ -94,10 +94,13 @@ def remarks_on(places: Sequence[tuple[str, Warned]]) -> list[str]:
     if all(warned.state == "not_covered" for _, warned in places):
         return []
     said = [warned.lesser for _, warned in places if warned.state == "some"]
-    for state, opening in _OF_SEVERAL.items():
-        if names := list(dict.fromkeys(name for name, warned in places if warned.state == state)):
-            said.append(f"{opening} {wording.listed(names)}.")
-    return said
+    # Two legs of a trip, or two towns, can have one name. It is clear only if all of them are.
+    unclear = {name for name, warned in places if warned.state != "none"}
+    for state, sentence in _OF_SEVERAL.items():
+        names = [name for name, warned in places if warned.state == state]
+        names = [name for name in dict.fromkeys(names) if state != "none" or name not in unclear]
+        said += [sentence.format(wording.listed(names))] if names else []
+    return [*said, *(warned.lesser for _, warned in places if warned.state == "none")]
 
 
 def _sentence(alerts: Sequence[Alert], site: Site) -> str:
@@ -128,4 +131,5 @@ def _credits(served: Served[Any], shown: Sequence[Alert], zone: ZoneInfo) -> lis
         if alert.sender and alert.issued
     )
     credits = served.dataset.credit_of(served.encoded.provider).split("; ")
-    return [*issues, *(credit for credit in credits if not credit.startswith("places from"))]
+    # The forecast's own credit has the places.
+    return [*issues, *(each for each in credits if not each.lower().startswith("places from"))]

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.conf import settings
 
-from tools.weather.datasets import batching, feeds
+from tools.weather.datasets import airport_reports, batching, feeds
 from tools.weather.datasets.fallback import ForecastDataset
 from tools.weather.datasets.storing import AlertsDataset, WeatherDataset
 from tools.weather.domain.alerts import Alerts
@@ -121,6 +121,7 @@ FROSTS = replace(CLIMATE, name="frosts")
 _ALL: list[Dataset[Any, Any]] = [
     *(FORECAST, FORECAST_EXTRAS, SPREAD, AIR_QUALITY, MARINE),
     *(ALERTS, NORWEGIAN_ALERTS, feeds.FEEDS),
+    *(airport_reports.OBSERVATIONS, airport_reports.AIRPORT_FORECASTS),
     *(LAST_HOURS, LAST_EXTRAS, RECENT_DAYS, PAST_DAYS, PAST_EXTRAS),
     *(RECENT_MONTHS, PAST_MONTHS, CLIMATE, FROSTS),
 ]

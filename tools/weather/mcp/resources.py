@@ -20,6 +20,7 @@ SOURCES = """\
 | Warnings for Europe | EUMETNET members, through www.meteoalarm.org | CC BY 4.0, and its terms |
 | Outlines of MeteoAlarm's regions | EUMETNET members | CC BY 4.0 |
 | Warnings for Canada | Environment and Climate Change Canada | Its own open licence |
+| Airport observations and forecasts | NOAA Aviation Weather Center | Public domain |
 | Places | GeoNames, directly and through Open-Meteo | CC BY 4.0 |
 | Airports | airportsdata | MIT |
 | Countries' names in other languages | Unicode CLDR | Unicode License v3 |

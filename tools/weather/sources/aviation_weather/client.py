@@ -36,8 +36,7 @@ SERVICE: Service = declare(
         quota=lambda: QUOTA,
     )
 )
-# Failing forecasts open the breaker too, and they must not hold the observations back.
-_PAST_THE_BREAKER = replace(SERVICE, has_breaker=False)
+_FORECASTS = replace(SERVICE, part="/taf")  # When they fail, observations are still asked for.
 
 
 def fetch_metar(wanted: Wanted[Location, LatestMetar]) -> LatestMetar:
@@ -93,14 +92,14 @@ def _within(place: Location, km: float) -> list[Metar]:
 def _metars(query: dict[str, str]) -> list[Metar]:
     request = Request("/metar", query | {"format": "json"})
     return client.call(
-        _PAST_THE_BREAKER, request, lambda reply: parser.metars(_entries(reply)), seconds=SECONDS
+        SERVICE, request, lambda reply: parser.metars(_entries(reply)), seconds=SECONDS
     )
 
 
 def _taf(station_id: str) -> Taf | None:
     request = Request("/taf", {"ids": station_id, "format": "json"})
     return client.call(
-        SERVICE, request, lambda reply: parser.taf(_entries(reply), station_id), seconds=SECONDS
+        _FORECASTS, request, lambda reply: parser.taf(_entries(reply), station_id), seconds=SECONDS
     )
 
 

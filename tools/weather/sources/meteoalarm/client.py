@@ -17,7 +17,7 @@ CREDIT = (
     "Warnings through EUMETNET \N{EN DASH} MeteoAlarm, CC BY 4.0. Time delays between this website "
     "and the www.meteoalarm.org website are possible. For the most up-to-date awareness "
     "information as published by the participating National Meteorological and Hydrological "
-    "Services, please refer to www.meteoalarm.org"
+    "Services, please refer to www.meteoalarm.org."
 )
 
 # No limit is known. This lets every country be fetched within one minute, and retried.
@@ -50,6 +50,6 @@ def fetch_feed(country: Country, *, is_a_probe: bool = False) -> Feed:
 
 SOURCE: Source[Country, Feed] = Source(
     "meteoalarm",
-    f"{CREDIT}; places from GeoNames, CC BY 4.0",
+    f"Places from GeoNames, CC BY 4.0; {CREDIT}",
     lambda wanted: fetch_feed(wanted.subject),
 )

@@ -11,6 +11,7 @@ BENCHMARKS = [
     "speed",
     "mix",
     "crowds",
+    "warnings",
     "fairness",
     "drill",
     "memory",

@@ -150,7 +150,7 @@ def test_a_polygon_counts_before_a_code_unless_the_message_says_otherwise():
     [
         ((54.323, 10.135), "PPL", "7; coastalevent", 1),  # Kiel.
         ((54.323, 10.135), "PPL", "1; Wind", 0),
-        ((54.074, 9.982), "PPL", "7; coastalevent", 0),  # Neumünster, 30 km inland.
+        ((54.074, 9.982), "PPL", "7; coastalevent", 0),  # Neumünster, inland.
         ((54.52, 10.3), "POINT", "1; Wind", 1),  # In the bay.
     ],
 )

@@ -79,24 +79,32 @@ class AreaIndex:
                 if not (area.regions or area.polygons):
                     self._unplaced.append((number, area.name))
         self._shapes = {polygon: Shape([ring_of(polygon)]) for polygon in self._by_polygon}
+        self._coastal_polygons = [
+            polygon
+            for polygon, mentions in self._by_polygon.items()
+            if self._for_the_coast(mentions)
+        ]
 
     def around(self, place: Location) -> tuple[NamesByEntry, NamesByEntry]:
         """The warned areas that hold the place, and those that might."""
         point, inside, unsure = (place.latitude, place.longitude), [], self._unplaced
         for polygon, shape in self._shapes.items():
-            if (km := shape.km_from(point, up_to=outlines.COAST_KM)) <= outlines.COAST_KM:
-                inside += self._reaching(self._by_polygon[polygon], is_inside=km == 0)
+            if shape.contains(point):
+                inside += self._by_polygon[polygon]
+        for polygon in self._coastal_polygons:
+            if self._shapes[polygon].km_from(point, up_to=outlines.COAST_KM) <= outlines.COAST_KM:
+                inside += self._for_the_coast(self._by_polygon[polygon])
         if self._by_region:
             near = outlines.around(self._country_code, point, is_ashore=place.kind != "point")
             for code in sorted(self._by_region.keys() & (near.land | near.coast)):
-                is_inside = code in near.land or code in near.sea
-                inside += self._reaching(self._by_region[code], is_inside=is_inside)
+                mentions, is_inside = self._by_region[code], code in near.land or code in near.sea
+                inside += mentions if is_inside else self._for_the_coast(mentions)
             if not near.land:
                 unsure = unsure + self._on_land()
         return _by_entry(inside), _by_entry(unsure)
 
-    def _reaching(self, mentions: list[Mention], *, is_inside: bool) -> list[Mention]:
-        return [each for each in mentions if is_inside or each[0] in self._coastal]
+    def _for_the_coast(self, mentions: list[Mention]) -> list[Mention]:
+        return [(number, name) for number, name in mentions if number in self._coastal]
 
     def _on_land(self) -> list[Mention]:
         known = outlines.of_country(self._country_code)

@@ -16,8 +16,8 @@ from tools.weather.domain.shapes import Point, Shape
 BORDER_KM = 2
 # and one that lies in no region, as Helsinki does, counts as in the nearest.
 OUTSIDE_KM = 8
-# How far inland a warning for the coast reaches. Its outline or polygon lies offshore.
-COAST_KM = 10
+# How far inland a warning for the coast reaches. Its area lies offshore: 16 km from Kiel.
+COAST_KM = 20
 
 
 class Outline(NamedTuple):

@@ -87,9 +87,23 @@ def _call(request: HttpRequest, tool: Tool, arguments: Json) -> Json:
         "entry": exchange.entry,
         "arguments": orjson.dumps(arguments).decode(),
         "text": _as_html(text),
+        "card": _card(tool, arguments, reply.get("result")),
         "sent": display.indented(message),
         "reply": display.indented(reply),
         "record_url": display.history_url(q=exchange.entry.request_id),
+    }
+
+
+def _card(tool: Tool, arguments: Json, result: Json | None) -> Json | None:
+    """What card-host.js needs to show a result. An error's text is on the page already."""
+    if not tool.card or not result or result["isError"]:
+        return None
+    return {
+        "page": tool.card.page,
+        "tool": tool.name,
+        "arguments": arguments,
+        "result": result,
+        "may_call": tool.read_only,
     }
 
 

@@ -13,7 +13,7 @@ from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
 
 META_KEY = "weathermcp/series"
-MOST_STEPS_WITH_CONDITIONS = 100  # A longer chart has no room for icons.
+MOST_STEPS_WITH_CONDITIONS = 200  # A week's. Beyond it, the names would add half to a reply.
 
 Series = dict[str, Any]
 # A field of an answer that is in neither its schema nor its JSON. It holds a Series, or None.

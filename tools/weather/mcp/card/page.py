@@ -1,0 +1,59 @@
+"""Joins the card's source files into one page, because a host lets it load nothing."""
+
+import json
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import weathermcp
+from tools.weather.answers import series, wording
+
+FOLDER = Path(__file__).parent
+
+STYLES = ("base", "sky", "notices", "chart", "days", "tiles")
+# They become one module, so each can use what the others declare. The last one starts the card.
+SCRIPTS = (
+    "elements",
+    "language",
+    "conditions",
+    "temperatures",
+    "steps",
+    "chart_layout",
+    "chart",
+    "sky",
+    "notices",
+    "tiles",
+    "days",
+    "alternatives",
+    "views",
+    "host",
+    "main",
+)
+
+
+def joined() -> str:
+    return Template(_read("page.html")).substitute(
+        styles="\n".join(_read(f"styles/{name}.css") for name in STYLES),
+        icons=_read("icons.svg"),
+        data=json.dumps(_data(), ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
+        scripts="\n".join(_read(f"scripts/{name}.js") for name in SCRIPTS),
+    )
+
+
+def _data() -> dict[str, Any]:
+    looks = json.loads(_read("conditions.json"))
+    return {
+        "version": weathermcp.__version__,
+        "seriesKey": series.META_KEY,
+        "looks": looks,
+        # An hourly row has its conditions only in English.
+        "codesByWording": {wording.condition(code): code for code in looks},
+        "translations": {
+            path.stem: json.loads(path.read_text("utf-8"))
+            for path in sorted(FOLDER.glob("translations/*.json"))
+        },
+    }
+
+
+def _read(name: str) -> str:
+    return (FOLDER / name).read_text("utf-8")

@@ -1,0 +1,67 @@
+// The list of days. Where there are several, each opens to show its own hours and figures.
+
+function dayList(days, steps, units) {
+  const range = temperatureRange(days.flatMap((day) => [day.temperature_min, day.temperature_max]));
+  const items = days.map((day) => {
+    const cells = dayCells(day, range, units);
+    if (days.length === 1) return html("li", {}, html("div", { class: "day-row" }, cells));
+    const itsSteps = steps.filter((step) => dateOf(step) === day.date);
+    return html(
+      "li",
+      {},
+      html(
+        "details",
+        { name: "day" },
+        html("summary", { class: "day-row" }, cells, sign("chevron")),
+        chart(itsSteps, units, { lineHeight: 40, title: clockText(day.date, DAY) }),
+        tiles([...tilesAhead(day, units), sunTile(day)]),
+      ),
+    );
+  });
+  return html("ol", { class: "days" }, items);
+}
+
+function dayCells(day, range, units) {
+  const { temperature_min: low, temperature_max: high } = day;
+  const end = (kind, value) =>
+    html("span", { class: kind }, forScreenReaders(label(kind)), degrees(value) ?? "–");
+  const wetness = [
+    day.precipitation > 0 && measure(day.precipitation, units.precipitation),
+    day.precipitation > 0 && percent(day.precipitation_probability),
+  ];
+  return [
+    html(
+      "span",
+      { class: "date" },
+      html("b", {}, clockText(day.date, WEEKDAY)),
+      " ",
+      clockText(day.date, DATE),
+    ),
+    icon(iconId(day.condition_code, day.daylight !== "polar_night")),
+    html(
+      "span",
+      { class: "words" },
+      conditionName(day.condition_code) ?? day.conditions ?? label("no_data"),
+    ),
+    html(
+      "span",
+      { class: "wetness" },
+      wetness.filter(isShown).map((text) => html("span", {}, text, " ")),
+    ),
+    end("low", low),
+    html(
+      "span",
+      { class: "track" },
+      isKnown(low) && isKnown(high) && rangeBar({ low, high }, range, units),
+    ),
+    end("high", high),
+    day.incomplete && html("span", { class: "partial" }, label("incomplete")),
+  ];
+}
+
+function rangeBar(day, all, units) {
+  const share = (difference) => `${(100 * difference) / (all.high - all.low)}%`;
+  const place = `left: ${share(day.low - all.low)}; right: ${share(all.high - day.high)}`;
+  const colours = temperatureColours(day, units).join(", ");
+  return html("span", { style: `${place}; background: linear-gradient(90deg, ${colours})` });
+}

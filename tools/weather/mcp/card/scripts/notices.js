@@ -1,0 +1,81 @@
+// What the reader must know beside the weather: warnings, doubts about the data, and the credit.
+
+const LEVEL_OF_SEVERITY = { Extreme: "red", Severe: "orange", Moderate: "yellow" };
+
+/** Nothing for an empty list or an absent one, which `warningsNote` tells apart. */
+function warningList(warnings) {
+  if (!warnings?.length) return undefined;
+  return html(
+    "ul",
+    { class: "warnings", "aria-label": label("warnings") },
+    warnings.map(warningItem),
+  );
+}
+
+function warningItem({ event, severity, level, starts, ends }) {
+  // A colour that we chose is only shown, as it is not the service's own level.
+  const rank = label(`level_${level}`) ?? label(`severity_${severity?.toLowerCase()}`);
+  return html(
+    "li",
+    { "data-level": level ?? LEVEL_OF_SEVERITY[severity] },
+    sign("warning"),
+    html("b", { dir: "auto" }, event),
+    html("span", {}, joinedText([rank, warningTime(starts, ends)])),
+  );
+}
+
+function warningTime(starts, ends) {
+  if (starts && ends) return timesText(starts, ends);
+  return label(starts ? "from" : "until", { time: clockText(starts ?? ends, DAY_AND_TIME) });
+}
+
+function warningsNote(warnings) {
+  if (warnings?.length) return undefined;
+  const [mark, text] = warnings ? ["check", "no_warnings"] : ["unknown", "warnings_unknown"];
+  return html("p", { class: "note" }, sign(mark), label(text));
+}
+
+function badge(mark, text, kind = "") {
+  return html("span", { class: `badge ${kind}` }, sign(mark), text);
+}
+
+function sourceBadges(source, fetched) {
+  return [
+    source.provider === "simulated" && badge("flask", label("simulated")),
+    source.stale && staleBadge(fetched),
+  ];
+}
+
+function staleBadge(since) {
+  return badge("clock", joinedText([label("stale"), since]), "stale");
+}
+
+/** Several places have no one clock, so then the time names its offset. */
+function fetchedText({ fetched_at: time }, { withOffset = false } = {}) {
+  const offset = withOffset && `UTC${time.slice(-6)}`;
+  return label("fetched", {
+    time: joinedText([clockText(time, { ...DATE, ...TIME }), offset], " "),
+  });
+}
+
+function credit(source, fetched) {
+  const isTranslated = language.words.origin === "model-translated";
+  const notes = [fetched, label("local_times"), isTranslated && label("model_translated")];
+  return html(
+    "footer",
+    {},
+    html("p", { lang: "en" }, source.attribution),
+    html("p", {}, joinedText(notes)),
+  );
+}
+
+/** In place of the weather. `detail` is the server's own text, which is in English. */
+function message(mark, title, detail) {
+  return html(
+    "div",
+    { class: "message", role: mark === "warning" ? "alert" : "status" },
+    sign(mark),
+    html("b", {}, title),
+    detail && html("p", { lang: "en" }, detail),
+  );
+}

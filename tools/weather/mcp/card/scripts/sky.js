@@ -1,0 +1,82 @@
+// The coloured head of a place: its name, the time, the temperature and the conditions.
+
+function skyNow({ place, current, daily: [today], units }, { badges, isAloft }) {
+  return sky(place, {
+    when: clockText(current.time, DAY_AND_TIME),
+    code: current.condition_code,
+    isDay: current.is_day,
+    figure: bigTemperature(current.temperature, units),
+    condition: conditionName(current.condition_code) ?? current.conditions,
+    detail: joinedText([
+      named("high", today?.temperature_max),
+      named("low", today?.temperature_min),
+    ]),
+    badges,
+    isAloft,
+  });
+}
+
+/** For a stretch of time. `figures` is a row of totals, or a day's. */
+function skyAhead(place, figures, { when, steps, units, badges, heading, isAloft }) {
+  const { temperature_max: high, temperature_min: low, condition_code: code } = figures;
+  const isRange = isKnown(low) && degrees(low) !== degrees(high);
+  return sky(place, {
+    when,
+    code,
+    isDay: !steps.length || steps.length > 20 || steps.some((step) => step.isDay),
+    // A long time has a count of wet days, as no one condition describes it.
+    iconInstead: isKnown(figures.wet_days) && "icon-many-days",
+    figure: [
+      isRange && forScreenReaders(label("high")),
+      bigTemperature(high, units),
+      isRange && html("span", { class: "low" }, named("low", low)),
+    ],
+    condition:
+      conditionName(code) ??
+      figures.conditions ??
+      label("wet_days", { number: number(figures.wet_days) }),
+    badges: [badges, figures.incomplete && badge("unknown", label("incomplete"))],
+    heading,
+    isAloft,
+  });
+}
+
+function sky(place, { when, code, isDay, figure, condition, detail, badges, ...rest }) {
+  const { heading = "h1", iconInstead, isAloft } = rest;
+  return html(
+    "header",
+    { class: skyClasses(code, isDay) },
+    html(heading, { class: "name", tabindex: -1, dir: "auto" }, place.name),
+    html("p", { class: "where" }, whereItIs(place, isAloft)),
+    html("p", { class: "when" }, when),
+    html("p", { class: "figure" }, figure),
+    icon(iconId(code, isDay) ?? iconInstead),
+    html(
+      "p",
+      { class: "condition" },
+      html("b", {}, condition),
+      " ",
+      detail && html("span", {}, detail),
+    ),
+    html("p", { class: "badges" }, badges),
+  );
+}
+
+/** `isAloft` says that the call named a height, which the temperatures are for. */
+function whereItIs(place, isAloft) {
+  const region = place.region !== place.name && place.region;
+  const height = (isAloft || place.kind === "mountain") && measure(place.elevation_m, "m");
+  return joinedText([joinedText([region, countryName(place)], ", "), height]);
+}
+
+function bigTemperature(value, units) {
+  if (!isKnown(value)) return html("span", { class: "low" }, label("no_data"));
+  return [
+    html("span", { class: "big" }, number(value)),
+    html("span", { class: "unit" }, units.temperature),
+  ];
+}
+
+function named(name, temperature) {
+  return isKnown(temperature) && `${label(name)} ${degrees(temperature)}`;
+}

@@ -1,0 +1,68 @@
+// Plays an MCP Apps host in Try a tool: shows a tool's card, and hands it the call's result.
+const trial = JSON.parse(document.getElementById("card-trial").textContent);
+const frame = document.querySelector("iframe.tool-card");
+const form = document.querySelector("form.stacked");
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+// As in any host, the card gets no network.
+const POLICY =
+  "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
+
+function post(message) {
+  frame.contentWindow.postMessage({ jsonrpc: "2.0", ...message }, "*");
+}
+
+function theme() {
+  const chosen = document.documentElement.dataset.theme;
+  if (chosen === "light" || chosen === "dark") return chosen;
+  return prefersDark.matches ? "dark" : "light";
+}
+
+function initialize({ protocolVersion }) {
+  return {
+    protocolVersion,
+    hostInfo: { name: "console", version: "1" },
+    hostCapabilities: trial.may_call ? { serverTools: {} } : {},
+    hostContext: { theme: theme(), locale: navigator.language, displayMode: "inline" },
+  };
+}
+
+// The call goes through the form, so that the text and the record on the page are its own too.
+// It takes a click, or a card that calls when it opens would reload the page for ever.
+function callAgain({ name, arguments: sent = {} }) {
+  const isClicked = navigator.userActivation?.isActive ?? true;
+  if (!trial.may_call || name !== trial.tool || !isClicked) return false;
+  for (const field of form.querySelectorAll("input[type=text], select")) {
+    const value = sent[field.name] ?? "";
+    field.value = typeof value === "string" ? value : JSON.stringify(value);
+  }
+  HTMLFormElement.prototype.submit.call(form); // An argument could be named "submit".
+  return true;
+}
+
+function sendResult() {
+  post({ method: "ui/notifications/tool-input", params: { arguments: trial.arguments } });
+  post({ method: "ui/notifications/tool-result", params: trial.result });
+}
+
+addEventListener("message", ({ source, data }) => {
+  if (source !== frame.contentWindow || !data?.method) return;
+  const { id, method, params } = data;
+  if (method === "ui/initialize") post({ id, result: initialize(params) });
+  else if (method === "ui/notifications/initialized") sendResult();
+  else if (method === "ui/notifications/size-changed") frame.style.height = `${params.height}px`;
+  else if (method === "ping") post({ id, result: {} });
+  else if (method === "tools/call" && callAgain(params)) return;
+  else if (id !== undefined)
+    post({ id, error: { code: -32601, message: "The console does not offer this." } });
+});
+
+const sendTheme = () =>
+  post({ method: "ui/notifications/host-context-changed", params: { theme: theme() } });
+prefersDark.addEventListener("change", sendTheme);
+new MutationObserver(sendTheme).observe(document.documentElement, {
+  attributeFilter: ["data-theme"],
+});
+
+// Only now, so that the card's first message cannot be missed.
+frame.srcdoc = `<meta http-equiv="Content-Security-Policy" content="${POLICY}">${trial.page}`;

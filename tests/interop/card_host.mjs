@@ -11,9 +11,9 @@ const MIME_TYPE = "text/html;profile=mcp-app";
 const POLICY =
   "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
 
-/** Connects, finds the tool's card and shows it, with no result yet. */
-window.openCard = async ({ key, isModern, tool, context, capabilities }) => {
-  const client = new Client(
+/** Gives the revision that the client and the server agree on. */
+window.connect = async ({ key, isModern }) => {
+  window.client = new Client(
     { name: "card-host", version: "1" },
     {
       capabilities: { extensions: { "io.modelcontextprotocol/ui": { mimeTypes: [MIME_TYPE] } } },
@@ -24,7 +24,13 @@ window.openCard = async ({ key, isModern, tool, context, capabilities }) => {
     requestInit: { headers: { Authorization: `Bearer ${key}` } },
   });
   await client.connect(transport);
-  const { tools } = await client.listTools();
+  window.tools = (await client.listTools()).tools;
+  return transport.protocolVersion;
+};
+
+/** Finds the tool's card and shows it, with no result yet. */
+window.openCard = async ({ tool, context, capabilities }) => {
+  await window.bridge?.close();
   const uri = getToolUiResourceUri(tools.find(({ name }) => name === tool));
   const [page] = (await client.readResource({ uri })).contents;
   if (page.mimeType !== MIME_TYPE) throw new Error(`Not a card: ${page.mimeType}`);
@@ -38,12 +44,11 @@ window.openCard = async ({ key, isModern, tool, context, capabilities }) => {
   const bridge = new AppBridge(client, { name: "card-host", version: "1" }, capabilities, {
     hostContext: context,
   });
-  Object.assign(window, { client, bridge, modelContexts: [] });
+  Object.assign(window, { bridge, modelContexts: [] });
   bridge.onsizechange = ({ height }) => (frame.style.height = `${height}px`);
   bridge.onupdatemodelcontext = async ({ content }) => (modelContexts.push(content[0].text), {});
   const initialized = new Promise((resolve) => (bridge.oninitialized = resolve));
   await bridge.connect(new PostMessageTransport(frame.contentWindow, frame.contentWindow));
   frame.srcdoc = `<meta http-equiv="Content-Security-Policy" content="${POLICY}">${page.text}`;
   await initialized;
-  return transport.protocolVersion;
 };

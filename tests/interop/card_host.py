@@ -23,7 +23,7 @@ def serve_from(http, page):
             route.fulfill(content_type="text/html", body="<!doctype html><body style='margin: 0'>")
         else:
             reply = http.request(
-                sent.method, sent.url, headers=sent.headers, content=sent.post_data_buffer
+                sent.method, sent.url, headers=sent.all_headers(), content=sent.post_data_buffer
             )
             route.fulfill(status=reply.status_code, headers=dict(reply.headers), body=reply.content)
 
@@ -38,12 +38,24 @@ class CardHost:
         page.goto(f"{ORIGIN}/host")
         page.add_script_tag(content=bundle)
         self.card = page.frame_locator("iframe").locator("body")
+        self.errors = []
+        page.on("pageerror", lambda error: self.errors.append(error))
 
-    def open(self, tool, *, is_modern=False, capabilities=ALL_CAPABILITIES, **context):
+    def reset(self):
+        """For the next test. Connecting is slow, so the client stays."""
+        self.errors.clear()
+        self.page.set_viewport_size({"width": 700, "height": 1200})
+        if not self.page.evaluate("'tools' in window"):
+            self.connect()
+
+    def connect(self, *, is_modern=False):
         """Gives the revision that the client and the service agreed on."""
-        job = {"key": self.key, "isModern": is_modern, "tool": tool, "capabilities": capabilities}
+        return self.page.evaluate("job => connect(job)", {"key": self.key, "isModern": is_modern})
+
+    def open(self, tool, *, capabilities=ALL_CAPABILITIES, **context):
         context = {"theme": "light", "locale": "en-GB"} | context
-        return self.page.evaluate("job => openCard(job)", job | {"context": context})
+        job = {"tool": tool, "capabilities": capabilities, "context": context}
+        self.page.evaluate("job => openCard(job)", job)
 
     def call(self, tool, arguments):
         sent = {"name": tool, "arguments": arguments}
@@ -63,9 +75,18 @@ class CardHost:
     def bridge(self, method, params):
         return self.page.evaluate("([name, params]) => bridge[name](params)", [method, params])
 
+    def change_context(self, **changes):
+        self.bridge("sendHostContextChange", changes)
+        self.settle()
+
+    def text(self, selector):
+        """Each match's text, with every kind of space as one plain space."""
+        return [" ".join(each.split()) for each in self.card.locator(selector).all_inner_texts()]
+
     def settle(self):
         """The card takes messages in order, so its reply shows that it has had the earlier ones."""
         self.page.evaluate("bridge.request({method: 'ping'})")
+        # A chart is drawn in the frame after the one that gives it a width.
         self.card.evaluate(
             "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame("
             "() => setTimeout(done))))"

@@ -1,12 +1,17 @@
 import base64
+import hashlib
 import json
 
 import jsonschema
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 
 from tests.harness.client import META, MODERN, REVISIONS, Client, headers_for, message
 from tests.harness.needs import facts
+from weathermcp import protocol
+from weathermcp.history.models import Record
 from weathermcp.protocol.scopes import SCOPES
+from weathermcp.protocol.tools import TOOLS
 
 LONDON = {"name": "get_weather", "arguments": {"city": "London"}}
 HELLO = {"capabilities": {}, "clientInfo": {"name": "tests", "version": "1"}}
@@ -262,10 +267,35 @@ def test_resources_and_prompts_need_the_scope(http, make_key):
     assert "weather scope" in mcp.refusal("get_weather", city="London")
     for reply in (
         mcp.rpc("resources/read", {"uri": "weather://sources"}),
+        mcp.rpc("resources/read", {"uri": "ui://weather/forecast_card/any.html"}),
         mcp.rpc("prompts/get", {"name": "trip_plan"}),
     ):
         assert reply.status_code == 200
         assert "weather scope" in reply.json()["error"]["message"]
+
+
+def test_a_card_is_found_through_its_tools_and_read_by_any_version(mcp):
+    tools = mcp.rpc("tools/list").json()["result"]["tools"]
+    metas = {tool["name"]: tool["_meta"] for tool in tools if "_meta" in tool}
+    uri = metas["get_weather"]["ui"]["resourceUri"]
+    both_keys = {"ui": {"resourceUri": uri}, "ui/resourceUri": uri}
+    assert metas == dict.fromkeys(["get_weather", "get_forecast", "compare_weather"], both_keys)
+
+    for asked in (uri, "ui://weather/forecast_card/older.html"):
+        (page,) = mcp.rpc("resources/read", {"uri": asked}, MODERN).json()["result"]["contents"]
+        assert hashlib.sha256(page.pop("text").encode()).hexdigest()[:12] in uri
+        assert page == {
+            "uri": asked,
+            "mimeType": "text/html;profile=mcp-app",
+            "_meta": {"ui": {"prefersBorder": True}},
+        }
+    assert Record.objects.latest("id").answer == "[text/html;profile=mcp-app]"
+    assert "ui://" not in mcp.rpc("resources/list").text + mcp.rpc("resources/templates/list").text
+
+
+def test_a_tool_cannot_have_a_card_that_its_callers_may_not_read():
+    with pytest.raises(ImproperlyConfigured, match="scope"):
+        protocol.tool(scope=SCOPES["metrics"], title="Any", card=TOOLS["get_weather"].card)
 
 
 def test_our_own_bug_shows_only_the_request_id(mcp, monkeypatch):

@@ -70,3 +70,11 @@ def test_an_and_joins_items_after_a_comma_and_is_else_asked_about(operator):
         assert "could join two items" in operator.post(url, {"cities": typed}).text
     operator.post(url, {"cities": "London, Paris, and Rome"})
     assert Record.objects.get().arguments == '{"cities":["London","Paris","Rome"]}'
+
+
+def test_only_a_result_that_has_a_card_gets_a_frame(operator):
+    def frames(tool, city):
+        return operator.post(f"/admin/try/?tool={tool}", {"city": city}).text.count("<iframe")
+
+    assert frames("get_weather", "London") == 1
+    assert (frames("get_weather", "Qzxwvk"), frames("get_sun_and_moon", "London")) == (0, 0)

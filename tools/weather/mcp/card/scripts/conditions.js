@@ -15,6 +15,26 @@ function icon(id) {
   return svg("svg", { class: "icon", "aria-hidden": true }, id && svg("use", { href: `#${id}` }));
 }
 
+/** For a time that no one condition describes: the usual dry sky, behind the usual wet one. */
+function iconOfDays(days) {
+  const codes = days.map((day) => day.condition_code).filter((code) => DATA.looks[code]);
+  const isDry = (code) => ["clear", "grey"].includes(DATA.looks[code].sky);
+  const dry = commonest(codes.filter(isDry));
+  const wet = commonest(codes.filter((code) => !isDry(code)));
+  if (!dry || !wet) return icon(iconId(dry ?? wet) ?? "icon-many-days");
+  const behind = DATA.looks[dry].sky === "clear" ? "icon-clear" : "icon-overcast";
+  return withChildren(
+    icon(),
+    svg("use", { href: `#${behind}`, x: "32%", width: "68%", height: "68%" }),
+    svg("use", { href: `#${iconId(wet)}`, y: "16%", width: "84%", height: "84%" }),
+  );
+}
+
+function commonest(values) {
+  const count = (value) => values.filter((other) => other === value).length;
+  return [...values].sort((one, other) => count(other) - count(one))[0];
+}
+
 function skyClasses(code, isDay) {
   return `sky ${DATA.looks[code]?.sky ?? "plain"}${isDay ? "" : " night"}`;
 }

@@ -12,15 +12,19 @@ function warningList(warnings) {
   );
 }
 
-function warningItem({ event, severity, level, starts, ends }) {
+function warningItem({ event, severity, level, starts, ends, above_m: above, below_m: below }) {
   // A colour that we chose is only shown, as it is not the service's own level.
   const rank = label(`level_${level}`) ?? label(`severity_${severity?.toLowerCase()}`);
+  const heights = [
+    label("above", { height: measure(above, "m") }),
+    label("below", { height: measure(below, "m") }),
+  ];
   return html(
     "li",
     { "data-level": level ?? LEVEL_OF_SEVERITY[severity] },
     sign("warning"),
     html("b", { dir: "auto" }, event),
-    html("span", {}, joinedText([rank, warningTime(starts, ends)])),
+    html("span", {}, joinedText([rank, warningTime(starts, ends), ...heights])),
   );
 }
 

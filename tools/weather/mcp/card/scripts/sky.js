@@ -17,15 +17,16 @@ function skyNow({ place, current, daily: [today], units }, { badges, isAloft }) 
 }
 
 /** For a stretch of time. `figures` is a row of totals, or a day's. */
-function skyAhead(place, figures, { when, steps, units, badges, heading, isAloft }) {
+function skyAhead(place, figures, { when, steps, days = [], units, ...head }) {
   const { temperature_max: high, temperature_min: low, condition_code: code } = figures;
   const isRange = isKnown(low) && degrees(low) !== degrees(high);
   return sky(place, {
+    ...head,
     when,
     code,
-    isDay: !steps.length || steps.length > 20 || steps.some((step) => step.isDay),
+    isDay: !steps.length || steps.some((step) => step.isDay),
     // A long time has a count of wet days, as no one condition describes it.
-    iconInstead: isKnown(figures.wet_days) && "icon-many-days",
+    picture: isKnown(figures.wet_days) && iconOfDays(days),
     figure: [
       isRange && forScreenReaders(label("high")),
       bigTemperature(high, units),
@@ -35,14 +36,12 @@ function skyAhead(place, figures, { when, steps, units, badges, heading, isAloft
       conditionName(code) ??
       figures.conditions ??
       label("wet_days", { number: number(figures.wet_days) }),
-    badges: [badges, figures.incomplete && badge("unknown", label("incomplete"))],
-    heading,
-    isAloft,
+    badges: [head.badges, figures.incomplete && badge("unknown", label("incomplete"))],
   });
 }
 
 function sky(place, { when, code, isDay, figure, condition, detail, badges, ...rest }) {
-  const { heading = "h1", iconInstead, isAloft } = rest;
+  const { heading = "h1", picture, isAloft } = rest;
   return html(
     "header",
     { class: skyClasses(code, isDay) },
@@ -50,7 +49,7 @@ function sky(place, { when, code, isDay, figure, condition, detail, badges, ...r
     html("p", { class: "where" }, whereItIs(place, isAloft)),
     html("p", { class: "when" }, when),
     html("p", { class: "figure" }, figure),
-    icon(iconId(code, isDay) ?? iconInstead),
+    picture || icon(iconId(code, isDay)),
     html(
       "p",
       { class: "condition" },

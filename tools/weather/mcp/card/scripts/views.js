@@ -29,7 +29,9 @@ function placeView(result, sent, alternatives) {
   const when = answer.totals ? totalsText(answer, steps) : clockText(daily[0].date, DAY);
   const entries = current ? tilesOfNow(current, units) : tilesAhead(figures, units);
   return [
-    current ? skyNow(answer, head) : skyAhead(place, figures, { when, steps, units, ...head }),
+    current
+      ? skyNow(answer, head)
+      : skyAhead(place, figures, { when, steps, days: daily, units, ...head }),
     html(
       "div",
       { class: "panels" },

@@ -1,0 +1,314 @@
+"""The card in Chromium, through the official client and the official bridge."""
+
+import json
+
+import httpx
+import pytest
+from django.db import connection
+from playwright.sync_api import sync_playwright
+
+from tests.harness import programs
+from tests.harness.client import MODERN
+from tests.harness.needs import need
+from tests.interop.card_host import ORIGIN, CardHost, bundled, serve_from
+from tests.interop.conftest import KEY
+from tests.interop.peers import Node
+from weathermcp.history.models import Record
+from weathermcp.wsgi import application
+
+pytestmark = pytest.mark.once
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+MAINE = "geonames:4975802"
+MARKUP = '<img src=x onerror="document.body.remove()"><b>'
+
+
+@pytest.fixture(scope="module")
+def browser_context():
+    """Its time zone is that of none of the places."""
+    program = need(programs.chromium(), "Chromium")
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # As for the `page` fixture.
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        context = browser.new_context(timezone_id="Pacific/Honolulu", locale="en-GB")
+        context.set_default_timeout(15_000)
+        yield context
+        browser.close()
+        connection.close()
+
+
+@pytest.fixture(scope="module")
+def shared_host(browser_context, tmp_path_factory):
+    bundle = bundled(Node(tmp_path_factory.mktemp("home")))
+    with httpx.Client(transport=httpx.WSGITransport(application)) as http:
+        yield CardHost(browser_context.new_page(), bundle, http, KEY)
+
+
+@pytest.fixture
+def host(shared_host, settings, clock, sky):
+    """On a Friday morning. A script error, or a request by the card, fails the test."""
+    settings.MCP_API_KEY = KEY
+    clock("2026-12-25T09:20Z")
+    sky()
+    shared_host.reset()
+    yield shared_host
+    assert shared_host.errors == []
+    assert set(shared_host.asked) <= {f"{ORIGIN}/host", f"{ORIGIN}/mcp"}
+
+
+def last_call():
+    record = Record.objects.filter(method="tools/call").latest("id")
+    return record.tool, json.loads(record.arguments)
+
+
+def readings(host, *keys):
+    """What a screen reader says of the first chart after each key."""
+    slider, said = host.card.get_by_role("slider").first, []
+    for key in keys:
+        slider.press(key)
+        said.append(" ".join(slider.get_attribute("aria-valuetext").split()))
+    return said
+
+
+def icon_of(host, selector):
+    return host.card.locator(f"{selector} .icon use").first.get_attribute("href")
+
+
+@pytest.mark.parametrize("revision", ["2025-11-25", MODERN])
+def test_a_forecast_is_shown_and_a_click_asks_about_another_place(host, sky, revision):
+    # 17:00 in Oregon, and 20:00 in Maine.
+    sky({"2026-12-27T01:00Z": {"temperature": 15, "precipitation": 5.08, "code": 63}})
+    assert host.connect(is_modern=revision == MODERN) == revision
+    host.open("get_forecast")
+    arguments = {"city": "Portland", "start": "tomorrow", "units": "imperial"}
+    host.show("get_forecast", **arguments)
+
+    assert host.text(".sky :is(.name, .where, .when, .big, .unit, .low)") == [
+        *("Portland", "Oregon, United States", "Sat 26 Dec", "59", "°F", "Low 50°")
+    ]
+    assert host.text("footer [lang]") == ["Open-Meteo.com, GeoNames, CC BY 4.0, adapted"]
+    assert host.text(".badge") == []
+    wet_hour = "59°F · Moderate rain · 0.2 in"
+    assert readings(host, "End", *["ArrowLeft"] * 6)[-1] == f"Sat 26 Dec, 17:00: {wet_hour}"
+
+    host.card.get_by_role("button", name="Portland, Maine").press("Enter")
+    host.card.get_by_text("Maine, United States").wait_for()
+    assert last_call() == ("get_forecast", arguments | {"city": MAINE})
+    assert host.text(":focus") == ["Portland"]
+    assert readings(host, "End", *["ArrowLeft"] * 3)[-1] == f"Sat 26 Dec, 20:00: {wet_hour}"
+    assert "Portland, Oregon" in host.text("button")  # The way back.
+    host.page.wait_for_function("modelContexts[0]?.includes('Portland, Maine, United States')")
+    host.page.wait_for_function(
+        "height => document.querySelector('iframe').clientHeight === height",
+        arg=host.card.evaluate("body => Math.ceil(body.getBoundingClientRect().height)"),
+    )
+    assert host.bridge("teardownResource", {}) == {}
+
+
+def test_the_weather_now_has_night_forms_and_draws_nothing_for_what_is_unknown(host, sky):
+    gap = {"temperature": None, "precipitation": None, "code": None}
+    sky({"2026-12-25T12:00Z": gap}, temperature=-0.3, humidity=None)
+    host.open("get_weather")
+    result = host.call("get_weather", {"city": "Tokyo"})
+    result["structuredContent"]["current"]["is_day"] = False  # As a real provider would say.
+    host.send({"city": "Tokyo"}, result)
+
+    assert host.text(".sky :is(.when, .big, b)") == ["Fri 25 Dec, 18:15", "0", "Clear"]
+    assert host.text("dt") == ["Feels like", "Wind", "UV index", "Pressure", "Sunrise"]
+    assert readings(host, *["ArrowRight"] * 3)[1:] == [
+        "Fri 25 Dec, 20:00: −0.3°C · Clear · 0 mm",
+        "Fri 25 Dec, 21:00: No data",
+    ]
+    assert (host.card.locator(".line").count(), host.card.locator(".dry").count()) == (2, 23)
+    assert icon_of(host, ".sky") == "#icon-clear-night"
+    # Every second hour from 18:00. The sun is up from 06:49 to 16:33.
+    icons = host.card.locator(".plot use").evaluate_all("all => all.map(use => use.href.baseVal)")
+    assert icons[:11] == ["#icon-clear-night"] * 7 + ["#icon-clear"] * 4
+
+
+def test_a_chart_follows_a_change_of_the_clocks_and_the_fallbacks_long_steps(
+    host, clock, upstreams, sky
+):
+    clock("2027-03-27T09:00Z")
+    host.open("get_forecast")
+    host.show("get_forecast", city="Berlin", start="tomorrow")
+    times = [said.split(": ")[0] for said in readings(host, "ArrowRight", "ArrowRight", "End")]
+    assert times == ["Sun 28 Mar, 1:00", "Sun 28 Mar, 3:00", "Sun 28 Mar, 23:00"]
+
+    sky(precipitation=0.5, code=61)
+    upstreams["open_meteo_forecast"].fault = "html"
+    host.show("get_forecast", city="Accra", start="2027-04-01")
+    assert readings(host, "ArrowRight") == ["Thu 1 Apr, 6:00 – 12:00: 10°C · Light rain · 3 mm"]
+
+
+def test_warnings_are_text_and_unknown_is_never_shown_as_none(host):
+    host.open("get_forecast")
+    arguments = {"city": "Portland", "start": "tomorrow", "time_of_day": "23"}
+    result = host.call("get_forecast", arguments)
+    answer = result["structuredContent"]
+
+    def shown(**changes):
+        host.send(arguments, result | {"structuredContent": answer | changes})
+        return host.text(".warnings li, .note")
+
+    assert shown() == ["Official warnings are not known"]
+    assert host.text(".when") == ["Sat 26 Dec, 23:00 – 0:00"]
+    assert icon_of(host, ".sky") == "#icon-clear-night"
+    assert shown(warnings=[]) == ["No official warnings"]
+    times = {"starts": "2026-12-26T18:00-08:00", "ends": "2026-12-27T06:00-08:00"}
+    credit = f"{MARKUP} {'www.meteoalarm.org ' * 24}".strip()
+    assert shown(
+        warnings=[
+            {"event": MARKUP, "severity": "Severe", "level": "orange", **times},
+            {"event": "Snow", "severity": "Minor", "ends": times["ends"], "above_m": 1500},
+            {"event": "Ice", "severity": "Unknown"},
+        ],
+        place=answer["place"] | {"name": MARKUP},
+        alternatives=[{"id": MARKUP, "name": MARKUP}],
+        source=answer["source"] | {"provider": "simulated", "stale": True, "attribution": credit},
+    ) == [
+        f"{MARKUP} Orange · Sat 26 Dec, 18:00 – Sun 27 Dec, 6:00",
+        "Snow Minor · Until Sun 27 Dec, 6:00 · Above 1,500 m",
+        "Ice",
+    ]
+    assert host.text("h1, button, footer [lang]") == [MARKUP, MARKUP, credit]
+    assert host.text(".badge") == [
+        "Simulated, not real weather",
+        "Stale data · Fetched 25 Dec, 1:20",
+    ]
+
+
+def test_a_trip_shows_each_leg_and_a_click_replaces_one_city(host):
+    host.open("compare_weather")
+    dates = ["2026-12-26", "2026-12-27", "2026-12-28/2026-12-29"]
+    # As some models send a list.
+    host.show("compare_weather", cities='["Rome", "Qzxwvk", "Portland"]', dates=dates)
+
+    assert host.text("h1, h2, .when") == [
+        *("Trip", "Rome", "Sat 26 Dec", "Portland", "Mon 28 Dec – Tue 29 Dec")
+    ]
+    assert host.text(".compared")[1].startswith("Qzxwvk Place not found.")
+    assert host.text(".readout b") == ["Sat 26 Dec, 0:00", "Mon 28 Dec, 0:00"]
+
+    host.card.get_by_role("button", name="Portland, Maine").click()
+    host.card.get_by_text("Maine, United States").wait_for()
+    assert last_call() == ("compare_weather", {"cities": ["Rome", "Qzxwvk", MAINE], "dates": dates})
+
+
+def test_a_click_that_fails_keeps_the_card_and_says_why(host, upstreams):
+    host.open("get_weather")
+    host.show("get_weather", city="Portland")
+    maine = host.card.get_by_role("button", name="Portland, Maine")
+
+    upstreams["open_meteo_forecast"].fault = upstreams["met_norway"].fault = "html"
+    maine.press("Space")
+    host.card.get_by_role("alert").get_by_text("unavailable").wait_for()
+    assert host.text(".where, :focus") == ["Oregon, United States", "Portland, Maine"]
+
+    host.page.evaluate("() => { bridge.oncalltool = () => { throw Error('Not allowed') } }")
+    maine.click()
+    host.card.get_by_role("alert").get_by_text("Not allowed").wait_for()
+    assert host.page.evaluate("modelContexts") == []
+
+
+def test_a_host_that_offers_little_and_calls_that_give_no_weather(host):
+    host.open("get_forecast", capabilities={})
+    assert host.text("[role=status]") == ["Getting the weather…"]
+    host.bridge("sendToolCancelled", {"reason": "user action"})
+    host.card.get_by_text("The request was cancelled.").wait_for()
+    host.show("get_forecast", city="Qzxwvk")
+    assert "could not be fetched. Place not found." in host.text("[role=alert]")[0]
+
+    result = host.call("get_forecast", {"city": "Portland"})
+    del result["_meta"]
+    host.send({"city": "Portland"}, result)
+    assert (len(host.text(".day-row")), host.text("button, .chart")) == (3, [])
+    assert "Portland, Maine" in host.text(".chip")
+
+    del result["structuredContent"]
+    host.send({"city": "Portland"}, result)
+    assert "Source: Open-Meteo.com" in host.text("[role=status]")[0]
+
+
+def test_it_follows_the_hosts_theme_and_locale(host, sky):
+    sky(code=71, precipitation=0.5, temperature=-2.5)
+    host.open("get_weather", theme="dark", locale="de-AT")
+    host.show("get_weather", city="Rome")
+
+    def background():
+        return host.card.evaluate("body => getComputedStyle(body).backgroundColor")
+
+    assert background() == "rgb(21, 24, 30)"
+    assert host.text(".where, .condition b") == ["Lazio, Italien", "Leichter Schneefall"]
+    assert "−2,5°C · Leichter Schneefall · 0,5 mm" in host.text(".readout")[0]
+    assert "von einem KI-Modell übersetzt" in host.text("footer")[0]
+    host.change_context(theme="light")
+    assert (background(), host.text(".condition b")) == (
+        "rgb(255, 255, 255)",
+        ["Leichter Schneefall"],
+    )
+    host.change_context(styles={"variables": {"--color-background-primary": "#faf9f5"}})
+    assert background() == "rgb(250, 249, 245)"
+
+    for locale, tag, condition in (
+        ("ja", "ja", "小雪"),
+        ("zh-CN", "zh-Hans", "小雪"),
+        ("pt_BR", "pt", "Neve fraca"),
+        ("fi", "en", "Light snow"),
+        ("not a tag", "en", "Light snow"),
+    ):
+        host.change_context(locale=locale)
+        language = host.card.evaluate("() => document.documentElement.lang")
+        assert (language, host.text(".condition b")) == (tag, [condition])
+    assert "translated" not in host.text("footer")[0]
+
+
+def test_sixteen_days_and_long_names_fit_320_pixels_and_work_by_keyboard(host, sky):
+    sky(temperature=-41, code=57, precipitation=5.55, probability=100)
+    host.page.set_viewport_size({"width": 320, "height": 600})
+    wide_font = {"variables": {"--font-sans": "DejaVu Sans, Verdana, sans-serif"}}
+    host.open("get_forecast", locale="de", styles=wide_font)
+    arguments = {"city": "Portland", "days": 16}
+    result = host.call("get_forecast", arguments)
+    answer = result["structuredContent"]
+    answer["place"]["name"] = answer["alternatives"][0]["name"] = "Llanfairpwllgwyngyll" * 3
+    answer["warnings"] = [{"event": "W" * 100, "severity": "Extreme"}]
+    host.send(arguments, result)
+
+    host.card.get_by_role("slider").first.focus()
+    for key in ("Tab", "Tab", "Enter", "Tab", "End"):  # Into the second day's own chart.
+        host.page.keyboard.press(key)
+    host.settle()
+    assert (
+        host.card.locator(":focus").get_attribute("aria-valuetext").startswith("Sa., 26. Dez., 23")
+    )
+    assert len(host.text(".day-row")) == 16
+    assert host.text(".condition b") == ["Tage mit Niederschlag: 16"]
+    assert icon_of(host, ".sky") == "#icon-freezing"
+    too_wide = host.card.locator("main :not(svg *, .unseen, .words)").evaluate_all(
+        """all => all.filter(each => each.checkVisibility())
+            .filter(each => each.getBoundingClientRect().right > 320
+                || (!each.matches('svg, .plot, .chart') && each.scrollWidth > each.clientWidth + 1
+                    && each.clientWidth > 0))
+            .map(each => each.outerHTML.slice(0, 80))"""
+    )
+    assert too_wide == []
+
+
+def test_try_a_tool_shows_the_card_and_a_click_runs_the_form_again(browser_context, http, operator):
+    cookies = [{"name": "sessionid", "value": operator.cookies["sessionid"].value, "url": ORIGIN}]
+    browser_context.add_cookies(cookies)
+    with browser_context.new_page() as page:
+        serve_from(http, page)
+        page.goto(f"{ORIGIN}/admin/try/?tool=compare_weather")
+        page.get_by_label("cities").fill("Rome, Portland")
+        page.get_by_label("units", exact=True).select_option("imperial")
+        page.get_by_role("button", name="Run").click()
+        card = page.frame_locator("iframe")
+        card.get_by_role("button", name="Portland, Maine").click()
+
+        page.locator(".told table").get_by_text("Portland, Maine").wait_for()
+        card.get_by_text("Maine, United States").wait_for()
+        assert last_call() == ("compare_weather", {"cities": ["Rome", MAINE], "units": "imperial"})
+        page.emulate_media(color_scheme="dark")
+        card.locator("html[style*=dark]").wait_for()

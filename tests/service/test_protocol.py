@@ -246,7 +246,7 @@ def keywords(schema):
 def test_published_schemas_are_portable(http, make_key, settings):
     settings.OPENAI_API_KEY = "sk-made-up"
     tools = Client(http, make_key(scopes=list(SCOPES))).rpc("tools/list").json()["result"]["tools"]
-    assert len(tools) == 15
+    assert len(tools) == 16
     for tool in tools:
         assert len(tool["annotations"]) == 4
         for schema in (tool["inputSchema"], tool["outputSchema"]):

@@ -7,5 +7,5 @@ from weathermcp.protocol import card
 
 @card(scope=WEATHER)
 def forecast_card() -> str:
-    """The card of get_weather, get_forecast and compare_weather, for hosts with MCP Apps."""
+    """The conditions, a chart by hour, the days and the warnings."""
     return page.joined()

@@ -1,0 +1,53 @@
+// A condition's name, icon and sky.
+
+function conditionName(code) {
+  return language.words.conditions[code];
+}
+
+/** The id of the condition's symbol, or undefined for a condition that is not known. */
+function iconId(code, isDay = true) {
+  if (!DATA.looks[code]) return undefined;
+  const id = `icon-${DATA.looks[code].icon}`;
+  return !isDay && document.getElementById(`${id}-night`) ? `${id}-night` : id;
+}
+
+function icon(id) {
+  return svg("svg", { class: "icon", "aria-hidden": true }, id && svg("use", { href: `#${id}` }));
+}
+
+/** For a time that no one condition describes: the usual dry sky, behind the usual wet one. */
+function iconOfDays(days) {
+  const codes = days.map((day) => day.condition_code).filter((code) => DATA.looks[code]);
+  const isDry = (code) => ["clear", "grey"].includes(DATA.looks[code].sky);
+  const dry = commonest(codes.filter(isDry));
+  const wet = commonest(codes.filter((code) => !isDry(code)));
+  if (!dry || !wet) return icon(iconId(dry ?? wet) ?? "icon-many-days");
+  const behind = DATA.looks[dry].sky === "clear" ? "icon-clear" : "icon-overcast";
+  return withChildren(
+    icon(),
+    svg("use", { href: `#${behind}`, x: "32%", width: "68%", height: "68%" }),
+    svg("use", { href: `#${iconId(wet)}`, y: "16%", width: "84%", height: "84%" }),
+  );
+}
+
+function commonest(values) {
+  const count = (value) => values.filter((other) => other === value).length;
+  return [...values].sort((one, other) => count(other) - count(one))[0];
+}
+
+function skyClasses(code, isDay) {
+  return `sky ${DATA.looks[code]?.sky ?? "plain"}${isDay ? "" : " night"}`;
+}
+
+/** Good to about a quarter of an hour, which is enough to choose between a sun and a moon. */
+function isSunUp({ latitude, longitude }, instant) {
+  const radians = Math.PI / 180;
+  const days = instant / 86_400_000;
+  const sinceSolstice = (days + 10) / 365.2422; // In years, from that of December 1969.
+  const declination = -23.44 * radians * Math.cos(2 * Math.PI * sinceSolstice);
+  const hourAngle = ((days % 1) * 360 - 180 + longitude) * radians;
+  const height =
+    Math.sin(latitude * radians) * Math.sin(declination) +
+    Math.cos(latitude * radians) * Math.cos(declination) * Math.cos(hourAngle);
+  return height > Math.sin(-0.83 * radians);
+}

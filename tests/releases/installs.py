@@ -9,7 +9,12 @@ from tests.harness.client import message
 from tests.harness.processes import Server, environment
 
 ENVIRONMENT_KEY = "made-up-key-from-the-environment"
-SETTINGS = {"MCP_API_KEY": ENVIRONMENT_KEY, "OPENAI_API_KEY": "sk-made-up"}
+SETTINGS = {
+    "MCP_API_KEY": ENVIRONMENT_KEY,
+    "OPENAI_API_KEY": "sk-made-up",
+    # Whether they come in time varies. tests/weather holds that they only add to an answer.
+    "FORECAST_WARNINGS": "0",
+}
 
 
 class Install(NamedTuple):

@@ -30,6 +30,11 @@ def test_stored_data_gives_the_same_history_logins_and_answers(release, upstream
     with clock.stopped_at(plan["time"]):
         today.run("keys", "list")  # Any command migrates first.
     losses = list(compare.changed_values(before, stored_rows(data, tables), "rows"))
+    # Version 1.0 had no source for it. Now it has one, and that is down like the rest.
+    pinned["seen"]["answers"]['get_alerts {"city": "London"}'] = {
+        "refusal": "The list of weather alerts is unavailable right now, as its source failed: "
+        "it answered with status 503"
+    }
     losses += compare.changed_values(pinned["seen"], reading.read_back(today, upstreams, plan))
     assert not losses, "\n".join(losses)
 

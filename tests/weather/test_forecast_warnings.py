@@ -205,6 +205,18 @@ def test_each_leg_of_a_trip_has_those_of_its_own_day(mcp):
     assert "is out for that time in Glasgow" not in answer["summary"]
 
 
+@pytest.mark.parametrize("city", ["Glasgow", "Edinburgh"])
+@pytest.mark.parametrize("tool", ["get_weather", "get_forecast"])
+def test_warnings_only_add_to_an_answer(mcp, settings, tool, city):
+    on = mcp.answer(tool, city=city)
+    settings.FORECAST_WARNINGS = False
+    off = mcp.answer(tool, city=city)
+    summary, credit = on.pop("summary"), on["source"].pop("attribution")
+    assert [each for each in off.pop("summary").split(". ") if each not in summary] == []
+    assert credit.startswith(off["source"].pop("attribution"))
+    assert on == off | {"warnings": on["warnings"]}
+
+
 def test_switched_off_only_get_alerts_asks(mcp, meteoalarm, settings):
     settings.FORECAST_WARNINGS = False
     text = mcp.text("get_weather", city="Glasgow")

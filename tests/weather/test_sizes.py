@@ -5,6 +5,8 @@ import json
 import jsonschema
 import pytest
 
+from weathermcp.simulation.host import Response
+
 
 @pytest.fixture(autouse=True)
 def christmas_morning(clock):
@@ -56,7 +58,8 @@ def test_the_instructions_name_every_tool(mcp):
     assert [name for name in DEFAULT_CALLS if f"{name}:" not in instructions] == []
 
 
-def test_default_answers_are_small_and_fit_their_schemas(mcp, sky, with_warnings):
+def test_default_answers_are_small_and_fit_their_schemas(mcp, sky, upstreams, with_warnings):
+    upstreams["nws"].script = [Response({"features": []})]  # A warning would add its own words.
     # Wordy weather, with a decimal in every figure.
     sky(
         temperature=-12.5,

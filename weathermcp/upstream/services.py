@@ -30,11 +30,11 @@ class Service:
     probe_every: int = 30  # How many health intervals may pass with no evidence, while it is up.
     quota: Callable[[], Quota | None] = field(default=lambda: None)
     has_breaker: bool = True
-    part: str = ""  # Names a part of the service that can fail alone, and has its own breaker.
     is_configured: Callable[[], bool] = field(default=lambda: True)
     # What callers lack while it is down, as the status page says it. Services that name the same
     # thing stand in for one another.
     serves: tuple[str, ...] = ()
+    part: str = ""  # Names a part of the service that can fail alone, and has its own breaker.
 
     @property
     def base_url(self) -> str:

@@ -21,7 +21,7 @@ State = Literal["not_looked_for", "not_covered", "unchecked", "none", "some"]
 
 # What one place's summary says of each, and what a comparison says of several.
 _ALONE: dict[State, str] = {
-    "unchecked": "Official warnings could not be checked just now, so there may be some.",
+    "unchecked": "Official warnings could not be checked just now.",
     "none": "No official warning is out for that time.",
 }
 _OF_SEVERAL: dict[State, str] = {
@@ -72,8 +72,7 @@ def during(stretches: Sequence[Stretch], check: WarningCheck, site: Site) -> War
     )
     if not (alerts or unmatched):
         limit = f"Warnings were looked up for one point of {site.name_as_asked}."
-        lesser = limit if site.is_wider_than_its_point else ""
-        return Warned("none", [], lesser=lesser, credits=_credits(check.served, (), place.zone))
+        return Warned("none", [], lesser=limit if site.is_wider_than_its_point else "")
     alerts = joined([alert.in_language(check.language) for alert in alerts])
     shown, unshown = alerts[:MOST_WARNINGS], len(alerts[MOST_WARNINGS:])
     return Warned(

@@ -18,6 +18,7 @@ pytestmark = [pytest.mark.drill, pytest.mark.once]  # It brings its own PostgreS
 
 PASSWORD = "made-up password"
 PAST_EVERY_RETENTION = 400 * 86_400
+NEWLY_COVERED = 'get_alerts {"city": "London"}'
 
 
 @pytest.fixture
@@ -95,6 +96,10 @@ def ask(node, questions):
 
 
 def assert_same(released, today):
+    if "status" in released.get(NEWLY_COVERED, {}):
+        was, now = released.pop(NEWLY_COVERED), today[NEWLY_COVERED]
+        assert (was["status"], now["source"]["provider"]) == ("not_covered", "meteoalarm")
+        released[NEWLY_COVERED] = {"place": was["place"]}
     losses = list(compare.changed_values(released, today))
     assert not losses, "\n".join(losses)
 

@@ -96,10 +96,10 @@ def ask(node, questions):
 
 
 def assert_same(released, today):
-    if "status" in released.get(NEWLY_COVERED, {}):
-        was, now = released.pop(NEWLY_COVERED), today[NEWLY_COVERED]
-        assert (was["status"], now["source"]["provider"]) == ("not_covered", "meteoalarm")
-        released[NEWLY_COVERED] = {"place": was["place"]}
+    if (was := released[NEWLY_COVERED])["status"] == "not_covered":
+        released = released | {
+            NEWLY_COVERED: {"place": was["place"], "source": {"provider": "meteoalarm"}}
+        }
     losses = list(compare.changed_values(released, today))
     assert not losses, "\n".join(losses)
 

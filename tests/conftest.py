@@ -286,11 +286,10 @@ def redis():
 def page():
     """A page in Chromium. A script error fails the test."""
     program = need(programs.chromium(), "Chromium")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright runs an event loop in this thread, which Django would take for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        browser = playwright.chromium.launch(executable_path=program, args=quiet)
+        browser = playwright.chromium.launch(executable_path=program, args=programs.QUIET_CHROMIUM)
         page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
         page.set_default_timeout(15_000)
         errors = []

@@ -2,6 +2,11 @@
 
 from weathermcp.simulation.host import Response
 
+REQUIRED_WORDS = (
+    "Time delays between this website and the www.meteoalarm.org website are possible. For the "
+    "most up-to-date awareness information as published by the participating National "
+    "Meteorological and Hydrological Services, please refer to www.meteoalarm.org."
+)
 LEVELS = {
     "green": "1; green; Minor",
     "yellow": "2; yellow; Moderate",

@@ -18,7 +18,6 @@ from weathermcp.wsgi import application
 
 pytestmark = pytest.mark.once
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 MAINE = "geonames:4975802"
 MARKUP = '<img src=x onerror="document.body.remove()"><b>'
 
@@ -29,7 +28,7 @@ def browser_context():
     program = need(programs.chromium(), "Chromium")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # As for the `page` fixture.
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=program, args=programs.QUIET_CHROMIUM)
         context = browser.new_context(timezone_id="Pacific/Honolulu", locale="en-GB")
         context.set_default_timeout(15_000)
         yield context
@@ -83,8 +82,8 @@ def test_a_forecast_is_shown_and_a_click_asks_about_another_place(host, sky, rev
     arguments = {"city": "Portland", "start": "tomorrow", "units": "imperial"}
     host.show("get_forecast", **arguments)
 
-    assert host.text(".sky :is(.name, .where, .when, .big, .unit, .low)") == [
-        *("Portland", "Oregon, United States", "Sat 26 Dec", "59", "°F", "Low 50°")
+    assert host.text(".sky :is(.name, .where, .when, .big, .unit, .high, .low)") == [
+        *("Portland", "Oregon, United States", "Sat 26 Dec", "59", "°F", "High", "Low 50°")
     ]
     assert host.text("footer [lang]") == ["Open-Meteo.com, GeoNames, CC BY 4.0, adapted"]
     assert host.text(".badge") == []
@@ -154,7 +153,10 @@ def test_warnings_are_text_and_unknown_is_never_shown_as_none(host):
     assert shown() == ["Official warnings are not known"]
     assert host.text(".when") == ["Sat 26 Dec, 23:00 – 0:00"]
     assert icon_of(host, ".sky") == "#icon-clear-night"
-    assert shown(warnings=[]) == ["No official warnings"]
+    assert shown(warnings=[]) == ["No official warnings for this point and time"]
+    doubt = "Warnings for these areas may apply here: Zadarska, <i>"
+    assert shown(unmatched_areas=["Zadarska", "<i>"]) == [doubt]
+    assert shown(unmatched_areas=["Zadarska", "<i>"], warnings=[{"event": "Fog"}]) == ["Fog", doubt]
     times = {"starts": "2026-12-26T18:00-08:00", "ends": "2026-12-27T06:00-08:00"}
     credit = f"{MARKUP} {'www.meteoalarm.org ' * 24}".strip()
     assert shown(
@@ -249,6 +251,9 @@ def test_it_follows_the_hosts_theme_and_locale(host, sky):
     )
     host.change_context(styles={"variables": {"--color-background-primary": "#faf9f5"}})
     assert background() == "rgb(250, 249, 245)"
+
+    host.change_context(locale="pt-PT")
+    assert "sex." in host.text("b")
 
     for locale, tag, condition in (
         ("ja", "ja", "小雪"),

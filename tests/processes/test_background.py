@@ -47,8 +47,8 @@ def compose_commands():
 def see_a_refresh_and_an_outage(server, key, upstreams):
     client = server.client(key)
     client.answer("get_weather", city="London")
-    first = StoredData.objects.get().fetched_at
-    wait_until(StoredData.objects.filter(fetched_at__gt=first).exists, 60)
+    forecasts = StoredData.objects.filter(dataset="forecast")
+    wait_until(forecasts.filter(fetched_at__gt=forecasts.get().fetched_at).exists, 60)
     client.answer("get_weather", city="London")
     assert Record.objects.latest("time").cache == "hit"
 

@@ -287,7 +287,7 @@ def test_snow_or_warnings_along_a_drive(says, skies, upstreams, with_warnings):
     route = ["Denver", "Cheyenne", "Laramie", "Rock Springs, WY", "Salt Lake City"]
     words = [
         "Snowiest first: Laramie (12 cm); ",
-        "No official warning is out for that time in Denver, Cheyenne, Rock Springs and Salt Lake",
+        "warning is out so far for that time in Denver, Cheyenne, Rock Springs and Salt Lake",
     ]
     assert says("compare_weather", words, cities=route, start="tomorrow")["summary"].startswith(
         "Official warning for Laramie: Blizzard Warning from Saturday 26 December 10:00 until "

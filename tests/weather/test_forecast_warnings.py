@@ -1,20 +1,23 @@
 """The warnings that get_weather, get_forecast and compare_weather carry."""
 
+import json
 import threading
 
 import pytest
 
+from tests.harness.client import Client
 from tests.harness.errands import finish_errands
-from tests.harness.meteoalarm import coded, document, info, message, serving
-from tests.weather.test_warning_sources import REQUIRED_WORDS
-from tools.weather.datasets import warning_checks
+from tests.harness.meteoalarm import REQUIRED_WORDS, coded, document, info, message, serving
+from tools.weather.answers import size
+from tools.weather.datasets import feeds, warning_checks
 from tools.weather.sources.nws import client as nws
-from weathermcp.datasets import errands
+from weathermcp.datasets import cache, errands
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
 from weathermcp.upstream import budget, evidence
+from weathermcp.upstream.services import SERVICES
 
-NONE = "No official warning is out for that time."
+NONE = "No official warning is out for that time so far."
 UNCHECKED = "Official warnings could not be checked just now"
 
 
@@ -95,7 +98,7 @@ def test_a_warning_that_is_issued_for_each_day_is_one(mcp, meteoalarm):
 
 
 def test_of_many_warnings_the_worst_are_given_and_the_rest_counted(mcp, meteoalarm):
-    levels = [*7 * ["yellow"], "red"]
+    levels = [*13 * ["yellow"], "red"]
     meteoalarm.handler = serving(
         *(
             message(info(level, event=f"No. {n}"), identifier=str(n))
@@ -103,8 +106,18 @@ def test_of_many_warnings_the_worst_are_given_and_the_rest_counted(mcp, meteoala
         )
     )
     answer = mcp.answer("get_weather", city="Glasgow")
-    assert [each["level"] for each in answer["warnings"]] == ["red", *5 * ["yellow"]]
+    assert [each["level"] for each in answer["warnings"]] == ["red", *11 * ["yellow"]]
     assert "get_alerts has 2 more" in answer["summary"]
+
+
+def test_warnings_do_not_make_a_forecast_too_long(mcp, monkeypatch, settings):
+    settings.FORECAST_WARNINGS = False
+    plain = mcp.answer("get_forecast", city="Glasgow")
+    fits = len(json.dumps(plain, separators=(",", ":"), ensure_ascii=False).encode())
+    monkeypatch.setattr(size, "MAX_BYTES", fits)
+    settings.FORECAST_WARNINGS = True
+    assert len(mcp.answer("get_forecast", city="Glasgow")["warnings"]) == 1
+    assert "more than fits" in mcp.refusal("get_forecast", city="Glasgow", days=16)
 
 
 def test_what_is_not_known_is_left_out_and_never_told_as_none(mcp, meteoalarm):
@@ -119,6 +132,55 @@ def test_what_is_not_known_is_left_out_and_never_told_as_none(mcp, meteoalarm):
         assert "warnings" not in answer
         assert words in answer["summary"]
         assert NONE not in answer["summary"]
+
+
+def test_a_serious_warning_that_may_apply_comes_before_a_lesser_one_that_does(mcp, meteoalarm):
+    lost = message(info("red", area=[{"areaDesc": "The Clyde"}]), identifier="second")
+    meteoalarm.handler = serving(message(info("yellow")), lost)
+    answer = mcp.answer("get_weather", city="Glasgow")
+    assert answer["summary"].startswith("Warnings up to red are out for The Clyde, and it is not")
+    assert (len(answer["warnings"]), answer["unmatched_areas"]) == (1, ["The Clyde"])
+
+
+@pytest.mark.parametrize(("severity", "next_week"), [("Extreme", 1), ("Moderate", 0)])
+def test_a_warning_with_no_end_outlasts_its_message(mcp, upstreams, severity, next_week):
+    stale = {"id": "1", "event": "Hurricane", "severity": severity, "expires": "2026-12-25T11:15Z"}
+    upstreams["nws"].script = [Response({"features": [{"properties": stale}]})]
+    assert mcp.answer("get_alerts", city="Miami")["status"] == "active"
+    assert len(mcp.answer("get_weather", city="Miami")["warnings"]) == 1
+    assert len(mcp.answer("get_forecast", city="Miami", start="monday")["warnings"]) == next_week
+
+
+def test_failing_warnings_do_not_stop_the_same_providers_forecasts(mcp, primary, backup):
+    backup.script = 3 * ["html"]
+    for _ in range(3):
+        mcp.refusal("get_alerts", city="Bergen")
+    primary.fault = "html"
+    assert mcp.answer("get_weather", city="Mumbai")["source"]["provider"] == "met-norway"
+
+
+@pytest.mark.parametrize(("city", "service"), [("Glasgow", "meteoalarm"), ("Miami", "nws")])
+def test_what_another_process_stored_serves_while_the_service_is_down(
+    mcp, upstreams, city, service
+):
+    mcp.answer("get_weather", city=city)
+    feeds.in_memory.clear()
+    cache.in_memory.clear()
+    evidence.note(SERVICES[service], "it could not be reached", 0)
+    assert "warnings" in mcp.answer("get_weather", city=city)
+    assert len(upstreams[service].calls) == 1
+
+
+def test_one_keys_forecasts_leave_room_for_its_get_alerts_and_for_other_keys(
+    mcp, http, make_key, monkeypatch
+):
+    monkeypatch.setitem(nws.QUOTA.limits, "minute", 8)  # A key has 4, and its forecasts 2.
+    other = Client(http, make_key())
+    other.answer("get_weather", city="Mumbai")
+    answers = [mcp.answer("get_weather", city=city) for city in ("Miami", "Denver", "Chicago")]
+    assert ["warnings" in answer for answer in answers] == [True, True, False]
+    assert other.answer("get_weather", city="Boston")["warnings"] == []
+    assert mcp.answer("get_alerts", city="Chicago")["status"] == "none"
 
 
 def test_none_at_a_regions_town_is_not_none_for_the_region(mcp):
@@ -154,7 +216,7 @@ def test_a_service_that_is_known_to_be_down_is_tried_but_not_waited_for(
     mcp, held_back, meteoalarm, monkeypatch
 ):
     monkeypatch.setattr(warning_checks, "WAIT_SECONDS", 60)  # Which would end with the deadline.
-    evidence.note(warning_checks.feeds.meteoalarm.SERVICE, "it could not be reached", 0)
+    evidence.note(SERVICES["meteoalarm"], "it could not be reached", 0)
     assert UNCHECKED in mcp.answer("get_weather", city="Glasgow")["summary"]
     (errand,) = errands._errands.values()
     assert errand._is_done_or_hopeless.is_set()
@@ -193,7 +255,7 @@ def test_a_comparison_tells_each_places_own(mcp, upstreams):
     ] == [*(None, None, 0, 1)]
     assert answer["summary"].startswith("Official warning for Glasgow: Storm (orange)")
     assert (
-        "No official warning is out for that time in Edinburgh. "
+        "No official warning is out so far for that time in Edinburgh. "
         f"{UNCHECKED} for Miami. Warnings are not known for Mumbai, as no source covers that."
     ) in answer["summary"]
     assert answer["source"]["attribution"].count("Time delays") == 1
@@ -202,7 +264,7 @@ def test_a_comparison_tells_each_places_own(mcp, upstreams):
 def test_each_leg_of_a_trip_has_those_of_its_own_day(mcp):
     answer = mcp.answer("compare_weather", cities=2 * ["Glasgow"], dates=["today", "sunday"])
     assert [len(each["warnings"]) for each in answer["results"]] == [1, 0]
-    assert "is out for that time in Glasgow" not in answer["summary"]
+    assert "for that time in Glasgow" not in answer["summary"]
 
 
 @pytest.mark.parametrize("city", ["Glasgow", "Edinburgh"])

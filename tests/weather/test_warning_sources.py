@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tests.harness.errands import finish_errands
-from tests.harness.meteoalarm import coded, document, info, message, serving
+from tests.harness.meteoalarm import REQUIRED_WORDS, coded, document, info, message, serving
 from tests.harness.needs import facts
 from tools.weather import tasks
 from weathermcp.gateway import exchange
@@ -14,11 +14,6 @@ from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
 from weathermcp.storage import memory
 
-REQUIRED_WORDS = (
-    "Time delays between this website and the www.meteoalarm.org website are possible. For the "
-    "most up-to-date awareness information as published by the participating National "
-    "Meteorological and Hydrological Services, please refer to www.meteoalarm.org."
-)
 ANNABERG = "50.58,13.006"
 
 
@@ -177,10 +172,11 @@ def test_a_feed_that_cannot_be_read_is_an_error(mcp, meteoalarm, body):
     assert "could not be read" in mcp.refusal("get_alerts", city="Glasgow")
 
 
-def test_a_missing_feed_is_an_error_for_its_country_alone(mcp, meteoalarm):
-    meteoalarm.script = 4 * [Response({}, 404)]
-    for _ in range(4):
-        assert "no feed for Andorra" in mcp.refusal("get_alerts", city="Andorra la Vella")
+@pytest.mark.parametrize(("status", "words"), [(404, "no feed for Andorra"), (200, "not be read")])
+def test_a_missing_or_broken_feed_is_an_error_for_its_country_alone(mcp, meteoalarm, status, words):
+    meteoalarm.script = 3 * [Response({}, status)]
+    for _ in range(3):
+        assert words in mcp.refusal("get_alerts", city="Andorra la Vella")
     assert mcp.answer("get_alerts", city="Glasgow")["status"] == "active"
 
 
@@ -217,6 +213,25 @@ def test_no_canadian_alerts_or_only_ended_ones(mcp, upstreams, clock, capture):
     recorded = (facts() / f"captures/eccc/{capture}.json").read_bytes()
     upstreams["eccc"].script = [Response(recorded.replace(b'"continued"', b'"ended"'))]
     assert mcp.answer("get_alerts", city="Toronto")["status"] == "none"
+
+
+def test_a_canadian_alert_with_no_end_lasts_until_its_message_expires(
+    mcp, replay, upstreams, clock
+):
+    recorded = replay("eccc", "eccc/annapolis-heat.json", "2026-08-06T10:00Z")
+    del recorded["features"][0]["properties"]["event_end_datetime"]
+    upstreams["eccc"].handler = lambda call: Response(recorded)
+    assert mcp.answer("get_alerts", city="Halifax, NS")["status"] == "active"
+    clock("2026-08-06T11:00Z")
+    assert mcp.answer("get_alerts", city="Halifax, NS")["status"] == "none"
+
+
+@pytest.mark.parametrize(("level", "grades"), [("3; orange; Severe", ["Severe"]), ("1; green", [])])
+def test_norways_warnings_go_by_their_colour(mcp, replay, upstreams, level, grades):
+    recorded = replay("met_norway", "met-alerts/blowing-snow.json", "2026-11-14T09:00Z")
+    recorded["features"][0]["properties"]["awareness_level"] = level
+    upstreams["met_norway"].script = [Response(recorded)]
+    assert [each["severity"] for each in mcp.answer("get_alerts", city="Oslo")["alerts"]] == grades
 
 
 def test_norway_gives_its_level_and_speaks_norwegian_when_asked(mcp, replay, upstreams):

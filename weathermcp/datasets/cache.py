@@ -69,6 +69,12 @@ def in_hand(dataset: Dataset[S, D], subject: S) -> Served[D] | None:
     return found and Served(dataset, found)
 
 
+def stored(dataset: Dataset[S, D], subject: S) -> Served[D] | None:
+    """Only if it is fresh and in the database, so no source is asked."""
+    found = _Piece(dataset, subject, "", budget.LIVE).reread()
+    return found and Served(dataset, found)
+
+
 def unavailable(dataset: Dataset[Any, Any], error: UpstreamError) -> Unavailable:
     return (Rationed if error.is_the_callers_own else Unavailable)(
         f"{dataset.title} is unavailable right now, as its source "

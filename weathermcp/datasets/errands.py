@@ -15,14 +15,12 @@ from weathermcp.datasets.cache import Rationed
 from weathermcp.protocol import Unavailable
 from weathermcp.storage import connections, threads
 from weathermcp.upstream import evidence, shares
-from weathermcp.upstream.errors import Busy, UpstreamError
+from weathermcp.upstream.errors import Busy
 from weathermcp.upstream.services import Service
 
 T = TypeVar("T")
 
-# These two hold back only the errands that an answer can do without.
-MOST_IN_A_GROUP = 16
-REST_SECONDS = 5  # After a failure.
+MOST_IN_A_GROUP = 16  # Of those that an answer can do without.
 
 log = structlog.get_logger()
 
@@ -33,6 +31,8 @@ class Order(NamedTuple, Generic[T]):
     service: Service
     seconds: float
     work: Callable[[], T]  # It raises Unavailable when the service fails.
+    stored: Callable[[], T | None]  # What there is without asking the service.
+    rest_seconds: float = 5  # After a failure, until the next that an answer can do without.
 
 
 class Errand(Generic[T]):
@@ -43,11 +43,10 @@ class Errand(Generic[T]):
         self._is_done_or_hopeless = threading.Event()
 
     def result(self) -> T:
-        """Waits as long as the call may. Raises what the work raised, or else UpstreamError."""
+        """Waits as long as the call may. Raises what the work raised, TimeoutError or Busy."""
         deadline = Deadline.current()
-        with suppress(TimeoutError), shares.waiting_place(), deadline.waiting_for_upstream():
+        with shares.waiting_place(), deadline.waiting_for_upstream():
             return threads.result_of(self._result, deadline.seconds_left)
-        raise UpstreamError("it is slow, and is still being fetched", wait=15)
 
     def result_within(self, seconds: float) -> T | None:
         """The seconds count from the errand's start. Nobody waits for a service that is down."""
@@ -65,9 +64,7 @@ class Errand(Generic[T]):
         claimant = whose and shares.Claimant(whose.name, whose.has_company)
         try:
             with Deadline.after(self.order.seconds), shares.on_behalf_of(claimant):
-                if evidence.is_failing(self.order.service):
-                    self._is_done_or_hopeless.set()
-                self._result.set_result(self.order.work())
+                self._result.set_result(self._stored_or_fetched())
         except Exception as error:
             if not isinstance(error, (Unavailable, *connections.UNAVAILABLE)):
                 log.exception("unexpected error", thread="errand")
@@ -76,6 +73,13 @@ class Errand(Generic[T]):
             self._result.set_exception(error)
         finally:
             self._is_done_or_hopeless.set()
+
+    def _stored_or_fetched(self) -> T:
+        if evidence.is_failing(self.order.service):
+            if found := self.order.stored():
+                return found
+            self._is_done_or_hopeless.set()
+        return self.order.work()
 
     @property
     def is_running(self) -> bool:
@@ -104,7 +108,7 @@ def start_if_welcome(order: Order[T]) -> Errand[T] | None:
     running = [errand.order for errand in list(_errands.values()) if errand.is_running]
     if all(each.name != order.name for each in running):
         failures = (_failed_at.get((order.group, who)) for who in ("", _claimant_name()))
-        is_resting = any(at and time.monotonic() - at < REST_SECONDS for at in failures)
+        is_resting = any(at and time.monotonic() - at < order.rest_seconds for at in failures)
         if is_resting or sum(each.group == order.group for each in running) >= MOST_IN_A_GROUP:
             return None
     return start(order)

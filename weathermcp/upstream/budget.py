@@ -20,11 +20,12 @@ PAUSABLE: tuple[Span, ...] = ("minute", "hour", "day")
 class Priority:
     share: float  # The part of each limit that may be used up when this call is done.
     yields: bool = False  # Whether it waits until no other call is in flight.
+    of_a_keys_share: float = 1.0  # Like `share`, for the half of a limit that one key may have.
 
 
 LIVE = Priority(share=1.0)
 COSTLY = Priority(share=0.8)
-OPTIONAL = Priority(share=0.5)  # For a part that an answer can do without.
+OPTIONAL = Priority(share=0.5, of_a_keys_share=0.5)  # For what an answer can do without.
 BACKGROUND = Priority(share=0.5, yields=True)
 
 
@@ -63,10 +64,11 @@ def spend(
         kind = _kind_of(spent) if priority is LIVE else Busy  # That leaves room for other calls.
         refusals.append(refusal(kind, "our budget of calls for this {} is spent", spent))
     # Without the database, one costly call can exceed a whole share. It may, while any is left.
+    share = shares.SHARE * priority.of_a_keys_share
     spent = [
         period
-        for period in over(own, shares.SHARE)
-        if not totals[own[period]] - cost < quota.limits[period] * shares.SHARE < cost
+        for period in over(own, share)
+        if not totals[own[period]] - cost < quota.limits[period] * share < cost
     ]
     if claimant and spent and claimant.has_company():
         reason = "this key has used its half of the calls for this {}, while other keys are active"

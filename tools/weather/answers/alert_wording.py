@@ -10,7 +10,8 @@ from tools.weather.domain import clock
 from tools.weather.domain.alerts import Alert
 from tools.weather.domain.names import tidy
 
-MOST_AREAS_NAMED = 5
+MOST_AREAS = 50
+MOST_AREAS_NAMED = 5  # In a sentence.
 
 
 def name(text: str | None) -> str:
@@ -45,13 +46,17 @@ def in_words(alert: Alert, zone: ZoneInfo) -> str:
 
 
 def areas_of(alerts: Sequence[Alert]) -> list[str]:
+    return _all_areas(alerts)[:MOST_AREAS]
+
+
+def _all_areas(alerts: Sequence[Alert]) -> list[str]:
     return list(dict.fromkeys(name(alert.area) for alert in alerts))
 
 
 def unmatched(alerts: Sequence[Alert], place_name: str) -> str:
     if not alerts:
         return ""
-    areas = areas_of(alerts)
+    areas = _all_areas(alerts)
     if len(areas) > MOST_AREAS_NAMED:
         others = wording.counted(len(areas) - MOST_AREAS_NAMED, "more area")
         areas = [*areas[:MOST_AREAS_NAMED], others]

@@ -15,7 +15,6 @@ from tools.weather.domain.alerts import Alert, Level, not_over
 from weathermcp.datasets.cache import Served
 
 MAX_ALERTS = 20
-MAX_UNMATCHED_AREAS = 50
 # Characters of description and instruction. The first is shared among the alerts. The second is for
 # a source whose texts may not be shortened: each is given whole, until there is no room for it.
 TEXT_BUDGET = 1000
@@ -94,7 +93,7 @@ def alerts_answer(
         **frame(site, served, wording.sentences(f"{subject}: {news}", doubts, scope)),
         status="active" if alerts else "not_covered" if is_unsure else "none",
         alerts=rows,
-        unmatched_areas=alert_wording.areas_of(unmatched)[:MAX_UNMATCHED_AREAS] or None,
+        unmatched_areas=alert_wording.areas_of(unmatched) or None,
     )
 
 

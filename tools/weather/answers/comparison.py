@@ -28,7 +28,7 @@ from tools.weather.answers.frame import (
     notes_on,
 )
 from tools.weather.answers.named_places import Alternative, NamedPlace, alternatives
-from tools.weather.answers.warnings import Warned, WarningRow
+from tools.weather.answers.warnings import Warned, WithWarnings
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import digest
@@ -47,9 +47,8 @@ class _PlaceAndDates(BaseModel):
     last_date: str | None = None
 
 
-class ComparedPlace(rows.FigureRow, _PlaceAndDates):
+class ComparedPlace(WithWarnings, rows.FigureRow, _PlaceAndDates):
     totals: rows.TotalsRow | None = None
-    warnings: list[WarningRow] | None = None
     alternatives: list[Alternative] | None = None
     stale: bool | None = None
     chart: series.Hidden = None
@@ -121,7 +120,7 @@ def entrant(
         first_date=asked.days[0].isoformat(),
         last_date=asked.days[-1].isoformat(),
         totals=forecast.totals_ahead(ahead, system),
-        warnings=warned.rows,
+        **warned.fields,
         alternatives=(alternatives(site.resolved) or [])[:1] or None,
         stale=source.stale or None,
         chart=series.of(ahead, system),

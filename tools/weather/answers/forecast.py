@@ -18,7 +18,7 @@ from tools.weather.answers import (
     wording,
 )
 from tools.weather.answers.frame import DeepUnits, PlaceAnswer, Site, frame
-from tools.weather.answers.warnings import WarningRow
+from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import normals, sky
@@ -34,8 +34,7 @@ from weathermcp.datasets.cache import Served
 from weathermcp.protocol import Unavailable
 
 
-class ForecastAnswer(PlaceAnswer):
-    warnings: list[WarningRow] | None = None
+class ForecastAnswer(WithWarnings, PlaceAnswer):
     units: DeepUnits
     totals: rows.TotalsRow | None = None
     daily: list[rows.DeepDayRow]
@@ -86,14 +85,14 @@ def forecast_answer(
     has_hours = wants_hours and size.hours_fit(asked)
     answer = ForecastAnswer(
         **frame(site, served, summary, asked.span, warned.credits),
-        warnings=warned.rows,
+        **warned.fields,
         units=DeepUnits.of(system, extended.include),
         totals=totals_ahead(ahead, system),
         daily=daily,
         hourly=stretch.hour_rows(extended, asked, place, system) if has_hours else None,
         chart=None if has_hours else series.of(ahead, system, with_conditions=True),
     )
-    return size.require_few_bytes(answer)
+    return size.require_few_bytes(answer, not_counting=warned)  # Warnings fail no forecast.
 
 
 def summed_ahead(extended: Extended, asked: AskedTime) -> tuple[ByDay, Digest]:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from tools.weather.answers import included, rows, summaries, tables, times, warnings, wording
 from tools.weather.answers.frame import Number, PlaceAnswer, Site, Units, frame
-from tools.weather.answers.warnings import WarningRow
+from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import clock, sky, totals
 from tools.weather.domain.clock import DAY, HOUR, Stretch
@@ -62,8 +62,7 @@ class Current(BaseModel):
         return f"Now ({self.time}, {'day' if self.is_day else 'night'}): {known}."
 
 
-class Weather(PlaceAnswer):
-    warnings: list[WarningRow] | None = None
+class Weather(WithWarnings, PlaceAnswer):
     units: Units
     current: Current
     hourly: list[rows.HourRow]
@@ -115,7 +114,7 @@ def current_weather(
     )
     return Weather(
         **frame(site, served, summary, Stretch(now - DAY, needed.end), warned.credits),
-        warnings=warned.rows,
+        **warned.fields,
         units=Units.of(system),
         current=current,
         hourly=rows.hours(rows.HourRow, upcoming, place, system),

@@ -2,6 +2,8 @@
 
 from typing import TypeVar
 
+from pydantic_core import to_json
+
 from tools.weather.domain.asked_time import AskedTime
 from weathermcp.protocol import Answer, ToolError
 from weathermcp.protocol.answers import structured_bytes
@@ -35,8 +37,9 @@ def require_few_hours(asked: AskedTime) -> None:
         require_few_rows(asked.hour_count, FEWER_HOURS)
 
 
-def require_few_bytes(answer: A) -> A:
-    if structured_bytes(answer) > MAX_BYTES:
+def require_few_bytes(answer: A, *, not_counting: object = None) -> A:
+    excess = structured_bytes(answer) - MAX_BYTES
+    if excess > 0 and (not_counting is None or excess > len(to_json(not_counting))):
         raise _too_long(FEWER_EXTRAS)
     return answer
 

@@ -15,17 +15,17 @@ from tools.weather.domain.alerts import Alert, Level, joined, not_over
 from tools.weather.domain.clock import Stretch
 from weathermcp.datasets.cache import Served
 
-MOST_WARNINGS = 6
+MOST_WARNINGS = 12
 
 State = Literal["not_looked_for", "not_covered", "unchecked", "none", "some"]
 
 # What one place's summary says of each, and what a comparison says of several.
 _ALONE: dict[State, str] = {
     "unchecked": "Official warnings could not be checked just now.",
-    "none": "No official warning is out for that time.",
+    "none": "No official warning is out for that time so far.",
 }
 _OF_SEVERAL: dict[State, str] = {
-    "none": "No official warning is out for that time in {}.",
+    "none": "No official warning is out so far for that time in {}.",
     "unchecked": "Official warnings could not be checked just now for {}.",
     "not_covered": "Warnings are not known for {}, as no source covers that.",
 }
@@ -41,6 +41,11 @@ class WarningRow(BaseModel):
     below_m: int | None = None
 
 
+class WithWarnings(BaseModel):
+    warnings: list[WarningRow] | None = None
+    unmatched_areas: list[str] | None = None
+
+
 class Warned(NamedTuple):
     """All that an answer says of one place's warnings."""
 
@@ -49,6 +54,12 @@ class Warned(NamedTuple):
     serious: str = ""  # The summary leads with this.
     lesser: str = ""
     credits: Sequence[str] = ()
+    unmatched_areas: list[str] | None = None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """Those of WithWarnings."""
+        return {"warnings": self.rows, "unmatched_areas": self.unmatched_areas}
 
     @property
     def remark(self) -> str:
@@ -75,16 +86,24 @@ def during(stretches: Sequence[Stretch], check: WarningCheck, site: Site) -> War
         return Warned("none", [], lesser=limit if site.is_wider_than_its_point else "")
     alerts = joined([alert.in_language(check.language) for alert in alerts])
     shown, unshown = alerts[:MOST_WARNINGS], len(alerts[MOST_WARNINGS:])
+    doubts = alert_wording.unmatched(unmatched, place.name)
+    is_grave = any(alert.is_serious for alert in unmatched)
     return Warned(
         "some",
         rows=[_row(alert, place.zone) for alert in shown] or None,
-        serious=_sentence([alert for alert in shown if alert.is_serious], site),
+        serious=wording.sentences(
+            _sentence([alert for alert in shown if alert.is_serious], site),
+            doubts if is_grave else "",
+        ),
         lesser=wording.sentences(
             _sentence([alert for alert in shown if not alert.is_serious], site),
-            f"get_alerts has {unshown} more for {place.name}." if unshown else "",
-            alert_wording.unmatched(unmatched, place.name),
+            f"get_alerts has {unshown} more for {place.name}, none of them worse."
+            if unshown
+            else "",
+            "" if is_grave else doubts,
         ),
         credits=_credits(check.served, shown, place.zone),
+        unmatched_areas=alert_wording.areas_of(unmatched) or None,
     )
 
 

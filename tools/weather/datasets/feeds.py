@@ -7,6 +7,7 @@ never served. A feed takes longer than a call may, so callers fetch it by an err
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from tools.weather.datasets import codec
 from tools.weather.sources.meteoalarm import client as meteoalarm
@@ -16,7 +17,7 @@ from weathermcp.core.deadline import Deadline
 from weathermcp.datasets import cache, errands, table
 from weathermcp.datasets.cache import Served
 from weathermcp.datasets.declarations import Dataset, Encoded, Wanted
-from weathermcp.protocol import Call
+from weathermcp.protocol import Call, Unavailable
 from weathermcp.storage import availability, counters, leases, threads
 from weathermcp.storage.memory import Memory
 from weathermcp.storage.models import Counter
@@ -27,6 +28,7 @@ FRESH_SECONDS = 300
 CALLER_RENEWS_AFTER = 210  # Which leaves time for a slow fetch.
 WORKER_RENEWS_AFTER = 120
 TICK_SECONDS = 60
+REST_SECONDS = 30  # After a failure. A feed that cannot be read is still a large download.
 IN_DEMAND_SECONDS = 30 * 60  # After the last question.
 
 
@@ -47,10 +49,8 @@ FEEDS = FeedDataset(
     usable_seconds=lambda: 0,
 )
 
-# Unpacked, a feed takes up to about ten times the room.
-in_memory: Memory[str, Served[Feed]] = Memory(
-    "feeds", megabytes=64, size_of=lambda served: 10 * len(served.encoded.data)
-)
+# The number of countries bounds it. A copy that was pushed out would only be parsed again.
+in_memory: Memory[str, Served[Feed]] = Memory("feeds", megabytes=1, size_of=lambda _: 0)
 
 
 def get(country: Country, call: Call) -> Served[Feed]:
@@ -60,6 +60,11 @@ def get(country: Country, call: Call) -> Served[Feed]:
         served = in_hand(country) or errands.start(order(country)).result()
     except UpstreamError as error:
         raise cache.unavailable(FEEDS, error) from None
+    except TimeoutError:
+        raise Unavailable(
+            f"The warnings for {country.label} are still being fetched, which can take half a "
+            "minute. This is not an all-clear. Try again in 15 s."
+        ) from None
     finally:
         call.note_cache("hit" if served and served.encoded.fetched_at <= asked_at else "miss")
     return served
@@ -77,17 +82,19 @@ def in_hand(country: Country) -> Served[Feed] | None:
 
 def order(country: Country, younger_than: float = FRESH_SECONDS) -> errands.Order[Served[Feed]]:
     def work() -> Served[Feed]:
-        availability.if_possible(lambda: counters.add({_demand(country): 1}))
         try:
-            served = Served(FEEDS, _stored_or_fetched(country, younger_than))
+            _note_demand(country)
+            return _keep(country, _stored_or_fetched(country, younger_than))
         except UpstreamError as error:
             raise cache.unavailable(FEEDS, error) from None
-        served.data.prepare()
-        in_memory.put(country.id, served)
-        return served
 
-    name = FEEDS.lease_name(country)
-    return errands.Order(name, name, meteoalarm.SERVICE, meteoalarm.SECONDS, work)
+    def stored() -> Served[Feed] | None:
+        _note_demand(country)
+        encoded = _stored(country, younger_than)
+        return encoded and _keep(country, encoded)
+
+    name, service = FEEDS.lease_name(country), meteoalarm.SERVICE
+    return errands.Order(name, name, service, meteoalarm.SECONDS, work, stored, REST_SECONDS)
 
 
 def refresh_those_in_demand() -> None:
@@ -107,14 +114,27 @@ def _demand(country: Country) -> counters.Window:
     return counters.window(leases.in_this_mode(f"feed:{country.id}"), "minute", time.time())
 
 
-def _stored_or_fetched(country: Country, younger_than: float) -> Encoded:
-    def stored() -> Encoded | None:
-        return availability.either(
-            lambda: table.read(FEEDS, country, younger_than=younger_than), otherwise=lambda: None
-        )
+def _note_demand(country: Country) -> None:
+    availability.if_possible(lambda: counters.add({_demand(country): 1}))
 
+
+def _keep(country: Country, encoded: Encoded) -> Served[Feed]:
+    served = Served(FEEDS, encoded)
+    served.data.prepare()
+    in_memory.put(country.id, served)
+    return served
+
+
+def _stored(country: Country, younger_than: float) -> Encoded | None:
+    return availability.either(
+        lambda: table.read(FEEDS, country, younger_than=younger_than), otherwise=lambda: None
+    )
+
+
+def _stored_or_fetched(country: Country, younger_than: float) -> Encoded:
     def fetch() -> Encoded:
         feed = meteoalarm.SOURCE.fetch(Wanted(country))
         return table.write(FEEDS, meteoalarm.SOURCE, {country: feed})[country]
 
+    stored = partial(_stored, country, younger_than)
     return stored() or single_flight.once(FEEDS.lease_name(country), stored=stored, fetch=fetch)

@@ -17,7 +17,7 @@ from weathermcp.datasets.cache import Served
 from weathermcp.protocol import Call
 from weathermcp.upstream import budget
 
-WAIT_SECONDS = 0.9  # So that with the rest of the work, a call is never held up a whole second.
+WAIT_SECONDS = 0.8  # So that with the rest of the work, a call is never held up a whole second.
 
 _SERVICES = {
     met_norway.PROVIDER: met_norway.SERVICE,
@@ -71,4 +71,5 @@ def _order(dataset: AlertsDataset, place: Location, call: Call) -> errands.Order
         seconds=WORK_SECONDS,
         # With a Call of its own, as the record's cache result is about the forecast.
         work=lambda: cache.get(dataset, place, Call(call.caller), priority=budget.OPTIONAL),
+        stored=lambda: cache.stored(dataset, place),
     )

@@ -4,17 +4,17 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Literal, get_args
+from typing import Literal, TypedDict
 
 from pydantic import AwareDatetime, BaseModel
 
-from tools.weather.domain.clock import Stretch
+from tools.weather.domain.clock import DAY, Stretch
 from tools.weather.domain.readings import Expiring
 
 Level = Literal["yellow", "orange", "red"]
 
 SEVERITIES = ("Extreme", "Severe", "Moderate", "Minor")
-SEVERITY_OF: dict[Level, str] = {"yellow": "Moderate", "orange": "Severe", "red": "Extreme"}
+_SEVERITY_OF: dict[Level, str] = {"yellow": "Moderate", "orange": "Severe", "red": "Extreme"}
 UNBROKEN_SECONDS = 120  # One day's warning ends at 23:59, and the next day's begins at midnight.
 
 
@@ -51,14 +51,17 @@ class Alert(AlertText):
         return self.severity in ("Extreme", "Severe")
 
     def is_over(self, now: float) -> bool:
-        return _end(self.ends or self.expires) <= now
+        """Not by `expires`: a message can go stale, and be reissued, while its hazard goes on."""
+        return _end(self.ends) <= now
 
     def is_to_come(self, now: float) -> bool:
         return _start(self.starts) > now
 
     def holds_during(self, stretches: Sequence[Stretch]) -> bool:
-        """One that names no end may hold at any later time."""
+        """With no end, a serious one may hold at any later time, and a lesser one for a day."""
         starts, ends = _start(self.starts), _end(self.ends)
+        if self.ends is None and not self.is_serious:
+            ends = _end(self.expires) + DAY
         return any(starts < each.end and each.start < ends for each in stretches)
 
     def in_language(self, tag: str | None) -> "Alert":
@@ -74,10 +77,19 @@ class Alerts(Expiring):
     unmatched: list[Alert] = []  # For areas that may or may not hold the place.
 
 
-def level_in(text: str | None) -> Level | None:
-    """From a colour, or from an awareness level such as "3; orange; Severe"."""
-    words = re.findall("[a-z]+", (text or "").lower())
-    return next((level for level in get_args(Level) if level in words), None)
+class Grade(TypedDict):
+    level: Level | None
+    severity: str
+
+
+def graded(colour: str | None, severity: str | None = None) -> Grade:
+    """The colour may be an awareness level, such as "3; orange; Severe".
+
+    A message's own severity can disagree with it, and the colour is what the public is shown.
+    """
+    words = re.findall("[a-z]+", (colour or "").lower())
+    level = next((level for level in _SEVERITY_OF if level in words), None)
+    return Grade(level=level, severity=_SEVERITY_OF[level] if level else severity or "Unknown")
 
 
 def closest_language(tag: str, offered: Iterable[str]) -> str | None:

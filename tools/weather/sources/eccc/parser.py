@@ -1,9 +1,10 @@
 """Reads Environment Canada's alerts. It sends one feature for each alert and area."""
 
+import time
 from collections import defaultdict
 from typing import Any
 
-from tools.weather.domain.alerts import SEVERITY_OF, Alert, Alerts, AlertText, level_in
+from tools.weather.domain.alerts import Alert, Alerts, AlertText, graded
 
 Json = dict[str, Any]
 
@@ -18,16 +19,17 @@ def alerts(document: Json) -> Alerts:
         if each.get("status_en") != "ended":
             facts = ("alert_code", "risk_colour_en", "validity_datetime", "event_end_datetime")
             same_alert[tuple(map(each.get, facts))].append(each)
-    return Alerts(alerts=list(map(_alert, same_alert.values())), is_verbatim=True)
+    found = map(_alert, same_alert.values())
+    current = [each for each in found if not each.expires or each.expires.timestamp() > time.time()]
+    return Alerts(alerts=current, is_verbatim=True)
 
 
 def _alert(areas: list[Json]) -> Alert:
     first = areas[0]
-    level, ends = level_in(first.get("risk_colour_en")), first.get("event_end_datetime")
+    ends = first.get("event_end_datetime")
     return Alert(
         id=f"{first['alert_code']}-{first['feature_id']}",  # Its own id changes at each reissue.
-        severity=SEVERITY_OF[level] if level else "Unknown",  # A statement has no colour.
-        level=level,
+        **graded(first.get("risk_colour_en")),  # A statement has none.
         issued=first.get("publication_datetime"),
         starts=first.get("validity_datetime"),
         ends=ends,

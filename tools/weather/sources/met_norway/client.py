@@ -51,6 +51,7 @@ SERVICE: Service = declare(
         quota=lambda: QUOTA,
     )
 )
+_ALERTS = replace(SERVICE, part="/metalerts")  # When they fail, forecasts are still asked for.
 
 
 def fetch_forecast(wanted: Wanted[Location, Forecast]) -> Forecast:
@@ -78,7 +79,7 @@ def fetch_alerts(wanted: Wanted[Location, Alerts], language: str = "en") -> Aler
     params = where | {"lang": language}
     request = Request("/metalerts/2.0/current.json", params, _if_modified(earlier))
     read = partial(_read_if_modified, earlier=earlier, parse=parser.alerts)
-    return client.call(SERVICE, request, read, priority=wanted.priority)
+    return client.call(_ALERTS, request, read, priority=wanted.priority)
 
 
 def has_alerts_for(place: Location) -> bool:

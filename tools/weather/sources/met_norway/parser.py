@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from tools.weather.domain import variables
-from tools.weather.domain.alerts import Alert, Alerts, level_in
+from tools.weather.domain.alerts import Alert, Alerts, graded
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.readings import Forecast, Moment
 from tools.weather.domain.timeline import Timeline
@@ -60,8 +60,7 @@ def alerts(document: Json) -> Alerts:
         Alert(
             id=properties["id"],
             event=properties.get("eventAwarenessName") or properties["event"],
-            severity=properties.get("severity") or "Unknown",
-            level=level_in(properties.get("awareness_level")),
+            **graded(properties.get("awareness_level"), properties.get("severity")),
             headline=properties.get("title"),
             area=properties.get("area"),
             description=properties.get("description"),
@@ -72,6 +71,7 @@ def alerts(document: Json) -> Alerts:
         for feature in document["features"]
         if (properties := feature["properties"]).get("status", "Actual") == "Actual"
         and properties.get("type") != "Cancel"
+        and "green" not in (properties.get("awareness_level") or "")
     ]
     return Alerts(alerts=found)
 

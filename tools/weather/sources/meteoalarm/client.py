@@ -1,5 +1,7 @@
 """Asks MeteoAlarm for a country's feed, which can be 12 MB and take 30 s."""
 
+from dataclasses import replace
+
 from tools.weather.sources.meteoalarm import parser
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country
 from tools.weather.sources.meteoalarm.feed import Feed
@@ -38,14 +40,14 @@ SERVICE: Service = declare(
 
 def fetch_feed(country: Country, *, is_a_probe: bool = False) -> Feed:
     def read(reply: Reply) -> Feed:
-        # One missing feed must not open the breaker for the other countries.
         if reply.status == 404 and not is_a_probe:
             raise Rejected(f"it has no feed for {country.label}")
         client.ensure_success(reply)
         return parser.feed(reply.json(), country)
 
     request = Request(f"/warnings/feeds-{country.slug}", most_reply_bytes=MOST_BYTES)
-    return client.call(SERVICE, request, read, seconds=SECONDS)
+    # One country's feed can be slow or broken alone.
+    return client.call(replace(SERVICE, part=f"/{country.id}"), request, read, seconds=SECONDS)
 
 
 SOURCE: Source[Country, Feed] = Source(

@@ -48,8 +48,10 @@ def of_country(country_code: str) -> dict[str, Outline]:
     }
 
 
-def code_named(country_code: str, name: str) -> str | None:
-    return _codes_by_name(country_code).get(_key(name))
+def codes_named(country_code: str, name: str) -> tuple[str, ...]:
+    """One at most, except that "Sofia" may mean "Sofia (city)" too."""
+    codes, key = _codes_by_name(country_code), _key(name)
+    return tuple(codes[each] for each in (key, f"{key}city") if each in codes)
 
 
 @lru_cache(2048)

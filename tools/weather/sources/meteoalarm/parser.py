@@ -1,12 +1,10 @@
 """Reads a country's feed. Most of its entries are no warnings, and are dropped here."""
 
 import time
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections import Counter, defaultdict
 from typing import Any
 
-from tools.weather.domain.alerts import SEVERITY_OF, Alert, AlertText, closest_language, level_in
+from tools.weather.domain.alerts import Alert, AlertText, closest_language, graded
 from tools.weather.sources.meteoalarm import outlines
 from tools.weather.sources.meteoalarm.countries import Country
 from tools.weather.sources.meteoalarm.feed import Feed, FeedEntry, WarnedArea, ring_of
@@ -50,27 +48,28 @@ def _replaced_by(message: Json) -> set[str]:
     return {parts[-2] for parts in references if len(parts) > 2} - {message["identifier"]}
 
 
-def _hazards(message: Json) -> Iterator[dict[str, Json]]:
+def _hazards(message: Json) -> list[dict[str, Json]]:
     """Each hazard's `info` by language. CAP lets a message hold several, though most have one."""
-    by_language = defaultdict(list)
+    hazards: defaultdict[object, dict[str, Json]] = defaultdict(dict)
+    seen: Counter[object] = Counter()
     for info in message["info"]:
-        by_language[info.get("language", "en").lower()].append(info)
-    for infos in zip_longest(*by_language.values()):
-        yield {language: info for language, info in zip(by_language, infos, strict=True) if info}
+        language, parameters = info.get("language", "en").lower(), _parameters(info)
+        kind = [_number_in(parameters.get(f"awareness_{each}", "")) for each in ("level", "type")]
+        hazard = (*kind, info.get("onset"), info.get("expires"))
+        seen[hazard, language] += 1  # The same again is for other areas.
+        hazards[hazard, seen[hazard, language]][language] = info
+    return list(hazards.values())
 
 
 def _entry(message: Json, translations: dict[str, Json], country: Country) -> FeedEntry | None:
     info = translations[closest_language("en", translations) or next(iter(translations))]
-    parameters = {each["valueName"]: str(each["value"]) for each in info.get("parameter") or ()}
+    parameters = _parameters(info)
     awareness = parameters.get("awareness_level", "")
     if _number_in(awareness) == GREEN or "AllClear" in (info.get("responseType") or ()):
         return None
-    level = level_in(awareness)
     alert = Alert(
         id=message["identifier"],
-        # The two can disagree, and the colour is what the public is shown.
-        severity=SEVERITY_OF[level] if level else info.get("severity") or "Unknown",
-        level=level,
+        **graded(awareness, info.get("severity")),
         issued=message["sent"],
         starts=info.get("onset") or info.get("effective"),
         ends=info.get("expires"),
@@ -91,6 +90,10 @@ def _entry(message: Json, translations: dict[str, Json], country: Country) -> Fe
     )
 
 
+def _parameters(info: Json) -> dict[str, str]:
+    return {each["valueName"]: str(each["value"]) for each in info.get("parameter") or ()}
+
+
 def _number_in(parameter: str) -> str:
     """As in "7; coastalevent", whose word is spelt in many ways."""
     return parameter.partition(";")[0].strip()
@@ -98,7 +101,7 @@ def _number_in(parameter: str) -> str:
 
 def _text(info: Json) -> AlertText:
     return AlertText(
-        event=info["event"],
+        event=info.get("event") or info.get("headline") or "Warning",
         headline=info.get("headline"),
         description=info.get("description"),
         instruction=info.get("instruction"),
@@ -137,7 +140,10 @@ def _area(
         return WarnedArea(name=name, polygons=polygons)
     codes = _codes(area)
     its_names = [area.get("areaDesc") or "", *(each for code in codes for each in names[code])]
-    regions = _regions_coded(codes, country) or _region_named(its_names, country)
+    regions = _regions_coded(codes, country)
+    # Two codes of one kind are two regions, and a name would find only one of them.
+    if not regions and len({kind for kind, _ in codes}) == len(set(codes)):
+        regions = _regions_named(its_names, country)
     return WarnedArea(name=name, regions=regions, polygons=[] if regions else polygons)
 
 
@@ -161,12 +167,12 @@ def _regions_coded(codes: list[tuple[str, str]], country: Country) -> list[str]:
 def _irish_region(fips: str) -> str:
     """Its waters have the numbers that MeteoAlarm gives them, some under another prefix."""
     if fips in IRISH_COUNTIES:
-        return outlines.code_named("IE", IRISH_COUNTIES[fips]) or fips
+        return outlines.codes_named("IE", IRISH_COUNTIES[fips])[0]
     is_known = fips in outlines.of_country("IE")
     return fips if is_known or not fips.startswith("EI8") else f"IE{fips[2:]}"
 
 
-def _region_named(names: list[str], country: Country) -> list[str]:
-    found = {outlines.code_named(country.id, name) for name in names}
-    regions = list(filter(None, found))
-    return regions if len(regions) == 1 else []
+def _regions_named(names: list[str], country: Country) -> list[str]:
+    """None at all if its names lead to different regions."""
+    found = set(filter(None, (outlines.codes_named(country.id, name) for name in names)))
+    return list(found.pop()) if len(found) == 1 else []

@@ -178,7 +178,7 @@ function wettestLabel(columns, scale, units, width, floor) {
 function hourLabels(ticks, width) {
   return ticks.map((tick, index) => {
     const isNewDay = index > 0 && dateOf(tick) !== dateOf(ticks[index - 1]);
-    const text = isNewDay ? clockText(tick.time, WEEKDAY) : hourText(tick.time);
+    const text = isNewDay ? weekdayText(tick.time) : hourText(tick.time);
     const id = iconId(tick.code, tick.isDay);
     const { x } = tick;
     return [
@@ -194,7 +194,7 @@ function dayLabels(columns, width, floor) {
   const days = dayTicks(columns);
   const isRoomy = width / days.length >= 32;
   const named = days.filter((day) => !isRoomy || day.right - day.left >= 24);
-  const format = isRoomy ? WEEKDAY : DAY_OF_MONTH;
+  const dayText = (time) => (isRoomy ? weekdayText(time) : clockText(time, DAY_OF_MONTH));
   const groups = isRoomy ? named.map((day) => day.columns) : [columns];
   const highs = groups.map((group) => extreme(group, "temperature", 1)).filter(isKnown);
   const lowest = extreme(columns, "temperature", -1);
@@ -203,7 +203,7 @@ function dayLabels(columns, width, floor) {
       .slice(1)
       .map(({ left }) => svg("line", { class: "midnight", x1: left, x2: left, y1: 20, y2: floor })),
     spacedOut(named, 28).map((day) =>
-      chartText("day", clockText(day.time, format), day.x, 12, width),
+      chartText("day", dayText(day.time), day.x, 12, width),
     ),
     spacedOut(highs, 26).map((high) =>
       chartText("degrees", degrees(high.temperature), high.x, high.y - 9, width),

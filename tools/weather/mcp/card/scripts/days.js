@@ -33,7 +33,7 @@ function dayCells(day, range, units) {
     html(
       "span",
       { class: "date" },
-      html("b", {}, clockText(day.date, WEEKDAY)),
+      html("b", {}, weekdayText(day.date)),
       " ",
       clockText(day.date, DATE),
     ),

@@ -53,10 +53,9 @@ function countryName({ country, country_code: code }) {
 
 const TIME = { hour: "numeric", minute: "2-digit" };
 const HOUR = { hour: "numeric" };
-const WEEKDAY = { weekday: "short" };
 const DAY_OF_MONTH = { day: "numeric" };
 const DATE = { day: "numeric", month: "short" };
-const DAY = { ...WEEKDAY, ...DATE };
+const DAY = { weekday: "short", ...DATE };
 const DAY_AND_TIME = { ...DAY, ...TIME };
 
 /**
@@ -71,6 +70,13 @@ function clockText(iso, options) {
   if (!iso) return undefined;
   const text = wallClock(iso).toLocaleString(language.locale, { ...options, timeZone: "UTC" });
   return text.replace(/(?<=\d) (?=[AP]M)/i, "\u00a0");
+}
+
+/** For a narrow column. Portugal's short names are the whole words, and Brazil's are not. */
+function weekdayText(iso) {
+  const locale = language.words.tag === "pt" ? "pt-BR" : language.locale;
+  const name = (weekday) => wallClock(iso).toLocaleString(locale, { weekday, timeZone: "UTC" });
+  return name("short").length > 5 ? name("narrow") : name("short");
 }
 
 function rangeText(first, last) {

@@ -33,7 +33,11 @@ function warningTime(starts, ends) {
   return label(starts ? "from" : "until", { time: clockText(starts ?? ends, DAY_AND_TIME) });
 }
 
-function warningsNote(warnings) {
+function warningsNote({ warnings, unmatched_areas: unmatched }) {
+  if (unmatched) {
+    const areas = joinedText([...unmatched.slice(0, 5), unmatched.length > 5 && "…"], ", ");
+    return html("p", { class: "note" }, sign("warning"), label("warnings_unmatched", { areas }));
+  }
   if (warnings?.length) return undefined;
   const [mark, text] = warnings ? ["check", "no_warnings"] : ["unknown", "warnings_unknown"];
   return html("p", { class: "note" }, sign(mark), label(text));

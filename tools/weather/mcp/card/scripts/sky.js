@@ -28,8 +28,8 @@ function skyAhead(place, figures, { when, steps, days = [], units, ...head }) {
     // A long time has a count of wet days, as no one condition describes it.
     picture: isKnown(figures.wet_days) && iconOfDays(days),
     figure: [
-      isRange && forScreenReaders(label("high")),
       bigTemperature(high, units),
+      isRange && html("span", { class: "high" }, label("high")),
       isRange && html("span", { class: "low" }, named("low", low)),
     ],
     condition:

@@ -40,7 +40,7 @@ function placeView(result, sent, alternatives) {
       panel("by_hour", chart(steps, units)),
       panel("by_day", dayList(daily, steps, units)),
       tiles([...entries, daily.length === 1 && sunTile(daily[0])]),
-      warningsNote(warnings),
+      warningsNote(answer),
       credit(source, fetched),
     ),
   ];
@@ -109,7 +109,7 @@ function comparedPlace(entry, steps, scale, units, alternatives) {
       warningList(warnings),
       chart(steps, units, { scale, lineHeight: 48, title: place.name }),
       tiles(fallingAndWindTiles(figures, units)),
-      warningsNote(warnings),
+      warningsNote(entry),
       alternatives,
     ),
   );

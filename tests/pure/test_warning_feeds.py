@@ -123,14 +123,13 @@ def test_a_town_is_found_in_its_region(country, point, area):
 
 def test_each_bulgarian_province_has_the_name_of_its_chief_town():
     towns = [each for each in GeonamesCache().get_cities().values() if each["countrycode"] == "BG"]
-    for outline in outlines.of_country("BG").values():
+    for code, outline in outlines.of_country("BG").items():
         name = outline.name.removesuffix(" (city)")
         namesakes = (each for each in towns if name in (each["name"], *each["alternatenames"]))
         town = max(namesakes, key=lambda each: each["population"])
+        near = outlines.around("BG", (town["latitude"], town["longitude"]), is_ashore=True)
         # The province of Sofia lies around the city.
-        assert outline.shape.contains((town["latitude"], town["longitude"])) == (
-            outline.name != "Sofia"
-        ), name
+        assert (code in near.land) == (outline.name != "Sofia"), name
 
 
 def test_a_name_is_matched_in_any_language_of_the_warning():

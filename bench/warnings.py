@@ -11,18 +11,24 @@ QUESTIONS = 60_000
 def run(upstreams):
     questions.use_rough_weather(upstreams)
     key, cities = rig.new_key(), rig.cities(PLACES)
+    # By a third process, so that neither of the two has done more than the other.
+    with rig.web(**questions.SETTINGS, FORECAST_WARNINGS=0) as server:
+        cities = questions.store_forecasts(server, key, cities)
     with (
         rig.web(**questions.SETTINGS) as on,
         rig.web(**questions.SETTINGS, FORECAST_WARNINGS=0) as off,
     ):
-        cities = questions.store_forecasts(on, key, cities)
-        questions.store_forecasts(off, key, cities)
+        for server in (on, off):
+            questions.store_forecasts(server, key, cities)
         for label, requests in [
             ("The same question", load.weather_requests(key, cities[:50], MODERN)),
             (f"The mix over {PLACES:,} places", list(questions.mix(key, cities, QUESTIONS))),
         ]:
-            runs = contest.take_turns({"on": (on.port, requests), "off": (off.port, requests)})
-            ratios = contest.ratios(runs["on"], runs["off"])
+            entrants, ratios = [("on", (on.port, requests)), ("off", (off.port, requests))], []
+            # Each goes first in turn. Together that lasts long enough for the warnings to expire.
+            for order in 2 * [entrants, entrants[::-1]]:
+                runs = contest.take_turns(dict(order))
+                ratios += contest.ratios(runs["on"], runs["off"])
             rig.report(f"{label}, on against off", ratios, "times", 2, at_least=LEAST_SHARE)
 
     ratios = [new_cities(upstreams, key, 0) / new_cities(upstreams, key, 1) for _ in range(7)]

@@ -37,9 +37,10 @@ def many_places(upstreams):
         # Coordinates load the map of time zones, which then stays.
         server.client(key).answer("get_weather", latitude=46.56, longitude=7.96)
         cities = questions.store_forecasts(server, key, cities)
-        stored = StoredData.objects.aggregate(size=Avg(Length("data")))["size"]
+        forecasts = StoredData.objects.filter(dataset="forecast")
+        stored = forecasts.aggregate(size=Avg(Length("data")))["size"]
         print(
-            f"{StoredData.objects.count():,} forecasts, of {stored:,.0f} bytes on average",
+            f"{forecasts.count():,} forecasts, of {stored:,.0f} bytes on average",
             flush=True,
         )
 

@@ -204,7 +204,8 @@ def test_moving_from_sqlite_to_postgresql_as_the_manual_says(mcp, serve, tmp_pat
         assert exported_record(DATABASE_URL=postgres.url()) == before
         server = serve("--only", "web", DATABASE_URL=postgres.url()).ready()
         server.client(mcp.key).answer("get_weather", city="London")
-        assert [event["cache"] for event in server.events("request")] == ["hit"]
+        logged = wait_until(lambda: server.events("request"))  # A thread writes the log.
+        assert [event["cache"] for event in logged] == ["hit"]
         assert "first-start.txt" not in server.log  # The users came along.
         server.stop()
 

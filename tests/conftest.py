@@ -14,9 +14,9 @@ from django.apps import apps
 from django.conf import settings as django_settings
 from django.contrib.auth.models import Group, User
 from django.db import connection, transaction
-from playwright.sync_api import sync_playwright
 
 from tests.harness import prepared, programs
+from tests.harness.browser import in_chromium
 from tests.harness.client import Client
 from tests.harness.console import logged_in
 from tests.harness.errands import finish_errands
@@ -285,16 +285,8 @@ def redis():
 @pytest.fixture
 def page():
     """A page in Chromium. A script error fails the test."""
-    program = need(programs.chromium(), "Chromium")
-    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
-        # Playwright runs an event loop in this thread, which Django would take for async code.
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        browser = playwright.chromium.launch(executable_path=program, args=programs.QUIET_CHROMIUM)
-        page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
-        page.set_default_timeout(15_000)
-        errors = []
+    with in_chromium(permissions=["clipboard-read", "clipboard-write"]) as context:
+        page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
         yield page
-        browser.close()
-        connection.close()  # Under an event loop, Django gives this thread a second connection.
     assert not errors

@@ -61,9 +61,6 @@ def postgres_programs():
     return found[-1] and Path(found[-1]).resolve().parent
 
 
-QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-
-
 def chromium():
     return next(
         filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None

@@ -4,12 +4,9 @@ import json
 
 import httpx
 import pytest
-from django.db import connection
-from playwright.sync_api import sync_playwright
 
-from tests.harness import programs
+from tests.harness.browser import in_chromium
 from tests.harness.client import MODERN
-from tests.harness.needs import need
 from tests.interop.card_host import ORIGIN, CardHost, bundled, serve_from
 from tests.interop.conftest import KEY
 from tests.interop.peers import Node
@@ -25,15 +22,8 @@ MARKUP = '<img src=x onerror="document.body.remove()"><b>'
 @pytest.fixture(scope="module")
 def browser_context():
     """Its time zone is that of none of the places."""
-    program = need(programs.chromium(), "Chromium")
-    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # As for the `page` fixture.
-        browser = playwright.chromium.launch(executable_path=program, args=programs.QUIET_CHROMIUM)
-        context = browser.new_context(timezone_id="Pacific/Honolulu", locale="en-GB")
-        context.set_default_timeout(15_000)
+    with in_chromium(timezone_id="Pacific/Honolulu", locale="en-GB") as context:
         yield context
-        browser.close()
-        connection.close()
 
 
 @pytest.fixture(scope="module")

@@ -25,12 +25,18 @@ class _Told(NamedTuple):
 
 
 def in_words(
-    station_id: str, taf: Taf, asked: AskedTime | None, zone: ZoneInfo, system: System, now: int
+    station_id: str,
+    taf: Taf,
+    resolved: Sequence[TafPeriod],
+    asked: AskedTime | None,
+    zone: ZoneInfo,
+    system: System,
+    now: int,
 ) -> str:
     issued = f"{clock.local(taf.issued, zone):%a %H:%M}"
     name = f"{station_id}'s forecast (TAF, issued {issued})"
     ahead = [Stretch(now, taf.end)] if asked is None else asked.remaining(now).stretches
-    periods = taf_periods.during(taf_periods.resolve(taf), ahead)
+    periods = taf_periods.during(resolved, ahead)
     if asked is None:
         return f"{name} to {times.moment(taf.end, zone)}: {_periods(periods, zone, system)}"
 

@@ -2,9 +2,9 @@
 
 from tools.weather.answers import wording
 from tools.weather.domain import phenomena
-from tools.weather.domain.airport_weather import METRES_A_FOOT, AirportWeather, Visibility, Wind
+from tools.weather.domain.airport_weather import AirportWeather, Visibility, Wind
 from tools.weather.domain.phenomena import Phenomenon
-from tools.weather.domain.units import SYSTEMS, WHOLE, System, compass
+from tools.weather.domain.units import METRES_A_FOOT, SYSTEMS, WHOLE, System, compass
 
 _STRENGTHS = {"-": "light ", "": "", "+": "heavy "}
 _MANNERS = {

@@ -10,7 +10,6 @@ from tools.weather.answers import airport_forecast, airport_wording, place_notes
 from tools.weather.answers.frame import Number, PlaceAnswer, Provenance, Site, frame
 from tools.weather.domain import clock, phenomena, stations, taf_periods
 from tools.weather.domain.airport_weather import (
-    METRES_A_FOOT,
     AirportWeather,
     Change,
     FlightCategory,
@@ -24,7 +23,7 @@ from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location
 from tools.weather.domain.taf_periods import TafPeriod
-from tools.weather.domain.units import PLAIN, WHOLE, System
+from tools.weather.domain.units import METRES_A_FOOT, PLAIN, WHOLE, System
 from weathermcp.datasets.cache import Served
 from weathermcp.protocol import ToolError, Unavailable
 
@@ -120,9 +119,12 @@ def observations_answer(
     # An old "there is none" says nothing of the present.
     is_known = forecast is not None and (taf is not None or not forecast.is_stale)
     has_stale_taf = bool(forecast and taf and forecast.is_stale)
+    periods = taf_periods.resolve(taf) if taf else []
 
     if taf:
-        outlook = airport_forecast.in_words(station.id, taf, asked, place.zone, system, now)
+        outlook = airport_forecast.in_words(
+            station.id, taf, periods, asked, place.zone, system, now
+        )
     else:
         outlook = _without_forecast(station, asked, is_known=is_known)
     if has_stale_taf:
@@ -138,7 +140,6 @@ def observations_answer(
     fields = frame(site, None, summary)
     fields["source"] = source = Provenance.of(report, place)
     source.stale |= has_stale_taf
-    periods = taf_periods.resolve(taf) if taf else []
     return Observations(
         **fields,
         units=AirportUnits(

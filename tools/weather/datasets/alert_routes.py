@@ -4,7 +4,7 @@ from typing import Any
 
 from tools.weather.datasets import catalogue, feeds
 from tools.weather.datasets.storing import AlertsDataset
-from tools.weather.domain.alerts import Alerts
+from tools.weather.domain.alerts import Alerts, closest_language
 from tools.weather.domain.location import Location
 from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, country_of
@@ -25,7 +25,7 @@ def get(place: Location, language: str | None, call: Call, area_code: str) -> Se
 
 def dataset_by_point(place: Location, language: str | None) -> AlertsDataset | None:
     """For a place outside MeteoAlarm's countries, whose service answers for a point."""
-    is_norwegian = language and language.partition("-")[0].lower() in met_norway.NORWEGIAN
+    is_norwegian = language and closest_language(language, met_norway.NORWEGIAN)
     if is_norwegian and catalogue.NORWEGIAN_ALERTS.sources_for(place):
         return catalogue.NORWEGIAN_ALERTS
     return catalogue.ALERTS if catalogue.ALERTS.sources_for(place) else None

@@ -9,9 +9,8 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from tools.weather.domain.readings import Readings
+from tools.weather.domain.units import METRES_A_MILE
 
-METRES_A_MILE = 1609.344
-METRES_A_FOOT = 0.3048
 FOG_BELOW_METRES = 1000
 
 FlightCategory = Literal["LIFR", "IFR", "MVFR", "VFR"]

@@ -6,6 +6,11 @@ from functools import cache, cached_property, lru_cache
 
 from tools.weather.domain.variables import QUANTITIES
 
+METRES_A_FOOT = 0.3048
+METRES_A_MILE = 1609.344
+KMH_A_KNOT = 1.852
+MM_AN_INCH = 25.4
+
 
 class Unit:
     def __init__(
@@ -41,7 +46,7 @@ WIND_UNITS = {
     "km/h": Unit("km/h"),
     "mph": Unit("mph", 1 / 1.609344),
     "m/s": Unit("m/s", 1 / 3.6),
-    "kn": Unit("kn", 1 / 1.852),
+    "kn": Unit("kn", 1 / KMH_A_KNOT),
 }
 
 
@@ -96,15 +101,15 @@ SYSTEMS = {
     "imperial": System(
         temperature=Unit("°F", 9 / 5, 32),
         wind_speed=WIND_UNITS["mph"],
-        precipitation=Unit("in", 1 / 25.4, digits=2),
+        precipitation=Unit("in", 1 / MM_AN_INCH, digits=2),
         snowfall=Unit("in", 1 / 2.54, digits=2),
         pressure=Unit("inHg", 1 / 33.86389, digits=2),
-        wave_height=Unit("ft", 1 / 0.3048),
+        wave_height=Unit("ft", 1 / METRES_A_FOOT),
         temperature_difference=Unit("°F", 9 / 5),
-        distance=Unit("mi", 1 / 1609.344, digits=2),
-        height=Unit("ft", 1 / 0.3048, digits=0),
+        distance=Unit("mi", 1 / METRES_A_MILE, digits=2),
+        height=Unit("ft", 1 / METRES_A_FOOT, digits=0),
         snow_depth=Unit("in", 1 / 0.0254),
-        evaporation=Unit("in", 1 / 25.4, digits=3),
+        evaporation=Unit("in", 1 / MM_AN_INCH, digits=3),
     ),
 }
 SPELLINGS = {

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import airportsdata
 
-METRES_A_FOOT = 0.3048
+from tools.weather.domain.units import METRES_A_FOOT
 
 
 class ListedAirport(NamedTuple):

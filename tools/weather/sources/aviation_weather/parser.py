@@ -9,7 +9,6 @@ from typing import Any
 
 from tools.weather.domain import phenomena
 from tools.weather.domain.airport_weather import (
-    METRES_A_MILE,
     THINNEST_FIRST,
     WORST_FIRST,
     AirportWeather,
@@ -22,11 +21,10 @@ from tools.weather.domain.airport_weather import (
     Visibility,
     Wind,
 )
+from tools.weather.domain.units import KMH_A_KNOT, METRES_A_MILE, MM_AN_INCH
 
 Json = dict[str, Any]
 
-KMH_A_KNOT = 1.852
-MM_AN_INCH = 25.4
 LEAST_INCHES = 0.01  # Anything less stands for a trace.
 METRIC_STEP = 50  # Metric visibilities are multiples of it.
 TEN_KM_OR_MORE = Visibility(metres=10_000, bound="at_least")  # What 9999 and CAVOK stand for.

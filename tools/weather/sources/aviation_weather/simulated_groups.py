@@ -3,8 +3,7 @@
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from tools.weather.domain.airport_weather import METRES_A_MILE
-from tools.weather.sources.aviation_weather.parser import KMH_A_KNOT
+from tools.weather.domain.units import KMH_A_KNOT, METRES_A_MILE
 from tools.weather.sources.made_up_weather import Hour
 
 GUSTS_FROM_KNOTS = 10  # Above the mean wind. Lesser ones are not reported.

@@ -38,7 +38,7 @@ def respond(call: Incoming) -> Response:
     hour = made_up_weather.hours_at(
         call, float(texts[0]), float(texts[1]), float(call.query.get("altitude", 0))
     )
-    this_hour = int(time.time()) // HOUR * HOUR
+    this_hour = made_up_warnings.this_hour()
     is_for_alerts = call.path == "/metalerts/2.0/current.json"
     if not (is_for_alerts or call.path.startswith("/locationforecast/2.0/")):
         return Response(b"<html><h1>404 Not Found</h1></html>", 404)
@@ -50,8 +50,9 @@ def respond(call: Incoming) -> Response:
     if call.headers.get("If-Modified-Since") == headers["Last-Modified"]:
         return Response(b"", 304, headers)
     if is_for_alerts:
-        alerts = {"type": "FeatureCollection", "features": _alerts(hour, this_hour)}
-        return Response(alerts, 200, headers)
+        is_windy = made_up_warnings.wind_level(call, float(texts[0]), float(texts[1]))
+        features = [_wind_warning(this_hour)] if is_windy else []
+        return Response({"type": "FeatureCollection", "features": features}, 200, headers)
     geometry = {"type": "Point", "coordinates": [float(texts[1]), float(texts[0]), 0]}
     properties = {"meta": {"updated_at": _iso(this_hour)}, "timeseries": _steps(hour, this_hour)}
     return Response(
@@ -96,9 +97,7 @@ def _period(hours: list[made_up_weather.Hour]) -> dict[str, Any]:
     return {"summary": {"symbol_code": symbol}, "details": _known(details)}
 
 
-def _alerts(hour: Callable[[int], made_up_weather.Hour], this_hour: int) -> list[dict[str, Any]]:
-    if (hour(this_hour).gusts or 0) < made_up_warnings.YELLOW_KMH:
-        return []
+def _wind_warning(this_hour: int) -> dict[str, Any]:
     properties = {
         "id": f"2.49.0.1.578.0.{this_hour}",
         "event": "wind",
@@ -110,8 +109,8 @@ def _alerts(hour: Callable[[int], made_up_weather.Hour], this_hour: int) -> list
         "status": "Actual",
         "type": "Alert",
     }
-    interval = [_iso(this_hour), _iso(this_hour + 6 * HOUR)]
-    return [{"type": "Feature", "properties": properties, "when": {"interval": interval}}]
+    interval = [_iso(this_hour), _iso(this_hour + made_up_warnings.HOURS * HOUR)]
+    return {"type": "Feature", "properties": properties, "when": {"interval": interval}}
 
 
 def _known(details: dict[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from tools.weather.domain.alerts import Alert, AlertText, closest_language, graded
+from tools.weather.domain.units import METRES_A_FOOT
 from tools.weather.sources.meteoalarm import outlines
 from tools.weather.sources.meteoalarm.countries import Country
 from tools.weather.sources.meteoalarm.feed import Feed, FeedEntry, WarnedArea, ring_of
@@ -12,7 +13,6 @@ from tools.weather.sources.meteoalarm.feed import Feed, FeedEntry, WarnedArea, r
 Json = dict[str, Any]
 
 GREEN, COASTAL_EVENT = "1", "7"
-METRES_PER_FOOT = 0.3048
 GERMAN_CEILING_M = 3000  # Above its highest peak, so this is how it says "at any height".
 
 # By FIPS code, which is how Ireland names them.
@@ -111,8 +111,8 @@ def _text(info: Json) -> AlertText:
 
 def _heights(areas: list[Json]) -> Json:
     """The widest band that any of the areas has."""
-    lowest = round(min(area.get("altitude") or 0 for area in areas) * METRES_PER_FOOT)
-    ceilings = (round((area.get("ceiling") or 0) * METRES_PER_FOOT) for area in areas)
+    lowest = round(min(area.get("altitude") or 0 for area in areas) * METRES_A_FOOT)
+    ceilings = (round((area.get("ceiling") or 0) * METRES_A_FOOT) for area in areas)
     highest = max(ceiling or GERMAN_CEILING_M for ceiling in ceilings)
     return {"above_m": lowest or None, "below_m": highest if highest < GERMAN_CEILING_M else None}
 

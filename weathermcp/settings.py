@@ -7,9 +7,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
+from django.conf import global_settings
+from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_dir
 
 from weathermcp import __version__
+from weathermcp.accounts.oauth.configuration import toolkit_settings
 from weathermcp.core import environment, logs
 
 django_stubs_ext.monkeypatch()
@@ -90,6 +93,7 @@ INSTALLED_APPS = [
     "weathermcp.console.apps.ConsoleConfig",
     "weathermcp.api",
     "weathermcp.gateway",
+    "weathermcp.accounts",
     "weathermcp.health",
     "weathermcp.history",
     "weathermcp.keys",
@@ -109,6 +113,7 @@ INSTALLED_APPS = [
     "axes",
     "corsheaders",
     "ninja",  # For the files of the API's page, which would otherwise come from a CDN.
+    "oauth2_provider",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -197,6 +202,9 @@ SILENCED_SYSTEM_CHECKS = [
     # HSTS for subdomains and preloading bind the operator's other sites: not ours to switch on.
     "security.W005",
     "security.W021",
+    # docs/security.md says why a refresh token's reuse ends nothing, and where http is allowed.
+    "oauth2_provider.W007",
+    "oauth2_provider.W008",
 ]
 
 _origins = environment.origins("MCP_ALLOWED_ORIGINS")
@@ -243,6 +251,19 @@ AXES_LOCKOUT_CALLABLE = "weathermcp.console.logins.locked_out"
 CSRF_FAILURE_VIEW = "weathermcp.console.errors.stale_form"
 AUDITLOG_STORE_JSON_CHANGES = True
 AUDITLOG_DISABLE_ON_RAW_SAVE = True  # `loaddata` restores rows, and changes none.
+
+# OAuth for MCP clients
+
+OAUTH_ENABLED = environment.switch("OAUTH_ENABLED", default=False)
+if OAUTH_ENABLED and not PUBLIC_URL:
+    raise ImproperlyConfigured(
+        "OAUTH_ENABLED needs PUBLIC_URL, the address that people type, such as https://example.org."
+    )
+OAUTH2_PROVIDER = toolkit_settings(PUBLIC_URL, MCP_SERVER_NAME)
+PASSWORD_HASHERS = [
+    *global_settings.PASSWORD_HASHERS,
+    "weathermcp.accounts.oauth.hashers.ClientSecretHasher",
+]
 
 # Celery. Tasks are periodic and idempotent, so nothing needs a result or a second delivery.
 

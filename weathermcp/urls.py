@@ -1,5 +1,5 @@
 from django.contrib import admin
-from django.urls import path
+from django.urls import include, path
 
 from weathermcp.api.root import api as admin_api
 from weathermcp.console import errors
@@ -10,6 +10,8 @@ from weathermcp.health import views as health
 # `gateway.edge` has already turned /mcp/ and /mcp/{key} into /mcp.
 urlpatterns = [
     path("", landing_page, name="landing"),
+    path("accounts/", include("weathermcp.accounts.urls")),
+    path("accounts/", include("weathermcp.accounts.sign_in.urls")),
     path("admin/", admin.site.urls),
     path("api/v1/", admin_api.urls),
     path("health", health.status_page, name="health"),
@@ -17,6 +19,7 @@ urlpatterns = [
     path("readyz", health.ready),
     path("metrics", health.prometheus),
     path("", api.urls),
+    path("", include("weathermcp.accounts.oauth.urls")),
 ]
 
 handler400 = errors.bad_request

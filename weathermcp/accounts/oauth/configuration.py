@@ -1,0 +1,41 @@
+"""django-oauth-toolkit's settings. The settings file imports this, so it imports no model."""
+
+from typing import Any
+
+GRANT_TYPES = ["authorization_code", "refresh_token"]
+AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"]
+# Editors register a scheme of their own, beside the https and loopback that MCP asks for.
+EDITOR_SCHEMES = ["cursor", "vscode", "vscode-insiders"]
+
+
+def toolkit_settings(public_url: str, server_name: str) -> dict[str, Any]:
+    here = "weathermcp.accounts.oauth"
+    return {
+        "OIDC_ISS_ENDPOINT": public_url,
+        "OAUTH2_PROTECTED_RESOURCE_IDENTIFIER": f"{public_url}/mcp",
+        "OAUTH2_PROTECTED_RESOURCE_NAME": server_name,
+        "OAUTH2_GRANT_TYPES_SUPPORTED": GRANT_TYPES,
+        "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": AUTH_METHODS,
+        "OAUTH2_VALIDATOR_CLASS": f"{here}.validator.Validator",
+        "SCOPES_BACKEND_CLASS": f"{here}.scopes.ToolScopes",
+        "ACCESS_TOKEN_GENERATOR": f"{here}.tokens.new_access_token",
+        "REFRESH_TOKEN_GENERATOR": f"{here}.tokens.new_refresh_token",
+        # Long, since a client's parallel processes race each other at every refresh.
+        "ACCESS_TOKEN_EXPIRE_SECONDS": 8 * 3600,
+        "REFRESH_TOKEN_EXPIRE_SECONDS": 30 * 86_400,
+        "DCR_ENABLED": True,
+        "DCR_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.dcr.AllowAllDCRPermission"],
+        "DCR_REGISTRATION_TOKEN_EXPIRE_SECONDS": 0,  # No client may change its registration.
+        "CLIENT_SECRET_HASHER": "client_secret",
+        "CIMD_ENABLED": True,
+        "CIMD_METADATA_FETCHER": f"{here}.clients.DocumentFetcher",
+        "CIMD_REGISTRATION_PERMISSION_CLASSES": [f"{here}.clients.OnlyForConsent"],
+        "ALLOW_LOCALHOST_LOOPBACK": True,
+        "ALLOWED_REDIRECT_URI_SCHEMES": ["https", "http", *EDITOR_SCHEMES],
+        "COMPLIANT_BCP_RFC9700_ACCESS_TOKEN_TRANSPORT": True,
+        "COMPLIANT_BCP_RFC9700_AUTHZ_RESPONSE_ISS": True,
+        "COMPLIANT_BCP_RFC9700_IMPLICIT_GRANT": True,
+        "COMPLIANT_BCP_RFC9700_PASSWORD_GRANT": True,
+        "COMPLIANT_BCP_RFC9700_PKCE_METHOD": True,
+        "COMPLIANT_BCP_RFC9700_TOKEN_STORAGE": True,
+    }

@@ -1,0 +1,1 @@
+"""Passwords, company sign-in and the second factor, by django-allauth."""

@@ -1,9 +1,8 @@
-from django.contrib.auth.decorators import login_required
 from django.urls import path
-from django.views.generic import TemplateView
+
+from weathermcp.accounts import views
 
 urlpatterns = [
-    path(
-        "", login_required(TemplateView.as_view(template_name="accounts/base.html")), name="account"
-    ),
+    path("", views.home, name="account"),
+    path("connections/<int:pk>/end/", views.end_connection, name="end_connection"),
 ]

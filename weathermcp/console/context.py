@@ -5,4 +5,8 @@ from weathermcp.storage.models import is_demo
 
 
 def service(request: HttpRequest) -> dict[str, object]:
-    return {"service_name": settings.MCP_SERVER_NAME, "is_demo": is_demo()}
+    return {
+        "service_name": settings.MCP_SERVER_NAME,
+        "is_demo": is_demo(),
+        "oauth_enabled": settings.OAUTH_ENABLED,
+    }

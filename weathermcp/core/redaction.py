@@ -8,7 +8,9 @@ import orjson
 from django.conf import settings
 
 KEY_PREFIX = "wmcp_"
-_KEY = re.compile(KEY_PREFIX + "[A-Za-z0-9]{8,}")
+ACCESS_TOKEN_PREFIX = "wmcpa_"  # noqa: S105
+REFRESH_TOKEN_PREFIX = "wmcpr_"  # noqa: S105
+_KEY = re.compile("wmcp[ar]?_[A-Za-z0-9]{8,}")
 _BLANK = "[redacted]"
 _SHORTEST_SECRET = 6  # Anything shorter would blank ordinary words.
 

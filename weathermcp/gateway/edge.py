@@ -29,13 +29,16 @@ Headers = list[tuple[str, str]]
 MACHINE_PATHS = frozenset({"/mcp", "/healthz", "/readyz", "/metrics"})
 # A login form needs no key, so a stranger could hold every thread by sending forms slowly.
 MAX_OPEN_FORMS = 32
+# These have as many again, so that neither kind can crowd the other out.
+OAUTH_FORM_PATHS = frozenset({"/register", "/token", "/revoke"})
 BODY_WAS_READ = "weathermcp.body_was_read"  # The endpoint sets this in the environ.
 
 _ENCODED_PARAMETER = re.compile(r";[^;,=]*\*\s*=[^;,]*")
 
 
 def wrap(django_app: WSGIApplication) -> WSGIApplication:
-    forms = threading.BoundedSemaphore(MAX_OPEN_FORMS)
+    page_forms = threading.BoundedSemaphore(MAX_OPEN_FORMS)
+    oauth_forms = threading.BoundedSemaphore(MAX_OPEN_FORMS)
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         _move_key_out_of_path(environ)
@@ -54,6 +57,7 @@ def wrap(django_app: WSGIApplication) -> WSGIApplication:
             if environ["REQUEST_METHOD"] in ("GET", "HEAD"):
                 with turns.Turn(turns.PAGES):
                     return django_app(environ, start_page)
+            forms = oauth_forms if environ["PATH_INFO"] in OAUTH_FORM_PATHS else page_forms
             if not forms.acquire(blocking=False):
                 start_page("503 Service Unavailable", [("Retry-After", "5")])
                 return [b"Too many forms are being sent. Try again in a few seconds."]

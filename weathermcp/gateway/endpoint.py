@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port, validate_host
 from ninja import NinjaAPI
 
+from weathermcp.accounts.oauth import bearer
 from weathermcp.gateway import turns
 from weathermcp.gateway.edge import BODY_WAS_READ
 from weathermcp.gateway.exchange import Exchange, RpcReply
@@ -40,10 +41,13 @@ def mcp(request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if refusal.caller:
             exchange.identify(refusal.caller)
         reply = _refuse(exchange, RpcError(errors.UNAUTHORIZED, str(refusal), status=401))
+        response["WWW-Authenticate"] = refusal.challenge
     except Exception as error:
         if caller := authentication.last_known(request):
             exchange.identify(caller)
         reply = _refuse(exchange, error)
+    if reply.needed_scope:
+        response["WWW-Authenticate"] = bearer.step_up_challenge(exchange.caller, reply.needed_scope)
     _fill(response, reply, request.META.get("HTTP_ACCEPT", ""))
     response["X-Request-ID"] = exchange.entry.request_id
     return response
@@ -52,7 +56,7 @@ def mcp(request: HttpRequest, response: HttpResponse) -> HttpResponse:
 def _serve(request: HttpRequest, exchange: Exchange) -> RpcReply:
     _check_host_and_origin(request)
     # Before the body is read, so that a stranger cannot hold a thread by sending it slowly.
-    caller = authentication.authenticate(request)
+    caller = bearer.authenticate(request)
     exchange.identify(caller)
     if caller.key_id:
         activity.note_call(caller.key_id)
@@ -126,8 +130,6 @@ def _fill(response: HttpResponse, reply: RpcReply, accept: str) -> None:
     else:
         response["Content-Type"] = "application/json"
         response.content = orjson.dumps(reply.body)
-    if reply.status == 401:
-        response["WWW-Authenticate"] = authentication.CHALLENGE
     if reply.status == 405:
         response["Allow"] = "POST"
     if reply.status == 415:

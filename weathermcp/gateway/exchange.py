@@ -43,6 +43,16 @@ class RpcReply:
     status: int
     body: Json | list[Json] | None = None
     retry_after: int | None = None
+    needed_scope: str = ""
+
+
+class _ConsentNeeded(RpcError):
+    """The connection lacks a scope that its person may grant. The 403 makes a client ask them."""
+
+    def __init__(self, scope: str) -> None:
+        problem = f"This needs the {scope} scope. Connect again, and allow it."
+        super().__init__(errors.FORBIDDEN, problem, status=403)
+        self.scope = scope
 
 
 @dataclass(slots=True)
@@ -70,7 +80,7 @@ class Exchange:
     def identify(self, caller: Caller) -> None:
         self.caller = caller
         self.entry.key_id, self.entry.key_name = caller.key_id, caller.name
-        self.entry.team = caller.team or None
+        self.entry.team, self.entry.person_id = caller.team or None, caller.person_id
 
     def receive(self, read: Callable[[], bytes]) -> bytes:
         """The time that a body takes to arrive is not the call's."""
@@ -143,6 +153,8 @@ class Exchange:
         if self._has_given_up():
             raise _database_down()
         memory.sync()
+        if entry.tool and (scope := TOOLS[entry.tool].scope.name) in self.caller.could_be_granted:
+            raise _ConsentNeeded(scope)
         # A change cannot be taken back, so it needs a database that is known to work.
         is_a_change = entry.tool and not TOOLS[entry.tool].read_only
         if is_a_change and not rehearsal.can_record(must_be_sure=True):
@@ -173,7 +185,7 @@ class Exchange:
 
     def _claimant(self, note_cost: Callable[[float], None]) -> shares.Claimant:
         key_id = self.caller.key_id
-        name = f"key:{key_id}" if key_id else "local"  # stdio, and the console's trials.
+        name = self.entry.subject if key_id else "local"  # stdio, and the console's trials.
         return shares.Claimant(
             name, lambda: activity.has_company(key_id), self.step_aside, note_cost
         )
@@ -193,7 +205,8 @@ class Exchange:
 
     def _error_reply(self, request_id: RequestId | None, error: RpcError, entry: Entry) -> RpcReply:
         body = jsonrpc.error_reply(request_id, error, entry.revision)
-        return RpcReply(error.status, body, error.retry_after)
+        needed_scope = error.scope if isinstance(error, _ConsentNeeded) else ""
+        return RpcReply(error.status, body, error.retry_after, needed_scope)
 
     def _record(self, items: list[_Item]) -> None:
         entries, elapsed = [item.entry for item in items], self._elapsed()

@@ -1,11 +1,11 @@
 """Caps how many records are stored of what no key's limit covers. All are counted."""
 
-import ipaddress
 import threading
 import time
 from collections import Counter
 from collections.abc import Hashable
 
+from weathermcp.core.addresses import subscriber_of
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Outcome
 from weathermcp.protocol.requests import METERED
@@ -26,7 +26,7 @@ def apply(entry: Entry) -> None:
     global _hour
     caps: dict[Hashable, int]
     if entry.outcome in (Outcome.UNAUTHORIZED, Outcome.RATE_LIMITED) or not entry.key_name:
-        caps = {entry.key_id or _network(entry.address): REFUSALS_PER_SOURCE}
+        caps = {entry.key_id or subscriber_of(entry.address): REFUSALS_PER_SOURCE}
         if entry.key_id is None:
             caps["strangers"] = REFUSALS_FOR_ALL_STRANGERS
     elif entry.is_metered or (entry.status == 503 and entry.method in ("", *METERED)):
@@ -40,10 +40,3 @@ def apply(entry: Entry) -> None:
         entry.is_stored = all(_stored[source] < cap for source, cap in caps.items())
         if entry.is_stored:
             _stored.update(caps.keys())
-
-
-def _network(address: str) -> str:
-    """One IPv6 subscriber has a whole /64 to choose from."""
-    if ":" not in address or "." in address:
-        return address
-    return str(ipaddress.ip_network((address.partition("%")[0], 64), strict=False))

@@ -81,7 +81,7 @@ def _store(entries: Sequence[Entry]) -> None:
         return
     for key_id, at in {e.key_id: e.time for e in new if e.key_id and e.used_its_key}.items():
         activity.stamp_earlier_use(key_id, at)
-    charged = [(e.key_id, e.time.timestamp()) for e in new if e.key_id and e.is_charged]
+    charged = [(e.subject, e.time.timestamp()) for e in new if e.key_id and e.is_charged]
     statements.commit([*rows.additions(new), limits.counting_late(charged)])
 
 

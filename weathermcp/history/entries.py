@@ -12,7 +12,7 @@ import structlog
 from weathermcp.core.logs import new_request_id
 from weathermcp.core.redaction import redact
 from weathermcp.history.models import Outcome
-from weathermcp.keys.limits import Claim
+from weathermcp.keys.limits import Claim, subject_of
 from weathermcp.protocol import Call
 from weathermcp.storage.models import UNSTORABLE, is_demo
 
@@ -62,6 +62,11 @@ class Entry:
     is_charged: bool = False  # It counts against its key's limits.
     is_stored: bool = True  # False when it is only counted.
     times: int = 1  # How many like requests it stands for in the totals, with all their durations.
+    person_id: int | None = None  # For a connection.
+
+    @property
+    def subject(self) -> str:
+        return subject_of(self.key_id, self.person_id)
 
     @property
     def used_its_key(self) -> bool:
@@ -87,7 +92,7 @@ class Entry:
 
 
 def claims_of(entries: Iterable[Entry]) -> list[Claim]:
-    return [(each.key_id, each.request_id) for each in entries if each.key_id and each.is_charged]
+    return [(each.subject, each.request_id) for each in entries if each.key_id and each.is_charged]
 
 
 def log_request(entry: Entry, **more: object) -> None:

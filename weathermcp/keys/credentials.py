@@ -26,18 +26,21 @@ def credential_of(key: ApiKey, digest: str) -> Credential:
     """The digest tells which of a rotated key's two secrets was shown."""
     refusals = []
     if key.revoked_at:
-        refusals.append((_ALWAYS, _is(ApiKey.State.REVOKED)))
+        refusals.append((_ALWAYS, _is(key, ApiKey.State.REVOKED)))
     if key.expires_at:
-        refusals.append((key.expires_at.timestamp(), _is(ApiKey.State.EXPIRED)))
+        refusals.append((key.expires_at.timestamp(), _is(key, ApiKey.State.EXPIRED)))
     if key.paused:
-        refusals.append((_ALWAYS, _is(ApiKey.State.PAUSED)))
+        refusals.append((_ALWAYS, _is(key, ApiKey.State.PAUSED)))
     if digest == key.previous_digest and key.previous_valid_until:
         replaced = "The API key has been replaced. Ask this server's admin for the new one."
         refusals.append((key.previous_valid_until.timestamp(), replaced))
     scopes = frozenset(key.granted_scopes)
-    caller = Caller(key.name, scopes, key.pk, key.per_minute, key.per_day, key.team)
+    caller = Caller(key.name, scopes, key.pk, key.per_minute, key.per_day, key.team, key.person_id)
     return Credential(caller, tuple(refusals))
 
 
-def _is(state: str) -> str:
-    return f"The API key is {state}. Ask this server's admin about it."
+def _is(key: ApiKey, state: str) -> str:
+    if key.is_a_connection and state != ApiKey.State.PAUSED:
+        return "This connection has ended. Connect again, and sign in."
+    kind = "This connection" if key.is_a_connection else "The API key"
+    return f"{kind} is {state}. Ask this server's admin about it."

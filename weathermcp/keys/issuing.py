@@ -19,8 +19,9 @@ from django.utils.crypto import get_random_string
 
 from weathermcp.audit import trail
 from weathermcp.core.redaction import KEY_PREFIX
+from weathermcp.keys import allowances
 from weathermcp.keys.credentials import known_credentials
-from weathermcp.keys.models import ENVIRONMENT_NAME, MAX_NAME, ApiKey
+from weathermcp.keys.models import ENVIRONMENT_NAME, MAX_NAME, SHARED_TERMS, ApiKey
 from weathermcp.keys.scopes import admin_scopes_in
 from weathermcp.protocol.scopes import SCOPES
 
@@ -34,7 +35,7 @@ log = structlog.get_logger()
 
 
 class Unchangeable(Exception):
-    """The key is revoked, or is the environment's. The message says which."""
+    """The key is revoked, is the environment's, or is a connection. The message says which."""
 
 
 def digest_of(secret: str) -> str:
@@ -46,9 +47,14 @@ def issue(key: ApiKey, *, held: Held = None, secret: str = "") -> str:
     """Check and save a new key, and return its secret."""
     _require(held, key.scopes)
     secret = _give_secret(key, secret)
+    add(key)
+    return secret
+
+
+def add(key: ApiKey) -> None:
+    """Check and save a new key as it is. A connection needs no more, as it has no secret."""
     with transaction.atomic():
         _check_and_save(key, known_scopes=SCOPES)
-    return secret
 
 
 def update(key: ApiKey, terms: Mapping[str, Any], *, held: Held = None) -> None:
@@ -57,6 +63,8 @@ def update(key: ApiKey, terms: Mapping[str, Any], *, held: Held = None) -> None:
         changed = {name: value for name, value in terms.items() if getattr(key, name) != value}
         if key.from_environment and (fixed := changed.keys() & {"name", "scopes"}):
             raise ValidationError(dict.fromkeys(fixed, f"That of {ENVIRONMENT_NAME} is fixed."))
+        if key.is_a_connection and not set(changed.get("scopes", ())) <= set(key.scopes):
+            raise ValidationError({"scopes": "Only its person can give a connection more scopes."})
         _require(held, changed.get("scopes", ()))
         known_scopes = {*SCOPES, *key.scopes}  # Its family may be switched off for now.
         for name, value in changed.items():
@@ -64,12 +72,16 @@ def update(key: ApiKey, terms: Mapping[str, Any], *, held: Held = None) -> None:
         verb = ("pause" if key.paused else "resume") if list(changed) == ["paused"] else "update"
         with trail.action(verb):
             _check_and_save(key, known_scopes, only=list(changed))
+        if key.person and (shared := changed.keys() & set(SHARED_TERMS)):
+            allowances.change(key.person, {name: getattr(key, name) for name in shared})
 
 
 def rotate(key: ApiKey, *, overlap: timedelta, held: Held = None, secret: str = "") -> str:
     """The old secret keeps working for the overlap, on the same history and limits."""
     if key.from_environment:
         raise Unchangeable(f"To rotate this key, change {ENVIRONMENT_NAME} and restart.")
+    if key.is_a_connection:
+        raise Unchangeable("A connection has no secret to rotate. Its client renews its tokens.")
     with _changing(key, held), trail.action("rotate"):
         key.previous_digest = key.digest
         key.previous_valid_until = timezone.now() + overlap
@@ -122,6 +134,8 @@ def environment_key() -> ApiKey:
 @contextmanager
 def _changing(key: ApiKey, held: Held, *, even_if_revoked: bool = False) -> Iterator[None]:
     with transaction.atomic():
+        if key.person_id:
+            allowances.lock(key.person_id)
         key.refresh_from_db(from_queryset=ApiKey.objects.select_for_update())
         _require(held, key.granted_scopes)
         if key.revoked_at and not even_if_revoked:

@@ -3,6 +3,9 @@
 A call is counted in the transaction that records it, which returns the new totals. Until then it is
 reserved in this process. So a limit is overshot only by calls in flight in other processes. Without
 the database, a process counts its own calls on top of the last totals that it saw.
+
+Calls are counted for a subject: a key, or a person for all their connections together. So
+connecting again gives nobody a fresh limit.
 """
 
 import math
@@ -27,7 +30,7 @@ MAX_OPEN_REQUESTS = 256  # For one key in one process: a quarter of the web serv
 TRUSTED_SECONDS = 1.0
 NEAR_LIMIT = 10
 
-Claim = tuple[int, str]  # A key's id, and a request's.
+Claim = tuple[str, str]  # A subject, and a request's id.
 
 
 class OverLimit(Exception):
@@ -44,8 +47,12 @@ class _Usage:
     open_requests: int = 0
 
 
-_usage: defaultdict[int, _Usage] = defaultdict(_Usage)
+_usage: defaultdict[str, _Usage] = defaultdict(_Usage)
 _lock = threading.Lock()
+
+
+def subject_of(key_id: int | None, person_id: int | None) -> str:
+    return f"person:{person_id}" if person_id else f"key:{key_id}"
 
 
 @contextmanager
@@ -55,9 +62,10 @@ def open_request(caller: Caller) -> Iterator[None]:
         yield
         return
     with _lock:
-        usage = _usage[caller.key_id]
+        usage = _usage[subject_of(caller.key_id, caller.person_id)]
         if usage.open_requests >= MAX_OPEN_REQUESTS:
-            raise OverLimit(f"This key has {MAX_OPEN_REQUESTS} requests in flight, its limit.", 1)
+            reason = f"{_name(caller)} has {MAX_OPEN_REQUESTS} requests in flight, its limit."
+            raise OverLimit(reason, 1)
         usage.open_requests += 1
     try:
         yield
@@ -70,8 +78,8 @@ def reserve(caller: Caller, request_id: str) -> None:
     """Claim one call, or raise OverLimit. `settle` or `cancel` ends the claim."""
     if caller.key_id is None:
         return
-    now, usage = time.time(), _usage[caller.key_id]
-    windows = _windows(caller.key_id, now)
+    now, subject = time.time(), subject_of(caller.key_id, caller.person_id)
+    usage, windows = _usage[subject], _windows(subject, now)
     limits = {
         period: (windows[period], limit)
         for period, limit in zip(PERIODS, (caller.per_day, caller.per_minute), strict=True)
@@ -85,7 +93,7 @@ def reserve(caller: Caller, request_id: str) -> None:
     with _lock:
         for period, (window, limit) in limits.items():
             if usage.totals.get(window, 0) + len(usage.reserved) >= limit:
-                reason = f"This key is over its limit of {limit} calls a {period}."
+                reason = f"{_name(caller)} is over its limit of {limit} calls a {period}."
                 raise OverLimit(reason, counters.seconds_left(period, now))
         usage.reserved.add(request_id)
 
@@ -94,7 +102,7 @@ def charge(caller: Caller) -> None:
     """Count a call that gets no record, or raise OverLimit."""
     if caller.key_id is None:
         return
-    claims, now = [(caller.key_id, new_request_id())], time.time()
+    claims, now = [(subject_of(caller.key_id, caller.person_id), new_request_id())], time.time()
     reserve(caller, claims[0][1])
     try:
         settle(claims, now, dict(execute(counting(claims, now))))
@@ -103,28 +111,28 @@ def charge(caller: Caller) -> None:
 
 
 def counting(claims: Sequence[Claim], now: float) -> Statement:
-    """Adds the calls to their keys' counters, and returns the new totals for `settle`."""
-    calls = Counter(key_id for key_id, _ in claims)
+    """Adds the calls to their subjects' counters, and returns the new totals for `settle`."""
+    calls = Counter(subject for subject, _ in claims)
     return counters.addition(
-        {window: calls[key_id] for key_id in calls for window in _windows(key_id, now).values()}
+        {window: calls[subject] for subject in calls for window in _windows(subject, now).values()}
     )
 
 
-def counting_late(calls: Iterable[tuple[int, float]]) -> Statement:
-    """For calls from the spool, as a key and a time. Each counts only in its own windows."""
-    windows = (window for key_id, at in calls for window in _windows(key_id, at).values())
+def counting_late(calls: Iterable[tuple[str, float]]) -> Statement:
+    """For calls from the spool, as a subject and a time. Each counts only in its own windows."""
+    windows = (window for subject, at in calls for window in _windows(subject, at).values())
     return counters.addition(Counter(filter(counters.is_open, windows)))
 
 
 def settle(claims: Sequence[Claim], now: float, totals: Mapping[str, float]) -> None:
     """Count the calls here too. `totals` are the database's, or empty if it has not seen them."""
     with _lock:
-        calls = Counter(key_id for key_id, request_id in claims if _end(key_id, request_id))
-        for key_id, count in calls.items():
-            usage = _usage[key_id]
+        calls = Counter(subject for subject, request_id in claims if _end(subject, request_id))
+        for subject, count in calls.items():
+            usage = _usage[subject]
             usage.totals = {
                 window: max(totals.get(window.name, 0), usage.totals.get(window, 0) + count)
-                for window in _windows(key_id, now).values()
+                for window in _windows(subject, now).values()
             }
             usage.known_at = time.monotonic()
 
@@ -141,20 +149,31 @@ def used(key: ApiKey, period: Span) -> float:
 
 
 def used_by(keys: Iterable[ApiKey], period: Span) -> dict[ApiKey, float]:
-    windows = {key: _windows(key.pk, time.time())[period] for key in keys}
+    now = time.time()
+    windows = {key: _windows(subject_of(key.pk, key.person_id), now)[period] for key in keys}
     totals = counters.read(windows.values())
     return {key: totals[window] for key, window in windows.items()}
 
 
-def _end(key_id: int, request_id: str) -> bool:
-    reserved = _usage[key_id].reserved
+def used_by_person(person_id: int) -> dict[Span, float]:
+    windows = _windows(subject_of(None, person_id), time.time())
+    totals = counters.read(windows.values())
+    return {period: totals[window] for period, window in windows.items()}
+
+
+def _name(caller: Caller) -> str:
+    return "This account" if caller.person_id else "This key"
+
+
+def _end(subject: str, request_id: str) -> bool:
+    reserved = _usage[subject].reserved
     was_open = request_id in reserved
     reserved.discard(request_id)
     return was_open
 
 
-def _windows(key_id: int, now: float) -> dict[Span, Window]:
-    return {period: counters.window(f"key:{key_id}", period, now) for period in PERIODS}
+def _windows(subject: str, now: float) -> dict[Span, Window]:
+    return {period: counters.window(subject, period, now) for period in PERIODS}
 
 
 def _is_in_doubt(usage: _Usage, limits: Iterable[tuple[Window, int]]) -> bool:

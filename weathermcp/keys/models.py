@@ -18,6 +18,9 @@ MAX_NAME = 100
 EXPIRY_NOTICE = timedelta(days=14)
 # What an admin can set.
 TERMS = ("name", "team", "note", "scopes", "per_minute", "per_day", "expires_at", "paused")
+# What all the connections of one person have in common.
+SHARED_TERMS = ("team", "per_minute", "per_day")
+PER_MINUTE, PER_DAY = 120, 10_000
 
 
 class KeyQuerySet(models.QuerySet["ApiKey"]):
@@ -32,6 +35,8 @@ class KeyQuerySet(models.QuerySet["ApiKey"]):
 
 
 class ApiKey(models.Model):
+    """A key, or a connection: a key that has a person, and OAuth tokens in place of a secret."""
+
     class State(models.TextChoices):
         ACTIVE = "active"
         PAUSED = "paused"
@@ -52,13 +57,21 @@ class ApiKey(models.Model):
     note = models.TextField("owner note", blank=True, help_text="Who holds it, and what for.")
     scopes = models.JSONField(default=default_scopes)
     per_minute = models.PositiveIntegerField(
-        "calls a minute", default=120, help_text="0: no limit."
+        "calls a minute", default=PER_MINUTE, help_text="0: no limit."
     )
-    per_day = models.PositiveIntegerField("calls a day", default=10_000, help_text="0: no limit.")
+    per_day = models.PositiveIntegerField("calls a day", default=PER_DAY, help_text="0: no limit.")
     expires_at = models.DateTimeField("expires", null=True, blank=True, help_text="In UTC.")
     paused = models.BooleanField(default=False, help_text="Refuse calls until this is unticked.")
     revoked_at = models.DateTimeField("revoked", null=True, editable=False)
     from_environment = models.BooleanField(default=False, editable=False)
+    person = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        editable=False,
+        db_index=False,
+        related_name="connections",
+    )
 
     hint = models.CharField("starts with", max_length=12, editable=False)
     digest = models.CharField(max_length=64, db_index=True, editable=False)
@@ -86,6 +99,11 @@ class ApiKey(models.Model):
         return self.State.PAUSED if self.paused else self.State.ACTIVE
 
     @property
+    def is_a_connection(self) -> bool:
+        """Also once its person is deleted."""
+        return bool(self.person_id or (self.pk and not self.hint and not self.from_environment))
+
+    @property
     def expires_soon(self) -> bool:
         left = self.expires_at - timezone.now() if self.expires_at else timedelta.max
         return not self.revoked_at and timedelta() < left <= EXPIRY_NOTICE
@@ -101,11 +119,35 @@ class ApiKey(models.Model):
         for field in ("name", "team", "note"):
             if UNSTORABLE.search(getattr(self, field)):
                 raise ValidationError({field: "That is not text that can be stored."})
-        if re.search(r"[\x00-\x1f\x7f]", self.team):
-            raise ValidationError({"team": "Use one line of text."})
+        _check_team(self.team)
 
     def validate_unique(self, exclude: Collection[str] | None = None) -> None:
         """A revoked key gives its name up when the name is wanted."""
         if ApiKey.objects.filter(name=self.name).exclude(revoked_at=None).exists():
             exclude = {*(exclude or ()), "name"}
         super().validate_unique(exclude)
+
+
+class Allowance(models.Model):
+    """What a person may give their connections. Without a row, they have the defaults."""
+
+    person = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True)
+    scopes = models.JSONField(default=default_scopes, blank=True)
+    team = models.CharField(max_length=100, blank=True, help_text="Usage is summed by team.")
+    per_minute = models.PositiveIntegerField(
+        "calls a minute", default=PER_MINUTE, help_text="For all of them together. 0: no limit."
+    )
+    per_day = models.PositiveIntegerField(
+        "calls a day", default=PER_DAY, help_text="For all of them together. 0: no limit."
+    )
+
+    def __str__(self) -> str:
+        return f"The connections of {self.person}"
+
+    def clean(self) -> None:
+        _check_team(self.team)
+
+
+def _check_team(team: str) -> None:
+    if re.search(r"[\x00-\x1f\x7f]", team):
+        raise ValidationError({"team": "Use one line of text."})

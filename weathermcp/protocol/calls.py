@@ -19,6 +19,8 @@ class Caller:
     per_minute: int = 0
     per_day: int = 0
     team: str = ""
+    person_id: int | None = None  # For a connection: the user who consented to it.
+    could_be_granted: frozenset[str] = frozenset()  # Scopes that they could add by consenting anew.
 
 
 @dataclass(slots=True)

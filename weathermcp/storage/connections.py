@@ -36,6 +36,7 @@ class Lane(NamedTuple):
 # The pool has twelve. Three are left for the lanes that need only one at a time.
 CALLS = Lane(threading.Semaphore(4), has_a_caller=True)
 NEW_KEYS = Lane(threading.Semaphore(2), has_a_caller=True)
+OAUTH_CLIENTS = Lane(NEW_KEYS.places)  # They are strangers too.
 PAGES = Lane(threading.Semaphore(3), patience=WORK_SECONDS)
 PAGES_IN_AN_OUTAGE = Lane(PAGES.places)
 ADMISSION = Lane(has_a_caller=True)

@@ -36,10 +36,10 @@ class LockTables(migrations.RunPython):
 class AddColumn(migrations.AddField):
     def database_forwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
         connection = schema_editor.connection
-        table = states[1].apps.get_model(app_label, self.model_name)._meta.db_table
+        meta = states[1].apps.get_model(app_label, self.model_name)._meta
         with connection.cursor() as cursor:
-            columns = connection.introspection.get_table_description(cursor, table)
-        if self.name not in {column.name for column in columns}:
+            columns = connection.introspection.get_table_description(cursor, meta.db_table)
+        if meta.get_field(self.name).column not in {column.name for column in columns}:
             add = partial(super().database_forwards, app_label, schema_editor, *states)
             _without_a_queue(schema_editor, add)
 

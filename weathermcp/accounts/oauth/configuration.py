@@ -25,7 +25,6 @@ def toolkit_settings(public_url: str, server_name: str) -> dict[str, Any]:
         "REFRESH_TOKEN_EXPIRE_SECONDS": 30 * 86_400,
         "DCR_ENABLED": True,
         "DCR_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.dcr.AllowAllDCRPermission"],
-        "DCR_REGISTRATION_TOKEN_EXPIRE_SECONDS": 0,  # No client may change its registration.
         "CLIENT_SECRET_HASHER": "client_secret",
         "CIMD_ENABLED": True,
         "CIMD_METADATA_FETCHER": f"{here}.clients.DocumentFetcher",

@@ -89,7 +89,7 @@ def show_secret(request: HttpRequest, key: ApiKey, secret: str) -> HttpResponse:
 
 
 def rotate(request: HttpRequest, pk: int) -> HttpResponse:
-    key = _key_to_change(request, pk, from_environment=False)
+    key = _key_to_change(request, pk, from_environment=False, person__isnull=True)
     if key.revoked_at:
         return say_it_is_revoked(request, key)
     form = RotationForm(request.POST or None, initial={"replaces": key.hint})

@@ -44,6 +44,8 @@ class KeyForm(OnlyWhatWasEdited):
         if isinstance(field := self.fields.get("scopes"), forms.MultipleChoiceField):
             described = {name: scope.description for name, scope in SCOPES.items()}
             described |= {name: "Not in use" for name in self.instance.scopes if name not in SCOPES}
+            if self.instance.is_a_connection:  # Only its person can give it more.
+                described = {name: described[name] for name in self.instance.scopes}
             field.choices = [(name, f"{name}: {words}") for name, words in described.items()]
         if "note" in self.fields:
             self.fields["note"].widget.attrs["rows"] = 2

@@ -10,6 +10,7 @@ from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.utils.timesince import timeuntil
 
+from weathermcp.accounts.models import Connection
 from weathermcp.console import display
 from weathermcp.console.admin import key_actions
 from weathermcp.console.admin.key_actions import View, held_by
@@ -43,6 +44,19 @@ class StateFilter(admin.SimpleListFilter):
         return queryset
 
 
+class KindFilter(admin.SimpleListFilter):
+    title = parameter_name = "kind"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        kinds = [("key", "Keys"), ("connection", "Connections")]
+        return kinds if Connection.objects.exists() else []
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        if not self.value():
+            return queryset
+        return queryset.filter(connection__isnull=self.value() == "key")
+
+
 @admin.register(ApiKey)
 class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
     tab = Tab(20, "Keys")
@@ -61,7 +75,7 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
         "last_use",
         "requests",
     ]
-    list_filter = [StateFilter, "team"]
+    list_filter = [StateFilter, KindFilter, "team"]
     search_fields = ["name", "team", "note", "hint"]
     actions = None
 
@@ -89,13 +103,18 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
             "requests",
             "created_at",
         ]
+        if obj.is_a_connection:
+            use[1] = "connected"
+            note = "The team and the limits are its person's, and hold for all their connections."
+            fields = [*terms, "paused"]
+            return [("Use", {"fields": use}), ("Terms", {"fields": fields, "description": note})]
         if obj.previous_valid_until:
             use.append("previous_valid_until")
         return [("Use", {"fields": use}), ("Terms", {"fields": [*terms, "paused"]})]
 
     def get_readonly_fields(self, request: HttpRequest, obj: ApiKey | None = None) -> list[str]:
         shown = [name for name in map(str, self.list_display) if name not in TERMS]
-        shown += ["created_at", "previous_valid_until"]
+        shown += ["connected", "created_at", "previous_valid_until"]
         return [*shown, *(["name"] if obj and obj.from_environment else [])]
 
     def has_change_permission(self, request: HttpRequest, obj: ApiKey | None = None) -> bool:
@@ -178,7 +197,19 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
 
     @admin.display
     def starts_with(self, key: ApiKey) -> str:
+        if key.is_a_connection:
+            return display.pill("accent", "Connection")
         return format_html("<code>{}…</code>", key.hint) if key.hint else "From the environment"
+
+    @admin.display(description="connection")
+    def connected(self, key: ApiKey) -> str:
+        person = key.person or "a user who has been deleted"
+        if not (connection := Connection.objects.filter(key=key).first()):
+            return f"Allowed by {person}"
+        return format_html(
+            "Allowed by {} to an app at {} that calls itself <q><bdi>{}</bdi></q>",
+            *(person, connection.destination, connection.client_name),
+        )
 
     @admin.display(description="scopes")
     def allowed(self, key: ApiKey) -> str:

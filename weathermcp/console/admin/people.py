@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
-from django.contrib.auth.forms import AdminPasswordChangeForm, UserChangeForm
+from django.contrib.auth.forms import AdminPasswordChangeForm, AdminUserCreationForm, UserChangeForm
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import Group, User
 from django.contrib.sessions.models import Session
@@ -15,9 +16,11 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest
 from django.shortcuts import redirect
+from django.urls import URLPattern, path
 from django.utils import timezone
 
 from weathermcp.audit import trail
+from weathermcp.console.admin.allowances import connections_page
 from weathermcp.console.changes import AuditedAdmin
 from weathermcp.console.edits import OnlyWhatWasEdited
 from weathermcp.console.operators import GROUP_NAME
@@ -56,6 +59,20 @@ class UserForm(OnlyWhatWasEdited, UserChangeForm[User]):
         return super().clean()
 
 
+class NewUserForm(AdminUserCreationForm[User]):
+    only_connects = forms.BooleanField(
+        label="Only connects assistants",
+        required=False,
+        help_text="They sign in at /accounts/, and cannot open this console. They get no role.",
+    )
+
+    def clean(self) -> dict[str, Any] | None:
+        self.instance.is_staff = not self.cleaned_data.get("only_connects")
+        if not self.instance.is_staff:
+            self.cleaned_data |= {"groups": [], "is_superuser": False}
+        return super().clean()
+
+
 class PasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]  # Only its stub is generic.
     def clean(self) -> dict[str, Any] | None:
         if self.cleaned_data.get("usable_password") == "false" and are_the_last_admins([self.user]):
@@ -86,21 +103,28 @@ class ConsoleGroupAdmin(RightsAdmin[Group], GroupAdmin):
 class ConsoleUserAdmin(TabAdmin[User], RightsAdmin[User], UserAdmin[User]):
     tab = Tab(80, "Users")
     form = UserForm
+    add_form = NewUserForm
     change_password_form = PasswordForm
-    list_display = ["username", "is_active", "is_superuser", "last_login"]
+    change_form_template = "console/user.html"
+    list_display = ["username", "is_active", "is_staff", "is_superuser", "last_login"]
     filter_horizontal = ["user_permissions"]
     readonly_fields = ["last_login", "date_joined"]
     add_fieldsets = (
-        (None, {"fields": ["username", "password1", "password2"]}),
+        (None, {"fields": ["username", "password1", "password2", "only_connects"]}),
         ("Role", {"fields": ["groups", "is_superuser"]}),
     )
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"groups": Group.objects.filter(name=GROUP_NAME)}
 
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(connections_page)
+        return [
+            path("<int:pk>/connections/", view, name="auth_user_connections"),
+            *super().get_urls(),
+        ]
+
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        if not change:
-            obj.is_staff = True  # The console is all that a user is for.
         super().save_model(request, obj, form, change)
         if change and {"is_active", "is_staff"} & set(form.changed_data):
             sign_out(obj)

@@ -96,7 +96,7 @@ class Command(BaseCommand):
         rows += [
             (
                 key.name,
-                key.hint or "(environment)",
+                key.hint or ("(connection)" if key.is_a_connection else "(environment)"),
                 key.state,
                 ",".join(key.granted_scopes),
                 str(key.per_minute or "no limit"),

@@ -1,0 +1,83 @@
+"""Who calls /mcp, by key or by token, and how a client that is refused learns where to sign in.
+
+django-oauth-toolkit's own check of a token reads the database at every call, and passes tokens that
+have no person, a deactivated one, or another audience.
+"""
+
+from dataclasses import replace
+
+from django.conf import settings
+from django.http import HttpRequest
+from oauth2_provider.models import AccessToken
+
+from weathermcp.accounts.models import Connection
+from weathermcp.accounts.oauth import audience, scopes
+from weathermcp.core.redaction import ACCESS_TOKEN_PREFIX, KEY_PREFIX
+from weathermcp.keys import authentication
+from weathermcp.keys.authentication import KeyRefused
+from weathermcp.keys.credentials import Credential, credential_of
+from weathermcp.keys.issuing import digest_of
+from weathermcp.protocol import Caller
+
+SIGN_IN = "Sign in with OAuth, or send an API key in the Authorization header as a Bearer token."
+NOT_VALID = "The token or key is not valid. Connect again and sign in, or ask for an API key."
+EXPIRED = "The token has expired. Refresh it, or connect again and sign in."
+
+
+def authenticate(request: HttpRequest) -> Caller:
+    if not settings.OAUTH_ENABLED:
+        return authentication.authenticate(request)
+    secrets, bearers = authentication.presented(request), authentication.bearers(request)
+    if not secrets:
+        raise KeyRefused(SIGN_IN, challenge=_challenge(scopes.connectable()))
+
+    def from_token(secret: str) -> Credential | None:
+        """Only in the Authorization header, as a URL ends up in logs."""
+        if not (secret.startswith(ACCESS_TOKEN_PREFIX) and secret in bearers):
+            return None
+        digest = digest_of(secret)
+        return authentication.remembered(digest, lambda: _read(digest))
+
+    try:
+        return authentication.owner_of(secrets, also=[from_token])
+    except KeyRefused as refusal:
+        caller = refusal.caller
+        if caller:
+            is_a_key = caller.person_id is None
+        else:
+            is_a_key = any(each.startswith(KEY_PREFIX) or each not in bearers for each in secrets)
+        if is_a_key:  # Its client would open a browser, and hide what is wrong with the key.
+            raise
+        challenge = _challenge(scopes.connectable(), error="invalid_token")
+        raise KeyRefused(str(refusal) if caller else NOT_VALID, caller, challenge) from None
+
+
+def step_up_challenge(caller: Caller, needed: str) -> str:
+    return _challenge(sorted({*caller.scopes, needed}), error="insufficient_scope")
+
+
+def _challenge(wanted: list[str], error: str = "") -> str:
+    """It names every scope, since many clients cannot ask for more later. Consent narrows them."""
+    parameters = {
+        "error": error,
+        "resource_metadata": f"{settings.PUBLIC_URL}/.well-known/oauth-protected-resource/mcp",
+        "scope": " ".join(wanted),
+    }
+    return "Bearer " + ", ".join(f'{name}="{text}"' for name, text in parameters.items() if text)
+
+
+def _read(digest: str) -> Credential | None:
+    tokens = AccessToken.objects.select_related("user").filter(user__is_active=True)
+    token = tokens.filter(token_checksum=digest).first()
+    if token is None or token.resource != [audience.resource()]:
+        return None
+    connection = Connection.objects.of(token.user).filter(client=token.application_id).first()
+    if connection is None:
+        return None
+    caller, refusals = credential_of(connection.key, digest)
+    allowed = frozenset(scopes.allowed_to(token.user))
+    held = allowed & caller.scopes & set(token.scope.split())
+    return Credential(
+        replace(caller, scopes=held, could_be_granted=allowed - held),
+        (*refusals, (token.expires.timestamp(), EXPIRED)),
+    )

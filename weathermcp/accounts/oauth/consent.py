@@ -1,0 +1,122 @@
+"""/authorize: a person sees who asks, where the answer goes and what it may do, and decides.
+
+The form is sent back to the same address, so the client's request is checked again in full and
+nothing rests on a hidden field.
+"""
+
+from typing import Any, cast
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_protect
+from django.views.decorators.http import require_http_methods
+from oauth2_provider.cimd import is_cimd_client_id
+from oauth2_provider.exceptions import FatalClientError, OAuthToolkitError
+from oauth2_provider.http import OAuth2ResponseRedirect
+from oauth2_provider.oauth2_backends import get_oauthlib_core
+from oauth2_provider.settings import oauth2_settings
+from oauthlib.common import add_params_to_uri
+from oauthlib.oauth2 import AccessDeniedError, InvalidClientIdError, MissingClientIdError
+from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error
+
+from weathermcp.accounts import connecting
+from weathermcp.accounts.oauth import audience, clients, rewriting, scopes
+from weathermcp.audit import trail
+from weathermcp.keys import allowances
+from weathermcp.protocol.scopes import SCOPES
+
+# Not `prompt` or `approval_prompt`, with which a client could have the consent page skipped.
+_PARAMETERS = (
+    *("client_id", "redirect_uri", "response_type", "state"),
+    *("code_challenge", "code_challenge_method"),
+)
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+@login_required
+@csrf_protect
+def authorize(request: HttpRequest) -> HttpResponse:
+    asked = rewriting.as_get(request, rewriting.only(_PARAMETERS, request.GET))
+    try:
+        _, credentials = get_oauthlib_core().validate_authorization_request(asked)
+        return _ask_or_answer(request, asked, credentials)
+    except FatalClientError as fatal:  # There is no address that may be trusted with it.
+        return _cannot_connect(request, _advice_on(fatal.oauthlib_error, asked), 400)
+    except OAuthToolkitError as wrapped:
+        return _refuse(wrapped.oauthlib_error.redirect_uri, wrapped.oauthlib_error)
+
+
+def _ask_or_answer(
+    request: HttpRequest, asked: HttpRequest, credentials: dict[str, Any]
+) -> HttpResponse:
+    person, client = cast(User, request.user), credentials.pop("request").client
+    uri, state = credentials["redirect_uri"], credentials["state"]
+    if problem := audience.refusal_of(request.GET.getlist("resource")):
+        return _refuse(uri, CustomOAuth2Error("invalid_target", problem, state=state))
+    if request.method == "POST" and "allow" not in request.POST:
+        return _refuse(uri, AccessDeniedError("The person said no.", state=state))
+
+    requested = request.GET.get("scope", "").split()
+    wanted = [name for name in scopes.connectable() if name in requested]
+    offered = [name for name in scopes.allowed_to(person) if name in wanted or not wanted]
+    granted = [name for name in offered if name in request.POST.getlist("scopes")]
+    name, destination = client.name or clients.destination_of(uri), clients.destination_of(uri)
+    if granted:
+        with transaction.atomic(), trail.acting_as(person.get_username(), via="console"):
+            if (locked := allowances.lock(person.pk)) and not connecting.obstacle(locked):
+                connecting.connect(person, client, granted, name=name, destination=destination)
+                granted += [scopes.OFFLINE_ACCESS] if scopes.OFFLINE_ACCESS in requested else []
+                credentials |= {"client": client, "resource": [audience.resource()]}
+                location, *_ = get_oauthlib_core().create_authorization_response(
+                    asked, granted, credentials, allow=True
+                )
+                return _redirect(location)
+
+    context = {
+        "client_name": client.name,
+        "publisher": is_cimd_client_id(client.client_id) and urlsplit(client.client_id).hostname,
+        "destination": destination,
+        "is_local": clients.is_loopback(uri) or not uri.lower().startswith("https:"),
+        "offered": [(SCOPES[name], bool(wanted) or SCOPES[name].default) for name in offered],
+        "withheld": [name for name in wanted if name not in offered],
+        "obstacle": connecting.obstacle(person),
+        "nothing_ticked": request.method == "POST" and not granted,
+    }
+    return render(request, "accounts/consent.html", context)
+
+
+def _advice_on(error: Exception, asked: HttpRequest) -> str:
+    if not isinstance(error, InvalidClientIdError | MissingClientIdError):
+        return (
+            "The app wants your answer sent to an address that it has not registered. "
+            "Remove this server from the app, and add it again."
+        )
+    if is_cimd_client_id(asked.GET.get("client_id")):
+        return (
+            "The app's description could not be downloaded, or is not valid. Try again in a "
+            "minute. The server's log has the reason."
+        )
+    return "This server does not know the app. Remove this server from the app, and add it again."
+
+
+def _cannot_connect(request: HttpRequest, advice: str, status: int) -> HttpResponse:
+    return render(request, "accounts/cannot_connect.html", {"advice": advice}, status=status)
+
+
+def _refuse(uri: str, error: Any) -> HttpResponse:
+    """The toolkit names the issuer only beside a code, and ChatGPT wants it beside an error too."""
+    return _redirect(add_params_to_uri(uri, [*error.twotuples, ("iss", settings.PUBLIC_URL)]))
+
+
+def _redirect(uri: str) -> HttpResponse:
+    response: HttpResponse = OAuth2ResponseRedirect(
+        uri, oauth2_settings.ALLOWED_REDIRECT_URI_SCHEMES
+    )
+    return response

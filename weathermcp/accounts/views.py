@@ -1,0 +1,70 @@
+"""A person's own page: their connections and usage, and nobody else's."""
+
+import time
+from typing import NamedTuple, cast
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from weathermcp.accounts import connecting
+from weathermcp.accounts.models import Connection
+from weathermcp.accounts.oauth import audience, scopes
+from weathermcp.history import usage
+from weathermcp.keys import allowances, limits
+
+USAGE_DAYS = 30
+ENDED_SHOWN = 20
+
+
+class ConnectionUse(NamedTuple):
+    connection: Connection
+    scopes: list[str]
+    calls: int
+    errors: int
+
+
+@never_cache
+@require_safe
+@login_required
+def home(request: HttpRequest) -> HttpResponse:
+    person = cast(User, request.user)
+    allowed, own = scopes.allowed_to(person), Connection.objects.of(person)
+    current = list(own.not_ended())
+    ended = list(own.exclude(pk__in=own.not_ended())[:ENDED_SHOWN])
+    tallies = usage.RecentSpans("day", USAGE_DAYS, time.time()).tallies()
+    tallies = tallies.filter(value__in=[str(each.pk) for each in (*current, *ended)])
+    counts = {
+        row.value: (row.calls, row.errors) for row in usage.ranking(tallies, usage.Dimension.KEY)
+    }
+
+    def use_of(connection: Connection) -> ConnectionUse:
+        held = [name for name in connection.key.scopes if name in allowed]
+        return ConnectionUse(connection, held, *counts.get(str(connection.pk), (0, 0)))
+
+    context = {
+        "url": audience.resource(),
+        "allowance": allowances.of(person),
+        "allowed": allowed,
+        "used": limits.used_by_person(person.pk),
+        "current": list(map(use_of, current)),
+        "ended": list(map(use_of, ended)),
+        "usage_days": USAGE_DAYS,
+    }
+    return render(request, "accounts/home.html", context)
+
+
+@require_POST
+@login_required(redirect_field_name="")  # After a sign-in, the page is asked for, and not this.
+def end_connection(request: HttpRequest, pk: int) -> HttpResponse:
+    connection = get_object_or_404(Connection.objects.of(cast(User, request.user)), pk=pk)
+    connecting.end(connection)
+    said = f"“{connection.client_name}” is disconnected."
+    if connection.key.paused:
+        said += " It stays in the list while an admin has it paused."
+    messages.success(request, said)
+    return redirect("account")

@@ -1,0 +1,37 @@
+"""What a person may give their connections. Each connection carries a copy of the SHARED_TERMS."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from weathermcp.audit import trail
+from weathermcp.keys.credentials import known_credentials
+from weathermcp.keys.models import SHARED_TERMS, Allowance, ApiKey
+
+
+def of(person: User) -> Allowance:
+    return Allowance.objects.filter(person=person).first() or Allowance(person=person)
+
+
+def shared_terms(allowance: Allowance) -> dict[str, Any]:
+    return {name: getattr(allowance, name) for name in SHARED_TERMS}
+
+
+def lock(person_id: int) -> User | None:
+    """Whatever changes a person's connections or tokens does this first, in its transaction."""
+    return User.objects.select_for_update(no_key=True).filter(pk=person_id).first()
+
+
+@transaction.atomic
+def change(person: User, terms: Mapping[str, Any]) -> None:
+    lock(person.pk)
+    allowance = of(person)
+    changes = {name: (getattr(allowance, name), value) for name, value in terms.items()}
+    for name, value in terms.items():
+        setattr(allowance, name, value)
+    allowance.save()
+    trail.note(person, "update", changes)
+    ApiKey.objects.filter(person=person, revoked_at=None).update(**shared_terms(allowance))
+    known_credentials.invalidate()

@@ -1,6 +1,7 @@
 """One settings file for every deployment; docs/settings.md describes the variables."""
 
 import re
+import sys
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -76,6 +77,15 @@ REFRESH_INTERVAL_SECONDS = environment.number("REFRESH_INTERVAL_SECONDS", 300)
 OPENAI_API_KEY = environment.header_text("OPENAI_API_KEY")
 OPENAI_API_BASE_URL = environment.base_url("OPENAI_API_BASE_URL", "https://api.openai.com/v1")
 
+# Company sign-in
+
+OIDC_ISSUER = environment.issuer("OIDC_ISSUER")
+OIDC_CLIENT_ID = environment.header_text("OIDC_CLIENT_ID")
+OIDC_CLIENT_SECRET = environment.header_text("OIDC_CLIENT_SECRET")
+OIDC_ALLOWED_DOMAINS = environment.domains("OIDC_ALLOWED_DOMAINS")
+if OIDC_ISSUER or OIDC_CLIENT_ID or OIDC_CLIENT_SECRET or OIDC_ALLOWED_DOMAINS:
+    environment.require("Company sign-in", "OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET")
+
 # Django
 
 DEBUG = False
@@ -85,7 +95,7 @@ SECRET_KEY = environment.text("SECRET_KEY") or environment.stored_secret(
 # Blanked wherever they turn up in a log line or a history record.
 REDACTED_VALUES = [
     *(MCP_API_KEY, OPEN_METEO_API_KEY, OPENAI_API_KEY, SECRET_KEY),
-    *(HEALTH_WEBHOOK_URL, NOTICE_WEBHOOK_URL),
+    *(HEALTH_WEBHOOK_URL, NOTICE_WEBHOOK_URL, OIDC_CLIENT_SECRET),
 ]
 
 INSTALLED_APPS = [
@@ -94,6 +104,7 @@ INSTALLED_APPS = [
     "weathermcp.api",
     "weathermcp.gateway",
     "weathermcp.accounts",
+    "weathermcp.accounts.sign_in",
     "weathermcp.health",
     "weathermcp.history",
     "weathermcp.keys",
@@ -109,6 +120,10 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",  # Even with no provider, since its rows may still point at users.
     "auditlog",
     "axes",
     "corsheaders",
@@ -118,12 +133,14 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "weathermcp.accounts.sign_in.popups.keep_the_opener",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "axes.middleware.AxesMiddleware",
     "weathermcp.console.actors.name_the_actor",
     "weathermcp.console.no_database.StatusInsteadOfError",
@@ -232,6 +249,7 @@ CORS_ALLOW_HEADERS = [
 ]
 CORS_EXPOSE_HEADERS = ["Retry-After", "WWW-Authenticate", "X-Request-ID"]
 
+# Not allauth's backend: it ignores case, so it would confuse `ann` with `Ann`.
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
     "django.contrib.auth.backends.ModelBackend",
@@ -240,7 +258,8 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{validator}"}
     for validator in ("MinimumLengthValidator", "CommonPasswordValidator")
 ]
-LOGIN_REDIRECT_URL = "admin:index"
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "account"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 # By the pair, so that a stranger cannot lock the admin out from elsewhere.
@@ -251,6 +270,35 @@ AXES_LOCKOUT_CALLABLE = "weathermcp.console.logins.locked_out"
 CSRF_FAILURE_VIEW = "weathermcp.console.errors.stale_form"
 AUDITLOG_STORE_JSON_CHANGES = True
 AUDITLOG_DISABLE_ON_RAW_SAVE = True  # `loaddata` restores rows, and changes none.
+
+# django-allauth. `accounts.sign_in.urls` mounts only the few of its pages that are wanted.
+
+ACCOUNT_ADAPTER = "weathermcp.accounts.sign_in.adapters.AccountRules"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
+ACCOUNT_RATE_LIMITS = {
+    # django-axes counts wrong passwords, so "login_failed" counts only a person's wrong codes.
+    "login": None,
+    "reauthenticate": None,
+    "login_failed": "5/15m/key,20/1d/key",
+}
+ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
+ACCOUNT_REAUTHENTICATION_TIMEOUT = 600
+ACCOUNT_SESSION_REMEMBER = True
+MFA_ADAPTER = "weathermcp.accounts.sign_in.adapters.SecondFactorRules"
+MFA_ALLOW_UNVERIFIED_EMAIL = True  # Nobody can sign up, so nobody can squat on an address.
+MFA_TOTP_ISSUER = MCP_SERVER_NAME
+MFA_TOTP_TOLERANCE = 1
+SOCIALACCOUNT_ADAPTER = "weathermcp.accounts.sign_in.company.adapter.CompanyRules"
+# Used codes and wrong guesses must count in every process. Django would drop live entries from a
+# full cache, so this one is never full, and a task deletes what has expired.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "sign_in_cacherow",
+        "OPTIONS": {"MAX_ENTRIES": sys.maxsize},
+    }
+}
 
 # OAuth for MCP clients
 

@@ -12,6 +12,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from weathermcp.console.context import service
 from weathermcp.core.redaction import redact
 
+SIGN_IN_FORMS = ("admin:login", "account_login", "company_login", "mfa_authenticate")
+
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, DisallowedHost):
@@ -37,7 +39,8 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     """Signing in gives the browser a new CSRF token, which the forms in its other tabs lack."""
-    if request.path == reverse("admin:login") and settings.CSRF_COOKIE_NAME in request.COOKIES:
+    is_sign_in = request.path in map(reverse, SIGN_IN_FORMS)
+    if is_sign_in and settings.CSRF_COOKIE_NAME in request.COOKIES:
         if not request.user.is_authenticated:
             messages.warning(request, "That page was out of date. Please sign in again.")
         return redirect(request.get_full_path())
@@ -56,6 +59,11 @@ def _error(
     """Made without the session, since the database may be what has failed."""
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": advice}, status=status)
-    again = again if url_has_allowed_host_and_scheme(again, allowed_hosts=None) else ""
-    context = service(request) | {"title": title, "advice": advice, "again": again}
+    is_here = url_has_allowed_host_and_scheme(again.partition("?")[0], allowed_hosts=None)
+    context = service(request) | {
+        "title": title,
+        "advice": advice,
+        "again": again if is_here else "",
+        "is_for_anyone": request.path.startswith(("/accounts/", "/authorize")),
+    }
     return HttpResponse(render_to_string("console/error.html", context), status=status)

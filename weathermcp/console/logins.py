@@ -1,18 +1,60 @@
-"""Who is locked out, and until when. django-axes counts the failures, in a row for each browser."""
+"""The console's login, and who is locked out until when.
+
+django-axes counts the failures, in a row for each browser.
+"""
 
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from allauth.account.utils import get_next_redirect_url, perform_login
 from axes.helpers import get_client_username
 from axes.models import AccessAttempt
 from django.conf import settings
+from django.contrib.admin.forms import AdminAuthenticationForm
+from django.contrib.auth import logout
+from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.models import User
+from django.contrib.auth.views import LoginView
 from django.db.models import QuerySet
-from django.http import HttpResponse
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 from django.utils import timezone
 
+from weathermcp.accounts.sign_in import second_factor
 from weathermcp.audit import trail
+
+
+class ConsoleLogin(LoginView):
+    """Django's own form, which scripts post to. A right password goes on to the second factor."""
+
+    form_class = AdminAuthenticationForm
+    template_name = "admin/login.html"
+    next_page = "admin:index"
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if request.user.is_staff:
+            return redirect("admin:index")
+        return super().get(request, *args, **kwargs)
+
+    def get_redirect_url(self) -> str:
+        return get_next_redirect_url(self.request) or ""
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(**kwargs) | {
+            "app_path": self.request.get_full_path(),
+            "username": self.request.user.get_username(),
+            "next": self.get_success_url(),
+            "has_company_sign_in": bool(settings.OIDC_ISSUER),
+        }
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        user = form.get_user()
+        if self.request.user.is_authenticated and second_factor.is_set_up(user):
+            logout(self.request)  # allauth asks for a code only of someone who is signed out.
+        response: HttpResponse = perform_login(
+            self.request, user, redirect_url=self.get_success_url()
+        )
+        return response
 
 
 class Lock(NamedTuple):

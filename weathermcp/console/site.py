@@ -1,6 +1,6 @@
 """The admin site: the dashboard as its front page, and a row of tabs in place of the sidebar."""
 
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from django.conf import settings
 from django.contrib import admin
@@ -61,6 +61,13 @@ class ConsoleSite(admin.AdminSite):
             return super().index(request, extra_context)
         context = self.each_context(request) | dashboard.context(request)
         return TemplateResponse(request, "console/dashboard.html", context)
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        from weathermcp.console.logins import ConsoleLogin
+
+        context = self.each_context(request) | {"title": "Log in", "subtitle": None}
+        view = ConsoleLogin.as_view(extra_context=context | (extra_context or {}))
+        return cast(HttpResponse, view(request))
 
     def get_urls(self) -> list[URLResolver | URLPattern]:
         from weathermcp.console import usage_tab

@@ -90,6 +90,33 @@ def base_url(name: str, default: str) -> str:
     return url(name, default).rstrip("/")
 
 
+def issuer(name: str) -> str:
+    """An OpenID Connect provider, spelt one way whether its own URL or its document's was given."""
+    value = base_url(name, "").removesuffix("/.well-known/openid-configuration").rstrip("/")
+    parts = urlsplit(value)
+    if parts.query or parts.fragment or parts.username:
+        raise ImproperlyConfigured(f"{name} must look like https://login.example.org/path.")
+    # TLS is all that proves who answered.
+    if parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise ImproperlyConfigured(f"{name} must start with https://, unless it is on localhost.")
+    return value
+
+
+def domains(name: str) -> list[str]:
+    """The part of an e-mail address after the @, in lower case."""
+    found = [item.removeprefix("@").lower() for item in _items(name)]
+    if not all(re.fullmatch(r"[a-z0-9-]+(\.[a-z0-9-]+)*", domain) for domain in found):
+        raise ImproperlyConfigured(
+            f"{name} must list whole domains in ASCII, such as example.org,mail.example.org."
+        )
+    return found
+
+
+def require(feature: str, *names: str) -> None:
+    if missing := [name for name in names if not text(name)]:
+        raise ImproperlyConfigured(f"{feature} also needs {' and '.join(missing)}.")
+
+
 def origin(name: str) -> str:
     value = text(name)
     return value and _checked_origin(name, value)

@@ -1,0 +1,367 @@
+"""Company sign-in, against a mock OpenID Connect provider on loopback."""
+
+import base64
+import hashlib
+import json
+import threading
+import time
+from datetime import timedelta
+from urllib.parse import parse_qs, urlsplit
+
+import jwt
+import pytest
+from allauth.socialaccount.models import SocialAccount, SocialToken
+from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
+from django.core.exceptions import ImproperlyConfigured
+from django.db import connection, connections
+from django.utils import timezone
+from werkzeug import Response
+
+from tests.harness.console import PASSWORD, opened
+from tests.harness.processes import manage
+from tests.harness.sign_in import (
+    ADMIN_LOGIN,
+    CODE,
+    COMPANY,
+    LOGIN,
+    LONG_NEXT,
+    QUICK_HASHERS,
+    SET_UP,
+    code_of,
+    enter_code,
+    new_browser,
+    running_company,
+    set_up_second_factor,
+    sign_in,
+    trail_of,
+    who,
+    with_next,
+)
+from weathermcp.accounts.sign_in.company import calls, pages
+from weathermcp.core import environment, stderr
+
+ANN, SECRET = "ann@example.org", "the-clients-secret"
+DISCOVERY, TOKEN, USERINFO = "/.well-known/openid-configuration", "/oauth2/token", "/userinfo"
+once = pytest.mark.once
+
+
+@pytest.fixture(scope="module")
+def provider():
+    with running_company() as running:
+        yield running
+
+
+@pytest.fixture
+def company(provider, settings):
+    settings.PASSWORD_HASHERS = QUICK_HASHERS
+    settings.OIDC_ISSUER, settings.OIDC_ALLOWED_DOMAINS = provider.url, ["example.org", "k.example"]
+    settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET = "weather", SECRET
+    provider.replies.clear()
+    return provider
+
+
+def as_json(body, status=200):
+    return Response(json.dumps(body), status, content_type="application/json")
+
+
+def refusal(company, subject="1", status=403, **claims):
+    """The page's text, once it is known that nobody got in and nobody was made."""
+    before, browser = User.objects.count(), new_browser()
+    page = company.sign_in(browser, subject, **claims)
+    assert (page.status_code, who(browser), User.objects.count()) == (status, "", before)
+    return page.text
+
+
+def test_a_verified_address_in_an_allowed_domain_becomes_a_person_with_no_rights(company, admin):
+    boasts = {"is_staff": True, "is_superuser": True, "groups": ["Operators"]}
+    browser = new_browser()
+    page = company.sign_in(browser, email="Ann@EXAMPLE.org", preferred_username="admin", **boasts)
+    assert (page["Location"], who(browser)) == ("/accounts/", ANN)
+    ann = User.objects.get(email=ANN)
+    assert not any([ann.is_staff, ann.is_superuser, ann.groups.all(), ann.has_usable_password()])
+    assert trail_of(admin)[0] == (ANN, "console", "create", ANN)
+    company.sign_in(again := new_browser(), email="married@example.org")
+    assert (who(again), User.objects.count()) == (ANN, 2)
+
+
+@once
+@pytest.mark.parametrize("verified", [False, "false", None, 1, "yes", [True]])
+def test_an_address_that_is_not_verified_is_refused(company, verified):
+    assert "address is verified" in refusal(company, email_verified=verified)
+
+
+@once
+def test_true_may_be_spelt_as_text(company):
+    company.sign_in(browser := new_browser(), email_verified="true")
+    assert who(browser) == ANN
+
+
+@once
+@pytest.mark.parametrize(
+    "address",
+    [
+        *("ann@other.example", "ann@badexample.org", "ann@sub.example.org", "ann@example.org.net"),
+        *("ann@other.example@example.org", "ann@example.org@other.example", "ann@example.org\n"),
+        *("example.org", "@example.org", "ann@\N{KELVIN SIGN}.example", "<b>@example.org"),
+        *(f"{'a' * 150}@example.org", None, [ANN]),
+    ],
+    ids=range(14),
+)
+def test_only_an_exact_domain_is_let_in(company, address):
+    assert "<b>" not in refusal(company, email=address)
+
+
+@once
+def test_the_checks_run_at_every_sign_in(company, settings):
+    company.sign_in(new_browser())
+    assert "is verified" in refusal(company, email_verified=False)
+    assert "not in a domain" in refusal(company, email="ann@other.example")
+    User.objects.update(is_active=False)
+    assert "deactivated" in refusal(company)
+    User.objects.update(is_active=True)
+    settings.OIDC_ALLOWED_DOMAINS = []
+    assert "not in a domain" in refusal(company)
+
+
+@once
+@pytest.mark.parametrize("local", [("boss", "ANN@example.org"), ("Ann@example.org", "")])
+def test_a_local_account_is_never_taken_over(company, local):
+    User.objects.create_superuser(*local, PASSWORD)
+    assert "Another account here already has" in refusal(company)
+    sign_in(browser := new_browser(), local[0])
+    assert (who(browser), SocialAccount.objects.count()) == (local[0], 0)
+
+
+@once
+def test_a_person_is_their_issuer_and_subject_together(company, settings):
+    company.sign_in(new_browser())
+    assert "Another account" in refusal(company, "2")
+    settings.OIDC_ISSUER = company.url.replace("localhost", "127.0.0.1")
+    assert "Another account" in refusal(company)
+    company.sign_in(stranger := new_browser(), email="o'bob@example.org")
+    assert who(stranger) == "o_bob@example.org"
+
+
+@once
+def test_the_query_cannot_connect_an_account_or_ask_for_more(company, admin):
+    company.visit(new_browser())
+    asked = admin.post(f"{COMPANY}?process=connect&scope=more&auth_params=extra%3D1")["Location"]
+    assert ("more" in asked, "extra" in asked) == (False, False)
+    admin.get(company.http.post(asked, data={"sub": "1"}).headers["Location"])
+    assert (who(admin), SocialAccount.objects.get().user.username) == (ANN, ANN)
+
+
+@once
+def test_it_uses_pkce_and_the_public_url(company, settings):
+    settings.PUBLIC_URL, exchanges = "http://localhost:8123", company.watch(TOKEN)
+    company.sign_in(new_browser())
+    asked, [(sent, _)] = parse_qs(urlsplit(company.asked).query), exchanges
+    digest = hashlib.sha256(sent["code_verifier"][0].encode()).digest()
+    assert asked["code_challenge"] == [base64.urlsafe_b64encode(digest).decode().rstrip("=")]
+    callback = ["http://localhost:8123/accounts/oidc/company/login/callback/"]
+    assert asked["redirect_uri"] == sent["redirect_uri"] == callback
+
+
+@once
+def test_the_way_back_works_once_and_only_in_the_browser_that_set_out(company):
+    back = company.visit(browser := new_browser())
+    assert (other := new_browser()).get(back).status_code == 400
+    assert (browser.get(back).status_code, who(browser), who(other)) == (302, ANN, "")
+    assert "out of date" in browser.get(back).text
+
+
+@once
+def test_a_refusal_keeps_the_way_on(company):
+    page = refusal(
+        company, page=with_next(LOGIN, "/accounts/?a=b"), answer={"action": "deny"}, status=400
+    )
+    assert 'href="/accounts/login/' in page
+    page = refusal(company, page=with_next(LOGIN, "/accounts/?a=b"), email_verified=False)
+    assert 'href="/accounts/login/?next=/accounts/%3Fa%3Db"' in page
+
+
+@once
+@pytest.mark.parametrize(("error", "status"), [("access_denied", 403), ("<b>", 502)])
+def test_an_error_from_the_provider_gets_our_own_words(company, error, status):
+    browser = new_browser()
+    page = browser.get(f"{company.visit(browser)}&error={error}")
+    assert (page.status_code, error in page.text, who(browser)) == (status, False, "")
+
+
+def test_the_second_factor_guards_it_and_no_token_is_stored(company):
+    exchanges = company.watch(TOKEN)
+    company.sign_in(first := new_browser())
+    secret, _ = set_up_second_factor(first)
+    browser = new_browser()
+    assert company.sign_in(browser, page=with_next(LOGIN, LONG_NEXT))["Location"] == CODE
+    assert who(browser) == ""
+    sessions = [each.get_decoded() for each in Session.objects.all()]
+    stored = str([sessions, list(SocialAccount.objects.values()), SocialToken.objects.all()])
+    tokens = [reply[f"{kind}_token"] for _, reply in exchanges for kind in ("access", "id")]
+    assert (len(tokens), [each for each in (*tokens, SECRET) if each in stored]) == (4, [])
+    assert enter_code(browser, code_of(secret, 1)).redirect_chain == [(LONG_NEXT, 302)]
+    assert who(browser) == ANN
+
+
+@once
+def test_a_company_person_cannot_set_a_password_and_confirms_through_the_company(company, clock):
+    company.sign_in(browser := new_browser())
+    page = browser.post(
+        "/accounts/password/change/", {"password1": PASSWORD, "password2": PASSWORD}
+    )
+    assert (page.status_code, User.objects.get().has_usable_password()) == (403, False)
+    clock((timezone.now() + timedelta(minutes=11)).isoformat())
+    assert company.sign_in(browser, page=browser.get(SET_UP)["Location"])["Location"] == SET_UP
+    assert len(set_up_second_factor(browser)[1]) == 10
+
+
+@once
+def test_an_admin_can_make_a_company_person_staff_or_delete_them(company, admin, settings):
+    company.sign_in(new_browser())
+    page = f"/admin/auth/user/{User.objects.get(username=ANN).pk}"
+    opened(admin, f"{page}/change/")(is_staff="on")
+    assert company.sign_in(browser := new_browser(), page=ADMIN_LOGIN)["Location"] == "/admin/"
+    assert browser.get("/admin/").status_code == 200
+    set_up_second_factor(browser)
+    settings.OIDC_ISSUER = ""
+    opened(admin, f"{page}/delete/")()
+    assert (who(browser), SocialAccount.objects.count()) == ("", 0)
+
+
+@once
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Response("<html>", 500),
+        Response("<html>"),
+        as_json([]),
+        as_json({}),
+        as_json({"token_endpoint": "x", "authorization_endpoint": "javascript:alert(1)"}),
+    ],
+    ids=range(5),
+)
+def test_a_discovery_document_that_is_nonsense_gives_a_clear_page(company, reply):
+    company.replies[DISCOVERY] = reply
+    page = new_browser().post(COMPANY)
+    assert (page.status_code, "an answer that it cannot use" in page.text) == (502, True)
+
+
+@once
+@pytest.mark.parametrize(
+    ("path", "reply"),
+    [
+        (TOKEN, as_json({"error": "invalid_client", "echo": "a-token-of-theirs"}, 401)),
+        (TOKEN, as_json({"access_token": "a-token-of-theirs", "expires_in": 1e30})),
+        (TOKEN, as_json(["access_token"])),
+        (USERINFO, as_json({"sub": "someone else", "email": ANN, "email_verified": True})),
+        (USERINFO, as_json("text")),
+    ],
+    ids=range(5),
+)
+def test_a_later_reply_that_is_nonsense_lets_nobody_in_and_is_not_logged(
+    company, capfd, path, reply
+):
+    company.replies[path] = reply
+    assert "cannot use" in refusal(company, status=502)
+    stderr.flush()
+    logged = capfd.readouterr().err
+    assert ("company sign-in failed" in logged, "a-token-of-theirs" in logged) == (True, False)
+
+
+@once
+@pytest.mark.parametrize(
+    "change",
+    [{"aud": "another client"}, {"iss": "http://localhost"}, {"exp": 1}, {"sub": ""}, None, {}],
+)
+def test_an_id_token_for_this_client_is_needed_and_user_info_is_not(company, change):
+
+    claims = {"iss": company.url, "aud": "weather", "sub": "1", "exp": time.time() + 60}
+    claims |= {"email": ANN, "email_verified": True}
+    reply = {"access_token": "x"}
+    if change is not None:
+        reply["id_token"] = jwt.encode(claims | change, "k" * 32)
+    document = company.http.get(company.url + DISCOVERY).json()
+    del document["userinfo_endpoint"]
+    company.replies |= {DISCOVERY: as_json(document), TOKEN: as_json(reply)}
+    page = company.sign_in(browser := new_browser())
+    assert (page.status_code, who(browser)) == ((302, ANN) if change == {} else (502, ""))
+
+
+@once
+def test_with_the_provider_down_passwords_still_work(company, settings):
+    settings.OIDC_ISSUER = "http://127.0.0.1:9"
+    page = (browser := new_browser()).post(COMPANY)
+    assert (page.status_code, "did not answer" in page.text) == (504, True)
+    User.objects.create_user("pat", password=PASSWORD)
+    assert sign_in(browser, "pat")["Location"] == "/accounts/"
+
+
+def test_a_provider_that_trickles_is_given_up_on_and_holds_no_connection(company, monkeypatch):
+    browser, done, held, ours = new_browser(), threading.Event(), [], connections["default"]
+    back = company.visit(browser)
+
+    def trickle():
+        while not done.wait(0.1):
+            held.append(ours.connection is not None)
+            yield " "
+
+    company.replies[TOKEN] = Response(trickle())
+    monkeypatch.setattr(pages, "WAIT_SECONDS", 1)
+    started = time.monotonic()
+    try:
+        assert browser.get(back).status_code == 504
+    finally:
+        done.set()
+    assert time.monotonic() - started < 5
+    assert held[0] == (connection.vendor == "sqlite")  # SQLite has no pool to give one back to.
+
+
+@once
+def test_only_so_many_wait_for_the_provider_at_once(company, monkeypatch):
+    monkeypatch.setattr(calls, "_places", places := threading.Semaphore(0))
+    assert new_browser().post(COMPANY).status_code == 504
+    places.release()
+    assert new_browser().post(COMPANY).status_code == 302
+    assert places.acquire(timeout=5)
+
+
+@once
+@pytest.mark.parametrize("end", ["", "/", DISCOVERY, f"{DISCOVERY}/"])
+def test_an_issuer_is_read_however_it_ends(monkeypatch, end):
+    monkeypatch.setenv("OIDC_ISSUER", f"https://login.example.org/realms/a{end}")
+    assert environment.issuer("OIDC_ISSUER") == "https://login.example.org/realms/a"
+
+
+@once
+def test_domains_are_read_as_people_type_them(monkeypatch):
+    monkeypatch.setenv("DOMAINS", "@Example.ORG, b.example  c.example,")
+    assert environment.domains("DOMAINS") == ["example.org", "b.example", "c.example"]
+
+
+@once
+@pytest.mark.parametrize(
+    ("read", "value"),
+    [
+        (environment.issuer, "login.example.org"),
+        (environment.issuer, "http://login.example.org"),
+        (environment.issuer, "https://login.example.org/?tenant=a"),
+        (environment.domains, "*"),
+        (environment.domains, "*.example.org"),
+        (environment.domains, ANN),
+    ],
+)
+def test_a_setting_that_cannot_be_meant_is_refused(monkeypatch, read, value):
+    monkeypatch.setenv("SETTING", value)
+    with pytest.raises(ImproperlyConfigured, match="SETTING must"):
+        read("SETTING")
+
+
+@once
+def test_half_of_the_settings_stop_the_start_and_the_secret_is_kept_from_logs():
+    done = manage("check", OIDC_CLIENT_SECRET=SECRET)
+    assert done.stderr == "weathermcp: Company sign-in also needs OIDC_ISSUER and OIDC_CLIENT_ID.\n"
+    script = f"import structlog; structlog.get_logger().warning('it is {SECRET}')"
+    others = {"OIDC_ISSUER": "http://127.0.0.1:9", "OIDC_CLIENT_ID": "weather"}
+    done = manage("shell", "-c", script, OIDC_CLIENT_SECRET=SECRET, **others)
+    assert "it is [redacted]" in done.stderr

@@ -1,0 +1,1 @@
+"""Company sign-in, through one OpenID Connect provider."""

@@ -1,0 +1,35 @@
+"""Signing in with a password, and changing it."""
+
+from typing import Any
+
+from allauth.account import forms, views
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+
+class SignInForm(forms.LoginForm):  # type: ignore[misc]
+    def clean_login(self) -> str:
+        """As the console's form does, so that both find the same user and share one count."""
+        return User.normalize_username(super().clean_login())
+
+
+class SignInPage(views.LoginView):  # type: ignore[misc]
+    form_class = SignInForm
+
+    def get_context_data(self, **kwargs: Any) -> Any:
+        return super().get_context_data(**kwargs, has_company_sign_in=bool(settings.OIDC_ISSUER))
+
+    def _redirect_to_pending_stage(self, request: HttpRequest, stage: Any) -> None:
+        """Start afresh. A sign-in that was left at its code would lead to its own, older `next`."""
+
+
+@login_required
+def change_password(request: HttpRequest) -> HttpResponse:
+    """allauth would let a company person set one, which would outlast their place there."""
+    if not request.user.has_usable_password():  # type: ignore[union-attr]
+        return render(request, "account/no_password.html", status=403)
+    response: HttpResponse = views.password_change(request)
+    return response

@@ -1,0 +1,23 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+
+View = Callable[[HttpRequest], HttpResponse]
+
+# What a person passes through on the way to an MCP client's consent page.
+PAGES = {"account_login", "account_logout", "company_login", "company_callback", "mfa_authenticate"}
+
+
+def keep_the_opener(view: View) -> View:
+    """Middleware: Django's default policy would cut a client off from its sign-in popup.
+
+    One redirect or error page on the way is enough for that, so this is no decorator of the views.
+    """
+
+    def with_the_policy(request: HttpRequest) -> HttpResponse:
+        response = view(request)
+        if request.resolver_match and request.resolver_match.view_name in PAGES:
+            response["Cross-Origin-Opener-Policy"] = "unsafe-none"
+        return response
+
+    return with_the_policy

@@ -26,6 +26,7 @@ from tests.harness.processes import ROOT, Server
 from tests.harness.upstreams import simulated_upstreams
 from tools.weather.datasets import warning_checks
 from tools.weather.sources.made_up_weather import Hour
+from weathermcp.accounts.oauth.configuration import toolkit_settings
 from weathermcp.core import stderr
 from weathermcp.datasets import errands
 from weathermcp.gateway import recovery
@@ -220,6 +221,18 @@ def operator():
     user = User.objects.create(username="operator", is_staff=True)
     user.groups.add(Group.objects.get(name="Operators"))
     return logged_in(user)
+
+
+@pytest.fixture
+def oauth(settings):
+    settings.OAUTH_ENABLED, settings.PUBLIC_URL = True, "http://localhost"
+    settings.OAUTH2_PROVIDER = toolkit_settings(settings.PUBLIC_URL, "weathermcp")
+
+
+@pytest.fixture
+def alice():
+    """The browser of a person who is no admin."""
+    return logged_in(User.objects.create(username="alice"))
 
 
 @pytest.fixture

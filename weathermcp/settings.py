@@ -308,6 +308,7 @@ if OAUTH_ENABLED and not PUBLIC_URL:
         "OAUTH_ENABLED needs PUBLIC_URL, the address that people type, such as https://example.org."
     )
 OAUTH2_PROVIDER = toolkit_settings(PUBLIC_URL, MCP_SERVER_NAME)
+OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"  # For `makemigrations`.
 PASSWORD_HASHERS = [
     *global_settings.PASSWORD_HASHERS,
     "weathermcp.accounts.oauth.hashers.ClientSecretHasher",

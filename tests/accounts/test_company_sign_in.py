@@ -221,7 +221,8 @@ def test_an_admin_can_make_a_company_person_staff_or_delete_them(company, admin,
     company.sign_in(new_browser())
     page = f"/admin/auth/user/{User.objects.get(username=ANN).pk}"
     opened(admin, f"{page}/change/")(is_staff="on")
-    assert company.sign_in(browser := new_browser(), page=ADMIN_LOGIN)["Location"] == "/admin/"
+    browser = new_browser()
+    assert company.sign_in(browser, page=ADMIN_LOGIN)["Location"] == "/admin/"
     assert browser.get("/admin/").status_code == 200
     set_up_second_factor(browser)
     settings.OIDC_ISSUER = ""

@@ -1,5 +1,7 @@
 """A connection is accounted for like a key, and a person sees only their own."""
 
+import time
+
 import pytest
 from django.contrib.auth.models import User
 from oauth2_provider.models import AccessToken, RefreshToken
@@ -93,6 +95,44 @@ def test_connecting_again_does_not_reset_a_persons_limits(
         assert "This account is over its limit of 3 calls a day" in refused.text
     bob = logged_in(User.objects.create(username="bob"))
     assert weather(connected.connect(bob)).status_code == 200
+
+
+def test_a_person_near_their_limit_gets_one_notice(
+    connected, alice, admin, http, far_from_midnight
+):
+    second = App(http, client_name="Second").connect(alice)
+    allow(admin, "alice", per_day=2)
+    assert [weather(app).status_code for app in (connected, second)] == [200, 200]
+
+    assert admin.get("/admin/").text.count("The account alice has used 2 of its 2 calls") == 1
+
+
+@pytest.mark.drill
+def test_every_way_of_ending_reaches_another_process_within_two_seconds(alice, api, http, serve):
+    server = serve("--only", "web", OAUTH_ENABLED=1, PUBLIC_URL="http://localhost")
+    bob = User.objects.create(username="bob")
+    apps = [App(http, client_name=name).connect(alice) for name in ("a", "b", "c", "d", "spared")]
+    apps.append(App(http).connect(logged_in(bob)))
+    keys = {key.name: key for key in ApiKey.objects.all()}
+
+    def statuses():
+        clients = (server.client(app.tokens["access_token"]) for app in apps)
+        return [client.rpc("ping").status_code for client in clients]
+
+    server.ready()
+    assert statuses() == [200] * 6
+    disconnect(alice, keys["alice via a"])
+    api("POST", f"keys/{keys['alice via b'].pk}/revoke").raise_for_status()
+    api("PATCH", f"keys/{keys['alice via c'].pk}", paused=True).raise_for_status()
+    time.sleep(2)
+    assert statuses() == [401, 401, 401, 200, 200, 200]
+    apps[3].post("/revoke", token=apps[3].tokens["refresh_token"]).raise_for_status()
+    time.sleep(2)
+    assert statuses()[3:] == [401, 200, 200]
+    bob.is_active = False
+    bob.save()
+    time.sleep(2)
+    assert statuses()[4:] == [200, 401]
 
 
 def test_a_paused_connection_is_refused_and_cannot_be_got_round(connected, alice, api, http):

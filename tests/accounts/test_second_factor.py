@@ -220,6 +220,23 @@ def test_the_command_lets_a_locked_out_owner_back_in(olive, admin):
 
 
 @once
+def test_an_admin_removes_a_lost_one_but_not_their_own_and_an_operator_cannot(
+    olive, admin, operator
+):
+    set_up_second_factor(olive)
+    hers, own = (
+        f"/admin/auth/user/{User.objects.get(username=name).pk}/second-factor/"
+        for name in ("olive", "admin")
+    )
+    assert operator.post(hers).status_code == 403
+    assert admin.post(own)["Location"] == "/accounts/2fa/"
+    assert "Removed the second factor of olive" in opened(admin, hers)().text
+    assert trail_of(admin)[0] == ("admin", "console", "remove second factor", "olive")
+    assert (who(olive), sign_in(olive, "olive")["Location"]) == ("", "/accounts/")
+    assert "Remove the second factor" not in admin.get(hers).text
+
+
+@once
 @pytest.mark.parametrize(
     ("name", "words"),
     [
@@ -236,7 +253,7 @@ def test_the_command_says_why_it_did_nothing(name, words):
 @once
 @pytest.mark.drill
 def test_used_codes_and_wrong_guesses_count_in_another_process(olive, serve):
-    server = serve()
+    server = serve("--only", "web").ready()
     secret, recovery = set_up_second_factor(olive)
     used = code_of(secret, 1)
     assert gets_in_with(used)

@@ -71,7 +71,7 @@ def trail_of(admin):
 
 
 class Company:
-    """oidc-provider-mock on loopback. `replies` puts a WSGI app in the place of one of its paths."""
+    """oidc-provider-mock on loopback. `replies` puts a WSGI app in the place of a path."""
 
     def __init__(self, server):
         self.url = f"http://localhost:{server.server_port}"

@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.harness.needs import need
 from tests.harness.processes import ROOT, environment
+from tests.harness.programs import wait_until
 
 HERE = Path(__file__).parent
 ENVS = ROOT / ".envs"
@@ -40,8 +43,36 @@ def run(*command, stdin="", cwd=None, status=0, **env):
     return done
 
 
+class Conversation:
+    """With a program that is still running. Its stdout and stderr go to one file."""
+
+    def __init__(self, process, file):
+        self.process, self._file, self._read_up_to = process, file, 0
+
+    @property
+    def output(self):
+        return self._file.read_text()
+
+    def send(self, line):
+        print(line, file=self.process.stdin, flush=True)
+
+    def next(self, pattern):
+        """Waits for a match that comes after the last one."""
+
+        def printed():
+            has_ended = self.process.poll() is not None
+            match = re.compile(pattern).search(self.output, self._read_up_to)
+            assert match or not has_ended, self.output
+            return match
+
+        match = wait_until(printed, 60)
+        self._read_up_to = match.end()
+        return match
+
+
 class Node:
     def __init__(self, home):
+        self.home = home
         self.folder = installed("npm")
         folders = [self.folder / "node_modules/.bin", ENVS / "node/bin", os.environ["PATH"]]
         path = os.pathsep.join(map(str, folders))
@@ -51,6 +82,7 @@ class Node:
             # Inspector and mcp-remote keep logins in the home folder and in the system's keychain.
             "HOME": str(home),
             "MCP_INSPECTOR_SECRET_STORE": "memory",
+            "BROWSER": "true",  # A test opens the page that the program prints.
             # npx is to run the pinned package, and never to download another.
             "npm_config_offline": "true",
             "npm_config_update_notifier": "false",
@@ -58,6 +90,27 @@ class Node:
 
     def run(self, *command, **options):
         return run(*command, cwd=self.folder, **self.env, **options)
+
+    @contextmanager
+    def started(self, *command):
+        file = self.home / "output"
+        with (
+            file.open("w") as output,
+            subprocess.Popen(
+                command,
+                env=environment(**self.env),
+                cwd=self.folder,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                text=True,
+            ) as process,
+        ):
+            try:
+                yield Conversation(process, file)
+            finally:
+                process.kill()
+                print(file.read_text())  # pytest shows it if the test has failed.
 
     def script(self, name, job):
         # Fed through stdin, a module resolves its imports from the working folder.

@@ -20,6 +20,7 @@ from django.conf import settings
 from tests.harness import programs
 from tests.harness.client import MODERN, message
 from tests.harness.needs import need
+from tests.harness.oauth import App
 from tests.harness.processes import PROGRAM, ROOT, environment, is_ready, manage
 from tests.harness.programs import free_port, wait_until
 from weathermcp import __version__
@@ -184,8 +185,11 @@ def exported_record(**env):
 
 @pytest.mark.drill
 @pytest.mark.once
-def test_moving_from_sqlite_to_postgresql_as_the_manual_says(mcp, serve, tmp_path):
+def test_moving_from_sqlite_to_postgresql_as_the_manual_says(
+    mcp, serve, tmp_path, http, oauth, alice
+):
     need(programs.postgres_programs(), "PostgreSQL")
+    app = App(http).connect(alice)
     mcp.answer("get_weather", city="London")
     assert (
         manage("createsuperuser", "--noinput", "--username=ada", "--email=a@example.org").returncode
@@ -202,11 +206,14 @@ def test_moving_from_sqlite_to_postgresql_as_the_manual_says(mcp, serve, tmp_pat
         )
         subprocess.run(["sh", "-ec", script], env=environment(), cwd=tmp_path, check=True)
         assert exported_record(DATABASE_URL=postgres.url()) == before
-        server = serve("--only", "web", DATABASE_URL=postgres.url()).ready()
+        moved = {"DATABASE_URL": postgres.url(), "OAUTH_ENABLED": 1}
+        server = serve("--only", "web", PUBLIC_URL="http://localhost", **moved).ready()
         server.client(mcp.key).answer("get_weather", city="London")
         logged = wait_until(lambda: server.events("request"))  # A thread writes the log.
         assert [event["cache"] for event in logged] == ["hit"]
         assert "first-start.txt" not in server.log  # The users came along.
+        app.http = server.http
+        assert (app.ping(), app.refresh().status_code, app.ping()) == (200, 200, 200)
         server.stop()
 
 

@@ -22,6 +22,7 @@ from django.db.models import Sum
 
 from tests.harness.client import message
 from tests.harness.needs import need
+from tests.harness.oauth import App, register, sent_back
 from tests.harness.processes import manage
 from tests.harness.programs import wait_until
 from tools.vector_stores import simulator as openai_simulator
@@ -328,7 +329,7 @@ def ask_every_upstream(client, town):
     ]
 
 
-def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp):
+def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oauth, alice):
     mcp.answer("get_forecast", city="Bergen")  # Extras are asked for only beside a forecast.
     canaries = {
         "MCP_API_KEY": "canary-environment-key",
@@ -336,8 +337,13 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp):
         "OPEN_METEO_API_KEY": "canary-open-meteo",
         "SECRET_KEY": "canary-secret-key",
         "HEALTH_WEBHOOK_URL": f"{upstreams.url}/nws/canary-webhook",
+        "OIDC_CLIENT_SECRET": "canary-company",
     }
+    sign_in = {"OIDC_ISSUER": f"{upstreams.url}/nws", "OIDC_CLIENT_ID": "weather"}
+    sign_in |= {"OAUTH_ENABLED": 1, "PUBLIC_URL": "http://localhost"}
+    app = App(http).connect(alice)
     issued = [make_key(), make_key(paused=True), "wmcp_canary0123456789"]
+    issued += [app.tokens["access_token"], app.tokens["refresh_token"]]
     secrets = [*canaries.values(), *issued, "canary-webhook"]
     User.objects.create_superuser("admin", password="a password")
     quoting = {"error": {"message": " ".join(secrets)}} | dict.fromkeys(
@@ -345,7 +351,10 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp):
     )
     # A node for each status, because a node's breakers soon stop it from asking.
     photon = f"{upstreams.url}/photon"
-    nodes = {status: serve(*WEB, PHOTON_URL=photon, **canaries) for status in (400, 401, 500, 200)}
+    nodes = {
+        status: serve(*WEB, PHOTON_URL=photon, **sign_in, **canaries)
+        for status in (400, 401, 500, 200)
+    }
     seen = []
     for status, node in nodes.items():
         for service in SERVICES:
@@ -363,7 +372,7 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp):
         return Response(quoting, 500)
 
     upstreams["nws"].handler = fail_the_webhook_too
-    server = serve(HEALTH_INTERVAL_SECONDS=1, **canaries).ready()
+    server = serve(HEALTH_INTERVAL_SECONDS=1, **sign_in, **canaries).ready()
     client = server.client(canaries["MCP_API_KEY"])
     for key in (*issued, canaries["MCP_API_KEY"]):
         for path in (
@@ -372,6 +381,8 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp):
             f"/mcp?key={key}",
             f"/sse/{key}",
             f"/admin/{key}",
+            f"/authorize?client_id={key}",
+            f"/token?refresh_token={key}",
         ):
             seen += [
                 server.http.get(path),
@@ -383,6 +394,15 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp):
             client.call("get_weather", city=key),
         ]
         seen.append(client.post(message("ping"), headers={"User-Agent": key}))
+        seen += [
+            server.client(key).call("get_weather", city=key),
+            register(server.http, client_name=key),
+        ]
+    app.http, code = server.http, sent_back(app.consent(alice))["code"]
+    for grant in (app.refresh, lambda: app.exchange(code)):
+        assert grant().status_code == 200
+        secrets += [code, app.tokens["access_token"], app.tokens["refresh_token"]]
+    seen += [app.exchange(code), app.post("/revoke", token=app.tokens["refresh_token"])]
     wait_until(
         lambda: len({each["reason"] for each in server.events("health webhook failed")}) > 1, 60
     )
@@ -393,10 +413,13 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp):
         "password": "a password",
         "csrfmiddlewaretoken": server.http.cookies["csrftoken"],
     }
+    seen.append(server.http.post("/accounts/oidc/company/login/", data=form))
+    assert seen[-1].status_code == 502
     server.http.post("/admin/login/", data=form)
     pages = [
         "/",
         "/health",
+        "/accounts/",
         "/admin/",
         "/admin/keys/apikey/",
         "/admin/health/incident/",

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 from weathermcp.accounts import connecting
 from weathermcp.accounts.models import Connection
 from weathermcp.accounts.oauth import audience, scopes
+from weathermcp.accounts.sign_in import second_factor
 from weathermcp.history import usage
 from weathermcp.keys import allowances, limits
 
@@ -54,6 +55,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "current": list(map(use_of, current)),
         "ended": list(map(use_of, ended)),
         "usage_days": USAGE_DAYS,
+        "has_second_factor": second_factor.is_set_up(person),
     }
     return render(request, "accounts/home.html", context)
 

@@ -57,10 +57,13 @@ def _expiring_keys() -> Iterator[Notice]:
 
 
 def _keys_near_their_limits() -> Iterator[Notice]:
-    limited = ApiKey.objects.filter(revoked_at=None, per_day__gt=0)
-    for key, used in limits.used_by(limited, "day").items():
+    limited = ApiKey.objects.filter(revoked_at=None, per_day__gt=0).select_related("person")
+    # A person's connections share one limit, so one of them stands for all.
+    each_once = {limits.subject_of(key.pk, key.person_id): key for key in limited.order_by("-pk")}
+    for key, used in limits.used_by(each_once.values(), "day").items():
         if used >= NEARLY * key.per_day:
-            text = f"The key {key} has used {used:,.0f} of its {key.per_day:,} calls for today."
+            who = f"The account {key.person}" if key.person else f"The key {key}"
+            text = f"{who} has used {used:,.0f} of its {key.per_day:,} calls for today."
             occasion = f"limit {key.pk} {key.per_day} {start_of('day', time.time())}"
             yield Notice("key_near_limit", key.name, text, occasion, key.pk)
 

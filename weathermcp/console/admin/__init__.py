@@ -1,3 +1,3 @@
-from weathermcp.console.admin import audit, health, history, keys, lockouts, people, sign_in
+from weathermcp.console.admin import audit, health, history, keys, lockouts, people
 
-__all__ = ["audit", "health", "history", "keys", "lockouts", "people", "sign_in"]
+__all__ = ["audit", "health", "history", "keys", "lockouts", "people"]

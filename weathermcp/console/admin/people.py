@@ -6,21 +6,20 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.contrib.auth.forms import AdminPasswordChangeForm, AdminUserCreationForm, UserChangeForm
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import Group, User
-from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
-from django.utils import timezone
 
+from weathermcp.accounts.sign_in import sessions
 from weathermcp.audit import trail
 from weathermcp.console.admin.allowances import connections_page
+from weathermcp.console.admin.sign_in import second_factor_page
 from weathermcp.console.changes import AuditedAdmin
 from weathermcp.console.edits import OnlyWhatWasEdited
 from weathermcp.console.operators import GROUP_NAME
@@ -42,13 +41,6 @@ def are_the_last_admins(users: Iterable[User]) -> bool:
     admins = admins.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
     ids = set(admins.select_for_update().values_list("pk", flat=True))
     return bool(ids) and ids <= {user.pk for user in users}
-
-
-def sign_out(user: User) -> None:
-    """Django only ignores an inactive user's sessions, so they would work again later."""
-    for session in Session.objects.filter(expire_date__gt=timezone.now()):
-        if session.get_decoded().get(SESSION_KEY) == str(user.pk):
-            session.delete()
 
 
 class UserForm(OnlyWhatWasEdited, UserChangeForm[User]):
@@ -118,16 +110,18 @@ class ConsoleUserAdmin(TabAdmin[User], RightsAdmin[User], UserAdmin[User]):
         return {"groups": Group.objects.filter(name=GROUP_NAME)}
 
     def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(connections_page)
+        view = self.admin_site.admin_view
         return [
-            path("<int:pk>/connections/", view, name="auth_user_connections"),
+            path("<int:pk>/connections/", view(connections_page), name="auth_user_connections"),
+            path("<int:pk>/second-factor/", view(second_factor_page), name="auth_user_factor"),
             *super().get_urls(),
         ]
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
         if change and {"is_active", "is_staff"} & set(form.changed_data):
-            sign_out(obj)
+            # Django only ignores an inactive user's sessions, so they would work again later.
+            sessions.end_all(obj)
 
     @transaction.atomic
     def user_change_password(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:

@@ -36,7 +36,7 @@ class ConsoleLogin(LoginView):
             return redirect("admin:index")
         return super().get(request, *args, **kwargs)
 
-    def get_redirect_url(self) -> str:
+    def get_redirect_url(self, request: HttpRequest | None = None) -> str:
         return get_next_redirect_url(self.request) or ""
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

@@ -13,7 +13,8 @@ from django.shortcuts import render
 class SignInForm(forms.LoginForm):  # type: ignore[misc]
     def clean_login(self) -> str:
         """As the console's form does, so that both find the same user and share one count."""
-        return User.normalize_username(super().clean_login())
+        typed: str = super().clean_login()
+        return User.normalize_username(typed)
 
 
 class SignInPage(views.LoginView):  # type: ignore[misc]

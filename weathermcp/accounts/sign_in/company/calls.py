@@ -23,7 +23,8 @@ class ProviderCalls(requests.Session):
         seconds = Deadline.current().seconds_left
         if not seconds or not _places.acquire(blocking=False):
             raise TimeoutError
-        call = _pool.submit(super().request, method, url, *args, **options | {"timeout": seconds})
+        options["timeout"] = seconds
+        call = _pool.submit(super().request, method, url, *args, **options)
         call.add_done_callback(lambda _: _places.release())
         reply = threads.result_of(call, seconds)
         if not reply.ok:

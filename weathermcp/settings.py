@@ -281,6 +281,7 @@ ACCOUNT_RATE_LIMITS = {
     "login": None,
     "reauthenticate": None,
     "login_failed": "5/15m/key,20/1d/key",
+    "company_login": "60/m/ip",  # Each start stores a session.
 }
 ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
 ACCOUNT_REAUTHENTICATION_TIMEOUT = 600

@@ -10,6 +10,7 @@ from oauth2_provider.models import AccessToken, Application
 
 from tests.harness.oauth import CALLBACK, App, register, sent_back
 from weathermcp.accounts.oauth import pruning
+from weathermcp.core import stderr
 
 pytestmark = pytest.mark.usefixtures("oauth")
 
@@ -128,7 +129,7 @@ def test_a_document_cannot_name_an_unsafe_redirect_or_another_client(http, alice
 
 @pytest.mark.once
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "[::ffff:127.0.0.1]", "2130706433"])
-def test_the_real_download_does_not_connect_to_a_private_address(http, alice, host):
+def test_the_real_download_does_not_connect_to_a_private_address(http, alice, capfd, host):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = f"https://{host}:{listener.getsockname()[1]}/client.json"
 
@@ -139,6 +140,8 @@ def test_the_real_download_does_not_connect_to_a_private_address(http, alice, ho
             listener.accept()
     assert page.status_code == 400
     assert "could not be downloaded" in page.text
+    stderr.flush()
+    assert "CIMD resolution failed" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize("grant", ["client_credentials", "password", "implicit"])
@@ -194,6 +197,12 @@ def test_a_malformed_registration_gets_an_oauth_error(http, body):
 
     assert reply.status_code == 400
     assert reply.json()["error"] in ("invalid_client_metadata", "invalid_redirect_uri")
+
+
+def test_a_registration_that_is_nested_too_deeply_gets_an_oauth_error(http):
+    body = f'{{"redirect_uris": ["{CALLBACK}"], "x": {"[" * 300}{"]" * 300}}}'
+
+    assert http.post("/register", content=body).json()["error"] == "invalid_client_metadata"
 
 
 def test_a_name_is_cut_down_to_one_plain_line(http):

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import secrets
 import threading
 import time
 from datetime import timedelta
@@ -366,3 +367,24 @@ def test_half_of_the_settings_stop_the_start_and_the_secret_is_kept_from_logs():
     others = {"OIDC_ISSUER": "http://127.0.0.1:9", "OIDC_CLIENT_ID": "weather"}
     done = manage("shell", "-c", script, OIDC_CLIENT_SECRET=SECRET, **others)
     assert "it is [redacted]" in done.stderr
+
+
+def test_a_strangers_session_is_small_and_brief_and_a_persons_lasts_two_weeks(company):
+    new_browser().post(COMPANY, {"next": "/?" + secrets.token_urlsafe(100_000)})
+
+    strangers = Session.objects.get()
+    assert len(strangers.session_data) < 1000
+    assert strangers.expire_date <= timezone.now() + timedelta(minutes=15)
+    company.sign_in(browser := new_browser())
+    persons = Session.objects.get(pk=browser.session.session_key)
+    assert persons.expire_date > timezone.now() + timedelta(days=13)
+
+
+@once
+def test_an_address_may_begin_sixty_sign_ins_a_minute(company, clock):
+    clock(timezone.now().isoformat())
+
+    statuses = [new_browser().post(COMPANY).status_code for _ in range(61)]
+
+    assert (statuses, Session.objects.count()) == ([302] * 60 + [429], 60)
+    assert new_browser(REMOTE_ADDR="192.0.2.7").post(COMPANY).status_code == 302

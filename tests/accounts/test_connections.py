@@ -125,7 +125,7 @@ def test_every_way_of_ending_reaches_another_process_within_two_seconds(alice, a
     api("POST", f"keys/{keys['alice via b'].pk}/revoke").raise_for_status()
     api("PATCH", f"keys/{keys['alice via c'].pk}", paused=True).raise_for_status()
     time.sleep(2)
-    assert statuses() == [401, 401, 401, 200, 200, 200]
+    assert statuses() == [401, 401, 403, 200, 200, 200]
     apps[3].post("/revoke", token=apps[3].tokens["refresh_token"]).raise_for_status()
     time.sleep(2)
     assert statuses()[3:] == [401, 200, 200]
@@ -142,7 +142,7 @@ def test_a_paused_connection_is_refused_and_cannot_be_got_round(connected, alice
     api("PATCH", f"keys/{key.pk}", paused=True)
 
     assert "This connection is paused" in connected.mcp.rpc("ping").text
-    assert (connected.refresh().status_code, connected.ping()) == (200, 401)
+    assert (connected.refresh().status_code, connected.ping()) == (200, 403)
     for app in (connected, App(http, client_name="Another")):
         assert "An admin has paused your connection" in app.consent(alice, ["weather"]).text
     api("PATCH", f"keys/{key.pk}", paused=False)
@@ -208,6 +208,16 @@ def test_deleting_a_person_ends_their_connections_and_keeps_the_history(connecte
     assert "a user who has been deleted" in admin.get(f"{KEYS}{key.pk}/change/").text
 
 
+def test_an_expired_connection_cannot_be_revived_beside_its_successor(connected, alice, api):
+    old = newest()
+    api("PATCH", f"keys/{old.pk}", expires_at="2020-01-01")
+    connected.connect(alice)
+
+    assert api("PATCH", f"keys/{old.pk}", expires_at=None).status_code == 409
+    disconnect(alice, old)
+    assert connected.ping() == 200
+
+
 def test_a_scope_that_an_admin_takes_away_leaves_every_token(app, alice, admin, settings):
     settings.OPENAI_API_KEY = "made-up"
     allow(admin, "alice", scopes=["weather", "vector_stores:read"])
@@ -219,7 +229,10 @@ def test_a_scope_that_an_admin_takes_away_leaves_every_token(app, alice, admin, 
     allow(admin, "alice", scopes=["weather"])
 
     assert "vector-store-list" not in app.mcp.tool_names()
-    assert "needs the vector_stores:read scope" in app.mcp.refusal("vector-store-list")
+    assert app.mcp.refusal("vector-store-list") == (
+        "This needs the vector_stores:read scope, which the connection lacks. "
+        "Once an admin lets you allow it, connect again."
+    )
 
 
 def test_a_scope_that_the_person_could_grant_is_asked_for_with_a_403(connected, alice, admin):

@@ -1,5 +1,8 @@
 """The consent page, and the answer that the client gets."""
 
+import html
+import re
+
 import pytest
 from django.test import Client as Browser
 from oauth2_provider.models import Grant
@@ -165,3 +168,9 @@ def test_a_person_who_may_allow_nothing_is_told_whom_to_ask(app, alice, admin):
     assert "Ask an admin of this server" in page.text
     assert 'name="allow"' not in page.text
     assert not Grant.objects.exists()
+
+
+def test_someone_who_signs_out_at_the_page_is_led_back_to_it(app, alice):
+    (back,) = re.findall(r'name="next" value="([^"]+)"', alice.get(app.url()).text)
+
+    assert alice.post("/accounts/logout/", {"next": html.unescape(back)})["Location"] == app.url()

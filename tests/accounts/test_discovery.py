@@ -120,3 +120,10 @@ def test_a_client_in_a_browser_may_use_the_routes(oauth, http, path):
     assert "mcp-protocol-version" in preflight.headers["Access-Control-Allow-Headers"]
     for each in (preflight, reply):
         assert each.headers["Access-Control-Allow-Origin"] == "http://localhost:6274"
+
+
+def test_a_client_that_was_given_the_front_page_is_told_the_address(oauth, http):
+    reply = http.post("/", json={"jsonrpc": "2.0", "id": 1, "method": "initialize"})
+
+    assert reply.status_code == 400
+    assert reply.json() == {"detail": "The address for an MCP client is http://localhost/mcp"}

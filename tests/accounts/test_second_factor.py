@@ -7,6 +7,7 @@ from datetime import timedelta
 import httpx
 import pytest
 from allauth.mfa.models import Authenticator
+from allauth.mfa.totp.internal import flows
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.core.management import CommandError, call_command
@@ -264,3 +265,23 @@ def test_used_codes_and_wrong_guesses_count_in_another_process(olive, serve):
         form = {"csrfmiddlewaretoken": other.cookies["csrftoken"]}
         assert "That code is wrong" in other.post(CODE, data=form | {"code": used}).text
         assert "Too many wrong codes" in other.post(CODE, data=form | {"code": recovery[0]}).text
+
+
+def test_going_back_after_the_set_up_does_not_offer_to_undo_it(olive):
+    set_up_second_factor(olive)
+
+    assert olive.get(SET_UP)["Location"] == "/accounts/2fa/"
+
+
+def test_a_set_up_that_another_request_has_just_finished_leads_to_the_codes(olive, monkeypatch):
+    secret = re.search(r"secret=(\w+)", olive.get(SET_UP).text)[1]
+    activate = flows.activate_totp
+
+    def too_late(request, form):
+        activate(request, form)
+        return activate(request, form)
+
+    monkeypatch.setattr(flows, "activate_totp", too_late)
+    page = olive.post(SET_UP, {"code": code_of(secret)}, follow=True)
+
+    assert len(recovery_codes_on(page)) == 10

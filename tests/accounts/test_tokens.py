@@ -3,7 +3,9 @@
 import base64
 import hashlib
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 
 import httpx
@@ -216,6 +218,31 @@ def test_a_client_revokes_its_own_pair_by_either_token(connected, http, kind):
 
     assert connected.ping() == 401
     assert error_of(connected.refresh()) == (400, "invalid_grant")
+
+
+@pytest.mark.postgresql
+@pytest.mark.parametrize("kind", ["access_token", "refresh_token"])
+def test_a_revocation_and_a_deactivation_at_once_both_succeed(connected, monkeypatch, kind):
+    inside, revoke = threading.Event(), AccessToken.revoke
+
+    def slowly(token):
+        inside.set()
+        time.sleep(0.5)  # For the deactivation to reach its first lock.
+        revoke(token)
+
+    def sign_out():
+        with closing(connection):
+            return connected.post("/revoke", token=connected.tokens[kind])
+
+    monkeypatch.setattr(AccessToken, "revoke", slowly)
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(sign_out)
+        assert inside.wait(30)
+        alice = User.objects.get(username="alice")
+        alice.is_active = False
+        alice.save()
+
+    assert (reply.result().status_code, ApiKey.objects.get().state) == (200, "revoked")
 
 
 def test_dead_tokens_are_pruned_and_their_connection_ends(connected, alice, http, clock):

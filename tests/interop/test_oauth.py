@@ -19,7 +19,9 @@ from tests.harness.processes import Server
 from tests.harness.programs import free_port, wait_until
 from tests.interop import peers
 from weathermcp.history.models import Record
+from weathermcp.keys import issuing
 from weathermcp.keys.credentials import known_credentials
+from weathermcp.keys.models import ApiKey
 
 pytestmark = [pytest.mark.drill, pytest.mark.once]
 
@@ -97,6 +99,19 @@ def test_a_client_connects_calls_refreshes_and_is_cut_off(server, node, page, na
         client.next(SIGN_IN)
         assert "Chennai, " not in client.output
         assert not AccessToken.objects.exists()
+
+
+def test_mcp_remote_reports_a_pause_and_needs_no_new_consent_after_it(server, node, page):
+    with node.started("mcp-remote", f"{server.url}/mcp") as client:
+        sign_in_and_allow(page, client.next(SIGN_IN)[1])
+        ask(client, "Oslo")
+        client.next("Oslo, ")
+
+        for paused, printed in [(True, "This connection is paused"), (False, "Mumbai, ")]:
+            issuing.update(ApiKey.objects.get(), {"paused": paused})
+            time.sleep(2)
+            ask(client, "Mumbai")
+            client.next(printed)
 
 
 def test_the_conformance_suites_authorization_scenarios_pass(server, node, page, tmp_path):

@@ -253,9 +253,10 @@ def test_by_default_a_database_that_hangs_gets_a_prompt_503(serve, make_key, hom
         cities = ["London", *(f"{latitude},5" for latitude in range(14))]
         calls = [pool.submit(client.call, "get_weather", city=city) for city in cities]
         pages = [pool.submit(server.http.get, path) for path in ("/health", "/admin/")]
+        pages.append(pool.submit(server.http.post, "/accounts/logout/"))
         ready = wait_until(lambda: (r := server.http.get("/readyz", timeout=5)).is_error and r)
         replies += [call.result() for call in calls]
-        assert [page.result().status_code for page in pages] == [503] * 2
+        assert [page.result().status_code for page in pages] == [503] * 3
         assert "does not answer" in ready.text
         assert "15 records are waiting" in server.http.get("/admin/").text
     assert [reply.status_code for reply in replies] == [200] + [503] * 15

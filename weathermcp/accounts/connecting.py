@@ -43,7 +43,10 @@ def connect(
         existing.save()
         known_credentials.invalidate()
         return
-    delete_tokens(person.pk, client.pk)  # Those of an ended connection must not come back to life.
+    # Neither an expired connection nor an ended one's tokens may come back to life beside this one.
+    for expired in Connection.objects.of(person).filter(client=client, key__revoked_at=None):
+        issuing.revoke(expired.key)
+    delete_tokens(person.pk, client.pk)
     key = ApiKey(
         name=_free_name(f"{person.get_username()} via {name}"),
         person=person,

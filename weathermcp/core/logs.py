@@ -77,6 +77,7 @@ def configure() -> dict[str, Any]:
         "loggers": {
             "django": {"handlers": [], "level": "WARNING"},
             "django.request": {"level": "ERROR"},  # Its warnings only repeat a 4xx and its path.
+            "oauth2_provider.cimd": {"level": "INFO"},  # Why a client's document was refused.
             "psycopg.pool": {"level": "ERROR"},  # It would warn at each attempt to reconnect.
             "_granian": {"handlers": [], "level": "WARNING", "propagate": True},
         },

@@ -40,7 +40,9 @@ def mcp(request: HttpRequest, response: HttpResponse) -> HttpResponse:
     except authentication.KeyRefused as refusal:
         if refusal.caller:
             exchange.identify(refusal.caller)
-        reply = _refuse(exchange, RpcError(errors.UNAUTHORIZED, str(refusal), status=401))
+        reply = _refuse(
+            exchange, RpcError(errors.UNAUTHORIZED, str(refusal), status=refusal.status)
+        )
         response["WWW-Authenticate"] = refusal.challenge
     except Exception as error:
         if caller := authentication.last_known(request):

@@ -39,11 +39,16 @@ _shown_lock = threading.Lock()
 
 class KeyRefused(Exception):
     def __init__(
-        self, reason: str, caller: Caller | None = None, challenge: str = CHALLENGE
+        self,
+        reason: str,
+        caller: Caller | None = None,
+        challenge: str = CHALLENGE,
+        status: int = 401,
     ) -> None:
         super().__init__(reason)
         self.caller = caller
         self.challenge = challenge  # For the WWW-Authenticate header.
+        self.status = status
 
 
 def from_environment(secret: str) -> Credential | None:

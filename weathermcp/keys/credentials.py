@@ -7,6 +7,8 @@ from weathermcp.keys.models import ApiKey
 from weathermcp.protocol import Caller
 from weathermcp.storage.memory import Memory
 
+CONNECTION_PAUSED = "This connection is paused. Ask this server's admin about it."
+CONNECTION_ENDED = "This connection has ended. Connect again, and sign in."
 _ALWAYS = -math.inf
 
 
@@ -40,7 +42,6 @@ def credential_of(key: ApiKey, digest: str) -> Credential:
 
 
 def _is(key: ApiKey, state: str) -> str:
-    if key.is_a_connection and state != ApiKey.State.PAUSED:
-        return "This connection has ended. Connect again, and sign in."
-    kind = "This connection" if key.is_a_connection else "The API key"
-    return f"{kind} is {state}. Ask this server's admin about it."
+    if key.is_a_connection:
+        return CONNECTION_PAUSED if state == ApiKey.State.PAUSED else CONNECTION_ENDED
+    return f"The API key is {state}. Ask this server's admin about it."

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from weathermcp.protocol import cards, errors
 from weathermcp.protocol.answers import text_of
-from weathermcp.protocol.calls import Call
+from weathermcp.protocol.calls import Call, Caller
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
 from weathermcp.protocol.jsonrpc import Json
 from weathermcp.protocol.prompts import PROMPTS, Prompt
@@ -86,7 +86,7 @@ def read_resource(request: RpcRequest, call: Call) -> Json:
     not_found = errors.INVALID_PARAMS if request.is_modern else errors.LEGACY_RESOURCE_NOT_FOUND
     for resource in RESOURCES.values():
         if match := resource.pattern.fullmatch(uri):
-            _require(resource.scope, call.caller.scopes)
+            _require(resource.scope, call.caller)
             contents = _run(partial(resource.read, call=call), match, not_found, {"uri": uri})
             return _cacheable(request, {"contents": [contents]}, ttl_ms=0)
     raise RpcError(not_found, "Resource not found.", data={"uri": uri})
@@ -101,7 +101,7 @@ def list_prompts(request: RpcRequest, call: Call) -> Json:
 
 def get_prompt(request: RpcRequest, call: Call) -> Json:
     prompt = _find(PROMPTS, request.params.get("name"), "Unknown prompt.")
-    _require(prompt.scope, call.caller.scopes)
+    _require(prompt.scope, call.caller)
     result = _run(prompt.get, request.params.get("arguments"), errors.INVALID_PARAMS)
     call.answer = text_of([message["content"] for message in result["messages"]])
     return result
@@ -116,7 +116,7 @@ def complete(request: RpcRequest, call: Call) -> Json:
             target = _find(RESOURCES, uri, "Unknown resource template.")
         case _:
             raise RpcError(errors.INVALID_PARAMS, "The ref must name a prompt or a resource.")
-    _require(target.scope, call.caller.scopes)
+    _require(target.scope, call.caller)
     match request.params.get("argument"):
         case {"name": str(argument), "value": str(typed)}:
             values = target.complete[argument](typed) if argument in target.complete else []
@@ -193,9 +193,9 @@ def _find(registry: Mapping[str, T], name: Any, problem: str) -> T:
     return registry[name]
 
 
-def _require(scope: Scope, scopes: Scopes) -> None:
-    if scope.name not in scopes:
-        raise RpcError(errors.FORBIDDEN, scope.refusal)
+def _require(scope: Scope, caller: Caller) -> None:
+    if scope.name not in caller.scopes:
+        raise RpcError(errors.FORBIDDEN, scope.refusal_to(caller))
 
 
 def _run(function: Callable[[T], Json], argument: T, code: int, data: Json | None = None) -> Json:

@@ -5,6 +5,8 @@ from typing import Protocol, TypeVar
 
 from django.core.exceptions import ImproperlyConfigured
 
+from weathermcp.protocol.calls import Caller
+
 
 class _MayGiveWay(Protocol):
     @property
@@ -26,6 +28,14 @@ class Scope:
     @property
     def refusal(self) -> str:
         return f"This needs the {self.name} scope, which the key lacks. An admin can add it."
+
+    def refusal_to(self, caller: Caller) -> str:
+        if caller.person_id is None:
+            return self.refusal
+        return (
+            f"This needs the {self.name} scope, which the connection lacks. "
+            "Once an admin lets you allow it, connect again."
+        )
 
 
 SCOPES: dict[str, Scope] = {}

@@ -9,7 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from weathermcp.protocol.answers import Answer, text_of
 from weathermcp.protocol.arguments import Arguments, input_schema, validate
-from weathermcp.protocol.calls import Call, call_parameters
+from weathermcp.protocol.calls import Call, Caller, call_parameters
 from weathermcp.protocol.cards import Card
 from weathermcp.protocol.errors import ToolError
 from weathermcp.protocol.jsonrpc import Json
@@ -58,15 +58,17 @@ class Tool:
             listing["_meta"] = self.card.tool_meta
         return listing
 
-    def obstacles(self, scopes: Collection[str]) -> list[str]:
+    def obstacles(self, scopes: Collection[str], caller: Caller | None = None) -> list[str]:
         """Why a key with these scopes cannot use the tool; empty when it can."""
-        found = [] if self.scope.name in scopes else [self.scope.refusal]
+        found = []
+        if self.scope.name not in scopes:
+            found.append(self.scope.refusal_to(caller) if caller else self.scope.refusal)
         if setting := self.missing_setting():
             found.append(f"This tool is off until the server's operator sets {setting}.")
         return found
 
     def run(self, sent: Any, call: Call) -> Json:
-        if obstacles := self.obstacles(call.caller.scopes):
+        if obstacles := self.obstacles(call.caller.scopes, call.caller):
             raise ToolError(" ".join(obstacles))
         arguments = validate(self.arguments, sent)
         call.changed_something = not self.read_only  # It may have, even if it fails.

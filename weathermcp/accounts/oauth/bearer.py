@@ -15,7 +15,7 @@ from weathermcp.accounts.oauth import audience, scopes
 from weathermcp.core.redaction import ACCESS_TOKEN_PREFIX, KEY_PREFIX
 from weathermcp.keys import authentication
 from weathermcp.keys.authentication import KeyRefused
-from weathermcp.keys.credentials import Credential, credential_of
+from weathermcp.keys.credentials import CONNECTION_PAUSED, Credential, credential_of
 from weathermcp.keys.issuing import digest_of
 from weathermcp.protocol import Caller
 
@@ -42,6 +42,8 @@ def authenticate(request: HttpRequest) -> Caller:
         return authentication.owner_of(secrets, also=[from_token])
     except KeyRefused as refusal:
         caller = refusal.caller
+        if str(refusal) == CONNECTION_PAUSED:  # A 401 would make its client throw the tokens away.
+            raise KeyRefused(CONNECTION_PAUSED, caller, status=403) from None
         if caller:
             is_a_key = caller.person_id is None
         else:

@@ -48,7 +48,8 @@ def authorize(request: HttpRequest) -> HttpResponse:
         _, credentials = get_oauthlib_core().validate_authorization_request(asked)
         return _ask_or_answer(request, asked, credentials)
     except FatalClientError as fatal:  # There is no address that may be trusted with it.
-        return _cannot_connect(request, _advice_on(fatal.oauthlib_error, asked), 400)
+        context = {"advice": _advice_on(fatal.oauthlib_error, asked)}
+        return render(request, "accounts/cannot_connect.html", context, status=400)
     except OAuthToolkitError as wrapped:
         return _refuse(wrapped.oauthlib_error.redirect_uri, wrapped.oauthlib_error)
 
@@ -104,10 +105,6 @@ def _advice_on(error: Exception, asked: HttpRequest) -> str:
             "minute. The server's log has the reason."
         )
     return "This server does not know the app. Remove this server from the app, and add it again."
-
-
-def _cannot_connect(request: HttpRequest, advice: str, status: int) -> HttpResponse:
-    return render(request, "accounts/cannot_connect.html", {"advice": advice}, status=status)
 
 
 def _refuse(uri: str, error: Any) -> HttpResponse:

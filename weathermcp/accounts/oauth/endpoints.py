@@ -84,7 +84,8 @@ def _form_in(request: HttpRequest, body: bytes) -> QueryDict:
 def _object_in(body: bytes) -> dict[str, Any]:
     try:
         document = orjson.loads(body)
-    except orjson.JSONDecodeError:
+        orjson.dumps(document)  # It reads deeper nesting than it can write for the toolkit.
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
         document = None
     if not isinstance(document, dict):
         raise OAuthRefusal("invalid_client_metadata", "The body must be a JSON object, in UTF-8.")

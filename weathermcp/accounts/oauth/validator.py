@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from django.db import DataError, transaction
-from oauth2_provider.models import Grant, RefreshToken
+from oauth2_provider.models import AccessToken, Grant, RefreshToken
 from oauth2_provider.oauth2_validators import OAuth2Validator
 from oauthlib.oauth2 import InvalidGrantError, InvalidRequestError
 
@@ -68,3 +68,11 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
         ):
             raise InvalidGrantError("Connect again, and sign in.", request=request)
         super().save_bearer_token(token, request)
+
+    @transaction.atomic
+    def revoke_token(self, token: str, token_type_hint: str | None, request: Any) -> None:
+        """The person is locked first, or this could deadlock with their deactivation."""
+        for model in (AccessToken, RefreshToken):
+            if found := model.objects.filter(token_checksum=digest_of(token)).first():
+                allowances.lock(found.user_id)
+        super().revoke_token(token, token_type_hint, request)

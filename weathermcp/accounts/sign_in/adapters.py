@@ -13,6 +13,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from weathermcp.accounts.sign_in import encryption, sessions
 
 TOO_MANY_CODES = "Too many wrong codes. Try again in 15 minutes, or tomorrow if there were 20."
+LONGEST_NEXT = 8192  # It is kept in a stranger's session during company sign-in.
 # Our words for those of allauth's notices that are worth showing.
 NOTICES = {
     "account/messages/logged_out.txt": "You are signed out.",
@@ -61,9 +62,9 @@ class AccountRules(DefaultAccountAdapter):  # type: ignore[misc]
     def is_safe_url(self, url: str) -> bool:
         """Only this site, and not any port of any allowed host.
 
-        The query is left out: it cannot change the host, and Django refuses a long URL.
+        The query is left out: it cannot change the host, and Django's limit on a URL is too short.
         """
-        return url_has_allowed_host_and_scheme(
+        return len(url) <= LONGEST_NEXT and url_has_allowed_host_and_scheme(
             url.partition("?")[0], {self.request.get_host()}, self.request.is_secure()
         )
 

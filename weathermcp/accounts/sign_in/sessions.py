@@ -10,9 +10,17 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 SIGNED_IN_AT = "signed_in_at"
+STRANGERS_SECONDS = 900
+
+
+def keep_briefly(request: HttpRequest) -> None:
+    """For a session that any stranger can have made."""
+    if not request.user.is_authenticated:
+        request.session.set_expiry(STRANGERS_SECONDS)
 
 
 def note_sign_in(request: HttpRequest) -> None:
+    request.session.set_expiry(None)
     request.session[SIGNED_IN_AT] = time.time()
 
 

@@ -55,7 +55,10 @@ class NewUserForm(AdminUserCreationForm[User]):
     only_connects = forms.BooleanField(
         label="Only connects assistants",
         required=False,
-        help_text="They sign in at /accounts/, and cannot open this console. They get no role.",
+        help_text=(
+            "They sign in at /accounts/, and cannot open this console. Without this tick they get "
+            "the role below, and an operator can read everyone's history."
+        ),
     )
 
     def clean(self) -> dict[str, Any] | None:

@@ -56,7 +56,10 @@ class CompanyRules(DefaultSocialAccountAdapter):  # type: ignore[misc]
         if exception:
             raise exception
         if "state" not in extra_context:
-            raise NotLetIn("That sign-in was out of date, or began in another browser.", 400)
+            problem = (
+                "That sign-in was out of date, or began in another browser or at another address."
+            )
+            raise NotLetIn(problem, 400)
         if error == AuthError.CANCELLED:
             raise NotLetIn("The sign-in was cancelled, or your company did not allow it.")
         raise NotLetIn("Your company's sign-in service reported an error.", 502)

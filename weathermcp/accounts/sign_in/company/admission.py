@@ -56,6 +56,6 @@ def check(user: User) -> None:
     same = User.objects.filter(Q(username__iexact=user.username) | Q(email__iexact=user.email))
     if user.pk is None and same.exists():
         raise NotLetIn(
-            f"Another account here already has the address {user.email}. Sign in to it with its "
-            "password, or ask an admin to change that account's name and address."
+            f"Another account here already has the address {user.email}. If it is yours and has a "
+            "password, sign in with that. Or ask an admin to change its name and address."
         )

@@ -6,6 +6,7 @@ from typing import Any
 import requests
 import structlog
 from allauth.account.utils import get_next_redirect_url, passthrough_next_redirect_url
+from allauth.core import ratelimit
 from allauth.socialaccount.internal import statekit
 from allauth.socialaccount.providers.oauth2.client import OAuth2Error
 from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
@@ -15,6 +16,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from weathermcp.accounts.sign_in import sessions
 from weathermcp.accounts.sign_in.company.admission import NotLetIn
 from weathermcp.accounts.sign_in.company.provider import CompanyProvider
 from weathermcp.core.deadline import Deadline
@@ -38,6 +40,9 @@ def start(request: HttpRequest) -> HttpResponse:
     provider = _provider(request)
     if request.method != "POST":
         return redirect(passthrough_next_redirect_url(request, reverse("account_login"), "next"))
+    if not ratelimit.consume(request, action="company_login"):
+        return render(request, "429.html", status=429)
+    sessions.keep_briefly(request)
     next_url = get_next_redirect_url(request)
     return _explaining_failure(
         request, next_url, lambda: provider.redirect(request, "login", next_url)

@@ -44,7 +44,7 @@ class StateFilter(admin.SimpleListFilter):
         return queryset
 
 
-class KindFilter(admin.SimpleListFilter):
+class KeyKindFilter(admin.SimpleListFilter):
     title = parameter_name = "kind"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
@@ -75,7 +75,7 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
         "last_use",
         "requests",
     ]
-    list_filter = [StateFilter, KindFilter, "team"]
+    list_filter = [StateFilter, KeyKindFilter, "team"]
     search_fields = ["name", "team", "note", "hint"]
     actions = None
 

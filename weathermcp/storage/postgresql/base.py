@@ -13,7 +13,7 @@ from psycopg_pool import PoolTimeout
 
 from weathermcp.storage import availability, connections
 from weathermcp.storage.failures import NO_ANSWER
-from weathermcp.storage.postgresql.connection import Connection, NoAnswer
+from weathermcp.storage.postgresql.connection import NoAnswer, PooledConnection
 
 # A server cannot have stopped and started again in less time than this.
 TRUSTED_SECONDS = 0.2
@@ -27,7 +27,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.settings_dict["OPTIONS"]["pool"]["connection_class"] = Connection
+        self.settings_dict["OPTIONS"]["pool"]["connection_class"] = PooledConnection
         self.execute_wrappers.append(self._drain_when_stuck)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
@@ -94,6 +94,6 @@ class DatabaseWrapper(base.DatabaseWrapper):
         while True:
             with suppress(PoolTimeout):
                 return self.pool.getconn(RETRY_SECONDS)  # Each time, it tries to connect anew.
-            refusal = Connection.refusal_since(started)
+            refusal = PooledConnection.refusal_since(started)
             if time.monotonic() >= until or (refusal and not self.pool.get_stats()["pool_size"]):
                 raise psycopg.OperationalError(refusal or NO_ANSWER)

@@ -17,7 +17,7 @@ class NoAnswer(psycopg.OperationalError):
     pass
 
 
-class Connection(psycopg.Connection[Any]):
+class PooledConnection(psycopg.Connection[Any]):
     checked_at = -math.inf
     # The pool connects on threads of its own, and keeps their errors to itself.
     _last_refusal: ClassVar[tuple[float, str]] = (-math.inf, "")
@@ -27,7 +27,7 @@ class Connection(psycopg.Connection[Any]):
         try:
             return super().connect(*args, **kwargs)
         except psycopg.Error as error:
-            Connection._last_refusal = (time.monotonic(), str(error))
+            PooledConnection._last_refusal = (time.monotonic(), str(error))
             raise
 
     @classmethod

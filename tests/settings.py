@@ -28,7 +28,7 @@ os.environ.update(
                 )
             ),
             *("MET_NO_URL", "NWS_URL", "METEOALARM_URL", "ECCC_URL", "AVIATION_WEATHER_URL"),
-            "OPENAI_API_BASE_URL",
+            *("OPENAI_API_BASE_URL", "ECB_URL", "FOOTBALL_DATA_URL"),
         ],
         "http://127.0.0.1:9",
     ),
@@ -48,7 +48,7 @@ os.environ.update(
             *("REFRESH_INTERVAL_SECONDS", "HEALTH_INTERVAL_SECONDS"),
             *("DATABASE_OUTAGE_SECONDS", "EXTRA_HOSTS", "HISTORY_DETAIL", "NOTICE_WEBHOOK_URL"),
             *("OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET", "OIDC_ALLOWED_DOMAINS"),
-            "OAUTH_ENABLED",
+            *("OAUTH_ENABLED", "EXTRA_TOOL_FAMILIES", "FOOTBALL_DATA_API_KEY"),
         ],
         "",
     ),

@@ -1,6 +1,7 @@
 """Keeps the manual true. With UPDATE_DOCS=1, the tool reference is written anew."""
 
 import json
+import math
 import os
 import re
 
@@ -27,7 +28,7 @@ def kind_of(schema):
         return " or ".join(f"`{choice}`" for choice in schema["enum"])
     if "enum" in schema.get("items", {}):
         return f"list of {kind_of(schema['items'])}"
-    if "maximum" in schema:
+    if schema.get("maximum", math.inf) < 10**9:
         return f"{schema['type']}, {schema['minimum']} to {schema['maximum']}"
     return schema["type"]
 
@@ -53,7 +54,8 @@ def tool_section(tool):
 def tool_reference():
     yield "# Tool reference\n"
     yield "Generated from the declarations by `UPDATE_DOCS=1 bin/test tests/test_docs.py`."
-    yield "[Weather](weather.md) and [Vector stores](vector-stores.md) say what the values mean.\n"
+    yield "[Weather](weather.md), [Vector stores](vector-stores.md) and"
+    yield "[Exchange rates, news and soccer](other-tools.md) say what the values mean.\n"
     for name, tool in TOOLS.items():
         yield from tool_section(tool) if name == tool.name else ()
     yield "## Resources and prompts\n\n| | |\n|---|---|"
@@ -103,8 +105,11 @@ def test_the_manuals_new_tool_works(http, make_key):
 
 
 def test_every_setting_is_documented():
-    source = (ROOT / "weathermcp/settings.py").read_text()
-    names = set(re.findall(r'(?:environment\.\w+|_open_meteo_url)\(\s*"([A-Z][A-Z_]+)"', source))
+    paths = [ROOT / "weathermcp/settings.py", *(ROOT / "tools").rglob("*.py")]
+    source = "".join(path.read_text() for path in paths)
+    names = set(
+        re.findall(r'(?:environment\.\w+|_open_meteo_url|_setting)\(\s*"([A-Z][A-Z_]+)"', source)
+    )
     documented = set(re.findall(r"`([A-Z][A-Z_]+)`", (DOCS / "settings.md").read_text()))
     assert len(names) > 20
     assert names - documented == set()

@@ -45,7 +45,15 @@ SIMULATOR_URL = environment.url("_WEATHERMCP_SIMULATOR_URL")
 
 # The tool families
 
-TOOL_FAMILIES = ["tools.weather", "tools.vector_stores"]
+TOOL_FAMILIES = [
+    "tools.weather",
+    "tools.vector_stores",
+    "tools.finance",
+    "tools.news",
+    "tools.sports",
+]
+EXTRA_TOOL_FAMILIES = environment.installed_apps("EXTRA_TOOL_FAMILIES")
+TOOL_FAMILIES += [family for family in EXTRA_TOOL_FAMILIES if family not in TOOL_FAMILIES]
 
 OPEN_METEO_API_KEY = environment.header_text("OPEN_METEO_API_KEY")
 

@@ -19,7 +19,7 @@ from weathermcp.simulation.host import Response
 from weathermcp.upstream import transport
 from weathermcp.upstream.services import SERVICES
 
-scenarios("core.feature", "vector_stores.feature")
+scenarios("core.feature", "vector_stores.feature", "families.feature")
 
 CITIES = ["Oslo", "Lima", "Cairo", "Perth", "Hanoi"]
 RIGHT_KEY, WRONG_KEY = "the-key-from-the-environment", "wmcp_ThisIsNotAKeyOfOurs"
@@ -96,6 +96,17 @@ def openai_is_set_up(mcp, settings):
     ApiKey.objects.update(scopes=list(SCOPES))
 
 
+@given(parsers.parse("the service is a demo, on {weekday:w} {day}"))
+def demo(upstreams, settings, clock, weekday, day):
+    settings.SIMULATOR_URL = upstreams.url
+    clock(f"{day}T12:00Z")
+
+
+@given(parsers.parse("the key has the scope {scopes}"))
+def has_scopes(mcp, make_key, scopes):
+    mcp.key = make_key(scopes=scopes.split())
+
+
 @given(parsers.parse("{count:d} stores"), target_fixture="store_ids")
 def stores(mcp, count):
     return [mcp.answer("vector-store-create", name=f"store {n}")["id"] for n in range(count)]
@@ -157,6 +168,31 @@ def tools_are_well_formed(reply):
         assert re.fullmatch("[a-z_]+", tool["name"])
         assert tool["description"]
         jsonschema.Draft202012Validator.check_schema(tool["inputSchema"])
+
+
+@then(parsers.parse("{tool} is neither listed nor served"))
+def is_hidden(mcp, tool):
+    assert tool not in mcp.tool_names()
+    assert "which the key lacks" in mcp.refusal(tool)
+
+
+@then(parsers.parse("{tool} is listed"))
+def is_listed(mcp, tool):
+    assert tool in mcp.tool_names()
+
+
+@then(parsers.parse('the summary matches "{pattern}"'))
+def summary_matches(reply, pattern):
+    assert re.search(pattern, answer_of(reply)["summary"])
+
+
+@then("a document that is added to the store is found by its words")
+def added_and_found(mcp, store_ids):
+    store, text = {"vector_store_id": store_ids[0]}, "The door code changes in May."
+    added = mcp.answer("vector-store-file-add", **store, filename="door.md", text=text)
+    assert (added["status"], added["simulated"]) == ("completed", True)
+    (found,) = mcp.answer("vector-store-search", **store, query="door code")["data"]
+    assert (found["filename"], found["content"][0]["text"]) == ("door.md", text)
 
 
 @then("the call succeeds with text content")
@@ -275,7 +311,7 @@ def health_report(http):
     assert report["status"] == "ok"
     assert report["metrics"]["requests_last_hour"] == 1
     assert report["metrics"]["p95_ms"] > 0
-    switched_on = SERVICES.keys() - {"openai", "photon"}
+    switched_on = SERVICES.keys() - {"openai", "photon", "football_data", "news_feeds"}
     assert {report["checks"][name]["status"] for name in switched_on} == {"ok"}
 
 

@@ -12,8 +12,9 @@ def simulated_upstreams():
     """Points this process and its children at the simulator, without putting them in demo mode."""
     with host.running() as running:
         for service in SERVICES.values():
-            if service.url_setting == "PHOTON_URL":
-                continue  # Its URL switches it on, which the `photon` fixture does.
+            # Photon's URL switches it on, which its fixture does. A news feed has its own.
+            if service.url_setting in ("PHOTON_URL", ""):
+                continue
             url = os.environ[service.url_setting] = f"{running.url}/{service.name}"
             setattr(settings, service.url_setting, url)
         yield running

@@ -25,7 +25,8 @@ from tests.harness.needs import need
 from tests.harness.oauth import App, register, sent_back
 from tests.harness.processes import manage
 from tests.harness.programs import wait_until
-from tools.vector_stores import simulator as openai_simulator
+from tools.news.models import NewsFeed
+from tools.vector_stores.simulator import routes as openai_simulator
 from weathermcp.history import usage
 from weathermcp.history.models import Record
 from weathermcp.keys import issuing
@@ -326,6 +327,10 @@ def ask_every_upstream(client, town):
         ),
         client.call("get_forecast", city="Bergen", include=["confidence", "visibility"]),
         *(client.call(tool) for tool in ("vector-store-list", "vector-store-create")),
+        client.call("vector-store-file-add", vector_store_id="vs_1", filename="a.txt", text="a"),
+        client.call("get_exchange_rate", from_currency="EUR", to_currency="USD"),
+        client.call("get_soccer_matches", competition="PL"),
+        client.call("get_news"),
     ]
 
 
@@ -335,6 +340,7 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oaut
         "MCP_API_KEY": "canary-environment-key",
         "OPENAI_API_KEY": "sk-canary-openai",
         "OPEN_METEO_API_KEY": "canary-open-meteo",
+        "FOOTBALL_DATA_API_KEY": "canary-football",
         "SECRET_KEY": "canary-secret-key",
         "HEALTH_WEBHOOK_URL": f"{upstreams.url}/nws/canary-webhook",
         "OIDC_CLIENT_SECRET": "canary-company",
@@ -344,7 +350,7 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oaut
     app = App(http).connect(alice)
     issued = [make_key(), make_key(paused=True), "wmcp_canary0123456789"]
     issued += [app.tokens["access_token"], app.tokens["refresh_token"]]
-    secrets = [*canaries.values(), *issued, "canary-webhook"]
+    secrets = [*canaries.values(), *issued, "canary-webhook", "canary-feed"]
     User.objects.create_superuser("admin", password="a password")
     quoting = {"error": {"message": " ".join(secrets)}} | dict.fromkeys(
         ("reason", "detail"), " ".join(secrets)
@@ -357,6 +363,9 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oaut
     }
     seen = []
     for status, node in nodes.items():
+        NewsFeed.objects.create(
+            name="Private", url=f"{upstreams.url}/news_feeds/canary-feed{status}"
+        )
         for service in SERVICES:
             upstreams[service].handler = lambda call, status=status: Response(quoting, status)
             upstreams[service].calls.clear()
@@ -429,6 +438,7 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oaut
     seen.append(server.http.get("/metrics", headers={"X-API-Key": client.key}).raise_for_status())
     server.stop()
 
+    NewsFeed.objects.all().delete()  # Its own row is the one place for a feed's address.
     gazetteer = [f"--exclude=weather.{model}" for model in ("City", "CityName", "Area")]
     places = {
         "log": "".join(node.log for node in (*nodes.values(), server)),

@@ -26,6 +26,10 @@ from django.urls import URLResolver, get_resolver
 PUBLIC = {
     "weathermcp.protocol": None,
     "weathermcp.family": None,
+    **{
+        f"weathermcp.family.{part}": None
+        for part in ("upstream", "datasets", "jobs", "console", "simulation", "testing")
+    },
     "weathermcp.celery": ["app", "periodic"],
     "weathermcp.wsgi": ["application"],
     "weathermcp.console.site": ["Tab", "TabAdmin"],

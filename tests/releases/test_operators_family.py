@@ -54,3 +54,12 @@ def test_an_operators_tool_wins_over_a_newer_one_of_ours(make_key, tmp_path, app
         assert mcp.tool_names().count("get_sun_and_moon") == 1
         for name in ("get_sun_and_moon", "find_weather_window"):
             assert mcp.answer(name) == {"spring_tide": True}
+
+
+def test_an_operators_scope_opens_none_of_our_newer_tools(make_key):
+    settings = {"PYTHONPATH": FOLDER / "family", "EXTRA_TOOL_FAMILIES": "gazette"}
+    with Install(PROGRAM, settings).serving() as server:
+        mcp = server.client(make_key(scopes=["news", "vector_stores:files"]))
+        assert mcp.tool_names() == ["get_headline"]
+        assert "Unknown tool" in mcp.call("vector-store-file-add").text
+        assert "256 KiB" in mcp.call("vector-store-file-add", text="a" * 300_000).text

@@ -24,6 +24,10 @@ pytestmark = pytest.mark.once
         ("EXTRA_HOSTS", "hunter2_web"),
         ("DATABASE_OUTAGE_SECONDS", "hunter2"),
         ("OPENAI_API_KEY", "hunter2\nmore"),
+        ("EXTRA_TOOL_FAMILIES", "hunter2"),
+        ("EXTRA_TOOL_FAMILIES", "tools.hunter2"),
+        ("ECB_URL", "hunter2"),
+        ("FOOTBALL_DATA_API_KEY", "hunter2\nmore"),
         ("WEATHERMCP_HOME", "/dev/null/home"),
     ],
 )

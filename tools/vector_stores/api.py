@@ -1,137 +1,123 @@
-"""OpenAI's vector store API. Its error text can quote the credential, so none is passed on."""
+"""The operations of OpenAI's vector store and file APIs."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
+from urllib.parse import quote
 
 import orjson
-from django.conf import settings
 
-from weathermcp.protocol import Answer, ServiceError, ToolError
-from weathermcp.storage.models import is_demo
-from weathermcp.upstream import client, shares
-from weathermcp.upstream.errors import Busy, Outage, Unreachable, UpstreamError
-from weathermcp.upstream.services import Service, declare
-from weathermcp.upstream.transport import Reply, Request
+from tools.vector_stores.client import ask
+from tools.vector_stores.documents import Document
+from tools.vector_stores.objects import (
+    Deletion,
+    FilePage,
+    Page,
+    SearchResults,
+    Store,
+    StoreFile,
+    UploadedFile,
+)
+from weathermcp.family.upstream import Request
 
 Json = dict[str, Any]
-A = TypeVar("A", bound=Answer)
+Params = Mapping[str, str | int]
 
-# A 429 with one of these types or codes means no money, which waiting does not mend.
-OUT_OF_CREDIT = {
-    "insufficient_quota",
-    "billing_not_active",
-    "credit_balance_exhausted",
-    "api_key_spend_limit_exceeded",
-    "project_spend_limit_exceeded",
-    "organization_spend_limit_exceeded",
-    "organization_usage_limit_exceeded",
-}
-CHECK_THE_LIST = "The store may have been created: check vector-store-list before trying again."
-
-
-class Refused(Outage):
-    """OpenAI turned the request down, so it has certainly not acted on it."""
-
-
-def missing_setting() -> str | None:
-    return None if settings.OPENAI_API_KEY or is_demo() else "OPENAI_API_KEY"
-
-
-SERVICE = declare(
-    Service(
-        name="openai",
-        title="OpenAI",
-        serves=("vector stores",),
-        url_setting="OPENAI_API_BASE_URL",
-        simulator="tools.vector_stores.simulator.respond",
-        probe=lambda: _call(_request("GET", "", params={"limit": 1}), Answer),
-        is_configured=lambda: missing_setting() is None,
-        has_breaker=False,  # There is nothing to fall back on, so each caller gets a real try.
-    )
+NO_STORE = (
+    "Vector store not found. It may already have been deleted; vector-store-list shows the ids."
 )
+NO_FILE = "File not found. It may already have been deleted; check its id."
+NOT_IN_THE_STORE = (
+    "The store has no such file, or there is no such store. It may already have been removed; "
+    "vector-store-file-list shows the ids."
+)
+NO_STORE_OR_FILE = "Vector store or file not found. Check both ids."
 
 
-def create(body: Json, form: type[A]) -> A:
-    return _ask(_request("POST", "", body=body), form)
+def create_store(body: Json) -> Store:
+    doubt = "The store may have been created: check vector-store-list before trying again."
+    request = Request("/vector_stores", method="POST", body=orjson.dumps(body))
+    return ask(request, Store, if_in_doubt=doubt)
 
 
-def list_page(params: Mapping[str, str | int], form: type[A]) -> A:
-    return _ask(_request("GET", "", params=params), form)
-
-
-def get(store_id: str, form: type[A]) -> A:
-    return _ask(_request("GET", f"/{store_id}"), form)
-
-
-def delete(store_id: str, form: type[A]) -> A:
-    return _ask(_request("DELETE", f"/{store_id}"), form)
-
-
-def _request(
-    method: str,
-    path: str,
-    *,
-    params: Mapping[str, str | int] | None = None,
-    body: Json | None = None,
-) -> Request:
-    headers = {
-        "Authorization": f"Bearer {'simulated' if is_demo() else settings.OPENAI_API_KEY}",
-        "Content-Type": "application/json",
-        "OpenAI-Beta": "assistants=v2",
-    }
-    content = None if body is None else orjson.dumps(body)
-    return Request(f"/vector_stores{path}", params or {}, headers, method, content)
-
-
-def _ask(request: Request, form: type[A]) -> A:
-    try:
-        with shares.waiting_place():
-            return _call(request, form)
-    except UpstreamError as error:
-        in_doubt = request.method == "POST" and not isinstance(error, Busy | Refused | Unreachable)
-        advice = f" {CHECK_THE_LIST}" if in_doubt else ""
-        raise ServiceError(f"OpenAI API error: {error}.{advice}") from None
-
-
-def _call(request: Request, form: type[A]) -> A:
-    names_a_store = request.path != "/vector_stores" or bool(
-        {"after", "before"} & request.params.keys()
+def list_stores(params: Params) -> Page:
+    names_a_store = {"after", "before"} & params.keys()
+    return ask(
+        Request("/vector_stores", params), Page, if_missing=NO_STORE if names_a_store else ""
     )
 
-    def read(reply: Reply) -> A:
-        if reply.status == 404 and names_a_store:
-            raise ToolError(
-                "Vector store not found. It may already have been deleted; "
-                "vector-store-list shows the ids."
-            )
-        if reply.status in (400, 422):
-            raise ToolError("OpenAI rejected the arguments. Check them against the tool's schema.")
-        _ensure_success(reply)
-        return form.model_validate(reply.json() | ({"simulated": True} if is_demo() else {}))
 
-    return client.call(SERVICE, request, read)
+def get_store(store_id: str) -> Store:
+    return ask(Request(_store(store_id)), Store, if_missing=NO_STORE)
 
 
-def _ensure_success(reply: Reply) -> None:
-    if reply.status in (401, 403):
-        raise Refused(
-            "it refused the server's credential; the operator should check OPENAI_API_KEY"
-        )
-    if reply.status == 429 and _is_out_of_credit(reply):
-        raise Refused("the account is out of credit or over its spending quota")
-    try:
-        client.ensure_success(reply)
-    except UpstreamError as error:
-        verdict = reply.headers.get("x-should-retry", "")
-        error.retry = {"true": True, "false": False}.get(verdict, error.retry)
-        with suppress(KeyError, ValueError):
-            error.wait = max(0.0, float(reply.headers["retry-after-ms"]) / 1000)
-        raise
+def update_store(store_id: str, body: Json) -> Store:
+    doubt = "The change may have been made. It is safe to send it again."
+    return ask(_post(_store(store_id), body), Store, if_missing=NO_STORE, if_in_doubt=doubt)
 
 
-def _is_out_of_credit(reply: Reply) -> bool:
-    with suppress(ValueError, LookupError, TypeError, AttributeError):
-        error = reply.json()["error"]
-        return bool(OUT_OF_CREDIT & {error.get("type"), error.get("code")})
-    return False
+def delete_store(store_id: str) -> Deletion:
+    return ask(Request(_store(store_id), method="DELETE"), Deletion, if_missing=NO_STORE)
+
+
+def search(store_id: str, body: Json) -> SearchResults:
+    return ask(_post(f"{_store(store_id)}/search", body), SearchResults, if_missing=NO_STORE)
+
+
+def upload(document: Document, spare_seconds: float) -> UploadedFile:
+    request = Request(
+        "/files", method="POST", form={"purpose": "assistants"}, files={"file": document}
+    )
+    doubt = "Nothing was added to the store, but the upload may be among the project's files."
+    return ask(request, UploadedFile, if_in_doubt=doubt, spare_seconds=spare_seconds)
+
+
+def get_upload(file_id: str) -> UploadedFile:
+    return ask(Request(_file(file_id)), UploadedFile, if_missing=NO_FILE)
+
+
+def delete_upload(file_id: str) -> Deletion:
+    """This takes it out of every store."""
+    return ask(Request(_file(file_id), method="DELETE"), Deletion, if_missing=NO_FILE)
+
+
+def attach(store_id: str, file_id: str, attributes: Json | None, spare_seconds: float) -> StoreFile:
+    body = {"file_id": file_id} | ({"attributes": attributes} if attributes else {})
+    return ask(
+        Request(f"{_store(store_id)}/files", method="POST", body=orjson.dumps(body)),
+        StoreFile,
+        if_missing=NO_STORE_OR_FILE,
+        if_in_doubt="It is safe to send the same call again.",
+        spare_seconds=spare_seconds,
+    )
+
+
+def list_files(store_id: str, params: Params) -> FilePage:
+    missing = NO_STORE_OR_FILE if "after" in params else NO_STORE
+    return ask(Request(f"{_store(store_id)}/files", params), FilePage, if_missing=missing)
+
+
+def get_file(store_id: str, file_id: str) -> StoreFile:
+    return ask(Request(_store(store_id) + _file(file_id)), StoreFile, if_missing=NOT_IN_THE_STORE)
+
+
+def set_attributes(store_id: str, file_id: str, attributes: Json) -> StoreFile:
+    request = _post(_store(store_id) + _file(file_id), {"attributes": attributes})
+    return ask(request, StoreFile, if_missing=NOT_IN_THE_STORE)
+
+
+def detach(store_id: str, file_id: str) -> Deletion:
+    request = Request(_store(store_id) + _file(file_id), method="DELETE")
+    return ask(request, Deletion, if_missing=NOT_IN_THE_STORE)
+
+
+def _post(path: str, body: Json) -> Request:
+    return Request(path, method="POST", body=orjson.dumps(body), is_repeatable=True)
+
+
+def _store(store_id: str) -> str:
+    return f"/vector_stores/{store_id}"
+
+
+def _file(file_id: str) -> str:
+    """Unlike a store's id, which a pattern has checked, a file's can come from a reply."""
+    return f"/files/{quote(file_id, safe='')}"

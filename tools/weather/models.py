@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from tools.weather.domain.location import Location
 from tools.weather.domain.names import area_words, key_of
-from weathermcp.storage.models import DemoFlagged
+from weathermcp.family.simulation import DemoFlagged
 
 
 class Place(DemoFlagged):

@@ -8,9 +8,9 @@ from tools.weather.datasets import feeds, refresh
 from tools.weather.datasets.catalogue import DATASETS
 from tools.weather.models import Lookup, Place, Report
 from tools.weather.places.resolution import FOUND_SECONDS
-from weathermcp.celery import periodic
 from weathermcp.datasets import table
 from weathermcp.datasets.models import StoredData
+from weathermcp.family.jobs import periodic
 from weathermcp.storage import bulk
 
 # An outdated lookup still serves while the geocoder is down.

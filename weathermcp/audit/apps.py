@@ -10,5 +10,7 @@ class AuditConfig(AppConfig):
         from weathermcp.audit import trail
 
         names = ["username", "first_name", "last_name", "email"]
-        trail.watch(User, [*names, "is_active", "is_staff", "is_superuser"], hidden=["password"])
-        trail.watch(Group, ["name"])
+        trail.audit_changes(
+            User, [*names, "is_active", "is_staff", "is_superuser"], hidden=["password"]
+        )
+        trail.audit_changes(Group, ["name"])

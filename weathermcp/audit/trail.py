@@ -26,7 +26,7 @@ _actor: ContextVar[tuple[str, Via] | None] = ContextVar("actor", default=None)
 _action = ContextVar("action", default="")
 
 
-def watch(model: type[Model], fields: Sequence[str], *, hidden: Sequence[str] = ()) -> None:
+def audit_changes(model: type[Model], fields: Sequence[str], *, hidden: Sequence[str] = ()) -> None:
     """Of a `hidden` field, the trail says only that it changed."""
     auditlog.register(
         model,

@@ -10,7 +10,8 @@ from django.http import HttpRequest, HttpResponse
 
 from weathermcp.audit import reading
 from weathermcp.console import display
-from weathermcp.console.site import M, page
+from weathermcp.console.pages import page
+from weathermcp.console.tabs import M
 from weathermcp.history import selection
 from weathermcp.storage import paging
 

@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 
-from weathermcp.console.site import TabAdmin
+from weathermcp.console.tabs import TabAdmin
 
 GROUP_NAME = "Operators"
 

@@ -1,51 +1,16 @@
 """The admin site: the dashboard as its front page, and a row of tabs in place of the sidebar."""
 
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, cast
 
 from django.conf import settings
 from django.contrib import admin
-from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 
-M = TypeVar("M", bound=Model)
+from weathermcp.console.tabs import Tab, TabAdmin
 
-
-class Tab(NamedTuple):
-    position: int
-    label: str
-
-
-def page(
-    request: HttpRequest, template: str, title: str, *, status: int = 200, **context: Any
-) -> HttpResponse:
-    """A page of the console that is none of Django's own."""
-    context |= admin.site.each_context(request) | {"title": title}
-    return TemplateResponse(request, template, context, status=status)
-
-
-class TabAdmin(admin.ModelAdmin[M]):
-    """A ModelAdmin that is listed in the header."""
-
-    tab: Tab
-    is_for_operators = False  # Whether `migrate` lets the Operators group read it.
-    show_facets = admin.ShowFacets.NEVER
-    when_empty = "Nothing is here yet."  # Says what will appear in the list.
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": self.tab.label} | (extra_context or {}))
-
-
-class ReadOnlyAdmin(TabAdmin[M]):
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
-        return False
+__all__ = ["ConsoleSite", "Tab", "TabAdmin"]  # Families written for 1.0 import these from here.
 
 
 class ConsoleSite(admin.AdminSite):

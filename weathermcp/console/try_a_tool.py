@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
 from weathermcp.console import display, trial_form
-from weathermcp.console.site import page
+from weathermcp.console.pages import page
 from weathermcp.gateway.exchange import Exchange
 from weathermcp.protocol import Caller
 from weathermcp.protocol.answers import text_of
@@ -30,10 +30,11 @@ _markdown = MarkdownIt("zero", {"breaks": True}).enable(["table", "newline"])
 def try_a_tool(request: HttpRequest) -> HttpResponse:
     if not request.user.has_perm("history.view_record"):
         raise PermissionDenied
-    # Only someone who could issue themselves a key for it may use a tool that changes things.
-    may_write = request.user.has_perm("keys.add_apikey")
+    # Only someone who could issue themselves a key for it may use a tool that changes things,
+    # or that reads what is confidential.
+    may_use_all = request.user.has_perm("keys.add_apikey")
     usable = {tool.name: tool for tool in usable_tools(SCOPES)}
-    tools = [tool for tool in usable.values() if tool.read_only or may_write]
+    tools = [tool for tool in usable.values() if may_use_all or _is_harmless(tool)]
     tool = usable.get(request.GET.get("tool") or tools[0].name)
     if tool is None:
         raise Http404
@@ -61,6 +62,10 @@ def try_a_tool(request: HttpRequest) -> HttpResponse:
         trials_url=display.history_url(caller=_name_of(request), tool=tool.name),
         **reply,
     )
+
+
+def _is_harmless(tool: Tool) -> bool:
+    return tool.read_only and not tool.scope.confidential
 
 
 def _name_of(request: HttpRequest) -> str:

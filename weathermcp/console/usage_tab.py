@@ -12,7 +12,7 @@ from django.utils import timezone
 from weathermcp.console import display
 from weathermcp.console.charts import Chart, Column, Series
 from weathermcp.console.downloads import csv_file
-from weathermcp.console.site import page
+from weathermcp.console.pages import page
 from weathermcp.core.spreadsheets import csv_line
 from weathermcp.history import selection
 from weathermcp.history.breakdown import By, UsageRow, breakdown, total

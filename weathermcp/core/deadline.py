@@ -1,7 +1,7 @@
 """How long a piece of work may take.
 
     with Deadline.after(5):
-        client.call(...)  # Gives up within those five seconds.
+        call_service(...)  # Gives up within those five seconds.
 
 This module is the one owner of the deadline in force. It is not passed by hand because the ORM,
 which must keep to it too, has no parameter for it.

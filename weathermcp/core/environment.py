@@ -10,6 +10,7 @@ import tempfile
 import warnings
 from collections.abc import Collection
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -112,6 +113,18 @@ def domains(name: str) -> list[str]:
     return found
 
 
+def installed_apps(name: str) -> list[str]:
+    """Each is a package or, as Django allows, the dotted path of an AppConfig."""
+    found = list(dict.fromkeys(_items(name)))
+    for position, app in enumerate(found, start=1):
+        if not _is_installed(re.sub(r"\.[A-Z]\w*$", "", app)):
+            raise ImproperlyConfigured(
+                f"Entry {position} of {name} is not installed beside weathermcp. Write each "
+                "package's name as Python imports it, such as acme_tides, with commas between."
+            )
+    return found
+
+
 def require(feature: str, *names: str) -> None:
     if missing := [name for name in names if not text(name)]:
         raise ImproperlyConfigured(f"{feature} also needs {' and '.join(missing)}.")
@@ -184,6 +197,12 @@ def stored_secret(path: Path) -> str:
 
 def _items(name: str) -> list[str]:
     return text(name).replace(",", " ").split()
+
+
+def _is_installed(module: str) -> bool:
+    with suppress(ImportError):
+        return find_spec(module) is not None
+    return False
 
 
 def _checked_url(name: str, value: str, schemes: Collection[str]) -> str:

@@ -1,4 +1,4 @@
-"""Dates and times as an admin types them: in a filter, a flag, a form or a query."""
+"""Dates and times as people type them: in a filter, a flag, a form, a query or an argument."""
 
 import re
 from contextlib import suppress
@@ -11,6 +11,7 @@ _DATE_FORMS = ("%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%d %B %Y")
 _SHORT_HOUR = re.compile(r"^,? ?[T ](?=[0-9]:)")
 # A + that was not encoded reaches us from a URL as a space.
 _LOST_PLUS = re.compile(r"(?<=:[0-9]{2})(\.[0-9]+)? ([0-9]{2}:?[0-9]{2})$")
+_DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
 
 def start_of(text: str) -> datetime:
@@ -26,6 +27,16 @@ def end_of(text: str) -> datetime:
     """A date is included, so it ends at the next midnight. A time is itself the end."""
     start = start_of(text)
     return start + timedelta(days=is_a_date(text) and start.date() < date.max)
+
+
+def day_of(text: str, today: date) -> date:
+    """A date, or today, yesterday or tomorrow. A time stands for its date. Raises ValueError."""
+    if (word := text.strip().lower()) in _DAYS_FROM_TODAY:
+        return today + timedelta(days=_DAYS_FROM_TODAY[word])
+    with suppress(ValueError):
+        if _DATE.match(text := _in_iso_form(text)):
+            return datetime.fromisoformat(text).date()
+    raise ValueError("Give a real date with the year first, as in 2026-12-28, or today.")
 
 
 def is_a_date(text: str) -> bool:

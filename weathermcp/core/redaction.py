@@ -21,6 +21,11 @@ def redact(text: str) -> str:
     return _KEY.sub(_BLANK, text)
 
 
+def add_secret(value: str) -> None:
+    settings.REDACTED_VALUES.append(value)
+    _secrets.cache_clear()
+
+
 @cache
 def _secrets() -> list[str]:
     """The longest first, since one may hold another."""

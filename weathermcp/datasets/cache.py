@@ -75,6 +75,22 @@ def stored(dataset: Dataset[S, D], subject: S) -> Served[D] | None:
     return found and Served(dataset, found)
 
 
+def kept(dataset: Dataset[S, D], subject: S) -> Served[D] | None:
+    """Stale too, as long as it is usable. No source is asked."""
+    piece = _Piece(dataset, subject, "", budget.LIVE)
+    if found := piece.fresh() or piece.reread():
+        return Served(dataset, found)
+    if piece.kept and piece.kept.is_younger_than(dataset.usable_seconds()):
+        return Served(dataset, piece.kept, is_stale=True)
+    return None
+
+
+def refresh(dataset: Dataset[S, D], subject: S) -> Served[D]:
+    """Fetch it unless it is fresh, and leave room in the budget. Raises UpstreamError."""
+    piece = _Piece(dataset, subject, "", budget.BACKGROUND)
+    return Served(dataset, piece.fresh() or piece.reread() or piece.from_any_source())
+
+
 def unavailable(dataset: Dataset[Any, Any], error: UpstreamError) -> Unavailable:
     return (Rationed if error.is_the_callers_own else Unavailable)(
         f"{dataset.title} is unavailable right now, as its source "

@@ -1,6 +1,7 @@
 """MCP over HTTP: one URL for every revision, with no sessions and no streams."""
 
 import re
+from contextlib import ExitStack
 from functools import lru_cache
 
 import orjson
@@ -10,14 +11,12 @@ from django.http.request import split_domain_port, validate_host
 from ninja import NinjaAPI
 
 from weathermcp.accounts.oauth import bearer
-from weathermcp.gateway import turns
-from weathermcp.gateway.edge import BODY_WAS_READ
+from weathermcp.gateway import bodies, turns
 from weathermcp.gateway.exchange import Exchange, RpcReply
 from weathermcp.keys import activity, authentication, limits
-from weathermcp.protocol import errors, jsonrpc
+from weathermcp.protocol import errors
 from weathermcp.protocol.errors import RpcError
 from weathermcp.protocol.requests import Headers
-from weathermcp.storage.connections import release
 
 METHODS = ["POST", "GET", "DELETE", "PUT", "PATCH", "HEAD"]
 
@@ -62,8 +61,9 @@ def _serve(request: HttpRequest, exchange: Exchange) -> RpcReply:
     exchange.identify(caller)
     if caller.key_id:
         activity.note_call(caller.key_id)
-    with limits.open_request(caller):
-        body = exchange.receive(lambda: _read_body(request)) if request.method == "POST" else None
+    with limits.open_request(caller), ExitStack() as held:
+        is_post = request.method == "POST"
+        body = exchange.receive(lambda: bodies.read(request, caller, held)) if is_post else None
         with turns.Turn(turns.line_of(caller.key_id)) as turn:
             exchange.step_aside = turn.end
             return exchange.decline(request.method or "") if body is None else exchange.answer(body)
@@ -95,19 +95,6 @@ def _is_allowed(host: str) -> bool:
     """As `request.get_host` decides it, which would cost a cached call a fiftieth of its time."""
     domain, _ = split_domain_port(host)
     return bool(domain) and validate_host(domain, settings.ALLOWED_HOSTS)
-
-
-def _read_body(request: HttpRequest) -> bytes:
-    if request.META.get("HTTP_CONTENT_ENCODING", "").strip().lower() not in ("", "identity"):
-        raise jsonrpc.invalid("The body must not be compressed. Send no Content-Encoding.", 415)
-    release()
-    # `request.body` is empty when the body is chunked.
-    try:
-        body: bytes = request.META["wsgi.input"].read(jsonrpc.MAX_BODY_BYTES + 1)
-    except OSError:
-        raise jsonrpc.invalid("The body did not arrive whole.") from None
-    request.META[BODY_WAS_READ] = len(body) <= jsonrpc.MAX_BODY_BYTES
-    return body
 
 
 def _header(request: HttpRequest, name: str) -> str | None:

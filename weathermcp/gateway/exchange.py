@@ -9,16 +9,15 @@ import structlog
 
 from weathermcp.core import logs
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
-from weathermcp.gateway import recovery
+from weathermcp.gateway import large_bodies, recovery
+from weathermcp.gateway.describing import describe
 from weathermcp.history import caps, privacy, rehearsal, spool, uncounted, writer
-from weathermcp.history.entries import MAX_ERROR, Entry, claims_of, storable, storable_json
+from weathermcp.history.entries import MAX_ERROR, Entry, claims_of, storable
 from weathermcp.history.models import Outcome
 from weathermcp.keys import activity, limits
 from weathermcp.protocol import Call, Caller, errors, jsonrpc, methods, requests
-from weathermcp.protocol.arguments import Arguments, without_client_additions
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
 from weathermcp.protocol.jsonrpc import Json, RequestId
-from weathermcp.protocol.prompts import PROMPTS
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.storage import availability, connections, memory
 from weathermcp.upstream import shares
@@ -92,7 +91,7 @@ class Exchange:
 
     def answer(self, body: bytes) -> RpcReply:
         try:
-            document = jsonrpc.parse(body)
+            document = large_bodies.parse(body, self.caller)
             if isinstance(document, list):
                 requests.check_batch(document, self.headers)
         except RpcError as error:
@@ -137,7 +136,7 @@ class Exchange:
         item = _Item(entry, jsonrpc.id_of(message))
         try:
             request = requests.read(message, self.headers)
-            _describe(request, entry)
+            describe(request, entry)
             requests.check(request, self.headers)
             if request.id is not None:
                 with Deadline(self.started + WORK_SECONDS) as deadline:
@@ -246,28 +245,6 @@ class Exchange:
 
     def _elapsed(self) -> float:
         return time.monotonic() - self.started
-
-
-def _describe(request: requests.RpcRequest, entry: Entry) -> None:
-    entry.method = storable(request.method)
-    # Otherwise the transport may know better: from a header, or from stdio's handshake.
-    if request.is_modern or request.method == "initialize" or not entry.revision:
-        entry.revision = storable(request.revision)
-    if client := request.client:
-        entry.client = storable(client)
-    if request.method not in requests.METERED:
-        return
-    name, sent = str(request.params.get("name")), request.params.get("arguments")
-    if request.method == "tools/call" and (tool := TOOLS.get(name)):
-        entry.tool = tool.name
-        entry.arguments = storable_json(without_client_additions(sent, tool.arguments))
-        return
-    # An unknown name stays out of `tool`, where it would become a label in the metrics.
-    params = {name: value for name, value in request.params.items() if name != "_meta"}
-    if sent:
-        declared = PROMPTS[name].arguments if name in PROMPTS else Arguments
-        params["arguments"] = without_client_additions(sent, declared)
-    entry.arguments = storable_json(params)
 
 
 def _as_rpc_error(error: Exception, request_id: str) -> RpcError:

@@ -4,23 +4,24 @@ import base64
 import os
 import sys
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
 import orjson
 
+from weathermcp.gateway import large_bodies
 from weathermcp.gateway.exchange import LONGEST_CALL_SECONDS, Exchange
 from weathermcp.protocol import Caller, errors, jsonrpc, requests
 from weathermcp.protocol.errors import RpcError
+from weathermcp.protocol.scopes import SCOPES
+from weathermcp.protocol.tools import largest_body
 from weathermcp.storage import threads
 from weathermcp.upstream import transport
 from weathermcp.upstream.errors import UpstreamError
 
 CALLS_AT_ONCE = 64
 LOCAL_CALLER = "local (stdio)"
-
-Answerer = Callable[[bytes], Any]  # From a line to its reply, or to None.
 
 
 def claim_stdout() -> BinaryIO:
@@ -30,25 +31,32 @@ def claim_stdout() -> BinaryIO:
     return output
 
 
-def serve(answer: Answerer, output: BinaryIO) -> None:
+def serve(answer: "Local | Relay", output: BinaryIO) -> None:
     """Return at the end of input, once every call has been answered."""
-    output_lock, room = threading.Lock(), threading.Semaphore(CALLS_AT_ONCE)
+    output_lock = threading.Lock()
+    usual = threading.Semaphore(CALLS_AT_ONCE)
+    large = threading.Semaphore(large_bodies.AT_ONCE_FOR_A_KEY)
 
-    def reply_to(line: bytes) -> None:
-        if reply := answer(line):
-            with output_lock, suppress(BrokenPipeError):
-                output.write(orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE))
-                output.flush()
+    def reply_to(line: bytes, room: threading.Semaphore) -> None:
+        try:
+            if reply := answer(line):
+                with output_lock, suppress(BrokenPipeError):
+                    output.write(orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE))
+                    output.flush()
+        finally:
+            room.release()
 
     with threads.Pool(CALLS_AT_ONCE) as pool:
-        for line in _lines(sys.stdin.buffer):
+        for line in _lines(sys.stdin.buffer, answer.longest_line):
+            room = large if len(line) > jsonrpc.MAX_BODY_BYTES else usual
             room.acquire()
-            pool.submit(reply_to, line).add_done_callback(lambda _: room.release())
+            pool.submit(reply_to, line, room)
 
 
 class Local:
     def __init__(self, scopes: Collection[str]) -> None:
         self.caller = Caller(LOCAL_CALLER, frozenset(scopes))
+        self.longest_line = largest_body(scopes)
         self.client = self.revision = ""  # A legacy client gives these only once.
 
     def __call__(self, line: bytes) -> Any:
@@ -66,12 +74,13 @@ class Relay:
     def __init__(self, url: str, key: str) -> None:
         self.url = url
         self.key = key
+        self.longest_line = largest_body(SCOPES)  # Only the server knows the key's scopes.
         self.negotiated = requests.ASSUMED
 
     def __call__(self, line: bytes) -> Any:
         request_id = None
         try:
-            message = jsonrpc.parse(line)
+            message = jsonrpc.parse(line, self.longest_line)
             request_id = jsonrpc.id_of(message)
             request = None if isinstance(message, list) else requests.read(message, None)
             is_owed = request is None or request.id is not None
@@ -122,9 +131,9 @@ def _header_safe(value: str) -> str:
     return f"=?base64?{base64.b64encode(value.encode()).decode()}?="
 
 
-def _lines(stream: BinaryIO) -> Iterator[bytes]:
+def _lines(stream: BinaryIO, longest: int) -> Iterator[bytes]:
     """An overlong line is cut just past the limit, which is enough to have it refused."""
-    limit = jsonrpc.MAX_BODY_BYTES + 1
+    limit = longest + 1
     while line := stream.readline(limit):
         rest = line
         while len(rest) == limit and not rest.endswith(b"\n"):

@@ -10,12 +10,13 @@ from django.template.defaultfilters import filesizeformat
 from django.utils.timesince import timesince
 from django.utils.timezone import now
 
-from weathermcp.health.models import Status
+from weathermcp.health.family_checks import FAMILY_CHECKS
+from weathermcp.health.models import Incident, Status
 from weathermcp.history import rehearsal, spool
 from weathermcp.storage import availability, leases
 from weathermcp.storage.models import Counter
 from weathermcp.upstream.models import Observation
-from weathermcp.upstream.services import Service, configured_services
+from weathermcp.upstream.services import Service, watched_services
 
 DATABASE = "database"
 BACKGROUND = "background"
@@ -39,7 +40,9 @@ class Result:
 
 def all_results(backlog: spool.Backlog | None = None) -> list[Result]:
     first, last = database(), of_spool(backlog or spool.backlog())
-    return [first, last] if first.is_failing else [first, background(), *upstreams(), last]
+    if first.is_failing:
+        return [first, last]
+    return [first, background(), *upstreams(), *of_families(), last]
 
 
 def overall(results: Iterable[Result]) -> Status:
@@ -103,7 +106,7 @@ def note_heartbeat() -> None:
 
 def upstreams() -> list[Result]:
     seen = {observation.service: observation for observation in Observation.objects.in_this_mode()}
-    return [of_upstream(service, seen.get(service.name)) for service in configured_services()]
+    return [of_upstream(service, seen.get(service.name)) for service in watched_services()]
 
 
 def of_upstream(service: Service, seen: Observation | None) -> Result:
@@ -111,6 +114,16 @@ def of_upstream(service: Service, seen: Observation | None) -> Result:
         return Result(service.name, service.title, Status.UNKNOWN, "it has not been called yet")
     status = Status.DOWN if seen.failure else Status.OK
     return Result(service.name, service.title, status, seen.failure, seen.seen_at, seen.latency_ms)
+
+
+def of_families() -> list[Result]:
+    """A check that has gone out of use is listed until its incident has ended."""
+    ongoing = Incident.objects.in_this_mode().filter(ended_at=None)
+    return [
+        Result(name, check.title, Status.DEGRADED if problem else Status.OK, problem or "")
+        for name, check in FAMILY_CHECKS.items()
+        if (problem := check.problem()) is not None or ongoing.filter(name=name).exists()
+    ]
 
 
 def _heartbeat_name() -> str:

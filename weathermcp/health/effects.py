@@ -32,7 +32,7 @@ def effects_of(results: Iterable[Result]) -> list[Effect]:
     """The worst first."""
     sources = defaultdict(list)
     for result in results:
-        if service := SERVICES.get(result.name):
+        if (service := SERVICES.get(result.name)) and service.probe:
             for need in service.serves or (service.title,):
                 sources[need].append(result)
     effects = []

@@ -34,7 +34,8 @@ def probe_all(services: list[Service]) -> dict[Service, str]:
 def _probe(service: Service) -> str:
     try:
         with Deadline.after(PROBE_SECONDS), client.probing():
-            service.probe()
+            if service.probe:
+                service.probe()
     except UpstreamError as error:
         return str(error)
     return ""

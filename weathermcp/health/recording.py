@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from weathermcp.health import checks, incidents, webhooks
 from weathermcp.health.checks import Result
+from weathermcp.health.family_checks import FAMILY_CHECKS
 from weathermcp.health.models import Incident, Status
 from weathermcp.storage import leases
 
@@ -64,7 +65,7 @@ def _announce_changes(name: str) -> None:
     if not first.start_is_announced:
         if last.ended_at:  # It fell between two runs, and uptime would not show it.
             incidents.count_runs(name, runs=1, passes=0)
-        status = Status.DEGRADED if name == checks.BACKGROUND else Status.DOWN
+        status = Status.DEGRADED if name in (checks.BACKGROUND, *FAMILY_CHECKS) else Status.DOWN
         announce(Result(name, first.title, status, first.detail), first.started_at)
     if last.ended_at:
         announce(Result(name, last.title, Status.OK), last.ended_at)

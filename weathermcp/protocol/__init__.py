@@ -1,4 +1,4 @@
-"""MCP without a transport. The names exported here are weathermcp's only public Python API."""
+"""MCP without a transport. The names exported here are public, as part of `weathermcp.family`."""
 
 from weathermcp.protocol.answers import Answer
 from weathermcp.protocol.arguments import Arguments

@@ -1,5 +1,6 @@
 """A tool's input: forgiving of how clients spell values, strict about what they mean."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -27,6 +28,7 @@ A = TypeVar("A", bound=Arguments)
 ADDED_BY_CLIENTS = frozenset(
     {"toolCallId", "sessionId", "action", "chatInput", "wait_for_previous"}
 )
+NOT_RECORDED = "[not recorded]"
 _PLACEHOLDER_WORDS = ("null", "none", "undefined", "0", "0.0", "[]", "{}")
 
 
@@ -75,6 +77,16 @@ def is_placeholder(value: Any) -> bool:
     Such a value counts as left out only where the tool would refuse it: 0 is a good latitude.
     """
     return value.strip().lower() in _PLACEHOLDER_WORDS if isinstance(value, str) else not value
+
+
+def withholding(sent: Any, is_withheld: Callable[[str], bool]) -> Any:
+    """The arguments for a record, with a placeholder for each value that must not be in one."""
+    named = _unpacked(sent)
+    if not isinstance(named, dict):
+        return NOT_RECORDED if sent and is_withheld("") else sent
+    if not any(map(is_withheld, named)):
+        return sent
+    return {name: NOT_RECORDED if is_withheld(name) else value for name, value in named.items()}
 
 
 def without_client_additions(sent: Any, model: type[Arguments] = Arguments) -> Any:

@@ -23,9 +23,9 @@ _BRACKET = re.compile(rb"[\[\]{}]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def parse(body: bytes) -> Any:
-    if len(body) > MAX_BODY_BYTES:
-        raise body_too_large()
+def parse(body: bytes, limit: int = MAX_BODY_BYTES) -> Any:
+    if len(body) > limit:
+        raise body_too_large(limit)
     if _is_too_deep(body):
         raise invalid(f"The JSON is nested too deeply: the limit is {MAX_DEPTH} levels.")
     body = body.removeprefix(codecs.BOM_UTF8)
@@ -50,8 +50,9 @@ def invalid(message: str, status: int = 400) -> RpcError:
     return RpcError(INVALID_REQUEST, message, status=status)
 
 
-def body_too_large() -> RpcError:
-    return invalid(f"The body is too large: the limit is {MAX_BODY_BYTES // 1024} KiB.", 413)
+def body_too_large(limit: int) -> RpcError:
+    size = f"{limit / 2**20:g} MiB" if limit >= 2**20 else f"{limit / 2**10:g} KiB"
+    return invalid(f"The body is too large: the limit is {size}.", 413)
 
 
 def result_reply(request_id: RequestId | None, result: Json) -> Json:

@@ -24,6 +24,7 @@ class Scope:
     instructions: str
     default: bool
     gives_way: bool = False
+    confidential: bool = False
 
     @property
     def refusal(self) -> str:
@@ -48,13 +49,15 @@ def scope(
     instructions: str = "",
     default: bool = False,
     gives_way: bool = False,
+    confidential: bool = False,
 ) -> Scope:
     """Declare a scope. `instructions` tell a model which of the scope's tools answers what.
 
     One that `gives_way` is dropped if another has its name, as a tool is.
+    Operators cannot try the tools of a `confidential` one in the console.
     """
     return register_or_give_way(
-        SCOPES, name, Scope(name, description, instructions, default, gives_way)
+        SCOPES, name, Scope(name, description, instructions, default, gives_way, confidential)
     )
 
 

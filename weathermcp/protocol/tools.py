@@ -12,9 +12,9 @@ from weathermcp.protocol.arguments import Arguments, input_schema, validate
 from weathermcp.protocol.calls import Call, Caller, call_parameters
 from weathermcp.protocol.cards import Card
 from weathermcp.protocol.errors import ToolError
-from weathermcp.protocol.jsonrpc import Json
+from weathermcp.protocol.jsonrpc import MAX_BODY_BYTES, Json
 from weathermcp.protocol.schemas import portable_schema
-from weathermcp.protocol.scopes import Scope, one_line, register_or_give_way
+from weathermcp.protocol.scopes import SCOPES, Scope, one_line, register_or_give_way
 
 Function = Callable[..., Answer | list[Json]]
 F = TypeVar("F", bound=Function)
@@ -37,6 +37,8 @@ class Tool:
     gives_way: bool
     examples: Sequence[Json]
     card: Card | None
+    max_body_bytes: int
+    unrecorded: frozenset[str]
 
     @cached_property
     def listing(self) -> Json:
@@ -96,6 +98,8 @@ def tool(
     gives_way: bool = False,
     examples: Sequence[Json] = (),
     card: Card | None = None,
+    max_body_bytes: int = MAX_BODY_BYTES,
+    unrecorded: Collection[str] = (),
 ) -> Callable[[F], F]:
     """Declare a function from `Arguments` to an `Answer`, or to a list of MCP content blocks.
 
@@ -105,6 +109,8 @@ def tool(
     newer than the first release do, since an operator may have used the name already.
     Each of the `examples` is a set of arguments that the console offers to try.
     A host that supports MCP Apps shows the result in the `card`.
+    `max_body_bytes` lets keys with the scope send this tool a larger request than others.
+    The values of the `unrecorded` arguments stay out of the history.
     """
     if card and card.scope.name != scope.name:
         raise ImproperlyConfigured("A card needs its tool's scope, so that callers can read it.")
@@ -129,12 +135,27 @@ def tool(
             gives_way=gives_way,
             examples=examples,
             card=card,
+            max_body_bytes=max_body_bytes,
+            unrecorded=frozenset(unrecorded),
         )
         for spelling in (declared.name, *aliases):
             register_or_give_way(TOOLS, spelling, declared)
         return function
 
     return declare
+
+
+def drop_tools_whose_scope_gave_way() -> None:
+    """Keys that hold an operator's scope were never meant to get our tools of the same scope."""
+    for name, each in list(TOOLS.items()):
+        if each.scope.gives_way and SCOPES[each.scope.name] is not each.scope:
+            del TOOLS[name]
+
+
+def largest_body(scopes: Collection[str]) -> int:
+    """In bytes: the largest request that any tool of these scopes takes."""
+    limits = (each.max_body_bytes for each in TOOLS.values() if each.scope.name in scopes)
+    return max(MAX_BODY_BYTES, max(limits, default=0))
 
 
 def usable_tools(scopes: Collection[str]) -> list[Tool]:

@@ -4,6 +4,7 @@ import gc
 from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 
+from weathermcp.protocol.tools import drop_tools_whose_scope_gave_way
 from weathermcp.runtime import orphans
 
 
@@ -13,6 +14,7 @@ class RuntimeConfig(AppConfig):
     def ready(self) -> None:
         # A family declares its tools, resources and prompts in its `mcp` module.
         autodiscover_modules("mcp")
+        drop_tools_whose_scope_gave_way()
         orphans.stop_with_the_supervisor()  # In the worker and beat.
         # Or the interpreter spends a quarter of a command's time on a last search for garbage.
         atexit.register(gc.freeze)

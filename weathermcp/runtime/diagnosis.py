@@ -12,7 +12,7 @@ from weathermcp.console.advice import setting_warnings
 from weathermcp.health import checks, probes
 from weathermcp.history import spool
 from weathermcp.storage import failures, schema
-from weathermcp.upstream.services import configured_services
+from weathermcp.upstream.services import watched_services
 
 
 class Finding(NamedTuple):
@@ -45,11 +45,13 @@ def findings() -> Iterator[Finding]:
     else:
         yield Finding("ok", background.title)
 
-    for service, failure in probes.probe_all(configured_services()).items():
+    for service, failure in probes.probe_all(watched_services()).items():
         advice = (
             f"{failure.capitalize()}. Check the network, {service.url_setting} and any API key."
         )
         yield Finding("FAIL", service.title, advice) if failure else Finding("ok", service.title)
+    for result in checks.of_families():
+        yield Finding("warn" if result.is_failing else "ok", result.title, result.detail)
 
 
 def _spool() -> Finding:

@@ -66,10 +66,10 @@ def start(name: str, work: Callable[[], object]) -> threading.Thread:
     return thread
 
 
-def run_all(work: Callable[[S], T], items: Sequence[S]) -> list[T]:
-    """Do the work for every item at once, and return the results in order."""
+def run_all(work: Callable[[S], T], items: Sequence[S], *, at_once: int = 0) -> list[T]:
+    """Do the work for every item, by default all at once, and return the results in order."""
     release()
-    with Pool(max(1, len(items))) as pool:
+    with Pool(at_once or max(1, len(items))) as pool:
         return list(pool.map(work, items))
 
 

@@ -52,5 +52,10 @@ def observe(service: Service, outage: Outage | None, seconds: float) -> None:
     evidence.note(service, str(outage or ""), seconds)
 
 
+def close_all() -> None:
+    with _lock:
+        _states.clear()
+
+
 def _state_of(service: Service) -> _State:
     return _states.setdefault(service.name + service.part, _State())

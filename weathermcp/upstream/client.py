@@ -1,4 +1,4 @@
-"""`call`: a request to a service, with its retries, inside the running call's deadline."""
+"""`call_service`: a request to a service, with its retries, inside the running call's deadline."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ import stamina
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
 from weathermcp.protocol import ToolError
 from weathermcp.storage.connections import release
-from weathermcp.upstream import breaker, budget, evidence, transport
+from weathermcp.upstream import breaker, budget, evidence, shares, transport
 from weathermcp.upstream.errors import (
     Busy,
     Outage,
@@ -38,7 +38,7 @@ _is_probe = ContextVar("is_probe", default=False)
 stamina.instrumentation.set_on_retry_hooks([])
 
 
-def call(
+def call_service(
     service: Service,
     request: Request,
     read: Callable[[Reply], T],
@@ -50,7 +50,8 @@ def call(
     """Return what `read` makes of the reply, or raise UpstreamError.
 
     `read` sees every status. It raises an UpstreamError or a ToolError for those that it knows, and
-    may let a malformed body fail as it will. A POST that may have arrived is never sent again.
+    may let a malformed body fail as it will. A POST that may have arrived is not sent again,
+    unless the request says that it is repeatable.
     """
     deadline = time.monotonic() + min(seconds, Deadline.current().seconds_left)
     if service.has_breaker and not _is_probe.get():
@@ -61,7 +62,8 @@ def call(
         nonlocal outages
         if not isinstance(error, UpstreamError) or not error.retry:
             return False
-        if request.method == "POST" and not isinstance(error, Unreachable):
+        is_once_only = request.method == "POST" and not request.is_repeatable
+        if is_once_only and not isinstance(error, Unreachable):
             return False
         outages += isinstance(error, Outage)
         is_in_time = time.monotonic() + (error.wait or 0) + 1 < deadline
@@ -69,7 +71,11 @@ def call(
 
     started = time.monotonic()
     try:
-        with Deadline.current().waiting_for_upstream(), evidence.noting_limits(service):
+        with (
+            shares.callers_waiting_place(),
+            Deadline.current().waiting_for_upstream(),
+            evidence.noting_limits(service),
+        ):
             for attempt in stamina.retry_context(
                 on=should_retry, attempts=8, wait_initial=0.1, wait_max=0.7, wait_jitter=0.1
             ):
@@ -85,6 +91,9 @@ def call(
         breaker.observe(service, outage, time.monotonic() - started)
         raise
     raise AssertionError("stamina raises after the last attempt")
+
+
+call = call_service  # Its name in version 1.0.
 
 
 def ensure_success(reply: Reply) -> None:

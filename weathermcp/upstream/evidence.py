@@ -22,6 +22,8 @@ _last_stored: dict[str, tuple[float, bool]] = {}  # When, and whether it was a f
 
 def note(service: Service, failure: str, seconds: float) -> None:
     """A change is stored at once, and more of the same only now and then."""
+    if service.probe is None:
+        return
     stored_at, was_failing = _last_stored.get(service.name, (-math.inf, False))
     if was_failing != bool(failure) or time.monotonic() - stored_at >= STORE_EVERY_SECONDS:
         _last_stored[service.name] = (time.monotonic(), bool(failure))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from django.conf import settings
 
-from weathermcp.protocol.scopes import register
+from weathermcp.protocol.scopes import register_or_give_way
 from weathermcp.storage.counters import Span
 from weathermcp.storage.models import is_demo
 
@@ -24,9 +24,9 @@ class Quota:
 class Service:
     name: str
     title: str
-    url_setting: str
+    url_setting: str  # If it is empty, each request's `path` is a whole URL.
     simulator: str  # The dotted path of the function that stands in for it under `--demo`.
-    probe: Callable[[], object]  # The cheapest real call.
+    probe: Callable[[], object] | None  # The cheapest real call. With None, health leaves it out.
     probe_every: int = 30  # How many health intervals may pass with no evidence, while it is up.
     quota: Callable[[], Quota | None] = field(default=lambda: None)
     has_breaker: bool = True
@@ -35,9 +35,12 @@ class Service:
     # thing stand in for one another.
     serves: tuple[str, ...] = ()
     part: str = ""  # Names a part of the service that can fail alone, and has its own breaker.
+    gives_way: bool = False  # To another of its name, as a tool does.
 
     @property
     def base_url(self) -> str:
+        if not self.url_setting:
+            return f"{settings.SIMULATOR_URL}/{self.name}/" if is_demo() else ""
         if is_demo():
             return f"{settings.SIMULATOR_URL}/{self.name}"
         return str(getattr(settings, self.url_setting))
@@ -47,11 +50,15 @@ SERVICES: dict[str, Service] = {}
 
 
 def declare(service: Service) -> Service:
-    return register(SERVICES, service.name, service)
+    return register_or_give_way(SERVICES, service.name, service)
 
 
 def configured_services() -> list[Service]:
     return [service for service in SERVICES.values() if service.is_configured()]
+
+
+def watched_services() -> list[Service]:
+    return [service for service in configured_services() if service.probe]
 
 
 def quotas() -> list[Quota]:

@@ -7,7 +7,7 @@ upstream. `budget` shares out the quotas.
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ class Claimant(NamedTuple):
 
 
 claimant: ContextVar[Claimant | None] = ContextVar("claimant", default=None)
+_has_a_place = ContextVar("has_a_place", default=False)
 
 _waiting: Counter[str] = Counter()
 _lock = threading.Lock()
@@ -59,10 +60,17 @@ def waiting_place() -> Iterator[None]:
         if sum(taken) >= MAX_WAITING:
             raise Busy("too many callers are waiting for upstreams", wait=WORK_SECONDS)
         _waiting[whose.name] += 1
+    token = _has_a_place.set(True)
     try:
         yield
     finally:
+        _has_a_place.reset(token)
         with _lock:
             _waiting[whose.name] -= 1
             if not _waiting[whose.name]:
                 del _waiting[whose.name]
+
+
+def callers_waiting_place() -> AbstractContextManager[None]:
+    """A place for a caller that has none yet. Background work needs none."""
+    return waiting_place() if claimant.get() and not _has_a_place.get() else nullcontext()

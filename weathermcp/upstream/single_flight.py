@@ -1,7 +1,8 @@
 """Makes simultaneous misses for one thing share one fetch, in this process and across them all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
@@ -38,6 +39,20 @@ def once(name: str, *, stored: Callable[[], T | None], fetch: Callable[[], T]) -
             raise
         ours.set_result(result)
         return result
+
+
+@contextmanager
+def one_at_a_time(name: str) -> Iterator[None]:
+    """Waits until no other work of this name runs in any process. Raises Busy at the deadline."""
+    deadline = Deadline.current()
+    with shares.callers_waiting_place():
+        while left := deadline.seconds_left:
+            with leases.holding(f"turn:{name}", left + 1) as is_ours:
+                if is_ours:
+                    yield
+                    return
+            threads.sleep(POLL_SECONDS)
+    raise Busy("the same work is still running for another call")
 
 
 def wait_for(result: Future[T], seconds: float = WORK_SECONDS) -> T:

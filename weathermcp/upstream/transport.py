@@ -38,6 +38,10 @@ class Request:
     method: str = "GET"
     body: bytes | None = None
     most_reply_bytes: int = MAX_REPLY_BYTES
+    # In place of `body`: a form's fields, and its files, each as a name and the contents.
+    form: Mapping[str, str] | None = field(default=None, repr=False)
+    files: Mapping[str, tuple[str, bytes]] | None = field(default=None, repr=False)
+    is_repeatable: bool = False  # For a POST that does no harm if it arrives twice.
 
 
 @dataclass(frozen=True)
@@ -114,6 +118,8 @@ async def _follow(client: httpx.AsyncClient, base_url: str, request: Request) ->
         params=request.params or None,
         headers={**headers, **request.headers},
         content=request.body,
+        data=request.form,
+        files=request.files,
     )
     for _ in range(MAX_REDIRECTS + 1):
         async with aclosing(await client.send(outgoing, stream=True)) as response:

@@ -26,12 +26,11 @@ from tools.weather.models import Place
 from tools.weather.places.resolution import resolve
 from weathermcp.audit import trail
 from weathermcp.console import display
-from weathermcp.console.changes import AuditedAdmin
-from weathermcp.console.site import Tab, TabAdmin
 from weathermcp.datasets import table
+from weathermcp.family import ToolError
+from weathermcp.family.console import AuditedAdmin, Tab, TabAdmin
+from weathermcp.family.upstream import UpstreamError
 from weathermcp.history import usage
-from weathermcp.protocol import ToolError
-from weathermcp.upstream.errors import UpstreamError
 
 MAX_REFRESHED_BY_HAND = 20
 

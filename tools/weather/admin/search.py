@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from weathermcp.console.site import M
+from weathermcp.console.tabs import M
 from weathermcp.history.topics import fold
 
 

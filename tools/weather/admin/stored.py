@@ -16,10 +16,10 @@ from tools.weather.datasets import storing
 from tools.weather.datasets.catalogue import DATASETS
 from tools.weather.models import Place, Report
 from weathermcp.console import display
-from weathermcp.console.site import ReadOnlyAdmin, Tab
 from weathermcp.datasets.declarations import Dataset
 from weathermcp.datasets.models import StoredData
-from weathermcp.storage.models import is_demo
+from weathermcp.family.console import ReadOnlyAdmin, Tab
+from weathermcp.family.simulation import is_demo
 
 
 @admin.register(Report)

@@ -11,7 +11,7 @@ from tools.weather.domain import frost, months
 from tools.weather.domain.readings import Month, Months
 from tools.weather.domain.units import PLAIN, System
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Unavailable
+from weathermcp.family import Unavailable
 
 
 class Climate(PlaceAnswer):

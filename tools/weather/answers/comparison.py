@@ -37,7 +37,7 @@ from tools.weather.domain.digest import Digest
 from tools.weather.domain.readings import Forecast
 from tools.weather.domain.units import System
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Answer, Call, ToolError, Unavailable
+from weathermcp.family import Answer, Call, ToolError, Unavailable
 
 
 class _PlaceAndDates(BaseModel):

@@ -31,7 +31,7 @@ from tools.weather.domain.readings import Forecast
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Unavailable
+from weathermcp.family import Unavailable
 
 
 class ForecastAnswer(WithWarnings, PlaceAnswer):

@@ -18,8 +18,8 @@ from tools.weather.domain.units import System
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.places.resolution import Resolved
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Answer, Call
-from weathermcp.storage.models import is_demo
+from weathermcp.family import Answer, Call
+from weathermcp.family.simulation import is_demo
 
 # A figure is a whole number where it can be. pydantic is slow at unions, and need not check ours.
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from tools.weather.domain.readings import Day, Marine, Moment
 from tools.weather.domain.tides import Tide
 from tools.weather.domain.units import PLAIN, WHOLE, System, compass
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import ToolError
+from weathermcp.family import ToolError
 
 TIDES_IN_SUMMARY = 4
 

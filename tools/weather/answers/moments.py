@@ -8,7 +8,7 @@ from tools.weather.domain import clock
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.readings import Moment
-from weathermcp.protocol import ToolError
+from weathermcp.family import ToolError
 
 
 def within(hours: Sequence[Moment], asked: AskedTime) -> list[Moment]:

@@ -19,7 +19,7 @@ from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System, compass
 from tools.weather.domain.variables import VARIABLES
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Unavailable
+from weathermcp.family import Unavailable
 
 HOURS_AHEAD = 24
 

@@ -25,7 +25,7 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.taf_periods import TafPeriod
 from tools.weather.domain.units import METRES_A_FOOT, PLAIN, WHOLE, System
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import ToolError, Unavailable
+from weathermcp.family import ToolError, Unavailable
 
 NOT_FOR_FLIGHT = "Not for flight planning."
 TOO_FAR_AHEAD = "An airport's forecast reaches about 30 hours. Use get_climate for that date."

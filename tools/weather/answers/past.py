@@ -17,7 +17,7 @@ from tools.weather.domain.totals import Totals, combined
 from tools.weather.domain.units import System
 from tools.weather.domain.variables import Combine
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Unavailable
+from weathermcp.family import Unavailable
 
 _OF_MONTHS: dict[str, Combine] = {
     "temperature_min": min,

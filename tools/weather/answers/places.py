@@ -5,7 +5,7 @@ from tools.weather.answers.frame import cautions
 from tools.weather.answers.named_places import NamedPlace
 from tools.weather.places.findings import MAX_MATCHES, Findings
 from tools.weather.places.resolution import Resolved
-from weathermcp.protocol import Answer, Call
+from weathermcp.family import Answer, Call
 
 MAX_PLACES = 10
 ATTRIBUTION = "GeoNames, through Open-Meteo.com, CC BY 4.0"

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.location import Location
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Answer, Arguments
+from weathermcp.family import Answer, Arguments
 from weathermcp.protocol.answers import meta_bytes, structured_bytes
 from weathermcp.storage.memory import Memory
 

@@ -6,7 +6,7 @@ from typing import cast
 
 from tools.weather.domain.location import Location
 from tools.weather.domain.problems import Code, Problem
-from weathermcp.protocol import ToolError, Unavailable
+from weathermcp.family import ToolError, Unavailable
 
 WORDS: dict[Code, str] = {
     "hours_invalid": (

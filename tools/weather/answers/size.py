@@ -5,7 +5,7 @@ from typing import TypeVar
 from pydantic_core import to_json
 
 from tools.weather.domain.asked_time import AskedTime
-from weathermcp.protocol import Answer, ToolError
+from weathermcp.family import Answer, ToolError
 from weathermcp.protocol.answers import structured_bytes
 
 A = TypeVar("A", bound=Answer)

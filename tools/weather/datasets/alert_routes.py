@@ -12,7 +12,7 @@ from tools.weather.sources.meteoalarm.feed import Feed
 from tools.weather.sources.nws import client as nws
 from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Call
+from weathermcp.family import Call
 
 
 def get(place: Location, language: str | None, call: Call, area_code: str) -> Served[Any] | None:

@@ -14,11 +14,10 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import forecast
-from weathermcp.core.deadline import Deadline
-from weathermcp.datasets.declarations import Source
+from weathermcp.family.datasets import Source
+from weathermcp.family.upstream import Deadline, Rejected, UpstreamError
 from weathermcp.storage import threads
 from weathermcp.upstream import budget, evidence, shares, single_flight
-from weathermcp.upstream.errors import Rejected, UpstreamError
 
 MAX_PLACES = 25
 PAID_SENDERS = 16

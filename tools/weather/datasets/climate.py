@@ -9,7 +9,7 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Months
 from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Call, Unavailable
+from weathermcp.family import Call, Unavailable
 
 YEARS = 10
 

@@ -12,10 +12,10 @@ from tools.weather.domain.normals import TypicalYear
 from tools.weather.domain.readings import Hourly
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.variables import EXTRAS
-from weathermcp.core.deadline import Deadline
 from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Call, Unavailable
+from weathermcp.family import Call, Unavailable
+from weathermcp.family.upstream import Deadline
 
 SECONDS_FOR_AN_EXTRA = 2.0  # With less of the call's time left, none is asked for.
 # Typical weather weighs as much as forty forecasts, so a day or two past the end do not fetch it.

@@ -13,16 +13,16 @@ from tools.weather.datasets import codec
 from tools.weather.sources.meteoalarm import client as meteoalarm
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country
 from tools.weather.sources.meteoalarm.feed import Feed
-from weathermcp.core.deadline import Deadline
 from weathermcp.datasets import cache, errands, table
 from weathermcp.datasets.cache import Served
-from weathermcp.datasets.declarations import Dataset, Encoded, Wanted
-from weathermcp.protocol import Call, Unavailable
-from weathermcp.storage import availability, counters, leases, threads
+from weathermcp.datasets.declarations import Dataset, Encoded
+from weathermcp.family import Call, Unavailable
+from weathermcp.family.datasets import Wanted
+from weathermcp.family.upstream import Deadline, UpstreamError, run_all
+from weathermcp.storage import availability, counters, leases
 from weathermcp.storage.memory import Memory
 from weathermcp.storage.models import Counter
 from weathermcp.upstream import single_flight
-from weathermcp.upstream.errors import UpstreamError
 
 FRESH_SECONDS = 300
 CALLER_RENEWS_AFTER = 210  # Which leaves time for a slow fetch.
@@ -100,7 +100,7 @@ def order(country: Country, younger_than: float = FRESH_SECONDS) -> errands.Orde
 def refresh_those_in_demand() -> None:
     countries = {_demand(country).name: country for country in COUNTRIES.values()}
     asked = Counter.objects.filter(name__in=countries, starts__gt=time.time() - IN_DEMAND_SECONDS)
-    threads.run_all(_refresh, [countries[counter.name] for counter in asked])
+    run_all(_refresh, [countries[counter.name] for counter in asked])
 
 
 def _refresh(country: Country) -> None:

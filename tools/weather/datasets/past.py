@@ -16,7 +16,7 @@ from tools.weather.domain.variables import EXTRAS
 from tools.weather.sources.open_meteo.forecast import LAST_DAYS
 from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Call, Unavailable
+from weathermcp.family import Call, Unavailable
 
 
 def hours(

@@ -15,14 +15,15 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
 from tools.weather.models import Place
 from tools.weather.sources.open_meteo import client as open_meteo
-from weathermcp.core.deadline import WORK_SECONDS, Deadline
+from weathermcp.core.deadline import WORK_SECONDS
 from weathermcp.datasets import cache, failover, table
-from weathermcp.datasets.declarations import Source
+from weathermcp.family.datasets import Source
+from weathermcp.family.upstream import Deadline, Outage, UpstreamError
 from weathermcp.history import usage
 from weathermcp.storage import leases
 from weathermcp.storage.counters import CLOCK_SKEW_SECONDS
 from weathermcp.upstream import budget
-from weathermcp.upstream.errors import BreakerOpen, Outage, UpstreamError
+from weathermcp.upstream.errors import BreakerOpen
 
 # With the default lifetimes, thirty places use just under half of the free day's quota.
 POPULAR_FREE, POPULAR_PAID = 30, 500

@@ -16,7 +16,7 @@ from tools.weather.models import Place, Report
 from weathermcp.datasets import cache
 from weathermcp.datasets.declarations import Dataset, Encoded
 from weathermcp.datasets.models import StoredData
-from weathermcp.storage.models import is_demo
+from weathermcp.family.simulation import is_demo
 
 R = TypeVar("R", bound=Readings)
 

@@ -14,7 +14,7 @@ from tools.weather.sources.nws import client as nws
 from weathermcp.core.deadline import WORK_SECONDS
 from weathermcp.datasets import cache, errands
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Call
+from weathermcp.family import Call
 from weathermcp.upstream import budget
 
 WAIT_SECONDS = 0.8  # So that with the rest of the work, a call is never held up a whole second.

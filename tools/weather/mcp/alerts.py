@@ -3,7 +3,7 @@ from tools.weather.answers.alerts import AlertsAnswer, alerts_answer
 from tools.weather.datasets import alert_routes
 from tools.weather.mcp.arguments import WEATHER
 from tools.weather.mcp.places import AtPlace
-from weathermcp.protocol import Call, tool
+from weathermcp.family import Call, tool
 
 
 @tool(

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS
-from weathermcp.protocol import scope
+from weathermcp.family import scope
 from weathermcp.protocol.arguments import is_placeholder
 
 WEATHER = scope(

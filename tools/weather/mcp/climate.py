@@ -6,7 +6,7 @@ from tools.weather.datasets.climate import with_frosts
 from tools.weather.domain import dates
 from tools.weather.mcp.arguments import WEATHER, Text
 from tools.weather.mcp.places import AtHeight
-from weathermcp.protocol import Call, tool
+from weathermcp.family import Call, tool
 
 
 class ClimateQuestion(AtHeight):

@@ -27,8 +27,8 @@ from tools.weather.mcp.card import forecast_card
 from tools.weather.mcp.places import noted
 from tools.weather.places import resolution
 from weathermcp.datasets import cache
-from weathermcp.protocol import Arguments, Call, ToolError, tool
-from weathermcp.storage import threads
+from weathermcp.family import Arguments, Call, ToolError, tool
+from weathermcp.family.upstream import run_all
 
 
 class Comparison(Arguments):
@@ -91,7 +91,7 @@ def compare_weather(arguments: Comparison, call: Call) -> ComparisonAnswer:
     """Forecasts for 2 to 10 places. Over the same local time they are ranked by warmth, dryness,
     snow and anything included, such as sunshine. With dates they are the legs of a trip."""
     cities = range(len(arguments.cities))
-    outcomes = threads.run_all(lambda city: _enter(city, arguments, call), cities)
+    outcomes = run_all(lambda city: _enter(city, arguments, call), cities)
     shared = [name for name in ("start", "end", "days") if getattr(arguments, name)]
     return comparison(
         outcomes,

@@ -4,7 +4,7 @@ from tools.weather.answers import refusals
 from tools.weather.answers.places import Places, places_answer
 from tools.weather.mcp.arguments import MAX_NAME, WEATHER, Language, Name, Text
 from tools.weather.places import resolution
-from weathermcp.protocol import Arguments, tool
+from weathermcp.family import Arguments, tool
 
 
 class PlaceQuestion(Arguments):

@@ -9,7 +9,7 @@ from tools.weather.mcp.arguments import WEATHER, Days, End, Include, Start, Time
 from tools.weather.mcp.card import forecast_card
 from tools.weather.mcp.places import WithWind
 from weathermcp.datasets import cache
-from weathermcp.protocol import Call, tool
+from weathermcp.family import Call, tool
 
 
 class ForecastQuestion(WithWind):

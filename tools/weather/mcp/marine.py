@@ -6,7 +6,7 @@ from tools.weather.mcp.arguments import (
 )
 from tools.weather.mcp.outlook import OutlookQuestion
 from weathermcp.datasets import cache
-from weathermcp.protocol import Call, tool
+from weathermcp.family import Call, tool
 
 
 @tool(scope=WEATHER, title="Sea conditions", examples=[{"city": "Biarritz"}])

@@ -7,7 +7,7 @@ from tools.weather.mcp.arguments import (
 from tools.weather.mcp.card import forecast_card
 from tools.weather.mcp.places import WithWind
 from weathermcp.datasets import cache
-from weathermcp.protocol import Call, tool
+from weathermcp.family import Call, tool
 
 
 @tool(

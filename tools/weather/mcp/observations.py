@@ -13,7 +13,7 @@ from tools.weather.domain.units import System, system_of
 from tools.weather.mcp.arguments import WEATHER, When, WindUnit
 from tools.weather.mcp.places import AtPlace
 from weathermcp.datasets import cache
-from weathermcp.protocol import Call, ToolError, Unavailable, tool
+from weathermcp.family import Call, ToolError, Unavailable, tool
 
 
 class StationQuestion(AtPlace):

@@ -12,7 +12,7 @@ from tools.weather.domain.asked_time import TimeArguments
 from tools.weather.mcp.arguments import WEATHER, Include, Text, TimeOfDay, When
 from tools.weather.mcp.places import WithWind
 from weathermcp.datasets import cache
-from weathermcp.protocol import Call, tool
+from weathermcp.family import Call, tool
 
 
 class PastQuestion(WithWind):

@@ -9,7 +9,7 @@ from tools.weather.domain import heights
 from tools.weather.domain.units import System, system_of
 from tools.weather.mcp.arguments import Language, Name, UnitsName, WindUnit
 from tools.weather.places import resolution
-from weathermcp.protocol import Arguments, Call
+from weathermcp.family import Arguments, Call
 from weathermcp.protocol.arguments import is_placeholder
 
 _POINT = ("latitude", "longitude")

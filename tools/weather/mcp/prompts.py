@@ -4,7 +4,7 @@ from pydantic import Field
 
 from tools.weather.mcp.arguments import WEATHER, Days, Name, Start
 from tools.weather.places import gazetteer
-from weathermcp.protocol import Arguments, prompt
+from weathermcp.family import Arguments, prompt
 
 
 class InCity(Arguments):

@@ -3,7 +3,7 @@ from tools.weather.mcp.arguments import WEATHER
 from tools.weather.mcp.now import get_weather
 from tools.weather.mcp.places import WithWind
 from tools.weather.places import gazetteer
-from weathermcp.protocol import Call, resource
+from weathermcp.family import Call, resource
 from weathermcp.protocol.arguments import validate
 
 SOURCES = """\

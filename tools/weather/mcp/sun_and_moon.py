@@ -11,7 +11,7 @@ from tools.weather.mcp.arguments import (
     When,
 )
 from tools.weather.mcp.places import AtPoint
-from weathermcp.protocol import Call, tool
+from weathermcp.family import Call, tool
 
 MAX_DAYS = 31
 

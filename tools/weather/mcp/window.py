@@ -13,7 +13,7 @@ from tools.weather.domain.windows import Limit
 from tools.weather.mcp.arguments import WEATHER, Days, End, Start, TimeOfDay
 from tools.weather.mcp.places import WithWind
 from weathermcp.datasets import cache
-from weathermcp.protocol import Call, tool
+from weathermcp.family import Call, tool
 
 
 class WindowQuestion(WithWind):

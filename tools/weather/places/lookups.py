@@ -19,8 +19,8 @@ from tools.weather.places import search
 from tools.weather.places.findings import Findings, Remark
 from tools.weather.places.spellings import ENGLISH
 from tools.weather.sources.photon import client as photon
+from weathermcp.family.simulation import is_demo
 from weathermcp.storage import availability
-from weathermcp.storage.models import is_demo
 
 
 class Asked(NamedTuple):

@@ -14,10 +14,11 @@ from tools.weather.places.findings import Findings, Match, NamedArea, Remark, ex
 from tools.weather.places.lookups import Asked, Kept
 from tools.weather.places.search import Search
 from tools.weather.sources.photon import client as photon
+from weathermcp.family.upstream import UpstreamError
 from weathermcp.storage import availability
 from weathermcp.storage.memory import Memory
 from weathermcp.upstream import single_flight
-from weathermcp.upstream.errors import ShareSpent, UpstreamError, when_to_try_again
+from weathermcp.upstream.errors import ShareSpent, when_to_try_again
 
 FOUND_SECONDS = 30 * 86_400
 NOT_FOUND_SECONDS = 86_400

@@ -15,7 +15,7 @@ from tools.weather.places.spellings import ENGLISH, Spelling
 from tools.weather.sources.geocoder import client as geocoder
 from tools.weather.sources.geocoder.parser import Hit
 from tools.weather.sources.photon import client as photon
-from weathermcp.upstream.errors import UpstreamError
+from weathermcp.family.upstream import UpstreamError
 
 RULES = 3  # Add one whenever a name could now mean something else, so that it is searched anew.
 

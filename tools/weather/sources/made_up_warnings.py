@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from tools.weather.domain.alerts import Level
 from tools.weather.domain.clock import HOUR
 from tools.weather.sources import made_up_weather
-from weathermcp.simulation.host import Incoming
+from weathermcp.family.simulation import Incoming
 
 YELLOW_KMH, ORANGE_KMH = 38, 42
 HOURS = 6  # How long each lasts.

@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from tools.weather.domain.clock import DAY, HOUR
-from weathermcp.simulation.host import Incoming
+from weathermcp.family.simulation import Incoming
 
 YEAR = 365.2425 * DAY
 COARSE_SECONDS = 6 * HOUR

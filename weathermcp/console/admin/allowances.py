@@ -14,7 +14,7 @@ from oauth2_provider.models import AccessToken, Application, Grant, IDToken, Ref
 from weathermcp.accounts.models import Connection
 from weathermcp.accounts.oauth.scopes import connectable
 from weathermcp.console.edits import OnlyWhatWasEdited
-from weathermcp.console.site import page
+from weathermcp.console.pages import page
 from weathermcp.keys import allowances
 from weathermcp.keys.models import SHARED_TERMS, Allowance, ApiKey
 from weathermcp.protocol.scopes import SCOPES

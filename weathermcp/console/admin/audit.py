@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 
 from weathermcp.audit import reading
 from weathermcp.console.changes import changes_page
-from weathermcp.console.site import ReadOnlyAdmin, Tab
+from weathermcp.console.tabs import ReadOnlyAdmin, Tab
 
 admin.site.unregister(LogEntry)
 

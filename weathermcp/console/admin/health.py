@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from weathermcp.console import display
-from weathermcp.console.site import ReadOnlyAdmin, Tab
+from weathermcp.console.tabs import ReadOnlyAdmin, Tab
 from weathermcp.health import report
 from weathermcp.health.models import Incident
 

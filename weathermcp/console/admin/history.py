@@ -11,7 +11,8 @@ from django.urls import URLPattern, path
 
 from weathermcp.console import display, history_list
 from weathermcp.console.downloads import csv_file
-from weathermcp.console.site import ReadOnlyAdmin, Tab, page
+from weathermcp.console.pages import page
+from weathermcp.console.tabs import ReadOnlyAdmin, Tab
 from weathermcp.history import export, selection
 from weathermcp.history.models import Record
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.cache import add_never_cache_headers, patch_cache_control
 
 from weathermcp.console.admin.key_forms import RotationForm, new_seed, secret_for
-from weathermcp.console.site import page
+from weathermcp.console.pages import page
 from weathermcp.history import erasing
 from weathermcp.keys import issuing, snippets
 from weathermcp.keys.models import ApiKey

@@ -16,7 +16,7 @@ from weathermcp.console.admin import key_actions
 from weathermcp.console.admin.key_actions import View, held_by
 from weathermcp.console.admin.key_forms import KeyForm, new_seed
 from weathermcp.console.changes import AuditedAdmin
-from weathermcp.console.site import Tab, TabAdmin
+from weathermcp.console.tabs import Tab, TabAdmin
 from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.history.models import Record
 from weathermcp.keys import issuing, limits

@@ -15,7 +15,7 @@ from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from weathermcp.console import display, logins
-from weathermcp.console.site import Tab, TabAdmin
+from weathermcp.console.tabs import Tab, TabAdmin
 
 admin.site.unregister(AccessAttempt)
 

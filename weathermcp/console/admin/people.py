@@ -23,7 +23,7 @@ from weathermcp.console.admin.sign_in import second_factor_page
 from weathermcp.console.changes import AuditedAdmin
 from weathermcp.console.edits import OnlyWhatWasEdited
 from weathermcp.console.operators import GROUP_NAME
-from weathermcp.console.site import M, Tab, TabAdmin
+from weathermcp.console.tabs import M, Tab, TabAdmin
 
 ADMIN_FLAGS = ("is_active", "is_staff", "is_superuser")
 LAST_ADMIN = "That would leave no admin who can sign in. Make another user a superuser first."

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from weathermcp.accounts.sign_in import second_factor
-from weathermcp.console.site import page
+from weathermcp.console.pages import page
 
 # They would show secrets, and could tie a company identity to anyone's account.
 admin.site.unregister(

@@ -2,7 +2,7 @@
 
 from tools.weather.mcp.arguments import WEATHER
 from tools.weather.mcp.card import page
-from weathermcp.protocol import card
+from weathermcp.family import card
 
 
 @card(scope=WEATHER)

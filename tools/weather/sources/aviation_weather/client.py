@@ -10,10 +10,16 @@ from tools.weather.domain.coordinates import degrees
 from tools.weather.domain.location import Location
 from tools.weather.sources.aviation_weather import parser
 from tools.weather.sources.aviation_weather.parser import Json
-from weathermcp.datasets.declarations import Source, Wanted
-from weathermcp.upstream import client
-from weathermcp.upstream.services import Quota, Service, declare
-from weathermcp.upstream.transport import Reply, Request
+from weathermcp.family.datasets import Source, Wanted
+from weathermcp.family.upstream import (
+    Quota,
+    Reply,
+    Request,
+    Service,
+    call_service,
+    declare,
+    ensure_success,
+)
 
 PROVIDER = "aviationweather"
 CREDIT = "NOAA Aviation Weather Center, aviationweather.gov; places from GeoNames, CC BY 4.0"
@@ -91,20 +97,20 @@ def _within(place: Location, km: float) -> list[Metar]:
 
 def _metars(query: dict[str, str]) -> list[Metar]:
     request = Request("/metar", query | {"format": "json"})
-    return client.call(
+    return call_service(
         SERVICE, request, lambda reply: parser.metars(_entries(reply)), seconds=SECONDS
     )
 
 
 def _taf(station_id: str) -> Taf | None:
     request = Request("/taf", {"ids": station_id, "format": "json"})
-    return client.call(
+    return call_service(
         _FORECASTS, request, lambda reply: parser.taf(_entries(reply), station_id), seconds=SECONDS
     )
 
 
 def _entries(reply: Reply) -> list[Json]:
-    client.ensure_success(reply)
+    ensure_success(reply)
     entries = [] if reply.status == 204 else reply.json()
     if not isinstance(entries, list):
         raise TypeError("the reply is no list")

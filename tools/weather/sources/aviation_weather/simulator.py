@@ -17,7 +17,7 @@ from tools.weather.sources.airports import reader
 from tools.weather.sources.airports.reader import ListedAirport
 from tools.weather.sources.aviation_weather import simulated_groups as groups
 from tools.weather.sources.made_up_weather import Hour
-from weathermcp.simulation.host import Incoming, Response
+from weathermcp.family.simulation import Incoming, Response
 
 Json = dict[str, Any]
 Hours = Callable[[int], Hour]

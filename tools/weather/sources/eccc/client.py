@@ -4,10 +4,18 @@ from tools.weather.domain.alerts import Alerts
 from tools.weather.domain.coordinates import country_code_of, degrees
 from tools.weather.domain.location import Location
 from tools.weather.sources.eccc import parser
-from weathermcp.datasets.declarations import Source, Wanted
-from weathermcp.upstream import budget, client
-from weathermcp.upstream.services import Quota, Service, declare
-from weathermcp.upstream.transport import Reply, Request
+from weathermcp.family.datasets import Source, Wanted
+from weathermcp.family.upstream import (
+    LIVE,
+    Priority,
+    Quota,
+    Reply,
+    Request,
+    Service,
+    call_service,
+    declare,
+    ensure_success,
+)
 
 # Its usage policy asks for fewer than 86,400 requests a day.
 QUOTA = Quota("eccc", "Environment Canada", {"minute": 300, "day": 80_000})
@@ -19,7 +27,7 @@ SERVICE = declare(
         serves=("warnings in Canada",),
         url_setting="ECCC_URL",
         simulator="tools.weather.sources.eccc.simulator.respond",
-        probe=lambda: _at(45.42, -75.7, budget.LIVE),
+        probe=lambda: _at(45.42, -75.7, LIVE),
         quota=lambda: QUOTA,
     )
 )
@@ -29,16 +37,16 @@ def fetch_alerts(wanted: Wanted[Location, Alerts]) -> Alerts:
     return _at(wanted.subject.latitude, wanted.subject.longitude, wanted.priority)
 
 
-def _at(latitude: float, longitude: float, priority: budget.Priority) -> Alerts:
+def _at(latitude: float, longitude: float, priority: Priority) -> Alerts:
     """The service tests a box of no size against each alert's polygon."""
     corner = f"{degrees(longitude)},{degrees(latitude)}"
     params = {"f": "json", "bbox": f"{corner},{corner}", "limit": "50"}
     request = Request("/collections/weather-alerts/items", params)
-    return client.call(SERVICE, request, _read, priority=priority)
+    return call_service(SERVICE, request, _read, priority=priority)
 
 
 def _read(reply: Reply) -> Alerts:
-    client.ensure_success(reply)
+    ensure_success(reply)
     return parser.alerts(reply.json())
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tools.weather.sources import made_up_warnings
-from weathermcp.simulation.host import Incoming, Response
+from weathermcp.family.simulation import Incoming, Response
 
 FRENCH = {"yellow": "jaune", "orange": "orange"}
 

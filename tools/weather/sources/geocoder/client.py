@@ -9,10 +9,15 @@ from tools.weather.domain.location import Location
 from tools.weather.sources.geocoder import parser
 from tools.weather.sources.geocoder.parser import Hit
 from tools.weather.sources.open_meteo import client as open_meteo
-from weathermcp.core.deadline import Deadline
-from weathermcp.upstream import client
-from weathermcp.upstream.services import Quota, Service, declare
-from weathermcp.upstream.transport import Reply, Request
+from weathermcp.family.upstream import (
+    Deadline,
+    Quota,
+    Reply,
+    Request,
+    Service,
+    call_service,
+    declare,
+)
 
 T = TypeVar("T")
 
@@ -50,14 +55,14 @@ def get(geonames_id: int) -> Location | None:
     def read(reply: Reply) -> Location | None:
         if reply.status in (400, 404):
             return None
-        open_meteo.ensure_success(reply)
+        open_meteo.check_status(reply)
         return parser.location(reply.json())
 
     return _call("/get", {"id": geonames_id}, read)
 
 
 def _read_hits(reply: Reply) -> list[Hit]:
-    open_meteo.ensure_success(reply)
+    open_meteo.check_status(reply)
     return parser.hits(reply.json())
 
 
@@ -70,4 +75,4 @@ def _call(
     if open_meteo.is_paid():
         params["apikey"] = settings.OPEN_METEO_API_KEY  # This service takes no header.
     seconds = seconds or min(SECONDS, Deadline.current().seconds_left - KEPT_FOR_WEATHER_SECONDS)
-    return client.call(SERVICE, Request(path, params), read, seconds=seconds)
+    return call_service(SERVICE, Request(path, params), read, seconds=seconds)

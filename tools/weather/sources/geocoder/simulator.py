@@ -28,7 +28,7 @@ from tools.weather.domain.coordinates import zone_at
 from tools.weather.sources.airports import reader as airports
 from tools.weather.sources.geonames import reader
 from tools.weather.sources.open_meteo.simulator import error
-from weathermcp.simulation.host import Incoming, Response
+from weathermcp.family.simulation import Incoming, Response
 
 Json = dict[str, Any]
 

@@ -16,11 +16,18 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Expiring, Forecast
 from tools.weather.sources.met_norway import parser
 from tools.weather.sources.met_norway.parser import Json
-from weathermcp.datasets.declarations import Source, Wanted
-from weathermcp.upstream import client
-from weathermcp.upstream.errors import Busy, Rejected
-from weathermcp.upstream.services import Quota, Service, declare
-from weathermcp.upstream.transport import Reply, Request
+from weathermcp.family.datasets import Source, Wanted
+from weathermcp.family.upstream import (
+    Busy,
+    Quota,
+    Rejected,
+    Reply,
+    Request,
+    Service,
+    call_service,
+    declare,
+    ensure_success,
+)
 
 E = TypeVar("E", bound=Expiring)
 
@@ -42,7 +49,7 @@ SERVICE: Service = declare(
         serves=("forecasts", "warnings in Norway"),
         url_setting="MET_NO_URL",
         simulator="tools.weather.sources.met_norway.simulator.respond",
-        probe=lambda: client.call(
+        probe=lambda: call_service(
             SERVICE,
             Request("/locationforecast/2.0/compact", {"lat": 60, "lon": 11}),
             lambda reply: parser.forecast(_document(reply)),
@@ -70,7 +77,7 @@ def fetch_forecast(wanted: Wanted[Location, Forecast]) -> Forecast:
     )
     params = _point(place) | ({} if height is None else {"altitude": str(height)})
     request = Request("/locationforecast/2.0/complete", params, _if_modified(earlier))
-    return client.call(SERVICE, request, read)
+    return call_service(SERVICE, request, read)
 
 
 def fetch_alerts(wanted: Wanted[Location, Alerts], language: str = "en") -> Alerts:
@@ -79,7 +86,7 @@ def fetch_alerts(wanted: Wanted[Location, Alerts], language: str = "en") -> Aler
     params = where | {"lang": language}
     request = Request("/metalerts/2.0/current.json", params, _if_modified(earlier))
     read = partial(_read_if_modified, earlier=earlier, parse=parser.alerts)
-    return client.call(_ALERTS, request, read, priority=wanted.priority)
+    return call_service(_ALERTS, request, read, priority=wanted.priority)
 
 
 def has_alerts_for(place: Location) -> bool:
@@ -110,7 +117,7 @@ def _read_if_modified(reply: Reply, earlier: E | None, parse: Callable[[Json], E
 
 
 def _document(reply: Reply) -> Json:
-    client.ensure_success(reply)
+    ensure_success(reply)
     if reply.status == 203:
         log.warning("MET Norway has marked this version of its API as beta or deprecated")
     document: Json = reply.json()

@@ -10,7 +10,7 @@ from typing import Any
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.totals import combined
 from tools.weather.sources import made_up_warnings, made_up_weather
-from weathermcp.simulation.host import Incoming, Response
+from weathermcp.family.simulation import Incoming, Response
 
 HOURLY_STEPS = 57
 DAYS = 9

@@ -5,11 +5,17 @@ from dataclasses import replace
 from tools.weather.sources.meteoalarm import parser
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country
 from tools.weather.sources.meteoalarm.feed import Feed
-from weathermcp.datasets.declarations import Source
-from weathermcp.upstream import client
-from weathermcp.upstream.errors import Rejected
-from weathermcp.upstream.services import Quota, Service, declare
-from weathermcp.upstream.transport import Reply, Request
+from weathermcp.family.datasets import Source
+from weathermcp.family.upstream import (
+    Quota,
+    Rejected,
+    Reply,
+    Request,
+    Service,
+    call_service,
+    declare,
+    ensure_success,
+)
 
 SECONDS = 45
 MOST_BYTES = 32 * 1024 * 1024
@@ -42,12 +48,12 @@ def fetch_feed(country: Country, *, is_a_probe: bool = False) -> Feed:
     def read(reply: Reply) -> Feed:
         if reply.status == 404 and not is_a_probe:
             raise Rejected(f"it has no feed for {country.label}")
-        client.ensure_success(reply)
+        ensure_success(reply)
         return parser.feed(reply.json(), country)
 
     request = Request(f"/warnings/feeds-{country.slug}", most_reply_bytes=MOST_BYTES)
     # One country's feed can be slow or broken alone.
-    return client.call(replace(SERVICE, part=f"/{country.id}"), request, read, seconds=SECONDS)
+    return call_service(replace(SERVICE, part=f"/{country.id}"), request, read, seconds=SECONDS)
 
 
 SOURCE: Source[Country, Feed] = Source(

@@ -9,7 +9,7 @@ from tools.weather.domain.shapes import Point
 from tools.weather.sources import made_up_warnings
 from tools.weather.sources.meteoalarm import outlines
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country
-from weathermcp.simulation.host import Incoming, Response
+from weathermcp.family.simulation import Incoming, Response
 
 Json = dict[str, Any]
 

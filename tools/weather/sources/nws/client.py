@@ -6,10 +6,18 @@ from tools.weather.domain.alerts import Alerts
 from tools.weather.domain.coordinates import country_code_of, degrees
 from tools.weather.domain.location import Location
 from tools.weather.sources.nws import parser
-from weathermcp.datasets.declarations import Source, Wanted
-from weathermcp.upstream import budget, client
-from weathermcp.upstream.services import Quota, Service, declare
-from weathermcp.upstream.transport import Reply, Request
+from weathermcp.family.datasets import Source, Wanted
+from weathermcp.family.upstream import (
+    LIVE,
+    Priority,
+    Quota,
+    Reply,
+    Request,
+    Service,
+    call_service,
+    declare,
+    ensure_success,
+)
 
 COUNTRIES = {"US", "PR", "VI", "GU", "MP", "AS"}
 
@@ -43,16 +51,16 @@ def has_alerts_for_all_of(code: str) -> bool:
     return code in COUNTRIES - {"US"} or re.fullmatch("US-[A-Z]{2}", code) is not None
 
 
-def _active(where: dict[str, str], priority: budget.Priority = budget.LIVE) -> Alerts:
+def _active(where: dict[str, str], priority: Priority = LIVE) -> Alerts:
     headers = {"Accept": "application/geo+json"}
     request = Request("/alerts/active", where | {"status": "actual"}, headers)
-    return client.call(SERVICE, request, _read, priority=priority)
+    return call_service(SERVICE, request, _read, priority=priority)
 
 
 def _read(reply: Reply) -> Alerts:
     if reply.status == 400 and reply.json()["detail"].endswith("out of bounds"):
         return Alerts(is_covered=False)
-    client.ensure_success(reply)
+    ensure_success(reply)
     return parser.alerts(reply.json())
 
 

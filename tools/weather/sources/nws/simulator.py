@@ -1,7 +1,7 @@
 """The National Weather Service's active alerts."""
 
 from tools.weather.sources import made_up_warnings
-from weathermcp.simulation.host import Incoming, Response
+from weathermcp.family.simulation import Incoming, Response
 
 # South, north, west, east: the lower 48 states, Alaska, Hawaii and Puerto Rico, roughly.
 COVERED = ((24.4, 49, -125, -66.9), (51, 72, -180, -141), (18, 23, -161, -154), (17, 19, -68, -64))

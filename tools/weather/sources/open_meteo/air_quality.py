@@ -4,8 +4,8 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.readings import AirQuality
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
-from weathermcp.datasets.declarations import Source, Wanted
-from weathermcp.upstream.services import Service, declare
+from weathermcp.family.datasets import Source, Wanted
+from weathermcp.family.upstream import Service, declare
 
 DAYS = 7  # The most that it gives. The last of them are often empty.
 INDEXES = ("us_aqi", "european_aqi")

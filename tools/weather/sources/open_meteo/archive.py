@@ -12,10 +12,9 @@ from tools.weather.domain.readings import Hourly, Months
 from tools.weather.domain.variables import VARIABLES, Trait
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
-from weathermcp.datasets.declarations import Source, Wanted
+from weathermcp.family.datasets import Source, Wanted
+from weathermcp.family.upstream import Service, UpstreamError, declare
 from weathermcp.upstream import budget
-from weathermcp.upstream.errors import UpstreamError
-from weathermcp.upstream.services import Service, declare
 
 T = TypeVar("T")
 

@@ -12,11 +12,20 @@ from tools.weather.domain.heights import height_of
 from tools.weather.domain.location import Location
 from tools.weather.sources.open_meteo.parser import Json, Names
 from weathermcp.core.deadline import WORK_SECONDS
+from weathermcp.family.upstream import (
+    LIVE,
+    Outage,
+    Priority,
+    Quota,
+    QuotaSpent,
+    Rejected,
+    Reply,
+    Request,
+    Service,
+    call_service,
+    ensure_success,
+)
 from weathermcp.storage.counters import Span
-from weathermcp.upstream import budget, client
-from weathermcp.upstream.errors import Outage, QuotaSpent, Rejected
-from weathermcp.upstream.services import Quota, Service
-from weathermcp.upstream.transport import Reply, Request
 
 T = TypeVar("T")
 
@@ -56,7 +65,7 @@ def fetch(
     days: int,
     params: Mapping[str, str | int] | None = None,
     seconds: float = WORK_SECONDS,
-    priority: budget.Priority = budget.LIVE,
+    priority: Priority = LIVE,
 ) -> list[T]:
     """A parsed document for each place. `blocks` holds the variables, by "hourly" and the like.
 
@@ -76,7 +85,7 @@ def fetch(
 
     def read(reply: Reply) -> list[T]:
         _ensure_every_place_is_taken(reply, len(places))
-        ensure_success(reply)
+        check_status(reply)
         found = reply.json()
         documents = found if isinstance(found, list) else [found]
         return [parse(document) for document, _ in zip(documents, places, strict=True)]
@@ -84,7 +93,7 @@ def fetch(
     def ask(zones: str) -> list[T]:
         request = Request(path, query | {"timezone": zones}, headers)
         weight = len(places) * weight_of(blocks, days)
-        return client.call(
+        return call_service(
             service,
             request,
             read,
@@ -119,14 +128,14 @@ def probe(
     )
 
 
-def ensure_success(reply: Reply) -> None:
+def check_status(reply: Reply) -> None:
     reason = _reason(reply)
     # Only this text tells how long to wait.
     if reply.status == 429 and (period := _SPENT.get(reason.partition(" ")[0])):
         raise QuotaSpent(period)
     if reason.startswith(_WRONG_KEY):
         raise Outage("it refused our credentials")
-    client.ensure_success(reply)
+    ensure_success(reply)
 
 
 def _ensure_every_place_is_taken(reply: Reply, places: int) -> None:

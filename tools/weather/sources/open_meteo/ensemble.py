@@ -6,8 +6,8 @@ from tools.weather.domain.variables import Trait
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
 from tools.weather.sources.open_meteo.forecast import EXTRA_SECONDS
-from weathermcp.datasets.declarations import Source, Wanted
-from weathermcp.upstream.services import Service, declare
+from weathermcp.family.datasets import Source, Wanted
+from weathermcp.family.upstream import Service, declare
 
 DAYS = 15
 MODEL = {"models": "ecmwf_ifs025_ensemble_mean"}  # It weighs one call, and its 51 members five.

@@ -9,10 +9,8 @@ from tools.weather.domain.readings import Forecast, Hourly
 from tools.weather.domain.variables import Trait
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
-from weathermcp.datasets.declarations import Source, Wanted
-from weathermcp.upstream import budget
-from weathermcp.upstream.errors import Rejected, UpstreamError
-from weathermcp.upstream.services import Service, declare
+from weathermcp.family.datasets import Source, Wanted
+from weathermcp.family.upstream import LIVE, Priority, Rejected, Service, UpstreamError, declare
 
 SECONDS = 6.0  # Leaves time to ask MET Norway.
 EXTRA_SECONDS = 4.0  # A forecast is given without its extras, and should not wait long for them.
@@ -37,9 +35,7 @@ _DAYS = FORECAST_DAYS + 1
 WEIGHT = open_meteo.weight_of(_BLOCKS, _DAYS)
 
 
-def fetch(
-    places: Sequence[Location], priority: budget.Priority = budget.LIVE
-) -> dict[Location, Forecast]:
+def fetch(places: Sequence[Location], priority: Priority = LIVE) -> dict[Location, Forecast]:
     """A place that cannot be had is left out. Only if none can is the reason raised."""
     with_height = [place for place in places if height_of(place) is not None]
     batches = [with_height, [place for place in places if place not in with_height]]
@@ -62,7 +58,7 @@ def fetch(
     return fetched
 
 
-def _fetch_alike(places: Sequence[Location], priority: budget.Priority) -> list[Forecast]:
+def _fetch_alike(places: Sequence[Location], priority: Priority) -> list[Forecast]:
     return open_meteo.fetch(
         SERVICE,
         "/forecast",

@@ -12,7 +12,7 @@ from tools.weather.domain.coordinates import zone_at
 from tools.weather.domain.totals import combined
 from tools.weather.domain.variables import Combine
 from tools.weather.sources import made_up_weather
-from weathermcp.simulation.host import Incoming
+from weathermcp.family.simulation import Incoming
 
 OFFSHORE_DEGREES = 0.6
 TIDE_SECONDS = 12.42 * HOUR

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfoNotFoundError
 from tools.weather.domain.clock import DAY, HOUR
 from tools.weather.sources.open_meteo import simulated_values as values
 from tools.weather.sources.open_meteo.simulated_values import Point, Reader
-from weathermcp.simulation.host import Incoming, Response
+from weathermcp.family.simulation import Incoming, Response
 
 LIMITS = {"Minutely": (60, 600), "Hourly": (HOUR, 5000), "Daily": (DAY, 10_000)}
 MAX_IN_FLIGHT = 5

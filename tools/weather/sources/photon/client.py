@@ -4,10 +4,15 @@ from django.conf import settings
 
 from tools.weather.sources.photon import parser
 from tools.weather.sources.photon.parser import Landmark
-from weathermcp.core.deadline import Deadline
-from weathermcp.upstream import client
-from weathermcp.upstream.services import Service, declare
-from weathermcp.upstream.transport import Reply, Request
+from weathermcp.family.upstream import (
+    Deadline,
+    Reply,
+    Request,
+    Service,
+    call_service,
+    declare,
+    ensure_success,
+)
 
 LANGUAGES = ("de", "en", "fr")  # It refuses any other.
 MAX_HITS = 5
@@ -40,9 +45,9 @@ def search(text: str, language: str) -> list[Landmark]:
 
 def _call(text: str, language: str, seconds: float) -> list[Landmark]:
     request = Request("/api", {"q": text, "limit": MAX_HITS, "lang": language})
-    return client.call(SERVICE, request, _read, seconds=seconds)
+    return call_service(SERVICE, request, _read, seconds=seconds)
 
 
 def _read(reply: Reply) -> list[Landmark]:
-    client.ensure_success(reply)
+    ensure_success(reply)
     return parser.landmarks(reply.json())

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tools.weather.domain.names import words_of
-from weathermcp.simulation.host import Incoming, Response
+from weathermcp.family.simulation import Incoming, Response
 
 PARAMETERS = {"q", "limit", "lang", "lat", "lon", "countrycode", "layer", "bbox"}
 FIELDS = ("name", "housenumber", "street", "city", "state", "country", "countrycode", "osm_value")

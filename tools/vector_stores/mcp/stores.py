@@ -1,9 +1,12 @@
+"""Tools for the stores themselves."""
+
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
-from tools.vector_stores import api
-from weathermcp.protocol import Answer, Arguments, scope, tool
+from tools.vector_stores import api, client
+from tools.vector_stores.objects import Deletion, Page, Store
+from weathermcp.family import Arguments, ToolError, scope, tool
 
 READ = scope(
     "vector_stores:read",
@@ -12,7 +15,7 @@ READ = scope(
 )
 WRITE = scope(
     "vector_stores:write",
-    "Create and delete OpenAI vector stores",
+    "Create, update and delete OpenAI vector stores",
     instructions="vector-store-create makes an empty OpenAI vector store. vector-store-delete "
     "cannot be undone, so confirm it with the user first.",
 )
@@ -43,28 +46,16 @@ class OneStore(Arguments):
     vector_store_id: StoreId = Field(description="The store's id, which begins with vs_.")
 
 
-class OpenAIObject(Answer):
-    """Passed on whole, nulls included. Only the fields that are never null are declared."""
-
-    model_config = ConfigDict(extra="allow")
-
-    object: str
-
-    def as_json(self) -> str:
-        return self.model_dump_json()
-
-
-class Store(OpenAIObject):
-    id: str
-
-
-class Page(OpenAIObject):
-    data: list[Store]
-    has_more: bool
-
-
-class Deletion(Store):
-    deleted: bool
+class StoreChanges(OneStore):
+    name: str | None = Field(None, description="A new name.")
+    expires_after_days: int | None = Field(
+        None, ge=1, le=365, description="Expire after this many days without use."
+    )
+    metadata: Metadata | None = Field(
+        None,
+        max_length=16,
+        description="Up to 16 text values (512 characters) by name (64). Give all to be kept.",
+    )
 
 
 @tool(
@@ -74,14 +65,11 @@ class Deletion(Store):
     read_only=False,
     idempotent=False,
     examples=[{"name": "Trial", "expires_after_days": 1}],
-    missing_setting=api.missing_setting,
+    missing_setting=client.missing_setting,
 )
 def create_store(arguments: NewStore) -> Store:
     """Creates an empty OpenAI vector store. Each call makes a new one."""
-    body: dict[str, Any] = arguments.model_dump(include={"name", "metadata"}, exclude_none=True)
-    if arguments.expires_after_days:
-        body["expires_after"] = {"anchor": "last_active_at", "days": arguments.expires_after_days}
-    return api.create(body, Store)
+    return api.create_store(_as_sent(arguments))
 
 
 @tool(
@@ -89,22 +77,22 @@ def create_store(arguments: NewStore) -> Store:
     title="List vector stores",
     examples=[{"limit": 5}],
     scope=READ,
-    missing_setting=api.missing_setting,
+    missing_setting=client.missing_setting,
 )
 def list_stores(arguments: Paging) -> Page:
     """Lists OpenAI vector stores, a page at a time."""
-    return api.list_page(arguments.model_dump(exclude_none=True), Page)
+    return api.list_stores(arguments.model_dump(exclude_none=True))
 
 
 @tool(
     name="vector-store-get",
     title="Get a vector store",
     scope=READ,
-    missing_setting=api.missing_setting,
+    missing_setting=client.missing_setting,
 )
 def get_store(arguments: OneStore) -> Store:
     """Gives one OpenAI vector store: its status, size, file counts, expiry and metadata."""
-    return api.get(arguments.vector_store_id, Store)
+    return api.get_store(arguments.vector_store_id)
 
 
 @tool(
@@ -113,8 +101,31 @@ def get_store(arguments: OneStore) -> Store:
     scope=WRITE,
     read_only=False,
     destructive=True,
-    missing_setting=api.missing_setting,
+    missing_setting=client.missing_setting,
 )
 def delete_store(arguments: OneStore) -> Deletion:
     """Deletes an OpenAI vector store for good."""
-    return api.delete(arguments.vector_store_id, Deletion)
+    return api.delete_store(arguments.vector_store_id)
+
+
+@tool(
+    name="vector-store-update",
+    title="Update a vector store",
+    scope=WRITE,
+    read_only=False,
+    destructive=True,
+    missing_setting=client.missing_setting,
+    gives_way=True,
+)
+def update_store(arguments: StoreChanges) -> Store:
+    """Changes an OpenAI vector store's name, expiry or metadata. What is not given stays."""
+    if not (changes := _as_sent(arguments)):
+        raise ToolError("Give at least one of name, expires_after_days and metadata.")
+    return api.update_store(arguments.vector_store_id, changes)
+
+
+def _as_sent(arguments: NewStore | StoreChanges) -> dict[str, Any]:
+    body = arguments.model_dump(include={"name", "metadata"}, exclude_none=True)
+    if arguments.expires_after_days:
+        body["expires_after"] = {"anchor": "last_active_at", "days": arguments.expires_after_days}
+    return body

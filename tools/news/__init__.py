@@ -1,0 +1,1 @@
+"""News, from the RSS and Atom feeds that an admin lists."""

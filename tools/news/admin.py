@@ -1,0 +1,108 @@
+"""The News feeds tab."""
+
+from typing import Any
+from urllib.parse import urldefrag, urlsplit
+
+from django import forms
+from django.contrib import admin, messages
+from django.db import transaction
+from django.db.models import Count, QuerySet, URLField
+from django.http import HttpRequest
+from django.utils.html import format_html
+
+from tools.news import feeds
+from tools.news.models import Article, NewsFeed
+from weathermcp.family.console import AuditedAdmin, Tab, TabAdmin, ago, audit_changes, pill
+from weathermcp.family.upstream import run_all
+
+MOST_READ_BY_HAND = 2 * feeds.AT_ONCE
+
+# A private feed's address has its token in it.
+audit_changes(NewsFeed, ["name", "topic"], hidden=["url"])
+
+
+class NewsFeedForm(forms.ModelForm[NewsFeed]):
+    class Meta:
+        model = NewsFeed
+        fields = ["name", "url", "topic"]
+
+    def clean_url(self) -> str:
+        url: str = urldefrag(self.cleaned_data["url"]).url
+        if urlsplit(url).scheme not in ("http", "https"):
+            raise forms.ValidationError("The address must start with http:// or https://.")
+        if (
+            same := NewsFeed.objects.in_this_mode()
+            .filter(url=url)
+            .exclude(pk=self.instance.pk)
+            .first()
+        ):
+            raise forms.ValidationError(f"This feed is listed already, as {same}.")
+        return url
+
+    def clean_topic(self) -> str:
+        return " ".join(self.cleaned_data["topic"].lower().split())
+
+
+@admin.register(NewsFeed)
+class NewsFeedAdmin(TabAdmin[NewsFeed], AuditedAdmin[NewsFeed]):
+    tab = Tab(50, "News feeds")
+    is_for_operators = True
+    when_empty = "No feeds are listed yet. get_news searches the RSS and Atom feeds added here."
+    form = NewsFeedForm
+    formfield_overrides = {URLField: {"assume_scheme": "https"}}
+    list_display = ["name", "topic", "host", "state", "article_count", "last_read"]
+    actions = ["read_now"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[NewsFeed]:
+        return NewsFeed.objects.in_this_mode().annotate(count=Count("articles")).order_by("name")
+
+    def get_fields(self, request: HttpRequest, obj: NewsFeed | None = None) -> list[Any]:
+        if obj is None:
+            return ["name", "url", "topic"]
+        address = "url" if self.has_change_permission(request, obj) else "host"
+        return ["name", address, "topic", "state", "last_read"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: NewsFeed | None = None) -> list[str]:
+        return ["host", "state", "last_read"]
+
+    def save_model(self, request: HttpRequest, feed: NewsFeed, form: Any, change: bool) -> None:
+        if "url" not in form.changed_data:
+            feed.save(update_fields=["name", "topic"])  # The worker may be writing the rest.
+            return
+        feed.read_at, feed.failure, feed.conditions = None, "", {}
+        feed.save()
+        Article.objects.filter(feed=feed).delete()
+        # Not before the commit, since no transaction may wait for a download.
+        transaction.on_commit(lambda: self.read_now(request, NewsFeed.objects.filter(pk=feed.pk)))
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Articles are only copies, so they are not listed, and need no permission."""
+        return [str(feed) for feed in objs], {"news feeds": len(objs)}, set(), []
+
+    @admin.action(description="Read now", permissions=["change"])
+    def read_now(self, request: HttpRequest, chosen: QuerySet[NewsFeed]) -> None:
+        if chosen.count() > MOST_READ_BY_HAND:
+            messages.error(request, f"Choose {MOST_READ_BY_HAND} feeds at most.")
+            return
+        run_all(feeds.refresh, list(chosen))
+        for feed in chosen.all():
+            if feed.failure:
+                messages.warning(request, f"{feed} cannot be read: {feed.failure}.")
+            else:
+                messages.success(request, f"{feed} was read. Articles: {feed.articles.count()}.")
+
+    def host(self, feed: NewsFeed) -> str:
+        return urlsplit(feed.url).hostname or ""
+
+    def state(self, feed: NewsFeed) -> str:
+        if feed.failure:
+            return format_html("{} {}", pill("bad", "Failing"), feed.failure)
+        return pill("good", "Working") if feed.read_at else pill("quiet", "Not read yet")
+
+    @admin.display(description="articles", ordering="count")
+    def article_count(self, feed: Any) -> int:
+        return int(feed.count)
+
+    @admin.display(ordering="read_at")
+    def last_read(self, feed: NewsFeed) -> str:
+        return ago(feed.read_at)

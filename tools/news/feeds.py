@@ -1,0 +1,122 @@
+"""Downloads the listed feeds, and keeps their articles and their state."""
+
+from datetime import timedelta
+from functools import partial
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from tools.news import parser, search
+from tools.news.models import Article, NewsFeed
+from weathermcp.family.upstream import (
+    Deadline,
+    Outage,
+    Reply,
+    Request,
+    Service,
+    UpstreamError,
+    call_service,
+    declare,
+    ensure_success,
+    health_check,
+    run_all,
+)
+
+REFRESH_EVERY = timedelta(minutes=10)
+AT_ONCE = 8
+SECONDS = 10.0
+MAX_FEED_BYTES = 4 * 2**20
+CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+
+# Each feed has an address of its own, and fails alone.
+SERVICE = declare(
+    Service(
+        name="news_feeds",
+        title="News feeds",
+        url_setting="",
+        simulator="tools.news.simulator.respond",
+        probe=None,
+        has_breaker=False,
+        gives_way=True,
+    )
+)
+
+
+class Download(NamedTuple):
+    stories: list[parser.Story]
+    conditions: dict[str, str]
+
+
+@health_check("news_feeds", "News feeds")
+def failing_feeds() -> str | None:
+    listed = list(NewsFeed.objects.in_this_mode())
+    if not (failing := [feed.name for feed in listed if feed.failure]):
+        return "" if listed else None
+    return f"{len(failing)} of {len(listed)} cannot be read: {', '.join(failing)}"
+
+
+def refresh_older_than(age: timedelta, seconds: float = SECONDS) -> None:
+    """Each feed gets that many seconds."""
+    now = timezone.now()
+    due = NewsFeed.objects.in_this_mode().filter(~Q(checked_at__range=(now - age, now + age)))
+    run_all(partial(_refresh_unless_taken, seconds=seconds), list(due), at_once=AT_ONCE)
+
+
+def refresh(feed: NewsFeed, seconds: float = SECONDS) -> None:
+    """After a failure the articles stay, and the feed says what went wrong."""
+    # By its address too, which an admin may change while the download runs.
+    row = NewsFeed.objects.filter(pk=feed.pk, url=feed.url)
+    try:
+        download = download_from(feed.url, feed.conditions, seconds)
+    except UpstreamError as error:
+        row.update(checked_at=timezone.now(), failure=str(error))
+        return
+    with transaction.atomic():
+        is_listed = row.update(checked_at=timezone.now(), read_at=timezone.now(), failure="")
+        if is_listed and download:
+            row.update(conditions=download.conditions)
+            Article.objects.filter(feed=feed).delete()
+            Article.objects.bulk_create(
+                Article(
+                    feed=feed, words=search.words_of(story.title, story.summary), **story._asdict()
+                )
+                for story in download.stories
+            )
+
+
+def download_from(url: str, conditions: dict[str, str], seconds: float) -> Download | None:
+    """None when it has not changed."""
+
+    def read(reply: Reply) -> Download | None:
+        if reply.status == 304 and conditions:
+            return None
+        if 300 <= reply.status < 400:
+            raise Outage("it redirects to another host, so list the address that it leads to")
+        if reply.status in (401, 403):
+            raise Outage(f"it refuses us, with status {reply.status}")
+        ensure_success(reply)
+        try:
+            stories = parser.stories(reply.body, reply.headers.get("content-type", ""), url)
+        except ValueError:
+            raise Outage("it is not a readable RSS or Atom feed") from None
+        sent = {ask: reply.headers.get(header, "") for header, ask in CONDITIONS.items()}
+        return Download(
+            stories, {ask: value for ask, value in sent.items() if _fits_a_header(value)}
+        )
+
+    accept = {"Accept": "application/rss+xml, application/atom+xml, application/xml, */*;q=0.5"}
+    request = Request(url, headers=accept | conditions, most_reply_bytes=MAX_FEED_BYTES)
+    return call_service(SERVICE, request, read, seconds=seconds)
+
+
+def _refresh_unless_taken(feed: NewsFeed, seconds: float) -> None:
+    """Whoever moves `checked_at` first has the feed, so that others do not download it too."""
+    unchanged = NewsFeed.objects.filter(pk=feed.pk, checked_at=feed.checked_at)
+    if Deadline.current().seconds_left > seconds and unchanged.update(checked_at=timezone.now()):
+        refresh(feed, seconds)
+
+
+def _fits_a_header(value: str) -> bool:
+    return 0 < len(value) <= 200 and value.isascii() and value.isprintable()

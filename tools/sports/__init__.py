@@ -1,0 +1,1 @@
+"""Soccer results and fixtures, from football-data.org."""

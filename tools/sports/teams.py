@@ -1,0 +1,79 @@
+"""The teams of all competitions. A job loads them, since each competition takes one call."""
+
+from typing import NamedTuple
+
+from tools.sports import names
+from tools.sports.competitions import COMPETITIONS, COVERED
+from tools.sports.football_data import TEAMS, TEAMS_SECONDS
+from tools.sports.names import Team
+from weathermcp.family import ToolError, Unavailable
+from weathermcp.family.upstream import Busy, Deadline, UpstreamError
+
+MOST_NAMED = 12
+
+
+class FoundTeam(NamedTuple):
+    team: Team
+    notes: list[str]
+
+
+def load_due() -> None:
+    """As many lists as half the minute's budget allows, the missing ones first."""
+    codes = [competition.code for competition in COMPETITIONS]
+    for code in sorted(codes, key=lambda code: TEAMS.kept(code) is not None):
+        try:
+            TEAMS.refresh(code)
+        except Busy:
+            return
+        except UpstreamError:
+            continue  # The client has told the health checks.
+
+
+def find(text: str) -> FoundTeam:
+    teams, missing, problem = _known_teams(text)
+    best, others, is_exact = names.candidates(text, teams)
+    if len(best) > 1:
+        raise ToolError(f"Several teams fit that name: {_listed(best)}. Give one of these names.")
+    if best:
+        notes = [f"Also of that name: {_listed(others)}."] if others else []
+        if missing and not is_exact:
+            notes.append("Not all teams are loaded yet, so check that this is the one meant.")
+        return FoundTeam(best[0], notes)
+    similar = names.nearest(text, teams)
+    hint = f" Did you mean {_listed(similar, ' or ')}?" if similar else ""
+    if missing:
+        raise Unavailable(
+            f"The team is not among those loaded so far.{hint} The teams of {', '.join(missing)} "
+            f"could not be loaded yet, as {problem}. Try again in a minute, or give competition "
+            f"instead. Covered: {COVERED}."
+        )
+    raise ToolError(
+        f"That team is unknown, or not covered.{hint} "
+        f"Covered are the men's teams in this season of: {COVERED}."
+    )
+
+
+def _known_teams(text: str) -> tuple[list[Team], list[str], str]:
+    """Also the competitions whose lists are missing, and why.
+
+    Just after the first start, or with no worker, the call loads lists until one has the team.
+    """
+    lists = {each: TEAMS.kept(each.code) for each in COMPETITIONS}
+    teams = {team.id: team for kept in lists.values() if kept for team in kept.data.teams}
+    missing, problem = [], ""
+    for competition in (each for each, kept in lists.items() if not kept or kept.source.stale):
+        is_found = names.candidates(text, teams.values()).is_exact
+        if not is_found and Deadline.current().seconds_left > 2 * TEAMS_SECONDS:
+            try:
+                teams |= {team.id: team for team in TEAMS.refresh(competition.code).data.teams}
+                continue
+            except UpstreamError as error:
+                problem = problem or str(error)
+        if not lists[competition]:
+            missing.append(competition.name)
+    return list(teams.values()), missing, problem or "there was no time"
+
+
+def _listed(teams: list[Team], separator: str = ", ") -> str:
+    more = f" and {len(teams) - MOST_NAMED} more" if len(teams) > MOST_NAMED else ""
+    return separator.join(sorted(team.name for team in teams)[:MOST_NAMED]) + more

@@ -1,0 +1,125 @@
+"""Adds a file to a store once, however often it is asked to, and leaves no stray upload behind.
+
+OpenAI has no idempotency key, so `Upload` remembers which file each document became.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from django.utils import timezone
+
+from tools.vector_stores import api
+from tools.vector_stores.api import Json
+from tools.vector_stores.client import NotFound
+from tools.vector_stores.documents import Document
+from tools.vector_stores.models import Upload
+from tools.vector_stores.objects import StoreFile
+from weathermcp.family import ServiceError, ToolError, Unavailable
+from weathermcp.family.upstream import Busy, Deadline, one_at_a_time, sleep
+
+STEP_SECONDS = 2.0  # Kept back for each later request: the attach, and clearing up after it.
+POLL_SECONDS = 0.5
+SHORTEST_POLL_SECONDS = 0.1
+STRAY_AFTER = timedelta(minutes=1)  # No call lasts as long.
+REMEMBERED_FOR = timedelta(days=365)
+
+
+def add_document(store_id: str, document: Document, attributes: Json | None) -> StoreFile:
+    with _turn(store_id, document.digest):
+        uploads = Upload.objects.in_this_mode().filter(store_id=store_id, digest=document.digest)
+        if (earlier := uploads.first()) and (found := _settle(earlier)):
+            return _add_again(store_id, found, attributes)
+        api.get_store(store_id)  # So that a wrong id costs no upload.
+        file_id = api.upload(document, spare_seconds=2 * STEP_SECONDS).id
+        try:
+            uploads.create(store_id=store_id, digest=document.digest, file_id=file_id)
+            attached = api.attach(store_id, file_id, attributes, spare_seconds=STEP_SECONDS)
+        except Exception:
+            with suppress(ToolError, ServiceError):  # Its row stays, for `remove_strays`.
+                _discard(file_id)
+            raise
+        uploads.update(is_attached=True)
+        return attached
+
+
+def add_uploaded(store_id: str, file_id: str, attributes: Json | None) -> StoreFile:
+    """The upload is the caller's own, so it is never deleted."""
+    with _turn(store_id, file_id):
+        if found := _in_the_store(store_id, file_id):
+            return _add_again(store_id, found, attributes)
+        return api.attach(store_id, file_id, attributes, spare_seconds=0)
+
+
+def once_indexed(store_id: str, file: StoreFile) -> StoreFile:
+    """Its latest state, when indexing has ended or the call's time is nearly up."""
+    while file.status == "in_progress":
+        pause = max(SHORTEST_POLL_SECONDS, file._poll_after or POLL_SECONDS)
+        if Deadline.current().seconds_left < pause + 1:
+            break
+        sleep(pause)
+        try:
+            file = api.get_file(store_id, file.id)
+        except (ToolError, ServiceError):
+            break  # The file is attached, and the caller must hear of that.
+    return file
+
+
+def remove_strays() -> None:
+    """Those of calls that could not clear up after themselves, in an outage or a crash."""
+    unsettled = Upload.objects.in_this_mode().filter(is_attached=False)
+    for upload in list(unsettled.filter(uploaded_at__lt=timezone.now() - STRAY_AFTER)):
+        with suppress(ToolError, ServiceError), _turn(upload.store_id, upload.digest):
+            _settle(upload)
+
+
+def forget_old_uploads() -> None:
+    Upload.objects.filter(uploaded_at__lt=timezone.now() - REMEMBERED_FOR).delete()
+
+
+@contextmanager
+def _turn(store_id: str, subject: str) -> Iterator[None]:
+    name = hashlib.sha256(f"{store_id}/{subject}".encode()).hexdigest()
+    try:
+        with one_at_a_time(f"vector-store-file:{name}"):
+            yield
+    except Busy as error:
+        raise Unavailable(f"The file was not added, as {error}. Try again.") from None
+
+
+def _settle(upload: Upload) -> StoreFile | None:
+    """Find it in its store, or else forget it, and delete it if it never got there."""
+    row = Upload.objects.filter(pk=upload.pk)
+    if found := _in_the_store(upload.store_id, upload.file_id):
+        row.update(is_attached=True)
+    elif upload.is_attached:
+        row.delete()
+    else:
+        _discard(upload.file_id)
+    return found
+
+
+def _add_again(store_id: str, found: StoreFile, attributes: Json | None) -> StoreFile:
+    if found.status in ("failed", "cancelled"):
+        api.detach(store_id, found.id)
+        ours = Upload.objects.in_this_mode().filter(store_id=store_id, file_id=found.id)
+        ours.update(is_attached=False)
+        attached = api.attach(store_id, found.id, attributes, spare_seconds=0)
+        ours.update(is_attached=True)
+        return attached
+    if attributes and attributes != found.undeclared("attributes"):
+        return api.set_attributes(store_id, found.id, attributes)
+    return found
+
+
+def _in_the_store(store_id: str, file_id: str) -> StoreFile | None:
+    with suppress(NotFound):
+        return api.get_file(store_id, file_id)
+    return None
+
+
+def _discard(file_id: str) -> None:
+    with suppress(NotFound):
+        api.delete_upload(file_id)
+    Upload.objects.in_this_mode().filter(file_id=file_id).delete()

@@ -1,0 +1,144 @@
+"""Calls to OpenAI. Its error text can quote the credential, so none is passed on."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from django.conf import settings
+
+from tools.vector_stores.objects import OpenAIObject
+from weathermcp.family import ServiceError, ToolError
+from weathermcp.family.simulation import is_demo
+from weathermcp.family.upstream import (
+    Busy,
+    Deadline,
+    Outage,
+    Reply,
+    Request,
+    Service,
+    Unreachable,
+    UpstreamError,
+    call_service,
+    declare,
+    ensure_success,
+)
+
+A = TypeVar("A", bound=OpenAIObject)
+
+# A 429 with one of these types or codes means no money, which waiting does not mend.
+OUT_OF_CREDIT = {
+    "insufficient_quota",
+    "billing_not_active",
+    "credit_balance_exhausted",
+    "api_key_spend_limit_exceeded",
+    "project_spend_limit_exceeded",
+    "organization_spend_limit_exceeded",
+    "organization_usage_limit_exceeded",
+}
+REJECTIONS = {
+    "unsupported_file": "OpenAI does not index this type of file.",
+    "invalid_file": "OpenAI could not read this file.",
+}
+
+
+class Refused(Outage):
+    """OpenAI turned the request down, so it has certainly not acted on it."""
+
+
+class NotFound(ToolError):
+    """OpenAI has no such store or file."""
+
+
+def missing_setting() -> str | None:
+    return None if settings.OPENAI_API_KEY or is_demo() else "OPENAI_API_KEY"
+
+
+SERVICE = declare(
+    Service(
+        name="openai",
+        title="OpenAI",
+        serves=("vector stores",),
+        url_setting="OPENAI_API_BASE_URL",
+        simulator="tools.vector_stores.simulator.routes.respond",
+        probe=lambda: _call(Request("/vector_stores", {"limit": 1}), OpenAIObject),
+        is_configured=lambda: missing_setting() is None,
+        has_breaker=False,  # There is nothing to fall back on, so each caller gets a real try.
+    )
+)
+
+
+def ask(
+    request: Request,
+    form: type[A],
+    *,
+    if_missing: str = "",
+    if_in_doubt: str = "",
+    spare_seconds: float = 0,
+) -> A:
+    """Raises ToolError or ServiceError, with words for the caller.
+
+    `if_missing` words a 404. `if_in_doubt` is added when a failed request may have taken effect.
+    It gives up early enough to leave `spare_seconds` of the call's deadline.
+    """
+    try:
+        return _call(request, form, if_missing, spare_seconds)
+    except UpstreamError as error:
+        is_in_doubt = if_in_doubt and not isinstance(error, Busy | Refused | Unreachable)
+        advice = f" {if_in_doubt}" if is_in_doubt else ""
+        raise ServiceError(f"OpenAI API error: {error}.{advice}") from None
+
+
+def _call(request: Request, form: type[A], if_missing: str = "", spare_seconds: float = 0) -> A:
+    def read(reply: Reply) -> A:
+        if reply.status == 404 and if_missing:
+            raise NotFound(if_missing)
+        if reply.status in (400, 413, 422):
+            unknown = "OpenAI rejected the arguments. Check them against the tool's schema."
+            raise ToolError(REJECTIONS.get(str(_error_in(reply).get("code")), unknown))
+        _ensure_success(reply)
+        answer = form.model_validate(reply.json() | ({"simulated": True} if is_demo() else {}))
+        answer._poll_after = _seconds(reply, "openai-poll-after-ms")
+        return answer
+
+    headers = {
+        "Authorization": f"Bearer {'simulated' if is_demo() else settings.OPENAI_API_KEY}",
+        "OpenAI-Beta": "assistants=v2",
+    }
+    if not request.files:
+        headers["Content-Type"] = "application/json"
+    seconds = Deadline.current().seconds_left - spare_seconds
+    return call_service(SERVICE, replace(request, headers=headers), read, seconds=seconds)
+
+
+def _ensure_success(reply: Reply) -> None:
+    if reply.status in (401, 403):
+        raise Refused(
+            "it refused the server's credential; the operator should check OPENAI_API_KEY"
+        )
+    if reply.status == 429 and _is_out_of_credit(reply):
+        raise Refused("the account is out of credit or over its spending quota")
+    try:
+        ensure_success(reply)
+    except UpstreamError as error:
+        verdict = reply.headers.get("x-should-retry", "")
+        error.retry = {"true": True, "false": False}.get(verdict, error.retry)
+        if (wait := _seconds(reply, "retry-after-ms")) is not None:
+            error.wait = wait
+        raise
+
+
+def _seconds(reply: Reply, header: str) -> float | None:
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(reply.headers[header]) / 1000)
+    return None
+
+
+def _is_out_of_credit(reply: Reply) -> bool:
+    error = _error_in(reply)
+    return bool(OUT_OF_CREDIT & {str(error.get("type")), str(error.get("code"))})
+
+
+def _error_in(reply: Reply) -> dict[str, Any]:
+    with suppress(ValueError, LookupError, TypeError):
+        return dict(reply.json()["error"])
+    return {}

@@ -1,0 +1,7 @@
+"""Data that is fetched once and kept, with failover and labelled stale answers."""
+
+from weathermcp.datasets.cached import CachedDataset, DataKey, Fetched
+from weathermcp.datasets.declarations import Source, Wanted
+from weathermcp.datasets.labels import DataSource, SourcedAnswer
+
+__all__ = ["CachedDataset", "DataKey", "DataSource", "Fetched", "Source", "SourcedAnswer", "Wanted"]

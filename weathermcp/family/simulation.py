@@ -1,0 +1,7 @@
+"""A service's stand-in for `--demo` and for tests, and what keeps a demo's rows apart."""
+
+from weathermcp.datasets.labels import SIMULATED
+from weathermcp.simulation.host import Incoming, Response
+from weathermcp.storage.models import DemoFlagged, is_demo
+
+__all__ = ["SIMULATED", "DemoFlagged", "Incoming", "Response", "is_demo"]

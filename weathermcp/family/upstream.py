@@ -1,0 +1,43 @@
+"""Calls to other services, with the deadline, retries, a breaker, a budget and a health check."""
+
+from weathermcp.core.deadline import Deadline
+from weathermcp.health.family_checks import health_check
+from weathermcp.storage.threads import run_all, sleep
+from weathermcp.upstream.budget import LIVE, Priority
+from weathermcp.upstream.client import call_service, ensure_success
+from weathermcp.upstream.errors import (
+    Busy,
+    Outage,
+    QuotaSpent,
+    Rejected,
+    Throttled,
+    Unreachable,
+    UpstreamError,
+)
+from weathermcp.upstream.services import Quota, Service, declare
+from weathermcp.upstream.single_flight import one_at_a_time
+from weathermcp.upstream.transport import Reply, Request
+
+__all__ = [
+    "LIVE",
+    "Busy",
+    "Deadline",
+    "Outage",
+    "Priority",
+    "Quota",
+    "QuotaSpent",
+    "Rejected",
+    "Reply",
+    "Request",
+    "Service",
+    "Throttled",
+    "Unreachable",
+    "UpstreamError",
+    "call_service",
+    "declare",
+    "ensure_success",
+    "health_check",
+    "one_at_a_time",
+    "run_all",
+    "sleep",
+]

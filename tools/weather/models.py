@@ -216,6 +216,9 @@ class Territory(models.Model):
     def seat(self) -> Location | None:
         return Location.model_validate_json(self.seat_json) if self.seat_json else None
 
+    def has_seat(self, town: Location) -> bool:
+        return self.seat is not None and self.seat.id == town.id
+
     def contains(self, location: Location) -> bool:
         return self.shares_region_with(location) and (
             not self.is_county or set(area_words(self.name)) <= set(area_words(location.county))

@@ -83,7 +83,6 @@ def air_answer(site: Site, served: Served[AirQuality], asked: AskedTime, *, is_n
     place, now, hours = site.place, served.data.current, served.data.hours
     rated = [hour for hour in hours if hour.values.keys() & air.INDEXES]
     this_hour = next((hour.values for hour in hours if 0 <= now.time - hour.time < HOUR), {})
-    pollen_now = {plant: this_hour[plant] for plant in PLANTS if plant in this_hour}
     present = (
         f"{_indexes(now.values) or 'no index is available'} on {times.moment(now.time, place.zone)}"
     )
@@ -98,14 +97,13 @@ def air_answer(site: Site, served: Served[AirQuality], asked: AskedTime, *, is_n
             _pollen(ahead, place, has_any=any(_pollen_of(hour.values) for hour in hours)),
             note,
         )
-    has_hours = asked.hours or asked.is_timed
     return Air(
         **frame(site, served, summary),
         units=AirUnits(),
-        current=_hour(now.time, now.values | pollen_now, place),
+        current=_hour(now.time, now.values | _pollen_of(this_hour), place),
         daily=list(_days(hours, asked)),
         hourly=[_hour(h.time, h.values, place) for h in moments.within(hours, asked)]
-        if has_hours
+        if asked.names_hours
         else None,
     )
 

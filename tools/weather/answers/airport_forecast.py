@@ -77,8 +77,8 @@ def _periods(periods: Sequence[TafPeriod], zone: ZoneInfo, system: System) -> st
 def _categories(periods: Sequence[TafPeriod]) -> str:
     """As "VFR to MVFR, possibly IFR at times"."""
     found = [(period.weather.flight_category, period.group.is_temporary) for period in periods]
-    ranks = [(WORST_FIRST.index(category), is_brief) for category, is_brief in found if category]
-    lasting = [rank for rank, is_brief in ranks if not is_brief]
+    ranks = [(WORST_FIRST.index(name), is_temporary) for name, is_temporary in found if name]
+    lasting = [rank for rank, is_temporary in ranks if not is_temporary]
     said = []
     if lasting:
         said.append(

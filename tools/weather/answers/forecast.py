@@ -60,7 +60,7 @@ def forecast_answer(
     place, timeline = site.place, extended.timeline
     days, ahead = summed_ahead(extended, asked)
     daily = stretch.day_rows(days, place, system)
-    wants_hours = bool(asked.hours or asked.is_timed)
+    wants_hours = asked.names_hours
     dawn_low, until_sunrise = _low_until_sunrise(timeline, ahead.asked, place, system)
     overview = summaries.of_digest(ahead, system, is_aloft=bool(site.height), next_low=dawn_low)
     is_about_daylight = not wants_hours and (len(daily) == 1 or all(d.daylight for d in daily))
@@ -136,7 +136,7 @@ def _low_until_sunrise(
     timeline: Timeline, asked: AskedTime, place: Location, system: System
 ) -> tuple[float | None, str]:
     """In winter a night is coldest well after its asked hours end."""
-    if len(asked.days) > 1 or not (asked.hours and asked.hours.is_overnight):
+    if len(asked.days) > 1 or not asked.is_overnight:
         return None, ""
     sunrise = sky.daylight(place, asked.days[0] + timedelta(days=1)).sunrise
     if sunrise is None or sunrise <= asked.span.end:

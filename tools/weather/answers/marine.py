@@ -10,6 +10,7 @@ from tools.weather.answers import moments, place_notes, summaries, tables, times
 from tools.weather.answers.frame import Number, PlaceAnswer, Site, frame
 from tools.weather.domain import clock, tides
 from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.clock import HALF_MINUTE
 from tools.weather.domain.readings import Day, Marine, Moment
 from tools.weather.domain.tides import Tide
 from tools.weather.domain.units import PLAIN, WHOLE, System, compass
@@ -101,7 +102,7 @@ def sea_answer(
     ]
     first, last = (clock.whole_day(asked.days[end], place.zone) for end in (0, -1))
     end = max(last.end, asked.span.end)
-    turns = [tide for tide in tides.turns(levels) if first.start <= tide.time + 30 < end]
+    turns = [tide for tide in tides.turns(levels) if first.start <= tide.time + HALF_MINUTE < end]
     if is_now:
         waves, note = _present(sea.current, days, site, system), ""
     else:
@@ -109,7 +110,6 @@ def sea_answer(
         reached, note = moments.covered(asked, with_waves, "wave forecast")
         ahead = moments.within(with_waves, reached)
         waves = f"{place.label}, {times.of_asked(reached)}: {_over_hours(ahead, site, system)}."
-    has_hours = asked.hours or asked.is_timed
     return Sea(
         **frame(site, served, wording.sentences(waves, _tides(turns, asked, system), note)),
         units=SeaUnits(
@@ -118,11 +118,13 @@ def sea_answer(
         current=_hour(sea.current, site, system),
         daily=[SeaDay(date=day.date.isoformat(), **_converted(day, system)) for day in days],
         hourly=[_hour(hour, site, system) for hour in moments.within(sea.hours, asked)]
-        if has_hours
+        if asked.names_hours
         else None,
         tides=[
             TideRow(
-                time=clock.iso(at + 30, place.zone), kind=kind, height=system.wave_height(height)
+                time=clock.iso(at + HALF_MINUTE, place.zone),
+                kind=kind,
+                height=system.wave_height(height),
             )
             for at, kind, height in turns
         ]
@@ -170,7 +172,8 @@ def _tides(turns: list[Tide], asked: AskedTime, system: System) -> str:
 
     nearest = sorted(sorted(coming, key=distance)[:TIDES_IN_SUMMARY])
     said = (
-        f"{kind} on {times.moment(at + 30, asked.zone)} ({system.wave_height.write(height)})"
+        f"{kind} on {times.moment(at + HALF_MINUTE, asked.zone)} "
+        f"({system.wave_height.write(height)})"
         for at, kind, height in nearest
     )
     return (

@@ -121,7 +121,7 @@ def _last_precipitation(past: Digest, system: System) -> str:
     day = next(day for day in reversed(past.days) if past.days[day].figures.get("precipitation"))
     amount = summaries.fallen(past.days[day].figures["precipitation"], system.precipitation, "it")
     until = times.time(spells[-1].end, past.asked.zone).replace("00:00", "24:00")
-    night = "the night of " if past.asked.hours and past.asked.hours.is_overnight else ""
+    night = "the night of " if past.asked.is_overnight else ""
     return (
         f"The last precipitation in that time was on {night}{wording.day(day, with_year=True)}, "
         f"when {amount} fell, until {until}."

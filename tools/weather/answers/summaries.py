@@ -98,7 +98,7 @@ def standout_days(digest: Digest, system: System) -> str:
     whole = [day for day in days if day not in clipped and not days[day].incomplete]
 
     def name(day: date) -> str:
-        night = "the night of " if asked.hours and asked.hours.is_overnight else ""
+        night = "the night of " if asked.is_overnight else ""
         return f"{'part of ' * (day in clipped)}{night}{wording.day(day)}"
 
     def pick(title: str, best: Callable[..., float], figure: str, among: list[date]) -> str:
@@ -148,7 +148,7 @@ def wet_hours(digest: Digest) -> str:
     if len(spells) > MAX_SPELLS:
         whole = clock.Stretch(spells[0].start, spells[-1].end)
         return f"Wet on and off: {times.briefly([whole], zone, with_weekday=True)}."
-    has_dates = len(digest.days) > 1 or bool(digest.asked.hours and digest.asked.hours.is_overnight)
+    has_dates = len(digest.days) > 1 or digest.asked.is_overnight
     return f"Wet hours: {times.briefly(spells, zone, with_weekday=has_dates)}."
 
 

@@ -52,9 +52,9 @@ def time(instant: float, zone: ZoneInfo) -> str:
     return clock.iso(instant, zone)[11:16]
 
 
-def moment(instant: float, zone: ZoneInfo, *, with_year: bool = False) -> str:
+def moment(instant: float, zone: ZoneInfo) -> str:
     when = clock.local(instant, zone)
-    return f"{wording.day(when.date(), with_year=with_year)} {when.hour:02}:{when.minute:02}"
+    return f"{wording.day(when.date())} {when.hour:02}:{when.minute:02}"
 
 
 def briefly(stretches: Sequence[Stretch], zone: ZoneInfo, *, with_weekday: bool) -> str:

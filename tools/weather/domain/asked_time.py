@@ -56,6 +56,16 @@ class AskedTime(NamedTuple):
         return self.hours in (None, clock.ALL_DAY) and not self.is_timed
 
     @property
+    def names_hours(self) -> bool:
+        """Whether the question gave a time or some hours, and so asks for hourly rows."""
+        return self.hours is not None or self.is_timed
+
+    @property
+    def is_overnight(self) -> bool:
+        """Whether the hours asked of each day run past midnight."""
+        return self.hours is not None and self.hours.is_overnight
+
+    @property
     def takes_long_steps(self) -> bool:
         """A few hours could hold no six-hour step's middle, so they get each that touches them."""
         return self.hours not in (None, clock.ALL_DAY) or (self.is_timed and self.hour_count < 24)

@@ -11,6 +11,7 @@ from tools.weather.domain.problems import Problem
 
 HOUR = 3600
 DAY = 24 * HOUR
+HALF_MINUTE = 30  # Times are written without seconds, so adding this rounds to the nearest minute.
 
 _CLOCK_TIME = r"([0-9]{1,2})(?:[:.h]([0-5][0-9])?(?::00)?)? ?(am|pm)?"
 _HOURS = re.compile(f"{_CLOCK_TIME}(?: ?(?:-|\N{EN DASH}|to) ?{_CLOCK_TIME})?")

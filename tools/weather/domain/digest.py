@@ -49,7 +49,7 @@ def needed(timeline: Timeline, asked: AskedTime) -> Timeline:
     """Unpacks the steps of the asked time, of the whole days that it falls on, and around it."""
     first, last = (clock.whole_day(asked.days[end], asked.zone) for end in (0, -1))
     start, end = asked.span
-    until_sunrise = LATEST_SUNRISE_SECONDS if asked.hours and asked.hours.is_overnight else 0
+    until_sunrise = LATEST_SUNRISE_SECONDS if asked.is_overnight else 0
     return timeline.overlapping(
         Stretch(min(first.start, start - COLD_LINGERS_SECONDS), max(last.end + until_sunrise, end))
     )

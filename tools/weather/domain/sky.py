@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from astral import Observer, SunDirection, sun
 
+from tools.weather.domain.clock import HALF_MINUTE
 from tools.weather.domain.location import Location
 
 HORIZON_DEGREES = -0.833  # The sun's centre, when its upper edge is seen to touch the horizon.
@@ -37,9 +38,7 @@ def _daylight(latitude: float, longitude: float, zone: ZoneInfo, day: date) -> D
     times: list[float | None] = []
     for event in (sun.sunrise, sun.sunset):
         try:
-            times.append(
-                event(observer, noon.date(), noon.tzinfo or UTC).timestamp() + 30
-            )  # To round it.
+            times.append(event(observer, noon.date(), noon.tzinfo or UTC).timestamp() + HALF_MINUTE)
         except ValueError:
             times.append(None)
     if times != [None, None]:
@@ -61,7 +60,7 @@ def crossings(place: Location, day: date, degrees: float) -> Crossings:
                 asked = noon.date() + timedelta(days=shift)
                 at = sun.time_at_elevation(observer, degrees, asked, direction, UTC, False)
                 if abs(at - (noon + side * timedelta(hours=6))) < timedelta(hours=7):
-                    found = at.timestamp() + 30
+                    found = at.timestamp() + HALF_MINUTE
                     break
         times.append(found)
     return Crossings(times[0], times[1], _elevation(observer, noon.timestamp()) > degrees)

@@ -1,9 +1,7 @@
 from tools.weather.answers import refusals
 from tools.weather.answers.marine import Sea, sea_answer
 from tools.weather.datasets import catalogue
-from tools.weather.mcp.arguments import (
-    WEATHER,
-)
+from tools.weather.mcp.arguments import WEATHER
 from tools.weather.mcp.outlook import OutlookQuestion
 from weathermcp.datasets import cache
 from weathermcp.family import Call, tool

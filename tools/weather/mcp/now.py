@@ -1,9 +1,7 @@
 from tools.weather.answers import recent, refusals
 from tools.weather.answers.now import Weather, current_weather
 from tools.weather.datasets import catalogue, warning_checks
-from tools.weather.mcp.arguments import (
-    WEATHER,
-)
+from tools.weather.mcp.arguments import WEATHER
 from tools.weather.mcp.card import forecast_card
 from tools.weather.mcp.places import WithWind
 from weathermcp.datasets import cache

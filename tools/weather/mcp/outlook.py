@@ -26,6 +26,6 @@ class OutlookQuestion(AtPlace):
         # As many days as a forecast has by default, when each of them has hourly rows.
         length = asked_time.DEFAULT_DAYS if self.time_of_day else default_days
         asked = asked_time.ahead(time.time(), zone, sent, default_days=length)
-        if asked.hours or asked.is_timed:
+        if asked.names_hours:
             size.require_few_rows(asked.hour_count, size.FEWER_HOURS)
         return asked

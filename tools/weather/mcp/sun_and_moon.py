@@ -6,10 +6,7 @@ from tools.weather.answers import refusals
 from tools.weather.answers.sun_and_moon import SkyAnswer, sky_answer
 from tools.weather.domain import asked_time
 from tools.weather.domain.asked_time import TimeArguments
-from tools.weather.mcp.arguments import (
-    WEATHER,
-    When,
-)
+from tools.weather.mcp.arguments import WEATHER, When
 from tools.weather.mcp.places import AtPoint
 from weathermcp.family import Call, tool
 

@@ -99,8 +99,8 @@ def _is_its_town(town: Candidate, area: Territory, query: Query) -> bool:
     """Then the name simply means the town: Singapore, São Paulo, Wien."""
     has_the_name = key_of(town.place.name) == key_of(query.name)
     if area.is_country:  # Colombia has a small town of that name too.
-        return has_the_name and area.seat is not None and area.seat.id == town.place.id
-    if area.is_county and area.seat and area.seat.id == town.place.id:
+        return has_the_name and area.has_seat(town.place)
+    if area.is_county and area.has_seat(town.place):
         return True  # By another of its names too: Cologne.
     if area.is_county and has_the_name:
         return area.shares_region_with(town.place) and town.size >= HAMLET

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tools.weather.domain.location import Location
 from tools.weather.domain.names import key_of
-from tools.weather.models import Territory, TerritoryName
+from tools.weather.models import TerritoryName
 from tools.weather.places import airports, areas, bearers, gazetteer, ranking
 from tools.weather.places.qualifiers import Query
 from tools.weather.places.ranking import Candidate
@@ -79,12 +79,8 @@ def fitting_the_postcode(query: Query, found: list[Candidate]) -> list[Candidate
         for each in found
         if each.has_postcode
         or not (each.area or around)
-        or (each.kind == "town" and any(_is_seat_of(area, each) for area in around))
+        or (each.kind == "town" and any(area.has_seat(each.place) for area in around))
     ]
-
-
-def _is_seat_of(area: Territory, town: Candidate) -> bool:
-    return area.seat is not None and area.seat.id == town.place.id
 
 
 def _is_named_after(candidate: Candidate, others: Sequence[Candidate]) -> bool:

@@ -237,7 +237,7 @@ class TerritoryName(models.Model):
         OWN = 0
         ALIAS = 1
         FOREIGN = 2  # A country's name in a widely used language.
-        RARE = 3  # And in any other.
+        RARE = 3  # A country's name in any other language.
         CODE = 4
 
     key = models.TextField()

@@ -189,7 +189,7 @@ def _last_day() -> usage.RecentSpans:
 
 @transaction.atomic
 def _set_pinned(places: QuerySet[Place], pinned: bool) -> int:
-    """Noted by hand: watching the model would keep each pruned place in the trail for good."""
+    """Audited here, as auditing the whole model would keep every pruned place's name for good."""
     chosen = list(places)
     for place in chosen:
         if Place.objects.filter(pk=place.pk, pinned=not pinned).update(pinned=pinned):

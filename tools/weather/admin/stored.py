@@ -24,7 +24,7 @@ from weathermcp.family.simulation import is_demo
 
 @admin.register(Report)
 class ForecastsTab(ReadOnlyAdmin[Report]):
-    """The tab has Report's address and permissions, as released, and lists StoredData."""
+    """Lists StoredData, but is registered for Report to keep version 1.0's URL and permissions."""
 
     tab = Tab(40, "Forecasts")
     is_for_operators = True

@@ -57,7 +57,7 @@ def in_words(
 
 
 def _periods(periods: Sequence[TafPeriod], zone: ZoneInfo, system: System) -> str:
-    """In full if that fits, else briefly, else only the first. The categories are of them all."""
+    """Shortens the periods, then drops the last, until they fit. The categories cover them all."""
     text = _listed(periods, zone, system, is_brief=False)
     note = ""
     count = len(periods)

@@ -65,7 +65,7 @@ class AlertsAnswer(PlaceAnswer):
 def alerts_answer(
     site: Site, served: Served[Any] | None, language: str | None, *, is_whole_area: bool
 ) -> AlertsAnswer:
-    """Nothing is served for a place that no source covers."""
+    """`served` is None for a place that no source covers."""
     place, now = site.place, time.time()
     found = alert_routes.alerts_in(served, place, is_whole_area=is_whole_area) if served else None
     if served is None or found is None or not found.is_covered:

@@ -60,7 +60,7 @@ class Site(NamedTuple):
 
     @property
     def name_as_asked(self) -> str:
-        """A region's, and not that of the town that stands for it."""
+        """If the caller named a region, its name, and not that of the town that stands for it."""
         return (self.resolved.area or self.place).name
 
 
@@ -109,7 +109,7 @@ class Provenance(BaseModel):
         span: Stretch | None = None,
         more_credits: Sequence[str] = (),
     ) -> Self:
-        """An older forecast's hours are credited, and those still to come set the age."""
+        """Credits hours kept from an older forecast, and takes its age if the span ends in them."""
         provider, fetched_at = served.encoded.provider, served.encoded.fetched_at
         past, later = older_hours.within(served, span)
         providers = [provider, *(older.provider for older in (past, later) if older)]

@@ -8,7 +8,7 @@ from tools.weather.domain.units import System
 from tools.weather.domain.variables import EXTRAS, MEAN, RANGE, VARIABLES
 
 _TITLES = {"soil_temperature": "topsoil temperature", "radiation": "solar radiation"}
-# The figure that shows whether each could be had.
+# For each name in `include`, a figure that the totals hold only if its data could be fetched.
 _TELLING = {name: name + next(iter(VARIABLES[name].sums)) for name in EXTRAS} | {
     "normal": "precipitation_normal",
     "confidence": "temperature_spread",
@@ -23,7 +23,7 @@ def sentences(extended: Extended, digest: Digest, system: System) -> str:
 
 
 def phrase(name: str, summed: Totals, system: System) -> str:
-    """Empty for one that is missing."""
+    """The words for one name in `include`, or "" if its data is missing."""
     figure = summed.figures.get
     if (value := figure(_TELLING[name])) is None:
         return ""

@@ -13,7 +13,7 @@ from weathermcp.datasets.cache import Served
 def within(
     served: Served[Any], span: Stretch | None
 ) -> tuple[OlderHours | None, OlderHours | None]:
-    """Those at the forecast's start and those at its end, if the span has any of them."""
+    """The older hours before the fallback's own and after them. None where the span has none."""
     if span is None or not isinstance(served.data, Forecast):
         return None, None
     past, later = served.data.older_start, served.data.older_end

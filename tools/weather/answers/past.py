@@ -129,7 +129,7 @@ def _last_precipitation(past: Digest, system: System) -> str:
 
 
 def _since(today: Timeline, asked: AskedTime, system: System) -> str:
-    """Last night reaches into today, and its hours are in the totals already."""
+    """What has fallen today, without the hours that the totals hold, as for "last night"."""
     later = today.only([start >= asked.span.end for start in today.starts])
     when = "Today so far" if len(later) == len(today) else "Since then"
     return summaries.what_fell(when, later, asked.zone, system) if later else ""

@@ -63,7 +63,7 @@ def of_places(places: Sequence[Contender], system: System, include: Sequence[str
             "differ from their totals."
         )
         own_totals = _own_totals(ranked, system)
-        # What is worked out by the day, as normals are, stays as it was.
+        # Figures that exist only by the day, such as normals, come from the place's own totals.
         summed = [
             each._replace(figures=own.figures | each.figures)
             for own, each in zip(summed, shared.totals, strict=True)
@@ -71,7 +71,7 @@ def of_places(places: Sequence[Contender], system: System, include: Sequence[str
     labels = [each.site.place.label for each in ranked]
     names = [each.site.place.name for each in ranked]
     orders = (*(_INCLUDED[name] for name in include), *_ALWAYS)
-    # The first two name each place in full, and the others only where they must.
+    # "Warmest" and "Driest" name each place in full. The others do so only if two share a name.
     short = names if len(set(names)) == len(names) else labels
     return wording.sentences(
         opening,
@@ -114,7 +114,7 @@ def of_trip(
 
 
 def _own_totals(places: Sequence[Contender], system: System) -> str:
-    """The shared hours can be few, and miss a downpour."""
+    """Each place's figures over all its hours, as the few that are ranked can miss a downpour."""
     said = (
         f"{site.place.name} up to {system.temperature.write(figures['temperature_max'])}, with "
         + summaries.fallen(figures["precipitation"], system.precipitation, "precipitation")

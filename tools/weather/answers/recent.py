@@ -31,7 +31,7 @@ def answer_to(
     check: WarningCheck,
     write: Callable[[], A],
 ) -> A:
-    # Not the model itself, which is slow to hash: the tier hashes a key many times over.
+    # Not the model itself, which is slow to hash: the cache hashes a key many times over.
     asked = (type(question), *vars(question).values())
     versions = (served.encoded.fetched_at, served.is_stale, check.version)
     key = (asked, place.id, *versions, time.time() // 60)

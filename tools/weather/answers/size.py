@@ -11,7 +11,7 @@ from weathermcp.protocol.answers import structured_bytes
 A = TypeVar("A", bound=Answer)
 
 MAX_ROWS = 100
-MAX_BYTES = 30_000  # Version 1.0 gave 25,000, and each such answer has gained fields since.
+MAX_BYTES = 30_000  # What fitted version 1.0's 25,000 must still fit, with the newer fields.
 
 FEWER_HOURS = (
     "Ask for fewer days or a shorter time_of_day, or leave time_of_day out for daily rows."

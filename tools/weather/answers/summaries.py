@@ -89,7 +89,7 @@ def fallen(amount: float, unit: Unit, what: str) -> str:
 
 
 def standout_days(digest: Digest, system: System) -> str:
-    """Each is picked among the same hours as the totals, so that the two agree."""
+    """The driest day, the warmest and so on, over the same hours as the totals, to match them."""
     asked, days = digest.asked, digest.days
     if len(days) < 2 or (asked.is_timed and not asked.hours and asked.hour_count < 24):
         return ""

@@ -58,7 +58,7 @@ class Warned(NamedTuple):
 
     @property
     def fields(self) -> dict[str, Any]:
-        """Those of WithWarnings."""
+        """The values for an answer's WithWarnings fields."""
         return {"warnings": self.rows, "unmatched_areas": self.unmatched_areas}
 
     @property
@@ -149,5 +149,5 @@ def _credits(served: Served[Any], shown: Sequence[Alert], zone: ZoneInfo) -> lis
         if alert.sender and alert.issued
     )
     credits = served.dataset.credit_of(served.encoded.provider).split("; ")
-    # The forecast's own credit has the places.
+    # The forecast's credit already names the source of places.
     return [*issues, *(each for each in credits if not each.lower().startswith("places from"))]

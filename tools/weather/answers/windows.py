@@ -94,7 +94,7 @@ def windows_answer(
 
 
 def _candidates(timeline: Timeline, asked: AskedTime, place: Location, by_day: bool) -> Timeline:
-    """Daylight must fill an hour."""
+    """The asked hours. With `by_day`, only those in which the sun is up from start to end."""
     steps = merging.by_the_hour(timeline).within(asked.stretches)
     if not by_day:
         return steps

@@ -22,7 +22,8 @@ from weathermcp.upstream import budget, evidence, shares, single_flight
 MAX_PLACES = 25
 PAID_SENDERS = 16
 KEPT_FOR_FAILOVER_SECONDS = 2.0
-# Or else the first of a crowd would take a sender each, and the rest would wait for them.
+# How long a batch waits to fill while another is under way. Without the wait, the first callers of
+# a burst would each take a sender, and the rest would queue behind them.
 GATHER_SECONDS = 0.1
 
 Batch = list[tuple[Location, Future[Forecast]]]

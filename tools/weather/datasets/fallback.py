@@ -27,7 +27,8 @@ class ForecastDataset(WeatherDataset[Forecast]):
             )
         steps = earlier.timeline
         before = steps.only([start - KEPT_PAST_SECONDS <= at <= start for at in steps.ends])
-        # Or today's figures for what the fallback lacks would come from the past hours alone.
+        # Drop the variables that the fallback lacks, or today's totals of them would cover only
+        # the hours that have passed.
         before = before.with_columns({name: before.column(name) for name in own.columns})
         after = steps.only([at >= end for at in steps.starts])
         if after and older_end and time.time() - older_end.fetched_at <= self.usable_seconds():

@@ -22,7 +22,7 @@ from weathermcp.family import Call, Unavailable
 def hours(
     place: Location, asked: AskedTime, include: tuple[str, ...], call: Call
 ) -> tuple[Served[Hourly], Extended]:
-    """The source is the stale one if either is, and else the archive."""
+    """The source to report, and the hours. It is the archive, unless only the other is stale."""
     now = time.time()
     today = clock.local(now, place.zone).date()
     midnight = clock.whole_day(today, place.zone).start

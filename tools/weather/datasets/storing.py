@@ -20,7 +20,7 @@ from weathermcp.family.simulation import is_demo
 
 R = TypeVar("R", bound=Readings)
 
-LONGEST_EXPIRY_SECONDS = 3600  # No header makes an all-clear last longer.
+LONGEST_EXPIRY_SECONDS = 3600  # Caps a source's Expires header, so no all-clear lasts longer.
 
 
 @dataclass(frozen=True, eq=False)

@@ -58,7 +58,7 @@ class Alert(AlertText):
         return _start(self.starts) > now
 
     def holds_during(self, stretches: Sequence[Stretch]) -> bool:
-        """With no end, a serious one may hold at any later time, and a lesser one for a day."""
+        """With no end, a serious one holds for ever, and a lesser one until a day after expiry."""
         starts, ends = _start(self.starts), _end(self.ends)
         if self.ends is None and not self.is_serious:
             ends = _end(self.expires) + DAY

@@ -67,7 +67,7 @@ class AskedTime(NamedTuple):
 
     @property
     def takes_long_steps(self) -> bool:
-        """A few hours could hold no six-hour step's middle, so they get each that touches them."""
+        """Whether each six-hour step that touches it counts. A few hours may miss its middle."""
         return self.hours not in (None, clock.ALL_DAY) or (self.is_timed and self.hour_count < 24)
 
     @property

@@ -55,7 +55,7 @@ def added_to_days(days: ByDay, year: TypicalYear) -> ByDay:
 
 
 def added_to_digest(digest: Digest, compared: ByDay) -> Digest:
-    """Some hours of a day have their share of its normal rain, and its whole temperature."""
+    """Part of a day gets its share of the normal rain, but the whole day's temperature anomaly."""
     days = [compared[day].figures for day in digest.asked.days]
     shares = (min(1, stretch.seconds / DAY) for stretch in digest.asked.stretches)
     amounts = (day["precipitation_normal"] * share for day, share in zip(days, shares, strict=True))

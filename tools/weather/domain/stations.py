@@ -57,7 +57,7 @@ def metres_above(place: Location, station: Station) -> int | None:
 
 
 def airport_code(place: Location) -> str | None:
-    """An airport that the geocoder found has none."""
+    """The code in an `airport:` id. An airport that the geocoder found has no such id."""
     source, _, code = place.id.partition(":")
     return code if source == "airport" else None
 

@@ -17,7 +17,7 @@ class Unit:
         self, symbol: str, per_metric: float = 1, offset: float = 0, digits: int = 1
     ) -> None:
         self.symbol, self.per_metric, self.offset, self.digits = symbol, per_metric, offset, digits
-        # Readings repeat, and rounding them was the dearest part of an hourly row.
+        # Readings repeat, and rounding is the slowest part of building an hourly row.
         self.convert = lru_cache(2048)(self._convert)
 
     def __call__(self, metric: float | None) -> float | None:

@@ -7,7 +7,7 @@ from tools.weather.domain.clock import HOUR, Stretch
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
 
-# How far past a limit, in metric units, counts as missing it by as much as any other.
+# Misses that count as equally bad, in metric units: 5 °C too cold is as bad as 10 km/h too windy.
 _COMPARABLE_MISS = {
     "temperature": 5,
     "wind_speed": 10,

@@ -50,7 +50,7 @@ def get_weather_history(arguments: PastQuestion, call: Call) -> PastAnswer:
     if by_hour:
         size.require_few_rows(asked.hour_count, size.FEWER_PAST_HOURS)
     served, extended = past.hours(site.subject, asked, arguments.include or (), call)
-    # Or "when did it last rain?" would miss this morning's.
+    # Without today's hours, "when did it last rain?" would miss this morning's rain.
     today = past.today_so_far(site.subject, call) if "today_left_out" in asked.caveats else None
     return by_day(site, served, extended, asked, arguments.system, with_hours=by_hour, today=today)
 

@@ -60,7 +60,7 @@ def find_weather_window(arguments: WindowQuestion, call: Call) -> WindowsAnswer:
     concrete: each unbroken run of hours that meets them all, or else the nearest miss."""
     site = arguments.locate(call)
     sent = TimeArguments(arguments.start, arguments.end, arguments.days, arguments.time_of_day)
-    # Unless a length is given, there is room for a long window that begins at any hour of day one.
+    # With no length given, search enough days for a long window to begin at any hour of the first.
     room = 1 + math.ceil((arguments.min_hours - 1) / 24) if arguments.min_hours > 12 else 1
     asked = asked_time.ahead(
         time.time(), site.place.zone, sent, least_days=room, takes_instants=True

@@ -61,7 +61,7 @@ def _by_full_name(query: Query, key: str) -> list[Candidate]:
 
 
 def _by_name_alone(query: Query, key: str, others: Sequence[Candidate]) -> list[Candidate]:
-    """Without the word "airport", even the greatest counts only as a small city: Heathrow."""
+    """For a name without "airport", such as Heathrow. Even a large one ranks as a small city."""
     namesakes = [each for each in others if each.naming in ("own", "short")]
     # Airports borrow the names of cities, counties and sights: Fresno Yosemite.
     is_borrowed = area_kinds(query.name) or any(

@@ -90,13 +90,13 @@ def _evidence(name: TerritoryName, *, says_kind: bool) -> tuple[float, Naming]:
 
 
 def _is_well_known(county: TerritoryName) -> bool:
-    """By its own name, and listed by ISO or made of counties that are."""
+    """Whether this is the county's own name, and ISO lists it or the counties that make it up."""
     area = county.territory
     return county.standing == Standing.OWN and (bool(area.iso_code) or area.id < 0)
 
 
 def _is_its_town(town: Candidate, area: Territory, query: Query) -> bool:
-    """Then the name simply means the town: Singapore, São Paulo, Wien."""
+    """Whether the area's name simply means this town: Singapore, São Paulo, Wien."""
     has_the_name = key_of(town.place.name) == key_of(query.name)
     if area.is_country:  # Colombia has a small town of that name too.
         return has_the_name and area.has_seat(town.place)

@@ -188,7 +188,7 @@ def _latin(keys: Iterable[str]) -> str:
 
 
 def _people(towns: list[Row], smaller: list[Row]) -> Row:
-    """The seat is the first of the towns. Smaller ones count only where there are no others."""
+    """The population, and the first town as seat. `smaller` is used only if `towns` is empty."""
     counted, seat = towns or smaller, b""
     if counted:
         fields = {name: counted[0][name] for name in _SEAT_FIELDS}

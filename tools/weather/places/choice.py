@@ -42,7 +42,7 @@ def _goes_by_the_name(candidate: Candidate, best: Candidate) -> bool:
 
 
 def _airport_as_written(reading: Reading) -> Candidate | None:
-    """One that lost is named however small: Stewart Airport, to New York Stewart International."""
+    """An airport of just that name that lost, as Stewart Airport does to New York Stewart."""
     key, best = key_of(reading.query.name), reading.ranked[0]
     exact = (each for each in reading.ranked if key_of(each.place.name) == key)
     first = next(exact, best)

@@ -73,13 +73,13 @@ def write(found: Mapping[Asked, Findings], fresh_until: float) -> None:
 
 
 def digest(asked: Asked, rules: int | None = None) -> str:
-    """Of all that a search goes by. No name holds a line break, so none can pose as another."""
+    """The lookup's key. Its parts are joined by line breaks, which no name can hold."""
     text, rules = asked.text, rules or search.RULES
     if rules >= 3:
         # Capitals matter only in what could be a code: USA, but Usa in Japan.
         parts = [str(rules), asked.language, casing_of(text), text.casefold()]
     else:
-        # These knew no language, and the first wrote no version.
+        # Rules 1 and 2 had no language in the key, and rules 1 had no version either.
         parts = [*([] if rules == 1 else [str(rules)]), text if len(text) <= 3 else text.casefold()]
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 

@@ -1,4 +1,4 @@
-"""Nearly any word is some hamlet's name, or some town's old one. It may as well be a slip."""
+"""Spots a match that may be a typo: nearly any word is a hamlet's name, or a town's old one."""
 
 from rapidfuzz.distance import OSA
 
@@ -12,7 +12,7 @@ FAR_LARGER = 4
 
 
 def is_too_slight(query: Query, best: Candidate) -> bool:
-    """Two letters are no ground for another name, unless they are its initials: LA."""
+    """Whether one or two letters matched only an alias. A city's initials, as LA, are enough."""
     key = key_of(query.name)
     initials = "".join(word[0] for word in words_of(best.place.name))
     is_short = key.isascii() and len(key) <= 2
@@ -21,7 +21,7 @@ def is_too_slight(query: Query, best: Candidate) -> bool:
 
 
 def is_doubtful_other_name(query: Query, best: Candidate) -> bool:
-    """A small town's is. So is a city's that may be a typo: Deri is Delhi, or a slip for Deori."""
+    """Whether the alias is a small town's, or may be a typo: Deri is Delhi, or Deori misspelt."""
     key = key_of(query.name)
     if best.naming != "other" or best.kind != "town" or query.qualifiers or not key.isascii():
         return False

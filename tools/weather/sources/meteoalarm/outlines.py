@@ -12,9 +12,9 @@ import orjson
 from tools.weather.domain.names import area_words
 from tools.weather.domain.shapes import Point, Shape
 
-# The outlines are simplified. So a place this near a border counts as on both sides of it,
+# The outlines are simplified, so a place this near a border counts as on both sides of it.
 BORDER_KM = 2
-# and one that lies in no region, as Helsinki does, counts as in the nearest.
+# A place that lies in no outline, as Helsinki does, counts as in the nearest within this distance.
 OUTSIDE_KM = 8
 # How far inland a warning for the coast reaches. Its area lies offshore: 16 km from Kiel.
 COAST_KM = 20

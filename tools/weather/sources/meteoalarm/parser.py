@@ -148,7 +148,7 @@ def _area(
 
 
 def _polygons(area: Json) -> list[str]:
-    """None at all if one is damaged, or a place inside that one would get an all-clear."""
+    """Empty if one is damaged, or a place inside that one would get an all-clear."""
     polygons: list[str] = area.get("polygon") or []
     try:
         return [polygon for polygon in polygons if ring_of(polygon)]
@@ -157,7 +157,7 @@ def _polygons(area: Json) -> list[str]:
 
 
 def _regions_coded(codes: list[tuple[str, str]], country: Country) -> list[str]:
-    """None at all unless each has an outline, for the same reason."""
+    """Empty unless every code has an outline, or a place in the others would get an all-clear."""
     regions = [value for kind, value in codes if kind == "EMMA_ID"]
     if country.id == "IE" and not regions:
         regions = [_irish_region(value) for kind, value in codes if kind == "FIPS"]
@@ -173,6 +173,6 @@ def _irish_region(fips: str) -> str:
 
 
 def _regions_named(names: list[str], country: Country) -> list[str]:
-    """None at all if its names lead to different regions."""
+    """Empty if its names lead to different regions."""
     found = set(filter(None, (outlines.codes_named(country.id, name) for name in names)))
     return list(found.pop()) if len(found) == 1 else []

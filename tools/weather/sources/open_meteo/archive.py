@@ -19,7 +19,7 @@ from weathermcp.upstream import budget
 T = TypeVar("T")
 
 COSTLY_FROM_DAYS = 366
-# No outage, since the archive can lag. But a reply of nulls must not be kept for weeks.
+# A reply of nulls is an error, so that it is not stored for weeks, but no outage: the archive lags.
 NO_DATA = "it has no data for those dates yet"
 
 DAILY_NAMES = {

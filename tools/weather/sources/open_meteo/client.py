@@ -102,7 +102,7 @@ def fetch(
             priority=priority,
         )
 
-    # Its own map of zones has had holes, and its list of their names lags behind ours.
+    # We name the zones, as Open-Meteo's map of them has holes. It may not know a new zone's name.
     until, zones = time.monotonic() + seconds, [place.timezone for place in places]
     try:
         return ask(zones[0] if len(set(zones)) == 1 else ",".join(zones))

@@ -10,7 +10,8 @@ from weathermcp.family.datasets import Source, Wanted
 from weathermcp.family.upstream import Service, declare
 
 DAYS = 15
-MODEL = {"models": "ecmwf_ifs025_ensemble_mean"}  # It weighs one call, and its 51 members five.
+# The mean costs one call of the quota, where the 51 members would cost five.
+MODEL = {"models": "ecmwf_ifs025_ensemble_mean"}
 
 SERVICE: Service = declare(
     Service(

@@ -34,8 +34,8 @@ TOOLS = [
 OUTCOMES = {"ok": 970, "tool_error": 22, "rate_limited": 5, "protocol_error": 2, "server_error": 1}
 
 
-def add(count, seed=1):
-    draw = random.Random(seed)
+def add(count):
+    draw = random.Random(1)
     for name in set(KEYS) - set(ApiKey.objects.values_list("name", flat=True)):
         issuing.issue(ApiKey(name=name, team=TEAMS.get(name, "")))
     keys = [ApiKey.objects.get(name=name) for name in KEYS]

@@ -9,4 +9,5 @@ def service(request: HttpRequest) -> dict[str, object]:
         "service_name": settings.MCP_SERVER_NAME,
         "is_demo": is_demo(),
         "oauth_enabled": settings.OAUTH_ENABLED,
+        "has_company_sign_in": bool(settings.OIDC_ISSUER),
     }

@@ -44,7 +44,6 @@ class ConsoleLogin(LoginView):
             "app_path": self.request.get_full_path(),
             "username": self.request.user.get_username(),
             "next": self.get_success_url(),
-            "has_company_sign_in": bool(settings.OIDC_ISSUER),
         }
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:

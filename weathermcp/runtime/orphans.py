@@ -7,6 +7,7 @@ from weathermcp.storage import threads
 
 PARENT_VARIABLE = "_WEATHERMCP_PARENT"
 GRACE_SECONDS = 17  # Longer than the longest call.
+KILL_AFTER_SECONDS = GRACE_SECONDS + 2
 LOOK_EVERY_SECONDS = 0.5
 
 
@@ -21,7 +22,7 @@ def stop_with(parent: int) -> None:
         while os.getppid() == parent:
             threads.sleep(LOOK_EVERY_SECONDS)
         os.kill(os.getpid(), signal.SIGTERM)
-        threads.sleep(GRACE_SECONDS + 2)
+        threads.sleep(KILL_AFTER_SECONDS)
         os.kill(os.getpid(), signal.SIGKILL)
 
     threads.start("orphan-watch", watch)

@@ -11,7 +11,7 @@ from pathlib import Path
 import structlog
 from django.conf import settings
 
-from weathermcp.runtime.orphans import GRACE_SECONDS, PARENT_VARIABLE
+from weathermcp.runtime.orphans import KILL_AFTER_SECONDS, PARENT_VARIABLE
 from weathermcp.storage import threads
 
 RESTART_SECONDS = 5.0
@@ -85,7 +85,7 @@ def _start(name: str, command: list[str]) -> subprocess.Popen[bytes]:
 def _stop(children: list[subprocess.Popen[bytes]]) -> None:
     for child in children:
         child.terminate()
-    deadline = time.monotonic() + GRACE_SECONDS + 2
+    deadline = time.monotonic() + KILL_AFTER_SECONDS
     for child in children:
         try:
             child.wait(max(0, deadline - time.monotonic()))

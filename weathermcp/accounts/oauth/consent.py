@@ -68,7 +68,8 @@ def _ask_or_answer(
     wanted = [name for name in scopes.connectable() if name in requested]
     offered = [name for name in scopes.allowed_to(person) if name in wanted or not wanted]
     granted = [name for name in offered if name in request.POST.getlist("scopes")]
-    name, destination = client.name or clients.destination_of(uri), clients.destination_of(uri)
+    destination = clients.destination_of(uri)
+    name = client.name or destination
     if granted:
         with transaction.atomic(), trail.acting_as(person.get_username(), via="console"):
             if (locked := allowances.lock(person.pk)) and not connecting.obstacle(locked):

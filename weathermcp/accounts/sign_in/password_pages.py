@@ -3,7 +3,6 @@
 from typing import Any
 
 from allauth.account import forms, views
-from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
@@ -19,9 +18,6 @@ class SignInForm(forms.LoginForm):  # type: ignore[misc]
 
 class SignInPage(views.LoginView):  # type: ignore[misc]
     form_class = SignInForm
-
-    def get_context_data(self, **kwargs: Any) -> Any:
-        return super().get_context_data(**kwargs, has_company_sign_in=bool(settings.OIDC_ISSUER))
 
     def _redirect_to_pending_stage(self, request: HttpRequest, stage: Any) -> None:
         """Start afresh. A sign-in that was left at its code would lead to its own, older `next`."""

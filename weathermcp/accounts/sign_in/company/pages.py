@@ -57,11 +57,7 @@ def finish(request: HttpRequest) -> HttpResponse:
 
 def again(request: HttpRequest) -> HttpResponse:
     """In place of asking for the password, for someone who has none."""
-    context = {
-        "next": get_next_redirect_url(request),
-        "has_company_sign_in": bool(settings.OIDC_ISSUER),
-    }
-    return render(request, "socialaccount/again.html", context)
+    return render(request, "socialaccount/again.html", {"next": get_next_redirect_url(request)})
 
 
 def _provider(request: HttpRequest) -> CompanyProvider:

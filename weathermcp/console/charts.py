@@ -48,9 +48,8 @@ class Chart:
 
     def x_axis(self) -> list[tuple[float, str]]:
         every = math.ceil(len(self.columns) / MAX_TIME_LABELS)
-        return [(self._x(at + 0.5), column.label) for at, column in enumerate(self.columns)][
-            ::every
-        ]
+        labels = [(self._x(at + 0.5), column.label) for at, column in enumerate(self.columns)]
+        return labels[::every]
 
     def stacks(self) -> list[dict[str, object]]:
         """For each column: its rectangles, its link and its tooltip."""

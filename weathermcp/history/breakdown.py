@@ -37,7 +37,7 @@ def breakdown(by: By, since: datetime | None, until: datetime | None) -> list[Us
     """In the order of their names."""
     rows = _summed(by, since, until)
     if by == "team":
-        rows[NO_TEAM] = _less(_summed("key", since, until), rows)
+        rows[NO_TEAM] = _without_a_team(_summed("key", since, until), rows)
     if by == "key":
         for key in ApiKey.objects.only("name"):
             if row := rows.get(str(key.pk)):
@@ -131,7 +131,7 @@ def _from_records(by: By, since: float, until: float) -> Iterator[_Sums]:
             yield str(value), calls, errors, quota_used
 
 
-def _less(keys: dict[str, UsageRow], teams: dict[str, UsageRow]) -> UsageRow:
+def _without_a_team(keys: dict[str, UsageRow], teams: dict[str, UsageRow]) -> UsageRow:
     """By subtraction, so that the calls from before keys had teams are not lost."""
     whole, part = total(keys.values()), total(teams.values())
     return UsageRow(

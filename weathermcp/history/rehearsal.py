@@ -30,9 +30,8 @@ def can_record(*, must_be_sure: bool = False) -> bool:
     # In an outage, the answer is known while another thread is trying.
     if _lock.acquire(timeout=LONGEST_SECONDS + 1 if availability.is_up() else 0):
         try:
-            if asked_at - _tried_at >= (
-                0 if must_be_sure and availability.is_up() else TRUSTED_SECONDS
-            ):
+            trusted_seconds = 0 if must_be_sure and availability.is_up() else TRUSTED_SECONDS
+            if asked_at - _tried_at >= trusted_seconds:
                 rehearse()
         finally:
             _lock.release()

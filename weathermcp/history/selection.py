@@ -55,7 +55,7 @@ class Selection:
         conditions = list(self.conditions.values()) or [_ALL]
         # Every total also counts its errors, though not how many of those have no record.
         only_errors = len(conditions) == 2 and conditions[0] is OUTCOMES["errors"]
-        condition, *others = conditions[only_errors:]
+        condition, *others = conditions[1:] if only_errors else conditions
         span = next(filter(self._fits, SPANS), None)
         if span is None or others or condition.tallies is None:
             return None

@@ -28,11 +28,11 @@ def credential_of(key: ApiKey, digest: str) -> Credential:
     """The digest tells which of a rotated key's two secrets was shown."""
     refusals = []
     if key.revoked_at:
-        refusals.append((_ALWAYS, _is(key, ApiKey.State.REVOKED)))
+        refusals.append((_ALWAYS, _refusal(key, ApiKey.State.REVOKED)))
     if key.expires_at:
-        refusals.append((key.expires_at.timestamp(), _is(key, ApiKey.State.EXPIRED)))
+        refusals.append((key.expires_at.timestamp(), _refusal(key, ApiKey.State.EXPIRED)))
     if key.paused:
-        refusals.append((_ALWAYS, _is(key, ApiKey.State.PAUSED)))
+        refusals.append((_ALWAYS, _refusal(key, ApiKey.State.PAUSED)))
     if digest == key.previous_digest and key.previous_valid_until:
         replaced = "The API key has been replaced. Ask this server's admin for the new one."
         refusals.append((key.previous_valid_until.timestamp(), replaced))
@@ -41,7 +41,7 @@ def credential_of(key: ApiKey, digest: str) -> Credential:
     return Credential(caller, tuple(refusals))
 
 
-def _is(key: ApiKey, state: str) -> str:
+def _refusal(key: ApiKey, state: str) -> str:
     if key.is_a_connection:
         return CONNECTION_PAUSED if state == ApiKey.State.PAUSED else CONNECTION_ENDED
     return f"The API key is {state}. Ask this server's admin about it."

@@ -115,8 +115,8 @@ def warning_for(key: ApiKey) -> str:
     return "This key is paused. Its secret is refused until it is resumed." if key.paused else ""
 
 
-def former_bearers(name: str) -> list[ApiKey]:
-    """The revoked keys that gave this name up."""
+def revoked_keys_once_named(name: str) -> list[ApiKey]:
+    """A revoked key is renamed to `name#id` when another key takes its name."""
     renamed = ApiKey.objects.filter(name__contains="#").exclude(revoked_at=None)
     return [key for key in renamed if key.name == _with_suffix(name, f"#{key.pk}")]
 

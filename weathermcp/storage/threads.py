@@ -28,7 +28,7 @@ log = structlog.get_logger()
 class Pool(ThreadPoolExecutor):
     def submit(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         context = contextvars.copy_context()
-        return super().submit(context.run, _tidily, lambda: work(*args, **kwargs))
+        return super().submit(context.run, _run_then_close, lambda: work(*args, **kwargs))
 
 
 class Loop:
@@ -61,7 +61,7 @@ class Loop:
 
 def start(name: str, work: Callable[[], object]) -> threading.Thread:
     """Run background work that has no deadline, and that does not keep the process alive."""
-    thread = threading.Thread(target=_tidily, args=[work], name=name, daemon=True)
+    thread = threading.Thread(target=_run_then_close, args=[work], name=name, daemon=True)
     thread.start()
     return thread
 
@@ -95,7 +95,7 @@ def sleep(seconds: float) -> None:
     time.sleep(seconds)
 
 
-def _tidily(work: Callable[[], T]) -> T:
+def _run_then_close(work: Callable[[], T]) -> T:
     try:
         return work()
     finally:

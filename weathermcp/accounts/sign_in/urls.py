@@ -14,7 +14,7 @@ from weathermcp.accounts.sign_in import password_pages
 View = Callable[[HttpRequest], HttpResponse]
 
 
-def _late(name: str) -> View:
+def _lazy(name: str) -> View:
     """These views bring in libraries that most processes never need."""
 
     @never_cache
@@ -26,7 +26,7 @@ def _late(name: str) -> View:
 
 
 def _private(name: str) -> View:
-    return login_required(_late(name))
+    return login_required(_lazy(name))
 
 
 _CODES = "weathermcp.accounts.sign_in.code_pages"
@@ -38,11 +38,11 @@ urlpatterns = [
     path("logout/", account.logout, name="account_logout"),
     path("password/change/", password_pages.change_password, name="account_change_password"),
     path("reauthenticate/", account.reauthenticate, name="account_reauthenticate"),
-    path("oidc/company/login/", _late(f"{_COMPANY}.start"), name="company_login"),
-    path("oidc/company/login/callback/", _late(f"{_COMPANY}.finish"), name="company_callback"),
+    path("oidc/company/login/", _lazy(f"{_COMPANY}.start"), name="company_login"),
+    path("oidc/company/login/callback/", _lazy(f"{_COMPANY}.finish"), name="company_callback"),
     path("oidc/company/again/", _private(f"{_COMPANY}.again"), name="company_reauthenticate"),
     path("2fa/", _private("allauth.mfa.base.views.index"), name="mfa_index"),
-    path("2fa/authenticate/", _late(f"{_CODES}.enter_code"), name="mfa_authenticate"),
+    path("2fa/authenticate/", _lazy(f"{_CODES}.enter_code"), name="mfa_authenticate"),
     path(
         "2fa/reauthenticate/",
         _private("allauth.mfa.base.views.reauthenticate"),

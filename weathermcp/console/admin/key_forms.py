@@ -74,7 +74,9 @@ def secret_for(request: HttpRequest) -> str:
     """
     seed = request.POST.get("seed", "")
     sent = sorted(item for item in request.POST.lists() if item[0] != "csrfmiddlewaretoken")
-    form = ascii([request.session.session_key, request.path, sent, len(seed) < 32 and new_seed()])
+    # A form that was sent without its seed gets a random one, so its secret is not predictable.
+    stand_in = len(seed) < 32 and new_seed()
+    form = ascii([request.session.session_key, request.path, sent, stand_in])
     digest = hmac.digest(settings.SECRET_KEY.encode(), form.encode(), "sha512")
     letters = (RANDOM_STRING_CHARS[byte % len(RANDOM_STRING_CHARS)] for byte in digest)
     return KEY_PREFIX + "".join(letters)[: issuing.SECRET_LENGTH]

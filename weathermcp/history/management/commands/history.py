@@ -36,8 +36,9 @@ class Command(BaseCommand):
             self.export(**options)
         else:
             self.erase(options["key"])
-        for key in issuing.former_bearers(options["key"].strip()) if options["key"] else ():
-            self.stderr.write(f"Left out: {key}, a revoked key that had this name before.")
+        if options["key"]:
+            for key in issuing.revoked_keys_once_named(options["key"].strip()):
+                self.stderr.write(f"Left out: {key}, a revoked key that had this name before.")
 
     def export(self, *, format: str, **options: Any) -> None:
         with suppress(db.Error, sqlite3.Error):  # A database that is read-only can be exported.

@@ -40,7 +40,8 @@ class Command(BaseCommand):
 
         stopping = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # nohup
+            is_under_nohup = number == signal.SIGHUP and signal.getsignal(number) is signal.SIG_IGN
+            if not is_under_nohup:
                 signal.signal(number, lambda *_: stopping.set())
         with demo_mode(demo):
             if serves_web:

@@ -131,7 +131,7 @@ def stalls(upstreams):
 
 
 def vector_stores(upstreams):
-    """The measures of requirement VS-7."""
+    """Our own time for one caller, then errors and memory with 100 calls in flight."""
     key = rig.new_key(scopes=["vector_stores:read"])
     listing = [load.request(key, "tools/call", {"name": "vector-store-list"})]
     with rig.web(OPENAI_API_KEY="sk-made-up") as server:

@@ -1,7 +1,4 @@
-"""The mix over 20,000 places for 200,000 calls, and what the whole service does when idle.
-
-These are the measures of requirement NCR-02.1.
-"""
+"""The mix over 20,000 places for 200,000 calls, and what the whole service does when idle."""
 
 import statistics
 import time

@@ -33,7 +33,7 @@ def without_accents(name):
 
 
 def plain(name):
-    """Our own key is not used here, so that the judge does not share the code's mistakes."""
+    """Not the search's own folding of names, so that the judge does not share its mistakes."""
     return re.sub(r"\W", "", without_accents(name).casefold())
 
 

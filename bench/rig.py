@@ -40,7 +40,7 @@ def new_key(**fields):
 
 
 def cities(count):
-    """The largest, by names that no larger one has."""
+    """The names of the largest cities. Of several with one name, only the largest is taken."""
     names = (
         City.objects.filter(is_district=False).order_by("-population").values_list("key", "name")
     )

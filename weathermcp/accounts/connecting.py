@@ -60,7 +60,7 @@ def connect(
 
 @transaction.atomic
 def end(connection: Connection) -> None:
-    """For its person. A paused one loses its tokens, but is left for the admin to decide on."""
+    """A person disconnects. A paused connection only loses its tokens, so the pause holds."""
     key = connection.key
     if key.person_id is None:
         return

@@ -61,7 +61,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@login_required(redirect_field_name="")  # After a sign-in, the page is asked for, and not this.
+@login_required(redirect_field_name="")  # No `next`, since this route refuses a GET.
 def end_connection(request: HttpRequest, pk: int) -> HttpResponse:
     connection = get_object_or_404(Connection.objects.of(cast(User, request.user)), pk=pk)
     connecting.end(connection)

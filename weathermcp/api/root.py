@@ -34,7 +34,7 @@ api = NinjaAPI(
     urls_namespace="api",
     auth=AdminKey(),
     renderer=ExactRenderer(),
-    docs=Swagger(settings={"validatorUrl": None}),  # It would be sent the schema's address.
+    docs=Swagger(settings={"validatorUrl": None}),  # A validator would learn our address.
 )
 api.add_decorator(never_cache, mode="view")
 api.add_router("/keys", keys.router)
@@ -80,7 +80,7 @@ def over_limit(request: HttpRequest, error: Any) -> HttpResponse:
 
 @api.exception_handler(ninja.errors.ValidationError)
 def bad_input(request: HttpRequest, error: Any) -> HttpResponse:
-    """django-ninja puts our argument's name, also "body", before the field's."""
+    """django-ninja gives ["body", "body", field], since our argument is named `body` too."""
     detail = [
         {
             "type": each["type"],

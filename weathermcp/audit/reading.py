@@ -14,7 +14,7 @@ class Change(NamedTuple):
     actor: str
     via: str
     action: str
-    kind: str  # Of the target: key, user, group or place.
+    kind: str  # Of the target, such as key, user, group or place.
     target: str
     changes: dict[str, list[Any]]  # Each field's old and new value.
 

@@ -20,7 +20,7 @@ MAX_SEARCH = 200
 
 
 class AuditedAdmin(admin.ModelAdmin[M]):
-    """Its History button shows the trail: Django's log has no values, and goes with its user."""
+    """Uses the audit trail, since Django's log has no values and is deleted with its user."""
 
     def log_addition(self, *args: Any, **kwargs: Any) -> Any:
         """Django's log would only repeat the trail, and without blanking a secret."""

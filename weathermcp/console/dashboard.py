@@ -99,7 +99,7 @@ def _tiles(whole: Figures, url: Callable[..., str]) -> list[Tile]:
 
 
 def _latency_tile(whole: Figures, rank: int, url: Callable[..., str]) -> Tile:
-    """It opens the calls from the lower edge of its bucket, since a percentile is an estimate."""
+    """A percentile is an estimate, so the link lists the calls above its bucket's lower edge."""
     latency = whole.latency_ms(rank)
     floor = usage.bucket_floor(latency or 0)
     which = f"over {display.milliseconds(floor).replace('.0', '')}" if floor else "timed"

@@ -126,7 +126,7 @@ def _chips(given: Mapping[str, str], words: Mapping[str, str]) -> list[tuple[str
 
 
 def _menus(given: Mapping[str, str]) -> Iterator[Menu]:
-    """None reads the records for its options, as Django's own filters would."""
+    """No menu takes its options from the records, as Django's filters do: that is slow."""
     keys = ApiKey.objects.values_list("pk", "name", "team")
 
     def worded(conditions: Mapping[str, filters.Condition]) -> dict[str, str]:

@@ -10,6 +10,5 @@ from django.template.response import TemplateResponse
 def page(
     request: HttpRequest, template: str, title: str, *, status: int = 200, **context: Any
 ) -> HttpResponse:
-    """A page of the console that is none of Django's own."""
     context |= admin.site.each_context(request) | {"title": title}
     return TemplateResponse(request, template, context, status=status)

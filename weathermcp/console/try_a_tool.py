@@ -21,7 +21,7 @@ from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import Tool, usable_tools
 from weathermcp.storage import leases
 
-REMEMBERED_SECONDS = 7 * 86_400  # For how long a form that has changed something cannot again.
+REMEMBERED_SECONDS = 7 * 86_400  # A form that changed something is spent for this long.
 
 # Only tables and line breaks. All else, such as an upstream's HTML or links, stays text.
 _markdown = MarkdownIt("zero", {"breaks": True}).enable(["table", "newline"])

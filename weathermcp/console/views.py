@@ -12,7 +12,7 @@ from weathermcp.protocol.tools import usable_tools
 @require_http_methods(["GET", "HEAD", "POST"])
 def landing_page(request: HttpRequest) -> HttpResponse:
     url = snippets.endpoint_url(request)
-    if request.method == "POST":  # From an MCP client. After a 404 or 405 it would hide our words.
+    if request.method == "POST":  # From an MCP client, which would hide a 404's or 405's text.
         return JsonResponse({"detail": f"The address for an MCP client is {url}"}, status=400)
     context = {
         "url": url,

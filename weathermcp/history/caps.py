@@ -1,4 +1,4 @@
-"""Caps how many records are stored of what no key's limit covers. All are counted."""
+"""Caps the records of requests that no key's limit covers. The usage totals count them all."""
 
 import threading
 import time

@@ -21,9 +21,8 @@ _WITH_MINUTES = re.compile(
     r"(?<![0-9.])([0-9]{1,3})(?: ?[°º] ?| (?=[0-9. ]{1,12}[NSEW]\b))([0-9]{1,2})(?:\.[0-9]+)?"
     r"(?: ?['\u2019\u2032\u00b4](?: ?[0-9.]+)?| [0-9.]+(?= ?[NSEW])|(?= ?[NSEW]))"
 )
-_FRACTION = re.compile(
-    r"(?<![0-9.])(?<![0-9]{2}:)[0-9]{1,3}\.[0-9]{2,}"
-)  # But not that of a time's seconds.
+# A number with two decimals or more, unless it is the seconds of a time.
+_FRACTION = re.compile(r"(?<![0-9.])(?<![0-9]{2}:)[0-9]{1,3}\.[0-9]{2,}")
 _NAME_OF_DEGREES = re.compile("lat|lon|lng", re.IGNORECASE)
 
 
@@ -34,7 +33,7 @@ def in_prose(text: str) -> str:
 
 
 def in_summary(text: str) -> str:
-    """It writes a point in one way only, and "3 dry of 7; 1.35 in of rain" is none."""
+    """Summaries write a point only as "51.51,-0.13". `in_prose` would also round "7; 1.35"."""
     return _LABEL.sub(lambda point: _rounded(point[0]), text)
 
 

@@ -24,7 +24,7 @@ def newest(limit: int) -> QuerySet[Record]:
 
 
 def topics_of(records: Sequence[Record]) -> dict[topics.About, list[int]]:
-    """The records' ids, by topic. They hold only labels, so the places' ids are the totals'."""
+    """The records' ids, by topic. A record has no place ids, so they come from the totals."""
     labels = {label for record in records for label in record.place.split("; ") if label}
     counted = Tally.objects.filter(span="day", dimension=Tally.Dimension.PLACE, label__in=labels)
     id_of = dict(counted.values_list("label", "value").distinct().order_by("value"))

@@ -24,7 +24,7 @@ _tried_at = -math.inf
 
 
 def can_record(*, must_be_sure: bool = False) -> bool:
-    """To be sure, it goes only by a rehearsal that ends after it was asked."""
+    """With `must_be_sure`, trust only a rehearsal that ended after this call began."""
     asked_at = time.monotonic()
     connections.release()
     # In an outage, the answer is known while another thread is trying.
@@ -39,7 +39,7 @@ def can_record(*, must_be_sure: bool = False) -> bool:
 
 
 def rehearse() -> None:
-    """Tell `availability` how it went."""
+    """Write a record, roll it back, and tell `availability` whether that worked."""
     global _tried_at
     entry = Entry(time=datetime.fromtimestamp(0, UTC))  # Long ago, so it locks no total in use.
     connections.release()

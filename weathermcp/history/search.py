@@ -61,7 +61,7 @@ def _with_id_from(start: str) -> Q:
 
 
 def _listed_if_few(found: Q, *, indexed_by: str, otherwise: Q | None = None) -> Q:
-    """PostgreSQL would guess that they are many, and look for them from the newest record back."""
+    """Name a few records by id. PostgreSQL would expect many, and scan from the newest back."""
     in_index_order = Record.objects.filter(found).order_by(indexed_by)
     ids = list(in_index_order.values_list("pk", flat=True)[: MAX_LISTED + 1])
     return Q(pk__in=ids) if len(ids) <= MAX_LISTED else otherwise or found

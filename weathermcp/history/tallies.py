@@ -11,7 +11,8 @@ from weathermcp.storage.counters import Span, start_of
 from weathermcp.storage.statements import Statement
 
 SPANS: tuple[Span, ...] = ("day", "hour", "minute")
-# Daily totals are kept for good, except by place. The finer ones serve the dashboard's short views.
+# The finer totals serve the dashboard's short views, and daily ones are kept for good.
+# `tasks.prune_history` has the exceptions: totals by place, and the hourly ones for the Usage tab.
 KEPT_SECONDS = {"minute": 3 * 3600, "hour": 3 * 86_400}
 # Upper bounds. The last bucket also takes anything slower.
 LATENCY_BUCKETS_MS = (1, 2, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 15_000)

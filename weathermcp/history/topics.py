@@ -60,7 +60,7 @@ def addition(found: Iterable[About]) -> Statement:
 
 
 def prune(topics: QuerySet[Topic]) -> None:
-    """Delete those of them that no record has any more."""
+    """Delete those of these topics that no record refers to any more."""
     unused = topics.filter(~Exists(Record.objects.filter(topic_id=OuterRef("pk"))))
     ids = list(unused.values_list("pk", flat=True))
     for first in range(0, len(ids), bulk.DELETE_BATCH):

@@ -14,7 +14,7 @@ ACTIVE_SECONDS = 600
 STAMP_EVERY_SECONDS = 5.0
 TRUSTED_SECONDS = 1.0
 
-# The latest two keys are enough to find one that is not the asker.
+# When the latest two keys called, by id. Two are enough to find one other than the caller.
 _latest_here: dict[int, float] = {}
 _latest_anywhere: dict[int, float] = {}
 _stamped_at: dict[int, float] = {}

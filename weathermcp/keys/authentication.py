@@ -97,7 +97,7 @@ def owner_of(secrets: Sequence[str], also: Sequence[Authenticator] = ()) -> Call
 
 
 def recall_keys() -> None:
-    """Read the keys again that were forgotten when one was edited, while there is a database."""
+    """Editing one key makes a process forget all. Load them again, ready for an outage."""
     with _shown_lock:
         shown = list(_shown.items())
     for digest, read in shown:

@@ -123,7 +123,7 @@ def revoked_keys_once_named(name: str) -> list[ApiKey]:
 
 def environment_key() -> ApiKey:
     """The row for MCP_API_KEY. It holds no digest, since the operator's value may be guessable."""
-    with disable_auditlog():  # Its first use makes it, and no person.
+    with disable_auditlog():  # No person creates it, so there is no actor to record.
         key, _ = ApiKey.objects.get_or_create(
             name=ENVIRONMENT_NAME,
             defaults={"from_environment": True, "per_minute": 0, "per_day": 0},

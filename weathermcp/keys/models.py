@@ -29,7 +29,7 @@ class KeyQuerySet(models.QuerySet["ApiKey"]):
         return self.filter(revoked_at=None, expires_at__range=(now, now + EXPIRY_NOTICE))
 
     def spelling_of_team(self, team: str) -> str:
-        """Or else Travel and travel would be two teams."""
+        """The spelling that is in use already, so that Travel and travel are one team."""
         known = self.values_list("team", flat=True)
         return next((each for each in known if each.casefold() == team.casefold()), team)
 
@@ -100,7 +100,7 @@ class ApiKey(models.Model):
 
     @property
     def is_a_connection(self) -> bool:
-        """Also once its person is deleted."""
+        """It stays one after its person is deleted: then it is known by having no secret."""
         return bool(self.person_id or (self.pk and not self.hint and not self.from_environment))
 
     @property
@@ -110,7 +110,7 @@ class ApiKey(models.Model):
 
     @property
     def granted_scopes(self) -> list[str]:
-        """The key from the environment has every tool's scope, but no other unless it is named."""
+        """The key from the environment has every tool's scope and `metrics`, and no other."""
         return [*offered_scopes(), "metrics"] if self.from_environment else list(self.scopes)
 
     def clean(self) -> None:

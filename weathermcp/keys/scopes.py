@@ -10,6 +10,6 @@ ADMIN_WRITE = scope("admin:write", "Also create, change and revoke keys by API",
 
 
 def admin_scopes_in(names: Collection[str]) -> set[str]:
-    """A scope that an operator's own family has declared under such a name is none of ours."""
+    """Those that open the admin API. A family's own scope of the same name does not."""
     ours = (each for each in (ADMIN_READ, ADMIN_WRITE) if SCOPES[each.name] is each)
     return {each.name for each in ours if each.name in names}

@@ -16,5 +16,5 @@ class RuntimeConfig(AppConfig):
         autodiscover_modules("mcp")
         drop_tools_whose_scope_gave_way()
         orphans.stop_with_the_supervisor()  # In the worker and beat.
-        # Or the interpreter spends a quarter of a command's time on a last search for garbage.
+        # Skips the garbage collection at exit, which would take a quarter of a command's time.
         atexit.register(gc.freeze)

@@ -156,7 +156,7 @@ def note_failure(error: Exception) -> None:
 
 
 def note_a_callers_failure(error: Exception) -> None:
-    """For the backends, before they give up a place: the next in the lane would wait as long."""
+    """Backends call it before freeing a place, so that the next caller fails without a wait."""
     if (lane := connections.current_lane.get()) and lane.has_a_caller:
         note_failure(error)
 

@@ -68,7 +68,7 @@ def release() -> None:
 
 
 def close() -> None:
-    """Be done with this thread's connections."""
+    """Close this thread's connections, except one that is in a transaction."""
     for held in list(_held.connections.values()):
         _close(held)
 

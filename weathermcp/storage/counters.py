@@ -48,7 +48,7 @@ def seconds_left(period: Span, now: float) -> float:
 
 
 def is_open(counted: Window) -> bool:
-    """Whether it has not ended. What is added to one that has would count in the next."""
+    """Whether the window is the current one. An amount for an ended one would count in this."""
     period = cast(Span, counted.name.rpartition(":")[2])
     return counted.starts == start_of(period, time.time())
 

@@ -11,7 +11,7 @@ from weathermcp.storage import availability
 from weathermcp.storage.counters import latest_credible_time
 from weathermcp.storage.models import Lease, is_demo
 
-LONGEST_CALLS_SECONDS = 15  # Callers take one name for different times, but none for longer.
+LONGEST_CALLS_SECONDS = 15  # Tool calls take the same lease for various times, up to this.
 
 # The ORM has no upsert with a condition, and would need two statements for every lease.
 _TAKE = """
@@ -21,7 +21,7 @@ _TAKE = """
 """
 _GIVE_BACK = "DELETE FROM storage_lease WHERE name = %s AND holder = %s"
 
-_held_here: dict[str, str] = {}  # The holders of those that were taken without the database.
+_held_here: dict[str, str] = {}  # Holders by name, of leases taken without the database.
 
 
 def take(name: str, seconds: float) -> str | None:

@@ -12,7 +12,7 @@ def resource() -> str:
 
 
 def refusal_of(named: Iterable[str]) -> str:
-    """A client that names no resource means ours."""
+    """Why these resources are refused, or "". A client that names none means ours."""
     if all(map(_is_ours, filter(None, named))):
         return ""
     return f"This server gives tokens only for {resource()}."

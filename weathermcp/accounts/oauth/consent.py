@@ -47,7 +47,7 @@ def authorize(request: HttpRequest) -> HttpResponse:
     try:
         _, credentials = get_oauthlib_core().validate_authorization_request(asked)
         return _ask_or_answer(request, asked, credentials)
-    except FatalClientError as fatal:  # There is no address that may be trusted with it.
+    except FatalClientError as fatal:  # No redirect URI can be trusted, so show a page.
         context = {"advice": _advice_on(fatal.oauthlib_error, asked)}
         return render(request, "accounts/cannot_connect.html", context, status=400)
     except OAuthToolkitError as wrapped:

@@ -59,7 +59,7 @@ def token(request: HttpRequest, body: bytes) -> HttpResponse:
     try:
         with transaction.atomic():  # A code is spent together with the making of its token.
             return _handed_to(TokenView, request, form)
-    except Grant.DoesNotExist:  # The toolkit reads it several times.
+    except Grant.DoesNotExist:  # Another request spent the code between two of the toolkit's reads.
         raise OAuthRefusal("invalid_grant", "The code has just been used.") from None
 
 
@@ -84,7 +84,7 @@ def _form_in(request: HttpRequest, body: bytes) -> QueryDict:
 def _object_in(body: bytes) -> dict[str, Any]:
     try:
         document = orjson.loads(body)
-        orjson.dumps(document)  # It reads deeper nesting than it can write for the toolkit.
+        orjson.dumps(document)  # orjson reads deeper nesting than it can write out again.
     except (orjson.JSONDecodeError, orjson.JSONEncodeError):
         document = None
     if not isinstance(document, dict):

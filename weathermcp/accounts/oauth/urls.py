@@ -18,7 +18,7 @@ View = Callable[..., HttpResponseBase]
 
 class ResourceMetadataView(OAuthProtectedResourceMetadataView):  # type: ignore[misc]
     def get_scopes_supported(self) -> list[str]:
-        return scopes.connectable()  # Without `offline_access`, which is none of the resource's.
+        return scopes.connectable()  # `offline_access` is not a scope of the resource.
 
 
 @csrf_exempt

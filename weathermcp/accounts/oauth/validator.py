@@ -54,7 +54,7 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
 
     @transaction.atomic
     def save_bearer_token(self, token: dict[str, Any], request: Any) -> None:
-        """One at a time for each person, so that nothing is spent twice or outlives an ending."""
+        """With the person locked, no code is spent twice and no token outlives its connection."""
         person = allowances.lock(request.user.pk)
         if request.grant_type == "refresh_token":
             source = RefreshToken.objects.filter(pk=request.refresh_token_instance.pk, revoked=None)

@@ -25,7 +25,7 @@ class SignInPage(views.LoginView):  # type: ignore[misc]
 
 @login_required
 def change_password(request: HttpRequest) -> HttpResponse:
-    """allauth would let a company person set one, which would outlast their place there."""
+    """Refuse those who use company sign-in: a password would still work after they had left."""
     if not request.user.has_usable_password():  # type: ignore[union-attr]
         return render(request, "account/no_password.html", status=403)
     response: HttpResponse = views.password_change(request)

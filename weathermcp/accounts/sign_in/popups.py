@@ -11,7 +11,7 @@ PAGES = {"account_login", "account_logout", "company_login", "company_callback",
 def keep_the_opener(view: View) -> View:
     """Middleware: Django's default policy would cut a client off from its sign-in popup.
 
-    One redirect or error page on the way is enough for that, so this is no decorator of the views.
+    It is not a decorator of the views, since a redirect or an error page needs the header too.
     """
 
     def with_the_policy(request: HttpRequest) -> HttpResponse:

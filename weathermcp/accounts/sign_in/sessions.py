@@ -14,7 +14,7 @@ STRANGERS_SECONDS = 900
 
 
 def keep_briefly(request: HttpRequest) -> None:
-    """For a session that any stranger can have made."""
+    """Anyone can start a session without signing in, so such a session expires soon."""
     if not request.user.is_authenticated:
         request.session.set_expiry(STRANGERS_SECONDS)
 

@@ -15,7 +15,7 @@ View = Callable[[HttpRequest], HttpResponse]
 
 
 def _lazy(name: str) -> View:
-    """These views bring in libraries that most processes never need."""
+    """Import the view at its first request: it brings in libraries that few processes need."""
 
     @never_cache
     def view(request: HttpRequest) -> HttpResponse:

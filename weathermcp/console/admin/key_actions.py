@@ -31,7 +31,7 @@ _TO_WRITE = [*_TO_READ, "keys.add_apikey", "keys.change_apikey"]
 
 
 def held_by(request: HttpRequest) -> set[str]:
-    """A person holds an admin scope if the console lets them do all that it allows."""
+    """The admin scopes that this user may grant: those that their permissions fully cover."""
     needs = {ADMIN_READ.name: _TO_READ, ADMIN_WRITE.name: _TO_WRITE}
     return {name for name, permissions in needs.items() if request.user.has_perms(permissions)}
 
@@ -76,7 +76,7 @@ def making_a_secret(request: HttpRequest, make: Callable[[str], HttpResponse]) -
 
 
 def show_secret(request: HttpRequest, key: ApiKey, secret: str) -> HttpResponse:
-    """The reply to the form itself: after a redirect the secret would have to be stored."""
+    """Reply to the POST directly, since a redirect would need the secret to be stored."""
     return page(
         request,
         "console/key_secret.html",

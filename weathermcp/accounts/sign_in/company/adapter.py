@@ -13,7 +13,7 @@ from weathermcp.audit import trail
 
 
 class CompanyRules(DefaultSocialAccountAdapter):  # type: ignore[misc]
-    # Every process loads this class, and few need the HTTP and JWT libraries.
+    # Imports are late: every process loads this class, and few need the HTTP and JWT libraries.
 
     def get_provider(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         from weathermcp.accounts.sign_in.company.provider import CompanyProvider
@@ -26,7 +26,7 @@ class CompanyRules(DefaultSocialAccountAdapter):  # type: ignore[misc]
         return ProviderCalls()
 
     def authenticate_by_email(self, sociallogin: Any) -> None:
-        """An address never picks an account."""
+        """Never sign someone in to an existing account because its e-mail address matches."""
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
         # allauth would keep both tokens in the session.
@@ -52,7 +52,7 @@ class CompanyRules(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def on_authentication_error(
         self, request: HttpRequest, provider: Any, error: str, exception: Any, extra_context: Any
     ) -> None:
-        """`pages` words every failure."""
+        """Raise, so that `pages` shows our own page for every failure."""
         if exception:
             raise exception
         if "state" not in extra_context:

@@ -1,4 +1,4 @@
-"""The way to the provider and back."""
+"""The views that send a person to the company's provider, and take them back from it."""
 
 from collections.abc import Callable
 from typing import Any

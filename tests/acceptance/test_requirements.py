@@ -311,7 +311,7 @@ def health_report(http):
     assert report["status"] == "ok"
     assert report["metrics"]["requests_last_hour"] == 1
     assert report["metrics"]["p95_ms"] > 0
-    switched_on = SERVICES.keys() - {"openai", "photon", "football_data", "news_feeds"}
+    switched_on = SERVICES.keys() - {"openai", "photon", "ecb", "football_data", "news_feeds"}
     assert {report["checks"][name]["status"] for name in switched_on} == {"ok"}
 
 

@@ -9,6 +9,7 @@ pytestmark = pytest.mark.once
 
 METADATA = 'resource_metadata="http://localhost/.well-known/oauth-protected-resource/mcp"'
 SCOPES = ["weather", "vector_stores:read", "vector_stores:write"]
+SCOPES += ["vector_stores:files", "vector_stores:search", "finance", "news", "sports"]
 WELL_KNOWN = [
     "/.well-known/oauth-protected-resource",
     "/.well-known/oauth-protected-resource/mcp",

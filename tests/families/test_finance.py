@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.harness.needs import facts
+from weathermcp.health.tasks import check_health
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
 
@@ -62,7 +63,14 @@ def refusal(mcp, pair, **more):
         (" usd / Eur", 100, None, (0.8, 80, False), "inverse"),
         ("USD/JPY", 2.5, None, (128, 320, True), "cross rate"),
         ("JPY/GBP", 1, None, (0.005, 0.005, True), "1 JPY = 0.005 GBP"),
-        ("GBP/USD", 1e9, "2026-12-24", (1.2222222, 1222222222.22, True), "1,222,222,222.22 USD"),
+        (
+            "GBP/USD",
+            1e9,
+            "2026-12-24",
+            (1.2222222, 1222222222.222222, True),
+            "1,222,222,222.22 USD",
+        ),
+        ("USD/EUR", 11000.0054, "2026-12-24", (0.90909091, 10000.004909, False), "= 10,000.00 EUR"),
         ("USD/USD", -7, None, (1, -7, False), "-7 USD = -7.00 USD"),
         ("EUR/USD", 0, None, (1.25, 0, False), "0 EUR = 0 USD"),
         ("EUR/TRL", 1e15, "1999-01-04", (372274, 3.72274e20, False), "Monday 1999-01-04"),
@@ -147,7 +155,7 @@ def test_the_recorded_file_is_read_and_its_age_is_told(mcp, ecb):
     assert (answer["date"], answer["rate"], answer["converted"]) == (
         "2018-06-11",
         1.3370379,
-        133.70379,
+        133.703788,
     )
     assert "days old" in answer["summary"]
 
@@ -156,3 +164,14 @@ def test_the_simulator_keeps_the_ecbs_calendar(mcp, clock):
     clock(datetime(2026, 4, 7, 10, tzinfo=UTC).isoformat())  # The morning after Easter Monday.
     assert rate(mcp, "EUR/CHF")["date"] == "2026-04-02"
     assert rate(mcp, "EUR/CHF", date="2026-01-01")["date"] == "2025-12-31"
+
+
+def test_the_ecb_is_checked_only_once_a_rate_has_been_asked_for(mcp, http, ecb):
+    def checks():
+        check_health()
+        return http.get("/health", headers={"Accept": "application/json"}).json()["checks"]
+
+    assert "ecb" not in checks()
+    assert not ecb.calls
+    rate(mcp, "EUR/USD")
+    assert checks()["ecb"]["status"] == "ok"

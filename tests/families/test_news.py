@@ -2,6 +2,7 @@ import pytest
 from auditlog.models import LogEntry
 
 from tests.harness.console import opened
+from tools.news import search
 from tools.news.models import Article, NewsFeed
 from tools.news.tasks import refresh_feeds
 from weathermcp.health.models import Incident
@@ -186,3 +187,21 @@ def test_an_operator_sees_a_feed_but_not_its_token(admin, operator, web, address
         assert "Private" in page.text
         assert "hunter2" not in page.text
     assert operator.get(f"{TAB}add/").status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("query", "title", "is_found"),
+    [
+        *(
+            ("US", "U.S. raises tariffs", True),
+            ("us", "US and EU talk", True),
+            ("US", "Join us", False),
+        ),
+        *(("rate cuts from today", "Rate cut", True), ("tax", "Taxes rise", True)),
+        *(("Paris", "Pay parity", False), ("inflation", "Inflationary times", True)),
+    ],
+)
+def test_the_forms_of_a_word(query, title, is_found):
+    feed = NewsFeed.objects.create(name="Wire", url="http://127.0.0.1:9/")
+    feed.articles.create(title=title, words=search.words_of(title))
+    assert search.matching([feed], query).exists() == is_found

@@ -5,6 +5,7 @@ import pkgutil
 import re
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 from pydantic import BaseModel
 
 import weathermcp.family
@@ -12,11 +13,12 @@ from tests.harness.processes import ROOT
 from weathermcp.datasets import cached
 from weathermcp.datasets.models import StoredData
 from weathermcp.datasets.tasks import prune_cached_datasets
-from weathermcp.family import Call, Caller, Unavailable
+from weathermcp.family import Call, Caller, Unavailable, number_setting, text_setting
 from weathermcp.family.datasets import CachedDataset, Source
 from weathermcp.family.testing import Trial
-from weathermcp.family.upstream import Outage, health_check
+from weathermcp.family.upstream import Outage, health_check, one_at_a_time
 from weathermcp.health import family_checks
+from weathermcp.storage.models import Lease
 
 
 class Echo(BaseModel):
@@ -99,3 +101,21 @@ def test_the_manual_names_all_that_is_public():
     parts = pkgutil.iter_modules(weathermcp.family.__path__, "weathermcp.family.")
     for module in (weathermcp.family, *(importlib.import_module(part.name) for part in parts)):
         assert set(module.__all__) - shown == set()
+
+
+def test_names_that_postgresql_would_refuse_are_dealt_with_on_any_database():
+    with pytest.raises(ImproperlyConfigured, match="40 characters"):
+        CachedDataset(
+            "a" * 41, "A", Echo, [Source("b", "B", print)], fresh_seconds=1, usable_seconds=1
+        )
+    with one_at_a_time("a" * 300):
+        assert len(Lease.objects.get().name) <= 200
+
+
+def test_a_setting_comes_from_the_environment_unless_django_has_it(settings, monkeypatch):
+    settings.HARBOUR = "Cork"
+    for name, value in {"HARBOUR": "Dover", "BERTHS": " 12 ", "DEPTH": "deep"}.items():
+        monkeypatch.setenv(name, value)
+    assert (text_setting("HARBOUR").value, number_setting("BERTHS", 1).value) == ("Cork", 12)
+    with pytest.raises(ImproperlyConfigured, match="DEPTH"):
+        number_setting("DEPTH", 1)

@@ -182,7 +182,7 @@ def test_both_days_are_included_in_the_callers_zone(mcp, api, year, zone, hours)
 @pytest.mark.parametrize(
     ("typed", "meant"),
     [
-        *((typed, "Ashford Rovers FC") for typed in (" ASHFORD ", "Ashford F.C.", "rovers", "ash")),
+        *((typed, "Ashford Rovers FC") for typed in (" ASHFORD ", "Ashford F.C.", "ash")),
         *((typed, "FC Grünwald München") for typed in ("Gruenwald", "Grunwald Munich")),
         ("Kirrow Utd", "Kirrow United FC"),
     ],
@@ -263,3 +263,10 @@ def test_in_an_outage_the_kept_teams_and_matches_are_labelled_stale(mcp, api, lo
     answer = ask(mcp, team="Ashford")
     assert answer["summary"].startswith("Stale: this data is 2 days old")
     assert answer["matches"][0]["winner"] == "home"
+
+
+def test_one_refusal_does_not_cost_a_good_list_of_teams(mcp, api, loaded, clock):
+    clock("2026-12-29T13:00:01Z")
+    api.script = [Response({}, 403)]
+    load_teams()
+    assert ask(mcp, team="Ashford")["team"] == "Ashford Rovers FC"

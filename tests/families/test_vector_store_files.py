@@ -294,7 +294,9 @@ def test_no_document_reaches_the_history_or_the_log(mcp, store, add, client_with
     mcp.answer(SEARCH, **store, query="staff")
     mcp.refusal(ADD, **store, filename="a.txt", content=TEXT)
     mcp.refusal("vector-store-create", text=TEXT)
-    mcp.call("vector_store_file_add", **sent)
+    mcp.refusal(ADD, **store, filename={"text": TEXT})
+    mcp.call("vector_store_file_add", content=TEXT)
+    mcp.rpc("tools/call", {"tool": ADD, "args": sent})
     client_with("weather").refusal(ADD, **sent)
     for arguments in (json.dumps(sent), json.dumps(sent)[:-1], [sent]):
         mcp.rpc("tools/call", {"name": ADD, "arguments": arguments})
@@ -317,3 +319,25 @@ def test_an_operator_cannot_read_documents_from_the_console(mcp, admin, operator
         browser.get(f"/admin/try/?tool={SEARCH}").status_code for browser in (admin, operator)
     ]
     assert statuses == [200, 403]
+
+
+def test_a_failed_retry_never_deletes_a_file_that_another_store_has(
+    mcp, store, add, api, project, clock
+):
+    unreadable = {"filename": "a.txt", "base64": encoded(b"\xff")}
+    file_id = add(**unreadable)["id"]
+    mcp.answer(ADD, vector_store_id=mcp.answer("vector-store-create")["id"], file_id=file_id)
+    failing(api, ("POST", "/vector_stores/"))
+    assert "OpenAI API error" in mcp.call(ADD, **store, **unreadable).text
+    api.handler = None
+    clock((timezone.now() + timedelta(minutes=2)).isoformat())
+    tidy_uploads()
+    assert add(**unreadable)["id"] == file_id
+    assert list(project.files) == [file_id]
+
+
+def test_a_rate_limit_on_attaching_is_waited_out(add, api):
+    limits = [Response({}, 429, {"retry-after-ms": "20"})]
+    api.handler = lambda call: limits.pop() if limits and b"file_id" in call.body else respond(call)
+    assert add()["status"] == "completed"
+    assert not limits

@@ -12,6 +12,7 @@ KEY = "made-up-key-for-the-interop-tests"
 @pytest.fixture(scope="package")
 def shared_server(database, running_simulator):
     settings = {"MCP_API_KEY": KEY, "OPENAI_API_KEY": "made-up-openai-key"}
+    settings |= {"FOOTBALL_DATA_API_KEY": "made-up-football-key"}
     with closing(Server("--only", "web", **settings)) as server:
         yield server.ready()
 

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harness.client import MODERN
+from tools.news.models import NewsFeed
 
 pytestmark = pytest.mark.once
 
@@ -27,8 +28,10 @@ def typescript(node, client, endpoint, key):
     return run
 
 
-def test_every_tool_passes_the_sdks_check_of_its_output(typescript, client, direct):
+def test_every_tool_passes_the_sdks_check_of_its_output(typescript, client, direct, upstreams):
+    NewsFeed.objects.create(name="Wire", url=f"{upstreams.url}/news_feeds/world")
     store = {"vector_store_id": direct.answer("vector-store-create")["id"]}
+    file_id = direct.answer("vector-store-file-add", **store, filename="a.md", text="Rain")["id"]
     calls = [
         ("get_weather", {"city": "Mumbai"}),
         ("get_weather", {"latitude": 51.5, "longitude": -0.1, "units": "imperial"}),
@@ -55,7 +58,18 @@ def test_every_tool_passes_the_sdks_check_of_its_output(typescript, client, dire
         ("vector-store-create", {"name": "a", "expires_after_days": 7, "metadata": {"b": "c"}}),
         ("vector-store-list", {}),
         ("vector-store-get", store),
+        ("vector-store-update", store | {"name": "b"}),
+        (
+            "vector-store-file-add",
+            store | {"filename": "b.md", "text": "Snow", "attributes": {"a": 1}},
+        ),
+        ("vector-store-file-list", store),
+        ("vector-store-search", store | {"query": "rain"}),
+        ("vector-store-file-remove", store | {"file_id": file_id}),
         ("vector-store-delete", store),
+        ("get_exchange_rate", {"from_currency": "USD", "to_currency": "INR"}),
+        ("get_news", {}),
+        ("get_soccer_matches", {"team": "Arsenal", "timezone": "Asia/Kolkata"}),
     ]
 
     report = typescript(calls)

@@ -53,11 +53,13 @@ def test_one_key_leaves_half_of_a_quota_to_a_key_on_another_node(serve, make_key
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("has_company", [True, False])
-def test_one_key_never_takes_the_waiting_places_of_another(serve, make_key, upstreams, has_company):
+@pytest.mark.parametrize("others_are_active", [True, False])
+def test_one_key_never_takes_the_waiting_places_of_another(
+    serve, make_key, upstreams, others_are_active
+):
     server = serve(*WEB, OPEN_METEO_API_KEY="made-up-paid-key").ready()
     greedy, polite = server.client(make_key()), server.client(make_key("polite"))
-    ago = timedelta(minutes=9 if has_company else 11)
+    ago = timedelta(minutes=9 if others_are_active else 11)
     ApiKey.objects.filter(name="polite").update(last_used_at=timezone.now() - ago)
     greedy.answer("get_weather", city="0,0")
     may_answer = threading.Event()
@@ -80,7 +82,9 @@ def test_one_key_never_takes_the_waiting_places_of_another(serve, make_key, upst
         may_answer.set()
         for call in calls:
             call.result()
-    expected = "this key has 160 calls waiting" if has_company else "too many callers are waiting"
+    expected = (
+        "this key has 160 calls waiting" if others_are_active else "too many callers are waiting"
+    )
     assert expected in refused
     assert refused.endswith("Try again in 12 s.")
 

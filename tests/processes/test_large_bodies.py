@@ -42,6 +42,7 @@ def test_only_a_file_may_be_large_and_only_a_few_at_once(serve, make_key, upstre
     for reply, limit in (
         (other.post(adding(store_id, text=OVER)), "256 KiB"),
         (first.call("vector-store-create", name=OVER), "256 KiB"),
+        (first.post(adding(store_id, text=[{"a": 1}] * 100_000)), "one JSON string"),
         (first.post([adding(store_id, text=OVER)]), "256 KiB"),
         (first.post(adding(store_id, text="a" * 16 * 2**20)), "16 MiB"),
     ):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.harness.needs import facts
 from tools.news import parser
+from tools.news.stories import stories_in
 
 URL = "https://user:token@news.example/private/feed.xml?key=token"
 
@@ -78,9 +79,37 @@ def test_the_newest_are_kept_and_a_wrong_date_is_left_out():
         b"",
         __file__.encode(),
         b'<rss version="2.0"><channel><title>Cut sh',
-        b'<!DOCTYPE r [<!ENTITY a "aaaa">]><rss version="2.0"><channel>&a;</channel></rss>',
     ],
 )
 def test_what_is_no_feed_is_refused(body):
     with pytest.raises(ValueError, match="it "):
         parser.stories(body, "text/xml", URL)
+
+
+def test_a_feeds_own_entities_are_not_expanded():
+    prolog = b'<!-- <![CDATA[ -->\n<!DOCTYPE rss [\n<!ENTITY big "swollen">\n]>\n'
+    feed = b'<rss version="2.0"><channel><item><title>A &big;</title></item></channel></rss>'
+    (story,) = parser.stories(prolog + feed, "", URL)
+    assert "swollen" not in story.title
+
+
+@pytest.mark.parametrize("emoji", ["&#xD83D;&#xDE00;", "&#55357;&#56832;"])
+def test_an_emoji_in_two_halves_does_not_spoil_the_feed(emoji):
+    assert read(f"<item><title>Hello {emoji}</title></item>")[0].title == "Hello"
+
+
+@pytest.mark.parametrize(
+    ("zone", "hour"),
+    [("GMT", 10), ("EST", 15), ("CEST", 8), ("JST", 1), ("+0100", 9), ("IST", None)],
+)
+def test_a_time_is_in_utc_or_left_out(zone, hour):
+    (story,) = read(
+        f"<item><title>A</title><pubDate>Mon, 01 Jun 2020 10:00:00 {zone}</pubDate></item>"
+    )
+    assert (story.published and story.published.hour) == hour
+
+
+def test_parsing_is_stopped_when_its_time_is_up():
+    endless = b'<rss version="2.0"><channel>' + b"<item/>" * 500_000
+    with pytest.raises(TimeoutError):
+        stories_in(endless, "", URL, seconds=0.5)

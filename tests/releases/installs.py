@@ -12,6 +12,7 @@ ENVIRONMENT_KEY = "made-up-key-from-the-environment"
 SETTINGS = {
     "MCP_API_KEY": ENVIRONMENT_KEY,
     "OPENAI_API_KEY": "sk-made-up",
+    "FOOTBALL_DATA_API_KEY": "made-up-football-key",
     # Whether they come in time varies. tests/weather holds that they only add to an answer.
     "FORECAST_WARNINGS": "0",
 }

@@ -106,6 +106,7 @@ def play(install, upstreams, routes):
             with console.browser(server, sessions["boss"]) as boss:
                 keys |= _administer(boss, keys)
                 _make_calls(server, keys, upstreams)
+                _use_the_other_families(server.client(ENVIRONMENT_KEY), boss, upstreams)
                 # The first key in the list is the environment's, which has fewer pages.
                 key_page = f"{console.key_page(boss, 'active')}change/"
                 pages = console.reachable_pages(boss, [key_page, *routes])
@@ -186,3 +187,18 @@ def _make_calls(server, keys, upstreams):
     callers = [keys[name] for name in keys if name != "unused"]
     for secret in (*callers, keys["spent"], ENVIRONMENT_KEY, "no-such-key"):
         server.client(secret).call("get_weather", city="London")
+
+
+def _use_the_other_families(mcp, boss, upstreams):
+    feed = {"name": "Wire", "url": f"{upstreams.url}/news_feeds/world", "topic": "world"}
+    console.submit(boss, "/admin/weathermcp_news/newsfeed/add/", **feed).raise_for_status()
+    mcp.answer("get_news")
+    mcp.answer("get_exchange_rate", from_currency="USD", to_currency="JPY")
+    mcp.answer("get_soccer_matches", team="Arsenal")
+
+    store = {"vector_store_id": mcp.answer("vector-store-create")["id"]}
+    file_id = mcp.answer("vector-store-file-add", **store, filename="a.md", text="Rain")["id"]
+    mcp.answer("vector-store-update", **store, name="Notes")
+    mcp.answer("vector-store-file-list", **store)
+    mcp.answer("vector-store-search", **store, query="rain")
+    mcp.answer("vector-store-file-remove", **store, file_id=file_id)

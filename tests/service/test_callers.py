@@ -62,7 +62,10 @@ def test_a_new_scope_goes_to_no_key_and_to_the_environments_only_with_a_tool(mcp
     assert "who scope" in mcp.refusal("who_am_i")
     settings.MCP_API_KEY = "from-the-environment"
     held = Client(http, settings.MCP_API_KEY).answer("who_am_i")["scopes"]
-    assert held == ["metrics", "vector_stores:read", "vector_stores:write", "weather", "who"]
+    assert held == [
+        *("finance", "metrics", "news", "sports", "vector_stores:files", "vector_stores:read"),
+        *("vector_stores:search", "vector_stores:write", "weather", "who"),
+    ]
 
 
 def test_operators_are_not_given_a_new_tab_unless_it_says_so():
@@ -78,4 +81,5 @@ def test_operators_are_not_given_a_new_tab_unless_it_says_so():
         "view_incident",
         "view_place",
         "view_report",
+        "view_newsfeed",
     }

@@ -128,7 +128,7 @@ def test_an_operator_can_read_everything_and_change_nothing(operator, traffic, s
     key, place, record = ApiKey.objects.first(), Place.objects.first(), Record.objects.first()
     key_url, place_url = f"/admin/keys/apikey/{key.pk}", f"/admin/weather/place/{place.pk}/change/"
     tabs = [tab["url"] for tab in operator.get("/admin/").context["tabs"]]
-    assert len(tabs) == 8
+    assert len(tabs) == 9
     for url in (*tabs, f"{key_url}/change/", place_url, f"{HISTORY}{record.pk}/change/"):
         assert operator.get(url).status_code == 200, url
     for url in (

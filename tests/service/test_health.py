@@ -42,7 +42,8 @@ def test_real_traffic_saves_a_probe_and_a_healthy_service_is_rarely_probed(mcp, 
     mcp.answer("get_weather", city="London")
     tasks.check_health()
     tasks.check_health()
-    assert calls_made(upstreams) == dict.fromkeys(SERVICES.keys() - {"openai", "photon"}, 1)
+    not_in_use = {"openai", "photon", "ecb", "football_data", "news_feeds"}
+    assert calls_made(upstreams) == dict.fromkeys(SERVICES.keys() - not_in_use, 1)
     assert {check["status"] for check in health()["checks"].values()} == {"ok"}
 
 

@@ -3,12 +3,15 @@ import json
 import pytest
 
 from tests.harness.console import opened
+from tools.news.models import NewsFeed
 from weathermcp.history.models import Record
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.simulation.host import Response
 
 
-def test_every_example_works(admin, settings):
+def test_every_example_works(admin, settings, upstreams):
+    settings.FOOTBALL_DATA_API_KEY = "made-up"
+    NewsFeed.objects.create(name="Wire", url=f"{upstreams.url}/news_feeds/world")
     settings.OPENAI_API_KEY, settings.OPEN_METEO_API_KEY = "sk-made-up", "made-up"
     assert all(tool.examples for tool in TOOLS.values() if tool.scope.name == "weather")
     for name, tool in {tool.name: tool for tool in TOOLS.values()}.items():

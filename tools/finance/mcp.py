@@ -1,5 +1,5 @@
 import datetime
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
@@ -70,10 +70,11 @@ def get_exchange_rate(arguments: Conversion, call: Call) -> ExchangeRate:
                 f"Give one of these ISO codes: {', '.join(sorted(per_euro))}."
             )
     amount = Decimal(str(arguments.amount))
-    rate, converted = convert(amount, per_euro[base], per_euro[quote])
+    rate, converted, to_the_cent = convert(amount, per_euro[base], per_euro[quote])
+    money = f"{to_the_cent:,f}" if abs(converted) >= 1 else _plain(converted)
     is_cross_rate = "EUR" not in (base, quote) and base != quote
     sentences = [
-        f"{_plain(amount)} {base} = {_as_money(converted)} {quote}, at 1 {base} = {_plain(rate)} "
+        f"{_plain(amount)} {base} = {money} {quote}, at 1 {base} = {_plain(rate)} "
         f"{quote}, by the ECB's reference rates of {_in_words(day)}.",
         _why_that_day(day, asked, has_later=max(table.days) > asked),
         "This is a cross rate, computed from the two rates for the euro." if is_cross_rate else "",
@@ -124,9 +125,3 @@ def _in_words(day: datetime.date) -> str:
 
 def _plain(number: Decimal) -> str:
     return f"{number.normalize():,f}"
-
-
-def _as_money(amount: Decimal) -> str:
-    if abs(amount) < 1:
-        return _plain(amount)
-    return f"{amount.quantize(Decimal('0.01'), ROUND_HALF_UP):,f}"

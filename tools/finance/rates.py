@@ -3,15 +3,22 @@
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from io import BytesIO
-from typing import Self
+from typing import NamedTuple, Self
 
 from defusedxml.ElementTree import ParseError, iterparse
 from pydantic import BaseModel
 
 FIRST_DAY = date(1999, 1, 4)
 DIGITS = 8  # Significant ones. The ECB's own figures have five or six.
+LEAST_DECIMALS = 6  # Of an amount, so that a caller who rounds it again gets the same cent.
 
 _CUBE = "{http://www.ecb.int/vocabulary/2002-08-01/eurofxref}Cube"
+
+
+class Converted(NamedTuple):
+    rate: Decimal
+    amount: Decimal
+    to_the_cent: Decimal
 
 
 class RateTable(BaseModel):
@@ -47,13 +54,12 @@ class RateTable(BaseModel):
         return {"EUR": Decimal(1)} | {code: Decimal(rate) for code, rate in rates if rate}
 
 
-def convert(
-    amount: Decimal, from_per_euro: Decimal, to_per_euro: Decimal
-) -> tuple[Decimal, Decimal]:
-    """The rate and the converted amount. Each is rounded once, the amount to a cent at most."""
+def convert(amount: Decimal, from_per_euro: Decimal, to_per_euro: Decimal) -> Converted:
+    """Each figure is rounded once, from the exact one."""
     with localcontext(prec=40, rounding=ROUND_HALF_UP):
-        rate, converted = to_per_euro / from_per_euro, amount * to_per_euro / from_per_euro
-        return round(rate, _decimals(rate)), round(converted, max(2, _decimals(converted)))
+        rate, exact = to_per_euro / from_per_euro, amount * to_per_euro / from_per_euro
+        precise = round(exact, max(LEAST_DECIMALS, _decimals(exact)))
+        return Converted(round(rate, _decimals(rate)), precise, round(exact, 2))
 
 
 def _decimals(value: Decimal) -> int:

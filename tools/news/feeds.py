@@ -8,10 +8,10 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from tools.news import parser, search
+from tools.news import search
 from tools.news.models import Article, NewsFeed
+from tools.news.stories import Story, stories_in
 from weathermcp.family.upstream import (
-    Deadline,
     Outage,
     Reply,
     Request,
@@ -22,6 +22,7 @@ from weathermcp.family.upstream import (
     ensure_success,
     health_check,
     run_all,
+    seconds_left,
 )
 
 REFRESH_EVERY = timedelta(minutes=10)
@@ -45,7 +46,7 @@ SERVICE = declare(
 
 
 class Download(NamedTuple):
-    stories: list[parser.Story]
+    stories: list[Story]
     conditions: dict[str, str]
 
 
@@ -98,7 +99,10 @@ def download_from(url: str, conditions: dict[str, str], seconds: float) -> Downl
             raise Outage(f"it refuses us, with status {reply.status}")
         ensure_success(reply)
         try:
-            stories = parser.stories(reply.body, reply.headers.get("content-type", ""), url)
+            content_type = reply.headers.get("content-type", "")
+            stories = stories_in(reply.body, content_type, url, min(SECONDS, seconds_left()))
+        except TimeoutError:
+            raise Outage("it takes too long to parse") from None
         except ValueError:
             raise Outage("it is not a readable RSS or Atom feed") from None
         sent = {ask: reply.headers.get(header, "") for header, ask in CONDITIONS.items()}
@@ -114,7 +118,7 @@ def download_from(url: str, conditions: dict[str, str], seconds: float) -> Downl
 def _refresh_unless_taken(feed: NewsFeed, seconds: float) -> None:
     """Whoever moves `checked_at` first has the feed, so that others do not download it too."""
     unchanged = NewsFeed.objects.filter(pk=feed.pk, checked_at=feed.checked_at)
-    if Deadline.current().seconds_left > seconds and unchanged.update(checked_at=timezone.now()):
+    if seconds_left() > seconds and unchanged.update(checked_at=timezone.now()):
         refresh(feed, seconds)
 
 

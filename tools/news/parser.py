@@ -2,14 +2,19 @@
 
 import calendar
 import html
+import json
 import re
+import sys
 import unicodedata
 from datetime import UTC, datetime, timedelta
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 import feedparser
+from feedparser.encodings import convert_to_utf8
+
+from tools.news.stories import Story
 
 MOST_ARTICLES = 200
 MAX_TITLE = 200
@@ -17,32 +22,28 @@ MAX_SUMMARY = 400
 MAX_LINK = 1000
 MAX_MARKUP = 20_000  # Of one text. What comes later could not fit in a summary anyway.
 
+# feedparser takes any name of a zone that it does not know for UTC. These are hours ahead of it.
+ZONES_IT_KNOWS = re.compile("UTC?|GMT|Z|[AECMP][SD]?T|MES?T")
+OTHER_ZONES = {"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2}
+OTHER_ZONES |= {"EEST": 3, "MSK": 3, "HKT": 8, "SGT": 8, "AWST": 8, "JST": 9, "KST": 9}
+OTHER_ZONES |= {"AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "BRT": -3}
+
+_ROOT = re.compile(rb"<(\w{1,20}:)?(rss|feed|RDF)[\s>]")
+_HALF_AN_EMOJI = re.compile(rb"&#(xd[89a-f][0-9a-f]{2}|55[3-9]\d\d|5[67]\d{3});", re.IGNORECASE)
+_ZONE_NAME = re.compile(r":\d\d +([A-Za-z]{1,5}) *$")
 _UNSEEN = re.compile(r"<(script|style)\b.*?(</\1\s*>|$)|<!--.*?(-->|$)", re.DOTALL | re.IGNORECASE)
 _INLINE_TAG = re.compile(r"</?(a|b|i|u|em|strong|span|sub|sup|code)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"<[a-zA-Z/!?][^<>]*(>|$)")
 
 
-class Story(NamedTuple):
-    title: str
-    link: str
-    published: datetime | None
-    summary: str
-
-
 def stories(body: bytes, content_type: str, url: str) -> list[Story]:
     """The newest first. Raises ValueError for what is not a whole feed."""
-    # Entities that a feed defines can swell it without end.
-    if b"<!ENTITY" in body.replace(b"\0", b"").partition(b"<![CDATA[")[0]:
-        raise ValueError("it defines entities")
     # As a stream, since feedparser would take bytes for the name of a file.
     parsed = feedparser.parse(
-        BytesIO(body),
-        response_headers={"content-type": content_type},
-        resolve_relative_uris=False,
-        sanitize_html=False,
+        BytesIO(_root_element(body, content_type)), resolve_relative_uris=False, sanitize_html=False
     )
-    if not parsed.get("version") or (parsed.bozo and not parsed.entries and _is_broken(parsed)):
-        raise ValueError("it is no feed")
+    if not parsed.get("version") or (parsed.bozo and not parsed.entries):
+        raise ValueError("it is no whole feed")
     found = [story for entry in parsed.entries if (story := _story(entry, url)).title]
     found.sort(key=lambda story: story.published or datetime.min.replace(tzinfo=UTC), reverse=True)
     return found[:MOST_ARTICLES]
@@ -62,8 +63,12 @@ def _without_tags(markup: str) -> str:
     return _TAG.sub(" ", _INLINE_TAG.sub("", _UNSEEN.sub(" ", markup)))
 
 
-def _is_broken(parsed: Any) -> bool:
-    return not isinstance(parsed.bozo_exception, feedparser.ThingsNobodyCaresAboutButMe)
+def _root_element(body: bytes, content_type: str) -> bytes:
+    """In UTF-8, and without the prolog, whose entities could swell a feed without end."""
+    utf8: bytes = convert_to_utf8({"content-type": content_type}, body, {})
+    if not (root := _ROOT.search(utf8)):
+        raise ValueError("it is no feed")
+    return _HALF_AN_EMOJI.sub(b"", utf8[root.start() :])
 
 
 def _story(entry: Any, url: str) -> Story:
@@ -90,9 +95,17 @@ def _web_link(entry: Any, feed_url: str) -> str:
 
 
 def _published(entry: Any) -> datetime | None:
-    """A date far ahead is wrong, and would keep its article on top for good."""
-    if moment := entry.get("published_parsed") or dict(entry).get("updated_parsed"):
-        latest = datetime.now(UTC) + timedelta(days=1)
-        if (1971,) < moment < latest.timetuple():
-            return datetime.fromtimestamp(calendar.timegm(moment), UTC)
+    """Left out if its zone is ambiguous, or if it is far ahead and would stay on top for good."""
+    field = "published" if entry.get("published_parsed") else "updated"
+    moment, zone = dict(entry).get(f"{field}_parsed"), _ZONE_NAME.search(dict(entry).get(field, ""))
+    name = zone[1].upper() if zone else "UTC"
+    hours = 0 if ZONES_IT_KNOWS.fullmatch(name) else OTHER_ZONES.get(name)
+    latest = datetime.now(UTC) + timedelta(days=1)
+    if moment and hours is not None and (1971,) < moment < latest.timetuple():
+        return datetime.fromtimestamp(calendar.timegm(moment) - hours * 3600, UTC)
     return None
+
+
+if __name__ == "__main__":  # `stories.stories_in` runs this.
+    heading, _, feed = sys.stdin.buffer.read().partition(b"\n")
+    json.dump(stories(feed, *json.loads(heading)), sys.stdout, default=datetime.isoformat)

@@ -2,37 +2,52 @@
 
 import re
 import unicodedata
+from functools import reduce
+from operator import or_
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from tools.news.models import Article, NewsFeed
 
 # Words that a question has, and that its answer need not.
-IDLE_WORDS = {"a", "about", "an", "and", "in", "latest", "news", "of", "on", "the"}
+IDLE_WORDS = {"a", "about", "an", "and", "any", "at", "by", "for", "from", "in", "is", "of", "on"}
+IDLE_WORDS |= {"the", "to", "what", "with", "headlines", "latest", "news", "recent", "today"}
+SHORTEST_STEM = 6  # A word of this length also finds the words that begin with it.
 # In these scripts no space marks the start of a word.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
+_INITIALS = re.compile(r"\b(?:[A-Za-z]\.){2,}|\b[A-Z]\.[A-Z]\b")
 
 
 def words_of(*texts: str) -> str:
     """Without case, accents or punctuation, and each between spaces."""
-    decomposed = unicodedata.normalize("NFKD", " ".join(texts)).casefold()
+    text = _INITIALS.sub(lambda letters: letters[0].replace(".", ""), " ".join(texts))
+    text = re.sub(r"\bUS\b", "USA", text)  # Or it would be the word "us".
+    decomposed = unicodedata.normalize("NFKD", text).casefold()
     plain = re.sub("[\u0300-\u036f]|(?<=\\w)['\u2019]s\\b", "", decomposed)
     letters = (each if unicodedata.category(each)[0] in "LMN" else " " for each in plain)
     return f" {' '.join(''.join(letters).split())} "
 
 
 def matching(feeds: list[NewsFeed], query: str) -> QuerySet[Article]:
-    """The articles that have every word, or a word that begins so, newest first."""
+    """The articles that have every word in some form, newest first."""
     articles = Article.objects.filter(feed__in=feeds).select_related("feed").defer("words")
     for word in set(words_of(query).split()) - IDLE_WORDS:
-        articles = articles.filter(words__contains=_as_sought(word))
+        forms = (Q(words__contains=form) for form in _forms_of(word))
+        articles = articles.filter(reduce(or_, forms))
     return articles.order_by(F("published").desc(nulls_last=True), "pk")
 
 
-def _as_sought(word: str) -> str:
+def _forms_of(word: str) -> set[str]:
+    """With its English singular or plural. "AI" must not find "air", nor "Paris" "parity"."""
     if _UNSPACED.search(word):
-        return word
-    # "AI" must not find "air", while "rates" finds "rate" and "election" finds "elections".
-    return (
-        f" {word} " if len(word) <= 3 else f" {word.removesuffix('s') if len(word) > 4 else word}"
-    )
+        return {word}
+    if len(word) <= 2:
+        return {" usa " if word == "us" else f" {word} "}
+    plurals = {f"{word}s", re.sub("(?<=[sxzh])$", "es", word), re.sub("y$", "ies", word)}
+    singulars = {
+        word.removesuffix("s"),
+        re.sub("(?<=[sxzh])es$", "", word),
+        re.sub("ies$", "y", word),
+    }
+    whole_words = {f" {form} " for form in {word, *plurals, *singulars}}
+    return whole_words | ({f" {word}"} if len(word) >= SHORTEST_STEM else set())

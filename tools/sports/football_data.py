@@ -1,7 +1,6 @@
 """Asks football-data.org, inside its ten calls a minute, and keeps what it says."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from typing import TypeVar
 
@@ -62,7 +61,7 @@ SERVICE = declare(
         probe=lambda: _ask("/competitions/PL/teams", {}, _teams_in, LIVE, if_refused=Outage),
         # A demo would otherwise spend its first minutes loading the teams.
         quota=lambda: Quota(
-            "football_data", "football-data.org", {"minute": 0 if is_demo() else 10}
+            "football_data", "football-data.org", {"minute": 0 if is_demo() else 10, "day": 0}
         ),
         is_configured=lambda: missing_setting() is None,
         gives_way=True,
@@ -105,10 +104,13 @@ def _fixtures_in(sent: parser.Json) -> FixtureList:
 
 
 def _fetch_teams(wanted: Wanted[DataKey, TeamList]) -> TeamList:
-    with suppress(Rejected):
+    try:
         path = f"/competitions/{wanted.subject}/teams"
         return _ask(path, {}, _teams_in, wanted.priority, seconds=TEAMS_SECONDS)
-    return TeamList(teams=[])  # Kept like any other, so that it is not asked for every minute.
+    except Rejected:
+        if wanted.earlier and wanted.earlier.teams:
+            raise  # One refusal must not cost us a good list.
+        return TeamList(teams=[])  # Kept like any other, so that it is not asked for every minute.
 
 
 def _fetch_matches(wanted: Wanted[DataKey, FixtureList]) -> FixtureList:

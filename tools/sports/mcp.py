@@ -86,9 +86,9 @@ def get_soccer_matches(arguments: MatchQuestion, call: Call) -> SoccerMatches:
         notes.append(f"Only the first {MOST_MATCHES} are listed: ask for fewer days.")
     sentences = [
         f"{subject}: {extent}.",
+        *notes,
         *(answers.headlines(matches, now) if team and not days else []),
         *(f"{match.in_words(now)}." for match in matches if days and len(matches) <= 3),
-        *notes,
         f"Times are in {zone}. Scores are delayed, not live.",
         f"Only these are covered, so no domestic cup or friendly: {COVERED}.",
         f"{football_data.CREDIT}.",

@@ -18,15 +18,39 @@ SPELLINGS = {
     **{"psg": "paris saint germain", "usa": "united states", "holland": "netherlands"},
 }
 NICKNAMES = {
-    "inter milan": "internazionale",
-    "sporting lisbon": "sporting portugal",
-    "athletic bilbao": "athletic club",
-    "man u": "manchester united",
+    **{"man u": "manchester united", "villa": "aston villa", "palace": "crystal palace"},
+    **dict.fromkeys(["forest", "nottm forest"], "nottingham forest"),
+    **dict.fromkeys(["bilbao", "athletic bilbao"], "athletic club"),
+    **{"atletico": "atletico madrid", "inter milan": "inter", "as rome": "roma"},
+    **{"sporting": "sporting cp", "sporting lisbon": "sporting cp", "paris sg": "psg"},
+    **{"psv eindhoven": "psv", "az alkmaar": "az", "nec nijmegen": "nec", "ajax amsterdam": "ajax"},
+    **{"hamburg": "hamburger", "red bull leipzig": "leipzig", "rennes": "stade rennais"},
+    **{
+        "atletico mineiro": "mineiro",
+        "athletico paranaense": "paranaense",
+        "sport recife": "recife",
+    },
+    **{"copenhagen": "kobenhavn", "slavia prague": "slavia praha", "olympiacos": "olympiakos"},
+    **{"czech republic": "czechia", "us": "united states"},
 }
 # A caller may add these to any name.
-IDLE_WORDS = {"fc", "the", "and", "football"}
+IDLE_WORDS = {"fc", "the", "and", "football", "national", "team"}
 # These tell Barcelona SC from FC Barcelona, but a name is complete without them.
 KINDS_OF_CLUB = {"ac", "afc", "as", "ca", "cf", "club", "de", "rc", "sc", "ssc", "sv", "vfb", "vfl"}
+KINDS_OF_CLUB |= {"fsv", "rb", "rcd", "sl", "tsg"}
+# Many teams have these, also outside the competitions that are covered.
+COMMON_WORDS = {"athletic", "atletico", "borussia", "city", "deportivo", "olympique", "racing"}
+COMMON_WORDS |= {
+    "real",
+    "sparta",
+    "sport",
+    "sporting",
+    "stade",
+    "union",
+    "united",
+    "congo",
+    "lisbon",
+}
 
 
 class Team(BaseModel):
@@ -44,13 +68,8 @@ class Candidates(NamedTuple):
     is_exact: bool
 
 
-@lru_cache(4096)
 def words_of(name: str) -> frozenset[str]:
-    plain = " ".join(re.findall("[a-z0-9]+", re.sub("[.']", "", anyascii(name).lower())))
-    plain = NICKNAMES.get(plain.removesuffix(" fc"), plain)
-    plain = " ".join(SPELLINGS.get(word, word) for word in plain.split())
-    # München is also written Muenchen.
-    return frozenset(re.sub("(?<=[aou])e", "", plain).split()) - IDLE_WORDS
+    return frozenset(_in_order(name))
 
 
 def candidates(text: str, teams: Collection[Team]) -> Candidates:
@@ -59,17 +78,46 @@ def candidates(text: str, teams: Collection[Team]) -> Candidates:
     fitting = [team for team in teams if core and asked <= _all_words(team)]
     if exact := [team for team in fitting if core in _complete_names(team)]:
         return Candidates(exact, [team for team in fitting if team not in exact], is_exact=True)
+    # "Leeds" is Leeds United, but "Rangers" is not Queens Park Rangers.
+    if len(fitting) == 1 and not asked & _first_words(fitting[0]):
+        fitting = []
     coded = [team for team in teams if team.code == text.strip().upper()]
     return Candidates(fitting or coded, [], is_exact=False)
 
 
 def nearest(text: str, teams: Collection[Team]) -> list[Team]:
-    """For a name with a slip in it."""
+    """For a name with too few words, too many, or a slip in it."""
+    if not (core := words_of(text) - KINDS_OF_CLUB):
+        return []
+    if overlapping := [
+        team
+        for team in teams
+        if core <= _all_words(team) or any(name and name <= core for name in _complete_names(team))
+    ]:
+        return overlapping
     names = {team: anyascii(team.short_name or team.name).lower() for team in teams}
     found = process.extract(
         anyascii(text).lower(), names, scorer=fuzz.ratio, score_cutoff=75, limit=3
     )
     return [team for _, _, team in found]
+
+
+@lru_cache(4096)
+def _in_order(name: str) -> tuple[str, ...]:
+    typed = re.findall("[a-z0-9]+", re.sub("[.']", "", anyascii(name).lower()))
+    plain = " ".join(word for word in typed if word not in IDLE_WORDS)
+    plain = " ".join(SPELLINGS.get(word, word) for word in NICKNAMES.get(plain, plain).split())
+    return tuple(re.sub("(?<=[aou])e", "", plain).split())  # München is also written Muenchen.
+
+
+def _first_words(team: Team) -> set[str]:
+    """The first telling word of its name, and of its short name."""
+    untelling = KINDS_OF_CLUB | words_of(" ".join(COMMON_WORDS))
+    names = map(_in_order, (team.name, team.short_name))
+    telling = (
+        [word for word in name if word.isalpha() and word not in untelling] for name in names
+    )
+    return {words[0] for words in telling if words}
 
 
 def _all_words(team: Team) -> frozenset[str]:

@@ -7,7 +7,7 @@ from tools.sports.competitions import COMPETITIONS, COVERED
 from tools.sports.football_data import TEAMS, TEAMS_SECONDS
 from tools.sports.names import Team
 from weathermcp.family import ToolError, Unavailable
-from weathermcp.family.upstream import Busy, Deadline, UpstreamError
+from weathermcp.family.upstream import Busy, UpstreamError, seconds_left
 
 MOST_NAMED = 12
 
@@ -36,6 +36,8 @@ def find(text: str) -> FoundTeam:
         raise ToolError(f"Several teams fit that name: {_listed(best)}. Give one of these names.")
     if best:
         notes = [f"Also of that name: {_listed(others)}."] if others else []
+        if not is_exact:
+            notes.append("No covered team has exactly that name, so this is the nearest.")
         if missing and not is_exact:
             notes.append("Not all teams are loaded yet, so check that this is the one meant.")
         return FoundTeam(best[0], notes)
@@ -47,9 +49,12 @@ def find(text: str) -> FoundTeam:
             f"could not be loaded yet, as {problem}. Try again in a minute, or give competition "
             f"instead. Covered: {COVERED}."
         )
+    kept = {each.name: TEAMS.kept(each.code) for each in COMPETITIONS}
+    empty = ", ".join(name for name, found in kept.items() if found and not found.data.teams)
     raise ToolError(
         f"That team is unknown, or not covered.{hint} "
         f"Covered are the men's teams in this season of: {COVERED}."
+        + (f" But the source gave no teams at all for: {empty}." if empty else "")
     )
 
 
@@ -63,7 +68,7 @@ def _known_teams(text: str) -> tuple[list[Team], list[str], str]:
     missing, problem = [], ""
     for competition in (each for each, kept in lists.items() if not kept or kept.source.stale):
         is_found = names.candidates(text, teams.values()).is_exact
-        if not is_found and Deadline.current().seconds_left > 2 * TEAMS_SECONDS:
+        if not is_found and seconds_left() > 2 * TEAMS_SECONDS:
             try:
                 teams |= {team.id: team for team in TEAMS.refresh(competition.code).data.teams}
                 continue

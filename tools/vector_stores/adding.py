@@ -3,7 +3,6 @@
 OpenAI has no idempotency key, so `Upload` remembers which file each document became.
 """
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -17,7 +16,7 @@ from tools.vector_stores.documents import Document
 from tools.vector_stores.models import Upload
 from tools.vector_stores.objects import StoreFile
 from weathermcp.family import ServiceError, ToolError, Unavailable
-from weathermcp.family.upstream import Busy, Deadline, one_at_a_time, sleep
+from weathermcp.family.upstream import Busy, one_at_a_time, seconds_left, sleep
 
 STEP_SECONDS = 2.0  # Kept back for each later request: the attach, and clearing up after it.
 POLL_SECONDS = 0.5
@@ -32,6 +31,10 @@ def add_document(store_id: str, document: Document, attributes: Json | None) -> 
         if (earlier := uploads.first()) and (found := _settle(earlier)):
             return _add_again(store_id, found, attributes)
         api.get_store(store_id)  # So that a wrong id costs no upload.
+        if earlier and earlier.is_attached:
+            with suppress(NotFound):  # It was removed from the store, and perhaps deleted too.
+                return api.attach(store_id, earlier.file_id, attributes)
+            uploads.delete()
         file_id = api.upload(document, spare_seconds=2 * STEP_SECONDS).id
         try:
             uploads.create(store_id=store_id, digest=document.digest, file_id=file_id)
@@ -49,14 +52,14 @@ def add_uploaded(store_id: str, file_id: str, attributes: Json | None) -> StoreF
     with _turn(store_id, file_id):
         if found := _in_the_store(store_id, file_id):
             return _add_again(store_id, found, attributes)
-        return api.attach(store_id, file_id, attributes, spare_seconds=0)
+        return api.attach(store_id, file_id, attributes)
 
 
 def once_indexed(store_id: str, file: StoreFile) -> StoreFile:
     """Its latest state, when indexing has ended or the call's time is nearly up."""
     while file.status == "in_progress":
         pause = max(SHORTEST_POLL_SECONDS, file._poll_after or POLL_SECONDS)
-        if Deadline.current().seconds_left < pause + 1:
+        if seconds_left() < pause + 1:
             break
         sleep(pause)
         try:
@@ -80,22 +83,21 @@ def forget_old_uploads() -> None:
 
 @contextmanager
 def _turn(store_id: str, subject: str) -> Iterator[None]:
-    name = hashlib.sha256(f"{store_id}/{subject}".encode()).hexdigest()
     try:
-        with one_at_a_time(f"vector-store-file:{name}"):
+        with one_at_a_time(f"vector-store-file:{store_id}:{subject}"):
             yield
     except Busy as error:
         raise Unavailable(f"The file was not added, as {error}. Try again.") from None
 
 
 def _settle(upload: Upload) -> StoreFile | None:
-    """Find it in its store, or else forget it, and delete it if it never got there."""
-    row = Upload.objects.filter(pk=upload.pk)
+    """Find it in its store, or delete it if it never got there.
+
+    One that has been attached is never deleted: a caller has its id, and may use it elsewhere.
+    """
     if found := _in_the_store(upload.store_id, upload.file_id):
-        row.update(is_attached=True)
-    elif upload.is_attached:
-        row.delete()
-    else:
+        Upload.objects.filter(pk=upload.pk).update(is_attached=True)
+    elif not upload.is_attached:
         _discard(upload.file_id)
     return found
 
@@ -103,11 +105,7 @@ def _settle(upload: Upload) -> StoreFile | None:
 def _add_again(store_id: str, found: StoreFile, attributes: Json | None) -> StoreFile:
     if found.status in ("failed", "cancelled"):
         api.detach(store_id, found.id)
-        ours = Upload.objects.in_this_mode().filter(store_id=store_id, file_id=found.id)
-        ours.update(is_attached=False)
-        attached = api.attach(store_id, found.id, attributes, spare_seconds=0)
-        ours.update(is_attached=True)
-        return attached
+        return api.attach(store_id, found.id, attributes)
     if attributes and attributes != found.undeclared("attributes"):
         return api.set_attributes(store_id, found.id, attributes)
     return found

@@ -80,7 +80,9 @@ def delete_upload(file_id: str) -> Deletion:
     return ask(Request(_file(file_id), method="DELETE"), Deletion, if_missing=NO_FILE)
 
 
-def attach(store_id: str, file_id: str, attributes: Json | None, spare_seconds: float) -> StoreFile:
+def attach(
+    store_id: str, file_id: str, attributes: Json | None, spare_seconds: float = 0
+) -> StoreFile:
     body = {"file_id": file_id} | ({"attributes": attributes} if attributes else {})
     return ask(
         Request(f"{_store(store_id)}/files", method="POST", body=orjson.dumps(body)),

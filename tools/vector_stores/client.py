@@ -11,7 +11,6 @@ from weathermcp.family import ServiceError, ToolError
 from weathermcp.family.simulation import is_demo
 from weathermcp.family.upstream import (
     Busy,
-    Deadline,
     Outage,
     Reply,
     Request,
@@ -21,6 +20,7 @@ from weathermcp.family.upstream import (
     call_service,
     declare,
     ensure_success,
+    seconds_left,
 )
 
 A = TypeVar("A", bound=OpenAIObject)
@@ -106,7 +106,7 @@ def _call(request: Request, form: type[A], if_missing: str = "", spare_seconds: 
     }
     if not request.files:
         headers["Content-Type"] = "application/json"
-    seconds = Deadline.current().seconds_left - spare_seconds
+    seconds = seconds_left() - spare_seconds
     return call_service(SERVICE, replace(request, headers=headers), read, seconds=seconds)
 
 

@@ -61,7 +61,7 @@ class AuditItem(BaseModel):
     actor: str = Field(description="A user, a key, or the account that ran a command.")
     via: str = Field(description="console, api or cli.")
     action: str
-    kind: str = Field(description="What the target is: a key, user, group or place.")
+    kind: str = Field(description="What the target is, such as key, user, place or newsfeed.")
     target: str
     changes: dict[str, list[Any]] = Field(description="Each field's old and new value.")
 

@@ -52,3 +52,8 @@ class Deadline:
 
     def __exit__(self, *error: object) -> None:
         _in_force.reset(self._token)
+
+
+def seconds_left() -> float:
+    """Of the running call. Work that has no deadline gets as long as a call would."""
+    return Deadline.current().seconds_left

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from django.core.exceptions import ImproperlyConfigured
 from pydantic import BaseModel
 
 from weathermcp.datasets import cache
@@ -16,7 +17,9 @@ from weathermcp.storage.models import UNSTORABLE
 
 M = TypeVar("M", bound=BaseModel)
 
-MAX_ID = 100  # As `StoredData` holds it.
+# As `StoredData` holds them.
+MAX_NAME = 40
+MAX_ID = 100
 
 CACHED_DATASETS: dict[str, Dataset[Any, Any]] = {}
 
@@ -69,6 +72,10 @@ class CachedDataset(Generic[M]):
         fresh_seconds: float,
         usable_seconds: float,
     ) -> None:
+        if max(len(name), *(len(source.provider) for source in sources)) > MAX_NAME:
+            raise ImproperlyConfigured(
+                f"{name}: its name, and each source's, may have {MAX_NAME} characters."
+            )
         self._dataset = _AsJson(
             name, title, sources, lambda: fresh_seconds, lambda: usable_seconds, model
         )

@@ -61,7 +61,7 @@ class Errand(Generic[T]):
     def _run(self) -> None:
         # It counts against the share of the key that began it, but in no call's record.
         whose = shares.claimant.get()
-        claimant = whose and shares.Claimant(whose.name, whose.has_company)
+        claimant = whose and shares.Claimant(whose.name, whose.others_are_active)
         try:
             with Deadline.after(self.order.seconds), shares.on_behalf_of(claimant):
                 self._result.set_result(self._stored_or_fetched())

@@ -47,7 +47,8 @@ class SourcedAnswer(Answer):
     @classmethod
     def _warn_in_the_summary(cls, fields: dict[str, Any]) -> dict[str, Any]:
         warnings = DataSource.model_validate(fields["source"]).warnings()
-        return fields | {"summary": " ".join([*warnings, fields["summary"]])}
+        unsaid = [warning for warning in warnings if warning not in fields["summary"]]
+        return fields | {"summary": " ".join([*unsaid, fields["summary"]])}
 
     def details(self) -> list[str]:
         """Lines for the text, between the summary and the source."""

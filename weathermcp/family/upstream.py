@@ -1,6 +1,6 @@
 """Calls to other services, with the deadline, retries, a breaker, a budget and a health check."""
 
-from weathermcp.core.deadline import Deadline
+from weathermcp.core.deadline import seconds_left
 from weathermcp.health.family_checks import health_check
 from weathermcp.storage.threads import run_all, sleep
 from weathermcp.upstream.budget import LIVE, Priority
@@ -21,7 +21,6 @@ from weathermcp.upstream.transport import Reply, Request
 __all__ = [
     "LIVE",
     "Busy",
-    "Deadline",
     "Outage",
     "Priority",
     "Quota",
@@ -39,5 +38,6 @@ __all__ = [
     "health_check",
     "one_at_a_time",
     "run_all",
+    "seconds_left",
     "sleep",
 ]

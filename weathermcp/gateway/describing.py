@@ -1,15 +1,19 @@
 """Puts what a request asked for into its record."""
 
-from functools import partial
+from collections.abc import Collection
+from typing import Any
 
 from weathermcp.history.entries import Entry, storable, storable_json
-from weathermcp.protocol import requests
-from weathermcp.protocol.arguments import Arguments, withholding, without_client_additions
+from weathermcp.protocol import Caller, requests
+from weathermcp.protocol.arguments import Arguments, unpacked, without_client_additions
 from weathermcp.protocol.prompts import PROMPTS
+from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS, Tool
 
+NOT_RECORDED = "[not recorded]"
 
-def describe(request: requests.RpcRequest, entry: Entry) -> None:
+
+def describe(request: requests.RpcRequest, caller: Caller, entry: Entry) -> None:
     entry.method = storable(request.method)
     # Otherwise the transport may know better: from a header, or from stdio's handshake.
     if request.is_modern or request.method == "initialize" or not entry.revision:
@@ -22,21 +26,38 @@ def describe(request: requests.RpcRequest, entry: Entry) -> None:
     if request.method == "tools/call" and (tool := TOOLS.get(name)):
         entry.tool = tool.name
         sent = without_client_additions(sent, tool.arguments)
-        entry.arguments = storable_json(withholding(sent, partial(_is_withheld, tool=tool)))
+        entry.arguments = storable_json(_recordable(sent, tool))
         return
     # An unknown name stays out of `tool`, where it would become a label in the metrics.
     params = {name: value for name, value in request.params.items() if name != "_meta"}
-    if sent:
+    if request.method == "tools/call" and _unrecorded_names(caller.scopes):
+        params = {"name": name}  # The rest may be a document for a tool whose name is misspelt.
+    elif sent:
         declared = PROMPTS[name].arguments if name in PROMPTS else Arguments
-        sent = without_client_additions(sent, declared)
-        params["arguments"] = sent if name in PROMPTS else withholding(sent, _is_withheld)
+        params["arguments"] = without_client_additions(sent, declared)
     entry.arguments = storable_json(params)
 
 
-def _is_withheld(argument: str, tool: Tool | None = None) -> bool:
-    """A document stays out of the record even if its argument, or its tool, is misnamed."""
-    if tool and argument in tool.listing["inputSchema"]["properties"]:
-        return argument in tool.unrecorded
-    if tool and tool.unrecorded:
-        return True
-    return any(argument in each.unrecorded for each in TOOLS.values())
+def _recordable(sent: Any, tool: Tool) -> Any:
+    """A document stays out of the record even under the wrong name, or sent to the wrong tool."""
+    named, declared = unpacked(sent), tool.listing["inputSchema"]["properties"]
+    if not isinstance(named, dict):
+        return NOT_RECORDED if sent and tool.unrecorded else sent
+    if tool.unrecorded:
+        plain = declared.keys() - tool.unrecorded
+        return {
+            name: _flat(value) if name in plain else NOT_RECORDED for name, value in named.items()
+        }
+    if (unknown := named.keys() - declared.keys()) and unknown & _unrecorded_names():
+        return named | dict.fromkeys(unknown, NOT_RECORDED)
+    return sent
+
+
+def _flat(value: Any) -> Any:
+    return NOT_RECORDED if isinstance(value, dict | list) else value
+
+
+def _unrecorded_names(scopes: Collection[str] = SCOPES) -> set[str]:
+    return {
+        name for each in TOOLS.values() if each.scope.name in scopes for name in each.unrecorded
+    }

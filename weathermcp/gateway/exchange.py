@@ -136,7 +136,7 @@ class Exchange:
         item = _Item(entry, jsonrpc.id_of(message))
         try:
             request = requests.read(message, self.headers)
-            describe(request, entry)
+            describe(request, self.caller, entry)
             requests.check(request, self.headers)
             if request.id is not None:
                 with Deadline(self.started + WORK_SECONDS) as deadline:
@@ -186,7 +186,7 @@ class Exchange:
         key_id = self.caller.key_id
         name = self.entry.subject if key_id else "local"  # stdio, and the console's trials.
         return shares.Claimant(
-            name, lambda: activity.has_company(key_id), self.step_aside, note_cost
+            name, lambda: activity.others_are_active(key_id), self.step_aside, note_cost
         )
 
     def _fail(self, item: _Item, cause: Exception) -> None:

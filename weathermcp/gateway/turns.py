@@ -61,9 +61,11 @@ def line_of(key_id: int | None) -> Line | None:
     """More turns let more records share a commit, and fewer leave more time to another key."""
     if key_id is None:
         return STRANGERS
-    if not activity.has_company_here(key_id, activity.ACTIVE_SECONDS):
+    if not activity.others_are_active_here(key_id, activity.ACTIVE_SECONDS):
         return None
-    return _line_of_key(key_id, 12 if activity.has_company_here(key_id, IN_THE_WAY_SECONDS) else 32)
+    return _line_of_key(
+        key_id, 12 if activity.others_are_active_here(key_id, IN_THE_WAY_SECONDS) else 32
+    )
 
 
 @cache

@@ -16,7 +16,7 @@ from weathermcp.history import rehearsal, spool
 from weathermcp.storage import availability, leases
 from weathermcp.storage.models import Counter
 from weathermcp.upstream.models import Observation
-from weathermcp.upstream.services import Service, watched_services
+from weathermcp.upstream.services import Service, configured_services
 
 DATABASE = "database"
 BACKGROUND = "background"
@@ -106,7 +106,11 @@ def note_heartbeat() -> None:
 
 def upstreams() -> list[Result]:
     seen = {observation.service: observation for observation in Observation.objects.in_this_mode()}
-    return [of_upstream(service, seen.get(service.name)) for service in watched_services()]
+    return [
+        of_upstream(service, seen.get(service.name))
+        for service in configured_services()
+        if service.probe and (service.name in seen or not service.watched_once_used)
+    ]
 
 
 def of_upstream(service: Service, seen: Observation | None) -> Result:

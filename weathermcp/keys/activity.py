@@ -39,9 +39,9 @@ def stamp_earlier_use(key_id: int, at: datetime) -> None:
     ApiKey.objects.filter(pk=key_id).exclude(last_used_at__gte=at).update(last_used_at=at)
 
 
-def has_company(key_id: int | None) -> bool:
+def others_are_active(key_id: int | None) -> bool:
     """Whether another key has called in the last ten minutes."""
-    if has_company_here(key_id, ACTIVE_SECONDS):
+    if others_are_active_here(key_id, ACTIVE_SECONDS):
         return True
     # One thread reads, and the others make do with what was read last.
     if time.monotonic() - _read_at >= TRUSTED_SECONDS and _reading.acquire(blocking=False):
@@ -52,7 +52,7 @@ def has_company(key_id: int | None) -> bool:
     return _has_another(_latest_anywhere, key_id, ACTIVE_SECONDS)
 
 
-def has_company_here(key_id: int | None, seconds: float) -> bool:
+def others_are_active_here(key_id: int | None, seconds: float) -> bool:
     return _has_another(_latest_here, key_id, seconds)
 
 

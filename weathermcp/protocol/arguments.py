@@ -1,6 +1,5 @@
 """A tool's input: forgiving of how clients spell values, strict about what they mean."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -28,7 +27,6 @@ A = TypeVar("A", bound=Arguments)
 ADDED_BY_CLIENTS = frozenset(
     {"toolCallId", "sessionId", "action", "chatInput", "wait_for_previous"}
 )
-NOT_RECORDED = "[not recorded]"
 _PLACEHOLDER_WORDS = ("null", "none", "undefined", "0", "0.0", "[]", "{}")
 
 
@@ -39,7 +37,7 @@ def input_schema(model: type[Arguments]) -> Json:
 
 def validate(model: type[A], sent: Any) -> A:
     properties = input_schema(model)["properties"]
-    sent = {} if sent is None else _unpacked(without_client_additions(sent, model))
+    sent = {} if sent is None else unpacked(without_client_additions(sent, model))
     if not isinstance(sent, dict):
         raise ToolError("The arguments must be an object of names and values.")
     if not sent.keys() <= properties.keys():
@@ -57,7 +55,7 @@ def validate(model: type[A], sent: Any) -> A:
             if value:
                 raise ToolError(f"Invalid {name}: it should be a number.")
             continue
-        values[name] = _unpacked(value) if declared in ("array", "object") else value
+        values[name] = unpacked(value) if declared in ("array", "object") else value
     try:
         return model.model_validate(values)
     except ValidationError as error:
@@ -79,26 +77,16 @@ def is_placeholder(value: Any) -> bool:
     return value.strip().lower() in _PLACEHOLDER_WORDS if isinstance(value, str) else not value
 
 
-def withholding(sent: Any, is_withheld: Callable[[str], bool]) -> Any:
-    """The arguments for a record, with a placeholder for each value that must not be in one."""
-    named = _unpacked(sent)
-    if not isinstance(named, dict):
-        return NOT_RECORDED if sent and is_withheld("") else sent
-    if not any(map(is_withheld, named)):
-        return sent
-    return {name: NOT_RECORDED if is_withheld(name) else value for name, value in named.items()}
-
-
 def without_client_additions(sent: Any, model: type[Arguments] = Arguments) -> Any:
     """Drop the names that some clients add by themselves, unless the model declares them."""
-    named = _unpacked(sent)
+    named = unpacked(sent)
     if not isinstance(named, dict) or ADDED_BY_CLIENTS.isdisjoint(named):
         return sent
     unwanted = ADDED_BY_CLIENTS - input_schema(model)["properties"].keys()
     return {name: value for name, value in named.items() if name not in unwanted}
 
 
-def _unpacked(value: Any) -> Any:
+def unpacked(value: Any) -> Any:
     """Some clients send arrays and objects as JSON text."""
     if isinstance(value, str):
         with suppress(orjson.JSONDecodeError):

@@ -11,6 +11,7 @@ import orjson
 from weathermcp.protocol.errors import INVALID_REQUEST, PARSE_ERROR, RpcError
 
 MAX_BODY_BYTES = 256 * 1024
+MAX_STRINGS = 1000  # In a body that is larger than that.
 MAX_DEPTH = 32
 MAX_BATCH = 20
 
@@ -26,6 +27,9 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def parse(body: bytes, limit: int = MAX_BODY_BYTES) -> Any:
     if len(body) > limit:
         raise body_too_large(limit)
+    # Only text may make a body large: as many small values would take far more time and memory.
+    if len(body) > MAX_BODY_BYTES and len(_STRING.sub(b"", body, MAX_STRINGS)) > MAX_BODY_BYTES:
+        raise invalid("The body is too large. A document must be sent as one JSON string.", 413)
     if _is_too_deep(body):
         raise invalid(f"The JSON is nested too deeply: the limit is {MAX_DEPTH} levels.")
     body = body.removeprefix(codecs.BOM_UTF8)

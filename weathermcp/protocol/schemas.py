@@ -24,6 +24,8 @@ def portable_schema(model: type[BaseModel], mode: Literal["validation", "seriali
             node["anyOf"] = [rewrite(choice) for choice in choices]
         node.pop("title", None)
         node.pop("propertyNames", None)  # Gemini would refuse the whole tool list.
+        if mode == "serialization":
+            node.pop("format", None)  # A client that checks results may not know it.
         if "properties" in node:
             node["properties"] = {name: rewrite(item) for name, item in node["properties"].items()}
         for name in ("items", "additionalProperties"):

@@ -12,7 +12,7 @@ from weathermcp.console.advice import setting_warnings
 from weathermcp.health import checks, probes
 from weathermcp.history import spool
 from weathermcp.storage import failures, schema
-from weathermcp.upstream.services import watched_services
+from weathermcp.upstream.services import SERVICES
 
 
 class Finding(NamedTuple):
@@ -45,7 +45,8 @@ def findings() -> Iterator[Finding]:
     else:
         yield Finding("ok", background.title)
 
-    for service, failure in probes.probe_all(watched_services()).items():
+    watched = [SERVICES[result.name] for result in checks.upstreams()]
+    for service, failure in probes.probe_all(watched).items():
         advice = (
             f"{failure.capitalize()}. Check the network, {service.url_setting} and any API key."
         )

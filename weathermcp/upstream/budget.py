@@ -70,7 +70,7 @@ def spend(
         for period in over(own, share)
         if not totals[own[period]] - cost < quota.limits[period] * share < cost
     ]
-    if claimant and spent and claimant.has_company():
+    if claimant and spent and claimant.others_are_active():
         reason = "this key has used its half of the calls for this {}, while other keys are active"
         refusals.append(refusal(ShareSpent, reason, spent))
     if refusals:
@@ -110,7 +110,7 @@ def slot(quota: Quota | None, priority: Priority, deadline: float) -> Iterator[N
     with ExitStack() as held:
         if quota and quota.in_flight:
             claimant = shares.claimant.get()
-            if claimant and claimant.has_company():
+            if claimant and claimant.others_are_active():
                 name, count = f"slot:{quota.name}:{claimant.name}", quota.in_flight * shares.SHARE
                 held.enter_context(_one_of(name, count, priority, deadline))
             held.enter_context(_one_of(f"slot:{quota.name}", quota.in_flight, priority, deadline))

@@ -50,8 +50,8 @@ def call_service(
     """Return what `read` makes of the reply, or raise UpstreamError.
 
     `read` sees every status. It raises an UpstreamError or a ToolError for those that it knows, and
-    may let a malformed body fail as it will. A POST that may have arrived is not sent again,
-    unless the request says that it is repeatable.
+    may let a malformed body fail as it will. A POST that may have been acted on is not sent
+    again, unless the request says that it is repeatable.
     """
     deadline = time.monotonic() + min(seconds, Deadline.current().seconds_left)
     if service.has_breaker and not _is_probe.get():
@@ -63,7 +63,7 @@ def call_service(
         if not isinstance(error, UpstreamError) or not error.retry:
             return False
         is_once_only = request.method == "POST" and not request.is_repeatable
-        if is_once_only and not isinstance(error, Unreachable):
+        if is_once_only and not isinstance(error, Unreachable | Busy):
             return False
         outages += isinstance(error, Outage)
         is_in_time = time.monotonic() + (error.wait or 0) + 1 < deadline

@@ -35,6 +35,7 @@ class Service:
     # thing stand in for one another.
     serves: tuple[str, ...] = ()
     part: str = ""  # Names a part of the service that can fail alone, and has its own breaker.
+    watched_once_used: bool = False  # Health leaves it out until its first call.
     gives_way: bool = False  # To another of its name, as a tool does.
 
     @property
@@ -55,10 +56,6 @@ def declare(service: Service) -> Service:
 
 def configured_services() -> list[Service]:
     return [service for service in SERVICES.values() if service.is_configured()]
-
-
-def watched_services() -> list[Service]:
-    return [service for service in configured_services() if service.probe]
 
 
 def quotas() -> list[Quota]:

@@ -21,7 +21,7 @@ MAX_WAITING = 320
 
 class Claimant(NamedTuple):
     name: str
-    has_company: Callable[[], bool]  # Whether another key is active. It may read the database.
+    others_are_active: Callable[[], bool]  # Of the keys. It may read the database.
     step_aside: Callable[[], None] = lambda: None  # Told when the call begins to wait.
     note_cost: Callable[[float], None] = lambda weight: None  # A refund is negative.
 
@@ -49,10 +49,10 @@ def waiting_place() -> Iterator[None]:
     whose.step_aside()
     share = int(MAX_WAITING * SHARE)
     # Asked early, as many of the key's calls may be here at once.
-    has_company = _waiting[whose.name] >= share / 2 and whose.has_company()
+    others_are_active = _waiting[whose.name] >= share / 2 and whose.others_are_active()
     with _lock:
         is_within_share = _waiting[whose.name] < share
-        if has_company and not is_within_share:
+        if others_are_active and not is_within_share:
             problem = f"this key has {share} calls waiting for upstreams, which is its share"
             raise ShareSpent(problem, wait=WORK_SECONDS)
         # What a key took beyond its share while it was alone does not keep a newcomer out.

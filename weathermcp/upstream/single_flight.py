@@ -1,5 +1,6 @@
 """Makes simultaneous misses for one thing share one fetch, in this process and across them all."""
 
+import hashlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -45,9 +46,10 @@ def once(name: str, *, stored: Callable[[], T | None], fetch: Callable[[], T]) -
 def one_at_a_time(name: str) -> Iterator[None]:
     """Waits until no other work of this name runs in any process. Raises Busy at the deadline."""
     deadline = Deadline.current()
+    lease = f"turn:{hashlib.sha256(name.encode()).hexdigest()}"  # A lease's name is short.
     with shares.callers_waiting_place():
         while left := deadline.seconds_left:
-            with leases.holding(f"turn:{name}", left + 1) as is_ours:
+            with leases.holding(lease, left + 1) as is_ours:
                 if is_ours:
                     yield
                     return

@@ -14,8 +14,9 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import forecast
+from weathermcp.core.deadline import Deadline
 from weathermcp.family.datasets import Source
-from weathermcp.family.upstream import Deadline, Rejected, UpstreamError
+from weathermcp.family.upstream import Rejected, UpstreamError, seconds_left
 from weathermcp.storage import threads
 from weathermcp.upstream import budget, evidence, shares, single_flight
 
@@ -41,7 +42,7 @@ def _fetch(place: Location) -> Forecast:
     _waiting.put((place, result))
     _senders(quota.in_flight or PAID_SENDERS).submit(_send_waiting)
     try:
-        seconds = Deadline.current().seconds_left - KEPT_FOR_FAILOVER_SECONDS
+        seconds = seconds_left() - KEPT_FOR_FAILOVER_SECONDS
         return single_flight.wait_for(result, seconds)
     except UpstreamError:
         budget.refund(charged, forecast.WEIGHT)

@@ -15,7 +15,7 @@ from tools.weather.domain.variables import EXTRAS
 from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, Unavailable
-from weathermcp.family.upstream import Deadline
+from weathermcp.family.upstream import seconds_left
 
 SECONDS_FOR_AN_EXTRA = 2.0  # With less of the call's time left, none is asked for.
 # Typical weather weighs as much as forty forecasts, so a day or two past the end do not fetch it.
@@ -74,7 +74,7 @@ def optional(
     refusals: list[str] | None = None,
 ) -> Served[R] | None:
     """If the key's share is why it cannot be had, `refusals` gets the words for that."""
-    if Deadline.current().seconds_left > SECONDS_FOR_AN_EXTRA:
+    if seconds_left() > SECONDS_FOR_AN_EXTRA:
         try:
             return cache.get(dataset, place, call, variant)
         except Unavailable as error:

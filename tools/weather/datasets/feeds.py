@@ -13,12 +13,13 @@ from tools.weather.datasets import codec
 from tools.weather.sources.meteoalarm import client as meteoalarm
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country
 from tools.weather.sources.meteoalarm.feed import Feed
+from weathermcp.core.deadline import Deadline
 from weathermcp.datasets import cache, errands, table
 from weathermcp.datasets.cache import Served
 from weathermcp.datasets.declarations import Dataset, Encoded
 from weathermcp.family import Call, Unavailable
 from weathermcp.family.datasets import Wanted
-from weathermcp.family.upstream import Deadline, UpstreamError, run_all
+from weathermcp.family.upstream import UpstreamError, run_all
 from weathermcp.storage import availability, counters, leases
 from weathermcp.storage.memory import Memory
 from weathermcp.storage.models import Counter

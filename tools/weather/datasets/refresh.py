@@ -15,10 +15,10 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
 from tools.weather.models import Place
 from tools.weather.sources.open_meteo import client as open_meteo
-from weathermcp.core.deadline import WORK_SECONDS
+from weathermcp.core.deadline import WORK_SECONDS, Deadline
 from weathermcp.datasets import cache, failover, table
 from weathermcp.family.datasets import Source
-from weathermcp.family.upstream import Deadline, Outage, UpstreamError
+from weathermcp.family.upstream import Outage, UpstreamError
 from weathermcp.history import usage
 from weathermcp.storage import leases
 from weathermcp.storage.counters import CLOCK_SKEW_SECONDS

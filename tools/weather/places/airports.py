@@ -22,7 +22,7 @@ from tools.weather.places.ranking import CITY, MAJOR_CITY, Candidate, Naming
 MAX_AIRPORTS = 50
 MAX_WORDS = 8
 KNOWN_BY_NAME_ALONE = 50_000
-SAME_AIRPORT_KM = 5
+LISTED_TWICE_KM = 5
 SERVED_WITHIN_KM = 80
 _JOINING_WORDS = {"of", "de", "di", "del", "do", "in", "at"}
 
@@ -120,7 +120,7 @@ def merged(ours: list[Candidate], others: list[Candidate]) -> list[Candidate]:
             each
             for each in ours
             if other.kind == each.kind == "airport"
-            and other.place.km_from(each.place) < SAME_AIRPORT_KM
+            and other.place.km_from(each.place) < LISTED_TWICE_KM
         ]
         if not twins:
             kept.append(other)

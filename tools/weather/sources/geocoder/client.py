@@ -10,13 +10,13 @@ from tools.weather.sources.geocoder import parser
 from tools.weather.sources.geocoder.parser import Hit
 from tools.weather.sources.open_meteo import client as open_meteo
 from weathermcp.family.upstream import (
-    Deadline,
     Quota,
     Reply,
     Request,
     Service,
     call_service,
     declare,
+    seconds_left,
 )
 
 T = TypeVar("T")
@@ -74,5 +74,5 @@ def _call(
 ) -> T:
     if open_meteo.is_paid():
         params["apikey"] = settings.OPEN_METEO_API_KEY  # This service takes no header.
-    seconds = seconds or min(SECONDS, Deadline.current().seconds_left - KEPT_FOR_WEATHER_SECONDS)
+    seconds = seconds or min(SECONDS, seconds_left() - KEPT_FOR_WEATHER_SECONDS)
     return call_service(SERVICE, Request(path, params), read, seconds=seconds)

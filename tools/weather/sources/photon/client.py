@@ -5,13 +5,13 @@ from django.conf import settings
 from tools.weather.sources.photon import parser
 from tools.weather.sources.photon.parser import Landmark
 from weathermcp.family.upstream import (
-    Deadline,
     Reply,
     Request,
     Service,
     call_service,
     declare,
     ensure_success,
+    seconds_left,
 )
 
 LANGUAGES = ("de", "en", "fr")  # It refuses any other.
@@ -38,7 +38,7 @@ SERVICE = declare(
 
 
 def search(text: str, language: str) -> list[Landmark]:
-    seconds = min(SECONDS, Deadline.current().seconds_left - KEPT_FOR_WEATHER_SECONDS)
+    seconds = min(SECONDS, seconds_left() - KEPT_FOR_WEATHER_SECONDS)
     # "default" gives each place's local name, which is likelier to be the caller's than English.
     return _call(text, language if language in LANGUAGES else "default", seconds)
 

@@ -42,6 +42,7 @@ FRESH = [
     ("get_alerts", {"city": "Tromsø"}),
     ("get_alerts", {"city": "London"}),
     ("find_place", {"query": "Springfield", "country": "US"}),
+    ("get_observations", {"city": "KJFK"}),
     ("find_place", {"query": "10001"}),
     ("find_place", {"query": "Zermatt"}),  # Too small for the gazetteer.
     ("find_place", {"query": "Qxzvwq"}),

@@ -103,7 +103,7 @@ def test_before_the_days_rates_are_out_it_does_not_say_that_there_are_none(mcp, 
 
 def test_a_currency_that_was_dropped_never_gets_an_older_days_rate(mcp, ecb):
     assert rate(mcp, "EUR/RUB", date="2022-03-01")["rate"] == 117.201
-    assert refusal(mcp, "EUR/RUB", date="2022-03-02").endswith("codes: EUR, USD.")
+    assert refusal(mcp, "EUR/RUB", date="2022-03-02").endswith("Wednesday 2022-03-02: EUR, USD.")
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_a_currency_that_was_dropped_never_gets_an_older_days_rate(mcp, ecb):
         (
             "<b>$/EUR",
             {},
-            "from_currency is not a currency that the ECB quoted on Monday 2026-12-28",
+            "Unknown from_currency. Give one of the ISO codes",
         ),
         ("EUR/BTC", {}, "EUR, GBP, JPY, USD."),
         ("EUR/USD", {"date": "1999-01-03"}, "begin on 1999-01-04"),

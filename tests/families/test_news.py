@@ -176,6 +176,7 @@ def test_an_admin_lists_changes_and_deletes_a_feed(mcp, admin, web, address):
 def test_the_form_refuses_a_wrong_address(admin, feeds, address, url, words):
     page = opened(admin, f"{TAB}add/")(name="New", url=url if ":" in url else address(url))
     assert words in page.text
+    assert "Another feed has this name" in opened(admin, f"{TAB}add/")(name="WORLD").text
     assert NewsFeed.objects.count() == 2
 
 
@@ -198,10 +199,20 @@ def test_an_operator_sees_a_feed_but_not_its_token(admin, operator, web, address
             ("US", "Join us", False),
         ),
         *(("rate cuts from today", "Rate cut", True), ("tax", "Taxes rise", True)),
-        *(("Paris", "Pay parity", False), ("inflation", "Inflationary times", True)),
+        *(
+            ("covid19", "COVID-19 returns", True),
+            ("Paris", "Pay parity", False),
+            ("inflation", "Inflationary times", True),
+        ),
     ],
 )
 def test_the_forms_of_a_word(query, title, is_found):
     feed = NewsFeed.objects.create(name="Wire", url="http://127.0.0.1:9/")
     feed.articles.create(title=title, words=search.words_of(title))
     assert search.matching([feed], query).exists() == is_found
+
+
+def test_a_real_server_shows_none_of_a_demos_feeds(admin, mcp):
+    NewsFeed.objects.create(name="Made up", url="http://127.0.0.1:9/", simulated=True)
+    assert "Made up" not in admin.get(TAB).text
+    assert "No news feeds are listed" in mcp.refusal("get_news")

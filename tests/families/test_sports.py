@@ -90,6 +90,13 @@ def test_the_teams_are_loaded_with_half_the_budget_and_then_kept(api, clock):
     assert counts == [5, 10, 12, 12]
 
 
+def test_lists_that_were_refused_are_an_outage_and_are_soon_asked_for_again(mcp, api, clock):
+    api.script = [Response({}, 404)] * 5
+    assert "unavailable right now" in mcp.refusal("get_soccer_matches", team="Ashford")
+    clock("2026-12-28T12:06:01Z")
+    assert ask(mcp, team="Ashford")["team"] == "Ashford Rovers FC"
+
+
 def test_one_call_gives_the_last_result_and_the_next_match(mcp, api, loaded):
     api.matches = [
         *(match(f"2026-12-{day:02}T15:00", goals=(0, 0), winner="DRAW") for day in (5, 12, 19)),
@@ -113,9 +120,11 @@ def test_one_call_gives_the_last_result_and_the_next_match(mcp, api, loaded):
         "Latest: Ashford Rovers FC 2-1 Kirrow United FC, Sat 2026-12-26 16:00",
         "Ashford Rovers FC won",
         "Next: Ashford Rovers FC v Kirrow United FC, Sat 2027-01-02 18:30",
-        *("delayed", "Eredivisie", "Football data provided by the Football-Data.org API"),
+        *("delayed", "Eredivisie"),
     ):
         assert words in answer["summary"]
+    text = mcp.text("get_soccer_matches", team="Ashford")
+    assert "Football data provided by the Football-Data.org API" in text
     assert len(ask(mcp, team="Ashford", start="2026-12-05", end="2026-12-12")["matches"]) == 2
     assert len(api.calls) == 1
 
@@ -208,6 +217,7 @@ def test_another_team_with_the_name_is_mentioned(mcp, loaded):
         ({"team": "FC"}, "Premier League, Bundesliga"),
         ({"competition": "FA Cup"}, "Premier League, Bundesliga"),
         ({}, "Give a team"),
+        ({"team": "Premier League"}, "Give it as competition"),
         ({"team": "Ashford", "timezone": "../etc"}, "Unknown timezone"),
         ({"team": "Ashford", "start": "tomorrow", "end": "today"}, "before start"),
         ({"team": "Ashford", "start": "2020-01-01", "end": "today"}, "a year apart"),

@@ -102,6 +102,13 @@ def test_a_file_outside_the_store_is_not_deleted(mcp, add, project):
     assert file_id in project.files
 
 
+def test_a_document_that_was_removed_can_still_be_deleted(mcp, store, add, project):
+    file_id = add()["id"]
+    for delete_file in (False, True):
+        assert mcp.answer(REMOVE, **store, file_id=file_id, delete_file=delete_file)["deleted"]
+    assert not project.files
+
+
 def test_the_simulators_replies_fit_the_official_types(mcp, store, add, settings):
     official = openai.OpenAI(
         api_key="sk-made-up",
@@ -240,7 +247,7 @@ def test_a_name_that_cannot_be_had_is_left_out(mcp, store, add, api):
         ({"filename": "a.txt", "text": " "}, "cannot be empty"),
         ({"filename": "a.txt", "text": "a", "base64": "QQ=="}, "Give filename with"),
         ({"text": "a"}, "Give filename with"),
-        ({"file_id": "file-a/../b"}, "Invalid file_id"),
+        ({"file_id": "file-a/../b"}, "Invalid file_id: give an id that begins with file-"),
         ({"file_id": "file-a", "attributes": {"a": [1]}}, "attributes takes"),
         ({"filename": "a.txt", "text": lambda: "é" * (FIVE_MB // 2 + 1)}, "5 MB"),
         ({"filename": "a.txt", "base64": lambda: encoded(bytes(FIVE_MB + 1))}, "5 MB"),
@@ -257,6 +264,7 @@ def test_a_bad_document_is_refused_before_any_call(mcp, store, api, arguments, w
     [
         ("C:\\docs\\Notes.TXT", "Notes.txt"),
         ("../../etc/a.md", "a.md"),
+        ('a "b" c.md', "a 'b' c.md"),
         (" 議事録 é.txt ", "議事録 é.txt"),
     ],
 )

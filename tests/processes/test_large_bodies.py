@@ -77,3 +77,10 @@ def test_stdio_takes_a_large_file_with_the_scope(scope, words):
     assert (
         words in manage("stdio", "--scope", scope, stdin=line, OPENAI_API_KEY="sk-made-up").stdout
     )
+
+
+def test_stdio_refuses_a_line_that_is_too_long_under_its_id():
+    call = {name: value for name, value in adding("vs_a", text=OVER * 2).items() if name != "id"}
+    lines = "".join(f"{json.dumps(each)}\n" for each in ({"id": 0} | call, call | {"id": "b-2"}))
+    replies = map(json.loads, manage("stdio", stdin=lines).stdout.splitlines())
+    assert {reply["id"]: reply["error"]["code"] for reply in replies} == {0: -32600, "b-2": -32600}

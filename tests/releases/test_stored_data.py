@@ -30,18 +30,20 @@ def test_stored_data_gives_the_same_history_logins_and_answers(release, upstream
     with clock.stopped_at(plan["time"]):
         today.run("keys", "list")  # Any command migrates first.
     losses = list(compare.changed_values(before, stored_rows(data, tables), "rows"))
-    # Version 1.0 had no source for it. Now it has one, and that is down like the rest.
-    pinned["seen"]["answers"]['get_alerts {"city": "London"}'] = {
-        "refusal": "The list of weather alerts is unavailable right now, as its source failed: "
-        "it answered with status 503"
-    }
+    if release.number == "1":
+        # Version 1.0 had no source for it. Now it has one, and that is down like the rest.
+        pinned["seen"]["answers"]['get_alerts {"city": "London"}'] = {
+            "refusal": "The list of weather alerts is unavailable right now, as its source failed: "
+            "it answered with status 503"
+        }
     losses += compare.changed_values(pinned["seen"], reading.read_back(today, upstreams, plan))
     assert not losses, "\n".join(losses)
 
-    logged = sorted(row["object_repr"] for row in before["django_admin_log"].values())
-    trail = databases.rows(data, "auditlog_logentry")
-    assert logged
-    assert logged == sorted(row["object_repr"] for row in trail if "boss" in str(row))
+    if release.number == "1":  # Later ones write to the audit trail themselves.
+        logged = sorted(row["object_repr"] for row in before["django_admin_log"].values())
+        trail = databases.rows(data, "auditlog_logentry")
+        assert logged
+        assert logged == sorted(row["object_repr"] for row in trail if "boss" in str(row))
 
     assert not before["weather_city"]
     assert "Nairobi" in {city["name"] for city in databases.rows(data, "weather_city")}

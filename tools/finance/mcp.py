@@ -66,16 +66,16 @@ def get_exchange_rate(arguments: Conversion, call: Call) -> ExchangeRate:
     for name, code in (("from_currency", base), ("to_currency", quote)):
         if code not in per_euro:
             raise ToolError(
-                f"{name} is not a currency that the ECB quoted on {_in_words(day)}. "
-                f"Give one of these ISO codes: {', '.join(sorted(per_euro))}."
+                f"Unknown {name}. Give one of the ISO codes that the ECB quoted on "
+                f"{_in_words(day)}: {', '.join(sorted(per_euro))}."
             )
     amount = Decimal(str(arguments.amount))
     rate, converted, to_the_cent = convert(amount, per_euro[base], per_euro[quote])
     money = f"{to_the_cent:,f}" if abs(converted) >= 1 else _plain(converted)
     is_cross_rate = "EUR" not in (base, quote) and base != quote
     sentences = [
-        f"{_plain(amount)} {base} = {money} {quote}, at 1 {base} = {_plain(rate)} "
-        f"{quote}, by the ECB's reference rates of {_in_words(day)}.",
+        ("" if amount == 1 else f"{_plain(amount)} {base} = {money} {quote}, at ")
+        + f"1 {base} = {_plain(rate)} {quote}, by the ECB's reference rates of {_in_words(day)}.",
         _why_that_day(day, asked, has_later=max(table.days) > asked),
         "This is a cross rate, computed from the two rates for the euro." if is_cross_rate else "",
         "It is computed as the inverse of the ECB's rate." if base != quote == "EUR" else "",

@@ -26,21 +26,25 @@ class NewsFeedForm(forms.ModelForm[NewsFeed]):
         model = NewsFeed
         fields = ["name", "url", "topic"]
 
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        if self._others().filter(name__iexact=name).exists():
+            raise forms.ValidationError("Another feed has this name.")
+        return name
+
     def clean_url(self) -> str:
         url: str = urldefrag(self.cleaned_data["url"]).url
         if urlsplit(url).scheme not in ("http", "https"):
             raise forms.ValidationError("The address must start with http:// or https://.")
-        if (
-            same := NewsFeed.objects.in_this_mode()
-            .filter(url=url)
-            .exclude(pk=self.instance.pk)
-            .first()
-        ):
+        if same := self._others().filter(url=url).first():
             raise forms.ValidationError(f"This feed is listed already, as {same}.")
         return url
 
     def clean_topic(self) -> str:
         return " ".join(self.cleaned_data["topic"].lower().split())
+
+    def _others(self) -> QuerySet[NewsFeed]:
+        return NewsFeed.objects.in_this_mode().exclude(pk=self.instance.pk)
 
 
 @admin.register(NewsFeed)
@@ -54,7 +58,7 @@ class NewsFeedAdmin(TabAdmin[NewsFeed], AuditedAdmin[NewsFeed]):
     actions = ["read_now"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[NewsFeed]:
-        return NewsFeed.objects.in_this_mode().annotate(count=Count("articles")).order_by("name")
+        return super().get_queryset(request).annotate(count=Count("articles")).order_by("name")
 
     def get_fields(self, request: HttpRequest, obj: NewsFeed | None = None) -> list[Any]:
         if obj is None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
+from structlog.contextvars import bound_contextvars
 
 from tools.news import search
 from tools.news.models import Article, NewsFeed
@@ -70,7 +71,8 @@ def refresh(feed: NewsFeed, seconds: float = SECONDS) -> None:
     # By its address too, which an admin may change while the download runs.
     row = NewsFeed.objects.filter(pk=feed.pk, url=feed.url)
     try:
-        download = download_from(feed.url, feed.conditions, seconds)
+        with bound_contextvars(feed=feed.name):  # For the log line of a failure.
+            download = download_from(feed.url, feed.conditions, seconds)
     except UpstreamError as error:
         row.update(checked_at=timezone.now(), failure=str(error))
         return

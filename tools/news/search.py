@@ -24,6 +24,7 @@ def words_of(*texts: str) -> str:
     text = re.sub(r"\bUS\b", "USA", text)  # Or it would be the word "us".
     decomposed = unicodedata.normalize("NFKD", text).casefold()
     plain = re.sub("[\u0300-\u036f]|(?<=\\w)['\u2019]s\\b", "", decomposed)
+    plain = re.sub(r"(?<=[a-z])(?=\d)", " ", plain)  # COVID19 is COVID-19.
     letters = (each if unicodedata.category(each)[0] in "LMN" else " " for each in plain)
     return f" {' '.join(''.join(letters).split())} "
 

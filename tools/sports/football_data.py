@@ -84,8 +84,10 @@ def _ask(
             raise Throttled("it is limiting our rate", wait=int(reset) if reset.isdecimal() else 60)
         if reply.status == 400:
             raise Outage(f"it refused the request; the operator should check {API_KEY.name}")
-        if reply.status in (403, 404):
+        if reply.status == 403:
             raise if_refused("the operator's plan does not cover that")
+        if reply.status == 404:
+            raise if_refused(f"it has no such data; the operator should check {URL.name}")
         ensure_success(reply)
         return parse(reply.json())
 
@@ -110,7 +112,7 @@ def _fetch_teams(wanted: Wanted[DataKey, TeamList]) -> TeamList:
     except Rejected:
         if wanted.earlier and wanted.earlier.teams:
             raise  # One refusal must not cost us a good list.
-        return TeamList(teams=[])  # Kept like any other, so that it is not asked for every minute.
+        return TeamList(teams=[])  # Kept for a while, so that it is not asked for every minute.
 
 
 def _fetch_matches(wanted: Wanted[DataKey, FixtureList]) -> FixtureList:

@@ -60,10 +60,12 @@ def get_soccer_matches(arguments: MatchQuestion, call: Call) -> SoccerMatches:
     competition = competitions.named(arguments.competition) if arguments.competition else None
     if arguments.competition and not competition:
         raise ToolError(f"That competition is unknown, or not covered. Give one of: {COVERED}.")
+    if arguments.team and competitions.named(arguments.team):
+        raise ToolError("That is a competition. Give it as competition, and leave team out.")
     team, notes = teams.find(arguments.team) if arguments.team else (None, [])
     if team:
         owner = f"teams/{team.id}"
-        subject = f"{team.name} in the {competition.name}" if competition else team.name
+        subject = f"{team.name} ({competition.name})" if competition else team.name
     elif competition:
         owner, subject = f"competitions/{competition.code}", competition.name
     else:
@@ -91,7 +93,6 @@ def get_soccer_matches(arguments: MatchQuestion, call: Call) -> SoccerMatches:
         *(f"{match.in_words(now)}." for match in matches if days and len(matches) <= 3),
         f"Times are in {zone}. Scores are delayed, not live.",
         f"Only these are covered, so no domestic cup or friendly: {COVERED}.",
-        f"{football_data.CREDIT}.",
     ]
     return SoccerMatches(
         summary=" ".join(sentences),

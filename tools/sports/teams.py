@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 from tools.sports import names
 from tools.sports.competitions import COMPETITIONS, COVERED
-from tools.sports.football_data import TEAMS, TEAMS_SECONDS
+from tools.sports.football_data import TEAMS, TEAMS_SECONDS, TeamList
 from tools.sports.names import Team
 from weathermcp.family import ToolError, Unavailable
+from weathermcp.family.datasets import Fetched
 from weathermcp.family.upstream import Busy, UpstreamError, seconds_left
 
 MOST_NAMED = 12
+EMPTY_LIST_SECONDS = 300  # A list that was refused is asked for again after this.
 
 
 class FoundTeam(NamedTuple):
@@ -22,7 +24,7 @@ def load_due() -> None:
     codes = [competition.code for competition in COMPETITIONS]
     for code in sorted(codes, key=lambda code: TEAMS.kept(code) is not None):
         try:
-            TEAMS.refresh(code)
+            _refresh(code)
         except Busy:
             return
         except UpstreamError:
@@ -31,6 +33,11 @@ def load_due() -> None:
 
 def find(text: str) -> FoundTeam:
     teams, missing, problem = _known_teams(text)
+    if not teams:
+        raise Unavailable(
+            f"The teams are unavailable right now, as {problem or 'the source gave none'}. "
+            "Try again in a few minutes."
+        )
     best, others, is_exact = names.candidates(text, teams)
     if len(best) > 1:
         raise ToolError(f"Several teams fit that name: {_listed(best)}. Give one of these names.")
@@ -46,8 +53,8 @@ def find(text: str) -> FoundTeam:
     if missing:
         raise Unavailable(
             f"The team is not among those loaded so far.{hint} The teams of {', '.join(missing)} "
-            f"could not be loaded yet, as {problem}. Try again in a minute, or give competition "
-            f"instead. Covered: {COVERED}."
+            f"could not be loaded yet, as {problem or 'there was no time'}. "
+            f"Try again in a minute, or give competition instead. Covered: {COVERED}."
         )
     kept = {each.name: TEAMS.kept(each.code) for each in COMPETITIONS}
     empty = ", ".join(name for name, found in kept.items() if found and not found.data.teams)
@@ -66,17 +73,27 @@ def _known_teams(text: str) -> tuple[list[Team], list[str], str]:
     lists = {each: TEAMS.kept(each.code) for each in COMPETITIONS}
     teams = {team.id: team for kept in lists.values() if kept for team in kept.data.teams}
     missing, problem = [], ""
-    for competition in (each for each, kept in lists.items() if not kept or kept.source.stale):
+    for competition in (each for each, kept in lists.items() if not _is_good(kept)):
         is_found = names.candidates(text, teams.values()).is_exact
         if not is_found and seconds_left() > 2 * TEAMS_SECONDS:
             try:
-                teams |= {team.id: team for team in TEAMS.refresh(competition.code).data.teams}
+                teams |= {team.id: team for team in _refresh(competition.code)}
                 continue
             except UpstreamError as error:
                 problem = problem or str(error)
         if not lists[competition]:
             missing.append(competition.name)
-    return list(teams.values()), missing, problem or "there was no time"
+    return list(teams.values()), missing, problem
+
+
+def _is_good(kept: Fetched[TeamList] | None) -> bool:
+    return bool(kept and kept.data.teams and not kept.source.stale)
+
+
+def _refresh(code: str) -> list[Team]:
+    kept = TEAMS.kept(code)
+    is_empty = kept and not kept.data.teams
+    return TEAMS.refresh(code, older_than=EMPTY_LIST_SECONDS if is_empty else None).data.teams
 
 
 def _listed(teams: list[Team], separator: str = ", ") -> str:

@@ -55,6 +55,10 @@ def add_uploaded(store_id: str, file_id: str, attributes: Json | None) -> StoreF
         return api.attach(store_id, file_id, attributes)
 
 
+def was_uploaded_for(store_id: str, file_id: str) -> bool:
+    return Upload.objects.in_this_mode().filter(store_id=store_id, file_id=file_id).exists()
+
+
 def once_indexed(store_id: str, file: StoreFile) -> StoreFile:
     """Its latest state, when indexing has ended or the call's time is nearly up."""
     while file.status == "in_progress":

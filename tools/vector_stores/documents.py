@@ -68,7 +68,8 @@ def _name_and_type(filename: str) -> tuple[str, str]:
             f"{', '.join(f'.{each}' for each in (*BINARY_TYPES, *TEXT_TYPES))}. "
             "OpenAI indexes no CSV files or spreadsheets: send such a table as .txt or .md."
         )
-    return f"{path.stem}.{kind}", kind
+    stem = path.stem.replace('"', "'")  # An upload would turn it into %22.
+    return f"{stem}.{kind}", kind
 
 
 def _within_the_limit(filename: str, contents: bytes) -> Document:

@@ -3,8 +3,10 @@
 from typing import Any, NamedTuple, TypeVar
 
 from django.contrib import admin
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
+
+from weathermcp.storage.models import DemoFlagged, is_demo
 
 M = TypeVar("M", bound=Model)
 
@@ -21,6 +23,10 @@ class TabAdmin(admin.ModelAdmin[M]):
     is_for_operators = False  # Whether `migrate` lets the Operators group read it.
     show_facets = admin.ShowFacets.NEVER
     when_empty = "Nothing is here yet."  # Says what will appear in the list.
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
+        rows = super().get_queryset(request)
+        return rows.filter(simulated=is_demo()) if issubclass(self.model, DemoFlagged) else rows
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": self.tab.label} | (extra_context or {}))

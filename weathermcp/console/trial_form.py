@@ -42,6 +42,8 @@ def form_for(tool: Tool, data: Any, initial: Json) -> forms.Form:
     form = forms.Form(data, initial=initial, label_suffix="")
     for name, schema in tool.listing["inputSchema"]["properties"].items():
         form.fields[name] = _field(name, schema)
+        if name in tool.unrecorded:  # A document, whose lines an input would join.
+            form.fields[name].widget = forms.Textarea({"rows": 4})
     return form
 
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, Generic
 
@@ -85,9 +85,11 @@ def kept(dataset: Dataset[S, D], subject: S) -> Served[D] | None:
     return None
 
 
-def refresh(dataset: Dataset[S, D], subject: S) -> Served[D]:
-    """Fetch it unless it is fresh, and leave room in the budget. Raises UpstreamError."""
-    piece = _Piece(dataset, subject, "", budget.BACKGROUND)
+def refresh(dataset: Dataset[S, D], subject: S, older_than: float) -> Served[D]:
+    """Fetch it if it is that old, and leave room in the budget. Raises UpstreamError."""
+    piece = _Piece(
+        replace(dataset, fresh_seconds=lambda: older_than), subject, "", budget.BACKGROUND
+    )
     return Served(dataset, piece.fresh() or piece.reread() or piece.from_any_source())
 
 

@@ -90,9 +90,13 @@ class CachedDataset(Generic[M]):
         served = cache.kept(self._dataset, DataKey(key))
         return _fetched(served) if served else None
 
-    def refresh(self, key: str) -> Fetched[M]:
-        """For a job: fetch it unless it is fresh, within half the budget. Raises UpstreamError."""
-        return _fetched(cache.refresh(self._dataset, DataKey(key)))
+    def refresh(self, key: str, *, older_than: float | None = None) -> Fetched[M]:
+        """For a job: fetch it, within half the budget. Raises UpstreamError.
+
+        Nothing is fetched while the copy is fresh or, if given, younger than that many seconds.
+        """
+        seconds = self._dataset.fresh_seconds() if older_than is None else older_than
+        return _fetched(cache.refresh(self._dataset, DataKey(key), seconds))
 
 
 def _fetched(served: cache.Served[M]) -> Fetched[M]:

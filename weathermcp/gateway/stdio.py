@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import sys
 import threading
 from collections.abc import Collection, Iterator
@@ -22,6 +23,11 @@ from weathermcp.upstream.errors import UpstreamError
 
 CALLS_AT_ONCE = 64
 LOCAL_CALLER = "local (stdio)"
+END_BYTES = 300
+
+_ID = rb'"id"\s*:\s*(\d{1,18}|"[\w.:-]+")\s*'
+_ID_FIRST = re.compile(rb"\s*\{[^{}]*?" + _ID + b",")
+_ID_LAST = re.compile(_ID + rb"(,[^{}]*)?\}\s*$")
 
 
 def claim_stdout() -> BinaryIO:
@@ -40,6 +46,8 @@ def serve(answer: "Local | Relay", output: BinaryIO) -> None:
     def reply_to(line: bytes, room: threading.Semaphore) -> None:
         try:
             if reply := answer(line):
+                if len(line) > jsonrpc.MAX_BODY_BYTES and isinstance(reply, dict):
+                    _restore_id(reply, line)
                 with output_lock, suppress(BrokenPipeError):
                     output.write(orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE))
                     output.flush()
@@ -132,11 +140,19 @@ def _header_safe(value: str) -> str:
 
 
 def _lines(stream: BinaryIO, longest: int) -> Iterator[bytes]:
-    """An overlong line is cut just past the limit, which is enough to have it refused."""
+    """Of an overlong line, only enough is kept to have it refused, and its end for the id."""
     limit = longest + 1
     while line := stream.readline(limit):
-        rest = line
+        rest, end = line, b""
         while len(rest) == limit and not rest.endswith(b"\n"):
             rest = stream.readline(limit)
+            end = (end + rest)[-END_BYTES:]
         if line.strip():
-            yield line
+            yield line + end
+
+
+def _restore_id(reply: jsonrpc.Json, line: bytes) -> None:
+    """A line that is too long is refused unread, but its client waits for a reply with its id."""
+    found = _ID_FIRST.match(line[:END_BYTES]) or _ID_LAST.search(line[-END_BYTES:])
+    if found and reply.get("id") is None:
+        reply["id"] = int(found[1]) if found[1].isdigit() else found[1][1:-1].decode()

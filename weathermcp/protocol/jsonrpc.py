@@ -56,7 +56,8 @@ def invalid(message: str, status: int = 400) -> RpcError:
 
 def body_too_large(limit: int) -> RpcError:
     size = f"{limit / 2**20:g} MiB" if limit >= 2**20 else f"{limit / 2**10:g} KiB"
-    return invalid(f"The body is too large: the limit is {size}.", 413)
+    advice = " The tool's schema says how large a file may be." if limit > MAX_BODY_BYTES else ""
+    return invalid(f"The body is too large: the limit is {size}.{advice}", 413)
 
 
 def result_reply(request_id: RequestId | None, result: Json) -> Json:

@@ -1,14 +1,16 @@
 """Tools for the documents in a store."""
 
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
 from tools.vector_stores import adding, api, client, documents, filenames
+from tools.vector_stores.mcp.ids import FileId
 from tools.vector_stores.mcp.stores import OneStore
 from tools.vector_stores.objects import Deletion, FilePage, SearchResults, StoreFile
 from weathermcp.family import ToolError, scope, tool
+from weathermcp.family.simulation import is_demo
 
 FILES = scope(
     "vector_stores:files",
@@ -33,8 +35,6 @@ STATES = {
     "failed": "Indexing failed, so the file cannot be searched: see last_error. "
     "Send the same call to try again, or remove the file.",
 }
-
-FileId = Annotated[str, Field(pattern=r"^file[-_][A-Za-z0-9_-]+$", max_length=128)]
 
 
 class NewFile(OneStore):
@@ -136,13 +136,14 @@ def remove_file(arguments: FileRemoval) -> Deletion:
     store_id, file_id = arguments.vector_store_id, arguments.file_id
     if not arguments.delete_file:
         return api.detach(store_id, file_id)
-    file = api.get_file(store_id, file_id)  # A file outside the store is not ours to delete.
+    if not adding.was_uploaded_for(store_id, file_id):
+        api.get_file(store_id, file_id)  # Any other file outside the store is not ours to delete.
     # In this order, since after a failure the same call must still find the file in the store.
     with suppress(client.NotFound):
         api.delete_upload(file_id)
     with suppress(client.NotFound):  # Deleting it may have done this already.
         api.detach(store_id, file_id)
-    simulated = {"simulated": True} if file.undeclared("simulated") else {}
+    simulated = {"simulated": True} if is_demo() else {}
     return Deletion(id=file_id, object="vector_store.file.deleted", deleted=True, **simulated)
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from tools.vector_stores import api, client
+from tools.vector_stores.mcp.ids import StoreId
 from tools.vector_stores.objects import Deletion, Page, Store
 from weathermcp.family import Arguments, ToolError, scope, tool
 
@@ -20,8 +21,6 @@ WRITE = scope(
     "cannot be undone, so confirm it with the user first.",
 )
 
-# An id goes into a URL, so the pattern admits nothing that could alter one.
-StoreId = Annotated[str, Field(pattern=r"^vs_[A-Za-z0-9_-]+$", max_length=128)]
 Metadata = dict[Annotated[str, Field(max_length=64)], Annotated[str, Field(max_length=512)]]
 
 

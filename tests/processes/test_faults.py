@@ -34,6 +34,7 @@ from weathermcp.keys.limits import MAX_OPEN_REQUESTS
 from weathermcp.keys.models import ApiKey
 from weathermcp.simulation.host import Response
 from weathermcp.storage.connections import release
+from weathermcp.storage.models import Counter
 from weathermcp.upstream.services import SERVICES
 
 pytestmark = pytest.mark.drill
@@ -363,6 +364,7 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oaut
     }
     seen = []
     for status, node in nodes.items():
+        Counter.objects.filter(name__contains="football_data").delete()  # Its ten calls a minute.
         NewsFeed.objects.create(
             name="Private", url=f"{upstreams.url}/news_feeds/canary-feed{status}"
         )

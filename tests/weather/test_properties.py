@@ -116,12 +116,21 @@ PLAUSIBLE = {
     "month": st.integers(0, 13),
     "units": st.sampled_from(["imperial", "F", "null"]),
     "limit": st.integers(0, 101),
+    "amount": st.floats(),
+    "date": date_like,
+    "timezone": st.sampled_from(["Asia/Tokyo", "UTC-14:59", "GMT+14", "Europe"]),
+    "filename": place_like.map(lambda name: f"{name}.md"),
+    "delete_file": st.booleans(),
     "expires_after_days": st.integers(0, 366),
 }
 
 
 @pytest.mark.parametrize("name", [name for name, tool in TOOLS.items() if name == tool.name])
-def test_any_arguments_get_a_valid_reply_that_does_not_repeat_them(http, make_key, settings, name):
+def test_any_arguments_get_a_valid_reply_that_does_not_repeat_them(
+    http, make_key, settings, upstreams, name
+):
+    if name in ("get_news", "get_soccer_matches"):  # A demo has feeds, and no budget to spend.
+        settings.SIMULATOR_URL = upstreams.url
     settings.OPENAI_API_KEY, settings.OPEN_METEO_API_KEY = "sk-made-up", "no-budget-to-spend"
     mcp, listing = Client(http, make_key(scopes=list(SCOPES))), TOOLS[name].listing
     fields = listing["inputSchema"]["properties"]
@@ -149,10 +158,19 @@ def test_any_arguments_get_a_valid_reply_that_does_not_repeat_them(http, make_ke
 
     def required():
         """What makes a call succeed, until the drawn arguments spoil it."""
+        good = {"city": "Biarritz", "cities": ["Leeds", "Miami"], "query": "Leeds"}
+        good |= {"from_currency": "USD", "to_currency": "JPY", "team": "Arsenal"}
+        good |= {"filename": "a.txt", "text": "Leeds", "name": "docs"}
+        if name == "get_weather_history":
+            good["start"] = "last week"
         if "vector_store_id" in fields:
-            return {"vector_store_id": mcp.answer("vector-store-create")["id"]}
-        start = {"start": "last week"} if name == "get_weather_history" else {}
-        good = {"city": "Biarritz", "cities": ["Leeds", "Miami"], "query": "Leeds"} | start
+            store = {"vector_store_id": mcp.answer("vector-store-create")["id"]}
+            upstreams.state["openai"].indexing_seconds = 0
+            good |= store
+        if name == "vector-store-file-remove":
+            good["file_id"] = mcp.answer(
+                "vector-store-file-add", **store, filename="a.md", text="a"
+            )["id"]
         return {field: good[field] for field in good if field in fields}
 
     check()

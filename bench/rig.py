@@ -60,6 +60,7 @@ def empty_the_cache():
 def start_afresh():
     """So that no benchmark's figures depend on those that ran before it."""
     empty_the_cache()
+    ApiKey.objects.update(last_used_at=None)  # Or the next key would get only its fair share.
     tables = [model._meta.db_table for model in (Record, Tally, Topic)]
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
 

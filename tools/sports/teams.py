@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tools.sports import names
-from tools.sports.competitions import COMPETITIONS, COVERED
+from tools.sports.competitions import COMPETITIONS, COVERED, Competition
 from tools.sports.football_data import TEAMS, TEAMS_SECONDS, TeamList
 from tools.sports.names import Team
 from weathermcp.family import ToolError, Unavailable
@@ -12,6 +12,8 @@ from weathermcp.family.upstream import Busy, UpstreamError, seconds_left
 
 MOST_NAMED = 12
 EMPTY_LIST_SECONDS = 300  # A list that was refused is asked for again after this.
+
+Lists = dict[Competition, list[Team]]
 
 
 class FoundTeam(NamedTuple):
@@ -32,7 +34,9 @@ def load_due() -> None:
 
 
 def find(text: str) -> FoundTeam:
-    teams, missing, problem = _known_teams(text)
+    lists, problem = _known_lists(text)
+    teams = _teams_in(lists)
+    missing = [each.name for each in COMPETITIONS if each not in lists]
     if not teams:
         raise Unavailable(
             f"The teams are unavailable right now, as {problem or 'the source gave none'}. "
@@ -56,8 +60,7 @@ def find(text: str) -> FoundTeam:
             f"could not be loaded yet, as {problem or 'there was no time'}. "
             f"Try again in a minute, or give competition instead. Covered: {COVERED}."
         )
-    kept = {each.name: TEAMS.kept(each.code) for each in COMPETITIONS}
-    empty = ", ".join(name for name, found in kept.items() if found and not found.data.teams)
+    empty = ", ".join(each.name for each in COMPETITIONS if not lists[each])
     raise ToolError(
         f"That team is unknown, or not covered.{hint} "
         f"Covered are the men's teams in this season of: {COVERED}."
@@ -65,25 +68,28 @@ def find(text: str) -> FoundTeam:
     )
 
 
-def _known_teams(text: str) -> tuple[list[Team], list[str], str]:
-    """Also the competitions whose lists are missing, and why.
+def _known_lists(text: str) -> tuple[Lists, str]:
+    """Also why any are missing.
 
     Just after the first start, or with no worker, the call loads lists until one has the team.
     """
-    lists = {each: TEAMS.kept(each.code) for each in COMPETITIONS}
-    teams = {team.id: team for kept in lists.values() if kept for team in kept.data.teams}
-    missing, problem = [], ""
-    for competition in (each for each, kept in lists.items() if not _is_good(kept)):
-        is_found = names.candidates(text, teams.values()).is_exact
-        if not is_found and seconds_left() > 2 * TEAMS_SECONDS:
-            try:
-                teams |= {team.id: team for team in _refresh(competition.code)}
-                continue
-            except UpstreamError as error:
-                problem = problem or str(error)
-        if not lists[competition]:
-            missing.append(competition.name)
-    return list(teams.values()), missing, problem
+    kept = {each: TEAMS.kept(each.code) for each in COMPETITIONS}
+    lists = {each: found.data.teams for each, found in kept.items() if found}
+    problem = ""
+    for competition in (each for each in COMPETITIONS if not _is_good(kept[each])):
+        is_found = names.candidates(text, _teams_in(lists)).is_exact
+        if is_found or seconds_left() <= 2 * TEAMS_SECONDS:
+            break
+        try:
+            lists[competition] = _refresh(competition.code)
+        except UpstreamError as error:
+            problem = problem or str(error)
+    return lists, problem
+
+
+def _teams_in(lists: Lists) -> list[Team]:
+    """A team that plays in several competitions counts once."""
+    return list({team.id: team for teams in lists.values() for team in teams}.values())
 
 
 def _is_good(kept: Fetched[TeamList] | None) -> bool:

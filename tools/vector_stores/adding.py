@@ -26,8 +26,9 @@ REMEMBERED_FOR = timedelta(days=365)
 
 
 def add_document(store_id: str, document: Document, attributes: Json | None) -> StoreFile:
-    with _turn(store_id, document.digest):
-        uploads = Upload.objects.in_this_mode().filter(store_id=store_id, digest=document.digest)
+    digest = document.digest()
+    with _turn(store_id, digest):
+        uploads = Upload.objects.in_this_mode().filter(store_id=store_id, digest=digest)
         if (earlier := uploads.first()) and (found := _settle(earlier)):
             return _add_again(store_id, found, attributes)
         api.get_store(store_id)  # So that a wrong id costs no upload.
@@ -37,7 +38,7 @@ def add_document(store_id: str, document: Document, attributes: Json | None) -> 
             uploads.delete()
         file_id = api.upload(document, spare_seconds=2 * STEP_SECONDS).id
         try:
-            uploads.create(store_id=store_id, digest=document.digest, file_id=file_id)
+            uploads.create(store_id=store_id, digest=digest, file_id=file_id)
             attached = api.attach(store_id, file_id, attributes, spare_seconds=STEP_SECONDS)
         except Exception:
             with suppress(ToolError, ServiceError):  # Its row stays, for `remove_strays`.

@@ -25,7 +25,6 @@ class Document(NamedTuple):
     filename: str
     contents: bytes
 
-    @property
     def digest(self) -> str:
         """The same for the same name and contents."""
         return hashlib.sha256(self.filename.encode() + b"/" + self.contents).hexdigest()

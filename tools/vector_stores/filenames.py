@@ -17,13 +17,18 @@ def with_names(files: list[StoreFile]) -> list[StoreFile]:
     return run_all(_with_name, files, at_once=AT_ONCE)
 
 
-def _with_name(file: StoreFile) -> StoreFile:
+def name_of(file_id: str) -> str | None:
     with suppress(ToolError, ServiceError):
-        return file.model_copy(update={"filename": name_of(file.id)})
-    return file
+        return _fetch_name(file_id)
+    return None
+
+
+def _with_name(file: StoreFile) -> StoreFile:
+    name = name_of(file.id)
+    return file if name is None else file.model_copy(update={"filename": name})
 
 
 @lru_cache(REMEMBERED)
-def name_of(file_id: str) -> str:
+def _fetch_name(file_id: str) -> str:
     """A file cannot be renamed."""
     return api.get_upload(file_id).filename

@@ -80,9 +80,7 @@ def kept(dataset: Dataset[S, D], subject: S) -> Served[D] | None:
     piece = _Piece(dataset, subject, "", budget.LIVE)
     if found := piece.fresh() or piece.reread():
         return Served(dataset, found)
-    if piece.kept and piece.kept.is_younger_than(dataset.usable_seconds()):
-        return Served(dataset, piece.kept, is_stale=True)
-    return None
+    return piece.as_stale()
 
 
 def refresh(dataset: Dataset[S, D], subject: S, older_than: float) -> Served[D]:
@@ -113,10 +111,10 @@ def _serve(piece: "_Piece[S, D]", call: Call) -> Served[D]:
     except UpstreamError as error:
         if piece.kept is None:
             piece.look_elsewhere()  # Only the thread that led the fetch has looked.
-        if piece.kept is None or not piece.kept.is_younger_than(dataset.usable_seconds()):
+        if (stale := piece.as_stale()) is None:
             raise unavailable(dataset, error) from None
     call.note_cache("stale")
-    return Served(dataset, piece.kept, is_stale=True)
+    return stale
 
 
 class _Piece(Generic[S, D]):
@@ -138,6 +136,11 @@ class _Piece(Generic[S, D]):
             kept.is_younger_than(dataset.fresh_seconds()) or dataset.has_not_expired(kept)
         ):
             return kept
+        return None
+
+    def as_stale(self) -> Served[D] | None:
+        if self.kept and self.kept.is_younger_than(self.dataset.usable_seconds()):
+            return Served(self.dataset, self.kept, is_stale=True)
         return None
 
     def reread(self) -> Encoded | None:

@@ -1,4 +1,4 @@
-"""The public API for tool families. docs/adding-a-tool.md shows it at work.
+"""The public API for tool families. docs/families.md shows it at work.
 
 This module has what declares tools and settings. The rest is in `upstream`, `datasets`, `jobs`,
 `console`, `simulation` and `testing`, so that a process loads only what its families use.

@@ -27,7 +27,7 @@ import structlog
 from django.conf import settings
 from django.db import OperationalError
 
-from weathermcp.core.deadline import Deadline
+from weathermcp.core.deadline import Deadline, seconds_left
 from weathermcp.storage import connections, failures
 
 T = TypeVar("T")
@@ -85,7 +85,7 @@ def cause() -> str:
 
 def allows_answers() -> bool:
     if state() is State.DOWN:
-        _wait_until(is_up, min(GRACE_SECONDS, Deadline.current().seconds_left))
+        _wait_until(is_up, min(GRACE_SECONDS, seconds_left()))
     return state() is not State.DOWN
 
 
@@ -142,7 +142,7 @@ def take_a_place_in_the_lane() -> threading.Semaphore | None:
 def note_failure(error: Exception) -> None:
     global _outage
     lane = connections.current_lane.get()
-    had_no_time = lane and lane.has_a_caller and not Deadline.current().seconds_left
+    had_no_time = lane and lane.has_a_caller and not seconds_left()
     if had_no_time or isinstance(error, NotUp):
         return
     with _changed:

@@ -19,7 +19,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
-from weathermcp.core.deadline import WORK_SECONDS, Deadline
+from weathermcp.core.deadline import WORK_SECONDS, seconds_left
 
 # The database is down, hung, locked, read-only or full. Other errors are about one statement.
 UNAVAILABLE = (db.OperationalError, db.InterfaceError)
@@ -87,7 +87,7 @@ def patience() -> float | None:
     """How many seconds the present work waits for the database, if there is a limit."""
     if (lane := current_lane.get()) is None:
         return None
-    return min(lane.patience, Deadline.current().seconds_left + LEAST_PATIENCE_SECONDS)
+    return min(lane.patience, seconds_left() + LEAST_PATIENCE_SECONDS)
 
 
 def _close(held: BaseDatabaseWrapper) -> None:

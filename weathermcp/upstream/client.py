@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import stamina
 
-from weathermcp.core.deadline import WORK_SECONDS, Deadline
+from weathermcp.core.deadline import WORK_SECONDS, Deadline, seconds_left
 from weathermcp.protocol import ToolError
 from weathermcp.storage.connections import release
 from weathermcp.upstream import breaker, budget, evidence, shares, transport
@@ -53,7 +53,7 @@ def call_service(
     may let a malformed body fail as it will. A POST that may have been acted on is not sent
     again, unless the request says that it is repeatable.
     """
-    deadline = time.monotonic() + min(seconds, Deadline.current().seconds_left)
+    deadline = time.monotonic() + min(seconds, seconds_left())
     if service.has_breaker and not _is_probe.get():
         breaker.admit(service)
     outages = 0

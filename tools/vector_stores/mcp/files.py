@@ -109,10 +109,8 @@ def add_file(arguments: NewFile) -> StoreFile:
         case str(filename), None, str(encoded), None:
             document = documents.from_base64(filename, encoded)
         case _, None, None, str(file_id):
-            (file,) = filenames.with_names(
-                [adding.add_uploaded(store_id, file_id, arguments.attributes)]
-            )
-            return _when_indexed(store_id, file, file.undeclared("filename"))
+            file = adding.add_uploaded(store_id, file_id, arguments.attributes)
+            return _when_indexed(store_id, file, filenames.name_of(file.id))
         case _:
             raise ToolError(
                 "Give filename with text, or filename with base64, or else file_id alone. "

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from weathermcp.console import display
@@ -18,9 +17,6 @@ class IncidentAdmin(ReadOnlyAdmin[Incident]):
     when_empty = "No incidents so far. One appears here as soon as a call or a probe fails."
     list_display = ["title", "detail", "started_at", "ended_at", "lasted"]
     list_display_links = None
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Incident]:
-        return Incident.objects.in_this_mode()
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"report": report.build()})

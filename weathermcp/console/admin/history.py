@@ -4,7 +4,6 @@ from typing import Any
 import orjson
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
@@ -23,9 +22,6 @@ class RecordAdmin(ReadOnlyAdmin[Record]):
 
     tab = Tab(10, "History")
     is_for_operators = True
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Record]:
-        return Record.objects.in_this_mode()
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(self.export_view)

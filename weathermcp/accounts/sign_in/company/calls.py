@@ -6,7 +6,7 @@ from typing import Any
 import requests
 import structlog
 
-from weathermcp.core.deadline import Deadline
+from weathermcp.core.deadline import seconds_left
 from weathermcp.storage import threads
 
 # Half of the forms that may be open at once, so a provider that hangs leaves room for passwords.
@@ -20,7 +20,7 @@ _pool = threads.Pool(MAX_CALLS, thread_name_prefix="company-sign-in")
 class ProviderCalls(requests.Session):
     def request(self, method: Any, url: Any, *args: Any, **options: Any) -> requests.Response:
         """On another thread, since requests limits each read and not the whole reply."""
-        seconds = Deadline.current().seconds_left
+        seconds = seconds_left()
         if not seconds or not _places.acquire(blocking=False):
             raise TimeoutError
         options["timeout"] = seconds

@@ -158,7 +158,9 @@ def test_an_admin_lists_changes_and_deletes_a_feed(mcp, admin, web, address):
     feed = NewsFeed.objects.get()
     assert (feed.url, feed.topic) == (address("world"), "big news")
 
-    edit = opened(admin, f"{TAB}{feed.pk}/change/")
+    def edit(**fields):
+        return opened(admin, f"{TAB}{feed.pk}/change/")(**fields)
+
     edit(url=address("money"))
     assert "Rate cut" in titles(mcp)
     assert "cannot be read: it answered with status 404" in edit(url=address("gone")).text

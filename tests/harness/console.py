@@ -62,8 +62,13 @@ class _Inputs(HTMLParser):
             self.open = None
 
 
+def inputs_of(page):
+    inputs = _Inputs()
+    inputs.feed(page.text)
+    return inputs.values
+
+
 def opened(browser, url):
     """A form in a tab. Call it with the edits to send it, as often as a user might."""
-    inputs = _Inputs()
-    inputs.feed(browser.get(url).text)
-    return lambda **edits: browser.post(url, inputs.values | edits, follow=True)
+    inputs = inputs_of(browser.get(url))
+    return lambda **edits: browser.post(url, inputs | edits, follow=True)

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 
 from weathermcp.audit import reading
 from weathermcp.console import display
+from weathermcp.console.edits import OnlyWhatWasEdited
 from weathermcp.console.pages import page
 from weathermcp.console.tabs import M
 from weathermcp.history import selection
@@ -21,6 +22,15 @@ MAX_SEARCH = 200
 
 class AuditedAdmin(admin.ModelAdmin[M]):
     """Uses the audit trail, since Django's log has no values and is deleted with its user."""
+
+    def get_form(
+        self, request: HttpRequest, obj: M | None = None, change: bool = False, **kwargs: Any
+    ) -> Any:
+        """Every edit form, a family's too, is kept from undoing a later change."""
+        form = super().get_form(request, obj, change=change, **kwargs)
+        if obj is None or issubclass(form, OnlyWhatWasEdited):
+            return form
+        return type(form.__name__, (form, OnlyWhatWasEdited), {})
 
     def log_addition(self, *args: Any, **kwargs: Any) -> Any:
         """Django's log would only repeat the trail, and without blanking a secret."""

@@ -46,7 +46,7 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
         return redirect(request.get_full_path())
     advice = (
         "Nothing was changed. The page was opened before you last signed in, or your browser "
-        "sends this site no cookies. Go back to copy what you typed, and open the page again."
+        "sends this site no cookies. Open the page again."
     )
     is_logout = request.path == reverse("admin:logout")
     again = "" if is_logout else redact(request.get_full_path())

@@ -7,4 +7,10 @@ document.addEventListener("submit", (event) => {
   if (event.timeStamp - sentAt < HOLD_MS) event.preventDefault();
   else sentAt = event.timeStamp;
 });
-addEventListener("pageshow", () => (sentAt = -Infinity)); // After Back.
+addEventListener("pageshow", (event) => {
+  sentAt = -Infinity; // After Back.
+  // An edit form from the back-forward cache shows values that may have changed since.
+  if (event.persisted && document.querySelector("[name=form-revision]")) {
+    location.replace(location.pathname + location.search); // A reload could send a form again.
+  }
+});

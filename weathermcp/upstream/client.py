@@ -29,6 +29,7 @@ from weathermcp.upstream.transport import Reply, Request
 T = TypeVar("T")
 
 ATTEMPTS_ON_OUTAGE = 3
+REDIRECTS = (301, 302, 303, 307, 308)
 SHORTEST_ATTEMPT_SECONDS = 0.25
 SHORTEST_FAIR_TIMEOUT = 2.0  # A service that had less time than this is not blamed.
 
@@ -105,6 +106,8 @@ def ensure_success(reply: Reply) -> None:
         raise Throttled("it is limiting our rate", retry=True, wait=wait)
     if reply.status in (401, 403):
         raise Outage("it refused our credentials")
+    if reply.status in REDIRECTS:
+        raise Outage(f"it answered with status {reply.status}, a redirect that is unsafe to follow")
     is_passing = reply.status >= 500 or reply.status in (408, 409)
     raise Outage(f"it answered with status {reply.status}", retry=is_passing, wait=wait)
 

@@ -76,6 +76,17 @@ def send(base_url: str, request: Request, seconds: float) -> Reply:
         raise Outage("the connection to it broke", retry=True) from None
 
 
+def stays_in_origin(url: str, target: str) -> bool:
+    """Whether a redirect keeps the scheme, host and port, or only moves from http to https.
+
+    Any header, and the URL itself, may hold a credential, so no other redirect is safe to follow.
+    """
+    old, new = httpx.URL(url), httpx.URL(target)
+    if (old.host, old.port) != (new.host, new.port):  # A scheme's default port is None.
+        return False
+    return new.scheme in (old.scheme, "https")
+
+
 @cache
 def _start() -> asyncio.AbstractEventLoop:
     _tls()  # Slow to load, and not to be charged to a service's time.
@@ -124,11 +135,10 @@ async def _follow(client: httpx.AsyncClient, base_url: str, request: Request) ->
     for _ in range(MAX_REDIRECTS + 1):
         async with aclosing(await client.send(outgoing, stream=True)) as response:
             redirect = response.next_request
-            # Only within the host, so that a credential cannot be led elsewhere.
             if (
                 redirect is None
                 or request.method != "GET"
-                or redirect.url.host != outgoing.url.host
+                or not stays_in_origin(str(outgoing.url), str(redirect.url))
             ):
                 body = await _read(response, request.most_reply_bytes)
                 return Reply(response.status_code, dict(response.headers), body)

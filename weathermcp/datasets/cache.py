@@ -15,7 +15,7 @@ from weathermcp.protocol import Call, Unavailable
 from weathermcp.storage import availability
 from weathermcp.storage.memory import Memory
 from weathermcp.upstream import budget, single_flight
-from weathermcp.upstream.errors import Busy, UpstreamError, when_to_try_again
+from weathermcp.upstream.errors import Busy, NotInPlan, UpstreamError, when_to_try_again
 
 BACK_TO_THE_FIRST_SECONDS = 30  # How often a fallback's data is offered to the better sources.
 
@@ -92,6 +92,8 @@ def refresh(dataset: Dataset[S, D], subject: S, older_than: float) -> Served[D]:
 
 
 def unavailable(dataset: Dataset[Any, Any], error: UpstreamError) -> Unavailable:
+    if isinstance(error, NotInPlan):
+        return Unavailable(f"{dataset.title} is unavailable, as {error}.")
     return (Rationed if error.is_the_callers_own else Unavailable)(
         f"{dataset.title} is unavailable right now, as its source "
         f"{'cannot be asked' if isinstance(error, Busy) else 'failed'}: {error}. "

@@ -7,6 +7,7 @@ from weathermcp.upstream.budget import LIVE, Priority
 from weathermcp.upstream.client import call_service, ensure_success
 from weathermcp.upstream.errors import (
     Busy,
+    NotInPlan,
     Outage,
     QuotaSpent,
     Rejected,
@@ -21,6 +22,7 @@ from weathermcp.upstream.transport import Reply, Request
 __all__ = [
     "LIVE",
     "Busy",
+    "NotInPlan",
     "Outage",
     "Priority",
     "Quota",

@@ -15,6 +15,7 @@ from weathermcp.health.models import Incident, Status
 from weathermcp.history import rehearsal, spool
 from weathermcp.storage import availability, leases
 from weathermcp.storage.models import Counter
+from weathermcp.upstream.errors import NOT_IN_PLAN
 from weathermcp.upstream.models import Observation
 from weathermcp.upstream.services import Service, configured_services
 
@@ -116,8 +117,15 @@ def upstreams() -> list[Result]:
 def of_upstream(service: Service, seen: Observation | None) -> Result:
     if seen is None:
         return Result(service.name, service.title, Status.UNKNOWN, "it has not been called yet")
-    status = Status.DOWN if seen.failure else Status.OK
+    status = status_after(seen.failure)
     return Result(service.name, service.title, status, seen.failure, seen.seen_at, seen.latency_ms)
+
+
+def status_after(failure: str) -> Status:
+    """An upstream's status, by the reason for which its last call failed, or ""."""
+    if failure.startswith(NOT_IN_PLAN):
+        return Status.OFF
+    return Status.DOWN if failure else Status.OK
 
 
 def of_families() -> list[Result]:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from django.db.models import Max, Sum
 
 from weathermcp.health.checks import Result
-from weathermcp.health.models import Incident
+from weathermcp.health.models import Incident, Status
 from weathermcp.history import usage
 from weathermcp.history.usage import Dimension
 from weathermcp.upstream.services import SERVICES
 
 RECENT_MINUTES = 5
+MAY_WORK = (Status.OK, Status.UNKNOWN)
 
 
 class Effect(NamedTuple):
@@ -37,8 +38,10 @@ def effects_of(results: Iterable[Result]) -> list[Effect]:
                 sources[need].append(result)
     effects = []
     for need, able in sources.items():
-        working = [result.title for result in able if not result.is_failing]
-        if not working:
+        working = [result.title for result in able if result.status in MAY_WORK]
+        if all(result.status == Status.OFF for result in able):
+            effects.append(Effect(f"This server's plan does not include {need}.", False))
+        elif not working:
             effects.append(Effect(f"Calls for {need} fail, unless something is stored.", True))
         elif len(working) < len(able):
             effects.append(Effect(f"Only {' and '.join(working)} is giving {need}.", False))

@@ -60,7 +60,7 @@ def _durations() -> Metric:
 def _checks(results: list[checks.Result]) -> Metric:
     family = GaugeMetricFamily("weathermcp_check_up", "1 while a check passes.", labels=["check"])
     for result in results:
-        if result.status != Status.UNKNOWN:
+        if result.status not in (Status.UNKNOWN, Status.OFF):
             family.add_metric([result.name], not result.is_failing)
     return family
 

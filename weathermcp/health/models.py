@@ -7,6 +7,7 @@ class Status(models.TextChoices):
     OK = "ok", "OK"
     DEGRADED = "degraded"
     DOWN = "down"
+    OFF = "off"  # The plan that the operator has bought lacks the service. That is no failure.
     UNKNOWN = "unknown"
 
 

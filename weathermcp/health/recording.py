@@ -27,11 +27,12 @@ def record(result: Result) -> None:
         return
     with leases.holding(f"health:{result.name}", TURN_SECONDS) as is_our_turn:
         if is_our_turn:
-            incidents.count_runs(result.name, runs=1, passes=int(not result.is_failing))
+            if result.status != Status.OFF:
+                incidents.count_runs(result.name, runs=1, passes=int(not result.is_failing))
             # An upstream's result is that of its last call. Our own are about this moment.
             seen_at = None if result.name == checks.BACKGROUND else result.seen_at
             incidents.note(result, seen_at or timezone.now())
-            _announce_changes(result.name)
+            _announce_changes(result)
 
 
 def announce(result: Result, at: datetime) -> None:
@@ -51,8 +52,9 @@ def announce(result: Result, at: datetime) -> None:
         )
 
 
-def _announce_changes(name: str) -> None:
+def _announce_changes(result: Result) -> None:
     """Several incidents since the last run are told as one, so a flapping check floods nobody."""
+    name = result.name
     untold = incidents.of_check(name).filter(
         Q(start_is_announced=False) | Q(end_is_announced=False)
     )
@@ -68,4 +70,5 @@ def _announce_changes(name: str) -> None:
         status = Status.DEGRADED if name in (checks.BACKGROUND, *FAMILY_CHECKS) else Status.DOWN
         announce(Result(name, first.title, status, first.detail), first.started_at)
     if last.ended_at:
-        announce(Result(name, last.title, Status.OK), last.ended_at)
+        after = result if result.status == Status.OFF else Result(name, last.title, Status.OK)
+        announce(after, last.ended_at)

@@ -15,6 +15,7 @@ from weathermcp.storage.connections import release
 from weathermcp.upstream import breaker, budget, evidence, shares, transport
 from weathermcp.upstream.errors import (
     Busy,
+    NotInPlan,
     Outage,
     QuotaSpent,
     Rejected,
@@ -159,7 +160,7 @@ def _attempt(
     except ToolError:
         breaker.observe(service, None, seconds)
         raise
-    except Rejected:
+    except (Rejected, NotInPlan):
         if quota:
             budget.refund(charged, weight - 1)  # Whatever it asked for, it costs one call.
         raise

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 from weathermcp.storage.counters import Span, seconds_left
 
+NOT_IN_PLAN = "this server's plan does not include that service"
+
 
 class UpstreamError(Exception):
     """`retry` says whether another attempt could work, and `wait` how soon, if that is known."""
@@ -42,6 +44,13 @@ class QuotaSpent(Outage):
 
 class Rejected(UpstreamError):
     """The service works, but will not answer for something that this request names."""
+
+
+class NotInPlan(UpstreamError):
+    """The service works and knows our key, but is sold with another plan. Waiting does not help."""
+
+    def __init__(self, needed: str) -> None:
+        super().__init__(f"{NOT_IN_PLAN}, which needs {needed}")
 
 
 class Busy(UpstreamError):

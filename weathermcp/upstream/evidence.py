@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from django.utils import timezone
 
 from weathermcp.storage import availability
-from weathermcp.upstream.errors import Throttled
+from weathermcp.upstream.errors import NotInPlan, Throttled
 from weathermcp.upstream.models import Observation
 from weathermcp.upstream.services import Service
 
@@ -42,7 +42,7 @@ def noting_limits(service: Service) -> Iterator[None]:
     started = time.monotonic()
     try:
         yield
-    except Throttled as refusal:
+    except (Throttled, NotInPlan) as refusal:
         note(service, str(refusal), time.monotonic() - started)
         raise
 

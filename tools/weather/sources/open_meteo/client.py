@@ -14,6 +14,7 @@ from tools.weather.sources.open_meteo.parser import Json, Names
 from weathermcp.core.deadline import WORK_SECONDS
 from weathermcp.family.upstream import (
     LIVE,
+    NotInPlan,
     Outage,
     Priority,
     Quota,
@@ -135,6 +136,9 @@ def check_status(reply: Reply) -> None:
         raise QuotaSpent(period)
     if reason.startswith(_WRONG_KEY):
         raise Outage("it refused our credentials")
+    if reply.status == 403 and reason:  # A proxy's 403 has no reason.
+        plan = "Enterprise" if "API Enterprise plan" in reason else "Professional"
+        raise NotInPlan(f"Open-Meteo's {plan} plan")
     ensure_success(reply)
 
 

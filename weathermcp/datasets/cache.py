@@ -58,6 +58,7 @@ def get(
 ) -> Served[D]:
     """Some source must cover the subject. Raises Unavailable when there is nothing to serve."""
     served = _serve(_Piece(dataset, subject, variant, priority), call)
+    call.providers.add(served.encoded.provider)
     if dataset.is_from_a_fallback(served.encoded):
         call.used_a_fallback = True
     return served

@@ -77,7 +77,10 @@ class Entry:
         self.rivals = storable_json(call.rivals or None, MAX_ANSWER)
         self.cache = call.cache or ""
         self.used_a_fallback = call.used_a_fallback and bool(call.answer)
-        self.answer, self.provider = storable(call.answer, MAX_ANSWER), storable(call.provider)
+        self.answer = storable(call.answer, MAX_ANSWER)
+        # A demo's answers name no real provider, and nor do its records.
+        others = call.providers if call.provider and not self.simulated else ()
+        self.provider = storable(", ".join(sorted({call.provider, *others})), MAX_PLACES)
         if call.fetched_at is not None:
             self.data_age_seconds = max(0, int(datetime.now(UTC).timestamp() - call.fetched_at))
 

@@ -33,7 +33,8 @@ class Call:
     changed_something: bool = False
     rivals: dict[str, Sequence[str]] = field(default_factory=dict)  # By the label of the choice.
     answer: str = ""
-    provider: str = ""
+    provider: str = ""  # The one that the answer names.
+    providers: set[str] = field(default_factory=set)  # All whose data went into the answer.
     fetched_at: float | None = None  # Unix time.
     used_a_fallback: bool = False
 

@@ -81,6 +81,10 @@ class Dataset(ABC, Generic[S, D]):
         """Whether its source vouches for it beyond `fresh_seconds`."""
         return False
 
+    def is_outdated(self, encoded: Encoded) -> bool:
+        """Whether to fetch it again whatever its age. Until that works it is served as stale."""
+        return False
+
     def filled_in(self, fetched: D, kept: Encoded) -> D:
         """What to store when a source other than the first has answered. It may know less."""
         return fetched

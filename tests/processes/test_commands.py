@@ -13,7 +13,6 @@ from datetime import datetime
 from pathlib import Path
 
 import httpx
-import psutil
 import pytest
 from django.conf import settings
 
@@ -255,18 +254,3 @@ def test_an_installed_package_serves_outside_the_checkout(serve, make_key, tmp_p
     ):
         assert server.http.get(path).status_code == 200, path
     assert (site / "weathermcp/templates/weather/place.html").exists()
-
-
-@pytest.mark.once
-def test_a_web_process_keeps_its_threads_on_one_core(serve, make_key):
-    need(hasattr(os, "sched_getaffinity"), "Linux")
-    server = serve("--only", "web").ready()
-    server.client(make_key()).answer("get_weather", city="London")
-    (worker,) = server.web_workers()
-
-    def cores_in_use():
-        return set().union(
-            *(os.sched_getaffinity(each.id) for each in psutil.Process(worker).threads())
-        )
-
-    wait_until(lambda: len(cores_in_use()) == 1)

@@ -21,7 +21,6 @@ MAX_CONNECTIONS = 4096  # granian counts idle connections too.
 def load_application() -> WSGIApplication:
     from django.urls import resolve
 
-    from weathermcp.runtime import one_core
     from weathermcp.wsgi import application
 
     if master := multiprocessing.parent_process():
@@ -32,7 +31,6 @@ def load_application() -> WSGIApplication:
     import_module("weathermcp.gateway.recovery").keep_running()
     gc.freeze()  # What start-up made lives for good, so the collector need not keep walking it.
     gc.set_threshold(20_000)  # One forecast alone would set off a collection.
-    one_core.keep_together()
     return application
 
 

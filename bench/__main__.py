@@ -16,7 +16,6 @@ BENCHMARKS = [
     "drill",
     "memory",
     "history",
-    "upgrade",
     "starts",
     "places",
 ]

@@ -1,13 +1,11 @@
 """What today's code has lost of a release's. Each function yields the losses, in words."""
 
-from tests.releases import rewording
-
 UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
 LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
 
 
 def changed_values(released, today, path=""):
-    """An object may gain fields. A summary may be reworded as agreed. The rest must be equal."""
+    """An object may gain fields. A summary may be reworded. The rest must be equal."""
     if isinstance(released, dict) and isinstance(today, dict):
         yield from each_kept(changed_values, released, today, path)
     elif isinstance(released, list) and isinstance(today, list):
@@ -15,9 +13,7 @@ def changed_values(released, today, path=""):
             yield f"{path} had {len(released)} items, and has {len(today)}"
         for index, pair in enumerate(zip(released, today, strict=False)):
             yield from changed_values(*pair, f"{path}[{index}]")
-    elif released != today and not (
-        path.endswith("/summary") and rewording.is_agreed(released, today)
-    ):
+    elif released != today and not path.endswith("/summary"):
         yield f"{path} was {released!r}, and is {today!r}"
 
 

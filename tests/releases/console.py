@@ -1,5 +1,6 @@
 """The console, as a browser uses it."""
 
+import html
 import re
 
 import httpx
@@ -15,8 +16,12 @@ def browser(server, session=None):
 def submit(visitor, path, **fields):
     """Open a page, and send its form with the hidden fields that it came with."""
     page = visitor.get(path)
-    hidden = re.findall(r'<input type="hidden" name="([^"]+)" value="([^"]*)"', page.text)
-    return visitor.post(page.url, data=dict(hidden) | fields)
+    return visitor.post(page.url, data=hidden_fields(page) | fields)
+
+
+def hidden_fields(page):
+    found = re.findall(r'<input type="hidden" name="([^"]+)" value="([^"]*)"', page.text)
+    return {name: html.unescape(value) for name, value in found}
 
 
 def log_in(server, username, password):

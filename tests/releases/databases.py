@@ -4,7 +4,7 @@ import os
 import re
 import sqlite3
 import subprocess
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import psycopg
 from django.conf import settings as test_settings
@@ -61,6 +61,27 @@ def dump(data):
     script = subprocess.check_output([*command, data["DATABASE_URL"]], text=True)
     # Only psql knows the first, and only PostgreSQL 17 or later the second.
     return re.sub(r"(?m)^(\\(un)?restrict |SET transaction_timeout ).*\n", "", script)
+
+
+def spool_of(data):
+    """The spool is a SQLite file of its own, whichever the database is."""
+    return closing(sqlite3.connect(data["WEATHERMCP_HOME"] / "spool.sqlite3"))
+
+
+@contextmanager
+def refusing_records(data):
+    """What was waiting to be written is never written, if its process is dead by the end."""
+    with connect(data) as database:
+        if not data["DATABASE_URL"]:
+            database.execute("BEGIN IMMEDIATE")
+            yield
+            return
+        database.execute("BEGIN; LOCK TABLE history_record")
+        yield
+        database.execute(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        )
 
 
 def restore(data, script):

@@ -22,6 +22,9 @@ class Install(NamedTuple):
     program: tuple
     settings: dict
 
+    def with_settings(self, more):
+        return self._replace(settings=self.settings | more)
+
     def run(self, *arguments, stdin=""):
         """The output of a command that must succeed."""
         done = subprocess.run(

@@ -28,7 +28,7 @@ COMPARISONS = {
     "migrations": compare.changed_values,
     "models": compare.changed_values,
     # "routes" are visited on stored data, where a redirect can be followed to a page that works.
-    # "columns" are looked for in the database itself.
+    # "columns" names the tables whose rows are compared.
 }
 
 

@@ -4,10 +4,10 @@ import csv
 import io
 import json
 
-from tests.releases import clock, console, databases
+from tests.releases import accounts, clock, console, databases
 from tests.releases.installs import ENVIRONMENT_KEY
 from tests.releases.offer import metric_families
-from tests.releases.scenario import failing
+from tests.releases.scenario import failing, send_notices
 
 # These tell of the configuration, and not of what is stored.
 UNSTORED_METRICS = {"weathermcp_quota_limit"}
@@ -16,14 +16,20 @@ UNSTORED_METRICS = {"weathermcp_quota_limit"}
 def restore(data, script, plan):
     databases.restore(data, script)
     (data["WEATHERMCP_HOME"] / "secret-key").write_text(plan["secret_key"])
+    if "spool" in plan:
+        with databases.spool_of(data) as spool:
+            spool.executescript(plan["spool"])
 
 
 def read_back(install, upstreams, plan):
     """In this order, since calls add to the history, the totals and the state of health."""
-    with clock.stopped_at(plan["time"]), failing(upstreams):
-        with install.serving() as server:
-            seen = {
-                "history": _history(install),
+    install = install.with_settings(plan.get("settings", {}))
+    with clock.stopped_at(plan["time"]):
+        seen = {"history": _history(install)}
+        if "people" in plan:  # Format 1 has neither notices nor people.
+            seen["notices"] = send_notices(install, upstreams)
+        with failing(upstreams), install.serving() as server:
+            seen |= {
                 "totals": _totals(server),
                 "health": _health(server),
                 "sessions": _sessions(server, plan),
@@ -37,6 +43,9 @@ def read_back(install, upstreams, plan):
                     plan["demo_question"][0], **plan["demo_question"][1]
                 )["isError"],
             }
+            if "people" in plan:
+                with accounts.company_provider():
+                    seen["people"] = accounts.read_back(server, plan["people"])
         # Its simulator is up, so it is the time of fetching that shows the stored row was used.
         return seen | {"demo": _essence(install.ask_demo(*plan["demo_question"]))}
 

@@ -3,11 +3,14 @@
 A pin keeps its own copy of the questions, so add to them freely for the next release.
 """
 
+import json
 from contextlib import contextmanager
 from datetime import datetime
+from unittest.mock import patch
 
-from tests.releases import clock, console
+from tests.releases import accounts, clock, console, databases
 from tests.releases.installs import ENVIRONMENT_KEY
+from weathermcp.simulation.host import Response
 from weathermcp.upstream.services import SERVICES
 
 NOW = datetime.fromisoformat("2026-12-26T09:20Z").timestamp()
@@ -91,6 +94,7 @@ CHECK_HEALTH = ["weathermcp.health.tasks.check_health"]
 def play(install, upstreams, routes):
     """Return the plan for reading it all back: the secrets, the pages and the questions."""
     upstreams.reset()
+    install = install.with_settings(accounts.SETTINGS)
     with clock.stopped_at(EARLIER):
         keys = {name: install.run("keys", "create", name, *KEYS[name]).strip() for name in KEYS}
         install.python(PEOPLE)
@@ -102,16 +106,21 @@ def play(install, upstreams, routes):
         with failing(upstreams, ["nws"]):  # One incident ends, and one stays open.
             install.run_tasks(CHECK_HEALTH)
         install.ask_demo(*IN_DEMO)
-        with install.serving() as server:
+        with install.serving() as server, accounts.company_provider():
             sessions = _log_people_in(server)
             with console.browser(server, sessions["boss"]) as boss:
                 keys |= _administer(boss, keys)
                 _make_calls(server, keys, upstreams)
                 _use_the_other_families(server.client(ENVIRONMENT_KEY), boss, upstreams)
+                people = accounts.play(install, server, boss)
                 # The first key in the list is the environment's, which has fewer pages.
                 key_page = f"{console.key_page(boss, 'active')}change/"
                 pages = console.reachable_pages(boss, [key_page, *routes])
         install.python(LATER_CHANGES)
+        install.run("keys", "create", "announced", "--expires", "2026-12-31")
+        assert "announced" in send_notices(install, upstreams)
+        install.run("keys", "create", "unannounced", "--expires", "2026-12-31")
+        spool = _spool_a_record(install, keys["active"])  # Last, since any start would move it.
     return {
         "time": READ_AT,
         "secret_key": (install.settings["WEATHERMCP_HOME"] / "secret-key").read_text(),
@@ -121,6 +130,9 @@ def play(install, upstreams, routes):
         "pages": pages,
         "questions": [*FRESH, *FAILED_OVER, *STALE],
         "demo_question": IN_DEMO,
+        "settings": accounts.SETTINGS,
+        "people": people,
+        "spool": spool,
     }
 
 
@@ -133,6 +145,29 @@ def failing(upstreams, names=SERVICES):
     finally:
         for name in names:
             upstreams[name].fault = None
+
+
+def send_notices(install, upstreams):
+    """Return the subjects of those that the webhook is sent."""
+    hook = upstreams["openai"]  # Any simulator can stand in for a webhook.
+    hook.calls.clear()
+    with patch.object(hook, "handler", lambda call: Response({})):
+        hooked = install.with_settings({"NOTICE_WEBHOOK_URL": f"{upstreams.url}/openai/hook"})
+        hooked.run_tasks(["weathermcp.health.tasks.send_notices"])
+    return sorted(json.loads(call.body)["subject"] for call in hook.calls)
+
+
+def _spool_a_record(install, key):
+    """Return a dump of the spool."""
+    with install.with_settings({"DATABASE_OUTAGE_SECONDS": 600}).serving() as server:
+        mcp = server.client(key)
+        mcp.answer("get_weather", city="London")
+        with databases.refusing_records(install.settings):
+            mcp.answer("get_weather", city="London", units="imperial")
+            server.kill()
+    with databases.spool_of(install.settings) as spool:
+        assert spool.execute("SELECT count(*) FROM spooled").fetchone() == (1,)
+        return "\n".join(spool.iterdump())
 
 
 def _ask(mcp, questions):

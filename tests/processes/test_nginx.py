@@ -16,13 +16,26 @@ from weathermcp.history.models import Record
 pytestmark = pytest.mark.once
 
 CALLER = "127.0.0.2"  # It differs from the proxy's address, so the history can tell them apart.
+ENVIRONMENT_KEY = "plainletters"  # MCP_API_KEY need not look like a key.
+PLACES_FOR_A_KEY = [
+    "/mcp/{}",
+    "/.well-known/oauth-protected-resource/mcp/{}",
+    "/.well-known/openid-configuration/mcp/{}",
+    "/mcp/{}/.well-known/openid-configuration",
+    "/authorize?resource=https%3A%2F%2Fweather.example.org%2Fmcp%2F{}",
+    "/admin/keys/apikey/?q={}",
+    "/mcp?key={}",
+    "/MCP/{}",
+    "/mcp{}",
+    "/{}/mcp",
+]
 
 
 @pytest.fixture
 def server(serve):
     need(nginx_program() and shutil.which("openssl"), "nginx and openssl")
     need(sys.platform == "linux", "Linux, for a second loopback address")
-    return serve("--only", "web", **BEHIND_IT).ready()
+    return serve("--only", "web", **BEHIND_IT, MCP_API_KEY=ENVIRONMENT_KEY).ready()
 
 
 @pytest.fixture
@@ -55,24 +68,31 @@ def test_calls_and_logins_get_through_with_the_callers_address(proxied, make_key
     assert "Log out" in proxied.get("/admin/").text
 
 
-def test_a_key_in_the_path_stays_out_of_the_logs(server, nginx, proxied, make_key):
-    key = make_key()
-    path, ping = f"/mcp/{key}", message("ping")
-    assert proxied.post(path, json=ping).status_code == 200
+def test_no_key_reaches_a_log_whatever_part_of_the_url_holds_it(server, nginx, proxied, make_key):
+    keys, ping = [make_key(), ENVIRONMENT_KEY], message("ping")
+    paths = [place.format(key) for place in PLACES_FOR_A_KEY for key in keys]
+
+    def send_them():
+        for path in paths:
+            proxied.post(path, json=ping)
+            proxied.get(path)
+            proxied.get("/readyz", headers={"Referer": f"https://{HOST}{path}"})
+
+    assert proxied.post(paths[0], json=ping).status_code == 200
     # These two are refused before nginx has chosen a location.
-    assert proxied.post(path, headers={"X-Padding": "x" * 10_000}).status_code == 400
-    assert proxied.post(f"http://127.0.0.1:{nginx.port}{path}").status_code == 400
+    assert proxied.post(paths[0], headers={"X-Padding": "x" * 10_000}).status_code == 400
+    assert proxied.post(f"http://127.0.0.1:{nginx.port}{paths[0]}").status_code == 400
+    send_them()
     server.stop()
-    for each in (path, "/mcp", "/health"):
+    send_them()  # Each of these is now an error.
+    for each in ("/mcp", "/health"):
         assert proxied.post(each, json=ping).status_code == 502
-    wait_until(lambda: nginx.logs.count("POST /health HTTP") == 2)  # It logs after replying.
+    wait_until(lambda: "POST /health HTTP" in nginx.logs)  # It logs after replying.
     nginx.close()
 
-    for log in ("access.log", "error.log"):
-        logged = (nginx.folder / log).read_text()
-        assert "POST /mcp HTTP" in logged
-        assert "POST /health HTTP" in logged
-    assert key not in nginx.logs + server.log
+    assert [key for key in keys if key in nginx.logs + server.log] == []
+    assert '"POST /mcp/... HTTP/1.1" 200' in nginx.logs
+    assert '"POST /mcp HTTP/1.1" 502' in nginx.logs
 
 
 def test_calls_go_to_the_other_node_while_one_is_down(server, serve, make_key, tmp_path):

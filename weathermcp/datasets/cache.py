@@ -135,9 +135,9 @@ class _Piece(Generic[S, D]):
 
     def fresh(self) -> Encoded | None:
         kept, dataset = self.kept, self.dataset
-        if kept and (
-            kept.is_younger_than(dataset.fresh_seconds()) or dataset.has_not_expired(kept)
-        ):
+        if kept is None or dataset.is_outdated(kept):
+            return None
+        if kept.is_younger_than(dataset.fresh_seconds()) or dataset.has_not_expired(kept):
             return kept
         return None
 

@@ -5,9 +5,11 @@ import subprocess
 from contextlib import ExitStack
 
 import pytest
+import requests
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
+from weathermcp.accounts.sign_in.company.calls import ProviderCalls
 from weathermcp.storage import threads
 from weathermcp.upstream import transport
 
@@ -71,6 +73,26 @@ def test_an_upstream_is_followed_only_within_its_origin(site, ours, theirs):
 
     assert follow("/new").body == b"arrived"
     assert follow(f"{elsewhere}/new").status == 307
+    assert reached == []
+
+
+@pytest.mark.parametrize(("ours", "theirs"), ELSEWHERE)
+@pytest.mark.parametrize("secret", [{"data": {"client_secret": "made-up"}}, {"auth": ("a", "b")}])
+def test_a_sign_in_provider_cannot_lead_a_secret_elsewhere(site, ours, theirs, secret):
+    (url, _), (elsewhere, reached) = site(ours), site(theirs)
+    with ProviderCalls() as calls:
+        assert calls.post(f"{url}/moved?to=/new", **secret).text == "arrived"
+        with pytest.raises(requests.RequestException):
+            calls.post(f"{url}/moved?to={elsewhere}/new", **secret)
+    assert reached == []
+
+
+def test_a_sign_in_providers_keys_may_move_but_not_out_of_tls(site):
+    (url, _), (secure, _), (plain, reached) = site("https"), site("https"), site("http")
+    with ProviderCalls() as calls:
+        assert calls.get(f"{url}/moved?to={secure}/keys").text == "arrived"
+        with pytest.raises(requests.RequestException):
+            calls.get(f"{url}/moved?to={plain}/keys")
     assert reached == []
 
 

@@ -96,7 +96,10 @@ def download_from(url: str, conditions: dict[str, str], seconds: float) -> Downl
         if reply.status == 304 and conditions:
             return None
         if 300 <= reply.status < 400:
-            raise Outage("it redirects to another host, so list the address that it leads to")
+            raise Outage(
+                "it redirects to another host or port, or from https to http, "
+                "so list the address that it leads to"
+            )
         if reply.status in (401, 403):
             raise Outage(f"it refuses us, with status {reply.status}")
         ensure_success(reply)

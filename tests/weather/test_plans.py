@@ -4,6 +4,7 @@ import pytest
 
 from tools.weather.sources.open_meteo import simulator as simulated
 from weathermcp.health import tasks
+from weathermcp.runtime import diagnosis
 
 LACKING = ("open_meteo_archive", "open_meteo_ensemble")
 REASON = "plan does not include that service, which needs Open-Meteo's Professional plan"
@@ -37,6 +38,13 @@ def test_health_says_so_and_sees_no_outage(http, standard_plan):
         assert REASON in report["checks"][name]["detail"]
     assert (report["status"], report["incidents"]) == ("ok", [])
     assert "This server's plan does not include past weather and climate." in report["effects"]
+
+
+def test_doctor_says_the_same(standard_plan):
+    found = {finding.subject: finding for finding in diagnosis.findings()}
+    for title in ("Open-Meteo archive", "Open-Meteo ensemble"):
+        assert found[title].verdict == "warn"
+        assert REASON in found[title].detail
 
 
 def test_a_better_plan_works_at_once(mcp, http, upstreams, standard_plan):

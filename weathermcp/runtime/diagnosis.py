@@ -10,6 +10,7 @@ from django.utils.text import capfirst
 
 from weathermcp.console.advice import setting_warnings
 from weathermcp.health import checks, probes
+from weathermcp.health.models import Status
 from weathermcp.history import spool
 from weathermcp.storage import failures, schema
 from weathermcp.upstream.services import SERVICES
@@ -47,10 +48,13 @@ def findings() -> Iterator[Finding]:
 
     watched = [SERVICES[result.name] for result in checks.upstreams()]
     for service, failure in probes.probe_all(watched).items():
-        advice = (
-            f"{failure.capitalize()}. Check the network, {service.url_setting} and any API key."
-        )
-        yield Finding("FAIL", service.title, advice) if failure else Finding("ok", service.title)
+        if not failure:
+            yield Finding("ok", service.title)
+        elif checks.status_after(failure) == Status.OFF:
+            yield Finding("warn", service.title, f"{capfirst(failure)}.")
+        else:
+            advice = f"Check the network, {service.url_setting} and any API key."
+            yield Finding("FAIL", service.title, f"{capfirst(failure)}. {advice}")
     for result in checks.of_families():
         yield Finding("warn" if result.is_failing else "ok", result.title, result.detail)
 

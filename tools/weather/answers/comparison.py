@@ -190,4 +190,5 @@ def _joint_source(sources: list[Provenance]) -> Provenance:
     oldest = min(sources, key=lambda source: datetime.fromisoformat(source.fetched_at))
     credits = (credit for source in sources for credit in source.attribution.split("; "))
     attribution = "; ".join(dict.fromkeys(credits))
-    return oldest.model_copy(update={"attribution": attribution})
+    providers = [provider for source in sources for provider in source.providers]
+    return oldest.model_copy(update={"attribution": attribution, "providers": providers})

@@ -5,7 +5,8 @@ from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self, TypedDict
 
-from pydantic import BaseModel, WithJsonSchema
+from pydantic import BaseModel, Field, WithJsonSchema
+from pydantic.json_schema import SkipJsonSchema
 
 from tools.weather.answers import older_hours, place_notes, wording
 from tools.weather.answers.named_places import Alternative, NamedPlace, alternatives
@@ -100,6 +101,7 @@ class Provenance(BaseModel):
     attribution: str
     fetched_at: str
     stale: bool
+    providers: SkipJsonSchema[list[str]] = Field([], exclude=True)  # For the record.
 
     @classmethod
     def of(
@@ -120,6 +122,7 @@ class Provenance(BaseModel):
         credits = dict.fromkeys([*map(served.dataset.credit_of, providers), *more_credits])
         return cls(
             provider="simulated" if is_demo() else provider,
+            providers=providers,
             attribution=SIMULATED if is_demo() else "; ".join(credits),
             fetched_at=clock.local(fetched_at, place.zone).isoformat("T", "seconds"),
             stale=served.is_stale or fetched_at != served.encoded.fetched_at,
@@ -130,6 +133,7 @@ class Provenance(BaseModel):
 
     def add_to_record(self, call: Call) -> None:
         call.provider = self.provider
+        call.providers.update(self.providers)
         call.fetched_at = datetime.fromisoformat(self.fetched_at).timestamp()
 
 

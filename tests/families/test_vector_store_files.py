@@ -102,10 +102,22 @@ def test_a_file_outside_the_store_is_not_deleted(mcp, add, project):
     assert file_id in project.files
 
 
-def test_a_document_that_was_removed_can_still_be_deleted(mcp, store, add, project):
-    file_id = add()["id"]
-    for delete_file in (False, True):
-        assert mcp.answer(REMOVE, **store, file_id=file_id, delete_file=delete_file)["deleted"]
+def test_a_file_that_has_moved_to_another_store_is_not_deleted(mcp, store, add, project):
+    file_id, other = add()["id"], mcp.answer("vector-store-create")["id"]
+    mcp.answer(REMOVE, **store, file_id=file_id)
+    mcp.answer(ADD, vector_store_id=other, file_id=file_id)
+    assert "Nothing was deleted" in mcp.refusal(REMOVE, **store, file_id=file_id, delete_file=True)
+    assert [each["id"] for each in mcp.answer(LIST, vector_store_id=other)["data"]] == [file_id]
+
+
+@pytest.mark.parametrize("after_acting", [False, True])
+@pytest.mark.parametrize("path", ["/files/", "/vector_stores/"])
+def test_a_deletion_can_be_sent_again(mcp, store, add, api, project, path, after_acting):
+    removal = store | {"file_id": add()["id"], "delete_file": True}
+    failing(api, ("DELETE", path), after_acting=after_acting)
+    assert "OpenAI API error" in mcp.call(REMOVE, **removal).text
+    api.handler = None
+    assert mcp.answer(REMOVE, **removal)["deleted"]
     assert not project.files
 
 

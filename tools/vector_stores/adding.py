@@ -56,8 +56,16 @@ def add_uploaded(store_id: str, file_id: str, attributes: Json | None) -> StoreF
         return api.attach(store_id, file_id, attributes)
 
 
-def was_uploaded_for(store_id: str, file_id: str) -> bool:
-    return Upload.objects.in_this_mode().filter(store_id=store_id, file_id=file_id).exists()
+def delete(store_id: str, file_id: str) -> None:
+    """Delete a file from OpenAI, and so from every store, but only if it is in this one."""
+    if _in_the_store(store_id, file_id):
+        # In this order, since after a failure the same call must still find the file in the store.
+        with suppress(NotFound):
+            api.delete_upload(file_id)
+        with suppress(NotFound):  # Deleting it may have done this already.
+            api.detach(store_id, file_id)
+    elif not _is_deleted_already(store_id, file_id):
+        raise NotFound(f"Nothing was deleted. {api.NOT_IN_THE_STORE}")
 
 
 def once_indexed(store_id: str, file: StoreFile) -> StoreFile:
@@ -120,6 +128,16 @@ def _in_the_store(store_id: str, file_id: str) -> StoreFile | None:
     with suppress(NotFound):
         return api.get_file(store_id, file_id)
     return None
+
+
+def _is_deleted_already(store_id: str, file_id: str) -> bool:
+    """Whether we uploaded it for that store and it is gone, as when a deletion is sent again."""
+    if not Upload.objects.in_this_mode().filter(store_id=store_id, file_id=file_id).exists():
+        return False
+    with suppress(NotFound):
+        api.get_upload(file_id)
+        return False
+    return True
 
 
 def _discard(file_id: str) -> None:

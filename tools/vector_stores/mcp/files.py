@@ -1,6 +1,5 @@
 """Tools for the documents in a store."""
 
-from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
@@ -134,13 +133,7 @@ def remove_file(arguments: FileRemoval) -> Deletion:
     store_id, file_id = arguments.vector_store_id, arguments.file_id
     if not arguments.delete_file:
         return api.detach(store_id, file_id)
-    if not adding.was_uploaded_for(store_id, file_id):
-        api.get_file(store_id, file_id)  # Any other file outside the store is not ours to delete.
-    # In this order, since after a failure the same call must still find the file in the store.
-    with suppress(client.NotFound):
-        api.delete_upload(file_id)
-    with suppress(client.NotFound):  # Deleting it may have done this already.
-        api.detach(store_id, file_id)
+    adding.delete(store_id, file_id)
     simulated = {"simulated": True} if is_demo() else {}
     return Deletion(id=file_id, object="vector_store.file.deleted", deleted=True, **simulated)
 

@@ -1,5 +1,9 @@
+from datetime import UTC, datetime
+
 import pytest
 from auditlog.models import LogEntry
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 
 from tests.harness.console import opened
 from tools.news import search
@@ -56,6 +60,11 @@ def mcp(client_with):
     return client_with("news")
 
 
+def feed_of(*items):
+    channel = "".join(f"<item>{item}</item>" for item in items)
+    return Response(f'<rss version="2.0"><channel>{channel}</channel></rss>'.encode())
+
+
 def titles(mcp, **arguments):
     return [each["title"] for each in mcp.answer("get_news", **arguments)["articles"]]
 
@@ -93,6 +102,45 @@ def test_the_newest_come_first_and_a_shared_article_once(mcp, feeds):
 )
 def test_searching(mcp, feeds, arguments, expected):
     assert titles(mcp, **arguments) == expected
+
+
+@pytest.mark.parametrize("sent", ["می\u200cخواهم", "میخواهم"])
+def test_a_word_with_a_joiner_is_kept_and_found(mcp, web, address, sent):
+    NewsFeed.objects.create(name="Persian", url=address("fa"))
+    web.script = [feed_of(f"<title>{sent}</title>")]
+    for query in ("می\u200cخواهم", "میخواهم"):
+        assert titles(mcp, query=query) == [sent]
+
+
+def test_an_undated_article_sorts_by_when_it_was_first_seen(mcp, web, address, clock):
+    NewsFeed.objects.create(name="Wire", url=address("wire"))
+    early, late = "<title>Early</title>", "<title>Late</title>"
+    dated = "<title>Dated</title><pubDate>28 Dec 2026 12:30 GMT</pubDate>"
+    old = "<title>Old</title><pubDate>Dec 23, 2026</pubDate>"
+    web.script = [feed_of(old, early), feed_of(old, early, dated, late)]
+    refresh_feeds()
+    clock("2026-12-28T13:00Z")
+    refresh_feeds()
+    articles = mcp.answer("get_news")["articles"]
+    assert [each["title"] for each in articles] == ["Late", "Dated", "Early", "Old"]
+    assert "published" not in articles[0]
+    assert "- Old (Wire, 2026-12-23)" in mcp.call("get_news").text
+
+
+def test_stored_articles_survive_the_upgrade_and_their_feed_is_read_afresh():
+    before = [("weathermcp_news", "0001_initial")]
+    latest = MigrationExecutor(connection).loader.graph.leaf_nodes("weathermcp_news")
+    old = MigrationExecutor(connection).migrate(before).apps
+    read_at = datetime(2026, 12, 1, tzinfo=UTC)
+    try:
+        feed = old.get_model("weathermcp_news.NewsFeed").objects.create(
+            name="Wire", url="http://127.0.0.1:9/", read_at=read_at, conditions={"a": "b"}
+        )
+        feed.articles.create(title="Kept", words=" kept ")
+    finally:
+        MigrationExecutor(connection).migrate(latest)
+    article = Article.objects.get()
+    assert (article.title, article.first_seen, article.feed.conditions) == ("Kept", read_at, {})
 
 
 def test_an_unknown_topic_gets_the_known_ones(mcp, feeds):
@@ -210,7 +258,7 @@ def test_an_operator_sees_a_feed_but_not_its_token(admin, operator, web, address
 )
 def test_the_forms_of_a_word(query, title, is_found):
     feed = NewsFeed.objects.create(name="Wire", url="http://127.0.0.1:9/")
-    feed.articles.create(title=title, words=search.words_of(title))
+    feed.articles.create(title=title, words=search.index_of(title))
     assert search.matching([feed], query).exists() == is_found
 
 

@@ -80,13 +80,7 @@ def refresh(feed: NewsFeed, seconds: float = SECONDS) -> None:
         is_listed = row.update(checked_at=timezone.now(), read_at=timezone.now(), failure="")
         if is_listed and download:
             row.update(conditions=download.conditions)
-            Article.objects.filter(feed=feed).delete()
-            Article.objects.bulk_create(
-                Article(
-                    feed=feed, words=search.words_of(story.title, story.summary), **story._asdict()
-                )
-                for story in download.stories
-            )
+            _replace_articles(feed, download.stories)
 
 
 def download_from(url: str, conditions: dict[str, str], seconds: float) -> Download | None:
@@ -118,6 +112,23 @@ def download_from(url: str, conditions: dict[str, str], seconds: float) -> Downl
     accept = {"Accept": "application/rss+xml, application/atom+xml, application/xml, */*;q=0.5"}
     request = Request(url, headers=accept | conditions, most_reply_bytes=MAX_FEED_BYTES)
     return call_service(SERVICE, request, read, seconds=seconds)
+
+
+def _replace_articles(feed: NewsFeed, stories: list[Story]) -> None:
+    stored, now = Article.objects.filter(feed=feed), timezone.now()
+    seen = {
+        (title, link): at for title, link, at in stored.values_list("title", "link", "first_seen")
+    }
+    stored.delete()
+    Article.objects.bulk_create(
+        Article(
+            feed=feed,
+            first_seen=seen.get((story.title, story.link), now),
+            words=search.index_of(f"{story.title} {story.summary}"),
+            **story._asdict(),
+        )
+        for story in stories
+    )
 
 
 def _refresh_unless_taken(feed: NewsFeed, seconds: float) -> None:

@@ -47,6 +47,7 @@ class NewsArticle(BaseModel):
 
     def as_text(self) -> str:
         when = f", {self.published:%Y-%m-%d %H:%M} UTC" if self.published else ""
+        when = when.removesuffix(" 00:00 UTC")  # That is how a date with no time is stored.
         lines = [f"- {self.title} ({self.feed}{when})", self.summary, self.link]
         return "\n  ".join(filter(None, lines))
 

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from weathermcp.family.simulation import DemoFlagged
 
@@ -31,6 +32,7 @@ class Article(models.Model):
     title = models.TextField()
     link = models.TextField(blank=True)
     published = models.DateTimeField(null=True)
+    first_seen = models.DateTimeField(default=timezone.now)  # Orders an article with no date.
     summary = models.TextField(blank=True)
     # The title and summary as a search compares them, which is the same on every database.
     words = models.TextField()

@@ -25,6 +25,7 @@ from tests.harness.no_database import database_forbidden
 from tests.harness.processes import ROOT, Server
 from tests.harness.upstreams import simulated_upstreams
 from tools.weather.datasets import warning_checks
+from tools.weather.sources import made_up_warnings
 from tools.weather.sources.made_up_weather import Hour
 from weathermcp.accounts.oauth.configuration import toolkit_settings
 from weathermcp.core import stderr
@@ -182,10 +183,18 @@ def photon(upstreams, settings):
     return upstreams["photon"]
 
 
-@pytest.fixture
-def with_warnings(settings, monkeypatch):
-    """Switches a forecast's warnings on, and waits for them even on a slow machine."""
-    settings.FORECAST_WARNINGS = True
+@pytest.fixture(autouse=True)
+def steady_warnings(monkeypatch):
+    """Makes a forecast's warnings the same at any hour, and on a slow machine.
+
+    The simulator warns only of the gusts that a test sets for every hour, as in `sky(gusts=80)`.
+    """
+    wind_level = made_up_warnings.wind_level
+    monkeypatch.setattr(
+        made_up_warnings,
+        "wind_level",
+        lambda call, *point: wind_level(call, *point) if call.state.get("has_gusts") else None,
+    )
     monkeypatch.setattr(warning_checks, "WAIT_SECONDS", 10)
 
 
@@ -261,6 +270,7 @@ def sky(upstreams):
 
     def arrange(hours=(), **every_hour):
         special = {datetime.fromisoformat(start).timestamp(): hours[start] for start in hours}
+        upstreams.state["has_gusts"] = "gusts" in every_hour
         upstreams.state["sky"] = lambda latitude, longitude, instant: Hour(
             **every_hour | special.get(instant, {})
         )

@@ -60,7 +60,3 @@ if os.environ.get("TEST_DATABASE") == "postgresql":
     os.environ["DATABASE_URL"] = POSTGRES.url()
 
 from weathermcp.settings import *  # noqa: E402, F403
-
-# Their lookups ask upstreams from other threads, so in this process a test switches them on with
-# `with_warnings`. Child processes have them on, as every install does.
-FORECAST_WARNINGS = False

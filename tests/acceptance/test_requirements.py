@@ -11,6 +11,7 @@ from django.utils import timezone
 from pytest_bdd import given, parsers, scenarios, then, when
 
 from tests.harness.programs import wait_until
+from tools.weather.sources.meteoalarm import client as meteoalarm
 from weathermcp.health.tasks import check_health
 from weathermcp.history import writer
 from weathermcp.keys.models import ApiKey
@@ -59,13 +60,16 @@ def note_allowed_seconds(monkeypatch):
     send, write = transport.send, writer.write
 
     def noting_send(base_url, request, seconds):
-        allowed["upstreams"].append(seconds)
+        # Warnings are fetched beside the call, which does not wait for them to end.
+        if "/warnings/" not in request.path:
+            allowed["upstreams"].append(seconds)
         return send(base_url, request, seconds)
 
     def noting_write(entries, seconds):
         allowed["history"].append(seconds)
         return write(entries, seconds)
 
+    monkeypatch.setattr(meteoalarm, "SECONDS", 5)  # The test ends only when that fetch has.
     monkeypatch.setattr(transport, "send", noting_send)
     monkeypatch.setattr(writer, "write", noting_write)
     return allowed

@@ -142,7 +142,7 @@ def test_an_operator_can_read_everything_and_change_nothing(operator, traffic, s
         "/admin/weather/report/",
         {"action": "purge", "_selected_action": StoredData.objects.first().pk},
     )
-    assert StoredData.objects.count() == 2
+    assert StoredData.objects.count() == 4  # Two forecasts, and the warnings for each.
 
 
 def test_staff_without_a_role_and_strangers_see_nothing(traffic, http):
@@ -177,14 +177,14 @@ def test_list_actions_pin_refresh_and_purge(admin, mcp, upstreams):
     mcp.answer("get_weather", city="London")
     forecasts = upstreams["open_meteo_forecast"]
 
-    def act(action, model=Place, page="place"):
-        form = {"action": action, "_selected_action": model.objects.get().pk}
+    def act(action, model=Place, page="place", **which):
+        form = {"action": action, "_selected_action": model.objects.get(**which).pk}
         return admin.post(f"/admin/weather/{page}/", form, follow=True).text
 
     assert "Pinned: 1" in act("pin")
     assert "Unpinned: 1" in act("unpin")
     assert "Refreshed: 1" in act("refresh_now")
-    assert "purged: 1" in act("purge", StoredData, "report")
+    assert "purged: 1" in act("purge", StoredData, "report", dataset="forecast")
     mcp.answer("get_weather", city="London")
     assert len(forecasts.calls) == 3
     forecasts.fault = upstreams["met_norway"].fault = "html"
@@ -196,7 +196,7 @@ def test_stored_data_is_listed_by_kind_and_place(operator, mcp):
         mcp.answer(tool, city=city)
     queries = ("", "kind=forecast", "q=oslo", "provider=met-norway")
     assert [listed(operator, f"/admin/weather/report/?{query}") for query in queries] == [
-        3,
+        4,  # With Italy's feed of warnings.
         2,
         2,
         1,
@@ -290,8 +290,11 @@ def test_places_and_forecasts_are_found_as_people_type_them(operator, mcp):
     for city in ("São Paulo", "Oslo", "Mumbai"):
         mcp.answer("get_forecast", city=city)
     searches = {"sao paulo": "São Paulo", "SÃO": "São Paulo", "Oslo, Norway": "Oslo"}
-    for tab in ("/admin/weather/place/", "/admin/weather/report/"):
+    for tab, only in (
+        ("/admin/weather/place/", {}),
+        ("/admin/weather/report/", {"kind": "forecast"}),
+    ):
         for typed, name in (searches | {"Mumbai, India": "Mumbai"}).items():
-            page = operator.get(tab, {"q": typed})
+            page = operator.get(tab, {"q": typed} | only)
             assert page.context["cl"].result_count == 1, (tab, typed)
             assert f">{name}, " in page.text

@@ -277,7 +277,7 @@ def test_snow_along_a_drive(says, skies, laramie, words):
     says("compare_weather", ["Saturday 26 December", words], cities=route, start="tomorrow")
 
 
-def test_snow_or_warnings_along_a_drive(says, skies, upstreams, with_warnings):
+def test_snow_or_warnings_along_a_drive(says, skies, upstreams):
     skies({41.3: hours("2026-12-26T18:00Z", 3, **snow(4))})
     blizzard = {"id": "1", "event": "Blizzard Warning", "severity": "Extreme"}
     blizzard |= {"onset": "2026-12-26T17:00:00Z", "ends": "2026-12-27T01:00:00Z"}

@@ -36,7 +36,7 @@ def forecast(mcp, **arguments):
 def test_each_hour_has_the_newest_data_and_older_hours_are_labelled(mcp, by):
     if by == "the refresh":
         tasks.refresh_forecasts()
-        assert StoredData.objects.get().provider == "met-norway"
+        assert StoredData.objects.get(dataset="forecast").provider == "met-norway"
     near, far = forecast(mcp, start="2026-12-27", days=2), forecast(mcp, start="2027-01-07", days=1)
     memory.forget()
     whole = forecast(mcp, days=15)
@@ -109,7 +109,7 @@ def test_back_to_open_meteo_soon_after_it_returns(mcp, primary, backup, clock, b
     clock("2026-12-25T10:44Z")
     if by == "the refresh":
         tasks.refresh_forecasts()
-        assert StoredData.objects.get().provider == "open-meteo"
+        assert StoredData.objects.get(dataset="forecast").provider == "open-meteo"
     whole = forecast(mcp, days=15)
     assert (whole["source"]["provider"], whole["source"]["stale"]) == ("open-meteo", False)
     assert {day["temperature_max"] for day in whole["daily"]} == {4}

@@ -22,7 +22,7 @@ UNCHECKED = "Official warnings could not be checked just now"
 
 
 @pytest.fixture(autouse=True)
-def meteoalarm(with_warnings, upstreams, clock, sky):
+def meteoalarm(upstreams, clock, sky):
     clock("2026-12-25T11:20Z")
     sky(gusts=10)
     upstreams["meteoalarm"].handler = serving(message())

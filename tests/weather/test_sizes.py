@@ -58,7 +58,7 @@ def test_the_instructions_name_every_tool(mcp):
     assert [name for name in DEFAULT_CALLS if f"{name}:" not in instructions] == []
 
 
-def test_default_answers_are_small_and_fit_their_schemas(mcp, sky, upstreams, with_warnings):
+def test_default_answers_are_small_and_fit_their_schemas(mcp, sky, upstreams):
     upstreams["nws"].script = [Response({"features": []})]  # A warning would add its own words.
     # Wordy weather, with a decimal in every figure.
     sky(

@@ -37,7 +37,7 @@ def test_any_fault_fails_over_and_is_never_cached(mcp, primary, monkeypatch, fau
     monkeypatch.setattr("tools.weather.sources.open_meteo.forecast.SECONDS", 1.5)
     primary.fault = fault
     assert provider(mcp) == "met-norway"
-    assert StoredData.objects.get().provider == "met-norway"
+    assert StoredData.objects.get(dataset="forecast").provider == "met-norway"
 
 
 @pytest.mark.parametrize(("megabytes", "is_refused"), [(7, False), (9, True)])
@@ -236,7 +236,7 @@ def test_refresh_fails_over_too(mcp, primary, clock):
     clock("2026-12-25T10:28Z")
     primary.fault = "html"
     tasks.refresh_forecasts()
-    assert StoredData.objects.get().provider == "met-norway"
+    assert StoredData.objects.get(dataset="forecast").provider == "met-norway"
 
 
 def test_refresh_and_callers_get_by_an_upstream_that_refuses_any_overlap(mcp, primary, clock):

@@ -74,7 +74,7 @@ def test_a_whole_crowd_gets_a_released_nodes_stale_forecast(
 
 
 def test_purging_removes_the_released_row_too(released_forecast):
-    assert storing.purge(StoredData.objects.all()) == 1
+    assert storing.purge(StoredData.objects.filter(dataset="forecast")) == 1
     assert not Report.objects.exists()
 
 

@@ -175,6 +175,7 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 FORMAT_MODULE_PATH = "weathermcp.console.formats"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+SERIALIZATION_MODULES = {"jsonl": "weathermcp.storage.jsonl"}
 LOGGING = logs.configure()
 
 # Database. The waits are short, so that a dead database means a prompt 503.

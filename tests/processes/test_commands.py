@@ -195,8 +195,6 @@ def test_moving_from_sqlite_to_postgresql_as_the_manual_says(
         == 0
     )
     before = exported_record()
-    # The manual says that times are cut to the millisecond.
-    before["time"] = before["time"].replace(microsecond=before["time"].microsecond // 1000 * 1000)
     manual = (ROOT / "docs/deployment.md").read_text()
     script = re.search(r"## Moving from SQLite.*?```sh\n(.*?)```", manual, re.DOTALL)[1]
     with closing(programs.Postgres()) as postgres:

@@ -1,0 +1,19 @@
+"""Django's JSON Lines format for `dumpdata`, with whole times. Its own cuts off microseconds."""
+
+from datetime import datetime
+from typing import Any
+
+from django.core.serializers import jsonl
+from django.core.serializers.json import DjangoJSONEncoder
+
+Deserializer = jsonl.Deserializer
+
+
+class ExactEncoder(DjangoJSONEncoder):
+    def default(self, value: Any) -> Any:
+        return value.isoformat() if isinstance(value, datetime) else super().default(value)
+
+
+class Serializer(jsonl.Serializer):
+    def serialize(self, queryset: Any, **options: Any) -> Any:
+        return super().serialize(queryset, cls=ExactEncoder, **options)

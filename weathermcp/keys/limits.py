@@ -5,7 +5,7 @@ reserved in this process. So a limit is overshot only by calls in flight in othe
 the database, a process counts its own calls on top of the last totals that it saw.
 
 Calls are counted for a subject: a key, or a person for all their connections together. So
-connecting again gives nobody a fresh limit.
+connecting again gives nobody a fresh limit. A demo has subjects of its own.
 """
 
 import math
@@ -21,6 +21,7 @@ from weathermcp.keys.models import ApiKey
 from weathermcp.protocol import Caller
 from weathermcp.storage import availability, connections, counters
 from weathermcp.storage.counters import Span, Window
+from weathermcp.storage.models import is_demo
 from weathermcp.storage.statements import Statement, execute
 from weathermcp.upstream.errors import when_to_try_again
 
@@ -51,8 +52,10 @@ _usage: defaultdict[str, _Usage] = defaultdict(_Usage)
 _lock = threading.Lock()
 
 
-def subject_of(key_id: int | None, person_id: int | None) -> str:
-    return f"person:{person_id}" if person_id else f"key:{key_id}"
+def subject_of(key_id: int | None, person_id: int | None, simulated: bool | None = None) -> str:
+    """`simulated` is for a call from the spool, which may have been made in the other mode."""
+    mode = "demo:" if (is_demo() if simulated is None else simulated) else ""
+    return f"{mode}person:{person_id}" if person_id else f"{mode}key:{key_id}"
 
 
 @contextmanager

@@ -63,7 +63,7 @@ class Rotation(BaseModel):
         issuing.DEFAULT_OVERLAP_HOURS,
         ge=0,
         le=issuing.MAX_OVERLAP_HOURS,
-        description="How long the old secret keeps working.",
+        description="How long the old secret, and at most any older one, keeps working.",
     )
 
 

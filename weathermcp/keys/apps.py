@@ -12,4 +12,4 @@ class KeysConfig(AppConfig):
         from weathermcp.keys.models import TERMS, ApiKey
 
         import_module("weathermcp.keys.scopes")
-        trail.audit_changes(ApiKey, [*TERMS, "revoked_at", "previous_valid_until"])
+        trail.audit_changes(ApiKey, [*TERMS, "revoked_at"])

@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 
 from cachetools import LRUCache
 from django.conf import settings
-from django.db.models import Q
 from django.http import HttpRequest
 from django.utils.crypto import constant_time_compare
 
@@ -64,7 +63,7 @@ def from_issued_key(secret: str) -> Credential | None:
     digest = issuing.digest_of(secret)
 
     def read() -> Credential | None:
-        key = ApiKey.objects.filter(Q(digest=digest) | Q(previous_digest=digest)).first()
+        key = ApiKey.objects.with_secret(digest).first()
         return credential_of(key, digest) if key else None
 
     return remembered(digest, read)

@@ -25,7 +25,7 @@ known_credentials: Memory[str, Credential] = Memory("keys", megabytes=4, size_of
 
 
 def credential_of(key: ApiKey, digest: str) -> Credential:
-    """The digest tells which of a rotated key's two secrets was shown."""
+    """The digest tells which of a rotated key's secrets was shown."""
     refusals = []
     if key.revoked_at:
         refusals.append((_ALWAYS, _refusal(key, ApiKey.State.REVOKED)))
@@ -33,9 +33,9 @@ def credential_of(key: ApiKey, digest: str) -> Credential:
         refusals.append((key.expires_at.timestamp(), _refusal(key, ApiKey.State.EXPIRED)))
     if key.paused:
         refusals.append((_ALWAYS, _refusal(key, ApiKey.State.PAUSED)))
-    if digest == key.previous_digest and key.previous_valid_until:
+    if ends := key.end_of_secret(digest):
         replaced = "The API key has been replaced. Ask this server's admin for the new one."
-        refusals.append((key.previous_valid_until.timestamp(), replaced))
+        refusals.append((ends.timestamp(), replaced))
     scopes = frozenset(key.granted_scopes)
     caller = Caller(key.name, scopes, key.pk, key.per_minute, key.per_day, key.team, key.person_id)
     return Credential(caller, tuple(refusals))

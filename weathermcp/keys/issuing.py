@@ -77,16 +77,22 @@ def update(key: ApiKey, terms: Mapping[str, Any], *, held: Held = None) -> None:
 
 
 def rotate(key: ApiKey, *, overlap: timedelta, held: Held = None, secret: str = "") -> str:
-    """The old secret keeps working for the overlap, on the same history and limits."""
+    """The old secret keeps working for the overlap, on the same history and limits.
+
+    Still older ones keep their own overlaps, cut to this one. So an overlap of 0 ends them all.
+    """
     if key.from_environment:
         raise Unchangeable(f"To rotate this key, change {ENVIRONMENT_NAME} and restart.")
     if key.is_a_connection:
         raise Unchangeable("A connection has no secret to rotate. Its client renews its tokens.")
-    with _changing(key, held), trail.action("rotate"):
-        key.previous_digest = key.digest
-        key.previous_valid_until = timezone.now() + overlap
+    with _changing(key, held):
+        before, ends = key.overlap_ends_at, timezone.now() + overlap
+        key.earlier_secrets.filter(valid_until__gt=ends).update(valid_until=ends)
+        key.earlier_secrets.create(hint=key.hint, digest=key.digest, valid_until=ends)
         secret = _give_secret(key, secret)
-        key.save(update_fields=["hint", "digest", "previous_digest", "previous_valid_until"])
+        key.save(update_fields=["hint", "digest"])
+        change = (before and before.isoformat(), ends.isoformat())
+        trail.note(key, "rotate", {"previous_valid_until": change})
     log.info("key rotated", key=key.name)
     return secret
 

@@ -1,6 +1,6 @@
 import re
 from collections.abc import Collection
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Self
 
 from django.conf import settings
@@ -27,6 +27,11 @@ class KeyQuerySet(models.QuerySet["ApiKey"]):
     def expiring_soon(self) -> Self:
         now = timezone.now()
         return self.filter(revoked_at=None, expires_at__range=(now, now + EXPIRY_NOTICE))
+
+    def with_secret(self, digest: str) -> Self:
+        """The key that has this secret, or had it before a rotation."""
+        earlier = EarlierSecret.objects.filter(digest=digest).values("key")[:1]
+        return self.filter(models.Q(digest=digest) | models.Q(pk=models.Subquery(earlier)))
 
     def spelling_of_team(self, team: str) -> str:
         """The spelling that is in use already, so that Travel and travel are one team."""
@@ -75,8 +80,6 @@ class ApiKey(models.Model):
 
     hint = models.CharField("starts with", max_length=12, editable=False)
     digest = models.CharField(max_length=64, db_index=True, editable=False)
-    previous_digest = models.CharField(max_length=64, db_index=True, editable=False)
-    previous_valid_until = models.DateTimeField("old key works until", null=True, editable=False)
 
     created_at = models.DateTimeField("created", default=timezone.now, editable=False)
     last_used_at = models.DateTimeField("last used", null=True, editable=False)
@@ -109,9 +112,21 @@ class ApiKey(models.Model):
         return not self.revoked_at and timedelta() < left <= EXPIRY_NOTICE
 
     @property
+    def overlap_ends_at(self) -> datetime | None:
+        """When the last of its earlier secrets stops working. None if it was never rotated."""
+        ends = self.earlier_secrets.order_by("valid_until").values_list("valid_until", flat=True)
+        return ends.last()
+
+    @property
     def granted_scopes(self) -> list[str]:
         """The key from the environment has every tool's scope and `metrics`, and no other."""
         return [*offered_scopes(), "metrics"] if self.from_environment else list(self.scopes)
+
+    def end_of_secret(self, digest: str) -> datetime | None:
+        """When a secret of this key stops working. None if no rotation has replaced it."""
+        if self.digest in ("", digest):  # A connection and MCP_API_KEY store no secret here.
+            return None
+        return self.earlier_secrets.filter(digest=digest).latest("valid_until").valid_until
 
     def clean(self) -> None:
         if self.name == ENVIRONMENT_NAME and not self.from_environment:
@@ -126,6 +141,21 @@ class ApiKey(models.Model):
         if ApiKey.objects.filter(name=self.name).exclude(revoked_at=None).exists():
             exclude = {*(exclude or ()), "name"}
         super().validate_unique(exclude)
+
+
+class EarlierSecret(models.Model):
+    """A secret that a rotation replaced. It is kept after its overlap, so a refusal can say why."""
+
+    key = models.ForeignKey(ApiKey, models.CASCADE, related_name="earlier_secrets")
+    hint = models.CharField(max_length=12)  # Empty for one that was replaced before version 2.
+    digest = models.CharField(max_length=64, db_index=True)
+    valid_until = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"An earlier secret of {self.key}"
 
 
 class Allowance(models.Model):

@@ -9,7 +9,6 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils import timezone
 from django.utils.cache import add_never_cache_headers, patch_cache_control
 
 from weathermcp.console.admin.key_forms import RotationForm, new_seed, secret_for
@@ -101,7 +100,6 @@ def rotate(request: HttpRequest, pk: int) -> HttpResponse:
             key=key,
             form=form,
             seed=new_seed(),
-            has_an_earlier_secret=(key.previous_valid_until or key.created_at) > timezone.now(),
         )
 
     def replace_the_secret(secret: str) -> HttpResponse:

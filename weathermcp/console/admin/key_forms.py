@@ -57,6 +57,7 @@ class RotationForm(forms.Form):
         choices=list(OVERLAP_HOURS.items()),
         coerce=lambda hours: timedelta(hours=int(hours)),
         initial=issuing.DEFAULT_OVERLAP_HOURS,
+        help_text="Any older secret stops by then too.",
     )
     # Which secret is to be replaced, so that reloading the next page does not rotate twice.
     replaces = forms.CharField(widget=forms.HiddenInput)

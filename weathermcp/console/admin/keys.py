@@ -7,7 +7,8 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
-from django.utils.html import format_html
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join
 from django.utils.timesince import timeuntil
 
 from weathermcp.accounts.models import Connection
@@ -76,7 +77,7 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
         "requests",
     ]
     list_filter = [StateFilter, KeyKindFilter, "team"]
-    search_fields = ["name", "team", "note", "hint"]
+    search_fields = ["name", "team", "note", "hint", "earlier_secrets__hint"]
     actions = None
 
     def get_fieldsets(self, request: HttpRequest, obj: ApiKey | None = None) -> Any:
@@ -108,13 +109,13 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
             note = "The team and the limits are its person's, and hold for all their connections."
             fields = [*terms, "paused"]
             return [("Use", {"fields": use}), ("Terms", {"fields": fields, "description": note})]
-        if obj.previous_valid_until:
-            use.append("previous_valid_until")
+        if not obj.revoked_at and (obj.overlap_ends_at or obj.created_at) > timezone.now():
+            use.append("old_secrets")
         return [("Use", {"fields": use}), ("Terms", {"fields": [*terms, "paused"]})]
 
     def get_readonly_fields(self, request: HttpRequest, obj: ApiKey | None = None) -> list[str]:
         shown = [name for name in map(str, self.list_display) if name not in TERMS]
-        shown += ["connected", "created_at", "previous_valid_until"]
+        shown += ["connected", "created_at", "old_secrets"]
         return [*shown, *(["name"] if obj and obj.from_environment else [])]
 
     def has_change_permission(self, request: HttpRequest, obj: ApiKey | None = None) -> bool:
@@ -200,6 +201,15 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
         if key.is_a_connection:
             return display.pill("accent", "Connection")
         return format_html("<code>{}…</code>", key.hint) if key.hint else "From the environment"
+
+    @admin.display
+    def old_secrets(self, key: ApiKey) -> str:
+        working = key.earlier_secrets.filter(valid_until__gt=timezone.now()).order_by("pk")
+        return format_html_join(
+            "",
+            "<div><code>{}…</code> until {} UTC</div>",
+            ((each.hint or KEY_PREFIX, f"{each.valid_until:%Y-%m-%d %H:%M}") for each in working),
+        )
 
     @admin.display(description="connection")
     def connected(self, key: ApiKey) -> str:

@@ -40,7 +40,8 @@ class Command(BaseCommand):
             "--overlap-hours",
             type=int,
             default=issuing.DEFAULT_OVERLAP_HOURS,
-            help="How long the old secret keeps working. Default: %(default)s.",
+            help="How long the old secret, and at most any older one, keeps working. "
+            "Default: %(default)s.",
         )
         for_one_key("revoke", "Stop a key for good.")
 
@@ -78,7 +79,7 @@ class Command(BaseCommand):
             raise CommandError(f"--overlap-hours must be from 0 to {issuing.MAX_OVERLAP_HOURS}.")
         key = key_named(name)
         self.show(key, issuing.rotate(key, overlap=timedelta(hours=overlap_hours)))
-        self.stderr.write(f"The old secret works until {_minute(key.previous_valid_until)}.", str)
+        self.stderr.write(f"The old secret works until {_minute(key.overlap_ends_at)}.", str)
 
     def revoke_key(self, *, name: str, **_: Any) -> None:
         key = key_named(name)

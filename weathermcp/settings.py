@@ -14,7 +14,7 @@ from platformdirs import user_data_dir
 
 from weathermcp import __version__
 from weathermcp.accounts.oauth.configuration import toolkit_settings
-from weathermcp.core import environment, logs
+from weathermcp.core import data_folder, environment, logs
 
 django_stubs_ext.monkeypatch()
 
@@ -24,7 +24,7 @@ _is_checkout = (_package.parent / "manage.py").exists()
 if _is_checkout:
     environment.load_file(_package.parent / ".env")
 _home = Path(environment.text("WEATHERMCP_HOME", user_data_dir("weathermcp")))
-WEATHERMCP_HOME = environment.private_folder("WEATHERMCP_HOME", _home.expanduser().resolve())
+WEATHERMCP_HOME = data_folder.prepare(_home.expanduser().resolve())
 environment.load_file(WEATHERMCP_HOME / ".env")
 
 # The service
@@ -97,9 +97,7 @@ if OIDC_ISSUER or OIDC_CLIENT_ID or OIDC_CLIENT_SECRET or OIDC_ALLOWED_DOMAINS:
 # Django
 
 DEBUG = False
-SECRET_KEY = environment.text("SECRET_KEY") or environment.stored_secret(
-    WEATHERMCP_HOME / "secret-key"
-)
+SECRET_KEY = environment.text("SECRET_KEY") or data_folder.stored_secret(WEATHERMCP_HOME)
 # Blanked wherever they turn up in a log line or a history record.
 REDACTED_VALUES = [
     *(MCP_API_KEY, OPEN_METEO_API_KEY, OPENAI_API_KEY, SECRET_KEY),
@@ -187,6 +185,7 @@ _database: dict[str, Any] = environment.database("DATABASE_URL") or {
 if _database["ENGINE"].endswith("sqlite3"):
     _database["ENGINE"] = "weathermcp.storage.sqlite"
     _database["NAME"] = WEATHERMCP_HOME / _database["NAME"]  # Never from the working folder.
+    data_folder.make_database_private(_database["NAME"])
     _database["OPTIONS"] = {
         "timeout": 3,
         "transaction_mode": "IMMEDIATE",
@@ -267,6 +266,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{validator}"}
     for validator in ("MinimumLengthValidator", "CommonPasswordValidator")
 ]
+SESSION_ENGINE = "weathermcp.accounts.sign_in.sessions"
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "account"
 AXES_FAILURE_LIMIT = 5
@@ -330,7 +330,7 @@ CELERY_BROKER_URL = environment.broker("CELERY_BROKER_URL")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 5}
 if not CELERY_BROKER_URL:
     CELERY_BROKER_URL = "filesystem://localhost"
-    _broker = environment.private_folder("WEATHERMCP_HOME", WEATHERMCP_HOME / "broker")
+    _broker = data_folder.make_folder(WEATHERMCP_HOME / "broker")
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(_broker),
         "data_folder_out": str(_broker),

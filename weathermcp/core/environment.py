@@ -5,8 +5,6 @@ import io
 import ipaddress
 import os
 import re
-import secrets
-import tempfile
 import warnings
 from collections.abc import Collection
 from contextlib import suppress
@@ -172,27 +170,6 @@ def database(name: str) -> dict[str, Any]:
     if config.get("NAME", "") in ("", ":memory:"):
         raise ImproperlyConfigured(f"{name} must look like postgres://user:password@host/name.")
     return config
-
-
-def private_folder(name: str, path: Path) -> Path:
-    try:
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise ImproperlyConfigured(f"{name} cannot be used: {error.strerror}: {path}") from None
-    if not os.access(path, os.W_OK):
-        raise ImproperlyConfigured(f"{name} is not writable: {path}")
-    return path
-
-
-def stored_secret(path: Path) -> str:
-    if not path.exists():
-        # Linking a finished file lets processes that start together agree on one secret.
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-            draft.write(secrets.token_urlsafe(50))
-            draft.flush()
-            with suppress(FileExistsError):
-                path.hardlink_to(draft.name)
-    return path.read_text().strip()
 
 
 def _items(name: str) -> list[str]:

@@ -12,6 +12,8 @@ class RuntimeConfig(AppConfig):
     name = "weathermcp.runtime"
 
     def ready(self) -> None:
+        from weathermcp.runtime import first_start  # noqa: F401  It has a receiver.
+
         # A family declares its tools, resources and prompts in its `mcp` module.
         autodiscover_modules("mcp")
         drop_tools_whose_scope_gave_way()

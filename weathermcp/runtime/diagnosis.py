@@ -8,12 +8,17 @@ from django import db
 from django.conf import settings
 from django.utils.text import capfirst
 
+from weathermcp.accounts.sign_in import encryption
 from weathermcp.console.advice import setting_warnings
+from weathermcp.core import data_folder, environment
 from weathermcp.health import checks, probes
 from weathermcp.health.models import Status
 from weathermcp.history import spool
+from weathermcp.runtime import first_start
 from weathermcp.storage import failures, schema
 from weathermcp.upstream.services import SERVICES
+
+MAX_NAMES = 5
 
 
 class Finding(NamedTuple):
@@ -38,6 +43,10 @@ def findings() -> Iterator[Finding]:
         yield Finding("FAIL", "Database", f"{capfirst(database.detail)}, so it takes no records.")
         return
     yield Finding("ok", "Database", f"{db.connection.display_name}, up to date")
+    if problem := check_secret_key():
+        yield Finding("FAIL", "Secret key", problem)
+    for warning in first_start.warnings():
+        yield Finding("warn", "First start", warning)
 
     background = checks.background()
     if background.is_failing:
@@ -57,6 +66,30 @@ def findings() -> Iterator[Finding]:
             yield Finding("FAIL", service.title, f"{capfirst(failure)}. {advice}")
     for result in checks.of_families():
         yield Finding("warn" if result.is_failing else "ok", result.title, result.detail)
+
+
+def check_secret_key() -> str:
+    """Say what is wrong if the stored second factors need another SECRET_KEY.
+
+    A secret that this process has just generated is then deleted, to make way for the right one.
+    """
+    names = [user.username for user in encryption.locked_out_users()]
+    if not names:
+        return ""
+    data_folder.discard_new_secret()
+    path = settings.WEATHERMCP_HOME / data_folder.SECRET_FILE
+    if environment.text("SECRET_KEY"):
+        cause = "SECRET_KEY is set to a different one"
+    else:
+        cause = f"{path} holds a different one" if path.exists() else f"{path} is missing"
+    more = f" and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else ""
+    return (
+        f"The second factors of {', '.join(names[:MAX_NAMES])}{more} cannot be read without the "
+        f"secret key that they were stored with, and {cause}. Copy the file "
+        f"{data_folder.SECRET_FILE} from the old data folder, or set SECRET_KEY to the old value. "
+        "If it is lost for good, run `weathermcp second-factor remove --unreadable`: those people "
+        "then sign in without a code until they set up a new one."
+    )
 
 
 def _spool() -> Finding:

@@ -1,23 +1,39 @@
-"""Makes the first admin and the first key, and shows them once."""
+"""Makes the first admin and the first key, and shows them once: on a terminal, or in a file."""
 
-import os
+import re
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
+import structlog
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.contrib.auth.signals import user_logged_in
 from django.db import transaction
+from django.dispatch import receiver
+from django.utils import timezone
 from django.utils.crypto import get_random_string
 
+from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys import issuing, snippets
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage.schema import startup_lock
 
 ADMIN_NAME = "admin"
 KEY_NAME = "first-key"
+PASSWORD_GONE = f"The password left this file when {ADMIN_NAME} first signed in."
+TO_RESET = f"If it is lost, run: weathermcp changepassword {ADMIN_NAME}"
+_PASSWORD_LINE = re.compile(r"^Password: .*$", re.MULTILINE)
+
+log = structlog.get_logger()
 
 
 def welcome(base_url: str) -> None:
     if User.objects.exists():
+        _remove_a_used_password()
         return
     # In one transaction, so that credentials which could not be shown are not kept either.
     with startup_lock(), transaction.atomic():
@@ -34,6 +50,26 @@ def welcome(base_url: str) -> None:
         _show("\n".join(lines) + "\n")
 
 
+def warnings() -> Iterator[str]:
+    """For `doctor`: what the file holds that lets someone in, or may do so again."""
+    _remove_a_used_password()
+    text = _read()
+    if _PASSWORD_LINE.search(text):
+        yield f"{_path()} holds the admin's password. It leaves at the first sign-in."
+    for secret in set(re.findall(rf"{KEY_PREFIX}\w+", text)):
+        digest = issuing.digest_of(secret)
+        for key in ApiKey.objects.with_secret(digest).filter(revoked_at=None):
+            ends = key.end_of_secret(digest)
+            if ends is None or ends > timezone.now():
+                yield f"{_path()} holds the live key {key}. Keep it elsewhere, and delete the file."
+
+
+@receiver(user_logged_in)
+def _when_someone_signs_in(user: User, **kwargs: Any) -> None:
+    if user.username == ADMIN_NAME:
+        _remove_the_password()
+
+
 def _show(credentials: str) -> None:
     if sys.stdout.isatty():
         print(
@@ -41,8 +77,40 @@ def _show(credentials: str) -> None:
         )
         return
     # Output that is not a terminal usually ends up in a log.
-    path = settings.WEATHERMCP_HOME / "first-start.txt"
-    path.unlink(missing_ok=True)
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-        file.write(credentials)
-    print(f"The admin's password and a first API key are in {path}", flush=True)
+    _write(credentials)
+    print(f"The admin's password and a first API key are in {_path()}")
+    print("Keep the password, as it leaves that file at the first sign-in.", flush=True)
+
+
+def _remove_a_used_password() -> None:
+    """The admin may have signed in on another machine, or under an earlier version."""
+    is_unused = User.objects.filter(username=ADMIN_NAME, last_login=None).exists()
+    if not is_unused and User.objects.exists():  # An empty database says nothing about it.
+        _remove_the_password()
+
+
+def _remove_the_password() -> None:
+    text, found = _PASSWORD_LINE.subn(f"{PASSWORD_GONE}\n{TO_RESET}", _read())
+    if found:
+        try:
+            _write(text)
+        except OSError as error:  # A full disk must not keep the admin out.
+            log.warning("the password is still in first-start.txt", reason=error.strerror)
+
+
+def _read() -> str:
+    with suppress(OSError):
+        return _path().read_text(errors="replace")
+    return ""
+
+
+def _write(text: str) -> None:
+    with tempfile.TemporaryDirectory(dir=settings.WEATHERMCP_HOME) as folder:
+        draft = Path(folder, "draft")
+        draft.touch(0o600)
+        draft.write_text(text)
+        draft.replace(_path())
+
+
+def _path() -> Path:
+    return Path(settings.WEATHERMCP_HOME, "first-start.txt")

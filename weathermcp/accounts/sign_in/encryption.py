@@ -2,7 +2,9 @@
 
 import base64
 
+from allauth.mfa.models import Authenticator
 from cryptography.fernet import Fernet, InvalidToken
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.utils.crypto import salted_hmac
 
@@ -22,6 +24,18 @@ def decrypt(stored: str) -> str:
         return _fernet().decrypt(stored).decode()
     except InvalidToken:
         raise PermissionDenied(UNREADABLE) from None
+
+
+def locked_out_users() -> list[User]:
+    """Those whose second factor or recovery codes were encrypted with another SECRET_KEY."""
+    fernet, users = _fernet(), []
+    for factor in Authenticator.objects.select_related("user").order_by("user__username"):
+        try:
+            for name in factor.data.keys() & {"secret", "seed"}:
+                fernet.decrypt(factor.data[name])
+        except InvalidToken:
+            users.append(factor.user)
+    return list(dict.fromkeys(users))
 
 
 def _fernet() -> Fernet:

@@ -9,7 +9,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from weathermcp.gateway import recovery
 from weathermcp.health import watchdog
 from weathermcp.keys import issuing
-from weathermcp.runtime import first_start, supervisor
+from weathermcp.runtime import diagnosis, first_start, supervisor
 from weathermcp.simulation.host import demo_mode
 from weathermcp.storage import local_copy, schema, threads
 
@@ -34,6 +34,8 @@ class Command(BaseCommand):
         address = _free_address(host, port) if serves_web else host
         programs = supervisor.commands(address, port, workers)
         schema.prepare()
+        if problem := diagnosis.check_secret_key():
+            raise CommandError(problem)
         if serves_web:
             local_copy.make_if_outdated()
         recovery.keep_running()  # So that a machine with no web process empties its spool too.
@@ -57,6 +59,10 @@ class Command(BaseCommand):
         if settings.MCP_API_KEY:
             issuing.environment_key()
         self.stdout.write(f"Serving at {url}" + (" with simulated upstreams" if demo else ""))
+        if demo:
+            self.stdout.write(
+                "The demo's keys and users are the real ones, so changes to them last."
+            )
         if address not in ("127.0.0.1", "::1") and not settings.PUBLIC_URL:
             self.stdout.write("Other machines are refused until PUBLIC_URL names this one.")
         self.stdout.flush()

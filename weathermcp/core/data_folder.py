@@ -1,0 +1,84 @@
+"""The data folder: keeps our files in it private, and holds the generated SECRET_KEY."""
+
+import os
+import secrets
+import stat
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from django.core.exceptions import ImproperlyConfigured
+
+SECRET_FILE = "secret-key"  # noqa: S105  A file's name.
+
+_SQLITE_ENDINGS = ("", "-wal", "-shm", "-journal")
+# What earlier versions may have left open to other users. The folder can hold the operator's files.
+_OURS = (
+    *(
+        f"{database}{ending}"
+        for database in ("weathermcp.sqlite3", "spool.sqlite3", "local-copy.sqlite3")
+        for ending in _SQLITE_ENDINGS
+    ),
+    *(SECRET_FILE, "first-start.txt", "startup.lock", "spool.lock"),
+    *(f"local-copy.{ending}" for ending in ("stamp", "lock", "draft")),
+    *(f"demo-places-*.{ending}" for ending in ("sqlite3", "lock", "draft")),
+    *("broker", "broker/*.msg", "broker/control", "broker/control/*.exchange"),
+)
+
+_new_secret_files: list[Path] = []  # Made by this process.
+
+
+def prepare(path: Path) -> Path:
+    """Make the folder, and keep all that we have made or will make to this user."""
+    # SQLite, kombu and filelock choose their own modes, and only the umask reaches them all.
+    os.umask(0o077)
+    make_folder(path)
+    _make_private(file for pattern in _OURS for file in path.glob(pattern))
+    return path
+
+
+def make_folder(path: Path) -> Path:
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        problem = f"WEATHERMCP_HOME cannot be used: {error.strerror}: {path}"
+        raise ImproperlyConfigured(problem) from None
+    if not os.access(path, os.W_OK):
+        raise ImproperlyConfigured(f"WEATHERMCP_HOME is not writable: {path}")
+    return path
+
+
+def make_database_private(path: Path) -> None:
+    """For the SQLite file that DATABASE_URL names. Its journals take their mode from it."""
+    _make_private(Path(f"{path}{ending}") for ending in _SQLITE_ENDINGS)
+
+
+def stored_secret(folder: Path) -> str:
+    path = folder / SECRET_FILE
+    if not path.exists():
+        # Linking a finished file lets processes that start together agree on one secret.
+        with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            with suppress(FileExistsError):
+                path.hardlink_to(draft.name)
+                _new_secret_files.append(path)
+    return path.read_text().strip()
+
+
+def discard_new_secret() -> None:
+    """Delete the secret's file if this process has made it, and never one that was there."""
+    while _new_secret_files:
+        _new_secret_files.pop().unlink(missing_ok=True)
+
+
+def _make_private(paths: Iterable[Path]) -> None:
+    if os.name != "posix":
+        return
+    for path in paths:
+        with suppress(OSError):  # It may be gone, or on a file system that has no modes.
+            found = path.lstat()
+            is_ours = found.st_uid == os.geteuid() and not stat.S_ISLNK(found.st_mode)
+            if is_ours and found.st_mode & 0o077:
+                path.chmod(found.st_mode & 0o700)

@@ -66,7 +66,7 @@ class Entry:
 
     @property
     def subject(self) -> str:
-        return subject_of(self.key_id, self.person_id)
+        return subject_of(self.key_id, self.person_id, self.simulated)
 
     @property
     def used_its_key(self) -> bool:

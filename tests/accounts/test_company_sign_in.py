@@ -375,8 +375,8 @@ def test_a_strangers_session_is_small_and_brief_and_a_persons_lasts_two_weeks(co
     strangers = Session.objects.get()
     assert len(strangers.session_data) < 1000
     assert strangers.expire_date <= timezone.now() + timedelta(minutes=15)
-    company.sign_in(browser := new_browser())
-    persons = Session.objects.get(pk=browser.session.session_key)
+    company.sign_in(new_browser())
+    persons = Session.objects.exclude(pk=strangers.pk).get()
     assert persons.expire_date > timezone.now() + timedelta(days=13)
 
 

@@ -11,11 +11,13 @@ from tools.weather import tasks
 from tools.weather.models import City, Lookup, Place
 from tools.weather.sources.made_up_weather import Hour
 from tools.weather.sources.open_meteo import client as open_meteo
+from tools.weather.sources.open_meteo import forecast
 from tools.weather.sources.open_meteo import simulator as simulated
 from weathermcp.datasets.models import StoredData
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
 from weathermcp.upstream import breaker, budget
+from weathermcp.upstream.queueing import Slot
 
 
 def provider(mcp, city="London"):
@@ -144,11 +146,11 @@ def test_a_spent_daily_quota_stops_calls_until_utc_midnight(mcp, primary, upstre
 def test_calls_are_weighed_as_open_meteo_does(mcp, clock):
     clock("2026-12-25T10:00Z")
     provider(mcp)
-    forecast = 22 / 10 * 17 / 14  # 22 variables over 17 days.
-    assert forecast <= 2.7
-    assert budget.used(open_meteo.quota())["day"] == pytest.approx(forecast)
+    weight = 22 / 10 * 17 / 14  # 22 variables over 17 days.
+    assert weight <= 2.7
+    assert budget.used(open_meteo.quota())["day"] == pytest.approx(weight)
     mcp.answer("get_climate", city="London", month=1)
-    assert budget.used(open_meteo.quota())["day"] == pytest.approx(forecast + 4 / 10 * 3653 / 14)
+    assert budget.used(open_meteo.quota())["day"] == pytest.approx(weight + 4 / 10 * 3653 / 14)
 
 
 def test_with_our_budget_spent_callers_overflow_to_the_backup(mcp, primary, clock):
@@ -225,7 +227,7 @@ def test_refresh_gives_way_to_callers_without_changing_provider(
     provider(mcp)
     clock("2026-12-25T10:28Z")
     monkeypatch.setattr("tools.weather.sources.open_meteo.forecast.SECONDS", 0.5)
-    with budget.slot(open_meteo.quota(), budget.LIVE, time.monotonic() + 30):
+    with Slot(forecast.SERVICE, open_meteo.quota(), budget.LIVE, time.monotonic() + 30):
         tasks.refresh_forecasts()
     assert (len(primary.calls), len(backup.calls)) == (1, 0)
 

@@ -4,6 +4,7 @@ import time
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from django.db import connection
 
@@ -24,18 +25,28 @@ _GIVE_BACK = "DELETE FROM storage_lease WHERE name = %s AND holder = %s"
 _held_here: dict[str, str] = {}  # Holders by name, of leases taken without the database.
 
 
-def take(name: str, seconds: float) -> str | None:
+class Hold(NamedTuple):
+    """Holds of equal length sort in the order in which they were taken."""
+
+    expires: float
+    name: str
+    holder: str  # A token that begins with the holder's label.
+
+
+def take(name: str, seconds: float, label: str = "") -> str | None:
     """Return the holder's token, or None when someone else has the lease."""
-    holder, now = uuid.uuid4().hex, time.time()
+    holder, now = _new_holder(label), time.time()
     with connection.cursor() as cursor:
         cursor.execute(_TAKE, [in_this_mode(name), holder, now + seconds, now, _latest(seconds)])
         return holder if cursor.rowcount else None
 
 
 @contextmanager
-def holding(name: str, seconds: float) -> Iterator[bool]:
+def holding(name: str, seconds: float, label: str = "") -> Iterator[bool]:
     """Try once for the lease, yield whether that worked, and give it back afterwards."""
-    holder = availability.either(lambda: take(name, seconds), otherwise=lambda: _take_here(name))
+    holder = availability.either(
+        lambda: take(name, seconds, label), otherwise=lambda: _take_here(name, label)
+    )
     try:
         yield holder is not None
     finally:
@@ -45,14 +56,31 @@ def holding(name: str, seconds: float) -> Iterator[bool]:
             availability.if_possible(lambda: _give_back(name, holder))
 
 
-def any_held(names: Iterable[str]) -> bool:
-    held = Lease.objects.filter(name__in=map(in_this_mode, names))
-    return held.filter(expires__gt=time.time(), expires__lte=_latest(0)).exists()
+def holds(names: Iterable[str]) -> list[Hold]:
+    """Who has each of these leases, leaving out those that are free."""
+    asked = {in_this_mode(name): name for name in names}
+
+    def stored() -> list[Hold]:
+        rows = Lease.objects.filter(
+            name__in=asked, expires__gt=time.time(), expires__lte=_latest(0)
+        )
+        return [Hold(row.expires, asked[row.name], row.holder) for row in rows]
+
+    return availability.either(
+        stored,
+        otherwise=lambda: [
+            Hold(0, name, holder) for name in asked.values() if (holder := _held_here.get(name))
+        ],
+    )
 
 
-def _take_here(name: str) -> str | None:
-    holder = uuid.uuid4().hex
+def _take_here(name: str, label: str) -> str | None:
+    holder = _new_holder(label)
     return holder if _held_here.setdefault(name, holder) == holder else None
+
+
+def _new_holder(label: str) -> str:
+    return label + uuid.uuid4().hex[len(label) :]
 
 
 def _give_back(name: str, holder: str) -> None:

@@ -21,6 +21,7 @@ log = structlog.get_logger()
 class _State:
     failures: int = 0
     open_until: float = -math.inf
+    observed_at: float = -math.inf
 
 
 _states: dict[str, _State] = {}
@@ -41,6 +42,7 @@ def admit(service: Service) -> None:
 def observe(service: Service, outage: Outage | None, seconds: float) -> None:
     with _lock:
         state, now = _state_of(service), time.monotonic()
+        state.observed_at = now
         if outage is None:
             state.failures = 0
         else:
@@ -50,6 +52,12 @@ def observe(service: Service, outage: Outage | None, seconds: float) -> None:
     if outage:
         log.warning("upstream failed", service=service.name, reason=str(outage))
     evidence.note(service, str(outage or ""), seconds)
+
+
+def observe_late(service: Service, outage: Outage | None, sent_at: float) -> None:
+    """For a request that outlasted its caller. What other calls have shown since then stands."""
+    if _state_of(service).observed_at < sent_at:
+        observe(service, outage, time.monotonic() - sent_at)
 
 
 def close_all() -> None:

@@ -1,29 +1,30 @@
 """Keeps all processes together inside a service's quota, and each key inside its share of it."""
 
+import math
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 
-from weathermcp.storage import counters, leases, threads
+from weathermcp.storage import counters, leases
 from weathermcp.storage.connections import UNAVAILABLE
 from weathermcp.storage.counters import Span, Window
 from weathermcp.upstream import shares, spending
 from weathermcp.upstream.errors import Busy, ShareSpent, Throttled
 from weathermcp.upstream.services import Quota, quotas
 
-POLL_SECONDS = 0.03
 PAUSABLE: tuple[Span, ...] = ("minute", "hour", "day")
 
 
 @dataclass(frozen=True)
 class Priority:
     share: float  # The part of each limit that may be used up when this call is done.
-    yields: bool = False  # Whether it waits until no other call is in flight.
+    yields: bool = False  # Whether it waits until the service would run it at once.
     of_a_keys_share: float = 1.0  # Like `share`, for the half of a limit that one key may have.
+    patience: float = math.inf  # The seconds that it waits behind other services' calls.
 
 
 LIVE = Priority(share=1.0)
+URGENT = Priority(share=1.0, patience=1.5)  # For what another source can give instead.
 COSTLY = Priority(share=0.8)
 OPTIONAL = Priority(share=0.5, of_a_keys_share=0.5)  # For what an answer can do without.
 BACKGROUND = Priority(share=0.5, yields=True)
@@ -61,7 +62,7 @@ def spend(
     if paused := [period for period, pause in pauses.items() if totals[pause]]:
         refusals.append(refusal(_kind_of(paused), "its quota for this {} is used up", paused))
     if spent := over(whole, priority.share, cost if only_the_share else 0):
-        kind = _kind_of(spent) if priority is LIVE else Busy  # That leaves room for other calls.
+        kind = _kind_of(spent) if priority.share == 1 else Busy  # Room is left for other calls.
         refusals.append(refusal(kind, "our budget of calls for this {} is spent", spent))
     # Without the database, one costly call can exceed a whole share. It may, while any is left.
     share = shares.SHARE * priority.of_a_keys_share
@@ -102,32 +103,6 @@ def look_at_the_totals() -> None:
     now = time.time()
     all_windows = (kind(quota, now) for quota in quotas() for kind in (_windows, _pauses))
     spending.look_at(window for windows in all_windows for window in windows.values())
-
-
-@contextmanager
-def slot(quota: Quota | None, priority: Priority, deadline: float) -> Iterator[None]:
-    """Wait until another call may be in flight."""
-    with ExitStack() as held:
-        if quota and quota.in_flight:
-            claimant = shares.claimant.get()
-            if claimant and claimant.others_are_active():
-                name, count = f"slot:{quota.name}:{claimant.name}", quota.in_flight * shares.SHARE
-                held.enter_context(_one_of(name, count, priority, deadline))
-            held.enter_context(_one_of(f"slot:{quota.name}", quota.in_flight, priority, deadline))
-        yield
-
-
-@contextmanager
-def _one_of(name: str, count: float, priority: Priority, deadline: float) -> Iterator[None]:
-    while (left := deadline - time.monotonic()) > 0:
-        names = [f"{name}:{number}" for number in range(max(1, int(count / spending.caution())))]
-        for each in [] if priority.yields and leases.any_held(names) else names:
-            with leases.holding(each, left + 1) as is_ours:
-                if is_ours:
-                    yield
-                    return
-        threads.sleep(POLL_SECONDS)
-    raise Busy("too many calls to it are waiting")
 
 
 def _kind_of(used_up: list[Span]) -> type[Busy]:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
@@ -24,6 +24,7 @@ from weathermcp.upstream.errors import (
     Unresponsive,
     UpstreamError,
 )
+from weathermcp.upstream.queueing import Slot
 from weathermcp.upstream.services import Service
 from weathermcp.upstream.transport import Reply, Request
 
@@ -58,7 +59,7 @@ def call_service(
     deadline = time.monotonic() + min(seconds, seconds_left())
     if service.has_breaker and not _is_probe.get():
         breaker.admit(service)
-    outages = 0
+    outages, waited_for_a_limit = 0, False
 
     def should_retry(error: BaseException) -> bool | float:
         nonlocal outages
@@ -83,9 +84,12 @@ def call_service(
             ):
                 with attempt:
                     try:
-                        return _attempt(service, request, read, deadline, weight, priority)
-                    except UpstreamError:
+                        return _attempt(service, request, read, deadline, seconds, weight, priority)
+                    except UpstreamError as error:
                         release()  # stamina may sleep now.
+                        if isinstance(error, Unresponsive) and waited_for_a_limit:
+                            raise Busy("a limit on our calls left it too little time") from None
+                        waited_for_a_limit |= isinstance(error, Busy)
                         raise
     except Outage as outage:
         if isinstance(outage, QuotaSpent) and (quota := service.quota()):
@@ -139,19 +143,26 @@ def _attempt(
     request: Request,
     read: Callable[[Reply], T],
     deadline: float,
+    timeout: float,
     weight: float,
     priority: budget.Priority,
 ) -> T:
+    """`timeout` is how long the service may take. The caller's `deadline` can come sooner."""
     if deadline - time.monotonic() < SHORTEST_ATTEMPT_SECONDS:
         raise Busy("no time was left to ask it")
     quota = service.quota()
-    with budget.slot(quota, priority, deadline):
+    is_queued = quota and quota.in_flight
+    with Slot(service, quota, priority, deadline) if quota and is_queued else nullcontext() as slot:
         charged = budget.spend(quota, weight, priority) if quota else []
         started = time.monotonic()
+        given = timeout if slot else deadline - started
         try:
-            reply = transport.send(service.base_url, request, deadline - started)
+            if slot:
+                reply = slot.send(request, given)
+            else:
+                reply = transport.send(service.base_url, request, given)
         except Unresponsive as error:
-            if deadline - started < SHORTEST_FAIR_TIMEOUT:
+            if given < SHORTEST_FAIR_TIMEOUT:
                 raise UpstreamError(str(error)) from None
             raise
         seconds = time.monotonic() - started

@@ -17,7 +17,10 @@ class Quota:
     name: str
     title: str
     limits: Mapping[Span, int]
-    in_flight: int = 0
+    in_flight: int = 0  # How many calls all processes may have sent at once.
+    running: int = 1  # How many of those the provider works on. The rest wait there.
+    goes_first: str = ""  # The name of a service for which one of the calls in flight is kept.
+    one_at_a_time: tuple[str, ...] = ()  # The names of slow services.
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from weathermcp.upstream.errors import Busy, UpstreamError
 T = TypeVar("T")
 
 POLL_SECONDS = 0.05
+_OUT_OF_TIME = "time ran out while this call waited for another that fetches the same"
 
 _flights: dict[str, Future[Any]] = {}
 
@@ -64,7 +65,7 @@ def wait_for(result: Future[T], seconds: float = WORK_SECONDS) -> T:
         with deadline.waiting_for_upstream():
             return threads.result_of(result, min(seconds, deadline.seconds_left))
     except TimeoutError:
-        raise Busy("it did not answer in time") from None
+        raise Busy(_OUT_OF_TIME) from None
 
 
 def _lead(name: str, stored: Callable[[], T | None], fetch: Callable[[], T]) -> T:
@@ -76,4 +77,4 @@ def _lead(name: str, stored: Callable[[], T | None], fetch: Callable[[], T]) -> 
             if is_ours:
                 return fetch()
         threads.sleep(POLL_SECONDS)
-    raise Busy("it did not answer in time")
+    raise Busy(_OUT_OF_TIME)

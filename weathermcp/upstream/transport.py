@@ -9,6 +9,7 @@ import ssl
 import threading
 import zlib
 from collections.abc import Mapping
+from concurrent.futures import Future
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from functools import cache
@@ -28,6 +29,7 @@ MAX_REPLY_BYTES = 8 * 1024 * 1024
 MAX_REDIRECTS = 3
 MAX_IDLE_CLIENTS = 32
 CONNECT_SECONDS = 3.0
+NO_ANSWER = "it did not answer in time"
 
 
 @dataclass(frozen=True)
@@ -62,18 +64,14 @@ _idle_clients: list[httpx.AsyncClient] = []
 
 def send(base_url: str, request: Request, seconds: float) -> Reply:
     release()
+    return begin(base_url, request, seconds).result()
+
+
+def begin(base_url: str, request: Request, seconds: float) -> Future[Reply]:
+    """Send without waiting. The future raises Outage, and cancelling it ends the exchange."""
     with _start_lock:
         loop = _start()
-    exchange = asyncio.wait_for(_exchange(base_url, request), seconds)
-    # `from None`, because httpx's own errors can quote the URL.
-    try:
-        return asyncio.run_coroutine_threadsafe(exchange, loop).result()
-    except TimeoutError:
-        raise Unresponsive("it did not answer in time") from None
-    except (httpx.ConnectError, httpx.ConnectTimeout):
-        raise Unreachable("it could not be reached", retry=True) from None
-    except (httpx.HTTPError, httpx.InvalidURL, zlib.error):
-        raise Outage("the connection to it broke", retry=True) from None
+    return asyncio.run_coroutine_threadsafe(_within(seconds, base_url, request), loop)
 
 
 def stays_in_origin(url: str, target: str) -> bool:
@@ -107,6 +105,18 @@ def _new_client() -> httpx.AsyncClient:
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         mounts={"all://127.0.0.1": None},  # Never through a proxy from the environment.
     )
+
+
+async def _within(seconds: float, base_url: str, request: Request) -> Reply:
+    # `from None`, because httpx's own errors can quote the URL.
+    try:
+        return await asyncio.wait_for(_exchange(base_url, request), seconds)
+    except TimeoutError:
+        raise Unresponsive(NO_ANSWER) from None
+    except (httpx.ConnectError, httpx.ConnectTimeout):
+        raise Unreachable("it could not be reached", retry=True) from None
+    except (httpx.HTTPError, httpx.InvalidURL, zlib.error):
+        raise Outage("the connection to it broke", retry=True) from None
 
 
 async def _exchange(base_url: str, request: Request) -> Reply:

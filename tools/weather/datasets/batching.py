@@ -21,7 +21,6 @@ from weathermcp.storage import threads
 from weathermcp.upstream import budget, evidence, shares, single_flight
 
 MAX_PLACES = 25
-PAID_SENDERS = 16
 KEPT_FOR_FAILOVER_SECONDS = 2.0
 # How long a batch waits to fill while another is under way. Without the wait, the first callers of
 # a burst would each take a sender, and the rest would queue behind them.
@@ -40,7 +39,7 @@ def _fetch(place: Location) -> Forecast:
         charged = budget.spend(quota, forecast.WEIGHT, budget.LIVE, only_the_share=True)
     result: Future[Forecast] = Future()
     _waiting.put((place, result))
-    _senders(quota.in_flight or PAID_SENDERS).submit(_send_waiting)
+    _senders(quota.in_flight).submit(_send_waiting)
     try:
         seconds = seconds_left() - KEPT_FOR_FAILOVER_SECONDS
         return single_flight.wait_for(result, seconds)
@@ -74,7 +73,7 @@ def _send_waiting() -> None:
         _under_way.add(threading.get_ident())
     try:
         with Deadline.after(forecast.SECONDS), shares.on_behalf_of(None):
-            forecasts = forecast.fetch([place for place, _ in batch])
+            forecasts = forecast.fetch([place for place, _ in batch], budget.URGENT)
     except Exception as error:
         for _, result in batch:
             result.set_exception(error)

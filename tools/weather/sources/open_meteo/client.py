@@ -36,7 +36,10 @@ CREDIT = "Open-Meteo.com, GeoNames, CC BY 4.0, adapted"
 FREE_LIMITS: dict[Span, int] = {"minute": 600, "hour": 5000, "day": 10_000, "month": 300_000}
 # Paid plans differ, and have no limit for short periods. Use is still counted.
 PAID_LIMITS: dict[Span, int] = {"day": 0, "month": 0}
-FREE_IN_FLIGHT = 4  # One under their five: a call that we gave up on may still be in their queue.
+# Open-Meteo runs one request for a free address and queues four. We leave one of the five free, as
+# a request that timed out may still be there. For a paid key it runs two or more, and queues 250.
+FREE_IN_FLIGHT, FREE_RUNNING = 4, 1
+PAID_IN_FLIGHT, PAID_RUNNING = 16, 2
 
 _SPENT: dict[str, Span] = {"Minutely": "minute", "Hourly": "hour", "Daily": "day"}
 _WRONG_KEY = "The supplied API key"
@@ -51,9 +54,20 @@ def is_paid() -> bool:
 
 
 def quota() -> Quota:
-    if is_paid():
-        return Quota("open-meteo-paid", "Open-Meteo", PAID_LIMITS)
-    return Quota("open-meteo", "Open-Meteo", FREE_LIMITS, FREE_IN_FLIGHT)
+    name, limits, in_flight, running = (
+        ("open-meteo-paid", PAID_LIMITS, PAID_IN_FLIGHT, PAID_RUNNING)
+        if is_paid()
+        else ("open-meteo", FREE_LIMITS, FREE_IN_FLIGHT, FREE_RUNNING)
+    )
+    return Quota(
+        name,
+        "Open-Meteo",
+        limits,
+        in_flight,
+        running,
+        goes_first="open_meteo_forecast",
+        one_at_a_time=("open_meteo_archive",),
+    )
 
 
 def fetch(

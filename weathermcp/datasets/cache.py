@@ -64,15 +64,15 @@ def get(
     return served
 
 
-def in_hand(dataset: Dataset[S, D], subject: S) -> Served[D] | None:
+def in_hand(dataset: Dataset[S, D], subject: S, variant: str = "") -> Served[D] | None:
     """Only if it is fresh and in memory, so this never waits."""
-    found = _Piece(dataset, subject, "", budget.LIVE).fresh()
+    found = _Piece(dataset, subject, variant, budget.LIVE).fresh()
     return found and Served(dataset, found)
 
 
-def stored(dataset: Dataset[S, D], subject: S) -> Served[D] | None:
+def stored(dataset: Dataset[S, D], subject: S, variant: str = "") -> Served[D] | None:
     """Only if it is fresh and in the database, so no source is asked."""
-    found = _Piece(dataset, subject, "", budget.LIVE).reread()
+    found = _Piece(dataset, subject, variant, budget.LIVE).reread()
     return found and Served(dataset, found)
 
 

@@ -15,6 +15,7 @@ from weathermcp.upstream.errors import (
     Unreachable,
     UpstreamError,
 )
+from weathermcp.upstream.evidence import failing_parts
 from weathermcp.upstream.services import Quota, Service, declare
 from weathermcp.upstream.single_flight import one_at_a_time
 from weathermcp.upstream.transport import Reply, Request
@@ -37,6 +38,7 @@ __all__ = [
     "call_service",
     "declare",
     "ensure_success",
+    "failing_parts",
     "health_check",
     "one_at_a_time",
     "run_all",

@@ -8,7 +8,7 @@ from django.utils import timezone
 from weathermcp.core.deadline import Deadline
 from weathermcp.health import checks
 from weathermcp.storage import threads
-from weathermcp.upstream import client
+from weathermcp.upstream import client, evidence
 from weathermcp.upstream.errors import UpstreamError
 from weathermcp.upstream.services import SERVICES, Service
 
@@ -23,6 +23,7 @@ def due_services() -> list[Service]:
         if result.is_failing
         or result.seen_at is None
         or abs(timezone.now() - result.seen_at) > interval * SERVICES[result.name].probe_every
+        or evidence.failing_parts(SERVICES[result.name])  # It may be the whole service that fails.
     ]
 
 

@@ -97,6 +97,13 @@ def test_lists_that_were_refused_are_an_outage_and_are_soon_asked_for_again(mcp,
     assert ask(mcp, team="Ashford")["team"] == "Ashford Rovers FC"
 
 
+def test_a_national_team_is_found_by_its_own_name_for_itself(mcp, api, monkeypatch):
+    monkeypatch.setitem(TEAMS, "PL", [{"id": 1, "name": "Ivory Coast"}])
+    answer = ask(mcp, team="Côte d'Ivoire")
+    assert answer["team"] == "Ivory Coast"
+    assert "nearest" not in answer["summary"]
+
+
 def test_one_call_gives_the_last_result_and_the_next_match(mcp, api, loaded):
     api.matches = [
         *(match(f"2026-12-{day:02}T15:00", goals=(0, 0), winner="DRAW") for day in (5, 12, 19)),

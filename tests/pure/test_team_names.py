@@ -57,3 +57,42 @@ def test_a_common_form_finds_its_team(typed, short_name):
 def test_another_teams_name_only_gets_a_suggestion(typed):
     assert names.candidates(typed, TEAMS).best == []
     assert names.nearest(typed, TEAMS)
+
+
+NATIONS = {
+    "Turkey": ["Türkiye", "Turkiye", "Türkei", "Турция", "Türkiye national football team"],
+    "Ivory Coast": ["Côte d'Ivoire", "Cote d’Ivoire", "Costa de Marfil"],
+    "Cape Verde Islands": ["Cabo Verde", "Cape Verde", "Kap Verde"],
+    "Korea Republic": ["South Korea", "Republic of Korea", "대한민국"],
+    "Korea DPR": ["North Korea"],
+    "Iran": ["IR Iran", "ایران"],
+    "Congo DR": ["Democratic Republic of the Congo", "DRC", "Congo-Kinshasa"],
+    "Bosnia-Herzegovina": ["Bosna i Hercegovina", "Bosnia & Herzegovina"],
+    "United States": ["USA", "US", "U.S.A.", "Estados Unidos"],
+    "Netherlands": ["Holland", "the Netherlands", "Pays-Bas"],
+    "Czechia": ["Czech Republic", "Česko"],
+    "Germany": ["Deutschland", "ドイツ"],
+    "Austria": ["Österreich", "Oesterreich"],
+    "Scotland": ["Écosse", "Escocia"],
+    "Wales": ["Cymru"],
+    "Republic of Ireland": ["Ireland", "Éire"],
+    "Northern Ireland": ["Nordirland"],
+    "Guinea-Bissau": ["Guiné-Bissau"],
+    "AS Monaco FC": ["Monaco"],
+}
+NATIONAL_TEAMS = [
+    names.Team(id=number, name=name, short_name=name, code="")
+    for number, name in enumerate(NATIONS)
+]
+
+
+@pytest.mark.parametrize("team", NATIONS)
+def test_a_national_team_is_found_by_any_name_of_its_country(team):
+    for typed in NATIONS[team]:
+        found = names.candidates(typed, NATIONAL_TEAMS)
+        assert ([each.name for each in found.best], found.is_exact) == ([team], True), typed
+
+
+@pytest.mark.parametrize("typed", ["Guinea", "Congo", "Australia", "United Kingdom"])
+def test_a_country_is_never_given_another_countrys_team(typed):
+    assert names.candidates(typed, NATIONAL_TEAMS).best == []

@@ -9,13 +9,15 @@ from anyascii import anyascii
 from pydantic import BaseModel, ConfigDict
 from rapidfuzz import fuzz, process
 
+from tools.sports import countries
+
 # Model-written. Each word on the right is in the team's name, or in its short name.
 SPELLINGS = {
     **{"utd": "united", "man": "manchester", "munich": "munchen", "cologne": "koln"},
     **{"st": "saint", "nuremberg": "nurnberg", "seville": "sevilla", "lisboa": "lisbon"},
     **{"spurs": "tottenham", "wolves": "wolverhampton", "barca": "barcelona", "juve": "juventus"},
     **{"gladbach": "monchengladbach", "atleti": "atletico madrid", "bvb": "dortmund"},
-    **{"psg": "paris saint germain", "usa": "united states", "holland": "netherlands"},
+    **{"psg": "paris saint germain"},
 }
 NICKNAMES = {
     **{"man u": "manchester united", "villa": "aston villa", "palace": "crystal palace"},
@@ -31,7 +33,6 @@ NICKNAMES = {
         "sport recife": "recife",
     },
     **{"copenhagen": "kobenhavn", "slavia prague": "slavia praha", "olympiacos": "olympiakos"},
-    **{"czech republic": "czechia", "us": "united states"},
 }
 # A caller may add these to any name.
 IDLE_WORDS = {"fc", "the", "and", "football", "national", "team"}
@@ -40,17 +41,7 @@ KINDS_OF_CLUB = {"ac", "afc", "as", "ca", "cf", "club", "de", "rc", "sc", "ssc",
 KINDS_OF_CLUB |= {"fsv", "rb", "rcd", "sl", "tsg"}
 # Many teams have these, also outside the competitions that are covered.
 COMMON_WORDS = {"athletic", "atletico", "borussia", "city", "deportivo", "olympique", "racing"}
-COMMON_WORDS |= {
-    "real",
-    "sparta",
-    "sport",
-    "sporting",
-    "stade",
-    "union",
-    "united",
-    "congo",
-    "lisbon",
-}
+COMMON_WORDS |= {"real", "sparta", "sport", "sporting", "stade", "union", "united", "lisbon"}
 
 
 class Team(BaseModel):
@@ -78,6 +69,11 @@ def candidates(text: str, teams: Collection[Team]) -> Candidates:
     fitting = [team for team in teams if core and asked <= _all_words(team)]
     if exact := [team for team in fitting if core in _complete_names(team)]:
         return Candidates(exact, [team for team in fitting if team not in exact], is_exact=True)
+    if country := countries.code_of(text):
+        if national := [team for team in teams if countries.code_of(team.name) == country]:
+            return Candidates(national, [], is_exact=True)
+        # "Guinea" is not Guinea-Bissau.
+        fitting = [team for team in fitting if not countries.code_of(team.name)]
     # "Leeds" is Leeds United, but "Rangers" is not Queens Park Rangers.
     if len(fitting) == 1 and not asked & _first_words(fitting[0]):
         fitting = []

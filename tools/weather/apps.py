@@ -12,6 +12,10 @@ class WeatherConfig(AppConfig):
     name = "tools.weather"
 
     def ready(self) -> None:
+        from tools.weather.datasets import erasing
+        from weathermcp.family.datasets import key_erased
+
+        key_erased.connect(erasing.remove_traces)
         post_migrate.connect(_load_gazetteer, sender=self)
         local_copy.declare(*map(self.get_model, GAZETTEER), edition=_edition)
 

@@ -3,5 +3,16 @@
 from weathermcp.datasets.cached import CachedDataset, DataKey, Fetched
 from weathermcp.datasets.declarations import Source, Wanted
 from weathermcp.datasets.labels import DataSource, SourcedAnswer
+from weathermcp.history.erasing import Traces, key_erased
 
-__all__ = ["CachedDataset", "DataKey", "DataSource", "Fetched", "Source", "SourcedAnswer", "Wanted"]
+__all__ = [
+    "CachedDataset",
+    "DataKey",
+    "DataSource",
+    "Fetched",
+    "Source",
+    "SourcedAnswer",
+    "Traces",
+    "Wanted",
+    "key_erased",
+]

@@ -1,22 +1,32 @@
-"""Erases what one key's records say about its caller. The counts of its calls stay."""
+"""Erases what one key's records, and the caches, say about its caller. Its call counts stay."""
 
 import math
 import time
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
+from itertools import accumulate
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, QuerySet
+from django.dispatch import Signal
 
 from weathermcp.audit import trail
+from weathermcp.datasets.cached import CACHED_DATASETS
+from weathermcp.datasets.models import StoredData
 from weathermcp.history import catching_up, old_records, privacy, topics
 from weathermcp.history.models import Detail, Outcome, Record, Tally, Topic
 from weathermcp.history.tallies import SPANS
 from weathermcp.keys.models import ApiKey
+from weathermcp.storage import bulk, memory
 from weathermcp.storage.counters import start_of
 
 AT_ONCE = 250
+
+# Sent with `traces`, before a key's records are blanked. A family then deletes rows of its own.
+key_erased = Signal()
 
 _BLANKS = dict.fromkeys(["arguments", "answer", "place", "rivals", "address"], "")
 
@@ -26,12 +36,45 @@ class Erasure(NamedTuple):
     is_finished: bool
 
 
+class Traces:
+    """What ties cached rows to a key's calls, in the demo or outside it.
+
+    No cached row says who asked. But it names a place, and its time is that of the call that
+    fetched it, which even a blank record shows.
+    """
+
+    def __init__(self, records: QuerySet[Record], key: ApiKey, *, simulated: bool) -> None:
+        self.simulated = simulated
+        others = Record.objects.filter(simulated=simulated).exclude(key=key)
+        self.others_places = _all_place_ids(others)
+        self.places = _all_place_ids(records)
+        fetching = records.exclude(cache=Record.Cache.HIT, upstream_ms=0).order_by("time")
+        self._starts, ends = [], []
+        for started, duration_ms in fetching.values_list("time", "duration_ms").iterator():
+            self._starts.append(started.timestamp())
+            ends.append(started.timestamp() + duration_ms / 1000)
+        self._latest_ends = list(accumulate(ends, max))  # Calls overlap.
+
+    def is_during_a_call(self, moment: datetime) -> bool:
+        begun = bisect_right(self._starts, moment.timestamp())
+        return begun > 0 and moment.timestamp() <= self._latest_ends[begun - 1]
+
+    def include(self, subject: str, stored_at: datetime) -> bool:
+        """Whether the key asked about this or had it stored, and no other's record names it."""
+        is_asked = subject in self.places or self.is_during_a_call(stored_at)
+        return is_asked and subject not in self.others_places
+
+
 def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
     """Work for about that long at most. Calling it again goes on from there."""
     until, erased = time.monotonic() + seconds, 0
     trail.note(key, "erase")
     catching_up.catch_up(seconds / 2)
-    whole = left = Record.objects.filter(key=key).exclude(detail=Detail.ERASED).order_by("time")
+    # A call that is recorded from here on stays whole, so that its traces can still be found.
+    latest = Record.objects.aggregate(pk=Max("pk"))["pk"] or 0
+    records = Record.objects.filter(key=key, pk__lte=latest)
+    _clear_the_caches(records, key)  # First, while the records still name their places.
+    whole = left = records.exclude(detail=Detail.ERASED).order_by("time")
     while batch := _erase_some(left):
         erased += len(batch)
         topics.prune(Topic.objects.filter(pk__in={each.topic_id or 0 for each in batch}))
@@ -39,6 +82,24 @@ def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
         if time.monotonic() > until:
             break
     return Erasure(erased, is_finished=not left.exists())
+
+
+def _clear_the_caches(records: QuerySet[Record], key: ApiKey) -> None:
+    for simulated in records.values_list("simulated", flat=True).distinct():
+        traces = Traces(records.filter(simulated=simulated), key, simulated=simulated)
+        rows = StoredData.objects.filter(simulated=simulated, dataset__in=CACHED_DATASETS)
+        stored = rows.values_list("pk", "subject", "fetched_at")
+        bulk.delete_each(rows, [pk for pk, subject, at in stored if traces.include(subject, at)])
+        key_erased.send(ApiKey, traces=traces)
+    memory.invalidate_all()
+
+
+def _all_place_ids(records: QuerySet[Record]) -> set[str]:
+    named = Topic.objects.filter(Exists(records.filter(topic_id=OuterRef("pk"))))
+    labels = records.filter(topic_id=None).values_list("place", flat=True).distinct()
+    old = old_records.topics_of([Record(place=each) for each in labels])
+    places = [*named.values_list("places", flat=True).distinct(), *(each.places for each in old)]
+    return {place_id for each in places for place_id in topics.place_ids(each)}
 
 
 @transaction.atomic

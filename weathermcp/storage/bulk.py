@@ -48,3 +48,9 @@ def delete(rows: models.QuerySet[Any]) -> int:
         rows.filter(pk__in=batch).delete()
         deleted += len(batch)
     return deleted
+
+
+def delete_each(rows: models.QuerySet[Any], values: Sequence[Any], field: str = "pk") -> None:
+    """Delete the rows that have one of these values, of which there may be any number."""
+    for first in range(0, len(values), DELETE_BATCH):
+        delete(rows.filter(**{f"{field}__in": values[first : first + DELETE_BATCH]}))

@@ -96,6 +96,12 @@ def look_for_changes() -> None:
         _sync_lock.release()
 
 
+def invalidate_all() -> None:
+    """Empty every tier of every process."""
+    counters.add({tier.revision: 1 for tier in _tiers} | {_ALL_TIERS: len(_tiers)})
+    transaction.on_commit(forget)
+
+
 def forget() -> None:
     """Empty every tier of this process, as a restart would."""
     for tier in _tiers:

@@ -129,6 +129,7 @@ def test_an_admins_day(page, serve, make_key):
     page.get_by_label("Username").fill("olive")
     for field in ("#id_password1", "#id_password2"):
         page.fill(field, PASSWORD)
+    page.get_by_label("Role").select_option("Operator")
     page.get_by_role("button", name="Save", exact=True).click()
     page.wait_for_url("**/change/")
     assert User.objects.filter(username="olive", is_staff=True, groups__name="Operators").exists()

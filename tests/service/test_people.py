@@ -41,7 +41,8 @@ def test_the_last_admin_cannot_be_removed_in_any_way(admin):
     flags = ("is_active", "is_staff", "is_superuser")
     everyone = list(User.objects.values_list("pk", flat=True))
     attempts = [
-        *(opened(admin, page_of("admin"))(**{flag: []}) for flag in flags),
+        opened(admin, page_of("admin"))(is_active=[]),
+        *(opened(admin, page_of("admin"))(role=role) for role in ("person", "operator")),
         admin.post(page_of("admin", "password"), {"usable_password": "false", "unset-password": 1}),
         admin.post(page_of("admin", "delete"), {"post": "yes"}, follow=True),
         admin.post(
@@ -52,14 +53,14 @@ def test_the_last_admin_cannot_be_removed_in_any_way(admin):
     ]
     assert all("no admin who can sign in" in page.text for page in attempts)
     opened(admin, page_of("left"))(is_active="on")
-    opened(admin, page_of("admin"))(is_superuser=[])
+    opened(admin, page_of("admin"))(role="operator")
     admins = User.objects.filter(**dict.fromkeys(flags, True))
     assert {each.username for each in admins} == {"left", "has no password"}
 
 
 def test_a_deactivated_user_stays_signed_out_and_an_old_tab_does_not_revive_them(admin, operator):
     old_tab = opened(admin, page_of("operator"))
-    opened(admin, page_of("operator"))(is_active=[], groups=[])
+    opened(admin, page_of("operator"))(is_active=[], role="person")
     old_tab(first_name="Olive")
     user = User.objects.get(username="operator")
     assert (user.is_active, user.first_name, user.groups.count()) == (False, "Olive", 0)
@@ -74,7 +75,9 @@ def test_the_trail_says_who_changed_what_and_outlives_them(admin, mcp):
     key_page = f"/admin/keys/apikey/{ApiKey.objects.get().pk}/"
     opened(ann, f"{key_page}change/")(per_day="5", note=f"It is {mcp.key}")
     ann.post(f"/admin/weather/place/{Place.objects.get().pk}/change/", {"action": "pin"})
-    opened(ann, f"{USERS}add/")(username="olive", password1=PASSWORD, password2=PASSWORD)
+    opened(ann, f"{USERS}add/")(
+        username="olive", role="operator", password1=PASSWORD, password2=PASSWORD
+    )
     opened(ann, page_of("olive", "password"))(password1=PASSWORD * 2, password2=PASSWORD * 2)
     admin.post(page_of("ann", "delete"), {"post": "yes"})
     call_command("keys", "pause", "tester")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.contrib import admin, messages
@@ -12,6 +12,7 @@ from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
@@ -25,8 +26,10 @@ from weathermcp.console.edits import OnlyWhatWasEdited
 from weathermcp.console.operators import GROUP_NAME
 from weathermcp.console.tabs import M, Tab, TabAdmin
 
-ADMIN_FLAGS = ("is_active", "is_staff", "is_superuser")
-LAST_ADMIN = "That would leave no admin who can sign in. Make another user a superuser first."
+LAST_ADMIN = "That would leave no admin who can sign in. Make another user an admin first."
+ROLES = {"person": "Person", "operator": "Operator", "admin": "Admin"}
+CUSTOM = "custom"  # Staff with hand-picked groups or permissions. It can be kept, but not chosen.
+HAND_PICKED = ["groups", "user_permissions"]
 
 admin.site.unregister([User, Group])
 
@@ -37,35 +40,68 @@ class NoAdminLeft(Exception):
 
 def are_the_last_admins(users: Iterable[User]) -> bool:
     """The admins stay locked until the change is saved, so two cannot remove each other."""
-    admins = User.objects.filter(**dict.fromkeys(ADMIN_FLAGS, True)).order_by("pk")
+    admins = User.objects.filter(is_active=True, is_staff=True, is_superuser=True).order_by("pk")
     admins = admins.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
     ids = set(admins.select_for_update().values_list("pk", flat=True))
     return bool(ids) and ids <= {user.pk for user in users}
 
 
-class UserForm(OnlyWhatWasEdited, UserChangeForm[User]):
+def role_of(user: User) -> str:
+    if not user.is_staff:
+        return "person"
+    if user.is_superuser:
+        return "admin"
+    groups = [group.name for group in user.groups.all()]
+    return "operator" if groups == [GROUP_NAME] and not user.user_permissions.all() else CUSTOM
+
+
+class RoleForm(forms.ModelForm[User]):
+    """One choice stands for two flags, the groups and the permissions. Only a change sets them."""
+
+    role = forms.ChoiceField(
+        choices=ROLES,
+        required=False,
+        help_text=(
+            "A person connects assistants, and cannot open this console. An operator can also "
+            "read and export everyone's history. An admin can change everything."
+        ),
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["role"] = role_of(self.instance)
+        if self.initial["role"] == CUSTOM:
+            cast(forms.ChoiceField, self.fields["role"]).choices = ROLES | {CUSTOM: "Custom"}
+
+    @property
+    def new_role(self) -> str | None:
+        chosen = self.cleaned_data.get("role")
+        return chosen if chosen and chosen != self.initial["role"] else None
+
+    def save(self, commit: bool = True) -> User:
+        if self.new_role:
+            self.instance.is_staff = self.new_role != "person"
+            self.instance.is_superuser = self.new_role == "admin"
+        return super().save(commit)
+
+    def _save_m2m(self) -> None:
+        super()._save_m2m()  # type: ignore[misc]  # Django's stubs leave it out.
+        if self.new_role:
+            operators = Group.objects.filter(name=GROUP_NAME)
+            self.instance.groups.set(operators if self.new_role == "operator" else [])
+            self.instance.user_permissions.clear()
+
+
+class UserForm(OnlyWhatWasEdited, RoleForm, UserChangeForm[User]):
     def clean(self) -> dict[str, Any] | None:
-        stays = all(self.cleaned_data.get(flag, True) for flag in ADMIN_FLAGS)
+        stays = self.cleaned_data.get("is_active", True) and not self.new_role
         if not stays and are_the_last_admins([self.instance]):
             raise ValidationError(LAST_ADMIN)
         return super().clean()
 
 
-class NewUserForm(AdminUserCreationForm[User]):
-    only_connects = forms.BooleanField(
-        label="Only connects assistants",
-        required=False,
-        help_text=(
-            "They sign in at /accounts/, and cannot open this console. Without this tick they get "
-            "the role below, and an operator can read everyone's history."
-        ),
-    )
-
-    def clean(self) -> dict[str, Any] | None:
-        self.instance.is_staff = not self.cleaned_data.get("only_connects")
-        if not self.instance.is_staff:
-            self.cleaned_data |= {"groups": [], "is_superuser": False}
-        return super().clean()
+class NewUserForm(RoleForm, AdminUserCreationForm[User]):
+    pass
 
 
 class PasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]  # Only its stub is generic.
@@ -73,6 +109,20 @@ class PasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]  # Only i
         if self.cleaned_data.get("usable_password") == "false" and are_the_last_admins([self.user]):
             raise ValidationError({"usable_password": LAST_ADMIN})
         return super().clean()
+
+
+class RoleFilter(admin.SimpleListFilter):
+    title = parameter_name = "role"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return list(ROLES.items())
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        if not self.value():
+            return queryset
+        return queryset.filter(
+            pk__in=[each.pk for each in queryset if role_of(each) == self.value()]
+        )
 
 
 class RightsAdmin(AuditedAdmin[M]):
@@ -101,16 +151,27 @@ class ConsoleUserAdmin(TabAdmin[User], RightsAdmin[User], UserAdmin[User]):
     add_form = NewUserForm
     change_password_form = PasswordForm
     change_form_template = "console/user.html"
-    list_display = ["username", "is_active", "is_staff", "is_superuser", "last_login"]
+    list_display = ["username", "role", "is_active", "last_login"]
+    list_filter = [RoleFilter, "is_active"]
     filter_horizontal = ["user_permissions"]
     readonly_fields = ["last_login", "date_joined"]
-    add_fieldsets = (
-        (None, {"fields": ["username", "password1", "password2", "only_connects"]}),
-        ("Role", {"fields": ["groups", "is_superuser"]}),
-    )
 
-    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
-        return {"groups": Group.objects.filter(name=GROUP_NAME)}
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        return super().get_queryset(request).prefetch_related(*HAND_PICKED)
+
+    def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> Any:
+        if obj is None:
+            return [(None, {"fields": ["username", "password1", "password2", "role"]})]
+        access = ["role", "is_active", *(HAND_PICKED if role_of(obj) == CUSTOM else [])]
+        return [
+            (None, {"fields": ["username", "password", *access]}),
+            ("Personal info", {"fields": ["first_name", "last_name", "email"]}),
+            ("Dates", {"fields": self.readonly_fields}),
+        ]
+
+    @admin.display
+    def role(self, user: User) -> str:
+        return role_of(user).capitalize()
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view
@@ -121,9 +182,13 @@ class ConsoleUserAdmin(TabAdmin[User], RightsAdmin[User], UserAdmin[User]):
         ]
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
-        if change and {"is_active", "is_staff"} & set(form.changed_data):
-            # Django only ignores an inactive user's sessions, so they would work again later.
+        if not change:
+            return super().save_model(request, obj, form, change)
+        was_staff = form.initial["role"] != "person"
+        edited = {field.name for field in self.opts.fields} & set(form.changed_data)
+        # Only these, so that a password that was reset a moment ago is not written back.
+        obj.save(update_fields=edited | ({"is_staff", "is_superuser"} if form.new_role else set()))
+        if obj.is_staff != was_staff:
             sessions.end_all(obj)
 
     @transaction.atomic

@@ -1,0 +1,102 @@
+"""The one Role choice on a user's forms."""
+
+import re
+
+import pytest
+from django.contrib.auth.models import Group, Permission, User
+
+from tests.harness.console import PASSWORD, logged_in, opened
+from tests.harness.sign_in import QUICK_HASHERS
+
+USERS, HISTORY, AUDIT = "/admin/auth/user/", "/admin/history/record/", "/admin/auditlog/logentry/"
+# What the history, the audit trail and their own page answer to each role.
+OPENS = {"person": [302, 302, 200], "operator": [200, 403, 200], "admin": [200, 200, 200]}
+# The flags, groups and permissions of a stored user, and the role that they are shown with.
+STORED = {
+    "person": ({}, [], [], "Person"),
+    "operator": ({"is_staff": True}, ["Operators"], [], "Operator"),
+    "admin in a group": ({"is_staff": True, "is_superuser": True}, ["Operators"], [], "Admin"),
+    "superuser who is not staff": ({"is_superuser": True}, ["Operators"], [], "Person"),
+    "staff with nothing": ({"is_staff": True}, [], [], "Custom"),
+    "hand-picked": ({"is_staff": True}, [], ["view_logentry"], "Custom"),
+    "operator and more": ({"is_staff": True}, ["Operators"], ["view_logentry"], "Custom"),
+}
+
+pytestmark = pytest.mark.once
+
+
+@pytest.fixture(autouse=True)
+def quick_passwords(settings):
+    settings.PASSWORD_HASHERS = QUICK_HASHERS
+
+
+def opens(username):
+    browser = logged_in(User.objects.get(username=username))
+    return [browser.get(url).status_code for url in (HISTORY, AUDIT, "/accounts/")]
+
+
+def listed_role(admin, username):
+    return re.search(r'field-role">(\w+)', admin.get(USERS, {"q": username}).text)[1]
+
+
+def stored(kind):
+    flags, groups, permissions, _ = STORED[kind]
+    user = User.objects.create(username="pat", **flags)
+    user.groups.set(Group.objects.filter(name__in=groups))
+    user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
+    return user
+
+
+def rights(user):
+    user = User.objects.get(pk=user.pk)
+    return user.is_staff, user.is_superuser, set(user.groups.all()), user.get_all_permissions()
+
+
+@pytest.mark.parametrize("chosen", [None, *OPENS])
+def test_a_new_user_is_a_person_unless_a_role_is_chosen(admin, chosen):
+    edits = {"role": chosen} if chosen else {}
+
+    opened(admin, f"{USERS}add/")(username="pat", password1=PASSWORD, password2=PASSWORD, **edits)
+
+    assert opens("pat") == OPENS[chosen or "person"]
+    assert listed_role(admin, "pat").lower() == (chosen or "person")
+
+
+def test_a_script_that_sends_no_role_makes_a_person_and_changes_no_role(admin, operator):
+    admin.post(f"{USERS}add/", {"username": "pat", "password1": PASSWORD, "password2": PASSWORD})
+    page = f"{USERS}{User.objects.get(username='operator').pk}/change/"
+    admin.post(page, {"username": "olive", "is_active": "on"})
+
+    assert (opens("pat"), opens("olive")) == (OPENS["person"], OPENS["operator"])
+
+
+@pytest.mark.parametrize("kind", STORED)
+def test_a_stored_user_keeps_their_rights_until_another_role_is_chosen(admin, kind):
+    user = stored(kind)
+    before, page = rights(user), f"{USERS}{user.pk}/change/"
+    assert listed_role(admin, "pat") == STORED[kind][-1]
+
+    opened(admin, page)(first_name="Pat")
+    assert (rights(user), User.objects.get(pk=user.pk).first_name) == (before, "Pat")
+
+    for role in ("person", "operator", "admin", "operator", "person"):
+        opened(admin, page)(role=role)
+        assert opens("pat") == OPENS[role]
+
+
+def test_hand_picked_permissions_can_be_edited_but_nobody_else_can_be_given_them(admin, operator):
+    opened(admin, f"{USERS}{stored('hand-picked').pk}/change/")(user_permissions=[])
+    page = f"{USERS}{User.objects.get(username='operator').pk}/change/"
+
+    assert opens("pat") == [403, 403, 200]
+    assert "Select a valid choice" in opened(admin, page)(role="custom").text
+
+
+def test_an_old_tab_does_not_give_a_role_back(admin):
+    page = f"{USERS}{stored('hand-picked').pk}/change/"
+    old_tab = opened(admin, page)
+    opened(admin, page)(role="person")
+
+    old_tab(first_name="Pat")
+
+    assert (opens("pat"), User.objects.get(username="pat").first_name) == (OPENS["person"], "Pat")

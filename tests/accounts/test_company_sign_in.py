@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import secrets
 import threading
 import time
@@ -39,6 +40,7 @@ from tests.harness.sign_in import (
     who,
     with_next,
 )
+from weathermcp.accounts.oauth import pruning
 from weathermcp.accounts.sign_in.company import calls, pages
 from weathermcp.core import environment, stderr
 
@@ -221,7 +223,7 @@ def test_a_company_person_cannot_set_a_password_and_confirms_through_the_company
 def test_an_admin_can_make_a_company_person_staff_or_delete_them(company, admin, settings):
     company.sign_in(new_browser())
     page = f"/admin/auth/user/{User.objects.get(username=ANN).pk}"
-    opened(admin, f"{page}/change/")(is_staff="on")
+    opened(admin, f"{page}/change/")(role="operator")
     browser = new_browser()
     assert company.sign_in(browser, page=ADMIN_LOGIN)["Location"] == "/admin/"
     assert browser.get("/admin/").status_code == 200
@@ -388,3 +390,73 @@ def test_an_address_may_begin_sixty_sign_ins_a_minute(company, clock):
 
     assert (statuses, Session.objects.count()) == ([302] * 60 + [429], 60)
     assert new_browser(REMOTE_ADDR="192.0.2.7").post(COMPANY).status_code == 302
+
+
+def days_pass(clock, days):
+    clock((timezone.now() + timedelta(days=days)).isoformat())
+
+
+def test_connections_stop_thirty_days_after_the_last_sign_in_until_the_next(company, app, clock):
+    company.sign_in(browser := new_browser())
+    days_pass(clock, 13)
+    app.connect(browser)  # A consent from an open session is no sign-in.
+    days_pass(clock, 16.9)
+    assert app.refresh().status_code == app.ping() == 200
+
+    days_pass(clock, 0.2)
+    refused = app.mcp.rpc("ping")
+    assert (refused.status_code, "company account" in refused.text) == (401, True)
+    assert "resource_metadata" in refused.headers["WWW-Authenticate"]
+    assert app.refresh().json()["error"] == "invalid_grant"
+
+    pruning.prune()
+    company.sign_in(new_browser())
+    assert app.ping() == app.refresh().status_code == 200
+
+
+def test_a_password_does_not_stand_in_for_the_company_while_it_is_in_use(
+    company, app, clock, settings
+):
+    company.sign_in(new_browser())
+    ann = User.objects.get()
+    ann.set_password(PASSWORD)
+    ann.save()
+    days_pass(clock, 31)
+    sign_in(browser := new_browser(), ANN)
+
+    again = app.consent(browser, ["weather"])["Location"]
+    assert browser.get(again)["Cross-Origin-Opener-Policy"] == "unsafe-none"
+    assert company.sign_in(browser, page=again)["Location"] == app.url()
+    assert app.connect(browser).ping() == 200
+
+    days_pass(clock, 31)
+    settings.OIDC_ISSUER = ""
+    sign_in(browser, ANN)
+    assert app.connect(browser).ping() == 200
+
+
+@once
+def test_using_a_session_does_not_make_it_last_longer(company, clock):
+    company.sign_in(browser := new_browser())
+    days_pass(clock, 13)
+    browser.post(COMPANY)  # It writes to the session.
+    assert browser.get("/accounts/").status_code == 200
+
+    days_pass(clock, 2)
+
+    assert browser.get("/accounts/").status_code == 302
+
+
+def test_a_deleted_person_stays_out_until_an_admin_lets_them_back(company, admin, operator):
+    company.sign_in(new_browser())
+    opened(admin, f"/admin/auth/user/{User.objects.get(username=ANN).pk}/delete/")()
+
+    assert "account here was deleted" in refusal(company, email="married@example.org")
+
+    locks = admin.get("/admin/axes/accessattempt/").text
+    unlock = re.search(r'action="([^"]+/unlock/)"', locks)[1]
+    assert (ANN in locks, operator.post(unlock).status_code) == (True, 403)
+    admin.post(unlock)
+    assert trail_of(admin)[0] == ("admin", "console", "unlock", ANN)
+    company.sign_in(browser := new_browser())
+    assert who(browser) == ANN

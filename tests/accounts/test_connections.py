@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 from oauth2_provider.models import AccessToken, RefreshToken
 
-from tests.harness.console import PASSWORD, logged_in, opened
+from tests.harness.console import logged_in, opened
 from tests.harness.oauth import App, allow, sent_back
 from weathermcp.history.models import Record
 from weathermcp.keys.models import ApiKey
@@ -160,9 +160,9 @@ def test_ending_a_paused_connection_does_not_lift_the_pause(connected, alice, ap
     assert (connected.ping(), connected.refresh().status_code) == (401, 400)
 
 
-@pytest.mark.parametrize("how", ["disconnect", "revoke", "expire", "delete"])
+@pytest.mark.parametrize("how", ["disconnect", "revoke", "delete"])
 def test_an_ended_connections_tokens_stay_dead_after_a_new_consent(
-    connected, alice, admin, api, http, how
+    connected, alice, admin, http, how
 ):
     key, code = newest(), sent_back(connected.consent(alice))["code"]
     if how != "delete":  # One with history cannot be deleted.
@@ -171,7 +171,6 @@ def test_an_ended_connections_tokens_stay_dead_after_a_new_consent(
     {
         "disconnect": lambda: disconnect(alice, key),
         "revoke": lambda: admin.post(f"{KEYS}{key.pk}/revoke/"),
-        "expire": lambda: api("PATCH", f"keys/{key.pk}", expires_at="2020-01-01"),
         "delete": lambda: admin.post(f"{KEYS}{key.pk}/delete/", {"post": "yes"}),
     }[how]()
 
@@ -208,9 +207,9 @@ def test_deleting_a_person_ends_their_connections_and_keeps_the_history(connecte
     assert "a user who has been deleted" in admin.get(f"{KEYS}{key.pk}/change/").text
 
 
-def test_an_expired_connection_cannot_be_revived_beside_its_successor(connected, alice, api):
+def test_a_revoked_connection_cannot_be_revived_beside_its_successor(connected, alice, api):
     old = newest()
-    api("PATCH", f"keys/{old.pk}", expires_at="2020-01-01")
+    api("POST", f"keys/{old.pk}/revoke")
     connected.connect(alice)
 
     assert api("PATCH", f"keys/{old.pk}", expires_at=None).status_code == 409
@@ -275,19 +274,6 @@ def test_a_person_sees_and_ends_their_own_connections_alone(connected, alice, ht
     assert his.ping() == 200
     assert "Ended connections" in disconnect(bob, newest()).text
     assert (his.ping(), connected.ping()) == (401, 200)
-
-
-@pytest.mark.once
-def test_an_admin_adds_a_person_who_only_connects(admin, settings):
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-    passwords = {"password1": PASSWORD, "password2": PASSWORD}
-
-    opened(admin, "/admin/auth/user/add/")(username="pat", only_connects="on", **passwords)
-
-    pat = User.objects.get(username="pat")
-    assert (pat.is_staff, pat.groups.count(), pat.check_password(PASSWORD)) == (False, 0, True)
-    assert logged_in(pat).get("/accounts/").status_code == 200
-    assert logged_in(pat).get(KEYS).status_code == 302
 
 
 @pytest.mark.once

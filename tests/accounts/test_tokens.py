@@ -6,6 +6,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from copy import copy
 from datetime import timedelta
 
 import httpx
@@ -21,6 +22,7 @@ from tests.harness.client import Client, message
 from tests.harness.oauth import App, register, sent_back
 from tests.harness.programs import wait_until
 from weathermcp.accounts.oauth import pruning, rewriting
+from weathermcp.audit import reading
 from weathermcp.gateway import edge
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import memory
@@ -168,40 +170,99 @@ def test_a_token_lasts_eight_hours_and_its_refresh_token_thirty_days_more(connec
     assert error_of(connected.refresh()) == (400, "invalid_grant")
 
 
-def test_a_refresh_ends_the_old_pair_and_their_reuse_spares_the_new(connected):
-    old, old_client = connected.tokens, connected.mcp
+def test_a_refresh_ends_the_old_access_token(connected):
+    old_client = connected.mcp
     assert connected.ping() == 200
 
     assert connected.refresh().headers["Cache-Control"].count("no-store") == 1
 
-    assert old_client.rpc("ping").status_code == 401
-    assert error_of(connected.refresh(refresh_token=old["refresh_token"])) == (400, "invalid_grant")
-    assert connected.ping() == connected.refresh().status_code == 200
-    assert ApiKey.objects.count() == 1
+    assert (old_client.rpc("ping").status_code, connected.ping()) == (401, 200)
 
 
-@pytest.mark.parametrize("spend", ["refresh", "exchange"])
-def test_of_parallel_uses_of_a_code_or_a_refresh_token_one_wins(connected, alice, spend):
-    code, token = sent_back(connected.consent(alice))["code"], connected.tokens["refresh_token"]
-    together = threading.Barrier(4)
+@pytest.mark.parametrize("refreshes", [1, 2])
+def test_a_second_use_within_a_minute_gets_a_pair_of_its_own(connected, clock, refreshes):
+    twin, start = copy(connected), timezone.now()
+    for _ in range(refreshes):
+        connected.refresh().raise_for_status()
 
-    def use(_):
+    clock((start + timedelta(seconds=55)).isoformat())
+    assert twin.refresh().json()["scope"] == "weather"
+
+    stored = serializers.serialize(
+        "json", [*AccessToken.objects.all(), *RefreshToken.objects.all()]
+    )
+    assert "wmcp" not in stored
+    assert twin.ping() == connected.ping() == 200
+    clock((start + timedelta(days=1)).isoformat())
+    pruning.prune()
+    for app in (connected, twin, connected):
+        assert app.refresh().status_code == app.ping() == 200
+
+
+@pytest.mark.parametrize("later", [timedelta(seconds=61), timedelta(days=1), timedelta(days=29)])
+def test_a_later_use_ends_the_connection_and_the_trail_says_why(
+    connected, alice, http, clock, later
+):
+    other, spent = App(http, client_name="Other").connect(alice), connected.tokens["refresh_token"]
+    connected.refresh()
+    start = timezone.now()
+    clock((start + timedelta(seconds=30)).isoformat())
+    connected.refresh(refresh_token=spent).raise_for_status()  # The minute does not start again.
+    clock((start + later).isoformat())
+    pruning.prune()
+    assert error_of(other.refresh(refresh_token=spent)) == (400, "invalid_grant")
+    assert connected.refresh().status_code == connected.ping() == 200
+
+    assert error_of(connected.refresh(refresh_token=spent)) == (400, "invalid_grant")
+
+    assert (connected.ping(), connected.refresh().status_code) == (401, 400)
+    assert other.refresh().status_code == other.ping() == 200
+    key = ApiKey.objects.get(name="alice via Assistant")
+    why = reading.change_of(reading.entries_about(key).latest("pk"))
+    assert (key.state, why.actor, why.action) == ("revoked", "the server", "refresh token reused")
+
+
+def test_a_reuse_does_not_lift_a_pause(connected, alice, clock):
+    spent = connected.tokens["refresh_token"]
+    connected.refresh()
+    ApiKey.objects.update(paused=True)
+    clock((timezone.now() + timedelta(hours=1)).isoformat())
+
+    connected.refresh(refresh_token=spent)
+
+    assert connected.refresh().status_code == 400
+    assert "An admin has paused" in connected.consent(alice, ["weather"]).text
+
+
+@pytest.mark.parametrize("kind", ["access_token", "refresh_token"])
+def test_a_revoked_pair_gets_no_minute_of_grace(connected, kind):
+    first, twin = copy(connected), copy(connected)
+    assert connected.refresh().status_code == twin.refresh().status_code == 200
+    connected.post("/revoke", token=first.tokens[kind])  # It is spent, so this ends nothing.
+    assert connected.ping() == twin.ping() == 200
+
+    connected.post("/revoke", token=connected.tokens[kind])
+
+    assert [app.refresh().status_code for app in (first, connected, twin)] == [400] * 3
+
+
+@pytest.mark.parametrize(("spend", "winners"), [("refresh", 4), ("exchange", 1)])
+def test_of_parallel_uses_one_of_a_code_wins_and_all_of_a_refresh_token(
+    connected, alice, spend, winners
+):
+    code, together = sent_back(connected.consent(alice))["code"], threading.Barrier(4)
+    apps = [copy(connected) for _ in range(4)]
+
+    def use(app):
         together.wait()
-        try:
-            if spend == "exchange":
-                return connected.exchange(code)
-            return connected.refresh(refresh_token=token)
-        finally:
-            connection.close()
+        with closing(connection):
+            return app.exchange(code) if spend == "exchange" else app.refresh()
 
     with ThreadPoolExecutor(4) as pool:
-        replies = list(pool.map(use, range(4)))
+        errors = sorted(reply.json().get("error", "") for reply in pool.map(use, apps))
 
-    assert sorted(reply.json().get("error", "") for reply in replies) == [
-        "",
-        *["invalid_grant"] * 3,
-    ]
-    assert connected.ping() == 200
+    assert errors == [""] * winners + ["invalid_grant"] * (4 - winners)
+    assert [app.ping() for app in apps] == [200] * 4
 
 
 def test_a_refresh_that_asks_for_more_keeps_what_was_granted(connected):
@@ -223,18 +284,18 @@ def test_a_client_revokes_its_own_pair_by_either_token(connected, http, kind):
 @pytest.mark.postgresql
 @pytest.mark.parametrize("kind", ["access_token", "refresh_token"])
 def test_a_revocation_and_a_deactivation_at_once_both_succeed(connected, monkeypatch, kind):
-    inside, revoke = threading.Event(), AccessToken.revoke
+    inside, revoke = threading.Event(), RefreshToken.revoke_family
 
-    def slowly(token):
+    def slowly(family):
         inside.set()
         time.sleep(0.5)  # For the deactivation to reach its first lock.
-        revoke(token)
+        revoke(family)
 
     def sign_out():
         with closing(connection):
             return connected.post("/revoke", token=connected.tokens[kind])
 
-    monkeypatch.setattr(AccessToken, "revoke", slowly)
+    monkeypatch.setattr(RefreshToken, "revoke_family", slowly)
     with ThreadPoolExecutor(1) as pool:
         reply = pool.submit(sign_out)
         assert inside.wait(30)
@@ -251,7 +312,7 @@ def test_dead_tokens_are_pruned_and_their_connection_ends(connected, alice, http
     connected.refresh()
 
     pruning.prune()
-    assert (AccessToken.objects.count(), RefreshToken.objects.count()) == (1, 1)
+    assert (AccessToken.objects.count(), RefreshToken.objects.count()) == (1, 2)  # One is spent.
     assert (connected.ping(), revoked.ping()) == (200, 401)
 
     clock((timezone.now() + timedelta(days=31)).isoformat())

@@ -20,7 +20,10 @@ from tests.harness.console import PASSWORD, opened
 LOGIN, ADMIN_LOGIN = "/accounts/login/", "/admin/login/"
 CODE, SET_UP = "/accounts/2fa/authenticate/", "/accounts/2fa/totp/activate/"
 COMPANY = "/accounts/oidc/company/login/"
-QUICK_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+QUICK_HASHERS = [
+    "django.contrib.auth.hashers.MD5PasswordHasher",
+    "weathermcp.accounts.oauth.hashers.ClientSecretHasher",
+]
 # Longer than the 2,048 characters that Django allows a `next`.
 LONG_NEXT = "/accounts/?" + urlencode(
     {"redirect_uri": "http://localhost/?a=b", "state": "x" * 2500}

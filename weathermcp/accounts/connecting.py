@@ -1,13 +1,14 @@
-"""Makes and ends connections."""
+"""Makes, restricts and ends connections."""
 
 import itertools
 from collections.abc import Collection
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken
 
-from weathermcp.accounts.models import Connection
+from weathermcp.accounts.models import Connection, Restriction
 from weathermcp.audit import trail
 from weathermcp.keys import allowances, issuing
 from weathermcp.keys.credentials import known_credentials
@@ -16,8 +17,8 @@ from weathermcp.keys.models import MAX_NAME, ApiKey
 ROOM_FOR_A_NUMBER = 8
 
 
-def obstacle(person: User) -> str:
-    """Why the person may not connect now, if there is a reason."""
+def obstacle(person: User, client: Application) -> str:
+    """Why the person may not connect this client now, if there is a reason."""
     if not person.is_active:
         return "Your account has been deactivated."
     # Or else anyone could get round a pause by connecting again.
@@ -25,6 +26,12 @@ def obstacle(person: User) -> str:
         return (
             f"An admin has paused your connection “{paused}”. "
             "You can connect again once they have resumed or revoked it."
+        )
+    expiry = Restriction.of(person, client.pk).expires_at
+    if expiry and expiry <= timezone.now():
+        return (
+            f"An admin let this app connect only until {expiry:%Y-%m-%d at %H:%M} UTC. "
+            "You can connect it again once they have given it longer."
         )
     return ""
 
@@ -35,22 +42,27 @@ def connect(
 ) -> None:
     """Consent to a client that is connected already renews that connection."""
     allowances.lock(person.pk)
-    if existing := Connection.objects.of(person).not_ended().filter(client=client).first():
-        existing.key.scopes = sorted(scopes)
-        with trail.action("connect"):
-            existing.key.save(update_fields=["scopes"])
+    restriction = Restriction.of(person, client.pk)
+    scopes = sorted(restriction.narrow(scopes))
+    if (
+        existing := Connection.objects.of(person)
+        .filter(client=client, key__revoked_at=None)
+        .first()
+    ):
+        # Not by `save`, since `remember_restriction` would take that for an admin's narrowing.
+        ApiKey.objects.filter(pk=existing.pk).update(scopes=scopes)
+        if existing.key.scopes != scopes:
+            trail.note(existing.key, "connect", {"scopes": (existing.key.scopes, scopes)})
         existing.client_name, existing.destination = name, destination
         existing.save()
         known_credentials.invalidate()
         return
-    # Neither an expired connection nor an ended one's tokens may come back to life beside this one.
-    for expired in Connection.objects.of(person).filter(client=client, key__revoked_at=None):
-        issuing.revoke(expired.key)
-    delete_tokens(person.pk, client.pk)
+    delete_tokens(person.pk, client.pk)  # An ended connection's would come back to life.
     key = ApiKey(
         name=_free_name(f"{person.get_username()} via {name}"),
         person=person,
-        scopes=list(scopes),
+        scopes=scopes,
+        expires_at=restriction.expires_at,
         **allowances.shared_terms(allowances.of(person)),
     )
     with trail.action("connect"):
@@ -58,24 +70,59 @@ def connect(
     Connection.objects.create(key=key, client=client, client_name=name, destination=destination)
 
 
+def remember_restriction(edited: ApiKey) -> None:
+    """Before an admin's edit of a connection is saved, keep its new scopes or its new expiry."""
+    stored = Connection.objects.select_related("key").filter(pk=edited.pk).first()
+    if not (stored and edited.person):
+        return
+    restriction = Restriction.of(edited.person, stored.client_id)
+    restriction.client_name = stored.client_name
+    if set(edited.scopes) != set(stored.key.scopes):
+        restriction.scopes = edited.scopes
+    restriction.expires_at = edited.expires_at
+    if restriction.scopes is not None or restriction.expires_at:
+        restriction.save()
+    elif restriction.pk:
+        restriction.delete()
+
+
+@transaction.atomic
+def lift(restriction: Restriction) -> None:
+    """The expiry goes at once. The scopes come back when the person consents to them again."""
+    person, expiry = restriction.person, restriction.expires_at
+    allowances.lock(person.pk)
+    Restriction.objects.filter(pk=restriction.pk).delete()
+    unrevoked = Connection.objects.of(person).filter(key__revoked_at=None)
+    for connection in unrevoked.filter(client=restriction.client_id):
+        issuing.update(connection.key, {"expires_at": None})
+    changes = {
+        "client": (restriction.client_name, None),
+        "only_scopes": (restriction.scopes, None),
+        "connected_until": (expiry and expiry.isoformat(), None),
+    }
+    trail.note(person, "lift restriction", changes)
+    known_credentials.invalidate()
+
+
 @transaction.atomic
 def end(connection: Connection) -> None:
-    """A person disconnects. A paused connection only loses its tokens, so the pause holds."""
+    """A paused connection only loses its tokens, so that the pause holds."""
     key = connection.key
     if key.person_id is None:
         return
     allowances.lock(key.person_id)
-    if Connection.objects.not_ended().filter(pk=connection.pk).exists():
+    key.refresh_from_db()
+    if not key.revoked_at:  # Or else the tokens are those of its successor.
         delete_tokens(key.person_id, connection.client_id)
-    if not ApiKey.objects.get(pk=key.pk).paused:
+    if not key.paused:
         issuing.revoke(key)
 
 
 @transaction.atomic
 def end_all(person: User) -> None:
     allowances.lock(person.pk)
-    for key in ApiKey.objects.filter(person=person, revoked_at=None):
-        issuing.revoke(key)
+    for connection in Connection.objects.of(person).filter(key__revoked_at=None):
+        end(connection)
     for model in (Grant, RefreshToken, AccessToken):
         model.objects.filter(user=person).delete()
 

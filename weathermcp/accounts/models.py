@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Self
 
 from django.contrib.auth.models import User
@@ -32,3 +33,48 @@ class Connection(models.Model):
 
     def __str__(self) -> str:
         return self.key.name
+
+
+class Restriction(models.Model):
+    """An admin's narrowing or expiry of a connection. It binds that person's later consents too.
+
+    It is kept apart from the connection, which the person can end and make again.
+    """
+
+    person = models.ForeignKey(User, models.CASCADE)
+    client = models.ForeignKey("oauth2_provider.Application", models.CASCADE)
+    client_name = models.TextField()
+    scopes = models.JSONField(null=True, help_text="All that it may have. Null: not narrowed.")
+    expires_at = models.DateTimeField(null=True)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["person", "client"], name="one_restriction_per_client")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.person} via {self.client_name}"
+
+    @classmethod
+    def of(cls, person: User, client_id: int) -> "Restriction":
+        """Without a row, an unsaved one that restricts nothing."""
+        stored = cls.objects.filter(person=person, client=client_id).first()
+        return stored or cls(person=person, client_id=client_id)
+
+    def narrow(self, scopes: Iterable[str]) -> list[str]:
+        return [name for name in scopes if self.scopes is None or name in self.scopes]
+
+
+class DeletedIdentity(models.Model):
+    """The company identity of a deleted user. Its next sign-in would make a new account."""
+
+    uid = models.CharField(max_length=191, unique=True)
+    username = models.CharField(max_length=150)
+    deleted_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.username

@@ -15,6 +15,7 @@ from weathermcp.accounts import connecting
 from weathermcp.accounts.models import Connection
 from weathermcp.accounts.oauth import audience, scopes
 from weathermcp.accounts.sign_in import second_factor
+from weathermcp.accounts.sign_in.company import admission
 from weathermcp.history import usage
 from weathermcp.keys import allowances, limits
 
@@ -54,6 +55,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "used": limits.used_by_person(person.pk),
         "current": list(map(use_of, current)),
         "ended": list(map(use_of, ended)),
+        "has_lapsed": admission.has_lapsed(person),
         "usage_days": USAGE_DAYS,
         "has_second_factor": second_factor.is_set_up(person),
     }

@@ -10,8 +10,9 @@ from django.conf import settings
 from django.http import HttpRequest
 from oauth2_provider.models import AccessToken
 
-from weathermcp.accounts.models import Connection
+from weathermcp.accounts.models import Connection, Restriction
 from weathermcp.accounts.oauth import audience, scopes
+from weathermcp.accounts.sign_in.company import admission
 from weathermcp.core.redaction import ACCESS_TOKEN_PREFIX, KEY_PREFIX
 from weathermcp.keys import authentication
 from weathermcp.keys.authentication import KeyRefused
@@ -77,9 +78,14 @@ def _read(digest: str) -> Credential | None:
     if connection is None:
         return None
     caller, refusals = credential_of(connection.key, digest)
-    allowed = frozenset(scopes.allowed_to(token.user))
+    restriction = Restriction.of(token.user, token.application_id)
+    allowed = frozenset(restriction.narrow(scopes.allowed_to(token.user)))
     held = allowed & caller.scopes & set(token.scope.split())
     return Credential(
         replace(caller, scopes=held, could_be_granted=allowed - held),
-        (*refusals, (token.expires.timestamp(), EXPIRED)),
+        (
+            *refusals,
+            (admission.lapses_at(token.user), admission.SIGN_IN_AGAIN),
+            (token.expires.timestamp(), EXPIRED),
+        ),
     )

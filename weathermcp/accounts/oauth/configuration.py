@@ -23,6 +23,8 @@ def toolkit_settings(public_url: str, server_name: str) -> dict[str, Any]:
         # Long, since a client's parallel processes race each other at every refresh.
         "ACCESS_TOKEN_EXPIRE_SECONDS": 8 * 3600,
         "REFRESH_TOKEN_EXPIRE_SECONDS": 30 * 86_400,
+        # It keeps spent refresh tokens for those 30 days, so that the validator can know them.
+        "REFRESH_TOKEN_REUSE_PROTECTION": True,
         "DCR_ENABLED": True,
         "DCR_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.dcr.AllowAllDCRPermission"],
         "CLIENT_SECRET_HASHER": "client_secret",

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -26,7 +27,9 @@ from oauthlib.oauth2 import AccessDeniedError, InvalidClientIdError, MissingClie
 from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error
 
 from weathermcp.accounts import connecting
+from weathermcp.accounts.models import Restriction
 from weathermcp.accounts.oauth import audience, clients, rewriting, scopes
+from weathermcp.accounts.sign_in.company import admission
 from weathermcp.audit import trail
 from weathermcp.keys import allowances
 from weathermcp.protocol.scopes import SCOPES
@@ -64,15 +67,23 @@ def _ask_or_answer(
     if request.method == "POST" and "allow" not in request.POST:
         return _refuse(uri, AccessDeniedError("The person said no.", state=state))
 
+    if admission.has_lapsed(person):
+        return redirect_to_login(request.get_full_path(), "company_reauthenticate")
+
+    restriction = Restriction.of(person, client.pk)
     requested = request.GET.get("scope", "").split()
     wanted = [name for name in scopes.connectable() if name in requested]
-    offered = [name for name in scopes.allowed_to(person) if name in wanted or not wanted]
+    allowed = restriction.narrow(scopes.allowed_to(person))
+    offered = [name for name in allowed if name in wanted or not wanted]
     granted = [name for name in offered if name in request.POST.getlist("scopes")]
     destination = clients.destination_of(uri)
     name = client.name or destination
     if granted:
         with transaction.atomic(), trail.acting_as(person.get_username(), via="console"):
-            if (locked := allowances.lock(person.pk)) and not connecting.obstacle(locked):
+            locked = allowances.lock(person.pk)
+            if not locked or locked.password != person.password:  # This session has just ended.
+                return redirect_to_login(request.get_full_path())
+            if not connecting.obstacle(locked, client):
                 connecting.connect(person, client, granted, name=name, destination=destination)
                 granted += [scopes.OFFLINE_ACCESS] if scopes.OFFLINE_ACCESS in requested else []
                 credentials |= {"client": client, "resource": [audience.resource()]}
@@ -88,7 +99,8 @@ def _ask_or_answer(
         "is_local": clients.is_loopback(uri) or not uri.lower().startswith("https:"),
         "offered": [(SCOPES[name], bool(wanted) or SCOPES[name].default) for name in offered],
         "withheld": [name for name in wanted if name not in offered],
-        "obstacle": connecting.obstacle(person),
+        "obstacle": connecting.obstacle(person, client),
+        "restriction": restriction,
         "nothing_ticked": request.method == "POST" and not granted,
     }
     return render(request, "accounts/consent.html", context)

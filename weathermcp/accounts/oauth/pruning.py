@@ -44,7 +44,7 @@ def _unused_clients() -> QuerySet[Application]:
     by_themselves = Application.objects.exclude(
         registration_source=Application.RegistrationSource.MANUAL
     )
-    unused: QuerySet[Application] = by_themselves.filter(connection=None)
+    unused: QuerySet[Application] = by_themselves.filter(connection=None, restriction=None)
     return unused
 
 

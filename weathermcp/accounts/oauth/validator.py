@@ -2,17 +2,25 @@
 
 import re
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from django.db import DataError, transaction
-from oauth2_provider.models import AccessToken, Grant, RefreshToken
+from django.utils import timezone
+from oauth2_provider.models import Grant, RefreshToken
 from oauth2_provider.oauth2_validators import OAuth2Validator
 from oauthlib.oauth2 import InvalidGrantError, InvalidRequestError
 
+from weathermcp.accounts import connecting
 from weathermcp.accounts.models import Connection
 from weathermcp.accounts.oauth import audience, clients
+from weathermcp.accounts.sign_in.company import admission
+from weathermcp.audit import trail
 from weathermcp.keys import allowances
 from weathermcp.keys.issuing import digest_of
+
+# For how long a spent refresh token gets more tokens: a client's processes may refresh at once.
+REUSE_GRACE = timedelta(seconds=60)
 
 _S256_CHALLENGE = re.compile(r"[A-Za-z0-9_-]{43}")
 
@@ -46,6 +54,31 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
             return bool(super().authenticate_client(request))
         return False
 
+    def validate_refresh_token(self, refresh_token: str, client: Any, request: Any) -> bool:
+        """The toolkit's own grace period repeats its first reply, so it must store tokens in clear.
+
+        The token route's transaction keeps the person locked until the new pair is saved.
+        """
+        sent = RefreshToken.objects.filter(
+            token_checksum=digest_of(refresh_token), application=client
+        )
+        if found := sent.first():
+            allowances.lock(found.user_id)
+        if not (token := sent.first()):  # Again, since the lock's holder may have spent it.
+            return False
+        if not token.revoked:
+            return bool(super().validate_refresh_token(refresh_token, client, request))
+        family = RefreshToken.objects.filter(token_family=token.token_family, revoked=None)
+        if not (
+            successor := family.select_related("access_token").exclude(access_token=None).last()
+        ):
+            return False
+        if timezone.now() - token.revoked > REUSE_GRACE:
+            _end_for_reuse(token)
+            return False
+        request.user, request.refresh_token_instance = token.user, successor
+        return True
+
     def is_within_original_scope(self, wanted: list[str], refresh_token: str, request: Any) -> bool:
         """Some clients refresh with all that they first asked for. They keep what was granted."""
         granted = self.get_original_scopes(refresh_token, request).split()
@@ -67,12 +100,45 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
             and list(source.values_list("resource", flat=True)) == [[audience.resource()]]
         ):
             raise InvalidGrantError("Connect again, and sign in.", request=request)
+        if admission.has_lapsed(person):
+            raise InvalidGrantError(admission.SIGN_IN_AGAIN, request=request)
+        if request.grant_type == "refresh_token" and _is_a_second_use(request):
+            self._save_beside_the_successor(token, request)
+        else:
+            super().save_bearer_token(token, request)
+
+    def _save_beside_the_successor(self, token: dict[str, Any], request: Any) -> None:
+        """The new pair joins the family of the first use's pair, and replaces nothing."""
+        successor, request.refresh_token_instance = request.refresh_token_instance, None
+        request.resource = successor.resource
         super().save_bearer_token(token, request)
+        saved = RefreshToken.objects.filter(token_checksum=digest_of(token["refresh_token"]))
+        saved.update(token_family=successor.token_family)
 
     @transaction.atomic
     def revoke_token(self, token: str, token_type_hint: str | None, request: Any) -> None:
-        """The person is locked first, or this could deadlock with their deactivation."""
-        for model in (AccessToken, RefreshToken):
-            if found := model.objects.filter(token_checksum=digest_of(token)).first():
-                allowances.lock(found.user_id)
+        """It ends the whole family, or else a revoked refresh token would pass for a spent one."""
+        digest = digest_of(token)
+        live = RefreshToken.objects.filter(application=request.client, revoked=None)
+        for field in ("token_checksum", "access_token__token_checksum"):
+            if found := live.filter(**{field: digest}).first():
+                allowances.lock(found.user_id)  # First, or this could deadlock with a deactivation.
+                RefreshToken.revoke_family(found.token_family)
         super().revoke_token(token, token_type_hint, request)
+
+
+def _is_a_second_use(request: Any) -> bool:
+    return bool(request.refresh_token_instance.token_checksum != digest_of(request.refresh_token))
+
+
+def _end_for_reuse(token: RefreshToken) -> None:
+    """Two parties have held this token, and nothing tells which of them is the thief."""
+    unrevoked = Connection.objects.of(token.user).filter(key__revoked_at=None)
+    if connection := unrevoked.filter(client=token.application_id).first():
+        reason = (
+            f"A refresh token that was spent on {token.revoked:%Y-%m-%d at %H:%M:%S} UTC "
+            "was used again. Someone may have copied it."
+        )
+        with trail.acting_as("the server", via="cli"):
+            connecting.end(connection)
+            trail.note(connection.key, "refresh token reused", {"reason": (None, reason)})

@@ -1,16 +1,22 @@
 """Where passwords and the second factor differ from django-allauth's defaults."""
 
+from datetime import timedelta
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.mfa.adapter import DefaultMFAAdapter
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from weathermcp.accounts.sign_in import encryption, sessions
+from weathermcp.accounts.sign_in.company.admission import DEACTIVATED
+from weathermcp.keys import allowances
 
 TOO_MANY_CODES = "Too many wrong codes. Try again in 15 minutes, or tomorrow if there were 20."
 LONGEST_NEXT = 8192  # It is kept in a stranger's session during company sign-in.
@@ -45,8 +51,22 @@ class AccountRules(DefaultAccountAdapter):  # type: ignore[misc]
         return ["allauth.mfa.stages.AuthenticateStage"]
 
     def login(self, request: HttpRequest, user: User) -> None:
+        if not user.is_active:  # They were deactivated while the page asked for their code.
+            raise PermissionDenied(DEACTIVATED)
         super().login(request, user)
         sessions.note_sign_in(request)
+        # A fixed end, since Django's starts again at every write, and so need never come.
+        request.session.set_expiry(timedelta(seconds=settings.SESSION_COOKIE_AGE))
+
+    def set_password(self, user: User, password: str) -> None:
+        """allauth would save the whole user, and undo a reset or a deactivation made meanwhile."""
+        checked = user.password
+        user.set_password(password)
+        with transaction.atomic():
+            stored = allowances.lock(user.pk)
+            if not (stored and stored.is_active and stored.password == checked):
+                raise PermissionDenied("Your account has just been changed. Sign in again.")
+            user.save(update_fields=["password"])
 
     def is_reauthentication_required(self, **kwargs: Any) -> bool:
         return not sessions.is_fresh(self.request)

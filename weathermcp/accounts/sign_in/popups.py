@@ -5,7 +5,14 @@ from django.http import HttpRequest, HttpResponse
 View = Callable[[HttpRequest], HttpResponse]
 
 # What a person passes through on the way to an MCP client's consent page.
-PAGES = {"account_login", "account_logout", "company_login", "company_callback", "mfa_authenticate"}
+PAGES = {
+    "account_login",
+    "account_logout",
+    "company_login",
+    "company_callback",
+    "company_reauthenticate",
+    "mfa_authenticate",
+}
 
 
 def keep_the_opener(view: View) -> View:

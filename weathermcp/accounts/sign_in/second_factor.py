@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from allauth.core import ratelimit
 from allauth.mfa import signals
 from allauth.mfa.models import Authenticator
 from django.contrib.auth.models import User
@@ -10,7 +9,7 @@ from django.db import transaction
 from django.dispatch import receiver
 from django.http import HttpRequest
 
-from weathermcp.accounts.sign_in import sessions
+from weathermcp.accounts.sign_in import locks, sessions
 from weathermcp.audit import trail
 
 REMOVAL = "remove second factor"
@@ -32,7 +31,7 @@ def remove(user: User) -> bool:
         sessions.end_all(user)
         trail.note(user, REMOVAL)
     # The wrong codes that they tried would otherwise keep them from setting up a new one.
-    ratelimit.clear(None, action="login_failed", key=f"mfa-auth-user-{user.pk}")
+    locks.forget_wrong_codes(user)
     return True
 
 

@@ -9,10 +9,13 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
 from oauth2_provider.models import AccessToken, Application, Grant, IDToken, RefreshToken
 
-from weathermcp.accounts.models import Connection
+from weathermcp.accounts import connecting
+from weathermcp.accounts.models import Connection, Restriction
 from weathermcp.accounts.oauth.scopes import connectable
+from weathermcp.accounts.sign_in.company import admission
 from weathermcp.console.edits import OnlyWhatWasEdited
 from weathermcp.console.pages import page
 from weathermcp.keys import allowances
@@ -42,9 +45,7 @@ class AllowanceForm(OnlyWhatWasEdited):
 
 
 def connections_page(request: HttpRequest, pk: int) -> HttpResponse:
-    if not request.user.has_perm("auth.change_user"):
-        raise PermissionDenied
-    person = get_object_or_404(User, pk=pk)
+    person = person_to_change(request, pk)
     sent: Any = request.POST if request.method == "POST" else None
     form = AllowanceForm(sent, instance=allowances.of(person))
     if form.is_valid():
@@ -59,4 +60,25 @@ def connections_page(request: HttpRequest, pk: int) -> HttpResponse:
         form=form,
         person=person,
         connections=Connection.objects.of(person).not_ended(),
+        restrictions=Restriction.objects.filter(person=person).order_by("client_name"),
+        has_lapsed=admission.has_lapsed(person),
+        sign_in_days=admission.SIGN_IN_LASTS.days,
     )
+
+
+@require_POST
+def lift_restriction(request: HttpRequest, pk: int, restriction_id: int) -> HttpResponse:
+    person = person_to_change(request, pk)
+    for restriction in Restriction.objects.filter(person=person, pk=restriction_id):
+        connecting.lift(restriction)
+        messages.success(
+            request,
+            f"Lifted. {person} may connect “{restriction.client_name}” as any other client.",
+        )
+    return redirect("admin:auth_user_connections", pk)
+
+
+def person_to_change(request: HttpRequest, pk: int) -> User:
+    if not request.user.has_perm("auth.change_user"):
+        raise PermissionDenied
+    return get_object_or_404(User, pk=pk)

@@ -1,11 +1,13 @@
-"""The Failed logins tab."""
+"""The Failed logins tab: who is kept from signing in, and the buttons that let them in."""
 
+from collections.abc import Callable
 from typing import Any
 
 import axes.admin  # noqa: F401  It registers what is replaced here.
 from axes.models import AccessAttempt
 from django.conf import settings
 from django.contrib import admin, messages
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -14,6 +16,9 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
+from weathermcp.accounts.models import DeletedIdentity
+from weathermcp.accounts.sign_in import locks
+from weathermcp.audit import trail
 from weathermcp.console import display, logins
 from weathermcp.console.tabs import Tab, TabAdmin
 
@@ -23,6 +28,7 @@ admin.site.unregister(AccessAttempt)
 @admin.register(AccessAttempt)
 class LockoutAdmin(TabAdmin[AccessAttempt]):
     tab = Tab(90, "Failed logins")
+    change_list_template = "console/lockouts.html"
     when_empty = "No failed logins. Five wrong passwords lock a user name out from that address."
     list_display = ["username", "state", "ip_address", "last_failure", "unlock"]
     list_display_links = None
@@ -41,17 +47,31 @@ class LockoutAdmin(TabAdmin[AccessAttempt]):
         same = attempts.filter(username=OuterRef("username"), ip_address=OuterRef("ip_address"))
         return attempts.exclude(Exists(same.filter(attempt_time__gt=OuterRef("attempt_time"))))
 
-    def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(require_POST(self.unlock_view))
-        return [path("<int:pk>/unlock/", view, name="unlock"), *super().get_urls()]
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        after_codes = locks.after_wrong_codes().items()
+        others = {
+            "after_codes": [(user, display.duration(seconds)) for user, seconds in after_codes],
+            "deleted": DeletedIdentity.objects.order_by("-deleted_at"),
+        }
+        return super().changelist_view(request, others)
 
-    def unlock_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        if not self.has_delete_permission(request):
-            raise PermissionDenied
-        for attempt in AccessAttempt.objects.filter(pk=pk):
-            logins.unlock(attempt.username, attempt.ip_address)
-            messages.success(request, f"Unlocked {attempt.username} at {attempt.ip_address}.")
-        return redirect("admin:axes_accessattempt_changelist")
+    def get_urls(self) -> list[URLPattern]:
+        def button(route: str, name: str, unlock: Callable[[HttpRequest, int], None]) -> URLPattern:
+            @require_POST
+            def view(request: HttpRequest, pk: int) -> HttpResponse:
+                if not self.has_delete_permission(request):
+                    raise PermissionDenied
+                unlock(request, pk)
+                return redirect("admin:axes_accessattempt_changelist")
+
+            return path(route, self.admin_site.admin_view(view), name=name)
+
+        return [
+            button("<int:pk>/unlock/", "unlock", _unlock_password),
+            button("codes/<int:pk>/unlock/", "unlock_codes", _unlock_codes),
+            button("deleted/<int:pk>/unlock/", "unlock_deleted", _unlock_deleted),
+            *super().get_urls(),
+        ]
 
     @admin.display
     def state(self, attempt: Any) -> str:
@@ -71,3 +91,23 @@ class LockoutAdmin(TabAdmin[AccessAttempt]):
             return ""
         url = reverse("admin:unlock", args=[attempt.pk])
         return format_html('<button class="button" formaction="{}">Unlock</button>', url)
+
+
+def _unlock_password(request: HttpRequest, pk: int) -> None:
+    for attempt in AccessAttempt.objects.filter(pk=pk):
+        logins.unlock(attempt.username, attempt.ip_address)
+        messages.success(request, f"Unlocked {attempt.username} at {attempt.ip_address}.")
+
+
+def _unlock_codes(request: HttpRequest, pk: int) -> None:
+    for user in User.objects.filter(pk=pk):
+        locks.forget_wrong_codes(user)
+        trail.note(user, "unlock")
+        messages.success(request, f"Unlocked {user}.")
+
+
+def _unlock_deleted(request: HttpRequest, pk: int) -> None:
+    for identity in DeletedIdentity.objects.filter(pk=pk):
+        trail.note(identity, "unlock")
+        identity.delete()
+        messages.success(request, f"{identity} gets a new account at their next sign-in.")

@@ -19,7 +19,7 @@ from django.urls import URLPattern, path
 
 from weathermcp.accounts.sign_in import sessions
 from weathermcp.audit import trail
-from weathermcp.console.admin.allowances import connections_page
+from weathermcp.console.admin.allowances import connections_page, lift_restriction
 from weathermcp.console.admin.sign_in import second_factor_page
 from weathermcp.console.changes import AuditedAdmin
 from weathermcp.console.edits import OnlyWhatWasEdited
@@ -151,6 +151,7 @@ class ConsoleUserAdmin(TabAdmin[User], RightsAdmin[User], UserAdmin[User]):
     add_form = NewUserForm
     change_password_form = PasswordForm
     change_form_template = "console/user.html"
+    change_user_password_template = "console/user_password.html"  # noqa: S105
     list_display = ["username", "role", "is_active", "last_login"]
     list_filter = [RoleFilter, "is_active"]
     filter_horizontal = ["user_permissions"]
@@ -177,6 +178,11 @@ class ConsoleUserAdmin(TabAdmin[User], RightsAdmin[User], UserAdmin[User]):
         view = self.admin_site.admin_view
         return [
             path("<int:pk>/connections/", view(connections_page), name="auth_user_connections"),
+            path(
+                "<int:pk>/connections/<int:restriction_id>/lift/",
+                view(lift_restriction),
+                name="auth_user_lift",
+            ),
             path("<int:pk>/second-factor/", view(second_factor_page), name="auth_user_factor"),
             *super().get_urls(),
         ]

@@ -4,12 +4,11 @@ import allauth.account.admin
 import allauth.mfa.admin
 import allauth.socialaccount.admin  # noqa: F401  They register what is removed here.
 from django.contrib import admin, messages
-from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 
 from weathermcp.accounts.sign_in import second_factor
+from weathermcp.console.admin.allowances import person_to_change
 from weathermcp.console.pages import page
 
 # They would show secrets, and could tie a company identity to anyone's account.
@@ -19,9 +18,7 @@ admin.site.unregister(
 
 
 def second_factor_page(request: HttpRequest, pk: int) -> HttpResponse:
-    if not request.user.has_perm("auth.change_user"):
-        raise PermissionDenied
-    person = get_object_or_404(User, pk=pk)
+    person = person_to_change(request, pk)
     if person == request.user:
         return redirect("mfa_index")  # There, an old session has to confirm who it is.
     if request.method == "POST":

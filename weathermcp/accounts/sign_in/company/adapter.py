@@ -7,9 +7,11 @@ from allauth.socialaccount.providers.base.constants import AuthError
 from django.db import IntegrityError, transaction
 from django.http import HttpRequest
 
+from weathermcp.accounts.models import Connection
 from weathermcp.accounts.sign_in.company import admission
 from weathermcp.accounts.sign_in.company.admission import NotLetIn
 from weathermcp.audit import trail
+from weathermcp.keys.credentials import known_credentials
 
 
 class CompanyRules(DefaultSocialAccountAdapter):  # type: ignore[misc]
@@ -32,7 +34,9 @@ class CompanyRules(DefaultSocialAccountAdapter):  # type: ignore[misc]
         # allauth would keep both tokens in the session.
         sociallogin.token = None
         sociallogin.state.pop("id_token", None)
-        admission.check(sociallogin.user)
+        admission.check(sociallogin.user, sociallogin.account.uid)
+        if sociallogin.is_existing and Connection.objects.of(sociallogin.user).not_ended().exists():
+            known_credentials.invalidate()  # A remembered token holds the end of the last sign-in.
 
     def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:
         return True  # The provider has already refused everyone who may not come in.

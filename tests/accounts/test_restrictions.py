@@ -1,0 +1,104 @@
+"""An admin's narrowing or expiry of a connection holds for its person and its client."""
+
+from datetime import timedelta
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from django.utils import timezone
+
+from tests.harness.console import logged_in, opened
+from tests.harness.oauth import App, allow
+from tests.harness.sign_in import trail_of
+from weathermcp.accounts.oauth import pruning
+from weathermcp.keys.models import ApiKey
+
+BOTH = ["weather", "finance"]
+
+
+@pytest.fixture
+def key(app, alice, admin):
+    allow(admin, "alice", scopes=[*BOTH, "news"])
+    app.connect(alice, BOTH)
+    return ApiKey.objects.get()
+
+
+def edit(admin, key, **edits):
+    return opened(admin, f"/admin/keys/apikey/{key.pk}/change/")(**edits)
+
+
+def lift(browser, key):
+    page = f"/admin/auth/user/{key.person_id}/connections/"
+    return browser.post(f"{page}{key.person.restriction_set.get().pk}/lift/", follow=True)
+
+
+def has_weather(app):
+    return "get_weather" in app.mcp.tool_names()
+
+
+@pytest.mark.parametrize("then", ["nothing", "disconnect", "revoke", "delete"])
+def test_a_narrowing_outlasts_the_connection(app, key, alice, admin, clock, then):
+    edit(admin, key, scopes=["finance"])
+    {
+        "nothing": lambda: None,
+        "disconnect": lambda: alice.post(f"/accounts/connections/{key.pk}/end/"),
+        "revoke": lambda: admin.post(f"/admin/keys/apikey/{key.pk}/revoke/"),
+        "delete": lambda: admin.post(f"/admin/keys/apikey/{key.pk}/delete/", {"post": "yes"}),
+    }[then]()
+    clock((timezone.now() + timedelta(days=2)).isoformat())
+    pruning.prune()
+
+    app.connect(alice, [*BOTH, "news"])
+
+    assert app.tokens["scope"] == "finance"
+    assert ApiKey.objects.get(revoked_at=None).scopes == ["finance"]
+    assert "An admin has limited this app" in alice.get(app.url()).text
+    # A 403 would send the client to a consent page that cannot help.
+    assert "weather scope" in app.mcp.refusal("get_weather", city="Oslo")
+
+
+def test_a_narrowing_binds_no_other_person_or_client(app, key, alice, admin, http):
+    edit(admin, key, scopes=["finance"])
+
+    assert has_weather(App(http).connect(alice))
+    assert has_weather(app.connect(logged_in(User.objects.create(username="bob"))))
+    page = admin.get(f"/admin/auth/user/{key.person_id}/connections/")
+    assert "allowance is what limits every client" in page.text
+
+
+def test_neither_the_persons_own_choice_nor_another_edit_is_a_narrowing(app, key, alice, admin):
+    app.connect(alice, ["finance"])
+    edit(admin, key, note="For invoices")
+
+    assert has_weather(app.connect(alice, BOTH))
+
+
+def test_an_expiry_passes_to_the_next_connection_and_then_bars_consent(app, key, alice, clock):
+    ends = timezone.now() + timedelta(hours=1)
+    call_command("keys", "update", key.name, "--expires", ends.isoformat())
+    alice.post(f"/accounts/connections/{key.pk}/end/")
+
+    assert app.connect(alice).ping() == 200
+    clock((ends + timedelta(seconds=1)).isoformat())
+    assert (app.ping(), app.refresh().status_code) == (401, 400)
+    assert "An admin let this app connect only until" in app.consent(alice, BOTH).text
+
+    call_command("keys", "update", key.name, "--expires", "never")
+    assert app.connect(alice).ping() == 200
+
+
+@pytest.mark.parametrize("is_disconnected", [False, True])
+def test_an_admin_lifts_both_and_an_operator_cannot(
+    app, key, alice, admin, operator, is_disconnected
+):
+    edit(admin, key, scopes=["finance"], expires_at_0="2020-01-01")
+    if is_disconnected:
+        alice.post(f"/accounts/connections/{key.pk}/end/")
+    page = admin.get(f"/admin/auth/user/{key.person_id}/connections/").text
+    assert ("Only finance" in page, "2020-01-01" in page) == (True, True)
+    assert lift(operator, key).status_code == 403
+
+    assert "Only finance" not in lift(admin, key).text
+
+    assert trail_of(admin)[0] == ("admin", "console", "lift restriction", "alice")
+    assert has_weather(app.connect(alice, BOTH))

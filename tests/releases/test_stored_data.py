@@ -1,5 +1,7 @@
 """What users stored with a release opens, whole, in today's code."""
 
+import hashlib
+
 from django.conf import settings
 from django.db import connection
 
@@ -16,6 +18,23 @@ def stored_rows(data, tables):
     }
 
 
+def as_migrated(before):
+    """The rows, with the changes that the migrations are meant to make."""
+    keys = {pk: dict(row) for pk, row in before["keys_apikey"].items()}
+    earlier = {}
+    for pk, key in sorted(keys.items()):
+        digest, until = key.pop("previous_digest"), key.pop("previous_valid_until")
+        if digest:
+            earlier[len(earlier) + 1] = {"key_id": pk, "digest": digest, "valid_until": until}
+    sessions = {}
+    for cookie, row in before["django_session"].items():
+        digest = hashlib.sha256(cookie.encode()).hexdigest()[:40]
+        sessions[digest] = row | {"session_key": digest}
+    assert earlier
+    assert sessions
+    return before | {"keys_apikey": keys, "keys_earliersecret": earlier, "django_session": sessions}
+
+
 # One test, so that the gazetteer is loaded once however the tests are shared out.
 def test_stored_data_gives_the_same_history_logins_and_answers(release, upstreams, tmp_path):
     pinned = release.read(f"{connection.vendor}.json.gz")
@@ -29,7 +48,8 @@ def test_stored_data_gives_the_same_history_logins_and_answers(release, upstream
     before = stored_rows(data, tables)
     with clock.stopped_at(plan["time"]):
         today.run("keys", "list")  # Any command migrates first.
-    losses = list(compare.changed_values(before, stored_rows(data, tables), "rows"))
+    expected = as_migrated(before)
+    losses = list(compare.changed_values(expected, stored_rows(data, expected), "rows"))
     if release.number == "1":
         # Version 1.0 had no source for it. Now it has one, and that is down like the rest.
         pinned["seen"]["answers"]['get_alerts {"city": "London"}'] = {

@@ -110,6 +110,19 @@ def test_a_file_that_has_moved_to_another_store_is_not_deleted(mcp, store, add, 
     assert [each["id"] for each in mcp.answer(LIST, vector_store_id=other)["data"]] == [file_id]
 
 
+def test_adding_anothers_file_by_its_id_gives_no_right_to_delete_it(mcp, store, project, settings):
+    official = openai.OpenAI(api_key="sk-made-up", base_url=settings.OPENAI_API_BASE_URL)
+    home = official.vector_stores.create(name="theirs").id
+    file_id = official.vector_stores.files.upload(vector_store_id=home, file=("a.txt", b"Ash")).id
+    for store_id in (store["vector_store_id"], home):
+        mcp.answer(ADD, vector_store_id=store_id, file_id=file_id)
+    assert "Nothing was deleted" in mcp.refusal(REMOVE, **store, file_id=file_id, delete_file=True)
+    assert mcp.answer(REMOVE, **store, file_id=file_id)["deleted"]
+    assert file_id in project.files
+    mcp.answer(REMOVE, vector_store_id=home, file_id=file_id, delete_file=True)
+    assert not project.files
+
+
 @pytest.mark.parametrize("after_acting", [False, True])
 @pytest.mark.parametrize("path", ["/files/", "/vector_stores/"])
 def test_a_deletion_can_be_sent_again(mcp, store, add, api, project, path, after_acting):

@@ -13,7 +13,7 @@ from tools.vector_stores import api
 from tools.vector_stores.api import Json
 from tools.vector_stores.client import NotFound
 from tools.vector_stores.documents import Document
-from tools.vector_stores.models import Upload
+from tools.vector_stores.models import BorrowedFile, Upload
 from tools.vector_stores.objects import StoreFile
 from weathermcp.family import ServiceError, ToolError, Unavailable
 from weathermcp.family.upstream import Busy, one_at_a_time, seconds_left, sleep
@@ -53,12 +53,20 @@ def add_uploaded(store_id: str, file_id: str, attributes: Json | None) -> StoreF
     with _turn(store_id, file_id):
         if found := _in_the_store(store_id, file_id):
             return _add_again(store_id, found, attributes)
+        if not Upload.objects.in_this_mode().filter(file_id=file_id).exists():
+            # First, since an attach that seems to fail may have worked.
+            BorrowedFile.objects.in_this_mode().get_or_create(store_id=store_id, file_id=file_id)
         return api.attach(store_id, file_id, attributes)
 
 
 def delete(store_id: str, file_id: str) -> None:
-    """Delete a file from OpenAI, and so from every store, but only if it is in this one."""
+    """Delete a file from OpenAI, and so from every store, but only if it belongs to this one."""
     if _in_the_store(store_id, file_id):
+        if BorrowedFile.objects.in_this_mode().filter(store_id=store_id, file_id=file_id).exists():
+            raise ToolError(
+                "Nothing was deleted: this file was uploaded elsewhere, and only added here by its "
+                "id. Leave delete_file out to take it out of the store."
+            )
         # In this order, since after a failure the same call must still find the file in the store.
         with suppress(NotFound):
             api.delete_upload(file_id)

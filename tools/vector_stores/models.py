@@ -23,3 +23,21 @@ class Upload(DemoFlagged):
 
     def __str__(self) -> str:
         return self.file_id
+
+
+class BorrowedFile(DemoFlagged):
+    """Someone else's file that a caller put in a store by its id, and so may not delete there."""
+
+    store_id = models.CharField(max_length=128)
+    file_id = models.CharField(max_length=128)
+
+    class Meta:
+        default_permissions = []
+        constraints = [
+            models.UniqueConstraint(
+                fields=["store_id", "file_id", "simulated"], name="one_borrowed_file"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.file_id

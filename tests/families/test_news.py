@@ -176,7 +176,8 @@ def test_a_dead_feed_shows_everywhere_until_it_is_back(
     assert reason in admin.get(TAB).text
     report = health(http)
     assert (report["status"], report["effects"]) == ("degraded", [])
-    assert report["checks"]["news_feeds"]["detail"] == "1 of 2 cannot be read: Money"
+    assert report["checks"]["news_feeds"]["detail"] == "1 of 2 cannot be read"
+    assert "Money" not in http.get("/health", headers={"Accept": "text/html"}).text
     answer = mcp.answer("get_news", topic="business")
     assert "Stale: Money" in answer["summary"]
     assert len(answer["articles"]) == 3

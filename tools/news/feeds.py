@@ -53,10 +53,11 @@ class Download(NamedTuple):
 
 @health_check("news_feeds", "News feeds")
 def failing_feeds() -> str | None:
+    """The status page is public, so it counts the feeds and does not name them."""
     listed = list(NewsFeed.objects.in_this_mode())
-    if not (failing := [feed.name for feed in listed if feed.failure]):
+    if not (failing := [feed for feed in listed if feed.failure]):
         return "" if listed else None
-    return f"{len(failing)} of {len(listed)} cannot be read: {', '.join(failing)}"
+    return f"{len(failing)} of {len(listed)} cannot be read"
 
 
 def refresh_older_than(age: timedelta, seconds: float = SECONDS) -> None:

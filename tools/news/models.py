@@ -5,10 +5,7 @@ from weathermcp.family.simulation import DemoFlagged
 
 
 class NewsFeed(DemoFlagged):
-    name = models.CharField(
-        max_length=60,
-        help_text="Callers see it, and so does the public status page while the feed is failing.",
-    )
+    name = models.CharField(max_length=60, help_text="Callers see it beside each article.")
     url = models.URLField("address", max_length=500, help_text="Of the RSS or Atom feed itself.")
     topic = models.CharField(
         max_length=40, blank=True, help_text="Such as business. Callers can ask for one topic."

@@ -15,6 +15,11 @@ class Migration(migrations.Migration):
     dependencies = [("weathermcp_news", "0001_initial")]
 
     operations = [
+        migrations.AlterField(
+            model_name="newsfeed",
+            name="name",
+            field=models.CharField(help_text="Callers see it beside each article.", max_length=60),
+        ),
         migrations.AddField(
             model_name="article",
             name="first_seen",

@@ -5,12 +5,14 @@ import re
 
 import pytest
 from django.core.management import call_command
+from filelock import FileLock
 
 from tests.harness.client import Client
 from tests.harness.console import opened
 from tools.weather.models import Lookup, Place, Report
 from weathermcp.datasets.models import StoredData
-from weathermcp.history import erasing
+from weathermcp.history import erasing, spool
+from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import memory
@@ -133,3 +135,11 @@ def test_what_another_family_fetched_for_her_goes(alice, http, make_key, setting
     assert StoredData.objects.count() == len(his) + 1
     erase()
     assert set(StoredData.objects.values_list("subject", flat=True)) == his
+
+
+def test_it_is_not_finished_while_her_records_wait_in_the_spool(alice):
+    key = ApiKey.objects.get(name="alice")
+    spool.add([Entry(key_id=key.pk, arguments='{"city":"Bergen"}')], 1)
+    with FileLock(spool.path().with_suffix(".lock")):  # As while another process moves them.
+        assert not erasing.erase(key).is_finished
+    assert erasing.erase(key) == (1, True)

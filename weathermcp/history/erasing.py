@@ -10,13 +10,13 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Exists, F, Max, OuterRef, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 from django.dispatch import Signal
 
 from weathermcp.audit import trail
 from weathermcp.datasets.cached import CACHED_DATASETS
 from weathermcp.datasets.models import StoredData
-from weathermcp.history import catching_up, old_records, privacy, topics
+from weathermcp.history import catching_up, old_records, privacy, spool, topics
 from weathermcp.history.models import Detail, Outcome, Record, Tally, Topic
 from weathermcp.history.tallies import SPANS
 from weathermcp.keys.models import ApiKey
@@ -46,8 +46,9 @@ class Traces:
     def __init__(self, records: QuerySet[Record], key: ApiKey, *, simulated: bool) -> None:
         self.simulated = simulated
         others = Record.objects.filter(simulated=simulated).exclude(key=key)
-        self.others_places = _all_place_ids(others)
-        self.places = _all_place_ids(records)
+        # Two forms of one question, so that neither reads all the other callers' records.
+        self.others_places = _all_place_ids(others, Exists(others.filter(topic_id=OuterRef("pk"))))
+        self.places = _all_place_ids(records, Q(pk__in=records.values("topic_id")))
         fetching = records.exclude(cache=Record.Cache.HIT, upstream_ms=0).order_by("time")
         self._starts, ends = [], []
         for started, duration_ms in fetching.values_list("time", "duration_ms").iterator():
@@ -70,6 +71,7 @@ def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
     until, erased = time.monotonic() + seconds, 0
     trail.note(key, "erase")
     catching_up.catch_up(seconds / 2)
+    is_in_the_spool = _is_in_the_spool(key)
     # A call that is recorded from here on stays whole, so that its traces can still be found.
     latest = Record.objects.aggregate(pk=Max("pk"))["pk"] or 0
     records = Record.objects.filter(key=key, pk__lte=latest)
@@ -81,7 +83,16 @@ def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
         left = whole.filter(time__gte=batch[-1].time)
         if time.monotonic() > until:
             break
-    return Erasure(erased, is_finished=not left.exists())
+    return Erasure(erased, is_finished=not (is_in_the_spool or left.exists()))
+
+
+def _is_in_the_spool(key: ApiKey) -> bool:
+    last = 0
+    while batch := spool.read(after=last, limit=catching_up.AT_ONCE):
+        if any(entry and entry.key_id == key.pk for entry in batch.values()):
+            return True
+        last = max(batch)
+    return False
 
 
 def _clear_the_caches(records: QuerySet[Record], key: ApiKey) -> None:
@@ -94,8 +105,8 @@ def _clear_the_caches(records: QuerySet[Record], key: ApiKey) -> None:
     memory.invalidate_all()
 
 
-def _all_place_ids(records: QuerySet[Record]) -> set[str]:
-    named = Topic.objects.filter(Exists(records.filter(topic_id=OuterRef("pk"))))
+def _all_place_ids(records: QuerySet[Record], their_topics: Q | Exists) -> set[str]:
+    named = Topic.objects.filter(their_topics)
     labels = records.filter(topic_id=None).values_list("place", flat=True).distinct()
     old = old_records.topics_of([Record(place=each) for each in labels])
     places = [*named.values_list("places", flat=True).distinct(), *(each.places for each in old)]

@@ -164,6 +164,7 @@ class PgBouncer:
             "unix_socket_dir =\nauth_type = any\npool_mode = transaction\n"
             "default_pool_size = 3\nserver_round_robin = 1\n"
         )
+        self.configuration.chmod(0o644)  # It may run as another user.
         command = [pgbouncer_program(), "--quiet", self.configuration]
         self.process = subprocess.Popen(command, user=postgres.user)
         wait_until(lambda: is_listening(self.port))

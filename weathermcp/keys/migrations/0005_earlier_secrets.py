@@ -1,8 +1,10 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.db import migrations, models
 
 
-def move_previous_secrets(apps, schema_editor):
+def move_previous_secrets(apps: Any, schema_editor: Any) -> None:
     earlier_secret = apps.get_model("keys", "EarlierSecret")
     rotated = apps.get_model("keys", "ApiKey").objects.exclude(previous_valid_until=None)
     earlier_secret.objects.bulk_create(

@@ -1,9 +1,10 @@
 import hashlib
+from typing import Any
 
 from django.db import migrations
 
 
-def digest_session_keys(apps, schema_editor):
+def digest_session_keys(apps: Any, schema_editor: Any) -> None:
     """Browsers keep their cookies, so open sessions go on."""
     sessions = apps.get_model("sessions", "Session").objects
     for key in list(sessions.values_list("pk", flat=True)):

@@ -52,7 +52,7 @@ def _remove_lookups(traces: Traces, kept: set[str]) -> None:
 
     rows = Lookup.objects.filter(simulated=traces.simulated)
     stored = rows.values_list("pk", "digest", "findings", "fresh_until").iterator()
-    bulk.delete_each(rows, [pk for pk, *lookup in stored if is_a_trace(*lookup)])
+    bulk.delete_each(rows, [row[0] for row in stored if is_a_trace(*row[1:])])
 
 
 def _best_match(findings: str) -> tuple[str, str]:

@@ -9,6 +9,8 @@ from filelock import FileLock
 
 from tests.harness.client import Client
 from tests.harness.console import opened
+from tests.harness.errands import finish_errands
+from tools.weather.datasets.feeds import FEEDS
 from tools.weather.models import Lookup, Place, Report
 from weathermcp.datasets.models import StoredData
 from weathermcp.history import erasing, spool
@@ -27,13 +29,15 @@ def alice(http, make_key):
 
 
 def erase(name="alice"):
+    finish_errands()
     call_command("history", "erase", "--key", name, stdout=io.StringIO())
 
 
 def cached():
+    """Without MeteoAlarm's feeds, each of which is a whole country's and is everyone's."""
     rows = [
         Place.objects.values_list("identifier", "name"),
-        StoredData.objects.values_list("subject", "label"),
+        StoredData.objects.exclude(dataset=FEEDS.name).values_list("subject", "label"),
         Lookup.objects.values_list("findings"),
     ]
     return str([list(each) for each in rows])
@@ -63,6 +67,7 @@ def test_her_places_go_and_those_of_others_stay(alice, mcp, admin, photon, setti
     Report.objects.create(
         place=Place.objects.get(latitude=51.5074), fetched_at=Record.objects.latest("time").time
     )
+    finish_errands()
     assert len(set(re.findall(HERS, cached().lower()))) == 6
 
     opened(admin, f"/admin/keys/apikey/{ApiKey.objects.get(name='alice').pk}/erase/")()

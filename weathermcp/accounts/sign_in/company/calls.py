@@ -42,4 +42,4 @@ class ProviderCalls(requests.Session):
         if not (stays_in_origin(sent.url, target) or (is_public and target.startswith("https://"))):
             log.warning("company sign-in: unsafe redirect refused", url=sent.url)
             raise requests.RequestException
-        super().rebuild_auth(prepared_request, response)  # type: ignore[no-untyped-call]
+        super().rebuild_auth(prepared_request, response)

@@ -147,6 +147,7 @@ def test_a_name_is_matched_in_any_language_of_the_warning():
         ("GB", EDINBURGH, {"areaDesc": "Lothian", "polygon": ["55,-3 56"]}),
         ("GB", EDINBURGH, {"areaDesc": "Lothian", "polygon": ["55,-3 nan,1 56,2"]}),
         ("PL", (52.23, 21.01), coded("opolski", "PL999", "NUTS3")),  # Two districts have that name.
+        ("GB", EDINBURGH, {"areaDesc": "Cut short", "polygon": ["55.5,-5 56.2,-5 56.2,-3.8"]}),
         # As MeteoAlarm's own code, FR003 is a department in the Pyrenees.
         ("FR", (43.233, 0.078), coded("Elsewhere", "FR003", "NUTS3")),
         # Versailles is in the second of these.

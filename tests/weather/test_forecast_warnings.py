@@ -121,9 +121,9 @@ def test_warnings_do_not_make_a_forecast_too_long(mcp, monkeypatch, settings):
 
 
 def test_what_is_not_known_is_left_out_and_never_told_as_none(mcp, meteoalarm):
-    meteoalarm.handler = serving(message(info(area=[coded("Zadarska", "HR023")])))
+    meteoalarm.handler = serving(message(info(area=[coded("Ravni Kotari", "HR099")])))
     for asked, words in [
-        ({"city": "Zadar"}, "Warnings up to orange are out for Zadarska"),
+        ({"city": "Zadar"}, "Storm (orange) is out for Ravni Kotari"),
         ({"city": "Mumbai"}, "Mumbai"),
         ({"city": "35,-40"}, "35,-40"),
         ({"city": "Miami", "start": "today", "time_of_day": "03"}, "already passed"),
@@ -138,7 +138,7 @@ def test_a_serious_warning_that_may_apply_comes_before_a_lesser_one_that_does(mc
     lost = message(info("red", area=[{"areaDesc": "The Clyde"}]), identifier="second")
     meteoalarm.handler = serving(message(info("yellow")), lost)
     answer = mcp.answer("get_weather", city="Glasgow")
-    assert answer["summary"].startswith("Warnings up to red are out for The Clyde, and it is not")
+    assert answer["summary"].startswith("Storm (red) is out for The Clyde. It is not known")
     assert (len(answer["warnings"]), answer["unmatched_areas"]) == (1, ["The Clyde"])
 
 
@@ -181,11 +181,6 @@ def test_one_keys_forecasts_leave_room_for_its_get_alerts_and_for_other_keys(
     assert ["warnings" in answer for answer in answers] == [True, True, False]
     assert other.answer("get_weather", city="Boston")["warnings"] == []
     assert mcp.answer("get_alerts", city="Chicago")["status"] == "none"
-
-
-def test_none_at_a_regions_town_is_not_none_for_the_region(mcp):
-    summary = mcp.answer("get_forecast", city="California")["summary"]
-    assert f"{NONE} Warnings were looked up for one point of California." in summary
 
 
 @pytest.mark.parametrize(

@@ -87,11 +87,11 @@ def test_recorded_feeds(mcp, replay, capture, now, city, expected):
     assert (answer["status"], events(answer)) == ("active" if expected else "none", expected)
 
 
-def test_a_warning_that_cannot_be_placed_is_no_all_clear(mcp, replay):
-    replay("meteoalarm", "meteoalarm/croatia-hungary.json", "2026-10-27T13:00Z")
+def test_a_warning_that_cannot_be_placed_is_no_all_clear(mcp, meteoalarm):
+    meteoalarm.handler = serving(message(info(area=[coded("Ravni Kotari", "HR099")])))
     answer = mcp.answer("get_alerts", city="Zadar")
-    assert (answer["status"], answer["unmatched_areas"]) == ("not_covered", ["Zadarska"])
-    assert "out for Zadarska, and it is not known whether they include Zadar" in answer["summary"]
+    assert (answer["status"], answer["unmatched_areas"]) == ("not_covered", ["Ravni Kotari"])
+    assert "out for Ravni Kotari. It is not known whether that includes Zadar" in answer["summary"]
 
 
 def test_unmatched_areas_are_named_beside_a_warning_that_matches(mcp, meteoalarm):
@@ -105,7 +105,7 @@ def test_unmatched_areas_are_named_beside_a_warning_that_matches(mcp, meteoalarm
 
 
 def test_a_text_is_given_whole_or_not_at_all(mcp, meteoalarm):
-    long = [message(info(description="word " * 1000), identifier=str(n)) for n in range(3)]
+    long = [message(info(description=f"No.{n} " * 1000), identifier=str(n)) for n in range(3)]
     meteoalarm.handler = serving(*long)
     answer = mcp.answer("get_alerts", city="Glasgow")
     assert [len(alert.get("description", "")) for alert in answer["alerts"]] == [5000, 5000, 0]

@@ -9,16 +9,19 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel
 
 from tools.weather.answers import alert_wording, times, wording
+from tools.weather.answers.all_clear import Assessment, State, assess
 from tools.weather.answers.frame import PlaceAnswer, Site, frame
-from tools.weather.datasets import alert_routes
-from tools.weather.domain.alerts import Alert, Level, not_over
-from weathermcp.datasets.cache import Served
+from tools.weather.datasets.warning_checks import WarningCheck
+from tools.weather.domain.alerts import Alert, Level
 
 MAX_ALERTS = 20
 # Characters of description and instruction. The first is shared among the alerts. The second is for
 # a source whose texts may not be shortened: each is given whole, until there is no room for it.
 TEXT_BUDGET = 1000
 VERBATIM_BUDGET = 12_000
+
+Status = Literal["active", "none", "not_covered"]
+_STATUS: dict[State, Status] = {"some": "active", "none": "none"}
 
 
 class AlertRow(BaseModel):
@@ -52,7 +55,7 @@ class AlertRow(BaseModel):
 
 
 class AlertsAnswer(PlaceAnswer):
-    status: Literal["active", "none", "not_covered"]
+    status: Status
     alerts: list[AlertRow] = []
     unmatched_areas: list[str] | None = None
 
@@ -62,13 +65,9 @@ class AlertsAnswer(PlaceAnswer):
             yield f"Unmatched areas: {'; '.join(areas)}"
 
 
-def alerts_answer(
-    site: Site, served: Served[Any] | None, language: str | None, *, is_whole_area: bool
-) -> AlertsAnswer:
-    """`served` is None for a place that no source covers."""
-    place, now = site.place, time.time()
-    found = alert_routes.alerts_in(served, place, is_whole_area=is_whole_area) if served else None
-    if served is None or found is None or not found.is_covered:
+def alerts_answer(site: Site, check: WarningCheck) -> AlertsAnswer:
+    place, served, found = site.place, check.served, assess(site, check)
+    if served is None or found.state == "not_covered":
         summary = (
             f"{place.label} is not covered: alerts are available only for the United States, "
             "Canada and MeteoAlarm's 39 countries in and around Europe. This is not an all-clear, "
@@ -76,24 +75,25 @@ def alerts_answer(
         )
         return AlertsAnswer(**frame(site, served, summary), status="not_covered")
 
-    site, subject, scope = _scope(site, is_whole_area=is_whole_area)
-    alerts, unmatched = not_over(found.alerts, now), not_over(found.unmatched, now)
-    shown = [alert.in_language(language) for alert in alerts[:MAX_ALERTS]]
+    site, subject, scope = _scope(site, is_whole_area=found.is_whole_area)
+    shown = [alert.in_language(check.language) for alert in found.alerts[:MAX_ALERTS]]
     rows = _whole_rows(shown, place.zone) if found.is_verbatim else _short_rows(shown, place.zone)
-    if alerts:
-        news = _overview(alerts, shown, rows, place.zone)
-    elif unmatched:
-        news = "no warning could be tied to this place."
-    else:
+    if found.is_whole_area:
+        for alert, row in zip(shown, rows, strict=True):
+            row.area = alert_wording.districts(alert)
+    if found.state == "some":
+        news = _overview(found, shown, rows, place.zone)
+    elif found.state == "none":
         when = times.moment(served.encoded.fetched_at, place.zone)
         news = f"no weather alerts are in force on {when}."
-    doubts = alert_wording.unmatched(unmatched, place.name)
-    is_unsure = unmatched or (site.resolved.area and not is_whole_area)
+    else:
+        news = "no warning could be tied to this place."
+    doubts = alert_wording.doubts(found, site, check.language)
     return AlertsAnswer(
         **frame(site, served, wording.sentences(f"{subject}: {news}", doubts, scope)),
-        status="active" if alerts else "not_covered" if is_unsure else "none",
+        status=_STATUS.get(found.state, "not_covered"),
         alerts=rows,
-        unmatched_areas=alert_wording.areas_of(unmatched) or None,
+        unmatched_areas=alert_wording.areas_of(found.unmatched) or None,
     )
 
 
@@ -105,16 +105,16 @@ def _scope(site: Site, *, is_whole_area: bool) -> tuple[Site, str, str]:
         site = site._replace(resolved=site.resolved._replace(remarks=kept))
         return site, f"All of {area.name}", f"Times are those of {place.name}."
     scope = ""
-    if site.is_wider_than_its_point:
-        scope = f"This is for one point, and is not an all-clear for all of {site.name_as_asked}."
-    elif place.country_code == "US" and place.name.removesuffix(" City") == place.region:
+    if place.country_code == "US" and place.name.removesuffix(" City") == place.region:
         scope = f"This is for the city. Ask for {place.region} state to get all of the state's."
     return site, place.label, scope
 
 
 def _overview(
-    alerts: Sequence[Alert], shown: Sequence[Alert], rows: Sequence[AlertRow], zone: ZoneInfo
+    found: Assessment, shown: Sequence[Alert], rows: Sequence[AlertRow], zone: ZoneInfo
 ) -> str:
+    alerts = found.alerts
+    named = (alert_wording.in_words(alert, zone, with_area=found.is_whole_area) for alert in shown)
     later = sum(alert.is_to_come(time.time()) for alert in alerts)
     counts = [
         wording.counted(len(alerts) - later, "active alert") if later < len(alerts) else "",
@@ -123,7 +123,7 @@ def _overview(
     lacks_text = any(a.description and not r.description for a, r in zip(shown, rows, strict=True))
     return wording.sentences(
         f"{' and '.join(filter(None, counts))}:",
-        "; ".join(dict.fromkeys(alert_wording.in_words(alert, zone) for alert in shown)) + ".",
+        "; ".join(dict.fromkeys(named)) + ".",
         f"Only the {MAX_ALERTS} most severe are shown." if len(alerts) > MAX_ALERTS else "",
         "There is no room for the text of every one." if lacks_text else "",
     )

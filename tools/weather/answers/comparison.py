@@ -169,7 +169,7 @@ def comparison(
         f"Frost or ice is possible in {wording.listed(icy)}. {summaries.NO_ROAD_DATA}"
         if icy
         else "",
-        *warnings.remarks_on([(each.site.place.name, each.warned) for each in entrants]),
+        *warnings.remarks_on([(each.site.name_as_asked, each.warned) for each in entrants]),
         *dict.fromkeys(remark for each in entrants for remark in each.remarks),
         f"Not used, as dates was given: {', '.join(unused)}." if unused else "",
         f"No answer for city {' or '.join(map(str, failures))}: see its error." if failures else "",

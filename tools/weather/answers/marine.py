@@ -6,8 +6,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from tools.weather.answers import moments, place_notes, summaries, tables, times, wording
+from tools.weather.answers import moments, place_notes, summaries, tables, times, warnings, wording
+from tools.weather.answers.all_clear import assess
 from tools.weather.answers.frame import Number, PlaceAnswer, Site, frame
+from tools.weather.answers.warnings import WithWarnings
+from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import clock, tides
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HALF_MINUTE
@@ -52,7 +55,7 @@ class SeaUnits(BaseModel):
     direction: str = "degrees, coming from"
 
 
-class Sea(PlaceAnswer):
+class Sea(WithWarnings, PlaceAnswer):
     units: SeaUnits
     current: SeaHour
     daily: list[SeaDay]
@@ -84,7 +87,13 @@ class Sea(PlaceAnswer):
 
 
 def sea_answer(
-    site: Site, served: Served[Marine], asked: AskedTime, system: System, *, is_now: bool
+    site: Site,
+    served: Served[Marine],
+    check: WarningCheck,
+    asked: AskedTime,
+    system: System,
+    *,
+    is_now: bool,
 ) -> Sea:
     """`is_now` is for a question that named no time, whose summary leads with the present."""
     place, sea = site.place, served.data
@@ -110,8 +119,14 @@ def sea_answer(
         reached, note = moments.covered(asked, with_waves, "wave forecast")
         ahead = moments.within(with_waves, reached)
         waves = f"{place.label}, {times.of_asked(reached)}: {_over_hours(ahead, site, system)}."
+    assessed = assess(site, check, asked.remaining(time.time()).stretches, at_sea=True)
+    warned = warnings.told(assessed, check, site, with_areas=True)
+    summary = wording.sentences(
+        warned.serious, waves, warned.remark, _tides(turns, asked, system), note
+    )
     return Sea(
-        **frame(site, served, wording.sentences(waves, _tides(turns, asked, system), note)),
+        **frame(site, served, summary, more_credits=warned.credits),
+        **warned.fields,
         units=SeaUnits(
             wave_height=system.wave_height.symbol, temperature=system.temperature.symbol
         ),

@@ -1,23 +1,21 @@
 """The official warnings that a forecast carries. What is not known is never told as none."""
 
-import time
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
 from tools.weather.answers import alert_wording, wording
+from tools.weather.answers.all_clear import Assessment, State, assess
 from tools.weather.answers.frame import Site
-from tools.weather.datasets import alert_routes
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain.alerts import Alert, Level, joined, not_over
+from tools.weather.domain.alerts import Alert, Level, joined
 from tools.weather.domain.clock import Stretch
 from weathermcp.datasets.cache import Served
 
 MOST_WARNINGS = 12
-
-State = Literal["not_looked_for", "not_covered", "unchecked", "none", "some"]
+MOST_DISTRICTS = 20  # Of each.
 
 # What one place's summary says of each, and what a comparison says of several.
 _ALONE: dict[State, str] = {
@@ -35,6 +33,7 @@ class WarningRow(BaseModel):
     event: str
     severity: str
     level: Level | None = None
+    area: str | None = None
     starts: str | None = None
     ends: str | None = None
     above_m: int | None = None
@@ -68,42 +67,44 @@ class Warned(NamedTuple):
 
 
 def during(stretches: Sequence[Stretch], check: WarningCheck, site: Site) -> Warned:
-    now, place = time.time(), site.place
-    # A source drops a warning when it is over, so it says nothing of hours that have passed.
-    if check.coverage == "off" or stretches[-1].end <= now:
-        return Warned("not_looked_for")
-    if check.served is None:
-        return Warned("unchecked" if check.coverage == "covered" else "not_covered")
-    found = alert_routes.alerts_in(check.served, place)
-    if not found.is_covered:
-        return Warned("not_covered")
-    alerts, unmatched = (
-        [alert for alert in not_over(each, now) if alert.holds_during(stretches)]
-        for each in (found.alerts, found.unmatched)
-    )
-    if not (alerts or unmatched):
-        limit = f"Warnings were looked up for one point of {site.name_as_asked}."
-        return Warned("none", [], lesser=limit if site.is_wider_than_its_point else "")
-    alerts = joined([alert.in_language(check.language) for alert in alerts])
+    return told(assess(site, check, stretches), check, site)
+
+
+def told(
+    found: Assessment,
+    check: WarningCheck,
+    site: Site,
+    *,
+    leading: Sequence[Stretch] = (),
+    with_areas: bool = False,
+) -> Warned:
+    """A warning leads the summary if it is serious, or if it touches a time in `leading`."""
+    if found.state == "none":
+        return Warned("none", [])
+    if check.served is None or found.state not in ("some", "unsure"):
+        return Warned(found.state)
+
+    def leads(alert: Alert) -> bool:
+        return alert.is_serious or alert.holds_during(leading)
+
+    zone, with_areas = site.place.zone, with_areas or found.is_whole_area
+    alerts = joined([each.in_language(check.language) for each in found.alerts], by_area=with_areas)
     shown, unshown = alerts[:MOST_WARNINGS], len(alerts[MOST_WARNINGS:])
-    doubts = alert_wording.unmatched(unmatched, place.name)
-    is_grave = any(alert.is_serious for alert in unmatched)
+    subject = site.name_as_asked if found.is_whole_area else site.place.name
+    first, later = (
+        _sentence([each for each in shown if leads(each) == is_first], subject, zone, with_areas)
+        for is_first in (True, False)
+    )
+    more = f"get_alerts has {unshown} more for {subject}, none of them worse." if unshown else ""
+    doubts = alert_wording.doubts(found, site, check.language)
+    do_doubts_lead = any(map(leads, found.unmatched))
     return Warned(
-        "some",
-        rows=[_row(alert, place.zone) for alert in shown] or None,
-        serious=wording.sentences(
-            _sentence([alert for alert in shown if alert.is_serious], site),
-            doubts if is_grave else "",
-        ),
-        lesser=wording.sentences(
-            _sentence([alert for alert in shown if not alert.is_serious], site),
-            f"get_alerts has {unshown} more for {place.name}, none of them worse."
-            if unshown
-            else "",
-            "" if is_grave else doubts,
-        ),
-        credits=_credits(check.served, shown, place.zone),
-        unmatched_areas=alert_wording.areas_of(unmatched) or None,
+        found.state,
+        rows=[_row(alert, zone, with_areas) for alert in shown] or None,
+        serious=wording.sentences(first, doubts if do_doubts_lead else ""),
+        lesser=wording.sentences(later, more, "" if do_doubts_lead else doubts),
+        credits=_credits(check.served, shown, zone) if shown or found.unmatched else (),
+        unmatched_areas=alert_wording.areas_of(found.unmatched) or None,
     )
 
 
@@ -111,28 +112,29 @@ def remarks_on(places: Sequence[tuple[str, Warned]]) -> list[str]:
     """For a comparison, which names together the places of which the same is to be said."""
     if all(warned.state == "not_covered" for _, warned in places):
         return []
-    said = [warned.lesser for _, warned in places if warned.state == "some"]
+    said = [warned.lesser for _, warned in places]
     # Two legs of a trip, or two towns, can have one name. It is clear only if all of them are.
     unclear = {name for name, warned in places if warned.state != "none"}
     for state, sentence in _OF_SEVERAL.items():
         names = [name for name, warned in places if warned.state == state]
         names = [name for name in dict.fromkeys(names) if state != "none" or name not in unclear]
         said += [sentence.format(wording.listed(names))] if names else []
-    return [*said, *(warned.lesser for _, warned in places if warned.state == "none")]
+    return list(dict.fromkeys(said))
 
 
-def _sentence(alerts: Sequence[Alert], site: Site) -> str:
+def _sentence(alerts: Sequence[Alert], subject: str, zone: ZoneInfo, with_areas: bool) -> str:
     if not alerts:
         return ""
-    events = "; ".join(alert_wording.in_words(alert, site.place.zone) for alert in alerts)
-    return f"Official warning{'s' if alerts[1:] else ''} for {site.place.name}: {events}."
+    events = (alert_wording.in_words(alert, zone, with_area=with_areas) for alert in alerts)
+    return f"Official warning{'s' if alerts[1:] else ''} for {subject}: {'; '.join(events)}."
 
 
-def _row(alert: Alert, zone: ZoneInfo) -> WarningRow:
+def _row(alert: Alert, zone: ZoneInfo, with_area: bool) -> WarningRow:
     return WarningRow(
         event=alert_wording.name(alert.event),
         severity=alert.severity[:20],
         level=alert.level,
+        area=alert_wording.districts(alert, MOST_DISTRICTS) if with_area else None,
         starts=alert_wording.local(alert.starts, zone),
         ends=alert_wording.local(alert.ends, zone),
         above_m=alert.above_m,

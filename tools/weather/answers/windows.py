@@ -3,10 +3,23 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tools.weather.answers import forecast, rows, summaries, tables, times, wording
+from tools.weather.answers import (
+    alert_wording,
+    forecast,
+    rows,
+    summaries,
+    tables,
+    times,
+    warnings,
+    wording,
+)
+from tools.weather.answers.all_clear import Assessment, assess
 from tools.weather.answers.frame import Number, PlaceAnswer, Site, Units, frame
+from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets.extras import Extended
+from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import clock, merging, sky, totals, windows
+from tools.weather.domain.alerts import Alert
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HOUR, Stretch
 from tools.weather.domain.location import Location
@@ -18,6 +31,7 @@ from weathermcp.datasets.cache import Served
 
 MAX_WINDOWS = 50
 WINDOWS_IN_SUMMARY = 3
+HAZARDS_IN_A_ROW = 2
 
 _SPREAD_OUT = (
     "Some of this comes in six-hour periods. Each of their hours is judged by the whole period, "
@@ -33,18 +47,19 @@ class Demands(NamedTuple):
 
 class _Lasting(rows.Spanned):
     hours: int
+    warning: str | None = None
 
 
 class WindowRow(rows.FigureRow, _Lasting):
     cloud_cover_mean: Number = None
 
 
-class WindowsAnswer(PlaceAnswer):
+class WindowsAnswer(WithWarnings, PlaceAnswer):
     units: Units
     windows: list[WindowRow]
 
     def details(self) -> Iterator[str]:
-        headings = {"start": "Start", "end": "End", "hours": "Hours"}
+        headings = {"warning": "Warning", "start": "Start", "end": "End", "hours": "Hours"}
         yield wording.table(
             self.windows,
             headings | tables.figure_headings(self.windows, self.units),
@@ -57,6 +72,7 @@ class WindowsAnswer(PlaceAnswer):
 def windows_answer(
     site: Site,
     served: Served[Forecast],
+    check: WarningCheck,
     extended: Extended,
     asked: AskedTime,
     demands: Demands,
@@ -68,17 +84,22 @@ def windows_answer(
     broken = windows.breaches(steps, demands.limits, system)
     runs = windows.runs(steps.only([not each for each in broken]))
     found = [run for run in runs if windows.hours_in(run) >= demands.min_hours]
+    assessed = assess(site, check, ahead.asked.stretches)
     if "already_passed" in asked.caveats:
         found, outcome = [], "no window is left"
     elif found:
-        outcome = _listed(found, place)
+        outcome = _listed(found, place, assessed)
     else:
         outcome = f"no window. {_nearest(steps, broken, runs, demands, place, system)}"
     unknown = sorted(
         {_title(limit) for each in broken for limit in each if each[limit].value is None}
     )
+    warned = warnings.told(assessed, check, site, leading=list(map(_span, found)))
     summary = wording.sentences(
+        warned.serious,
+        _touched(found, assessed),
         f"{place.label}, {times.of_asked(ahead.asked)}, {_demands(demands, system)}: {outcome}.",
+        warned.remark,
         f"Hours with no data on {wording.listed(unknown)} do not count." if unknown else "",
         "Some hours are missing, and do not count." if ahead.totals.incomplete else "",
         times.passed_hours(asked, ahead.asked),
@@ -87,9 +108,13 @@ def windows_answer(
         "The forecast ends there." if asked.beyond else "",
     )
     return WindowsAnswer(
-        **frame(site, served, summary, asked.span),
+        **frame(site, served, summary, asked.span, warned.credits),
+        **warned.fields,
         units=Units.of(system),
-        windows=[_row(run, place, system) for run in found[:MAX_WINDOWS]],
+        windows=[
+            _row(run, place, system, _hazards(run, assessed, check.language))
+            for run in found[:MAX_WINDOWS]
+        ],
     )
 
 
@@ -103,13 +128,40 @@ def _candidates(timeline: Timeline, asked: AskedTime, place: Location, by_day: b
     )
 
 
-def _row(run: Timeline, place: Location, system: System) -> WindowRow:
+def _row(run: Timeline, place: Location, system: System, warning: str) -> WindowRow:
     return WindowRow(
         start=clock.iso(run.starts[0], place.zone),
         end=clock.iso(run.ends[-1], place.zone),
         hours=windows.hours_in(run),
-        **rows.figures(totals.over(run, Stretch(run.starts[0], run.ends[-1])), system),
+        warning=warning or None,
+        **rows.figures(totals.over(run, _span(run)), system),
     )
+
+
+def _span(run: Timeline) -> Stretch:
+    return Stretch(run.starts[0], run.ends[-1])
+
+
+def _touching(run: Timeline, alerts: Sequence[Alert]) -> list[Alert]:
+    span = [_span(run)]
+    return [alert for alert in alerts if alert.holds_during(span)]
+
+
+def _hazards(run: Timeline, assessed: Assessment, language: str | None) -> str:
+    """The worst of those that touch the window, or that may."""
+    named = (
+        doubt + alert_wording.hazard(alert.in_language(language))
+        for doubt, alerts in (("", assessed.alerts), ("perhaps ", assessed.unmatched))
+        for alert in _touching(run, alerts)[:HAZARDS_IN_A_ROW]
+    )
+    return "; ".join(dict.fromkeys(named))
+
+
+def _touched(found: list[Timeline], assessed: Assessment) -> str:
+    if not (count := sum(bool(_touching(run, assessed.alerts)) for run in found)):
+        return ""
+    some = "the window" if len(found) == 1 else f"{count} of the {len(found)} windows"
+    return f"A warning touches {some}."
 
 
 def _demands(demands: Demands, system: System) -> str:
@@ -123,11 +175,11 @@ def _demands(demands: Demands, system: System) -> str:
     return f"for {length} with {wording.listed(said) if said else 'no limits given'}"
 
 
-def _listed(found: list[Timeline], place: Location) -> str:
-    first = "; ".join(_when(run, place) for run in found[:WINDOWS_IN_SUMMARY])
+def _listed(found: list[Timeline], place: Location, assessed: Assessment) -> str:
+    first = "; ".join(_when(run, place, assessed) for run in found[:WINDOWS_IN_SUMMARY])
     if len(found) <= WINDOWS_IN_SUMMARY:
         return f"{wording.counted(len(found), 'window')}: {first}"
-    longest = _when(max(found, key=windows.hours_in), place)
+    longest = _when(max(found, key=windows.hours_in), place, assessed)
     cut = f". Only the first {MAX_WINDOWS} are listed" if len(found) > MAX_WINDOWS else ""
     return f"{len(found)} windows. The first: {first}. The longest: {longest}{cut}"
 
@@ -168,10 +220,10 @@ def _breach(limit: Limit, breach: Breach, system: System) -> str:
     return f"{_title(limit)} {verb} {_amount(limit, breach.value, system)}"
 
 
-def _when(run: Timeline, place: Location) -> str:
-    stretch = Stretch(run.starts[0], run.ends[-1])
+def _when(run: Timeline, place: Location, assessed: Assessment | None = None) -> str:
     hours = wording.counted(windows.hours_in(run), "hour")
-    return f"{times.of_stretch(stretch, place.zone)} ({hours})"
+    note = ", under a warning" if assessed and _touching(run, assessed.alerts) else ""
+    return f"{times.of_stretch(_span(run), place.zone)} ({hours}{note})"
 
 
 def _title(limit: Limit) -> str:

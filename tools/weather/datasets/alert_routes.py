@@ -4,11 +4,11 @@ from typing import Any
 
 from tools.weather.datasets import catalogue, feeds
 from tools.weather.datasets.storing import AlertsDataset
-from tools.weather.domain.alerts import Alerts, closest_language
+from tools.weather.domain.alerts import closest_language
 from tools.weather.domain.location import Location
+from tools.weather.places.findings import NamedArea
 from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, country_of
-from tools.weather.sources.meteoalarm.feed import Feed
 from tools.weather.sources.nws import client as nws
 from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
@@ -31,14 +31,8 @@ def dataset_by_point(place: Location, language: str | None) -> AlertsDataset | N
     return catalogue.ALERTS if catalogue.ALERTS.sources_for(place) else None
 
 
-def has_alerts_for_all_of(area_code: str) -> bool:
-    is_a_country = area_code in COUNTRIES or area_code in met_norway.ALERT_AREAS
-    return is_a_country or nws.has_alerts_for_all_of(area_code)
-
-
-def alerts_in(served: Served[Any], place: Location, *, is_whole_area: bool = False) -> Alerts:
-    """A feed has a whole country's. The other services have answered what they were asked."""
-    data: Feed | Alerts = served.data
-    if isinstance(data, Alerts):
-        return data
-    return data.everywhere() if is_whole_area else data.at(place)
+def area_code_for(area: NamedArea | None, *, with_states: bool = True) -> str:
+    """The ISO code of an area whose warnings a service gives whole, or else ""."""
+    code = area.code if area else ""
+    is_a_country = code in COUNTRIES or code in met_norway.ALERT_AREAS
+    return code if is_a_country or (with_states and nws.has_alerts_for_all_of(code)) else ""

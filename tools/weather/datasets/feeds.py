@@ -19,7 +19,7 @@ from weathermcp.datasets.cache import Served
 from weathermcp.datasets.declarations import Dataset, Encoded
 from weathermcp.family import Call, Unavailable
 from weathermcp.family.datasets import Wanted
-from weathermcp.family.upstream import UpstreamError, run_all
+from weathermcp.family.upstream import UpstreamError, failing_parts, health_check, run_all
 from weathermcp.storage import availability, counters, leases
 from weathermcp.storage.memory import Memory
 from weathermcp.storage.models import Counter
@@ -94,8 +94,14 @@ def order(country: Country, younger_than: float = FRESH_SECONDS) -> errands.Orde
         encoded = _stored(country, younger_than)
         return encoded and _keep(country, encoded)
 
-    name, service = FEEDS.lease_name(country), meteoalarm.SERVICE
+    name, service = FEEDS.lease_name(country), meteoalarm.service_of(country)
     return errands.Order(name, name, service, meteoalarm.SECONDS, work, stored, REST_SECONDS)
+
+
+@health_check("warning_feeds", "MeteoAlarm's countries")
+def failing_feeds() -> str | None:
+    reasons = failing_parts(meteoalarm.SERVICE).items()
+    return "; ".join(f"{COUNTRIES[part[1:]].label}: {reason}" for part, reason in reasons) or None
 
 
 def refresh_those_in_demand() -> None:

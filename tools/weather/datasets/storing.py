@@ -13,6 +13,7 @@ from tools.weather.domain.heights import height_of
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Readings
 from tools.weather.models import Place, Report
+from tools.weather.sources.eccc import client as eccc
 from weathermcp.datasets import cache
 from weathermcp.datasets.declarations import Dataset, Encoded
 from weathermcp.datasets.models import StoredData
@@ -56,6 +57,12 @@ class AlertsDataset(WeatherDataset[Alerts]):
     def has_not_expired(self, encoded: Encoded) -> bool:
         is_recent = encoded.is_younger_than(LONGEST_EXPIRY_SECONDS)
         return is_recent and time.time() < self.decode(encoded.data).expires
+
+    def is_outdated(self, encoded: Encoded) -> bool:
+        """Canada's alerts stand until they expire, which some stored rows do not record."""
+        if encoded.provider != eccc.ALERTS_SOURCE.provider:
+            return False
+        return any(each.ends and not each.expires for each in self.decode(encoded.data).alerts)
 
 
 def save_places(places: Sequence[Location]) -> list[Place]:

@@ -2,20 +2,23 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import datetime
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict, TypeVar
 
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AwareDatetime, BaseModel, Field
 
 from tools.weather.domain.clock import DAY, Stretch
 from tools.weather.domain.readings import Expiring
 
 Level = Literal["yellow", "orange", "red"]
+T = TypeVar("T")
 
 SEVERITIES = ("Extreme", "Severe", "Moderate", "Minor")
 _SEVERITY_OF: dict[Level, str] = {"yellow": "Moderate", "orange": "Severe", "red": "Extreme"}
 UNBROKEN_SECONDS = 120  # One day's warning ends at 23:59, and the next day's begins at midnight.
+AREA_SEPARATOR = "; "
+NOT_FOR_THE_PUBLIC = ("Test", "Exercise", "System", "Draft")  # CAP's other statuses.
 
 
 class AlertText(BaseModel):
@@ -36,10 +39,14 @@ class Alert(AlertText):
     issued: AwareDatetime | None = None
     starts: AwareDatetime | None = None
     ends: AwareDatetime | None = None
-    expires: AwareDatetime | None = None  # When the message goes stale, for one that names no end.
+    # When the message goes stale. With an end as well, the warning stands until both have passed.
+    expires: AwareDatetime | None = None
     above_m: int | None = None  # These two are for one that holds only at some heights.
     below_m: int | None = None
     translations: dict[str, AlertText] = {}  # By language tag, in lower case.
+    # These two are not stored, as they depend on the place and the time of a question.
+    is_offshore: bool = Field(False, exclude=True)  # It is for the sea off the place.
+    is_overdue: bool = Field(False, exclude=True)  # It stands although its end has passed.
 
     @property
     def rank(self) -> int:
@@ -47,12 +54,24 @@ class Alert(AlertText):
         return SEVERITIES.index(self.severity) if self.severity in SEVERITIES else len(SEVERITIES)
 
     @property
+    def areas(self) -> list[str]:
+        return self.area.split(AREA_SEPARATOR) if self.area else []
+
+    @property
     def is_serious(self) -> bool:
         return self.severity in ("Extreme", "Severe")
 
     def is_over(self, now: float) -> bool:
-        """Not by `expires`: a message can go stale, and be reissued, while its hazard goes on."""
-        return _end(self.ends) <= now
+        """Not by `expires` alone: a message can go stale while its hazard goes on."""
+        return max(_end(self.ends), _start(self.expires)) <= now
+
+    def as_of(self, now: float) -> "Alert":
+        """With either its end or, if none is given or that has passed, its expiry."""
+        if self.ends is None or self.expires is None:
+            return self
+        is_overdue = _end(self.ends) <= now
+        dropped = "ends" if is_overdue else "expires"
+        return self.model_copy(update={dropped: None, "is_overdue": is_overdue})
 
     def is_to_come(self, now: float) -> bool:
         return _start(self.starts) > now
@@ -60,7 +79,9 @@ class Alert(AlertText):
     def holds_during(self, stretches: Sequence[Stretch]) -> bool:
         """With no end, a serious one holds for ever, and a lesser one until a day after expiry."""
         starts, ends = _start(self.starts), _end(self.ends)
-        if self.ends is None and not self.is_serious:
+        if self.is_overdue:
+            ends = _end(self.expires)
+        elif self.ends is None and not self.is_serious:
             ends = _end(self.expires) + DAY
         return any(starts < each.end and each.start < ends for each in stretches)
 
@@ -72,6 +93,7 @@ class Alert(AlertText):
 
 class Alerts(Expiring):
     is_covered: bool = True
+    is_whole: bool = True  # False if a message could not be read, or the reply had more pages.
     is_verbatim: bool = False  # Whether the source's terms forbid shortening a text.
     alerts: list[Alert] = []
     unmatched: list[Alert] = []  # For areas that may or may not hold the place.
@@ -92,6 +114,39 @@ def graded(colour: str | None, severity: str | None = None) -> Grade:
     return Grade(level=level, severity=_SEVERITY_OF[level] if level else severity or "Unknown")
 
 
+def read_each(messages: object, read: Callable[[Any], T | None]) -> tuple[list[T], bool]:
+    """What `read` makes of each message, and whether all could be read.
+
+    It gives None for one that is no warning, and may let a damaged one fail as it will.
+    """
+    if not isinstance(messages, list):
+        raise TypeError("it has no list of messages")
+    found, is_whole = [], True
+    for message in messages:
+        try:
+            found.append(read(message))
+        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
+            is_whole = False
+    return [each for each in found if each is not None], is_whole
+
+
+def is_actual(status: object) -> bool:
+    """Raises ValueError for a status that CAP does not have, as that may be a real warning's."""
+    if status != "Actual" and status not in NOT_FOR_THE_PUBLIC:
+        raise ValueError("its status is not known")
+    return status == "Actual"
+
+
+def moment(text: str | None) -> datetime | None:
+    """Stricter than pydantic, which takes a number for a time in 1970, and so long over."""
+    if text in (None, ""):
+        return None
+    found = datetime.fromisoformat(text)
+    if found.tzinfo is None or not 2000 <= found.year < 9000:
+        raise ValueError("it is no time of a warning")
+    return found
+
+
 def closest_language(tag: str, offered: Iterable[str]) -> str | None:
     """The tag itself, or else the first that is offered of its language."""
     tag = tag.lower()
@@ -100,31 +155,47 @@ def closest_language(tag: str, offered: Iterable[str]) -> str | None:
 
 
 def not_over(alerts: Iterable[Alert], now: float) -> list[Alert]:
-    """The most severe first, and of those the earliest."""
-    found = (alert for alert in alerts if not alert.is_over(now))
-    return sorted(found, key=lambda alert: (alert.rank, _start(alert.starts)))
+    """The most severe first, and of those the earliest. One that was sent twice is given once."""
+    found = (alert.as_of(now) for alert in alerts if not alert.is_over(now))
+    in_order = sorted(found, key=lambda alert: (alert.rank, _start(alert.starts)))
+    return _merged(in_order, lambda alert: (alert.description, alert.instruction))
 
 
-def joined(alerts: Sequence[Alert]) -> list[Alert]:
+def joined(alerts: Sequence[Alert], *, by_area: bool) -> list[Alert]:
     """A warning that is issued for each day, or for each of two areas, becomes one.
 
-    They must be in the order that `not_over` gives.
+    They must be in the order that `not_over` gives. With `by_area`, each area keeps its own times.
     """
     kept: list[Alert] = []
+    latest: dict[Hashable, int] = {}  # For each hazard, a position in `kept`.
     for alert in alerts:
-        for position, earlier in enumerate(kept):
-            if _continues(earlier, alert):
-                last = max(earlier, alert, key=lambda each: _end(each.ends))
-                kept[position] = last.model_copy(update={"starts": earlier.starts})
-                break
+        hazard = (_hazard(alert), by_area and alert.area)
+        earlier = kept[latest[hazard]] if hazard in latest else None
+        if earlier and _start(alert.starts) <= _end(earlier.ends) + UNBROKEN_SECONDS:
+            last = max(earlier, alert, key=lambda each: _end(each.ends))
+            kept[latest[hazard]] = last.model_copy(update={"starts": earlier.starts})
         else:
+            latest[hazard] = len(kept)
             kept.append(alert)
-    return kept
+    return _merged(kept, lambda alert: None)
 
 
-def _continues(earlier: Alert, later: Alert) -> bool:
-    hazards = {(each.event, each.severity, each.above_m, each.below_m) for each in (earlier, later)}
-    return len(hazards) == 1 and _start(later.starts) <= _end(earlier.ends) + UNBROKEN_SECONDS
+def _merged(alerts: Iterable[Alert], texts: Callable[[Alert], Hashable]) -> list[Alert]:
+    """Those of one hazard, time and text become the last issued, with the areas of them all."""
+    alike: dict[Hashable, list[Alert]] = {}
+    for alert in alerts:
+        alike.setdefault((_hazard(alert), alert.starts, alert.ends, texts(alert)), []).append(alert)
+    return [_with_every_area(same) if same[1:] else same[0] for same in alike.values()]
+
+
+def _with_every_area(same: list[Alert]) -> Alert:
+    last = max(same, key=lambda alert: (_start(alert.expires), _start(alert.issued)))
+    areas = dict.fromkeys(name for alert in same for name in alert.areas)
+    return last.model_copy(update={"area": AREA_SEPARATOR.join(areas) or None})
+
+
+def _hazard(alert: Alert) -> Hashable:
+    return alert.event, alert.severity, alert.above_m, alert.below_m, alert.is_offshore
 
 
 def _start(moment: datetime | None) -> float:

@@ -50,13 +50,25 @@ class Shape:
             return math.inf
         if self.contains(point):
             return 0
-        km = KM_PER_DEGREE * min(
+        km = self.km_from_edge(point)
+        return km if km <= up_to else math.inf
+
+    def km_from_edge(self, point: Point) -> float:
+        y, x = point
+        narrowing = math.cos(math.radians(y))
+        return KM_PER_DEGREE * min(
             _from_origin(
                 complex((x1 - x) * narrowing, y1 - y), complex((x2 - x) * narrowing, y2 - y)
             )
             for y1, x1, y2, x2 in self._edges()
         )
-        return km if km <= up_to else math.inf
+
+    def along_the_edge(self, degrees: float) -> Iterator[Point]:
+        """Points that are at most so far apart."""
+        for y1, x1, y2, x2 in self._edges():
+            steps = math.ceil(math.hypot(y2 - y1, x2 - x1) / degrees)
+            for step in range(steps):
+                yield y1 + (y2 - y1) * step / steps, x1 + (x2 - x1) * step / steps
 
     def _edges(self) -> Iterator[tuple[float, float, float, float]]:
         return chain.from_iterable(

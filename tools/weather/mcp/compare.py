@@ -109,7 +109,7 @@ def _enter(city: int, arguments: Comparison, call: Call) -> Entrant | ToolError:
             resolved = resolution.resolve(arguments.cities[city], language=arguments.language)
             site = noted(Site(resolved, heights.as_forecast(resolved.place)), call)
             asked, include = arguments.asked_of(city, site.place.zone), arguments.include or ()
-            check = warning_checks.begin(site.place, arguments.language, call)
+            check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
             served = cache.get(catalogue.FORECAST, site.subject, call)
             extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
             return entrant(site, served, check.finished(), extended, asked, arguments.system)

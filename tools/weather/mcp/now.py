@@ -20,7 +20,7 @@ def get_weather(arguments: WithWind, call: Call) -> Weather:
     """The weather now at one place, the change since yesterday, the next 24 hours, and when rain
     starts or stops."""
     site = arguments.locate(call)
-    check = warning_checks.begin(site.place, arguments.language, call)
+    check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
     served = cache.get(catalogue.FORECAST, site.subject, call)
     check = check.finished()
 

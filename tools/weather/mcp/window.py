@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from tools.weather.answers import refusals
 from tools.weather.answers.windows import Demands, WindowsAnswer, windows_answer
-from tools.weather.datasets import catalogue, extras
+from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.domain import asked_time
 from tools.weather.domain.asked_time import TimeArguments
 from tools.weather.domain.windows import Limit
@@ -65,9 +65,12 @@ def find_weather_window(arguments: WindowQuestion, call: Call) -> WindowsAnswer:
     asked = asked_time.ahead(
         time.time(), site.place.zone, sent, least_days=room, takes_instants=True
     )
+    check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
     served = cache.get(catalogue.FORECAST, site.subject, call)
     include = () if arguments.max_cloud_cover is None else ("cloud_cover",)
     timeline, within = served.data.timeline, asked._replace(beyond=None)
     extended = extras.for_forecast(timeline, site.subject, within, include, call)
     demands = Demands(arguments.limits, arguments.min_hours, arguments.daylight_only)
-    return windows_answer(site, served, extended, asked, demands, arguments.system)
+    return windows_answer(
+        site, served, check.finished(), extended, asked, demands, arguments.system
+    )

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from tools.weather.domain import variables
-from tools.weather.domain.alerts import Alert, Alerts, graded
+from tools.weather.domain.alerts import Alert, Alerts, graded, is_actual, moment, read_each
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.readings import Forecast, Moment
 from tools.weather.domain.timeline import Timeline
@@ -16,6 +16,7 @@ from tools.weather.domain.variables import Trait
 Json = dict[str, Any]
 
 KMH_PER_MS = 3.6
+HIGHEST_PEAK_M = 2469  # A warning for any height has a ceiling above it.
 
 _SKIES = {
     "clearsky": "clear",
@@ -56,24 +57,31 @@ def forecast(document: Json) -> Forecast:
 
 
 def alerts(document: Json) -> Alerts:
-    found = [
-        Alert(
-            id=properties["id"],
-            event=properties.get("eventAwarenessName") or properties["event"],
-            **graded(properties.get("awareness_level"), properties.get("severity")),
-            headline=properties.get("title"),
-            area=properties.get("area"),
-            description=properties.get("description"),
-            instruction=properties.get("instruction"),
-            starts=feature["when"]["interval"][0],
-            ends=feature["when"]["interval"][1],
-        )
-        for feature in document["features"]
-        if (properties := feature["properties"]).get("status", "Actual") == "Actual"
-        and properties.get("type") != "Cancel"
-        and "green" not in (properties.get("awareness_level") or "")
-    ]
-    return Alerts(alerts=found)
+    found, is_whole = read_each(document["features"], _alert)
+    return Alerts(alerts=found, is_whole=is_whole)
+
+
+def _alert(feature: Json) -> Alert | None:
+    properties = feature["properties"]
+    awareness = properties.get("awareness_level") or ""
+    is_withdrawn = properties.get("type") == "Cancel" or "green" in awareness
+    if is_withdrawn or not is_actual(properties.get("status") or "Actual"):
+        return None
+    starts, ends = map(moment, feature["when"]["interval"])
+    ceiling = round(properties.get("ceiling_above_sea_level") or 0)
+    return Alert(
+        id=properties["id"],
+        event=properties.get("eventAwarenessName") or properties["event"],
+        **graded(awareness, properties.get("severity")),
+        headline=properties.get("title"),
+        area=properties.get("area"),
+        description=properties.get("description"),
+        instruction=properties.get("instruction"),
+        starts=starts,
+        ends=ends,
+        above_m=round(properties.get("altitude_above_sea_level") or 0) or None,
+        below_m=ceiling if 0 < ceiling < HIGHEST_PEAK_M else None,
+    )
 
 
 def condition_of(symbol: str) -> str | None:

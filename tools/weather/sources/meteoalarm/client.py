@@ -12,9 +12,11 @@ from weathermcp.family.upstream import (
     Reply,
     Request,
     Service,
+    UpstreamError,
     call_service,
     declare,
     ensure_success,
+    seconds_left,
 )
 
 SECONDS = 45
@@ -38,22 +40,39 @@ SERVICE: Service = declare(
         serves=("warnings in Europe",),
         url_setting="METEOALARM_URL",
         simulator="tools.weather.sources.meteoalarm.simulator.respond",
-        probe=lambda: fetch_feed(COUNTRIES["MT"], is_a_probe=True),  # The smallest.
+        probe=lambda: _probe(),
         quota=lambda: QUOTA,
+        has_many_parts=True,
     )
 )
 
 
-def fetch_feed(country: Country, *, is_a_probe: bool = False) -> Feed:
+def service_of(country: Country) -> Service:
+    """One country's feed can be slow or broken alone."""
+    return replace(SERVICE, part=f"/{country.id}")
+
+
+def fetch_feed(country: Country) -> Feed:
+    return _fetch(country, service_of(country), SECONDS)
+
+
+def _probe() -> Feed:
+    """By two small feeds. MeteoAlarm as a whole is down only if both fail."""
+    try:
+        return _fetch(COUNTRIES["MT"], service_of(COUNTRIES["MT"]), seconds_left() / 2)
+    except UpstreamError:
+        return _fetch(COUNTRIES["CY"], SERVICE, SECONDS)
+
+
+def _fetch(country: Country, service: Service, seconds: float) -> Feed:
     def read(reply: Reply) -> Feed:
-        if reply.status == 404 and not is_a_probe:
+        if reply.status == 404 and service.part:
             raise Rejected(f"it has no feed for {country.label}")
         ensure_success(reply)
         return parser.feed(reply.json(), country)
 
     request = Request(f"/warnings/feeds-{country.slug}", most_reply_bytes=MOST_BYTES)
-    # One country's feed can be slow or broken alone.
-    return call_service(replace(SERVICE, part=f"/{country.id}"), request, read, seconds=SECONDS)
+    return call_service(service, request, read, seconds=seconds)
 
 
 SOURCE: Source[Country, Feed] = Source(

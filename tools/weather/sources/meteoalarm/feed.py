@@ -2,23 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Literal
 
 from pydantic import BaseModel
 
-from tools.weather.domain.alerts import Alert, Alerts
+from tools.weather.domain.alerts import AREA_SEPARATOR, Alert, Alerts
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Readings
 from tools.weather.domain.shapes import Shape
-from tools.weather.sources.meteoalarm import outlines
+from tools.weather.sources.meteoalarm import outlines, towns
+from tools.weather.sources.meteoalarm.countries import COUNTRIES
+from tools.weather.sources.meteoalarm.outlines import COAST_KM
+from tools.weather.sources.meteoalarm.towns import Footprint, Reach
 
 
 class WarnedArea(BaseModel):
-    """With neither regions nor polygons, nobody knows where it is."""
+    """With no regions, polygons or subdivisions, nobody knows where it is."""
 
     name: str
     regions: list[str] = []  # Codes of outlines.
     polygons: list[str] = []  # Each as "lat,lon lat,lon ...".
+    subdivisions: list[int] = []  # GeoNames ids of the regions and counties that have its name.
+    is_exact: bool = True  # False if it may reach further than these show.
 
 
 class FeedEntry(BaseModel):
@@ -27,9 +33,14 @@ class FeedEntry(BaseModel):
     is_coastal: bool = False
 
 
+Mention = tuple[int, str]  # The number of an entry, and its name for an area.
+Sorted = defaultdict[str, list[Mention]]  # By Reach, or under "offshore".
+
+
 class Feed(Readings):
     country_code: str
     entries: list[FeedEntry]
+    is_whole: bool = True
 
     @cached_property
     def areas(self) -> "AreaIndex":
@@ -41,24 +52,35 @@ class Feed(Readings):
 
     def everywhere(self) -> Alerts:
         named = (_for_areas(each, (area.name for area in each.areas)) for each in self.entries)
-        return Alerts(alerts=list(named), is_verbatim=True)
+        return Alerts(alerts=list(named), is_whole=self.is_whole, is_verbatim=True)
 
-    def at(self, place: Location) -> Alerts:
-        inside, unsure = self.areas.around(place) if self.entries else ({}, {})
+    def at(
+        self, place: Location, footprint: Footprint | None = None, *, at_sea: bool = False
+    ) -> Alerts:
+        """`footprint` is for all of a region, and `at_sea` for the water off the place as well."""
+        found = self.areas.around(place, at_sea=at_sea) if self.entries else Sorted(list)
+        if footprint:
+            for reach, mentions in self.areas.across(footprint).items():
+                found["unsure" if reach == "inside" and not footprint.is_exact else reach] += (
+                    mentions
+                )
+        inside = _by_entry(found["inside"])
+        # For one place, a warning that holds there is no longer in doubt.
+        told = set(found["inside"]) if footprint and footprint.is_exact else set(inside)
+
+        def doubtful(reach: str) -> list[Alert]:
+            return [
+                _for_areas(self.entries[number], [name], is_offshore=reach == "offshore")
+                for number, name in dict.fromkeys(found[reach])
+                if told.isdisjoint([number, (number, name)])
+            ]
+
         return Alerts(
             alerts=[_for_areas(self.entries[number], inside[number]) for number in inside],
-            unmatched=[
-                _for_areas(self.entries[number], [name])
-                for number in unsure
-                if number not in inside
-                for name in unsure[number]
-            ],
+            unmatched=[*doubtful("unsure"), *doubtful("offshore")],
+            is_whole=self.is_whole,
             is_verbatim=True,
         )
-
-
-Mention = tuple[int, str]  # The number of an entry, and its name for an area.
-NamesByEntry = dict[int, list[str]]
 
 
 class AreaIndex:
@@ -69,6 +91,7 @@ class AreaIndex:
         self._coastal = {number for number, each in enumerate(feed.entries) if each.is_coastal}
         self._by_region: defaultdict[str, list[Mention]] = defaultdict(list)
         self._by_polygon: defaultdict[str, list[Mention]] = defaultdict(list)
+        self._by_subdivision: defaultdict[int, list[Mention]] = defaultdict(list)
         self._unplaced: list[Mention] = []
         for number, entry in enumerate(feed.entries):
             for area in entry.areas:
@@ -76,32 +99,73 @@ class AreaIndex:
                     self._by_region[code].append((number, area.name))
                 for polygon in area.polygons:
                     self._by_polygon[polygon].append((number, area.name))
-                if not (area.regions or area.polygons):
+                for subdivision in area.subdivisions:
+                    self._by_subdivision[subdivision].append((number, area.name))
+                if not (area.is_exact and (area.regions or area.polygons or area.subdivisions)):
                     self._unplaced.append((number, area.name))
         self._shapes = {polygon: Shape([ring_of(polygon)]) for polygon in self._by_polygon}
-        self._coastal_polygons = [
+        # A polygon does not say whether it is at sea. One that holds no town may be.
+        self._townless = {
+            polygon
+            for polygon, shape in self._shapes.items()
+            if COUNTRIES[feed.country_code].has_a_coast
+            and not any(towns.of_country(feed.country_code).inside(shape))
+        }
+        self._offshore_polygons = [
             polygon
             for polygon, mentions in self._by_polygon.items()
-            if self._for_the_coast(mentions)
+            if polygon in self._townless or self._for_the_coast(mentions)
         ]
+        self._across: dict[Footprint, Sorted] = {}
 
-    def around(self, place: Location) -> tuple[NamesByEntry, NamesByEntry]:
-        """The warned areas that hold the place, and those that might."""
-        point, inside, unsure = (place.latitude, place.longitude), [], self._unplaced
+    def around(self, place: Location, *, at_sea: bool) -> Sorted:
+        """The warned areas that hold the place, those that might, and those off its shore."""
+        point, found = (place.latitude, place.longitude), Sorted(list, unsure=[*self._unplaced])
         for polygon, shape in self._shapes.items():
             if shape.contains(point):
-                inside += self._by_polygon[polygon]
-        for polygon in self._coastal_polygons:
-            if self._shapes[polygon].km_from(point, up_to=outlines.COAST_KM) <= outlines.COAST_KM:
-                inside += self._for_the_coast(self._by_polygon[polygon])
+                found["inside"] += self._by_polygon[polygon]
+        for polygon in self._shapes if at_sea else self._offshore_polygons:
+            if self._shapes[polygon].km_from(point, up_to=COAST_KM) <= COAST_KM:
+                mentions, is_townless = self._by_polygon[polygon], polygon in self._townless
+                found["inside"] += self._for_the_coast(mentions)
+                if is_townless or at_sea:
+                    found["inside" if is_townless and at_sea else "unsure"] += mentions
         if self._by_region:
             near = outlines.around(self._country_code, point, is_ashore=place.kind != "point")
             for code in sorted(self._by_region.keys() & (near.land | near.coast)):
-                mentions, is_inside = self._by_region[code], code in near.land or code in near.sea
-                inside += mentions if is_inside else self._for_the_coast(mentions)
+                mentions = self._by_region[code]
+                is_inside = at_sea or code in near.land or code in near.sea
+                found["inside" if is_inside else "offshore"] += mentions
+                found["inside"] += self._for_the_coast(mentions)
             if not near.land:
-                unsure = unsure + self._on_land()
-        return _by_entry(inside), _by_entry(unsure)
+                found["unsure"] += self._on_land()
+        if self._by_subdivision:
+            likely, possible = towns.whereabouts(self._country_code, place)
+            for subdivision, mentions in self._by_subdivision.items():
+                if subdivision in likely | possible or not possible:
+                    found["inside" if subdivision in likely else "unsure"] += mentions
+        return found
+
+    def across(self, footprint: Footprint) -> Sorted:
+        """The same for a region or a county."""
+        if footprint not in self._across:
+            self._across[footprint] = self._sorted_for(footprint)
+        return self._across[footprint]
+
+    def _sorted_for(self, footprint: Footprint) -> Sorted:
+        found = Sorted(list)
+        for polygon, mentions in self._by_polygon.items():
+            reach = footprint.reach_of_polygon(self._shapes[polygon])
+            found[reach] += mentions
+            found["inside"] += self._for_the_coast(mentions) if reach == "unsure" else []
+        for code, mentions in self._by_region.items():
+            where = _reach_of_outline(footprint, self._country_code, code)
+            found[where] += mentions
+            found["inside"] += self._for_the_coast(mentions) if where == "offshore" else []
+        for subdivision in self._by_subdivision.keys() & footprint.subdivisions:
+            found["inside"] += self._by_subdivision[subdivision]
+        found.pop("outside", None)
+        return found
 
     def _for_the_coast(self, mentions: list[Mention]) -> list[Mention]:
         return [(number, name) for number, name in mentions if number in self._coastal]
@@ -114,6 +178,16 @@ class AreaIndex:
         ]
 
 
+@lru_cache(8192)
+def _reach_of_outline(
+    footprint: Footprint, country_code: str, code: str
+) -> Reach | Literal["offshore"]:
+    outline = outlines.of_country(country_code)[code]
+    if outline.is_sea:
+        return "offshore" if footprint.is_near(outline.shape) else "outside"
+    return footprint.reach_of_district(outline.shape)
+
+
 def ring_of(polygon: str) -> list[float]:
     """Raises ValueError unless it has three corners or more."""
     ring = list(map(float, polygon.replace(",", " ").split()))
@@ -122,12 +196,13 @@ def ring_of(polygon: str) -> list[float]:
     return ring
 
 
-def _by_entry(mentions: list[Mention]) -> NamesByEntry:
+def _by_entry(mentions: list[Mention]) -> dict[int, list[str]]:
     names = defaultdict(list)
     for number, name in mentions:
         names[number].append(name)
     return names
 
 
-def _for_areas(entry: FeedEntry, names: Iterable[str]) -> Alert:
-    return entry.alert.model_copy(update={"area": "; ".join(dict.fromkeys(names))})
+def _for_areas(entry: FeedEntry, names: Iterable[str], *, is_offshore: bool = False) -> Alert:
+    area = AREA_SEPARATOR.join(dict.fromkeys(names))
+    return entry.alert.model_copy(update={"area": area, "is_offshore": is_offshore})

@@ -2,17 +2,26 @@
 
 import time
 from collections import Counter, defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
-from tools.weather.domain.alerts import Alert, AlertText, closest_language, graded
+from tools.weather.domain.alerts import (
+    Alert,
+    AlertText,
+    closest_language,
+    graded,
+    is_actual,
+    moment,
+    read_each,
+)
 from tools.weather.domain.units import METRES_A_FOOT
-from tools.weather.sources.meteoalarm import outlines
+from tools.weather.sources.meteoalarm import outlines, towns
 from tools.weather.sources.meteoalarm.countries import Country
 from tools.weather.sources.meteoalarm.feed import Feed, FeedEntry, WarnedArea, ring_of
 
 Json = dict[str, Any]
 
-GREEN, COASTAL_EVENT = "1", "7"
+GREEN = "1"
+FOR_THE_COAST = ("7", "14")  # The awareness types of a coastal event and a marine hazard.
 GERMAN_CEILING_M = 3000  # Above its highest peak, so this is how it says "at any height".
 
 # By FIPS code, which is how Ireland names them.
@@ -26,20 +35,46 @@ IRISH_COUNTIES = {
 }
 
 
+class _Message(NamedTuple):
+    identifier: str
+    replaces: set[str]
+    entries: list[FeedEntry]
+    is_whole: bool
+
+
 def feed(document: Json, country: Country) -> Feed:
-    if not isinstance(document["warnings"], list):
-        raise TypeError("it has no list of warnings")
-    sent = (each["alert"] for each in document["warnings"])
-    messages = [message for message in sent if message["status"] == "Actual"]
+    sent = document["warnings"]
+    identifiers, _ = read_each(sent, lambda each: each["alert"]["identifier"])
+    if sent and not identifiers:
+        raise ValueError("it holds no CAP message")
+    messages, is_whole = read_each(sent, lambda each: _message(each["alert"], country))
     # From every message, since a green or an expired update still withdraws what it replaces.
-    withdrawn = {identifier for message in messages for identifier in _replaced_by(message)}
-    entries = (
-        _entry(message, translations, country)
-        for message in messages
-        if message["msgType"] != "Cancel" and message["identifier"] not in withdrawn
-        for translations in _hazards(message)
+    withdrawn = {each for message in messages if message.is_whole for each in message.replaces}
+    standing = [message for message in messages if message.identifier not in withdrawn]
+    return Feed(
+        country_code=country.id,
+        entries=[entry for message in standing for entry in message.entries],
+        is_whole=is_whole and all(message.is_whole for message in standing),
     )
-    return Feed(country_code=country.id, entries=list(filter(None, entries)))
+
+
+def _message(message: Json, country: Country) -> _Message | None:
+    if not is_actual(message["status"]):
+        return None
+    entries: list[FeedEntry] = []
+    is_whole = True
+    if message.get("msgType") != "Cancel":
+        entries, is_whole = read_each(
+            _hazards(message), lambda each: _entry(message, each, country)
+        )
+        is_whole = is_whole and not (entries and any(map(_has_gaps, message["info"])))
+    return _Message(str(message["identifier"]), _replaced_by(message), entries, is_whole)
+
+
+def _has_gaps(info: Json) -> bool:
+    """Such a warning is still given, but the damage may go further than we can see."""
+    values = (each.get("value") for each in info.get("parameter") or ())
+    return info.get("expires") == "" or None in values
 
 
 def _replaced_by(message: Json) -> set[str]:
@@ -52,8 +87,10 @@ def _hazards(message: Json) -> list[dict[str, Json]]:
     """Each hazard's `info` by language. CAP lets a message hold several, though most have one."""
     hazards: defaultdict[object, dict[str, Json]] = defaultdict(dict)
     seen: Counter[object] = Counter()
+    if not message["info"]:
+        raise ValueError("it does not say what it warns of")
     for info in message["info"]:
-        language, parameters = info.get("language", "en").lower(), _parameters(info)
+        language, parameters = (info.get("language") or "en").lower(), _parameters(info)
         kind = [_number_in(parameters.get(f"awareness_{each}", "")) for each in ("level", "type")]
         hazard = (*kind, info.get("onset"), info.get("expires"))
         seen[hazard, language] += 1  # The same again is for other areas.
@@ -70,9 +107,9 @@ def _entry(message: Json, translations: dict[str, Json], country: Country) -> Fe
     alert = Alert(
         id=message["identifier"],
         **graded(awareness, info.get("severity")),
-        issued=message["sent"],
-        starts=info.get("onset") or info.get("effective"),
-        ends=info.get("expires"),
+        issued=moment(message.get("sent")),
+        starts=moment(info.get("onset") or info.get("effective")),
+        ends=moment(info.get("expires")),
         translations={language: _text(each) for language, each in translations.items()},
         **_text(info).model_dump(),
         # Only Germany is known to give heights in feet.
@@ -86,12 +123,12 @@ def _entry(message: Json, translations: dict[str, Json], country: Country) -> Fe
     return FeedEntry(
         alert=alert,
         areas=areas or [WarnedArea(name=country.label)],
-        is_coastal=_number_in(parameters.get("awareness_type", "")) == COASTAL_EVENT,
+        is_coastal=_number_in(parameters.get("awareness_type", "")) in FOR_THE_COAST,
     )
 
 
 def _parameters(info: Json) -> dict[str, str]:
-    return {each["valueName"]: str(each["value"]) for each in info.get("parameter") or ()}
+    return {each.get("valueName"): str(each.get("value")) for each in info.get("parameter") or ()}
 
 
 def _number_in(parameter: str) -> str:
@@ -136,24 +173,31 @@ def _area(
 ) -> WarnedArea:
     name = area.get("areaDesc") or country.label
     polygons = _polygons(area)
+    # One whose ends do not meet has been cut short, and the area reaches further.
+    is_closed = all(ring[:2] == ring[-2:] for ring in polygons.values())
     if polygons and prefers_polygons:
-        return WarnedArea(name=name, polygons=polygons)
+        return WarnedArea(name=name, polygons=list(polygons), is_exact=is_closed)
     codes = _codes(area)
     its_names = [area.get("areaDesc") or "", *(each for code in codes for each in names[code])]
-    regions = _regions_coded(codes, country)
     # Two codes of one kind are two regions, and a name would find only one of them.
-    if not regions and len({kind for kind, _ in codes}) == len(set(codes)):
+    is_one_region = len({kind for kind, _ in codes}) == len(set(codes))
+    regions = _regions_coded(codes, country)
+    if not regions and is_one_region:
         regions = _regions_named(its_names, country)
-    return WarnedArea(name=name, regions=regions, polygons=[] if regions else polygons)
+    if regions:
+        return WarnedArea(name=name, regions=regions)
+    if polygons:
+        return WarnedArea(name=name, polygons=list(polygons), is_exact=is_closed)
+    subdivisions, is_exact = towns.named(country.id, its_names)
+    return WarnedArea(name=name, subdivisions=subdivisions, is_exact=is_exact and is_one_region)
 
 
-def _polygons(area: Json) -> list[str]:
-    """Empty if one is damaged, or a place inside that one would get an all-clear."""
-    polygons: list[str] = area.get("polygon") or []
+def _polygons(area: Json) -> dict[str, list[float]]:
+    """With their rings. Empty if one is damaged, or a place in that one would get an all-clear."""
     try:
-        return [polygon for polygon in polygons if ring_of(polygon)]
-    except ValueError:
-        return []
+        return {polygon: ring_of(polygon) for polygon in area.get("polygon") or ()}
+    except (ValueError, TypeError, AttributeError):
+        return {}
 
 
 def _regions_coded(codes: list[tuple[str, str]], country: Country) -> list[str]:

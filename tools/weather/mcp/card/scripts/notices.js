@@ -12,7 +12,8 @@ function warningList(warnings) {
   );
 }
 
-function warningItem({ event, severity, level, starts, ends, above_m: above, below_m: below }) {
+function warningItem(warning) {
+  const { event, severity, level, area, starts, ends, above_m: above, below_m: below } = warning;
   // A colour that we chose is only shown, as it is not the service's own level.
   const rank = label(`level_${level}`) ?? label(`severity_${severity?.toLowerCase()}`);
   const heights = [
@@ -24,7 +25,7 @@ function warningItem({ event, severity, level, starts, ends, above_m: above, bel
     { "data-level": level ?? LEVEL_OF_SEVERITY[severity] },
     sign("warning"),
     html("b", { dir: "auto" }, event),
-    html("span", {}, joinedText([rank, warningTime(starts, ends), ...heights])),
+    html("span", {}, joinedText([rank, warningTime(starts, ends), ...heights, area])),
   );
 }
 

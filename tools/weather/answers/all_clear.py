@@ -1,0 +1,95 @@
+"""What is known of a place's warnings. Every tool asks `assess`, so only it gives an all-clear."""
+
+import time
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from tools.weather.answers.frame import Site
+from tools.weather.datasets.warning_checks import WarningCheck
+from tools.weather.domain.alerts import Alert, Alerts, not_over
+from tools.weather.domain.clock import Stretch
+from tools.weather.domain.coordinates import country_code_of
+from tools.weather.sources.meteoalarm import towns
+from tools.weather.sources.meteoalarm.feed import Feed
+
+JUST_READ_SECONDS = 600  # MET Norway can forbid asking again for longer than this.
+
+State = Literal[
+    "not_looked_for",
+    "not_covered",  # There is no source for the place.
+    "unchecked",  # Its source failed, or is slow.
+    "unsure",  # No warning is known to hold, but one may.
+    "some",
+    "none",  # The all-clear.
+]
+# Why there may be warnings that we do not know of.
+Gap = Literal["unread", "old", "one_point", "ashore", "border"]
+
+
+class Assessment(NamedTuple):
+    state: State
+    alerts: Sequence[Alert] = ()
+    unmatched: Sequence[Alert] = ()
+    gaps: Sequence[Gap] = ()
+    is_whole_area: bool = False  # Whether it is for all of a country, a region or a county.
+    is_verbatim: bool = False
+
+
+def assess(
+    site: Site,
+    check: WarningCheck,
+    stretches: Sequence[Stretch] | None = None,
+    *,
+    at_sea: bool = False,
+) -> Assessment:
+    """The warnings for those times, or else all that are not over.
+
+    The state is "none" only if the source was just read, in whole, was asked about all of the
+    place or area, and had nothing that holds or may hold there.
+    """
+    now, served = time.time(), check.served
+    # A source drops a warning when it is over, so it says nothing of hours that have passed.
+    if check.coverage == "off" or (stretches and stretches[-1].end <= now):
+        return Assessment("not_looked_for")
+    if served is None:
+        return Assessment("unchecked" if check.coverage == "covered" else "not_covered")
+    data: Feed | Alerts = served.data
+    found, is_whole_area = _for_site(data, site, check.area_code, at_sea=at_sea)
+    if not found.is_covered:
+        return Assessment("not_covered")
+
+    def at_that_time(alerts: Sequence[Alert]) -> list[Alert]:
+        standing = not_over(alerts, now)
+        return [each for each in standing if not stretches or each.holds_during(stretches)]
+
+    alerts, unmatched = at_that_time(found.alerts), at_that_time(found.unmatched)
+    is_one_point = site.is_wider_than_its_point and not is_whole_area
+    if is_one_point and isinstance(data, Feed):  # In a quiet country, its extent does not matter.
+        is_one_point = bool(at_that_time(data.everywhere().alerts))
+    is_a_feed = isinstance(data, Feed)
+    doubts: dict[Gap, bool] = {
+        "unread": not found.is_whole,
+        "old": not served.encoded.is_younger_than(JUST_READ_SECONDS),
+        "one_point": is_one_point,
+        # The other services answer for the very point. Only on the open sea has that no country.
+        "ashore": at_sea and not (is_a_feed or is_whole_area) and bool(country_code_of(site.place)),
+        "border": isinstance(data, Feed) and towns.may_be_abroad(data.country_code, site.place),
+    }
+    gaps = [gap for gap in doubts if doubts[gap]]
+    state: State = "some" if alerts else "unsure" if unmatched or gaps else "none"
+    return Assessment(state, alerts, unmatched, gaps, is_whole_area, found.is_verbatim)
+
+
+def _for_site(
+    data: Feed | Alerts, site: Site, area_code: str, *, at_sea: bool
+) -> tuple[Alerts, bool]:
+    """Its warnings, and whether they are those of a whole area."""
+    if isinstance(data, Alerts):  # The service has answered what it was asked.
+        return data, bool(area_code)
+    area = site.resolved.area
+    if area and area.code == data.country_code:
+        return data.everywhere(), True
+    footprint = towns.footprint_of(site.place, area.name, area.code) if area else None
+    if footprint is None and site.is_wider_than_its_point:
+        footprint = towns.surroundings(data.country_code, site.place)
+    return data.at(site.place, footprint, at_sea=at_sea), bool(footprint and footprint.is_exact)

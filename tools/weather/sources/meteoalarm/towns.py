@@ -1,0 +1,223 @@
+"""The towns of MeteoAlarm's countries, each with its region and county.
+
+We have no outlines of regions and counties. Their towns, of 500 people or more, show where they
+are: which of them a point lies in, and which of them a warned area reaches.
+"""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+from zipfile import ZipFile
+
+import orjson
+
+from tools.weather.domain.location import Location, distance_km
+from tools.weather.domain.names import area_words, is_short_for, key_of, words_of
+from tools.weather.domain.shapes import KM_PER_DEGREE, Point, Shape
+from tools.weather.sources.geonames import reader
+from tools.weather.sources.geonames.reader import Subdivision
+from tools.weather.sources.meteoalarm.outlines import BORDER_KM
+
+FILE = Path(__file__).with_name("towns.zip")
+
+ABROAD = -1  # As a region, for a town that has this country's time zone but is in another.
+DOUBT_KM = 10  # A point may lie in the region of any town that is this near to being its nearest.
+SAME_TOWN_KM = 3
+SURROUNDINGS_KM = 40
+CELL_DEGREES = 0.15  # A polygon whose edge passes a town's cell, or the next one, may reach it.
+LEAST_SHARE = 0.2  # Of the towns of a district, or of a region, that put the one in the other.
+
+Reach = Literal["inside", "unsure", "outside"]
+
+
+class Town(NamedTuple):
+    latitude: float
+    longitude: float
+    region: int  # These two are GeoNames ids, or 0. The county of a village is not known.
+    county: int
+
+    @property
+    def point(self) -> Point:
+        return self.latitude, self.longitude
+
+
+class Towns:
+    def __init__(self, towns: Iterable[Town]) -> None:
+        self.all = sorted(towns)
+
+    def in_box(self, south: float, north: float, west: float, east: float) -> Iterator[Town]:
+        band = self.all[bisect_left(self.all, (south,)) : bisect_left(self.all, (north,))]
+        return (town for town in band if west <= town.longitude <= east)
+
+    def inside(self, shape: Shape) -> Iterator[Town]:
+        box = self.in_box(shape.south, shape.north, shape.west, shape.east)
+        return (town for town in box if shape.contains(town.point))
+
+    def within(self, km: float, point: Point) -> list[tuple[float, Town]]:
+        """With their distances, the nearest first."""
+        (y, x), tall = point, km / KM_PER_DEGREE
+        wide = tall / math.cos(math.radians(y))
+        box = self.in_box(y - tall, y + tall, x - wide, x + wide)
+        found = ((distance_km(point, town.point), town) for town in box)
+        return sorted(each for each in found if each[0] <= km)
+
+    def nearest(self, point: Point) -> list[tuple[float, Town]]:
+        """The nearest, and then those that are nearly as near. Far out at sea there is none."""
+        found = self.within(DOUBT_KM, point) or self.within(150, point)
+        return self.within(found[0][0] + DOUBT_KM, point) if found else []
+
+
+@cache
+def of_country(country_code: str) -> Towns:
+    with ZipFile(FILE) as archive:
+        return Towns(Town(*row) for row in orjson.loads(archive.read(f"{country_code}.json")))
+
+
+class Whereabouts(NamedTuple):
+    """The ids of the region and the county that a place is in."""
+
+    likely: frozenset[int]
+    possible: frozenset[int]  # Empty if nothing shows where it is.
+
+
+@lru_cache(2048)
+def whereabouts(country_code: str, place: Location) -> Whereabouts:
+    """A place that does not know its own region is taken to be in that of the nearest town."""
+    near = of_country(country_code).nearest((place.latitude, place.longitude))
+    counties = {town.county for km, town in near[:1] if km <= SAME_TOWN_KM}
+    if any(each.geonames_id == place.region_id for each in _subdivisions()[country_code]):
+        return Whereabouts(frozenset({place.region_id, *counties}), frozenset({place.region_id}))
+    regions = [town.region for _, town in near]
+    return Whereabouts(frozenset({*regions[:1], *counties}), frozenset(regions))
+
+
+def may_be_abroad(country_code: str, place: Location) -> bool:
+    """Coordinates are taken to be in the country of their time zone, which two can share."""
+    return not place.country_code and ABROAD in whereabouts(country_code, place).likely
+
+
+class Footprint:
+    """Where a region or a county is, as its towns show."""
+
+    def __init__(self, ours: Iterable[Town], known: Towns, *, is_exact: bool = True) -> None:
+        """`known` has all the towns of which it is known whether they are ours."""
+        self.is_exact = is_exact
+        self._ours, self._known = Towns(ours), known
+        self.subdivisions = {town.region for town in self._ours.all}
+        self.subdivisions |= {town.county for town in self._ours.all}
+        self._is_ours = frozenset(self._ours.all).__contains__
+        self._cells = {
+            (row + down, column + across)
+            for row, column in {_cell(town.point) for town in self._ours.all}
+            for down in (-1, 0, 1)
+            for across in (-1, 0, 1)
+        }
+
+    def reach_of_district(self, outline: Shape) -> Reach:
+        """An outline is simplified, so it can take in a few villages from beyond its border."""
+        known = list(self._known.inside(outline))
+        if not known:
+            return self._reach_with_no_town(outline)
+        ours = list(filter(self._is_ours, known))
+        if ours and len(ours) >= LEAST_SHARE * min(len(self._ours.all), len(known)):
+            return "inside"
+        is_deep = (outline.km_from_edge(town.point) > BORDER_KM for town in ours)
+        return "unsure" if any(is_deep) else "outside"
+
+    def reach_of_polygon(self, polygon: Shape) -> Reach:
+        if any(self._ours.inside(polygon)):
+            return "inside"
+        if not any(self._known.inside(polygon)):
+            return self._reach_with_no_town(polygon)
+        return "unsure" if self.is_near(polygon) else "outside"
+
+    def is_near(self, shape: Shape) -> bool:
+        """Whether its edge comes within some 10 to 30 km of one of our towns."""
+        return not self._cells.isdisjoint(map(_cell, shape.along_the_edge(CELL_DEGREES / 2)))
+
+    def _reach_with_no_town(self, shape: Shape) -> Reach:
+        middle = (shape.south + shape.north) / 2, (shape.west + shape.east) / 2
+        are_ours = [self._is_ours(town) for _, town in self._known.nearest(middle)]
+        if are_ours and all(are_ours):
+            return "inside"
+        return "unsure" if any(are_ours) or self.is_near(shape) else "outside"
+
+
+@lru_cache(256)
+def footprint_of(seat: Location, name: str, iso_code: str) -> Footprint | None:
+    """Of the region or county that has this name and this town. None if we know no town of it."""
+    known = _subdivisions().get(seat.country_code, [])
+    region = next((each for each in known if each.geonames_id == seat.region_id), None)
+    if region is None:
+        return None
+    towns = of_country(seat.country_code)
+    if name == region.short_name and iso_code == region.iso_code:
+        ours = [town for town in towns.all if town.region == region.geonames_id]
+        return Footprint(ours, towns) if ours else None
+    counties = [each for each in known if each.geonames_code.startswith(f"{region.geonames_code}.")]
+    # Sussex is not listed, but East Sussex and West Sussex are.
+    ids = {each.geonames_id for each in counties if each.short_name == name} or {
+        each.geonames_id for each in counties if set(words_of(name)) <= set(words_of(each.name))
+    }
+    ours = [town for town in towns.all if town.county in ids]
+    return Footprint(ours, _with_counties(seat.country_code)) if ours else None
+
+
+@lru_cache(256)
+def surroundings(country_code: str, centre: Location) -> Footprint:
+    """In place of the extent of an island or a park, which we do not know."""
+    towns = of_country(country_code)
+    near = towns.within(SURROUNDINGS_KM, (centre.latitude, centre.longitude))
+    return Footprint((town for _, town in near), towns, is_exact=False)
+
+
+def named(country_code: str, names: Sequence[str]) -> tuple[list[int], bool]:
+    """The regions and counties that go by an area's names, and whether it is just those.
+
+    Only a region's official name shows that, whole or without its last word. An area that is
+    called after a town may be much wider than that town's county.
+    """
+    by_key = _by_key(country_code)
+    found = {each.geonames_id: each for name in names for each in by_key.get(_key(name), ())}
+    official = [
+        number
+        for number, each in found.items()
+        if each.is_region
+        and any(name == each.name or is_short_for(name, each.name) for name in names)
+    ]
+    return (official, True) if len(official) == 1 else (list(found), False)
+
+
+@cache
+def _with_counties(country_code: str) -> Towns:
+    return Towns(town for town in of_country(country_code).all if town.county)
+
+
+@cache
+def _subdivisions() -> dict[str, list[Subdivision]]:
+    with ZipFile(FILE) as archive:
+        by_country: dict[str, list[Subdivision]] = {name[:2]: [] for name in archive.namelist()}
+    for each in reader.subdivisions():
+        by_country.get(each.country_code, []).append(each)
+    return by_country
+
+
+@cache
+def _by_key(country_code: str) -> dict[str, list[Subdivision]]:
+    by_key = defaultdict(list)
+    for each in _subdivisions()[country_code]:
+        for key in {_key(name) for name in (each.name, *each.aliases)} - {""}:
+            by_key[key].append(each)
+    return by_key
+
+
+def _key(name: str) -> str:
+    return key_of(" ".join(area_words(name)))
+
+
+def _cell(point: Point) -> tuple[int, int]:
+    return math.floor(point[0] / CELL_DEGREES), math.floor(point[1] / CELL_DEGREES)

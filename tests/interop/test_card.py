@@ -153,7 +153,7 @@ def test_warnings_are_text_and_unknown_is_never_shown_as_none(host):
         warnings=[
             {"event": MARKUP, "severity": "Severe", "level": "orange", **times},
             {"event": "Snow", "severity": "Minor", "ends": times["ends"], "above_m": 1500},
-            {"event": "Ice", "severity": "Unknown"},
+            {"event": "Ice", "severity": "Unknown", "area": "Kreis Regen"},
         ],
         place=answer["place"] | {"name": MARKUP},
         alternatives=[{"id": MARKUP, "name": MARKUP}],
@@ -161,7 +161,7 @@ def test_warnings_are_text_and_unknown_is_never_shown_as_none(host):
     ) == [
         f"{MARKUP} Orange · Sat 26 Dec, 18:00 – Sun 27 Dec, 6:00",
         "Snow Minor · Until Sun 27 Dec, 6:00 · Above 1,500 m",
-        "Ice",
+        "Ice Kreis Regen",
     ]
     assert host.text("h1, button, footer [lang]") == [MARKUP, MARKUP, credit]
     assert host.text(".badge") == [

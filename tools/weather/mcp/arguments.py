@@ -29,7 +29,7 @@ WEATHER = scope(
         "pollution, and pollen in Europe. get_marine: waves, tides and sea temperature. "
         "get_observations: what a station really measured, and an airport's fog, visibility, "
         "ceiling and VFR or IFR, now or at a time (start) up to 30 hours ahead. get_alerts: "
-        "official warnings in full. get_weather, get_forecast and compare_weather carry them too, "
+        "official warnings in full. Forecasts, comparisons, windows and get_marine have them too, "
         "in warnings; where that is missing they are unknown, which is no all-clear. find_place: "
         "which places have a name. No source has road surfaces or aurora: say so, and give the "
         "forecast. Ask where the user is if no place was named. Tell the user which place and "

@@ -38,7 +38,7 @@ def get_forecast(arguments: ForecastQuestion, call: Call) -> ForecastAnswer:
     sent = TimeArguments(arguments.start, arguments.end, arguments.days, arguments.time_of_day)
     asked = asked_time.ahead(time.time(), site.place.zone, sent)
     size.require_few_hours(asked)
-    check = warning_checks.begin(site.place, arguments.language, call)
+    check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
     served = cache.get(catalogue.FORECAST, site.subject, call)
     check = check.finished()
 

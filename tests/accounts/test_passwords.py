@@ -3,7 +3,7 @@
 import pytest
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 
 from tests.harness.console import PASSWORD, logged_in, opened
 from tests.harness.oauth import App, sent_back
@@ -21,18 +21,15 @@ from weathermcp.accounts.oauth import clients
 from weathermcp.accounts.sign_in.adapters import AccountRules
 from weathermcp.keys.models import ApiKey
 
-NEW, OWN_PAGE, LOCKS = (
-    "a new pass phrase",
-    "/accounts/password/change/",
-    "/admin/axes/accessattempt/",
-)
+NEW, LOCKS = "a new pass phrase", "/admin/axes/accessattempt/"
+OWN_PAGE, IN_THE_CONSOLE = "/accounts/password/change/", "/admin/password_change/"
 TWICE = {"password1": NEW, "password2": NEW}
 
 
 @pytest.fixture
 def pat(settings, oauth):
     settings.PASSWORD_HASHERS = QUICK_HASHERS
-    return User.objects.create_user("pat", password=PASSWORD)
+    return User.objects.create_user("pat", password=PASSWORD, is_staff=True)
 
 
 @pytest.fixture
@@ -42,6 +39,9 @@ def change(pat, admin, monkeypatch):
     return {
         "admin": lambda: opened(admin, page)(**TWICE),
         "own page": lambda: opened(logged_in(pat), OWN_PAGE)(oldpassword=PASSWORD, **TWICE),
+        "console": lambda: opened(logged_in(pat), IN_THE_CONSOLE)(
+            old_password=PASSWORD, new_password1=NEW, new_password2=NEW
+        ),
         "command": lambda: call_command("changepassword", "pat"),
         "off": lambda: opened(admin, page)(usable_password="false", **{"unset-password": "1"}),
     }
@@ -67,7 +67,7 @@ def signed_in(name, password=PASSWORD):
     return browser
 
 
-@pytest.mark.parametrize("route", ["admin", "own page", "command", "off"])
+@pytest.mark.parametrize("route", ["admin", "own page", "console", "command", "off"])
 def test_a_new_password_ends_that_persons_connections_and_codes(
     pat, change, http, connected, route
 ):
@@ -90,7 +90,7 @@ def test_the_forms_and_the_command_say_so_first(pat, admin, monkeypatch, capsys)
         before_the_prompt.append(capsys.readouterr().out)
         return NEW
 
-    pages = admin.get(f"/admin/auth/user/{pat.pk}/password/"), logged_in(pat).get(OWN_PAGE)
+    pages = list(map(admin.get, [f"/admin/auth/user/{pat.pk}/password/", OWN_PAGE, IN_THE_CONSOLE]))
     monkeypatch.setattr("getpass.getpass", type_it)
     call_command("changepassword", "pat")
 
@@ -148,8 +148,22 @@ def test_a_prompt_that_was_left_open_does_not_undo_a_deactivation(pat, monkeypat
     assert (pat.is_active, pat.check_password(NEW)) == (False, True)
 
 
+def test_a_password_form_from_before_the_last_change_does_not_undo_it(pat, admin, change):
+    old_tab = opened(admin, f"/admin/auth/user/{pat.pk}/password/")
+    change["off"]()
+
+    assert "changed after you opened this page" in old_tab(**TWICE).text
+
+    assert who(signed_in("pat", NEW)) == ""
+    change["admin"]()
+    assert who(signed_in("pat", NEW)) == "pat"
+
+
+@pytest.mark.parametrize("route", ["own page", "console"])
 @pytest.mark.parametrize("meanwhile", ["deactivation", "reset"])
-def test_a_change_that_is_under_way_does_not_undo_an_admins(pat, change, monkeypatch, meanwhile):
+def test_a_change_that_is_under_way_does_not_undo_an_admins(
+    pat, change, monkeypatch, meanwhile, route
+):
     set_password = AccountRules.set_password
 
     def overtaken(*arguments):
@@ -158,7 +172,7 @@ def test_a_change_that_is_under_way_does_not_undo_an_admins(pat, change, monkeyp
 
     monkeypatch.setattr(AccountRules, "set_password", overtaken)
 
-    change["own page"]()
+    assert change[route]().status_code == 403
 
     assert who(signed_in("pat", NEW)) == ""
 
@@ -182,3 +196,17 @@ def test_a_sign_in_that_waits_for_its_code_does_not_outlast_a_deactivation(pat):
     User.objects.update(is_active=True)
 
     assert who(waiting) == ""
+
+
+@pytest.mark.once
+def test_the_command_asks_again_after_a_slip_and_gives_up_after_three(pat, monkeypatch, capsys):
+    typed = iter([NEW, "another", "short", "short", NEW, "another", "short", "short", NEW, NEW])
+    monkeypatch.setattr("getpass.getpass", lambda prompt: next(typed))
+
+    with pytest.raises(CommandError, match="No user is named nobody"):
+        call_command("changepassword", "nobody")
+    with pytest.raises(CommandError, match="unchanged after 3 tries"):
+        call_command("changepassword", "pat")
+    assert (who(signed_in("pat")), "too short" in capsys.readouterr().err) == ("pat", True)
+    call_command("changepassword", "pat")
+    assert who(signed_in("pat", NEW)) == "pat"

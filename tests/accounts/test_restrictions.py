@@ -1,5 +1,6 @@
 """An admin's narrowing or expiry of a connection holds for its person and its client."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -7,7 +8,7 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.utils import timezone
 
-from tests.harness.console import logged_in, opened
+from tests.harness.console import inputs_of, logged_in, opened
 from tests.harness.oauth import App, allow
 from tests.harness.sign_in import trail_of
 from weathermcp.accounts.oauth import pruning
@@ -27,9 +28,11 @@ def edit(admin, key, **edits):
     return opened(admin, f"/admin/keys/apikey/{key.pk}/change/")(**edits)
 
 
-def lift(browser, key):
-    page = f"/admin/auth/user/{key.person_id}/connections/"
-    return browser.post(f"{page}{key.person.restriction_set.get().pk}/lift/", follow=True)
+def lift_button(admin, key):
+    """Call it with the browser that presses it."""
+    page = admin.get(f"/admin/auth/user/{key.person_id}/connections/")
+    url, form = re.search(r'action="([^"]+/lift/)"', page.text)[1], inputs_of(page)
+    return lambda browser: browser.post(url, form, follow=True)
 
 
 def has_weather(app):
@@ -96,9 +99,18 @@ def test_an_admin_lifts_both_and_an_operator_cannot(
         alice.post(f"/accounts/connections/{key.pk}/end/")
     page = admin.get(f"/admin/auth/user/{key.person_id}/connections/").text
     assert ("Only finance" in page, "2020-01-01" in page) == (True, True)
-    assert lift(operator, key).status_code == 403
+    assert lift_button(admin, key)(operator).status_code == 403
 
-    assert "Only finance" not in lift(admin, key).text
+    assert "Only finance" not in lift_button(admin, key)(admin).text
 
     assert trail_of(admin)[0] == ("admin", "console", "lift restriction", "alice")
     assert has_weather(app.connect(alice, BOTH))
+
+
+def test_an_old_tab_does_not_lift_what_it_did_not_show(app, key, admin):
+    edit(admin, key, scopes=["finance"])
+    old_tab = lift_button(admin, key)
+    edit(admin, key, expires_at_0="2020-01-01")
+
+    assert "changed after you opened this page" in old_tab(admin).text
+    assert app.ping() == 401

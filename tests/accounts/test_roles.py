@@ -100,3 +100,9 @@ def test_an_old_tab_does_not_give_a_role_back(admin):
     old_tab(first_name="Pat")
 
     assert (opens("pat"), User.objects.get(username="pat").first_name) == (OPENS["person"], "Pat")
+
+
+def test_the_list_is_filtered_by_role(admin, operator, alice):
+    for role, name in {"person": "alice", "operator": "operator", "admin": "admin"}.items():
+        found = admin.get(USERS, {"role": role}).context["cl"].result_list
+        assert [user.username for user in found] == [name]

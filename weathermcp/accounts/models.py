@@ -62,6 +62,15 @@ class Restriction(models.Model):
         stored = cls.objects.filter(person=person, client=client_id).first()
         return stored or cls(person=person, client_id=client_id)
 
+    @property
+    def terms(self) -> str:
+        terms = []
+        if self.scopes is not None:
+            terms.append(f"Only {', '.join(self.scopes) or 'what needs no scope'}.")
+        if self.expires_at:
+            terms.append(f"Until {self.expires_at:%Y-%m-%d at %H:%M} UTC.")
+        return " ".join(terms)
+
     def narrow(self, scopes: Iterable[str]) -> list[str]:
         return [name for name in scopes if self.scopes is None or name in self.scopes]
 

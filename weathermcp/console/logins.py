@@ -1,4 +1,4 @@
-"""The console's login, and who is locked out until when.
+"""The console's login and password pages, and who is locked out until when.
 
 django-axes counts the failures, in a row for each browser.
 """
@@ -6,15 +6,16 @@ django-axes counts the failures, in a row for each browser.
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from allauth.account.adapter import get_adapter
 from allauth.account.utils import get_next_redirect_url, perform_login
 from axes.helpers import get_client_username
 from axes.models import AccessAttempt
 from django.conf import settings
 from django.contrib.admin.forms import AdminAuthenticationForm
-from django.contrib.auth import logout
+from django.contrib.auth import logout, update_session_auth_hash
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.models import User
-from django.contrib.auth.views import LoginView
+from django.contrib.auth.views import LoginView, PasswordChangeView
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -54,6 +55,16 @@ class ConsoleLogin(LoginView):
             self.request, user, redirect_url=self.get_success_url()
         )
         return response
+
+
+class OwnPassword(PasswordChangeView):
+    template_name = "console/own_password.html"
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        """It saves as a person's own page does, and so undoes no reset or deactivation."""
+        get_adapter().set_password(form.user, form.cleaned_data["new_password1"])
+        update_session_auth_hash(self.request, form.user)
+        return redirect("admin:password_change_done")
 
 
 class Lock(NamedTuple):

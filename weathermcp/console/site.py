@@ -34,6 +34,12 @@ class ConsoleSite(admin.AdminSite):
         view = ConsoleLogin.as_view(extra_context=context | (extra_context or {}))
         return cast(HttpResponse, view(request))
 
+    def password_change(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
+        from weathermcp.console.logins import OwnPassword
+
+        view = OwnPassword.as_view(extra_context=self.each_context(request))
+        return cast(TemplateResponse, view(request))
+
     def get_urls(self) -> list[URLResolver | URLPattern]:
         from weathermcp.console import usage_tab
         from weathermcp.console.try_a_tool import try_a_tool

@@ -15,7 +15,6 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from weathermcp.accounts.sign_in import encryption, sessions
-from weathermcp.accounts.sign_in.company.admission import DEACTIVATED
 from weathermcp.keys import allowances
 
 TOO_MANY_CODES = "Too many wrong codes. Try again in 15 minutes, or tomorrow if there were 20."
@@ -51,8 +50,6 @@ class AccountRules(DefaultAccountAdapter):  # type: ignore[misc]
         return ["allauth.mfa.stages.AuthenticateStage"]
 
     def login(self, request: HttpRequest, user: User) -> None:
-        if not user.is_active:  # They were deactivated while the page asked for their code.
-            raise PermissionDenied(DEACTIVATED)
         super().login(request, user)
         sessions.note_sign_in(request)
         # A fixed end, since Django's starts again at every write, and so need never come.

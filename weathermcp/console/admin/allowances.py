@@ -70,11 +70,13 @@ def connections_page(request: HttpRequest, pk: int) -> HttpResponse:
 def lift_restriction(request: HttpRequest, pk: int, restriction_id: int) -> HttpResponse:
     person = person_to_change(request, pk)
     for restriction in Restriction.objects.filter(person=person, pk=restriction_id):
-        connecting.lift(restriction)
-        messages.success(
-            request,
-            f"Lifted. {person} may connect “{restriction.client_name}” as any other client.",
-        )
+        if request.POST.get("shown", restriction.terms) != restriction.terms:
+            messages.error(
+                request, "That was changed after you opened this page, so it still holds."
+            )
+        else:
+            connecting.lift(restriction)
+            messages.success(request, f"Lifted the restriction of “{restriction.client_name}”.")
     return redirect("admin:auth_user_connections", pk)
 
 

@@ -16,6 +16,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
+from django.utils.crypto import salted_hmac
 
 from weathermcp.accounts.sign_in import sessions
 from weathermcp.audit import trail
@@ -27,6 +28,10 @@ from weathermcp.console.operators import GROUP_NAME
 from weathermcp.console.tabs import M, Tab, TabAdmin
 
 LAST_ADMIN = "That would leave no admin who can sign in. Make another user an admin first."
+PASSWORD_OVERTAKEN = (
+    "The password was changed after you opened this page, so nothing was saved. "  # noqa: S105
+    "Send the form again to replace it."
+)
 ROLES = {"person": "Person", "operator": "Operator", "admin": "Admin"}
 CUSTOM = "custom"  # Staff with hand-picked groups or permissions. It can be kept, but not chosen.
 HAND_PICKED = ["groups", "user_permissions"]
@@ -105,7 +110,14 @@ class NewUserForm(RoleForm, AdminUserCreationForm[User]):
 
 
 class PasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]  # Only its stub is generic.
+    @property
+    def fingerprint(self) -> str:
+        """The page carries it, so that an old tab cannot undo a later reset."""
+        return salted_hmac("weathermcp.password-form", self.user.password).hexdigest()
+
     def clean(self) -> dict[str, Any] | None:
+        if self.data.get("replaces", self.fingerprint) != self.fingerprint:
+            raise ValidationError({"password1": PASSWORD_OVERTAKEN})
         if self.cleaned_data.get("usable_password") == "false" and are_the_last_admins([self.user]):
             raise ValidationError({"usable_password": LAST_ADMIN})
         return super().clean()

@@ -20,7 +20,6 @@ SIGN_IN_LASTS = timedelta(days=30)
 SIGN_IN_AGAIN = (
     f"Sign in again with your company account, as you must every {SIGN_IN_LASTS.days} days."
 )
-DEACTIVATED = "Your account here is deactivated. An admin can make it active again."
 LONGEST_USERNAME = 150
 # In ASCII, since a few other letters turn into ASCII ones when their case is changed.
 _ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[a-z0-9.-]+", re.ASCII | re.IGNORECASE)
@@ -64,7 +63,7 @@ def newcomer(address: str) -> User:
 
 def check(user: User, identity: str) -> None:
     if not user.is_active:
-        raise NotLetIn(DEACTIVATED)
+        raise NotLetIn("Your account here is deactivated. An admin can make it active again.")
     if DeletedIdentity.objects.filter(uid=identity).exists():
         raise NotLetIn("Your account here was deleted. An admin can let you make a new one.")
     same = User.objects.filter(Q(username__iexact=user.username) | Q(email__iexact=user.email))

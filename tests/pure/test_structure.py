@@ -59,7 +59,6 @@ def test_raw_sql_stays_where_the_orm_cannot_do_the_job():
                 "rows",
                 "topics",
                 "tallies",
-                "uncounted",
                 "writer",
             )
         ),

@@ -101,7 +101,7 @@ def test_an_outage_makes_one_incident_from_the_first_failure_to_the_first_succes
         check_health()
     wait_until(Record.objects.exists)
     wait_until(Incident.objects.exists)
-    incident = Incident.objects.get(name="database", start_is_announced=True)
+    incident = Incident.objects.get(name="database", start_is_announced=False)
     assert before <= incident.started_at <= refused <= incident.ended_at
 
 

@@ -237,7 +237,8 @@ class Exchange:
                 if item in answers and item.reply.status != 503:
                     self._fail(item, _no_record(item.changed_something))
                 log.error("request not recorded", **vars(item.entry))
-        uncounted.add(item.entry for item in items if not item.entry.is_stored)
+        seconds = min(KEPT_FOR_THE_SPOOL_SECONDS, max(0, LONGEST_CALL_SECONDS - self._elapsed()))
+        uncounted.add((item.entry for item in items if not item.entry.is_stored), seconds)
 
     def _has_given_up(self) -> bool:
         """A batch waits for the database once, and not once for each message."""

@@ -23,7 +23,7 @@ def _step() -> None:
             rehearsal.rehearse()
         if settings.DATABASE_OUTAGE_SECONDS:
             _prepare_for_an_outage()
-        is_behind = availability.is_up() and _catch_up()
+        is_behind = _catch_up()
     connections.close()
     if not availability.is_up():
         threads.sleep(RETRY_SECONDS)
@@ -42,6 +42,9 @@ def _prepare_for_an_outage() -> None:
 
 
 def _catch_up() -> bool:
+    if not availability.is_up():
+        incidents.spool_outage()
+        return False
     with suppress(db.Error):
         incidents.store_past_outages()
     # What fails is tried again, and health shows a spool that does not empty.

@@ -1,20 +1,33 @@
 """Keeps the incidents. One runs from the first failure that anyone sees to the first success."""
 
+import sqlite3
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from weathermcp.health import checks
 from weathermcp.health.checks import Result
 from weathermcp.health.models import CheckDay, Incident
+from weathermcp.history import spool
 from weathermcp.storage import availability, leases
+from weathermcp.storage.availability import PastOutage
+from weathermcp.storage.models import is_demo
 from weathermcp.upstream.models import Observation
 from weathermcp.upstream.services import Service
 
 LEASE_SECONDS = 10
+
+# The end moves on only every other second, to spare the disk.
+_SPOOL_OUTAGE = """
+    INSERT INTO outages (cause, began_at, ended_at, simulated, is_announced) VALUES (?, ?, ?, ?, ?)
+    ON CONFLICT (began_at) DO UPDATE
+        SET ended_at = excluded.ended_at, is_announced = max(is_announced, excluded.is_announced)
+        WHERE excluded.ended_at > ended_at + 2 OR excluded.is_announced
+"""
 
 
 def of_check(name: str) -> QuerySet[Incident]:
@@ -44,18 +57,40 @@ def note(result: Result, at: datetime, failing_for: timedelta = timedelta()) -> 
             detail=result.detail,
             started_at=max(began, latest.ended_at or began) if latest else began,
             start_is_announced=False,
+            is_counted=False,
         )
         Incident.objects.bulk_create([new], ignore_conflicts=True)  # Another process may be first.
 
 
+def spool_outage(*, is_announced: bool = False) -> None:
+    """Put the database's present outage on disk, in case this process ends before it does."""
+    if outage := availability.outage_so_far():
+        with suppress(sqlite3.Error, OSError), spool.opened() as file:
+            file.execute(_SPOOL_OUTAGE, [*outage, is_demo(), is_announced])
+
+
 def store_past_outages() -> None:
     """Those of the database, now that there is a database to store them in."""
-    while availability.past_outages:
-        with leases.holding("database-incidents", LEASE_SECONDS) as is_ours:
-            if not is_ours:
-                return
-            _store_outage(availability.past_outages[0])
+    spooled = _spooled_outages()
+    if not (spooled or availability.past_outages):
+        return
+    with leases.holding("database-incidents", LEASE_SECONDS) as is_ours:
+        if not is_ours:
+            return
+        for outage, is_announced in spooled.items():
+            _store_outage(outage, is_announced=is_announced)
+            with suppress(sqlite3.Error, OSError), spool.opened() as file:
+                file.execute("DELETE FROM outages WHERE began_at = ? AND ended_at = ?", outage[1:])
+        while availability.past_outages:
+            _store_outage(availability.past_outages[0], is_announced=False)
             availability.past_outages.popleft()
+
+
+def count_unseen(result: Result) -> None:
+    """Incidents that fell between two runs count as one failed run, or uptime would hide them."""
+    unseen = of_check(result.name).filter(is_counted=False)
+    if unseen.exists() and unseen.update(is_counted=True) and not result.is_failing:
+        count_runs(result.name, runs=1, passes=0)
 
 
 def count_runs(name: str, *, runs: int, passes: int) -> None:
@@ -65,19 +100,40 @@ def count_runs(name: str, *, runs: int, passes: int) -> None:
     CheckDay.objects.filter(pk=day.pk).update(runs=F("runs") + runs, passes=F("passes") + passes)
 
 
+def _spooled_outages() -> dict[PastOutage, bool]:
+    """Whether the webhook has been told of each. Those of which it has come first."""
+    query = """
+        SELECT cause, began_at, ended_at, is_announced FROM outages
+        WHERE simulated = ? ORDER BY is_announced DESC
+    """
+    if spool.exists():
+        with suppress(sqlite3.Error, OSError), spool.opened() as file:
+            return {PastOutage(*row[:3]): bool(row[3]) for row in file.execute(query, [is_demo()])}
+    return {}
+
+
 @transaction.atomic
-def _store_outage(outage: availability.PastOutage) -> None:
+def _store_outage(outage: PastOutage, *, is_announced: bool) -> None:
     """Each process has its own view of an outage. Together they make one incident."""
     began, ended = (datetime.fromtimestamp(at, UTC) for at in (outage.began_at, outage.ended_at))
-    overlapping = Q(started_at__lte=ended, ended_at__gte=began)
-    if same := of_check(checks.DATABASE).filter(overlapping).first():
-        same.started_at = min(same.started_at, began)
-        same.ended_at = max(same.ended_at or ended, ended)
-        same.save()
-        return
+    same = list(of_check(checks.DATABASE).filter(started_at__lte=ended, ended_at__gte=began))
+    counted = sum(map(_missed_runs, same))
     result = checks.database_down(outage.cause)
-    Incident.objects.create(
-        name=result.name, title=result.title, detail=result.detail, started_at=began, ended_at=ended
+    incident = Incident(
+        pk=same[0].pk if same else None,
+        name=result.name,
+        title=result.title,
+        detail=same[0].detail if same else result.detail,
+        started_at=min([began, *(each.started_at for each in same)]),
+        ended_at=max([ended, *(each.ended_at or ended for each in same)]),
+        start_is_announced=is_announced or any(each.start_is_announced for each in same),
+        end_is_announced=any(each.end_is_announced for each in same),
     )
-    missed_runs = (ended - began).total_seconds() / settings.HEALTH_INTERVAL_SECONDS
-    count_runs(result.name, runs=max(1, round(missed_runs)), passes=0)
+    incident.save()
+    Incident.objects.filter(pk__in=[each.pk for each in same[1:]]).delete()
+    count_runs(result.name, runs=max(0, _missed_runs(incident) - counted), passes=0)
+
+
+def _missed_runs(incident: Incident) -> int:
+    lasted = (incident.ended_at or incident.started_at) - incident.started_at
+    return max(1, round(lasted / timedelta(seconds=settings.HEALTH_INTERVAL_SECONDS)))

@@ -40,6 +40,7 @@ class Incident(DemoFlagged):
     # A caller does not wait for the webhook, so what its call finds out is announced later.
     start_is_announced = models.BooleanField(db_default=True, default=True)
     end_is_announced = models.BooleanField(db_default=True, default=True)
+    is_counted = models.BooleanField(db_default=True, default=True)  # In its check's uptime.
 
     class Meta:
         ordering = ["-started_at"]

@@ -32,28 +32,32 @@ def record(result: Result) -> None:
             # An upstream's result is that of its last call. Our own are about this moment.
             seen_at = None if result.name == checks.BACKGROUND else result.seen_at
             incidents.note(result, seen_at or timezone.now())
+            incidents.count_unseen(result)
             _announce_changes(result)
 
 
-def announce(result: Result, at: datetime) -> None:
+def announce(result: Result, at: datetime) -> bool:
+    """Return False if the webhook did not take it."""
     (log.warning if result.is_failing else log.info)(
         "health changed", check=result.name, status=result.status.value, detail=result.detail
     )
-    if settings.HEALTH_WEBHOOK_URL:
-        reason = f": {result.detail}" if result.detail else ""
-        webhooks.post(
-            "health",
-            settings.HEALTH_WEBHOOK_URL,
-            f"{result.title} is {result.status}{reason}",
-            check=result.name,
-            status=result.status.value,
-            detail=result.detail,
-            time=at,
-        )
+    reason = f": {result.detail}" if result.detail else ""
+    return not settings.HEALTH_WEBHOOK_URL or webhooks.post(
+        "health",
+        settings.HEALTH_WEBHOOK_URL,
+        f"{result.title} is {result.status}{reason}",
+        check=result.name,
+        status=result.status.value,
+        detail=result.detail,
+        time=at,
+    )
 
 
 def _announce_changes(result: Result) -> None:
-    """Several incidents since the last run are told as one, so a flapping check floods nobody."""
+    """Several incidents since the last run are told as one, so a flapping check floods nobody.
+
+    What the webhook does not take is left for the next run.
+    """
     name = result.name
     untold = incidents.of_check(name).filter(
         Q(start_is_announced=False) | Q(end_is_announced=False)
@@ -61,14 +65,12 @@ def _announce_changes(result: Result) -> None:
     if not (found := list(untold.order_by("started_at", "pk"))):
         return
     first, last = found[0], found[-1]
-    Incident.objects.filter(pk__in=[each.pk for each in found]).update(start_is_announced=True)
-    ended = [each.pk for each in found if each.ended_at]
-    Incident.objects.filter(pk__in=ended).update(end_is_announced=True)
     if not first.start_is_announced:
-        if last.ended_at:  # It fell between two runs, and uptime would not show it.
-            incidents.count_runs(name, runs=1, passes=0)
         status = Status.DEGRADED if name in (checks.BACKGROUND, *FAMILY_CHECKS) else Status.DOWN
-        announce(Result(name, first.title, status, first.detail), first.started_at)
-    if last.ended_at:
-        after = result if result.status == Status.OFF else Result(name, last.title, Status.OK)
-        announce(after, last.ended_at)
+        if not announce(Result(name, first.title, status, first.detail), first.started_at):
+            return
+    Incident.objects.filter(pk__in=[each.pk for each in found]).update(start_is_announced=True)
+    after = result if result.status == Status.OFF else Result(name, last.title, Status.OK)
+    if last.ended_at is None or announce(after, last.ended_at):
+        ended = [each.pk for each in found if each.ended_at]
+        Incident.objects.filter(pk__in=ended).update(end_is_announced=True)

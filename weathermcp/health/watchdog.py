@@ -7,26 +7,26 @@ from contextlib import suppress
 from django.conf import settings
 from django.utils import timezone
 
-from weathermcp.health import checks, recording
+from weathermcp.health import checks, incidents, recording
 from weathermcp.storage import connections, leases, threads
 
 
 def watch(stopping: threading.Event) -> None:
     interval = settings.HEALTH_INTERVAL_SECONDS
     worker_is_due = time.monotonic() + checks.heartbeat_patience()
-    was_down = False
+    is_announced = False
     while not threads.wait_for(stopping, interval):
         with suppress(*connections.UNAVAILABLE), connections.in_lane(connections.BOOKKEEPING):
             database = checks.database()
             if database.is_failing:
-                if not was_down:
-                    recording.announce(database, timezone.now())
-                was_down = True
+                is_announced = is_announced or recording.announce(database, timezone.now())
+                incidents.spool_outage(is_announced=is_announced)
                 # The worker cannot report without a database, so give it time afterwards.
                 worker_is_due = time.monotonic() + checks.heartbeat_patience()
-            elif was_down:
-                recording.announce(database, timezone.now())
-                was_down = False
+            elif is_announced:
+                is_announced = False
+                incidents.store_past_outages()
+                recording.record(database)  # It announces the end, unless the worker has.
             elif time.monotonic() > worker_is_due:
                 background = checks.background()
                 # The lease is left to expire, so that one node counts each interval.

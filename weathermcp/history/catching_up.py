@@ -2,6 +2,7 @@
 
 A record leaves the spool only after the database has committed it, in one transaction with its
 totals. If the process dies between the two, the next one finds the record's request id there.
+A request that is only counted has a receipt in place of a record.
 """
 
 import time
@@ -15,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from weathermcp.history import rows, spool, tallies, uncounted
 from weathermcp.history.entries import Entry
-from weathermcp.history.models import Record
+from weathermcp.history.models import Receipt, Record
 from weathermcp.keys import activity, limits
 from weathermcp.storage import statements
 from weathermcp.storage.connections import UNAVAILABLE
@@ -35,7 +36,9 @@ log = structlog.get_logger()
 
 def catch_up(seconds: float) -> bool:
     """Work for about that long at most. Returns whether there is more to do at once."""
-    uncounted.flush()
+    with uncounted.taken_from_memory() as counts:
+        _store(counts)
+    spool.close_counts()
     if not spool.read(after=0, limit=1):
         return False
     until, last = time.monotonic() + seconds, 0
@@ -70,14 +73,16 @@ def _move(batch: Mapping[int, Entry | None]) -> list[int]:
 
 
 def _store(entries: Sequence[Entry]) -> None:
-    stored = Record.objects.filter(request_id__in=[entry.request_id for entry in entries])
+    ids = [entry.request_id for entry in entries]
+    stored = Record.objects.filter(request_id__in=ids)
     as_stored = {
         row.pop("request_id"): row for row in stored.values("request_id", *_SEEN_BY_THE_CALLER)
     }
     for entry in entries:
         if entry.request_id in as_stored:
             _correct(entry, replace(entry, **as_stored[entry.request_id]))
-    if not (new := [entry for entry in entries if entry.request_id not in as_stored]):
+    counted = {*as_stored, *Receipt.objects.in_bulk(ids)}
+    if not (new := [entry for entry in entries if entry.request_id not in counted]):
         return
     for key_id, at in {e.key_id: e.time for e in new if e.key_id and e.used_its_key}.items():
         activity.stamp_earlier_use(key_id, at)

@@ -61,6 +61,7 @@ class Entry:
     places: dict[str, str] = field(default_factory=dict)  # Labels by id.
     is_charged: bool = False  # It counts against its key's limits.
     is_stored: bool = True  # False when it is only counted.
+    may_be_committed: bool = False  # A commit was tried, and one that seems to fail can go through.
     times: int = 1  # How many like requests it stands for in the totals, with all their durations.
     person_id: int | None = None  # For a connection.
 

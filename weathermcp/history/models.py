@@ -85,6 +85,22 @@ class Record(DemoFlagged):
         return self.request_id
 
 
+class Receipt(models.Model):
+    """Shows that a request with no record is in the totals, so that it is not counted twice.
+
+    It is deleted as soon as the request's process knows that the commit went through.
+    """
+
+    request_id = models.CharField(max_length=100, primary_key=True)
+    time = models.DateTimeField()
+
+    class Meta:
+        default_permissions = []
+
+    def __str__(self) -> str:
+        return self.request_id
+
+
 class Topic(models.Model):
     """What requests were about. A search reads these few rows, and not the many records."""
 

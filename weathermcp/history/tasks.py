@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from weathermcp.celery import periodic
 from weathermcp.history import old_records, topics
-from weathermcp.history.models import Record, Tally, Topic
+from weathermcp.history.models import Receipt, Record, Tally, Topic
 from weathermcp.history.tallies import KEPT_SECONDS
 from weathermcp.storage import bulk, leases
 from weathermcp.storage.counters import SECONDS
@@ -23,6 +23,7 @@ def prune_history() -> None:
     cutoff = timezone.now() - timedelta(days=settings.HISTORY_RETENTION_DAYS)
     if deleted := bulk.delete(Record.objects.filter(time__lt=cutoff)):
         log.info("history pruned", records=deleted)
+    bulk.delete(Receipt.objects.filter(time__lt=cutoff))
     topics.prune(Topic.objects.all())
     for span, seconds in KEPT_SECONDS.items():
         old = Tally.objects.filter(span=span, starts__lt=time.time() - seconds)

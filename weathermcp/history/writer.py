@@ -1,9 +1,10 @@
 """Commits the entries of all waiting requests in one transaction, with their totals.
 
-An entry counts as written only when its record is in the database.
+An entry counts as written only when its record, or its receipt, is in the database.
 """
 
 import time
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -12,19 +13,28 @@ from django import db
 
 from weathermcp.history import rehearsal, rows
 from weathermcp.history.entries import Entry, claims_of, log_request
-from weathermcp.history.models import Record
+from weathermcp.history.models import Receipt, Record
 from weathermcp.keys import activity, limits
 from weathermcp.storage import availability, connections, statements
 from weathermcp.storage.group_commit import GroupCommit
 
 QUICK_FAILURE_SECONDS = 0.2
 
+_DELETE_RECEIPT = "DELETE FROM history_receipt WHERE request_id = %s"
+_spent_receipts: deque[str] = deque()  # The next transaction deletes them.
+
 log = structlog.get_logger()
 
 
 def write(entries: Sequence[Entry], seconds: float) -> bool:
     """Return whether the entries were committed within that time."""
-    return availability.is_up() and _group.submit(entries, seconds)
+    if not availability.is_up():
+        return False
+    for entry in entries:
+        entry.may_be_committed = True
+    if is_committed := _group.submit(entries, seconds):
+        _spent_receipts.extend(entry.request_id for entry in entries if not entry.is_stored)
+    return is_committed
 
 
 def _commit_in_lane(entries: list[Entry]) -> Sequence[Entry]:
@@ -60,7 +70,7 @@ def _commit(entries: Sequence[Entry], *, may_retry: bool = True) -> Sequence[Ent
 def _sort_out(entry: Entry, error: Exception) -> list[Entry]:
     """An attempt that seemed to fail may have been committed after all. Only the table can tell."""
     with suppress(db.Error):
-        if Record.objects.filter(request_id=entry.request_id).exists():
+        if any(kind.objects.filter(request_id=entry.request_id) for kind in (Record, Receipt)):
             limits.settle(claims_of([entry]), time.time(), {})
             return []
     log.error("record refused by the database", request_id=entry.request_id, exc_info=error)
@@ -72,7 +82,9 @@ def _transact(entries: Sequence[Entry]) -> None:
     claims = claims_of(entries)
     activity.stamp_last_use({e.key_id for e in entries if e.key_id and e.used_its_key})
     now = time.time()
-    totals = statements.commit([*rows.additions(entries), limits.counting(claims, now)])
+    spent = [[_spent_receipts.popleft()] for _ in range(len(_spent_receipts))]
+    tidying = statements.Statement(_DELETE_RECEIPT, spent)
+    totals = statements.commit([tidying, *rows.additions(entries), limits.counting(claims, now)])
     limits.settle(claims, now, dict(totals))
     for entry in entries:
         if entry.is_stored:

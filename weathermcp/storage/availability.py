@@ -83,6 +83,10 @@ def cause() -> str:
     return outage.cause if (outage := _outage) else ""
 
 
+def outage_so_far() -> PastOutage | None:
+    return PastOutage(outage.cause, outage.began_at, time.time()) if (outage := _outage) else None
+
+
 def allows_answers() -> bool:
     if state() is State.DOWN:
         _wait_until(is_up, min(GRACE_SECONDS, seconds_left()))

@@ -1,5 +1,6 @@
 """Named claims that hold across processes and machines, or without the database in this one."""
 
+import math
 import time
 import uuid
 from collections.abc import Iterable, Iterator
@@ -69,7 +70,9 @@ def holds(names: Iterable[str]) -> list[Hold]:
     return availability.either(
         stored,
         otherwise=lambda: [
-            Hold(0, name, holder) for name in asked.values() if (holder := _held_here.get(name))
+            Hold(math.inf, name, holder)
+            for name in asked.values()
+            if (holder := _held_here.get(name))
         ],
     )
 

@@ -20,11 +20,11 @@ class Priority:
     share: float  # The part of each limit that may be used up when this call is done.
     yields: bool = False  # Whether it waits until the service would run it at once.
     of_a_keys_share: float = 1.0  # Like `share`, for the half of a limit that one key may have.
-    patience: float = math.inf  # The seconds that it waits behind other services' calls.
+    patience: float = math.inf  # The seconds that it waits behind a slow call.
 
 
 LIVE = Priority(share=1.0)
-URGENT = Priority(share=1.0, patience=1.5)  # For what another source can give instead.
+URGENT = Priority(share=1.0, patience=1.5)  # For what a caller should not wait long for.
 COSTLY = Priority(share=0.8)
 OPTIONAL = Priority(share=0.5, of_a_keys_share=0.5)  # For what an answer can do without.
 BACKGROUND = Priority(share=0.5, yields=True)

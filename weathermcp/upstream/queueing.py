@@ -39,8 +39,10 @@ class Slot:
         self._deadline = deadline
         self._name = f"slot:{quota.name}"
         self._names = self._numbered(self._name, quota.in_flight)
+        self._alone = f"slot:{service.name}:alone"  # For a service that gets one call at a time.
         self._held = ExitStack()
         self._own = ""
+        self._has_the_service = False
         self._expires = math.inf
         self._arrived_at = time.monotonic()
         self._company: set[leases.Hold] | None = None  # In flight ever since the first look.
@@ -54,7 +56,8 @@ class Slot:
                     if claimant:
                         self._take([f"next:{service.name}:{claimant.name}"], in_line)
                         self._expires = math.inf
-                    self._take([f"slot:{service.name}:alone"], held)
+                    self._take([self._alone], held)
+                    self._has_the_service = True
             elif claimant and claimant.others_are_active():
                 half = quota.in_flight * shares.SHARE
                 self._take(self._numbered(f"{self._name}:{claimant.name}", half), held)
@@ -86,7 +89,7 @@ class Slot:
         """Wait for one of these leases, and return its name."""
         label = _FIRST if self._service.name == self._quota.goes_first else ""
         while (left := self._deadline - time.monotonic()) > LOOK_SECONDS:
-            holds = leases.holds({*names, *self._names})
+            holds = leases.holds({*names, *self._names, self._alone})
             in_flight = [hold for hold in holds if hold.name in self._names]
             taken = {hold.name for hold in holds}
             must_yield = self._priority.yields and len(in_flight) >= self._quota.running
@@ -98,7 +101,7 @@ class Slot:
                         self._expires = min(self._expires, time.monotonic() + seconds - 1)
                         return name
             self._note_company(in_flight)
-            if self._has_lost_patience():
+            if self._has_lost_patience() or any(map(self._is_too_slow_to_wait_for, holds)):
                 break
             threads.sleep(POLL_SECONDS)
         raise _queued()
@@ -133,10 +136,16 @@ class Slot:
         return self._company
 
     def _has_lost_patience(self) -> bool:
-        """Whether it has a fallback, and other services' calls have held it up for too long."""
+        """Whether its caller can do without it, and other services' calls have held it up for too long."""
         others = [hold for hold in self._company or () if not hold.holder.startswith(_FIRST)]
         waited = time.monotonic() - self._arrived_at
         return waited > self._priority.patience and len(others) >= self._quota.running
+
+    def _is_too_slow_to_wait_for(self, hold: leases.Hold) -> bool:
+        """Whether it is the one call that the service gets, and has outlasted our patience."""
+        held_for = LEASE_SECONDS - (hold.expires - time.time())
+        is_anothers = hold.name == self._alone and not self._has_the_service
+        return is_anothers and held_for > self._priority.patience
 
     def _is_overdue(self) -> bool:
         return self._due - time.monotonic() < SLACK_SECONDS

@@ -34,8 +34,8 @@ def test_local_days_partition_the_hours_of_a_year_in_every_zone(first):
             if day.start < day.end and (at < 2 or day.end - day.start != 86_400):
                 today, both = year.within([day]).starts, wall_clock.Stretch(day.start, next_day.end)
                 assert today + year.within([next_day]).starts == year.within([both]).starts
-                middles = {datetime.fromtimestamp(start + 1799, zone).date() for start in today}
-                assert middles == {first + timedelta(at)}, zone
+                dates = {datetime.fromtimestamp(start, zone).date() for start in today}
+                assert dates == {first + timedelta(at)}, zone
 
 
 @seeded(200)

@@ -55,7 +55,7 @@ def stage(upstreams, clock, settings):
 
 
 def this_hour(now):
-    return int(now.replace(minute=0).timestamp())
+    return int(now.timestamp()) // 3600 * 3600
 
 
 def local_text(instant, zone):

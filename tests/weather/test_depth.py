@@ -8,14 +8,10 @@ import pytest
 from tests.harness.needs import facts
 from tests.weather.test_questions import rain
 from tools.weather import tasks
-from tools.weather.datasets import codec
-from tools.weather.domain.readings import Months
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.sources.made_up_weather import Hour
 from tools.weather.sources.open_meteo import client as open_meteo
-from weathermcp.datasets.models import StoredData
 from weathermcp.simulation.host import Response
-from weathermcp.storage import memory
 from weathermcp.upstream import budget
 
 
@@ -267,16 +263,3 @@ def test_frost_dates(mcp, upstreams, point, first, last, expected, words):
     answer = mcp.answer("get_climate", city=point)
     assert (answer.get("first_frost"), answer.get("last_frost")) == expected
     assert words in answer["summary"]
-
-
-def test_a_climate_that_was_stored_without_frosts_gains_them(mcp, upstreams):
-    upstreams.state["sky"] = frosts_between((11, 5), (4, 20))
-    mcp.answer("get_climate", city="Leeds")
-    row = StoredData.objects.get()
-    months = codec.decode(Months, bytes(row.data)).months
-    without = [month.model_copy(update={"frost_days": None}) for month in months]
-    StoredData.objects.update(data=codec.encode(Months(months=without)))
-    memory.forget()
-    upstreams["open_meteo_archive"].script = ["html"]
-    assert "Frost dates are missing" in mcp.answer("get_climate", city="Leeds")["summary"]
-    assert mcp.answer("get_climate", city="Leeds", month="april")["monthly"][0]["frost_days"] == 20

@@ -48,7 +48,7 @@ def span(answer):
         ({"start": "next 3 days"}, "25T11:00", "28T00:00", 61, "to Sunday 27"),
         ({"start": "thursday", "end": "monday"}, "31T00:00", "05T00:00", 120, "Monday 4 January"),
         ({"end": "tomorrow"}, "25T11:00", "27T00:00", 37, "to Saturday 26"),
-        ({"start": "2026-12-26T00:00"}, "26T00:00", "27T00:00", 24, "Saturday 26 December:"),
+        ({"start": "2026-12-26T00:00"}, "26T00:00", "26T01:00", 1, "26 December, 00:00-01:00"),
         ({"start": "now"}, "25T11:00", "26T00:00", 13, "11:00-24:00"),
         ({"start": "the day after tomorrow."}, "27T00:00", "28T00:00", 24, "Sunday 27"),
         ({"start": "ｔｏｍｏｒｒｏｗ"}, "26T00:00", "27T00:00", 24, "Saturday 26"),

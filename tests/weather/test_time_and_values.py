@@ -129,10 +129,8 @@ def test_in_history_names_mean_the_latest_past_day(mcp, clock, start, first, las
 )
 def test_time_of_day(mcp, clock, start, time_of_day, first, count):
     clock("2026-12-25T12:00Z")
-    hours = mcp.answer("get_forecast", city="Kolkata", start=start, time_of_day=time_of_day)[
-        "hourly"
-    ]
-    assert (hours[0]["time"], len(hours)) == (f"2026-12-{first}:00+05:30", count)
+    hours = mcp.answer("get_forecast", city="Dhaka", start=start, time_of_day=time_of_day)["hourly"]
+    assert (hours[0]["time"], len(hours)) == (f"2026-12-{first}:00+06:00", count)
 
 
 @pytest.mark.parametrize(
@@ -224,7 +222,7 @@ def test_snow_is_called_snow(mcp, clock, sky, upstreams, fault):
 
 
 def test_an_archive_reply_of_nulls_is_not_kept(mcp, upstreams):
-    upstreams.state["values"] = {"temperature_2m_max": None}
+    upstreams.state["values"] = {"temperature_2m": None}
     assert "no data" in mcp.refusal("get_climate", city="Kyoto")
     del upstreams.state["values"]
     assert len(mcp.answer("get_climate", city="Kyoto")["monthly"]) == 12

@@ -16,7 +16,7 @@ def within(hours: Sequence[Moment], asked: AskedTime) -> list[Moment]:
         hour
         for start, end in asked.stretches
         for hour in hours
-        if hour.values and start < hour.time + HOUR / 2 <= end
+        if hour.values and start <= hour.time < end
     ]
 
 

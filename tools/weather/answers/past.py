@@ -11,7 +11,7 @@ from tools.weather.domain import clock
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.dates import DateRange
 from tools.weather.domain.digest import Digest, wet_spells
-from tools.weather.domain.readings import Hourly, Months
+from tools.weather.domain.readings import Hourly, Month, Months
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.totals import Totals, combined
 from tools.weather.domain.units import System
@@ -75,9 +75,14 @@ def by_day(
 
 
 def by_month(
-    site: Site, served: Served[Months], asked: DateRange, system: System, unused: Sequence[str]
+    site: Site,
+    served: Served[Months],
+    months: Sequence[Month],
+    asked: DateRange,
+    system: System,
+    unused: Sequence[str],
 ) -> PastAnswer:
-    place, months = site.place, served.data.months
+    place = site.place
     figures = {
         name: value
         for name, combine in _OF_MONTHS.items()

@@ -1,13 +1,14 @@
 """Spells out the time that an answer is about, and what was made of the arguments for it."""
 
 from collections.abc import Sequence
+from datetime import date
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from tools.weather.answers import wording
 from tools.weather.domain import clock
 from tools.weather.domain.asked_time import AskedTime, Caveat
-from tools.weather.domain.clock import Stretch
+from tools.weather.domain.clock import Hours, Stretch
 
 _CAVEATS: dict[Caveat, str] = {
     "already_passed": "That time has already passed there.",
@@ -24,14 +25,23 @@ _CAVEATS: dict[Caveat, str] = {
 
 
 def of_asked(asked: AskedTime, *, with_year: bool = False) -> str:
-    if len(asked.days) == 1 or asked.hours in (None, clock.ALL_DAY):
+    if len(asked.days) == 1 or asked.hours is None or asked.hours == clock.ALL_DAY:
         return of_stretch(asked.span, asked.zone, with_year=with_year)
-    text = f"{wording.days(asked.days[0], asked.days[-1], with_year=with_year)}, {asked.hours}"
+    hours = _each_day(asked.hours, asked.days[0], asked.zone)
+    text = f"{wording.days(asked.days[0], asked.days[-1], with_year=with_year)}, {hours}"
     if asked.is_clipped(0):
         text += f", from {time(asked.span.start, asked.zone)} on the first day"
     if asked.is_clipped(-1):
         text += f", until {time(asked.span.end, asked.zone)} on the last"
     return text
+
+
+def _each_day(hours: Hours, day: date, zone: ZoneInfo) -> str:
+    """The times that the rows cover: in India, the hours 6 to 11 are 05:30-10:30."""
+    start, end = (time(at, zone) for at in clock.stretch(day, hours, zone))
+    if start.endswith(":00"):  # As named, since that day's clocks may skip one of the two.
+        start, end = f"{hours.first % 24:02}:00", f"{hours.end % 24 or 24:02}:00"
+    return f"{start}-{end}"
 
 
 @lru_cache(1024)  # All the places in a zone share their days and hours.

@@ -1,7 +1,7 @@
 """The weather data that we keep: where each kind comes from, and how long it lasts."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.conf import settings
@@ -16,9 +16,15 @@ from tools.weather.sources.eccc import client as eccc
 from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.nws import client as nws
 from tools.weather.sources.open_meteo import air_quality, archive, ensemble, forecast, marine
-from weathermcp.datasets.declarations import Dataset
+from weathermcp.datasets.declarations import Dataset, Encoded
 
 REVISED_FOR_DAYS = 7  # The archive revises its latest days.
+
+
+@dataclass(frozen=True, eq=False)
+class MonthsDataset(WeatherDataset[Months]):
+    def is_outdated(self, encoded: Encoded) -> bool:
+        return not self.decode(encoded.data).has_local_days
 
 
 def _lasting(fresh: float, usable: float) -> tuple[Callable[[], float], Callable[[], float]]:
@@ -98,31 +104,29 @@ RECENT_DAYS = WeatherDataset(
 PAST_DAYS = WeatherDataset(
     "past days", "Past weather", [archive.HOURS_SOURCE], *_lasting(30 * DAY, 60 * DAY), form=Hourly
 )
-RECENT_MONTHS = WeatherDataset(
+RECENT_MONTHS = MonthsDataset(
     "recent months",
     "Past weather",
     [archive.MONTHS_SOURCE],
     *_lasting(12 * HOUR, 3 * DAY),
     form=Months,
 )
-PAST_MONTHS = WeatherDataset(
+PAST_MONTHS = MonthsDataset(
     "past months",
     "Past weather",
     [archive.MONTHS_SOURCE],
     *_lasting(30 * DAY, 60 * DAY),
     form=Months,
 )
-CLIMATE = WeatherDataset(
+CLIMATE = MonthsDataset(
     "climate", "Climate data", [archive.MONTHS_SOURCE], *_lasting(366 * DAY, 366 * DAY), form=Months
 )
-# For a place whose climate an earlier version stored, without its frosts.
-FROSTS = replace(CLIMATE, name="frosts")
 
 _ALL: list[Dataset[Any, Any]] = [
     *(FORECAST, FORECAST_EXTRAS, SPREAD, AIR_QUALITY, MARINE),
     *(ALERTS, NORWEGIAN_ALERTS, feeds.FEEDS),
     *(airport_reports.OBSERVATIONS, airport_reports.AIRPORT_FORECASTS),
     *(LAST_HOURS, LAST_EXTRAS, RECENT_DAYS, PAST_DAYS, PAST_EXTRAS),
-    *(RECENT_MONTHS, PAST_MONTHS, CLIMATE, FROSTS),
+    *(RECENT_MONTHS, PAST_MONTHS, CLIMATE),
 ]
 DATASETS = {dataset.name: dataset for dataset in _ALL}

@@ -1,12 +1,14 @@
 """Adds what `include` asks for to a timeline. What cannot be had is left out, and fails nothing."""
 
 from collections.abc import Sequence
+from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
-from tools.weather.datasets import catalogue, climate
+from tools.weather.datasets import catalogue
 from tools.weather.datasets.storing import R, WeatherDataset
 from tools.weather.domain import digest, merging, months
 from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.dates import DateRange
 from tools.weather.domain.location import Location
 from tools.weather.domain.normals import TypicalYear
 from tools.weather.domain.readings import Hourly
@@ -17,6 +19,7 @@ from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, Unavailable
 from weathermcp.family.upstream import seconds_left
 
+CLIMATE_YEARS = 10
 SECONDS_FOR_AN_EXTRA = 2.0  # With less of the call's time left, none is asked for.
 # Typical weather weighs as much as forty forecasts, so a day or two past the end do not fetch it.
 TYPICAL_FROM_DAYS_BEYOND = 3
@@ -59,8 +62,14 @@ def for_forecast(
     return Extended(timeline, include, year, stale_age(used), refusals)
 
 
+def climate_years() -> DateRange:
+    """The last ten full years, from which all that is typical or normal comes."""
+    last_year = datetime.now(UTC).year - 1
+    return DateRange(date(last_year - CLIMATE_YEARS + 1, 1, 1), date(last_year, 12, 31))
+
+
 def typical_year(place: Location, call: Call, refusals: list[str]) -> TypicalYear | None:
-    served = optional(catalogue.CLIMATE, place, call, climate.years(), refusals=refusals)
+    served = optional(catalogue.CLIMATE, place, call, climate_years(), refusals=refusals)
     year = months.typical_year(served.data.months) if served else {}
     return year if len(year) == 12 else None
 

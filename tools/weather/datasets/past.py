@@ -1,16 +1,17 @@
-"""Past hours: the archive's, and for those that it does not have yet the forecast's."""
+"""Past weather: the archive's, and for hours that it does not have yet the forecast's."""
 
 import time
+from contextlib import suppress
 from datetime import timedelta
 
 from tools.weather.datasets import catalogue, extras
 from tools.weather.datasets.extras import Extended
-from tools.weather.domain import clock, digest, merging, totals
+from tools.weather.domain import clock, digest, merging, months, totals
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import DAY, Stretch
 from tools.weather.domain.dates import DateRange
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Hourly
+from tools.weather.domain.readings import Hourly, Month, Months
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.sources.open_meteo.forecast import LAST_DAYS
@@ -47,9 +48,7 @@ def hours(
     if latest:
         timeline = merging.filled(timeline, digest.needed(latest.data.timeline, asked), midnight)
     # Both hold forecasts of the hours that are still to come.
-    timeline = timeline.within(
-        [Stretch(asked.span.start - 2 * DAY, clock.hour_of(now, place.zone))]
-    )
+    timeline = timeline.within([Stretch(asked.span.start - 2 * DAY, clock.hour_of(now))])
 
     used = []
     refusals: list[str] = []
@@ -67,10 +66,28 @@ def hours(
     return source, Extended(timeline, include, year, extras.stale_age(used), refusals)
 
 
+def by_month(place: Location, dates: DateRange, call: Call) -> tuple[Served[Months], list[Month]]:
+    """The source to report, and the months, with the hours of the last week that the days have."""
+    today = clock.local(time.time(), place.zone).date()
+    is_recent = (today - dates.last).days <= catalogue.REVISED_FOR_DAYS
+    dataset = catalogue.RECENT_MONTHS if is_recent else catalogue.PAST_MONTHS
+    served = cache.get(dataset, place, call, dates)
+    found = served.data.months
+    if is_recent and sum(month.days for month in found) < len(dates.days):
+        first = min(today - timedelta(days=LAST_DAYS), dates.last).replace(day=1)
+        latest = DateRange(max(first, dates.first), dates.last)
+        stretches = [clock.whole_day(day, place.zone) for day in latest.days]
+        with suppress(Unavailable):  # The months then stay marked as incomplete.
+            _, extended = hours(place, AskedTime(place.zone, latest.days, stretches), (), call)
+            again = months.summed(extended.timeline, latest, place.zone)
+            found = [*found[: -len(again)], *again]
+    return served, found
+
+
 def today_so_far(place: Location, call: Call) -> Timeline | None:
     now = time.time()
     midnight = clock.whole_day(clock.local(now, place.zone).date(), place.zone).start
     served = extras.optional(catalogue.LAST_HOURS, place, call)
     if served is None or served.is_stale:
         return None
-    return served.data.timeline.within([Stretch(midnight, clock.hour_of(now, place.zone))])
+    return served.data.timeline.within([Stretch(midnight, clock.hour_of(now))])

@@ -76,7 +76,7 @@ class AskedTime(NamedTuple):
 
     @property
     def hour_count(self) -> int:
-        return sum(stretch.seconds for stretch in self.stretches) // clock.HOUR
+        return sum(len(stretch.hours) for stretch in self.stretches)
 
     def is_clipped(self, index: int) -> bool:
         """Whether that day has fewer hours than the others."""
@@ -95,7 +95,7 @@ class AskedTime(NamedTuple):
         """Without the hours that have passed. A time that has passed altogether stays whole."""
         if "already_passed" in self.caveats or self.stretches[0].start > now:
             return self
-        return self.inside(Stretch(clock.hour_of(now, self.zone), self.span.end))
+        return self.inside(Stretch(clock.hour_of(now), self.span.end))
 
 
 class _Bounds(NamedTuple):
@@ -194,8 +194,8 @@ def in_the_past(now: float, zone: ZoneInfo, sent: TimeArguments, *, by_hour: boo
     if (bounds.last - bounds.first).days >= MAX_PAST_DAYS:
         raise Problem("too_many_days", most=MAX_PAST_DAYS)
     asked = _asked(bounds, zone, earliest=HISTORY_BEGINS)
-    asked = asked.inside(Stretch(asked.span.start, clock.hour_of(now, zone)))
-    if not asked.days:
+    asked = asked.inside(Stretch(asked.span.start, clock.hour_of(now)))
+    if not asked.hour_count:
         raise Problem("not_yet_past")
     return asked
 
@@ -294,7 +294,7 @@ def _bounds(
     if closing and (last < first or (end and end <= (start or clock.whole_day(first, zone).start))):
         raise Problem("end_before_start")
     if end is not None:
-        last = clock.local(end - 1, zone).date()
+        last = max(first, clock.local(end - clock.HOUR, zone).date())
     if sent.days and sent.days != (last - first).days + 1:
         caveats.append("days_unused")
     return _Bounds(first, last, hours, start, end, tuple(caveats))
@@ -325,7 +325,12 @@ def _asked(bounds: _Bounds, zone: ZoneInfo, earliest: date = date.min) -> AskedT
         raise Problem("hour_skipped")
     if bounds.start is None and bounds.end is None:
         return asked
-    asked = asked.inside(Stretch(bounds.start or asked.span.start, bounds.end or asked.span.end))
+    span = Stretch(bounds.start or asked.span.start, bounds.end or asked.span.end)
+    if hours in (None, clock.ALL_DAY):
+        # Where the first or the last hour lies across midnight, as in India, it is taken whole.
+        stretches[0] = stretches[0]._replace(start=min(span.start, stretches[0].start))
+        stretches[-1] = stretches[-1]._replace(end=max(span.end, stretches[-1].end))
+    asked = asked._replace(stretches=stretches).inside(span)
     if not asked.days:
         raise Problem("no_such_hours")
     return asked._replace(is_timed=True)

@@ -23,9 +23,9 @@ class Hours(NamedTuple):
 
     first: int
     end: int
-
-    def __str__(self) -> str:
-        return f"{self.first % 24:02}:00-{self.end % 24 or 24:02}:00"
+    # The minutes by which the times that were named lie inside those hours, at each end.
+    late: int = 0
+    early: int = 0
 
     @property
     def is_overnight(self) -> bool:
@@ -41,6 +41,11 @@ class Stretch(NamedTuple):
     @property
     def seconds(self) -> int:
         return max(0, self.end - self.start)
+
+    @property
+    def hours(self) -> range:
+        """The start of each hour of weather that begins in it. See `hour_of`."""
+        return range(hour_of(self.start + HOUR - 1), self.end, HOUR)
 
     def inside(self, bounds: "Stretch") -> "Stretch":
         """The part of it that is within the bounds, which may last no time."""
@@ -94,18 +99,28 @@ def parse_hours(text: str) -> Hours:
         first = _hour(first_hour, first_half)
         end = _hour(end_hour, end_half) if end_hour else first
         if first is not None and end is not None and first < 24:
-            end += end_hour is None or int(end_minutes or 0) > 0
-            return Hours(first, end if end > first else end + 24)
+            late = int(first_minutes or 0)
+            minutes = int(end_minutes or 0) if end_hour else late and late + 1
+            end += end_hour is None or minutes > 0
+            hours = Hours(first, end if end > first else end + 24)
+            return hours if hours == ALL_DAY else hours._replace(late=late, early=-minutes % 60)
     raise Problem("hours_invalid")
 
 
 @lru_cache(4096)  # All the places in a zone share their days.
 def stretch(day: date, hours: Hours, zone: ZoneInfo) -> Stretch:
-    """On the day of a clock change, a whole day is 23 or 25 hours long."""
+    """A whole day runs from midnight to midnight, so it has 23 or 25 hours if the clocks change.
+
+    In a part of a day, each hour on the clock stands for the hour of weather that holds it.
+    """
     midnight = datetime.combine(day, time(), zone)
     # Adding to an aware datetime moves its wall clock.
-    start, end = (int((midnight + timedelta(hours=hour)).timestamp()) for hour in hours)
-    return Stretch(start, end)
+    start, end = (int((midnight + timedelta(hours=hour)).timestamp()) for hour in hours[:2])
+    if hours == ALL_DAY:
+        return Stretch(start, end)
+    if hours.late or hours.early:  # Each hour that the named times touch.
+        return Stretch(hour_of(start + 60 * hours.late), hour_of(end - 60 * hours.early + HOUR - 1))
+    return Stretch(hour_of(start), hour_of(end))
 
 
 def whole_day(day: date, zone: ZoneInfo) -> Stretch:
@@ -116,10 +131,12 @@ def local(instant: float, zone: ZoneInfo) -> datetime:
     return datetime.fromtimestamp(instant, zone)
 
 
-def hour_of(instant: float, zone: ZoneInfo) -> int:
-    """When the local hour that holds the instant began."""
-    when = local(int(instant), zone)
-    return int(instant) - 60 * when.minute - when.second
+def hour_of(instant: float) -> int:
+    """When the hour of weather that holds the instant began.
+
+    Every source's hours begin on the hour in UTC, which is half past in India.
+    """
+    return int(instant // HOUR) * HOUR
 
 
 @lru_cache(6000)  # All the places in a zone share their hours.

@@ -1,17 +1,47 @@
-"""Sums days up into months, and the same month of several years into a typical one."""
+"""Sums hours up into months, and the same month of several years into a typical one."""
 
 from collections.abc import Sequence
+from datetime import date
+from itertools import groupby
 from statistics import fmean
+from zoneinfo import ZoneInfo
 
+from tools.weather.domain import clock
+from tools.weather.domain.dates import DateRange
 from tools.weather.domain.readings import Day, Month
+from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.totals import combined
 from tools.weather.domain.variables import Combine
 
 WET_DAY_MM = 1.0
 FREEZING = 0.0
+# The variables that a month is summed from.
+VARIABLES = ("temperature", "precipitation", "snowfall")
 
 
-def month_of(days: Sequence[Day]) -> Month:
+def summed(hours: Timeline, dates: DateRange, zone: ZoneInfo) -> list[Month]:
+    """Each month that the dates touch, from the same local days as a daily answer has."""
+    hours = hours.with_columns({name: hours.column(name) for name in VARIABLES})
+    days = (_day(hours, day, zone) for day in dates.days)
+    return [_month(list(own)) for _, own in groupby(days, lambda day: day.date.month)]
+
+
+def _day(hours: Timeline, day: date, zone: ZoneInfo) -> Day:
+    stretch = clock.whole_day(day, zone)
+    own = hours.within([stretch])
+    temperatures, amounts, snow = map(own.column, VARIABLES)
+    values = {
+        "low": combined(min, temperatures),
+        "high": combined(max, temperatures),
+        "precipitation": combined(sum, amounts),
+        "snowfall": combined(sum, snow),
+        "is_whole": len(own) == len(stretch.hours) and None not in (*temperatures, *amounts),
+    }
+    known = {name: round(value, 2) for name, value in values.items() if value is not None}
+    return Day(date=day, values=known)
+
+
+def _month(days: Sequence[Day]) -> Month:
     def of(combine: Combine, name: str) -> float | None:
         return combined(combine, (day.values.get(name) for day in days))
 
@@ -21,7 +51,7 @@ def month_of(days: Sequence[Day]) -> Month:
     return Month(
         year=days[0].date.year,
         month=days[0].date.month,
-        days=sum({"low", "high", "precipitation"} <= day.values.keys() for day in days),
+        days=sum(bool(day.values["is_whole"]) for day in days),
         temperature_min=of(min, "low"),
         temperature_max=of(max, "high"),
         typical_low=of(fmean, "low"),

@@ -21,7 +21,6 @@ _DATE_AND_HOURS = [
     re.compile(rf"(?P<hours>{_HOURS}) (?P<date>.+)"),
 ]
 _ISO_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[t ][0-9]{2}(?::[0-9:.]+)?(?:z|[-+][0-9:]+)?")
-_ISO_MIDNIGHT = re.compile(r".+[0-9][t ]00:00(?::00)?")
 _COUNTED_HOURS = re.compile(
     r"(?:(?P<side>last|past|next|in) )?(?P<count>[1-9][0-9]{0,3})? ?(?:hours?|hrs?|h)(?P<ago> ago)?"
 )
@@ -44,7 +43,7 @@ class Reader(NamedTuple):
     now: float
     zone: ZoneInfo
     past: bool = False
-    takes_instants: bool = False  # Whether "now" and midnight are instants, or whole dates.
+    takes_instants: bool = False  # Whether "now" is an instant, or the whole of today.
 
     @property
     def today(self) -> date:
@@ -54,7 +53,7 @@ class Reader(NamedTuple):
         """`after` settles a weekday, a date with no year, and a time with no date."""
         words = clock.plain(text)
         words = _NIGHTS.get(words, words)
-        if self.takes_instants or not (words == "now" or _ISO_MIDNIGHT.fullmatch(words)):
+        if self.takes_instants or words != "now":
             found = self._counted_hours(words) or self._iso_time(words, argument)
             if found := found or self._dates_and_hours(words, argument, after):
                 return found
@@ -68,16 +67,21 @@ class Reader(NamedTuple):
         found = _COUNTED_HOURS.fullmatch(words)
         if words != "now" and not (found and bool(found["side"]) != bool(found["ago"])):
             return None
-        this_hour = clock.hour_of(self.now, self.zone)
         if not found:
-            return self._at(this_hour)
+            return self._from_now(0)
         seconds = int(found["count"] or 1) * HOUR
         if found["side"] == "in":
-            return self._at(this_hour + seconds)
+            return self._from_now(seconds)
         if found["ago"]:
-            return self._at(this_hour - seconds)
-        start = this_hour if found["side"] == "next" else this_hour - seconds
-        return self._at(start)._replace(exact=Stretch(start, start + seconds), closes_at=None)
+            return self._from_now(-seconds)
+        offset = 0 if found["side"] == "next" else -seconds
+        start = clock.hour_of(self.now + offset)
+        return Phrase(self._from_now(offset).dates, exact=Stretch(start, start + seconds))
+
+    def _from_now(self, seconds: int) -> Phrase:
+        """A stretch that runs up to it leaves out the hour that is then under way."""
+        instant = int(self.now) + seconds
+        return self._at(instant)._replace(closes_at=clock.hour_of(instant))
 
     def _iso_time(self, words: str, argument: str) -> Phrase | None:
         if not _ISO_TIME.fullmatch(words):
@@ -118,11 +122,11 @@ class Reader(NamedTuple):
         found = self._at(instant)
         # A time that the clocks skip still serves to begin or end a stretch, but holds no hour.
         if when.tzinfo is self.zone and clock.local(instant, self.zone).hour != when.hour:
-            return found._replace(exact=Stretch(*[clock.hour_of(instant, self.zone)] * 2))
+            return found._replace(exact=Stretch(*[clock.hour_of(instant)] * 2))
         return found
 
     def _at(self, instant: int) -> Phrase:
-        start = clock.hour_of(instant, self.zone)
+        start = clock.hour_of(instant)
         return Phrase(
             Dates(clock.local(instant, self.zone).date()),
             exact=Stretch(start, start + HOUR),

@@ -1,5 +1,6 @@
 """Makes several places' totals comparable."""
 
+import math
 from collections.abc import Sequence
 from datetime import datetime, time
 from typing import NamedTuple
@@ -29,13 +30,15 @@ def shared_hours(places: Sequence[tuple[AskedTime, Timeline]]) -> SharedHours | 
         if is_same_instants:
             return (instant - asked.span.start) // HOUR
         wall_clock = clock.local(instant, asked.zone).replace(tzinfo=None)
-        return int((wall_clock - datetime.combine(asked.days[0], time())).total_seconds()) // HOUR
+        hours = (wall_clock - datetime.combine(asked.days[0], time())).total_seconds() / HOUR
+        # In India, the hour from 14:30 is the fifteenth of a day, but stands for 15:00 if named.
+        return math.floor(hours) if asked.is_whole_days else math.ceil(hours)
 
     hourly, wanted = [], []
     for asked, steps in places:
         known = _known_hours(steps).within(asked.stretches)
-        hourly.append((known, [position(start + HOUR // 2 - 1, asked) for start in known.starts]))
-        starts = (start for stretch in asked.stretches for start in range(*stretch, HOUR))
+        hourly.append((known, [position(start, asked) for start in known.starts]))
+        starts = (start for stretch in asked.stretches for start in stretch.hours)
         wanted.append({position(start, asked) for start in starts})
     # "From now until tomorrow" is longer in one zone than in another.
     common = range(max(map(min, wanted)), min(map(max, wanted)) + 1)

@@ -90,6 +90,8 @@ class Month(BaseModel):
 
 class Months(Readings):
     months: list[Month]
+    # Releases before 2.0 summed the archive's own days, which can be an hour or two from ours.
+    has_local_days: bool = False
 
 
 class AirQuality(Readings):

@@ -65,9 +65,10 @@ class Timeline:
         return self[slice(*self._touching(stretch))]
 
     def within(self, stretches: Iterable[Stretch], *, with_long_steps: bool = False) -> "Timeline":
-        """The steps whose middle is in one of the stretches, so that each is in exactly one day.
+        """The hours that begin in one of the stretches, and the longer steps whose middle does.
 
-        `with_long_steps` adds every step of over an hour that touches a stretch at all.
+        So each step is in exactly one day. `with_long_steps` adds every step of over an hour that
+        touches a stretch at all.
         """
         runs: list[slice] = []
         for stretch in stretches:
@@ -102,8 +103,9 @@ class Timeline:
 
     def _belongs(self, step: int, stretch: Stretch, with_long_steps: bool) -> bool:
         start, end = self.starts[step], self.ends[step]
-        is_centred = stretch.start < (start + end) / 2 <= stretch.end
-        return is_centred or (with_long_steps and end - start > HOUR)
+        if end - start <= HOUR:
+            return stretch.start <= start
+        return with_long_steps or stretch.start < (start + end) / 2 <= stretch.end
 
 
 def joined(parts: Sequence[Timeline]) -> Timeline:

@@ -56,7 +56,7 @@ _TABLE = (
     Variable("wind_gusts", "wind_speed", PEAK, ALWAYS | WHOLE_STEP, "wind_gusts_10m", "wind_speed_of_gust"),
     # Directions have no mean of their own. `totals` weighs them by the wind's speed.
     Variable("wind_direction", "whole", {}, ALWAYS, "wind_direction_10m", "wind_from_direction"),
-    Variable("uv_index", "plain", PEAK, NOW | AHEAD, "uv_index", "ultraviolet_index_clear_sky"),
+    Variable("uv_index", "plain", PEAK, NOW | AHEAD | WHOLE_STEP, "uv_index", "ultraviolet_index_clear_sky"),
     Variable("humidity", "percent", MEAN, NOW | EXTRA, "relative_humidity_2m", "relative_humidity"),
     Variable("dew_point", "temperature", MEAN, EXTRA, "dew_point_2m", "dew_point_temperature"),
     Variable("cloud_cover", "percent", MEAN, NOW | EXTRA, "cloud_cover", "cloud_area_fraction"),

@@ -57,9 +57,9 @@ When = Annotated[Text | None, Field(max_length=80)]
 Start = Annotated[
     When,
     Field(
-        description="Local: YYYY-MM-DD, YYYY-MM-DDTHH:MM, today (default), tomorrow, friday or "
-        "next friday; or tonight, weekend, this week, next week or next 48 hours, which set their "
-        "own length.",
+        description="Local: YYYY-MM-DD, YYYY-MM-DDTHH:MM (that hour, even T00:00), today "
+        "(default), tomorrow, friday or next friday; or tonight, weekend, this week, next week or "
+        "next 48 hours, which set their own length.",
     ),
 ]
 End = Annotated[

@@ -2,10 +2,11 @@ from pydantic import Field
 
 from tools.weather.answers import refusals
 from tools.weather.answers.climate import Climate, climate
-from tools.weather.datasets.climate import with_frosts
+from tools.weather.datasets import catalogue, extras
 from tools.weather.domain import dates
 from tools.weather.mcp.arguments import WEATHER, Text
 from tools.weather.mcp.places import AtHeight
+from weathermcp.datasets import cache
 from weathermcp.family import Call, tool
 
 
@@ -22,4 +23,5 @@ def get_climate(arguments: ClimateQuestion, call: Call) -> Climate:
     frost, from the last ten full years. For dates over 16 days away; it is not a forecast."""
     wanted = [dates.parse_month(arguments.month)] if arguments.month else range(1, 13)
     site = arguments.locate(call)
-    return climate(site, with_frosts(site.subject, call), wanted, arguments.system)
+    served = cache.get(catalogue.CLIMATE, site.subject, call, extras.climate_years())
+    return climate(site, served, wanted, arguments.system)

@@ -6,23 +6,22 @@ from pydantic import BeforeValidator, Field
 from tools.weather.answers import refusals, size
 from tools.weather.answers.frame import Site
 from tools.weather.answers.past import PastAnswer, by_day, by_month
-from tools.weather.datasets import catalogue, past
-from tools.weather.domain import asked_time, clock
+from tools.weather.datasets import past
+from tools.weather.domain import asked_time
 from tools.weather.domain.asked_time import TimeArguments
 from tools.weather.mcp.arguments import WEATHER, Include, Text, TimeOfDay, When
 from tools.weather.mcp.places import WithWind
-from weathermcp.datasets import cache
 from weathermcp.family import Call, tool
 
 
 class PastQuestion(WithWind):
     start: Text = Field(
         max_length=80,
-        description="Local, from 1940 on: YYYY-MM-DD, YYYY-MM-DDTHH:MM, yesterday, a weekday (the "
-        "latest), last night, last week, this month, last 48 hours or last 90 days.",
+        description="Local, from 1940 on: YYYY-MM-DD, YYYY-MM-DDTHH:MM (that hour), yesterday, a "
+        "weekday (the latest), last night, last week, this month, last 48 hours or last 90 days.",
     )
     end: When = Field(
-        None, description="Last date, included; with interval hour also a time, excluded, or now."
+        None, description="Last date, included; or a time, excluded; with interval hour also now."
     )
     interval: Annotated[
         Literal["hour", "day", "month"], BeforeValidator(lambda value: str(value).strip().lower())
@@ -56,11 +55,8 @@ def get_weather_history(arguments: PastQuestion, call: Call) -> PastAnswer:
 
 
 def _by_month(site: Site, arguments: PastQuestion, call: Call) -> PastAnswer:
-    now, zone = time.time(), site.place.zone
-    asked = asked_time.past_months(now, zone, arguments.sent)
+    asked = asked_time.past_months(time.time(), site.place.zone, arguments.sent)
     size.require_few_rows(asked.month_count, size.FEWER_MONTHS)
-    is_recent = (clock.local(now, zone).date() - asked.last).days <= catalogue.REVISED_FOR_DAYS
-    months = catalogue.RECENT_MONTHS if is_recent else catalogue.PAST_MONTHS
     unused = [name for name in ("time_of_day", "include") if getattr(arguments, name)]
-    served = cache.get(months, site.subject, call, asked)
-    return by_month(site, served, asked, arguments.system, unused)
+    served, months = past.by_month(site.subject, asked, call)
+    return by_month(site, served, months, asked, arguments.system, unused)

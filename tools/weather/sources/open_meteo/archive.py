@@ -1,13 +1,12 @@
 """Open-Meteo's archive of past weather."""
 
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
-from itertools import groupby
-from typing import TypeVar
+from datetime import UTC, datetime, timedelta
 
+from tools.weather.domain import months
 from tools.weather.domain.asked_time import HISTORY_BEGINS
+from tools.weather.domain.dates import DateRange
 from tools.weather.domain.location import Location
-from tools.weather.domain.months import month_of
 from tools.weather.domain.readings import Hourly, Months
 from tools.weather.domain.variables import VARIABLES, Trait
 from tools.weather.sources.open_meteo import client as open_meteo
@@ -16,18 +15,12 @@ from weathermcp.family.datasets import Source, Wanted
 from weathermcp.family.upstream import Service, UpstreamError, declare
 from weathermcp.upstream import budget
 
-T = TypeVar("T")
-
-COSTLY_FROM_DAYS = 366
+_MARGIN = timedelta(days=1)
+COSTLY_FROM_DAYS = 366 + 2 * _MARGIN.days
 # A reply of nulls is an error, so that it is not stored for weeks, but no outage: the archive lags.
 NO_DATA = "it has no data for those dates yet"
 
-DAILY_NAMES = {
-    "temperature_2m_min": "low",
-    "temperature_2m_max": "high",
-    "precipitation_sum": "precipitation",
-    "snowfall_sum": "snowfall",
-}
+_FOR_MONTHS = {VARIABLES[name].open_meteo: name for name in months.VARIABLES}
 # Of the forecast's extras the archive lacks these, but it has the soil under another name.
 _SOIL, _SOIL_IN_FORECAST = "soil_temperature_0_to_7cm", VARIABLES["soil_temperature"].open_meteo
 _LACKING = ("visibility", "freezing_level", "soil_temperature")
@@ -47,22 +40,21 @@ SERVICE: Service = declare(
 
 
 def fetch_hours(wanted: Wanted[Location, Hourly]) -> Hourly:
-    """Hours and not days, since the archive's days keep today's UTC offset all year round."""
-    (first, last), margin = wanted.variant, timedelta(days=1)
-    blocks = {"hourly": parser.names(Trait.PAST)}
-    return _fetch(wanted.subject, first - margin, last + margin, blocks, parse_hours)
+    return _fetch(wanted.subject, wanted.variant, parser.names(Trait.PAST), parse_hours)
 
 
 def fetch_extras(wanted: Wanted[Location, Hourly]) -> Hourly:
-    (first, last), margin = wanted.variant, timedelta(days=1)
     names = {its: ours for its, ours in parser.names(Trait.EXTRA).items() if ours not in _LACKING}
-    blocks: dict[str, parser.Names] = {"hourly": names | {_SOIL: "soil_temperature"}}
-    return _fetch(wanted.subject, first - margin, last + margin, blocks, parse_extras)
+    return _fetch(wanted.subject, wanted.variant, names | {_SOIL: "soil_temperature"}, parse_extras)
 
 
 def fetch_months(wanted: Wanted[Location, Months]) -> Months:
-    first, last = wanted.variant
-    return _fetch(wanted.subject, first, last, {"daily": DAILY_NAMES}, parse_months)
+    place, dates = wanted.subject, wanted.variant
+    hours = _fetch(place, dates, _FOR_MONTHS, parse_hours)
+    summed = months.summed(hours.timeline, dates, place.zone)
+    if all(month.typical_low is None for month in summed):
+        raise UpstreamError(NO_DATA)
+    return Months(months=summed, has_local_days=True)
 
 
 def parse_hours(document: parser.Json) -> Hourly:
@@ -83,29 +75,23 @@ def _with_data(hours: Hourly) -> Hourly:
     return hours
 
 
-def parse_months(document: parser.Json) -> Months:
-    by_month = groupby(parser.days(document, DAILY_NAMES), lambda day: day.date.replace(day=1))
-    months = [month_of(list(days)) for _, days in by_month]
-    if not any(month.days for month in months):
-        raise UpstreamError(NO_DATA)
-    return Months(months=months)
-
-
 def _fetch(
-    place: Location,
-    first: date,
-    last: date,
-    blocks: dict[str, parser.Names],
-    parse: Callable[[parser.Json], T],
-) -> T:
-    first, last = max(first, HISTORY_BEGINS), min(last, datetime.now(UTC).date())
+    place: Location, dates: DateRange, names: parser.Names, parse: Callable[[parser.Json], Hourly]
+) -> Hourly:
+    """The hours of those dates, and of a day on either side.
+
+    The archive's own days will not do: they keep today's UTC offset all year round, and their
+    amounts run from 23:00 to 23:00.
+    """
+    first = max(dates.first - _MARGIN, HISTORY_BEGINS)
+    last = min(dates.last + _MARGIN, datetime.now(UTC).date())
     days = (last - first).days + 1
     return open_meteo.fetch(
         SERVICE,
         "/archive",
         [place],
         parse,
-        blocks=blocks,
+        blocks={"hourly": names},
         days=days,
         params={"start_date": first.isoformat(), "end_date": last.isoformat()},
         # Years of data weigh as much as a hundred forecasts, and must not crowd those out.

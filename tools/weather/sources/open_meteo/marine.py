@@ -1,7 +1,9 @@
 """Open-Meteo's sea state."""
 
+from tools.weather.domain import clock
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Marine
+from tools.weather.domain.readings import Day, Marine, Moment
+from tools.weather.domain.totals import combined
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
 from weathermcp.family.datasets import Source, Wanted
@@ -49,7 +51,20 @@ def fetch(wanted: Wanted[Location, Marine]) -> Marine:
         # A tide just after midnight can be told only from the hours before it.
         params={"forecast_days": DAYS, "past_days": 1},
     )
-    return marine
+    days = [_with_local_peaks(day, marine.hours, wanted.subject) for day in marine.days]
+    return marine.model_copy(update={"days": days})
+
+
+def _with_local_peaks(day: Day, hours: list[Moment], place: Location) -> Day:
+    """Open-Meteo's days keep today's UTC offset, so after a clock change they are an hour out."""
+    start, end = clock.whole_day(day.date, place.zone)
+    own = [hour.values for hour in hours if start <= hour.time < end]
+    peaks = {
+        f"{name}_max": peak
+        for name in ("wave_height", "wave_period", "swell_height")
+        if (peak := combined(max, (values.get(name) for values in own))) is not None
+    }
+    return Day(date=day.date, values=day.values | peaks)
 
 
 def parse(document: parser.Json) -> Marine:

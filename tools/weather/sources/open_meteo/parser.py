@@ -1,5 +1,6 @@
 """Reads Open-Meteo's tables, which all its weather services share."""
 
+import math
 from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime
 from typing import Any
@@ -31,6 +32,12 @@ def instant(label: str, document: Json) -> int:
     return int(as_utc.timestamp() - document["utc_offset_seconds"])
 
 
+def hour(label: str, document: Json) -> int:
+    """Hours are read with the offset cut to whole hours: at +05:30, "14:00" is truly 14:30."""
+    offset = document["utc_offset_seconds"]
+    return instant(label, document) + int(math.fmod(offset, HOUR))
+
+
 def current(document: Json, names: Names) -> Moment:
     block = document["current"]
     values = _known(block, names)
@@ -41,7 +48,7 @@ def current(document: Json, names: Names) -> Moment:
 
 def hours(document: Json, names: Names) -> list[Moment]:
     rows = _rows(document["hourly"], names)
-    return [Moment(time=instant(label, document), values=values) for label, values in rows]
+    return [Moment(time=hour(label, document), values=values) for label, values in rows]
 
 
 def days(document: Json, names: Names) -> list[Day]:
@@ -56,7 +63,7 @@ def hourly(document: Json, trait: Trait) -> Hourly:
 def timeline(document: Json, trait: Trait) -> Timeline:
     """The hourly table, with each row made to describe the hour that starts at its time."""
     block = document["hourly"]
-    first, last = (instant(block["time"][end], document) for end in (0, -1))
+    first, last = (hour(block["time"][end], document) for end in (0, -1))
     starts = range(first, last + 1, HOUR)
     if any(len(column) != len(starts) for column in block.values()):
         raise ValueError("the columns are not one value an hour")
@@ -78,12 +85,12 @@ def _conditions_by_hour(codes: list[Any], amounts: list[Any]) -> list[str | None
     """A wet code is derived from the amount beside it, so it moves back an hour with it."""
     named = list(map(conditions.WMO_CODES.get, codes))
     moved = named.copy()
-    for hour, amount in enumerate(amounts):
-        if amount and conditions.is_wet(named[hour]):
-            if hour:
-                moved[hour - 1] = named[hour]
-            if hour + 1 < len(named):
-                moved[hour] = named[hour + 1]
+    for row, amount in enumerate(amounts):
+        if amount and conditions.is_wet(named[row]):
+            if row:
+                moved[row - 1] = named[row]
+            if row + 1 < len(named):
+                moved[row] = named[row + 1]
     return moved
 
 

@@ -29,10 +29,10 @@ class Point:
         self.zone = ZoneInfo(zone_at(latitude, longitude) if zone == "auto" else zone)
         # One offset for the whole reply: the zone's at this moment.
         self.offset = int((datetime.now(self.zone).utcoffset() or timedelta()).total_seconds())
+        # Hours and days are read with that offset cut to whole hours, but labelled as if not.
+        self.whole_offset = int(self.offset / HOUR) * HOUR
+        self.model = call.query.get("models", "best_match")
         self.overrides: Mapping[str, float | None] = call.state.get("values", {})
-
-    def label(self, instant: int) -> str:
-        return time.strftime("%Y-%m-%dT%H:%M", time.gmtime(instant + self.offset))
 
 
 Reader = Callable[[Point, int], float | None]
@@ -73,9 +73,21 @@ def _derived(reader: Reader, formula: Callable[[float], float]) -> Reader:
 
 def _freezing_level(point: Point, instant: int) -> float | None:
     temperature = point.hour(instant).temperature
-    if temperature is None:
+    if temperature is None or instant > time.time() + _days_of_freezing_level(point) * DAY:
         return None
     return max(0, round(point.height + temperature / made_up_weather.COOLING_PER_METRE, -1))
+
+
+def _days_of_freezing_level(point: Point) -> float:
+    """How far ahead the model has it. Of those in the default blend, only some do."""
+    if point.model == "icon_seamless":
+        return 7.5
+    if point.model == "best_match":
+        if point.latitude >= 54.9 and 2 < point.longitude < 32:  # The Nordic countries.
+            return -math.inf
+        if 49.9 < point.latitude < 61 and -11 < point.longitude < 2:  # The British Isles.
+            return 2
+    return math.inf
 
 
 def _spread(point: Point, instant: int) -> float:
@@ -147,7 +159,7 @@ _PAST_AND_AHEAD: dict[str, Reader] = {
 ARCHIVE = _PAST_AND_AHEAD | {"soil_temperature_0_to_7cm": _SOIL}
 FORECAST: dict[str, Reader] = _PAST_AND_AHEAD | {
     "precipitation_probability": _hour_before("probability"),
-    "uv_index": _at("uv_index"),
+    "uv_index": _hour_before("uv_index"),
     "visibility": _at("visibility"),
     "freezing_level_height": _freezing_level,
     "soil_temperature_6cm": _SOIL,

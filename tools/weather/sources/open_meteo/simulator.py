@@ -67,8 +67,10 @@ def _respond(call: Incoming, path: str, variables: Mapping[str, Reader]) -> Resp
     weight = len(points) * max(1, sum(map(len, blocks.values())) / 10 * max(1, len(days[0]) / 14))
     if call.enforce_limits and (refusal := _queue_up(call, weight)):
         return refusal
+    interval = HOUR if path == "/air-quality" else 900
     documents = [
-        _document(point, blocks, midnights) for point, midnights in zip(points, days, strict=True)
+        _document(point, blocks, midnights, interval)
+        for point, midnights in zip(points, days, strict=True)
     ]
     for number, document in enumerate(documents[1:], 1):
         document["location_id"] = number
@@ -87,16 +89,21 @@ def _days(query: Mapping[str, str], point: Point) -> range:
         past, ahead = int(query.get("past_days", 0)), int(query.get("forecast_days", 7))
         if ahead > 16:
             raise ValueError("forecast_days")
-        start, count = int(time.time() + point.offset) // DAY - past, past + ahead
-    return range(start * DAY - point.offset, (start + count) * DAY - point.offset, DAY)
+        start, count = int(time.time() + point.whole_offset) // DAY - past, past + ahead
+    first_hour = start * DAY - point.whole_offset
+    return range(first_hour, first_hour + count * DAY, DAY)
+
+
+def _label(on_the_clock: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M", time.gmtime(on_the_clock))
 
 
 def _document(
-    point: Point, blocks: Mapping[str, Mapping[str, Reader]], days: range
+    point: Point, blocks: Mapping[str, Mapping[str, Reader]], days: range, interval: int
 ) -> dict[str, Any]:
     now = int(time.time())
     instants = {
-        "current": [now - (now + point.offset) % HOUR],
+        "current": [now - now % HOUR],
         "hourly": range(days.start, days.stop, HOUR),
         "daily": days,
     }
@@ -111,7 +118,9 @@ def _document(
         document["elevation"] = point.height
     for block, variables in blocks.items():
         width = len("2026-01-01") if block == "daily" else None
-        columns: dict[str, Any] = {"time": [point.label(at)[:width] for at in instants[block]]}
+        columns: dict[str, Any] = {
+            "time": [_label(at + point.whole_offset)[:width] for at in instants[block]]
+        }
         for name, variable in variables.items():
             columns[name] = (
                 [point.overrides[name]] * len(instants[block])
@@ -120,7 +129,7 @@ def _document(
             )
         if block == "current":
             columns = {name: column[0] for name, column in columns.items()}
-            columns |= {"time": point.label(now - now % 900), "interval": 900}
+            columns |= {"time": _label(now - now % interval + point.offset), "interval": interval}
             if columns.get("precipitation") and "precipitation" not in point.overrides:
                 columns["precipitation"] = round(columns["precipitation"] / 4, 2)
         document[block] = columns

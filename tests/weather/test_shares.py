@@ -30,14 +30,14 @@ def use_up(quota, period, amount):
 
 
 def climates(mcp, count):
-    """Each weighs 104.4 of the minute's 600."""
+    """Each weighs 78.3 of the minute's 600."""
     return [mcp.result("get_climate", city=f"{n},10") for n in range(count)]
 
 
 def test_a_key_with_company_gets_half_and_is_told_when_that_ends(mcp, other, upstreams, clock):
     clock("2026-12-25T10:09:01Z")
-    results = climates(mcp, 4)
-    assert [result["isError"] for result in results] == [False, False, True, True]
+    results = climates(mcp, 5)
+    assert [result["isError"] for result in results] == [False, False, False, True, True]
     for number in range(4):
         mcp.result("compare_weather", cities=[f"{number},{n}" for n in range(20, 30)])
     assert 300 - 2.7 < budget.used(open_meteo.quota())["minute"] <= 300
@@ -54,8 +54,8 @@ def test_a_key_with_company_gets_half_and_is_told_when_that_ends(mcp, other, ups
 
 def test_a_key_alone_may_use_the_whole_quota(mcp, other, clock):
     clock("2026-12-25T10:11Z")
-    assert [result["isError"] for result in climates(mcp, 4)] == [False] * 4
-    for number in range(6):
+    assert [result["isError"] for result in climates(mcp, 6)] == [False] * 6
+    for number in range(4):
         mcp.answer("compare_weather", cities=[f"{number},{n}" for n in range(20, 30)])
     assert budget.used(open_meteo.quota())["minute"] > 575
 

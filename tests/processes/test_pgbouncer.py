@@ -41,7 +41,7 @@ def test_starts_calls_pages_commands_and_restarts(serve, new_install, bounced):
     http.get("/admin/login/")
     form = {"username": "admin", "password": re.search(r"Password: (\S+)", first_start)[1]}
     http.post("/admin/login/", data=form | {"csrfmiddlewaretoken": http.cookies["csrftoken"]})
-    assert "Operators" in http.get("/admin/auth/user/add/").text  # Its choices come by iterator.
+    assert "Can add" in http.get("/admin/auth/group/add/").text  # Its choices come by iterator.
     assert http.get("/admin/history/record/export.csv").text.count("get_weather") == 30
 
     assert manage("keys", "revoke", "alice", **bounced).stdout == "Revoked alice.\n"

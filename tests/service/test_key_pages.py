@@ -103,6 +103,14 @@ def test_an_edit_form_that_is_sent_twice_is_not_refused(admin, make_key):
         assert "changed successfully" in tab(per_day="5", paused="on", note="Two\r\nlines").text
 
 
+def test_an_old_tab_cannot_undo_a_demotion(admin, operator):
+    url = f"/admin/auth/user/{User.objects.get(username='operator').pk}/change/"
+    old_tab = opened(admin, url)
+    opened(admin, url)(role="person")
+    assert "was changed after you opened this page" in old_tab(role="admin").text
+    assert not User.objects.get(username="operator").is_staff
+
+
 def test_an_old_tab_cannot_undo_a_narrowed_allowance(admin):
     person = User.objects.create(username="pat")
     url = f"/admin/auth/user/{person.pk}/connections/"

@@ -65,8 +65,8 @@ def test_a_narrowing_binds_no_other_person_or_client(app, key, alice, admin, htt
 
     assert has_weather(App(http).connect(alice))
     assert has_weather(app.connect(logged_in(User.objects.create(username="bob"))))
-    page = admin.get(f"/admin/auth/user/{key.person_id}/connections/")
-    assert "allowance is what limits every client" in page.text
+    for page in (f"auth/user/{key.person_id}/connections", f"keys/apikey/{key.pk}/change"):
+        assert "allowance is what limits every client" in admin.get(f"/admin/{page}/").text
 
 
 def test_neither_the_persons_own_choice_nor_another_edit_is_a_narrowing(app, key, alice, admin):

@@ -106,7 +106,12 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
         ]
         if obj.is_a_connection:
             use[1] = "connected"
-            note = "The team and the limits are its person's, and hold for all their connections."
+            note = (
+                "The team and the limits are its person's, and hold for all their connections. "
+                "Fewer scopes or an expiry hold for this client, even after a new consent. "
+                "The person's allowance is what limits every client: it is under Users, "
+                "their name, Connections."
+            )
             fields = [*terms, "paused"]
             return [("Use", {"fields": use}), ("Terms", {"fields": fields, "description": note})]
         if not obj.revoked_at and (obj.overlap_ends_at or obj.created_at) > timezone.now():

@@ -227,8 +227,7 @@ SILENCED_SYSTEM_CHECKS = [
     # HSTS for subdomains and preloading bind the operator's other sites: not ours to switch on.
     "security.W005",
     "security.W021",
-    # docs/security.md says why a refresh token's reuse ends nothing, and where http is allowed.
-    "oauth2_provider.W007",
+    # docs/security.md says where http is allowed.
     "oauth2_provider.W008",
 ]
 

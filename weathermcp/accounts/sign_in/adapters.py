@@ -1,11 +1,9 @@
 """Where passwords and the second factor differ from django-allauth's defaults."""
 
-from datetime import timedelta
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.mfa.adapter import DefaultMFAAdapter
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
@@ -52,8 +50,6 @@ class AccountRules(DefaultAccountAdapter):  # type: ignore[misc]
     def login(self, request: HttpRequest, user: User) -> None:
         super().login(request, user)
         sessions.note_sign_in(request)
-        # A fixed end, since Django's starts again at every write, and so need never come.
-        request.session.set_expiry(timedelta(seconds=settings.SESSION_COOKIE_AGE))
 
     def set_password(self, user: User, password: str) -> None:
         """allauth would save the whole user, and undo a reset or a deactivation made meanwhile."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from datetime import timedelta
 from typing import Any
 
 from allauth.account.internal.stagekit import LOGIN_SESSION_KEY
@@ -53,7 +54,8 @@ def keep_briefly(request: HttpRequest) -> None:
 
 
 def note_sign_in(request: HttpRequest) -> None:
-    request.session.set_expiry(None)
+    # A fixed end, since Django's starts again at every write, and so need never come.
+    request.session.set_expiry(timedelta(seconds=settings.SESSION_COOKIE_AGE))
     request.session[SIGNED_IN_AT] = time.time()
 
 

@@ -44,9 +44,10 @@ window.openCard = async ({ tool, context, capabilities }) => {
   const bridge = new AppBridge(client, { name: "card-host", version: "1" }, capabilities, {
     hostContext: context,
   });
-  Object.assign(window, { bridge, modelContexts: [] });
+  Object.assign(window, { bridge, modelContexts: [], openedLinks: [] });
   bridge.onsizechange = ({ height }) => (frame.style.height = `${height}px`);
   bridge.onupdatemodelcontext = async ({ content }) => (modelContexts.push(content[0].text), {});
+  bridge.onopenlink = async ({ url }) => (openedLinks.push(url), {});
   const initialized = new Promise((resolve) => (bridge.oninitialized = resolve));
   await bridge.connect(new PostMessageTransport(frame.contentWindow, frame.contentWindow));
   frame.srcdoc = `<meta http-equiv="Content-Security-Policy" content="${POLICY}">${page.text}`;

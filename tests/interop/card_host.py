@@ -3,7 +3,7 @@
 from tests.interop.peers import HERE
 
 ORIGIN = "http://localhost"
-ALL_CAPABILITIES = {"serverTools": {}, "updateModelContext": {"text": {}}}
+ALL_CAPABILITIES = {"serverTools": {}, "openLinks": {}, "updateModelContext": {"text": {}}}
 
 
 def bundled(node):

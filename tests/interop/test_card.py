@@ -307,3 +307,16 @@ def test_try_a_tool_shows_the_card_and_a_click_runs_the_form_again(browser_conte
         assert last_call() == ("compare_weather", {"cities": ["Rome", MAINE], "units": "imperial"})
         page.emulate_media(color_scheme="dark")
         card.locator("html[style*=dark]").wait_for()
+
+
+def test_the_credit_links_to_open_meteo_and_the_licence(host):
+    host.open("get_weather")
+    host.show("get_weather", city="Casablanca")
+    assert host.text("footer a") == ["Open-Meteo.com", "CC BY 4.0"]
+    for link in host.card.locator("footer a").all():
+        link.click()
+    host.settle()
+    assert host.page.evaluate("openedLinks") == [
+        "https://open-meteo.com/",
+        "https://creativecommons.org/licenses/by/4.0/",
+    ]

@@ -88,7 +88,12 @@ def test_the_fallback_gives_what_it_has_and_the_rest_is_named(mcp, upstreams):
     answer = mcp.answer("get_forecast", city="Leeds", start="tomorrow", include=include)
     assert "humidity_mean" in answer["totals"]
     assert not {"sunshine", "pressure_min", "confidence"} & answer["totals"].keys()
-    assert "right now: sunshine, normal, confidence." in answer["summary"]
+    for name, title in (
+        ("sunshine", "Extra forecast data"),
+        ("normal", "Climate data"),
+        ("confidence", "The ensemble"),
+    ):
+        assert f"Missing: {name}. {title} is unavailable right now" in answer["summary"]
 
 
 def test_stored_extras_serve_beside_the_fallbacks_six_hour_steps(mcp, upstreams, clock):
@@ -112,7 +117,7 @@ def test_the_archive_has_its_own_soil_and_no_visibility(mcp, upstreams):
     include = ["soil_temperature", "visibility"]
     answer = mcp.answer("get_weather_history", city="Leeds", start="2020-05-01", include=include)
     assert answer["daily"][0]["soil_temperature_mean"] == 6.5
-    assert "right now: visibility." in answer["summary"]
+    assert "Missing, as no source has it for that time: visibility." in answer["summary"]
     recent = mcp.answer("get_weather_history", city="Leeds", start="last night", include=include)
     assert "visibility_min" in recent["totals"]
 

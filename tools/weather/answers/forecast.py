@@ -84,7 +84,7 @@ def forecast_answer(
     )
     has_hours = wants_hours and size.hours_fit(asked)
     answer = ForecastAnswer(
-        **frame(site, served, summary, asked.span, warned.credits),
+        **frame(site, served, summary, asked.span, [*extended.credits, *warned.credits]),
         **warned.fields,
         units=DeepUnits.of(system, extended.include),
         totals=totals_ahead(ahead, system),
@@ -119,6 +119,8 @@ def may_be_icy(ahead: Digest) -> bool:
 def beyond_the_forecast(asked: AskedTime, extended: Extended, system: System) -> str:
     if not asked.beyond:
         return ""
+    if failure := extended.failures.get("normal"):
+        return f"The forecast ends there, and the typical weather after it is missing. {failure}"
     if not extended.typical_year:
         return "The forecast ends there; get_climate covers later dates."
     first, last = asked.beyond

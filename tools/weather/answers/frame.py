@@ -30,6 +30,11 @@ else:
 
 SIMULATED = "Simulated data, not real weather."
 
+# Open-Meteo asks for a link beside its data, and CC BY 4.0 for a link to itself.
+LINKS = {
+    "Open-Meteo.com": "https://open-meteo.com/",
+    "CC BY 4.0": "https://creativecommons.org/licenses/by/4.0/",
+}
 
 Unused = Literal["point", "zero_height", "units"]
 
@@ -96,6 +101,15 @@ class DeepUnits(Units, frozen=True):
     temperature_spread: str | None = None
 
 
+@lru_cache(256)
+def attribution(*credits: str) -> str:
+    """The credits as one line, in which no part comes twice, with the links that they need."""
+    line = "; ".join(dict.fromkeys(part for credit in credits for part in credit.split("; ")))
+    for name, url in LINKS.items():
+        line = line.replace(name, f"{name} ({url})", 1)
+    return line
+
+
 class Provenance(BaseModel):
     provider: str
     attribution: str
@@ -119,11 +133,11 @@ class Provenance(BaseModel):
             fetched_at = later.fetched_at
             if span and span.start >= later.edge:
                 provider, providers = later.provider, [later.provider]
-        credits = dict.fromkeys([*map(served.dataset.credit_of, providers), *more_credits])
+        credits = [*map(served.dataset.credit_of, providers), *more_credits]
         return cls(
             provider="simulated" if is_demo() else provider,
             providers=providers,
-            attribution=SIMULATED if is_demo() else "; ".join(credits),
+            attribution=SIMULATED if is_demo() else attribution(*credits),
             fetched_at=clock.local(fetched_at, place.zone).isoformat("T", "seconds"),
             stale=served.is_stale or fetched_at != served.encoded.fetched_at,
         )
@@ -155,9 +169,12 @@ class PlaceAnswer(Answer):
     def as_text(self) -> str:
         closing = [f"Place: {self.place.as_text()}"]
         if self.alternatives:
-            closing.append(f"Or did you mean: {'; '.join(a.as_text() for a in self.alternatives)}")
+            others = (each.as_text(beside=self.place) for each in self.alternatives)
+            closing.append(f"Or did you mean: {'; '.join(others)}")
         if self.source:
             closing.append(self.source.as_text())
+        elif self.place.id.startswith("geonames:") and not is_demo():
+            closing.append(f"Source: {attribution('places from GeoNames, CC BY 4.0')}.")
         return "\n\n".join(filter(None, [self.summary, *self.details(), "\n".join(closing)]))
 
 

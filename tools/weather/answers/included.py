@@ -16,7 +16,7 @@ _TELLING = {name: name + next(iter(VARIABLES[name].sums)) for name in EXTRAS} | 
 
 
 def sentences(extended: Extended, digest: Digest, system: System) -> str:
-    if not extended.include:
+    if not extended.include and extended.stale_age is None:
         return ""
     phrases = [phrase(name, digest.totals, system) for name in extended.include]
     return wording.sentences(wording.as_sentence(phrases), shortfall(extended, digest))
@@ -41,7 +41,7 @@ def phrase(name: str, summed: Totals, system: System) -> str:
 
 
 def shortfall(extended: Extended, digest: Digest) -> str:
-    """What is missing or old."""
+    """What is missing and why, and what is old."""
     missing = [name for name in extended.include if _TELLING[name] not in digest.totals.figures]
     patchy = [
         name
@@ -49,13 +49,20 @@ def shortfall(extended: Extended, digest: Digest) -> str:
         if name not in {*missing, "normal"}
         and None in digest.steps.column(name if name in EXTRAS else _TELLING[name])
     ]
+    by_reason: dict[tuple[str, str], list[str]] = {}
+    for name in (*missing, *patchy):
+        reason = extended.failures.get(name, "")
+        lead = "Missing for some hours" if name in patchy else "Missing"
+        if name in missing and not reason:
+            lead = "Missing, as no source has it for that time"
+        by_reason.setdefault((lead, reason), []).append(name)
     age = extended.stale_age
-    why = "" if extended.refusals else ", as no source has it for that time right now"
     return wording.sentences(
-        f"Missing{why}: {', '.join(missing)}." if missing else "",
-        *(extended.refusals[:1] if missing else ()),
-        f"Missing for some hours: {', '.join(patchy)}." if patchy else "",
-        f"Some of what was included is stale, {wording.duration(age)} old." if age else "",
+        *(
+            wording.sentences(f"{lead}: {', '.join(names)}.", reason)
+            for (lead, reason), names in by_reason.items()
+        ),
+        "" if age is None else f"Some of what was included is stale, {wording.duration(age)} old.",
     )
 
 

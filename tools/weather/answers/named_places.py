@@ -45,9 +45,12 @@ class Alternative(BaseModel):
     kind: Kind
     country_code: str | None = None
 
-    def as_text(self) -> str:
+    def as_text(self, beside: NamedPlace | None = None) -> str:
+        """Beside a place of the same country, its region is enough."""
+        is_same_country = beside and self.region and beside.country == self.country
+        country = None if is_same_country else self.country
         people = f"population {self.population}, " if self.population else ""
-        label = names.label(self.name, self.county, self.region, self.country)
+        label = names.label(self.name, self.county, self.region, country)
         return f"{label} ({people}{self.id})"
 
 

@@ -59,7 +59,7 @@ class Current(BaseModel):
             "UV {}": self.uv_index,
         }
         known = ", ".join(form.format(value) for form, value in parts.items() if value is not None)
-        return f"Now ({self.time}, {'day' if self.is_day else 'night'}): {known}."
+        return f"Now ({self.time[11:16]}, {'day' if self.is_day else 'night'}): {known}."
 
 
 class Weather(WithWarnings, PlaceAnswer):

@@ -7,6 +7,7 @@ from tools.weather.answers import included, rows, size, stretch, summaries, tabl
 from tools.weather.answers.frame import DeepUnits, PlaceAnswer, Site, frame
 from tools.weather.answers.months import MonthRow, month_row, months_as_text
 from tools.weather.datasets.extras import Extended
+from tools.weather.datasets.past import LATEST_HOURS
 from tools.weather.domain import clock
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.dates import DateRange
@@ -52,11 +53,15 @@ def by_day(
 ) -> PastAnswer:
     place = site.place
     days, past = stretch.summed_up(extended, asked, asked)
+    failure = extended.failures.get(LATEST_HOURS, "")
     if not past.steps:
-        raise Unavailable("The archive has no data for those dates yet. It can lag by a few days.")
+        raise Unavailable(
+            failure or "The archive has no data for those dates yet. It can lag by a few days."
+        )
     overview = summaries.of_digest(past, system, is_aloft=bool(site.height))
     summary = wording.sentences(
         f"{place.label}, {times.of_asked(asked, with_year=True)}: {overview}.",
+        f"The latest hours are missing. {failure}" if failure and past.totals.incomplete else "",
         included.sentences(extended, past, system),
         summaries.wet_hours(past),
         _last_precipitation(past, system),
@@ -65,7 +70,7 @@ def by_day(
         _since(today, asked, system) if today else "",
     )
     answer = PastAnswer(
-        **frame(site, served, summary),
+        **frame(site, served, summary, more_credits=extended.credits),
         units=DeepUnits.of(system, extended.include),
         totals=rows.totals(past, system),
         hourly=stretch.hour_rows(extended, asked, place, system) if with_hours else None,

@@ -1,7 +1,7 @@
 """The places that have a name."""
 
 from tools.weather.answers import place_notes, wording
-from tools.weather.answers.frame import cautions
+from tools.weather.answers.frame import attribution, cautions
 from tools.weather.answers.named_places import NamedPlace
 from tools.weather.places.findings import MAX_MATCHES, Findings
 from tools.weather.places.resolution import Resolved
@@ -69,5 +69,5 @@ def places_answer(findings: Findings) -> Places:
         for place in places[:MAX_PLACES]
     ]
     credits = (_CREDITS[place.id.partition(":")[0]] for place in places if ":" in place.id)
-    attribution = "; ".join(dict.fromkeys(credits)) or ATTRIBUTION
-    return Places(summary=summary, places=listed, attribution=attribution)
+    line = attribution(*credits) or attribution(ATTRIBUTION)
+    return Places(summary=summary, places=listed, attribution=line)

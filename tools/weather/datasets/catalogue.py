@@ -41,12 +41,13 @@ FORECAST = ForecastDataset(
 )
 FORECAST_EXTRAS = WeatherDataset(
     "forecast extras",
-    "The forecast's extras",
+    "Extra forecast data",
     [forecast.EXTRAS_SOURCE],
     FORECAST.fresh_seconds,
     FORECAST.usable_seconds,
     form=Hourly,
 )
+OTHER_MODELS = replace(FORECAST_EXTRAS, name="other models", sources=[forecast.OTHER_MODELS_SOURCE])
 SPREAD = WeatherDataset(
     "ensemble", "The ensemble", [ensemble.SOURCE], *_lasting(3 * HOUR, DAY), form=Hourly
 )
@@ -123,7 +124,7 @@ CLIMATE = MonthsDataset(
 )
 
 _ALL: list[Dataset[Any, Any]] = [
-    *(FORECAST, FORECAST_EXTRAS, SPREAD, AIR_QUALITY, MARINE),
+    *(FORECAST, FORECAST_EXTRAS, OTHER_MODELS, SPREAD, AIR_QUALITY, MARINE),
     *(ALERTS, NORWEGIAN_ALERTS, feeds.FEEDS),
     *(airport_reports.OBSERVATIONS, airport_reports.AIRPORT_FORECASTS),
     *(LAST_HOURS, LAST_EXTRAS, RECENT_DAYS, PAST_DAYS, PAST_EXTRAS),

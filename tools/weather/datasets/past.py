@@ -4,8 +4,8 @@ import time
 from contextlib import suppress
 from datetime import timedelta
 
-from tools.weather.datasets import catalogue, extras
-from tools.weather.datasets.extras import Extended
+from tools.weather.datasets import catalogue
+from tools.weather.datasets.extras import Extended, Extras
 from tools.weather.domain import clock, digest, merging, months, totals
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import DAY, Stretch
@@ -19,6 +19,8 @@ from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, Unavailable
 
+LATEST_HOURS = "latest hours"  # Among the failures: those that the archive does not have yet.
+
 
 def hours(
     place: Location, asked: AskedTime, include: tuple[str, ...], call: Call
@@ -31,6 +33,7 @@ def hours(
     dates = DateRange(asked.days[0], min(last, today - timedelta(days=1)))
     is_recent = (today - last).days <= catalogue.REVISED_FOR_DAYS
 
+    extras = Extras(place, call)
     archived, latest, timeline = None, None, Timeline([], [], [], {})
     if dates.first < today:
         try:
@@ -44,26 +47,20 @@ def hours(
     if archived is None:
         latest = cache.get(catalogue.LAST_HOURS, place, call)
     elif is_recent and (last == today or lacks_hours):
-        latest = extras.optional(catalogue.LAST_HOURS, place, call)
+        latest = extras.get(catalogue.LAST_HOURS, [LATEST_HOURS])
     if latest:
         timeline = merging.filled(timeline, digest.needed(latest.data.timeline, asked), midnight)
     # Both hold forecasts of the hours that are still to come.
     timeline = timeline.within([Stretch(asked.span.start - 2 * DAY, clock.hour_of(now))])
 
-    used = []
-    refusals: list[str] = []
-    if names := [name for name in include if name in EXTRAS]:
-        # Only the forecast has visibility and the freezing level, so it serves where it can.
-        if (today - dates.first).days < LAST_DAYS:
-            served = extras.optional(catalogue.LAST_EXTRAS, place, call, refusals=refusals)
-        else:
-            served = extras.optional(catalogue.PAST_EXTRAS, place, call, dates, refusals=refusals)
-        if served:
-            timeline = merging.with_columns_of(served.data.timeline, names, timeline)
-            used.append(served)
-    year = extras.typical_year(place, call, refusals) if "normal" in include else None
+    names = [name for name in include if name in EXTRAS]
+    # Only the forecast has visibility and the freezing level, so it serves where it can.
+    if (today - dates.first).days < LAST_DAYS:
+        timeline = extras.from_the_models(timeline, catalogue.LAST_EXTRAS, names)
+    else:
+        timeline = extras.added_to(timeline, catalogue.PAST_EXTRAS, names, dates)
     source = max(filter(None, (archived, latest)), key=lambda each: each.is_stale)
-    return source, Extended(timeline, include, year, extras.stale_age(used), refusals)
+    return source, extras.extended(timeline, include, typical="normal" in include)
 
 
 def by_month(place: Location, dates: DateRange, call: Call) -> tuple[Served[Months], list[Month]]:
@@ -87,7 +84,7 @@ def by_month(place: Location, dates: DateRange, call: Call) -> tuple[Served[Mont
 def today_so_far(place: Location, call: Call) -> Timeline | None:
     now = time.time()
     midnight = clock.whole_day(clock.local(now, place.zone).date(), place.zone).start
-    served = extras.optional(catalogue.LAST_HOURS, place, call)
+    served = Extras(place, call).get(catalogue.LAST_HOURS, [])
     if served is None or served.is_stale:
         return None
     return served.data.timeline.within([Stretch(midnight, clock.hour_of(now))])

@@ -8,7 +8,10 @@ from tools.weather.domain.variables import TOTAL, VARIABLES
 
 
 def with_columns_of(other: Timeline, names: Collection[str], steps: Timeline) -> Timeline:
-    """The steps, with those of the other's columns. A long step sums its hours' amounts."""
+    """The steps, with those of the other's columns where they have no value of their own.
+
+    A long step sums its hours' amounts.
+    """
     source = other.with_columns(
         {name: other.columns[name] for name in names if name in other.columns}
     )
@@ -22,6 +25,9 @@ def with_columns_of(other: Timeline, names: Collection[str], steps: Timeline) ->
                 added[name].append(None)
             else:
                 added[name].append(sum(known) if VARIABLES[name].sums is TOTAL else known[0])
+    for name in added.keys() & steps.columns.keys():
+        pairs = zip(steps.columns[name], added[name], strict=True)
+        added[name] = [spare if own is None else own for own, spare in pairs]
     return steps.with_columns({**steps.columns, **added})
 
 

@@ -11,11 +11,12 @@ SOURCES = """\
 
 | Data | Source | Licence |
 |---|---|---|
-| Forecasts and past weather | [Open-Meteo](https://open-meteo.com) | CC BY 4.0 |
+| Forecasts | National weather services, through [Open-Meteo](https://open-meteo.com) | CC BY 4.0 |
+| Past weather | Copernicus Climate Change Service (ERA5), ECMWF, through Open-Meteo | CC BY 4.0 |
 | Forecasts while Open-Meteo is down; warnings for Norway | MET Norway | CC BY 4.0, NLOD 2.0 |
-| Air quality and pollen | Copernicus CAMS, through Open-Meteo | CC BY 4.0 |
+| Air quality and pollen | Copernicus CAMS ENSEMBLE, through Open-Meteo | CC BY 4.0 |
 | Confidence in a forecast | ECMWF, through Open-Meteo | CC BY 4.0 |
-| Waves | DWD, through Open-Meteo | CC BY 4.0 |
+| The sea | Météo-France, Copernicus Marine Service, DWD, ECMWF, through Open-Meteo | CC BY 4.0 |
 | Warnings for the United States | US National Weather Service | Public domain |
 | Warnings for Europe | EUMETNET members, through www.meteoalarm.org | CC BY 4.0, and its terms |
 | Outlines of MeteoAlarm's regions | EUMETNET members | CC BY 4.0 |

@@ -6,7 +6,7 @@ from string import Template
 from typing import Any
 
 import weathermcp
-from tools.weather.answers import series, wording
+from tools.weather.answers import frame, series, wording
 
 FOLDER = Path(__file__).parent
 
@@ -45,6 +45,7 @@ def _data() -> dict[str, Any]:
     return {
         "version": weathermcp.__version__,
         "seriesKey": series.META_KEY,
+        "links": frame.LINKS,
         "looks": looks,
         # An hourly row has its conditions only in English.
         "codesByWording": {wording.condition(code): code for code in looks},

@@ -44,4 +44,5 @@ def parse(document: parser.Json) -> AirQuality:
     return AirQuality(current=current, hours=hours)
 
 
-SOURCE = Source(open_meteo.PROVIDER, f"Copernicus CAMS, through {open_meteo.CREDIT}", fetch)
+_CREDIT = "Generated using Copernicus Atmosphere Monitoring Service information (CAMS ENSEMBLE)"
+SOURCE = Source(open_meteo.PROVIDER, f"{_CREDIT}; {open_meteo.CREDIT}", fetch)

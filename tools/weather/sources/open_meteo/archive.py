@@ -99,7 +99,11 @@ def _fetch(
     )[0]
 
 
+_CREDIT = (
+    "Generated using Copernicus Climate Change Service information (ERA5); ECMWF; "
+    + open_meteo.CREDIT
+)
 # Each is asked for a DateRange.
-HOURS_SOURCE = Source(open_meteo.PROVIDER, open_meteo.CREDIT, fetch_hours)
-EXTRAS_SOURCE = Source(open_meteo.PROVIDER, open_meteo.CREDIT, fetch_extras)
-MONTHS_SOURCE = Source(open_meteo.PROVIDER, open_meteo.CREDIT, fetch_months)
+HOURS_SOURCE = Source(open_meteo.PROVIDER, _CREDIT, fetch_hours)
+EXTRAS_SOURCE = Source(open_meteo.PROVIDER, _CREDIT, fetch_extras)
+MONTHS_SOURCE = Source(open_meteo.PROVIDER, _CREDIT, fetch_months)

@@ -42,4 +42,4 @@ def fetch(wanted: Wanted[Location, Hourly]) -> Hourly:
     return spread
 
 
-SOURCE = Source(open_meteo.PROVIDER, f"ECMWF, through {open_meteo.CREDIT}", fetch)
+SOURCE = Source(open_meteo.PROVIDER, f"ECMWF; {open_meteo.CREDIT}", fetch)

@@ -15,6 +15,11 @@ from weathermcp.family.upstream import LIVE, Priority, Rejected, Service, Upstre
 SECONDS = 6.0  # Leaves time to ask MET Norway.
 EXTRA_SECONDS = 4.0  # A forecast is given without its extras, and should not wait long for them.
 LAST_DAYS = 7
+# Open-Meteo blends the best models for each region, and not all of them have these variables. No
+# Nordic one has the freezing level, and the British one has it for two days.
+IN_SOME_MODELS = ("freezing_level", "visibility", "snow_depth", "soil_temperature")
+# Both cover the world. ICON is the finer, and reaches 7.5 days to the 16 of GFS.
+OTHER_MODELS = ("icon_seamless", "gfs_seamless")
 
 SERVICE: Service = declare(
     Service(
@@ -80,16 +85,22 @@ def parse(document: parser.Json) -> Forecast:
     return Forecast(timeline=timeline, current=current, elevation=document.get("elevation"))
 
 
-def _hours(trait: Trait, past_days: int, days: int, seconds: float) -> Source[Location, Hourly]:
+def _hours(
+    trait: Trait, past_days: int, days: int, seconds: float, only: Sequence[str] = ()
+) -> Source[Location, Hourly]:
+    """The source is asked for the name of a model, or for none to get the default blend."""
+    names = {its: ours for its, ours in parser.names(trait).items() if not only or ours in only}
+
     def fetch_hours(wanted: Wanted[Location, Hourly]) -> Hourly:
+        model = {"models": wanted.variant} if wanted.variant else {}
         (hours,) = open_meteo.fetch(
             SERVICE,
             "/forecast",
             [wanted.subject],
             lambda document: parser.hourly(document, trait),
-            blocks={"hourly": parser.names(trait)},
+            blocks={"hourly": names},
             days=past_days + days,
-            params={"forecast_days": days, "past_days": past_days},
+            params={"forecast_days": days, "past_days": past_days, **model},
             seconds=seconds,
         )
         return hours
@@ -100,4 +111,5 @@ def _hours(trait: Trait, past_days: int, days: int, seconds: float) -> Source[Lo
 EXTRAS_SOURCE = _hours(Trait.EXTRA, 1, FORECAST_DAYS, EXTRA_SECONDS)
 # Tomorrow's first row holds the amounts of today's last hour.
 LAST_DAYS_SOURCE = _hours(Trait.PAST, LAST_DAYS, 2, SECONDS)
+OTHER_MODELS_SOURCE = _hours(Trait.EXTRA, LAST_DAYS, FORECAST_DAYS, EXTRA_SECONDS, IN_SOME_MODELS)
 LAST_EXTRAS_SOURCE = _hours(Trait.EXTRA, LAST_DAYS, 2, EXTRA_SECONDS)

@@ -75,4 +75,5 @@ def parse(document: parser.Json) -> Marine:
     )
 
 
-SOURCE = Source(open_meteo.PROVIDER, f"DWD, through {open_meteo.CREDIT}", fetch)
+_CREDIT = "Météo-France, E.U. Copernicus Marine Service, DWD, ECMWF"
+SOURCE = Source(open_meteo.PROVIDER, f"{_CREDIT}; {open_meteo.CREDIT}", fetch)

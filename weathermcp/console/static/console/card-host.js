@@ -22,7 +22,7 @@ function initialize({ protocolVersion }) {
   return {
     protocolVersion,
     hostInfo: { name: "console", version: "1" },
-    hostCapabilities: trial.may_call ? { serverTools: {} } : {},
+    hostCapabilities: { openLinks: {}, ...(trial.may_call && { serverTools: {} }) },
     hostContext: { theme: theme(), locale: navigator.language, displayMode: "inline" },
   };
 }
@@ -40,6 +40,12 @@ function callAgain({ name, arguments: sent = {} }) {
   return true;
 }
 
+function openLink({ url }) {
+  const mayOpen = String(url).startsWith("https://") && (navigator.userActivation?.isActive ?? true);
+  if (mayOpen) open(url, "_blank", "noreferrer");
+  return { isError: !mayOpen };
+}
+
 function sendResult() {
   post({ method: "ui/notifications/tool-input", params: { arguments: trial.arguments } });
   post({ method: "ui/notifications/tool-result", params: trial.result });
@@ -52,6 +58,7 @@ addEventListener("message", ({ source, data }) => {
   else if (method === "ui/notifications/initialized") sendResult();
   else if (method === "ui/notifications/size-changed") frame.style.height = `${params.height}px`;
   else if (method === "ping") post({ id, result: {} });
+  else if (method === "ui/open-link") post({ id, result: openLink(params) });
   else if (method === "tools/call" && callAgain(params)) return;
   else if (id !== undefined)
     post({ id, error: { code: -32601, message: "The console does not offer this." } });

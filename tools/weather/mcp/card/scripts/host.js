@@ -49,6 +49,25 @@ function greetHost() {
   });
 }
 
+/** A credit, with each "name (address)" of ours as a link. Any other address stays text. */
+function withLinks(text) {
+  for (const [name, url] of Object.entries(DATA.links)) {
+    const [before, ...after] = text.split(`${name} (${url})`);
+    if (after.length) return [withLinks(before), link(name, url), withLinks(after.join(name))];
+  }
+  return text;
+}
+
+/** A host's frame seldom lets a link open by itself, so the host is asked to open it. */
+function link(name, url) {
+  const onclick = (event) => {
+    if (!state.capabilities.openLinks) return;
+    event.preventDefault();
+    askHost("ui/open-link", { url }).catch(() => {}); // The user may say no.
+  };
+  return html("a", { href: url, target: "_blank", rel: "noreferrer", onclick }, name);
+}
+
 function tellHostOfHeight() {
   const height = Math.ceil(document.body.getBoundingClientRect().height);
   notifyHost("ui/notifications/size-changed", { height });

@@ -113,7 +113,7 @@ def entrant(
     place = site.place
     days, ahead = forecast.summed_ahead(extended, asked)
     warned = warnings.during(ahead.asked.stretches, check, site)
-    source = Provenance.of(served, place, asked.span, warned.credits)
+    source = Provenance.of(served, place, asked.span, [*extended.credits, *warned.credits])
     whole_span = ahead if ahead.asked is asked else digest.digest(extended.timeline, asked, days)
     result = ComparedPlace(
         place=named_place(site, served),

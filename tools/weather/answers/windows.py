@@ -101,6 +101,7 @@ def windows_answer(
         f"{place.label}, {times.of_asked(ahead.asked)}, {_demands(demands, system)}: {outcome}.",
         warned.remark,
         f"Hours with no data on {wording.listed(unknown)} do not count." if unknown else "",
+        *extended.failures.values(),
         "Some hours are missing, and do not count." if ahead.totals.incomplete else "",
         times.passed_hours(asked, ahead.asked),
         _SPREAD_OUT if summaries.long_steps(ahead.steps) else "",
@@ -108,7 +109,7 @@ def windows_answer(
         "The forecast ends there." if asked.beyond else "",
     )
     return WindowsAnswer(
-        **frame(site, served, summary, asked.span, warned.credits),
+        **frame(site, served, summary, asked.span, [*extended.credits, *warned.credits]),
         **warned.fields,
         units=Units.of(system),
         windows=[

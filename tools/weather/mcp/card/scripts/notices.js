@@ -73,7 +73,7 @@ function credit(source, fetched) {
   return html(
     "footer",
     {},
-    html("p", { lang: "en" }, source.attribution),
+    html("p", { lang: "en" }, withLinks(source.attribution)),
     html("p", {}, joinedText(notes)),
   );
 }

@@ -6,6 +6,8 @@ from tests.harness.meteoalarm import coded, info, message, serving
 from tools.weather.sources.open_meteo import simulated_values
 from weathermcp.simulation.host import Response
 
+pytestmark = pytest.mark.once
+
 NONE = "No official warning is out"
 NUREMBERG = coded("Stadt Nürnberg", "DE150")
 KIEL_BAY = coded("Flensburg bis Fehmarn", "DE808")

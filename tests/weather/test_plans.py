@@ -28,6 +28,8 @@ def test_every_answer_says_that_the_plan_lacks_it(mcp, standard_plan):
         assert REASON in refusal
         assert "Try again" not in refusal
     assert REASON in mcp.refusal("get_climate", city="10,10")
+    for extra in ("normal", "confidence"):
+        assert REASON in mcp.answer("get_forecast", city="10,10", include=[extra])["summary"]
 
 
 def test_health_says_so_and_sees_no_outage(http, standard_plan):

@@ -131,6 +131,16 @@ def test_a_forecast_that_open_meteo_queues_behind_a_history_comes_from_the_fallb
     assert forecasts_provider(mcp, "21,20") == "open-meteo"
 
 
+def test_a_forecast_does_not_wait_out_another_history_for_its_normals(mcp, upstreams, pool, hold):
+    gate = hold("archive")
+    slow = pool.submit(history, mcp, 1)
+    wait_until(lambda: upstreams["open_meteo_archive"].calls)
+    summary = mcp.answer("get_forecast", city="20,20", include=["normal"])["summary"]
+    assert OUR_QUEUE in summary
+    gate.release()
+    assert not slow.result()["isError"]  # Had the forecast waited, this would have timed out.
+
+
 def test_a_key_has_one_history_next_in_line_however_many_it_asks_for(
     mcp, http, make_key, upstreams, pool, hold
 ):

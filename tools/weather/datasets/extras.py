@@ -18,10 +18,12 @@ from tools.weather.sources.open_meteo import forecast
 from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, Unavailable
-from weathermcp.family.upstream import seconds_left
+from weathermcp.family.upstream import Priority, seconds_left
 
 CLIMATE_YEARS = 10
 SECONDS_FOR_AN_EXTRA = 2.0  # With less of the call's time left, none is asked for.
+# An answer does not wait out other callers' slow histories for an extra.
+IMPATIENT = Priority(share=1.0, patience=3.0)
 NO_TIME_LEFT = "The call had no time left to fetch it. Try again now."
 # Typical weather weighs as much as thirty forecasts, so a day or two past the end do not fetch it.
 TYPICAL_FROM_DAYS_BEYOND = 3
@@ -53,7 +55,8 @@ class Extras:
         reason = NO_TIME_LEFT
         if seconds_left() > SECONDS_FOR_AN_EXTRA:
             try:
-                self.used.append(served := cache.get(dataset, self.place, self.call, variant))
+                served = cache.get(dataset, self.place, self.call, variant, priority=IMPATIENT)
+                self.used.append(served)
             except Unavailable as error:
                 reason = str(error)
             else:

@@ -1,11 +1,12 @@
 """Open-Meteo's archive of past weather."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from tools.weather.domain import months
 from tools.weather.domain.asked_time import HISTORY_BEGINS
-from tools.weather.domain.dates import DateRange
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Hourly, Months
 from tools.weather.domain.variables import VARIABLES, Trait
@@ -40,17 +41,17 @@ SERVICE: Service = declare(
 
 
 def fetch_hours(wanted: Wanted[Location, Hourly]) -> Hourly:
-    return _fetch(wanted.subject, wanted.variant, parser.names(Trait.PAST), parse_hours)
+    return _fetch(wanted, parser.names(Trait.PAST), parse_hours)
 
 
 def fetch_extras(wanted: Wanted[Location, Hourly]) -> Hourly:
     names = {its: ours for its, ours in parser.names(Trait.EXTRA).items() if ours not in _LACKING}
-    return _fetch(wanted.subject, wanted.variant, names | {_SOIL: "soil_temperature"}, parse_extras)
+    return _fetch(wanted, names | {_SOIL: "soil_temperature"}, parse_extras)
 
 
 def fetch_months(wanted: Wanted[Location, Months]) -> Months:
     place, dates = wanted.subject, wanted.variant
-    hours = _fetch(place, dates, _FOR_MONTHS, parse_hours)
+    hours = _fetch(wanted, _FOR_MONTHS, parse_hours)
     summed = months.summed(hours.timeline, dates, place.zone)
     if all(month.typical_low is None for month in summed):
         raise UpstreamError(NO_DATA)
@@ -76,16 +77,19 @@ def _with_data(hours: Hourly) -> Hourly:
 
 
 def _fetch(
-    place: Location, dates: DateRange, names: parser.Names, parse: Callable[[parser.Json], Hourly]
+    wanted: Wanted[Location, Any], names: parser.Names, parse: Callable[[parser.Json], Hourly]
 ) -> Hourly:
     """The hours of those dates, and of a day on either side.
 
     The archive's own days will not do: they keep today's UTC offset all year round, and their
     amounts run from 23:00 to 23:00.
     """
+    place, dates = wanted.subject, wanted.variant
     first = max(dates.first - _MARGIN, HISTORY_BEGINS)
     last = min(dates.last + _MARGIN, datetime.now(UTC).date())
     days = (last - first).days + 1
+    # Years of data weigh as much as a hundred forecasts, and must not crowd those out.
+    priority = budget.COSTLY if days > COSTLY_FROM_DAYS else budget.LIVE
     return open_meteo.fetch(
         SERVICE,
         "/archive",
@@ -94,8 +98,7 @@ def _fetch(
         blocks={"hourly": names},
         days=days,
         params={"start_date": first.isoformat(), "end_date": last.isoformat()},
-        # Years of data weigh as much as a hundred forecasts, and must not crowd those out.
-        priority=budget.COSTLY if days > COSTLY_FROM_DAYS else budget.LIVE,
+        priority=replace(priority, patience=wanted.priority.patience),
     )[0]
 
 

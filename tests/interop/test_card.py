@@ -135,6 +135,7 @@ def test_warnings_are_text_and_unknown_is_never_shown_as_none(host):
     arguments = {"city": "Portland", "start": "tomorrow", "time_of_day": "23"}
     result = host.call("get_forecast", arguments)
     answer = result["structuredContent"]
+    assert answer.pop("warnings") == []
 
     def shown(**changes):
         host.send(arguments, result | {"structuredContent": answer | changes})

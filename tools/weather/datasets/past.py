@@ -48,6 +48,7 @@ def hours(
         latest = cache.get(catalogue.LAST_HOURS, place, call)
     elif is_recent and (last == today or lacks_hours):
         latest = extras.get(catalogue.LAST_HOURS, [LATEST_HOURS])
+        extras.used.clear()  # Its age and credit are the answer's own, and not an extra's.
     if latest:
         timeline = merging.filled(timeline, digest.needed(latest.data.timeline, asked), midnight)
     # Both hold forecasts of the hours that are still to come.

@@ -150,7 +150,7 @@ def test_calls_are_weighed_as_open_meteo_does(mcp, clock):
     assert weight <= 2.7
     assert budget.used(open_meteo.quota())["day"] == pytest.approx(weight)
     mcp.answer("get_climate", city="London", month=1)
-    assert budget.used(open_meteo.quota())["day"] == pytest.approx(weight + 4 / 10 * 3653 / 14)
+    assert budget.used(open_meteo.quota())["day"] == pytest.approx(weight + 3 / 10 * 3655 / 14)
 
 
 def test_with_our_budget_spent_callers_overflow_to_the_backup(mcp, primary, clock):

@@ -119,10 +119,11 @@ def may_be_icy(ahead: Digest) -> bool:
 def beyond_the_forecast(asked: AskedTime, extended: Extended, system: System) -> str:
     if not asked.beyond:
         return ""
+    ends = "The forecast ends there; get_climate covers later dates."
     if failure := extended.failures.get("normal"):
-        return f"The forecast ends there, and the typical weather after it is missing. {failure}"
+        return f"{ends} Typical weather for them is missing. {failure}"
     if not extended.typical_year:
-        return "The forecast ends there; get_climate covers later dates."
+        return ends
     first, last = asked.beyond
     later = DateRange(first, min(last, first + timedelta(days=90)))
     normal = normals.over(later.days, extended.typical_year)

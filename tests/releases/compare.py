@@ -5,7 +5,7 @@ LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProp
 
 
 def changed_values(released, today, path=""):
-    """An object may gain fields. A summary may be reworded. The rest must be equal."""
+    """An object may gain fields. A summary or a credit may be reworded. The rest must be equal."""
     if isinstance(released, dict) and isinstance(today, dict):
         yield from each_kept(changed_values, released, today, path)
     elif isinstance(released, list) and isinstance(today, list):
@@ -13,7 +13,7 @@ def changed_values(released, today, path=""):
             yield f"{path} had {len(released)} items, and has {len(today)}"
         for index, pair in enumerate(zip(released, today, strict=False)):
             yield from changed_values(*pair, f"{path}[{index}]")
-    elif released != today and not path.endswith("/summary"):
+    elif released != today and not path.endswith(("/summary", "/attribution")):
         yield f"{path} was {released!r}, and is {today!r}"
 
 

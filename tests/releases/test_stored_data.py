@@ -1,12 +1,10 @@
 """What users stored with a release opens, whole, in today's code."""
 
-import hashlib
-
 from django.conf import settings
 from django.db import connection
 
 from tests.harness.processes import PROGRAM
-from tests.releases import clock, compare, databases, reading
+from tests.releases import clock, compare, corrections, databases, reading
 from tests.releases.installs import Install
 
 
@@ -16,23 +14,6 @@ def stored_rows(data, tables):
         table: {next(iter(row.values())): row for row in databases.rows(data, table)}
         for table in tables
     }
-
-
-def as_migrated(before):
-    """The rows, with the changes that the migrations are meant to make."""
-    keys = {pk: dict(row) for pk, row in before["keys_apikey"].items()}
-    earlier = {}
-    for pk, key in sorted(keys.items()):
-        digest, until = key.pop("previous_digest"), key.pop("previous_valid_until")
-        if digest:
-            earlier[len(earlier) + 1] = {"key_id": pk, "digest": digest, "valid_until": until}
-    sessions = {}
-    for cookie, row in before["django_session"].items():
-        digest = hashlib.sha256(cookie.encode()).hexdigest()[:40]
-        sessions[digest] = row | {"session_key": digest}
-    assert earlier
-    assert sessions
-    return before | {"keys_apikey": keys, "keys_earliersecret": earlier, "django_session": sessions}
 
 
 # One test, so that the gazetteer is loaded once however the tests are shared out.
@@ -48,15 +29,10 @@ def test_stored_data_gives_the_same_history_logins_and_answers(release, upstream
     before = stored_rows(data, tables)
     with clock.stopped_at(plan["time"]):
         today.run("keys", "list")  # Any command migrates first.
-    expected = as_migrated(before)
+    expected = corrections.rows(before, plan["time"])
     losses = list(compare.changed_values(expected, stored_rows(data, expected), "rows"))
-    if release.number == "1":
-        # Version 1.0 had no source for it. Now it has one, and that is down like the rest.
-        pinned["seen"]["answers"]['get_alerts {"city": "London"}'] = {
-            "refusal": "The list of weather alerts is unavailable right now, as its source failed: "
-            "it answered with status 503"
-        }
-    losses += compare.changed_values(pinned["seen"], reading.read_back(today, upstreams, plan))
+    seen = corrections.seen(pinned["seen"], release)
+    losses += compare.changed_values(seen, reading.read_back(today, upstreams, plan))
     assert not losses, "\n".join(losses)
 
     if release.number == "1":  # Later ones write to the audit trail themselves.

@@ -34,9 +34,9 @@ class Call:
     rivals: dict[str, Sequence[str]] = field(default_factory=dict)  # By the label of the choice.
     answer: str = ""
     provider: str = ""  # The one that the answer names.
-    providers: set[str] = field(default_factory=set)  # All whose data went into the answer.
     fetched_at: float | None = None  # Unix time.
     used_a_fallback: bool = False
+    providers: set[str] = field(default_factory=set)  # All whose data went into the answer.
 
     def note_place(self, place_id: str, label: str, rivals: Sequence[str] = ()) -> None:
         """`rivals` are the other places that the caller could have meant."""

@@ -38,9 +38,9 @@ class Service:
     # thing stand in for one another.
     serves: tuple[str, ...] = ()
     part: str = ""  # Names a part of the service that can fail alone, and has its own breaker.
-    has_many_parts: bool = False  # Then a part that fails says nothing of the others' health.
     watched_once_used: bool = False  # Health leaves it out until its first call.
     gives_way: bool = False  # To another of its name, as a tool does.
+    has_many_parts: bool = False  # Then a part that fails says nothing of the others' health.
 
     @property
     def base_url(self) -> str:

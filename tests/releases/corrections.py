@@ -1,0 +1,71 @@
+"""Each way in which today's code is meant to differ from a release, on that release's data."""
+
+import hashlib
+from copy import deepcopy
+from datetime import UTC, datetime, timedelta
+
+
+def rows(released, migrated_at):
+    """The tables as the migrations should leave them."""
+    tables = deepcopy(released)
+
+    earlier = tables["keys_earliersecret"] = {}
+    for pk, key in sorted(tables["keys_apikey"].items()):
+        digest, until = key.pop("previous_digest"), key.pop("previous_valid_until")
+        if digest:
+            earlier[len(earlier) + 1] = {"key_id": pk, "digest": digest, "valid_until": until}
+    assert earlier
+
+    sessions = tables["django_session"] = {}
+    for cookie, row in released["django_session"].items():
+        digest = hashlib.sha256(cookie.encode()).hexdigest()[:40]
+        sessions[digest] = row | {"session_key": digest}
+    assert sessions
+
+    # A company person's 30 days start at the upgrade. SQLite holds a time as text.
+    now = datetime.fromtimestamp(migrated_at, UTC)
+    for account in tables.get("socialaccount_socialaccount", {}).values():
+        account["last_login"] = f"{now:%F %T}" if isinstance(account["last_login"], str) else now
+
+    # Each feed is read again, since its dates and titles may have been misread.
+    for feed in tables.get("weathermcp_news_newsfeed", {}).values():
+        feed["conditions"] = "{}" if isinstance(feed["conditions"], str) else {}
+
+    for table in ("weather_report", "weathermcp_datasets_storeddata"):
+        for row in tables.get(table, {}).values():
+            kind = row.get("dataset") or row["kind"]
+            if (kind, row["provider"]) == ("forecast", "open-meteo"):
+                del row["data"]  # Its UV index has moved. The answers show that it is whole.
+            elif kind == "frosts":
+                row["dataset"] = "climate"
+    return tables
+
+
+def seen(released, release):
+    """What users should read back."""
+    expected = deepcopy(released)
+    answers = expected["answers"]
+    if release.number == "1":
+        # Version 1.0 had no source for it. Now it has one, and that is down like the rest.
+        answers['get_alerts {"city": "London"}'] = {
+            "refusal": "The list of weather alerts is unavailable right now, as its source failed: "
+            "it answered with status 503"
+        }
+    for question, answer in answers.items():
+        if question.startswith("get_climate") or '"interval": "month"' in question:
+            # Summed from days that could be an hour out, so served only while the source is down.
+            answer["source"]["stale"] = True
+    for answer in (*answers.values(), expected["demo"]):
+        if answer.get("source", {}).get("provider") in ("open-meteo", "simulated"):
+            _move_uv_an_hour_earlier(answer)
+    return expected
+
+
+def _move_uv_an_hour_earlier(answer):
+    hours = [row for row in answer.get("hourly", []) if "uv_index" in row]
+    late = {datetime.fromisoformat(row["time"]): row.pop("uv_index") for row in hours}
+    for row in hours:
+        if (following := datetime.fromisoformat(row["time"]) + timedelta(hours=1)) in late:
+            row["uv_index"] = late[following]
+    if hours and "current" in answer and answer["source"]["stale"]:
+        answer["current"]["uv_index"] = hours[0]["uv_index"]  # Then it is the present hour's.

@@ -136,7 +136,7 @@ class Slot:
         return self._company
 
     def _has_lost_patience(self) -> bool:
-        """Whether its caller can do without it, and other services' calls have held it up for too long."""
+        """Whether its caller can do without it, and other services have held it up too long."""
         others = [hold for hold in self._company or () if not hold.holder.startswith(_FIRST)]
         waited = time.monotonic() - self._arrived_at
         return waited > self._priority.patience and len(others) >= self._quota.running

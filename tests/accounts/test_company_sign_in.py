@@ -20,7 +20,7 @@ from django.db import connection, connections
 from django.utils import timezone
 from werkzeug import Response
 
-from tests.harness.console import PASSWORD, opened
+from tests.harness.console import PASSWORD, listed, opened
 from tests.harness.processes import manage
 from tests.harness.sign_in import (
     ADMIN_LOGIN,
@@ -412,6 +412,26 @@ def test_connections_stop_thirty_days_after_the_last_sign_in_until_the_next(comp
     pruning.prune()
     company.sign_in(new_browser())
     assert app.ping() == app.refresh().status_code == 200
+
+
+@once
+def test_the_pages_say_whose_connections_have_stopped(company, app, admin):
+    company.sign_in(browser := new_browser())
+    app.connect(browser)
+    ann = User.objects.get(username=ANN)
+    pages = {
+        "/admin/keys/apikey/": (admin, "Awaits company sign-in</span>"),
+        f"/admin/auth/user/{ann.pk}/connections/": (admin, "connections have stopped"),
+        "/accounts/": (browser, "connections have stopped"),
+    }
+
+    def are_said():
+        return [words in reader.get(url).text for url, (reader, words) in pages.items()]
+
+    assert are_said() == [False] * 3
+    ann.socialaccount_set.update(last_login=timezone.now() - timedelta(days=31))
+    assert are_said() == [True] * 3
+    assert listed(admin, "/admin/keys/apikey/?state=active") == 0
 
 
 def test_a_password_does_not_stand_in_for_the_company_while_it_is_in_use(

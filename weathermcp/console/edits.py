@@ -59,6 +59,8 @@ class OnlyWhatWasEdited(forms.ModelForm[Any]):
 
     def full_clean(self) -> None:
         overtaken = []
+        # Unlike `changed_data` below, it keeps a field whose edit someone else has made too.
+        self.edited = self.changed_data if self.is_bound else []
         if self.instance.pk and isinstance(self.data, QueryDict):
             self._use(self._as_if_opened_now(self.data, self.changed_data))
             if overtaken := self._overtaken_edits():

@@ -2,6 +2,7 @@ import re
 from functools import partial
 from typing import Any
 
+from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -12,6 +13,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.timesince import timeuntil
 
 from weathermcp.accounts.models import Connection
+from weathermcp.accounts.sign_in.company import admission
 from weathermcp.console import display
 from weathermcp.console.admin import key_actions
 from weathermcp.console.admin.key_actions import View, held_by
@@ -25,7 +27,15 @@ from weathermcp.keys.models import TERMS, ApiKey
 
 _NEW_SECRET = "weathermcp.new_secret"  # noqa: S105  In META, between saving a key and showing it.
 _PASTED_SECRET = re.compile(f"({KEY_PREFIX}[A-Za-z0-9]{{4}})[A-Za-z0-9…]")
-_TONES = {ApiKey.State.ACTIVE: "good", ApiKey.State.PAUSED: "warn"}
+_TONES = {"active": "good", "paused": "warn", "lapsed": "warn"}
+_LAPSED = ("lapsed", "Awaits company sign-in")
+
+
+def _state_of(key: ApiKey) -> tuple[str, str]:
+    """Its value and label. A key's own state does not show that its person's sign-in has lapsed."""
+    if key.state == ApiKey.State.ACTIVE and key.person and admission.has_lapsed(key.person):
+        return _LAPSED
+    return key.state.value, str(key.state.label)
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -35,13 +45,15 @@ class StateFilter(admin.SimpleListFilter):
         return [
             *((state.value, str(state.label)) for state in ApiKey.State),
             ("expiring", "Expiring soon"),
+            *([_LAPSED] if settings.OIDC_ISSUER else []),
         ]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         if self.value() == "expiring":
             return queryset.expiring_soon()
         if self.value():
-            return queryset.filter(pk__in=[key.pk for key in queryset if key.state == self.value()])
+            found = [key.pk for key in queryset if _state_of(key)[0] == self.value()]
+            return queryset.filter(pk__in=found)
         return queryset
 
 
@@ -164,7 +176,7 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
         if not change:
             issuing.issue(obj, held=held_by(request), secret=request.META[_NEW_SECRET])
             return
-        edits = {name: form.cleaned_data[name] for name in form.changed_data}
+        edits = {name: form.cleaned_data[name] for name in form.edited}
         issuing.update(obj, edits, held=held_by(request))
         if obj.state == ApiKey.State.EXPIRED:
             messages.warning(request, issuing.warning_for(obj))
@@ -195,7 +207,8 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
 
     @admin.display(description="state")
     def status(self, key: ApiKey) -> str:
-        state = display.pill(_TONES.get(key.state, "quiet"), key.state.label)
+        value, label = _state_of(key)
+        state = display.pill(_TONES.get(value, "quiet"), label)
         if key.expires_at and key.expires_soon:
             notice = display.pill("warn", f"Expires in {timeuntil(key.expires_at, depth=1)}")
             return format_html("{} {}", state, notice)

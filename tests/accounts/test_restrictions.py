@@ -76,6 +76,20 @@ def test_neither_the_persons_own_choice_nor_another_edit_is_a_narrowing(app, key
     assert has_weather(app.connect(alice, BOTH))
 
 
+@pytest.mark.parametrize("route", ["command", "open form"])
+def test_a_narrowing_holds_though_the_person_had_given_no_more(app, key, alice, admin, route):
+    tab = opened(admin, f"/admin/keys/apikey/{key.pk}/change/")
+    app.connect(alice, ["finance"])
+
+    if route == "command":
+        call_command("keys", "update", key.name, "--scope", "finance")
+    else:
+        tab(scopes=["finance"])
+
+    assert trail_of(admin)[0][2:] == ("restrict", key.name)
+    assert not has_weather(app.connect(alice, BOTH))
+
+
 def test_an_expiry_passes_to_the_next_connection_and_then_bars_consent(app, key, alice, clock):
     ends = timezone.now() + timedelta(hours=1)
     call_command("keys", "update", key.name, "--expires", ends.isoformat())

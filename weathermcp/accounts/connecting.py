@@ -70,14 +70,16 @@ def connect(
     Connection.objects.create(key=key, client=client, client_name=name, destination=destination)
 
 
-def remember_restriction(edited: ApiKey) -> None:
-    """Before an admin's edit of a connection is saved, keep its new scopes or its new expiry."""
+def remember_restriction(edited: ApiKey, *, sets_scopes: bool) -> None:
+    """Before an admin's edit of a connection is saved, keep its scopes or its expiry."""
     stored = Connection.objects.select_related("key").filter(pk=edited.pk).first()
     if not (stored and edited.person):
         return
     restriction = Restriction.of(edited.person, stored.client_id)
     restriction.client_name = stored.client_name
-    if set(edited.scopes) != set(stored.key.scopes):
+    if sets_scopes and edited.scopes != restriction.scopes:
+        if edited.scopes == stored.key.scopes:  # Saving the key will leave no audit entry.
+            trail.note(edited, "restrict", {"only_scopes": (restriction.scopes, edited.scopes)})
         restriction.scopes = edited.scopes
     restriction.expires_at = edited.expires_at
     if restriction.scopes is not None or restriction.expires_at:

@@ -61,9 +61,9 @@ def _before_a_user_is_deleted(instance: User, **_: Any) -> None:
 
 @receiver(pre_save, sender=ApiKey)
 def _before_a_key_is_saved(instance: ApiKey, raw: bool, update_fields: Fields, **_: Any) -> None:
-    may_restrict = update_fields is None or {"scopes", "expires_at"} & set(update_fields)
-    if may_restrict and instance.person_id and not raw:
-        connecting.remember_restriction(instance)
+    saved = set(update_fields or ())  # An admin's edit always names its fields.
+    if saved & {"scopes", "expires_at"} and instance.person_id and not raw:
+        connecting.remember_restriction(instance, sets_scopes="scopes" in saved)
 
 
 @receiver(post_delete, sender=AccessToken)

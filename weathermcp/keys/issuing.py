@@ -70,8 +70,10 @@ def update(key: ApiKey, terms: Mapping[str, Any], *, held: Held = None) -> None:
         for name, value in changed.items():
             setattr(key, name, value)
         verb = ("pause" if key.paused else "resume") if list(changed) == ["paused"] else "update"
+        # Saving a connection's scopes, even the same ones, makes them the most that it may have.
+        restated = terms.keys() & {"scopes"} if key.person_id else set()
         with trail.action(verb):
-            _check_and_save(key, known_scopes, only=list(changed))
+            _check_and_save(key, known_scopes, only=list(changed.keys() | restated))
         if key.person and (shared := changed.keys() & set(SHARED_TERMS)):
             allowances.change(key.person, {name: getattr(key, name) for name in shared})
 

@@ -177,6 +177,21 @@ def test_a_change_that_is_under_way_does_not_undo_an_admins(
     assert who(signed_in("pat", NEW)) == ""
 
 
+def test_a_reset_that_is_under_way_does_not_undo_a_deactivation(pat, change, monkeypatch):
+    set_password = User.set_password
+
+    def overtaken(*arguments):
+        deactivate("pat")
+        set_password(*arguments)
+
+    monkeypatch.setattr(User, "set_password", overtaken)
+
+    change["admin"]()
+
+    pat.refresh_from_db()
+    assert (pat.is_active, pat.check_password(NEW)) == (False, True)
+
+
 def test_a_consent_that_is_under_way_does_not_outlast_a_reset(pat, change, app, monkeypatch):
     browser = logged_in(pat)
     monkeypatch.setattr(clients, "destination_of", lambda uri: change["admin"]() and "somewhere")
@@ -185,6 +200,17 @@ def test_a_consent_that_is_under_way_does_not_outlast_a_reset(pat, change, app, 
 
     assert "code=" not in reply.get("Location", "")
     assert not ApiKey.objects.exists()
+
+
+@pytest.mark.parametrize("route", ["admin", "command", "off"])
+def test_a_sign_in_that_waits_for_its_code_does_not_outlast_a_reset(pat, change, route):
+    secret, _ = set_up_second_factor(signed_in("pat"))
+    waiting = signed_in("pat")
+
+    change[route]()
+    waiting.post("/accounts/2fa/authenticate/", {"code": code_of(secret, 1)})
+
+    assert who(waiting) == ""
 
 
 def test_a_sign_in_that_waits_for_its_code_does_not_outlast_a_deactivation(pat):

@@ -1,5 +1,6 @@
 """The database holds nothing that opens a session."""
 
+from datetime import timedelta
 from importlib import import_module
 
 import pytest
@@ -8,6 +9,7 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.backends.db import SessionStore as DjangosStore
 from django.contrib.sessions.models import Session
 from django.core.management import call_command
+from django.utils import timezone
 
 from tests.harness.console import PASSWORD, opened
 from tests.harness.sign_in import (
@@ -55,6 +57,19 @@ def test_a_session_from_before_the_upgrade_stays_open(boss):
     migration.digest_session_keys(apps, None)
     assert opens_the_console(old.session_key)
     assert not opens_the_console(Session.objects.get().pk)
+
+
+def test_a_session_that_holds_no_end_of_its_own_keeps_its_stored_one(boss, clock):
+    session, now = boss.session, timezone.now()
+    session.set_expiry(None)  # As version 1 stored it.
+    session.save()
+    clock((now + timedelta(days=13)).isoformat())
+    session = boss.session
+    session["written"] = True
+    session.save()
+    assert who(boss) == "boss"
+    clock((now + timedelta(days=15)).isoformat())
+    assert who(boss) == ""
 
 
 def test_signing_out_everywhere_also_ends_a_sign_in_that_waits_for_its_code(boss):

@@ -29,7 +29,9 @@ class SessionStore(db.SessionStore):
         if stored is None:
             self._session_key = None
             return {}
-        return self.decode(stored.session_data)
+        # A session with no end of its own would get two more weeks at every write.
+        end = {"_session_expiry": stored.expire_date.isoformat()}
+        return end | self.decode(stored.session_data)
 
     def exists(self, session_key: str) -> bool:
         return super().exists(_digest_of(session_key))

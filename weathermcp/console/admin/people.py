@@ -122,6 +122,13 @@ class PasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]  # Only i
             raise ValidationError({"usable_password": LAST_ADMIN})
         return super().clean()
 
+    def save(self, commit: bool = True) -> User:
+        """Django's would save the whole user, and undo a deactivation made during the hashing."""
+        user: User = super().save(commit=False)
+        if commit:
+            user.save(update_fields=["password"])
+        return user
+
 
 class RoleFilter(admin.SimpleListFilter):
     title = parameter_name = "role"

@@ -193,6 +193,21 @@ def test_one_damaged_message_leaves_the_others_and_rules_an_all_clear_out(
         assert "could not be read" in mcp.answer(tool, city="London")["summary"]
 
 
+@pytest.mark.parametrize(
+    "warning",
+    [
+        info(parameters={"awareness_level": "1; red; Extreme"}),
+        info(area=[{"areaDesc": "Longitudes first", "polygon": ["-5,55 -5,57 -3,57 -3,55 -5,55"]}]),
+        info(area=[{"areaDesc": "Zeros", "polygon": ["0,0 0,0 0,0 0,0"]}]),
+        info(area=[{"polygon": ["51,0 52,0 52,1 51,0"], "circle": ["55.86,-4.25 20"]}]),
+    ],
+)
+def test_a_message_that_can_be_misread_gives_no_all_clear(mcp, upstreams, clock, warning):
+    clock("2026-12-25T11:20Z")
+    upstreams["meteoalarm"].handler = serving(message(warning))
+    assert not reads_as_all_clear(mcp, "get_alerts", "Glasgow")
+
+
 @pytest.mark.parametrize(("recording", "count"), [(TORONTO, 2), (SEATTLE, 4), (NORWAY, 1)])
 def test_the_other_services_give_what_can_be_read_too(mcp, upstreams, clock, recording, count):
     clock(recording.now)

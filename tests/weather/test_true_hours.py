@@ -112,7 +112,9 @@ def test_now_is_the_hour_under_way(mcp, sky, clock, now, this_hour, the_one_befo
     past = mcp.answer("get_weather_history", city="Chennai", start="last 3 hours", interval="hour")
     assert (past["hourly"][-1]["time"][:16], len(past["hourly"])) == (the_one_before, 3)
     assert past["totals"]["precipitation"] == 0
-    assert "totals" in mcp.answer("get_forecast", city="Chennai", start="today")
+    for start in ("today", "now"):
+        totals = mcp.answer("get_forecast", city="Chennai", start=start)["totals"]
+        assert (totals["start"], totals["precipitation"]) == (this_hour, 4)
 
 
 def test_the_air_and_the_sea_have_the_true_times(mcp, sky, clock):

@@ -106,6 +106,7 @@ def test_a_warning_at_sea_is_mentioned_in_its_port(mcp, warn, port, inland, sea)
         ("Scotland", "Wales", square("The Cairngorms", 57, -3.8, 0.1)),
         ("Cornwall, England", "Kent, England", square("Land's End", 50, -5.8, 0.3)),
         ("Croatia", None, coded("Zadarska", "HR023")),
+        ("Luxembourg", None, square("The north", 50, 6, 0.1)),  # Its capital has the same name.
         ("Istria County", "Zadar County", coded("Istarska", "HR028")),
     ],
 )
@@ -197,6 +198,12 @@ def test_an_unmatched_warning_names_its_hazard_and_colour(mcp, warn, tool):
 def test_one_warning_under_two_ids_is_one_alert(mcp, warn):
     warn(info(), info(), info(description="Trees may fall."))
     assert "2 active alerts" in mcp.answer("get_alerts", city="Glasgow")["summary"]
+
+
+def test_a_warning_in_force_that_is_sent_again_with_a_later_start_is_one_alert(mcp, warn):
+    warn(*(info(onset=f"2026-12-25T{begins}Z") for begins in ("08:00", "08:05", "15:00")))
+    summary = mcp.answer("get_alerts", city="Glasgow")["summary"]
+    assert "1 active alert and 1 alert still to come" in summary
 
 
 def test_one_american_warning_under_two_ids_is_one_alert(mcp, replay, upstreams):

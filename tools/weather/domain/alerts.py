@@ -158,7 +158,9 @@ def not_over(alerts: Iterable[Alert], now: float) -> list[Alert]:
     """The most severe first, and of those the earliest. One that was sent twice is given once."""
     found = (alert.as_of(now) for alert in alerts if not alert.is_over(now))
     in_order = sorted(found, key=lambda alert: (alert.rank, _start(alert.starts)))
-    return _merged(in_order, lambda alert: (alert.description, alert.instruction))
+    # When a warning in force is sent again, it may get the time of sending as its start.
+    once = _merged(in_order, lambda each: (each.area, max(now, _start(each.starts)), _texts(each)))
+    return _merged(once, lambda each: (each.starts, _texts(each)))
 
 
 def joined(alerts: Sequence[Alert], *, by_area: bool) -> list[Alert]:
@@ -177,14 +179,14 @@ def joined(alerts: Sequence[Alert], *, by_area: bool) -> list[Alert]:
         else:
             latest[hazard] = len(kept)
             kept.append(alert)
-    return _merged(kept, lambda alert: None)
+    return _merged(kept, lambda each: each.starts)
 
 
-def _merged(alerts: Iterable[Alert], texts: Callable[[Alert], Hashable]) -> list[Alert]:
-    """Those of one hazard, time and text become the last issued, with the areas of them all."""
+def _merged(alerts: Iterable[Alert], key: Callable[[Alert], Hashable]) -> list[Alert]:
+    """Those of one hazard, end and key become the last issued, with the areas of them all."""
     alike: dict[Hashable, list[Alert]] = {}
     for alert in alerts:
-        alike.setdefault((_hazard(alert), alert.starts, alert.ends, texts(alert)), []).append(alert)
+        alike.setdefault((_hazard(alert), alert.ends, key(alert)), []).append(alert)
     return [_with_every_area(same) if same[1:] else same[0] for same in alike.values()]
 
 
@@ -196,6 +198,10 @@ def _with_every_area(same: list[Alert]) -> Alert:
 
 def _hazard(alert: Alert) -> Hashable:
     return alert.event, alert.severity, alert.above_m, alert.below_m, alert.is_offshore
+
+
+def _texts(alert: Alert) -> Hashable:
+    return alert.description, alert.instruction
 
 
 def _start(moment: datetime | None) -> float:

@@ -143,6 +143,9 @@ def ahead(
 
     beyond = DateRange(last_possible + _A_DAY, bounds.last) if bounds.last > last_possible else None
     asked = _asked(bounds._replace(last=min(bounds.last, last_possible)), zone, earliest=today)
+    if clock.hour_of(now) < asked.span.start <= now:  # In India, today's first hour is at 00:30.
+        under_way = asked.stretches[0]._replace(start=clock.hour_of(now))
+        asked = asked._replace(stretches=[under_way, *asked.stretches[1:]])
     caveats = asked.caveats
     if asked.span.end <= now:
         caveats += ("already_passed",)

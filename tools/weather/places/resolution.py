@@ -61,7 +61,9 @@ def resolve(
     if city and (text := tidy(city)):
         findings = _matching(_asked(text, language), is_shortlist=True)
         best, *rivals = (match.place for match in findings.matches)
-        return Resolved(best, tuple(rivals), findings.remarks, findings.area)
+        # A capital with its country's name is labelled just "Luxembourg", so it stands for both.
+        country = NamedArea(best.country, best.country_code) if best.name == best.country else None
+        return Resolved(best, tuple(rivals), findings.remarks, findings.area or country)
     if latitude is None or longitude is None:
         raise Problem("place_required")
     return Resolved(coordinates.point(latitude, longitude))

@@ -102,11 +102,13 @@ def _entry(message: Json, translations: dict[str, Json], country: Country) -> Fe
     info = translations[closest_language("en", translations) or next(iter(translations))]
     parameters = _parameters(info)
     awareness = parameters.get("awareness_level", "")
-    if _number_in(awareness) == GREEN or "AllClear" in (info.get("responseType") or ()):
+    grade = graded(awareness, info.get("severity"))
+    is_green = _number_in(awareness) == GREEN and not grade["level"]
+    if is_green or "AllClear" in (info.get("responseType") or ()):
         return None
     alert = Alert(
         id=message["identifier"],
-        **graded(awareness, info.get("severity")),
+        **grade,
         issued=moment(message.get("sent")),
         starts=moment(info.get("onset") or info.get("effective")),
         ends=moment(info.get("expires")),
@@ -173,10 +175,9 @@ def _area(
 ) -> WarnedArea:
     name = area.get("areaDesc") or country.label
     polygons = _polygons(area)
-    # One whose ends do not meet has been cut short, and the area reaches further.
-    is_closed = all(ring[:2] == ring[-2:] for ring in polygons.values())
+    is_all_drawn = all(map(_is_sound, polygons.values())) and not area.get("circle")
     if polygons and prefers_polygons:
-        return WarnedArea(name=name, polygons=list(polygons), is_exact=is_closed)
+        return WarnedArea(name=name, polygons=list(polygons), is_exact=is_all_drawn)
     codes = _codes(area)
     its_names = [area.get("areaDesc") or "", *(each for code in codes for each in names[code])]
     # Two codes of one kind are two regions, and a name would find only one of them.
@@ -187,7 +188,7 @@ def _area(
     if regions:
         return WarnedArea(name=name, regions=regions)
     if polygons:
-        return WarnedArea(name=name, polygons=list(polygons), is_exact=is_closed)
+        return WarnedArea(name=name, polygons=list(polygons), is_exact=is_all_drawn)
     subdivisions, is_exact = towns.named(country.id, its_names)
     return WarnedArea(name=name, subdivisions=subdivisions, is_exact=is_exact and is_one_region)
 
@@ -198,6 +199,12 @@ def _polygons(area: Json) -> dict[str, list[float]]:
         return {polygon: ring_of(polygon) for polygon in area.get("polygon") or ()}
     except (ValueError, TypeError, AttributeError):
         return {}
+
+
+def _is_sound(ring: list[float]) -> bool:
+    """One whose ends do not meet was cut short. One far from Europe may have longitudes first."""
+    latitude, longitude = ring[:2]
+    return ring[:2] == ring[-2:] and latitude > 20 and abs(longitude) < 50
 
 
 def _regions_coded(codes: list[tuple[str, str]], country: Country) -> list[str]:

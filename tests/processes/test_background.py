@@ -100,7 +100,7 @@ def test_on_the_embedded_broker(serve, make_key, upstreams):
     assert (set(told[::2]), set(told[1::2])) == ({"degraded"}, {"ok"}), told
     assert announced("open_meteo_forecast") == ["down", "ok"]
     assert {change["check"] for change in changes()} == {"open_meteo_forecast", "background"}
-    assert all(line.startswith("{") for line in server.log.splitlines()[2:]), server.log
+    assert all(line.startswith("{") for line in server.log.splitlines()[3:]), server.log
 
 
 def test_on_redis_with_the_compose_files_commands_and_a_restart_of_redis(

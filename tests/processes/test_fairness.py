@@ -36,20 +36,20 @@ def test_one_key_leaves_half_of_a_quota_to_a_key_on_another_node(serve, make_key
     greedy, polite = nodes[0].client(make_key("greedy")), nodes[1].client(make_key())
     polite.rpc("ping")
     key_id = ApiKey.objects.get(name="greedy").pk
-    counters.add({counters.window(f"share:open-meteo:key:{key_id}", "day", time.time()): 4880})
+    counters.add({counters.window(f"share:open-meteo:key:{key_id}", "day", time.time()): 4906})
 
-    greedy.answer("get_climate", city="10,10")  # It weighs 104.4.
+    greedy.answer("get_climate", city="10,10")  # It weighs 78.3.
     refusal = greedy.refusal("get_climate", city="11,10")
     tomorrow = datetime.now(UTC) + timedelta(days=1)
     assert "its half of the calls for this day" in refusal
     assert refusal.endswith(f"Try again at 00:00 UTC on {tomorrow.day} {tomorrow:%B}.")
     greedy.answer("compare_weather", cities=ten_points(0))
     asked = [call.query["latitude"] for call in upstreams["open_meteo_forecast"].calls]
-    assert len(",".join(asked).split(",")) <= 5  # 15.6 were left, and each weighs 2.67.
+    assert len(",".join(asked).split(",")) <= 5  # 15.7 were left, and each weighs 2.67.
 
     assert polite.answer("get_weather", city="Oslo")["source"]["provider"] == "open-meteo"
     polite.answer("get_climate", city="11,10")
-    assert budget.used(open_meteo.quota())["day"] < 230  # What was refused cost nothing.
+    assert budget.used(open_meteo.quota())["day"] < 180  # What was refused cost nothing.
 
 
 @pytest.mark.once

@@ -3,10 +3,10 @@
 import lzma
 import re
 import unicodedata
-from functools import cache, lru_cache
 from pathlib import Path
 
 from anyascii import anyascii
+from cachetools.func import lru_cache  # Unlike functools', it lets a crowd share one reading.
 
 # A line is a country's code and then the keys of its names, each followed by a bar.
 NAMES_FILE = Path(__file__).with_name("names.txt.xz")
@@ -37,7 +37,7 @@ def key_of(name: str) -> str:
     return re.sub("(?<=[aou])e", "", " ".join(sorted(words)))  # Ö is also written Oe.
 
 
-@cache
+@lru_cache(None)
 def _names() -> bytes:
     """Searched as it is, which takes a tenth of a dictionary's memory."""
     return lzma.decompress(NAMES_FILE.read_bytes())

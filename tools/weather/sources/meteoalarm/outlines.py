@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from functools import cache, lru_cache
 from importlib import resources
 from typing import NamedTuple
 from zipfile import ZipFile
 
 import orjson
+from cachetools.func import lru_cache  # Unlike functools', it lets a crowd share one reading.
 
 from tools.weather.domain.names import area_words
 from tools.weather.domain.shapes import Point, Shape
@@ -34,7 +34,7 @@ class Surroundings(NamedTuple):
     coast: frozenset[str]  # The sea regions near it.
 
 
-@cache
+@lru_cache(None)
 def of_country(country_code: str) -> dict[str, Outline]:
     """By MeteoAlarm's own code, the EMMA_ID."""
     prefixes = ("IE", "EI") if country_code == "IE" else (country_code,)
@@ -72,7 +72,7 @@ def around(country_code: str, point: Point, *, is_ashore: bool) -> Surroundings:
     )
 
 
-@cache
+@lru_cache(None)
 def _codes_by_name(country_code: str) -> dict[str, str]:
     """Without the names that two regions share."""
     keys = {code: _key(outline.name) for code, outline in of_country(country_code).items()}

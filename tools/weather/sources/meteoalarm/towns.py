@@ -8,12 +8,12 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 from zipfile import ZipFile
 
 import orjson
+from cachetools.func import lru_cache  # Unlike functools', it lets a crowd share one reading.
 
 from tools.weather.domain.location import Location, distance_km
 from tools.weather.domain.names import area_words, is_short_for, key_of, words_of
@@ -71,7 +71,7 @@ class Towns:
         return self.within(found[0][0] + DOUBT_KM, point) if found else []
 
 
-@cache
+@lru_cache(None)
 def of_country(country_code: str) -> Towns:
     with ZipFile(FILE) as archive:
         return Towns(Town(*row) for row in orjson.loads(archive.read(f"{country_code}.json")))
@@ -192,12 +192,12 @@ def named(country_code: str, names: Sequence[str]) -> tuple[list[int], bool]:
     return (official, True) if len(official) == 1 else (list(found), False)
 
 
-@cache
+@lru_cache(None)
 def _with_counties(country_code: str) -> Towns:
     return Towns(town for town in of_country(country_code).all if town.county)
 
 
-@cache
+@lru_cache(None)
 def _subdivisions() -> dict[str, list[Subdivision]]:
     with ZipFile(FILE) as archive:
         by_country: dict[str, list[Subdivision]] = {name[:2]: [] for name in archive.namelist()}
@@ -206,7 +206,7 @@ def _subdivisions() -> dict[str, list[Subdivision]]:
     return by_country
 
 
-@cache
+@lru_cache(None)
 def _by_key(country_code: str) -> dict[str, list[Subdivision]]:
     by_key = defaultdict(list)
     for each in _subdivisions()[country_code]:

@@ -59,10 +59,12 @@ def test_a_session_from_before_the_upgrade_stays_open(boss):
     assert not opens_the_console(Session.objects.get().pk)
 
 
-def test_a_session_that_holds_no_end_of_its_own_keeps_its_stored_one(boss, clock):
+@pytest.mark.parametrize("is_from_version_1", [False, True])
+def test_no_write_moves_a_sessions_end(boss, clock, is_from_version_1):
     session, now = boss.session, timezone.now()
-    session.set_expiry(None)  # As version 1 stored it.
-    session.save()
+    if is_from_version_1:
+        session.set_expiry(None)
+        session.save()
     clock((now + timedelta(days=13)).isoformat())
     session = boss.session
     session["written"] = True

@@ -29,9 +29,9 @@ class SessionStore(db.SessionStore):
         if stored is None:
             self._session_key = None
             return {}
-        # A session with no end of its own would get two more weeks at every write.
+        # allauth's password form sets a length and not an end, which would restart at each write.
         end = {"_session_expiry": stored.expire_date.isoformat()}
-        return end | self.decode(stored.session_data)
+        return self.decode(stored.session_data) | end
 
     def exists(self, session_key: str) -> bool:
         return super().exists(_digest_of(session_key))

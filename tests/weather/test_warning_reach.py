@@ -167,6 +167,16 @@ def test_an_island_of_unknown_extent_is_clear_only_if_its_country_is(mcp, warn, 
     assert "not an all-clear for all of" in answer["summary"]
 
 
+@pytest.mark.parametrize("feature", ["MTS", "RGN", "CONT"])
+def test_one_quiet_country_is_no_all_clear_for_what_may_cross_its_border(mcp, upstreams, feature):
+    place = {"id": 1, "name": "Alpenland", "latitude": 46.4, "longitude": 10, "country_code": "CH"}
+    place |= {"feature_code": feature, "timezone": "Europe/Zurich"}
+    upstreams["open_meteo_geocoding"].script = [Response({"results": [place]})]
+    answer = mcp.answer("get_alerts", city="Alpenland")
+    assert answer["status"] == "not_covered"
+    assert "not an all-clear for all of Alpenland" in answer["summary"]
+
+
 @pytest.mark.parametrize(
     ("city", "status"),
     [("Zadar", "active"), ("44.03,15.61", "active"), ("Split", "none"), ("45.8,16", "none")],

@@ -64,7 +64,8 @@ def assess(
 
     alerts, unmatched = at_that_time(found.alerts), at_that_time(found.unmatched)
     is_one_point = site.is_wider_than_its_point and not is_whole_area
-    if is_one_point and isinstance(data, Feed):  # In a quiet country, its extent does not matter.
+    if is_one_point and isinstance(data, Feed) and not site.may_span_countries:
+        # In a quiet country, its extent does not matter.
         is_one_point = bool(at_that_time(data.everywhere().alerts))
     is_a_feed = isinstance(data, Feed)
     doubts: dict[Gap, bool] = {

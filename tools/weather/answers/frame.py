@@ -62,7 +62,13 @@ class Site(NamedTuple):
 
     @property
     def is_wider_than_its_point(self) -> bool:
-        return bool(self.resolved.area) or self.place.kind in ("area", "island", "park")
+        is_an_area = bool(self.resolved.area) or self.place.kind in ("area", "island", "park")
+        return is_an_area or self.may_span_countries
+
+    @property
+    def may_span_countries(self) -> bool:
+        """Whether it is a mountain range, an informal region or a continent."""
+        return self.place.feature in ("MTS", "RGN", "CONT")
 
     @property
     def name_as_asked(self) -> str:

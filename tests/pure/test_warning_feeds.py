@@ -239,3 +239,13 @@ def test_a_crowd_reads_the_shipped_regions_once(monkeypatch):
     with ThreadPoolExecutor(len(places)) as pool:
         assert not any(pool.map(lambda place: towns.may_be_abroad("DE", place), places))
     assert len(readings) == 1
+
+
+@pytest.mark.parametrize(("code", "y", "x"), [("GR", 38, 23), ("UA", 50, 30), ("IL", 32, 35)])
+def test_a_polygon_with_longitudes_first_may_be_anywhere(code, y, x):
+    def is_exact(a, b):
+        area = {"polygon": [f"{a},{b} {a + 1},{b} {a},{b + 1} {a},{b}"]}
+        (entry,) = parser.feed(document(message(info(area=[area]))), COUNTRIES[code]).entries
+        return entry.areas[0].is_exact
+
+    assert (is_exact(y, x), is_exact(x, y)) == (True, False)

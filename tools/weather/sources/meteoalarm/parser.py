@@ -175,7 +175,8 @@ def _area(
 ) -> WarnedArea:
     name = area.get("areaDesc") or country.label
     polygons = _polygons(area)
-    is_all_drawn = all(map(_is_sound, polygons.values())) and not area.get("circle")
+    are_sound = (_is_sound(ring, country) for ring in polygons.values())
+    is_all_drawn = all(are_sound) and not area.get("circle")
     if polygons and prefers_polygons:
         return WarnedArea(name=name, polygons=list(polygons), is_exact=is_all_drawn)
     codes = _codes(area)
@@ -201,10 +202,14 @@ def _polygons(area: Json) -> dict[str, list[float]]:
         return {}
 
 
-def _is_sound(ring: list[float]) -> bool:
-    """One whose ends do not meet was cut short. One far from Europe may have longitudes first."""
-    latitude, longitude = ring[:2]
-    return ring[:2] == ring[-2:] and latitude > 20 and abs(longitude) < 50
+def _is_sound(ring: list[float], country: Country) -> bool:
+    """One whose ends do not meet was cut short. One far from its country is drawn wrongly.
+
+    Longitudes that come first show in which of the two numbers is the greater.
+    """
+    (latitude, longitude), town = ring[:2], towns.of_country(country.id).all[0]
+    is_swapped = (latitude > longitude) != (town.latitude > town.longitude)
+    return ring[:2] == ring[-2:] and latitude > 20 and abs(longitude) < 50 and not is_swapped
 
 
 def _regions_coded(codes: list[tuple[str, str]], country: Country) -> list[str]:

@@ -59,6 +59,7 @@ def test_frost_tonight_in_leeds(mcp, sky, coldest, words):
     ("wet_hours", "words"),
     [
         (range(8, 14), "The rain stops at 14:00."),
+        ([*range(8, 14), 18], "The rain stops at 14:00. More comes at 18:00."),
         (range(20, 24), "The rain starts at 20:00 and stops at 00:00 on Saturday."),
     ],
 )

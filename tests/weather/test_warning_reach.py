@@ -75,6 +75,17 @@ def test_the_sea_has_the_warnings_of_its_port_and_of_the_water_off_it(mcp, warn,
     assert mcp.answer("get_marine", city="Kiel", start="sunday")["warnings"] == []
 
 
+@pytest.mark.parametrize("tool", ["get_marine", "find_weather_window", "get_alerts"])
+def test_a_point_beyond_territorial_waters_has_the_warnings_of_its_sea_area(mcp, warn, tool):
+    warn(info("red", area=[KIEL_BAY]))
+    assert "Storm (red)" in mcp.answer(tool, city="54.6,10.4")["summary"]
+
+
+@pytest.mark.parametrize("tool", ["get_marine", "find_weather_window"])
+def test_good_hours_where_no_source_has_warnings_do_not_read_as_safe(mcp, tool):
+    assert "warnings are not known" in mcp.answer(tool, city="Sydney")["summary"]
+
+
 def test_no_warning_for_a_point_ashore_is_no_all_clear_for_the_sea(mcp):
     answer = mcp.answer("get_marine", city="Miami")
     assert ("warnings" in answer, NONE in answer["summary"]) == (False, False)

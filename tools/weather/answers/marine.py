@@ -122,7 +122,7 @@ def sea_answer(
     assessed = assess(site, check, asked.remaining(time.time()).stretches, at_sea=True)
     warned = warnings.told(assessed, check, site, with_areas=True)
     summary = wording.sentences(
-        warned.serious, waves, warned.remark, _tides(turns, asked, system), note
+        warned.serious, waves, warned.remark_for_a_plan, _tides(turns, asked, system), note
     )
     return Sea(
         **frame(site, served, summary, more_credits=warned.credits),

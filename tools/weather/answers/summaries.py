@@ -185,7 +185,9 @@ def next_precipitation(upcoming: Timeline, zone: ZoneInfo) -> str:
     named = (kind for kind in ("snow", "sleet") if kind in (upcoming.conditions[begins] or ""))
     what = next(named, "snow" if upcoming.column("snowfall")[begins] else "rain")
     stops = "does not stop in that time" if ends is None else f"stops {at(ends)}"
-    return f"The {what} starts {at(begins)} and {stops}." if begins else f"The {what} {stops}."
+    first = f"The {what} starts {at(begins)} and {stops}." if begins else f"The {what} {stops}."
+    later = [step for step, amount in enumerate(amounts) if amount and ends and step > ends]
+    return f"{first} More comes {at(later[0])}." if later else first
 
 
 def long_steps(steps: Timeline) -> str:

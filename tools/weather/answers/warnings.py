@@ -17,6 +17,7 @@ from weathermcp.datasets.cache import Served
 MOST_WARNINGS = 12
 MOST_DISTRICTS = 20  # Of each.
 
+_NO_SOURCE = "Official warnings are not known here."
 # What one place's summary says of each, and what a comparison says of several.
 _ALONE: dict[State, str] = {
     "unchecked": "Official warnings could not be checked just now.",
@@ -64,6 +65,11 @@ class Warned(NamedTuple):
     def remark(self) -> str:
         """For a summary that is about this place alone."""
         return wording.sentences(_ALONE.get(self.state, ""), self.lesser)
+
+    @property
+    def remark_for_a_plan(self) -> str:
+        """Where people choose when to go out, silence about warnings would read as safe."""
+        return _NO_SOURCE if self.state == "not_covered" else self.remark
 
 
 def during(stretches: Sequence[Stretch], check: WarningCheck, site: Site) -> Warned:

@@ -99,7 +99,7 @@ def windows_answer(
         warned.serious,
         _touched(found, assessed),
         f"{place.label}, {times.of_asked(ahead.asked)}, {_demands(demands, system)}: {outcome}.",
-        warned.remark,
+        warned.remark_for_a_plan,
         f"Hours with no data on {wording.listed(unknown)} do not count." if unknown else "",
         *extended.failures.values(),
         "Some hours are missing, and do not count." if ahead.totals.incomplete else "",

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from tools.weather.domain.coordinates import country_code_of
 from tools.weather.domain.location import Location
+from tools.weather.sources.meteoalarm import outlines
 
 
 class Country(NamedTuple):
@@ -36,5 +37,5 @@ COUNTRIES = {code: Country(code, name) for code, name in _NAMES.items()}
 
 
 def country_of(place: Location) -> Country | None:
-    code = country_code_of(place)
+    code = country_code_of(place) or outlines.country_at_sea((place.latitude, place.longitude))
     return COUNTRIES.get("FI" if code == "AX" else code)  # Åland is in Finland's feed.

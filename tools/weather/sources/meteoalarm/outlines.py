@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from importlib import resources
 from typing import NamedTuple
 from zipfile import ZipFile
@@ -37,15 +38,12 @@ class Surroundings(NamedTuple):
 @lru_cache(None)
 def of_country(country_code: str) -> dict[str, Outline]:
     """By MeteoAlarm's own code, the EMMA_ID."""
-    prefixes = ("IE", "EI") if country_code == "IE" else (country_code,)
-    with resources.files(__package__).joinpath("outlines.zip").open("rb") as file:
-        archive = ZipFile(file)
-        members = [archive.read(name) for name in archive.namelist() if name[:2] in prefixes]
-    return {
-        code: Outline(region["name"], Shape(region["rings"]), _is_sea(code))
-        for member in members
-        for code, region in orjson.loads(member).items()
-    }
+    return dict(_read(("IE", "EI") if country_code == "IE" else (country_code,)))
+
+
+def country_at_sea(point: Point) -> str:
+    """The code of the country whose sea regions hold a point, or "". They reach far offshore."""
+    return next((code for code, shape in _seas() if shape.contains(point)), "")
 
 
 def codes_named(country_code: str, name: str) -> tuple[str, ...]:
@@ -70,6 +68,19 @@ def around(country_code: str, point: Point, *, is_ashore: bool) -> Surroundings:
         sea=frozenset(code for code in sea if is_at_sea and sea[code] == 0),
         coast=frozenset(sea),
     )
+
+
+@lru_cache(None)
+def _seas() -> list[tuple[str, Shape]]:
+    return [(code[:2].replace("EI", "IE"), each.shape) for code, each in _read("") if each.is_sea]
+
+
+def _read(prefix: str | tuple[str, ...]) -> Iterator[tuple[str, Outline]]:
+    with resources.files(__package__).joinpath("outlines.zip").open("rb") as file:
+        archive = ZipFile(file)
+        for member in (name for name in archive.namelist() if name.startswith(prefix)):
+            for code, region in orjson.loads(archive.read(member)).items():
+                yield code, Outline(region["name"], Shape(region["rings"]), _is_sea(code))
 
 
 @lru_cache(None)

@@ -67,6 +67,15 @@ def pytest_collection_modifyitems(config, items):
         items=[item for item in items if item.get_closest_marker(unwanted)]
     )
     items[:] = [item for item in items if not item.get_closest_marker(unwanted)]
+    spread_the_drills(items)
+
+
+def spread_the_drills(items):
+    """They mostly wait, so side by side at the end of a run they would leave the cores idle."""
+    drills = [item for item in items if item.get_closest_marker("drill")]
+    others = [item for item in items if not item.get_closest_marker("drill")]
+    position = {item: n / len(kind) for kind in (drills, others) for n, item in enumerate(kind)}
+    items.sort(key=position.get)
 
 
 def pytest_collection_finish():

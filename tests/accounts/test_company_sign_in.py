@@ -420,7 +420,7 @@ def test_the_pages_say_whose_connections_have_stopped(company, app, admin):
     app.connect(browser)
     ann = User.objects.get(username=ANN)
     pages = {
-        "/admin/keys/apikey/": (admin, "Awaits company sign-in</span>"),
+        "/admin/keys/apikey/": (admin, "Sign-in due</span>"),
         f"/admin/auth/user/{ann.pk}/connections/": (admin, "connections have stopped"),
         "/accounts/": (browser, "connections have stopped"),
     }

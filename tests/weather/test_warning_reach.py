@@ -77,8 +77,9 @@ def test_the_sea_has_the_warnings_of_its_port_and_of_the_water_off_it(mcp, warn,
 
 @pytest.mark.parametrize("tool", ["get_marine", "find_weather_window", "get_alerts"])
 def test_a_point_beyond_territorial_waters_has_the_warnings_of_its_sea_area(mcp, warn, tool):
-    warn(info("red", area=[KIEL_BAY]))
-    assert "Storm (red)" in mcp.answer(tool, city="54.6,10.4")["summary"]
+    warn(info("red", area=[KIEL_BAY]), info(event="Ice", area=[coded("Kiel", "DE418")]))
+    summary = mcp.answer(tool, city="54.6,10.4")["summary"]
+    assert ("Storm (red)" in summary, "Ice" in summary) == (True, False)
 
 
 @pytest.mark.parametrize("tool", ["get_marine", "find_weather_window"])

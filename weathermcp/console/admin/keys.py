@@ -28,7 +28,7 @@ from weathermcp.keys.models import TERMS, ApiKey
 _NEW_SECRET = "weathermcp.new_secret"  # noqa: S105  In META, between saving a key and showing it.
 _PASTED_SECRET = re.compile(f"({KEY_PREFIX}[A-Za-z0-9]{{4}})[A-Za-z0-9…]")
 _TONES = {"active": "good", "paused": "warn", "lapsed": "warn"}
-_LAPSED = ("lapsed", "Awaits company sign-in")
+_LAPSED = ("lapsed", "Sign-in due")
 
 
 def _state_of(key: ApiKey) -> tuple[str, str]:

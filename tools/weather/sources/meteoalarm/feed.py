@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from tools.weather.domain.alerts import AREA_SEPARATOR, Alert, Alerts
+from tools.weather.domain.coordinates import country_code_of
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Readings
 from tools.weather.domain.shapes import Shape
@@ -137,7 +138,8 @@ class AreaIndex:
                 is_inside = at_sea or code in near.land or code in near.sea
                 found["inside" if is_inside else "offshore"] += mentions
                 found["inside"] += self._for_the_coast(mentions)
-            if not near.land:
+            is_far_at_sea = near.sea and not country_code_of(place)
+            if not (near.land or is_far_at_sea):
                 found["unsure"] += self._on_land()
         if self._by_subdivision:
             likely, possible = towns.whereabouts(self._country_code, place)

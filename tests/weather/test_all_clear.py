@@ -228,13 +228,15 @@ def test_the_other_services_give_what_can_be_read_too(mcp, upstreams, clock, rec
     ],
 )
 def test_one_page_of_a_reply_is_no_all_clear(mcp, upstreams, recording, more):
-    upstreams[recording.service].handler = lambda call: Response(recording.quiet() | more)
+    page = recording.quiet() | more
+    upstreams[recording.service].handler = lambda call: Response(page)
     assert mcp.answer("get_alerts", city=recording.place)["status"] == "not_covered"
 
 
 def test_an_all_clear_does_not_last_as_long_as_its_source_allows(mcp, upstreams, clock):
     lasting = {"Expires": "Sat, 14 Nov 2026 10:00:00 GMT"}
-    upstreams["met_norway"].handler = lambda call: Response(NORWAY.quiet(), headers=lasting)
+    quiet = NORWAY.quiet()
+    upstreams["met_norway"].handler = lambda call: Response(quiet, headers=lasting)
     for now, status in (("09:00", "none"), ("09:09", "none"), ("09:11", "not_covered")):
         clock(f"2026-11-14T{now}Z")
         assert mcp.answer("get_alerts", city="Oslo")["status"] == status

@@ -8,11 +8,13 @@ from tools.weather.answers.frame import Site
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.alerts import Alert, Alerts, not_over
 from tools.weather.domain.clock import Stretch
-from tools.weather.domain.coordinates import country_code_of
-from tools.weather.sources.meteoalarm import towns
+from tools.weather.domain.coordinates import country_code_of, is_near_a_border
+from tools.weather.sources.meteoalarm import outlines, towns
 from tools.weather.sources.meteoalarm.feed import Feed
 
 JUST_READ_SECONDS = 600  # MET Norway can forbid asking again for longer than this.
+# How far from its point a place of each kind may reach into another country.
+REACH_KM = {"mountain": outlines.BORDER_KM, "island": towns.SURROUNDINGS_KM}
 
 State = Literal[
     "not_looked_for",
@@ -74,11 +76,17 @@ def assess(
         "one_point": is_one_point,
         # The other services answer for the very point. Only on the open sea has that no country.
         "ashore": at_sea and not (is_a_feed or is_whole_area) and bool(country_code_of(site.place)),
-        "border": isinstance(data, Feed) and towns.may_be_abroad(data.country_code, site.place),
+        "border": _may_be_abroad(data, site),
     }
     gaps = [gap for gap in doubts if doubts[gap]]
     state: State = "some" if alerts else "unsure" if unmatched or gaps else "none"
     return Assessment(state, alerts, unmatched, gaps, is_whole_area, found.is_verbatim)
+
+
+def _may_be_abroad(data: Feed | Alerts, site: Site) -> bool:
+    if km := REACH_KM.get(site.place.kind):
+        return is_near_a_border(site.place, km)
+    return isinstance(data, Feed) and towns.may_be_abroad(data.country_code, site.place)
 
 
 def _for_site(

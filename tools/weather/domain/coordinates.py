@@ -1,5 +1,6 @@
 """Places given as a latitude and longitude."""
 
+import math
 import re
 from functools import cache
 from importlib import resources
@@ -8,6 +9,7 @@ import tzfpy
 
 from tools.weather.domain.location import Location
 from tools.weather.domain.problems import Problem
+from tools.weather.domain.shapes import KM_PER_DEGREE
 
 _DEGREES = r"([-+]?[0-9]{1,3}(?:\.[0-9]+)?) ?°?"
 _PAIR = re.compile(rf"\(?{_DEGREES} ?([NS])? ?[,; ] ?{_DEGREES} ?([EW])?\)?", re.IGNORECASE)
@@ -48,6 +50,17 @@ def zone_at(latitude: float, longitude: float) -> str:
 def country_code_of(place: Location) -> str:
     """A bare point is in the country of its time zone. On the open sea that is ""."""
     return place.country_code or _countries_by_zone().get(place.timezone, "")
+
+
+def is_near_a_border(place: Location, km: float) -> bool:
+    """Whether another country, or its waters, lie at that distance in some direction."""
+    tall = km / KM_PER_DEGREE
+    wide = tall / math.cos(math.radians(place.latitude))
+    zones = (
+        zone_at(place.latitude + tall * math.cos(angle), place.longitude + wide * math.sin(angle))
+        for angle in map(math.radians, range(0, 360, 20))
+    )
+    return any(_countries_by_zone().get(zone) not in (None, place.country_code) for zone in zones)
 
 
 @cache

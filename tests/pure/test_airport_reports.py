@@ -4,7 +4,7 @@ import pytest
 
 from tests.harness.airport_reports import MIDNIGHT, at, group, layers, metar, taf
 from tools.weather.answers import airport_wording
-from tools.weather.domain import phenomena, stations, taf_periods
+from tools.weather.domain import aviation
 from tools.weather.domain.location import Location
 from tools.weather.domain.units import SYSTEMS
 from tools.weather.sources.aviation_weather import parser
@@ -19,13 +19,13 @@ def read(**fields):
 
 
 def periods(*groups, raw=""):
-    return taf_periods.resolve(parser.taf([taf(*groups, raw=raw)], "EGLL"))
+    return aviation.taf_periods(parser.taf([taf(*groups, raw=raw)], "EGLL"))
 
 
 def outline(*groups):
     return [
         (
-            *((instant - MIDNIGHT) / 3600 for instant in period.stretch),
+            *((instant - MIDNIGHT) / 3600 for instant in period.interval),
             period.group.change,
             period.weather.flight_category,
         )
@@ -126,7 +126,7 @@ def test_wind(fields, words):
 def test_weather_codes(coded, words, code, has_no_fog):
     weather = read(wxString=coded, visib=3, clouds=layers("OVC020")).weather
     assert airport_wording.conditions(weather) == words
-    assert (phenomena.condition_of(weather), weather.has_no_fog) == (code, has_no_fog)
+    assert (aviation.condition_of(weather), weather.has_no_fog) == (code, has_no_fog)
 
 
 def test_a_trace_is_no_amount():
@@ -238,7 +238,7 @@ def test_cavok_ends_fog_and_each_period_has_its_own_text():
     ],
 )
 def test_boxes_stay_on_the_map(latitude, longitude, boxes):
-    found = stations.boxes_around(place(latitude, longitude), 111.195)  # A degree of latitude.
+    found = aviation.boxes_around(place(latitude, longitude), 111.195)  # A degree of latitude.
     assert [tuple(round(edge, 2) for edge in box) for box in found] == boxes
 
 
@@ -247,7 +247,7 @@ def test_boxes_stay_on_the_map(latitude, longitude, boxes):
 )
 def test_distances_hold_across_the_date_line_and_the_pole(here, there):
     station = read(lat=there[0], lon=there[1]).station
-    assert stations.km_between(place(*here), station) == pytest.approx(111.2, abs=0.1)
+    assert aviation.km_between(place(*here), station) == pytest.approx(111.2, abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -263,4 +263,4 @@ def test_distances_hold_across_the_date_line_and_the_pole(here, there):
 )
 def test_the_best_station_is_near_recent_and_at_a_like_height(near, here, chosen):
     reports = parser.metars([metar("AWAY", 51.7, 0), metar("NEAR", 51.55, 0, **near)])
-    assert stations.best_for(place(**here), reports, at(9.3)).station.id == chosen
+    assert aviation.best_report(place(**here), reports, at(9.3)).station.id == chosen

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from tests.harness.seeded import seeded
 from tools.weather.datasets import codec
-from tools.weather.domain import totals, variables
-from tools.weather.domain.clock import Stretch
+from tools.weather.domain import aggregates, variables
+from tools.weather.domain.clock import Interval
 from tools.weather.domain.readings import Forecast, Hourly, Moment
 from tools.weather.domain.timeline import Timeline
 
@@ -105,7 +105,7 @@ def test_a_new_variable_is_one_line_and_rows_with_and_without_it_stay_readable(m
         line = variables.Variable("cloud_base", "whole", variables.RANGE, variables.AHEAD)
         later.setitem(variables.VARIABLES, line.name, line)
         newer = codec.encode(Hourly(timeline=hourly(cloud_base=[80, 24_140], temperature=[1, 2])))
-        summed = totals.over(codec.decode(Hourly, newer).timeline, Stretch(0, 7200))
+        summed = aggregates.totals_over(codec.decode(Hourly, newer).timeline, Interval(0, 7200))
         assert (summed.figures["cloud_base_min"], summed.figures["cloud_base_max"]) == (80, 24_140)
         assert codec.decode(Hourly, earlier).timeline.column("cloud_base") == [None, None]
     assert codec.decode(Hourly, newer).timeline[:].columns == {"temperature": [1, 2]}
@@ -126,7 +126,7 @@ def test_the_released_form_is_read():
     released = json.dumps({"provider": "met-norway", "periods": rows, "expires": 9.0}).encode()
     forecast = codec.decode(Forecast, released)
     assert (forecast.timeline.ends, forecast.expires) == ([3600, 25_200], 9)
-    figures = totals.sum_up(forecast.timeline, incomplete=False).figures
+    figures = aggregates.sum_up(forecast.timeline, incomplete=False).figures
     assert figures == {
         **{"temperature_min": -1, "temperature_max": 6, "precipitation": 4.5},
         **{"apparent_temperature_min": -2, "apparent_temperature_max": -2},

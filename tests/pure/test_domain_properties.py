@@ -32,7 +32,10 @@ def test_local_days_partition_the_hours_of_a_year_in_every_zone(first):
         # The first days, and each one that a clock change makes longer or shorter.
         for at, (day, next_day) in enumerate(pairwise(days)):
             if day.start < day.end and (at < 2 or day.end - day.start != 86_400):
-                today, both = year.within([day]).starts, wall_clock.Stretch(day.start, next_day.end)
+                today, both = (
+                    year.within([day]).starts,
+                    wall_clock.Interval(day.start, next_day.end),
+                )
                 assert today + year.within([next_day]).starts == year.within([both]).starts
                 dates = {datetime.fromtimestamp(start, zone).date() for start in today}
                 assert dates == {first + timedelta(at)}, zone
@@ -55,11 +58,11 @@ def test_units_convert_both_ways(metric):
 def test_the_date_and_hour_parsers_give_a_value_or_advice(text, past):
     for parse, is_sound in (
         (
-            lambda: dates.parse(text, date(2028, 2, 29), past=past),
+            lambda: dates.parse_dates(text, date(2028, 2, 29), past=past),
             lambda found: found.first <= found.last,
         ),
         (
-            lambda: wall_clock.parse_hours(text),
+            lambda: dates.parse_hours(text),
             lambda found: 0 <= found.first < 24 and 0 < found.end - found.first <= 24,
         ),
     ):

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import pytest
 
-from tools.weather.domain import coordinates, moon, sky, tides
+from tools.weather.domain import almanac
+from tools.weather.domain.location import point_at
 
 PERIOD = 12.42 * 3600
 
@@ -15,7 +16,7 @@ def test_tides_are_found_between_the_hours():
     levels = [
         (at, round(2 * math.cos(math.tau * at / PERIOD), 2)) for at in range(0, 180_000, 3600)
     ]
-    found = tides.turns(levels)
+    found = almanac.find_tides(levels)
     assert [tide.kind for tide in found] == ["low", "high"] * 3 + ["low"]
     for number, tide in enumerate(found, 1):
         assert tide.time == pytest.approx(number * PERIOD / 2, abs=180)
@@ -34,7 +35,9 @@ def test_tides_are_found_between_the_hours():
 )
 def test_odd_curves(heights, expected):
     levels = [(3600 * hour, height) for hour, height in enumerate(heights) if height is not None]
-    assert [(tide.kind, round(tide.time / 3600, 2)) for tide in tides.turns(levels)] == expected
+    assert [
+        (tide.kind, round(tide.time / 3600, 2)) for tide in almanac.find_tides(levels)
+    ] == expected
 
 
 @pytest.mark.parametrize(
@@ -49,24 +52,26 @@ def test_odd_curves(heights, expected):
     ],
 )
 def test_a_phase_is_named_on_its_local_date(point, day, phase):
-    found = moon.on(coordinates.point(*point), day)
+    found = almanac.moon_on(point_at(*point), day)
     assert found.phase == phase
     assert found.illumination == pytest.approx(100 * (day.month == 3), abs=2)
 
 
 @pytest.mark.parametrize("point", [(34, -118.2), (-36.8, 174.8), (1.9, -157.4)])
 def test_no_moonrise_is_missed(point):
-    place, days = coordinates.point(*point), [date(2027, 1, 1) + timedelta(n) for n in range(90)]
-    rises = [found for day in days if (found := moon.on(place, day).rises)]
+    place, days = point_at(*point), [date(2027, 1, 1) + timedelta(n) for n in range(90)]
+    rises = [found for day in days if (found := almanac.moon_on(place, day).rises)]
     assert all(24 < (later - earlier) / 3600 < 25.5 for earlier, later in pairwise(rises))
 
 
 @pytest.mark.parametrize("point", [(64.1, -21.9), (-36.8, 174.8), (1.9, -157.4), (21.3, -157.9)])
 def test_the_suns_crossings_are_in_order_around_that_days_noon(point):
-    place = coordinates.point(*point)
+    place = point_at(*point)
     for day in (date(2027, 1, 1) + timedelta(days) for days in range(0, 365, 5)):
-        light = sky.daylight(place, day)
-        dark, twilight, golden = (sky.crossings(place, day, degrees) for degrees in (-18, -6, 6))
+        light = almanac.daylight(place, day)
+        dark, twilight, golden = (
+            almanac.sun_crossings(place, day, degrees) for degrees in (-18, -6, 6)
+        )
         noon = datetime(day.year, day.month, day.day, 13, tzinfo=place.zone).timestamp()
         times = [dark.rising, twilight.rising, light.sunrise, golden.rising]
         times += [golden.setting, light.sunset, twilight.setting, dark.setting]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tools.weather.domain import totals
-from tools.weather.domain.clock import Stretch
+from tools.weather.domain import aggregates
+from tools.weather.domain.clock import Interval
 from tools.weather.domain.conditions import Prevailing
 from tools.weather.domain.timeline import Timeline
 
@@ -17,7 +17,7 @@ def timeline(hours, conditions=None, **columns):
 
 
 def between(first, end):
-    return Stretch(int(3600 * first), int(3600 * end))
+    return Interval(int(3600 * first), int(3600 * end))
 
 
 MIXED = timeline([(0, 1), (1, 2), (2, 8), (8, 14)], precipitation=[1, 2, 4, 8])
@@ -54,12 +54,12 @@ def test_a_step_goes_by_its_middle_and_is_taken_once(stretches, with_long_steps,
     ],
 )
 def test_a_hole_or_a_gap_makes_totals_incomplete(steps, is_incomplete):
-    assert totals.over(steps, between(0, 3)).incomplete is is_incomplete
+    assert aggregates.totals_over(steps, between(0, 3)).incomplete is is_incomplete
 
 
 def test_a_column_of_gaps_gives_no_figure():
     steps = timeline([(0, 1), (1, 2)], precipitation=[None, None], temperature=[None, -3])
-    figures = totals.sum_up(steps, incomplete=True).figures
+    figures = aggregates.sum_up(steps, incomplete=True).figures
     assert figures == {"temperature_min": -3, "temperature_max": -3}
 
 
@@ -68,7 +68,7 @@ def test_a_column_of_gaps_gives_no_figure():
     [timeline([]), timeline([(0, 1)], temperature=[None], precipitation=[None], humidity=[None])],
 )
 def test_no_step_or_one_blank_step_gives_no_figure(steps):
-    assert totals.sum_up(steps, incomplete=True).figures == {}
+    assert aggregates.sum_up(steps, incomplete=True).figures == {}
 
 
 @pytest.mark.parametrize(
@@ -77,4 +77,4 @@ def test_no_step_or_one_blank_step_gives_no_figure(steps):
 )
 def test_a_day_is_named_after_a_shower_only_if_enough_falls(shower, expected):
     day = timeline([(0, 1), (1, 24)], ["light_rain", "clear"], precipitation=[shower, 0])
-    assert totals.sum_up(day, incomplete=False).condition == expected
+    assert aggregates.sum_up(day, incomplete=False).condition == expected

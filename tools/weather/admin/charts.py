@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tools.weather.datasets.catalogue import FORECAST
 from tools.weather.domain import clock
-from tools.weather.domain.clock import DAY, HOUR, Stretch
+from tools.weather.domain.clock import DAY, HOUR, Interval
 from tools.weather.domain.location import Location
 from weathermcp.console.charts import Chart, Column, Series
 from weathermcp.datasets import table
@@ -18,7 +18,7 @@ def stored_forecast(place: Location) -> list[Chart]:
         return []
     fetched_at = int(encoded.fetched_at)
     week = FORECAST.decode(encoded.data).timeline.overlapping(
-        Stretch(fetched_at, fetched_at + DAYS * DAY)
+        Interval(fetched_at, fetched_at + DAYS * DAY)
     )
     # A longer step is drawn as its hours, so that the time axis stays even.
     hours = [

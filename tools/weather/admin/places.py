@@ -19,8 +19,7 @@ from tools.weather.admin.stored import freshness
 from tools.weather.answers import refusals
 from tools.weather.datasets import refresh, storing
 from tools.weather.datasets.catalogue import FORECAST
-from tools.weather.domain import heights
-from tools.weather.domain.location import Location
+from tools.weather.domain.location import Location, forecast_location
 from tools.weather.mcp.arguments import MAX_NAME
 from tools.weather.models import Place
 from tools.weather.places.resolution import resolve
@@ -43,7 +42,7 @@ class PinForm(forms.Form):
     def clean_place(self) -> Location:
         try:
             with refusals.in_words():
-                return heights.as_forecast(resolve(self.cleaned_data["place"]).place)
+                return forecast_location(resolve(self.cleaned_data["place"]).place)
         except ToolError as error:
             raise forms.ValidationError(str(error)) from None
 

@@ -5,11 +5,10 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from tools.weather.answers import airport_wording, times, wording
-from tools.weather.domain import clock, taf_periods
-from tools.weather.domain.airport_weather import WORST_FIRST, Taf
+from tools.weather.domain import aviation, clock
 from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.clock import Stretch
-from tools.weather.domain.taf_periods import TafPeriod
+from tools.weather.domain.aviation import WORST_FIRST, Taf, TafPeriod
+from tools.weather.domain.clock import Interval
 from tools.weather.domain.units import System
 
 MOST_CHARACTERS = 900  # For the periods. More would take the text past 2,500 bytes.
@@ -19,7 +18,7 @@ ELSEWHERE = (
 
 
 class _Told(NamedTuple):
-    stretch: Stretch
+    interval: Interval
     qualifier: str
     weather: str
 
@@ -35,8 +34,8 @@ def in_words(
 ) -> str:
     issued = f"{clock.local(taf.issued, zone):%a %H:%M}"
     name = f"{station_id}'s forecast (TAF, issued {issued})"
-    ahead = [Stretch(now, taf.end)] if asked is None else asked.remaining(now).stretches
-    periods = taf_periods.during(resolved, ahead)
+    ahead = [Interval(now, taf.end)] if asked is None else asked.remaining(now).intervals
+    periods = aviation.periods_during(resolved, ahead)
     if asked is None:
         return f"{name} to {times.moment(taf.end, zone)}: {_periods(periods, zone, system)}"
 
@@ -47,7 +46,7 @@ def in_words(
         said = f"{name} does not {'reach' if is_later else 'cover'} {when}: it {reach}."
         return wording.sentences(said, ELSEWHERE * is_later)
     if ahead[0].start < taf.start or ahead[-1].end > taf.end:
-        covered = asked.remaining(now).inside(Stretch(taf.start, taf.end))
+        covered = asked.remaining(now).inside(Interval(taf.start, taf.end))
         lead = f"{name} {reach}, so it covers only part of {when}. For {times.of_asked(covered)}"
     else:
         lead = f"{name} for {when}"
@@ -65,7 +64,7 @@ def _periods(periods: Sequence[TafPeriod], zone: ZoneInfo, system: System) -> st
         text = _listed(periods[:count], zone, system, is_brief=True)
         note = "Give start for the full figures of one time."
         if count < len(periods):
-            cut = clock.local(periods[count].stretch.start, zone)
+            cut = clock.local(periods[count].interval.start, zone)
             note = (
                 f"More periods follow from {cut:%a %H:%M}: {_categories(periods[count:])}. {note}"
             )
@@ -97,31 +96,33 @@ def _listed(periods: Sequence[TafPeriod], zone: ZoneInfo, system: System, *, is_
     last_prevailing = None
     for period in periods:
         weather = _briefly(period, system) if is_brief else _weather(period, system)
-        new = _Told(period.stretch, _qualifier(period, zone), weather)
+        new = _Told(period.interval, _qualifier(period, zone), weather)
         if period.group.is_temporary:
             alike = [n for n, old in enumerate(told) if old.qualifier == new.qualifier]
         else:
             alike = [] if last_prevailing is None else [last_prevailing]
         for index in alike:
             old = told[index]
-            if old.weather == new.weather and old.stretch.end >= new.stretch.start:
-                end = max(old.stretch.end, new.stretch.end)
-                told[index] = old._replace(stretch=Stretch(old.stretch.start, end))
+            if old.weather == new.weather and old.interval.end >= new.interval.start:
+                end = max(old.interval.end, new.interval.end)
+                told[index] = old._replace(interval=Interval(old.interval.start, end))
                 break
         else:
             last_prevailing = last_prevailing if period.group.is_temporary else len(told)
             told.append(new)
-    return ". ".join(f"{_when(each.stretch, zone)} {each.qualifier}{each.weather}" for each in told)
+    return ". ".join(
+        f"{_when(each.interval, zone)} {each.qualifier}{each.weather}" for each in told
+    )
 
 
-def _when(stretch: Stretch, zone: ZoneInfo) -> str:
+def _when(stretch: Interval, zone: ZoneInfo) -> str:
     start, end = (clock.local(instant, zone) for instant in stretch)
     return f"{start:%a %H:%M}-{end:{'%H:%M' if start.date() == end.date() else '%a %H:%M'}}"
 
 
 def _qualifier(period: TafPeriod, zone: ZoneInfo) -> str:
     group = period.group
-    if group.change == "BECMG" and period.stretch.start < group.end:
+    if group.change == "BECMG" and period.interval.start < group.end:
         return f"becoming (by {times.time(group.end, zone)}) "
     if not group.is_temporary:
         return ""

@@ -1,9 +1,8 @@
 """An airport's weather in plain words."""
 
 from tools.weather.answers import wording
-from tools.weather.domain import phenomena
-from tools.weather.domain.airport_weather import AirportWeather, Visibility, Wind
-from tools.weather.domain.phenomena import Phenomenon
+from tools.weather.domain import aviation
+from tools.weather.domain.aviation import AirportWeather, Phenomenon, Visibility, Wind
 from tools.weather.domain.units import METRES_A_FOOT, SYSTEMS, WHOLE, System, compass
 
 _STRENGTHS = {"-": "light ", "": "", "+": "heavy "}
@@ -31,7 +30,7 @@ def conditions(weather: AirportWeather) -> str:
 
 
 def happening(weather: AirportWeather) -> str:
-    found = filter(None, map(phenomena.read, weather.phenomena or ()))
+    found = filter(None, map(aviation.parse_phenomenon, weather.phenomena or ()))
     return ", ".join(map(_phenomenon, found))
 
 

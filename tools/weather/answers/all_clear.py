@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from tools.weather.answers.frame import Site
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.alerts import Alert, Alerts, not_over
-from tools.weather.domain.clock import Stretch
-from tools.weather.domain.coordinates import country_code_of, is_near_a_border
+from tools.weather.domain.clock import Interval
+from tools.weather.domain.location import country_code_of, is_near_a_border
 from tools.weather.sources.meteoalarm import outlines, towns
 from tools.weather.sources.meteoalarm.feed import Feed
 
@@ -40,7 +40,7 @@ class Assessment(NamedTuple):
 def assess(
     site: Site,
     check: WarningCheck,
-    stretches: Sequence[Stretch] | None = None,
+    stretches: Sequence[Interval] | None = None,
     *,
     at_sea: bool = False,
 ) -> Assessment:

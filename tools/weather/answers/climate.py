@@ -7,7 +7,7 @@ from datetime import date
 from tools.weather.answers import summaries, wording
 from tools.weather.answers.frame import PlaceAnswer, Site, Units, frame
 from tools.weather.answers.months import MonthRow, month_row, months_as_text
-from tools.weather.domain import frost, months
+from tools.weather.domain.climate import FrostSeason, frost_season, typical_year
 from tools.weather.domain.readings import Month, Months
 from tools.weather.domain.units import PLAIN, System
 from weathermcp.datasets.cache import Served
@@ -28,7 +28,7 @@ class Climate(PlaceAnswer):
 
 def climate(site: Site, served: Served[Months], wanted: Sequence[int], system: System) -> Climate:
     place = site.place
-    year = months.typical_year(served.data.months)
+    year = typical_year(served.data.months)
     if not year.keys() >= set(wanted):
         raise Unavailable("The archive has too little data for that place to say what is typical.")
 
@@ -37,7 +37,7 @@ def climate(site: Site, served: Served[Months], wanted: Sequence[int], system: S
     typical = [year[number] for number in wanted]
     words = _one_month(typical[0], system) if len(typical) == 1 else _whole_year(typical, system)
     knows_frost = all(month.frost_days is not None for month in whole)
-    season = frost.season(whole, place.latitude) if knows_frost else frost.FrostSeason(0, 0)
+    season = frost_season(whole, place.latitude) if knows_frost else FrostSeason(0, 0)
     summary = wording.sentences(
         f"{place.label}, typical of {years[0]} to {years[-1]}: {words}.",
         _frost(season, typical),
@@ -69,7 +69,7 @@ def _one_month(month: Month, system: System) -> str:
     )
 
 
-def _frost(season: frost.FrostSeason, typical: list[Month]) -> str:
+def _frost(season: FrostSeason, typical: list[Month]) -> str:
     if not season.winters:
         return "Frost dates are missing, as the archive cannot give them right now."
     count = ""

@@ -31,9 +31,9 @@ from tools.weather.answers.named_places import Alternative, NamedPlace, alternat
 from tools.weather.answers.warnings import Warned, WithWarnings
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain import digest
+from tools.weather.domain import aggregates
+from tools.weather.domain.aggregates import Aggregate
 from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.digest import Digest
 from tools.weather.domain.readings import Forecast
 from tools.weather.domain.units import System
 from weathermcp.datasets.cache import Served
@@ -96,7 +96,7 @@ class Entrant(NamedTuple):
     result: ComparedPlace
     site: Site
     asked: AskedTime
-    ahead: Digest
+    ahead: Aggregate
     source: Provenance
     warned: Warned
     remarks: list[str]
@@ -112,9 +112,11 @@ def entrant(
 ) -> Entrant:
     place = site.place
     days, ahead = forecast.summed_ahead(extended, asked)
-    warned = warnings.during(ahead.asked.stretches, check, site)
+    warned = warnings.during(ahead.asked.intervals, check, site)
     source = Provenance.of(served, place, asked.span, [*extended.credits, *warned.credits])
-    whole_span = ahead if ahead.asked is asked else digest.digest(extended.timeline, asked, days)
+    whole_span = (
+        ahead if ahead.asked is asked else aggregates.aggregate(extended.timeline, asked, days)
+    )
     result = ComparedPlace(
         place=named_place(site, served),
         first_date=asked.days[0].isoformat(),

@@ -21,11 +21,12 @@ from tools.weather.answers.frame import DeepUnits, PlaceAnswer, Site, frame
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain import normals, sky
+from tools.weather.domain import almanac
+from tools.weather.domain.aggregates import Aggregate, ByDay
 from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.clock import Stretch
+from tools.weather.domain.climate import normal_over
+from tools.weather.domain.clock import Interval
 from tools.weather.domain.dates import DateRange
-from tools.weather.domain.digest import ByDay, Digest
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
 from tools.weather.domain.timeline import Timeline
@@ -64,7 +65,7 @@ def forecast_answer(
     dawn_low, until_sunrise = _low_until_sunrise(timeline, ahead.asked, place, system)
     overview = summaries.of_digest(ahead, system, is_aloft=bool(site.height), next_low=dawn_low)
     is_about_daylight = not wants_hours and (len(daily) == 1 or all(d.daylight for d in daily))
-    warned = warnings.during(ahead.asked.stretches, check, site)
+    warned = warnings.during(ahead.asked.intervals, check, site)
     summary = wording.sentences(
         warned.serious,
         f"{place.label}, {times.of_asked(ahead.asked)}: {overview}.",
@@ -95,7 +96,7 @@ def forecast_answer(
     return size.require_few_bytes(answer, not_counting=warned)  # Warnings fail no forecast.
 
 
-def summed_ahead(extended: Extended, asked: AskedTime) -> tuple[ByDay, Digest]:
+def summed_ahead(extended: Extended, asked: AskedTime) -> tuple[ByDay, Aggregate]:
     """The whole days, and a digest of the asked hours that have not passed."""
     days, ahead = stretch.summed_up(extended, asked, asked.remaining(time.time()))
     if not ahead.steps:
@@ -106,12 +107,12 @@ def summed_ahead(extended: Extended, asked: AskedTime) -> tuple[ByDay, Digest]:
     return days, ahead
 
 
-def totals_ahead(ahead: Digest, system: System) -> rows.TotalsRow | None:
+def totals_ahead(ahead: Aggregate, system: System) -> rows.TotalsRow | None:
     """A time that has passed altogether leaves no hour to total."""
     return None if "already_passed" in ahead.asked.caveats else rows.totals(ahead, system)
 
 
-def may_be_icy(ahead: Digest) -> bool:
+def may_be_icy(ahead: Aggregate) -> bool:
     low = ahead.totals.figures.get("temperature_min")
     return not ahead.is_long and summaries.may_be_icy(low, ahead.recent_low)
 
@@ -126,7 +127,7 @@ def beyond_the_forecast(asked: AskedTime, extended: Extended, system: System) ->
         return ends
     first, last = asked.beyond
     later = DateRange(first, min(last, first + timedelta(days=90)))
-    normal = normals.over(later.days, extended.typical_year)
+    normal = normal_over(later.days, extended.typical_year)
     return (
         f"The forecast ends there. Typical of {wording.days(*later)}, and not a forecast: "
         f"{summaries.span(system.temperature, normal.low, normal.high)}, with "
@@ -141,10 +142,10 @@ def _low_until_sunrise(
     """In winter a night is coldest well after its asked hours end."""
     if len(asked.days) > 1 or not asked.is_overnight:
         return None, ""
-    sunrise = sky.daylight(place, asked.days[0] + timedelta(days=1)).sunrise
+    sunrise = almanac.daylight(place, asked.days[0] + timedelta(days=1)).sunrise
     if sunrise is None or sunrise <= asked.span.end:
         return None, ""
-    night = Stretch(asked.span.start, int(sunrise))
+    night = Interval(asked.span.start, int(sunrise))
     lows = (timeline.lowest(name, night) for name in ("temperature", "temperature_min"))
     if (low := min((each for each in lows if each is not None), default=None)) is None:
         return None, ""
@@ -160,8 +161,8 @@ def _passed_hours(
     """What is left out of the summary but is in the rows, told as past."""
     if remaining is asked:
         return ""
-    gone = asked.inside(Stretch(asked.span.start, remaining.span.start))
-    steps = timeline.within(gone.stretches)
+    gone = asked.inside(Interval(asked.span.start, remaining.span.start))
+    steps = timeline.within(gone.intervals)
     said = [times.passed_hours(asked, remaining)]
     if any(steps.column("precipitation")):
         said.append(summaries.what_fell("Earlier", steps, asked.zone, system))

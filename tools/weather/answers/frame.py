@@ -11,9 +11,8 @@ from pydantic.json_schema import SkipJsonSchema
 from tools.weather.answers import older_hours, place_notes, wording
 from tools.weather.answers.named_places import Alternative, NamedPlace, alternatives
 from tools.weather.domain import clock
-from tools.weather.domain.clock import Stretch
-from tools.weather.domain.heights import height_of
-from tools.weather.domain.location import Location
+from tools.weather.domain.clock import Interval
+from tools.weather.domain.location import Location, height_of
 from tools.weather.domain.readings import Hourly
 from tools.weather.domain.units import System
 from tools.weather.domain.variables import EXTRAS
@@ -128,7 +127,7 @@ class Provenance(BaseModel):
         cls,
         served: Served[Any],
         place: Location,
-        span: Stretch | None = None,
+        span: Interval | None = None,
         more_credits: Sequence[str] = (),
     ) -> Self:
         """Credits hours kept from an older forecast, and takes its age if the span ends in them."""
@@ -195,7 +194,7 @@ def frame(
     site: Site,
     served: Served[Any] | None,
     summary: str,
-    span: Stretch | None = None,
+    span: Interval | None = None,
     more_credits: Sequence[str] = (),
 ) -> Frame:
     """The fields of a PlaceAnswer. Cautions go in the summary, which every client shows.

@@ -2,8 +2,7 @@
 
 from tools.weather.answers import rows, summaries, wording
 from tools.weather.datasets.extras import Extended
-from tools.weather.domain.digest import Digest
-from tools.weather.domain.totals import Totals
+from tools.weather.domain.aggregates import Aggregate, Totals
 from tools.weather.domain.units import System
 from tools.weather.domain.variables import EXTRAS, MEAN, RANGE, VARIABLES
 
@@ -15,7 +14,7 @@ _TELLING = {name: name + next(iter(VARIABLES[name].sums)) for name in EXTRAS} | 
 }
 
 
-def sentences(extended: Extended, digest: Digest, system: System) -> str:
+def sentences(extended: Extended, digest: Aggregate, system: System) -> str:
     if not extended.include and extended.stale_age is None:
         return ""
     phrases = [phrase(name, digest.totals, system) for name in extended.include]
@@ -40,7 +39,7 @@ def phrase(name: str, summed: Totals, system: System) -> str:
     return f"{unit.write(value)} of {title}"
 
 
-def shortfall(extended: Extended, digest: Digest) -> str:
+def shortfall(extended: Extended, digest: Aggregate) -> str:
     """What is missing and why, and what is old."""
     missing = [name for name in extended.include if _TELLING[name] not in digest.totals.figures]
     patchy = [

@@ -11,11 +11,11 @@ from tools.weather.answers.all_clear import assess
 from tools.weather.answers.frame import Number, PlaceAnswer, Site, frame
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain import clock, tides
+from tools.weather.domain import almanac, clock
+from tools.weather.domain.almanac import Tide
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HALF_MINUTE
 from tools.weather.domain.readings import Day, Marine, Moment
-from tools.weather.domain.tides import Tide
 from tools.weather.domain.units import PLAIN, WHOLE, System, compass
 from weathermcp.datasets.cache import Served
 from weathermcp.family import ToolError
@@ -111,7 +111,9 @@ def sea_answer(
     ]
     first, last = (clock.whole_day(asked.days[end], place.zone) for end in (0, -1))
     end = max(last.end, asked.span.end)
-    turns = [tide for tide in tides.turns(levels) if first.start <= tide.time + HALF_MINUTE < end]
+    turns = [
+        tide for tide in almanac.find_tides(levels) if first.start <= tide.time + HALF_MINUTE < end
+    ]
     if is_now:
         waves, note = _present(sea.current, days, site, system), ""
     else:
@@ -119,7 +121,7 @@ def sea_answer(
         reached, note = moments.covered(asked, with_waves, "wave forecast")
         ahead = moments.within(with_waves, reached)
         waves = f"{place.label}, {times.of_asked(reached)}: {_over_hours(ahead, site, system)}."
-    assessed = assess(site, check, asked.remaining(time.time()).stretches, at_sea=True)
+    assessed = assess(site, check, asked.remaining(time.time()).intervals, at_sea=True)
     warned = warnings.told(assessed, check, site, with_areas=True)
     summary = wording.sentences(
         warned.serious, waves, warned.remark_for_a_plan, _tides(turns, asked, system), note
@@ -183,7 +185,7 @@ def _tides(turns: list[Tide], asked: AskedTime, system: System) -> str:
     coming = [tide for tide in turns if tide.time >= now] or turns
 
     def distance(tide: Tide) -> float:
-        return min(max(start - tide.time, tide.time - end, 0) for start, end in asked.stretches)
+        return min(max(start - tide.time, tide.time - end, 0) for start, end in asked.intervals)
 
     nearest = sorted(sorted(coming, key=distance)[:TIDES_IN_SUMMARY])
     said = (

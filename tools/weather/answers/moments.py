@@ -14,7 +14,7 @@ from weathermcp.family import ToolError
 def within(hours: Sequence[Moment], asked: AskedTime) -> list[Moment]:
     return [
         hour
-        for start, end in asked.stretches
+        for start, end in asked.intervals
         for hour in hours
         if hour.values and start <= hour.time < end
     ]
@@ -31,7 +31,7 @@ def covered(asked: AskedTime, hours: Sequence[Moment], what: str) -> tuple[Asked
         )
     if end <= remaining.span.start:
         raise ToolError(f"{reach} Ask for an earlier time.")
-    reached = remaining.inside(clock.Stretch(remaining.span.start, end))
+    reached = remaining.inside(clock.Interval(remaining.span.start, end))
     note = wording.sentences(
         times.passed_hours(asked, remaining),
         times.caveats(asked),

@@ -10,9 +10,9 @@ from tools.weather.answers import included, rows, summaries, tables, times, warn
 from tools.weather.answers.frame import Number, PlaceAnswer, Site, Units, frame
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain import clock, sky, totals
-from tools.weather.domain.clock import DAY, HOUR, Stretch
-from tools.weather.domain.digest import COLD_LINGERS_SECONDS
+from tools.weather.domain import aggregates, almanac, clock
+from tools.weather.domain.aggregates import COLD_LINGERS_SECONDS
+from tools.weather.domain.clock import DAY, HOUR, Interval
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast, Moment
 from tools.weather.domain.timeline import Timeline
@@ -80,9 +80,9 @@ def current_weather(
     place, forecast, now = site.place, served.data, int(time.time())
     local_date = clock.local(now, place.zone).date()
     midnight, next_midnight = clock.whole_day(local_date, place.zone)
-    needed = Stretch(midnight, max(next_midnight, now + HOURS_AHEAD * HOUR))
+    needed = Interval(midnight, max(next_midnight, now + HOURS_AHEAD * HOUR))
     timeline = forecast.timeline.overlapping(needed)
-    upcoming = timeline.overlapping(Stretch(now, now + (HOURS_AHEAD - 1) * HOUR + 1))
+    upcoming = timeline.overlapping(Interval(now, now + (HOURS_AHEAD - 1) * HOUR + 1))
     if not upcoming:
         raise Unavailable(
             "The weather forecast is unavailable right now. Try again in a few minutes."
@@ -90,15 +90,15 @@ def current_weather(
     moment = _moment(forecast, upcoming, now)
     change = _change_in_a_day(forecast.timeline, moment)
     current = _current(moment, change, place, system)
-    ahead = Stretch(upcoming.starts[0], upcoming.starts[0] + HOURS_AHEAD * HOUR)
-    summed = totals.sum_up(upcoming, incomplete=totals.has_gaps(upcoming, ahead))
-    today = totals.over(timeline, Stretch(midnight, next_midnight))
-    recent_low = forecast.timeline.lowest("temperature", Stretch(now - COLD_LINGERS_SECONDS, now))
+    ahead = Interval(upcoming.starts[0], upcoming.starts[0] + HOURS_AHEAD * HOUR)
+    summed = aggregates.sum_up(upcoming, incomplete=aggregates.has_gaps(upcoming, ahead))
+    today = aggregates.totals_over(timeline, Interval(midnight, next_midnight))
+    recent_low = forecast.timeline.lowest("temperature", Interval(now - COLD_LINGERS_SECONDS, now))
     # The headline has a "feels like" already.
     overview = summaries.overview(
         summed, system, nearby_low=recent_low, is_aloft=bool(site.height), with_feel=False
     )
-    warned = warnings.during([Stretch(now, now + HOURS_AHEAD * HOUR)], check, site)
+    warned = warnings.during([Interval(now, now + HOURS_AHEAD * HOUR)], check, site)
     summary = wording.sentences(
         warned.serious,
         f"{place.label}: {_headline(current, system)} on {times.moment(moment.time, place.zone)}"
@@ -113,7 +113,7 @@ def current_weather(
         summaries.long_steps(upcoming),
     )
     return Weather(
-        **frame(site, served, summary, Stretch(now - DAY, needed.end), warned.credits),
+        **frame(site, served, summary, Interval(now - DAY, needed.end), warned.credits),
         **warned.fields,
         units=Units.of(system),
         current=current,
@@ -141,7 +141,7 @@ def _current(moment: Moment, change: float | None, place: Location, system: Syst
     known = {name: value for name, value in moment.values.items() if name in VARIABLES}
     fields: dict[str, Any] = system.converted(known)
     if "is_day" not in fields:
-        fields["is_day"] = sky.is_up(place, moment.time)
+        fields["is_day"] = almanac.is_sun_up(place, moment.time)
     return Current(
         time=clock.iso(moment.time, place.zone),
         conditions=wording.condition(moment.condition),

@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field
 
 from tools.weather.answers import airport_forecast, airport_wording, place_notes, times, wording
 from tools.weather.answers.frame import Number, PlaceAnswer, Provenance, Site, frame
-from tools.weather.domain import clock, phenomena, stations, taf_periods
-from tools.weather.domain.airport_weather import (
+from tools.weather.domain import aviation, clock
+from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.aviation import (
     AirportWeather,
     Change,
     FlightCategory,
@@ -17,12 +18,11 @@ from tools.weather.domain.airport_weather import (
     LatestTaf,
     Metar,
     Station,
+    TafPeriod,
     VisibilityBound,
 )
-from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location
-from tools.weather.domain.taf_periods import TafPeriod
 from tools.weather.domain.units import METRES_A_FOOT, PLAIN, WHOLE, System
 from weathermcp.datasets.cache import Served
 from weathermcp.family import ToolError, Unavailable
@@ -98,7 +98,7 @@ def metar_in(served: Served[LatestMetar], site: Site) -> Metar:
     raise ToolError(
         wording.sentences(
             place_notes.on_choice(site.resolved),
-            f"No station within {stations.FARTHEST_KM} km of {site.place.label} has a recent "
+            f"No station within {aviation.FARTHEST_KM} km of {site.place.label} has a recent "
             "report. Use get_weather for a model's estimate.",
         )
     )
@@ -119,7 +119,7 @@ def observations_answer(
     # An old "there is none" says nothing of the present.
     is_known = forecast is not None and (taf is not None or not forecast.is_stale)
     has_stale_taf = bool(forecast and taf and forecast.is_stale)
-    periods = taf_periods.resolve(taf) if taf else []
+    periods = aviation.taf_periods(taf) if taf else []
 
     if taf:
         outlook = airport_forecast.in_words(
@@ -153,7 +153,7 @@ def observations_answer(
         station=ReportingStation(
             id=station.id,
             name=station.name,
-            distance_km=PLAIN(stations.km_between(place, station)),
+            distance_km=PLAIN(aviation.km_between(place, station)),
             elevation_m=station.elevation_m,
         ),
         observed=_observed(metar, place, system),
@@ -162,20 +162,20 @@ def observations_answer(
 
 
 def _whereabouts(place: Location, station: Station, system: System) -> str:
-    km, higher = stations.km_between(place, station), stations.metres_above(place, station)
+    km, higher = aviation.km_between(place, station), aviation.metres_above(place, station)
     distance = f"{PLAIN(system.distance(km * 1000))} {system.distance.symbol}"
     height = "of unknown height"
     if station.elevation_m is not None:
         height = f"elevation {system.height.write(station.elevation_m)}"
     named = f"{station.name} ({station.id}), {distance} away, {height}"
-    if stations.is_at(place, station):
+    if aviation.is_own_station(place, station):
         return f"{place.label}: station {named}."
     if place.kind == "airport":
         said = f"{place.label} has no recent report. All of this is for another station: {named}."
     else:
         said = f"For {place.label}, this is from the station {named}."
-    reasons = ["far away"] if km > stations.NEAR_KM else []
-    if higher and abs(higher) > stations.SIMILAR_HEIGHT_METRES:
+    reasons = ["far away"] if km > aviation.NEAR_KM else []
+    if higher and abs(higher) > aviation.SIMILAR_HEIGHT_METRES:
         reasons.append(f"{system.height.write(abs(higher))} {'higher' if higher > 0 else 'lower'}")
     if reasons:
         said += (
@@ -210,7 +210,7 @@ def _measured(metar: Metar, place: Location, system: System, now: int) -> str:
         f"Measured at {metar.station.id} on {times.moment(metar.time, place.zone)}, {_ago(age)}: "
         f"{', '.join(filter(None, parts))}."
     )
-    if age > stations.RECENT_SECONDS:
+    if age > aviation.RECENT_SECONDS:
         said += " That report is old, and the weather may have changed since."
     return said
 
@@ -247,8 +247,8 @@ def _observed(metar: Metar, place: Location, system: System) -> Observed:
 def _taf_row(period: TafPeriod, place: Location, system: System) -> TafRow:
     return TafRow(
         **_row(period.weather, system),
-        start=clock.iso(period.stretch.start, place.zone),
-        end=clock.iso(period.stretch.end, place.zone),
+        start=clock.iso(period.interval.start, place.zone),
+        end=clock.iso(period.interval.end, place.zone),
         change=period.group.change,
         probability=period.group.probability,
         flight_category=period.weather.flight_category,
@@ -259,7 +259,7 @@ def _taf_row(period: TafPeriod, place: Location, system: System) -> TafRow:
 def _row(weather: AirportWeather, system: System) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "conditions": airport_wording.conditions(weather).capitalize() or None,
-        "condition_code": phenomena.condition_of(weather),
+        "condition_code": aviation.condition_of(weather),
     }
     if wind := weather.wind:
         fields["wind_speed"] = system.wind_speed(wind.speed)

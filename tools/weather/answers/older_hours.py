@@ -4,14 +4,14 @@ import time
 from typing import Any
 
 from tools.weather.answers import times, wording
-from tools.weather.domain.clock import Stretch
+from tools.weather.domain.clock import Interval
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast, OlderHours
 from weathermcp.datasets.cache import Served
 
 
 def within(
-    served: Served[Any], span: Stretch | None
+    served: Served[Any], span: Interval | None
 ) -> tuple[OlderHours | None, OlderHours | None]:
     """The older hours before the fallback's own and after them. None where the span has none."""
     if span is None or not isinstance(served.data, Forecast):
@@ -23,7 +23,7 @@ def within(
     )
 
 
-def in_words(served: Served[Any], place: Location, span: Stretch) -> str:
+def in_words(served: Served[Any], place: Location, span: Interval) -> str:
     past, later = within(served, span)
     said = []
     if past:

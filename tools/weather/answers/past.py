@@ -9,12 +9,11 @@ from tools.weather.answers.months import MonthRow, month_row, months_as_text
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.past import LATEST_HOURS
 from tools.weather.domain import clock
+from tools.weather.domain.aggregates import Aggregate, Totals, combined, wet_spells
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.dates import DateRange
-from tools.weather.domain.digest import Digest, wet_spells
 from tools.weather.domain.readings import Hourly, Month, Months
 from tools.weather.domain.timeline import Timeline
-from tools.weather.domain.totals import Totals, combined
 from tools.weather.domain.units import System
 from tools.weather.domain.variables import Combine
 from weathermcp.datasets.cache import Served
@@ -124,7 +123,7 @@ def by_month(
     )
 
 
-def _last_precipitation(past: Digest, system: System) -> str:
+def _last_precipitation(past: Aggregate, system: System) -> str:
     """For "when did it last rain?". A shorter stretch has its wet hours listed."""
     if not (past.is_long and (spells := wet_spells(past.steps))):
         return ""

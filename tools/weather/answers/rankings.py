@@ -5,17 +5,16 @@ from typing import NamedTuple
 
 from tools.weather.answers import included, summaries, times, wording
 from tools.weather.answers.frame import Site
-from tools.weather.domain import ranking
+from tools.weather.domain import aggregates
+from tools.weather.domain.aggregates import Aggregate, Totals, combined
 from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.digest import Digest
-from tools.weather.domain.totals import Totals, combined
 from tools.weather.domain.units import System
 
 
 class Contender(NamedTuple):
     site: Site
     asked: AskedTime
-    ahead: Digest
+    ahead: Aggregate
 
 
 class _Order(NamedTuple):
@@ -53,7 +52,7 @@ def of_places(places: Sequence[Contender], system: System, include: Sequence[str
     ranked = [each for each in places if "already_passed" not in each.asked.caveats] or places
     summed = [each.ahead.totals for each in ranked]
     opening, own_totals = _asked_times(places), ""
-    if shared := ranking.shared_hours([(each.asked, each.ahead.steps) for each in ranked]):
+    if shared := aggregates.shared_hours([(each.asked, each.ahead.steps) for each in ranked]):
         if not shared.span:
             return f"{opening} They have no hours in common, so they are not ranked."
         first = ranked[0].site.place

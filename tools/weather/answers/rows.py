@@ -11,12 +11,11 @@ from pydantic import BaseModel, TypeAdapter
 
 from tools.weather.answers import wording
 from tools.weather.answers.frame import Number
-from tools.weather.domain import clock, sky
+from tools.weather.domain import almanac, clock
+from tools.weather.domain.aggregates import Aggregate, Totals
 from tools.weather.domain.clock import HOUR
-from tools.weather.domain.digest import Digest
 from tools.weather.domain.location import Location
 from tools.weather.domain.timeline import Timeline
-from tools.weather.domain.totals import Totals
 from tools.weather.domain.units import System
 
 Confidence = Literal["high", "medium", "low"]
@@ -178,7 +177,7 @@ def dated(when: date) -> dict[str, Any]:
 
 
 def sun_times(place: Location, when: date) -> dict[str, Any]:
-    light = sky.daylight(place, when)
+    light = almanac.daylight(place, when)
     return {
         "sunrise": clock.iso(light.sunrise, place.zone) if light.sunrise else None,
         "sunset": clock.iso(light.sunset, place.zone) if light.sunset else None,
@@ -186,7 +185,7 @@ def sun_times(place: Location, when: date) -> dict[str, Any]:
     }
 
 
-def totals(digest: Digest, system: System) -> TotalsRow:
+def totals(digest: Aggregate, system: System) -> TotalsRow:
     start, end = (clock.hour_label(instant, digest.asked.zone) for instant in digest.span)
     fields = figures(digest.totals, system)
     if digest.is_long:  # No one condition describes it.

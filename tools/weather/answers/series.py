@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from tools.weather.domain import clock
+from tools.weather.domain.aggregates import Aggregate
 from tools.weather.domain.clock import HOUR
-from tools.weather.domain.digest import Digest
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
 
@@ -20,7 +20,7 @@ Series = dict[str, Any]
 Hidden = Annotated[Any, Field(exclude=True, repr=False)]
 
 
-def of(ahead: Digest, system: System, *, with_conditions: bool = False) -> Series:
+def of(ahead: Aggregate, system: System, *, with_conditions: bool = False) -> Series:
     """Each list but `runs` has a value for every step, and null for one that is not known."""
     steps = ahead.steps
     series: Series = {

@@ -2,20 +2,21 @@
 
 from tools.weather.answers import rows
 from tools.weather.datasets.extras import Extended
-from tools.weather.domain import digest, normals
+from tools.weather.domain import aggregates
+from tools.weather.domain.aggregates import Aggregate, ByDay
 from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.digest import ByDay, Digest
+from tools.weather.domain.climate import aggregate_with_normals, days_with_normals
 from tools.weather.domain.location import Location
 from tools.weather.domain.units import System
 
 
-def summed_up(extended: Extended, asked: AskedTime, counted: AskedTime) -> tuple[ByDay, Digest]:
+def summed_up(extended: Extended, asked: AskedTime, counted: AskedTime) -> tuple[ByDay, Aggregate]:
     """The whole days that were asked about, and a digest of the hours that count."""
-    days = digest.whole_days(extended.timeline, asked)
-    found = digest.digest(extended.timeline, counted, days)
+    days = aggregates.daily_totals(extended.timeline, asked)
+    found = aggregates.aggregate(extended.timeline, counted, days)
     if extended.typical_year and "normal" in extended.include:
-        days = normals.added_to_days(days, extended.typical_year)
-        found = normals.added_to_digest(found, days)
+        days = days_with_normals(days, extended.typical_year)
+        found = aggregate_with_normals(found, days)
     return days, found
 
 
@@ -27,4 +28,6 @@ def day_rows(days: ByDay, place: Location, system: System) -> list[rows.DeepDayR
 def hour_rows(
     extended: Extended, asked: AskedTime, place: Location, system: System
 ) -> list[rows.DeepHourRow]:
-    return rows.hours(rows.DeepHourRow, digest.steps_of(extended.timeline, asked), place, system)
+    return rows.hours(
+        rows.DeepHourRow, aggregates.steps_of(extended.timeline, asked), place, system
+    )

@@ -7,11 +7,10 @@ from zoneinfo import ZoneInfo
 from tools.weather.answers import times, wording
 from tools.weather.answers.rows import SunTimes
 from tools.weather.domain import clock
+from tools.weather.domain.aggregates import LONG_FROM_DAYS, Aggregate, ByDay, Totals, wet_spells
+from tools.weather.domain.climate import FREEZING
 from tools.weather.domain.conditions import is_wet
-from tools.weather.domain.digest import LONG_FROM_DAYS, ByDay, Digest, wet_spells
-from tools.weather.domain.months import FREEZING
 from tools.weather.domain.timeline import Timeline
-from tools.weather.domain.totals import Totals
 from tools.weather.domain.units import PLAIN, WHOLE, System, Unit, compass
 
 # All in metric units.
@@ -30,7 +29,7 @@ _HAZARDS = {"thunder": "thunderstorms", "freezing": "freezing rain or drizzle", 
 
 
 def of_digest(
-    digest: Digest, system: System, *, is_aloft: bool, next_low: float | None = None
+    digest: Aggregate, system: System, *, is_aloft: bool, next_low: float | None = None
 ) -> str:
     """`next_low` is one just after the stretch, such as that before sunrise."""
     lead = _by_days(digest) if digest.is_long else None
@@ -88,7 +87,7 @@ def fallen(amount: float, unit: Unit, what: str) -> str:
     return f"{unit.write(amount)} of {what}" if unit(amount) else f"a trace of {what}"
 
 
-def standout_days(digest: Digest, system: System) -> str:
+def standout_days(digest: Aggregate, system: System) -> str:
     """The driest day, the warmest and so on, over the same hours as the totals, to match them."""
     asked, days = digest.asked, digest.days
     if len(days) < 2 or (asked.is_timed and not asked.hours and asked.hour_count < 24):
@@ -138,7 +137,7 @@ def highs(days: ByDay, system: System) -> str:
     return f"Whole days' highs: {', '.join(said)}."
 
 
-def wet_hours(digest: Digest) -> str:
+def wet_hours(digest: Aggregate) -> str:
     """When it falls, for a stretch that is short enough to tell."""
     if digest.is_long or not digest.totals.figures.get("precipitation"):
         return ""
@@ -146,7 +145,7 @@ def wet_hours(digest: Digest) -> str:
     if len(digest.steps) == 1:
         return ""
     if len(spells) > MAX_SPELLS:
-        whole = clock.Stretch(spells[0].start, spells[-1].end)
+        whole = clock.Interval(spells[0].start, spells[-1].end)
         return f"Wet on and off: {times.briefly([whole], zone, with_weekday=True)}."
     has_dates = len(digest.days) > 1 or digest.asked.is_overnight
     return f"Wet hours: {times.briefly(spells, zone, with_weekday=has_dates)}."
@@ -196,7 +195,7 @@ def long_steps(steps: Timeline) -> str:
     return "Some of this comes in six-hour periods, and amounts are for whole periods."
 
 
-def _by_days(digest: Digest) -> str:
+def _by_days(digest: Aggregate) -> str:
     """No one condition describes many days, so they are counted."""
     known = [day for day in digest.days.values() if "precipitation" in day.figures]
     wet, sky = digest.wet_days, digest.totals.condition

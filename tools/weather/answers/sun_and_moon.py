@@ -5,10 +5,10 @@ from datetime import date
 
 from tools.weather.answers import rows, summaries, tables, times, wording
 from tools.weather.answers.frame import Number, PlaceAnswer, Site, frame
-from tools.weather.domain import clock, moon, sky
+from tools.weather.domain import almanac, clock
+from tools.weather.domain.almanac import DARK_DEGREES, GOLDEN_DEGREES, TWILIGHT_DEGREES
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.location import Location
-from tools.weather.domain.sky import DARK_DEGREES, GOLDEN_DEGREES, TWILIGHT_DEGREES
 from tools.weather.domain.units import WHOLE
 
 _TIMES = {
@@ -32,7 +32,7 @@ class SkyDay(rows.SunTimes, rows.Dated):
     golden_evening_start: str | None = None
     dark_start: str | None = None
     dark_end: str | None = None
-    moon_phase: moon.Phase
+    moon_phase: almanac.Phase
     moon_illumination: Number
     moonrise: str | None = None
     moonset: str | None = None
@@ -55,7 +55,9 @@ def sky_answer(site: Site, asked: AskedTime) -> SkyAnswer:
     place, first = site.place, asked.days[0]
     daily = [_day(place, day) for day in asked.days]
     opening = f"On {wording.day(first)}: " if len(daily) > 1 else ""
-    full, new = (moon.next_date(phase, first, place.zone) for phase in ("full_moon", "new_moon"))
+    full, new = (
+        almanac.next_moon_phase(phase, first, place.zone) for phase in ("full_moon", "new_moon")
+    )
     summary = wording.sentences(
         f"{place.label}, {wording.days(first, asked.days[-1], with_year=True)}.",
         opening + summaries.daylight(daily[0]),
@@ -71,10 +73,10 @@ def sky_answer(site: Site, asked: AskedTime) -> SkyAnswer:
 
 def _day(place: Location, day: date) -> SkyDay:
     twilight, golden, dark = (
-        sky.crossings(place, day, degrees)
+        almanac.sun_crossings(place, day, degrees)
         for degrees in (TWILIGHT_DEGREES, GOLDEN_DEGREES, DARK_DEGREES)
     )
-    lunar = moon.on(place, day)
+    lunar = almanac.moon_on(place, day)
     instants = {
         "dark_end": dark.rising,
         "dawn": twilight.rising,
@@ -95,7 +97,7 @@ def _day(place: Location, day: date) -> SkyDay:
 
 
 def _length_of_day(place: Location, day: date) -> str:
-    light = sky.daylight(place, day)
+    light = almanac.daylight(place, day)
     if light.sunrise is None or light.sunset is None or light.sunset < light.sunrise:
         return ""
     hours, minutes = divmod(int(light.sunset // 60 - light.sunrise // 60), 60)
@@ -109,7 +111,7 @@ def _golden_hour(day: SkyDay, place: Location, when: date) -> str:
         morning = _between(day.sunrise, day.golden_morning_end)
         evening = _between(day.golden_evening_start, day.sunset)
         return f"Golden hour: {' and '.join(filter(None, (morning, evening)))}."
-    if sky.crossings(place, when, GOLDEN_DEGREES).is_above_at_noon:
+    if almanac.sun_crossings(place, when, GOLDEN_DEGREES).is_above_at_noon:
         return "The sun stays too high for a golden hour."
     whole_day = _between(day.sunrise, day.sunset) or "all day"
     return f"The sun stays low, so the golden hour lasts all of daylight: {whole_day}."
@@ -124,7 +126,7 @@ def _twilight(day: SkyDay, place: Location, when: date) -> str:
     }
     said = [f"{name} {_short(at)}" for name, at in events.items() if at]
     if not (day.dark_start or day.dark_end):
-        is_light = sky.crossings(place, when, DARK_DEGREES).is_above_at_noon
+        is_light = almanac.sun_crossings(place, when, DARK_DEGREES).is_above_at_noon
         said.append("it never gets fully dark" if is_light else "it is fully dark all day")
     return wording.as_sentence(said)
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from tools.weather.answers import wording
 from tools.weather.domain import clock
 from tools.weather.domain.asked_time import AskedTime, Caveat
-from tools.weather.domain.clock import Hours, Stretch
+from tools.weather.domain.clock import Hours, Interval
 
 _CAVEATS: dict[Caveat, str] = {
     "already_passed": "That time has already passed there.",
@@ -38,14 +38,14 @@ def of_asked(asked: AskedTime, *, with_year: bool = False) -> str:
 
 def _each_day(hours: Hours, day: date, zone: ZoneInfo) -> str:
     """The times that the rows cover: in India, the hours 6 to 11 are 05:30-10:30."""
-    start, end = (time(at, zone) for at in clock.stretch(day, hours, zone))
+    start, end = (time(at, zone) for at in clock.interval_of(day, hours, zone))
     if start.endswith(":00"):  # As named, since that day's clocks may skip one of the two.
         start, end = f"{hours.first % 24:02}:00", f"{hours.end % 24 or 24:02}:00"
     return f"{start}-{end}"
 
 
 @lru_cache(1024)  # All the places in a zone share their days and hours.
-def of_stretch(stretch: Stretch, zone: ZoneInfo, *, with_year: bool = False) -> str:
+def of_stretch(stretch: Interval, zone: ZoneInfo, *, with_year: bool = False) -> str:
     first, last = (clock.local(at, zone).date() for at in (stretch.start, stretch.end - 1))
     opens_day = stretch.start == clock.whole_day(first, zone).start
     closes_day = stretch.end == clock.whole_day(last, zone).end
@@ -67,10 +67,10 @@ def moment(instant: float, zone: ZoneInfo) -> str:
     return f"{wording.day(when.date())} {when.hour:02}:{when.minute:02}"
 
 
-def briefly(stretches: Sequence[Stretch], zone: ZoneInfo, *, with_weekday: bool) -> str:
+def briefly(stretches: Sequence[Interval], zone: ZoneInfo, *, with_weekday: bool) -> str:
     """For a sentence that follows the dates, so that a weekday is enough."""
 
-    def one(stretch: Stretch) -> str:
+    def one(stretch: Interval) -> str:
         start, last = (clock.local(at, zone) for at in (stretch.start, stretch.end - 1))
         end = time(stretch.end, zone).replace("00:00", "24:00")
         if start.date() != last.date():

@@ -11,7 +11,7 @@ from tools.weather.answers.all_clear import Assessment, State, assess
 from tools.weather.answers.frame import Site
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.alerts import Alert, Level, joined
-from tools.weather.domain.clock import Stretch
+from tools.weather.domain.clock import Interval
 from weathermcp.datasets.cache import Served
 
 MOST_WARNINGS = 12
@@ -72,7 +72,7 @@ class Warned(NamedTuple):
         return _NO_SOURCE if self.state == "not_covered" else self.remark
 
 
-def during(stretches: Sequence[Stretch], check: WarningCheck, site: Site) -> Warned:
+def during(stretches: Sequence[Interval], check: WarningCheck, site: Site) -> Warned:
     return told(assess(site, check, stretches), check, site)
 
 
@@ -81,7 +81,7 @@ def told(
     check: WarningCheck,
     site: Site,
     *,
-    leading: Sequence[Stretch] = (),
+    leading: Sequence[Interval] = (),
     with_areas: bool = False,
 ) -> Warned:
     """A warning leads the summary if it is serious, or if it touches a time in `leading`."""

@@ -18,13 +18,13 @@ from tools.weather.answers.frame import Number, PlaceAnswer, Site, Units, frame
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain import clock, merging, sky, totals, windows
+from tools.weather.domain import aggregates, almanac, clock, windows
 from tools.weather.domain.alerts import Alert
 from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.clock import HOUR, Stretch
+from tools.weather.domain.clock import HOUR, Interval
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
-from tools.weather.domain.timeline import Timeline
+from tools.weather.domain.timeline import Timeline, resample_hourly
 from tools.weather.domain.units import System
 from tools.weather.domain.windows import Breach, Limit
 from weathermcp.datasets.cache import Served
@@ -84,7 +84,7 @@ def windows_answer(
     broken = windows.breaches(steps, demands.limits, system)
     runs = windows.runs(steps.only([not each for each in broken]))
     found = [run for run in runs if windows.hours_in(run) >= demands.min_hours]
-    assessed = assess(site, check, ahead.asked.stretches)
+    assessed = assess(site, check, ahead.asked.intervals)
     if "already_passed" in asked.caveats:
         found, outcome = [], "no window is left"
     elif found:
@@ -121,11 +121,14 @@ def windows_answer(
 
 def _candidates(timeline: Timeline, asked: AskedTime, place: Location, by_day: bool) -> Timeline:
     """The asked hours. With `by_day`, only those in which the sun is up from start to end."""
-    steps = merging.by_the_hour(timeline).within(asked.stretches)
+    steps = resample_hourly(timeline).within(asked.intervals)
     if not by_day:
         return steps
     return steps.only(
-        [sky.is_up(place, start) and sky.is_up(place, start + HOUR) for start in steps.starts]
+        [
+            almanac.is_sun_up(place, start) and almanac.is_sun_up(place, start + HOUR)
+            for start in steps.starts
+        ]
     )
 
 
@@ -135,12 +138,12 @@ def _row(run: Timeline, place: Location, system: System, warning: str) -> Window
         end=clock.iso(run.ends[-1], place.zone),
         hours=windows.hours_in(run),
         warning=warning or None,
-        **rows.figures(totals.over(run, _span(run)), system),
+        **rows.figures(aggregates.totals_over(run, _span(run)), system),
     )
 
 
-def _span(run: Timeline) -> Stretch:
-    return Stretch(run.starts[0], run.ends[-1])
+def _span(run: Timeline) -> Interval:
+    return Interval(run.starts[0], run.ends[-1])
 
 
 def _touching(run: Timeline, alerts: Sequence[Alert]) -> list[Alert]:
@@ -198,7 +201,7 @@ def _nearest(
         reasons = [_breach(limit, breach, system) for limit, breach in miss.worst.items()]
         failing = wording.counted(miss.failing_hours, "hour")
         said.append(
-            f"The nearest miss is {times.of_stretch(miss.stretch, place.zone)}, where "
+            f"The nearest miss is {times.of_stretch(miss.interval, place.zone)}, where "
             f"{wording.listed(reasons)} ({failing} out of limits)"
         )
     else:

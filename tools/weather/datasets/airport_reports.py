@@ -1,7 +1,7 @@
 """What airports measure and forecast, and how long that is kept."""
 
 from tools.weather.datasets.storing import WeatherDataset
-from tools.weather.domain.airport_weather import LatestMetar, LatestTaf
+from tools.weather.domain.aviation import LatestMetar, LatestTaf
 from tools.weather.domain.clock import HOUR
 from tools.weather.sources.aviation_weather import client
 

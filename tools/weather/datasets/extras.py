@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from tools.weather.datasets import catalogue
 from tools.weather.datasets.storing import R, WeatherDataset
-from tools.weather.domain import digest, merging, months
+from tools.weather.domain import aggregates
 from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.climate import TypicalYear, typical_year
 from tools.weather.domain.dates import DateRange
 from tools.weather.domain.location import Location
-from tools.weather.domain.normals import TypicalYear
 from tools.weather.domain.readings import Hourly
-from tools.weather.domain.timeline import Timeline
+from tools.weather.domain.timeline import Timeline, merge_columns
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.sources.open_meteo import forecast
 from weathermcp.datasets import cache
@@ -75,7 +75,7 @@ class Extras:
         served = self.get(dataset, names, variant) if names else None
         if served is None:
             return timeline
-        return merging.with_columns_of(served.data.timeline, names, timeline)
+        return merge_columns(served.data.timeline, names, timeline)
 
     def from_the_models(
         self, timeline: Timeline, dataset: WeatherDataset[Hourly], names: Sequence[str]
@@ -94,7 +94,7 @@ class Extras:
     def extended(self, timeline: Timeline, include: tuple[str, ...], *, typical: bool) -> Extended:
         """With `typical`, the place's typical year is fetched too."""
         climate = self.get(catalogue.CLIMATE, ["normal"], climate_years()) if typical else None
-        year = months.typical_year(climate.data.months) if climate else {}
+        year = typical_year(climate.data.months) if climate else {}
         return Extended(
             timeline,
             include,
@@ -113,11 +113,11 @@ def for_forecast(
     if unwanted := held - set(include):
         columns = timeline.columns
         timeline = timeline.with_columns({n: columns[n] for n in columns if n not in unwanted})
-    timeline, extras = digest.needed(timeline, asked), Extras(place, call)
+    timeline, extras = aggregates.relevant_steps(timeline, asked), Extras(place, call)
     if names := [name for name in include if name in EXTRAS and name not in held]:
         timeline = extras.from_the_models(timeline, catalogue.FORECAST_EXTRAS, names)
     if "confidence" in include and (spread := extras.get(catalogue.SPREAD, ["confidence"])):
-        timeline = merging.with_columns_of(spread.data.timeline, ["temperature_spread"], timeline)
+        timeline = merge_columns(spread.data.timeline, ["temperature_spread"], timeline)
     goes_beyond = asked.beyond and (asked.beyond.last - asked.beyond.first).days + 1
     wants_typical = "normal" in include or (goes_beyond or 0) >= TYPICAL_FROM_DAYS_BEYOND
     return extras.extended(timeline, include, typical=wants_typical)

@@ -4,9 +4,9 @@ import time
 from dataclasses import dataclass
 
 from tools.weather.datasets.storing import WeatherDataset
-from tools.weather.domain.clock import DAY, Stretch
+from tools.weather.domain.clock import DAY, Interval
 from tools.weather.domain.readings import Forecast, OlderHours
-from tools.weather.domain.timeline import Timeline, joined
+from tools.weather.domain.timeline import Timeline, concatenate
 from weathermcp.datasets.declarations import Encoded
 
 KEPT_PAST_SECONDS = 2 * DAY  # For the whole of today, and the change since yesterday.
@@ -36,7 +36,7 @@ class ForecastDataset(WeatherDataset[Forecast]):
         else:
             older_end, after = None, after[:0]
         changes = {
-            "timeline": joined([part for part in (before, own, after) if part]),
+            "timeline": concatenate([part for part in (before, own, after) if part]),
             "older_start": older_start,
             "older_end": older_end,
             "elevation": earlier.elevation,
@@ -47,5 +47,5 @@ class ForecastDataset(WeatherDataset[Forecast]):
 def _own_steps(forecast: Forecast) -> Timeline:
     if forecast.older_end is None:
         return forecast.timeline
-    own = forecast.timeline.overlapping(Stretch(0, forecast.older_end.edge))
+    own = forecast.timeline.overlapping(Interval(0, forecast.older_end.edge))
     return own.with_columns({n: c for n, c in own.columns.items() if set(c) != {None}})

@@ -6,13 +6,14 @@ from datetime import timedelta
 
 from tools.weather.datasets import catalogue
 from tools.weather.datasets.extras import Extended, Extras
-from tools.weather.domain import clock, digest, merging, months, totals
+from tools.weather.domain import aggregates, clock
 from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.clock import DAY, Stretch
+from tools.weather.domain.climate import monthly_totals
+from tools.weather.domain.clock import DAY, Interval
 from tools.weather.domain.dates import DateRange
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Hourly, Month, Months
-from tools.weather.domain.timeline import Timeline
+from tools.weather.domain.timeline import Timeline, fill_gaps
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.sources.open_meteo.forecast import LAST_DAYS
 from weathermcp.datasets import cache
@@ -39,20 +40,22 @@ def hours(
         try:
             dataset = catalogue.RECENT_DAYS if is_recent else catalogue.PAST_DAYS
             archived = cache.get(dataset, place, call, dates)
-            timeline = digest.needed(archived.data.timeline, asked)
+            timeline = aggregates.relevant_steps(archived.data.timeline, asked)
         except Unavailable:
             if (today - dates.first).days > LAST_DAYS:
                 raise
-    lacks_hours = totals.has_gaps(timeline.overlapping(asked.span), asked.span)
+    lacks_hours = aggregates.has_gaps(timeline.overlapping(asked.span), asked.span)
     if archived is None:
         latest = cache.get(catalogue.LAST_HOURS, place, call)
     elif is_recent and (last == today or lacks_hours):
         latest = extras.get(catalogue.LAST_HOURS, [LATEST_HOURS])
         extras.used.clear()  # Its age and credit are the answer's own, and not an extra's.
     if latest:
-        timeline = merging.filled(timeline, digest.needed(latest.data.timeline, asked), midnight)
+        timeline = fill_gaps(
+            timeline, aggregates.relevant_steps(latest.data.timeline, asked), midnight
+        )
     # Both hold forecasts of the hours that are still to come.
-    timeline = timeline.within([Stretch(asked.span.start - 2 * DAY, clock.hour_of(now))])
+    timeline = timeline.within([Interval(asked.span.start - 2 * DAY, clock.hour_of(now))])
 
     names = [name for name in include if name in EXTRAS]
     # Only the forecast has visibility and the freezing level, so it serves where it can.
@@ -77,7 +80,7 @@ def by_month(place: Location, dates: DateRange, call: Call) -> tuple[Served[Mont
         stretches = [clock.whole_day(day, place.zone) for day in latest.days]
         with suppress(Unavailable):  # The months then stay marked as incomplete.
             _, extended = hours(place, AskedTime(place.zone, latest.days, stretches), (), call)
-            again = months.summed(extended.timeline, latest, place.zone)
+            again = monthly_totals(extended.timeline, latest, place.zone)
             found = [*found[: -len(again)], *again]
     return served, found
 
@@ -88,4 +91,4 @@ def today_so_far(place: Location, call: Call) -> Timeline | None:
     served = Extras(place, call).get(catalogue.LAST_HOURS, [])
     if served is None or served.is_stale:
         return None
-    return served.data.timeline.within([Stretch(midnight, clock.hour_of(now))])
+    return served.data.timeline.within([Interval(midnight, clock.hour_of(now))])

@@ -9,8 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from tools.weather.datasets import codec, feeds
 from tools.weather.domain.alerts import Alerts
-from tools.weather.domain.heights import height_of
-from tools.weather.domain.location import Location
+from tools.weather.domain.location import Location, height_of
 from tools.weather.domain.readings import Readings
 from tools.weather.models import Place, Report
 from tools.weather.sources.eccc import client as eccc

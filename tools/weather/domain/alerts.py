@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from tools.weather.domain.clock import DAY, Stretch
+from tools.weather.domain.clock import DAY, Interval
 from tools.weather.domain.readings import Expiring
 
 Level = Literal["yellow", "orange", "red"]
@@ -76,14 +76,14 @@ class Alert(AlertText):
     def is_to_come(self, now: float) -> bool:
         return _start(self.starts) > now
 
-    def holds_during(self, stretches: Sequence[Stretch]) -> bool:
+    def holds_during(self, intervals: Sequence[Interval]) -> bool:
         """With no end, a serious one holds for ever, and a lesser one until a day after expiry."""
         starts, ends = _start(self.starts), _end(self.ends)
         if self.is_overdue:
             ends = _end(self.expires)
         elif self.ends is None and not self.is_serious:
             ends = _end(self.expires) + DAY
-        return any(starts < each.end and each.start < ends for each in stretches)
+        return any(starts < each.end and each.start < ends for each in intervals)
 
     def in_language(self, tag: str | None) -> "Alert":
         found = closest_language(tag, self.translations) if tag else None

@@ -8,10 +8,9 @@ from datetime import date, timedelta
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
-from tools.weather.domain import clock
-from tools.weather.domain.clock import DAY, Hours, Stretch
-from tools.weather.domain.dates import DateRange, Dates
-from tools.weather.domain.phrases import YEARS, Phrase, Reader
+from tools.weather.domain import clock, dates
+from tools.weather.domain.clock import DAY, Hours, Interval
+from tools.weather.domain.dates import TONIGHT, YEARS, DateRange, Dates, Parser, Phrase
 from tools.weather.domain.problems import Problem
 
 DEFAULT_DAYS = 3
@@ -44,7 +43,7 @@ class TimeArguments(NamedTuple):
 class AskedTime(NamedTuple):
     zone: ZoneInfo
     days: list[date]
-    stretches: list[Stretch]  # One for each day. A night belongs to the day on which it begins.
+    intervals: list[Interval]  # One for each day. A night belongs to the day on which it begins.
     hours: Hours | None = None  # Of each day, if some were named.
     is_timed: bool = False  # Whether it begins or ends at a time, and not with a date.
     caveats: tuple[Caveat, ...] = ()
@@ -71,31 +70,31 @@ class AskedTime(NamedTuple):
         return self.hours not in (None, clock.ALL_DAY) or (self.is_timed and self.hour_count < 24)
 
     @property
-    def span(self) -> Stretch:
-        return Stretch(self.stretches[0].start, self.stretches[-1].end)
+    def span(self) -> Interval:
+        return Interval(self.intervals[0].start, self.intervals[-1].end)
 
     @property
     def hour_count(self) -> int:
-        return sum(len(stretch.hours) for stretch in self.stretches)
+        return sum(len(interval.hours) for interval in self.intervals)
 
     def is_clipped(self, index: int) -> bool:
         """Whether that day has fewer hours than the others."""
-        whole = clock.stretch(self.days[index], self.hours or clock.ALL_DAY, self.zone)
-        return self.stretches[index] != whole
+        whole = clock.interval_of(self.days[index], self.hours or clock.ALL_DAY, self.zone)
+        return self.intervals[index] != whole
 
-    def inside(self, bounds: Stretch) -> "AskedTime":
+    def inside(self, bounds: Interval) -> "AskedTime":
         """Only the days and hours within the bounds. There may be none."""
-        if bounds.start <= self.stretches[0].start and self.stretches[-1].end <= bounds.end:
+        if bounds.start <= self.intervals[0].start and self.intervals[-1].end <= bounds.end:
             return self
-        cut = (stretch.inside(bounds) for stretch in self.stretches)
+        cut = (interval.inside(bounds) for interval in self.intervals)
         kept = {day: each for day, each in zip(self.days, cut, strict=True) if each.seconds}
-        return self._replace(days=list(kept), stretches=list(kept.values()), is_timed=True)
+        return self._replace(days=list(kept), intervals=list(kept.values()), is_timed=True)
 
     def remaining(self, now: float) -> "AskedTime":
         """Without the hours that have passed. A time that has passed altogether stays whole."""
-        if "already_passed" in self.caveats or self.stretches[0].start > now:
+        if "already_passed" in self.caveats or self.intervals[0].start > now:
             return self
-        return self.inside(Stretch(clock.hour_of(now), self.span.end))
+        return self.inside(Interval(clock.hour_of(now), self.span.end))
 
 
 class _Bounds(NamedTuple):
@@ -124,7 +123,7 @@ def ahead(
     `least_days` is for a search, which looks on from a time that has no length of its own.
     """
     sent = _with_range_split(sent)
-    reader = Reader(now, zone, takes_instants=takes_instants or bool(sent.end))
+    reader = Parser(now, zone, takes_instants=takes_instants or bool(sent.end))
     today = reader.today
     opening = reader.read(sent.start or "today", after=after and max(after, today))
     last_possible = today + timedelta(days=FORECAST_DAYS - 1)
@@ -144,14 +143,14 @@ def ahead(
     beyond = DateRange(last_possible + _A_DAY, bounds.last) if bounds.last > last_possible else None
     asked = _asked(bounds._replace(last=min(bounds.last, last_possible)), zone, earliest=today)
     if clock.hour_of(now) < asked.span.start <= now:  # In India, today's first hour is at 00:30.
-        under_way = asked.stretches[0]._replace(start=clock.hour_of(now))
-        asked = asked._replace(stretches=[under_way, *asked.stretches[1:]])
+        under_way = asked.intervals[0]._replace(start=clock.hour_of(now))
+        asked = asked._replace(intervals=[under_way, *asked.intervals[1:]])
     caveats = asked.caveats
     if asked.span.end <= now:
         caveats += ("already_passed",)
     elif asked.days == [today] and asked.hours and now < asked.span.end - DAY:
         caveats += ("coming_night",)
-    if opening.dates.own_length == 1 and "week" in clock.plain(sent.start or "").split():
+    if opening.dates.own_length == 1 and "week" in dates.normalize(sent.start or "").split():
         caveats += ("week_ends_today",)
     return asked._replace(caveats=caveats, beyond=beyond, passes_over=opening.dates.passes_over)
 
@@ -163,7 +162,7 @@ def leg(now: float, zone: ZoneInfo, entries: Sequence[str], time_of_day: str | N
     for each in earlier:
         with suppress(Problem):  # That leg reports it.
             for text in filter(None, (each.start, each.end)):
-                after = Reader(now, zone).read(text, after=after).dates.last
+                after = Parser(now, zone).read(text, after=after).dates.last
     if not sent.start:
         raise Problem("date_invalid", argument="dates")
     return ahead(now, zone, sent, after=after)
@@ -171,7 +170,7 @@ def leg(now: float, zone: ZoneInfo, entries: Sequence[str], time_of_day: str | N
 
 def any_dates(now: float, zone: ZoneInfo, sent: TimeArguments, most_days: int) -> AskedTime:
     """Whole days, in the past or the future."""
-    sent, reader = _with_range_split(sent), Reader(now, zone)
+    sent, reader = _with_range_split(sent), Parser(now, zone)
     opening = reader.read(sent.start or "today")
     if opening.dates.first.year not in YEARS:
         raise Problem("year_out_of_range", first=YEARS[0], last=YEARS[-1])
@@ -184,7 +183,7 @@ def any_dates(now: float, zone: ZoneInfo, sent: TimeArguments, most_days: int) -
 
 def in_the_past(now: float, zone: ZoneInfo, sent: TimeArguments, *, by_hour: bool) -> AskedTime:
     """Whole days end with yesterday. Hours end with the last one that is over."""
-    opening, bounds = _past_bounds(Reader(now, zone, True, by_hour), sent)
+    opening, bounds = _past_bounds(Parser(now, zone, True, by_hour), sent)
     today = clock.local(now, zone).date()
     is_timed = opening.is_timed or bounds.end is not None
     is_open_ended = not sent.end and opening.dates.own_length and bounds.last == today - _A_DAY
@@ -197,7 +196,7 @@ def in_the_past(now: float, zone: ZoneInfo, sent: TimeArguments, *, by_hour: boo
     if (bounds.last - bounds.first).days >= MAX_PAST_DAYS:
         raise Problem("too_many_days", most=MAX_PAST_DAYS)
     asked = _asked(bounds, zone, earliest=HISTORY_BEGINS)
-    asked = asked.inside(Stretch(asked.span.start, clock.hour_of(now)))
+    asked = asked.inside(Interval(asked.span.start, clock.hour_of(now)))
     if not asked.hour_count:
         raise Problem("not_yet_past")
     return asked
@@ -205,7 +204,7 @@ def in_the_past(now: float, zone: ZoneInfo, sent: TimeArguments, *, by_hour: boo
 
 def past_months(now: float, zone: ZoneInfo, sent: TimeArguments) -> DateRange:
     """The dates that are to be summed by month, up to yesterday."""
-    reader, sent = Reader(now, zone, past=True), _with_range_split(sent)
+    reader, sent = Parser(now, zone, past=True), _with_range_split(sent)
     opening, bounds = _past_bounds(reader, sent._replace(time_of_day=None))
     if opening.is_timed or bounds.end is not None:
         raise Problem("time_by_month")
@@ -215,7 +214,7 @@ def past_months(now: float, zone: ZoneInfo, sent: TimeArguments) -> DateRange:
     return DateRange(bounds.first, _up_to_yesterday(bounds, reader.today).last)
 
 
-def _past_bounds(reader: Reader, sent: TimeArguments) -> tuple[Phrase, _Bounds]:
+def _past_bounds(reader: Parser, sent: TimeArguments) -> tuple[Phrase, _Bounds]:
     sent, today = _with_range_split(sent), reader.today
     opening = reader.read(sent.start or "yesterday")
     if opening.dates.first > today:
@@ -253,7 +252,7 @@ def _entry(text: str) -> TimeArguments:
     return _with_range_split(TimeArguments(text.strip()))
 
 
-def _closing(reader: Reader, opening: Phrase, end: str | None) -> Phrase | None:
+def _closing(reader: Parser, opening: Phrase, end: str | None) -> Phrase | None:
     if not end:
         return None
     closing = reader.read(end, "end", after=opening.dates.first)
@@ -266,22 +265,22 @@ def _closing(reader: Reader, opening: Phrase, end: str | None) -> Phrase | None:
 
 def _begins(phrase: Phrase, zone: ZoneInfo) -> int | None:
     if phrase.hours:
-        return clock.stretch(phrase.dates.first, phrase.hours, zone).start
+        return clock.interval_of(phrase.dates.first, phrase.hours, zone).start
     return phrase.exact.start if phrase.exact else None
 
 
 def _ends(phrase: Phrase, zone: ZoneInfo) -> int | None:
     if phrase.hours:
-        return clock.stretch(phrase.dates.last, phrase.hours, zone).end
+        return clock.interval_of(phrase.dates.last, phrase.hours, zone).end
     return phrase.exact.end if phrase.exact and phrase.closes_at is None else phrase.closes_at
 
 
 def _bounds(
     opening: Phrase, closing: Phrase | None, sent: TimeArguments, default_days: int, zone: ZoneInfo
 ) -> _Bounds:
-    hours = clock.parse_hours(sent.time_of_day) if sent.time_of_day else None
+    hours = dates.parse_hours(sent.time_of_day) if sent.time_of_day else None
     caveats: list[Caveat] = []
-    if not opening.hours and clock.plain(sent.time_of_day or "") == "midnight":
+    if not opening.hours and dates.normalize(sent.time_of_day or "") == "midnight":
         caveats.append("opening_midnight")
     if opening.hours and not closing:
         opening, hours, is_within = _within_part_of_day(opening, opening.hours, hours)
@@ -308,7 +307,7 @@ def _within_part_of_day(
 ) -> tuple[Phrase, Hours, bool]:
     """The dates and hours of "tonight" or "Friday morning", which `time_of_day` may narrow."""
     dates = opening.dates
-    if part == clock.TONIGHT:
+    if part == TONIGHT:
         dates = dates._replace(own_length=dates.own_length or 1)
     if hours is None or hours == clock.ALL_DAY:
         return Phrase(dates), part, True
@@ -322,18 +321,18 @@ def _asked(bounds: _Bounds, zone: ZoneInfo, earliest: date = date.min) -> AskedT
     if bounds.start is not None and hours and hours.is_overnight and first > earliest:
         first -= _A_DAY  # The night before may still be under way.
     days = DateRange(first, bounds.last).days
-    stretches = [clock.stretch(day, hours or clock.ALL_DAY, zone) for day in days]
-    asked = AskedTime(zone, days, stretches, hours, caveats=bounds.caveats)
+    intervals = [clock.interval_of(day, hours or clock.ALL_DAY, zone) for day in days]
+    asked = AskedTime(zone, days, intervals, hours, caveats=bounds.caveats)
     if not asked.hour_count or (bounds.start and bounds.start == bounds.end):
         raise Problem("hour_skipped")
     if bounds.start is None and bounds.end is None:
         return asked
-    span = Stretch(bounds.start or asked.span.start, bounds.end or asked.span.end)
+    span = Interval(bounds.start or asked.span.start, bounds.end or asked.span.end)
     if hours in (None, clock.ALL_DAY):
         # Where the first or the last hour lies across midnight, as in India, it is taken whole.
-        stretches[0] = stretches[0]._replace(start=min(span.start, stretches[0].start))
-        stretches[-1] = stretches[-1]._replace(end=max(span.end, stretches[-1].end))
-    asked = asked._replace(stretches=stretches).inside(span)
+        intervals[0] = intervals[0]._replace(start=min(span.start, intervals[0].start))
+        intervals[-1] = intervals[-1]._replace(end=max(span.end, intervals[-1].end))
+    asked = asked._replace(intervals=intervals).inside(span)
     if not asked.days:
         raise Problem("no_such_hours")
     return asked._replace(is_timed=True)

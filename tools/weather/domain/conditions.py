@@ -40,7 +40,7 @@ WMO_CODES = {
 }
 SKIES = ("clear", "mainly_clear", "partly_cloudy", "overcast")
 
-# A stretch is named after what falls when it falls for this share of the time, or this much.
+# An interval is named after what falls when it falls for this share of the time, or this much.
 WET_SHARE = 1 / 8
 WET_MM = 1.0
 

@@ -1,11 +1,12 @@
 """Weather over time: steps of any length, and a column of values for each variable."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain, compress
 from operator import sub
 
-from tools.weather.domain.clock import HOUR, Stretch
+from tools.weather.domain.clock import HOUR, Interval
+from tools.weather.domain.variables import TOTAL, VARIABLES
 
 Values = Sequence[float | None]
 
@@ -61,35 +62,35 @@ class Timeline:
             {name: list(compress(column, is_kept)) for name, column in self.columns.items()},
         )
 
-    def overlapping(self, stretch: Stretch) -> "Timeline":
-        return self[slice(*self._touching(stretch))]
+    def overlapping(self, interval: Interval) -> "Timeline":
+        return self[slice(*self._touching(interval))]
 
-    def within(self, stretches: Iterable[Stretch], *, with_long_steps: bool = False) -> "Timeline":
-        """The hours that begin in one of the stretches, and the longer steps whose middle does.
+    def within(self, intervals: Iterable[Interval], *, with_long_steps: bool = False) -> "Timeline":
+        """The hours that begin in one of the intervals, and the longer steps whose middle does.
 
         So each step is in exactly one day. `with_long_steps` adds every step of over an hour that
-        touches a stretch at all.
+        touches an interval at all.
         """
         runs: list[slice] = []
-        for stretch in stretches:
-            first, end = self._touching(stretch)
-            if first < end and not self._belongs(first, stretch, with_long_steps):
+        for interval in intervals:
+            first, end = self._touching(interval)
+            if first < end and not self._belongs(first, interval, with_long_steps):
                 first += 1
-            if first < end and not self._belongs(end - 1, stretch, with_long_steps):
+            if first < end and not self._belongs(end - 1, interval, with_long_steps):
                 end -= 1
             if runs and first <= runs[-1].stop:
                 first = runs.pop().start
             runs.append(slice(first, end))
-        return joined([self[run] for run in runs])
+        return concatenate([self[run] for run in runs])
 
-    def lowest(self, name: str, stretch: Stretch) -> float | None:
-        """Over the steps that touch the stretch. Only that column is unpacked."""
-        values = self.columns.get(name, [])[slice(*self._touching(stretch))]
+    def lowest(self, name: str, interval: Interval) -> float | None:
+        """Over the steps that touch the interval. Only that column is unpacked."""
+        values = self.columns.get(name, [])[slice(*self._touching(interval))]
         return min((value for value in values if value is not None), default=None)
 
     def at(self, name: str, instant: int) -> float | None:
         """On the line between the values at its step's start and at the next one's."""
-        step, end = self._touching(Stretch(instant, instant + 1))
+        step, end = self._touching(Interval(instant, instant + 1))
         if step == end or name not in self.columns:
             return None
         before, after, *_ = *self.columns[name][step : step + 2], None
@@ -98,17 +99,17 @@ class Timeline:
         share = (instant - self.starts[step]) / (self.ends[step] - self.starts[step])
         return before + share * (after - before)
 
-    def _touching(self, stretch: Stretch) -> tuple[int, int]:
-        return bisect_right(self.ends, stretch.start), bisect_left(self.starts, stretch.end)
+    def _touching(self, interval: Interval) -> tuple[int, int]:
+        return bisect_right(self.ends, interval.start), bisect_left(self.starts, interval.end)
 
-    def _belongs(self, step: int, stretch: Stretch, with_long_steps: bool) -> bool:
+    def _belongs(self, step: int, interval: Interval, with_long_steps: bool) -> bool:
         start, end = self.starts[step], self.ends[step]
         if end - start <= HOUR:
-            return stretch.start <= start
-        return with_long_steps or stretch.start < (start + end) / 2 <= stretch.end
+            return interval.start <= start
+        return with_long_steps or interval.start < (start + end) / 2 <= interval.end
 
 
-def joined(parts: Sequence[Timeline]) -> Timeline:
+def concatenate(parts: Sequence[Timeline]) -> Timeline:
     """The parts must follow one another in time."""
     if len(parts) == 1:
         return parts[0]
@@ -119,3 +120,64 @@ def joined(parts: Sequence[Timeline]) -> Timeline:
         list(chain.from_iterable(part.conditions for part in parts)),
         {name: list(chain.from_iterable(part.column(name) for part in parts)) for name in names},
     )
+
+
+def merge_columns(other: Timeline, names: Collection[str], steps: Timeline) -> Timeline:
+    """The steps, with those of the other's columns where they have no value of their own.
+
+    A long step sums its hours' amounts.
+    """
+    source = other.with_columns(
+        {name: other.columns[name] for name in names if name in other.columns}
+    )
+    added: dict[str, list[float | None]] = {name: [] for name in source.columns}
+    for interval in map(Interval, steps.starts, steps.ends):
+        hours = source.within([interval])
+        is_covered = sum(hours.seconds) == interval.seconds
+        for name, values in hours.columns.items():
+            known = [value for value in values if value is not None]
+            if not is_covered or len(known) < len(values):
+                added[name].append(None)
+            else:
+                added[name].append(sum(known) if VARIABLES[name].sums is TOTAL else known[0])
+    for name in added.keys() & steps.columns.keys():
+        pairs = zip(steps.columns[name], added[name], strict=True)
+        added[name] = [spare if own is None else own for own, spare in pairs]
+    return steps.with_columns({**steps.columns, **added})
+
+
+def fill_gaps(steps: Timeline, stand_in: Timeline, up_to: int) -> Timeline:
+    """The hourly steps before `up_to` that have their main values, and else the stand-in's."""
+    values = (steps.conditions, steps.column("temperature"), steps.column("precipitation"))
+    spare = set(stand_in.starts)
+    kept = steps.only(
+        [
+            start not in spare or (start < up_to and None not in main)
+            for start, *main in zip(steps.starts, *values, strict=True)
+        ]
+    )
+    taken = set(kept.starts)
+    both = concatenate([kept, stand_in.only([start not in taken for start in stand_in.starts])])
+    order = sorted(range(len(both)), key=both.starts.__getitem__)
+    return Timeline(
+        [both.starts[step] for step in order],
+        [both.ends[step] for step in order],
+        [both.conditions[step] for step in order],
+        {name: [column[step] for step in order] for name, column in both.columns.items()},
+    )
+
+
+def resample_hourly(steps: Timeline) -> Timeline:
+    """Each hour of a longer step gets that step's values, and its share of the amounts."""
+    lengths = [seconds // HOUR for seconds in steps.seconds]
+    of_hour = [step for step, length in enumerate(lengths) for _ in range(length)]
+    starts = [
+        at for ends in zip(steps.starts, steps.ends, strict=True) for at in range(*ends, HOUR)
+    ]
+    columns = {}
+    for name, column in steps.columns.items():
+        if VARIABLES[name].sums is TOTAL:
+            column = [each and each / length for each, length in zip(column, lengths, strict=True)]
+        columns[name] = [column[step] for step in of_hour]
+    conditions = [steps.conditions[step] for step in of_hour]
+    return Timeline(starts, [start + HOUR for start in starts], conditions, columns)

@@ -24,7 +24,7 @@ class Trait(Flag):
 class Variable(NamedTuple):
     name: str
     quantity: str  # The name of its unit in `units.System`.
-    sums: Mapping[str, Combine]  # How a stretch sums it up, by the ending of each figure's name.
+    sums: Mapping[str, Combine]  # How an interval sums it up, by the ending of each figure's name.
     traits: Trait
     open_meteo: str = ""  # Each source's name for it, where the source has it.
     met_norway: str = ""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tools.weather.domain.clock import HOUR, Stretch
+from tools.weather.domain.clock import HOUR, Interval
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
 
@@ -36,7 +36,7 @@ Breaches = dict[Limit, Breach]
 
 
 class Miss(NamedTuple):
-    stretch: Stretch
+    interval: Interval
     failing_hours: int
     worst: Breaches
 
@@ -73,7 +73,7 @@ def hours_in(steps: Timeline) -> int:
 
 
 def nearest_miss(steps: Timeline, broken: list[Breaches], min_hours: int) -> Miss | None:
-    """The stretch of that length which breaks the limits least. None if there is none so long."""
+    """The interval of that length which breaks the limits least. None if there is none so long."""
     sizes = [sum(breach.size for breach in each.values()) for each in broken]
     best: tuple[float, int, int] | None = None
     for first in range(len(steps)):
@@ -90,7 +90,7 @@ def nearest_miss(steps: Timeline, broken: list[Breaches], min_hours: int) -> Mis
     _, first, last = best
     failing = [step for step in range(first, last + 1) if broken[step]]
     return Miss(
-        Stretch(steps.starts[first], steps.ends[last]),
+        Interval(steps.starts[first], steps.ends[last]),
         failing_hours=sum(steps.ends[step] - steps.starts[step] for step in failing) // HOUR,
         worst=_worst([broken[step] for step in failing]),
     )

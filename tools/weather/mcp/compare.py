@@ -8,8 +8,9 @@ from tools.weather.answers import refusals
 from tools.weather.answers.comparison import ComparisonAnswer, Entrant, comparison, entrant
 from tools.weather.answers.frame import Site
 from tools.weather.datasets import catalogue, extras, warning_checks
-from tools.weather.domain import asked_time, heights
+from tools.weather.domain import asked_time
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
+from tools.weather.domain.location import forecast_location
 from tools.weather.domain.units import System, system_of
 from tools.weather.mcp.arguments import (
     WEATHER,
@@ -107,7 +108,7 @@ def _enter(city: int, arguments: Comparison, call: Call) -> Entrant | ToolError:
     try:
         with refusals.in_words():
             resolved = resolution.resolve(arguments.cities[city], language=arguments.language)
-            site = noted(Site(resolved, heights.as_forecast(resolved.place)), call)
+            site = noted(Site(resolved, forecast_location(resolved.place)), call)
             asked, include = arguments.asked_of(city, site.place.zone), arguments.include or ()
             check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
             served = cache.get(catalogue.FORECAST, site.subject, call)

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field, model_validator
 
 from tools.weather.answers.frame import Site, Unused
-from tools.weather.domain import heights
+from tools.weather.domain.location import forecast_location
 from tools.weather.domain.units import System, system_of
 from tools.weather.mcp.arguments import Language, Name, UnitsName, WindUnit
 from tools.weather.places import resolution
@@ -75,7 +75,7 @@ class AtHeight(AtPlace):
         resolved, metres = self._resolved(), self.elevation_m
         # Proxies fill unused numbers with 0, which would give Denver the warmth of the coast.
         zero: tuple[Unused, ...] = ("zero_height",) if metres == 0 else ()
-        subject = heights.as_forecast(resolved.place, round(metres) if metres else None)
+        subject = forecast_location(resolved.place, round(metres) if metres else None)
         return noted(Site(resolved, subject, (*self._unused_point(), *zero, *unused)), call)
 
 

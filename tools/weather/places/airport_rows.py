@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from tools.weather.domain.location import distance_km
+from tools.weather.domain.geometry import distance_km
 from tools.weather.domain.names import airport_words, key_of, words_of
 from tools.weather.places.airports import SERVED_WITHIN_KM
 from tools.weather.places.atlas import Row

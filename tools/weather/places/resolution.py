@@ -4,8 +4,7 @@ import re
 import time
 from typing import NamedTuple
 
-from tools.weather.domain import coordinates
-from tools.weather.domain.location import Location
+from tools.weather.domain.location import Location, parse_coordinates, point_at
 from tools.weather.domain.names import tidy
 from tools.weather.domain.problems import Problem
 from tools.weather.models import Place, TerritoryName
@@ -66,7 +65,7 @@ def resolve(
         return Resolved(best, tuple(rivals), findings.remarks, findings.area or country)
     if latitude is None or longitude is None:
         raise Problem("place_required")
-    return Resolved(coordinates.point(latitude, longitude))
+    return Resolved(point_at(latitude, longitude))
 
 
 def find(text: str, country: str | None, language: str | None = None) -> Findings:
@@ -92,7 +91,7 @@ def _asked(text: str, language: str | None) -> Asked:
 
 
 def _matching(asked: Asked, *, is_shortlist: bool) -> Findings:
-    if point := coordinates.parse(asked.text):
+    if point := parse_coordinates(asked.text):
         return exactly(point)
     key = (*asked, is_shortlist)
     encoded, fresh_until = _in_memory.get(key) or (b"", 0)
@@ -159,7 +158,7 @@ def _by_id(search: Search, source: str, code: str) -> Findings:
     if source.lower() == "airport":
         place = gazetteer.airport(code)
     elif source.lower() == "osm":
-        place = _stored(f"osm:{code}") or coordinates.parse(code)
+        place = _stored(f"osm:{code}") or parse_coordinates(code)
     else:
         number = int(code)
         place = search.by_id(number) or _stored(f"geonames:{number}") or gazetteer.by_id(number)

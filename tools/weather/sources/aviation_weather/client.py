@@ -3,11 +3,10 @@
 import time
 from dataclasses import replace
 
-from tools.weather.domain import stations
-from tools.weather.domain.airport_weather import LatestMetar, LatestTaf, Metar, Taf
+from tools.weather.domain import aviation
+from tools.weather.domain.aviation import LatestMetar, LatestTaf, Metar, Taf
 from tools.weather.domain.clock import HOUR
-from tools.weather.domain.coordinates import degrees
-from tools.weather.domain.location import Location
+from tools.weather.domain.location import Location, format_degrees
 from tools.weather.sources.aviation_weather import parser
 from tools.weather.sources.aviation_weather.parser import Json
 from weathermcp.family.datasets import Source, Wanted
@@ -23,7 +22,7 @@ from weathermcp.family.upstream import (
 
 PROVIDER = "aviationweather"
 CREDIT = "NOAA Aviation Weather Center, aviationweather.gov; places from GeoNames, CC BY 4.0"
-SEARCHES_KM = (50, stations.FARTHEST_KM)
+SEARCHES_KM = (50, aviation.FARTHEST_KM)
 MOST_ENTRIES = 400  # It cuts a reply off at about this many, in no useful order.
 NEARLY_FULL = 0.9 * MOST_ENTRIES
 SECONDS = 5.0  # For each request, as an answer takes several.
@@ -61,12 +60,12 @@ TAF_SOURCE = Source(PROVIDER, CREDIT, fetch_taf)
 
 def _of_airport(place: Location) -> Metar | None:
     """It looks far back, since an airport that closes at night stops reporting."""
-    code = stations.airport_code(place)
+    code = aviation.airport_code(place)
     if code is None or len(code) != 4:  # The source knows only ICAO's codes.
         return None
-    query = {"ids": code, "hours": str(stations.OLDEST_SECONDS // HOUR)}
+    query = {"ids": code, "hours": str(aviation.OLDEST_SECONDS // HOUR)}
     own = (each for each in _metars(query) if each.station.id == code)
-    return stations.best_for(place, own, time.time())
+    return aviation.best_report(place, own, time.time())
 
 
 def _from_around(place: Location) -> Metar | None:
@@ -75,13 +74,14 @@ def _from_around(place: Location) -> Metar | None:
     for km in SEARCHES_KM:
         found = _within(place, km)
         metars += found
-        best = stations.best_for(place, metars, now)
+        best = aviation.best_report(place, metars, now)
         if best and len(found) >= NEARLY_FULL:
             # Nearer stations may have been cut off, and a box that just reaches this one has them.
-            metars += _within(place, stations.km_between(place, best.station))
-            return stations.best_for(place, metars, now)
+            metars += _within(place, aviation.km_between(place, best.station))
+            return aviation.best_report(place, metars, now)
         if best and (
-            stations.is_at(place, best.station) or stations.remoteness(place, best, now) <= km
+            aviation.is_own_station(place, best.station)
+            or aviation.remoteness(place, best, now) <= km
         ):
             break
     return best
@@ -90,8 +90,8 @@ def _from_around(place: Location) -> Metar | None:
 def _within(place: Location, km: float) -> list[Metar]:
     return [
         metar
-        for box in stations.boxes_around(place, max(km, 1))
-        for metar in _metars({"bbox": ",".join(map(degrees, box))})
+        for box in aviation.boxes_around(place, max(km, 1))
+        for metar in _metars({"bbox": ",".join(map(format_degrees, box))})
     ]
 
 

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from fractions import Fraction
 from typing import Any
 
-from tools.weather.domain import phenomena
-from tools.weather.domain.airport_weather import (
+from tools.weather.domain import aviation
+from tools.weather.domain.aviation import (
     THINNEST_FIRST,
     WORST_FIRST,
     AirportWeather,
@@ -196,7 +196,7 @@ def _visibility(stated: object, raw: str, is_in_miles: bool) -> Visibility | Non
 
 
 def _phenomena(text: str) -> tuple[str, ...] | None:
-    codes = tuple(filter(phenomena.read, text.split()))[:MOST_PHENOMENA]
+    codes = tuple(filter(aviation.parse_phenomenon, text.split()))[:MOST_PHENOMENA]
     return codes if codes or "NSW" in text.split() else None
 
 

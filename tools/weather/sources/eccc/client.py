@@ -1,8 +1,7 @@
 """Asks Environment and Climate Change Canada for the alerts at a point."""
 
 from tools.weather.domain.alerts import Alerts
-from tools.weather.domain.coordinates import country_code_of, degrees
-from tools.weather.domain.location import Location
+from tools.weather.domain.location import Location, country_code_of, format_degrees
 from tools.weather.sources.eccc import parser
 from weathermcp.family.datasets import Source, Wanted
 from weathermcp.family.upstream import (
@@ -39,7 +38,7 @@ def fetch_alerts(wanted: Wanted[Location, Alerts]) -> Alerts:
 
 def _at(latitude: float, longitude: float, priority: Priority) -> Alerts:
     """The service tests a box of no size against each alert's polygon."""
-    corner = f"{degrees(longitude)},{degrees(latitude)}"
+    corner = f"{format_degrees(longitude)},{format_degrees(latitude)}"
     params = {"f": "json", "bbox": f"{corner},{corner}", "limit": "50"}
     request = Request("/collections/weather-alerts/items", params)
     return call_service(SERVICE, request, _read, priority=priority)

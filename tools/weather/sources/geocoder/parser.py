@@ -3,8 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from tools.weather.domain.coordinates import zone_at
-from tools.weather.domain.location import Location
+from tools.weather.domain.location import Location, zone_at
 from tools.weather.sources.open_meteo.parser import Json
 
 

@@ -10,9 +10,7 @@ from typing import TypeVar
 import structlog
 
 from tools.weather.domain.alerts import Alerts
-from tools.weather.domain.coordinates import country_code_of, degrees
-from tools.weather.domain.heights import height_of
-from tools.weather.domain.location import Location
+from tools.weather.domain.location import Location, country_code_of, format_degrees, height_of
 from tools.weather.domain.readings import Expiring, Forecast
 from tools.weather.sources.met_norway import parser
 from tools.weather.sources.met_norway.parser import Json
@@ -100,7 +98,7 @@ NORWEGIAN_ALERTS_SOURCE = replace(ALERTS_SOURCE, fetch=partial(fetch_alerts, lan
 
 
 def _point(place: Location) -> dict[str, str]:
-    return {"lat": degrees(place.latitude), "lon": degrees(place.longitude)}
+    return {"lat": format_degrees(place.latitude), "lon": format_degrees(place.longitude)}
 
 
 def _if_modified(earlier: Expiring | None) -> dict[str, str]:

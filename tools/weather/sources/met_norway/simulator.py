@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from email.utils import formatdate
 from typing import Any
 
+from tools.weather.domain.aggregates import combined
 from tools.weather.domain.clock import HOUR
-from tools.weather.domain.totals import combined
 from tools.weather.sources import made_up_warnings, made_up_weather
 from weathermcp.family.simulation import Incoming, Response
 

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from tools.weather.domain.coordinates import country_code_of
-from tools.weather.domain.location import Location
+from tools.weather.domain.location import Location, country_code_of
 from tools.weather.sources.meteoalarm import outlines
 
 

@@ -8,10 +8,9 @@ from typing import Literal
 from pydantic import BaseModel
 
 from tools.weather.domain.alerts import AREA_SEPARATOR, Alert, Alerts
-from tools.weather.domain.coordinates import country_code_of
-from tools.weather.domain.location import Location
+from tools.weather.domain.geometry import Shape
+from tools.weather.domain.location import Location, country_code_of
 from tools.weather.domain.readings import Readings
-from tools.weather.domain.shapes import Shape
 from tools.weather.sources.meteoalarm import outlines, towns
 from tools.weather.sources.meteoalarm.countries import COUNTRIES
 from tools.weather.sources.meteoalarm.outlines import COAST_KM

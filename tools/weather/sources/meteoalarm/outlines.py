@@ -10,8 +10,8 @@ from zipfile import ZipFile
 import orjson
 from cachetools.func import lru_cache  # Unlike functools', it lets a crowd share one reading.
 
+from tools.weather.domain.geometry import Point, Shape
 from tools.weather.domain.names import area_words
-from tools.weather.domain.shapes import Point, Shape
 
 # The outlines are simplified, so a place this near a border counts as on both sides of it.
 BORDER_KM = 2

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from tools.weather.domain.shapes import Point
+from tools.weather.domain.geometry import Point
 from tools.weather.sources import made_up_warnings
 from tools.weather.sources.meteoalarm import outlines
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country

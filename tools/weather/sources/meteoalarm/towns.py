@@ -15,9 +15,9 @@ from zipfile import ZipFile
 import orjson
 from cachetools.func import lru_cache  # Unlike functools', it lets a crowd share one reading.
 
-from tools.weather.domain.location import Location, distance_km
+from tools.weather.domain.geometry import KM_PER_DEGREE, Point, Shape, distance_km
+from tools.weather.domain.location import Location
 from tools.weather.domain.names import area_words, is_short_for, key_of, words_of
-from tools.weather.domain.shapes import KM_PER_DEGREE, Point, Shape
 from tools.weather.sources.geonames import reader
 from tools.weather.sources.geonames.reader import Subdivision
 from tools.weather.sources.meteoalarm.outlines import BORDER_KM

@@ -3,8 +3,7 @@
 import re
 
 from tools.weather.domain.alerts import Alerts
-from tools.weather.domain.coordinates import country_code_of, degrees
-from tools.weather.domain.location import Location
+from tools.weather.domain.location import Location, country_code_of, format_degrees
 from tools.weather.sources.nws import parser
 from weathermcp.family.datasets import Source, Wanted
 from weathermcp.family.upstream import (
@@ -42,7 +41,7 @@ def fetch_alerts(wanted: Wanted[Location, Alerts]) -> Alerts:
     if wanted.variant:
         return _active({"area": wanted.variant.removeprefix("US-")})
     place = wanted.subject
-    point = f"{degrees(place.latitude)},{degrees(place.longitude)}"
+    point = f"{format_degrees(place.latitude)},{format_degrees(place.longitude)}"
     return _active({"point": point}, wanted.priority)
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from tools.weather.domain import months
 from tools.weather.domain.asked_time import HISTORY_BEGINS
+from tools.weather.domain.climate import MONTHLY_VARIABLES, monthly_totals
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Hourly, Months
 from tools.weather.domain.variables import VARIABLES, Trait
@@ -21,7 +21,7 @@ COSTLY_FROM_DAYS = 366 + 2 * _MARGIN.days
 # A reply of nulls is an error, so that it is not stored for weeks, but no outage: the archive lags.
 NO_DATA = "it has no data for those dates yet"
 
-_FOR_MONTHS = {VARIABLES[name].open_meteo: name for name in months.VARIABLES}
+_FOR_MONTHS = {VARIABLES[name].open_meteo: name for name in MONTHLY_VARIABLES}
 # Of the forecast's extras the archive lacks these, but it has the soil under another name.
 _SOIL, _SOIL_IN_FORECAST = "soil_temperature_0_to_7cm", VARIABLES["soil_temperature"].open_meteo
 _LACKING = ("visibility", "freezing_level", "soil_temperature")
@@ -52,7 +52,7 @@ def fetch_extras(wanted: Wanted[Location, Hourly]) -> Hourly:
 def fetch_months(wanted: Wanted[Location, Months]) -> Months:
     place, dates = wanted.subject, wanted.variant
     hours = _fetch(wanted, _FOR_MONTHS, parse_hours)
-    summed = months.summed(hours.timeline, dates, place.zone)
+    summed = monthly_totals(hours.timeline, dates, place.zone)
     if all(month.typical_low is None for month in summed):
         raise UpstreamError(NO_DATA)
     return Months(months=summed, has_local_days=True)

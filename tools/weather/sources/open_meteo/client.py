@@ -7,9 +7,7 @@ from typing import TypeVar
 
 from django.conf import settings
 
-from tools.weather.domain.coordinates import degrees
-from tools.weather.domain.heights import height_of
-from tools.weather.domain.location import Location
+from tools.weather.domain.location import Location, format_degrees, height_of
 from tools.weather.sources.open_meteo.parser import Json, Names
 from weathermcp.core.deadline import WORK_SECONDS
 from weathermcp.family.upstream import (
@@ -87,8 +85,8 @@ def fetch(
     Either all the places have a height of their own, or none has.
     """
     query = {
-        "latitude": ",".join(degrees(place.latitude) for place in places),
-        "longitude": ",".join(degrees(place.longitude) for place in places),
+        "latitude": ",".join(format_degrees(place.latitude) for place in places),
+        "longitude": ",".join(format_degrees(place.longitude) for place in places),
         **{block: ",".join(names) for block, names in blocks.items()},
         **(params or {"forecast_days": days}),
     }

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from tools.weather.domain.asked_time import FORECAST_DAYS
-from tools.weather.domain.heights import height_of
-from tools.weather.domain.location import Location
+from tools.weather.domain.location import Location, height_of
 from tools.weather.domain.readings import Forecast, Hourly
 from tools.weather.domain.variables import Trait
 from tools.weather.sources.open_meteo import client as open_meteo

@@ -1,9 +1,9 @@
 """Open-Meteo's sea state."""
 
 from tools.weather.domain import clock
+from tools.weather.domain.aggregates import combined
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Day, Marine, Moment
-from tools.weather.domain.totals import combined
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
 from weathermcp.family.datasets import Source, Wanted

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
+from tools.weather.domain.aggregates import combined
 from tools.weather.domain.clock import DAY, HOUR
-from tools.weather.domain.coordinates import zone_at
-from tools.weather.domain.totals import combined
+from tools.weather.domain.location import zone_at
 from tools.weather.domain.variables import Combine
 from tools.weather.sources import made_up_weather
 from weathermcp.family.simulation import Incoming

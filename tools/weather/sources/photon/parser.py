@@ -3,8 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from tools.weather.domain import coordinates
-from tools.weather.domain.location import Location
+from tools.weather.domain.location import Location, point_at
 from tools.weather.domain.names import label, tidy
 from tools.weather.sources.open_meteo.parser import Json
 
@@ -42,7 +41,7 @@ def _landmark(feature: Json) -> Landmark:
         return tidy(str(feature["properties"].get(name) or ""))[:LONGEST_FIELD]
 
     longitude, latitude = feature["geometry"]["coordinates"]
-    point = coordinates.point(latitude, longitude)
+    point = point_at(latitude, longitude)
     street = f"{field('housenumber')} {field('street')}".strip()
     if not (title := label(field("name"), street)):
         raise ValueError("It has no name.")

@@ -5,11 +5,16 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from tools.weather.domain.location import EARTH_RADIUS_KM
-
+EARTH_RADIUS_KM = 6371
 KM_PER_DEGREE = math.radians(EARTH_RADIUS_KM)
 
 Point = tuple[float, float]  # Latitude and longitude.
+
+
+def distance_km(a: Point, b: Point) -> float:
+    """Between two nearby (latitude, longitude) points."""
+    east = math.radians(a[1] - b[1]) * math.cos(math.radians(a[0]))
+    return EARTH_RADIUS_KM * math.hypot(east, math.radians(a[0] - b[0]))
 
 
 class Shape:

@@ -1,0 +1,257 @@
+"""Sums a timeline's steps up, as the table of variables says."""
+
+import cmath
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime, time
+from functools import cache
+from itertools import repeat
+from statistics import fmean
+from typing import Any, NamedTuple, cast
+
+from tools.weather.domain import clock
+from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.clock import HOUR, Interval
+from tools.weather.domain.conditions import Prevailing, prevailing
+from tools.weather.domain.timeline import Timeline, Values, resample_hourly
+from tools.weather.domain.variables import VARIABLES, Combine
+
+_NEEDED = {"temperature", "precipitation"}
+# A provider may lack one of the others altogether. Lacking it in only some hours is a gap.
+_CHECKED = _NEEDED | {"snowfall", "wind_speed", "sunshine", "radiation", "evapotranspiration"}
+
+
+class Totals(NamedTuple):
+    figures: dict[str, float]  # Such as temperature_max. One that no step has is left out.
+    condition: Prevailing | None
+    incomplete: bool
+
+
+def totals_over(timeline: Timeline, interval: Interval, *, with_long_steps: bool = False) -> Totals:
+    touching = timeline.overlapping(interval)
+    fits = touching and (touching.starts[0], touching.ends[-1]) == interval
+    steps = touching if fits else touching.within([interval], with_long_steps=with_long_steps)
+    return sum_up(steps, incomplete=has_gaps(touching, interval))
+
+
+def sum_up(steps: Timeline, *, incomplete: bool) -> Totals:
+    if not steps:
+        return Totals({}, None, incomplete)
+    figures: dict[str, float] = {}
+    columns: Mapping[str, Sequence[Any]] = steps.columns
+    for name, column in columns.items():
+        for figure, combine in _figures_of(name):
+            try:
+                value = _mean_over_time(column, steps) if combine is fmean else combine(column)
+            except TypeError:  # There are gaps. They are rare, so we do not look beforehand.
+                value = None if _only_older_hours_have(column, steps) else combined(combine, column)
+            if value is not None:
+                # Two variables can feed one figure, as a six-hour step's own lowest does.
+                figures[figure] = combine((figures[figure], value)) if figure in figures else value
+    if (direction := _wind_direction(steps)) is not None:
+        figures["wind_direction"] = direction
+    return Totals(figures, prevailing(steps), incomplete)
+
+
+@cache
+def _figures_of(variable: str) -> list[tuple[str, Combine]]:
+    return [(variable + ending, combine) for ending, combine in VARIABLES[variable].sums.items()]
+
+
+def has_gaps(steps: Timeline, interval: Interval) -> bool:
+    """Whether the steps that touch an interval leave some of it out."""
+    if not steps:
+        return interval.start < interval.end
+    has_holes = (
+        steps.starts[0] > interval.start
+        or steps.ends[-1] < interval.end
+        or steps.starts[1:] != steps.ends[:-1]
+    )
+    if has_holes or not all(steps.conditions) or not steps.columns.keys() >= _NEEDED:
+        return True
+    for name in steps.columns.keys() & _CHECKED:
+        column = steps.columns[name]
+        known = _without_gaps(column)
+        if len(known) < len(column) and (
+            name in _NEEDED or (known and not _only_older_hours_have(column, steps))
+        ):
+            return True
+    return False
+
+
+def _only_older_hours_have(column: Values, steps: Timeline) -> bool:
+    """Hours that follow a fallback's long steps are from an older forecast, with more variables.
+
+    A figure from those hours alone would pass for that of all the steps: no snow, after a blizzard.
+    """
+    long_steps = [step for step, seconds in enumerate(steps.seconds) if seconds > HOUR]
+    return bool(long_steps) and set(column[: long_steps[-1] + 1]) == {None}
+
+
+def _without_gaps(column: Values) -> Sequence[float]:
+    """Gaps are rare, and adding a column up is the quickest way to find that it has none."""
+    values = cast(Sequence[float], column)
+    try:
+        sum(values)
+    except TypeError:
+        return [value for value in column if value is not None]
+    return values
+
+
+def _mean_over_time(column: Values, steps: Timeline) -> float | None:
+    pairs = [pair for pair in zip(column, steps.seconds, strict=True) if pair[0] is not None]
+    return fmean(*zip(*pairs, strict=True)) if pairs else None
+
+
+def _wind_direction(steps: Timeline) -> float | None:
+    """Where most of the air came from: 350° and 10° make north, and a gale outweighs a breeze."""
+    directions, speeds = steps.column("wind_direction"), steps.column("wind_speed")
+    try:
+        flow = _sum_of_arrows(speeds, directions)
+    except TypeError:  # There are gaps.
+        known = [pair for pair in zip(speeds, directions, strict=True) if None not in pair]
+        flow = _sum_of_arrows(*zip(*known, strict=True)) if known else 0
+    # In a calm, every hour counts the same.
+    flow = flow or _sum_of_arrows(repeat(1), _without_gaps(directions))
+    return round(math.degrees(cmath.phase(flow))) % 360 if flow else None
+
+
+def _sum_of_arrows(speeds: Iterable[Any], directions: Iterable[Any]) -> complex:
+    return sum(map(cmath.rect, speeds, map(math.radians, directions)))
+
+
+def combined(combine: Combine, values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return combine(known) if known else None
+
+
+WET_DAY_MM = 1.0
+LONG_FROM_DAYS = 4
+COLD_LINGERS_SECONDS = 12 * HOUR  # The ground can stay frozen this long after the air has thawed.
+LATEST_SUNRISE_SECONDS = 14 * HOUR  # After midnight.
+
+ByDay = dict[date, Totals]
+
+
+class Aggregate(NamedTuple):
+    asked: AskedTime
+    steps: Timeline
+    totals: Totals
+    days: ByDay  # Each over the hours that were asked of it.
+    recent_low: float | None  # The lowest temperature shortly before it begins.
+
+    @property
+    def span(self) -> Interval:
+        """What the totals cover. A six-hour step at either end is counted whole."""
+        start, end = self.asked.span
+        if self.steps.ends[0] - self.steps.starts[0] > HOUR:
+            start = min(start, self.steps.starts[0])
+        if self.steps.ends[-1] - self.steps.starts[-1] > HOUR:
+            end = max(end, self.steps.ends[-1])
+        return Interval(start, end)
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.days) >= LONG_FROM_DAYS
+
+    @property
+    def wet_days(self) -> int:
+        amounts = (day.figures.get("precipitation", 0) for day in self.days.values())
+        return sum(round(amount, 2) >= WET_DAY_MM for amount in amounts)
+
+
+def relevant_steps(timeline: Timeline, asked: AskedTime) -> Timeline:
+    """Unpacks the steps of the asked time, of the whole days that it falls on, and around it."""
+    first, last = (clock.whole_day(asked.days[end], asked.zone) for end in (0, -1))
+    start, end = asked.span
+    until_sunrise = LATEST_SUNRISE_SECONDS if asked.is_overnight else 0
+    return timeline.overlapping(
+        Interval(min(first.start, start - COLD_LINGERS_SECONDS), max(last.end + until_sunrise, end))
+    )
+
+
+def daily_totals(timeline: Timeline, asked: AskedTime) -> ByDay:
+    return {day: totals_over(timeline, clock.whole_day(day, asked.zone)) for day in asked.days}
+
+
+def steps_of(timeline: Timeline, asked: AskedTime) -> Timeline:
+    return timeline.within(asked.intervals, with_long_steps=asked.takes_long_steps)
+
+
+def aggregate(
+    timeline: Timeline, asked: AskedTime, summed_days: Mapping[date, Totals] | None = None
+) -> Aggregate:
+    """`summed_days` spares summing a whole day twice."""
+    days = {}
+    for day, interval in zip(asked.days, asked.intervals, strict=True):
+        if summed_days and interval == clock.whole_day(day, asked.zone):
+            days[day] = summed_days[day]
+        else:
+            days[day] = totals_over(timeline, interval, with_long_steps=asked.takes_long_steps)
+    steps = steps_of(timeline, asked)
+    if len(days) == 1:
+        summed = days[asked.days[0]]
+    else:
+        summed = sum_up(steps, incomplete=any(day.incomplete for day in days.values()))
+    start = asked.span.start
+    recent_low = timeline.lowest("temperature", Interval(start - COLD_LINGERS_SECONDS, start))
+    return Aggregate(asked, steps, summed, days, recent_low)
+
+
+def wet_spells(steps: Timeline) -> list[Interval]:
+    """Each unbroken run of steps in which something falls."""
+    spells: list[Interval] = []
+    for start, end, amount in zip(
+        steps.starts, steps.ends, steps.column("precipitation"), strict=True
+    ):
+        if amount:
+            continues = spells and spells[-1].end == start
+            spells.append(Interval(spells.pop().start if continues else start, end))
+    return spells
+
+
+class SharedHours(NamedTuple):
+    hours: int
+    totals: list[Totals]  # For each place.
+    span: Interval | None  # From the first of them to the last, as the first place has them.
+
+
+def shared_hours(places: Sequence[tuple[AskedTime, Timeline]]) -> SharedHours | None:
+    """The totals over the hours that every place has. None if they all have the same ones.
+
+    A place that lacks days, or whose day is further on, would otherwise seem the driest.
+    """
+    # "The next 24 hours" are the same instants everywhere. Other hours go by each wall clock.
+    is_same_instants = len({asked.span.start // HOUR for asked, _ in places}) == 1
+
+    def position(instant: int, asked: AskedTime) -> int:
+        if is_same_instants:
+            return (instant - asked.span.start) // HOUR
+        wall_clock = clock.local(instant, asked.zone).replace(tzinfo=None)
+        hours = (wall_clock - datetime.combine(asked.days[0], time())).total_seconds() / HOUR
+        # In India, the hour from 14:30 is the fifteenth of a day, but stands for 15:00 if named.
+        return math.floor(hours) if asked.is_whole_days else math.ceil(hours)
+
+    hourly, wanted = [], []
+    for asked, steps in places:
+        known = _known_hours(steps).within(asked.intervals)
+        hourly.append((known, [position(start, asked) for start in known.starts]))
+        starts = (start for interval in asked.intervals for start in interval.hours)
+        wanted.append({position(start, asked) for start in starts})
+    # "From now until tomorrow" is longer in one zone than in another.
+    common = range(max(map(min, wanted)), min(map(max, wanted)) + 1)
+    beyond = {at for each in wanted for at in each if at not in common}
+    lacking = [each - set(has) for each, (_, has) in zip(wanted, hourly, strict=True)]
+    if not beyond and all(each == lacking[0] for each in lacking):
+        return None
+    left_out = beyond.union(*lacking)
+    shared = [known.only([at not in left_out for at in positions]) for known, positions in hourly]
+    summed = [sum_up(steps, incomplete=False) for steps in shared]
+    span = Interval(shared[0].starts[0], shared[0].ends[-1]) if all(shared) else None
+    return SharedHours(min(map(len, shared)), summed, span)
+
+
+def _known_hours(steps: Timeline) -> Timeline:
+    """Those with a temperature and an amount."""
+    main = zip(steps.column("temperature"), steps.column("precipitation"), strict=True)
+    return resample_hourly(steps.only([None not in values for values in main]))

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness.airport_reports import MIDNIGHT, at, group, layers, metar, taf
-from tools.weather.answers import airport_wording
+from tools.weather.answers import airports
 from tools.weather.domain import aviation
 from tools.weather.domain.location import Location
 from tools.weather.domain.units import SYSTEMS
@@ -59,7 +59,7 @@ def place(latitude=51.5, longitude=0, **fields):
 )
 def test_visibility_is_a_figure_or_a_bound(visib, raw, words):
     seen = read(visib=visib, rawOb=f"METAR EGLL 250900Z {raw} Q1013").weather.visibility
-    assert airport_wording.visibility(seen, METRIC) == f"visibility {words}"
+    assert airports.visibility(seen, METRIC) == f"visibility {words}"
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_visibility_is_a_figure_or_a_bound(visib, raw, words):
 )
 def test_the_ceiling_and_the_flight_category(fields, words, category):
     report = read(**{"visib": "10+"} | fields)
-    assert airport_wording.ceiling(report.weather, SYSTEMS["imperial"]) == words
+    assert airports.ceiling(report.weather, SYSTEMS["imperial"]) == words
     assert report.flight_category == category
 
 
@@ -104,7 +104,7 @@ def test_the_ceiling_and_the_flight_category(fields, words, category):
     ],
 )
 def test_wind(fields, words):
-    assert airport_wording.wind(read(**fields).weather.wind, METRIC) == words
+    assert airports.wind(read(**fields).weather.wind, METRIC) == words
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_wind(fields, words):
 )
 def test_weather_codes(coded, words, code, has_no_fog):
     weather = read(wxString=coded, visib=3, clouds=layers("OVC020")).weather
-    assert airport_wording.conditions(weather) == words
+    assert airports.conditions(weather) == words
     assert (aviation.condition_of(weather), weather.has_no_fog) == (code, has_no_fog)
 
 

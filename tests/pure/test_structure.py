@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import get_args
 
 from tests.harness.processes import ROOT
-from tools.weather.answers import refusals
+from tools.weather.answers import errors
 from tools.weather.domain.problems import Code
 
 SOURCES = {
@@ -68,4 +68,4 @@ def test_raw_sql_stays_where_the_orm_cannot_do_the_job():
 
 
 def test_every_problem_has_its_words():
-    assert set(refusals.WORDS) == set(get_args(Code))
+    assert set(errors.MESSAGES) == set(get_args(Code))

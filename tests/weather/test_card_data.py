@@ -83,4 +83,4 @@ def test_each_language_has_every_label_and_is_marked_as_model_translated():
     for words in TRANSLATIONS.values():
         assert blanks(words) == blanks(TRANSLATIONS["en"])
         assert len(words["labels"]["compass"].split()) == 8
-    assert set(re.findall(r'label\("(\w+)"', page.joined())) <= blanks(TRANSLATIONS["en"]).keys()
+    assert set(re.findall(r'label\("(\w+)"', page.build())) <= blanks(TRANSLATIONS["en"]).keys()

@@ -8,7 +8,7 @@ import pytest
 from tests.harness.client import Client
 from tests.harness.errands import finish_errands
 from tests.harness.meteoalarm import REQUIRED_WORDS, coded, document, info, message, serving
-from tools.weather.answers import size
+from tools.weather.answers import errors
 from tools.weather.datasets import feeds, warning_checks
 from tools.weather.sources.nws import client as nws
 from weathermcp.datasets import cache, errands
@@ -114,7 +114,7 @@ def test_warnings_do_not_make_a_forecast_too_long(mcp, monkeypatch, settings):
     settings.FORECAST_WARNINGS = False
     plain = mcp.answer("get_forecast", city="Glasgow")
     fits = len(json.dumps(plain, separators=(",", ":"), ensure_ascii=False).encode())
-    monkeypatch.setattr(size, "MAX_BYTES", fits)
+    monkeypatch.setattr(errors, "MAX_BYTES", fits)
     settings.FORECAST_WARNINGS = True
     assert len(mcp.answer("get_forecast", city="Glasgow")["warnings"]) == 1
     assert "more than fits" in mcp.refusal("get_forecast", city="Glasgow", days=16)

@@ -16,7 +16,7 @@ from django.shortcuts import redirect, render
 from tools.weather.admin import auditing, charts
 from tools.weather.admin.search import SearchWithoutAccents
 from tools.weather.admin.stored import freshness
-from tools.weather.answers import refusals
+from tools.weather.answers import errors
 from tools.weather.datasets import refresh, storing
 from tools.weather.datasets.catalogue import FORECAST
 from tools.weather.domain.location import Location, forecast_location
@@ -41,7 +41,7 @@ class PinForm(forms.Form):
 
     def clean_place(self) -> Location:
         try:
-            with refusals.in_words():
+            with errors.as_tool_errors():
                 return forecast_location(resolve(self.cleaned_data["place"]).place)
         except ToolError as error:
             raise forms.ValidationError(str(error)) from None

@@ -1,1 +1,1 @@
-"""The schemas of results, and all their wording. There is a module for each tool's answer."""
+"""The schemas and the wording that the weather tools share."""

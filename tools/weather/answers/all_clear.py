@@ -1,10 +1,13 @@
-"""What is known of a place's warnings. Every tool asks `assess`, so only it gives an all-clear."""
+"""Decides what is known of a place's warnings.
+
+Every tool calls `assess`, so that one function alone can give an all-clear.
+"""
 
 import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from tools.weather.answers.frame import Site
+from tools.weather.answers.places import Site
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.alerts import Alert, Alerts, not_over
 from tools.weather.domain.clock import Interval

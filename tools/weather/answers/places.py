@@ -1,73 +1,192 @@
-"""The places that have a name."""
+"""The place of an answer: its schema, its alternatives, and notes on how it was chosen."""
 
-from tools.weather.answers import place_notes, wording
-from tools.weather.answers.frame import attribution, cautions
-from tools.weather.answers.named_places import NamedPlace
-from tools.weather.places.findings import MAX_MATCHES, Findings
+from collections import Counter
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel
+
+from tools.weather.answers import wording
+from tools.weather.domain import names
+from tools.weather.domain.location import Kind, Location, height_of
+from tools.weather.domain.readings import Hourly
 from tools.weather.places.resolution import Resolved
-from weathermcp.family import Answer, Call
+from tools.weather.sources.photon.parser import ID_PREFIX
+from weathermcp.datasets.cache import Served
 
-MAX_PLACES = 10
-ATTRIBUTION = "GeoNames, through Open-Meteo.com, CC BY 4.0"
-# By how a place's id begins.
-_CREDITS = {"geonames": ATTRIBUTION, "airport": "airportsdata, MIT", "osm": place_notes.OSM_CREDIT}
+Unused = Literal["point", "zero_height", "units"]
+
+_UNUSED: dict[Unused, str] = {
+    "point": "latitude and longitude were not used, as city was given. Send them without it.",
+    "zero_height": "An elevation_m of 0 counts as left out; send 1 for sea level.",
+    "units": "units was not used, as nothing here has an imperial form.",
+}
+
+OSM_CREDIT = "© OpenStreetMap contributors, ODbL"
+
+_CHOICE_NOTES = {
+    "seat_of_country": "{name} is a country, so this is for {place}; name a town for another part.",
+    "seat_of_region": "{name} is a region, so this is for {place}; name a town for another part.",
+    "seat_of_county": "{name} is a county, so this is for {place}; name a town for another part.",
+    "centre_of_region": "{place} is a region, not a town, so this is for a point near its centre.",
+    "centre_of_island": "{place} is an island, so this is for a point near its centre.",
+    "partial_match": "The name given is only a part of {place}.",
+    "other_name": "The name given was taken as another name of {place}.",
+    "lookalike": "The name that gave {place} may be a typo. It could also mean {name}.",
+    "postcode_unused": "The postcode is not listed for {place}, so only the name was used.",
+    "matched": "The closest match is {name}.",
+    "worded": "{name}",
+}
 
 
-class FoundPlace(NamedPlace):
-    county: str | None = None
-    population: int | None = None
+class Site(NamedTuple):
+    """The place of an answer."""
+
+    resolved: Resolved
+    subject: Location  # What the weather is fetched for: the place, or the place at a height.
+    unused: tuple[Unused, ...] = ()
+
+    @property
+    def place(self) -> Location:
+        return self.resolved.place
+
+    @property
+    def height(self) -> int | None:
+        return height_of(self.subject)
+
+    @property
+    def is_wider_than_its_point(self) -> bool:
+        is_an_area = bool(self.resolved.area) or self.place.kind in ("area", "island", "park")
+        return is_an_area or self.may_span_countries
+
+    @property
+    def may_span_countries(self) -> bool:
+        """Whether it is a mountain range, an informal region or a continent."""
+        return self.place.feature in ("MTS", "RGN", "CONT")
+
+    @property
+    def name_as_asked(self) -> str:
+        """If the caller named a region, its name, and not that of the town that stands for it."""
+        return (self.resolved.area or self.place).name
 
 
-class Places(Answer):
-    summary: str
-    places: list[FoundPlace]
-    attribution: str = ATTRIBUTION
+class NamedPlace(BaseModel):
+    id: str
+    name: str
+    region: str | None = None
+    country: str | None = None
+    country_code: str | None = None
+    latitude: float
+    longitude: float
+    timezone: str
+    kind: Kind
+    elevation_m: int | None = None
 
-    def add_to_record(self, call: Call) -> None:
-        """Not by `note_place`: a search is no demand for a place's weather."""
-        call.answer = self.summary
-        likeliest, *others = self.places
-        call.rivals[likeliest.label] = [f"{each.label} ({each.id})" for each in others]
+    @classmethod
+    def of(cls, location: Location) -> Self:
+        known = {name: value for name, value in vars(location).items() if value != ""}
+        return cls(kind=location.kind, **known)
+
+    @property
+    def label(self) -> str:
+        return names.label(self.name, self.region, self.country)
 
     def as_text(self) -> str:
-        columns = (
-            "id",
-            "name",
-            "kind",
-            "county",
-            "region",
-            "country",
-            "population",
-            "latitude",
-            "longitude",
-            "timezone",
+        return f"{self.label} ({self.latitude}, {self.longitude}; {self.timezone}; id {self.id})"
+
+
+class Alternative(BaseModel):
+    id: str
+    name: str
+    region: str | None = None
+    country: str | None = None
+    county: str | None = None
+    population: int | None = None
+    kind: Kind
+    country_code: str | None = None
+
+    def as_text(self, beside: NamedPlace | None = None) -> str:
+        """Beside a place of the same country, its region is enough."""
+        is_same_country = beside and self.region and beside.country == self.country
+        country = None if is_same_country else self.country
+        people = f"population {self.population}, " if self.population else ""
+        label = names.label(self.name, self.county, self.region, country)
+        return f"{label} ({people}{self.id})"
+
+
+def named_place(site: Site, served: Served[Any] | None) -> NamedPlace:
+    """Its height is the one asked for, else its own, else that of the provider's terrain."""
+    place, height = NamedPlace.of(site.place), site.height
+    if height is not None:
+        place.elevation_m = height
+    elif place.elevation_m is None and served and isinstance(served.data, Hourly):
+        place.elevation_m = None if served.data.elevation is None else round(served.data.elevation)
+    return place
+
+
+def place_notes(site: Site) -> str:
+    said = [choice_notes(site.resolved), *(_UNUSED[code] for code in site.unused)]
+    if site.height is not None:
+        said.append(
+            f"{site.place.name} is taken at {site.height} m. Only temperatures are adjusted to "
+            "that: wind may be stronger, and precipitation below freezing may be snow."
         )
-        table = wording.table(self.places, {name: name.capitalize() for name in columns})
-        return f"{self.summary}\n\n{table}\n\nSource: {self.attribution}."
+    return wording.sentences(*said)
 
 
-def places_answer(findings: Findings) -> Places:
-    places = [match.place for match in (findings.matches[0], *findings.rivals(0))]
-    count = (
-        f"{len(places)} or more places"
-        if len(places) >= MAX_MATCHES
-        else wording.counted(len(places), "place")
-    )
-    summary = wording.sentences(
-        *cautions(None),
-        f"Found {count}. The likeliest is {places[0].label}.",
-        f"The first {MAX_PLACES} are listed; add a region to see others."
-        if len(places) > MAX_PLACES
-        else "",
-        "The full place search is unavailable, so small places may be missing."
-        if findings.geocoder_failed
-        else "",
-        place_notes.on_choice(Resolved(places[0], tuple(places[1:]), findings.remarks)),
-    )
-    listed = [
-        FoundPlace.of(place).model_copy(update={"population": place.population or None})
-        for place in places[:MAX_PLACES]
+def alternatives(resolved: Resolved) -> list[Alternative] | None:
+    """Those with the same name and region also get their county and population."""
+    if not resolved.alternatives:
+        return None
+    labels = Counter(place.label for place in (resolved.place, *resolved.alternatives))
+    return [
+        Alternative(
+            id=place.id,
+            name=place.name,
+            region=place.region or None,
+            country=place.country or None,
+            kind=place.kind,
+            country_code=place.country_code or None,
+            county=(labels[place.label] > 1 and place.county) or None,
+            population=(labels[place.label] > 1 and place.population) or None,
+        )
+        for place in resolved.alternatives
     ]
-    credits = (_CREDITS[place.id.partition(":")[0]] for place in places if ":" in place.id)
-    line = attribution(*credits) or attribution(ATTRIBUTION)
-    return Places(summary=summary, places=listed, attribution=line)
+
+
+def choice_notes(resolved: Resolved) -> str:
+    """How the place was chosen, and what else has its name."""
+    place, made = resolved.place, resolved.remarks
+    said = [
+        _CHOICE_NOTES[code].format(name=name, place=place.name)
+        for code, name in made
+        if code in _CHOICE_NOTES
+    ]
+    if place.id.startswith(ID_PREFIX):
+        said.append(f"Place data {OSM_CREDIT}.")
+    if areas := [_area(code, name) for code, name in made if code.startswith("also_")]:
+        said.append(f"The name is also that of {' and of '.join(areas)}.")
+    said += [
+        f"It could also mean {_rival(rival, place)}."
+        for rival in resolved.alternatives
+        if ("close_call", rival.id) in made
+    ]
+    return wording.sentences(*said)
+
+
+def _area(code: str, name: str) -> str:
+    if code == "also_a_region":
+        return f"a region in {name}"
+    return f"a country ({name})" if name else "a country"
+
+
+def _rival(rival: Location, chosen: Location) -> str:
+    """With no more than tells the two apart."""
+    is_abroad = rival.country_code != chosen.country_code
+    label = names.label(
+        rival.name,
+        rival.county if rival.label == chosen.label else "",
+        rival.region,
+        rival.country if is_abroad else "",
+    )
+    is_plain = rival.kind in (chosen.kind, "airport", "other")
+    return label if is_plain else f"the {rival.kind} {label}"

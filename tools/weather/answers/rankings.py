@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tools.weather.answers import included, summaries, times, wording
-from tools.weather.answers.frame import Site
+from tools.weather.answers import summaries, wording
+from tools.weather.answers.places import Site
 from tools.weather.domain import aggregates
 from tools.weather.domain.aggregates import Aggregate, Totals, combined
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.units import System
 
 
-class Contender(NamedTuple):
+class ComparedCity(NamedTuple):
     site: Site
     asked: AskedTime
     ahead: Aggregate
 
 
-class _Order(NamedTuple):
+class _Ranking(NamedTuple):
     title: str
     figure: str
     highest_first: bool = True
@@ -25,29 +25,31 @@ class _Order(NamedTuple):
 
 
 _ALWAYS = (
-    _Order("Warmest", "temperature_max"),
-    _Order("Driest", "precipitation", highest_first=False),
-    _Order("Snowiest", "snowfall", notable_from=0.01),
-    _Order("Windiest", "wind_gusts_max", notable_from=summaries.NOTABLE_GUSTS),
+    _Ranking("Warmest", "temperature_max"),
+    _Ranking("Driest", "precipitation", highest_first=False),
+    _Ranking("Snowiest", "snowfall", notable_from=0.01),
+    _Ranking("Windiest", "wind_gusts_max", notable_from=summaries.NOTABLE_GUSTS),
 )
 _INCLUDED = {
-    "humidity": _Order("Most humid", "humidity_mean"),
-    "dew_point": _Order("Highest dew point", "dew_point_mean"),
-    "cloud_cover": _Order("Least cloudy", "cloud_cover_mean", highest_first=False),
-    "soil_temperature": _Order("Warmest soil", "soil_temperature_mean"),
-    "pressure": _Order("Lowest pressure", "pressure_min", highest_first=False),
-    "visibility": _Order("Poorest visibility", "visibility_min", highest_first=False),
-    "freezing_level": _Order("Lowest freezing level", "freezing_level_min", highest_first=False),
-    "snow_depth": _Order("Deepest snow", "snow_depth_max"),
-    "sunshine": _Order("Sunniest", "sunshine"),
-    "radiation": _Order("Most solar radiation", "radiation"),
-    "evapotranspiration": _Order("Most evapotranspiration", "evapotranspiration"),
-    "normal": _Order("Warmest against normal", "temperature_vs_normal"),
-    "confidence": _Order("Smallest temperature spread", "temperature_spread", highest_first=False),
+    "humidity": _Ranking("Most humid", "humidity_mean"),
+    "dew_point": _Ranking("Highest dew point", "dew_point_mean"),
+    "cloud_cover": _Ranking("Least cloudy", "cloud_cover_mean", highest_first=False),
+    "soil_temperature": _Ranking("Warmest soil", "soil_temperature_mean"),
+    "pressure": _Ranking("Lowest pressure", "pressure_min", highest_first=False),
+    "visibility": _Ranking("Poorest visibility", "visibility_min", highest_first=False),
+    "freezing_level": _Ranking("Lowest freezing level", "freezing_level_min", highest_first=False),
+    "snow_depth": _Ranking("Deepest snow", "snow_depth_max"),
+    "sunshine": _Ranking("Sunniest", "sunshine"),
+    "radiation": _Ranking("Most solar radiation", "radiation"),
+    "evapotranspiration": _Ranking("Most evapotranspiration", "evapotranspiration"),
+    "normal": _Ranking("Warmest against normal", "temperature_vs_normal"),
+    "confidence": _Ranking(
+        "Smallest temperature spread", "temperature_spread", highest_first=False
+    ),
 }
 
 
-def of_places(places: Sequence[Contender], system: System, include: Sequence[str]) -> str:
+def rank(places: Sequence[ComparedCity], system: System, include: Sequence[str]) -> str:
     # A place where the time is over has no hours left to rank, unless that holds for all.
     ranked = [each for each in places if "already_passed" not in each.asked.caveats] or places
     summed = [each.ahead.totals for each in ranked]
@@ -58,7 +60,7 @@ def of_places(places: Sequence[Contender], system: System, include: Sequence[str
         first = ranked[0].site.place
         opening += (
             f" They are ranked over the {wording.counted(shared.hours, 'hour')} that all have "
-            f"({times.of_stretch(shared.span, first.zone)} in {first.name}), so these figures can "
+            f"({wording.interval(shared.span, first.zone)} in {first.name}), so these figures can "
             "differ from their totals."
         )
         own_totals = _own_totals(ranked, system)
@@ -85,8 +87,8 @@ def of_places(places: Sequence[Contender], system: System, include: Sequence[str
     )
 
 
-def of_trip(
-    legs: Sequence[Contender], system: System, include: Sequence[str], *, has_every_leg: bool
+def describe_trip(
+    legs: Sequence[ComparedCity], system: System, include: Sequence[str], *, has_every_leg: bool
 ) -> str:
     """Legs have their own dates, so they are described and not ranked."""
 
@@ -96,7 +98,7 @@ def of_trip(
     low, high = combined(min, across("temperature_min")), combined(max, across("temperature_max"))
     wet = [leg.site.place.name for leg in legs if leg.ahead.wet_days]
     overall = [
-        summaries.span(system.temperature, low, high) if low is not None else "",
+        summaries.value_range(system.temperature, low, high) if low is not None else "",
         f"wet in {wording.listed(list(dict.fromkeys(wet)))}" if wet else "no wet day",
     ]
     is_whole = has_every_leg and not any(leg.asked.beyond for leg in legs)
@@ -104,26 +106,26 @@ def of_trip(
     said = [f"{title}: {'; '.join(filter(None, overall))}."]
     for site, _, ahead in legs:
         phrases = [
-            summaries.of_digest(ahead, system, is_aloft=bool(site.height)),
-            *(included.phrase(name, ahead.totals, system) for name in include),
+            summaries.interval_overview(ahead, system, is_aloft=bool(site.height)),
+            *(summaries.included_phrase(name, ahead.totals, system) for name in include),
         ]
-        when = times.of_asked(ahead.asked)
+        when = wording.asked_time(ahead.asked)
         said.append(f"{site.place.label}, {when}: {'; '.join(filter(None, phrases))}.")
     return wording.sentences(*said)
 
 
-def _own_totals(places: Sequence[Contender], system: System) -> str:
+def _own_totals(places: Sequence[ComparedCity], system: System) -> str:
     """Each place's figures over all its hours, as the few that are ranked can miss a downpour."""
     said = (
         f"{site.place.name} up to {system.temperature.write(figures['temperature_max'])}, with "
-        + summaries.fallen(figures["precipitation"], system.precipitation, "precipitation")
+        + summaries.amount_of(figures["precipitation"], system.precipitation, "precipitation")
         for site, _, ahead in places
         if {"temperature_max", "precipitation"} <= (figures := ahead.totals.figures).keys()
     )
     return f"Over all its own hours: {'; '.join(said)}."
 
 
-def _chances(places: Sequence[Contender]) -> str:
+def _chances(places: Sequence[ComparedCity]) -> str:
     """For the places that rank as dry, and may well not be."""
     said = [
         f"{site.place.name} ({chance:.0f}%)"
@@ -135,7 +137,7 @@ def _chances(places: Sequence[Contender]) -> str:
     return f"There is still a chance of precipitation in {wording.listed(said)}." if said else ""
 
 
-def _is_snow_worth_denying(places: Sequence[Contender]) -> bool:
+def _is_snow_worth_denying(places: Sequence[ComparedCity]) -> bool:
     figures = [each.ahead.totals.figures for each in places]
     is_cold = any(
         each.get("temperature_min", 0) <= summaries.SNOW_WORTH_DENYING_UP_TO for each in figures
@@ -144,10 +146,10 @@ def _is_snow_worth_denying(places: Sequence[Contender]) -> bool:
     return is_cold and not is_aloft and all(each.get("snowfall") == 0 for each in figures)
 
 
-def _asked_times(places: Sequence[Contender]) -> str:
+def _asked_times(places: Sequence[ComparedCity]) -> str:
     for worded in (
-        [times.of_asked(each.ahead.asked) for each in places],
-        [times.of_asked(each.asked) for each in places],
+        [wording.asked_time(each.ahead.asked) for each in places],
+        [wording.asked_time(each.asked) for each in places],
     ):
         if len(set(worded)) == 1:
             return f"{worded[0]}."
@@ -158,7 +160,7 @@ def _asked_times(places: Sequence[Contender]) -> str:
     return f"Each place by its own dates: {'; '.join(said)}."
 
 
-def _ranking(order: _Order, names: list[str], summed: list[Totals], system: System) -> str:
+def _ranking(order: _Ranking, names: list[str], summed: list[Totals], system: System) -> str:
     pairs = zip(summed, names, strict=True)
     scores = [
         (each.figures[order.figure], name) for each, name in pairs if order.figure in each.figures

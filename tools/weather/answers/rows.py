@@ -1,22 +1,26 @@
-"""Hourly, daily and total rows. A field with a variable's or a figure's name is filled with it."""
+"""The hourly, daily, monthly and total rows of an answer, as models and as text tables.
+
+A row's field is filled with the variable or the figure that has the same name.
+"""
 
 import calendar
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, TypeAdapter
 
 from tools.weather.answers import wording
-from tools.weather.answers.frame import Number
+from tools.weather.answers.envelope import Number, Units
 from tools.weather.domain import almanac, clock
 from tools.weather.domain.aggregates import Aggregate, Totals
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Month
 from tools.weather.domain.timeline import Timeline
-from tools.weather.domain.units import System
+from tools.weather.domain.units import PLAIN, System, compass
 
 Confidence = Literal["high", "medium", "low"]
 
@@ -40,7 +44,7 @@ class HourRow(BaseModel):
     uv_index: Number = None
 
 
-class DeepHourRow(HourRow):
+class ExtendedHourRow(HourRow):
     """With what `include` can add."""
 
     humidity: Number = None
@@ -111,7 +115,7 @@ class DayRow(SunTimes, FigureRow, Dated):
     pass
 
 
-class DeepDayRow(IncludedFigures, DayRow):
+class ExtendedDayRow(IncludedFigures, DayRow):
     pass
 
 
@@ -128,6 +132,23 @@ class TotalsRow(IncludedFigures, FigureRow, Spanned):
 
 H = TypeVar("H", bound=HourRow)
 D = TypeVar("D", bound=DayRow)
+
+
+class MonthRow(BaseModel):
+    month: str
+    temperature_min: Number = None
+    temperature_max: Number = None
+    typical_low: Number = None
+    typical_high: Number = None
+    precipitation: Number = None
+    snowfall: Number = None
+    wet_days: Number = None
+    frost_days: Number = None
+    incomplete: bool | None = None
+
+
+_INCLUDED = IncludedFigures.model_fields
+_ORDINARY = set(HourRow.model_fields)
 
 
 def hours(form: type[H], steps: Timeline, place: Location, system: System) -> list[H]:
@@ -193,6 +214,137 @@ def totals(digest: Aggregate, system: System) -> TotalsRow:
     return TotalsRow(start=start, end=end, **fields)
 
 
+def monthly_table(months: list[MonthRow], units: Units) -> str:
+    headings = {
+        "month": "Month",
+        "typical_low": f"Mean low {units.temperature}",
+        "typical_high": "Mean high",
+        "temperature_min": "Lowest",
+        "temperature_max": "Highest",
+        "precipitation": f"Precip. {units.precipitation}",
+        "snowfall": f"Snow {units.snowfall}",
+        "wet_days": "Wet days",
+        "frost_days": "Frost days",
+        "incomplete": "Incomplete",
+    }
+    return wording.table(months, headings)
+
+
+def month(name: str, month: Month, system: System, *, incomplete: bool) -> MonthRow:
+    return MonthRow(
+        month=name,
+        temperature_min=system.temperature(month.temperature_min),
+        temperature_max=system.temperature(month.temperature_max),
+        typical_low=system.temperature(month.typical_low),
+        typical_high=system.temperature(month.typical_high),
+        precipitation=system.precipitation(month.precipitation),
+        snowfall=system.snowfall(month.snowfall),
+        wet_days=PLAIN(month.wet_days),
+        frost_days=PLAIN(month.frost_days),
+        incomplete=incomplete or None,
+    )
+
+
+def hourly_table(hours: Sequence[HourRow], units: Units) -> str:
+    if not hours:
+        return ""
+    headings = dict(_hour_headings(units))
+    if len(hours) > 1:
+        headings["conditions"] += ' (" as above)'
+    if not any(each.snowfall for each in hours):
+        del headings["snowfall"]
+    return wording.table(
+        hours,
+        headings,
+        time=short_times([each.time for each in hours]),
+        conditions=_with_dittos([each.conditions for each in hours]),
+        wind_direction=compass_points([each.wind_direction for each in hours]),
+    )
+
+
+def daily_table(days: Sequence[DayRow], units: Units) -> str:
+    sun_headings = {"sunrise": "Sunrise", "sunset": "Sunset", "daylight": "Daylight"}
+    return wording.table(
+        days,
+        {"date": "Day"} | figure_headings(days, units) | sun_headings,
+        date=short_dates(days),
+        wind_direction=compass_points([each.wind_direction for each in days]),
+        sunrise=[each.sunrise and each.sunrise[11:16] for each in days],
+        sunset=[each.sunset and each.sunset[11:16] for each in days],
+        daylight=[each.daylight and each.daylight.replace("_", " ") for each in days],
+    )
+
+
+def figure_headings(rows: Sequence[BaseModel], units: Units) -> dict[str, str]:
+    filled = set().union(*(row.model_fields_set & _INCLUDED.keys() for row in rows))
+    return dict(_figure_headings(units, frozenset(filled)))
+
+
+def short_times(times: Sequence[str]) -> list[str]:
+    """The date goes on each day's first row, and the offset on every row if it changes."""
+    end = None if len({each[16:] for each in times}) > 1 else 16
+    return [
+        each[11:end] if each[:10] == before[:10] else each[:end].replace("T", " ")
+        for before, each in zip(["", *times], times, strict=False)
+    ]
+
+
+def short_dates(days: Sequence[Dated]) -> list[str]:
+    return [f"{each.weekday[:3]} {each.date}" for each in days]
+
+
+def compass_points(directions: Sequence[float | None]) -> list[str | None]:
+    return [None if degrees is None else compass(degrees) for degrees in directions]
+
+
 @cache
 def _list_of(form: type[BaseModel]) -> TypeAdapter[Any]:
     return TypeAdapter(list[form])  # type: ignore[valid-type]
+
+
+@lru_cache(256)
+def _hour_headings(units: Units) -> Mapping[str, str]:
+    return {
+        "time": "Time",
+        "period_hours": "Hours covered",
+        "conditions": "Conditions",
+        "temperature": units.temperature,
+        "apparent_temperature": "Feels",
+        "precipitation": f"Precip. {units.precipitation}",
+        "precipitation_probability": "Chance %",
+        "snowfall": f"Snow {units.snowfall}",
+        "wind_speed": f"Wind {units.wind_speed}",
+        "wind_gusts": "Gusts",
+        "wind_direction": "From",
+        "uv_index": "UV",
+        **{name: _heading(name, unit) for name, unit in units if unit and name not in _ORDINARY},
+    }
+
+
+@lru_cache(256)
+def _figure_headings(units: Units, included: frozenset[str]) -> Mapping[str, str]:
+    headings = {
+        "conditions": "Conditions",
+        "temperature_min": f"Min {units.temperature}",
+        "temperature_max": "Max",
+        "precipitation": f"Precip. {units.precipitation}",
+        "precipitation_probability": "Chance %",
+        "snowfall": f"Snow {units.snowfall}",
+        "wind_speed_max": f"Wind {units.wind_speed}",
+        "wind_gusts_max": "Gusts",
+        "wind_direction": "From",
+        "uv_index_max": "UV",
+    }
+    for name in filter(included.__contains__, _INCLUDED):
+        unit = next((unit for each, unit in units if name.startswith(each)), None)
+        headings[name] = _heading(name, unit)
+    return headings | {"incomplete": "Incomplete"}
+
+
+def _heading(name: str, unit: str | None) -> str:
+    return wording.sentences(name.replace("_", " ").capitalize(), unit or "")
+
+
+def _with_dittos(cells: Sequence[str | None]) -> list[str | None]:
+    pairs = zip([None, *cells], cells, strict=False)
+    return ['"' if cell and cell == above else cell for above, cell in pairs]

@@ -1,17 +1,21 @@
-"""The sentences that answer a question, so that the caller has no sums left to do."""
+"""The sentences of a summary. They state totals and extremes, so a model need add nothing up."""
 
 from collections.abc import Callable
-from datetime import date
+from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
-from tools.weather.answers import times, wording
+from tools.weather.answers import rows, wording
 from tools.weather.answers.rows import SunTimes
+from tools.weather.datasets.extras import Extended
 from tools.weather.domain import clock
 from tools.weather.domain.aggregates import LONG_FROM_DAYS, Aggregate, ByDay, Totals, wet_spells
-from tools.weather.domain.climate import FREEZING
+from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.climate import FREEZING, normal_over
 from tools.weather.domain.conditions import is_wet
+from tools.weather.domain.dates import DateRange
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import PLAIN, WHOLE, System, Unit, compass
+from tools.weather.domain.variables import EXTRAS, MEAN, RANGE, VARIABLES
 
 # All in metric units.
 GROUND_FROST_UP_TO = 3  # On a clear night the ground is about this much colder than the air.
@@ -27,8 +31,15 @@ NO_ROAD_DATA = "There is no data on road surfaces, so ice is judged by the air t
 _MEASURES = {"temperature_min": "a low of ", "wind_gusts_max": "gusts of "}
 _HAZARDS = {"thunder": "thunderstorms", "freezing": "freezing rain or drizzle", "fog": "fog"}
 
+_TITLES = {"soil_temperature": "topsoil temperature", "radiation": "solar radiation"}
+# For each name in `include`, a figure that the totals hold only if its data could be fetched.
+_KEY_FIGURES = {name: name + next(iter(VARIABLES[name].sums)) for name in EXTRAS} | {
+    "normal": "precipitation_normal",
+    "confidence": "temperature_spread",
+}
 
-def of_digest(
+
+def interval_overview(
     digest: Aggregate, system: System, *, is_aloft: bool, next_low: float | None = None
 ) -> str:
     """`next_low` is one just after the stretch, such as that before sunrise."""
@@ -77,11 +88,11 @@ def frost(low: float, nearby_low: float | None = None) -> str:
     return " with no frost" if is_certain else ""
 
 
-def span(unit: Unit, low: float | None, high: float | None) -> str:
+def value_range(unit: Unit, low: float | None, high: float | None) -> str:
     return unit.write(low) if unit(low) == unit(high) else f"{unit(low)} to {unit.write(high)}"
 
 
-def fallen(amount: float, unit: Unit, what: str) -> str:
+def amount_of(amount: float, unit: Unit, what: str) -> str:
     if not amount:
         return f"no {what}"
     return f"{unit.write(amount)} of {what}" if unit(amount) else f"a trace of {what}"
@@ -146,16 +157,16 @@ def wet_hours(digest: Aggregate) -> str:
         return ""
     if len(spells) > MAX_SPELLS:
         whole = clock.Interval(spells[0].start, spells[-1].end)
-        return f"Wet on and off: {times.briefly([whole], zone, with_weekday=True)}."
+        return f"Wet on and off: {wording.short_intervals([whole], zone, with_weekday=True)}."
     has_dates = len(digest.days) > 1 or digest.asked.is_overnight
-    return f"Wet hours: {times.briefly(spells, zone, with_weekday=has_dates)}."
+    return f"Wet hours: {wording.short_intervals(spells, zone, with_weekday=has_dates)}."
 
 
 def what_fell(when: str, steps: Timeline, zone: ZoneInfo, system: System) -> str:
     """For hours that have passed."""
     amount, spells = sum(filter(None, steps.column("precipitation"))), wet_spells(steps)
-    until = f", until {times.time(spells[-1].end, zone)}" if spells else ""
-    return f"{when}, {fallen(amount, system.precipitation, 'precipitation')} fell{until}."
+    until = f", until {wording.time(spells[-1].end, zone)}" if spells else ""
+    return f"{when}, {amount_of(amount, system.precipitation, 'precipitation')} fell{until}."
 
 
 def daylight(day: SunTimes) -> str:
@@ -195,6 +206,88 @@ def long_steps(steps: Timeline) -> str:
     return "Some of this comes in six-hour periods, and amounts are for whole periods."
 
 
+def included(extended: Extended, digest: Aggregate, system: System) -> str:
+    if not extended.include and extended.stale_age is None:
+        return ""
+    phrases = [included_phrase(name, digest.totals, system) for name in extended.include]
+    return wording.sentences(wording.as_sentence(phrases), missing_extras(extended, digest))
+
+
+def included_phrase(name: str, summed: Totals, system: System) -> str:
+    """The words for one name in `include`, or "" if its data is missing."""
+    figure = summed.figures.get
+    if (value := figure(_KEY_FIGURES[name])) is None:
+        return ""
+    if name == "normal":
+        return _against_normal(summed, system)
+    if name == "confidence":
+        spread = system.temperature_difference.write(value)
+        return f"confidence in the temperatures is {rows.confidence(value)} (spread {spread})"
+    unit, title = system.unit_of(name), _TITLES.get(name, name.replace("_", " "))
+    if VARIABLES[name].sums is RANGE:
+        return f"{title} {value_range(unit, value, figure(f'{name}_max'))}"
+    if VARIABLES[name].sums is MEAN:
+        return f"{title} {unit.write(value)} on average"
+    return f"{unit.write(value)} of {title}"
+
+
+def missing_extras(extended: Extended, digest: Aggregate) -> str:
+    """What is missing and why, and what is old."""
+    missing = [name for name in extended.include if _KEY_FIGURES[name] not in digest.totals.figures]
+    patchy = [
+        name
+        for name in extended.include
+        if name not in {*missing, "normal"}
+        and None in digest.steps.column(name if name in EXTRAS else _KEY_FIGURES[name])
+    ]
+    by_reason: dict[tuple[str, str], list[str]] = {}
+    for name in (*missing, *patchy):
+        reason = extended.failures.get(name, "")
+        lead = "Missing for some hours" if name in patchy else "Missing"
+        if name in missing and not reason:
+            lead = "Missing, as no source has it for that time"
+        by_reason.setdefault((lead, reason), []).append(name)
+    age = extended.stale_age
+    return wording.sentences(
+        *(
+            wording.sentences(f"{lead}: {', '.join(names)}.", reason)
+            for (lead, reason), names in by_reason.items()
+        ),
+        "" if age is None else f"Some of what was included is stale, {wording.duration(age)} old.",
+    )
+
+
+def warmer_or_colder(difference: float, system: System) -> str:
+    unit = system.temperature_difference
+    if not unit(difference):
+        return "as warm as"
+    return f"{unit.write(abs(difference))} {'warmer' if difference > 0 else 'colder'} than"
+
+
+def needs_ice_caution(ahead: Aggregate) -> bool:
+    low = ahead.totals.figures.get("temperature_min")
+    return not ahead.is_long and may_be_icy(low, ahead.recent_low)
+
+
+def beyond_the_forecast(asked: AskedTime, extended: Extended, system: System) -> str:
+    if not asked.beyond:
+        return ""
+    ends = "The forecast ends there; get_climate covers later dates."
+    if failure := extended.failures.get("normal"):
+        return f"{ends} Typical weather for them is missing. {failure}"
+    if not extended.typical_year:
+        return ends
+    first, last = asked.beyond
+    later = DateRange(first, min(last, first + timedelta(days=90)))
+    normal = normal_over(later.days, extended.typical_year)
+    return (
+        f"The forecast ends there. Typical of {wording.days(*later)}, and not a forecast: "
+        f"{value_range(system.temperature, normal.low, normal.high)}, with "
+        f"{amount_of(normal.precipitation, system.precipitation, 'precipitation')} and "
+        f"{normal.wet_share:.0%} of days wet."
+    )
+
+
 def _by_days(digest: Aggregate) -> str:
     """No one condition describes many days, so they are counted."""
     known = [day for day in digest.days.values() if "precipitation" in day.figures]
@@ -222,9 +315,9 @@ def _temperatures(summed: Totals, system: System, nearby_low: float | None, with
     figure = summed.figures.get
     if (low := figure("temperature_min")) is None:
         return ""
-    phrase = span(system.temperature, low, figure("temperature_max"))
+    phrase = value_range(system.temperature, low, figure("temperature_max"))
     if with_feel and (felt_low := figure("apparent_temperature_min")) is not None:
-        felt = span(system.temperature, felt_low, figure("apparent_temperature_max"))
+        felt = value_range(system.temperature, felt_low, figure("apparent_temperature_max"))
         phrase += f" (feels like {felt})"
     return phrase + frost(low, nearby_low)
 
@@ -236,7 +329,7 @@ def _precipitation(summed: Totals, system: System) -> str:
         return ""
     if not amount and chance and chance >= REAL_CHANCE:
         return f"a chance of precipitation of up to {chance}%, though no amount is forecast"
-    phrase = fallen(amount, system.precipitation, "precipitation")
+    phrase = amount_of(amount, system.precipitation, "precipitation")
     return f"{phrase}{'' if amount else ' expected'} (chance up to {chance}%)" if chance else phrase
 
 
@@ -248,7 +341,7 @@ def _snow(summed: Totals, system: System, is_aloft: bool) -> str:
         is_aloft and low <= GROUND_FROST_UP_TO
     )
     if snowfall or (snowfall == 0 and figure("precipitation") and is_in_question):
-        return fallen(snowfall, system.snowfall, "snow")
+        return amount_of(snowfall, system.snowfall, "snow")
     return ""
 
 
@@ -261,3 +354,11 @@ def _wind(summed: Totals, system: System) -> str:
     if (gusts := figure("wind_gusts_max")) is not None:
         phrases.append(f"gusts up to {system.wind_speed.write(gusts)}")
     return ", ".join(phrases)
+
+
+def _against_normal(summed: Totals, system: System) -> str:
+    amount = system.precipitation.write(summed.figures["precipitation_normal"])
+    wetness = f"normal precipitation for that time is {amount}"
+    if (difference := summed.figures.get("temperature_vs_normal")) is None:
+        return wetness
+    return f"{warmer_or_colder(difference, system)} normal for the dates; {wetness}"

@@ -1,21 +1,29 @@
-"""The official warnings that a forecast carries. What is not known is never told as none."""
+"""Words official warnings, for get_alerts and for the other answers that carry them.
 
+Warnings that are not known are never reported as none.
+"""
+
+import time
+from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
-from tools.weather.answers import alert_wording, wording
-from tools.weather.answers.all_clear import Assessment, State, assess
-from tools.weather.answers.frame import Site
+from tools.weather.answers import wording
+from tools.weather.answers.all_clear import Assessment, Gap, State, assess
+from tools.weather.answers.places import Site
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain.alerts import Alert, Level, joined
+from tools.weather.domain import clock
+from tools.weather.domain.alerts import AREA_SEPARATOR, Alert, Level, joined
 from tools.weather.domain.clock import Interval
+from tools.weather.domain.names import tidy
 from weathermcp.datasets.cache import Served
 
-MOST_WARNINGS = 12
-MOST_DISTRICTS = 20  # Of each.
+MAX_WARNINGS = 12
+MAX_AREAS_PER_WARNING = 20  # Of each.
 
 _NO_SOURCE = "Official warnings are not known here."
 # What one place's summary says of each, and what a comparison says of several.
@@ -27,6 +35,20 @@ _OF_SEVERAL: dict[State, str] = {
     "none": "No official warning is out so far for that time in {}.",
     "unchecked": "Official warnings could not be checked just now for {}.",
     "not_covered": "Warnings are not known for {}, as no source covers that.",
+}
+
+MAX_AREAS = 50
+MAX_AREAS_NAMED = 5  # In a sentence.
+MAX_HAZARDS_NAMED = 4
+
+_GAPS: dict[Gap, str] = {
+    "unread": "Some of the official warnings could not be read, so there may be more for {}. "
+    "This is not an all-clear.",
+    "old": "The warnings for {} were read over ten minutes ago, so this is not an all-clear.",
+    "one_point": "Warnings were looked up for one point, which is not an all-clear for all of {}.",
+    "ashore": "Warnings were looked up for one point, which is not an all-clear for the sea "
+    "off {}.",
+    "border": "{} may be in another country than these warnings, so this is not an all-clear.",
 }
 
 
@@ -46,7 +68,7 @@ class WithWarnings(BaseModel):
     unmatched_areas: list[str] | None = None
 
 
-class Warned(NamedTuple):
+class WarningReport(NamedTuple):
     """All that an answer says of one place's warnings."""
 
     state: State
@@ -72,49 +94,49 @@ class Warned(NamedTuple):
         return _NO_SOURCE if self.state == "not_covered" else self.remark
 
 
-def during(stretches: Sequence[Interval], check: WarningCheck, site: Site) -> Warned:
-    return told(assess(site, check, stretches), check, site)
+def during(stretches: Sequence[Interval], check: WarningCheck, site: Site) -> WarningReport:
+    return report(assess(site, check, stretches), check, site)
 
 
-def told(
+def report(
     found: Assessment,
     check: WarningCheck,
     site: Site,
     *,
     leading: Sequence[Interval] = (),
     with_areas: bool = False,
-) -> Warned:
+) -> WarningReport:
     """A warning leads the summary if it is serious, or if it touches a time in `leading`."""
     if found.state == "none":
-        return Warned("none", [])
+        return WarningReport("none", [])
     if check.served is None or found.state not in ("some", "unsure"):
-        return Warned(found.state)
+        return WarningReport(found.state)
 
     def leads(alert: Alert) -> bool:
         return alert.is_serious or alert.holds_during(leading)
 
     zone, with_areas = site.place.zone, with_areas or found.is_whole_area
     alerts = joined([each.in_language(check.language) for each in found.alerts], by_area=with_areas)
-    shown, unshown = alerts[:MOST_WARNINGS], len(alerts[MOST_WARNINGS:])
+    shown, unshown = alerts[:MAX_WARNINGS], len(alerts[MAX_WARNINGS:])
     subject = site.name_as_asked if found.is_whole_area else site.place.name
     first, later = (
         _sentence([each for each in shown if leads(each) == is_first], subject, zone, with_areas)
         for is_first in (True, False)
     )
     more = f"get_alerts has {unshown} more for {subject}, none of them worse." if unshown else ""
-    doubts = alert_wording.doubts(found, site, check.language)
+    doubts = uncertainties(found, site, check.language)
     do_doubts_lead = any(map(leads, found.unmatched))
-    return Warned(
+    return WarningReport(
         found.state,
         rows=[_row(alert, zone, with_areas) for alert in shown] or None,
         serious=wording.sentences(first, doubts if do_doubts_lead else ""),
         lesser=wording.sentences(later, more, "" if do_doubts_lead else doubts),
         credits=_credits(check.served, shown, zone) if shown or found.unmatched else (),
-        unmatched_areas=alert_wording.areas_of(found.unmatched) or None,
+        unmatched_areas=area_names(found.unmatched) or None,
     )
 
 
-def remarks_on(places: Sequence[tuple[str, Warned]]) -> list[str]:
+def comparison_remarks(places: Sequence[tuple[str, WarningReport]]) -> list[str]:
     """For a comparison, which names together the places of which the same is to be said."""
     if all(warned.state == "not_covered" for _, warned in places):
         return []
@@ -128,21 +150,80 @@ def remarks_on(places: Sequence[tuple[str, Warned]]) -> list[str]:
     return list(dict.fromkeys(said))
 
 
+def clean_name(text: str | None) -> str:
+    """An upstream's name for an event, an area or itself: on one line, and not endless."""
+    return tidy(text or "")[:100]
+
+
+def local_time(moment: datetime | None, zone: ZoneInfo) -> str | None:
+    return clock.iso(moment.timestamp(), zone) if moment else None
+
+
+def height_limits(above_m: int | None, below_m: int | None) -> str:
+    limits = {"above": above_m, "below": below_m}
+    return " and ".join(f"{side} {metres} m" for side, metres in limits.items() if metres)
+
+
+def hazard(alert: Alert) -> str:
+    """As in "Strong wind (orange, above 1000 m)"."""
+    notes = ", ".join(filter(None, [alert.level, height_limits(alert.above_m, alert.below_m)]))
+    return clean_name(alert.event) + (notes and f" ({notes})")
+
+
+def describe(alert: Alert, zone: ZoneInfo, *, with_area: bool = False) -> str:
+    """As in "Strong wind (orange) for Kreis Regen until Friday 25 December 18:00"."""
+
+    def at(moment: datetime) -> str:
+        return wording.moment(moment.timestamp(), zone)
+
+    words = hazard(alert) + (f" for {_some_areas([alert])}" if with_area and alert.area else "")
+    if alert.starts and alert.is_to_come(time.time()):
+        words += f" from {at(alert.starts)}"
+    if alert.ends:
+        return f"{words} until {at(alert.ends)}"
+    return words + (
+        f" (no end is given; the message expires {at(alert.expires)})" if alert.expires else ""
+    )
+
+
+def area_list(alert: Alert, most: int = MAX_AREAS) -> str | None:
+    """For a row."""
+    return AREA_SEPARATOR.join(_at_most(most, _all_areas([alert]), "more area")) or None
+
+
+def area_names(alerts: Sequence[Alert]) -> list[str]:
+    return _all_areas(alerts)[:MAX_AREAS]
+
+
+def uncertainties(found: Assessment, site: Site, language: str | None) -> str:
+    """Why an answer may not have every warning."""
+    subject = site.name_as_asked
+    unmatched = [alert.in_language(language) for alert in found.unmatched]
+    elsewhere = _out_for([alert for alert in unmatched if not alert.is_offshore])
+    offshore = _out_for([alert for alert in unmatched if alert.is_offshore])
+    return wording.sentences(
+        elsewhere and f"{elsewhere}. It is not known whether that includes {subject}.",
+        offshore and f"At sea nearby, {offshore}.",
+        "This is not an all-clear." if unmatched and not (found.alerts or found.gaps) else "",
+        *(_GAPS[gap].format(subject) for gap in found.gaps),
+    )
+
+
 def _sentence(alerts: Sequence[Alert], subject: str, zone: ZoneInfo, with_areas: bool) -> str:
     if not alerts:
         return ""
-    events = (alert_wording.in_words(alert, zone, with_area=with_areas) for alert in alerts)
+    events = (describe(alert, zone, with_area=with_areas) for alert in alerts)
     return f"Official warning{'s' if alerts[1:] else ''} for {subject}: {'; '.join(events)}."
 
 
 def _row(alert: Alert, zone: ZoneInfo, with_area: bool) -> WarningRow:
     return WarningRow(
-        event=alert_wording.name(alert.event),
+        event=clean_name(alert.event),
         severity=alert.severity[:20],
         level=alert.level,
-        area=alert_wording.districts(alert, MOST_DISTRICTS) if with_area else None,
-        starts=alert_wording.local(alert.starts, zone),
-        ends=alert_wording.local(alert.ends, zone),
+        area=area_list(alert, MAX_AREAS_PER_WARNING) if with_area else None,
+        starts=local_time(alert.starts, zone),
+        ends=local_time(alert.ends, zone),
         above_m=alert.above_m,
         below_m=alert.below_m,
     )
@@ -151,11 +232,30 @@ def _row(alert: Alert, zone: ZoneInfo, with_area: bool) -> WarningRow:
 def _credits(served: Served[Any], shown: Sequence[Alert], zone: ZoneInfo) -> list[str]:
     """MeteoAlarm's terms ask who issued each warning, and when."""
     issues = (
-        f"Warning by {alert_wording.name(alert.sender)}, "
-        f"issued {alert_wording.local(alert.issued, zone)}"
+        f"Warning by {clean_name(alert.sender)}, issued {local_time(alert.issued, zone)}"
         for alert in shown
         if alert.sender and alert.issued
     )
     credits = served.dataset.credit_of(served.encoded.provider).split("; ")
     # The forecast's credit already names the source of places.
     return [*issues, *(each for each in credits if not each.lower().startswith("places from"))]
+
+
+def _out_for(alerts: Sequence[Alert]) -> str:
+    by_hazard = defaultdict(list)
+    for alert in alerts:
+        by_hazard[hazard(alert)].append(alert)
+    said = [f"{each} is out for {_some_areas(same)}" for each, same in by_hazard.items()]
+    return "; ".join(_at_most(MAX_HAZARDS_NAMED, said, "more warning"))
+
+
+def _all_areas(alerts: Sequence[Alert]) -> list[str]:
+    return list(dict.fromkeys(clean_name(area) for alert in alerts for area in alert.areas))
+
+
+def _some_areas(alerts: Sequence[Alert]) -> str:
+    return wording.listed(_at_most(MAX_AREAS_NAMED, _all_areas(alerts), "more area"))
+
+
+def _at_most(count: int, items: list[str], noun: str) -> list[str]:
+    return [*items[:count], wording.counted(len(items) - count, noun)] if items[count:] else items

@@ -1,17 +1,33 @@
-"""Small pieces of English, and text tables."""
+"""Small pieces of English that every answer uses: lists, counts, dates, times and tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache, lru_cache
 from itertools import repeat
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
-from tools.weather.domain.clock import HOUR
+from tools.weather.domain import clock
+from tools.weather.domain.asked_time import AskedTime, Caveat
+from tools.weather.domain.clock import HOUR, Hours, Interval
 from tools.weather.domain.conditions import Prevailing
 
 # Open-Meteo has used the code for light hail for any strong storm.
 _CONDITIONS = {"thunderstorm_with_light_hail": "Strong thunderstorm that may bring hail"}
+
+_CAVEATS: dict[Caveat, str] = {
+    "already_passed": "That time has already passed there.",
+    "coming_night": "That is the coming night. For the rest of this one, use get_weather.",
+    "days_unused": (
+        "days was not used, as start or end sets the length. To use it, give a date as start, and "
+        "any hours as time_of_day."
+    ),
+    "opening_midnight": "That midnight begins the date. For the one that ends it, give the next.",
+    "week_ends_today": "The week ends today there; ask for next week to see the coming one.",
+    "part_of_day_unused": "The part of the day in start was not used, as time_of_day differs.",
+    "today_left_out": "Today is left out: for its hours, set start to today and interval to hour.",
+}
 
 
 def sentences(*parts: str) -> str:
@@ -80,6 +96,73 @@ def table(
     return "\n".join(map("|".join, zip(*shown, strict=True)))
 
 
+def asked_time(asked: AskedTime, *, with_year: bool = False) -> str:
+    if len(asked.days) == 1 or asked.hours is None or asked.hours == clock.ALL_DAY:
+        return interval(asked.span, asked.zone, with_year=with_year)
+    hours = _each_day(asked.hours, asked.days[0], asked.zone)
+    text = f"{days(asked.days[0], asked.days[-1], with_year=with_year)}, {hours}"
+    if asked.is_clipped(0):
+        text += f", from {time(asked.span.start, asked.zone)} on the first day"
+    if asked.is_clipped(-1):
+        text += f", until {time(asked.span.end, asked.zone)} on the last"
+    return text
+
+
+@lru_cache(1024)  # All the places in a zone share their days and hours.
+def interval(stretch: Interval, zone: ZoneInfo, *, with_year: bool = False) -> str:
+    first, last = (clock.local(at, zone).date() for at in (stretch.start, stretch.end - 1))
+    opens_day = stretch.start == clock.whole_day(first, zone).start
+    closes_day = stretch.end == clock.whole_day(last, zone).end
+    if opens_day and closes_day:
+        return days(first, last, with_year=with_year)
+    start, end = time(stretch.start, zone), "24:00" if closes_day else time(stretch.end, zone)
+    first_day, last_day = (day(each, with_year=with_year) for each in (first, last))
+    if first == last:
+        return f"{first_day}, {start}-{end}"
+    return f"{first_day} {start} to {last_day}" + ("" if closes_day else f" {end}")
+
+
+def time(instant: float, zone: ZoneInfo) -> str:
+    return clock.iso(instant, zone)[11:16]
+
+
+def moment(instant: float, zone: ZoneInfo) -> str:
+    when = clock.local(instant, zone)
+    return f"{day(when.date())} {when.hour:02}:{when.minute:02}"
+
+
+def short_intervals(stretches: Sequence[Interval], zone: ZoneInfo, *, with_weekday: bool) -> str:
+    """For a sentence that follows the dates, so that a weekday is enough."""
+
+    def one(stretch: Interval) -> str:
+        start, last = (clock.local(at, zone) for at in (stretch.start, stretch.end - 1))
+        end = time(stretch.end, zone).replace("00:00", "24:00")
+        if start.date() != last.date():
+            return f"{start:%A %H:%M} to {last:%A} {end}"
+        return f"{start:%A %H:%M}-{end}" if with_weekday else f"{start:%H:%M}-{end}"
+
+    return listed([one(stretch) for stretch in stretches])
+
+
+def caveats(asked: AskedTime) -> str:
+    said = [_CAVEATS[code] for code in asked.caveats]
+    if asked.passes_over:
+        said.append(f"That is in next week; this week's is {day(asked.passes_over)}.")
+    return sentences(*said)
+
+
+def passed_hours(asked: AskedTime, remaining: AskedTime) -> str:
+    return "" if remaining is asked else "Hours that have passed are left out."
+
+
 @lru_cache(4096, typed=True)  # Readings repeat, and writing a float is slow.
 def _cell(value: object) -> str:
     return "" if value is None else "yes" if value is True else str(value)
+
+
+def _each_day(hours: Hours, day: date, zone: ZoneInfo) -> str:
+    """The times that the rows cover: in India, the hours 6 to 11 are 05:30-10:30."""
+    start, end = (time(at, zone) for at in clock.interval_of(day, hours, zone))
+    if start.endswith(":00"):  # As named, since that day's clocks may skip one of the two.
+        start, end = f"{hours.first % 24:02}:00", f"{hours.end % 24 or 24:02}:00"
+    return f"{start}-{end}"

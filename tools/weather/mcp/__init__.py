@@ -1,20 +1,20 @@
-"""What the weather family offers over MCP: one module for each kind of question."""
+"""What the weather family offers over MCP. Each tool is one module, with the tool's name."""
 
 from importlib import import_module
 
-# Importing a module declares what is in it. This is the order of the tool list.
+# Importing a module registers what it declares, so this is the order of tools/list.
 for _module in (
-    "now",
-    "forecast",
-    "compare",
-    "window",
-    "past",
-    "climate",
-    "sun_and_moon",
-    "air_quality",
-    "marine",
-    "observations",
-    "alerts",
+    "get_weather",
+    "get_forecast",
+    "compare_weather",
+    "find_weather_window",
+    "get_weather_history",
+    "get_climate",
+    "get_sun_and_moon",
+    "get_air_quality",
+    "get_marine",
+    "get_observations",
+    "get_alerts",
     "find_place",
     "resources",
     "prompts",

@@ -1,13 +1,21 @@
 """The scope and the arguments that the weather tools share."""
 
 import re
+import time
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS
-from weathermcp.family import scope
+from tools.weather.answers import errors
+from tools.weather.answers.places import Site, Unused
+from tools.weather.domain import asked_time
+from tools.weather.domain.asked_time import AskedTime, TimeArguments
+from tools.weather.domain.location import forecast_location
+from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS, System, system_of
+from tools.weather.places import resolution
+from weathermcp.family import Arguments, Call, scope
 from weathermcp.protocol.arguments import is_placeholder
 
 WEATHER = scope(
@@ -139,3 +147,103 @@ Language = Annotated[
     Annotated[str, AfterValidator(_language_tag)] | None,
     Field(max_length=35, description="The user's language tag, as de."),
 ]
+
+_POINT = ("latitude", "longitude")
+
+
+class PointArguments(Arguments):
+    city: Name | None = Field(
+        None,
+        description='As "Paris, TX", "ORD", "Ben Nevis", a postcode or an id.',
+    )
+    latitude: float | None = Field(None, ge=-90, le=90, description="With longitude, if no city.")
+    longitude: float | None = Field(None, ge=-180, le=180, description="East is positive.")
+    language: Language = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def city_wins(cls, sent: dict[str, Any]) -> dict[str, Any]:
+        if "city" not in sent or (
+            sent.keys().isdisjoint(_POINT) and not is_placeholder(sent["city"])
+        ):
+            return sent
+        no_point = sent | dict.fromkeys(_POINT)
+        has_point = not all(is_placeholder(sent.get(name)) for name in _POINT)
+        if not is_placeholder(sent["city"]):
+            # The point is not used, so it need not be valid. The answer only says that it was sent.
+            return sent | dict.fromkeys(_POINT, 0) if has_point else no_point
+        # A proxy that fills in the city fills in the point too, and nobody meant 0,0.
+        if has_point:
+            return sent | {"city": None}
+        # None is also a town in Italy.
+        is_a_town = str(sent["city"]).strip().lower() == "none" and "latitude" not in sent
+        return no_point if is_a_town else no_point | {"city": None}
+
+    def locate(self, call: Call, *unused: Unused) -> Site:
+        """For data that is the same at any height."""
+        resolved = self._resolved()
+        return record_place(Site(resolved, resolved.place, (*self._unused_point(), *unused)), call)
+
+    def _resolved(self) -> resolution.Resolved:
+        return resolution.resolve(self.city, self.latitude, self.longitude, self.language)
+
+    def _unused_point(self) -> tuple[Unused, ...]:
+        return ("point",) if self.city and self.latitude is not None else ()
+
+
+class PlaceArguments(PointArguments):
+    units: UnitsName = "metric"
+
+    @property
+    def system(self) -> System:
+        return system_of(self.units, None)
+
+    @property
+    def unused_units(self) -> tuple[Unused, ...]:
+        """For a tool whose figures have one form."""
+        return () if self.units == "metric" else ("units",)
+
+
+class ElevationArguments(PlaceArguments):
+    elevation_m: float | None = Field(None, ge=-500, le=9000, description="For a slope or summit.")
+
+    def locate(self, call: Call, *unused: Unused) -> Site:
+        resolved, metres = self._resolved(), self.elevation_m
+        # Proxies fill unused numbers with 0, which would give Denver the warmth of the coast.
+        zero: tuple[Unused, ...] = ("zero_height",) if metres == 0 else ()
+        subject = forecast_location(resolved.place, round(metres) if metres else None)
+        return record_place(Site(resolved, subject, (*self._unused_point(), *zero, *unused)), call)
+
+
+class WeatherArguments(ElevationArguments):
+    wind_unit: WindUnit = None
+
+    @property
+    def system(self) -> System:
+        return system_of(self.units, self.wind_unit)
+
+
+def record_place(site: Site, call: Call) -> Site:
+    """The call's record names what the weather is fetched for, so that demand refreshes it."""
+    rivals = [f"{rival.label} ({rival.id})" for rival in site.resolved.alternatives]
+    call.note_place(site.subject.id, site.subject.label, rivals)
+    return site
+
+
+class OutlookArguments(PlaceArguments):
+    start: When = Field(None, description="As in get_forecast. Default: now and the next days.")
+    days: int | None = Field(None, ge=1, le=16, description="How many days. Default: 1 with start.")
+    time_of_day: TimeOfDay = None
+
+    @property
+    def is_now(self) -> bool:
+        return not (self.start or self.days or self.time_of_day)
+
+    def asked(self, zone: ZoneInfo, default_days: int) -> AskedTime:
+        sent = TimeArguments(self.start, days=self.days, time_of_day=self.time_of_day)
+        # As many days as a forecast has by default, when each of them has hourly rows.
+        length = asked_time.DEFAULT_DAYS if self.time_of_day else default_days
+        asked = asked_time.ahead(time.time(), zone, sent, default_days=length)
+        if asked.names_hours:
+            errors.check_row_count(asked.hour_count, errors.FEWER_HOURS)
+        return asked

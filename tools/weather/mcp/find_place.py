@@ -1,13 +1,23 @@
+"""find_place: the places that have a given name."""
+
 from pydantic import Field
 
-from tools.weather.answers import refusals
-from tools.weather.answers.places import Places, places_answer
+from tools.weather.answers import errors, wording
+from tools.weather.answers.envelope import attribution, cautions
+from tools.weather.answers.places import OSM_CREDIT, NamedPlace, choice_notes
 from tools.weather.mcp.arguments import MAX_NAME, WEATHER, Language, Name, Text
 from tools.weather.places import resolution
-from weathermcp.family import Arguments, tool
+from tools.weather.places.findings import MAX_MATCHES, Findings
+from tools.weather.places.resolution import Resolved
+from weathermcp.family import Answer, Arguments, Call, tool
+
+MAX_PLACES = 10
+ATTRIBUTION = "GeoNames, through Open-Meteo.com, CC BY 4.0"
+# By how a place's id begins.
+_CREDITS = {"geonames": ATTRIBUTION, "airport": "airportsdata, MIT", "osm": OSM_CREDIT}
 
 
-class PlaceQuestion(Arguments):
+class FindPlaceArguments(Arguments):
     query: Name = Field(description="A name, postcode or airport code, with a region if known.")
     country: Text | None = Field(
         None, max_length=MAX_NAME, description="Only in this country: its name or ISO code."
@@ -15,9 +25,69 @@ class PlaceQuestion(Arguments):
     language: Language = None
 
 
+class FoundPlace(NamedPlace):
+    county: str | None = None
+    population: int | None = None
+
+
+class PlacesAnswer(Answer):
+    summary: str
+    places: list[FoundPlace]
+    attribution: str = ATTRIBUTION
+
+    def add_to_record(self, call: Call) -> None:
+        """Not by `note_place`: a search is no demand for a place's weather."""
+        call.answer = self.summary
+        likeliest, *others = self.places
+        call.rivals[likeliest.label] = [f"{each.label} ({each.id})" for each in others]
+
+    def as_text(self) -> str:
+        columns = (
+            "id",
+            "name",
+            "kind",
+            "county",
+            "region",
+            "country",
+            "population",
+            "latitude",
+            "longitude",
+            "timezone",
+        )
+        table = wording.table(self.places, {name: name.capitalize() for name in columns})
+        return f"{self.summary}\n\n{table}\n\nSource: {self.attribution}."
+
+
 @tool(scope=WEATHER, title="Find a place", examples=[{"query": "Springfield"}])
-@refusals.in_words()
-def find_place(arguments: PlaceQuestion) -> Places:
+@errors.as_tool_errors()
+def find_place(arguments: FindPlaceArguments) -> PlacesAnswer:
     """Lists the places that have a name, likeliest first, with ids that the other tools take as
     city. Not needed before them: they look names up themselves."""
-    return places_answer(resolution.find(arguments.query, arguments.country, arguments.language))
+    return _answer(resolution.find(arguments.query, arguments.country, arguments.language))
+
+
+def _answer(findings: Findings) -> PlacesAnswer:
+    places = [match.place for match in (findings.matches[0], *findings.rivals(0))]
+    count = (
+        f"{len(places)} or more places"
+        if len(places) >= MAX_MATCHES
+        else wording.counted(len(places), "place")
+    )
+    summary = wording.sentences(
+        *cautions(None),
+        f"Found {count}. The likeliest is {places[0].label}.",
+        f"The first {MAX_PLACES} are listed; add a region to see others."
+        if len(places) > MAX_PLACES
+        else "",
+        "The full place search is unavailable, so small places may be missing."
+        if findings.geocoder_failed
+        else "",
+        choice_notes(Resolved(places[0], tuple(places[1:]), findings.remarks)),
+    )
+    listed = [
+        FoundPlace.of(place).model_copy(update={"population": place.population or None})
+        for place in places[:MAX_PLACES]
+    ]
+    credits = (_CREDITS[place.id.partition(":")[0]] for place in places if ":" in place.id)
+    line = attribution(*credits) or attribution(ATTRIBUTION)
+    return PlacesAnswer(summary=summary, places=listed, attribution=line)

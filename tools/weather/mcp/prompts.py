@@ -1,3 +1,5 @@
+"""The weather prompts, which tell a model which tools to call for a common task."""
+
 import json
 
 from pydantic import Field
@@ -7,17 +9,17 @@ from tools.weather.places import gazetteer
 from weathermcp.family import Arguments, prompt
 
 
-class InCity(Arguments):
+class CityArguments(Arguments):
     city: Name = Field(description="The city, with its region or country if need be.")
 
 
-class Trip(InCity):
+class TripArguments(CityArguments):
     start: Start = None
     days: Days = None
 
 
 @prompt(scope=WEATHER, complete={"city": gazetteer.complete})
-def daily_briefing(arguments: InCity) -> str:
+def daily_briefing(arguments: CityArguments) -> str:
     """A short briefing on today's weather in a city."""
     return (
         f"Give me today's weather briefing. Call get_weather, get_alerts and get_air_quality with "
@@ -27,7 +29,7 @@ def daily_briefing(arguments: InCity) -> str:
 
 
 @prompt(scope=WEATHER, complete={"city": gazetteer.complete})
-def trip_plan(arguments: Trip) -> str:
+def trip_plan(arguments: TripArguments) -> str:
     """What to pack for a trip, and which days to spend outdoors."""
     return (
         f"Help me plan a trip. Call get_forecast with {_as_arguments(arguments)}. If the dates are "

@@ -1,7 +1,8 @@
-from tools.weather.answers import frame
-from tools.weather.mcp.arguments import WEATHER
-from tools.weather.mcp.now import get_weather
-from tools.weather.mcp.places import WithWind
+"""The weather resources: a city's current weather, and the list of data sources."""
+
+from tools.weather.answers.envelope import cautions
+from tools.weather.mcp.arguments import WEATHER, WeatherArguments
+from tools.weather.mcp.get_weather import get_weather
 from tools.weather.places import gazetteer
 from weathermcp.family import Call, resource
 from weathermcp.protocol.arguments import validate
@@ -36,7 +37,7 @@ CC BY 4.0 is at https://creativecommons.org/licenses/by/4.0/.
 @resource("weather://current/{city}", scope=WEATHER, complete={"city": gazetteer.complete})
 def current_weather(city: str, call: Call) -> str:
     """The weather in a city now and for the next 24 hours, in metric units."""
-    weather = get_weather(validate(WithWind, {"city": city}), call)
+    weather = get_weather(validate(WeatherArguments, {"city": city}), call)
     weather.add_to_record(call)
     return weather.as_text()
 
@@ -44,4 +45,4 @@ def current_weather(city: str, call: Call) -> str:
 @resource("weather://sources", scope=WEATHER, mime_type="text/markdown")
 def sources() -> str:
     """Where the weather data comes from, and its licences."""
-    return "\n\n".join([*frame.cautions(None), SOURCES])
+    return "\n\n".join([*cautions(None), SOURCES])

@@ -8,4 +8,4 @@ from weathermcp.family import card
 @card(scope=WEATHER)
 def forecast_card() -> str:
     """The conditions, a chart by hour, the days and the warnings."""
-    return page.joined()
+    return page.build()

@@ -6,7 +6,8 @@ from string import Template
 from typing import Any
 
 import weathermcp
-from tools.weather.answers import frame, series, wording
+from tools.weather.answers import chart, wording
+from tools.weather.answers.envelope import LINKS
 
 FOLDER = Path(__file__).parent
 
@@ -31,7 +32,7 @@ SCRIPTS = (
 )
 
 
-def joined() -> str:
+def build() -> str:
     return Template(_read("page.html")).substitute(
         styles="\n".join(_read(f"styles/{name}.css") for name in STYLES),
         icons=_read("icons.svg"),
@@ -44,8 +45,8 @@ def _data() -> dict[str, Any]:
     looks = json.loads(_read("conditions.json"))
     return {
         "version": weathermcp.__version__,
-        "seriesKey": series.META_KEY,
-        "links": frame.LINKS,
+        "seriesKey": chart.META_KEY,
+        "links": LINKS,
         "looks": looks,
         # An hourly row has its conditions only in English.
         "codesByWording": {wording.condition(code): code for code in looks},

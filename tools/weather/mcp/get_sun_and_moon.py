@@ -1,15 +1,23 @@
-"""The sun's and the moon's times, which are calculated and need no upstream."""
+"""get_sun_and_moon: the sun's and the moon's times, which are calculated and need no upstream."""
 
+import time
 from collections.abc import Iterator
 from datetime import date
 
-from tools.weather.answers import rows, summaries, tables, times, wording
-from tools.weather.answers.frame import Number, PlaceAnswer, Site, frame
-from tools.weather.domain import almanac, clock
+from pydantic import Field
+
+from tools.weather.answers import errors, rows, summaries, wording
+from tools.weather.answers.envelope import Number, PlaceAnswer, envelope
+from tools.weather.answers.places import Site
+from tools.weather.domain import almanac, asked_time, clock
 from tools.weather.domain.almanac import DARK_DEGREES, GOLDEN_DEGREES, TWILIGHT_DEGREES
-from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.location import Location
 from tools.weather.domain.units import WHOLE
+from tools.weather.mcp.arguments import WEATHER, PointArguments, When
+from weathermcp.family import Call, tool
+
+MAX_DAYS = 31
 
 _TIMES = {
     "dark_end": "Dark until",
@@ -23,6 +31,13 @@ _TIMES = {
     "moonrise": "Moonrise",
     "moonset": "Moonset",
 }
+
+
+class SkyArguments(PointArguments):
+    start: When = Field(
+        None, description="Any local date: YYYY-MM-DD, today (default), tomorrow or a weekday."
+    )
+    days: int | None = Field(None, ge=1, le=MAX_DAYS, description="How many days. Default: 1.")
 
 
 class SkyDay(rows.SunTimes, rows.Dated):
@@ -46,12 +61,23 @@ class SkyAnswer(PlaceAnswer):
         yield wording.table(
             self.daily,
             {"date": "Day"} | _TIMES | others,
-            date=tables.short_dates(self.daily),
+            date=rows.short_dates(self.daily),
             **{name: [_short(getattr(day, name)) for day in self.daily] for name in _TIMES},
         )
 
 
-def sky_answer(site: Site, asked: AskedTime) -> SkyAnswer:
+@tool(
+    scope=WEATHER, title="Sun and moon", gives_way=True, examples=[{"city": "Reykjavik", "days": 7}]
+)
+@errors.as_tool_errors()
+def get_sun_and_moon(arguments: SkyArguments, call: Call) -> SkyAnswer:
+    """Sunrise, sunset, twilight, golden hour, full darkness, and the moon's phase, rising and
+    setting, at one place on any date, with the next full and new moon."""
+    site, sent = arguments.locate(call), TimeArguments(arguments.start, days=arguments.days)
+    return _answer(site, asked_time.any_dates(time.time(), site.place.zone, sent, MAX_DAYS))
+
+
+def _answer(site: Site, asked: AskedTime) -> SkyAnswer:
     place, first = site.place, asked.days[0]
     daily = [_day(place, day) for day in asked.days]
     opening = f"On {wording.day(first)}: " if len(daily) > 1 else ""
@@ -66,9 +92,9 @@ def sky_answer(site: Site, asked: AskedTime) -> SkyAnswer:
         _twilight(daily[0], place, first),
         _moon(daily[0]),
         f"The next full moon is on {wording.day(full)}, and new moon on {wording.day(new)}.",
-        times.caveats(asked),
+        wording.caveats(asked),
     )
-    return SkyAnswer(**frame(site, None, summary), daily=daily)
+    return SkyAnswer(**envelope(site, None, summary), daily=daily)
 
 
 def _day(place: Location, day: date) -> SkyDay:

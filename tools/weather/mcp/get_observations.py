@@ -1,15 +1,18 @@
-"""What a station measured, where that station is, and its airport's forecast."""
+"""get_observations: what a station measured, where it is, and its airport's forecast."""
 
 import time
 from collections.abc import Iterator
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, Field
 
-from tools.weather.answers import airport_forecast, airport_wording, place_notes, times, wording
-from tools.weather.answers.frame import Number, PlaceAnswer, Provenance, Site, frame
-from tools.weather.domain import aviation, clock
-from tools.weather.domain.asked_time import AskedTime
+from tools.weather.answers import airports, errors, wording
+from tools.weather.answers.envelope import Number, PlaceAnswer, Provenance, envelope
+from tools.weather.answers.places import Site, choice_notes
+from tools.weather.datasets.airport_reports import AIRPORT_FORECASTS, OBSERVATIONS
+from tools.weather.domain import asked_time, aviation, clock
+from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.aviation import (
     AirportWeather,
     Change,
@@ -23,12 +26,37 @@ from tools.weather.domain.aviation import (
 )
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location
-from tools.weather.domain.units import METRES_A_FOOT, PLAIN, WHOLE, System
+from tools.weather.domain.problems import Problem
+from tools.weather.domain.units import METRES_A_FOOT, PLAIN, WHOLE, System, system_of
+from tools.weather.mcp.arguments import WEATHER, PlaceArguments, When, WindUnit
+from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
-from weathermcp.family import ToolError, Unavailable
+from weathermcp.family import Call, ToolError, Unavailable, tool
 
 NOT_FOR_FLIGHT = "Not for flight planning."
 TOO_FAR_AHEAD = "An airport's forecast reaches about 30 hours. Use get_climate for that date."
+
+
+class ObservationsArguments(PlaceArguments):
+    wind_unit: WindUnit = None
+    start: When = Field(
+        None, description="A local time or day to forecast: YYYY-MM-DDTHH:MM, tomorrow 10:00."
+    )
+
+    @property
+    def system(self) -> System:
+        return system_of(self.units, self.wind_unit)
+
+    def asked(self, zone: ZoneInfo) -> AskedTime | None:
+        if not self.start:
+            return None
+        try:
+            sent = TimeArguments(self.start)
+            return asked_time.ahead(time.time(), zone, sent, takes_instants=True)
+        except Problem as problem:
+            if problem.code == "after_forecast":  # Its own words would promise 16 days.
+                raise ToolError(TOO_FAR_AHEAD) from None
+            raise
 
 
 class ReportingStation(BaseModel):
@@ -76,7 +104,7 @@ class AirportUnits(BaseModel):
     ceiling: str
 
 
-class Observations(PlaceAnswer):
+class ObservationsAnswer(PlaceAnswer):
     units: AirportUnits
     station: ReportingStation
     observed: Observed
@@ -89,7 +117,28 @@ class Observations(PlaceAnswer):
             yield f"Report: {self.observed.raw}"
 
 
-def metar_in(served: Served[LatestMetar], site: Site) -> Metar:
+@tool(
+    scope=WEATHER,
+    title="Station observations",
+    gives_way=True,
+    examples=[{"city": "Heathrow"}, {"city": "KAPA", "start": "tomorrow 10:00", "wind_unit": "kn"}],
+)
+@errors.as_tool_errors()
+def get_observations(arguments: ObservationsArguments, call: Call) -> ObservationsAnswer:
+    """What an airport, or a station near a place, last measured (METAR), and its forecast for up to
+    30 hours (TAF): fog, visibility, ceiling, wind, VFR or IFR. Not for flight planning."""
+    site = arguments.locate(call)
+    asked = arguments.asked(site.place.zone)
+    report = cache.get(OBSERVATIONS, site.subject, call)
+    station = _require_metar(report, site).station
+    try:
+        forecast = cache.get(AIRPORT_FORECASTS, site.subject, call, station.id)
+    except Unavailable:
+        forecast = None
+    return _answer(site, report, forecast, asked, arguments.system)
+
+
+def _require_metar(served: Served[LatestMetar], site: Site) -> Metar:
     """Raises ToolError if no station is in reach."""
     if served.data.metar:
         return served.data.metar
@@ -97,22 +146,22 @@ def metar_in(served: Served[LatestMetar], site: Site) -> Metar:
         raise Unavailable("Observations are unavailable right now. Try again in a few minutes.")
     raise ToolError(
         wording.sentences(
-            place_notes.on_choice(site.resolved),
+            choice_notes(site.resolved),
             f"No station within {aviation.FARTHEST_KM} km of {site.place.label} has a recent "
             "report. Use get_weather for a model's estimate.",
         )
     )
 
 
-def observations_answer(
+def _answer(
     site: Site,
     report: Served[LatestMetar],
     forecast: Served[LatestTaf] | None,
     asked: AskedTime | None,
     system: System,
-) -> Observations:
+) -> ObservationsAnswer:
     """`forecast` is None if it could not be had."""
-    place, metar, now = site.place, metar_in(report, site), int(time.time())
+    place, metar, now = site.place, _require_metar(report, site), int(time.time())
     station, taf = metar.station, forecast and forecast.data.taf
     if taf and taf.end <= now:
         taf = None
@@ -122,7 +171,7 @@ def observations_answer(
     periods = aviation.taf_periods(taf) if taf else []
 
     if taf:
-        outlook = airport_forecast.in_words(
+        outlook = airports.forecast_summary(
             station.id, taf, periods, asked, place.zone, system, now
         )
     else:
@@ -132,15 +181,15 @@ def observations_answer(
     measured = _measured(metar, place, system, now)
     summary = wording.sentences(
         "Stale: no newer report can be had right now." * report.is_stale,
-        _whereabouts(place, station, system),
-        *((outlook, times.caveats(asked), measured) if asked else (measured, outlook)),
+        _describe_station(place, station, system),
+        *((outlook, wording.caveats(asked), measured) if asked else (measured, outlook)),
         NOT_FOR_FLIGHT,
     )
     # Given the data, `frame` would state the age of our copy, which is not the report's.
-    fields = frame(site, None, summary)
+    fields = envelope(site, None, summary)
     fields["source"] = source = Provenance.of(report, place)
     source.stale |= has_stale_taf
-    return Observations(
+    return ObservationsAnswer(
         **fields,
         units=AirportUnits(
             temperature=system.temperature.symbol,
@@ -161,7 +210,7 @@ def observations_answer(
     )
 
 
-def _whereabouts(place: Location, station: Station, system: System) -> str:
+def _describe_station(place: Location, station: Station, system: System) -> str:
     km, higher = aviation.km_between(place, station), aviation.metres_above(place, station)
     distance = f"{PLAIN(system.distance(km * 1000))} {system.distance.symbol}"
     height = "of unknown height"
@@ -198,16 +247,16 @@ def _measured(metar: Metar, place: Location, system: System, now: int) -> str:
         "{} fallen since the last hourly report": (system.precipitation, metar.precipitation),
     }
     parts = (
-        airport_wording.conditions(weather),
+        airports.conditions(weather),
         "no fog" * weather.has_no_fog,
-        airport_wording.visibility(weather.visibility, system),
-        airport_wording.ceiling(weather, system),
+        airports.visibility(weather.visibility, system),
+        airports.ceiling(weather, system),
         metar.flight_category,
-        airport_wording.wind(weather.wind, system),
+        airports.wind(weather.wind, system),
         *(form.format(unit.write(n)) for form, (unit, n) in figures.items() if n is not None),
     )
     said = (
-        f"Measured at {metar.station.id} on {times.moment(metar.time, place.zone)}, {_ago(age)}: "
+        f"Measured at {metar.station.id} on {wording.moment(metar.time, place.zone)}, {_ago(age)}: "
         f"{', '.join(filter(None, parts))}."
     )
     if age > aviation.RECENT_SECONDS:
@@ -226,8 +275,8 @@ def _without_forecast(station: Station, asked: AskedTime | None, *, is_known: bo
     if not is_known:
         said = f"{station.id}'s forecast (TAF) could not be fetched right now"
     if asked:
-        said += f", so this says nothing of {times.of_asked(asked)}"
-    return f"{said}. {airport_forecast.ELSEWHERE}"
+        said += f", so this says nothing of {wording.asked_time(asked)}"
+    return f"{said}. {airports.TRY_GET_FORECAST}"
 
 
 def _observed(metar: Metar, place: Location, system: System) -> Observed:
@@ -258,7 +307,7 @@ def _taf_row(period: TafPeriod, place: Location, system: System) -> TafRow:
 
 def _row(weather: AirportWeather, system: System) -> dict[str, Any]:
     fields: dict[str, Any] = {
-        "conditions": airport_wording.conditions(weather).capitalize() or None,
+        "conditions": airports.conditions(weather).capitalize() or None,
         "condition_code": aviation.condition_of(weather),
     }
     if wind := weather.wind:

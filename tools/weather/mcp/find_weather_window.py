@@ -1,56 +1,88 @@
-"""The runs of hours that keep within a caller's limits."""
+"""find_weather_window: the runs of hours that keep within a caller's limits."""
 
+import math
+import time
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from tools.weather.answers import (
-    alert_wording,
-    forecast,
-    rows,
-    summaries,
-    tables,
-    times,
-    warnings,
-    wording,
-)
+from pydantic import Field, model_validator
+
+from tools.weather.answers import errors, intervals, rows, summaries, warnings, wording
 from tools.weather.answers.all_clear import Assessment, assess
-from tools.weather.answers.frame import Number, PlaceAnswer, Site, Units, frame
+from tools.weather.answers.envelope import Number, PlaceAnswer, Units, envelope
+from tools.weather.answers.places import Site
 from tools.weather.answers.warnings import WithWarnings
+from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain import aggregates, almanac, clock, windows
+from tools.weather.domain import aggregates, almanac, asked_time, clock, windows
 from tools.weather.domain.alerts import Alert
-from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.clock import HOUR, Interval
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
 from tools.weather.domain.timeline import Timeline, resample_hourly
 from tools.weather.domain.units import System
 from tools.weather.domain.windows import Breach, Limit
+from tools.weather.mcp.arguments import WEATHER, Days, End, Start, TimeOfDay, WeatherArguments
+from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
+from weathermcp.family import Call, tool
 
 MAX_WINDOWS = 50
 WINDOWS_IN_SUMMARY = 3
-HAZARDS_IN_A_ROW = 2
+MAX_HAZARDS_PER_WINDOW = 2
 
-_SPREAD_OUT = (
+_SIX_HOUR_NOTE = (
     "Some of this comes in six-hour periods. Each of their hours is judged by the whole period, "
     "with a sixth of its precipitation."
 )
 
 
-class Demands(NamedTuple):
+class WindowArguments(WeatherArguments):
+    start: Start = None
+    end: End = None
+    days: Days = None
+    time_of_day: TimeOfDay = None
+    min_hours: int = Field(1, ge=1, le=384, description="Shortest window. Default: 1.")
+    min_temperature: float | None = Field(None, description="In the call's units, as all limits.")
+    max_temperature: float | None = Field(None, description="Limits are included.")
+    max_wind_speed: float | None = Field(None, ge=0, description="Mean wind.")
+    max_wind_gusts: float | None = Field(None, ge=0, description="Gusts.")
+    max_precipitation: float | None = Field(None, ge=0, description="In an hour. 0 means dry.")
+    max_precipitation_probability: float | None = Field(None, ge=0, le=100, description="Percent.")
+    max_cloud_cover: float | None = Field(None, ge=0, le=100, description="Percent.")
+    daylight_only: bool = Field(False, description="Only whole hours between sunrise and sunset.")
+
+    @model_validator(mode="after")
+    def temperatures_are_in_order(self) -> Self:
+        low, high = self.min_temperature, self.max_temperature
+        if low is not None and high is not None and low > high:
+            raise ValueError("Invalid min_temperature: it is above max_temperature.")
+        return self
+
+    @property
+    def limits(self) -> list[Limit]:
+        named = (name for name in type(self).model_fields if name.startswith(("min_", "max_")))
+        return [
+            Limit(name[4:], is_upper=name.startswith("max_"), value=value)
+            for name in named
+            if name != "min_hours" and (value := getattr(self, name)) is not None
+        ]
+
+
+class _Criteria(NamedTuple):
     limits: Sequence[Limit]
     min_hours: int
     daylight_only: bool
 
 
-class _Lasting(rows.Spanned):
+class _WindowSpan(rows.Spanned):
     hours: int
     warning: str | None = None
 
 
-class WindowRow(rows.FigureRow, _Lasting):
+class WindowRow(rows.FigureRow, _WindowSpan):
     cloud_cover_mean: Number = None
 
 
@@ -62,54 +94,81 @@ class WindowsAnswer(WithWarnings, PlaceAnswer):
         headings = {"warning": "Warning", "start": "Start", "end": "End", "hours": "Hours"}
         yield wording.table(
             self.windows,
-            headings | tables.figure_headings(self.windows, self.units),
+            headings | rows.figure_headings(self.windows, self.units),
             start=[each.start[:16].replace("T", " ") for each in self.windows],
             end=[each.end[:16].replace("T", " ") for each in self.windows],
-            wind_direction=tables.compass_points([each.wind_direction for each in self.windows]),
+            wind_direction=rows.compass_points([each.wind_direction for each in self.windows]),
         )
 
 
-def windows_answer(
+@tool(
+    scope=WEATHER,
+    title="Find a weather window",
+    gives_way=True,
+    examples=[{"city": "Dublin", "min_hours": 3, "max_precipitation": 0, "daylight_only": True}],
+)
+@errors.as_tool_errors()
+def find_weather_window(arguments: WindowArguments, call: Call) -> WindowsAnswer:
+    """When the weather at one place keeps within limits, for a run, a drone, spraying, painting or
+    concrete: each unbroken run of hours that meets them all, or else the nearest miss."""
+    site = arguments.locate(call)
+    sent = TimeArguments(arguments.start, arguments.end, arguments.days, arguments.time_of_day)
+    # With no length given, search enough days for a long window to begin at any hour of the first.
+    room = 1 + math.ceil((arguments.min_hours - 1) / 24) if arguments.min_hours > 12 else 1
+    asked = asked_time.ahead(
+        time.time(), site.place.zone, sent, least_days=room, takes_instants=True
+    )
+    check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
+    served = cache.get(catalogue.FORECAST, site.subject, call)
+    include = () if arguments.max_cloud_cover is None else ("cloud_cover",)
+    timeline, within = served.data.timeline, asked._replace(beyond=None)
+    extended = extras.for_forecast(timeline, site.subject, within, include, call)
+    criteria = _Criteria(arguments.limits, arguments.min_hours, arguments.daylight_only)
+    return _answer(site, served, check.finished(), extended, asked, criteria, arguments.system)
+
+
+def _answer(
     site: Site,
     served: Served[Forecast],
     check: WarningCheck,
     extended: Extended,
     asked: AskedTime,
-    demands: Demands,
+    criteria: _Criteria,
     system: System,
 ) -> WindowsAnswer:
     place = site.place
-    _, ahead = forecast.summed_ahead(extended, asked)
-    steps = _candidates(extended.timeline, ahead.asked, place, demands.daylight_only)
-    broken = windows.breaches(steps, demands.limits, system)
+    _, ahead = intervals.sum_up_remaining(extended, asked)
+    steps = _candidates(extended.timeline, ahead.asked, place, criteria.daylight_only)
+    broken = windows.breaches(steps, criteria.limits, system)
     runs = windows.runs(steps.only([not each for each in broken]))
-    found = [run for run in runs if windows.hours_in(run) >= demands.min_hours]
+    found = [run for run in runs if windows.hours_in(run) >= criteria.min_hours]
     assessed = assess(site, check, ahead.asked.intervals)
     if "already_passed" in asked.caveats:
         found, outcome = [], "no window is left"
     elif found:
         outcome = _listed(found, place, assessed)
     else:
-        outcome = f"no window. {_nearest(steps, broken, runs, demands, place, system)}"
+        outcome = f"no window. {_nearest(steps, broken, runs, criteria, place, system)}"
     unknown = sorted(
         {_title(limit) for each in broken for limit in each if each[limit].value is None}
     )
-    warned = warnings.told(assessed, check, site, leading=list(map(_span, found)))
+    warned = warnings.report(assessed, check, site, leading=list(map(_span, found)))
     summary = wording.sentences(
         warned.serious,
         _touched(found, assessed),
-        f"{place.label}, {times.of_asked(ahead.asked)}, {_demands(demands, system)}: {outcome}.",
+        f"{place.label}, {wording.asked_time(ahead.asked)}, "
+        f"{_describe_criteria(criteria, system)}: {outcome}.",
         warned.remark_for_a_plan,
         f"Hours with no data on {wording.listed(unknown)} do not count." if unknown else "",
         *extended.failures.values(),
         "Some hours are missing, and do not count." if ahead.totals.incomplete else "",
-        times.passed_hours(asked, ahead.asked),
-        _SPREAD_OUT if summaries.long_steps(ahead.steps) else "",
-        times.caveats(asked),
+        wording.passed_hours(asked, ahead.asked),
+        _SIX_HOUR_NOTE if summaries.long_steps(ahead.steps) else "",
+        wording.caveats(asked),
         "The forecast ends there." if asked.beyond else "",
     )
     return WindowsAnswer(
-        **frame(site, served, summary, asked.span, [*extended.credits, *warned.credits]),
+        **envelope(site, served, summary, asked.span, [*extended.credits, *warned.credits]),
         **warned.fields,
         units=Units.of(system),
         windows=[
@@ -154,9 +213,9 @@ def _touching(run: Timeline, alerts: Sequence[Alert]) -> list[Alert]:
 def _hazards(run: Timeline, assessed: Assessment, language: str | None) -> str:
     """The worst of those that touch the window, or that may."""
     named = (
-        doubt + alert_wording.hazard(alert.in_language(language))
+        doubt + warnings.hazard(alert.in_language(language))
         for doubt, alerts in (("", assessed.alerts), ("perhaps ", assessed.unmatched))
-        for alert in _touching(run, alerts)[:HAZARDS_IN_A_ROW]
+        for alert in _touching(run, alerts)[:MAX_HAZARDS_PER_WINDOW]
     )
     return "; ".join(dict.fromkeys(named))
 
@@ -168,14 +227,14 @@ def _touched(found: list[Timeline], assessed: Assessment) -> str:
     return f"A warning touches {some}."
 
 
-def _demands(demands: Demands, system: System) -> str:
+def _describe_criteria(criteria: _Criteria, system: System) -> str:
     said = [
         f"{_title(limit)} {'at most' if limit.is_upper else 'at least'} "
         + _amount(limit, limit.value, system)
-        for limit in demands.limits
+        for limit in criteria.limits
     ]
-    said += ["daylight"] if demands.daylight_only else []
-    length = f"{wording.counted(demands.min_hours, 'hour')} or more"
+    said += ["daylight"] if criteria.daylight_only else []
+    length = f"{wording.counted(criteria.min_hours, 'hour')} or more"
     return f"for {length} with {wording.listed(said) if said else 'no limits given'}"
 
 
@@ -192,22 +251,22 @@ def _nearest(
     steps: Timeline,
     broken: list[windows.Breaches],
     runs: list[Timeline],
-    demands: Demands,
+    criteria: _Criteria,
     place: Location,
     system: System,
 ) -> str:
     said = []
-    if miss := windows.nearest_miss(steps, broken, demands.min_hours):
+    if miss := windows.nearest_miss(steps, broken, criteria.min_hours):
         reasons = [_breach(limit, breach, system) for limit, breach in miss.worst.items()]
         failing = wording.counted(miss.failing_hours, "hour")
         said.append(
-            f"The nearest miss is {times.of_stretch(miss.interval, place.zone)}, where "
+            f"The nearest miss is {wording.interval(miss.interval, place.zone)}, where "
             f"{wording.listed(reasons)} ({failing} out of limits)"
         )
     else:
-        light = " of daylight" if demands.daylight_only else ""
+        light = " of daylight" if criteria.daylight_only else ""
         said.append(
-            f"That time holds no {wording.counted(demands.min_hours, 'hour')}{light} in a row"
+            f"That time holds no {wording.counted(criteria.min_hours, 'hour')}{light} in a row"
         )
     if runs:
         longest = _when(max(runs, key=windows.hours_in), place)
@@ -227,7 +286,7 @@ def _breach(limit: Limit, breach: Breach, system: System) -> str:
 def _when(run: Timeline, place: Location, assessed: Assessment | None = None) -> str:
     hours = wording.counted(windows.hours_in(run), "hour")
     note = ", under a warning" if assessed and _touching(run, assessed.alerts) else ""
-    return f"{times.of_stretch(_span(run), place.zone)} ({hours}{note})"
+    return f"{wording.interval(_span(run), place.zone)} ({hours}{note})"
 
 
 def _title(limit: Limit) -> str:

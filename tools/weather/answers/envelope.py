@@ -1,22 +1,29 @@
-"""What every weather answer has: the place, the units and the source."""
+"""The fields that every weather answer has: its summary, place, units and source."""
 
+import time
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypedDict
 
 from pydantic import BaseModel, Field, WithJsonSchema
 from pydantic.json_schema import SkipJsonSchema
 
-from tools.weather.answers import older_hours, place_notes, wording
-from tools.weather.answers.named_places import Alternative, NamedPlace, alternatives
+from tools.weather.answers import wording
+from tools.weather.answers.places import (
+    Alternative,
+    NamedPlace,
+    Site,
+    alternatives,
+    named_place,
+    place_notes,
+)
 from tools.weather.domain import clock
 from tools.weather.domain.clock import Interval
-from tools.weather.domain.location import Location, height_of
-from tools.weather.domain.readings import Hourly
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Forecast, OlderHours
 from tools.weather.domain.units import System
 from tools.weather.domain.variables import EXTRAS
-from tools.weather.places.resolution import Resolved
 from weathermcp.datasets.cache import Served
 from weathermcp.family import Answer, Call
 from weathermcp.family.simulation import is_demo
@@ -35,45 +42,6 @@ LINKS = {
     "CC BY 4.0": "https://creativecommons.org/licenses/by/4.0/",
 }
 
-Unused = Literal["point", "zero_height", "units"]
-
-_UNUSED: dict[Unused, str] = {
-    "point": "latitude and longitude were not used, as city was given. Send them without it.",
-    "zero_height": "An elevation_m of 0 counts as left out; send 1 for sea level.",
-    "units": "units was not used, as nothing here has an imperial form.",
-}
-
-
-class Site(NamedTuple):
-    """The place of an answer."""
-
-    resolved: Resolved
-    subject: Location  # What the weather is fetched for: the place, or the place at a height.
-    unused: tuple[Unused, ...] = ()
-
-    @property
-    def place(self) -> Location:
-        return self.resolved.place
-
-    @property
-    def height(self) -> int | None:
-        return height_of(self.subject)
-
-    @property
-    def is_wider_than_its_point(self) -> bool:
-        is_an_area = bool(self.resolved.area) or self.place.kind in ("area", "island", "park")
-        return is_an_area or self.may_span_countries
-
-    @property
-    def may_span_countries(self) -> bool:
-        """Whether it is a mountain range, an informal region or a continent."""
-        return self.place.feature in ("MTS", "RGN", "CONT")
-
-    @property
-    def name_as_asked(self) -> str:
-        """If the caller named a region, its name, and not that of the town that stands for it."""
-        return (self.resolved.area or self.place).name
-
 
 class Units(BaseModel, frozen=True):
     temperature: str
@@ -90,7 +58,7 @@ class Units(BaseModel, frozen=True):
         return cls(**{name: system.unit_of(name).symbol for name in names})
 
 
-class DeepUnits(Units, frozen=True):
+class ExtendedUnits(Units, frozen=True):
     """With the unit of each variable that was included."""
 
     humidity: str | None = None
@@ -132,7 +100,7 @@ class Provenance(BaseModel):
     ) -> Self:
         """Credits hours kept from an older forecast, and takes its age if the span ends in them."""
         provider, fetched_at = served.encoded.provider, served.encoded.fetched_at
-        past, later = older_hours.within(served, span)
+        past, later = _older_hours(served, span)
         providers = [provider, *(older.provider for older in (past, later) if older)]
         if later:
             fetched_at = later.fetched_at
@@ -183,51 +151,31 @@ class PlaceAnswer(Answer):
         return "\n\n".join(filter(None, [self.summary, *self.details(), "\n".join(closing)]))
 
 
-class Frame(TypedDict):
+class Envelope(TypedDict):
     summary: str
     place: NamedPlace
     alternatives: list[Alternative] | None
     source: Provenance | None
 
 
-def frame(
+def envelope(
     site: Site,
     served: Served[Any] | None,
     summary: str,
     span: Interval | None = None,
     more_credits: Sequence[str] = (),
-) -> Frame:
+) -> Envelope:
     """The fields of a PlaceAnswer. Cautions go in the summary, which every client shows.
 
     `span` is the time that was asked of a forecast.
     """
-    older = older_hours.in_words(served, site.place, span) if served and span else ""
-    return Frame(
-        summary=wording.sentences(*cautions(served), summary, older, notes_on(site)),
+    older = older_hours_note(served, site.place, span) if served and span else ""
+    return Envelope(
+        summary=wording.sentences(*cautions(served), summary, older, place_notes(site)),
         place=named_place(site, served),
         alternatives=alternatives(site.resolved),
         source=Provenance.of(served, site.place, span, more_credits) if served else None,
     )
-
-
-def named_place(site: Site, served: Served[Any] | None) -> NamedPlace:
-    """Its height is the one asked for, else its own, else that of the provider's terrain."""
-    place, height = NamedPlace.of(site.place), site.height
-    if height is not None:
-        place.elevation_m = height
-    elif place.elevation_m is None and served and isinstance(served.data, Hourly):
-        place.elevation_m = None if served.data.elevation is None else round(served.data.elevation)
-    return place
-
-
-def notes_on(site: Site) -> str:
-    said = [place_notes.on_choice(site.resolved), *(_UNUSED[code] for code in site.unused)]
-    if site.height is not None:
-        said.append(
-            f"{site.place.name} is taken at {site.height} m. Only temperatures are adjusted to "
-            "that: wind may be stronger, and precipitation below freezing may be snow."
-        )
-    return wording.sentences(*said)
 
 
 def cautions(served: Served[Any] | None) -> list[str]:
@@ -236,3 +184,32 @@ def cautions(served: Served[Any] | None) -> list[str]:
         age = wording.duration(served.age)
         found.append(f"Stale: this data is {age} old, as nothing newer can be had right now.")
     return found
+
+
+def _older_hours(
+    served: Served[Any], span: Interval | None
+) -> tuple[OlderHours | None, OlderHours | None]:
+    """The older hours before the fallback's own and after them. None where the span has none."""
+    if span is None or not isinstance(served.data, Forecast):
+        return None, None
+    past, later = served.data.older_start, served.data.older_end
+    return (
+        past if past and span.start < past.edge else None,
+        later if later and span.end > later.edge else None,
+    )
+
+
+def older_hours_note(served: Served[Any], place: Location, span: Interval) -> str:
+    past, later = _older_hours(served, span)
+    said = []
+    if past:
+        edge = wording.moment(past.edge, place.zone)
+        said.append(f"Hours before {edge} are from an older forecast for {place.name}.")
+    if later:
+        edge, age = wording.moment(later.edge, place.zone), time.time() - later.fetched_at
+        said.append(
+            f"{'This' if span.start >= later.edge else f'From {edge} on, this'} is an older "
+            f"forecast for {place.name}, fetched {wording.duration(age)} ago, as the newer one "
+            "does not reach so far."
+        )
+    return " ".join(said)

@@ -1,32 +1,37 @@
-"""The air now, and over the asked days or hours."""
+"""get_air_quality: pollution and pollen, now and over the asked days or hours."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel
 
-from tools.weather.answers import moments, tables, times, wording
-from tools.weather.answers.frame import Number, PlaceAnswer, Site, frame
+from tools.weather.answers import errors, intervals, rows, wording
+from tools.weather.answers.envelope import Number, PlaceAnswer, envelope
+from tools.weather.answers.places import Site
+from tools.weather.datasets import catalogue
 from tools.weather.domain import air, clock
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import AirQuality, Moment
 from tools.weather.domain.units import PLAIN, WHOLE
+from tools.weather.mcp.arguments import WEATHER, OutlookArguments
 from tools.weather.sources.open_meteo.air_quality import PLANTS, POLLUTANTS
+from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
+from weathermcp.family import Call, tool
 
 _TITLES = {"us_aqi": "US AQI", "european_aqi": "European AQI", "pm2_5": "PM2.5", "pm10": "PM10"}
 
 
-class Rated(BaseModel):
+class AirIndexes(BaseModel):
     us_aqi: Number = None
     us_aqi_category: str | None = None
     european_aqi: Number = None
     european_aqi_category: str | None = None
 
 
-class AirHour(Rated):
+class AirHour(AirIndexes):
     time: str
     pm2_5: Number = None
     pm10: Number = None
@@ -37,7 +42,7 @@ class AirHour(Rated):
     pollen: dict[str, float] | None = None
 
 
-class AirDay(Rated):
+class AirDay(AirIndexes):
     """The day's worst hour, by each measure."""
 
     date: str
@@ -49,7 +54,7 @@ class AirUnits(BaseModel):
     pollen: str = "grains/m³"
 
 
-class Air(PlaceAnswer):
+class AirQualityAnswer(PlaceAnswer):
     units: AirUnits
     current: AirHour
     daily: list[AirDay]
@@ -66,7 +71,7 @@ class Air(PlaceAnswer):
             yield wording.table(
                 self.hourly,
                 {name: _title(name) for name in names},
-                time=tables.short_times([hour.time for hour in self.hourly]),
+                time=rows.short_times([hour.time for hour in self.hourly]),
                 pollen=[
                     _pollen_levels(hour.pollen) if hour.pollen else None for hour in self.hourly
                 ],
@@ -78,31 +83,43 @@ class Air(PlaceAnswer):
         )
 
 
-def air_answer(site: Site, served: Served[AirQuality], asked: AskedTime, *, is_now: bool) -> Air:
+@tool(scope=WEATHER, title="Air quality", examples=[{"city": "Delhi"}])
+@errors.as_tool_errors()
+def get_air_quality(arguments: OutlookArguments, call: Call) -> AirQualityAnswer:
+    """The air at one place now, or on any day or hour of about the next five days: US and European
+    indexes with their categories, pollutants, and in Europe pollen."""
+    site = arguments.locate(call, *arguments.unused_units)
+    asked = arguments.asked(site.place.zone, default_days=3)
+    served = cache.get(catalogue.AIR_QUALITY, site.subject, call)
+    return _answer(site, served, asked, is_now=arguments.is_now)
+
+
+def _answer(
+    site: Site, served: Served[AirQuality], asked: AskedTime, *, is_now: bool
+) -> AirQualityAnswer:
     """`is_now` is for a question that named no time, whose summary leads with the present."""
     place, now, hours = site.place, served.data.current, served.data.hours
     rated = [hour for hour in hours if hour.values.keys() & air.INDEXES]
     this_hour = next((hour.values for hour in hours if 0 <= now.time - hour.time < HOUR), {})
-    present = (
-        f"{_indexes(now.values) or 'no index is available'} on {times.moment(now.time, place.zone)}"
-    )
+    indexes = _indexes(now.values) or "no index is available"
+    present = f"{indexes} on {wording.moment(now.time, place.zone)}"
     if is_now and not any(hour.time + HOUR > now.time for hour in rated):
         summary = f"{place.label}: {present}. There is no outlook right now."
     else:
-        reached, note = moments.covered(asked, rated, "air forecast")
-        ahead = moments.within(hours, reached)
-        outlook = f"{times.of_asked(reached)}: {_outlook(ahead, place)}."
+        reached, note = intervals.covered_time(asked, rated, "air forecast")
+        ahead = intervals.hours_within(hours, reached)
+        outlook = f"{wording.asked_time(reached)}: {_outlook(ahead, place)}."
         summary = wording.sentences(
             f"{place.label}: {present}. {outlook}" if is_now else f"{place.label}, {outlook}",
             _pollen(ahead, place, has_any=any(_pollen_of(hour.values) for hour in hours)),
             note,
         )
-    return Air(
-        **frame(site, served, summary),
+    return AirQualityAnswer(
+        **envelope(site, served, summary),
         units=AirUnits(),
         current=_hour(now.time, now.values | _pollen_of(this_hour), place),
         daily=list(_days(hours, asked)),
-        hourly=[_hour(h.time, h.values, place) for h in moments.within(hours, asked)]
+        hourly=[_hour(h.time, h.values, place) for h in intervals.hours_within(hours, asked)]
         if asked.names_hours
         else None,
     )
@@ -116,13 +133,13 @@ def _hour(time: int, values: Mapping[str, float], place: Location) -> AirHour:
 def _days(hours: Sequence[Moment], asked: AskedTime) -> Iterator[AirDay]:
     for day in asked.days:
         whole = AskedTime(asked.zone, [day], [clock.whole_day(day, asked.zone)])
-        worst = _peaks(moments.within(hours, whole), (*air.INDEXES, *PLANTS))
+        worst = _peaks(intervals.hours_within(hours, whole), (*air.INDEXES, *PLANTS))
         if worst.keys() & air.INDEXES:
             yield AirDay(date=day.isoformat(), **_rated(worst))
 
 
 def _peaks(hours: Sequence[Moment], names: Sequence[str]) -> dict[str, float]:
-    return {name: hour.values[name] for name in names if (hour := moments.peak(hours, name))}
+    return {name: hour.values[name] for name in names if (hour := intervals.peak_hour(hours, name))}
 
 
 def _rated(values: Mapping[str, float]) -> dict[str, Any]:
@@ -138,13 +155,16 @@ def _outlook(hours: Sequence[Moment], place: Location) -> str:
     if not peaks:
         return "no index is available"
     leading = next(iter(peaks))
-    worst, best = moments.peak(hours, leading), moments.peak(hours, leading, lowest=True)
+    worst, best = (
+        intervals.peak_hour(hours, leading),
+        intervals.peak_hour(hours, leading, lowest=True),
+    )
     if worst is None or best is None or worst is best:
         return _indexes(peaks) if len(hours) == 1 else f"at worst {_indexes(peaks)}"
     return (
         f"at worst {_indexes(peaks)}. The {_title(leading)} peaks on "
-        f"{times.moment(worst.time, place.zone)}, and is lowest on "
-        f"{times.moment(best.time, place.zone)}, at {WHOLE(best.values[leading])} "
+        f"{wording.moment(worst.time, place.zone)}, and is lowest on "
+        f"{wording.moment(best.time, place.zone)}, at {WHOLE(best.values[leading])} "
         f"({air.INDEXES[leading].category(best.values[leading])})"
     )
 
@@ -159,14 +179,14 @@ def _pollen(hours: Sequence[Moment], place: Location, *, has_any: bool) -> str:
             "The indexes do not count pollen."
         )
     plant = max(peaks, key=lambda each: peaks[each] / air.POLLEN_THRESHOLDS[each][0])
-    worst = moments.peak(hours, plant)
+    worst = intervals.peak_hour(hours, plant)
     day = wording.day(clock.local(worst.time, place.zone).date()) if worst else ""
     peak_day = f", with {plant} highest on {day}" if peaks[plant] else ""
     last = max(hour.time for hour in hours if _pollen_of(hour.values))
     until = (
         "in that time"
         if last == hours[-1].time
-        else f"up to {times.moment(last + HOUR, place.zone)}"
+        else f"up to {wording.moment(last + HOUR, place.zone)}"
     )
     return f"Pollen {until} is at worst {_pollen_levels(peaks)}{peak_day}."
 

@@ -1,4 +1,4 @@
-"""The official warnings that are in force, or still to come."""
+"""get_alerts: the official warnings that are in force, or still to come."""
 
 import textwrap
 import time
@@ -8,11 +8,15 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
-from tools.weather.answers import alert_wording, times, wording
+from tools.weather.answers import errors, warnings, wording
 from tools.weather.answers.all_clear import Assessment, State, assess
-from tools.weather.answers.frame import PlaceAnswer, Site, frame
+from tools.weather.answers.envelope import PlaceAnswer, envelope
+from tools.weather.answers.places import Site
+from tools.weather.datasets import warning_checks
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.alerts import Alert, Level
+from tools.weather.mcp.arguments import WEATHER, PlaceArguments
+from weathermcp.family import Call, tool
 
 MAX_ALERTS = 20
 # Characters of description and instruction. The first is shared among the alerts. The second is for
@@ -47,7 +51,7 @@ class AlertRow(BaseModel):
         grade = ", ".join(filter(None, [self.level, self.severity]))
         title = f"{self.event} ({grade}), from {self.starts or 'now'}{until}{expiry}"
         where = ", ".join(
-            filter(None, [self.area, alert_wording.heights(self.above_m, self.below_m)])
+            filter(None, [self.area, warnings.height_limits(self.above_m, self.below_m)])
         )
         origin = wording.sentences(self.issued or "", f"by {self.sender}" if self.sender else "")
         lines = [title, where, self.description, self.instruction, origin and f"Issued {origin}"]
@@ -61,11 +65,24 @@ class AlertsAnswer(PlaceAnswer):
 
     def details(self) -> Iterator[str]:
         yield from (alert.as_text() for alert in self.alerts)
-        if len(areas := self.unmatched_areas or []) > alert_wording.MOST_AREAS_NAMED:
+        if len(areas := self.unmatched_areas or []) > warnings.MAX_AREAS_NAMED:
             yield f"Unmatched areas: {'; '.join(areas)}"
 
 
-def alerts_answer(site: Site, check: WarningCheck) -> AlertsAnswer:
+@tool(
+    scope=WEATHER,
+    title="Weather alerts",
+    examples=[{"city": "Miami"}, {"city": "München", "language": "de"}],
+)
+@errors.as_tool_errors()
+def get_alerts(arguments: PlaceArguments, call: Call) -> AlertsAnswer:
+    """Official weather warnings in the US, Canada and Europe, for a place, a US state or a European
+    country or region. The status not_covered is not an all-clear."""
+    site = arguments.locate(call, *arguments.unused_units)
+    return _answer(site, warning_checks.in_full(site.resolved, arguments.language, call))
+
+
+def _answer(site: Site, check: WarningCheck) -> AlertsAnswer:
     place, served, found = site.place, check.served, assess(site, check)
     if served is None or found.state == "not_covered":
         summary = (
@@ -73,27 +90,29 @@ def alerts_answer(site: Site, check: WarningCheck) -> AlertsAnswer:
             "Canada and MeteoAlarm's 39 countries in and around Europe. This is not an all-clear, "
             "so check the national weather service."
         )
-        return AlertsAnswer(**frame(site, served, summary), status="not_covered")
+        return AlertsAnswer(**envelope(site, served, summary), status="not_covered")
 
     site, subject, scope = _scope(site, is_whole_area=found.is_whole_area)
     shown = [alert.in_language(check.language) for alert in found.alerts[:MAX_ALERTS]]
-    rows = _whole_rows(shown, place.zone) if found.is_verbatim else _short_rows(shown, place.zone)
+    rows = (
+        _verbatim_rows(shown, place.zone) if found.is_verbatim else _short_rows(shown, place.zone)
+    )
     if found.is_whole_area:
         for alert, row in zip(shown, rows, strict=True):
-            row.area = alert_wording.districts(alert)
+            row.area = warnings.area_list(alert)
     if found.state == "some":
         news = _overview(found, shown, rows, place.zone)
     elif found.state == "none":
-        when = times.moment(served.encoded.fetched_at, place.zone)
+        when = wording.moment(served.encoded.fetched_at, place.zone)
         news = f"no weather alerts are in force on {when}."
     else:
         news = "no warning could be tied to this place."
-    doubts = alert_wording.doubts(found, site, check.language)
+    doubts = warnings.uncertainties(found, site, check.language)
     return AlertsAnswer(
-        **frame(site, served, wording.sentences(f"{subject}: {news}", doubts, scope)),
+        **envelope(site, served, wording.sentences(f"{subject}: {news}", doubts, scope)),
         status=_STATUS.get(found.state, "not_covered"),
         alerts=rows,
-        unmatched_areas=alert_wording.areas_of(found.unmatched) or None,
+        unmatched_areas=warnings.area_names(found.unmatched) or None,
     )
 
 
@@ -114,7 +133,7 @@ def _overview(
     found: Assessment, shown: Sequence[Alert], rows: Sequence[AlertRow], zone: ZoneInfo
 ) -> str:
     alerts = found.alerts
-    named = (alert_wording.in_words(alert, zone, with_area=found.is_whole_area) for alert in shown)
+    named = (warnings.describe(alert, zone, with_area=found.is_whole_area) for alert in shown)
     later = sum(alert.is_to_come(time.time()) for alert in alerts)
     counts = [
         wording.counted(len(alerts) - later, "active alert") if later < len(alerts) else "",
@@ -143,7 +162,7 @@ def _short_rows(alerts: Sequence[Alert], zone: ZoneInfo) -> list[AlertRow]:
     ]
 
 
-def _whole_rows(alerts: Sequence[Alert], zone: ZoneInfo) -> list[AlertRow]:
+def _verbatim_rows(alerts: Sequence[Alert], zone: ZoneInfo) -> list[AlertRow]:
     rows, room = [], VERBATIM_BUDGET
     for alert in alerts:
         texts = alert.model_dump(include={"headline", "description", "instruction"})
@@ -157,14 +176,14 @@ def _row(alert: Alert, zone: ZoneInfo, **texts: Any) -> AlertRow:
     moments = ("starts", "ends", "expires", "issued")
     return AlertRow(
         id=alert.id[:200],
-        event=alert_wording.name(alert.event),
+        event=warnings.clean_name(alert.event),
         severity=alert.severity[:20],
         level=alert.level,
         area=_short(alert.area, 80),
         above_m=alert.above_m,
         below_m=alert.below_m,
-        sender=alert_wording.name(alert.sender) or None,
-        **{name: alert_wording.local(getattr(alert, name), zone) for name in moments},
+        sender=warnings.clean_name(alert.sender) or None,
+        **{name: warnings.local_time(getattr(alert, name), zone) for name in moments},
         **texts,
     )
 

@@ -1,20 +1,33 @@
-"""What is typical of a month, or of a year."""
+"""get_climate: the typical weather of a month, or of a whole year."""
 
 import calendar
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from tools.weather.answers import summaries, wording
-from tools.weather.answers.frame import PlaceAnswer, Site, Units, frame
-from tools.weather.answers.months import MonthRow, month_row, months_as_text
+from pydantic import Field
+
+from tools.weather.answers import errors, rows, summaries, wording
+from tools.weather.answers.envelope import PlaceAnswer, Units, envelope
+from tools.weather.answers.places import Site
+from tools.weather.answers.rows import MonthRow
+from tools.weather.datasets import catalogue, extras
+from tools.weather.domain import dates
 from tools.weather.domain.climate import FrostSeason, frost_season, typical_year
 from tools.weather.domain.readings import Month, Months
 from tools.weather.domain.units import PLAIN, System
+from tools.weather.mcp.arguments import WEATHER, ElevationArguments, Text
+from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
-from weathermcp.family import Unavailable
+from weathermcp.family import Call, Unavailable, tool
 
 
-class Climate(PlaceAnswer):
+class ClimateArguments(ElevationArguments):
+    month: Text | None = Field(
+        None, max_length=20, description="Name or 1-12. Default: all twelve."
+    )
+
+
+class ClimateAnswer(PlaceAnswer):
     units: Units
     first_year: int
     last_year: int
@@ -23,10 +36,23 @@ class Climate(PlaceAnswer):
     monthly: list[MonthRow]
 
     def details(self) -> Iterator[str]:
-        yield months_as_text(self.monthly, self.units)
+        yield rows.monthly_table(self.monthly, self.units)
 
 
-def climate(site: Site, served: Served[Months], wanted: Sequence[int], system: System) -> Climate:
+@tool(scope=WEATHER, title="Typical weather", examples=[{"city": "Lisbon"}])
+@errors.as_tool_errors()
+def get_climate(arguments: ClimateArguments, call: Call) -> ClimateAnswer:
+    """The typical weather at one place in a month, the chance of a wet day, and the first and last
+    frost, from the last ten full years. For dates over 16 days away; it is not a forecast."""
+    wanted = [dates.parse_month(arguments.month)] if arguments.month else range(1, 13)
+    site = arguments.locate(call)
+    served = cache.get(catalogue.CLIMATE, site.subject, call, extras.climate_years())
+    return _answer(site, served, wanted, arguments.system)
+
+
+def _answer(
+    site: Site, served: Served[Months], wanted: Sequence[int], system: System
+) -> ClimateAnswer:
     place = site.place
     year = typical_year(served.data.months)
     if not year.keys() >= set(wanted):
@@ -42,21 +68,21 @@ def climate(site: Site, served: Served[Months], wanted: Sequence[int], system: S
         f"{place.label}, typical of {years[0]} to {years[-1]}: {words}.",
         _frost(season, typical),
     )
-    return Climate(
-        **frame(site, served, summary),
+    return ClimateAnswer(
+        **envelope(site, served, summary),
         last_frost=f"{season.last:%m-%d}" if season.last else None,
         first_frost=f"{season.first:%m-%d}" if season.first else None,
         units=Units.of(system),
         first_year=years[0],
         last_year=years[-1],
-        monthly=[month_row(_name(month), month, system, incomplete=False) for month in typical],
+        monthly=[rows.month(_name(month), month, system, incomplete=False) for month in typical],
     )
 
 
 def _one_month(month: Month, system: System) -> str:
-    fallen = summaries.fallen(month.precipitation or 0, system.precipitation, "precipitation")
+    fallen = summaries.amount_of(month.precipitation or 0, system.precipitation, "precipitation")
     snow = (
-        f", and {summaries.fallen(month.snowfall, system.snowfall, 'snow')}"
+        f", and {summaries.amount_of(month.snowfall, system.snowfall, 'snow')}"
         if month.snowfall
         else ""
     )

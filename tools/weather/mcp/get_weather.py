@@ -1,4 +1,4 @@
-"""The weather now, and for the next 24 hours."""
+"""get_weather: the weather now, and for the next 24 hours."""
 
 import time
 from collections.abc import Iterator
@@ -6,9 +6,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from tools.weather.answers import included, rows, summaries, tables, times, warnings, wording
-from tools.weather.answers.frame import Number, PlaceAnswer, Site, Units, frame
+from tools.weather.answers import errors, response_cache, rows, summaries, warnings, wording
+from tools.weather.answers.envelope import Number, PlaceAnswer, Units, envelope
+from tools.weather.answers.places import Site
 from tools.weather.answers.warnings import WithWarnings
+from tools.weather.datasets import catalogue, warning_checks
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import aggregates, almanac, clock
 from tools.weather.domain.aggregates import COLD_LINGERS_SECONDS
@@ -18,8 +20,11 @@ from tools.weather.domain.readings import Forecast, Moment
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System, compass
 from tools.weather.domain.variables import VARIABLES
+from tools.weather.mcp.arguments import WEATHER, WeatherArguments
+from tools.weather.mcp.card import forecast_card
+from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
-from weathermcp.family import Unavailable
+from weathermcp.family import Call, Unavailable, tool
 
 HOURS_AHEAD = 24
 
@@ -62,7 +67,7 @@ class Current(BaseModel):
         return f"Now ({self.time[11:16]}, {'day' if self.is_day else 'night'}): {known}."
 
 
-class Weather(WithWarnings, PlaceAnswer):
+class WeatherAnswer(WithWarnings, PlaceAnswer):
     units: Units
     current: Current
     hourly: list[rows.HourRow]
@@ -70,13 +75,35 @@ class Weather(WithWarnings, PlaceAnswer):
 
     def details(self) -> Iterator[str]:
         yield self.current.as_text(self.units)
-        yield tables.of_days(self.daily, self.units)
-        yield tables.of_hours(self.hourly, self.units)
+        yield rows.daily_table(self.daily, self.units)
+        yield rows.hourly_table(self.hourly, self.units)
 
 
-def current_weather(
+@tool(
+    scope=WEATHER,
+    card=forecast_card,
+    title="Current weather",
+    aliases=["getWeather"],
+    examples=[{"city": "London"}, {"city": "Paris, TX", "units": "imperial"}],
+)
+@errors.as_tool_errors()
+def get_weather(arguments: WeatherArguments, call: Call) -> WeatherAnswer:
+    """The weather now at one place, the change since yesterday, the next 24 hours, and when rain
+    starts or stops."""
+    site = arguments.locate(call)
+    check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
+    served = cache.get(catalogue.FORECAST, site.subject, call)
+    check = check.finished()
+
+    def write() -> WeatherAnswer:
+        return _answer(site, served, check, arguments.system)
+
+    return response_cache.get_or_build(arguments, site.subject, served, check, write)
+
+
+def _answer(
     site: Site, served: Served[Forecast], check: WarningCheck, system: System
-) -> Weather:
+) -> WeatherAnswer:
     place, forecast, now = site.place, served.data, int(time.time())
     local_date = clock.local(now, place.zone).date()
     midnight, next_midnight = clock.whole_day(local_date, place.zone)
@@ -101,19 +128,19 @@ def current_weather(
     warned = warnings.during([Interval(now, now + HOURS_AHEAD * HOUR)], check, site)
     summary = wording.sentences(
         warned.serious,
-        f"{place.label}: {_headline(current, system)} on {times.moment(moment.time, place.zone)}"
+        f"{place.label}: {_headline(current, system)} on {wording.moment(moment.time, place.zone)}"
         + (
             "."
             if change is None
-            else f", {included.difference_in_words(change, system)} this time yesterday."
+            else f", {summaries.warmer_or_colder(change, system)} this time yesterday."
         ),
         f"Next 24 hours: {overview}.",
         summaries.next_precipitation(upcoming, place.zone),
         warned.remark,
         summaries.long_steps(upcoming),
     )
-    return Weather(
-        **frame(site, served, summary, Interval(now - DAY, needed.end), warned.credits),
+    return WeatherAnswer(
+        **envelope(site, served, summary, Interval(now - DAY, needed.end), warned.credits),
         **warned.fields,
         units=Units.of(system),
         current=current,

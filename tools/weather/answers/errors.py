@@ -1,14 +1,21 @@
-"""The words for each Problem. None repeats what the caller wrote."""
+"""The errors of the weather tools: a message for each Problem, and limits on an answer's size.
+
+No message repeats what the caller wrote.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import cast
+from typing import TypeVar, cast
 
+from pydantic_core import to_json
+
+from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.location import Location
 from tools.weather.domain.problems import Code, Problem
-from weathermcp.family import ToolError, Unavailable
+from weathermcp.family import Answer, ToolError, Unavailable
+from weathermcp.protocol.answers import structured_bytes
 
-WORDS: dict[Code, str] = {
+MESSAGES: dict[Code, str] = {
     "hours_invalid": (
         "Invalid time_of_day. Give one hour (17), a range (06-11 or 22-06), morning, afternoon, "
         "evening, night or all."
@@ -65,14 +72,53 @@ WORDS: dict[Code, str] = {
     ),
 }
 
+A = TypeVar("A", bound=Answer)
+
+MAX_ROWS = 100
+MAX_BYTES = 30_000  # What fitted version 1.0's 25,000 must still fit, with the newer fields.
+
+FEWER_HOURS = (
+    "Ask for fewer days or a shorter time_of_day, or leave time_of_day out for daily rows."
+)
+FEWER_PAST_HOURS = "Ask for a shorter range, or set interval to day: totals are given either way."
+FEWER_MONTHS = "Ask for a shorter range."
+FEWER_EXTRAS = "Ask for a shorter time, or for less in include."
+NO_HOURLY_ROWS = "That is too long for hourly rows."
+
 
 @contextmanager
-def in_words() -> Iterator[None]:
+def as_tool_errors() -> Iterator[None]:
     """Turn a Problem into the ToolError that the caller sees. It works as a decorator too."""
     try:
         yield
     except Problem as problem:
-        text = WORDS[problem.code].format(**problem.facts)
+        text = MESSAGES[problem.code].format(**problem.facts)
         if places := cast(Sequence[Location], problem.facts.get("suggestions")):
             text += f" Did you mean: {'; '.join(f'{each.label} ({each.id})' for each in places)}?"
         raise (Unavailable if problem.code == "place_search_down" else ToolError)(text) from None
+
+
+def hours_fit(asked: AskedTime) -> bool:
+    return asked.hour_count <= MAX_ROWS
+
+
+def check_row_count(count: int, advice: str) -> None:
+    if count > MAX_ROWS:
+        raise _too_long(advice)
+
+
+def check_hourly_rows(asked: AskedTime) -> None:
+    """For a forecast, whose `time_of_day` asks for hourly rows."""
+    if asked.hours:
+        check_row_count(asked.hour_count, FEWER_HOURS)
+
+
+def check_size(answer: A, *, not_counting: object = None) -> A:
+    excess = structured_bytes(answer) - MAX_BYTES
+    if excess > 0 and (not_counting is None or excess > len(to_json(not_counting))):
+        raise _too_long(FEWER_EXTRAS)
+    return answer
+
+
+def _too_long(advice: str) -> ToolError:
+    return ToolError(f"That is more than fits in one answer (about {MAX_ROWS} rows). {advice}")

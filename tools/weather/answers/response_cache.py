@@ -1,4 +1,4 @@
-"""Keeps the latest answers until the minute ends, for a question that many callers ask."""
+"""Caches whole answers until the minute ends, for a question that many callers ask."""
 
 import time
 from collections.abc import Callable, Hashable
@@ -24,7 +24,7 @@ def _size_of(kept: Any) -> int:
 _answers: Memory[Hashable, Any] = Memory("answers", megabytes=3, size_of=_size_of)
 
 
-def answer_to(
+def get_or_build(
     question: Arguments,
     place: Location,
     served: Served[Any],

@@ -13,14 +13,14 @@ from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
 
 META_KEY = "weathermcp/series"
-MOST_STEPS_WITH_CONDITIONS = 200  # A week's. Beyond it, the names would add half to a reply.
+MAX_STEPS_WITH_CONDITIONS = 200  # A week's. Beyond it, the names would add half to a reply.
 
 Series = dict[str, Any]
 # A field of an answer that is in neither its schema nor its JSON. It holds a Series, or None.
-Hidden = Annotated[Any, Field(exclude=True, repr=False)]
+HiddenSeries = Annotated[Any, Field(exclude=True, repr=False)]
 
 
-def of(ahead: Aggregate, system: System, *, with_conditions: bool = False) -> Series:
+def series(ahead: Aggregate, system: System, *, with_conditions: bool = False) -> Series:
     """Each list but `runs` has a value for every step, and null for one that is not known."""
     steps = ahead.steps
     series: Series = {
@@ -28,7 +28,7 @@ def of(ahead: Aggregate, system: System, *, with_conditions: bool = False) -> Se
         "temperature": system.temperature.column(steps.column("temperature")),
         "precipitation": system.precipitation.column(steps.column("precipitation")),
     }
-    if with_conditions and len(steps) <= MOST_STEPS_WITH_CONDITIONS:
+    if with_conditions and len(steps) <= MAX_STEPS_WITH_CONDITIONS:
         series["condition_code"] = list(steps.conditions)
     return series
 

@@ -1,4 +1,4 @@
-"""The sea now and over the asked days or hours: waves, swell and tides."""
+"""get_marine: waves, swell and tides, now and over the asked days or hours."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -6,10 +6,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from tools.weather.answers import moments, place_notes, summaries, tables, times, warnings, wording
+from tools.weather.answers import errors, intervals, rows, summaries, warnings, wording
 from tools.weather.answers.all_clear import assess
-from tools.weather.answers.frame import Number, PlaceAnswer, Site, frame
+from tools.weather.answers.envelope import Number, PlaceAnswer, envelope
+from tools.weather.answers.places import Site, choice_notes
 from tools.weather.answers.warnings import WithWarnings
+from tools.weather.datasets import catalogue, warning_checks
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import almanac, clock
 from tools.weather.domain.almanac import Tide
@@ -17,8 +19,10 @@ from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HALF_MINUTE
 from tools.weather.domain.readings import Day, Marine, Moment
 from tools.weather.domain.units import PLAIN, WHOLE, System, compass
+from tools.weather.mcp.arguments import WEATHER, OutlookArguments
+from weathermcp.datasets import cache
 from weathermcp.datasets.cache import Served
-from weathermcp.family import ToolError
+from weathermcp.family import Call, ToolError, tool
 
 TIDES_IN_SUMMARY = 4
 
@@ -55,7 +59,7 @@ class SeaUnits(BaseModel):
     direction: str = "degrees, coming from"
 
 
-class Sea(WithWarnings, PlaceAnswer):
+class MarineAnswer(WithWarnings, PlaceAnswer):
     units: SeaUnits
     current: SeaHour
     daily: list[SeaDay]
@@ -80,13 +84,25 @@ class Sea(WithWarnings, PlaceAnswer):
             **{"swell_height": "Swell", "swell_direction": "From °", "swell_period": "Period s"},
             "sea_temperature": f"Sea {self.units.temperature}",
         }
-        yield wording.table(hours, headings, time=tables.short_times([each.time for each in hours]))
+        yield wording.table(hours, headings, time=rows.short_times([each.time for each in hours]))
         turns = self.tides or []
         headings = {"time": "Tide at", "kind": "Kind", "height": f"Height {height}"}
-        yield wording.table(turns, headings, time=tables.short_times([each.time for each in turns]))
+        yield wording.table(turns, headings, time=rows.short_times([each.time for each in turns]))
 
 
-def sea_answer(
+@tool(scope=WEATHER, title="Sea conditions", examples=[{"city": "Biarritz"}])
+@errors.as_tool_errors()
+def get_marine(arguments: OutlookArguments, call: Call) -> MarineAnswer:
+    """Waves, swell, tides and sea temperature at one coastal place or point at sea, now or on any
+    day or hour of the next week. For wind use get_forecast. Not for navigation."""
+    site = arguments.locate(call)
+    asked = arguments.asked(site.place.zone, default_days=5)
+    check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
+    served = cache.get(catalogue.MARINE, site.subject, call)
+    return _answer(site, served, check.finished(), asked, arguments.system, is_now=arguments.is_now)
+
+
+def _answer(
     site: Site,
     served: Served[Marine],
     check: WarningCheck,
@@ -94,13 +110,13 @@ def sea_answer(
     system: System,
     *,
     is_now: bool,
-) -> Sea:
+) -> MarineAnswer:
     """`is_now` is for a question that named no time, whose summary leads with the present."""
     place, sea = site.place, served.data
     if not sea.is_covered:
         raise ToolError(
             wording.sentences(
-                place_notes.on_choice(site.resolved),
+                choice_notes(site.resolved),
                 "That place is not covered by the marine forecast: it is inland, or in a port "
                 "or an estuary. Try a town on the open coast, or a latitude and longitude at sea.",
             )
@@ -118,23 +134,23 @@ def sea_answer(
         waves, note = _present(sea.current, days, site, system), ""
     else:
         with_waves = [hour for hour in sea.hours if "wave_height" in hour.values]
-        reached, note = moments.covered(asked, with_waves, "wave forecast")
-        ahead = moments.within(with_waves, reached)
-        waves = f"{place.label}, {times.of_asked(reached)}: {_over_hours(ahead, site, system)}."
+        reached, note = intervals.covered_time(asked, with_waves, "wave forecast")
+        ahead = intervals.hours_within(with_waves, reached)
+        waves = f"{place.label}, {wording.asked_time(reached)}: {_over_hours(ahead, site, system)}."
     assessed = assess(site, check, asked.remaining(time.time()).intervals, at_sea=True)
-    warned = warnings.told(assessed, check, site, with_areas=True)
+    warned = warnings.report(assessed, check, site, with_areas=True)
     summary = wording.sentences(
         warned.serious, waves, warned.remark_for_a_plan, _tides(turns, asked, system), note
     )
-    return Sea(
-        **frame(site, served, summary, more_credits=warned.credits),
+    return MarineAnswer(
+        **envelope(site, served, summary, more_credits=warned.credits),
         **warned.fields,
         units=SeaUnits(
             wave_height=system.wave_height.symbol, temperature=system.temperature.symbol
         ),
         current=_hour(sea.current, site, system),
         daily=[SeaDay(date=day.date.isoformat(), **_converted(day, system)) for day in days],
-        hourly=[_hour(hour, site, system) for hour in moments.within(sea.hours, asked)]
+        hourly=[_hour(hour, site, system) for hour in intervals.hours_within(sea.hours, asked)]
         if asked.names_hours
         else None,
         tides=[
@@ -151,7 +167,7 @@ def sea_answer(
 
 def _present(now: Moment, days: list[Day], site: Site, system: System) -> str:
     place = site.place
-    summary = f"{place.label}, {times.moment(now.time, place.zone)}: {_in_words(now, system)}."
+    summary = f"{place.label}, {wording.moment(now.time, place.zone)}: {_sea_state(now, system)}."
     if not days:
         return summary
     roughest = max(days, key=lambda day: day.values["wave_height_max"])
@@ -164,17 +180,17 @@ def _present(now: Moment, days: list[Day], site: Site, system: System) -> str:
 
 def _over_hours(hours: Sequence[Moment], site: Site, system: System) -> str:
     highest, lowest = (
-        moments.peak(hours, "wave_height"),
-        moments.peak(hours, "wave_height", lowest=True),
+        intervals.peak_hour(hours, "wave_height"),
+        intervals.peak_hour(hours, "wave_height", lowest=True),
     )
     if highest is None or lowest is None:
         return "no data"
     if highest is lowest:
-        return _in_words(highest, system)
+        return _sea_state(highest, system)
     heights = (hour.values["wave_height"] for hour in (lowest, highest))
     return (
-        f"waves of {summaries.span(system.wave_height, *heights)}. At their highest, on "
-        f"{times.moment(highest.time, site.place.zone)}: {_in_words(highest, system)}"
+        f"waves of {summaries.value_range(system.wave_height, *heights)}. At their highest, on "
+        f"{wording.moment(highest.time, site.place.zone)}: {_sea_state(highest, system)}"
     )
 
 
@@ -189,7 +205,7 @@ def _tides(turns: list[Tide], asked: AskedTime, system: System) -> str:
 
     nearest = sorted(sorted(coming, key=distance)[:TIDES_IN_SUMMARY])
     said = (
-        f"{kind} on {times.moment(at + HALF_MINUTE, asked.zone)} "
+        f"{kind} on {wording.moment(at + HALF_MINUTE, asked.zone)} "
         f"({system.wave_height.write(height)})"
         for at, kind, height in nearest
     )
@@ -210,7 +226,7 @@ def _converted(readings: Moment | Day, system: System) -> dict[str, float | None
     }
 
 
-def _in_words(now: Moment, system: System) -> str:
+def _sea_state(now: Moment, system: System) -> str:
     values, phrases = now.values, []
     for kind, noun in (("wave", "waves"), ("swell", "swell")):
         if f"{kind}_height" in values:

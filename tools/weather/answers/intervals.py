@@ -1,0 +1,90 @@
+"""Selects and sums up the hours that a caller asked for, for the tools that cover an interval."""
+
+import time
+from collections.abc import Sequence
+
+from tools.weather.answers import rows, wording
+from tools.weather.datasets.extras import Extended
+from tools.weather.domain import aggregates, clock
+from tools.weather.domain.aggregates import Aggregate, ByDay
+from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.climate import aggregate_with_normals, days_with_normals
+from tools.weather.domain.clock import HOUR
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Moment
+from tools.weather.domain.units import System
+from weathermcp.family import ToolError, Unavailable
+
+
+def sum_up(extended: Extended, asked: AskedTime, counted: AskedTime) -> tuple[ByDay, Aggregate]:
+    """The whole days that were asked about, and a digest of the hours that count."""
+    days = aggregates.daily_totals(extended.timeline, asked)
+    found = aggregates.aggregate(extended.timeline, counted, days)
+    if extended.typical_year and "normal" in extended.include:
+        days = days_with_normals(days, extended.typical_year)
+        found = aggregate_with_normals(found, days)
+    return days, found
+
+
+def day_rows(days: ByDay, place: Location, system: System) -> list[rows.ExtendedDayRow]:
+    with_sun = len(days) <= 31
+    return [rows.day(rows.ExtendedDayRow, day, days[day], place, system, with_sun) for day in days]
+
+
+def hour_rows(
+    extended: Extended, asked: AskedTime, place: Location, system: System
+) -> list[rows.ExtendedHourRow]:
+    return rows.hours(
+        rows.ExtendedHourRow, aggregates.steps_of(extended.timeline, asked), place, system
+    )
+
+
+def hours_within(hours: Sequence[Moment], asked: AskedTime) -> list[Moment]:
+    return [
+        hour
+        for start, end in asked.intervals
+        for hour in hours
+        if hour.values and start <= hour.time < end
+    ]
+
+
+def covered_time(asked: AskedTime, hours: Sequence[Moment], what: str) -> tuple[AskedTime, str]:
+    """The asked hours that are still to come and that the data reaches, and a note on the rest."""
+    remaining = asked.remaining(time.time())
+    end = max((hour.time + HOUR for hour in hours), default=0)
+    reach = f"The {what} reaches only to {wording.moment(end, asked.zone)}."
+    if not hours:
+        raise ToolError(
+            f"The {what} at hand has no hours. Leave start and time_of_day out, or try later."
+        )
+    if end <= remaining.span.start:
+        raise ToolError(f"{reach} Ask for an earlier time.")
+    reached = remaining.inside(clock.Interval(remaining.span.start, end))
+    note = wording.sentences(
+        wording.passed_hours(asked, remaining),
+        wording.caveats(asked),
+        reach if reached is not remaining or asked.beyond else "",
+    )
+    return reached, note
+
+
+def peak_hour(hours: Sequence[Moment], name: str, *, lowest: bool = False) -> Moment | None:
+    """The first hour in which that value is at its highest."""
+    known = (hour for hour in hours if name in hour.values)
+    return (min if lowest else max)(known, key=lambda hour: hour.values[name], default=None)
+
+
+def sum_up_remaining(extended: Extended, asked: AskedTime) -> tuple[ByDay, Aggregate]:
+    """The whole days, and a digest of the asked hours that have not passed."""
+    days, ahead = sum_up(extended, asked, asked.remaining(time.time()))
+    if not ahead.steps:
+        raise Unavailable(
+            "The forecast at hand does not cover that time, as the main source is unavailable "
+            "or has no data for it. Ask for another time, or try again in a few minutes."
+        )
+    return days, ahead
+
+
+def remaining_totals(ahead: Aggregate, system: System) -> rows.TotalsRow | None:
+    """A time that has passed altogether leaves no hour to total."""
+    return None if "already_passed" in ahead.asked.caveats else rows.totals(ahead, system)

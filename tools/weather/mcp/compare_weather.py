@@ -1,0 +1,300 @@
+"""compare_weather: several places' forecasts, ranked or as the legs of a trip."""
+
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Any, NamedTuple, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, Field, field_validator, model_validator
+
+from tools.weather.answers import (
+    chart,
+    errors,
+    intervals,
+    rankings,
+    rows,
+    summaries,
+    warnings,
+    wording,
+)
+from tools.weather.answers.envelope import ExtendedUnits, Provenance, cautions, older_hours_note
+from tools.weather.answers.places import (
+    Alternative,
+    NamedPlace,
+    Site,
+    alternatives,
+    named_place,
+    place_notes,
+)
+from tools.weather.answers.warnings import WarningReport, WithWarnings
+from tools.weather.datasets import catalogue, extras, warning_checks
+from tools.weather.datasets.extras import Extended
+from tools.weather.datasets.warning_checks import WarningCheck
+from tools.weather.domain import aggregates, asked_time
+from tools.weather.domain.aggregates import Aggregate
+from tools.weather.domain.asked_time import AskedTime, TimeArguments
+from tools.weather.domain.location import forecast_location
+from tools.weather.domain.readings import Forecast
+from tools.weather.domain.units import System, system_of
+from tools.weather.mcp.arguments import (
+    WEATHER,
+    Days,
+    End,
+    Include,
+    Language,
+    Name,
+    Start,
+    TimeOfDay,
+    UnitsName,
+    WindUnit,
+    record_place,
+)
+from tools.weather.mcp.card import forecast_card
+from tools.weather.places import resolution
+from weathermcp.datasets import cache
+from weathermcp.datasets.cache import Served
+from weathermcp.family import Answer, Arguments, Call, ToolError, Unavailable, tool
+from weathermcp.family.upstream import run_all
+
+
+class ComparisonArguments(Arguments):
+    cities: list[Name] = Field(
+        min_length=2, max_length=10, description='2 to 10 places, each as "Nice" or "Paris, TX".'
+    )
+    dates: list[Annotated[str, Field(max_length=80)]] | None = Field(
+        None,
+        min_length=1,
+        max_length=10,
+        description="For a trip: one entry for each city, a day or first/last, as "
+        "2026-12-28/2026-12-29 or wednesday.",
+    )
+    start: Start = None
+    end: End = None
+    days: Days = None
+    time_of_day: TimeOfDay = None
+    include: Include = None
+    units: UnitsName = "metric"
+    wind_unit: WindUnit = None
+    language: Language = None
+
+    @field_validator("cities", mode="before")
+    @classmethod
+    def is_a_list(cls, cities: Any) -> Any:
+        if isinstance(cities, str):  # "Paris, TX" could be one place or two.
+            raise ValueError('Invalid cities: it should be a list, as ["Nice", "Paris, TX"].')
+        return cities
+
+    @model_validator(mode="after")
+    def one_date_for_each_city(self) -> Self:
+        if self.dates and len(self.dates) != len(self.cities):
+            raise ValueError(
+                "Invalid dates: give one entry for each city, in the same order. "
+                "If all have the same dates, give start and end."
+            )
+        return self
+
+    @property
+    def system(self) -> System:
+        return system_of(self.units, self.wind_unit)
+
+    def asked_of(self, city: int, zone: ZoneInfo) -> AskedTime:
+        if self.dates:
+            return asked_time.leg(time.time(), zone, self.dates[: city + 1], self.time_of_day)
+        sent = TimeArguments(self.start, self.end, self.days, self.time_of_day)
+        return asked_time.ahead(time.time(), zone, sent)
+
+
+class _PlaceAndDates(BaseModel):
+    place: NamedPlace | None = None
+    error: str | None = None
+    first_date: str | None = None
+    last_date: str | None = None
+
+
+class ComparedPlace(WithWarnings, rows.FigureRow, _PlaceAndDates):
+    totals: rows.TotalsRow | None = None
+    alternatives: list[Alternative] | None = None
+    stale: bool | None = None
+    series: chart.HiddenSeries = None
+
+
+class ComparisonAnswer(Answer):
+    summary: str
+    units: ExtendedUnits
+    results: list[ComparedPlace]
+    source: Provenance
+
+    def as_meta(self) -> dict[str, Any]:
+        return chart.as_meta([result.series for result in self.results])
+
+    def add_to_record(self, call: Call) -> None:
+        call.answer = self.summary
+        self.source.add_to_record(call)
+
+    def as_text(self) -> str:
+        """The table has the totals, as the summary does, and not the hours that have passed."""
+        answered = [result for result in self.results if result.place]
+        figures = [result.totals or result for result in answered]
+        headings = {"place": "Place", "first_date": "First day", "last_date": "Last"}
+        table = wording.table(
+            figures,
+            headings | {"wet_days": "Wet days"} | rows.figure_headings(figures, self.units),
+            place=[result.place.label for result in answered if result.place],
+            first_date=[result.first_date for result in answered],
+            last_date=[result.last_date for result in answered],
+            wind_direction=rows.compass_points([each.wind_direction for each in figures]),
+        )
+        notes = [
+            f"City {position}: {result.error}"
+            if result.error
+            else f"City {position} could also be: {'; '.join(a.as_text() for a in others)}"
+            for position, result in enumerate(self.results, 1)
+            if (others := result.alternatives or []) or result.error
+        ]
+        return "\n\n".join([self.summary, table, "\n".join([*notes, self.source.as_text()])])
+
+
+class _CityResult(NamedTuple):
+    """One place's part of the answer."""
+
+    result: ComparedPlace
+    site: Site
+    asked: AskedTime
+    ahead: Aggregate
+    source: Provenance
+    warned: WarningReport
+    remarks: list[str]
+
+
+@tool(
+    scope=WEATHER,
+    card=forecast_card,
+    title="Compare weather",
+    examples=[
+        {"cities": ["London", "Paris", "Rome"]},
+        {"cities": ["Portland, OR", "Portland, ME"], "start": "tomorrow"},
+    ],
+)
+def compare_weather(arguments: ComparisonArguments, call: Call) -> ComparisonAnswer:
+    """Forecasts for 2 to 10 places. Over the same local time they are ranked by warmth, dryness,
+    snow and anything included, such as sunshine. With dates they are the legs of a trip."""
+    cities = range(len(arguments.cities))
+    outcomes = run_all(lambda city: _look_up(city, arguments, call), cities)
+    shared = [name for name in ("start", "end", "days") if getattr(arguments, name)]
+    return _answer(
+        outcomes,
+        arguments.system,
+        arguments.include or (),
+        is_trip=bool(arguments.dates),
+        unused=shared if arguments.dates else [],
+    )
+
+
+def _look_up(city: int, arguments: ComparisonArguments, call: Call) -> _CityResult | ToolError:
+    """One city's failure does not fail the others."""
+    try:
+        with errors.as_tool_errors():
+            resolved = resolution.resolve(arguments.cities[city], language=arguments.language)
+            site = record_place(Site(resolved, forecast_location(resolved.place)), call)
+            asked, include = arguments.asked_of(city, site.place.zone), arguments.include or ()
+            check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
+            served = cache.get(catalogue.FORECAST, site.subject, call)
+            extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
+            return _city_result(site, served, check.finished(), extended, asked, arguments.system)
+    except ToolError as error:
+        return error
+
+
+def _city_result(
+    site: Site,
+    served: Served[Forecast],
+    check: WarningCheck,
+    extended: Extended,
+    asked: AskedTime,
+    system: System,
+) -> _CityResult:
+    place = site.place
+    days, ahead = intervals.sum_up_remaining(extended, asked)
+    warned = warnings.during(ahead.asked.intervals, check, site)
+    source = Provenance.of(served, place, asked.span, [*extended.credits, *warned.credits])
+    whole_span = (
+        ahead if ahead.asked is asked else aggregates.aggregate(extended.timeline, asked, days)
+    )
+    result = ComparedPlace(
+        place=named_place(site, served),
+        first_date=asked.days[0].isoformat(),
+        last_date=asked.days[-1].isoformat(),
+        totals=intervals.remaining_totals(ahead, system),
+        **warned.fields,
+        alternatives=(alternatives(site.resolved) or [])[:1] or None,
+        stale=source.stale or None,
+        series=chart.series(ahead, system),
+        **rows.figures(whole_span.totals, system),
+    )
+    age = wording.duration(served.age)
+    shortfall = summaries.missing_extras(extended, ahead)
+    beyond = summaries.beyond_the_forecast(asked, extended, system)
+    remarks = [
+        place_notes(site),
+        wording.passed_hours(asked, ahead.asked),
+        wording.caveats(asked).replace(" there.", f" in {place.name}."),
+        f"{place.name}: {beyond}" if beyond and extended.typical_year else beyond,
+        f"The data for {place.name} is stale, {age} old." if served.is_stale else "",
+        older_hours_note(served, place, asked.span),
+        f"Some hours are missing for {place.name}." if ahead.totals.incomplete else "",
+        f"{place.name}: {shortfall}" if shortfall else "",
+        summaries.long_steps(ahead.steps),
+    ]
+    return _CityResult(result, site, asked, ahead, source, warned, remarks)
+
+
+def _answer(
+    outcomes: Sequence[_CityResult | ToolError],
+    system: System,
+    include: tuple[str, ...],
+    *,
+    is_trip: bool,
+    unused: Sequence[str],
+) -> ComparisonAnswer:
+    entrants = [outcome for outcome in outcomes if isinstance(outcome, _CityResult)]
+    failures = {n: error for n, error in enumerate(outcomes, 1) if isinstance(error, ToolError)}
+    if not entrants:
+        kind = Unavailable if any(isinstance(each, Unavailable) for each in outcomes) else ToolError
+        reasons = (f"City {n}: {error}" for n, error in failures.items())
+        raise kind(wording.sentences("No city could be compared.", *reasons))
+
+    places = [rankings.ComparedCity(each.site, each.asked, each.ahead) for each in entrants]
+    icy = [each.site.place.name for each in entrants if summaries.needs_ice_caution(each.ahead)]
+    summary = wording.sentences(
+        *cautions(None),
+        *dict.fromkeys(each.warned.serious for each in entrants),
+        rankings.describe_trip(places, system, include, has_every_leg=not failures)
+        if is_trip
+        else rankings.rank(places, system, include),
+        f"Frost or ice is possible in {wording.listed(icy)}. {summaries.NO_ROAD_DATA}"
+        if icy
+        else "",
+        *warnings.comparison_remarks([(each.site.name_as_asked, each.warned) for each in entrants]),
+        *dict.fromkeys(remark for each in entrants for remark in each.remarks),
+        f"Not used, as dates was given: {', '.join(unused)}." if unused else "",
+        f"No answer for city {' or '.join(map(str, failures))}: see its error." if failures else "",
+    )
+    return ComparisonAnswer(
+        summary=summary,
+        units=ExtendedUnits.of(system, include),
+        results=[
+            each.result if isinstance(each, _CityResult) else ComparedPlace(error=str(each))
+            for each in outcomes
+        ],
+        source=_joint_source([each.source for each in entrants]),
+    )
+
+
+def _joint_source(sources: list[Provenance]) -> Provenance:
+    """The oldest, with every provider's credit."""
+    oldest = min(sources, key=lambda source: datetime.fromisoformat(source.fetched_at))
+    credits = (credit for source in sources for credit in source.attribution.split("; "))
+    attribution = "; ".join(dict.fromkeys(credits))
+    providers = [provider for source in sources for provider in source.providers]
+    return oldest.model_copy(update={"attribution": attribution, "providers": providers})

@@ -1,0 +1,184 @@
+"""get_forecast: the forecast for some days or hours."""
+
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from tools.weather.answers import (
+    chart,
+    errors,
+    intervals,
+    response_cache,
+    rows,
+    summaries,
+    warnings,
+    wording,
+)
+from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope
+from tools.weather.answers.places import Site
+from tools.weather.answers.warnings import WithWarnings
+from tools.weather.datasets import catalogue, extras, warning_checks
+from tools.weather.datasets.extras import Extended
+from tools.weather.datasets.warning_checks import WarningCheck
+from tools.weather.domain import almanac, asked_time
+from tools.weather.domain.aggregates import ByDay
+from tools.weather.domain.asked_time import AskedTime, TimeArguments
+from tools.weather.domain.clock import Interval
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import Forecast
+from tools.weather.domain.timeline import Timeline
+from tools.weather.domain.units import System
+from tools.weather.mcp.arguments import (
+    WEATHER,
+    Days,
+    End,
+    Include,
+    Start,
+    TimeOfDay,
+    WeatherArguments,
+)
+from tools.weather.mcp.card import forecast_card
+from weathermcp.datasets import cache
+from weathermcp.datasets.cache import Served
+from weathermcp.family import Call, tool
+
+
+class ForecastArguments(WeatherArguments):
+    start: Start = None
+    end: End = None
+    days: Days = None
+    time_of_day: TimeOfDay = None
+    include: Include = None
+
+
+class ForecastAnswer(WithWarnings, PlaceAnswer):
+    units: ExtendedUnits
+    totals: rows.TotalsRow | None = None
+    daily: list[rows.ExtendedDayRow]
+    hourly: list[rows.ExtendedHourRow] | None = None
+    series: chart.HiddenSeries = None
+
+    def as_meta(self) -> dict[str, Any]:
+        return chart.as_meta([self.series])
+
+    def details(self) -> Iterator[str]:
+        yield rows.hourly_table(self.hourly or [], self.units)
+        yield rows.daily_table(self.daily, self.units)
+
+
+@tool(
+    scope=WEATHER,
+    card=forecast_card,
+    title="Weather forecast",
+    examples=[
+        {"city": "Leeds", "start": "weekend"},
+        {"city": "Tokyo", "start": "tomorrow", "time_of_day": "evening"},
+    ],
+)
+@errors.as_tool_errors()
+def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
+    """The forecast for one place over any days or hours of the next 16 days, with totals for
+    exactly that time, the standout days, sunrise and sunset. A time or time_of_day gives
+    hourly rows."""
+    site, include = arguments.locate(call), arguments.include or ()
+    sent = TimeArguments(arguments.start, arguments.end, arguments.days, arguments.time_of_day)
+    asked = asked_time.ahead(time.time(), site.place.zone, sent)
+    errors.check_hourly_rows(asked)
+    check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
+    served = cache.get(catalogue.FORECAST, site.subject, call)
+    check = check.finished()
+
+    def write() -> ForecastAnswer:
+        extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
+        return _answer(site, served, check, extended, asked, arguments.system)
+
+    # An answer with extras depends on more than this forecast.
+    if include or asked.beyond:
+        return write()
+    return response_cache.get_or_build(arguments, site.subject, served, check, write)
+
+
+def _answer(
+    site: Site,
+    served: Served[Forecast],
+    check: WarningCheck,
+    extended: Extended,
+    asked: AskedTime,
+    system: System,
+) -> ForecastAnswer:
+    place, timeline = site.place, extended.timeline
+    days, ahead = intervals.sum_up_remaining(extended, asked)
+    daily = intervals.day_rows(days, place, system)
+    wants_hours = asked.names_hours
+    dawn_low, until_sunrise = _low_until_sunrise(timeline, ahead.asked, place, system)
+    overview = summaries.interval_overview(
+        ahead, system, is_aloft=bool(site.height), next_low=dawn_low
+    )
+    is_about_daylight = not wants_hours and (len(daily) == 1 or all(d.daylight for d in daily))
+    warned = warnings.during(ahead.asked.intervals, check, site)
+    summary = wording.sentences(
+        warned.serious,
+        f"{place.label}, {wording.asked_time(ahead.asked)}: {overview}.",
+        until_sunrise,
+        summaries.included(extended, ahead, system),
+        summaries.wet_hours(ahead),
+        summaries.standout_days(ahead, system),
+        summaries.highs(days, system) if asked.is_whole_days else "",
+        summaries.NO_ROAD_DATA if summaries.needs_ice_caution(ahead) and not site.height else "",
+        warned.remark,
+        _passed_hours(timeline, asked, ahead.asked, days, system),
+        summaries.daylight(daily[0]) if is_about_daylight else "",
+        summaries.long_steps(ahead.steps),
+        wording.caveats(asked),
+        summaries.beyond_the_forecast(asked, extended, system),
+        errors.NO_HOURLY_ROWS if wants_hours and not errors.hours_fit(asked) else "",
+    )
+    has_hours = wants_hours and errors.hours_fit(asked)
+    answer = ForecastAnswer(
+        **envelope(site, served, summary, asked.span, [*extended.credits, *warned.credits]),
+        **warned.fields,
+        units=ExtendedUnits.of(system, extended.include),
+        totals=intervals.remaining_totals(ahead, system),
+        daily=daily,
+        hourly=intervals.hour_rows(extended, asked, place, system) if has_hours else None,
+        series=None if has_hours else chart.series(ahead, system, with_conditions=True),
+    )
+    return errors.check_size(answer, not_counting=warned)  # Warnings fail no forecast.
+
+
+def _low_until_sunrise(
+    timeline: Timeline, asked: AskedTime, place: Location, system: System
+) -> tuple[float | None, str]:
+    """In winter a night is coldest well after its asked hours end."""
+    if len(asked.days) > 1 or not asked.is_overnight:
+        return None, ""
+    sunrise = almanac.daylight(place, asked.days[0] + timedelta(days=1)).sunrise
+    if sunrise is None or sunrise <= asked.span.end:
+        return None, ""
+    night = Interval(asked.span.start, int(sunrise))
+    lows = (timeline.lowest(name, night) for name in ("temperature", "temperature_min"))
+    if (low := min((each for each in lows if each is not None), default=None)) is None:
+        return None, ""
+    return low, (
+        f"Up to sunrise at {wording.time(sunrise, place.zone)}, the low is "
+        f"{system.temperature.write(low)}{summaries.frost(low)}."
+    )
+
+
+def _passed_hours(
+    timeline: Timeline, asked: AskedTime, remaining: AskedTime, days: ByDay, system: System
+) -> str:
+    """What is left out of the summary but is in the rows, told as past."""
+    if remaining is asked:
+        return ""
+    gone = asked.inside(Interval(asked.span.start, remaining.span.start))
+    steps = timeline.within(gone.intervals)
+    said = [wording.passed_hours(asked, remaining)]
+    if any(steps.column("precipitation")):
+        said.append(summaries.what_fell("Earlier", steps, asked.zone, system))
+    today = days[asked.days[0]]
+    if len(days) == 1 and asked.is_whole_days and not today.incomplete:
+        low, high = today.figures["temperature_min"], today.figures["temperature_max"]
+        said.append(f"The whole day has {summaries.value_range(system.temperature, low, high)}.")
+    return wording.sentences(*said)

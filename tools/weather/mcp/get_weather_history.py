@@ -1,0 +1,203 @@
+"""get_weather_history: past weather, by hour, by day or by month."""
+
+import calendar
+import time
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from tools.weather.answers import errors, intervals, rows, summaries, wording
+from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope
+from tools.weather.answers.places import Site
+from tools.weather.answers.rows import MonthRow
+from tools.weather.datasets import past
+from tools.weather.datasets.extras import Extended
+from tools.weather.datasets.past import LATEST_HOURS
+from tools.weather.domain import asked_time, clock
+from tools.weather.domain.aggregates import Aggregate, Totals, combined, wet_spells
+from tools.weather.domain.asked_time import AskedTime, TimeArguments
+from tools.weather.domain.dates import DateRange
+from tools.weather.domain.readings import Hourly, Month, Months
+from tools.weather.domain.timeline import Timeline
+from tools.weather.domain.units import System
+from tools.weather.domain.variables import Combine
+from tools.weather.mcp.arguments import WEATHER, Include, Text, TimeOfDay, WeatherArguments, When
+from weathermcp.datasets.cache import Served
+from weathermcp.family import Call, Unavailable, tool
+
+_MONTHLY_TOTALS: dict[str, Combine] = {
+    "temperature_min": min,
+    "temperature_max": max,
+    "precipitation": sum,
+    "snowfall": sum,
+}
+
+
+class HistoryArguments(WeatherArguments):
+    start: Text = Field(
+        max_length=80,
+        description="Local, from 1940 on: YYYY-MM-DD, YYYY-MM-DDTHH:MM (that hour), yesterday, a "
+        "weekday (the latest), last night, last week, this month, last 48 hours or last 90 days.",
+    )
+    end: When = Field(
+        None, description="Last date, included; or a time, excluded; with interval hour also now."
+    )
+    interval: Annotated[
+        Literal["hour", "day", "month"], BeforeValidator(lambda value: str(value).strip().lower())
+    ] = Field(
+        "day", description="One row per day (default), month or hour. hour reaches into today."
+    )
+    time_of_day: TimeOfDay = None
+    include: Include = None
+
+    @property
+    def sent(self) -> TimeArguments:
+        return TimeArguments(self.start, self.end, time_of_day=self.time_of_day)
+
+
+class HistoryAnswer(PlaceAnswer):
+    units: ExtendedUnits
+    totals: rows.TotalsRow
+    hourly: list[rows.ExtendedHourRow] | None = None
+    daily: list[rows.ExtendedDayRow] | None = None
+    monthly: list[MonthRow] | None = None
+
+    def details(self) -> Iterator[str]:
+        yield rows.hourly_table(self.hourly or [], self.units)
+        yield rows.daily_table(self.daily or [], self.units)
+        yield rows.monthly_table(self.monthly or [], self.units)
+
+
+@tool(scope=WEATHER, title="Past weather", examples=[{"city": "Berlin", "start": "last week"}])
+@errors.as_tool_errors()
+def get_weather_history(arguments: HistoryArguments, call: Call) -> HistoryAnswer:
+    """What the weather was at one place, from 1940 to the last hour, with totals for exactly that
+    time and the last day with rain. Up to 100 rows."""
+    site = arguments.locate(call)
+    if arguments.interval == "month":
+        return _by_month(site, arguments, call)
+    by_hour = arguments.interval == "hour"
+    asked = asked_time.in_the_past(time.time(), site.place.zone, arguments.sent, by_hour=by_hour)
+    if by_hour:
+        errors.check_row_count(asked.hour_count, errors.FEWER_PAST_HOURS)
+    served, extended = past.hours(site.subject, asked, arguments.include or (), call)
+    # Without today's hours, "when did it last rain?" would miss this morning's rain.
+    today = past.today_so_far(site.subject, call) if "today_left_out" in asked.caveats else None
+    return _daily_answer(
+        site, served, extended, asked, arguments.system, with_hours=by_hour, today=today
+    )
+
+
+def _by_month(site: Site, arguments: HistoryArguments, call: Call) -> HistoryAnswer:
+    asked = asked_time.past_months(time.time(), site.place.zone, arguments.sent)
+    errors.check_row_count(asked.month_count, errors.FEWER_MONTHS)
+    unused = [name for name in ("time_of_day", "include") if getattr(arguments, name)]
+    served, months = past.by_month(site.subject, asked, call)
+    return _monthly_answer(site, served, months, asked, arguments.system, unused)
+
+
+def _daily_answer(
+    site: Site,
+    served: Served[Hourly],
+    extended: Extended,
+    asked: AskedTime,
+    system: System,
+    *,
+    with_hours: bool,
+    today: Timeline | None,
+) -> HistoryAnswer:
+    place = site.place
+    days, past = intervals.sum_up(extended, asked, asked)
+    failure = extended.failures.get(LATEST_HOURS, "")
+    if not past.steps:
+        raise Unavailable(
+            failure or "The archive has no data for those dates yet. It can lag by a few days."
+        )
+    overview = summaries.interval_overview(past, system, is_aloft=bool(site.height))
+    summary = wording.sentences(
+        f"{place.label}, {wording.asked_time(asked, with_year=True)}: {overview}.",
+        f"The latest hours are missing. {failure}" if failure and past.totals.incomplete else "",
+        summaries.included(extended, past, system),
+        summaries.wet_hours(past),
+        _last_precipitation(past, system),
+        summaries.standout_days(past, system),
+        wording.caveats(asked),
+        _since(today, asked, system) if today else "",
+    )
+    answer = HistoryAnswer(
+        **envelope(site, served, summary, more_credits=extended.credits),
+        units=ExtendedUnits.of(system, extended.include),
+        totals=rows.totals(past, system),
+        hourly=intervals.hour_rows(extended, asked, place, system) if with_hours else None,
+        daily=intervals.day_rows(days, place, system),
+    )
+    return errors.check_size(answer)
+
+
+def _monthly_answer(
+    site: Site,
+    served: Served[Months],
+    months: Sequence[Month],
+    asked: DateRange,
+    system: System,
+    unused: Sequence[str],
+) -> HistoryAnswer:
+    place = site.place
+    figures = {
+        name: value
+        for name, combine in _MONTHLY_TOTALS.items()
+        if (value := combined(combine, (getattr(month, name) for month in months))) is not None
+    }
+    known_days = sum(month.days for month in months)
+    summed = Totals(figures, None, incomplete=known_days <= (asked.last - asked.first).days)
+    wet_days = round(sum(month.wet_days or 0 for month in months))
+    lead = f"{wording.counted(wet_days, 'wet day')} of {known_days}"
+    overview = summaries.overview(summed, system, lead, is_aloft=bool(site.height))
+    wettest = max(months, key=lambda month: month.precipitation or 0)
+    amount = system.precipitation.write(wettest.precipitation)
+    summary = wording.sentences(
+        f"{place.label}, {wording.days(*asked, with_year=True)}: {overview}.",
+        f"Wettest: {calendar.month_name[wettest.month]} {wettest.year} ({amount})."
+        if len(months) > 1 and wettest.precipitation
+        else "",
+        f"Not used with interval month: {', '.join(unused)}." if unused else "",
+    )
+    first, last = (clock.whole_day(day, place.zone) for day in asked)
+    return HistoryAnswer(
+        **envelope(site, served, summary),
+        units=ExtendedUnits.of(system),
+        totals=rows.TotalsRow(
+            start=clock.iso(first.start, place.zone),
+            end=clock.iso(last.end, place.zone),
+            wet_days=wet_days,
+            **rows.figures(summed, system),
+        ),
+        monthly=[
+            rows.month(f"{each.year}-{each.month:02}", each, system, incomplete=not each.is_whole)
+            for each in months
+        ],
+    )
+
+
+def _last_precipitation(past: Aggregate, system: System) -> str:
+    """For "when did it last rain?". A shorter stretch has its wet hours listed."""
+    if not (past.is_long and (spells := wet_spells(past.steps))):
+        return ""
+    day = next(day for day in reversed(past.days) if past.days[day].figures.get("precipitation"))
+    amount = summaries.amount_of(
+        past.days[day].figures["precipitation"], system.precipitation, "it"
+    )
+    until = wording.time(spells[-1].end, past.asked.zone).replace("00:00", "24:00")
+    night = "the night of " if past.asked.is_overnight else ""
+    return (
+        f"The last precipitation in that time was on {night}{wording.day(day, with_year=True)}, "
+        f"when {amount} fell, until {until}."
+    )
+
+
+def _since(today: Timeline, asked: AskedTime, system: System) -> str:
+    """What has fallen today, without the hours that the totals hold, as for "last night"."""
+    later = today.only([start >= asked.span.end for start in today.starts])
+    when = "Today so far" if len(later) == len(today) else "Since then"
+    return summaries.what_fell(when, later, asked.zone, system) if later else ""

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.harness.needs import facts
-from tests.weather.test_questions import rain
+from tests.harness.weather import frosts_between, rain
 from tools.weather import tasks
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.sources.made_up_weather import Hour
@@ -239,18 +239,6 @@ def test_a_point_has_the_height_of_the_providers_terrain(mcp, upstreams, clock):
     upstreams["open_meteo_forecast"].script = [Response(recorded)]
     place = mcp.answer("get_weather", city="43.65,-79.38")["place"]
     assert (place["kind"], place["elevation_m"]) == ("point", 99)
-
-
-def frosts_between(first, last):
-    """A frost at 03:00 UTC on each date from one (month, day) to another, over New Year too."""
-
-    def weather(latitude, longitude, at):
-        when = datetime.fromtimestamp(at, UTC)
-        after, before = (when.month, when.day) >= first, (when.month, when.day) <= last
-        is_winter = (after or before) if first > last else (after and before)
-        return Hour(temperature=-2 if is_winter and when.hour == 3 else 10)
-
-    return weather
 
 
 @pytest.mark.parametrize(

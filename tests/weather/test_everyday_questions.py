@@ -10,8 +10,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.harness import meteoalarm
-from tests.weather.test_depth import frosts_between
-from tests.weather.test_questions import rain
+from tests.harness.weather import frosts_between, rain
 from tools.weather.sources.made_up_weather import Hour
 from weathermcp.simulation.host import Response
 

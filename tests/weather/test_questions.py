@@ -2,16 +2,13 @@
 
 import pytest
 
+from tests.harness.weather import rain
 from tools.weather.sources.made_up_weather import Hour
 
 
 @pytest.fixture(autouse=True)
 def christmas_morning(clock):
     clock("2026-12-25T09:20Z")
-
-
-def rain(millimetres, **more):
-    return {"precipitation": millimetres, "code": 63} | more
 
 
 def test_rain_at_5pm_tomorrow_in_london(mcp, sky):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.weather.test_questions import rain
+from tests.harness.weather import rain
 from tools.weather.sources.open_meteo import simulator
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.weather.test_questions import rain
+from tests.harness.weather import rain
 
 
 def dates(answer):

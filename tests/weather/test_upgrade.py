@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
-from tests.weather.test_depth import frosts_between
+from tests.harness.weather import frosts_between
 from tools.weather.datasets import codec
 from tools.weather.domain.readings import AirQuality, Forecast, Moment, Months, OlderHours
 from tools.weather.domain.timeline import Timeline

@@ -9,8 +9,7 @@ import pytest
 
 from tests.harness.client import MODERN, Client, headers_for
 from tests.harness.processes import ROOT
-from weathermcp.protocol.prompts import PROMPTS
-from weathermcp.protocol.resources import RESOURCES
+from weathermcp.protocol.resources import PROMPTS, RESOURCES
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS
 

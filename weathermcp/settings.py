@@ -45,13 +45,15 @@ SIMULATOR_URL = environment.url("_WEATHERMCP_SIMULATOR_URL")
 
 # The tool families
 
-TOOL_FAMILIES = [
+# Any other family can replace a tool, scope or service of these by declaring the same name.
+BUILT_IN_FAMILIES = [
     "tools.weather",
     "tools.vector_stores",
     "tools.finance",
     "tools.news",
     "tools.sports",
 ]
+TOOL_FAMILIES = [*BUILT_IN_FAMILIES]
 EXTRA_TOOL_FAMILIES = environment.installed_apps("EXTRA_TOOL_FAMILIES")
 TOOL_FAMILIES += [family for family in EXTRA_TOOL_FAMILIES if family not in TOOL_FAMILIES]
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from weathermcp import protocol
+from weathermcp import family
 from weathermcp.protocol.calls import call_parameters
 
 
-class Call(protocol.Arguments):
+class Call(family.Arguments):
     """An operator's own class, which happens to have the name of ours."""
 
 
 def test_only_our_own_call_is_passed():
-    def ring(arguments: Call, context: protocol.Call): ...
+    def ring(arguments: Call, context: family.Call): ...
 
     def read(number: NotImported): ...  # noqa: F821
 

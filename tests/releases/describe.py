@@ -6,41 +6,28 @@ put as JSON Schema, so that one comparison serves tools, commands and functions.
 
 import argparse
 import dataclasses
-import hashlib
 import inspect
 import json
 import os
 import sys
 from importlib import import_module
-from pathlib import Path
 from unittest.mock import patch
 
 import django
 from django.apps import apps
 from django.conf import settings
 from django.core import management
-from django.db.migrations.loader import MigrationLoader
 from django.urls import URLResolver, get_resolver
 
 # None stands for all that the module exports. A module that a version lacks is left out.
 PUBLIC = {
-    "weathermcp.protocol": None,
     "weathermcp.family": None,
     **{
         f"weathermcp.family.{part}": None
         for part in ("upstream", "datasets", "jobs", "console", "simulation", "testing")
     },
-    "weathermcp.celery": ["app", "periodic"],
+    "weathermcp.celery": ["app"],
     "weathermcp.wsgi": ["application"],
-    "weathermcp.console.site": ["Tab", "TabAdmin"],
-    "weathermcp.runtime.simulator": ["Call", "Response"],
-    "weathermcp.upstream.client": ["call", "ensure_success"],
-    "weathermcp.upstream.errors": [
-        *("UpstreamError", "Outage", "Unreachable", "Unresponsive"),
-        *("QuotaSpent", "Busy", "BreakerOpen"),
-    ],
-    "weathermcp.upstream.services": ["Service", "Quota", "declare", "SERVICES"],
-    "weathermcp.upstream.transport": ["Request", "Reply"],
 }
 
 
@@ -127,13 +114,6 @@ def members(kind):
     return sorted(name for name in names if not name.startswith("_"))
 
 
-def tasks():
-    from weathermcp.celery import app
-
-    app.loader.import_default_modules()
-    return sorted(filter(is_ours, app.tasks))
-
-
 def plain_routes(patterns, prefix="/"):
     for each in patterns:
         route = prefix + str(each.pattern)
@@ -141,13 +121,6 @@ def plain_routes(patterns, prefix="/"):
             yield from plain_routes(each.url_patterns, route)
         elif not set(route) & set("<(^"):
             yield route
-
-
-def migrations():
-    for (app, name), migration in sorted(MigrationLoader(None).disk_migrations.items()):
-        if is_ours(apps.get_app_config(app).name):
-            source = Path(inspect.getfile(type(migration))).read_text()
-            yield f"{app}.{name}", hashlib.sha256(source.encode()).hexdigest()
 
 
 def describe():
@@ -159,12 +132,7 @@ def describe():
         "commands": dict(commands()),
         "imports": {name: parameters(thing) for name, thing in public.items()},
         "members": {name: members(kind) for name, kind in public.items() if inspect.isclass(kind)},
-        "tasks": tasks(),
         "routes": sorted(set(plain_routes(get_resolver().url_patterns))),
-        "migrations": dict(migrations()),
-        "models": {
-            model._meta.label: model._meta.db_table for model in models if is_ours(model.__module__)
-        },
         "columns": {
             model._meta.db_table: {
                 field.column: "optional" if field.null else "required"

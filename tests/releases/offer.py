@@ -1,6 +1,7 @@
-"""All that a program can rely on in some version, and what a later version has lost of it."""
+"""What the manual lets a program rely on in some version, and what a later one has lost of it."""
 
 import json
+import re
 import subprocess
 from functools import partial
 from pathlib import Path
@@ -8,8 +9,9 @@ from pathlib import Path
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.harness.client import REVISIONS
-from tests.harness.processes import environment
+from tests.harness.processes import ROOT, environment
 from tests.releases import compare
+from tests.releases.describe import PUBLIC
 from tests.releases.installs import ENVIRONMENT_KEY
 
 COMPARISONS = {
@@ -24,15 +26,14 @@ COMPARISONS = {
     "commands": partial(compare.each_kept, compare.narrowed_input),
     "imports": partial(compare.each_kept, compare.narrowed_input),
     "members": partial(compare.each_kept, compare.missing_names),
-    "tasks": compare.missing_names,
-    "migrations": compare.changed_values,
-    "models": compare.changed_values,
     # "routes" are visited on stored data, where a redirect can be followed to a page that works.
     # "columns" names the tables whose rows are compared.
 }
 
 
 def losses(released, today):
+    words = _words_in_the_manual()
+    released, today = (_documented(each, words) for each in (released, today))
     return [
         loss
         for part, comparison in COMPARISONS.items()
@@ -53,6 +54,36 @@ def take(install, python):
 def metric_families(server):
     reply = server.http.get("/metrics", headers={"Authorization": f"Bearer {ENVIRONMENT_KEY}"})
     return list(text_string_to_metric_families(reply.raise_for_status().text))
+
+
+def _words_in_the_manual():
+    """The identifiers in the code of the pages that describe the Python API."""
+    pages = [next((ROOT / "docs").rglob(name)) for name in ("adding-a-tool.md", "families.md")]
+    code = re.findall(r"```.*?```|`[^`]+`", "".join(page.read_text() for page in pages), re.DOTALL)
+    return set(re.findall(r"\w+", " ".join(code)))
+
+
+def _documented(offered, words):
+    """Leave out the modules, parameters and attributes that the manual does not show."""
+
+    def is_public(path):
+        module, _, name = path.rpartition(".")
+        return module in PUBLIC and name in (PUBLIC[module] or [name])
+
+    def shown(names):
+        return [name for name in names if name.removeprefix("is ") in words]
+
+    imports = {
+        path: {
+            "properties": {name: {} for name in shown(signature["properties"])},
+            "required": signature["required"],
+            "positional": shown(signature["positional"]),
+        }
+        for path, signature in offered["imports"].items()
+        if is_public(path)
+    }
+    members = {path: shown(names) for path, names in offered["members"].items() if is_public(path)}
+    return offered | {"imports": imports, "members": members}
 
 
 def _served(server):

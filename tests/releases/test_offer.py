@@ -1,4 +1,4 @@
-"""What a release offered may grow, and never shrink."""
+"""What the manual showed of a release may grow, and never shrink."""
 
 import sys
 
@@ -12,6 +12,7 @@ from tests.releases.pinned import RELEASES
 pytestmark = pytest.mark.once
 
 
+@pytest.mark.drill
 def test_all_that_was_released_is_still_offered():
     today = offer.take(Install(PROGRAM, {}), sys.executable)
     assert RELEASES

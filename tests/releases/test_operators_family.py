@@ -1,4 +1,4 @@
-"""A family that an operator wrote against the released imports keeps working."""
+"""A family that an operator wrote from the manual works, and its names win over ours."""
 
 import pytest
 from django.contrib.auth.models import User
@@ -10,7 +10,7 @@ from tests.releases.offer import metric_families
 from tests.releases.pinned import FOLDER
 from weathermcp.keys.models import ApiKey
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.drill, pytest.mark.once]
 
 
 @pytest.mark.usefixtures("far_from_midnight")
@@ -33,7 +33,7 @@ def test_an_operators_family_works():
 
         assert server.health()["checks"]["tide_gauge"]["status"] == "down"
         (used,) = (each for each in metric_families(server) if each.name == "weathermcp_quota_used")
-        assert [each.value for each in used.samples if each.labels["quota"] == "tide_gauge"] == [8]
+        assert [each.value for each in used.samples if each.labels["quota"] == "tide_gauge"] == [4]
 
         with console.browser(server, console.log_in(server, "boss", "made-up password")) as boss:
             assert "Sailing crews" in boss.get("/admin/").text
@@ -43,7 +43,7 @@ def test_an_operators_family_works():
 
 
 @pytest.mark.parametrize("apps", ["['almanac', *INSTALLED_APPS]", "[*INSTALLED_APPS, 'almanac']"])
-def test_an_operators_tool_wins_over_a_newer_one_of_ours(make_key, tmp_path, apps):
+def test_an_operators_tool_replaces_ours(make_key, tmp_path, apps):
     (tmp_path / "own.py").write_text(f"from weathermcp.settings import *\nINSTALLED_APPS = {apps}")
     path = f"{tmp_path}:{FOLDER / 'family'}"
     with Install(
@@ -52,14 +52,18 @@ def test_an_operators_tool_wins_over_a_newer_one_of_ours(make_key, tmp_path, app
         mcp = server.client(make_key())
         ApiKey.objects.update(scopes=["weather", "almanac"])  # This process lacks the family.
         assert mcp.tool_names().count("get_sun_and_moon") == 1
-        for name in ("get_sun_and_moon", "find_weather_window"):
+        for name in ("get_sun_and_moon", "find_weather_window", "get_weather"):
             assert mcp.answer(name) == {"spring_tide": True}
+        assert "Unknown tool" in mcp.call("getWeather", city="London").text  # Our tool's alias.
 
 
-def test_an_operators_scope_opens_none_of_our_newer_tools(make_key):
+def test_an_operators_scope_opens_nothing_of_ours(make_key):
     settings = {"PYTHONPATH": FOLDER / "family", "EXTRA_TOOL_FAMILIES": "gazette"}
     with Install(PROGRAM, settings).serving() as server:
-        mcp = server.client(make_key(scopes=["news", "vector_stores:files"]))
+        mcp = server.client(make_key(scopes=["news", "vector_stores:files", "weather", "metrics"]))
+        assert mcp.rpc("prompts/list").json()["result"] == {"prompts": []}
+        assert mcp.rpc("resources/list").json()["result"] == {"resources": []}
+        assert server.http.get("/metrics", headers={"X-API-Key": mcp.key}).status_code == 403
         assert mcp.tool_names() == ["get_headline"]
         assert "Unknown tool" in mcp.call("vector-store-file-add").text
         assert "256 KiB" in mcp.call("vector-store-file-add", text="a" * 300_000).text

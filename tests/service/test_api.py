@@ -6,9 +6,9 @@ import pytest
 from django.core.management import call_command
 
 from tests.harness.client import Client
+from weathermcp.family import scope
 from weathermcp.keys.models import ApiKey
 from weathermcp.keys.scopes import ADMIN_WRITE
-from weathermcp.protocol import scope
 from weathermcp.protocol.scopes import SCOPES
 
 LISTS = ["keys", "history", "usage", "audit"]

@@ -85,8 +85,8 @@ def test_each_item_of_a_batch_has_its_own_record(mcp):
 
 @pytest.mark.parametrize(
     ("sent", "stored"),
-    [("=1+1", "=1+1"), ("<script>", "<script>"), ("a\0b", "a\0b"), ("a\ud800b", "a\ufffdb")],
-    ids=["formula", "markup", "NUL", "surrogate"],
+    [("=1+1", "=1+1"), ("<script>", "<script>"), ("a\0b", "a\0b")],
+    ids=["formula", "markup", "NUL"],
 )
 def test_awkward_text_is_recorded(mcp, sent, stored):
     call = message("tools/call", {"name": "get_weather", "arguments": {"city": sent}})

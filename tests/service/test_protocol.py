@@ -8,7 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from tests.harness.client import META, MODERN, REVISIONS, Client, headers_for, message
 from tests.harness.needs import facts
-from weathermcp import protocol
+from weathermcp import family
 from weathermcp.history.models import Record
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS
@@ -127,6 +127,21 @@ def test_any_id_is_repeated(mcp, request_id):
 )
 def test_a_malformed_body_gets_400(mcp, body, code):
     assert failure(mcp.post(content=body)) == (400, code)
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (b'{"city":\n "a\\ud800b"}', "no low surrogate in string, at line 2, column 4"),
+        ('{"city": "Zürich"}'.encode("latin-1"), "the byte at offset 11 is not UTF-8"),
+        (b'{"city": "Oslo",}', "trailing comma is not allowed, at line 1"),
+    ],
+)
+def test_a_body_that_cannot_be_read_is_refused_with_the_cause(mcp, body, cause):
+    reply = mcp.post(content=body)
+    assert failure(reply) == (400, -32700)
+    assert cause in reply.json()["error"]["message"]
+    assert cause in Record.objects.get().error
 
 
 @pytest.mark.parametrize(
@@ -295,7 +310,7 @@ def test_a_card_is_found_through_its_tools_and_read_by_any_version(mcp):
 
 def test_a_tool_cannot_have_a_card_that_its_callers_may_not_read():
     with pytest.raises(ImproperlyConfigured, match="scope"):
-        protocol.tool(scope=SCOPES["metrics"], title="Any", card=TOOLS["get_weather"].card)
+        family.tool(scope=SCOPES["metrics"], title="Any", card=TOOLS["get_weather"].card)
 
 
 def test_our_own_bug_shows_only_the_request_id(mcp, monkeypatch):

@@ -29,7 +29,6 @@ SERVICE = declare(
         simulator="tools.finance.simulator.respond",
         probe=lambda: _download("daily"),
         watched_once_used=True,  # It needs no key, so nothing else says whether it is wanted.
-        gives_way=True,
     )
 )
 

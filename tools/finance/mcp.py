@@ -14,7 +14,6 @@ FINANCE = scope(
     "Exchange rates",
     instructions="get_exchange_rate converts between some 30 currencies, today or on any day since "
     "1999. Tell the user the rate's date, which can be before the day that they asked about.",
-    gives_way=True,
 )
 
 FRANKFURT = ZoneInfo("Europe/Berlin")
@@ -43,7 +42,6 @@ class ExchangeRate(SourcedAnswer):
 @tool(
     scope=FINANCE,
     title="Exchange rate",
-    gives_way=True,
     examples=[
         {"from_currency": "USD", "to_currency": "JPY", "amount": 250},
         {"from_currency": "EUR", "to_currency": "GBP", "date": "2016-06-25"},

@@ -41,7 +41,6 @@ SERVICE = declare(
         simulator="tools.news.simulator.respond",
         probe=None,
         has_breaker=False,
-        gives_way=True,
     )
 )
 

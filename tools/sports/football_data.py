@@ -64,7 +64,6 @@ SERVICE = declare(
             "football_data", "football-data.org", {"minute": 0 if is_demo() else 10, "day": 0}
         ),
         is_configured=lambda: missing_setting() is None,
-        gives_way=True,
     )
 )
 

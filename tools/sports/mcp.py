@@ -15,7 +15,6 @@ SPORTS = scope(
     "Soccer results and fixtures",
     instructions="get_soccer_matches gives a team's or a competition's latest results and next "
     "matches. Pass the user's timezone. Scores are delayed, and domestic cups are not covered.",
-    gives_way=True,
 )
 
 OPEN_ENDED = timedelta(days=30)
@@ -46,7 +45,6 @@ class MatchQuestion(Arguments):
     scope=SPORTS,
     title="Soccer matches",
     missing_setting=football_data.missing_setting,
-    gives_way=True,
     examples=[{"team": "Arsenal", "timezone": "Europe/London"}, {"competition": "Bundesliga"}],
 )
 def get_soccer_matches(arguments: MatchQuestion, call: Call) -> SoccerMatches:

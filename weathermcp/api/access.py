@@ -11,7 +11,7 @@ from ninja.security import HttpBearer
 from weathermcp.audit import trail
 from weathermcp.keys import activity, authentication, limits
 from weathermcp.keys.scopes import ADMIN_READ, ADMIN_WRITE, admin_scopes_in
-from weathermcp.protocol import Caller
+from weathermcp.protocol.calls import Caller
 
 
 class AdminKey(HttpBearer):

@@ -10,8 +10,6 @@ from django.urls import URLPattern, URLResolver, path, reverse
 
 from weathermcp.console.tabs import Tab, TabAdmin
 
-__all__ = ["ConsoleSite", "Tab", "TabAdmin"]  # Families written for 1.0 import these from here.
-
 
 class ConsoleSite(admin.AdminSite):
     site_header = site_title = settings.MCP_SERVER_NAME

@@ -8,7 +8,7 @@ import orjson
 from django import forms
 from django.utils.html import escape
 
-from weathermcp.protocol.jsonrpc import Json
+from weathermcp.protocol.messages import Json
 from weathermcp.protocol.tools import Tool
 
 _PLACEHOLDERS = {"array": "one, two, three", "object": '{"name": "value"}'}

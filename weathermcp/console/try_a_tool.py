@@ -14,9 +14,9 @@ from markdown_it import MarkdownIt
 from weathermcp.console import display, trial_form
 from weathermcp.console.pages import page
 from weathermcp.gateway.exchange import Exchange
-from weathermcp.protocol import Caller
-from weathermcp.protocol.answers import text_of
-from weathermcp.protocol.jsonrpc import Json
+from weathermcp.protocol.calls import Caller
+from weathermcp.protocol.messages import Json
+from weathermcp.protocol.schemas import text_of
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import Tool, usable_tools
 from weathermcp.storage import leases

@@ -11,7 +11,8 @@ from django.utils.functional import cached_property
 
 from weathermcp.datasets import failover, table
 from weathermcp.datasets.declarations import D, Dataset, Encoded, S, Source
-from weathermcp.protocol import Call, Unavailable
+from weathermcp.protocol.calls import Call
+from weathermcp.protocol.errors import Unavailable
 from weathermcp.storage import availability
 from weathermcp.storage.memory import Memory
 from weathermcp.upstream import budget, single_flight

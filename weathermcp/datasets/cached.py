@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from weathermcp.datasets import cache
 from weathermcp.datasets.declarations import Dataset, Source
 from weathermcp.datasets.labels import DataSource
-from weathermcp.protocol import Call
-from weathermcp.protocol.scopes import register
+from weathermcp.protocol.calls import Call
+from weathermcp.protocol.registry import register
 from weathermcp.storage.models import UNSTORABLE
 
 M = TypeVar("M", bound=BaseModel)

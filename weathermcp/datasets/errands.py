@@ -12,7 +12,7 @@ import structlog
 
 from weathermcp.core.deadline import Deadline
 from weathermcp.datasets.cache import Rationed
-from weathermcp.protocol import Unavailable
+from weathermcp.protocol.errors import Unavailable
 from weathermcp.storage import connections, threads
 from weathermcp.upstream import evidence, shares
 from weathermcp.upstream.errors import Busy

@@ -7,7 +7,8 @@ from django.utils.timesince import timesince
 from pydantic import BaseModel, model_validator
 
 from weathermcp.datasets.cache import Served
-from weathermcp.protocol import Answer, Call
+from weathermcp.protocol.calls import Call
+from weathermcp.protocol.schemas import Answer
 from weathermcp.storage.models import is_demo
 
 SIMULATED = "Simulated data, made up for the demo."

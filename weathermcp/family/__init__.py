@@ -12,20 +12,12 @@ from weathermcp.core.declared_settings import (
     url_setting,
 )
 from weathermcp.core.moments import day_of
-from weathermcp.protocol import (
-    Answer,
-    Arguments,
-    Call,
-    Caller,
-    ServiceError,
-    ToolError,
-    Unavailable,
-    card,
-    prompt,
-    resource,
-    scope,
-    tool,
-)
+from weathermcp.protocol.calls import Call, Caller
+from weathermcp.protocol.errors import ServiceError, ToolError, Unavailable
+from weathermcp.protocol.resources import card, prompt, resource
+from weathermcp.protocol.schemas import Answer, Arguments
+from weathermcp.protocol.scopes import scope
+from weathermcp.protocol.tools import tool
 
 __all__ = [
     "Answer",

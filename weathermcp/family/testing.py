@@ -14,7 +14,7 @@ from django.test import override_settings
 
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
 from weathermcp.datasets.models import StoredData
-from weathermcp.protocol import Call, Caller
+from weathermcp.protocol.calls import Call, Caller
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.simulation import host

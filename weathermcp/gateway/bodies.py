@@ -7,8 +7,9 @@ from django.http import HttpRequest
 from weathermcp.gateway import large_bodies
 from weathermcp.gateway.edge import BODY_WAS_READ
 from weathermcp.keys.limits import OverLimit
-from weathermcp.protocol import Caller, jsonrpc
-from weathermcp.protocol.jsonrpc import MAX_BODY_BYTES
+from weathermcp.protocol import messages
+from weathermcp.protocol.calls import Caller
+from weathermcp.protocol.messages import MAX_BODY_BYTES
 from weathermcp.protocol.tools import largest_body
 from weathermcp.storage.connections import release
 
@@ -16,7 +17,7 @@ from weathermcp.storage.connections import release
 def read(request: HttpRequest, caller: Caller, held: ExitStack) -> bytes:
     """One that is too large is cut just past the limit. A large one's room is added to `held`."""
     if request.META.get("HTTP_CONTENT_ENCODING", "").strip().lower() not in ("", "identity"):
-        raise jsonrpc.invalid("The body must not be compressed. Send no Content-Encoding.", 415)
+        raise messages.invalid("The body must not be compressed. Send no Content-Encoding.", 415)
     release()
     body = _read_past(request, MAX_BODY_BYTES)
     if len(body) <= MAX_BODY_BYTES or (limit := largest_body(caller.scopes)) < len(body):
@@ -41,6 +42,6 @@ def _read_past(request: HttpRequest, count: int) -> bytes:
         # `request.body` is empty when the body is chunked.
         part: bytes = request.META["wsgi.input"].read(count + 1)
     except OSError:
-        raise jsonrpc.invalid("The body did not arrive whole.") from None
+        raise messages.invalid("The body did not arrive whole.") from None
     request.META[BODY_WAS_READ] = len(part) <= count
     return part

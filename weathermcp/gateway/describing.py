@@ -4,23 +4,24 @@ from collections.abc import Collection
 from typing import Any
 
 from weathermcp.history.entries import Entry, storable, storable_json
-from weathermcp.protocol import Caller, requests
-from weathermcp.protocol.arguments import Arguments, unpacked, without_client_additions
-from weathermcp.protocol.prompts import PROMPTS
+from weathermcp.protocol import messages
+from weathermcp.protocol.calls import Caller
+from weathermcp.protocol.resources import PROMPTS
+from weathermcp.protocol.schemas import Arguments, from_json_text, without_client_additions
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS, Tool
 
 NOT_RECORDED = "[not recorded]"
 
 
-def describe(request: requests.RpcRequest, caller: Caller, entry: Entry) -> None:
+def describe(request: messages.RpcRequest, caller: Caller, entry: Entry) -> None:
     entry.method = storable(request.method)
     # Otherwise the transport may know better: from a header, or from stdio's handshake.
     if request.is_modern or request.method == "initialize" or not entry.revision:
         entry.revision = storable(request.revision)
     if client := request.client:
         entry.client = storable(client)
-    if request.method not in requests.METERED:
+    if request.method not in messages.METERED:
         return
     name, sent = str(request.params.get("name")), request.params.get("arguments")
     if request.method == "tools/call" and (tool := TOOLS.get(name)):
@@ -40,7 +41,7 @@ def describe(request: requests.RpcRequest, caller: Caller, entry: Entry) -> None
 
 def _recordable(sent: Any, tool: Tool) -> Any:
     """A document stays out of the record even under the wrong name, or sent to the wrong tool."""
-    named, declared = unpacked(sent), tool.listing["inputSchema"]["properties"]
+    named, declared = from_json_text(sent), tool.listing["inputSchema"]["properties"]
     if not isinstance(named, dict):
         return NOT_RECORDED if sent and tool.unrecorded else sent
     if tool.unrecorded:

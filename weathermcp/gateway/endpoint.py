@@ -16,7 +16,7 @@ from weathermcp.gateway.exchange import Exchange, RpcReply
 from weathermcp.keys import activity, authentication, limits
 from weathermcp.protocol import errors
 from weathermcp.protocol.errors import RpcError
-from weathermcp.protocol.requests import Headers
+from weathermcp.protocol.messages import Headers
 
 METHODS = ["POST", "GET", "DELETE", "PUT", "PATCH", "HEAD"]
 

@@ -15,9 +15,10 @@ from weathermcp.history import caps, privacy, rehearsal, spool, uncounted, write
 from weathermcp.history.entries import MAX_ERROR, Entry, claims_of, storable
 from weathermcp.history.models import Outcome
 from weathermcp.keys import activity, limits
-from weathermcp.protocol import Call, Caller, errors, jsonrpc, methods, requests
+from weathermcp.protocol import errors, messages, methods
+from weathermcp.protocol.calls import Call, Caller
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
-from weathermcp.protocol.jsonrpc import Json, RequestId
+from weathermcp.protocol.messages import Json, RequestId
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.storage import availability, connections, memory
 from weathermcp.upstream import shares
@@ -65,7 +66,7 @@ class _Item:
 
 
 class Exchange:
-    def __init__(self, *, client: str, address: str, headers: requests.Headers | None) -> None:
+    def __init__(self, *, client: str, address: str, headers: messages.Headers | None) -> None:
         recovery.keep_running()
         self.started = time.monotonic()
         self.step_aside: Callable[[], None] = lambda: None  # Told when a call waits for upstreams.
@@ -93,7 +94,7 @@ class Exchange:
         try:
             document = large_bodies.parse(body, self.caller)
             if isinstance(document, list):
-                requests.check_batch(document, self.headers)
+                messages.check_batch(document, self.headers)
         except RpcError as error:
             return self.refuse(error)
         if isinstance(document, list):
@@ -112,7 +113,7 @@ class Exchange:
     def decline(self, method: str) -> RpcReply:
         """Clients ask for a stream with GET, and end a session with DELETE. We have neither."""
         self.entry.method, self.entry.status = storable(method), 405
-        error = jsonrpc.invalid("This endpoint takes only POST.", 405)
+        error = messages.invalid("This endpoint takes only POST.", 405)
         item = _Item(self.entry, reply=self._error_reply(None, error, self.entry))
         self._record([item])
         return item.reply
@@ -133,22 +134,22 @@ class Exchange:
         return RpcReply(200, bodies)
 
     def _serve(self, message: Any, entry: Entry) -> _Item:
-        item = _Item(entry, jsonrpc.id_of(message))
+        item = _Item(entry, messages.id_of(message))
         try:
-            request = requests.read(message, self.headers)
+            request = messages.read(message, self.headers)
             describe(request, self.caller, entry)
-            requests.check(request, self.headers)
+            messages.check(request, self.headers)
             if request.id is not None:
                 with Deadline(self.started + WORK_SECONDS) as deadline:
                     self._admit(request, entry)
                     result = self._run(request, item, deadline)
-                item.reply = RpcReply(200, jsonrpc.result_reply(request.id, result))
+                item.reply = RpcReply(200, messages.result_reply(request.id, result))
         except Exception as error:
             self._fail(item, error)
         entry.status = item.reply.status
         return item
 
-    def _admit(self, request: requests.RpcRequest, entry: Entry) -> None:
+    def _admit(self, request: messages.RpcRequest, entry: Entry) -> None:
         if self._has_given_up():
             raise _database_down()
         memory.sync()
@@ -158,11 +159,11 @@ class Exchange:
         is_a_change = entry.tool and not TOOLS[entry.tool].read_only
         if is_a_change and not rehearsal.can_record(must_be_sure=True):
             raise _database_down()
-        if request.method in requests.METERED:
+        if request.method in messages.METERED:
             limits.reserve(self.caller, entry.request_id)
             entry.is_charged = entry.is_metered = True
 
-    def _run(self, request: requests.RpcRequest, item: _Item, deadline: Deadline) -> Json:
+    def _run(self, request: messages.RpcRequest, item: _Item, deadline: Deadline) -> Json:
         entry, call = item.entry, Call(self.caller)
         costs: list[float] = []  # A list, as several threads may add to it.
         with (
@@ -203,7 +204,7 @@ class Exchange:
         item.reply = self._error_reply(item.id, error, entry)
 
     def _error_reply(self, request_id: RequestId | None, error: RpcError, entry: Entry) -> RpcReply:
-        body = jsonrpc.error_reply(request_id, error, entry.revision)
+        body = messages.error_reply(request_id, error, entry.revision)
         needed_scope = error.scope if isinstance(error, _ConsentNeeded) else ""
         return RpcReply(error.status, body, error.retry_after, needed_scope)
 

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from weathermcp.keys import limits
-from weathermcp.protocol import Caller, jsonrpc
+from weathermcp.protocol import messages
+from weathermcp.protocol.calls import Caller
 from weathermcp.protocol.tools import TOOLS, largest_body
 
 # In one process.
@@ -36,12 +37,12 @@ def room_for_one(caller: Caller) -> Iterator[None]:
 
 def parse(body: bytes, caller: Caller) -> Any:
     """A large body is accepted only as a single call to a tool that takes one."""
-    if len(body) <= jsonrpc.MAX_BODY_BYTES:
-        return jsonrpc.parse(body)
-    limit, document = jsonrpc.MAX_BODY_BYTES, jsonrpc.parse(body, largest_body(caller.scopes))
+    if len(body) <= messages.MAX_BODY_BYTES:
+        return messages.parse(body)
+    limit, document = messages.MAX_BODY_BYTES, messages.parse(body, largest_body(caller.scopes))
     match document:
         case {"method": "tools/call", "params": {"name": str(name)}} if name in TOOLS:
             limit = max(limit, TOOLS[name].max_body_bytes)
     if len(body) > limit:
-        raise jsonrpc.body_too_large(limit)
+        raise messages.body_too_large(limit)
     return document

@@ -13,7 +13,8 @@ import orjson
 
 from weathermcp.gateway import large_bodies
 from weathermcp.gateway.exchange import LONGEST_CALL_SECONDS, Exchange
-from weathermcp.protocol import Caller, errors, jsonrpc, requests
+from weathermcp.protocol import errors, messages
+from weathermcp.protocol.calls import Caller
 from weathermcp.protocol.errors import RpcError
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import largest_body
@@ -46,7 +47,7 @@ def serve(answer: "Local | Relay", output: BinaryIO) -> None:
     def reply_to(line: bytes, room: threading.Semaphore) -> None:
         try:
             if reply := answer(line):
-                if len(line) > jsonrpc.MAX_BODY_BYTES and isinstance(reply, dict):
+                if len(line) > messages.MAX_BODY_BYTES and isinstance(reply, dict):
                     _restore_id(reply, line)
                 with output_lock, suppress(BrokenPipeError):
                     output.write(orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE))
@@ -56,7 +57,7 @@ def serve(answer: "Local | Relay", output: BinaryIO) -> None:
 
     with threads.Pool(CALLS_AT_ONCE) as pool:
         for line in _lines(sys.stdin.buffer, answer.longest_line):
-            room = large if len(line) > jsonrpc.MAX_BODY_BYTES else usual
+            room = large if len(line) > messages.MAX_BODY_BYTES else usual
             room.acquire()
             pool.submit(reply_to, line, room)
 
@@ -83,23 +84,23 @@ class Relay:
         self.url = url
         self.key = key
         self.longest_line = largest_body(SCOPES)  # Only the server knows the key's scopes.
-        self.negotiated = requests.ASSUMED
+        self.negotiated = messages.DEFAULT_REVISION
 
     def __call__(self, line: bytes) -> Any:
         request_id = None
         try:
-            message = jsonrpc.parse(line, self.longest_line)
-            request_id = jsonrpc.id_of(message)
-            request = None if isinstance(message, list) else requests.read(message, None)
+            message = messages.parse(line, self.longest_line)
+            request_id = messages.id_of(message)
+            request = None if isinstance(message, list) else messages.read(message, None)
             is_owed = request is None or request.id is not None
             reply = self._post(line, request, is_owed)
         except RpcError as error:
-            return jsonrpc.error_reply(request_id, error, self.negotiated)
+            return messages.error_reply(request_id, error, self.negotiated)
         if isinstance(reply, dict) and request_id is not None:
             reply["id"] = request_id  # A refused key is answered before the body is read.
         return reply if is_owed else None
 
-    def _post(self, line: bytes, request: requests.RpcRequest | None, is_owed: bool) -> Any:
+    def _post(self, line: bytes, request: messages.RpcRequest | None, is_owed: bool) -> Any:
         headers = {"Content-Type": "application/json", "Accept": "application/json"}
         if self.key:
             headers["Authorization"] = f"Bearer {self.key}"
@@ -122,14 +123,14 @@ class Relay:
             raise RpcError(errors.INTERNAL_ERROR, f"The remote service failed: {reason}.")
         return None
 
-    def _protocol_headers(self, request: requests.RpcRequest) -> dict[str, str]:
+    def _protocol_headers(self, request: messages.RpcRequest) -> dict[str, str]:
         if request.method == "initialize" and not request.is_modern:
             self.negotiated = request.revision
         if not request.is_modern:
             return {"MCP-Protocol-Version": self.negotiated}
         headers = {"MCP-Protocol-Version": request.revision, "Mcp-Method": request.method}
-        if request.method in requests.METERED:
-            headers["Mcp-Name"] = str(request.params.get(requests.METERED[request.method]))
+        if request.method in messages.METERED:
+            headers["Mcp-Name"] = str(request.params.get(messages.METERED[request.method]))
         return {name: _header_safe(value) for name, value in headers.items()}
 
 
@@ -151,7 +152,7 @@ def _lines(stream: BinaryIO, longest: int) -> Iterator[bytes]:
             yield line + end
 
 
-def _restore_id(reply: jsonrpc.Json, line: bytes) -> None:
+def _restore_id(reply: messages.Json, line: bytes) -> None:
     """A line that is too long is refused unread, but its client waits for a reply with its id."""
     found = _ID_FIRST.match(line[:END_BYTES]) or _ID_LAST.search(line[-END_BYTES:])
     if found and reply.get("id") is None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import structlog
 
-from weathermcp.protocol.scopes import register
+from weathermcp.protocol.registry import register
 from weathermcp.storage.connections import UNAVAILABLE
 
 FindProblem = Callable[[], str | None]

@@ -1,3 +1,3 @@
-from weathermcp.protocol import scope
+from weathermcp.protocol.scopes import scope
 
 METRICS = scope("metrics", "Read /metrics")

@@ -61,7 +61,7 @@ def status_page(request: HttpRequest) -> HttpResponse:
 
 def prometheus(request: HttpRequest) -> HttpResponse:
     try:
-        if METRICS.name not in authentication.authenticate(request).scopes:
+        if METRICS.name not in authentication.authenticate(request).scopes or METRICS.is_replaced:
             return _plain(METRICS.refusal, 403)
         with connections.in_lane(connections.BOOKKEEPING):
             metrics = generate_latest(DatabaseCollector())

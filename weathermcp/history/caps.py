@@ -8,7 +8,7 @@ from collections.abc import Hashable
 from weathermcp.core.addresses import subscriber_of
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Outcome
-from weathermcp.protocol.requests import METERED
+from weathermcp.protocol.messages import METERED
 from weathermcp.storage.counters import start_of
 
 # In each clock hour and process.

@@ -13,7 +13,7 @@ from weathermcp.core.logs import new_request_id
 from weathermcp.core.redaction import redact
 from weathermcp.history.models import Outcome
 from weathermcp.keys.limits import Claim, subject_of
-from weathermcp.protocol import Call
+from weathermcp.protocol.calls import Call
 from weathermcp.storage.models import UNSTORABLE, is_demo
 
 MAX_ARGUMENTS = 2000

@@ -13,7 +13,7 @@ from weathermcp.history.models import Outcome, Record
 from weathermcp.history.tallies import LATENCY_BUCKETS_MS
 from weathermcp.history.usage import Dimension
 from weathermcp.keys.models import ApiKey
-from weathermcp.protocol.requests import METERED
+from weathermcp.protocol.messages import METERED
 from weathermcp.protocol.tools import TOOLS
 
 

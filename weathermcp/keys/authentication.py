@@ -18,7 +18,7 @@ from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys import issuing
 from weathermcp.keys.credentials import Credential, credential_of, known_credentials
 from weathermcp.keys.models import ApiKey
-from weathermcp.protocol import Caller
+from weathermcp.protocol.calls import Caller
 from weathermcp.storage import availability, connections, memory
 
 # Where the WSGI wrapper puts a key that came in the path. No header maps to this name.

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from weathermcp.keys.models import ApiKey
-from weathermcp.protocol import Caller
+from weathermcp.protocol.calls import Caller
 from weathermcp.storage.memory import Memory
 
 CONNECTION_PAUSED = "This connection is paused. Ask this server's admin about it."

@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 
 from weathermcp.core.logs import new_request_id
 from weathermcp.keys.models import ApiKey
-from weathermcp.protocol import Caller
+from weathermcp.protocol.calls import Caller
 from weathermcp.storage import availability, connections, counters
 from weathermcp.storage.counters import Span, Window
 from weathermcp.storage.models import is_demo

@@ -1,4 +1,4 @@
-"""Who is calling, and what a call's record is to say."""
+"""The caller of a request, and the notes that a tool leaves for the request's history record."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,7 +11,7 @@ _BEST_FIRST = (None, "hit", "miss", "stale")
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """Whoever a request is served for, however they proved it. A limit of 0 is no limit."""
+    """Whoever a request is served for, by key, OAuth token or stdio. A limit of 0 is no limit."""
 
     name: str
     scopes: frozenset[str]
@@ -19,8 +19,9 @@ class Caller:
     per_minute: int = 0
     per_day: int = 0
     team: str = ""
-    person_id: int | None = None  # For a connection: the user who consented to it.
-    could_be_granted: frozenset[str] = frozenset()  # Scopes that they could add by consenting anew.
+    person_id: int | None = None  # The user who consented, if the caller is an OAuth connection.
+    # The scopes that this user could add to the connection by consenting again.
+    could_be_granted: frozenset[str] = frozenset()
 
 
 @dataclass(slots=True)
@@ -28,24 +29,25 @@ class Call:
     """One request being served. A tool or resource gets it by having a parameter of this type."""
 
     caller: Caller
-    places: dict[str, str] = field(default_factory=dict)  # Labels by id.
+    places: dict[str, str] = field(default_factory=dict)  # The label of each place, by its id.
     cache: CacheResult | None = None
     changed_something: bool = False
-    rivals: dict[str, Sequence[str]] = field(default_factory=dict)  # By the label of the choice.
+    # The other places that the caller could have meant, by the label of the chosen place.
+    rivals: dict[str, Sequence[str]] = field(default_factory=dict)
     answer: str = ""
-    provider: str = ""  # The one that the answer names.
-    fetched_at: float | None = None  # Unix time.
+    provider: str = ""  # The provider that the answer credits.
+    fetched_at: float | None = None  # When the data was fetched, in Unix time.
     used_a_fallback: bool = False
-    providers: set[str] = field(default_factory=set)  # All whose data went into the answer.
+    providers: set[str] = field(default_factory=set)  # Every provider whose data was used.
 
     def note_place(self, place_id: str, label: str, rivals: Sequence[str] = ()) -> None:
-        """`rivals` are the other places that the caller could have meant."""
+        """Add a place to the record. `rivals` are other places that the caller could have meant."""
         self.places[place_id] = label
         if rivals:
             self.rivals[label] = rivals
 
     def note_cache(self, result: CacheResult) -> None:
-        """A call that reads several things is recorded with its worst result."""
+        """Note a cache lookup. A call that makes several is recorded with the worst result."""
         self.cache = max(self.cache, result, key=_BEST_FIRST.index)
 
 

@@ -1,4 +1,7 @@
-"""Every message here reaches the caller, so none may hold their input or our internals."""
+"""The errors that a request can end in, and their JSON-RPC codes.
+
+The caller is sent an error's message, so it must hold neither their input nor our internals.
+"""
 
 from typing import Any
 
@@ -17,15 +20,15 @@ RATE_LIMITED = -31429
 
 
 class ToolError(Exception):
-    """The caller can mend it. The message says how, and is sent as an `isError` result."""
+    """A mistake that the caller can correct. The message says how, in an `isError` result."""
 
 
 class Unavailable(ToolError):
-    """Sent like any ToolError, but no fault of the caller's: it counts against availability."""
+    """A ToolError that is not the caller's fault, and so counts against availability."""
 
 
 class ServiceError(Exception):
-    """Only an operator can mend it. The message is sent as JSON-RPC error -32603."""
+    """A fault that only an operator can correct. It is sent as JSON-RPC error -32603."""
 
 
 class RpcError(Exception):

@@ -6,14 +6,12 @@ from typing import Any, TypeVar
 
 from django.conf import settings
 
-from weathermcp.protocol import cards, errors
-from weathermcp.protocol.answers import text_of
+from weathermcp.protocol import errors
 from weathermcp.protocol.calls import Call, Caller
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
-from weathermcp.protocol.jsonrpc import Json
-from weathermcp.protocol.prompts import PROMPTS, Prompt
-from weathermcp.protocol.requests import META, REVISIONS, RpcRequest
-from weathermcp.protocol.resources import RESOURCES, Resource
+from weathermcp.protocol.messages import META, REVISIONS, Json, RpcRequest
+from weathermcp.protocol.resources import CARD_EXTENSION, PROMPTS, RESOURCES, Prompt, Resource
+from weathermcp.protocol.schemas import text_of
 from weathermcp.protocol.scopes import SCOPES, Scope
 from weathermcp.protocol.tools import TOOLS, Tool, usable_tools
 
@@ -35,27 +33,44 @@ def offered_scopes() -> list[str]:
     return list(dict.fromkeys(offer.scope.name for offer in offers))
 
 
+def drop_replaced() -> None:
+    """Remove what an operator's declarations leave of the built-in ones that they replace.
+
+    All that needs a replaced scope goes, because the keys that hold the operator's scope were not
+    meant to get it. So do the aliases of a replaced tool. Call this once all families are loaded.
+    """
+    for registry in (TOOLS, RESOURCES, PROMPTS):
+        for name in [name for name, each in registry.items() if each.scope.is_replaced]:
+            del registry[name]
+    for alias in [name for name, each in TOOLS.items() if TOOLS.get(each.name) is not each]:
+        del TOOLS[alias]
+
+
 def dispatch(request: RpcRequest, call: Call) -> Json:
     method = (MODERN_METHODS if request.is_modern else LEGACY_METHODS).get(request.method)
     if method is None:
         status = 404 if request.is_modern else 200
         raise RpcError(errors.METHOD_NOT_FOUND, "Method not found.", status=status)
-    return _finished(request, method(request, call))
+    return _with_result_fields(request, method(request, call))
 
 
 def error_result(request: RpcRequest, error: ToolError) -> Json:
-    # No structuredContent: the TypeScript SDK would check it against the tool's output schema.
-    return _finished(request, {"content": [{"type": "text", "text": str(error)}], "isError": True})
+    # It has no structuredContent, which the TypeScript SDK would check against the output schema.
+    return _with_result_fields(
+        request, {"content": [{"type": "text", "text": str(error)}], "isError": True}
+    )
 
 
 def initialize(request: RpcRequest, call: Call) -> Json:
-    return {"protocolVersion": request.revision, "serverInfo": _server_info()} | _offer(
+    return {"protocolVersion": request.revision, "serverInfo": _server_info()} | _capabilities(
         call.caller.scopes
     )
 
 
 def discover(request: RpcRequest, call: Call) -> Json:
-    return _cacheable(request, {"supportedVersions": list(REVISIONS)} | _offer(call.caller.scopes))
+    return _cacheable(
+        request, {"supportedVersions": list(REVISIONS)} | _capabilities(call.caller.scopes)
+    )
 
 
 def ping(request: RpcRequest, call: Call) -> Json:
@@ -63,7 +78,9 @@ def ping(request: RpcRequest, call: Call) -> Json:
 
 
 def list_tools(request: RpcRequest, call: Call) -> Json:
-    return _only_page(request, "tools", [tool.listing for tool in usable_tools(call.caller.scopes)])
+    return _single_page(
+        request, "tools", [tool.listing for tool in usable_tools(call.caller.scopes)]
+    )
 
 
 def call_tool(request: RpcRequest, call: Call) -> Json:
@@ -72,11 +89,13 @@ def call_tool(request: RpcRequest, call: Call) -> Json:
 
 
 def list_resources(request: RpcRequest, call: Call) -> Json:
-    return _only_page(request, "resources", _resources(call.caller.scopes, templates=False))
+    return _single_page(request, "resources", _resources(call.caller.scopes, templates=False))
 
 
 def list_resource_templates(request: RpcRequest, call: Call) -> Json:
-    return _only_page(request, "resourceTemplates", _resources(call.caller.scopes, templates=True))
+    return _single_page(
+        request, "resourceTemplates", _resources(call.caller.scopes, templates=True)
+    )
 
 
 def read_resource(request: RpcRequest, call: Call) -> Json:
@@ -96,7 +115,7 @@ def list_prompts(request: RpcRequest, call: Call) -> Json:
     usable = [
         prompt.listing for prompt in PROMPTS.values() if prompt.scope.name in call.caller.scopes
     ]
-    return _only_page(request, "prompts", usable)
+    return _single_page(request, "prompts", usable)
 
 
 def get_prompt(request: RpcRequest, call: Call) -> Json:
@@ -140,7 +159,8 @@ LEGACY_METHODS = _COMMON_METHODS | {"initialize": initialize, "ping": ping}
 MODERN_METHODS = _COMMON_METHODS | {"server/discover": discover}
 
 
-def _finished(request: RpcRequest, result: Json) -> Json:
+def _with_result_fields(request: RpcRequest, result: Json) -> Json:
+    """Add the fields that the modern revision requires of every result."""
     if not request.is_modern:
         return result
     meta = result.get("_meta", {}) | {META + "serverInfo": _server_info()}
@@ -148,11 +168,11 @@ def _finished(request: RpcRequest, result: Json) -> Json:
 
 
 def _cacheable(request: RpcRequest, result: Json, ttl_ms: int = LIST_TTL_MS) -> Json:
-    # Private, because everything depends on the key's scopes.
+    # The result is private, because it depends on the key's scopes.
     return result | {"ttlMs": ttl_ms, "cacheScope": "private"} if request.is_modern else result
 
 
-def _only_page(request: RpcRequest, field: str, items: list[Json]) -> Json:
+def _single_page(request: RpcRequest, field: str, items: list[Json]) -> Json:
     if request.params.get("cursor"):
         raise RpcError(errors.INVALID_PARAMS, "Invalid cursor: the whole list fits one page.")
     return _cacheable(request, {field: items})
@@ -162,7 +182,7 @@ def _server_info() -> Json:
     return {"name": settings.MCP_SERVER_NAME, "version": settings.MCP_SERVER_VERSION}
 
 
-def _offer(scopes: Scopes) -> Json:
+def _capabilities(scopes: Scopes) -> Json:
     in_use = {tool.scope.name for tool in usable_tools(scopes)}
     instructions = [scope.instructions for name, scope in SCOPES.items() if name in in_use]
     return {
@@ -171,7 +191,7 @@ def _offer(scopes: Scopes) -> Json:
             "resources": {},
             "prompts": {},
             "completions": {},
-            "extensions": {cards.EXTENSION: {}},
+            "extensions": {CARD_EXTENSION: {}},
         },
         "instructions": "\n\n".join(filter(None, instructions)),
     }

@@ -1,19 +1,31 @@
-"""Resources: documents that a client reads by URI."""
+"""Declares what a server offers beside tools: resources, cards and prompts.
+
+A resource is a document that a client reads by URI. A card is an HTML resource that a host shows
+beside a tool's result, by the MCP Apps extension. A prompt is a ready request that a user picks in
+their client.
+"""
 
 import base64
+import hashlib
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar, get_type_hints
 from urllib.parse import unquote
 
 from weathermcp.protocol.calls import Call, call_parameters
-from weathermcp.protocol.jsonrpc import Json
-from weathermcp.protocol.scopes import Scope, one_line, register
+from weathermcp.protocol.messages import Json
+from weathermcp.protocol.registry import Registry, one_line
+from weathermcp.protocol.schemas import Arguments, input_schema, validate
+from weathermcp.protocol.scopes import Scope
 
+CARD_EXTENSION = "io.modelcontextprotocol/ui"
+CARD_MIME_TYPE = "text/html;profile=mcp-app"
 Completers = Mapping[str, Callable[[str], list[str]]]
+PromptFunction = Callable[[Any], str | list[Json]]
 F = TypeVar("F", bound=Callable[..., str | bytes])
+P = TypeVar("P", bound=PromptFunction)
 
 
 @dataclass(frozen=True)
@@ -61,7 +73,7 @@ class Resource:
         return described | {"text": content}
 
 
-RESOURCES: dict[str, Resource] = {}
+RESOURCES: Registry[Resource] = Registry()
 
 
 def resource(
@@ -72,7 +84,105 @@ def resource(
     def declare(function: F) -> F:
         description = one_line(function.__doc__)
         declared = Resource(uri, description, mime_type, function, scope, complete or {})
-        register(RESOURCES, uri, declared)
+        RESOURCES.add(uri, declared)
+        return function
+
+    return declare
+
+
+@dataclass(frozen=True)
+class Card:
+    function: Callable[[], str]
+    scope: Scope
+
+    @cached_property
+    def page(self) -> str:
+        return self.function()
+
+    @property
+    def uri_template(self) -> str:
+        return f"ui://{self.scope.name}/{self.function.__name__}/{{version}}.html"
+
+    @cached_property
+    def uri(self) -> str:
+        """The URI has a digest of the page in it, because hosts cache a page by its URI."""
+        version = hashlib.sha256(self.page.encode()).hexdigest()[:12]
+        return self.uri_template.replace("{version}", version)
+
+    @property
+    def tool_meta(self) -> Json:
+        # Older hosts know only the flat key.
+        return {"ui": {"resourceUri": self.uri}, "ui/resourceUri": self.uri}
+
+    def read(self, version: str, call: Call) -> str:
+        """Serve the current page for any version, because hosts keep asking for an old URI."""
+        call.answer = f"[{CARD_MIME_TYPE}]"
+        return self.page
+
+
+def card(*, scope: Scope) -> Callable[[Callable[[], str]], Card]:
+    """Declare a function that returns a whole HTML page, to give to tools as their `card`.
+
+    The function is called once. The page gets no network, so it must hold all that it needs.
+    """
+
+    def declare(function: Callable[[], str]) -> Card:
+        declared = Card(function, scope)
+        page = Resource(
+            uri=declared.uri_template,
+            description=one_line(function.__doc__),
+            mime_type=CARD_MIME_TYPE,
+            function=declared.read,
+            scope=scope,
+            complete={},
+            is_listed=False,  # Hosts find a card through its tools, and users cannot attach it.
+            meta={"ui": {"prefersBorder": True}},
+        )
+        RESOURCES.add(page.uri, page)
+        return declared
+
+    return declare
+
+
+@dataclass(frozen=True)
+class Prompt:
+    description: str
+    function: PromptFunction
+    arguments: type[Arguments]
+    scope: Scope
+    complete: Completers
+
+    @property
+    def listing(self) -> Json:
+        schema = input_schema(self.arguments)
+        arguments = [
+            {
+                "name": name,
+                "description": declared.get("description", ""),
+                "required": name in schema.get("required", ()),
+            }
+            for name, declared in schema["properties"].items()
+        ]
+        name = self.function.__name__
+        return {"name": name, "description": self.description, "arguments": arguments}
+
+    def get(self, sent: Any) -> Json:
+        output = self.function(validate(self.arguments, sent))
+        blocks = [{"type": "text", "text": output}] if isinstance(output, str) else output
+        messages = [{"role": "user", "content": block} for block in blocks]
+        return {"description": self.description, "messages": messages}
+
+
+PROMPTS: Registry[Prompt] = Registry()
+
+
+def prompt(*, scope: Scope, complete: Completers | None = None) -> Callable[[P], P]:
+    """Declare a function from `Arguments` to the user's words, or to a list of content blocks."""
+
+    def declare(function: P) -> P:
+        (arguments,) = (hint for name, hint in get_type_hints(function).items() if name != "return")
+        declared = Prompt(one_line(function.__doc__), function, arguments, scope, complete or {})
+        PROMPTS.add(function.__name__, declared)
         return function
 
     return declare

@@ -1,20 +1,9 @@
 """Scopes: the permissions that a key can hold. Every tool, resource and prompt needs one."""
 
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
-
-from django.core.exceptions import ImproperlyConfigured
 
 from weathermcp.protocol.calls import Caller
-
-
-class _MayGiveWay(Protocol):
-    @property
-    def gives_way(self) -> bool: ...
-
-
-T = TypeVar("T")
-G = TypeVar("G", bound=_MayGiveWay)
+from weathermcp.protocol.registry import Registry
 
 
 @dataclass(frozen=True)
@@ -23,8 +12,12 @@ class Scope:
     description: str
     instructions: str
     default: bool
-    gives_way: bool = False
     confidential: bool = False
+
+    @property
+    def is_replaced(self) -> bool:
+        """Whether an operator's scope has taken this one's name. If so, this one grants nothing."""
+        return SCOPES[self.name] is not self
 
     @property
     def refusal(self) -> str:
@@ -39,7 +32,7 @@ class Scope:
         )
 
 
-SCOPES: dict[str, Scope] = {}
+SCOPES: Registry[Scope] = Registry()
 
 
 def scope(
@@ -48,40 +41,15 @@ def scope(
     *,
     instructions: str = "",
     default: bool = False,
-    gives_way: bool = False,
     confidential: bool = False,
 ) -> Scope:
     """Declare a scope. `instructions` tell a model which of the scope's tools answers what.
 
-    One that `gives_way` is dropped if another has its name, as a tool is.
-    Operators cannot try the tools of a `confidential` one in the console.
+    A new key gets the `default` scopes unless others are chosen. Operators cannot try the tools
+    of a `confidential` scope in the console.
     """
-    return register_or_give_way(
-        SCOPES, name, Scope(name, description, instructions, default, gives_way, confidential)
-    )
+    return SCOPES.add(name, Scope(name, description, instructions, default, confidential))
 
 
 def default_scopes() -> list[str]:
     return [name for name, declared in SCOPES.items() if declared.default]
-
-
-def register(registry: dict[str, T], name: str, declared: T) -> T:
-    if name in registry:
-        raise ImproperlyConfigured(f"{name} is declared twice.")
-    registry[name] = declared
-    return declared
-
-
-def register_or_give_way(registry: dict[str, G], name: str, declared: G) -> G:
-    if name in registry and registry[name].gives_way:
-        del registry[name]
-    if declared.gives_way and name in registry:
-        return declared
-    return register(registry, name, declared)
-
-
-def one_line(docstring: str | None) -> str:
-    """A declaration's description is its function's docstring."""
-    if not docstring:
-        raise ImproperlyConfigured("A tool, resource or prompt needs a docstring.")
-    return " ".join(docstring.split())

@@ -1,4 +1,4 @@
-"""Tools: one typed function gives the name, description, schemas and validation."""
+"""Declares and runs tools. One typed function gives a tool's name, description and schemas."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -7,14 +7,20 @@ from typing import Any, TypeVar, get_type_hints
 
 from django.core.exceptions import ImproperlyConfigured
 
-from weathermcp.protocol.answers import Answer, text_of
-from weathermcp.protocol.arguments import Arguments, input_schema, validate
 from weathermcp.protocol.calls import Call, Caller, call_parameters
-from weathermcp.protocol.cards import Card
 from weathermcp.protocol.errors import ToolError
-from weathermcp.protocol.jsonrpc import MAX_BODY_BYTES, Json
-from weathermcp.protocol.schemas import portable_schema
-from weathermcp.protocol.scopes import SCOPES, Scope, one_line, register_or_give_way
+from weathermcp.protocol.messages import MAX_BODY_BYTES, Json
+from weathermcp.protocol.registry import Registry, one_line
+from weathermcp.protocol.resources import Card
+from weathermcp.protocol.schemas import (
+    Answer,
+    Arguments,
+    input_schema,
+    portable_schema,
+    text_of,
+    validate,
+)
+from weathermcp.protocol.scopes import Scope
 
 Function = Callable[..., Answer | list[Json]]
 F = TypeVar("F", bound=Function)
@@ -34,7 +40,6 @@ class Tool:
     destructive: bool
     idempotent: bool
     missing_setting: Callable[[], str | None]
-    gives_way: bool
     examples: Sequence[Json]
     card: Card | None
     max_body_bytes: int
@@ -61,7 +66,7 @@ class Tool:
         return listing
 
     def obstacles(self, scopes: Collection[str], caller: Caller | None = None) -> list[str]:
-        """Why a key with these scopes cannot use the tool; empty when it can."""
+        """The reasons why a key with these scopes cannot use the tool. It is empty if it can."""
         found = []
         if self.scope.name not in scopes:
             found.append(self.scope.refusal_to(caller) if caller else self.scope.refusal)
@@ -73,7 +78,8 @@ class Tool:
         if obstacles := self.obstacles(call.caller.scopes, call.caller):
             raise ToolError(" ".join(obstacles))
         arguments = validate(self.arguments, sent)
-        call.changed_something = not self.read_only  # It may have, even if it fails.
+        # Set first, because a tool that fails may still have made its change.
+        call.changed_something = not self.read_only
         output = self.function(arguments, **dict.fromkeys(self.call_parameters, call))
         if isinstance(output, Answer):
             output.add_to_record(call)
@@ -82,7 +88,7 @@ class Tool:
         return {"content": output, "isError": False}
 
 
-TOOLS: dict[str, Tool] = {}  # By name and by alias.
+TOOLS: Registry[Tool] = Registry()  # A tool is here under its name and under each alias.
 
 
 def tool(
@@ -95,7 +101,6 @@ def tool(
     destructive: bool = False,
     idempotent: bool = True,
     missing_setting: Callable[[], str | None] = lambda: None,
-    gives_way: bool = False,
     examples: Sequence[Json] = (),
     card: Card | None = None,
     max_body_bytes: int = MAX_BODY_BYTES,
@@ -105,9 +110,7 @@ def tool(
 
     A second parameter, of the type `Call`, gets the caller. `aliases` are accepted but not listed.
     While `missing_setting` returns the name of a setting, the tool is hidden, and a call to it
-    says what to set. A tool that `gives_way` is dropped if another has its name: ours that are
-    newer than the first release do, since an operator may have used the name already.
-    Each of the `examples` is a set of arguments that the console offers to try.
+    says what to set. Each of the `examples` is a set of arguments that the console offers to try.
     A host that supports MCP Apps shows the result in the `card`.
     `max_body_bytes` lets keys with the scope send this tool a larger request than others.
     The values of the `unrecorded` arguments stay out of the history.
@@ -132,28 +135,20 @@ def tool(
             destructive=destructive,
             idempotent=idempotent,
             missing_setting=missing_setting,
-            gives_way=gives_way,
             examples=examples,
             card=card,
             max_body_bytes=max_body_bytes,
             unrecorded=frozenset(unrecorded),
         )
         for spelling in (declared.name, *aliases):
-            register_or_give_way(TOOLS, spelling, declared)
+            TOOLS.add(spelling, declared)
         return function
 
     return declare
 
 
-def drop_tools_whose_scope_gave_way() -> None:
-    """Keys that hold an operator's scope were never meant to get our tools of the same scope."""
-    for name, each in list(TOOLS.items()):
-        if each.scope.gives_way and SCOPES[each.scope.name] is not each.scope:
-            del TOOLS[name]
-
-
 def largest_body(scopes: Collection[str]) -> int:
-    """In bytes: the largest request that any tool of these scopes takes."""
+    """The size in bytes of the largest request that any tool of these scopes takes."""
     limits = (each.max_body_bytes for each in TOOLS.values() if each.scope.name in scopes)
     return max(MAX_BODY_BYTES, max(limits, default=0))
 

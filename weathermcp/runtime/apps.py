@@ -4,7 +4,7 @@ import gc
 from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 
-from weathermcp.protocol.tools import drop_tools_whose_scope_gave_way
+from weathermcp.protocol.methods import drop_replaced
 from weathermcp.runtime import orphans
 
 
@@ -16,7 +16,7 @@ class RuntimeConfig(AppConfig):
 
         # A family declares its tools, resources and prompts in its `mcp` module.
         autodiscover_modules("mcp")
-        drop_tools_whose_scope_gave_way()
+        drop_replaced()
         orphans.stop_with_the_supervisor()  # In the worker and beat.
         # Skips the garbage collection at exit, which would take a quarter of a command's time.
         atexit.register(gc.freeze)

@@ -20,6 +20,7 @@ from django.utils.crypto import get_random_string
 from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys import issuing, snippets
 from weathermcp.keys.models import ApiKey
+from weathermcp.protocol.scopes import default_scopes
 from weathermcp.storage.schema import startup_lock
 
 ADMIN_NAME = "admin"
@@ -42,7 +43,8 @@ def welcome(base_url: str) -> None:
         password = get_random_string(20)
         User.objects.create_superuser(ADMIN_NAME, password=password)
         lines = [f"Admin:    {base_url}/admin/", f"Username: {ADMIN_NAME}", f"Password: {password}"]
-        if not ApiKey.objects.filter(name=KEY_NAME).exists():
+        # There may be no default scope, if an operator's family has replaced `weather`.
+        if default_scopes() and not ApiKey.objects.filter(name=KEY_NAME).exists():
             url = f"{base_url}/mcp"
             key = issuing.issue(ApiKey(name=KEY_NAME, note="Made at the first start."))
             lines += ["", f"MCP URL:  {url}", f"API key:  {key}"]

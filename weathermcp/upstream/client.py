@@ -10,7 +10,7 @@ from typing import TypeVar
 import stamina
 
 from weathermcp.core.deadline import WORK_SECONDS, Deadline, seconds_left
-from weathermcp.protocol import ToolError
+from weathermcp.protocol.errors import ToolError
 from weathermcp.storage.connections import release
 from weathermcp.upstream import breaker, budget, evidence, shares, transport
 from weathermcp.upstream.errors import (
@@ -97,9 +97,6 @@ def call_service(
         breaker.observe(service, outage, time.monotonic() - started)
         raise
     raise AssertionError("stamina raises after the last attempt")
-
-
-call = call_service  # Its name in version 1.0.
 
 
 def ensure_success(reply: Reply) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from django.conf import settings
 
-from weathermcp.protocol.scopes import register_or_give_way
+from weathermcp.protocol.registry import Registry
 from weathermcp.storage.counters import Span
 from weathermcp.storage.models import is_demo
 
@@ -39,7 +39,6 @@ class Service:
     serves: tuple[str, ...] = ()
     part: str = ""  # Names a part of the service that can fail alone, and has its own breaker.
     watched_once_used: bool = False  # Health leaves it out until its first call.
-    gives_way: bool = False  # To another of its name, as a tool does.
     has_many_parts: bool = False  # Then a part that fails says nothing of the others' health.
 
     @property
@@ -51,11 +50,11 @@ class Service:
         return str(getattr(settings, self.url_setting))
 
 
-SERVICES: dict[str, Service] = {}
+SERVICES: Registry[Service] = Registry()
 
 
 def declare(service: Service) -> Service:
-    return register_or_give_way(SERVICES, service.name, service)
+    return SERVICES.add(service.name, service)
 
 
 def configured_services() -> list[Service]:

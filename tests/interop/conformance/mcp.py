@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from weathermcp.protocol import Arguments, ToolError, prompt, resource, scope, tool
+from weathermcp.family import Arguments, ToolError, prompt, resource, scope, tool
 
 SUITE = scope("conformance", "Use the conformance suite's fixtures")
 

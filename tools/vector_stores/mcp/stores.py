@@ -114,7 +114,6 @@ def delete_store(arguments: OneStore) -> Deletion:
     read_only=False,
     destructive=True,
     missing_setting=client.missing_setting,
-    gives_way=True,
 )
 def update_store(arguments: StoreChanges) -> Store:
     """Changes an OpenAI vector store's name, expiry or metadata. What is not given stays."""

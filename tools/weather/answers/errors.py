@@ -13,7 +13,7 @@ from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.location import Location
 from tools.weather.domain.problems import Code, Problem
 from weathermcp.family import Answer, ToolError, Unavailable
-from weathermcp.protocol.answers import structured_bytes
+from weathermcp.protocol.schemas import structured_bytes
 
 MESSAGES: dict[Code, str] = {
     "hours_invalid": (

@@ -8,7 +8,7 @@ from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.location import Location
 from weathermcp.datasets.cache import Served
 from weathermcp.family import Answer, Arguments
-from weathermcp.protocol.answers import meta_bytes, structured_bytes
+from weathermcp.protocol.schemas import meta_bytes, structured_bytes
 from weathermcp.storage.memory import Memory
 
 A = TypeVar("A", bound=Answer)

@@ -16,7 +16,7 @@ from tools.weather.domain.location import forecast_location
 from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS, System, system_of
 from tools.weather.places import resolution
 from weathermcp.family import Arguments, Call, scope
-from weathermcp.protocol.arguments import is_placeholder
+from weathermcp.protocol.schemas import is_placeholder
 
 WEATHER = scope(
     "weather",

@@ -104,7 +104,6 @@ class WindowsAnswer(WithWarnings, PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Find a weather window",
-    gives_way=True,
     examples=[{"city": "Dublin", "min_hours": 3, "max_precipitation": 0, "daylight_only": True}],
 )
 @errors.as_tool_errors()

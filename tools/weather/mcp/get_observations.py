@@ -120,7 +120,6 @@ class ObservationsAnswer(PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Station observations",
-    gives_way=True,
     examples=[{"city": "Heathrow"}, {"city": "KAPA", "start": "tomorrow 10:00", "wind_unit": "kn"}],
 )
 @errors.as_tool_errors()

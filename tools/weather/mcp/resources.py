@@ -5,7 +5,7 @@ from tools.weather.mcp.arguments import WEATHER, WeatherArguments
 from tools.weather.mcp.get_weather import get_weather
 from tools.weather.places import gazetteer
 from weathermcp.family import Call, resource
-from weathermcp.protocol.arguments import validate
+from weathermcp.protocol.schemas import validate
 
 SOURCES = """\
 # Where the data comes from

@@ -18,7 +18,7 @@ from weathermcp.keys import authentication
 from weathermcp.keys.authentication import KeyRefused
 from weathermcp.keys.credentials import CONNECTION_PAUSED, Credential, credential_of
 from weathermcp.keys.issuing import digest_of
-from weathermcp.protocol import Caller
+from weathermcp.protocol.calls import Caller
 
 SIGN_IN = "Sign in with OAuth, or send an API key in the Authorization header as a Bearer token."
 NOT_VALID = "The token or key is not valid. Connect again and sign in, or ask for an API key."

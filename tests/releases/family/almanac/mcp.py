@@ -1,6 +1,6 @@
-"""An operator's tool, and an alias, whose names a later release took for its own."""
+"""An operator's tools, and an alias, with the names of built-in ones."""
 
-from weathermcp.protocol import Answer, Arguments, scope, tool
+from weathermcp.family import Answer, Arguments, scope, tool
 
 ALMANAC = scope("almanac", "The almanac")
 
@@ -16,4 +16,10 @@ class Almanac(Answer):
 @tool(scope=ALMANAC, title="Sun and moon", aliases=["find_weather_window"])
 def get_sun_and_moon(arguments: Nothing) -> Almanac:
     """Whether the sun and the moon pull together."""
+    return Almanac(spring_tide=True)
+
+
+@tool(scope=ALMANAC, title="Weather")
+def get_weather(arguments: Nothing) -> Almanac:
+    """The weather, by the almanac."""
     return Almanac(spring_tide=True)

@@ -1,10 +1,12 @@
-"""An operator's scopes and service, whose names a later release took for its own."""
+"""An operator's scopes and service, with the names of built-in ones."""
 
-from weathermcp.protocol import Answer, Arguments, scope, tool
-from weathermcp.upstream.services import Service, declare
+from weathermcp.family import Answer, Arguments, scope, tool
+from weathermcp.family.upstream import Service, declare
 
 NEWS = scope("news", "The gazette")
 FILES = scope("vector_stores:files", "The gazette's archive")
+WEATHER = scope("weather", "The gazette's weather page")
+METRICS = scope("metrics", "The gazette's circulation")
 declare(Service("ecb", "Our own bank", "NWS_URL", "tides.gauge.simulate", lambda: None))
 
 

@@ -1,1 +1,1 @@
-"""A family as an operator wrote it for release 1. Never change it to suit a later release."""
+"""An operator's family, which imports only what the manual shows."""

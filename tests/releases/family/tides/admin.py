@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from tides.models import Crew
-from weathermcp.console.site import Tab, TabAdmin
+from weathermcp.family.console import Tab, TabAdmin
 
 
 @admin.register(Crew)

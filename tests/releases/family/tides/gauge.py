@@ -1,9 +1,15 @@
-from weathermcp.protocol import ToolError, Unavailable
-from weathermcp.runtime.simulator import Call, Response
-from weathermcp.upstream import client
-from weathermcp.upstream.errors import UpstreamError
-from weathermcp.upstream.services import Quota, Service, declare
-from weathermcp.upstream.transport import Reply, Request
+from weathermcp.family import ToolError, Unavailable
+from weathermcp.family.simulation import Incoming, Response
+from weathermcp.family.upstream import (
+    Quota,
+    Reply,
+    Request,
+    Service,
+    UpstreamError,
+    call_service,
+    declare,
+    ensure_success,
+)
 
 SERVICE = declare(
     Service(
@@ -20,7 +26,7 @@ SERVICE = declare(
 def height_at(harbour: str) -> float:
     request = Request("/height", params={"harbour": harbour})
     try:
-        return client.call(SERVICE, request, _read, seconds=5, weight=2)
+        return call_service(SERVICE, request, _read)
     except UpstreamError as error:
         raise Unavailable(f"The gauge failed: {error}.") from None
 
@@ -28,10 +34,10 @@ def height_at(harbour: str) -> float:
 def _read(reply: Reply) -> float:
     if reply.status == 404:
         raise ToolError("No such harbour.")
-    client.ensure_success(reply)
+    ensure_success(reply)
     return reply.json()["metres"]
 
 
-def simulate(call: Call) -> Response:
+def simulate(call: Incoming) -> Response:
     replies = {"Dover": Response({"metres": 4.2}), "Private": Response({}, status=403)}
     return replies.get(call.query["harbour"], Response({}, status=404))

@@ -1,7 +1,7 @@
 from pydantic import Field
 
 from tides import gauge
-from weathermcp.protocol import Answer, Arguments, prompt, resource, scope, tool
+from weathermcp.family import Answer, Arguments, prompt, resource, scope, tool
 
 TIDES = scope("harbour_tides", "Tide tools", instructions="get_harbour_tide gives the height.")
 

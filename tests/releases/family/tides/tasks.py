@@ -1,4 +1,4 @@
-from weathermcp.celery import periodic
+from weathermcp.family.jobs import periodic
 
 
 @periodic(600)

@@ -37,7 +37,7 @@ _COVERS = {
 }
 _BOUNDS = {None: "{}", "at_least": "{} or more", "below": "under {}"}
 
-MAX_PERIOD_CHARACTERS = 900  # For the periods. More would take the text past 2,500 bytes.
+MAX_PERIOD_CHARACTERS = 900  # More would take a default answer's text past 2,500 bytes.
 TRY_GET_FORECAST = (
     'get_forecast with include: ["visibility"] has a model\'s forecast, but not of ceilings.'
 )
@@ -50,7 +50,7 @@ class _WordedPeriod(NamedTuple):
 
 
 def conditions(weather: AirportWeather) -> str:
-    """What falls or hangs in the air, and failing that the sky."""
+    """The present weather, such as rain or fog, or if there is none the cloud cover."""
     return phenomena_phrase(weather) or _COVERS.get(weather.cover or "", "")
 
 
@@ -60,7 +60,7 @@ def phenomena_phrase(weather: AirportWeather) -> str:
 
 
 def ceiling(weather: AirportWeather, system: System) -> str:
-    """In feet whatever the units, as pilots speak of it."""
+    """The ceiling in feet, as pilots give it, and also in metres for a metric caller."""
     layer = weather.ceiling
     if layer is None and weather.clouds:
         return "no ceiling below 5,000 ft" if weather.cover == "NSC" else "no ceiling"
@@ -73,7 +73,7 @@ def ceiling(weather: AirportWeather, system: System) -> str:
 
 
 def visibility(seen: Visibility | None, system: System) -> str:
-    """Also in the airport's own unit, where that is not the caller's."""
+    """The visibility in the caller's unit, and in the airport's own unit if that differs."""
     if seen is None:
         return "visibility not known"
     own = SYSTEMS["imperial" if seen.is_in_miles else "metric"]
@@ -102,6 +102,7 @@ def forecast_summary(
     system: System,
     now: int,
 ) -> str:
+    """Describe the forecast for the asked time, or all that is left of it if none was asked."""
     issued = f"{clock.local(taf.issued, zone):%a %H:%M}"
     name = f"{station_id}'s forecast (TAF, issued {issued})"
     ahead = [Interval(now, taf.end)] if asked is None else asked.remaining(now).intervals
@@ -113,8 +114,8 @@ def forecast_summary(
     reach = f"runs from {wording.moment(taf.start, zone)} to {wording.moment(taf.end, zone)}"
     if not periods:
         is_later = asked.span.start >= taf.end
-        said = f"{name} does not {'reach' if is_later else 'cover'} {when}: it {reach}."
-        return wording.sentences(said, TRY_GET_FORECAST * is_later)
+        text = f"{name} does not {'reach' if is_later else 'cover'} {when}: it {reach}."
+        return wording.sentences(text, TRY_GET_FORECAST * is_later)
     if ahead[0].start < taf.start or ahead[-1].end > taf.end:
         covered = asked.remaining(now).inside(Interval(taf.start, taf.end))
         lead = (
@@ -137,7 +138,7 @@ def _phenomenon(each: Phenomenon) -> str:
     strength, kinds = _INTENSITIES[each.strength], [_KINDS[kind] for kind in each.kinds]
     if each.strength == "+" and each.kinds == ("FC",):
         text = "tornado or waterspout"
-    elif each.manner == "TS":  # The strength is that of what falls.
+    elif each.manner == "TS":  # In a thunderstorm, the intensity is that of the precipitation.
         text = "thunderstorm" + (f" with {strength}{wording.listed(kinds)}" if kinds else "")
     else:
         text = strength + _DESCRIPTORS[each.manner].format(" and ".join(kinds)).strip()
@@ -145,7 +146,11 @@ def _phenomenon(each: Phenomenon) -> str:
 
 
 def _periods(periods: Sequence[TafPeriod], zone: ZoneInfo, system: System) -> str:
-    """Shortens the periods, then drops the last, until they fit. The categories cover them all."""
+    """Describe the periods within MAX_PERIOD_CHARACTERS.
+
+    If they do not fit they are shortened, and then dropped from the end. The range of flight
+    categories that comes first still covers all of them.
+    """
     text = _listed(periods, zone, system, is_brief=False)
     note = ""
     count = len(periods)
@@ -163,49 +168,49 @@ def _periods(periods: Sequence[TafPeriod], zone: ZoneInfo, system: System) -> st
 
 
 def _categories(periods: Sequence[TafPeriod]) -> str:
-    """As "VFR to MVFR, possibly IFR at times"."""
+    """The range of flight categories, as "VFR to MVFR, possibly IFR at times"."""
     found = [(period.weather.flight_category, period.group.is_temporary) for period in periods]
     ranks = [(WORST_FIRST.index(name), is_temporary) for name, is_temporary in found if name]
     lasting = [rank for rank, is_temporary in ranks if not is_temporary]
-    said = []
+    parts = []
     if lasting:
-        said.append(
+        parts.append(
             " to ".join(WORST_FIRST[n] for n in dict.fromkeys((max(lasting), min(lasting))))
         )
     if ranks and (worst := min(ranks)[0]) not in lasting:
-        said.append(f"possibly {WORST_FIRST[worst]} at times")
+        parts.append(f"possibly {WORST_FIRST[worst]} at times")
     if len(ranks) < len(found):
-        said.append("flight category not always known" if ranks else "flight category not known")
-    return ", ".join(said)
+        parts.append("flight category not always known" if ranks else "flight category not known")
+    return ", ".join(parts)
 
 
 def _listed(periods: Sequence[TafPeriod], zone: ZoneInfo, system: System, *, is_brief: bool) -> str:
-    """Periods that meet, and read the same, are told as one."""
-    told: list[_WordedPeriod] = []
+    """List the periods, merging those that adjoin and have the same wording."""
+    worded: list[_WordedPeriod] = []
     last_prevailing = None
     for period in periods:
         weather = _brief_weather(period, system) if is_brief else _full_weather(period, system)
         new = _WordedPeriod(period.interval, _qualifier(period, zone), weather)
         if period.group.is_temporary:
-            alike = [n for n, old in enumerate(told) if old.qualifier == new.qualifier]
+            alike = [n for n, old in enumerate(worded) if old.qualifier == new.qualifier]
         else:
             alike = [] if last_prevailing is None else [last_prevailing]
         for index in alike:
-            old = told[index]
+            old = worded[index]
             if old.weather == new.weather and old.interval.end >= new.interval.start:
                 end = max(old.interval.end, new.interval.end)
-                told[index] = old._replace(interval=Interval(old.interval.start, end))
+                worded[index] = old._replace(interval=Interval(old.interval.start, end))
                 break
         else:
-            last_prevailing = last_prevailing if period.group.is_temporary else len(told)
-            told.append(new)
+            last_prevailing = last_prevailing if period.group.is_temporary else len(worded)
+            worded.append(new)
     return ". ".join(
-        f"{_when(each.interval, zone)} {each.qualifier}{each.weather}" for each in told
+        f"{_when(each.interval, zone)} {each.qualifier}{each.weather}" for each in worded
     )
 
 
-def _when(stretch: Interval, zone: ZoneInfo) -> str:
-    start, end = (clock.local(instant, zone) for instant in stretch)
+def _when(interval: Interval, zone: ZoneInfo) -> str:
+    start, end = (clock.local(instant, zone) for instant in interval)
     return f"{start:%a %H:%M}-{end:{'%H:%M' if start.date() == end.date() else '%a %H:%M'}}"
 
 
@@ -233,7 +238,7 @@ def _full_weather(period: TafPeriod, system: System) -> str:
 
 
 def _brief_weather(period: TafPeriod, system: System) -> str:
-    """The category, with only what lowers it, and any weather and gusts."""
+    """The flight category, the ceiling or visibility that lowers it, and any weather and gusts."""
     weather, category = period.weather, period.weather.flight_category
     gusts = weather.wind and weather.wind.gusts
     parts = (

@@ -15,46 +15,48 @@ from tools.weather.domain.location import country_code_of, is_near_a_border
 from tools.weather.sources.meteoalarm import outlines, towns
 from tools.weather.sources.meteoalarm.feed import Feed
 
-JUST_READ_SECONDS = 600  # MET Norway can forbid asking again for longer than this.
+# An all-clear needs data no older than this. MET Norway's Expires header can forbid a new request
+# for longer, so data that the cache calls fresh may still be too old.
+JUST_READ_SECONDS = 600
 # How far from its point a place of each kind may reach into another country.
 REACH_KM = {"mountain": outlines.BORDER_KM, "island": towns.SURROUNDINGS_KM}
 
 State = Literal[
-    "not_looked_for",
+    "not_looked_for",  # Warnings are switched off, or the asked time has passed.
     "not_covered",  # There is no source for the place.
-    "unchecked",  # Its source failed, or is slow.
-    "unsure",  # No warning is known to hold, but one may.
-    "some",
+    "unchecked",  # The source failed, or has not answered yet.
+    "unsure",  # No warning is known to apply, but one may.
+    "some",  # At least one warning applies.
     "none",  # The all-clear.
 ]
-# Why there may be warnings that we do not know of.
+# Why there may be warnings that are not known. `answers.warnings` has a sentence for each.
 Gap = Literal["unread", "old", "one_point", "ashore", "border"]
 
 
 class Assessment(NamedTuple):
     state: State
     alerts: Sequence[Alert] = ()
-    unmatched: Sequence[Alert] = ()
+    unmatched: Sequence[Alert] = ()  # Warnings whose area may or may not include the place.
     gaps: Sequence[Gap] = ()
     is_whole_area: bool = False  # Whether it is for all of a country, a region or a county.
-    is_verbatim: bool = False
+    is_verbatim: bool = False  # Whether the source's terms forbid shortening its texts.
 
 
 def assess(
     site: Site,
     check: WarningCheck,
-    stretches: Sequence[Interval] | None = None,
+    intervals: Sequence[Interval] | None = None,
     *,
     at_sea: bool = False,
 ) -> Assessment:
-    """The warnings for those times, or else all that are not over.
+    """Find the warnings for the intervals, or without intervals all that are not over.
 
-    The state is "none" only if the source was just read, in whole, was asked about all of the
-    place or area, and had nothing that holds or may hold there.
+    The state is "none" only if the source was just read, its whole reply was understood, it was
+    asked about all of the place or area, and it had nothing that applies or may apply there.
     """
     now, served = time.time(), check.served
     # A source drops a warning when it is over, so it says nothing of hours that have passed.
-    if check.coverage == "off" or (stretches and stretches[-1].end <= now):
+    if check.coverage == "off" or (intervals and intervals[-1].end <= now):
         return Assessment("not_looked_for")
     if served is None:
         return Assessment("unchecked" if check.coverage == "covered" else "not_covered")
@@ -64,29 +66,31 @@ def assess(
         return Assessment("not_covered")
 
     def at_that_time(alerts: Sequence[Alert]) -> list[Alert]:
-        standing = not_over(alerts, now)
-        return [each for each in standing if not stretches or each.holds_during(stretches)]
+        current = not_over(alerts, now)
+        return [each for each in current if not intervals or each.holds_during(intervals)]
 
     alerts, unmatched = at_that_time(found.alerts), at_that_time(found.unmatched)
     is_one_point = site.is_wider_than_its_point and not is_whole_area
     if is_one_point and isinstance(data, Feed) and not site.may_span_countries:
-        # In a quiet country, its extent does not matter.
+        # If the whole country has no warning, it does not matter how far the place extends.
         is_one_point = bool(at_that_time(data.everywhere().alerts))
     is_a_feed = isinstance(data, Feed)
-    doubts: dict[Gap, bool] = {
+    has_gap: dict[Gap, bool] = {
         "unread": not found.is_whole,
         "old": not served.encoded.is_younger_than(JUST_READ_SECONDS),
         "one_point": is_one_point,
-        # The other services answer for the very point. Only on the open sea has that no country.
+        # A service that is not a feed answers for the exact point. If that point is in a country,
+        # it is ashore or close inshore, and says nothing of the open sea.
         "ashore": at_sea and not (is_a_feed or is_whole_area) and bool(country_code_of(site.place)),
         "border": _may_be_abroad(data, site),
     }
-    gaps = [gap for gap in doubts if doubts[gap]]
+    gaps = [gap for gap in has_gap if has_gap[gap]]
     state: State = "some" if alerts else "unsure" if unmatched or gaps else "none"
     return Assessment(state, alerts, unmatched, gaps, is_whole_area, found.is_verbatim)
 
 
 def _may_be_abroad(data: Feed | Alerts, site: Site) -> bool:
+    """Whether the place may lie, or reach, beyond the country whose warnings were read."""
     if km := REACH_KM.get(site.place.kind):
         return is_near_a_border(site.place, km)
     return isinstance(data, Feed) and towns.may_be_abroad(data.country_code, site.place)
@@ -95,8 +99,8 @@ def _may_be_abroad(data: Feed | Alerts, site: Site) -> bool:
 def _for_site(
     data: Feed | Alerts, site: Site, area_code: str, *, at_sea: bool
 ) -> tuple[Alerts, bool]:
-    """Its warnings, and whether they are those of a whole area."""
-    if isinstance(data, Alerts):  # The service has answered what it was asked.
+    """Select the site's warnings, and say whether they are those of a whole area."""
+    if isinstance(data, Alerts):  # The service has already selected them.
         return data, bool(area_code)
     area = site.resolved.area
     if area and area.code == data.country_code:

@@ -13,15 +13,17 @@ from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
 
 META_KEY = "weathermcp/series"
-MAX_STEPS_WITH_CONDITIONS = 200  # A week's. Beyond it, the names would add half to a reply.
+# About a week of hours. For more, the condition codes would make a reply half as large again.
+MAX_STEPS_WITH_CONDITIONS = 200
 
 Series = dict[str, Any]
-# A field of an answer that is in neither its schema nor its JSON. It holds a Series, or None.
+# The type of an answer's field that holds a Series or None, and is left out of the answer's schema
+# and JSON.
 HiddenSeries = Annotated[Any, Field(exclude=True, repr=False)]
 
 
 def series(ahead: Aggregate, system: System, *, with_conditions: bool = False) -> Series:
-    """Each list but `runs` has a value for every step, and null for one that is not known."""
+    """Each list except `runs` has one value for each step, with None where it is not known."""
     steps = ahead.steps
     series: Series = {
         "runs": _runs(steps, ahead.asked.zone),
@@ -34,12 +36,12 @@ def series(ahead: Aggregate, system: System, *, with_conditions: bool = False) -
 
 
 def as_meta(places: Sequence[Series | None]) -> dict[str, Any]:
-    """One entry for each place of the answer, in its order."""
+    """The result's `_meta`, with one series for each place, in the answer's order."""
     return {META_KEY: places} if any(places) else {}
 
 
 def _runs(steps: Timeline, zone: ZoneInfo) -> list[dict[str, Any]]:
-    """Steps of one length that follow one another, with no change of the clocks between them."""
+    """Group the steps into runs: consecutive steps of one length and one UTC offset."""
     first, last = steps.starts[0], steps.starts[-1]
     is_hourly = last - first == (len(steps) - 1) * HOUR and steps.ends[-1] - last == HOUR
     if is_hourly and _offset(first, zone) == _offset(last, zone):
@@ -61,5 +63,5 @@ def _run(start: int, seconds: int, steps: int, zone: ZoneInfo) -> dict[str, Any]
 
 
 def _offset(instant: int, zone: ZoneInfo) -> str:
-    """From the label, which is kept in memory: `2026-12-30T14:00+01:00` gives `+01:00`."""
+    """The UTC offset, as `+01:00`. It is cut from the hour's label, which is cached."""
     return clock.hour_label(instant, zone)[-6:]

@@ -28,7 +28,8 @@ from weathermcp.datasets.cache import Served
 from weathermcp.family import Answer, Call
 from weathermcp.family.simulation import is_demo
 
-# A figure is a whole number where it can be. pydantic is slow at unions, and need not check ours.
+# A figure is an int where it can be, and otherwise a float. pydantic is slow to validate a union,
+# and these values are our own, so at run time the type is Any.
 if TYPE_CHECKING:
     Number = float | None
 else:
@@ -36,7 +37,7 @@ else:
 
 SIMULATED = "Simulated data, not real weather."
 
-# Open-Meteo asks for a link beside its data, and CC BY 4.0 for a link to itself.
+# Open-Meteo requires a link beside its data, and CC BY 4.0 requires a link to the licence.
 LINKS = {
     "Open-Meteo.com": "https://open-meteo.com/",
     "CC BY 4.0": "https://creativecommons.org/licenses/by/4.0/",
@@ -59,7 +60,7 @@ class Units(BaseModel, frozen=True):
 
 
 class ExtendedUnits(Units, frozen=True):
-    """With the unit of each variable that was included."""
+    """The usual units, and the unit of each variable that `include` asked for."""
 
     humidity: str | None = None
     dew_point: str | None = None
@@ -76,7 +77,7 @@ class ExtendedUnits(Units, frozen=True):
 
 @lru_cache(256)
 def attribution(*credits: str) -> str:
-    """The credits as one line, in which no part comes twice, with the links that they need."""
+    """Join the credits into one line, without repeats, and add the links that they require."""
     line = "; ".join(dict.fromkeys(part for credit in credits for part in credit.split("; ")))
     for name, url in LINKS.items():
         line = line.replace(name, f"{name} ({url})", 1)
@@ -88,7 +89,8 @@ class Provenance(BaseModel):
     attribution: str
     fetched_at: str
     stale: bool
-    providers: SkipJsonSchema[list[str]] = Field([], exclude=True)  # For the record.
+    # Only the request's record uses this.
+    providers: SkipJsonSchema[list[str]] = Field([], exclude=True)
 
     @classmethod
     def of(
@@ -98,7 +100,11 @@ class Provenance(BaseModel):
         span: Interval | None = None,
         more_credits: Sequence[str] = (),
     ) -> Self:
-        """Credits hours kept from an older forecast, and takes its age if the span ends in them."""
+        """Describe the source of the data for `span`.
+
+        A fallback's forecast may keep hours from an older forecast. If the span includes any, their
+        provider is credited too. If it ends in them, the answer takes their age.
+        """
         provider, fetched_at = served.encoded.provider, served.encoded.fetched_at
         past, later = _older_hours(served, span)
         providers = [provider, *(older.provider for older in (past, later) if older)]
@@ -136,7 +142,7 @@ class PlaceAnswer(Answer):
             self.source.add_to_record(call)
 
     def details(self) -> Iterable[str]:
-        """The text's sections between the summary and the credits."""
+        """The sections of the text that go between the summary and the credits."""
         return ()
 
     def as_text(self) -> str:
@@ -165,9 +171,10 @@ def envelope(
     span: Interval | None = None,
     more_credits: Sequence[str] = (),
 ) -> Envelope:
-    """The fields of a PlaceAnswer. Cautions go in the summary, which every client shows.
+    """Build the fields that every PlaceAnswer has.
 
-    `span` is the time that was asked of a forecast.
+    Cautions, such as that the data is stale, go into the summary because every client shows it.
+    `span` is the asked time, if the data is a forecast.
     """
     older = older_hours_note(served, site.place, span) if served and span else ""
     return Envelope(
@@ -179,6 +186,7 @@ def envelope(
 
 
 def cautions(served: Served[Any] | None) -> list[str]:
+    """The sentences that open a summary if its data is simulated or stale."""
     found = [SIMULATED] if is_demo() else []
     if served and served.is_stale:
         age = wording.duration(served.age)
@@ -189,7 +197,7 @@ def cautions(served: Served[Any] | None) -> list[str]:
 def _older_hours(
     served: Served[Any], span: Interval | None
 ) -> tuple[OlderHours | None, OlderHours | None]:
-    """The older hours before the fallback's own and after them. None where the span has none."""
+    """The hours of an older forecast that the span includes, before and after the fallback's."""
     if span is None or not isinstance(served.data, Forecast):
         return None, None
     past, later = served.data.older_start, served.data.older_end
@@ -200,16 +208,17 @@ def _older_hours(
 
 
 def older_hours_note(served: Served[Any], place: Location, span: Interval) -> str:
+    """Say which of the span's hours are left from the forecast before a fallback's."""
     past, later = _older_hours(served, span)
-    said = []
+    parts = []
     if past:
         edge = wording.moment(past.edge, place.zone)
-        said.append(f"Hours before {edge} are from an older forecast for {place.name}.")
+        parts.append(f"Hours before {edge} are from an older forecast for {place.name}.")
     if later:
         edge, age = wording.moment(later.edge, place.zone), time.time() - later.fetched_at
-        said.append(
+        parts.append(
             f"{'This' if span.start >= later.edge else f'From {edge} on, this'} is an older "
             f"forecast for {place.name}, fetched {wording.duration(age)} ago, as the newer one "
             "does not reach so far."
         )
-    return " ".join(said)
+    return " ".join(parts)

@@ -74,8 +74,9 @@ MESSAGES: dict[Code, str] = {
 
 A = TypeVar("A", bound=Answer)
 
+# These limits keep an answer small enough for a model to read.
 MAX_ROWS = 100
-MAX_BYTES = 30_000  # What fitted version 1.0's 25,000 must still fit, with the newer fields.
+MAX_BYTES = 30_000  # Of structured content. About 100 rows fit, without included variables.
 
 FEWER_HOURS = (
     "Ask for fewer days or a shorter time_of_day, or leave time_of_day out for daily rows."
@@ -108,12 +109,13 @@ def check_row_count(count: int, advice: str) -> None:
 
 
 def check_hourly_rows(asked: AskedTime) -> None:
-    """For a forecast, whose `time_of_day` asks for hourly rows."""
+    """Refuse a forecast whose `time_of_day` asks for too many hourly rows."""
     if asked.hours:
         check_row_count(asked.hour_count, FEWER_HOURS)
 
 
 def check_size(answer: A, *, not_counting: object = None) -> A:
+    """Return the answer, or refuse it if it is too large even without `not_counting`."""
     excess = structured_bytes(answer) - MAX_BYTES
     if excess > 0 and (not_counting is None or excess > len(to_json(not_counting))):
         raise _too_long(FEWER_EXTRAS)

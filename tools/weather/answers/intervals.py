@@ -17,7 +17,7 @@ from weathermcp.family import ToolError, Unavailable
 
 
 def sum_up(extended: Extended, asked: AskedTime, counted: AskedTime) -> tuple[ByDay, Aggregate]:
-    """The whole days that were asked about, and a digest of the hours that count."""
+    """The totals of each whole day in `asked`, and the aggregate of the hours in `counted`."""
     days = aggregates.daily_totals(extended.timeline, asked)
     found = aggregates.aggregate(extended.timeline, counted, days)
     if extended.typical_year and "normal" in extended.include:
@@ -49,7 +49,7 @@ def hours_within(hours: Sequence[Moment], asked: AskedTime) -> list[Moment]:
 
 
 def covered_time(asked: AskedTime, hours: Sequence[Moment], what: str) -> tuple[AskedTime, str]:
-    """The asked hours that are still to come and that the data reaches, and a note on the rest."""
+    """Cut the asked time to the coming hours that have data, and word a note on what was cut."""
     remaining = asked.remaining(time.time())
     end = max((hour.time + HOUR for hour in hours), default=0)
     reach = f"The {what} reaches only to {wording.moment(end, asked.zone)}."
@@ -69,13 +69,13 @@ def covered_time(asked: AskedTime, hours: Sequence[Moment], what: str) -> tuple[
 
 
 def peak_hour(hours: Sequence[Moment], name: str, *, lowest: bool = False) -> Moment | None:
-    """The first hour in which that value is at its highest."""
+    """The first hour in which the named value is at its highest, or its lowest."""
     known = (hour for hour in hours if name in hour.values)
     return (min if lowest else max)(known, key=lambda hour: hour.values[name], default=None)
 
 
 def sum_up_remaining(extended: Extended, asked: AskedTime) -> tuple[ByDay, Aggregate]:
-    """The whole days, and a digest of the asked hours that have not passed."""
+    """The totals of each whole day, and the aggregate of the asked hours that have not passed."""
     days, ahead = sum_up(extended, asked, asked.remaining(time.time()))
     if not ahead.steps:
         raise Unavailable(
@@ -86,5 +86,5 @@ def sum_up_remaining(extended: Extended, asked: AskedTime) -> tuple[ByDay, Aggre
 
 
 def remaining_totals(ahead: Aggregate, system: System) -> rows.TotalsRow | None:
-    """A time that has passed altogether leaves no hour to total."""
+    """The totals row, or None if all of the asked time has passed."""
     return None if "already_passed" in ahead.asked.caveats else rows.totals(ahead, system)

@@ -39,11 +39,11 @@ _CHOICE_NOTES = {
 
 
 class Site(NamedTuple):
-    """The place of an answer."""
+    """The place that an answer is about, with how it was asked for."""
 
     resolved: Resolved
     subject: Location  # What the weather is fetched for: the place, or the place at a height.
-    unused: tuple[Unused, ...] = ()
+    unused: tuple[Unused, ...] = ()  # Arguments that were ignored, which the summary mentions.
 
     @property
     def place(self) -> Location:
@@ -65,7 +65,7 @@ class Site(NamedTuple):
 
     @property
     def name_as_asked(self) -> str:
-        """If the caller named a region, its name, and not that of the town that stands for it."""
+        """The name of the region that the caller named, and not of the town that stands for it."""
         return (self.resolved.area or self.place).name
 
 
@@ -105,7 +105,7 @@ class Alternative(BaseModel):
     country_code: str | None = None
 
     def as_text(self, beside: NamedPlace | None = None) -> str:
-        """Beside a place of the same country, its region is enough."""
+        """The country is left out if it is that of the place `beside`."""
         is_same_country = beside and self.region and beside.country == self.country
         country = None if is_same_country else self.country
         people = f"population {self.population}, " if self.population else ""
@@ -114,7 +114,7 @@ class Alternative(BaseModel):
 
 
 def named_place(site: Site, served: Served[Any] | None) -> NamedPlace:
-    """Its height is the one asked for, else its own, else that of the provider's terrain."""
+    """The place, at the asked elevation, else its own, else that of the provider's terrain."""
     place, height = NamedPlace.of(site.place), site.height
     if height is not None:
         place.elevation_m = height
@@ -124,17 +124,18 @@ def named_place(site: Site, served: Served[Any] | None) -> NamedPlace:
 
 
 def place_notes(site: Site) -> str:
-    said = [choice_notes(site.resolved), *(_UNUSED[code] for code in site.unused)]
+    """The summary's sentences on the choice of place, ignored arguments and the elevation."""
+    parts = [choice_notes(site.resolved), *(_UNUSED[code] for code in site.unused)]
     if site.height is not None:
-        said.append(
+        parts.append(
             f"{site.place.name} is taken at {site.height} m. Only temperatures are adjusted to "
             "that: wind may be stronger, and precipitation below freezing may be snow."
         )
-    return wording.sentences(*said)
+    return wording.sentences(*parts)
 
 
 def alternatives(resolved: Resolved) -> list[Alternative] | None:
-    """Those with the same name and region also get their county and population."""
+    """The other places of that name. Those with one label also get a county and a population."""
     if not resolved.alternatives:
         return None
     labels = Counter(place.label for place in (resolved.place, *resolved.alternatives))
@@ -154,23 +155,23 @@ def alternatives(resolved: Resolved) -> list[Alternative] | None:
 
 
 def choice_notes(resolved: Resolved) -> str:
-    """How the place was chosen, and what else has its name."""
-    place, made = resolved.place, resolved.remarks
-    said = [
+    """Say how the place was chosen, and what else has its name."""
+    place, remarks = resolved.place, resolved.remarks
+    parts = [
         _CHOICE_NOTES[code].format(name=name, place=place.name)
-        for code, name in made
+        for code, name in remarks
         if code in _CHOICE_NOTES
     ]
     if place.id.startswith(ID_PREFIX):
-        said.append(f"Place data {OSM_CREDIT}.")
-    if areas := [_area(code, name) for code, name in made if code.startswith("also_")]:
-        said.append(f"The name is also that of {' and of '.join(areas)}.")
-    said += [
-        f"It could also mean {_rival(rival, place)}."
-        for rival in resolved.alternatives
-        if ("close_call", rival.id) in made
+        parts.append(f"Place data {OSM_CREDIT}.")
+    if areas := [_area(code, name) for code, name in remarks if code.startswith("also_")]:
+        parts.append(f"The name is also that of {' and of '.join(areas)}.")
+    parts += [
+        f"It could also mean {_alternative_label(other, place)}."
+        for other in resolved.alternatives
+        if ("close_call", other.id) in remarks
     ]
-    return wording.sentences(*said)
+    return wording.sentences(*parts)
 
 
 def _area(code: str, name: str) -> str:
@@ -179,14 +180,14 @@ def _area(code: str, name: str) -> str:
     return f"a country ({name})" if name else "a country"
 
 
-def _rival(rival: Location, chosen: Location) -> str:
-    """With no more than tells the two apart."""
-    is_abroad = rival.country_code != chosen.country_code
+def _alternative_label(other: Location, chosen: Location) -> str:
+    """Name another place, with only as much detail as tells it from the chosen one."""
+    is_abroad = other.country_code != chosen.country_code
     label = names.label(
-        rival.name,
-        rival.county if rival.label == chosen.label else "",
-        rival.region,
-        rival.country if is_abroad else "",
+        other.name,
+        other.county if other.label == chosen.label else "",
+        other.region,
+        other.country if is_abroad else "",
     )
-    is_plain = rival.kind in (chosen.kind, "airport", "other")
-    return label if is_plain else f"the {rival.kind} {label}"
+    is_plain = other.kind in (chosen.kind, "airport", "other")
+    return label if is_plain else f"the {other.kind} {label}"

@@ -12,6 +12,8 @@ from tools.weather.domain.units import System
 
 
 class ComparedCity(NamedTuple):
+    """A place, its asked time, and the aggregate of those asked hours that are still ahead."""
+
     site: Site
     asked: AskedTime
     ahead: Aggregate
@@ -21,7 +23,7 @@ class _Ranking(NamedTuple):
     title: str
     figure: str
     highest_first: bool = True
-    notable_from: float | None = None  # It is given only if some place reaches this.
+    notable_from: float | None = None  # The ranking is left out unless a place reaches this.
 
 
 _ALWAYS = (
@@ -50,7 +52,9 @@ _INCLUDED = {
 
 
 def rank(places: Sequence[ComparedCity], system: System, include: Sequence[str]) -> str:
-    # A place where the time is over has no hours left to rank, unless that holds for all.
+    """Rank the places by each figure, over the hours that all of them have."""
+    # A place where the asked time has passed has no hours to rank. It is left out, unless that is
+    # so for every place.
     ranked = [each for each in places if "already_passed" not in each.asked.caveats] or places
     summed = [each.ahead.totals for each in ranked]
     opening, own_totals = _asked_times(places), ""
@@ -71,26 +75,26 @@ def rank(places: Sequence[ComparedCity], system: System, include: Sequence[str])
         ]
     labels = [each.site.place.label for each in ranked]
     names = [each.site.place.name for each in ranked]
-    orders = (*(_INCLUDED[name] for name in include), *_ALWAYS)
+    rankings = (*(_INCLUDED[name] for name in include), *_ALWAYS)
     # "Warmest" and "Driest" name each place in full. The others do so only if two share a name.
     short = names if len(set(names)) == len(names) else labels
     return wording.sentences(
         opening,
         *(
-            _ranking(order, labels if order in _ALWAYS[:2] else short, summed, system)
-            for order in orders
+            _ranking_sentence(ranking, labels if ranking in _ALWAYS[:2] else short, summed, system)
+            for ranking in rankings
         ),
         "Warmth is by each one's highest temperature." if len(ranked[0].ahead.days) > 1 else "",
         own_totals,
         _chances(ranked),
-        "No snow is forecast in any of them." if _is_snow_worth_denying(ranked) else "",
+        "No snow is forecast in any of them." if _should_rule_out_snow(ranked) else "",
     )
 
 
 def describe_trip(
     legs: Sequence[ComparedCity], system: System, include: Sequence[str], *, has_every_leg: bool
 ) -> str:
-    """Legs have their own dates, so they are described and not ranked."""
+    """Describe the whole trip and then each leg. Legs have different dates, so none is ranked."""
 
     def across(name: str) -> list[float | None]:
         return [leg.ahead.totals.figures.get(name) for leg in legs]
@@ -103,47 +107,48 @@ def describe_trip(
     ]
     is_whole = has_every_leg and not any(leg.asked.beyond for leg in legs)
     title = "The whole trip" if is_whole else "Only part of the trip has a forecast. That part"
-    said = [f"{title}: {'; '.join(filter(None, overall))}."]
+    parts = [f"{title}: {'; '.join(filter(None, overall))}."]
     for site, _, ahead in legs:
         phrases = [
-            summaries.interval_overview(ahead, system, is_aloft=bool(site.height)),
+            summaries.interval_overview(ahead, system, at_elevation=bool(site.height)),
             *(summaries.included_phrase(name, ahead.totals, system) for name in include),
         ]
         when = wording.asked_time(ahead.asked)
-        said.append(f"{site.place.label}, {when}: {'; '.join(filter(None, phrases))}.")
-    return wording.sentences(*said)
+        parts.append(f"{site.place.label}, {when}: {'; '.join(filter(None, phrases))}.")
+    return wording.sentences(*parts)
 
 
 def _own_totals(places: Sequence[ComparedCity], system: System) -> str:
-    """Each place's figures over all its hours, as the few that are ranked can miss a downpour."""
-    said = (
+    """Each place's figures over all its asked hours, as the shared hours can miss a downpour."""
+    parts = (
         f"{site.place.name} up to {system.temperature.write(figures['temperature_max'])}, with "
         + summaries.amount_of(figures["precipitation"], system.precipitation, "precipitation")
         for site, _, ahead in places
         if {"temperature_max", "precipitation"} <= (figures := ahead.totals.figures).keys()
     )
-    return f"Over all its own hours: {'; '.join(said)}."
+    return f"Over all its own hours: {'; '.join(parts)}."
 
 
 def _chances(places: Sequence[ComparedCity]) -> str:
-    """For the places that rank as dry, and may well not be."""
-    said = [
+    """Name the places that have no precipitation forecast, but a real chance of some."""
+    parts = [
         f"{site.place.name} ({chance:.0f}%)"
         for site, _, ahead in places
         if not ahead.totals.figures.get("precipitation")
         and (chance := ahead.totals.figures.get("precipitation_probability", 0))
         >= summaries.REAL_CHANCE
     ]
-    return f"There is still a chance of precipitation in {wording.listed(said)}." if said else ""
+    return f"There is still a chance of precipitation in {wording.listed(parts)}." if parts else ""
 
 
-def _is_snow_worth_denying(places: Sequence[ComparedCity]) -> bool:
+def _should_rule_out_snow(places: Sequence[ComparedCity]) -> bool:
     figures = [each.ahead.totals.figures for each in places]
     is_cold = any(
-        each.get("temperature_min", 0) <= summaries.SNOW_WORTH_DENYING_UP_TO for each in figures
+        each.get("temperature_min", 0) <= summaries.MENTION_NO_SNOW_UP_TO for each in figures
     )
-    is_aloft = any(each.site.height for each in places)  # There, rain may really be snow.
-    return is_cold and not is_aloft and all(each.get("snowfall") == 0 for each in figures)
+    # At an elevation, forecast rain may be snow.
+    at_elevation = any(each.site.height for each in places)
+    return is_cold and not at_elevation and all(each.get("snowfall") == 0 for each in figures)
 
 
 def _asked_times(places: Sequence[ComparedCity]) -> str:
@@ -156,18 +161,22 @@ def _asked_times(places: Sequence[ComparedCity]) -> str:
     groups: dict[str, list[str]] = {}
     for when, each in zip(worded, places, strict=True):
         groups.setdefault(when, []).append(each.site.place.name)
-    said = (f"{when} in {wording.listed(names)}" for when, names in groups.items())
-    return f"Each place by its own dates: {'; '.join(said)}."
+    parts = (f"{when} in {wording.listed(names)}" for when, names in groups.items())
+    return f"Each place by its own dates: {'; '.join(parts)}."
 
 
-def _ranking(order: _Ranking, names: list[str], summed: list[Totals], system: System) -> str:
+def _ranking_sentence(
+    ranking: _Ranking, names: list[str], summed: list[Totals], system: System
+) -> str:
     pairs = zip(summed, names, strict=True)
     scores = [
-        (each.figures[order.figure], name) for each, name in pairs if order.figure in each.figures
+        (each.figures[ranking.figure], name)
+        for each, name in pairs
+        if ranking.figure in each.figures
     ]
-    if not scores or (order.notable_from and max(scores)[0] < order.notable_from):
+    if not scores or (ranking.notable_from and max(scores)[0] < ranking.notable_from):
         return ""
-    scores.sort(key=lambda scored: round(scored[0], 2), reverse=order.highest_first)
-    unit = system.unit_of(order.figure)
+    scores.sort(key=lambda scored: round(scored[0], 2), reverse=ranking.highest_first)
+    unit = system.unit_of(ranking.figure)
     listed = "; ".join(f"{name} ({unit.write(score)})" for score, name in scores)
-    return f"{order.title} first{', by gusts' * ('gusts' in order.figure)}: {listed}."
+    return f"{ranking.title} first{', by gusts' * ('gusts' in ranking.figure)}: {listed}."

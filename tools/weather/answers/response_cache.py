@@ -16,29 +16,32 @@ A = TypeVar("A", bound=Answer)
 _ASKED_ONCE = object()
 
 
-def _size_of(kept: Any) -> int:
-    """An answer's objects and its two encoded forms take about seven times its JSON."""
-    return 1000 if kept is _ASKED_ONCE else 7 * (structured_bytes(kept) + meta_bytes(kept))
+def _size_of(cached: Any) -> int:
+    """An answer's objects and its two encoded forms take about seven times the size of its JSON."""
+    return 1000 if cached is _ASKED_ONCE else 7 * (structured_bytes(cached) + meta_bytes(cached))
 
 
 _answers: Memory[Hashable, Any] = Memory("answers", megabytes=3, size_of=_size_of)
 
 
 def get_or_build(
-    question: Arguments,
+    arguments: Arguments,
     place: Location,
     served: Served[Any],
     check: WarningCheck,
-    write: Callable[[], A],
+    build: Callable[[], A],
 ) -> A:
-    # Not the model itself, which is slow to hash: the cache hashes a key many times over.
-    asked = (type(question), *vars(question).values())
+    """The cached answer for these arguments and this version of the data, or else a new one."""
+    # The key holds the arguments' values, because a pydantic model is slow to hash and the cache
+    # hashes a key many times.
+    asked = (type(arguments), *vars(arguments).values())
     versions = (served.encoded.fetched_at, served.is_stale, check.version)
     key = (asked, place.id, *versions, time.time() // 60)
-    kept = _answers.get(key)
-    if isinstance(kept, Answer):
-        return cast(A, kept)
-    answer = write()
-    # Most questions come only once, and their answers would push the popular ones out.
-    _answers.put(key, answer if kept else _ASKED_ONCE)
+    cached = _answers.get(key)
+    if isinstance(cached, Answer):
+        return cast(A, cached)
+    answer = build()
+    # An answer is cached only when it is asked for a second time. Most questions come once, and
+    # their answers would evict the popular ones.
+    _answers.put(key, answer if cached else _ASKED_ONCE)
     return answer

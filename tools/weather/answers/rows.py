@@ -25,7 +25,8 @@ from tools.weather.domain.units import PLAIN, System, compass
 Confidence = Literal["high", "medium", "low"]
 
 _CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
-_CONFIDENT_UP_TO = (1.5, 3.0)  # The ensemble's spread, in °C.
+# The largest ensemble spread, in °C, for high and for medium confidence.
+_CONFIDENT_UP_TO = (1.5, 3.0)
 _WEEKDAYS = list(calendar.day_name)
 
 
@@ -45,7 +46,7 @@ class HourRow(BaseModel):
 
 
 class ExtendedHourRow(HourRow):
-    """With what `include` can add."""
+    """An hour, with the variables that `include` can add."""
 
     humidity: Number = None
     dew_point: Number = None
@@ -62,7 +63,7 @@ class ExtendedHourRow(HourRow):
 
 
 class FigureRow(BaseModel):
-    """The totals and extremes of a day, or of any other stretch of time."""
+    """The totals and extremes of a day, or of any other interval."""
 
     temperature_min: Number = None
     temperature_max: Number = None
@@ -121,7 +122,7 @@ class ExtendedDayRow(IncludedFigures, DayRow):
 
 class Spanned(BaseModel):
     start: str
-    end: str  # It is excluded.
+    end: str  # The end is excluded.
 
 
 class TotalsRow(IncludedFigures, FigureRow, Spanned):
@@ -151,7 +152,7 @@ _INCLUDED = IncludedFigures.model_fields
 _ORDINARY = set(HourRow.model_fields)
 
 
-def hours(form: type[H], steps: Timeline, place: Location, system: System) -> list[H]:
+def hours(model: type[H], steps: Timeline, place: Location, system: System) -> list[H]:
     zone = place.zone
     columns: dict[str, Sequence[object]] = {
         "time": [clock.hour_label(start, zone) for start in steps.starts],
@@ -160,7 +161,7 @@ def hours(form: type[H], steps: Timeline, place: Location, system: System) -> li
         **{name: system.unit_of(name).column(values) for name, values in steps.columns.items()},
     }
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    validated: list[H] = _list_of(form).validate_python(rows)
+    validated: list[H] = _list_of(model).validate_python(rows)
     return validated
 
 
@@ -182,7 +183,7 @@ def confidence(spread: float) -> Confidence:
 
 
 def day(
-    form: type[D],
+    model: type[D],
     when: date,
     summed: Totals,
     place: Location,
@@ -190,7 +191,7 @@ def day(
     with_sun: bool = True,
 ) -> D:
     sun = sun_times(place, when) if with_sun else {}
-    return form(**dated(when), **sun, **figures(summed, system))
+    return model(**dated(when), **sun, **figures(summed, system))
 
 
 def dated(when: date) -> dict[str, Any]:
@@ -206,11 +207,11 @@ def sun_times(place: Location, when: date) -> dict[str, Any]:
     }
 
 
-def totals(digest: Aggregate, system: System) -> TotalsRow:
-    start, end = (clock.hour_label(instant, digest.asked.zone) for instant in digest.span)
-    fields = figures(digest.totals, system)
-    if digest.is_long:  # No one condition describes it.
-        fields |= {"conditions": None, "condition_code": None, "wet_days": digest.wet_days}
+def totals(aggregate: Aggregate, system: System) -> TotalsRow:
+    start, end = (clock.hour_label(instant, aggregate.asked.zone) for instant in aggregate.span)
+    fields = figures(aggregate.totals, system)
+    if aggregate.is_long:  # No one condition describes many days.
+        fields |= {"conditions": None, "condition_code": None, "wet_days": aggregate.wet_days}
     return TotalsRow(start=start, end=end, **fields)
 
 
@@ -281,7 +282,10 @@ def figure_headings(rows: Sequence[BaseModel], units: Units) -> dict[str, str]:
 
 
 def short_times(times: Sequence[str]) -> list[str]:
-    """The date goes on each day's first row, and the offset on every row if it changes."""
+    """Shorten ISO times for a table.
+
+    Only each day's first row has the date. The UTC offset is shown only if it changes.
+    """
     end = None if len({each[16:] for each in times}) > 1 else 16
     return [
         each[11:end] if each[:10] == before[:10] else each[:end].replace("T", " ")
@@ -298,8 +302,8 @@ def compass_points(directions: Sequence[float | None]) -> list[str | None]:
 
 
 @cache
-def _list_of(form: type[BaseModel]) -> TypeAdapter[Any]:
-    return TypeAdapter(list[form])  # type: ignore[valid-type]
+def _list_of(model: type[BaseModel]) -> TypeAdapter[Any]:
+    return TypeAdapter(list[model])  # type: ignore[valid-type]
 
 
 @lru_cache(256)

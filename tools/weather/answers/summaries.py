@@ -17,11 +17,11 @@ from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import PLAIN, WHOLE, System, Unit, compass
 from tools.weather.domain.variables import EXTRAS, MEAN, RANGE, VARIABLES
 
-# All in metric units.
+# These thresholds are in °C, percent, km/h and mm.
 GROUND_FROST_UP_TO = 3  # On a clear night the ground is about this much colder than the air.
-ICE_LINGERS_UP_TO = 5  # After a frost.
-FROST_WORTH_DENYING_BELOW = 8
-SNOW_WORTH_DENYING_UP_TO = 10
+ICE_LINGERS_UP_TO = 5  # After a frost, ice can last while the air is this warm.
+MENTION_NO_FROST_BELOW = 8
+MENTION_NO_SNOW_UP_TO = 10
 REAL_CHANCE = 30
 NOTABLE_GUSTS, NOTABLE_PRECIPITATION = 60, 20
 
@@ -32,7 +32,7 @@ _MEASURES = {"temperature_min": "a low of ", "wind_gusts_max": "gusts of "}
 _HAZARDS = {"thunder": "thunderstorms", "freezing": "freezing rain or drizzle", "fog": "fog"}
 
 _TITLES = {"soil_temperature": "topsoil temperature", "radiation": "solar radiation"}
-# For each name in `include`, a figure that the totals hold only if its data could be fetched.
+# For each name in `include`, a figure that the totals have only if its data was fetched.
 _KEY_FIGURES = {name: name + next(iter(VARIABLES[name].sums)) for name in EXTRAS} | {
     "normal": "precipitation_normal",
     "confidence": "temperature_spread",
@@ -40,12 +40,14 @@ _KEY_FIGURES = {name: name + next(iter(VARIABLES[name].sums)) for name in EXTRAS
 
 
 def interval_overview(
-    digest: Aggregate, system: System, *, is_aloft: bool, next_low: float | None = None
+    aggregate: Aggregate, system: System, *, at_elevation: bool, next_low: float | None = None
 ) -> str:
-    """`next_low` is one just after the stretch, such as that before sunrise."""
-    lead = _by_days(digest) if digest.is_long else None
-    lows = [low for low in (digest.recent_low, next_low) if low is not None]
-    return overview(digest.totals, system, lead, min(lows, default=None), is_aloft=is_aloft)
+    """The overview of an aggregate. `next_low` is the low just after it, as up to sunrise."""
+    lead = _by_days(aggregate) if aggregate.is_long else None
+    lows = [low for low in (aggregate.recent_low, next_low) if low is not None]
+    return overview(
+        aggregate.totals, system, lead, min(lows, default=None), at_elevation=at_elevation
+    )
 
 
 def overview(
@@ -54,10 +56,14 @@ def overview(
     lead: str | None = None,
     nearby_low: float | None = None,
     *,
-    is_aloft: bool = False,
+    at_elevation: bool = False,
     with_feel: bool = True,
 ) -> str:
-    """The totals and extremes of a stretch of time. Those that could upset a plan come first."""
+    """List an interval's totals and extremes, with those that could upset a plan first.
+
+    `lead` replaces the prevailing conditions. `nearby_low` is the low just before or after the
+    interval, which decides whether ice may linger.
+    """
     figure = summed.figures.get
     snowfall, gusts = figure("snowfall"), figure("wind_gusts_max") or figure("wind_speed_max")
     uv_index = figure("uv_index_max")
@@ -65,7 +71,7 @@ def overview(
         (True, lead or (wording.prevailing(summed.condition) or "").lower()),
         (False, _temperatures(summed, system, nearby_low, with_feel)),
         ((figure("precipitation") or 0) >= NOTABLE_PRECIPITATION, _precipitation(summed, system)),
-        (bool(snowfall), _snow(summed, system, is_aloft)),
+        (bool(snowfall), _snow(summed, system, at_elevation)),
         ((gusts or 0) >= NOTABLE_GUSTS, _wind(summed, system)),
         (False, f"UV index up to {PLAIN(uv_index)}" if uv_index else ""),
         (False, "some hours are missing, so the totals are incomplete" * summed.incomplete),
@@ -84,7 +90,7 @@ def frost(low: float, nearby_low: float | None = None) -> str:
         return " with frost"
     if may_be_icy(low, nearby_low):
         return " with ground frost or ice possible"
-    is_certain = low < FROST_WORTH_DENYING_BELOW and not may_be_icy(nearby_low)
+    is_certain = low < MENTION_NO_FROST_BELOW and not may_be_icy(nearby_low)
     return " with no frost" if is_certain else ""
 
 
@@ -98,9 +104,9 @@ def amount_of(amount: float, unit: Unit, what: str) -> str:
     return f"{unit.write(amount)} of {what}" if unit(amount) else f"a trace of {what}"
 
 
-def standout_days(digest: Aggregate, system: System) -> str:
-    """The driest day, the warmest and so on, over the same hours as the totals, to match them."""
-    asked, days = digest.asked, digest.days
+def standout_days(aggregate: Aggregate, system: System) -> str:
+    """Name the driest day, the warmest and so on, over the same hours as the totals."""
+    asked, days = aggregate.asked, aggregate.days
     if len(days) < 2 or (asked.is_timed and not asked.hours and asked.hour_count < 24):
         return ""
     clipped = {asked.days[end] for end in (0, -1) if asked.is_timed and asked.is_clipped(end)}
@@ -125,7 +131,7 @@ def standout_days(digest: Aggregate, system: System) -> str:
         return f"{title}: {', '.join(map(name, tied[:3]))}{more} ({measure}{amount})"
 
     driest = "driest" if len(whole) == len(days) else "driest whole day"
-    wind = "wind_gusts_max" if "wind_gusts_max" in digest.totals.figures else "wind_speed_max"
+    wind = "wind_gusts_max" if "wind_gusts_max" in aggregate.totals.figures else "wind_speed_max"
     return wording.as_sentence(
         [
             pick(driest, min, "precipitation", whole),
@@ -138,32 +144,32 @@ def standout_days(digest: Aggregate, system: System) -> str:
 
 
 def highs(days: ByDay, system: System) -> str:
-    """For "is tomorrow colder than today?", over a few whole days."""
+    """List the highs of a few whole days, to answer "is tomorrow colder than today?"."""
     if not 1 < len(days) < LONG_FROM_DAYS or any(each.incomplete for each in days.values()):
         return ""
-    said = (
+    parts = (
         f"{day:%A} {system.temperature.write(summed.figures['temperature_max'])}"
         for day, summed in days.items()
     )
-    return f"Whole days' highs: {', '.join(said)}."
+    return f"Whole days' highs: {', '.join(parts)}."
 
 
-def wet_hours(digest: Aggregate) -> str:
-    """When it falls, for a stretch that is short enough to tell."""
-    if digest.is_long or not digest.totals.figures.get("precipitation"):
+def wet_hours(aggregate: Aggregate) -> str:
+    """Say when precipitation falls, if the interval is short enough to list its wet hours."""
+    if aggregate.is_long or not aggregate.totals.figures.get("precipitation"):
         return ""
-    spells, zone = wet_spells(digest.steps), digest.asked.zone
-    if len(digest.steps) == 1:
+    spells, zone = wet_spells(aggregate.steps), aggregate.asked.zone
+    if len(aggregate.steps) == 1:
         return ""
     if len(spells) > MAX_SPELLS:
         whole = clock.Interval(spells[0].start, spells[-1].end)
         return f"Wet on and off: {wording.short_intervals([whole], zone, with_weekday=True)}."
-    has_dates = len(digest.days) > 1 or digest.asked.is_overnight
+    has_dates = len(aggregate.days) > 1 or aggregate.asked.is_overnight
     return f"Wet hours: {wording.short_intervals(spells, zone, with_weekday=has_dates)}."
 
 
 def what_fell(when: str, steps: Timeline, zone: ZoneInfo, system: System) -> str:
-    """For hours that have passed."""
+    """Say how much precipitation fell in hours that have passed, and when it ended."""
     amount, spells = sum(filter(None, steps.column("precipitation"))), wet_spells(steps)
     until = f", until {wording.time(spells[-1].end, zone)}" if spells else ""
     return f"{when}, {amount_of(amount, system.precipitation, 'precipitation')} fell{until}."
@@ -175,12 +181,12 @@ def daylight(day: SunTimes) -> str:
     if day.daylight == "midnight_sun":
         return "Midnight sun: the sun does not set."
     events = {"sunrise": day.sunrise, "sunset": day.sunset}
-    said = (f"{name} {at[11:16]}" for name, at in events.items() if at)
-    return f"{', '.join(said).capitalize()}."
+    parts = (f"{name} {at[11:16]}" for name, at in events.items() if at)
+    return f"{', '.join(parts).capitalize()}."
 
 
 def next_precipitation(upcoming: Timeline, zone: ZoneInfo) -> str:
-    """When it next starts and stops. The first step is the present one."""
+    """Say when precipitation next starts and stops. `upcoming` begins with the present step."""
     amounts = upcoming.column("precipitation")
     begins = next((step for step, amount in enumerate(amounts) if amount), None)
     if begins is None:
@@ -191,7 +197,7 @@ def next_precipitation(upcoming: Timeline, zone: ZoneInfo) -> str:
         when, now = (clock.local(upcoming.starts[each], zone) for each in (step, 0))
         return f"at {when:%H:%M}" + ("" if when.date() == now.date() else f" on {when:%A}")
 
-    # MET Norway gives no amount of snow.
+    # The condition is checked first, because MET Norway gives no amount of snow.
     named = (kind for kind in ("snow", "sleet") if kind in (upcoming.conditions[begins] or ""))
     what = next(named, "snow" if upcoming.column("snowfall")[begins] else "rain")
     stops = "does not stop in that time" if ends is None else f"stops {at(ends)}"
@@ -206,11 +212,12 @@ def long_steps(steps: Timeline) -> str:
     return "Some of this comes in six-hour periods, and amounts are for whole periods."
 
 
-def included(extended: Extended, digest: Aggregate, system: System) -> str:
+def included(extended: Extended, aggregate: Aggregate, system: System) -> str:
+    """The sentences on what `include` asked for, and on any of it that is missing."""
     if not extended.include and extended.stale_age is None:
         return ""
-    phrases = [included_phrase(name, digest.totals, system) for name in extended.include]
-    return wording.sentences(wording.as_sentence(phrases), missing_extras(extended, digest))
+    phrases = [included_phrase(name, aggregate.totals, system) for name in extended.include]
+    return wording.sentences(wording.as_sentence(phrases), missing_extras(extended, aggregate))
 
 
 def included_phrase(name: str, summed: Totals, system: System) -> str:
@@ -231,14 +238,16 @@ def included_phrase(name: str, summed: Totals, system: System) -> str:
     return f"{unit.write(value)} of {title}"
 
 
-def missing_extras(extended: Extended, digest: Aggregate) -> str:
-    """What is missing and why, and what is old."""
-    missing = [name for name in extended.include if _KEY_FIGURES[name] not in digest.totals.figures]
+def missing_extras(extended: Extended, aggregate: Aggregate) -> str:
+    """Say which of the included things are missing and why, and whether any is stale."""
+    missing = [
+        name for name in extended.include if _KEY_FIGURES[name] not in aggregate.totals.figures
+    ]
     patchy = [
         name
         for name in extended.include
         if name not in {*missing, "normal"}
-        and None in digest.steps.column(name if name in EXTRAS else _KEY_FIGURES[name])
+        and None in aggregate.steps.column(name if name in EXTRAS else _KEY_FIGURES[name])
     ]
     by_reason: dict[tuple[str, str], list[str]] = {}
     for name in (*missing, *patchy):
@@ -270,6 +279,7 @@ def needs_ice_caution(ahead: Aggregate) -> bool:
 
 
 def beyond_the_forecast(asked: AskedTime, extended: Extended, system: System) -> str:
+    """For asked dates after the forecast ends, say so, with their typical weather if known."""
     if not asked.beyond:
         return ""
     ends = "The forecast ends there; get_climate covers later dates."
@@ -288,10 +298,10 @@ def beyond_the_forecast(asked: AskedTime, extended: Extended, system: System) ->
     )
 
 
-def _by_days(digest: Aggregate) -> str:
-    """No one condition describes many days, so they are counted."""
-    known = [day for day in digest.days.values() if "precipitation" in day.figures]
-    wet, sky = digest.wet_days, digest.totals.condition
+def _by_days(aggregate: Aggregate) -> str:
+    """Count the wet and dry days and name the hazards, as no one condition describes many days."""
+    known = [day for day in aggregate.days.values() if "precipitation" in day.figures]
+    wet, sky = aggregate.wet_days, aggregate.totals.condition
     if wet or not sky or is_wet(sky.main):
         dry = sum(not day.figures["precipitation"] for day in known)
         damp = len(known) - wet - dry
@@ -301,7 +311,7 @@ def _by_days(digest: Aggregate) -> str:
         phrases = [f"mostly {sky.main.removeprefix('mainly_').replace('_', ' ')}, with no wet day"]
     conditions = {
         day: f"{each.condition.main} {each.condition.brief}"
-        for day, each in digest.days.items()
+        for day, each in aggregate.days.items()
         if each.condition
     }
     for word, hazard in _HAZARDS.items():
@@ -333,14 +343,15 @@ def _precipitation(summed: Totals, system: System) -> str:
     return f"{phrase}{'' if amount else ' expected'} (chance up to {chance}%)" if chance else phrase
 
 
-def _snow(summed: Totals, system: System, is_aloft: bool) -> str:
+def _snow(summed: Totals, system: System, at_elevation: bool) -> str:
     figure = summed.figures.get
     snowfall, low = figure("snowfall"), figure("temperature_min", 0)
-    # At a height of our own, the provider cools the air but leaves its rain as rain.
-    is_in_question = low <= SNOW_WORTH_DENYING_UP_TO and not (
-        is_aloft and low <= GROUND_FROST_UP_TO
+    # At an asked elevation the provider lowers the temperature but does not turn rain into snow, so
+    # "no snow" could be wrong there.
+    can_rule_out_snow = low <= MENTION_NO_SNOW_UP_TO and not (
+        at_elevation and low <= GROUND_FROST_UP_TO
     )
-    if snowfall or (snowfall == 0 and figure("precipitation") and is_in_question):
+    if snowfall or (snowfall == 0 and figure("precipitation") and can_rule_out_snow):
         return amount_of(snowfall, system.snowfall, "snow")
     return ""
 

@@ -23,22 +23,22 @@ from tools.weather.domain.names import tidy
 from weathermcp.datasets.cache import Served
 
 MAX_WARNINGS = 12
-MAX_AREAS_PER_WARNING = 20  # Of each.
+MAX_AREAS_PER_WARNING = 20
 
 _NO_SOURCE = "Official warnings are not known here."
-# What one place's summary says of each, and what a comparison says of several.
-_ALONE: dict[State, str] = {
+# The sentence for each state, in one place's summary and in a comparison.
+_FOR_ONE_PLACE: dict[State, str] = {
     "unchecked": "Official warnings could not be checked just now.",
     "none": "No official warning is out for that time so far.",
 }
-_OF_SEVERAL: dict[State, str] = {
+_FOR_SEVERAL_PLACES: dict[State, str] = {
     "none": "No official warning is out so far for that time in {}.",
     "unchecked": "Official warnings could not be checked just now for {}.",
     "not_covered": "Warnings are not known for {}, as no source covers that.",
 }
 
 MAX_AREAS = 50
-MAX_AREAS_NAMED = 5  # In a sentence.
+MAX_AREAS_NAMED = 5  # In one sentence of a summary.
 MAX_HAZARDS_NAMED = 4
 
 _GAPS: dict[Gap, str] = {
@@ -69,12 +69,12 @@ class WithWarnings(BaseModel):
 
 
 class WarningReport(NamedTuple):
-    """All that an answer says of one place's warnings."""
+    """Everything that an answer says about one place's warnings."""
 
     state: State
-    rows: list[WarningRow] | None = None  # None while they are not known.
-    serious: str = ""  # The summary leads with this.
-    lesser: str = ""
+    rows: list[WarningRow] | None = None  # None if the warnings are not known.
+    serious: str = ""  # The sentences that open the summary.
+    lesser: str = ""  # The sentences that follow the weather.
     credits: Sequence[str] = ()
     unmatched_areas: list[str] | None = None
 
@@ -85,17 +85,22 @@ class WarningReport(NamedTuple):
 
     @property
     def remark(self) -> str:
-        """For a summary that is about this place alone."""
-        return wording.sentences(_ALONE.get(self.state, ""), self.lesser)
+        """What follows the weather, in a summary that is about this place alone."""
+        return wording.sentences(_FOR_ONE_PLACE.get(self.state, ""), self.lesser)
 
     @property
     def remark_for_a_plan(self) -> str:
-        """Where people choose when to go out, silence about warnings would read as safe."""
+        """As `remark`, but it also says when no source covers the place.
+
+        It is for the tools that help people choose when to go out, where silence about warnings
+        would read as safe.
+        """
         return _NO_SOURCE if self.state == "not_covered" else self.remark
 
 
-def during(stretches: Sequence[Interval], check: WarningCheck, site: Site) -> WarningReport:
-    return report(assess(site, check, stretches), check, site)
+def during(intervals: Sequence[Interval], check: WarningCheck, site: Site) -> WarningReport:
+    """Assess and report the warnings for those intervals."""
+    return report(assess(site, check, intervals), check, site)
 
 
 def report(
@@ -106,7 +111,7 @@ def report(
     leading: Sequence[Interval] = (),
     with_areas: bool = False,
 ) -> WarningReport:
-    """A warning leads the summary if it is serious, or if it touches a time in `leading`."""
+    """Word an assessment. A warning opens the summary if it is serious or overlaps `leading`."""
     if found.state == "none":
         return WarningReport("none", [])
     if check.served is None or found.state not in ("some", "unsure"):
@@ -124,34 +129,35 @@ def report(
         for is_first in (True, False)
     )
     more = f"get_alerts has {unshown} more for {subject}, none of them worse." if unshown else ""
-    doubts = uncertainties(found, site, check.language)
-    do_doubts_lead = any(map(leads, found.unmatched))
+    uncertainty = uncertainties(found, site, check.language)
+    does_uncertainty_lead = any(map(leads, found.unmatched))
     return WarningReport(
         found.state,
         rows=[_row(alert, zone, with_areas) for alert in shown] or None,
-        serious=wording.sentences(first, doubts if do_doubts_lead else ""),
-        lesser=wording.sentences(later, more, "" if do_doubts_lead else doubts),
+        serious=wording.sentences(first, uncertainty if does_uncertainty_lead else ""),
+        lesser=wording.sentences(later, more, "" if does_uncertainty_lead else uncertainty),
         credits=_credits(check.served, shown, zone) if shown or found.unmatched else (),
         unmatched_areas=area_names(found.unmatched) or None,
     )
 
 
 def comparison_remarks(places: Sequence[tuple[str, WarningReport]]) -> list[str]:
-    """For a comparison, which names together the places of which the same is to be said."""
-    if all(warned.state == "not_covered" for _, warned in places):
+    """The remarks for a comparison, with one sentence for all the places in the same state."""
+    if all(warning_report.state == "not_covered" for _, warning_report in places):
         return []
-    said = [warned.lesser for _, warned in places]
-    # Two legs of a trip, or two towns, can have one name. It is clear only if all of them are.
-    unclear = {name for name, warned in places if warned.state != "none"}
-    for state, sentence in _OF_SEVERAL.items():
-        names = [name for name, warned in places if warned.state == state]
+    parts = [warning_report.lesser for _, warning_report in places]
+    # Two legs of a trip, or two towns, can share a name. That name gets an all-clear only if every
+    # one of them has it.
+    unclear = {name for name, warning_report in places if warning_report.state != "none"}
+    for state, sentence in _FOR_SEVERAL_PLACES.items():
+        names = [name for name, warning_report in places if warning_report.state == state]
         names = [name for name in dict.fromkeys(names) if state != "none" or name not in unclear]
-        said += [sentence.format(wording.listed(names))] if names else []
-    return list(dict.fromkeys(said))
+        parts += [sentence.format(wording.listed(names))] if names else []
+    return list(dict.fromkeys(parts))
 
 
 def clean_name(text: str | None) -> str:
-    """An upstream's name for an event, an area or itself: on one line, and not endless."""
+    """Put an upstream's name for an event, area or sender on one line, and limit its length."""
     return tidy(text or "")[:100]
 
 
@@ -165,13 +171,13 @@ def height_limits(above_m: int | None, below_m: int | None) -> str:
 
 
 def hazard(alert: Alert) -> str:
-    """As in "Strong wind (orange, above 1000 m)"."""
+    """Name the hazard, as "Strong wind (orange, above 1000 m)"."""
     notes = ", ".join(filter(None, [alert.level, height_limits(alert.above_m, alert.below_m)]))
     return clean_name(alert.event) + (notes and f" ({notes})")
 
 
 def describe(alert: Alert, zone: ZoneInfo, *, with_area: bool = False) -> str:
-    """As in "Strong wind (orange) for Kreis Regen until Friday 25 December 18:00"."""
+    """Word a warning, as "Strong wind (orange) for Kreis Regen until Friday 25 December 18:00"."""
 
     def at(moment: datetime) -> str:
         return wording.moment(moment.timestamp(), zone)
@@ -186,9 +192,9 @@ def describe(alert: Alert, zone: ZoneInfo, *, with_area: bool = False) -> str:
     )
 
 
-def area_list(alert: Alert, most: int = MAX_AREAS) -> str | None:
-    """For a row."""
-    return AREA_SEPARATOR.join(_at_most(most, _all_areas([alert]), "more area")) or None
+def area_list(alert: Alert, limit: int = MAX_AREAS) -> str | None:
+    """The `area` of a warning's row: its first areas, and a count of the rest."""
+    return AREA_SEPARATOR.join(_at_most(limit, _all_areas([alert]), "more area")) or None
 
 
 def area_names(alerts: Sequence[Alert]) -> list[str]:
@@ -196,7 +202,7 @@ def area_names(alerts: Sequence[Alert]) -> list[str]:
 
 
 def uncertainties(found: Assessment, site: Site, language: str | None) -> str:
-    """Why an answer may not have every warning."""
+    """Say why the answer may not have every warning for the place."""
     subject = site.name_as_asked
     unmatched = [alert.in_language(language) for alert in found.unmatched]
     elsewhere = _out_for([alert for alert in unmatched if not alert.is_offshore])
@@ -230,7 +236,7 @@ def _row(alert: Alert, zone: ZoneInfo, with_area: bool) -> WarningRow:
 
 
 def _credits(served: Served[Any], shown: Sequence[Alert], zone: ZoneInfo) -> list[str]:
-    """MeteoAlarm's terms ask who issued each warning, and when."""
+    """Credit the source, and each warning's sender and time of issue as MeteoAlarm requires."""
     issues = (
         f"Warning by {clean_name(alert.sender)}, issued {local_time(alert.issued, zone)}"
         for alert in shown
@@ -245,8 +251,8 @@ def _out_for(alerts: Sequence[Alert]) -> str:
     by_hazard = defaultdict(list)
     for alert in alerts:
         by_hazard[hazard(alert)].append(alert)
-    said = [f"{each} is out for {_some_areas(same)}" for each, same in by_hazard.items()]
-    return "; ".join(_at_most(MAX_HAZARDS_NAMED, said, "more warning"))
+    parts = [f"{each} is out for {_some_areas(same)}" for each, same in by_hazard.items()]
+    return "; ".join(_at_most(MAX_HAZARDS_NAMED, parts, "more warning"))
 
 
 def _all_areas(alerts: Sequence[Alert]) -> list[str]:

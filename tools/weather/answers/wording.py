@@ -80,9 +80,9 @@ def counted(number: float, noun: str) -> str:
 def table(
     rows: Sequence[BaseModel], headings: Mapping[str, str], **columns: Sequence[str | None]
 ) -> str:
-    """A Markdown table of the fields that `headings` names, less those that no row has.
+    """A Markdown table of the fields that `headings` names, without the empty columns.
 
-    A column of text that is given by name is shown in place of the rows' own values.
+    A keyword argument gives the text of the column with that name, in place of the rows' values.
     """
     fields, shown = [vars(row) for row in rows], []
     for name, heading in headings.items():
@@ -97,6 +97,7 @@ def table(
 
 
 def asked_time(asked: AskedTime, *, with_year: bool = False) -> str:
+    """Spell out an asked time, as "Saturday 26 December to Sunday 27 December, 06:00-12:00"."""
     if len(asked.days) == 1 or asked.hours is None or asked.hours == clock.ALL_DAY:
         return interval(asked.span, asked.zone, with_year=with_year)
     hours = _each_day(asked.hours, asked.days[0], asked.zone)
@@ -108,14 +109,14 @@ def asked_time(asked: AskedTime, *, with_year: bool = False) -> str:
     return text
 
 
-@lru_cache(1024)  # All the places in a zone share their days and hours.
-def interval(stretch: Interval, zone: ZoneInfo, *, with_year: bool = False) -> str:
-    first, last = (clock.local(at, zone).date() for at in (stretch.start, stretch.end - 1))
-    opens_day = stretch.start == clock.whole_day(first, zone).start
-    closes_day = stretch.end == clock.whole_day(last, zone).end
+@lru_cache(1024)  # Places in one time zone ask about the same intervals.
+def interval(span: Interval, zone: ZoneInfo, *, with_year: bool = False) -> str:
+    first, last = (clock.local(at, zone).date() for at in (span.start, span.end - 1))
+    opens_day = span.start == clock.whole_day(first, zone).start
+    closes_day = span.end == clock.whole_day(last, zone).end
     if opens_day and closes_day:
         return days(first, last, with_year=with_year)
-    start, end = time(stretch.start, zone), "24:00" if closes_day else time(stretch.end, zone)
+    start, end = time(span.start, zone), "24:00" if closes_day else time(span.end, zone)
     first_day, last_day = (day(each, with_year=with_year) for each in (first, last))
     if first == last:
         return f"{first_day}, {start}-{end}"
@@ -131,38 +132,43 @@ def moment(instant: float, zone: ZoneInfo) -> str:
     return f"{day(when.date())} {when.hour:02}:{when.minute:02}"
 
 
-def short_intervals(stretches: Sequence[Interval], zone: ZoneInfo, *, with_weekday: bool) -> str:
-    """For a sentence that follows the dates, so that a weekday is enough."""
+def short_intervals(intervals: Sequence[Interval], zone: ZoneInfo, *, with_weekday: bool) -> str:
+    """List intervals by their times and at most a weekday, for a summary that has the dates."""
 
-    def one(stretch: Interval) -> str:
-        start, last = (clock.local(at, zone) for at in (stretch.start, stretch.end - 1))
-        end = time(stretch.end, zone).replace("00:00", "24:00")
+    def one(span: Interval) -> str:
+        start, last = (clock.local(at, zone) for at in (span.start, span.end - 1))
+        end = time(span.end, zone).replace("00:00", "24:00")
         if start.date() != last.date():
             return f"{start:%A %H:%M} to {last:%A} {end}"
         return f"{start:%A %H:%M}-{end}" if with_weekday else f"{start:%H:%M}-{end}"
 
-    return listed([one(stretch) for stretch in stretches])
+    return listed([one(span) for span in intervals])
 
 
 def caveats(asked: AskedTime) -> str:
-    said = [_CAVEATS[code] for code in asked.caveats]
+    """Say how the time arguments were read, where the caller may have meant something else."""
+    parts = [_CAVEATS[code] for code in asked.caveats]
     if asked.passes_over:
-        said.append(f"That is in next week; this week's is {day(asked.passes_over)}.")
-    return sentences(*said)
+        parts.append(f"That is in next week; this week's is {day(asked.passes_over)}.")
+    return sentences(*parts)
 
 
 def passed_hours(asked: AskedTime, remaining: AskedTime) -> str:
     return "" if remaining is asked else "Hours that have passed are left out."
 
 
-@lru_cache(4096, typed=True)  # Readings repeat, and writing a float is slow.
+@lru_cache(4096, typed=True)  # Readings repeat, and formatting a float is slow.
 def _cell(value: object) -> str:
     return "" if value is None else "yes" if value is True else str(value)
 
 
 def _each_day(hours: Hours, day: date, zone: ZoneInfo) -> str:
-    """The times that the rows cover: in India, the hours 6 to 11 are 05:30-10:30."""
+    """The clock times that the rows cover on each day.
+
+    Hours of weather begin on UTC's hours, so in India the hours 6 to 11 are 05:30-10:30.
+    """
     start, end = (time(at, zone) for at in clock.interval_of(day, hours, zone))
-    if start.endswith(":00"):  # As named, since that day's clocks may skip one of the two.
+    # Use the hours as they were asked, because a clock change on this one day may skip either.
+    if start.endswith(":00"):
         start, end = f"{hours.first % 24:02}:00", f"{hours.end % 24 or 24:02}:00"
     return f"{start}-{end}"

@@ -49,13 +49,18 @@ MAX_NAME = 200
 
 
 def _no_placeholder(text: str) -> str:
-    """Text that is read later is refused now, so that a proxy's "null" counts as left out."""
+    """Refuse a placeholder such as "null", which proxies send for an unused argument.
+
+    Validation then treats the argument as left out. That must happen here, because the text is
+    parsed only later, inside the tool.
+    """
     if is_placeholder(text):
         raise ValueError("Give a real value.")
     return text
 
 
 def _midnight_or_no_placeholder(text: str) -> str:
+    """As `_no_placeholder`, except that "0" is a real hour."""
     return text if text.strip() == "0" else _no_placeholder(text)
 
 
@@ -86,7 +91,7 @@ TimeOfDay = Annotated[
 ]
 
 
-def _spelt(spellings: Mapping[str, str]) -> BeforeValidator:
+def _alternative_spellings(spellings: Mapping[str, str]) -> BeforeValidator:
     return BeforeValidator(
         lambda value: (
             spellings.get(value.strip().lower(), value) if isinstance(value, str) else value
@@ -94,21 +99,23 @@ def _spelt(spellings: Mapping[str, str]) -> BeforeValidator:
     )
 
 
-def _words(value: Any) -> Any:
-    """As people and models write a list: "Dew point, humidity" too."""
+def _parse_list(value: Any) -> Any:
+    """Accept a list as people and models write it, such as "Dew point, humidity"."""
     items = value.split(",") if isinstance(value, str) and not is_placeholder(value) else value
     if not isinstance(items, list):
         return items
-    spelt = ("_".join(str(item).lower().replace("-", " ").split()) for item in items)
-    return list(dict.fromkeys(filter(None, spelt)))
+    names = ("_".join(str(item).lower().replace("-", " ").split()) for item in items)
+    return list(dict.fromkeys(filter(None, names)))
 
 
 UnitsName = Annotated[
-    Literal["metric", "imperial"], _spelt(SPELLINGS), Field(description="Default: metric.")
+    Literal["metric", "imperial"],
+    _alternative_spellings(SPELLINGS),
+    Field(description="Default: metric."),
 ]
 WindUnit = Annotated[
     Literal["km/h", "mph", "m/s", "kn"] | None,
-    _spelt(WIND_SPELLINGS),
+    _alternative_spellings(WIND_SPELLINGS),
     Field(description="Overrides units."),
 ]
 Included = Literal[
@@ -128,7 +135,7 @@ Included = Literal[
 ]
 Include = Annotated[
     tuple[Included, ...] | None,
-    BeforeValidator(_words),
+    BeforeValidator(_parse_list),
     Field(
         description="More than the usual temperature, rain, snow, wind and UV. normal compares "
         "with the last ten years."
@@ -152,6 +159,8 @@ _POINT = ("latitude", "longitude")
 
 
 class PointArguments(Arguments):
+    """A place, given by its name or by its coordinates."""
+
     city: Name | None = Field(
         None,
         description='As "Paris, TX", "ORD", "Ben Nevis", a postcode or an id.',
@@ -162,7 +171,8 @@ class PointArguments(Arguments):
 
     @model_validator(mode="before")
     @classmethod
-    def city_wins(cls, sent: dict[str, Any]) -> dict[str, Any]:
+    def prefer_city(cls, sent: dict[str, Any]) -> dict[str, Any]:
+        """Choose between a city and coordinates when both were sent. A real city wins."""
         if "city" not in sent or (
             sent.keys().isdisjoint(_POINT) and not is_placeholder(sent["city"])
         ):
@@ -170,17 +180,19 @@ class PointArguments(Arguments):
         no_point = sent | dict.fromkeys(_POINT)
         has_point = not all(is_placeholder(sent.get(name)) for name in _POINT)
         if not is_placeholder(sent["city"]):
-            # The point is not used, so it need not be valid. The answer only says that it was sent.
+            # The coordinates will not be used, so they need not be valid. They become 0, which
+            # passes validation and still lets the answer say that they were ignored.
             return sent | dict.fromkeys(_POINT, 0) if has_point else no_point
-        # A proxy that fills in the city fills in the point too, and nobody meant 0,0.
+        # The city is a placeholder. If the coordinates are placeholders too, they are dropped
+        # below, because a proxy that fills in every argument does not mean the point 0,0.
         if has_point:
             return sent | {"city": None}
-        # None is also a town in Italy.
+        # "None" is also a town in Italy, and is taken as that if no latitude came with it.
         is_a_town = str(sent["city"]).strip().lower() == "none" and "latitude" not in sent
         return no_point if is_a_town else no_point | {"city": None}
 
     def locate(self, call: Call, *unused: Unused) -> Site:
-        """For data that is the same at any height."""
+        """Find the place and note it in the request's record. `unused` are ignored arguments."""
         resolved = self._resolved()
         return record_place(Site(resolved, resolved.place, (*self._unused_point(), *unused)), call)
 
@@ -200,11 +212,13 @@ class PlaceArguments(PointArguments):
 
     @property
     def unused_units(self) -> tuple[Unused, ...]:
-        """For a tool whose figures have one form."""
+        """The note that `units` was ignored, for a tool whose figures have no imperial form."""
         return () if self.units == "metric" else ("units",)
 
 
 class ElevationArguments(PlaceArguments):
+    """A place that may have an elevation, for data that depends on it."""
+
     elevation_m: float | None = Field(None, ge=-500, le=9000, description="For a slope or summit.")
 
     def locate(self, call: Call, *unused: Unused) -> Site:
@@ -224,13 +238,19 @@ class WeatherArguments(ElevationArguments):
 
 
 def record_place(site: Site, call: Call) -> Site:
-    """The call's record names what the weather is fetched for, so that demand refreshes it."""
-    rivals = [f"{rival.label} ({rival.id})" for rival in site.resolved.alternatives]
-    call.note_place(site.subject.id, site.subject.label, rivals)
+    """Note the place in the request's record.
+
+    The record names the place that the weather is fetched for, with any elevation, because the most
+    requested places are refreshed ahead of time.
+    """
+    others = [f"{other.label} ({other.id})" for other in site.resolved.alternatives]
+    call.note_place(site.subject.id, site.subject.label, others)
     return site
 
 
 class OutlookArguments(PlaceArguments):
+    """The arguments of get_air_quality and get_marine, which cover now and a few days ahead."""
+
     start: When = Field(None, description="As in get_forecast. Default: now and the next days.")
     days: int | None = Field(None, ge=1, le=16, description="How many days. Default: 1 with start.")
     time_of_day: TimeOfDay = None
@@ -241,7 +261,7 @@ class OutlookArguments(PlaceArguments):
 
     def asked(self, zone: ZoneInfo, default_days: int) -> AskedTime:
         sent = TimeArguments(self.start, days=self.days, time_of_day=self.time_of_day)
-        # As many days as a forecast has by default, when each of them has hourly rows.
+        # With time_of_day each day has hourly rows, so the default is as short as a forecast's.
         length = asked_time.DEFAULT_DAYS if self.time_of_day else default_days
         asked = asked_time.ahead(time.time(), zone, sent, default_days=length)
         if asked.names_hours:

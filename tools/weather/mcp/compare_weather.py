@@ -81,7 +81,7 @@ class ComparisonArguments(Arguments):
     @field_validator("cities", mode="before")
     @classmethod
     def is_a_list(cls, cities: Any) -> Any:
-        if isinstance(cities, str):  # "Paris, TX" could be one place or two.
+        if isinstance(cities, str):  # Text is not split, as "Paris, TX" could be one place or two.
             raise ValueError('Invalid cities: it should be a list, as ["Nice", "Paris, TX"].')
         return cities
 
@@ -99,6 +99,7 @@ class ComparisonArguments(Arguments):
         return system_of(self.units, self.wind_unit)
 
     def asked_of(self, city: int, zone: ZoneInfo) -> AskedTime:
+        """The asked time for the city at that index, by its own clock."""
         if self.dates:
             return asked_time.leg(time.time(), zone, self.dates[: city + 1], self.time_of_day)
         sent = TimeArguments(self.start, self.end, self.days, self.time_of_day)
@@ -106,6 +107,8 @@ class ComparisonArguments(Arguments):
 
 
 class _PlaceAndDates(BaseModel):
+    """A base class only so that these fields come first in a ComparedPlace."""
+
     place: NamedPlace | None = None
     error: str | None = None
     first_date: str | None = None
@@ -133,7 +136,7 @@ class ComparisonAnswer(Answer):
         self.source.add_to_record(call)
 
     def as_text(self) -> str:
-        """The table has the totals, as the summary does, and not the hours that have passed."""
+        """The table shows each place's totals, which leave out the hours that have passed."""
         answered = [result for result in self.results if result.place]
         figures = [result.totals or result for result in answered]
         headings = {"place": "Place", "first_date": "First day", "last_date": "Last"}
@@ -156,14 +159,14 @@ class ComparisonAnswer(Answer):
 
 
 class _CityResult(NamedTuple):
-    """One place's part of the answer."""
+    """One place's row of the answer, with what the summary needs to know about it."""
 
     result: ComparedPlace
     site: Site
     asked: AskedTime
     ahead: Aggregate
     source: Provenance
-    warned: WarningReport
+    warning_report: WarningReport
     remarks: list[str]
 
 
@@ -182,7 +185,7 @@ def compare_weather(arguments: ComparisonArguments, call: Call) -> ComparisonAns
     cities = range(len(arguments.cities))
     outcomes = run_all(lambda city: _look_up(city, arguments, call), cities)
     shared = [name for name in ("start", "end", "days") if getattr(arguments, name)]
-    return _answer(
+    return build_answer(
         outcomes,
         arguments.system,
         arguments.include or (),
@@ -192,7 +195,7 @@ def compare_weather(arguments: ComparisonArguments, call: Call) -> ComparisonAns
 
 
 def _look_up(city: int, arguments: ComparisonArguments, call: Call) -> _CityResult | ToolError:
-    """One city's failure does not fail the others."""
+    """Fetch one city's forecast. An error is returned, so that the other cities still succeed."""
     try:
         with errors.as_tool_errors():
             resolved = resolution.resolve(arguments.cities[city], language=arguments.language)
@@ -216,8 +219,8 @@ def _city_result(
 ) -> _CityResult:
     place = site.place
     days, ahead = intervals.sum_up_remaining(extended, asked)
-    warned = warnings.during(ahead.asked.intervals, check, site)
-    source = Provenance.of(served, place, asked.span, [*extended.credits, *warned.credits])
+    warning_report = warnings.during(ahead.asked.intervals, check, site)
+    source = Provenance.of(served, place, asked.span, [*extended.credits, *warning_report.credits])
     whole_span = (
         ahead if ahead.asked is asked else aggregates.aggregate(extended.timeline, asked, days)
     )
@@ -226,7 +229,7 @@ def _city_result(
         first_date=asked.days[0].isoformat(),
         last_date=asked.days[-1].isoformat(),
         totals=intervals.remaining_totals(ahead, system),
-        **warned.fields,
+        **warning_report.fields,
         alternatives=(alternatives(site.resolved) or [])[:1] or None,
         stale=source.stale or None,
         series=chart.series(ahead, system),
@@ -246,10 +249,10 @@ def _city_result(
         f"{place.name}: {shortfall}" if shortfall else "",
         summaries.long_steps(ahead.steps),
     ]
-    return _CityResult(result, site, asked, ahead, source, warned, remarks)
+    return _CityResult(result, site, asked, ahead, source, warning_report, remarks)
 
 
-def _answer(
+def build_answer(
     outcomes: Sequence[_CityResult | ToolError],
     system: System,
     include: tuple[str, ...],
@@ -257,26 +260,28 @@ def _answer(
     is_trip: bool,
     unused: Sequence[str],
 ) -> ComparisonAnswer:
-    entrants = [outcome for outcome in outcomes if isinstance(outcome, _CityResult)]
+    answered = [outcome for outcome in outcomes if isinstance(outcome, _CityResult)]
     failures = {n: error for n, error in enumerate(outcomes, 1) if isinstance(error, ToolError)}
-    if not entrants:
+    if not answered:
         kind = Unavailable if any(isinstance(each, Unavailable) for each in outcomes) else ToolError
         reasons = (f"City {n}: {error}" for n, error in failures.items())
         raise kind(wording.sentences("No city could be compared.", *reasons))
 
-    places = [rankings.ComparedCity(each.site, each.asked, each.ahead) for each in entrants]
-    icy = [each.site.place.name for each in entrants if summaries.needs_ice_caution(each.ahead)]
+    places = [rankings.ComparedCity(each.site, each.asked, each.ahead) for each in answered]
+    icy = [each.site.place.name for each in answered if summaries.needs_ice_caution(each.ahead)]
     summary = wording.sentences(
         *cautions(None),
-        *dict.fromkeys(each.warned.serious for each in entrants),
+        *dict.fromkeys(each.warning_report.serious for each in answered),
         rankings.describe_trip(places, system, include, has_every_leg=not failures)
         if is_trip
         else rankings.rank(places, system, include),
         f"Frost or ice is possible in {wording.listed(icy)}. {summaries.NO_ROAD_DATA}"
         if icy
         else "",
-        *warnings.comparison_remarks([(each.site.name_as_asked, each.warned) for each in entrants]),
-        *dict.fromkeys(remark for each in entrants for remark in each.remarks),
+        *warnings.comparison_remarks(
+            [(each.site.name_as_asked, each.warning_report) for each in answered]
+        ),
+        *dict.fromkeys(remark for each in answered for remark in each.remarks),
         f"Not used, as dates was given: {', '.join(unused)}." if unused else "",
         f"No answer for city {' or '.join(map(str, failures))}: see its error." if failures else "",
     )
@@ -287,12 +292,12 @@ def _answer(
             each.result if isinstance(each, _CityResult) else ComparedPlace(error=str(each))
             for each in outcomes
         ],
-        source=_joint_source([each.source for each in entrants]),
+        source=_joint_source([each.source for each in answered]),
     )
 
 
 def _joint_source(sources: list[Provenance]) -> Provenance:
-    """The oldest, with every provider's credit."""
+    """The provenance of the oldest forecast, with the credits of all of them."""
     oldest = min(sources, key=lambda source: datetime.fromisoformat(source.fetched_at))
     credits = (credit for source in sources for credit in source.attribution.split("; "))
     attribution = "; ".join(dict.fromkeys(credits))

@@ -13,7 +13,7 @@ from weathermcp.family import Answer, Arguments, Call, tool
 
 MAX_PLACES = 10
 ATTRIBUTION = "GeoNames, through Open-Meteo.com, CC BY 4.0"
-# By how a place's id begins.
+# The credit for a place, by the prefix of its id.
 _CREDITS = {"geonames": ATTRIBUTION, "airport": "airportsdata, MIT", "osm": OSM_CREDIT}
 
 
@@ -36,7 +36,7 @@ class PlacesAnswer(Answer):
     attribution: str = ATTRIBUTION
 
     def add_to_record(self, call: Call) -> None:
-        """Not by `note_place`: a search is no demand for a place's weather."""
+        """This avoids `note_place`, which would count the search as demand for a forecast."""
         call.answer = self.summary
         likeliest, *others = self.places
         call.rivals[likeliest.label] = [f"{each.label} ({each.id})" for each in others]
@@ -63,10 +63,10 @@ class PlacesAnswer(Answer):
 def find_place(arguments: FindPlaceArguments) -> PlacesAnswer:
     """Lists the places that have a name, likeliest first, with ids that the other tools take as
     city. Not needed before them: they look names up themselves."""
-    return _answer(resolution.find(arguments.query, arguments.country, arguments.language))
+    return build_answer(resolution.find(arguments.query, arguments.country, arguments.language))
 
 
-def _answer(findings: Findings) -> PlacesAnswer:
+def build_answer(findings: Findings) -> PlacesAnswer:
     places = [match.place for match in (findings.matches[0], *findings.rivals(0))]
     count = (
         f"{len(places)} or more places"

@@ -78,6 +78,8 @@ class _Criteria(NamedTuple):
 
 
 class _WindowSpan(rows.Spanned):
+    """A base class only so that these fields come first in a WindowRow."""
+
     hours: int
     warning: str | None = None
 
@@ -112,10 +114,11 @@ def find_weather_window(arguments: WindowArguments, call: Call) -> WindowsAnswer
     concrete: each unbroken run of hours that meets them all, or else the nearest miss."""
     site = arguments.locate(call)
     sent = TimeArguments(arguments.start, arguments.end, arguments.days, arguments.time_of_day)
-    # With no length given, search enough days for a long window to begin at any hour of the first.
-    room = 1 + math.ceil((arguments.min_hours - 1) / 24) if arguments.min_hours > 12 else 1
+    # If no length is given, search enough days that a long window can begin at any hour of the
+    # first day.
+    least_days = 1 + math.ceil((arguments.min_hours - 1) / 24) if arguments.min_hours > 12 else 1
     asked = asked_time.ahead(
-        time.time(), site.place.zone, sent, least_days=room, takes_instants=True
+        time.time(), site.place.zone, sent, least_days=least_days, takes_instants=True
     )
     check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
     served = cache.get(catalogue.FORECAST, site.subject, call)
@@ -123,10 +126,10 @@ def find_weather_window(arguments: WindowArguments, call: Call) -> WindowsAnswer
     timeline, within = served.data.timeline, asked._replace(beyond=None)
     extended = extras.for_forecast(timeline, site.subject, within, include, call)
     criteria = _Criteria(arguments.limits, arguments.min_hours, arguments.daylight_only)
-    return _answer(site, served, check.finished(), extended, asked, criteria, arguments.system)
+    return build_answer(site, served, check.finished(), extended, asked, criteria, arguments.system)
 
 
-def _answer(
+def build_answer(
     site: Site,
     served: Served[Forecast],
     check: WarningCheck,
@@ -151,13 +154,13 @@ def _answer(
     unknown = sorted(
         {_title(limit) for each in broken for limit in each if each[limit].value is None}
     )
-    warned = warnings.report(assessed, check, site, leading=list(map(_span, found)))
+    warning_report = warnings.report(assessed, check, site, leading=list(map(_span, found)))
     summary = wording.sentences(
-        warned.serious,
+        warning_report.serious,
         _touched(found, assessed),
         f"{place.label}, {wording.asked_time(ahead.asked)}, "
         f"{_describe_criteria(criteria, system)}: {outcome}.",
-        warned.remark_for_a_plan,
+        warning_report.remark_for_a_plan,
         f"Hours with no data on {wording.listed(unknown)} do not count." if unknown else "",
         *extended.failures.values(),
         "Some hours are missing, and do not count." if ahead.totals.incomplete else "",
@@ -167,8 +170,8 @@ def _answer(
         "The forecast ends there." if asked.beyond else "",
     )
     return WindowsAnswer(
-        **envelope(site, served, summary, asked.span, [*extended.credits, *warned.credits]),
-        **warned.fields,
+        **envelope(site, served, summary, asked.span, [*extended.credits, *warning_report.credits]),
+        **warning_report.fields,
         units=Units.of(system),
         windows=[
             _row(run, place, system, _hazards(run, assessed, check.language))
@@ -177,10 +180,12 @@ def _answer(
     )
 
 
-def _candidates(timeline: Timeline, asked: AskedTime, place: Location, by_day: bool) -> Timeline:
-    """The asked hours. With `by_day`, only those in which the sun is up from start to end."""
+def _candidates(
+    timeline: Timeline, asked: AskedTime, place: Location, daylight_only: bool
+) -> Timeline:
+    """The asked hours, or only those of them in which the sun is up from start to end."""
     steps = resample_hourly(timeline).within(asked.intervals)
-    if not by_day:
+    if not daylight_only:
         return steps
     return steps.only(
         [
@@ -210,7 +215,7 @@ def _touching(run: Timeline, alerts: Sequence[Alert]) -> list[Alert]:
 
 
 def _hazards(run: Timeline, assessed: Assessment, language: str | None) -> str:
-    """The worst of those that touch the window, or that may."""
+    """Name the worst of the warnings that overlap the window, or that may overlap it."""
     named = (
         doubt + warnings.hazard(alert.in_language(language))
         for doubt, alerts in (("", assessed.alerts), ("perhaps ", assessed.unmatched))
@@ -227,14 +232,14 @@ def _touched(found: list[Timeline], assessed: Assessment) -> str:
 
 
 def _describe_criteria(criteria: _Criteria, system: System) -> str:
-    said = [
+    parts = [
         f"{_title(limit)} {'at most' if limit.is_upper else 'at least'} "
         + _amount(limit, limit.value, system)
         for limit in criteria.limits
     ]
-    said += ["daylight"] if criteria.daylight_only else []
+    parts += ["daylight"] if criteria.daylight_only else []
     length = f"{wording.counted(criteria.min_hours, 'hour')} or more"
-    return f"for {length} with {wording.listed(said) if said else 'no limits given'}"
+    return f"for {length} with {wording.listed(parts) if parts else 'no limits given'}"
 
 
 def _listed(found: list[Timeline], place: Location, assessed: Assessment) -> str:
@@ -254,23 +259,24 @@ def _nearest(
     place: Location,
     system: System,
 ) -> str:
-    said = []
+    """For a search that found no window, describe the nearest miss and the longest good run."""
+    parts = []
     if miss := windows.nearest_miss(steps, broken, criteria.min_hours):
         reasons = [_breach(limit, breach, system) for limit, breach in miss.worst.items()]
         failing = wording.counted(miss.failing_hours, "hour")
-        said.append(
+        parts.append(
             f"The nearest miss is {wording.interval(miss.interval, place.zone)}, where "
             f"{wording.listed(reasons)} ({failing} out of limits)"
         )
     else:
         light = " of daylight" if criteria.daylight_only else ""
-        said.append(
+        parts.append(
             f"That time holds no {wording.counted(criteria.min_hours, 'hour')}{light} in a row"
         )
     if runs:
         longest = _when(max(runs, key=windows.hours_in), place)
-        said.append(f"The longest run within the limits is {longest}")
-    return ". ".join(said)
+        parts.append(f"The longest run within the limits is {longest}")
+    return ". ".join(parts)
 
 
 def _breach(limit: Limit, breach: Breach, system: System) -> str:

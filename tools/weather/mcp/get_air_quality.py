@@ -43,7 +43,7 @@ class AirHour(AirIndexes):
 
 
 class AirDay(AirIndexes):
-    """The day's worst hour, by each measure."""
+    """A day's highest value of each index and of each kind of pollen."""
 
     date: str
     pollen: dict[str, float] | None = None
@@ -91,13 +91,13 @@ def get_air_quality(arguments: OutlookArguments, call: Call) -> AirQualityAnswer
     site = arguments.locate(call, *arguments.unused_units)
     asked = arguments.asked(site.place.zone, default_days=3)
     served = cache.get(catalogue.AIR_QUALITY, site.subject, call)
-    return _answer(site, served, asked, is_now=arguments.is_now)
+    return build_answer(site, served, asked, is_now=arguments.is_now)
 
 
-def _answer(
+def build_answer(
     site: Site, served: Served[AirQuality], asked: AskedTime, *, is_now: bool
 ) -> AirQualityAnswer:
-    """`is_now` is for a question that named no time, whose summary leads with the present."""
+    """If the caller named no time, `is_now` is set, and the summary leads with the present."""
     place, now, hours = site.place, served.data.current, served.data.hours
     rated = [hour for hour in hours if hour.values.keys() & air.INDEXES]
     this_hour = next((hour.values for hour in hours if 0 <= now.time - hour.time < HOUR), {})
@@ -196,7 +196,7 @@ def _pollen_of(values: Mapping[str, float]) -> dict[str, float]:
 
 
 def _pollen_levels(grains: Mapping[str, float]) -> str:
-    """As in "high (grass 80, high; birch 45, moderate)". Plants whose level is low are left out."""
+    """Word pollen counts, as "high (grass 80, high; birch 45, moderate)", without the low ones."""
     ranks = {plant: air.pollen_rank(plant, count) for plant, count in grains.items()}
     raised = sorted(filter(ranks.get, ranks), key=lambda plant: -ranks[plant])
     each = "; ".join(f"{p} {grains[p]:g}, {air.POLLEN_LEVELS[ranks[p]]}" for p in raised)

@@ -19,8 +19,9 @@ from tools.weather.mcp.arguments import WEATHER, PlaceArguments
 from weathermcp.family import Call, tool
 
 MAX_ALERTS = 20
-# Characters of description and instruction. The first is shared among the alerts. The second is for
-# a source whose texts may not be shortened: each is given whole, until there is no room for it.
+# Limits on the characters of the alerts' descriptions and instructions. TEXT_BUDGET is divided
+# among the alerts. VERBATIM_BUDGET is for a source whose terms forbid shortening its texts: each is
+# given whole, or left out if it does not fit.
 TEXT_BUDGET = 1000
 VERBATIM_BUDGET = 12_000
 
@@ -79,10 +80,10 @@ def get_alerts(arguments: PlaceArguments, call: Call) -> AlertsAnswer:
     """Official weather warnings in the US, Canada and Europe, for a place, a US state or a European
     country or region. The status not_covered is not an all-clear."""
     site = arguments.locate(call, *arguments.unused_units)
-    return _answer(site, warning_checks.in_full(site.resolved, arguments.language, call))
+    return build_answer(site, warning_checks.in_full(site.resolved, arguments.language, call))
 
 
-def _answer(site: Site, check: WarningCheck) -> AlertsAnswer:
+def build_answer(site: Site, check: WarningCheck) -> AlertsAnswer:
     place, served, found = site.place, check.served, assess(site, check)
     if served is None or found.state == "not_covered":
         summary = (
@@ -101,15 +102,15 @@ def _answer(site: Site, check: WarningCheck) -> AlertsAnswer:
         for alert, row in zip(shown, rows, strict=True):
             row.area = warnings.area_list(alert)
     if found.state == "some":
-        news = _overview(found, shown, rows, place.zone)
+        outcome = _overview(found, shown, rows, place.zone)
     elif found.state == "none":
         when = wording.moment(served.encoded.fetched_at, place.zone)
-        news = f"no weather alerts are in force on {when}."
+        outcome = f"no weather alerts are in force on {when}."
     else:
-        news = "no warning could be tied to this place."
-    doubts = warnings.uncertainties(found, site, check.language)
+        outcome = "no warning could be tied to this place."
+    uncertainty = warnings.uncertainties(found, site, check.language)
     return AlertsAnswer(
-        **envelope(site, served, wording.sentences(f"{subject}: {news}", doubts, scope)),
+        **envelope(site, served, wording.sentences(f"{subject}: {outcome}", uncertainty, scope)),
         status=_STATUS.get(found.state, "not_covered"),
         alerts=rows,
         unmatched_areas=warnings.area_names(found.unmatched) or None,
@@ -117,7 +118,10 @@ def _answer(site: Site, check: WarningCheck) -> AlertsAnswer:
 
 
 def _scope(site: Site, *, is_whole_area: bool) -> tuple[Site, str, str]:
-    """The site to tell of, what the answer is about, and a sentence on how far that reaches."""
+    """The site for the envelope, the summary's subject, and a sentence on what it covers.
+
+    An answer for a whole area drops the note that one town stands for that area.
+    """
     place, area = site.place, site.resolved.area
     if area and is_whole_area:
         kept = tuple(each for each in site.resolved.remarks if not each.code.startswith("seat_of"))

@@ -47,10 +47,10 @@ def get_climate(arguments: ClimateArguments, call: Call) -> ClimateAnswer:
     wanted = [dates.parse_month(arguments.month)] if arguments.month else range(1, 13)
     site = arguments.locate(call)
     served = cache.get(catalogue.CLIMATE, site.subject, call, extras.climate_years())
-    return _answer(site, served, wanted, arguments.system)
+    return build_answer(site, served, wanted, arguments.system)
 
 
-def _answer(
+def build_answer(
     site: Site, served: Served[Months], wanted: Sequence[int], system: System
 ) -> ClimateAnswer:
     place = site.place

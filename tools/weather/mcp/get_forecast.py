@@ -89,17 +89,18 @@ def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
     served = cache.get(catalogue.FORECAST, site.subject, call)
     check = check.finished()
 
-    def write() -> ForecastAnswer:
+    def build() -> ForecastAnswer:
         extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
-        return _answer(site, served, check, extended, asked, arguments.system)
+        return build_answer(site, served, check, extended, asked, arguments.system)
 
-    # An answer with extras depends on more than this forecast.
+    # Included variables and typical weather come from other datasets, whose versions are not in the
+    # response cache's key.
     if include or asked.beyond:
-        return write()
-    return response_cache.get_or_build(arguments, site.subject, served, check, write)
+        return build()
+    return response_cache.get_or_build(arguments, site.subject, served, check, build)
 
 
-def _answer(
+def build_answer(
     site: Site,
     served: Served[Forecast],
     check: WarningCheck,
@@ -113,12 +114,12 @@ def _answer(
     wants_hours = asked.names_hours
     dawn_low, until_sunrise = _low_until_sunrise(timeline, ahead.asked, place, system)
     overview = summaries.interval_overview(
-        ahead, system, is_aloft=bool(site.height), next_low=dawn_low
+        ahead, system, at_elevation=bool(site.height), next_low=dawn_low
     )
     is_about_daylight = not wants_hours and (len(daily) == 1 or all(d.daylight for d in daily))
-    warned = warnings.during(ahead.asked.intervals, check, site)
+    warning_report = warnings.during(ahead.asked.intervals, check, site)
     summary = wording.sentences(
-        warned.serious,
+        warning_report.serious,
         f"{place.label}, {wording.asked_time(ahead.asked)}: {overview}.",
         until_sunrise,
         summaries.included(extended, ahead, system),
@@ -126,7 +127,7 @@ def _answer(
         summaries.standout_days(ahead, system),
         summaries.highs(days, system) if asked.is_whole_days else "",
         summaries.NO_ROAD_DATA if summaries.needs_ice_caution(ahead) and not site.height else "",
-        warned.remark,
+        warning_report.remark,
         _passed_hours(timeline, asked, ahead.asked, days, system),
         summaries.daylight(daily[0]) if is_about_daylight else "",
         summaries.long_steps(ahead.steps),
@@ -136,21 +137,25 @@ def _answer(
     )
     has_hours = wants_hours and errors.hours_fit(asked)
     answer = ForecastAnswer(
-        **envelope(site, served, summary, asked.span, [*extended.credits, *warned.credits]),
-        **warned.fields,
+        **envelope(site, served, summary, asked.span, [*extended.credits, *warning_report.credits]),
+        **warning_report.fields,
         units=ExtendedUnits.of(system, extended.include),
         totals=intervals.remaining_totals(ahead, system),
         daily=daily,
         hourly=intervals.hour_rows(extended, asked, place, system) if has_hours else None,
         series=None if has_hours else chart.series(ahead, system, with_conditions=True),
     )
-    return errors.check_size(answer, not_counting=warned)  # Warnings fail no forecast.
+    # Warnings do not count towards the size, so that they never make a forecast fail.
+    return errors.check_size(answer, not_counting=warning_report)
 
 
 def _low_until_sunrise(
     timeline: Timeline, asked: AskedTime, place: Location, system: System
 ) -> tuple[float | None, str]:
-    """In winter a night is coldest well after its asked hours end."""
+    """The low of an asked night up to sunrise, and a sentence on it.
+
+    In winter a night is coldest well after its asked hours end.
+    """
     if len(asked.days) > 1 or not asked.is_overnight:
         return None, ""
     sunrise = almanac.daylight(place, asked.days[0] + timedelta(days=1)).sunrise
@@ -169,16 +174,16 @@ def _low_until_sunrise(
 def _passed_hours(
     timeline: Timeline, asked: AskedTime, remaining: AskedTime, days: ByDay, system: System
 ) -> str:
-    """What is left out of the summary but is in the rows, told as past."""
+    """Describe the asked hours that have passed, which the rows have and the totals do not."""
     if remaining is asked:
         return ""
     gone = asked.inside(Interval(asked.span.start, remaining.span.start))
     steps = timeline.within(gone.intervals)
-    said = [wording.passed_hours(asked, remaining)]
+    parts = [wording.passed_hours(asked, remaining)]
     if any(steps.column("precipitation")):
-        said.append(summaries.what_fell("Earlier", steps, asked.zone, system))
+        parts.append(summaries.what_fell("Earlier", steps, asked.zone, system))
     today = days[asked.days[0]]
     if len(days) == 1 and asked.is_whole_days and not today.incomplete:
         low, high = today.figures["temperature_min"], today.figures["temperature_max"]
-        said.append(f"The whole day has {summaries.value_range(system.temperature, low, high)}.")
-    return wording.sentences(*said)
+        parts.append(f"The whole day has {summaries.value_range(system.temperature, low, high)}.")
+    return wording.sentences(*parts)

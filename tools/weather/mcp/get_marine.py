@@ -85,9 +85,9 @@ class MarineAnswer(WithWarnings, PlaceAnswer):
             "sea_temperature": f"Sea {self.units.temperature}",
         }
         yield wording.table(hours, headings, time=rows.short_times([each.time for each in hours]))
-        turns = self.tides or []
+        tides = self.tides or []
         headings = {"time": "Tide at", "kind": "Kind", "height": f"Height {height}"}
-        yield wording.table(turns, headings, time=rows.short_times([each.time for each in turns]))
+        yield wording.table(tides, headings, time=rows.short_times([each.time for each in tides]))
 
 
 @tool(scope=WEATHER, title="Sea conditions", examples=[{"city": "Biarritz"}])
@@ -99,10 +99,12 @@ def get_marine(arguments: OutlookArguments, call: Call) -> MarineAnswer:
     asked = arguments.asked(site.place.zone, default_days=5)
     check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
     served = cache.get(catalogue.MARINE, site.subject, call)
-    return _answer(site, served, check.finished(), asked, arguments.system, is_now=arguments.is_now)
+    return build_answer(
+        site, served, check.finished(), asked, arguments.system, is_now=arguments.is_now
+    )
 
 
-def _answer(
+def build_answer(
     site: Site,
     served: Served[Marine],
     check: WarningCheck,
@@ -111,7 +113,7 @@ def _answer(
     *,
     is_now: bool,
 ) -> MarineAnswer:
-    """`is_now` is for a question that named no time, whose summary leads with the present."""
+    """If the caller named no time, `is_now` is set, and the summary leads with the present."""
     place, sea = site.place, served.data
     if not sea.is_covered:
         raise ToolError(
@@ -127,7 +129,7 @@ def _answer(
     ]
     first, last = (clock.whole_day(asked.days[end], place.zone) for end in (0, -1))
     end = max(last.end, asked.span.end)
-    turns = [
+    tides = [
         tide for tide in almanac.find_tides(levels) if first.start <= tide.time + HALF_MINUTE < end
     ]
     if is_now:
@@ -138,13 +140,17 @@ def _answer(
         ahead = intervals.hours_within(with_waves, reached)
         waves = f"{place.label}, {wording.asked_time(reached)}: {_over_hours(ahead, site, system)}."
     assessed = assess(site, check, asked.remaining(time.time()).intervals, at_sea=True)
-    warned = warnings.report(assessed, check, site, with_areas=True)
+    warning_report = warnings.report(assessed, check, site, with_areas=True)
     summary = wording.sentences(
-        warned.serious, waves, warned.remark_for_a_plan, _tides(turns, asked, system), note
+        warning_report.serious,
+        waves,
+        warning_report.remark_for_a_plan,
+        _tides(tides, asked, system),
+        note,
     )
     return MarineAnswer(
-        **envelope(site, served, summary, more_credits=warned.credits),
-        **warned.fields,
+        **envelope(site, served, summary, more_credits=warning_report.credits),
+        **warning_report.fields,
         units=SeaUnits(
             wave_height=system.wave_height.symbol, temperature=system.temperature.symbol
         ),
@@ -159,7 +165,7 @@ def _answer(
                 kind=kind,
                 height=system.wave_height(height),
             )
-            for at, kind, height in turns
+            for at, kind, height in tides
         ]
         or None,
     )
@@ -194,23 +200,24 @@ def _over_hours(hours: Sequence[Moment], site: Site, system: System) -> str:
     )
 
 
-def _tides(turns: list[Tide], asked: AskedTime, system: System) -> str:
-    if not turns:
+def _tides(tides: list[Tide], asked: AskedTime, system: System) -> str:
+    """Describe the tides nearest to the asked time, preferring those that are still to come."""
+    if not tides:
         return "No tides can be told for that time."
     now = time.time()
-    coming = [tide for tide in turns if tide.time >= now] or turns
+    coming = [tide for tide in tides if tide.time >= now] or tides
 
     def distance(tide: Tide) -> float:
         return min(max(start - tide.time, tide.time - end, 0) for start, end in asked.intervals)
 
     nearest = sorted(sorted(coming, key=distance)[:TIDES_IN_SUMMARY])
-    said = (
+    parts = (
         f"{kind} on {wording.moment(at + HALF_MINUTE, asked.zone)} "
         f"({system.wave_height.write(height)})"
         for at, kind, height in nearest
     )
     return (
-        f"Tides{' (all past)' * (coming[-1].time < now)}: {'; '.join(said)}. They are a model's, "
+        f"Tides{' (all past)' * (coming[-1].time < now)}: {'; '.join(parts)}. They are a model's, "
         "above mean sea level and not chart datum, and not for navigation."
     )
 
@@ -220,6 +227,7 @@ def _hour(hour: Moment, site: Site, system: System) -> SeaHour:
 
 
 def _converted(readings: Moment | Day, system: System) -> dict[str, float | None]:
+    """Convert each reading by the second word of its name, as `height` in `wave_height_max`."""
     units = {"height": system.wave_height, "temperature": system.temperature, "direction": WHOLE}
     return {
         name: units.get(name.split("_")[1], PLAIN)(value) for name, value in readings.values.items()

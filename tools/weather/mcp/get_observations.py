@@ -54,7 +54,7 @@ class ObservationsArguments(PlaceArguments):
             sent = TimeArguments(self.start)
             return asked_time.ahead(time.time(), zone, sent, takes_instants=True)
         except Problem as problem:
-            if problem.code == "after_forecast":  # Its own words would promise 16 days.
+            if problem.code == "after_forecast":  # The usual message would promise 16 days.
                 raise ToolError(TOO_FAR_AHEAD) from None
             raise
 
@@ -134,11 +134,11 @@ def get_observations(arguments: ObservationsArguments, call: Call) -> Observatio
         forecast = cache.get(AIRPORT_FORECASTS, site.subject, call, station.id)
     except Unavailable:
         forecast = None
-    return _answer(site, report, forecast, asked, arguments.system)
+    return build_answer(site, report, forecast, asked, arguments.system)
 
 
 def _require_metar(served: Served[LatestMetar], site: Site) -> Metar:
-    """Raises ToolError if no station is in reach."""
+    """The station's report. Raises a ToolError if no station near the place has one."""
     if served.data.metar:
         return served.data.metar
     if served.is_stale:
@@ -152,19 +152,19 @@ def _require_metar(served: Served[LatestMetar], site: Site) -> Metar:
     )
 
 
-def _answer(
+def build_answer(
     site: Site,
     report: Served[LatestMetar],
     forecast: Served[LatestTaf] | None,
     asked: AskedTime | None,
     system: System,
 ) -> ObservationsAnswer:
-    """`forecast` is None if it could not be had."""
+    """`forecast` is None if fetching the airport's forecast failed."""
     place, metar, now = site.place, _require_metar(report, site), int(time.time())
     station, taf = metar.station, forecast and forecast.data.taf
     if taf and taf.end <= now:
         taf = None
-    # An old "there is none" says nothing of the present.
+    # A stale reply that the airport has no forecast does not show that it has none now.
     is_known = forecast is not None and (taf is not None or not forecast.is_stale)
     has_stale_taf = bool(forecast and taf and forecast.is_stale)
     periods = aviation.taf_periods(taf) if taf else []
@@ -184,7 +184,8 @@ def _answer(
         *((outlook, wording.caveats(asked), measured) if asked else (measured, outlook)),
         NOT_FOR_FLIGHT,
     )
-    # Given the data, `frame` would state the age of our copy, which is not the report's.
+    # The envelope is not given the report, because it would state the age of our cached copy. The
+    # summary states the age of the measurement.
     fields = envelope(site, None, summary)
     fields["source"] = source = Provenance.of(report, place)
     source.stale |= has_stale_taf
@@ -219,20 +220,20 @@ def _describe_station(place: Location, station: Station, system: System) -> str:
     if aviation.is_own_station(place, station):
         return f"{place.label}: station {named}."
     if place.kind == "airport":
-        said = f"{place.label} has no recent report. All of this is for another station: {named}."
+        text = f"{place.label} has no recent report. All of this is for another station: {named}."
     else:
-        said = f"For {place.label}, this is from the station {named}."
+        text = f"For {place.label}, this is from the station {named}."
     reasons = ["far away"] if km > aviation.NEAR_KM else []
     if higher and abs(higher) > aviation.SIMILAR_HEIGHT_METRES:
         reasons.append(f"{system.height.write(abs(higher))} {'higher' if higher > 0 else 'lower'}")
     if reasons:
-        said += (
+        text += (
             f" That is {' and '.join(reasons)}, so the weather at {place.name} may be quite "
             "different; get_weather has a model's estimate for it."
         )
     if place.elevation_m is None:
-        said += " The place's own height is not known."
-    return said
+        text += " The place's own height is not known."
+    return text
 
 
 def _measured(metar: Metar, place: Location, system: System, now: int) -> str:
@@ -252,15 +253,19 @@ def _measured(metar: Metar, place: Location, system: System, now: int) -> str:
         airports.ceiling(weather, system),
         metar.flight_category,
         airports.wind(weather.wind, system),
-        *(form.format(unit.write(n)) for form, (unit, n) in figures.items() if n is not None),
+        *(
+            template.format(unit.write(n))
+            for template, (unit, n) in figures.items()
+            if n is not None
+        ),
     )
-    said = (
+    text = (
         f"Measured at {metar.station.id} on {wording.moment(metar.time, place.zone)}, {_ago(age)}: "
         f"{', '.join(filter(None, parts))}."
     )
     if age > aviation.RECENT_SECONDS:
-        said += " That report is old, and the weather may have changed since."
-    return said
+        text += " That report is old, and the weather may have changed since."
+    return text
 
 
 def _ago(seconds: int) -> str:
@@ -270,12 +275,12 @@ def _ago(seconds: int) -> str:
 
 
 def _without_forecast(station: Station, asked: AskedTime | None, *, is_known: bool) -> str:
-    said = f"{station.id} has no current airport forecast (TAF)"
+    text = f"{station.id} has no current airport forecast (TAF)"
     if not is_known:
-        said = f"{station.id}'s forecast (TAF) could not be fetched right now"
+        text = f"{station.id}'s forecast (TAF) could not be fetched right now"
     if asked:
-        said += f", so this says nothing of {wording.asked_time(asked)}"
-    return f"{said}. {airports.TRY_GET_FORECAST}"
+        text += f", so this says nothing of {wording.asked_time(asked)}"
+    return f"{text}. {airports.TRY_GET_FORECAST}"
 
 
 def _observed(metar: Metar, place: Location, system: System) -> Observed:

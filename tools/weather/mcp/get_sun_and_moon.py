@@ -72,10 +72,10 @@ def get_sun_and_moon(arguments: SkyArguments, call: Call) -> SkyAnswer:
     """Sunrise, sunset, twilight, golden hour, full darkness, and the moon's phase, rising and
     setting, at one place on any date, with the next full and new moon."""
     site, sent = arguments.locate(call), TimeArguments(arguments.start, days=arguments.days)
-    return _answer(site, asked_time.any_dates(time.time(), site.place.zone, sent, MAX_DAYS))
+    return build_answer(site, asked_time.any_dates(time.time(), site.place.zone, sent, MAX_DAYS))
 
 
-def _answer(site: Site, asked: AskedTime) -> SkyAnswer:
+def build_answer(site: Site, asked: AskedTime) -> SkyAnswer:
     place, first = site.place, asked.days[0]
     daily = [_day(place, day) for day in asked.days]
     opening = f"On {wording.day(first)}: " if len(daily) > 1 else ""
@@ -148,20 +148,20 @@ def _twilight(day: SkyDay, place: Location, when: date) -> str:
         "fully dark until": day.dark_end,
         "fully dark from": day.dark_start,
     }
-    said = [f"{name} {_short(at)}" for name, at in events.items() if at]
+    parts = [f"{name} {_short(at)}" for name, at in events.items() if at]
     if not (day.dark_start or day.dark_end):
         is_light = almanac.sun_crossings(place, when, DARK_DEGREES).is_above_at_noon
-        said.append("it never gets fully dark" if is_light else "it is fully dark all day")
-    return wording.as_sentence(said)
+        parts.append("it never gets fully dark" if is_light else "it is fully dark all day")
+    return wording.as_sentence(parts)
 
 
 def _moon(day: SkyDay) -> str:
     events = {"moonrise": day.moonrise, "moonset": day.moonset}
-    said = [
+    parts = [
         f"{name} {_short(at)}" if at else f"no {name} on that date" for name, at in events.items()
     ]
     return wording.as_sentence(
-        [f"{day.moon_phase.replace('_', ' ')}, {day.moon_illumination}% lit", *said]
+        [f"{day.moon_phase.replace('_', ' ')}, {day.moon_illumination}% lit", *parts]
     )
 
 

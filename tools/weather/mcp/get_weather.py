@@ -63,7 +63,9 @@ class Current(BaseModel):
             "gusts {}": self.wind_gusts,
             "UV {}": self.uv_index,
         }
-        known = ", ".join(form.format(value) for form, value in parts.items() if value is not None)
+        known = ", ".join(
+            template.format(value) for template, value in parts.items() if value is not None
+        )
         return f"Now ({self.time[11:16]}, {'day' if self.is_day else 'night'}): {known}."
 
 
@@ -95,13 +97,13 @@ def get_weather(arguments: WeatherArguments, call: Call) -> WeatherAnswer:
     served = cache.get(catalogue.FORECAST, site.subject, call)
     check = check.finished()
 
-    def write() -> WeatherAnswer:
-        return _answer(site, served, check, arguments.system)
+    def build() -> WeatherAnswer:
+        return build_answer(site, served, check, arguments.system)
 
-    return response_cache.get_or_build(arguments, site.subject, served, check, write)
+    return response_cache.get_or_build(arguments, site.subject, served, check, build)
 
 
-def _answer(
+def build_answer(
     site: Site, served: Served[Forecast], check: WarningCheck, system: System
 ) -> WeatherAnswer:
     place, forecast, now = site.place, served.data, int(time.time())
@@ -121,13 +123,13 @@ def _answer(
     summed = aggregates.sum_up(upcoming, incomplete=aggregates.has_gaps(upcoming, ahead))
     today = aggregates.totals_over(timeline, Interval(midnight, next_midnight))
     recent_low = forecast.timeline.lowest("temperature", Interval(now - COLD_LINGERS_SECONDS, now))
-    # The headline has a "feels like" already.
+    # The headline already says how it feels, so the overview leaves that out.
     overview = summaries.overview(
-        summed, system, nearby_low=recent_low, is_aloft=bool(site.height), with_feel=False
+        summed, system, nearby_low=recent_low, at_elevation=bool(site.height), with_feel=False
     )
-    warned = warnings.during([Interval(now, now + HOURS_AHEAD * HOUR)], check, site)
+    warning_report = warnings.during([Interval(now, now + HOURS_AHEAD * HOUR)], check, site)
     summary = wording.sentences(
-        warned.serious,
+        warning_report.serious,
         f"{place.label}: {_headline(current, system)} on {wording.moment(moment.time, place.zone)}"
         + (
             "."
@@ -136,12 +138,12 @@ def _answer(
         ),
         f"Next 24 hours: {overview}.",
         summaries.next_precipitation(upcoming, place.zone),
-        warned.remark,
+        warning_report.remark,
         summaries.long_steps(upcoming),
     )
     return WeatherAnswer(
-        **envelope(site, served, summary, Interval(now - DAY, needed.end), warned.credits),
-        **warned.fields,
+        **envelope(site, served, summary, Interval(now - DAY, needed.end), warning_report.credits),
+        **warning_report.fields,
         units=Units.of(system),
         current=current,
         hourly=rows.hours(rows.HourRow, upcoming, place, system),
@@ -150,7 +152,7 @@ def _answer(
 
 
 def _moment(forecast: Forecast, upcoming: Timeline, now: int) -> Moment:
-    """The provider's own reading while it is recent, and then what it forecast for this hour."""
+    """The provider's current reading while it is recent, or else its forecast for this hour."""
     reading, start = forecast.current, upcoming.starts[0]
     if reading and reading.time >= min(start, now - HOUR) and "temperature" in reading.values:
         return reading

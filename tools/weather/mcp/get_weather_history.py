@@ -114,7 +114,7 @@ def _daily_answer(
         raise Unavailable(
             failure or "The archive has no data for those dates yet. It can lag by a few days."
         )
-    overview = summaries.interval_overview(past, system, is_aloft=bool(site.height))
+    overview = summaries.interval_overview(past, system, at_elevation=bool(site.height))
     summary = wording.sentences(
         f"{place.label}, {wording.asked_time(asked, with_year=True)}: {overview}.",
         f"The latest hours are missing. {failure}" if failure and past.totals.incomplete else "",
@@ -153,7 +153,7 @@ def _monthly_answer(
     summed = Totals(figures, None, incomplete=known_days <= (asked.last - asked.first).days)
     wet_days = round(sum(month.wet_days or 0 for month in months))
     lead = f"{wording.counted(wet_days, 'wet day')} of {known_days}"
-    overview = summaries.overview(summed, system, lead, is_aloft=bool(site.height))
+    overview = summaries.overview(summed, system, lead, at_elevation=bool(site.height))
     wettest = max(months, key=lambda month: month.precipitation or 0)
     amount = system.precipitation.write(wettest.precipitation)
     summary = wording.sentences(
@@ -181,7 +181,7 @@ def _monthly_answer(
 
 
 def _last_precipitation(past: Aggregate, system: System) -> str:
-    """For "when did it last rain?". A shorter stretch has its wet hours listed."""
+    """Answer "when did it last rain?" for a long interval. A short one lists its wet hours."""
     if not (past.is_long and (spells := wet_spells(past.steps))):
         return ""
     day = next(day for day in reversed(past.days) if past.days[day].figures.get("precipitation"))
@@ -197,7 +197,7 @@ def _last_precipitation(past: Aggregate, system: System) -> str:
 
 
 def _since(today: Timeline, asked: AskedTime, system: System) -> str:
-    """What has fallen today, without the hours that the totals hold, as for "last night"."""
+    """Say what has fallen today after the asked time, which for "last night" ends today."""
     later = today.only([start >= asked.span.end for start in today.starts])
     when = "Today so far" if len(later) == len(today) else "Since then"
     return summaries.what_fell(when, later, asked.zone, system) if later else ""

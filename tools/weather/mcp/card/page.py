@@ -1,4 +1,4 @@
-"""Joins the card's source files into one page, because a host lets it load nothing."""
+"""Joins the card's source files into one page, because a host blocks a card's own requests."""
 
 import json
 from pathlib import Path
@@ -12,7 +12,8 @@ from tools.weather.answers.envelope import LINKS
 FOLDER = Path(__file__).parent
 
 STYLES = ("base", "sky", "notices", "chart", "days", "tiles")
-# They become one module, so each can use what the others declare. The last one starts the card.
+# The scripts are joined into one module, so each can use what the others declare. The last one
+# starts the card.
 SCRIPTS = (
     "elements",
     "language",
@@ -48,7 +49,7 @@ def _data() -> dict[str, Any]:
         "seriesKey": chart.META_KEY,
         "links": LINKS,
         "looks": looks,
-        # An hourly row has its conditions only in English.
+        # An hourly row has its conditions as English text, so the card maps that back to a code.
         "codesByWording": {wording.condition(code): code for code in looks},
         "translations": {
             path.stem: json.loads(path.read_text("utf-8"))

@@ -7,7 +7,7 @@ from weathermcp.console.views import landing_page
 from weathermcp.gateway.endpoint import api
 from weathermcp.health import views as health
 
-# `gateway.edge` has already turned /mcp/ and /mcp/{key} into /mcp.
+# `gateway.middleware` has already turned /mcp/ and /mcp/{key} into /mcp.
 urlpatterns = [
     path("", landing_page, name="landing"),
     path("accounts/", include("weathermcp.accounts.urls")),

@@ -23,7 +23,7 @@ from tests.harness.oauth import App, register, sent_back
 from tests.harness.programs import wait_until
 from weathermcp.accounts.oauth import pruning, rewriting
 from weathermcp.audit import reading
-from weathermcp.gateway import edge
+from weathermcp.gateway import middleware
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import memory
 from weathermcp.storage.models import Counter
@@ -366,9 +366,9 @@ def test_a_body_over_16_kib_is_refused(http, path):
 
 @pytest.mark.once
 def test_slow_token_requests_leave_room_for_the_login_form(http, monkeypatch):
-    monkeypatch.setattr(edge, "MAX_OPEN_FORMS", 1)
+    monkeypatch.setattr(middleware, "MAX_OPEN_FORMS", 1)
     small = httpx.Client(
-        transport=httpx.WSGITransport(edge.wrap(application)), base_url="http://localhost"
+        transport=httpx.WSGITransport(middleware.wrap(application)), base_url="http://localhost"
     )
     inside, go_on, as_post = [], threading.Event(), rewriting.as_post
 

@@ -1,1 +1,1 @@
-"""The ways in, HTTP and stdio: admit, dispatch, record."""
+"""The transports, HTTP and stdio. They admit each request, dispatch it and record it."""

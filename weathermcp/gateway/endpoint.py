@@ -1,7 +1,13 @@
-"""MCP over HTTP: one URL for every revision, with no sessions and no streams."""
+"""MCP over HTTP: checks the host and the key, reads the body, and writes the reply.
+
+One URL serves every revision, with no sessions and no streams.
+"""
 
 import re
-from contextlib import ExitStack
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 
 import orjson
@@ -11,15 +17,25 @@ from django.http.request import split_domain_port, validate_host
 from ninja import NinjaAPI
 
 from weathermcp.accounts.oauth import bearer
-from weathermcp.gateway import bodies, turns
+from weathermcp.gateway import fair_queue
 from weathermcp.gateway.exchange import Exchange, RpcReply
+from weathermcp.gateway.middleware import BODY_WAS_READ
 from weathermcp.keys import activity, authentication, limits
-from weathermcp.protocol import errors
+from weathermcp.keys.limits import OverLimit
+from weathermcp.protocol import errors, messages
+from weathermcp.protocol.calls import Caller
 from weathermcp.protocol.errors import RpcError
-from weathermcp.protocol.messages import Headers
+from weathermcp.protocol.messages import MAX_BODY_BYTES, Headers
+from weathermcp.protocol.tools import largest_body
+from weathermcp.storage.connections import release
 
 METHODS = ["POST", "GET", "DELETE", "PUT", "PATCH", "HEAD"]
 
+# A process reads only this many bodies over the usual limit at once, to bound its memory.
+MAX_LARGE_BODIES = 4
+MAX_LARGE_BODIES_PER_KEY = 2  # One key that sends slowly must not keep the others out.
+_large_bodies: Counter[str] = Counter()
+_lock = threading.Lock()
 api = NinjaAPI(docs_url=None, openapi_url=None, urls_namespace="mcp")
 
 
@@ -49,33 +65,34 @@ def mcp(request: HttpRequest, response: HttpResponse) -> HttpResponse:
         reply = _refuse(exchange, error)
     if reply.needed_scope:
         response["WWW-Authenticate"] = bearer.step_up_challenge(exchange.caller, reply.needed_scope)
-    _fill(response, reply, request.META.get("HTTP_ACCEPT", ""))
+    _write_reply(response, reply, request.META.get("HTTP_ACCEPT", ""))
     response["X-Request-ID"] = exchange.entry.request_id
     return response
 
 
 def _serve(request: HttpRequest, exchange: Exchange) -> RpcReply:
     _check_host_and_origin(request)
-    # Before the body is read, so that a stranger cannot hold a thread by sending it slowly.
+    # Authenticate first, so that a caller with no key cannot hold a thread by sending a body
+    # slowly.
     caller = bearer.authenticate(request)
     exchange.identify(caller)
     if caller.key_id:
         activity.note_call(caller.key_id)
     with limits.open_request(caller), ExitStack() as held:
         is_post = request.method == "POST"
-        body = exchange.receive(lambda: bodies.read(request, caller, held)) if is_post else None
-        with turns.Turn(turns.line_of(caller.key_id)) as turn:
-            exchange.step_aside = turn.end
+        body = exchange.receive(lambda: _read_body(request, caller, held)) if is_post else None
+        with fair_queue.Slot(fair_queue.queue_for(caller.key_id)) as slot:
+            exchange.release_slot = slot.release
             return exchange.decline(request.method or "") if body is None else exchange.answer(body)
 
 
 def _refuse(exchange: Exchange, error: Exception) -> RpcReply:
-    with turns.Turn(turns.line_of(exchange.caller.key_id)):
+    with fair_queue.Slot(fair_queue.queue_for(exchange.caller.key_id)):
         return exchange.refuse(error)
 
 
 def _check_host_and_origin(request: HttpRequest) -> None:
-    """Both, because a page that rebinds its DNS name sends an Origin that matches its Host."""
+    """Refuse a foreign host or origin. With DNS rebinding, a page's Origin matches its Host."""
     if not _is_allowed(request.META.get("HTTP_HOST") or request.META.get("SERVER_NAME", "")):
         problem = "This host name is not allowed. The operator can set PUBLIC_URL or EXTRA_HOSTS."
         raise RpcError(errors.UNAUTHORIZED, problem, status=403)
@@ -92,7 +109,7 @@ def _check_host_and_origin(request: HttpRequest) -> None:
 
 @lru_cache(64)
 def _is_allowed(host: str) -> bool:
-    """As `request.get_host` decides it, which would cost a cached call a fiftieth of its time."""
+    """Check a host as `request.get_host` does, but with a cache, which saves 2% of a call."""
     domain, _ = split_domain_port(host)
     return bool(domain) and validate_host(domain, settings.ALLOWED_HOSTS)
 
@@ -108,7 +125,64 @@ def _header(request: HttpRequest, name: str) -> str | None:
     return first if set(repeats) == {first} else value
 
 
-def _fill(response: HttpResponse, reply: RpcReply, accept: str) -> None:
+def _read_body(request: HttpRequest, caller: Caller, held: ExitStack) -> bytes:
+    """Read the body, or only just past the limit if it is too large.
+
+    A body over the usual limit takes one of the slots for large bodies, which `held` releases.
+    """
+    if request.META.get("HTTP_CONTENT_ENCODING", "").strip().lower() not in ("", "identity"):
+        raise messages.invalid("The body must not be compressed. Send no Content-Encoding.", 415)
+    release()
+    body = _read_past(request, MAX_BODY_BYTES)
+    if len(body) <= MAX_BODY_BYTES or (limit := largest_body(caller.scopes)) < len(body):
+        return body
+    try:
+        held.enter_context(_large_body_slot(caller))
+    except OverLimit:
+        _discard(request, limit)  # A client that is cut off while it sends may miss the reply.
+        raise
+    return body + _read_past(request, limit - len(body))
+
+
+@contextmanager
+def _large_body_slot(caller: Caller) -> Iterator[None]:
+    """Hold one of the slots for large bodies. Raises OverLimit when none is free."""
+    subject = limits.subject_of(caller.key_id, caller.person_id)
+    with _lock:
+        if (
+            _large_bodies.total() >= MAX_LARGE_BODIES
+            or _large_bodies[subject] >= MAX_LARGE_BODIES_PER_KEY
+        ):
+            reason = (
+                f"Too many large requests are running: send {MAX_LARGE_BODIES_PER_KEY} at a time."
+            )
+            raise limits.OverLimit(reason, 2)
+        _large_bodies[subject] += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _large_bodies.subtract([subject])
+
+
+def _discard(request: HttpRequest, limit: int) -> None:
+    for _ in range(limit // MAX_BODY_BYTES):
+        if len(_read_past(request, MAX_BODY_BYTES)) <= MAX_BODY_BYTES:
+            return
+
+
+def _read_past(request: HttpRequest, count: int) -> bytes:
+    """Read up to `count` bytes and one more, which shows whether the body goes on."""
+    try:
+        # `request.body` is empty when the body is chunked.
+        part: bytes = request.META["wsgi.input"].read(count + 1)
+    except OSError:
+        raise messages.invalid("The body did not arrive whole.") from None
+    request.META[BODY_WAS_READ] = len(part) <= count
+    return part
+
+
+def _write_reply(response: HttpResponse, reply: RpcReply, accept: str) -> None:
     response.status_code = reply.status
     takes_json = "json" in accept or "*" in accept
     if reply.body is None:

@@ -1,7 +1,11 @@
-"""One exchange with a client, on any transport: answer each message, and record it first."""
+"""Serves one exchange with a client, on any transport: a single message, or a batch.
+
+Each message is parsed, admitted, dispatched and recorded. The record is durable, in the database or
+the spool, before the reply is returned.
+"""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,31 +13,34 @@ import structlog
 
 from weathermcp.core import logs
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
-from weathermcp.gateway import large_bodies, recovery
-from weathermcp.gateway.describing import describe
+from weathermcp.gateway import recovery
 from weathermcp.history import caps, privacy, rehearsal, spool, uncounted, writer
-from weathermcp.history.entries import MAX_ERROR, Entry, claims_of, storable
+from weathermcp.history.entries import MAX_ERROR, Entry, claims_of, storable, storable_json
 from weathermcp.history.models import Outcome
 from weathermcp.keys import activity, limits
 from weathermcp.protocol import errors, messages, methods
 from weathermcp.protocol.calls import Call, Caller
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
 from weathermcp.protocol.messages import Json, RequestId
-from weathermcp.protocol.tools import TOOLS
+from weathermcp.protocol.resources import PROMPTS
+from weathermcp.protocol.schemas import Arguments, from_json_text, without_client_additions
+from weathermcp.protocol.scopes import SCOPES
+from weathermcp.protocol.tools import TOOLS, Tool, largest_body
 from weathermcp.storage import availability, connections, memory
 from weathermcp.upstream import shares
 
 RECORD_SECONDS = 4.0
 LONGEST_CALL_SECONDS = 14.5
-KEPT_FOR_THE_SPOOL_SECONDS = 1.0
+SPOOL_SECONDS = 1.0  # The end of a call's time is kept for spooling, in case the database fails.
 
+NOT_RECORDED = "[not recorded]"
 _OUTCOMES = {
     errors.UNAUTHORIZED: Outcome.UNAUTHORIZED,
     errors.RATE_LIMITED: Outcome.RATE_LIMITED,
     errors.INTERNAL_ERROR: Outcome.SERVER_ERROR,
 }
 
-_STRANGER = Caller(name="", scopes=frozenset())
+_ANONYMOUS = Caller(name="", scopes=frozenset())
 
 log = structlog.get_logger()
 
@@ -47,7 +54,7 @@ class RpcReply:
 
 
 class _ConsentNeeded(RpcError):
-    """The connection lacks a scope that its person may grant. The 403 makes a client ask them."""
+    """The connection lacks a scope that its user may grant. The 403 makes the client ask them."""
 
     def __init__(self, scope: str) -> None:
         problem = f"This needs the {scope} scope. Connect again, and allow it."
@@ -69,10 +76,12 @@ class Exchange:
     def __init__(self, *, client: str, address: str, headers: messages.Headers | None) -> None:
         recovery.keep_running()
         self.started = time.monotonic()
-        self.step_aside: Callable[[], None] = lambda: None  # Told when a call waits for upstreams.
+        # A call that starts to wait for an upstream gives up its slot in the fair queue through
+        # this.
+        self.release_slot: Callable[[], None] = lambda: None
         self.has_waited_for_the_database = False
         self.headers = headers
-        self.caller = _STRANGER
+        self.caller = _ANONYMOUS
         self.entry = Entry(client=storable(client), address=address)
         if headers and headers.version:
             self.entry.revision = storable(headers.version)
@@ -83,7 +92,7 @@ class Exchange:
         self.entry.team, self.entry.person_id = caller.team or None, caller.person_id
 
     def receive(self, read: Callable[[], bytes]) -> bytes:
-        """The time that a body takes to arrive is not the call's."""
+        """Read the body, without counting the time that it takes to arrive against the call."""
         began = time.monotonic()
         try:
             return read()
@@ -92,7 +101,7 @@ class Exchange:
 
     def answer(self, body: bytes) -> RpcReply:
         try:
-            document = large_bodies.parse(body, self.caller)
+            document = _parse(body, self.caller)
             if isinstance(document, list):
                 messages.check_batch(document, self.headers)
         except RpcError as error:
@@ -111,19 +120,19 @@ class Exchange:
         return item.reply
 
     def decline(self, method: str) -> RpcReply:
-        """Clients ask for a stream with GET, and end a session with DELETE. We have neither."""
+        """Answer an HTTP method other than POST, such as GET for a stream, with 405."""
         self.entry.method, self.entry.status = storable(method), 405
         error = messages.invalid("This endpoint takes only POST.", 405)
         item = _Item(self.entry, reply=self._error_reply(None, error, self.entry))
         self._record([item])
         return item.reply
 
-    def _answer_batch(self, messages: list[Any]) -> RpcReply:
+    def _answer_batch(self, batch: list[Any]) -> RpcReply:
         later = [
             replace(self.entry, request_id=f"{self.entry.request_id}.{number}")
-            for number in range(2, len(messages) + 1)
+            for number in range(2, len(batch) + 1)
         ]
-        items = list(map(self._serve, messages, [self.entry, *later]))
+        items = list(map(self._serve, batch, [self.entry, *later]))
         self._record(items)
         replies = [item.reply for item in items if item.reply.body]
         if not replies:
@@ -137,7 +146,7 @@ class Exchange:
         item = _Item(entry, messages.id_of(message))
         try:
             request = messages.read(message, self.headers)
-            describe(request, self.caller, entry)
+            _describe(request, self.caller, entry)
             messages.check(request, self.headers)
             if request.id is not None:
                 with Deadline(self.started + WORK_SECONDS) as deadline:
@@ -155,7 +164,8 @@ class Exchange:
         memory.sync()
         if entry.tool and (scope := TOOLS[entry.tool].scope.name) in self.caller.could_be_granted:
             raise _ConsentNeeded(scope)
-        # A change cannot be taken back, so it needs a database that is known to work.
+        # A tool that changes something cannot be undone, so it runs only if the database is known
+        # to take its record.
         is_a_change = entry.tool and not TOOLS[entry.tool].read_only
         if is_a_change and not rehearsal.can_record(must_be_sure=True):
             raise _database_down()
@@ -165,7 +175,7 @@ class Exchange:
 
     def _run(self, request: messages.RpcRequest, item: _Item, deadline: Deadline) -> Json:
         entry, call = item.entry, Call(self.caller)
-        costs: list[float] = []  # A list, as several threads may add to it.
+        costs: list[float] = []  # A list is safe for the several threads that may add to it.
         with (
             connections.in_lane(connections.CALLS),
             shares.on_behalf_of(self._claimant(costs.append)),
@@ -185,9 +195,10 @@ class Exchange:
 
     def _claimant(self, note_cost: Callable[[float], None]) -> shares.Claimant:
         key_id = self.caller.key_id
-        name = self.entry.subject if key_id else "local"  # stdio, and the console's trials.
+        # Calls over stdio and from the console have no key.
+        name = self.entry.subject if key_id else "local"
         return shares.Claimant(
-            name, lambda: activity.others_are_active(key_id), self.step_aside, note_cost
+            name, lambda: activity.others_are_active(key_id), self.release_slot, note_cost
         )
 
     def _fail(self, item: _Item, cause: Exception) -> None:
@@ -197,7 +208,8 @@ class Exchange:
         entry.status, entry.error = error.status, storable(str(error), MAX_ERROR)
         entry.unanswered = entry.outcome == Outcome.SERVER_ERROR
         entry.withdraw_answer()
-        if error.status == 503:  # It costs the key nothing.
+        # A call that the service failed does not count against the key's limits.
+        if error.status == 503:
             self.has_waited_for_the_database = True
             limits.cancel(claims_of([entry]))
             entry.is_charged = False
@@ -214,22 +226,23 @@ class Exchange:
             entry.duration_ms = round(elapsed * 1000, 2)
             caps.apply(entry)
             privacy.apply(entry)
-        patience = LONGEST_CALL_SECONDS - KEPT_FOR_THE_SPOOL_SECONDS - elapsed
-        if not writer.write(entries, min(RECORD_SECONDS, max(0.5, patience))):
+        timeout = LONGEST_CALL_SECONDS - SPOOL_SECONDS - elapsed
+        if not writer.write(entries, min(RECORD_SECONDS, max(0.5, timeout))):
             self._record_without_the_database(items)
             limits.settle(claims_of(entries), time.time(), {})
 
     def _record_without_the_database(self, items: list[_Item]) -> None:
         answers = [item for item in items if item.reply.status not in (401, 403, 429, 503)]
-        # Whatever the state, the result of a change is worth more than a 503.
+        # The result of a tool that changed something is sent even in an outage, since the caller
+        # needs to know of it.
         to_withhold = [item for item in answers if not item.changed_something]
-        with Deadline(self.started + LONGEST_CALL_SECONDS - KEPT_FOR_THE_SPOOL_SECONDS):
+        with Deadline(self.started + LONGEST_CALL_SECONDS - SPOOL_SECONDS):
             if to_withhold and (self._has_given_up() or not availability.allows_answers()):
                 for item in to_withhold:
                     self._fail(item, _database_down())
 
         stored = [item for item in items if item.entry.is_stored]
-        # Refusals must not take the room that answers need.
+        # Records of 503s may fill only half of the spool, to leave room for those of answers.
         has_room = any(item.reply.status != 503 for item in stored) or not spool.is_half_full()
         seconds = min(RECORD_SECONDS, max(0.5, LONGEST_CALL_SECONDS - self._elapsed()))
         if stored and not (has_room and spool.add([item.entry for item in stored], seconds)):
@@ -238,15 +251,80 @@ class Exchange:
                 if item in answers and item.reply.status != 503:
                     self._fail(item, _no_record(item.changed_something))
                 log.error("request not recorded", **vars(item.entry))
-        seconds = min(KEPT_FOR_THE_SPOOL_SECONDS, max(0, LONGEST_CALL_SECONDS - self._elapsed()))
+        seconds = min(SPOOL_SECONDS, max(0, LONGEST_CALL_SECONDS - self._elapsed()))
         uncounted.add((item.entry for item in items if not item.entry.is_stored), seconds)
 
     def _has_given_up(self) -> bool:
-        """A batch waits for the database once, and not once for each message."""
+        """Whether this batch has waited for the database already, so that it need not again."""
         return self.has_waited_for_the_database and availability.state() is availability.State.DOWN
 
     def _elapsed(self) -> float:
         return time.monotonic() - self.started
+
+
+def _parse(body: bytes, caller: Caller) -> Any:
+    """Decode a body. A large one is accepted only as a single call to a tool that takes one."""
+    if len(body) <= messages.MAX_BODY_BYTES:
+        return messages.parse(body)
+    limit, document = messages.MAX_BODY_BYTES, messages.parse(body, largest_body(caller.scopes))
+    match document:
+        case {"method": "tools/call", "params": {"name": str(name)}} if name in TOOLS:
+            limit = max(limit, TOOLS[name].max_body_bytes)
+    if len(body) > limit:
+        raise messages.body_too_large(limit)
+    return document
+
+
+def _describe(request: messages.RpcRequest, caller: Caller, entry: Entry) -> None:
+    """Put what a request asked for into its history entry."""
+    entry.method = storable(request.method)
+    # A later legacy request names no revision itself, so keep the one from the header or from
+    # stdio's handshake.
+    if request.is_modern or request.method == "initialize" or not entry.revision:
+        entry.revision = storable(request.revision)
+    if client := request.client:
+        entry.client = storable(client)
+    if request.method not in messages.METERED:
+        return
+    name, sent = str(request.params.get("name")), request.params.get("arguments")
+    if request.method == "tools/call" and (tool := TOOLS.get(name)):
+        entry.tool = tool.name
+        sent = without_client_additions(sent, tool.arguments)
+        entry.arguments = storable_json(_recordable(sent, tool))
+        return
+    # An unknown name stays out of `tool`, where it would become a label in the metrics.
+    params = {name: value for name, value in request.params.items() if name != "_meta"}
+    if request.method == "tools/call" and _unrecorded_names(caller.scopes):
+        params = {"name": name}  # The rest may be a document for a tool whose name is misspelt.
+    elif sent:
+        declared = PROMPTS[name].arguments if name in PROMPTS else Arguments
+        params["arguments"] = without_client_additions(sent, declared)
+    entry.arguments = storable_json(params)
+
+
+def _recordable(sent: Any, tool: Tool) -> Any:
+    """The arguments without any document, even one sent under a wrong name or to a wrong tool."""
+    named, declared = from_json_text(sent), tool.listing["inputSchema"]["properties"]
+    if not isinstance(named, dict):
+        return NOT_RECORDED if sent and tool.unrecorded else sent
+    if tool.unrecorded:
+        plain = declared.keys() - tool.unrecorded
+        return {
+            name: _flat(value) if name in plain else NOT_RECORDED for name, value in named.items()
+        }
+    if (unknown := named.keys() - declared.keys()) and unknown & _unrecorded_names():
+        return named | dict.fromkeys(unknown, NOT_RECORDED)
+    return sent
+
+
+def _flat(value: Any) -> Any:
+    return NOT_RECORDED if isinstance(value, dict | list) else value
+
+
+def _unrecorded_names(scopes: Collection[str] = SCOPES) -> set[str]:
+    return {
+        name for each in TOOLS.values() if each.scope.name in scopes for name in each.unrecorded
+    }
 
 
 def _as_rpc_error(error: Exception, request_id: str) -> RpcError:

@@ -1,4 +1,4 @@
-"""The thread that ends an outage of the database, and clears up after one."""
+"""The thread that notices when the database is back, and stores what an outage left waiting."""
 
 import sqlite3
 from contextlib import suppress
@@ -32,7 +32,10 @@ def _step() -> None:
 
 
 def _prepare_for_an_outage() -> None:
-    """Or else an idle process would meet one with a key revoked long before, or a spent quota."""
+    """Keep the keys and quota totals in memory current, even while the process is idle.
+
+    Otherwise an outage could find it accepting a long-revoked key, or unaware of a spent quota.
+    """
     try:
         memory.look_for_changes()
         authentication.recall_keys()
@@ -42,12 +45,14 @@ def _prepare_for_an_outage() -> None:
 
 
 def _catch_up() -> bool:
+    """Store what waited for the database, and return whether more is left."""
     if not availability.is_up():
         incidents.spool_outage()
         return False
     with suppress(db.Error):
         incidents.store_past_outages()
-    # What fails is tried again, and health shows a spool that does not empty.
+    # A failure is retried at the next step, and the health page reports a spool that does not
+    # empty.
     with suppress(db.Error, sqlite3.Error, OSError):
         spending.settle_up()
         return catching_up.catch_up(CATCH_UP_SECONDS)

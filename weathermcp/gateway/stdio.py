@@ -11,7 +11,6 @@ from typing import Any, BinaryIO
 
 import orjson
 
-from weathermcp.gateway import large_bodies
 from weathermcp.gateway.exchange import LONGEST_CALL_SECONDS, Exchange
 from weathermcp.protocol import errors, messages
 from weathermcp.protocol.calls import Caller
@@ -23,6 +22,7 @@ from weathermcp.upstream import transport
 from weathermcp.upstream.errors import UpstreamError
 
 CALLS_AT_ONCE = 64
+LARGE_CALLS_AT_ONCE = 2  # Each can hold many megabytes of memory.
 LOCAL_CALLER = "local (stdio)"
 END_BYTES = 300
 
@@ -39,12 +39,12 @@ def claim_stdout() -> BinaryIO:
 
 
 def serve(answer: "Local | Relay", output: BinaryIO) -> None:
-    """Return at the end of input, once every call has been answered."""
+    """Answer each line of stdin. Return at the end of input, once every call has been answered."""
     output_lock = threading.Lock()
     usual = threading.Semaphore(CALLS_AT_ONCE)
-    large = threading.Semaphore(large_bodies.AT_ONCE_FOR_A_KEY)
+    large = threading.Semaphore(LARGE_CALLS_AT_ONCE)
 
-    def reply_to(line: bytes, room: threading.Semaphore) -> None:
+    def reply_to(line: bytes, limit: threading.Semaphore) -> None:
         try:
             if reply := answer(line):
                 if len(line) > messages.MAX_BODY_BYTES and isinstance(reply, dict):
@@ -53,16 +53,18 @@ def serve(answer: "Local | Relay", output: BinaryIO) -> None:
                     output.write(orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE))
                     output.flush()
         finally:
-            room.release()
+            limit.release()
 
     with threads.Pool(CALLS_AT_ONCE) as pool:
         for line in _lines(sys.stdin.buffer, answer.longest_line):
-            room = large if len(line) > messages.MAX_BODY_BYTES else usual
-            room.acquire()
-            pool.submit(reply_to, line, room)
+            limit = large if len(line) > messages.MAX_BODY_BYTES else usual
+            limit.acquire()
+            pool.submit(reply_to, line, limit)
 
 
 class Local:
+    """Answers each message in this process, from the local data."""
+
     def __init__(self, scopes: Collection[str]) -> None:
         self.caller = Caller(LOCAL_CALLER, frozenset(scopes))
         self.longest_line = largest_body(scopes)
@@ -80,6 +82,8 @@ class Local:
 
 
 class Relay:
+    """Sends each message to a server over HTTP, and returns its reply."""
+
     def __init__(self, url: str, key: str) -> None:
         self.url = url
         self.key = key
@@ -92,15 +96,15 @@ class Relay:
             message = messages.parse(line, self.longest_line)
             request_id = messages.id_of(message)
             request = None if isinstance(message, list) else messages.read(message, None)
-            is_owed = request is None or request.id is not None
-            reply = self._post(line, request, is_owed)
+            needs_reply = request is None or request.id is not None
+            reply = self._post(line, request, needs_reply)
         except RpcError as error:
             return messages.error_reply(request_id, error, self.negotiated)
         if isinstance(reply, dict) and request_id is not None:
             reply["id"] = request_id  # A refused key is answered before the body is read.
-        return reply if is_owed else None
+        return reply if needs_reply else None
 
-    def _post(self, line: bytes, request: messages.RpcRequest | None, is_owed: bool) -> Any:
+    def _post(self, line: bytes, request: messages.RpcRequest | None, needs_reply: bool) -> Any:
         headers = {"Content-Type": "application/json", "Accept": "application/json"}
         if self.key:
             headers["Authorization"] = f"Bearer {self.key}"
@@ -119,7 +123,7 @@ class Relay:
             reason = str(error)
         except (ValueError, TypeError):
             reason = f"it answered with status {reply.status} and no JSON"
-        if is_owed:
+        if needs_reply:
             raise RpcError(errors.INTERNAL_ERROR, f"The remote service failed: {reason}.")
         return None
 
@@ -141,7 +145,7 @@ def _header_safe(value: str) -> str:
 
 
 def _lines(stream: BinaryIO, longest: int) -> Iterator[bytes]:
-    """Of an overlong line, only enough is kept to have it refused, and its end for the id."""
+    """Yield the lines. An overlong one is cut just past the limit, but keeps its end for the id."""
     limit = longest + 1
     while line := stream.readline(limit):
         rest, end = line, b""
@@ -153,7 +157,7 @@ def _lines(stream: BinaryIO, longest: int) -> Iterator[bytes]:
 
 
 def _restore_id(reply: messages.Json, line: bytes) -> None:
-    """A line that is too long is refused unread, but its client waits for a reply with its id."""
+    """Give the refusal of an overlong line its id, which the client is waiting for."""
     found = _ID_FIRST.match(line[:END_BYTES]) or _ID_LAST.search(line[-END_BYTES:])
     if found and reply.get("id") is None:
         reply["id"] = int(found[1]) if found[1].isdigit() else found[1][1:-1].decode()

@@ -1,4 +1,4 @@
-"""What has to happen to a request before Django sees it."""
+"""WSGI middleware: what has to happen to a request before Django sees it."""
 
 import ipaddress
 import re
@@ -18,7 +18,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import resolve
 
 from weathermcp.core.logs import new_request_id
-from weathermcp.gateway import turns
+from weathermcp.gateway import fair_queue
 from weathermcp.health.views import ARRIVED_AT
 from weathermcp.keys.authentication import PATH_KEY
 from weathermcp.storage import availability, connections
@@ -27,9 +27,10 @@ View = Callable[[HttpRequest], HttpResponse]
 Headers = list[tuple[str, str]]
 
 MACHINE_PATHS = frozenset({"/mcp", "/healthz", "/readyz", "/metrics"})
-# A login form needs no key, so a stranger could hold every thread by sending forms slowly.
+# A login form needs no key, so without a limit anyone could hold every thread by sending forms
+# slowly.
 MAX_OPEN_FORMS = 32
-# These have as many again, so that neither kind can crowd the other out.
+# OAuth's forms have a limit of their own, so that neither kind can crowd the other out.
 OAUTH_FORM_PATHS = frozenset({"/register", "/token", "/revoke"})
 BODY_WAS_READ = "weathermcp.body_was_read"  # The endpoint sets this in the environ.
 
@@ -42,20 +43,21 @@ def wrap(django_app: WSGIApplication) -> WSGIApplication:
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         _move_key_out_of_path(environ)
-        _see_through_proxies(environ)
+        _apply_proxy_headers(environ)
         _drop_encoded_parameters(environ)
         if environ["PATH_INFO"] in MACHINE_PATHS:
-            return _straight_to_the_view(environ, start_response)
+            return _call_view_directly(environ, start_response)
 
         def start_page(status: str, headers: Headers, *error: Any) -> Any:
-            return start_response(status, _with_any_closing(environ, headers), *error)
+            return start_response(status, _close_if_body_unread(environ, headers), *error)
 
         environ[ARRIVED_AT] = time.monotonic()
-        # A database that is only read-only still serves pages, so they try it, but briefly.
+        # Pages try the database even in an outage, though briefly, because a read-only database can
+        # still serve them.
         is_up = availability.is_up()
         with connections.in_lane(connections.PAGES if is_up else connections.PAGES_IN_AN_OUTAGE):
             if environ["REQUEST_METHOD"] in ("GET", "HEAD"):
-                with turns.Turn(turns.PAGES):
+                with fair_queue.Slot(fair_queue.PAGES):
                     return django_app(environ, start_page)
             forms = oauth_forms if environ["PATH_INFO"] in OAUTH_FORM_PATHS else page_forms
             if not forms.acquire(blocking=False):
@@ -70,14 +72,14 @@ def wrap(django_app: WSGIApplication) -> WSGIApplication:
 
 
 def _drop_encoded_parameters(environ: WSGIEnvironment) -> None:
-    """Django fails on `name*=` with a charset that it does not know, and we use none of them."""
+    """Remove headers' `name*=` parameters, on which Django fails if the charset is unknown."""
     for name in ("CONTENT_TYPE", "HTTP_ACCEPT"):
         if ";" in environ.get(name, ""):
             environ[name] = _ENCODED_PARAMETER.sub("", environ[name])
 
 
-def _with_any_closing(environ: WSGIEnvironment, headers: Headers) -> Headers:
-    """The server drops a connection whose body is unread, so the client must not use it again."""
+def _close_if_body_unread(environ: WSGIEnvironment, headers: Headers) -> Headers:
+    """Add `Connection: close` if a body is unread, because granian drops such a connection."""
     if environ.get(BODY_WAS_READ):
         return headers
     has_body = (environ.get("CONTENT_LENGTH") or "0") != "0" or "HTTP_TRANSFER_ENCODING" in environ
@@ -85,14 +87,14 @@ def _with_any_closing(environ: WSGIEnvironment, headers: Headers) -> Headers:
 
 
 def _move_key_out_of_path(environ: WSGIEnvironment) -> None:
-    """Django prints the path in its logs and error pages."""
+    """Turn /mcp/KEY into /mcp, because Django prints the path in its logs and error pages."""
     path = environ["PATH_INFO"]
     if path.startswith("/mcp/"):
         environ["PATH_INFO"], environ[PATH_KEY] = "/mcp", path.removeprefix("/mcp/").strip("/")
 
 
-def _see_through_proxies(environ: WSGIEnvironment) -> None:
-    # Nothing but a TLS proxy can bring a request for an https PUBLIC_URL.
+def _apply_proxy_headers(environ: WSGIEnvironment) -> None:
+    # If PUBLIC_URL is https, a request for its host can only have come through a TLS proxy.
     public = urlsplit(settings.PUBLIC_URL)
     if public.scheme == "https" and environ.get("HTTP_HOST") == public.netloc:
         environ["wsgi.url_scheme"] = "https"
@@ -110,20 +112,21 @@ def _see_through_proxies(environ: WSGIEnvironment) -> None:
             return
 
 
-def _straight_to_the_view(environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
-    """Programs use no session, CSRF token or message, and a redirect would lose their key or body.
+def _call_view_directly(environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
+    """Serve one of MACHINE_PATHS without Django's handler and middleware.
 
-    Going round Django's handler as well as its middleware saves a fifth of a cached call.
+    Programs use no session, CSRF token or message, and a redirect would lose their key or body.
+    Skipping all that saves a fifth of a cached call's time.
     """
     path = environ["PATH_INFO"]
     try:
-        with turns.Turn(turns.PAGES) if path == "/metrics" else nullcontext():
+        with fair_queue.Slot(fair_queue.PAGES) if path == "/metrics" else nullcontext():
             response = _view(path, "HTTP_ORIGIN" in environ)(WSGIRequest(environ))
     finally:
         connections.close()
     if environ["REQUEST_METHOD"] == "OPTIONS":  # The endpoint never sees a preflight.
         response["X-Request-ID"] = new_request_id()
-    headers = _with_any_closing(environ, list(response.items()))
+    headers = _close_if_body_unread(environ, list(response.items()))
     start_response(f"{response.status_code} {response.reason_phrase}", headers)
     return [response.content]  # granian sends a list in one write, and anything else as a stream.
 

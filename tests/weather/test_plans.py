@@ -4,7 +4,7 @@ import pytest
 
 from tools.weather.sources.open_meteo import simulator as simulated
 from weathermcp.health import tasks
-from weathermcp.runtime import diagnosis
+from weathermcp.runtime.management.commands import doctor
 
 LACKING = ("open_meteo_archive", "open_meteo_ensemble")
 REASON = "plan does not include that service, which needs Open-Meteo's Professional plan"
@@ -43,7 +43,7 @@ def test_health_says_so_and_sees_no_outage(http, standard_plan):
 
 
 def test_doctor_says_the_same(standard_plan):
-    found = {finding.subject: finding for finding in diagnosis.findings()}
+    found = {finding.subject: finding for finding in doctor.findings()}
     for title in ("Open-Meteo archive", "Open-Meteo ensemble"):
         assert found[title].verdict == "warn"
         assert REASON in found[title].detail

@@ -5,18 +5,18 @@ from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 
 from weathermcp.protocol.methods import drop_replaced
-from weathermcp.runtime import orphans
+from weathermcp.runtime import supervisor
 
 
 class RuntimeConfig(AppConfig):
     name = "weathermcp.runtime"
 
     def ready(self) -> None:
-        from weathermcp.runtime import first_start  # noqa: F401  It has a receiver.
+        from weathermcp.runtime import first_start  # noqa: F401 - it connects a signal receiver.
 
         # A family declares its tools, resources and prompts in its `mcp` module.
         autodiscover_modules("mcp")
         drop_replaced()
-        orphans.stop_with_the_supervisor()  # In the worker and beat.
-        # Skips the garbage collection at exit, which would take a quarter of a command's time.
+        supervisor.stop_with_the_supervisor()  # This takes effect in the worker and beat.
+        # Skip the garbage collection at exit, which would take a quarter of a command's time.
         atexit.register(gc.freeze)

@@ -53,7 +53,7 @@ def welcome(base_url: str) -> None:
 
 
 def warnings() -> Iterator[str]:
-    """For `doctor`: what the file holds that lets someone in, or may do so again."""
+    """The warnings that `doctor` gives while first-start.txt holds a password or a live key."""
     _remove_a_used_password()
     text = _read()
     if _PASSWORD_LINE.search(text):
@@ -85,9 +85,10 @@ def _show(credentials: str) -> None:
 
 
 def _remove_a_used_password() -> None:
-    """The admin may have signed in on another machine, or under an earlier version."""
+    """Remove the password if the admin has signed in, which may have been on another machine."""
     is_unused = User.objects.filter(username=ADMIN_NAME, last_login=None).exists()
-    if not is_unused and User.objects.exists():  # An empty database says nothing about it.
+    # A database with no users may be the wrong one, so it is no reason to remove the password.
+    if not is_unused and User.objects.exists():
         _remove_the_password()
 
 

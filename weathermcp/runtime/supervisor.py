@@ -1,6 +1,11 @@
-"""Runs the web server, the Celery worker and beat as child processes."""
+"""Runs the web server, the Celery worker and beat as child processes, and stops them again.
+
+Each child also watches its parent, and stops when that is gone, as after `kill -9`. An orphaned web
+server would otherwise keep the port.
+"""
 
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -11,10 +16,14 @@ from pathlib import Path
 import structlog
 from django.conf import settings
 
-from weathermcp.runtime.orphans import KILL_AFTER_SECONDS, PARENT_VARIABLE
 from weathermcp.storage import threads
 
-RESTART_SECONDS = 5.0
+PARENT_VARIABLE = "_WEATHERMCP_PARENT"
+GRACE_SECONDS = 17  # A stopping process has this long, which is enough for any call to end.
+KILL_AFTER_SECONDS = GRACE_SECONDS + 2
+POLL_SECONDS = 0.5
+RESTART_SECONDS = 5.0  # The least time between two starts of the worker, or of beat.
+
 
 log = structlog.get_logger()
 
@@ -37,7 +46,11 @@ def commands(host: str, port: int, workers: int) -> dict[str, list[str]]:
 
 
 def supervise(programs: Mapping[str, list[str]], stopping: threading.Event) -> bool:
-    """Run until `stopping` is set, and return True; or until the web server dies."""
+    """Run the programs, and start any but "web" again when it ends.
+
+    Return True once `stopping` is set, or False if the web server ends. All children are stopped in
+    either case.
+    """
     children = {name: _start(name, command) for name, command in programs.items()}
     started_at = dict.fromkeys(children, time.monotonic())
     try:
@@ -92,3 +105,22 @@ def _stop(children: list[subprocess.Popen[bytes]]) -> None:
         except subprocess.TimeoutExpired:
             child.kill()
             child.wait()
+
+
+def stop_with_the_supervisor() -> None:
+    """Have this process stop when `serve` is gone. It does nothing unless `serve` started it."""
+    if parent := os.environ.pop(PARENT_VARIABLE, ""):
+        stop_with_parent(int(parent))
+
+
+def stop_with_parent(parent: int) -> None:
+    """Start a thread that stops this process once its parent is no longer the given one."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            threads.sleep(POLL_SECONDS)
+        os.kill(os.getpid(), signal.SIGTERM)
+        threads.sleep(KILL_AFTER_SECONDS)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    threads.start("orphan-watch", watch)

@@ -12,9 +12,11 @@ from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 
 from weathermcp.core import stderr
-from weathermcp.runtime import orphans
+from weathermcp.runtime import supervisor
 
-THREADS = 1024  # Started on demand. The caps on one key and on waiting callers stay well below it.
+# granian starts these on demand. The limits on one key's requests and on waiting callers stay well
+# below this number.
+THREADS = 1024
 MAX_CONNECTIONS = 4096  # granian counts idle connections too.
 
 
@@ -24,13 +26,13 @@ def load_application() -> WSGIApplication:
     from weathermcp.wsgi import application
 
     if master := multiprocessing.parent_process():
-        orphans.stop_with(master.pid or os.getppid())
+        supervisor.stop_with_parent(master.pid or os.getppid())
     # granian's workers leave without running `atexit`.
     multiprocessing.util.Finalize(None, stderr.flush, exitpriority=0)
     resolve("/mcp")  # Imports the views now, and not during the first call.
     import_module("weathermcp.gateway.recovery").keep_running()
-    gc.freeze()  # What start-up made lives for good, so the collector need not keep walking it.
-    gc.set_threshold(20_000)  # One forecast alone would set off a collection.
+    gc.freeze()  # Objects made at start-up live for good, so the garbage collector can skip them.
+    gc.set_threshold(20_000)  # At the default, a single forecast would trigger a collection.
     return application
 
 
@@ -45,14 +47,14 @@ def run(host: str, port: int, workers: int) -> None:
         workers=workers,
         blocking_threads=THREADS,
         backpressure=MAX_CONNECTIONS,
-        workers_kill_timeout=orphans.GRACE_SECONDS,
+        workers_kill_timeout=supervisor.GRACE_SECONDS,
         respawn_failed_workers=True,
         log_dictconfig=settings.LOGGING,
-        # Else granian warns at every start that so many threads are unusual.
+        # At a lower level, granian warns of the number of threads at every start.
         log_level="error",  # type: ignore[arg-type]
     ).serve(target_loader=load_application, wrap_loader=False)
 
 
 if __name__ == "__main__":
-    orphans.stop_with_the_supervisor()
+    supervisor.stop_with_the_supervisor()
     run(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

@@ -1,9 +1,32 @@
-from typing import Any
+"""The `doctor` command: checks each part of the installation, and says how to fix what fails."""
 
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+import kombu
+from django import db
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.utils.text import capfirst
 
-from weathermcp.runtime import diagnosis
+from weathermcp.accounts.sign_in import encryption
+from weathermcp.console.advice import setting_warnings
+from weathermcp.core import data_folder, environment
+from weathermcp.health import checks, probes
+from weathermcp.health.models import Status
+from weathermcp.history import spool
+from weathermcp.runtime import first_start
 from weathermcp.simulation.host import demo_mode
+from weathermcp.storage import failures, schema
+from weathermcp.upstream.services import SERVICES
+
+MAX_NAMES = 5
+
+
+class Finding(NamedTuple):
+    verdict: Literal["ok", "warn", "FAIL"]
+    subject: str
+    detail: str = ""
 
 
 class Command(BaseCommand):
@@ -19,9 +42,96 @@ class Command(BaseCommand):
             self.stdout.write("The upstreams are simulated.")
         failures = 0
         with demo_mode(demo):
-            for verdict, subject, detail in diagnosis.findings():
+            for verdict, subject, detail in findings():
                 failures += verdict == "FAIL"
                 line = f"{styles[verdict](verdict.ljust(4))}  {subject}"
                 self.stdout.write(f"{line}: {detail}" if detail else line)
         if failures:
             raise CommandError(f"{failures} of the checks failed.")
+
+
+def findings() -> Iterator[Finding]:
+    yield Finding("ok", "Settings", f"data folder {settings.WEATHERMCP_HOME}")
+    for warning in setting_warnings():
+        yield Finding("warn", "Settings", warning)
+    yield _broker()
+    yield _spool()
+    try:
+        schema.prepare()
+    except db.Error as error:
+        yield Finding("FAIL", "Database", failures.explain(error))
+        yield Finding("warn", "Upstreams", "Not checked: their budget is kept in the database.")
+        return
+    if (database := checks.database()).is_failing:
+        yield Finding("FAIL", "Database", f"{capfirst(database.detail)}, so it takes no records.")
+        return
+    yield Finding("ok", "Database", f"{db.connection.display_name}, up to date")
+    if problem := check_secret_key():
+        yield Finding("FAIL", "Secret key", problem)
+    for warning in first_start.warnings():
+        yield Finding("warn", "First start", warning)
+
+    background = checks.background()
+    if background.is_failing:
+        advice = f"{background.detail.capitalize()}. `weathermcp serve` runs the worker and beat."
+        yield Finding("warn", background.title, advice)
+    else:
+        yield Finding("ok", background.title)
+
+    watched = [SERVICES[result.name] for result in checks.upstreams()]
+    for service, failure in probes.probe_all(watched).items():
+        if not failure:
+            yield Finding("ok", service.title)
+        elif checks.status_after(failure) == Status.OFF:
+            yield Finding("warn", service.title, f"{capfirst(failure)}.")
+        else:
+            advice = f"Check the network, {service.url_setting} and any API key."
+            yield Finding("FAIL", service.title, f"{capfirst(failure)}. {advice}")
+    for result in checks.of_families():
+        yield Finding("warn" if result.is_failing else "ok", result.title, result.detail)
+
+
+def check_secret_key() -> str:
+    """Say what is wrong if the stored second factors need another SECRET_KEY, or return "".
+
+    If this process has just generated a secret, it is deleted to make way for the right one.
+    """
+    names = [user.username for user in encryption.locked_out_users()]
+    if not names:
+        return ""
+    data_folder.discard_new_secret()
+    path = settings.WEATHERMCP_HOME / data_folder.SECRET_FILE
+    if environment.text("SECRET_KEY"):
+        cause = "SECRET_KEY is set to a different one"
+    else:
+        cause = f"{path} holds a different one" if path.exists() else f"{path} is missing"
+    more = f" and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else ""
+    return (
+        f"The second factors of {', '.join(names[:MAX_NAMES])}{more} cannot be read without the "
+        f"secret key that they were stored with, and {cause}. Copy the file "
+        f"{data_folder.SECRET_FILE} from the old data folder, or set SECRET_KEY to the old value. "
+        "If it is lost for good, run `weathermcp second-factor remove --unreadable`: those people "
+        "then sign in without a code until they set up a new one."
+    )
+
+
+def _spool() -> Finding:
+    backlog = spool.backlog()
+    result = checks.of_spool(backlog)
+    if backlog.problem:
+        return Finding("FAIL", result.title, f"{capfirst(result.detail)}. Check {spool.path()}.")
+    if backlog.records:
+        advice = f"{result.detail}. `weathermcp serve` moves them to the database."
+        return Finding("warn", result.title, advice)
+    return Finding("ok", result.title, result.detail)
+
+
+def _broker() -> Finding:
+    options = settings.CELERY_BROKER_TRANSPORT_OPTIONS
+    with kombu.Connection(settings.CELERY_BROKER_URL, transport_options=options) as broker:
+        try:
+            broker.ensure_connection(max_retries=0, timeout=3)
+        except kombu.exceptions.OperationalError:
+            advice = "Redis cannot be reached. Start it, or correct or unset CELERY_BROKER_URL."
+            return Finding("FAIL", "Broker", advice)
+        return Finding("ok", "Broker", broker.transport.driver_name)

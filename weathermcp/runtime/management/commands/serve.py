@@ -9,7 +9,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from weathermcp.gateway import recovery
 from weathermcp.health import watchdog
 from weathermcp.keys import issuing
-from weathermcp.runtime import diagnosis, first_start, supervisor
+from weathermcp.runtime import first_start, supervisor
+from weathermcp.runtime.management.commands import doctor
 from weathermcp.simulation.host import demo_mode
 from weathermcp.storage import local_copy, schema, threads
 
@@ -34,11 +35,11 @@ class Command(BaseCommand):
         address = _free_address(host, port) if serves_web else host
         programs = supervisor.commands(address, port, workers)
         schema.prepare()
-        if problem := diagnosis.check_secret_key():
+        if problem := doctor.check_secret_key():
             raise CommandError(problem)
         if serves_web:
             local_copy.make_if_outdated()
-        recovery.keep_running()  # So that a machine with no web process empties its spool too.
+        recovery.keep_running()  # This lets a machine with no web process empty its spool too.
 
         stopping = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -69,7 +70,7 @@ class Command(BaseCommand):
 
 
 def _free_address(host: str, port: int) -> str:
-    """The host as an IP address. granian would silently share a port that is taken."""
+    """Check that the port is free, which granian does not, and return the host's IP address."""
     if not 0 < port < 65_536:
         raise CommandError("--port must be from 1 to 65535.")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET

@@ -17,7 +17,7 @@ from weathermcp.family import Call, Caller, Unavailable, number_setting, text_se
 from weathermcp.family.datasets import CachedDataset, Source
 from weathermcp.family.testing import Trial
 from weathermcp.family.upstream import Outage, health_check, one_at_a_time
-from weathermcp.health import family_checks
+from weathermcp.health import checks
 from weathermcp.storage.models import Lease
 
 
@@ -75,8 +75,8 @@ def test_any_text_can_be_a_key(echoes):
 
 
 def test_a_check_that_breaks_does_not_break_the_status_page(http, monkeypatch):
-    monkeypatch.setitem(family_checks.FAMILY_CHECKS, "broken", None)
-    del family_checks.FAMILY_CHECKS["broken"]
+    monkeypatch.setitem(checks.FAMILY_CHECKS, "broken", None)
+    del checks.FAMILY_CHECKS["broken"]
     health_check("broken", "Broken")(lambda: 1 / 0)
     report = http.get("/health", headers={"Accept": "application/json"}).json()
     assert report["checks"]["broken"]["detail"] == "the check itself failed"

@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.harness.client import Client
 from tests.harness.programs import wait_until
-from weathermcp.health import checks, incidents, recording, tasks, webhooks
+from weathermcp.health import checks, incidents, monitor, notices, tasks
 from weathermcp.health.models import CheckDay, Incident
 from weathermcp.history import writer
 from weathermcp.history.entries import Entry
@@ -84,11 +84,11 @@ def test_a_recovery_does_not_overtake_the_failure_that_it_ends(upstreams, settin
         told.append(status)
         return Response({})
 
-    monkeypatch.setattr(webhooks, "SECONDS", 30)  # Time enough on a busy machine.
+    monkeypatch.setattr(notices, "WEBHOOK_TIMEOUT_SECONDS", 30)  # Time enough on a busy machine.
     upstreams["openai"].handler = be_slow_to_take_bad_news
     settings.HEALTH_WEBHOOK_URL = f"{upstreams.url}/openai/hook"
     with threads.Pool() as pool:
-        watchdog = pool.submit(recording.record, checks.background())
+        watchdog = pool.submit(monitor.record_result, checks.background())
         assert is_on_its_way.wait(30)
         tasks.check_health()
         may_arrive.set()

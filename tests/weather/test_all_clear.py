@@ -18,7 +18,7 @@ from tests.harness.seeded import seeded
 from tools.weather.datasets import catalogue, feeds
 from weathermcp.datasets import errands
 from weathermcp.datasets.models import StoredData
-from weathermcp.health import checks, probes
+from weathermcp.health import checks, monitor
 from weathermcp.simulation.host import Response
 from weathermcp.storage import memory
 from weathermcp.upstream import breaker, evidence
@@ -325,7 +325,7 @@ def test_a_broken_feed_affects_only_its_country(mcp, upstreams, clock, city, cou
         assert "unavailable" in mcp.refusal("get_alerts", city=city)
     assert health()["meteoalarm"].status != "down"
     assert len(mcp.answer("get_weather", city="Glasgow")["warnings"]) == 1
-    assert probes.probe_all([SERVICES["meteoalarm"]]) == {SERVICES["meteoalarm"]: ""}
+    assert monitor.probe_all([SERVICES["meteoalarm"]]) == {SERVICES["meteoalarm"]: ""}
     assert health()["meteoalarm"].status == "ok"
     assert health()["warning_feeds"].detail == f"{country}: its reply could not be read"
     assert not evidence.is_failing(SERVICES["meteoalarm"])
@@ -338,9 +338,9 @@ def test_a_broken_feed_affects_only_its_country(mcp, upstreams, clock, city, cou
 
 def test_a_broken_feed_has_the_whole_service_probed(mcp, upstreams):
     mcp.answer("get_alerts", city="Glasgow")
-    assert SERVICES["meteoalarm"] not in probes.due_services()
+    assert SERVICES["meteoalarm"] not in monitor.due_services()
     upstreams["meteoalarm"].fault = "html"
     mcp.refusal("get_alerts", city="Berlin")
-    assert SERVICES["meteoalarm"] in probes.due_services()
-    probes.probe_all([SERVICES["meteoalarm"]])
+    assert SERVICES["meteoalarm"] in monitor.due_services()
+    monitor.probe_all([SERVICES["meteoalarm"]])
     assert health()["meteoalarm"].status == "down"

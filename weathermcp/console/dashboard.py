@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from weathermcp.console import display
 from weathermcp.console.advice import setting_warnings
 from weathermcp.console.charts import Chart, Column, Series
-from weathermcp.health import checks, effects, notices
+from weathermcp.health import checks, notices, report
 from weathermcp.history import usage
 from weathermcp.history.filters import ERRORS, REFUSALS
 from weathermcp.history.models import Outcome
@@ -69,7 +69,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "quotas": _quotas(),
         "results": results,
         "status": checks.overall(results),
-        "effects": effects.effects_of(results),
+        "effects": report.effects_of(results),
         "notices": notices.current(),
     }
 

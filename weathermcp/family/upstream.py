@@ -1,7 +1,7 @@
 """Calls to other services, with the deadline, retries, a breaker, a budget and a health check."""
 
 from weathermcp.core.deadline import seconds_left
-from weathermcp.health.family_checks import health_check
+from weathermcp.health.checks import health_check
 from weathermcp.storage.threads import run_all, sleep
 from weathermcp.upstream.budget import LIVE, Priority
 from weathermcp.upstream.client import call_service, ensure_success

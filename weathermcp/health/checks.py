@@ -1,19 +1,25 @@
-"""The state of the service now, from stored evidence. Nothing here calls an upstream."""
+"""The health checks: the database, the spool, the worker, the upstreams and the families' own.
+
+An upstream is judged by the stored result of its last call, so nothing here calls one.
+"""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
+import structlog
 from django.conf import settings
 from django.template.defaultfilters import filesizeformat
 from django.utils.timesince import timesince
 from django.utils.timezone import now
 
-from weathermcp.health.family_checks import FAMILY_CHECKS
 from weathermcp.health.models import Incident, Status
 from weathermcp.history import rehearsal, spool
+from weathermcp.protocol.registry import register
 from weathermcp.storage import availability, leases
+from weathermcp.storage.connections import UNAVAILABLE
 from weathermcp.storage.models import Counter
 from weathermcp.upstream.errors import NOT_IN_PLAN
 from weathermcp.upstream.models import Observation
@@ -23,6 +29,11 @@ DATABASE = "database"
 BACKGROUND = "background"
 SPOOL = "spool"
 SPOOL_EMPTIES_SECONDS = 60  # A record that has waited longer makes the spool degraded.
+MAX_DETAIL = 200  # The length of Incident.detail.
+
+FindProblem = Callable[[], str | None]
+
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,7 @@ class Result:
 
 
 def all_results(backlog: spool.Backlog | None = None) -> list[Result]:
+    """Run every check. The database is first, and while it is down only the spool follows."""
     first, last = database(), of_spool(backlog or spool.backlog())
     if first.is_failing:
         return [first, last]
@@ -47,15 +59,25 @@ def all_results(backlog: spool.Backlog | None = None) -> list[Result]:
 
 
 def overall(results: Iterable[Result]) -> Status:
-    """Only the database can take the service down: for the rest there is a cache or a failover."""
+    """Combine the results into the status of the service.
+
+    Only the database can make it DOWN, since everything else has a cache or a failover.
+    """
     statuses = {result.name: result.status for result in results if result.is_failing}
-    if DATABASE in statuses and not _does_without_the_database(statuses.get(SPOOL)):
+    if DATABASE in statuses and not _can_serve_from_memory(statuses.get(SPOOL)):
         return Status.DOWN
     return Status.DEGRADED if statuses else Status.OK
 
 
+def _can_serve_from_memory(spool_status: Status | None) -> bool:
+    return availability.state() is availability.State.FROM_MEMORY and spool_status != Status.DOWN
+
+
+# The service's own checks
+
+
 def database() -> Result:
-    """A database that can only be read is down too, since it takes no records."""
+    """Check that the database takes writes. A read-only one cannot record calls, so it is down."""
     if rehearsal.can_record():
         return Result(DATABASE, "Database", Status.OK)
     return database_down(availability.cause())
@@ -66,7 +88,7 @@ def database_down(cause: str) -> Result:
 
 
 def of_spool(backlog: spool.Backlog) -> Result:
-    """This machine's."""
+    """Check this machine's spool: it must accept records, and none may have waited long."""
     age, said = backlog.oldest_age_seconds or 0, [backlog.problem]
     if backlog.records:
         records = f"{backlog.records:,} record{'s are' if backlog.records > 1 else ' is'}"
@@ -79,30 +101,33 @@ def of_spool(backlog: spool.Backlog) -> Result:
     return Result(SPOOL, "Spool of records", Status.DOWN if backlog.problem else status, detail)
 
 
-def _does_without_the_database(of_the_spool: Status | None) -> bool:
-    return availability.state() is availability.State.FROM_MEMORY and of_the_spool != Status.DOWN
-
-
 def background() -> Result:
-    """Follows a task that beat sends and a worker finishes, so it covers the broker too."""
+    """Check the age of the heartbeat, which needs beat, the broker and a worker all to work."""
     title = "Background work"
     beat = Counter.objects.filter(name=_heartbeat_name()).first()
     if beat is None:
         return Result(BACKGROUND, title, Status.DEGRADED, "no worker has reported yet")
     seen_at = datetime.fromtimestamp(beat.starts, UTC)
-    if time.time() - beat.starts > heartbeat_patience():
+    if time.time() - beat.starts > heartbeat_timeout():
         detail = "beat, the broker or the worker has stopped"
         return Result(BACKGROUND, title, Status.DEGRADED, detail, seen_at)
     return Result(BACKGROUND, title, Status.OK, seen_at=seen_at)
 
 
-def heartbeat_patience() -> float:
+def heartbeat_timeout() -> float:
     return 2.0 * settings.HEALTH_INTERVAL_SECONDS + 8
 
 
 def note_heartbeat() -> None:
     beat = {"starts": int(time.time()), "total": 1}
     Counter.objects.update_or_create(name=_heartbeat_name(), defaults=beat)
+
+
+def _heartbeat_name() -> str:
+    return leases.in_this_mode("heartbeat")
+
+
+# Upstreams
 
 
 def upstreams() -> list[Result]:
@@ -122,21 +147,53 @@ def of_upstream(service: Service, seen: Observation | None) -> Result:
 
 
 def status_after(failure: str) -> Status:
-    """An upstream's status, by the reason for which its last call failed, or ""."""
+    """Return an upstream's status, given why its last call failed ("" if it succeeded)."""
     if failure.startswith(NOT_IN_PLAN):
         return Status.OFF
     return Status.DOWN if failure else Status.OK
 
 
+# Checks that tool families declare
+
+
+class FamilyCheck(NamedTuple):
+    title: str
+    find_problem: FindProblem
+
+    def problem(self) -> str | None:
+        """Run the check. A bug in it counts as a problem, so the status page still loads."""
+        try:
+            found = self.find_problem()
+        except UNAVAILABLE:
+            raise
+        except Exception:
+            log.exception("unexpected error", check=self.title)
+            return "the check itself failed"
+        return found and found[:MAX_DETAIL]
+
+
+FAMILY_CHECKS: dict[str, FamilyCheck] = {}
+
+
+def health_check(name: str, title: str) -> Callable[[FindProblem], FindProblem]:
+    """Declare a check: a function that returns what is wrong, "" if nothing, or None if unused.
+
+    The text is shown in public, and makes the service degraded. The function runs whenever the
+    status page is loaded, so it should read what is stored, and call no upstream.
+    """
+
+    def declare(find_problem: FindProblem) -> FindProblem:
+        register(FAMILY_CHECKS, name, FamilyCheck(title, find_problem))
+        return find_problem
+
+    return declare
+
+
 def of_families() -> list[Result]:
-    """A check that has gone out of use is listed until its incident has ended."""
+    """Run the families' checks. One that is no longer used is listed until its incident ends."""
     ongoing = Incident.objects.in_this_mode().filter(ended_at=None)
     return [
         Result(name, check.title, Status.DEGRADED if problem else Status.OK, problem or "")
         for name, check in FAMILY_CHECKS.items()
         if (problem := check.problem()) is not None or ongoing.filter(name=name).exists()
     ]
-
-
-def _heartbeat_name() -> str:
-    return leases.in_this_mode("heartbeat")

@@ -1,4 +1,8 @@
-"""Keeps the incidents. One runs from the first failure that anyone sees to the first success."""
+"""Opens and closes incidents, and counts each check's runs for its uptime.
+
+An incident lasts from the first failure that any process sees to the first success. An outage of
+the database waits in the spool's file until the database is back to store it.
+"""
 
 import sqlite3
 from contextlib import suppress
@@ -21,7 +25,7 @@ from weathermcp.upstream.services import Service
 
 LEASE_SECONDS = 10
 
-# The end moves on only every other second, to spare the disk.
+# The end time of a continuing outage is rewritten at most every two seconds, to spare the disk.
 _SPOOL_OUTAGE = """
     INSERT INTO outages (cause, began_at, ended_at, simulated, is_announced) VALUES (?, ?, ?, ?, ?)
     ON CONFLICT (began_at) DO UPDATE
@@ -35,16 +39,16 @@ def of_check(name: str) -> QuerySet[Incident]:
 
 
 def note_observation(service: Service, seen: Observation) -> None:
-    """A call that fails, perhaps after waiting or trying again, has failed from its start."""
+    """Update an upstream's incidents after a call. A failure is dated from the call's start."""
     result = checks.of_upstream(service, seen)
     note(result, seen.seen_at, failing_for=timedelta(milliseconds=seen.latency_ms))
 
 
 def note(result: Result, at: datetime, failing_for: timedelta = timedelta()) -> None:
-    """Begin or end an incident, unless something later is known already."""
+    """Open or close the check's incident as of `at`, unless a later result is already stored."""
     incidents = of_check(result.name)
     if not result.is_failing:
-        # Looked for first, as nearly always there is none, and a write is slow.
+        # Read before writing: there is rarely an open incident, and a write is slow.
         if (ongoing := incidents.filter(ended_at=None, started_at__lte=at)).exists():
             ongoing.update(ended_at=at, end_is_announced=False)
         return
@@ -63,14 +67,14 @@ def note(result: Result, at: datetime, failing_for: timedelta = timedelta()) -> 
 
 
 def spool_outage(*, is_announced: bool = False) -> None:
-    """Put the database's present outage on disk, in case this process ends before it does."""
+    """Save the current database outage to the spool's file, in case this process exits first."""
     if outage := availability.outage_so_far():
         with suppress(sqlite3.Error, OSError), spool.opened() as file:
             file.execute(_SPOOL_OUTAGE, [*outage, is_demo(), is_announced])
 
 
 def store_past_outages() -> None:
-    """Those of the database, now that there is a database to store them in."""
+    """Store the database's own past outages as incidents, once it takes writes again."""
     spooled = _spooled_outages()
     if not (spooled or availability.past_outages):
         return
@@ -86,10 +90,13 @@ def store_past_outages() -> None:
             availability.past_outages.popleft()
 
 
-def count_unseen(result: Result) -> None:
-    """Incidents that fell between two runs count as one failed run, or uptime would hide them."""
-    unseen = of_check(result.name).filter(is_counted=False)
-    if unseen.exists() and unseen.update(is_counted=True) and not result.is_failing:
+def count_between_runs(result: Result) -> None:
+    """Count incidents that began and ended between two runs as one failed run.
+
+    Otherwise the uptime figure would not show them.
+    """
+    uncounted = of_check(result.name).filter(is_counted=False)
+    if uncounted.exists() and uncounted.update(is_counted=True) and not result.is_failing:
         count_runs(result.name, runs=1, passes=0)
 
 
@@ -101,7 +108,7 @@ def count_runs(name: str, *, runs: int, passes: int) -> None:
 
 
 def _spooled_outages() -> dict[PastOutage, bool]:
-    """Whether the webhook has been told of each. Those of which it has come first."""
+    """Return the spooled outages, each with whether it was announced. Announced ones are first."""
     query = """
         SELECT cause, began_at, ended_at, is_announced FROM outages
         WHERE simulated = ? ORDER BY is_announced DESC
@@ -114,7 +121,7 @@ def _spooled_outages() -> dict[PastOutage, bool]:
 
 @transaction.atomic
 def _store_outage(outage: PastOutage, *, is_announced: bool) -> None:
-    """Each process has its own view of an outage. Together they make one incident."""
+    """Merge an outage with the incidents that it overlaps, since each process reports its own."""
     began, ended = (datetime.fromtimestamp(at, UTC) for at in (outage.began_at, outage.ended_at))
     same = list(of_check(checks.DATABASE).filter(started_at__lte=ended, ended_at__gte=began))
     counted = sum(map(_missed_runs, same))

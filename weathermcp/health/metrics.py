@@ -1,4 +1,4 @@
-"""Prometheus metrics. All but the spool's are from the database, so every process agrees."""
+"""Prometheus metrics. All but the spool's come from the database, so every process agrees."""
 
 from collections.abc import Iterator
 from itertools import accumulate

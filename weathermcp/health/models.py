@@ -7,7 +7,7 @@ class Status(models.TextChoices):
     OK = "ok", "OK"
     DEGRADED = "degraded"
     DOWN = "down"
-    OFF = "off"  # The plan that the operator has bought lacks the service. That is no failure.
+    OFF = "off"  # The operator's plan does not include the upstream. This is not a failure.
     UNKNOWN = "unknown"
 
 
@@ -30,23 +30,24 @@ class CheckDay(DemoFlagged):
 
 
 class Incident(DemoFlagged):
-    """A stretch of time in which a check failed."""
+    """A period in which a check failed."""
 
     name = models.CharField(max_length=60)
     title = models.CharField("check", max_length=100)
     detail = models.CharField(max_length=200)
     started_at = models.DateTimeField("started")
     ended_at = models.DateTimeField("ended", null=True)
-    # A caller does not wait for the webhook, so what its call finds out is announced later.
+    # A request can open or close an incident, but must not wait for the webhook. The worker
+    # announces the change later, and sets these flags.
     start_is_announced = models.BooleanField(db_default=True, default=True)
     end_is_announced = models.BooleanField(db_default=True, default=True)
-    is_counted = models.BooleanField(db_default=True, default=True)  # In its check's uptime.
+    is_counted = models.BooleanField(db_default=True, default=True)  # In CheckDay's runs.
 
     class Meta:
         ordering = ["-started_at"]
         default_permissions = ["view"]
         constraints = [
-            # So that only one process reports a change.
+            # Two processes that see the same failure cannot both open an incident.
             models.UniqueConstraint(
                 fields=["simulated", "name"],
                 condition=models.Q(ended_at=None),
@@ -59,7 +60,7 @@ class Incident(DemoFlagged):
 
 
 class SentNotice(DemoFlagged):
-    """A notice that the webhook has taken, so that it is not sent again."""
+    """A notice that was delivered to the webhook, kept so that it is not sent again."""
 
     occasion = models.CharField(max_length=200)
     sent_at = models.DateTimeField()

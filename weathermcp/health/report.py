@@ -1,27 +1,45 @@
-"""What the status page shows. All of it is public."""
+"""Builds the status page's report: checks, their effect on callers, uptime and incidents.
+
+Everything in the report is public.
+"""
 
 import time
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
+from django.db.models import Max, Sum
 from django.utils import timezone
 
 from weathermcp.health import checks
-from weathermcp.health.effects import (
-    Effect,
-    RecentCalls,
-    effects_of,
-    recent_calls,
-    unexplained_failures,
-)
+from weathermcp.health.checks import Result
 from weathermcp.health.models import CheckDay, Incident, Status
 from weathermcp.history import spool, usage
+from weathermcp.history.usage import Dimension
 from weathermcp.storage import availability, connections, failures
 from weathermcp.storage.models import is_demo
+from weathermcp.upstream.services import SERVICES
 
 UPTIME_DAYS = 30
 LATEST_INCIDENTS = 10
+RECENT_MINUTES = 5
+MAY_WORK = (Status.OK, Status.UNKNOWN)
+
+
+class Effect(NamedTuple):
+    """What a failing upstream means for callers."""
+
+    text: str
+    fails_calls: bool
+
+
+class RecentCalls(NamedTuple):
+    calls: int = 0
+    unanswered: int = 0
+    stale: int = 0
+    from_a_fallback: int = 0
 
 
 class Bar(NamedTuple):
@@ -65,7 +83,7 @@ class StatusReport:
             return "The service is down", "bad"
         if any(effect.fails_calls for effect in self.effects):
             return "Some calls are failing", "bad"
-        if self.unexplained_failures:  # For a budget, say, or one key's share of it.
+        if self.unexplained_failures:  # Such as calls refused for a spent upstream quota.
             return "Some recent calls went unanswered", "warn"
         if self.status == Status.OK:
             return "Everything is working", "good"
@@ -130,12 +148,50 @@ def without_the_database(error: Exception) -> StatusReport:
     )
 
 
+def effects_of(results: Iterable[Result]) -> list[Effect]:
+    """Say what callers lose by each upstream that is not working. Failing calls come first."""
+    sources = defaultdict(list)
+    for result in results:
+        if (service := SERVICES.get(result.name)) and service.probe:
+            for need in service.serves or (service.title,):
+                sources[need].append(result)
+    effects = []
+    for need, providers in sources.items():
+        working = [result.title for result in providers if result.status in MAY_WORK]
+        if all(result.status == Status.OFF for result in providers):
+            effects.append(Effect(f"This server's plan does not include {need}.", False))
+        elif not working:
+            effects.append(Effect(f"Calls for {need} fail, unless something is stored.", True))
+        elif len(working) < len(providers):
+            effects.append(Effect(f"Only {' and '.join(working)} is giving {need}.", False))
+    return sorted(effects, key=lambda effect: not effect.fails_calls)
+
+
+def recent_calls() -> RecentCalls:
+    whole, _ = usage.figures(usage.RecentSpans("minute", RECENT_MINUTES, time.time()))
+    return RecentCalls(
+        calls=whole.counts[Dimension.AVAILABILITY].total(),
+        unanswered=whole.counts[Dimension.AVAILABILITY]["unanswered"],
+        stale=whole.counts[Dimension.CACHE]["stale"],
+        from_a_fallback=whole.counts[Dimension.FALLBACK].total(),
+    )
+
+
+def unexplained_failures() -> int:
+    """Count the recent unanswered calls since the last incident ended, which none explains."""
+    recent = usage.RecentSpans("minute", RECENT_MINUTES, time.time())
+    ended = Incident.objects.in_this_mode().aggregate(last=Max("ended_at"))["last"]
+    later = recent.tallies().filter(starts__gt=ended.timestamp() if ended else 0)
+    failures = later.filter(dimension=Dimension.AVAILABILITY, value="unanswered")
+    return int(failures.aggregate(calls=Sum("calls", default=0))["calls"])
+
+
 def _bare(results: list[checks.Result], backlog: spool.Backlog) -> StatusReport:
     return StatusReport(checks.overall(results), [Row(result, []) for result in results], backlog)
 
 
 def _latest_incidents() -> list[Incident]:
-    """And any that still goes on, however many have come since."""
+    """Return the latest incidents, and every older one that is still open."""
     incidents = Incident.objects.in_this_mode()
     return list(dict.fromkeys([*incidents[:LATEST_INCIDENTS], *incidents.filter(ended_at=None)]))
 

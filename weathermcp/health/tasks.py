@@ -4,7 +4,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from weathermcp.celery import periodic
-from weathermcp.health import checks, notices, probes, recording
+from weathermcp.health import checks, monitor, notices
 from weathermcp.health.models import CheckDay, Incident, SentNotice
 from weathermcp.storage import bulk, leases
 
@@ -14,15 +14,15 @@ KEPT = timedelta(days=90)
 @periodic(settings.HEALTH_INTERVAL_SECONDS)
 def check_health() -> None:
     checks.note_heartbeat()
-    with leases.holding("health-check", probes.PROBE_SECONDS + 5) as is_ours:
+    with leases.holding("health-check", monitor.PROBE_SECONDS + 5) as is_ours:
         if is_ours:
-            probes.probe_all(probes.due_services())
+            monitor.probe_all(monitor.due_services())
             results = checks.all_results()
             if any(each.name == checks.DATABASE and each.is_failing for each in results):
-                return  # The watchdog reports an outage of the database.
+                return  # `monitor.watch` reports an outage of the database.
             for result in results:
-                if result.name != checks.SPOOL:  # Each machine has its own.
-                    recording.record(result)
+                if result.name != checks.SPOOL:  # A spool is one machine's, so it has no incidents.
+                    monitor.record_result(result)
 
 
 @periodic(settings.HEALTH_INTERVAL_SECONDS)

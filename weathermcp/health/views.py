@@ -1,3 +1,5 @@
+"""The monitoring endpoints: /healthz, /readyz, /health and /metrics."""
+
 import threading
 import time
 from typing import NamedTuple
@@ -17,7 +19,8 @@ from weathermcp.keys import authentication
 from weathermcp.storage import availability, connections, failures
 
 HTML, JSON = "text/html", "application/json"
-ARRIVED_AT = "weathermcp.arrived_at"  # The WSGI wrapper notes it before a page waits for its turn.
+# The WSGI middleware stores a request's arrival time under this key, before the request is queued.
+ARRIVED_AT = "weathermcp.arrived_at"
 
 
 class _Page(NamedTuple):
@@ -28,7 +31,7 @@ class _Page(NamedTuple):
 
 
 _latest: dict[str, _Page] = {}
-_making = threading.Lock()
+_render_lock = threading.Lock()
 
 
 def alive(request: HttpRequest) -> HttpResponse:
@@ -36,7 +39,7 @@ def alive(request: HttpRequest) -> HttpResponse:
 
 
 def ready(request: HttpRequest) -> HttpResponse:
-    """A load balancer must go on sending calls to a process that does without the database."""
+    """Answer a readiness probe. A process that is serving from memory still counts as ready."""
     database = checks.database()
     if not database.is_failing:
         return _plain("ok")
@@ -48,13 +51,16 @@ def ready(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_safe
 def status_page(request: HttpRequest) -> HttpResponse:
-    """Whoever arrives while the page is being made shares the next one, so a flood costs little."""
+    """Serve the status page, as HTML or JSON.
+
+    Requests that arrive during one rendering all share the next, so a flood costs little.
+    """
     form = request.get_preferred_type([HTML, JSON]) or HTML
     arrived_at = request.META.get(ARRIVED_AT, time.monotonic())
-    with _making:
+    with _render_lock:
         page = _latest.get(form)
         if page is None or page.begun_at < arrived_at:
-            page = _latest[form] = _make_page(request, form)
+            page = _latest[form] = _render_page(request, form)
             connections.release()
     return HttpResponse(page.content, content_type=page.content_type, status=page.status)
 
@@ -72,7 +78,7 @@ def prometheus(request: HttpRequest) -> HttpResponse:
     return HttpResponse(metrics, content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-def _make_page(request: HttpRequest, form: str) -> _Page:
+def _render_page(request: HttpRequest, form: str) -> _Page:
     begun_at, current = time.monotonic(), report.build()
     made = (
         JsonResponse(current.as_json())

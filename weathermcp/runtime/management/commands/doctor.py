@@ -12,7 +12,7 @@ from django.utils.text import capfirst
 from weathermcp.accounts.sign_in import encryption
 from weathermcp.console.advice import setting_warnings
 from weathermcp.core import data_folder, environment
-from weathermcp.health import checks, probes
+from weathermcp.health import checks, monitor
 from weathermcp.health.models import Status
 from weathermcp.history import spool
 from weathermcp.runtime import first_start
@@ -79,7 +79,7 @@ def findings() -> Iterator[Finding]:
         yield Finding("ok", background.title)
 
     watched = [SERVICES[result.name] for result in checks.upstreams()]
-    for service, failure in probes.probe_all(watched).items():
+    for service, failure in monitor.probe_all(watched).items():
         if not failure:
             yield Finding("ok", service.title)
         elif checks.status_after(failure) == Status.OFF:

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from weathermcp.gateway import recovery
-from weathermcp.health import watchdog
+from weathermcp.health import monitor
 from weathermcp.keys import issuing
 from weathermcp.runtime import first_start, supervisor
 from weathermcp.runtime.management.commands import doctor
@@ -49,7 +49,7 @@ class Command(BaseCommand):
         with demo_mode(demo):
             if serves_web:
                 self.introduce(address, port, demo)
-                threads.start("watchdog", lambda: watchdog.watch(stopping))
+                threads.start("watchdog", lambda: monitor.watch(stopping))
             if not supervisor.supervise({only: programs[only]} if only else programs, stopping):
                 raise CommandError("The web server stopped. The log above says why.")
 

@@ -32,7 +32,7 @@ from weathermcp.core import stderr
 from weathermcp.datasets import errands
 from weathermcp.gateway import recovery
 from weathermcp.history import caps, spool, uncounted
-from weathermcp.keys import activity, authentication, issuing, limits
+from weathermcp.keys import authentication, issuing, limits
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import availability, memory
 from weathermcp.storage.models import Counter
@@ -168,13 +168,13 @@ def empty_tables(kept_counters):
 def forget_process_state():
     memory.forget()
     availability.note_recovery()
-    activity._read_at = spool._unwritable_until = 0
+    limits._read_at = spool._unwritable_until = 0
     for remembered in (
         *(breaker._states, spending._last_seen, spending._owed, limits._usage),
-        *(activity._latest_here, activity._stamped_at, activity._latest_anywhere),
+        *(limits._latest_here, limits._stamped_at, limits._latest_anywhere),
         errands._failed_at,
         *(evidence._last_stored, availability.past_outages),
-        *(authentication._shown, caps._stored, uncounted._waiting),
+        *(authentication._loaders, caps._stored, uncounted._waiting),
     ):
         remembered.clear()
 

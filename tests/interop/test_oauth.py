@@ -20,7 +20,7 @@ from tests.harness.programs import free_port, wait_until
 from tests.interop import peers
 from weathermcp.history.models import Record
 from weathermcp.keys import issuing
-from weathermcp.keys.credentials import known_credentials
+from weathermcp.keys.authentication import known_credentials
 from weathermcp.keys.models import ApiKey
 
 pytestmark = [pytest.mark.drill, pytest.mark.once]

@@ -10,7 +10,7 @@ from weathermcp.console.site import Tab, TabAdmin
 from weathermcp.family import Answer, Arguments, Call, Caller, scope, tool
 from weathermcp.history.models import Record
 from weathermcp.keys import authentication
-from weathermcp.keys.credentials import Credential
+from weathermcp.keys.authentication import Credential
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.upstream.models import Observation

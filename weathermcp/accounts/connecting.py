@@ -11,7 +11,7 @@ from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken
 from weathermcp.accounts.models import Connection, Restriction
 from weathermcp.audit import trail
 from weathermcp.keys import allowances, issuing
-from weathermcp.keys.credentials import known_credentials
+from weathermcp.keys.authentication import known_credentials
 from weathermcp.keys.models import MAX_NAME, ApiKey
 
 ROOM_FOR_A_NUMBER = 8

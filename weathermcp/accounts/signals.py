@@ -16,7 +16,7 @@ from weathermcp.accounts import connecting
 from weathermcp.accounts.sign_in import locks, sessions
 from weathermcp.accounts.sign_in.company import admission
 from weathermcp.keys import issuing
-from weathermcp.keys.credentials import known_credentials
+from weathermcp.keys.authentication import known_credentials
 from weathermcp.keys.models import ApiKey
 
 Fields = Collection[str] | None  # Those that a `save` writes, or None for all.

@@ -9,7 +9,7 @@ from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from weathermcp.audit import trail
-from weathermcp.keys import activity, authentication, limits
+from weathermcp.keys import authentication, limits
 from weathermcp.keys.scopes import ADMIN_READ, ADMIN_WRITE, admin_scopes_in
 from weathermcp.protocol.calls import Caller
 
@@ -28,7 +28,7 @@ class AdminKey(HttpBearer):
         if "Transfer-Encoding" in request.headers:  # Django would take the body for empty.
             raise HttpError(411, "Send the body with a Content-Length.")
         limits.charge(caller)
-        activity.stamp_last_use(filter(None, [caller.key_id]))
+        limits.stamp_last_use(filter(None, [caller.key_id]))
         return caller
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, With
 
 from weathermcp.api.access import audited, held_by
 from weathermcp.api.lists import Listing, ListQuery
-from weathermcp.keys import issuing, terms
+from weathermcp.keys import issuing
 from weathermcp.keys.models import MAX_NAME, ApiKey
 from weathermcp.storage import paging
 
@@ -19,7 +19,7 @@ router = Router(tags=["Keys"])
 
 
 def _read_expiry(sent: Any) -> datetime | None:
-    return None if sent is None else terms.read_expiry(str(sent))
+    return None if sent is None else issuing.read_expiry(str(sent))
 
 
 Limit = Annotated[int, Strict(), Field(ge=0, le=MAX_LIMIT, description="0 means no limit.")]
@@ -104,7 +104,7 @@ def list_keys(request: HttpRequest, query: Query[ListQuery]) -> Any:
     page = paging.in_order(
         ApiKey.objects.all(), lambda key: f"{key.pk:020}", query.cursor, query.limit
     )
-    return {"items": list(map(terms.describe, page.rows)), "next": page.next}
+    return {"items": list(map(issuing.describe, page.rows)), "next": page.next}
 
 
 @router.post("", response={201: KeyWithSecret, 422: Mistakes})
@@ -117,7 +117,7 @@ def create_key(request: HttpRequest, body: NewKey) -> Any:
 
 @router.get("/{int:id}", response=Key)
 def get_key(request: HttpRequest, id: int) -> Any:
-    return terms.describe(get_object_or_404(ApiKey, pk=id))
+    return issuing.describe(get_object_or_404(ApiKey, pk=id))
 
 
 @router.patch("/{int:id}", response={200: Key, 422: Mistakes})
@@ -126,7 +126,7 @@ def update_key(request: HttpRequest, id: int, body: KeyChanges) -> Any:
     key = get_object_or_404(ApiKey, pk=id)
     with audited(request):
         issuing.update(key, body.model_dump(exclude_unset=True), held=held_by(request))
-    return terms.describe(key)
+    return issuing.describe(key)
 
 
 @router.post("/{int:id}/rotate", response=KeyWithSecret)
@@ -144,8 +144,8 @@ def revoke_key(request: HttpRequest, id: int) -> Any:
     key = get_object_or_404(ApiKey, pk=id)
     with audited(request):
         issuing.revoke(key, held=held_by(request))
-    return terms.describe(key)
+    return issuing.describe(key)
 
 
 def _with_secret(key: ApiKey, secret: str) -> dict[str, Any]:
-    return terms.describe(key) | {"secret": secret, "warning": issuing.warning_for(key) or None}
+    return issuing.describe(key) | {"secret": secret, "warning": issuing.warning_for(key) or None}

@@ -20,7 +20,7 @@ from weathermcp.accounts.oauth import bearer
 from weathermcp.gateway import fair_queue
 from weathermcp.gateway.exchange import Exchange, RpcReply
 from weathermcp.gateway.middleware import BODY_WAS_READ
-from weathermcp.keys import activity, authentication, limits
+from weathermcp.keys import authentication, limits
 from weathermcp.keys.limits import OverLimit
 from weathermcp.protocol import errors, messages
 from weathermcp.protocol.calls import Caller
@@ -77,7 +77,7 @@ def _serve(request: HttpRequest, exchange: Exchange) -> RpcReply:
     caller = bearer.authenticate(request)
     exchange.identify(caller)
     if caller.key_id:
-        activity.note_call(caller.key_id)
+        limits.note_call(caller.key_id)
     with limits.open_request(caller), ExitStack() as held:
         is_post = request.method == "POST"
         body = exchange.receive(lambda: _read_body(request, caller, held)) if is_post else None

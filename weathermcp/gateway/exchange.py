@@ -17,7 +17,7 @@ from weathermcp.gateway import recovery
 from weathermcp.history import caps, privacy, rehearsal, spool, uncounted, writer
 from weathermcp.history.entries import MAX_ERROR, Entry, claims_of, storable, storable_json
 from weathermcp.history.models import Outcome
-from weathermcp.keys import activity, limits
+from weathermcp.keys import limits
 from weathermcp.protocol import errors, messages, methods
 from weathermcp.protocol.calls import Call, Caller
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Self
 
-from weathermcp.keys import activity
+from weathermcp.keys import limits
 from weathermcp.storage import threads
 
 # Even with the calls that wait for upstreams, this leaves some of the server's threads free.
@@ -67,10 +67,10 @@ def queue_for(key_id: int | None) -> FairQueue | None:
     """
     if key_id is None:
         return UNAUTHENTICATED
-    if not activity.others_are_active_here(key_id, activity.ACTIVE_SECONDS):
+    if not limits.others_are_active_here(key_id, limits.ACTIVE_SECONDS):
         return None
     return _queue_of_key(
-        key_id, 12 if activity.others_are_active_here(key_id, CONTENDED_SECONDS) else 32
+        key_id, 12 if limits.others_are_active_here(key_id, CONTENDED_SECONDS) else 32
     )
 
 

@@ -38,7 +38,7 @@ def _prepare_for_an_outage() -> None:
     """
     try:
         memory.look_for_changes()
-        authentication.recall_keys()
+        authentication.reload_credentials()
         budget.look_at_the_totals()
     except db.Error as error:
         availability.note_failure(error)

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from weathermcp.history import rows, spool, tallies, uncounted
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Receipt, Record
-from weathermcp.keys import activity, limits
+from weathermcp.keys import limits
 from weathermcp.storage import statements
 from weathermcp.storage.connections import UNAVAILABLE
 
@@ -85,7 +85,7 @@ def _store(entries: Sequence[Entry]) -> None:
     if not (new := [entry for entry in entries if entry.request_id not in counted]):
         return
     for key_id, at in {e.key_id: e.time for e in new if e.key_id and e.used_its_key}.items():
-        activity.stamp_earlier_use(key_id, at)
+        limits.stamp_earlier_use(key_id, at)
     charged = [(e.subject, e.time.timestamp()) for e in new if e.key_id and e.is_charged]
     statements.commit([*rows.additions(new), limits.counting_late(charged)])
 

@@ -14,7 +14,7 @@ from django import db
 from weathermcp.history import rehearsal, rows
 from weathermcp.history.entries import Entry, claims_of, log_request
 from weathermcp.history.models import Receipt, Record
-from weathermcp.keys import activity, limits
+from weathermcp.keys import limits
 from weathermcp.storage import availability, connections, statements
 from weathermcp.storage.group_commit import GroupCommit
 
@@ -80,7 +80,7 @@ def _sort_out(entry: Entry, error: Exception) -> list[Entry]:
 
 def _transact(entries: Sequence[Entry]) -> None:
     claims = claims_of(entries)
-    activity.stamp_last_use({e.key_id for e in entries if e.key_id and e.used_its_key})
+    limits.stamp_last_use({e.key_id for e in entries if e.key_id and e.used_its_key})
     now = time.time()
     spent = [[_spent_receipts.popleft()] for _ in range(len(_spent_receipts))]
     tidying = statements.Statement(_DELETE_RECEIPT, spent)

@@ -1,4 +1,7 @@
-"""What a person may give their connections. Each connection carries a copy of the SHARED_TERMS."""
+"""A person's allowance: the scopes, team and limits that their OAuth connections may have.
+
+Each connection holds a copy of the SHARED_TERMS, so that a request reads only its own row.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,11 +10,12 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from weathermcp.audit import trail
-from weathermcp.keys.credentials import known_credentials
+from weathermcp.keys.authentication import known_credentials
 from weathermcp.keys.models import SHARED_TERMS, Allowance, ApiKey
 
 
 def of(person: User) -> Allowance:
+    """Return the person's allowance, or an unsaved one with the defaults."""
     return Allowance.objects.filter(person=person).first() or Allowance(person=person)
 
 
@@ -20,12 +24,13 @@ def shared_terms(allowance: Allowance) -> dict[str, Any]:
 
 
 def lock(person_id: int) -> User | None:
-    """Whatever changes a person's connections or tokens does this first, in its transaction."""
+    """Lock the person's row. Call this first in any transaction on their connections or tokens."""
     return User.objects.select_for_update(no_key=True).filter(pk=person_id).first()
 
 
 @transaction.atomic
 def change(person: User, terms: Mapping[str, Any]) -> None:
+    """Save new terms in the person's allowance, and copy the shared ones to their connections."""
     lock(person.pk)
     allowance = of(person)
     changes = {name: (getattr(allowance, name), value) for name, value in terms.items()}

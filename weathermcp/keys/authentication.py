@@ -1,12 +1,14 @@
-"""Finds out who a request is from, without a database read once they are known.
+"""Finds out who a request is from. A secret that is already cached needs no database read.
 
-Each secret that the request holds is shown to each of the AUTHENTICATORS, until one knows it.
-An OAuth token is for /mcp alone, so only that endpoint adds the authenticator for one.
+Each secret in the request is passed to each of the AUTHENTICATORS, until one recognises it. OAuth
+tokens are valid only at /mcp, so that endpoint alone adds an authenticator for them.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from cachetools import LRUCache
 from django.conf import settings
@@ -15,25 +17,30 @@ from django.utils.crypto import constant_time_compare
 
 from weathermcp.core.deadline import Deadline
 from weathermcp.core.redaction import KEY_PREFIX
-from weathermcp.keys import issuing
-from weathermcp.keys.credentials import Credential, credential_of, known_credentials
-from weathermcp.keys.models import ApiKey
+from weathermcp.keys.models import ApiKey, digest_of, environment_key
 from weathermcp.protocol.calls import Caller
 from weathermcp.storage import availability, connections, memory
+from weathermcp.storage.memory import Memory
 
-# Where the WSGI wrapper puts a key that came in the path. No header maps to this name.
+# Where the WSGI middleware puts a key that came in the URL's path. No header maps to this name.
 PATH_KEY = "weathermcp.path_key"
-CHALLENGE = "Bearer"  # With no OAuth metadata, which would send a key's client into a sign-in.
+CHALLENGE = "Bearer"  # No OAuth metadata, since that would make a key's client start a sign-in.
+CONNECTION_PAUSED = "This connection is paused. Ask this server's admin about it."
+CONNECTION_ENDED = "This connection has ended. Connect again, and sign in."
 
 LOOK_UP_SECONDS = 6.0
-MAX_SECRETS = 6  # In one request. Each that is unknown costs a query.
+MAX_SECRETS = 6  # The most that are tried for one request, as each unknown one costs a query.
+_ALWAYS = -math.inf
 
-Authenticator = Callable[[str], Credential | None]
-_Read = Callable[[], Credential | None]
 
-# How to read each credential that has been shown to this process, by its secret's digest.
-_shown: LRUCache[str, _Read] = LRUCache(2000)
-_shown_lock = threading.Lock()
+class Credential(NamedTuple):
+    """What a process caches about a secret: whose it is, and from when it is refused."""
+
+    caller: Caller
+    refusals: tuple[tuple[float, str], ...] = ()  # (Unix time it applies from, reason) pairs.
+
+    def refusal_at(self, now: float) -> str:
+        return next((reason for since, reason in self.refusals if since <= now), "")
 
 
 class KeyRefused(Exception):
@@ -50,26 +57,14 @@ class KeyRefused(Exception):
         self.status = status
 
 
-def from_environment(secret: str) -> Credential | None:
-    if not (settings.MCP_API_KEY and constant_time_compare(secret, settings.MCP_API_KEY)):
-        return None
-    digest = issuing.digest_of(secret)
-    return remembered(digest, lambda: credential_of(issuing.environment_key(), digest))
+Authenticator = Callable[[str], Credential | None]
+_Loader = Callable[[], Credential | None]
 
-
-def from_issued_key(secret: str) -> Credential | None:
-    if not secret.startswith(KEY_PREFIX):
-        return None
-    digest = issuing.digest_of(secret)
-
-    def read() -> Credential | None:
-        key = ApiKey.objects.with_secret(digest).first()
-        return credential_of(key, digest) if key else None
-
-    return remembered(digest, read)
-
-
-AUTHENTICATORS: list[Authenticator] = [from_environment, from_issued_key]
+# The cache of credentials, by the secret's digest. It has room for about 4,000.
+known_credentials: Memory[str, Credential] = Memory("keys", megabytes=4, size_of=lambda _: 550)
+# The function that loads each credential that this process has found, by the secret's digest.
+_loaders: LRUCache[str, _Loader] = LRUCache(2000)
+_loaders_lock = threading.Lock()
 
 
 def authenticate(request: HttpRequest) -> Caller:
@@ -77,6 +72,7 @@ def authenticate(request: HttpRequest) -> Caller:
 
 
 def owner_of(secrets: Sequence[str], also: Sequence[Authenticator] = ()) -> Caller:
+    """Return the caller for the first secret that is recognised, or raise KeyRefused."""
     if not secrets:
         raise KeyRefused(
             "An API key is required. Ask this server's admin for one, "
@@ -91,26 +87,20 @@ def owner_of(secrets: Sequence[str], also: Sequence[Authenticator] = ()) -> Call
                     raise KeyRefused(reason, credential.caller)
                 return credential.caller
     if not (was_up and availability.is_up()):
-        raise availability.NotUp(availability.cause())  # The key may be good.
+        raise availability.NotUp(
+            availability.cause()
+        )  # The key may be valid: it was not looked up.
     raise KeyRefused("The API key is not valid. Ask this server's admin for one.")
 
 
-def recall_keys() -> None:
-    """Editing one key makes a process forget all. Load them again, ready for an outage."""
-    with _shown_lock:
-        shown = list(_shown.items())
-    for digest, read in shown:
-        if known_credentials.get(digest) is None:
-            _load(digest, read)
-
-
 def last_known(request: HttpRequest) -> Caller | None:
-    """Whose request this is, as far as memory tells. For the record only: it may be revoked."""
-    found = (known_credentials.get(issuing.digest_of(secret)) for secret in presented(request))
+    """Return the request's caller if it is cached. Use it only in records: it may be revoked."""
+    found = (known_credentials.get(digest_of(secret)) for secret in presented(request))
     return next((credential.caller for credential in found if credential), None)
 
 
 def presented(request: HttpRequest) -> list[str]:
+    """Return the secrets in the request's path, X-API-Key header and Authorization header."""
     meta = request.META
     found = [meta.get(PATH_KEY, ""), *_values(meta.get("HTTP_X_API_KEY", "")), *bearers(request)]
     return [secret.strip() for secret in found if secret.strip()][:MAX_SECRETS]
@@ -122,25 +112,81 @@ def bearers(request: HttpRequest) -> list[str]:
     return [token.strip() for scheme, _, token in parts if scheme.lower() == "bearer"]
 
 
-def remembered(digest: str, read: _Read) -> Credential | None:
+def _values(header: str) -> list[str]:
+    """Split a header that was sent twice. The whole is kept too: MCP_API_KEY may have a comma."""
+    return [header, *header.split(",")] if "," in header else [header]
+
+
+def from_environment(secret: str) -> Credential | None:
+    if not (settings.MCP_API_KEY and constant_time_compare(secret, settings.MCP_API_KEY)):
+        return None
+    digest = digest_of(secret)
+    return cached_credential(digest, lambda: credential_of(environment_key(), digest))
+
+
+def from_issued_key(secret: str) -> Credential | None:
+    if not secret.startswith(KEY_PREFIX):
+        return None
+    digest = digest_of(secret)
+
+    def read() -> Credential | None:
+        key = ApiKey.objects.with_secret(digest).first()
+        return credential_of(key, digest) if key else None
+
+    return cached_credential(digest, read)
+
+
+AUTHENTICATORS: list[Authenticator] = [from_environment, from_issued_key]
+
+
+def credential_of(key: ApiKey, digest: str) -> Credential:
+    """Build the credential for a key. `digest` says which of a rotated key's secrets was used."""
+    refusals = []
+    if key.revoked_at:
+        refusals.append((_ALWAYS, _refusal(key, ApiKey.State.REVOKED)))
+    if key.expires_at:
+        refusals.append((key.expires_at.timestamp(), _refusal(key, ApiKey.State.EXPIRED)))
+    if key.paused:
+        refusals.append((_ALWAYS, _refusal(key, ApiKey.State.PAUSED)))
+    if ends := key.end_of_secret(digest):
+        replaced = "The API key has been replaced. Ask this server's admin for the new one."
+        refusals.append((ends.timestamp(), replaced))
+    scopes = frozenset(key.granted_scopes)
+    caller = Caller(key.name, scopes, key.pk, key.per_minute, key.per_day, key.team, key.person_id)
+    return Credential(caller, tuple(refusals))
+
+
+def _refusal(key: ApiKey, state: str) -> str:
+    if key.is_a_connection:
+        return CONNECTION_PAUSED if state == ApiKey.State.PAUSED else CONNECTION_ENDED
+    return f"The API key is {state}. Ask this server's admin about it."
+
+
+def cached_credential(digest: str, read: _Loader) -> Credential | None:
+    """Return the credential from the cache, or else load it with `read` and cache it."""
     if credential := known_credentials.get(digest):
         return credential
-    # A key that was forgotten when another was edited does not queue with the strangers.
-    lane = connections.ADMISSION if digest in _shown else connections.NEW_KEYS
+    # Unknown secrets have their own share of the connection pool, so that a flood of bad keys
+    # cannot delay a known key that has only dropped out of the cache.
+    lane = connections.ADMISSION if digest in _loaders else connections.NEW_KEYS
     with connections.in_lane(lane), Deadline.after(LOOK_UP_SECONDS):
         return availability.either(lambda: _load(digest, read), otherwise=lambda: None)
 
 
-def _values(header: str) -> list[str]:
-    """A header that was sent twice arrives joined by a comma. But MCP_API_KEY may hold one."""
-    return [header, *header.split(",")] if "," in header else [header]
+def reload_credentials() -> None:
+    """Refill the cache, which any edit to a key empties, so that keys still work in an outage."""
+    with _loaders_lock:
+        loaders = list(_loaders.items())
+    for digest, read in loaders:
+        if known_credentials.get(digest) is None:
+            _load(digest, read)
 
 
-def _load(digest: str, read: _Read) -> Credential | None:
+def _load(digest: str, read: _Loader) -> Credential | None:
     credential = known_credentials.load(digest, read)
-    with _shown_lock:
+    with _loaders_lock:
         if credential:
-            _shown[digest] = read
+            _loaders[digest] = read
         else:
-            _shown.pop(digest, None)
+            _loaders.pop(digest, None)
     return credential

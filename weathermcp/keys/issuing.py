@@ -1,33 +1,41 @@
-"""Makes, changes, rotates and revokes keys, for the console, the API and the command line.
+"""Creates, changes, rotates and revokes keys, for the console, the API and the command line.
 
-A key's secret is returned once and never stored. Bad terms raise Django's ValidationError. `held`
-is the admin scopes of whoever asks, or None for the command line, which may do anything.
+A key's secret is returned once and never stored. A key's terms are the fields that an admin can
+set, and invalid ones raise Django's ValidationError. `held` is the admin scopes of whoever asks, or
+None for the command line, which may do anything.
 """
 
-import hashlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
 import structlog
-from auditlog.context import disable_auditlog
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from weathermcp.audit import trail
+from weathermcp.core import moments
 from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys import allowances
-from weathermcp.keys.credentials import known_credentials
-from weathermcp.keys.models import ENVIRONMENT_NAME, MAX_NAME, SHARED_TERMS, ApiKey
+from weathermcp.keys.authentication import known_credentials
+from weathermcp.keys.models import (
+    ENVIRONMENT_NAME,
+    MAX_NAME,
+    SHARED_TERMS,
+    TERMS,
+    ApiKey,
+    digest_of,
+)
 from weathermcp.keys.scopes import admin_scopes_in
 from weathermcp.protocol.scopes import SCOPES
 
 SECRET_LENGTH = 40
 DEFAULT_OVERLAP_HOURS = 24
 MAX_OVERLAP_HOURS = 30 * 24
+END_OF_DAY = time(23, 59, 59)
 
 Held = Collection[str] | None
 
@@ -38,39 +46,35 @@ class Unchangeable(Exception):
     """The key is revoked, is the environment's, or is a connection. The message says which."""
 
 
-def digest_of(secret: str) -> str:
-    # 238 random bits need no salt or stretching, and this way outlive a change of SECRET_KEY.
-    return hashlib.sha256(secret.encode()).hexdigest()
-
-
 def issue(key: ApiKey, *, held: Held = None, secret: str = "") -> str:
-    """Check and save a new key, and return its secret."""
-    _require(held, key.scopes)
+    """Validate and save a new key, and return its secret."""
+    _require_admin_scopes(held, key.scopes)
     secret = _give_secret(key, secret)
     add(key)
     return secret
 
 
 def add(key: ApiKey) -> None:
-    """Check and save a new key as it is. A connection needs no more, as it has no secret."""
+    """Validate and save a new key without giving it a secret, as an OAuth connection needs."""
     with transaction.atomic():
         _check_and_save(key, known_scopes=SCOPES)
 
 
 def update(key: ApiKey, terms: Mapping[str, Any], *, held: Held = None) -> None:
-    """Only these terms change, whatever anyone else has changed since the key was read."""
+    """Change only the given terms, keeping whatever others have changed since the key was read."""
     with _changing(key, held):
         changed = {name: value for name, value in terms.items() if getattr(key, name) != value}
         if key.from_environment and (fixed := changed.keys() & {"name", "scopes"}):
             raise ValidationError(dict.fromkeys(fixed, f"That of {ENVIRONMENT_NAME} is fixed."))
         if key.is_a_connection and not set(changed.get("scopes", ())) <= set(key.scopes):
             raise ValidationError({"scopes": "Only its person can give a connection more scopes."})
-        _require(held, changed.get("scopes", ()))
-        known_scopes = {*SCOPES, *key.scopes}  # Its family may be switched off for now.
+        _require_admin_scopes(held, changed.get("scopes", ()))
+        known_scopes = {*SCOPES, *key.scopes}  # The key may hold a disabled family's scope.
         for name, value in changed.items():
             setattr(key, name, value)
         verb = ("pause" if key.paused else "resume") if list(changed) == ["paused"] else "update"
-        # Saving a connection's scopes, even the same ones, makes them the most that it may have.
+        # Save a connection's scopes even if they are unchanged: `accounts` treats each save of
+        # them as an upper limit on what the person may grant it later.
         restated = terms.keys() & {"scopes"} if key.person_id else set()
         with trail.action(verb):
             _check_and_save(key, known_scopes, only=list(changed.keys() | restated))
@@ -79,9 +83,9 @@ def update(key: ApiKey, terms: Mapping[str, Any], *, held: Held = None) -> None:
 
 
 def rotate(key: ApiKey, *, overlap: timedelta, held: Held = None, secret: str = "") -> str:
-    """The old secret keeps working for the overlap, on the same history and limits.
+    """Give the key a new secret and return it. The old one keeps working for `overlap`.
 
-    Still older ones keep their own overlaps, cut to this one. So an overlap of 0 ends them all.
+    Secrets from earlier rotations end no later than that, so an overlap of 0 ends them all.
     """
     if key.from_environment:
         raise Unchangeable(f"To rotate this key, change {ENVIRONMENT_NAME} and restart.")
@@ -113,8 +117,28 @@ def delete(key: ApiKey, *, held: Held = None) -> None:
         key.delete()
 
 
+def read_expiry(text: str) -> datetime | None:
+    """Parse a date, a time or "never". A date means its last second, in UTC. Raises ValueError."""
+    if text.strip().lower() == "never":
+        return None
+    start = moments.start_of(text)
+    return datetime.combine(start, END_OF_DAY, UTC) if moments.is_a_date(text) else start
+
+
+def describe(key: ApiKey) -> dict[str, Any]:
+    """Return the key's fields as the API and `keys list --json` show them."""
+    return {
+        "id": key.pk,
+        **{name: getattr(key, name) for name in TERMS},
+        "scopes": key.granted_scopes,
+        "state": key.state.value,
+        "created_at": key.created_at,
+        "last_used_at": key.last_used_at,
+    }
+
+
 def warning_for(key: ApiKey) -> str:
-    """What to say beside a new secret that would be refused."""
+    """Return a warning if the key is expired or paused, to show beside its secret, or else ""."""
     if key.state == ApiKey.State.EXPIRED:
         return (
             f"This key expired on {key.expires_at:%Y-%m-%d at %H:%M} UTC. "
@@ -124,35 +148,26 @@ def warning_for(key: ApiKey) -> str:
 
 
 def revoked_keys_once_named(name: str) -> list[ApiKey]:
-    """A revoked key is renamed to `name#id` when another key takes its name."""
+    """Find the revoked keys that were renamed to `name#id` when another key took their name."""
     renamed = ApiKey.objects.filter(name__contains="#").exclude(revoked_at=None)
     return [key for key in renamed if key.name == _with_suffix(name, f"#{key.pk}")]
 
 
-def environment_key() -> ApiKey:
-    """The row for MCP_API_KEY. It holds no digest, since the operator's value may be guessable."""
-    with disable_auditlog():  # No person creates it, so there is no actor to record.
-        key, _ = ApiKey.objects.get_or_create(
-            name=ENVIRONMENT_NAME,
-            defaults={"from_environment": True, "per_minute": 0, "per_day": 0},
-        )
-    return key
-
-
 @contextmanager
 def _changing(key: ApiKey, held: Held, *, even_if_revoked: bool = False) -> Iterator[None]:
+    """Lock and reload the key, check that it may be changed, and afterwards clear its cache."""
     with transaction.atomic():
         if key.person_id:
             allowances.lock(key.person_id)
         key.refresh_from_db(from_queryset=ApiKey.objects.select_for_update())
-        _require(held, key.granted_scopes)
+        _require_admin_scopes(held, key.granted_scopes)
         if key.revoked_at and not even_if_revoked:
             raise Unchangeable(f"The key {key} is revoked, and cannot be changed any more.")
         yield
         known_credentials.invalidate()
 
 
-def _require(held: Held, scopes: Collection[str]) -> None:
+def _require_admin_scopes(held: Held, scopes: Collection[str]) -> None:
     if held is not None and (lacking := admin_scopes_in(scopes) - set(held)):
         raise PermissionDenied(
             f"To grant {' or '.join(sorted(lacking))}, or to change a key that has it, "
@@ -166,18 +181,19 @@ def _check_and_save(
     if not set(key.scopes) <= set(known_scopes):
         raise ValidationError({"scopes": f"The scopes are: {', '.join(SCOPES)}."})
     key.name, key.team, key.scopes = key.name.strip(), key.team.strip(), sorted(set(key.scopes))
-    key.clean()  # First, as the next step sends the name to the database.
+    key.clean()  # Rejects unstorable text before `full_clean` puts the name in a query.
     key.full_clean()
     if only is None or "team" in only:
         key.team = ApiKey.objects.exclude(pk=key.pk).spelling_of_team(key.team)
     _free_the_name(key.name)
     try:
         key.save(update_fields=only)
-    except IntegrityError:  # Someone else has just taken it.
+    except IntegrityError:  # Another request has just taken the name.
         raise ValidationError({"name": key.unique_error_message(ApiKey, ["name"])}) from None
 
 
 def _free_the_name(name: str) -> None:
+    """Rename any revoked key that has this name to `name#id`."""
     for revoked in ApiKey.objects.filter(name=name).exclude(revoked_at=None):
         suffix = ""
         while ApiKey.objects.filter(name=revoked.name).exists():

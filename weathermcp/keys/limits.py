@@ -1,10 +1,10 @@
-"""Limits per minute and per day, shared by all processes.
+"""Tracks each key's traffic: its rate limits per minute and per day, and when it last called.
 
-A call is counted in the transaction that records it, which returns the new totals. Until then it is
-reserved in this process. So a limit is overshot only by calls in flight in other processes. Without
-the database, a process counts its own calls on top of the last totals that it saw.
+A call is reserved in this process, and then counted in the transaction that records it, which
+returns the new totals. So a limit can be exceeded only by calls in flight in other processes.
+Without the database, a process adds its own calls to the last totals that it saw.
 
-Calls are counted for a subject: a key, or a person for all their connections together. So
+Calls are counted for a subject: a key, or a person for all their connections together, so that
 connecting again gives nobody a fresh limit. A demo has subjects of its own.
 """
 
@@ -15,23 +15,24 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from weathermcp.core.logs import new_request_id
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol.calls import Caller
 from weathermcp.storage import availability, connections, counters
-from weathermcp.storage.counters import Span, Window
+from weathermcp.storage.counters import Span, Window, latest_credible_time
 from weathermcp.storage.models import is_demo
 from weathermcp.storage.statements import Statement, execute
 from weathermcp.upstream.errors import when_to_try_again
 
 PERIODS: tuple[Span, ...] = ("day", "minute")
 MAX_OPEN_REQUESTS = 256  # For one key in one process: a quarter of the web server's threads.
-# Totals are read afresh when they are older than this, or this close to a limit.
+# Cached totals are read again when they are older than this, or this close to a limit.
 TRUSTED_SECONDS = 1.0
 NEAR_LIMIT = 10
 
-Claim = tuple[str, str]  # A subject, and a request's id.
+Claim = tuple[str, str]  # One reserved call: its subject and its request id.
 
 
 class OverLimit(Exception):
@@ -53,14 +54,17 @@ _lock = threading.Lock()
 
 
 def subject_of(key_id: int | None, person_id: int | None, simulated: bool | None = None) -> str:
-    """`simulated` is for a call from the spool, which may have been made in the other mode."""
+    """Name the subject that a call counts for.
+
+    Pass `simulated` for a call from the spool, which may have been made in the other mode.
+    """
     mode = "demo:" if (is_demo() if simulated is None else simulated) else ""
     return f"{mode}person:{person_id}" if person_id else f"{mode}key:{key_id}"
 
 
 @contextmanager
 def open_request(caller: Caller) -> Iterator[None]:
-    """Keeps one key, flooding or sending slowly, from taking every thread."""
+    """Count a request as in flight, so that one flooding or slow key cannot take every thread."""
     if caller.key_id is None:
         yield
         return
@@ -78,7 +82,7 @@ def open_request(caller: Caller) -> Iterator[None]:
 
 
 def reserve(caller: Caller, request_id: str) -> None:
-    """Claim one call, or raise OverLimit. `settle` or `cancel` ends the claim."""
+    """Reserve one call, or raise OverLimit. `settle` or `cancel` ends the reservation."""
     if caller.key_id is None:
         return
     now, subject = time.time(), subject_of(caller.key_id, caller.person_id)
@@ -88,10 +92,10 @@ def reserve(caller: Caller, request_id: str) -> None:
         for period, limit in zip(PERIODS, (caller.per_day, caller.per_minute), strict=True)
         if limit
     }
-    if limits and not usage.reserved and _is_in_doubt(usage, limits.values()):
+    if limits and not usage.reserved and _needs_refresh(usage, limits.values()):
         with connections.in_lane(connections.ADMISSION):
             availability.either(
-                lambda: _read_afresh(usage, windows.values()), otherwise=lambda: None
+                lambda: _refresh_totals(usage, windows.values()), otherwise=lambda: None
             )
     with _lock:
         for period, (window, limit) in limits.items():
@@ -114,7 +118,7 @@ def charge(caller: Caller) -> None:
 
 
 def counting(claims: Sequence[Claim], now: float) -> Statement:
-    """Adds the calls to their subjects' counters, and returns the new totals for `settle`."""
+    """Build the statement that counts the calls. It returns the new totals, for `settle`."""
     calls = Counter(subject for subject, _ in claims)
     return counters.addition(
         {window: calls[subject] for subject in calls for window in _windows(subject, now).values()}
@@ -122,15 +126,21 @@ def counting(claims: Sequence[Claim], now: float) -> Statement:
 
 
 def counting_late(calls: Iterable[tuple[str, float]]) -> Statement:
-    """For calls from the spool, as a subject and a time. Each counts only in its own windows."""
+    """Build the statement that counts spooled calls, each given as a subject and a time.
+
+    A call counts only if the minute or day in which it was made has not ended.
+    """
     windows = (window for subject, at in calls for window in _windows(subject, at).values())
     return counters.addition(Counter(filter(counters.is_open, windows)))
 
 
 def settle(claims: Sequence[Claim], now: float, totals: Mapping[str, float]) -> None:
-    """Count the calls here too. `totals` are the database's, or empty if it has not seen them."""
+    """End the reservations, and add the calls to this process's totals.
+
+    `totals` are the database's new totals, or empty if the calls did not reach it.
+    """
     with _lock:
-        calls = Counter(subject for subject, request_id in claims if _end(subject, request_id))
+        calls = Counter(subject for subject, request_id in claims if _release(subject, request_id))
         for subject, count in calls.items():
             usage = _usage[subject]
             usage.totals = {
@@ -141,10 +151,10 @@ def settle(claims: Sequence[Claim], now: float, totals: Mapping[str, float]) -> 
 
 
 def cancel(claims: Sequence[Claim]) -> None:
-    """End claims without counting them. One that has ended already is left alone."""
+    """End reservations without counting their calls. One that has already ended is ignored."""
     with _lock:
         for claim in claims:
-            _end(*claim)
+            _release(*claim)
 
 
 def used(key: ApiKey, period: Span) -> float:
@@ -168,7 +178,7 @@ def _name(caller: Caller) -> str:
     return "This account" if caller.person_id else "This key"
 
 
-def _end(subject: str, request_id: str) -> bool:
+def _release(subject: str, request_id: str) -> bool:
     reserved = _usage[subject].reserved
     was_open = request_id in reserved
     reserved.discard(request_id)
@@ -179,17 +189,83 @@ def _windows(subject: str, now: float) -> dict[Span, Window]:
     return {period: counters.window(subject, period, now) for period in PERIODS}
 
 
-def _is_in_doubt(usage: _Usage, limits: Iterable[tuple[Window, int]]) -> bool:
+def _needs_refresh(usage: _Usage, limits: Iterable[tuple[Window, int]]) -> bool:
     room = min(limit - usage.totals.get(window, 0) for window, limit in limits)
     return room > 0 and (room <= NEAR_LIMIT or time.monotonic() - usage.known_at > TRUSTED_SECONDS)
 
 
-def _read_afresh(usage: _Usage, windows: Iterable[Window]) -> None:
+def _refresh_totals(usage: _Usage, windows: Iterable[Window]) -> None:
     known_at = usage.known_at
     totals = counters.read(windows)
     with _lock:
         # If a call began meanwhile, these totals could be too old, or count it twice.
         if not usage.reserved and usage.known_at == known_at:
-            # What was counted here in an outage may still be in the spool.
+            # Keep the higher total, as calls counted during an outage may still be in the spool.
             usage.totals = {each: max(totals[each], usage.totals.get(each, 0)) for each in totals}
             usage.known_at = time.monotonic()
+
+
+# When each key last called
+
+ACTIVE_SECONDS = 600
+STAMP_EVERY_SECONDS = 5.0
+LAST_USE_TTL_SECONDS = 1.0
+
+# When the last two keys called, by key id. Two are enough to find one that is not the caller.
+_latest_here: dict[int, float] = {}
+_latest_anywhere: dict[int, float] = {}
+_stamped_at: dict[int, float] = {}
+_read_at = -math.inf
+_reading = threading.Lock()
+
+
+def note_call(key_id: int) -> None:
+    global _latest_here
+    others = [(other, at) for other, at in _latest_here.items() if other != key_id]
+    _latest_here = dict([*others[-1:], (key_id, time.time())])
+
+
+def stamp_last_use(key_ids: Iterable[int]) -> None:
+    """Update `last_used_at` for these keys, at most once in STAMP_EVERY_SECONDS for each."""
+    for key_id in key_ids:
+        if time.monotonic() - _stamped_at.get(key_id, -math.inf) >= STAMP_EVERY_SECONDS:
+            ApiKey.objects.filter(pk=key_id).update(last_used_at=datetime.now(UTC))
+            _stamped_at[key_id] = time.monotonic()
+
+
+def stamp_earlier_use(key_id: int, at: datetime) -> None:
+    """Set `last_used_at` for a spooled call, unless the key has been used since."""
+    ApiKey.objects.filter(pk=key_id).exclude(last_used_at__gte=at).update(last_used_at=at)
+
+
+def others_are_active(key_id: int | None) -> bool:
+    """Return whether another key has called any process in the last ten minutes."""
+    if others_are_active_here(key_id, ACTIVE_SECONDS):
+        return True
+    # One thread refreshes the times, and the others use the previous ones without waiting.
+    if time.monotonic() - _read_at >= LAST_USE_TTL_SECONDS and _reading.acquire(blocking=False):
+        try:
+            availability.if_possible(_read_latest)
+        finally:
+            _reading.release()
+    return _has_another(_latest_anywhere, key_id, ACTIVE_SECONDS)
+
+
+def others_are_active_here(key_id: int | None, seconds: float) -> bool:
+    """Return whether another key has called this process in the last `seconds`."""
+    return _has_another(_latest_here, key_id, seconds)
+
+
+def _has_another(called_at: dict[int, float], key_id: int | None, seconds: float) -> bool:
+    since, until = time.time() - seconds, latest_credible_time()
+    return any(other != key_id and since <= at <= until for other, at in called_at.items())
+
+
+def _read_latest() -> None:
+    global _latest_anywhere, _read_at
+    used = ApiKey.objects.filter(
+        last_used_at__lte=datetime.fromtimestamp(latest_credible_time(), UTC)
+    )
+    latest = used.order_by("-last_used_at").values_list("pk", "last_used_at")[:2]
+    _latest_anywhere = {key_id: at.timestamp() for key_id, at in latest if at}
+    _read_at = time.monotonic()

@@ -1,8 +1,10 @@
+import hashlib
 import re
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Self
 
+from auditlog.context import disable_auditlog
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
@@ -16,9 +18,9 @@ from weathermcp.storage.models import UNSTORABLE
 ENVIRONMENT_NAME = "MCP_API_KEY"
 MAX_NAME = 100
 EXPIRY_NOTICE = timedelta(days=14)
-# What an admin can set.
+# A key's terms: the fields that an admin can set.
 TERMS = ("name", "team", "note", "scopes", "per_minute", "per_day", "expires_at", "paused")
-# What all the connections of one person have in common.
+# The terms that all the connections of one person have in common.
 SHARED_TERMS = ("team", "per_minute", "per_day")
 PER_MINUTE, PER_DAY = 120, 10_000
 
@@ -29,18 +31,18 @@ class KeyQuerySet(models.QuerySet["ApiKey"]):
         return self.filter(revoked_at=None, expires_at__range=(now, now + EXPIRY_NOTICE))
 
     def with_secret(self, digest: str) -> Self:
-        """The key that has this secret, or had it before a rotation."""
+        """Filter to the key that has this secret, or had it before a rotation."""
         earlier = EarlierSecret.objects.filter(digest=digest).values("key")[:1]
         return self.filter(models.Q(digest=digest) | models.Q(pk=models.Subquery(earlier)))
 
     def spelling_of_team(self, team: str) -> str:
-        """The spelling that is in use already, so that Travel and travel are one team."""
+        """Return the team as other keys spell it, so that Travel and travel are one team."""
         known = self.values_list("team", flat=True)
         return next((each for each in known if each.casefold() == team.casefold()), team)
 
 
 class ApiKey(models.Model):
-    """A key, or a connection: a key that has a person, and OAuth tokens in place of a secret."""
+    """An API key, or an OAuth connection, which has a person and tokens in place of a secret."""
 
     class State(models.TextChoices):
         ACTIVE = "active"
@@ -103,7 +105,7 @@ class ApiKey(models.Model):
 
     @property
     def is_a_connection(self) -> bool:
-        """It stays one after its person is deleted: then it is known by having no secret."""
+        """Whether this is a connection. Once its person is deleted, it has no secret either."""
         return bool(self.person_id or (self.pk and not self.hint and not self.from_environment))
 
     @property
@@ -137,7 +139,7 @@ class ApiKey(models.Model):
         _check_team(self.team)
 
     def validate_unique(self, exclude: Collection[str] | None = None) -> None:
-        """A revoked key gives its name up when the name is wanted."""
+        """Allow the name of a revoked key, since `issuing` renames that key before it saves."""
         if ApiKey.objects.filter(name=self.name).exclude(revoked_at=None).exists():
             exclude = {*(exclude or ()), "name"}
         super().validate_unique(exclude)
@@ -147,7 +149,7 @@ class EarlierSecret(models.Model):
     """A secret that a rotation replaced. It is kept after its overlap, so a refusal can say why."""
 
     key = models.ForeignKey(ApiKey, models.CASCADE, related_name="earlier_secrets")
-    hint = models.CharField(max_length=12)  # Empty for one that was replaced before version 2.
+    hint = models.CharField(max_length=12)  # Its first characters, or empty if they are unknown.
     digest = models.CharField(max_length=64, db_index=True)
     valid_until = models.DateTimeField()
 
@@ -159,7 +161,7 @@ class EarlierSecret(models.Model):
 
 
 class Allowance(models.Model):
-    """What a person may give their connections. Without a row, they have the defaults."""
+    """The scopes, team and limits for a person's connections. No row means the defaults."""
 
     person = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True)
     scopes = models.JSONField(default=default_scopes, blank=True)
@@ -176,6 +178,25 @@ class Allowance(models.Model):
 
     def clean(self) -> None:
         _check_team(self.team)
+
+
+def digest_of(secret: str) -> str:
+    """Hash a secret for storage and lookup.
+
+    Its 238 random bits need no salt or stretching, and without a pepper the digest survives a
+    change of SECRET_KEY.
+    """
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def environment_key() -> ApiKey:
+    """Get or create the row for MCP_API_KEY. It has no digest, as the value may be guessable."""
+    with disable_auditlog():  # No person creates it, so there is no actor to record.
+        key, _ = ApiKey.objects.get_or_create(
+            name=ENVIRONMENT_NAME,
+            defaults={"from_environment": True, "per_minute": 0, "per_day": 0},
+        )
+    return key
 
 
 def _check_team(team: str) -> None:

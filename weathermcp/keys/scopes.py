@@ -9,6 +9,6 @@ ADMIN_WRITE = scope("admin:write", "Also create, change and revoke keys by API")
 
 
 def admin_scopes_in(names: Collection[str]) -> set[str]:
-    """Those that open the admin API. A family's own scope of the same name does not."""
+    """Return the names that open the admin API. A family's scope of the same name does not."""
     ours = (each for each in (ADMIN_READ, ADMIN_WRITE) if not each.is_replaced)
     return {each.name for each in ours if each.name in names}

@@ -1,4 +1,4 @@
-"""Ready configuration for each client."""
+"""Ready-made configuration that connects each common MCP client to this server with a key."""
 
 import json
 import shlex

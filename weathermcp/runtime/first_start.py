@@ -19,7 +19,7 @@ from django.utils.crypto import get_random_string
 
 from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys import issuing, snippets
-from weathermcp.keys.models import ApiKey
+from weathermcp.keys.models import ApiKey, digest_of
 from weathermcp.protocol.scopes import default_scopes
 from weathermcp.storage.schema import startup_lock
 
@@ -59,7 +59,7 @@ def warnings() -> Iterator[str]:
     if _PASSWORD_LINE.search(text):
         yield f"{_path()} holds the admin's password. It leaves at the first sign-in."
     for secret in set(re.findall(rf"{KEY_PREFIX}\w+", text)):
-        digest = issuing.digest_of(secret)
+        digest = digest_of(secret)
         for key in ApiKey.objects.with_secret(digest).filter(revoked_at=None):
             ends = key.end_of_secret(digest)
             if ends is None or ends > timezone.now():

@@ -15,9 +15,8 @@ from weathermcp.accounts.oauth import audience, scopes
 from weathermcp.accounts.sign_in.company import admission
 from weathermcp.core.redaction import ACCESS_TOKEN_PREFIX, KEY_PREFIX
 from weathermcp.keys import authentication
-from weathermcp.keys.authentication import KeyRefused
-from weathermcp.keys.credentials import CONNECTION_PAUSED, Credential, credential_of
-from weathermcp.keys.issuing import digest_of
+from weathermcp.keys.authentication import CONNECTION_PAUSED, Credential, KeyRefused, credential_of
+from weathermcp.keys.models import digest_of
 from weathermcp.protocol.calls import Caller
 
 SIGN_IN = "Sign in with OAuth, or send an API key in the Authorization header as a Bearer token."
@@ -37,7 +36,7 @@ def authenticate(request: HttpRequest) -> Caller:
         if not (secret.startswith(ACCESS_TOKEN_PREFIX) and secret in bearers):
             return None
         digest = digest_of(secret)
-        return authentication.remembered(digest, lambda: _read(digest))
+        return authentication.cached_credential(digest, lambda: _read(digest))
 
     try:
         return authentication.owner_of(secrets, also=[from_token])

@@ -13,7 +13,7 @@ from oauth2_provider.views import DynamicClientRegistrationView, RevokeTokenView
 from weathermcp.accounts.oauth import audience, clients, pruning, rewriting
 from weathermcp.accounts.oauth.admission import OAuthRefusal, for_strangers
 from weathermcp.accounts.oauth.configuration import GRANT_TYPES
-from weathermcp.keys.issuing import digest_of
+from weathermcp.keys.models import digest_of
 
 _CLIENT = ("client_id", "client_secret")
 _FOR_A_TOKEN = ("grant_type", "code", "code_verifier", "redirect_uri", "refresh_token", "scope")

@@ -17,7 +17,7 @@ from weathermcp.accounts.oauth import audience, clients
 from weathermcp.accounts.sign_in.company import admission
 from weathermcp.audit import trail
 from weathermcp.keys import allowances
-from weathermcp.keys.issuing import digest_of
+from weathermcp.keys.models import digest_of
 
 # For how long a spent refresh token gets more tokens: a client's processes may refresh at once.
 REUSE_GRACE = timedelta(seconds=60)

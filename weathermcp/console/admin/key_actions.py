@@ -15,7 +15,7 @@ from weathermcp.console.admin.key_forms import RotationForm, new_seed, secret_fo
 from weathermcp.console.pages import page
 from weathermcp.history import erasing
 from weathermcp.keys import issuing, snippets
-from weathermcp.keys.models import ApiKey
+from weathermcp.keys.models import ApiKey, digest_of
 from weathermcp.keys.scopes import ADMIN_READ, ADMIN_WRITE
 from weathermcp.storage import leases
 
@@ -56,7 +56,7 @@ def kept_for_back(view: View) -> View:
 def making_a_secret(request: HttpRequest, make: Callable[[str], HttpResponse]) -> HttpResponse:
     """Run `make` with the form's secret, unless the same form has just been sent."""
     secret = secret_for(request)
-    digest = issuing.digest_of(secret)
+    digest = digest_of(secret)
     made = ApiKey.objects.filter(digest=digest, revoked_at=None)
     with transaction.atomic():
         # A second click waits here for the first.

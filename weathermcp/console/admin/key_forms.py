@@ -11,7 +11,7 @@ from django.utils.crypto import RANDOM_STRING_CHARS
 
 from weathermcp.console.edits import OnlyWhatWasEdited
 from weathermcp.core.redaction import KEY_PREFIX
-from weathermcp.keys import issuing, terms
+from weathermcp.keys import issuing
 from weathermcp.protocol.scopes import SCOPES
 
 OVERLAP_HOURS = {0: "Not at all", 1: "An hour", 24: "A day", 7 * 24: "A week"}
@@ -20,8 +20,8 @@ OVERLAP_HOURS = {0: "Not at all", 1: "An hour", 24: "A day", 7 * 24: "A week"}
 class ExpiryField(forms.SplitDateTimeField):
     def compress(self, data_list: Any) -> datetime | None:
         if data_list and data_list[0] and data_list[1] is None:
-            return terms.read_expiry(data_list[0].isoformat())
-        if data_list and data_list == [None, terms.END_OF_DAY]:  # We filled that time in.
+            return issuing.read_expiry(data_list[0].isoformat())
+        if data_list and data_list == [None, issuing.END_OF_DAY]:  # We filled that time in.
             return None
         return super().compress(data_list)
 

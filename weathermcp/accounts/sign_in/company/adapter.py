@@ -11,7 +11,7 @@ from weathermcp.accounts.models import Connection
 from weathermcp.accounts.sign_in.company import admission
 from weathermcp.accounts.sign_in.company.admission import NotLetIn
 from weathermcp.audit import trail
-from weathermcp.keys.credentials import known_credentials
+from weathermcp.keys.authentication import known_credentials
 
 
 class CompanyRules(DefaultSocialAccountAdapter):  # type: ignore[misc]

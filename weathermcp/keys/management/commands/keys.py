@@ -7,9 +7,8 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from weathermcp.keys import issuing, terms
-from weathermcp.keys.management.names import key_named
-from weathermcp.keys.models import TERMS, ApiKey
+from weathermcp.keys import issuing
+from weathermcp.keys.models import TERMS, ApiKey, environment_key
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.storage import schema
 
@@ -48,7 +47,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         schema.prepare()
         if settings.MCP_API_KEY:
-            issuing.environment_key()
+            environment_key()
         try:
             getattr(self, f"{action}_key" if action != "list" else "list_keys")(**options)
         except ValidationError as error:
@@ -88,7 +87,7 @@ class Command(BaseCommand):
 
     def list_keys(self, *, json: bool, **_: Any) -> None:
         if json:
-            described = [terms.describe(key) for key in ApiKey.objects.all()]
+            described = [issuing.describe(key) for key in ApiKey.objects.all()]
             self.stdout.write(orjson.dumps(described, option=orjson.OPT_INDENT_2).decode())
             return
         rows = [
@@ -124,6 +123,13 @@ class Command(BaseCommand):
             self.stderr.write(warning)
 
 
+def key_named(name: str) -> ApiKey:
+    key = ApiKey.objects.filter(name=name.strip()).first()
+    if key is None:
+        raise CommandError("No key has that name. `keys list` shows them.")
+    return key
+
+
 def _add_terms(parser: CommandParser) -> None:
     parser.add_argument("--scope", dest="scopes", action="append", choices=list(SCOPES))
     parser.add_argument("--per-minute", type=int, help="0 means no limit.")
@@ -137,7 +143,7 @@ def _add_terms(parser: CommandParser) -> None:
 
 def _expiry(text: str) -> datetime | None:
     try:
-        return terms.read_expiry(text)
+        return issuing.read_expiry(text)
     except ValueError as error:
         raise ArgumentTypeError(error) from None
 

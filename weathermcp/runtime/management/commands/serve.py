@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from weathermcp.gateway import recovery
 from weathermcp.health import monitor
-from weathermcp.keys import issuing
+from weathermcp.keys.models import environment_key
 from weathermcp.runtime import first_start, supervisor
 from weathermcp.runtime.management.commands import doctor
 from weathermcp.simulation.host import demo_mode
@@ -58,7 +58,7 @@ class Command(BaseCommand):
         url = settings.PUBLIC_URL or f"http://{host}:{port}"
         first_start.welcome(url)
         if settings.MCP_API_KEY:
-            issuing.environment_key()
+            environment_key()
         self.stdout.write(f"Serving at {url}" + (" with simulated upstreams" if demo else ""))
         if demo:
             self.stdout.write(

@@ -22,7 +22,7 @@ from tests.harness.client import Client, message
 from tests.harness.oauth import App, register, sent_back
 from tests.harness.programs import wait_until
 from weathermcp.accounts.oauth import pruning, rewriting
-from weathermcp.audit import reading
+from weathermcp.audit import trail
 from weathermcp.gateway import middleware
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import memory
@@ -218,7 +218,7 @@ def test_a_later_use_ends_the_connection_and_the_trail_says_why(
     assert (connected.ping(), connected.refresh().status_code) == (401, 400)
     assert other.refresh().status_code == other.ping() == 200
     key = ApiKey.objects.get(name="alice via Assistant")
-    why = reading.change_of(reading.entries_about(key).latest("pk"))
+    why = trail.change_of(trail.entries_about(key).latest("pk"))
     assert (key.state, why.actor, why.action) == ("revoked", "the server", "refresh token reused")
 
 

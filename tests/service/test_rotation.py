@@ -7,7 +7,7 @@ from django.core.management import call_command
 
 from tests.harness.client import Client
 from tests.harness.console import listed, opened
-from weathermcp.audit import reading
+from weathermcp.audit import trail
 from weathermcp.keys.models import ApiKey
 
 KEYS = "/admin/keys/apikey/"
@@ -69,7 +69,7 @@ def test_the_console_shows_and_finds_the_earlier_secrets(admin, make_key, clock)
     assert f"{first[:9]}…</code> until 2026-12-25 11:00" in page
     assert f"{second[:9]}…</code> until 2026-12-26 10:00" in page
     assert listed(admin, f"{KEYS}?q={first[:9]}") == 1
-    latest = reading.change_of(reading.entries_about(key).latest("pk"))
+    latest = trail.change_of(trail.entries_about(key).latest("pk"))
     ends = [end[:16] for end in latest.changes["previous_valid_until"]]
     assert (latest.action, ends) == ("rotate", ["2026-12-25T11:00", "2026-12-26T10:00"])
     clock("2026-12-25T11:01Z")

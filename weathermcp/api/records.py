@@ -8,7 +8,7 @@ from ninja import Query, Router
 from pydantic import BaseModel, Field
 
 from weathermcp.api.lists import Listing, TimedQuery
-from weathermcp.audit import reading
+from weathermcp.audit import trail
 from weathermcp.history import breakdown, export, filters, pages, selection
 from weathermcp.storage import paging
 
@@ -88,6 +88,6 @@ def list_usage(request: HttpRequest, query: Query[UsageQuery]) -> Any:
 def list_changes(request: HttpRequest, query: Query[TimedQuery]) -> Any:
     """Newest first."""
     query.refuse_others_in(request)
-    entries = reading.between(reading.entries(), *query.times())
+    entries = trail.between(trail.entries(), *query.times())
     page = paging.newest_first(entries, "timestamp", query.cursor, query.limit)
-    return {"items": [reading.change_of(each)._asdict() for each in page.rows], "next": page.next}
+    return {"items": [trail.change_of(each)._asdict() for each in page.rows], "next": page.next}

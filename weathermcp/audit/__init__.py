@@ -1,1 +1,1 @@
-"""The audit trail: who changed what, from what to what, and by which way."""
+"""The audit trail: who changed what, from what to what, and by which route."""

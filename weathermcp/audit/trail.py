@@ -1,20 +1,23 @@
-"""Writes to the audit trail. django-auditlog finds what a `save` or a `delete` changed.
+"""Writes and reads the audit trail.
 
-with trail.acting_as("olive", via="console"), trail.action("pause"):
-    key.save()
+django-auditlog records what each `save` or `delete` changed. This module adds who did it, by which
+route, and a name for the action:
+
+    with trail.acting_as("olive", via="console"), trail.action("pause"):
+        key.save()
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import orjson
 import psutil
 from auditlog.models import LogEntry
 from auditlog.registry import auditlog
-from django.db.models import Model
+from django.db.models import Model, Q, QuerySet
 from django.db.models.signals import pre_save
 from django.dispatch import receiver
 
@@ -22,12 +25,16 @@ from weathermcp.core.redaction import redact
 
 Via = Literal["console", "api", "cli"]
 
+_KINDS = {"apikey": "key"}
 _actor: ContextVar[tuple[str, Via] | None] = ContextVar("actor", default=None)
 _action = ContextVar("action", default="")
 
 
+# Writing
+
+
 def audit_changes(model: type[Model], fields: Sequence[str], *, hidden: Sequence[str] = ()) -> None:
-    """Of a `hidden` field, the trail says only that it changed."""
+    """Record changes to these fields. For a `hidden` one, record only that it changed."""
     auditlog.register(
         model,
         include_fields=[*fields, *hidden],
@@ -42,7 +49,10 @@ def hide(value: str) -> str:
 
 @contextmanager
 def acting_as(name: str, *, via: Via) -> Iterator[None]:
-    """Outside of this, a change is the command line's, by the account that runs it."""
+    """Attribute the changes in this block to `name`.
+
+    Any other change is attributed to the command line, and to the account that runs the process.
+    """
     token = _actor.set((name, via))
     try:
         yield
@@ -52,7 +62,7 @@ def acting_as(name: str, *, via: Via) -> Iterator[None]:
 
 @contextmanager
 def action(verb: str) -> Iterator[None]:
-    """Gives the changes in here a better name than create, update or delete."""
+    """Record the changes in this block under `verb`, in place of create, update or delete."""
     token = _action.set(verb)
     try:
         yield
@@ -67,7 +77,7 @@ def note(
     *,
     name: str = "",
 ) -> None:
-    """For an action that changes no watched field of its target. `name` replaces the target's."""
+    """Record an action that changes no audited field. `name` replaces the target's own name."""
     with action(verb):
         LogEntry.objects.log_create(
             target,
@@ -78,8 +88,8 @@ def note(
 
 
 @receiver(pre_save, sender=LogEntry)
-def _sign(instance: LogEntry, raw: bool, **kwargs: Any) -> None:
-    """The actor is kept as text, and not in the entry's foreign key, so it outlives its user."""
+def _add_actor_and_action(instance: LogEntry, raw: bool, **kwargs: Any) -> None:
+    """Complete a new entry. The actor is stored as text, so that it outlives the user's row."""
     if raw:
         return
     name, via = _actor.get() or (psutil.Process().username(), "cli")
@@ -96,5 +106,56 @@ def _sign(instance: LogEntry, raw: bool, **kwargs: Any) -> None:
 
 
 def _in_utc(time: str | None) -> str | None:
-    """django-auditlog leaves the zone out."""
+    """Add the UTC offset, which django-auditlog leaves out of a time."""
     return time and datetime.fromisoformat(time).replace(tzinfo=UTC).isoformat(timespec="seconds")
+
+
+# Reading
+
+
+class Change(NamedTuple):
+    time: datetime
+    actor: str
+    via: str
+    action: str
+    kind: str  # What the target is, such as key, user, group or place.
+    target: str
+    changes: dict[str, list[Any]]  # Each field's old and new value.
+
+
+def entries() -> QuerySet[LogEntry]:
+    found: QuerySet[LogEntry] = LogEntry.objects.select_related("content_type")
+    return found
+
+
+def entries_about(target: Model) -> QuerySet[LogEntry]:
+    found: QuerySet[LogEntry] = LogEntry.objects.get_for_object(target)
+    return found.select_related("content_type")
+
+
+def between(
+    found: QuerySet[LogEntry], since: datetime | None, until: datetime | None
+) -> QuerySet[LogEntry]:
+    if since:
+        found = found.filter(timestamp__gte=since)
+    return found.filter(timestamp__lt=until) if until else found
+
+
+def matching(found: QuerySet[LogEntry], text: str) -> QuerySet[LogEntry]:
+    """Filter to the entries that have each word of `text` in their actor, action or target."""
+    fields = ("additional_data__actor", "additional_data__action", "object_repr")
+    for word in text.replace("\0", " ").split():
+        found = found.filter(
+            Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR)
+        )
+    return found
+
+
+def change_of(entry: LogEntry) -> Change:
+    return Change(
+        time=entry.timestamp,
+        kind=_KINDS.get(entry.content_type.model, entry.content_type.model),
+        target=entry.object_repr,
+        changes=entry.changes or {},
+        **entry.additional_data,
+    )

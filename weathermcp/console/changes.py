@@ -8,7 +8,7 @@ from django.contrib.admin.utils import unquote
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from weathermcp.audit import reading
+from weathermcp.audit import trail
 from weathermcp.console import display
 from weathermcp.console.edits import OnlyWhatWasEdited
 from weathermcp.console.pages import page
@@ -43,15 +43,15 @@ class AuditedAdmin(admin.ModelAdmin[M]):
         target = self.get_object(request, unquote(object_id))
         if target is None or not self.has_view_permission(request, target):
             return super().history_view(request, object_id)
-        return changes_page(request, f"Changes to {target}", reading.entries_about(target))
+        return changes_page(request, f"Changes to {target}", trail.entries_about(target))
 
 
 def changes_page(request: HttpRequest, title: str, entries: QuerySet[LogEntry]) -> HttpResponse:
     given = {name: request.GET.get(name) for name in ("since", "until", "q")}
     try:
         chosen = selection.select(selection.tidy(given | {"q": None}))
-        entries = reading.matching(entries, (given["q"] or "")[:MAX_SEARCH])
-        entries = reading.between(entries, chosen.since, chosen.until)
+        entries = trail.matching(entries, (given["q"] or "")[:MAX_SEARCH])
+        entries = trail.between(entries, chosen.since, chosen.until)
         found = paging.newest_first(entries, "timestamp", request.GET.get("cursor"), PAGE)
     except (selection.BadFilter, paging.BadCursor) as error:
         return page(
@@ -67,6 +67,6 @@ def changes_page(request: HttpRequest, title: str, entries: QuerySet[LogEntry]) 
         "console/changes.html",
         title,
         given=given,
-        changes=list(map(reading.change_of, found.rows)),
+        changes=list(map(trail.change_of, found.rows)),
         older_url=found.next and f"?{display.query(**given, cursor=found.next)}",
     )

@@ -15,7 +15,7 @@ from django.http import QueryDict
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from weathermcp.audit import reading
+from weathermcp.audit import trail
 
 REVISION = "form-revision"  # The id of the latest audit entry when the page was made.
 OVERTAKEN = (
@@ -73,9 +73,9 @@ class OnlyWhatWasEdited(forms.ModelForm[Any]):
     @cached_property
     def _trail(self) -> QuerySet[LogEntry]:
         """Changes to an allowance, which a connection shares, are filed under the person."""
-        entries = reading.entries_about(self.instance)
+        entries = trail.entries_about(self.instance)
         person = getattr(self.instance, "person", None)
-        return entries | reading.entries_about(person) if person else entries
+        return entries | trail.entries_about(person) if person else entries
 
     def _use(self, data: QueryDict) -> None:
         self.data = data

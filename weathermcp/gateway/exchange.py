@@ -198,7 +198,7 @@ class Exchange:
         # Calls over stdio and from the console have no key.
         name = self.entry.subject if key_id else "local"
         return shares.Claimant(
-            name, lambda: activity.others_are_active(key_id), self.release_slot, note_cost
+            name, lambda: limits.others_are_active(key_id), self.release_slot, note_cost
         )
 
     def _fail(self, item: _Item, cause: Exception) -> None:

@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 
-from weathermcp.audit import reading
+from weathermcp.audit import trail
 from weathermcp.console.changes import changes_page
 from weathermcp.console.tabs import ReadOnlyAdmin, Tab
 
@@ -20,4 +20,4 @@ class AuditTab(ReadOnlyAdmin[LogEntry]):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
-        return changes_page(request, "Audit trail", reading.entries())
+        return changes_page(request, "Audit trail", trail.entries())

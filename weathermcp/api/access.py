@@ -1,4 +1,4 @@
-"""Who may call the API. A call counts against its key's limits, as a tool call does."""
+"""Authenticates API calls. Each counts against its key's limits, as a tool call does."""
 
 from contextlib import AbstractContextManager
 from typing import Any
@@ -25,7 +25,7 @@ class AdminKey(HttpBearer):
         needed = ADMIN_READ if request.method == "GET" else ADMIN_WRITE
         if held.isdisjoint({needed.name, ADMIN_WRITE.name}):
             raise PermissionDenied(needed.refusal)
-        if "Transfer-Encoding" in request.headers:  # Django would take the body for empty.
+        if "Transfer-Encoding" in request.headers:  # Django would read a chunked body as empty.
             raise HttpError(411, "Send the body with a Content-Length.")
         limits.charge(caller)
         limits.stamp_last_use(filter(None, [caller.key_id]))
@@ -33,8 +33,10 @@ class AdminKey(HttpBearer):
 
 
 def held_by(request: Any) -> set[str]:
+    """Return the admin scopes of the key that made the request."""
     return admin_scopes_in(request.auth.scopes)
 
 
 def audited(request: Any) -> AbstractContextManager[None]:
+    """Attribute the changes in this block to the key that made the request."""
     return trail.acting_as(request.auth.name, via="api")

@@ -1,3 +1,5 @@
+"""The API's routes for keys. A route's docstring is its description in the OpenAPI schema."""
+
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal
 
@@ -33,7 +35,7 @@ Expiry = Annotated[
 
 
 def _left_out() -> Any:
-    """A default that the schema does not show. Only what was sent is used."""
+    """Make a field optional, with no default in the schema. Only fields that are sent are used."""
     return Field(default_factory=lambda: None)
 
 

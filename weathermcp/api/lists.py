@@ -1,15 +1,20 @@
-"""What the API's lists share: their parameters, and their pages."""
+"""The API's lists: the paging that they all share, and the history, usage and audit routes."""
 
 from datetime import datetime
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from django.http import HttpRequest
+from ninja import Query, Router
 from pydantic import BaseModel, Field
 
-from weathermcp.history import selection
+from weathermcp.audit import trail
+from weathermcp.history import breakdown, export, filters, pages, selection
 from weathermcp.history.selection import BadFilter
+from weathermcp.storage import paging
 
 T = TypeVar("T")
+
+router = Router(tags=["Records"])
 
 
 class Listing(BaseModel, Generic[T]):
@@ -22,7 +27,7 @@ class ListQuery(BaseModel):
     limit: int = Field(100, ge=1, le=500, description="Items on a page.")
 
     def refuse_others_in(self, request: HttpRequest) -> None:
-        """A misspelt or repeated filter would otherwise be passed over."""
+        """Raise BadFilter for an unknown or repeated parameter, which django-ninja ignores."""
         accepted = type(self).model_fields
         for name, values in request.GET.lists():
             if name not in accepted:
@@ -38,3 +43,81 @@ class TimedQuery(ListQuery):
     def times(self) -> tuple[datetime | None, datetime | None]:
         chosen = selection.select({"since": self.since, "until": self.until})
         return chosen.since, chosen.until
+
+
+class HistoryQuery(TimedQuery):
+    key: str | None = Field(None, description="A key's name, or else its id.")
+    tool: str | None = None
+    outcome: str | None = Field(None, description=f"One of: {', '.join(filters.OUTCOMES)}.")
+
+
+class HistoryItem(BaseModel):
+    request_id: str
+    time: datetime
+    key_name: str | None
+    client: str | None
+    address: str | None
+    revision: str | None
+    method: str | None
+    tool: str | None
+    arguments: Any = Field(description="As they were sent. Text, if they were cut short.")
+    place: str | None
+    cache: str | None
+    upstream_ms: float
+    outcome: str
+    status: int
+    error: str | None
+    duration_ms: float
+    simulated: bool
+    answer: str | None = Field(description="The summary that the caller got.")
+    provider: str | None
+    data_age_seconds: int | None
+    team: str | None
+
+
+class UsageQuery(TimedQuery):
+    by: breakdown.By = "key"
+
+
+class UsageItem(BaseModel):
+    name: str = Field(description="By team, it is empty for the keys that have none.")
+    calls: int
+    errors: int
+    quota_used: float = Field(description="Upstream calls, weighted as their quotas count them.")
+
+
+class AuditItem(BaseModel):
+    time: datetime
+    actor: str = Field(description="A user, a key, or the account that ran a command.")
+    via: str = Field(description="console, api or cli.")
+    action: str
+    kind: str = Field(description="What the target is, such as key, user, place or newsfeed.")
+    target: str
+    changes: dict[str, list[Any]] = Field(description="Each field's old and new value.")
+
+
+@router.get("/history", response=Listing[HistoryItem])
+def list_history(request: HttpRequest, query: Query[HistoryQuery]) -> Any:
+    """Newest first. With several filters a page can be short, or empty, and not be the last."""
+    query.refuse_others_in(request)
+    chosen = selection.select(query.model_dump(exclude={"cursor", "limit"}))
+    page = pages.page_of(chosen, query.cursor, query.limit)
+    return {"items": [export.as_item(vars(record)) for record in page.rows], "next": page.next}
+
+
+@router.get("/usage", response=Listing[UsageItem])
+def list_usage(request: HttpRequest, query: Query[UsageQuery]) -> Any:
+    """In the order of their names. Days are UTC."""
+    query.refuse_others_in(request)
+    rows = breakdown.breakdown(query.by, *query.times())
+    page = paging.in_order(rows, lambda row: row.name, query.cursor, query.limit)
+    return {"items": list(map(vars, page.rows)), "next": page.next}
+
+
+@router.get("/audit", response=Listing[AuditItem])
+def list_changes(request: HttpRequest, query: Query[TimedQuery]) -> Any:
+    """Newest first."""
+    query.refuse_others_in(request)
+    entries = trail.between(trail.entries(), *query.times())
+    page = paging.newest_first(entries, "timestamp", query.cursor, query.limit)
+    return {"items": [trail.change_of(each)._asdict() for each in page.rows], "next": page.next}

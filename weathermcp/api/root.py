@@ -1,4 +1,4 @@
-"""Puts the routes together, and turns each kind of failure into its reply."""
+"""Assembles the API from its routers, and turns each kind of exception into a JSON response."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +13,7 @@ from ninja.errors import HttpError
 from ninja.renderers import JSONRenderer
 
 from weathermcp import __version__
-from weathermcp.api import keys, records
+from weathermcp.api import keys, lists
 from weathermcp.api.access import AdminKey
 from weathermcp.history.selection import BadFilter
 from weathermcp.keys import authentication, issuing, limits
@@ -23,7 +23,7 @@ from weathermcp.storage.paging import BadCursor
 
 class ExactRenderer(JSONRenderer):
     def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
-        """Django's encoder would cut times to the millisecond, and the export does not."""
+        """Keep a time's microseconds, as the export does. Django's encoder drops them."""
         return orjson.dumps(data, default=str, option=orjson.OPT_NON_STR_KEYS)
 
 
@@ -34,11 +34,11 @@ api = NinjaAPI(
     urls_namespace="api",
     auth=AdminKey(),
     renderer=ExactRenderer(),
-    docs=Swagger(settings={"validatorUrl": None}),  # A validator would learn our address.
+    docs=Swagger(settings={"validatorUrl": None}),  # Or Swagger UI sends our URL to swagger.io.
 )
 api.add_decorator(never_cache, mode="view")
 api.add_router("/keys", keys.router)
-api.add_router("", records.router)
+api.add_router("", lists.router)
 
 
 def _reply(request: HttpRequest, status: int, detail: Any, **headers: object) -> HttpResponse:
@@ -80,7 +80,7 @@ def over_limit(request: HttpRequest, error: Any) -> HttpResponse:
 
 @api.exception_handler(ninja.errors.ValidationError)
 def bad_input(request: HttpRequest, error: Any) -> HttpResponse:
-    """django-ninja gives ["body", "body", field], since our argument is named `body` too."""
+    """Report invalid input, without the repeat in django-ninja's ["body", "body", field]."""
     detail = [
         {
             "type": each["type"],

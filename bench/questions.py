@@ -5,7 +5,7 @@ from functools import cache
 
 from bench import load, rig
 from tests.harness.client import MODERN
-from tools.weather.sources import made_up_weather
+from tools.weather.sources import simulated_weather
 
 # Long enough that nothing expires while a benchmark runs, so that every call is a cache hit.
 SETTINGS = rig.PAID | {"FORECAST_FRESH_SECONDS": 86_400}
@@ -53,7 +53,7 @@ def use_rough_weather(upstreams):
 @cache
 def rough_hours():
     draw, noisy = random.Random(1), ("temperature", "apparent_temperature", "wind_speed", "gusts")
-    smooth = (made_up_weather.hour(45, 10, 3600 * hour) for hour in range(POOL_HOURS))
+    smooth = (simulated_weather.hour(45, 10, 3600 * hour) for hour in range(POOL_HOURS))
     return [
         hour._replace(
             **{name: round(getattr(hour, name) + draw.uniform(0, 4), 1) for name in noisy}

@@ -25,8 +25,8 @@ from tests.harness.no_database import database_forbidden
 from tests.harness.processes import ROOT, Server
 from tests.harness.upstreams import simulated_upstreams
 from tools.weather.datasets import warning_checks
-from tools.weather.sources import made_up_warnings
-from tools.weather.sources.made_up_weather import Hour
+from tools.weather.sources import simulated_weather
+from tools.weather.sources.simulated_weather import Hour
 from weathermcp.accounts.oauth.configuration import toolkit_settings
 from weathermcp.core import stderr
 from weathermcp.datasets import errands
@@ -198,9 +198,9 @@ def steady_warnings(monkeypatch):
 
     The simulator warns only of the gusts that a test sets for every hour, as in `sky(gusts=80)`.
     """
-    wind_level = made_up_warnings.wind_level
+    wind_level = simulated_weather.wind_level
     monkeypatch.setattr(
-        made_up_warnings,
+        simulated_weather,
         "wind_level",
         lambda call, *point: wind_level(call, *point) if call.state.get("has_gusts") else None,
     )

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from tools.weather.sources.made_up_weather import Hour
+from tools.weather.sources.simulated_weather import Hour
 
 
 def rain(millimetres, **more):

@@ -7,19 +7,19 @@ from tools.weather.answers import airports
 from tools.weather.domain import aviation
 from tools.weather.domain.location import Location
 from tools.weather.domain.units import SYSTEMS
-from tools.weather.sources.aviation_weather import parser
+from tools.weather.sources.aviation_weather import client
 
 METRIC = SYSTEMS["metric"]
 FAIR = {"wdir": 240, "wspd": 10, "visib": "6+", "clouds": layers("SCT030")}
 
 
 def read(**fields):
-    (report,) = parser.metars([metar(**fields)])
+    (report,) = client.parse_metars([metar(**fields)])
     return report
 
 
 def periods(*groups, raw=""):
-    return aviation.taf_periods(parser.taf([taf(*groups, raw=raw)], "EGLL"))
+    return aviation.taf_periods(client.parse_taf([taf(*groups, raw=raw)], "EGLL"))
 
 
 def outline(*groups):
@@ -141,17 +141,20 @@ def test_upstream_text_is_one_short_plain_line():
 
 def test_a_broken_report_is_dropped_unless_all_are():
     broken = [metar(lat=None), metar(station="see <this>"), metar(obsTime=10**18), "text"]
-    assert [each.station.id for each in parser.metars([*broken, metar("EGKK")])] == ["EGKK"]
+    assert [each.station.id for each in client.parse_metars([*broken, metar("EGKK")])] == ["EGKK"]
     with pytest.raises(ValueError, match="no report"):
-        parser.metars(broken)
+        client.parse_metars(broken)
 
 
 def test_the_stations_latest_forecast_counts_unless_it_is_cancelled():
     early, late = group(None, 6, 12, **FAIR), group(None, 8, 14, **FAIR)
     amended = taf(late, issued="2026-12-25T07:50:00.000Z")
     others = [taf(early), taf(early, station="EGKK", issued="2026-12-25T09:00:00.000Z")]
-    assert parser.taf([*others, amended, *others], "EGLL").start == at(8)
-    assert parser.taf([*others, amended | {"rawTAF": "TAF AMD EGLL 2506/2512 CNL"}], "EGLL") is None
+    assert client.parse_taf([*others, amended, *others], "EGLL").start == at(8)
+    assert (
+        client.parse_taf([*others, amended | {"rawTAF": "TAF AMD EGLL 2506/2512 CNL"}], "EGLL")
+        is None
+    )
 
 
 def test_fm_replaces_everything():
@@ -262,5 +265,5 @@ def test_distances_hold_across_the_date_line_and_the_pole(here, there):
     ],
 )
 def test_the_best_station_is_near_recent_and_at_a_like_height(near, here, chosen):
-    reports = parser.metars([metar("AWAY", 51.7, 0), metar("NEAR", 51.55, 0, **near)])
+    reports = client.parse_metars([metar("AWAY", 51.7, 0), metar("NEAR", 51.55, 0, **near)])
     assert aviation.best_report(place(**here), reports, at(9.3)).station.id == chosen

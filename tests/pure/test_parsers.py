@@ -3,8 +3,7 @@
 import pytest
 
 from tools.weather.domain import variables
-from tools.weather.sources.met_norway import parser as met_norway
-from tools.weather.sources.open_meteo import archive
+from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.open_meteo import parser as open_meteo
 
 MIDNIGHT = 1_798_156_800  # 2026-12-25T00:00Z
@@ -17,14 +16,17 @@ def hourly(**columns):
 
 
 def timeline(document):
-    return open_meteo.timeline(document, variables.AHEAD)
+    return open_meteo.timeline(document, open_meteo.names(variables.AHEAD))
 
 
-def test_a_new_variable_is_asked_for_and_read(monkeypatch):
-    line = variables.Variable("soil", "temperature", variables.RANGE, variables.PAST, "soil_0cm")
-    monkeypatch.setitem(variables.VARIABLES, line.name, line)
-    assert "soil_0cm" in open_meteo.names(variables.PAST).keys() - open_meteo.names(variables.AHEAD)
-    assert archive.parse_hours(hourly(soil_0cm=[4, 5])).timeline.columns == {"soil": [4, 5]}
+def test_a_variable_is_requested_by_our_name_unless_the_service_has_its_own(monkeypatch):
+    row = variables.Variable("soil", "temperature", variables.RANGE, variables.PAST)
+    monkeypatch.setitem(variables.VARIABLES, row.name, row)
+    assert open_meteo.names(variables.PAST)["soil"] == "soil"
+    assert "soil" not in open_meteo.names(variables.AHEAD)
+    assert "soil" not in open_meteo.names(variables.PAST, {"soil": None}).values()
+    renamed = open_meteo.names(variables.PAST, {"soil": "soil_0cm"})
+    assert open_meteo.timeline(hourly(soil_0cm=[4, 5]), renamed).columns == {"soil": [4, 5]}
 
 
 def test_open_meteos_amounts_and_their_codes_move_back_an_hour():

@@ -12,7 +12,7 @@ from tests.harness.needs import facts
 from tools.weather.domain.geometry import Shape
 from tools.weather.domain.location import point_at
 from tools.weather.sources.geonames import reader
-from tools.weather.sources.meteoalarm import outlines, parser, towns
+from tools.weather.sources.meteoalarm import client, outlines, towns
 from tools.weather.sources.meteoalarm.countries import COUNTRIES
 
 GLASGOW, EDINBURGH = (55.865, -4.258), (55.953, -3.188)
@@ -25,7 +25,7 @@ def friday_at_11(clock):
 
 def found(country, point, *messages, feature="PPL"):
     place = point_at(*point).model_copy(update={"feature": feature})
-    return parser.feed(document(*messages), COUNTRIES[country]).at(place)
+    return client.parse_feed(document(*messages), COUNTRIES[country]).at(place)
 
 
 def areas(alerts):
@@ -59,7 +59,7 @@ def test_a_polygon_has_its_latitudes_first():
     ],
 )
 def test_what_is_no_warning(messages):
-    assert parser.feed(document(*messages), COUNTRIES["GB"]).entries == []
+    assert client.parse_feed(document(*messages), COUNTRIES["GB"]).entries == []
 
 
 @pytest.mark.parametrize(
@@ -211,7 +211,7 @@ def test_names_and_irish_codes_give_the_regions_of_meteoalarms_own_table():
     for area in irish + recorded:
         ours = table[area["geocode"][0]["valueName"], area["geocode"][0]["value"]]
         country = COUNTRIES[ours[:2].replace("EI", "IE")]
-        (entry,) = parser.feed(document(message(info(area=[area]))), country).entries
+        (entry,) = client.parse_feed(document(message(info(area=[area]))), country).entries
         assert entry.areas[0].regions == [ours]
 
 
@@ -245,7 +245,7 @@ def test_a_crowd_reads_the_shipped_regions_once(monkeypatch):
 def test_a_polygon_with_longitudes_first_may_be_anywhere(code, y, x):
     def is_exact(a, b):
         area = {"polygon": [f"{a},{b} {a + 1},{b} {a},{b + 1} {a},{b}"]}
-        (entry,) = parser.feed(document(message(info(area=[area]))), COUNTRIES[code]).entries
+        (entry,) = client.parse_feed(document(message(info(area=[area]))), COUNTRIES[code]).entries
         return entry.areas[0].is_exact
 
     assert (is_exact(y, x), is_exact(x, y)) == (True, False)

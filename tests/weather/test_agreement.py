@@ -10,7 +10,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tests.harness.seeded import seeded
-from tools.weather.sources.made_up_weather import Hour
+from tools.weather.sources.simulated_weather import Hour
 
 # Each has a clock change within a few days of that instant, but for the last, which is at +05:30.
 SCENES = [

@@ -8,7 +8,7 @@ import pytest
 from tests.harness.client import META, MODERN
 from tools.weather.domain.conditions import WMO_CODES
 from tools.weather.mcp.card import page
-from tools.weather.sources.met_norway.parser import condition_of
+from tools.weather.sources.met_norway.client import condition_of
 
 pytestmark = pytest.mark.once
 

@@ -9,8 +9,8 @@ from tests.harness.needs import facts
 from tests.harness.weather import frosts_between, rain
 from tools.weather import tasks
 from tools.weather.domain.variables import EXTRAS
-from tools.weather.sources.made_up_weather import Hour
 from tools.weather.sources.open_meteo import client as open_meteo
+from tools.weather.sources.simulated_weather import Hour
 from weathermcp.simulation.host import Response
 from weathermcp.upstream import budget
 

@@ -11,7 +11,7 @@ import pytest
 
 from tests.harness import meteoalarm
 from tests.harness.weather import frosts_between, rain
-from tools.weather.sources.made_up_weather import Hour
+from tools.weather.sources.simulated_weather import Hour
 from weathermcp.simulation.host import Response
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.harness.client import Client, message
 from tests.harness.seeded import date_like, hour_like, phrases, seeded
-from tools.weather.sources.made_up_weather import Hour
+from tools.weather.sources.simulated_weather import Hour
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.upstream import breaker

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness.weather import rain
-from tools.weather.sources.made_up_weather import Hour
+from tools.weather.sources.simulated_weather import Hour
 
 
 @pytest.fixture(autouse=True)

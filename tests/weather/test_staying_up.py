@@ -9,10 +9,10 @@ from django.db import connection
 from tests.harness.programs import wait_until
 from tools.weather import tasks
 from tools.weather.models import City, Lookup, Place
-from tools.weather.sources.made_up_weather import Hour
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import forecast
 from tools.weather.sources.open_meteo import simulator as simulated
+from tools.weather.sources.simulated_weather import Hour
 from weathermcp.datasets.models import StoredData
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tools.weather.sources.made_up_weather import Hour
+from tools.weather.sources.simulated_weather import Hour
 
 RAIN = {"precipitation": 4, "code": 63}
 DOWNPOUR = {"precipitation": 30, "code": 65, "temperature": 5}

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness.meteoalarm import coded, info, message, serving
-from tools.weather.sources.open_meteo import simulated_values
+from tools.weather.sources.open_meteo import simulator
 from weathermcp.simulation.host import Response
 
 pytestmark = pytest.mark.once
@@ -18,7 +18,7 @@ def warn(upstreams, clock, sky, monkeypatch):
     """`warn(info(…), …)` makes each the one hazard of a message, in every country's feed."""
     clock("2026-12-25T11:20Z")
     sky(gusts=10)
-    monkeypatch.setattr(simulated_values, "_is_by_the_sea", lambda *point: True)  # Kiel too.
+    monkeypatch.setattr(simulator, "_is_by_the_sea", lambda *point: True)  # Kiel too.
 
     def arrange(*infos):
         messages = (message(each, identifier=str(number)) for number, each in enumerate(infos))

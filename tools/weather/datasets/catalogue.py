@@ -15,7 +15,7 @@ from tools.weather.domain.readings import AirQuality, Forecast, Hourly, Marine, 
 from tools.weather.sources.eccc import client as eccc
 from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.nws import client as nws
-from tools.weather.sources.open_meteo import air_quality, archive, ensemble, forecast, marine
+from tools.weather.sources.open_meteo import air_quality, archive, forecast, marine
 from weathermcp.datasets.declarations import Dataset, Encoded
 
 REVISED_FOR_DAYS = 7  # The archive revises its latest days.
@@ -49,7 +49,7 @@ FORECAST_EXTRAS = WeatherDataset(
 )
 OTHER_MODELS = replace(FORECAST_EXTRAS, name="other models", sources=[forecast.OTHER_MODELS_SOURCE])
 SPREAD = WeatherDataset(
-    "ensemble", "The ensemble", [ensemble.SOURCE], *_lasting(3 * HOUR, DAY), form=Hourly
+    "ensemble", "The ensemble", [forecast.ENSEMBLE_SOURCE], *_lasting(3 * HOUR, DAY), form=Hourly
 )
 AIR_QUALITY = WeatherDataset(
     "air quality",

@@ -26,8 +26,6 @@ class Variable(NamedTuple):
     quantity: str  # The name of its unit in `units.System`.
     sums: Mapping[str, Combine]  # How an interval sums it up, by the ending of each figure's name.
     traits: Trait
-    open_meteo: str = ""  # Each source's name for it, where the source has it.
-    met_norway: str = ""
 
 
 NOW, AHEAD, PAST, WHOLE_STEP = Trait.NOW, Trait.AHEAD, Trait.PAST, Trait.WHOLE_STEP
@@ -42,36 +40,33 @@ AVERAGE: Mapping[str, Combine] = {"": fmean}
 LOWEST: Mapping[str, Combine] = {"": min}
 HIGHEST: Mapping[str, Combine] = {"": max}
 
-# fmt: off
-# ruff: noqa: E501
 _TABLE = (
-    Variable("temperature", "temperature", RANGE, ALWAYS, "temperature_2m", "air_temperature"),
-    Variable("temperature_min", "temperature", LOWEST, AHEAD | WHOLE_STEP, "", "air_temperature_min"),
-    Variable("temperature_max", "temperature", HIGHEST, AHEAD | WHOLE_STEP, "", "air_temperature_max"),
-    Variable("apparent_temperature", "temperature", RANGE, ALWAYS, "apparent_temperature", "apparent_air_temperature"),
-    Variable("precipitation", "precipitation", TOTAL, ALWAYS | WHOLE_STEP, "precipitation", "precipitation_amount"),
-    Variable("precipitation_probability", "whole", HIGHEST, AHEAD | WHOLE_STEP, "precipitation_probability", "probability_of_precipitation"),
-    Variable("snowfall", "snowfall", TOTAL, AHEAD | PAST | WHOLE_STEP, "snowfall"),
-    Variable("wind_speed", "wind_speed", PEAK, ALWAYS, "wind_speed_10m", "wind_speed"),
-    Variable("wind_gusts", "wind_speed", PEAK, ALWAYS | WHOLE_STEP, "wind_gusts_10m", "wind_speed_of_gust"),
+    Variable("temperature", "temperature", RANGE, ALWAYS),
+    Variable("temperature_min", "temperature", LOWEST, AHEAD | WHOLE_STEP),
+    Variable("temperature_max", "temperature", HIGHEST, AHEAD | WHOLE_STEP),
+    Variable("apparent_temperature", "temperature", RANGE, ALWAYS),
+    Variable("precipitation", "precipitation", TOTAL, ALWAYS | WHOLE_STEP),
+    Variable("precipitation_probability", "whole", HIGHEST, AHEAD | WHOLE_STEP),
+    Variable("snowfall", "snowfall", TOTAL, AHEAD | PAST | WHOLE_STEP),
+    Variable("wind_speed", "wind_speed", PEAK, ALWAYS),
+    Variable("wind_gusts", "wind_speed", PEAK, ALWAYS | WHOLE_STEP),
     # Directions have no mean of their own. `totals` weighs them by the wind's speed.
-    Variable("wind_direction", "whole", {}, ALWAYS, "wind_direction_10m", "wind_from_direction"),
-    Variable("uv_index", "plain", PEAK, NOW | AHEAD | WHOLE_STEP, "uv_index", "ultraviolet_index_clear_sky"),
-    Variable("humidity", "percent", MEAN, NOW | EXTRA, "relative_humidity_2m", "relative_humidity"),
-    Variable("dew_point", "temperature", MEAN, EXTRA, "dew_point_2m", "dew_point_temperature"),
-    Variable("cloud_cover", "percent", MEAN, NOW | EXTRA, "cloud_cover", "cloud_area_fraction"),
-    Variable("soil_temperature", "temperature", MEAN, EXTRA, "soil_temperature_6cm"),
-    Variable("pressure", "pressure", RANGE, NOW | EXTRA, "pressure_msl", "air_pressure_at_sea_level"),
-    Variable("visibility", "distance", RANGE, EXTRA, "visibility"),
-    Variable("freezing_level", "height", RANGE, EXTRA, "freezing_level_height"),
-    Variable("snow_depth", "snow_depth", RANGE, EXTRA, "snow_depth"),
-    Variable("sunshine", "duration", TOTAL, EXTRA | WHOLE_STEP, "sunshine_duration"),
-    Variable("radiation", "energy", TOTAL, EXTRA | WHOLE_STEP, "shortwave_radiation"),
-    Variable("evapotranspiration", "evaporation", TOTAL, EXTRA | WHOLE_STEP, "et0_fao_evapotranspiration"),
-    Variable("temperature_spread", "temperature_difference", AVERAGE, SPREAD, "temperature_2m_spread"),
-    Variable("is_day", "whole", {}, NOW, "is_day"),
+    Variable("wind_direction", "whole", {}, ALWAYS),
+    Variable("uv_index", "plain", PEAK, NOW | AHEAD | WHOLE_STEP),
+    Variable("humidity", "percent", MEAN, NOW | EXTRA),
+    Variable("dew_point", "temperature", MEAN, EXTRA),
+    Variable("cloud_cover", "percent", MEAN, NOW | EXTRA),
+    Variable("soil_temperature", "temperature", MEAN, EXTRA),
+    Variable("pressure", "pressure", RANGE, NOW | EXTRA),
+    Variable("visibility", "distance", RANGE, EXTRA),
+    Variable("freezing_level", "height", RANGE, EXTRA),
+    Variable("snow_depth", "snow_depth", RANGE, EXTRA),
+    Variable("sunshine", "duration", TOTAL, EXTRA | WHOLE_STEP),
+    Variable("radiation", "energy", TOTAL, EXTRA | WHOLE_STEP),
+    Variable("evapotranspiration", "evaporation", TOTAL, EXTRA | WHOLE_STEP),
+    Variable("temperature_spread", "temperature_difference", AVERAGE, SPREAD),
+    Variable("is_day", "whole", {}, NOW),
 )
-# fmt: on
 
 VARIABLES = {variable.name: variable for variable in _TABLE}
 # The quantity of each variable, and of each figure that sums one up.
@@ -83,6 +78,6 @@ QUANTITIES |= {
 EXTRAS = [variable.name for variable in _TABLE if EXTRA in variable.traits]
 
 
-def having(traits: Trait) -> list[Variable]:
+def with_any_trait(traits: Trait) -> list[Variable]:
     """Those with any of the traits."""
     return [variable for variable in VARIABLES.values() if traits & variable.traits]

@@ -1,1 +1,1 @@
-"""A folder for each upstream: its client, its parser and its simulator."""
+"""A folder for each upstream service, with its client and its simulator."""

@@ -1,8 +1,8 @@
-"""Environment Canada's weather alerts."""
+"""Simulates Environment Canada's weather alerts."""
 
 from typing import Any
 
-from tools.weather.sources import made_up_warnings
+from tools.weather.sources import simulated_weather
 from weathermcp.family.simulation import Incoming, Response
 
 FRENCH = {"yellow": "jaune", "orange": "orange"}
@@ -12,7 +12,7 @@ def respond(call: Incoming) -> Response:
     if call.path != "/collections/weather-alerts/items":
         return Response({"code": "NotFound", "description": "Collection not found"}, 404)
     longitude, latitude, *_ = map(float, call.query["bbox"].split(","))
-    level = made_up_warnings.wind_level(call, latitude, longitude)
+    level = simulated_weather.wind_level(call, latitude, longitude)
     features = [{"type": "Feature", "properties": _wind_warning(level)}] if level else []
     counts = dict.fromkeys(("numberMatched", "numberReturned"), len(features))
     return Response({"type": "FeatureCollection", "features": features} | counts)
@@ -33,8 +33,8 @@ def _wind_warning(level: str) -> dict[str, Any]:
         "feature_name_fr": "Région simulée",
         "status_en": "issued",
         "status_fr": "émis",
-        "publication_datetime": made_up_warnings.hours_from_now(0),
-        "validity_datetime": made_up_warnings.hours_from_now(0),
-        "expiration_datetime": made_up_warnings.hours_from_now(2),
-        "event_end_datetime": made_up_warnings.hours_from_now(made_up_warnings.HOURS),
+        "publication_datetime": simulated_weather.hours_from_now(0),
+        "validity_datetime": simulated_weather.hours_from_now(0),
+        "expiration_datetime": simulated_weather.hours_from_now(2),
+        "event_end_datetime": simulated_weather.hours_from_now(simulated_weather.WARNING_HOURS),
     }

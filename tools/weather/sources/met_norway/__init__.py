@@ -1,1 +1,1 @@
-"""MET Norway: the second source of forecasts, and the source of Norway's warnings."""
+"""MET Norway: the fallback for forecasts, and the source of Norway's warnings."""

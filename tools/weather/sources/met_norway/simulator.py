@@ -1,4 +1,4 @@
-"""MET Norway's Locationforecast and MetAlerts."""
+"""Simulates MET Norway's Locationforecast and MetAlerts."""
 
 import time
 from collections import Counter
@@ -9,14 +9,14 @@ from typing import Any
 
 from tools.weather.domain.aggregates import combined
 from tools.weather.domain.clock import HOUR
-from tools.weather.sources import made_up_warnings, made_up_weather
+from tools.weather.sources import simulated_weather
 from weathermcp.family.simulation import Incoming, Response
 
 HOURLY_STEPS = 57
 DAYS = 9
 EXPIRES_SECONDS = 32 * 60
-ALERTS_EXPIRE_SECONDS = 5 * 60  # Made up: no recorded reply has these headers.
-MAX_A_SECOND = 20
+ALERTS_EXPIRE_SECONDS = 5 * 60  # A guess: no recorded reply has an Expires header.
+MAX_PER_SECOND = 20
 SYMBOLS = {
     **{0: "clearsky_day", 1: "fair_day", 2: "partlycloudy_day", 3: "cloudy", 45: "fog"},
     **{61: "lightrain", 63: "rain", 65: "heavyrain", 71: "lightsnow", 73: "snow", 75: "heavysnow"},
@@ -25,20 +25,20 @@ SYMBOLS = {
 
 
 def respond(call: Incoming) -> Response:
-    texts = call.query.get("lat", "62"), call.query.get("lon", "10")  # Alerts need no point.
+    texts = call.query.get("lat", "62"), call.query.get("lon", "10")  # Warnings need no point.
     is_too_precise = any(len(text.partition(".")[2]) > 4 for text in texts)
     if is_too_precise or call.headers.get("User-Agent", "python").startswith("python"):
         return Response(b"<html><h1>403 Forbidden</h1></html>", 403)
     if call.enforce_limits:
         seen = call.state.setdefault("met-norway", Counter())
         seen[second := int(time.time())] += 1
-        if seen[second] > MAX_A_SECOND:
+        if seen[second] > MAX_PER_SECOND:
             return Response(b"<html><h1>429 Too Many Requests</h1></html>", 429)
 
-    hour = made_up_weather.hours_at(
+    hour = simulated_weather.hours_at(
         call, float(texts[0]), float(texts[1]), float(call.query.get("altitude", 0))
     )
-    this_hour = made_up_warnings.this_hour()
+    this_hour = simulated_weather.this_hour()
     is_for_alerts = call.path == "/metalerts/2.0/current.json"
     if not (is_for_alerts or call.path.startswith("/locationforecast/2.0/")):
         return Response(b"<html><h1>404 Not Found</h1></html>", 404)
@@ -50,7 +50,7 @@ def respond(call: Incoming) -> Response:
     if call.headers.get("If-Modified-Since") == headers["Last-Modified"]:
         return Response(b"", 304, headers)
     if is_for_alerts:
-        is_windy = made_up_warnings.wind_level(call, float(texts[0]), float(texts[1]))
+        is_windy = simulated_weather.wind_level(call, float(texts[0]), float(texts[1]))
         features = [_wind_warning(this_hour)] if is_windy else []
         return Response({"type": "FeatureCollection", "features": features}, 200, headers)
     geometry = {"type": "Point", "coordinates": [float(texts[1]), float(texts[0]), 0]}
@@ -60,7 +60,7 @@ def respond(call: Incoming) -> Response:
     )
 
 
-def _steps(hour: Callable[[int], made_up_weather.Hour], first: int) -> list[dict[str, Any]]:
+def _steps(hour: Callable[[int], simulated_weather.Hour], first: int) -> list[dict[str, Any]]:
     six_hourly_from = -(-(first + HOURLY_STEPS * HOUR) // (6 * HOUR)) * 6 * HOUR
     instants = [
         *range(first, six_hourly_from, HOUR),
@@ -87,7 +87,7 @@ def _steps(hour: Callable[[int], made_up_weather.Hour], first: int) -> list[dict
     return steps
 
 
-def _period(hours: list[made_up_weather.Hour]) -> dict[str, Any]:
+def _period(hours: list[simulated_weather.Hour]) -> dict[str, Any]:
     amount = combined(sum, (hour.precipitation for hour in hours))
     details = {"precipitation_amount": amount and round(amount, 1)}
     if len(hours) > 1:
@@ -109,7 +109,7 @@ def _wind_warning(this_hour: int) -> dict[str, Any]:
         "status": "Actual",
         "type": "Alert",
     }
-    interval = [_iso(this_hour), _iso(this_hour + made_up_warnings.HOURS * HOUR)]
+    interval = [_iso(this_hour), _iso(this_hour + simulated_weather.WARNING_HOURS * HOUR)]
     return {"type": "Feature", "properties": properties, "when": {"interval": interval}}
 
 

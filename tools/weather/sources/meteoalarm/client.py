@@ -1,10 +1,26 @@
-"""Asks MeteoAlarm for a country's feed, which can be 12 MB and take 30 s."""
+"""Fetches and parses a country's MeteoAlarm feed, which can be 12 MB and take 30 s.
 
+A feed is a list of CAP messages. Most are green, expired or withdrawn, and are dropped here.
+"""
+
+import time
+from collections import Counter, defaultdict
 from dataclasses import replace
+from typing import Any, NamedTuple
 
-from tools.weather.sources.meteoalarm import parser
+from tools.weather.domain.alerts import (
+    Alert,
+    AlertText,
+    closest_language,
+    graded,
+    is_actual,
+    moment,
+    read_each,
+)
+from tools.weather.domain.units import METRES_A_FOOT
+from tools.weather.sources.meteoalarm import outlines, towns
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country
-from tools.weather.sources.meteoalarm.feed import Feed
+from tools.weather.sources.meteoalarm.feed import Feed, FeedEntry, WarnedArea, parse_ring
 from weathermcp.family.datasets import Source
 from weathermcp.family.upstream import (
     Quota,
@@ -19,10 +35,12 @@ from weathermcp.family.upstream import (
     seconds_left,
 )
 
-SECONDS = 45
-MOST_BYTES = 32 * 1024 * 1024
+Json = dict[str, Any]
 
-# Its terms require the link, and the last two sentences word for word.
+SECONDS = 45
+MAX_BYTES = 32 * 1024 * 1024
+
+# MeteoAlarm's terms require the link, and the last two sentences word for word.
 CREDIT = (
     "Warnings through EUMETNET \N{EN DASH} MeteoAlarm, CC BY 4.0. Time delays between this website "
     "and the www.meteoalarm.org website are possible. For the most up-to-date awareness "
@@ -48,7 +66,7 @@ SERVICE: Service = declare(
 
 
 def service_of(country: Country) -> Service:
-    """One country's feed can be slow or broken alone."""
+    """The service with a circuit breaker for one country, whose feed can fail alone."""
     return replace(SERVICE, part=f"/{country.id}")
 
 
@@ -57,7 +75,7 @@ def fetch_feed(country: Country) -> Feed:
 
 
 def _probe() -> Feed:
-    """By two small feeds. MeteoAlarm as a whole is down only if both fail."""
+    """Check MeteoAlarm with two small feeds. It counts as down only if both fail."""
     try:
         return _fetch(COUNTRIES["MT"], service_of(COUNTRIES["MT"]), seconds_left() / 2)
     except UpstreamError:
@@ -69,9 +87,9 @@ def _fetch(country: Country, service: Service, seconds: float) -> Feed:
         if reply.status == 404 and service.part:
             raise Rejected(f"it has no feed for {country.label}")
         ensure_success(reply)
-        return parser.feed(reply.json(), country)
+        return parse_feed(reply.json(), country)
 
-    request = Request(f"/warnings/feeds-{country.slug}", most_reply_bytes=MOST_BYTES)
+    request = Request(f"/warnings/feeds-{country.slug}", most_reply_bytes=MAX_BYTES)
     return call_service(service, request, read, seconds=seconds)
 
 
@@ -80,3 +98,231 @@ SOURCE: Source[Country, Feed] = Source(
     f"Places from GeoNames, CC BY 4.0; {CREDIT}",
     lambda wanted: fetch_feed(wanted.subject),
 )
+
+
+GREEN = "1"
+COASTAL_TYPES = ("7", "14")  # The awareness types of a coastal event and a marine hazard.
+GERMAN_CEILING_M = 3000  # Above Germany's highest peak, so this ceiling means "at any height".
+
+# Ireland's feed names its counties by FIPS code.
+IRISH_COUNTIES = {
+    **{"EI01": "Carlow", "EI02": "Cavan", "EI03": "Clare", "EI04": "Cork", "EI06": "Donegal"},
+    **{"EI07": "Dublin", "EI10": "Galway", "EI11": "Kerry", "EI12": "Kildare", "EI13": "Kilkenny"},
+    **{"EI14": "Leitrim", "EI15": "Laois", "EI16": "Limerick", "EI18": "Longford", "EI19": "Louth"},
+    **{"EI20": "Mayo", "EI21": "Meath", "EI22": "Monaghan", "EI23": "Offaly", "EI24": "Roscommon"},
+    **{"EI25": "Sligo", "EI26": "Tipperary", "EI27": "Waterford", "EI29": "Westmeath"},
+    **{"EI30": "Wexford", "EI31": "Wicklow"},
+}
+
+
+class _Message(NamedTuple):
+    identifier: str
+    replaces: set[str]
+    entries: list[FeedEntry]
+    is_whole: bool
+
+
+def parse_feed(document: Json, country: Country) -> Feed:
+    sent = document["warnings"]
+    identifiers, _ = read_each(sent, lambda each: each["alert"]["identifier"])
+    if sent and not identifiers:
+        raise ValueError("it holds no CAP message")
+    messages, is_whole = read_each(sent, lambda each: _parse_message(each["alert"], country))
+    # Even a green or an expired update withdraws the messages that it replaces.
+    withdrawn = {each for message in messages if message.is_whole for each in message.replaces}
+    standing = [message for message in messages if message.identifier not in withdrawn]
+    return Feed(
+        country_code=country.id,
+        entries=[entry for message in standing for entry in message.entries],
+        is_whole=is_whole and all(message.is_whole for message in standing),
+    )
+
+
+def _parse_message(message: Json, country: Country) -> _Message | None:
+    if not is_actual(message["status"]):
+        return None
+    entries: list[FeedEntry] = []
+    is_whole = True
+    if message.get("msgType") != "Cancel":
+        entries, is_whole = read_each(
+            _hazards(message), lambda each: _parse_entry(message, each, country)
+        )
+        is_whole = is_whole and not (entries and any(map(_has_gaps, message["info"])))
+    return _Message(str(message["identifier"]), _replaced_by(message), entries, is_whole)
+
+
+def _has_gaps(info: Json) -> bool:
+    """Whether an `info` block lacks values. Its warning is kept, but the feed is incomplete."""
+    values = (each.get("value") for each in info.get("parameter") or ())
+    return info.get("expires") == "" or None in values
+
+
+def _replaced_by(message: Json) -> set[str]:
+    """The ids of the messages that this one replaces. A reference is "sender,id,sent"."""
+    references = (each.split(",") for each in (message.get("references") or "").split())
+    return {parts[-2] for parts in references if len(parts) > 2} - {message["identifier"]}
+
+
+def _hazards(message: Json) -> list[dict[str, Json]]:
+    """Group a message's `info` blocks by hazard, and each hazard's by language.
+
+    CAP lets a message hold several hazards, though most have one.
+    """
+    hazards: defaultdict[object, dict[str, Json]] = defaultdict(dict)
+    seen: Counter[object] = Counter()
+    if not message["info"]:
+        raise ValueError("it does not say what it warns of")
+    for info in message["info"]:
+        language, parameters = (info.get("language") or "en").lower(), _parameters(info)
+        kind = [_number_in(parameters.get(f"awareness_{each}", "")) for each in ("level", "type")]
+        hazard = (*kind, info.get("onset"), info.get("expires"))
+        seen[hazard, language] += 1  # A repeated block is for other areas.
+        hazards[hazard, seen[hazard, language]][language] = info
+    return list(hazards.values())
+
+
+def _parse_entry(
+    message: Json, translations: dict[str, Json], country: Country
+) -> FeedEntry | None:
+    info = translations[closest_language("en", translations) or next(iter(translations))]
+    parameters = _parameters(info)
+    awareness = parameters.get("awareness_level", "")
+    grade = graded(awareness, info.get("severity"))
+    is_green = _number_in(awareness) == GREEN and not grade["level"]
+    if is_green or "AllClear" in (info.get("responseType") or ()):
+        return None
+    alert = Alert(
+        id=message["identifier"],
+        **grade,
+        issued=moment(message.get("sent")),
+        starts=moment(info.get("onset") or info.get("effective")),
+        ends=moment(info.get("expires")),
+        translations={language: _text(each) for language, each in translations.items()},
+        **_text(info).model_dump(),
+        # Only Germany is known to give heights in feet.
+        **_heights(info["area"]) if country.id == "DE" and info.get("area") else {},
+    )
+    if alert.is_over(max(time.time(), alert.starts.timestamp() if alert.starts else 0)):
+        return None
+    prefers_polygons = parameters.get("use_polygon_over_geocode", "").lower() != "false"
+    names = _names_by_code(translations)
+    areas = [_parse_area(each, names, country, prefers_polygons) for each in info.get("area") or ()]
+    return FeedEntry(
+        alert=alert,
+        areas=areas or [WarnedArea(name=country.label)],
+        is_coastal=_number_in(parameters.get("awareness_type", "")) in COASTAL_TYPES,
+    )
+
+
+def _parameters(info: Json) -> dict[str, str]:
+    return {each.get("valueName"): str(each.get("value")) for each in info.get("parameter") or ()}
+
+
+def _number_in(parameter: str) -> str:
+    """The number in a value such as "7; coastalevent". The word's spelling varies by country."""
+    return parameter.partition(";")[0].strip()
+
+
+def _text(info: Json) -> AlertText:
+    return AlertText(
+        event=info.get("event") or info.get("headline") or "Warning",
+        headline=info.get("headline"),
+        description=info.get("description"),
+        instruction=info.get("instruction"),
+        sender=info.get("senderName"),
+    )
+
+
+def _heights(areas: list[Json]) -> Json:
+    """The widest band of heights that any of the areas has, as an Alert's fields."""
+    lowest = round(min(area.get("altitude") or 0 for area in areas) * METRES_A_FOOT)
+    ceilings = (round((area.get("ceiling") or 0) * METRES_A_FOOT) for area in areas)
+    highest = max(ceiling or GERMAN_CEILING_M for ceiling in ceilings)
+    return {"above_m": lowest or None, "below_m": highest if highest < GERMAN_CEILING_M else None}
+
+
+def _codes(area: Json) -> list[tuple[str, str]]:
+    """An area's geocodes as (scheme, code). One code can mean two regions in two schemes."""
+    return [(each["valueName"], each["value"]) for each in area.get("geocode") or ()]
+
+
+def _names_by_code(translations: dict[str, Json]) -> dict[tuple[str, str], list[str]]:
+    names = defaultdict(list)
+    for info in translations.values():
+        for area in info.get("area") or ():
+            for code in _codes(area):
+                names[code].append(area.get("areaDesc") or "")
+    return names
+
+
+def _parse_area(
+    area: Json, names: dict[tuple[str, str], list[str]], country: Country, prefers_polygons: bool
+) -> WarnedArea:
+    """Locate an area by its polygons, or else its codes, or else its names."""
+    name = area.get("areaDesc") or country.label
+    polygons = _polygons(area)
+    are_plausible = (_is_plausible(ring, country) for ring in polygons.values())
+    is_all_drawn = all(are_plausible) and not area.get("circle")
+    if polygons and prefers_polygons:
+        return WarnedArea(name=name, polygons=list(polygons), is_exact=is_all_drawn)
+    codes = _codes(area)
+    its_names = [area.get("areaDesc") or "", *(each for code in codes for each in names[code])]
+    # Two codes of one scheme are two regions, and a name would find only one of them.
+    is_one_region = len({kind for kind, _ in codes}) == len(set(codes))
+    regions = _regions_by_code(codes, country)
+    if not regions and is_one_region:
+        regions = _regions_by_name(its_names, country)
+    if regions:
+        return WarnedArea(name=name, regions=regions)
+    if polygons:
+        return WarnedArea(name=name, polygons=list(polygons), is_exact=is_all_drawn)
+    subdivisions, is_exact = towns.named(country.id, its_names)
+    return WarnedArea(name=name, subdivisions=subdivisions, is_exact=is_exact and is_one_region)
+
+
+def _polygons(area: Json) -> dict[str, list[float]]:
+    """Map each polygon's text to its ring.
+
+    If one is damaged, return none of them. Using the rest would give a false all-clear to a place
+    in the damaged one.
+    """
+    try:
+        return {polygon: parse_ring(polygon) for polygon in area.get("polygon") or ()}
+    except (ValueError, TypeError, AttributeError):
+        return {}
+
+
+def _is_plausible(ring: list[float], country: Country) -> bool:
+    """Whether a ring is closed, lies in Europe, and has its latitudes first.
+
+    Swapped coordinates are found by comparing which number is greater with a town of the country.
+    """
+    (latitude, longitude), town = ring[:2], towns.of_country(country.id).all[0]
+    is_swapped = (latitude > longitude) != (town.latitude > town.longitude)
+    return ring[:2] == ring[-2:] and latitude > 20 and abs(longitude) < 50 and not is_swapped
+
+
+def _regions_by_code(codes: list[tuple[str, str]], country: Country) -> list[str]:
+    """The outlines that the codes name.
+
+    If one code has no outline, return none of them. Using the rest would give a false all-clear to
+    a place in the missing one.
+    """
+    regions = [value for kind, value in codes if kind == "EMMA_ID"]
+    if country.id == "IE" and not regions:
+        regions = [_irish_region(value) for kind, value in codes if kind == "FIPS"]
+    return regions if outlines.of_country(country.id).keys() >= set(regions) else []
+
+
+def _irish_region(fips: str) -> str:
+    """Translate an Irish FIPS code to MeteoAlarm's. Some sea areas differ only in prefix."""
+    if fips in IRISH_COUNTIES:
+        return outlines.codes_named("IE", IRISH_COUNTIES[fips])[0]
+    is_known = fips in outlines.of_country("IE")
+    return fips if is_known or not fips.startswith("EI8") else f"IE{fips[2:]}"
+
+
+def _regions_by_name(names: list[str], country: Country) -> list[str]:
+    """The outlines that an area's names match, or none if the names disagree."""
+    found = set(filter(None, (outlines.codes_named(country.id, name) for name in names)))
+    return list(found.pop()) if len(found) == 1 else []

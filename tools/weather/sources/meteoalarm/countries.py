@@ -21,7 +21,7 @@ class Country(NamedTuple):
 
 _LANDLOCKED = {"AD", "AT", "CH", "CZ", "HU", "LU", "MD", "MK", "RS", "SK"}
 _OTHER_SLUGS = {"BA": "bosnia-herzegovina", "MK": "republic-of-north-macedonia"}
-# Norway has a feed too. MET Norway, which writes it, answers sooner and for a point.
+# Norway has a feed too, but is left out: MET Norway answers sooner, and for a point.
 _NAMES = {
     **{"AD": "Andorra", "AT": "Austria", "BA": "Bosnia and Herzegovina", "BE": "Belgium"},
     **{"BG": "Bulgaria", "CH": "Switzerland", "CY": "Cyprus", "CZ": "Czechia", "DE": "Germany"},
@@ -36,5 +36,6 @@ COUNTRIES = {code: Country(code, name) for code, name in _NAMES.items()}
 
 
 def country_of(place: Location) -> Country | None:
+    """The country whose feed covers a place, on land or in its sea regions."""
     code = country_code_of(place) or outlines.country_at_sea((place.latitude, place.longitude))
     return COUNTRIES.get("FI" if code == "AX" else code)  # Åland is in Finland's feed.

@@ -1,4 +1,4 @@
-"""A country's warnings as we keep them, and those of them that hold for a place."""
+"""A country's parsed MeteoAlarm feed, and the matching of its warnings to places."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -18,26 +18,30 @@ from tools.weather.sources.meteoalarm.towns import Footprint, Reach
 
 
 class WarnedArea(BaseModel):
-    """With no regions, polygons or subdivisions, nobody knows where it is."""
+    """The area of a warning. With no regions, polygons or subdivisions, its extent is unknown."""
 
     name: str
-    regions: list[str] = []  # Codes of outlines.
+    regions: list[str] = []  # The codes of its regions in `outlines`.
     polygons: list[str] = []  # Each as "lat,lon lat,lon ...".
     subdivisions: list[int] = []  # GeoNames ids of the regions and counties that have its name.
-    is_exact: bool = True  # False if it may reach further than these show.
+    is_exact: bool = True  # False if the area may be larger than the fields above show.
 
 
 class FeedEntry(BaseModel):
+    """One warning, with all the areas that it is for."""
+
     alert: Alert
     areas: list[WarnedArea]
     is_coastal: bool = False
 
 
-Mention = tuple[int, str]  # The number of an entry, and its name for an area.
-Sorted = defaultdict[str, list[Mention]]  # By Reach, or under "offshore".
+Mention = tuple[int, str]  # An entry's index in the feed, and its name for an area.
+ByReach = defaultdict[str, list[Mention]]  # The keys are the values of Reach, and "offshore".
 
 
 class Feed(Readings):
+    """A country's current warnings. `is_whole` is false if a message could not be read."""
+
     country_code: str
     entries: list[FeedEntry]
     is_whole: bool = True
@@ -47,44 +51,53 @@ class Feed(Readings):
         return AreaIndex(self)
 
     def prepare(self) -> "AreaIndex":
-        """Do the slow part now, so that no caller has to."""
+        """Build the index of areas now, so that no caller has to wait for it."""
         return self.areas
 
     def everywhere(self) -> Alerts:
+        """All the country's warnings."""
         named = (_for_areas(each, (area.name for area in each.areas)) for each in self.entries)
         return Alerts(alerts=list(named), is_whole=self.is_whole, is_verbatim=True)
 
     def at(
         self, place: Location, footprint: Footprint | None = None, *, at_sea: bool = False
     ) -> Alerts:
-        """`footprint` is for all of a region, and `at_sea` for the water off the place as well."""
-        found = self.areas.around(place, at_sea=at_sea) if self.entries else Sorted(list)
+        """The warnings that hold at a place, and those that may.
+
+        With `footprint`, the warnings anywhere in that region count too. With `at_sea`, so do those
+        for the water off the place.
+        """
+        found = self.areas.around(place, at_sea=at_sea) if self.entries else ByReach(list)
         if footprint:
             for reach, mentions in self.areas.across(footprint).items():
                 found["unsure" if reach == "inside" and not footprint.is_exact else reach] += (
                     mentions
                 )
         inside = _by_entry(found["inside"])
-        # For one place, a warning that holds there is no longer in doubt.
-        told = set(found["inside"]) if footprint and footprint.is_exact else set(inside)
+        # A warning that is known to hold at a place is not also listed as unmatched. For a whole
+        # region, that is decided for each of the warning's areas.
+        matched = set(found["inside"]) if footprint and footprint.is_exact else set(inside)
 
-        def doubtful(reach: str) -> list[Alert]:
+        def unmatched(reach: str) -> list[Alert]:
             return [
                 _for_areas(self.entries[number], [name], is_offshore=reach == "offshore")
                 for number, name in dict.fromkeys(found[reach])
-                if told.isdisjoint([number, (number, name)])
+                if matched.isdisjoint([number, (number, name)])
             ]
 
         return Alerts(
             alerts=[_for_areas(self.entries[number], inside[number]) for number in inside],
-            unmatched=[*doubtful("unsure"), *doubtful("offshore")],
+            unmatched=[*unmatched("unsure"), *unmatched("offshore")],
             is_whole=self.is_whole,
             is_verbatim=True,
         )
 
 
 class AreaIndex:
-    """A stormy day has thousands of areas, and every forecast in the country looks at them."""
+    """A feed's areas by outline, polygon and subdivision.
+
+    A stormy day has thousands of areas, and every forecast in the country searches them.
+    """
 
     def __init__(self, feed: Feed) -> None:
         self._country_code = feed.country_code
@@ -92,7 +105,7 @@ class AreaIndex:
         self._by_region: defaultdict[str, list[Mention]] = defaultdict(list)
         self._by_polygon: defaultdict[str, list[Mention]] = defaultdict(list)
         self._by_subdivision: defaultdict[int, list[Mention]] = defaultdict(list)
-        self._unplaced: list[Mention] = []
+        self._unlocated: list[Mention] = []
         for number, entry in enumerate(feed.entries):
             for area in entry.areas:
                 for code in area.regions:
@@ -102,8 +115,8 @@ class AreaIndex:
                 for subdivision in area.subdivisions:
                     self._by_subdivision[subdivision].append((number, area.name))
                 if not (area.is_exact and (area.regions or area.polygons or area.subdivisions)):
-                    self._unplaced.append((number, area.name))
-        self._shapes = {polygon: Shape([ring_of(polygon)]) for polygon in self._by_polygon}
+                    self._unlocated.append((number, area.name))
+        self._shapes = {polygon: Shape([parse_ring(polygon)]) for polygon in self._by_polygon}
         # A polygon does not say whether it is at sea. One that holds no town may be.
         self._townless = {
             polygon
@@ -116,11 +129,11 @@ class AreaIndex:
             for polygon, mentions in self._by_polygon.items()
             if polygon in self._townless or self._for_the_coast(mentions)
         ]
-        self._across: dict[Footprint, Sorted] = {}
+        self._across: dict[Footprint, ByReach] = {}
 
-    def around(self, place: Location, *, at_sea: bool) -> Sorted:
-        """The warned areas that hold the place, those that might, and those off its shore."""
-        point, found = (place.latitude, place.longitude), Sorted(list, unsure=[*self._unplaced])
+    def around(self, place: Location, *, at_sea: bool) -> ByReach:
+        """The warned areas that contain the place, those that might, and those off its shore."""
+        point, found = (place.latitude, place.longitude), ByReach(list, unsure=[*self._unlocated])
         for polygon, shape in self._shapes.items():
             if shape.contains(point):
                 found["inside"] += self._by_polygon[polygon]
@@ -147,14 +160,14 @@ class AreaIndex:
                     found["inside" if subdivision in likely else "unsure"] += mentions
         return found
 
-    def across(self, footprint: Footprint) -> Sorted:
-        """The same for a region or a county."""
+    def across(self, footprint: Footprint) -> ByReach:
+        """The warned areas that overlap a region, those that might, and those off its shore."""
         if footprint not in self._across:
-            self._across[footprint] = self._sorted_for(footprint)
+            self._across[footprint] = self._classify(footprint)
         return self._across[footprint]
 
-    def _sorted_for(self, footprint: Footprint) -> Sorted:
-        found = Sorted(list)
+    def _classify(self, footprint: Footprint) -> ByReach:
+        found = ByReach(list)
         for polygon, mentions in self._by_polygon.items():
             reach = footprint.reach_of_polygon(self._shapes[polygon])
             found[reach] += mentions
@@ -189,8 +202,8 @@ def _reach_of_outline(
     return footprint.reach_of_district(outline.shape)
 
 
-def ring_of(polygon: str) -> list[float]:
-    """Raises ValueError unless it has three corners or more."""
+def parse_ring(polygon: str) -> list[float]:
+    """Parse a CAP polygon. Raises ValueError unless it has at least three corners."""
     ring = list(map(float, polygon.replace(",", " ").split()))
     if len(ring) < 6 or len(ring) % 2 or not all(abs(number) <= 180 for number in ring):
         raise ValueError("it is no polygon")

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from zipfile import ZipFile
 
 import orjson
-from cachetools.func import lru_cache  # Unlike functools', it lets a crowd share one reading.
+
+# Unlike functools.lru_cache, this one makes concurrent callers share a single load.
+from cachetools.func import lru_cache
 
 from tools.weather.domain.geometry import Point, Shape
 from tools.weather.domain.names import area_words
@@ -17,7 +19,7 @@ from tools.weather.domain.names import area_words
 BORDER_KM = 2
 # A place that lies in no outline, as Helsinki does, counts as in the nearest within this distance.
 OUTSIDE_KM = 8
-# How far inland a warning for the coast reaches. Its area lies offshore: 16 km from Kiel.
+# How far inland a coastal warning reaches. Its area lies offshore, 16 km away in Kiel's case.
 COAST_KM = 20
 
 
@@ -31,30 +33,30 @@ class Surroundings(NamedTuple):
     """The codes of the regions around a place."""
 
     land: frozenset[str]  # Empty if the outlines do not show where it is.
-    sea: frozenset[str]  # Those that it lies in, if it is at sea or on a small island.
+    sea: frozenset[str]  # The sea regions that contain it, if it is at sea or on a small island.
     coast: frozenset[str]  # The sea regions near it.
 
 
 @lru_cache(None)
 def of_country(country_code: str) -> dict[str, Outline]:
-    """By MeteoAlarm's own code, the EMMA_ID."""
+    """A country's outlines, by MeteoAlarm's code for the region (EMMA_ID)."""
     return dict(_read(("IE", "EI") if country_code == "IE" else (country_code,)))
 
 
 def country_at_sea(point: Point) -> str:
-    """The code of the country whose sea regions hold a point, or "". They reach far offshore."""
+    """The code of the country whose sea regions contain a point, or ""."""
     return next((code for code, shape in _seas() if shape.contains(point)), "")
 
 
 def codes_named(country_code: str, name: str) -> tuple[str, ...]:
-    """One at most, except that "Sofia" may mean "Sofia (city)" too."""
+    """The codes of the regions with that name. "Sofia" also matches "Sofia (city)"."""
     codes, key = _codes_by_name(country_code), _key(name)
     return tuple(codes[each] for each in (key, f"{key}city") if each in codes)
 
 
 @lru_cache(2048)
 def around(country_code: str, point: Point, *, is_ashore: bool) -> Surroundings:
-    """`is_ashore` is for a place that is known to be on land, whatever the outlines show."""
+    """The regions at and near a point. `is_ashore` says that the point is known to be on land."""
     land: dict[str, float] = {}
     sea: dict[str, float] = {}
     for code, outline in of_country(country_code).items():
@@ -85,7 +87,7 @@ def _read(prefix: str | tuple[str, ...]) -> Iterator[tuple[str, Outline]]:
 
 @lru_cache(None)
 def _codes_by_name(country_code: str) -> dict[str, str]:
-    """Without the names that two regions share."""
+    """Map each name's key to its region's code, leaving out names that two regions share."""
     keys = {code: _key(outline.name) for code, outline in of_country(country_code).items()}
     counts = Counter(keys.values())
     return {key: code for code, key in keys.items() if key and counts[key] == 1}

@@ -1,4 +1,4 @@
-"""MeteoAlarm's feeds, with areas given in each of the ways that real countries give them."""
+"""Simulates MeteoAlarm's feeds. Areas are given by code, name or polygon, as in the real ones."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,15 +6,15 @@ from itertools import product
 from typing import Any
 
 from tools.weather.domain.geometry import Point
-from tools.weather.sources import made_up_warnings
+from tools.weather.sources import simulated_weather
 from tools.weather.sources.meteoalarm import outlines
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country
 from weathermcp.family.simulation import Incoming, Response
 
 Json = dict[str, Any]
 
-BY_NAME = {"BE", "BG", "FR", "HU", "MK", "RO"}  # Their codes are not those of the outlines.
-# South, north, west and east. These get a polygon for each square degree.
+BY_NAME = {"BE", "BG", "FR", "HU", "MK", "RO"}  # Their codes are not MeteoAlarm's own.
+# These countries get a polygon for each square degree within (south, north, west, east).
 BY_POLYGON = {
     **{"AD": (42, 43, 1, 2), "CH": (45, 48, 5, 11), "EE": (57, 60, 21, 29)},
     **{"GB": (49, 61, -9, 2), "IL": (29, 34, 34, 36), "LU": (49, 51, 5, 7)},
@@ -42,7 +42,7 @@ def respond(call: Incoming) -> Response:
         return Response({"errors": {"detail": "Not Found"}}, 404)
     by_awareness = defaultdict(list)
     for middle, area in _areas(country):
-        by_awareness[AWARENESS[made_up_warnings.wind_level(call, *middle)]].append(area)
+        by_awareness[AWARENESS[simulated_weather.wind_level(call, *middle)]].append(area)
     messages = (_message(country, *each) for each in by_awareness.items())
     return Response(
         {"warnings": [{"uuid": each["identifier"], "alert": each} for each in messages]}
@@ -67,13 +67,13 @@ def _areas(country: Country) -> Iterator[tuple[Point, Json]]:
 
 
 def _message(country: Country, awareness: str, areas: list[Json]) -> Json:
-    this_hour = made_up_warnings.hours_from_now(0)
+    this_hour = simulated_weather.hours_from_now(0)
     facts = {
         "senderName": "Simulated weather service",
         "severity": awareness.rpartition(" ")[2],
         "responseType": ["Monitor"],
         "onset": this_hour,
-        "expires": made_up_warnings.hours_from_now(made_up_warnings.HOURS),
+        "expires": simulated_weather.hours_from_now(simulated_weather.WARNING_HOURS),
         "parameter": [
             {"valueName": "awareness_level", "value": awareness},
             {"valueName": "awareness_type", "value": "1; Wind"},
@@ -81,7 +81,7 @@ def _message(country: Country, awareness: str, areas: list[Json]) -> Json:
         "area": areas,
     }
     return {
-        "identifier": f"2.49.0.0.{country.id}.{made_up_warnings.this_hour()}.{awareness[0]}",
+        "identifier": f"2.49.0.0.{country.id}.{simulated_weather.this_hour()}.{awareness[0]}",
         "sender": "simulator",
         "sent": this_hour,
         "status": "Actual",

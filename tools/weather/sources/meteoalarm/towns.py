@@ -1,7 +1,7 @@
-"""The towns of MeteoAlarm's countries, each with its region and county.
+"""Locates the regions and counties of MeteoAlarm's countries by their towns.
 
-We have no outlines of regions and counties. Their towns, of 500 people or more, show where they
-are: which of them a point lies in, and which of them a warned area reaches.
+We have no outlines of regions and counties. Their towns of 500 people or more show which of them a
+point lies in, and which of them a warned area reaches.
 """
 
 import math
@@ -13,7 +13,9 @@ from typing import Literal, NamedTuple
 from zipfile import ZipFile
 
 import orjson
-from cachetools.func import lru_cache  # Unlike functools', it lets a crowd share one reading.
+
+# Unlike functools.lru_cache, this one makes concurrent callers share a single load.
+from cachetools.func import lru_cache
 
 from tools.weather.domain.geometry import KM_PER_DEGREE, Point, Shape, distance_km
 from tools.weather.domain.location import Location
@@ -24,12 +26,14 @@ from tools.weather.sources.meteoalarm.outlines import BORDER_KM
 
 FILE = Path(__file__).with_name("towns.zip")
 
-ABROAD = -1  # As a region, for a town that has this country's time zone but is in another.
-DOUBT_KM = 10  # A point may lie in the region of any town that is this near to being its nearest.
+ABROAD = -1  # The region id of a town that has this country's time zone but is in another country.
+# A point may be in the region of any town at most this much further than its nearest.
+DOUBT_KM = 10
 SAME_TOWN_KM = 3
 SURROUNDINGS_KM = 40
 CELL_DEGREES = 0.15  # A polygon whose edge passes a town's cell, or the next one, may reach it.
-LEAST_SHARE = 0.2  # Of the towns of a district, or of a region, that put the one in the other.
+# A warned district overlaps a region if they share this fraction of the smaller one's towns.
+MIN_SHARE = 0.2
 
 Reach = Literal["inside", "unsure", "outside"]
 
@@ -46,6 +50,8 @@ class Town(NamedTuple):
 
 
 class Towns:
+    """Towns, sorted by latitude for searches by position."""
+
     def __init__(self, towns: Iterable[Town]) -> None:
         self.all = sorted(towns)
 
@@ -58,7 +64,7 @@ class Towns:
         return (town for town in box if shape.contains(town.point))
 
     def within(self, km: float, point: Point) -> list[tuple[float, Town]]:
-        """With their distances, the nearest first."""
+        """The towns within that distance of a point, each with its distance, nearest first."""
         (y, x), tall = point, km / KM_PER_DEGREE
         wide = tall / math.cos(math.radians(y))
         box = self.in_box(y - tall, y + tall, x - wide, x + wide)
@@ -66,7 +72,7 @@ class Towns:
         return sorted(each for each in found if each[0] <= km)
 
     def nearest(self, point: Point) -> list[tuple[float, Town]]:
-        """The nearest, and then those that are nearly as near. Far out at sea there is none."""
+        """The nearest town, and those at most DOUBT_KM further. Far out at sea there are none."""
         found = self.within(DOUBT_KM, point) or self.within(150, point)
         return self.within(found[0][0] + DOUBT_KM, point) if found else []
 
@@ -86,7 +92,7 @@ class Whereabouts(NamedTuple):
 
 @lru_cache(2048)
 def whereabouts(country_code: str, place: Location) -> Whereabouts:
-    """A place that does not know its own region is taken to be in that of the nearest town."""
+    """Find a place's region and county. If it does not name its region, use the nearest town's."""
     near = of_country(country_code).nearest((place.latitude, place.longitude))
     counties = {town.county for km, town in near[:1] if km <= SAME_TOWN_KM}
     if any(each.geonames_id == place.region_id for each in _subdivisions()[country_code]):
@@ -96,15 +102,15 @@ def whereabouts(country_code: str, place: Location) -> Whereabouts:
 
 
 def may_be_abroad(country_code: str, place: Location) -> bool:
-    """Coordinates are taken to be in the country of their time zone, which two can share."""
+    """Whether bare coordinates may be in another country that shares this one's time zone."""
     return not place.country_code and ABROAD in whereabouts(country_code, place).likely
 
 
 class Footprint:
-    """Where a region or a county is, as its towns show."""
+    """The extent of a region or county, as its towns show it."""
 
     def __init__(self, ours: Iterable[Town], known: Towns, *, is_exact: bool = True) -> None:
-        """`known` has all the towns of which it is known whether they are ours."""
+        """`ours` are its towns. `known` are all the towns that are known to be in it or not."""
         self.is_exact = is_exact
         self._ours, self._known = Towns(ours), known
         self.subdivisions = {town.region for town in self._ours.all}
@@ -118,17 +124,21 @@ class Footprint:
         }
 
     def reach_of_district(self, outline: Shape) -> Reach:
-        """An outline is simplified, so it can take in a few villages from beyond its border."""
+        """Whether a MeteoAlarm region overlaps this one.
+
+        Outlines are simplified, so a few villages just inside the border do not count.
+        """
         known = list(self._known.inside(outline))
         if not known:
             return self._reach_with_no_town(outline)
         ours = list(filter(self._is_ours, known))
-        if ours and len(ours) >= LEAST_SHARE * min(len(self._ours.all), len(known)):
+        if ours and len(ours) >= MIN_SHARE * min(len(self._ours.all), len(known)):
             return "inside"
         is_deep = (outline.km_from_edge(town.point) > BORDER_KM for town in ours)
         return "unsure" if any(is_deep) else "outside"
 
     def reach_of_polygon(self, polygon: Shape) -> Reach:
+        """Whether a warning's polygon overlaps this region."""
         if any(self._ours.inside(polygon)):
             return "inside"
         if not any(self._known.inside(polygon)):
@@ -136,7 +146,7 @@ class Footprint:
         return "unsure" if self.is_near(polygon) else "outside"
 
     def is_near(self, shape: Shape) -> bool:
-        """Whether its edge comes within some 10 to 30 km of one of our towns."""
+        """Whether the shape's edge comes within about 10 to 30 km of one of this region's towns."""
         return not self._cells.isdisjoint(map(_cell, shape.along_the_edge(CELL_DEGREES / 2)))
 
     def _reach_with_no_town(self, shape: Shape) -> Reach:
@@ -149,7 +159,7 @@ class Footprint:
 
 @lru_cache(256)
 def footprint_of(seat: Location, name: str, iso_code: str) -> Footprint | None:
-    """Of the region or county that has this name and this town. None if we know no town of it."""
+    """The footprint of a region or county, given its seat. None if no town of it is known."""
     known = _subdivisions().get(seat.country_code, [])
     region = next((each for each in known if each.geonames_id == seat.region_id), None)
     if region is None:
@@ -169,17 +179,17 @@ def footprint_of(seat: Location, name: str, iso_code: str) -> Footprint | None:
 
 @lru_cache(256)
 def surroundings(country_code: str, centre: Location) -> Footprint:
-    """In place of the extent of an island or a park, which we do not know."""
+    """An inexact footprint around an island or a park, whose true extent is unknown."""
     towns = of_country(country_code)
     near = towns.within(SURROUNDINGS_KM, (centre.latitude, centre.longitude))
     return Footprint((town for _, town in near), towns, is_exact=False)
 
 
 def named(country_code: str, names: Sequence[str]) -> tuple[list[int], bool]:
-    """The regions and counties that go by an area's names, and whether it is just those.
+    """The ids of the regions and counties that match an area's names, and whether that is exact.
 
-    Only a region's official name shows that, whole or without its last word. An area that is
-    called after a town may be much wider than that town's county.
+    Only a region's official name, whole or shortened, is exact. An area that is named after a town
+    may be much wider than that town's county.
     """
     by_key = _by_key(country_code)
     found = {each.geonames_id: each for name in names for each in by_key.get(_key(name), ())}

@@ -1,10 +1,10 @@
-"""Asks the US National Weather Service for its alerts."""
+"""Fetches and parses the warnings of the US National Weather Service."""
 
 import re
+from typing import Any
 
-from tools.weather.domain.alerts import Alerts
+from tools.weather.domain.alerts import Alert, Alerts, is_actual, moment, read_each
 from tools.weather.domain.location import Location, country_code_of, format_degrees
-from tools.weather.sources.nws import parser
 from weathermcp.family.datasets import Source, Wanted
 from weathermcp.family.upstream import (
     LIVE,
@@ -18,9 +18,11 @@ from weathermcp.family.upstream import (
     ensure_success,
 )
 
+Json = dict[str, Any]
+
 COUNTRIES = {"US", "PR", "VI", "GU", "MP", "AS"}
 
-# It has a limit, and does not say what that is.
+# The service has a rate limit but does not publish it, so this one is a guess.
 QUOTA = Quota("nws", "US National Weather Service", {"minute": 300, "day": 0})
 
 SERVICE = declare(
@@ -30,27 +32,27 @@ SERVICE = declare(
         serves=("warnings in the United States",),
         url_setting="NWS_URL",
         simulator="tools.weather.sources.nws.simulator.respond",
-        probe=lambda: _active({"point": "38.9,-77"}),
+        probe=lambda: _get_active({"point": "38.9,-77"}),
         quota=lambda: QUOTA,
     )
 )
 
 
 def fetch_alerts(wanted: Wanted[Location, Alerts]) -> Alerts:
-    """With a variant, for the whole state or territory that has that ISO code."""
+    """Fetch the warnings at a point, or those of the state or territory named by the variant."""
     if wanted.variant:
-        return _active({"area": wanted.variant.removeprefix("US-")})
+        return _get_active({"area": wanted.variant.removeprefix("US-")})
     place = wanted.subject
     point = f"{format_degrees(place.latitude)},{format_degrees(place.longitude)}"
-    return _active({"point": point}, wanted.priority)
+    return _get_active({"point": point}, wanted.priority)
 
 
 def has_alerts_for_all_of(code: str) -> bool:
-    """The whole country's are too many for one answer."""
+    """Whether an ISO code is of a state or territory. The whole US has too many warnings."""
     return code in COUNTRIES - {"US"} or re.fullmatch("US-[A-Z]{2}", code) is not None
 
 
-def _active(where: dict[str, str], priority: Priority = LIVE) -> Alerts:
+def _get_active(where: dict[str, str], priority: Priority = LIVE) -> Alerts:
     headers = {"Accept": "application/geo+json"}
     request = Request("/alerts/active", where | {"status": "actual"}, headers)
     return call_service(SERVICE, request, _read, priority=priority)
@@ -60,7 +62,7 @@ def _read(reply: Reply) -> Alerts:
     if reply.status == 400 and reply.json()["detail"].endswith("out of bounds"):
         return Alerts(is_covered=False)
     ensure_success(reply)
-    return parser.alerts(reply.json())
+    return parse_alerts(reply.json())
 
 
 ALERTS_SOURCE: Source[Location, Alerts] = Source(
@@ -70,3 +72,31 @@ ALERTS_SOURCE: Source[Location, Alerts] = Source(
     # A point at sea has no country. The service itself says when one is outside its area.
     covers=lambda place: (country_code_of(place) or "US") in COUNTRIES,
 )
+
+
+def parse_alerts(document: Json) -> Alerts:
+    found, is_whole = read_each(document["features"], _parse_alert)
+    has_more_pages = bool(document.get("pagination"))
+    return Alerts(alerts=found, is_whole=is_whole and not has_more_pages)
+
+
+def _parse_alert(feature: Json) -> Alert | None:
+    message = feature["properties"]
+    if message.get("messageType") == "Cancel" or not is_actual(message.get("status") or "Actual"):
+        return None
+    # `ends` is when the hazard ends. `expires` is only when the message goes stale.
+    ends = moment(message.get("ends"))
+    return Alert(
+        id=message["id"],
+        event=message["event"],
+        severity=message.get("severity") or "Unknown",
+        headline=message.get("headline"),
+        area=message.get("areaDesc"),
+        description=message.get("description"),
+        instruction=message.get("instruction"),
+        sender=message.get("senderName"),
+        issued=moment(message.get("sent")),
+        starts=moment(message.get("onset") or message.get("effective")),
+        ends=ends,
+        expires=None if ends else moment(message.get("expires")),
+    )

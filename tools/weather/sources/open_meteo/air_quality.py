@@ -1,4 +1,4 @@
-"""Open-Meteo's air quality."""
+"""Fetches air quality and pollen from Open-Meteo."""
 
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import AirQuality
@@ -7,7 +7,7 @@ from tools.weather.sources.open_meteo import parser
 from weathermcp.family.datasets import Source, Wanted
 from weathermcp.family.upstream import Service, declare
 
-DAYS = 7  # The most that it gives. The last of them are often empty.
+DAYS = 7  # The longest forecast that Open-Meteo offers. Its last days are often empty.
 INDEXES = ("us_aqi", "european_aqi")
 POLLUTANTS = ("pm2_5", "pm10", "ozone", "nitrogen_dioxide", "sulphur_dioxide", "carbon_monoxide")
 PLANTS = ("alder", "birch", "grass", "mugwort", "olive", "ragweed")

@@ -1,6 +1,5 @@
-"""Open-Meteo's archive of past weather."""
+"""Fetches past weather from Open-Meteo's archive."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -9,7 +8,7 @@ from tools.weather.domain.asked_time import HISTORY_BEGINS
 from tools.weather.domain.climate import MONTHLY_VARIABLES, monthly_totals
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Hourly, Months
-from tools.weather.domain.variables import VARIABLES, Trait
+from tools.weather.domain.variables import Trait
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
 from weathermcp.family.datasets import Source, Wanted
@@ -18,13 +17,20 @@ from weathermcp.upstream import budget
 
 _MARGIN = timedelta(days=1)
 COSTLY_FROM_DAYS = 366 + 2 * _MARGIN.days
-# A reply of nulls is an error, so that it is not stored for weeks, but no outage: the archive lags.
+# The archive lags behind the present. A reply of nulls raises this error, so that it is not cached
+# for weeks, but does not count as an outage.
 NO_DATA = "it has no data for those dates yet"
 
-_FOR_MONTHS = {VARIABLES[name].open_meteo: name for name in MONTHLY_VARIABLES}
-# Of the forecast's extras the archive lacks these, but it has the soil under another name.
-_SOIL, _SOIL_IN_FORECAST = "soil_temperature_0_to_7cm", VARIABLES["soil_temperature"].open_meteo
-_LACKING = ("visibility", "freezing_level", "soil_temperature")
+# Where the archive differs from the forecast service. None is for a variable that it lacks.
+VARIABLE_NAMES = {
+    "soil_temperature": "soil_temperature_0_to_7cm",
+    "visibility": None,
+    "freezing_level": None,
+}
+
+_HOURS = parser.names(Trait.PAST, VARIABLE_NAMES)
+_EXTRAS = parser.names(Trait.EXTRA, VARIABLE_NAMES)
+_FOR_MONTHS = {theirs: ours for theirs, ours in _HOURS.items() if ours in MONTHLY_VARIABLES}
 _PROBED_DAY = {"start_date": "2020-01-01", "end_date": "2020-01-01"}
 
 SERVICE: Service = declare(
@@ -41,60 +47,47 @@ SERVICE: Service = declare(
 
 
 def fetch_hours(wanted: Wanted[Location, Hourly]) -> Hourly:
-    return _fetch(wanted, parser.names(Trait.PAST), parse_hours)
+    return _fetch(wanted, _HOURS)
 
 
 def fetch_extras(wanted: Wanted[Location, Hourly]) -> Hourly:
-    names = {its: ours for its, ours in parser.names(Trait.EXTRA).items() if ours not in _LACKING}
-    return _fetch(wanted, names | {_SOIL: "soil_temperature"}, parse_extras)
+    return _fetch(wanted, _EXTRAS)
 
 
 def fetch_months(wanted: Wanted[Location, Months]) -> Months:
     place, dates = wanted.subject, wanted.variant
-    hours = _fetch(wanted, _FOR_MONTHS, parse_hours)
+    hours = _fetch(wanted, _FOR_MONTHS)
     summed = monthly_totals(hours.timeline, dates, place.zone)
     if all(month.typical_low is None for month in summed):
         raise UpstreamError(NO_DATA)
     return Months(months=summed, has_local_days=True)
 
 
-def parse_hours(document: parser.Json) -> Hourly:
-    return _with_data(parser.hourly(document, Trait.PAST))
-
-
-def parse_extras(document: parser.Json) -> Hourly:
-    block = {
-        _SOIL_IN_FORECAST if name == _SOIL else name: column
-        for name, column in document["hourly"].items()
-    }
-    return _with_data(parser.hourly(document | {"hourly": block}, Trait.EXTRA))
-
-
-def _with_data(hours: Hourly) -> Hourly:
+def _parse(document: parser.Json, names: parser.Names) -> Hourly:
+    hours = parser.hourly(document, names)
     if not hours.timeline:
         raise UpstreamError(NO_DATA)
     return hours
 
 
-def _fetch(
-    wanted: Wanted[Location, Any], names: parser.Names, parse: Callable[[parser.Json], Hourly]
-) -> Hourly:
-    """The hours of those dates, and of a day on either side.
+def _fetch(wanted: Wanted[Location, Any], names: parser.Names) -> Hourly:
+    """Fetch the hours of the wanted dates, and of one day on either side.
 
-    The archive's own days will not do: they keep today's UTC offset all year round, and their
-    amounts run from 23:00 to 23:00.
+    Days are summed here from those hours. The archive's daily values keep today's UTC offset all
+    year round, and their amounts run from 23:00 to 23:00.
     """
     place, dates = wanted.subject, wanted.variant
     first = max(dates.first - _MARGIN, HISTORY_BEGINS)
     last = min(dates.last + _MARGIN, datetime.now(UTC).date())
     days = (last - first).days + 1
-    # Years of data weigh as much as a hundred forecasts, and must not crowd those out.
+    # A request for years of data costs as much quota as a hundred forecasts, so it gets a lower
+    # priority.
     priority = budget.COSTLY if days > COSTLY_FROM_DAYS else budget.LIVE
     return open_meteo.fetch(
         SERVICE,
         "/archive",
         [place],
-        parse,
+        lambda document: _parse(document, names),
         blocks={"hourly": names},
         days=days,
         params={"start_date": first.isoformat(), "end_date": last.isoformat()},
@@ -106,7 +99,7 @@ _CREDIT = (
     "Generated using Copernicus Climate Change Service information (ERA5); ECMWF; "
     + open_meteo.CREDIT
 )
-# Each is asked for a DateRange.
+# The variant of each of these sources is a DateRange.
 HOURS_SOURCE = Source(open_meteo.PROVIDER, _CREDIT, fetch_hours)
 EXTRAS_SOURCE = Source(open_meteo.PROVIDER, _CREDIT, fetch_extras)
 MONTHS_SOURCE = Source(open_meteo.PROVIDER, _CREDIT, fetch_months)

@@ -1,4 +1,4 @@
-"""What Open-Meteo's services share: the quota, the request and the errors."""
+"""What all of Open-Meteo's services share: the quota, the request and the handling of errors."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -32,10 +32,11 @@ PROVIDER = "open-meteo"
 CREDIT = "Open-Meteo.com, GeoNames, CC BY 4.0, adapted"
 
 FREE_LIMITS: dict[Span, int] = {"minute": 600, "hour": 5000, "day": 10_000, "month": 300_000}
-# Paid plans differ, and have no limit for short periods. Use is still counted.
+# Paid plans have no limit per minute or hour, and their other limits vary. Calls are only counted.
 PAID_LIMITS: dict[Span, int] = {"day": 0, "month": 0}
-# Open-Meteo runs one request for a free address and queues four. We leave one of the five free, as
-# a request that timed out may still be there. For a paid key it runs two or more, and queues 250.
+# For a free IP address, Open-Meteo runs one request and queues four. We use four of those five
+# slots, since a request that timed out may still hold one. For a paid key it runs two or more, and
+# queues 250.
 FREE_IN_FLIGHT, FREE_RUNNING = 4, 1
 PAID_IN_FLIGHT, PAID_RUNNING = 16, 2
 
@@ -44,6 +45,8 @@ _WRONG_KEY = "The supplied API key"
 
 
 class UnknownZone(Rejected):
+    """Open-Meteo does not know the time zone that the request named."""
+
     pass
 
 
@@ -80,9 +83,10 @@ def fetch(
     seconds: float = WORK_SECONDS,
     priority: Priority = LIVE,
 ) -> list[T]:
-    """A parsed document for each place. `blocks` holds the variables, by "hourly" and the like.
+    """Request several places at once, and return the parsed document of each.
 
-    Either all the places have a height of their own, or none has.
+    `blocks` holds the variables to request under "current", "hourly" or "daily". Either all the
+    places must have an explicit height, or none.
     """
     query = {
         "latitude": ",".join(format_degrees(place.latitude) for place in places),
@@ -93,11 +97,11 @@ def fetch(
     heights = [height for place in places if (height := height_of(place)) is not None]
     if heights:
         query["elevation"] = ",".join(map(str, heights))
-    # In a header, the key stays out of URLs.
+    # The key goes in a header, so that it never appears in a logged URL.
     headers = {"X-Api-Key": settings.OPEN_METEO_API_KEY} if is_paid() else {}
 
     def read(reply: Reply) -> list[T]:
-        _ensure_every_place_is_taken(reply, len(places))
+        _check_places(reply, len(places))
         check_status(reply)
         found = reply.json()
         documents = found if isinstance(found, list) else [found]
@@ -115,7 +119,8 @@ def fetch(
             priority=priority,
         )
 
-    # We name the zones, as Open-Meteo's map of them has holes. It may not know a new zone's name.
+    # Open-Meteo's map of time zones has holes, so we name each zone. If it does not know a new
+    # zone's name, we ask again and let it choose.
     until, zones = time.monotonic() + seconds, [place.timezone for place in places]
     try:
         return ask(zones[0] if len(set(zones)) == 1 else ",".join(zones))
@@ -126,14 +131,14 @@ def fetch(
 
 
 def weight_of(blocks: Mapping[str, Names], days: int) -> float:
-    """What one place costs of the quota."""
+    """How many calls Open-Meteo charges for one place with those variables and days."""
     return max(1, sum(map(len, blocks.values())) / 10 * max(1, days / 14))
 
 
 def probe(
     service: Service, path: str, variable: str, params: Mapping[str, str] | None = None
 ) -> None:
-    """One value for one point at sea, which all the services cover."""
+    """Check a service by requesting one value for a point at sea, which every service covers."""
     point = Location(id="probe", name="", latitude=54, longitude=4, timezone="UTC")
     blocks = {"hourly": {variable: variable}}
     fetch(
@@ -142,20 +147,21 @@ def probe(
 
 
 def check_status(reply: Reply) -> None:
+    """Raise the UpstreamError that matches an error reply."""
     reason = _reason(reply)
-    # Only this text tells how long to wait.
+    # Only the text of the reason says which limit was reached, and so how long to wait.
     if reply.status == 429 and (period := _SPENT.get(reason.partition(" ")[0])):
         raise QuotaSpent(period)
     if reason.startswith(_WRONG_KEY):
         raise Outage("it refused our credentials")
-    if reply.status == 403 and reason:  # A proxy's 403 has no reason.
+    if reply.status == 403 and reason:  # A 403 with no reason comes from a proxy.
         plan = "Enterprise" if "API Enterprise plan" in reason else "Professional"
         raise NotInPlan(f"Open-Meteo's {plan} plan")
     ensure_success(reply)
 
 
-def _ensure_every_place_is_taken(reply: Reply, places: int) -> None:
-    """One bad place fails a whole request, and says nothing about the service's health."""
+def _check_places(reply: Reply, places: int) -> None:
+    """Raise Rejected if the reply blames a place. That is not an outage of the service."""
     if reply.status != 400:
         return
     reason = _reason(reply)

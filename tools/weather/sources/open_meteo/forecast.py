@@ -1,4 +1,4 @@
-"""Open-Meteo's forecast, its rarer variables, and the hours that have just gone by."""
+"""Fetches Open-Meteo's forecast, its extra variables, its recent past and its ensemble."""
 
 from collections.abc import Sequence
 
@@ -11,14 +11,19 @@ from tools.weather.sources.open_meteo import parser
 from weathermcp.family.datasets import Source, Wanted
 from weathermcp.family.upstream import LIVE, Priority, Rejected, Service, UpstreamError, declare
 
-SECONDS = 6.0  # Leaves time to ask MET Norway.
-EXTRA_SECONDS = 4.0  # A forecast is given without its extras, and should not wait long for them.
+SECONDS = 6.0  # The timeout. It leaves time to fail over to MET Norway.
+EXTRA_SECONDS = 4.0  # The timeout for extras, which an answer can do without.
 LAST_DAYS = 7
 # Open-Meteo blends the best models for each region, and not all of them have these variables. No
 # Nordic one has the freezing level, and the British one has it for two days.
 IN_SOME_MODELS = ("freezing_level", "visibility", "snow_depth", "soil_temperature")
-# Both cover the world. ICON is the finer, and reaches 7.5 days to the 16 of GFS.
+# The models to try for those variables. Both are global. ICON is finer, but reaches only 7.5 days,
+# where GFS reaches 16.
 OTHER_MODELS = ("icon_seamless", "gfs_seamless")
+
+ENSEMBLE_DAYS = 15
+# The ensemble's mean and spread cost one call of the quota. Its 51 members would cost five.
+ENSEMBLE_MODEL = {"models": "ecmwf_ifs025_ensemble_mean"}
 
 SERVICE: Service = declare(
     Service(
@@ -32,7 +37,22 @@ SERVICE: Service = declare(
         quota=open_meteo.quota,
     )
 )
-
+ENSEMBLE_SERVICE: Service = declare(
+    Service(
+        name="open_meteo_ensemble",
+        title="Open-Meteo ensemble",
+        serves=("a forecast's confidence",),
+        url_setting="OPEN_METEO_ENSEMBLE_URL",
+        simulator="tools.weather.sources.open_meteo.simulator.ensemble",
+        probe=lambda: open_meteo.probe(
+            ENSEMBLE_SERVICE,
+            "/ensemble",
+            "temperature_2m_spread",
+            ENSEMBLE_MODEL | {"forecast_days": "1"},
+        ),
+        quota=open_meteo.quota,
+    )
+)
 
 _BLOCKS = {"current": parser.names(Trait.NOW), "hourly": parser.names(Trait.AHEAD)}
 _DAYS = FORECAST_DAYS + 1
@@ -40,7 +60,7 @@ WEIGHT = open_meteo.weight_of(_BLOCKS, _DAYS)
 
 
 def fetch(places: Sequence[Location], priority: Priority = LIVE) -> dict[Location, Forecast]:
-    """A place that cannot be had is left out. Only if none can is the reason raised."""
+    """Fetch the forecasts of many places, leaving out any that fail. Raise only if all fail."""
     with_height = [place for place in places if height_of(place) is not None]
     batches = [with_height, [place for place in places if place not in with_height]]
     fetched: dict[Location, Forecast] = {}
@@ -49,10 +69,10 @@ def fetch(places: Sequence[Location], priority: Priority = LIVE) -> dict[Locatio
         if not (batch := batches.pop()):
             continue
         try:
-            pairs = zip(batch, _fetch_alike(batch, priority), strict=True)
+            pairs = zip(batch, _fetch_batch(batch, priority), strict=True)
             fetched |= {place: forecast for place, forecast in pairs if forecast.reaches_now}
         except Rejected:
-            # It does not say which place it rejects, so each half is asked for by itself.
+            # Open-Meteo does not say which place it rejects, so we bisect the batch.
             if half := len(batch) // 2:
                 batches += [batch[half:], batch[:half]]
         except UpstreamError as error:
@@ -62,7 +82,7 @@ def fetch(places: Sequence[Location], priority: Priority = LIVE) -> dict[Locatio
     return fetched
 
 
-def _fetch_alike(places: Sequence[Location], priority: Priority) -> list[Forecast]:
+def _fetch_batch(places: Sequence[Location], priority: Priority) -> list[Forecast]:
     return open_meteo.fetch(
         SERVICE,
         "/forecast",
@@ -71,7 +91,8 @@ def _fetch_alike(places: Sequence[Location], priority: Priority) -> list[Forecas
         parse if len(places) > 1 else lambda document: parse(document).reaching_now(),
         blocks=_BLOCKS,
         days=_DAYS,
-        # On the day that clocks go back, the reply's "today" would begin an hour late.
+        # Yesterday is included because, on the day that the clocks go back, the reply's "today"
+        # begins an hour late.
         params={"forecast_days": FORECAST_DAYS, "past_days": 1},
         seconds=SECONDS,
         priority=priority,
@@ -79,15 +100,15 @@ def _fetch_alike(places: Sequence[Location], priority: Priority) -> list[Forecas
 
 
 def parse(document: parser.Json) -> Forecast:
-    current = parser.current(document, parser.names(Trait.NOW)) if "current" in document else None
-    timeline = parser.timeline(document, Trait.AHEAD)
+    current = parser.current(document, _BLOCKS["current"]) if "current" in document else None
+    timeline = parser.timeline(document, _BLOCKS["hourly"])
     return Forecast(timeline=timeline, current=current, elevation=document.get("elevation"))
 
 
-def _hours(
+def _hourly_source(
     trait: Trait, past_days: int, days: int, seconds: float, only: Sequence[str] = ()
 ) -> Source[Location, Hourly]:
-    """The source is asked for the name of a model, or for none to get the default blend."""
+    """Make a source of hourly values. Its variant is a model's name, or "" for the default."""
     names = {its: ours for its, ours in parser.names(trait).items() if not only or ours in only}
 
     def fetch_hours(wanted: Wanted[Location, Hourly]) -> Hourly:
@@ -96,7 +117,7 @@ def _hours(
             SERVICE,
             "/forecast",
             [wanted.subject],
-            lambda document: parser.hourly(document, trait),
+            lambda document: parser.hourly(document, names),
             blocks={"hourly": names},
             days=past_days + days,
             params={"forecast_days": days, "past_days": past_days, **model},
@@ -107,8 +128,29 @@ def _hours(
     return Source(open_meteo.PROVIDER, open_meteo.CREDIT, fetch_hours)
 
 
-EXTRAS_SOURCE = _hours(Trait.EXTRA, 1, FORECAST_DAYS, EXTRA_SECONDS)
-# Tomorrow's first row holds the amounts of today's last hour.
-LAST_DAYS_SOURCE = _hours(Trait.PAST, LAST_DAYS, 2, SECONDS)
-OTHER_MODELS_SOURCE = _hours(Trait.EXTRA, LAST_DAYS, FORECAST_DAYS, EXTRA_SECONDS, IN_SOME_MODELS)
-LAST_EXTRAS_SOURCE = _hours(Trait.EXTRA, LAST_DAYS, 2, EXTRA_SECONDS)
+EXTRAS_SOURCE = _hourly_source(Trait.EXTRA, 1, FORECAST_DAYS, EXTRA_SECONDS)
+# Two days are requested, since the amounts of today's last hour are in tomorrow's first row.
+LAST_DAYS_SOURCE = _hourly_source(Trait.PAST, LAST_DAYS, 2, SECONDS)
+OTHER_MODELS_SOURCE = _hourly_source(
+    Trait.EXTRA, LAST_DAYS, FORECAST_DAYS, EXTRA_SECONDS, IN_SOME_MODELS
+)
+LAST_EXTRAS_SOURCE = _hourly_source(Trait.EXTRA, LAST_DAYS, 2, EXTRA_SECONDS)
+
+
+def fetch_spread(wanted: Wanted[Location, Hourly]) -> Hourly:
+    """Fetch how far the members of the ensemble disagree on each hour's temperature."""
+    names = parser.names(Trait.SPREAD)
+    (spread,) = open_meteo.fetch(
+        ENSEMBLE_SERVICE,
+        "/ensemble",
+        [wanted.subject],
+        lambda document: parser.hourly(document, names),
+        blocks={"hourly": names},
+        days=ENSEMBLE_DAYS,
+        params={**ENSEMBLE_MODEL, "forecast_days": ENSEMBLE_DAYS},
+        seconds=EXTRA_SECONDS,
+    )
+    return spread
+
+
+ENSEMBLE_SOURCE = Source(open_meteo.PROVIDER, f"ECMWF; {open_meteo.CREDIT}", fetch_spread)

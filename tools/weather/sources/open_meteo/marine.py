@@ -1,4 +1,4 @@
-"""Open-Meteo's sea state."""
+"""Fetches waves, sea level and sea temperature from Open-Meteo."""
 
 from tools.weather.domain import clock
 from tools.weather.domain.aggregates import combined
@@ -48,7 +48,7 @@ def fetch(wanted: Wanted[Location, Marine]) -> Marine:
         parse,
         blocks={"current": CURRENT_NAMES, "hourly": HOURLY_NAMES, "daily": DAILY_NAMES},
         days=DAYS + 1,
-        # A tide just after midnight can be told only from the hours before it.
+        # Yesterday is included, since finding a tide just after midnight needs the hours before it.
         params={"forecast_days": DAYS, "past_days": 1},
     )
     days = [_with_local_peaks(day, marine.hours, wanted.subject) for day in marine.days]
@@ -56,7 +56,10 @@ def fetch(wanted: Wanted[Location, Marine]) -> Marine:
 
 
 def _with_local_peaks(day: Day, hours: list[Moment], place: Location) -> Day:
-    """Open-Meteo's days keep today's UTC offset, so after a clock change they are an hour out."""
+    """Recompute a day's maximums from its hours.
+
+    Open-Meteo's days keep today's UTC offset, so they are an hour out after a clock change.
+    """
     start, end = clock.whole_day(day.date, place.zone)
     own = [hour.values for hour in hours if start <= hour.time < end]
     peaks = {

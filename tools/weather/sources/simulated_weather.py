@@ -1,20 +1,25 @@
-"""Made-up weather: plausible, smooth, and the same each time for a place and hour."""
+"""The weather that all the simulators share: plausible, smooth, and fixed for a place and hour."""
 
 import math
+import time
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import cache, partial
 from typing import NamedTuple
 
+from tools.weather.domain.alerts import Level
 from tools.weather.domain.clock import DAY, HOUR
 from weathermcp.family.simulation import Incoming
 
 YEAR = 365.2425 * DAY
 COARSE_SECONDS = 6 * HOUR
 COOLING_PER_METRE = 0.0065
+YELLOW_KMH, ORANGE_KMH = 38, 42
+WARNING_HOURS = 6  # How long a simulated warning lasts.
 
 
 class Hour(NamedTuple):
-    """The hour that starts at some instant. Amounts, and gusts, are of that whole hour."""
+    """The weather of one hour. Amounts and gusts cover the whole hour, and the rest its start."""
 
     temperature: float | None = 10.0
     apparent_temperature: float | None = 8.0
@@ -41,7 +46,7 @@ class Hour(NamedTuple):
         return round(self.temperature - (100 - self.humidity) / 5, 1)
 
     def at_height(self, metres: float) -> "Hour":
-        """The made-up ground is at sea level. As with the real providers, only the air cools."""
+        """The same hour above the simulated ground, which is at sea level. Only the air cools."""
         temperature, apparent = (
             each if each is None else round(each - COOLING_PER_METRE * metres, 1)
             for each in (self.temperature, self.apparent_temperature)
@@ -52,7 +57,11 @@ class Hour(NamedTuple):
 def hours_at(
     call: Incoming, latitude: float, longitude: float, height: float = 0
 ) -> Callable[[int], Hour]:
-    """A test can put its own function of latitude, longitude and instant in `state["sky"]`."""
+    """Return a function that gives the weather at a point for any instant.
+
+    A test can replace the weather by putting a function of latitude, longitude and instant in
+    `state["sky"]`.
+    """
     low_down = partial(call.state.get("sky", hour), latitude, longitude)
     hours = cache((lambda instant: low_down(instant).at_height(height)) if height else low_down)
     first_year, last_year = (
@@ -60,11 +69,12 @@ def hours_at(
     )
     if "sky" in call.state or last_year - first_year < 2:
         return hours
-    # Making up every hour of ten years would take seconds, so there the weather changes less often.
+    # Computing every hour of ten years would take seconds, so long ranges use six-hour steps.
     return cache(lambda instant: hours(instant - instant % COARSE_SECONDS))
 
 
 def hour(latitude: float, longitude: float, instant: int) -> Hour:
+    """Compute the weather from sine waves for the season, the time of day and passing fronts."""
     days = instant / DAY
     here = round(latitude, 1) * 1.7 + round(longitude, 1) * 0.9
     summer = -math.cos(math.tau * (instant / YEAR - 0.05)) * math.copysign(1, latitude)
@@ -105,3 +115,18 @@ def hour(latitude: float, longitude: float, instant: int) -> Hour:
         visibility=round(24_000 / (1 + 3 * precipitation), -1),
         snow_depth=round(max(0, away**2 / 150 - summer * away / 6 - 28) / 25, 2),
     )
+
+
+def wind_level(call: Incoming, latitude: float, longitude: float) -> Level | None:
+    """The level of the warning that every simulated service issues, from this hour's gusts."""
+    gusts = hours_at(call, latitude, longitude)(this_hour()).gusts or 0
+    return "orange" if gusts >= ORANGE_KMH else "yellow" if gusts >= YELLOW_KMH else None
+
+
+def this_hour() -> int:
+    return int(time.time()) // HOUR * HOUR
+
+
+def hours_from_now(hours: int) -> str:
+    """An ISO time, counted from the start of this hour."""
+    return datetime.fromtimestamp(this_hour() + hours * HOUR, UTC).isoformat()

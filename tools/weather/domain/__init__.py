@@ -1,1 +1,1 @@
-"""Weather as codes and figures: places, time, variables and sums. No Django, and no prose."""
+"""Weather as plain data and functions. Nothing here uses Django, or writes prose."""

@@ -1,4 +1,7 @@
-"""Sums a timeline's steps up, as the table of variables says."""
+"""Sums a timeline's steps into totals: for an interval, for each day, and across places.
+
+The table in `variables` says how each variable is summed.
+"""
 
 import cmath
 import math
@@ -14,20 +17,32 @@ from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HOUR, Interval
 from tools.weather.domain.conditions import Prevailing, prevailing
 from tools.weather.domain.timeline import Timeline, Values, resample_hourly
-from tools.weather.domain.variables import VARIABLES, Combine
+from tools.weather.domain.variables import TOTAL, VARIABLES, Combine
 
-_NEEDED = {"temperature", "precipitation"}
-# A provider may lack one of the others altogether. Lacking it in only some hours is a gap.
-_CHECKED = _NEEDED | {"snowfall", "wind_speed", "sunshine", "radiation", "evapotranspiration"}
+WET_DAY_MM = 1.0
+LONG_FROM_DAYS = 4
+COLD_LINGERS_SECONDS = 12 * HOUR  # The ground can stay frozen this long after the air has thawed.
+LATEST_SUNRISE_SECONDS = 14 * HOUR  # After midnight.
+
+_REQUIRED = {"temperature", "precipitation"}
+# A provider may lack one of the other variables altogether. Only lacking it in some hours is a gap.
+_CHECKED = {
+    *_REQUIRED,
+    "wind_speed",
+    *(name for name in VARIABLES if VARIABLES[name].sums is TOTAL),
+}
 
 
 class Totals(NamedTuple):
-    figures: dict[str, float]  # Such as temperature_max. One that no step has is left out.
+    """The sums, means and extremes of some steps. `incomplete` says that some data was missing."""
+
+    figures: dict[str, float]  # Keyed as "temperature_max". A figure with no data is left out.
     condition: Prevailing | None
     incomplete: bool
 
 
 def totals_over(timeline: Timeline, interval: Interval, *, with_long_steps: bool = False) -> Totals:
+    """The totals of one interval. `with_long_steps` is as in `Timeline.within`."""
     touching = timeline.overlapping(interval)
     fits = touching and (touching.starts[0], touching.ends[-1]) == interval
     steps = touching if fits else touching.within([interval], with_long_steps=with_long_steps)
@@ -35,6 +50,7 @@ def totals_over(timeline: Timeline, interval: Interval, *, with_long_steps: bool
 
 
 def sum_up(steps: Timeline, *, incomplete: bool) -> Totals:
+    """The totals of all the steps, ignoring any gaps in them."""
     if not steps:
         return Totals({}, None, incomplete)
     figures: dict[str, float] = {}
@@ -43,10 +59,11 @@ def sum_up(steps: Timeline, *, incomplete: bool) -> Totals:
         for figure, combine in _figures_of(name):
             try:
                 value = _mean_over_time(column, steps) if combine is fmean else combine(column)
-            except TypeError:  # There are gaps. They are rare, so we do not look beforehand.
+            except TypeError:  # The column has gaps, which are too rare to check for first.
                 value = None if _only_older_hours_have(column, steps) else combined(combine, column)
             if value is not None:
-                # Two variables can feed one figure, as a six-hour step's own lowest does.
+                # Two variables can feed one figure: temperature_min comes from hourly temperatures,
+                # and from the stated minimum of a six-hour step.
                 figures[figure] = combine((figures[figure], value)) if figure in figures else value
     if (direction := _wind_direction(steps)) is not None:
         figures["wind_direction"] = direction
@@ -55,11 +72,12 @@ def sum_up(steps: Timeline, *, incomplete: bool) -> Totals:
 
 @cache
 def _figures_of(variable: str) -> list[tuple[str, Combine]]:
+    """The name and the function of each figure that is computed from a variable."""
     return [(variable + ending, combine) for ending, combine in VARIABLES[variable].sums.items()]
 
 
 def has_gaps(steps: Timeline, interval: Interval) -> bool:
-    """Whether the steps that touch an interval leave some of it out."""
+    """Whether the steps that overlap an interval leave out any of its time or its main values."""
     if not steps:
         return interval.start < interval.end
     has_holes = (
@@ -67,29 +85,30 @@ def has_gaps(steps: Timeline, interval: Interval) -> bool:
         or steps.ends[-1] < interval.end
         or steps.starts[1:] != steps.ends[:-1]
     )
-    if has_holes or not all(steps.conditions) or not steps.columns.keys() >= _NEEDED:
+    if has_holes or not all(steps.conditions) or not steps.columns.keys() >= _REQUIRED:
         return True
     for name in steps.columns.keys() & _CHECKED:
         column = steps.columns[name]
         known = _without_gaps(column)
         if len(known) < len(column) and (
-            name in _NEEDED or (known and not _only_older_hours_have(column, steps))
+            name in _REQUIRED or (known and not _only_older_hours_have(column, steps))
         ):
             return True
     return False
 
 
 def _only_older_hours_have(column: Values, steps: Timeline) -> bool:
-    """Hours that follow a fallback's long steps are from an older forecast, with more variables.
+    """Whether a column has values only after the last step of over an hour.
 
-    A figure from those hours alone would pass for that of all the steps: no snow, after a blizzard.
+    That happens when a fallback's forecast is extended with hours from an older forecast that has
+    more variables. A total of those hours alone would mislead: "no snow" after a blizzard.
     """
     long_steps = [step for step, seconds in enumerate(steps.seconds) if seconds > HOUR]
     return bool(long_steps) and set(column[: long_steps[-1] + 1]) == {None}
 
 
 def _without_gaps(column: Values) -> Sequence[float]:
-    """Gaps are rare, and adding a column up is the quickest way to find that it has none."""
+    """The column without its Nones. Gaps are rare, and `sum` is the fastest test for one."""
     values = cast(Sequence[float], column)
     try:
         sum(values)
@@ -104,45 +123,43 @@ def _mean_over_time(column: Values, steps: Timeline) -> float | None:
 
 
 def _wind_direction(steps: Timeline) -> float | None:
-    """Where most of the air came from: 350° and 10° make north, and a gale outweighs a breeze."""
+    """The mean direction, weighted by speed. As a vector mean, 350° and 10° give north."""
     directions, speeds = steps.column("wind_direction"), steps.column("wind_speed")
     try:
-        flow = _sum_of_arrows(speeds, directions)
+        flow = _vector_sum(speeds, directions)
     except TypeError:  # There are gaps.
         known = [pair for pair in zip(speeds, directions, strict=True) if None not in pair]
-        flow = _sum_of_arrows(*zip(*known, strict=True)) if known else 0
+        flow = _vector_sum(*zip(*known, strict=True)) if known else 0
     # In a calm, every hour counts the same.
-    flow = flow or _sum_of_arrows(repeat(1), _without_gaps(directions))
+    flow = flow or _vector_sum(repeat(1), _without_gaps(directions))
     return round(math.degrees(cmath.phase(flow))) % 360 if flow else None
 
 
-def _sum_of_arrows(speeds: Iterable[Any], directions: Iterable[Any]) -> complex:
+def _vector_sum(speeds: Iterable[Any], directions: Iterable[Any]) -> complex:
     return sum(map(cmath.rect, speeds, map(math.radians, directions)))
 
 
 def combined(combine: Combine, values: Iterable[float | None]) -> float | None:
+    """Apply a function such as `max` to the values that are known. None if there are none."""
     known = [value for value in values if value is not None]
     return combine(known) if known else None
 
-
-WET_DAY_MM = 1.0
-LONG_FROM_DAYS = 4
-COLD_LINGERS_SECONDS = 12 * HOUR  # The ground can stay frozen this long after the air has thawed.
-LATEST_SUNRISE_SECONDS = 14 * HOUR  # After midnight.
 
 ByDay = dict[date, Totals]
 
 
 class Aggregate(NamedTuple):
+    """The steps and totals of an asked time. An answer's summary and rows both come from it."""
+
     asked: AskedTime
     steps: Timeline
     totals: Totals
-    days: ByDay  # Each over the hours that were asked of it.
+    days: ByDay  # Each day's totals, over only the hours that were asked for.
     recent_low: float | None  # The lowest temperature shortly before it begins.
 
     @property
     def span(self) -> Interval:
-        """What the totals cover. A six-hour step at either end is counted whole."""
+        """The time that the totals cover. A six-hour step at either end is counted whole."""
         start, end = self.asked.span
         if self.steps.ends[0] - self.steps.starts[0] > HOUR:
             start = min(start, self.steps.starts[0])
@@ -161,7 +178,11 @@ class Aggregate(NamedTuple):
 
 
 def relevant_steps(timeline: Timeline, asked: AskedTime) -> Timeline:
-    """Unpacks the steps of the asked time, of the whole days that it falls on, and around it."""
+    """Cut a timeline down to the steps that an answer about the asked time can need.
+
+    Those are its whole days, the hours before it in which frost may linger, and after a night the
+    hours up to sunrise. Only those steps of a stored timeline are then unpacked.
+    """
     first, last = (clock.whole_day(asked.days[end], asked.zone) for end in (0, -1))
     start, end = asked.span
     until_sunrise = LATEST_SUNRISE_SECONDS if asked.is_overnight else 0
@@ -171,17 +192,19 @@ def relevant_steps(timeline: Timeline, asked: AskedTime) -> Timeline:
 
 
 def daily_totals(timeline: Timeline, asked: AskedTime) -> ByDay:
+    """The totals of each whole day on which the asked time falls."""
     return {day: totals_over(timeline, clock.whole_day(day, asked.zone)) for day in asked.days}
 
 
 def steps_of(timeline: Timeline, asked: AskedTime) -> Timeline:
+    """The steps that count towards the asked time."""
     return timeline.within(asked.intervals, with_long_steps=asked.takes_long_steps)
 
 
 def aggregate(
     timeline: Timeline, asked: AskedTime, summed_days: Mapping[date, Totals] | None = None
 ) -> Aggregate:
-    """`summed_days` spares summing a whole day twice."""
+    """Sum up the asked time. Pass `daily_totals` as `summed_days` to avoid summing days twice."""
     days = {}
     for day, interval in zip(asked.days, asked.intervals, strict=True):
         if summed_days and interval == clock.whole_day(day, asked.zone):
@@ -199,7 +222,7 @@ def aggregate(
 
 
 def wet_spells(steps: Timeline) -> list[Interval]:
-    """Each unbroken run of steps in which something falls."""
+    """Each unbroken run of steps that have precipitation."""
     spells: list[Interval] = []
     for start, end, amount in zip(
         steps.starts, steps.ends, steps.column("precipitation"), strict=True
@@ -211,17 +234,20 @@ def wet_spells(steps: Timeline) -> list[Interval]:
 
 
 class SharedHours(NamedTuple):
+    """Several places' totals over the hours for which they all have data."""
+
     hours: int
-    totals: list[Totals]  # For each place.
-    span: Interval | None  # From the first of them to the last, as the first place has them.
+    totals: list[Totals]  # One for each place.
+    span: Interval | None  # From the first shared hour to the last, at the first place.
 
 
 def shared_hours(places: Sequence[tuple[AskedTime, Timeline]]) -> SharedHours | None:
-    """The totals over the hours that every place has. None if they all have the same ones.
+    """Make places comparable by summing only the hours that they all have.
 
-    A place that lacks days, or whose day is further on, would otherwise seem the driest.
+    A place that lacks days, or whose day is further on, would otherwise seem the driest. Returns
+    None if all the places have the same hours already.
     """
-    # "The next 24 hours" are the same instants everywhere. Other hours go by each wall clock.
+    # "The next 24 hours" are the same instants everywhere. Other times are matched by local time.
     is_same_instants = len({asked.span.start // HOUR for asked, _ in places}) == 1
 
     def position(instant: int, asked: AskedTime) -> int:
@@ -229,7 +255,8 @@ def shared_hours(places: Sequence[tuple[AskedTime, Timeline]]) -> SharedHours | 
             return (instant - asked.span.start) // HOUR
         wall_clock = clock.local(instant, asked.zone).replace(tzinfo=None)
         hours = (wall_clock - datetime.combine(asked.days[0], time())).total_seconds() / HOUR
-        # In India, the hour from 14:30 is the fifteenth of a day, but stands for 15:00 if named.
+        # In India, hours of weather begin at half past. The one from 14:30 is a whole day's hour
+        # 14, but is the one that answers for a named 15:00.
         return math.floor(hours) if asked.is_whole_days else math.ceil(hours)
 
     hourly, wanted = [], []
@@ -252,6 +279,6 @@ def shared_hours(places: Sequence[tuple[AskedTime, Timeline]]) -> SharedHours | 
 
 
 def _known_hours(steps: Timeline) -> Timeline:
-    """Those with a temperature and an amount."""
+    """The steps that have both a temperature and a precipitation, split into single hours."""
     main = zip(steps.column("temperature"), steps.column("precipitation"), strict=True)
     return resample_hourly(steps.only([None not in values for values in main]))

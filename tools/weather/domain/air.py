@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Index(NamedTuple):
+    """An air quality index: the upper bound of each category but the last, and their names."""
+
     upper_bounds: tuple[int, ...]
     categories: tuple[str, ...]
 
@@ -30,7 +32,7 @@ INDEXES = {
 }
 
 POLLEN_LEVELS = ("low", "moderate", "high", "very high")
-# Where each level after the first begins, in grains/m³. Weeds trouble people soonest.
+# The counts, in grains/m³, at which each level after the first begins.
 POLLEN_THRESHOLDS = {
     **dict.fromkeys(("alder", "birch"), (40, 80, 200)),
     "grass": (30, 50, 150),
@@ -41,5 +43,5 @@ POLLEN_THRESHOLDS = {
 
 
 def pollen_rank(plant: str, grains: float) -> int:
-    """Its place in POLLEN_LEVELS."""
+    """The index in POLLEN_LEVELS of that many grains/m³."""
     return bisect_right(POLLEN_THRESHOLDS[plant], grains)

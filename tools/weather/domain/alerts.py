@@ -1,4 +1,7 @@
-"""Official warnings, in one form from every source. They are saved, as readings are."""
+"""Official warnings in one form for every source, and helpers to parse and merge them.
+
+These models are stored by their fields' names, so a new field needs a default.
+"""
 
 import math
 import re
@@ -31,7 +34,7 @@ class AlertText(BaseModel):
 
 
 class Alert(AlertText):
-    """Its text is in English, if the source has that."""
+    """One warning. Its own text is in English if the source has that."""
 
     id: str
     severity: str
@@ -41,16 +44,17 @@ class Alert(AlertText):
     ends: AwareDatetime | None = None
     # When the message goes stale. With an end as well, the warning stands until both have passed.
     expires: AwareDatetime | None = None
-    above_m: int | None = None  # These two are for one that holds only at some heights.
+    # `above_m` and `below_m` bound a warning that holds only at some heights.
+    above_m: int | None = None
     below_m: int | None = None
     translations: dict[str, AlertText] = {}  # By language tag, in lower case.
-    # These two are not stored, as they depend on the place and the time of a question.
-    is_offshore: bool = Field(False, exclude=True)  # It is for the sea off the place.
-    is_overdue: bool = Field(False, exclude=True)  # It stands although its end has passed.
+    # The next two fields depend on the place and time of a question, and are not stored.
+    is_offshore: bool = Field(False, exclude=True)  # For the sea off the place.
+    is_overdue: bool = Field(False, exclude=True)  # Its end has passed, but not its expiry.
 
     @property
     def rank(self) -> int:
-        """The most severe has 0."""
+        """Its position by severity, where 0 is the most severe."""
         return SEVERITIES.index(self.severity) if self.severity in SEVERITIES else len(SEVERITIES)
 
     @property
@@ -62,11 +66,11 @@ class Alert(AlertText):
         return self.severity in ("Extreme", "Severe")
 
     def is_over(self, now: float) -> bool:
-        """Not by `expires` alone: a message can go stale while its hazard goes on."""
+        """Whether both its end and its expiry have passed. A hazard can outlast its message."""
         return max(_end(self.ends), _start(self.expires)) <= now
 
     def as_of(self, now: float) -> "Alert":
-        """With either its end or, if none is given or that has passed, its expiry."""
+        """A copy with only one of `ends` and `expires`: the end, unless that has passed."""
         if self.ends is None or self.expires is None:
             return self
         is_overdue = _end(self.ends) <= now
@@ -77,7 +81,11 @@ class Alert(AlertText):
         return _start(self.starts) > now
 
     def holds_during(self, intervals: Sequence[Interval]) -> bool:
-        """With no end, a serious one holds for ever, and a lesser one until a day after expiry."""
+        """Whether it overlaps any of the intervals.
+
+        With no end, a serious warning holds for ever, and a lesser one until a day after it
+        expires.
+        """
         starts, ends = _start(self.starts), _end(self.ends)
         if self.is_overdue:
             ends = _end(self.expires)
@@ -86,17 +94,20 @@ class Alert(AlertText):
         return any(starts < each.end and each.start < ends for each in intervals)
 
     def in_language(self, tag: str | None) -> "Alert":
+        """A copy with its text in the closest translation, if there is one."""
         found = closest_language(tag, self.translations) if tag else None
         text = self.translations[found] if found else None
         return self.model_copy(update=text.model_dump(exclude_none=True)) if text else self
 
 
 class Alerts(Expiring):
+    """What a source says about one place or area."""
+
     is_covered: bool = True
     is_whole: bool = True  # False if a message could not be read, or the reply had more pages.
     is_verbatim: bool = False  # Whether the source's terms forbid shortening a text.
     alerts: list[Alert] = []
-    unmatched: list[Alert] = []  # For areas that may or may not hold the place.
+    unmatched: list[Alert] = []  # Warnings whose areas may or may not include the place.
 
 
 class Grade(TypedDict):
@@ -104,41 +115,49 @@ class Grade(TypedDict):
     severity: str
 
 
-def graded(colour: str | None, severity: str | None = None) -> Grade:
-    """The colour may be an awareness level, such as "3; orange; Severe".
+def parse_grade(colour: str | None, severity: str | None = None) -> Grade:
+    """The level and severity of a warning, from a colour such as "3; orange; Severe".
 
-    A message's own severity can disagree with it, and the colour is what the public is shown.
+    A message's own severity can disagree with its colour. The colour wins, since that is what the
+    public is shown.
     """
     words = re.findall("[a-z]+", (colour or "").lower())
     level = next((level for level in _SEVERITY_OF if level in words), None)
     return Grade(level=level, severity=_SEVERITY_OF[level] if level else severity or "Unknown")
 
 
-def read_each(messages: object, read: Callable[[Any], T | None]) -> tuple[list[T], bool]:
-    """What `read` makes of each message, and whether all could be read.
+def parse_each(messages: object, parse: Callable[[Any], T | None]) -> tuple[list[T], bool]:
+    """Parse each message with `parse`. Return the results, and whether all could be parsed.
 
-    It gives None for one that is no warning, and may let a damaged one fail as it will.
+    `parse` returns None for a message that is not a warning, and may raise for a damaged one.
     """
     if not isinstance(messages, list):
         raise TypeError("it has no list of messages")
     found, is_whole = [], True
     for message in messages:
         try:
-            found.append(read(message))
+            found.append(parse(message))
         except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
             is_whole = False
     return [each for each in found if each is not None], is_whole
 
 
 def is_actual(status: object) -> bool:
-    """Raises ValueError for a status that CAP does not have, as that may be a real warning's."""
+    """Whether a CAP status is that of a real warning.
+
+    An unknown status raises ValueError, so that the message counts as unreadable and cannot lead to
+    an all-clear.
+    """
     if status != "Actual" and status not in NOT_FOR_THE_PUBLIC:
         raise ValueError("its status is not known")
     return status == "Actual"
 
 
-def moment(text: str | None) -> datetime | None:
-    """Stricter than pydantic, which takes a number for a time in 1970, and so long over."""
+def parse_time(text: str | None) -> datetime | None:
+    """Parse an ISO time with an offset.
+
+    pydantic would read a number as a time in 1970, and the warning would then seem to be over.
+    """
     if text in (None, ""):
         return None
     found = datetime.fromisoformat(text)
@@ -148,14 +167,14 @@ def moment(text: str | None) -> datetime | None:
 
 
 def closest_language(tag: str, offered: Iterable[str]) -> str | None:
-    """The tag itself, or else the first that is offered of its language."""
+    """The offered tag that equals `tag`, or else the first of the same language."""
     tag = tag.lower()
     same = [each for each in offered if each.partition("-")[0] == tag.partition("-")[0]]
     return tag if tag in same else next(iter(same), None)
 
 
 def not_over(alerts: Iterable[Alert], now: float) -> list[Alert]:
-    """The most severe first, and of those the earliest. One that was sent twice is given once."""
+    """The warnings still to end, without duplicates, by severity and then by start."""
     found = (alert.as_of(now) for alert in alerts if not alert.is_over(now))
     in_order = sorted(found, key=lambda alert: (alert.rank, _start(alert.starts)))
     # When a warning in force is sent again, it may get the time of sending as its start.
@@ -164,9 +183,10 @@ def not_over(alerts: Iterable[Alert], now: float) -> list[Alert]:
 
 
 def joined(alerts: Sequence[Alert], *, by_area: bool) -> list[Alert]:
-    """A warning that is issued for each day, or for each of two areas, becomes one.
+    """Merge a warning that was issued separately for consecutive days, or for several areas.
 
-    They must be in the order that `not_over` gives. With `by_area`, each area keeps its own times.
+    The alerts must be in the order that `not_over` gives. With `by_area`, each area keeps its own
+    times.
     """
     kept: list[Alert] = []
     latest: dict[Hashable, int] = {}  # For each hazard, a position in `kept`.
@@ -183,7 +203,7 @@ def joined(alerts: Sequence[Alert], *, by_area: bool) -> list[Alert]:
 
 
 def _merged(alerts: Iterable[Alert], key: Callable[[Alert], Hashable]) -> list[Alert]:
-    """Those of one hazard, end and key become the last issued, with the areas of them all."""
+    """Merge alerts with the same hazard, end and key into the latest one, with all their areas."""
     alike: dict[Hashable, list[Alert]] = {}
     for alert in alerts:
         alike.setdefault((_hazard(alert), alert.ends, key(alert)), []).append(alert)

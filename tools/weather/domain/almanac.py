@@ -1,4 +1,7 @@
-"""The sun's times, worked out here: they are then the same whichever provider answered."""
+"""The times of the sun, the moon and the tides.
+
+The sun and the moon are computed here, so they are the same whichever provider answered.
+"""
 
 import math
 from collections.abc import Sequence
@@ -32,10 +35,11 @@ class Crossings(NamedTuple):
 
 
 def daylight(place: Location, day: date) -> Daylight:
+    """A day's sunrise and sunset, or which polar condition it has if there is neither."""
     return _daylight(place.latitude, place.longitude, place.zone, day)
 
 
-@lru_cache(12_000)  # It takes 4 MB, and saves a seventh of the time that an answer takes.
+@lru_cache(12_000)  # The cache takes 4 MB, and saves a seventh of an answer's time.
 def _daylight(latitude: float, longitude: float, zone: ZoneInfo, day: date) -> Daylight:
     observer = Observer(latitude, longitude)
     noon = _solar_noon(longitude, zone, day)
@@ -52,13 +56,13 @@ def _daylight(latitude: float, longitude: float, zone: ZoneInfo, day: date) -> D
 
 
 def sun_crossings(place: Location, day: date, degrees: float) -> Crossings:
-    """When the sun passes that elevation on its way up and down, if it does on that day."""
+    """When the sun passes that elevation going up and going down, if it does on that day."""
     observer = Observer(place.latitude, place.longitude)
     noon = _solar_noon(place.longitude, place.zone, day)
     times: list[float | None] = []
     for direction, side in ((SunDirection.RISING, -1), (SunDirection.SETTING, 1)):
         found = None
-        # astral counts the day in UTC, so the crossing on this side of noon may be a neighbour's.
+        # astral counts days in UTC, so the crossing that we want may be on a neighbouring date.
         for shift in (0, -1, 1):
             with suppress(ValueError):
                 asked = noon.date() + timedelta(days=shift)
@@ -71,7 +75,7 @@ def sun_crossings(place: Location, day: date, degrees: float) -> Crossings:
 
 
 def _solar_noon(longitude: float, zone: ZoneInfo, day: date) -> datetime:
-    """By the sun's own clock, a sunset just after midnight belongs to the day that it ends."""
+    """Noon in solar time, in which a sunset just after midnight is still on the same date."""
     solar_zone = timezone(timedelta(hours=longitude / 15))
     solar_day = datetime.combine(day, time(12), zone).astimezone(solar_zone).date()
     return datetime.combine(solar_day, time(12), solar_zone)
@@ -103,11 +107,12 @@ _ASTRAL_OFFSET = 6.43 - 0.5
 class MoonDay(NamedTuple):
     phase: Phase
     illumination: float  # In percent, at local noon.
-    rises: float | None  # About once a month a date has no moonrise, and once no moonset.
+    rises: float | None  # About once a month a date has no moonrise, and likewise no moonset.
     sets: float | None
 
 
 def moon_on(place: Location, day: date) -> MoonDay:
+    """The moon's phase, rise and set on a local date."""
     start, end = clock.whole_day(day, place.zone)
     # astral's own `moonrise` misses one that falls on another date in UTC.
     utc_days = {datetime.fromtimestamp(instant, UTC).date() for instant in (start, end - 1)}
@@ -124,19 +129,20 @@ def _rise_and_set(place: Location, utc_day: date) -> Sequence[datetime | None]:
     try:
         found = moon.riseset(utc_day, Observer(place.latitude, place.longitude))
     except ValueError:
-        # astral fails on one that it rounds to 24:00. A little further east it is a minute earlier.
+        # astral fails on a time that it rounds to 24:00. Slightly further east, the event is a
+        # minute earlier.
         found = moon.riseset(utc_day, Observer(place.latitude, place.longitude + 0.25))
     return list(found)
 
 
 def phase_on(day: date, zone: ZoneInfo) -> Phase:
-    """New, full and the quarters name only the date on which they happen."""
+    """The moon's phase. New, full and the quarters apply only to the date on which they occur."""
     before, after = (int(_degrees_from_sun(at) // 90) for at in clock.whole_day(day, zone))
     return _PHASES[2 * after + (before == after)]
 
 
 def next_moon_phase(phase: Phase, day: date, zone: ZoneInfo) -> date:
-    """That day itself, if it has the phase."""
+    """The first date with that phase, from `day` on."""
     while phase_on(day, zone) != phase:
         day += timedelta(days=1)
     return day
@@ -146,7 +152,7 @@ def _degrees_from_sun(instant: float) -> float:
     return (moon.phase(datetime.fromtimestamp(instant, UTC)) / 28 * 360 - _ASTRAL_OFFSET) % 360
 
 
-SMALLEST_RANGE_M = 0.05  # Less than this between two turns is noise.
+MIN_TIDAL_RANGE_M = 0.05  # A smaller rise or fall is noise.
 
 
 class Tide(NamedTuple):
@@ -156,13 +162,13 @@ class Tide(NamedTuple):
 
 
 def find_tides(levels: Sequence[tuple[int, float]]) -> list[Tide]:
-    """`levels` has instants and heights. Nothing is claimed next to a missing hour."""
+    """Find high and low water in hourly (instant, height) pairs, but not next to a gap."""
     runs = groupby(enumerate(levels), lambda each: each[1][0] - each[0] * HOUR)
-    return [tide for _, run in runs for tide in _in_unbroken([level for _, level in run])]
+    return [tide for _, run in runs for tide in _find_in_run([level for _, level in run])]
 
 
-def _in_unbroken(levels: list[tuple[int, float]]) -> list[Tide]:
-    """An extreme is a turn once the water has gone back from it by enough."""
+def _find_in_run(levels: list[tuple[int, float]]) -> list[Tide]:
+    """Find the tides in consecutive hours. An extreme counts once the water has clearly turned."""
     heights = [height for _, height in levels]
     found: list[Tide] = []
     highest = lowest = 0
@@ -170,17 +176,17 @@ def _in_unbroken(levels: list[tuple[int, float]]) -> list[Tide]:
     for hour, height in enumerate(heights):
         highest = hour if height > heights[highest] else highest
         lowest = hour if height < heights[lowest] else lowest
-        if is_rising is not False and heights[highest] - height >= SMALLEST_RANGE_M:
-            found += [_turn(levels, highest, "high")] if is_rising else []
+        if is_rising is not False and heights[highest] - height >= MIN_TIDAL_RANGE_M:
+            found += [_interpolate(levels, highest, "high")] if is_rising else []
             is_rising, lowest = False, hour
-        elif not is_rising and height - heights[lowest] >= SMALLEST_RANGE_M:
-            found += [_turn(levels, lowest, "low")] if is_rising is False else []
+        elif not is_rising and height - heights[lowest] >= MIN_TIDAL_RANGE_M:
+            found += [_interpolate(levels, lowest, "low")] if is_rising is False else []
             is_rising, highest = True, hour
     return found
 
 
-def _turn(levels: list[tuple[int, float]], hour: int, kind: Literal["high", "low"]) -> Tide:
-    """The top of the parabola through that hour and the two beside it."""
+def _interpolate(levels: list[tuple[int, float]], hour: int, kind: Literal["high", "low"]) -> Tide:
+    """Place a tide at the vertex of the parabola through that hour and its two neighbours."""
     (_, before), (time, height), (_, after) = levels[hour - 1 : hour + 2]
     shift = (before - after) / (2 * (before - 2 * height + after))
     return Tide(time + shift * HOUR, kind, height - (before - after) * shift / 4)

@@ -1,4 +1,7 @@
-"""The time that a question is about, by the place's own clock. Every tool reads it here."""
+"""Turns a tool's `start`, `end`, `days` and `time_of_day` into intervals in local time.
+
+`dates` parses each argument. This module combines them, and applies each kind of tool's limits.
+"""
 
 import calendar
 import re
@@ -34,6 +37,8 @@ Caveat = Literal[
 
 
 class TimeArguments(NamedTuple):
+    """The time arguments of a call, as the caller sent them."""
+
     start: str | None = None
     end: str | None = None
     days: int | None = None
@@ -41,14 +46,16 @@ class TimeArguments(NamedTuple):
 
 
 class AskedTime(NamedTuple):
+    """The time that a question is about: some local days, and an interval for each."""
+
     zone: ZoneInfo
     days: list[date]
     intervals: list[Interval]  # One for each day. A night belongs to the day on which it begins.
-    hours: Hours | None = None  # Of each day, if some were named.
+    hours: Hours | None = None  # The hours of each day, if the question named some.
     is_timed: bool = False  # Whether it begins or ends at a time, and not with a date.
     caveats: tuple[Caveat, ...] = ()
     beyond: DateRange | None = None  # The dates that were asked for past the forecast's end.
-    passes_over: date | None = None  # What "next Friday" could also have meant.
+    passes_over: date | None = None  # The earlier date that "next Friday" could also have meant.
 
     @property
     def is_whole_days(self) -> bool:
@@ -66,7 +73,7 @@ class AskedTime(NamedTuple):
 
     @property
     def takes_long_steps(self) -> bool:
-        """Whether each six-hour step that touches it counts. A few hours may miss its middle."""
+        """Whether every overlapping six-hour step counts, as a short time may miss its middle."""
         return self.hours not in (None, clock.ALL_DAY) or (self.is_timed and self.hour_count < 24)
 
     @property
@@ -78,12 +85,12 @@ class AskedTime(NamedTuple):
         return sum(len(interval.hours) for interval in self.intervals)
 
     def is_clipped(self, index: int) -> bool:
-        """Whether that day has fewer hours than the others."""
+        """Whether a start or end time cuts that day's hours short."""
         whole = clock.interval_of(self.days[index], self.hours or clock.ALL_DAY, self.zone)
         return self.intervals[index] != whole
 
     def inside(self, bounds: Interval) -> "AskedTime":
-        """Only the days and hours within the bounds. There may be none."""
+        """Keep only the days and hours within the bounds. There may be none."""
         if bounds.start <= self.intervals[0].start and self.intervals[-1].end <= bounds.end:
             return self
         cut = (interval.inside(bounds) for interval in self.intervals)
@@ -91,19 +98,19 @@ class AskedTime(NamedTuple):
         return self._replace(days=list(kept), intervals=list(kept.values()), is_timed=True)
 
     def remaining(self, now: float) -> "AskedTime":
-        """Without the hours that have passed. A time that has passed altogether stays whole."""
+        """Drop the hours that have passed, unless they all have."""
         if "already_passed" in self.caveats or self.intervals[0].start > now:
             return self
         return self.inside(Interval(clock.hour_of(now), self.span.end))
 
 
 class _Bounds(NamedTuple):
-    """What the arguments say, before it is cut to what a tool can answer."""
+    """What the arguments say, before it is limited to what a tool can answer."""
 
     first: date
     last: date
     hours: Hours | None
-    start: int | None  # Each instant is there only if a time was given.
+    start: int | None  # `start` and `end` are set only where a time was given.
     end: int | None
     caveats: tuple[Caveat, ...]
 
@@ -111,38 +118,42 @@ class _Bounds(NamedTuple):
 def ahead(
     now: float,
     zone: ZoneInfo,
-    sent: TimeArguments,
+    arguments: TimeArguments,
     *,
     default_days: int = DEFAULT_DAYS,
     least_days: int = 0,
     takes_instants: bool = False,
     after: date | None = None,
 ) -> AskedTime:
-    """The part of a forecast that is asked about. A weekday is not one before `after`.
+    """The asked time within the forecast's range. Raises Problem if it has none.
 
-    `least_days` is for a search, which looks on from a time that has no length of its own.
+    `after` is the earliest date that a weekday can mean. `least_days` is for a search, which looks
+    on for that long from a start that has no length of its own.
     """
-    sent = _with_range_split(sent)
-    reader = Parser(now, zone, takes_instants=takes_instants or bool(sent.end))
-    today = reader.today
-    opening = reader.read(sent.start or "today", after=after and max(after, today))
+    arguments = _split_range(arguments)
+    parser = Parser(now, zone, takes_instants=takes_instants or bool(arguments.end))
+    today = parser.today
+    opening = parser.read(arguments.start or "today", after=after and max(after, today))
     last_possible = today + timedelta(days=FORECAST_DAYS - 1)
     if opening.dates.first < today:
         raise Problem("before_forecast", today=today)
     if opening.dates.first > last_possible:
         raise Problem("after_forecast", last=last_possible)
-    closing = _closing(reader, opening, sent.end)
-    length = max(least_days, 1 if sent.start else default_days)
-    if least_days and opening.closes_at and not (closing or sent.days):
+    closing = _parse_end(parser, opening, arguments.end)
+    length = max(least_days, 1 if arguments.start else default_days)
+    if least_days and opening.closes_at and not (closing or arguments.days):
         is_from_now = opening.closes_at <= now
-        sent = sent._replace(days=max(length, default_days) if is_from_now else length)
-    bounds = _bounds(opening, closing, sent, length, zone)
+        arguments = arguments._replace(days=max(length, default_days) if is_from_now else length)
+    bounds = _bounds(opening, closing, arguments, length, zone)
     if bounds.first > last_possible:
         raise Problem("after_forecast", last=last_possible)
 
     beyond = DateRange(last_possible + _A_DAY, bounds.last) if bounds.last > last_possible else None
-    asked = _asked(bounds._replace(last=min(bounds.last, last_possible)), zone, earliest=today)
-    if clock.hour_of(now) < asked.span.start <= now:  # In India, today's first hour is at 00:30.
+    asked = _to_asked_time(
+        bounds._replace(last=min(bounds.last, last_possible)), zone, earliest=today
+    )
+    # In India, hours of weather begin at half past, so at 00:10 the one under way began yesterday.
+    if clock.hour_of(now) < asked.span.start <= now:
         under_way = asked.intervals[0]._replace(start=clock.hour_of(now))
         asked = asked._replace(intervals=[under_way, *asked.intervals[1:]])
     caveats = asked.caveats
@@ -150,84 +161,88 @@ def ahead(
         caveats += ("already_passed",)
     elif asked.days == [today] and asked.hours and now < asked.span.end - DAY:
         caveats += ("coming_night",)
-    if opening.dates.own_length == 1 and "week" in dates.normalize(sent.start or "").split():
+    if opening.dates.own_length == 1 and "week" in dates.normalize(arguments.start or "").split():
         caveats += ("week_ends_today",)
     return asked._replace(caveats=caveats, beyond=beyond, passes_over=opening.dates.passes_over)
 
 
 def leg(now: float, zone: ZoneInfo, entries: Sequence[str], time_of_day: str | None) -> AskedTime:
-    """The last of a trip's entries. A trip goes forwards, so "Friday" follows the leg before it."""
-    *earlier, sent = (_entry(text)._replace(time_of_day=time_of_day) for text in entries)
+    """The time of the last of a trip's entries. A weekday follows the entry before it."""
+    *earlier, arguments = (
+        _split_trip_entry(text)._replace(time_of_day=time_of_day) for text in entries
+    )
     after = None
     for each in earlier:
-        with suppress(Problem):  # That leg reports it.
+        with suppress(Problem):  # An invalid entry is reported when its own leg is read.
             for text in filter(None, (each.start, each.end)):
                 after = Parser(now, zone).read(text, after=after).dates.last
-    if not sent.start:
+    if not arguments.start:
         raise Problem("date_invalid", argument="dates")
-    return ahead(now, zone, sent, after=after)
+    return ahead(now, zone, arguments, after=after)
 
 
-def any_dates(now: float, zone: ZoneInfo, sent: TimeArguments, most_days: int) -> AskedTime:
-    """Whole days, in the past or the future."""
-    sent, reader = _with_range_split(sent), Parser(now, zone)
-    opening = reader.read(sent.start or "today")
+def any_dates(now: float, zone: ZoneInfo, arguments: TimeArguments, most_days: int) -> AskedTime:
+    """The asked time as whole days, in the past or the future."""
+    arguments, parser = _split_range(arguments), Parser(now, zone)
+    opening = parser.read(arguments.start or "today")
     if opening.dates.first.year not in YEARS:
         raise Problem("year_out_of_range", first=YEARS[0], last=YEARS[-1])
-    closing = _closing(reader, opening, sent.end)
-    bounds = _bounds(Phrase(opening.dates), closing and Phrase(closing.dates), sent, 1, zone)
+    closing = _parse_end(parser, opening, arguments.end)
+    bounds = _bounds(Phrase(opening.dates), closing and Phrase(closing.dates), arguments, 1, zone)
     if (bounds.last - bounds.first).days >= most_days:
         raise Problem("too_many_dates", most=most_days)
-    return _asked(bounds, zone)._replace(passes_over=opening.dates.passes_over)
+    return _to_asked_time(bounds, zone)._replace(passes_over=opening.dates.passes_over)
 
 
-def in_the_past(now: float, zone: ZoneInfo, sent: TimeArguments, *, by_hour: bool) -> AskedTime:
-    """Whole days end with yesterday. Hours end with the last one that is over."""
-    opening, bounds = _past_bounds(Parser(now, zone, True, by_hour), sent)
+def in_the_past(
+    now: float, zone: ZoneInfo, arguments: TimeArguments, *, by_hour: bool
+) -> AskedTime:
+    """The asked time in the past. Days end with yesterday, and hours with the last full hour."""
+    opening, bounds = _past_bounds(Parser(now, zone, True, by_hour), arguments)
     today = clock.local(now, zone).date()
     is_timed = opening.is_timed or bounds.end is not None
-    is_open_ended = not sent.end and opening.dates.own_length and bounds.last == today - _A_DAY
+    is_open_ended = not arguments.end and opening.dates.own_length and bounds.last == today - _A_DAY
     if is_open_ended and not is_timed:
-        # "The last 90 days" run up to now, as far as whole days can.
+        # "The last 90 days" are meant to run up to now, so the answer notes that today is left out.
         bounds = _up_to_yesterday(bounds._replace(last=today), today)
     elif not (by_hour or is_timed):
         bounds = _up_to_yesterday(bounds, today)
     bounds = bounds._replace(last=min(bounds.last, today))
     if (bounds.last - bounds.first).days >= MAX_PAST_DAYS:
         raise Problem("too_many_days", most=MAX_PAST_DAYS)
-    asked = _asked(bounds, zone, earliest=HISTORY_BEGINS)
+    asked = _to_asked_time(bounds, zone, earliest=HISTORY_BEGINS)
     asked = asked.inside(Interval(asked.span.start, clock.hour_of(now)))
     if not asked.hour_count:
         raise Problem("not_yet_past")
     return asked
 
 
-def past_months(now: float, zone: ZoneInfo, sent: TimeArguments) -> DateRange:
+def past_months(now: float, zone: ZoneInfo, arguments: TimeArguments) -> DateRange:
     """The dates that are to be summed by month, up to yesterday."""
-    reader, sent = Parser(now, zone, past=True), _with_range_split(sent)
-    opening, bounds = _past_bounds(reader, sent._replace(time_of_day=None))
+    parser, arguments = Parser(now, zone, past=True), _split_range(arguments)
+    opening, bounds = _past_bounds(parser, arguments._replace(time_of_day=None))
     if opening.is_timed or bounds.end is not None:
         raise Problem("time_by_month")
-    if not (sent.end or opening.dates.own_length):
+    if not (arguments.end or opening.dates.own_length):
         length = calendar.monthrange(bounds.first.year, bounds.first.month)[1]
         bounds = bounds._replace(last=bounds.first.replace(day=length))
-    return DateRange(bounds.first, _up_to_yesterday(bounds, reader.today).last)
+    return DateRange(bounds.first, _up_to_yesterday(bounds, parser.today).last)
 
 
-def _past_bounds(reader: Parser, sent: TimeArguments) -> tuple[Phrase, _Bounds]:
-    sent, today = _with_range_split(sent), reader.today
-    opening = reader.read(sent.start or "yesterday")
+def _past_bounds(parser: Parser, arguments: TimeArguments) -> tuple[Phrase, _Bounds]:
+    arguments, today = _split_range(arguments), parser.today
+    opening = parser.read(arguments.start or "yesterday")
     if opening.dates.first > today:
         raise Problem("after_history", today=today)
     if opening.dates.first < HISTORY_BEGINS:
         raise Problem("before_history", first=HISTORY_BEGINS)
-    reader = reader._replace(takes_instants=reader.takes_instants or opening.is_timed)
-    closing = _closing(reader, opening, sent.end)
+    parser = parser._replace(takes_instants=parser.takes_instants or opening.is_timed)
+    closing = _parse_end(parser, opening, arguments.end)
     if closing and closing.dates.last < opening.dates.first:  # Monday to Friday, asked on Friday.
-        closing = _closing(reader._replace(past=False), opening, sent.end)
+        closing = _parse_end(parser._replace(past=False), opening, arguments.end)
     if closing and closing.dates.first > today and not closing.exact:
         raise Problem("after_history", today=today)
-    return opening, _bounds(opening, closing, sent, 1, reader.zone)
+    return opening, _bounds(opening, closing, arguments, 1, parser.zone)
 
 
 def _up_to_yesterday(bounds: _Bounds, today: date) -> _Bounds:
@@ -238,28 +253,29 @@ def _up_to_yesterday(bounds: _Bounds, today: date) -> _Bounds:
     return bounds._replace(last=today - _A_DAY, caveats=(*bounds.caveats, "today_left_out"))
 
 
-def _with_range_split(sent: TimeArguments) -> TimeArguments:
-    """A `start` of "Friday 18:00 to Sunday" holds its own end."""
-    found = None if sent.end else _RANGE.fullmatch(" ".join((sent.start or "").split()))
-    return sent._replace(start=found[1], end=found[2]) if found else sent
+def _split_range(arguments: TimeArguments) -> TimeArguments:
+    """Split a `start` such as "Friday 18:00 to Sunday" into `start` and `end`."""
+    found = None if arguments.end else _RANGE.fullmatch(" ".join((arguments.start or "").split()))
+    return arguments._replace(start=found[1], end=found[2]) if found else arguments
 
 
-def _entry(text: str) -> TimeArguments:
-    """As "2026-12-28/2026-12-29" or "Mon-Tue". A single date may hold slashes or hyphens itself."""
+def _split_trip_entry(text: str) -> TimeArguments:
+    """Split "2026-12-28/2026-12-29" or "Mon-Tue", but not a single date with a separator."""
     for halves in (text.split("/"), text.split("-")):
         if len(halves) == 2 and not any(_NO_DATE.fullmatch(half.strip()) for half in halves):
             return TimeArguments(halves[0].strip(), halves[1].strip())
-    return _with_range_split(TimeArguments(text.strip()))
+    return _split_range(TimeArguments(text.strip()))
 
 
-def _closing(reader: Parser, opening: Phrase, end: str | None) -> Phrase | None:
+def _parse_end(parser: Parser, opening: Phrase, end: str | None) -> Phrase | None:
+    """Parse `end` so that it comes after the start."""
     if not end:
         return None
-    closing = reader.read(end, "end", after=opening.dates.first)
+    closing = parser.read(end, "end", after=opening.dates.first)
     # "22:00" to "06:00" ends on the next date, and Friday 18:00 to Friday 09:00 in the next week.
-    start = _begins(opening, reader.zone)
+    start = _begins(opening, parser.zone)
     if start and closing.closes_at and closing.closes_at <= start:
-        return reader.read(end, "end", after=opening.dates.first + _A_DAY)
+        return parser.read(end, "end", after=opening.dates.first + _A_DAY)
     return closing
 
 
@@ -276,11 +292,16 @@ def _ends(phrase: Phrase, zone: ZoneInfo) -> int | None:
 
 
 def _bounds(
-    opening: Phrase, closing: Phrase | None, sent: TimeArguments, default_days: int, zone: ZoneInfo
+    opening: Phrase,
+    closing: Phrase | None,
+    arguments: TimeArguments,
+    default_days: int,
+    zone: ZoneInfo,
 ) -> _Bounds:
-    hours = dates.parse_hours(sent.time_of_day) if sent.time_of_day else None
+    """Combine the parsed start and end with `days` and `time_of_day`."""
+    hours = dates.parse_hours(arguments.time_of_day) if arguments.time_of_day else None
     caveats: list[Caveat] = []
-    if not opening.hours and dates.normalize(sent.time_of_day or "") == "midnight":
+    if not opening.hours and dates.normalize(arguments.time_of_day or "") == "midnight":
         caveats.append("opening_midnight")
     if opening.hours and not closing:
         opening, hours, is_within = _within_part_of_day(opening, opening.hours, hours)
@@ -289,15 +310,17 @@ def _bounds(
 
     if closing:
         last, end = closing.dates.last, _ends(closing, zone)
-    elif opening.exact and not (opening.closes_at and (sent.days or sent.time_of_day)):
+    elif opening.exact and not (opening.closes_at and (arguments.days or arguments.time_of_day)):
         last, end = first, opening.exact.end
     else:
-        last = first + timedelta(days=(opening.dates.own_length or sent.days or default_days) - 1)
+        last = first + timedelta(
+            days=(opening.dates.own_length or arguments.days or default_days) - 1
+        )
     if closing and (last < first or (end and end <= (start or clock.whole_day(first, zone).start))):
         raise Problem("end_before_start")
     if end is not None:
         last = max(first, clock.local(end - clock.HOUR, zone).date())
-    if sent.days and sent.days != (last - first).days + 1:
+    if arguments.days and arguments.days != (last - first).days + 1:
         caveats.append("days_unused")
     return _Bounds(first, last, hours, start, end, tuple(caveats))
 
@@ -316,7 +339,8 @@ def _within_part_of_day(
     return Phrase(dates), hours, hours.first < part.end and part.first < hours.end
 
 
-def _asked(bounds: _Bounds, zone: ZoneInfo, earliest: date = date.min) -> AskedTime:
+def _to_asked_time(bounds: _Bounds, zone: ZoneInfo, earliest: date = date.min) -> AskedTime:
+    """Make each day's interval, and cut the first and the last to any start and end times."""
     first, hours = bounds.first, bounds.hours
     if bounds.start is not None and hours and hours.is_overnight and first > earliest:
         first -= _A_DAY  # The night before may still be under way.

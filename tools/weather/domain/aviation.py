@@ -1,6 +1,6 @@
-"""What airports report (METAR) and forecast (TAF), and the figures that follow from it.
+"""Airports' reports (METAR) and forecasts (TAF), and the choice of a station for a place.
 
-Cloud heights stay in feet, in which they are both reported and judged.
+Cloud heights stay in feet, the unit in which they are both reported and classified.
 """
 
 import math
@@ -39,7 +39,7 @@ class Wind(Readings):
 class Visibility(Readings):
     metres: float = Field(ge=0)
     bound: VisibilityBound | None = None
-    is_in_miles: bool = False  # Whether the airport itself gives it so.
+    is_in_miles: bool = False  # Whether the airport reports it in miles.
 
 
 class CloudLayer(Readings):
@@ -48,7 +48,7 @@ class CloudLayer(Readings):
 
 
 class AirportWeather(Readings):
-    """A part is None where it is not known, or where a change in a forecast does not name it."""
+    """The weather in a report or a forecast group. A part that is not stated is None."""
 
     wind: Wind | None = None
     visibility: Visibility | None = None
@@ -56,6 +56,7 @@ class AirportWeather(Readings):
     clouds: tuple[CloudLayer, ...] | None = None  # Lowest first, and never empty.
 
     def changed_by(self, change: "AirportWeather") -> "AirportWeather":
+        """This weather, with the parts that the change states replaced."""
         return self.model_copy(update={name: part for name, part in change if part is not None})
 
     @property
@@ -70,7 +71,10 @@ class AirportWeather(Readings):
 
     @property
     def flight_category(self) -> FlightCategory | None:
-        """The worse of the ceiling's and the visibility's. With one unknown, only LIFR is sure."""
+        """The worse of the categories of the ceiling and the visibility.
+
+        If one of the two is unknown, only the worst category, LIFR, is certain.
+        """
         both = (self.category_of_ceiling, self.category_of_visibility)
         if None in both and "LIFR" not in both:
             return None
@@ -119,14 +123,14 @@ class Metar(Readings):
 
     @property
     def flight_category(self) -> FlightCategory | None:
-        """The source's stands in for ours, except under a ceiling that nobody has measured."""
+        """Our category, or else the source's, unless the ceiling's height is unknown."""
         ceiling = self.weather.ceiling
         is_unmeasured = ceiling is not None and ceiling.feet is None
         return self.weather.flight_category or (None if is_unmeasured else self.stated_category)
 
     @property
     def humidity(self) -> float | None:
-        """By the Magnus formula, as no report holds it."""
+        """The relative humidity, by the Magnus formula. Reports do not state it."""
         if self.temperature is None or self.dew_point is None:
             return None
         air, dew = (17.625 * each / (243.04 + each) for each in (self.temperature, self.dew_point))
@@ -134,7 +138,7 @@ class Metar(Readings):
 
 
 class TafGroup(Readings):
-    """One line of a forecast. The first has no `change`."""
+    """One line of a forecast. The first line has no `change`."""
 
     start: int
     end: int  # For BECMG, when the change is complete.
@@ -156,7 +160,7 @@ class Taf(Readings):
 
 
 class LatestMetar(Readings):
-    """The report that best stands for a place. That there is none is stored too."""
+    """The best report for a place. The lack of one is cached too."""
 
     metar: Metar | None = None
 
@@ -201,6 +205,7 @@ class Phenomenon(NamedTuple):
 
 
 def parse_phenomenon(code: str) -> Phenomenon | None:
+    """Parse a weather code such as "-SHRA". None if it is not one."""
     found = _CODE.fullmatch(code)
     if not found or not (found["kinds"] or found["manner"] in ("SH", "TS")):
         return None
@@ -209,7 +214,7 @@ def parse_phenomenon(code: str) -> Phenomenon | None:
 
 
 def condition_of(weather: AirportWeather) -> str | None:
-    """As a forecast's `condition_code`. Weather that has no such name, such as hail, gets none."""
+    """Our name for the weather, as in a forecast. None for weather that has none, such as hail."""
     here = [
         each
         for each in map(parse_phenomenon, weather.phenomena or ())
@@ -228,15 +233,19 @@ def condition_of(weather: AirportWeather) -> str | None:
 
 
 class TafPeriod(NamedTuple):
+    """An interval of a forecast, with its complete weather."""
+
     interval: Interval
-    weather: AirportWeather  # With all that its group leaves unsaid filled in.
+    # What the group does not state is filled in from the prevailing weather.
+    weather: AirportWeather
     group: TafGroup
 
 
 def taf_periods(taf: Taf) -> list[TafPeriod]:
-    """In the order in which they begin, with what prevails before what lies over it.
+    """Resolve a TAF's groups into periods that are each complete in themselves.
 
-    While a BECMG is under way either state may hold, so there two prevailing periods overlap.
+    They are sorted by start, with prevailing weather before temporary weather. While a BECMG is
+    under way either state may hold, so two prevailing periods overlap there.
     """
     prevailing = list(_prevailing(taf))
     temporary = [
@@ -272,7 +281,7 @@ def _prevailing(taf: Taf) -> Iterator[TafPeriod]:
     for index, group in enumerate(groups):
         weather = weather.changed_by(group.weather) if group.change == "BECMG" else group.weather
         later = groups[index + 1 :]
-        # It lasts until the next change is complete, and no FM lets anything earlier go on.
+        # A group lasts until the next BECMG is complete, or until any later FM begins.
         ends = [each.end for each in later[:1] if each.change == "BECMG"]
         ends += [each.start for each in later if each.change != "BECMG"]
         interval = Interval(group.start, min(ends, default=taf.end))
@@ -297,7 +306,7 @@ class Box(NamedTuple):
 
 
 def boxes_around(place: Location, km: float) -> list[Box]:
-    """They hold every point within that distance. Across the date line it takes two."""
+    """Boxes that cover every point within that distance. Across the date line there are two."""
     angle = km / EARTH_RADIUS_KM
     south, north = (place.latitude + side * math.degrees(angle) for side in (-1, 1))
     if south <= -90 or north >= 90:
@@ -310,7 +319,7 @@ def boxes_around(place: Location, km: float) -> list[Box]:
 
 
 def km_between(place: Location, station: Station) -> float:
-    """Along a great circle, which holds at the date line and the poles too."""
+    """The great-circle distance, which is right at the date line and the poles too."""
     here, there = math.radians(place.latitude), math.radians(station.latitude)
     east = math.radians(station.longitude - place.longitude)
     haversine = (
@@ -342,14 +351,14 @@ def is_own_station(place: Location, station: Station) -> bool:
 
 
 def remoteness(place: Location, metar: Metar, now: float) -> float:
-    """The distance in km, with more for a difference in height and for each minute overdue."""
+    """How badly a report suits a place: the distance in km, plus penalties for height and age."""
     height = abs(metres_above(place, metar.station) or 0) / METRES_AS_BAD_AS_A_KM
     minutes_overdue = max(0, now - metar.time - RECENT_SECONDS) / 60
     return km_between(place, metar.station) + height + minutes_overdue
 
 
 def best_report(place: Location, metars: Iterable[Metar], now: float) -> Metar | None:
-    """An airport's own latest report, and otherwise the least remote."""
+    """An airport's own latest report, or else the one with the least `remoteness`."""
     latest: dict[str, Metar] = {}
     for metar in sorted(metars, key=lambda metar: -metar.time):
         if -CLOCK_ERROR_SECONDS <= now - metar.time <= OLDEST_SECONDS:

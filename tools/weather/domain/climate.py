@@ -1,4 +1,4 @@
-"""Sums hours up into months, and the same month of several years into a typical one."""
+"""Monthly totals, typical months, what is normal for a date, and the frost season."""
 
 import calendar
 from collections import defaultdict
@@ -23,7 +23,7 @@ MONTHLY_VARIABLES = ("temperature", "precipitation", "snowfall")
 
 
 def monthly_totals(hours: Timeline, dates: DateRange, zone: ZoneInfo) -> list[Month]:
-    """Each month that the dates touch, from the same local days as a daily answer has."""
+    """Sum hours into each month that the dates touch, by way of local days."""
     hours = hours.with_columns({name: hours.column(name) for name in MONTHLY_VARIABLES})
     days = (_day(hours, day, zone) for day in dates.days)
     return [_month(list(own)) for _, own in groupby(days, lambda day: day.date.month)]
@@ -69,7 +69,7 @@ def _month(days: Sequence[Day]) -> Month:
 
 
 def typical_month(months: Sequence[Month]) -> Month:
-    """The extremes of them all, and the means of the rest."""
+    """Combine one month of several years: the extremes of them all, and the means of the rest."""
 
     def of(combine: Combine, name: str) -> float | None:
         return combined(combine, (getattr(month, name) for month in months))
@@ -83,7 +83,7 @@ def typical_month(months: Sequence[Month]) -> Month:
 
 
 def typical_year(months: Sequence[Month]) -> dict[int, Month]:
-    """By number, each month that some year has whole."""
+    """The typical month for each month's number, from the complete months only."""
     whole = [month for month in months if month.is_whole]
     numbers = sorted({month.month for month in whole})
     return {
@@ -92,18 +92,23 @@ def typical_year(months: Sequence[Month]) -> dict[int, Month]:
     }
 
 
-TypicalYear = Mapping[int, Month]  # It has all twelve.
+TypicalYear = Mapping[int, Month]  # Keyed by the month's number, with all twelve months.
 
 
 class Normal(NamedTuple):
+    """What is normal for a date, or for several."""
+
     low: float
     high: float
     precipitation: float
-    wet_share: float  # Of days.
+    wet_share: float  # The fraction of days that are wet.
 
 
 def normal_on(day: date, year: TypicalYear) -> Normal:
-    """Temperatures run in a line from one month's middle to the next. Rain is spread evenly."""
+    """The normal for a date.
+
+    Temperatures are interpolated between the middles of two months. Rain is spread evenly.
+    """
     length = calendar.monthrange(day.year, day.month)[1]
     from_middle = (day.day - 0.5) / length - 0.5
     neighbour = day.replace(day=15) + timedelta(days=30 if from_middle > 0 else -30)
@@ -117,13 +122,16 @@ def normal_on(day: date, year: TypicalYear) -> Normal:
 
 
 def normal_over(days: list[date], year: TypicalYear) -> Normal:
-    """The sum of the precipitation, and the means of the rest."""
+    """The normal for several dates: the sum of the precipitation, and the means of the rest."""
     lows, highs, amounts, shares = zip(*(normal_on(day, year) for day in days), strict=True)
     return Normal(fmean(lows), fmean(highs), sum(amounts), fmean(shares))
 
 
 def days_with_normals(days: ByDay, year: TypicalYear) -> ByDay:
-    """A day's temperature is halfway between its low and its high, as the normal is."""
+    """Add to each day its normal precipitation, and how much warmer than normal it is.
+
+    Both the day's temperature and the normal are taken as halfway between the low and the high.
+    """
     compared = {}
     for day, summed in days.items():
         normal, figure = normal_on(day, year), summed.figures
@@ -136,7 +144,10 @@ def days_with_normals(days: ByDay, year: TypicalYear) -> ByDay:
 
 
 def aggregate_with_normals(summed: Aggregate, compared: ByDay) -> Aggregate:
-    """Part of a day gets its share of the normal rain, but the whole day's temperature anomaly."""
+    """Add the normals to an aggregate's totals, from the result of `days_with_normals`.
+
+    Part of a day gets its share of the normal rain, but the whole day's temperature anomaly.
+    """
     days = [compared[day].figures for day in summed.asked.days]
     shares = (min(1, interval.seconds / DAY) for interval in summed.asked.intervals)
     amounts = (day["precipitation_normal"] * share for day, share in zip(days, shares, strict=True))
@@ -155,7 +166,7 @@ SHORTEST_SUMMER_DAYS = 31
 
 
 class FrostSeason(NamedTuple):
-    """The dates are medians, and only their month and day mean anything."""
+    """The median dates of the first and the last frost. Their year means nothing."""
 
     winters: int
     frosty_winters: int
@@ -164,10 +175,11 @@ class FrostSeason(NamedTuple):
 
 
 def frost_season(months: Sequence[Month], latitude: float) -> FrostSeason:
-    """There are no dates where most winters have no frost, or where summer has it too.
+    """Find when frosts usually begin and end.
 
-    A winter runs from one midsummer to the next, so the months can end or begin in the middle of
-    one. Such a winter gives only the date that it holds.
+    There are no dates where most winters have no frost, or where summer has it too. A winter runs
+    from one midsummer to the next, so the months can begin or end in the middle of one. Such a
+    winter gives only the date that it holds.
     """
     opening_month = 7 if latitude >= 0 else 1
     opens = date(_COMMON_YEAR, opening_month, 1)

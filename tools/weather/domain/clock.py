@@ -1,4 +1,4 @@
-"""Hours on a place's wall clock, and the instants that they stand for."""
+"""Converts between a place's local hours and instants, which are seconds since the epoch."""
 
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
@@ -11,11 +11,11 @@ HALF_MINUTE = 30  # Times are written without seconds, so adding this rounds to 
 
 
 class Hours(NamedTuple):
-    """From `first` up to but not including `end`, which is past 24 when they cross midnight."""
+    """Local hours of a day, from `first` up to `end`. Overnight, `end` is greater than 24."""
 
     first: int
     end: int
-    # The minutes by which the times that were named lie inside those hours, at each end.
+    # For times such as 09:20-10:45: the minutes after `first`, and the minutes before `end`.
     late: int = 0
     early: int = 0
 
@@ -36,11 +36,11 @@ class Interval(NamedTuple):
 
     @property
     def hours(self) -> range:
-        """The start of each hour of weather that begins in it. See `hour_of`."""
+        """The start of each hour of weather that begins in the interval. See `hour_of`."""
         return range(hour_of(self.start + HOUR - 1), self.end, HOUR)
 
     def inside(self, bounds: "Interval") -> "Interval":
-        """The part of it that is within the bounds, which may last no time."""
+        """The part of the interval that is within the bounds. It may be empty."""
         return Interval(max(self.start, bounds.start), min(self.end, bounds.end))
 
 
@@ -49,16 +49,17 @@ ALL_DAY = Hours(0, 24)
 
 @lru_cache(4096)  # All the places in a zone share their days.
 def interval_of(day: date, hours: Hours, zone: ZoneInfo) -> Interval:
-    """A whole day runs from midnight to midnight, so it has 23 or 25 hours if the clocks change.
+    """The interval of some local hours on a date.
 
-    In a part of a day, each hour on the clock stands for the hour of weather that holds it.
+    A whole day runs from midnight to midnight, so it has 23 or 25 hours if the clocks change. Part
+    of a day is aligned to the hours of weather that contain its local hours.
     """
     midnight = datetime.combine(day, time(), zone)
     # Adding to an aware datetime moves its wall clock.
     start, end = (int((midnight + timedelta(hours=hour)).timestamp()) for hour in hours[:2])
     if hours == ALL_DAY:
         return Interval(start, end)
-    if hours.late or hours.early:  # Each hour that the named times touch.
+    if hours.late or hours.early:  # Include each hour that the named times touch.
         return Interval(
             hour_of(start + 60 * hours.late), hour_of(end - 60 * hours.early + HOUR - 1)
         )
@@ -83,6 +84,7 @@ def hour_of(instant: float) -> int:
 
 @lru_cache(6000)  # All the places in a zone share their hours.
 def hour_label(start: int, zone: ZoneInfo) -> str:
+    """A cached `iso`, for the starts of hours."""
     return iso(start, zone)
 
 

@@ -1,4 +1,4 @@
-"""Our own names for the sky's state, and how to name a whole day from its hours."""
+"""Our names for weather conditions, and the choice of one to describe a whole day."""
 
 from functools import cache
 from itertools import compress
@@ -40,17 +40,19 @@ WMO_CODES = {
 }
 SKIES = ("clear", "mainly_clear", "partly_cloudy", "overcast")
 
-# An interval is named after what falls when it falls for this share of the time, or this much.
+# An interval is named after its precipitation if that lasts this share of it, or adds up to WET_MM.
 WET_SHARE = 1 / 8
 WET_MM = 1.0
 
 
-_BY_CONCERN = ("drizzle", "rain", "fog", "sleet", "snow", "freezing", "thunder")
+_BY_SEVERITY = ("drizzle", "rain", "fog", "sleet", "snow", "freezing", "thunder")
 
 
 class Prevailing(NamedTuple):
+    """The main condition of some steps, and any brief hazard that deserves a mention."""
+
     main: str
-    brief: str | None = None  # The worst hazard of another kind, which is worth a mention.
+    brief: str | None = None  # The worst hazard of another kind than `main`.
     brief_seconds: int = 0
 
 
@@ -62,12 +64,13 @@ def is_wet(condition: str | None) -> bool:
 def prevailing(steps: Timeline) -> Prevailing | None:
     """The condition that describes the steps best.
 
-    Providers name a day after its worst hour, so that one foggy hour makes a foggy day.
+    Providers name a day after its worst hour, so that one foggy hour makes a foggy day. We go by
+    duration and by amount instead.
     """
     lasts = _seconds_of_each(steps)
     if not lasts:
         return None
-    if not any(map(_concern, lasts)):  # Most days have nothing but sky.
+    if not any(map(_severity, lasts)):  # Most days have no hazard at all.
         return Prevailing(max(lasts, key=lasts.__getitem__))
     amounts = steps.column("precipitation")
     wetness = {each: lasts[each] / HOUR / 10 for each in lasts if is_wet(each)}
@@ -81,15 +84,15 @@ def prevailing(steps: Timeline) -> Prevailing | None:
     weights = wetness if is_named_after_what_falls else lasts
     main = max(weights, key=weights.__getitem__)
 
-    others = [other for other in lasts if _concern(other) and _family(other) != _family(main)]
+    others = [other for other in lasts if _severity(other) and _family(other) != _family(main)]
     if not others:
         return Prevailing(main)
-    brief = max(others, key=_concern)
+    brief = max(others, key=_severity)
     return Prevailing(main, brief, lasts[brief])
 
 
 def _seconds_of_each(steps: Timeline) -> dict[str, int]:
-    """In the order in which they first come."""
+    """How long each condition lasts, in the order in which they first appear."""
     conditions = steps.conditions
     if steps and steps.ends[-1] - steps.starts[0] == len(steps) * HOUR:  # No step is longer.
         return {each: conditions.count(each) * HOUR for each in dict.fromkeys(conditions) if each}
@@ -101,9 +104,10 @@ def _seconds_of_each(steps: Timeline) -> dict[str, int]:
 
 
 @cache
-def _concern(condition: str) -> int:
-    return max((rank for rank, word in enumerate(_BY_CONCERN, 1) if word in condition), default=0)
+def _severity(condition: str) -> int:
+    """A condition's rank among the hazards, or 0 if it only describes the sky."""
+    return max((rank for rank, word in enumerate(_BY_SEVERITY, 1) if word in condition), default=0)
 
 
 def _family(condition: str) -> int:
-    return max(_concern(condition), 2) if _concern(condition) else 0  # Drizzle is rain.
+    return max(_severity(condition), 2) if _severity(condition) else 0  # Drizzle counts as rain.

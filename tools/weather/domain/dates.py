@@ -1,4 +1,9 @@
-"""Reads `start`, `end` and `month` by the place's own calendar."""
+"""The grammar of the dates and times that the weather tools accept.
+
+`Parser.read` parses a whole `start` or `end`, such as "Friday evening" or "last 48 hours". It is
+built on `parse_dates` for the date and `parse_hours` for the time of day. All of them work on text
+from `normalize`, and raise Problem for text that is invalid or ambiguous.
+"""
 
 import calendar
 import re
@@ -31,57 +36,6 @@ _NAMED_HOURS = PARTS_OF_DAY | {
     "midday": Hours(12, 13),
 }
 
-
-@lru_cache(256)
-def normalize(text: str) -> str:
-    """In lower case, with single spaces, and without what only a sentence needs."""
-    text = unicodedata.normalize("NFKC", text).lower().replace(".m.", "m")
-    words = text.replace(",", " ").replace("_", " ").rstrip(" .?!").split()
-    return " ".join(word for word in words if word not in ("the", "on", "at", "of", "from"))
-
-
-@lru_cache(256)
-def parse_hours(text: str) -> Hours:
-    words = normalize(text).removeprefix("in ").removeprefix("this ")
-    if named := _NAMED_HOURS.get(words.removesuffix("s")):
-        return named
-    if found := _HOUR_RANGE.fullmatch(words.replace("noon", "12pm").replace("midnight", "12am")):
-        first_hour, first_minutes, first_half, end_hour, end_minutes, end_half = found.groups()
-        is_bare = end_hour and len(end_hour) == 1 and not (first_half or end_half)
-        if is_bare and int(end_hour) < int(first_hour) <= 12:
-            raise Problem("hours_ambiguous")
-        if end_hour:
-            # One am or pm settles both ends: the range is the shorter of the two that it could be.
-            # "2-5pm" stays in the afternoon, and "9am-5" reaches into it.
-            is_one_half = _on_the_dial(first_hour, first_minutes) < _on_the_dial(
-                end_hour, end_minutes
-            )
-            if end_half and not first_half and int(first_hour) <= 12:
-                first_half = end_half if is_one_half else _OTHER_HALF[end_half]
-            elif first_half and not end_half and int(end_hour) <= 12 and end_hour[0] != "0":
-                end_half = first_half if is_one_half else _OTHER_HALF[first_half]
-        first = _hour(first_hour, first_half)
-        end = _hour(end_hour, end_half) if end_hour else first
-        if first is not None and end is not None and first < 24:
-            late = int(first_minutes or 0)
-            minutes = int(end_minutes or 0) if end_hour else late and late + 1
-            end += end_hour is None or minutes > 0
-            hours = Hours(first, end if end > first else end + 24)
-            return hours if hours == ALL_DAY else hours._replace(late=late, early=-minutes % 60)
-    raise Problem("hours_invalid")
-
-
-def _on_the_dial(hour: str, minutes: str | None) -> tuple[int, int]:
-    return int(hour) % 12, int(minutes or 0)
-
-
-def _hour(digits: str, half: str | None) -> int | None:
-    hour = int(digits)
-    if half is None:
-        return hour if hour <= 24 else None
-    return hour % 12 + 12 * (half == "pm") if 1 <= hour <= 12 else None
-
-
 _OFFSETS = {
     "day before yesterday": -2,
     "yesterday": -1,
@@ -112,11 +66,27 @@ _COUNTED = re.compile(
 )
 JUST_PAST = timedelta(days=31)
 
+YEARS = range(1900, 2200)
+
+_NIGHTS = {"tonight": "today night", "last night": "yesterday night"}
+_TIME = r"[0-9]{1,2}(?:[:h][0-9]{2}(?::00)?)? ?[ap]m|[0-9]{1,2}[:h][0-9]{2}(?::00)?|noon|midnight"
+_HOURS = rf"(?:(?:{_TIME}|[0-9]{{1,2}}) ?- ?)?(?:{_TIME})|{'|'.join(PARTS_OF_DAY)}"
+_DATE_AND_HOURS = [
+    re.compile(rf"(?:(?P<date>.+?) )??(?P<hours>{_HOURS})"),
+    re.compile(rf"(?P<hours>{_HOURS}) (?P<date>.+)"),
+]
+_ISO_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[t ][0-9]{2}(?::[0-9:.]+)?(?:z|[-+][0-9:]+)?")
+_COUNTED_HOURS = re.compile(
+    r"(?:(?P<side>last|past|next|in) )?(?P<count>[1-9][0-9]{0,3})? ?(?:hours?|hrs?|h)(?P<ago> ago)?"
+)
+
 
 class Dates(NamedTuple):
+    """A date, or a run of dates that one phrase names."""
+
     first: date
-    own_length: int | None = None  # In days, for words such as "weekend".
-    is_weekly: bool = False  # A weekday or the weekend, with nothing to say which week's.
+    own_length: int | None = None  # The number of days, for a phrase such as "weekend".
+    is_weekly: bool = False  # True for a weekday or a weekend with no week given.
     passes_over: date | None = None  # For "next Friday", an earlier one that is still to come.
 
     @property
@@ -124,12 +94,14 @@ class Dates(NamedTuple):
         return self.first + timedelta(days=(self.own_length or 1) - 1)
 
     def not_before(self, day: date) -> "Dates":
-        """A weekday moves on to the first one that is not before that day."""
+        """Move a weekday or a weekend on to the first one that is not before that day."""
         weeks = max(0, -((self.last - day).days // 7)) if self.is_weekly else 0
         return self._replace(first=self.first + timedelta(weeks=weeks))
 
 
 class DateRange(NamedTuple):
+    """The dates from `first` to `last`, with both included."""
+
     first: date
     last: date
 
@@ -146,185 +118,13 @@ class DateRange(NamedTuple):
         return [self.first + timedelta(days=n) for n in range((self.last - self.first).days + 1)]
 
 
-@lru_cache(256)
-def parse_dates(
-    text: str, today: date, *, argument: str = "start", past: bool = False, near: date | None = None
-) -> Dates:
-    """`past` makes a weekday, or a date with no year, the latest one and not the coming one.
-
-    With `near`, a date with no year is the one around or after that day.
-    """
-    words = normalize(text)
-    if holding_today := _holding_today(words.removeprefix("rest "), today, past):
-        return holding_today
-    words = words.removeprefix("this ").removeprefix("coming ")
-    if words in _OFFSETS:
-        return Dates(today + timedelta(days=_OFFSETS[words]))
-    if words in _WEEKS:
-        return Dates(today + timedelta(days=7 * _WEEKS[words] - today.weekday()), 7)
-    if relative := _counted(words, today) or _next(words, today):
-        return relative
-    if words.startswith("last "):
-        words, past = words.removeprefix("last "), True
-    if words == "weekend":
-        sunday = _weekday(calendar.SUNDAY, today, past)
-        first = sunday if sunday == today else sunday - timedelta(days=1)
-        return Dates(first, (sunday - first).days + 1, is_weekly=not past)
-    if (weekday := _named(words, _WEEKDAYS)) is not None:
-        return Dates(_weekday(weekday, today, past), is_weekly=not past)
-    try:
-        if found := _month_or_year(words, today, past) or _one_date(
-            words, near or today, argument, past and not near
-        ):
-            return found
-    except ValueError:
-        raise Problem("no_such_day", argument=argument) from None
-    raise Problem(invalid_date(past), argument=argument)
-
-
-def invalid_date(past: bool) -> Code:
-    return "past_date_invalid" if past else "date_invalid"
-
-
-def parse_month(text: str) -> int:
-    word = normalize(text)
-    if dated := re.fullmatch("[0-9]{4}-([0-9]{2})(?:-[0-9]{2})?", word):
-        word = dated[1]
-    month = int(word) if re.fullmatch("[0-9]{1,2}", word) else _named(word, _MONTHS)
-    if not month or month > 12:
-        raise Problem("month_invalid")
-    return month
-
-
-def _holding_today(words: str, today: date, past: bool) -> Dates | None:
-    """ "This month" is what remains of it, or in a question about the past what has gone by."""
-    monday = today - timedelta(days=today.weekday())
-    first, last = {
-        "this week": (monday, monday + timedelta(days=6)),
-        "week": (monday, monday + timedelta(days=6)),
-        "this month": (today.replace(day=1), _month_of(today).last),
-        "this year": (date(today.year, 1, 1), date(today.year, 12, 31)),
-    }.get(words, (None, today))
-    if first:
-        first, last = (first, today) if past else (today, last)
-        return Dates(first, (last - first).days + 1)
-    if past and words == "this weekend" and today.weekday() >= calendar.SATURDAY:
-        return Dates(monday + timedelta(days=calendar.SATURDAY), 2)
-    if past and words.startswith("this ") and _named(words[5:], _WEEKDAYS) == today.weekday():
-        return Dates(today)
-    return None
-
-
-def _counted(words: str, today: date) -> Dates | None:
-    """Such as "last 7 days", which end yesterday, "next 2 weeks", "in 3 days" or "3 days ago"."""
-    found = _COUNTED.fullmatch("past 1 week" if words == "past week" else words)
-    if not found or bool(found["side"]) == bool(found["ago"]):
-        return None
-    count = int(found["count"]) * (7 if found["unit"] == "week" else 1)
-    if found["side"] == "next":
-        return Dates(today, count)
-    if found["side"] == "in":
-        return Dates(today + timedelta(days=count))
-    return Dates(today - timedelta(days=count), None if found["ago"] else count)
-
-
-def _next(words: str, today: date) -> Dates | None:
-    """ "Next Friday" and "next weekend" are those of next week, which begins on Monday."""
-    if not words.startswith("next "):
-        return None
-    name = words.removeprefix("next ")
-    if name == "month":
-        return _month_of(_month_of(today).last + timedelta(days=1))
-    weekday = calendar.SATURDAY if name == "weekend" else _named(name, _WEEKDAYS)
-    if weekday is None:
-        return None
-    this_weeks = today + timedelta(days=weekday - today.weekday())
-    return Dates(
-        this_weeks + timedelta(weeks=1),
-        2 if name == "weekend" else None,
-        passes_over=this_weeks if this_weeks > today else None,
-    )
-
-
-def _weekday(weekday: int, today: date, past: bool) -> date:
-    if past:
-        return today - timedelta(days=(today.weekday() - weekday - 1) % 7 + 1)
-    return today + timedelta(days=(weekday - today.weekday()) % 7)
-
-
-def _named(word: str, names: list[str]) -> int | None:
-    """The position of the name that the word spells, whole or cut to three letters or more."""
-    if len(word) < 3:
-        return None
-    return next((index for index, name in enumerate(names) if name.startswith(word)), None)
-
-
-def _month_or_year(words: str, today: date, past: bool) -> Dates | None:
-    found = _WHOLE_MONTH.fullmatch(words)
-    if words == "year" and past:
-        return Dates(date(today.year - 1, 1, 1), 365 + calendar.isleap(today.year - 1))
-    if past and re.fullmatch("[12][0-9]{3}", words):
-        return Dates(date(int(words), 1, 1), 365 + calendar.isleap(int(words)))
-    if past and (month := _named(words, _MONTHS)):
-        return _month_of(date(today.year - (month > today.month), month, 1))
-    if words == "month" and past:
-        return _month_of(today.replace(day=1) - timedelta(days=1))
-    if found and (month := int(found["number"] or 0) or _named(found["name"] or "", _MONTHS)):
-        return _month_of(date(int(found["year"] or found["of"]), month, 1))
-    return None
-
-
-def _month_of(day: date) -> Dates:
-    return Dates(day.replace(day=1), calendar.monthrange(day.year, day.month)[1])
-
-
-def _one_date(words: str, today: date, argument: str, past: bool) -> Dates | None:
-    if found := _YEAR_FIRST.fullmatch(words):
-        return Dates(date(*map(int, found.groups())))
-    if found := _YEAR_LAST.fullmatch(words):
-        month, day = sorted((int(found[1]), int(found[2])))
-        if month != day and day <= 12:
-            raise Problem("date_ambiguous", argument=argument)
-        return Dates(date(int(found[3]), month, day))
-    for found in (pattern.fullmatch(words) for pattern in _SPELT_OUT):
-        if found and (named_month := _named(found["month"], _MONTHS)):
-            month_and_day = named_month, int(found["day"])
-            year = int(found["year"]) if found["year"] else _year_of(month_and_day, today, past)
-            when = date(year, *month_and_day)
-            if found["weekday"] and _named(found["weekday"], _WEEKDAYS) != when.weekday():
-                raise Problem("wrong_weekday", argument=argument, day=when)
-            return Dates(when)
-    return None
-
-
-def _year_of(month_and_day: tuple[int, int], today: date, past: bool) -> int:
-    if past:
-        return today.year - (month_and_day >= (today.month, today.day))
-    # A date just gone is that one, and not next year's.
-    earliest = today - JUST_PAST
-    return earliest.year + (month_and_day < (earliest.month, earliest.day))
-
-
-YEARS = range(1900, 2200)
-
-_NIGHTS = {"tonight": "today night", "last night": "yesterday night"}
-_TIME = r"[0-9]{1,2}(?:[:h][0-9]{2}(?::00)?)? ?[ap]m|[0-9]{1,2}[:h][0-9]{2}(?::00)?|noon|midnight"
-_HOURS = rf"(?:(?:{_TIME}|[0-9]{{1,2}}) ?- ?)?(?:{_TIME})|{'|'.join(PARTS_OF_DAY)}"
-_DATE_AND_HOURS = [
-    re.compile(rf"(?:(?P<date>.+?) )??(?P<hours>{_HOURS})"),
-    re.compile(rf"(?P<hours>{_HOURS}) (?P<date>.+)"),
-]
-_ISO_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[t ][0-9]{2}(?::[0-9:.]+)?(?:z|[-+][0-9:]+)?")
-_COUNTED_HOURS = re.compile(
-    r"(?:(?P<side>last|past|next|in) )?(?P<count>[1-9][0-9]{0,3})? ?(?:hours?|hrs?|h)(?P<ago> ago)?"
-)
-
-
 class Phrase(NamedTuple):
+    """A parsed `start` or `end`."""
+
     dates: Dates
-    hours: Hours | None = None  # Of each of the dates, as in "Friday evening".
-    exact: Interval | None = None  # For a time, the hour that holds it.
-    closes_at: int | None = None  # For a time, where an interval that runs up to it ends.
+    hours: Hours | None = None  # The hours of each date, as in "Friday evening".
+    exact: Interval | None = None  # For a time, the hour that contains it.
+    closes_at: int | None = None  # For a time, the instant that it means as an `end`.
 
     @property
     def is_timed(self) -> bool:
@@ -332,7 +132,7 @@ class Phrase(NamedTuple):
 
 
 class Parser(NamedTuple):
-    """Knows all that a phrase's meaning depends on."""
+    """Parses `start` and `end` for one place at one moment."""
 
     now: float
     zone: ZoneInfo
@@ -344,7 +144,7 @@ class Parser(NamedTuple):
         return clock.local(self.now, self.zone).date()
 
     def read(self, text: str, argument: str = "start", after: date | None = None) -> Phrase:
-        """`after` settles a weekday, a date with no year, and a time with no date."""
+        """Parse one argument. `after` settles a weekday, a date with no year, or a bare time."""
         words = normalize(text)
         words = _NIGHTS.get(words, words)
         if self.takes_instants or words != "now":
@@ -373,7 +173,7 @@ class Parser(NamedTuple):
         return Phrase(self._from_now(offset).dates, exact=Interval(start, start + seconds))
 
     def _from_now(self, seconds: int) -> Phrase:
-        """An interval that runs up to it leaves out the hour that is then under way."""
+        """The time that far from now. As an end, it leaves out the hour that is then under way."""
         instant = int(self.now) + seconds
         return self._at(instant)._replace(closes_at=clock.hour_of(instant))
 
@@ -403,7 +203,8 @@ class Parser(NamedTuple):
             hours = TONIGHT if time == "night" else parse_hours(time)
         except Problem:
             raise Problem(invalid_date(self.past), argument=argument) from None
-        if time == "midnight" or (day == "tonight" and hours.first < 12):  # They end that date.
+        # "Friday midnight" and "tonight at 2" fall on the next date.
+        if time == "midnight" or (day == "tonight" and hours.first < 12):
             named = Dates(named.first + timedelta(days=1))
         if time in PARTS_OF_DAY or "-" in time or named.own_length:
             return Phrase(named, hours)
@@ -414,7 +215,7 @@ class Parser(NamedTuple):
     def _at_time(self, when: datetime) -> Phrase:
         instant = int(when.timestamp())
         found = self._at(instant)
-        # A time that the clocks skip still serves to begin or end an interval, but holds no hour.
+        # A time that the clocks skip can still begin or end an interval, but contains no hour.
         if when.tzinfo is self.zone and clock.local(instant, self.zone).hour != when.hour:
             return found._replace(exact=Interval(*[clock.hour_of(instant)] * 2))
         return found
@@ -426,3 +227,222 @@ class Parser(NamedTuple):
             exact=Interval(start, start + HOUR),
             closes_at=start if start == instant else start + HOUR,
         )
+
+
+@lru_cache(256)
+def normalize(text: str) -> str:
+    """Put text in lower case with single spaces, without punctuation or filler words."""
+    text = unicodedata.normalize("NFKC", text).lower().replace(".m.", "m")
+    words = text.replace(",", " ").replace("_", " ").rstrip(" .?!").split()
+    return " ".join(word for word in words if word not in ("the", "on", "at", "of", "from"))
+
+
+@lru_cache(256)
+def parse_dates(
+    text: str, today: date, *, argument: str = "start", past: bool = False, near: date | None = None
+) -> Dates:
+    """Parse a date or a run of dates: "tomorrow", "next week", "28 Dec" or "2026-12-28".
+
+    With `past`, a weekday or a date with no year is the latest one, not the coming one. With
+    `near`, a date with no year is the one around or after that day. `argument` names the text in
+    errors.
+    """
+    words = normalize(text)
+    if holding_today := _current_period(words.removeprefix("rest "), today, past):
+        return holding_today
+    words = words.removeprefix("this ").removeprefix("coming ")
+    if words in _OFFSETS:
+        return Dates(today + timedelta(days=_OFFSETS[words]))
+    if words in _WEEKS:
+        return Dates(today + timedelta(days=7 * _WEEKS[words] - today.weekday()), 7)
+    if relative := _counted_days(words, today) or _next_period(words, today):
+        return relative
+    if words.startswith("last "):
+        words, past = words.removeprefix("last "), True
+    if words == "weekend":
+        sunday = _weekday(calendar.SUNDAY, today, past)
+        first = sunday if sunday == today else sunday - timedelta(days=1)
+        return Dates(first, (sunday - first).days + 1, is_weekly=not past)
+    if (weekday := _index_of_name(words, _WEEKDAYS)) is not None:
+        return Dates(_weekday(weekday, today, past), is_weekly=not past)
+    try:
+        if found := _month_or_year(words, today, past) or _one_date(
+            words, near or today, argument, past and not near
+        ):
+            return found
+    except ValueError:
+        raise Problem("no_such_day", argument=argument) from None
+    raise Problem(invalid_date(past), argument=argument)
+
+
+def parse_month(text: str) -> int:
+    """Parse a month's name or number, or take the month of an ISO date."""
+    word = normalize(text)
+    if dated := re.fullmatch("[0-9]{4}-([0-9]{2})(?:-[0-9]{2})?", word):
+        word = dated[1]
+    month = int(word) if re.fullmatch("[0-9]{1,2}", word) else _index_of_name(word, _MONTHS)
+    if not month or month > 12:
+        raise Problem("month_invalid")
+    return month
+
+
+@lru_cache(256)
+def parse_hours(text: str) -> Hours:
+    """Parse a time of day: "17", "06-11", "2-5pm", "noon to 5" or "evening"."""
+    words = normalize(text).removeprefix("in ").removeprefix("this ")
+    if named := _NAMED_HOURS.get(words.removesuffix("s")):
+        return named
+    if found := _HOUR_RANGE.fullmatch(words.replace("noon", "12pm").replace("midnight", "12am")):
+        first_hour, first_minutes, first_half, end_hour, end_minutes, end_half = found.groups()
+        is_bare = end_hour and len(end_hour) == 1 and not (first_half or end_half)
+        if is_bare and int(end_hour) < int(first_hour) <= 12:
+            raise Problem("hours_ambiguous")
+        if end_hour:
+            # A single am or pm applies to whichever reading makes the range shorter. So "2-5pm"
+            # stays in the afternoon, and "9am-5" reaches into it.
+            is_one_half = _twelve_hour(first_hour, first_minutes) < _twelve_hour(
+                end_hour, end_minutes
+            )
+            if end_half and not first_half and int(first_hour) <= 12:
+                first_half = end_half if is_one_half else _OTHER_HALF[end_half]
+            elif first_half and not end_half and int(end_hour) <= 12 and end_hour[0] != "0":
+                end_half = first_half if is_one_half else _OTHER_HALF[first_half]
+        first = _to_24_hour(first_hour, first_half)
+        end = _to_24_hour(end_hour, end_half) if end_hour else first
+        if first is not None and end is not None and first < 24:
+            late = int(first_minutes or 0)
+            minutes = int(end_minutes or 0) if end_hour else late and late + 1
+            end += end_hour is None or minutes > 0
+            hours = Hours(first, end if end > first else end + 24)
+            return hours if hours == ALL_DAY else hours._replace(late=late, early=-minutes % 60)
+    raise Problem("hours_invalid")
+
+
+def invalid_date(past: bool) -> Code:
+    return "past_date_invalid" if past else "date_invalid"
+
+
+def _twelve_hour(hour: str, minutes: str | None) -> tuple[int, int]:
+    return int(hour) % 12, int(minutes or 0)
+
+
+def _to_24_hour(digits: str, half: str | None) -> int | None:
+    hour = int(digits)
+    if half is None:
+        return hour if hour <= 24 else None
+    return hour % 12 + 12 * (half == "pm") if 1 <= hour <= 12 else None
+
+
+def _current_period(words: str, today: date, past: bool) -> Dates | None:
+    """Parse "this month" and the like: what remains of it, or with `past` what has gone by."""
+    monday = today - timedelta(days=today.weekday())
+    first, last = {
+        "this week": (monday, monday + timedelta(days=6)),
+        "week": (monday, monday + timedelta(days=6)),
+        "this month": (today.replace(day=1), _month_of(today).last),
+        "this year": (date(today.year, 1, 1), date(today.year, 12, 31)),
+    }.get(words, (None, today))
+    if first:
+        first, last = (first, today) if past else (today, last)
+        return Dates(first, (last - first).days + 1)
+    if past and words == "this weekend" and today.weekday() >= calendar.SATURDAY:
+        return Dates(monday + timedelta(days=calendar.SATURDAY), 2)
+    if (
+        past
+        and words.startswith("this ")
+        and _index_of_name(words[5:], _WEEKDAYS) == today.weekday()
+    ):
+        return Dates(today)
+    return None
+
+
+def _counted_days(words: str, today: date) -> Dates | None:
+    """Parse "next 2 weeks", "in 3 days", "3 days ago", or "last 7 days", which end yesterday."""
+    found = _COUNTED.fullmatch("past 1 week" if words == "past week" else words)
+    if not found or bool(found["side"]) == bool(found["ago"]):
+        return None
+    count = int(found["count"]) * (7 if found["unit"] == "week" else 1)
+    if found["side"] == "next":
+        return Dates(today, count)
+    if found["side"] == "in":
+        return Dates(today + timedelta(days=count))
+    return Dates(today - timedelta(days=count), None if found["ago"] else count)
+
+
+def _next_period(words: str, today: date) -> Dates | None:
+    """Parse "next month", or "next Friday" and "next weekend", which are in the next week."""
+    if not words.startswith("next "):
+        return None
+    name = words.removeprefix("next ")
+    if name == "month":
+        return _month_of(_month_of(today).last + timedelta(days=1))
+    weekday = calendar.SATURDAY if name == "weekend" else _index_of_name(name, _WEEKDAYS)
+    if weekday is None:
+        return None
+    this_weeks = today + timedelta(days=weekday - today.weekday())
+    return Dates(
+        this_weeks + timedelta(weeks=1),
+        2 if name == "weekend" else None,
+        passes_over=this_weeks if this_weeks > today else None,
+    )
+
+
+def _weekday(weekday: int, today: date, past: bool) -> date:
+    if past:
+        return today - timedelta(days=(today.weekday() - weekday - 1) % 7 + 1)
+    return today + timedelta(days=(weekday - today.weekday()) % 7)
+
+
+def _index_of_name(word: str, names: list[str]) -> int | None:
+    """The index of the name that the word spells, in full or cut to three letters or more."""
+    if len(word) < 3:
+        return None
+    return next((index for index, name in enumerate(names) if name.startswith(word)), None)
+
+
+def _month_or_year(words: str, today: date, past: bool) -> Dates | None:
+    found = _WHOLE_MONTH.fullmatch(words)
+    if words == "year" and past:
+        return Dates(date(today.year - 1, 1, 1), 365 + calendar.isleap(today.year - 1))
+    if past and re.fullmatch("[12][0-9]{3}", words):
+        return Dates(date(int(words), 1, 1), 365 + calendar.isleap(int(words)))
+    if past and (month := _index_of_name(words, _MONTHS)):
+        return _month_of(date(today.year - (month > today.month), month, 1))
+    if words == "month" and past:
+        return _month_of(today.replace(day=1) - timedelta(days=1))
+    if found and (
+        month := int(found["number"] or 0) or _index_of_name(found["name"] or "", _MONTHS)
+    ):
+        return _month_of(date(int(found["year"] or found["of"]), month, 1))
+    return None
+
+
+def _month_of(day: date) -> Dates:
+    return Dates(day.replace(day=1), calendar.monthrange(day.year, day.month)[1])
+
+
+def _one_date(words: str, today: date, argument: str, past: bool) -> Dates | None:
+    if found := _YEAR_FIRST.fullmatch(words):
+        return Dates(date(*map(int, found.groups())))
+    if found := _YEAR_LAST.fullmatch(words):
+        month, day = sorted((int(found[1]), int(found[2])))
+        if month != day and day <= 12:
+            raise Problem("date_ambiguous", argument=argument)
+        return Dates(date(int(found[3]), month, day))
+    for found in (pattern.fullmatch(words) for pattern in _SPELT_OUT):
+        if found and (named_month := _index_of_name(found["month"], _MONTHS)):
+            month_and_day = named_month, int(found["day"])
+            year = int(found["year"]) if found["year"] else _year_of(month_and_day, today, past)
+            when = date(year, *month_and_day)
+            if found["weekday"] and _index_of_name(found["weekday"], _WEEKDAYS) != when.weekday():
+                raise Problem("wrong_weekday", argument=argument, day=when)
+            return Dates(when)
+    return None
+
+
+def _year_of(month_and_day: tuple[int, int], today: date, past: bool) -> int:
+    if past:
+        return today.year - (month_and_day >= (today.month, today.day))
+    # A date in the last month is taken as past, not as next year's.
+    earliest = today - JUST_PAST
+    return earliest.year + (month_and_day < (earliest.month, earliest.day))

@@ -1,4 +1,7 @@
-"""Whether a point lies in a region, or near it. Shapely would do it, but brings NumPy's memory."""
+"""Distances, and whether a point lies in or near a region.
+
+Shapely could do this, but it needs NumPy, which takes too much memory.
+"""
 
 import math
 from array import array
@@ -12,15 +15,15 @@ Point = tuple[float, float]  # Latitude and longitude.
 
 
 def distance_km(a: Point, b: Point) -> float:
-    """Between two nearby (latitude, longitude) points."""
+    """The distance between two nearby points, on a flat map."""
     east = math.radians(a[1] - b[1]) * math.cos(math.radians(a[0]))
     return EARTH_RADIUS_KM * math.hypot(east, math.radians(a[0] - b[0]))
 
 
 class Shape:
-    """Rings, each as latitude, longitude, latitude and so on. A ring inside another is a hole.
+    """A region made of rings, each a flat list of latitude, longitude, latitude and so on.
 
-    It must not cross the date line.
+    A ring inside another is a hole. A shape must not cross the date line.
     """
 
     def __init__(self, rings: Iterable[Sequence[float]]) -> None:
@@ -30,7 +33,7 @@ class Shape:
         self.west, self.east = min(longitudes), max(longitudes)
 
     def contains(self, point: Point) -> bool:
-        """A line due east from a point inside crosses the edge an odd number of times."""
+        """Test by ray casting: a line east from inside crosses an odd number of edges."""
         y, x = point
         if not (self.south <= y <= self.north and self.west <= x <= self.east):
             return False
@@ -69,7 +72,7 @@ class Shape:
         )
 
     def along_the_edge(self, degrees: float) -> Iterator[Point]:
-        """Points that are at most so far apart."""
+        """Yield points along the edge, at most that many degrees apart."""
         for y1, x1, y2, x2 in self._edges():
             steps = math.ceil(math.hypot(y2 - y1, x2 - x1) / degrees)
             for step in range(steps):
@@ -82,6 +85,6 @@ class Shape:
 
 
 def _from_origin(start: complex, end: complex) -> float:
-    """The distance to the nearest point of a line segment."""
+    """The distance from the origin to the nearest point of a line segment."""
     along = 0 if start == end else (start / (start - end)).real
     return abs(start + min(1, max(0, along)) * (end - start))

@@ -1,4 +1,4 @@
-"""Places given as a latitude and longitude."""
+"""A place: one that was found by name, a bare point, or either of those at a given height."""
 
 import math
 import re
@@ -16,7 +16,7 @@ from tools.weather.domain.problems import Problem
 
 Kind = Literal["town", "airport", "mountain", "island", "park", "area", "point", "other"]
 
-# By how a GeoNames feature code begins. POINT is our own, for bare coordinates.
+# The prefixes of the GeoNames feature codes of each kind. POINT is our own, for bare coordinates.
 _KINDS: dict[Kind, tuple[str, ...]] = {
     "town": ("PPL",),
     "airport": ("AIR",),
@@ -27,7 +27,7 @@ _KINDS: dict[Kind, tuple[str, ...]] = {
     "point": ("POINT",),
 }
 
-_zone = cache(ZoneInfo)  # Its own cache holds only eight.
+_zone = cache(ZoneInfo)  # ZoneInfo's own cache holds only eight zones.
 
 
 class Location(BaseModel):
@@ -81,7 +81,7 @@ _PAIR = re.compile(rf"\(?{_DEGREES} ?([NS])? ?[,; ] ?{_DEGREES} ?([EW])?\)?", re
 
 
 def parse_coordinates(text: str) -> Location | None:
-    """The point that text such as "51.5,-0.12" or "33.9 S, 18.4 E" names, if it is such text."""
+    """Parse text such as "51.5,-0.12" or "33.9 S, 18.4 E". None if it is not coordinates."""
     pair = _PAIR.fullmatch(text.replace("\N{MINUS SIGN}", "-"))
     # "114 55" is a Swedish postcode.
     if pair is None or text.replace(" ", "").isdigit():
@@ -94,6 +94,7 @@ def parse_coordinates(text: str) -> Location | None:
 
 
 def point_at(latitude: float, longitude: float) -> Location:
+    """A place with no name but its coordinates."""
     latitude, longitude = round(latitude, 4) + 0.0, round(longitude, 4) + 0.0  # Never -0.0.
     text = f"{format_degrees(latitude)},{format_degrees(longitude)}"
     timezone = zone_at(latitude, longitude)
@@ -108,12 +109,12 @@ def point_at(latitude: float, longitude: float) -> Location:
 
 
 def zone_at(latitude: float, longitude: float) -> str:
-    """From a map on this machine, so that it is known when the upstreams are down."""
+    """The time zone at a point. It comes from a local map, so it needs no upstream."""
     return tzfpy.get_tz(longitude, latitude) or f"Etc/GMT{-round(longitude / 15):+}"
 
 
 def country_code_of(place: Location) -> str:
-    """A bare point is in the country of its time zone. On the open sea that is ""."""
+    """A place's country. A bare point's is that of its time zone, and "" on the open sea."""
     return place.country_code or _countries_by_zone().get(place.timezone, "")
 
 
@@ -136,23 +137,24 @@ def _countries_by_zone() -> dict[str, str]:
 
 
 def format_degrees(value: float) -> str:
-    """At most four decimals and no exponent, as MET Norway and the NWS demand."""
+    """Write at most four decimals and no exponent, as MET Norway and the NWS require."""
     return f"{value:.4f}".rstrip("0").rstrip(".")
 
 
 def at_height(place: Location, metres: int) -> Location:
+    """The place at a height, such as a summit. It has its own id, and so its own cached weather."""
     changes = {"id": f"{place.id}@{metres}", "name": f"{place.name} at {metres} m"}
     return place.model_copy(update=changes)
 
 
 def height_of(place: Location) -> int | None:
-    """The id holds it, so that a stored place is refreshed at its height too."""
+    """The height that `at_height` gave. It is kept in the id, so that refreshes use it too."""
     _, _, metres = place.id.partition("@")
     return int(metres) if metres else None
 
 
 def forecast_location(place: Location, metres: int | None = None) -> Location:
-    """The place whose weather answers for this one: a summit's is that at its own height."""
+    """The place to fetch weather for. A mountain's is at its summit, unless a height is given."""
     if metres is None and place.kind == "mountain":
         metres = place.elevation_m
     return place if metres is None else at_height(place, metres)

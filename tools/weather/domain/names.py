@@ -1,4 +1,4 @@
-"""Place names: one key for their many spellings, and one way to write them out."""
+"""Normalises place names, so that their many spellings can be compared."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ from anyascii import anyascii
 Casing = Literal["upper", "lower", ""]
 
 LONGEST_CODE = 4
-SPOKEN_CODES = {"us", "usa", "uae"}  # Everyday names, whatever else has them as its code.
+SPOKEN_CODES = {"us", "usa", "uae"}  # These mean the country, whatever else has them as its code.
 ABBREVIATIONS = {"st": "saint", "ste": "sainte", "ft": "fort", "mt": "mount"}
 
 _AREA_KINDS = {
@@ -23,14 +23,14 @@ _AIRPORT = {
 _AIRPORT_KINDS = {"international", "intl", "national", "ntl", "regional", "municipal", "the"}
 _LANDFORM_TITLE = re.compile(r"^(mount|monte?|isle of|island of|koh?) | national park$")
 _COMPASS = {"north", "south", "east", "west", "central", "greater"}
-# Other scripts stay as they are: transliterated, different Chinese cities would share a key.
+# Only Latin letters are transliterated. Different Chinese cities would otherwise share a key.
 _ACCENTED_LATIN = re.compile("[\u00c0-\u036f\u1e00-\u1eff\u2018\u2019]+")
 _APOSTROPHE = re.compile("['`]")
 _WORD = re.compile(r"[^\W_]+")
 
 
 def tidy(text: str) -> str:
-    """Composed, on one line, with single spaces."""
+    """Put text in Unicode's composed form, on one line, with single spaces."""
     text = unicodedata.normalize("NFKC", text)
     if not text.isprintable():
         text = "".join(character if character.isprintable() else " " for character in text)
@@ -38,11 +38,12 @@ def tidy(text: str) -> str:
 
 
 def label(*parts: str | None) -> str:
-    """As in "Berlin, Germany": without the parts that are missing or repeat another."""
+    """Join parts as in "Berlin, Germany", leaving out any that is missing or repeated."""
     return ", ".join(dict.fromkeys(filter(None, parts)))
 
 
 def words_of(name: str) -> list[str]:
+    """A name's words in lower case, without accents, and with "St" and the like spelt out."""
     if not name.isascii():
         name = unicodedata.normalize("NFKC", name)
         name = _ACCENTED_LATIN.sub(lambda accented: anyascii(accented[0]), name)
@@ -51,33 +52,33 @@ def words_of(name: str) -> list[str]:
 
 
 def key_of(name: str) -> str:
-    """Without case, accents, punctuation or spaces: "St. Louis" is "saintlouis"."""
+    """A name without case, accents, punctuation or spaces: "St. Louis" is "saintlouis"."""
     return "".join(words_of(name))
 
 
 def is_short_for(name: str, full_name: str) -> bool:
-    """As Newcastle is for Newcastle upon Tyne."""
+    """Whether the full name begins with the name: "Newcastle" for "Newcastle upon Tyne"."""
     words, full_words = words_of(name), words_of(full_name)
     return len(words) < len(full_words) and full_words[: len(words)] == words
 
 
 def is_part_of(name: str, full_name: str) -> bool:
-    """As Everest is of Mount Everest."""
+    """Whether the full name contains the name's words: "Everest" in "Mount Everest"."""
     return f" {' '.join(words_of(name))} " in f" {' '.join(words_of(full_name))} "
 
 
 def without_title(landform: str) -> str:
-    """The key that it commonly goes by: Everest, Skye, Yosemite."""
+    """A landform's key without "Mount", "Isle of" or "National Park"."""
     return _LANDFORM_TITLE.sub("", " ".join(words_of(landform))).replace(" ", "")
 
 
 def area_kinds(name: str) -> set[str]:
-    """The words that say what kind of area it is."""
+    """The words in a name that say what kind of area it is, such as "county"."""
     return _AREA_KINDS.intersection(words_of(name))
 
 
 def area_words(name: str) -> list[str]:
-    """Without what says the kind of area: "Co. Wicklow" and "Wicklow County" are both Wicklow."""
+    """A name's words without the kind of area: "Co. Wicklow" and "Wicklow County" are Wicklow."""
     words = words_of(name)
     # Only at the start, since "Denver CO" is in Colorado.
     kept = [word for word in words[words[:1] == ["co"] :] if word not in _AREA_KINDS]
@@ -87,7 +88,7 @@ def area_words(name: str) -> list[str]:
 
 
 def airport_words(name: str) -> list[str]:
-    """Without the words that any airport's name may have."""
+    """An airport's name without generic words such as "International" and "Airport"."""
     return [word for word in words_of(name) if word not in _AIRPORT and word not in _AIRPORT_KINDS]
 
 
@@ -96,12 +97,12 @@ def says_airport(name: str) -> bool:
 
 
 def without_compass(words: list[str]) -> list[str]:
-    """North Yorkshire is a part of Yorkshire."""
+    """Drop a leading compass word, so that "North Yorkshire" matches "Yorkshire"."""
     return words[1:] if len(words) > 1 and words[0] in _COMPASS else words
 
 
 def casing_of(text: str) -> Casing:
-    """How a name that is short enough to be a code is written. No other case counts in a search."""
+    """The case of a name that is short enough to be a code, or "" if its case means nothing."""
     name = text.partition(",")[0]
     words = [word for word in name.split() if airport_words(word)]
     if len(words) != 1 or not (words[0].isascii() and len(key_of(words[0])) <= LONGEST_CODE):

@@ -1,4 +1,4 @@
-"""Why a question cannot be answered, as a code and its facts. `answers.refusals` has the words."""
+"""The reasons why a question cannot be answered. The `answers` package words each code."""
 
 from typing import Literal
 
@@ -32,6 +32,8 @@ Code = Literal[
 
 
 class Problem(Exception):
+    """A question that cannot be answered: a code, and the facts that its wording needs."""
+
     def __init__(self, code: Code, **facts: object) -> None:
         super().__init__(code)
         self.code = code

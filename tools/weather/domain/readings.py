@@ -1,6 +1,6 @@
-"""What the sources give: metric, in UTC instants, and the same from every provider.
+"""The data that the sources return: metric, in UTC instants, and alike for every provider.
 
-These forms are saved in the database by name, so a new field needs a default.
+These models are stored by their fields' names, so a new field needs a default.
 """
 
 import calendar
@@ -13,36 +13,38 @@ from tools.weather.domain.timeline import Timeline
 
 
 class Readings(BaseModel):
+    """The base of all the weather models that are stored."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, arbitrary_types_allowed=True)
 
 
 class Moment(Readings):
-    """Readings at one time, by the names that answers give them."""
+    """The values at one time, keyed by our names for them."""
 
     time: int
     values: dict[str, float]
     condition: str | None = None
-    seconds: int = 900  # The time that its amounts cover.
+    seconds: int = 900  # The length of time that its amounts cover.
 
 
 class Hourly(Readings):
     timeline: Timeline
-    elevation: float | None = None  # The height, in metres, that the provider took the place for.
+    elevation: float | None = None  # The height in metres that the provider assumed for the place.
 
 
 class Expiring(Readings):
-    """MET Norway's terms: do not ask again before it expires, and then only if it has changed."""
+    """Data with the HTTP cache headers of its reply, for a source that requires their use."""
 
     expires: float = 0
     last_modified: str = ""
 
 
 class OlderHours(Readings):
-    """The hours at one end of a fallback's forecast that are left from the first source's."""
+    """Describes hours that were kept from an earlier forecast, at one end of a fallback's."""
 
     provider: str
     fetched_at: float
-    edge: int  # Where they meet the fallback's own.
+    edge: int  # The instant at which they meet the fallback's own hours.
 
 
 class Forecast(Hourly, Expiring):
@@ -52,7 +54,7 @@ class Forecast(Hourly, Expiring):
 
     @property
     def reaches_now(self) -> bool:
-        """A reply of nulls, or about the past, must not replace a stored forecast."""
+        """Whether it has a temperature from now on. If not, it must not replace a stored one."""
         now, temperatures = time.time(), self.timeline.column("temperature")
         steps = zip(reversed(self.timeline.ends), reversed(temperatures), strict=True)
         return any(end > now and temperature is not None for end, temperature in steps)
@@ -71,7 +73,7 @@ class Day(Readings):
 class Month(BaseModel):
     year: int
     month: int
-    days: int  # How many of them had every value.
+    days: int  # How many of its days had complete data.
     temperature_min: float | None
     temperature_max: float | None
     typical_low: float | None
@@ -79,7 +81,7 @@ class Month(BaseModel):
     precipitation: float | None
     snowfall: float | None
     wet_days: float | None
-    frost_days: float | None = None  # Version 1.0 stored none of these three.
+    frost_days: float | None = None
     first_frost_day: int | None = None
     last_frost_day: int | None = None
 
@@ -90,7 +92,8 @@ class Month(BaseModel):
 
 class Months(Readings):
     months: list[Month]
-    # Releases before 2.0 summed the archive's own days, which can be an hour or two from ours.
+    # False in stored rows that were summed from the archive's own days, which can be an hour or two
+    # from local days.
     has_local_days: bool = False
 
 
@@ -106,6 +109,6 @@ class Marine(Readings):
 
     @property
     def is_covered(self) -> bool:
-        """Inland, the provider sends nulls, or from one of its models zeros."""
+        """Whether the place has waves. Inland, the provider sends nulls, or sometimes zeros."""
         heights = [day.values.get("wave_height_max") for day in self.days]
         return any([self.current.values.get("wave_height"), *heights])

@@ -1,4 +1,4 @@
-"""Weather over time: steps of any length, and a column of values for each variable."""
+"""Weather over time: steps of any length, with a column of values for each variable."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -55,6 +55,7 @@ class Timeline:
         return self if self.columns and all(has_value) else self.only(has_value)
 
     def only(self, is_kept: Sequence[bool]) -> "Timeline":
+        """Keep the steps whose flag is true."""
         return Timeline(
             list(compress(self.starts, is_kept)),
             list(compress(self.ends, is_kept)),
@@ -63,13 +64,14 @@ class Timeline:
         )
 
     def overlapping(self, interval: Interval) -> "Timeline":
+        """The steps that overlap the interval at all."""
         return self[slice(*self._touching(interval))]
 
     def within(self, intervals: Iterable[Interval], *, with_long_steps: bool = False) -> "Timeline":
-        """The hours that begin in one of the intervals, and the longer steps whose middle does.
+        """The steps that belong to the intervals.
 
-        So each step is in exactly one day. `with_long_steps` adds every step of over an hour that
-        touches an interval at all.
+        An hour belongs where it begins, and a longer step where its middle is, so each step is in
+        exactly one day. `with_long_steps` adds every longer step that overlaps an interval at all.
         """
         runs: list[slice] = []
         for interval in intervals:
@@ -84,12 +86,12 @@ class Timeline:
         return concatenate([self[run] for run in runs])
 
     def lowest(self, name: str, interval: Interval) -> float | None:
-        """Over the steps that touch the interval. Only that column is unpacked."""
+        """A variable's minimum over the steps that overlap the interval."""
         values = self.columns.get(name, [])[slice(*self._touching(interval))]
         return min((value for value in values if value is not None), default=None)
 
     def at(self, name: str, instant: int) -> float | None:
-        """On the line between the values at its step's start and at the next one's."""
+        """A variable's value at an instant, interpolated between the starts of two steps."""
         step, end = self._touching(Interval(instant, instant + 1))
         if step == end or name not in self.columns:
             return None
@@ -110,7 +112,7 @@ class Timeline:
 
 
 def concatenate(parts: Sequence[Timeline]) -> Timeline:
-    """The parts must follow one another in time."""
+    """Join timelines that follow one another in time."""
     if len(parts) == 1:
         return parts[0]
     names = dict.fromkeys(name for part in parts for name in part.columns)
@@ -123,9 +125,9 @@ def concatenate(parts: Sequence[Timeline]) -> Timeline:
 
 
 def merge_columns(other: Timeline, names: Collection[str], steps: Timeline) -> Timeline:
-    """The steps, with those of the other's columns where they have no value of their own.
+    """Add the named columns of `other` to `steps`, wherever `steps` has no value of its own.
 
-    A long step sums its hours' amounts.
+    A long step gets the sum of its hours for an amount, and its first hour's value otherwise.
     """
     source = other.with_columns(
         {name: other.columns[name] for name in names if name in other.columns}
@@ -147,7 +149,11 @@ def merge_columns(other: Timeline, names: Collection[str], steps: Timeline) -> T
 
 
 def fill_gaps(steps: Timeline, stand_in: Timeline, up_to: int) -> Timeline:
-    """The hourly steps before `up_to` that have their main values, and else the stand-in's."""
+    """Complete hourly steps from a stand-in.
+
+    The stand-in's step is used where `steps` has none, where the step lacks a main value, and from
+    the instant `up_to` on.
+    """
     values = (steps.conditions, steps.column("temperature"), steps.column("precipitation"))
     spare = set(stand_in.starts)
     kept = steps.only(
@@ -168,7 +174,7 @@ def fill_gaps(steps: Timeline, stand_in: Timeline, up_to: int) -> Timeline:
 
 
 def resample_hourly(steps: Timeline) -> Timeline:
-    """Each hour of a longer step gets that step's values, and its share of the amounts."""
+    """Split long steps into hours. Each gets the step's values, and its share of the amounts."""
     lengths = [seconds // HOUR for seconds in steps.seconds]
     of_hour = [step for step, length in enumerate(lengths) for _ in range(length)]
     starts = [

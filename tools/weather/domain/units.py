@@ -1,4 +1,4 @@
-"""Converts stored metric values to what the caller asked for."""
+"""Converts stored metric values to the units that the caller asked for."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -13,11 +13,13 @@ MM_AN_INCH = 25.4
 
 
 class Unit:
+    """A unit of measure. Calling it converts a metric value, and rounds the result."""
+
     def __init__(
         self, symbol: str, per_metric: float = 1, offset: float = 0, digits: int = 1
     ) -> None:
         self.symbol, self.per_metric, self.offset, self.digits = symbol, per_metric, offset, digits
-        # Readings repeat, and rounding is the slowest part of building an hourly row.
+        # Values repeat, and rounding is the slowest part of building an hourly row.
         self.convert = lru_cache(2048)(self._convert)
 
     def __call__(self, metric: float | None) -> float | None:
@@ -27,6 +29,7 @@ class Unit:
         return list(map(self.convert, values))
 
     def write(self, metric: float | None) -> str:
+        """Convert a metric value, and write it with the unit's symbol."""
         space = "" if self.symbol.startswith(("°", "%")) else " "
         return f"{self(metric)}{space}{self.symbol}".rstrip()
 
@@ -52,7 +55,7 @@ WIND_UNITS = {
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """A unit for each quantity."""
+    """A unit for each quantity. A variable's `quantity` names one of these fields."""
 
     temperature: Unit
     wind_speed: Unit
@@ -61,18 +64,18 @@ class System:
     pressure: Unit
     wave_height: Unit
     temperature_difference: Unit
-    distance: Unit  # These three are stored in metres.
+    distance: Unit  # Distance, height and snow depth are stored in metres.
     height: Unit
     snow_depth: Unit
     evaporation: Unit
-    duration: Unit = _HOURS  # It is stored in seconds.
+    duration: Unit = _HOURS  # Stored in seconds.
     energy: Unit = _WATT_HOURS
     percent: Unit = _PERCENT
     plain: Unit = PLAIN
     whole: Unit = WHOLE
 
     def unit_of(self, name: str) -> Unit:
-        """For a variable, or for a figure that sums one up."""
+        """The unit of a variable, or of a figure such as "temperature_max"."""
         return self._units[name]
 
     def converted(self, values: Mapping[str, float]) -> dict[str, float | None]:

@@ -1,4 +1,4 @@
-"""Finds the runs of hours that keep within some limits."""
+"""Finds the runs of hours in which the weather keeps within some limits."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from tools.weather.domain.clock import HOUR, Interval
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
 
-# Misses that count as equally bad, in metric units: 5 °C too cold is as bad as 10 km/h too windy.
+# Breaches that count as equally bad, in metric units: 5 °C too cold is like 10 km/h too windy.
 _COMPARABLE_MISS = {
     "temperature": 5,
     "wind_speed": 10,
@@ -28,21 +28,25 @@ DRY = Limit("precipitation", is_upper=True, value=0)
 
 
 class Breach(NamedTuple):
-    value: float | None  # In the call's units. None is an hour for which it is not known.
-    size: float  # Comparable between limits.
+    """How one step breaks one limit."""
+
+    value: float | None  # In the call's units. None if the value is unknown.
+    size: float  # Scaled so that breaches of different limits can be compared.
 
 
 Breaches = dict[Limit, Breach]
 
 
 class Miss(NamedTuple):
+    """An interval that breaks the limits, with the worst breach of each."""
+
     interval: Interval
     failing_hours: int
     worst: Breaches
 
 
 def breaches(steps: Timeline, limits: Sequence[Limit], system: System) -> list[Breaches]:
-    """For each step. Values are compared as an answer gives them, so the two always agree."""
+    """The limits that each step breaks. Values are rounded first, as an answer shows them."""
     found: list[Breaches] = [{} for _ in steps.starts]
     for limit in limits:
         unit, sign = system.unit_of(limit.variable), 1 if limit.is_upper else -1
@@ -73,7 +77,7 @@ def hours_in(steps: Timeline) -> int:
 
 
 def nearest_miss(steps: Timeline, broken: list[Breaches], min_hours: int) -> Miss | None:
-    """The interval of that length which breaks the limits least. None if there is none so long."""
+    """The interval of `min_hours` that breaks the limits least. None if no run is that long."""
     sizes = [sum(breach.size for breach in each.values()) for each in broken]
     best: tuple[float, int, int] | None = None
     for first in range(len(steps)):
@@ -98,4 +102,4 @@ def nearest_miss(steps: Timeline, broken: list[Breaches], min_hours: int) -> Mis
 
 def _worst(broken: Sequence[Mapping[Limit, Breach]]) -> Breaches:
     every = [(limit, breach) for each in broken for limit, breach in each.items()]
-    return dict(sorted(every, key=lambda pair: pair[1].size))  # The last of each limit stays.
+    return dict(sorted(every, key=lambda pair: pair[1].size))  # Each limit keeps its largest.

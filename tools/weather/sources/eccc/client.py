@@ -11,9 +11,9 @@ from tools.weather.domain.alerts import (
     Alert,
     Alerts,
     AlertText,
-    graded,
-    moment,
-    read_each,
+    parse_each,
+    parse_grade,
+    parse_time,
 )
 from tools.weather.domain.location import Location, country_code_of, format_degrees
 from weathermcp.family.datasets import Source, Wanted
@@ -76,7 +76,7 @@ ALERTS_SOURCE: Source[Location, Alerts] = Source(
 def parse_alerts(document: Json) -> Alerts:
     """Parse a reply. It has a feature for each warning and area, so equal warnings are merged."""
     features = document["features"]
-    found, is_whole = read_each(features, _parse_alert)
+    found, is_whole = parse_each(features, _parse_alert)
     by_code = defaultdict(list)
     for code, alert in found:
         by_code[code, alert.level, alert.starts, alert.ends].append(alert)
@@ -101,7 +101,9 @@ def _parse_alert(feature: Json) -> tuple[str, Alert] | None:
     each, now = feature["properties"], time.time()
     if each.get("status_en") == "ended":
         return None
-    ends, expires = (moment(each.get(f"{name}_datetime")) for name in ("event_end", "expiration"))
+    ends, expires = (
+        parse_time(each.get(f"{name}_datetime")) for name in ("event_end", "expiration")
+    )
     if expires and max(ends or expires, expires).timestamp() <= now:
         return None
     if ends and not expires:  # The warning is still listed, so an end that has passed is ignored.
@@ -109,9 +111,9 @@ def _parse_alert(feature: Json) -> tuple[str, Alert] | None:
     return str(each["alert_code"]), Alert(
         # The feature's own id changes whenever the warning is reissued, so it is not used.
         id=f"{each['alert_code']}-{each['feature_id']}",
-        **graded(each.get("risk_colour_en")),  # A statement has no colour.
-        issued=moment(each.get("publication_datetime")),
-        starts=moment(each.get("validity_datetime")),
+        **parse_grade(each.get("risk_colour_en")),  # A statement has no colour.
+        issued=parse_time(each.get("publication_datetime")),
+        starts=parse_time(each.get("validity_datetime")),
         ends=ends,
         expires=expires,
         translations={"fr": _text(each, "fr")} if each.get("alert_name_fr") else {},

@@ -15,7 +15,14 @@ from typing import Any, NamedTuple, TypeVar
 import structlog
 
 from tools.weather.domain import variables
-from tools.weather.domain.alerts import Alert, Alerts, graded, is_actual, moment, read_each
+from tools.weather.domain.alerts import (
+    Alert,
+    Alerts,
+    is_actual,
+    parse_each,
+    parse_grade,
+    parse_time,
+)
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location, country_code_of, format_degrees, height_of
 from tools.weather.domain.readings import Expiring, Forecast, Moment
@@ -200,7 +207,7 @@ def parse_forecast(document: Json) -> Forecast:
 
 
 def parse_alerts(document: Json) -> Alerts:
-    found, is_whole = read_each(document["features"], _parse_alert)
+    found, is_whole = parse_each(document["features"], _parse_alert)
     return Alerts(alerts=found, is_whole=is_whole)
 
 
@@ -210,12 +217,12 @@ def _parse_alert(feature: Json) -> Alert | None:
     is_withdrawn = properties.get("type") == "Cancel" or "green" in awareness
     if is_withdrawn or not is_actual(properties.get("status") or "Actual"):
         return None
-    starts, ends = map(moment, feature["when"]["interval"])
+    starts, ends = map(parse_time, feature["when"]["interval"])
     ceiling = round(properties.get("ceiling_above_sea_level") or 0)
     return Alert(
         id=properties["id"],
         event=properties.get("eventAwarenessName") or properties["event"],
-        **graded(awareness, properties.get("severity")),
+        **parse_grade(awareness, properties.get("severity")),
         headline=properties.get("title"),
         area=properties.get("area"),
         description=properties.get("description"),

@@ -12,10 +12,10 @@ from tools.weather.domain.alerts import (
     Alert,
     AlertText,
     closest_language,
-    graded,
     is_actual,
-    moment,
-    read_each,
+    parse_each,
+    parse_grade,
+    parse_time,
 )
 from tools.weather.domain.units import METRES_A_FOOT
 from tools.weather.sources.meteoalarm import outlines, towns
@@ -124,10 +124,10 @@ class _Message(NamedTuple):
 
 def parse_feed(document: Json, country: Country) -> Feed:
     sent = document["warnings"]
-    identifiers, _ = read_each(sent, lambda each: each["alert"]["identifier"])
+    identifiers, _ = parse_each(sent, lambda each: each["alert"]["identifier"])
     if sent and not identifiers:
         raise ValueError("it holds no CAP message")
-    messages, is_whole = read_each(sent, lambda each: _parse_message(each["alert"], country))
+    messages, is_whole = parse_each(sent, lambda each: _parse_message(each["alert"], country))
     # Even a green or an expired update withdraws the messages that it replaces.
     withdrawn = {each for message in messages if message.is_whole for each in message.replaces}
     standing = [message for message in messages if message.identifier not in withdrawn]
@@ -144,7 +144,7 @@ def _parse_message(message: Json, country: Country) -> _Message | None:
     entries: list[FeedEntry] = []
     is_whole = True
     if message.get("msgType") != "Cancel":
-        entries, is_whole = read_each(
+        entries, is_whole = parse_each(
             _hazards(message), lambda each: _parse_entry(message, each, country)
         )
         is_whole = is_whole and not (entries and any(map(_has_gaps, message["info"])))
@@ -187,16 +187,16 @@ def _parse_entry(
     info = translations[closest_language("en", translations) or next(iter(translations))]
     parameters = _parameters(info)
     awareness = parameters.get("awareness_level", "")
-    grade = graded(awareness, info.get("severity"))
+    grade = parse_grade(awareness, info.get("severity"))
     is_green = _number_in(awareness) == GREEN and not grade["level"]
     if is_green or "AllClear" in (info.get("responseType") or ()):
         return None
     alert = Alert(
         id=message["identifier"],
         **grade,
-        issued=moment(message.get("sent")),
-        starts=moment(info.get("onset") or info.get("effective")),
-        ends=moment(info.get("expires")),
+        issued=parse_time(message.get("sent")),
+        starts=parse_time(info.get("onset") or info.get("effective")),
+        ends=parse_time(info.get("expires")),
         translations={language: _text(each) for language, each in translations.items()},
         **_text(info).model_dump(),
         # Only Germany is known to give heights in feet.

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from tools.weather.domain.alerts import Alert, Alerts, is_actual, moment, read_each
+from tools.weather.domain.alerts import Alert, Alerts, is_actual, parse_each, parse_time
 from tools.weather.domain.location import Location, country_code_of, format_degrees
 from weathermcp.family.datasets import Source, Wanted
 from weathermcp.family.upstream import (
@@ -75,7 +75,7 @@ ALERTS_SOURCE: Source[Location, Alerts] = Source(
 
 
 def parse_alerts(document: Json) -> Alerts:
-    found, is_whole = read_each(document["features"], _parse_alert)
+    found, is_whole = parse_each(document["features"], _parse_alert)
     has_more_pages = bool(document.get("pagination"))
     return Alerts(alerts=found, is_whole=is_whole and not has_more_pages)
 
@@ -85,7 +85,7 @@ def _parse_alert(feature: Json) -> Alert | None:
     if message.get("messageType") == "Cancel" or not is_actual(message.get("status") or "Actual"):
         return None
     # `ends` is when the hazard ends. `expires` is only when the message goes stale.
-    ends = moment(message.get("ends"))
+    ends = parse_time(message.get("ends"))
     return Alert(
         id=message["id"],
         event=message["event"],
@@ -95,8 +95,8 @@ def _parse_alert(feature: Json) -> Alert | None:
         description=message.get("description"),
         instruction=message.get("instruction"),
         sender=message.get("senderName"),
-        issued=moment(message.get("sent")),
-        starts=moment(message.get("onset") or message.get("effective")),
+        issued=parse_time(message.get("sent")),
+        starts=parse_time(message.get("onset") or message.get("effective")),
         ends=ends,
-        expires=None if ends else moment(message.get("expires")),
+        expires=None if ends else parse_time(message.get("expires")),
     )

@@ -141,7 +141,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "weathermcp.accounts.sign_in.popups.keep_the_opener",
+    "weathermcp.accounts.sign_in.urls.allow_popup_opener",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -283,7 +283,7 @@ AUDITLOG_DISABLE_ON_RAW_SAVE = True  # `loaddata` restores rows, and changes non
 
 # django-allauth. `accounts.sign_in.urls` mounts only the few of its pages that are wanted.
 
-ACCOUNT_ADAPTER = "weathermcp.accounts.sign_in.adapters.AccountRules"
+ACCOUNT_ADAPTER = "weathermcp.accounts.sign_in.adapters.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
 ACCOUNT_RATE_LIMITS = {
@@ -296,11 +296,11 @@ ACCOUNT_RATE_LIMITS = {
 ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
 ACCOUNT_REAUTHENTICATION_TIMEOUT = 600
 ACCOUNT_SESSION_REMEMBER = True
-MFA_ADAPTER = "weathermcp.accounts.sign_in.adapters.SecondFactorRules"
+MFA_ADAPTER = "weathermcp.accounts.sign_in.adapters.SecondFactorAdapter"
 MFA_ALLOW_UNVERIFIED_EMAIL = True  # Nobody can sign up, so nobody can squat on an address.
 MFA_TOTP_ISSUER = MCP_SERVER_NAME
 MFA_TOTP_TOLERANCE = 1
-SOCIALACCOUNT_ADAPTER = "weathermcp.accounts.sign_in.company.adapter.CompanyRules"
+SOCIALACCOUNT_ADAPTER = "weathermcp.accounts.sign_in.adapters.CompanyAdapter"
 # Used codes and wrong guesses must count in every process. Django would drop live entries from a
 # full cache, so this one is never full, and a task deletes what has expired.
 CACHES = {
@@ -322,7 +322,7 @@ OAUTH2_PROVIDER = toolkit_settings(PUBLIC_URL, MCP_SERVER_NAME)
 OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"  # For `makemigrations`.
 PASSWORD_HASHERS = [
     *global_settings.PASSWORD_HASHERS,
-    "weathermcp.accounts.oauth.hashers.ClientSecretHasher",
+    "weathermcp.accounts.oauth.clients.ClientSecretHasher",
 ]
 
 # Celery. Tasks are periodic and idempotent, so nothing needs a result or a second delivery.

@@ -10,7 +10,7 @@ from weathermcp.health import views as health
 # `gateway.middleware` has already turned /mcp/ and /mcp/{key} into /mcp.
 urlpatterns = [
     path("", landing_page, name="landing"),
-    path("accounts/", include("weathermcp.accounts.urls")),
+    path("accounts/", include("weathermcp.accounts.views")),
     path("accounts/", include("weathermcp.accounts.sign_in.urls")),
     path("admin/", admin.site.urls),
     path("api/v1/", admin_api.urls),
@@ -19,7 +19,7 @@ urlpatterns = [
     path("readyz", health.ready),
     path("metrics", health.prometheus),
     path("", api.urls),
-    path("", include("weathermcp.accounts.oauth.urls")),
+    path("", include("weathermcp.accounts.oauth.endpoints")),
 ]
 
 handler400 = errors.bad_request

@@ -15,7 +15,7 @@ from oauth2_provider.models import Grant
 
 from tests.harness.console import PASSWORD, logged_in, opened
 from tests.harness.oauth import App, allow
-from weathermcp.accounts.oauth.admission import COUNTER_PREFIX
+from weathermcp.accounts.oauth.request_filters import COUNTER_PREFIX
 from weathermcp.keys.authentication import known_credentials
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage.models import Counter

@@ -9,7 +9,8 @@ from oauth2_provider.cimd import SafeMetadataFetcher
 from oauth2_provider.models import AccessToken, Application
 
 from tests.harness.oauth import CALLBACK, App, register, sent_back
-from weathermcp.accounts.oauth import pruning
+from weathermcp.accounts import tasks
+from weathermcp.accounts.oauth import clients
 from weathermcp.core import stderr
 
 pytestmark = pytest.mark.usefixtures("oauth")
@@ -238,17 +239,17 @@ def test_unused_clients_go_after_a_day_and_one_that_was_connected_stays(
 ):
     register(http)
     connected.post("/revoke", token=connected.tokens["refresh_token"])
-    pruning.prune()
+    tasks.prune_oauth()
     assert Application.objects.count() == 2
 
     clock(time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 86_460)))
-    pruning.prune()
+    tasks.prune_oauth()
 
     assert Application.objects.get().client_id == connected.client_id
 
 
 def test_a_flood_of_registrations_pushes_out_only_unused_ones(http, connected, monkeypatch):
-    monkeypatch.setattr(pruning, "MAX_UNUSED_CLIENTS", 2)
+    monkeypatch.setattr(clients, "MAX_UNUSED_CLIENTS", 2)
 
     for name in "abcd":
         register(http, client_name=name).raise_for_status()

@@ -40,8 +40,8 @@ from tests.harness.sign_in import (
     who,
     with_next,
 )
-from weathermcp.accounts.oauth import pruning
-from weathermcp.accounts.sign_in.company import calls, pages
+from weathermcp.accounts import tasks
+from weathermcp.accounts.sign_in import oidc
 from weathermcp.core import environment, stderr
 
 ANN, SECRET = "ann@example.org", "the-clients-secret"
@@ -311,7 +311,7 @@ def test_a_provider_that_trickles_is_given_up_on_and_holds_no_connection(company
             yield " "
 
     company.replies[TOKEN] = Response(trickle())
-    monkeypatch.setattr(pages, "WAIT_SECONDS", 1)
+    monkeypatch.setattr(oidc, "WAIT_SECONDS", 1)
     started = time.monotonic()
     try:
         assert browser.get(back).status_code == 504
@@ -323,7 +323,7 @@ def test_a_provider_that_trickles_is_given_up_on_and_holds_no_connection(company
 
 @once
 def test_only_so_many_wait_for_the_provider_at_once(company, monkeypatch):
-    monkeypatch.setattr(calls, "_places", places := threading.Semaphore(0))
+    monkeypatch.setattr(oidc, "_places", places := threading.Semaphore(0))
     assert new_browser().post(COMPANY).status_code == 504
     places.release()
     assert new_browser().post(COMPANY).status_code == 302
@@ -409,7 +409,7 @@ def test_connections_stop_thirty_days_after_the_last_sign_in_until_the_next(comp
     assert "resource_metadata" in refused.headers["WWW-Authenticate"]
     assert app.refresh().json()["error"] == "invalid_grant"
 
-    pruning.prune()
+    tasks.prune_oauth()
     company.sign_in(new_browser())
     assert app.ping() == app.refresh().status_code == 200
 

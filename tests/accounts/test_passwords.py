@@ -18,7 +18,7 @@ from tests.harness.sign_in import (
     who,
 )
 from weathermcp.accounts.oauth import clients
-from weathermcp.accounts.sign_in.adapters import AccountRules
+from weathermcp.accounts.sign_in.adapters import AccountAdapter
 from weathermcp.keys.models import ApiKey
 
 NEW, LOCKS = "a new pass phrase", "/admin/axes/accessattempt/"
@@ -164,13 +164,13 @@ def test_a_password_form_from_before_the_last_change_does_not_undo_it(pat, admin
 def test_a_change_that_is_under_way_does_not_undo_an_admins(
     pat, change, monkeypatch, meanwhile, route
 ):
-    set_password = AccountRules.set_password
+    set_password = AccountAdapter.set_password
 
     def overtaken(*arguments):
         deactivate("pat") if meanwhile == "deactivation" else change["off"]()
         set_password(*arguments)
 
-    monkeypatch.setattr(AccountRules, "set_password", overtaken)
+    monkeypatch.setattr(AccountAdapter, "set_password", overtaken)
 
     assert change[route]().status_code == 403
 

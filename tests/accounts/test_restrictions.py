@@ -11,7 +11,7 @@ from django.utils import timezone
 from tests.harness.console import inputs_of, logged_in, opened
 from tests.harness.oauth import App, allow
 from tests.harness.sign_in import trail_of
-from weathermcp.accounts.oauth import pruning
+from weathermcp.accounts import tasks
 from weathermcp.keys.models import ApiKey
 
 BOTH = ["weather", "finance"]
@@ -49,7 +49,7 @@ def test_a_narrowing_outlasts_the_connection(app, key, alice, admin, clock, then
         "delete": lambda: admin.post(f"/admin/keys/apikey/{key.pk}/delete/", {"post": "yes"}),
     }[then]()
     clock((timezone.now() + timedelta(days=2)).isoformat())
-    pruning.prune()
+    tasks.prune_oauth()
 
     app.connect(alice, [*BOTH, "news"])
 

@@ -24,7 +24,7 @@ from tests.harness.sign_in import (
     with_next,
 )
 from weathermcp.accounts.sign_in.models import CacheRow
-from weathermcp.accounts.sign_in.tasks import prune_sign_ins
+from weathermcp.accounts.tasks import prune_sign_ins
 
 CHANGE = "/accounts/password/change/"
 LOCKS = "/admin/axes/accessattempt/"

@@ -21,7 +21,8 @@ from oauth2_provider.models import AccessToken, Grant, RefreshToken
 from tests.harness.client import Client, message
 from tests.harness.oauth import App, register, sent_back
 from tests.harness.programs import wait_until
-from weathermcp.accounts.oauth import pruning, rewriting
+from weathermcp.accounts import tasks
+from weathermcp.accounts.oauth import request_filters
 from weathermcp.audit import trail
 from weathermcp.gateway import middleware
 from weathermcp.keys.models import ApiKey
@@ -164,7 +165,7 @@ def test_a_token_lasts_eight_hours_and_its_refresh_token_thirty_days_more(connec
     assert expired.status_code == 401
     assert expired.headers["WWW-Authenticate"].startswith('Bearer error="invalid_token", resource_')
     clock((start + timedelta(days=30)).isoformat())
-    pruning.prune()
+    tasks.prune_oauth()
     assert connected.refresh().status_code == connected.ping() == 200
     clock((start + timedelta(days=61)).isoformat())
     assert error_of(connected.refresh()) == (400, "invalid_grant")
@@ -194,7 +195,7 @@ def test_a_second_use_within_a_minute_gets_a_pair_of_its_own(connected, clock, r
     assert "wmcp" not in stored
     assert twin.ping() == connected.ping() == 200
     clock((start + timedelta(days=1)).isoformat())
-    pruning.prune()
+    tasks.prune_oauth()
     for app in (connected, twin, connected):
         assert app.refresh().status_code == app.ping() == 200
 
@@ -209,7 +210,7 @@ def test_a_later_use_ends_the_connection_and_the_trail_says_why(
     clock((start + timedelta(seconds=30)).isoformat())
     connected.refresh(refresh_token=spent).raise_for_status()  # The minute does not start again.
     clock((start + later).isoformat())
-    pruning.prune()
+    tasks.prune_oauth()
     assert error_of(other.refresh(refresh_token=spent)) == (400, "invalid_grant")
     assert connected.refresh().status_code == connected.ping() == 200
 
@@ -311,12 +312,12 @@ def test_dead_tokens_are_pruned_and_their_connection_ends(connected, alice, http
     ApiKey.objects.filter(name__contains="Revoked").update(revoked_at=timezone.now())
     connected.refresh()
 
-    pruning.prune()
+    tasks.prune_oauth()
     assert (AccessToken.objects.count(), RefreshToken.objects.count()) == (1, 2)  # One is spent.
     assert (connected.ping(), revoked.ping()) == (200, 401)
 
     clock((timezone.now() + timedelta(days=31)).isoformat())
-    pruning.prune()
+    tasks.prune_oauth()
     assert (AccessToken.objects.count(), RefreshToken.objects.count()) == (0, 0)
     assert {key.state for key in ApiKey.objects.all()} == {"revoked"}
     assert not Counter.objects.filter(name__startswith="oauth-").exists()
@@ -329,7 +330,7 @@ def test_a_malformed_basic_header_is_an_unknown_client(alice, credentials):
         {"Authorization": f"Basic {credentials}"},
     )
 
-    reply = alice.post("/token", form, rewriting.FORM, headers=headers)
+    reply = alice.post("/token", form, request_filters.FORM, headers=headers)
 
     assert error_of(reply) == (401, "invalid_client")
 
@@ -370,14 +371,14 @@ def test_slow_token_requests_leave_room_for_the_login_form(http, monkeypatch):
     small = httpx.Client(
         transport=httpx.WSGITransport(middleware.wrap(application)), base_url="http://localhost"
     )
-    inside, go_on, as_post = [], threading.Event(), rewriting.as_post
+    inside, go_on, as_post = [], threading.Event(), request_filters.as_post
 
     def slowly(*arguments):
         inside.append(True)
         go_on.wait(30)
         return as_post(*arguments)
 
-    monkeypatch.setattr(rewriting, "as_post", slowly)
+    monkeypatch.setattr(request_filters, "as_post", slowly)
     with ThreadPoolExecutor(1) as pool:
         pool.submit(small.post, "/revoke", data={"token": "x"})
         wait_until(lambda: inside)

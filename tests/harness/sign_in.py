@@ -22,7 +22,7 @@ CODE, SET_UP = "/accounts/2fa/authenticate/", "/accounts/2fa/totp/activate/"
 COMPANY = "/accounts/oidc/company/login/"
 QUICK_HASHERS = [
     "django.contrib.auth.hashers.MD5PasswordHasher",
-    "weathermcp.accounts.oauth.hashers.ClientSecretHasher",
+    "weathermcp.accounts.oauth.clients.ClientSecretHasher",
 ]
 # Longer than the 2,048 characters that Django allows a `next`.
 LONG_NEXT = "/accounts/?" + urlencode(

@@ -18,7 +18,7 @@ from tests.harness.console import PASSWORD
 from tests.harness.processes import manage
 from tests.harness.programs import free_port, wait_until
 from tests.harness.sign_in import new_browser, set_up_second_factor, sign_in
-from weathermcp.accounts.sign_in import encryption
+from weathermcp.accounts.sign_in import second_factor
 
 pytestmark = [pytest.mark.drill, pytest.mark.once]
 
@@ -110,7 +110,7 @@ def test_a_restore_without_the_secret_key_does_not_start(serve, tmp_path):
 def test_doctor_names_a_lost_secret_key_and_the_way_out_spares_readable_factors(settings, capsys):
     for name, secret_key in (("ann", "lost"), ("bob", "lost"), ("cy", "present")):
         settings.SECRET_KEY = secret_key
-        data = {"secret": encryption.encrypt("JBSWY3DP")}
+        data = {"secret": second_factor.encrypt("JBSWY3DP")}
         Authenticator.objects.create(
             user=User.objects.create(username=name), type="totp", data=data
         )

@@ -9,7 +9,7 @@ import requests
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
-from weathermcp.accounts.sign_in.company.calls import ProviderCalls
+from weathermcp.accounts.sign_in.oidc import ProviderSession
 from weathermcp.storage import threads
 from weathermcp.upstream import transport
 
@@ -80,7 +80,7 @@ def test_an_upstream_is_followed_only_within_its_origin(site, ours, theirs):
 @pytest.mark.parametrize("secret", [{"data": {"client_secret": "made-up"}}, {"auth": ("a", "b")}])
 def test_a_sign_in_provider_cannot_lead_a_secret_elsewhere(site, ours, theirs, secret):
     (url, _), (elsewhere, reached) = site(ours), site(theirs)
-    with ProviderCalls() as calls:
+    with ProviderSession() as calls:
         assert calls.post(f"{url}/moved?to=/new", **secret).text == "arrived"
         with pytest.raises(requests.RequestException):
             calls.post(f"{url}/moved?to={elsewhere}/new", **secret)
@@ -89,7 +89,7 @@ def test_a_sign_in_provider_cannot_lead_a_secret_elsewhere(site, ours, theirs, s
 
 def test_a_sign_in_providers_keys_may_move_but_not_out_of_tls(site):
     (url, _), (secure, _), (plain, reached) = site("https"), site("https"), site("http")
-    with ProviderCalls() as calls:
+    with ProviderSession() as calls:
         assert calls.get(f"{url}/moved?to={secure}/keys").text == "arrived"
         with pytest.raises(requests.RequestException):
             calls.get(f"{url}/moved?to={plain}/keys")

@@ -1,4 +1,9 @@
-"""Makes, restricts and ends connections."""
+"""Creates, restricts and ends connections.
+
+A connection is one person's consent to one OAuth client. It is stored as an API key that belongs to
+the person, so limits, history and usage treat it like any other key. Every change here first locks
+the person's row, so that it cannot race with the issue of a token.
+"""
 
 import itertools
 from collections.abc import Collection
@@ -14,14 +19,14 @@ from weathermcp.keys import allowances, issuing
 from weathermcp.keys.authentication import known_credentials
 from weathermcp.keys.models import MAX_NAME, ApiKey
 
-ROOM_FOR_A_NUMBER = 8
+NUMBER_SUFFIX_LENGTH = 8
 
 
-def obstacle(person: User, client: Application) -> str:
-    """Why the person may not connect this client now, if there is a reason."""
+def refusal_reason(person: User, client: Application) -> str:
+    """Return why the person may not connect this client now, or an empty string if they may."""
     if not person.is_active:
         return "Your account has been deactivated."
-    # Or else anyone could get round a pause by connecting again.
+    # A pause blocks every client, or the person could avoid it by registering a new one.
     if paused := Connection.objects.of(person).not_ended().filter(key__paused=True).first():
         return (
             f"An admin has paused your connection “{paused}”. "
@@ -40,7 +45,7 @@ def obstacle(person: User, client: Application) -> str:
 def connect(
     person: User, client: Application, scopes: Collection[str], *, name: str, destination: str
 ) -> None:
-    """Consent to a client that is connected already renews that connection."""
+    """Create the person's connection to this client, or renew the one that exists."""
     allowances.lock(person.pk)
     restriction = Restriction.of(person, client.pk)
     scopes = sorted(restriction.narrow(scopes))
@@ -49,7 +54,7 @@ def connect(
         .filter(client=client, key__revoked_at=None)
         .first()
     ):
-        # Not by `save`, since `remember_restriction` would take that for an admin's narrowing.
+        # `save` would send the signal that stores new scopes as an admin's restriction.
         ApiKey.objects.filter(pk=existing.pk).update(scopes=scopes)
         if existing.key.scopes != scopes:
             trail.note(existing.key, "connect", {"scopes": (existing.key.scopes, scopes)})
@@ -57,9 +62,10 @@ def connect(
         existing.save()
         known_credentials.invalidate()
         return
-    delete_tokens(person.pk, client.pk)  # An ended connection's would come back to life.
+    # Tokens left from an ended connection would become valid again with the new one.
+    delete_tokens(person.pk, client.pk)
     key = ApiKey(
-        name=_free_name(f"{person.get_username()} via {name}"),
+        name=_unique_name(f"{person.get_username()} via {name}"),
         person=person,
         scopes=scopes,
         expires_at=restriction.expires_at,
@@ -70,15 +76,16 @@ def connect(
     Connection.objects.create(key=key, client=client, client_name=name, destination=destination)
 
 
-def remember_restriction(edited: ApiKey, *, sets_scopes: bool) -> None:
-    """Before an admin's edit of a connection is saved, keep its scopes or its expiry."""
+def save_restriction(edited: ApiKey, *, sets_scopes: bool) -> None:
+    """Store the scopes or expiry that an admin is setting, so that they outlast a new consent."""
     stored = Connection.objects.select_related("key").filter(pk=edited.pk).first()
     if not (stored and edited.person):
         return
     restriction = Restriction.of(edited.person, stored.client_id)
     restriction.client_name = stored.client_name
     if sets_scopes and edited.scopes != restriction.scopes:
-        if edited.scopes == stored.key.scopes:  # Saving the key will leave no audit entry.
+        # The key is unchanged, so saving it will write no audit entry.
+        if edited.scopes == stored.key.scopes:
             trail.note(edited, "restrict", {"only_scopes": (restriction.scopes, edited.scopes)})
         restriction.scopes = edited.scopes
     restriction.expires_at = edited.expires_at
@@ -90,7 +97,11 @@ def remember_restriction(edited: ApiKey, *, sets_scopes: bool) -> None:
 
 @transaction.atomic
 def lift(restriction: Restriction) -> None:
-    """The expiry goes at once. The scopes come back when the person consents to them again."""
+    """Remove an admin's restriction.
+
+    The connection loses its expiry at once. It regains its scopes only when the person consents to
+    them again.
+    """
     person, expiry = restriction.person, restriction.expires_at
     allowances.lock(person.pk)
     Restriction.objects.filter(pk=restriction.pk).delete()
@@ -108,13 +119,13 @@ def lift(restriction: Restriction) -> None:
 
 @transaction.atomic
 def end(connection: Connection) -> None:
-    """A paused connection only loses its tokens, so that the pause holds."""
+    """Revoke a connection. A paused one only loses its tokens, so that the pause stays in force."""
     key = connection.key
     if key.person_id is None:
         return
     allowances.lock(key.person_id)
     key.refresh_from_db()
-    if not key.revoked_at:  # Or else the tokens are those of its successor.
+    if not key.revoked_at:  # If it is revoked already, the tokens belong to a newer connection.
         delete_tokens(key.person_id, connection.client_id)
     if not key.paused:
         issuing.revoke(key)
@@ -134,9 +145,9 @@ def delete_tokens(person_id: int, client_id: int) -> None:
         model.objects.filter(user=person_id, application=client_id).delete()
 
 
-def _free_name(wanted: str) -> str:
-    """Many clients register anew on each device, under one name."""
-    stem = wanted[: MAX_NAME - ROOM_FOR_A_NUMBER].strip()
+def _unique_name(wanted: str) -> str:
+    """Number the name if it is taken: many clients register again on each device."""
+    stem = wanted[: MAX_NAME - NUMBER_SUFFIX_LENGTH].strip()
     in_use = ApiKey.objects.filter(name__startswith=stem, revoked_at=None)
     taken = set(in_use.values_list("name", flat=True))
     names = itertools.chain([stem], (f"{stem} ({number})" for number in itertools.count(2)))

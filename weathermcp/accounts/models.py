@@ -10,18 +10,19 @@ from weathermcp.keys.models import ApiKey
 
 class ConnectionQuerySet(models.QuerySet["Connection"]):
     def of(self, person: User) -> Self:
-        """The newest first."""
+        """Return the person's connections, newest first."""
         return self.filter(key__person=person).select_related("key").order_by("-pk")
 
     def not_ended(self) -> Self:
-        """A paused one has not ended."""
+        """Leave out revoked and expired connections. Paused ones stay in."""
         return self.filter(key__revoked_at=None).exclude(key__expires_at__lte=timezone.now())
 
 
 class Connection(models.Model):
-    """A person's consent to one client. Its key has the limits, the state and the history.
+    """A person's consent to one OAuth client. Its API key holds the limits, state and history.
 
-    A token names its person and its client, and so belongs to their newest connection.
+    A token names only a person and a client, so it belongs to the newest connection between the
+    two.
     """
 
     key = models.OneToOneField(ApiKey, models.CASCADE, primary_key=True)
@@ -36,9 +37,10 @@ class Connection(models.Model):
 
 
 class Restriction(models.Model):
-    """An admin's narrowing or expiry of a connection. It binds that person's later consents too.
+    """The scopes or expiry that an admin has set for one person's use of one client.
 
-    It is kept apart from the connection, which the person can end and make again.
+    It is stored apart from the connection, so that the person cannot shed it by disconnecting and
+    consenting again.
     """
 
     person = models.ForeignKey(User, models.CASCADE)
@@ -58,7 +60,7 @@ class Restriction(models.Model):
 
     @classmethod
     def of(cls, person: User, client_id: int) -> "Restriction":
-        """Without a row, an unsaved one that restricts nothing."""
+        """Return the stored restriction, or an unsaved one that restricts nothing."""
         stored = cls.objects.filter(person=person, client=client_id).first()
         return stored or cls(person=person, client_id=client_id)
 
@@ -76,7 +78,10 @@ class Restriction(models.Model):
 
 
 class DeletedIdentity(models.Model):
-    """The company identity of a deleted user. Its next sign-in would make a new account."""
+    """The company identity of a deleted user, which may not sign in.
+
+    Without this row, the person's next company sign-in would create a new account.
+    """
 
     uid = models.CharField(max_length=191, unique=True)
     username = models.CharField(max_length=150)

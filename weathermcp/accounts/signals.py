@@ -1,7 +1,7 @@
-"""Takes access away when a user, a token or a key changes, whichever code changes it.
+"""Withdraws access when a user, a token or a key changes, whichever code changes it.
 
-Django, allauth and django-oauth-toolkit save these rows in their own code, and `keys` cannot import
-this package, so we have to listen.
+These are signal receivers because Django, django-allauth and django-oauth-toolkit save the rows in
+their own code, and because `weathermcp.keys` may not import this package.
 """
 
 from collections.abc import Collection
@@ -13,18 +13,17 @@ from django.dispatch import receiver
 from oauth2_provider.models import AccessToken
 
 from weathermcp.accounts import connecting
-from weathermcp.accounts.sign_in import locks, sessions
-from weathermcp.accounts.sign_in.company import admission
+from weathermcp.accounts.sign_in import company, second_factor, sessions
 from weathermcp.keys import issuing
 from weathermcp.keys.authentication import known_credentials
 from weathermcp.keys.models import ApiKey
 
-Fields = Collection[str] | None  # Those that a `save` writes, or None for all.
+Fields = Collection[str] | None  # The `update_fields` of a `save`. None means all.
 
 
 @receiver(pre_save, sender=User)
 def _before_a_user_is_saved(instance: User, raw: bool, update_fields: Fields, **_: Any) -> None:
-    """What was stored can only be read now, but must be acted on after the row is written."""
+    """Note whether the password is changing, while the old one can still be read."""
     vars(instance)["has_new_password"] = not raw and _has_new_password(instance, update_fields)
 
 
@@ -32,10 +31,10 @@ def _before_a_user_is_saved(instance: User, raw: bool, update_fields: Fields, **
 def _after_a_user_is_saved(instance: User, raw: bool, **_: Any) -> None:
     if vars(instance).pop("has_new_password"):
         connecting.end_all(instance)  # Django itself ends the sessions of an old password.
-        locks.lift_all(instance)
+        second_factor.clear_lockouts(instance)
     if not (instance.is_active or raw):
         connecting.end_all(instance)
-        # Django only ignores an inactive user's sessions, so they would work again later.
+        # Django only ignores an inactive user's sessions, so reactivation would restore them.
         sessions.end_all(instance)
 
 
@@ -47,7 +46,8 @@ def _has_new_password(user: User, saved: Fields) -> bool:
         return False
     if not user.has_usable_password():
         return stored.has_usable_password()
-    # To store a stronger hash at sign-in, Django saves this field alone and forgets the password.
+    # When Django upgrades a hash at sign-in, it saves this field alone and clears `_password`. The
+    # password is then still the same.
     return not (saved == {"password"} and vars(user).get("_password") is None)
 
 
@@ -56,14 +56,14 @@ def _before_a_user_is_deleted(instance: User, **_: Any) -> None:
     connecting.end_all(instance)
     for paused in ApiKey.objects.filter(person=instance, revoked_at=None):
         issuing.revoke(paused)
-    admission.keep_out(instance)
+    company.block_identity(instance)
 
 
 @receiver(pre_save, sender=ApiKey)
 def _before_a_key_is_saved(instance: ApiKey, raw: bool, update_fields: Fields, **_: Any) -> None:
-    saved = set(update_fields or ())  # An admin's edit always names its fields.
+    saved = set(update_fields or ())  # An admin's edit always passes `update_fields`.
     if saved & {"scopes", "expires_at"} and instance.person_id and not raw:
-        connecting.remember_restriction(instance, sets_scopes="scopes" in saved)
+        connecting.save_restriction(instance, sets_scopes="scopes" in saved)
 
 
 @receiver(post_delete, sender=AccessToken)

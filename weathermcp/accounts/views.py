@@ -1,4 +1,4 @@
-"""A person's own page: their connections and usage, and nobody else's."""
+"""A person's own page at /accounts/, which shows their connections and usage."""
 
 import time
 from typing import NamedTuple, cast
@@ -8,14 +8,14 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from weathermcp.accounts import connecting
 from weathermcp.accounts.models import Connection
-from weathermcp.accounts.oauth import audience, scopes
-from weathermcp.accounts.sign_in import second_factor
-from weathermcp.accounts.sign_in.company import admission
+from weathermcp.accounts.oauth import tokens
+from weathermcp.accounts.sign_in import company, second_factor
 from weathermcp.history import usage
 from weathermcp.keys import allowances, limits
 
@@ -23,7 +23,7 @@ USAGE_DAYS = 30
 ENDED_SHOWN = 20
 
 
-class ConnectionUse(NamedTuple):
+class ConnectionUsage(NamedTuple):
     connection: Connection
     scopes: list[str]
     calls: int
@@ -35,7 +35,7 @@ class ConnectionUse(NamedTuple):
 @login_required
 def home(request: HttpRequest) -> HttpResponse:
     person = cast(User, request.user)
-    allowed, own = scopes.allowed_to(person), Connection.objects.of(person)
+    allowed, own = tokens.allowed_scopes(person), Connection.objects.of(person)
     current = list(own.not_ended())
     ended = list(own.exclude(pk__in=own.not_ended())[:ENDED_SHOWN])
     tallies = usage.RecentSpans("day", USAGE_DAYS, time.time()).tallies()
@@ -44,18 +44,18 @@ def home(request: HttpRequest) -> HttpResponse:
         row.value: (row.calls, row.errors) for row in usage.ranking(tallies, usage.Dimension.KEY)
     }
 
-    def use_of(connection: Connection) -> ConnectionUse:
+    def usage_of(connection: Connection) -> ConnectionUsage:
         held = [name for name in connection.key.scopes if name in allowed]
-        return ConnectionUse(connection, held, *counts.get(str(connection.pk), (0, 0)))
+        return ConnectionUsage(connection, held, *counts.get(str(connection.pk), (0, 0)))
 
     context = {
-        "url": audience.resource(),
+        "url": tokens.resource_url(),
         "allowance": allowances.of(person),
         "allowed": allowed,
         "used": limits.used_by_person(person.pk),
-        "current": list(map(use_of, current)),
-        "ended": list(map(use_of, ended)),
-        "has_lapsed": admission.has_lapsed(person),
+        "current": list(map(usage_of, current)),
+        "ended": list(map(usage_of, ended)),
+        "has_lapsed": company.has_lapsed(person),
         "usage_days": USAGE_DAYS,
         "has_second_factor": second_factor.is_set_up(person),
     }
@@ -63,7 +63,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@login_required(redirect_field_name="")  # No `next`, since this route refuses a GET.
+@login_required(redirect_field_name="")  # No `next`, since this view refuses a GET.
 def end_connection(request: HttpRequest, pk: int) -> HttpResponse:
     connection = get_object_or_404(Connection.objects.of(cast(User, request.user)), pk=pk)
     connecting.end(connection)
@@ -72,3 +72,9 @@ def end_connection(request: HttpRequest, pk: int) -> HttpResponse:
         said += " It stays in the list while an admin has it paused."
     messages.success(request, said)
     return redirect("account")
+
+
+urlpatterns = [
+    path("", home, name="account"),
+    path("connections/<int:pk>/end/", end_connection, name="end_connection"),
+]

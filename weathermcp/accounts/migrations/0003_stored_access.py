@@ -7,7 +7,10 @@ from django.utils import timezone
 
 
 def keep_restrictions(apps: Any, schema_editor: Any) -> None:
-    """Only an admin sets an expiry. The audit trail tells who last set the scopes."""
+    """Store a Restriction for each connection that an admin has narrowed or given an expiry.
+
+    Only an admin can set an expiry. The audit trail shows whether an admin last set the scopes.
+    """
     trail = apps.get_model("auditlog", "LogEntry").objects.filter(
         content_type__app_label="keys", content_type__model="apikey", changes__has_key="scopes"
     )
@@ -29,7 +32,7 @@ def keep_restrictions(apps: Any, schema_editor: Any) -> None:
 
 
 def start_the_company_clock(apps: Any, schema_editor: Any) -> None:
-    """Or else the upgrade itself would stop the connections of most company people."""
+    """Count the 30 days from now, or the upgrade would stop most company users' connections."""
     apps.get_model("socialaccount", "SocialAccount").objects.update(last_login=timezone.now())
 
 

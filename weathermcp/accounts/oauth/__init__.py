@@ -1,1 +1,1 @@
-"""OAuth 2.1 for /mcp. django-oauth-toolkit speaks the protocol, and this narrows what it allows."""
+"""OAuth 2.1 for /mcp, on django-oauth-toolkit ("the toolkit"), with stricter rules of our own."""

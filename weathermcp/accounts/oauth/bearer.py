@@ -1,7 +1,7 @@
-"""Who calls /mcp, by key or by token, and how a client that is refused learns where to sign in.
+"""Authenticates a call to /mcp by API key or access token, and writes the challenge of a refusal.
 
-django-oauth-toolkit's own check of a token reads the database at every call, and passes tokens that
-have no person, a deactivated one, or another audience.
+django-oauth-toolkit's own check is not used. It reads the database at every call, and accepts
+tokens that have no person, a deactivated person or another audience.
 """
 
 from dataclasses import replace
@@ -11,8 +11,8 @@ from django.http import HttpRequest
 from oauth2_provider.models import AccessToken
 
 from weathermcp.accounts.models import Connection, Restriction
-from weathermcp.accounts.oauth import audience, scopes
-from weathermcp.accounts.sign_in.company import admission
+from weathermcp.accounts.oauth import tokens
+from weathermcp.accounts.sign_in import company
 from weathermcp.core.redaction import ACCESS_TOKEN_PREFIX, KEY_PREFIX
 from weathermcp.keys import authentication
 from weathermcp.keys.authentication import CONNECTION_PAUSED, Credential, KeyRefused, credential_of
@@ -29,37 +29,45 @@ def authenticate(request: HttpRequest) -> Caller:
         return authentication.authenticate(request)
     secrets, bearers = authentication.presented(request), authentication.bearers(request)
     if not secrets:
-        raise KeyRefused(SIGN_IN, challenge=_challenge(scopes.connectable()))
+        raise KeyRefused(SIGN_IN, challenge=_challenge(tokens.connectable_scopes()))
 
     def from_token(secret: str) -> Credential | None:
-        """Only in the Authorization header, as a URL ends up in logs."""
+        """Accept a token only from the Authorization header, since URLs end up in logs."""
         if not (secret.startswith(ACCESS_TOKEN_PREFIX) and secret in bearers):
             return None
         digest = digest_of(secret)
-        return authentication.cached_credential(digest, lambda: _read(digest))
+        return authentication.cached_credential(digest, lambda: _load_credential(digest))
 
     try:
         return authentication.owner_of(secrets, also=[from_token])
     except KeyRefused as refusal:
         caller = refusal.caller
-        if str(refusal) == CONNECTION_PAUSED:  # A 401 would make its client throw the tokens away.
+        # The status is 403, because a 401 would make the client discard its tokens.
+        if str(refusal) == CONNECTION_PAUSED:
             raise KeyRefused(CONNECTION_PAUSED, caller, status=403) from None
         if caller:
             is_a_key = caller.person_id is None
         else:
             is_a_key = any(each.startswith(KEY_PREFIX) or each not in bearers for each in secrets)
-        if is_a_key:  # Its client would open a browser, and hide what is wrong with the key.
+        # A bad API key gets no OAuth challenge. The client would open a browser, and hide the
+        # reason.
+        if is_a_key:
             raise
-        challenge = _challenge(scopes.connectable(), error="invalid_token")
+        challenge = _challenge(tokens.connectable_scopes(), error="invalid_token")
         raise KeyRefused(str(refusal) if caller else NOT_VALID, caller, challenge) from None
 
 
 def step_up_challenge(caller: Caller, needed: str) -> str:
+    """Return the challenge that tells a client to ask the person for one more scope."""
     return _challenge(sorted({*caller.scopes, needed}), error="insufficient_scope")
 
 
 def _challenge(wanted: list[str], error: str = "") -> str:
-    """It names every scope, since many clients cannot ask for more later. Consent narrows them."""
+    """Return a WWW-Authenticate header that says where to sign in, and for which scopes.
+
+    A first challenge names every scope, because many clients cannot ask for more later. The person
+    narrows them on the consent page.
+    """
     parameters = {
         "error": error,
         "resource_metadata": f"{settings.PUBLIC_URL}/.well-known/oauth-protected-resource/mcp",
@@ -68,23 +76,23 @@ def _challenge(wanted: list[str], error: str = "") -> str:
     return "Bearer " + ", ".join(f'{name}="{text}"' for name, text in parameters.items() if text)
 
 
-def _read(digest: str) -> Credential | None:
-    tokens = AccessToken.objects.select_related("user").filter(user__is_active=True)
-    token = tokens.filter(token_checksum=digest).first()
-    if token is None or token.resource != [audience.resource()]:
+def _load_credential(digest: str) -> Credential | None:
+    of_active_users = AccessToken.objects.select_related("user").filter(user__is_active=True)
+    token = of_active_users.filter(token_checksum=digest).first()
+    if token is None or token.resource != [tokens.resource_url()]:
         return None
     connection = Connection.objects.of(token.user).filter(client=token.application_id).first()
     if connection is None:
         return None
     caller, refusals = credential_of(connection.key, digest)
     restriction = Restriction.of(token.user, token.application_id)
-    allowed = frozenset(restriction.narrow(scopes.allowed_to(token.user)))
+    allowed = frozenset(restriction.narrow(tokens.allowed_scopes(token.user)))
     held = allowed & caller.scopes & set(token.scope.split())
     return Credential(
         replace(caller, scopes=held, could_be_granted=allowed - held),
         (
             *refusals,
-            (admission.lapses_at(token.user), admission.SIGN_IN_AGAIN),
+            (company.lapses_at(token.user), company.SIGN_IN_AGAIN),
             (token.expires.timestamp(), EXPIRED),
         ),
     )

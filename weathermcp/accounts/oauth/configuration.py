@@ -1,10 +1,10 @@
-"""django-oauth-toolkit's settings. The settings file imports this, so it imports no model."""
+"""django-oauth-toolkit's settings. The settings file imports this, so it may import no model."""
 
 from typing import Any
 
 GRANT_TYPES = ["authorization_code", "refresh_token"]
 AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"]
-# Editors register a scheme of their own, beside the https and loopback that MCP asks for.
+# Code editors redirect to a scheme of their own, though MCP allows only https and loopback.
 EDITOR_SCHEMES = ["cursor", "vscode", "vscode-insiders"]
 
 
@@ -17,20 +17,20 @@ def toolkit_settings(public_url: str, server_name: str) -> dict[str, Any]:
         "OAUTH2_GRANT_TYPES_SUPPORTED": GRANT_TYPES,
         "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": AUTH_METHODS,
         "OAUTH2_VALIDATOR_CLASS": f"{here}.validator.Validator",
-        "SCOPES_BACKEND_CLASS": f"{here}.scopes.ToolScopes",
+        "SCOPES_BACKEND_CLASS": f"{here}.tokens.ToolScopes",
         "ACCESS_TOKEN_GENERATOR": f"{here}.tokens.new_access_token",
         "REFRESH_TOKEN_GENERATOR": f"{here}.tokens.new_refresh_token",
-        # Long, since a client's parallel processes race each other at every refresh.
+        # Access tokens last long, because a client's processes race each other at every refresh.
         "ACCESS_TOKEN_EXPIRE_SECONDS": 8 * 3600,
         "REFRESH_TOKEN_EXPIRE_SECONDS": 30 * 86_400,
-        # It keeps spent refresh tokens for those 30 days, so that the validator can know them.
+        # This keeps used refresh tokens until they expire, so that the validator detects reuse.
         "REFRESH_TOKEN_REUSE_PROTECTION": True,
         "DCR_ENABLED": True,
         "DCR_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.dcr.AllowAllDCRPermission"],
         "CLIENT_SECRET_HASHER": "client_secret",
         "CIMD_ENABLED": True,
         "CIMD_METADATA_FETCHER": f"{here}.clients.DocumentFetcher",
-        "CIMD_REGISTRATION_PERMISSION_CLASSES": [f"{here}.clients.OnlyForConsent"],
+        "CIMD_REGISTRATION_PERMISSION_CLASSES": [f"{here}.clients.ConsentPageOnly"],
         "ALLOW_LOCALHOST_LOOPBACK": True,
         "ALLOWED_REDIRECT_URI_SCHEMES": ["https", "http", *EDITOR_SCHEMES],
         "COMPLIANT_BCP_RFC9700_ACCESS_TOKEN_TRANSPORT": True,

@@ -1,7 +1,7 @@
-"""/authorize: a person sees who asks, where the answer goes and what it may do, and decides.
+"""The consent page at /authorize, where a person allows or denies a client's request.
 
-The form is sent back to the same address, so the client's request is checked again in full and
-nothing rests on a hidden field.
+The form is posted back to the same URL, so the client's request is validated again in full, and
+nothing depends on a hidden field.
 """
 
 from typing import Any, cast
@@ -28,13 +28,13 @@ from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error
 
 from weathermcp.accounts import connecting
 from weathermcp.accounts.models import Restriction
-from weathermcp.accounts.oauth import audience, clients, rewriting, scopes
-from weathermcp.accounts.sign_in.company import admission
+from weathermcp.accounts.oauth import clients, request_filters, tokens
+from weathermcp.accounts.sign_in import company
 from weathermcp.audit import trail
 from weathermcp.keys import allowances
 from weathermcp.protocol.scopes import SCOPES
 
-# Not `prompt` or `approval_prompt`, with which a client could have the consent page skipped.
+# `prompt` and `approval_prompt` are left out, since a client could skip the page with them.
 _PARAMETERS = (
     *("client_id", "redirect_uri", "response_type", "state"),
     *("code_challenge", "code_challenge_method"),
@@ -46,34 +46,34 @@ _PARAMETERS = (
 @login_required
 @csrf_protect
 def authorize(request: HttpRequest) -> HttpResponse:
-    asked = rewriting.as_get(request, rewriting.only(_PARAMETERS, request.GET))
+    asked = request_filters.as_get(request, request_filters.keep_only(_PARAMETERS, request.GET))
     try:
         _, credentials = get_oauthlib_core().validate_authorization_request(asked)
-        return _ask_or_answer(request, asked, credentials)
-    except FatalClientError as fatal:  # No redirect URI can be trusted, so show a page.
-        context = {"advice": _advice_on(fatal.oauthlib_error, asked)}
+        return _show_or_submit(request, asked, credentials)
+    except FatalClientError as fatal:  # The redirect URI cannot be trusted, so show a page.
+        context = {"advice": _explain(fatal.oauthlib_error, asked)}
         return render(request, "accounts/cannot_connect.html", context, status=400)
     except OAuthToolkitError as wrapped:
         return _refuse(wrapped.oauthlib_error.redirect_uri, wrapped.oauthlib_error)
 
 
-def _ask_or_answer(
+def _show_or_submit(
     request: HttpRequest, asked: HttpRequest, credentials: dict[str, Any]
 ) -> HttpResponse:
     person, client = cast(User, request.user), credentials.pop("request").client
     uri, state = credentials["redirect_uri"], credentials["state"]
-    if problem := audience.refusal_of(request.GET.getlist("resource")):
+    if problem := tokens.resource_error(request.GET.getlist("resource")):
         return _refuse(uri, CustomOAuth2Error("invalid_target", problem, state=state))
     if request.method == "POST" and "allow" not in request.POST:
         return _refuse(uri, AccessDeniedError("The person said no.", state=state))
 
-    if admission.has_lapsed(person):
+    if company.has_lapsed(person):
         return redirect_to_login(request.get_full_path(), "company_reauthenticate")
 
     restriction = Restriction.of(person, client.pk)
     requested = request.GET.get("scope", "").split()
-    wanted = [name for name in scopes.connectable() if name in requested]
-    allowed = restriction.narrow(scopes.allowed_to(person))
+    wanted = [name for name in tokens.connectable_scopes() if name in requested]
+    allowed = restriction.narrow(tokens.allowed_scopes(person))
     offered = [name for name in allowed if name in wanted or not wanted]
     granted = [name for name in offered if name in request.POST.getlist("scopes")]
     destination = clients.destination_of(uri)
@@ -81,12 +81,14 @@ def _ask_or_answer(
     if granted:
         with transaction.atomic(), trail.acting_as(person.get_username(), via="console"):
             locked = allowances.lock(person.pk)
-            if not locked or locked.password != person.password:  # This session has just ended.
+            # The user was deleted or got a new password during this request, which ends the
+            # session.
+            if not locked or locked.password != person.password:
                 return redirect_to_login(request.get_full_path())
-            if not connecting.obstacle(locked, client):
+            if not connecting.refusal_reason(locked, client):
                 connecting.connect(person, client, granted, name=name, destination=destination)
-                granted += [scopes.OFFLINE_ACCESS] if scopes.OFFLINE_ACCESS in requested else []
-                credentials |= {"client": client, "resource": [audience.resource()]}
+                granted += [tokens.OFFLINE_ACCESS] if tokens.OFFLINE_ACCESS in requested else []
+                credentials |= {"client": client, "resource": [tokens.resource_url()]}
                 location, *_ = get_oauthlib_core().create_authorization_response(
                     asked, granted, credentials, allow=True
                 )
@@ -99,14 +101,14 @@ def _ask_or_answer(
         "is_local": clients.is_loopback(uri) or not uri.lower().startswith("https:"),
         "offered": [(SCOPES[name], bool(wanted) or SCOPES[name].default) for name in offered],
         "withheld": [name for name in wanted if name not in offered],
-        "obstacle": connecting.obstacle(person, client),
+        "obstacle": connecting.refusal_reason(person, client),
         "restriction": restriction,
         "nothing_ticked": request.method == "POST" and not granted,
     }
     return render(request, "accounts/consent.html", context)
 
 
-def _advice_on(error: Exception, asked: HttpRequest) -> str:
+def _explain(error: Exception, asked: HttpRequest) -> str:
     if not isinstance(error, InvalidClientIdError | MissingClientIdError):
         return (
             "The app wants your answer sent to an address that it has not registered. "
@@ -121,7 +123,10 @@ def _advice_on(error: Exception, asked: HttpRequest) -> str:
 
 
 def _refuse(uri: str, error: Any) -> HttpResponse:
-    """The toolkit names the issuer only beside a code, and ChatGPT wants it beside an error too."""
+    """Redirect to the client with an error.
+
+    The toolkit sends `iss` only with a code, but ChatGPT requires it with an error too.
+    """
     return _redirect(add_params_to_uri(uri, [*error.twotuples, ("iss", settings.PUBLIC_URL)]))
 
 

@@ -1,4 +1,8 @@
-"""What we check besides the toolkit, as oauthlib works through a request."""
+"""Our additions to django-oauth-toolkit's validator, which oauthlib calls during each request.
+
+A refresh token works once, and is replaced by a successor. All the refresh tokens that descend from
+one consent form a token family.
+"""
 
 import re
 from contextlib import suppress
@@ -13,13 +17,13 @@ from oauthlib.oauth2 import InvalidGrantError, InvalidRequestError
 
 from weathermcp.accounts import connecting
 from weathermcp.accounts.models import Connection
-from weathermcp.accounts.oauth import audience, clients
-from weathermcp.accounts.sign_in.company import admission
+from weathermcp.accounts.oauth import clients, tokens
+from weathermcp.accounts.sign_in import company
 from weathermcp.audit import trail
 from weathermcp.keys import allowances
 from weathermcp.keys.models import digest_of
 
-# For how long a spent refresh token gets more tokens: a client's processes may refresh at once.
+# How long a used refresh token still works, since a client's processes may refresh together.
 REUSE_GRACE = timedelta(seconds=60)
 
 _S256_CHALLENGE = re.compile(r"[A-Za-z0-9_-]{43}")
@@ -36,7 +40,7 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
         return response_type == "code" and client.allows_grant_type(client.GRANT_AUTHORIZATION_CODE)
 
     def is_pkce_required(self, client_id: str, request: Any) -> bool:
-        """The toolkit would refuse the `plain` method only after the person had consented."""
+        """Require S256 here. The toolkit would refuse `plain` only after the person consents."""
         if request.response_type and not (
             request.code_challenge_method == "S256"
             and _S256_CHALLENGE.fullmatch(request.code_challenge or "")
@@ -46,7 +50,7 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
         return True
 
     def save_authorization_code(self, client_id: str, code: dict[str, str], request: Any) -> None:
-        """As a digest, like the tokens. The token route looks for the digest."""
+        """Store only the code's digest, as for tokens. The /token view looks the digest up."""
         super().save_authorization_code(client_id, {"code": digest_of(code["code"])}, request)
 
     def authenticate_client(self, request: Any) -> bool:
@@ -55,16 +59,19 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
         return False
 
     def validate_refresh_token(self, refresh_token: str, client: Any, request: Any) -> bool:
-        """The toolkit's own grace period repeats its first reply, so it must store tokens in clear.
+        """Accept a live refresh token, or one that was first used within `REUSE_GRACE`.
 
-        The token route's transaction keeps the person locked until the new pair is saved.
+        The toolkit's own grace period is not used: it repeats the first reply, so it has to store
+        tokens in clear. The /token view's transaction keeps the person locked until the new tokens
+        are saved.
         """
         sent = RefreshToken.objects.filter(
             token_checksum=digest_of(refresh_token), application=client
         )
         if found := sent.first():
             allowances.lock(found.user_id)
-        if not (token := sent.first()):  # Again, since the lock's holder may have spent it.
+        # Read it again, since whoever held the lock may have used the token.
+        if not (token := sent.first()):
             return False
         if not token.revoked:
             return bool(super().validate_refresh_token(refresh_token, client, request))
@@ -74,20 +81,20 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
         ):
             return False
         if timezone.now() - token.revoked > REUSE_GRACE:
-            _end_for_reuse(token)
+            _end_connection_for_reuse(token)
             return False
         request.user, request.refresh_token_instance = token.user, successor
         return True
 
     def is_within_original_scope(self, wanted: list[str], refresh_token: str, request: Any) -> bool:
-        """Some clients refresh with all that they first asked for. They keep what was granted."""
+        """Drop the scopes that were not granted: some clients ask for them at each refresh."""
         granted = self.get_original_scopes(refresh_token, request).split()
         request.scopes = [name for name in wanted if name in granted]
         return bool(request.scopes)
 
     @transaction.atomic
     def save_bearer_token(self, token: dict[str, Any], request: Any) -> None:
-        """With the person locked, no code is spent twice and no token outlives its connection."""
+        """Save under the person's lock, so no code works twice or after its connection ends."""
         person = allowances.lock(request.user.pk)
         if request.grant_type == "refresh_token":
             source = RefreshToken.objects.filter(pk=request.refresh_token_instance.pk, revoked=None)
@@ -97,18 +104,18 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
             person
             and person.is_active
             and Connection.objects.of(person).not_ended().filter(client=request.client).exists()
-            and list(source.values_list("resource", flat=True)) == [[audience.resource()]]
+            and list(source.values_list("resource", flat=True)) == [[tokens.resource_url()]]
         ):
             raise InvalidGrantError("Connect again, and sign in.", request=request)
-        if admission.has_lapsed(person):
-            raise InvalidGrantError(admission.SIGN_IN_AGAIN, request=request)
+        if company.has_lapsed(person):
+            raise InvalidGrantError(company.SIGN_IN_AGAIN, request=request)
         if request.grant_type == "refresh_token" and _is_a_second_use(request):
             self._save_beside_the_successor(token, request)
         else:
             super().save_bearer_token(token, request)
 
     def _save_beside_the_successor(self, token: dict[str, Any], request: Any) -> None:
-        """The new pair joins the family of the first use's pair, and replaces nothing."""
+        """Add the new tokens to the family, and leave those of the first use working."""
         successor, request.refresh_token_instance = request.refresh_token_instance, None
         request.resource = successor.resource
         super().save_bearer_token(token, request)
@@ -117,12 +124,13 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
 
     @transaction.atomic
     def revoke_token(self, token: str, token_type_hint: str | None, request: Any) -> None:
-        """It ends the whole family, or else a revoked refresh token would pass for a spent one."""
+        """Revoke the whole family, or a revoked refresh token would work in the grace period."""
         digest = digest_of(token)
         live = RefreshToken.objects.filter(application=request.client, revoked=None)
         for field in ("token_checksum", "access_token__token_checksum"):
             if found := live.filter(**{field: digest}).first():
-                allowances.lock(found.user_id)  # First, or this could deadlock with a deactivation.
+                # Lock the person first, or this could deadlock with a deactivation.
+                allowances.lock(found.user_id)
                 RefreshToken.revoke_family(found.token_family)
         super().revoke_token(token, token_type_hint, request)
 
@@ -131,8 +139,8 @@ def _is_a_second_use(request: Any) -> bool:
     return bool(request.refresh_token_instance.token_checksum != digest_of(request.refresh_token))
 
 
-def _end_for_reuse(token: RefreshToken) -> None:
-    """Two parties have held this token, and nothing tells which of them is the thief."""
+def _end_connection_for_reuse(token: RefreshToken) -> None:
+    """End the connection: two parties have held this token, and either could be the thief."""
     unrevoked = Connection.objects.of(token.user).filter(key__revoked_at=None)
     if connection := unrevoked.filter(client=token.application_id).first():
         reason = (

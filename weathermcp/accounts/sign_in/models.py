@@ -2,7 +2,7 @@ from django.db import models
 
 
 class CacheRow(models.Model):
-    """The table of Django's DatabaseCache. As a model, it is made by `migrate`."""
+    """The table of Django's DatabaseCache, declared as a model so that `migrate` creates it."""
 
     cache_key = models.CharField(max_length=255, primary_key=True)
     value = models.TextField()

@@ -1,18 +1,39 @@
-"""What happens when a second factor is set up or removed. allauth checks the codes."""
+"""The second factor: its set-up and removal, the encryption of its secrets, and lockouts.
 
+django-allauth generates and checks the codes. The secrets are encrypted with a key derived from
+SECRET_KEY, so a copy of the database alone does not reveal them.
+"""
+
+import base64
+import time
 from typing import Any
 
+from allauth.core import ratelimit
+from allauth.core.internal.ratelimit import get_cache_key, get_rates
 from allauth.mfa import signals
 from allauth.mfa.models import Authenticator
+from axes.models import AccessAttempt
+from cryptography.fernet import Fernet, InvalidToken
 from django.contrib.auth.models import User
+from django.core.cache import cache
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.dispatch import receiver
 from django.http import HttpRequest
+from django.utils.crypto import salted_hmac
 
-from weathermcp.accounts.sign_in import locks, sessions
+from weathermcp.accounts.sign_in import sessions
 from weathermcp.audit import trail
 
+_WRONG_CODES = {"app": "allauth.account", "action": "login_failed"}
+
 REMOVAL = "remove second factor"
+
+UNREADABLE = (
+    "Your second factor cannot be read, because this server's SECRET_KEY has changed since you "
+    "set it up. The server's operator can put the old key back, or run "
+    "“weathermcp second-factor remove NAME” with your user name."
+)
 
 
 def is_set_up(user: User) -> bool:
@@ -20,7 +41,7 @@ def is_set_up(user: User) -> bool:
 
 
 def remove(user: User) -> bool:
-    """For someone who has lost theirs. Returns whether there was one.
+    """Remove the second factor of someone who has lost it. Return whether there was one.
 
     Their sessions end too, since the lost phone may hold one.
     """
@@ -30,8 +51,8 @@ def remove(user: User) -> bool:
             return False
         sessions.end_all(user)
         trail.note(user, REMOVAL)
-    # The wrong codes that they tried would otherwise keep them from setting up a new one.
-    locks.forget_wrong_codes(user)
+    # A lockout from their wrong codes would keep them from setting up a new factor.
+    clear_code_lockout(user)
     return True
 
 
@@ -39,7 +60,7 @@ def remove(user: User) -> bool:
 def _was_set_up(request: HttpRequest, user: User, authenticator: Any, **kwargs: Any) -> None:
     if authenticator.type == Authenticator.Type.TOTP:
         trail.note(user, "set up second factor")
-        # Whoever got in with the password alone is now out, even with a copy of this cookie.
+        # End every session that was opened with the password alone, and any copy of this cookie.
         request.session.cycle_key()
         sessions.end_all(user, but=request.session.session_key)
 
@@ -53,3 +74,70 @@ def _was_removed(user: User, authenticator: Any, **kwargs: Any) -> None:
 @receiver(signals.authenticator_reset)
 def _got_new_codes(user: User, **kwargs: Any) -> None:
     trail.note(user, "renew recovery codes")
+
+
+def encrypt(text: str) -> str:
+    return _fernet().encrypt(text.encode()).decode()
+
+
+def decrypt(stored: str) -> str:
+    try:
+        return _fernet().decrypt(stored).decode()
+    except InvalidToken:
+        raise PermissionDenied(UNREADABLE) from None
+
+
+def users_with_unreadable_secrets() -> list[User]:
+    """Return the users whose second factor was encrypted with another SECRET_KEY."""
+    fernet, users = _fernet(), []
+    for factor in Authenticator.objects.select_related("user").order_by("user__username"):
+        try:
+            for name in factor.data.keys() & {"secret", "seed"}:
+                fernet.decrypt(factor.data[name])
+        except InvalidToken:
+            users.append(factor.user)
+    return list(dict.fromkeys(users))
+
+
+def _fernet() -> Fernet:
+    # Changing these strings would make every stored second factor unreadable.
+    key = salted_hmac("weathermcp.second-factor", "encryption", algorithm="sha256").digest()
+    return Fernet(base64.urlsafe_b64encode(key))
+
+
+def code_lockouts() -> dict[User, float]:
+    """Return the users who are locked out by wrong codes, each with the seconds left.
+
+    allauth has no API for this, so its rate limiter's cache entries are read directly.
+    """
+    with_an_app = Authenticator.objects.filter(type=Authenticator.Type.TOTP).select_related("user")
+    limits = {
+        get_cache_key(None, rate=rate, key=_rate_limit_key(each.user), **_WRONG_CODES): (
+            each.user,
+            rate,
+        )
+        for each in with_an_app
+        for rate in get_rates(**_WRONG_CODES)
+    }
+    locked: dict[User, float] = {}
+    for key, newest_first in cache.get_many(limits).items():
+        user, rate = limits[key]
+        if len(newest_first) >= rate.amount:
+            seconds_left = newest_first[rate.amount - 1] + rate.duration - time.time()
+            if seconds_left > locked.get(user, 0):
+                locked[user] = seconds_left
+    return locked
+
+
+def clear_code_lockout(user: User) -> None:
+    ratelimit.clear(None, action=_WRONG_CODES["action"], key=_rate_limit_key(user))
+
+
+def clear_lockouts(user: User) -> None:
+    """Lift the user's lockouts, both for wrong passwords (django-axes) and for wrong codes."""
+    AccessAttempt.objects.filter(username=user.username).delete()
+    clear_code_lockout(user)
+
+
+def _rate_limit_key(user: User) -> str:
+    return f"mfa-auth-user-{user.pk}"

@@ -1,4 +1,4 @@
-"""A person's sessions: how they are stored, when this one began, and how to end the others."""
+"""The session engine, and functions that date a sign-in and end a user's sessions."""
 
 import hashlib
 import time
@@ -18,18 +18,22 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 SIGNED_IN_AT = "signed_in_at"
-STRANGERS_SECONDS = 900
+ANONYMOUS_SESSION_SECONDS = 900
 
 
 class SessionStore(db.SessionStore):
-    """Files a session under its key's digest, so that a copy of the database opens none."""
+    """Stores a session under its key's digest, so that a copy of the database opens no session.
+
+    Django signs the stored data with this class's name, so renaming it would sign everyone out.
+    """
 
     def load(self) -> dict[str, Any]:
         stored = _open_sessions().filter(pk=_digest_of(self.session_key)).first()
         if stored is None:
             self._session_key = None
             return {}
-        # allauth's password form sets a length and not an end, which would restart at each write.
+        # Pin the expiry to the stored one. allauth's password form sets a duration, which would
+        # restart at each write.
         end = {"_session_expiry": stored.expire_date.isoformat()}
         return self.decode(stored.session_data) | end
 
@@ -44,30 +48,32 @@ class SessionStore(db.SessionStore):
     def delete(self, session_key: str | None = None) -> None:
         super().delete(_digest_of(session_key or self.session_key))
 
-    # These call the methods above. The database backend's own would use the key as it is.
+    # SessionBase's async methods call the ones above. The database backend's own would use the
+    # unhashed key.
     aload, aexists = SessionBase.aload, SessionBase.aexists
     asave, adelete = SessionBase.asave, SessionBase.adelete
 
 
-def keep_briefly(request: HttpRequest) -> None:
-    """Anyone can start a session without signing in, so such a session expires soon."""
+def shorten_if_anonymous(request: HttpRequest) -> None:
+    """Make an anonymous session expire soon, since anyone can create any number of them."""
     if not request.user.is_authenticated:
-        request.session.set_expiry(STRANGERS_SECONDS)
+        request.session.set_expiry(ANONYMOUS_SESSION_SECONDS)
 
 
 def note_sign_in(request: HttpRequest) -> None:
-    # A fixed end, since Django's starts again at every write, and so need never come.
+    # A timedelta sets a fixed expiry. Django's default restarts at every write, and may never come.
     request.session.set_expiry(timedelta(seconds=settings.SESSION_COOKIE_AGE))
     request.session[SIGNED_IN_AT] = time.time()
 
 
 def is_fresh(request: HttpRequest) -> bool:
+    """Return whether the user signed in recently enough to skip reauthentication."""
     age: float = time.time() - request.session.get(SIGNED_IN_AT, 0)
     return age < settings.ACCOUNT_REAUTHENTICATION_TIMEOUT
 
 
 def end_all(user: User, *, but: str | None = None) -> None:
-    """A sign-in that has passed the password, and waits for its code, ends too."""
+    """End the user's sessions, including sign-ins that still wait for a second-factor code."""
     for session in _open_sessions().exclude(pk=_digest_of(but)):
         data = session.get_decoded()
         waiting = data.get(LOGIN_SESSION_KEY)
@@ -81,5 +87,5 @@ def _open_sessions() -> QuerySet[Session]:
 
 
 def _digest_of(session_key: str | None) -> str:
-    """Cut to the width of Django's column, which leaves 160 bits."""
+    """Return the key's SHA-256, cut to the 40 characters (160 bits) of Django's column."""
     return hashlib.sha256((session_key or "").encode()).hexdigest()[:40]

@@ -14,8 +14,8 @@ from oauth2_provider.models import AccessToken, Application, Grant, IDToken, Ref
 
 from weathermcp.accounts import connecting
 from weathermcp.accounts.models import Connection, Restriction
-from weathermcp.accounts.oauth.scopes import connectable
-from weathermcp.accounts.sign_in.company import admission
+from weathermcp.accounts.oauth.tokens import connectable_scopes
+from weathermcp.accounts.sign_in import company
 from weathermcp.console.edits import OnlyWhatWasEdited
 from weathermcp.console.pages import page
 from weathermcp.keys import allowances
@@ -31,7 +31,9 @@ class AllowanceForm(OnlyWhatWasEdited):
         label="May allow an assistant",
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        choices=lambda: [(name, f"{name}: {SCOPES[name].description}") for name in connectable()],
+        choices=lambda: [
+            (name, f"{name}: {SCOPES[name].description}") for name in connectable_scopes()
+        ],
     )
 
     class Meta:
@@ -61,8 +63,8 @@ def connections_page(request: HttpRequest, pk: int) -> HttpResponse:
         person=person,
         connections=Connection.objects.of(person).not_ended(),
         restrictions=Restriction.objects.filter(person=person).order_by("client_name"),
-        has_lapsed=admission.has_lapsed(person),
-        sign_in_days=admission.SIGN_IN_LASTS.days,
+        has_lapsed=company.has_lapsed(person),
+        sign_in_days=company.SIGN_IN_LIFETIME.days,
     )
 
 

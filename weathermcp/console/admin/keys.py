@@ -13,7 +13,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.timesince import timeuntil
 
 from weathermcp.accounts.models import Connection
-from weathermcp.accounts.sign_in.company import admission
+from weathermcp.accounts.sign_in import company
 from weathermcp.console import display
 from weathermcp.console.admin import key_actions
 from weathermcp.console.admin.key_actions import View, held_by
@@ -33,7 +33,7 @@ _LAPSED = ("lapsed", "Sign-in due")
 
 def _state_of(key: ApiKey) -> tuple[str, str]:
     """Its value and label. A key's own state does not show that its person's sign-in has lapsed."""
-    if key.state == ApiKey.State.ACTIVE and key.person and admission.has_lapsed(key.person):
+    if key.state == ApiKey.State.ACTIVE and key.person and company.has_lapsed(key.person):
         return _LAPSED
     return key.state.value, str(key.state.label)
 

@@ -17,7 +17,7 @@ from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from weathermcp.accounts.models import DeletedIdentity
-from weathermcp.accounts.sign_in import locks
+from weathermcp.accounts.sign_in import second_factor
 from weathermcp.audit import trail
 from weathermcp.console import display, logins
 from weathermcp.console.tabs import Tab, TabAdmin
@@ -48,7 +48,7 @@ class LockoutAdmin(TabAdmin[AccessAttempt]):
         return attempts.exclude(Exists(same.filter(attempt_time__gt=OuterRef("attempt_time"))))
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        after_codes = locks.after_wrong_codes().items()
+        after_codes = second_factor.code_lockouts().items()
         others = {
             "after_codes": [(user, display.duration(seconds)) for user, seconds in after_codes],
             "deleted": DeletedIdentity.objects.order_by("-deleted_at"),
@@ -101,7 +101,7 @@ def _unlock_password(request: HttpRequest, pk: int) -> None:
 
 def _unlock_codes(request: HttpRequest, pk: int) -> None:
     for user in User.objects.filter(pk=pk):
-        locks.forget_wrong_codes(user)
+        second_factor.clear_code_lockout(user)
         trail.note(user, "unlock")
         messages.success(request, f"Unlocked {user}.")
 

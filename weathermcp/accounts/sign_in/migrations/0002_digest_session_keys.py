@@ -5,7 +5,7 @@ from django.db import migrations
 
 
 def digest_session_keys(apps: Any, schema_editor: Any) -> None:
-    """Browsers keep their cookies, so open sessions go on."""
+    """File each session under its key's digest. The cookies do not change, so nobody is signed out."""
     sessions = apps.get_model("sessions", "Session").objects
     for key in list(sessions.values_list("pk", flat=True)):
         digest = hashlib.sha256(key.encode()).hexdigest()[:40]

@@ -12,7 +12,10 @@ TRIES = 3
 
 
 class Command(changepassword.Command):
-    """Django's would save the whole user, and undo a deactivation made during its prompt."""
+    """Replaces Django's command, and saves only the password.
+
+    Django's saves the whole user, which would undo a deactivation made while it prompts.
+    """
 
     help = "Set a user's password. This ends all their sessions and connections, and lifts a lock."
 

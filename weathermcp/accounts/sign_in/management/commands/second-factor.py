@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from weathermcp.accounts.sign_in import encryption, second_factor
+from weathermcp.accounts.sign_in import second_factor
 from weathermcp.storage import schema
 from weathermcp.storage.models import UNSTORABLE
 
@@ -24,7 +24,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, name: str, unreadable: bool, **options: Any) -> None:
         schema.prepare()
         if unreadable:
-            users = encryption.locked_out_users()
+            users = second_factor.users_with_unreadable_secrets()
         else:
             users = [_user_named(UNSTORABLE.sub("?", name))]
         if not users:

@@ -1,4 +1,7 @@
-"""The two pages of the second factor that need more than allauth does."""
+"""The two second-factor views that differ from django-allauth's.
+
+They are apart from `second_factor` so that their libraries load only at the first request.
+"""
 
 from typing import Any, cast
 
@@ -13,17 +16,19 @@ from django.shortcuts import redirect
 from weathermcp.accounts.sign_in import second_factor
 
 
-class CodePage(AuthenticateView):  # type: ignore[misc]
+class EnterCodeView(AuthenticateView):  # type: ignore[misc]
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if request.method == "POST" and "code" not in request.POST:
-            return redirect("mfa_authenticate")  # allauth would take it for a security key's reply.
+            # Without a code, allauth would treat the POST as a WebAuthn response.
+            return redirect("mfa_authenticate")
         return super().dispatch(request, *args, **kwargs)
 
 
-class SetUpPage(ActivateTOTPView):  # type: ignore[misc]
+class SetUpView(ActivateTOTPView):  # type: ignore[misc]
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if second_factor.is_set_up(cast(User, request.user)):
-            return redirect("mfa_index")  # After Back, allauth would offer to turn it off.
+            # allauth would offer to turn the factor off to someone who has pressed Back.
+            return redirect("mfa_index")
         return super().dispatch(request, *args, **kwargs)
 
     def form_valid(self, form: Any) -> Any:
@@ -31,11 +36,11 @@ class SetUpPage(ActivateTOTPView):  # type: ignore[misc]
             response = super().form_valid(form)
         except IntegrityError:  # The form was sent twice at once.
             return redirect("mfa_view_recovery_codes")
-        # This uses the code up. It would otherwise be good for one sign-in as well.
+        # Mark the code as used. It would otherwise also work for one sign-in.
         app = Authenticator.objects.get(user=form.user, type=Authenticator.Type.TOTP)
         app.wrap().validate_code(form.cleaned_data["code"])
         return response
 
 
-enter_code = CodePage.as_view()
-set_up = SetUpPage.as_view()
+enter_code = EnterCodeView.as_view()
+set_up = SetUpView.as_view()

@@ -1,1 +1,0 @@
-"""Company sign-in, through one OpenID Connect provider."""

@@ -150,8 +150,8 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "axes.middleware.AxesMiddleware",
-    "weathermcp.console.actors.name_the_actor",
-    "weathermcp.console.no_database.StatusInsteadOfError",
+    "weathermcp.console.middleware.audit_actor",
+    "weathermcp.console.middleware.DatabaseDownMiddleware",
 ]
 ROOT_URLCONF = "weathermcp.urls"
 TEMPLATES = [
@@ -164,7 +164,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "weathermcp.console.context.service",
+                "weathermcp.console.public.service_context",
             ],
         },
     }
@@ -276,8 +276,8 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
-AXES_LOCKOUT_CALLABLE = "weathermcp.console.logins.locked_out"
-CSRF_FAILURE_VIEW = "weathermcp.console.errors.stale_form"
+AXES_LOCKOUT_CALLABLE = "weathermcp.console.login.locked_out"
+CSRF_FAILURE_VIEW = "weathermcp.console.public.csrf_failure"
 AUDITLOG_STORE_JSON_CHANGES = True
 AUDITLOG_DISABLE_ON_RAW_SAVE = True  # `loaddata` restores rows, and changes none.
 

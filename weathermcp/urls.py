@@ -2,8 +2,8 @@ from django.contrib import admin
 from django.urls import include, path
 
 from weathermcp.api.root import api as admin_api
-from weathermcp.console import errors
-from weathermcp.console.views import landing_page
+from weathermcp.console import public
+from weathermcp.console.public import landing_page
 from weathermcp.gateway.endpoint import api
 from weathermcp.health import views as health
 
@@ -22,7 +22,7 @@ urlpatterns = [
     path("", include("weathermcp.accounts.oauth.endpoints")),
 ]
 
-handler400 = errors.bad_request
-handler403 = errors.forbidden
-handler404 = errors.not_found
-handler500 = errors.server_error
+handler400 = public.bad_request
+handler403 = public.forbidden
+handler404 = public.not_found
+handler500 = public.server_error

@@ -5,9 +5,9 @@ from django.contrib import admin
 from django.contrib.auth.models import Group
 
 from tests.harness.client import Client
-from weathermcp.console import operators
-from weathermcp.console.site import Tab, TabAdmin
+from weathermcp.console import tabs
 from weathermcp.family import Answer, Arguments, Call, Caller, scope, tool
+from weathermcp.family.console import Tab, TabAdmin
 from weathermcp.history.models import Record
 from weathermcp.keys import authentication
 from weathermcp.keys.authentication import Credential
@@ -71,7 +71,7 @@ def test_a_new_scope_goes_to_no_key_and_to_the_environments_only_with_a_tool(mcp
 def test_operators_are_not_given_a_new_tab_unless_it_says_so():
     admin.site.register(Observation, TabAdmin, tab=Tab(99, "New"))
     try:
-        operators.update_group()
+        tabs.update_operators_group()
     finally:
         admin.site.unregister(Observation)
     granted = Group.objects.get(name="Operators").permissions.values_list("codename", flat=True)

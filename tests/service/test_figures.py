@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.harness.console import listed
-from weathermcp.console import history_list
+from weathermcp.console.admin import history
 from weathermcp.history import tallies, writer
 from weathermcp.history.breakdown import breakdown
 from weathermcp.history.entries import Entry
@@ -98,13 +98,13 @@ def test_the_dashboard(operator, requests, span, monkeypatch):
         for pair in zip(bar.urls, bar.values, strict=True)
         if pair[1]
     ]
-    monkeypatch.setattr(history_list, "PAGE", 5)
+    monkeypatch.setattr(history, "PAGE", 5)
     for url, figure in (*figures.items(), *random.Random(span).sample(bars, 15)):
         assert_opens(operator, url, figure)
 
     # A long list takes its length from the totals.
     lengths = {url: listed(operator, url) for url in figures}
-    monkeypatch.setattr(history_list, "MOST_COUNTED", 5)
+    monkeypatch.setattr(history, "MAX_COUNTED", 5)
     assert {url: listed(operator, url) for url in figures} == lengths
 
 
@@ -165,8 +165,8 @@ def test_the_list_says_how_many_were_only_counted(operator, http, clock):
 
 
 def test_a_total_of_version_1_0_is_not_given_as_the_number_of_records(operator, http, monkeypatch):
-    monkeypatch.setattr(history_list, "PAGE", 1)
-    monkeypatch.setattr(history_list, "MOST_COUNTED", 2)
+    monkeypatch.setattr(history, "PAGE", 1)
+    monkeypatch.setattr(history, "MAX_COUNTED", 2)
     http.post("/mcp")
     Tally.objects.update(calls=5000, only_counted=None)
     http.post("/mcp")

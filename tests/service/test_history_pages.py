@@ -118,7 +118,7 @@ def test_every_filter_in_force_is_shown_and_can_be_removed(operator, mcp, clock)
         "Before 2026-12-24 16:00": 2,
         "OK": 2,
     }
-    released = "time__gte=2026-12-24T14:00Z&time__lt=2026-12-24T15:00Z&key_name=tester&p=1"
+    released = "time__gte=2026-12-24T14:00Z&time__lt=2026-12-24T15:00Z&key_name=tester"
     assert listed(operator, f"{HISTORY}?{released}") == 1
 
 

@@ -1,1 +1,4 @@
-"""The admin site and its dashboard."""
+"""The console, which is the Django admin site at /admin/, and the public pages.
+
+`admin` has a module for each tab. The other modules are what the tabs share.
+"""

@@ -9,7 +9,7 @@ class ConsoleConfig(AppConfig):
     name = "weathermcp.console"
 
     def ready(self) -> None:
-        # Sent only for apps with models, which this one lacks.
+        # Django sends post_migrate only for apps that have models, and this one has none.
         post_migrate.connect(_update_operators, sender=apps.get_app_config("auth"))
 
 
@@ -18,6 +18,6 @@ class ConsoleAdminConfig(AdminConfig):
 
 
 def _update_operators(**kwargs: Any) -> None:
-    from weathermcp.console import operators
+    from weathermcp.console import tabs
 
-    operators.update_group()
+    tabs.update_operators_group()

@@ -14,7 +14,7 @@ class Series(NamedTuple):
     name: str
     tone: str
     values: Sequence[float | None]
-    urls: Sequence[str] = ()  # Where each of its bars leads.
+    urls: Sequence[str] = ()  # The link of each value's bar.
 
 
 class Column(NamedTuple):
@@ -26,7 +26,7 @@ class Column(NamedTuple):
 class Chart:
     title: str
     columns: Sequence[Column]
-    bars: Sequence[Series] = ()  # Stacked.
+    bars: Sequence[Series] = ()  # Bars are stacked.
     lines: Sequence[Series] = ()
     unit: str = ""
 
@@ -52,7 +52,7 @@ class Chart:
         return labels[::every]
 
     def stacks(self) -> list[dict[str, object]]:
-        """For each column: its rectangles, its link and its tooltip."""
+        """Return each column's rectangles, link and tooltip."""
         laid_out: list[dict[str, object]] = []
         for index, column in enumerate(self.columns):
             base, rectangles = 0.0, []
@@ -83,7 +83,7 @@ class Chart:
         return laid_out
 
     def paths(self) -> list[tuple[str, str]]:
-        """Each line's tone and SVG path. A line breaks where a value is missing."""
+        """Return each line's tone and SVG path. A line breaks where a value is missing."""
         paths = []
         for line in self.lines:
             points = [
@@ -108,6 +108,7 @@ def _reading(series: Series, value: float) -> str:
 
 
 def _round_ticks(low: float, high: float) -> list[float]:
+    """Return about five round, whole-number axis values that span `low` to `high`."""
     rough = max(high - low, 2) / 4
     power = 10.0 ** math.floor(math.log10(rough))
     step = max(

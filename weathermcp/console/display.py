@@ -1,10 +1,12 @@
-"""Small things that many admin pages show the same way."""
+"""Formatting that the console's pages share: badges, meters, times, links and downloads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from itertools import chain
 from urllib.parse import urlencode
 
 import orjson
+from django.http import StreamingHttpResponse
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
@@ -15,7 +17,7 @@ from weathermcp.history.models import Outcome, Record
 
 
 def pill(tone: str, text: object) -> str:
-    """The tones are accent, good, warn, bad and quiet."""
+    """Return a coloured badge. `tone` is accent, good, warn, bad or quiet."""
     return format_html('<span class="pill {}">{}</span>', tone, text)
 
 
@@ -55,7 +57,7 @@ def milliseconds(value: float | None) -> str:
 def percent(value: float | None, digits: int = 1) -> str:
     if value is None:
         return "\N{EN DASH}"
-    # Rounded down, so that 100% means no failure at all.
+    # Round down, so that 100% means no failure at all.
     return f"{int(value * 10**digits + 1e-6) / 10**digits:g}%"
 
 
@@ -72,8 +74,9 @@ def outcome(record: Record) -> str:
 
 
 def old_and_new(values: Sequence[object]) -> str:
+    """Describe one field's change in an audit entry."""
     if values[0] == values[1]:
-        return "changed"  # It is a password, or version 1.0 kept no values.
+        return "changed"  # The field is masked, as a password is, or the entry holds no values.
     shown = (", ".join(value) if isinstance(value, list) else value for value in values)
     old, new = ("none" if value is None or value == "" else value for value in shown)
     return f"{old} \N{RIGHTWARDS ARROW} {new}"
@@ -84,14 +87,14 @@ def indented(document: object) -> str:
 
 
 def problem(error: Exception) -> str:
-    """With the label that the input has on the page."""
+    """Return a filter error's message, with the label that its input has on the page."""
     name, _, said = str(error).partition(": ")
     label = {"since": "From", "until": "To"}.get(name)
     return f"{label}: {said}" if label else str(error)
 
 
 def query(**values: object) -> str:
-    """An instant is written as the filters read it."""
+    """Return a query string. Datetimes are written in the form that the history's filters read."""
     return urlencode(
         {
             name: moments.as_text(value) if isinstance(value, datetime) else value
@@ -104,3 +107,11 @@ def query(**values: object) -> str:
 
 def history_url(**filters: object) -> str:
     return f"{reverse('admin:history_record_changelist')}?{query(**filters)}"
+
+
+def csv_file(name: str, lines: Iterable[str]) -> StreamingHttpResponse:
+    return StreamingHttpResponse(
+        chain(["\ufeff"], lines),  # The byte-order mark tells Excel that this is UTF-8.
+        content_type="text/csv; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="{name}"'},
+    )

@@ -15,10 +15,10 @@ class ConsoleSite(admin.AdminSite):
     site_header = site_title = settings.MCP_SERVER_NAME
     enable_nav_sidebar = False
 
-    # Django makes the site before the models can be imported, so the pages are imported late.
+    # The views are imported late, because their modules use this site as they load.
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
-        from weathermcp.console import dashboard
+        from weathermcp.console.admin import dashboard
 
         if not request.user.has_perm("history.view_record"):
             return super().index(request, extra_context)
@@ -26,25 +26,25 @@ class ConsoleSite(admin.AdminSite):
         return TemplateResponse(request, "console/dashboard.html", context)
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        from weathermcp.console.logins import ConsoleLogin
+        from weathermcp.console.login import ConsoleLoginView
 
         context = self.each_context(request) | {"title": "Log in", "subtitle": None}
-        view = ConsoleLogin.as_view(extra_context=context | (extra_context or {}))
+        view = ConsoleLoginView.as_view(extra_context=context | (extra_context or {}))
         return cast(HttpResponse, view(request))
 
     def password_change(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
-        from weathermcp.console.logins import OwnPassword
+        from weathermcp.console.login import OwnPasswordView
 
-        view = OwnPassword.as_view(extra_context=self.each_context(request))
+        view = OwnPasswordView.as_view(extra_context=self.each_context(request))
         return cast(TemplateResponse, view(request))
 
     def get_urls(self) -> list[URLResolver | URLPattern]:
-        from weathermcp.console import usage_tab
-        from weathermcp.console.try_a_tool import try_a_tool
+        from weathermcp.console.admin import usage
+        from weathermcp.console.admin.try_a_tool import try_a_tool
 
         return [
-            path("usage/", self.admin_view(usage_tab.show), name="usage"),
-            path("usage/export.csv", self.admin_view(usage_tab.export), name="usage_export"),
+            path("usage/", self.admin_view(usage.show), name="usage"),
+            path("usage/export.csv", self.admin_view(usage.export), name="usage_export"),
             path("try/", self.admin_view(try_a_tool), name="try"),
             *super().get_urls(),
         ]

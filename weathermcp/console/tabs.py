@@ -1,28 +1,35 @@
-"""The lists that the console shows as tabs in its header."""
+"""What a tab of the console is built from, and which tabs the Operators group may read."""
 
 from typing import Any, NamedTuple, TypeVar
 
 from django.contrib import admin
+from django.contrib.auth.management import create_permissions
+from django.contrib.auth.models import Group, Permission
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
 
 from weathermcp.storage.models import DemoFlagged, is_demo
 
 M = TypeVar("M", bound=Model)
 
+OPERATORS_GROUP = "Operators"
+
 
 class Tab(NamedTuple):
+    """An entry in the console's header. Tabs are shown in order of position."""
+
     position: int
     label: str
 
 
 class TabAdmin(admin.ModelAdmin[M]):
-    """A ModelAdmin that is listed in the header."""
+    """A ModelAdmin whose list is a tab. For a `DemoFlagged` model it lists this mode's rows."""
 
     tab: Tab
     is_for_operators = False  # Whether `migrate` lets the Operators group read it.
     show_facets = admin.ShowFacets.NEVER
-    when_empty = "Nothing is here yet."  # Says what will appear in the list.
+    when_empty = "Nothing is here yet."  # Shown in place of an empty list.
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
         rows = super().get_queryset(request)
@@ -33,6 +40,8 @@ class TabAdmin(admin.ModelAdmin[M]):
 
 
 class ReadOnlyAdmin(TabAdmin[M]):
+    """A tab in which nobody can add, change or delete."""
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
@@ -41,3 +50,25 @@ class ReadOnlyAdmin(TabAdmin[M]):
 
     def has_delete_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
         return False
+
+
+def render_page(
+    request: HttpRequest, template: str, title: str, *, status: int = 200, **context: Any
+) -> HttpResponse:
+    """Render a template that extends admin/base_site.html, with the console's header and tabs."""
+    context |= admin.site.each_context(request) | {"title": title}
+    return TemplateResponse(request, template, context, status=status)
+
+
+def update_operators_group() -> None:
+    """Create the Operators group, and let it view each tab that has `is_for_operators`."""
+    group, _ = Group.objects.get_or_create(name=OPERATORS_GROUP)
+    for model, model_admin in admin.site._registry.items():
+        if isinstance(model_admin, TabAdmin) and model_admin.is_for_operators:
+            meta = model._meta
+            # Django may not have created this app's permissions yet.
+            create_permissions(meta.app_config, verbosity=0)
+            viewing = Permission.objects.filter(
+                content_type__app_label=meta.app_label, codename=f"view_{meta.model_name}"
+            )
+            group.permissions.add(*viewing)

@@ -1,7 +1,7 @@
 """A tab in the console, and the audit trail of what is changed there."""
 
 from weathermcp.audit.trail import audit_changes
-from weathermcp.console.changes import AuditedAdmin
+from weathermcp.console.auditing import AuditedAdmin
 from weathermcp.console.display import ago, link, pill
 from weathermcp.console.tabs import ReadOnlyAdmin, Tab, TabAdmin
 

@@ -1,13 +1,15 @@
+"""The Audit tab: every recorded change."""
+
 from typing import Any
 
-import auditlog.admin  # noqa: F401  It registers what is replaced here.
+import auditlog.admin  # noqa: F401  It registers the admin that is replaced here.
 from auditlog.models import LogEntry
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 
 from weathermcp.audit import trail
-from weathermcp.console.changes import changes_page
+from weathermcp.console.auditing import changes_page
 from weathermcp.console.tabs import ReadOnlyAdmin, Tab
 
 admin.site.unregister(LogEntry)

@@ -1,3 +1,5 @@
+"""The Health tab: the status report, above the list of incidents."""
+
 from typing import Any
 
 from django.contrib import admin

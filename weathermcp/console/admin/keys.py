@@ -1,9 +1,14 @@
+"""The Keys tab: the list of keys and connections, and the form that creates or edits one."""
+
 import re
+from datetime import datetime
 from functools import partial
 from typing import Any
 
+from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
+from django.contrib.admin.widgets import AdminSplitDateTime
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -16,23 +21,61 @@ from weathermcp.accounts.models import Connection
 from weathermcp.accounts.sign_in import company
 from weathermcp.console import display
 from weathermcp.console.admin import key_actions
-from weathermcp.console.admin.key_actions import View, held_by
-from weathermcp.console.admin.key_forms import KeyForm, new_seed
-from weathermcp.console.changes import AuditedAdmin
+from weathermcp.console.admin.key_actions import View, held_by, new_seed
+from weathermcp.console.auditing import AuditedAdmin, OptimisticLockingForm
 from weathermcp.console.tabs import Tab, TabAdmin
 from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.history.models import Record
 from weathermcp.keys import issuing, limits
 from weathermcp.keys.models import TERMS, ApiKey
+from weathermcp.protocol.scopes import SCOPES
 
-_NEW_SECRET = "weathermcp.new_secret"  # noqa: S105  In META, between saving a key and showing it.
+# The entry of `request.META` that carries a new key's secret between the admin's methods.
+_NEW_SECRET = "weathermcp.new_secret"  # noqa: S105
 _PASTED_SECRET = re.compile(f"({KEY_PREFIX}[A-Za-z0-9]{{4}})[A-Za-z0-9…]")
 _TONES = {"active": "good", "paused": "warn", "lapsed": "warn"}
 _LAPSED = ("lapsed", "Sign-in due")
 
 
+class ExpiryField(forms.SplitDateTimeField):
+    """A date and a time. A date alone means the end of that day."""
+
+    def compress(self, data_list: Any) -> datetime | None:
+        if data_list and data_list[0] and data_list[1] is None:
+            return issuing.read_expiry(data_list[0].isoformat())
+        # The user cleared the date, and left the end-of-day time that we had filled in.
+        if data_list and data_list == [None, issuing.END_OF_DAY]:
+            return None
+        return super().compress(data_list)
+
+
+class KeyForm(OptimisticLockingForm):
+    scopes = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    expires_at = ExpiryField(
+        label="Expires",
+        required=False,
+        widget=AdminSplitDateTime,
+        error_messages={"invalid_date": "Write the date as 2027-06-30."},
+        help_text="As 2027-06-30, in UTC. With no time, the key works through that whole day.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial.setdefault("scopes", self.instance.scopes)
+        if self.instance.from_environment:
+            self.fields.pop("scopes", None)
+        if isinstance(field := self.fields.get("scopes"), forms.MultipleChoiceField):
+            described = {name: scope.description for name, scope in SCOPES.items()}
+            described |= {name: "Not in use" for name in self.instance.scopes if name not in SCOPES}
+            if self.instance.is_a_connection:  # Only the person can add a scope, by consenting.
+                described = {name: described[name] for name in self.instance.scopes}
+            field.choices = [(name, f"{name}: {words}") for name, words in described.items()]
+        if "note" in self.fields:
+            self.fields["note"].widget.attrs["rows"] = 2
+
+
 def _state_of(key: ApiKey) -> tuple[str, str]:
-    """Its value and label. A key's own state does not show that its person's sign-in has lapsed."""
+    """Return the key's state and its label, allowing for a company sign-in that has lapsed."""
     if key.state == ApiKey.State.ACTIVE and key.person and company.has_lapsed(key.person):
         return _LAPSED
     return key.state.value, str(key.state.label)
@@ -96,7 +139,7 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
         is_editable = obj is None or (
             self.has_change_permission(request, obj) and not obj.from_environment
         )
-        terms = [
+        term_fields = [
             "name",
             "team",
             "note",
@@ -106,7 +149,7 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
             "expires_at",
         ]
         if obj is None:
-            return [(None, {"fields": terms})]
+            return [(None, {"fields": term_fields})]
         use = [
             "status",
             "starts_with",
@@ -124,11 +167,11 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
                 "The person's allowance is what limits every client: it is under Users, "
                 "their name, Connections."
             )
-            fields = [*terms, "paused"]
+            fields = [*term_fields, "paused"]
             return [("Use", {"fields": use}), ("Terms", {"fields": fields, "description": note})]
         if not obj.revoked_at and (obj.overlap_ends_at or obj.created_at) > timezone.now():
             use.append("old_secrets")
-        return [("Use", {"fields": use}), ("Terms", {"fields": [*terms, "paused"]})]
+        return [("Use", {"fields": use}), ("Terms", {"fields": [*term_fields, "paused"]})]
 
     def get_readonly_fields(self, request: HttpRequest, obj: ApiKey | None = None) -> list[str]:
         shown = [name for name in map(str, self.list_display) if name not in TERMS]
@@ -143,7 +186,7 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
         return super().has_delete_permission(request, obj) and not has_history
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        """A pasted secret finds its key by its start, and is not shown again."""
+        """Search for a pasted secret by its first characters, so that the page does not echo it."""
         if pasted := _PASTED_SECRET.search(request.GET.get("q", "")):
             return redirect(f"{request.path}?q={pasted[1]}")
         return super().changelist_view(request, extra_context)
@@ -161,7 +204,7 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
             request.META[_NEW_SECRET] = secret
             return form_view()
 
-        return key_actions.making_a_secret(request, create)
+        return key_actions.make_secret_once(request, create)
 
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
@@ -169,7 +212,7 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
         if request.method == "POST" and self.has_change_permission(request):
             key = self.get_object(request, object_id)
             if key and key.revoked_at:
-                return key_actions.say_it_is_revoked(request, key)
+                return key_actions.already_revoked(request, key)
         return super().change_view(request, object_id, form_url, extra_context)
 
     def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
@@ -193,7 +236,7 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
         def guarded(
             route: str, name: str, view: View, *, makes_a_secret: bool = False
         ) -> URLPattern:
-            view = key_actions.kept_for_back(view) if makes_a_secret else view
+            view = key_actions.cacheable_form(view) if makes_a_secret else view
             view = self.admin_site.admin_view(view, cacheable=makes_a_secret)
             return path(route, view, name=f"keys_apikey_{name}")
 

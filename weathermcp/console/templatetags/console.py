@@ -1,3 +1,5 @@
+"""Offers the functions of `display` as template filters."""
+
 from django import template
 
 from weathermcp.console import display

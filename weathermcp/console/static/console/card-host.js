@@ -1,10 +1,11 @@
-// Plays an MCP Apps host in Try a tool: shows a tool's card, and hands it the call's result.
+// A minimal MCP Apps host for the Try a tool page. It shows a tool's card in a sandboxed frame,
+// and sends it the call's result.
 const trial = JSON.parse(document.getElementById("card-trial").textContent);
 const frame = document.querySelector("iframe.tool-card");
 const form = document.querySelector("form.stacked");
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
-// As in any host, the card gets no network.
+// The card gets no network access, as in a real host.
 const POLICY =
   "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
 
@@ -27,8 +28,8 @@ function initialize({ protocolVersion }) {
   };
 }
 
-// The call goes through the form, so that the text and the record on the page are its own too.
-// It takes a click, or a card that calls when it opens would reload the page for ever.
+// Runs a card's tool call by submitting the page's form, so that the rest of the page shows it too.
+// It needs a user's click, or a card that calls on opening would reload the page for ever.
 function callAgain({ name, arguments: sent = {} }) {
   const isClicked = navigator.userActivation?.isActive ?? true;
   if (!trial.may_call || name !== trial.tool || !isClicked) return false;
@@ -36,7 +37,7 @@ function callAgain({ name, arguments: sent = {} }) {
     const value = sent[field.name] ?? "";
     field.value = typeof value === "string" ? value : JSON.stringify(value);
   }
-  HTMLFormElement.prototype.submit.call(form); // An argument could be named "submit".
+  HTMLFormElement.prototype.submit.call(form); // An input named "submit" would hide form.submit.
   return true;
 }
 
@@ -71,5 +72,5 @@ new MutationObserver(sendTheme).observe(document.documentElement, {
   attributeFilter: ["data-theme"],
 });
 
-// Only now, so that the card's first message cannot be missed.
+// The card is loaded last, so that the listener above cannot miss its first message.
 frame.srcdoc = `<meta http-equiv="Content-Security-Policy" content="${POLICY}">${trial.page}`;

@@ -1,4 +1,5 @@
-// A second click would send the form again, and the reply to the first would be lost.
+// Ignores a second submit within a few seconds. It would post the form again, and the browser would
+// drop the reply to the first.
 const HOLD_MS = 5000;
 let sentAt = -Infinity;
 
@@ -8,9 +9,9 @@ document.addEventListener("submit", (event) => {
   else sentAt = event.timeStamp;
 });
 addEventListener("pageshow", (event) => {
-  sentAt = -Infinity; // After Back.
+  sentAt = -Infinity; // The user may have come Back, to submit again.
   // An edit form from the back-forward cache shows values that may have changed since.
   if (event.persisted && document.querySelector("[name=form-revision]")) {
-    location.replace(location.pathname + location.search); // A reload could send a form again.
+    location.replace(location.pathname + location.search); // reload() could repeat a POST.
   }
 });

@@ -1,4 +1,4 @@
-// On a phone each row of a list is a card, where a cell needs its column's name beside it.
+// On a phone, lists.css shows each table row as a card. This labels each cell with its column's name.
 for (const table of document.querySelectorAll("#result_list")) {
   const names = [...table.tHead.rows[0].cells].map((cell) => cell.textContent.trim());
   for (const cell of table.querySelectorAll("tbody td")) {

@@ -9,8 +9,8 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils.text import capfirst
 
-from weathermcp.accounts.sign_in import encryption
-from weathermcp.console.advice import setting_warnings
+from weathermcp.accounts.sign_in import second_factor
+from weathermcp.console.admin.dashboard import setting_warnings
 from weathermcp.core import data_folder, environment
 from weathermcp.health import checks, monitor
 from weathermcp.health.models import Status
@@ -96,7 +96,7 @@ def check_secret_key() -> str:
 
     If this process has just generated a secret, it is deleted to make way for the right one.
     """
-    names = [user.username for user in encryption.locked_out_users()]
+    names = [user.username for user in second_factor.users_with_unreadable_secrets()]
     if not names:
         return ""
     data_folder.discard_new_secret()

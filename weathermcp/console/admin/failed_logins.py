@@ -1,9 +1,9 @@
-"""The Failed logins tab: who is kept from signing in, and the buttons that let them in."""
+"""The Failed logins tab: who is locked out, with a button to unlock each."""
 
 from collections.abc import Callable
 from typing import Any
 
-import axes.admin  # noqa: F401  It registers what is replaced here.
+import axes.admin  # noqa: F401  It registers the admin that is replaced here.
 from axes.models import AccessAttempt
 from django.conf import settings
 from django.contrib import admin, messages
@@ -19,7 +19,7 @@ from django.views.decorators.http import require_POST
 from weathermcp.accounts.models import DeletedIdentity
 from weathermcp.accounts.sign_in import second_factor
 from weathermcp.audit import trail
-from weathermcp.console import display, logins
+from weathermcp.console import display, login
 from weathermcp.console.tabs import Tab, TabAdmin
 
 admin.site.unregister(AccessAttempt)
@@ -42,7 +42,7 @@ class LockoutAdmin(TabAdmin[AccessAttempt]):
         return False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[AccessAttempt]:
-        """One row for each name and address, since that is what gets locked."""
+        """List only the latest row for each name and address, since a lockout is by that pair."""
         attempts = super().get_queryset(request)
         same = attempts.filter(username=OuterRef("username"), ip_address=OuterRef("ip_address"))
         return attempts.exclude(Exists(same.filter(attempt_time__gt=OuterRef("attempt_time"))))
@@ -75,7 +75,7 @@ class LockoutAdmin(TabAdmin[AccessAttempt]):
 
     @admin.display
     def state(self, attempt: Any) -> str:
-        lock = logins.lock_of(attempt.username, attempt.ip_address)
+        lock = login.lock_of(attempt.username, attempt.ip_address)
         if lock.until:
             return display.pill("bad", f"Locked for {display.duration(lock.seconds_left)} more")
         left = settings.AXES_FAILURE_LIMIT - lock.failures
@@ -87,7 +87,7 @@ class LockoutAdmin(TabAdmin[AccessAttempt]):
 
     @admin.display(description="")
     def unlock(self, attempt: Any) -> str:
-        if not logins.lock_of(attempt.username, attempt.ip_address).until:
+        if not login.lock_of(attempt.username, attempt.ip_address).until:
             return ""
         url = reverse("admin:unlock", args=[attempt.pk])
         return format_html('<button class="button" formaction="{}">Unlock</button>', url)
@@ -95,7 +95,7 @@ class LockoutAdmin(TabAdmin[AccessAttempt]):
 
 def _unlock_password(request: HttpRequest, pk: int) -> None:
     for attempt in AccessAttempt.objects.filter(pk=pk):
-        logins.unlock(attempt.username, attempt.ip_address)
+        login.unlock(attempt.username, attempt.ip_address)
         messages.success(request, f"Unlocked {attempt.username} at {attempt.ip_address}.")
 
 

@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from weathermcp.console import display
 from weathermcp.console.charts import Chart, Column, Series
-from weathermcp.console.downloads import csv_file
-from weathermcp.console.pages import page
+from weathermcp.console.display import csv_file
+from weathermcp.console.tabs import render_page
 from weathermcp.core.spreadsheets import csv_line
 from weathermcp.history import selection
 from weathermcp.history.breakdown import By, UsageRow, breakdown, total
@@ -24,7 +24,9 @@ MAX_COLUMNS = 366
 _DAY = timedelta(days=1)
 
 
-class Question(NamedTuple):
+class UsageQuery(NamedTuple):
+    """The grouping and time range asked for. Its methods link to the matching history."""
+
     by: By
     since: datetime | None
     until: datetime | None
@@ -54,9 +56,9 @@ def show(request: HttpRequest) -> HttpResponse:
     groupings = [(by, f"?{display.query(**given | {'by': by})}") for by in get_args(By)]
     form: dict[str, Any] = {"given": given, "groupings": groupings}
     try:
-        question = _question(given)
+        query = _query(given)
     except BadFilter as error:
-        return page(
+        return render_page(
             request,
             "console/usage.html",
             "Usage",
@@ -64,30 +66,28 @@ def show(request: HttpRequest) -> HttpResponse:
             problem=display.problem(error),
             **form,
         )
-    days = breakdown("day", question.since, question.until)
-    rows = days[::-1] if question.by == "day" else _busiest_first(question)
+    days = breakdown("day", query.since, query.until)
+    rows = days[::-1] if query.by == "day" else _busiest_first(query)
     whole, most = total(days), max((row.calls for row in rows), default=1)
-    return page(
+    return render_page(
         request,
         "console/usage.html",
         "Usage",
         **form,
-        chart=_chart(question, days) if days else None,
+        chart=_chart(query, days) if days else None,
         rows=[
             (
                 row,
-                question.row_url(row),
-                question.row_url(row, outcome="errors"),
+                query.row_url(row),
+                query.row_url(row, outcome="errors"),
                 round(100 * row.calls / most),
             )
             for row in rows
         ],
         whole=whole,
-        urls=(question.url(), question.url(outcome="errors")),
+        urls=(query.url(), query.url(outcome="errors")),
         left_out=whole.calls - total(rows).calls,
-        cuts_an_hour=any(
-            edge and edge.timestamp() % 3600 for edge in (question.since, question.until)
-        ),
+        cuts_an_hour=any(edge and edge.timestamp() % 3600 for edge in (query.since, query.until)),
         export_query=display.query(**given),
     )
 
@@ -95,12 +95,12 @@ def show(request: HttpRequest) -> HttpResponse:
 def export(request: HttpRequest) -> HttpResponseBase:
     given = _given(request)
     try:
-        question = _question(given)
+        query = _query(given)
     except BadFilter:
         return redirect(f"{reverse('admin:usage')}?{display.query(**given)}")
-    rows = [(row.name, row.calls, row.errors, row.quota_used) for row in breakdown(*question)]
+    rows = [(row.name, row.calls, row.errors, row.quota_used) for row in breakdown(*query)]
     lines = map(csv_line, [("name", "calls", "errors", "quota_used"), *rows])
-    return csv_file(f"usage-by-{question.by}.csv", lines)
+    return csv_file(f"usage-by-{query.by}.csv", lines)
 
 
 def _given(request: HttpRequest) -> dict[str, str]:
@@ -111,31 +111,31 @@ def _given(request: HttpRequest) -> dict[str, str]:
     return {name: request.GET.get(name, str(default)) for name, default in defaults.items()}
 
 
-def _question(given: dict[str, str]) -> Question:
+def _query(given: dict[str, str]) -> UsageQuery:
     if given["by"] not in get_args(By):
         raise BadFilter("by", f"Give one of: {', '.join(get_args(By))}.")
     chosen = selection.select(selection.tidy({name: given[name] for name in ("since", "until")}))
-    return Question(cast(By, given["by"]), chosen.since, chosen.until)
+    return UsageQuery(cast(By, given["by"]), chosen.since, chosen.until)
 
 
-def _busiest_first(question: Question) -> list[UsageRow]:
-    return sorted(breakdown(*question), key=lambda row: -row.calls)
+def _busiest_first(query: UsageQuery) -> list[UsageRow]:
+    return sorted(breakdown(*query), key=lambda row: -row.calls)
 
 
-def _chart(question: Question, rows: list[UsageRow]) -> Chart:
+def _chart(query: UsageQuery, rows: list[UsageRow]) -> Chart:
     by_day = {date.fromisoformat(row.name): row for row in rows}
     first, last = min(by_day), max(by_day)
-    if question.since and question.until and (question.until - question.since).days <= MAX_COLUMNS:
-        first, last = question.since.date(), (question.until - timedelta.resolution).date()
+    if query.since and query.until and (query.until - query.since).days <= MAX_COLUMNS:
+        first, last = query.since.date(), (query.until - timedelta.resolution).date()
     days = [first + ahead * _DAY for ahead in range((last - first).days + 1)][-MAX_COLUMNS:]
     sums = [by_day.get(day, UsageRow()) for day in days]
 
     def bars(name: str, tone: str, outcome: str, values: list[int]) -> Series:
-        return Series(name, tone, values, [question.day_url(d, outcome=outcome) for d in days])
+        return Series(name, tone, values, [query.day_url(d, outcome=outcome) for d in days])
 
     return Chart(
         "Calls a day",
-        [Column(f"{day:%d %b}", question.day_url(day)) for day in days],
+        [Column(f"{day:%d %b}", query.day_url(day)) for day in days],
         bars=[
             bars("OK", "accent", "ok", [row.calls - row.errors for row in sums]),
             bars("Errors", "bad", "errors", [row.errors for row in sums]),

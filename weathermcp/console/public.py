@@ -1,18 +1,48 @@
-"""Our own error pages, each with a way on. The API gets the same words as JSON."""
+"""The pages that need no sign-in: the landing page and the error pages."""
 
 from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
 
-from weathermcp.console.context import service
 from weathermcp.core.redaction import redact
+from weathermcp.keys import snippets
+from weathermcp.protocol.scopes import SCOPES
+from weathermcp.protocol.tools import usable_tools
+from weathermcp.storage.models import is_demo
 
 SIGN_IN_FORMS = ("admin:login", "account_login", "company_login", "mfa_authenticate")
+
+
+def service_context(request: HttpRequest) -> dict[str, object]:
+    """The context processor that gives every template the service's name and modes."""
+    return {
+        "service_name": settings.MCP_SERVER_NAME,
+        "is_demo": is_demo(),
+        "oauth_enabled": settings.OAUTH_ENABLED,
+        "has_company_sign_in": bool(settings.OIDC_ISSUER),
+    }
+
+
+@csrf_exempt
+@require_http_methods(["GET", "HEAD", "POST"])
+def landing_page(request: HttpRequest) -> HttpResponse:
+    url = snippets.endpoint_url(request)
+    # An MCP client was given the wrong URL. It would hide the body of a 404 or a 405.
+    if request.method == "POST":
+        return JsonResponse({"detail": f"The address for an MCP client is {url}"}, status=400)
+    context = {
+        "url": url,
+        "snippets": snippets.client_snippets(url, "YOUR_KEY"),
+        "tools": usable_tools(SCOPES),
+    }
+    return render(request, "console/landing.html", context)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -37,8 +67,12 @@ def server_error(request: HttpRequest) -> HttpResponse:
     return _error(request, 500, "Something went wrong", advice)
 
 
-def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """Signing in gives the browser a new CSRF token, which the forms in its other tabs lack."""
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """Explain a failed CSRF check, or show a sign-in form again.
+
+    The usual cause is harmless: signing in replaces the CSRF token, which makes the forms in the
+    browser's other tabs stale.
+    """
     is_sign_in = request.path in map(reverse, SIGN_IN_FORMS)
     if is_sign_in and settings.CSRF_COOKIE_NAME in request.COOKIES:
         if not request.user.is_authenticated:
@@ -56,11 +90,11 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 def _error(
     request: HttpRequest, status: int, title: str, advice: str, again: str = ""
 ) -> HttpResponse:
-    """Made without the session, since the database may be what has failed."""
+    """Render an error page, or JSON for the API. It reads no session: the database may be down."""
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": advice}, status=status)
     is_here = url_has_allowed_host_and_scheme(again.partition("?")[0], allowed_hosts=None)
-    context = service(request) | {
+    context = service_context(request) | {
         "title": title,
         "advice": advice,
         "again": again if is_here else "",

@@ -1,6 +1,6 @@
-"""The console's login and password pages, and who is locked out until when.
+"""The console's login and password views, and lockouts after wrong passwords.
 
-django-axes counts the failures, in a row for each browser.
+django-axes counts the failures, in one row for each user name, address and user agent.
 """
 
 from datetime import datetime
@@ -25,8 +25,11 @@ from weathermcp.accounts.sign_in import second_factor
 from weathermcp.audit import trail
 
 
-class ConsoleLogin(LoginView):
-    """Django's own form, which scripts post to. A right password goes on to the second factor."""
+class ConsoleLoginView(LoginView):
+    """Django's admin login form, followed by allauth's second-factor step.
+
+    The form stays Django's own, because scripts post to it.
+    """
 
     form_class = AdminAuthenticationForm
     template_name = "admin/login.html"
@@ -57,18 +60,18 @@ class ConsoleLogin(LoginView):
         return response
 
 
-class OwnPassword(PasswordChangeView):
+class OwnPasswordView(PasswordChangeView):
     template_name = "console/own_password.html"
 
     def form_valid(self, form: Any) -> HttpResponse:
-        """It saves as a person's own page does, and so undoes no reset or deactivation."""
+        """Save through the allauth adapter, which undoes no concurrent reset or deactivation."""
         get_adapter().set_password(form.user, form.cleaned_data["new_password1"])
         update_session_auth_hash(self.request, form.user)
         return redirect("admin:password_change_done")
 
 
 class Lock(NamedTuple):
-    failures: int  # Those that still count.
+    failures: int  # The failures that have not yet expired.
     until: datetime | None
 
     @property
@@ -77,7 +80,11 @@ class Lock(NamedTuple):
 
 
 def lock_of(username: str | None, address: str | None) -> Lock:
-    """Each row stops counting by itself, and the lock ends when too few failures are left."""
+    """Return the failures of this name at this address, and when its lockout ends, if it has one.
+
+    Each row expires on its own, so the lockout ends once the rows that are left fall below the
+    limit.
+    """
     counting = _attempts(username, address).filter(
         attempt_time__gte=timezone.now() - settings.AXES_COOLOFF_TIME
     )
@@ -96,7 +103,7 @@ def unlock(username: str | None, address: str | None) -> None:
 
 
 def locked_out(request: Any, response: Any = None, credentials: Any = None) -> HttpResponse:
-    """The page that django-axes shows in place of the login form."""
+    """Render the page that django-axes shows in place of the login form."""
     lock = lock_of(get_client_username(request, credentials), request.axes_ip_address)
     page = render(request, "console/locked_out.html", {"lock": lock}, status=429)
     page["Retry-After"] = str(max(1, round(lock.seconds_left)))

@@ -1,14 +1,14 @@
-"""What the dashboard shows. Every figure comes from the usage totals, and links to its requests."""
+"""The Dashboard tab. Every figure comes from the usage totals, and links to its requests."""
 
 import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.http import HttpRequest
 
 from weathermcp.console import display
-from weathermcp.console.advice import setting_warnings
 from weathermcp.console.charts import Chart, Column, Series
 from weathermcp.health import checks, notices, report
 from weathermcp.history import usage
@@ -19,6 +19,9 @@ from weathermcp.keys import snippets
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage.counters import Span
 from weathermcp.upstream import budget, services
+
+MIN_KEY_LENGTH = 20
+
 
 TOP = 6
 PERCENTILES = {50: "good", 95: "accent", 99: "warn"}
@@ -42,7 +45,7 @@ class Tile(NamedTuple):
     label: str
     value: str
     url: str
-    note: str = ""  # How many requests the link opens, where the value is not that number.
+    note: str = ""  # How many requests the link lists, if the value is not that number.
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
@@ -99,7 +102,7 @@ def _tiles(whole: Figures, url: Callable[..., str]) -> list[Tile]:
 
 
 def _latency_tile(whole: Figures, rank: int, url: Callable[..., str]) -> Tile:
-    """A percentile is an estimate, so the link lists the calls above its bucket's lower edge."""
+    """Link to the calls in the percentile's latency bucket or above, since it is an estimate."""
     latency = whole.latency_ms(rank)
     floor = usage.bucket_floor(latency or 0)
     which = f"over {display.milliseconds(floor).replace('.0', '')}" if floor else "timed"
@@ -161,7 +164,7 @@ def _charts(recent: RecentSpans, steps: dict[int, Figures], label_format: str) -
 def _rankings(recent: RecentSpans, url: Callable[..., str]) -> list[dict[str, object]]:
     def ranking(title: str, dimension: str, link: Callable[[Ranked], str]) -> dict[str, object]:
         top = usage.ranking(recent.tallies(), dimension, TOP)
-        if dimension == Dimension.KEY:  # It may have been renamed since.
+        if dimension == Dimension.KEY:  # Show a key's current name, since it may have been renamed.
             names = {str(pk): name for pk, name in ApiKey.objects.values_list("pk", "name")}
             top = [row._replace(label=names.get(row.value, row.label)) for row in top]
         rows = [(row, link(row), round(100 * row.calls / top[0].calls)) for row in top]
@@ -189,3 +192,21 @@ def _quotas() -> list[tuple[str, str, float, int]]:
 
 def _instant(starts: int) -> datetime:
     return datetime.fromtimestamp(starts, UTC)
+
+
+def setting_warnings() -> list[str]:
+    """Return warnings about settings that work but are unwise. `doctor` prints them too."""
+    warnings = []
+    if not settings.OPERATOR_CONTACT:
+        warnings.append(
+            "OPERATOR_CONTACT is not set. Set it to an email address or a website: some upstreams "
+            "block callers that they cannot contact."
+        )
+    if 0 < len(settings.MCP_API_KEY) < MIN_KEY_LENGTH:
+        warnings.append(f"MCP_API_KEY could be guessed. Use {MIN_KEY_LENGTH} characters or more.")
+    if settings.PUBLIC_URL.startswith("https:") and not settings.TRUSTED_PROXIES:
+        warnings.append(
+            "TRUSTED_PROXIES is not set, so every request seems to come from your TLS proxy. "
+            "Set it to the proxy's address."
+        )
+    return warnings

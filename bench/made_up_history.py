@@ -10,7 +10,7 @@ from django.db import connection
 from django.db.models import F
 
 from tools.weather.models import City
-from weathermcp.history import rows
+from weathermcp.history import recording
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record, Tally
 from weathermcp.keys import issuing
@@ -43,7 +43,7 @@ def add(count):
     instants = sorted(_instant(draw) for _ in range(count))
     for first in range(0, count, BATCH):
         entries = [_entry(draw, at, keys, places) for at in instants[first : first + BATCH]]
-        statements.commit(rows.additions(entries))
+        statements.commit(recording.inserts_for(entries))
 
 
 def multiply(times):

@@ -31,7 +31,7 @@ from weathermcp.accounts.oauth.configuration import toolkit_settings
 from weathermcp.core import stderr
 from weathermcp.datasets import errands
 from weathermcp.gateway import recovery
-from weathermcp.history import caps, spool, uncounted
+from weathermcp.history import recording, spool
 from weathermcp.keys import authentication, issuing, limits
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import availability, memory
@@ -174,7 +174,7 @@ def forget_process_state():
         *(limits._latest_here, limits._stamped_at, limits._latest_anywhere),
         errands._failed_at,
         *(evidence._last_stored, availability.past_outages),
-        *(authentication._loaders, caps._stored, uncounted._waiting),
+        *(authentication._loaders, recording._stored, spool._pending_counts),
     ):
         remembered.clear()
 

@@ -13,7 +13,7 @@ from pytest_bdd import given, parsers, scenarios, then, when
 from tests.harness.programs import wait_until
 from tools.weather.sources.meteoalarm import client as meteoalarm
 from weathermcp.health.tasks import check_health
-from weathermcp.history import writer
+from weathermcp.history import recording
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.simulation.host import Response
@@ -57,7 +57,7 @@ def upstreams_trickle(upstreams):
 @given("the time that each wait is allowed is noted", target_fixture="allowed")
 def note_allowed_seconds(monkeypatch):
     allowed = {"upstreams": [], "history": []}
-    send, write = transport.send, writer.write
+    send, write = transport.send, recording.write
 
     def noting_send(base_url, request, seconds):
         # Warnings are fetched beside the call, which does not wait for them to end.
@@ -71,7 +71,7 @@ def note_allowed_seconds(monkeypatch):
 
     monkeypatch.setattr(meteoalarm, "SECONDS", 5)  # The test ends only when that fetch has.
     monkeypatch.setattr(transport, "send", noting_send)
-    monkeypatch.setattr(writer, "write", noting_write)
+    monkeypatch.setattr(recording, "write", noting_write)
     return allowed
 
 

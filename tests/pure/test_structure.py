@@ -50,18 +50,7 @@ def test_raw_sql_stays_where_the_orm_cannot_do_the_job():
                 "statements",
             )
         ),
-        *(
-            f"weathermcp/history/{name}.py"
-            for name in (
-                "catching_up",
-                "rehearsal",
-                "old_records",
-                "rows",
-                "topics",
-                "tallies",
-                "writer",
-            )
-        ),
+        *(f"weathermcp/history/{name}.py" for name in ("recording", "search", "spool", "usage")),
         "weathermcp/keys/limits.py",
         "tools/weather/places/loading.py",
     }

@@ -4,7 +4,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from tests.harness.client import Client
-from weathermcp.history import catching_up, spool
+from weathermcp.history import spool
 from weathermcp.history.entries import Entry
 from weathermcp.keys import limits
 from weathermcp.keys.models import ApiKey
@@ -35,7 +35,7 @@ def test_a_spooled_call_counts_in_the_mode_that_it_was_made_in(
         settings.SIMULATOR_URL = other
         call = Entry(simulated=was_a_demo, key_id=key.pk, key_name="alice", is_charged=True)
         assert spool.add([call], 10)
-        catching_up.catch_up(10)
+        spool.replay(10)
     assert limits.used(key, "day") == 0
     settings.SIMULATOR_URL = own
     assert limits.used(key, "day") == 1

@@ -10,10 +10,10 @@ import pytest
 
 from tests.harness.console import listed
 from weathermcp.console.admin import history
-from weathermcp.history import tallies, writer
-from weathermcp.history.breakdown import breakdown
+from weathermcp.history import recording, usage
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Outcome, Tally
+from weathermcp.history.usage import breakdown
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import statements
 
@@ -63,7 +63,7 @@ def requests(request, make_key, clock):
         return entry
 
     entries = [made_up() for _ in range(250)]
-    assert writer.write(entries, 30)
+    assert recording.write(entries, 30)
     return entries
 
 
@@ -128,7 +128,7 @@ def test_the_usage_tab(operator, requests):
 def test_usage_between_any_two_instants(requests):
     Tally.objects.all().delete()
     stored = [entry for entry in requests if entry.is_stored]
-    statements.execute(tallies.addition(stored))
+    statements.execute(usage.rollup_upsert(stored))
     Tally.objects.filter(
         span="hour", starts__lt=NOW.timestamp() - 3 * 86_400
     ).delete()  # As 1.0 did.

@@ -13,7 +13,7 @@ from tests.harness.programs import wait_until
 from tools.weather import tasks as weather_tasks
 from tools.weather.models import Lookup, Place
 from weathermcp.datasets.models import StoredData
-from weathermcp.history import catching_up, export, spool, tasks, usage, writer
+from weathermcp.history import export, recording, spool, tasks, usage
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record, Tally, Topic
 
@@ -121,8 +121,8 @@ def test_refusals_past_the_cap_are_counted_but_not_stored(http, mcp, clock):
 
 def test_a_repeated_record_counts_once_and_does_not_fail_its_neighbours():
     first, second = Entry(), Entry(key_id=999_999)
-    assert writer.write([first], 5)
-    assert writer.write([first, second], 5)
+    assert recording.write([first], 5)
+    assert recording.write([first, second], 5)
     assert {row["request_id"] for row in exported()} == {first.request_id, second.request_id}
     assert counted("outcome") == {"ok": 2}
 
@@ -131,7 +131,7 @@ def test_export_pages_through_records_of_the_same_instant(monkeypatch):
     monkeypatch.setattr(export, "PAGE", 2)
     now = timezone.now()
     entries = [Entry(time=now - timedelta(seconds=ago)) for ago in (0, 5, 5, 5, 9)]
-    writer.write(entries, 5)
+    recording.write(entries, 5)
     assert [row["request_id"] for row in exported()] == [
         entries[n].request_id for n in (4, 1, 2, 3, 0)
     ]
@@ -140,7 +140,7 @@ def test_export_pages_through_records_of_the_same_instant(monkeypatch):
 def test_pruning_keeps_recent_records_and_the_totals(monkeypatch):
     monkeypatch.setattr("weathermcp.storage.bulk.DELETE_BATCH", 2)
     entries = [Entry(time=timezone.now() - timedelta(days=ago)) for ago in (300, 92, 91, 89)]
-    writer.write(entries, 5)
+    recording.write(entries, 5)
     tasks.prune_history()
     assert [row["request_id"] for row in exported()] == [entries[-1].request_id]
     assert counted("outcome") == {"ok": 4}
@@ -194,11 +194,11 @@ def test_a_refusal_is_no_answer_from_a_fallback(mcp, upstreams, clock):
 
 def test_an_answer_that_became_a_503_is_no_longer_from_a_fallback():
     entry = Entry(answer="Sunny.", provider="met-norway", used_a_fallback=True)
-    assert writer.write([entry], 10)  # The commit that seemed to fail.
+    assert recording.write([entry], 10)  # The commit that seemed to fail.
     entry.outcome, entry.status = "server_error", 503
     entry.withdraw_answer()
     assert spool.add([entry], 10)
-    catching_up.catch_up(5)
+    spool.replay(5)
     wait_until(Record.objects.filter(status=503).exists)
     assert (Record.objects.get().used_a_fallback, counted("fallback")) == (False, {"": 0})
 

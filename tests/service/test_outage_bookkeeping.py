@@ -11,7 +11,7 @@ from tests.harness.client import Client
 from tests.harness.programs import wait_until
 from weathermcp.health import tasks
 from weathermcp.health.models import CheckDay, Incident
-from weathermcp.history import caps, catching_up, models, spool, uncounted, usage
+from weathermcp.history import models, recording, spool, usage
 from weathermcp.simulation.host import Response
 from weathermcp.storage import availability, statements
 
@@ -19,7 +19,7 @@ from weathermcp.storage import availability, statements
 @pytest.fixture
 def stranger(http, monkeypatch):
     """Sends a request that gets no record."""
-    monkeypatch.setattr(caps, "REFUSALS_PER_SOURCE", 0)
+    monkeypatch.setattr(recording, "REFUSALS_PER_SOURCE", 0)
     return lambda: Client(http, "").rpc("ping")
 
 
@@ -30,14 +30,14 @@ def outage(monkeypatch, recovery_paused):
     @contextmanager
     def lasting(*, process_ends=True):
         with monkeypatch.context() as patch:
-            patch.setattr("weathermcp.history.rehearsal.rehearse", lambda: None)
+            patch.setattr("weathermcp.history.recording.probe_write", lambda: None)
             patch.setattr(availability, "GRACE_SECONDS", 0)
             availability.note_failure(OperationalError())
             yield
             with recovery_paused:
                 availability.note_recovery()
                 if process_ends:
-                    uncounted._waiting.clear()
+                    spool._pending_counts.clear()
                     availability.past_outages.clear()
 
     return lasting
@@ -51,7 +51,7 @@ def hook(upstreams, settings):
 
 
 def requests_counted():
-    catching_up.catch_up(5)
+    spool.replay(5)
     return sum(row.calls for row in usage.ranking(usage.all_time(), "outcome"))
 
 
@@ -89,7 +89,7 @@ def test_a_commit_that_only_seemed_to_fail_counts_once(stranger, monkeypatch, qu
         commit(batch)
         raise OperationalError
 
-    monkeypatch.setattr("weathermcp.history.writer.QUICK_FAILURE_SECONDS", quick_seconds)
+    monkeypatch.setattr("weathermcp.history.recording.QUICK_FAILURE_SECONDS", quick_seconds)
     monkeypatch.setattr(statements, "commit", lose_the_reply)
     stranger()
     wait_until(lambda: availability.is_up() and requests_counted() and not spool.backlog().records)

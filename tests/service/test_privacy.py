@@ -12,7 +12,7 @@ from tests.harness.console import listed, opened
 from tools.weather.models import Place
 from tools.weather.sources.photon.simulator import LANDMARKS
 from weathermcp.core import stderr
-from weathermcp.history import erasing, rows, spool, topics, writer
+from weathermcp.history import erasing, recording, search, spool
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record, Tally, Topic
 from weathermcp.keys.models import ApiKey
@@ -103,7 +103,7 @@ def test_none_keeps_the_counts_and_no_details(caller, settings, operator):
 @pytest.mark.parametrize(("detail", "secret"), [("coarse", PRECISE), ("none", ANY_DETAIL)])
 def test_it_holds_for_the_spool_and_the_log(caller, settings, monkeypatch, capfd, detail, secret):
     settings.HISTORY_DETAIL, spooled = detail, []
-    monkeypatch.setattr(writer, "write", lambda entries, seconds: False)
+    monkeypatch.setattr(recording, "write", lambda entries, seconds: False)
     monkeypatch.setattr(spool, "add", lambda entries, seconds: spooled.append(str(entries)))
     caller.call("compare_weather", cities=["51.5074,-0.1278", "Portland"])
     stderr.flush()
@@ -115,7 +115,7 @@ def test_it_holds_for_the_spool_and_the_log(caller, settings, monkeypatch, capfd
 
 @pytest.mark.parametrize("by", ["console", "command"])
 def test_erasing_a_key_leaves_no_trace_of_its_places(caller, mcp, admin, monkeypatch, by):
-    monkeypatch.setattr(erasing, "AT_ONCE", 2)
+    monkeypatch.setattr(erasing, "BATCH", 2)
     ask_about_places(caller)
     caller.answer("get_weather", city="Oslo")
     told = mcp.answer("get_weather", city="Oslo")["summary"]
@@ -138,7 +138,7 @@ def test_erasing_a_key_leaves_no_trace_of_its_places(caller, mcp, admin, monkeyp
 
 
 def test_the_console_erases_a_long_history_in_steps(mcp, admin, monkeypatch):
-    monkeypatch.setattr(erasing, "AT_ONCE", 2)
+    monkeypatch.setattr(erasing, "BATCH", 2)
     monkeypatch.setattr("weathermcp.console.admin.key_actions.ERASING_SECONDS", 0)
     for _ in range(3):
         mcp.rpc("ping")
@@ -158,9 +158,9 @@ def test_erasing_names_a_revoked_key_that_had_the_name(make_key):
 @pytest.mark.postgresql
 def test_a_topic_that_is_being_used_again_is_not_pruned():
     entry = Entry(arguments='{"city":"Oslo"}')
-    statements.execute(rows.additions([entry])[0])
+    statements.execute(recording.inserts_for([entry])[0])
     with transaction.atomic(), threads.Pool() as pool:
-        for statement in rows.additions([entry]):
+        for statement in recording.inserts_for([entry]):
             statements.execute(statement)
-        pool.submit(topics.prune, Topic.objects.all()).result()
+        pool.submit(search.prune_topics, Topic.objects.all()).result()
     assert Topic.objects.get().pk == Record.objects.get().topic_id

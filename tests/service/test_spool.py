@@ -10,7 +10,7 @@ from django.core.management import call_command
 from django.db import OperationalError
 
 from tests.harness.programs import wait_until
-from weathermcp.history import catching_up, spool, tallies, usage, writer
+from weathermcp.history import recording, spool, usage
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
 from weathermcp.storage import availability, group_commit
@@ -26,9 +26,9 @@ def outcomes():
 
 def test_a_record_that_the_database_refuses_is_kept_and_holds_no_other_up(http):
     bad, good, later = Entry(status=-1), Entry(), Entry()
-    assert not writer.write([bad, good], 5)
+    assert not recording.write([bad, good], 5)
     assert spool.add([bad, good, later], 5)
-    wait_until(lambda: catching_up.catch_up(5) or spool.backlog().records == 1)
+    wait_until(lambda: spool.replay(5) or spool.backlog().records == 1)
     assert recorded() == {good.request_id, later.request_id}
     assert outcomes() == {"ok": 2}
     assert http.get("/readyz").status_code == 200
@@ -39,7 +39,7 @@ def test_a_record_from_another_version_is_moved_and_a_damaged_one_is_left():
     with closing(sqlite3.connect(spool.path())) as file, file:
         for stored in ("{", '{"request_id": "other", "time": "2026-12-25T10:00Z", "team": "a"}'):
             file.execute("INSERT INTO spooled (time, entry) VALUES (0, ?)", [stored.encode()])
-    wait_until(lambda: catching_up.catch_up(5) or spool.backlog().records == 1)
+    wait_until(lambda: spool.replay(5) or spool.backlog().records == 1)
     assert "other" in recorded()
 
 
@@ -67,16 +67,16 @@ def test_no_record_is_lost_with_the_writers_thread(mcp, monkeypatch, ending):
         raise ending
 
     with monkeypatch.context() as patch:
-        patch.setattr(writer, "_commit", die)
+        patch.setattr(recording, "_commit", die)
         replies = [mcp.rpc("ping")]
     replies += [mcp.rpc("ping") for _ in range(3)]
     assert [reply.status_code for reply in replies] == [200] * 4
     wait_until(lambda: recorded() == {reply.headers["X-Request-ID"] for reply in replies})
-    assert writer.write([Entry()], 5)
+    assert recording.write([Entry()], 5)
 
 
 def test_a_writer_that_is_stuck_has_a_bounded_queue_and_counts_nothing_twice(mcp, monkeypatch):
-    may_go_on, addition = threading.Event(), tallies.addition
+    may_go_on, addition = threading.Event(), usage.rollup_upsert
 
     def stuck_in_the_writer(entries):
         assert threading.current_thread().name != "history-writer" or may_go_on.wait(30)
@@ -84,14 +84,14 @@ def test_a_writer_that_is_stuck_has_a_bounded_queue_and_counts_nothing_twice(mcp
 
     monkeypatch.setattr("weathermcp.gateway.exchange.RECORD_SECONDS", 0.5)
     monkeypatch.setattr(group_commit, "MAX_WAITING", 2)
-    monkeypatch.setattr(tallies, "addition", stuck_in_the_writer)
+    monkeypatch.setattr(usage, "rollup_upsert", stuck_in_the_writer)
     try:
         assert [mcp.rpc("ping").status_code for _ in range(6)] == [200] * 6
-        assert writer._group._jobs.qsize() == 2
+        assert recording._group._jobs.qsize() == 2
         wait_until(lambda: len(recorded()) == 6)
     finally:
         may_go_on.set()
-    wait_until(lambda: writer.write([Entry()], 5))
+    wait_until(lambda: recording.write([Entry()], 5))
     assert outcomes() == {"ok": 7}
 
 
@@ -100,7 +100,7 @@ def test_a_change_that_can_be_recorded_nowhere_is_not_reported_as_a_result(
 ):
     settings.OPENAI_API_KEY = "sk-made-up"
     mcp.key = make_key(scopes=["vector_stores:write"])
-    monkeypatch.setattr(writer, "write", lambda entries, seconds: False)
+    monkeypatch.setattr(recording, "write", lambda entries, seconds: False)
     monkeypatch.setattr(spool, "add", lambda entries, seconds: False)
     reply = mcp.call("vector-store-create")
     assert reply.status_code == 503
@@ -109,7 +109,7 @@ def test_a_change_that_can_be_recorded_nowhere_is_not_reported_as_a_result(
 
 def test_refusals_leave_half_of_the_spool_for_answers(mcp, monkeypatch):
     mcp.rpc("ping")
-    monkeypatch.setattr("weathermcp.history.rehearsal.rehearse", lambda: None)
+    monkeypatch.setattr("weathermcp.history.recording.probe_write", lambda: None)
     monkeypatch.setattr(availability, "GRACE_SECONDS", 0)
     availability.note_failure(OperationalError())
     assert mcp.call("get_weather").status_code == 503

@@ -13,7 +13,7 @@ from tests.harness.client import Client
 from tests.harness.programs import wait_until
 from weathermcp.health.models import Incident
 from weathermcp.health.tasks import check_health
-from weathermcp.history import rehearsal
+from weathermcp.history import recording
 from weathermcp.history.models import Record
 from weathermcp.storage.models import Counter
 
@@ -115,8 +115,8 @@ def test_a_column_with_a_default_does_no_harm(mcp):
 
 
 def test_a_flood_of_readiness_checks_writes_once_and_leaves_no_record(http, monkeypatch):
-    monkeypatch.setattr(rehearsal, "TRUSTED_SECONDS", 3600)
-    monkeypatch.setattr(rehearsal, "_tried_at", -math.inf)
+    monkeypatch.setattr(recording, "PROBE_TTL_SECONDS", 3600)
+    monkeypatch.setattr(recording, "_tried_at", -math.inf)
     assert {http.get("/readyz").status_code for _ in range(20)} == {200}
     assert Counter.objects.get(name__startswith="rehearsals").total == 1
     assert not Record.objects.exists()

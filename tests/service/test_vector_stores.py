@@ -155,7 +155,7 @@ def test_a_create_that_may_have_arrived_is_never_sent_again(mcp, api, fault):
 
 def test_the_doubt_reaches_the_caller_even_when_the_database_is_down(mcp, api, monkeypatch):
     api.script = ["drop"]
-    monkeypatch.setattr("weathermcp.history.writer.write", lambda entries, seconds: False)
+    monkeypatch.setattr("weathermcp.history.recording.write", lambda entries, seconds: False)
     assert "check vector-store-list" in failure(mcp.call("vector-store-create"))
 
 

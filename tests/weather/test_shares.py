@@ -125,6 +125,6 @@ def test_without_the_database_a_key_gets_one_call_that_is_larger_than_its_share(
     """A process then allows itself 150 a minute, so a key's half is less than one climate."""
     settings.DATABASE_OUTAGE_SECONDS = 600
     mcp.answer("get_weather", city="10,10")
-    monkeypatch.setattr("weathermcp.history.rehearsal.rehearse", lambda: None)
+    monkeypatch.setattr("weathermcp.history.recording.probe_write", lambda: None)
     availability.note_failure(OperationalError())
     assert [result["isError"] for result in climates(mcp, 2)] == [False, True]

@@ -38,7 +38,7 @@ def home(request: HttpRequest) -> HttpResponse:
     allowed, own = tokens.allowed_scopes(person), Connection.objects.of(person)
     current = list(own.not_ended())
     ended = list(own.exclude(pk__in=own.not_ended())[:ENDED_SHOWN])
-    tallies = usage.RecentSpans("day", USAGE_DAYS, time.time()).tallies()
+    tallies = usage.RecentSpans("day", USAGE_DAYS, time.time()).rollups()
     tallies = tallies.filter(value__in=[str(each.pk) for each in (*current, *ended)])
     counts = {
         row.value: (row.calls, row.errors) for row in usage.ranking(tallies, usage.Dimension.KEY)

@@ -8,7 +8,7 @@ from ninja import Query, Router
 from pydantic import BaseModel, Field
 
 from weathermcp.audit import trail
-from weathermcp.history import breakdown, export, filters, pages, selection
+from weathermcp.history import export, selection, usage
 from weathermcp.history.selection import BadFilter
 from weathermcp.storage import paging
 
@@ -48,7 +48,7 @@ class TimedQuery(ListQuery):
 class HistoryQuery(TimedQuery):
     key: str | None = Field(None, description="A key's name, or else its id.")
     tool: str | None = None
-    outcome: str | None = Field(None, description=f"One of: {', '.join(filters.OUTCOMES)}.")
+    outcome: str | None = Field(None, description=f"One of: {', '.join(selection.OUTCOMES)}.")
 
 
 class HistoryItem(BaseModel):
@@ -76,7 +76,7 @@ class HistoryItem(BaseModel):
 
 
 class UsageQuery(TimedQuery):
-    by: breakdown.By = "key"
+    by: usage.By = "key"
 
 
 class UsageItem(BaseModel):
@@ -101,7 +101,7 @@ def list_history(request: HttpRequest, query: Query[HistoryQuery]) -> Any:
     """Newest first. With several filters a page can be short, or empty, and not be the last."""
     query.refuse_others_in(request)
     chosen = selection.select(query.model_dump(exclude={"cursor", "limit"}))
-    page = pages.page_of(chosen, query.cursor, query.limit)
+    page = selection.page_of(chosen, query.cursor, query.limit)
     return {"items": [export.as_item(vars(record)) for record in page.rows], "next": page.next}
 
 
@@ -109,7 +109,7 @@ def list_history(request: HttpRequest, query: Query[HistoryQuery]) -> Any:
 def list_usage(request: HttpRequest, query: Query[UsageQuery]) -> Any:
     """In the order of their names. Days are UTC."""
     query.refuse_others_in(request)
-    rows = breakdown.breakdown(query.by, *query.times())
+    rows = usage.breakdown(query.by, *query.times())
     page = paging.in_order(rows, lambda row: row.name, query.cursor, query.limit)
     return {"items": list(map(vars, page.rows)), "next": page.next}
 

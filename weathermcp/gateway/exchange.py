@@ -14,7 +14,7 @@ import structlog
 from weathermcp.core import logs
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
 from weathermcp.gateway import recovery
-from weathermcp.history import caps, privacy, rehearsal, spool, uncounted, writer
+from weathermcp.history import privacy, recording, spool
 from weathermcp.history.entries import MAX_ERROR, Entry, claims_of, storable, storable_json
 from weathermcp.history.models import Outcome
 from weathermcp.keys import limits
@@ -167,7 +167,7 @@ class Exchange:
         # A tool that changes something cannot be undone, so it runs only if the database is known
         # to take its record.
         is_a_change = entry.tool and not TOOLS[entry.tool].read_only
-        if is_a_change and not rehearsal.can_record(must_be_sure=True):
+        if is_a_change and not recording.can_record(must_be_sure=True):
             raise _database_down()
         if request.method in messages.METERED:
             limits.reserve(self.caller, entry.request_id)
@@ -224,10 +224,10 @@ class Exchange:
         entries, elapsed = [item.entry for item in items], self._elapsed()
         for entry in entries:
             entry.duration_ms = round(elapsed * 1000, 2)
-            caps.apply(entry)
+            recording.apply_caps(entry)
             privacy.apply(entry)
         timeout = LONGEST_CALL_SECONDS - SPOOL_SECONDS - elapsed
-        if not writer.write(entries, min(RECORD_SECONDS, max(0.5, timeout))):
+        if not recording.write(entries, min(RECORD_SECONDS, max(0.5, timeout))):
             self._record_without_the_database(items)
             limits.settle(claims_of(entries), time.time(), {})
 
@@ -252,7 +252,9 @@ class Exchange:
                     self._fail(item, _no_record(item.changed_something))
                 log.error("request not recorded", **vars(item.entry))
         seconds = min(SPOOL_SECONDS, max(0, LONGEST_CALL_SECONDS - self._elapsed()))
-        uncounted.add((item.entry for item in items if not item.entry.is_stored), seconds)
+        spool.add_pending_counts(
+            (item.entry for item in items if not item.entry.is_stored), seconds
+        )
 
     def _has_given_up(self) -> bool:
         """Whether this batch has waited for the database already, so that it need not again."""

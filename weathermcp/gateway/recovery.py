@@ -7,7 +7,7 @@ from django import db
 from django.conf import settings
 
 from weathermcp.health import incidents
-from weathermcp.history import catching_up, rehearsal
+from weathermcp.history import recording, spool
 from weathermcp.keys import authentication
 from weathermcp.storage import availability, connections, memory, threads
 from weathermcp.upstream import budget, spending
@@ -20,7 +20,7 @@ CATCH_UP_SECONDS = 0.5
 def _step() -> None:
     with connections.in_lane(connections.BOOKKEEPING):
         if not availability.is_up():
-            rehearsal.rehearse()
+            recording.probe_write()
         if settings.DATABASE_OUTAGE_SECONDS:
             _prepare_for_an_outage()
         is_behind = _catch_up()
@@ -55,7 +55,7 @@ def _catch_up() -> bool:
     # empty.
     with suppress(db.Error, sqlite3.Error, OSError):
         spending.settle_up()
-        return catching_up.catch_up(CATCH_UP_SECONDS)
+        return spool.replay(CATCH_UP_SECONDS)
     return False
 
 

@@ -16,7 +16,7 @@ from django.utils.timesince import timesince
 from django.utils.timezone import now
 
 from weathermcp.health.models import Incident, Status
-from weathermcp.history import rehearsal, spool
+from weathermcp.history import recording, spool
 from weathermcp.protocol.registry import register
 from weathermcp.storage import availability, leases
 from weathermcp.storage.connections import UNAVAILABLE
@@ -78,7 +78,7 @@ def _can_serve_from_memory(spool_status: Status | None) -> bool:
 
 def database() -> Result:
     """Check that the database takes writes. A read-only one cannot record calls, so it is down."""
-    if rehearsal.can_record():
+    if recording.can_record():
         return Result(DATABASE, "Database", Status.OK)
     return database_down(availability.cause())
 

@@ -11,8 +11,7 @@ from weathermcp.health import checks
 from weathermcp.health.models import Status
 from weathermcp.history import spool, usage
 from weathermcp.history.models import Outcome, Record
-from weathermcp.history.tallies import LATENCY_BUCKETS_MS
-from weathermcp.history.usage import Dimension
+from weathermcp.history.usage import LATENCY_BUCKETS_MS, Dimension
 from weathermcp.upstream import budget, services
 
 

@@ -181,7 +181,7 @@ def unexplained_failures() -> int:
     """Count the recent unanswered calls since the last incident ended, which none explains."""
     recent = usage.RecentSpans("minute", RECENT_MINUTES, time.time())
     ended = Incident.objects.in_this_mode().aggregate(last=Max("ended_at"))["last"]
-    later = recent.tallies().filter(starts__gt=ended.timestamp() if ended else 0)
+    later = recent.rollups().filter(starts__gt=ended.timestamp() if ended else 0)
     failures = later.filter(dimension=Dimension.AVAILABILITY, value="unanswered")
     return int(failures.aggregate(calls=Sum("calls", default=0))["calls"])
 

@@ -16,14 +16,14 @@ from django.dispatch import Signal
 from weathermcp.audit import trail
 from weathermcp.datasets.cached import CACHED_DATASETS
 from weathermcp.datasets.models import StoredData
-from weathermcp.history import catching_up, old_records, privacy, spool, topics
+from weathermcp.history import privacy, search, spool
 from weathermcp.history.models import Detail, Outcome, Record, Tally, Topic
-from weathermcp.history.tallies import SPANS
+from weathermcp.history.usage import SPANS
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import bulk, memory
 from weathermcp.storage.counters import start_of
 
-AT_ONCE = 250
+BATCH = 250
 
 # Sent with `traces`, before a key's records are blanked. A family then deletes rows of its own.
 key_erased = Signal()
@@ -70,7 +70,7 @@ def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
     """Work for about that long at most. Calling it again goes on from there."""
     until, erased = time.monotonic() + seconds, 0
     trail.note(key, "erase")
-    catching_up.catch_up(seconds / 2)
+    spool.replay(seconds / 2)
     is_in_the_spool = _is_in_the_spool(key)
     # A call that is recorded from here on stays whole, so that its traces can still be found.
     latest = Record.objects.aggregate(pk=Max("pk"))["pk"] or 0
@@ -79,7 +79,7 @@ def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
     whole = left = records.exclude(detail=Detail.ERASED).order_by("time")
     while batch := _erase_some(left):
         erased += len(batch)
-        topics.prune(Topic.objects.filter(pk__in={each.topic_id or 0 for each in batch}))
+        search.prune_topics(Topic.objects.filter(pk__in={each.topic_id or 0 for each in batch}))
         left = whole.filter(time__gte=batch[-1].time)
         if time.monotonic() > until:
             break
@@ -88,7 +88,7 @@ def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
 
 def _is_in_the_spool(key: ApiKey) -> bool:
     last = 0
-    while batch := spool.read(after=last, limit=catching_up.AT_ONCE):
+    while batch := spool.read(after=last, limit=spool.REPLAY_BATCH):
         if any(entry and entry.key_id == key.pk for entry in batch.values()):
             return True
         last = max(batch)
@@ -108,17 +108,17 @@ def _clear_the_caches(records: QuerySet[Record], key: ApiKey) -> None:
 def _all_place_ids(records: QuerySet[Record], their_topics: Q | Exists) -> set[str]:
     named = Topic.objects.filter(their_topics)
     labels = records.filter(topic_id=None).values_list("place", flat=True).distinct()
-    old = old_records.topics_of([Record(place=each) for each in labels])
+    old = search.topics_of([Record(place=each) for each in labels])
     places = [*named.values_list("places", flat=True).distinct(), *(each.places for each in old)]
-    return {place_id for each in places for place_id in topics.place_ids(each)}
+    return {place_id for each in places for place_id in search.place_ids(each)}
 
 
 @transaction.atomic
 def _erase_some(left: QuerySet[Record]) -> list[Record]:
-    batch = list(left.select_for_update()[:AT_ONCE])
+    batch = list(left.select_for_update()[:BATCH])
     _take_out_of_the_totals_by_place(batch)
     records = Record.objects.filter(pk__in=[record.pk for record in batch])
-    records.update(**_BLANKS, detail=Detail.ERASED, topic_id=topics.NO_TOPIC)
+    records.update(**_BLANKS, detail=Detail.ERASED, topic_id=search.NO_TOPIC)
     records.filter(outcome__in=privacy.OUTCOMES_THAT_NAME_PLACES).exclude(error="").update(error="")
     return batch
 
@@ -149,6 +149,6 @@ def _take_out_of_the_totals_by_place(records: Sequence[Record]) -> None:
 def _place_ids(records: Sequence[Record]) -> dict[int, list[str]]:
     stored = Topic.objects.in_bulk({record.topic_id for record in records})
     places = {r.pk: stored[r.topic_id].places for r in records if r.topic_id in stored}
-    old = old_records.topics_of([record for record in records if record.topic_id is None])
+    old = search.topics_of([record for record in records if record.topic_id is None])
     places |= {pk: topic.places for topic, ids in old.items() for pk in ids}
-    return {record.pk: topics.place_ids(places.get(record.pk, "")) for record in records}
+    return {record.pk: search.place_ids(places.get(record.pk, "")) for record in records}

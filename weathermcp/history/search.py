@@ -1,23 +1,119 @@
 """Finds records by their topics, or by the start of their ids."""
 
+import hashlib
 import re
-from collections.abc import Callable
+import time
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
+from functools import lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
-from django.db.models import Q
+import orjson
+from anyascii import anyascii
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from weathermcp.history import old_records, topics
-from weathermcp.history.models import Record, Topic
+from weathermcp.history.models import Detail, Record, Tally, Topic
+from weathermcp.storage import bulk, statements
+from weathermcp.storage.statements import Statement
 
+NO_TOPIC = 0
 MAX_LISTED = 5000
 OLD_RECORDS_READ = 2000
+OLD_BATCH = 1000
 
+_ONLY_LOCK = "ON CONFLICT (id) DO UPDATE SET words = excluded.words WHERE false"
+_NOT_A_WORD = re.compile("[^a-z0-9]+")
+# Left out, or else each new day would bring a new topic for every place.
+_DATE_OR_TIME = re.compile(r"[0-9]{4}-[0-9]{2}(-[0-9]{2}.*)?")
 _START_OF_AN_ID = re.compile(r"[0-9a-f]{4,32}(\.[0-9]*)?")
+
+
+# Topics
+
+
+class TopicValues(NamedTuple):
+    """A Topic's values."""
+
+    id: int
+    places: str
+    words: str
+
+
+def topic_of(arguments: str, places: Mapping[str, str]) -> TopicValues:
+    return _about(arguments, tuple(places.items()))
+
+
+def fold(text: str) -> str:
+    """São Paulo is "sao paulo". It is done here, so that every database finds the same."""
+    plain = anyascii(unicodedata.normalize("NFKC", text)).lower().replace("'", "")
+    return _NOT_A_WORD.sub(" ", plain).strip()
+
+
+def place_mark(place_id: str) -> str:
+    """What `places` contains if it has that place."""
+    return f"\n{place_id}\n"
+
+
+def place_ids(places: str) -> list[str]:
+    return list(filter(None, places.split("\n")))
+
+
+def topic_upsert(found: Iterable[TopicValues]) -> Statement:
+    """Run it in the transaction that gives records these topics: it keeps `prune` off them."""
+    # In sorted order, so that two processes cannot deadlock.
+    rows = [topic._asdict() for topic in sorted(set(found)) if topic.id != NO_TOPIC]
+    return bulk.insertion(Topic, rows, on_conflict=_ONLY_LOCK)
+
+
+def prune_topics(topics: QuerySet[Topic]) -> None:
+    """Delete those of these topics that no record refers to any more."""
+    unused = topics.filter(~Exists(Record.objects.filter(topic_id=OuterRef("pk"))))
+    ids = list(unused.values_list("pk", flat=True))
+    for first in range(0, len(ids), bulk.DELETE_BATCH):
+        with transaction.atomic():
+            batch = Topic.objects.filter(pk__in=ids[first : first + bulk.DELETE_BATCH])
+            locked = list(batch.select_for_update(skip_locked=True).values_list("pk", flat=True))
+            unused.filter(pk__in=locked).delete()  # A record may have come meanwhile.
+
+
+@lru_cache(512)
+def _about(arguments: str, places: Iterable[tuple[str, str]]) -> TopicValues:
+    ids = "".join(sorted(place_mark(place_id) for place_id, _ in places))
+    texts = [*_texts_in(_parsed(arguments)), *(label for _, label in places)]
+    words = "|".join(sorted(set(map(fold, texts)) - {""}))
+    if not (ids or words):
+        return TopicValues(NO_TOPIC, "", "")
+    digest = hashlib.blake2b(f"{ids}|{words}".encode(), digest_size=8).digest()
+    return TopicValues(int.from_bytes(digest, signed=True), ids, words)
+
+
+def _parsed(arguments: str) -> Any:
+    try:
+        return orjson.loads(arguments)
+    except orjson.JSONDecodeError:  # They were cut short, or there are none.
+        return arguments
+
+
+def _texts_in(arguments: Any) -> Iterator[str]:
+    waiting = [arguments]  # No recursion: a caller chooses how deep they are.
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict | list):
+            waiting += value.values() if isinstance(value, dict) else value
+        elif isinstance(value, str) and not _DATE_OR_TIME.fullmatch(value):
+            yield unquote(value)  # As in a resource's URI.
+
+
+# Searching
 
 
 def for_text(text: str) -> Q:
     """Each part between commas must be in something that was sent, or in a matched place."""
-    parts = list(filter(None, map(topics.fold, re.split("[,;]", text))))
+    parts = list(filter(None, map(fold, re.split("[,;]", text))))
     if not parts:
         return Q(pk__in=[])
     found = _with_topics(
@@ -29,22 +125,22 @@ def for_text(text: str) -> Q:
 
 
 def for_place(place_id: str) -> Q:
-    mark = topics.place_mark(place_id)
+    mark = place_mark(place_id)
     return _with_topics(Q(places__contains=mark), lambda topic: mark in topic.places)
 
 
 def misses_old_records() -> bool:
-    return len(old_records.newest(OLD_RECORDS_READ + 1).values("pk")) > OLD_RECORDS_READ
+    return len(newest(OLD_RECORDS_READ + 1).values("pk")) > OLD_RECORDS_READ
 
 
-def _with_topics(stored: Q, matches: Callable[[topics.About], bool]) -> Q:
+def _with_topics(stored: Q, matches: Callable[[TopicValues], bool]) -> Q:
     """The same test is given twice: for stored topics, and for records that have none yet."""
     matching = Topic.objects.filter(stored).values_list("pk", flat=True)
     ids = list(matching[: MAX_LISTED + 1])
     found = Q(topic_id__in=matching)  # So many that a page soon fills.
     if len(ids) <= MAX_LISTED:
         found = _listed_if_few(Q(topic_id__in=ids), indexed_by="topic_id")
-    old = old_records.topics_of(list(old_records.newest(OLD_RECORDS_READ)))
+    old = topics_of(list(newest(OLD_RECORDS_READ)))
     return found | Q(pk__in=[pk for topic in filter(matches, old) for pk in old[topic]])
 
 
@@ -65,3 +161,36 @@ def _listed_if_few(found: Q, *, indexed_by: str, otherwise: Q | None = None) -> 
     in_index_order = Record.objects.filter(found).order_by(indexed_by)
     ids = list(in_index_order.values_list("pk", flat=True)[: MAX_LISTED + 1])
     return Q(pk__in=ids) if len(ids) <= MAX_LISTED else otherwise or found
+
+
+def waiting() -> QuerySet[Record]:
+    return Record.objects.filter(topic_id=None)
+
+
+def newest(limit: int) -> QuerySet[Record]:
+    # Both columns, so that the order is that of an index.
+    return waiting().order_by("-topic_id", "-time").only("arguments", "place")[:limit]
+
+
+def topics_of(records: Sequence[Record]) -> dict[TopicValues, list[int]]:
+    """The records' ids, by topic. A record has no place ids, so they come from the totals."""
+    labels = {label for record in records for label in record.place.split("; ") if label}
+    counted = Tally.objects.filter(span="day", dimension=Tally.Dimension.PLACE, label__in=labels)
+    id_of = dict(counted.values_list("label", "value").distinct().order_by("value"))
+    found = defaultdict(list)
+    for record in records:
+        places = {id_of.get(label, label): label for label in record.place.split("; ") if label}
+        found[topic_of(record.arguments, places)].append(record.pk)
+    return found
+
+
+def give_topics(seconds: float) -> None:
+    """Work for about that long at most, from the newest record back."""
+    until = time.monotonic() + seconds
+    while time.monotonic() < until and (found := topics_of(list(newest(OLD_BATCH)))):
+        with transaction.atomic():
+            for topic, ids in found.items():
+                Record.objects.filter(pk__in=ids).exclude(detail=Detail.ERASED).update(
+                    topic_id=topic.id
+                )
+            statements.execute(topic_upsert(found))  # Last, as it holds up the writers.

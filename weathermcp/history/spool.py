@@ -5,8 +5,9 @@ counts of requests that get no record, and the outages that are not yet stored a
 """
 
 import sqlite3
+import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import fields, replace
 from datetime import datetime
@@ -15,9 +16,17 @@ from typing import NamedTuple
 
 import orjson
 import structlog
+from cachetools import TTLCache
 from django.conf import settings
+from django.db import transaction
+from filelock import FileLock, Timeout
 
+from weathermcp.history import recording, usage
 from weathermcp.history.entries import Entry, log_request
+from weathermcp.history.models import Receipt, Record
+from weathermcp.keys import limits
+from weathermcp.storage import statements
+from weathermcp.storage.connections import UNAVAILABLE
 from weathermcp.storage.group_commit import GroupCommit
 
 MAX_BYTES = 256 * 1024 * 1024  # Some 350,000 ordinary records.
@@ -60,9 +69,179 @@ def path() -> Path:
     return Path(settings.WEATHERMCP_HOME, "spool.sqlite3")
 
 
+@contextmanager
+def opened() -> Iterator[sqlite3.Connection]:
+    """One transaction. The file is opened each time, in case it has been moved or replaced."""
+    is_new = not _size()
+    with closing(sqlite3.connect(path(), timeout=BUSY_SECONDS)) as spool, spool:
+        spool.executescript(_NEW_FILE + _SET_UP if is_new else _SET_UP)
+        yield spool
+
+
+def exists() -> bool:
+    return bool(_size())
+
+
+def is_half_full() -> bool:
+    return _size() > MAX_BYTES / 2
+
+
+def backlog() -> Backlog:
+    try:
+        with opened() as spool:
+            query = "SELECT count(*), (SELECT time FROM spooled ORDER BY id LIMIT 1) FROM spooled"
+            records, oldest = spool.execute(query).fetchone()
+    except sqlite3.Error:
+        return Backlog(problem=problem() or "it cannot be opened")
+    age = None if oldest is None else max(0.0, round(time.time() - oldest, 1))
+    return Backlog(records, _size() if records else 0, age, problem())
+
+
+def problem() -> str:
+    """Why it can take no record, as far as is known without opening it."""
+    if _size() > MAX_BYTES - ROOM_FOR_A_BATCH:
+        return "it is full"
+    return "it cannot be written to" if time.monotonic() < _unwritable_until else ""
+
+
+def _size() -> int:
+    try:
+        return path().stat().st_size
+    except OSError:
+        return 0
+
+
+def _write(statement: str, rows: Sequence[Sequence[object]]) -> None:
+    with opened() as spool:
+        spool.execute(f"PRAGMA max_page_count = {MAX_BYTES // PAGE_BYTES}")
+        spool.executemany(statement, rows)
+
+
+# Records
+
+
 def add(entries: Sequence[Entry], seconds: float) -> bool:
     """Return whether they reached the disk within that time."""
     return _writer.submit(entries, seconds)
+
+
+def read(after: int, limit: int) -> dict[int, Entry | None]:
+    """The oldest, by their number in the spool. One that cannot be read is None."""
+    if not exists():
+        return {}
+    with opened() as spool:
+        query = "SELECT id, entry FROM spooled WHERE id > ? ORDER BY id LIMIT ?"
+        rows = spool.execute(query, [after, limit]).fetchall()
+    return {number: _decoded(encoded) for number, encoded in rows}
+
+
+def remove(numbers: Sequence[int]) -> None:
+    with opened() as spool:
+        spool.executemany("DELETE FROM spooled WHERE id = ?", [[number] for number in numbers])
+
+
+def _append(entries: list[Entry]) -> list[Entry]:
+    global _unwritable_until
+    try:
+        _write(_APPEND, list(map(_as_row, entries)))
+    except sqlite3.Error as error:
+        if time.monotonic() >= _unwritable_until:
+            log.error("the spool cannot take records", reason=str(error))
+        _unwritable_until = time.monotonic() + FAILURE_SHOWS_SECONDS
+        return entries
+    _unwritable_until = 0.0
+    for entry in entries:
+        log_request(entry, spooled=True)
+    return []
+
+
+_writer = GroupCommit("spool-writer", _append)
+_unwritable_until = 0.0
+
+
+def _as_row(entry: Entry) -> tuple[float, bytes]:
+    return entry.time.timestamp(), orjson.dumps(vars(entry))
+
+
+def _decoded(encoded: bytes) -> Entry | None:
+    """Another version may have written it, with more fields or fewer."""
+    try:
+        stored = {name: value for name, value in orjson.loads(encoded).items() if name in _FIELDS}
+        stored["time"] = datetime.fromisoformat(stored["time"])
+        return Entry(**stored)
+    except (ValueError, LookupError, AttributeError, TypeError):
+        return None
+
+
+# Pending counts
+
+MAX_KINDS = 20_000
+
+_pending_counts: dict[str, Entry] = {}
+_lock = threading.Lock()
+
+
+def add_pending_counts(entries: Iterable[Entry], seconds: float) -> None:
+    """Waits that long at most for them to reach the disk."""
+    if counts := list(map(_as_count, entries)):
+        _keep(counts)
+        _saver.submit([None], seconds)
+
+
+def _as_count(entry: Entry) -> Entry:
+    """Only what the totals need, so nothing about the caller is kept."""
+    blank = replace(entry, arguments="", answer="", error="", rivals="", address="", client="")
+    return replace(blank, cache="", place="", places={}, used_a_fallback=False)
+
+
+def _kind_of(entry: Entry) -> str:
+    """Requests of one kind can be summed. One that may be in the totals must keep its own id."""
+    if entry.may_be_committed:
+        return entry.request_id
+    caller = (entry.simulated, entry.key_id, entry.key_name, entry.team)
+    result = (entry.outcome, entry.is_metered, entry.unanswered)
+    return repr((f"{entry.time:%F %R}", entry.tool, *caller, *result))
+
+
+def _keep(entries: Iterable[Entry]) -> None:
+    with _lock:
+        for entry in entries:
+            if (kind := _kind_of(entry)) in _pending_counts:
+                _pending_counts[kind].times += entry.times
+                _pending_counts[kind].duration_ms += entry.duration_ms
+                _pending_counts[kind].quota_used += entry.quota_used
+            elif len(_pending_counts) < MAX_KINDS:
+                _pending_counts[kind] = entry
+
+
+def _take_all() -> dict[str, Entry]:
+    with _lock:
+        taken = dict(_pending_counts)
+        _pending_counts.clear()
+    return taken
+
+
+@contextmanager
+def taken_from_memory() -> Iterator[list[Entry]]:
+    """For storing them in the database. If that fails, they are put back."""
+    entries = list(_take_all().values())
+    try:
+        yield entries
+    except Exception:
+        _keep(replace(entry, may_be_committed=True) for entry in entries)
+        raise
+
+
+def _save(requests: list[None]) -> list[None]:
+    if counts := _take_all():
+        try:
+            add_counts(counts)
+        except (sqlite3.Error, OSError):
+            _keep(counts.values())
+    return []
+
+
+_saver = GroupCommit("count-saver", _save)
 
 
 def add_counts(counts: Mapping[str, Entry]) -> None:
@@ -87,97 +266,83 @@ def close_counts() -> None:
                     spool.execute(_APPEND, _as_row(total))
 
 
-def exists() -> bool:
-    return bool(_size())
+# Replay
+
+REPLAY_BATCH = 500
+REST_SECONDS = 30  # For a record that the database refuses.
+
+_SEEN_BY_THE_CALLER = (
+    *("outcome", "status", "error", "unanswered"),
+    *("answer", "provider", "data_age_seconds", "used_a_fallback"),
+)
+
+_refused: TTLCache[str, bool] = TTLCache(10_000, REST_SECONDS)
 
 
-def is_half_full() -> bool:
-    return _size() > MAX_BYTES / 2
-
-
-def read(after: int, limit: int) -> dict[int, Entry | None]:
-    """The oldest, by their number in the spool. One that cannot be read is None."""
-    if not exists():
-        return {}
-    with opened() as spool:
-        query = "SELECT id, entry FROM spooled WHERE id > ? ORDER BY id LIMIT ?"
-        rows = spool.execute(query, [after, limit]).fetchall()
-    return {number: _decoded(encoded) for number, encoded in rows}
-
-
-def remove(numbers: Sequence[int]) -> None:
-    with opened() as spool:
-        spool.executemany("DELETE FROM spooled WHERE id = ?", [[number] for number in numbers])
-
-
-def backlog() -> Backlog:
+def replay(seconds: float) -> bool:
+    """Work for about that long at most. Returns whether there is more to do at once."""
+    with taken_from_memory() as counts:
+        _store(counts)
+    close_counts()
+    if not read(after=0, limit=1):
+        return False
+    until, last = time.monotonic() + seconds, 0
     try:
-        with opened() as spool:
-            query = "SELECT count(*), (SELECT time FROM spooled ORDER BY id LIMIT 1) FROM spooled"
-            records, oldest = spool.execute(query).fetchone()
-    except sqlite3.Error:
-        return Backlog(problem=problem() or "it cannot be opened")
-    age = None if oldest is None else max(0.0, round(time.time() - oldest, 1))
-    return Backlog(records, _size() if records else 0, age, problem())
+        with FileLock(path().with_suffix(".lock"), blocking=False):
+            while batch := read(after=last, limit=REPLAY_BATCH):
+                if moved := _move(batch):
+                    remove(moved)
+                    if time.monotonic() > until:
+                        return True
+                last = max(batch)
+    except Timeout:  # Another process is at it.
+        pass
+    return False
 
 
-def problem() -> str:
-    """Why it can take no record, as far as is known without opening it."""
-    if _size() > MAX_BYTES - ROOM_FOR_A_BATCH:
-        return "it is full"
-    return "it cannot be written to" if time.monotonic() < _unwritable_until else ""
-
-
-def _append(entries: list[Entry]) -> list[Entry]:
-    global _unwritable_until
+def _move(batch: Mapping[int, Entry | None]) -> list[int]:
+    """Return the numbers of those that are now in the database."""
+    due = {n: entry for n, entry in batch.items() if entry and entry.request_id not in _refused}
     try:
-        _write(_APPEND, list(map(_as_row, entries)))
-    except sqlite3.Error as error:
-        if time.monotonic() >= _unwritable_until:
-            log.error("the spool cannot take records", reason=str(error))
-        _unwritable_until = time.monotonic() + FAILURE_SHOWS_SECONDS
-        return entries
-    _unwritable_until = 0.0
+        _store(list(due.values()))
+    except UNAVAILABLE:
+        raise
+    except Exception as error:
+        if len(due) > 1:  # One bad record must not hold the others up.
+            return [moved for number in due for moved in _move({number: due[number]})]
+        for entry in due.values():
+            _refused[entry.request_id] = True
+            log.error("record refused by the database", request_id=entry.request_id, exc_info=error)
+        return []
+    return list(due)
+
+
+def _store(entries: Sequence[Entry]) -> None:
+    ids = [entry.request_id for entry in entries]
+    stored = Record.objects.filter(request_id__in=ids)
+    as_stored = {
+        row.pop("request_id"): row for row in stored.values("request_id", *_SEEN_BY_THE_CALLER)
+    }
     for entry in entries:
-        log_request(entry, spooled=True)
-    return []
+        if entry.request_id in as_stored:
+            _correct(entry, replace(entry, **as_stored[entry.request_id]))
+    counted = {*as_stored, *Receipt.objects.in_bulk(ids)}
+    if not (new := [entry for entry in entries if entry.request_id not in counted]):
+        return
+    for key_id, at in {e.key_id: e.time for e in new if e.key_id and e.used_its_key}.items():
+        limits.stamp_earlier_use(key_id, at)
+    charged = [(e.subject, e.time.timestamp()) for e in new if e.key_id and e.is_charged]
+    statements.commit([*recording.inserts_for(new), limits.counting_late(charged)])
 
 
-_writer = GroupCommit("spool-writer", _append)
-_unwritable_until = 0.0
-
-
-@contextmanager
-def opened() -> Iterator[sqlite3.Connection]:
-    """One transaction. The file is opened each time, in case it has been moved or replaced."""
-    is_new = not _size()
-    with closing(sqlite3.connect(path(), timeout=BUSY_SECONDS)) as spool, spool:
-        spool.executescript(_NEW_FILE + _SET_UP if is_new else _SET_UP)
-        yield spool
-
-
-def _write(statement: str, rows: Sequence[Sequence[object]]) -> None:
-    with opened() as spool:
-        spool.execute(f"PRAGMA max_page_count = {MAX_BYTES // PAGE_BYTES}")
-        spool.executemany(statement, rows)
-
-
-def _as_row(entry: Entry) -> tuple[float, bytes]:
-    return entry.time.timestamp(), orjson.dumps(vars(entry))
-
-
-def _size() -> int:
-    try:
-        return path().stat().st_size
-    except OSError:
-        return 0
-
-
-def _decoded(encoded: bytes) -> Entry | None:
-    """Another version may have written it, with more fields or fewer."""
-    try:
-        stored = {name: value for name, value in orjson.loads(encoded).items() if name in _FIELDS}
-        stored["time"] = datetime.fromisoformat(stored["time"])
-        return Entry(**stored)
-    except (ValueError, LookupError, AttributeError, TypeError):
-        return None
+def _correct(entry: Entry, stored: Entry) -> None:
+    """A commit that seemed to fail went through, after its caller had been given a 503."""
+    if entry.status == stored.status:
+        return
+    record = Record.objects.filter(request_id=entry.request_id, status=stored.status)
+    with transaction.atomic():
+        if record.update(**{name: getattr(entry, name) for name in _SEEN_BY_THE_CALLER}):
+            undone = replace(
+                stored, times=-1, duration_ms=-stored.duration_ms, quota_used=-stored.quota_used
+            )
+            statements.execute(usage.rollup_upsert([undone, entry]))

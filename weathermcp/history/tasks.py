@@ -7,9 +7,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from weathermcp.celery import periodic
-from weathermcp.history import old_records, topics
+from weathermcp.history import search
 from weathermcp.history.models import Receipt, Record, Tally, Topic
-from weathermcp.history.tallies import KEPT_SECONDS
+from weathermcp.history.usage import KEPT_SECONDS
 from weathermcp.storage import bulk, leases
 from weathermcp.storage.counters import SECONDS
 
@@ -24,7 +24,7 @@ def prune_history() -> None:
     if deleted := bulk.delete(Record.objects.filter(time__lt=cutoff)):
         log.info("history pruned", records=deleted)
     bulk.delete(Receipt.objects.filter(time__lt=cutoff))
-    topics.prune(Topic.objects.all())
+    search.prune_topics(Topic.objects.all())
     for span, seconds in KEPT_SECONDS.items():
         old = Tally.objects.filter(span=span, starts__lt=time.time() - seconds)
         # With these, usage up to a time of day reads an hour's records and not a day's.
@@ -40,4 +40,4 @@ def prune_history() -> None:
 def give_old_records_topics() -> None:
     with leases.holding("old-records", 60) as is_ours:
         if is_ours:
-            old_records.give_topics(seconds=40)
+            search.give_topics(seconds=40)

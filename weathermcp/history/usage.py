@@ -1,17 +1,113 @@
 """Figures from the usage totals. None reads a record, so they stay fast as history grows."""
 
+import math
+import time
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple
 
-from django.db.models import F, Max, QuerySet, Sum
+from django.db.models import Count, F, Max, Q, QuerySet, Sum
 
+from weathermcp.history.entries import Entry
 from weathermcp.history.models import Outcome, Record, Tally
-from weathermcp.history.tallies import LATENCY_BUCKETS_MS
+from weathermcp.keys.models import ApiKey
+from weathermcp.storage import bulk
 from weathermcp.storage.counters import SECONDS, Span, start_of
+from weathermcp.storage.statements import Statement
 
 Dimension = Tally.Dimension
+
+SPANS: tuple[Span, ...] = ("day", "hour", "minute")
+# The finer totals serve the dashboard's short views, and daily ones are kept for good.
+# `tasks.prune_history` has the exceptions: totals by place, and the hourly ones for the Usage tab.
+KEPT_SECONDS = {"minute": 3 * 3600, "hour": 3 * 86_400}
+# Upper bounds. The last bucket also takes anything slower.
+LATENCY_BUCKETS_MS = (1, 2, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 15_000)
+
+
+# Adding requests to the rollups
+
+_ADD_TO_EXISTING = """
+    ON CONFLICT (simulated, span, dimension, starts, value) DO UPDATE SET
+        calls = history_tally.calls + excluded.calls,
+        errors = history_tally.errors + excluded.errors,
+        duration_ms = history_tally.duration_ms + excluded.duration_ms,
+        quota_used = history_tally.quota_used + excluded.quota_used,
+        only_counted = history_tally.only_counted + excluded.only_counted
+"""
+
+
+def rollup_upsert(entries: Iterable[Entry]) -> Statement:
+    rows: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for (simulated, minute, dimension, value, label), group in _by_minute(entries).items():
+        calls = sum(entry.times for entry in group)
+        errors = sum(entry.times for entry in group if entry.outcome != "ok")
+        duration_ms = sum(entry.duration_ms for entry in group)
+        quota_used = sum(entry.quota_used for entry in group)
+        only_counted = sum(entry.times for entry in group if not entry.is_stored)
+        for span in SPANS:
+            starts = start_of(span, minute)
+            row = rows.setdefault(
+                (simulated, span, dimension, starts, value),
+                {
+                    "simulated": simulated,
+                    "span": span,
+                    "dimension": dimension,
+                    "starts": starts,
+                    "value": value,
+                    "label": label,
+                    "calls": 0,
+                    "errors": 0,
+                    "duration_ms": 0.0,
+                    "quota_used": 0.0,
+                    "only_counted": 0,
+                },
+            )
+            row["calls"] += calls
+            row["errors"] += errors
+            row["duration_ms"] += duration_ms
+            row["quota_used"] += quota_used
+            row["only_counted"] += only_counted
+    # In sorted order, so that two processes cannot deadlock.
+    return bulk.insertion(Tally, [rows[key] for key in sorted(rows)], on_conflict=_ADD_TO_EXISTING)
+
+
+def _by_minute(entries: Iterable[Entry]) -> dict[tuple[bool, int, str, str, str], list[Entry]]:
+    groups: dict[tuple[bool, int, str, str, str], list[Entry]] = {}
+    for entry in entries:
+        minute = start_of("minute", entry.time.timestamp())
+        for kind in _kinds(entry):
+            groups.setdefault((entry.simulated, minute, *kind), []).append(entry)
+    return groups
+
+
+def _kinds(entry: Entry) -> Iterator[tuple[str, str, str]]:
+    """The dimension, value and label of each tally that the entry belongs to."""
+    yield "outcome", entry.outcome, ""
+    if entry.key_name:
+        yield "key", str(entry.key_id or entry.key_name), entry.key_name
+    if entry.team:
+        yield "team", entry.team, ""
+    if entry.tool:
+        yield "tool", entry.tool, ""
+    if entry.cache:
+        yield "cache", entry.cache, ""
+    if entry.used_a_fallback:
+        yield "fallback", "", ""
+    for place_id, label in entry.places.items():
+        yield "place", place_id, label
+    if entry.is_metered:
+        each_ms = entry.duration_ms / entry.times
+        bucket = bisect_left(LATENCY_BUCKETS_MS, each_ms, hi=len(LATENCY_BUCKETS_MS) - 1)
+        yield "latency", str(LATENCY_BUCKETS_MS[bucket]), ""
+    if entry.is_metered or entry.unanswered:
+        yield "availability", "unanswered" if entry.unanswered else "answered", ""
+
+
+# Figures for the dashboard, the status page and the metrics
 
 
 class Ranked(NamedTuple):
@@ -35,7 +131,7 @@ class RecentSpans:
         last, step = start_of(self.span, self.now), SECONDS[self.span]
         return range(last - (self.length - 1) * step, last + 1, step)
 
-    def tallies(self) -> QuerySet[Tally]:
+    def rollups(self) -> QuerySet[Tally]:
         return Tally.objects.in_this_mode().filter(span=self.span, starts__gte=self.steps[0])
 
 
@@ -85,7 +181,7 @@ def figures(recent: RecentSpans) -> tuple[Figures, dict[int, Figures]]:
         *(Dimension.OUTCOME, Dimension.CACHE, Dimension.FALLBACK),
         *(Dimension.LATENCY, Dimension.AVAILABILITY),
     )
-    rows = recent.tallies().filter(dimension__in=dimensions, starts__lte=recent.steps[-1])
+    rows = recent.rollups().filter(dimension__in=dimensions, starts__lte=recent.steps[-1])
     for starts, dimension, value, calls in rows.values_list(
         "starts", "dimension", "value", "calls"
     ):
@@ -116,3 +212,130 @@ def all_time() -> QuerySet[Tally]:
 def _percent(counts: Mapping[str, int], value: str) -> float | None:
     total = sum(counts.values())
     return 100 * counts.get(value, 0) / total if total else None
+
+
+# The usage report, between any two instants
+
+By = Literal["key", "team", "tool", "day"]
+
+NO_TEAM = ""
+
+_Sums = tuple[str, int, int, float]  # A value, and its calls, errors and quota.
+
+
+@dataclass
+class UsageRow:
+    name: str = ""
+    calls: int = 0
+    errors: int = 0
+    quota_used: float = 0.0
+    key_id: int | None = None
+
+
+def breakdown(by: By, since: datetime | None, until: datetime | None) -> list[UsageRow]:
+    """In the order of their names."""
+    rows = _summed(by, since, until)
+    if by == "team":
+        rows[NO_TEAM] = _without_a_team(_summed("key", since, until), rows)
+    if by == "key":
+        for key in ApiKey.objects.only("name"):
+            if row := rows.get(str(key.pk)):
+                row.name, row.key_id = key.name, key.pk
+    for row in rows.values():
+        row.quota_used = round(row.quota_used, 2) + 0.0  # Never -0.0.
+    return sorted((row for row in rows.values() if row.calls), key=lambda row: row.name)
+
+
+def total(rows: Collection[UsageRow]) -> UsageRow:
+    return UsageRow(
+        calls=sum(row.calls for row in rows),
+        errors=sum(row.errors for row in rows),
+        quota_used=sum(row.quota_used for row in rows),
+    )
+
+
+def _summed(by: By, since: datetime | None, until: datetime | None) -> dict[str, UsageRow]:
+    rows: defaultdict[str, UsageRow] = defaultdict(UsageRow)
+    start, end = since.timestamp() if since else 0, until.timestamp() if until else math.inf
+    end = min(end, start_of("day", time.time()) + 2 * SECONDS["day"])  # Nothing is later.
+    for value, calls, errors, quota_used in _parts(by, start, end, ("day", "hour")):
+        row = rows[value]
+        row.name = value
+        row.calls += calls
+        row.errors += errors
+        row.quota_used += quota_used
+    return rows
+
+
+def _parts(by: By, since: float, until: float, spans: Sequence[Span]) -> Iterator[_Sums]:
+    """The whole spans come from the totals, and what is left at each end from finer ones."""
+    if since >= until:
+        return
+    if not spans:
+        yield from _from_records(by, since, until)
+        return
+    span, *finer = spans
+    first = math.ceil(since / SECONDS[span]) * SECONDS[span]
+    last = math.floor(until / SECONDS[span]) * SECONDS[span]
+    if first > last or (span == "hour" and not _has_all_its_hours(since)):
+        yield from _parts(by, since, until, finer)
+        return
+    yield from _from_totals(by, span, first, last)
+    yield from _parts(by, since, first, finer)
+    yield from _parts(by, last, until, finer)
+
+
+def _has_all_its_hours(instant: float) -> bool:
+    """Version 1.0 deleted a day's hourly totals after three days."""
+    day = start_of("day", instant)
+    totals = Tally.objects.in_this_mode().filter(
+        span__in=("day", "hour"), dimension=Dimension.OUTCOME, starts__range=(day, day + 86_399)
+    )
+    calls = dict(totals.values_list("span").annotate(Sum("calls")))
+    return calls.get("hour") == calls.get("day")
+
+
+def _from_totals(by: By, span: Span, first: float, last: float) -> Iterator[_Sums]:
+    totals = Tally.objects.in_this_mode().filter(
+        span=span,
+        dimension=Dimension.OUTCOME if by == "day" else by,
+        starts__gte=first,
+        starts__lt=last,
+    )
+    sums = totals.values_list("starts" if by == "day" else "value").annotate(
+        Sum("calls"), Sum("errors"), Sum("quota_used")
+    )
+    for value, calls, errors, quota_used in sums:
+        name = datetime.fromtimestamp(value, UTC).date().isoformat() if by == "day" else value
+        yield name, calls, errors, quota_used
+
+
+def _from_records(by: By, since: float, until: float) -> Iterator[_Sums]:
+    """Within one day."""
+    start, end = (datetime.fromtimestamp(instant, UTC) for instant in (since, until))
+    columns = {"key": ["key_id", "key_name"], "day": ["simulated"]}.get(by, [by])
+    sums: Any = (
+        Record.objects.in_this_mode()
+        .filter(time__gte=start, time__lt=end)
+        .values_list(*columns)
+        .annotate(
+            calls=Count("*"),
+            errors=Count("outcome", filter=~Q(outcome=Outcome.OK)),
+            quota=Sum("quota_used", default=0),
+        )
+    )
+    for *values, calls, errors, quota_used in sums:
+        value = start.date() if by == "day" else next(filter(None, values), None)
+        if value:
+            yield str(value), calls, errors, quota_used
+
+
+def _without_a_team(keys: dict[str, UsageRow], teams: dict[str, UsageRow]) -> UsageRow:
+    """By subtraction, so that the calls from before keys had teams are not lost."""
+    whole, part = total(keys.values()), total(teams.values())
+    return UsageRow(
+        NO_TEAM,
+        whole.calls - part.calls,
+        whole.errors - part.errors,
+        whole.quota_used - part.quota_used,
+    )

@@ -73,7 +73,7 @@ class PlaceAdmin(SearchWithoutAccents[Place], TabAdmin[Place], AuditedAdmin[Plac
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Place]:
         day = _last_day()
-        calls = day.tallies().filter(
+        calls = day.rollups().filter(
             dimension=usage.Dimension.PLACE, starts__in=day.steps, value=OuterRef("identifier")
         )
         forecast = table.rows_of(FORECAST).filter(subject=OuterRef("identifier"))

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from weathermcp.console.tabs import M
-from weathermcp.history.topics import fold
+from weathermcp.history.search import fold
 
 
 class SearchWithoutAccents(admin.ModelAdmin[M]):

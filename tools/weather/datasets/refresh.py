@@ -36,7 +36,7 @@ log = structlog.get_logger()
 
 def demand(limit: int | None = None) -> dict[str, int]:
     """Recent calls by place id, the busiest first."""
-    recent = usage.RecentSpans("hour", DEMAND_HOURS, time.time()).tallies()
+    recent = usage.RecentSpans("hour", DEMAND_HOURS, time.time()).rollups()
     return {row.value: row.calls for row in usage.ranking(recent, usage.Dimension.PLACE, limit)}
 
 

@@ -12,8 +12,8 @@ from weathermcp.console import display
 from weathermcp.console.charts import Chart, Column, Series
 from weathermcp.health import checks, notices, report
 from weathermcp.history import usage
-from weathermcp.history.filters import ERRORS, REFUSALS
 from weathermcp.history.models import Outcome
+from weathermcp.history.selection import ERRORS, REFUSALS
 from weathermcp.history.usage import Dimension, Figures, Ranked, RecentSpans
 from weathermcp.keys import snippets
 from weathermcp.keys.models import ApiKey
@@ -163,7 +163,7 @@ def _charts(recent: RecentSpans, steps: dict[int, Figures], label_format: str) -
 
 def _rankings(recent: RecentSpans, url: Callable[..., str]) -> list[dict[str, object]]:
     def ranking(title: str, dimension: str, link: Callable[[Ranked], str]) -> dict[str, object]:
-        top = usage.ranking(recent.tallies(), dimension, TOP)
+        top = usage.ranking(recent.rollups(), dimension, TOP)
         if dimension == Dimension.KEY:  # Show a key's current name, since it may have been renamed.
             names = {str(pk): name for pk, name in ApiKey.objects.values_list("pk", "name")}
             top = [row._replace(label=names.get(row.value, row.label)) for row in top]

@@ -18,7 +18,7 @@ from weathermcp.console import display
 from weathermcp.console.display import csv_file
 from weathermcp.console.tabs import ReadOnlyAdmin, Tab, render_page
 from weathermcp.core import moments
-from weathermcp.history import export, filters, pages, search, selection, usage
+from weathermcp.history import export, search, selection, usage
 from weathermcp.history.models import Record
 from weathermcp.history.selection import LAST_HOURS, BadFilter, Counted, Selection
 from weathermcp.keys.models import ApiKey
@@ -112,7 +112,7 @@ def _list_context(query: QueryDict) -> dict[str, Any]:
     }
     try:
         chosen = selection.select(given)
-        page = pages.page_of(chosen, query.get("cursor"), PAGE)
+        page = selection.page_of(chosen, query.get("cursor"), PAGE)
     except (BadFilter, paging.BadCursor) as error:
         return form | {"problem": display.problem(error), "chips": _chips(given, {})}
     searched_back_to = extent = None
@@ -187,17 +187,17 @@ def _menus(given: Mapping[str, str]) -> Iterator[Menu]:
     """Yield the filter menus. Reading their options from the records would be too slow."""
     keys = ApiKey.objects.values_list("pk", "name", "team")
 
-    def worded(conditions: Mapping[str, filters.Condition]) -> dict[str, str]:
+    def worded(conditions: Mapping[str, selection.Condition]) -> dict[str, str]:
         return {value: condition.words for value, condition in conditions.items()}
 
     for name, label, options in (
         ("last", "Time", {span: f"Last {span}" for span in LAST_HOURS}),
-        ("outcome", "Outcome", worded(filters.OUTCOMES)),
+        ("outcome", "Outcome", worded(selection.OUTCOMES)),
         ("key_id", "Key", {str(pk): name for pk, name, _ in keys}),
         ("team", "Team", {team: team for team in sorted(key[2] for key in keys) if team}),
         ("tool", "Tool", {tool.name: tool.name for tool in TOOLS.values()}),
-        ("cache", "Cache", worded(filters.CACHE_RESULTS)),
-        ("source", "Source", worded(filters.SOURCES)),
+        ("cache", "Cache", worded(selection.CACHE_RESULTS)),
+        ("source", "Source", worded(selection.SOURCES)),
         ("slower_than", "Duration", {str(ms): f"Over {ms:,} ms" for ms in (100, 1000, 5000)}),
     ):
         chosen = given.get(name, "")

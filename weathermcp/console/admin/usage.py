@@ -15,8 +15,8 @@ from weathermcp.console.display import csv_file
 from weathermcp.console.tabs import render_page
 from weathermcp.core.spreadsheets import csv_line
 from weathermcp.history import selection
-from weathermcp.history.breakdown import By, UsageRow, breakdown, total
 from weathermcp.history.selection import BadFilter
+from weathermcp.history.usage import By, UsageRow, breakdown, total
 
 DEFAULT_DAYS = 30
 MAX_COLUMNS = 366

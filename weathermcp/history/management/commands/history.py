@@ -6,7 +6,7 @@ from typing import Any
 from django import db
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from weathermcp.history import catching_up, erasing, export, selection, spool
+from weathermcp.history import erasing, export, selection, spool
 from weathermcp.keys import issuing
 from weathermcp.keys.management.commands.keys import key_named
 from weathermcp.storage import schema
@@ -42,7 +42,7 @@ class Command(BaseCommand):
 
     def export(self, *, format: str, **options: Any) -> None:
         with suppress(db.Error, sqlite3.Error):  # A database that is read-only can be exported.
-            catching_up.catch_up(math.inf)
+            spool.replay(math.inf)
         try:
             chosen = selection.select({name: options[name] for name in ("since", "until", "key")})
         except selection.BadFilter as error:

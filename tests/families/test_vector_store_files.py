@@ -11,8 +11,7 @@ from django.utils import timezone
 from openai.types.vector_stores import VectorStoreFile, VectorStoreFileDeleted
 
 from tests.harness.needs import facts
-from tools.vector_stores.simulator.replies import error
-from tools.vector_stores.simulator.routes import respond
+from tools.vector_stores.simulator import error, respond
 from tools.vector_stores.tasks import tidy_uploads
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response

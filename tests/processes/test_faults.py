@@ -26,7 +26,7 @@ from tests.harness.oauth import App, register, sent_back
 from tests.harness.processes import manage
 from tests.harness.programs import wait_until
 from tools.news.models import NewsFeed
-from tools.vector_stores.simulator import routes as openai_simulator
+from tools.vector_stores import simulator as openai_simulator
 from weathermcp.history import usage
 from weathermcp.history.models import Record
 from weathermcp.keys import issuing

@@ -7,7 +7,7 @@ import pytest
 from tests.harness.client import Client
 from tests.harness.needs import facts
 from tests.harness.programs import free_port
-from tools.vector_stores.simulator.replies import error
+from tools.vector_stores.simulator import error
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
 

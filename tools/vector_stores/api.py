@@ -1,14 +1,14 @@
 """The operations of OpenAI's vector store and file APIs."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
 import orjson
 
-from tools.vector_stores.client import ask
-from tools.vector_stores.documents import Document
-from tools.vector_stores.objects import (
+from tools.vector_stores.client import (
     Deletion,
     FilePage,
     Page,
@@ -16,12 +16,17 @@ from tools.vector_stores.objects import (
     Store,
     StoreFile,
     UploadedFile,
+    send,
 )
-from weathermcp.family.upstream import Request
+from tools.vector_stores.documents import Document
+from weathermcp.family import ServiceError, ToolError
+from weathermcp.family.upstream import Request, run_all
 
 Json = dict[str, Any]
 Params = Mapping[str, str | int]
 
+NAMES_AT_ONCE = 10
+CACHED_NAMES = 2000
 NO_STORE = (
     "Vector store not found. It may already have been deleted; vector-store-list shows the ids."
 )
@@ -36,31 +41,31 @@ NO_STORE_OR_FILE = "Vector store or file not found. Check both ids."
 def create_store(body: Json) -> Store:
     doubt = "The store may have been created: check vector-store-list before trying again."
     request = Request("/vector_stores", method="POST", body=orjson.dumps(body))
-    return ask(request, Store, if_in_doubt=doubt)
+    return send(request, Store, if_in_doubt=doubt)
 
 
 def list_stores(params: Params) -> Page:
     names_a_store = {"after", "before"} & params.keys()
-    return ask(
+    return send(
         Request("/vector_stores", params), Page, if_missing=NO_STORE if names_a_store else ""
     )
 
 
 def get_store(store_id: str) -> Store:
-    return ask(Request(_store(store_id)), Store, if_missing=NO_STORE)
+    return send(Request(_store(store_id)), Store, if_missing=NO_STORE)
 
 
 def update_store(store_id: str, body: Json) -> Store:
     doubt = "The change may have been made. It is safe to send it again."
-    return ask(_post(_store(store_id), body), Store, if_missing=NO_STORE, if_in_doubt=doubt)
+    return send(_post(_store(store_id), body), Store, if_missing=NO_STORE, if_in_doubt=doubt)
 
 
 def delete_store(store_id: str) -> Deletion:
-    return ask(Request(_store(store_id), method="DELETE"), Deletion, if_missing=NO_STORE)
+    return send(Request(_store(store_id), method="DELETE"), Deletion, if_missing=NO_STORE)
 
 
 def search(store_id: str, body: Json) -> SearchResults:
-    return ask(_post(f"{_store(store_id)}/search", body), SearchResults, if_missing=NO_STORE)
+    return send(_post(f"{_store(store_id)}/search", body), SearchResults, if_missing=NO_STORE)
 
 
 def upload(document: Document, spare_seconds: float) -> UploadedFile:
@@ -68,23 +73,23 @@ def upload(document: Document, spare_seconds: float) -> UploadedFile:
         "/files", method="POST", form={"purpose": "assistants"}, files={"file": document}
     )
     doubt = "Nothing was added to the store, but the upload may be among the project's files."
-    return ask(request, UploadedFile, if_in_doubt=doubt, spare_seconds=spare_seconds)
+    return send(request, UploadedFile, if_in_doubt=doubt, spare_seconds=spare_seconds)
 
 
 def get_upload(file_id: str) -> UploadedFile:
-    return ask(Request(_file(file_id)), UploadedFile, if_missing=NO_FILE)
+    return send(Request(_file(file_id)), UploadedFile, if_missing=NO_FILE)
 
 
 def delete_upload(file_id: str) -> Deletion:
-    """This takes it out of every store."""
-    return ask(Request(_file(file_id), method="DELETE"), Deletion, if_missing=NO_FILE)
+    """Delete a file from OpenAI, which also takes it out of every store."""
+    return send(Request(_file(file_id), method="DELETE"), Deletion, if_missing=NO_FILE)
 
 
 def attach(
     store_id: str, file_id: str, attributes: Json | None, spare_seconds: float = 0
 ) -> StoreFile:
     body = {"file_id": file_id} | ({"attributes": attributes} if attributes else {})
-    return ask(
+    return send(
         Request(f"{_store(store_id)}/files", method="POST", body=orjson.dumps(body)),
         StoreFile,
         if_missing=NO_STORE_OR_FILE,
@@ -95,21 +100,43 @@ def attach(
 
 def list_files(store_id: str, params: Params) -> FilePage:
     missing = NO_STORE_OR_FILE if "after" in params else NO_STORE
-    return ask(Request(f"{_store(store_id)}/files", params), FilePage, if_missing=missing)
+    return send(Request(f"{_store(store_id)}/files", params), FilePage, if_missing=missing)
 
 
 def get_file(store_id: str, file_id: str) -> StoreFile:
-    return ask(Request(_store(store_id) + _file(file_id)), StoreFile, if_missing=NOT_IN_THE_STORE)
+    return send(Request(_store(store_id) + _file(file_id)), StoreFile, if_missing=NOT_IN_THE_STORE)
 
 
 def set_attributes(store_id: str, file_id: str, attributes: Json) -> StoreFile:
     request = _post(_store(store_id) + _file(file_id), {"attributes": attributes})
-    return ask(request, StoreFile, if_missing=NOT_IN_THE_STORE)
+    return send(request, StoreFile, if_missing=NOT_IN_THE_STORE)
 
 
 def detach(store_id: str, file_id: str) -> Deletion:
     request = Request(_store(store_id) + _file(file_id), method="DELETE")
-    return ask(request, Deletion, if_missing=NOT_IN_THE_STORE)
+    return send(request, Deletion, if_missing=NOT_IN_THE_STORE)
+
+
+def with_names(files: list[StoreFile]) -> list[StoreFile]:
+    """Add each file's name where it can be fetched. OpenAI's list of a store has no names."""
+    return run_all(_with_name, files, at_once=NAMES_AT_ONCE)
+
+
+def name_of(file_id: str) -> str | None:
+    with suppress(ToolError, ServiceError):
+        return _fetch_name(file_id)
+    return None
+
+
+def _with_name(file: StoreFile) -> StoreFile:
+    name = name_of(file.id)
+    return file if name is None else file.model_copy(update={"filename": name})
+
+
+@lru_cache(CACHED_NAMES)
+def _fetch_name(file_id: str) -> str:
+    """Fetch a file's name. It is cached for good, because a file cannot be renamed."""
+    return get_upload(file_id).filename
 
 
 def _post(path: str, body: Json) -> Request:
@@ -121,5 +148,5 @@ def _store(store_id: str) -> str:
 
 
 def _file(file_id: str) -> str:
-    """Unlike a store's id, which a pattern has checked, a file's can come from a reply."""
+    """The id is quoted, since it can come from a reply, where no pattern has checked it."""
     return f"/files/{quote(file_id, safe='')}"

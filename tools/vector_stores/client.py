@@ -1,13 +1,16 @@
-"""Calls to OpenAI. Its error text can quote the credential, so none is passed on."""
+"""The client for OpenAI, and the objects that it returns, which are also the tools' answers.
+
+OpenAI's error messages can quote the credential, so none of them is passed on.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from django.conf import settings
+from pydantic import ConfigDict
 
-from tools.vector_stores.objects import OpenAIObject
-from weathermcp.family import ServiceError, ToolError
+from weathermcp.family import Answer, Call, ServiceError, ToolError
 from weathermcp.family.simulation import is_demo
 from weathermcp.family.upstream import (
     Busy,
@@ -23,9 +26,7 @@ from weathermcp.family.upstream import (
     seconds_left,
 )
 
-A = TypeVar("A", bound=OpenAIObject)
-
-# A 429 with one of these types or codes means no money, which waiting does not mend.
+# A 429 with one of these types or codes means that the money has run out, so a retry is useless.
 OUT_OF_CREDIT = {
     "insufficient_quota",
     "billing_not_active",
@@ -39,6 +40,72 @@ REJECTIONS = {
     "unsupported_file": "OpenAI does not index this type of file.",
     "invalid_file": "OpenAI could not read this file.",
 }
+
+
+class OpenAIObject(Answer):
+    """An object that is passed on whole, nulls included. Only non-null fields are declared."""
+
+    model_config = ConfigDict(extra="allow")
+
+    object: str
+    # The seconds after which OpenAI says to ask again, if it does.
+    _poll_after: float | None = None
+
+    def as_json(self) -> str:
+        return self.model_dump_json()
+
+    def undeclared(self, name: str) -> Any:
+        """The value of a field that the model does not declare, or None."""
+        return (self.model_extra or {}).get(name)
+
+
+class Store(OpenAIObject):
+    id: str
+
+
+class Page(OpenAIObject):
+    data: list[Store]
+    has_more: bool
+
+
+class Deletion(Store):
+    deleted: bool
+
+
+class UploadedFile(OpenAIObject):
+    id: str
+    filename: str
+
+
+class StoreFile(OpenAIObject):
+    id: str
+    status: str
+
+
+class FilePage(OpenAIObject):
+    data: list[StoreFile]
+    has_more: bool
+
+
+class Passage(Answer):
+    model_config = ConfigDict(extra="allow")
+
+    file_id: str
+    filename: str
+    score: float
+    content: list[dict[str, Any]]
+
+
+class SearchResults(OpenAIObject):
+    data: list[Passage]
+
+    def add_to_record(self, call: Call) -> None:
+        """Record only the files' names, so that a document's text stays out of the history."""
+        names = ", ".join(dict.fromkeys(passage.filename for passage in self.data))
+        call.answer = f"Passages found: {len(self.data)}" + (f", in {names}." if names else ".")
+
+
+A = TypeVar("A", bound=OpenAIObject)
 
 
 class Refused(Outage):
@@ -59,36 +126,36 @@ SERVICE = declare(
         title="OpenAI",
         serves=("vector stores",),
         url_setting="OPENAI_API_BASE_URL",
-        simulator="tools.vector_stores.simulator.routes.respond",
+        simulator="tools.vector_stores.simulator.respond",
         probe=lambda: _call(Request("/vector_stores", {"limit": 1}), OpenAIObject),
         is_configured=lambda: missing_setting() is None,
-        has_breaker=False,  # There is nothing to fall back on, so each caller gets a real try.
+        has_breaker=False,  # There is no other source to fall back on, so every call is tried.
     )
 )
 
 
-def ask(
+def send(
     request: Request,
-    form: type[A],
+    model: type[A],
     *,
     if_missing: str = "",
     if_in_doubt: str = "",
     spare_seconds: float = 0,
 ) -> A:
-    """Raises ToolError or ServiceError, with words for the caller.
+    """Make a request, or raise a ToolError or ServiceError that is worded for the caller.
 
-    `if_missing` words a 404. `if_in_doubt` is added when a failed request may have taken effect.
-    It gives up early enough to leave `spare_seconds` of the call's deadline.
+    `if_missing` is the message for a 404. `if_in_doubt` is added when a failed request may have
+    taken effect. The request gives up early enough to leave `spare_seconds` of the call's deadline.
     """
     try:
-        return _call(request, form, if_missing, spare_seconds)
+        return _call(request, model, if_missing, spare_seconds)
     except UpstreamError as error:
         is_in_doubt = if_in_doubt and not isinstance(error, Busy | Refused | Unreachable)
         advice = f" {if_in_doubt}" if is_in_doubt else ""
         raise ServiceError(f"OpenAI API error: {error}.{advice}") from None
 
 
-def _call(request: Request, form: type[A], if_missing: str = "", spare_seconds: float = 0) -> A:
+def _call(request: Request, model: type[A], if_missing: str = "", spare_seconds: float = 0) -> A:
     def read(reply: Reply) -> A:
         if reply.status == 404 and if_missing:
             raise NotFound(if_missing)
@@ -96,7 +163,7 @@ def _call(request: Request, form: type[A], if_missing: str = "", spare_seconds: 
             unknown = "OpenAI rejected the arguments. Check them against the tool's schema."
             raise ToolError(REJECTIONS.get(str(_error_in(reply).get("code")), unknown))
         _ensure_success(reply)
-        answer = form.model_validate(reply.json() | ({"simulated": True} if is_demo() else {}))
+        answer = model.model_validate(reply.json() | ({"simulated": True} if is_demo() else {}))
         answer._poll_after = _seconds(reply, "openai-poll-after-ms")
         return answer
 

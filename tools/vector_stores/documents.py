@@ -9,7 +9,7 @@ from typing import NamedTuple
 from weathermcp.family import ToolError
 
 MAX_BYTES = 5 * 2**20
-# JSON may write each letter beyond ASCII as an escape, which takes up to three times the room.
+# JSON may escape each character beyond ASCII, which takes up to three times as many bytes.
 MAX_BODY_BYTES = 3 * MAX_BYTES + 2**20
 
 TEXT_TYPES = (
@@ -26,7 +26,7 @@ class Document(NamedTuple):
     contents: bytes
 
     def digest(self) -> str:
-        """The same for the same name and contents."""
+        """A hash of the name and contents, which identifies a document that is sent again."""
         return hashlib.sha256(self.filename.encode() + b"/" + self.contents).hexdigest()
 
 
@@ -41,7 +41,7 @@ def from_text(filename: str, text: str) -> Document:
 
 
 def from_base64(filename: str, encoded: str) -> Document:
-    """As tools write it: wrapped in lines, URL-safe, unpadded, or as a data URL."""
+    """Decode base64 that may be wrapped in lines, URL-safe, unpadded or in a data URL."""
     filename, _ = _name_and_type(filename)
     letters = "".join(encoded.split())
     if prefix := _DATA_URL.match(letters):
@@ -56,8 +56,8 @@ def from_base64(filename: str, encoded: str) -> Document:
 
 
 def _name_and_type(filename: str) -> tuple[str, str]:
-    """Folders are dropped, and the type is put in lower case, as OpenAI lists them."""
-    path = PureWindowsPath(filename.strip().strip('"'))  # It takes both kinds of slash.
+    """The name without its folders, and its extension in lower case, as OpenAI lists them."""
+    path = PureWindowsPath(filename.strip().strip('"'))  # A Windows path takes both kinds of slash.
     if re.search(r"[\x00-\x1f\x7f]", path.name):
         raise ToolError("filename must be one line, with no control characters.")
     kind = path.suffix.lower().removeprefix(".")
@@ -67,7 +67,7 @@ def _name_and_type(filename: str) -> tuple[str, str]:
             f"{', '.join(f'.{each}' for each in (*BINARY_TYPES, *TEXT_TYPES))}. "
             "OpenAI indexes no CSV files or spreadsheets: send such a table as .txt or .md."
         )
-    stem = path.stem.replace('"', "'")  # An upload would turn it into %22.
+    stem = path.stem.replace('"', "'")  # A multipart upload would turn a quote into %22.
     return f"{stem}.{kind}", kind
 
 

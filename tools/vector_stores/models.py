@@ -26,7 +26,7 @@ class Upload(DemoFlagged):
 
 
 class BorrowedFile(DemoFlagged):
-    """Someone else's file that a caller put in a store by its id, and so may not delete there."""
+    """A file that was uploaded elsewhere and added by its id. Callers may not delete it."""
 
     store_id = models.CharField(max_length=128)
     file_id = models.CharField(max_length=128)

@@ -1,9 +1,9 @@
-from tools.vector_stores import adding, client
+from tools.vector_stores import client, uploads
 from weathermcp.family.jobs import periodic
 
 
 @periodic(600)
 def tidy_uploads() -> None:
-    adding.forget_old_uploads()
+    uploads.forget_old_uploads()
     if not client.missing_setting():
-        adding.remove_strays()
+        uploads.remove_orphans()

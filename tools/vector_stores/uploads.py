@@ -1,4 +1,4 @@
-"""Adds a file to a store once, however often it is asked to, and leaves no stray upload behind.
+"""Adds a file to a store once, however often it is asked to, and leaves no orphaned upload.
 
 OpenAI has no idempotency key, so `Upload` remembers which file each document became.
 """
@@ -11,50 +11,51 @@ from django.utils import timezone
 
 from tools.vector_stores import api
 from tools.vector_stores.api import Json
-from tools.vector_stores.client import NotFound
+from tools.vector_stores.client import NotFound, StoreFile
 from tools.vector_stores.documents import Document
 from tools.vector_stores.models import BorrowedFile, Upload
-from tools.vector_stores.objects import StoreFile
 from weathermcp.family import ServiceError, ToolError, Unavailable
 from weathermcp.family.upstream import Busy, one_at_a_time, seconds_left, sleep
 
-STEP_SECONDS = 2.0  # Kept back for each later request: the attach, and clearing up after it.
+# The time that is reserved for each later request: the attach, and the cleanup if that fails.
+STEP_SECONDS = 2.0
 POLL_SECONDS = 0.5
 SHORTEST_POLL_SECONDS = 0.1
-STRAY_AFTER = timedelta(minutes=1)  # No call lasts as long.
+ORPHAN_AFTER = timedelta(minutes=1)  # No call lasts this long.
 REMEMBERED_FOR = timedelta(days=365)
 
 
 def add_document(store_id: str, document: Document, attributes: Json | None) -> StoreFile:
     digest = document.digest()
-    with _turn(store_id, digest):
-        uploads = Upload.objects.in_this_mode().filter(store_id=store_id, digest=digest)
-        if (earlier := uploads.first()) and (found := _settle(earlier)):
+    with _lock(store_id, digest):
+        rows = Upload.objects.in_this_mode().filter(store_id=store_id, digest=digest)
+        if (earlier := rows.first()) and (found := _reconcile(earlier)):
             return _add_again(store_id, found, attributes)
-        api.get_store(store_id)  # So that a wrong id costs no upload.
+        api.get_store(store_id)  # Check the store first, so that a wrong id costs no upload.
         if earlier and earlier.is_attached:
             with suppress(NotFound):  # It was removed from the store, and perhaps deleted too.
                 return api.attach(store_id, earlier.file_id, attributes)
-            uploads.delete()
+            rows.delete()
         file_id = api.upload(document, spare_seconds=2 * STEP_SECONDS).id
         try:
-            uploads.create(store_id=store_id, digest=digest, file_id=file_id)
+            rows.create(store_id=store_id, digest=digest, file_id=file_id)
             attached = api.attach(store_id, file_id, attributes, spare_seconds=STEP_SECONDS)
         except Exception:
-            with suppress(ToolError, ServiceError):  # Its row stays, for `remove_strays`.
+            # If this fails too, `remove_orphans` finds the row.
+            with suppress(ToolError, ServiceError):
                 _discard(file_id)
             raise
-        uploads.update(is_attached=True)
+        rows.update(is_attached=True)
         return attached
 
 
 def add_uploaded(store_id: str, file_id: str, attributes: Json | None) -> StoreFile:
-    """The upload is the caller's own, so it is never deleted."""
-    with _turn(store_id, file_id):
+    """Attach a file that OpenAI already has. It is the caller's own, so it is never deleted."""
+    with _lock(store_id, file_id):
         if found := _in_the_store(store_id, file_id):
             return _add_again(store_id, found, attributes)
         if not Upload.objects.in_this_mode().filter(file_id=file_id).exists():
-            # First, since an attach that seems to fail may have worked.
+            # Note this before the attach, which can seem to fail and yet take effect.
             BorrowedFile.objects.in_this_mode().get_or_create(store_id=store_id, file_id=file_id)
         return api.attach(store_id, file_id, attributes)
 
@@ -67,7 +68,8 @@ def delete(store_id: str, file_id: str) -> None:
                 "Nothing was deleted: this file was uploaded elsewhere, and only added here by its "
                 "id. Leave delete_file out to take it out of the store."
             )
-        # In this order, since after a failure the same call must still find the file in the store.
+        # Delete before detaching, so that a retry after a failure still finds the file in the
+        # store.
         with suppress(NotFound):
             api.delete_upload(file_id)
         with suppress(NotFound):  # Deleting it may have done this already.
@@ -76,8 +78,8 @@ def delete(store_id: str, file_id: str) -> None:
         raise NotFound(f"Nothing was deleted. {api.NOT_IN_THE_STORE}")
 
 
-def once_indexed(store_id: str, file: StoreFile) -> StoreFile:
-    """Its latest state, when indexing has ended or the call's time is nearly up."""
+def wait_until_indexed(store_id: str, file: StoreFile) -> StoreFile:
+    """Poll the file until indexing has ended or the call's time is nearly up."""
     while file.status == "in_progress":
         pause = max(SHORTEST_POLL_SECONDS, file._poll_after or POLL_SECONDS)
         if seconds_left() < pause + 1:
@@ -90,12 +92,12 @@ def once_indexed(store_id: str, file: StoreFile) -> StoreFile:
     return file
 
 
-def remove_strays() -> None:
-    """Those of calls that could not clear up after themselves, in an outage or a crash."""
+def remove_orphans() -> None:
+    """Delete the uploads that an outage or a crash kept from reaching their store."""
     unsettled = Upload.objects.in_this_mode().filter(is_attached=False)
-    for upload in list(unsettled.filter(uploaded_at__lt=timezone.now() - STRAY_AFTER)):
-        with suppress(ToolError, ServiceError), _turn(upload.store_id, upload.digest):
-            _settle(upload)
+    for upload in list(unsettled.filter(uploaded_at__lt=timezone.now() - ORPHAN_AFTER)):
+        with suppress(ToolError, ServiceError), _lock(upload.store_id, upload.digest):
+            _reconcile(upload)
 
 
 def forget_old_uploads() -> None:
@@ -103,7 +105,7 @@ def forget_old_uploads() -> None:
 
 
 @contextmanager
-def _turn(store_id: str, subject: str) -> Iterator[None]:
+def _lock(store_id: str, subject: str) -> Iterator[None]:
     try:
         with one_at_a_time(f"vector-store-file:{store_id}:{subject}"):
             yield
@@ -111,10 +113,10 @@ def _turn(store_id: str, subject: str) -> Iterator[None]:
         raise Unavailable(f"The file was not added, as {error}. Try again.") from None
 
 
-def _settle(upload: Upload) -> StoreFile | None:
-    """Find it in its store, or delete it if it never got there.
+def _reconcile(upload: Upload) -> StoreFile | None:
+    """Return an upload's file if it is in its store, and delete the upload if it never got there.
 
-    One that has been attached is never deleted: a caller has its id, and may use it elsewhere.
+    An upload that was once attached is kept, because a caller has its id and may use it elsewhere.
     """
     if found := _in_the_store(upload.store_id, upload.file_id):
         Upload.objects.filter(pk=upload.pk).update(is_attached=True)
@@ -139,7 +141,7 @@ def _in_the_store(store_id: str, file_id: str) -> StoreFile | None:
 
 
 def _is_deleted_already(store_id: str, file_id: str) -> bool:
-    """Whether we uploaded it for that store and it is gone, as when a deletion is sent again."""
+    """Whether we uploaded the file for that store and it is gone, as after an earlier deletion."""
     if not Upload.objects.in_this_mode().filter(store_id=store_id, file_id=file_id).exists():
         return False
     with suppress(NotFound):

@@ -1,1 +1,0 @@
-"""A stand-in for OpenAI's vector stores and files. They last as long as the process."""

@@ -1,3 +1,5 @@
+"""The get_exchange_rate tool."""
+
 import datetime
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -5,7 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from tools.finance import ecb
-from tools.finance.rates import FIRST_DAY, convert
+from tools.finance.ecb import FIRST_DAY, convert
 from weathermcp.family import Arguments, Call, ToolError, day_of, scope, tool
 from weathermcp.family.datasets import SourcedAnswer
 
@@ -17,7 +19,7 @@ FINANCE = scope(
 )
 
 FRANKFURT = ZoneInfo("Europe/Berlin")
-LONGEST_BREAK_DAYS = 5  # Over Easter, until Tuesday afternoon.
+LONGEST_BREAK_DAYS = 5  # The longest wait for new rates is over Easter, until Tuesday afternoon.
 
 
 class Conversion(Arguments):
@@ -101,7 +103,7 @@ def _asked_day(text: str | None, today: datetime.date) -> datetime.date:
         raise ToolError(f"Invalid date. {error}") from None
     if day < FIRST_DAY:
         raise ToolError(f"The ECB's rates begin on {FIRST_DAY}, with the euro. Give a later date.")
-    # Further east it can be tomorrow already.
+    # It can already be tomorrow for a caller east of Frankfurt.
     if day > datetime.datetime.now(ZoneInfo("Pacific/Kiritimati")).date():
         raise ToolError("There is no rate for a future date. Leave date out for the latest rate.")
     return day

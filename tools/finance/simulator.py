@@ -1,4 +1,4 @@
-"""A stand-in for the ECB's files, with made-up rates on the ECB's own calendar."""
+"""Simulates the ECB's files, with made-up rates on the ECB's own calendar."""
 
 import math
 from datetime import date, datetime, timedelta
@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 
 from dateutil.easter import easter
 
-from tools.finance.rates import FIRST_DAY
+from tools.finance.ecb import FIRST_DAY
 from weathermcp.family.simulation import Incoming, Response
 
-# Round figures, about which the made-up rates swing.
+# The made-up rates swing around these round figures.
 PER_EURO = {
     **{"USD": 1.15, "JPY": 160, "CZK": 25, "DKK": 7.5, "GBP": 0.85, "HUF": 380, "PLN": 4.3},
     **{"RON": 5, "SEK": 11, "CHF": 1, "ISK": 145, "NOK": 11.5, "TRY": 50, "AUD": 1.7, "BRL": 6},

@@ -1,11 +1,11 @@
-"""A stand-in for football-data.org. A few real teams play made-up matches, one each a week."""
+"""Simulates football-data.org. A few real teams play made-up matches, one each a week."""
 
 import zlib
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from tools.sports.competitions import COMPETITIONS, Competition
+from tools.sports.names import COMPETITIONS, Competition
 from weathermcp.family.simulation import Incoming, Response
 
 Json = dict[str, Any]

@@ -1,17 +1,16 @@
-"""The teams of all competitions. A job loads them, since each competition takes one call."""
+"""Finds a team among the competitions' lists, which a job loads at one call for each."""
 
 from typing import NamedTuple
 
 from tools.sports import names
-from tools.sports.competitions import COMPETITIONS, COVERED, Competition
 from tools.sports.football_data import TEAMS, TEAMS_SECONDS, TeamList
-from tools.sports.names import Team
+from tools.sports.names import COMPETITIONS, COVERED, Competition, Team
 from weathermcp.family import ToolError, Unavailable
 from weathermcp.family.datasets import Fetched
 from weathermcp.family.upstream import Busy, UpstreamError, seconds_left
 
-MOST_NAMED = 12
-EMPTY_LIST_SECONDS = 300  # A list that was refused is asked for again after this.
+MAX_NAMED = 12
+EMPTY_LIST_SECONDS = 300  # A list that was refused is asked for again after this long.
 
 Lists = dict[Competition, list[Team]]
 
@@ -22,7 +21,7 @@ class FoundTeam(NamedTuple):
 
 
 def load_due() -> None:
-    """As many lists as half the minute's budget allows, the missing ones first."""
+    """Refresh as many lists as half of the minute's quota allows, the missing ones first."""
     codes = [competition.code for competition in COMPETITIONS]
     for code in sorted(codes, key=lambda code: TEAMS.kept(code) is not None):
         try:
@@ -30,7 +29,7 @@ def load_due() -> None:
         except Busy:
             return
         except UpstreamError:
-            continue  # The client has told the health checks.
+            continue  # The failure already shows in the health checks.
 
 
 def find(text: str) -> FoundTeam:
@@ -69,14 +68,14 @@ def find(text: str) -> FoundTeam:
 
 
 def _known_lists(text: str) -> tuple[Lists, str]:
-    """Also why any are missing.
+    """The lists that are loaded, and the reason why any are missing.
 
     Just after the first start, or with no worker, the call loads lists until one has the team.
     """
     kept = {each: TEAMS.kept(each.code) for each in COMPETITIONS}
     lists = {each: found.data.teams for each, found in kept.items() if found}
     problem = ""
-    for competition in (each for each in COMPETITIONS if not _is_good(kept[each])):
+    for competition in (each for each in COMPETITIONS if not _is_usable(kept[each])):
         is_found = names.candidates(text, _teams_in(lists)).is_exact
         if is_found or seconds_left() <= 2 * TEAMS_SECONDS:
             break
@@ -92,7 +91,7 @@ def _teams_in(lists: Lists) -> list[Team]:
     return list({team.id: team for teams in lists.values() for team in teams}.values())
 
 
-def _is_good(kept: Fetched[TeamList] | None) -> bool:
+def _is_usable(kept: Fetched[TeamList] | None) -> bool:
     return bool(kept and kept.data.teams and not kept.source.stale)
 
 
@@ -103,5 +102,5 @@ def _refresh(code: str) -> list[Team]:
 
 
 def _listed(teams: list[Team], separator: str = ", ") -> str:
-    more = f" and {len(teams) - MOST_NAMED} more" if len(teams) > MOST_NAMED else ""
-    return separator.join(sorted(team.name for team in teams)[:MOST_NAMED]) + more
+    more = f" and {len(teams) - MAX_NAMED} more" if len(teams) > MAX_NAMED else ""
+    return separator.join(sorted(team.name for team in teams)[:MAX_NAMED]) + more

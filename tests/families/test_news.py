@@ -6,8 +6,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from tests.harness.console import opened
-from tools.news import search
-from tools.news.models import Article, NewsFeed
+from tools.news.models import Article, NewsFeed, search_articles, search_text
 from tools.news.tasks import refresh_feeds
 from weathermcp.health.models import Incident
 from weathermcp.health.tasks import check_health
@@ -259,8 +258,8 @@ def test_an_operator_sees_a_feed_but_not_its_token(admin, operator, web, address
 )
 def test_the_forms_of_a_word(query, title, is_found):
     feed = NewsFeed.objects.create(name="Wire", url="http://127.0.0.1:9/")
-    feed.articles.create(title=title, words=search.index_of(title))
-    assert search.matching([feed], query).exists() == is_found
+    feed.articles.create(title=title, words=search_text(title))
+    assert search_articles([feed], query).exists() == is_found
 
 
 def test_a_real_server_shows_none_of_a_demos_feeds(admin, mcp):

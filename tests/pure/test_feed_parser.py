@@ -1,11 +1,11 @@
+import subprocess
 from datetime import UTC, datetime
 from html import escape
 
 import pytest
 
 from tests.harness.needs import facts
-from tools.news import parser
-from tools.news.stories import stories_in
+from tools.news import feeds, parser
 
 URL = "https://user:token@news.example/private/feed.xml?key=token"
 
@@ -200,5 +200,5 @@ def test_a_date_is_read_whole_or_left_out(sent, utc):
 
 def test_parsing_is_stopped_when_its_time_is_up():
     endless = b'<rss version="2.0"><channel>' + b"<item/>" * 500_000
-    with pytest.raises(TimeoutError):
-        stories_in(endless, "", URL, seconds=0.5)
+    with pytest.raises(subprocess.TimeoutExpired):
+        feeds.parse(endless, "", URL, seconds=0.5)

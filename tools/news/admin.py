@@ -15,9 +15,9 @@ from tools.news.models import Article, NewsFeed
 from weathermcp.family.console import AuditedAdmin, Tab, TabAdmin, ago, audit_changes, pill
 from weathermcp.family.upstream import run_all
 
-MOST_READ_BY_HAND = 2 * feeds.AT_ONCE
+MAX_READ_NOW = 2 * feeds.AT_ONCE
 
-# A private feed's address has its token in it.
+# The audit trail hides the address, because a private feed's has a token in it.
 audit_changes(NewsFeed, ["name", "topic"], hidden=["url"])
 
 
@@ -76,17 +76,17 @@ class NewsFeedAdmin(TabAdmin[NewsFeed], AuditedAdmin[NewsFeed]):
         feed.read_at, feed.failure, feed.conditions = None, "", {}
         feed.save()
         Article.objects.filter(feed=feed).delete()
-        # Not before the commit, since no transaction may wait for a download.
+        # Download only after the commit, so that no transaction waits for it.
         transaction.on_commit(lambda: self.read_now(request, NewsFeed.objects.filter(pk=feed.pk)))
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Articles are only copies, so they are not listed, and need no permission."""
+        """Leave articles off the confirmation page. They are copies, and need no permission."""
         return [str(feed) for feed in objs], {"news feeds": len(objs)}, set(), []
 
     @admin.action(description="Read now", permissions=["change"])
     def read_now(self, request: HttpRequest, chosen: QuerySet[NewsFeed]) -> None:
-        if chosen.count() > MOST_READ_BY_HAND:
-            messages.error(request, f"Choose {MOST_READ_BY_HAND} feeds at most.")
+        if chosen.count() > MAX_READ_NOW:
+            messages.error(request, f"Choose {MAX_READ_NOW} feeds at most.")
             return
         run_all(feeds.refresh, list(chosen))
         for feed in chosen.all():

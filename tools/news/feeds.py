@@ -1,7 +1,11 @@
 """Downloads the listed feeds, and keeps their articles and their state."""
 
-from datetime import timedelta
+import json
+import subprocess
+import sys
+from datetime import datetime, timedelta
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from django.db import transaction
@@ -9,9 +13,7 @@ from django.db.models import Q
 from django.utils import timezone
 from structlog.contextvars import bound_contextvars
 
-from tools.news import search
-from tools.news.models import Article, NewsFeed
-from tools.news.stories import Story, stories_in
+from tools.news.models import Article, NewsFeed, search_text
 from weathermcp.family.upstream import (
     Outage,
     Reply,
@@ -31,8 +33,9 @@ AT_ONCE = 8
 SECONDS = 10.0
 MAX_FEED_BYTES = 4 * 2**20
 CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+IMPORT_ROOT = Path(__file__).resolve().parents[2]  # The folder that holds `tools`.
 
-# Each feed has an address of its own, and fails alone.
+# Each feed has an address of its own and fails by itself, so the service has no URL or breaker.
 SERVICE = declare(
     Service(
         name="news_feeds",
@@ -46,13 +49,13 @@ SERVICE = declare(
 
 
 class Download(NamedTuple):
-    stories: list[Story]
+    articles: list[Article]
     conditions: dict[str, str]
 
 
 @health_check("news_feeds", "News feeds")
 def failing_feeds() -> str | None:
-    """The status page is public, so it counts the feeds and does not name them."""
+    """Count the feeds that fail. They are not named, because the status page is public."""
     listed = list(NewsFeed.objects.in_this_mode())
     if not (failing := [feed for feed in listed if feed.failure]):
         return "" if listed else None
@@ -60,18 +63,18 @@ def failing_feeds() -> str | None:
 
 
 def refresh_older_than(age: timedelta, seconds: float = SECONDS) -> None:
-    """Each feed gets that many seconds."""
+    """Refresh each feed that was last checked longer ago than `age`, giving each `seconds`."""
     now = timezone.now()
     due = NewsFeed.objects.in_this_mode().filter(~Q(checked_at__range=(now - age, now + age)))
     run_all(partial(_refresh_unless_taken, seconds=seconds), list(due), at_once=AT_ONCE)
 
 
 def refresh(feed: NewsFeed, seconds: float = SECONDS) -> None:
-    """After a failure the articles stay, and the feed says what went wrong."""
-    # By its address too, which an admin may change while the download runs.
+    """Download a feed. If that fails, its articles stay and its `failure` gets the reason."""
+    # Filter by the address too, since an admin may change it while the download runs.
     row = NewsFeed.objects.filter(pk=feed.pk, url=feed.url)
     try:
-        with bound_contextvars(feed=feed.name):  # For the log line of a failure.
+        with bound_contextvars(feed=feed.name):  # This names the feed in the log if it fails.
             download = download_from(feed.url, feed.conditions, seconds)
     except UpstreamError as error:
         row.update(checked_at=timezone.now(), failure=str(error))
@@ -80,11 +83,11 @@ def refresh(feed: NewsFeed, seconds: float = SECONDS) -> None:
         is_listed = row.update(checked_at=timezone.now(), read_at=timezone.now(), failure="")
         if is_listed and download:
             row.update(conditions=download.conditions)
-            _replace_articles(feed, download.stories)
+            _replace_articles(feed, download.articles)
 
 
 def download_from(url: str, conditions: dict[str, str], seconds: float) -> Download | None:
-    """None when it has not changed."""
+    """Download and parse a feed, or return None if it has not changed."""
 
     def read(reply: Reply) -> Download | None:
         if reply.status == 304 and conditions:
@@ -99,14 +102,14 @@ def download_from(url: str, conditions: dict[str, str], seconds: float) -> Downl
         ensure_success(reply)
         try:
             content_type = reply.headers.get("content-type", "")
-            stories = stories_in(reply.body, content_type, url, min(SECONDS, seconds_left()))
-        except TimeoutError:
+            articles = parse(reply.body, content_type, url, min(SECONDS, seconds_left()))
+        except subprocess.TimeoutExpired:
             raise Outage("it takes too long to parse") from None
         except ValueError:
             raise Outage("it is not a readable RSS or Atom feed") from None
         sent = {ask: reply.headers.get(header, "") for header, ask in CONDITIONS.items()}
         return Download(
-            stories, {ask: value for ask, value in sent.items() if _fits_a_header(value)}
+            articles, {ask: value for ask, value in sent.items() if _fits_a_header(value)}
         )
 
     accept = {"Accept": "application/rss+xml, application/atom+xml, application/xml, */*;q=0.5"}
@@ -114,25 +117,48 @@ def download_from(url: str, conditions: dict[str, str], seconds: float) -> Downl
     return call_service(SERVICE, request, read, seconds=seconds)
 
 
-def _replace_articles(feed: NewsFeed, stories: list[Story]) -> None:
+def parse(body: bytes, content_type: str, url: str, seconds: float) -> list[Article]:
+    """Parse a feed into unsaved articles. Raises ValueError for what is no feed, or TimeoutExpired.
+
+    The parser runs in a process of its own, because a small malformed feed can keep it busy for
+    minutes, and a thread cannot be stopped.
+    """
+    # The address may hold a token, so it is not passed as an argument, which other users can see.
+    heading = json.dumps([content_type, url]).encode()
+    done = subprocess.run(
+        [sys.executable, "-m", "tools.news.parser"],
+        input=heading + b"\n" + body,
+        capture_output=True,
+        cwd=IMPORT_ROOT,
+        timeout=seconds,
+    )
+    # A parser that fails prints nothing, which is not JSON.
+    return [
+        Article(
+            title=title,
+            link=link,
+            published=published and datetime.fromisoformat(published),
+            summary=summary,
+        )
+        for title, link, published, summary in json.loads(done.stdout)
+    ]
+
+
+def _replace_articles(feed: NewsFeed, articles: list[Article]) -> None:
     stored, now = Article.objects.filter(feed=feed), timezone.now()
     seen = {
         (title, link): at for title, link, at in stored.values_list("title", "link", "first_seen")
     }
     stored.delete()
-    Article.objects.bulk_create(
-        Article(
-            feed=feed,
-            first_seen=seen.get((story.title, story.link), now),
-            words=search.index_of(f"{story.title} {story.summary}"),
-            **story._asdict(),
-        )
-        for story in stories
-    )
+    for article in articles:
+        article.feed = feed
+        article.first_seen = seen.get((article.title, article.link), now)
+        article.words = search_text(f"{article.title} {article.summary}")
+    Article.objects.bulk_create(articles)
 
 
 def _refresh_unless_taken(feed: NewsFeed, seconds: float) -> None:
-    """Whoever moves `checked_at` first has the feed, so that others do not download it too."""
+    """Claim the feed by moving its `checked_at`, so that only one process downloads it."""
     unchanged = NewsFeed.objects.filter(pk=feed.pk, checked_at=feed.checked_at)
     if seconds_left() > seconds and unchanged.update(checked_at=timezone.now()):
         refresh(feed, seconds)

@@ -1,4 +1,4 @@
-"""A stand-in for every feed. An address that names one of the topics below gets that topic."""
+"""Simulates every feed. An address that names one of the topics below gets that topic."""
 
 import time
 from datetime import UTC, datetime
@@ -10,7 +10,7 @@ from tools.news.models import NewsFeed
 from weathermcp.family.simulation import Incoming, Response
 
 HOUR = 3600
-# Model-written, about places that do not exist.
+# These headlines are model-written, about places that do not exist.
 HEADLINES = {
     "world": [
         "Election in Veldoria goes to a second round",
@@ -31,7 +31,7 @@ HEADLINES = {
 
 
 def list_sample_feeds() -> None:
-    """So that a demo has news before its admin has listed any."""
+    """List three sample feeds if there are none, so that a demo has news from the start."""
     if not NewsFeed.objects.in_this_mode().exists():
         samples = (
             NewsFeed(

@@ -1,12 +1,12 @@
 """The fields that every weather answer has: its summary, place, units and source."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypedDict, TypeVar
 
-from pydantic import BaseModel, Field, WithJsonSchema
+from pydantic import BaseModel, Field, WithJsonSchema, create_model
 from pydantic.json_schema import SkipJsonSchema
 
 from tools.weather.answers import wording
@@ -28,6 +28,8 @@ from weathermcp.datasets.cache import Served
 from weathermcp.family import Answer, Call
 from weathermcp.family.simulation import is_demo
 
+M = TypeVar("M", bound=BaseModel)
+
 # A figure is an int where it can be, and otherwise a float. pydantic is slow to validate a union,
 # and these values are our own, so at run time the type is Any.
 if TYPE_CHECKING:
@@ -42,6 +44,22 @@ LINKS = {
     "Open-Meteo.com": "https://open-meteo.com/",
     "CC BY 4.0": "https://creativecommons.org/licenses/by/4.0/",
 }
+
+
+def with_fields(annotation: Any, names: Iterable[str]) -> Callable[[type[M]], type[M]]:
+    """Make a decorator that gives a model an optional field of that type for each name."""
+
+    def decorate(model: type[M]) -> type[M]:
+        fields: dict[str, Any] = dict.fromkeys(names, (annotation, None))
+        return create_model(
+            model.__name__,
+            __base__=model,
+            __doc__=model.__doc__,
+            __module__=model.__module__,
+            **fields,
+        )
+
+    return decorate
 
 
 class Units(BaseModel, frozen=True):
@@ -59,20 +77,11 @@ class Units(BaseModel, frozen=True):
         return cls(**{name: system.unit_of(name).symbol for name in names})
 
 
+@with_fields(
+    str | None, [*(name for name in EXTRAS if name not in Units.model_fields), "temperature_spread"]
+)
 class ExtendedUnits(Units, frozen=True):
     """The usual units, and the unit of each variable that `include` asked for."""
-
-    humidity: str | None = None
-    dew_point: str | None = None
-    cloud_cover: str | None = None
-    soil_temperature: str | None = None
-    visibility: str | None = None
-    freezing_level: str | None = None
-    snow_depth: str | None = None
-    sunshine: str | None = None
-    radiation: str | None = None
-    evapotranspiration: str | None = None
-    temperature_spread: str | None = None
 
 
 @lru_cache(256)

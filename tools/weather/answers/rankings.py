@@ -9,6 +9,7 @@ from tools.weather.domain import aggregates
 from tools.weather.domain.aggregates import Aggregate, Totals, combined
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.units import System
+from tools.weather.domain.variables import EXTRAS, VARIABLES
 
 
 class ComparedCity(NamedTuple):
@@ -32,9 +33,12 @@ _ALWAYS = (
     _Ranking("Snowiest", "snowfall", notable_from=0.01),
     _Ranking("Windiest", "wind_gusts_max", notable_from=summaries.NOTABLE_GUSTS),
 )
+# An included variable is ranked highest first, unless it has a ranking of its own here.
 _INCLUDED = {
+    name: _Ranking(f"Highest {name.replace('_', ' ')}", VARIABLES[name].figures[-1])
+    for name in EXTRAS
+} | {
     "humidity": _Ranking("Most humid", "humidity_mean"),
-    "dew_point": _Ranking("Highest dew point", "dew_point_mean"),
     "cloud_cover": _Ranking("Least cloudy", "cloud_cover_mean", highest_first=False),
     "soil_temperature": _Ranking("Warmest soil", "soil_temperature_mean"),
     "pressure": _Ranking("Lowest pressure", "pressure_min", highest_first=False),

@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, TypeAdapter
 
 from tools.weather.answers import wording
-from tools.weather.answers.envelope import Number, Units
+from tools.weather.answers.envelope import Number, Units, with_fields
 from tools.weather.domain import almanac, clock
 from tools.weather.domain.aggregates import Aggregate, Totals
 from tools.weather.domain.clock import HOUR
@@ -21,6 +21,7 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Month
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import PLAIN, System, compass
+from tools.weather.domain.variables import EXTRAS, VARIABLES
 
 Confidence = Literal["high", "medium", "low"]
 
@@ -45,21 +46,9 @@ class HourRow(BaseModel):
     uv_index: Number = None
 
 
+@with_fields(Number, [*EXTRAS, "temperature_spread"])
 class ExtendedHourRow(HourRow):
     """An hour, with the variables that `include` can add."""
-
-    humidity: Number = None
-    dew_point: Number = None
-    cloud_cover: Number = None
-    soil_temperature: Number = None
-    pressure: Number = None
-    visibility: Number = None
-    freezing_level: Number = None
-    snow_depth: Number = None
-    sunshine: Number = None
-    radiation: Number = None
-    evapotranspiration: Number = None
-    temperature_spread: Number = None
 
 
 class FigureRow(BaseModel):
@@ -79,22 +68,12 @@ class FigureRow(BaseModel):
     incomplete: bool | None = None
 
 
-class IncludedFigures(BaseModel):
-    humidity_mean: Number = None
-    dew_point_mean: Number = None
-    cloud_cover_mean: Number = None
-    soil_temperature_mean: Number = None
-    pressure_min: Number = None
-    pressure_max: Number = None
-    visibility_min: Number = None
-    visibility_max: Number = None
-    freezing_level_min: Number = None
-    freezing_level_max: Number = None
-    snow_depth_min: Number = None
-    snow_depth_max: Number = None
-    sunshine: Number = None
-    radiation: Number = None
-    evapotranspiration: Number = None
+@with_fields(Number, [figure for name in EXTRAS for figure in VARIABLES[name].figures])
+class _ExtraFigures(BaseModel):
+    pass
+
+
+class IncludedFigures(_ExtraFigures):
     temperature_vs_normal: Number = None
     precipitation_normal: Number = None
     temperature_spread: Number = None

@@ -15,7 +15,7 @@ from tools.weather.domain.conditions import is_wet
 from tools.weather.domain.dates import DateRange
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import PLAIN, WHOLE, System, Unit, compass
-from tools.weather.domain.variables import EXTRAS, MEAN, RANGE, VARIABLES
+from tools.weather.domain.variables import EXTRAS, MEAN, PEAK, RANGE, VARIABLES
 
 # These thresholds are in °C, percent, km/h and mm.
 GROUND_FROST_UP_TO = 3  # On a clear night the ground is about this much colder than the air.
@@ -33,7 +33,7 @@ _HAZARDS = {"thunder": "thunderstorms", "freezing": "freezing rain or drizzle", 
 
 _TITLES = {"soil_temperature": "topsoil temperature", "radiation": "solar radiation"}
 # For each name in `include`, a figure that the totals have only if its data was fetched.
-_KEY_FIGURES = {name: name + next(iter(VARIABLES[name].sums)) for name in EXTRAS} | {
+_KEY_FIGURES = {name: VARIABLES[name].figures[0] for name in EXTRAS} | {
     "normal": "precipitation_normal",
     "confidence": "temperature_spread",
 }
@@ -235,6 +235,8 @@ def included_phrase(name: str, summed: Totals, system: System) -> str:
         return f"{title} {value_range(unit, value, figure(f'{name}_max'))}"
     if VARIABLES[name].sums is MEAN:
         return f"{title} {unit.write(value)} on average"
+    if VARIABLES[name].sums is PEAK:
+        return f"{title} up to {unit.write(value)}"
     return f"{unit.write(value)} of {title}"
 
 

@@ -1,7 +1,10 @@
 """The table of weather variables.
 
-A line here is all that it takes for a variable to be fetched, stored and summed. It is published
-wherever a row in `answers` has a field of its name. Rows that were stored without it have a gap.
+A row here is all that it takes for a variable to be fetched, stored and summed. A row with the
+trait EXTRA also becomes a value of the tools' `include`, and a field of their answers. Any other
+variable is published wherever a row model in `answers.rows` has a field of its name.
+
+A provider that calls a variable something else says so in its own `VARIABLE_NAMES`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -13,29 +16,39 @@ Combine = Callable[[Sequence[float]], float]
 
 
 class Trait(Flag):
-    NOW = auto()  # It is fetched with the current weather.
-    AHEAD = auto()  # It is fetched for each step of a forecast.
-    PAST = auto()  # It is fetched for each hour of the past.
-    EXTRA = auto()  # It is fetched only when a caller includes it.
-    SPREAD = auto()  # It comes from the ensemble of forecasts.
-    WHOLE_STEP = auto()  # It describes a whole step, and not the instant at its start.
+    """When a variable is fetched, and how its values relate to time."""
+
+    NOW = auto()  # Fetched with the current weather.
+    AHEAD = auto()  # Fetched for each step of a forecast.
+    PAST = auto()  # Fetched for each hour of the past.
+    EXTRA = auto()  # Fetched, and stored apart, only when a caller includes it.
+    SPREAD = auto()  # Fetched from the ensemble of forecasts.
+    WHOLE_STEP = auto()  # A value covers its whole step, not just the instant at its start.
 
 
 class Variable(NamedTuple):
     name: str
-    quantity: str  # The name of its unit in `units.System`.
-    sums: Mapping[str, Combine]  # How an interval sums it up, by the ending of each figure's name.
+    quantity: str  # The field of `units.System` that holds its unit.
+    # The figures that sum it up over time: the suffix of each one's name, and its function.
+    sums: Mapping[str, Combine]
     traits: Trait
+
+    @property
+    def figures(self) -> list[str]:
+        """The names of the figures that sum it up, such as "pressure_min" and "pressure_max"."""
+        return [self.name + suffix for suffix in self.sums]
 
 
 NOW, AHEAD, PAST, WHOLE_STEP = Trait.NOW, Trait.AHEAD, Trait.PAST, Trait.WHOLE_STEP
 EXTRA, SPREAD = Trait.EXTRA, Trait.SPREAD
 ALWAYS = NOW | AHEAD | PAST
 
+# An EXTRA variable uses one of these four, which summaries have words for.
 RANGE: Mapping[str, Combine] = {"_min": min, "_max": max}
 PEAK: Mapping[str, Combine] = {"_max": max}
 TOTAL: Mapping[str, Combine] = {"": sum}
 MEAN: Mapping[str, Combine] = {"_mean": fmean}
+# These give a figure with the variable's own name.
 AVERAGE: Mapping[str, Combine] = {"": fmean}
 LOWEST: Mapping[str, Combine] = {"": min}
 HIGHEST: Mapping[str, Combine] = {"": max}
@@ -50,7 +63,7 @@ _TABLE = (
     Variable("snowfall", "snowfall", TOTAL, AHEAD | PAST | WHOLE_STEP),
     Variable("wind_speed", "wind_speed", PEAK, ALWAYS),
     Variable("wind_gusts", "wind_speed", PEAK, ALWAYS | WHOLE_STEP),
-    # Directions have no mean of their own. `totals` weighs them by the wind's speed.
+    # Directions have no plain mean. `aggregates` computes one that is weighted by speed.
     Variable("wind_direction", "whole", {}, ALWAYS),
     Variable("uv_index", "plain", PEAK, NOW | AHEAD | WHOLE_STEP),
     Variable("humidity", "percent", MEAN, NOW | EXTRA),
@@ -70,7 +83,7 @@ _TABLE = (
 
 VARIABLES = {variable.name: variable for variable in _TABLE}
 # The quantity of each variable, and of each figure that sums one up.
-QUANTITIES = {each.name + ending: each.quantity for each in _TABLE for ending in ("", *each.sums)}
+QUANTITIES = {name: each.quantity for each in _TABLE for name in (each.name, *each.figures)}
 QUANTITIES |= {
     "temperature_vs_normal": "temperature_difference",
     "precipitation_normal": "precipitation",
@@ -79,5 +92,5 @@ EXTRAS = [variable.name for variable in _TABLE if EXTRA in variable.traits]
 
 
 def with_any_trait(traits: Trait) -> list[Variable]:
-    """Those with any of the traits."""
+    """The variables that have any of the traits."""
     return [variable for variable in VARIABLES.values() if traits & variable.traits]

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -14,6 +14,7 @@ from tools.weather.domain import asked_time
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.location import forecast_location
 from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS, System, system_of
+from tools.weather.domain.variables import EXTRAS
 from tools.weather.places import resolution
 from weathermcp.family import Arguments, Call, scope
 from weathermcp.protocol.schemas import is_placeholder
@@ -118,21 +119,10 @@ WindUnit = Annotated[
     _alternative_spellings(WIND_SPELLINGS),
     Field(description="Overrides units."),
 ]
-Included = Literal[
-    "humidity",
-    "dew_point",
-    "cloud_cover",
-    "soil_temperature",
-    "pressure",
-    "visibility",
-    "freezing_level",
-    "snow_depth",
-    "sunshine",
-    "radiation",
-    "evapotranspiration",
-    "normal",
-    "confidence",
-]
+if TYPE_CHECKING:
+    Included = str
+else:
+    Included = Literal[(*EXTRAS, "normal", "confidence")]
 Include = Annotated[
     tuple[Included, ...] | None,
     BeforeValidator(_parse_list),

@@ -13,13 +13,16 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from tools.weather.domain.aggregates import combined
 from tools.weather.domain.clock import DAY, HOUR
 from tools.weather.domain.location import zone_at
-from tools.weather.domain.variables import Combine
+from tools.weather.domain.variables import ALWAYS, EXTRA, PAST, Combine
 from tools.weather.sources import simulated_weather
+from tools.weather.sources.open_meteo import parser
+from tools.weather.sources.open_meteo.archive import VARIABLE_NAMES as ARCHIVE_NAMES
 from weathermcp.family.simulation import Incoming, Response
 
 LIMITS = {"Minutely": (60, 600), "Hourly": (HOUR, 5000), "Daily": (DAY, 10_000)}
 MAX_IN_FLIGHT = 5
 
+PLACEHOLDER = 10.0
 OFFSHORE_DEGREES = 0.6
 TIDE_SECONDS = 12.42 * HOUR
 
@@ -143,6 +146,11 @@ def _is_by_the_sea(latitude: float, longitude: float) -> bool:
     )
 
 
+def _placeholders(names: parser.Names) -> dict[str, Reader]:
+    """Give every variable a constant, so that a new one works before it has a formula here."""
+    return dict.fromkeys(names, lambda point, instant: PLACEHOLDER)
+
+
 _SOIL = _derived(_at("temperature"), lambda air: round(4 + 0.7 * air, 1))
 _PAST_AND_AHEAD: dict[str, Reader] = {
     "temperature_2m": _at("temperature"),
@@ -166,8 +174,14 @@ _PAST_AND_AHEAD: dict[str, Reader] = {
     "precipitation_sum": _daily(sum, _hour_before("precipitation")),
     "snowfall_sum": _daily(sum, _hour_before("snowfall")),
 }
-ARCHIVE = _PAST_AND_AHEAD | {"soil_temperature_0_to_7cm": _SOIL}
-FORECAST: dict[str, Reader] = _PAST_AND_AHEAD | {
+ARCHIVE = {
+    **_placeholders(parser.names(PAST | EXTRA, ARCHIVE_NAMES)),
+    **_PAST_AND_AHEAD,
+    "soil_temperature_0_to_7cm": _SOIL,
+}
+FORECAST: dict[str, Reader] = {
+    **_placeholders(parser.names(ALWAYS | EXTRA)),
+    **_PAST_AND_AHEAD,
     "precipitation_probability": _hour_before("probability"),
     "uv_index": _hour_before("uv_index"),
     "visibility": _at("visibility"),

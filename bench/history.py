@@ -13,7 +13,7 @@ from django.utils import timezone
 from bench import load, made_up_history, rig
 from tests.harness.console import logged_in
 from tests.harness.processes import PROGRAM, environment
-from tools.weather.models import City
+from tools.weather import gazetteer
 from weathermcp.console import display
 from weathermcp.history.models import Record
 from weathermcp.history.tasks import prune_history
@@ -60,7 +60,7 @@ def measure(server, requests):
 def paths():
     busy, quiet = (ApiKey.objects.get(name=made_up_history.KEYS[n]) for n in (0, -1))
     oldest, now = Record.objects.earliest("time"), timezone.now()
-    cities = City.objects.order_by("-population")
+    cities = gazetteer.largest_cities(5000)
     middle = Record.objects.filter(time__gte=now - timedelta(days=15)).earliest("time")
     cursor = f"cursor={int(middle.time.timestamp() * 1e6)}_{middle.pk}"
     hours = display.query(since=now - timedelta(days=9, hours=2), until=now - timedelta(days=9))
@@ -80,7 +80,7 @@ def paths():
         *("cache=stale", "source=fallback", "last=week", "team=Support", "without=team"),
         *("slower_than=0", "slower_than=25", "slower_than=500", "slower_than=5000"),
         f"key_id={quiet.pk}&tool=get_climate&cache=miss",
-        *(f"place={cities[rank].location.id}" for rank in (0, 300, 4000)),
+        *(f"place={cities[rank].id}" for rank in (0, 300, 4000)),
         *(f"q={oldest.request_id[:length]}" for length in (32, 12, 6, 4)),
         *(f"q={text}" for text in ("shanghai", "leeds", "sao+paulo", "a", "ai", "xa", "nowhere")),
         *("q=tomorrow", "q=china", "q=china&outcome=errors", "q=shanghaia", f"q=leeds&{hours}"),

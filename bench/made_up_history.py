@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from django.db import connection
 from django.db.models import F
 
-from tools.weather.models import City
+from tools.weather import gazetteer
 from weathermcp.history import recording
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record, Tally
@@ -39,7 +39,7 @@ def add(count):
     for name in set(KEYS) - set(ApiKey.objects.values_list("name", flat=True)):
         issuing.issue(ApiKey(name=name, team=TEAMS.get(name, "")))
     keys = [ApiKey.objects.get(name=name) for name in KEYS]
-    places = [city.location for city in City.objects.order_by("-population")[:5000]]
+    places = gazetteer.largest_cities(5000)
     instants = sorted(_instant(draw) for _ in range(count))
     for first in range(0, count, BATCH):
         entries = [_entry(draw, at, keys, places) for at in instants[first : first + BATCH]]

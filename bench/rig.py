@@ -10,7 +10,9 @@ from django.core.management.color import no_style
 from django.db import connection
 
 from tests.harness.processes import Server
-from tools.weather.models import City, Lookup, Place
+from tools.weather import gazetteer
+from tools.weather.domain.names import key_of
+from tools.weather.models import Lookup, Place
 from weathermcp.datasets.models import StoredData
 from weathermcp.history.models import Record, Tally, Topic
 from weathermcp.keys import issuing
@@ -41,12 +43,10 @@ def new_key(**fields):
 
 def cities(count):
     """The names of the largest cities. Of several with one name, only the largest is taken."""
-    names = (
-        City.objects.filter(is_district=False).order_by("-population").values_list("key", "name")
-    )
     distinct = {}
-    for key, name in names[: 2 * count]:
-        distinct.setdefault(key, name)
+    for city in gazetteer.largest_cities(2 * count):
+        if not city.is_district:
+            distinct.setdefault(key_of(city.name), city.name)
     return list(distinct.values())[:count]
 
 

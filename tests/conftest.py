@@ -40,18 +40,7 @@ from weathermcp.upstream import breaker, evidence, spending
 from weathermcp.wsgi import application
 
 # What `migrate` fills, and no test changes.
-KEPT_MODELS = {
-    "City",
-    "CityName",
-    "Area",
-    "Territory",
-    "TerritoryName",
-    "Airport",
-    "ContentType",
-    "Permission",
-    "Group",
-    "Group_permissions",
-}
+KEPT_MODELS = {"ContentType", "Permission", "Group", "Group_permissions"}
 
 
 def pytest_configure(config):
@@ -109,6 +98,11 @@ def run_folder(tmp_path_factory):
     return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
 
 
+@pytest.fixture(scope="session", autouse=True)
+def unpacked_gazetteer(run_folder):
+    prepared.set_up_gazetteer(run_folder)
+
+
 @pytest.fixture(scope="session")
 def database(django_db_blocker, run_folder):
     """Tests commit for real, since the history writer and child processes must see their rows."""
@@ -118,8 +112,7 @@ def database(django_db_blocker, run_folder):
 
 
 @pytest.fixture(scope="session")
-def running_simulator(run_folder):
-    prepared.set_up_simulator_index(run_folder)
+def running_simulator():
     with simulated_upstreams() as running:
         yield running
 
@@ -299,8 +292,7 @@ def new_install(tmp_path):
     """The environment of an install that has never started, on the kind of database under test."""
     home = tmp_path / "home"
     home.mkdir()
-    for index in django_settings.WEATHERMCP_HOME.glob(prepared.SIMULATOR_INDEX):
-        (home / index.name).symlink_to(index)
+    prepared.link_gazetteer(home)
     url = ""
     if connection.vendor == "postgresql":
         url = django_settings.POSTGRES.create_database(f"install_{os.urandom(4).hex()}")

@@ -203,12 +203,6 @@ else:
     _database["OPTIONS"]["server_side_binding"] = False  # It allows only one statement a message.
     _database["DISABLE_SERVER_SIDE_CURSORS"] = True  # PgBouncer cannot keep them.
 DATABASES = {"default": _database}
-if DATABASE_OUTAGE_SECONDS:
-    DATABASES["local_copy"] = {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": WEATHERMCP_HOME / "local-copy.sqlite3",
-    }
-    DATABASE_ROUTERS = ["weathermcp.storage.local_copy.Router"]
 
 # Hosts, origins and logins
 

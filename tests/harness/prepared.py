@@ -1,20 +1,18 @@
 """Slow set-up that a run does once: the first worker to need it leaves a copy for the others."""
 
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from django.conf import settings
 from django.db import connection
 from filelock import FileLock
 
-from weathermcp.simulation import host
+from tools.weather.gazetteer import file as gazetteer_file
 from weathermcp.storage import schema
-
-SIMULATOR_INDEX = "demo-places-*.sqlite3"
 
 
 def set_up_database(run_folder):
-    """Give this process a migrated database of its own, with the gazetteer loaded."""
+    """Give this process a migrated database of its own."""
     set_up = _set_up_postgresql if connection.vendor == "postgresql" else _set_up_sqlite
     with _locked(run_folder / "database") as template:
         set_up(template)
@@ -22,17 +20,19 @@ def set_up_database(run_folder):
     schema.prepare()
 
 
-def set_up_simulator_index(run_folder):
-    """Put the simulated geocoder's index in the data folder, where the simulator looks first."""
-    home = settings.WEATHERMCP_HOME
-    with _locked(run_folder / "simulator") as template:
-        if template.exists():
-            shutil.copytree(template, home, dirs_exist_ok=True)
-            return
-        with host.running():  # Starting builds the index.
-            (index,) = home.glob(SIMULATOR_INDEX)
-        template.mkdir(mode=0o700)
-        shutil.copy(index, template)
+def set_up_gazetteer(run_folder):
+    """Unpack the gazetteer once for the whole run, and link it into this process's data folder."""
+    _link(gazetteer_file.unpack(run_folder), settings.WEATHERMCP_HOME)
+
+
+def link_gazetteer(home):
+    """Save a fresh install the second that it would take to unpack the gazetteer."""
+    _link(gazetteer_file.unpack(settings.WEATHERMCP_HOME), home)
+
+
+def _link(path, folder):
+    with suppress(FileExistsError):
+        (folder / path.name).symlink_to(path.resolve())
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Who can read the data folder, and a start without the secret key that belongs in it."""
 
 import os
-import shutil
 import sqlite3
 import stat
 from contextlib import closing
@@ -13,7 +12,6 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from tests.harness import prepared
 from tests.harness.console import PASSWORD
 from tests.harness.processes import manage
 from tests.harness.programs import free_port, wait_until
@@ -49,7 +47,6 @@ def test_every_file_that_a_start_makes_is_private(serve, tmp_path, usual_umask):
     with closing(sqlite3.connect(database)) as old:  # Made by an earlier version, and still open.
         old.execute("PRAGMA journal_mode=WAL")
         old.execute("SELECT count(*) FROM auth_user")
-        shutil.copy(next(settings.WEATHERMCP_HOME.glob(prepared.SIMULATOR_INDEX)), home)
         server = serve("--demo", WEATHERMCP_HOME=home, DATABASE_URL="").ready()
         server.health()
         wait_until(lambda: list(home.glob("broker/control/*")))
@@ -64,8 +61,8 @@ def test_any_command_mends_our_old_files_and_no_others(tmp_path, usual_umask):
     folders = ["broker", "broker/control"]
     ours = [
         *("named.db", "named.db-wal", "weathermcp.sqlite3", "spool.sqlite3", "spool.lock"),
-        *("spool.sqlite3-journal", "local-copy.sqlite3", "local-copy.stamp", "first-start.txt"),
-        *("demo-places-3.0.sqlite3", "broker/1_a.celery.msg", "broker/control/celery.exchange"),
+        *("spool.sqlite3-journal", "first-start.txt"),
+        *("broker/1_a.celery.msg", "broker/control/celery.exchange"),
     ]
     others = [".env", "notes.txt", "weathermcp.sqlite3.bak", "broker/README", "yarn.lock"]
     for name in folders:
@@ -73,12 +70,12 @@ def test_any_command_mends_our_old_files_and_no_others(tmp_path, usual_umask):
     for name in (*ours, *others):
         (home / name).touch()
     (elsewhere := tmp_path / "elsewhere").touch()
-    (home / "demo-places-2.0.sqlite3").symlink_to(elsewhere)
+    (home / "startup.lock").symlink_to(elsewhere)
 
     done = manage("check", WEATHERMCP_HOME=home, DATABASE_URL="sqlite:///named.db")
     assert done.returncode == 0, done.stderr
     expected = dict.fromkeys(folders, 0o700) | dict.fromkeys([*ours, "secret-key"], 0o600)
-    expected |= dict.fromkeys(others, 0o644) | {"demo-places-2.0.sqlite3": 0o777}
+    expected |= dict.fromkeys(others, 0o644) | {"startup.lock": 0o777}
     assert modes(home) == expected
     assert (modes(tmp_path)["elsewhere"], modes(tmp_path)["home"]) == (0o644, 0o755)
 

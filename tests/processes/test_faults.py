@@ -441,10 +441,9 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oaut
     server.stop()
 
     NewsFeed.objects.all().delete()  # Its own row is the one place for a feed's address.
-    gazetteer = [f"--exclude=weather.{model}" for model in ("City", "CityName", "Area")]
     places = {
         "log": "".join(node.log for node in (*nodes.values(), server)),
-        "database": manage("dumpdata", *gazetteer).stdout,
+        "database": manage("dumpdata").stdout,
         "replies": "".join(reply.text for reply in seen),
     }
     assert "vector-store-create" in places["database"]

@@ -13,9 +13,8 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection
 from django.utils import timezone
-from filelock import FileLock
 
-from tests.harness import outages
+from tests.harness import outages, prepared
 from tests.harness.client import message
 from tests.harness.processes import manage
 from tests.harness.programs import wait_until
@@ -39,14 +38,8 @@ def home(tmp_path):
 
 
 @pytest.fixture
-def serve_through_outages(serve, home, run_folder):
-    """The gazetteer's copy takes seconds to make, so a run makes it once."""
-    kept = run_folder / "local-copy"
-    with FileLock(kept.with_suffix(".lock")):
-        if not kept.exists():
-            assert manage("stdio", WEATHERMCP_HOME=kept, DATABASE_OUTAGE_SECONDS=1).returncode == 0
-    for name in ("local-copy.sqlite3", "local-copy.stamp"):
-        shutil.copy(kept / name, home)
+def serve_through_outages(serve, home):
+    prepared.link_gazetteer(home)
     return lambda seconds=600, **env: serve(
         *WEB, WEATHERMCP_HOME=home, DATABASE_OUTAGE_SECONDS=seconds, **env
     ).ready()

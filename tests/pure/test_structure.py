@@ -43,7 +43,6 @@ def test_raw_sql_stays_where_the_orm_cannot_do_the_job():
                 "bulk",
                 "counters",
                 "leases",
-                "local_copy",
                 "operations",
                 "planning",
                 "schema",
@@ -52,7 +51,6 @@ def test_raw_sql_stays_where_the_orm_cannot_do_the_job():
         ),
         *(f"weathermcp/history/{name}.py" for name in ("recording", "search", "spool", "usage")),
         "weathermcp/keys/limits.py",
-        "tools/weather/places/loading.py",
     }
 
 

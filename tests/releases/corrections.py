@@ -9,6 +9,9 @@ def rows(released, migrated_at):
     """The tables as the migrations should leave them."""
     tables = deepcopy(released)
 
+    for name in ("airport", "area", "city", "cityname", "territory", "territoryname"):
+        assert not tables.pop(f"weather_{name}", None)  # The gazetteer is a file.
+
     earlier = tables["keys_earliersecret"] = {}
     for pk, key in sorted(tables["keys_apikey"].items()):
         digest, until = key.pop("previous_digest"), key.pop("previous_valid_until")

@@ -7,21 +7,15 @@ import subprocess
 from contextlib import closing, contextmanager
 
 import psycopg
-from django.conf import settings as test_settings
 
+from tests.harness import prepared
 from tests.harness.programs import postgres_programs
-
-# `migrate` fills these from packaged data, and they would make a dump megabytes long.
-GAZETTEER = ("weather_area", "weather_cityname", "weather_city")
-GAZETTEER += ("weather_airport", "weather_territoryname", "weather_territory")
 
 
 def empty_data(home, postgres=None):
     """The settings of an install that has never started, on SQLite unless given a server."""
     home.mkdir()
-    # The simulator's index takes seconds to build.
-    for index in test_settings.WEATHERMCP_HOME.glob("demo-places-*.sqlite3"):
-        (home / index.name).symlink_to(index)
+    prepared.link_gazetteer(home)
     url = postgres.create_database(f"release_{os.urandom(4).hex()}") if postgres else ""
     return {"WEATHERMCP_HOME": home, "DATABASE_URL": url}
 
@@ -38,16 +32,6 @@ def rows(data, table):
         cursor = database.execute(f"SELECT * FROM {table}")  # noqa: S608
         columns = [column[0] for column in cursor.description]
         return [dict(zip(columns, row, strict=True)) for row in cursor]
-
-
-def drop_gazetteer(data):
-    """With the marks that say it was loaded, so that the next start loads it again."""
-    with connect(data) as database:
-        for table in GAZETTEER:
-            database.execute(f"DELETE FROM {table}")  # noqa: S608
-        database.execute(
-            "DELETE FROM storage_counter WHERE name LIKE 'gazetteer:%' OR name LIKE 'prepared:%'"
-        )
 
 
 def dump(data):

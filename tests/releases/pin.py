@@ -31,7 +31,6 @@ def pin_data(release, offered, upstreams, folder, postgres):
     data = databases.empty_data(folder / vendor, postgres)
     plan = scenario.play(Install(release.program, data), upstreams, offered["routes"])
     empty = [table for table in offered["columns"] if not databases.rows(data, table)]
-    databases.drop_gazetteer(data)
     script = databases.dump(data)
 
     # What the release itself reads from the dump is what every later version must read.

@@ -16,7 +16,6 @@ def stored_rows(data, tables):
     }
 
 
-# One test, so that the gazetteer is loaded once however the tests are shared out.
 def test_stored_data_gives_the_same_history_logins_and_answers(release, upstreams, tmp_path):
     pinned = release.read(f"{connection.vendor}.json.gz")
     plan = pinned["plan"]
@@ -40,6 +39,3 @@ def test_stored_data_gives_the_same_history_logins_and_answers(release, upstream
         trail = databases.rows(data, "auditlog_logentry")
         assert logged
         assert logged == sorted(row["object_repr"] for row in trail if "boss" in str(row))
-
-    assert not before["weather_city"]
-    assert "Nairobi" in {city["name"] for city in databases.rows(data, "weather_city")}

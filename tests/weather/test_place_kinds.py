@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.harness.processes import ROOT
-from tools.weather.models import Territory
+from tools.weather import gazetteer
 from weathermcp.simulation.host import Response
 from weathermcp.storage import memory
 
@@ -230,7 +230,7 @@ def test_a_name_that_towns_abroad_have_too(mcp, name, town, country_code):
 
 
 def test_each_countrys_own_name_leads_into_it(mcp):
-    countries = Territory.objects.filter(level=Territory.Level.COUNTRY).exclude(seat_json="")
+    countries = [each for each in gazetteer.countries() if each.seat]
     found = {
         each.name: mcp.answer("find_place", query=each.name)["places"][0]["country_code"]
         for each in countries

@@ -8,7 +8,7 @@ from django.db import connection
 
 from tests.harness.programs import wait_until
 from tools.weather import tasks
-from tools.weather.models import City, Lookup, Place
+from tools.weather.models import Lookup, Place
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import forecast
 from tools.weather.sources.open_meteo import simulator as simulated
@@ -289,4 +289,3 @@ def test_each_kind_of_data_is_pruned_at_its_own_age(mcp, clock, settings):
     assert list(StoredData.objects.values_list("dataset", flat=True)) == ["climate"]
     assert set(Place.objects.values_list("name", flat=True)) == {"London", "Rome"}
     assert not Lookup.objects.exists()
-    assert City.objects.count() > 30_000

@@ -1,11 +1,10 @@
+from pathlib import Path
 from typing import Any
 
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate
 
-from weathermcp.storage import local_copy
-
-GAZETTEER = ("City", "CityName", "Territory", "TerritoryName", "Airport")
+from tools.weather.gazetteer import file as gazetteer_file
+from weathermcp.family import server_starting
 
 
 class WeatherConfig(AppConfig):
@@ -16,17 +15,9 @@ class WeatherConfig(AppConfig):
         from weathermcp.family.datasets import key_erased
 
         key_erased.connect(erasing.remove_traces)
-        post_migrate.connect(_load_gazetteer, sender=self)
-        local_copy.declare(*map(self.get_model, GAZETTEER), edition=_edition)
+        server_starting.connect(_unpack_gazetteer)
 
 
-def _edition() -> str:
-    from tools.weather.places import loading
-
-    return loading.edition()
-
-
-def _load_gazetteer(**kwargs: Any) -> None:
-    from tools.weather.places import loading  # Its data packages are slow to import.
-
-    loading.load_if_outdated()
+def _unpack_gazetteer(*, data_folder: Path, **_: Any) -> None:
+    """The first query would unpack it too, but its caller would wait for that."""
+    gazetteer_file.unpack(data_folder)

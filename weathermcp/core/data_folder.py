@@ -9,20 +9,23 @@ from contextlib import suppress
 from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
+from django.dispatch import Signal
 
 SECRET_FILE = "secret-key"  # noqa: S105  A file's name.
+
+# `serve` and `stdio` send this before they take calls, with the path in `data_folder`. A tool
+# family can then put there the files that its calls will need.
+server_starting = Signal()
 
 _SQLITE_ENDINGS = ("", "-wal", "-shm", "-journal")
 # What earlier versions may have left open to other users. The folder can hold the operator's files.
 _OURS = (
     *(
         f"{database}{ending}"
-        for database in ("weathermcp.sqlite3", "spool.sqlite3", "local-copy.sqlite3")
+        for database in ("weathermcp.sqlite3", "spool.sqlite3")
         for ending in _SQLITE_ENDINGS
     ),
     *(SECRET_FILE, "first-start.txt", "startup.lock", "spool.lock"),
-    *(f"local-copy.{ending}" for ending in ("stamp", "lock", "draft")),
-    *(f"demo-places-*.{ending}" for ending in ("sqlite3", "lock", "draft")),
     *("broker", "broker/*.msg", "broker/control", "broker/control/*.exchange"),
 )
 

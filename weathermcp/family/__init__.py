@@ -4,6 +4,7 @@ This module has what declares tools and settings. The rest is in `upstream`, `da
 `console`, `simulation` and `testing`, so that a process loads only what its families use.
 """
 
+from weathermcp.core.data_folder import server_starting
 from weathermcp.core.declared_settings import (
     Setting,
     number_setting,
@@ -35,6 +36,7 @@ __all__ = [
     "resource",
     "scope",
     "secret_setting",
+    "server_starting",
     "text_setting",
     "tool",
     "url_setting",

@@ -4,8 +4,8 @@ import json
 
 from pydantic import Field
 
+from tools.weather import gazetteer
 from tools.weather.mcp.arguments import WEATHER, Days, Name, Start
-from tools.weather.places import gazetteer
 from weathermcp.family import Arguments, prompt
 
 

@@ -1,9 +1,9 @@
 """The weather resources: a city's current weather, and the list of data sources."""
 
+from tools.weather import gazetteer
 from tools.weather.answers.envelope import cautions
 from tools.weather.mcp.arguments import WEATHER, WeatherArguments
 from tools.weather.mcp.get_weather import get_weather
-from tools.weather.places import gazetteer
 from weathermcp.family import Call, resource
 from weathermcp.protocol.schemas import validate
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Q
-
+from tools.weather import gazetteer
 from tools.weather.domain.names import (
     LONGEST_CODE,
     SPOKEN_CODES,
@@ -13,8 +12,7 @@ from tools.weather.domain.names import (
     says_airport,
     words_of,
 )
-from tools.weather.models import Airport
-from tools.weather.places import gazetteer
+from tools.weather.gazetteer.records import SERVED_WITHIN_KM, Airport
 from tools.weather.places.bearers import LANDFORMS, SHORTEST_PART
 from tools.weather.places.qualifiers import Query
 from tools.weather.places.ranking import CITY, MAJOR_CITY, Candidate, Naming
@@ -23,7 +21,6 @@ MAX_AIRPORTS = 50
 MAX_WORDS = 8
 KNOWN_BY_NAME_ALONE = 50_000
 LISTED_TWICE_KM = 5
-SERVED_WITHIN_KM = 80
 _JOINING_WORDS = {"of", "de", "di", "del", "do", "in", "at"}
 
 
@@ -55,7 +52,9 @@ def _by_full_name(query: Query, key: str) -> list[Candidate]:
     if len(words_of(query.name)) < len(airport_words(query.name)) + 2:
         return []
     named = [
-        each for each in Airport.objects.filter(key=key) if key_of(each.name) == key_of(query.name)
+        each
+        for each in gazetteer.airports_named(key)
+        if each.key == key and key_of(each.name) == key_of(query.name)
     ]
     return _admitted(query, named, "own")
 
@@ -69,16 +68,16 @@ def _by_name_alone(query: Query, key: str, others: Sequence[Candidate]) -> list[
     )
     if is_borrowed or len(key) <= LONGEST_CODE:
         return []
-    named = Airport.objects.filter(Q(key=key) | Q(short_key=key), size__gte=KNOWN_BY_NAME_ALONE)
+    named = [each for each in gazetteer.airports_named(key) if each.size >= KNOWN_BY_NAME_ALONE]
     # LaGuardia is not La Guardia.
     has_rival = any(words_of(each.place.name) == words_of(query.name) for each in namesakes)
     size = CITY if has_rival else KNOWN_BY_NAME_ALONE
-    return [each._replace(size=size) for each in _admitted(query, list(named), "own")]
+    return [each._replace(size=size) for each in _admitted(query, named, "own")]
 
 
 def _of_city(query: Query, key: str) -> list[Candidate]:
     """Airports are listed under their city's English name: Flughafen München."""
-    cities = sorted(query.admitted(gazetteer.named(key)), key=lambda city: -city.population)
+    cities = sorted(query.admitted(gazetteer.cities_named(key)), key=lambda city: -city.population)
     return [
         airport
         for city in cities[:1]
@@ -101,10 +100,7 @@ def with_words(query: Query, *, least_size: int = MAJOR_CITY) -> list[Candidate]
     words = _telling_words(query.name)
     if not 0 < len(words) <= MAX_WORDS:
         return []
-    airports = Airport.objects.filter(
-        *(Q(words__contains=f" {word} ") for word in words), size__gte=least_size
-    )
-    largest = list(airports.order_by("-size", "code")[:MAX_AIRPORTS])
+    largest = gazetteer.airports_with_words(words, least_size=least_size, limit=MAX_AIRPORTS)
     key = "".join(airport_words(query.name))
     exact = [each for each in largest if key in (each.key, each.short_key, key_of(each.city))]
     partial = [each for each in largest if each not in exact]
@@ -134,14 +130,14 @@ def _by_code(query: Query, key: str) -> list[Candidate]:
     if not 3 <= len(key) <= LONGEST_CODE:
         return []
     code = key.upper()
-    airports = list(Airport.objects.filter(Q(code=code) | Q(iata=code) | Q(metro=code)))
+    airports = gazetteer.airports_with_code(code)
     if own := [each for each in airports if code in (each.code, each.iata)]:
         return _admitted(query, own, "code")
     # The code of all a city's airports means the city: LON.
     cities = [
         city
         for airport in airports
-        for city in gazetteer.named(key_of(airport.city))
+        for city in gazetteer.cities_named(key_of(airport.city))
         if city.country_code == airport.country_code and city.population >= MAJOR_CITY
     ]
     largest = sorted(query.admitted(cities), key=lambda city: -city.population)[:1]

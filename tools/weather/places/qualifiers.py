@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from tools.weather import gazetteer
 from tools.weather.domain.location import Kind, Location
 from tools.weather.domain.names import (
     Casing,
@@ -14,8 +15,8 @@ from tools.weather.domain.names import (
     without_compass,
     words_of,
 )
-from tools.weather.models import Territory, TerritoryName
-from tools.weather.places import gazetteer, postcodes
+from tools.weather.gazetteer.records import Area, AreaName
+from tools.weather.places import postcodes
 from tools.weather.places.spellings import languages_of
 
 MAX_QUALIFIERS = 4
@@ -43,20 +44,20 @@ _KIND_WORDS: dict[str, Kind] = {"mount": "mountain", "mountain": "mountain", "is
 @dataclass(frozen=True)
 class Qualifier:
     text: str
-    names: list[TerritoryName]  # "CA" is both Canada and California.
+    names: list[AreaName]  # "CA" is both Canada and California.
 
     @cached_property
-    def areas(self) -> list[Territory]:
+    def areas(self) -> list[Area]:
         """The countries and regions."""
-        return [name.territory for name in self.names if not name.territory.is_county]
+        return [name.area for name in self.names if not name.area.is_county]
 
     @cached_property
-    def counties(self) -> list[Territory]:
-        return [name.territory for name in self.names if name.territory.is_county]
+    def counties(self) -> list[Area]:
+        return [name.area for name in self.names if name.area.is_county]
 
     @cached_property
     def cities(self) -> list[Location]:
-        return gazetteer.named(key_of(self.text))
+        return gazetteer.cities_named(key_of(self.text))
 
     @property
     def for_geocoder(self) -> str:
@@ -110,7 +111,7 @@ class Qualifier:
         )
 
     @cached_property
-    def _wider_counties(self) -> list[Territory]:
+    def _wider_counties(self) -> list[Area]:
         whole = _qualifier(" ".join(without_compass(words_of(self.text))))
         return [*self.counties, *whole.counties]
 
@@ -178,7 +179,7 @@ def _area_first(name: str, qualifiers: list[Qualifier]) -> Iterator[Query]:
 
 
 def _qualifier(text: str) -> Qualifier:
-    return Qualifier(text, gazetteer.territories_named(text))
+    return Qualifier(text, gazetteer.areas_named(text))
 
 
 def _as_areas(words: Sequence[str], parts: int = 2, *, or_county: bool = False) -> list[Qualifier]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from tools.weather.domain.location import Kind, Location
-from tools.weather.models import Territory
+from tools.weather.gazetteer.records import Area
 
 HAMLET = 1000
 SMALL_TOWN = 5000
@@ -35,7 +35,7 @@ class Candidate(NamedTuple):
     place: Location
     size: float  # Its population, or that of a town which is about as well known.
     naming: Naming
-    area: Territory | None = None  # What the place stands for, as its seat.
+    area: Area | None = None  # What the place stands for, as its seat.
     has_postcode: bool = False
     has_same_accents: bool = False
     is_in_named_region: bool = False

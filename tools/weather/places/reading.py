@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from tools.weather import gazetteer
 from tools.weather.domain.location import Location
 from tools.weather.domain.names import key_of
-from tools.weather.models import TerritoryName
-from tools.weather.places import airports, areas, bearers, gazetteer, ranking
+from tools.weather.gazetteer.records import AreaName
+from tools.weather.places import airports, areas, bearers, ranking
 from tools.weather.places.qualifiers import Query
 from tools.weather.places.ranking import Candidate
 from tools.weather.places.spellings import spellings_of
@@ -26,10 +27,10 @@ class Reading:
 
     @cached_property
     def cities(self) -> list[Location]:
-        return gazetteer.named(key_of(self.query.name))
+        return gazetteer.cities_named(key_of(self.query.name))
 
     @cached_property
-    def area_names(self) -> list[TerritoryName]:
+    def area_names(self) -> list[AreaName]:
         return areas.named(self.query)
 
     def add(self, hits: Sequence[Hit]) -> None:
@@ -72,7 +73,7 @@ def fitting_the_postcode(query: Query, found: list[Candidate]) -> list[Candidate
     """Beside a postcode, an area's name says where that is: "97214, OR" is not Or in Sweden."""
     if not query.postcode:
         return found
-    named = [name.territory for name in gazetteer.territories_named(query.name)]
+    named = [name.area for name in gazetteer.areas_named(query.name)]
     around = [area for area in named if not area.is_county]
     return [
         each

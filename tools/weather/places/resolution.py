@@ -4,11 +4,13 @@ import re
 import time
 from typing import NamedTuple
 
+from tools.weather import gazetteer
 from tools.weather.domain.location import Location, parse_coordinates, point_at
 from tools.weather.domain.names import tidy
 from tools.weather.domain.problems import Problem
-from tools.weather.models import Place, TerritoryName
-from tools.weather.places import gazetteer, lookups
+from tools.weather.gazetteer.records import AreaName, NameType
+from tools.weather.models import Place
+from tools.weather.places import lookups
 from tools.weather.places.findings import Findings, Match, NamedArea, Remark, exactly
 from tools.weather.places.lookups import Asked, Kept
 from tools.weather.places.search import Search
@@ -72,15 +74,15 @@ def find(text: str, country: str | None, language: str | None = None) -> Finding
     """Every match. There is at least one."""
     if country:
         # Spelt out, since as a qualifier CA would be California too.
-        names = [name for name in gazetteer.territories_named(country) if name.territory.is_country]
+        names = [name for name in gazetteer.areas_named(country) if name.area.is_country]
         if not names:
             raise Problem("country_invalid")
-        text = f"{text}, {min(names, key=_is_translation).territory.name}"
+        text = f"{text}, {min(names, key=_is_translation).area.name}"
     return _matching(_asked(tidy(text), language), is_shortlist=False)
 
 
-def _is_translation(name: TerritoryName) -> bool:
-    return name.standing in (TerritoryName.Standing.FOREIGN, TerritoryName.Standing.RARE)
+def _is_translation(name: AreaName) -> bool:
+    return name.type in (NameType.FOREIGN, NameType.RARE)
 
 
 def _asked(text: str, language: str | None) -> Asked:
@@ -161,7 +163,7 @@ def _by_id(search: Search, source: str, code: str) -> Findings:
         place = _stored(f"osm:{code}") or parse_coordinates(code)
     else:
         number = int(code)
-        place = search.by_id(number) or _stored(f"geonames:{number}") or gazetteer.by_id(number)
+        place = search.by_id(number) or _stored(f"geonames:{number}") or gazetteer.city(number)
     return Findings(matches=(Match(place=gazetteer.with_country(place)),) if place else ())
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
+from tools.weather import gazetteer
 from tools.weather.domain.location import Location
 from tools.weather.domain.names import key_of
-from tools.weather.places import airports, bearers, choice, gazetteer, landmarks, ranking, slips
+from tools.weather.places import airports, bearers, choice, landmarks, ranking, slips
 from tools.weather.places.findings import Findings, Match
 from tools.weather.places.qualifiers import Query, queries
 from tools.weather.places.ranking import Candidate
@@ -132,7 +133,7 @@ class Search:
         typos, others = [], []
         for reading in readings:
             query = reading.query
-            typos += query.admitted(gazetteer.spelt_like(key_of(query.name)))
+            typos += query.admitted(gazetteer.cities_spelt_like(key_of(query.name)))
             typos[:0] = query.admitted(slips.begun_by(query.name))
             as_typed = [hit.place for hit in self.replies.get(Spelling(query.name), [])]
             others += [each.place for each in reading.bearers] or query.admitted(as_typed)

@@ -2,9 +2,9 @@
 
 from rapidfuzz.distance import OSA
 
+from tools.weather import gazetteer
 from tools.weather.domain.location import Location
 from tools.weather.domain.names import key_of, words_of
-from tools.weather.places import gazetteer
 from tools.weather.places.qualifiers import Query
 from tools.weather.places.ranking import HAMLET, MAJOR_CITY, WELL_KNOWN, Candidate
 
@@ -45,7 +45,7 @@ def likelier(query: Query, best: Candidate) -> list[Location]:
         return []
     key = key_of(query.name)
     if best.size < HAMLET and not best.area:
-        return [*begun_by(query.name), *_great(gazetteer.spelt_like(key, most_typos=1))]
+        return [*begun_by(query.name), *_great(gazetteer.cities_spelt_like(key, most_typos=1))]
     if best.size < WELL_KNOWN and best.naming != "own":
         return [city for city in _one_typo_away(key) if city.id != best.place.id]
     return []
@@ -53,7 +53,7 @@ def likelier(query: Query, best: Candidate) -> list[Location]:
 
 def begun_by(word: str) -> list[Location]:
     """The great cities whose name may have been cut short: New York, for "New"."""
-    return _great(gazetteer.starting_with_word(word))
+    return _great(gazetteer.cities_with_first_word(word))
 
 
 def _great(cities: list[Location]) -> list[Location]:
@@ -61,5 +61,5 @@ def _great(cities: list[Location]) -> list[Location]:
 
 
 def _one_typo_away(key: str) -> list[Location]:
-    cities = gazetteer.spelt_like(key, most_typos=1)
+    cities = gazetteer.cities_spelt_like(key, most_typos=1)
     return [city for city in cities if OSA.distance(key_of(city.name), key) == 1]

@@ -12,11 +12,11 @@ from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
 
+from tools.weather import gazetteer
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.units import KMH_A_KNOT, METRES_A_MILE
+from tools.weather.gazetteer.records import Airport
 from tools.weather.sources import simulated_weather
-from tools.weather.sources.airports import reader
-from tools.weather.sources.airports.reader import ListedAirport
 from tools.weather.sources.simulated_weather import Hour
 from weathermcp.family.simulation import Incoming, Response
 
@@ -83,16 +83,16 @@ def respond(call: Incoming) -> Response:
 
 
 @cache
-def _stations() -> dict[str, ListedAirport]:
+def _stations() -> dict[str, Airport]:
     """Loaded by the first request, so that the demo's start does not wait for it."""
     return {
         airport.code: airport
-        for airport in reader.airports()
+        for airport in gazetteer.airports()
         if airport.code.isalpha() and (airport.iata or airport.code.startswith("K"))
     }
 
 
-def _asked_for(query: dict[str, str]) -> list[ListedAirport]:
+def _asked_for(query: dict[str, str]) -> list[Airport]:
     if "ids" in query:
         return [_stations()[code] for code in query["ids"].split(",") if code in _stations()]
     south, west, north, east = map(float, query["bbox"].split(","))
@@ -105,7 +105,7 @@ def _asked_for(query: dict[str, str]) -> list[ListedAirport]:
     ]
 
 
-def _metar(airport: ListedAirport, hour: Hour, instant: int) -> Json:
+def _metar(airport: Airport, hour: Hour, instant: int) -> Json:
     is_american = airport.country_code == "US"
     parts = _encode(hour, is_american, is_forecast=False)
     words = ["METAR", airport.code, _utc(instant, "%d%H%MZ"), _text_of(parts)]
@@ -131,7 +131,7 @@ def _metar(airport: ListedAirport, hour: Hour, instant: int) -> Json:
     return {name: value for name, value in entry.items() if value is not None}
 
 
-def _taf(airport: ListedAirport, hours: Hours, start: int) -> Json:
+def _taf(airport: Airport, hours: Hours, start: int) -> Json:
     end, is_american = start + TAF_LASTS, airport.country_code == "US"
     issued = start - 20 * 60
     lines, periods = [f"TAF {airport.code} {_utc(issued, '%d%H%MZ')}"], []
@@ -186,7 +186,7 @@ def _changes(
             standing = instant
 
 
-def _station(airport: ListedAirport) -> Json:
+def _station(airport: Airport) -> Json:
     return {
         "icaoId": airport.code,
         "name": airport.name,

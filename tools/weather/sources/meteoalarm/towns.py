@@ -17,11 +17,11 @@ import orjson
 # Unlike functools.lru_cache, this one makes concurrent callers share a single load.
 from cachetools.func import lru_cache
 
+from tools.weather import gazetteer
 from tools.weather.domain.geometry import KM_PER_DEGREE, Point, Shape, distance_km
 from tools.weather.domain.location import Location
 from tools.weather.domain.names import area_words, is_short_for, key_of, words_of
-from tools.weather.sources.geonames import reader
-from tools.weather.sources.geonames.reader import Subdivision
+from tools.weather.gazetteer.records import Subdivision
 from tools.weather.sources.meteoalarm.outlines import BORDER_KM
 
 FILE = Path(__file__).with_name("towns.zip")
@@ -211,7 +211,7 @@ def _with_counties(country_code: str) -> Towns:
 def _subdivisions() -> dict[str, list[Subdivision]]:
     with ZipFile(FILE) as archive:
         by_country: dict[str, list[Subdivision]] = {name[:2]: [] for name in archive.namelist()}
-    for each in reader.subdivisions():
+    for each in gazetteer.subdivisions():
         by_country.get(each.country_code, []).append(each)
     return by_country
 

@@ -6,13 +6,14 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from weathermcp.core.data_folder import server_starting
 from weathermcp.gateway import recovery
 from weathermcp.health import monitor
 from weathermcp.keys.models import environment_key
 from weathermcp.runtime import first_start, supervisor
 from weathermcp.runtime.management.commands import doctor
 from weathermcp.simulation.host import demo_mode
-from weathermcp.storage import local_copy, schema, threads
+from weathermcp.storage import schema, threads
 
 
 class Command(BaseCommand):
@@ -38,7 +39,7 @@ class Command(BaseCommand):
         if problem := doctor.check_secret_key():
             raise CommandError(problem)
         if serves_web:
-            local_copy.make_if_outdated()
+            server_starting.send(self, data_folder=settings.WEATHERMCP_HOME)
         recovery.keep_running()  # This lets a machine with no web process empty its spool too.
 
         stopping = threading.Event()

@@ -1,12 +1,14 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from weathermcp.core import environment
+from weathermcp.core.data_folder import server_starting
 from weathermcp.gateway import stdio
 from weathermcp.protocol.scopes import SCOPES, default_scopes
 from weathermcp.simulation.host import demo_mode
-from weathermcp.storage import local_copy, schema
+from weathermcp.storage import schema
 
 
 class Command(BaseCommand):
@@ -30,6 +32,6 @@ class Command(BaseCommand):
             stdio.serve(stdio.Relay(url, environment.header_text("WEATHERMCP_KEY")), output)
             return
         schema.prepare()
-        local_copy.make_if_outdated()
+        server_starting.send(self, data_folder=settings.WEATHERMCP_HOME)
         with demo_mode(demo):
             stdio.serve(stdio.Local(scope or default_scopes()), output)

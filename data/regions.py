@@ -1,39 +1,14 @@
-"""Reads the files that `bin/export-regions` makes.
-
-Nothing is cached: the callers copy what they need into a database, and the memory is freed.
-"""
+"""Reads the regions, counties and countries that `bin/export-regions` writes to this folder."""
 
 import gzip
-import hashlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
 
+from tools.weather.gazetteer.records import Subdivision
+
 FOLDER = Path(__file__).parent
-
-
-class Subdivision(NamedTuple):
-    """A region (GeoNames' first level below a country) or a county (its second)."""
-
-    geonames_id: int
-    geonames_code: str  # "US.FL" is a region, and "US.FL.011" a county in it.
-    iso_code: str  # Such as "US-FL". It is empty for most counties and some regions.
-    name: str
-    aliases: list[str]
-
-    @property
-    def country_code(self) -> str:
-        return self.geonames_code.partition(".")[0]
-
-    @property
-    def is_region(self) -> bool:
-        return self.geonames_code.count(".") == 1
-
-    @property
-    def short_name(self) -> str:
-        """ISO writes "Madrid, Comunidad de"."""
-        return self.name.partition(",")[0]
 
 
 class CountryNames(NamedTuple):
@@ -41,14 +16,6 @@ class CountryNames(NamedTuple):
     official_name: str  # This and the common name are empty where ISO gives none.
     common_name: str
     aliases: list[str]
-
-
-def edition() -> str:
-    """A short text that changes whenever one of the files does."""
-    digest = hashlib.sha256()
-    for path in sorted(FOLDER.glob("*.json.gz")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]
 
 
 def subdivisions() -> list[Subdivision]:

@@ -1,21 +1,19 @@
 """The shipped regions, counties and countries. The ids are GeoNames', and the codes ISO's."""
 
-import gzip
-import shutil
-
 import pytest
 
-from tools.weather.sources.geonames import reader
+from data import regions as region_files
+from tools.weather import gazetteer
 
 
 @pytest.fixture(scope="module")
 def by_iso_code():
-    return {each.iso_code: each for each in reader.subdivisions() if each.iso_code}
+    return {each.iso_code: each for each in gazetteer.subdivisions() if each.iso_code}
 
 
 @pytest.fixture(scope="module")
 def town_counties():
-    return reader.town_counties()
+    return region_files.town_counties()
 
 
 def test_a_region_has_its_names_and_codes(by_iso_code):
@@ -64,18 +62,9 @@ def test_new_york_city_has_no_one_county(town_counties):
 
 
 def test_a_country_has_its_names():
-    countries = reader.country_names()
+    countries = region_files.country_names()
     bolivia = countries["BO"]
     assert bolivia.iso_name == "Bolivia, Plurinational State of"
     assert bolivia.official_name == "Plurinational State of Bolivia"
     assert bolivia.common_name == "Bolivia"
     assert "Ivory Coast" in countries["CI"].aliases
-
-
-@pytest.mark.parametrize("name", ["countries", "subdivisions", "town_counties"])
-def test_the_edition_changes_with_any_file(name, tmp_path, monkeypatch):
-    shipped = reader.edition()
-    monkeypatch.setattr(reader, "FOLDER", shutil.copytree(reader.FOLDER, tmp_path / "copy"))
-    assert reader.edition() == shipped
-    (reader.FOLDER / f"{name}.json.gz").write_bytes(gzip.compress(b"[]"))
-    assert reader.edition() != shipped

@@ -1,1 +1,0 @@
-"""The airports of the airportsdata package."""

@@ -1,1 +1,0 @@
-"""The names of countries in every language: Unicode CLDR, from the Babel package."""

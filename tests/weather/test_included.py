@@ -7,6 +7,8 @@ import pytest
 from tools.weather.datasets import extras
 from weathermcp.storage import counters
 
+pytestmark = pytest.mark.once
+
 OPEN_METEO = "Open-Meteo.com (https://open-meteo.com/)"
 LICENCE = "CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/)"
 ERA5 = "Copernicus Climate Change Service"

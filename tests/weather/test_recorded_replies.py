@@ -7,6 +7,8 @@ import pytest
 from tests.harness.needs import facts
 from weathermcp.simulation.host import Response
 
+pytestmark = pytest.mark.once
+
 
 def test_a_forecast(mcp, replay):
     recorded = replay(

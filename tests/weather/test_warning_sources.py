@@ -1,4 +1,4 @@
-"""get_alerts in Europe and Canada: recorded replies, freshness, and feeds that are slow or fail."""
+"""get_alerts from each source: coverage, recorded replies, freshness, and slow or failed feeds."""
 
 import json
 import threading
@@ -240,3 +240,35 @@ def test_norway_gives_its_level_and_speaks_norwegian_when_asked(mcp, replay, ups
         (alert,) = mcp.answer("get_alerts", city="61.1,8.5", language=language)["alerts"]
         assert alert["level"] == "yellow"
     assert [call.query["lang"] for call in upstreams["met_norway"].calls] == ["en", "no"]
+
+
+@pytest.mark.parametrize(
+    ("city", "gusts", "status", "asked"),
+    [
+        ("Miami", 10, "none", "nws"),
+        ("Bergen", 80, "active", "met_norway"),
+        ("61.1,8.5", 10, "none", "met_norway"),
+        ("48.85,2.35", 80, "active", "meteoalarm"),
+        ("Stockholm", 10, "none", "meteoalarm"),
+        ("Mariehamn", 10, "none", "meteoalarm"),
+        ("Toronto", 80, "active", "eccc"),
+        ("43.65,-79.38", 10, "none", "eccc"),
+        ("35,-40", 80, "not_covered", "nws"),  # The open sea.
+        ("35.68,139.69", 80, "not_covered", None),
+        ("Mumbai", 80, "not_covered", None),
+    ],
+)
+def test_alerts_tell_none_from_not_covered(mcp, sky, upstreams, city, gusts, status, asked):
+    sky(gusts=gusts)
+    assert mcp.answer("get_alerts", city=city)["status"] == status
+    services = ("nws", "met_norway", "meteoalarm", "eccc")
+    assert [name for name in services if upstreams[name].calls] == ([asked] if asked else [])
+
+
+def test_a_failed_alert_source_is_an_error_even_after_an_all_clear(mcp, sky, clock, upstreams):
+    clock("2026-12-25T12:00Z")
+    sky(gusts=10)
+    assert mcp.answer("get_alerts", city="Miami")["status"] == "none"
+    clock("2026-12-25T12:03Z")
+    upstreams["nws"].fault = "html"
+    assert "source failed" in mcp.refusal("get_alerts", city="Miami")

@@ -1,10 +1,15 @@
-"""Which steps belong to a stretch of time, and what they add up to."""
+"""Which steps belong to an interval, and what they add up to."""
+
+from datetime import date
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from tools.weather.domain import aggregates
+from tools.weather.domain.climate import monthly_totals
 from tools.weather.domain.clock import Interval
 from tools.weather.domain.conditions import Prevailing
+from tools.weather.domain.dates import DateRange
 from tools.weather.domain.timeline import Timeline
 
 
@@ -24,7 +29,7 @@ MIXED = timeline([(0, 1), (1, 2), (2, 8), (8, 14)], precipitation=[1, 2, 4, 8])
 
 
 @pytest.mark.parametrize(
-    ("stretches", "with_long_steps", "amounts"),
+    ("intervals", "with_long_steps", "amounts"),
     [
         ([(0, 4)], False, [1, 2]),
         ([(0, 4)], True, [1, 2, 4]),
@@ -34,8 +39,8 @@ MIXED = timeline([(0, 1), (1, 2), (2, 8), (8, 14)], precipitation=[1, 2, 4, 8])
         ([(20, 30)], True, []),
     ],
 )
-def test_a_step_goes_by_its_middle_and_is_taken_once(stretches, with_long_steps, amounts):
-    found = MIXED.within([between(*each) for each in stretches], with_long_steps=with_long_steps)
+def test_a_step_goes_by_its_middle_and_is_taken_once(intervals, with_long_steps, amounts):
+    found = MIXED.within([between(*each) for each in intervals], with_long_steps=with_long_steps)
     assert found.column("precipitation") == amounts
 
 
@@ -78,3 +83,20 @@ def test_no_step_or_one_blank_step_gives_no_figure(steps):
 def test_a_day_is_named_after_a_shower_only_if_enough_falls(shower, expected):
     day = timeline([(0, 1), (1, 24)], ["light_rain", "clear"], precipitation=[shower, 0])
     assert aggregates.sum_up(day, incomplete=False).condition == expected
+
+
+@pytest.mark.parametrize(
+    ("zone", "january", "february"),
+    [("UTC", (4, 1, 31), (30, 1, None)), ("Asia/Tokyo", (0, 0, None), (34, 1, 1))],
+)
+def test_months_are_summed_from_local_days(zone, january, february):
+    """Frost and 4 mm in the last hour of January 1970 in UTC, and 30 mm in the hour after."""
+    hours = range(29 * 24, 33 * 24)
+    steps = timeline(
+        [(hour, hour + 1) for hour in hours],
+        precipitation=[{743: 4, 744: 30}.get(hour, 0) for hour in hours],
+        temperature=[-2 if hour == 743 else 10 for hour in hours],
+    )
+    months = monthly_totals(steps, DateRange(date(1970, 1, 31), date(1970, 2, 1)), ZoneInfo(zone))
+    found = [(month.precipitation, month.wet_days, month.first_frost_day) for month in months]
+    assert found == [january, february]

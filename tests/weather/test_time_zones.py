@@ -4,6 +4,8 @@ import pytest
 
 from tools.weather.sources.simulated_weather import Hour
 
+pytestmark = pytest.mark.once
+
 RAIN = {"precipitation": 4, "code": 63}
 DOWNPOUR = {"precipitation": 30, "code": 65, "temperature": 5}
 # A place, its offset in January, and its clock at 09:00 and at 10:00 UTC.
@@ -18,6 +20,91 @@ in_odd_zones = pytest.mark.parametrize(("city", "offset", "begins", "ends"), ODD
 
 def times(rows, having="time"):
     return [row["time"] for row in rows if row.get(having)]
+
+
+def dates(answer):
+    return [day["date"] for day in answer["daily"]]
+
+
+def test_tomorrow_goes_by_the_places_clock(mcp, clock):
+    clock("2026-12-26T02:00Z")
+    (day,) = mcp.answer("get_forecast", city="Chicago", start="tomorrow")["daily"]
+    assert (day["date"], day["weekday"]) == ("2026-12-26", "Saturday")
+
+
+def test_a_forecast_stored_before_midnight_serves_the_new_day(mcp, clock, upstreams):
+    clock("2026-12-25T22:55Z")
+    assert dates(mcp.answer("get_weather", city="Berlin")) == ["2026-12-25"]
+    clock("2026-12-25T23:05Z")
+    assert dates(mcp.answer("get_weather", city="Berlin")) == ["2026-12-26"]
+    assert len(upstreams["open_meteo_forecast"].calls) == 1
+
+
+@pytest.mark.parametrize(
+    ("city", "now", "day", "count", "first_times"),
+    [
+        (
+            "Denver",
+            "2026-03-06T18:00Z",
+            "2026-03-08",
+            23,
+            ["00:00-07:00", "01:00-07:00", "03:00-06:00"],
+        ),
+        (
+            "Toronto",
+            "2025-10-31T18:00Z",
+            "2025-11-02",
+            25,
+            ["00:00-04:00", "01:00-04:00", "01:00-05:00"],
+        ),
+        (
+            "Toronto",
+            "2025-11-02T18:00Z",
+            "2025-11-02",
+            25,
+            ["00:00-04:00", "01:00-04:00", "01:00-05:00"],
+        ),
+    ],
+)
+def test_days_of_a_clock_change_have_their_true_hours(
+    mcp, clock, sky, city, now, day, count, first_times
+):
+    clock(now)
+    sky(precipitation=1, code=61)
+    answer = mcp.answer("get_forecast", city=city, start=day, time_of_day="all")
+    assert [hour["time"][11:] for hour in answer["hourly"][:3]] == first_times
+    assert len(answer["hourly"]) == answer["daily"][0]["precipitation"] == count
+
+
+@pytest.mark.parametrize(
+    ("city", "now", "expected"),
+    [
+        ("78.22,15.63", "2026-06-21T12:00Z", {"daylight": "midnight_sun"}),
+        ("89.9,0", "2026-04-10T12:00Z", {"daylight": "midnight_sun"}),
+        # Almanacs give 08:05 and 15:56 for London, and 02:55 and 00:03 for Reykjavík.
+        (
+            "London",
+            "2026-12-25T12:00Z",
+            {"sunrise": "2026-12-25T08:0", "sunset": "2026-12-25T15:5"},
+        ),
+        (
+            "Reykjavik",
+            "2026-06-21T12:00Z",
+            {"sunrise": "2026-06-21T02:5", "sunset": "2026-06-22T00:0"},
+        ),
+    ],
+)
+def test_the_sun(mcp, clock, city, now, expected):
+    clock(now)
+    (day,) = mcp.answer("get_forecast", city=city, start="today")["daily"]
+    assert {
+        name: day[name][:15] for name in ("sunrise", "sunset", "daylight") if name in day
+    } == expected
+
+
+def test_a_moonrise_or_moonset_at_the_very_end_of_a_day_in_utc(mcp):
+    (day,) = mcp.answer("get_sun_and_moon", city="Sucre, Bolivia", start="2027-03-10")["daily"]
+    assert day["moonset"] == "2027-03-10T19:59-04:00"
 
 
 def test_the_recorded_toronto_forecast(mcp, replay):

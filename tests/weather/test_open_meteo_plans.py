@@ -6,6 +6,8 @@ from tools.weather.sources.open_meteo import simulator as simulated
 from weathermcp.health import tasks
 from weathermcp.runtime.management.commands import doctor
 
+pytestmark = pytest.mark.once
+
 LACKING = ("open_meteo_archive", "open_meteo_ensemble")
 REASON = "plan does not include that service, which needs Open-Meteo's Professional plan"
 

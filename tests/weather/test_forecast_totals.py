@@ -1,0 +1,142 @@
+"""A forecast's totals and summary for an interval. It is Friday 25 December, 11:20 UTC."""
+
+import pytest
+
+from tests.harness.weather import rain
+
+pytestmark = pytest.mark.once
+
+
+@pytest.fixture(autouse=True)
+def friday_at_11(clock):
+    clock("2026-12-25T11:20Z")
+
+
+def span(answer):
+    """From the day of the month to the minute."""
+    return tuple(answer["totals"][end][8:16] for end in ("start", "end"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "start", "end", "hours", "words"),
+    [
+        ({"start": "next weekend"}, "02T00:00", "04T00:00", 48, "this week's is Saturday 26"),
+        ({"start": "now"}, "25T11:00", "26T00:00", 13, "11:00-24:00"),
+        (
+            {"start": "sat 15:00", "end": "monday 10:00", "time_of_day": "08-17"},
+            *("26T15:00", "28T10:00", 2 + 9 + 2, "from 15:00 on the first day, until 10:00"),
+        ),
+    ],
+)
+def test_an_interval_is_spelt_out_and_totalled(mcp, sky, arguments, start, end, hours, words):
+    sky(precipitation=1, code=61)
+    answer = mcp.answer("get_forecast", city="Leeds", **arguments)
+    assert (span(answer), answer["totals"]["precipitation"]) == ((start, end), hours)
+    assert words in answer["summary"]
+
+
+MORNING_RAIN = {f"2026-12-25T0{hour}:00Z": rain(2, probability=100) for hour in (6, 7, 8)}
+
+
+def test_rain_that_has_ended_is_told_as_past(mcp, sky):
+    sky(MORNING_RAIN)
+    answer = mcp.answer("get_forecast", city="Leeds", start="today", time_of_day="all")
+    ahead, _, past = answer["summary"].partition("Hours that have passed are left out.")
+    assert "11:00-24:00: clear; 10°C (feels like 8°C); no precipitation;" in ahead
+    assert "Earlier, 6 mm of precipitation fell, until 09:00." in past
+    assert (answer["totals"]["precipitation"], answer["totals"]["precipitation_probability"]) == (
+        0,
+        0,
+    )
+    assert (answer["daily"][0]["precipitation"], len(answer["hourly"])) == (6, 24)
+
+
+def test_a_time_that_is_over_has_no_totals(mcp, sky):
+    sky(MORNING_RAIN)
+    answer = mcp.answer("get_forecast", city="Leeds", start="today", time_of_day="06-09")
+    assert "totals" not in answer
+    assert "6 mm" in answer["summary"]
+    assert "already passed" in answer["summary"]
+
+
+def test_a_winter_nights_low_runs_up_to_sunrise(mcp, sky):
+    sky(
+        {"2026-12-26T08:00Z": {"temperature": -2}, "2026-12-26T09:00Z": {"temperature": -7}},
+        temperature=6,
+    )
+    answer = mcp.answer("get_forecast", city="Leeds", start="tonight")
+    assert "Up to sunrise at 08:24, the low is -2°C with frost." in answer["summary"]
+    assert "no frost" not in answer["summary"]
+    assert answer["totals"]["temperature_min"] == 6
+
+
+@pytest.mark.parametrize(
+    ("night", "morning", "words"),
+    [
+        (8, 0.3, "with ground frost or ice possible"),
+        (-4, 2, "with ground frost or ice possible"),
+        (-4, 4.5, "with ground frost or ice possible"),
+        (6, 4.5, "with no frost"),
+    ],
+)
+def test_ice_is_not_ruled_out_just_above_freezing(mcp, sky, night, morning, words):
+    sky(
+        {"2026-12-25T23:00Z": {"temperature": night}, "2026-12-26T07:00Z": {"temperature": morning}}
+    )
+    summary = mcp.answer("get_forecast", city="Leeds", start="tomorrow", time_of_day="7")["summary"]
+    assert words in summary
+    assert ("no data on road surfaces" in summary) == ("possible" in words)
+
+
+def test_a_real_chance_of_rain_is_not_called_dry(mcp, sky):
+    sky(probability=56)
+    summary = mcp.answer("get_forecast", city="Leeds", start="tomorrow")["summary"]
+    assert "a chance of precipitation of up to 56%" in summary
+    assert "no precipitation" not in summary
+
+
+def test_snow_is_not_denied_in_the_tropics_and_a_gale_comes_first(mcp, sky):
+    sky({"2026-12-26T05:00Z": rain(2, gusts=110)}, temperature=27)
+    summary = mcp.answer("get_forecast", city="Denpasar", start="tomorrow")["summary"]
+    assert "snow" not in summary
+    assert summary.index("110 km/h") < summary.index("27°C")
+
+
+def test_the_warmest_day_can_be_one_that_lacks_hours(mcp, sky):
+    sky({"2026-12-27T20:00Z": {"precipitation": None}, "2026-12-27T13:00Z": {"temperature": 18.9}})
+    summary = mcp.answer("get_forecast", city="Leeds", start="weekend")["summary"]
+    assert "10 to 18.9°C" in summary
+    assert "Warmest: Sunday 27 December (18.9°C)" in summary
+
+
+def test_a_night_is_named_as_a_night(mcp, sky):
+    sky({"2026-12-28T02:00Z": {"temperature": 14}})
+    summary = mcp.answer("get_forecast", city="Leeds", start="weekend", time_of_day="night")[
+        "summary"
+    ]
+    assert "Warmest: the night of Sunday 27 December (14°C)" in summary
+
+
+def test_a_week_beyond_the_forecast_does_not_fail_with_the_archive(mcp, upstreams):
+    upstreams["open_meteo_archive"].fault = "html"
+    answer = mcp.answer("get_forecast", city="Leeds", start="2027-01-08", end="2027-01-16")
+    assert "The forecast ends there; get_climate" in answer["summary"]
+
+
+def test_days_that_are_neither_wet_nor_dry_are_counted_too(mcp, sky):
+    sky({"2026-12-28T12:00Z": rain(1), "2026-12-30T12:00Z": rain(0.9)})
+    summary = mcp.answer("get_forecast", city="London", start="next week")["summary"]
+    assert "1 wet day, 1 nearly dry and 5 dry of 7" in summary
+
+
+def test_an_end_time_adds_nothing_at_the_start_of_the_fallbacks_days(mcp, sky, upstreams):
+    sky({"2026-12-29T19:00Z": rain(6)})  # In the step from 19:00 to 01:00 in Berlin.
+    upstreams["open_meteo_forecast"].fault = "html"
+    answer = mcp.answer("get_forecast", city="Berlin", start="wednesday", end="thursday 12:00")
+    assert answer["totals"]["precipitation"] == 0
+
+
+def test_a_few_days_have_each_ones_high(mcp, sky):
+    sky({"2026-12-25T09:00Z": {"temperature": 14}, "2026-12-26T13:00Z": {"temperature": 12.5}})
+    summary = mcp.answer("get_forecast", city="London", days=2)["summary"]
+    assert "Whole days' highs: Friday 14°C, Saturday 12.5°C." in summary

@@ -12,7 +12,7 @@ from django.db.models import F
 from tools.weather import gazetteer
 from weathermcp.history import recording
 from weathermcp.history.entries import Entry
-from weathermcp.history.models import Record, Tally
+from weathermcp.history.models import Record, UsageRollup
 from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import statements
@@ -62,7 +62,7 @@ def multiply(times):
         for index in Record._meta.indexes:
             editor.add_index(Record, index)
     sums = ("calls", "errors", "duration_ms", "quota_used")
-    Tally.objects.update(**{name: F(name) * times for name in sums})
+    UsageRollup.objects.update(**{name: F(name) * times for name in sums})
 
 
 def _instant(draw):

@@ -14,7 +14,7 @@ from tools.weather import gazetteer
 from tools.weather.domain.names import key_of
 from tools.weather.models import Lookup, Place
 from weathermcp.datasets.models import StoredData
-from weathermcp.history.models import Record, Tally, Topic
+from weathermcp.history.models import Record, Topic, UsageRollup
 from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import schema
@@ -61,7 +61,7 @@ def start_afresh():
     """So that no benchmark's figures depend on those that ran before it."""
     empty_the_cache()
     ApiKey.objects.update(last_used_at=None)  # Or the next key would get only its fair share.
-    tables = [model._meta.db_table for model in (Record, Tally, Topic)]
+    tables = [model._meta.db_table for model in (Record, UsageRollup, Topic)]
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
 
 

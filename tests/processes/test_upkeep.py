@@ -17,7 +17,7 @@ from tools.weather.sources.open_meteo import simulator
 from weathermcp.datasets import cache
 from weathermcp.datasets.models import StoredData
 from weathermcp.history import usage
-from weathermcp.history.models import Record, Tally
+from weathermcp.history.models import Record, UsageRollup
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage.counters import window
 from weathermcp.storage.models import Counter
@@ -94,12 +94,12 @@ def test_400_days_later_no_coordinates_are_left(serve, make_key, upstreams):
     client.refusal("compare_weather", cities=["12.3456,2", "12.3456,3"])
     long_ago = timedelta(days=400)
     Record.objects.update(time=F("time") - long_ago)
-    Tally.objects.update(starts=F("starts") - long_ago.total_seconds())
+    UsageRollup.objects.update(starts=F("starts") - long_ago.total_seconds())
     Place.objects.update(stored_at=F("stored_at") - long_ago)
     age_the_stored_data(days=400)
 
     def traces():
-        models = (Record, Tally, StoredData, Place)
+        models = (Record, UsageRollup, StoredData, Place)
         return [model for model in models if "12.3456" in str(list(model.objects.values()))]
 
     assert len(traces()) == 4

@@ -19,6 +19,10 @@ def rows(released, migrated_at):
             earlier[len(earlier) + 1] = {"key_id": pk, "digest": digest, "valid_until": until}
     assert earlier
 
+    # Nothing reads version 1.0's totals for each set of places.
+    rollups = tables["history_tally"].items()
+    tables["history_tally"] = {pk: row for pk, row in rollups if row["dimension"] != "places"}
+
     sessions = tables["django_session"] = {}
     for cookie, row in released["django_session"].items():
         digest = hashlib.sha256(cookie.encode()).hexdigest()[:40]

@@ -12,7 +12,7 @@ from tests.harness.console import listed
 from weathermcp.console.admin import history
 from weathermcp.history import recording, usage
 from weathermcp.history.entries import Entry
-from weathermcp.history.models import Outcome, Tally
+from weathermcp.history.models import Outcome, UsageRollup
 from weathermcp.history.usage import breakdown
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import statements
@@ -126,10 +126,10 @@ def test_the_usage_tab(operator, requests):
 
 @pytest.mark.parametrize("requests", [5], indirect=True)
 def test_usage_between_any_two_instants(requests):
-    Tally.objects.all().delete()
+    UsageRollup.objects.all().delete()
     stored = [entry for entry in requests if entry.is_stored]
     statements.execute(usage.rollup_upsert(stored))
-    Tally.objects.filter(
+    UsageRollup.objects.filter(
         span="hour", starts__lt=NOW.timestamp() - 3 * 86_400
     ).delete()  # As 1.0 did.
     names = {
@@ -168,7 +168,7 @@ def test_a_total_of_version_1_0_is_not_given_as_the_number_of_records(operator, 
     monkeypatch.setattr(history, "PAGE", 1)
     monkeypatch.setattr(history, "MAX_COUNTED", 2)
     http.post("/mcp")
-    Tally.objects.update(calls=5000, only_counted=None)
+    UsageRollup.objects.update(calls=5000, only_counted=None)
     http.post("/mcp")
     page = operator.get("/admin/history/record/?outcome=unauthorized").text
     assert "2 requests." in page

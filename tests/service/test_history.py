@@ -15,7 +15,7 @@ from tools.weather.models import Lookup, Place
 from weathermcp.datasets.models import StoredData
 from weathermcp.history import export, recording, spool, tasks, usage
 from weathermcp.history.entries import Entry
-from weathermcp.history.models import Record, Tally, Topic
+from weathermcp.history.models import Record, Topic, UsageRollup
 
 
 def exported(form="jsonl", *flags):
@@ -159,11 +159,17 @@ def test_nothing_about_a_place_outlives_the_retention(mcp, upstreams, clock, set
         clock((datetime(2026, 1, 5, 10, tzinfo=UTC) + timedelta(days=days)).isoformat())
         tasks.prune_history()
         weather_tasks.prune_reports()
-        models = (Record, Tally, Topic, StoredData, Place, Lookup)
+        models = (Record, UsageRollup, Topic, StoredData, Place, Lookup)
         rows = {model.__name__: str(list(model.objects.values())) for model in models}
         return {name for name, text in rows.items() if re.search("(?i)12.3456|zermatt", text)}
 
-    assert traces_after(retention - 0.5) >= {"Record", "Tally", "Topic", "StoredData", "Place"}
+    assert traces_after(retention - 0.5) >= {
+        "Record",
+        "UsageRollup",
+        "Topic",
+        "StoredData",
+        "Place",
+    }
     assert traces_after(retention + 1) == set()
     assert counted("tool") == {"get_climate": 1, "get_weather": 1, "compare_weather": 1}
 

@@ -10,9 +10,9 @@ from django.utils import timezone
 from django.utils.html import strip_tags
 
 from tests.harness.console import listed
-from weathermcp.history import recording, search, selection, tasks
+from weathermcp.history import recording, search, selection
 from weathermcp.history.entries import Entry
-from weathermcp.history.models import Record, Topic
+from weathermcp.history.models import Record
 from weathermcp.storage import planning
 
 HISTORY = "/admin/history/record/"
@@ -21,21 +21,6 @@ HISTORY = "/admin/history/record/"
 def text_of(browser, record):
     page = browser.get(f"{HISTORY}{record.pk}/change/").text
     return " ".join(unescape(strip_tags(page)).split())
-
-
-def make_old():
-    """As version 1.0 would have written them."""
-    columns = [
-        "answer",
-        "provider",
-        "data_age_seconds",
-        "rivals",
-        "is_metered",
-        "detail",
-        "topic_id",
-    ]
-    Record.objects.update(**dict.fromkeys(columns))
-    Topic.objects.all().delete()
 
 
 def test_a_search_with_one_match_names_it(operator, mcp):
@@ -61,22 +46,14 @@ def test_a_request_is_told_in_order(operator, mcp, upstreams, clock):
     ]
     text = text_of(operator, Record.objects.latest("time"))
     assert re.search(".*".join(map(re.escape, story)), text), text
-    make_old()
-    assert "The answer was not kept" in text_of(operator, Record.objects.latest("time"))
 
 
-@pytest.mark.parametrize("age", ["new", "old", "old and indexed"])
-def test_a_search_finds_what_was_sent_and_what_was_matched(operator, mcp, age):
+def test_a_search_finds_what_was_sent_and_what_was_matched(operator, mcp):
     for city in ("Bombay", "São Paulo", "Qqqqzz", "SAO PAULO", "Москва"):
         mcp.call("get_weather", city=city)
     mcp.call("compare_weather", cities=["Oslo", "Mumbai"])
     mcp.rpc("resources/read", {"uri": "weather://current/Z%C3%BCrich"})
     first, both = Record.objects.earliest("time"), Record.objects.get(tool="compare_weather")
-    if age != "new":
-        make_old()
-    if age == "old and indexed":
-        tasks.give_old_records_topics()
-        assert not Record.objects.filter(topic_id=None).exists()
     searches = {
         **{"Bombay": 1, "mumbai": 2, " Sao  Paulo ": 2, "SÃO PAULO": 2, "Sa\u0303o Paulo": 2},
         **{"qqqq": 1, "МОСКВА": 1, "zurich": 1, first.place: 2, both.place: 1, "Mumbai, India": 2},
@@ -97,16 +74,6 @@ def test_a_search_finds_every_request_however_many_match(operator, monkeypatch):
     assert {q: listed(operator, f"{HISTORY}?q={q}") for q in searches} == searches
 
 
-def test_a_search_says_when_it_cannot_see_every_old_record(operator, mcp, monkeypatch):
-    monkeypatch.setattr(search, "OLD_RECORDS_READ", 1)
-    for _ in range(2):
-        mcp.call("get_weather", city="Oslo")
-    make_old()
-    assert "still indexing" in operator.get(f"{HISTORY}?q=oslo").text
-    tasks.give_old_records_topics()
-    assert "still indexing" not in operator.get(f"{HISTORY}?q=oslo").text
-
-
 def test_every_filter_in_force_is_shown_and_can_be_removed(operator, mcp, clock):
     for hour in (13, 14, 15, 16):
         clock(f"2026-12-24T{hour}:00:00.1Z")
@@ -118,8 +85,6 @@ def test_every_filter_in_force_is_shown_and_can_be_removed(operator, mcp, clock)
         "Before 2026-12-24 16:00": 2,
         "OK": 2,
     }
-    released = "time__gte=2026-12-24T14:00Z&time__lt=2026-12-24T15:00Z&key_name=tester"
-    assert listed(operator, f"{HISTORY}?{released}") == 1
 
 
 def test_a_filter_that_is_not_understood_selects_nothing(operator, mcp):

@@ -14,7 +14,7 @@ from tools.weather.sources.photon.simulator import LANDMARKS
 from weathermcp.core import stderr
 from weathermcp.history import erasing, recording, search, spool
 from weathermcp.history.entries import Entry
-from weathermcp.history.models import Record, Tally, Topic
+from weathermcp.history.models import Record, Topic, UsageRollup
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import statements, threads
 from weathermcp.wsgi import application
@@ -44,7 +44,7 @@ def ask_about_places(mcp):
 def history():
     """Without the ids and times, whose digits could spell anything."""
     texts = ("arguments", "answer", "place", "rivals", "error", "address")
-    rows = [Record.objects.values_list(*texts), Tally.objects.values_list("value", "label")]
+    rows = [Record.objects.values_list(*texts), UsageRollup.objects.values_list("value", "label")]
     return str([list(each) for each in (*rows, Topic.objects.values_list("places", "words"))])
 
 
@@ -119,8 +119,6 @@ def test_erasing_a_key_leaves_no_trace_of_its_places(caller, mcp, admin, monkeyp
     ask_about_places(caller)
     caller.answer("get_weather", city="Oslo")
     told = mcp.answer("get_weather", city="Oslo")["summary"]
-    Record.objects.filter(tool="compare_weather").update(topic_id=None, detail=None)
-    Topic.objects.filter(places__contains="\n\n").delete()  # As version 1.0 would have left it.
     key = ApiKey.objects.get(name="alice")
     if by == "console":
         said = opened(admin, f"/admin/keys/apikey/{key.pk}/erase/")().text

@@ -11,7 +11,7 @@ import structlog
 
 from weathermcp.core.logs import new_request_id
 from weathermcp.core.redaction import redact
-from weathermcp.history.models import Outcome
+from weathermcp.history.models import Detail, Outcome
 from weathermcp.keys.limits import Claim, subject_of
 from weathermcp.protocol.calls import Call
 from weathermcp.storage.models import UNSTORABLE, is_demo
@@ -55,7 +55,7 @@ class Entry:
     team: str | None = None
     quota_used: float = 0.0
     is_metered: bool = False  # It did work, so it counts in the latency figures.
-    detail: str | None = None
+    detail: str = Detail.FULL.value
 
     # These are not columns.
     places: dict[str, str] = field(default_factory=dict)  # Labels by id.

@@ -17,7 +17,7 @@ from weathermcp.audit import trail
 from weathermcp.datasets.cached import CACHED_DATASETS
 from weathermcp.datasets.models import StoredData
 from weathermcp.history import privacy, search, spool
-from weathermcp.history.models import Detail, Outcome, Record, Tally, Topic
+from weathermcp.history.models import Detail, Outcome, Record, Topic, UsageRollup
 from weathermcp.history.usage import SPANS
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import bulk, memory
@@ -47,8 +47,8 @@ class Traces:
         self.simulated = simulated
         others = Record.objects.filter(simulated=simulated).exclude(key=key)
         # Two forms of one question, so that neither reads all the other callers' records.
-        self.others_places = _all_place_ids(others, Exists(others.filter(topic_id=OuterRef("pk"))))
-        self.places = _all_place_ids(records, Q(pk__in=records.values("topic_id")))
+        self.others_places = _all_place_ids(Exists(others.filter(topic_id=OuterRef("pk"))))
+        self.places = _all_place_ids(Q(pk__in=records.values("topic_id")))
         fetching = records.exclude(cache=Record.Cache.HIT, upstream_ms=0).order_by("time")
         self._starts, ends = [], []
         for started, duration_ms in fetching.values_list("time", "duration_ms").iterator():
@@ -79,7 +79,7 @@ def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
     whole = left = records.exclude(detail=Detail.ERASED).order_by("time")
     while batch := _erase_some(left):
         erased += len(batch)
-        search.prune_topics(Topic.objects.filter(pk__in={each.topic_id or 0 for each in batch}))
+        search.prune_topics(Topic.objects.filter(pk__in={each.topic_id for each in batch}))
         left = whole.filter(time__gte=batch[-1].time)
         if time.monotonic() > until:
             break
@@ -105,50 +105,36 @@ def _clear_the_caches(records: QuerySet[Record], key: ApiKey) -> None:
     memory.invalidate_all()
 
 
-def _all_place_ids(records: QuerySet[Record], their_topics: Q | Exists) -> set[str]:
-    named = Topic.objects.filter(their_topics)
-    labels = records.filter(topic_id=None).values_list("place", flat=True).distinct()
-    old = search.topics_of([Record(place=each) for each in labels])
-    places = [*named.values_list("places", flat=True).distinct(), *(each.places for each in old)]
+def _all_place_ids(their_topics: Q | Exists) -> set[str]:
+    places = Topic.objects.filter(their_topics).values_list("places", flat=True).distinct()
     return {place_id for each in places for place_id in search.place_ids(each)}
 
 
 @transaction.atomic
 def _erase_some(left: QuerySet[Record]) -> list[Record]:
     batch = list(left.select_for_update()[:BATCH])
-    _take_out_of_the_totals_by_place(batch)
+    _subtract_from_place_rollups(batch)
     records = Record.objects.filter(pk__in=[record.pk for record in batch])
     records.update(**_BLANKS, detail=Detail.ERASED, topic_id=search.NO_TOPIC)
     records.filter(outcome__in=privacy.OUTCOMES_THAT_NAME_PLACES).exclude(error="").update(error="")
     return batch
 
 
-def _take_out_of_the_totals_by_place(records: Sequence[Record]) -> None:
-    """A place can be the caller's own coordinates, and its totals would still name it."""
-    calls: Counter[tuple[bool, str, str, int, str]] = Counter()
+def _subtract_from_place_rollups(records: Sequence[Record]) -> None:
+    """Take the records out of the rollups by place, which can name a caller's own coordinates."""
+    calls: Counter[tuple[bool, str, int, str]] = Counter()
     errors = calls.copy()
-    places = _place_ids(records)
+    topics = Topic.objects.filter(pk__in={record.topic_id for record in records})
+    places = dict(topics.values_list("pk", "places"))
     for record in records:
-        kinds = [(Tally.Dimension.PLACE.value, each) for each in places[record.pk]]
-        if record.detail is None and len(kinds) > 1:
-            kinds.append((Tally.Dimension.PLACES.value, record.place))
-        for span in SPANS:
-            for dimension, value in kinds:
-                starts = start_of(span, record.time.timestamp())
-                calls[record.simulated, span, dimension, starts, value] += 1
-                errors[record.simulated, span, dimension, starts, value] += (
-                    record.outcome != Outcome.OK
-                )
-    for tally in sorted(calls):  # In the writer's order, so that the two cannot deadlock.
-        names = ("simulated", "span", "dimension", "starts", "value")
-        row = Tally.objects.filter(**dict(zip(names, tally, strict=True)))
-        if row.update(calls=F("calls") - calls[tally], errors=F("errors") - errors[tally]):
+        for place_id in search.place_ids(places.get(record.topic_id, "")):
+            for span in SPANS:
+                rollup = record.simulated, span, start_of(span, record.time.timestamp()), place_id
+                calls[rollup] += 1
+                errors[rollup] += record.outcome != Outcome.OK
+    by_place = UsageRollup.objects.filter(dimension=UsageRollup.Dimension.PLACE)
+    for rollup in sorted(calls):  # In the order that recording locks them, to avoid a deadlock.
+        simulated, span, starts, place_id = rollup
+        row = by_place.filter(simulated=simulated, span=span, starts=starts, value=place_id)
+        if row.update(calls=F("calls") - calls[rollup], errors=F("errors") - errors[rollup]):
             row.filter(calls__lte=0).delete()
-
-
-def _place_ids(records: Sequence[Record]) -> dict[int, list[str]]:
-    stored = Topic.objects.in_bulk({record.topic_id for record in records})
-    places = {r.pk: stored[r.topic_id].places for r in records if r.topic_id in stored}
-    old = search.topics_of([record for record in records if record.topic_id is None])
-    places |= {pk: topic.places for topic, ids in old.items() for pk in ids}
-    return {record.pk: search.place_ids(places.get(record.pk, "")) for record in records}

@@ -20,6 +20,7 @@ class Detail(models.TextChoices):
     COARSE = "coarse"
     NONE = "none"
     ERASED = "erased"
+    REQUEST_ONLY = "request_only"  # It has the arguments and places, but no answer or rivals.
 
 
 class Record(DemoFlagged):
@@ -48,18 +49,16 @@ class Record(DemoFlagged):
     error = models.TextField("error shown to the caller")
     unanswered = models.BooleanField(help_text="It failed through no fault of the caller's.")
     duration_ms = models.FloatField("duration")
-
-    # These are null in a record that version 1.0 wrote.
-    answer = models.TextField(null=True)
-    provider = models.TextField(null=True)
-    data_age_seconds = models.IntegerField(null=True)
-    used_a_fallback = models.BooleanField(null=True)
-    rivals = models.TextField(null=True)  # JSON: the other candidates, by the label of the choice.
-    team = models.TextField(null=True)  # The key's, at the time. Also null if it had none.
-    quota_used = models.FloatField(null=True)
-    is_metered = models.BooleanField(null=True)
-    detail = models.TextField(choices=Detail, null=True)
-    topic_id = models.BigIntegerField(null=True)  # 0 if it has no Topic.
+    answer = models.TextField()
+    provider = models.TextField()
+    data_age_seconds = models.IntegerField(null=True)  # Null if no stored data was used.
+    used_a_fallback = models.BooleanField()
+    rivals = models.TextField()  # JSON: the other candidates for each place, by its label.
+    team = models.TextField(null=True)  # noqa: DJ001  # The key's team at the time, if it had one.
+    quota_used = models.FloatField(null=True)  # Null if it was not measured.
+    is_metered = models.BooleanField()  # It ran a tool, read a resource or got a prompt.
+    detail = models.TextField(choices=Detail)
+    topic_id = models.BigIntegerField()  # 0 if it has no Topic.
 
     class Meta:
         verbose_name = "request"
@@ -115,7 +114,7 @@ class Topic(models.Model):
         return self.words
 
 
-class Tally(DemoFlagged):
+class UsageRollup(DemoFlagged):
     """How many requests of one kind came in one minute, hour or day."""
 
     class Dimension(models.TextChoices):
@@ -126,7 +125,6 @@ class Tally(DemoFlagged):
         CACHE = "cache"
         FALLBACK = "fallback"
         PLACE = "place"
-        PLACES = "places"  # Several in one call. Only version 1.0 writes these.
         LATENCY = "latency"
         AVAILABILITY = "availability"
 
@@ -139,10 +137,10 @@ class Tally(DemoFlagged):
     errors = models.BigIntegerField()
     duration_ms = models.FloatField()
     quota_used = models.FloatField(db_default=0)
-    # How many of the calls have no record. Null in a total that version 1.0 began.
-    only_counted = models.BigIntegerField(null=True)
+    only_counted = models.BigIntegerField(null=True)  # Calls with no record. Null if unknown.
 
     class Meta:
+        db_table = "history_tally"
         default_permissions = []
         constraints = [
             models.UniqueConstraint(

@@ -2,10 +2,8 @@
 
 import hashlib
 import re
-import time
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -16,14 +14,12 @@ from anyascii import anyascii
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from weathermcp.history.models import Detail, Record, Tally, Topic
-from weathermcp.storage import bulk, statements
+from weathermcp.history.models import Record, Topic
+from weathermcp.storage import bulk
 from weathermcp.storage.statements import Statement
 
 NO_TOPIC = 0
 MAX_LISTED = 5000
-OLD_RECORDS_READ = 2000
-OLD_BATCH = 1000
 
 _ONLY_LOCK = "ON CONFLICT (id) DO UPDATE SET words = excluded.words WHERE false"
 _NOT_A_WORD = re.compile("[^a-z0-9]+")
@@ -116,32 +112,22 @@ def for_text(text: str) -> Q:
     parts = list(filter(None, map(fold, re.split("[,;]", text))))
     if not parts:
         return Q(pk__in=[])
-    found = _with_topics(
-        Q(*(Q(words__contains=part) for part in parts)),
-        lambda topic: all(part in topic.words for part in parts),
-    )
+    found = _with_topics(Q(*(Q(words__contains=part) for part in parts)))
     start = text.lower().removesuffix("…")
     return found | _with_id_from(start) if _START_OF_AN_ID.fullmatch(start) else found
 
 
 def for_place(place_id: str) -> Q:
-    mark = place_mark(place_id)
-    return _with_topics(Q(places__contains=mark), lambda topic: mark in topic.places)
+    return _with_topics(Q(places__contains=place_mark(place_id)))
 
 
-def misses_old_records() -> bool:
-    return len(newest(OLD_RECORDS_READ + 1).values("pk")) > OLD_RECORDS_READ
-
-
-def _with_topics(stored: Q, matches: Callable[[TopicValues], bool]) -> Q:
-    """The same test is given twice: for stored topics, and for records that have none yet."""
-    matching = Topic.objects.filter(stored).values_list("pk", flat=True)
+def _with_topics(condition: Q) -> Q:
+    """Select the records whose topic meets the condition."""
+    matching = Topic.objects.filter(condition).values_list("pk", flat=True)
     ids = list(matching[: MAX_LISTED + 1])
-    found = Q(topic_id__in=matching)  # So many that a page soon fills.
-    if len(ids) <= MAX_LISTED:
-        found = _listed_if_few(Q(topic_id__in=ids), indexed_by="topic_id")
-    old = topics_of(list(newest(OLD_RECORDS_READ)))
-    return found | Q(pk__in=[pk for topic in filter(matches, old) for pk in old[topic]])
+    if len(ids) > MAX_LISTED:  # So many match that a scan from the newest record soon fills a page.
+        return Q(topic_id__in=matching)
+    return _listed_if_few(Q(topic_id__in=ids), indexed_by="topic_id")
 
 
 def _with_id_from(start: str) -> Q:
@@ -161,36 +147,3 @@ def _listed_if_few(found: Q, *, indexed_by: str, otherwise: Q | None = None) -> 
     in_index_order = Record.objects.filter(found).order_by(indexed_by)
     ids = list(in_index_order.values_list("pk", flat=True)[: MAX_LISTED + 1])
     return Q(pk__in=ids) if len(ids) <= MAX_LISTED else otherwise or found
-
-
-def waiting() -> QuerySet[Record]:
-    return Record.objects.filter(topic_id=None)
-
-
-def newest(limit: int) -> QuerySet[Record]:
-    # Both columns, so that the order is that of an index.
-    return waiting().order_by("-topic_id", "-time").only("arguments", "place")[:limit]
-
-
-def topics_of(records: Sequence[Record]) -> dict[TopicValues, list[int]]:
-    """The records' ids, by topic. A record has no place ids, so they come from the totals."""
-    labels = {label for record in records for label in record.place.split("; ") if label}
-    counted = Tally.objects.filter(span="day", dimension=Tally.Dimension.PLACE, label__in=labels)
-    id_of = dict(counted.values_list("label", "value").distinct().order_by("value"))
-    found = defaultdict(list)
-    for record in records:
-        places = {id_of.get(label, label): label for label in record.place.split("; ") if label}
-        found[topic_of(record.arguments, places)].append(record.pk)
-    return found
-
-
-def give_topics(seconds: float) -> None:
-    """Work for about that long at most, from the newest record back."""
-    until = time.monotonic() + seconds
-    while time.monotonic() < until and (found := topics_of(list(newest(OLD_BATCH)))):
-        with transaction.atomic():
-            for topic, ids in found.items():
-                Record.objects.filter(pk__in=ids).exclude(detail=Detail.ERASED).update(
-                    topic_id=topic.id
-                )
-            statements.execute(topic_upsert(found))  # Last, as it holds up the writers.

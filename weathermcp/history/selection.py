@@ -12,10 +12,9 @@ from django.utils import timezone
 
 from weathermcp.core import moments
 from weathermcp.history import search, usage
-from weathermcp.history.models import Outcome, Record, Tally
+from weathermcp.history.models import Outcome, Record, UsageRollup
 from weathermcp.history.usage import KEPT_SECONDS, LATENCY_BUCKETS_MS, SPANS, Dimension
 from weathermcp.keys.models import ApiKey
-from weathermcp.protocol.messages import METERED
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.storage import paging, planning
 from weathermcp.storage.counters import SECONDS, Span
@@ -25,8 +24,6 @@ T = TypeVar("T")
 
 MAX_VALUE = 600
 LAST_HOURS = {"hour": 1, "day": 24, "week": 7 * 24, "month": 30 * 24}
-# As the links of version 1.0 had them.
-_OLD_NAMES = {"time__gte": "since", "time__lt": "until", "key_name": "key"}
 ERRORS = [outcome.value for outcome in Outcome if outcome != Outcome.OK]
 REFUSALS = [Outcome.UNAUTHORIZED, Outcome.RATE_LIMITED, Outcome.PROTOCOL_ERROR]
 
@@ -72,7 +69,7 @@ class Selection:
         span = next(filter(self._fits, SPANS), None)
         if span is None or others or condition.tallies is None:
             return None
-        rows = Tally.objects.in_this_mode().filter(span=span)
+        rows = UsageRollup.objects.in_this_mode().filter(span=span)
         if self.since:
             rows = rows.filter(starts__gte=self.since.timestamp())
         if self.until:
@@ -95,9 +92,9 @@ class Selection:
 
 
 def tidy(given: Mapping[str, str | None]) -> dict[str, str]:
-    """Under today's names, and without the fields of a form that were left empty."""
+    """Strip the values, and drop those that are empty, as a form's unused fields are."""
     texts = ((name, (text or "").strip()) for name, text in given.items())
-    return {_OLD_NAMES.get(name, name): text for name, text in texts if text}
+    return {name: text for name, text in texts if text}
 
 
 def select(given: Mapping[str, str | None]) -> Selection:
@@ -138,12 +135,8 @@ def _start_of_the_last(text: str) -> datetime:
 
 # The filters
 
-_ALL = Condition("All", Q(), Q(dimension=Tally.Dimension.OUTCOME))
-# Version 1.0 did not note which requests did work. That is nearly all that it did not refuse.
-_DID_WORK = Q(is_metered=True) | (
-    Q(is_metered=None, method__in=sorted(METERED))
-    & ~Q(outcome__in=[Outcome.UNAUTHORIZED, Outcome.RATE_LIMITED])
-)
+_ALL = Condition("All", Q(), Q(dimension=UsageRollup.Dimension.OUTCOME))
+_DID_WORK = Q(is_metered=True)
 
 
 def _counted_as(dimension: str, *values: object) -> Q:

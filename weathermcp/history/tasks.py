@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from weathermcp.celery import periodic
 from weathermcp.history import search
-from weathermcp.history.models import Receipt, Record, Tally, Topic
+from weathermcp.history.models import Receipt, Record, Topic, UsageRollup
 from weathermcp.history.usage import KEPT_SECONDS
-from weathermcp.storage import bulk, leases
+from weathermcp.storage import bulk
 from weathermcp.storage.counters import SECONDS
 
 log = structlog.get_logger()
@@ -26,18 +26,11 @@ def prune_history() -> None:
     bulk.delete(Receipt.objects.filter(time__lt=cutoff))
     search.prune_topics(Topic.objects.all())
     for span, seconds in KEPT_SECONDS.items():
-        old = Tally.objects.filter(span=span, starts__lt=time.time() - seconds)
+        old = UsageRollup.objects.filter(span=span, starts__lt=time.time() - seconds)
         # With these, usage up to a time of day reads an hour's records and not a day's.
         for_usage = Q(span="hour", dimension__in=BY_THE_HOUR, starts__gte=cutoff.timestamp())
         bulk.delete(old.exclude(for_usage))
     # A place can be a caller's own coordinates, so its totals go with the last of their records.
-    by_place = Tally.objects.filter(dimension__in=(Tally.Dimension.PLACE, Tally.Dimension.PLACES))
+    by_place = UsageRollup.objects.filter(dimension=UsageRollup.Dimension.PLACE)
     for span in ("day", "hour"):
         bulk.delete(by_place.filter(span=span, starts__lte=cutoff.timestamp() - SECONDS[span]))
-
-
-@periodic(60)
-def give_old_records_topics() -> None:
-    with leases.holding("old-records", 60) as is_ours:
-        if is_ours:
-            search.give_topics(seconds=40)

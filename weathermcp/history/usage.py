@@ -12,13 +12,13 @@ from typing import Any, Literal, NamedTuple
 from django.db.models import Count, F, Max, Q, QuerySet, Sum
 
 from weathermcp.history.entries import Entry
-from weathermcp.history.models import Outcome, Record, Tally
+from weathermcp.history.models import Outcome, Record, UsageRollup
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import bulk
 from weathermcp.storage.counters import SECONDS, Span, start_of
 from weathermcp.storage.statements import Statement
 
-Dimension = Tally.Dimension
+Dimension = UsageRollup.Dimension
 
 SPANS: tuple[Span, ...] = ("day", "hour", "minute")
 # The finer totals serve the dashboard's short views, and daily ones are kept for good.
@@ -72,7 +72,9 @@ def rollup_upsert(entries: Iterable[Entry]) -> Statement:
             row["quota_used"] += quota_used
             row["only_counted"] += only_counted
     # In sorted order, so that two processes cannot deadlock.
-    return bulk.insertion(Tally, [rows[key] for key in sorted(rows)], on_conflict=_ADD_TO_EXISTING)
+    return bulk.insertion(
+        UsageRollup, [rows[key] for key in sorted(rows)], on_conflict=_ADD_TO_EXISTING
+    )
 
 
 def _by_minute(entries: Iterable[Entry]) -> dict[tuple[bool, int, str, str, str], list[Entry]]:
@@ -131,8 +133,8 @@ class RecentSpans:
         last, step = start_of(self.span, self.now), SECONDS[self.span]
         return range(last - (self.length - 1) * step, last + 1, step)
 
-    def rollups(self) -> QuerySet[Tally]:
-        return Tally.objects.in_this_mode().filter(span=self.span, starts__gte=self.steps[0])
+    def rollups(self) -> QuerySet[UsageRollup]:
+        return UsageRollup.objects.in_this_mode().filter(span=self.span, starts__gte=self.steps[0])
 
 
 class Figures:
@@ -190,7 +192,9 @@ def figures(recent: RecentSpans) -> tuple[Figures, dict[int, Figures]]:
     return whole, steps
 
 
-def ranking(tallies: QuerySet[Tally], dimension: str, limit: int | None = None) -> list[Ranked]:
+def ranking(
+    tallies: QuerySet[UsageRollup], dimension: str, limit: int | None = None
+) -> list[Ranked]:
     """The busiest values first."""
     rows = (
         tallies.filter(dimension=dimension)
@@ -205,8 +209,8 @@ def bucket_floor(latency_ms: float) -> int:
     return max((bound for bound in LATENCY_BUCKETS_MS if bound < latency_ms), default=0)
 
 
-def all_time() -> QuerySet[Tally]:
-    return Tally.objects.in_this_mode().filter(span="day")
+def all_time() -> QuerySet[UsageRollup]:
+    return UsageRollup.objects.in_this_mode().filter(span="day")
 
 
 def _percent(counts: Mapping[str, int], value: str) -> float | None:
@@ -288,7 +292,7 @@ def _parts(by: By, since: float, until: float, spans: Sequence[Span]) -> Iterato
 def _has_all_its_hours(instant: float) -> bool:
     """Version 1.0 deleted a day's hourly totals after three days."""
     day = start_of("day", instant)
-    totals = Tally.objects.in_this_mode().filter(
+    totals = UsageRollup.objects.in_this_mode().filter(
         span__in=("day", "hour"), dimension=Dimension.OUTCOME, starts__range=(day, day + 86_399)
     )
     calls = dict(totals.values_list("span").annotate(Sum("calls")))
@@ -296,7 +300,7 @@ def _has_all_its_hours(instant: float) -> bool:
 
 
 def _from_totals(by: By, span: Span, first: float, last: float) -> Iterator[_Sums]:
-    totals = Tally.objects.in_this_mode().filter(
+    totals = UsageRollup.objects.in_this_mode().filter(
         span=span,
         dimension=Dimension.OUTCOME if by == "day" else by,
         starts__gte=first,

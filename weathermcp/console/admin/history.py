@@ -18,7 +18,7 @@ from weathermcp.console import display
 from weathermcp.console.display import csv_file
 from weathermcp.console.tabs import ReadOnlyAdmin, Tab, render_page
 from weathermcp.core import moments
-from weathermcp.history import export, search, selection, usage
+from weathermcp.history import export, selection, usage
 from weathermcp.history.models import Record
 from weathermcp.history.selection import LAST_HOURS, BadFilter, Counted, Selection
 from weathermcp.keys.models import ApiKey
@@ -128,7 +128,6 @@ def _list_context(query: QueryDict) -> dict[str, Any]:
         "older_url": page.next and display.history_url(**given, cursor=page.next),
         "newest_url": query.get("cursor") and display.history_url(**given),
         "export_query": display.query(**given),
-        "misses_old_records": given.keys() & {"q", "place"} and search.misses_old_records(),
     }
 
 
@@ -216,6 +215,6 @@ def _matches(record: Record) -> list[tuple[str, list[str]]]:
     """Return each place that was matched, with the other places that had its name."""
     rivals: dict[str, list[str]] = {}
     with suppress(orjson.JSONDecodeError):  # No rivals were stored, or their JSON was truncated.
-        rivals = orjson.loads(record.rivals or "")
+        rivals = orjson.loads(record.rivals)
     labels = dict.fromkeys(filter(None, [*record.place.split("; "), *rivals]))
     return [(label, rivals.get(label, [])) for label in labels]

@@ -16,10 +16,10 @@ from django.contrib.auth.models import Group, User
 from django.db import connection, transaction
 
 from tests.harness import prepared, programs
+from tests.harness.background import finish_background_fetches
 from tests.harness.browser import in_chromium
 from tests.harness.client import Client
 from tests.harness.console import logged_in
-from tests.harness.errands import finish_errands
 from tests.harness.needs import need
 from tests.harness.no_database import database_forbidden
 from tests.harness.processes import ROOT, Server
@@ -29,7 +29,7 @@ from tools.weather.sources import simulated_weather
 from tools.weather.sources.simulated_weather import Hour
 from weathermcp.accounts.oauth.configuration import toolkit_settings
 from weathermcp.core import stderr
-from weathermcp.datasets import errands
+from weathermcp.datasets import background
 from weathermcp.gateway import recovery
 from weathermcp.history import recording, spool
 from weathermcp.keys import authentication, issuing, limits
@@ -144,7 +144,7 @@ def clean_slate(request, recovery_paused):
         empty_tables(kept_counters=request.getfixturevalue("database"))
         request.getfixturevalue("running_simulator").reset()
         yield
-        finish_errands()
+        finish_background_fetches()
         if connection.vendor == "postgresql":
             # The next test must not inherit one that is dead, or that `release` has lost sight of.
             connection.close()
@@ -165,7 +165,7 @@ def forget_process_state():
     for remembered in (
         *(breaker._states, spending._last_seen, spending._owed, limits._usage),
         *(limits._latest_here, limits._stamped_at, limits._latest_anywhere),
-        errands._failed_at,
+        background._failed_at,
         *(evidence._last_stored, availability.past_outages),
         *(authentication._loaders, recording._stored, spool._pending_counts),
     ):

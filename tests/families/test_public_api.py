@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 import weathermcp.family
 from tests.harness.processes import ROOT
-from weathermcp.datasets import cached
+from weathermcp.datasets import cache
 from weathermcp.datasets.models import StoredData
 from weathermcp.datasets.tasks import prune_cached_datasets
 from weathermcp.family import Call, Caller, Unavailable, number_setting, text_setting
@@ -40,8 +40,8 @@ def echoes(down, monkeypatch):
 
         return Source(name, f"By {name}", fetch)
 
-    monkeypatch.setitem(cached.CACHED_DATASETS, "echo", None)  # So that it is removed afterwards.
-    del cached.CACHED_DATASETS["echo"]
+    monkeypatch.setitem(cache.DATASETS, "echo", None)  # So that it is removed afterwards.
+    del cache.DATASETS["echo"]
     sources = [source("first"), source("second")]
     return CachedDataset("echo", "The echo", Echo, sources, fresh_seconds=60, usable_seconds=600)
 

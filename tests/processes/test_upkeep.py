@@ -29,7 +29,7 @@ WEB = ("--only", "web")
 
 def age_the_stored_data(**by):
     StoredData.objects.update(fetched_at=F("fetched_at") - timedelta(**by))
-    cache.in_memory.invalidate()
+    cache.invalidate_datasets()
 
 
 def test_failover_keeps_the_later_days_and_ends_soon(serve, make_key, upstreams):

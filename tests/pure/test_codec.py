@@ -1,6 +1,5 @@
 """The stored form of readings. The properties are seeded."""
 
-import json
 import math
 import zlib
 from decimal import Decimal
@@ -116,23 +115,6 @@ def test_the_other_fields_of_a_forecast_come_back():
     before = Forecast(timeline=hourly(temperature=[1]), current=current, last_modified="a\nb")
     after = codec.decode(Forecast, codec.encode(before))
     assert (after.current, after.last_modified) == (current, "a\nb")
-
-
-def test_the_released_form_is_read():
-    rows = [
-        [0, 1, "fog", 1.5, -2.0, 0.0, 10.0, None, 18.0, 36.0, 0.25, None, None],
-        [3600, 6, None, 3.0, None, 4.5, None, None, 7.2, None, None, -1.0, 6.0],
-    ]
-    released = json.dumps({"provider": "met-norway", "periods": rows, "expires": 9.0}).encode()
-    forecast = codec.decode(Forecast, released)
-    assert (forecast.timeline.ends, forecast.expires) == ([3600, 25_200], 9)
-    figures = aggregates.sum_up(forecast.timeline, incomplete=False).figures
-    assert figures == {
-        **{"temperature_min": -1, "temperature_max": 6, "precipitation": 4.5},
-        **{"apparent_temperature_min": -2, "apparent_temperature_max": -2},
-        **{"precipitation_probability": 10, "uv_index_max": 0.25},
-        **{"wind_speed_max": 18, "wind_gusts_max": 36},
-    }
 
 
 GOOD = codec.encode(Hourly(timeline=hourly(temperature=[1, 2])))

@@ -38,13 +38,12 @@ def rows(released, migrated_at):
     for feed in tables.get("weathermcp_news_newsfeed", {}).values():
         feed["conditions"] = "{}" if isinstance(feed["conditions"], str) else {}
 
-    for table in ("weather_report", "weathermcp_datasets_storeddata"):
-        for row in tables.get(table, {}).values():
-            kind = row.get("dataset") or row["kind"]
-            if (kind, row["provider"]) == ("forecast", "open-meteo"):
-                del row["data"]  # Its UV index has moved. The answers show that it is whole.
-            elif kind == "frosts":
-                row["dataset"] = "climate"
+    del tables["weather_report"]  # Its rows have moved. The answers show that they are whole.
+    for row in tables.get("weathermcp_datasets_storeddata", {}).values():
+        if (row["dataset"], row["provider"]) == ("forecast", "open-meteo"):
+            del row["data"]  # Its UV index has moved. The answers show that it is whole.
+        elif row["dataset"] == "frosts":
+            row["dataset"] = "climate"
     return tables
 
 

@@ -7,11 +7,11 @@ import pytest
 from django.core.management import call_command
 from filelock import FileLock
 
+from tests.harness.background import finish_background_fetches
 from tests.harness.client import Client
 from tests.harness.console import opened
-from tests.harness.errands import finish_errands
-from tools.weather.datasets.feeds import FEEDS
-from tools.weather.models import Lookup, Place, Report
+from tools.weather.datasets.catalogue import FEEDS
+from tools.weather.models import Lookup, Place
 from weathermcp.datasets.models import StoredData
 from weathermcp.history import erasing, spool
 from weathermcp.history.entries import Entry
@@ -29,7 +29,7 @@ def alice(http, make_key):
 
 
 def erase(name="alice"):
-    finish_errands()
+    finish_background_fetches()
     call_command("history", "erase", "--key", name, stdout=io.StringIO())
 
 
@@ -64,15 +64,12 @@ def test_her_places_go_and_those_of_others_stay(alice, mcp, admin, photon, setti
     alice.answer("find_place", query="Portland")
     alice.refusal("get_weather", city="Lodnon")
     mcp.answer("get_weather", latitude=51.52, longitude=-0.11)  # The same as hers, once rounded.
-    Report.objects.create(
-        place=Place.objects.get(latitude=51.5074), fetched_at=Record.objects.latest("time").time
-    )
-    finish_errands()
+    finish_background_fetches()
     assert len(set(re.findall(HERS, cached().lower()))) == 6
 
     opened(admin, f"/admin/keys/apikey/{ApiKey.objects.get(name='alice').pk}/erase/")()
     assert not re.search(HERS, cached().replace("Europe/London", ""))
-    assert (places(), Report.objects.count()) == (["51.52,-0.11", "Oslo"], 0)
+    assert places() == ["51.52,-0.11", "Oslo"]
     assert (cache_result(mcp, city="Oslo"), cache_result(mcp, **HOME)) == ("hit", "miss")
 
 

@@ -314,7 +314,7 @@ def test_a_tool_cannot_have_a_card_that_its_callers_may_not_read():
 
 
 def test_our_own_bug_shows_only_the_request_id(mcp, monkeypatch):
-    monkeypatch.setattr("weathermcp.datasets.cache.get", lambda *_: {}["/secret/path"])
+    monkeypatch.setattr("weathermcp.datasets.cache.Dataset.get", lambda *_: {}["/secret/path"])
     reply = mcp.call("get_weather", city="London")
     message = f"Internal error. Request id: {reply.headers['X-Request-ID']}"
     assert reply.json()["error"] == {"code": -32603, "message": message}

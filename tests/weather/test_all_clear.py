@@ -11,12 +11,12 @@ import time_machine
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.harness.errands import finish_errands
+from tests.harness.background import finish_background_fetches
 from tests.harness.meteoalarm import info, message, serving
 from tests.harness.needs import facts
 from tests.harness.seeded import seeded
-from tools.weather.datasets import catalogue, feeds
-from weathermcp.datasets import errands
+from tools.weather.datasets import catalogue
+from weathermcp.datasets import background
 from weathermcp.datasets.models import StoredData
 from weathermcp.health import checks, monitor
 from weathermcp.simulation.host import Response
@@ -87,11 +87,11 @@ def reads_as_all_clear(mcp, tool, place):
 
 
 def forget_warnings():
-    finish_errands()
-    StoredData.objects.filter(dataset__in=[catalogue.ALERTS.name, feeds.FEEDS.name]).delete()
+    finish_background_fetches()
+    StoredData.objects.filter(dataset__in=[catalogue.ALERTS.name, catalogue.FEEDS.name]).delete()
     memory.forget()
     breaker.close_all()
-    errands._failed_at.clear()
+    background._failed_at.clear()
 
 
 def paths_in(value, path=()):
@@ -161,7 +161,7 @@ def test_no_damaged_repeated_or_late_message_gives_an_all_clear(mcp, upstreams, 
     service.handler = lambda call: Response(body)
     with time_machine.travel(now):
         assert [tool for tool in tools if reads_as_all_clear(mcp, tool, recording.place)] == []
-        finish_errands()
+        finish_background_fetches()
 
 
 @pytest.mark.parametrize("tool", TOOLS)

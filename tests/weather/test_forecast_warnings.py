@@ -5,15 +5,16 @@ import threading
 
 import pytest
 
+from tests.harness.background import finish_background_fetches
 from tests.harness.client import Client
-from tests.harness.errands import finish_errands
 from tests.harness.meteoalarm import REQUIRED_WORDS, coded, document, info, message, serving
 from tools.weather.answers import errors
-from tools.weather.datasets import feeds, warning_checks
+from tools.weather.datasets import warning_checks
 from tools.weather.sources.nws import client as nws
-from weathermcp.datasets import cache, errands
+from weathermcp.datasets import background
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
+from weathermcp.storage import memory
 from weathermcp.upstream import budget, evidence
 from weathermcp.upstream.services import SERVICES
 
@@ -164,8 +165,7 @@ def test_what_another_process_stored_serves_while_the_service_is_down(
     mcp, upstreams, city, service
 ):
     mcp.answer("get_weather", city=city)
-    feeds.in_memory.clear()
-    cache.in_memory.clear()
+    memory.forget()
     evidence.note(SERVICES[service], "it could not be reached", 0)
     assert "warnings" in mcp.answer("get_weather", city=city)
     assert len(upstreams[service].calls) == 1
@@ -203,7 +203,7 @@ def test_a_slow_feed_is_not_waited_for_and_serves_the_next_call(mcp, held_back, 
     for _ in range(3):  # By now the answer is kept for the minute.
         assert UNCHECKED in mcp.answer("get_weather", city="Glasgow")["summary"]
     held_back.set()
-    finish_errands()
+    finish_background_fetches()
     assert len(mcp.answer("get_weather", city="Glasgow")["warnings"]) == 1
 
 
@@ -213,23 +213,23 @@ def test_a_service_that_is_known_to_be_down_is_tried_but_not_waited_for(
     monkeypatch.setattr(warning_checks, "WAIT_SECONDS", 60)  # Which would end with the deadline.
     evidence.note(SERVICES["meteoalarm"], "it could not be reached", 0)
     assert UNCHECKED in mcp.answer("get_weather", city="Glasgow")["summary"]
-    (errand,) = errands._errands.values()
-    assert errand._is_done_or_hopeless.is_set()
-    assert errand.is_running
+    (fetch,) = background._fetches.values()
+    assert fetch._stop_waiting.is_set()
+    assert fetch.is_running
     held_back.set()
-    finish_errands()
+    finish_background_fetches()
     assert len(mcp.answer("get_weather", city="Glasgow")["warnings"]) == 1
 
 
 def test_only_so_many_lookups_wait_for_one_service(mcp, upstreams, monkeypatch):
     monkeypatch.setattr(warning_checks, "WAIT_SECONDS", 0)
-    monkeypatch.setattr(errands, "MOST_IN_A_GROUP", 2)
+    monkeypatch.setattr(background, "MAX_OPTIONAL_FETCHES", 2)
     may_answer = threading.Event()
     upstreams["nws"].handler = lambda call: may_answer.wait(30) and Response({"features": []})
     for city in ("Miami", "Denver", "Miami", "Chicago", "Boston"):
         assert "warnings" not in mcp.answer("get_weather", city=city)
     may_answer.set()
-    finish_errands()
+    finish_background_fetches()
     assert len(upstreams["nws"].calls) == 2
 
 

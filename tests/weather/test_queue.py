@@ -118,7 +118,7 @@ def test_a_forecast_that_open_meteo_queues_behind_a_history_comes_from_the_fallb
 ):
     # A forecast that waited would leave no time for the fallback.
     monkeypatch.setattr("tools.weather.sources.open_meteo.forecast.SECONDS", 12)
-    monkeypatch.setattr("tools.weather.datasets.batching.KEPT_FOR_FAILOVER_SECONDS", 0)
+    monkeypatch.setattr("weathermcp.datasets.sources.FAILOVER_SECONDS", 0)
     upstreams.enforce_limits = True
     gate = hold("archive")
     slow = pool.submit(history, mcp, 1)

@@ -1,21 +1,16 @@
 """Rows that are damaged, or that another version stored."""
 
-import json
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
-from tools.weather import tasks
-from tools.weather.datasets import storing
-from tools.weather.models import Lookup, Place, Report
+from tools.weather.datasets import cleanup
+from tools.weather.models import Lookup, Place
 from tools.weather.places import search
 from weathermcp.datasets.models import StoredData
 from weathermcp.simulation.host import Response
 from weathermcp.storage import memory
-
-NOON = 1_798_200_000  # 2026-12-25T12:00Z
 
 
 @pytest.mark.parametrize(
@@ -29,61 +24,6 @@ def test_a_row_that_cannot_be_read_is_a_miss(mcp, upstreams, sky, change):
     sky(temperature=-4)
     assert mcp.answer("get_weather", city="London")["current"]["temperature"] == -4
     assert len(upstreams["open_meteo_geocoding"].calls) == 2
-
-
-@pytest.fixture
-def released_forecast(mcp, clock):
-    """London at 3.5 degrees, stored by a released node a little after our own has expired."""
-    clock("2026-12-25T11:00Z")
-    mcp.answer("get_weather", city="London")
-    clock("2026-12-25T12:10Z")
-    rows = [[NOON + 3600 * hour, 1, "fog", 3.5, *[None] * 9] for hour in range(30)]
-    Report.objects.create(
-        place=Place.objects.get(),
-        kind="forecast",
-        provider="open-meteo",
-        fetched_at=timezone.now(),
-        data=json.dumps({"provider": "open-meteo", "periods": rows}),
-    )
-    return Report.objects.values().get()
-
-
-def test_a_released_nodes_forecast_is_used_and_never_written_to(
-    mcp, upstreams, clock, released_forecast
-):
-    assert mcp.answer("get_weather", city="London")["current"]["temperature"] == 3.5
-    assert len(upstreams["open_meteo_forecast"].calls) == 1
-    clock("2026-12-25T13:00Z")
-    upstreams["open_meteo_forecast"].script = upstreams["met_norway"].script = ["html", "html"]
-    stale = mcp.answer("get_weather", city="London")
-    assert (stale["source"]["stale"], stale["current"]["temperature"]) == (True, 3.5)
-    assert mcp.answer("get_weather", city="London")["source"]["stale"] is False
-    assert Report.objects.values().get() == released_forecast
-
-
-def test_a_whole_crowd_gets_a_released_nodes_stale_forecast(
-    mcp, upstreams, clock, released_forecast
-):
-    StoredData.objects.all().delete()
-    memory.forget()
-    clock("2026-12-25T13:00Z")
-    upstreams["open_meteo_forecast"].fault = upstreams["met_norway"].fault = "error"
-    with ThreadPoolExecutor(6) as pool:
-        answers = list(pool.map(lambda _: mcp.answer("get_weather", city="London"), range(6)))
-    assert [answer["source"]["stale"] for answer in answers] == [True] * 6
-
-
-def test_purging_removes_the_released_row_too(released_forecast):
-    assert storing.purge(StoredData.objects.filter(dataset="forecast")) == 1
-    assert not Report.objects.exists()
-
-
-def test_released_rows_are_pruned(released_forecast, clock):
-    tasks.prune_reports()
-    assert Report.objects.exists()
-    clock((timezone.now() + timedelta(hours=25)).isoformat())
-    tasks.prune_reports()
-    assert not Report.objects.exists()
 
 
 def test_a_lookup_by_older_rules_serves_only_while_the_geocoder_is_down(
@@ -122,4 +62,4 @@ def test_a_remembered_answer_does_not_outlive_its_data(mcp, sky, clock):
         sky(temperature=temperature)
         answers = [mcp.answer("get_weather", city="Oslo") for _ in range(3)]
         assert [answer["current"]["temperature"] for answer in answers] == [temperature] * 3
-        storing.purge_places(Place.objects.all())
+        cleanup.purge_places(Place.objects.all())

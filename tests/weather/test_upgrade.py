@@ -1,7 +1,8 @@
-"""Weather that earlier releases stored at the wrong times, or summed over the wrong days."""
+"""Weather and lookups that earlier releases stored are migrated, and served in an outage."""
 
+import hashlib
 import json
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 from django.db import connection
@@ -12,7 +13,7 @@ from tests.harness.weather import frosts_between
 from tools.weather.datasets import codec
 from tools.weather.domain.readings import AirQuality, Forecast, Moment, Months, OlderHours
 from tools.weather.domain.timeline import Timeline
-from tools.weather.models import Place, Report
+from tools.weather.models import Lookup
 from weathermcp.datasets.models import StoredData
 from weathermcp.storage import memory
 
@@ -21,13 +22,12 @@ UV = [0, 0.15, 2, 3.45, 11.05]
 
 @pytest.fixture
 def upgrade(upstreams, clock):
-    """`upgrade(store)` calls `store` on the database as it was before, with every source down."""
+    """`upgrade(store)` calls `store(apps)` on an older schema. Then every source is down."""
     clock("2027-01-04T12:00Z")
 
-    def run(store):
+    def run(store, start="0003_territories_and_airports"):
         try:
-            MigrationExecutor(connection).migrate([("weather", "0003_territories_and_airports")])
-            store()
+            store(MigrationExecutor(connection).migrate([("weather", start)]).apps)
         finally:
             executor = MigrationExecutor(connection)
             executor.migrate(executor.loader.graph.leaf_nodes())
@@ -65,6 +65,16 @@ def store(place, data, dataset="forecast", provider="open-meteo"):
     )
 
 
+def store_report(apps, place, data, seconds_later=0):
+    apps.get_model("weather", "Report").objects.create(
+        place=apps.get_model("weather", "Place").objects.get(identifier=place["id"]),
+        kind="forecast",
+        provider="open-meteo",
+        fetched_at=timezone.now() + timedelta(seconds=seconds_later),
+        data=data,
+    )
+
+
 def test_stored_hours_are_corrected_in_every_form(mcp, upgrade):
     cases = {  # The first label, and the time that it is truly for.
         "London": ("2027-01-05T07:00+00:00", "07:00", "packed"),
@@ -75,17 +85,11 @@ def test_stored_hours_are_corrected_in_every_form(mcp, upgrade):
     }
     places = {city: mcp.answer("get_forecast", city=city)["place"] for city in cases}
 
-    def store_all():
+    def store_all(apps):
         for city, (label, _, form) in cases.items():
             starts, place = hours_from(label), places[city]
             if form == "report":
-                Report.objects.create(
-                    place=Place.objects.get(identifier=place["id"]),
-                    kind="forecast",
-                    provider="open-meteo",
-                    fetched_at=timezone.now(),
-                    data=as_json(starts),
-                )
+                store_report(apps, place, as_json(starts))
             else:
                 store(place, packed(starts) if form == "packed" else as_json(starts).encode())
         hours = [Moment(time=at, values={"us_aqi": 40}) for at in hours_from(cases["Chennai"][0])]
@@ -108,7 +112,7 @@ def test_only_rows_that_cannot_be_corrected_are_removed(upgrade):
     whole, half = hours_from("2027-01-05T07:00Z"), hours_from("2027-01-05T07:30Z")
     older = OlderHours(provider="open-meteo", fetched_at=0, edge=whole[2])
 
-    def store_all():
+    def store_all(apps):
         store({"id": "fallback"}, packed(whole), provider="met-norway")
         store({"id": "mixed"}, packed(whole, older_end=older), provider="met-norway")
         store({"id": "of no known zone"}, packed(half))
@@ -136,7 +140,7 @@ def test_months_of_the_archives_own_days_are_stale_until_fetched_again(mcp, upst
     months = codec.decode(Months, bytes(StoredData.objects.get().data)).months
     changes = {"precipitation": 99, "frost_days": None}
     released = {"months": [month.model_dump() | changes for month in months]}
-    StoredData.objects.update(data=json.dumps(released).encode())
+    StoredData.objects.update(data=codec.encode(Months(**released)))
     memory.forget()
 
     upstreams["open_meteo_archive"].script = ["html"]
@@ -146,3 +150,73 @@ def test_months_of_the_archives_own_days_are_stale_until_fetched_again(mcp, upst
     new = mcp.answer(tool, city="Leeds", **asked)
     assert (new["source"]["stale"], new["monthly"][0]["precipitation"]) == (False, 0)
     assert new["monthly"][0]["frost_days"] == 20
+
+
+def test_a_json_row_is_packed_with_all_its_values(upgrade):
+    rows = [
+        [0, 1, "fog", 1.5, -2.0, 0.0, 10.0, None, 18.0, 36.0, 0.25, None, None],
+        [3600, 6, None, 3.0, None, 4.5, None, None, 7.2, None, None, -1.0, 6.0],
+    ]
+    released = json.dumps({"provider": "met-norway", "periods": rows, "expires": 9.0}).encode()
+
+    def store_all(apps):
+        store({"id": "whole"}, released, provider="met-norway")
+        store({"id": "damaged"}, b'{"periods": [[0, 1]]}')
+        store({"id": "Toronto"}, b"\x02", "alerts", "eccc")
+        store({"id": "of another family"}, b"{}", "forecast", "acme")
+
+    upgrade(store_all, start="0005_drop_gazetteer")
+    stored = {row.subject: bytes(row.data) for row in StoredData.objects.all()}
+    forecast = codec.decode(Forecast, stored.pop("whole"))
+    assert stored == {"of another family": b"{}"}
+    steps = forecast.timeline[:]
+    assert (list(steps.starts), list(steps.ends)) == ([0, 3600], [3600, 25_200])
+    assert (steps.conditions, forecast.expires) == (["fog", None], 9)
+    assert steps.columns == {
+        "temperature": [1.5, 3],
+        "apparent_temperature": [-2, None],
+        "precipitation": [0, 4.5],
+        "precipitation_probability": [10, None],
+        "snowfall": [None, None],
+        "wind_speed": [18, 7.2],
+        "wind_gusts": [36, None],
+        "uv_index": [0.25, None],
+        "temperature_min": [None, -1],
+        "temperature_max": [None, 6],
+    }
+
+
+def test_a_report_replaces_only_an_older_row(mcp, upgrade, sky):
+    sky(temperature=-4)
+    places = {city: mcp.answer("get_forecast", city=city)["place"] for city in ("London", "Leeds")}
+
+    def store_all(apps):
+        for city, seconds_later in (("London", 5), ("Leeds", -600)):
+            data = as_json(hours_from("2027-01-05T07:00Z"))
+            store_report(apps, places[city], data, seconds_later)
+
+    upgrade(store_all, start="0005_drop_gazetteer")
+    asked = {"start": "2027-01-05", "time_of_day": 7}
+    answers = [mcp.answer("get_forecast", city=city, **asked) for city in places]
+    assert [answer["hourly"][0]["temperature"] for answer in answers] == [20, -4]
+
+
+@pytest.mark.parametrize("key", ["elkville", "2\nelkville"])
+def test_a_lookup_by_the_first_rules_serves_while_the_geocoder_is_down(
+    mcp, upgrade, upstreams, clock, key
+):
+    place = {"id": "geonames:1", "name": "Elkville", "latitude": 40, "longitude": -78}
+    findings = {"matches": [{"place": place | {"timezone": "America/New_York"}}]}
+
+    def store_all(apps):
+        Lookup.objects.create(
+            digest=hashlib.sha256(key.encode()).hexdigest(),
+            findings=json.dumps(findings),
+            fresh_until=timezone.now() + timedelta(days=20),
+        )
+
+    upgrade(store_all, start="0005_drop_gazetteer")
+    geocoder = upstreams["open_meteo_geocoding"]
+    geocoder.fault = "html"
+    assert mcp.answer("find_place", query="Elkville")["places"][0]["id"] == "geonames:1"
+    assert geocoder.calls

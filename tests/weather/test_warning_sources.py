@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from tests.harness.errands import finish_errands
+from tests.harness.background import finish_background_fetches
 from tests.harness.meteoalarm import REQUIRED_WORDS, coded, document, info, message, serving
 from tests.harness.needs import facts
 from tools.weather import tasks
@@ -125,7 +125,7 @@ def test_a_feed_is_renewed_behind_a_caller_and_never_served_stale(mcp, meteoalar
     clock("2026-12-25T11:24Z")
     meteoalarm.handler = serving()
     assert mcp.answer("get_alerts", city="Glasgow")["status"] == "active"
-    finish_errands()
+    finish_background_fetches()
     assert mcp.answer("get_alerts", city="Glasgow")["status"] == "none"
     clock("2026-12-25T11:29:30Z")
     meteoalarm.fault = "html"

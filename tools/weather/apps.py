@@ -11,10 +11,10 @@ class WeatherConfig(AppConfig):
     name = "tools.weather"
 
     def ready(self) -> None:
-        from tools.weather.datasets import erasing
+        from tools.weather.datasets import cleanup
         from weathermcp.family.datasets import key_erased
 
-        key_erased.connect(erasing.remove_traces)
+        key_erased.connect(cleanup.remove_traces)
         server_starting.connect(_unpack_gazetteer)
 
 

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from tools.weather.domain.location import Location
+from weathermcp.family.datasets import StoredData
 from weathermcp.family.simulation import DemoFlagged
 
 
@@ -45,27 +46,12 @@ class Place(DemoFlagged):
         )
 
 
-class Report(models.Model):
-    """Weather data as version 1.0 stores it. We only read and prune these rows.
-
-    Ours are StoredData, because a node of that version fails on a form that it does not know.
-    """
-
-    place = models.ForeignKey(Place, models.CASCADE, related_name="reports", db_index=False)
-    kind = models.CharField(max_length=20)
-    variant = models.CharField("dates", max_length=40, blank=True)
-    provider = models.CharField(max_length=20)
-    fetched_at = models.DateTimeField("fetched")
-    data = models.TextField()  # See `datasets.released`.
+class Report(StoredData):
+    """Stored weather, under the name that gives the Forecasts tab its URL and its permissions."""
 
     class Meta:
+        proxy = True
         verbose_name = "forecast"
-        constraints = [
-            models.UniqueConstraint(fields=["place", "kind", "variant"], name="one_report")
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.kind.capitalize()} for {self.place}"
 
 
 class Lookup(DemoFlagged):

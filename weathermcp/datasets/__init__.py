@@ -1,1 +1,1 @@
-"""The cache and failover, for any family's data."""
+"""Caches what tool families fetch from upstream services, with failover between sources."""

@@ -1,209 +1,519 @@
-"""Serves a dataset: from memory while fresh, fetched once when not, and stale in an outage."""
+"""`Dataset`: one kind of cached data, with its sources, its encoding and its lifetimes."""
 
 import time
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, nullcontext, suppress
+from dataclasses import KW_ONLY, dataclass
+from datetime import UTC, datetime, timedelta
 from itertools import takewhile
-from typing import Any, Generic
+from typing import Any, Generic, NamedTuple
 
+import structlog
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 from django.utils.functional import cached_property
 
-from weathermcp.datasets import failover, table
-from weathermcp.datasets.declarations import D, Dataset, Encoded, S, Source
+from weathermcp.core.deadline import WORK_SECONDS, Deadline
+from weathermcp.datasets import background
+from weathermcp.datasets.background import BackgroundFetch
+from weathermcp.datasets.models import MAX_NAME, StoredData
+from weathermcp.datasets.read_through import ReadThrough
+from weathermcp.datasets.sources import D, S, Source, Wanted, first_to_answer
 from weathermcp.protocol.calls import Call
 from weathermcp.protocol.errors import Unavailable
-from weathermcp.storage import availability
+from weathermcp.protocol.registry import register
+from weathermcp.storage import availability, bulk, counters, leases
+from weathermcp.storage.counters import CLOCK_SKEW_SECONDS
 from weathermcp.storage.memory import Memory
-from weathermcp.upstream import budget, single_flight
-from weathermcp.upstream.errors import Busy, NotInPlan, UpstreamError, when_to_try_again
-
-BACK_TO_THE_FIRST_SECONDS = 30  # How often a fallback's data is offered to the better sources.
-
-# Data stays encoded here, so this holds some 2,000 forecasts. With the other tiers, and the map of
-# time zones, it is as much as keeps a web process near 200 MB.
-in_memory: Memory[tuple[str, str, str], Encoded] = Memory(
-    "datasets", megabytes=8, size_of=lambda encoded: len(encoded.data)
+from weathermcp.storage.models import Counter, is_demo
+from weathermcp.upstream import single_flight
+from weathermcp.upstream.budget import BACKGROUND, LIVE, OPTIONAL, Priority
+from weathermcp.upstream.errors import (
+    BreakerOpen,
+    Busy,
+    NotInPlan,
+    Outage,
+    UpstreamError,
+    when_to_try_again,
 )
-_offered_at: Memory[tuple[str, str, str], float] = Memory(
-    "fallbacks", megabytes=1, size_of=lambda _: 0
-)
+from weathermcp.upstream.services import Service
+
+FAILBACK_SECONDS = 30  # While a fallback's data is served, earlier sources are retried this often.
+REFRESH_BATCH = 10  # The subjects in one request of `refresh_many`.
+
+Lifetime = float | Callable[[], float]  # In seconds. A function lets it follow a setting.
+MemoryKey = tuple[str, str, str]  # The dataset's name, the subject's id and the variant.
+
+log = structlog.get_logger()
 
 
-class Rationed(Unavailable):
-    """The source would answer, but the caller's key has had its share."""
+class Codec(NamedTuple, Generic[D]):
+    """How data is stored. If `decode` raises ValueError, the row counts as a miss."""
+
+    encode: Callable[[D], bytes]
+    decode: Callable[[bytes], D]
+
+
+class Encoded(NamedTuple):
+    """One stored copy of data."""
+
+    provider: str
+    fetched_at: float
+    data: bytes
+    decoded: Any = None  # Set only by a dataset that has `prepare`.
+
+    def is_younger_than(self, seconds: float) -> bool:
+        """False for a copy dated in the future: the clock was wrong, so its age is unknown."""
+        return -CLOCK_SKEW_SECONDS < time.time() - self.fetched_at < seconds
 
 
 @dataclass(frozen=True)
 class Served(Generic[D]):
-    dataset: Dataset[Any, D]
+    """What a dataset gives. `data` is decoded when it is first used."""
+
+    dataset: "Dataset[Any, D]"
     encoded: Encoded
     is_stale: bool = False
 
     @cached_property
     def data(self) -> D:
-        return self.dataset.decode(self.encoded.data)
+        decoded: D | None = self.encoded.decoded
+        return self.dataset.codec.decode(self.encoded.data) if decoded is None else decoded
 
     @property
     def age(self) -> float:
         return time.time() - self.encoded.fetched_at
 
 
-def get(
-    dataset: Dataset[S, D],
-    subject: S,
-    call: Call,
-    variant: Any = "",
-    *,
-    priority: budget.Priority = budget.LIVE,
-) -> Served[D]:
-    """Some source must cover the subject. Raises Unavailable when there is nothing to serve."""
-    served = _serve(_Piece(dataset, subject, variant, priority), call)
-    call.providers.add(served.encoded.provider)
-    if dataset.is_from_a_fallback(served.encoded):
-        call.used_a_fallback = True
-    return served
+DATASETS: dict[str, "Dataset[Any, Any]"] = {}
+
+# Encoded, some 2,000 forecasts fit here. That keeps a web process near 200 MB in all.
+_encoded: Memory[MemoryKey, Encoded] = Memory(
+    "datasets", megabytes=8, size_of=lambda encoded: len(encoded.data)
+)
+# For datasets that have `prepare`. They have few subjects, so their size is not counted.
+_decoded: Memory[MemoryKey, Encoded] = Memory("decoded", megabytes=1, size_of=lambda _: 0)
+_failback_tried_at: Memory[MemoryKey, float] = Memory("fallbacks", megabytes=1, size_of=lambda _: 0)
 
 
-def in_hand(dataset: Dataset[S, D], subject: S, variant: str = "") -> Served[D] | None:
-    """Only if it is fresh and in memory, so this never waits."""
-    found = _Piece(dataset, subject, variant, budget.LIVE).fresh()
-    return found and Served(dataset, found)
+@dataclass(frozen=True, eq=False)
+class Dataset(Generic[S, D]):
+    """Data about subjects, from the first of `sources` that answers, shared by all processes.
+
+    A copy is served as it is for `fresh_for` seconds. After that it is fetched again, and if no
+    source answers it is served as stale, up to the age of `usable_for`.
+    """
+
+    name: str  # Stored with each row.
+    title: str  # Begins a sentence, as in "The tide table".
+    codec: Codec[D]
+    sources: Sequence[Source[S, D]]
+    _: KW_ONLY
+    fresh_for: Lifetime
+    usable_for: Lifetime
+    # If false, only the first source that covers a subject is ever asked.
+    has_failover: bool = True
+    # Overrule `fresh_for` for one copy: its source may vouch for it longer, or it may be outdated
+    # at any age. An outdated copy is still served as stale.
+    is_unexpired: Callable[[Served[D]], bool] | None = None
+    is_outdated: Callable[[Served[D]], bool] | None = None
+    # Given what a fallback fetched and the previous copy, returns what to store.
+    merge_fallback: Callable[[D, Served[D]], D] | None = None
+    # Runs in the transaction that stores rows, for a family that has a table of subjects.
+    on_store: Callable[[Sequence[S]], object] | None = None
+    # For large data about a few subjects. Memory then holds it decoded, after this has run on it.
+    # Such data is never served stale.
+    prepare: Callable[[D], object] | None = None
+    # The seconds that a background fetch or `refresh` may take, if that is longer than a call.
+    timeout: float | None = None
+    retry_after: float = 5  # After a background fetch fails, `prefetch` waits this many seconds.
+    tracks_demand: bool = False  # Whether background fetches are noted for `in_demand`.
+    # The family that prunes and erases the rows itself. By default the service does both.
+    owner: str = ""
+
+    def __post_init__(self) -> None:
+        if max(len(self.name), *(len(source.provider) for source in self.sources)) > MAX_NAME:
+            raise ImproperlyConfigured(
+                f"{self.name}: its name, and each source's, may have {MAX_NAME} characters."
+            )
+        register(DATASETS, self.name, self)
+
+    @staticmethod
+    def owned_by(owner: str) -> dict[str, "Dataset[Any, Any]"]:
+        return {name: dataset for name, dataset in DATASETS.items() if dataset.owner == owner}
+
+    # Serving a call.
+
+    def get(
+        self, subject: S, call: Call, variant: Any = "", *, priority: Priority = LIVE
+    ) -> Served[D]:
+        """Fresh data, or else stale data. Raises Unavailable if there is neither.
+
+        Some source must cover the subject.
+        """
+        served = _Entry(self, subject, variant, priority).serve(call)
+        call.providers.add(served.encoded.provider)
+        if self.is_from_a_fallback(served.encoded):
+            call.used_a_fallback = True
+        return served
+
+    def peek(self, subject: S, variant: Any = "") -> Served[D] | None:
+        """The data if it is fresh and in memory. This never waits."""
+        found = _Entry(self, subject, variant).peek()
+        return found and Served(self, found)
+
+    def stored(self, subject: S, variant: Any = "") -> Served[D] | None:
+        """The data in memory or the database, fresh or stale. No source is asked."""
+        entry = _Entry(self, subject, variant)
+        found = entry.peek() or entry.load()
+        return Served(self, found) if found else entry.stale()
+
+    def prefetch(
+        self, subject: S, service: Service, variant: Any = "", *, older_than: float | None = None
+    ) -> BackgroundFetch[Served[D]] | None:
+        """Start to get data that an answer can do without, within half of the budget.
+
+        It gives None if `service`, which the source asks, has just failed or has many such fetches.
+        With `older_than`, a copy of that age is replaced even though it is fresh.
+        """
+        fetch = self._background_fetch(subject, service, variant, OPTIONAL, older_than)
+        return background.start_optional(fetch, self.retry_after)
+
+    def get_in_background(self, subject: S, service: Service) -> BackgroundFetch[Served[D]]:
+        """Start to get data that an answer needs, and that may take longer than a call can wait."""
+        return background.start(self._background_fetch(subject, service, "", LIVE, None))
+
+    def unavailable(self, error: UpstreamError) -> Unavailable:
+        """The refusal that tells a caller why the data cannot be had."""
+        if isinstance(error, NotInPlan):
+            return Unavailable(f"{self.title} is unavailable, as {error}.")
+        return Unavailable(
+            f"{self.title} is unavailable right now, as its source "
+            f"{'cannot be asked' if isinstance(error, Busy) else 'failed'}: {error}. "
+            f"{when_to_try_again(error.ends_at)}"
+        )
+
+    def _background_fetch(
+        self, subject: S, service: Service, variant: Any, priority: Priority, max_age: float | None
+    ) -> BackgroundFetch[Served[D]]:
+        def entry() -> _Entry[S, D]:
+            if self.tracks_demand:
+                availability.if_possible(lambda: counters.add({self._demand(subject): 1}))
+            return _Entry(self, subject, variant, priority, max_age)
+
+        def stored() -> Served[D] | None:
+            found = entry().load()
+            return found and Served(self, found)
+
+        return BackgroundFetch(
+            self.lease_name(subject, variant),
+            service,
+            timeout=self.timeout or WORK_SECONDS,
+            fetch=lambda: Served(self, entry().get()),
+            stored=stored,
+        )
+
+    # Periodic jobs.
+
+    def refresh(self, subject: S, *, older_than: float | None = None) -> Served[D]:
+        """Fetch the data within half of the budget. Raises UpstreamError.
+
+        Nothing is fetched while the copy is fresh or, if given, younger than `older_than` seconds.
+        """
+        with Deadline.after(self.timeout) if self.timeout else nullcontext():
+            return Served(self, _Entry(self, subject, "", BACKGROUND, older_than).get())
+
+    def refresh_many(
+        self,
+        subjects: Sequence[S],
+        priority: Priority,
+        *,
+        older_than: float | None = None,
+        fallback_older_than: float = 0,
+    ) -> int:
+        """Fetch the subjects in batches and in order, and return how many were stored.
+
+        With `older_than`, younger rows are skipped, but a fallback's row only if it is also younger
+        than `fallback_older_than`. The first batch that fails raises UpstreamError.
+        """
+
+        def due(among: Sequence[S]) -> list[S]:
+            if older_than is None:
+                return list(among)
+            young = self.rows().filter(
+                _younger_than(older_than),
+                Q(provider=self.sources[0].provider) | _younger_than(fallback_older_than),
+                subject__in=[subject.id for subject in among],
+            )
+            skipped = set(young.values_list("subject", flat=True))
+            return [subject for subject in among if subject.id not in skipped]
+
+        refreshed, subjects = 0, due(subjects)
+        for first in range(0, len(subjects), REFRESH_BATCH):
+            with ExitStack() as held, Deadline.after(WORK_SECONDS):
+                # A caller takes the same lease on a miss, so no subject is fetched twice.
+                leased = [
+                    each
+                    for each in subjects[first : first + REFRESH_BATCH]
+                    if held.enter_context(leases.holding(self.lease_name(each), WORK_SECONDS + 1))
+                ]
+                if batch := due(leased):
+                    refreshed += self._refresh_batch(batch, priority)
+        return refreshed
+
+    def in_demand(self, subjects: Iterable[S], seconds: float) -> list[S]:
+        """The subjects for which any process started a background fetch in the last `seconds`."""
+        by_name = {self._demand(subject).name: subject for subject in subjects}
+        asked = Counter.objects.filter(name__in=by_name, starts__gt=time.time() - seconds)
+        return [by_name[counter.name] for counter in asked]
+
+    def prune(self) -> None:
+        """Delete the rows that are too old to serve.
+
+        A row shows what was asked about, so none is kept longer than the request history either.
+        """
+        useful = timedelta(seconds=max(self.fresh_seconds(), self.usable_seconds()))
+        oldest = timezone.now() - min(useful, timedelta(days=settings.HISTORY_RETENTION_DAYS))
+        bulk.delete(StoredData.objects.filter(dataset=self.name, fetched_at__lt=oldest))
+
+    def _demand(self, subject: S) -> counters.Window:
+        """A counter holds only its latest minute, so its start says when it was last added to."""
+        name = leases.in_this_mode(f"demand:{self.name}:{subject.id}")
+        return counters.window(name, "minute", time.time())
+
+    def _refresh_batch(self, subjects: list[S], priority: Priority) -> int:
+        def ask(source: Source[S, D]) -> Mapping[S, D]:
+            if source.fetch_many:
+                return source.fetch_many(subjects, priority)
+            fetched = {}
+            for subject in subjects:
+                with suppress(UpstreamError):
+                    fetched[subject] = self._ask(source, Wanted(subject), self.read(subject))
+            return fetched
+
+        # A source that is merely busy is not passed over: its data is worth a later try.
+        source, fetched = first_to_answer(self.sources, ask, fail_over_on=(Outage, BreakerOpen))
+        return len(self._write(source, fetched))
+
+    # Lifetimes and sources.
+
+    def fresh_seconds(self) -> float:
+        return self.fresh_for() if callable(self.fresh_for) else self.fresh_for
+
+    def usable_seconds(self) -> float:
+        return self.usable_for() if callable(self.usable_for) else self.usable_for
+
+    def sources_for(self, subject: S) -> list[Source[S, D]]:
+        covering = [source for source in self.sources if source.covers(subject)]
+        return covering if self.has_failover else covering[:1]
+
+    def is_from_a_fallback(self, encoded: Encoded) -> bool:
+        return self.has_failover and encoded.provider != self.sources[0].provider
+
+    def credit_of(self, provider: str) -> str:
+        return next((each.credit for each in self.sources if each.provider == provider), "")
+
+    def lease_name(self, subject: S, variant: Any = "") -> str:
+        return f"{self.name}:{subject.id}:{variant}"
+
+    def _ask(self, source: Source[S, D], wanted: Wanted[S, D], previous: Served[D] | None) -> D:
+        if previous and previous.encoded.provider == source.provider:
+            wanted = wanted._replace(earlier=previous.data)
+        data = source.fetch(wanted)
+        if previous and self.merge_fallback and source is not self.sources[0]:
+            return self.merge_fallback(data, previous)
+        return data
+
+    # The database.
+
+    def rows(self) -> QuerySet[StoredData]:
+        return StoredData.objects.in_this_mode().filter(dataset=self.name)
+
+    def read(
+        self, subject: S, variant: Any = "", *, younger_than: float | None = None
+    ) -> Served[D] | None:
+        """The database's row, by default of any age. One that cannot be read counts as missing."""
+        rows = StoredData.objects.filter(
+            subject=subject.id, dataset=self.name, variant=str(variant), simulated=is_demo()
+        )
+        if younger_than is not None:
+            rows = rows.filter(_younger_than(younger_than))
+        for provider, fetched_at, data in rows.values_list("provider", "fetched_at", "data"):
+            if any(source.provider == provider for source in self.sources):
+                served = Served(self, Encoded(provider, fetched_at.timestamp(), bytes(data)))
+                try:
+                    _ = served.data
+                except ValueError:
+                    log.warning("stored data cannot be read", dataset=self.name)
+                else:
+                    return served
+        return None
+
+    def _write(
+        self, source: Source[S, D], fetched: Mapping[S, D], variant: Any = ""
+    ) -> dict[S, Encoded]:
+        """Encode the data and store it. While the database is down, it is only encoded."""
+        now = time.time()
+        encoded = {
+            subject: Encoded(source.provider, now, self.codec.encode(data))
+            for subject, data in fetched.items()
+        }
+        subjects = sorted(fetched, key=lambda each: each.id)  # So that writers cannot deadlock.
+        rows = [
+            StoredData(
+                dataset=self.name,
+                subject=subject.id,
+                variant=str(variant),
+                label=subject.label,
+                provider=source.provider,
+                fetched_at=datetime.fromtimestamp(now, UTC),
+                data=encoded[subject].data,
+            )
+            for subject in subjects
+        ]
+
+        @transaction.atomic
+        def store() -> None:
+            StoredData.objects.bulk_create(
+                rows,
+                update_conflicts=True,
+                unique_fields=["subject", "dataset", "variant", "simulated"],
+                update_fields=["label", "provider", "fetched_at", "data"],
+            )
+            if self.on_store:
+                self.on_store(subjects)
+
+        availability.either(store, otherwise=lambda: None)
+        return encoded
 
 
-def stored(dataset: Dataset[S, D], subject: S, variant: str = "") -> Served[D] | None:
-    """Only if it is fresh and in the database, so no source is asked."""
-    found = _Piece(dataset, subject, variant, budget.LIVE).reread()
-    return found and Served(dataset, found)
+def invalidate_datasets() -> None:
+    """Make every process read its datasets from the database again, after rows were changed."""
+    _encoded.invalidate()
+    _decoded.invalidate()
 
 
-def kept(dataset: Dataset[S, D], subject: S) -> Served[D] | None:
-    """Stale too, as long as it is usable. No source is asked."""
-    piece = _Piece(dataset, subject, "", budget.LIVE)
-    if found := piece.fresh() or piece.reread():
-        return Served(dataset, found)
-    return piece.as_stale()
-
-
-def refresh(dataset: Dataset[S, D], subject: S, older_than: float) -> Served[D]:
-    """Fetch it if it is that old, and leave room in the budget. Raises UpstreamError."""
-    piece = _Piece(
-        replace(dataset, fresh_seconds=lambda: older_than), subject, "", budget.BACKGROUND
+def _younger_than(seconds: float) -> Q:
+    """A filter for rows of at most that age, leaving out those dated in the future."""
+    now = timezone.now()
+    return Q(
+        fetched_at__gte=now - timedelta(seconds=seconds),
+        fetched_at__lt=now + timedelta(seconds=CLOCK_SKEW_SECONDS),
     )
-    return Served(dataset, piece.fresh() or piece.reread() or piece.from_any_source())
 
 
-def unavailable(dataset: Dataset[Any, Any], error: UpstreamError) -> Unavailable:
-    if isinstance(error, NotInPlan):
-        return Unavailable(f"{dataset.title} is unavailable, as {error}.")
-    return (Rationed if error.is_the_callers_own else Unavailable)(
-        f"{dataset.title} is unavailable right now, as its source "
-        f"{'cannot be asked' if isinstance(error, Busy) else 'failed'}: {error}. "
-        f"{when_to_try_again(error.ends_at)}"
-    )
-
-
-def _serve(piece: "_Piece[S, D]", call: Call) -> Served[D]:
-    dataset = piece.dataset
-    if found := piece.fresh() or piece.reread():
-        better = piece.from_a_better_source(found) if dataset.is_from_a_fallback(found) else None
-        call.note_cache("miss" if better else "hit")
-        return Served(dataset, better or found)
-    call.note_cache("miss")
-    try:
-        return Served(dataset, piece.from_any_source())
-    except UpstreamError as error:
-        if piece.kept is None:
-            piece.look_elsewhere()  # Only the thread that led the fetch has looked.
-        if (stale := piece.as_stale()) is None:
-            raise unavailable(dataset, error) from None
-    call.note_cache("stale")
-    return stale
-
-
-class _Piece(Generic[S, D]):
-    """One piece of a dataset, and the latest copy of it that has been found."""
-
-    __slots__ = ("dataset", "kept", "key", "priority", "subject", "variant")
+class _Entry(ReadThrough[Encoded], Generic[S, D]):
+    """A dataset's data about one subject and variant. `max_age` replaces the fresh lifetime."""
 
     def __init__(
-        self, dataset: Dataset[S, D], subject: S, variant: Any, priority: budget.Priority
+        self,
+        dataset: Dataset[S, D],
+        subject: S,
+        variant: Any,
+        priority: Priority = LIVE,
+        max_age: float | None = None,
     ) -> None:
         self.dataset, self.subject, self.variant = dataset, subject, variant
         self.priority = priority
-        self.key = (dataset.name, subject.id, str(variant))
-        self.kept = in_memory.get(self.key)
+        self.max_age = dataset.fresh_seconds() if max_age is None else max_age
+        memory = _decoded if dataset.prepare else _encoded
+        super().__init__(memory, (dataset.name, subject.id, str(variant)))
 
-    def fresh(self) -> Encoded | None:
-        kept, dataset = self.kept, self.dataset
-        if kept is None or dataset.is_outdated(kept):
-            return None
-        if kept.is_younger_than(dataset.fresh_seconds()) or dataset.has_not_expired(kept):
-            return kept
+    def serve(self, call: Call) -> Served[D]:
+        dataset = self.dataset
+        if found := self.peek() or self.load():
+            better = self._fail_back(found) if dataset.is_from_a_fallback(found) else None
+            call.note_cache("miss" if better else "hit")
+            return Served(dataset, better or found)
+        call.note_cache("miss")
+        try:
+            return Served(dataset, self.fetch_once())
+        except UpstreamError as error:
+            if (stale := self.stale()) is None:
+                raise dataset.unavailable(error) from None
+        call.note_cache("stale")
+        return stale
+
+    def stale(self) -> Served[D] | None:
+        if self.latest and self.latest.is_younger_than(self.dataset.usable_seconds()):
+            return Served(self.dataset, self.latest, is_stale=True)
         return None
 
-    def as_stale(self) -> Served[D] | None:
-        if self.kept and self.kept.is_younger_than(self.dataset.usable_seconds()):
-            return Served(self.dataset, self.kept, is_stale=True)
-        return None
+    def lease_name(self) -> str:
+        return self.dataset.lease_name(self.subject, self.variant)
 
-    def reread(self) -> Encoded | None:
-        self.kept = availability.either(
-            lambda: in_memory.load(self.key, self._read),
-            otherwise=lambda: in_memory.get(self.key),
+    def is_fresh(self, value: Encoded) -> bool:
+        dataset = self.dataset
+        if dataset.is_outdated and dataset.is_outdated(Served(dataset, value)):
+            return False
+        if value.is_younger_than(self.max_age):
+            return True
+        return dataset.is_unexpired is not None and dataset.is_unexpired(Served(dataset, value))
+
+    def load(self) -> Encoded | None:
+        found = super().load()
+        return self.latest if self.dataset.prepare else found  # The query has judged its age.
+
+    def read(self) -> Encoded | None:
+        dataset = self.dataset
+        # Large data is slow to decode, so only a fresh row of it is read.
+        max_age = self.max_age if dataset.prepare else None
+
+        def from_the_database() -> Encoded | None:
+            served = dataset.read(self.subject, self.variant, younger_than=max_age)
+            return served and self._prepared(served)
+
+        return availability.either(
+            from_the_database,
+            otherwise=lambda: None if dataset.prepare else self.memory.get(self.key),
         )
-        return self.fresh()
 
-    def look_elsewhere(self) -> Encoded | None:
-        elsewhere = availability.either(
-            lambda: self.dataset.kept_elsewhere(self.subject, str(self.variant)),
-            otherwise=lambda: None,
-        )
-        other = table.if_readable(self.dataset, elsewhere)
-        if other and (self.kept is None or other.fetched_at > self.kept.fetched_at):
-            self.kept = other
-            in_memory.put(self.key, other)
-        return self.fresh()
+    def fetch(self) -> Encoded:
+        return self._fetch_from(self.dataset.sources_for(self.subject))
 
-    def from_any_source(self) -> Encoded:
-        return single_flight.once(
-            self.dataset.lease_name(self.subject, self.variant),
-            stored=lambda: self.reread() or self.look_elsewhere(),
-            fetch=lambda: self._fetch(self.dataset.sources_for(self.subject)),
-        )
+    def to_memory(self, value: Encoded) -> Encoded | None:
+        return None if self.dataset.prepare and value.decoded is None else value
 
-    def from_a_better_source(self, fallbacks: Encoded) -> Encoded | None:
-        """One caller now and then tries them, while the others are served what there is."""
+    def _prepared(self, served: Served[D]) -> Encoded:
+        """A periodic job serves no callers, so it neither prepares large data nor holds it."""
+        if self.dataset.prepare is None or self.priority is BACKGROUND:
+            return served.encoded
+        self.dataset.prepare(served.data)
+        return served.encoded._replace(decoded=served.data)
+
+    def _fetch_from(self, sources: Sequence[Source[S, D]]) -> Encoded:
+        dataset, subject = self.dataset, self.subject
+        wanted: Wanted[S, D] = Wanted(subject, self.variant, priority=self.priority)
+        previous = self.latest and Served(dataset, self.latest)
+        source, data = first_to_answer(sources, lambda each: dataset._ask(each, wanted, previous))
+        encoded = dataset._write(source, {subject: data}, self.variant)[subject]
+        return self._prepared(Served(dataset, encoded))
+
+    def _fail_back(self, current: Encoded) -> Encoded | None:
+        """Try the sources that come before the fallback which gave `current`.
+
+        One caller does so now and then, while the others are served the fallback's data.
+        """
         now = time.time()
-        offered_at = max(fallbacks.fetched_at, _offered_at.get(self.key) or 0)
+        key = (self.dataset.name, self.subject.id, str(self.variant))
+        tried_at = max(current.fetched_at, _failback_tried_at.get(key) or 0)
         sources = self.dataset.sources_for(self.subject)
-        better = list(takewhile(lambda source: source.provider != fallbacks.provider, sources))
-        if not better or abs(now - offered_at) < BACK_TO_THE_FIRST_SECONDS:
+        better = list(takewhile(lambda source: source.provider != current.provider, sources))
+        if not better or abs(now - tried_at) < FAILBACK_SECONDS:
             return None
-        _offered_at.put(self.key, now)
+        _failback_tried_at.put(key, now)
 
         def stored() -> Encoded | None:
-            found = self.reread()
-            return found if found and found.provider != fallbacks.provider else None
+            found = self.load()
+            return found if found and found.provider != current.provider else None
 
         with suppress(UpstreamError):
-            name = f"better:{self.dataset.lease_name(self.subject, self.variant)}"
-            return single_flight.once(name, stored=stored, fetch=lambda: self._fetch(better))
+            return single_flight.once(
+                f"better:{self.lease_name()}",
+                stored=stored,
+                fetch=lambda: self.remember(self._fetch_from(better)),
+            )
         return None
-
-    def _read(self) -> Encoded | None:
-        return table.read(self.dataset, self.subject, str(self.variant))
-
-    def _fetch(self, sources: Sequence[Source[S, D]]) -> Encoded:
-        dataset, subject, kept = self.dataset, self.subject, self.kept
-
-        def ask(source: Source[S, D]) -> D:
-            wanted = dataset.wanted(source, subject, self.variant, kept)
-            return source.fetch(wanted._replace(priority=self.priority))
-
-        source, data = failover.first_to_answer(sources, ask)
-        if kept and source is not dataset.sources[0]:
-            data = dataset.filled_in(data, kept)
-        encoded = table.write(dataset, source, {subject: data}, str(self.variant))[subject]
-        in_memory.put(self.key, encoded)
-        return encoded

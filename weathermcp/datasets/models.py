@@ -1,19 +1,24 @@
+"""The table in which every dataset stores its rows."""
+
 from django.db import models
 
 from weathermcp.storage.models import DemoFlagged
+
+MAX_NAME = 40  # Of a dataset or a provider.
+MAX_ID = 100  # Of a subject.
 
 
 class StoredData(DemoFlagged):
     """What one dataset holds about one subject, such as a place's forecast.
 
-    The subject is named and not linked to, so that its family's tables can change without this one.
+    `subject` is an id and not a foreign key, so that a family's tables can change on their own.
     """
 
-    dataset = models.CharField(max_length=40)
-    subject = models.CharField(max_length=100)
+    dataset = models.CharField(max_length=MAX_NAME)
+    subject = models.CharField(max_length=MAX_ID)
     variant = models.CharField(max_length=40, blank=True)
     label = models.TextField(help_text="The subject's name, for people.")
-    provider = models.CharField(max_length=40)
+    provider = models.CharField(max_length=MAX_NAME)
     fetched_at = models.DateTimeField("fetched")
     data = models.BinaryField(help_text="As the dataset encodes it.")
 

@@ -1,9 +1,8 @@
 from weathermcp.celery import periodic
-from weathermcp.datasets import table
-from weathermcp.datasets.cached import CACHED_DATASETS
+from weathermcp.datasets.cache import Dataset
 
 
 @periodic(3600)
 def prune_cached_datasets() -> None:
-    for dataset in CACHED_DATASETS.values():
-        table.prune(dataset)
+    for dataset in Dataset.owned_by("").values():
+        dataset.prune()

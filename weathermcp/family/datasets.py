@@ -1,18 +1,29 @@
-"""Data that is fetched once and kept, with failover and labelled stale answers."""
+"""Data that is fetched once and cached, with failover and labelled stale answers."""
 
-from weathermcp.datasets.cached import CachedDataset, DataKey, Fetched
-from weathermcp.datasets.declarations import Source, Wanted
-from weathermcp.datasets.labels import DataSource, SourcedAnswer
+from weathermcp.datasets.background import BackgroundFetch
+from weathermcp.datasets.cache import Codec, Dataset, Served, invalidate_datasets
+from weathermcp.datasets.cached import CachedDataset, DataKey, DataSource, Fetched, SourcedAnswer
+from weathermcp.datasets.models import StoredData
+from weathermcp.datasets.read_through import ReadThrough
+from weathermcp.datasets.sources import Batcher, Source, Wanted
 from weathermcp.history.erasing import Traces, key_erased
 
 __all__ = [
+    "BackgroundFetch",
+    "Batcher",
     "CachedDataset",
+    "Codec",
     "DataKey",
     "DataSource",
+    "Dataset",
     "Fetched",
+    "ReadThrough",
+    "Served",
     "Source",
     "SourcedAnswer",
+    "StoredData",
     "Traces",
     "Wanted",
+    "invalidate_datasets",
     "key_erased",
 ]

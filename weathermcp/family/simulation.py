@@ -1,6 +1,6 @@
 """A service's stand-in for `--demo` and for tests, and what keeps a demo's rows apart."""
 
-from weathermcp.datasets.labels import SIMULATED
+from weathermcp.datasets.cached import SIMULATED
 from weathermcp.simulation.host import Incoming, Response
 from weathermcp.storage.models import DemoFlagged, is_demo
 

@@ -1,9 +1,10 @@
 """Calls to other services, with the deadline, retries, a breaker, a budget and a health check."""
 
-from weathermcp.core.deadline import seconds_left
+from weathermcp.core.deadline import WORK_SECONDS, seconds_left
 from weathermcp.health.checks import health_check
+from weathermcp.storage.counters import Span
 from weathermcp.storage.threads import run_all, sleep
-from weathermcp.upstream.budget import LIVE, Priority
+from weathermcp.upstream.budget import BACKGROUND, COSTLY, LIVE, Priority
 from weathermcp.upstream.client import call_service, ensure_success
 from weathermcp.upstream.errors import (
     Busy,
@@ -11,9 +12,11 @@ from weathermcp.upstream.errors import (
     Outage,
     QuotaSpent,
     Rejected,
+    ShareSpent,
     Throttled,
     Unreachable,
     UpstreamError,
+    when_to_try_again,
 )
 from weathermcp.upstream.evidence import failing_parts
 from weathermcp.upstream.services import Quota, Service, declare
@@ -21,7 +24,10 @@ from weathermcp.upstream.single_flight import one_at_a_time
 from weathermcp.upstream.transport import Reply, Request
 
 __all__ = [
+    "BACKGROUND",
+    "COSTLY",
     "LIVE",
+    "WORK_SECONDS",
     "Busy",
     "NotInPlan",
     "Outage",
@@ -32,6 +38,8 @@ __all__ = [
     "Reply",
     "Request",
     "Service",
+    "ShareSpent",
+    "Span",
     "Throttled",
     "Unreachable",
     "UpstreamError",
@@ -44,4 +52,5 @@ __all__ = [
     "run_all",
     "seconds_left",
     "sleep",
+    "when_to_try_again",
 ]

@@ -14,7 +14,7 @@ from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 from django.dispatch import Signal
 
 from weathermcp.audit import trail
-from weathermcp.datasets.cached import CACHED_DATASETS
+from weathermcp.datasets.cache import Dataset
 from weathermcp.datasets.models import StoredData
 from weathermcp.history import privacy, search, spool
 from weathermcp.history.models import Detail, Outcome, Record, Topic, UsageRollup
@@ -98,7 +98,7 @@ def _is_in_the_spool(key: ApiKey) -> bool:
 def _clear_the_caches(records: QuerySet[Record], key: ApiKey) -> None:
     for simulated in records.values_list("simulated", flat=True).distinct():
         traces = Traces(records.filter(simulated=simulated), key, simulated=simulated)
-        rows = StoredData.objects.filter(simulated=simulated, dataset__in=CACHED_DATASETS)
+        rows = StoredData.objects.filter(simulated=simulated, dataset__in=Dataset.owned_by(""))
         stored = rows.values_list("pk", "subject", "fetched_at")
         bulk.delete_each(rows, [pk for pk, subject, at in stored if traces.include(subject, at)])
         key_erased.send(ApiKey, traces=traces)

@@ -1,5 +1,5 @@
-"""Places and their stored data, in the console."""
+"""Weather's tabs in the console. Importing the modules registers them."""
 
-from tools.weather.admin import places, stored
+from tools.weather.admin import forecasts, places
 
-__all__ = ["places", "stored"]
+__all__ = ["forecasts", "places"]

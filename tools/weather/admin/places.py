@@ -1,6 +1,7 @@
-"""The Places tab."""
+"""The Places tab, where an admin pins places and sees, refreshes or purges their forecasts."""
 
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,25 +14,34 @@ from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from tools.weather.admin import auditing, charts
-from tools.weather.admin.search import SearchWithoutAccents
-from tools.weather.admin.stored import freshness
+from tools.weather.admin.forecasts import SearchWithoutAccents, audit_places, freshness
 from tools.weather.answers import errors
-from tools.weather.datasets import refresh, storing
-from tools.weather.datasets.catalogue import FORECAST
+from tools.weather.datasets import cleanup, refresh
+from tools.weather.datasets.catalogue import FORECAST, save_places
+from tools.weather.domain import clock
+from tools.weather.domain.clock import DAY, HOUR, Interval
 from tools.weather.domain.location import Location, forecast_location
 from tools.weather.mcp.arguments import MAX_NAME
 from tools.weather.models import Place
 from tools.weather.places.resolution import resolve
-from weathermcp.audit import trail
-from weathermcp.console import display
-from weathermcp.datasets import table
 from weathermcp.family import ToolError
-from weathermcp.family.console import AuditedAdmin, Tab, TabAdmin
+from weathermcp.family.console import (
+    AuditedAdmin,
+    Chart,
+    Column,
+    Series,
+    Tab,
+    TabAdmin,
+    audit_action,
+    history_url,
+    link,
+    pill,
+)
 from weathermcp.family.upstream import UpstreamError
 from weathermcp.history import usage
 
 MAX_REFRESHED_BY_HAND = 20
+CHART_DAYS = 7
 
 
 class PinForm(forms.Form):
@@ -76,7 +86,7 @@ class PlaceAdmin(SearchWithoutAccents[Place], TabAdmin[Place], AuditedAdmin[Plac
         calls = day.rollups().filter(
             dimension=usage.Dimension.PLACE, starts__in=day.steps, value=OuterRef("identifier")
         )
-        forecast = table.rows_of(FORECAST).filter(subject=OuterRef("identifier"))
+        forecast = FORECAST.rows().filter(subject=OuterRef("identifier"))
         places = Place.objects.in_this_mode().annotate(
             recent_calls=Coalesce(
                 Subquery(calls.values("value").annotate(n=Sum("calls")).values("n")), 0
@@ -92,14 +102,14 @@ class PlaceAdmin(SearchWithoutAccents[Place], TabAdmin[Place], AuditedAdmin[Plac
     def add_view(
         self, request: HttpRequest, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        # Not Django's own view, which would hold a transaction while the geocoder is asked.
+        # Django's own add view would hold a transaction open while the geocoder is asked.
         if not self.has_add_permission(request):
             raise PermissionDenied
         form = PinForm(request.POST or None)
         if not form.is_valid():
             context = self.admin_site.each_context(request) | {"title": "Pin a place", "form": form}
             return render(request, "weather/pin.html", context)
-        (place,) = storing.save_places([form.cleaned_data["place"]])
+        (place,) = save_places([form.cleaned_data["place"]])
         for action in (self.pin, self.refresh_now):
             action(request, Place.objects.filter(pk=place.pk))
         return redirect("admin:weather_place_change", place.pk)
@@ -119,7 +129,7 @@ class PlaceAdmin(SearchWithoutAccents[Place], TabAdmin[Place], AuditedAdmin[Plac
         context = {
             "title": str(place),
             "subtitle": "",
-            "charts": charts.stored_forecast(place.location),
+            "charts": _forecast_charts(place.location),
         }
         return super().change_view(request, object_id, extra_context=context)
 
@@ -134,7 +144,7 @@ class PlaceAdmin(SearchWithoutAccents[Place], TabAdmin[Place], AuditedAdmin[Plac
     @admin.action(description="Refresh now", permissions=["change"])
     def refresh_now(self, request: HttpRequest, places: QuerySet[Place]) -> None:
         chosen = list(places[:MAX_REFRESHED_BY_HAND])
-        auditing.note(chosen, "refresh")
+        audit_places(chosen, "refresh")
         try:
             refreshed = refresh.refresh_now(chosen)
         except UpstreamError as error:
@@ -151,8 +161,8 @@ class PlaceAdmin(SearchWithoutAccents[Place], TabAdmin[Place], AuditedAdmin[Plac
 
     @admin.action(description="Purge stored data", permissions=["change"])
     def purge(self, request: HttpRequest, places: QuerySet[Place]) -> None:
-        auditing.note(places, "purge")
-        purged = storing.purge_places(places)
+        audit_places(places, "purge")
+        purged = cleanup.purge_places(places)
         messages.success(request, f"Reports purged: {purged}.")
 
     @admin.display(description="place", ordering="name")
@@ -162,16 +172,12 @@ class PlaceAdmin(SearchWithoutAccents[Place], TabAdmin[Place], AuditedAdmin[Plac
     @admin.display(description="calls in 24 hours", ordering="recent_calls")
     def demand(self, place: Any) -> str:
         since = datetime.fromtimestamp(_last_day().steps[0], UTC)
-        url = display.history_url(place=place.identifier, since=since)
-        return display.link(url, f"{place.recent_calls:,}")
+        url = history_url(place=place.identifier, since=since)
+        return link(url, f"{place.recent_calls:,}")
 
     @admin.display(description="forecast", ordering="fetched_at")
     def age(self, place: Any) -> str:
-        return (
-            freshness(FORECAST, place.fetched_at)
-            if place.fetched_at
-            else display.pill("quiet", "None")
-        )
+        return freshness(FORECAST, place.fetched_at) if place.fetched_at else pill("quiet", "None")
 
     @admin.display(ordering="fetched_from")
     def provider(self, place: Any) -> str:
@@ -179,7 +185,7 @@ class PlaceAdmin(SearchWithoutAccents[Place], TabAdmin[Place], AuditedAdmin[Plac
 
     @admin.display(description="pinned", ordering="pinned")
     def is_pinned(self, place: Place) -> str:
-        return display.pill("accent", "Pinned") if place.pinned else "No"
+        return pill("accent", "Pinned") if place.pinned else "No"
 
 
 def _last_day() -> usage.RecentSpans:
@@ -188,9 +194,43 @@ def _last_day() -> usage.RecentSpans:
 
 @transaction.atomic
 def _set_pinned(places: QuerySet[Place], pinned: bool) -> int:
-    """Audited here, as auditing the whole model would keep every pruned place's name for good."""
+    """Pin or unpin the places, and return their number.
+
+    The change is audited here, since auditing the model would keep every pruned place's name.
+    """
     chosen = list(places)
     for place in chosen:
         if Place.objects.filter(pk=place.pk, pinned=not pinned).update(pinned=pinned):
-            trail.note(place, "pin" if pinned else "unpin", {"pinned": (not pinned, pinned)})
+            audit_action(place, "pin" if pinned else "unpin", {"pinned": (not pinned, pinned)})
     return len(chosen)
+
+
+def _forecast_charts(place: Location) -> list[Chart]:
+    """Temperature and precipitation in the first days of the stored forecast, however old."""
+    stored = FORECAST.read(place)
+    if stored is None:
+        return []
+    fetched_at = int(stored.encoded.fetched_at)
+    week = stored.data.timeline.overlapping(Interval(fetched_at, fetched_at + CHART_DAYS * DAY))
+    # A longer step is drawn as its hours, so that the time axis stays even.
+    hours = [
+        (start, step)
+        for step in range(len(week))
+        for start in range(week.starts[step], week.ends[step], HOUR)
+        if start + HOUR > fetched_at
+    ][: CHART_DAYS * 24]
+
+    def by_hour(values: Sequence[float | None]) -> list[float | None]:
+        return [values[step] for _, step in hours]
+
+    columns = [Column(f"{clock.local(start, place.zone):%a %Hh}") for start, _ in hours]
+    temperatures = [
+        Series("Air", "warn", by_hour(week.column("temperature"))),
+        Series("Feels like", "quiet", by_hour(week.column("apparent_temperature"))),
+    ]
+    amounts = zip(week.column("precipitation"), week.seconds, strict=True)
+    rates = by_hour([amount and amount * HOUR / seconds for amount, seconds in amounts])
+    return [
+        Chart("Temperature", columns, lines=temperatures, unit="°C"),
+        Chart("Precipitation", columns, bars=[Series("An hour", "accent", rates)], unit="mm"),
+    ]

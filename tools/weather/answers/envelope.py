@@ -24,8 +24,8 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast, OlderHours
 from tools.weather.domain.units import System
 from tools.weather.domain.variables import EXTRAS
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Answer, Call
+from weathermcp.family.datasets import Served
 from weathermcp.family.simulation import is_demo
 
 M = TypeVar("M", bound=BaseModel)

@@ -11,7 +11,7 @@ from tools.weather.domain.location import Kind, Location, height_of
 from tools.weather.domain.readings import Hourly
 from tools.weather.places.resolution import Resolved
 from tools.weather.sources.photon.parser import ID_PREFIX
-from weathermcp.datasets.cache import Served
+from weathermcp.family.datasets import Served
 
 Unused = Literal["point", "zero_height", "units"]
 
@@ -34,7 +34,6 @@ _CHOICE_NOTES = {
     "lookalike": "The name that gave {place} may be a typo. It could also mean {name}.",
     "postcode_unused": "The postcode is not listed for {place}, so only the name was used.",
     "matched": "The closest match is {name}.",
-    "worded": "{name}",
 }
 
 

@@ -6,10 +6,10 @@ from typing import Any, TypeVar, cast
 
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.location import Location
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Answer, Arguments
+from weathermcp.family.datasets import Served
+from weathermcp.family.storage import Memory
 from weathermcp.protocol.schemas import meta_bytes, structured_bytes
-from weathermcp.storage.memory import Memory
 
 A = TypeVar("A", bound=Answer)
 

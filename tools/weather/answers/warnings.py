@@ -20,7 +20,7 @@ from tools.weather.domain import clock
 from tools.weather.domain.alerts import AREA_SEPARATOR, Alert, Level, joined
 from tools.weather.domain.clock import Interval
 from tools.weather.domain.names import tidy
-from weathermcp.datasets.cache import Served
+from weathermcp.family.datasets import Served
 
 MAX_WARNINGS = 12
 MAX_AREAS_PER_WARNING = 20

@@ -1,1 +1,1 @@
-"""Which weather data is kept, where it comes from, and how it is packed and refreshed."""
+"""Which weather data is cached, where it comes from, and how it is refreshed and deleted."""

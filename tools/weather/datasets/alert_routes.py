@@ -3,16 +3,14 @@
 from typing import Any
 
 from tools.weather.datasets import catalogue, feeds
-from tools.weather.datasets.storing import AlertsDataset
-from tools.weather.domain.alerts import closest_language
+from tools.weather.domain.alerts import Alerts, closest_language
 from tools.weather.domain.location import Location
 from tools.weather.places.findings import NamedArea
 from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, country_of
 from tools.weather.sources.nws import client as nws
-from weathermcp.datasets import cache
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Call
+from weathermcp.family.datasets import Dataset, Served
 
 
 def get(place: Location, language: str | None, call: Call, area_code: str) -> Served[Any] | None:
@@ -20,10 +18,10 @@ def get(place: Location, language: str | None, call: Call, area_code: str) -> Se
     if country := country_of(place):
         return feeds.get(country, call)
     dataset = dataset_by_point(place, language)
-    return cache.get(dataset, place, call, area_code) if dataset else None
+    return dataset.get(place, call, area_code) if dataset else None
 
 
-def dataset_by_point(place: Location, language: str | None) -> AlertsDataset | None:
+def dataset_by_point(place: Location, language: str | None) -> Dataset[Location, Alerts] | None:
     """For a place outside MeteoAlarm's countries, whose service answers for a point."""
     is_norwegian = language and closest_language(language, met_norway.NORWEGIAN)
     if is_norwegian and catalogue.NORWEGIAN_ALERTS.sources_for(place):

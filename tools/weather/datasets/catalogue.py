@@ -1,133 +1,253 @@
-"""The weather data that we keep: where each kind comes from, and how long it lasts."""
+"""Declares each kind of weather data that is cached: its sources, and how long it lasts."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.conf import settings
 
-from tools.weather.datasets import airport_reports, batching, feeds
-from tools.weather.datasets.fallback import ForecastDataset
-from tools.weather.datasets.storing import AlertsDataset, WeatherDataset
+from tools.weather.datasets import codec
+from tools.weather.datasets.codec import R
 from tools.weather.domain.alerts import Alerts
-from tools.weather.domain.clock import DAY, HOUR
-from tools.weather.domain.readings import AirQuality, Forecast, Hourly, Marine, Months
+from tools.weather.domain.aviation import LatestMetar, LatestTaf
+from tools.weather.domain.clock import DAY, HOUR, Interval
+from tools.weather.domain.location import Location
+from tools.weather.domain.readings import AirQuality, Forecast, Hourly, Marine, Months, OlderHours
+from tools.weather.domain.timeline import Timeline, concatenate
+from tools.weather.models import Place
+from tools.weather.sources.aviation_weather import client as aviation_weather
 from tools.weather.sources.eccc import client as eccc
 from tools.weather.sources.met_norway import client as met_norway
+from tools.weather.sources.meteoalarm import client as meteoalarm
+from tools.weather.sources.meteoalarm.feed import Feed
 from tools.weather.sources.nws import client as nws
 from tools.weather.sources.open_meteo import air_quality, archive, forecast, marine
-from weathermcp.datasets.declarations import Dataset, Encoded
+from tools.weather.sources.open_meteo import client as open_meteo
+from weathermcp.family.datasets import Batcher, Codec, Dataset, Served, Source
+
+OWNER = "weather"  # `cleanup` prunes and erases the rows, together with their places.
 
 REVISED_FOR_DAYS = 7  # The archive revises its latest days.
+LONGEST_EXPIRY_SECONDS = HOUR  # Caps a source's Expires header, so no all-clear lasts longer.
+KEPT_PAST_SECONDS = 2 * DAY  # Enough for the whole of today, and the change since yesterday.
 
 
-@dataclass(frozen=True, eq=False)
-class MonthsDataset(WeatherDataset[Months]):
-    def is_outdated(self, encoded: Encoded) -> bool:
-        return not self.decode(encoded.data).has_local_days
+def save_places(places: Sequence[Location]) -> list[Place]:
+    """Create or update the rows by which the console lists places and the refresh finds them."""
+    details = (
+        *("name", "region", "country", "country_code", "latitude", "longitude", "timezone"),
+        *("feature", "elevation_m"),
+    )
+    return Place.objects.bulk_create(
+        [
+            Place(identifier=place.id, **{name: getattr(place, name) for name in details})
+            for place in places
+        ],
+        update_conflicts=True,
+        unique_fields=["identifier", "simulated"],
+        update_fields=[*details, "stored_at"],
+    )
 
 
-def _lasting(fresh: float, usable: float) -> tuple[Callable[[], float], Callable[[], float]]:
-    return lambda: fresh, lambda: usable
+def _packed(model: type[R]) -> Codec[R]:
+    return Codec(codec.encode, partial(codec.decode, model))
 
 
-FORECAST = ForecastDataset(
+def _by_place(
+    name: str, title: str, model: type[R], sources: Sequence[Source[Location, R]], **options: Any
+) -> Dataset[Location, R]:
+    return Dataset(
+        name, title, _packed(model), sources, on_store=save_places, owner=OWNER, **options
+    )
+
+
+# Forecasts.
+
+
+def _with_older_hours(fetched: Forecast, previous: Served[Forecast]) -> Forecast:
+    """A fallback's forecast is shorter, so keep the hours that it lacks from the previous one."""
+    stored, usable_seconds = previous.encoded, previous.dataset.usable_seconds()
+    if not stored.is_younger_than(usable_seconds):
+        return fetched
+    earlier = previous.data
+    own = _fallbacks_own_steps(fetched)  # After a "not modified", `fetched` is the previous one.
+    start, end = own.starts[0], own.ends[-1]
+    older_start, older_end = earlier.older_start, earlier.older_end
+    if not previous.dataset.is_from_a_fallback(stored):
+        older_start = older_end = OlderHours(
+            provider=stored.provider, fetched_at=stored.fetched_at, edge=start
+        )
+    steps = earlier.timeline
+    before = steps.only([start - KEPT_PAST_SECONDS <= at <= start for at in steps.ends])
+    # Drop the variables that the fallback lacks, or today's totals of them would cover only the
+    # hours that have passed.
+    before = before.with_columns({name: before.column(name) for name in own.columns})
+    after = steps.only([at >= end for at in steps.starts])
+    if after and older_end and time.time() - older_end.fetched_at <= usable_seconds:
+        older_end = older_end.model_copy(update={"edge": end})
+    else:
+        older_end, after = None, after[:0]
+    changes = {
+        "timeline": concatenate([part for part in (before, own, after) if part]),
+        "older_start": older_start,
+        "older_end": older_end,
+        "elevation": earlier.elevation,
+    }
+    return fetched.model_copy(update=changes)
+
+
+def _fallbacks_own_steps(forecast: Forecast) -> Timeline:
+    if forecast.older_end is None:
+        return forecast.timeline
+    own = forecast.timeline.overlapping(Interval(0, forecast.older_end.edge))
+    return own.with_columns({n: c for n, c in own.columns.items() if set(c) != {None}})
+
+
+_BATCHER = Batcher(
+    forecast.SERVICE,
+    forecast.fetch,
+    max_size=25,
+    weight=forecast.WEIGHT,
+    timeout=lambda: forecast.SECONDS,
+    when_missing="it gave no forecast for the place",
+)
+FORECAST = _by_place(
     "forecast",
     "The weather forecast",
-    [batching.SOURCE, met_norway.FORECAST_SOURCE],
-    lambda: settings.FORECAST_FRESH_SECONDS,
-    lambda: settings.FORECAST_STALE_SECONDS,
-    form=Forecast,
+    Forecast,
+    [
+        Source(open_meteo.PROVIDER, open_meteo.CREDIT, _BATCHER.fetch, forecast.fetch),
+        met_norway.FORECAST_SOURCE,
+    ],
+    fresh_for=lambda: settings.FORECAST_FRESH_SECONDS,
+    usable_for=lambda: settings.FORECAST_STALE_SECONDS,
+    merge_fallback=_with_older_hours,
 )
-FORECAST_EXTRAS = WeatherDataset(
+FORECAST_EXTRAS = _by_place(
     "forecast extras",
     "Extra forecast data",
+    Hourly,
     [forecast.EXTRAS_SOURCE],
-    FORECAST.fresh_seconds,
-    FORECAST.usable_seconds,
-    form=Hourly,
+    fresh_for=FORECAST.fresh_for,
+    usable_for=FORECAST.usable_for,
 )
+# The variant is the model's name.
 OTHER_MODELS = replace(FORECAST_EXTRAS, name="other models", sources=[forecast.OTHER_MODELS_SOURCE])
-SPREAD = WeatherDataset(
-    "ensemble", "The ensemble", [forecast.ENSEMBLE_SOURCE], *_lasting(3 * HOUR, DAY), form=Hourly
+SPREAD = _by_place(
+    "ensemble",
+    "The ensemble",
+    Hourly,
+    [forecast.ENSEMBLE_SOURCE],
+    fresh_for=3 * HOUR,
+    usable_for=DAY,
 )
-AIR_QUALITY = WeatherDataset(
+AIR_QUALITY = _by_place(
     "air quality",
     "Air quality data",
+    AirQuality,
     [air_quality.SOURCE],
-    *_lasting(HOUR, 6 * HOUR),
-    form=AirQuality,
+    fresh_for=HOUR,
+    usable_for=6 * HOUR,
 )
-MARINE = WeatherDataset(
-    "marine", "Marine data", [marine.SOURCE], *_lasting(HOUR, 6 * HOUR), form=Marine
+MARINE = _by_place(
+    "marine", "Marine data", Marine, [marine.SOURCE], fresh_for=HOUR, usable_for=6 * HOUR
 )
-# An outdated all-clear could do harm, and so could one from another country's service.
-ALERTS = AlertsDataset(
+
+
+# Warnings. They are never served stale, as an outdated all-clear could do harm.
+
+
+def _is_unexpired(served: Served[Alerts]) -> bool:
+    is_recent = served.encoded.is_younger_than(LONGEST_EXPIRY_SECONDS)
+    return is_recent and time.time() < served.data.expires
+
+
+ALERTS = _by_place(
     "alerts",
     "The list of weather alerts",
+    Alerts,
     [met_norway.ALERTS_SOURCE, eccc.ALERTS_SOURCE, nws.ALERTS_SOURCE],
-    *_lasting(120, 0),
-    form=Alerts,
-    has_failover=False,
+    fresh_for=120,
+    usable_for=0,
+    has_failover=False,  # Another country's service would give a false all-clear.
+    is_unexpired=_is_unexpired,
 )
 # MET Norway gives one language at a time.
 NORWEGIAN_ALERTS = replace(
     ALERTS, name="alerts in Norwegian", sources=[met_norway.NORWEGIAN_ALERTS_SOURCE]
 )
+# All of one country's warnings. MeteoAlarm's terms allow a delay of five minutes on average.
+FEEDS = Dataset(
+    "warning feed",
+    "The list of weather alerts",
+    _packed(Feed),
+    [meteoalarm.SOURCE],
+    fresh_for=300,
+    usable_for=0,
+    prepare=Feed.prepare,
+    timeout=meteoalarm.SECONDS,
+    retry_after=30,  # A feed that cannot be read is still a large download.
+    tracks_demand=True,
+    owner=OWNER,
+)
 
-# The forecast's own past hours, for those that the archive does not have yet.
-LAST_HOURS = WeatherDataset(
-    "last hours",
+# Airports.
+
+# Reports come once or twice an hour, but a sudden change brings an extra one at any time.
+OBSERVATIONS = _by_place(
+    "observations",
+    "The latest observation",
+    LatestMetar,
+    [aviation_weather.METAR_SOURCE],
+    fresh_for=3 * 60,
+    usable_for=3 * HOUR,
+)
+# The variant is the station's id.
+AIRPORT_FORECASTS = _by_place(
+    "airport forecast",
+    "The airport's forecast",
+    LatestTaf,
+    [aviation_weather.TAF_SOURCE],
+    fresh_for=10 * 60,
+    usable_for=6 * HOUR,
+)
+
+# The past.
+
+# The forecast's own past hours, which stand in for those that the archive does not have yet.
+LAST_HOURS = replace(
+    FORECAST_EXTRAS, name="last hours", title="Past weather", sources=[forecast.LAST_DAYS_SOURCE]
+)
+LAST_EXTRAS = replace(LAST_HOURS, name="last extras", sources=[forecast.LAST_EXTRAS_SOURCE])
+# For the archive's datasets, the variant is a range of dates.
+RECENT_DAYS = _by_place(
+    "recent days",
     "Past weather",
-    [forecast.LAST_DAYS_SOURCE],
-    FORECAST.fresh_seconds,
-    FORECAST.usable_seconds,
-    form=Hourly,
+    Hourly,
+    [archive.HOURS_SOURCE],
+    fresh_for=3 * HOUR,
+    usable_for=3 * DAY,
 )
-LAST_EXTRAS = WeatherDataset(
-    "last extras",
-    "Past weather",
-    [forecast.LAST_EXTRAS_SOURCE],
-    FORECAST.fresh_seconds,
-    FORECAST.usable_seconds,
-    form=Hourly,
-)
-PAST_EXTRAS = WeatherDataset(
-    "past extras",
-    "Past weather",
-    [archive.EXTRAS_SOURCE],
-    *_lasting(3 * HOUR, 3 * DAY),
-    form=Hourly,
-)
-RECENT_DAYS = WeatherDataset(
-    "recent days", "Past weather", [archive.HOURS_SOURCE], *_lasting(3 * HOUR, 3 * DAY), form=Hourly
-)
-PAST_DAYS = WeatherDataset(
-    "past days", "Past weather", [archive.HOURS_SOURCE], *_lasting(30 * DAY, 60 * DAY), form=Hourly
-)
-RECENT_MONTHS = MonthsDataset(
+PAST_DAYS = replace(RECENT_DAYS, name="past days", fresh_for=30 * DAY, usable_for=60 * DAY)
+PAST_EXTRAS = replace(RECENT_DAYS, name="past extras", sources=[archive.EXTRAS_SOURCE])
+RECENT_MONTHS = _by_place(
     "recent months",
     "Past weather",
+    Months,
     [archive.MONTHS_SOURCE],
-    *_lasting(12 * HOUR, 3 * DAY),
-    form=Months,
+    fresh_for=12 * HOUR,
+    usable_for=3 * DAY,
+    # Months that were not summed over the place's own days serve only while the archive is down.
+    is_outdated=lambda served: not served.data.has_local_days,
 )
-PAST_MONTHS = MonthsDataset(
-    "past months",
-    "Past weather",
-    [archive.MONTHS_SOURCE],
-    *_lasting(30 * DAY, 60 * DAY),
-    form=Months,
-)
-CLIMATE = MonthsDataset(
-    "climate", "Climate data", [archive.MONTHS_SOURCE], *_lasting(366 * DAY, 366 * DAY), form=Months
+PAST_MONTHS = replace(RECENT_MONTHS, name="past months", fresh_for=30 * DAY, usable_for=60 * DAY)
+CLIMATE = replace(
+    RECENT_MONTHS, name="climate", title="Climate data", fresh_for=366 * DAY, usable_for=366 * DAY
 )
 
-_ALL: list[Dataset[Any, Any]] = [
-    *(FORECAST, FORECAST_EXTRAS, OTHER_MODELS, SPREAD, AIR_QUALITY, MARINE),
-    *(ALERTS, NORWEGIAN_ALERTS, feeds.FEEDS),
-    *(airport_reports.OBSERVATIONS, airport_reports.AIRPORT_FORECASTS),
-    *(LAST_HOURS, LAST_EXTRAS, RECENT_DAYS, PAST_DAYS, PAST_EXTRAS),
-    *(RECENT_MONTHS, PAST_MONTHS, CLIMATE),
-]
-DATASETS = {dataset.name: dataset for dataset in _ALL}
+
+def all_datasets() -> dict[str, Dataset[Any, Any]]:
+    """Weather's datasets, by name."""
+    return Dataset.owned_by(OWNER)

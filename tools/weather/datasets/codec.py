@@ -1,26 +1,34 @@
-"""Turns readings into the bytes that are stored, and back.
+"""Encodes weather readings as the bytes that are stored, and decodes them.
 
-The first byte is the format's version. In version 2 the rest is compressed: a line of JSON with
-the readings' fields, and then a timeline's packed columns. The line names each column, so a
-variable can be added or dropped with no new version. Version 1 is in `released`.
+The first byte is the format's version, and the rest is compressed: a line of JSON with the fields,
+and then the timeline's packed columns. The line names each column, so a variable can be added or
+dropped with no migration.
+
+Values are kept to a hundredth, which is the finest that we publish. A column is stored as small
+multiples of its own step: [10.5, 10.7, None] has the step 0.1, and becomes [105, 107, gap].
 """
 
+import math
 import zlib
 from collections.abc import Sequence
-from itertools import chain
-from typing import Any, TypeVar
+from itertools import chain, repeat
+from struct import pack, unpack_from
+from typing import Any, TypeVar, overload
 
 import orjson
 
-from tools.weather.datasets import columns, released
 from tools.weather.domain.readings import Hourly, Readings
-from tools.weather.domain.timeline import Timeline
+from tools.weather.domain.timeline import Timeline, Values
 from tools.weather.domain.variables import VARIABLES
 
 R = TypeVar("R", bound=Readings)
 Json = dict[str, Any]
 
 VERSION = b"\x02"
+LARGEST = 20_000_000  # No real weather has a larger value, so one is stored as a gap.
+
+# struct's format character for each width in bytes, the narrowest first.
+_CODES = {1: "b", 2: "h", 4: "i"}
 
 
 def encode(readings: Readings) -> bytes:
@@ -30,30 +38,27 @@ def encode(readings: Readings) -> bytes:
     return VERSION + zlib.compress(orjson.dumps(fields) + b"\n" + body)
 
 
-def decode(form: type[R], encoded: bytes) -> R:
-    """Raises ValueError for anything that it cannot read."""
+def decode(model: type[R], encoded: bytes) -> R:
+    """Raises ValueError if the bytes are damaged or in another format."""
     try:
-        if encoded.startswith(b"{"):
-            return form.model_validate(released.fields_of(encoded))
         if not encoded.startswith(VERSION):
-            raise ValueError("a later version wrote it")
+            raise ValueError("its format is not known")
         line, _, body = zlib.decompress(encoded[1:], bufsize=8192).partition(b"\n")
         fields = orjson.loads(line)
         if "timeline" in fields:
             fields["timeline"] = _unpack(fields["timeline"], body)
-        return form.model_validate(fields)
+        return model.model_validate(fields)
     except (zlib.error, LookupError, TypeError) as error:
         raise ValueError("it is damaged") from error
 
 
 def _pack(timeline: Timeline) -> tuple[Json, bytes]:
-    """Each step's condition is one byte, its place in a list of names. The columns follow."""
+    """The bytes begin with each step's condition, as an index into a list. The columns follow."""
     names = list(dict.fromkeys(timeline.conditions))
     numbers = {name: number for number, name in enumerate(names)}
     parts, layouts = [bytes(map(numbers.__getitem__, timeline.conditions))], {}
     for name, column in timeline.columns.items():
-        layout, packed = columns.packed(column[:])
-        layouts[name] = tuple(layout)
+        layouts[name], packed = _pack_column(column[:])
         parts.append(packed)
     return {"runs": _runs(timeline), "conditions": names, "columns": layouts}, b"".join(parts)
 
@@ -68,8 +73,8 @@ def _unpack(description: Json, body: bytes) -> Timeline:
     conditions = list(map(description["conditions"].__getitem__, body[:length]))
     found = {}
     for name, (width, step) in description["columns"].items():
-        if name in VARIABLES:  # A later version may have stored more.
-            found[name] = columns.PackedColumn(body, offset, length, width, step)
+        if name in VARIABLES:  # A row may hold a variable that has since been dropped.
+            found[name] = PackedColumn(body, offset, length, width, step)
         offset += length * width
     if offset != len(body):
         raise ValueError("its columns are not as long as its steps")
@@ -89,3 +94,56 @@ def _runs(timeline: Timeline) -> list[list[int]]:
 
 def _chained(runs: list[range]) -> Sequence[int]:
     return runs[0] if len(runs) == 1 else list(chain.from_iterable(runs))
+
+
+def _pack_column(values: Values) -> tuple[tuple[int, int], bytes]:
+    """Return the width of a number in bytes and the step in hundredths, and then the numbers."""
+    hundredths = {
+        value: round(value * 100)
+        for value in set(values)
+        if value is not None and -LARGEST <= value <= LARGEST
+    }
+    step = math.gcd(*hundredths.values()) or 100
+    largest = max(map(abs, hundredths.values()), default=0) // step
+    width = next(width for width in _CODES if largest < -_gap(width))
+    numbers: dict[float | None, int] = {value: hundredths[value] // step for value in hundredths}
+    column = map(numbers.get, values, repeat(_gap(width)))
+    return (width, step), pack(f"<{len(values)}{_CODES[width]}", *column)
+
+
+class PackedColumn(Sequence[float | None]):
+    """A column that unpacks only the values that are asked for."""
+
+    __slots__ = ("_buffer", "_length", "_offset", "_step", "_width")
+
+    def __init__(self, buffer: bytes, offset: int, length: int, width: int, step: int) -> None:
+        self._buffer, self._offset, self._length = buffer, offset, length
+        self._width, self._step = width, step
+
+    def __len__(self) -> int:
+        return self._length
+
+    @overload
+    def __getitem__(self, where: int) -> float | None: ...
+
+    @overload
+    def __getitem__(self, where: slice) -> list[float | None]: ...
+
+    def __getitem__(self, where: int | slice) -> float | list[float | None] | None:
+        if isinstance(where, int):
+            first = range(self._length)[where]
+            return self[first : first + 1][0]
+        first, end, stride = where.indices(self._length)
+        if stride != 1:
+            return self[:][where]
+        width, step, gap = self._width, self._step, _gap(self._width)
+        form = f"<{max(0, end - first)}{_CODES[width]}"
+        numbers = unpack_from(form, self._buffer, self._offset + first * width)
+        if step == 100 and gap not in numbers:  # Whole numbers, as percentages and degrees are.
+            return list(numbers)
+        return [None if number == gap else number * step / 100 for number in numbers]
+
+
+def _gap(width: int) -> int:
+    """The number that stands for a missing value: the lowest that fits in `width` bytes."""
+    return -(1 << (8 * width - 1))

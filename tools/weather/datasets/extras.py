@@ -1,11 +1,11 @@
-"""Adds what `include` asks for to a timeline. What cannot be had is left out, and fails nothing."""
+"""Adds the data that `include` asks for to a timeline. An extra that fails is only left out."""
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 from tools.weather.datasets import catalogue
-from tools.weather.datasets.storing import R, WeatherDataset
+from tools.weather.datasets.codec import R
 from tools.weather.domain import aggregates
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.climate import TypicalYear, typical_year
@@ -15,33 +15,33 @@ from tools.weather.domain.readings import Hourly
 from tools.weather.domain.timeline import Timeline, merge_columns
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.sources.open_meteo import forecast
-from weathermcp.datasets import cache
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, Unavailable
+from weathermcp.family.datasets import Dataset, Served
 from weathermcp.family.upstream import Priority, seconds_left
 
 CLIMATE_YEARS = 10
-SECONDS_FOR_AN_EXTRA = 2.0  # With less of the call's time left, none is asked for.
-# An answer does not wait out other callers' slow histories for an extra.
+SECONDS_FOR_AN_EXTRA = 2.0  # No extra is fetched when the call has less time left than this.
+# An extra waits only briefly behind other callers' slow requests to the archive.
 IMPATIENT = Priority(share=1.0, patience=3.0)
 NO_TIME_LEFT = "The call had no time left to fetch it. Try again now."
-# Typical weather weighs as much as thirty forecasts, so a day or two past the end do not fetch it.
+# Typical weather costs as much of the quota as thirty forecasts, so it is fetched only for a
+# question that reaches this many days beyond the forecast.
 TYPICAL_FROM_DAYS_BEYOND = 3
 
 
 class Extended(NamedTuple):
-    """A timeline with all that was asked for beside it, as far as it could be had."""
+    """A timeline with the extras that could be fetched, and the reasons for those that failed."""
 
     timeline: Timeline
     include: tuple[str, ...]
     typical_year: TypicalYear | None
-    stale_age: float | None  # Of the oldest extra, if that is stale.
+    stale_age: float | None  # The age of the oldest stale extra, if any is stale.
     failures: Mapping[str, str]  # Why a thing could not be fetched, by its name in `include`.
     credits: Sequence[str]
 
 
 class Extras:
-    """Fetches what one answer can do without, and notes what it used and what failed."""
+    """Fetches the optional data of one answer, and notes what was used and what failed."""
 
     def __init__(self, place: Location, call: Call) -> None:
         self.place, self.call = place, call
@@ -49,13 +49,13 @@ class Extras:
         self.failures: dict[str, str] = {}
 
     def get(
-        self, dataset: WeatherDataset[R], names: Sequence[str], variant: Any = ""
+        self, dataset: Dataset[Location, R], names: Sequence[str], variant: Any = ""
     ) -> Served[R] | None:
-        """`names` are the things that will be missing if this fails."""
+        """Get the dataset's data, or else note that the extras in `names` are missing."""
         reason = NO_TIME_LEFT
         if seconds_left() > SECONDS_FOR_AN_EXTRA:
             try:
-                served = cache.get(dataset, self.place, self.call, variant, priority=IMPATIENT)
+                served = dataset.get(self.place, self.call, variant, priority=IMPATIENT)
                 self.used.append(served)
             except Unavailable as error:
                 reason = str(error)
@@ -67,7 +67,7 @@ class Extras:
     def added_to(
         self,
         timeline: Timeline,
-        dataset: WeatherDataset[Hourly],
+        dataset: Dataset[Location, Hourly],
         names: Sequence[str],
         variant: Any = "",
     ) -> Timeline:
@@ -78,9 +78,9 @@ class Extras:
         return merge_columns(served.data.timeline, names, timeline)
 
     def from_the_models(
-        self, timeline: Timeline, dataset: WeatherDataset[Hourly], names: Sequence[str]
+        self, timeline: Timeline, dataset: Dataset[Location, Hourly], names: Sequence[str]
     ) -> Timeline:
-        """From the place's default models, and what they lack from the other models in turn."""
+        """Add the variables from the place's default weather models, and fill gaps from others."""
         timeline = self.added_to(timeline, dataset, names)
         for model in forecast.OTHER_MODELS:
             lacking = [
@@ -92,7 +92,7 @@ class Extras:
         return timeline
 
     def extended(self, timeline: Timeline, include: tuple[str, ...], *, typical: bool) -> Extended:
-        """With `typical`, the place's typical year is fetched too."""
+        """Gather the result. With `typical`, the place's typical year is fetched too."""
         climate = self.get(catalogue.CLIMATE, ["normal"], climate_years()) if typical else None
         year = typical_year(climate.data.months) if climate else {}
         return Extended(
@@ -108,7 +108,8 @@ class Extras:
 def for_forecast(
     timeline: Timeline, place: Location, asked: AskedTime, include: tuple[str, ...], call: Call
 ) -> Extended:
-    # The fallback's forecast holds some extras already.
+    """The part of a forecast that was asked about, with the extras in `include`."""
+    # The fallback's forecast holds some extras already, whether or not they were asked for.
     held = timeline.columns.keys() & EXTRAS
     if unwanted := held - set(include):
         columns = timeline.columns

@@ -1,4 +1,4 @@
-"""Past weather: the archive's, and for hours that it does not have yet the forecast's."""
+"""Gets past weather from the archive, and the hours that it lacks so far from the forecast."""
 
 import time
 from contextlib import suppress
@@ -16,17 +16,19 @@ from tools.weather.domain.readings import Hourly, Month, Months
 from tools.weather.domain.timeline import Timeline, fill_gaps
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.sources.open_meteo.forecast import LAST_DAYS
-from weathermcp.datasets import cache
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, Unavailable
+from weathermcp.family.datasets import Served
 
-LATEST_HOURS = "latest hours"  # Among the failures: those that the archive does not have yet.
+LATEST_HOURS = "latest hours"  # The name in `Extended.failures` for hours not yet archived.
 
 
 def hours(
     place: Location, asked: AskedTime, include: tuple[str, ...], call: Call
 ) -> tuple[Served[Hourly], Extended]:
-    """The source to report, and the hours. It is the archive, unless only the other is stale."""
+    """Return the data to name as the source, and the hours.
+
+    The source is the archive's data, unless only the forecast's past hours are stale.
+    """
     now = time.time()
     today = clock.local(now, place.zone).date()
     midnight = clock.whole_day(today, place.zone).start
@@ -39,14 +41,14 @@ def hours(
     if dates.first < today:
         try:
             dataset = catalogue.RECENT_DAYS if is_recent else catalogue.PAST_DAYS
-            archived = cache.get(dataset, place, call, dates)
+            archived = dataset.get(place, call, dates)
             timeline = aggregates.relevant_steps(archived.data.timeline, asked)
         except Unavailable:
             if (today - dates.first).days > LAST_DAYS:
                 raise
     lacks_hours = aggregates.has_gaps(timeline.overlapping(asked.span), asked.span)
     if archived is None:
-        latest = cache.get(catalogue.LAST_HOURS, place, call)
+        latest = catalogue.LAST_HOURS.get(place, call)
     elif is_recent and (last == today or lacks_hours):
         latest = extras.get(catalogue.LAST_HOURS, [LATEST_HOURS])
         extras.used.clear()  # Its age and credit are the answer's own, and not an extra's.
@@ -54,7 +56,7 @@ def hours(
         timeline = fill_gaps(
             timeline, aggregates.relevant_steps(latest.data.timeline, asked), midnight
         )
-    # Both hold forecasts of the hours that are still to come.
+    # Both datasets include forecasts for the rest of today, which are cut off here.
     timeline = timeline.within([Interval(asked.span.start - 2 * DAY, clock.hour_of(now))])
 
     names = [name for name in include if name in EXTRAS]
@@ -68,24 +70,28 @@ def hours(
 
 
 def by_month(place: Location, dates: DateRange, call: Call) -> tuple[Served[Months], list[Month]]:
-    """The source to report, and the months, with the hours of the last week that the days have."""
+    """Return the data to name as the source, and the months.
+
+    A month whose last days are not archived yet is summed again from its hours.
+    """
     today = clock.local(time.time(), place.zone).date()
     is_recent = (today - dates.last).days <= catalogue.REVISED_FOR_DAYS
     dataset = catalogue.RECENT_MONTHS if is_recent else catalogue.PAST_MONTHS
-    served = cache.get(dataset, place, call, dates)
+    served = dataset.get(place, call, dates)
     found = served.data.months
     if is_recent and sum(month.days for month in found) < len(dates.days):
         first = min(today - timedelta(days=LAST_DAYS), dates.last).replace(day=1)
         latest = DateRange(max(first, dates.first), dates.last)
-        stretches = [clock.whole_day(day, place.zone) for day in latest.days]
+        intervals = [clock.whole_day(day, place.zone) for day in latest.days]
         with suppress(Unavailable):  # The months then stay marked as incomplete.
-            _, extended = hours(place, AskedTime(place.zone, latest.days, stretches), (), call)
+            _, extended = hours(place, AskedTime(place.zone, latest.days, intervals), (), call)
             again = monthly_totals(extended.timeline, latest, place.zone)
             found = [*found[: -len(again)], *again]
     return served, found
 
 
 def today_so_far(place: Location, call: Call) -> Timeline | None:
+    """The hours since the place's midnight, or None if they cannot be had fresh."""
     now = time.time()
     midnight = clock.whole_day(clock.local(now, place.zone).date(), place.zone).start
     served = Extras(place, call).get(catalogue.LAST_HOURS, [])

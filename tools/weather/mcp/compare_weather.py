@@ -52,9 +52,8 @@ from tools.weather.mcp.arguments import (
 )
 from tools.weather.mcp.card import forecast_card
 from tools.weather.places import resolution
-from weathermcp.datasets import cache
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Answer, Arguments, Call, ToolError, Unavailable, tool
+from weathermcp.family.datasets import Served
 from weathermcp.family.upstream import run_all
 
 
@@ -201,8 +200,8 @@ def _look_up(city: int, arguments: ComparisonArguments, call: Call) -> _CityResu
             resolved = resolution.resolve(arguments.cities[city], language=arguments.language)
             site = record_place(Site(resolved, forecast_location(resolved.place)), call)
             asked, include = arguments.asked_of(city, site.place.zone), arguments.include or ()
-            check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
-            served = cache.get(catalogue.FORECAST, site.subject, call)
+            check = warning_checks.begin(site.place, arguments.language, site.resolved.area)
+            served = catalogue.FORECAST.get(site.subject, call)
             extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
             return _city_result(site, served, check.finished(), extended, asked, arguments.system)
     except ToolError as error:

@@ -25,9 +25,8 @@ from tools.weather.domain.timeline import Timeline, resample_hourly
 from tools.weather.domain.units import System
 from tools.weather.domain.windows import Breach, Limit
 from tools.weather.mcp.arguments import WEATHER, Days, End, Start, TimeOfDay, WeatherArguments
-from weathermcp.datasets import cache
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, tool
+from weathermcp.family.datasets import Served
 
 MAX_WINDOWS = 50
 WINDOWS_IN_SUMMARY = 3
@@ -120,8 +119,8 @@ def find_weather_window(arguments: WindowArguments, call: Call) -> WindowsAnswer
     asked = asked_time.ahead(
         time.time(), site.place.zone, sent, least_days=least_days, takes_instants=True
     )
-    check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
-    served = cache.get(catalogue.FORECAST, site.subject, call)
+    check = warning_checks.begin(site.place, arguments.language, site.resolved.area)
+    served = catalogue.FORECAST.get(site.subject, call)
     include = () if arguments.max_cloud_cover is None else ("cloud_cover",)
     timeline, within = served.data.timeline, asked._replace(beyond=None)
     extended = extras.for_forecast(timeline, site.subject, within, include, call)

@@ -17,9 +17,8 @@ from tools.weather.domain.readings import AirQuality, Moment
 from tools.weather.domain.units import PLAIN, WHOLE
 from tools.weather.mcp.arguments import WEATHER, OutlookArguments
 from tools.weather.sources.open_meteo.air_quality import PLANTS, POLLUTANTS
-from weathermcp.datasets import cache
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, tool
+from weathermcp.family.datasets import Served
 
 _TITLES = {"us_aqi": "US AQI", "european_aqi": "European AQI", "pm2_5": "PM2.5", "pm10": "PM10"}
 
@@ -90,7 +89,7 @@ def get_air_quality(arguments: OutlookArguments, call: Call) -> AirQualityAnswer
     indexes with their categories, pollutants, and in Europe pollen."""
     site = arguments.locate(call, *arguments.unused_units)
     asked = arguments.asked(site.place.zone, default_days=3)
-    served = cache.get(catalogue.AIR_QUALITY, site.subject, call)
+    served = catalogue.AIR_QUALITY.get(site.subject, call)
     return build_answer(site, served, asked, is_now=arguments.is_now)
 
 

@@ -16,9 +16,8 @@ from tools.weather.domain.climate import FrostSeason, frost_season, typical_year
 from tools.weather.domain.readings import Month, Months
 from tools.weather.domain.units import PLAIN, System
 from tools.weather.mcp.arguments import WEATHER, ElevationArguments, Text
-from weathermcp.datasets import cache
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, Unavailable, tool
+from weathermcp.family.datasets import Served
 
 
 class ClimateArguments(ElevationArguments):
@@ -46,7 +45,7 @@ def get_climate(arguments: ClimateArguments, call: Call) -> ClimateAnswer:
     frost, from the last ten full years. For dates over 16 days away; it is not a forecast."""
     wanted = [dates.parse_month(arguments.month)] if arguments.month else range(1, 13)
     site = arguments.locate(call)
-    served = cache.get(catalogue.CLIMATE, site.subject, call, extras.climate_years())
+    served = catalogue.CLIMATE.get(site.subject, call, extras.climate_years())
     return build_answer(site, served, wanted, arguments.system)
 
 

@@ -39,9 +39,8 @@ from tools.weather.mcp.arguments import (
     WeatherArguments,
 )
 from tools.weather.mcp.card import forecast_card
-from weathermcp.datasets import cache
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, tool
+from weathermcp.family.datasets import Served
 
 
 class ForecastArguments(WeatherArguments):
@@ -85,8 +84,8 @@ def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
     sent = TimeArguments(arguments.start, arguments.end, arguments.days, arguments.time_of_day)
     asked = asked_time.ahead(time.time(), site.place.zone, sent)
     errors.check_hourly_rows(asked)
-    check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
-    served = cache.get(catalogue.FORECAST, site.subject, call)
+    check = warning_checks.begin(site.place, arguments.language, site.resolved.area)
+    served = catalogue.FORECAST.get(site.subject, call)
     check = check.finished()
 
     def build() -> ForecastAnswer:

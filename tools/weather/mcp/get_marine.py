@@ -20,9 +20,8 @@ from tools.weather.domain.clock import HALF_MINUTE
 from tools.weather.domain.readings import Day, Marine, Moment
 from tools.weather.domain.units import PLAIN, WHOLE, System, compass
 from tools.weather.mcp.arguments import WEATHER, OutlookArguments
-from weathermcp.datasets import cache
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, ToolError, tool
+from weathermcp.family.datasets import Served
 
 TIDES_IN_SUMMARY = 4
 
@@ -97,8 +96,8 @@ def get_marine(arguments: OutlookArguments, call: Call) -> MarineAnswer:
     day or hour of the next week. For wind use get_forecast. Not for navigation."""
     site = arguments.locate(call)
     asked = arguments.asked(site.place.zone, default_days=5)
-    check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
-    served = cache.get(catalogue.MARINE, site.subject, call)
+    check = warning_checks.begin(site.place, arguments.language, site.resolved.area)
+    served = catalogue.MARINE.get(site.subject, call)
     return build_answer(
         site, served, check.finished(), asked, arguments.system, is_now=arguments.is_now
     )

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from tools.weather.answers import airports, errors, wording
 from tools.weather.answers.envelope import Number, PlaceAnswer, Provenance, envelope
 from tools.weather.answers.places import Site, choice_notes
-from tools.weather.datasets.airport_reports import AIRPORT_FORECASTS, OBSERVATIONS
+from tools.weather.datasets.catalogue import AIRPORT_FORECASTS, OBSERVATIONS
 from tools.weather.domain import asked_time, aviation, clock
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.aviation import (
@@ -29,9 +29,8 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.problems import Problem
 from tools.weather.domain.units import METRES_A_FOOT, PLAIN, WHOLE, System, system_of
 from tools.weather.mcp.arguments import WEATHER, PlaceArguments, When, WindUnit
-from weathermcp.datasets import cache
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, ToolError, Unavailable, tool
+from weathermcp.family.datasets import Served
 
 NOT_FOR_FLIGHT = "Not for flight planning."
 TOO_FAR_AHEAD = "An airport's forecast reaches about 30 hours. Use get_climate for that date."
@@ -128,10 +127,10 @@ def get_observations(arguments: ObservationsArguments, call: Call) -> Observatio
     30 hours (TAF): fog, visibility, ceiling, wind, VFR or IFR. Not for flight planning."""
     site = arguments.locate(call)
     asked = arguments.asked(site.place.zone)
-    report = cache.get(OBSERVATIONS, site.subject, call)
+    report = OBSERVATIONS.get(site.subject, call)
     station = _require_metar(report, site).station
     try:
-        forecast = cache.get(AIRPORT_FORECASTS, site.subject, call, station.id)
+        forecast = AIRPORT_FORECASTS.get(site.subject, call, station.id)
     except Unavailable:
         forecast = None
     return build_answer(site, report, forecast, asked, arguments.system)

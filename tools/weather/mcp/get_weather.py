@@ -22,9 +22,8 @@ from tools.weather.domain.units import System, compass
 from tools.weather.domain.variables import VARIABLES
 from tools.weather.mcp.arguments import WEATHER, WeatherArguments
 from tools.weather.mcp.card import forecast_card
-from weathermcp.datasets import cache
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, Unavailable, tool
+from weathermcp.family.datasets import Served
 
 HOURS_AHEAD = 24
 
@@ -93,8 +92,8 @@ def get_weather(arguments: WeatherArguments, call: Call) -> WeatherAnswer:
     """The weather now at one place, the change since yesterday, the next 24 hours, and when rain
     starts or stops."""
     site = arguments.locate(call)
-    check = warning_checks.begin(site.place, arguments.language, call, site.resolved.area)
-    served = cache.get(catalogue.FORECAST, site.subject, call)
+    check = warning_checks.begin(site.place, arguments.language, site.resolved.area)
+    served = catalogue.FORECAST.get(site.subject, call)
     check = check.finished()
 
     def build() -> WeatherAnswer:

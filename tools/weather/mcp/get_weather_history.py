@@ -23,8 +23,8 @@ from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
 from tools.weather.domain.variables import Combine
 from tools.weather.mcp.arguments import WEATHER, Include, Text, TimeOfDay, WeatherArguments, When
-from weathermcp.datasets.cache import Served
 from weathermcp.family import Call, Unavailable, tool
+from weathermcp.family.datasets import Served
 
 _MONTHLY_TOTALS: dict[str, Combine] = {
     "temperature_min": min,

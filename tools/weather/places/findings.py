@@ -28,7 +28,6 @@ class Remark(NamedTuple):
         "close_call",  # `name` is the id of the rival, which is among the matches.
         "also_a_country",  # `name` is the country, if the caller wrote another of its names.
         "also_a_region",  # `name` is the country or state that it is in.
-        "worded",  # `name` is a sentence, from a lookup that version 1.0 made.
     ]
     name: str = ""
 

@@ -15,11 +15,9 @@ from tools.weather.places.findings import Findings, Match, NamedArea, Remark, ex
 from tools.weather.places.lookups import Asked, Kept
 from tools.weather.places.search import Search
 from tools.weather.sources.photon import client as photon
-from weathermcp.family.upstream import UpstreamError
-from weathermcp.storage import availability
-from weathermcp.storage.memory import Memory
-from weathermcp.upstream import single_flight
-from weathermcp.upstream.errors import ShareSpent, when_to_try_again
+from weathermcp.family.datasets import ReadThrough
+from weathermcp.family.storage import Memory, with_db_fallback
+from weathermcp.family.upstream import ShareSpent, UpstreamError, when_to_try_again
 
 FOUND_SECONDS = 30 * 86_400
 NOT_FOUND_SECONDS = 86_400
@@ -95,14 +93,7 @@ def _asked(text: str, language: str | None) -> Asked:
 def _matching(asked: Asked, *, is_shortlist: bool) -> Findings:
     if point := parse_coordinates(asked.text):
         return exactly(point)
-    key = (*asked, is_shortlist)
-    encoded, fresh_until = _in_memory.get(key) or (b"", 0)
-    if fresh_until > time.time():
-        findings = Findings.model_validate_json(encoded)
-    else:
-        findings, fresh_until = _look_up(asked)
-        findings = findings.shortlist() if is_shortlist else findings
-        _in_memory.put(key, (findings.model_dump_json(exclude_defaults=True).encode(), fresh_until))
+    findings = _CachedSearch(asked, is_shortlist=is_shortlist).findings()
     if findings.matches:
         return findings
     if findings.geocoder_failed:
@@ -111,17 +102,45 @@ def _matching(asked: Asked, *, is_shortlist: bool) -> Findings:
     raise Problem("place_not_found", suggestions=findings.suggestions)
 
 
-def _look_up(asked: Asked) -> Kept:
-    try:
-        return lookups.read_fresh(asked) or single_flight.once(
-            f"lookup:{lookups.digest(asked)}",
-            stored=lambda: lookups.read_fresh(asked),
-            fetch=lambda: _search_and_store(asked),
-        )
-    except _OnlyForThisKey as partial:
-        return Kept(partial.findings, fresh_until=0)
-    except UpstreamError as error:  # There was no room or no time to wait for a search.
-        return Kept(lookups.last_resort(asked) or _after(error, Findings()), fresh_until=0)
+class _CachedSearch(ReadThrough[Kept]):
+    """The search for one name, cached in memory and in the table of lookups."""
+
+    def __init__(self, asked: Asked, *, is_shortlist: bool) -> None:
+        self.asked, self.is_shortlist = asked, is_shortlist
+        super().__init__(_in_memory, (*asked, is_shortlist))
+
+    def findings(self) -> Findings:
+        if remembered := self.peek():
+            return remembered.findings
+        try:
+            findings = self.get().findings
+        except _OnlyForThisKey as partial:
+            findings = partial.findings
+        except UpstreamError as error:  # There was no room or no time to wait for a search.
+            findings = lookups.last_resort(self.asked) or _after(error, Findings())
+        return self._as_asked(findings)
+
+    def lease_name(self) -> str:
+        return f"lookup:{lookups.digest(self.asked)}"
+
+    def is_fresh(self, value: Kept) -> bool:
+        return value.fresh_until > time.time()
+
+    def read(self) -> Kept | None:
+        return lookups.read_fresh(self.asked)
+
+    def fetch(self) -> Kept:
+        return _search_and_store(self.asked)
+
+    def to_memory(self, value: Kept) -> tuple[bytes, float]:
+        as_json = self._as_asked(value.findings).model_dump_json(exclude_defaults=True)
+        return as_json.encode(), value.fresh_until
+
+    def from_memory(self, remembered: tuple[bytes, float]) -> Kept:
+        return Kept(Findings.model_validate_json(remembered[0]), remembered[1])
+
+    def _as_asked(self, findings: Findings) -> Findings:
+        return findings.shortlist() if self.is_shortlist else findings
 
 
 def _search_and_store(asked: Asked) -> Kept:
@@ -133,7 +152,7 @@ def _search_and_store(asked: Asked) -> Kept:
     if search.failure:
         findings = _after(search.failure, findings)
         seconds, by_id, earlier = WITHOUT_GEOCODER_SECONDS, {}, lookups.last_resort(asked)
-        # Older rules knew no airports, and we need no geocoder for those.
+        # An airport is found without the geocoder, so no earlier lookup can be better.
         is_airport = findings.matches and findings.matches[0].place.kind == "airport"
         if earlier and not is_airport and (earlier.matches or not findings.matches):
             findings = earlier
@@ -169,5 +188,5 @@ def _by_id(search: Search, source: str, code: str) -> Findings:
 
 def _stored(identifier: str) -> Location | None:
     rows = Place.objects.in_this_mode().filter(identifier=identifier)
-    row = availability.either(rows.first, otherwise=lambda: None)
+    row = with_db_fallback(rows.first, otherwise=lambda: None)
     return row.location if row else None

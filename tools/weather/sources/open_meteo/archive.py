@@ -12,8 +12,7 @@ from tools.weather.domain.variables import Trait
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
 from weathermcp.family.datasets import Source, Wanted
-from weathermcp.family.upstream import Service, UpstreamError, declare
-from weathermcp.upstream import budget
+from weathermcp.family.upstream import COSTLY, LIVE, Service, UpstreamError, declare
 
 _MARGIN = timedelta(days=1)
 COSTLY_FROM_DAYS = 366 + 2 * _MARGIN.days
@@ -82,7 +81,7 @@ def _fetch(wanted: Wanted[Location, Any], names: parser.Names) -> Hourly:
     days = (last - first).days + 1
     # A request for years of data costs as much quota as a hundred forecasts, so it gets a lower
     # priority.
-    priority = budget.COSTLY if days > COSTLY_FROM_DAYS else budget.LIVE
+    priority = COSTLY if days > COSTLY_FROM_DAYS else LIVE
     return open_meteo.fetch(
         SERVICE,
         "/archive",

@@ -9,9 +9,9 @@ from django.conf import settings
 
 from tools.weather.domain.location import Location, format_degrees, height_of
 from tools.weather.sources.open_meteo.parser import Json, Names
-from weathermcp.core.deadline import WORK_SECONDS
 from weathermcp.family.upstream import (
     LIVE,
+    WORK_SECONDS,
     NotInPlan,
     Outage,
     Priority,
@@ -21,10 +21,10 @@ from weathermcp.family.upstream import (
     Reply,
     Request,
     Service,
+    Span,
     call_service,
     ensure_success,
 )
-from weathermcp.storage.counters import Span
 
 T = TypeVar("T")
 

@@ -1,0 +1,132 @@
+"""Runs a fetch on a thread of its own, so that it finishes even if its caller stops waiting."""
+
+import contextvars
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
+
+import structlog
+
+from weathermcp.core.deadline import Deadline
+from weathermcp.storage import connections, threads
+from weathermcp.upstream import evidence, shares
+from weathermcp.upstream.errors import Busy, UpstreamError
+from weathermcp.upstream.services import Service
+
+T = TypeVar("T")
+
+MAX_OPTIONAL_FETCHES = 16  # No optional fetch starts while this many are running for one service.
+
+log = structlog.get_logger()
+
+
+class BackgroundFetch(Generic[T]):
+    """One fetch, shared by all the callers in this process who want the same `name`.
+
+    `fetch` may ask `service` and raise UpstreamError. `stored` gives what the database has.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        service: Service,
+        *,
+        timeout: float,
+        fetch: Callable[[], T],
+        stored: Callable[[], T | None],
+    ) -> None:
+        self.name = name
+        self.group = service.name + service.part  # Fetches of one group tend to fail together.
+        self._service, self._timeout, self._fetch, self._stored = service, timeout, fetch, stored
+        self._started = time.monotonic()
+        self._result: Future[T] = Future()
+        self._stop_waiting = threading.Event()  # Set when it ends, or its service is known down.
+
+    @property
+    def is_running(self) -> bool:
+        return not self._result.done()
+
+    def result(self) -> T:
+        """Wait until the call's deadline. Raises UpstreamError, or TimeoutError at the deadline."""
+        deadline = Deadline.current()
+        with shares.waiting_place(), deadline.waiting_for_upstream():
+            return threads.result_of(self._result, deadline.seconds_left)
+
+    def result_within(self, seconds: float) -> T | None:
+        """Wait until the fetch is that many seconds old, and give None unless it has succeeded.
+
+        It does not wait for a service that is known to be down.
+        """
+        deadline = Deadline.current()
+        left = min(self._started + seconds - time.monotonic(), deadline.seconds_left)
+        if left > 0 and not self._stop_waiting.is_set():
+            with suppress(Busy), shares.waiting_place(), deadline.waiting_for_upstream():
+                threads.wait_for(self._stop_waiting, left)
+        has_succeeded = self._result.done() and not self._result.exception()
+        return self._result.result() if has_succeeded else None
+
+    def _run(self) -> None:
+        # The key that started the fetch pays for it from its share. The call's own callbacks are
+        # dropped, as its record may be written before the fetch ends.
+        whose = shares.claimant.get()
+        claimant = whose and shares.Claimant(whose.name, whose.others_are_active)
+        try:
+            with Deadline.after(self._timeout), shares.on_behalf_of(claimant):
+                self._result.set_result(self._stored_or_fetched())
+        except Exception as error:
+            if not isinstance(error, (UpstreamError, *connections.UNAVAILABLE)):
+                log.exception("unexpected error", thread="background-fetch")
+            is_for_one_key = isinstance(error, UpstreamError) and error.is_the_callers_own
+            _failed_at[self.group, _current_key() if is_for_one_key else ""] = time.monotonic()
+            self._result.set_exception(error)
+        finally:
+            self._stop_waiting.set()
+
+    def _stored_or_fetched(self) -> T:
+        if evidence.is_failing(self._service):
+            if found := self._stored():
+                return found
+            self._stop_waiting.set()
+        return self._fetch()
+
+
+_fetches: dict[str, BackgroundFetch[Any]] = {}
+# When a fetch last failed, by its group and a key's name. The name is empty unless the cause was
+# that key's spent share, which is no reason to hold back other keys.
+_failed_at: dict[tuple[str, str], float] = {}
+_lock = threading.Lock()
+
+
+def start(fetch: BackgroundFetch[T]) -> BackgroundFetch[T]:
+    """Start the fetch, or return the one of the same name that is already running."""
+    with _lock:
+        for name in [name for name, each in _fetches.items() if not each.is_running]:
+            del _fetches[name]
+        if fetch.name not in _fetches:
+            context = contextvars.copy_context()
+            threads.start("background-fetch", lambda: context.run(fetch._run))
+            _fetches[fetch.name] = fetch
+        return _fetches[fetch.name]
+
+
+def start_optional(fetch: BackgroundFetch[T], retry_after: float) -> BackgroundFetch[T] | None:
+    """Like `start`, for data that an answer can do without.
+
+    It gives None if the service failed in the last `retry_after` seconds, or has many fetches.
+    """
+    running = [each for each in list(_fetches.values()) if each.is_running]
+    if all(each.name != fetch.name for each in running):
+        failures = (_failed_at.get((fetch.group, key)) for key in ("", _current_key()))
+        has_just_failed = any(at and time.monotonic() - at < retry_after for at in failures)
+        is_crowded = sum(each.group == fetch.group for each in running) >= MAX_OPTIONAL_FETCHES
+        if has_just_failed or is_crowded:
+            return None
+    return start(fetch)
+
+
+def _current_key() -> str:
+    claimant = shares.claimant.get()
+    return claimant.name if claimant else ""

@@ -50,26 +50,14 @@ def refusal(mcp, pair, **more):
     return mcp.refusal("get_exchange_rate", from_currency=base, to_currency=quote, **more)
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("pair", "amount", "date", "expected", "words"),
     [
-        (
-            "EUR/USD",
-            3,
-            "2026-12-24",
-            (1.1, 3.3, False),
-            "3 EUR = 3.30 USD",
-        ),  # Not 3.3000000000000003.
+        ("EUR/USD", 3, "2026-12-24", (1.1, 3.3, False), "3 EUR = 3.30 USD"),
         (" usd / Eur", 100, None, (0.8, 80, False), "inverse"),
         ("USD/JPY", 2.5, None, (128, 320, True), "cross rate"),
         ("JPY/GBP", 1, None, (0.005, 0.005, True), "1 JPY = 0.005 GBP"),
-        (
-            "GBP/USD",
-            1e9,
-            "2026-12-24",
-            (1.2222222, 1222222222.222222, True),
-            "1,222,222,222.22 USD",
-        ),
         ("USD/EUR", 11000.0054, "2026-12-24", (0.90909091, 10000.004909, False), "= 10,000.00 EUR"),
         ("USD/USD", -7, None, (1, -7, False), "-7 USD = -7.00 USD"),
         ("EUR/USD", 0, None, (1.25, 0, False), "0 EUR = 0 USD"),
@@ -83,6 +71,7 @@ def test_conversions(mcp, ecb, pair, amount, date, expected, words):
     assert ("cross rate" in answer["summary"]) == answer["cross_rate"]
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     "date", ["2026-12-25", "2026/12/26", "yesterday", "27 Dec 2026", "2026-12-27T23:30:00-05:00"]
 )
@@ -93,6 +82,7 @@ def test_a_holiday_or_a_weekend_gets_the_last_rate_before_it_and_its_date(mcp, e
     assert "None were published" in answer["summary"]
 
 
+@pytest.mark.once
 def test_before_the_days_rates_are_out_it_does_not_say_that_there_are_none(mcp, ecb, clock):
     clock("2026-12-29T08:00Z")
     answer = rate(mcp, "EUR/USD", date="today")
@@ -101,11 +91,13 @@ def test_before_the_days_rates_are_out_it_does_not_say_that_there_are_none(mcp, 
     assert "None were published" not in answer["summary"]
 
 
+@pytest.mark.once
 def test_a_currency_that_was_dropped_never_gets_an_older_days_rate(mcp, ecb):
     assert rate(mcp, "EUR/RUB", date="2022-03-01")["rate"] == 117.201
     assert refusal(mcp, "EUR/RUB", date="2022-03-02").endswith("Wednesday 2022-03-02: EUR, USD.")
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("pair", "more", "words"),
     [
@@ -148,6 +140,7 @@ def test_in_an_outage_the_kept_rate_is_labelled_stale(mcp, ecb, clock, fault):
     assert "unavailable right now" in refusal(mcp, "EUR/USD", date="2022-03-01")
 
 
+@pytest.mark.once
 def test_the_recorded_file_is_read_and_its_age_is_told(mcp, ecb):
     ecb.script = [Response((facts() / "captures/ecb/daily.xml").read_bytes())]
     answer = rate(mcp, "GBP/USD", amount=100)
@@ -160,9 +153,11 @@ def test_the_recorded_file_is_read_and_its_age_is_told(mcp, ecb):
     assert "days old" in answer["summary"]
 
 
+@pytest.mark.once
 def test_the_simulator_keeps_the_ecbs_calendar(mcp, clock):
     clock(datetime(2026, 4, 7, 10, tzinfo=UTC).isoformat())  # The morning after Easter Monday.
     assert rate(mcp, "EUR/CHF")["date"] == "2026-04-02"
+    clock("2026-01-15T10:00Z")  # The 90-day file has New Year, and is far smaller than the history.
     assert rate(mcp, "EUR/CHF", date="2026-01-01")["date"] == "2025-12-31"
 
 

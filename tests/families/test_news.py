@@ -87,9 +87,9 @@ def test_the_newest_come_first_and_a_shared_article_once(mcp, feeds):
     assert len(titles(mcp, limit=2)) == 2
 
 
-@pytest.mark.parametrize(
-    ("arguments", "expected"),
-    [
+def test_searching(mcp, feeds):
+    # One test has all the cases, because reading the feeds starts two processes.
+    for arguments, expected in [
         ({"query": "latest news on the ELECTIONS"}, ["Élection in Veldoria"]),
         ({"query": "AI"}, ["AI lifts Kirrow's shares"]),
         ({"query": "kirrow, share"}, ["AI lifts Kirrow's shares"]),
@@ -97,10 +97,8 @@ def test_the_newest_come_first_and_a_shared_article_once(mcp, feeds):
         ({"query": "rates", "topic": " Business"}, ["Rate cut"]),
         ({"query": "rates", "topic": "world"}, []),
         ({"query": "air\0 %_ veldoria"}, []),
-    ],
-)
-def test_searching(mcp, feeds, arguments, expected):
-    assert titles(mcp, **arguments) == expected
+    ]:
+        assert titles(mcp, **arguments) == expected, arguments
 
 
 @pytest.mark.parametrize("sent", ["می\u200cخواهم", "میخواهم"])

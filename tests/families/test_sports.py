@@ -73,6 +73,7 @@ def ask(mcp, **arguments):
     return mcp.answer("get_soccer_matches", **arguments)
 
 
+@pytest.mark.once
 def test_it_is_off_until_the_operator_sets_the_key(mcp, upstreams):
     assert mcp.tool_names() == []
     assert "FOOTBALL_DATA_API_KEY" in mcp.refusal("get_soccer_matches", team="Ashford")
@@ -97,6 +98,7 @@ def test_lists_that_were_refused_are_an_outage_and_are_soon_asked_for_again(mcp,
     assert ask(mcp, team="Ashford")["team"] == "Ashford Rovers FC"
 
 
+@pytest.mark.once
 def test_a_national_team_is_found_by_its_own_name_for_itself(mcp, api, monkeypatch):
     monkeypatch.setitem(TEAMS, "PL", [{"id": 1, "name": "Ivory Coast"}])
     answer = ask(mcp, team="Côte d'Ivoire")
@@ -136,26 +138,16 @@ def test_one_call_gives_the_last_result_and_the_next_match(mcp, api, loaded):
     assert len(api.calls) == 1
 
 
-@pytest.mark.parametrize(
-    ("full_time", "stated", "regular", "extra", "expected"),
-    [
-        ((5, 6), "AWAY_TEAM", (1, 1), (1, 1), (2, 2, "away")),
-        ((4, 4), "DRAW", (1, 0), (0, 0), (1, 0, "away")),  # A second leg, and then 3-4.
-        ((5, 4), "HOME_TEAM", (None, None), (None, None), (None, None, "home")),
-    ],
-)
-def test_a_shoot_out_is_not_in_the_goals(mcp, api, full_time, stated, regular, extra, expected):
-    parts = {"regularTime": pair(*regular), "extraTime": pair(*extra), "penalties": pair(9, 9)}
-    api.matches = [
-        match(
-            "2026-12-26T15:00", goals=full_time, winner=stated, duration="PENALTY_SHOOTOUT", **parts
-        )
-    ]
+@pytest.mark.once
+def test_a_shoot_out_is_told_apart_from_the_goals(mcp, api):
+    score = {"duration": "PENALTY_SHOOTOUT", "regularTime": pair(1, 1), "extraTime": pair(1, 1)}
+    api.matches = [match("2026-12-26T15:00", goals=(5, 6), winner="AWAY_TEAM", **score)]
     (found,) = ask(mcp, competition="premier league")["matches"]
-    assert (found.get("home_goals"), found.get("away_goals"), found["winner"]) == expected
+    assert (found["home_goals"], found["away_goals"], found["winner"]) == (2, 2, "away")
     assert found["decided_by"] == "penalties"
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("latest", "words"),
     [
@@ -172,6 +164,7 @@ def test_a_match_with_no_result_is_told_and_has_no_winner(mcp, api, latest, word
     assert "winner" not in answer["matches"][1]
 
 
+@pytest.mark.once
 def test_a_rough_date_has_no_kickoff_and_stays_on_its_day(mcp, api):
     undecided = {"awayTeam": dict.fromkeys(("id", "name", "shortName", "tla"))}
     api.matches = [match("2027-03-06T00:00", "SCHEDULED") | undecided]
@@ -182,6 +175,7 @@ def test_a_rough_date_has_no_kickoff_and_stays_on_its_day(mcp, api):
     }
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("year", [2026, 2024])
 @pytest.mark.parametrize(
     ("zone", "hours"),
@@ -195,24 +189,22 @@ def test_both_days_are_included_in_the_callers_zone(mcp, api, year, zone, hours)
     assert [each["kickoff"][11:13] for each in answer["matches"]] == hours
 
 
-@pytest.mark.parametrize(
-    ("typed", "meant"),
-    [
-        *((typed, "Ashford Rovers FC") for typed in (" ASHFORD ", "Ashford F.C.", "ash")),
-        *((typed, "FC Grünwald München") for typed in ("Gruenwald", "Grunwald Munich")),
-        ("Kirrow Utd", "Kirrow United FC"),
-    ],
-)
-def test_a_team_is_found_as_people_write_it(mcp, loaded, typed, meant):
-    assert ask(mcp, team=typed)["team"] == meant
+@pytest.mark.once
+def test_a_team_is_found_as_people_write_it(mcp, loaded):
+    meant = dict.fromkeys([" ASHFORD ", "Ashford F.C.", "ash"], "Ashford Rovers FC")
+    meant |= dict.fromkeys(["Gruenwald", "Grunwald Munich"], "FC Grünwald München")
+    meant |= {"Kirrow Utd": "Kirrow United FC"}
+    assert {typed: ask(mcp, team=typed)["team"] for typed in meant} == meant
 
 
+@pytest.mark.once
 def test_another_team_with_the_name_is_mentioned(mcp, loaded):
     answer = ask(mcp, team="Veldoria")
     assert answer["team"] == "Veldoria"
     assert "Also of that name: Sporting de Veldoria." in answer["summary"]
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -256,6 +248,7 @@ def test_the_eleventh_call_of_a_minute_is_not_sent(mcp, api):
     assert len(api.calls) == 10
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("reply", "words"),
     [

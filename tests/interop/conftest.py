@@ -3,10 +3,7 @@ from contextlib import closing
 import pytest
 
 from tests.harness.processes import Server
-from tests.interop.peers import Node
-
-# From the environment, because the keys in the database are wiped between tests.
-KEY = "made-up-key-for-the-interop-tests"
+from tests.interop.peers import KEY, Node
 
 
 @pytest.fixture(scope="package")

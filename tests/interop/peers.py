@@ -17,6 +17,8 @@ HERE = Path(__file__).parent
 ENVS = ROOT / ".envs"
 EXAMPLES = ROOT / "examples"
 CLIENT_EXAMPLE = (sys.executable, EXAMPLES / "client.py")
+# The servers take this from the environment, because the database's keys are wiped between tests.
+KEY = "made-up-key-for-the-interop-tests"
 
 
 def installed(name):

@@ -8,12 +8,11 @@ import pytest
 from tests.harness.browser import in_chromium
 from tests.harness.client import MODERN
 from tests.interop.card_host import ORIGIN, CardHost, bundled, serve_from
-from tests.interop.conftest import KEY
-from tests.interop.peers import Node
+from tests.interop.peers import KEY, Node
 from weathermcp.history.models import Record
 from weathermcp.wsgi import application
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.drill, pytest.mark.once]
 
 MAINE = "geonames:4975802"
 MARKUP = '<img src=x onerror="document.body.remove()"><b>'

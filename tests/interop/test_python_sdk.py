@@ -6,7 +6,7 @@ from tests.harness.client import MODERN
 from tests.harness.processes import PROGRAM
 from tests.interop import peers
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.drill, pytest.mark.once]
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from tests.harness.programs import wait_until
 from tests.interop import peers
 from weathermcp.history.models import Record
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.drill, pytest.mark.once]
 
 scenarios("interop.feature")
 

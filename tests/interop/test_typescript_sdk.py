@@ -3,7 +3,7 @@ import pytest
 from tests.harness.client import MODERN
 from tools.news.models import NewsFeed
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.drill, pytest.mark.once]
 
 # The version of the SDK, its options, and the revision that they lead to.
 CLIENTS = {

@@ -21,7 +21,8 @@ from weathermcp.storage import threads
 PARENT_VARIABLE = "_WEATHERMCP_PARENT"
 GRACE_SECONDS = 17  # A stopping process has this long, which is enough for any call to end.
 KILL_AFTER_SECONDS = GRACE_SECONDS + 2
-POLL_SECONDS = 0.5
+CHECK_SECONDS = 0.25
+PARENT_CHECK_SECONDS = 0.5
 RESTART_SECONDS = 5.0  # The least time between two starts of the worker, or of beat.
 
 
@@ -66,7 +67,7 @@ def supervise(programs: Mapping[str, list[str]], stopping: threading.Event) -> b
                     log.warning("restarting", process=name, status=child.returncode)
                     children[name] = _start(name, programs[name])
                     started_at[name] = time.monotonic()
-            threads.sleep(0.25)
+            threads.sleep(CHECK_SECONDS)
         return True
     finally:
         _stop(list(children.values()))
@@ -118,7 +119,7 @@ def stop_with_parent(parent: int) -> None:
 
     def watch() -> None:
         while os.getppid() == parent:
-            threads.sleep(POLL_SECONDS)
+            threads.sleep(PARENT_CHECK_SECONDS)
         os.kill(os.getpid(), signal.SIGTERM)
         threads.sleep(KILL_AFTER_SECONDS)
         os.kill(os.getpid(), signal.SIGKILL)

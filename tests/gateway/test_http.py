@@ -1,3 +1,5 @@
+"""The HTTP endpoint: keys, methods, content types, origins and proxies."""
+
 import ipaddress
 import json
 
@@ -5,6 +7,8 @@ import pytest
 
 from tests.harness.client import message
 from weathermcp.history.models import Record
+
+pytestmark = pytest.mark.once
 
 PING = message("ping")
 

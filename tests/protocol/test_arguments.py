@@ -7,6 +7,8 @@ import pytest
 from tests.harness.client import Client
 from weathermcp.history.models import Record
 
+pytestmark = pytest.mark.once
+
 N8N = {"toolCallId": "c1", "sessionId": "s1", "action": "sendMessage", "chatInput": "private words"}
 
 

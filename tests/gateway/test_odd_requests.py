@@ -1,24 +1,16 @@
-"""A real server among careless clients, supervisors and readers of its log."""
+"""A real server and careless clients: repeated, malformed and unusual headers."""
 
 import gzip
 import http.client
 import json
-import os
-import re
-import signal
-import sys
 
-import psutil
 import pytest
 
 from tests.harness.client import message
-from tests.harness.needs import need
 from tests.harness.processes import manage
-from tests.harness.programs import is_listening, is_running, wait_until
 
 pytestmark = [pytest.mark.drill, pytest.mark.once]
 
-WEB = ("--only", "web")
 PING = json.dumps(message("ping")).encode()
 
 
@@ -38,7 +30,8 @@ def post(server, headers, body=PING, path="/mcp"):
 def test_odd_requests_are_served_or_refused_for_the_true_reason(serve, make_key):
     secret = 'a "quoted", back\\slashed key'
     server = serve(
-        *WEB,
+        "--only",
+        "web",
         MCP_API_KEY=secret,
         MCP_ALLOWED_ORIGINS="chrome-extension://abc, safari-web-extension://A1B2-C3/,https://*.a.test",
         EXTRA_HOSTS="web:8000, Other.Internal",
@@ -87,32 +80,3 @@ def test_odd_requests_are_served_or_refused_for_the_true_reason(serve, make_key)
     stored = manage("history", "export").stdout
     assert stored.count("[redacted]") == 3
     assert "slashed" not in stored + server.log
-
-
-def test_a_log_that_nobody_reads_holds_up_no_call(serve, make_key):
-    reading, writing = os.pipe()
-    with os.fdopen(reading, "rb", buffering=0) as log, os.fdopen(writing, "wb") as stderr:
-        server = serve(*WEB, stderr=stderr).ready()
-        client = server.client(make_key())
-        # Each has a line of 200 bytes, and a pipe holds 64 KiB.
-        calls = [message("tools/call", {"name": "get_weather"})] * 20
-        assert {client.post(calls).status_code for _ in range(540)} == {200}
-        said = bytearray()
-        wait_until(lambda: said.extend(log.read(1 << 20)) or b'"log lines dropped"' in said)
-        # Of 10,800 lines, 10,000 waited, and the pipe held some hundreds.
-        assert 100 < int(re.search(rb'"lines":([0-9]+)', said)[1]) < 800
-        assert {client.post(calls).status_code for _ in range(30)} == {200}
-        assert server.stop() == 0
-
-
-@pytest.mark.parametrize("victim", ["serve", "the web server's master"])
-def test_kill_9_leaves_no_orphans(serve, victim):
-    need(sys.platform == "linux", "Linux")
-    server = serve().ready()
-    server.pid_of("beat")
-    family = psutil.Process(server.process.pid).children(recursive=True)
-    assert len(family) >= 4
-    server.http.close()
-    os.kill(server.process.pid if victim == "serve" else server.pid_of("web"), signal.SIGKILL)
-    wait_until(lambda: not any(map(is_running, family)))
-    assert not is_listening(server.port)

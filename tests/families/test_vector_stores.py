@@ -1,3 +1,5 @@
+"""The tools for OpenAI's vector stores themselves."""
+
 import json
 import time
 
@@ -10,6 +12,8 @@ from tests.harness.programs import free_port
 from tools.vector_stores.simulator import error
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
+
+pytestmark = pytest.mark.once
 
 SECRET = "sk-made-up-credential"
 

@@ -24,6 +24,7 @@ def adding(store_id, **document):
     return message("tools/call", {"name": "vector-store-file-add", "arguments": arguments})
 
 
+@pytest.mark.drill
 def test_only_a_file_may_be_large_and_only_a_few_at_once(serve, make_key, upstreams):
     server = serve("--only", "web", OPENAI_API_KEY="sk-made-up").ready()
     first, second, third = (server.client(make_key(scopes=FILES)) for _ in range(3))

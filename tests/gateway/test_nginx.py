@@ -13,7 +13,8 @@ from tests.harness.nginx import BEHIND_IT, HOST, Nginx, nginx_program
 from tests.harness.programs import is_listening, wait_until
 from weathermcp.history.models import Record
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.drill, pytest.mark.once]
+
 
 CALLER = "127.0.0.2"  # It differs from the proxy's address, so the history can tell them apart.
 ENVIRONMENT_KEY = "plainletters"  # MCP_API_KEY need not look like a key.

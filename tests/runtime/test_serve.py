@@ -1,0 +1,140 @@
+"""The `serve` command: its flags, its output, and how it stops."""
+
+import os
+import pty
+import re
+import select
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+from django.conf import settings
+from django.core.management import ManagementUtility
+
+from tests.harness.client import message
+from tests.harness.needs import need
+from tests.harness.processes import PROGRAM, environment, is_ready, manage
+from tests.harness.programs import free_port, is_listening, is_running, wait_until
+from weathermcp import __version__
+
+pytestmark = pytest.mark.once
+
+
+def test_a_taken_port_gets_one_line():
+    with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
+        done = manage("serve", "--port", str(taken.getsockname()[1]))
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "already in use" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("serve --workers 0", "1 or more"),
+        ("serve --port 65536", "from 1 to 65535"),
+        ("stdio --url http://127.0.0.1:9/mcp --demo", "the server decides"),
+        ("stdio --url 127.0.0.1:9/mcp", "must start with http"),
+    ],
+)
+def test_a_bad_flag_gets_one_line(command, advice, capsys):
+    with pytest.raises(SystemExit, match="1"):
+        ManagementUtility(["weathermcp", *command.split()]).execute()
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
+    assert advice in printed.err
+
+
+def test_the_version_is_ours_and_not_djangos():
+    assert manage("--version").stdout == f"{__version__}\n"
+
+
+@pytest.mark.drill
+def test_serve_fails_when_its_web_server_stops(serve):
+    server = serve("--only", "web").ready()
+    server.http.close()
+    os.kill(server.pid_of("web"), signal.SIGTERM)
+    assert server.process.wait(60) == 1
+    assert "The web server stopped" in server.log
+
+
+@pytest.mark.drill
+def test_under_nohup_a_closed_terminal_does_not_stop_it(serve):
+    need(sys.platform == "linux", "Linux")
+    server = serve("--only", "web", program=["nohup", *PROGRAM]).ready()
+    # The kernel's own list shows it, where sending the signal would need a wait to prove anything.
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    ignored = int(re.search(r"SigIgn:\s+(\w+)", status)[1], 16)
+    assert ignored & 1 << (signal.SIGHUP - 1)
+
+
+def test_an_unreachable_database_gets_one_line():
+    url = f"postgres://user:hunter2@127.0.0.1:{free_port()}/db"
+    done = manage("serve", "--port", str(free_port()), DATABASE_URL=url)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "Check DATABASE_URL" in done.stderr
+    assert "hunter2" not in done.stderr
+
+
+@pytest.mark.drill
+def test_on_a_terminal_the_first_credentials_are_shown_and_ctrl_c_stops_everything():
+    port, (screen, terminal), shown = free_port(), pty.openpty(), bytearray()
+    command = [*PROGRAM, "serve", "--port", str(port)]
+    with subprocess.Popen(
+        command, env=environment(), stdout=terminal, stderr=terminal, start_new_session=True
+    ) as server:
+        try:
+            with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as http:
+                wait_until(lambda: is_ready(http), 120)
+        finally:
+            os.killpg(server.pid, signal.SIGINT)
+    while select.select([screen], [], [], 0)[0]:
+        shown += os.read(screen, 10_000)
+    assert server.returncode == 0
+    assert re.search(rb"Password: \w{20}.*claude mcp add .*/mcp .*wmcp_\w{40}", shown, re.DOTALL)
+    assert b'"event"' not in shown
+    with pytest.raises(ProcessLookupError):
+        os.killpg(server.pid, 0)
+
+
+@pytest.mark.drill
+def test_the_data_folder_may_be_a_relative_path(serve):
+    home = settings.WEATHERMCP_HOME
+    server = serve("--only", "web", cwd=home.parent, WEATHERMCP_HOME=home.name, DATABASE_URL="")
+    assert server.ready().http.get("/").status_code == 200
+    assert not (home / home.name).exists()
+
+
+@pytest.mark.drill
+def test_a_log_that_nobody_reads_holds_up_no_call(serve, make_key):
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb", buffering=0) as log, os.fdopen(writing, "wb") as stderr:
+        server = serve("--only", "web", stderr=stderr).ready()
+        client = server.client(make_key())
+        # Each has a line of 200 bytes, and a pipe holds 64 KiB.
+        calls = [message("tools/call", {"name": "get_weather"})] * 20
+        assert {client.post(calls).status_code for _ in range(540)} == {200}
+        said = bytearray()
+        wait_until(lambda: said.extend(log.read(1 << 20)) or b'"log lines dropped"' in said)
+        # Of 10,800 lines, 10,000 waited, and the pipe held some hundreds.
+        assert 100 < int(re.search(rb'"lines":([0-9]+)', said)[1]) < 800
+        assert {client.post(calls).status_code for _ in range(30)} == {200}
+        assert server.stop() == 0
+
+
+@pytest.mark.drill
+@pytest.mark.parametrize("victim", ["serve", "the web server's master"])
+def test_kill_9_leaves_no_orphans(serve, victim):
+    need(sys.platform == "linux", "Linux")
+    server = serve().ready()
+    server.pid_of("beat")
+    family = psutil.Process(server.process.pid).children(recursive=True)
+    assert len(family) >= 4
+    server.http.close()
+    os.kill(server.process.pid if victim == "serve" else server.pid_of("web"), signal.SIGKILL)
+    wait_until(lambda: not any(map(is_running, family)))
+    assert not is_listening(server.port)

@@ -10,11 +10,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST
 
 from weathermcp.accounts import connecting
 from weathermcp.accounts.models import Connection
 from weathermcp.accounts.oauth import tokens
+from weathermcp.accounts.sections import PERSON_SECTIONS
 from weathermcp.accounts.sign_in import company, second_factor
 from weathermcp.history import usage
 from weathermcp.keys import allowances, limits
@@ -31,10 +32,13 @@ class ConnectionUsage(NamedTuple):
 
 
 @never_cache
-@require_safe
+@require_http_methods(["GET", "HEAD", "POST"])
 @login_required
 def home(request: HttpRequest) -> HttpResponse:
     person = cast(User, request.user)
+    sections = PERSON_SECTIONS.render(request, person)
+    if isinstance(sections, HttpResponse):
+        return sections
     allowed, own = tokens.allowed_scopes(person), Connection.objects.of(person)
     current = list(own.not_ended())
     ended = list(own.exclude(pk__in=own.not_ended())[:ENDED_SHOWN])
@@ -56,6 +60,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "current": list(map(usage_of, current)),
         "ended": list(map(usage_of, ended)),
         "has_lapsed": company.has_lapsed(person),
+        "sections": sections,
         "usage_days": USAGE_DAYS,
         "has_second_factor": second_factor.is_set_up(person),
     }

@@ -1,10 +1,16 @@
-"""Authenticates API calls. Each counts against its key's limits, as a tool call does."""
+"""Authenticates API calls, ours and the tool families'.
 
+Each call counts against its key's limits, as a tool call does.
+"""
+
+from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import wraps
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
+from ninja import Router
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
@@ -12,6 +18,9 @@ from weathermcp.audit import trail
 from weathermcp.keys import authentication, limits
 from weathermcp.keys.scopes import ADMIN_READ, ADMIN_WRITE, admin_scopes_in
 from weathermcp.protocol.calls import Caller
+
+# The routers that tool families have added, each with its prefix. `root` mounts them.
+FAMILY_ROUTERS: list[tuple[str, Router]] = []
 
 
 class AdminKey(HttpBearer):
@@ -40,3 +49,21 @@ def held_by(request: Any) -> set[str]:
 def audited(request: Any) -> AbstractContextManager[None]:
     """Attribute the changes in this block to the key that made the request."""
     return trail.acting_as(request.auth.name, via="api")
+
+
+def add_api_routes(prefix: str, router: Router) -> None:
+    """Serve a family's router at /api/v1`prefix`, behind `AdminKey`.
+
+    The audit trail attributes whatever its operations change to the calling key.
+    """
+
+    def as_the_calling_key(operation: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(operation)
+        def run(request: HttpRequest, **arguments: Any) -> Any:
+            with audited(request):
+                return operation(request, **arguments)
+
+        return run
+
+    router.add_decorator(as_the_calling_key)
+    FAMILY_ROUTERS.append((prefix, router))

@@ -14,7 +14,7 @@ from ninja.renderers import JSONRenderer
 
 from weathermcp import __version__
 from weathermcp.api import keys, lists
-from weathermcp.api.access import AdminKey
+from weathermcp.api.access import FAMILY_ROUTERS, AdminKey
 from weathermcp.history.selection import BadFilter
 from weathermcp.keys import authentication, issuing, limits
 from weathermcp.storage import connections, failures
@@ -39,6 +39,8 @@ api = NinjaAPI(
 api.add_decorator(never_cache, mode="view")
 api.add_router("/keys", keys.router)
 api.add_router("", lists.router)
+for prefix, router in FAMILY_ROUTERS:
+    api.add_router(prefix, router, auth=api.auth)
 
 
 def _reply(request: HttpRequest, status: int, detail: Any, **headers: object) -> HttpResponse:

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 
-from weathermcp.console.tabs import Tab, TabAdmin
+from weathermcp.console.tabs import PAGES, VIEW_HISTORY, Tab, TabAdmin
 
 
 class ConsoleSite(admin.AdminSite):
@@ -20,7 +20,7 @@ class ConsoleSite(admin.AdminSite):
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
         from weathermcp.console.admin import dashboard
 
-        if not request.user.has_perm("history.view_record"):
+        if not request.user.has_perm(VIEW_HISTORY):
             return super().index(request, extra_context)
         context = self.each_context(request) | dashboard.context(request)
         return TemplateResponse(request, "console/dashboard.html", context)
@@ -39,24 +39,21 @@ class ConsoleSite(admin.AdminSite):
         return cast(TemplateResponse, view(request))
 
     def get_urls(self) -> list[URLResolver | URLPattern]:
-        from weathermcp.console.admin import usage
-        from weathermcp.console.admin.try_a_tool import try_a_tool
+        from weathermcp.console.admin import try_a_tool, usage  # noqa: F401  They register pages.
 
-        return [
-            path("usage/", self.admin_view(usage.show), name="usage"),
-            path("usage/export.csv", self.admin_view(usage.export), name="usage_export"),
-            path("try/", self.admin_view(try_a_tool), name="try"),
-            *super().get_urls(),
+        pages = [
+            path(page.route, self.admin_view(page.view), name=name) for name, page in PAGES.items()
         ]
+        return [*pages, *super().get_urls()]
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         return super().each_context(request) | {"tabs": self._tabs(request)}
 
     def _tabs(self, request: HttpRequest) -> list[dict[str, object]]:
         urls = {Tab(0, "Dashboard"): reverse("admin:index")}
-        if request.user.has_perm("history.view_record"):
-            urls[Tab(15, "Usage")] = reverse("admin:usage")
-            urls[Tab(70, "Try a tool")] = reverse("admin:try")
+        for name, page in PAGES.items():
+            if page.tab and request.user.has_perm(page.permission):
+                urls[page.tab] = reverse(f"admin:{name}")
         for model, model_admin in self._registry.items():
             if isinstance(model_admin, TabAdmin) and model_admin.has_view_permission(request):
                 name = f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist"

@@ -1,19 +1,29 @@
-"""What a tab of the console is built from, and which tabs the Operators group may read."""
+"""What a tab of the console is built from, and which tabs the Operators group may read.
 
+A tab is either a `TabAdmin`, which lists a model, or a plain view that `console_page` registers.
+"""
+
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, NamedTuple, TypeVar
 
 from django.contrib import admin
 from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
+from django.core.exceptions import ImproperlyConfigured, PermissionDenied
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 
 from weathermcp.storage.models import DemoFlagged, is_demo
 
 M = TypeVar("M", bound=Model)
+View = Callable[..., HttpResponseBase]
 
 OPERATORS_GROUP = "Operators"
+# Permissions for a page that has no model. Admins have both, and operators have the first.
+VIEW_HISTORY = "history.view_record"
+CHANGE_KEYS = "keys.change_apikey"
 
 
 class Tab(NamedTuple):
@@ -50,6 +60,45 @@ class ReadOnlyAdmin(TabAdmin[M]):
 
     def has_delete_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
         return False
+
+
+class Page(NamedTuple):
+    route: str
+    view: View
+    permission: str
+    tab: Tab | None
+
+
+PAGES: dict[str, Page] = {}  # By URL name.
+
+
+def console_page(
+    route: str, *, permission: str, post_permission: str = "", tab: Tab | None = None
+) -> Callable[[View], View]:
+    """Serve a view at /admin/`route`, under the URL name `admin:` and the view's name.
+
+    Only signed-in staff who have `permission` see the tab and reach the view. A POST needs
+    `post_permission` too, and is refused if there is none, so that a page is read-only by default.
+    """
+
+    def register(view: View) -> View:
+        if view.__name__ in PAGES or any(page.route == route for page in PAGES.values()):
+            raise ImproperlyConfigured(
+                f"Another console page has the route {route} or the name {view.__name__}."
+            )
+
+        @wraps(view)
+        def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+            may = request.user.has_perm
+            may_post = bool(post_permission) and may(post_permission)
+            if not (may(permission) and (request.method in ("GET", "HEAD") or may_post)):
+                raise PermissionDenied
+            return view(request, **arguments)
+
+        PAGES[view.__name__] = Page(route, guarded, permission, tab)
+        return view
+
+    return register
 
 
 def render_page(

@@ -1,13 +1,28 @@
-"""A tab in the console, and the audit trail of what is changed there."""
+"""A family's tabs and pages in the console, its sections of other pages, and its API routes.
 
+Use these in the family's `admin` module, which Django imports at the start.
+"""
+
+from weathermcp.accounts.sections import key_section, person_section
+from weathermcp.api.access import add_api_routes
 from weathermcp.audit.trail import audit_changes
 from weathermcp.audit.trail import note as audit_action
 from weathermcp.console.auditing import AuditedAdmin
 from weathermcp.console.charts import Chart, Column, Series
 from weathermcp.console.display import ago, history_url, link, pill
-from weathermcp.console.tabs import ReadOnlyAdmin, Tab, TabAdmin
+from weathermcp.console.tabs import (
+    CHANGE_KEYS,
+    VIEW_HISTORY,
+    ReadOnlyAdmin,
+    Tab,
+    TabAdmin,
+    console_page,
+    render_page,
+)
 
 __all__ = [
+    "CHANGE_KEYS",
+    "VIEW_HISTORY",
     "AuditedAdmin",
     "Chart",
     "Column",
@@ -15,10 +30,15 @@ __all__ = [
     "Series",
     "Tab",
     "TabAdmin",
+    "add_api_routes",
     "ago",
     "audit_action",
     "audit_changes",
+    "console_page",
     "history_url",
+    "key_section",
     "link",
+    "person_section",
     "pill",
+    "render_page",
 ]

@@ -18,6 +18,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.timesince import timeuntil
 
 from weathermcp.accounts.models import Connection
+from weathermcp.accounts.sections import KEY_SECTIONS, SECTION_INPUT, as_get
 from weathermcp.accounts.sign_in import company
 from weathermcp.console import display
 from weathermcp.console.admin import key_actions
@@ -209,11 +210,25 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        if request.method == "POST" and self.has_change_permission(request):
-            key = self.get_object(request, object_id)
-            if key and key.revoked_at:
-                return key_actions.already_revoked(request, key)
-        return super().change_view(request, object_id, form_url, extra_context)
+        """Show the key's own form and the families' sections, and pass a POST to its form."""
+        key = self.get_object(request, object_id)
+        if key is None or not self.has_view_permission(request, key):
+            return super().change_view(request, object_id)
+        if request.method == "POST" and not self.has_change_permission(request):
+            raise PermissionDenied
+        if request.method == "POST" and key.revoked_at:
+            return key_actions.already_revoked(request, key)
+        for_sections, for_the_key = as_get(request), request
+        if SECTION_INPUT in request.POST:
+            for_sections, for_the_key = request, as_get(request)
+        sections = KEY_SECTIONS.render(for_sections, key)
+        if isinstance(sections, HttpResponse):
+            return sections
+        context = {
+            "sections": sections,
+            "sections_are_read_only": not self.has_change_permission(request, key),
+        }
+        return super().change_view(for_the_key, object_id, form_url, context)
 
     def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
         if not change:

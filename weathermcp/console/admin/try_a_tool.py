@@ -17,7 +17,7 @@ from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
 from weathermcp.console import display
-from weathermcp.console.tabs import render_page
+from weathermcp.console.tabs import VIEW_HISTORY, Tab, console_page, render_page
 from weathermcp.gateway.exchange import Exchange
 from weathermcp.protocol.calls import Caller
 from weathermcp.protocol.messages import Json
@@ -36,9 +36,10 @@ FORM_SPENT_SECONDS = 7 * 86_400  # How long a form that changed something cannot
 _markdown = MarkdownIt("zero", {"breaks": True}).enable(["table", "newline"])
 
 
+@console_page(
+    "try/", permission=VIEW_HISTORY, post_permission=VIEW_HISTORY, tab=Tab(70, "Try a tool")
+)
 def try_a_tool(request: HttpRequest) -> HttpResponse:
-    if not request.user.has_perm("history.view_record"):
-        raise PermissionDenied
     # A tool that writes, or reads confidential data, is only for users who could issue themselves a
     # key for it.
     may_use_all = request.user.has_perm("keys.add_apikey")

@@ -3,7 +3,6 @@
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple, cast, get_args
 
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -12,7 +11,7 @@ from django.utils import timezone
 from weathermcp.console import display
 from weathermcp.console.charts import Chart, Column, Series
 from weathermcp.console.display import csv_file
-from weathermcp.console.tabs import render_page
+from weathermcp.console.tabs import VIEW_HISTORY, Tab, console_page, render_page
 from weathermcp.core.spreadsheets import csv_line
 from weathermcp.history import selection
 from weathermcp.history.selection import BadFilter
@@ -24,7 +23,7 @@ MAX_COLUMNS = 366
 _DAY = timedelta(days=1)
 
 
-class UsageQuery(NamedTuple):
+class UsageFilter(NamedTuple):
     """The grouping and time range asked for. Its methods link to the matching history."""
 
     by: By
@@ -51,7 +50,8 @@ class UsageQuery(NamedTuple):
         return self.url(**filters)
 
 
-def show(request: HttpRequest) -> HttpResponse:
+@console_page("usage/", permission=VIEW_HISTORY, tab=Tab(15, "Usage"))
+def usage(request: HttpRequest) -> HttpResponse:
     given = _given(request)
     groupings = [(by, f"?{display.query(**given | {'by': by})}") for by in get_args(By)]
     form: dict[str, Any] = {"given": given, "groupings": groupings}
@@ -92,7 +92,8 @@ def show(request: HttpRequest) -> HttpResponse:
     )
 
 
-def export(request: HttpRequest) -> HttpResponseBase:
+@console_page("usage/export.csv", permission=VIEW_HISTORY)
+def usage_export(request: HttpRequest) -> HttpResponseBase:
     given = _given(request)
     try:
         query = _query(given)
@@ -104,25 +105,23 @@ def export(request: HttpRequest) -> HttpResponseBase:
 
 
 def _given(request: HttpRequest) -> dict[str, str]:
-    if not request.user.has_perm("history.view_record"):
-        raise PermissionDenied
     today = timezone.now().date()
     defaults = {"by": "key", "since": today - (DEFAULT_DAYS - 1) * _DAY, "until": today}
     return {name: request.GET.get(name, str(default)) for name, default in defaults.items()}
 
 
-def _query(given: dict[str, str]) -> UsageQuery:
+def _query(given: dict[str, str]) -> UsageFilter:
     if given["by"] not in get_args(By):
         raise BadFilter("by", f"Give one of: {', '.join(get_args(By))}.")
     chosen = selection.select(selection.tidy({name: given[name] for name in ("since", "until")}))
-    return UsageQuery(cast(By, given["by"]), chosen.since, chosen.until)
+    return UsageFilter(cast(By, given["by"]), chosen.since, chosen.until)
 
 
-def _busiest_first(query: UsageQuery) -> list[UsageRow]:
+def _busiest_first(query: UsageFilter) -> list[UsageRow]:
     return sorted(breakdown(*query), key=lambda row: -row.calls)
 
 
-def _chart(query: UsageQuery, rows: list[UsageRow]) -> Chart:
+def _chart(query: UsageFilter, rows: list[UsageRow]) -> Chart:
     by_day = {date.fromisoformat(row.name): row for row in rows}
     first, last = min(by_day), max(by_day)
     if query.since and query.until and (query.until - query.since).days <= MAX_COLUMNS:

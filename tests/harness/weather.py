@@ -1,6 +1,7 @@
 """Weather for the simulator to give."""
 
-from datetime import UTC, datetime
+import re
+from datetime import UTC, datetime, timedelta
 
 from tools.weather.sources.simulated_weather import Hour
 
@@ -19,3 +20,18 @@ def frosts_between(first, last):
         return Hour(temperature=-2 if is_winter and when.hour == 3 else 10)
 
     return weather
+
+
+def snow(centimetres):
+    return {"snowfall": centimetres, "precipitation": centimetres, "code": 73, "temperature": -3}
+
+
+def hours(first, count, **weather):
+    start = datetime.fromisoformat(first)
+    return {(start + timedelta(hours=n)).isoformat(): weather for n in range(count)}
+
+
+def minutes_off(summary, before, expected):
+    """How far the time that follows those words is from the expected one."""
+    hour, minute = re.search(rf"{before}(\d\d):(\d\d)", summary).groups()
+    return abs(60 * (int(hour) - int(expected[:2])) + int(minute) - int(expected[3:]))

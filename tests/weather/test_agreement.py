@@ -11,6 +11,9 @@ from hypothesis import strategies as st
 
 from tests.harness.seeded import seeded
 from tools.weather.sources.simulated_weather import Hour
+from weathermcp.upstream import breaker
+
+pytestmark = pytest.mark.once
 
 # Each has a clock change within a few days of that instant, but for the last, which is at +05:30.
 SCENES = [
@@ -21,7 +24,6 @@ SCENES = [
     ((-33.4, -70.6), "America/Santiago", "2026-09-04T15:10Z"),  # There it skips midnight.
     ((28.6, 77.2), "Asia/Kolkata", "2026-12-25T09:20Z"),
 ]
-_points = count()
 
 tenths = st.integers(0, 99).map(lambda number: number / 10)
 patterns = st.lists(st.tuples(tenths, st.just(0.0) | tenths, tenths), min_size=11, max_size=11)
@@ -183,3 +185,64 @@ def test_a_summary_agrees_with_its_totals_and_its_rows(
     if is_whole_days:
         amounts = [day["precipitation"] for day in answer["daily"]]
         assert totals["precipitation"] == pytest.approx(sum(amounts), abs=0.03)
+
+
+_points = count()
+
+
+def new_point(longitude):
+    """One that is not cached yet."""
+    return f"{20 + next(_points) / 100},{longitude}"
+
+
+amounts = st.lists(st.integers(0, 99).map(lambda tenths: tenths / 10), min_size=29, max_size=29)
+
+
+@seeded(20)
+@given(amounts, st.integers(-179, 179), st.integers(0, 13))
+def test_daily_totals_equal_the_sum_of_their_hours(
+    mcp, upstreams, clock, pattern, longitude, ahead
+):
+    clock("2026-03-01T12:00Z")  # Many clocks change in the next two weeks.
+    upstreams.state["sky"] = lambda _, __, at: Hour(
+        precipitation=pattern[at // 3600 % 29], temperature=pattern[at // 3600 % 23]
+    )
+    start = (date(2026, 3, 2) + timedelta(ahead)).isoformat()
+    answer = mcp.answer("get_forecast", city=new_point(longitude), start=start, time_of_day="all")
+    (day,), hours = answer["daily"], answer["hourly"]
+    assert {hour["time"][:10] for hour in hours} == {start}
+    assert day["precipitation"] == pytest.approx(sum(hour["precipitation"] for hour in hours))
+    assert day["temperature_max"] == max(hour["temperature"] for hour in hours)
+
+
+@seeded(15)
+@given(amounts, st.integers(-11, 11), st.sampled_from([61, 63, 65, 71, 73, 75, 80, 95]))
+def test_both_providers_give_the_same_meaning_to_the_same_weather(
+    mcp, upstreams, clock, pattern, zone, code
+):
+    clock("2026-12-25T12:00Z")
+
+    def weather(latitude, longitude, at):
+        value = pattern[at // 3600 % 29]
+        return Hour(
+            temperature=value - 5, precipitation=value + 0.1, code=code, wind_speed=3.6 * value
+        )
+
+    upstreams.state["sky"] = weather
+    answers = {}
+    for fault in (None, "html"):
+        breaker._states.clear()
+        upstreams["open_meteo_forecast"].fault = fault
+        # At sea, where a zone depends on the longitude alone.
+        answer = mcp.answer(
+            "get_forecast",
+            latitude=-58 + next(_points) / 10_000,
+            longitude=15 * zone,
+            start="tomorrow",
+            time_of_day="all",
+        )
+        shared = ("time", "temperature", "precipitation", "conditions", "wind_speed")
+        answers[answer["source"]["provider"]] = [
+            [hour[name] for name in shared] for hour in answer["hourly"]
+        ]
+    assert answers["open-meteo"] == answers["met-norway"]

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import zlib
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -18,11 +17,11 @@ from tests.harness.seeded import seeded
 from tools.weather.datasets import catalogue
 from weathermcp.datasets import background
 from weathermcp.datasets.models import StoredData
-from weathermcp.health import checks, monitor
 from weathermcp.simulation.host import Response
 from weathermcp.storage import memory
-from weathermcp.upstream import breaker, evidence
-from weathermcp.upstream.services import SERVICES
+from weathermcp.upstream import breaker
+
+pytestmark = pytest.mark.once
 
 CLEAR_WORDS = ("No official warning is out", "no weather alerts are in force")
 TOOLS = (
@@ -143,7 +142,6 @@ def mistreated(draw, recording):
     return body[: draw(st.integers(0, len(body) - 1))] if fate == "cut short" else body
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("recording", RECORDINGS, ids=lambda each: each.place)
 @seeded(20)
 @given(data=st.data())
@@ -295,52 +293,3 @@ def test_a_canadian_warning_is_shown_past_its_end_until_it_expires(mcp, freezing
     assert mcp.answer("get_forecast", city="Toronto", start="saturday")["warnings"] == []
     clock("2026-03-06T08:04:30Z")
     assert mcp.answer("get_alerts", city="Toronto")["status"] == "none"
-
-
-def test_a_canadian_row_that_was_stored_without_its_expiry_is_a_miss(mcp, freezing_rain, clock):
-    clock("2026-03-06T07:00Z")
-    mcp.answer("get_alerts", city="Toronto")
-    alert = {"id": "FRW", "event": "ice", "severity": "Moderate", "ends": "2026-03-06T06:00:00Z"}
-    stored = json.dumps({"is_verbatim": True, "alerts": [alert]}).encode()
-    StoredData.objects.filter(dataset="alerts").update(data=b"\x02" + zlib.compress(stored + b"\n"))
-    memory.forget()
-    assert mcp.answer("get_alerts", city="Toronto")["status"] == "active"
-
-
-def health():
-    return {each.name: each for each in checks.all_results()}
-
-
-@pytest.mark.parametrize(
-    ("city", "country"),
-    [("Berlin", "Germany"), ("Valletta", "Malta")],  # The probe asks for Malta.
-)
-def test_a_broken_feed_affects_only_its_country(mcp, upstreams, clock, city, country):
-    clock("2026-12-25T11:20Z")
-    works = serving(message())
-    upstreams["meteoalarm"].handler = lambda call: (
-        Response(b"<html>") if call.path.endswith(country.lower()) else works(call)
-    )
-    for _ in range(4):
-        assert "unavailable" in mcp.refusal("get_alerts", city=city)
-    assert health()["meteoalarm"].status != "down"
-    assert len(mcp.answer("get_weather", city="Glasgow")["warnings"]) == 1
-    assert monitor.probe_all([SERVICES["meteoalarm"]]) == {SERVICES["meteoalarm"]: ""}
-    assert health()["meteoalarm"].status == "ok"
-    assert health()["warning_feeds"].detail == f"{country}: its reply could not be read"
-    assert not evidence.is_failing(SERVICES["meteoalarm"])
-
-    upstreams["meteoalarm"].handler = works
-    breaker.close_all()
-    mcp.answer("get_alerts", city=city)
-    assert "warning_feeds" not in health()
-
-
-def test_a_broken_feed_has_the_whole_service_probed(mcp, upstreams):
-    mcp.answer("get_alerts", city="Glasgow")
-    assert SERVICES["meteoalarm"] not in monitor.due_services()
-    upstreams["meteoalarm"].fault = "html"
-    mcp.refusal("get_alerts", city="Berlin")
-    assert SERVICES["meteoalarm"] in monitor.due_services()
-    monitor.probe_all([SERVICES["meteoalarm"]])
-    assert health()["meteoalarm"].status == "down"

@@ -10,6 +10,8 @@ from tools.weather.sources.aviation_weather import client, simulator
 from weathermcp.simulation.host import Behaviour, Response
 from weathermcp.upstream import budget
 
+pytestmark = pytest.mark.once
+
 FAIR = {"wdir": 240, "wspd": 10, "visib": "6+", "clouds": layers("SCT030")}
 
 

@@ -7,6 +7,8 @@ import pytest
 
 from weathermcp.simulation.host import Response
 
+pytestmark = pytest.mark.once
+
 
 @pytest.fixture(autouse=True)
 def christmas_morning(clock):

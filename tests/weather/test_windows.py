@@ -1,13 +1,10 @@
-"""`find_weather_window`. It is Friday 25 December, 11:20 UTC."""
+"""find_weather_window. It is Friday 25 December, 11:20 UTC."""
 
 import pytest
 
-from tests.harness.weather import rain
+from tests.harness.weather import hours, rain
 
-
-@pytest.fixture(autouse=True)
-def friday_at_11(clock):
-    clock("2026-12-25T11:20Z")
+pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 
 
 def windows(mcp, **arguments):
@@ -97,3 +94,32 @@ def test_the_fallbacks_six_hour_steps_are_cut_to_the_asked_hours(mcp, sky, upstr
         (each["start"], each["hours"], each["precipitation"]) for each in answer["windows"]
     ] == [("2026-12-30T09:00+01:00", 3, 3)]
     assert "six-hour periods" in answer["summary"]
+
+
+def test_when_gusts_allow_a_drone(says, sky):
+    sky(hours("2026-12-26T16:00Z", 3, gusts=32), gusts=33)  # 19.9 and 20.5 mph.
+    limits = {"max_wind_gusts": 20, "wind_unit": "mph", "daylight_only": True}
+    words = ["1 window: Saturday 26 December, 10:00-13:00"]
+    says("find_weather_window", words, city="Austin", start="tomorrow", **limits)
+
+
+def test_soil_and_a_spray_window(says, sky, upstreams):
+    sky(hours("2026-12-28T13:00Z", 4, wind_speed=9))
+    upstreams.state["values"] = {"soil_temperature_6cm": 4.5}
+    monday = {"city": "Lincoln, Nebraska", "start": "monday"}
+    says("get_forecast", ["soil temperature 4.5°C"], include=["soil_temperature"], **monday)
+    words = ["Monday 28 December, 07:00-11:00"]
+    says("find_weather_window", words, max_wind_speed=16, max_precipitation=0, **monday)
+
+
+@pytest.mark.parametrize(
+    ("mild_hours", "words"),
+    [
+        (50, "1 window: Monday 28 December 09:00 to Wednesday 30 December 11:00 (50 hours)"),
+        (47, "no window"),
+    ],
+)
+def test_48_hours_for_concrete(says, sky, mild_hours, words):
+    sky(hours("2026-12-28T16:00Z", mild_hours, temperature=6), temperature=2)
+    limits = {"min_hours": 48, "min_temperature": 5, "max_precipitation": 0}
+    says("find_weather_window", [words], city="Calgary", start="monday", **limits)

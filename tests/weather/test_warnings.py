@@ -1,22 +1,14 @@
 """The warnings that get_weather, get_forecast and compare_weather carry."""
 
 import json
-import threading
 
 import pytest
 
-from tests.harness.background import finish_background_fetches
-from tests.harness.client import Client
-from tests.harness.meteoalarm import REQUIRED_WORDS, coded, document, info, message, serving
+from tests.harness.meteoalarm import REQUIRED_WORDS, coded, info, message, serving
 from tools.weather.answers import errors
-from tools.weather.datasets import warning_checks
-from tools.weather.sources.nws import client as nws
-from weathermcp.datasets import background
-from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
-from weathermcp.storage import memory
-from weathermcp.upstream import budget, evidence
-from weathermcp.upstream.services import SERVICES
+
+pytestmark = pytest.mark.once
 
 NONE = "No official warning is out for that time so far."
 UNCHECKED = "Official warnings could not be checked just now"
@@ -28,15 +20,6 @@ def meteoalarm(upstreams, clock, sky):
     sky(gusts=10)
     upstreams["meteoalarm"].handler = serving(message())
     return upstreams["meteoalarm"]
-
-
-@pytest.fixture
-def held_back(meteoalarm):
-    """The feed comes only when this is set."""
-    may_answer = threading.Event()
-    meteoalarm.handler = lambda call: may_answer.wait(30) and Response(document(message()))
-    yield may_answer
-    may_answer.set()
 
 
 @pytest.mark.parametrize("tool", ["get_weather", "get_forecast"])
@@ -150,96 +133,6 @@ def test_a_warning_with_no_end_outlasts_its_message(mcp, upstreams, severity, ne
     assert mcp.answer("get_alerts", city="Miami")["status"] == "active"
     assert len(mcp.answer("get_weather", city="Miami")["warnings"]) == 1
     assert len(mcp.answer("get_forecast", city="Miami", start="monday")["warnings"]) == next_week
-
-
-def test_failing_warnings_do_not_stop_the_same_providers_forecasts(mcp, primary, backup):
-    backup.script = 3 * ["html"]
-    for _ in range(3):
-        mcp.refusal("get_alerts", city="Bergen")
-    primary.fault = "html"
-    assert mcp.answer("get_weather", city="Mumbai")["source"]["provider"] == "met-norway"
-
-
-@pytest.mark.parametrize(("city", "service"), [("Glasgow", "meteoalarm"), ("Miami", "nws")])
-def test_what_another_process_stored_serves_while_the_service_is_down(
-    mcp, upstreams, city, service
-):
-    mcp.answer("get_weather", city=city)
-    memory.forget()
-    evidence.note(SERVICES[service], "it could not be reached", 0)
-    assert "warnings" in mcp.answer("get_weather", city=city)
-    assert len(upstreams[service].calls) == 1
-
-
-def test_one_keys_forecasts_leave_room_for_its_get_alerts_and_for_other_keys(
-    mcp, http, make_key, monkeypatch
-):
-    monkeypatch.setitem(nws.QUOTA.limits, "minute", 8)  # A key has 4, and its forecasts 2.
-    other = Client(http, make_key())
-    other.answer("get_weather", city="Mumbai")
-    answers = [mcp.answer("get_weather", city=city) for city in ("Miami", "Denver", "Chicago")]
-    assert ["warnings" in answer for answer in answers] == [True, True, False]
-    assert other.answer("get_weather", city="Boston")["warnings"] == []
-    assert mcp.answer("get_alerts", city="Chicago")["status"] == "none"
-
-
-@pytest.mark.parametrize(
-    ("city", "service"),
-    [("Glasgow", "meteoalarm"), ("Miami", "nws"), ("Toronto", "eccc"), ("Bergen", "met_norway")],
-)
-def test_a_failed_service_fails_no_forecast_and_is_left_alone_for_a_while(
-    mcp, upstreams, city, service
-):
-    upstreams[service].fault = "html"
-    for _ in range(2):
-        answer = mcp.answer("get_weather", city=city)
-        assert ("warnings" in answer, UNCHECKED in answer["summary"]) == (False, True)
-    assert len(upstreams[service].calls) == 1
-    assert list(Record.objects.order_by("id").values_list("cache", flat=True)) == ["miss", "hit"]
-
-
-def test_a_slow_feed_is_not_waited_for_and_serves_the_next_call(mcp, held_back, monkeypatch):
-    monkeypatch.setattr(warning_checks, "WAIT_SECONDS", 0.05)
-    for _ in range(3):  # By now the answer is kept for the minute.
-        assert UNCHECKED in mcp.answer("get_weather", city="Glasgow")["summary"]
-    held_back.set()
-    finish_background_fetches()
-    assert len(mcp.answer("get_weather", city="Glasgow")["warnings"]) == 1
-
-
-def test_a_service_that_is_known_to_be_down_is_tried_but_not_waited_for(
-    mcp, held_back, meteoalarm, monkeypatch
-):
-    monkeypatch.setattr(warning_checks, "WAIT_SECONDS", 60)  # Which would end with the deadline.
-    evidence.note(SERVICES["meteoalarm"], "it could not be reached", 0)
-    assert UNCHECKED in mcp.answer("get_weather", city="Glasgow")["summary"]
-    (fetch,) = background._fetches.values()
-    assert fetch._stop_waiting.is_set()
-    assert fetch.is_running
-    held_back.set()
-    finish_background_fetches()
-    assert len(mcp.answer("get_weather", city="Glasgow")["warnings"]) == 1
-
-
-def test_only_so_many_lookups_wait_for_one_service(mcp, upstreams, monkeypatch):
-    monkeypatch.setattr(warning_checks, "WAIT_SECONDS", 0)
-    monkeypatch.setattr(background, "MAX_OPTIONAL_FETCHES", 2)
-    may_answer = threading.Event()
-    upstreams["nws"].handler = lambda call: may_answer.wait(30) and Response({"features": []})
-    for city in ("Miami", "Denver", "Miami", "Chicago", "Boston"):
-        assert "warnings" not in mcp.answer("get_weather", city=city)
-    may_answer.set()
-    finish_background_fetches()
-    assert len(upstreams["nws"].calls) == 2
-
-
-def test_forecasts_leave_half_of_a_services_budget_to_get_alerts(mcp, upstreams):
-    budget.spend(nws.QUOTA, 150, budget.LIVE)
-    assert UNCHECKED in mcp.answer("get_weather", city="Miami")["summary"]
-    assert not upstreams["nws"].calls
-    assert mcp.answer("get_alerts", city="Miami")["status"] == "none"
-    assert mcp.answer("get_weather", city="Miami")["warnings"] == []
-    assert len(upstreams["nws"].calls) == 1
 
 
 def test_a_comparison_tells_each_places_own(mcp, upstreams):

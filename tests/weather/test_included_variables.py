@@ -1,4 +1,4 @@
-"""`include`, wind and height. It is Friday 25 December, 11:20 UTC."""
+"""What `include` adds to an answer. It is Friday 25 December, 11:20 UTC."""
 
 import json
 from datetime import UTC, datetime
@@ -6,18 +6,26 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.harness.needs import facts
-from tests.harness.weather import frosts_between, rain
-from tools.weather import tasks
+from tests.harness.weather import hours, snow
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.simulated_weather import Hour
 from weathermcp.simulation.host import Response
 from weathermcp.upstream import budget
 
+pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 
-@pytest.fixture(autouse=True)
-def friday_at_11(clock):
-    clock("2026-12-25T11:20Z")
+
+def test_skiing_in_georgia(says, sky):
+    sky(hours("2026-12-30T00:00Z", 10, **snow(2)), temperature=-6, snow_depth=0.8)
+    words = ["Gudauri, Mtskheta-Mtianeti, Georgia", "20 cm of snow", "-6 to -3°C", "depth 80 cm"]
+    says("get_forecast", words, city="Gudauri, Georgia", start="next week", include=["snow_depth"])
+
+
+def test_sun_for_solar_panels(says, sky):
+    sky(hours("2026-12-25T22:00Z", 8, radiation=600, sunshine=3600))
+    words = ["Saturday 26 December", "4800 Wh/m²", "8 h of sunshine"]
+    says("get_forecast", words, city="Adelaide", start="tomorrow", include="radiation,sunshine")
 
 
 VALUES = {
@@ -162,97 +170,3 @@ def test_a_recorded_spread(mcp, upstreams, clock):
     spreads = [hour.get("temperature_spread") for hour in answer["hourly"]]
     assert spreads == [*theirs["temperature_2m_spread"], None]
     assert "Missing for some hours: confidence." in answer["summary"]
-
-
-@pytest.mark.parametrize(
-    ("wind_unit", "symbol", "speed"),
-    [
-        ("kn", "kn", 9.7),
-        ("Knots", "kn", 9.7),
-        ("m/s", "m/s", 5),
-        ("kph", "km/h", 18),
-        (None, "mph", 11.2),
-    ],
-)
-def test_wind_unit_overrides_units(mcp, sky, wind_unit, symbol, speed):
-    sky()
-    asked = {"units": "imperial", "wind_unit": wind_unit}
-    for answer, row in (
-        (now := mcp.answer("get_weather", city="Leeds", **asked), now["daily"][0]),
-        (
-            past := mcp.answer("get_weather_history", city="Leeds", start="monday", **asked),
-            past["totals"],
-        ),
-        (
-            both := mcp.answer("compare_weather", cities=["Leeds", "York"], **asked),
-            both["results"][0],
-        ),
-    ):
-        assert (answer["units"]["wind_speed"], row["wind_speed_max"]) == (symbol, speed)
-        assert answer["units"]["temperature"] == "°F"
-
-
-def test_a_days_wind_direction_is_where_most_of_its_air_came_from(mcp, upstreams):
-    upstreams.state["sky"] = lambda _, __, at: [
-        Hour(wind_direction=350, wind_speed=30),
-        Hour(wind_direction=10, wind_speed=30),
-        Hour(wind_direction=180, wind_speed=2),
-        Hour(wind_direction=180, wind_speed=2),
-    ][at // 3600 % 4]
-    answer = mcp.answer("get_forecast", city="Leeds", start="tomorrow", time_of_day="all")
-    assert [hour["wind_direction"] for hour in answer["hourly"][:3]] == [350, 10, 180]
-    assert answer["daily"][0]["wind_direction"] == 0
-    assert "from the N," in answer["summary"]
-
-
-@pytest.mark.parametrize("fault", [None, "html"], ids=["Open-Meteo", "MET Norway"])
-def test_a_height_has_its_own_forecast(mcp, sky, upstreams, fault):
-    sky({"2026-12-25T15:00Z": rain(2)})
-    upstreams["open_meteo_forecast"].fault = fault
-    above, below = (mcp.answer("get_weather", city="Zermatt", elevation_m=m) for m in (2000, None))
-    # The simulator's air cools by 0.65°C for each 100 m.
-    assert (above["current"]["temperature"], below["current"]["temperature"]) == (-3, 10)
-    assert (above["place"]["id"], above["place"]["elevation_m"]) == (below["place"]["id"], 2000)
-    assert "taken at 2000 m" in above["summary"]
-    assert "no snow" not in above["summary"]
-
-
-def test_a_popular_height_is_refreshed_at_that_height(mcp, sky, upstreams, clock):
-    sky()
-    for metres in (2000, None):
-        mcp.answer("get_weather", city="Zermatt", elevation_m=metres)
-    clock("2026-12-25T11:48Z")
-    tasks.refresh_forecasts()
-    clock("2026-12-25T12:00Z")
-    answer = mcp.answer("get_weather", city="Zermatt", elevation_m=2000)
-    assert (answer["current"]["temperature"], answer["source"]["fetched_at"][11:16]) == (
-        -3,
-        "12:48",
-    )
-    heights = [call.query.get("elevation") for call in upstreams["open_meteo_forecast"].calls]
-    assert heights == ["2000", None, None, "2000"]
-
-
-def test_a_point_has_the_height_of_the_providers_terrain(mcp, upstreams, clock):
-    clock("2026-07-31T09:20Z")
-    recorded = (facts() / "captures/open-meteo-forecast/toronto-16-days.json").read_bytes()
-    upstreams["open_meteo_forecast"].script = [Response(recorded)]
-    place = mcp.answer("get_weather", city="43.65,-79.38")["place"]
-    assert (place["kind"], place["elevation_m"]) == ("point", 99)
-
-
-@pytest.mark.parametrize(
-    ("point", "first", "last", "expected", "words"),
-    [
-        ("52,0", (11, 5), (4, 20), ("11-05", "04-20"), "last frost is typically on 20 April"),
-        ("37,0", (1, 10), (2, 5), ("01-10", "02-05"), "the first on 10 January"),
-        ("-40,0", (5, 12), (9, 30), ("05-12", "09-30"), "typically on 30 September"),
-        ("80,0", (1, 1), (12, 31), (None, None), "in any month"),
-        ("5,0", (2, 30), (2, 31), (None, None), "in 0 of 9 winters"),
-    ],
-)
-def test_frost_dates(mcp, upstreams, point, first, last, expected, words):
-    upstreams.state["sky"] = frosts_between(first, last)
-    answer = mcp.answer("get_climate", city=point)
-    assert (answer.get("first_frost"), answer.get("last_frost")) == expected
-    assert words in answer["summary"]

@@ -1,8 +1,6 @@
-"""Seeded property tests: the same examples are drawn on every run."""
+"""Any request gets a valid reply. The same examples are drawn on every run."""
 
 import json
-from datetime import date, timedelta
-from itertools import count
 
 import jsonschema
 import pytest
@@ -11,71 +9,12 @@ from hypothesis import strategies as st
 
 from tests.harness.client import Client, message
 from tests.harness.seeded import date_like, hour_like, phrases, seeded
-from tools.weather.sources.simulated_weather import Hour
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS
-from weathermcp.upstream import breaker
+
+pytestmark = pytest.mark.once
 
 CANARY = "zq9canary"
-_points = count()
-
-
-def new_point(longitude):
-    """One that is not cached yet."""
-    return f"{20 + next(_points) / 100},{longitude}"
-
-
-amounts = st.lists(st.integers(0, 99).map(lambda tenths: tenths / 10), min_size=29, max_size=29)
-
-
-@seeded(20)
-@given(amounts, st.integers(-179, 179), st.integers(0, 13))
-def test_daily_totals_equal_the_sum_of_their_hours(
-    mcp, upstreams, clock, pattern, longitude, ahead
-):
-    clock("2026-03-01T12:00Z")  # Many clocks change in the next two weeks.
-    upstreams.state["sky"] = lambda _, __, at: Hour(
-        precipitation=pattern[at // 3600 % 29], temperature=pattern[at // 3600 % 23]
-    )
-    start = (date(2026, 3, 2) + timedelta(ahead)).isoformat()
-    answer = mcp.answer("get_forecast", city=new_point(longitude), start=start, time_of_day="all")
-    (day,), hours = answer["daily"], answer["hourly"]
-    assert {hour["time"][:10] for hour in hours} == {start}
-    assert day["precipitation"] == pytest.approx(sum(hour["precipitation"] for hour in hours))
-    assert day["temperature_max"] == max(hour["temperature"] for hour in hours)
-
-
-@seeded(15)
-@given(amounts, st.integers(-11, 11), st.sampled_from([61, 63, 65, 71, 73, 75, 80, 95]))
-def test_both_providers_give_the_same_meaning_to_the_same_weather(
-    mcp, upstreams, clock, pattern, zone, code
-):
-    clock("2026-12-25T12:00Z")
-
-    def weather(latitude, longitude, at):
-        value = pattern[at // 3600 % 29]
-        return Hour(
-            temperature=value - 5, precipitation=value + 0.1, code=code, wind_speed=3.6 * value
-        )
-
-    upstreams.state["sky"] = weather
-    answers = {}
-    for fault in (None, "html"):
-        breaker._states.clear()
-        upstreams["open_meteo_forecast"].fault = fault
-        # At sea, where a zone depends on the longitude alone.
-        answer = mcp.answer(
-            "get_forecast",
-            latitude=-58 + next(_points) / 10_000,
-            longitude=15 * zone,
-            start="tomorrow",
-            time_of_day="all",
-        )
-        shared = ("time", "temperature", "precipitation", "conditions", "wind_speed")
-        answers[answer["source"]["provider"]] = [
-            [hour[name] for name in shared] for hour in answer["hourly"]
-        ]
-    assert answers["open-meteo"] == answers["met-norway"]
 
 
 place_like = phrases(

@@ -1,13 +1,12 @@
-"""Rankings and trips. It is Friday 25 December, 11:20 UTC."""
+"""compare_weather: rankings and trips. It is Friday 25 December, 11:20 UTC."""
 
 import pytest
 
+from tests.harness.weather import hours, rain, snow
 from tools.weather.sources.simulated_weather import Hour
+from weathermcp.simulation.host import Response
 
-
-@pytest.fixture(autouse=True)
-def friday_at_11(clock):
-    clock("2026-12-25T11:20Z")
+pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 
 
 NINE = 1_798_189_200  # 2026-12-25T09:00Z
@@ -115,3 +114,79 @@ def test_a_leg_may_have_hours_and_follows_the_end_of_the_one_before(mcp):
 
 def test_cities_as_text_are_refused_with_an_example(mcp):
     assert '["Nice", "Paris, TX"]' in mcp.refusal("compare_weather", cities="Nice, Rome")
+
+
+def test_warmest_on_sunday_of_three_cities_and_a_bad_one(mcp, upstreams):
+    by_latitude = {37: 18, 44: 13, 38: 19.5}
+    sunday_noon = 1798372800
+    upstreams.state["sky"] = lambda latitude, longitude, at: Hour(
+        temperature=by_latitude[round(latitude)] if at == sunday_noon else 5
+    )
+    answer = mcp.answer(
+        "compare_weather", cities=["Malaga", "Nice", "Qqqqzz", "Palermo"], start="Sunday"
+    )
+    assert [result.get("temperature_max") for result in answer["results"]] == [18, 13, None, 19.5]
+    assert "not found" in answer["results"][2]["error"]
+    assert (
+        "Warmest first: Palermo, Sicilia, Italy (19.5°C); Málaga, Andalucía, Spain (18°C); Nice"
+        in answer["summary"]
+    )
+
+
+def test_what_to_pack_for_three_cities(says, skies):
+    skies(
+        {
+            41.9: {"2026-12-29T12:00Z": {"temperature": 17}, "2026-12-30T12:00Z": rain(30)},
+            43.8: {"2026-12-30T12:00Z": rain(6)},
+            45.4: {"2027-01-01T05:00Z": {"temperature": -1}},
+        }
+    )
+    says(
+        "compare_weather",
+        ["The whole trip: -1 to 17°C; wet in Florence.", "Wednesday 30 December: ", "6 mm"],
+        cities=["Rome", "Florence", "Venice"],
+        dates=["monday/tuesday", "wednesday", "thursday/friday"],
+    )
+
+
+def test_the_sunniest_of_three(says, skies):
+    sunny = {38.7: 3, 36.7: 7, 43.7: 5}
+    skies({at: hours("2026-12-27T09:00Z", sunny[at], sunshine=3600) for at in sunny})
+    says(
+        "compare_weather",
+        ["Sunniest first: Málaga (7 h); Nice (5 h); Lisbon (3 h)."],
+        cities=["Lisbon", "Malaga", "Nice"],
+        start="weekend",
+        include=["sunshine"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("laramie", "words"),
+    [
+        (hours("2026-12-26T18:00Z", 3, **snow(4)), "Snowiest first: Laramie (12 cm); "),
+        ({}, "No snow is forecast in any of them."),
+    ],
+)
+def test_snow_along_a_drive(says, skies, laramie, words):
+    skies({41.3: laramie})
+    route = ["Denver", "Cheyenne", "Laramie", "Rock Springs, WY", "Salt Lake City"]
+    says("compare_weather", ["Saturday 26 December", words], cities=route, start="tomorrow")
+
+
+def test_snow_or_warnings_along_a_drive(says, skies, upstreams):
+    skies({41.3: hours("2026-12-26T18:00Z", 3, **snow(4))})
+    blizzard = {"id": "1", "event": "Blizzard Warning", "severity": "Extreme"}
+    blizzard |= {"onset": "2026-12-26T17:00:00Z", "ends": "2026-12-27T01:00:00Z"}
+    upstreams["nws"].handler = lambda call: Response(
+        {"features": [{"properties": blizzard}] if call.query["point"].startswith("41.3") else []}
+    )
+    route = ["Denver", "Cheyenne", "Laramie", "Rock Springs, WY", "Salt Lake City"]
+    words = [
+        "Snowiest first: Laramie (12 cm); ",
+        "warning is out so far for that time in Denver, Cheyenne, Rock Springs and Salt Lake",
+    ]
+    assert says("compare_weather", words, cities=route, start="tomorrow")["summary"].startswith(
+        "Official warning for Laramie: Blizzard Warning from Saturday 26 December 10:00 until "
+        "Saturday 26 December 18:00."
+    )

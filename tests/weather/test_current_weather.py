@@ -1,0 +1,44 @@
+"""get_weather. It is Friday 25 December, 11:20 UTC."""
+
+import pytest
+
+from tests.harness.weather import hours, rain
+
+pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
+
+
+@pytest.mark.parametrize(
+    ("wet_hours", "words"),
+    [
+        (range(8, 14), "The rain stops at 14:00."),
+        ([*range(8, 14), 18], "The rain stops at 14:00. More comes at 18:00."),
+        (range(20, 24), "The rain starts at 20:00 and stops at 00:00 on Saturday."),
+    ],
+)
+def test_when_the_rain_stops_in_dublin(mcp, sky, wet_hours, words):
+    sky({f"2026-12-25T{hour:02}:00Z": rain(0.5) for hour in wet_hours})
+    assert words in mcp.answer("get_weather", city="Dublin")["summary"]
+
+
+def test_how_chicago_feels_in_fahrenheit(mcp, sky):
+    sky(temperature=-5, apparent_temperature=-15, wind_speed=16.1, pressure=1015.9)
+    answer = mcp.answer("get_weather", city="Chicago", units="fahrenheit")
+    assert "23°F, feels like 5°F" in answer["summary"]
+    assert (answer["current"]["wind_speed"], answer["current"]["pressure"]) == (10, 30)
+    assert list(answer["units"].values()) == ["°F", "mph", "in", "in", "inHg"]
+
+
+def test_warmer_than_yesterday_in_chicago(says, sky):
+    sky(hours("2026-12-24T10:00Z", 3, temperature=6.5))
+    answer = says("get_weather", ["3.5°C warmer than this time yesterday"], city="Chicago")
+    assert answer["current"]["temperature_change_24h"] == 3.5
+
+
+def test_a_british_postcode(says, sky):
+    sky(temperature=7)
+    says("get_weather", ["London, England, United Kingdom: clear, 7°C"], city="SW1A 1AA")
+
+
+def test_fog_at_heathrow(says, sky):
+    sky(code=45)
+    says("get_weather", ["London Heathrow Airport, England, United Kingdom: fog"], city="Heathrow")

@@ -1,0 +1,43 @@
+"""One call of each weather tool, which runs on both databases. It is Friday 25 December."""
+
+import pytest
+
+from tests.harness.weather import rain
+from weathermcp.history.models import Record
+
+pytestmark = pytest.mark.usefixtures("friday_at_11")
+
+# Each tool's arguments, and words of its summary. Every hour has 1 mm of rain, at 10 °C.
+CALLS = {
+    "get_weather": ({"city": "Leeds"}, "Leeds, England, United Kingdom: moderate rain, 10°C"),
+    "get_forecast": ({"city": "Leeds", "start": "weekend"}, "48 mm of precipitation"),
+    "compare_weather": (
+        {"cities": ["Leeds", "Rome"], "start": "tomorrow"},
+        "Rome, Lazio, Italy (24 mm)",
+    ),
+    "find_weather_window": (
+        {"city": "Leeds", "start": "tomorrow", "max_precipitation": 1},
+        "1 window: Saturday 26 December (24 hours)",
+    ),
+    "get_weather_history": ({"city": "Leeds", "start": "last week"}, "168 mm of precipitation"),
+    "get_climate": ({"city": "Leeds", "month": "June"}, "720 mm of precipitation over 30 wet days"),
+    "get_sun_and_moon": ({"city": "Tromsø"}, "Polar night"),
+    "get_air_quality": ({"city": "Delhi"}, "US AQI 201 (very unhealthy)"),
+    "get_marine": ({"city": "Biarritz"}, "waves of 3.05 m"),
+    "get_observations": ({"city": "Heathrow"}, "Measured at EGLL on Friday 25 December 11:00"),
+    "get_alerts": ({"city": "Miami"}, "no weather alerts are in force"),
+    "find_place": ({"query": "Springfield"}, "The likeliest is Springfield, Missouri"),
+}
+
+
+def test_no_tool_is_left_out(mcp):
+    assert mcp.tool_names() == list(CALLS)
+
+
+@pytest.mark.parametrize("tool", CALLS)
+def test_a_call_is_answered_and_recorded(mcp, sky, upstreams, tool):
+    sky(**rain(1))
+    upstreams.state["values"] = {"us_aqi": 201, "wave_height": 3.05}
+    arguments, words = CALLS[tool]
+    assert words in mcp.answer(tool, **arguments)["summary"]
+    assert list(Record.objects.values_list("tool", "outcome")) == [(tool, "ok")]

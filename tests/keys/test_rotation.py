@@ -1,6 +1,7 @@
 """Each secret that a key has had works until its own overlap ends."""
 
 import io
+from datetime import timedelta
 
 import pytest
 from django.core.management import call_command
@@ -8,9 +9,11 @@ from django.core.management import call_command
 from tests.harness.client import Client
 from tests.harness.console import listed, opened
 from weathermcp.audit import trail
+from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
 
 KEYS = "/admin/keys/apikey/"
+SOURCES = {"uri": "weather://sources"}
 
 
 @pytest.fixture(params=["console", "command", "api"])
@@ -74,3 +77,15 @@ def test_the_console_shows_and_finds_the_earlier_secrets(admin, make_key, clock)
     assert (latest.action, ends) == ("rotate", ["2026-12-25T11:00", "2026-12-26T10:00"])
     clock("2026-12-25T11:01Z")
     assert first[:9] not in admin.get(f"{KEYS}{key.pk}/change/").text
+
+
+def test_in_an_overlap_both_secrets_work_on_one_history_and_one_limit(http, make_key, clock):
+    clock("2026-12-25T10:00:00Z")
+    old = Client(http, make_key(per_minute=2))
+    key = ApiKey.objects.get()
+    new = Client(http, issuing.rotate(key, overlap=timedelta(hours=1)))
+    statuses = [each.rpc("resources/read", SOURCES).status_code for each in (old, new, old, new)]
+    assert statuses == [200, 200, 429, 429]
+    assert key.record_set.count() == 4
+    clock("2026-12-25T11:01:00Z")
+    assert (old.rpc("ping").status_code, new.rpc("ping").status_code) == (401, 200)

@@ -1,4 +1,4 @@
-"""Real worker and beat processes."""
+"""Real worker and beat processes: refreshes, health checks, and what their failure shows."""
 
 import json
 import os
@@ -24,7 +24,6 @@ from weathermcp.storage.models import Lease
 from weathermcp.upstream.services import SERVICES
 
 pytestmark = pytest.mark.drill
-
 BRISK = {"HEALTH_INTERVAL_SECONDS": 1, "REFRESH_INTERVAL_SECONDS": 1}
 
 

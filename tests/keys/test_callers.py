@@ -15,6 +15,8 @@ from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.upstream.models import Observation
 
+pytestmark = pytest.mark.once
+
 
 class Asking(Arguments):
     action: str | None = None

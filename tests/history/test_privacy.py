@@ -1,3 +1,5 @@
+"""HISTORY_DETAIL, and erasing a key's details from its records."""
+
 import io
 import re
 

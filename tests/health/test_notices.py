@@ -1,3 +1,5 @@
+"""Notices of expiring keys, limits and quotas, on the webhook and the dashboard."""
+
 import json
 import time
 from datetime import timedelta

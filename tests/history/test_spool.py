@@ -1,4 +1,4 @@
-"""Records that cannot go straight to the database. tests/processes/test_outages.py has the rest."""
+"""Records that cannot go straight to the database."""
 
 import io
 import sqlite3
@@ -9,6 +9,7 @@ import pytest
 from django.core.management import call_command
 from django.db import OperationalError
 
+from tests.harness.history import counted
 from tests.harness.programs import wait_until
 from weathermcp.history import recording, spool, usage
 from weathermcp.history.entries import Entry
@@ -20,17 +21,13 @@ def recorded():
     return set(Record.objects.values_list("request_id", flat=True))
 
 
-def outcomes():
-    return {row.value: row.calls for row in usage.ranking(usage.all_time(), "outcome")}
-
-
 def test_a_record_that_the_database_refuses_is_kept_and_holds_no_other_up(http):
     bad, good, later = Entry(status=-1), Entry(), Entry()
     assert not recording.write([bad, good], 5)
     assert spool.add([bad, good, later], 5)
     wait_until(lambda: spool.replay(5) or spool.backlog().records == 1)
     assert recorded() == {good.request_id, later.request_id}
-    assert outcomes() == {"ok": 2}
+    assert counted("outcome") == {"ok": 2}
     assert http.get("/readyz").status_code == 200
 
 
@@ -92,7 +89,7 @@ def test_a_writer_that_is_stuck_has_a_bounded_queue_and_counts_nothing_twice(mcp
     finally:
         may_go_on.set()
     wait_until(lambda: recording.write([Entry()], 5))
-    assert outcomes() == {"ok": 7}
+    assert counted("outcome") == {"ok": 7}
 
 
 def test_a_change_that_can_be_recorded_nowhere_is_not_reported_as_a_result(
@@ -117,4 +114,4 @@ def test_refusals_leave_half_of_the_spool_for_answers(mcp, monkeypatch):
     assert mcp.call("get_weather").status_code == 503
     assert spool.backlog().records == 1
     availability.note_recovery()
-    wait_until(lambda: outcomes() == {"ok": 1, "server_error": 2})
+    wait_until(lambda: counted("outcome") == {"ok": 1, "server_error": 2})

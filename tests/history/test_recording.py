@@ -1,32 +1,15 @@
-import csv
-import io
+"""What a request's record holds, and that it is written once, before the reply."""
+
 import json
-import re
-from datetime import UTC, datetime, timedelta
 
 import pytest
-from django.core.management import CommandError, call_command
-from django.utils import timezone
 
 from tests.harness.client import MODERN, Client, headers_for, message
+from tests.harness.history import counted, exported
 from tests.harness.programs import wait_until
-from tools.weather import tasks as weather_tasks
-from tools.weather.models import Lookup, Place
-from weathermcp.datasets.models import StoredData
-from weathermcp.history import export, recording, spool, tasks, usage
+from weathermcp.history import recording, spool, usage
 from weathermcp.history.entries import Entry
-from weathermcp.history.models import Record, Topic, UsageRollup
-
-
-def exported(form="jsonl", *flags):
-    output = io.StringIO(newline="")
-    call_command("history", "export", "--format", form, *flags, stdout=output)
-    output.seek(0)
-    return list(csv.DictReader(output)) if form == "csv" else [json.loads(line) for line in output]
-
-
-def counted(dimension):
-    return {row.value: row.calls for row in usage.ranking(usage.all_time(), dimension)}
+from weathermcp.history.models import Record
 
 
 def test_a_call_is_recorded_in_full_before_its_reply(mcp, upstreams):
@@ -97,12 +80,6 @@ def test_awkward_text_is_recorded(mcp, sent, stored):
     assert second["method"] == stored.replace("\0", "\ufffd")
 
 
-def test_csv_cells_never_start_a_formula(mcp):
-    mcp.post(message("=1+1"), headers={"User-Agent": '@SUM(1,2)"'})
-    (row,) = exported("csv")
-    assert (row["method"], row["client"]) == ("'=1+1", "'@SUM(1,2)\"")
-
-
 def test_arguments_are_capped_and_keys_in_them_are_blanked(mcp):
     mcp.call("get_weather", city=mcp.key, extra="x" * 100_000)
     (record,) = exported()
@@ -125,53 +102,6 @@ def test_a_repeated_record_counts_once_and_does_not_fail_its_neighbours():
     assert recording.write([first, second], 5)
     assert {row["request_id"] for row in exported()} == {first.request_id, second.request_id}
     assert counted("outcome") == {"ok": 2}
-
-
-def test_export_pages_through_records_of_the_same_instant(monkeypatch):
-    monkeypatch.setattr(export, "PAGE", 2)
-    now = timezone.now()
-    entries = [Entry(time=now - timedelta(seconds=ago)) for ago in (0, 5, 5, 5, 9)]
-    recording.write(entries, 5)
-    assert [row["request_id"] for row in exported()] == [
-        entries[n].request_id for n in (4, 1, 2, 3, 0)
-    ]
-
-
-def test_pruning_keeps_recent_records_and_the_totals(monkeypatch):
-    monkeypatch.setattr("weathermcp.storage.bulk.DELETE_BATCH", 2)
-    entries = [Entry(time=timezone.now() - timedelta(days=ago)) for ago in (300, 92, 91, 89)]
-    recording.write(entries, 5)
-    tasks.prune_history()
-    assert [row["request_id"] for row in exported()] == [entries[-1].request_id]
-    assert counted("outcome") == {"ok": 4}
-
-
-@pytest.mark.parametrize("retention", [1, 90])
-def test_nothing_about_a_place_outlives_the_retention(mcp, upstreams, clock, settings, retention):
-    settings.HISTORY_RETENTION_DAYS = retention
-    clock("2026-01-05T10:00Z")
-    mcp.answer("get_climate", city="12.3456,65.4321")
-    mcp.answer("get_weather", city="Zermatt")
-    upstreams["open_meteo_forecast"].fault = upstreams["met_norway"].fault = "html"
-    mcp.refusal("compare_weather", cities=["12.3456,1", "12.3456,2"])
-
-    def traces_after(days):
-        clock((datetime(2026, 1, 5, 10, tzinfo=UTC) + timedelta(days=days)).isoformat())
-        tasks.prune_history()
-        weather_tasks.prune_reports()
-        models = (Record, UsageRollup, Topic, StoredData, Place, Lookup)
-        rows = {model.__name__: str(list(model.objects.values())) for model in models}
-        return {name for name, text in rows.items() if re.search("(?i)12.3456|zermatt", text)}
-
-    assert traces_after(retention - 0.5) >= {
-        "Record",
-        "UsageRollup",
-        "Topic",
-        "StoredData",
-        "Place",
-    }
-    assert traces_after(retention + 1) == set()
-    assert counted("tool") == {"get_climate": 1, "get_weather": 1, "compare_weather": 1}
 
 
 def test_a_record_names_the_fallback_and_the_age_of_stale_data(http, make_key, upstreams, clock):
@@ -209,11 +139,6 @@ def test_an_answer_that_became_a_503_is_no_longer_from_a_fallback():
     assert (Record.objects.get().used_a_fallback, counted("fallback")) == (False, {"": 0})
 
 
-def test_an_empty_key_does_not_export_everyones_records():
-    with pytest.raises(CommandError, match="--key: It is empty"):
-        call_command("history", "export", "--key", "")
-
-
 def test_resources_prompts_and_tools_without_a_summary_are_recorded_too(http, make_key, settings):
     settings.OPENAI_API_KEY = "sk-made-up"
     mcp = Client(http, make_key(scopes=["weather", "vector_stores:read"]))
@@ -227,24 +152,29 @@ def test_resources_prompts_and_tools_without_a_summary_are_recorded_too(http, ma
     )
 
 
-@pytest.mark.parametrize(
-    ("flags", "hours"),
-    [
-        ("--since 2026-12-25", [0, 14, 16]),
-        ("--until 2026-12-24", [23]),
-        ("--since 2026-12-25T14:00 --until 2026-12-25T16:00", [14]),
-        ("--since 2026-12-25T15:00+01:00 --key bob", [16]),
-    ],
-)
-def test_export_takes_times_and_a_key(http, make_key, clock, flags, hours):
-    alice, bob = Client(http, make_key("alice")), Client(http, make_key("bob"))
-    for at, caller in (("24T23", bob), ("25T00", alice), ("25T14", alice), ("25T16", bob)):
-        clock(f"2026-12-{at}:00:00.1Z")
-        caller.rpc("ping")
-    assert [int(row["time"][11:13]) for row in exported("jsonl", *flags.split())] == hours
+ENDS_THE_WRITER = """
+import threading
+import structlog
+from weathermcp.settings import *
+
+def end_the_writer(logger, method, event):
+    if event.get("key") == "fatal" and threading.current_thread().name == "history-writer":
+        raise SystemExit
+    return event
+
+structlog.get_config()["processors"].insert(0, end_the_writer)
+"""
 
 
-@pytest.mark.parametrize("flag", ["--since=12/25/2026", "--until=2026-02-30", "--key=nobody"])
-def test_export_names_a_flag_that_it_cannot_use(flag):
-    with pytest.raises(CommandError, match=flag.partition("=")[0]):
-        exported("csv", flag)
+@pytest.mark.drill
+@pytest.mark.once
+def test_the_writers_thread_is_started_again(serve, make_key, tmp_path):
+    (tmp_path / "mortal.py").write_text(ENDS_THE_WRITER)
+    server = serve("--only", "web", PYTHONPATH=tmp_path, DJANGO_SETTINGS_MODULE="mortal").ready()
+    fatal, other = server.client(make_key("fatal")), server.client(make_key("other"))
+    replies = [client.rpc("ping") for client in (fatal, other, fatal, other, other)]
+    assert [reply.status_code for reply in replies] == [200] * 5
+    wait_until(lambda: len(server.events("request")) == 5 and Record.objects.count() == 5)
+    was_spooled = ["spooled" in event for event in server.events("request")]
+    assert (was_spooled[0], was_spooled[-1]) == (True, False)
+    assert sum(row.calls for row in usage.ranking(usage.all_time(), "outcome")) == 5

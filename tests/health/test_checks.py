@@ -1,3 +1,5 @@
+"""Health checks, incidents, the status page and the metrics."""
+
 import json
 import threading
 import time

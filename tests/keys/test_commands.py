@@ -1,19 +1,19 @@
-import io
+"""The `keys` command."""
+
 import json
+import re
 import shlex
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from tests.harness.client import Client
+from tests.harness.keys import keys
 from weathermcp.keys.models import ApiKey
 
 
-def keys(line):
-    """What the command wrote to stdout and to stderr."""
-    output, remarks = io.StringIO(), io.StringIO()
-    call_command("keys", *shlex.split(line), stdout=output, stderr=remarks)
-    return output.getvalue().strip(), remarks.getvalue()
+def secret_from(line):
+    return keys(line)[0].strip()
 
 
 def described():
@@ -24,7 +24,9 @@ def test_a_key_through_its_life(http):
     def status(secret):
         return Client(http, secret).rpc("ping").status_code
 
-    first, _ = keys("create alice --team Travel --note 'For Zoë' --expires 2099-01-31 --per-day 5")
+    first = secret_from(
+        "create alice --team Travel --note 'For Zoë' --expires 2099-01-31 --per-day 5"
+    )
     keys("update alice --scope metrics --scope weather --per-minute 0")
     assert described()["alice"] | {"id": 0, "created_at": 0} == {
         **{"id": 0, "name": "alice", "team": "Travel", "note": "For Zoë", "created_at": 0},
@@ -36,9 +38,9 @@ def test_a_key_through_its_life(http):
     keys("pause alice")
     assert status(first) == 401
     keys("resume alice")
-    second, _ = keys("rotate alice")
+    second = secret_from("rotate alice")
     assert (status(first), status(second)) == (200, 200)
-    third, _ = keys("rotate alice --overlap-hours 0")
+    third = secret_from("rotate alice --overlap-hours 0")
     assert [status(each) for each in (first, second, third)] == [401, 401, 200]
     keys("update alice --name alicia --expires never --team ''")
     assert (described()["alicia"]["expires_at"], described()["alicia"]["team"]) == (None, "")
@@ -60,7 +62,7 @@ def test_a_revoked_keys_name_can_be_used_again(name):
 def test_a_dead_secret_comes_with_a_warning():
     for line in ("create old --expires 2020-01-01", "rotate old"):
         secret, remarks = keys(line)
-        assert (len(secret), "expired on 2020-01-01" in remarks) == (45, True)
+        assert (len(secret.strip()), "expired on 2020-01-01" in remarks) == (45, True)
 
 
 @pytest.mark.parametrize(
@@ -88,9 +90,32 @@ def test_a_mistake_is_named_and_changes_nothing(settings, line, cause):
     assert described() == before
 
 
-def test_a_daily_limits_refusal_gives_a_time_to_read(http, make_key, clock):
-    clock("2026-12-25T17:08Z")
-    limited = Client(http, make_key(per_day=1))
-    limited.call("get_weather")
-    said = limited.call("get_weather").json()["error"]["message"]
-    assert said.endswith("Try again at 00:00 UTC on 26 December.")
+def test_the_command_makes_lists_and_revokes_a_key(http):
+    printed = keys("create alice --scope weather --scope metrics --per-day 0")[0]
+    assert re.fullmatch(r"wmcp_[A-Za-z0-9]{40}\n", printed)
+    mcp = Client(http, printed.strip())
+    assert mcp.key not in str(ApiKey.objects.values().get())
+    assert mcp.rpc("ping").status_code == 200
+    assert re.search(
+        r"alice +wmcp_\w{4} +active +metrics,weather +120 +no limit +20", keys("list")[0]
+    )
+    keys("revoke alice")
+    assert "revoked" in mcp.rpc("ping").json()["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "problem"),
+    [
+        (["create", "tester"], "already exists"),
+        (["create", " "], "blank"),
+        (["create", "a\nb"], "one line"),
+        (["create", "MCP_API_KEY"], "environment"),
+        (["create", "a", "--per-minute", "-1"], "per_minute"),
+        (["create", "a", "--scope", "everything"], "invalid choice"),
+        (["revoke", "nobody"], "No key"),
+    ],
+)
+def test_the_command_refuses_bad_input(mcp, arguments, problem):
+    with pytest.raises(CommandError, match=problem):
+        keys(shlex.join(arguments))
+    assert ApiKey.objects.count() == 1

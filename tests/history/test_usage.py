@@ -18,6 +18,8 @@ from weathermcp.keys.models import ApiKey
 from weathermcp.storage import statements
 
 NOW = datetime(2026, 12, 25, 10, 20, 30, tzinfo=UTC)
+
+
 # One name is a part of another, and two places have the same label.
 PLACES = {
     "1": "Springfield, US",

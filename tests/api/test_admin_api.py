@@ -1,3 +1,5 @@
+"""The admin API under /api/v1: keys, lists, scopes and errors."""
+
 import io
 import json
 import re

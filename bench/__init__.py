@@ -1,1 +1,1 @@
-"""Benchmarks. `bin/bench` runs them, and docs/performance.md holds the figures."""
+"""Benchmarks. `bin/bench` runs them, and docs/contributing/performance.md holds the figures."""

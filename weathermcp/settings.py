@@ -223,7 +223,7 @@ SILENCED_SYSTEM_CHECKS = [
     # HSTS for subdomains and preloading bind the operator's other sites: not ours to switch on.
     "security.W005",
     "security.W021",
-    # docs/security.md says where http is allowed.
+    # docs/deployment.md says where http is allowed.
     "oauth2_provider.W008",
 ]
 

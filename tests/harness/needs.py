@@ -15,5 +15,8 @@ def need(thing, what):
 def facts():
     """The folder with the recorded replies and MCP's schemas, which are not ours to ship."""
     return Path(
-        need(os.environ.get("WEATHERMCP_FACTS"), "WEATHERMCP_FACTS, see docs/development.md")
+        need(
+            os.environ.get("WEATHERMCP_FACTS"),
+            "WEATHERMCP_FACTS, see docs/contributing/development.md",
+        )
     )

@@ -1,4 +1,4 @@
-"""The official conformance suite. With -s, each test prints the counts in docs/clients.md."""
+"""The official conformance suite. With -s, each test prints its counts."""
 
 import json
 import re

@@ -1,1 +1,1 @@
-"""Holds today's code to what each release offered and stored: see docs/releases.md."""
+"""Holds the code to what each release offered and stored."""

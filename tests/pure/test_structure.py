@@ -43,7 +43,6 @@ def test_raw_sql_stays_where_the_orm_cannot_do_the_job():
                 "bulk",
                 "counters",
                 "leases",
-                "operations",
                 "planning",
                 "schema",
                 "statements",

@@ -3,8 +3,6 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-from weathermcp.storage.operations import LockTables
-
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -12,7 +10,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        LockTables("weather_city", "weather_place"),
         migrations.CreateModel(
             name="Territory",
             fields=[

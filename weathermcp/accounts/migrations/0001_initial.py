@@ -1,8 +1,6 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-from weathermcp.storage.operations import LockTables
-
 
 class Migration(migrations.Migration):
     initial = True
@@ -13,7 +11,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        LockTables("keys_apikey"),
         migrations.CreateModel(
             name="Connection",
             fields=[

@@ -1,7 +1,6 @@
 from django.db import migrations, models
 
 import weathermcp.storage.models
-from weathermcp.storage.operations import LockTables
 
 
 class Migration(migrations.Migration):
@@ -10,7 +9,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        LockTables("health_incident"),
         migrations.AddField(
             model_name="incident",
             name="end_is_announced",

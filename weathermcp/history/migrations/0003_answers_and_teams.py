@@ -1,18 +1,15 @@
 from django.db import migrations, models
 
-from weathermcp.storage.operations import AddColumn, AddIndexBesideWrites, RemoveIndexBesideWrites
-
 
 class Migration(migrations.Migration):
-    atomic = False
     dependencies = [("history", "0002_topics")]
 
     operations = [
-        AddColumn(model_name="record", name="answer", field=models.TextField(null=True)),
-        AddColumn(
+        migrations.AddField(model_name="record", name="answer", field=models.TextField(null=True)),
+        migrations.AddField(
             model_name="record", name="data_age_seconds", field=models.IntegerField(null=True)
         ),
-        AddColumn(
+        migrations.AddField(
             model_name="record",
             name="detail",
             field=models.TextField(
@@ -25,31 +22,43 @@ class Migration(migrations.Migration):
                 null=True,
             ),
         ),
-        AddColumn(model_name="record", name="is_metered", field=models.BooleanField(null=True)),
-        AddColumn(model_name="record", name="provider", field=models.TextField(null=True)),
-        AddColumn(model_name="record", name="quota_used", field=models.FloatField(null=True)),
-        AddColumn(model_name="record", name="rivals", field=models.TextField(null=True)),
-        AddColumn(model_name="record", name="team", field=models.TextField(null=True)),
-        AddColumn(model_name="record", name="topic_id", field=models.BigIntegerField(null=True)),
-        AddColumn(
+        migrations.AddField(
+            model_name="record", name="is_metered", field=models.BooleanField(null=True)
+        ),
+        migrations.AddField(
+            model_name="record", name="provider", field=models.TextField(null=True)
+        ),
+        migrations.AddField(
+            model_name="record", name="quota_used", field=models.FloatField(null=True)
+        ),
+        migrations.AddField(model_name="record", name="rivals", field=models.TextField(null=True)),
+        migrations.AddField(model_name="record", name="team", field=models.TextField(null=True)),
+        migrations.AddField(
+            model_name="record", name="topic_id", field=models.BigIntegerField(null=True)
+        ),
+        migrations.AddField(
             model_name="record", name="used_a_fallback", field=models.BooleanField(null=True)
         ),
-        AddColumn(model_name="tally", name="only_counted", field=models.BigIntegerField(null=True)),
-        AddColumn(model_name="tally", name="quota_used", field=models.FloatField(db_default=0)),
-        AddIndexBesideWrites(
+        migrations.AddField(
+            model_name="tally", name="only_counted", field=models.BigIntegerField(null=True)
+        ),
+        migrations.AddField(
+            model_name="tally", name="quota_used", field=models.FloatField(db_default=0)
+        ),
+        migrations.AddIndex(
             model_name="record", index=models.Index(fields=["team", "time"], name="record_by_team")
         ),
-        AddIndexBesideWrites(
+        migrations.AddIndex(
             model_name="record",
             index=models.Index(fields=["topic_id", "time"], name="record_by_topic_id"),
         ),
-        AddIndexBesideWrites(
+        migrations.AddIndex(
             model_name="record",
             index=models.Index(
                 condition=models.Q(("unanswered", True)), fields=["time"], name="record_unanswered"
             ),
         ),
-        AddIndexBesideWrites(
+        migrations.AddIndex(
             model_name="record",
             index=models.Index(
                 condition=models.Q(("used_a_fallback", True)),
@@ -57,5 +66,5 @@ class Migration(migrations.Migration):
                 name="record_from_a_fallback",
             ),
         ),
-        RemoveIndexBesideWrites(model_name="record", name="record_by_place"),
+        migrations.RemoveIndex(model_name="record", name="record_by_place"),
     ]

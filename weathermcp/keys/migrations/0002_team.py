@@ -1,16 +1,13 @@
 from django.db import migrations, models
 
-from weathermcp.storage.operations import AddColumn
-
 
 class Migration(migrations.Migration):
-    atomic = False
     dependencies = [
         ("keys", "0001_initial"),
     ]
 
     operations = [
-        AddColumn(
+        migrations.AddField(
             model_name="apikey",
             name="team",
             field=models.CharField(

@@ -3,7 +3,6 @@ from django.conf import settings
 from django.db import migrations, models
 
 import weathermcp.protocol.scopes
-from weathermcp.storage.operations import LockTables
 
 
 class Migration(migrations.Migration):
@@ -13,7 +12,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        LockTables("auth_user"),
         migrations.CreateModel(
             name="Allowance",
             fields=[

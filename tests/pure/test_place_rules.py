@@ -1,12 +1,12 @@
-"""The place search's rules that need no data: ranking, postcodes and spellings."""
+"""The parts of the place search on their own: ranking, postcodes and spellings."""
 
 import pytest
 
 from tools.weather.domain import names
 from tools.weather.domain.location import Location
-from tools.weather.places import postcodes, ranking
+from tools.weather.places import query, ranking
+from tools.weather.places.query import spellings_of
 from tools.weather.places.ranking import Candidate
-from tools.weather.places.spellings import spellings_of
 
 
 def place(number=1, **fields):
@@ -19,15 +19,15 @@ def place(number=1, **fields):
     ("evidence", "weight"),
     [
         ({}, 1000),
-        ({"naming": "code"}, 1000),
-        ({"naming": "short"}, 500),
-        ({"naming": "stem"}, 100),
-        ({"naming": "part"}, 20),
-        ({"naming": "other"}, 20),
+        ({"match": "code"}, 1000),
+        ({"match": "short"}, 500),
+        ({"match": "stem"}, 100),
+        ({"match": "part"}, 20),
+        ({"match": "other"}, 20),
         ({"place": place(is_district=True)}, 250),
         ({"has_same_accents": True}, 4000),
         ({"is_in_named_region": True}, 5000),
-        ({"naming": "short", "has_same_accents": True, "is_in_named_region": True}, 10_000),
+        ({"match": "short", "has_same_accents": True, "is_in_named_region": True}, 10_000),
     ],
 )
 def test_each_piece_of_evidence_has_its_weight(evidence, weight):
@@ -35,16 +35,16 @@ def test_each_piece_of_evidence_has_its_weight(evidence, weight):
     assert ranking.likelihood(candidate) == pytest.approx(weight)
 
 
-def test_a_postcode_or_giving_way_outweighs_any_size():
+def test_a_postcode_or_a_demotion_outweighs_any_size():
     village, capital = Candidate(place(1), 50, "own"), Candidate(place(2), 30_000_000, "own")
     assert ranking.ranked([village, capital])[0].size == capital.size
     assert ranking.ranked([capital, village._replace(has_postcode=True)])[0].size == 50
-    assert ranking.ranked([capital._replace(gives_way=True), village])[0].size == 50
+    assert ranking.ranked([capital._replace(is_demoted=True), village])[0].size == 50
 
 
 def test_a_place_is_ranked_once_by_its_best_evidence():
     best = Candidate(place(), 10, "own")
-    assert ranking.ranked([best._replace(naming="other"), best]) == [best]
+    assert ranking.ranked([best._replace(match="other"), best]) == [best]
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_a_call_is_close_at_a_tenth_or_between_kinds(rival, is_close):
     ],
 )
 def test_a_postcode_is_tried_whole_and_then_by_its_first_half(text, forms):
-    assert postcodes.forms(text) == forms
+    assert query.postcode_forms(text) == forms
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_postcode_is_tried_whole_and_then_by_its_first_half(text, forms):
     ],
 )
 def test_a_postcode_is_found_among_words(text, words, postcode):
-    rest, found = postcodes.split(text)
+    rest, found = query.split_postcode(text)
     assert (rest.replace(",", " ").split(), found) == (words.split(), postcode)
 
 

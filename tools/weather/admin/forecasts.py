@@ -14,7 +14,7 @@ from django.utils.html import format_html
 from tools.weather.datasets import cleanup
 from tools.weather.datasets.catalogue import all_datasets
 from tools.weather.models import Place, Report
-from tools.weather.sources.photon.parser import ID_PREFIX
+from tools.weather.sources.photon.client import ID_PREFIX
 from weathermcp.family.console import ReadOnlyAdmin, Tab, ago, audit_action, link, pill
 from weathermcp.family.datasets import Dataset
 from weathermcp.history.search import fold

@@ -10,7 +10,7 @@ from tools.weather.domain import names
 from tools.weather.domain.location import Kind, Location, height_of
 from tools.weather.domain.readings import Hourly
 from tools.weather.places.resolution import Resolved
-from tools.weather.sources.photon.parser import ID_PREFIX
+from tools.weather.sources.photon.client import ID_PREFIX
 from weathermcp.family.datasets import Served
 
 Unused = Literal["point", "zero_height", "units"]

@@ -5,7 +5,7 @@ from typing import Any
 from tools.weather.datasets import catalogue, feeds
 from tools.weather.domain.alerts import Alerts, closest_language
 from tools.weather.domain.location import Location
-from tools.weather.places.findings import NamedArea
+from tools.weather.places.results import NamedArea
 from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, country_of
 from tools.weather.sources.nws import client as nws

@@ -6,8 +6,8 @@ from django.conf import settings
 
 from tools.weather.datasets import alert_routes, feeds
 from tools.weather.domain.location import Location
-from tools.weather.places.findings import NamedArea
 from tools.weather.places.resolution import Resolved
+from tools.weather.places.results import NamedArea
 from tools.weather.sources.eccc import client as eccc
 from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.meteoalarm.countries import country_of

@@ -7,8 +7,8 @@ from tools.weather.answers.envelope import attribution, cautions
 from tools.weather.answers.places import OSM_CREDIT, NamedPlace, choice_notes
 from tools.weather.mcp.arguments import MAX_NAME, WEATHER, Language, Name, Text
 from tools.weather.places import resolution
-from tools.weather.places.findings import MAX_MATCHES, Findings
 from tools.weather.places.resolution import Resolved
+from tools.weather.places.results import MAX_MATCHES, SearchResult
 from weathermcp.family import Answer, Arguments, Call, tool
 
 MAX_PLACES = 10
@@ -66,8 +66,8 @@ def find_place(arguments: FindPlaceArguments) -> PlacesAnswer:
     return build_answer(resolution.find(arguments.query, arguments.country, arguments.language))
 
 
-def build_answer(findings: Findings) -> PlacesAnswer:
-    places = [match.place for match in (findings.matches[0], *findings.rivals(0))]
+def build_answer(result: SearchResult) -> PlacesAnswer:
+    places = [match.place for match in (result.matches[0], *result.rivals(0))]
     count = (
         f"{len(places)} or more places"
         if len(places) >= MAX_MATCHES
@@ -80,9 +80,9 @@ def build_answer(findings: Findings) -> PlacesAnswer:
         if len(places) > MAX_PLACES
         else "",
         "The full place search is unavailable, so small places may be missing."
-        if findings.geocoder_failed
+        if result.geocoder_failed
         else "",
-        choice_notes(Resolved(places[0], tuple(places[1:]), findings.remarks)),
+        choice_notes(Resolved(places[0], tuple(places[1:]), result.remarks)),
     )
     listed = [
         FoundPlace.of(place).model_copy(update={"population": place.population or None})

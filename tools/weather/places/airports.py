@@ -1,4 +1,4 @@
-"""Names and codes that mean an airport."""
+"""Finds the airports that a name or a code could mean."""
 
 from collections.abc import Sequence
 
@@ -13,20 +13,27 @@ from tools.weather.domain.names import (
     words_of,
 )
 from tools.weather.gazetteer.records import SERVED_WITHIN_KM, Airport
-from tools.weather.places.bearers import LANDFORMS, SHORTEST_PART
-from tools.weather.places.qualifiers import Query
-from tools.weather.places.ranking import CITY, MAJOR_CITY, Candidate, Naming
+from tools.weather.places.query import Query
+from tools.weather.places.ranking import (
+    CITY,
+    LANDFORMS,
+    MAJOR_CITY,
+    SHORTEST_PART,
+    Candidate,
+    MatchType,
+)
 
 MAX_AIRPORTS = 50
 MAX_WORDS = 8
-KNOWN_BY_NAME_ALONE = 50_000
-LISTED_TWICE_KM = 5
+KNOWN_BY_NAME_ALONE = 50_000  # The size from which an airport is found without the word "airport".
+SAME_AIRPORT_KM = 5
 _JOINING_WORDS = {"of", "de", "di", "del", "do", "in", "at"}
 
 
 def candidates(query: Query, others: Sequence[Candidate]) -> list[Candidate]:
+    """The airports that the query could mean. `others` are its other candidates so far."""
     words = airport_words(query.name)
-    key, namesakes = "".join(words), [each for each in others if each.naming == "own"]
+    key, namesakes = "".join(words), [each for each in others if each.match == "own"]
     if not key:
         return []
     if says_airport(query.name):
@@ -41,14 +48,14 @@ def candidates(query: Query, others: Sequence[Candidate]) -> list[Candidate]:
         )
     found = []
     if query.casing and key not in SPOKEN_CODES:
-        # "ord" is the town of that name, if there is one.
-        gives_way = query.casing == "lower" and any(each.kind == "town" for each in namesakes)
-        found = [each._replace(gives_way=gives_way) for each in _by_code(query, key)]
+        # A code in small letters, such as "ord", loses to a town of that name.
+        is_demoted = query.casing == "lower" and any(each.kind == "town" for each in namesakes)
+        found = [each._replace(is_demoted=is_demoted) for each in _by_code(query, key)]
     return [*found, *_by_name_alone(query, key, others)]
 
 
 def _by_full_name(query: Query, key: str) -> list[Candidate]:
-    """Miami Regional Airport is not Miami International, although "Miami airport" is."""
+    """Match a whole official name, so that Miami Regional Airport is not Miami International."""
     if len(words_of(query.name)) < len(airport_words(query.name)) + 2:
         return []
     named = [
@@ -60,23 +67,23 @@ def _by_full_name(query: Query, key: str) -> list[Candidate]:
 
 
 def _by_name_alone(query: Query, key: str, others: Sequence[Candidate]) -> list[Candidate]:
-    """For a name without "airport", such as Heathrow. Even a large one ranks as a small city."""
-    namesakes = [each for each in others if each.naming in ("own", "short")]
-    # Airports borrow the names of cities, counties and sights: Fresno Yosemite.
+    """Match a name without the word "airport", such as Heathrow. It ranks as a small city."""
+    namesakes = [each for each in others if each.match in ("own", "short")]
+    # An airport does not take a name that it has borrowed from a city, a county or a sight.
     is_borrowed = area_kinds(query.name) or any(
         each.size >= KNOWN_BY_NAME_ALONE or each.kind in LANDFORMS for each in namesakes
     )
     if is_borrowed or len(key) <= LONGEST_CODE:
         return []
     named = [each for each in gazetteer.airports_named(key) if each.size >= KNOWN_BY_NAME_ALONE]
-    # LaGuardia is not La Guardia.
+    # Words are compared, and not keys, so that the town La Guardia is no rival to LaGuardia.
     has_rival = any(words_of(each.place.name) == words_of(query.name) for each in namesakes)
     size = CITY if has_rival else KNOWN_BY_NAME_ALONE
     return [each._replace(size=size) for each in _admitted(query, named, "own")]
 
 
 def _of_city(query: Query, key: str) -> list[Candidate]:
-    """Airports are listed under their city's English name: Flughafen München."""
+    """Match by a city's name in another language (Flughafen München). The data has English."""
     cities = sorted(query.admitted(gazetteer.cities_named(key)), key=lambda city: -city.population)
     return [
         airport
@@ -87,17 +94,17 @@ def _of_city(query: Query, key: str) -> list[Candidate]:
 
 
 def could_be_named(name: str) -> bool:
-    """Whether it is enough to go by without the word "airport": de Gaulle, but not di Na."""
-    return len(airport_words(name)) > 1 and len("".join(_telling_words(name))) >= SHORTEST_PART
+    """Whether the name says enough to match an airport by its words: de Gaulle, but not di Na."""
+    return len(airport_words(name)) > 1 and len("".join(_significant_words(name))) >= SHORTEST_PART
 
 
-def _telling_words(name: str) -> list[str]:
+def _significant_words(name: str) -> list[str]:
     return [word for word in airport_words(name) if word not in _JOINING_WORDS]
 
 
 def with_words(query: Query, *, least_size: int = MAJOR_CITY) -> list[Candidate]:
-    """Those whose name and city have every word: Boston Logan."""
-    words = _telling_words(query.name)
+    """The airports that have every word in their name or their city's: Boston Logan."""
+    words = _significant_words(query.name)
     if not 0 < len(words) <= MAX_WORDS:
         return []
     largest = gazetteer.airports_with_words(words, least_size=least_size, limit=MAX_AIRPORTS)
@@ -109,20 +116,23 @@ def with_words(query: Query, *, least_size: int = MAJOR_CITY) -> list[Candidate]
 
 
 def merged(ours: list[Candidate], others: list[Candidate]) -> list[Candidate]:
-    """Each airport once. One that the geocoder has by that very name keeps its GeoNames id."""
+    """Join the gazetteer's airports to the other candidates, with each airport once.
+
+    If the geocoder has an airport by exactly the asked name, its entry and GeoNames id are kept.
+    """
     kept = []
     for other in others:
-        twins = [
+        duplicates = [
             each
             for each in ours
             if other.kind == each.kind == "airport"
-            and other.place.km_from(each.place) < LISTED_TWICE_KM
+            and other.place.km_from(each.place) < SAME_AIRPORT_KM
         ]
-        if not twins:
+        if not duplicates:
             kept.append(other)
-        elif other.naming == "own":
-            kept.append(other._replace(size=twins[0].size))
-            ours = [each for each in ours if each is not twins[0]]
+        elif other.match == "own":
+            kept.append(other._replace(size=duplicates[0].size))
+            ours = [each for each in ours if each is not duplicates[0]]
     return [*kept, *ours]
 
 
@@ -144,11 +154,11 @@ def _by_code(query: Query, key: str) -> list[Candidate]:
     return [Candidate(city, city.population, "code") for city in largest]
 
 
-def _admitted(query: Query, airports: list[Airport], naming: Naming) -> list[Candidate]:
+def _admitted(query: Query, airports: list[Airport], match: MatchType) -> list[Candidate]:
     found = []
     for airport in airports:
-        # It goes by the name of its city, however far out it lies.
+        # The city that an airport serves is a valid qualifier, however far away that is.
         rest = [each for each in query.qualifiers if key_of(each.text) != key_of(airport.city)]
         for place in query._replace(qualifiers=rest).admitted([airport.location]):
-            found.append(Candidate(place, airport.size, naming))
+            found.append(Candidate(place, airport.size, match))
     return found

@@ -1,4 +1,7 @@
-"""Names that mean a country, a region or a county. Its capital or largest town stands for it."""
+"""Finds the countries, regions and counties that a name could mean.
+
+The weather of an area is given for its seat: its capital, or else its largest town.
+"""
 
 from collections.abc import Sequence
 
@@ -12,8 +15,7 @@ from tools.weather.domain.names import (
     words_of,
 )
 from tools.weather.gazetteer.records import Area, AreaName, NameType
-from tools.weather.places.findings import Remark
-from tools.weather.places.qualifiers import Query
+from tools.weather.places.query import Query
 from tools.weather.places.ranking import (
     CLOSE_SHARE,
     HAMLET,
@@ -21,20 +23,23 @@ from tools.weather.places.ranking import (
     SMALL_TOWN,
     WELL_KNOWN,
     Candidate,
-    Naming,
+    MatchType,
 )
+from tools.weather.places.results import Remark
 
-SMALLEST_COUNTRY = 500_000
-COUNTRY_BY_CODE = 100_000  # Between a small airport and an international one.
+SMALLEST_COUNTRY = 500_000  # No country ranks below a city of this size.
+COUNTRY_BY_CODE = (
+    100_000  # A country's code ranks above a small airport's, and below a large one's.
+)
 
 
 def named(query: Query) -> list[AreaName]:
-    """The most populous first."""
+    """The areas with the query's name, the most populous first."""
     names = sorted(
         (name for name in gazetteer.areas_named(query.name) if _is_of_its_kind(query, name)),
         key=lambda name: -name.area.population,
     )
-    # A code alone is too slight a clue, unless it is that of one great country: US.
+    # A bare code counts only for a country, and only if no rival has a tenth of its people: US.
     others = [name for name in names[1:] if name.type != NameType.RARE]
     is_plain = (
         (query.casing or key_of(query.name) in SPOKEN_CODES)
@@ -47,7 +52,7 @@ def named(query: Query) -> list[AreaName]:
 
 
 def _is_of_its_kind(query: Query, name: AreaName) -> bool:
-    """The Lake District is not Lake County."""
+    """Whether the kinds of area agree, so that the Lake District is not Lake County."""
     asked, own = area_kinds(query.name), area_kinds(name.area.name)
     return name.key == key_of(query.name) or not (asked and own) or bool(asked & own)
 
@@ -55,6 +60,7 @@ def _is_of_its_kind(query: Query, name: AreaName) -> bool:
 def candidates(
     query: Query, names: Sequence[AreaName], others: Sequence[Candidate]
 ) -> list[Candidate]:
+    """A candidate for each named area, unless the name simply means a town among `others`."""
     towns = [each for each in others if each.kind == "town"]
     says_kind = area_words(query.name) != words_of(query.name)
     found = []
@@ -62,19 +68,19 @@ def candidates(
         area = name.area
         if not (area.seat and query.admitted([area.seat])):
             continue
-        size, naming = _evidence(name, says_kind=says_kind)
+        size, match = _size_and_match(name, says_kind=says_kind)
         if own := [town for town in towns if not says_kind and _is_its_town(town, area, query)]:
-            if area.is_country:  # San Marino is well known, however few live in it.
+            if area.is_country:  # A capital such as San Marino is well known, though small.
                 found.append(own[0]._replace(size=max(WELL_KNOWN, own[0].size)))
             continue
         is_unmistakable = area.is_country and name.type == NameType.OWN
-        gives_way = not is_unmistakable and any(_outshines(town, name, query) for town in towns)
-        found.append(Candidate(area.seat, size, naming, area=area, gives_way=gives_way))
+        is_demoted = not is_unmistakable and any(_town_wins(town, name, query) for town in towns)
+        found.append(Candidate(area.seat, size, match, area=area, is_demoted=is_demoted))
     return found
 
 
-def _evidence(name: AreaName, *, says_kind: bool) -> tuple[float, Naming]:
-    """People ask about an area less often than about a town of as many people."""
+def _size_and_match(name: AreaName, *, says_kind: bool) -> tuple[float, MatchType]:
+    """An area counts for only part of its population, as people ask about towns more often."""
     area = name.area
     if name.type == NameType.CODE and name.key not in SPOKEN_CODES:
         return COUNTRY_BY_CODE, "code"
@@ -94,10 +100,10 @@ def _is_well_known(county: AreaName) -> bool:
 def _is_its_town(town: Candidate, area: Area, query: Query) -> bool:
     """Whether the area's name simply means this town: Singapore, São Paulo, Wien."""
     has_the_name = key_of(town.place.name) == key_of(query.name)
-    if area.is_country:  # Colombia has a small town of that name too.
+    if area.is_country:  # Only its capital counts: Colombia has a small town of that name too.
         return has_the_name and area.has_seat(town.place)
     if area.is_county and area.has_seat(town.place):
-        return True  # By another of its names too: Cologne.
+        return True  # Even under another of the town's names, such as Cologne.
     if area.is_county and has_the_name:
         return area.shares_region_with(town.place) and town.size >= HAMLET
     return area.contains(town.place) and (
@@ -105,11 +111,11 @@ def _is_its_town(town: Candidate, area: Area, query: Query) -> bool:
     )
 
 
-def _outshines(town: Candidate, name: AreaName, query: Query) -> bool:
-    """A great city wins over a region of its name, however large: Victoria."""
-    if town.is_in_named_region and town.naming == "own":
+def _town_wins(town: Candidate, name: AreaName, query: Query) -> bool:
+    """Whether the town wins over the area, as the city of Victoria does over the larger state."""
+    if town.is_in_named_region and town.match == "own":
         return True  # Ontario, CA.
-    # Spelt just as the area is, the name is not also that of a town with other accents.
+    # If the name is spelt exactly as the area's, a town with other accents is no namesake.
     spelling = str.casefold if query.name.casefold() == name.area.name.casefold() else key_of
     is_namesake = spelling(town.place.name) == spelling(query.name)
     if name.type == NameType.CODE:
@@ -120,7 +126,7 @@ def _outshines(town: Candidate, name: AreaName, query: Query) -> bool:
 
 
 def remarks_on_rivals(query: Query, names: Sequence[AreaName], best: Candidate) -> list[Remark]:
-    """Areas of the same name that the caller could have meant instead."""
+    """Remarks on up to two areas of the same name that the caller could have meant instead."""
     remarks = []
     for name in names:
         area = name.area

@@ -1,21 +1,21 @@
-"""Judges Photon's hits. It matches loosely, and nearly always finds something."""
+"""Decides which of Photon's hits fit the text. Photon itself nearly always finds something."""
 
 from collections.abc import Sequence
 
 from rapidfuzz.distance import LCSseq
 
 from tools.weather.domain.names import words_of
-from tools.weather.places.findings import Findings, Match, Remark
-from tools.weather.places.qualifiers import Query
+from tools.weather.places.query import Query
 from tools.weather.places.ranking import SAME_WEATHER_KM
-from tools.weather.sources.photon.parser import Landmark
+from tools.weather.places.results import Match, Remark, SearchResult
+from tools.weather.sources.photon.client import Landmark
 
-LEAST_SHARED = 3 / 4
+LEAST_SHARED = 3 / 4  # The share of the name's words that a hit's address must have.
 LONGEST_ABBREVIATION = 4
 
 
-def findings(queries: Sequence[Query], landmarks: Sequence[Landmark]) -> Findings | None:
-    """In Photon's order, since it gives no score."""
+def choose(queries: Sequence[Query], landmarks: Sequence[Landmark]) -> SearchResult | None:
+    """The hits that fit, or None. They keep Photon's order, because it gives no score."""
     fitting = [each for each in landmarks if any(_fits(query, each) for query in queries)]
     if not fitting:
         return None
@@ -25,7 +25,7 @@ def findings(queries: Sequence[Query], landmarks: Sequence[Landmark]) -> Finding
         for each in fitting
         if each.place.km_from(best.place) >= SAME_WEATHER_KM
     }
-    return Findings(
+    return SearchResult(
         matches=tuple(Match(place=place) for place in (best.place, *elsewhere.values())),
         remarks=(
             Remark("matched", best.address),
@@ -39,8 +39,8 @@ def _fits(query: Query, landmark: Landmark) -> bool:
     is_shared = [_is_among(word, address, may_be_short=at > 0) for at, word in enumerate(asked)]
     return (
         sum(is_shared) >= LEAST_SHARED * len(asked)
-        and is_shared[-1]  # The last word may well be its town or country.
-        # Lying in a town of that name is not enough.
+        and is_shared[-1]  # The last word is often the town or country, so it must match.
+        # A word must be in the landmark's own name or street, and not only in its town's name.
         and not set(asked).isdisjoint(words_of(landmark.title))
         and all(
             set(words_of(each.text)) <= set(address)
@@ -52,8 +52,8 @@ def _fits(query: Query, landmark: Landmark) -> bool:
 
 
 def _is_among(word: str, words: list[str], *, may_be_short: bool) -> bool:
-    """As it is, or as an abbreviation: Rd, Ave, NW."""
-    if word in words or (word == "saint" and "street" in words):  # St is read as Saint.
+    """Whether the word is one of these, or an abbreviation of one: Rd, Ave, NW."""
+    if word in words or (word == "saint" and "street" in words):  # "St" was read as Saint.
         return True
     return (
         may_be_short

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from tools.weather.domain.names import casing_of
 from tools.weather.models import Lookup
 from tools.weather.places import search
-from tools.weather.places.findings import Findings
-from tools.weather.places.spellings import ENGLISH
+from tools.weather.places.query import ENGLISH
+from tools.weather.places.results import SearchResult
 from tools.weather.sources.photon import client as photon
 from weathermcp.family.simulation import is_demo
 from weathermcp.family.storage import with_db_fallback
@@ -29,7 +29,7 @@ class Asked(NamedTuple):
 
 
 class Kept(NamedTuple):
-    findings: Findings
+    findings: SearchResult
     fresh_until: float
 
 
@@ -41,7 +41,7 @@ def read_fresh(asked: Asked) -> Kept | None:
     return kept if kept.findings.matches or kept.findings.has_photon >= photon.is_on() else None
 
 
-def last_resort(asked: Asked) -> Findings | None:
+def last_resort(asked: Asked) -> SearchResult | None:
     """For when a search fails: the latest stored result that has matches, or is a sure miss."""
     for rules in range(search.RULES, FIRST_RULES - 1, -1):
         if kept := _read(digest(asked, rules)):
@@ -51,7 +51,7 @@ def last_resort(asked: Asked) -> Findings | None:
     return None
 
 
-def write(found: Mapping[Asked, Findings], fresh_until: float) -> None:
+def write(found: Mapping[Asked, SearchResult], fresh_until: float) -> None:
     by_digest = {digest(asked): findings for asked, findings in found.items()}
     rows = [
         Lookup(
@@ -89,5 +89,5 @@ def _read(digest: str) -> Kept | None:
     found = rows.values_list("findings", "fresh_until")
     for stored, fresh_until in with_db_fallback(lambda: list(found), otherwise=lambda: []):
         with suppress(ValueError):  # A row that cannot be read counts as missing.
-            return Kept(Findings.model_validate_json(stored), fresh_until.timestamp())
+            return Kept(SearchResult.model_validate_json(stored), fresh_until.timestamp())
     return None

@@ -1,4 +1,4 @@
-"""Weighs the places that a name could mean."""
+"""Weighs the places that a name could mean, by their size and by how well the name matches."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -6,18 +6,22 @@ from typing import Literal, NamedTuple
 from tools.weather.domain.location import Kind, Location
 from tools.weather.gazetteer.records import Area
 
+# Sizes, as populations.
 HAMLET = 1000
 SMALL_TOWN = 5000
 CITY = 15_000
-WELL_KNOWN = 100_000  # From here on, a city is taken at any of its names.
+WELL_KNOWN = 100_000  # A city of this size is accepted under any of its names.
 MAJOR_CITY = 200_000
 
-CLOSE_SHARE = 1 / 10
-SAME_WEATHER_KM = 15
+CLOSE_SHARE = 1 / 10  # A rival with this share of the best's likelihood makes a close call.
+SAME_WEATHER_KM = 15  # Between places nearer than this, the choice does not matter.
 
-Naming = Literal["own", "code", "postcode", "short", "stem", "part", "other"]
+LANDFORMS = ("mountain", "island", "park")
+SHORTEST_PART = 4  # Fewer letters than this never match a part of a name.
 
-_NAMINGS: dict[Naming, float] = {
+MatchType = Literal["own", "code", "postcode", "short", "stem", "part", "other"]
+
+_MATCH_WEIGHTS: dict[MatchType, float] = {
     "own": 1,
     "code": 1,
     "postcode": 1,
@@ -26,7 +30,8 @@ _NAMINGS: dict[Naming, float] = {
     "part": 1 / 50,  # Aspen is only a part of Aspen Mountain.
     "other": 1 / 50,  # Bombay is Mumbai, but Venice is not Dayton, once so called.
 }
-_UNPEOPLED: dict[Kind, int] = {"island": CITY, "park": SMALL_TOWN, "airport": SMALL_TOWN}
+# The least size of each kind of place that may have no population.
+_LEAST_SIZES: dict[Kind, int] = {"island": CITY, "park": SMALL_TOWN, "airport": SMALL_TOWN}
 
 
 class Candidate(NamedTuple):
@@ -34,12 +39,12 @@ class Candidate(NamedTuple):
 
     place: Location
     size: float  # Its population, or that of a town which is about as well known.
-    naming: Naming
-    area: Area | None = None  # What the place stands for, as its seat.
+    match: MatchType
+    area: Area | None = None  # The area that was named, if the place is only its seat.
     has_postcode: bool = False
     has_same_accents: bool = False
     is_in_named_region: bool = False
-    gives_way: bool = False  # To a namesake, as an island does to its own town.
+    is_demoted: bool = False  # It ranks below all others, as an island does beside its own town.
 
     @property
     def kind(self) -> Kind:
@@ -47,7 +52,7 @@ class Candidate(NamedTuple):
 
 
 def likelihood(candidate: Candidate) -> float:
-    weight = (candidate.size + 1) * _NAMINGS[candidate.naming]
+    weight = (candidate.size + 1) * _MATCH_WEIGHTS[candidate.match]
     if candidate.place.is_district and not candidate.area:
         weight /= 4
     if candidate.has_same_accents:
@@ -56,7 +61,7 @@ def likelihood(candidate: Candidate) -> float:
         weight *= 5
     if candidate.has_postcode:
         weight *= 1e6
-    if candidate.gives_way:
+    if candidate.is_demoted:
         weight /= 1e8
     return weight
 
@@ -70,10 +75,10 @@ def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 
 def size_of(place: Location) -> int:
-    """Peaks, parks and islands have no population, and must not lose for that."""
+    """The population, or a stand-in for it, so that peaks, parks and islands can win too."""
     if place.kind == "mountain":
         return max(SMALL_TOWN, 10 * (place.elevation_m or 0))
-    return max(place.population, _UNPEOPLED.get(place.kind, 0))
+    return max(place.population, _LEAST_SIZES.get(place.kind, 0))
 
 
 def is_close_call(best: Candidate, rival: Candidate) -> bool:
@@ -83,21 +88,21 @@ def is_close_call(best: Candidate, rival: Candidate) -> bool:
         return False
     if likelihood(rival) >= CLOSE_SHARE * likelihood(best):
         return True
-    if rival.naming == "stem" and not best.has_postcode and 2 * rival.size >= best.size:
+    if rival.match == "stem" and not best.has_postcode and 2 * rival.size >= best.size:
         return True  # People call each Neustadt an der … just Neustadt.
-    if best.naming == "postcode":
+    if best.match == "postcode":
         return rival.place.country_code != best.place.country_code
-    # Sizes say little between a town and something else, so there a far smaller one is named too.
+    # The sizes of different kinds compare poorly, so a far smaller rival of another kind counts.
     if len(kinds) == 1 or best.has_postcode:
         return False
-    if best.naming == "code":
-        return rival.naming in ("own", "code") and rival.size >= HAMLET
-    if rival.naming == "code":
-        return rival.size >= MAJOR_CITY or not rival.gives_way
+    if best.match == "code":
+        return rival.match in ("own", "code") and rival.size >= HAMLET
+    if rival.match == "code":
+        return rival.size >= MAJOR_CITY or not rival.is_demoted
     if best.kind == "town":
-        return rival.naming == "own" and best.size < MAJOR_CITY and not rival.gives_way
+        return rival.match == "own" and best.size < MAJOR_CITY and not rival.is_demoted
     return (
         rival.size >= SMALL_TOWN
-        and not rival.gives_way
-        and (best.kind != "area" or rival.naming == "own")
+        and not rival.is_demoted
+        and (best.kind != "area" or rival.match == "own")
     )

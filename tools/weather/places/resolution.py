@@ -11,8 +11,8 @@ from tools.weather.domain.problems import Problem
 from tools.weather.gazetteer.records import AreaName, NameType
 from tools.weather.models import Place
 from tools.weather.places import lookups
-from tools.weather.places.findings import Findings, Match, NamedArea, Remark, exactly
 from tools.weather.places.lookups import Asked, Kept
+from tools.weather.places.results import Match, NamedArea, Remark, SearchResult, exactly
 from tools.weather.places.search import Search
 from tools.weather.sources.photon import client as photon
 from weathermcp.family.datasets import ReadThrough
@@ -39,12 +39,12 @@ class Resolved(NamedTuple):
 class _OnlyForThisKey(ShareSpent):
     """The search was cut short by its key's share, so no other caller is given what it found."""
 
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, findings: SearchResult) -> None:
         super().__init__("this key has used its share of the place search")
         self.findings = findings
 
 
-# Findings as JSON, which takes a fifth of the room, and the time until which they are fresh.
+# SearchResult as JSON, which takes a fifth of the room, and the time until which they are fresh.
 # The key is the name, its language, and whether they are only its shortlist.
 _in_memory: Memory[tuple[str, str, bool], tuple[bytes, float]] = Memory(
     "names", megabytes=11, size_of=lambda remembered: len(remembered[0])
@@ -68,7 +68,7 @@ def resolve(
     return Resolved(point_at(latitude, longitude))
 
 
-def find(text: str, country: str | None, language: str | None = None) -> Findings:
+def find(text: str, country: str | None, language: str | None = None) -> SearchResult:
     """Every match. There is at least one."""
     if country:
         # Spelt out, since as a qualifier CA would be California too.
@@ -90,7 +90,7 @@ def _asked(text: str, language: str | None) -> Asked:
     return Asked(text, language.partition("-")[0].lower())
 
 
-def _matching(asked: Asked, *, is_shortlist: bool) -> Findings:
+def _matching(asked: Asked, *, is_shortlist: bool) -> SearchResult:
     if point := parse_coordinates(asked.text):
         return exactly(point)
     findings = _CachedSearch(asked, is_shortlist=is_shortlist).findings()
@@ -109,7 +109,7 @@ class _CachedSearch(ReadThrough[Kept]):
         self.asked, self.is_shortlist = asked, is_shortlist
         super().__init__(_in_memory, (*asked, is_shortlist))
 
-    def findings(self) -> Findings:
+    def findings(self) -> SearchResult:
         if remembered := self.peek():
             return remembered.findings
         try:
@@ -117,7 +117,7 @@ class _CachedSearch(ReadThrough[Kept]):
         except _OnlyForThisKey as partial:
             findings = partial.findings
         except UpstreamError as error:  # There was no room or no time to wait for a search.
-            findings = lookups.last_resort(self.asked) or _after(error, Findings())
+            findings = lookups.last_resort(self.asked) or _after(error, SearchResult())
         return self._as_asked(findings)
 
     def lease_name(self) -> str:
@@ -137,9 +137,9 @@ class _CachedSearch(ReadThrough[Kept]):
         return as_json.encode(), value.fresh_until
 
     def from_memory(self, remembered: tuple[bytes, float]) -> Kept:
-        return Kept(Findings.model_validate_json(remembered[0]), remembered[1])
+        return Kept(SearchResult.model_validate_json(remembered[0]), remembered[1])
 
-    def _as_asked(self, findings: Findings) -> Findings:
+    def _as_asked(self, findings: SearchResult) -> SearchResult:
         return findings.shortlist() if self.is_shortlist else findings
 
 
@@ -171,11 +171,11 @@ def _search_and_store(asked: Asked) -> Kept:
     return kept
 
 
-def _after(failure: UpstreamError, findings: Findings) -> Findings:
+def _after(failure: UpstreamError, findings: SearchResult) -> SearchResult:
     return findings.model_copy(update={"geocoder_failed": True, "failure_ends_at": failure.ends_at})
 
 
-def _by_id(search: Search, source: str, code: str) -> Findings:
+def _by_id(search: Search, source: str, code: str) -> SearchResult:
     if source.lower() == "airport":
         place = gazetteer.airport(code)
     elif source.lower() == "osm":
@@ -183,7 +183,7 @@ def _by_id(search: Search, source: str, code: str) -> Findings:
     else:
         number = int(code)
         place = search.by_id(number) or _stored(f"geonames:{number}") or gazetteer.city(number)
-    return Findings(matches=(Match(place=gazetteer.with_country(place)),) if place else ())
+    return SearchResult(matches=(Match(place=gazetteer.with_country(place)),) if place else ())
 
 
 def _stored(identifier: str) -> Location | None:

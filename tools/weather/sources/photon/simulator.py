@@ -1,4 +1,7 @@
-"""Photon, over a few model-written landmarks. Like the real one it is content with one word."""
+"""A stand-in for Photon, with a few model-written landmarks.
+
+Like the real one, it returns a landmark that shares as little as one word with the query.
+"""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What a name turned out to mean. These forms are saved in lookups."""
+"""The result of a place search. Lookups store it as JSON, so its fields keep their names."""
 
 from typing import Literal, NamedTuple
 
@@ -8,7 +8,7 @@ from tools.weather.domain.location import Location
 
 MAX_MATCHES = 25
 MAX_ALTERNATIVES = 3
-PLAUSIBLE_SHARE = 0.02  # Of the best match's likelihood.
+PLAUSIBLE_SHARE = 0.02  # An answer names a rival that has this share of the best's likelihood.
 
 
 class Remark(NamedTuple):
@@ -44,11 +44,11 @@ class Match(BaseModel):
 
     place: Location
     likelihood: float = 1
-    is_own_name: bool = True
+    is_own_name: bool = True  # False if only an alias or a part of its name matched.
 
 
-class Findings(BaseModel):
-    """The matches, likeliest first; or with none, what the caller may have meant."""
+class SearchResult(BaseModel):
+    """The matches, likeliest first. With no match, `suggestions` has what may have been meant."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -56,9 +56,9 @@ class Findings(BaseModel):
     suggestions: tuple[Location, ...] = ()
     remarks: tuple[Remark, ...] = ()
     area: NamedArea | None = None
-    geocoder_failed: bool = False  # Or Photon did.
-    failure_ends_at: float | None = None  # When that is known, as it is of a spent quota.
-    has_photon: bool = False
+    geocoder_failed: bool = False  # Also true if Photon failed.
+    failure_ends_at: float | None = None  # Known only for some failures, such as a spent quota.
+    has_photon: bool = False  # Whether Photon was switched on at the time of the search.
 
     def rivals(self, least_share: float) -> list[Match]:
         """The other matches that have that share of the best one's likelihood."""
@@ -70,8 +70,8 @@ class Findings(BaseModel):
             and (match.is_own_name or match.likelihood >= best.likelihood / 4)
         ]
 
-    def shortlist(self) -> "Findings":
-        """With only the matches that an answer names: the best, and its plausible rivals."""
+    def shortlist(self) -> "SearchResult":
+        """A copy with only the matches that an answer names: the best and its plausible rivals."""
         if not self.matches:
             return self
         close = [each for each in self.matches if ("close_call", each.place.id) in self.remarks]
@@ -81,5 +81,5 @@ class Findings(BaseModel):
         return self.model_copy(update={"matches": tuple(Match(place=each.place) for each in named)})
 
 
-def exactly(place: Location) -> Findings:
-    return Findings(matches=(Match(place=place),))
+def exactly(place: Location) -> SearchResult:
+    return SearchResult(matches=(Match(place=place),))

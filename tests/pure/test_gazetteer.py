@@ -1,9 +1,11 @@
-"""The shipped regions, counties and countries. The ids are GeoNames', and the codes ISO's."""
+"""The gazetteer's data and its queries. The ids are GeoNames', and the codes ISO's."""
 
 import pytest
 
 from data import regions as region_files
 from tools.weather import gazetteer
+from tools.weather.domain.names import key_of
+from tools.weather.gazetteer.file import select
 
 
 @pytest.fixture(scope="module")
@@ -68,3 +70,33 @@ def test_a_country_has_its_names():
     assert bolivia.official_name == "Plurinational State of Bolivia"
     assert bolivia.common_name == "Bolivia"
     assert "Ivory Coast" in countries["CI"].aliases
+
+
+def test_a_city_is_found_by_its_id_and_by_a_name_in_any_language():
+    munich = gazetteer.city(2867714)
+    assert (munich.label, munich.timezone) == ("Munich, Bayern, Germany", "Europe/Berlin")
+    assert gazetteer.cities_named("munchen") == gazetteer.cities_named("мюнхен") == [munich]
+
+
+def test_a_town_too_small_to_be_a_city_can_still_be_a_seat():
+    (saba,) = (
+        name.area for name in gazetteer.areas_named("Saba") if name.area.country_code == "BQ"
+    )
+    assert saba.seat.name == "The Bottom"
+    assert gazetteer.city(2657928) is None  # Zermatt.
+
+
+@pytest.mark.parametrize("word", ["%", "_ew", "'", "Ne"])
+def test_a_first_word_is_no_pattern_and_no_prefix(word):
+    assert gazetteer.cities_with_first_word(word) == []
+
+
+def test_a_first_word_finds_the_largest_cities_in_any_case():
+    assert gazetteer.cities_with_first_word("nEW")[0].name == "New York City"
+
+
+def test_the_file_was_built_with_todays_keys():
+    """If this fails, run bin/build-gazetteer."""
+    rows = select("SELECT name, key FROM city")
+    assert len(rows) > 30_000
+    assert [row["name"] for row in rows if key_of(row["name"]) != row["key"]] == []

@@ -11,6 +11,8 @@ from weathermcp.simulation.host import Response
 from weathermcp.storage import memory
 from weathermcp.upstream.services import SERVICES, configured_services
 
+pytestmark = pytest.mark.once
+
 CREDIT = "© OpenStreetMap contributors, ODbL"
 
 

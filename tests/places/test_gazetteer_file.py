@@ -14,6 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 from tests.harness.processes import ROOT, manage
 from tests.harness.programs import wait_until
 from tools.weather.gazetteer import file
+from weathermcp.simulation import host
 
 pytestmark = pytest.mark.once
 
@@ -93,6 +94,13 @@ def test_a_full_disk_is_named_and_leaves_nothing_behind(tmp_path):
 def test_a_start_unpacks_it_before_any_call(tmp_path):
     assert manage("stdio", WEATHERMCP_HOME=tmp_path).returncode == 0
     assert len(list(tmp_path.glob("gazetteer-*.sqlite3"))) == 1
+
+
+def test_the_simulator_unpacks_it_before_its_first_request(tmp_path, settings, monkeypatch):
+    monkeypatch.setattr(file, "_decompress_to", Path.touch)
+    settings.WEATHERMCP_HOME = tmp_path
+    with host.running():
+        assert len(list(tmp_path.glob("gazetteer-*.sqlite3"))) == 1
 
 
 @pytest.mark.drill

@@ -28,7 +28,7 @@ from tools.weather.datasets import warning_checks
 from tools.weather.sources import simulated_weather
 from tools.weather.sources.simulated_weather import Hour
 from weathermcp.accounts.oauth.configuration import toolkit_settings
-from weathermcp.core import stderr
+from weathermcp.core import logs, process_state
 from weathermcp.datasets import background
 from weathermcp.gateway import recovery
 from weathermcp.history import recording, spool
@@ -79,7 +79,7 @@ def pytest_runtest_call():
     try:
         return (yield)
     finally:
-        stderr.flush()
+        logs.flush()
 
 
 def is_pure(item):
@@ -159,6 +159,7 @@ def empty_tables(kept_counters):
 
 
 def forget_process_state():
+    process_state.reset()
     memory.forget()
     availability.note_recovery()
     limits._read_at = spool._unwritable_until = 0

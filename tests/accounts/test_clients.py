@@ -11,7 +11,7 @@ from oauth2_provider.models import AccessToken, Application
 from tests.harness.oauth import CALLBACK, App, register, sent_back
 from weathermcp.accounts import tasks
 from weathermcp.accounts.oauth import clients
-from weathermcp.core import stderr
+from weathermcp.core import logs
 
 pytestmark = pytest.mark.usefixtures("oauth")
 
@@ -141,7 +141,7 @@ def test_the_real_download_does_not_connect_to_a_private_address(http, alice, ca
             listener.accept()
     assert page.status_code == 400
     assert "could not be downloaded" in page.text
-    stderr.flush()
+    logs.flush()
     assert "CIMD resolution failed" in capfd.readouterr().err
 
 

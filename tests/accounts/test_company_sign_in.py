@@ -42,7 +42,7 @@ from tests.harness.sign_in import (
 )
 from weathermcp.accounts import tasks
 from weathermcp.accounts.sign_in import oidc
-from weathermcp.core import environment, stderr
+from weathermcp.core import environment, logs
 
 ANN, SECRET = "ann@example.org", "the-clients-secret"
 DISCOVERY, TOKEN, USERINFO = "/.well-known/openid-configuration", "/oauth2/token", "/userinfo"
@@ -268,7 +268,7 @@ def test_a_later_reply_that_is_nonsense_lets_nobody_in_and_is_not_logged(
 ):
     company.replies[path] = reply
     assert "cannot use" in refusal(company, status=502)
-    stderr.flush()
+    logs.flush()
     logged = capfd.readouterr().err
     assert ("company sign-in failed" in logged, "a-token-of-theirs" in logged) == (True, False)
 

@@ -13,7 +13,7 @@ from tests.harness.client import Client
 from tests.harness.console import listed, opened
 from tools.weather.models import Place
 from tools.weather.sources.photon.simulator import LANDMARKS
-from weathermcp.core import stderr
+from weathermcp.core import logs
 from weathermcp.history import erasing, recording, search, spool
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record, Topic, UsageRollup
@@ -108,7 +108,7 @@ def test_it_holds_for_the_spool_and_the_log(caller, settings, monkeypatch, capfd
     monkeypatch.setattr(recording, "write", lambda entries, seconds: False)
     monkeypatch.setattr(spool, "add", lambda entries, seconds: spooled.append(str(entries)))
     caller.call("compare_weather", cities=["51.5074,-0.1278", "Portland"])
-    stderr.flush()
+    logs.flush()
     logged = capfd.readouterr().err
     assert "compare_weather" in spooled[0]
     assert "request not recorded" in logged

@@ -31,7 +31,7 @@ def test_a_class_name_means_one_thing():
 def test_one_module_starts_the_threads_that_may_use_the_database():
     assert files_with(r"threading\.Thread\(|ThreadPoolExecutor") == {
         "weathermcp/storage/threads.py",
-        "weathermcp/core/stderr.py",  # It lies below `storage`, and uses no database.
+        "weathermcp/core/logs.py",  # It lies below `storage`, and uses no database.
     }
 
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince
 
-from weathermcp.core import moments
+from weathermcp.core import dates
 from weathermcp.history.models import Outcome, Record
 
 
@@ -97,7 +97,7 @@ def query(**values: object) -> str:
     """Return a query string. Datetimes are written in the form that the history's filters read."""
     return urlencode(
         {
-            name: moments.as_text(value) if isinstance(value, datetime) else value
+            name: dates.as_text(value) if isinstance(value, datetime) else value
             for name, value in values.items()
             if value is not None
         },

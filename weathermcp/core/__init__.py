@@ -1,1 +1,1 @@
-"""What every other package may use: the deadline, the environment, logs and redaction."""
+"""The lowest layer, which every other package may use. It needs no database."""

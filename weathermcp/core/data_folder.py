@@ -18,8 +18,8 @@ SECRET_FILE = "secret-key"  # noqa: S105  A file's name.
 server_starting = Signal()
 
 _SQLITE_ENDINGS = ("", "-wal", "-shm", "-journal")
-# What earlier versions may have left open to other users. The folder can hold the operator's files.
-_OURS = (
+# The files whose modes `prepare` tightens. Any other file in the folder is the operator's own.
+_OUR_FILES = (
     *(
         f"{database}{ending}"
         for database in ("weathermcp.sqlite3", "spool.sqlite3")
@@ -29,15 +29,15 @@ _OURS = (
     *("broker", "broker/*.msg", "broker/control", "broker/control/*.exchange"),
 )
 
-_new_secret_files: list[Path] = []  # Made by this process.
+_new_secret_files: list[Path] = []  # Those that this process has created.
 
 
 def prepare(path: Path) -> Path:
-    """Make the folder, and keep all that we have made or will make to this user."""
+    """Create the folder, and let only this user read our present and future files."""
     # SQLite, kombu and filelock choose their own modes, and only the umask reaches them all.
     os.umask(0o077)
     make_folder(path)
-    _make_private(file for pattern in _OURS for file in path.glob(pattern))
+    _make_private(file for pattern in _OUR_FILES for file in path.glob(pattern))
     return path
 
 
@@ -53,7 +53,7 @@ def make_folder(path: Path) -> Path:
 
 
 def make_database_private(path: Path) -> None:
-    """For the SQLite file that DATABASE_URL names. Its journals take their mode from it."""
+    """Let only this user read a SQLite file and its journals, wherever DATABASE_URL puts them."""
     _make_private(Path(f"{path}{ending}") for ending in _SQLITE_ENDINGS)
 
 
@@ -71,7 +71,7 @@ def stored_secret(folder: Path) -> str:
 
 
 def discard_new_secret() -> None:
-    """Delete the secret's file if this process has made it, and never one that was there."""
+    """Delete the secret's file, but only if this process created it."""
     while _new_secret_files:
         _new_secret_files.pop().unlink(missing_ok=True)
 

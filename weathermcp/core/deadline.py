@@ -1,10 +1,10 @@
-"""How long a piece of work may take.
+"""The time by which a piece of work must end.
 
     with Deadline.after(5):
         call_service(...)  # Gives up within those five seconds.
 
-This module is the one owner of the deadline in force. It is not passed by hand because the ORM,
-which must keep to it too, has no parameter for it.
+The current deadline is a context variable, and not a parameter, because the database backends must
+keep to it too and the ORM has no way to pass it to them.
 """
 
 import time
@@ -13,15 +13,15 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Self
 
-# Callers are promised an end within 15 s. The rest is kept for writing the record.
+# Callers are promised a reply within 15 s. The other 3 s are for writing the history record.
 WORK_SECONDS = 12.0
 
-_in_force: ContextVar["Deadline | None"] = ContextVar("deadline", default=None)
+_current: ContextVar["Deadline | None"] = ContextVar("deadline", default=None)
 
 
 class Deadline:
     def __init__(self, ends_at: float) -> None:
-        self.ends_at = ends_at  # By `time.monotonic`.
+        self.ends_at = ends_at  # On the clock of `time.monotonic`.
         self.upstream_seconds = 0.0
 
     @classmethod
@@ -30,8 +30,8 @@ class Deadline:
 
     @classmethod
     def current(cls) -> "Deadline":
-        """The deadline in force. Work that has none gets as long as a call would."""
-        return _in_force.get() or cls.after(WORK_SECONDS)
+        """Return the current deadline. Work that has none gets WORK_SECONDS from now."""
+        return _current.get() or cls.after(WORK_SECONDS)
 
     @property
     def seconds_left(self) -> float:
@@ -39,7 +39,7 @@ class Deadline:
 
     @contextmanager
     def waiting_for_upstream(self) -> Iterator[None]:
-        """Count the time spent in here, which the call's record shows."""
+        """Add the block's time to `upstream_seconds`, which the call's history record shows."""
         started = time.monotonic()
         try:
             yield
@@ -47,13 +47,13 @@ class Deadline:
             self.upstream_seconds += time.monotonic() - started
 
     def __enter__(self) -> Self:
-        self._token = _in_force.set(self)
+        self._token = _current.set(self)
         return self
 
     def __exit__(self, *error: object) -> None:
-        _in_force.reset(self._token)
+        _current.reset(self._token)
 
 
 def seconds_left() -> float:
-    """Of the running call. Work that has no deadline gets as long as a call would."""
+    """Return the time until the current deadline, or WORK_SECONDS if there is none."""
     return Deadline.current().seconds_left

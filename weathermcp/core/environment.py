@@ -1,4 +1,11 @@
-"""Readers for the settings. A bad value is refused by name and never shown: it may be secret."""
+"""Reads settings from the environment and from `.env` files.
+
+A malformed value stops the start with a message that names the variable. The message never shows
+the value, which may be a secret.
+
+`weathermcp.settings` calls the plain readers, such as `text` and `number`. A tool family cannot add
+to that module, so it declares its own settings with `text_setting` and the like.
+"""
 
 import codecs
 import io
@@ -8,14 +15,20 @@ import re
 import warnings
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 from urllib.parse import urlsplit
 
 import environ
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from dotenv.parser import parse_stream
+
+from weathermcp.core import redaction
+
+T = TypeVar("T")
 
 
 def load_file(path: Path) -> None:
@@ -41,7 +54,7 @@ def load_file(path: Path) -> None:
         values[name] = value
     for name, value in values.items():
         try:
-            if value:  # An empty line of a template must not hide the next file's value.
+            if value:  # An empty `NAME=` must not hide a value in the next file.
                 os.environ.setdefault(name, value)
         except UnicodeError:
             raise ImproperlyConfigured(
@@ -54,7 +67,7 @@ def text(name: str, default: str = "") -> str:
 
 
 def header_text(name: str) -> str:
-    """A value that travels in an HTTP header."""
+    """Read a value that will be sent in an HTTP header."""
     value = text(name)
     if not (value.isascii() and value.isprintable()):
         raise ImproperlyConfigured(f"{name} must be one line of ASCII characters.")
@@ -90,19 +103,19 @@ def base_url(name: str, default: str) -> str:
 
 
 def issuer(name: str) -> str:
-    """An OpenID Connect provider, spelt one way whether its own URL or its document's was given."""
+    """Read an OpenID Connect issuer's URL. The URL of its discovery document is accepted too."""
     value = base_url(name, "").removesuffix("/.well-known/openid-configuration").rstrip("/")
     parts = urlsplit(value)
     if parts.query or parts.fragment or parts.username:
         raise ImproperlyConfigured(f"{name} must look like https://login.example.org/path.")
-    # TLS is all that proves who answered.
+    # Only TLS proves that an answer came from the issuer.
     if parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
         raise ImproperlyConfigured(f"{name} must start with https://, unless it is on localhost.")
     return value
 
 
 def domains(name: str) -> list[str]:
-    """The part of an e-mail address after the @, in lower case."""
+    """Read a list of e-mail domains, and return them in lower case."""
     found = [item.removeprefix("@").lower() for item in _items(name)]
     if not all(re.fullmatch(r"[a-z0-9-]+(\.[a-z0-9-]+)*", domain) for domain in found):
         raise ImproperlyConfigured(
@@ -112,7 +125,7 @@ def domains(name: str) -> list[str]:
 
 
 def installed_apps(name: str) -> list[str]:
-    """Each is a package or, as Django allows, the dotted path of an AppConfig."""
+    """Read a list of Django apps. Each is a package, or the dotted path of an AppConfig."""
     found = list(dict.fromkeys(_items(name)))
     for position, app in enumerate(found, start=1):
         if not _is_installed(re.sub(r"\.[A-Z]\w*$", "", app)):
@@ -138,7 +151,7 @@ def origins(name: str) -> list[str]:
 
 
 def hosts(name: str) -> list[str]:
-    """Django matches a host whatever its port, so `web:8000` and `http://web/` both mean `web`."""
+    """Read host names. Django ignores ports, so `web:8000` and `http://web/` both mean `web`."""
     return [_checked_host(name, item) for item in _items(name)]
 
 
@@ -157,7 +170,7 @@ def broker(name: str) -> str:
 
 
 def database(name: str) -> dict[str, Any]:
-    """Django's settings for a database URL; empty when the variable is unset."""
+    """Return Django's settings for a database URL, or nothing if the variable is unset."""
     value = text(name)
     if not value:
         return {}
@@ -170,6 +183,45 @@ def database(name: str) -> dict[str, Any]:
     if config.get("NAME", "") in ("", ":memory:"):
         raise ImproperlyConfigured(f"{name} must look like postgres://user:password@host/name.")
     return config
+
+
+@dataclass(frozen=True)
+class Setting(Generic[T]):
+    """A setting that a tool family has declared."""
+
+    name: str
+
+    @property
+    def value(self) -> T:
+        return cast(T, getattr(settings, self.name))
+
+
+def text_setting(name: str, default: str = "") -> Setting[str]:
+    return _declare(name, text(name, default))
+
+
+def number_setting(name: str, default: int) -> Setting[int]:
+    """Declare a whole number, from 0 up."""
+    return _declare(name, number(name, default, least=0))
+
+
+def url_setting(name: str, default: str = "") -> Setting[str]:
+    """Declare an http or https URL. A slash at its end is dropped."""
+    return _declare(name, base_url(name, default))
+
+
+def secret_setting(name: str) -> Setting[str]:
+    """Declare a credential, which is blanked wherever it turns up in a log line or a record."""
+    declared = _declare(name, header_text(name))
+    redaction.add_secret(declared.value)
+    return declared
+
+
+def _declare(name: str, value: T) -> Setting[T]:
+    """Make the value a Django setting, unless an operator's settings module has set it."""
+    if not hasattr(settings, name):
+        setattr(settings, name, value)
+    return Setting(name)
 
 
 def _items(name: str) -> list[str]:
@@ -193,9 +245,9 @@ def _checked_url(name: str, value: str, schemes: Collection[str]) -> str:
 
 
 def _require_encoded_password(name: str, value: str) -> None:
-    """A / or a ? ends a URL's host, so the rest of the password would be misread."""
+    """Refuse a password with a bare / or ?, which a URL parser would take for the host's end."""
     ends_early = re.match(r"\w+://[^/?]*:[^/?]*[/?].*@[^/@]+(/|:[0-9]+$)", value)
-    has_options = re.match(r"\w+://[^/?]*/[^/?@]*\?\w+=", value)  # They may hold anything.
+    has_options = re.match(r"\w+://[^/?]*/[^/?@]*\?\w+=", value)  # Options may hold / and @.
     if ends_early and not has_options:
         raise ImproperlyConfigured(
             f"The password in {name} must be percent-encoded: write / as %2F and ? as %3F."
@@ -214,7 +266,7 @@ def _checked_host(name: str, value: str) -> str:
 
 
 def _any_origin(name: str, value: str) -> str:
-    """A browser extension or an editor has a scheme of its own, and a local file sends `null`."""
+    """Also accept the schemes of browser extensions and editors, and a local file's `null`."""
     if value in ("*", "null"):
         return value
     if other := re.fullmatch(r"((?!https?:)[a-z][a-z0-9+.-]*://[\w.-]+)/?", value, re.IGNORECASE):

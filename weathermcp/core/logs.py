@@ -1,40 +1,41 @@
-"""Logging for every process: JSON lines on stderr, or readable ones on a terminal."""
+"""Logging for every process: JSON lines on stderr, or readable lines on a terminal.
 
+A background thread does the writing, so a log reader that stops reading cannot block a request.
+"""
+
+import atexit
 import logging
+import os
+import queue
 import random
 import sys
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import orjson
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
-from weathermcp.core import stderr
 from weathermcp.core.redaction import redact
+
+MAX_QUEUED_LINES = 10_000  # Later lines are dropped, and the log then says how many.
+BATCH_SECONDS = 0.01  # Lines are written in batches: a thread switch costs more than a line.
+FLUSH_SECONDS = 1.0
 
 _readable = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
 
 
-class _StderrLogger:
-    info = warning = error = critical = staticmethod(stderr.write_line)
-
-
-class _StderrHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        stderr.write_line(self.format(record))
-
-
 def new_request_id() -> str:
-    """Ordered by time, which keeps an index on it small. It is no secret, so `random` will do."""
+    """Return an id that sorts by time, which keeps its index small. It need not be unguessable."""
     return f"{time.time_ns() // 1_000_000:012x}{random.getrandbits(80):020x}"
 
 
 @contextmanager
-def about_request(request_id: str) -> Iterator[None]:
-    """Lines logged in here carry the id. structlog's `bound_contextvars` is far slower."""
+def request_context(request_id: str) -> Iterator[None]:
+    """Add the id to every line logged in the block. structlog's `bound_contextvars` is slower."""
     tokens = structlog.contextvars.bind_contextvars(request_id=request_id)
     try:
         yield
@@ -84,13 +85,78 @@ def configure() -> dict[str, Any]:
     }
 
 
+@atexit.register
+def flush() -> None:
+    """Wait, for at most FLUSH_SECONDS, until the lines logged so far have been written."""
+    _writer.queue.put(is_written := threading.Event())
+    is_written.wait(FLUSH_SECONDS)
+
+
 def _render_json(logger: WrappedLogger, method: str, event: EventDict) -> str:
     try:
         line = orjson.dumps(event, default=str)
-    except orjson.JSONEncodeError:  # A lone surrogate.
+    except orjson.JSONEncodeError:  # A value holds a lone surrogate.
         line = orjson.dumps({name: ascii(value) for name, value in event.items()})
     return redact(line.decode())
 
 
 def _render_readable(logger: WrappedLogger, method: str, event: EventDict) -> str:
     return redact(_readable(logger, method, event))
+
+
+class _Writer:
+    """The queue of lines, and the thread that writes them to stderr."""
+
+    def __init__(self) -> None:
+        # An Event in the queue is set once the lines before it have been written.
+        self.queue: queue.SimpleQueue[str | threading.Event] = queue.SimpleQueue()
+        self.dropped = 0
+        # `storage.threads` cannot start this thread, because it runs before Django is set up.
+        threading.Thread(target=self._run, name="log", daemon=True).start()
+
+    def _run(self) -> None:
+        while True:
+            batch = [self.queue.get()]
+            batch += [self.queue.get() for _ in range(self.queue.qsize())]
+            if self.dropped:  # The queue has just been emptied, so this warning will fit.
+                dropped, self.dropped = self.dropped, 0
+                structlog.get_logger().warning("log lines dropped", lines=dropped)
+            _write("".join(f"{line}\n" for line in batch if isinstance(line, str)))
+            for item in batch:
+                if isinstance(item, threading.Event):
+                    item.set()
+            time.sleep(BATCH_SECONDS)
+
+
+def _write(text: str) -> None:
+    # A blocked write to `sys.stderr` would hold its lock, and keep the process from exiting.
+    rest = text.encode(errors="backslashreplace")
+    with suppress(OSError):  # The disk is full, or the pipe is closed.
+        while rest:
+            rest = rest[os.write(2, rest) :]
+
+
+def _enqueue(line: str) -> None:
+    if _writer.queue.qsize() < MAX_QUEUED_LINES:
+        _writer.queue.put(line)
+    else:
+        _writer.dropped += 1
+
+
+class _StderrLogger:
+    info = warning = error = critical = staticmethod(_enqueue)
+
+
+class _StderrHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _enqueue(self.format(record))
+
+
+def _restart_writer() -> None:
+    """Start a new writer in a forked process, which has none of its parent's threads."""
+    global _writer
+    _writer = _Writer()
+
+
+_writer = _Writer()
+os.register_at_fork(after_in_child=_restart_writer)

@@ -1,4 +1,4 @@
-"""The last line of defence against a key or credential in a log line or a record."""
+"""Blanks API keys, tokens and configured credentials in log lines and history records."""
 
 import re
 from functools import cache
@@ -28,14 +28,14 @@ def add_secret(value: str) -> None:
 
 @cache
 def _secrets() -> list[str]:
-    """The longest first, since one may hold another."""
+    """Return every spelling of every secret, longest first, since one may contain another."""
     values = [value for value in settings.REDACTED_VALUES if len(value) >= _SHORTEST_SECRET]
     spellings = {spelling for value in values for spelling in _spellings(value)}
     return sorted(spellings, key=len, reverse=True)
 
 
 def _spellings(secret: str) -> list[str]:
-    """As it is, in a URL, in a traceback, in JSON, and in JSON that was sent as a string."""
+    """Return the secret as it is, and as a URL, a traceback, JSON and nested JSON escape it."""
     in_json = _in_json(secret)
     return [secret, quote(secret, safe=""), repr(secret)[1:-1], in_json, _in_json(in_json)]
 

@@ -8,12 +8,12 @@ from typing import Any
 
 def csv_line(values: Iterable[Any]) -> str:
     line = io.StringIO()
-    csv.writer(line).writerow(map(_defused, values))
+    csv.writer(line).writerow(map(_escaped, values))
     return line.getvalue()
 
 
-def _defused(value: Any) -> Any:
-    """A spreadsheet would run a cell that starts like a formula."""
+def _escaped(value: Any) -> Any:
+    """Put a quote before text that starts like a formula, which a spreadsheet would run."""
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"
     return value

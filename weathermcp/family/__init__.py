@@ -5,14 +5,14 @@ This module has what declares tools and settings. The rest is in `upstream`, `da
 """
 
 from weathermcp.core.data_folder import server_starting
-from weathermcp.core.declared_settings import (
+from weathermcp.core.dates import day_of
+from weathermcp.core.environment import (
     Setting,
     number_setting,
     secret_setting,
     text_setting,
     url_setting,
 )
-from weathermcp.core.moments import day_of
 from weathermcp.protocol.calls import Call, Caller
 from weathermcp.protocol.errors import ServiceError, ToolError, Unavailable
 from weathermcp.protocol.resources import card, prompt, resource

@@ -179,7 +179,7 @@ class Exchange:
         with (
             connections.in_lane(connections.CALLS),
             shares.on_behalf_of(self._claimant(costs.append)),
-            logs.about_request(entry.request_id),
+            logs.request_context(entry.request_id),
         ):
             try:
                 return methods.dispatch(request, call)

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from django.db.models import Count, Max, Min, Q, QuerySet, Sum
 from django.utils import timezone
 
-from weathermcp.core import moments
+from weathermcp.core import dates
 from weathermcp.history import search, usage
 from weathermcp.history.models import Outcome, Record, UsageRollup
 from weathermcp.history.usage import KEPT_SECONDS, LATENCY_BUCKETS_MS, SPANS, Dimension
@@ -116,11 +116,11 @@ def select(given: Mapping[str, str | None]) -> Selection:
         raise BadFilter(name, "There is no such filter.")
     starts = [
         read(name, reader)
-        for name, reader in (("since", moments.start_of), ("last", _start_of_the_last))
+        for name, reader in (("since", dates.start_of), ("last", _start_of_the_last))
         if name in texts
     ]
     since = max(starts, default=None)
-    until = read("until", moments.end_of) if "until" in texts else None
+    until = read("until", dates.end_of) if "until" in texts else None
     if since and until and until < since:
         raise BadFilter("until", "It is before the start.")
     conditions = {name: read(name, FILTERS[name]) for name in FILTERS if name in texts}

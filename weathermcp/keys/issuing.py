@@ -17,7 +17,7 @@ from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from weathermcp.audit import trail
-from weathermcp.core import moments
+from weathermcp.core import dates
 from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys import allowances
 from weathermcp.keys.authentication import known_credentials
@@ -121,8 +121,8 @@ def read_expiry(text: str) -> datetime | None:
     """Parse a date, a time or "never". A date means its last second, in UTC. Raises ValueError."""
     if text.strip().lower() == "never":
         return None
-    start = moments.start_of(text)
-    return datetime.combine(start, END_OF_DAY, UTC) if moments.is_a_date(text) else start
+    start = dates.start_of(text)
+    return datetime.combine(start, END_OF_DAY, UTC) if dates.is_a_date(text) else start
 
 
 def describe(key: ApiKey) -> dict[str, Any]:

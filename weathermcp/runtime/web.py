@@ -11,7 +11,7 @@ from django.conf import settings
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 
-from weathermcp.core import stderr
+from weathermcp.core import logs
 from weathermcp.runtime import supervisor
 
 # granian starts these on demand. The limits on one key's requests and on waiting callers stay well
@@ -28,7 +28,7 @@ def load_application() -> WSGIApplication:
     if master := multiprocessing.parent_process():
         supervisor.stop_with_parent(master.pid or os.getppid())
     # granian's workers leave without running `atexit`.
-    multiprocessing.util.Finalize(None, stderr.flush, exitpriority=0)
+    multiprocessing.util.Finalize(None, logs.flush, exitpriority=0)
     resolve("/mcp")  # Imports the views now, and not during the first call.
     import_module("weathermcp.gateway.recovery").keep_running()
     gc.freeze()  # Objects made at start-up live for good, so the garbage collector can skip them.

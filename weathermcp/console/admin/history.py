@@ -17,7 +17,7 @@ from django.urls import URLPattern, path
 from weathermcp.console import display
 from weathermcp.console.display import csv_file
 from weathermcp.console.tabs import ReadOnlyAdmin, Tab, render_page
-from weathermcp.core import moments
+from weathermcp.core import dates
 from weathermcp.history import export, selection, usage
 from weathermcp.history.models import Record
 from weathermcp.history.selection import LAST_HOURS, BadFilter, Counted, Selection
@@ -161,14 +161,14 @@ def _is_within_retention(chosen: Selection) -> bool:
 def _filter_labels(given: Mapping[str, str], chosen: Selection) -> dict[str, str]:
     words = {name: condition.words for name, condition in chosen.conditions.items()}
     if "since" in given:
-        words["since"] = f"From {_spaced(moments.start_of(given['since']))}"
+        words["since"] = f"From {_spaced(dates.start_of(given['since']))}"
     if chosen.until:
         words["until"] = f"Before {_spaced(chosen.until)}"
     return words | {"last": f"Last {given.get('last')}"}
 
 
 def _spaced(moment: datetime) -> str:
-    return moments.as_text(moment).replace("T", " ")
+    return dates.as_text(moment).replace("T", " ")
 
 
 def _chips(given: Mapping[str, str], words: Mapping[str, str]) -> list[tuple[str, str]]:

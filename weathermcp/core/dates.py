@@ -1,11 +1,11 @@
-"""Dates and times as people type them: in a filter, a flag, a form, a query or an argument."""
+"""Parses dates and times as people type them in a filter, a flag, a form or an argument."""
 
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-# Day and month as two numbers could be either way round, unless the year comes first.
+# 01/02/2026 is ambiguous, so a date in numbers is accepted only with the year first.
 _TYPED_DATE = re.compile(r"[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}|[0-9]{1,2} [A-Z]{3,9} [0-9]{4}")
 _DATE_FORMS = ("%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%d %B %Y")
 _SHORT_HOUR = re.compile(r"^,? ?[T ](?=[0-9]:)")
@@ -15,7 +15,10 @@ _DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
 
 def start_of(text: str) -> datetime:
-    """A date begins at midnight. A time is in UTC, unless it has an offset. Raises ValueError."""
+    """Return the instant at which a date or a time begins, or raise ValueError.
+
+    A date begins at midnight. The text is in UTC unless it has an offset.
+    """
     with suppress(ValueError, OverflowError):
         if _DATE.match(text := _in_iso_form(text)):
             moment = datetime.fromisoformat(text)
@@ -24,13 +27,13 @@ def start_of(text: str) -> datetime:
 
 
 def end_of(text: str) -> datetime:
-    """A date is included, so it ends at the next midnight. A time is itself the end."""
+    """Return the end of a range: the midnight after a date, or a time itself."""
     start = start_of(text)
     return start + timedelta(days=is_a_date(text) and start.date() < date.max)
 
 
 def day_of(text: str, today: date) -> date:
-    """A date, or today, yesterday or tomorrow. A time stands for its date. Raises ValueError."""
+    """Read a date, the date of a time, or today, yesterday or tomorrow. Raises ValueError."""
     if (word := text.strip().lower()) in _DAYS_FROM_TODAY:
         return today + timedelta(days=_DAYS_FROM_TODAY[word])
     with suppress(ValueError):
@@ -44,7 +47,7 @@ def is_a_date(text: str) -> bool:
 
 
 def as_text(moment: datetime) -> str:
-    """The shortest text that `start_of` and `end_of` both read as that instant."""
+    """Return the shortest text that `start_of` and `end_of` both read as that instant."""
     precision = "auto" if moment.second or moment.microsecond else "minutes"
     return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec=precision)
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from weathermcp.core import moments
+from weathermcp.core import dates
 
 
 @pytest.mark.parametrize(
@@ -14,13 +14,13 @@ from weathermcp.core import moments
     ],
 )
 def test_a_time_is_the_same_however_it_is_typed(typed):
-    assert moments.start_of(typed) == moments.end_of(typed) == datetime(2026, 12, 9, 9, tzinfo=UTC)
+    assert dates.start_of(typed) == dates.end_of(typed) == datetime(2026, 12, 9, 9, tzinfo=UTC)
 
 
 @pytest.mark.parametrize("typed", ["2026-12-31", "31 Dec 2026", "2026/12/31 "])
 def test_a_date_is_the_whole_day(typed):
-    assert moments.start_of(typed) == datetime(2026, 12, 31, tzinfo=UTC)
-    assert moments.end_of(typed) == datetime(2027, 1, 1, tzinfo=UTC)
+    assert dates.start_of(typed) == datetime(2026, 12, 31, tzinfo=UTC)
+    assert dates.end_of(typed) == datetime(2027, 1, 1, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(
@@ -28,4 +28,4 @@ def test_a_date_is_the_whole_day(typed):
 )
 def test_what_could_mean_two_things_or_none_is_refused(typed):
     with pytest.raises(ValueError, match="2026-12-28"):
-        moments.start_of(typed)
+        dates.start_of(typed)

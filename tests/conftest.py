@@ -34,7 +34,6 @@ from weathermcp.gateway import recovery
 from weathermcp.history import recording, spool
 from weathermcp.keys import authentication, issuing, limits
 from weathermcp.keys.models import ApiKey
-from weathermcp.storage import availability, memory
 from weathermcp.storage.models import Counter
 from weathermcp.upstream import breaker, evidence, spending
 from weathermcp.wsgi import application
@@ -160,14 +159,12 @@ def empty_tables(kept_counters):
 
 def forget_process_state():
     process_state.reset()
-    memory.forget()
-    availability.note_recovery()
     limits._read_at = spool._unwritable_until = 0
     for remembered in (
         *(breaker._states, spending._last_seen, spending._owed, limits._usage),
         *(limits._latest_here, limits._stamped_at, limits._latest_anywhere),
         background._failed_at,
-        *(evidence._last_stored, availability.past_outages),
+        *(evidence._last_stored,),
         *(authentication._loaders, recording._stored, spool._pending_counts),
     ):
         remembered.clear()

@@ -23,9 +23,9 @@ def main() -> None:
     except ImproperlyConfigured as error:
         sys.exit(f"weathermcp: {error}")
     except OperationalError as error:
-        from weathermcp.storage import failures
+        from weathermcp.storage import availability
 
-        sys.exit(f"weathermcp: {failures.explain(error)}")
+        sys.exit(f"weathermcp: {availability.explain(error)}")
 
 
 if __name__ == "__main__":

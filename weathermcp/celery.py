@@ -36,7 +36,7 @@ def periodic(seconds: float) -> Callable[[Job], Job]:
         def run() -> None:
             with (
                 structlog.contextvars.bound_contextvars(request_id=new_request_id(), task=name),
-                connections.in_lane(connections.TASKS),
+                connections.use_partition(connections.TASKS),
             ):
                 try:
                     job()

@@ -85,7 +85,7 @@ def test_the_teams_are_loaded_with_half_the_budget_and_then_kept(api, clock):
     counts = []
     for minute in range(4):
         clock(f"2026-12-28T12:0{minute}:01Z")
-        memory.forget()
+        memory.clear_all()
         load_teams()
         counts.append(len(api.calls))
     assert counts == [5, 10, 12, 12]

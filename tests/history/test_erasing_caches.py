@@ -112,7 +112,7 @@ def test_another_process_forgets_the_place_too(alice, monkeypatch):
     monkeypatch.setattr(memory, "SYNC_SECONDS", 0)
     alice.answer("get_weather", city="Bergen")
     with monkeypatch.context() as elsewhere:  # Only the database tells this process of it.
-        elsewhere.setattr(memory.Memory, "clear", lambda tier: None)
+        elsewhere.setattr(memory.MemoryTier, "clear", lambda tier: None)
         erase()
     assert cache_result(alice, city="Bergen") == "miss"
     assert Lookup.objects.exists()

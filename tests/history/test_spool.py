@@ -14,7 +14,7 @@ from tests.harness.programs import wait_until
 from weathermcp.history import recording, spool, usage
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
-from weathermcp.storage import availability, group_commit
+from weathermcp.storage import availability, threads
 
 
 def recorded():
@@ -80,7 +80,7 @@ def test_a_writer_that_is_stuck_has_a_bounded_queue_and_counts_nothing_twice(mcp
         return addition(entries)
 
     monkeypatch.setattr("weathermcp.gateway.exchange.RECORD_SECONDS", 0.5)
-    monkeypatch.setattr(group_commit, "MAX_WAITING", 2)
+    monkeypatch.setattr(threads, "MAX_WAITING", 2)
     monkeypatch.setattr(usage, "rollup_upsert", stuck_in_the_writer)
     try:
         assert [mcp.rpc("ping").status_code for _ in range(6)] == [200] * 6
@@ -108,10 +108,10 @@ def test_refusals_leave_half_of_the_spool_for_answers(mcp, monkeypatch):
     mcp.rpc("ping")
     monkeypatch.setattr("weathermcp.history.recording.probe_write", lambda: None)
     monkeypatch.setattr(availability, "GRACE_SECONDS", 0)
-    availability.note_failure(OperationalError())
+    availability.report_failure(OperationalError())
     assert mcp.call("get_weather").status_code == 503
     monkeypatch.setattr(spool, "MAX_BYTES", 1.9 * spool.backlog().bytes)
     assert mcp.call("get_weather").status_code == 503
     assert spool.backlog().records == 1
-    availability.note_recovery()
+    availability.report_recovery()
     wait_until(lambda: counted("outcome") == {"ok": 1, "server_error": 2})

@@ -29,7 +29,7 @@ def test_photon_is_off_unless_it_has_a_url(mcp, upstreams):
 def test_a_name_that_was_not_found_is_searched_again_once_photon_is_on(mcp, request):
     mcp.refusal("get_weather", city="Wembley Stadium")
     request.getfixturevalue("photon")
-    memory.forget()  # A setting changes only with a restart.
+    memory.clear_all()  # A setting changes only with a restart.
     assert mcp.answer("get_weather", city="Wembley Stadium")["place"]["country_code"] == "GB"
 
 
@@ -75,7 +75,7 @@ def test_a_landmarks_id_outlives_its_lookup_and_then_still_gives_its_point(mcp, 
 
     def by_id():
         Lookup.objects.all().delete()
-        memory.forget()
+        memory.clear_all()
         return mcp.answer("find_place", query=place["id"])["places"][0]
 
     assert by_id()["name"] == "Sydney Opera House"

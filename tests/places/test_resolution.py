@@ -172,7 +172,7 @@ def test_an_airport_has_its_height_and_an_id_that_can_be_passed_back(mcp):
     # Denver's lies at 5,434 feet.
     assert (place["kind"], place["timezone"]) == ("airport", "America/Denver")
     assert place["elevation_m"] == pytest.approx(1656, abs=2)
-    memory.forget()
+    memory.clear_all()
     assert weather(mcp, place["id"])["place"] == place
     assert mcp.refusal("get_weather", city="airport:QQQQ").startswith("Place not found.")
 
@@ -188,7 +188,7 @@ def test_a_summit_is_forecast_at_its_height(mcp, sky, upstreams):
     # The simulator's air cools by 0.65°C for each 100 m.
     assert answer["current"]["temperature"] == pytest.approx(10 - 0.65 * 13.45, abs=0.06)
     assert answer["place"]["elevation_m"] == 1345
-    memory.forget()
+    memory.clear_all()
     assert weather(mcp, answer["place"]["id"])["current"] == answer["current"]
 
 

@@ -221,7 +221,7 @@ def test_demo_data_says_so_and_is_never_served_outside_a_demo(
         assert "data is simulated" in page.text
 
     settings.SIMULATOR_URL = ""
-    memory.forget()  # A real server is another process.
+    memory.clear_all()  # A real server is another process.
     assert [
         listed(admin, url) for url in (HISTORY, "/admin/weather/place/", "/admin/weather/report/")
     ] == [0, 0, 0]

@@ -13,7 +13,7 @@ from tests.harness.console import listed
 from weathermcp.history import recording, search, selection
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
-from weathermcp.storage import planning
+from weathermcp.storage import paging
 
 HISTORY = "/admin/history/record/"
 
@@ -117,12 +117,12 @@ def test_older_pages_hold_each_request_once(operator):
 def test_a_query_that_takes_too_long_is_given_up(mcp):
     mcp.rpc("ping")
     slow = Record.objects.annotate(pause=Func(60, function="pg_sleep", output_field=TextField()))
-    assert planning.fetch_if_quick(slow) is None
+    assert paging.fetch_if_quick(slow) is None
 
 
 @pytest.mark.parametrize("seconds", [0, 60])
 def test_a_slow_search_goes_back_in_steps_and_misses_nothing(operator, monkeypatch, seconds):
-    monkeypatch.setattr(planning, "fetch_if_quick", lambda rows: None)
+    monkeypatch.setattr(paging, "fetch_if_quick", lambda rows: None)
     monkeypatch.setattr(selection, "RECORDS_A_STEP", 40)
     monkeypatch.setattr(selection, "SCAN_SECONDS", seconds)
     now = timezone.now()

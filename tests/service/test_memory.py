@@ -2,7 +2,7 @@
 
 import pytest
 
-from weathermcp.storage import counters, memory
+from weathermcp.storage import memory
 
 
 @pytest.fixture(autouse=True)
@@ -12,7 +12,7 @@ def own_tiers(monkeypatch):
 
 
 def tier(name):
-    return memory.Memory(name, megabytes=0.1, size_of=len)
+    return memory.MemoryTier(name, megabytes=0.1, size_of=len)
 
 
 def test_a_tier_is_bounded_in_bytes_and_drops_what_was_used_longest_ago():
@@ -35,10 +35,6 @@ def test_an_invalidation_empties_only_its_own_tier_in_other_processes():
     elsewhere.invalidate()
     memory.sync()
     assert (keys.get(1), forecasts.get(1)) == (None, b"forecast")
-
-    counters.add({counters.window("memory-revision", "ever", 0): 1})  # As version 1.0 does it.
-    memory.sync()
-    assert forecasts.get(1) is None
 
 
 def test_what_was_read_before_an_invalidation_is_not_remembered():

@@ -32,10 +32,10 @@ def outage(monkeypatch, recovery_paused):
         with monkeypatch.context() as patch:
             patch.setattr("weathermcp.history.recording.probe_write", lambda: None)
             patch.setattr(availability, "GRACE_SECONDS", 0)
-            availability.note_failure(OperationalError())
+            availability.report_failure(OperationalError())
             yield
             with recovery_paused:
-                availability.note_recovery()
+                availability.report_recovery()
                 if process_ends:
                     spool._pending_counts.clear()
                     availability.past_outages.clear()

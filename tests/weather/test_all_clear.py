@@ -88,7 +88,7 @@ def reads_as_all_clear(mcp, tool, place):
 def forget_warnings():
     finish_background_fetches()
     StoredData.objects.filter(dataset__in=[catalogue.ALERTS.name, catalogue.FEEDS.name]).delete()
-    memory.forget()
+    memory.clear_all()
     breaker.close_all()
     background._failed_at.clear()
 

@@ -38,7 +38,7 @@ def test_each_hour_has_the_newest_data_and_older_hours_are_labelled(mcp, by):
         tasks.refresh_forecasts()
         assert StoredData.objects.get(dataset="forecast").provider == "met-norway"
     near, far = forecast(mcp, start="2026-12-27", days=2), forecast(mcp, start="2027-01-07", days=1)
-    memory.forget()
+    memory.clear_all()
     whole = forecast(mcp, days=15)
 
     highs = [day["temperature_max"] for day in whole["daily"]]

@@ -126,5 +126,5 @@ def test_without_the_database_a_key_gets_one_call_that_is_larger_than_its_share(
     settings.DATABASE_OUTAGE_SECONDS = 600
     mcp.answer("get_weather", city="10,10")
     monkeypatch.setattr("weathermcp.history.recording.probe_write", lambda: None)
-    availability.note_failure(OperationalError())
+    availability.report_failure(OperationalError())
     assert [result["isError"] for result in climates(mcp, 2)] == [False, True]

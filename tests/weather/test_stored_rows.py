@@ -20,7 +20,7 @@ def test_a_row_that_cannot_be_read_is_a_miss(mcp, upstreams, sky, change):
     mcp.answer("get_weather", city="London")
     StoredData.objects.update(**change)
     Lookup.objects.update(findings='{"matches": 5}')
-    memory.forget()
+    memory.clear_all()
     sky(temperature=-4)
     assert mcp.answer("get_weather", city="London")["current"]["temperature"] == -4
     assert len(upstreams["open_meteo_geocoding"].calls) == 2
@@ -34,7 +34,7 @@ def test_a_lookup_by_older_rules_serves_only_while_the_geocoder_is_down(
         upstreams["open_meteo_geocoding"].script = [
             Response({"results": [hit]}) if number else "html"
         ]
-        memory.forget()
+        memory.clear_all()
         return mcp.answer("find_place", query="Elkville")["places"][0]["id"]
 
     assert [geocoder_gives(1), geocoder_gives(2)] == ["geonames:1", "geonames:1"]

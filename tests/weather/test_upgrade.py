@@ -31,7 +31,7 @@ def upgrade(upstreams, clock):
         finally:
             executor = MigrationExecutor(connection)
             executor.migrate(executor.loader.graph.leaf_nodes())
-        memory.forget()
+        memory.clear_all()
         for service in ("open_meteo_forecast", "open_meteo_air_quality", "met_norway"):
             upstreams[service].fault = "html"
 
@@ -141,7 +141,7 @@ def test_months_of_the_archives_own_days_are_stale_until_fetched_again(mcp, upst
     changes = {"precipitation": 99, "frost_days": None}
     released = {"months": [month.model_dump() | changes for month in months]}
     StoredData.objects.update(data=codec.encode(Months(**released)))
-    memory.forget()
+    memory.clear_all()
 
     upstreams["open_meteo_archive"].script = ["html"]
     old = mcp.answer(tool, city="Leeds", **asked)

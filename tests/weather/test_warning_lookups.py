@@ -50,7 +50,7 @@ def test_what_another_process_stored_serves_while_the_service_is_down(
     mcp, upstreams, city, service
 ):
     mcp.answer("get_weather", city=city)
-    memory.forget()
+    memory.clear_all()
     evidence.note(SERVICES[service], "it could not be reached", 0)
     assert "warnings" in mcp.answer("get_weather", city=city)
     assert len(upstreams[service].calls) == 1

@@ -140,7 +140,7 @@ def test_the_worker_renews_a_feed_only_while_people_ask(mcp, meteoalarm, clock):
         tasks.refresh_warning_feeds()
         fetches.append(len(meteoalarm.calls))
     assert fetches == [1, 2, 3]
-    memory.forget()  # As another process has it.
+    memory.clear_all()  # As another process has it.
     assert mcp.answer("get_alerts", city="Glasgow")["status"] == "active"
     clock("2026-12-25T12:11Z")
     tasks.refresh_warning_feeds()

@@ -103,7 +103,7 @@ class Mistakes(BaseModel):
 def list_keys(request: HttpRequest, query: Query[ListQuery]) -> Any:
     """Oldest first."""
     query.refuse_others_in(request)
-    page = paging.in_order(
+    page = paging.by_name(
         ApiKey.objects.all(), lambda key: f"{key.pk:020}", query.cursor, query.limit
     )
     return {"items": list(map(issuing.describe, page.rows)), "next": page.next}

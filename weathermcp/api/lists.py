@@ -110,7 +110,7 @@ def list_usage(request: HttpRequest, query: Query[UsageQuery]) -> Any:
     """In the order of their names. Days are UTC."""
     query.refuse_others_in(request)
     rows = usage.breakdown(query.by, *query.times())
-    page = paging.in_order(rows, lambda row: row.name, query.cursor, query.limit)
+    page = paging.by_name(rows, lambda row: row.name, query.cursor, query.limit)
     return {"items": list(map(vars, page.rows)), "next": page.next}
 
 

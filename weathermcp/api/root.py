@@ -17,7 +17,7 @@ from weathermcp.api import keys, lists
 from weathermcp.api.access import FAMILY_ROUTERS, AdminKey
 from weathermcp.history.selection import BadFilter
 from weathermcp.keys import authentication, issuing, limits
-from weathermcp.storage import connections, failures
+from weathermcp.storage import availability, connections
 from weathermcp.storage.paging import BadCursor
 
 
@@ -117,7 +117,7 @@ def refused(request: HttpRequest, error: Any) -> HttpResponse:
 
 
 def no_database(request: HttpRequest, error: Any) -> HttpResponse:
-    cause = failures.public_cause(error)
+    cause = availability.public_cause(error)
     return _reply(request, 503, f"The database is down: {cause}.", Retry_After=5)
 
 

@@ -9,7 +9,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from weathermcp.audit import trail
 from weathermcp.health import report
-from weathermcp.storage import failures
+from weathermcp.storage import availability
 from weathermcp.storage.connections import UNAVAILABLE
 
 log = structlog.get_logger()
@@ -42,6 +42,6 @@ def audit_actor(view: View) -> View:
 
 
 def _status_page(request: HttpRequest, error: Exception) -> HttpResponse:
-    log.warning("page not served", reason=failures.explain(error))
+    log.warning("page not served", reason=availability.explain(error))
     context = {"report": report.without_the_database(error), "is_instead_of_a_page": True}
     return render(request, "health/status.html", context, status=503)

@@ -27,7 +27,7 @@ from weathermcp.protocol.errors import Unavailable
 from weathermcp.protocol.registry import register
 from weathermcp.storage import availability, bulk, counters, leases
 from weathermcp.storage.counters import CLOCK_SKEW_SECONDS
-from weathermcp.storage.memory import Memory
+from weathermcp.storage.memory import MemoryTier
 from weathermcp.storage.models import Counter, is_demo
 from weathermcp.upstream import single_flight
 from weathermcp.upstream.budget import BACKGROUND, LIVE, OPTIONAL, Priority
@@ -91,12 +91,14 @@ class Served(Generic[D]):
 DATASETS: dict[str, "Dataset[Any, Any]"] = {}
 
 # Encoded, some 2,000 forecasts fit here. That keeps a web process near 200 MB in all.
-_encoded: Memory[MemoryKey, Encoded] = Memory(
+_encoded: MemoryTier[MemoryKey, Encoded] = MemoryTier(
     "datasets", megabytes=8, size_of=lambda encoded: len(encoded.data)
 )
 # For datasets that have `prepare`. They have few subjects, so their size is not counted.
-_decoded: Memory[MemoryKey, Encoded] = Memory("decoded", megabytes=1, size_of=lambda _: 0)
-_failback_tried_at: Memory[MemoryKey, float] = Memory("fallbacks", megabytes=1, size_of=lambda _: 0)
+_decoded: MemoryTier[MemoryKey, Encoded] = MemoryTier("decoded", megabytes=1, size_of=lambda _: 0)
+_failback_tried_at: MemoryTier[MemoryKey, float] = MemoryTier(
+    "fallbacks", megabytes=1, size_of=lambda _: 0
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,7 +203,7 @@ class Dataset(Generic[S, D]):
     ) -> BackgroundFetch[Served[D]]:
         def entry() -> _Entry[S, D]:
             if self.tracks_demand:
-                availability.if_possible(lambda: counters.add({self._demand(subject): 1}))
+                availability.best_effort(lambda: counters.add({self._demand(subject): 1}))
             return _Entry(self, subject, variant, priority, max_age)
 
         def stored() -> Served[D] | None:
@@ -386,7 +388,7 @@ class Dataset(Generic[S, D]):
             if self.on_store:
                 self.on_store(subjects)
 
-        availability.either(store, otherwise=lambda: None)
+        availability.with_db_fallback(store, fallback=lambda: None)
         return encoded
 
 
@@ -466,9 +468,9 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
             served = dataset.read(self.subject, self.variant, younger_than=max_age)
             return served and self._prepared(served)
 
-        return availability.either(
+        return availability.with_db_fallback(
             from_the_database,
-            otherwise=lambda: None if dataset.prepare else self.memory.get(self.key),
+            fallback=lambda: None if dataset.prepare else self.memory.get(self.key),
         )
 
     def fetch(self) -> Encoded:

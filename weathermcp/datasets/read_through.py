@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from typing import Any, Generic, TypeVar
 
-from weathermcp.storage.memory import Memory
+from weathermcp.storage.memory import MemoryTier
 from weathermcp.upstream import single_flight
 
 V = TypeVar("V")
@@ -16,7 +16,7 @@ class ReadThrough(ABC, Generic[V]):
     `Dataset` does this for the shared table. Subclass it only to cache in a table of your own.
     """
 
-    def __init__(self, memory: Memory[Any, Any], key: Hashable) -> None:
+    def __init__(self, memory: MemoryTier[Any, Any], key: Hashable) -> None:
         self.memory, self.key = memory, key
         remembered = memory.get(key)
         # The last copy that was found, fresh or not.

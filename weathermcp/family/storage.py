@@ -3,6 +3,6 @@
 from weathermcp.storage.availability import either as with_db_fallback
 from weathermcp.storage.bulk import delete as delete_in_batches
 from weathermcp.storage.bulk import delete_each
-from weathermcp.storage.memory import Memory
+from weathermcp.storage.memory import MemoryTier
 
-__all__ = ["Memory", "delete_each", "delete_in_batches", "with_db_fallback"]
+__all__ = ["MemoryTier", "delete_each", "delete_in_batches", "with_db_fallback"]

@@ -52,9 +52,9 @@ class Trial:
         """Make all cached data that much older."""
         older = F("fetched_at") - timedelta(seconds=seconds)
         StoredData.objects.in_this_mode().update(fetched_at=older)
-        memory.forget()
+        memory.clear_all()
 
 
 def _forget() -> None:
-    memory.forget()
+    memory.clear_all()
     breaker.close_all()

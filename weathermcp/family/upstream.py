@@ -2,7 +2,7 @@
 
 from weathermcp.core.deadline import WORK_SECONDS, seconds_left
 from weathermcp.health.checks import health_check
-from weathermcp.storage.counters import Span
+from weathermcp.storage.counters import Period
 from weathermcp.storage.threads import run_all, sleep
 from weathermcp.upstream.budget import BACKGROUND, COSTLY, LIVE, Priority
 from weathermcp.upstream.client import call_service, ensure_success
@@ -39,7 +39,7 @@ __all__ = [
     "Request",
     "Service",
     "ShareSpent",
-    "Span",
+    "Period",
     "Throttled",
     "Unreachable",
     "UpstreamError",

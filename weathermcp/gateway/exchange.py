@@ -177,7 +177,7 @@ class Exchange:
         entry, call = item.entry, Call(self.caller)
         costs: list[float] = []  # A list is safe for the several threads that may add to it.
         with (
-            connections.in_lane(connections.CALLS),
+            connections.use_partition(connections.CALLS),
             shares.on_behalf_of(self._claimant(costs.append)),
             logs.request_context(entry.request_id),
         ):

@@ -55,7 +55,9 @@ def wrap(django_app: WSGIApplication) -> WSGIApplication:
         # Pages try the database even in an outage, though briefly, because a read-only database can
         # still serve them.
         is_up = availability.is_up()
-        with connections.in_lane(connections.PAGES if is_up else connections.PAGES_IN_AN_OUTAGE):
+        with connections.use_partition(
+            connections.PAGES if is_up else connections.PAGES_IN_AN_OUTAGE
+        ):
             if environ["REQUEST_METHOD"] in ("GET", "HEAD"):
                 with fair_queue.Slot(fair_queue.PAGES):
                     return django_app(environ, start_page)

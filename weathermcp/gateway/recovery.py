@@ -18,7 +18,7 @@ CATCH_UP_SECONDS = 0.5
 
 
 def _step() -> None:
-    with connections.in_lane(connections.BOOKKEEPING):
+    with connections.use_partition(connections.BOOKKEEPING):
         if not availability.is_up():
             recording.probe_write()
         if settings.DATABASE_OUTAGE_SECONDS:
@@ -37,11 +37,11 @@ def _prepare_for_an_outage() -> None:
     Otherwise an outage could find it accepting a long-revoked key, or unaware of a spent quota.
     """
     try:
-        memory.look_for_changes()
+        memory.poll_invalidations()
         authentication.reload_credentials()
         budget.look_at_the_totals()
     except db.Error as error:
-        availability.note_failure(error)
+        availability.report_failure(error)
 
 
 def _catch_up() -> bool:

@@ -128,7 +128,7 @@ def watch(stopping: threading.Event) -> None:
     worker_is_due = time.monotonic() + checks.heartbeat_timeout()
     is_announced = False
     while not threads.wait_for(stopping, interval):
-        with suppress(*connections.UNAVAILABLE), connections.in_lane(connections.BOOKKEEPING):
+        with suppress(*connections.UNAVAILABLE), connections.use_partition(connections.BOOKKEEPING):
             database = checks.database()
             if database.is_failing:
                 is_announced = is_announced or announce(database, timezone.now())

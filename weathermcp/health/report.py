@@ -18,7 +18,7 @@ from weathermcp.health.checks import Result
 from weathermcp.health.models import CheckDay, Incident, Status
 from weathermcp.history import spool, usage
 from weathermcp.history.usage import Dimension
-from weathermcp.storage import availability, connections, failures
+from weathermcp.storage import availability, connections
 from weathermcp.storage.models import is_demo
 from weathermcp.upstream.services import SERVICES
 
@@ -126,7 +126,7 @@ class StatusReport:
 def build() -> StatusReport:
     backlog = spool.backlog()
     try:
-        with connections.in_lane(connections.BOOKKEEPING):
+        with connections.use_partition(connections.BOOKKEEPING):
             results = checks.all_results(backlog)
             if results[0].is_failing:
                 return _bare(results, backlog)
@@ -134,7 +134,7 @@ def build() -> StatusReport:
             rows, metrics, recent = _with_uptime(results), _metrics(), recent_calls()
             unexplained = unexplained_failures()
     except connections.UNAVAILABLE as error:
-        availability.note_failure(error)
+        availability.report_failure(error)
         return without_the_database(error)
     return StatusReport(
         checks.overall(results), rows, backlog, metrics, incidents, recent, unexplained
@@ -144,7 +144,7 @@ def build() -> StatusReport:
 def without_the_database(error: Exception) -> StatusReport:
     backlog = spool.backlog()
     return _bare(
-        [checks.database_down(failures.public_cause(error)), checks.of_spool(backlog)], backlog
+        [checks.database_down(availability.public_cause(error)), checks.of_spool(backlog)], backlog
     )
 
 

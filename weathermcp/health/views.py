@@ -16,7 +16,7 @@ from weathermcp.health.models import Status
 from weathermcp.health.scopes import METRICS
 from weathermcp.history import spool
 from weathermcp.keys import authentication
-from weathermcp.storage import availability, connections, failures
+from weathermcp.storage import availability, connections
 
 HTML, JSON = "text/html", "application/json"
 # The WSGI middleware stores a request's arrival time under this key, before the request is queued.
@@ -69,12 +69,12 @@ def prometheus(request: HttpRequest) -> HttpResponse:
     try:
         if METRICS.name not in authentication.authenticate(request).scopes or METRICS.is_replaced:
             return _plain(METRICS.refusal, 403)
-        with connections.in_lane(connections.BOOKKEEPING):
+        with connections.use_partition(connections.BOOKKEEPING):
             metrics = generate_latest(DatabaseCollector())
     except authentication.KeyRefused as refusal:
         return _plain(str(refusal), 401, {"WWW-Authenticate": authentication.CHALLENGE})
     except connections.UNAVAILABLE as error:
-        return _no_database(availability.cause() or failures.public_cause(error))
+        return _no_database(availability.cause() or availability.public_cause(error))
     return HttpResponse(metrics, content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 

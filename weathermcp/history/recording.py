@@ -15,7 +15,6 @@ import structlog
 from django import db
 from django.db import transaction
 
-from weathermcp.core.addresses import subscriber_of
 from weathermcp.core.deadline import Deadline
 from weathermcp.history import search, usage
 from weathermcp.history.entries import Entry, claims_of, log_request
@@ -23,9 +22,9 @@ from weathermcp.history.models import Outcome, Receipt, Record
 from weathermcp.keys import limits
 from weathermcp.protocol.messages import METERED
 from weathermcp.storage import availability, bulk, connections, counters, statements
-from weathermcp.storage.counters import start_of
-from weathermcp.storage.group_commit import GroupCommit
+from weathermcp.storage.counters import address_subject, start_of
 from weathermcp.storage.statements import Statement
+from weathermcp.storage.threads import GroupCommit
 
 QUICK_FAILURE_SECONDS = 0.2
 
@@ -58,7 +57,7 @@ def inserts_for(entries: Sequence[Entry]) -> list[Statement]:
 
 
 def _commit_in_lane(entries: list[Entry]) -> Sequence[Entry]:
-    with connections.in_lane(connections.BOOKKEEPING):
+    with connections.use_partition(connections.BOOKKEEPING):
         return _commit(entries)
 
 
@@ -77,7 +76,7 @@ def _commit(entries: Sequence[Entry], *, may_retry: bool = True) -> Sequence[Ent
         # A connection that died in mid-batch fails at once, and a new one may work.
         if may_retry and time.monotonic() - started < QUICK_FAILURE_SECONDS:
             return _commit(entries, may_retry=False)
-        availability.note_failure(error)
+        availability.report_failure(error)
         return entries
     except Exception as error:
         if len(entries) == 1:
@@ -128,7 +127,7 @@ def apply_caps(entry: Entry) -> None:
     global _hour
     caps: dict[Hashable, int]
     if entry.outcome in (Outcome.UNAUTHORIZED, Outcome.RATE_LIMITED) or not entry.key_name:
-        caps = {entry.key_id or subscriber_of(entry.address): REFUSALS_PER_SOURCE}
+        caps = {entry.key_id or address_subject(entry.address): REFUSALS_PER_SOURCE}
         if entry.key_id is None:
             caps["strangers"] = REFUSALS_WITHOUT_A_KEY
     elif entry.is_metered or (entry.status == 503 and entry.method in ("", *METERED)):
@@ -178,7 +177,7 @@ def probe_write() -> None:
     connections.release()
     with (
         _probe_lock,
-        connections.in_lane(connections.BOOKKEEPING),
+        connections.use_partition(connections.BOOKKEEPING),
         Deadline.after(PROBE_TIMEOUT_SECONDS),
     ):
         try:
@@ -189,7 +188,7 @@ def probe_write() -> None:
             counters.add({_REHEARSALS: 1})  # A full disk shows only when something is committed.
         except db.Error as error:
             connections.close()
-            availability.note_failure(error)
+            availability.report_failure(error)
         else:
-            availability.note_recovery()
+            availability.report_recovery()
         _tried_at = time.monotonic()

@@ -16,9 +16,9 @@ from weathermcp.history.models import Outcome, Record, UsageRollup
 from weathermcp.history.usage import KEPT_SECONDS, LATENCY_BUCKETS_MS, SPANS, Dimension
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol.tools import TOOLS
-from weathermcp.storage import paging, planning
-from weathermcp.storage.counters import SECONDS, Span
-from weathermcp.storage.paging import Batch
+from weathermcp.storage import paging
+from weathermcp.storage.counters import SECONDS, Period
+from weathermcp.storage.paging import Page
 
 T = TypeVar("T")
 
@@ -83,7 +83,7 @@ class Selection:
             return Counted(total["errors"], None)
         return Counted(total["calls"], None if total["unknown"] else total["only_counted"])
 
-    def _fits(self, span: Span) -> bool:
+    def _fits(self, span: Period) -> bool:
         is_kept = span not in KEPT_SECONDS or (
             self.since is not None and self.since.timestamp() >= time.time() - KEPT_SECONDS[span]
         )
@@ -271,26 +271,26 @@ SCAN_SECONDS = 0.15
 RECORDS_A_STEP = 250_000
 
 
-def page_of(chosen: Selection, cursor: str | None, size: int) -> Batch[Record]:
+def page_of(chosen: Selection, cursor: str | None, size: int) -> Page[Record]:
     """If time runs out, the page is short, and its cursor is where the search has got to."""
     # Each of the other filters has an index in the order of time.
     if len(chosen.conditions) < 2 and "slower_than" not in chosen.conditions:
         return paging.newest_first(chosen.records(), "time", cursor, size)
     records = paging.after(chosen.records(), "time", cursor)
-    found = planning.fetch_if_quick(records[: size + 1])
+    found = paging.fetch_if_quick(records[: size + 1])
     if found is not None:
-        return paging.batch_of(found, "time", size)
+        return paging.page_of(found, "time", size)
     newest = paging.read_cursor(cursor)[0] if cursor else chosen.until
     return _step_by_step(records, chosen.since, newest, size)
 
 
 def _step_by_step(
     records: QuerySet[Record], since: datetime | None, until: datetime | None, size: int
-) -> Batch[Record]:
+) -> Page[Record]:
     gives_up_at = time.monotonic() + SCAN_SECONDS
     ends = Record.objects.aggregate(Min("time"), Max("time"), Min("pk"), Max("pk"))
     if ends["pk__max"] is None:
-        return Batch([], None)
+        return Page([], None)
     share = min(1, RECORDS_A_STEP / (ends["pk__max"] - ends["pk__min"] + 1))
     step = max(timedelta(seconds=1), (ends["time__max"] - ends["time__min"]) * share)
     oldest = max(ends["time__min"], since or ends["time__min"])
@@ -300,9 +300,9 @@ def _step_by_step(
     while True:
         reached -= step
         this_step = left.filter(time__gte=reached)[: size + 1]
-        found += planning.fetch_by_the_narrowest_filter(this_step)
+        found += paging.fetch_by_the_narrowest_filter(this_step)
         if len(found) > size or reached <= oldest:
-            return paging.batch_of(found, "time", size)
+            return paging.page_of(found, "time", size)
         if time.monotonic() > gives_up_at:
-            return Batch(found, paging.cursor_at(reached))
+            return Page(found, paging.cursor_at(reached))
         left = records.filter(time__lt=reached)

@@ -27,7 +27,7 @@ from weathermcp.history.models import Receipt, Record
 from weathermcp.keys import limits
 from weathermcp.storage import statements
 from weathermcp.storage.connections import UNAVAILABLE
-from weathermcp.storage.group_commit import GroupCommit
+from weathermcp.storage.threads import GroupCommit
 
 MAX_BYTES = 256 * 1024 * 1024  # Some 350,000 ordinary records.
 PAGE_BYTES = 4096

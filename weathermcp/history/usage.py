@@ -15,12 +15,12 @@ from weathermcp.history.entries import Entry
 from weathermcp.history.models import Outcome, Record, UsageRollup
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import bulk
-from weathermcp.storage.counters import SECONDS, Span, start_of
+from weathermcp.storage.counters import SECONDS, Period, start_of
 from weathermcp.storage.statements import Statement
 
 Dimension = UsageRollup.Dimension
 
-SPANS: tuple[Span, ...] = ("day", "hour", "minute")
+SPANS: tuple[Period, ...] = ("day", "hour", "minute")
 # The finer totals serve the dashboard's short views, and daily ones are kept for good.
 # `tasks.prune_history` has the exceptions: totals by place, and the hourly ones for the Usage tab.
 KEPT_SECONDS = {"minute": 3 * 3600, "hour": 3 * 86_400}
@@ -124,7 +124,7 @@ class Ranked(NamedTuple):
 class RecentSpans:
     """The latest `length` minutes, hours or days, the unfinished one included."""
 
-    span: Span
+    span: Period
     length: int
     now: float
 
@@ -271,7 +271,7 @@ def _summed(by: By, since: datetime | None, until: datetime | None) -> dict[str,
     return rows
 
 
-def _parts(by: By, since: float, until: float, spans: Sequence[Span]) -> Iterator[_Sums]:
+def _parts(by: By, since: float, until: float, spans: Sequence[Period]) -> Iterator[_Sums]:
     """The whole spans come from the totals, and what is left at each end from finer ones."""
     if since >= until:
         return
@@ -299,7 +299,7 @@ def _has_all_its_hours(instant: float) -> bool:
     return calls.get("hour") == calls.get("day")
 
 
-def _from_totals(by: By, span: Span, first: float, last: float) -> Iterator[_Sums]:
+def _from_totals(by: By, span: Period, first: float, last: float) -> Iterator[_Sums]:
     totals = UsageRollup.objects.in_this_mode().filter(
         span=span,
         dimension=Dimension.OUTCOME if by == "day" else by,

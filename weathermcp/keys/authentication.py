@@ -20,7 +20,7 @@ from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys.models import ApiKey, digest_of, environment_key
 from weathermcp.protocol.calls import Caller
 from weathermcp.storage import availability, connections, memory
-from weathermcp.storage.memory import Memory
+from weathermcp.storage.memory import MemoryTier
 
 # Where the WSGI middleware puts a key that came in the URL's path. No header maps to this name.
 PATH_KEY = "weathermcp.path_key"
@@ -61,7 +61,9 @@ Authenticator = Callable[[str], Credential | None]
 _Loader = Callable[[], Credential | None]
 
 # The cache of credentials, by the secret's digest. It has room for about 4,000.
-known_credentials: Memory[str, Credential] = Memory("keys", megabytes=4, size_of=lambda _: 550)
+known_credentials: MemoryTier[str, Credential] = MemoryTier(
+    "keys", megabytes=4, size_of=lambda _: 550
+)
 # The function that loads each credential that this process has found, by the secret's digest.
 _loaders: LRUCache[str, _Loader] = LRUCache(2000)
 _loaders_lock = threading.Lock()
@@ -87,7 +89,7 @@ def owner_of(secrets: Sequence[str], also: Sequence[Authenticator] = ()) -> Call
                     raise KeyRefused(reason, credential.caller)
                 return credential.caller
     if not (was_up and availability.is_up()):
-        raise availability.NotUp(
+        raise availability.DatabaseUnavailable(
             availability.cause()
         )  # The key may be valid: it was not looked up.
     raise KeyRefused("The API key is not valid. Ask this server's admin for one.")
@@ -169,8 +171,8 @@ def cached_credential(digest: str, read: _Loader) -> Credential | None:
     # Unknown secrets have their own share of the connection pool, so that a flood of bad keys
     # cannot delay a known key that has only dropped out of the cache.
     lane = connections.ADMISSION if digest in _loaders else connections.NEW_KEYS
-    with connections.in_lane(lane), Deadline.after(LOOK_UP_SECONDS):
-        return availability.either(lambda: _load(digest, read), otherwise=lambda: None)
+    with connections.use_partition(lane), Deadline.after(LOOK_UP_SECONDS):
+        return availability.with_db_fallback(lambda: _load(digest, read), fallback=lambda: None)
 
 
 def reload_credentials() -> None:

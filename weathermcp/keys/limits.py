@@ -21,12 +21,12 @@ from weathermcp.core.logs import new_request_id
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol.calls import Caller
 from weathermcp.storage import availability, connections, counters
-from weathermcp.storage.counters import Span, Window, latest_credible_time
+from weathermcp.storage.counters import Period, Window, latest_credible_time
 from weathermcp.storage.models import is_demo
 from weathermcp.storage.statements import Statement, execute
 from weathermcp.upstream.errors import when_to_try_again
 
-PERIODS: tuple[Span, ...] = ("day", "minute")
+PERIODS: tuple[Period, ...] = ("day", "minute")
 MAX_OPEN_REQUESTS = 256  # For one key in one process: a quarter of the web server's threads.
 # Cached totals are read again when they are older than this, or this close to a limit.
 TRUSTED_SECONDS = 1.0
@@ -93,9 +93,9 @@ def reserve(caller: Caller, request_id: str) -> None:
         if limit
     }
     if limits and not usage.reserved and _needs_refresh(usage, limits.values()):
-        with connections.in_lane(connections.ADMISSION):
-            availability.either(
-                lambda: _refresh_totals(usage, windows.values()), otherwise=lambda: None
+        with connections.use_partition(connections.ADMISSION):
+            availability.with_db_fallback(
+                lambda: _refresh_totals(usage, windows.values()), fallback=lambda: None
             )
     with _lock:
         for period, (window, limit) in limits.items():
@@ -120,7 +120,7 @@ def charge(caller: Caller) -> None:
 def counting(claims: Sequence[Claim], now: float) -> Statement:
     """Build the statement that counts the calls. It returns the new totals, for `settle`."""
     calls = Counter(subject for subject, _ in claims)
-    return counters.addition(
+    return counters.add_statement(
         {window: calls[subject] for subject in calls for window in _windows(subject, now).values()}
     )
 
@@ -131,7 +131,7 @@ def counting_late(calls: Iterable[tuple[str, float]]) -> Statement:
     A call counts only if the minute or day in which it was made has not ended.
     """
     windows = (window for subject, at in calls for window in _windows(subject, at).values())
-    return counters.addition(Counter(filter(counters.is_open, windows)))
+    return counters.add_statement(Counter(filter(counters.is_open, windows)))
 
 
 def settle(claims: Sequence[Claim], now: float, totals: Mapping[str, float]) -> None:
@@ -157,18 +157,18 @@ def cancel(claims: Sequence[Claim]) -> None:
             _release(*claim)
 
 
-def used(key: ApiKey, period: Span) -> float:
+def used(key: ApiKey, period: Period) -> float:
     return used_by([key], period)[key]
 
 
-def used_by(keys: Iterable[ApiKey], period: Span) -> dict[ApiKey, float]:
+def used_by(keys: Iterable[ApiKey], period: Period) -> dict[ApiKey, float]:
     now = time.time()
     windows = {key: _windows(subject_of(key.pk, key.person_id), now)[period] for key in keys}
     totals = counters.read(windows.values())
     return {key: totals[window] for key, window in windows.items()}
 
 
-def used_by_person(person_id: int) -> dict[Span, float]:
+def used_by_person(person_id: int) -> dict[Period, float]:
     windows = _windows(subject_of(None, person_id), time.time())
     totals = counters.read(windows.values())
     return {period: totals[window] for period, window in windows.items()}
@@ -185,7 +185,7 @@ def _release(subject: str, request_id: str) -> bool:
     return was_open
 
 
-def _windows(subject: str, now: float) -> dict[Span, Window]:
+def _windows(subject: str, now: float) -> dict[Period, Window]:
     return {period: counters.window(subject, period, now) for period in PERIODS}
 
 
@@ -245,7 +245,7 @@ def others_are_active(key_id: int | None) -> bool:
     # One thread refreshes the times, and the others use the previous ones without waiting.
     if time.monotonic() - _read_at >= LAST_USE_TTL_SECONDS and _reading.acquire(blocking=False):
         try:
-            availability.if_possible(_read_latest)
+            availability.best_effort(_read_latest)
         finally:
             _reading.release()
     return _has_another(_latest_anywhere, key_id, ACTIVE_SECONDS)

@@ -1,1 +1,1 @@
-"""What lets many processes share one database, and do without it for a while."""
+"""Lets many processes share one database, and keep serving for a while when it fails."""

@@ -1,11 +1,11 @@
-"""How threads share the database. These are all the rules.
+"""How a process's threads share its database connections. There are three rules.
 
-1. No thread holds a connection while it waits. Start threads and wait for them with `threads`,
-   which sees to that. Before any other wait, for a socket say, call `release`.
-2. Work runs in a lane, which says how many threads may use the database at once, and how long
-   each waits for an answer. So the history writer never queues behind a crowd, and a database
-   that hangs holds nobody for long. Commands have no lane, and wait as long as it takes.
-3. A process's writers take turns for SQLite. Its backend sees to that, with no help from callers.
+1. No thread holds a connection while it waits. The functions in `threads` see to that. Before any
+   other wait, such as for a socket, call `release`.
+2. Work runs in a pool partition, which limits how many connections that kind of work may hold, and
+   how long it waits for the database. So the history writer never queues behind a flood of calls,
+   and a database that hangs blocks nobody for long. Commands have no partition, and no timeout.
+3. On SQLite, a process's threads write one at a time. The backend sees to that by itself.
 """
 
 import threading
@@ -20,30 +20,33 @@ from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
 from weathermcp.core.deadline import WORK_SECONDS, seconds_left
+from weathermcp.core.limiter import Limiter
 
-# The database is down, hung, locked, read-only or full. Other errors are about one statement.
+# These mean that the database is down, hung, locked, read-only or full. Any other database error
+# concerns only one statement.
 UNAVAILABLE = (db.OperationalError, db.InterfaceError)
 
-LEAST_PATIENCE_SECONDS = 0.3  # Work that has run out of time may still have to clear up.
+MIN_TIMEOUT_SECONDS = 0.3  # Work that is past its deadline may still have to clean up.
 
 
-class Lane(NamedTuple):
-    places: threading.Semaphore | None = None  # How many connections it may hold at once.
-    patience: float = 2.5  # Seconds, for a connection and then for each statement.
-    has_a_caller: bool = False  # So it may go on without the database: see `availability`.
+class PoolPartition(NamedTuple):
+    limiter: Limiter | None = None  # Limits the connections that this work holds at once.
+    timeout: float = 2.5  # Seconds to wait for a connection, and then for each statement.
+    serves_a_call: bool = False  # Such work may go on without the database: see `availability`.
 
 
-# The pool has twelve. Three are left for the lanes that need only one at a time.
-CALLS = Lane(threading.Semaphore(4), has_a_caller=True)
-NEW_KEYS = Lane(threading.Semaphore(2), has_a_caller=True)
-OAUTH_CLIENTS = Lane(NEW_KEYS.places)  # They are strangers too.
-PAGES = Lane(threading.Semaphore(3), patience=WORK_SECONDS)
-PAGES_IN_AN_OUTAGE = Lane(PAGES.places)
-ADMISSION = Lane(has_a_caller=True)
-BOOKKEEPING = Lane()
-TASKS = Lane(patience=WORK_SECONDS)
+# The pool has twelve connections. The limiters share out nine, which leaves three for the
+# partitions that need only one at a time.
+CALLS = PoolPartition(Limiter(4), serves_a_call=True)
+NEW_KEYS = PoolPartition(Limiter(2), serves_a_call=True)  # Looks up keys that are not in memory.
+OAUTH_CLIENTS = PoolPartition(NEW_KEYS.limiter)  # Shared, since neither has been authenticated.
+PAGES = PoolPartition(Limiter(3), timeout=WORK_SECONDS)
+PAGES_IN_AN_OUTAGE = PoolPartition(PAGES.limiter)
+ADMISSION = PoolPartition(serves_a_call=True)
+BOOKKEEPING = PoolPartition()
+TASKS = PoolPartition(timeout=WORK_SECONDS)
 
-current_lane: ContextVar[Lane | None] = ContextVar("lane", default=None)
+current_partition: ContextVar[PoolPartition | None] = ContextVar("partition", default=None)
 
 
 class _Held(threading.local):
@@ -51,7 +54,7 @@ class _Held(threading.local):
         self.connections: dict[str, BaseDatabaseWrapper] = {}
 
 
-# Noted here because Django's own look-up is slow, and a cached call has no connection to find.
+# Each thread's open connections. Django's own look-up is too slow to make on every cached call.
 _held = _Held()
 
 
@@ -74,20 +77,20 @@ def close() -> None:
 
 
 @contextmanager
-def in_lane(lane: Lane) -> Iterator[None]:
-    """For the work in here, and in the threads that it starts."""
-    token = current_lane.set(lane)
+def use_partition(partition: PoolPartition) -> Iterator[None]:
+    """Run the block, and any work that it hands to a `threads.Pool`, in this partition."""
+    token = current_partition.set(partition)
     try:
         yield
     finally:
-        current_lane.reset(token)
+        current_partition.reset(token)
 
 
-def patience() -> float | None:
-    """How many seconds the present work waits for the database, if there is a limit."""
-    if (lane := current_lane.get()) is None:
+def timeout() -> float | None:
+    """Return how many seconds the current work may wait for the database, if there is a limit."""
+    if (partition := current_partition.get()) is None:
         return None
-    return min(lane.patience, seconds_left() + LEAST_PATIENCE_SECONDS)
+    return min(partition.timeout, seconds_left() + MIN_TIMEOUT_SECONDS)
 
 
 def _close(held: BaseDatabaseWrapper) -> None:

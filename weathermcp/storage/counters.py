@@ -1,6 +1,10 @@
-"""Totals per second, minute, hour, day or month (UTC) that every process shares."""
+"""Counters for rate limits and quotas, by UTC second, minute, hour, day or month.
+
+Every process shares them. A counter is one row, which holds only its latest window.
+"""
 
 import calendar
+import ipaddress
 import time
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, cast
@@ -8,11 +12,11 @@ from typing import Literal, NamedTuple, cast
 from weathermcp.storage.models import Counter
 from weathermcp.storage.statements import Statement, execute
 
-Span = Literal["second", "minute", "hour", "day", "month", "ever"]
+Period = Literal["second", "minute", "hour", "day", "month", "ever"]
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400}
 
-# A process whose clock is a little behind adds to the newer window, and cannot reset it. A window
-# that begins further ahead than that came from a wrong clock, and is reset like an old one.
+# How far clocks may differ. A process whose clock is behind by less adds to the newer window, and
+# cannot reset it. A window that starts further ahead came from a wrong clock, and is reset.
 CLOCK_SKEW_SECONDS = 30
 
 _IS_CURRENT = "storage_counter.starts BETWEEN excluded.starts AND %s"
@@ -27,14 +31,21 @@ _ADD = """
 
 class Window(NamedTuple):
     name: str
-    starts: int
+    starts: int  # Unix time.
 
 
-def window(subject: str, period: Span, now: float) -> Window:
+def window(subject: str, period: Period, now: float) -> Window:
     return Window(f"{subject}:{period}", start_of(period, now))
 
 
-def start_of(period: Span, now: float) -> int:
+def address_subject(address: str) -> str:
+    """Return what a limit per address counts by. For IPv6 that is the /64, which one user has."""
+    if ":" not in address or "." in address:
+        return address
+    return str(ipaddress.ip_network((address.partition("%")[0], 64), strict=False))
+
+
+def start_of(period: Period, now: float) -> int:
     if period == "ever":
         return 0
     if period == "month":
@@ -42,25 +53,25 @@ def start_of(period: Span, now: float) -> int:
     return int(now) - int(now) % SECONDS[period]
 
 
-def seconds_left(period: Span, now: float) -> float:
-    """How long until the period's next window begins."""
+def seconds_left(period: Period, now: float) -> float:
+    """Return the time until the period's next window begins."""
     return start_of(period, start_of(period, now) + SECONDS.get(period, 31 * 86_400)) - now
 
 
 def is_open(counted: Window) -> bool:
-    """Whether the window is the current one. An amount for an ended one would count in this."""
-    period = cast(Span, counted.name.rpartition(":")[2])
+    """Return whether the window is current. Adding to an ended one would change its successor."""
+    period = cast(Period, counted.name.rpartition(":")[2])
     return counted.starts == start_of(period, time.time())
 
 
 def add(amounts: Mapping[Window, float]) -> dict[Window, float]:
     """Add to the counters and return their new totals."""
-    totals: dict[str, float] = dict(execute(addition(amounts)))
+    totals: dict[str, float] = dict(execute(add_statement(amounts)))
     return {counted: totals[counted.name] for counted in amounts}
 
 
-def addition(amounts: Mapping[Window, float]) -> Statement:
-    """It returns each counter's name and new total."""
+def add_statement(amounts: Mapping[Window, float]) -> Statement:
+    """Return the SQL that adds to the counters, and selects each one's name and new total."""
     # In sorted order, so that two processes cannot deadlock.
     values = [value for counted in sorted(amounts) for value in (*counted, amounts[counted])]
     sql = _ADD.format(rows=", ".join(["(%s, %s, %s)"] * len(amounts)), is_current=_IS_CURRENT)
@@ -69,7 +80,7 @@ def addition(amounts: Mapping[Window, float]) -> Statement:
 
 
 def latest_credible_time() -> int:
-    """No process whose clock is right has stored a later time than this."""
+    """Return the latest time that a process with a correct clock can have stored."""
     return int(time.time()) + CLOCK_SKEW_SECONDS
 
 

@@ -1,4 +1,4 @@
-"""Django's JSON Lines format for `dumpdata`, with whole times. Its own cuts off microseconds."""
+"""Django's JSON Lines format for `dumpdata`, but keeping the microseconds that Django drops."""
 
 from datetime import datetime
 from typing import Any

@@ -1,4 +1,7 @@
-"""Named claims that hold across processes and machines, or without the database in this one."""
+"""Named locks that expire, shared by every process and machine on the database.
+
+In an outage of the database, a lease that is taken for a call holds only within this process.
+"""
 
 import math
 import time
@@ -13,7 +16,7 @@ from weathermcp.storage import availability
 from weathermcp.storage.counters import latest_credible_time
 from weathermcp.storage.models import Lease, is_demo
 
-LONGEST_CALLS_SECONDS = 15  # Tool calls take the same lease for various times, up to this.
+LONGEST_CALL_SECONDS = 15  # Tool calls take one lease for different lengths of time, up to this.
 
 # The ORM has no upsert with a condition, and would need two statements for every lease.
 _TAKE = """
@@ -21,13 +24,13 @@ _TAKE = """
     ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, expires = excluded.expires
     WHERE storage_lease.expires <= %s OR storage_lease.expires > %s
 """
-_GIVE_BACK = "DELETE FROM storage_lease WHERE name = %s AND holder = %s"
+_RELEASE = "DELETE FROM storage_lease WHERE name = %s AND holder = %s"
 
-_held_here: dict[str, str] = {}  # Holders by name, of leases taken without the database.
+_held_locally: dict[str, str] = {}  # The holders of leases taken without the database, by name.
 
 
 class Hold(NamedTuple):
-    """Holds of equal length sort in the order in which they were taken."""
+    """A lease that someone holds. Those of equal length sort in the order of their taking."""
 
     expires: float
     name: str
@@ -44,21 +47,21 @@ def take(name: str, seconds: float, label: str = "") -> str | None:
 
 @contextmanager
 def holding(name: str, seconds: float, label: str = "") -> Iterator[bool]:
-    """Try once for the lease, yield whether that worked, and give it back afterwards."""
-    holder = availability.either(
-        lambda: take(name, seconds, label), otherwise=lambda: _take_here(name, label)
+    """Try once for the lease, yield whether that worked, and release it afterwards."""
+    holder = availability.with_db_fallback(
+        lambda: take(name, seconds, label), fallback=lambda: _take_locally(name, label)
     )
     try:
         yield holder is not None
     finally:
-        if holder and _held_here.get(name) == holder:
-            del _held_here[name]
-        elif holder:  # A lease that is not given back expires.
-            availability.if_possible(lambda: _give_back(name, holder))
+        if holder and _held_locally.get(name) == holder:
+            del _held_locally[name]
+        elif holder:  # If the release fails, the lease will expire.
+            availability.best_effort(lambda: _release(name, holder))
 
 
 def holds(names: Iterable[str]) -> list[Hold]:
-    """Who has each of these leases, leaving out those that are free."""
+    """Return those of the named leases that someone holds."""
     asked = {in_this_mode(name): name for name in names}
 
     def stored() -> list[Hold]:
@@ -67,34 +70,35 @@ def holds(names: Iterable[str]) -> list[Hold]:
         )
         return [Hold(row.expires, asked[row.name], row.holder) for row in rows]
 
-    return availability.either(
+    return availability.with_db_fallback(
         stored,
-        otherwise=lambda: [
+        fallback=lambda: [
             Hold(math.inf, name, holder)
             for name in asked.values()
-            if (holder := _held_here.get(name))
+            if (holder := _held_locally.get(name))
         ],
     )
 
 
-def _take_here(name: str, label: str) -> str | None:
+def _take_locally(name: str, label: str) -> str | None:
     holder = _new_holder(label)
-    return holder if _held_here.setdefault(name, holder) == holder else None
+    return holder if _held_locally.setdefault(name, holder) == holder else None
 
 
 def _new_holder(label: str) -> str:
     return label + uuid.uuid4().hex[len(label) :]
 
 
-def _give_back(name: str, holder: str) -> None:
+def _release(name: str, holder: str) -> None:
     with connection.cursor() as cursor:
-        cursor.execute(_GIVE_BACK, [in_this_mode(name), holder])
+        cursor.execute(_RELEASE, [in_this_mode(name), holder])
 
 
 def _latest(seconds: float) -> float:
-    """A lease that lasts beyond this was taken by a wrong clock."""
-    return latest_credible_time() + max(seconds, LONGEST_CALLS_SECONDS)
+    """Return the latest credible expiry. A lease with a later one was taken by a wrong clock."""
+    return latest_credible_time() + max(seconds, LONGEST_CALL_SECONDS)
 
 
 def in_this_mode(name: str) -> str:
+    """Prefix a name in demo mode, so that a demo and a real server can share a database."""
     return f"demo:{name}" if is_demo() else name

@@ -1,6 +1,6 @@
-"""Memory tiers: what a process remembers of a table, up to a number of bytes.
+"""Memory tiers: each process's LRU caches of database rows, bounded in bytes.
 
-After changing a row, call its tier's `invalidate`. Every process then empties that one tier.
+After changing a row, call its tier's `invalidate`. Every process then empties that tier.
 """
 
 import math
@@ -12,23 +12,20 @@ from typing import Any, Generic, TypeVar
 from cachetools import LRUCache
 from django.db import OperationalError, transaction
 
+from weathermcp.core import process_state
 from weathermcp.storage import availability, connections, counters
-from weathermcp.storage.failures import NO_ANSWER
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 SYNC_SECONDS = 1.0
-ENTRY_BYTES = 450  # What a short key, a tuple around the value and the tier's index take.
-
-# Counts every invalidation. It is the only counter that a node of version 1.0 reads and adds to.
-_ALL_TIERS = counters.window("memory-revision", "ever", 0)
+ENTRY_BYTES = 450  # The overhead of an entry: a short key, a tuple and the LRU index.
 
 
-class Memory(Generic[K, V]):
+class MemoryTier(Generic[K, V]):
     def __init__(self, name: str, *, megabytes: float, size_of: Callable[[V], int]) -> None:
         self.revision = counters.window(f"memory-revision:{name}", "ever", 0)
-        self._most_bytes = int(megabytes * 1_000_000)
+        self._max_bytes = int(megabytes * 1_000_000)
         self._size_of: Callable[[V], int] = lambda value: size_of(value) + ENTRY_BYTES
         self._lock = threading.Lock()
         self.clear()
@@ -40,10 +37,10 @@ class Memory(Generic[K, V]):
 
     def load(self, key: K, loader: Callable[[], V | None]) -> V | None:
         """Run the loader and remember what it gives, unless that is None or would never fit."""
-        # What was read before a `clear` goes into the discarded entries, and not the new ones.
+        # If `clear` runs during the load, the value may be stale. It then goes into the old cache.
         entries = self._entries
         value = loader()
-        if value is not None and self._size_of(value) <= self._most_bytes:
+        if value is not None and self._size_of(value) <= self._max_bytes:
             with self._lock:
                 entries[key] = value
         return value
@@ -52,45 +49,45 @@ class Memory(Generic[K, V]):
         self.load(key, lambda: value)
 
     def clear(self) -> None:
-        self._entries: LRUCache[K, V] = LRUCache(self._most_bytes, self._size_of)
+        self._entries: LRUCache[K, V] = LRUCache(self._max_bytes, self._size_of)
 
     def invalidate(self) -> None:
-        counters.add({self.revision: 1, _ALL_TIERS: 1})
+        counters.add({self.revision: 1})
         transaction.on_commit(self.clear)
 
 
-_tiers: list[Memory[Any, Any]] = []
+_tiers: list[MemoryTier[Any, Any]] = []
 _sync_lock = threading.Lock()
 _synced_at = -math.inf
-_failure: tuple[float, str] | None = None  # When the last look failed, and why.
+_failure: tuple[float, Exception] | None = None  # When the last poll failed, and why.
 _revisions: dict[counters.Window, float] = {}
 
 
 def sync() -> None:
-    """Before a call: notice another process's `invalidate`, or raise if no call may be served."""
+    """Before a call, apply other processes' invalidations. Raise if no call may be served."""
     if _is_due() or not availability.is_up():
-        with connections.in_lane(connections.ADMISSION):
-            availability.either(look_for_changes, otherwise=lambda: None)
+        with connections.use_partition(connections.ADMISSION):
+            availability.with_db_fallback(poll_invalidations, fallback=lambda: None)
 
 
-def look_for_changes() -> None:
-    """It makes one query, at most once a second."""
+def poll_invalidations() -> None:
+    """Empty the tiers that any process has invalidated. It queries at most once a second."""
     global _synced_at, _failure
     if not _is_due():
         return
     asked_at = time.monotonic()
-    # Other threads wait for the answer: what they remember may hold a revoked key.
-    if not _sync_lock.acquire(timeout=connections.patience() or -1):
-        raise OperationalError(NO_ANSWER)
+    # Other threads wait for the poll, since until then a tier may hold a revoked key.
+    if not _sync_lock.acquire(timeout=connections.timeout() or -1):
+        raise availability.DatabaseFailure(availability.NO_ANSWER)
     try:
-        if _failure and _failure[0] > asked_at:  # Waiting a second time would help nobody.
-            raise OperationalError(_failure[1])
+        if _failure and _failure[0] > asked_at:  # The poll that this thread waited for has failed.
+            raise OperationalError(str(_failure[1])) from _failure[1]
         if _is_due():
             _clear_changed_tiers()
             _synced_at = time.monotonic()
-            availability.note_revocations_seen()
+            availability.report_revocations_checked()
     except connections.UNAVAILABLE as error:
-        _failure = (time.monotonic(), str(error))
+        _failure = (time.monotonic(), error)
         raise
     finally:
         _sync_lock.release()
@@ -98,11 +95,12 @@ def look_for_changes() -> None:
 
 def invalidate_all() -> None:
     """Empty every tier of every process."""
-    counters.add({tier.revision: 1 for tier in _tiers} | {_ALL_TIERS: len(_tiers)})
-    transaction.on_commit(forget)
+    counters.add({tier.revision: 1 for tier in _tiers})
+    transaction.on_commit(clear_all)
 
 
-def forget() -> None:
+@process_state.on_reset
+def clear_all() -> None:
     """Empty every tier of this process, as a restart would."""
     for tier in _tiers:
         tier.clear()
@@ -113,12 +111,8 @@ def _is_due() -> bool:
 
 
 def _clear_changed_tiers() -> None:
-    latest = counters.read([_ALL_TIERS, *(tier.revision for tier in _tiers)])
-    changes = {revision: latest[revision] - _revisions.get(revision, 0) for revision in latest}
-    _revisions.update(latest)
-    # A change that no tier accounts for came from another version, and could concern any of them.
-    if changes.pop(_ALL_TIERS) != sum(changes.values()):
-        forget()
+    latest = counters.read(tier.revision for tier in _tiers)
     for tier in _tiers:
-        if changes[tier.revision]:
+        if latest[tier.revision] != _revisions.get(tier.revision, 0):
             tier.clear()
+    _revisions.update(latest)

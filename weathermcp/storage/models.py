@@ -6,7 +6,7 @@ from django.db import models
 
 M = TypeVar("M", bound=models.Model)
 
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # What a database would refuse in a text.
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # Characters that a database refuses in text.
 
 
 def is_demo() -> bool:
@@ -15,12 +15,12 @@ def is_demo() -> bool:
 
 class ModeManager(models.Manager[M]):
     def in_this_mode(self) -> models.QuerySet[M]:
-        """A demo sees only simulated rows, and a real server never sees one."""
+        """Return only the simulated rows in demo mode, and only the real ones otherwise."""
         return self.filter(simulated=is_demo())
 
 
 class DemoFlagged(models.Model):
-    """Base of everything that `--demo` can store."""
+    """The base of every model whose rows `--demo` keeps apart from the real ones."""
 
     simulated = models.BooleanField(default=is_demo, editable=False)
 
@@ -31,7 +31,7 @@ class DemoFlagged(models.Model):
 
 
 class Lease(models.Model):
-    """A claim that ends by itself, so a killed process blocks nobody for long."""
+    """A lock that expires, so that a killed process blocks nobody for long."""
 
     name = models.CharField(max_length=200, primary_key=True)
     holder = models.CharField(max_length=32)

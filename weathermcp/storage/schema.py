@@ -26,8 +26,9 @@ def startup_lock() -> Iterator[None]:
         return
     import psycopg  # Slow to import, and SQLite can do without.
 
-    # On a connection of its own, since migrations commit. The lock is a transaction's: PgBouncer
-    # would keep a session's after we had gone. And a process that waits for it holds nothing.
+    # The lock needs its own connection, since migrations commit. It is a transaction-level lock,
+    # because PgBouncer would keep a session-level one after we disconnect. Waiting processes poll,
+    # so that they hold no transaction open.
     with connection.wrap_database_errors:
         direct = psycopg.connect(**connection.get_connection_params())
     with closing(direct):
@@ -45,7 +46,8 @@ def has_pending_migrations() -> bool:
 
 
 def prepare() -> None:
-    # So that `keys revoke` needs one connection, and waits for no other process.
+    """Run the migrations, unless they have already run to their end."""
+    # Checking before the lock lets `keys revoke` run on one connection, and wait for no process.
     if connection.vendor == "postgresql" and _is_prepared():
         return
     with startup_lock():

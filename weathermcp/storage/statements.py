@@ -1,4 +1,4 @@
-"""SQL as values, so that several writes can share one trip to the database."""
+"""Raw SQL statements as values, so that several writes can share one round trip."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,11 +11,11 @@ Rows = list[tuple[Any, ...]]
 
 class Statement(NamedTuple):
     sql: str
-    runs: Sequence[Sequence[Any]]  # The parameters of each time that it runs, which may be never.
+    runs: Sequence[Sequence[Any]]  # The parameters for each run. With none, it does not run.
 
 
 def execute(statement: Statement) -> Rows:
-    """Only a statement that runs once can return rows."""
+    """Run the statement. It can return rows only if it has exactly one run."""
     with connection.cursor() as cursor:
         if len(statement.runs) == 1:
             cursor.execute(statement.sql, statement.runs[0])
@@ -26,12 +26,12 @@ def execute(statement: Statement) -> Rows:
 
 
 def commit(statements: Sequence[Statement]) -> Rows:
-    """Run them as one transaction. Only the last may return rows."""
+    """Run the statements as one transaction. Only the last may return rows."""
     if connection.vendor == "sqlite":
         with transaction.atomic():
             return [row for statement in statements for row in execute(statement)]
-    # PostgreSQL makes one transaction of one message. After each further trip, a busy process
-    # would keep this thread waiting for the interpreter while the database stood idle.
+    # PostgreSQL runs one message as one transaction. Separate round trips would be slow in a busy
+    # process, because after each one this thread would have to wait for the GIL.
     runs = [(statement.sql, params) for statement in statements for params in statement.runs]
     with connection.cursor() as cursor:
         cursor.execute(";".join(sql for sql, _ in runs), [v for _, params in runs for v in params])

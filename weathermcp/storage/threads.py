@@ -1,16 +1,17 @@
-"""Starts threads and waits for them, keeping the rules in `connections`.
+"""Starts threads and waits for them. All the service's threads that use the database start here.
 
-Work that is handed to another thread keeps its deadline and its log context, and gives its
-database connection back when it ends.
+Every function that waits first gives its database connection back to the pool, and every thread
+closes its connections when its work ends.
 """
 
 import contextvars
 import queue
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import ParamSpec, TypeVar
+from contextlib import suppress
+from typing import Generic, ParamSpec, TypeVar
 
 import structlog
 
@@ -20,19 +21,22 @@ P = ParamSpec("P")
 S = TypeVar("S")
 T = TypeVar("T")
 
-AFTER_AN_ERROR_SECONDS = 1.0
+RETRY_SECONDS = 1.0
+MAX_WAITING = 2000  # Commits. It exceeds the thread count, so only a stuck commit reaches it.
 
 log = structlog.get_logger()
 
 
 class Pool(ThreadPoolExecutor):
+    """A thread pool whose work keeps the submitter's deadline, partition and log context."""
+
     def submit(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         context = contextvars.copy_context()
         return super().submit(context.run, _run_then_close, lambda: work(*args, **kwargs))
 
 
 class Loop:
-    """A background thread that repeats one step for good, whatever becomes of a step."""
+    """A background thread that repeats one step for ever. If a step fails, it logs and goes on."""
 
     def __init__(self, name: str, step: Callable[[], object]) -> None:
         self._name, self._step = name, step
@@ -56,12 +60,67 @@ class Loop:
             except Exception:
                 log.exception("unexpected error", thread=self._name)
                 close()
-                time.sleep(AFTER_AN_ERROR_SECONDS)
+                time.sleep(RETRY_SECONDS)
 
 
-def start(name: str, work: Callable[[], object]) -> threading.Thread:
-    """Run background work that has no deadline, and that does not keep the process alive."""
-    thread = threading.Thread(target=_run_then_close, args=[work], name=name, daemon=True)
+class _Job(Generic[T]):
+    __slots__ = ("is_cancelled", "items", "result")
+
+    def __init__(self, items: Sequence[T]) -> None:
+        self.items = items
+        self.is_cancelled = False
+        self.result: queue.SimpleQueue[bool] = queue.SimpleQueue()  # Far lighter than a Future.
+
+
+class GroupCommit(Generic[T]):
+    """Many threads hand their items to one thread, which commits all the waiting items together.
+
+    `commit` returns the items that it could not commit.
+    """
+
+    def __init__(self, name: str, commit: Callable[[list[T]], Iterable[T]]) -> None:
+        self._commit = commit
+        self._jobs: queue.SimpleQueue[_Job[T]] = queue.SimpleQueue()
+        self._thread = Loop(name, self._commit_all_waiting)
+
+    def submit(self, items: Sequence[T], seconds: float) -> bool:
+        """Return whether the items were committed in time.
+
+        After a timeout, items whose commit had already begun may still be committed.
+        """
+        self._thread.keep_running()
+        if self._jobs.qsize() >= MAX_WAITING:
+            return False
+        self._jobs.put(job := _Job(items))
+        try:
+            return next_from(job.result, seconds)
+        except queue.Empty:
+            job.is_cancelled = True
+            return False
+
+    def _commit_all_waiting(self) -> None:
+        jobs = [next_from(self._jobs, None)]
+        with suppress(queue.Empty):
+            while True:
+                jobs.append(self._jobs.get_nowait())
+        failed = items = [item for job in jobs if not job.is_cancelled for item in job.items]
+        try:
+            failed = list(self._commit(items)) if items else []
+        finally:
+            failed_ids = set(map(id, failed))
+            for job in jobs:
+                job.result.put(not job.is_cancelled and failed_ids.isdisjoint(map(id, job.items)))
+
+
+def start(name: str, work: Callable[[], object], *, keep_context: bool = False) -> threading.Thread:
+    """Run work on a background thread, which does not keep the process alive.
+
+    With `keep_context`, the work has this thread's deadline, partition, tenant and log context.
+    """
+    context = contextvars.copy_context() if keep_context else contextvars.Context()
+    thread = threading.Thread(
+        target=context.run, args=[_run_then_close, work], name=name, daemon=True
+    )
     thread.start()
     return thread
 
@@ -74,13 +133,13 @@ def run_all(work: Callable[[S], T], items: Sequence[S], *, at_once: int = 0) -> 
 
 
 def result_of(future: Future[T], seconds: float) -> T:
-    """Raises TimeoutError when it takes longer than that."""
+    """Wait for the future's result, or raise TimeoutError."""
     release()
     return future.result(seconds)
 
 
 def next_from(items: queue.SimpleQueue[T], seconds: float | None) -> T:
-    """Raises queue.Empty when nothing comes in that time."""
+    """Wait for the queue's next item, or raise queue.Empty."""
     release()
     return items.get(timeout=seconds)
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from weathermcp.storage import counters, leases
 from weathermcp.storage.connections import UNAVAILABLE
-from weathermcp.storage.counters import Span, Window
+from weathermcp.storage.counters import Period, Window
 from weathermcp.upstream import shares, spending
 from weathermcp.upstream.errors import Busy, ShareSpent, Throttled
 from weathermcp.upstream.services import Quota, quotas
 
-PAUSABLE: tuple[Span, ...] = ("minute", "hour", "day")
+PAUSABLE: tuple[Period, ...] = ("minute", "hour", "day")
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ def spend(
     _note_cost(weight)
     cost = weight * spending.caution()
 
-    def over(windows: dict[Span, Window], share: float, unpaid: float = 0) -> list[Span]:
+    def over(windows: dict[Period, Window], share: float, unpaid: float = 0) -> list[Period]:
         limits = {period: quota.limits[period] * share for period in windows}
         return [each for each in windows if 0 < limits[each] < totals[windows[each]] + unpaid]
 
-    def refusal(kind: type[Busy], reason: str, periods: list[Span]) -> Busy:
+    def refusal(kind: type[Busy], reason: str, periods: list[Period]) -> Busy:
         period = max(periods, key=lambda each: counters.seconds_left(each, now))
         return kind(reason.format(period), retry=True, wait=counters.seconds_left(period, now))
 
@@ -87,13 +87,13 @@ def refund(charged: list[Window], weight: float) -> None:
         spending.add(dict.fromkeys(still_open, -weight))
 
 
-def pause(quota: Quota, period: Span) -> None:
+def pause(quota: Quota, period: Period) -> None:
     """Stop all calls until the period ends, because the service has said so."""
     with suppress(*UNAVAILABLE):
         spending.add({_pauses(quota, time.time())[period]: 1})
 
 
-def used(quota: Quota) -> dict[Span, float]:
+def used(quota: Quota) -> dict[Period, float]:
     windows = _windows(quota, time.time())
     totals = counters.read(windows.values())
     return {period: totals[window] for period, window in windows.items()}
@@ -105,7 +105,7 @@ def look_at_the_totals() -> None:
     spending.look_at(window for windows in all_windows for window in windows.values())
 
 
-def _kind_of(used_up: list[Span]) -> type[Busy]:
+def _kind_of(used_up: list[Period]) -> type[Busy]:
     """A minute's limit is soon over, so health does not show it."""
     return Busy if set(used_up) <= {"second", "minute"} else Throttled
 
@@ -115,17 +115,17 @@ def _note_cost(weight: float) -> None:
         claimant.note_cost(weight)
 
 
-def _windows(quota: Quota, now: float) -> dict[Span, Window]:
+def _windows(quota: Quota, now: float) -> dict[Period, Window]:
     subject = leases.in_this_mode(f"quota:{quota.name}")
     return {period: counters.window(subject, period, now) for period in quota.limits}
 
 
-def _share_windows(quota: Quota, claimant: str, now: float) -> dict[Span, Window]:
+def _share_windows(quota: Quota, claimant: str, now: float) -> dict[Period, Window]:
     subject = leases.in_this_mode(f"share:{quota.name}:{claimant}")
     limited = (period for period, limit in quota.limits.items() if limit)
     return {period: counters.window(subject, period, now) for period in limited}
 
 
-def _pauses(quota: Quota, now: float) -> dict[Span, Window]:
+def _pauses(quota: Quota, now: float) -> dict[Period, Window]:
     subject = leases.in_this_mode(f"pause:{quota.name}")
     return {period: counters.window(subject, period, now) for period in PAUSABLE}

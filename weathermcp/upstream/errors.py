@@ -4,7 +4,7 @@ import math
 import time
 from datetime import UTC, datetime
 
-from weathermcp.storage.counters import Span, seconds_left
+from weathermcp.storage.counters import Period, seconds_left
 
 NOT_IN_PLAN = "this server's plan does not include that service"
 
@@ -35,7 +35,7 @@ class Unresponsive(Outage):
 class QuotaSpent(Outage):
     """The service wants no calls from any of our processes until this minute, hour or day ends."""
 
-    def __init__(self, period: Span) -> None:
+    def __init__(self, period: Period) -> None:
         super().__init__(
             f"its quota for the {period} is used up", wait=seconds_left(period, time.time())
         )

@@ -37,7 +37,7 @@ def note(service: Service, failure: str, seconds: float) -> None:
 def is_failing(service: Service) -> bool:
     """By the latest that any process has seen of it, or of its part."""
     failures = _failures().filter(service__in=[service.name, service.name + service.part])
-    return availability.either(failures.exists, otherwise=lambda: False)
+    return availability.with_db_fallback(failures.exists, fallback=lambda: False)
 
 
 def failing_parts(service: Service) -> dict[str, str]:
@@ -68,7 +68,7 @@ def _note(name: str, service: Service, failure: str, seconds: float) -> None:
     if was_failing != bool(failure) or time.monotonic() - stored_at >= STORE_EVERY_SECONDS:
         _last_stored[name] = (time.monotonic(), bool(failure))
         # Bookkeeping must not lose the reply of a call that has already changed something.
-        availability.if_possible(lambda: _store(name, service, failure, seconds))
+        availability.best_effort(lambda: _store(name, service, failure, seconds))
 
 
 def _store(name: str, service: Service, failure: str, seconds: float) -> None:

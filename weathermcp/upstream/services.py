@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.conf import settings
 
 from weathermcp.protocol.registry import Registry
-from weathermcp.storage.counters import Span
+from weathermcp.storage.counters import Period
 from weathermcp.storage.models import is_demo
 
 
@@ -16,7 +16,7 @@ class Quota:
 
     name: str
     title: str
-    limits: Mapping[Span, int]
+    limits: Mapping[Period, int]
     in_flight: int = 0  # How many calls all processes may have sent at once.
     running: int = 1  # How many of those the provider works on. The rest wait there.
     goes_first: str = ""  # The name of a service for which one of the calls in flight is kept.

@@ -21,7 +21,9 @@ _lock = threading.Lock()
 
 def add(amounts: Mapping[Window, float]) -> dict[Window, float]:
     """Return the new totals."""
-    return availability.either(lambda: _add_shared(amounts), otherwise=lambda: _add_here(amounts))
+    return availability.with_db_fallback(
+        lambda: _add_shared(amounts), fallback=lambda: _add_here(amounts)
+    )
 
 
 def caution() -> int:

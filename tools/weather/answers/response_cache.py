@@ -8,7 +8,7 @@ from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.location import Location
 from weathermcp.family import Answer, Arguments
 from weathermcp.family.datasets import Served
-from weathermcp.family.storage import Memory
+from weathermcp.family.storage import MemoryTier
 from weathermcp.protocol.schemas import meta_bytes, structured_bytes
 
 A = TypeVar("A", bound=Answer)
@@ -21,7 +21,7 @@ def _size_of(cached: Any) -> int:
     return 1000 if cached is _ASKED_ONCE else 7 * (structured_bytes(cached) + meta_bytes(cached))
 
 
-_answers: Memory[Hashable, Any] = Memory("answers", megabytes=3, size_of=_size_of)
+_answers: MemoryTier[Hashable, Any] = MemoryTier("answers", megabytes=3, size_of=_size_of)
 
 
 def get_or_build(

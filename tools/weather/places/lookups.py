@@ -68,7 +68,7 @@ def write(found: Mapping[Asked, SearchResult], fresh_until: float) -> None:
             unique_fields=["digest", "simulated"],
             update_fields=["findings", "fresh_until"],
         ),
-        otherwise=list,
+        fallback=list,
     )
 
 
@@ -87,7 +87,7 @@ def digest(asked: Asked, rules: int | None = None) -> str:
 def _read(digest: str) -> Kept | None:
     rows = Lookup.objects.filter(digest=digest, simulated=is_demo())
     found = rows.values_list("findings", "fresh_until")
-    for stored, fresh_until in with_db_fallback(lambda: list(found), otherwise=lambda: []):
+    for stored, fresh_until in with_db_fallback(lambda: list(found), fallback=lambda: []):
         with suppress(ValueError):  # A row that cannot be read counts as missing.
             return Kept(SearchResult.model_validate_json(stored), fresh_until.timestamp())
     return None

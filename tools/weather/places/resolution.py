@@ -16,7 +16,7 @@ from tools.weather.places.results import Match, NamedArea, Remark, SearchResult,
 from tools.weather.places.search import Search
 from tools.weather.sources.photon import client as photon
 from weathermcp.family.datasets import ReadThrough
-from weathermcp.family.storage import Memory, with_db_fallback
+from weathermcp.family.storage import MemoryTier, with_db_fallback
 from weathermcp.family.upstream import ShareSpent, UpstreamError, when_to_try_again
 
 FOUND_SECONDS = 30 * 86_400
@@ -46,7 +46,7 @@ class _OnlyForThisKey(ShareSpent):
 
 # SearchResult as JSON, which takes a fifth of the room, and the time until which they are fresh.
 # The key is the name, its language, and whether they are only its shortlist.
-_in_memory: Memory[tuple[str, str, bool], tuple[bytes, float]] = Memory(
+_in_memory: MemoryTier[tuple[str, str, bool], tuple[bytes, float]] = MemoryTier(
     "names", megabytes=11, size_of=lambda remembered: len(remembered[0])
 )
 
@@ -188,5 +188,5 @@ def _by_id(search: Search, source: str, code: str) -> SearchResult:
 
 def _stored(identifier: str) -> Location | None:
     rows = Place.objects.in_this_mode().filter(identifier=identifier)
-    row = with_db_fallback(rows.first, otherwise=lambda: None)
+    row = with_db_fallback(rows.first, fallback=lambda: None)
     return row.location if row else None

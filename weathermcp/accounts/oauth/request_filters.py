@@ -17,8 +17,8 @@ from django.core.handlers.wsgi import WSGIRequest
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.utils.cache import add_never_cache_headers
 
-from weathermcp.core.addresses import subscriber_of
 from weathermcp.storage import connections, counters
+from weathermcp.storage.counters import address_subject
 
 MAX_BODY_BYTES = 16 * 1024
 COUNTER_PREFIX = "oauth-requests:"
@@ -46,7 +46,7 @@ def public_endpoint(
         @wraps(view)
         def guarded(request: HttpRequest) -> HttpResponse:
             try:
-                with connections.in_lane(connections.OAUTH_CLIENTS):
+                with connections.use_partition(connections.OAUTH_CLIENTS):
                     _check_rate_limit(request, view.__name__, per_minute)
                     response = view(request, _read_body(request))
             except OAuthError as refusal:
@@ -63,7 +63,7 @@ def public_endpoint(
 
 
 def _check_rate_limit(request: HttpRequest, route: str, limit: int) -> None:
-    now, source = time.time(), subscriber_of(request.META.get("REMOTE_ADDR", ""))
+    now, source = time.time(), address_subject(request.META.get("REMOTE_ADDR", ""))
     window = counters.window(f"{COUNTER_PREFIX}{route}:{source}", "minute", now)
     # The counter is read first, so that a flood writes nothing once it is over the limit.
     if counters.read([window])[window] >= limit or counters.add({window: 1})[window] > limit:

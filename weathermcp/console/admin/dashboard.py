@@ -17,7 +17,7 @@ from weathermcp.history.selection import ERRORS, REFUSALS
 from weathermcp.history.usage import Dimension, Figures, Ranked, RecentSpans
 from weathermcp.keys import snippets
 from weathermcp.keys.models import ApiKey
-from weathermcp.storage.counters import Span
+from weathermcp.storage.counters import Period
 from weathermcp.upstream import budget, services
 
 MIN_KEY_LENGTH = 20
@@ -28,7 +28,7 @@ PERCENTILES = {50: "good", 95: "accent", 99: "warn"}
 
 
 class Range(NamedTuple):
-    span: Span
+    span: Period
     length: int
     label_format: str
 

@@ -23,7 +23,7 @@ from weathermcp.history.models import Record
 from weathermcp.history.selection import LAST_HOURS, BadFilter, Counted, Selection
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol.tools import TOOLS
-from weathermcp.storage import paging, planning
+from weathermcp.storage import paging
 
 PAGE = 50
 MAX_COUNTED = 1000  # Counting a million records would take longer than all the rest of the page.
@@ -147,7 +147,7 @@ def _length(chosen: Selection, counted: Counted | None) -> int | None:
             return with_records
     first = chosen.records().values("pk")[: MAX_COUNTED + 1]
     is_short = counted and counted.requests <= MAX_COUNTED
-    found = list(first) if is_short else planning.fetch_if_quick(first)
+    found = list(first) if is_short else paging.fetch_if_quick(first)
     return None if found is None or len(found) > MAX_COUNTED else len(found)
 
 

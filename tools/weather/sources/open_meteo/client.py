@@ -14,6 +14,7 @@ from weathermcp.family.upstream import (
     WORK_SECONDS,
     NotInPlan,
     Outage,
+    Period,
     Priority,
     Quota,
     QuotaSpent,
@@ -21,7 +22,6 @@ from weathermcp.family.upstream import (
     Reply,
     Request,
     Service,
-    Span,
     call_service,
     ensure_success,
 )
@@ -31,16 +31,16 @@ T = TypeVar("T")
 PROVIDER = "open-meteo"
 CREDIT = "Open-Meteo.com, GeoNames, CC BY 4.0, adapted"
 
-FREE_LIMITS: dict[Span, int] = {"minute": 600, "hour": 5000, "day": 10_000, "month": 300_000}
+FREE_LIMITS: dict[Period, int] = {"minute": 600, "hour": 5000, "day": 10_000, "month": 300_000}
 # Paid plans have no limit per minute or hour, and their other limits vary. Calls are only counted.
-PAID_LIMITS: dict[Span, int] = {"day": 0, "month": 0}
+PAID_LIMITS: dict[Period, int] = {"day": 0, "month": 0}
 # For a free IP address, Open-Meteo runs one request and queues four. We use four of those five
 # slots, since a request that timed out may still hold one. For a paid key it runs two or more, and
 # queues 250.
 FREE_IN_FLIGHT, FREE_RUNNING = 4, 1
 PAID_IN_FLIGHT, PAID_RUNNING = 16, 2
 
-_SPENT: dict[str, Span] = {"Minutely": "minute", "Hourly": "hour", "Daily": "day"}
+_SPENT: dict[str, Period] = {"Minutely": "minute", "Hourly": "hour", "Daily": "day"}
 _WRONG_KEY = "The supplied API key"
 
 

@@ -17,7 +17,7 @@ from weathermcp.health.models import Status
 from weathermcp.history import spool
 from weathermcp.runtime import first_start
 from weathermcp.simulation.host import demo_mode
-from weathermcp.storage import failures, schema
+from weathermcp.storage import availability, schema
 from weathermcp.upstream.services import SERVICES
 
 MAX_NAMES = 5
@@ -59,7 +59,7 @@ def findings() -> Iterator[Finding]:
     try:
         schema.prepare()
     except db.Error as error:
-        yield Finding("FAIL", "Database", failures.explain(error))
+        yield Finding("FAIL", "Database", availability.explain(error))
         yield Finding("warn", "Upstreams", "Not checked: their budget is kept in the database.")
         return
     if (database := checks.database()).is_failing:

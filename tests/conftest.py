@@ -35,7 +35,6 @@ from weathermcp.history import recording, spool
 from weathermcp.keys import authentication, issuing, limits
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage.models import Counter
-from weathermcp.upstream import breaker, evidence, spending
 from weathermcp.wsgi import application
 
 # What `migrate` fills, and no test changes.
@@ -161,10 +160,9 @@ def forget_process_state():
     process_state.reset()
     limits._read_at = spool._unwritable_until = 0
     for remembered in (
-        *(breaker._states, spending._last_seen, spending._owed, limits._usage),
+        *(limits._usage,),
         *(limits._latest_here, limits._stamped_at, limits._latest_anywhere),
         background._failed_at,
-        *(evidence._last_stored,),
         *(authentication._loaders, recording._stored, spool._pending_counts),
     ):
         remembered.clear()

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.harness.seeded import seeded
 from tools.weather.sources.simulated_weather import Hour
-from weathermcp.upstream import breaker
+from weathermcp.upstream import service_status
 
 pytestmark = pytest.mark.once
 
@@ -231,7 +231,7 @@ def test_both_providers_give_the_same_meaning_to_the_same_weather(
     upstreams.state["sky"] = weather
     answers = {}
     for fault in (None, "html"):
-        breaker._states.clear()
+        service_status._breakers.clear()
         upstreams["open_meteo_forecast"].fault = fault
         # At sea, where a zone depends on the longitude alone.
         answer = mcp.answer(

@@ -19,7 +19,7 @@ from weathermcp.datasets import background
 from weathermcp.datasets.models import StoredData
 from weathermcp.simulation.host import Response
 from weathermcp.storage import memory
-from weathermcp.upstream import breaker
+from weathermcp.upstream import service_status
 
 pytestmark = pytest.mark.once
 
@@ -89,7 +89,7 @@ def forget_warnings():
     finish_background_fetches()
     StoredData.objects.filter(dataset__in=[catalogue.ALERTS.name, catalogue.FEEDS.name]).delete()
     memory.clear_all()
-    breaker.close_all()
+    service_status.close_breakers()
     background._failed_at.clear()
 
 

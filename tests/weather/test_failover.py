@@ -10,7 +10,7 @@ from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import simulator as simulated
 from weathermcp.datasets.models import StoredData
 from weathermcp.storage import memory
-from weathermcp.upstream import breaker, budget
+from weathermcp.upstream import budget, service_status
 
 # The simulated MET Norway's last period, fetched at 10:40 on the 25th, ends here.
 SEAM = "Sunday 3 January 06:00"
@@ -134,7 +134,7 @@ def test_a_rejected_place_harms_no_other_in_its_batch(mcp, primary, reason):
     assert any(
         "41" in (asked := call.query["latitude"].split(",")) and asked[1:] for call in primary.calls
     )
-    assert breaker._states["open_meteo_forecast"].failures == 0
+    assert service_status._breakers["open_meteo_forecast"].failures == 0
 
 
 @pytest.mark.parametrize("reason", ["Invalid timezone", "A reason that we have never seen"])

@@ -12,7 +12,7 @@ from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import simulator as simulated
 from weathermcp.health.models import Incident
 from weathermcp.storage.models import Lease
-from weathermcp.upstream import shares
+from weathermcp.upstream import budget
 from weathermcp.upstream.models import Observation
 
 OUR_QUEUE = "this server's other calls to it"
@@ -77,7 +77,7 @@ def test_histories_that_time_out_in_our_queue_are_not_blamed_on_the_archive(
     upstreams.enforce_limits, settings.OPEN_METEO_API_KEY = True, paid_key
     gate = hold("archive")
     results = pool.map(history, [mcp] * 4, range(4))
-    wait_until(lambda: shares._waiting.total() == 4)
+    wait_until(lambda: budget.waiting_calls.in_use == 4)
     time.sleep(0.7)
     gate.release()  # The second then begins late, and the last two never do.
     texts = [result["content"][0]["text"] for result in results]
@@ -106,7 +106,9 @@ def test_an_archive_that_hangs_is_blamed_once_it_has_had_its_whole_time(
 def test_other_calls_leave_room_for_a_forecast(mcp, upstreams, pool, hold, service, tool):
     gate = hold(service)
     calls = [pool.submit(mcp.answer, tool, city=f"54,{number}") for number in range(4)]
-    wait_until(lambda: shares._waiting.total() == 4 and upstreams[f"open_meteo_{service}"].calls)
+    wait_until(
+        lambda: budget.waiting_calls.in_use == 4 and upstreams[f"open_meteo_{service}"].calls
+    )
     assert forecasts_provider(mcp, "20,20") == "open-meteo"
     assert not any(call.done() for call in calls)
     gate.release(4)
@@ -148,6 +150,6 @@ def test_a_key_has_one_history_next_in_line_however_many_it_asks_for(
     calls = [pool.submit(history, mcp, number) for number in range(5)]
     calls.append(pool.submit(history, Client(http, make_key()), 9))
     next_in_line = Lease.objects.filter(name__startswith="next:")
-    wait_until(lambda: shares._waiting.total() == 6 and next_in_line.count() == 2)
+    wait_until(lambda: budget.waiting_calls.in_use == 6 and next_in_line.count() == 2)
     gate.release(6)
     assert not any(call.result()["isError"] for call in calls)

@@ -13,7 +13,7 @@ from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import simulator as simulated
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import availability, counters
-from weathermcp.upstream import budget, shares
+from weathermcp.upstream import budget
 
 
 @pytest.fixture
@@ -95,7 +95,7 @@ def test_a_key_does_not_get_the_refusal_of_one_that_asked_just_before(
     def once_both_wait(*arguments):
         if not is_leading.is_set():
             is_leading.set()
-            wait_until(lambda: len(shares._waiting) == 2)
+            wait_until(lambda: len(budget.waiting_calls._held) == 2)
             time.sleep(0.1)
         return spend(*arguments)
 
@@ -112,7 +112,7 @@ def test_a_key_with_company_has_half_of_the_calls_in_flight(mcp, other, upstream
     marine.handler = lambda call: may_answer.wait(30) and simulated.marine(call)
     with ThreadPoolExecutor() as pool:
         calls = [pool.submit(mcp.answer, "get_marine", city=f"54,{n}") for n in range(4)]
-        wait_until(lambda: len(marine.calls) >= 2 and shares._waiting.total() == 4)
+        wait_until(lambda: len(marine.calls) >= 2 and budget.waiting_calls.in_use == 4)
         assert other.answer("get_weather", city="Oslo")["source"]["provider"] == "open-meteo"
         assert len(marine.calls) == 2
         may_answer.set()

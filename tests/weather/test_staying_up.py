@@ -16,7 +16,7 @@ from tools.weather.sources.simulated_weather import Hour
 from weathermcp.datasets.models import StoredData
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
-from weathermcp.upstream import breaker, budget
+from weathermcp.upstream import budget, service_status
 from weathermcp.upstream.queueing import Slot
 
 
@@ -88,12 +88,12 @@ def test_the_order_of_answers(mcp, primary, backup, clock, sky):
 
 
 def test_the_breaker_spares_callers_and_then_closes(mcp, primary, monkeypatch):
-    monkeypatch.setattr(breaker, "OPEN_SECONDS", 3600)
+    monkeypatch.setattr(service_status, "OPEN_SECONDS", 3600)
     primary.fault = "html"
     assert {provider(mcp, point) for point in points(6)} == {"met-norway"}
     assert len(primary.calls) == 3
     primary.fault = None
-    breaker._states["open_meteo_forecast"].open_until = time.monotonic()
+    service_status._breakers["open_meteo_forecast"].open_until = time.monotonic()
     assert [provider(mcp, city) for city in ("Oslo", "Rome")] == ["open-meteo"] * 2
 
 
@@ -134,7 +134,7 @@ def test_a_spent_daily_quota_stops_calls_until_utc_midnight(mcp, primary, upstre
     clock("2026-12-25T10:00Z")
     primary.script = [simulated.error("Daily API request limit exceeded.", 429)]
     assert provider(mcp) == "met-norway"
-    breaker._states.clear()  # As another process would know nothing of it.
+    service_status._breakers.clear()  # As another process would know nothing of it.
     clock("2026-12-25T23:59Z")
     assert provider(mcp, "Oslo") == "met-norway"
     assert "quota" in mcp.refusal("get_air_quality", city="Oslo")

@@ -14,7 +14,7 @@ from weathermcp.health import checks, monitor
 from weathermcp.history.models import Record
 from weathermcp.simulation.host import Response
 from weathermcp.storage import memory
-from weathermcp.upstream import breaker, budget, evidence
+from weathermcp.upstream import budget, service_status
 from weathermcp.upstream.services import SERVICES
 
 UNCHECKED = "Official warnings could not be checked just now"
@@ -51,7 +51,7 @@ def test_what_another_process_stored_serves_while_the_service_is_down(
 ):
     mcp.answer("get_weather", city=city)
     memory.clear_all()
-    evidence.note(SERVICES[service], "it could not be reached", 0)
+    service_status.store(SERVICES[service], "it could not be reached", 0)
     assert "warnings" in mcp.answer("get_weather", city=city)
     assert len(upstreams[service].calls) == 1
 
@@ -96,7 +96,7 @@ def test_a_service_that_is_known_to_be_down_is_tried_but_not_waited_for(
     mcp, held_back, meteoalarm, monkeypatch
 ):
     monkeypatch.setattr(warning_checks, "WAIT_SECONDS", 60)  # Which would end with the deadline.
-    evidence.note(SERVICES["meteoalarm"], "it could not be reached", 0)
+    service_status.store(SERVICES["meteoalarm"], "it could not be reached", 0)
     assert UNCHECKED in mcp.answer("get_weather", city="Glasgow")["summary"]
     (fetch,) = background._fetches.values()
     assert fetch._stop_waiting.is_set()
@@ -153,10 +153,10 @@ def test_a_broken_feed_affects_only_its_country(mcp, upstreams, clock, city, cou
     assert monitor.probe_all([SERVICES["meteoalarm"]]) == {SERVICES["meteoalarm"]: ""}
     assert health()["meteoalarm"].status == "ok"
     assert health()["warning_feeds"].detail == f"{country}: its reply could not be read"
-    assert not evidence.is_failing(SERVICES["meteoalarm"])
+    assert not service_status.is_failing(SERVICES["meteoalarm"])
 
     upstreams["meteoalarm"].handler = works
-    breaker.close_all()
+    service_status.close_breakers()
     mcp.answer("get_alerts", city=city)
     assert "warning_feeds" not in health()
 

@@ -12,7 +12,7 @@ import structlog
 
 from weathermcp.core.deadline import Deadline
 from weathermcp.storage import connections, threads
-from weathermcp.upstream import evidence, shares
+from weathermcp.upstream import budget, service_status
 from weathermcp.upstream.errors import Busy, UpstreamError
 from weathermcp.upstream.services import Service
 
@@ -52,7 +52,7 @@ class BackgroundFetch(Generic[T]):
     def result(self) -> T:
         """Wait until the call's deadline. Raises UpstreamError, or TimeoutError at the deadline."""
         deadline = Deadline.current()
-        with shares.waiting_place(), deadline.waiting_for_upstream():
+        with budget.waiting_slot(), deadline.waiting_for_upstream():
             return threads.result_of(self._result, deadline.seconds_left)
 
     def result_within(self, seconds: float) -> T | None:
@@ -63,7 +63,7 @@ class BackgroundFetch(Generic[T]):
         deadline = Deadline.current()
         left = min(self._started + seconds - time.monotonic(), deadline.seconds_left)
         if left > 0 and not self._stop_waiting.is_set():
-            with suppress(Busy), shares.waiting_place(), deadline.waiting_for_upstream():
+            with suppress(Busy), budget.waiting_slot(), deadline.waiting_for_upstream():
                 threads.wait_for(self._stop_waiting, left)
         has_succeeded = self._result.done() and not self._result.exception()
         return self._result.result() if has_succeeded else None
@@ -71,22 +71,22 @@ class BackgroundFetch(Generic[T]):
     def _run(self) -> None:
         # The key that started the fetch pays for it from its share. The call's own callbacks are
         # dropped, as its record may be written before the fetch ends.
-        whose = shares.claimant.get()
-        claimant = whose and shares.Claimant(whose.name, whose.others_are_active)
+        whose = budget.current_tenant.get()
+        claimant = whose and budget.Tenant(whose.name, whose.others_are_active)
         try:
-            with Deadline.after(self._timeout), shares.on_behalf_of(claimant):
+            with Deadline.after(self._timeout), budget.on_behalf_of(claimant):
                 self._result.set_result(self._stored_or_fetched())
         except Exception as error:
             if not isinstance(error, (UpstreamError, *connections.UNAVAILABLE)):
                 log.exception("unexpected error", thread="background-fetch")
-            is_for_one_key = isinstance(error, UpstreamError) and error.is_the_callers_own
+            is_for_one_key = isinstance(error, UpstreamError) and error.is_tenant_specific
             _failed_at[self.group, _current_key() if is_for_one_key else ""] = time.monotonic()
             self._result.set_exception(error)
         finally:
             self._stop_waiting.set()
 
     def _stored_or_fetched(self) -> T:
-        if evidence.is_failing(self._service):
+        if service_status.is_failing(self._service):
             if found := self._stored():
                 return found
             self._stop_waiting.set()
@@ -128,5 +128,5 @@ def start_optional(fetch: BackgroundFetch[T], retry_after: float) -> BackgroundF
 
 
 def _current_key() -> str:
-    claimant = shares.claimant.get()
+    claimant = budget.current_tenant.get()
     return claimant.name if claimant else ""

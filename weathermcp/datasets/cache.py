@@ -29,7 +29,7 @@ from weathermcp.storage import availability, bulk, counters, leases
 from weathermcp.storage.counters import CLOCK_SKEW_SECONDS
 from weathermcp.storage.memory import MemoryTier
 from weathermcp.storage.models import Counter, is_demo
-from weathermcp.upstream import single_flight
+from weathermcp.upstream import queueing
 from weathermcp.upstream.budget import BACKGROUND, LIVE, OPTIONAL, Priority
 from weathermcp.upstream.errors import (
     BreakerOpen,
@@ -513,7 +513,7 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
             return found if found and found.provider != current.provider else None
 
         with suppress(UpstreamError):
-            return single_flight.once(
+            return queueing.single_flight(
                 f"better:{self.lease_name()}",
                 stored=stored,
                 fetch=lambda: self.remember(self._fetch_from(better)),

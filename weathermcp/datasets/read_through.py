@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from typing import Any, Generic, TypeVar
 
 from weathermcp.storage.memory import MemoryTier
-from weathermcp.upstream import single_flight
+from weathermcp.upstream import queueing
 
 V = TypeVar("V")
 
@@ -66,7 +66,7 @@ class ReadThrough(ABC, Generic[V]):
 
     def fetch_once(self) -> V:
         """Fetch the value, or wait for the thread or process that is already fetching it."""
-        return single_flight.once(
+        return queueing.single_flight(
             self.lease_name(), stored=self.load, fetch=lambda: self.remember(self.fetch())
         )
 

@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from weathermcp.core.deadline import Deadline, seconds_left
 from weathermcp.storage import threads
-from weathermcp.upstream import budget, evidence, shares, single_flight
+from weathermcp.upstream import budget, queueing, service_status
 from weathermcp.upstream.budget import LIVE, Priority
 from weathermcp.upstream.errors import Rejected, UpstreamError
 from weathermcp.upstream.services import Service
@@ -74,7 +74,7 @@ def first_to_answer(
             errors.append(error)
     unknown = time.time() + USUAL_FAILURE_SECONDS
     briefest = min(reversed(errors), key=lambda error: error.ends_at or unknown)
-    briefest.is_the_callers_own |= any(error.is_the_callers_own for error in errors)
+    briefest.is_tenant_specific |= any(error.is_tenant_specific for error in errors)
     raise briefest
 
 
@@ -111,13 +111,13 @@ class Batcher(Generic[S, D]):
         quota = self._service.quota()
         assert quota is not None  # noqa: S101
         # Each caller pays from its key's share here. The batch's request pays from the quota.
-        with evidence.noting_limits(self._service):
-            charged = budget.spend(quota, self._weight, LIVE, only_the_share=True)
+        with service_status.storing_refusals(self._service):
+            charged = budget.spend(quota, self._weight, LIVE, share_only=True)
         result: Future[D] = Future()
         self._waiting.put((wanted.subject, result))
         self._pool(quota.in_flight).submit(self._send_waiting)
         try:
-            return single_flight.wait_for(result, seconds_left() - FAILOVER_SECONDS)
+            return queueing.wait_for(result, seconds_left() - FAILOVER_SECONDS)
         except UpstreamError:
             budget.refund(charged, self._weight)
             raise
@@ -146,7 +146,7 @@ class Batcher(Generic[S, D]):
                 return
             self._sending_threads.add(threading.get_ident())
         try:
-            with Deadline.after(self._timeout()), shares.on_behalf_of(None):
+            with Deadline.after(self._timeout()), budget.on_behalf_of(None):
                 fetched = self._fetch_many([subject for subject, _ in batch], budget.URGENT)
         except Exception as error:
             for _, result in batch:

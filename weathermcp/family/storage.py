@@ -1,6 +1,6 @@
 """For a family's own tables: a cache in memory, reads that outlast an outage, and large deletes."""
 
-from weathermcp.storage.availability import either as with_db_fallback
+from weathermcp.storage.availability import with_db_fallback
 from weathermcp.storage.bulk import delete as delete_in_batches
 from weathermcp.storage.bulk import delete_each
 from weathermcp.storage.memory import MemoryTier

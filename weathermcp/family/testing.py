@@ -19,7 +19,7 @@ from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.simulation import host
 from weathermcp.storage import memory
-from weathermcp.upstream import breaker
+from weathermcp.upstream import service_status
 
 __all__ = ["Trial"]
 
@@ -57,4 +57,4 @@ class Trial:
 
 def _forget() -> None:
     memory.clear_all()
-    breaker.close_all()
+    service_status.close_breakers()

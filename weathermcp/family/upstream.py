@@ -18,9 +18,9 @@ from weathermcp.upstream.errors import (
     UpstreamError,
     when_to_try_again,
 )
-from weathermcp.upstream.evidence import failing_parts
+from weathermcp.upstream.queueing import one_at_a_time
+from weathermcp.upstream.service_status import failing_parts
 from weathermcp.upstream.services import Quota, Service, declare
-from weathermcp.upstream.single_flight import one_at_a_time
 from weathermcp.upstream.transport import Reply, Request
 
 __all__ = [
@@ -31,6 +31,7 @@ __all__ = [
     "Busy",
     "NotInPlan",
     "Outage",
+    "Period",
     "Priority",
     "Quota",
     "QuotaSpent",
@@ -39,7 +40,6 @@ __all__ = [
     "Request",
     "Service",
     "ShareSpent",
-    "Period",
     "Throttled",
     "Unreachable",
     "UpstreamError",

@@ -27,7 +27,7 @@ from weathermcp.protocol.schemas import Arguments, from_json_text, without_clien
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS, Tool, largest_body
 from weathermcp.storage import availability, connections, memory
-from weathermcp.upstream import shares
+from weathermcp.upstream import budget
 
 RECORD_SECONDS = 4.0
 LONGEST_CALL_SECONDS = 14.5
@@ -178,7 +178,7 @@ class Exchange:
         costs: list[float] = []  # A list is safe for the several threads that may add to it.
         with (
             connections.use_partition(connections.CALLS),
-            shares.on_behalf_of(self._claimant(costs.append)),
+            budget.on_behalf_of(self._claimant(costs.append)),
             logs.request_context(entry.request_id),
         ):
             try:
@@ -193,11 +193,11 @@ class Exchange:
                 entry.quota_used = round(sum(costs), 3)
                 entry.upstream_ms = round(min(deadline.upstream_seconds, self._elapsed()) * 1000, 1)
 
-    def _claimant(self, note_cost: Callable[[float], None]) -> shares.Claimant:
+    def _claimant(self, note_cost: Callable[[float], None]) -> budget.Tenant:
         key_id = self.caller.key_id
         # Calls over stdio and from the console have no key.
         name = self.entry.subject if key_id else "local"
-        return shares.Claimant(
+        return budget.Tenant(
             name, lambda: limits.others_are_active(key_id), self.release_slot, note_cost
         )
 

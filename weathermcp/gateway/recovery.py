@@ -10,7 +10,7 @@ from weathermcp.health import incidents
 from weathermcp.history import recording, spool
 from weathermcp.keys import authentication
 from weathermcp.storage import availability, connections, memory, threads
-from weathermcp.upstream import budget, spending
+from weathermcp.upstream import budget
 
 IDLE_SECONDS = memory.SYNC_SECONDS / 2
 RETRY_SECONDS = 0.25
@@ -39,7 +39,7 @@ def _prepare_for_an_outage() -> None:
     try:
         memory.poll_invalidations()
         authentication.reload_credentials()
-        budget.look_at_the_totals()
+        budget.refresh_totals()
     except db.Error as error:
         availability.report_failure(error)
 
@@ -54,7 +54,7 @@ def _catch_up() -> bool:
     # A failure is retried at the next step, and the health page reports a spool that does not
     # empty.
     with suppress(db.Error, sqlite3.Error, OSError):
-        spending.settle_up()
+        budget.flush_pending()
         return spool.replay(CATCH_UP_SECONDS)
     return False
 

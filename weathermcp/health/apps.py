@@ -8,7 +8,7 @@ class HealthConfig(AppConfig):
 
     def ready(self) -> None:
         from weathermcp.health import incidents
-        from weathermcp.upstream import evidence
+        from weathermcp.upstream import service_status
 
         import_module("weathermcp.health.scopes")
-        evidence.listeners.append(incidents.note_observation)
+        service_status.listeners.append(incidents.note_observation)

@@ -19,7 +19,7 @@ from weathermcp.health import checks, incidents, notices
 from weathermcp.health.checks import FAMILY_CHECKS, Result
 from weathermcp.health.models import Incident, Status
 from weathermcp.storage import connections, leases, threads
-from weathermcp.upstream import client, evidence
+from weathermcp.upstream import client, service_status
 from weathermcp.upstream.errors import UpstreamError
 from weathermcp.upstream.services import SERVICES, Service
 
@@ -39,7 +39,7 @@ def due_services() -> list[Service]:
         or result.seen_at is None
         or abs(timezone.now() - result.seen_at) > interval * SERVICES[result.name].probe_every
         # If one part of an upstream fails, a probe finds out whether all of it does.
-        or evidence.failing_parts(SERVICES[result.name])
+        or service_status.failing_parts(SERVICES[result.name])
     ]
 
 

@@ -1,1 +1,1 @@
-"""The one way out to other services: deadline, retries, breaker, budget and what was seen."""
+"""Calls to other services, with a deadline, retries, a circuit breaker and quotas."""

@@ -1,4 +1,4 @@
-"""`call_service`: a request to a service, with its retries, inside the running call's deadline."""
+"""Sends a request to a service, with retries, within its quota and the current deadline."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ import stamina
 from weathermcp.core.deadline import WORK_SECONDS, Deadline, seconds_left
 from weathermcp.protocol.errors import ToolError
 from weathermcp.storage.connections import release
-from weathermcp.upstream import breaker, budget, evidence, shares, transport
+from weathermcp.upstream import budget, service_status, transport
 from weathermcp.upstream.errors import (
     Busy,
     NotInPlan,
@@ -33,11 +33,11 @@ T = TypeVar("T")
 ATTEMPTS_ON_OUTAGE = 3
 REDIRECTS = (301, 302, 303, 307, 308)
 SHORTEST_ATTEMPT_SECONDS = 0.25
-SHORTEST_FAIR_TIMEOUT = 2.0  # A service that had less time than this is not blamed.
+SHORTEST_FAIR_TIMEOUT = 2.0  # A timeout shorter than this does not count against the service.
 
 _is_probe = ContextVar("is_probe", default=False)
 
-# Outages are logged once each, by the breaker.
+# stamina would log every retry. `service_status` logs each outage once instead.
 stamina.instrumentation.set_on_retry_hooks([])
 
 
@@ -53,12 +53,12 @@ def call_service(
     """Return what `read` makes of the reply, or raise UpstreamError.
 
     `read` sees every status. It raises an UpstreamError or a ToolError for those that it knows, and
-    may let a malformed body fail as it will. A POST that may have been acted on is not sent
-    again, unless the request says that it is repeatable.
+    need not catch errors from a malformed body. A POST that may have been acted on is not
+    sent again, unless the request says that it is repeatable.
     """
     deadline = time.monotonic() + min(seconds, seconds_left())
     if service.has_breaker and not _is_probe.get():
-        breaker.admit(service)
+        service_status.check_breaker(service)
     outages, waited_for_a_limit = 0, False
 
     def should_retry(error: BaseException) -> bool | float:
@@ -75,9 +75,9 @@ def call_service(
     started = time.monotonic()
     try:
         with (
-            shares.callers_waiting_place(),
+            budget.waiting_slot_if_needed(),
             Deadline.current().waiting_for_upstream(),
-            evidence.noting_limits(service),
+            service_status.storing_refusals(service),
         ):
             for attempt in stamina.retry_context(
                 on=should_retry, attempts=8, wait_initial=0.1, wait_max=0.7, wait_jitter=0.1
@@ -94,13 +94,13 @@ def call_service(
     except Outage as outage:
         if isinstance(outage, QuotaSpent) and (quota := service.quota()):
             budget.pause(quota, outage.period)
-        breaker.observe(service, outage, time.monotonic() - started)
+        service_status.observe(service, outage, time.monotonic() - started)
         raise
     raise AssertionError("stamina raises after the last attempt")
 
 
 def ensure_success(reply: Reply) -> None:
-    """The ordinary meaning of a status, for a `read` that has dealt with its special cases."""
+    """Raise the usual error for a failing status. A `read` calls this after its special cases."""
     if 200 <= reply.status < 300:
         return
     wait = retry_after(reply)
@@ -110,12 +110,12 @@ def ensure_success(reply: Reply) -> None:
         raise Outage("it refused our credentials")
     if reply.status in REDIRECTS:
         raise Outage(f"it answered with status {reply.status}, a redirect that is unsafe to follow")
-    is_passing = reply.status >= 500 or reply.status in (408, 409)
-    raise Outage(f"it answered with status {reply.status}", retry=is_passing, wait=wait)
+    is_transient = reply.status >= 500 or reply.status in (408, 409)
+    raise Outage(f"it answered with status {reply.status}", retry=is_transient, wait=wait)
 
 
 def retry_after(reply: Reply) -> float | None:
-    """Seconds to wait, from either form of the Retry-After header."""
+    """Return the seconds to wait, from either form of the Retry-After header."""
     text = reply.headers.get("retry-after", "")
     try:
         if text.replace(".", "", 1).isdecimal():
@@ -127,7 +127,7 @@ def retry_after(reply: Reply) -> float | None:
 
 @contextmanager
 def probing() -> Iterator[None]:
-    """Calls in here pass an open breaker: finding out is their purpose."""
+    """Let the block's calls pass an open breaker, so that a health check can see a recovery."""
     token = _is_probe.set(True)
     try:
         yield
@@ -144,7 +144,7 @@ def _attempt(
     weight: float,
     priority: budget.Priority,
 ) -> T:
-    """`timeout` is how long the service may take. The caller's `deadline` can come sooner."""
+    """Make one attempt. The service may take `timeout` seconds, unless `deadline` comes sooner."""
     if deadline - time.monotonic() < SHORTEST_ATTEMPT_SECONDS:
         raise Busy("no time was left to ask it")
     quota = service.quota()
@@ -166,13 +166,13 @@ def _attempt(
     try:
         value = read(reply)
     except ToolError:
-        breaker.observe(service, None, seconds)
+        service_status.observe(service, None, seconds)
         raise
     except (Rejected, NotInPlan):
         if quota:
-            budget.refund(charged, weight - 1)  # Whatever it asked for, it costs one call.
+            budget.refund(charged, weight - 1)  # A rejected request costs only one call.
         raise
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
         raise Outage("its reply could not be read") from None
-    breaker.observe(service, None, seconds)
+    service_status.observe(service, None, seconds)
     return value

@@ -1,4 +1,7 @@
-"""Every message here is a plain reason that is safe to show: no URL and no upstream text."""
+"""The ways in which a call to a service can fail.
+
+Each message is a plain reason that is safe to show: it holds no URL and no text from the service.
+"""
 
 import math
 import time
@@ -17,11 +20,11 @@ class UpstreamError(Exception):
         self.retry = retry
         self.wait = wait
         self.ends_at = None if wait is None else time.time() + wait
-        self.is_the_callers_own = False  # Another key's call might have worked.
+        self.is_tenant_specific = False  # True if the call might have worked for another tenant.
 
 
 class Outage(UpstreamError):
-    """The service is broken, for us at least. Counts against its breaker and its health."""
+    """The service is broken, for us at least. This counts against its breaker and its health."""
 
 
 class Unreachable(Outage):
@@ -62,11 +65,11 @@ class Throttled(Busy):
 
 
 class ShareSpent(Busy):
-    """The caller's key has had its share. Other keys are still served."""
+    """The tenant has used its share. Other tenants are still served."""
 
     def __init__(self, reason: str, *, retry: bool = False, wait: float | None = None) -> None:
         super().__init__(reason, retry=retry, wait=wait)
-        self.is_the_callers_own = True
+        self.is_tenant_specific = True
 
 
 class BreakerOpen(Busy):

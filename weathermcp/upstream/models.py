@@ -4,7 +4,7 @@ from weathermcp.storage.models import DemoFlagged
 
 
 class Observation(DemoFlagged):
-    """How the latest call to a service went, whichever process made it."""
+    """The result of the latest call to a service, whichever process made it."""
 
     service = models.CharField(max_length=60)
     seen_at = models.DateTimeField()

@@ -19,18 +19,20 @@ class Quota:
     limits: Mapping[Period, int]
     in_flight: int = 0  # How many calls all processes may have sent at once.
     running: int = 1  # How many of those the provider works on. The rest wait there.
-    goes_first: str = ""  # The name of a service for which one of the calls in flight is kept.
-    one_at_a_time: tuple[str, ...] = ()  # The names of slow services.
+    goes_first: str = ""  # The name of a service for which one slot in flight is reserved.
+    one_at_a_time: tuple[str, ...] = ()  # The names of slow services, which get one call at a time.
 
 
 @dataclass(frozen=True, eq=False)
 class Service:
+    """An upstream service: where it is, how to check its health, and what limits it has."""
+
     name: str
     title: str
     url_setting: str  # If it is empty, each request's `path` is a whole URL.
     simulator: str  # The dotted path of the function that stands in for it under `--demo`.
     probe: Callable[[], object] | None  # The cheapest real call. With None, health leaves it out.
-    probe_every: int = 30  # How many health intervals may pass with no evidence, while it is up.
+    probe_every: int = 30  # While it is up, probe it after this many health intervals with no call.
     quota: Callable[[], Quota | None] = field(default=lambda: None)
     has_breaker: bool = True
     is_configured: Callable[[], bool] = field(default=lambda: True)
@@ -39,7 +41,7 @@ class Service:
     serves: tuple[str, ...] = ()
     part: str = ""  # Names a part of the service that can fail alone, and has its own breaker.
     watched_once_used: bool = False  # Health leaves it out until its first call.
-    has_many_parts: bool = False  # Then a part that fails says nothing of the others' health.
+    has_many_parts: bool = False  # If so, one part's failure leaves the service itself healthy.
 
     @property
     def base_url(self) -> str:

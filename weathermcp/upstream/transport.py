@@ -49,16 +49,16 @@ class Request:
 @dataclass(frozen=True)
 class Reply:
     status: int
-    headers: Mapping[str, str]  # With names in lower case.
+    headers: Mapping[str, str]  # The names are in lower case.
     body: bytes
 
     def json(self) -> Any:
-        # Not orjson, which keeps a buffer of 8 MB once it has read a large reply.
+        # orjson is not used here, because it keeps an 8 MB buffer after reading a large reply.
         return from_json(self.body, allow_inf_nan=False)
 
 
 _start_lock = threading.Lock()
-# httpx's pool does work for every pair of its connections, so each exchange borrows a whole client.
+# The cost of httpx's pool is quadratic in its connections, so each exchange borrows a whole client.
 _idle_clients: list[httpx.AsyncClient] = []
 
 
@@ -75,7 +75,7 @@ def begin(base_url: str, request: Request, seconds: float) -> Future[Reply]:
 
 
 def stays_in_origin(url: str, target: str) -> bool:
-    """Whether a redirect keeps the scheme, host and port, or only moves from http to https.
+    """Return whether a redirect keeps the scheme, host and port, or only moves from http to https.
 
     Any header, and the URL itself, may hold a credential, so no other redirect is safe to follow.
     """
@@ -87,7 +87,7 @@ def stays_in_origin(url: str, target: str) -> bool:
 
 @cache
 def _start() -> asyncio.AbstractEventLoop:
-    _tls()  # Slow to load, and not to be charged to a service's time.
+    _tls()  # Load the certificates now, so that it does not count against a service's timeout.
     loop = asyncio.new_event_loop()
     threads.start("upstream", loop.run_forever)
     return loop
@@ -103,7 +103,7 @@ def _new_client() -> httpx.AsyncClient:
         verify=_tls(),
         timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-        mounts={"all://127.0.0.1": None},  # Never through a proxy from the environment.
+        mounts={"all://127.0.0.1": None},  # Loopback bypasses any proxy in the environment.
     )
 
 
@@ -156,16 +156,16 @@ async def _follow(client: httpx.AsyncClient, base_url: str, request: Request) ->
     raise Outage("it redirects in a loop")
 
 
-async def _read(response: httpx.Response, most_bytes: int) -> bytes:
+async def _read(response: httpx.Response, max_bytes: int) -> bytes:
     body = bytearray()
     async for chunk in response.aiter_raw():
         body += chunk
-        if len(body) > most_bytes:
+        if len(body) > max_bytes:
             raise Outage("its reply was too large")
     if body and response.headers.get("content-encoding") == "gzip":
-        # httpx would unpack without a limit.
-        unpacked = zlib.decompressobj(wbits=31).decompress(body, most_bytes + 1)
-        if len(unpacked) > most_bytes:
+        # Decompress here, because httpx would do it without a size limit.
+        unpacked = zlib.decompressobj(wbits=31).decompress(body, max_bytes + 1)
+        if len(unpacked) > max_bytes:
             raise Outage("its reply was too large")
         return unpacked
     return bytes(body)

@@ -22,7 +22,7 @@ from weathermcp.family.upstream import Priority, seconds_left
 CLIMATE_YEARS = 10
 SECONDS_FOR_AN_EXTRA = 2.0  # No extra is fetched when the call has less time left than this.
 # An extra waits only briefly behind other callers' slow requests to the archive.
-IMPATIENT = Priority(share=1.0, patience=3.0)
+IMPATIENT = Priority(share=1.0, queue_timeout=3.0)
 NO_TIME_LEFT = "The call had no time left to fetch it. Try again now."
 # Typical weather costs as much of the quota as thirty forecasts, so it is fetched only for a
 # question that reaches this many days beyond the forecast.

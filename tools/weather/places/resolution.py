@@ -156,7 +156,7 @@ def _search_and_store(asked: Asked) -> Kept:
         is_airport = findings.matches and findings.matches[0].place.kind == "airport"
         if earlier and not is_airport and (earlier.matches or not findings.matches):
             findings = earlier
-        if search.failure.is_the_callers_own:
+        if search.failure.is_tenant_specific:
             raise _OnlyForThisKey(findings)
     else:
         seconds = FOUND_SECONDS if findings.matches else NOT_FOUND_SECONDS

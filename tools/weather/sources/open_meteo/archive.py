@@ -90,7 +90,7 @@ def _fetch(wanted: Wanted[Location, Any], names: parser.Names) -> Hourly:
         blocks={"hourly": names},
         days=days,
         params={"start_date": first.isoformat(), "end_date": last.isoformat()},
-        priority=replace(priority, patience=wanted.priority.patience),
+        priority=replace(priority, queue_timeout=wanted.priority.queue_timeout),
     )[0]
 
 

@@ -1,4 +1,4 @@
-"""Which service has a place's warnings, and getting them from it."""
+"""Gets a place's warnings from its source, through the dataset that caches that source."""
 
 from typing import Any
 
@@ -6,31 +6,42 @@ from tools.weather.datasets import catalogue, feeds
 from tools.weather.domain.alerts import Alerts, closest_language
 from tools.weather.domain.location import Location
 from tools.weather.places.results import NamedArea
-from tools.weather.sources.met_norway import client as met_norway
-from tools.weather.sources.meteoalarm.countries import COUNTRIES, country_of
-from tools.weather.sources.nws import client as nws
+from tools.weather.sources.meteoalarm.countries import country_of
+from tools.weather.sources.registry import WarningSource
 from weathermcp.family import Call
-from weathermcp.family.datasets import Dataset, Served
+from weathermcp.family.datasets import BackgroundFetch, Dataset, Served
 
 
-def get(place: Location, language: str | None, call: Call, area_code: str) -> Served[Any] | None:
-    """None if no service covers the place. With a code, it is for all of that area."""
-    if country := country_of(place):
-        return feeds.get(country, call)
-    dataset = dataset_by_point(place, language)
-    return dataset.get(place, call, area_code) if dataset else None
-
-
-def dataset_by_point(place: Location, language: str | None) -> Dataset[Location, Alerts] | None:
-    """For a place outside MeteoAlarm's countries, whose service answers for a point."""
-    is_norwegian = language and closest_language(language, met_norway.NORWEGIAN)
-    if is_norwegian and catalogue.NORWEGIAN_ALERTS.sources_for(place):
-        return catalogue.NORWEGIAN_ALERTS
-    return catalogue.ALERTS if catalogue.ALERTS.sources_for(place) else None
-
-
-def area_code_for(area: NamedArea | None, *, with_states: bool = True) -> str:
-    """The ISO code of an area whose warnings a service gives whole, or else ""."""
+def area_code_for(source: WarningSource, area: NamedArea | None, *, with_states: bool) -> str:
+    """The area's ISO code if the source can list all of its warnings, and otherwise ""."""
     code = area.code if area else ""
-    is_a_country = code in COUNTRIES or code in met_norway.ALERT_AREAS
-    return code if is_a_country or (with_states and nws.has_alerts_for_all_of(code)) else ""
+    return code if code in source.countries or (with_states and source.has_state(code)) else ""
+
+
+def get(
+    source: WarningSource, place: Location, language: str | None, area_code: str, call: Call
+) -> Served[Any]:
+    """Wait for the warnings at the place, or in the area with that code. Raises Unavailable."""
+    if source.is_feed and (country := country_of(place)):
+        return feeds.get(country, call)
+    return _dataset(source, language).get(place, call, area_code)
+
+
+def peek_or_prefetch(
+    source: WarningSource, place: Location, language: str | None, area_code: str
+) -> tuple[Served[Any] | None, BackgroundFetch[Any] | None]:
+    """Without waiting, return the warnings if they are in memory, or else start to fetch them."""
+    served: Served[Any] | None
+    if source.is_feed and (country := country_of(place)):
+        served = feeds.peek(country)
+        return served, None if served else feeds.prefetch(country)
+    dataset = _dataset(source, language)
+    served = dataset.peek(place, area_code)
+    return served, None if served else dataset.prefetch(place, source.service, area_code)
+
+
+def _dataset(source: WarningSource, language: str | None) -> Dataset[Location, Alerts]:
+    local = source.local_language
+    if local and language and closest_language(language, local.tags):
+        return catalogue.LOCAL_LANGUAGE_ALERTS[source.provider]
+    return catalogue.ALERTS

@@ -17,15 +17,12 @@ from tools.weather.domain.location import Location
 from tools.weather.domain.readings import AirQuality, Forecast, Hourly, Marine, Months, OlderHours
 from tools.weather.domain.timeline import Timeline, concatenate
 from tools.weather.models import Place
+from tools.weather.sources import registry
 from tools.weather.sources.aviation_weather import client as aviation_weather
-from tools.weather.sources.eccc import client as eccc
-from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.meteoalarm import client as meteoalarm
 from tools.weather.sources.meteoalarm.feed import Feed
-from tools.weather.sources.nws import client as nws
 from tools.weather.sources.open_meteo import air_quality, archive, forecast, marine
-from tools.weather.sources.open_meteo import client as open_meteo
-from weathermcp.family.datasets import Batcher, Codec, Dataset, Served, Source
+from weathermcp.family.datasets import Codec, Dataset, Served, Source
 
 OWNER = "weather"  # `cleanup` prunes and erases the rows, together with their places.
 
@@ -105,22 +102,11 @@ def _fallbacks_own_steps(forecast: Forecast) -> Timeline:
     return own.with_columns({n: c for n, c in own.columns.items() if set(c) != {None}})
 
 
-_BATCHER = Batcher(
-    forecast.SERVICE,
-    forecast.fetch,
-    max_size=25,
-    weight=forecast.WEIGHT,
-    timeout=lambda: forecast.SECONDS,
-    when_missing="it gave no forecast for the place",
-)
 FORECAST = _by_place(
     "forecast",
     "The weather forecast",
     Forecast,
-    [
-        Source(open_meteo.PROVIDER, open_meteo.CREDIT, _BATCHER.fetch, forecast.fetch),
-        met_norway.FORECAST_SOURCE,
-    ],
+    registry.forecast_sources(),
     fresh_for=lambda: settings.FORECAST_FRESH_SECONDS,
     usable_for=lambda: settings.FORECAST_STALE_SECONDS,
     merge_fallback=_with_older_hours,
@@ -168,22 +154,28 @@ ALERTS = _by_place(
     "alerts",
     "The list of weather alerts",
     Alerts,
-    [met_norway.ALERTS_SOURCE, eccc.ALERTS_SOURCE, nws.ALERTS_SOURCE],
+    [each.as_source() for each in registry.warning_sources() if not each.is_feed],
     fresh_for=120,
     usable_for=0,
     has_failover=False,  # Another country's service would give a false all-clear.
     is_unexpired=_is_unexpired,
 )
-# MET Norway gives one language at a time.
-NORWEGIAN_ALERTS = replace(
-    ALERTS, name="alerts in Norwegian", sources=[met_norway.NORWEGIAN_ALERTS_SOURCE]
-)
+# By provider, for the services that give one language at a time.
+LOCAL_LANGUAGE_ALERTS = {
+    each.provider: replace(
+        ALERTS,
+        name=f"alerts in {language.name}",
+        sources=[replace(each.as_source(), fetch=language.fetch)],
+    )
+    for each in registry.warning_sources()
+    if (language := each.local_language)
+}
 # All of one country's warnings. MeteoAlarm's terms allow a delay of five minutes on average.
 FEEDS = Dataset(
     "warning feed",
     "The list of weather alerts",
     _packed(Feed),
-    [meteoalarm.SOURCE],
+    [meteoalarm.WARNING_SOURCE.as_source()],
     fresh_for=300,
     usable_for=0,
     prepare=Feed.prepare,

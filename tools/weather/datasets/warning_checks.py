@@ -4,24 +4,15 @@ from typing import Any, Literal, NamedTuple
 
 from django.conf import settings
 
-from tools.weather.datasets import alert_routes, feeds
+from tools.weather.datasets import alert_routes
 from tools.weather.domain.location import Location
 from tools.weather.places.resolution import Resolved
 from tools.weather.places.results import NamedArea
-from tools.weather.sources.eccc import client as eccc
-from tools.weather.sources.met_norway import client as met_norway
-from tools.weather.sources.meteoalarm.countries import country_of
-from tools.weather.sources.nws import client as nws
+from tools.weather.sources.registry import warning_source_for
 from weathermcp.family import Call
 from weathermcp.family.datasets import BackgroundFetch, Served
 
 WAIT_SECONDS = 0.8  # With the rest of a call's work, the wait for warnings stays under a second.
-
-_SERVICES = {
-    met_norway.PROVIDER: met_norway.SERVICE,
-    eccc.ALERTS_SOURCE.provider: eccc.SERVICE,
-    nws.ALERTS_SOURCE.provider: nws.SERVICE,
-}
 
 
 class WarningCheck(NamedTuple):
@@ -50,9 +41,11 @@ _OFF, _NOT_COVERED = WarningCheck("off"), WarningCheck("not_covered")
 
 def in_full(resolved: Resolved, language: str | None, call: Call) -> WarningCheck:
     """Wait for the warnings, for a caller who asked for them. Raises Unavailable."""
-    code = alert_routes.area_code_for(resolved.area)
-    served = alert_routes.get(resolved.place, language, call, code)
-    return WarningCheck("covered", language, served, area_code=code) if served else _NOT_COVERED
+    if (source := warning_source_for(resolved.place)) is None:
+        return _NOT_COVERED
+    code = alert_routes.area_code_for(source, resolved.area, with_states=True)
+    served = alert_routes.get(source, resolved.place, language, code, call)
+    return WarningCheck("covered", language, served, area_code=code)
 
 
 def begin(place: Location, language: str | None, area: NamedArea | None = None) -> WarningCheck:
@@ -63,17 +56,8 @@ def begin(place: Location, language: str | None, area: NamedArea | None = None) 
     """
     if not settings.FORECAST_WARNINGS:
         return _OFF
-    code = alert_routes.area_code_for(area, with_states=False)
-    served: Served[Any] | None
-    fetch: BackgroundFetch[Any] | None
-    if country := country_of(place):
-        served = feeds.peek(country)
-        fetch = None if served else feeds.prefetch(country)
-    elif dataset := alert_routes.dataset_by_point(place, language):
-        served, fetch = dataset.peek(place, code), None
-        if served is None:
-            (source,) = dataset.sources_for(place)
-            fetch = dataset.prefetch(place, _SERVICES[source.provider], code)
-    else:
+    if (source := warning_source_for(place)) is None:
         return _NOT_COVERED
+    code = alert_routes.area_code_for(source, area, with_states=False)
+    served, fetch = alert_routes.peek_or_prefetch(source, place, language, code)
     return WarningCheck("covered", language, served, fetch, code)

@@ -16,6 +16,7 @@ from tools.weather.datasets import warning_checks
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.alerts import Alert, Level
 from tools.weather.mcp.arguments import WEATHER, PlaceArguments
+from tools.weather.sources.registry import warning_sources
 from weathermcp.family import Call, tool
 
 MAX_ALERTS = 20
@@ -86,9 +87,10 @@ def get_alerts(arguments: PlaceArguments, call: Call) -> AlertsAnswer:
 def build_answer(site: Site, check: WarningCheck) -> AlertsAnswer:
     place, served, found = site.place, check.served, assess(site, check)
     if served is None or found.state == "not_covered":
+        territories = [each.territory for each in reversed(warning_sources()) if each.territory]
         summary = (
-            f"{place.label} is not covered: alerts are available only for the United States, "
-            "Canada and MeteoAlarm's 39 countries in and around Europe. This is not an all-clear, "
+            f"{place.label} is not covered: alerts are available only for "
+            f"{wording.listed(territories)}. This is not an all-clear, "
             "so check the national weather service."
         )
         return AlertsAnswer(**envelope(site, served, summary), status="not_covered")

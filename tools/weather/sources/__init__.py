@@ -1,1 +1,1 @@
-"""A folder for each upstream service, with its client and its simulator."""
+"""A folder for each upstream service. `registry` lists those of forecasts and of warnings."""

@@ -16,7 +16,8 @@ from tools.weather.domain.alerts import (
     parse_time,
 )
 from tools.weather.domain.location import Location, country_code_of, format_degrees
-from weathermcp.family.datasets import Source, Wanted
+from tools.weather.sources.registry import WarningSource
+from weathermcp.family.datasets import Wanted
 from weathermcp.family.upstream import (
     LIVE,
     Priority,
@@ -64,12 +65,14 @@ def _read(reply: Reply) -> Alerts:
     return parse_alerts(reply.json())
 
 
-ALERTS_SOURCE: Source[Location, Alerts] = Source(
-    "eccc",
-    "Data Source: Environment and Climate Change Canada; places from GeoNames, CC BY 4.0",
-    fetch_alerts,
+WARNING_SOURCE = WarningSource(
+    provider="eccc",
+    credit="Data Source: Environment and Climate Change Canada; places from GeoNames, CC BY 4.0",
+    service=SERVICE,
     # Outside Canada the service returns an empty list, which would look like an all-clear.
     covers=lambda place: country_code_of(place) == "CA",
+    territory="Canada",
+    fetch=fetch_alerts,
 )
 
 

@@ -28,6 +28,7 @@ from tools.weather.domain.location import Location, country_code_of, format_degr
 from tools.weather.domain.readings import Expiring, Forecast, Moment
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.variables import Trait
+from tools.weather.sources.registry import LocalLanguage, WarningSource
 from weathermcp.family.datasets import Source, Wanted
 from weathermcp.family.upstream import (
     Busy,
@@ -47,8 +48,6 @@ E = TypeVar("E", bound=Expiring)
 PROVIDER = "met-norway"
 CREDIT = "MET Norway, GeoNames, CC BY 4.0, adapted"
 ALERT_COUNTRIES = {"NO", "SJ"}
-ALERT_AREAS = {"NO"}  # The ISO codes of the countries for which it can list all warnings.
-NORWEGIAN = {"no", "nb", "nn"}
 
 # MET Norway's names for our variables. A variable that is not listed is not read from it.
 VARIABLE_NAMES = {
@@ -122,14 +121,20 @@ def fetch_alerts(wanted: Wanted[Location, Alerts], language: str = "en") -> Aler
     return call_service(_ALERTS, request, read, priority=wanted.priority)
 
 
-def has_alerts_for(place: Location) -> bool:
-    """Whether it covers the place. Abroad it returns an empty list, like a false all-clear."""
-    return country_code_of(place) in ALERT_COUNTRIES
-
-
 FORECAST_SOURCE = Source(PROVIDER, CREDIT, fetch_forecast)
-ALERTS_SOURCE = Source(PROVIDER, CREDIT, fetch_alerts, covers=has_alerts_for)
-NORWEGIAN_ALERTS_SOURCE = replace(ALERTS_SOURCE, fetch=partial(fetch_alerts, language="no"))
+# It names no `territory`, since Norway is one of the 39 members that MeteoAlarm's entry counts.
+WARNING_SOURCE = WarningSource(
+    provider=PROVIDER,
+    credit=CREDIT,
+    service=SERVICE,
+    # Outside Norway the service returns an empty list, which would look like an all-clear.
+    covers=lambda place: country_code_of(place) in ALERT_COUNTRIES,
+    fetch=fetch_alerts,
+    countries={"NO"},
+    local_language=LocalLanguage(
+        "Norwegian", {"no", "nb", "nn"}, partial(fetch_alerts, language="no")
+    ),
+)
 
 
 def _point(place: Location) -> dict[str, str]:

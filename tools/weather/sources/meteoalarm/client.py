@@ -19,9 +19,9 @@ from tools.weather.domain.alerts import (
 )
 from tools.weather.domain.units import METRES_A_FOOT
 from tools.weather.sources.meteoalarm import outlines, towns
-from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country
+from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country, country_of
 from tools.weather.sources.meteoalarm.feed import Feed, FeedEntry, WarnedArea, parse_ring
-from weathermcp.family.datasets import Source
+from tools.weather.sources.registry import WarningSource
 from weathermcp.family.upstream import (
     Quota,
     Rejected,
@@ -93,10 +93,14 @@ def _fetch(country: Country, service: Service, seconds: float) -> Feed:
     return call_service(service, request, read, seconds=seconds)
 
 
-SOURCE: Source[Country, Feed] = Source(
-    "meteoalarm",
-    f"Places from GeoNames, CC BY 4.0; {CREDIT}",
-    lambda wanted: fetch_feed(wanted.subject),
+WARNING_SOURCE = WarningSource(
+    provider="meteoalarm",
+    credit=f"Places from GeoNames, CC BY 4.0; {CREDIT}",
+    service=SERVICE,
+    covers=lambda place: country_of(place) is not None,
+    territory="MeteoAlarm's 39 countries in and around Europe",
+    fetch=lambda wanted: fetch_feed(wanted.subject),
+    is_feed=True,
 )
 
 

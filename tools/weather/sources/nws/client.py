@@ -5,7 +5,8 @@ from typing import Any
 
 from tools.weather.domain.alerts import Alert, Alerts, is_actual, parse_each, parse_time
 from tools.weather.domain.location import Location, country_code_of, format_degrees
-from weathermcp.family.datasets import Source, Wanted
+from tools.weather.sources.registry import WarningSource
+from weathermcp.family.datasets import Wanted
 from weathermcp.family.upstream import (
     LIVE,
     Priority,
@@ -47,7 +48,7 @@ def fetch_alerts(wanted: Wanted[Location, Alerts]) -> Alerts:
     return _get_active({"point": point}, wanted.priority)
 
 
-def has_alerts_for_all_of(code: str) -> bool:
+def _is_state_or_territory(code: str) -> bool:
     """Whether an ISO code is of a state or territory. The whole US has too many warnings."""
     return code in COUNTRIES - {"US"} or re.fullmatch("US-[A-Z]{2}", code) is not None
 
@@ -65,12 +66,15 @@ def _read(reply: Reply) -> Alerts:
     return parse_alerts(reply.json())
 
 
-ALERTS_SOURCE: Source[Location, Alerts] = Source(
-    "nws",
-    "US National Weather Service; places from GeoNames, CC BY 4.0",
-    fetch_alerts,
+WARNING_SOURCE = WarningSource(
+    provider="nws",
+    credit="US National Weather Service; places from GeoNames, CC BY 4.0",
+    service=SERVICE,
     # A point at sea has no country. The service itself says when one is outside its area.
     covers=lambda place: (country_code_of(place) or "US") in COUNTRIES,
+    territory="the United States",
+    fetch=fetch_alerts,
+    has_state=_is_state_or_territory,
 )
 
 

@@ -8,7 +8,7 @@ from tools.weather.domain.readings import Forecast, Hourly
 from tools.weather.domain.variables import Trait
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
-from weathermcp.family.datasets import Source, Wanted
+from weathermcp.family.datasets import Batcher, Source, Wanted
 from weathermcp.family.upstream import LIVE, Priority, Rejected, Service, UpstreamError, declare
 
 SECONDS = 6.0  # The timeout. It leaves time to fail over to MET Norway.
@@ -128,6 +128,15 @@ def _hourly_source(
     return Source(open_meteo.PROVIDER, open_meteo.CREDIT, fetch_hours)
 
 
+_BATCHER = Batcher(
+    SERVICE,
+    fetch,
+    max_size=25,
+    weight=WEIGHT,
+    timeout=lambda: SECONDS,
+    when_missing="it gave no forecast for the place",
+)
+FORECAST_SOURCE = Source(open_meteo.PROVIDER, open_meteo.CREDIT, _BATCHER.fetch, fetch)
 EXTRAS_SOURCE = _hourly_source(Trait.EXTRA, 1, FORECAST_DAYS, EXTRA_SECONDS)
 # Two days are requested, since the amounts of today's last hour are in tomorrow's first row.
 LAST_DAYS_SOURCE = _hourly_source(Trait.PAST, LAST_DAYS, 2, SECONDS)

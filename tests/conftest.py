@@ -31,8 +31,8 @@ from weathermcp.accounts.oauth.configuration import toolkit_settings
 from weathermcp.core import logs, process_state
 from weathermcp.datasets import background
 from weathermcp.gateway import recovery
-from weathermcp.history import recording, spool
-from weathermcp.keys import authentication, issuing, limits
+from weathermcp.history import spool
+from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage.models import Counter
 from weathermcp.wsgi import application
@@ -158,14 +158,7 @@ def empty_tables(kept_counters):
 
 def forget_process_state():
     process_state.reset()
-    limits._read_at = spool._unwritable_until = 0
-    for remembered in (
-        *(limits._usage,),
-        *(limits._latest_here, limits._stamped_at, limits._latest_anywhere),
-        background._failed_at,
-        *(authentication._loaders, recording._stored, spool._pending_counts),
-    ):
-        remembered.clear()
+    background._failed_at.clear()
 
 
 @pytest.fixture

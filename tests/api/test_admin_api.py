@@ -167,6 +167,7 @@ def test_an_admin_scope_is_given_and_touched_only_by_who_holds_it(api, make_key)
 
 def test_an_operators_own_scope_of_that_name_wins_and_opens_nothing(api, monkeypatch):
     monkeypatch.setitem(SCOPES, ADMIN_WRITE.name, ADMIN_WRITE)  # So that it is put back.
+    monkeypatch.setattr(SCOPES, "_custom", set())
     assert scope("admin:write", "The operator's own") is SCOPES["admin:write"]
     assert api("keys").status_code == 403
 

@@ -131,9 +131,8 @@ def test_usage_between_any_two_instants(requests):
     UsageRollup.objects.all().delete()
     stored = [entry for entry in requests if entry.is_stored]
     statements.execute(usage.rollup_upsert(stored))
-    UsageRollup.objects.filter(
-        span="hour", starts__lt=NOW.timestamp() - 3 * 86_400
-    ).delete()  # As 1.0 did.
+    # Older days have no hourly rollups, as in a database from version 1.0.
+    UsageRollup.objects.filter(span="hour", starts__lt=NOW.timestamp() - 3 * 86_400).delete()
     names = {
         "key": lambda entry: entry.key_name or None,
         "team": lambda entry: (entry.team or "") if entry.key_name else None,
@@ -166,7 +165,9 @@ def test_the_list_says_how_many_were_only_counted(operator, http, clock):
     assert "3 more were only counted" in page
 
 
-def test_a_total_of_version_1_0_is_not_given_as_the_number_of_records(operator, http, monkeypatch):
+def test_a_rollup_that_does_not_know_its_records_is_not_given_as_their_number(
+    operator, http, monkeypatch
+):
     monkeypatch.setattr(history, "PAGE", 1)
     monkeypatch.setattr(history, "MAX_COUNTED", 2)
     http.post("/mcp")

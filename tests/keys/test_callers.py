@@ -29,7 +29,9 @@ class Who(Answer):
 
 
 @pytest.fixture(autouse=True)
-def who_am_i():
+def who_am_i(monkeypatch):
+    for registry in (SCOPES, TOOLS):  # So that each test can declare the same names again.
+        monkeypatch.setattr(registry, "_custom", set())
     scope("unused", "No tool asks for this")
 
     @tool(scope=scope("who", "Ask who"), title="Who")

@@ -116,7 +116,7 @@ def test_a_column_with_a_default_does_no_harm(mcp):
 
 def test_a_flood_of_readiness_checks_writes_once_and_leaves_no_record(http, monkeypatch):
     monkeypatch.setattr(recording, "PROBE_TTL_SECONDS", 3600)
-    monkeypatch.setattr(recording, "_tried_at", -math.inf)
+    monkeypatch.setattr(recording, "_probed_at", -math.inf)
     assert {http.get("/readyz").status_code for _ in range(20)} == {200}
     assert Counter.objects.get(name__startswith="rehearsals").total == 1
     assert not Record.objects.exists()

@@ -1,4 +1,4 @@
-"""A record while its request is being served: a plain object, since a model is slow to make."""
+"""`Entry`, which collects a request's record while the request is being served."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -28,6 +28,12 @@ log = structlog.get_logger()
 
 @dataclass
 class Entry:
+    """The fields of a Record. It is a dataclass because a model instance is slow to create.
+
+    The spool stores entries as JSON, so a field that is added needs a default, and a field that is
+    renamed loses its value in a spool file that an earlier version left.
+    """
+
     request_id: str = field(default_factory=new_request_id)
     time: datetime = field(default_factory=lambda: datetime.now(UTC))
     simulated: bool = field(default_factory=is_demo)
@@ -54,19 +60,20 @@ class Entry:
     rivals: str = ""
     team: str | None = None
     quota_used: float = 0.0
-    is_metered: bool = False  # It did work, so it counts in the latency figures.
+    is_metered: bool = False  # It is not a ping or a list, so it counts in the latency figures.
     detail: str = Detail.FULL.value
 
     # These are not columns.
-    places: dict[str, str] = field(default_factory=dict)  # Labels by id.
+    places: dict[str, str] = field(default_factory=dict)  # Each matched place's label, by its id.
     is_charged: bool = False  # It counts against its key's limits.
-    is_stored: bool = True  # False when it is only counted.
-    may_be_committed: bool = False  # A commit was tried, and one that seems to fail can go through.
-    times: int = 1  # How many like requests it stands for in the totals, with all their durations.
-    person_id: int | None = None  # For a connection.
+    is_stored: bool = True  # False if it gets no record, and is only counted in the rollups.
+    may_be_committed: bool = False  # A commit was tried. Even one that timed out may have worked.
+    times: int = 1  # The number of requests summed in it. The duration and quota are their totals.
+    person_id: int | None = None  # Set if the key is an OAuth connection.
 
     @property
     def subject(self) -> str:
+        """The key or person whose limits this request counts against."""
         return subject_of(self.key_id, self.person_id, self.simulated)
 
     @property
@@ -74,6 +81,7 @@ class Entry:
         return self.key_id is not None and self.outcome != Outcome.UNAUTHORIZED
 
     def take_notes_from(self, call: Call) -> None:
+        """Copy what the tool noted: its places, cache result, answer and data source."""
         self.set_places(dict(call.places))
         self.rivals = storable_json(call.rivals or None, MAX_ANSWER)
         self.cache = call.cache or ""
@@ -90,12 +98,13 @@ class Entry:
         self.place = storable("; ".join(sorted(places.values())), MAX_PLACES)
 
     def withdraw_answer(self) -> None:
-        """For a caller who got an error in its place."""
+        """Remove the answer, because the caller got an error instead."""
         self.answer, self.provider, self.data_age_seconds = "", "", None
         self.used_a_fallback = False
 
 
 def claims_of(entries: Iterable[Entry]) -> list[Claim]:
+    """Return the rate limit reservations that these requests hold."""
     return [(each.subject, each.request_id) for each in entries if each.key_id and each.is_charged]
 
 
@@ -114,7 +123,7 @@ def log_request(entry: Entry, **more: object) -> None:
 
 
 def storable(text: str, limit: int = MAX_NAME) -> str:
-    """A caller's text, capped, with no secret and nothing that a database would refuse."""
+    """Make a caller's text safe to store: truncated, redacted and free of invalid characters."""
     text = _cleaned_name(text) if len(text) <= MAX_NAME else _cleaned(text)
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
@@ -123,7 +132,7 @@ def _cleaned(text: str) -> str:
     return redact(UNSTORABLE.sub("\ufffd", text))
 
 
-_cleaned_name = lru_cache(256)(_cleaned)  # Clients, methods and revisions come again and again.
+_cleaned_name = lru_cache(256)(_cleaned)  # Clients, methods and revisions repeat a lot.
 
 
 def storable_json(value: Any, limit: int = MAX_ARGUMENTS) -> str:

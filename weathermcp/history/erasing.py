@@ -1,4 +1,4 @@
-"""Erases what one key's records, and the caches, say about its caller. Its call counts stay."""
+"""Erases what one key's records, and the caches, reveal about its caller. Call counts stay."""
 
 import math
 import time
@@ -21,11 +21,11 @@ from weathermcp.history.models import Detail, Outcome, Record, Topic, UsageRollu
 from weathermcp.history.usage import SPANS
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import bulk, memory
-from weathermcp.storage.counters import start_of
+from weathermcp.storage.counters import Period, start_of
 
 BATCH = 250
 
-# Sent with `traces`, before a key's records are blanked. A family then deletes rows of its own.
+# Sent with `traces` before a key's records are blanked, so that a family can delete its own rows.
 key_erased = Signal()
 
 _BLANKS = dict.fromkeys(["arguments", "answer", "place", "rivals", "address"], "")
@@ -37,16 +37,16 @@ class Erasure(NamedTuple):
 
 
 class Traces:
-    """What ties cached rows to a key's calls, in the demo or outside it.
+    """The evidence that links cached rows to one key's calls, in one mode (demo or real).
 
-    No cached row says who asked. But it names a place, and its time is that of the call that
-    fetched it, which even a blank record shows.
+    A cached row does not say who asked for it. But it names a place, and it was stored during the
+    call that fetched it, whose time even an erased record shows.
     """
 
     def __init__(self, records: QuerySet[Record], key: ApiKey, *, simulated: bool) -> None:
         self.simulated = simulated
         others = Record.objects.filter(simulated=simulated).exclude(key=key)
-        # Two forms of one question, so that neither reads all the other callers' records.
+        # The two queries differ in form so that neither has to read all the other callers' records.
         self.others_places = _all_place_ids(Exists(others.filter(topic_id=OuterRef("pk"))))
         self.places = _all_place_ids(Q(pk__in=records.values("topic_id")))
         fetching = records.exclude(cache=Record.Cache.HIT, upstream_ms=0).order_by("time")
@@ -54,25 +54,26 @@ class Traces:
         for started, duration_ms in fetching.values_list("time", "duration_ms").iterator():
             self._starts.append(started.timestamp())
             ends.append(started.timestamp() + duration_ms / 1000)
-        self._latest_ends = list(accumulate(ends, max))  # Calls overlap.
+        self._latest_ends = list(accumulate(ends, max))  # A running maximum, since calls overlap.
 
     def is_during_a_call(self, moment: datetime) -> bool:
+        """Return whether one of the key's calls that may have fetched data was running then."""
         begun = bisect_right(self._starts, moment.timestamp())
         return begun > 0 and moment.timestamp() <= self._latest_ends[begun - 1]
 
     def include(self, subject: str, stored_at: datetime) -> bool:
-        """Whether the key asked about this or had it stored, and no other's record names it."""
+        """Return whether the key asked for or fetched this subject, and nobody else asked."""
         is_asked = subject in self.places or self.is_during_a_call(stored_at)
         return is_asked and subject not in self.others_places
 
 
 def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
-    """Work for about that long at most. Calling it again goes on from there."""
+    """Erase for about `seconds` at most. Calling it again continues from there."""
     until, erased = time.monotonic() + seconds, 0
     trail.note(key, "erase")
     spool.replay(seconds / 2)
     is_in_the_spool = _is_in_the_spool(key)
-    # A call that is recorded from here on stays whole, so that its traces can still be found.
+    # Leave later records intact, so that the next erasure can still find what they cached.
     latest = Record.objects.aggregate(pk=Max("pk"))["pk"] or 0
     records = Record.objects.filter(key=key, pk__lte=latest)
     _clear_the_caches(records, key)  # First, while the records still name their places.
@@ -122,7 +123,7 @@ def _erase_some(left: QuerySet[Record]) -> list[Record]:
 
 def _subtract_from_place_rollups(records: Sequence[Record]) -> None:
     """Take the records out of the rollups by place, which can name a caller's own coordinates."""
-    calls: Counter[tuple[bool, str, int, str]] = Counter()
+    calls: Counter[tuple[bool, Period, int, str]] = Counter()
     errors = calls.copy()
     topics = Topic.objects.filter(pk__in={record.topic_id for record in records})
     places = dict(topics.values_list("pk", "places"))
@@ -132,9 +133,9 @@ def _subtract_from_place_rollups(records: Sequence[Record]) -> None:
                 rollup = record.simulated, span, start_of(span, record.time.timestamp()), place_id
                 calls[rollup] += 1
                 errors[rollup] += record.outcome != Outcome.OK
+    columns = ("simulated", "span", "starts", "value")
     by_place = UsageRollup.objects.filter(dimension=UsageRollup.Dimension.PLACE)
     for rollup in sorted(calls):  # In the order that recording locks them, to avoid a deadlock.
-        simulated, span, starts, place_id = rollup
-        row = by_place.filter(simulated=simulated, span=span, starts=starts, value=place_id)
+        row = by_place.filter(**dict(zip(columns, rollup, strict=True)))
         if row.update(calls=F("calls") - calls[rollup], errors=F("errors") - errors[rollup]):
             row.filter(calls__lte=0).delete()

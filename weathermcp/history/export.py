@@ -1,4 +1,4 @@
-"""History as JSON Lines or CSV, a line at a time, in constant memory."""
+"""Exports records as JSON Lines or CSV, a line at a time, in constant memory."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -20,9 +20,9 @@ PAGE = 2000
 
 
 def as_item(row: Mapping[str, Any]) -> dict[str, Any]:
-    """A record's values, as JSON Lines and the API give them."""
+    """Convert a record's values to the form that JSON Lines and the API give."""
     item = {name: None if row[name] == "" else row[name] for name in FIELDS}
-    with suppress(orjson.JSONDecodeError):  # Arguments that were cut short stay text.
+    with suppress(orjson.JSONDecodeError):  # Truncated arguments stay as text.
         item["arguments"] = orjson.loads(item["arguments"] or "null")
     return item
 
@@ -39,7 +39,7 @@ def as_csv(records: QuerySet[Record]) -> Iterator[str]:
 
 
 def _oldest_first(records: QuerySet[Record]) -> Iterator[dict[str, Any]]:
-    """In pages, so that a slow reader holds neither a connection nor a transaction."""
+    """Read in pages, so that a slow reader holds neither a connection nor a transaction."""
     ordered = records.order_by("time", "id").values(*FIELDS, "id")
     page = ordered
     while rows := list(page[:PAGE]):

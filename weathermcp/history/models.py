@@ -14,7 +14,7 @@ class Outcome(models.TextChoices):
 
 
 class Detail(models.TextChoices):
-    """How much a record says about its caller. The first three are HISTORY_DETAIL's values."""
+    """How much a record keeps about its caller. HISTORY_DETAIL is one of the first three."""
 
     FULL = "full"
     COARSE = "coarse"
@@ -24,15 +24,18 @@ class Detail(models.TextChoices):
 
 
 class Record(DemoFlagged):
+    """One MCP message, or one HTTP request that was refused before its body was read."""
+
     class Cache(models.TextChoices):
         HIT = "hit"
         MISS = "miss"
         STALE = "stale"
 
-    # Columns are text because PostgreSQL would index a varchar twice. The writer caps each one.
+    # Columns are text because PostgreSQL would index a varchar twice. `entries.storable` limits
+    # their length.
     request_id = models.TextField("request id")
     time = models.DateTimeField()
-    # No constraint, so that a key deleted in mid-call cannot fail a whole batch of records.
+    # No foreign key constraint, or a key deleted during a call would fail a whole batch of records.
     key = models.ForeignKey(ApiKey, models.PROTECT, null=True, db_constraint=False, db_index=False)
     key_name = models.TextField("key")
     client = models.TextField()
@@ -85,9 +88,9 @@ class Record(DemoFlagged):
 
 
 class Receipt(models.Model):
-    """Shows that a request with no record is in the totals, so that it is not counted twice.
+    """Marks a request that has no record as counted, so that a spool replay does not recount it.
 
-    It is deleted as soon as the request's process knows that the commit went through.
+    It is deleted once the request's process knows that the commit succeeded.
     """
 
     request_id = models.CharField(max_length=100, primary_key=True)
@@ -101,11 +104,14 @@ class Receipt(models.Model):
 
 
 class Topic(models.Model):
-    """What requests were about. A search reads these few rows, and not the many records."""
+    """One distinct set of places and words that requests have been about.
 
-    id = models.BigIntegerField(primary_key=True)  # A hash of the other two.
-    places = models.TextField()  # Their ids, each between two line ends.
-    words = models.TextField()  # The texts that were sent and the places' labels, folded.
+    A search scans these few rows, and then finds the many records by their `topic_id`.
+    """
+
+    id = models.BigIntegerField(primary_key=True)  # A hash of `places` and `words`.
+    places = models.TextField()  # The places' ids, each between two newlines.
+    words = models.TextField()  # The text arguments and place labels, after `search.fold`.
 
     class Meta:
         default_permissions = []
@@ -115,7 +121,7 @@ class Topic(models.Model):
 
 
 class UsageRollup(DemoFlagged):
-    """How many requests of one kind came in one minute, hour or day."""
+    """The totals for one value of one dimension, such as one tool, in a minute, hour or day."""
 
     class Dimension(models.TextChoices):
         OUTCOME = "outcome"

@@ -1,4 +1,8 @@
-"""HISTORY_DETAIL: takes out of an entry what is not to be kept, before it goes anywhere."""
+"""Applies HISTORY_DETAIL to an entry, before it reaches the database, the spool or the log.
+
+`coarse` rounds coordinates to 0.1° and an address to its network. `none` drops the arguments,
+answer, places and address.
+"""
 
 import ipaddress
 import re
@@ -14,17 +18,20 @@ from weathermcp.history.entries import MAX_ARGUMENTS, Entry, storable
 from weathermcp.history.models import Detail, Outcome
 from weathermcp.protocol.tools import TOOLS
 
-# Their errors are a tool's own words, in which any sentence can name a place.
+# The error message of these outcomes can quote the caller's place.
 OUTCOMES_THAT_NAME_PLACES = (Outcome.TOOL_ERROR, Outcome.PROTOCOL_ERROR)
 
 
 def apply(entry: Entry) -> None:
     entry.detail = settings.HISTORY_DETAIL
     if entry.detail == Detail.COARSE:
-        arguments = in_arguments(entry.arguments, _numeric_arguments(entry.tool))
-        entry.arguments = storable(arguments, MAX_ARGUMENTS)  # Again, as %00 has been decoded.
-        entry.answer = in_summary(entry.answer) if entry.provider else in_prose(entry.answer)
-        entry.error, entry.rivals = in_prose(entry.error), in_prose(entry.rivals)
+        arguments = _round_in_arguments(entry.arguments, _numeric_arguments(entry.tool))
+        # Rounding decodes percent escapes such as %00, so the text must be cleaned again.
+        entry.arguments = storable(arguments, MAX_ARGUMENTS)
+        entry.answer = (
+            _round_in_summary(entry.answer) if entry.provider else _round_in_prose(entry.answer)
+        )
+        entry.error, entry.rivals = _round_in_prose(entry.error), _round_in_prose(entry.rivals)
         entry.set_places(dict(_coarse_place(*place) for place in entry.places.items()))
         entry.address = _network(entry.address)
     elif entry.detail == Detail.NONE:
@@ -35,9 +42,9 @@ def apply(entry: Entry) -> None:
 
 
 def _coarse_place(place_id: str, label: str) -> tuple[str, str]:
-    coarse_id, coarse_label = in_prose(place_id), in_prose(label)
+    coarse_id, coarse_label = _round_in_prose(place_id), _round_in_prose(label)
     if coarse_id != place_id and coarse_label == label:
-        # A landmark's id is its point. Rounded, it would also be that of its neighbours.
+        # A landmark's id is its coordinates, so after rounding its neighbours would share it.
         coarse_id += f"#{zlib.crc32(label.encode()):08x}"
     return coarse_id, coarse_label
 
@@ -48,9 +55,10 @@ def _numeric_arguments(tool: str) -> list[str]:
 
 
 def _network(address: str) -> str:
+    """Return the address's /24 network, or /48 for IPv6."""
     try:
         host = ipaddress.ip_address(address.partition("%")[0])
-    except ValueError:  # Over stdio there is none.
+    except ValueError:  # A request over stdio has no address.
         return ""
     host = getattr(host, "ipv4_mapped", None) or host
     return str(ipaddress.ip_network((host, 24 if host.version == 4 else 48), strict=False))
@@ -63,7 +71,7 @@ _BETWEEN = r" ?[°º]? ?(?:[NS][,;/ ]*|[,;/ ]+)[EW]? ?[-+\N{MINUS SIGN}]?"
 # "51.5074,-0.1278" or "33.92° S, 18.42° E".
 _POINT = re.compile(f"{_NUMBER}{_BETWEEN}{_NUMBER}", re.IGNORECASE)
 _LABEL = re.compile(f"{_NUMBER},-?{_NUMBER}")
-# "51,5074 -0,1278". One such number alone is a point in whole degrees.
+# Decimal commas, as in "51,5074 -0,1278". It takes two, since "51,50" is a point in whole degrees.
 _WITH_COMMAS = re.compile(
     rf"(?<![0-9.])([0-9]{{1,3}}),([0-9]{{2,}})(?!,[0-9])({_BETWEEN}[0-9]{{1,3}}),([0-9]{{2,}})"
 )
@@ -77,25 +85,29 @@ _FRACTION = re.compile(r"(?<![0-9.])(?<![0-9]{2}:)[0-9]{1,3}\.[0-9]{2,}")
 _NAME_OF_DEGREES = re.compile("lat|lon|lng", re.IGNORECASE)
 
 
-def in_prose(text: str) -> str:
+def _round_in_prose(text: str) -> str:
+    """Round whatever looks like a pair of coordinates, and leave other numbers alone."""
     text = _WITH_MINUTES.sub(lambda at: f"{int(at[1]) + int(at[2]) / 60:.1f}°", text)
     text = _WITH_COMMAS.sub(r"\1.\2\3.\4", text)
     return _POINT.sub(lambda point: _rounded(point[0]), text)
 
 
-def in_summary(text: str) -> str:
-    """Summaries write a point only as "51.51,-0.13". `in_prose` would also round "7; 1.35"."""
+def _round_in_summary(text: str) -> str:
+    """Round only pairs like "51.51,-0.13", the one form in which a summary gives a point.
+
+    `_round_in_prose` would also round figures such as "7; 1.35".
+    """
     return _LABEL.sub(lambda point: _rounded(point[0]), text)
 
 
-def in_arguments(text: str, numeric: Collection[str]) -> str:
-    """A point can be sent in any way, and is recorded even if the tool refuses it.
+def _round_in_arguments(text: str, numeric: Collection[str]) -> str:
+    """Round every decimal in the JSON, except in `numeric` arguments that are not coordinates.
 
-    So every fraction is rounded, except in `numeric` arguments that are not degrees.
+    A caller can send a point in any argument, and it is recorded even if the tool refuses it.
     """
     try:
         sent = orjson.loads(text)
-    except orjson.JSONDecodeError:  # They were cut short, or there are none.
+    except orjson.JSONDecodeError:  # The arguments were truncated, or are empty.
         return str(_coarse(text))
     exact = {name for name in numeric if not _NAME_OF_DEGREES.match(name)}
     return orjson.dumps(_coarse(sent, exact)).decode()
@@ -111,7 +123,7 @@ def _coarse(value: Any, exact: Collection[str] = (), name: str = "") -> Any:
         return [_coarse(each) for each in value]
     if isinstance(value, str):
         text = value.replace(",", ".") if _NAME_OF_DEGREES.match(name) else value
-        return _rounded(in_prose(unquote(text)))  # It is quoted in a resource's URI.
+        return _rounded(_round_in_prose(unquote(text)))  # A resource's URI is percent-encoded.
     return round(value, 1) if isinstance(value, float) else value
 
 

@@ -1,6 +1,8 @@
-"""Commits the entries of all waiting requests in one transaction, with their totals.
+"""Records requests. `write` is called for each one before its reply is sent.
 
-An entry counts as written only when its record, or its receipt, is in the database.
+One thread commits the entries of all the waiting requests in one transaction, along with their
+usage rollups and their keys' counters. An entry counts as written only when its record, or its
+receipt, is in the database. The caller puts any other entry in the `spool`.
 """
 
 import math
@@ -15,6 +17,7 @@ import structlog
 from django import db
 from django.db import transaction
 
+from weathermcp.core import process_state
 from weathermcp.core.deadline import Deadline
 from weathermcp.history import search, usage
 from weathermcp.history.entries import Entry, claims_of, log_request
@@ -29,24 +32,24 @@ from weathermcp.storage.threads import GroupCommit
 QUICK_FAILURE_SECONDS = 0.2
 
 _DELETE_RECEIPT = "DELETE FROM history_receipt WHERE request_id = %s"
-_spent_receipts: deque[str] = deque()  # The next transaction deletes them.
+_receipts_to_delete: deque[str] = deque()  # Request ids. The next transaction deletes them.
 
 log = structlog.get_logger()
 
 
 def write(entries: Sequence[Entry], seconds: float) -> bool:
-    """Return whether the entries were committed within that time."""
+    """Commit the entries, waiting at most `seconds`. Return whether they were committed."""
     if not availability.is_up():
         return False
     for entry in entries:
         entry.may_be_committed = True
     if is_committed := _group.submit(entries, seconds):
-        _spent_receipts.extend(entry.request_id for entry in entries if not entry.is_stored)
+        _receipts_to_delete.extend(entry.request_id for entry in entries if not entry.is_stored)
     return is_committed
 
 
 def inserts_for(entries: Sequence[Entry]) -> list[Statement]:
-    """All that these requests add to the history: topics, records, receipts and usage totals."""
+    """Build the statements that add the requests' topics, records, receipts and rollups."""
     stored = [(e, search.topic_of(e.arguments, e.places)) for e in entries if e.is_stored]
     return [
         search.topic_upsert(topic for _, topic in stored),
@@ -56,16 +59,16 @@ def inserts_for(entries: Sequence[Entry]) -> list[Statement]:
     ]
 
 
-def _commit_in_lane(entries: list[Entry]) -> Sequence[Entry]:
+def _commit_as_bookkeeping(entries: list[Entry]) -> Sequence[Entry]:
     with connections.use_partition(connections.BOOKKEEPING):
         return _commit(entries)
 
 
-_group = GroupCommit("history-writer", _commit_in_lane)
+_group = GroupCommit("history-writer", _commit_as_bookkeeping)
 
 
 def _commit(entries: Sequence[Entry], *, may_retry: bool = True) -> Sequence[Entry]:
-    """Return the entries that are not in the database."""
+    """Commit the entries together, and return those that are not in the database afterwards."""
     if not availability.is_up():
         return entries
     started = time.monotonic()
@@ -80,20 +83,20 @@ def _commit(entries: Sequence[Entry], *, may_retry: bool = True) -> Sequence[Ent
         return entries
     except Exception as error:
         if len(entries) == 1:
-            return _sort_out(entries[0], error)
+            return _handle_rejection(entries[0], error)
         # One bad or repeated entry must not fail its neighbours.
         return [unwritten for entry in entries for unwritten in _commit([entry])]
     return []
 
 
-def _sort_out(entry: Entry, error: Exception) -> list[Entry]:
-    """An attempt that seemed to fail may have been committed after all. Only the table can tell."""
+def _handle_rejection(entry: Entry, error: Exception) -> list[Entry]:
+    """Return the rejected entry as unwritten, unless an earlier attempt did commit it."""
     with suppress(db.Error):
         if any(kind.objects.filter(request_id=entry.request_id) for kind in (Record, Receipt)):
             limits.settle(claims_of([entry]), time.time(), {})
             return []
     log.error("record refused by the database", request_id=entry.request_id, exc_info=error)
-    probe_write()  # To find out whether it refuses all.
+    probe_write()  # Finds out whether the database rejects every record, or just this one.
     return [entry]
 
 
@@ -101,9 +104,9 @@ def _transact(entries: Sequence[Entry]) -> None:
     claims = claims_of(entries)
     limits.stamp_last_use({e.key_id for e in entries if e.key_id and e.used_its_key})
     now = time.time()
-    spent = [[_spent_receipts.popleft()] for _ in range(len(_spent_receipts))]
-    tidying = statements.Statement(_DELETE_RECEIPT, spent)
-    totals = statements.commit([tidying, *inserts_for(entries), limits.counting(claims, now)])
+    done = [[_receipts_to_delete.popleft()] for _ in range(len(_receipts_to_delete))]
+    cleanup = statements.Statement(_DELETE_RECEIPT, done)
+    totals = statements.commit([cleanup, *inserts_for(entries), limits.counting(claims, now)])
     limits.settle(claims, now, dict(totals))
     for entry in entries:
         if entry.is_stored:
@@ -112,58 +115,66 @@ def _transact(entries: Sequence[Entry]) -> None:
 
 # Caps on the number of records
 
-# In each clock hour and process.
+# The most records that one process stores in one clock hour.
 REFUSALS_PER_SOURCE = 60
 REFUSALS_WITHOUT_A_KEY = 600
 OTHER_MESSAGES_PER_KEY = 600  # Pings, notifications, lists, and whatever is not understood.
 
-_stored: Counter[Hashable] = Counter()
-_hour = 0
+_records_this_hour: Counter[Hashable] = Counter()
+_current_hour = 0
 _caps_lock = threading.Lock()
+process_state.on_reset(_records_this_hour.clear)
 
 
 def apply_caps(entry: Entry) -> None:
-    """Decide whether it is stored. A tool call, resource read or prompt of a key's always is."""
-    global _hour
+    """Decide whether the entry gets a record, or is only counted in the rollups.
+
+    Rate limits do not cover refusals, pings or lists, so without a cap a flood of those could fill
+    the database. A key's tool call, resource read or prompt always gets a record.
+    """
+    global _current_hour
     caps: dict[Hashable, int]
     if entry.outcome in (Outcome.UNAUTHORIZED, Outcome.RATE_LIMITED) or not entry.key_name:
         caps = {entry.key_id or address_subject(entry.address): REFUSALS_PER_SOURCE}
         if entry.key_id is None:
-            caps["strangers"] = REFUSALS_WITHOUT_A_KEY
+            caps["without a key"] = REFUSALS_WITHOUT_A_KEY
     elif entry.is_metered or (entry.status == 503 and entry.method in ("", *METERED)):
         return
     else:
         caps = {("other", entry.key_id or entry.key_name): OTHER_MESSAGES_PER_KEY}
     with _caps_lock:
-        if (hour := start_of("hour", time.time())) != _hour:
-            _hour = hour
-            _stored.clear()
-        entry.is_stored = all(_stored[source] < cap for source, cap in caps.items())
+        if (hour := start_of("hour", time.time())) != _current_hour:
+            _current_hour = hour
+            _records_this_hour.clear()
+        entry.is_stored = all(_records_this_hour[source] < cap for source, cap in caps.items())
         if entry.is_stored:
-            _stored.update(caps.keys())
+            _records_this_hour.update(caps.keys())
 
 
 # The write probe
 
-# Anyone can ask /readyz, so a process rehearses for them at most this often.
+# Anyone can call /readyz, so a probe's result is reused for this long.
 PROBE_TTL_SECONDS = 1.0
 PROBE_TIMEOUT_SECONDS = 3.0
 
 _REHEARSALS = counters.window("rehearsals", "ever", 0)
 
 _probe_lock = threading.RLock()
-_tried_at = -math.inf
+_probed_at = -math.inf
 
 
 def can_record(*, must_be_sure: bool = False) -> bool:
-    """With `must_be_sure`, trust only a rehearsal that ended after this call began."""
+    """Return whether the database takes writes, probing it unless a recent probe has done so.
+
+    With `must_be_sure`, only a probe that ended after this call began is recent enough.
+    """
     asked_at = time.monotonic()
     connections.release()
-    # In an outage, the answer is known while another thread is trying.
+    # During an outage, do not wait for another thread's probe: the answer is already no.
     if _probe_lock.acquire(timeout=PROBE_TIMEOUT_SECONDS + 1 if availability.is_up() else 0):
         try:
             trusted_seconds = 0 if must_be_sure and availability.is_up() else PROBE_TTL_SECONDS
-            if asked_at - _tried_at >= trusted_seconds:
+            if asked_at - _probed_at >= trusted_seconds:
                 probe_write()
         finally:
             _probe_lock.release()
@@ -172,8 +183,9 @@ def can_record(*, must_be_sure: bool = False) -> bool:
 
 def probe_write() -> None:
     """Write a record, roll it back, and tell `availability` whether that worked."""
-    global _tried_at
-    entry = Entry(time=datetime.fromtimestamp(0, UTC))  # Long ago, so it locks no total in use.
+    global _probed_at
+    # Dated 1970, so that it locks no rollup that real requests are updating.
+    entry = Entry(time=datetime.fromtimestamp(0, UTC))
     connections.release()
     with (
         _probe_lock,
@@ -191,4 +203,4 @@ def probe_write() -> None:
             availability.report_failure(error)
         else:
             availability.report_recovery()
-        _tried_at = time.monotonic()
+        _probed_at = time.monotonic()

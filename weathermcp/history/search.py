@@ -1,4 +1,8 @@
-"""Finds records by their topics, or by the start of their ids."""
+"""Finds records by text, by place, or by the start of a request id.
+
+Each record points to a Topic, which holds its places' ids and its searchable words. A search scans
+the topics, which are few, so it needs no full-text extension and finds the same on both databases.
+"""
 
 import hashlib
 import re
@@ -23,7 +27,7 @@ MAX_LISTED = 5000
 
 _ONLY_LOCK = "ON CONFLICT (id) DO UPDATE SET words = excluded.words WHERE false"
 _NOT_A_WORD = re.compile("[^a-z0-9]+")
-# Left out, or else each new day would bring a new topic for every place.
+# Dates are left out of a topic, or every place would get a new topic each day.
 _DATE_OR_TIME = re.compile(r"[0-9]{4}-[0-9]{2}(-[0-9]{2}.*)?")
 _START_OF_AN_ID = re.compile(r"[0-9a-f]{4,32}(\.[0-9]*)?")
 
@@ -32,7 +36,7 @@ _START_OF_AN_ID = re.compile(r"[0-9a-f]{4,32}(\.[0-9]*)?")
 
 
 class TopicValues(NamedTuple):
-    """A Topic's values."""
+    """The fields of a Topic, as a hashable value."""
 
     id: int
     places: str
@@ -40,17 +44,18 @@ class TopicValues(NamedTuple):
 
 
 def topic_of(arguments: str, places: Mapping[str, str]) -> TopicValues:
-    return _about(arguments, tuple(places.items()))
+    """Return the topic for a request's JSON arguments and its places' labels by id."""
+    return _topic_of(arguments, tuple(places.items()))
 
 
 def fold(text: str) -> str:
-    """São Paulo is "sao paulo". It is done here, so that every database finds the same."""
+    """Reduce text to lower-case ASCII words: São Paulo becomes "sao paulo"."""
     plain = anyascii(unicodedata.normalize("NFKC", text)).lower().replace("'", "")
     return _NOT_A_WORD.sub(" ", plain).strip()
 
 
 def place_mark(place_id: str) -> str:
-    """What `places` contains if it has that place."""
+    """Return the substring by which `Topic.places` is searched for this place."""
     return f"\n{place_id}\n"
 
 
@@ -59,25 +64,28 @@ def place_ids(places: str) -> list[str]:
 
 
 def topic_upsert(found: Iterable[TopicValues]) -> Statement:
-    """Run it in the transaction that gives records these topics: it keeps `prune` off them."""
+    """Build the statement that inserts these topics, and locks those that already exist.
+
+    Run it in the transaction that inserts their records, so that `prune_topics` skips them.
+    """
     # In sorted order, so that two processes cannot deadlock.
     rows = [topic._asdict() for topic in sorted(set(found)) if topic.id != NO_TOPIC]
     return bulk.insertion(Topic, rows, on_conflict=_ONLY_LOCK)
 
 
 def prune_topics(topics: QuerySet[Topic]) -> None:
-    """Delete those of these topics that no record refers to any more."""
+    """Delete those of the given topics that no record refers to."""
     unused = topics.filter(~Exists(Record.objects.filter(topic_id=OuterRef("pk"))))
     ids = list(unused.values_list("pk", flat=True))
     for first in range(0, len(ids), bulk.DELETE_BATCH):
         with transaction.atomic():
             batch = Topic.objects.filter(pk__in=ids[first : first + bulk.DELETE_BATCH])
             locked = list(batch.select_for_update(skip_locked=True).values_list("pk", flat=True))
-            unused.filter(pk__in=locked).delete()  # A record may have come meanwhile.
+            unused.filter(pk__in=locked).delete()  # Checks again for a new record.
 
 
 @lru_cache(512)
-def _about(arguments: str, places: Iterable[tuple[str, str]]) -> TopicValues:
+def _topic_of(arguments: str, places: Iterable[tuple[str, str]]) -> TopicValues:
     ids = "".join(sorted(place_mark(place_id) for place_id, _ in places))
     texts = [*_texts_in(_parsed(arguments)), *(label for _, label in places)]
     words = "|".join(sorted(set(map(fold, texts)) - {""}))
@@ -90,25 +98,28 @@ def _about(arguments: str, places: Iterable[tuple[str, str]]) -> TopicValues:
 def _parsed(arguments: str) -> Any:
     try:
         return orjson.loads(arguments)
-    except orjson.JSONDecodeError:  # They were cut short, or there are none.
+    except orjson.JSONDecodeError:  # The arguments were truncated, or are empty.
         return arguments
 
 
 def _texts_in(arguments: Any) -> Iterator[str]:
-    waiting = [arguments]  # No recursion: a caller chooses how deep they are.
+    waiting = [arguments]  # A stack and not recursion, since the caller controls the depth.
     while waiting:
         value = waiting.pop()
         if isinstance(value, dict | list):
             waiting += value.values() if isinstance(value, dict) else value
         elif isinstance(value, str) and not _DATE_OR_TIME.fullmatch(value):
-            yield unquote(value)  # As in a resource's URI.
+            yield unquote(value)  # A resource's URI is percent-encoded.
 
 
 # Searching
 
 
 def for_text(text: str) -> Q:
-    """Each part between commas must be in something that was sent, or in a matched place."""
+    """Select the records whose arguments or places contain each comma-separated part of `text`.
+
+    Text that could be the start of a request id also selects the records with such an id.
+    """
     parts = list(filter(None, map(fold, re.split("[,;]", text))))
     if not parts:
         return Q(pk__in=[])
@@ -137,13 +148,16 @@ def _with_id_from(start: str) -> Q:
     last = Record.objects.filter(found).order_by("request_id").only("time").last()
     if last is None:
         return Q(pk__in=[])
-    # Ids begin with their time, so there is no need to look through the later records.
+    # A request id begins with its timestamp, so later records need not be scanned.
     in_time = Q(time__lte=last.time + timedelta(minutes=1))
     return _listed_if_few(found, indexed_by="request_id", otherwise=found & in_time)
 
 
 def _listed_if_few(found: Q, *, indexed_by: str, otherwise: Q | None = None) -> Q:
-    """Name a few records by id. PostgreSQL would expect many, and scan from the newest back."""
+    """Replace a condition that few records meet with a list of their ids.
+
+    PostgreSQL would otherwise expect many matches, and scan back from the newest record.
+    """
     in_index_order = Record.objects.filter(found).order_by(indexed_by)
     ids = list(in_index_order.values_list("pk", flat=True)[: MAX_LISTED + 1])
     return Q(pk__in=ids) if len(ids) <= MAX_LISTED else otherwise or found

@@ -1,4 +1,9 @@
-"""A set of requests, as a query string or a command's flags name it."""
+"""Selects requests by time and by filter, and pages through their records.
+
+The console's list and links, the export and the API all go through `select`. Each filter names both
+the records that it matches and the usage rollups that count them, so a figure on the dashboard
+agrees with the list behind its link.
+"""
 
 import time
 from collections import Counter
@@ -35,10 +40,12 @@ class BadFilter(Exception):
 
 
 class Condition(NamedTuple):
-    words: str  # What it selects, as a page says it.
+    """One filter with its value."""
+
+    words: str  # Its description in the console.
     records: Q
-    tallies: Q | None = None  # The totals that count just those requests, if any do.
-    less: Q | None = None  # Totals to take away from those.
+    rollups: Q | None = None  # The rollups that count exactly those requests, if there are any.
+    less: Q | None = None  # Rollups to subtract from those.
 
 
 class Counted(NamedTuple):
@@ -48,6 +55,8 @@ class Counted(NamedTuple):
 
 @dataclass(frozen=True)
 class Selection:
+    """A set of requests: those in a time range that meet every condition."""
+
     since: datetime | None
     until: datetime | None
     conditions: dict[str, Condition]
@@ -61,13 +70,14 @@ class Selection:
         return found.filter(*(condition.records for condition in self.conditions.values()))
 
     def counted(self) -> Counted | None:
-        """What the usage totals say, if some of them count exactly these requests."""
+        """Count these requests from the rollups. Return None if no rollups match them exactly."""
         conditions = list(self.conditions.values()) or [_ALL]
-        # Every total also counts its errors, though not how many of those have no record.
+        # Each rollup counts its errors too, so "errors" can be combined with one other filter.
+        # It does not count how many of those errors have no record.
         only_errors = len(conditions) == 2 and conditions[0] is OUTCOMES["errors"]
         condition, *others = conditions[1:] if only_errors else conditions
         span = next(filter(self._fits, SPANS), None)
-        if span is None or others or condition.tallies is None:
+        if span is None or others or condition.rollups is None:
             return None
         rows = UsageRollup.objects.in_this_mode().filter(span=span)
         if self.since:
@@ -76,7 +86,7 @@ class Selection:
             rows = rows.filter(starts__lt=self.until.timestamp())
         sums = {name: Sum(name, default=0) for name in ("calls", "errors", "only_counted")}
         unknown = Count("pk", filter=Q(only_counted=None))
-        total = Counter(rows.filter(condition.tallies).aggregate(unknown=unknown, **sums))
+        total = Counter(rows.filter(condition.rollups).aggregate(unknown=unknown, **sums))
         if condition.less:
             total.subtract(rows.filter(condition.less).aggregate(**sums))
         if only_errors:
@@ -84,6 +94,7 @@ class Selection:
         return Counted(total["calls"], None if total["unknown"] else total["only_counted"])
 
     def _fits(self, span: Period) -> bool:
+        """Return whether rollups of this span cover the time range exactly, and are still kept."""
         is_kept = span not in KEPT_SECONDS or (
             self.since is not None and self.since.timestamp() >= time.time() - KEPT_SECONDS[span]
         )
@@ -98,9 +109,12 @@ def tidy(given: Mapping[str, str | None]) -> dict[str, str]:
 
 
 def select(given: Mapping[str, str | None]) -> Selection:
-    """Raises BadFilter. A filter is never passed over, since that would select too much."""
+    """Parse a query string's or a command's filters.
+
+    A filter that is unknown, empty or invalid raises BadFilter. Ignoring it would select too much.
+    """
     for name, text in given.items():
-        if text is not None and not text.strip():  # As from a shell variable that is not set.
+        if text is not None and not text.strip():  # Such as an unset shell variable.
             raise BadFilter(name, "It is empty. Give a value, or leave it out.")
     texts = tidy(given)
 
@@ -136,19 +150,19 @@ def _start_of_the_last(text: str) -> datetime:
 # The filters
 
 _ALL = Condition("All", Q(), Q(dimension=UsageRollup.Dimension.OUTCOME))
-_DID_WORK = Q(is_metered=True)
+_METERED = Q(is_metered=True)
 
 
-def _counted_as(dimension: str, *values: object) -> Q:
+def _in_rollups(dimension: str, *values: object) -> Q:
     return Q(dimension=dimension, value__in=[str(value) for value in values])
 
 
 def _is_counted(dimension: str, value: str) -> bool:
-    return usage.all_time().filter(_counted_as(dimension, value)).exists()
+    return usage.all_time().filter(_in_rollups(dimension, value)).exists()
 
 
 def _outcomes(words: str, *outcomes: str) -> Condition:
-    return Condition(words, Q(outcome__in=outcomes), _counted_as(Dimension.OUTCOME, *outcomes))
+    return Condition(words, Q(outcome__in=outcomes), _in_rollups(Dimension.OUTCOME, *outcomes))
 
 
 OUTCOMES = {
@@ -156,16 +170,16 @@ OUTCOMES = {
     "errors": _outcomes("Any error", *ERRORS),
     "refused": _outcomes("Any refusal", *REFUSALS),
     "unanswered": Condition(
-        "Our failures", Q(unanswered=True), _counted_as(Dimension.AVAILABILITY, "unanswered")
+        "Our failures", Q(unanswered=True), _in_rollups(Dimension.AVAILABILITY, "unanswered")
     ),
     "answered": Condition(
         "Answered calls",
-        _DID_WORK & Q(unanswered=False),
-        _counted_as(Dimension.AVAILABILITY, "answered"),
+        _METERED & Q(unanswered=False),
+        _in_rollups(Dimension.AVAILABILITY, "answered"),
     ),
 }
 CACHE_RESULTS = {
-    result: Condition(f"Cache {result}", Q(cache=result), _counted_as(Dimension.CACHE, result))
+    result: Condition(f"Cache {result}", Q(cache=result), _in_rollups(Dimension.CACHE, result))
     for result in Record.Cache.values
 }
 SOURCES = {
@@ -191,7 +205,7 @@ def _one_of(choices: dict[str, Condition]) -> Callable[[str], Condition]:
 
 
 def _key(text: str) -> Condition:
-    """By name, or else by id."""
+    """Select a key by its name, or else by its id."""
     if key := ApiKey.objects.filter(name=text).first():
         return _key_id(str(key.pk))
     if _is_a_number(text):
@@ -202,32 +216,32 @@ def _key(text: str) -> Condition:
 
 
 def _caller(text: str) -> Condition:
-    """Calls from the console and over stdio have a name and no key."""
-    return Condition(f"Caller {text}", Q(key=None, key_name=text), _counted_as(Dimension.KEY, text))
+    """Select calls from the console or over stdio, which have a name but no key."""
+    return Condition(f"Caller {text}", Q(key=None, key_name=text), _in_rollups(Dimension.KEY, text))
 
 
 def _key_id(text: str) -> Condition:
     key = ApiKey.objects.filter(pk=text).first() if _is_a_number(text) else None
     if key is None:
         raise ValueError("There is no such key.")
-    return Condition(f"Key {key.name}", Q(key=key), _counted_as(Dimension.KEY, key.pk))
+    return Condition(f"Key {key.name}", Q(key=key), _in_rollups(Dimension.KEY, key.pk))
 
 
 def _team(text: str) -> Condition:
     if not _is_counted(Dimension.TEAM, text):
         text = ApiKey.objects.spelling_of_team(text)
-    return Condition(f"Team {text}", Q(team=text), _counted_as(Dimension.TEAM, text))
+    return Condition(f"Team {text}", Q(team=text), _in_rollups(Dimension.TEAM, text))
 
 
 def _tool(text: str) -> Condition:
     if text not in TOOLS and not _is_counted(Dimension.TOOL, text):
         raise ValueError("No tool has that name.")
     name = TOOLS[text].name if text in TOOLS else text
-    return Condition(f"Tool {name}", Q(tool=name), _counted_as(Dimension.TOOL, name))
+    return Condition(f"Tool {name}", Q(tool=name), _in_rollups(Dimension.TOOL, name))
 
 
 def _place(text: str) -> Condition:
-    counted = _counted_as(Dimension.PLACE, text)
+    counted = _in_rollups(Dimension.PLACE, text)
     label = usage.all_time().filter(counted).values_list("label", flat=True)[:1]
     return Condition(f"Place {label[0] if label else text}", search.for_place(text), counted)
 
@@ -236,11 +250,11 @@ def _slower_than(text: str) -> Condition:
     if not _is_a_number(text):
         raise ValueError("Give a whole number of milliseconds.")
     floor = int(text)
-    above = _counted_as(Dimension.LATENCY, *(ms for ms in LATENCY_BUCKETS_MS if ms > floor))
+    above = _in_rollups(Dimension.LATENCY, *(ms for ms in LATENCY_BUCKETS_MS if ms > floor))
     if floor == 0:
-        return Condition("Timed calls", _DID_WORK, above)
+        return Condition("Timed calls", _METERED, above)
     is_counted = floor in LATENCY_BUCKETS_MS[:-1]
-    slower = _DID_WORK & Q(duration_ms__gt=floor)
+    slower = _METERED & Q(duration_ms__gt=floor)
     return Condition(f"Slower than {floor:,} ms", slower, above if is_counted else None)
 
 
@@ -248,7 +262,7 @@ def _is_a_number(text: str) -> bool:
     return text.isascii() and text.isdecimal() and len(text) < 10
 
 
-# Each raises ValueError for a value that it cannot use.
+# Each filter's parser, by the filter's name. A parser raises ValueError for an invalid value.
 FILTERS: dict[str, Callable[[str], Condition]] = {
     "outcome": _one_of(OUTCOMES),
     "key": _key,
@@ -272,8 +286,11 @@ RECORDS_A_STEP = 250_000
 
 
 def page_of(chosen: Selection, cursor: str | None, size: int) -> Page[Record]:
-    """If time runs out, the page is short, and its cursor is where the search has got to."""
-    # Each of the other filters has an index in the order of time.
+    """Return a page of records, newest first, in a bounded time however long the history is.
+
+    If time runs out, the page is short, and its cursor continues from where the scan stopped.
+    """
+    # Any one filter but `slower_than` has an index that is ordered by time.
     if len(chosen.conditions) < 2 and "slower_than" not in chosen.conditions:
         return paging.newest_first(chosen.records(), "time", cursor, size)
     records = paging.after(chosen.records(), "time", cursor)
@@ -281,12 +298,13 @@ def page_of(chosen: Selection, cursor: str | None, size: int) -> Page[Record]:
     if found is not None:
         return paging.page_of(found, "time", size)
     newest = paging.read_cursor(cursor)[0] if cursor else chosen.until
-    return _step_by_step(records, chosen.since, newest, size)
+    return _scan_in_steps(records, chosen.since, newest, size)
 
 
-def _step_by_step(
+def _scan_in_steps(
     records: QuerySet[Record], since: datetime | None, until: datetime | None, size: int
 ) -> Page[Record]:
+    """Scan back through time, about RECORDS_A_STEP records at once, until the page is full."""
     gives_up_at = time.monotonic() + SCAN_SECONDS
     ends = Record.objects.aggregate(Min("time"), Max("time"), Min("pk"), Max("pk"))
     if ends["pk__max"] is None:

@@ -1,7 +1,11 @@
 """The spool: a SQLite file in the data folder, for records that the database cannot take yet.
 
-Every process on the machine shares it. `catching_up` empties it. The file also holds the
-counts of requests that get no record, and the outages that are not yet stored as incidents.
+Every process on the machine shares it. Besides records, it holds the pending counts of requests
+that get no record, and the outages that `health.incidents` has not stored yet.
+
+`replay` moves each request to the database exactly once. A request leaves the spool only after its
+record and rollups are committed. If the process dies in between, the next replay finds the request
+id among the records or the receipts, and does not count it again.
 """
 
 import sqlite3
@@ -21,6 +25,7 @@ from django.conf import settings
 from django.db import transaction
 from filelock import FileLock, Timeout
 
+from weathermcp.core import process_state
 from weathermcp.history import recording, usage
 from weathermcp.history.entries import Entry, log_request
 from weathermcp.history.models import Receipt, Record
@@ -29,13 +34,13 @@ from weathermcp.storage import statements
 from weathermcp.storage.connections import UNAVAILABLE
 from weathermcp.storage.threads import GroupCommit
 
-MAX_BYTES = 256 * 1024 * 1024  # Some 350,000 ordinary records.
+MAX_BYTES = 256 * 1024 * 1024  # About 350,000 ordinary records.
 PAGE_BYTES = 4096
 ROOM_FOR_A_BATCH = 64 * 1024
 BUSY_SECONDS = 2.0
 FAILURE_SHOWS_SECONDS = 10.0
 
-# With auto_vacuum the file shrinks as it empties, so its size is that of what it holds.
+# With auto_vacuum the file shrinks as it empties, so its size shows how full it is.
 _NEW_FILE = f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = FULL;"
 _SET_UP = """
     PRAGMA synchronous = EXTRA;
@@ -62,7 +67,7 @@ class Backlog(NamedTuple):
     records: int = 0
     bytes: int = 0
     oldest_age_seconds: float | None = None
-    problem: str = ""  # Why it can take no record.
+    problem: str = ""  # Why the spool cannot take records, if it cannot.
 
 
 def path() -> Path:
@@ -71,7 +76,7 @@ def path() -> Path:
 
 @contextmanager
 def opened() -> Iterator[sqlite3.Connection]:
-    """One transaction. The file is opened each time, in case it has been moved or replaced."""
+    """Open the spool for one transaction. It is reopened each time, in case it was replaced."""
     is_new = not _size()
     with closing(sqlite3.connect(path(), timeout=BUSY_SECONDS)) as spool, spool:
         spool.executescript(_NEW_FILE + _SET_UP if is_new else _SET_UP)
@@ -98,7 +103,7 @@ def backlog() -> Backlog:
 
 
 def problem() -> str:
-    """Why it can take no record, as far as is known without opening it."""
+    """Return why the spool cannot take records, or "". This does not open the file."""
     if _size() > MAX_BYTES - ROOM_FOR_A_BATCH:
         return "it is full"
     return "it cannot be written to" if time.monotonic() < _unwritable_until else ""
@@ -121,12 +126,12 @@ def _write(statement: str, rows: Sequence[Sequence[object]]) -> None:
 
 
 def add(entries: Sequence[Entry], seconds: float) -> bool:
-    """Return whether they reached the disk within that time."""
+    """Append the entries, waiting at most `seconds`. Return whether they reached the disk."""
     return _writer.submit(entries, seconds)
 
 
 def read(after: int, limit: int) -> dict[int, Entry | None]:
-    """The oldest, by their number in the spool. One that cannot be read is None."""
+    """Return the oldest entries after number `after`, by number. An unreadable one is None."""
     if not exists():
         return {}
     with opened() as spool:
@@ -159,12 +164,20 @@ _writer = GroupCommit("spool-writer", _append)
 _unwritable_until = 0.0
 
 
+@process_state.on_reset
+def _reset() -> None:
+    global _unwritable_until
+    _unwritable_until = 0.0
+    _pending_counts.clear()
+    _refused.clear()
+
+
 def _as_row(entry: Entry) -> tuple[float, bytes]:
     return entry.time.timestamp(), orjson.dumps(vars(entry))
 
 
 def _decoded(encoded: bytes) -> Entry | None:
-    """Another version may have written it, with more fields or fewer."""
+    """Decode an entry. An earlier version may have written it, with other fields."""
     try:
         stored = {name: value for name, value in orjson.loads(encoded).items() if name in _FIELDS}
         stored["time"] = datetime.fromisoformat(stored["time"])
@@ -182,20 +195,27 @@ _lock = threading.Lock()
 
 
 def add_pending_counts(entries: Iterable[Entry], seconds: float) -> None:
-    """Waits that long at most for them to reach the disk."""
+    """Keep requests that get no record until they can be added to the rollups.
+
+    Similar requests are summed in one row, so that a flood cannot fill the spool. This waits at
+    most `seconds` for the disk. Counts that the file cannot take stay in memory.
+    """
     if counts := list(map(_as_count, entries)):
-        _keep(counts)
-        _saver.submit([None], seconds)
+        _merge_into_memory(counts)
+        _counts_writer.submit([None], seconds)
 
 
 def _as_count(entry: Entry) -> Entry:
-    """Only what the totals need, so nothing about the caller is kept."""
+    """Strip the entry to what the rollups need, so that nothing about the caller is kept."""
     blank = replace(entry, arguments="", answer="", error="", rivals="", address="", client="")
     return replace(blank, cache="", place="", places={}, used_a_fallback=False)
 
 
 def _kind_of(entry: Entry) -> str:
-    """Requests of one kind can be summed. One that may be in the totals must keep its own id."""
+    """Return the key under which similar requests are summed.
+
+    A request that may already be committed is kept apart, so that replay can look up its id.
+    """
     if entry.may_be_committed:
         return entry.request_id
     caller = (entry.simulated, entry.key_id, entry.key_name, entry.team)
@@ -203,7 +223,7 @@ def _kind_of(entry: Entry) -> str:
     return repr((f"{entry.time:%F %R}", entry.tool, *caller, *result))
 
 
-def _keep(entries: Iterable[Entry]) -> None:
+def _merge_into_memory(entries: Iterable[Entry]) -> None:
     with _lock:
         for entry in entries:
             if (kind := _kind_of(entry)) in _pending_counts:
@@ -222,30 +242,30 @@ def _take_all() -> dict[str, Entry]:
 
 
 @contextmanager
-def taken_from_memory() -> Iterator[list[Entry]]:
-    """For storing them in the database. If that fails, they are put back."""
+def _taken_from_memory() -> Iterator[list[Entry]]:
+    """Take the counts that are still in memory, and put them back if the block fails."""
     entries = list(_take_all().values())
     try:
         yield entries
     except Exception:
-        _keep(replace(entry, may_be_committed=True) for entry in entries)
+        _merge_into_memory(replace(entry, may_be_committed=True) for entry in entries)
         raise
 
 
-def _save(requests: list[None]) -> list[None]:
+def _save_pending_counts(requests: list[None]) -> list[None]:
     if counts := _take_all():
         try:
-            add_counts(counts)
+            _write_counts(counts)
         except (sqlite3.Error, OSError):
-            _keep(counts.values())
+            _merge_into_memory(counts.values())
     return []
 
 
-_saver = GroupCommit("count-saver", _save)
+_counts_writer = GroupCommit("count-saver", _save_pending_counts)
 
 
-def add_counts(counts: Mapping[str, Entry]) -> None:
-    """Add each to the row of its kind. Raises sqlite3.Error."""
+def _write_counts(counts: Mapping[str, Entry]) -> None:
+    """Add each count to the file's row for its kind. Raises sqlite3.Error."""
     rows = [
         (kind, orjson.dumps(vars(entry)), entry.times, entry.duration_ms, entry.quota_used)
         for kind, entry in counts.items()
@@ -253,37 +273,37 @@ def add_counts(counts: Mapping[str, Entry]) -> None:
     _write(_ADD_TO_COUNT, rows)
 
 
-def close_counts() -> None:
-    """Put the counts in line with the records, where they no longer change as they are moved."""
+def _queue_counts() -> None:
+    """Move the counts into the queue of records, so that they cannot change during a replay."""
     if not exists():
         return
     with opened() as spool:
         if spool.execute("SELECT 1 FROM counts").fetchone():
             query = "DELETE FROM counts RETURNING entry, times, duration_ms, quota_used"
             for encoded, times, duration, cost in spool.execute(query).fetchall():
-                if first := _decoded(encoded):
-                    total = replace(first, times=times, duration_ms=duration, quota_used=cost)
+                if entry := _decoded(encoded):
+                    total = replace(entry, times=times, duration_ms=duration, quota_used=cost)
                     spool.execute(_APPEND, _as_row(total))
 
 
 # Replay
 
 REPLAY_BATCH = 500
-REST_SECONDS = 30  # For a record that the database refuses.
+RETRY_REFUSED_SECONDS = 30  # A record that the database rejects is skipped for this long.
 
 _SEEN_BY_THE_CALLER = (
     *("outcome", "status", "error", "unanswered"),
     *("answer", "provider", "data_age_seconds", "used_a_fallback"),
 )
 
-_refused: TTLCache[str, bool] = TTLCache(10_000, REST_SECONDS)
+_refused: TTLCache[str, bool] = TTLCache(10_000, RETRY_REFUSED_SECONDS)
 
 
 def replay(seconds: float) -> bool:
-    """Work for about that long at most. Returns whether there is more to do at once."""
-    with taken_from_memory() as counts:
+    """Move spooled requests to the database for about `seconds`. Return whether time ran out."""
+    with _taken_from_memory() as counts:
         _store(counts)
-    close_counts()
+    _queue_counts()
     if not read(after=0, limit=1):
         return False
     until, last = time.monotonic() + seconds, 0
@@ -295,13 +315,13 @@ def replay(seconds: float) -> bool:
                     if time.monotonic() > until:
                         return True
                 last = max(batch)
-    except Timeout:  # Another process is at it.
+    except Timeout:  # Another process is replaying.
         pass
     return False
 
 
 def _move(batch: Mapping[int, Entry | None]) -> list[int]:
-    """Return the numbers of those that are now in the database."""
+    """Store a batch, and return the numbers of the entries that are now in the database."""
     due = {n: entry for n, entry in batch.items() if entry and entry.request_id not in _refused}
     try:
         _store(list(due.values()))
@@ -318,6 +338,7 @@ def _move(batch: Mapping[int, Entry | None]) -> list[int]:
 
 
 def _store(entries: Sequence[Entry]) -> None:
+    """Commit the entries that are not yet in the database, and correct those that are."""
     ids = [entry.request_id for entry in entries]
     stored = Record.objects.filter(request_id__in=ids)
     as_stored = {
@@ -336,7 +357,10 @@ def _store(entries: Sequence[Entry]) -> None:
 
 
 def _correct(entry: Entry, stored: Entry) -> None:
-    """A commit that seemed to fail went through, after its caller had been given a 503."""
+    """Update a record to say what its caller saw.
+
+    A commit can succeed after it has timed out, by which time the caller has been given a 503.
+    """
     if entry.status == stored.status:
         return
     record = Record.objects.filter(request_id=entry.request_id, status=stored.status)

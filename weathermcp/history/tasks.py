@@ -20,6 +20,7 @@ BY_THE_HOUR = ("outcome", "key", "team", "tool")
 
 @periodic(3600)
 def prune_history() -> None:
+    """Delete the records past HISTORY_RETENTION_DAYS, and the rollups and topics that expire."""
     cutoff = timezone.now() - timedelta(days=settings.HISTORY_RETENTION_DAYS)
     if deleted := bulk.delete(Record.objects.filter(time__lt=cutoff)):
         log.info("history pruned", records=deleted)
@@ -27,10 +28,11 @@ def prune_history() -> None:
     search.prune_topics(Topic.objects.all())
     for span, seconds in KEPT_SECONDS.items():
         old = UsageRollup.objects.filter(span=span, starts__lt=time.time() - seconds)
-        # With these, usage up to a time of day reads an hour's records and not a day's.
+        # These hourly rollups last as long as the records. With them, a usage report that ends at
+        # a time of day reads at most an hour of records, and not a day of them.
         for_usage = Q(span="hour", dimension__in=BY_THE_HOUR, starts__gte=cutoff.timestamp())
         bulk.delete(old.exclude(for_usage))
-    # A place can be a caller's own coordinates, so its totals go with the last of their records.
+    # A place can be a caller's own coordinates, so its rollups are deleted with their records.
     by_place = UsageRollup.objects.filter(dimension=UsageRollup.Dimension.PLACE)
     for span in ("day", "hour"):
         bulk.delete(by_place.filter(span=span, starts__lte=cutoff.timestamp() - SECONDS[span]))

@@ -1,4 +1,8 @@
-"""Figures from the usage totals. None reads a record, so they stay fast as history grows."""
+"""Usage rollups: adds requests to them, and reads figures and reports from them.
+
+A request is added to one rollup for each of its dimensions (outcome, key, tool and so on) in each
+span (minute, hour and day). Figures come from these, so they stay fast as the history grows.
+"""
 
 import math
 import time
@@ -21,10 +25,10 @@ from weathermcp.storage.statements import Statement
 Dimension = UsageRollup.Dimension
 
 SPANS: tuple[Period, ...] = ("day", "hour", "minute")
-# The finer totals serve the dashboard's short views, and daily ones are kept for good.
-# `tasks.prune_history` has the exceptions: totals by place, and the hourly ones for the Usage tab.
+# How long the rollups for the dashboard's short views are kept. Daily ones are kept for good.
+# `tasks.prune_history` has the exceptions: rollups by place, and hourly ones for the Usage tab.
 KEPT_SECONDS = {"minute": 3 * 3600, "hour": 3 * 86_400}
-# Upper bounds. The last bucket also takes anything slower.
+# Each bucket's upper bound. The last bucket also takes anything slower.
 LATENCY_BUCKETS_MS = (1, 2, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 15_000)
 
 
@@ -41,6 +45,7 @@ _ADD_TO_EXISTING = """
 
 
 def rollup_upsert(entries: Iterable[Entry]) -> Statement:
+    """Build the statement that adds these requests to their rollups."""
     rows: dict[tuple[Any, ...], dict[str, Any]] = {}
     for (simulated, minute, dimension, value, label), group in _by_minute(entries).items():
         calls = sum(entry.times for entry in group)
@@ -87,7 +92,7 @@ def _by_minute(entries: Iterable[Entry]) -> dict[tuple[bool, int, str, str, str]
 
 
 def _kinds(entry: Entry) -> Iterator[tuple[str, str, str]]:
-    """The dimension, value and label of each tally that the entry belongs to."""
+    """Yield the dimension, value and label of each rollup that the entry counts in."""
     yield "outcome", entry.outcome, ""
     if entry.key_name:
         yield "key", str(entry.key_id or entry.key_name), entry.key_name
@@ -138,7 +143,7 @@ class RecentSpans:
 
 
 class Figures:
-    """The headline figures of one stretch of time."""
+    """The headline figures for one interval."""
 
     def __init__(self) -> None:
         self.counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -160,12 +165,12 @@ class Figures:
         return _percent(self.counts[Dimension.AVAILABILITY], "answered")
 
     def slower_than(self, floor_ms: int) -> int:
-        """The floor is 0, or the edge of a bucket."""
+        """Count the calls slower than `floor_ms`, which must be 0 or the bound of a bucket."""
         buckets = self.counts[Dimension.LATENCY]
         return sum(calls for upper, calls in buckets.items() if int(upper) > floor_ms)
 
     def latency_ms(self, percentile: int) -> float | None:
-        """Interpolated inside its bucket, as Prometheus does it."""
+        """Estimate a percentile by interpolating inside its bucket, as Prometheus does."""
         buckets = self.counts[Dimension.LATENCY]
         rank, lower = buckets.total() * percentile / 100, 0
         for upper in LATENCY_BUCKETS_MS:
@@ -177,7 +182,7 @@ class Figures:
 
 
 def figures(recent: RecentSpans) -> tuple[Figures, dict[int, Figures]]:
-    """The figures for all those spans together, and for each one."""
+    """Return the figures for all the spans together, and for each one by its start."""
     whole, steps = Figures(), {starts: Figures() for starts in recent.steps}
     dimensions = (
         *(Dimension.OUTCOME, Dimension.CACHE, Dimension.FALLBACK),
@@ -193,11 +198,11 @@ def figures(recent: RecentSpans) -> tuple[Figures, dict[int, Figures]]:
 
 
 def ranking(
-    tallies: QuerySet[UsageRollup], dimension: str, limit: int | None = None
+    rollups: QuerySet[UsageRollup], dimension: str, limit: int | None = None
 ) -> list[Ranked]:
-    """The busiest values first."""
+    """Sum the rollups for each value of the dimension, and return the busiest first."""
     rows = (
-        tallies.filter(dimension=dimension)
+        rollups.filter(dimension=dimension)
         .values_list("value")
         .annotate(Max("label"), Sum("calls"), Sum("errors"), Sum("duration_ms"))
         .order_by(F("calls__sum").desc(), "value")
@@ -237,7 +242,7 @@ class UsageRow:
 
 
 def breakdown(by: By, since: datetime | None, until: datetime | None) -> list[UsageRow]:
-    """In the order of their names."""
+    """Sum the calls, errors and upstream quota by key, team, tool or day, in order of name."""
     rows = _summed(by, since, until)
     if by == "team":
         rows[NO_TEAM] = _without_a_team(_summed("key", since, until), rows)
@@ -246,7 +251,7 @@ def breakdown(by: By, since: datetime | None, until: datetime | None) -> list[Us
             if row := rows.get(str(key.pk)):
                 row.name, row.key_id = key.name, key.pk
     for row in rows.values():
-        row.quota_used = round(row.quota_used, 2) + 0.0  # Never -0.0.
+        row.quota_used = round(row.quota_used, 2) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
     return sorted((row for row in rows.values() if row.calls), key=lambda row: row.name)
 
 
@@ -261,7 +266,7 @@ def total(rows: Collection[UsageRow]) -> UsageRow:
 def _summed(by: By, since: datetime | None, until: datetime | None) -> dict[str, UsageRow]:
     rows: defaultdict[str, UsageRow] = defaultdict(UsageRow)
     start, end = since.timestamp() if since else 0, until.timestamp() if until else math.inf
-    end = min(end, start_of("day", time.time()) + 2 * SECONDS["day"])  # Nothing is later.
+    end = min(end, start_of("day", time.time()) + 2 * SECONDS["day"])  # Makes an open end finite.
     for value, calls, errors, quota_used in _parts(by, start, end, ("day", "hour")):
         row = rows[value]
         row.name = value
@@ -272,7 +277,10 @@ def _summed(by: By, since: datetime | None, until: datetime | None) -> dict[str,
 
 
 def _parts(by: By, since: float, until: float, spans: Sequence[Period]) -> Iterator[_Sums]:
-    """The whole spans come from the totals, and what is left at each end from finer ones."""
+    """Sum a range from the coarsest rollups that fit inside it, and its ends from finer ones.
+
+    A part of an hour is summed from the records.
+    """
     if since >= until:
         return
     if not spans:
@@ -284,13 +292,13 @@ def _parts(by: By, since: float, until: float, spans: Sequence[Period]) -> Itera
     if first > last or (span == "hour" and not _has_all_its_hours(since)):
         yield from _parts(by, since, until, finer)
         return
-    yield from _from_totals(by, span, first, last)
+    yield from _from_rollups(by, span, first, last)
     yield from _parts(by, since, first, finer)
     yield from _parts(by, last, until, finer)
 
 
 def _has_all_its_hours(instant: float) -> bool:
-    """Version 1.0 deleted a day's hourly totals after three days."""
+    """Return whether the day's hourly rollups add up to its daily one, so none has been pruned."""
     day = start_of("day", instant)
     totals = UsageRollup.objects.in_this_mode().filter(
         span__in=("day", "hour"), dimension=Dimension.OUTCOME, starts__range=(day, day + 86_399)
@@ -299,7 +307,7 @@ def _has_all_its_hours(instant: float) -> bool:
     return calls.get("hour") == calls.get("day")
 
 
-def _from_totals(by: By, span: Period, first: float, last: float) -> Iterator[_Sums]:
+def _from_rollups(by: By, span: Period, first: float, last: float) -> Iterator[_Sums]:
     totals = UsageRollup.objects.in_this_mode().filter(
         span=span,
         dimension=Dimension.OUTCOME if by == "day" else by,
@@ -315,7 +323,7 @@ def _from_totals(by: By, span: Period, first: float, last: float) -> Iterator[_S
 
 
 def _from_records(by: By, since: float, until: float) -> Iterator[_Sums]:
-    """Within one day."""
+    """Sum the records in a range that lies within one day."""
     start, end = (datetime.fromtimestamp(instant, UTC) for instant in (since, until))
     columns = {"key": ["key_id", "key_name"], "day": ["simulated"]}.get(by, [by])
     sums: Any = (
@@ -335,7 +343,7 @@ def _from_records(by: By, since: float, until: float) -> Iterator[_Sums]:
 
 
 def _without_a_team(keys: dict[str, UsageRow], teams: dict[str, UsageRow]) -> UsageRow:
-    """By subtraction, so that the calls from before keys had teams are not lost."""
+    """Work out the usage that has no team, which has no rollup: all keys' less all teams'."""
     whole, part = total(keys.values()), total(teams.values())
     return UsageRow(
         NO_TEAM,

@@ -15,6 +15,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils.crypto import constant_time_compare
 
+from weathermcp.core import process_state
 from weathermcp.core.deadline import Deadline
 from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys.models import ApiKey, digest_of, environment_key
@@ -67,6 +68,7 @@ known_credentials: MemoryTier[str, Credential] = MemoryTier(
 # The function that loads each credential that this process has found, by the secret's digest.
 _loaders: LRUCache[str, _Loader] = LRUCache(2000)
 _loaders_lock = threading.Lock()
+process_state.on_reset(_loaders.clear)
 
 
 def authenticate(request: HttpRequest) -> Caller:
@@ -170,8 +172,8 @@ def cached_credential(digest: str, read: _Loader) -> Credential | None:
         return credential
     # Unknown secrets have their own share of the connection pool, so that a flood of bad keys
     # cannot delay a known key that has only dropped out of the cache.
-    lane = connections.ADMISSION if digest in _loaders else connections.NEW_KEYS
-    with connections.use_partition(lane), Deadline.after(LOOK_UP_SECONDS):
+    partition = connections.ADMISSION if digest in _loaders else connections.NEW_KEYS
+    with connections.use_partition(partition), Deadline.after(LOOK_UP_SECONDS):
         return availability.with_db_fallback(lambda: _load(digest, read), fallback=lambda: None)
 
 

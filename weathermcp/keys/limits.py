@@ -17,6 +17,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from weathermcp.core import process_state
 from weathermcp.core.logs import new_request_id
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol.calls import Caller
@@ -51,6 +52,7 @@ class _Usage:
 
 _usage: defaultdict[str, _Usage] = defaultdict(_Usage)
 _lock = threading.Lock()
+process_state.on_reset(_usage.clear)
 
 
 def subject_of(key_id: int | None, person_id: int | None, simulated: bool | None = None) -> str:
@@ -217,6 +219,14 @@ _latest_anywhere: dict[int, float] = {}
 _stamped_at: dict[int, float] = {}
 _read_at = -math.inf
 _reading = threading.Lock()
+
+
+@process_state.on_reset
+def _reset_last_use() -> None:
+    global _read_at
+    _read_at = -math.inf
+    for times in (_latest_here, _latest_anywhere, _stamped_at):
+        times.clear()
 
 
 def note_call(key_id: int) -> None:

@@ -41,7 +41,7 @@ class Command(BaseCommand):
                 self.stderr.write(f"Left out: {key}, a revoked key that had this name before.")
 
     def export(self, *, format: str, **options: Any) -> None:
-        with suppress(db.Error, sqlite3.Error):  # A database that is read-only can be exported.
+        with suppress(db.Error, sqlite3.Error):  # A read-only database can still be exported.
             spool.replay(math.inf)
         try:
             chosen = selection.select({name: options[name] for name in ("since", "until", "key")})

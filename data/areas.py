@@ -99,12 +99,13 @@ def _region(region: Subdivision) -> Row:
 def _counties(
     counties: list[Subdivision], region_rows: dict[str, Row], towns_in: TownsByArea
 ) -> Iterator[Row]:
-    parts, listed = defaultdict(list), set()
+    parts: dict[tuple[str, int], list[Row]] = defaultdict(list)
+    listed = set()
     for county in counties:
         region = region_rows.get(county.geonames_code.rpartition(".")[0], {})
         names = [county.short_name, county.name, *county.aliases]
         bare = {" ".join(area_words(name)) for name in names}
-        row = _people(towns_in[county.geonames_id]) | {
+        row: Row = _people(towns_in[county.geonames_id]) | {
             "id": county.geonames_id,
             "level": Level.COUNTY,
             "name": county.short_name,

@@ -18,7 +18,7 @@ class Place(DemoFlagged):
     longitude = models.FloatField()
     stored_at = models.DateTimeField(default=timezone.now)
     timezone = models.TextField("time zone")
-    feature = models.TextField(default="PPL", db_default="PPL")  # As in a Location.
+    feature = models.TextField(default="PPL", db_default="PPL")  # A GeoNames feature code.
     elevation_m = models.IntegerField(null=True, blank=True)
     pinned = models.BooleanField(default=False, help_text="Kept fresh whatever the demand.")
 
@@ -55,10 +55,10 @@ class Report(StoredData):
 
 
 class Lookup(DemoFlagged):
-    """What a name turned out to mean, even when that was nothing."""
+    """The stored result of a place search, even of one that found nothing."""
 
-    digest = models.CharField(max_length=64)  # Of the name, and of the rules' version.
-    findings = models.TextField()
+    digest = models.CharField(max_length=64)  # See `lookups.digest`.
+    findings = models.TextField()  # A `SearchResult`, as JSON.
     fresh_until = models.DateTimeField()
 
     class Meta:

@@ -18,6 +18,7 @@ BENCHMARKS = [
     "history",
     "starts",
     "places",
+    "release",
 ]
 LONGEST_MINUTES = 45  # For each.
 

@@ -26,18 +26,18 @@ def run(upstreams):
         )
 
 
-def serve(flags):
+def serve(flags, **options):
     started = time.monotonic()
-    with closing(Server(*flags)) as server:
+    with closing(Server(*flags, **options)) as server:
         server.ready()
         return time.monotonic() - started
 
 
-def stdio(flags):
+def stdio(flags, program=PROGRAM, **env):
     started, pipes = time.monotonic(), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(
-        [*PROGRAM, "stdio", *flags],
-        env=environment(),
+        [*program, "stdio", *flags],
+        env=environment(**env),
         stderr=subprocess.DEVNULL,
         text=True,
         **pipes,

@@ -1,0 +1,100 @@
+"""This code beside the latest release, to show whether a change has made anything slower.
+
+Both are run alike: on a new database, with the key of MCP_API_KEY.
+"""
+
+import statistics
+import tempfile
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+
+from django.conf import settings
+
+from bench import contest, load, questions, rig, starts
+from tests.harness.client import MODERN
+from tests.harness.processes import PROGRAM
+from tests.releases.pinned import RELEASES
+
+LEAST_RATIO = 0.9
+KEY = "made-up-key-for-both-servers"
+QUESTIONS = 60_000  # More than any server gets through.
+CROWD, CROWDS = 200, 5
+
+
+def run(upstreams):
+    questions.use_rough_weather(upstreams)
+    cities = rig.cities(20_000)
+    with ExitStack() as stack:
+        installs = {
+            name: new_install(program, stack.enter_context(tempfile.TemporaryDirectory()))
+            for name, program in (("weathermcp", PROGRAM), ("release", RELEASES[-1].program))
+        }
+        with ExitStack() as running:
+            servers = {
+                name: running.enter_context(rig.web(**install))
+                for name, install in installs.items()
+            }
+            compare_crowds(upstreams, servers, cities)
+            for count in (1500, len(cities)):
+                for server in servers.values():
+                    stored = questions.store_forecasts(server, KEY, cities[:count])
+                mix = list(questions.mix(KEY, stored, QUESTIONS))
+                compare_rates(f"The mix over {count:,} places", servers, mix)
+            same = load.weather_requests(KEY, cities[:50], MODERN)
+            compare_rates("The same question", servers, same)
+            compare_times(
+                "One caller, p50",
+                servers,
+                lambda server, _: load.once(server.port, same * 10, 1).percentile_ms(50),
+            )
+        for label, start in (("serve", starts.serve), ("stdio", starts.stdio)):
+            compare_times(
+                f"A later start of {label}",
+                installs,
+                lambda install, _, start=start: 1000 * start([], **install),
+            )
+
+
+def new_install(program, folder):
+    return questions.SETTINGS | {
+        "program": program,
+        "WEATHERMCP_HOME": Path(folder),
+        "DATABASE_URL": settings.POSTGRES.create_database(f"bench_{uuid.uuid4().hex}"),
+        "MCP_API_KEY": KEY,
+    }
+
+
+def compare_rates(label, servers, requests):
+    runs = contest.take_turns({name: (each.port, requests) for name, each in servers.items()})
+    report(label, contest.ratios(runs["weathermcp"], runs["release"]))
+
+
+def compare_times(label, entrants, milliseconds, rounds=contest.ROUNDS):
+    """The entrants take turns at `milliseconds(entrant, round)`. The first round is a warm-up."""
+    times = [
+        {name: milliseconds(entrant, number) for name, entrant in entrants.items()}
+        for number in range(1 + rounds)
+    ][1:]
+    for name in entrants:
+        print(f"{name}: {statistics.median(each[name] for each in times):.1f} ms")
+    report(label, [each["release"] / each["weathermcp"] for each in times])
+
+
+def compare_crowds(upstreams, servers, cities):
+    def p95(server, number):
+        new_cities = cities[number * CROWD :][:CROWD]
+        return load.once(server.port, load.weather_requests(KEY, new_cities), CROWD).percentile_ms(
+            95
+        )
+
+    slow = (upstreams["open_meteo_forecast"], upstreams["open_meteo_geocoding"])
+    for service in slow:
+        service.delay = 1
+    compare_times(f"{CROWD} new cities at once, p95", servers, p95, CROWDS)
+    for service in slow:
+        service.delay = 0
+
+
+def report(label, ratios):
+    rig.report(f"{label}, against the release", ratios, "times", 2, at_least=LEAST_RATIO)

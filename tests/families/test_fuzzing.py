@@ -1,6 +1,8 @@
 """Any request gets a valid reply. The same examples are drawn on every run."""
 
 import json
+from functools import cache
+from random import Random
 
 import jsonschema
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 
 from tests.harness.client import Client, message
 from tests.harness.seeded import date_like, hour_like, phrases, seeded
+from tools.weather.datasets import extras
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS
 
@@ -64,56 +67,79 @@ PLAUSIBLE = {
 }
 
 
+EXAMPLES = 50  # For each tool.
+# Arguments that make a call succeed, until the drawn ones spoil it.
+GOOD = {"city": "Biarritz", "cities": ["Leeds", "Miami"], "query": "Leeds", "name": "docs"}
+GOOD |= {"from_currency": "USD", "to_currency": "JPY", "team": "Arsenal"}
+GOOD |= {"filename": "a.txt", "text": "Leeds"}
+
+
+@cache
+def values_of(strategy):
+    """Drawing a value takes longer than answering it, so all the tools share what is drawn."""
+    values = []
+
+    @seeded(EXAMPLES)
+    @given(strategy)
+    def draw(value):
+        values.append(value)
+
+    draw()
+    return values
+
+
+def drawn_arguments(fields, random):
+    """Plausible values for some of the fields. Half the time, one or two get any JSON instead."""
+    share = random.choice([0.2, 0.5])
+    arguments = {
+        name: random.choice(values_of(PLAUSIBLE[name]))
+        for name in fields
+        if name in PLAUSIBLE and random.random() < share
+    }
+    spoilt = random.choices([*fields, CANARY], k=random.choice([0, 0, 1, 2]))
+    return arguments | {name: random.choice(values_of(any_json)) for name in spoilt}
+
+
 @pytest.mark.parametrize("name", [name for name, tool in TOOLS.items() if name == tool.name])
 def test_any_arguments_get_a_valid_reply_that_does_not_repeat_them(
-    http, make_key, settings, upstreams, name
+    http, make_key, settings, upstreams, monkeypatch, name
 ):
     if name in ("get_news", "get_soccer_matches"):  # A demo has feeds, and no budget to spend.
         settings.SIMULATOR_URL = upstreams.url
     settings.OPENAI_API_KEY, settings.OPEN_METEO_API_KEY = "sk-made-up", "no-budget-to-spend"
+    monkeypatch.setattr(extras, "CLIMATE_YEARS", 1)  # Ten years take a second for each place.
     mcp, listing = Client(http, make_key(scopes=list(SCOPES))), TOOLS[name].listing
     fields = listing["inputSchema"]["properties"]
-    plausible = st.fixed_dictionaries(
-        {}, optional={field: PLAUSIBLE[field] for field in fields if field in PLAUSIBLE}
-    )
-    wild = st.dictionaries(st.sampled_from([*fields, CANARY]), any_json, max_size=2)
     output = jsonschema.Draft202012Validator(listing["outputSchema"])
-    successes = []
 
-    @seeded(15 if name == "get_climate" else 50)
-    @given(plausible, st.just({}) | wild)
-    def check(arguments, spoilers):
-        sent = required() | arguments | spoilers
-        reply = mcp.post(
-            content=json.dumps(message("tools/call", {"name": name, "arguments": sent}))
-        )
-        if "error" in reply.json():  # NaN is not JSON.
-            assert reply.json()["error"]["code"] == -32700
-        elif reply.json()["result"]["isError"]:
-            assert CANARY not in reply.text
-        else:
-            output.validate(reply.json()["result"]["structuredContent"])
-            successes.append(sent)
-
-    def required():
-        """What makes a call succeed, until the drawn arguments spoil it."""
-        good = {"city": "Biarritz", "cities": ["Leeds", "Miami"], "query": "Leeds"}
-        good |= {"from_currency": "USD", "to_currency": "JPY", "team": "Arsenal"}
-        good |= {"filename": "a.txt", "text": "Leeds", "name": "docs"}
-        if name == "get_weather_history":
-            good["start"] = "last week"
+    def good_arguments():
+        good = GOOD | ({"start": "last week"} if name == "get_weather_history" else {})
         if "vector_store_id" in fields:
             store = {"vector_store_id": mcp.answer("vector-store-create")["id"]}
             upstreams.state["openai"].indexing_seconds = 0
             good |= store
         if name == "vector-store-file-remove":
-            good["file_id"] = mcp.answer(
-                "vector-store-file-add", **store, filename="a.md", text="a"
-            )["id"]
+            added = mcp.answer("vector-store-file-add", **store, filename="a.md", text="a")
+            good["file_id"] = added["id"]
         return {field: good[field] for field in good if field in fields}
 
-    check()
+    good, successes = good_arguments(), 0
+    random = Random(name)
+    for _ in range(EXAMPLES):
+        arguments = drawn_arguments(fields, random)
+        body = json.dumps(message("tools/call", {"name": name, "arguments": good | arguments}))
+        reply = mcp.post(content=body)
+        if "error" in reply.json():  # NaN is not JSON.
+            assert reply.json()["error"]["code"] == -32700, body
+        elif reply.json()["result"]["isError"]:
+            assert CANARY not in reply.text, body
+        else:
+            output.validate(reply.json()["result"]["structuredContent"])
+            successes += 1
+            if TOOLS[name].destructive:
+                good = good_arguments()
     assert successes
+    print("SUCC", name, successes)
 
 
 METHODS = [

@@ -1,218 +1,66 @@
-"""Seeded properties: totals, windows and summaries agree with the hours that they come from."""
+"""The weather that a provider sends reaches an answer unchanged.
 
-import re
-from datetime import date, datetime, time, timedelta
-from itertools import count, groupby
-from zoneinfo import ZoneInfo
+tests/pure/test_agreement.py checks the sums. These tests check the way from the provider to them.
+"""
+
+from datetime import datetime, timedelta
+from itertools import count
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.harness.answers import OfflineTools
+from tests.harness.clock_changes import SCENES, hour_at
 from tests.harness.seeded import seeded
 from tools.weather.sources.simulated_weather import Hour
 from weathermcp.upstream import service_status
 
 pytestmark = pytest.mark.once
 
-# Each has a clock change within a few days of that instant, but for the last, which is at +05:30.
-SCENES = [
-    ((51.5, -0.1), "Europe/London", "2026-03-27T09:20Z"),
-    ((51.5, -0.1), "Europe/London", "2026-10-23T16:40Z"),
-    ((39.7, -105), "America/Denver", "2026-10-30T20:10Z"),
-    ((-33.9, 151.1), "Australia/Sydney", "2026-10-02T01:10Z"),
-    ((-33.4, -70.6), "America/Santiago", "2026-09-04T15:10Z"),  # There it skips midnight.
-    ((28.6, 77.2), "Asia/Kolkata", "2026-12-25T09:20Z"),
+PATTERN = [(9 * n / 10, 7 * n / 10 if n % 3 else 0, (99 - 8 * n) / 10) for n in range(11)]
+AHEAD = [
+    ("get_forecast", {"start": "next 90 hours"}),
+    ("get_forecast", {"days": 4, "time_of_day": "night", "units": "imperial"}),
+    ("get_forecast", {"days": 14}),
+    ("find_weather_window", {"days": 4, "max_precipitation": 3, "max_wind_gusts": 70}),
+]
+PAST = [
+    ("get_weather_history", {"start": "last 90 hours", "interval": "hour"}),
+    ("get_weather_history", {"start": "last week", "time_of_day": "morning"}),
 ]
 
-tenths = st.integers(0, 99).map(lambda number: number / 10)
-patterns = st.lists(st.tuples(tenths, st.just(0.0) | tenths, tenths), min_size=11, max_size=11)
-
-
-def hour_at(pattern, instant):
-    warmth, amount, wind = pattern[instant // 3600 % 11]
-    return Hour(
-        temperature=round(3 * warmth - 8 + instant // 86_400 % 3, 1),
-        precipitation=amount,
-        code=61 if amount else 0,
-        wind_speed=5 * wind,
-        gusts=round(9 * wind, 1),
-    )
-
-
-@pytest.fixture
-def stage(upstreams, clock, settings):
-    """Sets a scene up, at a point that is not cached yet. Gives that, its zone and its time."""
-    settings.OPEN_METEO_API_KEY = "no-budget-to-spend"
-
-    def arrange(scene, pattern):
-        (latitude, longitude), zone, now = scene
-        clock(now)
-        upstreams.state["sky"] = lambda _, __, at: hour_at(pattern, at)
-        zone = ZoneInfo(zone)
-        point = f"{latitude + next(_points) / 10_000:.4f},{longitude}"
-        return point, zone, datetime.fromisoformat(now).astimezone(zone)
-
-    return arrange
-
-
-def this_hour(now):
-    return int(now.timestamp()) // 3600 * 3600
-
-
-def local_text(instant, zone):
-    return datetime.fromtimestamp(instant, zone).isoformat(timespec="minutes")
-
-
-@seeded(40)
-@given(st.sampled_from(SCENES), patterns, st.integers(-9, 60), st.integers(1, 90), st.booleans())
-def test_totals_equal_the_sum_of_their_hours(mcp, stage, scene, pattern, offset, length, is_past):
-    point, zone, now = stage(scene, pattern)
-    if is_past:  # Four days on, the clock change is behind us.
-        point, zone, now = stage((*scene[:2], (now + timedelta(days=4)).isoformat()), pattern)
-    start = this_hour(now) + 3600 * (-length - abs(offset) if is_past else offset)
-    end = start + 3600 * length
-    assume(is_past or (end > now.timestamp() and local_text(start, zone)[:10] >= f"{now:%F}"))
-    tool, more = ("get_weather_history", {"interval": "hour"}) if is_past else ("get_forecast", {})
-    answer = mcp.answer(
-        tool, city=point, start=local_text(start, zone), end=local_text(end, zone), **more
-    )
-
-    counted = range(start if is_past else max(start, this_hour(now)), end, 3600)
-    hours, totals = [hour_at(pattern, instant) for instant in counted], answer["totals"]
-    assert (totals["start"], totals["end"]) == (local_text(counted[0], zone), local_text(end, zone))
-    assert totals["precipitation"] == pytest.approx(sum(hour.precipitation for hour in hours))
-    assert totals["temperature_min"] == min(hour.temperature for hour in hours)
-    assert totals["wind_gusts_max"] == max(hour.gusts for hour in hours)
-    assert [row["time"] for row in answer["hourly"]] == [
-        local_text(at, zone) for at in range(start, end, 3600)
-    ]
-    rows = answer["hourly"][-len(hours) :]
-    assert totals["precipitation"] == pytest.approx(sum(row["precipitation"] for row in rows))
-
-
-@seeded(40)
-@given(
-    st.sampled_from(SCENES),
-    patterns,
-    st.fixed_dictionaries(
-        {},
-        optional={
-            "min_temperature": st.integers(20, 50),
-            "max_precipitation": st.sampled_from([0, 0.1, 0.3]),
-            "max_wind_gusts": st.integers(10, 50),
-        },
-    ),
-    st.integers(1, 4),
+FIELDS = (
+    *("time", "date", "start", "end", "hours", "incomplete", "precipitation"),
+    *("temperature", "temperature_min", "temperature_max"),
+    *("wind_speed", "wind_speed_max", "wind_gusts", "wind_gusts_max"),
 )
-def test_every_hour_of_a_window_meets_its_limits_and_none_could_be_longer(
-    mcp, stage, scene, pattern, limits, min_hours
-):
-    point, zone, now = stage(scene, pattern)
-    asked = {"units": "imperial", "wind_unit": "kn", "min_hours": min_hours, "days": 4}
-    answer = mcp.answer("find_weather_window", city=point, **asked, **limits)
-
-    def meets(instant):
-        hour = hour_at(pattern, instant)
-        return (
-            round(hour.temperature * 1.8 + 32, 1) >= limits.get("min_temperature", -999)
-            and round(hour.precipitation / 25.4, 2) <= limits.get("max_precipitation", 999)
-            and round(hour.gusts / 1.852, 1) <= limits.get("max_wind_gusts", 999)
-        )
-
-    end = int(datetime.combine(now.date() + timedelta(days=4), time(), zone).timestamp())
-    runs = [list(run) for fits, run in groupby(range(this_hour(now), end, 3600), meets) if fits]
-    assert [(each["start"], each["end"], each["hours"]) for each in answer["windows"]] == [
-        (local_text(run[0], zone), local_text(run[-1] + 3600, zone), len(run))
-        for run in runs
-        if len(run) >= min_hours
-    ]
-    assert ("nearest miss" in answer["summary"]) == (not answer["windows"])
 
 
-NUMBER = r"(-?[0-9.]+)"
-STANDOUTS = {
-    "wettest": ("precipitation", max),
-    "warmest": ("temperature_max", max),
-    "coldest": ("temperature_min", min),
-    "windiest": ("wind_gusts_max", max),
-}
+def figures_of(answer):
+    """The times and figures of every row. The parser works out the conditions, so they differ."""
+    rows = [row for name in ("hourly", "daily", "windows") for row in answer.get(name, [])]
+    rows += [answer["totals"]] if "totals" in answer else []
+    return [{name: row.get(name) for name in FIELDS} for row in rows]
 
 
-@seeded(60)
-@given(
-    st.sampled_from(SCENES),
-    patterns,
-    st.sampled_from([0, 1, 12, 14, -7]),  # From 12 on, the last day lacks an hour.
-    st.integers(1, 4),
-    st.sampled_from([None, None, "morning", "night", "all"]),
-    st.sampled_from(["metric", "imperial"]),
-)
-def test_a_summary_agrees_with_its_totals_and_its_rows(
-    mcp, stage, scene, pattern, ahead, days, time_of_day, units
-):
-    point, _, now = stage(scene, pattern)
-    first = now.date() + timedelta(days=ahead)
-    asked = {"start": f"{first}", "end": f"{first + timedelta(days=days - 1)}", "units": units}
-    tool = "get_forecast" if ahead >= 0 else "get_weather_history"
-    answer = mcp.answer(tool, city=point, time_of_day=time_of_day, **asked)
-    assume("totals" in answer)
-    totals, (overview, _, rest) = answer["totals"], answer["summary"].partition(". ")
-
-    def said(pattern):
-        found = re.search(pattern, overview)
-        return found and [float(number) for number in found.groups() if number]
-
-    low, *high = said(rf"[;:] {NUMBER}(?: to {NUMBER})?°")
-    assert [low, *(high or [low])] == [totals["temperature_min"], totals["temperature_max"]]
-    assert (said(rf"{NUMBER} (?:mm|in) of precipitation") or [0]) == [totals["precipitation"]]
-    assert said(rf"wind up to {NUMBER}") == [totals["wind_speed_max"]]
-    assert said(rf"gusts up to {NUMBER} ") == [totals["wind_gusts_max"]]
-    assert f"{date.fromisoformat(totals['start'][:10]):%A %-d %B}" in overview
-
-    is_whole_days = time_of_day in (None, "all") and ahead != 0
-    for title, (figure, best) in STANDOUTS.items():
-        if found := re.search(rf"{title}: ([^(]+) \((?:a low of |gusts of )?{NUMBER}", rest, re.I):
-            value = float(found[2])
-            if figure != "precipitation":
-                assert value == totals[figure]
-            if is_whole_days:
-                rows = {
-                    f"{date.fromisoformat(day['date']):%A %-d %B}": day for day in answer["daily"]
-                }
-                assert value == rows[found[1].split(", ")[0]][figure]
-                assert value == best(day[figure] for day in rows.values())
-    if is_whole_days:
-        amounts = [day["precipitation"] for day in answer["daily"]]
-        assert totals["precipitation"] == pytest.approx(sum(amounts), abs=0.03)
+@pytest.mark.parametrize("scene", SCENES, ids=lambda scene: scene[1])
+def test_the_endpoint_gives_what_is_built_from_the_same_hours(mcp, upstreams, clock, scene):
+    (latitude, longitude), _, now = scene
+    point, offline = f"{latitude},{longitude}", OfflineTools()
+    offline.weather = upstreams.state["sky"] = lambda _, __, at: hour_at(PATTERN, at)
+    after_the_change = (datetime.fromisoformat(now) + timedelta(days=4)).isoformat()
+    for instant, calls in ((now, AHEAD), (after_the_change, PAST)):
+        clock(instant)
+        for tool, arguments in calls:
+            fetched, built = (each.answer(tool, city=point, **arguments) for each in (mcp, offline))
+            assert figures_of(fetched) == figures_of(built) != []
 
 
 _points = count()
 
 
-def new_point(longitude):
-    """One that is not cached yet."""
-    return f"{20 + next(_points) / 100},{longitude}"
-
-
 amounts = st.lists(st.integers(0, 99).map(lambda tenths: tenths / 10), min_size=29, max_size=29)
-
-
-@seeded(20)
-@given(amounts, st.integers(-179, 179), st.integers(0, 13))
-def test_daily_totals_equal_the_sum_of_their_hours(
-    mcp, upstreams, clock, pattern, longitude, ahead
-):
-    clock("2026-03-01T12:00Z")  # Many clocks change in the next two weeks.
-    upstreams.state["sky"] = lambda _, __, at: Hour(
-        precipitation=pattern[at // 3600 % 29], temperature=pattern[at // 3600 % 23]
-    )
-    start = (date(2026, 3, 2) + timedelta(ahead)).isoformat()
-    answer = mcp.answer("get_forecast", city=new_point(longitude), start=start, time_of_day="all")
-    (day,), hours = answer["daily"], answer["hourly"]
-    assert {hour["time"][:10] for hour in hours} == {start}
-    assert day["precipitation"] == pytest.approx(sum(hour["precipitation"] for hour in hours))
-    assert day["temperature_max"] == max(hour["temperature"] for hour in hours)
 
 
 @seeded(15)

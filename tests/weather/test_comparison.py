@@ -9,22 +9,6 @@ from weathermcp.simulation.host import Response
 pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 
 
-NINE = 1_798_189_200  # 2026-12-25T09:00Z
-
-
-def test_rain_that_has_ended_does_not_count_against_a_place(mcp, upstreams):
-    def weather(latitude, longitude, at):
-        is_leeds = latitude > 53
-        return Hour(precipitation=9 * (at == NINE) if is_leeds else 1 * (at == NINE + 6 * 3600))
-
-    upstreams.state["sky"] = weather
-    answer = mcp.answer("compare_weather", cities=["Bristol", "Leeds"], start="today")
-    assert [each["precipitation"] for each in answer["results"]] == [1, 9]
-    assert [each["totals"]["precipitation"] for each in answer["results"]] == [1, 0]
-    assert "Driest first: Leeds, England, United Kingdom (0 mm); Bristol" in answer["summary"]
-    assert "Hours that have passed are left out." in answer["summary"]
-
-
 def test_places_are_ranked_over_the_hours_that_all_have(mcp, upstreams):
     upstreams.state["sky"] = lambda latitude, *_: Hour(precipitation=1.2 if latitude > 53 else 1)
     mcp.answer("get_weather", city="Bristol")
@@ -36,43 +20,6 @@ def test_places_are_ranked_over_the_hours_that_all_have(mcp, upstreams):
     assert "Driest first: Bristol, England, United Kingdom (30 mm); Leeds" in answer["summary"]
 
 
-def test_a_place_whose_day_is_further_on_is_not_the_driest_for_that(mcp, upstreams):
-    upstreams.state["sky"] = lambda _, longitude, __: Hour(
-        precipitation=2 if longitude > 100 else 1
-    )
-    summary = mcp.answer("compare_weather", cities=["Leeds", "Tokyo"], start="today")["summary"]
-    assert "the 4 hours that all have (Friday 25 December, 20:00-24:00 in Leeds)" in summary
-    assert "Driest first: Leeds, England, United Kingdom (4 mm); Tokyo, Japan (8 mm)" in summary
-
-
-def test_the_next_hours_are_the_same_ones_everywhere(mcp, sky):
-    sky(precipitation=1)
-    answer = mcp.answer("compare_weather", cities=["Leeds", "Tokyo", "Delhi"], start="next 6 hours")
-    assert [each["totals"]["precipitation"] for each in answer["results"]] == [6, 6, 6]
-    assert "ranked over" not in answer["summary"]
-    assert "20:00 to Saturday 26 December 02:00 in Tokyo" in answer["summary"]
-
-
-@pytest.mark.parametrize(
-    "dates",
-    [
-        ["2026-12-28/2026-12-29", "2026-12-30", "2026-12-31/2027-01-01"],
-        ["Mon-Tue", "2026/12/30", "thu to fri"],
-        ["monday / tuesday", "wed", "31 Dec/1 Jan"],
-    ],
-)
-def test_a_trips_dates(mcp, dates):
-    answer = mcp.answer(
-        "compare_weather", cities=["Rome", "Florence", "Venice"], dates=dates, days=2
-    )
-    assert [(each["first_date"][8:], each["last_date"][8:]) for each in answer["results"]] == [
-        ("28", "29"),
-        ("30", "30"),
-        ("31", "01"),
-    ]
-    assert "Not used, as dates was given: days." in answer["summary"]
-
-
 def test_a_trip_goes_forwards_and_a_leg_out_of_reach_fails_alone(mcp):
     cities, dates = ["Rome", "Milan", "Turin"], ["thursday", "friday", "2027-03-01"]
     results = mcp.answer("compare_weather", cities=cities, dates=dates)["results"]
@@ -81,35 +28,10 @@ def test_a_trip_goes_forwards_and_a_leg_out_of_reach_fails_alone(mcp):
     assert "one entry for each city" in mcp.refusal("compare_weather", cities=cities, dates=["mon"])
 
 
-def test_a_stretch_that_is_longer_in_one_zone_is_ranked_over_the_shorter(mcp, sky):
-    sky(precipitation=1, code=61)
-    cities = ["Tokyo", "Los Angeles"]
-    summary = mcp.answer("compare_weather", cities=cities, start="now", end="tomorrow")["summary"]
-    # It is 20:20 in Tokyo and 03:20 in Los Angeles.
-    assert "the 28 hours that all have" in summary
-    assert summary.count("(28 mm)") == 2
-    assert "Los Angeles up to 10°C, with 45 mm of precipitation" in summary
-
-
-def test_a_place_that_ranks_as_dry_has_its_real_chance_told(mcp, sky):
-    sky(probability=50)
-    summary = mcp.answer("compare_weather", cities=["Nice", "Rome"], start="tomorrow")["summary"]
-    assert "a chance of precipitation in Nice (50%) and Rome (50%)" in summary
-
-
 @pytest.mark.parametrize("last", ["2027-01-08/2027-01-11", "2027-02-01"])
 def test_a_trip_that_outruns_the_forecast_is_not_called_whole(mcp, last):
     answer = mcp.answer("compare_weather", cities=["Nice", "Rome"], dates=["tomorrow", last])
     assert answer["summary"].startswith("Only part of the trip has a forecast.")
-
-
-def test_a_leg_may_have_hours_and_follows_the_end_of_the_one_before(mcp):
-    dates = ["saturday 2-4pm", "sunday/2027-01-03", "monday"]
-    answer = mcp.answer("compare_weather", cities=["Nice", "Rome", "Bari"], dates=dates)
-    assert [(leg["totals"]["start"], leg["totals"]["end"]) for leg in answer["results"][::2]] == [
-        ("2026-12-26T14:00+01:00", "2026-12-26T16:00+01:00"),
-        ("2027-01-04T00:00+01:00", "2027-01-05T00:00+01:00"),
-    ]
 
 
 def test_cities_as_text_are_refused_with_an_example(mcp):

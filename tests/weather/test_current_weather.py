@@ -2,22 +2,9 @@
 
 import pytest
 
-from tests.harness.weather import hours, rain
+from tests.harness.weather import hours
 
 pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
-
-
-@pytest.mark.parametrize(
-    ("wet_hours", "words"),
-    [
-        (range(8, 14), "The rain stops at 14:00."),
-        ([*range(8, 14), 18], "The rain stops at 14:00. More comes at 18:00."),
-        (range(20, 24), "The rain starts at 20:00 and stops at 00:00 on Saturday."),
-    ],
-)
-def test_when_the_rain_stops_in_dublin(mcp, sky, wet_hours, words):
-    sky({f"2026-12-25T{hour:02}:00Z": rain(0.5) for hour in wet_hours})
-    assert words in mcp.answer("get_weather", city="Dublin")["summary"]
 
 
 def test_how_chicago_feels_in_fahrenheit(mcp, sky):

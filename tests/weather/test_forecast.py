@@ -7,7 +7,6 @@ answer by the place's own clock.
 import pytest
 
 from tests.harness.weather import hours, rain, snow
-from tools.weather.sources.simulated_weather import Hour
 
 pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 
@@ -41,57 +40,6 @@ def test_the_weekend_in_portland_maine(mcp, sky):
     ]
     assert "10 to 12°C" in answer["summary"]
     assert "3.5 mm" in answer["summary"]
-
-
-@pytest.mark.parametrize(
-    ("coldest", "words"), [(-2.5, "with frost"), (1.5, "with ground frost or ice possible")]
-)
-def test_frost_tonight_in_leeds(mcp, sky, coldest, words):
-    sky({"2026-12-26T05:00Z": {"temperature": coldest}, "2026-12-26T06:00Z": {"temperature": -9}})
-    answer = mcp.answer("get_forecast", city="Leeds", start="tonight")
-    assert len(answer["hourly"]) == 12
-    assert f"{coldest} to 10°C (feels like 8°C) {words}" in answer["summary"]
-
-
-def test_snow_in_zermatt_over_five_days(mcp, sky):
-    snow = {"code": 73, "precipitation": 5, "snowfall": 3.5}
-    sky({f"2026-12-{day}T12:00Z": snow for day in (25, 27, 29, 30)})
-    assert "10.5 cm of snow" in mcp.answer("get_forecast", city="Zermatt", days=5)["summary"]
-
-
-def test_the_driest_day_next_week_in_berlin(mcp, sky):
-    days = [
-        "2026-12-28",
-        "2026-12-29",
-        "2026-12-30",
-        "2026-12-31",
-        "2027-01-01",
-        "2027-01-02",
-        "2027-01-03",
-    ]
-    sky(
-        {
-            f"{day}T10:00Z": rain(amount)
-            for day, amount in zip(days, (3, 2, 5, 0.4, 1, 6, 2), strict=True)
-        }
-    )
-    answer = mcp.answer("get_forecast", city="Berlin", start="next week")
-    assert [day["date"] for day in answer["daily"]] == days
-    assert "Driest: Thursday 31 December (0.4 mm)" in answer["summary"]
-
-
-def test_gusts_at_a_point_at_2pm(mcp, sky):
-    sky({"2026-12-25T13:00Z": {"gusts": 92}, "2026-12-25T14:00Z": {"gusts": 120}})
-    answer = mcp.answer("get_forecast", city="46.56,7.96", start="today", time_of_day="2pm")
-    assert "gusts up to 92 km/h" in answer["summary"]
-
-
-def test_uv_in_sydney_tomorrow(mcp, sky):
-    sky({"2026-12-26T02:00Z": {"uv_index": 11.5}, "2026-12-26T14:00Z": {"uv_index": 13}})
-    assert (
-        "UV index up to 11.5"
-        in mcp.answer("get_forecast", city="Sydney", start="tomorrow")["summary"]
-    )
 
 
 def test_sunset_in_tromso_in_december(mcp):
@@ -202,16 +150,3 @@ def test_wind_unit_overrides_units(mcp, sky, wind_unit, symbol, speed):
     ):
         assert (answer["units"]["wind_speed"], row["wind_speed_max"]) == (symbol, speed)
         assert answer["units"]["temperature"] == "°F"
-
-
-def test_a_days_wind_direction_is_where_most_of_its_air_came_from(mcp, upstreams):
-    upstreams.state["sky"] = lambda _, __, at: [
-        Hour(wind_direction=350, wind_speed=30),
-        Hour(wind_direction=10, wind_speed=30),
-        Hour(wind_direction=180, wind_speed=2),
-        Hour(wind_direction=180, wind_speed=2),
-    ][at // 3600 % 4]
-    answer = mcp.answer("get_forecast", city="Leeds", start="tomorrow", time_of_day="all")
-    assert [hour["wind_direction"] for hour in answer["hourly"][:3]] == [350, 10, 180]
-    assert answer["daily"][0]["wind_direction"] == 0
-    assert "from the N," in answer["summary"]

@@ -179,33 +179,13 @@ def test_an_island_of_unknown_extent_is_clear_only_if_its_country_is(mcp, warn, 
     assert "not an all-clear for all of" in answer["summary"]
 
 
-@pytest.mark.parametrize(
-    ("feature", "latitude", "longitude", "country", "zone", "status"),
-    [
-        ("MT", 45.8326, 6.8652, "FR", "Europe/Paris", "not_covered"),  # Mont Blanc.
-        ("MT", 47.4211, 10.9853, "DE", "Europe/Berlin", "not_covered"),  # The Zugspitze.
-        ("ISL", 53.93, 14.08, "DE", "Europe/Berlin", "not_covered"),  # Usedom.
-        ("MT", 51.7991, 10.6156, "DE", "Europe/Berlin", "none"),  # The Brocken.
-        ("ISL", 39.61, 2.98, "ES", "Europe/Madrid", "none"),  # Mallorca.
-    ],
-)
-def test_a_summit_or_an_island_on_a_border_gets_no_all_clear_from_one_side(
-    mcp, upstreams, feature, latitude, longitude, country, zone, status
-):
-    place = {"id": 1, "name": "Grenzort", "latitude": latitude, "longitude": longitude}
-    place |= {"feature_code": feature, "country_code": country, "timezone": zone}
+@pytest.mark.parametrize(("feature", "words"), [("MT", "another country"), ("MTS", "for all of")])
+def test_the_geocoders_kind_of_place_reaches_the_all_clear_rule(mcp, upstreams, feature, words):
+    place = {"id": 1, "name": "Grenzort", "latitude": 45.8326, "longitude": 6.8652}
+    place |= {"feature_code": feature, "country_code": "FR", "timezone": "Europe/Paris"}
     upstreams["open_meteo_geocoding"].script = [Response({"results": [place]})]
-    assert mcp.answer("get_alerts", city="Grenzort")["status"] == status
-
-
-@pytest.mark.parametrize("feature", ["MTS", "RGN", "CONT"])
-def test_one_quiet_country_is_no_all_clear_for_what_may_cross_its_border(mcp, upstreams, feature):
-    place = {"id": 1, "name": "Alpenland", "latitude": 46.4, "longitude": 10, "country_code": "CH"}
-    place |= {"feature_code": feature, "timezone": "Europe/Zurich"}
-    upstreams["open_meteo_geocoding"].script = [Response({"results": [place]})]
-    answer = mcp.answer("get_alerts", city="Alpenland")
-    assert answer["status"] == "not_covered"
-    assert "not an all-clear for all of Alpenland" in answer["summary"]
+    answer = mcp.answer("get_alerts", city="Grenzort")
+    assert (answer["status"], words in answer["summary"]) == ("not_covered", True)
 
 
 @pytest.mark.parametrize(

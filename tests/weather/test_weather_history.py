@@ -7,20 +7,6 @@ from tests.harness.weather import rain, snow
 pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 
 
-def test_last_weeks_rain_in_bristol(mcp, sky):
-    sky(
-        {
-            "2026-12-13T23:00Z": rain(50),
-            "2026-12-14T00:00Z": rain(2.5),
-            "2026-12-20T23:00Z": rain(4),
-            "2026-12-21T00:00Z": rain(50),
-        }
-    )
-    answer = mcp.answer("get_weather_history", city="Bristol", start="last week")
-    assert [day["precipitation"] for day in answer["daily"]] == [2.5, 0, 0, 0, 0, 0, 4]
-    assert "6.5 mm of precipitation" in answer["summary"]
-
-
 def test_snow_in_vienna_last_christmas(mcp, sky):
     snow = {"code": 71, "precipitation": 2, "snowfall": 1.4}
     sky({"2025-12-24T23:00Z": snow, "2025-12-25T09:00Z": snow, "2025-12-25T23:00Z": snow})

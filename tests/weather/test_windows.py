@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.weather import hours, rain
+from tests.harness.weather import hours
 
 pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 
@@ -12,36 +12,9 @@ def windows(mcp, **arguments):
     return [(each["start"][8:13], each["end"][8:13], each["hours"]) for each in answer["windows"]]
 
 
-def test_a_window_lasts_through_midnight_and_leaves_the_past_out(mcp, sky):
-    sky({"2026-12-26T03:00Z": rain(0.1), "2026-12-26T06:00Z": rain(2)})
-    assert windows(mcp, days=2, max_precipitation=0) == [
-        ("25T11", "26T03", 16),
-        ("26T04", "26T06", 2),
-        ("26T07", "27T00", 17),
-    ]
-    assert windows(mcp, days=2, max_precipitation=0.1, min_hours=18) == [("25T11", "26T06", 19)]
-
-
-def test_daylight_is_whole_hours_between_sunrise_and_sunset(mcp, sky):
-    sky()  # Almanacs give 08:24 and 15:50.
-    assert windows(mcp, start="tomorrow", daylight_only=True) == [("26T09", "26T15", 6)]
-
-
 def test_from_now_looks_past_today(mcp, sky):
     sky({"2026-12-26T13:00Z": {"cloud_cover": 20}}, cloud_cover=90)
     assert windows(mcp, start="now", max_cloud_cover=20) == [("26T13", "26T14", 1)]
-
-
-def test_with_no_window_the_nearest_miss_is_told(mcp, sky):
-    sky({"2026-12-26T14:00Z": {"gusts": 31}, "2026-12-26T15:00Z": {"gusts": 25}}, gusts=50)
-    asked = {"city": "Leeds", "start": "tomorrow", "max_wind_gusts": 30, "min_hours": 2}
-    answer = mcp.answer("find_weather_window", **asked)
-    assert answer["windows"] == []
-    assert (
-        "miss is Saturday 26 December, 14:00-16:00, where gust speed rises to 31 km/h"
-        in answer["summary"]
-    )
-    assert "within the limits is Saturday 26 December, 15:00-16:00" in answer["summary"]
 
 
 def test_a_limit_that_cannot_be_checked_is_never_taken_as_met(mcp, sky, upstreams):
@@ -59,30 +32,9 @@ def test_a_six_hour_step_counts_by_its_extremes(mcp, sky, upstreams):
     assert found == [("30T02", "30T12", 10), ("30T18", "31T00", 6)]
 
 
-@pytest.mark.parametrize(
-    ("arguments", "words"),
-    [
-        ({"start": "today", "time_of_day": "06-09"}, "no window is left"),
-        ({"start": "tomorrow", "daylight_only": True, "min_hours": 9}, "no 9 hours of daylight"),
-    ],
-)
-def test_a_time_that_can_hold_no_window(mcp, arguments, words):
-    answer = mcp.answer("find_weather_window", city="Leeds", **arguments)
-    assert (answer["windows"], words in answer["summary"]) == ([], True)
-
-
 def test_crossed_limits_are_refused(mcp):
     text = mcp.refusal("find_weather_window", city="Leeds", min_temperature=20, max_temperature=5)
     assert "above max_temperature" in text
-
-
-def test_a_drizzle_that_rounds_to_no_inches_is_not_dry(mcp, sky):
-    sky({"2026-12-26T10:00Z": {"precipitation": 0.1, "code": 51}})
-    dry = {"city": "Lisbon", "start": "tomorrow", "max_precipitation": 0, "units": "imperial"}
-    found = mcp.answer("find_weather_window", **dry)["windows"]
-    assert [each["hours"] for each in found] == [10, 13]
-    missed = mcp.answer("find_weather_window", time_of_day="10", **dry)
-    assert "where a trace of precipitation falls" in missed["summary"]
 
 
 def test_the_fallbacks_six_hour_steps_are_cut_to_the_asked_hours(mcp, sky, upstreams):

@@ -97,7 +97,7 @@ class ComparisonArguments(Arguments):
     def system(self) -> System:
         return system_of(self.units, self.wind_unit)
 
-    def asked_of(self, city: int, zone: ZoneInfo) -> AskedTime:
+    def asked(self, city: int, zone: ZoneInfo) -> AskedTime:
         """The asked time for the city at that index, by its own clock."""
         if self.dates:
             return asked_time.leg(time.time(), zone, self.dates[: city + 1], self.time_of_day)
@@ -157,7 +157,7 @@ class ComparisonAnswer(Answer):
         return "\n\n".join([self.summary, table, "\n".join([*notes, self.source.as_text()])])
 
 
-class _CityResult(NamedTuple):
+class CityResult(NamedTuple):
     """One place's row of the answer, with what the summary needs to know about it."""
 
     result: ComparedPlace
@@ -183,39 +183,32 @@ def compare_weather(arguments: ComparisonArguments, call: Call) -> ComparisonAns
     snow and anything included, such as sunshine. With dates they are the legs of a trip."""
     cities = range(len(arguments.cities))
     outcomes = run_all(lambda city: _look_up(city, arguments, call), cities)
-    shared = [name for name in ("start", "end", "days") if getattr(arguments, name)]
-    return build_answer(
-        outcomes,
-        arguments.system,
-        arguments.include or (),
-        is_trip=bool(arguments.dates),
-        unused=shared if arguments.dates else [],
-    )
+    return build_answer(outcomes, arguments)
 
 
-def _look_up(city: int, arguments: ComparisonArguments, call: Call) -> _CityResult | ToolError:
+def _look_up(city: int, arguments: ComparisonArguments, call: Call) -> CityResult | ToolError:
     """Fetch one city's forecast. An error is returned, so that the other cities still succeed."""
     try:
         with errors.as_tool_errors():
             resolved = resolution.resolve(arguments.cities[city], language=arguments.language)
             site = record_place(Site(resolved, forecast_location(resolved.place)), call)
-            asked, include = arguments.asked_of(city, site.place.zone), arguments.include or ()
+            asked, include = arguments.asked(city, site.place.zone), arguments.include or ()
             check = warning_checks.begin(site.place, arguments.language, site.resolved.area)
             served = catalogue.FORECAST.get(site.subject, call)
             extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
-            return _city_result(site, served, check.finished(), extended, asked, arguments.system)
+            return city_result(site, served, check.finished(), extended, asked, arguments.system)
     except ToolError as error:
         return error
 
 
-def _city_result(
+def city_result(
     site: Site,
     served: Served[Forecast],
     check: WarningCheck,
     extended: Extended,
     asked: AskedTime,
     system: System,
-) -> _CityResult:
+) -> CityResult:
     place = site.place
     days, ahead = intervals.sum_up_remaining(extended, asked)
     warning_report = warnings.during(ahead.asked.intervals, check, site)
@@ -248,18 +241,15 @@ def _city_result(
         f"{place.name}: {shortfall}" if shortfall else "",
         summaries.long_steps(ahead.steps),
     ]
-    return _CityResult(result, site, asked, ahead, source, warning_report, remarks)
+    return CityResult(result, site, asked, ahead, source, warning_report, remarks)
 
 
 def build_answer(
-    outcomes: Sequence[_CityResult | ToolError],
-    system: System,
-    include: tuple[str, ...],
-    *,
-    is_trip: bool,
-    unused: Sequence[str],
+    outcomes: Sequence[CityResult | ToolError], arguments: ComparisonArguments
 ) -> ComparisonAnswer:
-    answered = [outcome for outcome in outcomes if isinstance(outcome, _CityResult)]
+    system, include, is_trip = arguments.system, arguments.include or (), bool(arguments.dates)
+    unused = [name for name in ("start", "end", "days") if is_trip and getattr(arguments, name)]
+    answered = [outcome for outcome in outcomes if isinstance(outcome, CityResult)]
     failures = {n: error for n, error in enumerate(outcomes, 1) if isinstance(error, ToolError)}
     if not answered:
         kind = Unavailable if any(isinstance(each, Unavailable) for each in outcomes) else ToolError
@@ -288,7 +278,7 @@ def build_answer(
         summary=summary,
         units=ExtendedUnits.of(system, include),
         results=[
-            each.result if isinstance(each, _CityResult) else ComparedPlace(error=str(each))
+            each.result if isinstance(each, CityResult) else ComparedPlace(error=str(each))
             for each in outcomes
         ],
         source=_joint_source([each.source for each in answered]),

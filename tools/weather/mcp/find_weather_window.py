@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, model_validator
 
@@ -38,6 +39,12 @@ _SIX_HOUR_NOTE = (
 )
 
 
+class Criteria(NamedTuple):
+    limits: Sequence[Limit]
+    min_hours: int
+    daylight_only: bool
+
+
 class WindowArguments(WeatherArguments):
     start: Start = None
     end: End = None
@@ -60,20 +67,22 @@ class WindowArguments(WeatherArguments):
             raise ValueError("Invalid min_temperature: it is above max_temperature.")
         return self
 
+    def asked(self, zone: ZoneInfo) -> AskedTime:
+        sent = TimeArguments(self.start, self.end, self.days, self.time_of_day)
+        # If no length is given, search enough days that a long window can begin at any hour of the
+        # first day.
+        least_days = 1 + math.ceil((self.min_hours - 1) / 24) if self.min_hours > 12 else 1
+        return asked_time.ahead(time.time(), zone, sent, least_days=least_days, takes_instants=True)
+
     @property
-    def limits(self) -> list[Limit]:
+    def criteria(self) -> Criteria:
         named = (name for name in type(self).model_fields if name.startswith(("min_", "max_")))
-        return [
+        limits = [
             Limit(name[4:], is_upper=name.startswith("max_"), value=value)
             for name in named
             if name != "min_hours" and (value := getattr(self, name)) is not None
         ]
-
-
-class _Criteria(NamedTuple):
-    limits: Sequence[Limit]
-    min_hours: int
-    daylight_only: bool
+        return Criteria(limits, self.min_hours, self.daylight_only)
 
 
 class _WindowSpan(rows.Spanned):
@@ -112,20 +121,15 @@ def find_weather_window(arguments: WindowArguments, call: Call) -> WindowsAnswer
     """When the weather at one place keeps within limits, for a run, a drone, spraying, painting or
     concrete: each unbroken run of hours that meets them all, or else the nearest miss."""
     site = arguments.locate(call)
-    sent = TimeArguments(arguments.start, arguments.end, arguments.days, arguments.time_of_day)
-    # If no length is given, search enough days that a long window can begin at any hour of the
-    # first day.
-    least_days = 1 + math.ceil((arguments.min_hours - 1) / 24) if arguments.min_hours > 12 else 1
-    asked = asked_time.ahead(
-        time.time(), site.place.zone, sent, least_days=least_days, takes_instants=True
-    )
+    asked = arguments.asked(site.place.zone)
     check = warning_checks.begin(site.place, arguments.language, site.resolved.area)
     served = catalogue.FORECAST.get(site.subject, call)
     include = () if arguments.max_cloud_cover is None else ("cloud_cover",)
     timeline, within = served.data.timeline, asked._replace(beyond=None)
     extended = extras.for_forecast(timeline, site.subject, within, include, call)
-    criteria = _Criteria(arguments.limits, arguments.min_hours, arguments.daylight_only)
-    return build_answer(site, served, check.finished(), extended, asked, criteria, arguments.system)
+    return build_answer(
+        site, served, check.finished(), extended, asked, arguments.criteria, arguments.system
+    )
 
 
 def build_answer(
@@ -134,7 +138,7 @@ def build_answer(
     check: WarningCheck,
     extended: Extended,
     asked: AskedTime,
-    criteria: _Criteria,
+    criteria: Criteria,
     system: System,
 ) -> WindowsAnswer:
     place = site.place
@@ -230,7 +234,7 @@ def _touched(found: list[Timeline], assessed: Assessment) -> str:
     return f"A warning touches {some}."
 
 
-def _describe_criteria(criteria: _Criteria, system: System) -> str:
+def _describe_criteria(criteria: Criteria, system: System) -> str:
     parts = [
         f"{_title(limit)} {'at most' if limit.is_upper else 'at least'} "
         + _amount(limit, limit.value, system)
@@ -254,7 +258,7 @@ def _nearest(
     steps: Timeline,
     broken: list[windows.Breaches],
     runs: list[Timeline],
-    criteria: _Criteria,
+    criteria: Criteria,
     place: Location,
     system: System,
 ) -> str:

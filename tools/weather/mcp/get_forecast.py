@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from tools.weather.answers import (
     chart,
@@ -50,6 +51,12 @@ class ForecastArguments(WeatherArguments):
     time_of_day: TimeOfDay = None
     include: Include = None
 
+    def asked(self, zone: ZoneInfo) -> AskedTime:
+        sent = TimeArguments(self.start, self.end, self.days, self.time_of_day)
+        asked = asked_time.ahead(time.time(), zone, sent)
+        errors.check_hourly_rows(asked)
+        return asked
+
 
 class ForecastAnswer(WithWarnings, PlaceAnswer):
     units: ExtendedUnits
@@ -81,9 +88,7 @@ def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
     exactly that time, the standout days, sunrise and sunset. A time or time_of_day gives
     hourly rows."""
     site, include = arguments.locate(call), arguments.include or ()
-    sent = TimeArguments(arguments.start, arguments.end, arguments.days, arguments.time_of_day)
-    asked = asked_time.ahead(time.time(), site.place.zone, sent)
-    errors.check_hourly_rows(asked)
+    asked = arguments.asked(site.place.zone)
     check = warning_checks.begin(site.place, arguments.language, site.resolved.area)
     served = catalogue.FORECAST.get(site.subject, call)
     check = check.finished()

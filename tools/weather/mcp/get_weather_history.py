@@ -4,6 +4,7 @@ import calendar
 import time
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field
 
@@ -55,6 +56,14 @@ class HistoryArguments(WeatherArguments):
     def sent(self) -> TimeArguments:
         return TimeArguments(self.start, self.end, time_of_day=self.time_of_day)
 
+    def asked(self, zone: ZoneInfo) -> AskedTime:
+        """The asked time, if the interval is a day or an hour."""
+        by_hour = self.interval == "hour"
+        asked = asked_time.in_the_past(time.time(), zone, self.sent, by_hour=by_hour)
+        if by_hour:
+            errors.check_row_count(asked.hour_count, errors.FEWER_PAST_HOURS)
+        return asked
+
 
 class HistoryAnswer(PlaceAnswer):
     units: ExtendedUnits
@@ -77,14 +86,11 @@ def get_weather_history(arguments: HistoryArguments, call: Call) -> HistoryAnswe
     site = arguments.locate(call)
     if arguments.interval == "month":
         return _by_month(site, arguments, call)
-    by_hour = arguments.interval == "hour"
-    asked = asked_time.in_the_past(time.time(), site.place.zone, arguments.sent, by_hour=by_hour)
-    if by_hour:
-        errors.check_row_count(asked.hour_count, errors.FEWER_PAST_HOURS)
+    asked, by_hour = arguments.asked(site.place.zone), arguments.interval == "hour"
     served, extended = past.hours(site.subject, asked, arguments.include or (), call)
     # Without today's hours, "when did it last rain?" would miss this morning's rain.
     today = past.today_so_far(site.subject, call) if "today_left_out" in asked.caveats else None
-    return _daily_answer(
+    return build_daily_answer(
         site, served, extended, asked, arguments.system, with_hours=by_hour, today=today
     )
 
@@ -94,10 +100,10 @@ def _by_month(site: Site, arguments: HistoryArguments, call: Call) -> HistoryAns
     errors.check_row_count(asked.month_count, errors.FEWER_MONTHS)
     unused = [name for name in ("time_of_day", "include") if getattr(arguments, name)]
     served, months = past.by_month(site.subject, asked, call)
-    return _monthly_answer(site, served, months, asked, arguments.system, unused)
+    return build_monthly_answer(site, served, months, asked, arguments.system, unused)
 
 
-def _daily_answer(
+def build_daily_answer(
     site: Site,
     served: Served[Hourly],
     extended: Extended,
@@ -135,7 +141,7 @@ def _daily_answer(
     return errors.check_size(answer)
 
 
-def _monthly_answer(
+def build_monthly_answer(
     site: Site,
     served: Served[Months],
     months: Sequence[Month],

@@ -1,0 +1,94 @@
+"""How a comparison ranks places and sums up a trip. It is Friday 25 December, 11:20 UTC."""
+
+import pytest
+
+from tests.harness.answers import OfflineTools
+from tools.weather.sources.simulated_weather import Hour
+
+
+@pytest.fixture
+def offline(clock):
+    clock("2026-12-25T11:20Z")
+    return OfflineTools()
+
+
+NINE = 1_798_189_200  # 2026-12-25T09:00Z
+
+
+def test_rain_that_has_ended_does_not_count_against_a_place(offline):
+    def weather(latitude, longitude, at):
+        is_leeds = latitude > 53
+        return Hour(precipitation=9 * (at == NINE) if is_leeds else 1 * (at == NINE + 6 * 3600))
+
+    offline.weather = weather
+    answer = offline.answer("compare_weather", cities=["Bristol", "Leeds"], start="today")
+    assert [each["precipitation"] for each in answer["results"]] == [1, 9]
+    assert [each["totals"]["precipitation"] for each in answer["results"]] == [1, 0]
+    assert "Driest first: Leeds, England, United Kingdom (0 mm); Bristol" in answer["summary"]
+    assert "Hours that have passed are left out." in answer["summary"]
+
+
+def test_a_place_whose_day_is_further_on_is_not_the_driest_for_that(offline):
+    offline.weather = lambda _, longitude, __: Hour(precipitation=2 if longitude > 100 else 1)
+    summary = offline.answer("compare_weather", cities=["Leeds", "Tokyo"], start="today")["summary"]
+    assert "the 4 hours that all have (Friday 25 December, 20:00-24:00 in Leeds)" in summary
+    assert "Driest first: Leeds, England, United Kingdom (4 mm); Tokyo, Japan (8 mm)" in summary
+
+
+def test_the_next_hours_are_the_same_ones_everywhere(offline):
+    offline.sky(precipitation=1)
+    answer = offline.answer(
+        "compare_weather", cities=["Leeds", "Tokyo", "Delhi"], start="next 6 hours"
+    )
+    assert [each["totals"]["precipitation"] for each in answer["results"]] == [6, 6, 6]
+    assert "ranked over" not in answer["summary"]
+    assert "20:00 to Saturday 26 December 02:00 in Tokyo" in answer["summary"]
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ["2026-12-28/2026-12-29", "2026-12-30", "2026-12-31/2027-01-01"],
+        ["Mon-Tue", "2026/12/30", "thu to fri"],
+        ["monday / tuesday", "wed", "31 Dec/1 Jan"],
+    ],
+)
+def test_a_trips_dates(offline, dates):
+    answer = offline.answer(
+        "compare_weather", cities=["Rome", "Florence", "Venice"], dates=dates, days=2
+    )
+    assert [(each["first_date"][8:], each["last_date"][8:]) for each in answer["results"]] == [
+        ("28", "29"),
+        ("30", "30"),
+        ("31", "01"),
+    ]
+    assert "Not used, as dates was given: days." in answer["summary"]
+
+
+def test_an_interval_that_is_longer_in_one_zone_is_ranked_over_the_shorter(offline):
+    offline.sky(precipitation=1, code=61)
+    cities = ["Tokyo", "Los Angeles"]
+    summary = offline.answer("compare_weather", cities=cities, start="now", end="tomorrow")[
+        "summary"
+    ]
+    # It is 20:20 in Tokyo and 03:20 in Los Angeles.
+    assert "the 28 hours that all have" in summary
+    assert summary.count("(28 mm)") == 2
+    assert "Los Angeles up to 10°C, with 45 mm of precipitation" in summary
+
+
+def test_a_place_that_ranks_as_dry_has_its_real_chance_told(offline):
+    offline.sky(probability=50)
+    summary = offline.answer("compare_weather", cities=["Nice", "Rome"], start="tomorrow")[
+        "summary"
+    ]
+    assert "a chance of precipitation in Nice (50%) and Rome (50%)" in summary
+
+
+def test_a_leg_may_have_hours_and_follows_the_end_of_the_one_before(offline):
+    dates = ["saturday 2-4pm", "sunday/2027-01-03", "monday"]
+    answer = offline.answer("compare_weather", cities=["Nice", "Rome", "Bari"], dates=dates)
+    assert [(leg["totals"]["start"], leg["totals"]["end"]) for leg in answer["results"][::2]] == [
+        ("2026-12-26T14:00+01:00", "2026-12-26T16:00+01:00"),
+        ("2027-01-04T00:00+01:00", "2027-01-05T00:00+01:00"),
+    ]

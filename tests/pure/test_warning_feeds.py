@@ -113,7 +113,7 @@ def test_the_asked_language_then_english_then_the_first(offered, asked, given):
         ("CZ", (50.088, 14.421), coded("Praha", "CZ01100")),
         ("IE", (51.898, -8.471), coded("", "EI04", "FIPS")),
         ("FR", (49.443, 1.099), coded("SEINE-MARITIME", "FR232", "NUTS3")),
-        ("ES", (37.766, -3.79), coded("Capital y Montes de Jaén", "612304", "AEMET")),
+        ("ES", (37.65, -3.46), coded("Capital y Montes de Jaén", "612304", "AEMET")),  # Huelma.
         ("RO", (47.162, 27.589), coded("Iași", "RO213", "NUTS3")),
         ("BG", (42.698, 23.324), coded("Sofia", "BG411", "NUTS3")),
         ("IS", (64.135, -21.895), coded("Capital", "IS001")),  # The outline's coast is coarse.

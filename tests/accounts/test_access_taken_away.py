@@ -1,4 +1,4 @@
-"""Each way of taking access away, against each old way in, on one running server."""
+"""Each way of taking access away, tried against each way of getting in, on one real server."""
 
 import time
 from datetime import timedelta
@@ -53,7 +53,7 @@ TABLE = {
 
 
 class Browser:
-    """A user's new session at the server. It is used as Django's test client is."""
+    """A user's session at the real server, with the interface of Django's test client."""
 
     def __init__(self, server, name):
         self.http = server.http
@@ -77,7 +77,7 @@ def is_saved(reply):
 
 
 class Person:
-    """Someone who is connected, and who has every old way in at hand."""
+    """A connected user, who keeps every session, code and token from before the change."""
 
     def __init__(self, name, server, admin, api_key, client_id, password_hash):
         self.name, self.server, self.admin, self.api_key = name, server, admin, api_key
@@ -87,7 +87,7 @@ class Person:
         self.app = App(server.http, client_id)
         self.app.exchange(self.code_from(self.app.consent(self.browser, SCOPES)))
         self.first_tokens, self.key = self.app.tokens, ApiKey.objects.get(person=self.user)
-        assert self.gets_weather()  # Now the server remembers the token.
+        assert self.gets_weather()  # This call puts the token in the server's cache.
         self.code = self.code_from(self.app.consent(self.browser, SCOPES))
         self.consent_page = opened(self.browser, self.app.url(scope=" ".join(SCOPES)))
 
@@ -118,7 +118,7 @@ class Person:
     def last_signed_in_at_the_company(self, days_ago):
         SocialAccount.objects.create(user=self.user, uid=self.name, extra_data={"iss": ISSUER})
         SocialAccount.objects.update(last_login=timezone.now() - timedelta(days=days_ago))
-        known_credentials.invalidate()  # The server has not seen those days pass.
+        known_credentials.invalidate()  # The server has cached the earlier time of sign-in.
 
     def code_from(self, reply):
         return reply.status_code == 302 and httpx.URL(reply.headers["Location"]).params.get("code")
@@ -160,16 +160,18 @@ def test_what_takes_access_away_holds_against_every_old_way_in(admin, make_key, 
     api_key = make_key("robot", scopes=["admin:write"])
     shared = Browser(server.ready(), "admin"), api_key, App(server.http).client_id, password_hash
     people = {row: Person(row.replace(" ", "-"), server, *shared) for row in TABLE}
-    Grant.objects.update(expires=timezone.now() + timedelta(hours=1))  # On a slow machine too.
+    # The codes must not expire on a slow machine.
+    Grant.objects.update(expires=timezone.now() + timedelta(hours=1))
 
     for row, (take_away, _) in TABLE.items():
         take_away(people[row])
-        # Whatever these undid would show in every way in.
+        # Save the admin's stale forms. If one undid the change, a way in would be open below.
         assert all(is_saved(save()) for save in people[row].admins_old_tabs), row
     time.sleep(2)
 
     open_ways = {}
     for row, person in people.items():
-        Counter.objects.filter(name__startswith=COUNTER_PREFIX).delete()  # All share one address.
+        # Reset the rate limit, which these people share through their one address.
+        Counter.objects.filter(name__startswith=COUNTER_PREFIX).delete()
         open_ways[row] = {way for way, is_open in person.try_each_way() if is_open}
     assert open_ways == {row: expected for row, (_, expected) in TABLE.items()}

@@ -28,7 +28,6 @@ from tests.harness.sign_in import (
     COMPANY,
     LOGIN,
     LONG_NEXT,
-    QUICK_HASHERS,
     SET_UP,
     code_of,
     enter_code,
@@ -57,7 +56,6 @@ def provider():
 
 @pytest.fixture
 def company(provider, settings):
-    settings.PASSWORD_HASHERS = QUICK_HASHERS
     settings.OIDC_ISSUER, settings.OIDC_ALLOWED_DOMAINS = provider.url, ["example.org", "k.example"]
     settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET = "weather", SECRET
     provider.replies.clear()
@@ -69,7 +67,7 @@ def as_json(body, status=200):
 
 
 def refusal(company, subject="1", status=403, **claims):
-    """The page's text, once it is known that nobody got in and nobody was made."""
+    """Try to sign in, check that it made no session and no user, and return the page's text."""
     before, browser = User.objects.count(), new_browser()
     page = company.sign_in(browser, subject, **claims)
     assert (page.status_code, who(browser), User.objects.count()) == (status, "", before)

@@ -8,7 +8,6 @@ from django.core.management import CommandError, call_command
 from tests.harness.console import PASSWORD, logged_in, opened
 from tests.harness.oauth import App, sent_back
 from tests.harness.sign_in import (
-    QUICK_HASHERS,
     code_of,
     enter_code,
     new_browser,
@@ -27,8 +26,7 @@ TWICE = {"password1": NEW, "password2": NEW}
 
 
 @pytest.fixture
-def pat(settings, oauth):
-    settings.PASSWORD_HASHERS = QUICK_HASHERS
+def pat(oauth):
     return User.objects.create_user("pat", password=PASSWORD, is_staff=True)
 
 

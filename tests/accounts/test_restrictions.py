@@ -29,7 +29,7 @@ def edit(admin, key, **edits):
 
 
 def lift_button(admin, key):
-    """Call it with the browser that presses it."""
+    """Return a function that presses the restriction's Lift button in a given browser."""
     page = admin.get(f"/admin/auth/user/{key.person_id}/connections/")
     url, form = re.search(r'action="([^"]+/lift/)"', page.text)[1], inputs_of(page)
     return lambda browser: browser.post(url, form, follow=True)

@@ -19,7 +19,6 @@ from tests.harness.sign_in import (
     CODE,
     LOGIN,
     LONG_NEXT,
-    QUICK_HASHERS,
     SET_UP,
     code_of,
     enter_code,
@@ -37,9 +36,8 @@ once = pytest.mark.once
 
 
 @pytest.fixture(autouse=True)
-def olive(request, settings, clean_slate, clock):
-    """Her browser, signed in at the start of a step of TOTP, unless a server shares the clock."""
-    settings.PASSWORD_HASHERS = QUICK_HASHERS
+def olive(request, quick_pages, clean_slate, clock):
+    """A signed-in browser. Without a real server, the clock is set to the start of a TOTP step."""
     if "serve" not in request.fixturenames:
         clock(timezone.now().replace(second=0).isoformat())
     User.objects.create_user("olive", password=PASSWORD, is_staff=True)

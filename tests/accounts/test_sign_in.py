@@ -16,7 +16,6 @@ from tests.harness.sign_in import (
     COMPANY,
     LOGIN,
     LONG_NEXT,
-    QUICK_HASHERS,
     new_browser,
     sign_in,
     trail_of,
@@ -33,8 +32,7 @@ both_forms = pytest.mark.parametrize("form", [LOGIN, ADMIN_LOGIN])
 
 
 @pytest.fixture(autouse=True)
-def people(settings, clean_slate):
-    settings.PASSWORD_HASHERS = QUICK_HASHERS
+def people(quick_pages, clean_slate):
     User.objects.create_user("pat", "pat@example.org", PASSWORD)
     User.objects.create_user("olive", password=PASSWORD, is_staff=True)
 

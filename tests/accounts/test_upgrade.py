@@ -1,4 +1,4 @@
-"""Connections that were stored before restrictions and the company's 30 days."""
+"""The migration of connections stored before restrictions and the company sign-in's limit."""
 
 from datetime import timedelta
 
@@ -14,7 +14,7 @@ from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
 
 BOTH = ["finance", "weather"]
-COMPANY = {"iss": ""}  # As the setting is in tests.
+COMPANY = {"iss": ""}  # OIDC_ISSUER is empty in tests.
 
 
 def migrate_back_and_forth():

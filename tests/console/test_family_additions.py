@@ -2,6 +2,7 @@
 
 import re
 import runpy
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
@@ -28,7 +29,7 @@ FAMILY, ACCOUNT = "tests.console.harbours", "/accounts/"
 @pytest.fixture
 def harbours(settings, monkeypatch):
     """Adds the family to this process for one test, and builds the URLs again with it."""
-    runpy.run_module("weathermcp.urls")  # Our own pages register as the URLs are first built.
+    import_module("weathermcp.urls")  # Our own pages register as the URLs are first built.
     monkeypatch.setattr(KEY_SECTIONS, "views", {})
     monkeypatch.setattr(PERSON_SECTIONS, "views", {})
     monkeypatch.setattr(access, "FAMILY_ROUTERS", [])
@@ -95,7 +96,7 @@ def test_a_page_and_its_tab_are_for_those_with_its_permission(
 
 def test_posting_to_a_page_needs_a_permission_of_its_own(harbours, admin, operator, key_page):
     assert operator.post("/admin/harbours/").status_code == 403
-    assert admin.post("/admin/harbours/Dover/").status_code == 403  # It names none.
+    assert admin.post("/admin/harbours/Dover/").status_code == 403  # No post_permission.
     assert ferry() == ("Dover", "sea")
     assert admin.post("/admin/harbours/").status_code == 302
     assert last_change(admin) == ("admin", "console", {"note": ["Dover", ""]})

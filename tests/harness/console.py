@@ -3,6 +3,7 @@
 from collections import defaultdict
 from html.parser import HTMLParser
 
+from django.contrib.auth.models import User
 from django.test import Client
 
 PASSWORD = "correct horse battery"
@@ -12,6 +13,10 @@ def logged_in(user):
     browser = Client(SERVER_NAME="localhost")
     browser.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
     return browser
+
+
+def user_page(username, verb="change"):
+    return f"/admin/auth/user/{User.objects.get(username=username).pk}/{verb}/"
 
 
 def log_in(page, server, username, password=PASSWORD):

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import httpx
+import pytest
 from cryptography.hazmat.primitives.hashes import SHA1
 from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from django.contrib.auth import get_user
@@ -28,6 +29,18 @@ QUICK_HASHERS = [
 LONG_NEXT = "/accounts/?" + urlencode(
     {"redirect_uri": "http://localhost/?a=b", "state": "x" * 2500}
 )
+
+
+@pytest.fixture(autouse=True)
+def quick_pages(request, settings):
+    """Skips two costs that no test here is about.
+
+    WhiteNoise would index every static file for each new browser, and a real password hash takes
+    a quarter of a second. A test with a real server keeps the real hasher, which that server needs.
+    """
+    settings.WHITENOISE_AUTOREFRESH = True
+    if "serve" not in request.fixturenames:
+        settings.PASSWORD_HASHERS = QUICK_HASHERS
 
 
 def new_browser(**environ):

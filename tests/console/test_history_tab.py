@@ -1,5 +1,7 @@
 """Finding a request in the console, and reading what its caller was told."""
 
+import csv
+import io
 import re
 from datetime import timedelta
 from html import unescape
@@ -139,3 +141,18 @@ def test_a_slow_search_goes_back_in_steps_and_misses_nothing(operator, monkeypat
         url = page.context["older_url"]
     assert seen == [entry.request_id for entry in entries if entry.tool]
     assert bool(warnings) == (seconds == 0)
+
+
+def test_history_is_searched_filtered_and_exported(operator, traffic):
+    request_id = Record.objects.get(outcome="tool_error").request_id
+    queries = [
+        f"q={request_id}",
+        "q=oslo",
+        "q=nowhere",
+        "cache=miss&tool=get_weather",
+        "last=hour&outcome=ok",
+    ]
+    assert [listed(operator, f"{HISTORY}?{query}") for query in queries] == [1, 1, 0, 1, 3]
+    body = b"".join(operator.get(f"{HISTORY}export.csv?outcome=tool_error").streaming_content)
+    (row,) = csv.DictReader(io.StringIO(body.decode("utf-8-sig")))
+    assert row["request_id"] == request_id

@@ -1,3 +1,5 @@
+"""The Try a tool tab."""
+
 import json
 
 import pytest
@@ -7,6 +9,8 @@ from tools.news.models import NewsFeed
 from weathermcp.history.models import Record
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.simulation.host import Response
+
+once = pytest.mark.once
 
 
 def test_every_example_works(admin, settings, upstreams):
@@ -23,6 +27,7 @@ def test_every_example_works(admin, settings, upstreams):
                 assert ("entry" in page.context, 'value="Trial"' in page.text) == (False, True)
 
 
+@once
 @pytest.mark.parametrize(
     ("typed", "cities"),
     [
@@ -39,6 +44,7 @@ def test_a_list_is_typed_as_people_type_it_and_the_reply_has_a_table(operator, t
     assert page.context["text"].count("<tr>") == len(cities) + 1
 
 
+@once
 def test_an_upstreams_text_stays_text(admin, upstreams, settings):
     settings.OPENAI_API_KEY = "sk-made-up"
     store = {"object": "vector_store", "id": "vs_1", "name": "<img src=x> [a](https://example.org)"}
@@ -59,6 +65,7 @@ def test_reloading_a_trial_does_not_make_a_second_store(admin, upstreams, settin
     assert len(upstreams["openai"].calls) == 2
 
 
+@once
 def test_a_list_that_could_be_split_in_two_ways_is_not_sent(operator):
     page = operator.post(
         "/admin/try/?tool=compare_weather", {"cities": "Portland, OR, Seattle, WA"}
@@ -67,6 +74,7 @@ def test_a_list_that_could_be_split_in_two_ways_is_not_sent(operator):
     assert not Record.objects.exists()
 
 
+@once
 def test_an_and_joins_items_after_a_comma_and_is_else_asked_about(operator):
     url = "/admin/try/?tool=compare_weather"
     for typed in ("London and Paris", "London, Paris & Rome"):
@@ -75,6 +83,7 @@ def test_an_and_joins_items_after_a_comma_and_is_else_asked_about(operator):
     assert Record.objects.get().arguments == '{"cities":["London","Paris","Rome"]}'
 
 
+@once
 def test_only_a_result_that_has_a_card_gets_a_frame(operator):
     def frames(tool, city):
         return operator.post(f"/admin/try/?tool={tool}", {"city": city}).text.count("<iframe")

@@ -1,14 +1,14 @@
 """The Keys tab."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 from django.contrib.auth.models import Permission, User
 from django.utils import timezone
 
 from tests.harness.client import Client
-from tests.harness.console import inputs_of, listed, logged_in, opened
+from tests.harness.console import listed, logged_in, opened
 from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
 
@@ -53,71 +53,6 @@ def test_the_environments_key_can_be_limited_but_not_rotated(admin, http, settin
     assert admin.get(f"{url}/rotate/").status_code == 404
     admin.post(f"{url}/change/", {"per_minute": 0, "per_day": 0, "paused": "on"})
     assert mcp.rpc("ping").status_code == 401
-
-
-def test_an_old_tab_changes_only_what_was_edited_in_it(admin, make_key):
-    expiry = datetime(2030, 1, 1, 8, 30, 15, 123456, UTC)
-    make_key(scopes=["weather", "metrics"], note="Two\nlines")
-    url = f"{KEYS}{ApiKey.objects.get().pk}/change/"
-    first, second = opened(admin, url), opened(admin, url)
-    first(paused="on", per_day="5", scopes=["weather"])
-    ApiKey.objects.update(expires_at=expiry)
-    assert "Enter a whole number" in second(per_minute="x").text
-    second(note="Ring Zoë", scopes=["weather", "metrics", "vector_stores:read"])
-    key = ApiKey.objects.get()
-    assert (key.paused, key.per_day, key.expires_at, key.note) == (True, 5, expiry, "Ring Zoë")
-    assert key.scopes == ["vector_stores:read", "weather"]
-    opened(admin, url)(expires_at_1="")
-    assert "as 2027-06-30." in str(opened(admin, url)(expires_at_0="03/04/2027").context["errors"])
-    opened(admin, url)(paused=[], expires_at_0="")
-    assert ApiKey.objects.values_list("paused", "expires_at").get() == (False, None)
-
-
-@pytest.mark.parametrize(
-    ("edit", "later"),
-    [
-        ({"per_day": "500"}, [{"per_day": "5"}]),
-        ({"paused": []}, [{"paused": []}, {"paused": "on"}]),
-        ({"expires_at_0": "2031-01-01"}, [{"expires_at_0": "2029-01-01"}]),
-        ({"scopes": ["weather", "news"]}, [{"scopes": ["weather", "news"]}, {"scopes": "weather"}]),
-    ],
-)
-def test_an_old_tabs_edit_gives_way_to_a_later_change_of_that_field(admin, make_key, edit, later):
-    make_key(paused=True)
-    url = f"{KEYS}{ApiKey.objects.get().pk}/change/"
-    old_tab = opened(admin, url)
-    for change in later:
-        opened(admin, url)(**change)
-    stored = ApiKey.objects.values().get()
-    refused = old_tab(note="Mine", **edit)
-    assert "was changed after you opened this page" in refused.text
-    assert ApiKey.objects.values().get() == stored
-    admin.post(url, inputs_of(refused))
-    assert ApiKey.objects.values().get() == stored | {"note": "Mine"}
-
-
-def test_an_edit_form_that_is_sent_twice_is_not_refused(admin, make_key):
-    make_key()
-    tab = opened(admin, f"{KEYS}{ApiKey.objects.get().pk}/change/")
-    for _ in range(2):
-        assert "changed successfully" in tab(per_day="5", paused="on", note="Two\r\nlines").text
-
-
-def test_an_old_tab_cannot_undo_a_demotion(admin, operator):
-    url = f"/admin/auth/user/{User.objects.get(username='operator').pk}/change/"
-    old_tab = opened(admin, url)
-    opened(admin, url)(role="person")
-    assert "was changed after you opened this page" in old_tab(role="admin").text
-    assert not User.objects.get(username="operator").is_staff
-
-
-def test_an_old_tab_cannot_undo_a_narrowed_allowance(admin):
-    person = User.objects.create(username="pat")
-    url = f"/admin/auth/user/{person.pk}/connections/"
-    old_tab = opened(admin, url)
-    opened(admin, url)(per_day="5")
-    assert "was changed after you opened this page" in old_tab(per_day="500").text
-    assert person.allowance.per_day == 5
 
 
 def test_sending_create_or_rotate_twice_shows_the_one_secret_for_a_while(admin, http, clock):

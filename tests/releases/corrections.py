@@ -57,6 +57,11 @@ def seen(released, release):
             "refusal": "The list of weather alerts is unavailable right now, as its source failed: "
             "it answered with status 503"
         }
+        # Its note that a name was not found, kept for a day, is under a digest of unknown text.
+        answers['find_place {"query": "Qxzvwq"}'] = {
+            "refusal": "Place not found among large cities, and the full place search is "
+            "unavailable right now"
+        }
     for question, answer in answers.items():
         if question.startswith("get_climate") or '"interval": "month"' in question:
             # Summed from days that could be an hour out, so served only while the source is down.

@@ -201,9 +201,9 @@ def test_a_report_replaces_only_an_older_row(mcp, upgrade, sky):
     assert [answer["hourly"][0]["temperature"] for answer in answers] == [20, -4]
 
 
-@pytest.mark.parametrize("key", ["elkville", "2\nelkville"])
+@pytest.mark.parametrize(("query", "key"), [("Elkville", "2\nelkville"), ("01234", "01234")])
 def test_a_lookup_by_the_first_rules_serves_while_the_geocoder_is_down(
-    mcp, upgrade, upstreams, clock, key
+    mcp, upgrade, upstreams, query, key
 ):
     place = {"id": "geonames:1", "name": "Elkville", "latitude": 40, "longitude": -78}
     findings = {"matches": [{"place": place | {"timezone": "America/New_York"}}]}
@@ -218,5 +218,5 @@ def test_a_lookup_by_the_first_rules_serves_while_the_geocoder_is_down(
     upgrade(store_all, start="0005_drop_gazetteer")
     geocoder = upstreams["open_meteo_geocoding"]
     geocoder.fault = "html"
-    assert mcp.answer("find_place", query="Elkville")["places"][0]["id"] == "geonames:1"
+    assert mcp.answer("find_place", query=query)["places"][0]["id"] == "geonames:1"
     assert geocoder.calls

@@ -466,7 +466,7 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
 
         def from_the_database() -> Encoded | None:
             served = dataset.read(self.subject, self.variant, younger_than=max_age)
-            return served and self._prepared(served)
+            return self._prepared(served) if served else None
 
         return availability.with_db_fallback(
             from_the_database,

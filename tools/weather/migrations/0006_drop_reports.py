@@ -7,12 +7,12 @@ The formats are written out here, so that the codec and the lookups are free to 
 import hashlib
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from typing import Any
 
 import orjson
 from django.db import migrations
-from django.utils import timezone
 
 BATCH = 100
 PROVIDERS = ("open-meteo", "met-norway", "nws")
@@ -26,6 +26,9 @@ VARIABLES = (
     *("snowfall", "wind_speed", "wind_gusts", "uv_index", "temperature_min", "temperature_max"),
 )
 GAP = -(2**31)
+# A copied lookup gets the shortest lifetime in place of the longest. It is then expired, so it
+# serves only while the geocoder is down, and erasing a key can still tell when it was stored.
+LIFETIME_CUT = timedelta(days=30) - timedelta(seconds=15)
 
 
 def copy_later_reports(apps: Any, schema_editor: Any) -> None:
@@ -70,19 +73,21 @@ def forget_canadas_alerts(apps: Any, schema_editor: Any) -> None:
 def copy_lookups(apps: Any, schema_editor: Any) -> None:
     """File the lookups of rules 1 and 2 under the key of rules 3, where their text can be found.
 
-    A key is a digest of the text, so this tries the best match's own id and names. A copy is
-    expired, and so serves only while the geocoder is down. The old rows are pruned by their age.
+    A key is a digest of the text, so this tries the best match's own id and names, and every
+    numeric postcode. The old rows stay until they are pruned by their age.
     """
-    lookups, now = apps.get_model("weather", "Lookup").objects, timezone.now()
+    lookups = apps.get_model("weather", "Lookup").objects
+    if not lookups.exists():
+        return
+    postcodes = _by_old_digest(f"{n:0{digits}}" for digits in (4, 5) for n in range(10**digits))
     for row in _each(lookups.all()):
-        for text in _likely_texts(row.findings):
-            old = text if len(text) <= 3 else text.casefold()
-            if row.digest in (_digest(old), _digest(f"2\n{old}")):
-                lookups.get_or_create(
-                    {"findings": row.findings, "fresh_until": min(row.fresh_until, now)},
-                    digest=_digest(f"3\nen\n\n{text.casefold()}"),
-                    simulated=row.simulated,
-                )
+        names = _likely_texts(row.findings)
+        if names and (text := postcodes.get(row.digest) or _by_old_digest(names).get(row.digest)):
+            lookups.get_or_create(
+                {"findings": row.findings, "fresh_until": row.fresh_until - LIFETIME_CUT},
+                digest=_digest(f"3\nen\n\n{text.casefold()}"),
+                simulated=row.simulated,
+            )
 
 
 def _each(rows: Any) -> Iterator[Any]:
@@ -123,6 +128,14 @@ def _likely_texts(findings: str) -> list[str]:
         return []
     # A note is a finished sentence about the choice, which today's answers have no place for.
     return [] if fields.get("note") else [*texts, f"{name}, {region}, {country}"]
+
+
+def _by_old_digest(texts: Iterable[str]) -> dict[str, str]:
+    return {
+        _digest(rules + (text if len(text) <= 3 else text.casefold())): text
+        for text in texts
+        for rules in ("", "2\n")
+    }
 
 
 def _digest(text: str) -> str:

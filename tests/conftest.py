@@ -29,7 +29,6 @@ from tools.weather.sources import simulated_weather
 from tools.weather.sources.simulated_weather import Hour
 from weathermcp.accounts.oauth.configuration import toolkit_settings
 from weathermcp.core import logs, process_state
-from weathermcp.datasets import background
 from weathermcp.gateway import recovery
 from weathermcp.history import spool
 from weathermcp.keys import issuing
@@ -158,13 +157,22 @@ def empty_tables(kept_counters):
 
 def forget_process_state():
     process_state.reset()
-    background._failed_at.clear()
 
 
 @pytest.fixture
 def upstreams(running_simulator):
     """The simulator. The service is not in demo mode: its upstream URLs point here."""
     return running_simulator
+
+
+@pytest.fixture
+def primary(upstreams):
+    return upstreams["open_meteo_forecast"]
+
+
+@pytest.fixture
+def backup(upstreams):
+    return upstreams["met_norway"]
 
 
 @pytest.fixture

@@ -9,16 +9,6 @@ from weathermcp.simulation.host import Response
 
 
 @pytest.fixture
-def primary(upstreams):
-    return upstreams["open_meteo_forecast"]
-
-
-@pytest.fixture
-def backup(upstreams):
-    return upstreams["met_norway"]
-
-
-@pytest.fixture
 def replay(upstreams, clock):
     def arrange(service, capture, now, status=200):
         recorded = (facts() / "captures" / capture).read_bytes()

@@ -1,6 +1,5 @@
 """Runs a fetch on a thread of its own, so that it finishes even if its caller stops waiting."""
 
-import contextvars
 import threading
 import time
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 import structlog
 
+from weathermcp.core import process_state
 from weathermcp.core.deadline import Deadline
 from weathermcp.storage import connections, threads
 from weathermcp.upstream import budget, service_status
@@ -72,9 +72,9 @@ class BackgroundFetch(Generic[T]):
         # The key that started the fetch pays for it from its share. The call's own callbacks are
         # dropped, as its record may be written before the fetch ends.
         whose = budget.current_tenant.get()
-        claimant = whose and budget.Tenant(whose.name, whose.others_are_active)
+        tenant = whose and budget.Tenant(whose.name, whose.others_are_active)
         try:
-            with Deadline.after(self._timeout), budget.on_behalf_of(claimant):
+            with Deadline.after(self._timeout), budget.on_behalf_of(tenant):
                 self._result.set_result(self._stored_or_fetched())
         except Exception as error:
             if not isinstance(error, (UpstreamError, *connections.UNAVAILABLE)):
@@ -98,6 +98,7 @@ _fetches: dict[str, BackgroundFetch[Any]] = {}
 # that key's spent share, which is no reason to hold back other keys.
 _failed_at: dict[tuple[str, str], float] = {}
 _lock = threading.Lock()
+process_state.on_reset(_failed_at.clear)
 
 
 def start(fetch: BackgroundFetch[T]) -> BackgroundFetch[T]:
@@ -106,8 +107,7 @@ def start(fetch: BackgroundFetch[T]) -> BackgroundFetch[T]:
         for name in [name for name, each in _fetches.items() if not each.is_running]:
             del _fetches[name]
         if fetch.name not in _fetches:
-            context = contextvars.copy_context()
-            threads.start("background-fetch", lambda: context.run(fetch._run))
+            threads.start("background-fetch", fetch._run, keep_context=True)
             _fetches[fetch.name] = fetch
         return _fetches[fetch.name]
 
@@ -128,5 +128,5 @@ def start_optional(fetch: BackgroundFetch[T], retry_after: float) -> BackgroundF
 
 
 def _current_key() -> str:
-    claimant = budget.current_tenant.get()
-    return claimant.name if claimant else ""
+    tenant = budget.current_tenant.get()
+    return tenant.name if tenant else ""

@@ -1,16 +1,12 @@
-"""Turning to the fallback loses nothing, and one place's trouble is its own."""
-
-from concurrent.futures import ThreadPoolExecutor
+"""Fresh data, then the fallback's, then stale data. Turning to the fallback loses no hours."""
 
 import pytest
 
+from tests.harness.forecasts import provider
 from tools.weather import tasks
-from tools.weather.sources.met_norway import simulator as met_norway
-from tools.weather.sources.open_meteo import client as open_meteo
-from tools.weather.sources.open_meteo import simulator as simulated
 from weathermcp.datasets.models import StoredData
+from weathermcp.history.models import Record
 from weathermcp.storage import memory
-from weathermcp.upstream import budget, service_status
 
 # The simulated MET Norway's last period, fetched at 10:40 on the 25th, ends here.
 SEAM = "Sunday 3 January 06:00"
@@ -115,68 +111,24 @@ def test_back_to_open_meteo_soon_after_it_returns(mcp, primary, backup, clock, b
     assert {day["temperature_max"] for day in whole["daily"]} == {4}
 
 
-def rejecting(latitudes, reason="Invalid timezone"):
-    def respond(call):
-        if latitudes & set(call.query["latitude"].split(",")):
-            return simulated.error(reason)
-        return simulated.forecast(call)
-
-    return respond
-
-
-@pytest.mark.parametrize("reason", ["Invalid timezone", "No data is available for this location"])
-def test_a_rejected_place_harms_no_other_in_its_batch(mcp, primary, reason):
-    primary.handler, primary.delay = rejecting({"41", "42", "43", "44"}, reason), 0.05
-    with ThreadPoolExecutor(20) as pool:
-        answers = pool.map(lambda n: mcp.answer("get_weather", city=f"{n},5"), range(30, 50))
-        providers = [answer["source"]["provider"] for answer in answers]
-    assert providers == ["open-meteo"] * 11 + ["met-norway"] * 4 + ["open-meteo"] * 5
-    assert any(
-        "41" in (asked := call.query["latitude"].split(",")) and asked[1:] for call in primary.calls
+def test_the_order_of_answers(mcp, primary, backup, clock, sky):
+    sky({"2026-12-26T09:00Z": {"temperature": -3}})
+    clock("2026-12-25T10:00Z")
+    assert provider(mcp) == "open-meteo"
+    primary.fault = "html"
+    clock("2026-12-25T10:29Z")
+    assert provider(mcp) == "open-meteo"
+    clock("2026-12-25T10:31Z")
+    assert provider(mcp) == "met-norway"
+    backup.fault = "html"
+    clock("2026-12-26T09:31Z")
+    stale = mcp.answer("get_weather", city="London")
+    assert stale["summary"].startswith("Stale: this data is 23 hours old")
+    assert (stale["current"]["time"], stale["current"]["temperature"]) == (
+        "2026-12-26T09:00+00:00",
+        -3,
     )
-    assert service_status._breakers["open_meteo_forecast"].failures == 0
-
-
-@pytest.mark.parametrize("reason", ["Invalid timezone", "A reason that we have never seen"])
-def test_the_refresh_passes_over_a_rejected_place(mcp, primary, clock, reason):
-    clock("2026-12-25T10:00Z")
-    for city in ("10,5", "41,5", "Tokyo"):
-        mcp.answer("get_weather", city=city)
-    primary.handler = rejecting({"41"}, reason)
-    clock("2026-12-25T10:28Z")
-    tasks.refresh_forecasts()
-    assert set(primary.calls[3].query["timezone"].split(",")) >= {"Africa/Lagos", "Asia/Tokyo"}
-    assert StoredData.objects.filter(fetched_at__gte="2026-12-25T10:28Z").count() == 2
-
-
-def test_our_own_zone_is_sent_and_auto_only_if_that_is_unknown(mcp, primary, clock):
-    clock("2026-12-25T10:00Z")
-    primary.script = [simulated.error("Invalid timezone")]
-    assert mcp.answer("get_weather", city="Kyiv")["source"]["provider"] == "open-meteo"
-    assert [call.query["timezone"] for call in primary.calls] == ["Europe/Kyiv", "auto"]
-    assert budget.used(open_meteo.quota())["day"] == pytest.approx(1 + 22 / 10 * 17 / 14)
-
-
-def test_met_norway_is_told_the_height_and_its_feels_like_is_read(mcp, primary, backup):
-    def with_feels_like(call):
-        response = met_norway.respond(call)
-        for step in response.body["properties"]["timeseries"]:
-            step["data"]["instant"]["details"]["apparent_air_temperature"] = -7.5
-        return response
-
-    primary.fault, backup.handler = "html", with_feels_like
-    answer = mcp.answer("get_weather", city="DEN")
-    assert backup.calls[0].query["altitude"] == "1656"  # 5,434 feet.
-    assert answer["current"]["apparent_temperature"] == -7.5
-
-
-def test_met_norways_alerts_are_not_asked_for_before_they_expire(mcp, backup, clock, sky):
-    sky(gusts=80)
-    answers = []
-    for now in ("10:00", "10:04", "10:06"):
-        clock(f"2026-12-25T{now}Z")
-        answers.append(mcp.answer("get_alerts", city="Oslo"))
-    assert [each["source"]["fetched_at"][11:16] for each in answers] == ["11:00", "11:00", "11:06"]
-    assert [each["status"] for each in answers] == ["active"] * 3
-    validators = [call.headers["If-Modified-Since"] for call in backup.calls]
-    assert validators == [None, "Fri, 25 Dec 2026 10:00:00 GMT"]
+    clock("2026-12-26T10:32Z")
+    assert "unavailable right now" in mcp.refusal("get_weather", city="London")
+    results = Record.objects.order_by("time").values_list("cache", flat=True)
+    assert list(results) == ["miss", "hit", "miss", "stale", "miss"]

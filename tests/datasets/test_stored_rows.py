@@ -1,10 +1,12 @@
-"""Rows that are damaged, or that another version stored."""
+"""Stored weather and lookups that are damaged, outdated, purged or pruned."""
 
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
+from tests.harness.forecasts import provider
+from tools.weather import tasks
 from tools.weather.datasets import cleanup
 from tools.weather.models import Lookup, Place
 from tools.weather.places import search
@@ -63,3 +65,17 @@ def test_a_remembered_answer_does_not_outlive_its_data(mcp, sky, clock):
         answers = [mcp.answer("get_weather", city="Oslo") for _ in range(3)]
         assert [answer["current"]["temperature"] for answer in answers] == [temperature] * 3
         cleanup.purge_places(Place.objects.all())
+
+
+def test_each_kind_of_data_is_pruned_at_its_own_age(mcp, clock, settings):
+    settings.HISTORY_RETENTION_DAYS = 400
+    clock("2026-01-05T10:00Z")
+    provider(mcp, "Oslo")
+    provider(mcp, "Rome")
+    mcp.answer("get_climate", city="London")
+    Place.objects.filter(name="Rome").update(pinned=True)
+    clock("2026-04-05T10:00Z")
+    tasks.prune_reports()
+    assert list(StoredData.objects.values_list("dataset", flat=True)) == ["climate"]
+    assert set(Place.objects.values_list("name", flat=True)) == {"London", "Rome"}
+    assert not Lookup.objects.exists()

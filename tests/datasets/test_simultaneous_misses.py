@@ -1,0 +1,39 @@
+"""Misses for one place share a request, and misses for many places are batched."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.harness.forecasts import points, provider, rejecting
+from tools.weather.sources.simulated_weather import Hour
+from weathermcp.upstream import service_status
+
+
+def test_simultaneous_misses_make_one_call(mcp, primary, upstreams):
+    primary.delay = 0.3
+    with ThreadPoolExecutor(30) as pool:
+        assert set(pool.map(lambda _: provider(mcp), range(30))) == {"open-meteo"}
+    assert (len(primary.calls), len(upstreams["open_meteo_geocoding"].calls)) == (1, 1)
+
+
+def test_a_crowd_of_cold_places_is_batched_inside_the_free_tiers_cap(mcp, primary, upstreams):
+    upstreams.enforce_limits, primary.delay = True, 0.3
+    upstreams.state["sky"] = lambda latitude, longitude, at: Hour(temperature=latitude)
+    with ThreadPoolExecutor(30) as pool:
+        answers = list(pool.map(lambda point: mcp.answer("get_weather", city=point), points(30)))
+    assert all(each["current"]["temperature"] == each["place"]["latitude"] for each in answers)
+    assert upstreams.state["open-meteo"].refusals == 0
+    assert len(primary.calls) < 30
+
+
+@pytest.mark.parametrize("reason", ["Invalid timezone", "No data is available for this location"])
+def test_a_rejected_place_harms_no_other_in_its_batch(mcp, primary, reason):
+    primary.handler, primary.delay = rejecting({"41", "42", "43", "44"}, reason), 0.05
+    with ThreadPoolExecutor(20) as pool:
+        answers = pool.map(lambda n: mcp.answer("get_weather", city=f"{n},5"), range(30, 50))
+        providers = [answer["source"]["provider"] for answer in answers]
+    assert providers == ["open-meteo"] * 11 + ["met-norway"] * 4 + ["open-meteo"] * 5
+    assert any(
+        "41" in (asked := call.query["latitude"].split(",")) and asked[1:] for call in primary.calls
+    )
+    assert service_status._breakers["open_meteo_forecast"].failures == 0

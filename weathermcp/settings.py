@@ -43,7 +43,7 @@ DATABASE_OUTAGE_SECONDS = environment.number("DATABASE_OUTAGE_SECONDS", 0, least
 # Not a setting for users: `--demo` hands the simulator's address to its child processes with it.
 SIMULATOR_URL = environment.url("_WEATHERMCP_SIMULATOR_URL")
 
-# The tool families
+# The tool families. Each declares its own settings, with `url_setting` and the like.
 
 # Any other family can replace a tool, scope or service of these by declaring the same name.
 BUILT_IN_FAMILIES = [
@@ -56,36 +56,6 @@ BUILT_IN_FAMILIES = [
 TOOL_FAMILIES = [*BUILT_IN_FAMILIES]
 EXTRA_TOOL_FAMILIES = environment.installed_apps("EXTRA_TOOL_FAMILIES")
 TOOL_FAMILIES += [family for family in EXTRA_TOOL_FAMILIES if family not in TOOL_FAMILIES]
-
-OPEN_METEO_API_KEY = environment.header_text("OPEN_METEO_API_KEY")
-
-
-def _open_meteo_url(name: str, host: str) -> str:
-    tier = "customer-" if OPEN_METEO_API_KEY else ""
-    return environment.base_url(name, f"https://{tier}{host}.open-meteo.com/v1")
-
-
-OPEN_METEO_FORECAST_URL = _open_meteo_url("OPEN_METEO_FORECAST_URL", "api")
-OPEN_METEO_GEOCODING_URL = _open_meteo_url("OPEN_METEO_GEOCODING_URL", "geocoding-api")
-OPEN_METEO_ARCHIVE_URL = _open_meteo_url("OPEN_METEO_ARCHIVE_URL", "archive-api")
-OPEN_METEO_AIR_QUALITY_URL = _open_meteo_url("OPEN_METEO_AIR_QUALITY_URL", "air-quality-api")
-OPEN_METEO_MARINE_URL = _open_meteo_url("OPEN_METEO_MARINE_URL", "marine-api")
-OPEN_METEO_ENSEMBLE_URL = _open_meteo_url("OPEN_METEO_ENSEMBLE_URL", "ensemble-api")
-PHOTON_URL = environment.base_url("PHOTON_URL", "")
-MET_NO_URL = environment.base_url("MET_NO_URL", "https://api.met.no/weatherapi")
-NWS_URL = environment.base_url("NWS_URL", "https://api.weather.gov")
-METEOALARM_URL = environment.base_url("METEOALARM_URL", "https://feeds.meteoalarm.org/api/v1")
-ECCC_URL = environment.base_url("ECCC_URL", "https://api.weather.gc.ca")
-AVIATION_WEATHER_URL = environment.base_url(
-    "AVIATION_WEATHER_URL", "https://aviationweather.gov/api/data"
-)
-FORECAST_WARNINGS = environment.switch("FORECAST_WARNINGS", default=True)
-FORECAST_FRESH_SECONDS = environment.number("FORECAST_FRESH_SECONDS", 1800)
-FORECAST_STALE_SECONDS = environment.number("FORECAST_STALE_SECONDS", 86_400, least=0)
-REFRESH_INTERVAL_SECONDS = environment.number("REFRESH_INTERVAL_SECONDS", 300)
-
-OPENAI_API_KEY = environment.header_text("OPENAI_API_KEY")
-OPENAI_API_BASE_URL = environment.base_url("OPENAI_API_BASE_URL", "https://api.openai.com/v1")
 
 # Company sign-in
 
@@ -102,8 +72,8 @@ DEBUG = False
 SECRET_KEY = environment.text("SECRET_KEY") or data_folder.stored_secret(WEATHERMCP_HOME)
 # Blanked wherever they turn up in a log line or a history record.
 REDACTED_VALUES = [
-    *(MCP_API_KEY, OPEN_METEO_API_KEY, OPENAI_API_KEY, SECRET_KEY),
-    *(HEALTH_WEBHOOK_URL, NOTICE_WEBHOOK_URL, OIDC_CLIENT_SECRET),
+    *(MCP_API_KEY, SECRET_KEY, OIDC_CLIENT_SECRET),
+    *(HEALTH_WEBHOOK_URL, NOTICE_WEBHOOK_URL),
 ]
 
 INSTALLED_APPS = [

@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from django.conf import settings
 from pydantic import ConfigDict
 
-from weathermcp.family import Answer, Call, ServiceError, ToolError
+from weathermcp.family import Answer, Call, ServiceError, ToolError, secret_setting, url_setting
 from weathermcp.family.simulation import is_demo
 from weathermcp.family.upstream import (
     Busy,
@@ -25,6 +24,9 @@ from weathermcp.family.upstream import (
     ensure_success,
     seconds_left,
 )
+
+URL = url_setting("OPENAI_API_BASE_URL", "https://api.openai.com/v1")
+API_KEY = secret_setting("OPENAI_API_KEY")
 
 # A 429 with one of these types or codes means that the money has run out, so a retry is useless.
 OUT_OF_CREDIT = {
@@ -117,7 +119,7 @@ class NotFound(ToolError):
 
 
 def missing_setting() -> str | None:
-    return None if settings.OPENAI_API_KEY or is_demo() else "OPENAI_API_KEY"
+    return None if API_KEY.value or is_demo() else API_KEY.name
 
 
 SERVICE = declare(
@@ -125,7 +127,7 @@ SERVICE = declare(
         name="openai",
         title="OpenAI",
         serves=("vector stores",),
-        url_setting="OPENAI_API_BASE_URL",
+        url_setting=URL.name,
         simulator="tools.vector_stores.simulator.respond",
         probe=lambda: _call(Request("/vector_stores", {"limit": 1}), OpenAIObject),
         is_configured=lambda: missing_setting() is None,
@@ -168,7 +170,7 @@ def _call(request: Request, model: type[A], if_missing: str = "", spare_seconds:
         return answer
 
     headers = {
-        "Authorization": f"Bearer {'simulated' if is_demo() else settings.OPENAI_API_KEY}",
+        "Authorization": f"Bearer {'simulated' if is_demo() else API_KEY.value}",
         "OpenAI-Beta": "assistants=v2",
     }
     if not request.files:

@@ -1,10 +1,9 @@
-from django.conf import settings
-
 from tools.weather.datasets import cleanup, feeds, refresh
+from tools.weather.datasets.catalogue import REFRESH_INTERVAL_SECONDS
 from weathermcp.family.jobs import periodic
 
 
-@periodic(settings.REFRESH_INTERVAL_SECONDS)
+@periodic(REFRESH_INTERVAL_SECONDS.value)
 def refresh_forecasts() -> None:
     refresh.refresh_due()
 

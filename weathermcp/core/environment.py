@@ -200,9 +200,14 @@ def text_setting(name: str, default: str = "") -> Setting[str]:
     return _declare(name, text(name, default))
 
 
-def number_setting(name: str, default: int) -> Setting[int]:
-    """Declare a whole number, from 0 up."""
-    return _declare(name, number(name, default, least=0))
+def number_setting(name: str, default: int, *, least: int = 0) -> Setting[int]:
+    """Declare a whole number that is `least` or more."""
+    return _declare(name, number(name, default, least=least))
+
+
+def switch_setting(name: str, *, default: bool) -> Setting[bool]:
+    """Declare a switch, which is on for 1 or true, and off for 0 or false."""
+    return _declare(name, switch(name, default=default))
 
 
 def url_setting(name: str, default: str = "") -> Setting[str]:

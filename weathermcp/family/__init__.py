@@ -10,6 +10,7 @@ from weathermcp.core.environment import (
     Setting,
     number_setting,
     secret_setting,
+    switch_setting,
     text_setting,
     url_setting,
 )
@@ -37,6 +38,7 @@ __all__ = [
     "scope",
     "secret_setting",
     "server_starting",
+    "switch_setting",
     "text_setting",
     "tool",
     "url_setting",

@@ -6,8 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from django.conf import settings
-
 from tools.weather.datasets import codec
 from tools.weather.datasets.codec import R
 from tools.weather.domain.alerts import Alerts
@@ -22,7 +20,12 @@ from tools.weather.sources.aviation_weather import client as aviation_weather
 from tools.weather.sources.meteoalarm import client as meteoalarm
 from tools.weather.sources.meteoalarm.feed import Feed
 from tools.weather.sources.open_meteo import air_quality, archive, forecast, marine
+from weathermcp.family import number_setting
 from weathermcp.family.datasets import Codec, Dataset, Served, Source
+
+FORECAST_FRESH_SECONDS = number_setting("FORECAST_FRESH_SECONDS", 1800, least=1)
+FORECAST_STALE_SECONDS = number_setting("FORECAST_STALE_SECONDS", 86_400)
+REFRESH_INTERVAL_SECONDS = number_setting("REFRESH_INTERVAL_SECONDS", 300, least=1)
 
 OWNER = "weather"  # `cleanup` prunes and erases the rows, together with their places.
 
@@ -107,8 +110,8 @@ FORECAST = _by_place(
     "The weather forecast",
     Forecast,
     registry.forecast_sources(),
-    fresh_for=lambda: settings.FORECAST_FRESH_SECONDS,
-    usable_for=lambda: settings.FORECAST_STALE_SECONDS,
+    fresh_for=lambda: FORECAST_FRESH_SECONDS.value,
+    usable_for=lambda: FORECAST_STALE_SECONDS.value,
     merge_fallback=_with_older_hours,
 )
 FORECAST_EXTRAS = _by_place(

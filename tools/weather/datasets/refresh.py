@@ -4,10 +4,9 @@ import time
 from collections.abc import Sequence
 
 import structlog
-from django.conf import settings
 from django.db.models import Q
 
-from tools.weather.datasets.catalogue import FORECAST
+from tools.weather.datasets.catalogue import FORECAST, REFRESH_INTERVAL_SECONDS
 from tools.weather.models import Place
 from tools.weather.sources.open_meteo import client as open_meteo
 from weathermcp.family.datasets import invalidate_datasets
@@ -36,7 +35,7 @@ def refresh_due() -> None:
         Place.objects.in_this_mode().filter(Q(pinned=True) | Q(identifier__in=with_a_forecast)),
         key=lambda place: (not place.pinned, -popular.get(place.identifier, 0)),
     )
-    interval = settings.REFRESH_INTERVAL_SECONDS
+    interval = REFRESH_INTERVAL_SECONDS.value
     # No younger forecast is refreshed, so that a second worker does not repeat the first one's run.
     least_age = interval / 2
     try:

@@ -2,15 +2,15 @@
 
 from typing import Any, Literal, NamedTuple
 
-from django.conf import settings
-
 from tools.weather.datasets import alert_routes
 from tools.weather.domain.location import Location
 from tools.weather.places.resolution import Resolved
 from tools.weather.places.results import NamedArea
 from tools.weather.sources.registry import warning_source_for
-from weathermcp.family import Call
+from weathermcp.family import Call, switch_setting
 from weathermcp.family.datasets import BackgroundFetch, Served
+
+FORECAST_WARNINGS = switch_setting("FORECAST_WARNINGS", default=True)
 
 WAIT_SECONDS = 0.8  # With the rest of a call's work, the wait for warnings stays under a second.
 
@@ -54,7 +54,7 @@ def begin(place: Location, language: str | None, area: NamedArea | None = None) 
     `area` is the country or region that the place stands for. A whole US state's warnings are too
     many for a forecast, so only the place's own are asked for there.
     """
-    if not settings.FORECAST_WARNINGS:
+    if not FORECAST_WARNINGS.value:
         return _OFF
     if (source := warning_source_for(place)) is None:
         return _NOT_COVERED

@@ -31,6 +31,7 @@ from tools.weather.domain.aviation import (
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location, format_degrees
 from tools.weather.domain.units import KMH_A_KNOT, METRES_A_MILE, MM_AN_INCH
+from weathermcp.family import url_setting
 from weathermcp.family.datasets import Source, Wanted
 from weathermcp.family.upstream import (
     Quota,
@@ -55,12 +56,14 @@ SECONDS = 5.0  # The timeout of each request. One answer can need several.
 # overlap two of ours, so we allow half.
 QUOTA = Quota("aviationweather", "aviationweather.gov", {"minute": 50, "day": 0})
 
+URL = url_setting("AVIATION_WEATHER_URL", "https://aviationweather.gov/api/data")
+
 SERVICE: Service = declare(
     Service(
         name="aviation_weather",
         title="aviationweather.gov",
         serves=("airport observations",),
-        url_setting="AVIATION_WEATHER_URL",
+        url_setting=URL.name,
         simulator="tools.weather.sources.aviation_weather.simulator.respond",
         probe=lambda: _get_metars({"ids": "KJFK"}),
         quota=lambda: QUOTA,

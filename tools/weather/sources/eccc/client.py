@@ -17,6 +17,7 @@ from tools.weather.domain.alerts import (
 )
 from tools.weather.domain.location import Location, country_code_of, format_degrees
 from tools.weather.sources.registry import WarningSource
+from weathermcp.family import url_setting
 from weathermcp.family.datasets import Wanted
 from weathermcp.family.upstream import (
     LIVE,
@@ -35,12 +36,14 @@ Json = dict[str, Any]
 # Its usage policy asks for fewer than 86,400 requests a day.
 QUOTA = Quota("eccc", "Environment Canada", {"minute": 300, "day": 80_000})
 
+URL = url_setting("ECCC_URL", "https://api.weather.gc.ca")
+
 SERVICE = declare(
     Service(
         name="eccc",
         title="Environment Canada",
         serves=("warnings in Canada",),
-        url_setting="ECCC_URL",
+        url_setting=URL.name,
         simulator="tools.weather.sources.eccc.simulator.respond",
         probe=lambda: _get_alerts(45.42, -75.7, LIVE),
         quota=lambda: QUOTA,

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
-from django.conf import settings
-
 from tools.weather.domain.location import Location, zone_at
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo.parser import Json
@@ -38,12 +36,14 @@ def _quota() -> Quota:
     return Quota(f"{shared.name}-geocoding", "Open-Meteo place search", shared.limits)
 
 
+URL = open_meteo.declare_url("OPEN_METEO_GEOCODING_URL", "geocoding-api")
+
 SERVICE = declare(
     Service(
         name="open_meteo_geocoding",
         title="Open-Meteo place search",
         serves=("small places",),
-        url_setting="OPEN_METEO_GEOCODING_URL",
+        url_setting=URL.name,
         simulator="tools.weather.sources.geocoder.simulator.respond",
         probe=lambda: _call(
             "/search", {"name": "Reykjavik", "count": 1}, _read_hits, TIMEOUT_SECONDS
@@ -84,7 +84,7 @@ def _call(
     seconds: float | None = None,
 ) -> T:
     if open_meteo.is_paid():
-        params["apikey"] = settings.OPEN_METEO_API_KEY  # It takes no key in a header.
+        params["apikey"] = open_meteo.API_KEY.value  # It takes no key in a header.
     seconds = seconds or min(TIMEOUT_SECONDS, seconds_left() - RESERVED_SECONDS)
     return call_service(SERVICE, Request(path, params), read, seconds=seconds)
 

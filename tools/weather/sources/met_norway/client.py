@@ -29,6 +29,7 @@ from tools.weather.domain.readings import Expiring, Forecast, Moment
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.variables import Trait
 from tools.weather.sources.registry import LocalLanguage, WarningSource
+from weathermcp.family import url_setting
 from weathermcp.family.datasets import Source, Wanted
 from weathermcp.family.upstream import (
     Busy,
@@ -73,12 +74,14 @@ QUOTA = Quota("met-norway", "MET Norway", {"second": 9, "day": 0})
 
 log = structlog.get_logger()
 
+URL = url_setting("MET_NO_URL", "https://api.met.no/weatherapi")
+
 SERVICE: Service = declare(
     Service(
         name="met_norway",
         title="MET Norway",
         serves=("forecasts", "warnings in Norway"),
-        url_setting="MET_NO_URL",
+        url_setting=URL.name,
         simulator="tools.weather.sources.met_norway.simulator.respond",
         probe=lambda: call_service(
             SERVICE,

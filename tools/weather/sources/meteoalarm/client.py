@@ -22,6 +22,7 @@ from tools.weather.sources.meteoalarm import outlines, towns
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country, country_of
 from tools.weather.sources.meteoalarm.feed import Feed, FeedEntry, WarnedArea, parse_ring
 from tools.weather.sources.registry import WarningSource
+from weathermcp.family import url_setting
 from weathermcp.family.upstream import (
     Quota,
     Rejected,
@@ -51,12 +52,14 @@ CREDIT = (
 # No limit is known. This lets every country be fetched within one minute, and retried.
 QUOTA = Quota("meteoalarm", "MeteoAlarm", {"minute": 120, "day": 0})
 
+URL = url_setting("METEOALARM_URL", "https://feeds.meteoalarm.org/api/v1")
+
 SERVICE: Service = declare(
     Service(
         name="meteoalarm",
         title="MeteoAlarm",
         serves=("warnings in Europe",),
-        url_setting="METEOALARM_URL",
+        url_setting=URL.name,
         simulator="tools.weather.sources.meteoalarm.simulator.respond",
         probe=lambda: _probe(),
         quota=lambda: QUOTA,

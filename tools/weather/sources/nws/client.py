@@ -6,6 +6,7 @@ from typing import Any
 from tools.weather.domain.alerts import Alert, Alerts, is_actual, parse_each, parse_time
 from tools.weather.domain.location import Location, country_code_of, format_degrees
 from tools.weather.sources.registry import WarningSource
+from weathermcp.family import url_setting
 from weathermcp.family.datasets import Wanted
 from weathermcp.family.upstream import (
     LIVE,
@@ -26,12 +27,14 @@ COUNTRIES = {"US", "PR", "VI", "GU", "MP", "AS"}
 # The service has a rate limit but does not publish it, so this one is a guess.
 QUOTA = Quota("nws", "US National Weather Service", {"minute": 300, "day": 0})
 
+URL = url_setting("NWS_URL", "https://api.weather.gov")
+
 SERVICE = declare(
     Service(
         name="nws",
         title="US National Weather Service",
         serves=("warnings in the United States",),
-        url_setting="NWS_URL",
+        url_setting=URL.name,
         simulator="tools.weather.sources.nws.simulator.respond",
         probe=lambda: _get_active({"point": "38.9,-77"}),
         quota=lambda: QUOTA,

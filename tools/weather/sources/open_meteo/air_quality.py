@@ -16,12 +16,14 @@ _INDEX_NAMES = {name: name for name in INDEXES}
 CURRENT_NAMES = _INDEX_NAMES | {name: name for name in POLLUTANTS}
 HOURLY_NAMES = CURRENT_NAMES | {f"{plant}_pollen": plant for plant in PLANTS}
 
+URL = open_meteo.declare_url("OPEN_METEO_AIR_QUALITY_URL", "air-quality-api")
+
 SERVICE: Service = declare(
     Service(
         name="open_meteo_air_quality",
         title="Open-Meteo air quality",
         serves=("air quality",),
-        url_setting="OPEN_METEO_AIR_QUALITY_URL",
+        url_setting=URL.name,
         simulator="tools.weather.sources.open_meteo.simulator.air_quality",
         probe=lambda: open_meteo.probe(SERVICE, "/air-quality", "us_aqi"),
         quota=open_meteo.quota,

@@ -32,12 +32,14 @@ _EXTRAS = parser.names(Trait.EXTRA, VARIABLE_NAMES)
 _FOR_MONTHS = {theirs: ours for theirs, ours in _HOURS.items() if ours in MONTHLY_VARIABLES}
 _PROBED_DAY = {"start_date": "2020-01-01", "end_date": "2020-01-01"}
 
+URL = open_meteo.declare_url("OPEN_METEO_ARCHIVE_URL", "archive-api")
+
 SERVICE: Service = declare(
     Service(
         name="open_meteo_archive",
         title="Open-Meteo archive",
         serves=("past weather and climate",),
-        url_setting="OPEN_METEO_ARCHIVE_URL",
+        url_setting=URL.name,
         simulator="tools.weather.sources.open_meteo.simulator.archive",
         probe=lambda: open_meteo.probe(SERVICE, "/archive", "temperature_2m", _PROBED_DAY),
         quota=open_meteo.quota,

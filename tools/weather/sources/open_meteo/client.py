@@ -5,10 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from django.conf import settings
-
 from tools.weather.domain.location import Location, format_degrees, height_of
 from tools.weather.sources.open_meteo.parser import Json, Names
+from weathermcp.family import Setting, secret_setting, url_setting
 from weathermcp.family.upstream import (
     LIVE,
     WORK_SECONDS,
@@ -27,6 +26,8 @@ from weathermcp.family.upstream import (
 )
 
 T = TypeVar("T")
+
+API_KEY = secret_setting("OPEN_METEO_API_KEY")
 
 PROVIDER = "open-meteo"
 CREDIT = "Open-Meteo.com, GeoNames, CC BY 4.0, adapted"
@@ -51,7 +52,12 @@ class UnknownZone(Rejected):
 
 
 def is_paid() -> bool:
-    return bool(settings.OPEN_METEO_API_KEY)
+    return bool(API_KEY.value)
+
+
+def declare_url(name: str, host: str) -> Setting[str]:
+    """Declare the setting for one service's URL. A paid key changes its default host."""
+    return url_setting(name, f"https://{'customer-' if is_paid() else ''}{host}.open-meteo.com/v1")
 
 
 def quota() -> Quota:
@@ -98,7 +104,7 @@ def fetch(
     if heights:
         query["elevation"] = ",".join(map(str, heights))
     # The key goes in a header, so that it never appears in a logged URL.
-    headers = {"X-Api-Key": settings.OPEN_METEO_API_KEY} if is_paid() else {}
+    headers = {"X-Api-Key": API_KEY.value} if is_paid() else {}
 
     def read(reply: Reply) -> list[T]:
         _check_places(reply, len(places))

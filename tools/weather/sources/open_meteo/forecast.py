@@ -25,24 +25,29 @@ ENSEMBLE_DAYS = 15
 # The ensemble's mean and spread cost one call of the quota. Its 51 members would cost five.
 ENSEMBLE_MODEL = {"models": "ecmwf_ifs025_ensemble_mean"}
 
+URL = open_meteo.declare_url("OPEN_METEO_FORECAST_URL", "api")
+
 SERVICE: Service = declare(
     Service(
         name="open_meteo_forecast",
         title="Open-Meteo forecast",
         serves=("forecasts",),
-        url_setting="OPEN_METEO_FORECAST_URL",
+        url_setting=URL.name,
         simulator="tools.weather.sources.open_meteo.simulator.forecast",
         probe=lambda: open_meteo.probe(SERVICE, "/forecast", "temperature_2m"),
         probe_every=5,
         quota=open_meteo.quota,
     )
 )
+
+ENSEMBLE_URL = open_meteo.declare_url("OPEN_METEO_ENSEMBLE_URL", "ensemble-api")
+
 ENSEMBLE_SERVICE: Service = declare(
     Service(
         name="open_meteo_ensemble",
         title="Open-Meteo ensemble",
         serves=("a forecast's confidence",),
-        url_setting="OPEN_METEO_ENSEMBLE_URL",
+        url_setting=ENSEMBLE_URL.name,
         simulator="tools.weather.sources.open_meteo.simulator.ensemble",
         probe=lambda: open_meteo.probe(
             ENSEMBLE_SERVICE,

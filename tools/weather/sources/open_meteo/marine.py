@@ -27,12 +27,14 @@ DAILY_NAMES = {
     "swell_wave_height_max": "swell_height_max",
 }
 
+URL = open_meteo.declare_url("OPEN_METEO_MARINE_URL", "marine-api")
+
 SERVICE: Service = declare(
     Service(
         name="open_meteo_marine",
         title="Open-Meteo marine",
         serves=("waves and tides",),
-        url_setting="OPEN_METEO_MARINE_URL",
+        url_setting=URL.name,
         simulator="tools.weather.sources.open_meteo.simulator.marine",
         probe=lambda: open_meteo.probe(SERVICE, "/marine", "wave_height"),
         quota=open_meteo.quota,

@@ -3,11 +3,10 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from django.conf import settings
-
 from tools.weather.domain.location import Location, point_at
 from tools.weather.domain.names import label, tidy
 from tools.weather.sources.open_meteo.parser import Json
+from weathermcp.family import url_setting
 from weathermcp.family.upstream import (
     Reply,
     Request,
@@ -43,8 +42,11 @@ class Landmark(NamedTuple):
     areas: str  # Its locality, district, county, state and postcode.
 
 
+URL = url_setting("PHOTON_URL")
+
+
 def is_on() -> bool:
-    return bool(settings.PHOTON_URL)
+    return bool(URL.value)
 
 
 SERVICE = declare(
@@ -52,7 +54,7 @@ SERVICE = declare(
         name="photon",
         title="Photon landmark search",
         serves=("landmarks and addresses",),
-        url_setting="PHOTON_URL",
+        url_setting=URL.name,
         simulator="tools.weather.sources.photon.simulator.respond",
         probe=lambda: _call("Reykjavik", "en", TIMEOUT_SECONDS),
         is_configured=is_on,

@@ -15,6 +15,10 @@ def main() -> None:
     if sys.argv[1:] in (["--version"], ["version"]):
         print(__version__)
         return
+    try:
+        " ".join(sys.argv[1:]).encode()
+    except UnicodeEncodeError:
+        sys.exit("weathermcp: An argument is not UTF-8 text. Check the terminal's encoding.")
     settings_module = os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
     try:
         # Django would hide a bad setting behind "Unknown command".

@@ -241,7 +241,6 @@ def test_an_admin_removes_a_lost_one_but_not_their_own_and_an_operator_cannot(
     [
         ("olive", "olive has no second factor"),
         ("Olive", "No user is named Olive. Did you mean olive"),
-        ("caf\udce9", "No user is named caf"),
     ],
 )
 def test_the_command_says_why_it_did_nothing(name, words):

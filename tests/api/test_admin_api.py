@@ -88,7 +88,7 @@ BAD_TERMS = [
     *({"per_day": bad} for bad in (-1, 2**31, True, 1.5, "many", None)),
     *({"scopes": bad} for bad in ([], ["root"], "weather", [1])),
     *({"expires_at": bad} for bad in ("soon", "01/02/2027", 1800000000, "2027-02-30", "")),
-    *({"note": bad} for bad in ("a\0", "\ud800", "x" * 10_001)),
+    *({"note": bad} for bad in ("a\0", "x" * 10_001)),
     *({"paused": "maybe"}, {"team": "a\tb"}, {"nmae": "x"}, {"secret": "mine"}),
 ]
 
@@ -104,6 +104,8 @@ def test_a_bad_body_gets_a_422_that_names_the_field_and_changes_nothing(api):
     for body in ("", "{", "[]", "null", '"alice"', "name=alice", b"\xff", "[" * 100_000):
         for reply in (api("keys", content=body), api(path, method="PATCH", content=body)):
             assert reply.status_code == 422, body[:10]
+    half_a_pair = api("keys", content=json.dumps({"name": "fine", "note": "\ud800"}))
+    assert (half_a_pair.status_code, "surrogate" in half_a_pair.text) == (422, True)
     assert "name" in api("keys", {}).json()["detail"][0]["loc"]
     assert (
         "overlap_hours" in api(f"{path}/rotate", {"overlap_hours": -1}).json()["detail"][0]["loc"]

@@ -49,6 +49,12 @@ def test_a_bad_flag_gets_one_line(command, advice, capsys):
     assert advice in printed.err
 
 
+def test_an_argument_that_is_not_utf8_gets_one_line():
+    done = manage("second-factor", "remove", "café".encode("latin-1"), PYTHONUTF8=1)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "not UTF-8" in done.stderr
+
+
 def test_the_version_is_ours_and_not_djangos():
     assert manage("--version").stdout == f"{__version__}\n"
 

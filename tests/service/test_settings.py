@@ -21,6 +21,8 @@ pytestmark = pytest.mark.once
         ("MCP_ALLOWED_ORIGINS", "hunter2.example"),
         ("TRUSTED_PROXIES", "hunter2"),
         ("FORECAST_WARNINGS", "hunter2"),
+        ("REFRESH_INTERVAL_SECONDS", "0"),
+        ("MCP_SERVER_NAME", "hunter2 caf\udce9"),
         ("EXTRA_HOSTS", "hunter2_web"),
         ("DATABASE_OUTAGE_SECONDS", "hunter2"),
         ("OPENAI_API_KEY", "hunter2\nmore"),

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 from ninja import NinjaAPI, Swagger
 from ninja.errors import HttpError
+from ninja.parser import Parser
 from ninja.renderers import JSONRenderer
 
 from weathermcp import __version__
@@ -17,8 +18,16 @@ from weathermcp.api import keys, lists
 from weathermcp.api.access import FAMILY_ROUTERS, AdminKey
 from weathermcp.history.selection import BadFilter
 from weathermcp.keys import authentication, issuing, limits
+from weathermcp.protocol.errors import RpcError
+from weathermcp.protocol.messages import decode_json
 from weathermcp.storage import availability, connections
 from weathermcp.storage.paging import BadCursor
+
+
+class StrictParser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        """Read a body as /mcp does. django-ninja would accept text that is not Unicode."""
+        return decode_json(request.body)
 
 
 class ExactRenderer(JSONRenderer):
@@ -33,6 +42,7 @@ api = NinjaAPI(
     description="Send a key with the scope `admin:read` or `admin:write` as a Bearer token.",
     urls_namespace="api",
     auth=AdminKey(),
+    parser=StrictParser(),
     renderer=ExactRenderer(),
     docs=Swagger(settings={"validatorUrl": None}),  # Or Swagger UI sends our URL to swagger.io.
 )
@@ -111,6 +121,8 @@ def bad_cursor(request: HttpRequest, error: Any) -> HttpResponse:
 
 @api.exception_handler(HttpError)
 def refused(request: HttpRequest, error: Any) -> HttpResponse:
+    if isinstance(error.__cause__, RpcError):
+        return _invalid(request, "body", {"body": [str(error.__cause__)]})
     if error.status_code == 400:  # django-ninja's status for a body that it cannot parse.
         return _invalid(request, "body", {"body": ["It must be a JSON object, of under 2.5 MB."]})
     return _reply(request, error.status_code, str(error))

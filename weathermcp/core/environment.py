@@ -63,7 +63,10 @@ def load_file(path: Path) -> None:
 
 
 def text(name: str, default: str = "") -> str:
-    return os.environ.get(name, "").strip() or default
+    try:
+        return os.environ.get(name, "").strip().encode().decode() or default
+    except UnicodeEncodeError:  # Python reads a byte that is not UTF-8 as a lone surrogate.
+        raise ImproperlyConfigured(f"{name} must be UTF-8 text.") from None
 
 
 def header_text(name: str) -> str:

@@ -4,6 +4,7 @@ A background thread does the writing, so a log reader that stops reading cannot 
 """
 
 import atexit
+import json
 import logging
 import os
 import queue
@@ -13,9 +14,9 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import date
 from typing import Any
 
-import orjson
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
@@ -93,11 +94,15 @@ def flush() -> None:
 
 
 def _render_json(logger: WrappedLogger, method: str, event: EventDict) -> str:
-    try:
-        line = orjson.dumps(event, default=str)
-    except orjson.JSONEncodeError:  # A value holds a lone surrogate.
-        line = orjson.dumps({name: ascii(value) for name, value in event.items()})
-    return redact(line.decode())
+    return redact(_ENCODER.encode(event))
+
+
+def _as_text(value: object) -> str:
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+# Unlike orjson, this takes any string, so that logging a library's message cannot fail.
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_as_text)
 
 
 def _render_readable(logger: WrappedLogger, method: str, event: EventDict) -> str:

@@ -1,10 +1,10 @@
 """Blanks API keys, tokens and configured credentials in log lines and history records."""
 
+import json
 import re
 from functools import cache
 from urllib.parse import quote
 
-import orjson
 from django.conf import settings
 
 KEY_PREFIX = "wmcp_"
@@ -41,4 +41,4 @@ def _spellings(secret: str) -> list[str]:
 
 
 def _in_json(text: str) -> str:
-    return orjson.dumps(text.encode(errors="replace").decode()).decode()[1:-1]
+    return json.dumps(text, ensure_ascii=False)[1:-1]

@@ -13,7 +13,7 @@ from weathermcp.datasets.models import MAX_ID
 from weathermcp.datasets.sources import Source
 from weathermcp.protocol.calls import Call
 from weathermcp.protocol.schemas import Answer
-from weathermcp.storage.models import UNSTORABLE, is_demo
+from weathermcp.storage.models import is_demo
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -81,11 +81,11 @@ class DataKey(str):
         """The text itself, or its digest if the database could not store it whole."""
         if len(self) <= MAX_ID and self == self.label:
             return str(self)
-        return hashlib.sha256(self.encode(errors="surrogatepass")).hexdigest()
+        return hashlib.sha256(self.encode()).hexdigest()
 
     @property
     def label(self) -> str:
-        return UNSTORABLE.sub("", self)[:MAX_ID]
+        return self.replace("\0", "")[:MAX_ID]  # PostgreSQL refuses NUL in text.
 
 
 class Fetched(NamedTuple, Generic[M]):

@@ -14,7 +14,7 @@ from weathermcp.core.redaction import redact
 from weathermcp.history.models import Detail, Outcome
 from weathermcp.keys.limits import Claim, subject_of
 from weathermcp.protocol.calls import Call
-from weathermcp.storage.models import UNSTORABLE, is_demo
+from weathermcp.storage.models import is_demo
 
 MAX_ARGUMENTS = 2000
 MAX_ANSWER = 4000
@@ -129,7 +129,7 @@ def storable(text: str, limit: int = MAX_NAME) -> str:
 
 
 def _cleaned(text: str) -> str:
-    return redact(UNSTORABLE.sub("\ufffd", text))
+    return redact(text.replace("\0", "\ufffd"))  # PostgreSQL refuses NUL in text.
 
 
 _cleaned_name = lru_cache(256)(_cleaned)  # Clients, methods and revisions repeat a lot.

@@ -13,7 +13,6 @@ from django.utils import timezone
 
 from weathermcp.protocol.methods import offered_scopes
 from weathermcp.protocol.scopes import default_scopes
-from weathermcp.storage.models import UNSTORABLE
 
 ENVIRONMENT_NAME = "MCP_API_KEY"
 MAX_NAME = 100
@@ -134,7 +133,7 @@ class ApiKey(models.Model):
         if self.name == ENVIRONMENT_NAME and not self.from_environment:
             raise ValidationError({"name": "That name is kept for the key from the environment."})
         for field in ("name", "team", "note"):
-            if UNSTORABLE.search(getattr(self, field)):
+            if "\0" in getattr(self, field):  # PostgreSQL refuses NUL in text.
                 raise ValidationError({field: "That is not text that can be stored."})
         _check_team(self.team)
 

@@ -72,10 +72,7 @@ class RpcRequest:
 
 
 def parse(body: bytes, limit: int = MAX_BODY_BYTES) -> Any:
-    """Decode a request's body, or raise an RpcError that gives the cause.
-
-    orjson refuses half of a surrogate pair, so all the text that comes out is valid Unicode.
-    """
+    """Decode the body of an MCP request, within the limits on its size and depth."""
     if len(body) > limit:
         raise body_too_large(limit)
     # Only strings may make a body large, since many small values cost far more time and memory.
@@ -83,6 +80,15 @@ def parse(body: bytes, limit: int = MAX_BODY_BYTES) -> Any:
         raise invalid("The body is too large. A document must be sent as one JSON string.", 413)
     if _is_too_deep(body):
         raise invalid(f"The JSON is nested too deeply: the limit is {MAX_DEPTH} levels.")
+    return decode_json(body)
+
+
+def decode_json(body: bytes) -> Any:
+    """Decode a request's JSON, or raise an RpcError that gives the cause.
+
+    orjson refuses half of a surrogate pair, so all the text that comes out is valid Unicode, which
+    the rest of the service can store and encode without a check.
+    """
     try:
         return orjson.loads(body.decode("utf-8-sig"))
     except UnicodeDecodeError as error:

@@ -1,12 +1,9 @@
-import re
 from typing import ClassVar, Self, TypeVar
 
 from django.conf import settings
 from django.db import models
 
 M = TypeVar("M", bound=models.Model)
-
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # Characters that a database refuses in text.
 
 
 def is_demo() -> bool:

@@ -5,7 +5,6 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from weathermcp.accounts.sign_in import second_factor
 from weathermcp.storage import schema
-from weathermcp.storage.models import UNSTORABLE
 
 
 class Command(BaseCommand):
@@ -23,10 +22,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, name: str, unreadable: bool, **options: Any) -> None:
         schema.prepare()
-        if unreadable:
-            users = second_factor.users_with_unreadable_secrets()
-        else:
-            users = [_user_named(UNSTORABLE.sub("?", name))]
+        users = second_factor.users_with_unreadable_secrets() if unreadable else [_user_named(name)]
         if not users:
             self.stdout.write("Every second factor can be read, so none was removed.")
         for user in users:

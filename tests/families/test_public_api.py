@@ -36,9 +36,7 @@ def test_a_trial_is_a_demo_only_while_it_lasts(mcp):
 
 
 def test_the_manual_names_all_that_is_public():
-    manual = "".join(
-        (ROOT / "docs" / page).read_text() for page in ("adding-a-tool.md", "families.md")
-    )
+    manual = (ROOT / "docs/families.md").read_text()
     shown = set(re.findall(r"`@?(\w+)", manual))
     parts = pkgutil.iter_modules(weathermcp.family.__path__, "weathermcp.family.")
     for module in (weathermcp.family, *(importlib.import_module(part.name) for part in parts)):

@@ -57,9 +57,8 @@ def metric_families(server):
 
 
 def _words_in_the_manual():
-    """The identifiers in the code of the pages that describe the Python API."""
-    pages = [next((ROOT / "docs").rglob(name)) for name in ("adding-a-tool.md", "families.md")]
-    code = re.findall(r"```.*?```|`[^`]+`", "".join(page.read_text() for page in pages), re.DOTALL)
+    """The identifiers in the code on the page that describes the Python API."""
+    code = re.findall(r"```.*?```|`[^`]+`", (ROOT / "docs/families.md").read_text(), re.DOTALL)
     return set(re.findall(r"\w+", " ".join(code)))
 
 

@@ -108,7 +108,7 @@ def test_a_service_that_is_known_to_be_down_is_tried_but_not_waited_for(
 
 def test_only_so_many_lookups_wait_for_one_service(mcp, upstreams, monkeypatch):
     monkeypatch.setattr(warning_checks, "WAIT_SECONDS", 0)
-    monkeypatch.setattr(background, "MAX_OPTIONAL_FETCHES", 2)
+    monkeypatch.setattr(background._running, "per_key", 2)
     may_answer = threading.Event()
     upstreams["nws"].handler = lambda call: may_answer.wait(30) and Response({"features": []})
     for city in ("Miami", "Denver", "Miami", "Chicago", "Boston"):

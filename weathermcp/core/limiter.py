@@ -10,6 +10,7 @@
 A limit that holds across processes needs the database: see `storage.leases`.
 """
 
+import math
 import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from contextlib import contextmanager
 class Limiter:
     """A semaphore that can also keep one key, such as one caller, from taking every slot."""
 
-    def __init__(self, limit: int, *, per_key: int | None = None) -> None:
+    def __init__(self, limit: float = math.inf, *, per_key: int | None = None) -> None:
         self.limit = limit
         self.per_key = per_key
         self._held: dict[Hashable, int] = {}

@@ -11,6 +11,7 @@ import structlog
 
 from weathermcp.core import process_state
 from weathermcp.core.deadline import Deadline
+from weathermcp.core.limiter import Limiter
 from weathermcp.storage import connections, threads
 from weathermcp.upstream import budget, service_status
 from weathermcp.upstream.errors import Busy, UpstreamError
@@ -83,6 +84,7 @@ class BackgroundFetch(Generic[T]):
             _failed_at[self.group, _current_key() if is_for_one_key else ""] = time.monotonic()
             self._result.set_exception(error)
         finally:
+            _running.release(self.group)
             self._stop_waiting.set()
 
     def _stored_or_fetched(self) -> T:
@@ -98,18 +100,17 @@ _fetches: dict[str, BackgroundFetch[Any]] = {}
 # that key's spent share, which is no reason to hold back other keys.
 _failed_at: dict[tuple[str, str], float] = {}
 _lock = threading.Lock()
+_running = Limiter(per_key=MAX_OPTIONAL_FETCHES)  # By group.
 process_state.on_reset(_failed_at.clear)
 
 
 def start(fetch: BackgroundFetch[T]) -> BackgroundFetch[T]:
     """Start the fetch, or return the one of the same name that is already running."""
     with _lock:
-        for name in [name for name, each in _fetches.items() if not each.is_running]:
-            del _fetches[name]
-        if fetch.name not in _fetches:
-            threads.start("background-fetch", fetch._run, keep_context=True)
-            _fetches[fetch.name] = fetch
-        return _fetches[fetch.name]
+        if running := _find_running(fetch.name):
+            return running
+        _running.acquire(fetch.group, may_borrow=True)
+        return _launch(fetch)
 
 
 def start_optional(fetch: BackgroundFetch[T], retry_after: float) -> BackgroundFetch[T] | None:
@@ -117,14 +118,26 @@ def start_optional(fetch: BackgroundFetch[T], retry_after: float) -> BackgroundF
 
     It gives None if the service failed in the last `retry_after` seconds, or has many fetches.
     """
-    running = [each for each in list(_fetches.values()) if each.is_running]
-    if all(each.name != fetch.name for each in running):
+    with _lock:
+        if running := _find_running(fetch.name):
+            return running
         failures = (_failed_at.get((fetch.group, key)) for key in ("", _current_key()))
         has_just_failed = any(at and time.monotonic() - at < retry_after for at in failures)
-        is_crowded = sum(each.group == fetch.group for each in running) >= MAX_OPTIONAL_FETCHES
-        if has_just_failed or is_crowded:
+        if has_just_failed or not _running.acquire(fetch.group):
             return None
-    return start(fetch)
+        return _launch(fetch)
+
+
+def _find_running(name: str) -> BackgroundFetch[Any] | None:
+    for ended in [each for each in _fetches.values() if not each.is_running]:
+        del _fetches[ended.name]
+    return _fetches.get(name)
+
+
+def _launch(fetch: BackgroundFetch[T]) -> BackgroundFetch[T]:
+    threads.start("background-fetch", fetch._run, keep_context=True)
+    _fetches[fetch.name] = fetch
+    return fetch
 
 
 def _current_key() -> str:

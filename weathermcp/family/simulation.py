@@ -1,7 +1,8 @@
 """A service's stand-in for `--demo` and for tests, and what keeps a demo's rows apart."""
 
+from weathermcp.core.limiter import Limiter
 from weathermcp.datasets.cached import SIMULATED
 from weathermcp.simulation.host import Incoming, Response
 from weathermcp.storage.models import DemoFlagged, is_demo
 
-__all__ = ["SIMULATED", "DemoFlagged", "Incoming", "Response", "is_demo"]
+__all__ = ["SIMULATED", "DemoFlagged", "Incoming", "Limiter", "Response", "is_demo"]

@@ -4,8 +4,6 @@ One URL serves every revision, with no sessions and no streams.
 """
 
 import re
-import threading
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
@@ -17,6 +15,7 @@ from django.http.request import split_domain_port, validate_host
 from ninja import NinjaAPI
 
 from weathermcp.accounts.oauth import bearer
+from weathermcp.core.limiter import Limiter
 from weathermcp.gateway import fair_queue
 from weathermcp.gateway.exchange import Exchange, RpcReply
 from weathermcp.gateway.middleware import BODY_WAS_READ
@@ -34,8 +33,7 @@ METHODS = ["POST", "GET", "DELETE", "PUT", "PATCH", "HEAD"]
 # A process reads only this many bodies over the usual limit at once, to bound its memory.
 MAX_LARGE_BODIES = 4
 MAX_LARGE_BODIES_PER_KEY = 2  # One key that sends slowly must not keep the others out.
-_large_bodies: Counter[str] = Counter()
-_lock = threading.Lock()
+_large_bodies = Limiter(MAX_LARGE_BODIES, per_key=MAX_LARGE_BODIES_PER_KEY)
 api = NinjaAPI(docs_url=None, openapi_url=None, urls_namespace="mcp")
 
 
@@ -148,21 +146,13 @@ def _read_body(request: HttpRequest, caller: Caller, held: ExitStack) -> bytes:
 def _large_body_slot(caller: Caller) -> Iterator[None]:
     """Hold one of the slots for large bodies. Raises OverLimit when none is free."""
     subject = limits.subject_of(caller.key_id, caller.person_id)
-    with _lock:
-        if (
-            _large_bodies.total() >= MAX_LARGE_BODIES
-            or _large_bodies[subject] >= MAX_LARGE_BODIES_PER_KEY
-        ):
+    with _large_bodies.slot(subject) as has_slot:
+        if not has_slot:
             reason = (
                 f"Too many large requests are running: send {MAX_LARGE_BODIES_PER_KEY} at a time."
             )
             raise limits.OverLimit(reason, 2)
-        _large_bodies[subject] += 1
-    try:
         yield
-    finally:
-        with _lock:
-            _large_bodies.subtract([subject])
 
 
 def _discard(request: HttpRequest, limit: int) -> None:

@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Self
 
+from weathermcp.core.limiter import Limiter
 from weathermcp.keys import limits
 from weathermcp.storage import threads
 
@@ -24,7 +25,7 @@ CONTENDED_SECONDS = 3  # A key has fewer slots for this long after another key's
 # not computing, so there is no point in queueing behind them.
 IDLE_SHARE = 0.1
 
-_waiting_room = threading.Semaphore(MAX_WAITING)
+_waiting_room = Limiter(MAX_WAITING)
 
 
 class FairQueue:
@@ -105,14 +106,12 @@ class Slot:
 
 
 def _wait_for(granted: threading.Event) -> None:
-    if not _waiting_room.acquire(blocking=False):
-        return
-    try:
+    with _waiting_room.slot() as has_room:
+        if not has_room:
+            return
         for _ in range(MAX_POLLS):
             used = time.process_time()
             if threads.wait_for(granted, POLL_SECONDS):
                 return
             if time.process_time() - used < IDLE_SHARE * POLL_SECONDS:
                 return
-    finally:
-        _waiting_room.release()

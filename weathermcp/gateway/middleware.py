@@ -2,7 +2,6 @@
 
 import ipaddress
 import re
-import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
@@ -17,6 +16,7 @@ from django.core.handlers.wsgi import WSGIRequest
 from django.http import HttpRequest, HttpResponse
 from django.urls import resolve
 
+from weathermcp.core.limiter import Limiter
 from weathermcp.core.logs import new_request_id
 from weathermcp.gateway import fair_queue
 from weathermcp.health.views import ARRIVED_AT
@@ -38,8 +38,8 @@ _ENCODED_PARAMETER = re.compile(r";[^;,=]*\*\s*=[^;,]*")
 
 
 def wrap(django_app: WSGIApplication) -> WSGIApplication:
-    page_forms = threading.BoundedSemaphore(MAX_OPEN_FORMS)
-    oauth_forms = threading.BoundedSemaphore(MAX_OPEN_FORMS)
+    page_forms = Limiter(MAX_OPEN_FORMS)
+    oauth_forms = Limiter(MAX_OPEN_FORMS)
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         _move_key_out_of_path(environ)
@@ -62,13 +62,11 @@ def wrap(django_app: WSGIApplication) -> WSGIApplication:
                 with fair_queue.Slot(fair_queue.PAGES):
                     return django_app(environ, start_page)
             forms = oauth_forms if environ["PATH_INFO"] in OAUTH_FORM_PATHS else page_forms
-            if not forms.acquire(blocking=False):
-                start_page("503 Service Unavailable", [("Retry-After", "5")])
-                return [b"Too many forms are being sent. Try again in a few seconds."]
-            try:
-                return django_app(environ, start_page)
-            finally:
-                forms.release()
+            with forms.slot() as has_slot:
+                if has_slot:
+                    return django_app(environ, start_page)
+            start_page("503 Service Unavailable", [("Retry-After", "5")])
+            return [b"Too many forms are being sent. Try again in a few seconds."]
 
     return application
 

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 
 import orjson
 
+from weathermcp.core.limiter import Limiter
 from weathermcp.gateway.exchange import LONGEST_CALL_SECONDS, Exchange
 from weathermcp.protocol import errors, messages
 from weathermcp.protocol.calls import Caller
@@ -41,10 +42,10 @@ def claim_stdout() -> BinaryIO:
 def serve(answer: "Local | Relay", output: BinaryIO) -> None:
     """Answer each line of stdin. Return at the end of input, once every call has been answered."""
     output_lock = threading.Lock()
-    usual = threading.Semaphore(CALLS_AT_ONCE)
-    large = threading.Semaphore(LARGE_CALLS_AT_ONCE)
+    usual = Limiter(CALLS_AT_ONCE)
+    large = Limiter(LARGE_CALLS_AT_ONCE)
 
-    def reply_to(line: bytes, limit: threading.Semaphore) -> None:
+    def reply_to(line: bytes, limit: Limiter) -> None:
         try:
             if reply := answer(line):
                 if len(line) > messages.MAX_BODY_BYTES and isinstance(reply, dict):
@@ -58,7 +59,7 @@ def serve(answer: "Local | Relay", output: BinaryIO) -> None:
     with threads.Pool(CALLS_AT_ONCE) as pool:
         for line in _lines(sys.stdin.buffer, answer.longest_line):
             limit = large if len(line) > messages.MAX_BODY_BYTES else usual
-            limit.acquire()
+            limit.acquire(timeout=None)
             pool.submit(reply_to, line, limit)
 
 

@@ -18,6 +18,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from weathermcp.core import process_state
+from weathermcp.core.limiter import Limiter
 from weathermcp.core.logs import new_request_id
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol.calls import Caller
@@ -47,12 +48,12 @@ class _Usage:
     totals: dict[Window, float] = field(default_factory=dict)
     known_at: float = -math.inf
     reserved: set[str] = field(default_factory=set)
-    open_requests: int = 0
 
 
 _usage: defaultdict[str, _Usage] = defaultdict(_Usage)
 _lock = threading.Lock()
 process_state.on_reset(_usage.clear)
+_open_requests = Limiter(per_key=MAX_OPEN_REQUESTS)
 
 
 def subject_of(key_id: int | None, person_id: int | None, simulated: bool | None = None) -> str:
@@ -70,17 +71,14 @@ def open_request(caller: Caller) -> Iterator[None]:
     if caller.key_id is None:
         yield
         return
-    with _lock:
-        usage = _usage[subject_of(caller.key_id, caller.person_id)]
-        if usage.open_requests >= MAX_OPEN_REQUESTS:
-            reason = f"{_name(caller)} has {MAX_OPEN_REQUESTS} requests in flight, its limit."
-            raise OverLimit(reason, 1)
-        usage.open_requests += 1
+    subject = subject_of(caller.key_id, caller.person_id)
+    if not _open_requests.acquire(subject):
+        reason = f"{_name(caller)} has {MAX_OPEN_REQUESTS} requests in flight, its limit."
+        raise OverLimit(reason, 1)
     try:
         yield
     finally:
-        with _lock:
-            usage.open_requests -= 1
+        _open_requests.release(subject)
 
 
 def reserve(caller: Caller, request_id: str) -> None:

@@ -3,7 +3,6 @@
 It imports requests and PyJWT, so it is loaded only when someone uses company sign-in.
 """
 
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +25,7 @@ from django.urls import reverse
 from weathermcp.accounts.sign_in import company, sessions
 from weathermcp.accounts.sign_in.company import SignInRefused
 from weathermcp.core.deadline import Deadline, seconds_left
+from weathermcp.core.limiter import Limiter
 from weathermcp.storage import threads
 from weathermcp.upstream.transport import stays_in_origin
 
@@ -34,7 +34,7 @@ from weathermcp.upstream.transport import stays_in_origin
 MAX_CALLS = 16
 
 log = structlog.get_logger()
-_places = threading.Semaphore(MAX_CALLS)
+_calls = Limiter(MAX_CALLS)
 _pool = threads.Pool(MAX_CALLS, thread_name_prefix="company-sign-in")
 
 WAIT_SECONDS = 10.0  # The total time that one view may wait for the provider.
@@ -59,11 +59,11 @@ class ProviderSession(requests.Session):
         the whole reply.
         """
         seconds = seconds_left()
-        if not seconds or not _places.acquire(blocking=False):
+        if not seconds or not _calls.acquire():
             raise TimeoutError
         options["timeout"] = seconds
         call = _pool.submit(super().request, method, url, *args, **options)
-        call.add_done_callback(lambda _: _places.release())
+        call.add_done_callback(lambda _: _calls.release())
         reply = threads.result_of(call, seconds)
         if not reply.ok:
             log.warning("company sign-in: provider refused", url=url, status=reply.status_code)

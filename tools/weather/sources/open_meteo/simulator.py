@@ -17,7 +17,7 @@ from tools.weather.domain.variables import ALWAYS, EXTRA, PAST, Combine
 from tools.weather.sources import simulated_weather
 from tools.weather.sources.open_meteo import parser
 from tools.weather.sources.open_meteo.archive import VARIABLE_NAMES as ARCHIVE_NAMES
-from weathermcp.family.simulation import Incoming, Response
+from weathermcp.family.simulation import Incoming, Limiter, Response
 
 LIMITS = {"Minutely": (60, 600), "Hourly": (HOUR, 5000), "Daily": (DAY, 10_000)}
 MAX_IN_FLIGHT = 5
@@ -342,7 +342,7 @@ def _document(
 class _FreeTier:
     def __init__(self) -> None:
         self.used: defaultdict[tuple[str, float], float] = defaultdict(float)
-        self.in_flight = threading.Semaphore(MAX_IN_FLIGHT)
+        self.in_flight = Limiter(MAX_IN_FLIGHT)
         self.running = threading.Lock()
         self.refusals = 0
 
@@ -353,7 +353,7 @@ def _enforce_limits(call: Incoming, weight: float) -> Response | None:
     One request runs at a time, five may be in flight, and each period has a limit on calls.
     """
     tier: _FreeTier = call.state.setdefault("open-meteo", _FreeTier())
-    if not tier.in_flight.acquire(blocking=False):
+    if not tier.in_flight.acquire():
         tier.refusals += 1
         call.delay = 0
         return error("Too many concurrent requests", 429)

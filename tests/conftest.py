@@ -33,7 +33,8 @@ from weathermcp.gateway import recovery
 from weathermcp.history import spool
 from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
-from weathermcp.storage.models import Counter
+from weathermcp.storage import schema
+from weathermcp.storage.models import Marker
 from weathermcp.wsgi import application
 
 # What `migrate` fills, and no test changes.
@@ -105,7 +106,6 @@ def database(django_db_blocker, run_folder):
     """Tests commit for real, since the history writer and child processes must see their rows."""
     django_db_blocker.unblock()
     prepared.set_up_database(run_folder)
-    return set(Counter.objects.values_list("name", flat=True))
 
 
 @pytest.fixture(scope="session")
@@ -138,7 +138,8 @@ def clean_slate(request, recovery_paused):
         with recovery_paused:
             spool.path().unlink(missing_ok=True)
             forget_process_state()
-        empty_tables(kept_counters=request.getfixturevalue("database"))
+        request.getfixturevalue("database")
+        empty_tables()
         request.getfixturevalue("running_simulator").reset()
         yield
         finish_background_fetches()
@@ -147,12 +148,12 @@ def clean_slate(request, recovery_paused):
             connection.close()
 
 
-def empty_tables(kept_counters):
+def empty_tables():
     with transaction.atomic(), connection.cursor() as cursor:
         for model in apps.get_models(include_auto_created=True):
-            if model.__name__ not in {*KEPT_MODELS, "Counter"}:
+            if model.__name__ not in {*KEPT_MODELS, "Marker"}:
                 cursor.execute(f"DELETE FROM {model._meta.db_table}")  # noqa: S608
-        Counter.objects.exclude(name__in=kept_counters).delete()
+        Marker.objects.exclude(name=schema.PREPARED_MARKER).delete()
 
 
 def forget_process_state():

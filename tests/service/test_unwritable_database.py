@@ -15,7 +15,7 @@ from weathermcp.health.models import Incident
 from weathermcp.health.tasks import check_health
 from weathermcp.history import recording
 from weathermcp.history.models import Record
-from weathermcp.storage.models import Counter
+from weathermcp.storage.models import Marker
 
 
 @contextmanager
@@ -118,5 +118,5 @@ def test_a_flood_of_readiness_checks_writes_once_and_leaves_no_record(http, monk
     monkeypatch.setattr(recording, "PROBE_TTL_SECONDS", 3600)
     monkeypatch.setattr(recording, "_probed_at", -math.inf)
     assert {http.get("/readyz").status_code for _ in range(20)} == {200}
-    assert Counter.objects.get(name__startswith="rehearsals").total == 1
+    assert Marker.objects.get(name="write-probe").version == 1
     assert not Record.objects.exists()

@@ -25,10 +25,10 @@ from weathermcp.datasets.sources import D, S, Source, Wanted, first_to_answer
 from weathermcp.protocol.calls import Call
 from weathermcp.protocol.errors import Unavailable
 from weathermcp.protocol.registry import register
-from weathermcp.storage import availability, bulk, counters, leases
+from weathermcp.storage import availability, bulk, leases, markers
 from weathermcp.storage.counters import CLOCK_SKEW_SECONDS
 from weathermcp.storage.memory import MemoryTier
-from weathermcp.storage.models import Counter, is_demo
+from weathermcp.storage.models import is_demo
 from weathermcp.upstream import queueing
 from weathermcp.upstream.budget import BACKGROUND, LIVE, OPTIONAL, Priority
 from weathermcp.upstream.errors import (
@@ -203,7 +203,7 @@ class Dataset(Generic[S, D]):
     ) -> BackgroundFetch[Served[D]]:
         def entry() -> _Entry[S, D]:
             if self.tracks_demand:
-                availability.best_effort(lambda: counters.add({self._demand(subject): 1}))
+                availability.best_effort(lambda: markers.touch(self._demand_marker(subject)))
             return _Entry(self, subject, variant, priority, max_age)
 
         def stored() -> Served[D] | None:
@@ -268,9 +268,10 @@ class Dataset(Generic[S, D]):
 
     def in_demand(self, subjects: Iterable[S], seconds: float) -> list[S]:
         """The subjects for which any process started a background fetch in the last `seconds`."""
-        by_name = {self._demand(subject).name: subject for subject in subjects}
-        asked = Counter.objects.filter(name__in=by_name, starts__gt=time.time() - seconds)
-        return [by_name[counter.name] for counter in asked]
+        by_name = {self._demand_marker(subject): subject for subject in subjects}
+        since = time.time() - seconds
+        asked = markers.read(by_name).values()
+        return [by_name[marker.name] for marker in asked if marker.touched_at > since]
 
     def prune(self) -> None:
         """Delete the rows that are too old to serve.
@@ -281,10 +282,8 @@ class Dataset(Generic[S, D]):
         oldest = timezone.now() - min(useful, timedelta(days=settings.HISTORY_RETENTION_DAYS))
         bulk.delete(StoredData.objects.filter(dataset=self.name, fetched_at__lt=oldest))
 
-    def _demand(self, subject: S) -> counters.Window:
-        """A counter holds only its latest minute, so its start says when it was last added to."""
-        name = leases.in_this_mode(f"demand:{self.name}:{subject.id}")
-        return counters.window(name, "minute", time.time())
+    def _demand_marker(self, subject: S) -> str:
+        return leases.in_this_mode(f"demand:{self.name}:{subject.id}")
 
     def _refresh_batch(self, subjects: list[S], priority: Priority) -> int:
         def ask(source: Source[S, D]) -> Mapping[S, D]:

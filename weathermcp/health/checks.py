@@ -18,9 +18,8 @@ from django.utils.timezone import now
 from weathermcp.health.models import Incident, Status
 from weathermcp.history import recording, spool
 from weathermcp.protocol.registry import register
-from weathermcp.storage import availability, leases
+from weathermcp.storage import availability, leases, markers
 from weathermcp.storage.connections import UNAVAILABLE
-from weathermcp.storage.models import Counter
 from weathermcp.upstream.errors import NOT_IN_PLAN
 from weathermcp.upstream.models import Observation
 from weathermcp.upstream.services import Service, configured_services
@@ -104,11 +103,11 @@ def of_spool(backlog: spool.Backlog) -> Result:
 def background() -> Result:
     """Check the age of the heartbeat, which needs beat, the broker and a worker all to work."""
     title = "Background work"
-    beat = Counter.objects.filter(name=_heartbeat_name()).first()
+    beat = markers.read([_heartbeat_name()]).get(_heartbeat_name())
     if beat is None:
         return Result(BACKGROUND, title, Status.DEGRADED, "no worker has reported yet")
-    seen_at = datetime.fromtimestamp(beat.starts, UTC)
-    if time.time() - beat.starts > heartbeat_timeout():
+    seen_at = datetime.fromtimestamp(int(beat.touched_at), UTC)
+    if time.time() - beat.touched_at > heartbeat_timeout():
         detail = "beat, the broker or the worker has stopped"
         return Result(BACKGROUND, title, Status.DEGRADED, detail, seen_at)
     return Result(BACKGROUND, title, Status.OK, seen_at=seen_at)
@@ -119,8 +118,7 @@ def heartbeat_timeout() -> float:
 
 
 def note_heartbeat() -> None:
-    beat = {"starts": int(time.time()), "total": 1}
-    Counter.objects.update_or_create(name=_heartbeat_name(), defaults=beat)
+    markers.touch(_heartbeat_name())
 
 
 def _heartbeat_name() -> str:

@@ -24,7 +24,7 @@ from weathermcp.history.entries import Entry, claims_of, log_request
 from weathermcp.history.models import Outcome, Receipt, Record
 from weathermcp.keys import limits
 from weathermcp.protocol.messages import METERED
-from weathermcp.storage import availability, bulk, connections, counters, statements
+from weathermcp.storage import availability, bulk, connections, markers, statements
 from weathermcp.storage.counters import address_subject, start_of
 from weathermcp.storage.statements import Statement
 from weathermcp.storage.threads import GroupCommit
@@ -157,7 +157,6 @@ def apply_caps(entry: Entry) -> None:
 PROBE_TTL_SECONDS = 1.0
 PROBE_TIMEOUT_SECONDS = 3.0
 
-_REHEARSALS = counters.window("rehearsals", "ever", 0)
 
 _probe_lock = threading.RLock()
 _probed_at = -math.inf
@@ -197,7 +196,7 @@ def probe_write() -> None:
                 for statement in inserts_for([entry]):
                     statements.execute(statement)
                 transaction.set_rollback(True)
-            counters.add({_REHEARSALS: 1})  # A full disk shows only when something is committed.
+            markers.touch("write-probe")  # A full disk shows only when something is committed.
         except db.Error as error:
             connections.close()
             availability.report_failure(error)

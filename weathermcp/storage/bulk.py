@@ -6,19 +6,15 @@ from typing import Any
 import orjson
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
-from weathermcp.storage.statements import Statement, execute
+from weathermcp.storage.statements import Statement
 
 DELETE_BATCH = 1000
-
-
-def insert(model: type[models.Model], rows: Sequence[Mapping[str, Any]]) -> None:
-    execute(insertion(model, rows))
 
 
 def insertion(
     model: type[models.Model], rows: Sequence[Mapping[str, Any]], *, on_conflict: str = ""
 ) -> Statement:
-    """Like `bulk_create`, at a tenth of its cost a row, and able to add to a row that exists.
+    """Return the SQL that inserts the rows. It costs a tenth of `bulk_create`, and can upsert.
 
     A row holds a value for every column but an automatic primary key. Other keys are ignored.
     """

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, cast
 from weathermcp.storage.models import Counter
 from weathermcp.storage.statements import Statement, execute
 
-Period = Literal["second", "minute", "hour", "day", "month", "ever"]
+Period = Literal["second", "minute", "hour", "day", "month"]
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400}
 
 # How far clocks may differ. A process whose clock is behind by less adds to the newer window, and
@@ -46,8 +46,6 @@ def address_subject(address: str) -> str:
 
 
 def start_of(period: Period, now: float) -> int:
-    if period == "ever":
-        return 0
     if period == "month":
         return calendar.timegm((*time.gmtime(now)[:2], 1, 0, 0, 0))
     return int(now) - int(now) % SECONDS[period]

@@ -13,7 +13,7 @@ from cachetools import LRUCache
 from django.db import OperationalError, transaction
 
 from weathermcp.core import process_state
-from weathermcp.storage import availability, connections, counters
+from weathermcp.storage import availability, connections, markers
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -24,7 +24,7 @@ ENTRY_BYTES = 450  # The overhead of an entry: a short key, a tuple and the LRU 
 
 class MemoryTier(Generic[K, V]):
     def __init__(self, name: str, *, megabytes: float, size_of: Callable[[V], int]) -> None:
-        self.revision = counters.window(f"memory-revision:{name}", "ever", 0)
+        self.marker = f"invalidated:{name}"
         self._max_bytes = int(megabytes * 1_000_000)
         self._size_of: Callable[[V], int] = lambda value: size_of(value) + ENTRY_BYTES
         self._lock = threading.Lock()
@@ -52,7 +52,7 @@ class MemoryTier(Generic[K, V]):
         self._entries: LRUCache[K, V] = LRUCache(self._max_bytes, self._size_of)
 
     def invalidate(self) -> None:
-        counters.add({self.revision: 1})
+        markers.touch(self.marker)
         transaction.on_commit(self.clear)
 
 
@@ -60,7 +60,7 @@ _tiers: list[MemoryTier[Any, Any]] = []
 _sync_lock = threading.Lock()
 _synced_at = -math.inf
 _failure: tuple[float, Exception] | None = None  # When the last poll failed, and why.
-_revisions: dict[counters.Window, float] = {}
+_versions: dict[str, int] = {}  # Of the tiers' markers, at the last poll.
 
 
 def sync() -> None:
@@ -95,7 +95,7 @@ def poll_invalidations() -> None:
 
 def invalidate_all() -> None:
     """Empty every tier of every process."""
-    counters.add({tier.revision: 1 for tier in _tiers})
+    markers.touch(*(tier.marker for tier in _tiers))
     transaction.on_commit(clear_all)
 
 
@@ -111,8 +111,10 @@ def _is_due() -> bool:
 
 
 def _clear_changed_tiers() -> None:
-    latest = counters.read(tier.revision for tier in _tiers)
+    global _versions
+    found = markers.read(tier.marker for tier in _tiers)
+    latest = {name: marker.version for name, marker in found.items()}
     for tier in _tiers:
-        if latest[tier.revision] != _revisions.get(tier.revision, 0):
+        if latest.get(tier.marker) != _versions.get(tier.marker):
             tier.clear()
-    _revisions.update(latest)
+    _versions = latest

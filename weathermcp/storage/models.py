@@ -47,3 +47,14 @@ class Counter(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Marker(models.Model):
+    """The latest occurrence of an event that every process needs to know of."""
+
+    name = models.CharField(max_length=200, primary_key=True)
+    version = models.BigIntegerField(help_text="Goes up by one at each touch")
+    touched_at = models.FloatField(help_text="Unix time")
+
+    def __str__(self) -> str:
+        return self.name

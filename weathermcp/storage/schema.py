@@ -10,12 +10,13 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from weathermcp import __version__
-from weathermcp.storage import counters, threads
+from weathermcp.storage import markers, threads
 
 _ADVISORY_LOCK = 0x776D6370
 _TRY_TO_LOCK = "SELECT pg_try_advisory_xact_lock(%s)"
-# Set once `migrate` has run to its end, since its last step, which loads data, can be interrupted.
-_PREPARED = counters.window(f"prepared:{__version__}", "ever", 0)
+# Touched when `migrate` ends. Having no pending migration is not enough, because `migrate` can be
+# interrupted in its last step, which creates the permissions and groups.
+PREPARED_MARKER = f"prepared:{__version__}"
 
 
 @contextmanager
@@ -56,8 +57,8 @@ def prepare() -> None:
                 cursor.execute("PRAGMA journal_mode=WAL")  # The file remembers it.
         if not _is_prepared():
             call_command("migrate", verbosity=0, interactive=False)
-            counters.add({_PREPARED: 1})
+            markers.touch(PREPARED_MARKER)
 
 
 def _is_prepared() -> bool:
-    return not has_pending_migrations() and bool(counters.read([_PREPARED])[_PREPARED])
+    return not has_pending_migrations() and bool(markers.read([PREPARED_MARKER]))

@@ -7,7 +7,6 @@ the value, which may be a secret.
 to that module, so it declares its own settings with `text_setting` and the like.
 """
 
-import codecs
 import io
 import ipaddress
 import os
@@ -30,24 +29,30 @@ from weathermcp.core import redaction
 
 T = TypeVar("T")
 
+_NOT_UTF_8 = (
+    "is not UTF-8 text. Save it again as UTF-8. "
+    "Windows PowerShell's > writes UTF-16, so use Set-Content -Encoding utf8 there."
+)
+
 
 def load_file(path: Path) -> None:
     """Add a `.env` file's values to the environment, where they are not set already."""
     if not path.is_file():
         return
     try:
-        raw = path.read_bytes()
-        # Windows editors and shells write a byte-order mark, and some write UTF-16.
-        is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        content = raw.decode("utf-16" if is_wide else "utf-8-sig")
-    except (OSError, UnicodeError):
-        raise ImproperlyConfigured(f"{path} cannot be read as UTF-8 text.") from None
+        content = path.read_text(encoding="utf-8-sig")  # Windows editors add a byte-order mark.
+    except OSError as error:
+        raise ImproperlyConfigured(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeError:
+        raise ImproperlyConfigured(f"{path} {_NOT_UTF_8}") from None
+    if "\0" in content:  # No variable can hold one.
+        raise ImproperlyConfigured(f"{path} {_NOT_UTF_8}")
     values = {}
-    for binding in parse_stream(io.StringIO(content, newline=None)):
+    for binding in parse_stream(io.StringIO(content)):
         if binding.key is None and not binding.error:
             continue
         name, value = binding.key or "", binding.value
-        if value is None or "\0" in value or not name.isidentifier():
+        if value is None or not name.isidentifier():
             raise ImproperlyConfigured(
                 f"{path}, line {binding.original.line}: write NAME=value, and close any quotes."
             )

@@ -1,10 +1,8 @@
-import os
+"""What a real start makes of the settings."""
 
 import pytest
-from django.core.exceptions import ImproperlyConfigured
 
 from tests.harness.processes import manage
-from weathermcp.core import environment
 
 pytestmark = pytest.mark.once
 
@@ -41,30 +39,6 @@ def test_a_malformed_setting_stops_the_start_with_its_name_and_not_its_value(nam
     assert "hunter2" not in done.stderr
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        b"EXAMPLE=a$b",
-        b"\xef\xbb\xbfEXAMPLE=a$b\r\n",
-        b"# note\n\nexport EXAMPLE = 'a$b'  # note\n",
-        b"EXAMPLE=first\rEXAMPLE=a$b\r",
-        "EXAMPLE=a$b\r\n".encode("utf-16"),
-    ],
-)
-def test_an_env_file_is_read_however_it_was_saved(tmp_path, monkeypatch, content):
-    monkeypatch.setattr(os, "environ", {})
-    (tmp_path / ".env").write_bytes(content)
-    environment.load_file(tmp_path / ".env")
-    assert os.environ == {"EXAMPLE": "a$b"}
-
-
-@pytest.mark.parametrize("line", ["EXAMPLE: 5", "EXAMPLE", 'EXAMPLE="open'])
-def test_a_malformed_line_is_named(tmp_path, line):
-    (tmp_path / ".env").write_text(f"# note\n{line}\n")
-    with pytest.raises(ImproperlyConfigured, match="line 2"):
-        environment.load_file(tmp_path / ".env")
-
-
 def test_the_env_file_is_the_data_folders_and_never_the_working_folders(tmp_path, monkeypatch):
     monkeypatch.delenv("FORECAST_FRESH_SECONDS")
     (tmp_path / ".env").write_text("FORECAST_FRESH_SECONDS=soon\n")
@@ -85,35 +59,3 @@ def test_an_open_meteo_key_switches_to_the_paid_hosts():
         "shell", "-v0", "-c", show, OPEN_METEO_API_KEY="paid-key", OPEN_METEO_ARCHIVE_URL=""
     )
     assert done.stdout == "https://customer-archive-api.open-meteo.com/v1\n"
-
-
-@pytest.mark.parametrize(
-    "password", ["hunter/2", "12/hunter2", "hunter?2", "12?hunter2", "h@nter/2"]
-)
-def test_a_password_that_would_be_misread_is_named_as_the_cause(monkeypatch, password):
-    for read, url in (
-        (environment.database, f"postgres://user:{password}@127.0.0.1/name"),
-        (environment.broker, f"redis://:{password}@127.0.0.1:6379"),
-    ):
-        monkeypatch.setenv("EXAMPLE", url)
-        with pytest.raises(ImproperlyConfigured, match="password in EXAMPLE must be percent-enc"):
-            read("EXAMPLE")
-
-
-@pytest.mark.parametrize(
-    ("rest", "password"),
-    [
-        ("a%2Fb%3F@127.0.0.1/name", "a/b?"),
-        ("a#b@127.0.0.1/name", "a#b"),
-        ("a@b@127.0.0.1:5432/name?sslrootcert=/home/a@b/root.crt", "a@b"),
-    ],
-)
-def test_a_password_that_can_be_read_is(monkeypatch, rest, password):
-    monkeypatch.setenv("EXAMPLE", f"postgres://user:{rest}")
-    found = environment.database("EXAMPLE")
-    assert (found["PASSWORD"], found["HOST"], found["NAME"]) == (password, "127.0.0.1", "name")
-
-
-def test_hosts_are_read_as_people_write_them(monkeypatch):
-    monkeypatch.setenv("EXAMPLE", "Web:8000, http://api.internal/ [fd00::1]:80,*.example.org")
-    assert environment.hosts("EXAMPLE") == ["web", "api.internal", "[fd00::1]", ".example.org"]

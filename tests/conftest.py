@@ -131,13 +131,13 @@ def recovery_paused():
 @pytest.fixture(autouse=True)
 def clean_slate(request, recovery_paused):
     if is_pure(request.node):
-        forget_process_state()
+        process_state.reset()
         with database_forbidden():
             yield
     else:
         with recovery_paused:
             spool.path().unlink(missing_ok=True)
-            forget_process_state()
+            process_state.reset()
         request.getfixturevalue("database")
         empty_tables()
         request.getfixturevalue("running_simulator").reset()
@@ -154,10 +154,6 @@ def empty_tables():
             if model.__name__ not in {*KEPT_MODELS, "Marker"}:
                 cursor.execute(f"DELETE FROM {model._meta.db_table}")  # noqa: S608
         Marker.objects.exclude(name=schema.PREPARED_MARKER).delete()
-
-
-def forget_process_state():
-    process_state.reset()
 
 
 @pytest.fixture

@@ -71,8 +71,10 @@ def read_only():
     "fault", [read_only, with_a_column_that_we_do_not_fill, with_a_column_renamed]
 )
 def test_calls_are_refused_until_records_can_be_written_again(
-    mcp, http, make_key, upstreams, settings, fault
+    mcp, http, make_key, upstreams, settings, monkeypatch, fault
 ):
+    # Each refusal waits this long for a recovery, which is still enough for one write probe.
+    monkeypatch.setattr("weathermcp.storage.availability.GRACE_SECONDS", 0.3)
     settings.OPENAI_API_KEY = "sk-made-up"
     mcp.answer("get_weather", city="London")
     Record.objects.all().delete()

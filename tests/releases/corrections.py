@@ -23,6 +23,10 @@ def rows(released, migrated_at):
     rollups = tables["history_tally"].items()
     tables["history_tally"] = {pk: row for pk, row in rollups if row["dimension"] != "places"}
 
+    for content_type in tables["django_content_type"].values():
+        if content_type["model"] == "tally":
+            content_type["model"] = "usagerollup"  # The model was renamed. Its table was not.
+
     sessions = tables["django_session"] = {}
     for cookie, row in released["django_session"].items():
         digest = hashlib.sha256(cookie.encode()).hexdigest()[:40]

@@ -34,6 +34,26 @@ def rows(data, table):
         return [dict(zip(columns, row, strict=True)) for row in cursor]
 
 
+SQLITE_SCHEMA = """
+    SELECT m.name, c.name, c.type || ' ' || c."notnull"
+    FROM sqlite_master m, pragma_table_info(m.name) c
+    WHERE m.type = 'table' AND m.name NOT LIKE 'sqlite%'
+    UNION SELECT tbl_name, name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL
+"""
+POSTGRESQL_SCHEMA = """
+    SELECT table_name, column_name,
+        concat_ws(' ', data_type, character_maximum_length, is_nullable, column_default)
+    FROM information_schema.columns WHERE table_schema = 'public'
+    UNION SELECT tablename, indexname, indexdef FROM pg_indexes WHERE schemaname = 'public'
+"""
+
+
+def schema(data):
+    """Each column and index, as its table, its name and its definition."""
+    with connect(data) as database:
+        return set(database.execute(POSTGRESQL_SCHEMA if data["DATABASE_URL"] else SQLITE_SCHEMA))
+
+
 def dump(data):
     if not data["DATABASE_URL"]:
         with connect(data) as database:

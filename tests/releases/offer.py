@@ -9,7 +9,7 @@ from pathlib import Path
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.harness.client import REVISIONS
-from tests.harness.processes import ROOT, environment
+from tests.harness.processes import environment
 from tests.releases import compare
 from tests.releases.describe import PUBLIC
 from tests.releases.installs import ENVIRONMENT_KEY
@@ -31,9 +31,9 @@ COMPARISONS = {
 }
 
 
-def losses(released, today):
-    words = _words_in_the_manual()
-    released, today = (_documented(each, words) for each in (released, today))
+def losses(release, today):
+    words = set(release.read("manual.json"))
+    released, today = (_documented(each, words) for each in (release.read("offer.json"), today))
     return [
         loss
         for part, comparison in COMPARISONS.items()
@@ -56,14 +56,14 @@ def metric_families(server):
     return list(text_string_to_metric_families(reply.raise_for_status().text))
 
 
-def _words_in_the_manual():
-    """The identifiers in the code on the page that describes the Python API."""
-    code = re.findall(r"```.*?```|`[^`]+`", (ROOT / "docs/families.md").read_text(), re.DOTALL)
-    return set(re.findall(r"\w+", " ".join(code)))
+def words_in(manual):
+    """The identifiers in the code of the page that describes the Python API."""
+    code = re.findall(r"```.*?```|`[^`]+`", manual, re.DOTALL)
+    return sorted(set(re.findall(r"\w+", " ".join(code))))
 
 
 def _documented(offered, words):
-    """Leave out the modules, parameters and attributes that the manual does not show."""
+    """Leave out the modules, parameters and attributes that the release's manual did not show."""
 
     def is_public(path):
         module, _, name = path.rpartition(".")

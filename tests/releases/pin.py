@@ -13,16 +13,21 @@ from tests.releases.installs import Install
 from tests.releases.pinned import Release
 
 
+def page_of(release, name):
+    return subprocess.check_output(["git", "show", f"{release.commit}:docs/{name}"], text=True)
+
+
 def pin_offer(release, folder):
     install = Install(release.program, databases.empty_data(folder / "offer"))
     offered = offer.take(install, release.venv / "bin/python")
     # Python and the libraries read variables too, and those are not ours to keep.
-    page = subprocess.check_output(["git", "show", f"{release.commit}:docs/settings.md"], text=True)
+    page = page_of(release, "settings.md")
     documented = set(re.findall(r"`([A-Z][A-Z_]+)`", page))
     offered["settings"] = {
         name: each for name, each in offered["settings"].items() if name in documented
     }
     release.write("offer.json", offered)
+    release.write("manual.json", offer.words_in(page_of(release, "families.md")))
     return offered
 
 

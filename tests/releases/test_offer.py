@@ -16,11 +16,7 @@ pytestmark = pytest.mark.once
 def test_all_that_was_released_is_still_offered():
     today = offer.take(Install(PROGRAM, {}), sys.executable)
     assert RELEASES
-    losses = [
-        f"{release}: {loss}"
-        for release in RELEASES
-        for loss in offer.losses(release.read("offer.json"), today)
-    ]
+    losses = [f"{release}: {loss}" for release in RELEASES for loss in offer.losses(release, today)]
     assert not losses, "\n".join(losses)
 
 

@@ -34,6 +34,11 @@ def test_stored_data_gives_the_same_history_logins_and_answers(release, upstream
     losses += compare.changed_values(seen, reading.read_back(today, upstreams, plan))
     assert not losses, "\n".join(losses)
 
+    # A released migration keeps its effect, so a new install ends up like an upgraded one.
+    url = settings.POSTGRES.url() if connection.vendor == "postgresql" else ""
+    new_install = {"WEATHERMCP_HOME": settings.WEATHERMCP_HOME, "DATABASE_URL": url}
+    assert databases.schema(data) == databases.schema(new_install)
+
     if release.number == "1":  # Later ones write to the audit trail themselves.
         logged = sorted(row["object_repr"] for row in before["django_admin_log"].values())
         trail = databases.rows(data, "auditlog_logentry")

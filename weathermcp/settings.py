@@ -40,7 +40,8 @@ HISTORY_DETAIL = environment.choice("HISTORY_DETAIL", "full", "coarse", "none")
 HISTORY_RETENTION_DAYS = environment.number("HISTORY_RETENTION_DAYS", 90, most=36_500)
 DATABASE_OUTAGE_SECONDS = environment.number("DATABASE_OUTAGE_SECONDS", 0, least=0)
 
-# Not a setting for users: `--demo` hands the simulator's address to its child processes with it.
+# This is not for users to set. `--demo` passes the simulator's address to its child processes in
+# it.
 SIMULATOR_URL = environment.url("_WEATHERMCP_SIMULATOR_URL")
 
 # The tool families. Each declares its own settings, with `url_setting` and the like.
@@ -70,7 +71,8 @@ if OIDC_ISSUER or OIDC_CLIENT_ID or OIDC_CLIENT_SECRET or OIDC_ALLOWED_DOMAINS:
 
 DEBUG = False
 SECRET_KEY = environment.text("SECRET_KEY") or data_folder.stored_secret(WEATHERMCP_HOME)
-# Blanked wherever they turn up in a log line or a history record.
+# These are blanked wherever they appear in a log line or a history record. `secret_setting` adds
+# more.
 REDACTED_VALUES = [
     *(MCP_API_KEY, SECRET_KEY, OIDC_CLIENT_SECRET),
     *(HEALTH_WEBHOOK_URL, NOTICE_WEBHOOK_URL),
@@ -101,11 +103,12 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.mfa",
-    "allauth.socialaccount",  # Even with no provider, since its rows may still point at users.
+    # This is needed even with no provider, since its rows may still point at users.
+    "allauth.socialaccount",
     "auditlog",
     "axes",
     "corsheaders",
-    "ninja",  # For the files of the API's page, which would otherwise come from a CDN.
+    "ninja",  # This serves the files of the API's page, instead of a CDN.
     "oauth2_provider",
 ]
 MIDDLEWARE = [
@@ -140,7 +143,8 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-WHITENOISE_USE_FINDERS = True  # Served from the packages, so there is no collectstatic step.
+# Static files are served from the packages, so there is no collectstatic step.
+WHITENOISE_USE_FINDERS = True
 TIME_ZONE = "UTC"
 USE_I18N = False
 FORMAT_MODULE_PATH = "weathermcp.console.formats"
@@ -156,7 +160,8 @@ _database: dict[str, Any] = environment.database("DATABASE_URL") or {
 }
 if _database["ENGINE"].endswith("sqlite3"):
     _database["ENGINE"] = "weathermcp.storage.sqlite"
-    _database["NAME"] = WEATHERMCP_HOME / _database["NAME"]  # Never from the working folder.
+    # A relative path is relative to the data folder, not to the working folder.
+    _database["NAME"] = WEATHERMCP_HOME / _database["NAME"]
     data_folder.make_database_private(_database["NAME"])
     _database["OPTIONS"] = {
         "timeout": 3,
@@ -170,7 +175,8 @@ else:
         "tcp_user_timeout": 5000,
         "pool": {"min_size": 1, "max_size": 12, "timeout": 3, "reconnect_timeout": 0},
     } | _database.get("OPTIONS", {})
-    _database["OPTIONS"]["server_side_binding"] = False  # It allows only one statement a message.
+    # Server-side binding would allow only one statement in a message.
+    _database["OPTIONS"]["server_side_binding"] = False
     _database["DISABLE_SERVER_SIDE_CURSORS"] = True  # PgBouncer cannot keep them.
 DATABASES = {"default": _database}
 
@@ -190,7 +196,8 @@ if _public.scheme == "https":
     SECURE_REDIRECT_EXEMPT = [r"^health$"]
     SECURE_HSTS_SECONDS = 31_536_000
 SILENCED_SYSTEM_CHECKS = [
-    # HSTS for subdomains and preloading bind the operator's other sites: not ours to switch on.
+    # HSTS for subdomains and preloading would affect the operator's other sites, so we leave both
+    # off.
     "security.W005",
     "security.W021",
     # docs/deployment.md says where http is allowed.
@@ -222,7 +229,7 @@ CORS_ALLOW_HEADERS = [
 ]
 CORS_EXPOSE_HEADERS = ["Retry-After", "WWW-Authenticate", "X-Request-ID"]
 
-# Not allauth's backend: it ignores case, so it would confuse `ann` with `Ann`.
+# allauth's backend is left out, because it ignores case and would confuse `ann` with `Ann`.
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
     "django.contrib.auth.backends.ModelBackend",
@@ -236,14 +243,14 @@ LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "account"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
-# By the pair, so that a stranger cannot lock the admin out from elsewhere.
+# A lockout is by name and address together, so that a stranger cannot lock the admin out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_LOCKOUT_CALLABLE = "weathermcp.console.login.locked_out"
 CSRF_FAILURE_VIEW = "weathermcp.console.public.csrf_failure"
 AUDITLOG_STORE_JSON_CHANGES = True
-AUDITLOG_DISABLE_ON_RAW_SAVE = True  # `loaddata` restores rows, and changes none.
+AUDITLOG_DISABLE_ON_RAW_SAVE = True  # Rows that `loaddata` restores are not changes.
 
 # django-allauth. `accounts.sign_in.urls` mounts only the few of its pages that are wanted.
 
@@ -255,7 +262,7 @@ ACCOUNT_RATE_LIMITS = {
     "login": None,
     "reauthenticate": None,
     "login_failed": "5/15m/key,20/1d/key",
-    "company_login": "60/m/ip",  # Each start stores a session.
+    "company_login": "60/m/ip",  # Each attempt stores a session.
 }
 ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
 ACCOUNT_REAUTHENTICATION_TIMEOUT = 600
@@ -283,7 +290,8 @@ if OAUTH_ENABLED and not PUBLIC_URL:
         "OAUTH_ENABLED needs PUBLIC_URL, the address that people type, such as https://example.org."
     )
 OAUTH2_PROVIDER = toolkit_settings(PUBLIC_URL, MCP_SERVER_NAME)
-OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"  # For `makemigrations`.
+# `makemigrations` needs this, although it is the default.
+OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"
 PASSWORD_HASHERS = [
     *global_settings.PASSWORD_HASHERS,
     "weathermcp.accounts.oauth.clients.ClientSecretHasher",

@@ -1,4 +1,4 @@
-"""A service's stand-in for `--demo` and for tests, and what keeps a demo's rows apart."""
+"""What a service's simulator needs, and what keeps a demo's rows apart from real ones."""
 
 from weathermcp.core.limiter import Limiter
 from weathermcp.datasets.cached import SIMULATED

@@ -35,12 +35,12 @@ class Trial:
         self._held = ExitStack()
         self.simulator = self._held.enter_context(host.running())
         self._held.enter_context(override_settings(SIMULATOR_URL=self.simulator.url))
-        _forget()
+        _reset()
         return self
 
     def __exit__(self, *error: object) -> None:
         self._held.close()
-        _forget()
+        _reset()
 
     def answer(self, tool: str, /, **arguments: Any) -> Any:
         """The structured result, or a tool's content blocks. A refusal is raised as ToolError."""
@@ -55,6 +55,6 @@ class Trial:
         memory.clear_all()
 
 
-def _forget() -> None:
+def _reset() -> None:
     memory.clear_all()
     service_status.close_breakers()

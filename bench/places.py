@@ -5,8 +5,6 @@ import random
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-import orjson
-
 from bench import place_cases, rig
 from tools.weather.sources.geocoder import simulator
 from weathermcp.simulation.host import Response
@@ -60,7 +58,7 @@ def geocoder_with(postcodes):
             return simulator.respond(call)
         if number := towns.get(call.query["name"]):
             town = simulator.respond(replace(call, path="/get", query={"id": number}))
-            body = {"results": [orjson.loads(town.body)]}
+            body = {"results": [town.body]}
         else:
             body = simulator.respond(call).body
         for hit in body.get("results", []):

@@ -1,13 +1,14 @@
 """No secret reaches a log, the database or a reply, even when every upstream quotes it back."""
 
+import io
 from itertools import cycle
 
 import pytest
 from django.contrib.auth.models import User
+from django.core.management import call_command
 
 from tests.harness.client import message
 from tests.harness.oauth import App, register, sent_back
-from tests.harness.processes import manage
 from tests.harness.programs import wait_until
 from tools.news.models import NewsFeed
 from weathermcp.simulation.host import Response
@@ -58,7 +59,7 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oaut
     quoting = {"error": {"message": " ".join(secrets)}} | dict.fromkeys(
         ("reason", "detail"), " ".join(secrets)
     )
-    # A node for each status, because a node's breakers soon stop it from asking.
+    # A server for each status, because a server's breakers soon stop it from calling upstreams.
     photon = f"{upstreams.url}/photon"
     nodes = {
         status: serve(*WEB, PHOTON_URL=photon, **sign_in, **canaries)
@@ -143,9 +144,10 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oaut
     server.stop()
 
     NewsFeed.objects.all().delete()  # Its own row is the one place for a feed's address.
+    call_command("dumpdata", stdout=(dump := io.StringIO()))
     places = {
         "log": "".join(node.log for node in (*nodes.values(), server)),
-        "database": manage("dumpdata").stdout,
+        "database": dump.getvalue(),
         "replies": "".join(reply.text for reply in seen),
     }
     assert "vector-store-create" in places["database"]

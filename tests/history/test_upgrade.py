@@ -88,10 +88,11 @@ def test_old_records_can_be_searched_filtered_read_and_erased(old, operator, mak
             "key_id": alice.pk,
         },
         {"request_id": "limited", "arguments": '{"city":"São Paulo"}', "outcome": "rate_limited"},
-        {"request_id": "ping", "method": "ping"},
         {"request_id": "erased", "answer": "", "rivals": "", "detail": "erased", "topic_id": 0},
         {"request_id": "newer", "arguments": '{"city":"Oslo"}', **newer},
     )
+    last = old.records.latest("id").id
+    old.add({"id": last + 2500, "request_id": "after a gap in the ids", "method": "ping"})
     old.count("place", "1275339", MUMBAI, 2)
     old.count("place", "3143244", OSLO, 1)
     old.count("place", "9999999", OSLO, 1, day=MIDNIGHT - timedelta(days=1))  # A namesake.

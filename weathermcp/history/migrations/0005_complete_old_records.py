@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import migrations, transaction
-from django.db.models import Q
+from django.db.models import Max, Min, Q
 
 from weathermcp.history.search import NO_TOPIC, topic_of
 
@@ -33,24 +33,19 @@ COMPLETE = """
 
 
 def complete_records(apps: Any, schema_editor: Any) -> None:
-    incomplete = (
-        apps.get_model("history", "Record")
-        .objects.filter(Q(*((column, None) for column in COLUMNS), _connector=Q.OR))
-        .order_by("id")
-        .values_list(
-            *("id", "simulated", "time", "method", "outcome", "arguments", "place", "topic_id"),
-            named=True,
-        )
-    )
-    last = 0
-    while batch := list(incomplete.filter(id__gt=last)[:BATCH]):
+    has_a_null = Q(*((column, None) for column in COLUMNS), _connector=Q.OR)
+    incomplete = apps.get_model("history", "Record").objects.filter(has_a_null)
+    ids = incomplete.aggregate(first=Min("id", default=1), last=Max("id", default=0))
+    fields = ("id", "simulated", "time", "method", "outcome", "arguments", "place", "topic_id")
+    records = incomplete.values_list(*fields, named=True)
+    # By ranges of ids, so that no query plan can scan the whole table for each batch.
+    for first in range(ids["first"], ids["last"] + 1, BATCH):
+        batch = list(records.filter(id__gte=first, id__lt=first + BATCH))
         with transaction.atomic(), schema_editor.connection.cursor() as cursor:
             topic_ids = store_topics(apps, [each for each in batch if each.topic_id is None])
             cursor.executemany(
-                COMPLETE,
-                [(did_work(each), topic_ids.get(each.id), each.id) for each in batch],
+                COMPLETE, [(did_work(each), topic_ids.get(each.id), each.id) for each in batch]
             )
-        last = batch[-1].id
 
 
 def did_work(record: Any) -> bool:

@@ -84,7 +84,7 @@ DAMAGE = ["missing", "cut", None, "", "?", 7, [], {}, [None], True]
 
 @st.composite
 def damaged_reply(draw, recording):
-    """A reply's body, with messages that are damaged, repeated, reordered or left for later."""
+    """A reply's body, with messages that are damaged, repeated, reordered or on a later page."""
     document, messages = recording.document(), []
     for each in document[recording.list_name]:
         for _ in range(draw(st.integers(0, 2))):

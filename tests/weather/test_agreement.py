@@ -57,9 +57,7 @@ def test_the_endpoint_gives_what_is_built_from_the_same_hours(mcp, upstreams, cl
             assert figures_of(fetched) == figures_of(built) != []
 
 
-_points = count()
-
-
+_points = count()  # Gives each call a point that is not cached yet.
 amounts = st.lists(st.integers(0, 99).map(lambda tenths: tenths / 10), min_size=29, max_size=29)
 
 

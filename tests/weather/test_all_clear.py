@@ -26,6 +26,7 @@ from weathermcp.storage import memory
 from weathermcp.upstream import service_status
 
 pytestmark = pytest.mark.once
+
 TOOLS = (
     *("get_alerts", "get_weather", "getWeather", "get_forecast", "compare_weather"),
     *("find_weather_window", "get_marine", "resource"),

@@ -19,15 +19,15 @@ def size(value):
     return len(json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode())
 
 
-def without_newer_fields(value):
-    """The first release's limits still hold for the fields that it had."""
+def core_fields(value):
+    """An answer without its summary, totals and minor fields. The rest has a tighter limit."""
     if isinstance(value, list):
-        return [without_newer_fields(each) for each in value]
+        return [core_fields(each) for each in value]
     if not isinstance(value, dict):
         return value
-    newer = {"totals", "wind_direction", "kind", "elevation_m", "country_code"}
-    newer |= {"precipitation_minutes", "temperature_change_24h", "summary"}  # It has its own limit.
-    return {name: without_newer_fields(value[name]) for name in value.keys() - newer}
+    others = {"totals", "wind_direction", "kind", "elevation_m", "country_code"}
+    others |= {"precipitation_minutes", "temperature_change_24h", "summary"}
+    return {name: core_fields(value[name]) for name in value.keys() - others}
 
 
 DEFAULT_CALLS = {
@@ -78,7 +78,7 @@ def test_default_answers_are_small_and_fit_their_schemas(mcp, sky, upstreams):
         jsonschema.validate(result["structuredContent"], tool["outputSchema"])
         assert len(result["content"][0]["text"].encode()) < 2500, tool["name"]
         assert size(result["structuredContent"]) < 8 * 1024, tool["name"]
-        assert size(without_newer_fields(result["structuredContent"])) < 7 * 1024, tool["name"]
+        assert size(core_fields(result["structuredContent"])) < 7 * 1024, tool["name"]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_too_many_rows_are_refused_with_advice(mcp, tool, arguments, advice):
     assert advice in mcp.refusal(tool, city="London", **arguments)
 
 
-def test_the_largest_answers_stay_under_25_kb_with_5_more_for_the_newer_fields(mcp):
+def test_the_largest_answers_stay_under_30_kb_and_their_core_fields_under_25(mcp):
     for tool, arguments in [
         ("get_forecast", {"days": 4, "time_of_day": "all"}),
         ("get_forecast", {"days": 16, "time_of_day": "08-13"}),
@@ -112,7 +112,7 @@ def test_the_largest_answers_stay_under_25_kb_with_5_more_for_the_newer_fields(m
     ]:
         answer = mcp.answer(tool, city="London", **arguments)
         assert size(answer) < 30_000
-        assert 15_000 < size(without_newer_fields(answer)) < 25_000
+        assert 15_000 < size(core_fields(answer)) < 25_000
 
 
 def test_a_long_stretch_between_two_times_has_its_totals_without_its_hours(mcp, sky):

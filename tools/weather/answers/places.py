@@ -134,7 +134,7 @@ def place_notes(site: Site) -> str:
 
 
 def alternatives(resolved: Resolved) -> list[Alternative] | None:
-    """The other places of that name. Those with one label also get a county and a population."""
+    """The other places of that name. Any with the same label get a county and population."""
     if not resolved.alternatives:
         return None
     labels = Counter(place.label for place in (resolved.place, *resolved.alternatives))

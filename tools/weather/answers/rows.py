@@ -249,8 +249,8 @@ def daily_table(days: Sequence[DayRow], units: Units) -> str:
         {"date": "Day"} | figure_headings(days, units) | sun_headings,
         date=short_dates(days),
         wind_direction=compass_points([each.wind_direction for each in days]),
-        sunrise=[each.sunrise and each.sunrise[11:16] for each in days],
-        sunset=[each.sunset and each.sunset[11:16] for each in days],
+        sunrise=[wording.time_in(each.sunrise) for each in days],
+        sunset=[wording.time_in(each.sunset) for each in days],
         daylight=[each.daylight and each.daylight.replace("_", " ") for each in days],
     )
 

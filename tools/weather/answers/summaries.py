@@ -181,7 +181,7 @@ def daylight(day: SunTimes) -> str:
     if day.daylight == "midnight_sun":
         return "Midnight sun: the sun does not set."
     events = {"sunrise": day.sunrise, "sunset": day.sunset}
-    parts = (f"{name} {at[11:16]}" for name, at in events.items() if at)
+    parts = (f"{name} {wording.time_in(at)}" for name, at in events.items() if at)
     return f"{', '.join(parts).capitalize()}."
 
 

@@ -127,6 +127,11 @@ def time(instant: float, zone: ZoneInfo) -> str:
     return clock.iso(instant, zone)[11:16]
 
 
+def time_in(timestamp: str | None) -> str | None:
+    """The hours and minutes of a row's ISO timestamp."""
+    return timestamp and timestamp[11:16]
+
+
 def moment(instant: float, zone: ZoneInfo) -> str:
     when = clock.local(instant, zone)
     return f"{day(when.date())} {when.hour:02}:{when.minute:02}"

@@ -62,7 +62,9 @@ class SkyAnswer(PlaceAnswer):
             self.daily,
             {"date": "Day"} | _TIMES | others,
             date=rows.short_dates(self.daily),
-            **{name: [_short(getattr(day, name)) for day in self.daily] for name in _TIMES},
+            **{
+                name: [wording.time_in(getattr(day, name)) for day in self.daily] for name in _TIMES
+            },
         )
 
 
@@ -148,7 +150,7 @@ def _twilight(day: SkyDay, place: Location, when: date) -> str:
         "fully dark until": day.dark_end,
         "fully dark from": day.dark_start,
     }
-    parts = [f"{name} {_short(at)}" for name, at in events.items() if at]
+    parts = [f"{name} {wording.time_in(at)}" for name, at in events.items() if at]
     if not (day.dark_start or day.dark_end):
         is_light = almanac.sun_crossings(place, when, DARK_DEGREES).is_above_at_noon
         parts.append("it never gets fully dark" if is_light else "it is fully dark all day")
@@ -158,7 +160,8 @@ def _twilight(day: SkyDay, place: Location, when: date) -> str:
 def _moon(day: SkyDay) -> str:
     events = {"moonrise": day.moonrise, "moonset": day.moonset}
     parts = [
-        f"{name} {_short(at)}" if at else f"no {name} on that date" for name, at in events.items()
+        f"{name} {wording.time_in(at)}" if at else f"no {name} on that date"
+        for name, at in events.items()
     ]
     return wording.as_sentence(
         [f"{day.moon_phase.replace('_', ' ')}, {day.moon_illumination}% lit", *parts]
@@ -167,9 +170,11 @@ def _moon(day: SkyDay) -> str:
 
 def _between(start: str | None, end: str | None) -> str:
     if start and end:
-        return f"{_short(start)}-{_short(end)}"
-    return f"from {_short(start)}" if start else f"until {_short(end)}" if end else ""
-
-
-def _short(time: str | None) -> str | None:
-    return time and time[11:16]
+        return f"{wording.time_in(start)}-{wording.time_in(end)}"
+    return (
+        f"from {wording.time_in(start)}"
+        if start
+        else f"until {wording.time_in(end)}"
+        if end
+        else ""
+    )

@@ -65,7 +65,8 @@ class Current(BaseModel):
         known = ", ".join(
             template.format(value) for template, value in parts.items() if value is not None
         )
-        return f"Now ({self.time[11:16]}, {'day' if self.is_day else 'night'}): {known}."
+        light = "day" if self.is_day else "night"
+        return f"Now ({wording.time_in(self.time)}, {light}): {known}."
 
 
 class WeatherAnswer(WithWarnings, PlaceAnswer):

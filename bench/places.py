@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from bench import place_cases, rig
 from tools.weather.sources.geocoder import simulator
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 SEED = int(os.environ.get("SEED", 20261225))
 

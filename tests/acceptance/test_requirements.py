@@ -16,7 +16,7 @@ from weathermcp.health.tasks import check_health
 from weathermcp.history import recording
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol.scopes import SCOPES
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.upstream import transport
 from weathermcp.upstream.services import SERVICES
 

@@ -8,7 +8,7 @@ from tests.harness.console import opened
 from tools.news.models import NewsFeed
 from weathermcp.history.models import Record
 from weathermcp.protocol.tools import TOOLS
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 once = pytest.mark.once
 

@@ -11,7 +11,7 @@ from tools.weather.datasets import cleanup
 from tools.weather.models import Lookup, Place
 from tools.weather.places import search
 from weathermcp.datasets.models import StoredData
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.storage import memory
 
 

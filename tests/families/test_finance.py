@@ -5,7 +5,7 @@ import pytest
 from tests.harness.needs import facts
 from weathermcp.health.tasks import check_health
 from weathermcp.history.models import Record
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 RATES = {
     "2026-12-28": {"USD": "1.25", "JPY": "160", "GBP": "0.8"},

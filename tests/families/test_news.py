@@ -10,7 +10,7 @@ from tools.news.models import Article, NewsFeed, search_articles, search_text
 from tools.news.tasks import refresh_feeds
 from weathermcp.health.models import Incident
 from weathermcp.health.tasks import check_health
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 TAB = "/admin/weathermcp_news/newsfeed/"
 TITLES = {

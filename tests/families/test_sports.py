@@ -3,7 +3,7 @@
 import pytest
 
 from tools.sports.tasks import load_teams
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.storage import memory
 
 SECRET = "made-up-football-key"

@@ -14,7 +14,7 @@ from tests.harness.needs import facts
 from tools.vector_stores.simulator import error, respond
 from tools.vector_stores.tasks import tidy_uploads
 from weathermcp.history.models import Record
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 ADD, REMOVE = "vector-store-file-add", "vector-store-file-remove"
 LIST, SEARCH = "vector-store-file-list", "vector-store-search"

@@ -11,7 +11,7 @@ from tests.harness.needs import facts
 from tests.harness.programs import free_port
 from tools.vector_stores.simulator import error
 from weathermcp.history.models import Record
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 pytestmark = pytest.mark.once
 

@@ -1,6 +1,6 @@
 """Model-written entries in the form of MeteoAlarm's feeds, for what no recorded reply has."""
 
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 REQUIRED_WORDS = (
     "Time delays between this website and the www.meteoalarm.org website are possible. For the "

@@ -19,7 +19,7 @@ from tests.harness.programs import wait_until
 from weathermcp.datasets.models import StoredData
 from weathermcp.health.models import Incident
 from weathermcp.history.models import Record
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.storage.models import Lease
 from weathermcp.upstream.services import SERVICES
 

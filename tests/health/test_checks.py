@@ -15,7 +15,7 @@ from weathermcp.health import checks, incidents, monitor, notices, tasks
 from weathermcp.health.models import CheckDay, Incident
 from weathermcp.history import recording
 from weathermcp.history.entries import Entry
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.storage import availability, counters, threads
 from weathermcp.upstream.services import SERVICES
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from tests.harness.client import Client
 from weathermcp.health.tasks import send_notices
 from weathermcp.keys.models import ApiKey
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.storage import counters
 
 

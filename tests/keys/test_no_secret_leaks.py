@@ -11,7 +11,7 @@ from tests.harness.client import message
 from tests.harness.oauth import App, register, sent_back
 from tests.harness.programs import wait_until
 from tools.news.models import NewsFeed
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.storage.models import Counter
 from weathermcp.upstream.services import SERVICES
 

@@ -14,7 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 from tests.harness.processes import ROOT, manage
 from tests.harness.programs import wait_until
 from tools.weather.gazetteer import file
-from weathermcp.simulation import host
+from weathermcp import simulation
 
 pytestmark = pytest.mark.once
 
@@ -99,7 +99,7 @@ def test_a_start_unpacks_it_before_any_call(tmp_path):
 def test_the_simulator_unpacks_it_before_its_first_request(tmp_path, settings, monkeypatch):
     monkeypatch.setattr(file, "_decompress_to", Path.touch)
     settings.WEATHERMCP_HOME = tmp_path
-    with host.running():
+    with simulation.running():
         assert len(list(tmp_path.glob("gazetteer-*.sqlite3"))) == 1
 
 

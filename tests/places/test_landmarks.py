@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from tests.harness.needs import facts
 from tools.weather.models import Lookup, Place
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.storage import memory
 from weathermcp.upstream.services import SERVICES, configured_services
 

@@ -9,7 +9,7 @@ import pytest
 from django.utils import timezone
 
 from tests.harness.needs import facts
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.storage import memory
 
 

@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 from tests.releases import accounts, clock, console, databases
 from tests.releases.installs import ENVIRONMENT_KEY
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.upstream.services import SERVICES
 
 NOW = datetime.fromisoformat("2026-12-26T09:20Z").timestamp()

@@ -29,7 +29,7 @@ from weathermcp.history.models import Record
 from weathermcp.keys import issuing
 from weathermcp.keys.limits import MAX_OPEN_REQUESTS
 from weathermcp.keys.models import ApiKey
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.storage.connections import release
 
 pytestmark = pytest.mark.drill

@@ -12,7 +12,7 @@ from tests.harness.programs import wait_until
 from weathermcp.health import tasks
 from weathermcp.health.models import CheckDay, Incident
 from weathermcp.history import models, recording, spool, usage
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.storage import availability, statements
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.harness.forecasts import points, provider
 from weathermcp.datasets.models import StoredData
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.upstream import service_status
 
 pytestmark = pytest.mark.once

@@ -5,7 +5,7 @@ import pytest
 
 from tests.harness.needs import facts
 from tools.weather.sources.simulated_weather import Hour
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness import meteoalarm
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 

@@ -21,7 +21,7 @@ from tests.harness.seeded import seeded
 from tools.weather.datasets import catalogue
 from weathermcp.datasets import background
 from weathermcp.datasets.models import StoredData
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.storage import memory
 from weathermcp.upstream import service_status
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.harness.weather import hours, rain, snow
 from tools.weather.sources.simulated_weather import Hour
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 

@@ -5,7 +5,7 @@ import pytest
 from tests.harness.needs import facts
 from tests.harness.weather import rain
 from tools.weather import tasks
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 pytestmark = pytest.mark.usefixtures("friday_at_11")
 

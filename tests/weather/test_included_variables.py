@@ -10,7 +10,7 @@ from tests.harness.weather import hours, snow
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.simulated_weather import Hour
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.upstream import budget
 
 pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]

@@ -7,7 +7,7 @@ import pytest
 from tests.harness.airport_reports import group, layers, metar, taf
 from tests.harness.needs import facts
 from tools.weather.sources.aviation_weather import client, simulator
-from weathermcp.simulation.host import Behaviour, Response
+from weathermcp.simulation import Behaviour, Response
 from weathermcp.upstream import budget
 
 pytestmark = pytest.mark.once

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.harness.needs import facts
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 pytestmark = pytest.mark.once
 

@@ -5,7 +5,7 @@ import json
 import jsonschema
 import pytest
 
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 pytestmark = pytest.mark.once
 

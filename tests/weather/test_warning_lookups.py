@@ -12,7 +12,7 @@ from tools.weather.sources.nws import client as nws
 from weathermcp.datasets import background
 from weathermcp.health import checks, monitor
 from weathermcp.history.models import Record
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.storage import memory
 from weathermcp.upstream import budget, service_status
 from weathermcp.upstream.services import SERVICES

@@ -4,7 +4,7 @@ import pytest
 
 from tests.harness.meteoalarm import coded, info, message, serving
 from tools.weather.sources.open_meteo import simulator
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 pytestmark = pytest.mark.once
 

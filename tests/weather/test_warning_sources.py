@@ -11,7 +11,7 @@ from tests.harness.needs import facts
 from tools.weather import tasks
 from weathermcp.gateway import exchange
 from weathermcp.history.models import Record
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 from weathermcp.storage import memory
 
 ANNABERG = "50.58,13.006"

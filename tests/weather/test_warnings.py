@@ -6,7 +6,7 @@ import pytest
 
 from tests.harness.meteoalarm import REQUIRED_WORDS, coded, info, message, serving
 from tools.weather.answers import errors
-from weathermcp.simulation.host import Response
+from weathermcp.simulation import Response
 
 pytestmark = pytest.mark.once
 

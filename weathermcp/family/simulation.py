@@ -2,7 +2,7 @@
 
 from weathermcp.core.limiter import Limiter
 from weathermcp.datasets.cached import SIMULATED
-from weathermcp.simulation.host import Incoming, Response
+from weathermcp.simulation import Incoming, Response
 from weathermcp.storage.models import DemoFlagged, is_demo
 
 __all__ = ["SIMULATED", "DemoFlagged", "Incoming", "Limiter", "Response", "is_demo"]

@@ -12,12 +12,12 @@ import orjson
 from django.db.models import F
 from django.test import override_settings
 
+from weathermcp import simulation
 from weathermcp.core.deadline import WORK_SECONDS, Deadline
 from weathermcp.datasets.models import StoredData
 from weathermcp.protocol.calls import Call, Caller
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS
-from weathermcp.simulation import host
 from weathermcp.storage import memory
 from weathermcp.upstream import service_status
 
@@ -33,7 +33,7 @@ class Trial:
 
     def __enter__(self) -> Self:
         self._held = ExitStack()
-        self.simulator = self._held.enter_context(host.running())
+        self.simulator = self._held.enter_context(simulation.running())
         self._held.enter_context(override_settings(SIMULATOR_URL=self.simulator.url))
         _reset()
         return self

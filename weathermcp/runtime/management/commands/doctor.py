@@ -16,7 +16,7 @@ from weathermcp.health import checks, monitor
 from weathermcp.health.models import Status
 from weathermcp.history import spool
 from weathermcp.runtime import first_start
-from weathermcp.simulation.host import demo_mode
+from weathermcp.simulation import demo_mode
 from weathermcp.storage import availability, schema
 from weathermcp.upstream.services import SERVICES
 

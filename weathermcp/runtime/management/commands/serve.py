@@ -12,7 +12,7 @@ from weathermcp.health import monitor
 from weathermcp.keys.models import environment_key
 from weathermcp.runtime import first_start, supervisor
 from weathermcp.runtime.management.commands import doctor
-from weathermcp.simulation.host import demo_mode
+from weathermcp.simulation import demo_mode
 from weathermcp.storage import schema, threads
 
 

@@ -7,7 +7,7 @@ from weathermcp.core import environment
 from weathermcp.core.data_folder import server_starting
 from weathermcp.gateway import stdio
 from weathermcp.protocol.scopes import SCOPES, default_scopes
-from weathermcp.simulation.host import demo_mode
+from weathermcp.simulation import demo_mode
 from weathermcp.storage import schema
 
 

@@ -37,6 +37,8 @@ class Response:
 
 @dataclass
 class Incoming:
+    """A request, as a service's simulator receives it."""
+
     method: str
     path: str
     query: dict[str, str]
@@ -57,6 +59,8 @@ Handler = Callable[[Incoming], Response]
 
 @dataclass
 class Behaviour:
+    """How a test wants one service to behave, and the calls that the service has received."""
+
     delay: float = 0.0
     fault: Fault | None = None
     handler: Handler | None = None  # Replaces the service's own simulator.
@@ -94,6 +98,7 @@ def running() -> Iterator[Simulator]:
 
 @contextmanager
 def demo_mode(enabled: bool) -> Iterator[None]:
+    """If enabled, send every upstream call in the block to a simulator."""
     if not enabled:
         yield
         return
@@ -147,7 +152,7 @@ class _RequestHandler(BaseHTTPRequestHandler):
         elif step == "html":
             self.send(Response(b"<html><h1>Down for maintenance</h1></html>"))
         else:
-            # The service does its work before these faults, as a real one may have.
+            # The other faults spoil only the reply: the service has already acted on the request.
             response = (behaviour.handler or import_string(SERVICES[service].simulator))(call)
             call.work()
             self.send(response, step)

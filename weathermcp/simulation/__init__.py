@@ -1,1 +1,0 @@
-"""The loopback server on which each family runs stand-ins for its upstreams."""

@@ -178,7 +178,7 @@ class Exchange:
         costs: list[float] = []  # A list is safe for the several threads that may add to it.
         with (
             connections.use_partition(connections.CALLS),
-            budget.on_behalf_of(self._claimant(costs.append)),
+            budget.on_behalf_of(self._tenant(costs.append)),
             logs.request_context(entry.request_id),
         ):
             try:
@@ -193,12 +193,12 @@ class Exchange:
                 entry.quota_used = round(sum(costs), 3)
                 entry.upstream_ms = round(min(deadline.upstream_seconds, self._elapsed()) * 1000, 1)
 
-    def _claimant(self, note_cost: Callable[[float], None]) -> budget.Tenant:
+    def _tenant(self, on_cost: Callable[[float], None]) -> budget.Tenant:
         key_id = self.caller.key_id
         # Calls over stdio and from the console have no key.
         name = self.entry.subject if key_id else "local"
         return budget.Tenant(
-            name, lambda: limits.others_are_active(key_id), self.release_slot, note_cost
+            name, lambda: limits.others_are_active(key_id), self.release_slot, on_cost
         )
 
     def _fail(self, item: _Item, cause: Exception) -> None:

@@ -1,13 +1,14 @@
 """Exports records as JSON Lines or CSV, a line at a time, in constant memory."""
 
-from collections.abc import Iterator, Mapping
+import csv
+import io
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 import orjson
 from django.db.models import QuerySet
 
-from weathermcp.core.spreadsheets import csv_line
 from weathermcp.history.models import Record
 from weathermcp.storage.connections import release
 
@@ -49,3 +50,17 @@ def _oldest_first(records: QuerySet[Record]) -> Iterator[dict[str, Any]]:
         for row in rows:
             del row["id"]
             yield row
+
+
+def csv_line(values: Iterable[Any]) -> str:
+    """Return one line of CSV that is safe to open in a spreadsheet."""
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_escaped, values))
+    return line.getvalue()
+
+
+def _escaped(value: Any) -> Any:
+    """Put a quote before text that starts like a formula, which a spreadsheet would run."""
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value

@@ -12,8 +12,8 @@ from weathermcp.console import display
 from weathermcp.console.charts import Chart, Column, Series
 from weathermcp.console.display import csv_file
 from weathermcp.console.tabs import VIEW_HISTORY, Tab, console_page, render_page
-from weathermcp.core.spreadsheets import csv_line
 from weathermcp.history import selection
+from weathermcp.history.export import csv_line
 from weathermcp.history.selection import BadFilter
 from weathermcp.history.usage import By, UsageRow, breakdown, total
 

@@ -5,10 +5,12 @@ the memory tiers' revisions, the marks that `migrate` and the gazetteer's load h
 of write probes, and when each feed of warnings was last wanted.
 """
 
+from typing import Any
+
 from django.db import migrations, models
 
 
-def move_markers(apps, schema_editor):
+def move_markers(apps: Any, schema_editor: Any) -> None:
     counters, markers = (apps.get_model("storage", name).objects for name in ("Counter", "Marker"))
     heartbeats = counters.filter(name__in=["heartbeat", "demo:heartbeat"])
     for beat in heartbeats:

@@ -13,6 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from tests.harness.processes import ROOT, manage
 from tests.harness.programs import wait_until
+from tools.weather import gazetteer
 from tools.weather.gazetteer import file
 from weathermcp import simulation
 
@@ -80,6 +81,25 @@ def test_unpacking_removes_outdated_files_and_no_others(tmp_path):
         (tmp_path / name).touch()
     path = file.unpack(tmp_path)
     assert files_in(tmp_path) == {*others, path.name}
+
+
+@pytest.mark.drill
+@pytest.mark.parametrize("bytes_left", [0, 1_000_000])
+def test_a_file_that_was_cut_short_is_unpacked_again(tmp_path, settings, bytes_left):
+    whole = file.unpack(settings.WEATHERMCP_HOME)
+    with whole.open("rb") as start:
+        (tmp_path / whole.name).write_bytes(start.read(bytes_left))
+    settings.WEATHERMCP_HOME = tmp_path
+    assert gazetteer.city(2643743).name == "London"
+    assert_holds_only_the_whole_gazetteer(tmp_path)
+
+
+def test_a_faulty_query_leaves_an_intact_file_alone(settings):
+    path = file.unpack(settings.WEATHERMCP_HOME)
+    unpacked_at = path.stat().st_mtime_ns
+    with pytest.raises(sqlite3.OperationalError, match="no such table"):
+        file.select("SELECT * FROM nothing_at_all")
+    assert path.stat().st_mtime_ns == unpacked_at
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="It needs Linux's /dev/full.")

@@ -1,5 +1,6 @@
 """Unpacks the gazetteer into the data folder, and runs queries on the unpacked file."""
 
+import hashlib
 import lzma
 import os
 import shutil
@@ -36,30 +37,45 @@ def select(sql: str, *params: Any) -> list[sqlite3.Row]:
 
     Connecting is cheap, because `immutable` tells SQLite to take no locks.
     """
-    uri = f"{unpack(settings.WEATHERMCP_HOME).as_uri()}?mode=ro&immutable=1"
-    with closing(sqlite3.connect(uri, uri=True)) as connection:
+    try:
+        return _select(unpack(settings.WEATHERMCP_HOME), sql, params)
+    except sqlite3.DatabaseError:
+        # The file may be damaged, as by a copy of the data folder that was cut short.
+        return _select(unpack(settings.WEATHERMCP_HOME, verify=True), sql, params)
+
+
+def _select(path: Path, sql: str, params: tuple[Any, ...]) -> list[sqlite3.Row]:
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
         connection.row_factory = sqlite3.Row
         return connection.execute(sql, params).fetchall()
 
 
-def unpack(folder: Path) -> Path:
+def unpack(folder: Path, *, verify: bool = False) -> Path:
     """Return the path of the unpacked file in this folder, unpacking it first if it is missing.
+
+    With `verify`, a file whose content does not match the digest in its name is replaced too.
 
     The file gets its name only once it is whole and on the disk. The lock makes processes that
     start together take turns, and the system releases it if its holder is killed.
     """
     path = folder / archive().stem
-    if path.exists():
+    if path.exists() and not verify:
         return path
     try:
         with FileLock(folder / "gazetteer.lock"):
-            if not path.exists():
+            if not path.exists() or (verify and not _is_intact(path)):
                 _remove_outdated(folder)
                 _decompress_to(path)
     except OSError as error:
         problem = f"The gazetteer cannot be unpacked into WEATHERMCP_HOME: {error}"
         raise ImproperlyConfigured(problem) from None
     return path
+
+
+def _is_intact(path: Path) -> bool:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return digest.startswith(path.stem.removeprefix("gazetteer-"))
 
 
 def _remove_outdated(folder: Path) -> None:

@@ -28,31 +28,31 @@ class Asked(NamedTuple):
     language: str = ENGLISH
 
 
-class Kept(NamedTuple):
-    findings: SearchResult
+class StoredResult(NamedTuple):
+    result: SearchResult
     fresh_until: float
 
 
-def read_fresh(asked: Asked) -> Kept | None:
-    kept = _read(digest(asked))
-    if kept is None or kept.fresh_until <= time.time():
+def read_fresh(asked: Asked) -> StoredResult | None:
+    stored = _read(digest(asked))
+    if stored is None or stored.fresh_until <= time.time():
         return None
     # A name that was not found without Photon is searched again once Photon is switched on.
-    return kept if kept.findings.matches or kept.findings.has_photon >= photon.is_on() else None
+    return stored if stored.result.matches or stored.result.has_photon >= photon.is_on() else None
 
 
 def last_resort(asked: Asked) -> SearchResult | None:
     """For when a search fails: the latest stored result that has matches, or is a sure miss."""
     for rules in range(search.RULES, FIRST_RULES - 1, -1):
-        if kept := _read(digest(asked, rules)):
-            is_sure = kept.fresh_until > time.time() and not kept.findings.geocoder_failed
-            if kept.findings.matches or is_sure:
-                return kept.findings
+        if stored := _read(digest(asked, rules)):
+            is_sure = stored.fresh_until > time.time() and not stored.result.geocoder_failed
+            if stored.result.matches or is_sure:
+                return stored.result
     return None
 
 
 def write(found: Mapping[Asked, SearchResult], fresh_until: float) -> None:
-    by_digest = {digest(asked): findings for asked, findings in found.items()}
+    by_digest = {digest(asked): result for asked, result in found.items()}
     rows = [
         Lookup(
             digest=each,
@@ -84,10 +84,10 @@ def digest(asked: Asked, rules: int | None = None) -> str:
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
 
-def _read(digest: str) -> Kept | None:
+def _read(digest: str) -> StoredResult | None:
     rows = Lookup.objects.filter(digest=digest, simulated=is_demo())
     found = rows.values_list("findings", "fresh_until")
-    for stored, fresh_until in with_db_fallback(lambda: list(found), fallback=lambda: []):
+    for as_json, fresh_until in with_db_fallback(lambda: list(found), fallback=lambda: []):
         with suppress(ValueError):  # A row that cannot be read counts as missing.
-            return Kept(SearchResult.model_validate_json(stored), fresh_until.timestamp())
+            return StoredResult(SearchResult.model_validate_json(as_json), fresh_until.timestamp())
     return None

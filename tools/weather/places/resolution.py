@@ -11,7 +11,7 @@ from tools.weather.domain.problems import Problem
 from tools.weather.gazetteer.records import AreaName, NameType
 from tools.weather.models import Place
 from tools.weather.places import lookups
-from tools.weather.places.lookups import Asked, Kept
+from tools.weather.places.lookups import Asked, StoredResult
 from tools.weather.places.results import Match, NamedArea, Remark, SearchResult, exactly
 from tools.weather.places.search import Search
 from tools.weather.sources.photon import client as photon
@@ -39,13 +39,13 @@ class Resolved(NamedTuple):
 class _OnlyForThisKey(ShareSpent):
     """The search was cut short by its key's share, so no other caller is given what it found."""
 
-    def __init__(self, findings: SearchResult) -> None:
+    def __init__(self, result: SearchResult) -> None:
         super().__init__("this key has used its share of the place search")
-        self.findings = findings
+        self.result = result
 
 
-# SearchResult as JSON, which takes a fifth of the room, and the time until which they are fresh.
-# The key is the name, its language, and whether they are only its shortlist.
+# A SearchResult as JSON, which takes a fifth of the room, and the time until which it is fresh.
+# The key is the name, its language, and whether the result is cut to its shortlist.
 _in_memory: MemoryTier[tuple[str, str, bool], tuple[bytes, float]] = MemoryTier(
     "names", megabytes=11, size_of=lambda remembered: len(remembered[0])
 )
@@ -58,11 +58,11 @@ def resolve(
     language: str | None = None,
 ) -> Resolved:
     if city and (text := tidy(city)):
-        findings = _matching(_asked(text, language), is_shortlist=True)
-        best, *rivals = (match.place for match in findings.matches)
+        result = _matching(_asked(text, language), is_shortlist=True)
+        best, *rivals = (match.place for match in result.matches)
         # A capital with its country's name is labelled just "Luxembourg", so it stands for both.
         country = NamedArea(best.country, best.country_code) if best.name == best.country else None
-        return Resolved(best, tuple(rivals), findings.remarks, findings.area or country)
+        return Resolved(best, tuple(rivals), result.remarks, result.area or country)
     if latitude is None or longitude is None:
         raise Problem("place_required")
     return Resolved(point_at(latitude, longitude))
@@ -93,86 +93,86 @@ def _asked(text: str, language: str | None) -> Asked:
 def _matching(asked: Asked, *, is_shortlist: bool) -> SearchResult:
     if point := parse_coordinates(asked.text):
         return exactly(point)
-    findings = _CachedSearch(asked, is_shortlist=is_shortlist).findings()
-    if findings.matches:
-        return findings
-    if findings.geocoder_failed:
-        when = when_to_try_again(findings.failure_ends_at)
-        raise Problem("place_search_down", suggestions=findings.suggestions, when=when)
-    raise Problem("place_not_found", suggestions=findings.suggestions)
+    result = _CachedSearch(asked, is_shortlist=is_shortlist).result()
+    if result.matches:
+        return result
+    if result.geocoder_failed:
+        when = when_to_try_again(result.failure_ends_at)
+        raise Problem("place_search_down", suggestions=result.suggestions, when=when)
+    raise Problem("place_not_found", suggestions=result.suggestions)
 
 
-class _CachedSearch(ReadThrough[Kept]):
+class _CachedSearch(ReadThrough[StoredResult]):
     """The search for one name, cached in memory and in the table of lookups."""
 
     def __init__(self, asked: Asked, *, is_shortlist: bool) -> None:
         self.asked, self.is_shortlist = asked, is_shortlist
         super().__init__(_in_memory, (*asked, is_shortlist))
 
-    def findings(self) -> SearchResult:
+    def result(self) -> SearchResult:
         if remembered := self.peek():
-            return remembered.findings
+            return remembered.result
         try:
-            findings = self.get().findings
+            result = self.get().result
         except _OnlyForThisKey as partial:
-            findings = partial.findings
+            result = partial.result
         except UpstreamError as error:  # There was no room or no time to wait for a search.
-            findings = lookups.last_resort(self.asked) or _after(error, SearchResult())
-        return self._as_asked(findings)
+            result = lookups.last_resort(self.asked) or _after(error, SearchResult())
+        return self._as_asked(result)
 
     def lease_name(self) -> str:
         return f"lookup:{lookups.digest(self.asked)}"
 
-    def is_fresh(self, value: Kept) -> bool:
+    def is_fresh(self, value: StoredResult) -> bool:
         return value.fresh_until > time.time()
 
-    def read(self) -> Kept | None:
+    def read(self) -> StoredResult | None:
         return lookups.read_fresh(self.asked)
 
-    def fetch(self) -> Kept:
+    def fetch(self) -> StoredResult:
         return _search_and_store(self.asked)
 
-    def to_memory(self, value: Kept) -> tuple[bytes, float]:
-        as_json = self._as_asked(value.findings).model_dump_json(exclude_defaults=True)
+    def to_memory(self, value: StoredResult) -> tuple[bytes, float]:
+        as_json = self._as_asked(value.result).model_dump_json(exclude_defaults=True)
         return as_json.encode(), value.fresh_until
 
-    def from_memory(self, remembered: tuple[bytes, float]) -> Kept:
-        return Kept(SearchResult.model_validate_json(remembered[0]), remembered[1])
+    def from_memory(self, remembered: tuple[bytes, float]) -> StoredResult:
+        return StoredResult(SearchResult.model_validate_json(remembered[0]), remembered[1])
 
-    def _as_asked(self, findings: SearchResult) -> SearchResult:
-        return findings.shortlist() if self.is_shortlist else findings
+    def _as_asked(self, result: SearchResult) -> SearchResult:
+        return result.shortlist() if self.is_shortlist else result
 
 
-def _search_and_store(asked: Asked) -> Kept:
+def _search_and_store(asked: Asked) -> StoredResult:
     search = Search(asked.language)
     place_id = _PLACE_ID.fullmatch(asked.text)
-    findings = (
+    result = (
         _by_id(search, *filter(None, place_id.groups())) if place_id else search.run(asked.text)
     )
     if search.failure:
-        findings = _after(search.failure, findings)
+        result = _after(search.failure, result)
         seconds, by_id, earlier = WITHOUT_GEOCODER_SECONDS, {}, lookups.last_resort(asked)
         # An airport is found without the geocoder, so no earlier lookup can be better.
-        is_airport = findings.matches and findings.matches[0].place.kind == "airport"
-        if earlier and not is_airport and (earlier.matches or not findings.matches):
-            findings = earlier
+        is_airport = result.matches and result.matches[0].place.kind == "airport"
+        if earlier and not is_airport and (earlier.matches or not result.matches):
+            result = earlier
         if search.failure.is_tenant_specific:
-            raise _OnlyForThisKey(findings)
+            raise _OnlyForThisKey(result)
     else:
-        seconds = FOUND_SECONDS if findings.matches else NOT_FOUND_SECONDS
+        seconds = FOUND_SECONDS if result.matches else NOT_FOUND_SECONDS
         # The ids that a caller is shown then work when passed back, with no further search.
-        shown = [*(match.place for match in findings.matches[:10]), *findings.suggestions]
+        shown = [*(match.place for match in result.matches[:10]), *result.suggestions]
         by_id = {
             Asked(each.id): exactly(each) for each in shown if each.id not in search.translated
         }
-    findings = findings.model_copy(update={"has_photon": photon.is_on()})
-    kept = Kept(findings, time.time() + seconds)
-    lookups.write(by_id | {asked: findings}, kept.fresh_until)
-    return kept
+    result = result.model_copy(update={"has_photon": photon.is_on()})
+    stored = StoredResult(result, time.time() + seconds)
+    lookups.write(by_id | {asked: result}, stored.fresh_until)
+    return stored
 
 
-def _after(failure: UpstreamError, findings: SearchResult) -> SearchResult:
-    return findings.model_copy(update={"geocoder_failed": True, "failure_ends_at": failure.ends_at})
+def _after(failure: UpstreamError, result: SearchResult) -> SearchResult:
+    return result.model_copy(update={"geocoder_failed": True, "failure_ends_at": failure.ends_at})
 
 
 def _by_id(search: Search, source: str, code: str) -> SearchResult:

@@ -170,20 +170,20 @@ def _changes(
     def parts_at(instant: int) -> Parts:
         return _encode(hours(instant), is_american, is_forecast=True)
 
-    standing = start
+    last_change = start
     yield None, start, parts_at(start)
     for instant in range(start + HOUR, start + TAF_LASTS, HOUR):
         before, now, after = (
-            _main_features(hours(at)) for at in (standing, instant, instant + HOUR)
+            _main_features(hours(at)) for at in (last_change, instant, instant + HOUR)
         )
         if now == before:
             continue
-        changed = _differences(parts_at(standing), parts_at(instant))
+        changed = _differences(parts_at(last_change), parts_at(instant))
         if changed and after == before:
             yield "TEMPO", instant, changed
         elif changed:
             yield ("FM", instant, parts_at(instant)) if is_american else ("BECMG", instant, changed)
-            standing = instant
+            last_change = instant
 
 
 def _station(airport: Airport) -> Json:

@@ -137,11 +137,11 @@ def parse_feed(document: Json, country: Country) -> Feed:
     messages, is_whole = parse_each(sent, lambda each: _parse_message(each["alert"], country))
     # Even a green or an expired update withdraws the messages that it replaces.
     withdrawn = {each for message in messages if message.is_whole for each in message.replaces}
-    standing = [message for message in messages if message.identifier not in withdrawn]
+    in_force = [message for message in messages if message.identifier not in withdrawn]
     return Feed(
         country_code=country.id,
-        entries=[entry for message in standing for entry in message.entries],
-        is_whole=is_whole and all(message.is_whole for message in standing),
+        entries=[entry for message in in_force for entry in message.entries],
+        is_whole=is_whole and all(message.is_whole for message in in_force),
     )
 
 

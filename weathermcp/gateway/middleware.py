@@ -35,6 +35,7 @@ OAUTH_FORM_PATHS = frozenset({"/register", "/token", "/revoke"})
 BODY_WAS_READ = "weathermcp.body_was_read"  # The endpoint sets this in the environ.
 
 _ENCODED_PARAMETER = re.compile(r";[^;,=]*\*\s*=[^;,]*")
+_UNUSUAL_CHARSET = re.compile(r';\s*charset\s*=(?!"?(utf-8|iso-8859-1)"?(;|$))[^;]*', re.IGNORECASE)
 
 
 def wrap(django_app: WSGIApplication) -> WSGIApplication:
@@ -45,6 +46,7 @@ def wrap(django_app: WSGIApplication) -> WSGIApplication:
         _move_key_out_of_path(environ)
         _apply_proxy_headers(environ)
         _drop_encoded_parameters(environ)
+        _drop_unusual_charset(environ)
         if environ["PATH_INFO"] in MACHINE_PATHS:
             return _call_view_directly(environ, start_response)
 
@@ -76,6 +78,16 @@ def _drop_encoded_parameters(environ: WSGIEnvironment) -> None:
     for name in ("CONTENT_TYPE", "HTTP_ACCEPT"):
         if ";" in environ.get(name, ""):
             environ[name] = _ENCODED_PARAMETER.sub("", environ[name])
+
+
+def _drop_unusual_charset(environ: WSGIEnvironment) -> None:
+    """Have a request read as UTF-8 unless it names Latin-1.
+
+    Django decodes the query and the form with any Python codec that Content-Type names. Some of
+    those, such as UTF-7, can give half of a surrogate pair, which no database can store.
+    """
+    if ";" in environ.get("CONTENT_TYPE", ""):
+        environ["CONTENT_TYPE"] = _UNUSUAL_CHARSET.sub("", environ["CONTENT_TYPE"])
 
 
 def _close_if_body_unread(environ: WSGIEnvironment, headers: Headers) -> Headers:

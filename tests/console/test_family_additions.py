@@ -205,6 +205,23 @@ def test_api_routes_have_the_apis_keys_scopes_and_audit_trail(
     assert "/api/v1/keys/{id}/harbour" in http.get("/api/v1/openapi.json").json()["paths"]
 
 
+def test_an_api_routes_own_refusal_reaches_the_caller(harbours, http, make_key, key_page):
+    url = f"/api/v1/keys/{ApiKey.objects.get().pk}/harbour"
+    writer = {"Authorization": f"Bearer {make_key('writer', scopes=['admin:write'])}"}
+    closed = http.put(url, json={"name": "Pompeii"}, headers=writer)
+    assert (closed.status_code, closed.json()) == (400, {"detail": "That harbour is closed."})
+    unknown = http.put(url, json={"name": "Atlantis"}, headers=writer)
+    assert (unknown.status_code, unknown.json()["detail"]) == (
+        422,
+        [{"type": "value_error", "loc": ["body"], "msg": "No chart shows Atlantis."}],
+    )
+
+
+def test_a_page_takes_no_method_whose_changes_the_audit_trail_would_not_attribute(harbours, admin):
+    for send in (admin.put, admin.patch, admin.delete):
+        assert send("/admin/harbours/").status_code == 403
+
+
 @pytest.mark.drill
 def test_an_installed_family_is_used_in_a_browser(page, serve, make_key, key_page):
     User.objects.create_superuser("boss", password=PASSWORD)

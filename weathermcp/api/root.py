@@ -105,8 +105,9 @@ def bad_input(request: HttpRequest, error: Any) -> HttpResponse:
 
 
 @api.exception_handler(ValidationError)
-def bad_terms(request: HttpRequest, error: Any) -> HttpResponse:
-    return _invalid(request, "body", error.message_dict)
+def invalid_values(request: HttpRequest, error: Any) -> HttpResponse:
+    by_field = error.message_dict if hasattr(error, "error_dict") else {"body": error.messages}
+    return _invalid(request, "body", by_field)
 
 
 @api.exception_handler(BadFilter)
@@ -121,10 +122,8 @@ def bad_cursor(request: HttpRequest, error: Any) -> HttpResponse:
 
 @api.exception_handler(HttpError)
 def refused(request: HttpRequest, error: Any) -> HttpResponse:
-    if isinstance(error.__cause__, RpcError):
+    if isinstance(error.__cause__, RpcError):  # django-ninja wraps what `StrictParser` raises.
         return _invalid(request, "body", {"body": [str(error.__cause__)]})
-    if error.status_code == 400:  # django-ninja's status for a body that it cannot parse.
-        return _invalid(request, "body", {"body": ["It must be a JSON object, of under 2.5 MB."]})
     return _reply(request, error.status_code, str(error))
 
 

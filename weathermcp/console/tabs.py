@@ -90,7 +90,8 @@ def console_page(
         @wraps(view)
         def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
             may = request.user.has_perm
-            may_post = bool(post_permission) and may(post_permission)
+            # The audit trail attributes only a POST to its user, so PUT and DELETE are refused.
+            may_post = request.method == "POST" and bool(post_permission) and may(post_permission)
             if not (may(permission) and (request.method in ("GET", "HEAD") or may_post)):
                 raise PermissionDenied
             return view(request, **arguments)

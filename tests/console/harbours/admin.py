@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 from ninja import Router, Schema
+from ninja.errors import HttpError
 
 from weathermcp.family.console import (
     CHANGE_KEYS,
@@ -101,6 +102,10 @@ def get_harbour(request, id: int):
 
 @router.put("/{int:id}/harbour", response=Harbour)
 def set_harbour(request, id: int, body: Harbour):
+    if body.name == "Atlantis":
+        raise forms.ValidationError("No chart shows Atlantis.")
+    if body.name == "Pompeii":
+        raise HttpError(400, "That harbour is closed.")
     key = get_object_or_404(ApiKey, pk=id)
     key.note = body.name
     key.save(update_fields=["note"])

@@ -9,11 +9,12 @@ from pydantic import BaseModel
 from tests.harness.background import finish_background_fetches
 from tests.harness.no_database import database_forbidden
 from weathermcp.datasets import cache
+from weathermcp.datasets.background import MAX_OPTIONAL_FETCHES
 from weathermcp.datasets.tasks import prune_cached_datasets
 from weathermcp.family import Call, Caller, Unavailable
 from weathermcp.family.datasets import CachedDataset, Codec, DataKey, Dataset, Source, StoredData
 from weathermcp.family.upstream import LIVE, Outage, Service
-from weathermcp.storage import memory
+from weathermcp.storage import memory, threads
 
 DOVER, CORK = DataKey("dover"), DataKey("cork")
 GAUGE = Service(name="gauge", title="Gauge", url_setting="", simulator="", probe=None)
@@ -123,6 +124,19 @@ def test_no_prefetch_starts_just_after_one_has_failed():
     assert tides.prefetch(CORK, GAUGE) is None
     with pytest.raises(Outage):  # Data that an answer needs is still asked for.
         tides.get_in_background(CORK, GAUGE).result()
+
+
+def test_a_thread_that_cannot_be_started_gives_its_slot_back(monkeypatch):
+    def refuse(*args, **kwargs):
+        raise RuntimeError("can't start new thread")
+
+    tides = texts(lambda wanted: "high")
+    with monkeypatch.context() as exhausted:
+        exhausted.setattr(threads, "start", refuse)
+        for _ in range(MAX_OPTIONAL_FETCHES):
+            with pytest.raises(RuntimeError):
+                tides.prefetch(DOVER, GAUGE)
+    assert tides.prefetch(DOVER, GAUGE).result_within(30).data == "high"
 
 
 def test_large_data_is_prepared_once_for_callers_and_not_for_a_job():

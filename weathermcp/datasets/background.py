@@ -135,7 +135,12 @@ def _find_running(name: str) -> BackgroundFetch[Any] | None:
 
 
 def _launch(fetch: BackgroundFetch[T]) -> BackgroundFetch[T]:
-    threads.start("background-fetch", fetch._run, keep_context=True)
+    """Start a fetch whose slot has been taken. The fetch releases the slot when it ends."""
+    try:
+        threads.start("background-fetch", fetch._run, keep_context=True)
+    except RuntimeError:  # The process may have no more threads.
+        _running.release(fetch.group)
+        raise
     _fetches[fetch.name] = fetch
     return fetch
 

@@ -101,8 +101,10 @@ def _as_text(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
-# Unlike orjson, this takes any string, so that logging a library's message cannot fail.
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_as_text)
+# Unlike orjson, this takes any string and any dictionary, so that logging a value cannot fail.
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, skipkeys=True, separators=(",", ":"), default=_as_text
+)
 
 
 def _render_readable(logger: WrappedLogger, method: str, event: EventDict) -> str:

@@ -42,10 +42,10 @@ def home(request: HttpRequest) -> HttpResponse:
     allowed, own = tokens.allowed_scopes(person), Connection.objects.of(person)
     current = list(own.not_ended())
     ended = list(own.exclude(pk__in=own.not_ended())[:ENDED_SHOWN])
-    tallies = usage.RecentSpans("day", USAGE_DAYS, time.time()).rollups()
-    tallies = tallies.filter(value__in=[str(each.pk) for each in (*current, *ended)])
+    rollups = usage.RecentSpans("day", USAGE_DAYS, time.time()).rollups()
+    rollups = rollups.filter(value__in=[str(each.pk) for each in (*current, *ended)])
     counts = {
-        row.value: (row.calls, row.errors) for row in usage.ranking(tallies, usage.Dimension.KEY)
+        row.value: (row.calls, row.errors) for row in usage.ranking(rollups, usage.Dimension.KEY)
     }
 
     def usage_of(connection: Connection) -> ConnectionUsage:

@@ -68,7 +68,7 @@ def single_flight(name: str, *, stored: Callable[[], T | None], fetch: Callable[
 def one_at_a_time(name: str) -> Iterator[None]:
     """Wait until no other work of this name runs in any process. Raises Busy at the deadline."""
     deadline = Deadline.current()
-    lease = f"turn:{hashlib.sha256(name.encode()).hexdigest()}"  # A lease's name has a size limit.
+    lease = f"lock:{hashlib.sha256(name.encode()).hexdigest()}"  # A lease's name has a size limit.
     with budget.waiting_slot_if_needed():
         while left := deadline.seconds_left:
             with leases.holding(lease, left + 1) as is_ours:

@@ -42,6 +42,7 @@ from tests.harness.sign_in import (
 from weathermcp.accounts import tasks
 from weathermcp.accounts.sign_in import oidc
 from weathermcp.core import environment, logs
+from weathermcp.core.limiter import Limiter
 
 ANN, SECRET = "ann@example.org", "the-clients-secret"
 DISCOVERY, TOKEN, USERINFO = "/.well-known/openid-configuration", "/oauth2/token", "/userinfo"
@@ -321,11 +322,12 @@ def test_a_provider_that_trickles_is_given_up_on_and_holds_no_connection(company
 
 @once
 def test_only_so_many_wait_for_the_provider_at_once(company, monkeypatch):
-    monkeypatch.setattr(oidc, "_places", places := threading.Semaphore(0))
+    monkeypatch.setattr(oidc, "_calls", calls := Limiter(1))
+    assert calls.acquire()
     assert new_browser().post(COMPANY).status_code == 504
-    places.release()
+    calls.release()
     assert new_browser().post(COMPANY).status_code == 302
-    assert places.acquire(timeout=5)
+    assert calls.acquire(timeout=5)
 
 
 @once

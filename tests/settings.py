@@ -60,3 +60,6 @@ if os.environ.get("TEST_DATABASE") == "postgresql":
     os.environ["DATABASE_URL"] = POSTGRES.url()
 
 from weathermcp.settings import *  # noqa: E402, F403
+
+# Otherwise WhiteNoise indexes every static file for each of Django's test clients.
+WHITENOISE_AUTOREFRESH = True

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.harness.oauth import App
-from tests.harness.sign_in import quick_pages  # noqa: F401  It applies to every test.
+from tests.harness.sign_in import quick_passwords  # noqa: F401  It applies to every test.
 
 
 @pytest.fixture

@@ -36,7 +36,7 @@ once = pytest.mark.once
 
 
 @pytest.fixture(autouse=True)
-def olive(request, quick_pages, clean_slate, clock):
+def olive(request, quick_passwords, clean_slate, clock):
     """A signed-in browser. Without a real server, the clock is set to the start of a TOTP step."""
     if "serve" not in request.fixturenames:
         clock(timezone.now().replace(second=0).isoformat())

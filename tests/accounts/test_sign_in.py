@@ -32,7 +32,7 @@ both_forms = pytest.mark.parametrize("form", [LOGIN, ADMIN_LOGIN])
 
 
 @pytest.fixture(autouse=True)
-def people(quick_pages, clean_slate):
+def people(quick_passwords, clean_slate):
     User.objects.create_user("pat", "pat@example.org", PASSWORD)
     User.objects.create_user("olive", password=PASSWORD, is_staff=True)
 

@@ -32,13 +32,8 @@ LONG_NEXT = "/accounts/?" + urlencode(
 
 
 @pytest.fixture(autouse=True)
-def quick_pages(request, settings):
-    """Skips two costs that no test here is about.
-
-    WhiteNoise would index every static file for each new browser, and a real password hash takes
-    a quarter of a second. A test with a real server keeps the real hasher, which that server needs.
-    """
-    settings.WHITENOISE_AUTOREFRESH = True
+def quick_passwords(request, settings):
+    """A real password hash takes a quarter of a second. Only a real server needs one."""
     if "serve" not in request.fixturenames:
         settings.PASSWORD_HASHERS = QUICK_HASHERS
 

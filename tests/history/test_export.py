@@ -50,7 +50,7 @@ def test_export_takes_times_and_a_key(http, make_key, clock, flags, hours):
     assert [int(row["time"][11:13]) for row in exported("jsonl", *flags.split())] == hours
 
 
-@pytest.mark.parametrize("flag", ["--since=12/25/2026", "--until=2026-02-30", "--key=nobody"])
+@pytest.mark.parametrize("flag", ["--since=03/04/2026", "--until=2026-02-30", "--key=nobody"])
 def test_export_names_a_flag_that_it_cannot_use(flag):
     with pytest.raises(CommandError, match=flag.partition("=")[0]):
         exported("csv", flag)

@@ -17,14 +17,27 @@ def test_a_time_is_the_same_however_it_is_typed(typed):
     assert dates.start_of(typed) == dates.end_of(typed) == datetime(2026, 12, 9, 9, tzinfo=UTC)
 
 
-@pytest.mark.parametrize("typed", ["2026-12-31", "31 Dec 2026", "2026/12/31 "])
+@pytest.mark.parametrize(
+    "typed",
+    ["2026-12-31", "31 Dec 2026", "2026/12/31 ", "Thu, Dec 31st, 2026", "31.12.2026", "12/31/2026"],
+)
 def test_a_date_is_the_whole_day(typed):
     assert dates.start_of(typed) == datetime(2026, 12, 31, tzinfo=UTC)
     assert dates.end_of(typed) == datetime(2027, 1, 1, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(
-    "typed", ["", "14:00", "03/04/2027", "2026-02-30", "20261209", "1800000000"]
+    "typed",
+    [
+        "",
+        "14:00",
+        "03/04/2027",
+        "2026-02-30",
+        "20261209",
+        "1800000000",
+        "31 Dec",
+        "Fri 31 Dec 2026",
+    ],
 )
 def test_what_could_mean_two_things_or_none_is_refused(typed):
     with pytest.raises(ValueError, match="2026-12-28"):

@@ -1,11 +1,14 @@
 """What users stored with a release opens, whole, in today's code."""
 
+import pytest
 from django.conf import settings
 from django.db import connection
 
 from tests.harness.processes import PROGRAM
 from tests.releases import clock, compare, corrections, databases, reading
 from tests.releases.installs import Install
+
+pytestmark = pytest.mark.drill
 
 
 def stored_rows(data, tables):

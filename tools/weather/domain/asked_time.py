@@ -15,6 +15,7 @@ from tools.weather.domain import clock, dates
 from tools.weather.domain.clock import DAY, Hours, Interval
 from tools.weather.domain.dates import TONIGHT, YEARS, DateRange, Dates, Parser, Phrase
 from tools.weather.domain.problems import Problem
+from weathermcp.core.dates import normalize
 
 DEFAULT_DAYS = 3
 FORECAST_DAYS = 16
@@ -161,7 +162,7 @@ def ahead(
         caveats += ("already_passed",)
     elif asked.days == [today] and asked.hours and now < asked.span.end - DAY:
         caveats += ("coming_night",)
-    if opening.dates.own_length == 1 and "week" in dates.normalize(arguments.start or "").split():
+    if opening.dates.own_length == 1 and "week" in normalize(arguments.start or "").split():
         caveats += ("week_ends_today",)
     return asked._replace(caveats=caveats, beyond=beyond, passes_over=opening.dates.passes_over)
 
@@ -301,7 +302,7 @@ def _bounds(
     """Combine the parsed start and end with `days` and `time_of_day`."""
     hours = dates.parse_hours(arguments.time_of_day) if arguments.time_of_day else None
     caveats: list[Caveat] = []
-    if not opening.hours and dates.normalize(arguments.time_of_day or "") == "midnight":
+    if not opening.hours and normalize(arguments.time_of_day or "") == "midnight":
         caveats.append("opening_midnight")
     if opening.hours and not closing:
         opening, hours, is_within = _within_part_of_day(opening, opening.hours, hours)

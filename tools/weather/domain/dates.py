@@ -1,22 +1,31 @@
-"""The grammar of the dates and times that the weather tools accept.
+"""The phrases for dates and times that the weather tools accept, in a place's local time.
 
 `Parser.read` parses a whole `start` or `end`, such as "Friday evening" or "last 48 hours". It is
-built on `parse_dates` for the date and `parse_hours` for the time of day. All of them work on text
-from `normalize`, and raise Problem for text that is invalid or ambiguous.
+built on `parse_dates` for the date and `parse_hours` for the time of day. All of them raise Problem
+for text that is invalid or ambiguous. A calendar date is read by the service's `core.dates`.
 """
 
 import calendar
 import re
-import unicodedata
 from contextlib import suppress
 from datetime import date, datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from tools.weather.domain import clock
 from tools.weather.domain.clock import ALL_DAY, HOUR, Hours, Interval
 from tools.weather.domain.problems import Code, Problem
+from weathermcp.core.dates import (
+    DAYS_FROM_TODAY,
+    MONTHS,
+    WEEKDAYS,
+    AmbiguousDate,
+    WrongWeekday,
+    calendar_date,
+    index_of_name,
+    normalize,
+)
 
 _CLOCK_TIME = r"([0-9]{1,2})(?:[:.h]([0-5][0-9])?(?::00)?)? ?(am|pm)?"
 _HOUR_RANGE = re.compile(f"{_CLOCK_TIME}(?: ?(?:-|\N{EN DASH}|to) ?{_CLOCK_TIME})?")
@@ -36,27 +45,8 @@ _NAMED_HOURS = PARTS_OF_DAY | {
     "midday": Hours(12, 13),
 }
 
-_OFFSETS = {
-    "day before yesterday": -2,
-    "yesterday": -1,
-    "today": 0,
-    "now": 0,
-    "tomorrow": 1,
-    "day after tomorrow": 2,
-}
 _WEEKS = {"last week": -1, "next week": 1}
-_WEEKDAYS = [name.lower() for name in calendar.day_name]
-_MONTHS = [name.lower() for name in calendar.month_name]
 
-_YEAR_FIRST = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})")
-_YEAR_LAST = re.compile(r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4})")
-_DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?"
-_MONTH = r"(?P<month>[a-z]+)\.?"
-_YEAR = r"(?: (?P<year>[0-9]{4}))?"
-_WEEKDAY = r"(?:(?P<weekday>[a-z]+) )?"
-_SPELT_OUT = [
-    re.compile(_WEEKDAY + each + _YEAR) for each in (f"{_DAY} {_MONTH}", f"{_MONTH} {_DAY}")
-]
 _WHOLE_MONTH = re.compile(
     r"(?P<year>[0-9]{4})-(?P<number>[0-9]{2})|(?P<name>[a-z]+) (?P<of>[0-9]{4})"
 )
@@ -230,14 +220,6 @@ class Parser(NamedTuple):
 
 
 @lru_cache(256)
-def normalize(text: str) -> str:
-    """Put text in lower case with single spaces, without punctuation or filler words."""
-    text = unicodedata.normalize("NFKC", text).lower().replace(".m.", "m")
-    words = text.replace(",", " ").replace("_", " ").rstrip(" .?!").split()
-    return " ".join(word for word in words if word not in ("the", "on", "at", "of", "from"))
-
-
-@lru_cache(256)
 def parse_dates(
     text: str, today: date, *, argument: str = "start", past: bool = False, near: date | None = None
 ) -> Dates:
@@ -251,8 +233,8 @@ def parse_dates(
     if holding_today := _current_period(words.removeprefix("rest "), today, past):
         return holding_today
     words = words.removeprefix("this ").removeprefix("coming ")
-    if words in _OFFSETS:
-        return Dates(today + timedelta(days=_OFFSETS[words]))
+    if words in DAYS_FROM_TODAY:
+        return Dates(today + timedelta(days=DAYS_FROM_TODAY[words]))
     if words in _WEEKS:
         return Dates(today + timedelta(days=7 * _WEEKS[words] - today.weekday()), 7)
     if relative := _counted_days(words, today) or _next_period(words, today):
@@ -263,13 +245,18 @@ def parse_dates(
         sunday = _weekday(calendar.SUNDAY, today, past)
         first = sunday if sunday == today else sunday - timedelta(days=1)
         return Dates(first, (sunday - first).days + 1, is_weekly=not past)
-    if (weekday := _index_of_name(words, _WEEKDAYS)) is not None:
+    if (weekday := index_of_name(words, WEEKDAYS)) is not None:
         return Dates(_weekday(weekday, today, past), is_weekly=not past)
+    year_of = partial(_year_of, today=near or today, past=past and not near)
     try:
-        if found := _month_or_year(words, today, past) or _one_date(
-            words, near or today, argument, past and not near
-        ):
+        if found := _month_or_year(words, today, past):
             return found
+        if day := calendar_date(words, year_of):
+            return Dates(day)
+    except AmbiguousDate:
+        raise Problem("date_ambiguous", argument=argument) from None
+    except WrongWeekday as error:
+        raise Problem("wrong_weekday", argument=argument, day=error.day) from None
     except ValueError:
         raise Problem("no_such_day", argument=argument) from None
     raise Problem(invalid_date(past), argument=argument)
@@ -280,7 +267,7 @@ def parse_month(text: str) -> int:
     word = normalize(text)
     if dated := re.fullmatch("[0-9]{4}-([0-9]{2})(?:-[0-9]{2})?", word):
         word = dated[1]
-    month = int(word) if re.fullmatch("[0-9]{1,2}", word) else _index_of_name(word, _MONTHS)
+    month = int(word) if re.fullmatch("[0-9]{1,2}", word) else index_of_name(word, MONTHS)
     if not month or month > 12:
         raise Problem("month_invalid")
     return month
@@ -347,11 +334,7 @@ def _current_period(words: str, today: date, past: bool) -> Dates | None:
         return Dates(first, (last - first).days + 1)
     if past and words == "this weekend" and today.weekday() >= calendar.SATURDAY:
         return Dates(monday + timedelta(days=calendar.SATURDAY), 2)
-    if (
-        past
-        and words.startswith("this ")
-        and _index_of_name(words[5:], _WEEKDAYS) == today.weekday()
-    ):
+    if past and words.startswith("this ") and index_of_name(words[5:], WEEKDAYS) == today.weekday():
         return Dates(today)
     return None
 
@@ -376,7 +359,7 @@ def _next_period(words: str, today: date) -> Dates | None:
     name = words.removeprefix("next ")
     if name == "month":
         return _month_of(_month_of(today).last + timedelta(days=1))
-    weekday = calendar.SATURDAY if name == "weekend" else _index_of_name(name, _WEEKDAYS)
+    weekday = calendar.SATURDAY if name == "weekend" else index_of_name(name, WEEKDAYS)
     if weekday is None:
         return None
     this_weeks = today + timedelta(days=weekday - today.weekday())
@@ -393,51 +376,23 @@ def _weekday(weekday: int, today: date, past: bool) -> date:
     return today + timedelta(days=(weekday - today.weekday()) % 7)
 
 
-def _index_of_name(word: str, names: list[str]) -> int | None:
-    """The index of the name that the word spells, in full or cut to three letters or more."""
-    if len(word) < 3:
-        return None
-    return next((index for index, name in enumerate(names) if name.startswith(word)), None)
-
-
 def _month_or_year(words: str, today: date, past: bool) -> Dates | None:
     found = _WHOLE_MONTH.fullmatch(words)
     if words == "year" and past:
         return Dates(date(today.year - 1, 1, 1), 365 + calendar.isleap(today.year - 1))
     if past and re.fullmatch("[12][0-9]{3}", words):
         return Dates(date(int(words), 1, 1), 365 + calendar.isleap(int(words)))
-    if past and (month := _index_of_name(words, _MONTHS)):
+    if past and (month := index_of_name(words, MONTHS)):
         return _month_of(date(today.year - (month > today.month), month, 1))
     if words == "month" and past:
         return _month_of(today.replace(day=1) - timedelta(days=1))
-    if found and (
-        month := int(found["number"] or 0) or _index_of_name(found["name"] or "", _MONTHS)
-    ):
+    if found and (month := int(found["number"] or 0) or index_of_name(found["name"] or "", MONTHS)):
         return _month_of(date(int(found["year"] or found["of"]), month, 1))
     return None
 
 
 def _month_of(day: date) -> Dates:
     return Dates(day.replace(day=1), calendar.monthrange(day.year, day.month)[1])
-
-
-def _one_date(words: str, today: date, argument: str, past: bool) -> Dates | None:
-    if found := _YEAR_FIRST.fullmatch(words):
-        return Dates(date(*map(int, found.groups())))
-    if found := _YEAR_LAST.fullmatch(words):
-        month, day = sorted((int(found[1]), int(found[2])))
-        if month != day and day <= 12:
-            raise Problem("date_ambiguous", argument=argument)
-        return Dates(date(int(found[3]), month, day))
-    for found in (pattern.fullmatch(words) for pattern in _SPELT_OUT):
-        if found and (named_month := _index_of_name(found["month"], _MONTHS)):
-            month_and_day = named_month, int(found["day"])
-            year = int(found["year"]) if found["year"] else _year_of(month_and_day, today, past)
-            when = date(year, *month_and_day)
-            if found["weekday"] and _index_of_name(found["weekday"], _WEEKDAYS) != when.weekday():
-                raise Problem("wrong_weekday", argument=argument, day=when)
-            return Dates(when)
-    return None
 
 
 def _year_of(month_and_day: tuple[int, int], today: date, past: bool) -> int:

@@ -1,7 +1,7 @@
 """The lists of forecast sources and of warning sources.
 
 To add a source, make a folder beside this file with a client and a simulator, and add one line
-here. The `eccc` folder is the shortest example.
+here. tests/weather/example_source is a short example.
 """
 
 from collections.abc import Callable, Collection

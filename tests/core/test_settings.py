@@ -4,7 +4,7 @@ import pytest
 
 from tests.harness.processes import manage
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.drill, pytest.mark.once]
 
 
 @pytest.mark.parametrize(

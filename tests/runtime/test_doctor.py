@@ -2,10 +2,13 @@
 
 import re
 
+import pytest
+
 from tests.harness.processes import manage
 from tests.harness.programs import free_port
 
 
+@pytest.mark.drill
 def test_doctor_says_what_to_mend(upstreams):
     assert manage("doctor", "--demo").returncode == 0
     upstreams["nws"].fault = "error"

@@ -17,6 +17,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from django.template.defaultfilters import pluralize
+
 from weathermcp.core import process_state
 from weathermcp.core.limiter import Limiter
 from weathermcp.core.logs import new_request_id
@@ -100,7 +102,8 @@ def reserve(caller: Caller, request_id: str) -> None:
     with _lock:
         for period, (window, limit) in limits.items():
             if usage.totals.get(window, 0) + len(usage.reserved) >= limit:
-                reason = f"{_name(caller)} is over its limit of {limit} calls a {period}."
+                calls = f"{limit} call{pluralize(limit)}"
+                reason = f"{_name(caller)} is over its limit of {calls} a {period}."
                 raise OverLimit(reason, counters.seconds_left(period, now))
         usage.reserved.add(request_id)
 

@@ -106,11 +106,15 @@ def last_known(request: HttpRequest) -> Caller | None:
 def presented(request: HttpRequest) -> list[str]:
     """Return the secrets in the request's path, X-API-Key header and Authorization header."""
     meta = request.META
-    found = [meta.get(PATH_KEY, ""), *_values(meta.get("HTTP_X_API_KEY", "")), *bearers(request)]
+    found = [
+        meta.get(PATH_KEY, ""),
+        *_values(meta.get("HTTP_X_API_KEY", "")),
+        *bearer_tokens(request),
+    ]
     return [secret.strip() for secret in found if secret.strip()][:MAX_SECRETS]
 
 
-def bearers(request: HttpRequest) -> list[str]:
+def bearer_tokens(request: HttpRequest) -> list[str]:
     values = _values(request.META.get("HTTP_AUTHORIZATION", ""))
     parts = (value.strip().partition(" ") for value in values)
     return [token.strip() for scheme, _, token in parts if scheme.lower() == "bearer"]

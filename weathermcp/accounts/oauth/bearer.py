@@ -27,13 +27,16 @@ EXPIRED = "The token has expired. Refresh it, or connect again and sign in."
 def authenticate(request: HttpRequest) -> Caller:
     if not settings.OAUTH_ENABLED:
         return authentication.authenticate(request)
-    secrets, bearers = authentication.presented(request), authentication.bearers(request)
+    secrets, bearer_tokens = (
+        authentication.presented(request),
+        authentication.bearer_tokens(request),
+    )
     if not secrets:
         raise KeyRefused(SIGN_IN, challenge=_challenge(tokens.connectable_scopes()))
 
     def from_token(secret: str) -> Credential | None:
         """Accept a token only from the Authorization header, since URLs end up in logs."""
-        if not (secret.startswith(ACCESS_TOKEN_PREFIX) and secret in bearers):
+        if not (secret.startswith(ACCESS_TOKEN_PREFIX) and secret in bearer_tokens):
             return None
         digest = digest_of(secret)
         return authentication.cached_credential(digest, lambda: _load_credential(digest))
@@ -48,7 +51,9 @@ def authenticate(request: HttpRequest) -> Caller:
         if caller:
             is_a_key = caller.person_id is None
         else:
-            is_a_key = any(each.startswith(KEY_PREFIX) or each not in bearers for each in secrets)
+            is_a_key = any(
+                each.startswith(KEY_PREFIX) or each not in bearer_tokens for each in secrets
+            )
         # A bad API key gets no OAuth challenge. The client would open a browser, and hide the
         # reason.
         if is_a_key:

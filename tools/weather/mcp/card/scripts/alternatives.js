@@ -1,6 +1,6 @@
 // The other places that a name could mean, and the call that asks for one of them.
 
-/** Buttons if there is a `choose` to call, and else plain text. */
+/** List the other places: as buttons if there is a `choose` to call, and else as plain text. */
 function alternativeList(places, shown, { choose, pendingId, failure }) {
   if (!places?.length) return undefined;
   const items = places.map((place) => {
@@ -40,7 +40,7 @@ function alternativeName(place, shown) {
   return joinedText([joinedText([...parts], ", "), people]);
 }
 
-/** A model may send a list as JSON text. */
+/** Read an argument as a list. A model may have sent it as JSON text. */
 function listSent(argument) {
   try {
     const list = typeof argument === "string" ? JSON.parse(argument) : argument;

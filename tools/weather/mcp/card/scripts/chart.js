@@ -5,7 +5,7 @@ const BAR_HEIGHT = 30;
 let gradientsMade = 0;
 
 function chart(steps, units, { scale = chartScale(steps, units), lineHeight = 56, title } = {}) {
-  if (steps.length < 2) return undefined; // The figures above it say all there is of one hour.
+  if (steps.length < 2) return undefined; // One hour needs no chart, since the head shows it.
   const readout = html("p", { class: "readout", "aria-hidden": true });
   const plot = html("div", {
     class: "plot",
@@ -68,7 +68,7 @@ function stepText(step, units) {
   return [when, what || label("no_data")];
 }
 
-/** From the top: times, icons, the temperature's line, and bars of precipitation. */
+/** Draw the chart. From the top: times, icons, the temperature's line, and bars of rain. */
 function drawing(steps, units, scale, width, lineHeight) {
   const placed = chartColumns(steps, width);
   const hasIcons = hourTicks(placed)?.some((column) => iconId(column.code));
@@ -102,7 +102,7 @@ function drawing(steps, units, scale, width, lineHeight) {
   return { picture, columns, width, moveCursor };
 }
 
-/** The line breaks wherever a temperature is missing. */
+/** Draw the temperature's line, which breaks wherever a temperature is missing. */
 function temperatureLine(columns, units, yOf, floor) {
   const id = `gradient-${gradientsMade++}`;
   const range = temperatureRange(columns.map((column) => column.temperature));
@@ -138,7 +138,7 @@ function gradient(id, colours, top, bottom, opacityAt) {
   );
 }
 
-/** A dry step has a flat mark, and one that is not known has nothing. */
+/** Draw the bars of precipitation. A dry step gets a flat mark, and an unknown one nothing. */
 function precipitationBars(columns, scale, floor) {
   const known = columns.filter((column) => isKnown(column.precipitation));
   return known.map((column) => {
@@ -161,7 +161,7 @@ function barHeight({ precipitation, hours }, scale) {
   return precipitation ? Math.max(4, (BAR_HEIGHT * precipitation) / hours / scale.wettest) : 2;
 }
 
-/** The amount over the tallest bar gives the others their scale. */
+/** Label the tallest bar with its amount, which gives the other bars their scale. */
 function wettestLabel(columns, scale, units, width, floor) {
   const rated = columns.map((column) => ({ ...column, rate: column.precipitation / column.hours }));
   const wettest = extreme(
@@ -189,7 +189,7 @@ function hourLabels(ticks, width) {
   });
 }
 
-/** Each day's name and high, or where days are narrow, some dates and the highest of all. */
+/** Label each day with its name and high. If days are narrow, label only some of them. */
 function dayLabels(columns, width, floor) {
   const days = dayTicks(columns);
   const isRoomy = width / days.length >= 32;
@@ -212,7 +212,7 @@ function dayLabels(columns, width, floor) {
   ];
 }
 
-/** Centred on `x`, but kept inside the chart. */
+/** Make a label that is centred on `x`, but kept inside the chart. */
 function chartText(kind, text, x, y, width) {
   const half = (text.length * CHARACTER_WIDTH) / 2 - 6; // It may reach into the panel's padding.
   return svg("text", { class: kind, x: Math.max(half, Math.min(width - half, x)), y }, text);

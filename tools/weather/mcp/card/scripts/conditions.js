@@ -15,7 +15,7 @@ function icon(id) {
   return svg("svg", { class: "icon", "aria-hidden": true }, id && svg("use", { href: `#${id}` }));
 }
 
-/** For a time that no one condition describes: the usual dry sky, behind the usual wet one. */
+/** An icon for days that no one condition describes: the usual dry sky, behind the wet one. */
 function iconOfDays(days) {
   const codes = days.map((day) => day.condition_code).filter((code) => DATA.looks[code]);
   const isDry = (code) => ["clear", "grey"].includes(DATA.looks[code].sky);
@@ -39,7 +39,7 @@ function skyClasses(code, isDay) {
   return `sky ${DATA.looks[code]?.sky ?? "plain"}${isDay ? "" : " night"}`;
 }
 
-/** Good to about a quarter of an hour, which is enough to choose between a sun and a moon. */
+/** Whether the sun is up, to about a quarter of an hour. It only chooses between sun and moon. */
 function isSunUp({ latitude, longitude }, instant) {
   const radians = Math.PI / 180;
   const days = instant / 86_400_000;

@@ -49,7 +49,7 @@ function greetHost() {
   });
 }
 
-/** A credit, with each "name (address)" of ours as a link. Any other address stays text. */
+/** Show a credit, with each of our own "name (address)" as a link. Other addresses stay text. */
 function withLinks(text) {
   for (const [name, url] of Object.entries(DATA.links)) {
     const [before, ...after] = text.split(`${name} (${url})`);
@@ -73,7 +73,7 @@ function tellHostOfHeight() {
   notifyHost("ui/notifications/size-changed", { height });
 }
 
-/** A change brings only the fields that have changed. */
+/** Take on the host's look. A notification of a change has only the changed fields. */
 function takeHostLook({ theme, styles, safeAreaInsets: insets }) {
   const root = document.documentElement;
   if (styles?.variables) {

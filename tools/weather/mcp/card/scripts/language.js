@@ -72,7 +72,7 @@ function clockText(iso, options) {
   return text.replace(/(?<=\d) (?=[AP]M)/i, "\u00a0");
 }
 
-/** For a narrow column. Portugal's short names are the whole words, and Brazil's are not. */
+/** A weekday for a narrow column. Portugal's short names are whole words, unlike Brazil's. */
 function weekdayText(iso) {
   const locale = language.words.tag === "pt" ? "pt-BR" : language.locale;
   const name = (weekday) => wallClock(iso).toLocaleString(locale, { weekday, timeZone: "UTC" });

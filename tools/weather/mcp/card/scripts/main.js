@@ -1,4 +1,4 @@
-// What the card knows, and what changes it.
+// The card's state, and the events that change it.
 
 const main = document.querySelector("main");
 const state = {
@@ -7,7 +7,7 @@ const state = {
   sent: undefined, // The tool's arguments.
   result: undefined,
   isCancelled: false,
-  // By position, all that the name could mean. An answer by id has none, and no way back.
+  // For each place, all that its name could mean. It is kept because an answer by id lists none.
   meanings: new Map(),
   asking: undefined, // The latest click: `position`, and `pendingId` or `failure`.
 };
@@ -60,11 +60,11 @@ async function askAgain(place, position, meanings) {
   tellModel(result);
 }
 
-/** Otherwise the model would go on talking about the place that the user has just turned down. */
+/** Tell the model of the new place, or it would go on talking about the one that was replaced. */
 function tellModel(result) {
   if (!state.capabilities.updateModelContext) return;
   const text = `In the card, the user chose another place. It now shows:\n\n${textOf(result)}`;
-  // The card is right whether or not the host takes this.
+  // The card stays right even if the host refuses this message.
   askHost("ui/update-model-context", { content: [{ type: "text", text }] }).catch(() => {});
 }
 

@@ -2,7 +2,7 @@
 
 const LEVEL_OF_SEVERITY = { Extreme: "red", Severe: "orange", Moderate: "yellow" };
 
-/** Nothing for an empty list or an absent one, which `warningsNote` tells apart. */
+/** List the warnings. This shows nothing for none or for unknown, which `warningsNote` words. */
 function warningList(warnings) {
   if (!warnings?.length) return undefined;
   return html(
@@ -59,7 +59,7 @@ function staleBadge(since) {
   return badge("clock", joinedText([label("stale"), since]), "stale");
 }
 
-/** Several places have no one clock, so then the time names its offset. */
+/** When the data was fetched. Several places share no clock, so then it names its offset. */
 function fetchedText({ fetched_at: time }, { withOffset = false } = {}) {
   const offset = withOffset && `UTC${time.slice(-6)}`;
   return label("fetched", {
@@ -78,7 +78,7 @@ function credit(source, fetched) {
   );
 }
 
-/** In place of the weather. `detail` is the server's own text, which is in English. */
+/** A message in place of the weather. `detail` is the server's own text, which is in English. */
 function message(mark, title, detail) {
   return html(
     "div",

@@ -16,7 +16,7 @@ function skyNow({ place, current, daily: [today], units }, { badges, isAloft }) 
   });
 }
 
-/** For a stretch of time. `figures` is a row of totals, or a day's. */
+/** The head for an interval. `figures` is a row of totals, or a day's row. */
 function skyAhead(place, figures, { when, steps, days = [], units, ...head }) {
   const { temperature_max: high, temperature_min: low, condition_code: code } = figures;
   const isRange = isKnown(low) && degrees(low) !== degrees(high);

@@ -4,7 +4,7 @@
 
 const HOUR_MS = 3_600_000;
 
-/** `position` is the place's number in a comparison. */
+/** The steps of one place. `position` is that place's number in a comparison. */
 function stepsOf(result, place, position = 0) {
   const rows = result.structuredContent.hourly;
   if (rows) return rows.map((row) => stepOfRow(row, place));
@@ -34,7 +34,7 @@ function stepsOfSeries(series, place) {
   }));
 }
 
-/** For step number `index` of a run that begins at the ISO time `first`. */
+/** The times of step `index` of a run that begins at the ISO time `first`. */
 function stepTimes(first, index, hours, place) {
   const length = hours * HOUR_MS;
   const start = Date.parse(first) + index * length;

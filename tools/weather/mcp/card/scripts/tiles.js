@@ -30,7 +30,7 @@ function tilesOfNow(current, units) {
   ];
 }
 
-/** For a row of totals, or a day's. */
+/** The tiles for a row of totals, or for a day's row. */
 function tilesAhead(figures, units) {
   const [low, high] = [figures.apparent_temperature_min, figures.apparent_temperature_max];
   const feel =
@@ -52,7 +52,7 @@ function fallingAndWindTiles(figures, units) {
   ];
 }
 
-/** The words say where the wind comes from, and the arrow points where it goes. */
+/** The wind's tile. Its words say where the wind comes from, and its arrow points where it goes. */
 function windTile(speed, gusts, direction, units) {
   const arrow =
     isKnown(direction) &&

@@ -40,6 +40,11 @@ from weathermcp.wsgi import application
 # What `migrate` fills, and no test changes.
 KEPT_MODELS = {"ContentType", "Permission", "Group", "Group_permissions"}
 
+# Measuring coverage makes a child process start more than twice as slowly. So children are measured
+# only for the subjects whose code runs nowhere else.
+MEASURED_CHILDREN = {"gateway", "health", "runtime", "storage"}
+COVERAGE_CONFIG = os.environ.get("COVERAGE_PROCESS_CONFIG", "")
+
 
 def pytest_configure(config):
     """A scenario's tag is its requirement's id, so `-m CR-01.1` runs it."""
@@ -85,6 +90,8 @@ def is_pure(item):
 
 
 def pytest_runtest_setup(item):
+    is_measured = item.path.parent.name in MEASURED_CHILDREN
+    os.environ["COVERAGE_PROCESS_CONFIG"] = COVERAGE_CONFIG if is_measured else ""
     if is_pure(item) and {"database", "running_simulator"} & set(item.fixturenames):
         pytest.fail("A test in tests/pure may use neither the database nor the simulator.")
 

@@ -32,7 +32,6 @@ def test_the_manuals_family_works_from_its_own_wheel(serve, tmp_path):
     program = site / "bin/weathermcp"
     settings = {
         "PYTHONPATH": site,
-        "COVERAGE_PROCESS_CONFIG": "",
         "EXTRA_TOOL_FAMILIES": "acme_tides",
     }
     settings |= {"TIDES_URL": "http://127.0.0.1:9", "TIDES_API_KEY": "canary-tides"}

@@ -40,11 +40,13 @@ SQLITE_SCHEMA = """
     WHERE m.type = 'table' AND m.name NOT LIKE 'sqlite%'
     UNION SELECT tbl_name, name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL
 """
-POSTGRESQL_SCHEMA = """
+# A dump and a restore move the casts and brackets in the condition of an index.
+POSTGRESQL_SCHEMA = r"""
     SELECT table_name, column_name,
         concat_ws(' ', data_type, character_maximum_length, is_nullable, column_default)
     FROM information_schema.columns WHERE table_schema = 'public'
-    UNION SELECT tablename, indexname, indexdef FROM pg_indexes WHERE schemaname = 'public'
+    UNION SELECT tablename, indexname, regexp_replace(indexdef, '::[a-z ]+(\[\])?|[()]', '', 'g')
+    FROM pg_indexes WHERE schemaname = 'public'
 """
 
 

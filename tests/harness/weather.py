@@ -1,4 +1,4 @@
-"""Weather for the simulator to give."""
+"""Weather for the simulator to give, and what an answer covers of it."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -35,3 +35,8 @@ def minutes_off(summary, before, expected):
     """How far the time that follows those words is from the expected one."""
     hour, minute = re.search(rf"{before}(\d\d):(\d\d)", summary).groups()
     return abs(60 * (int(hour) - int(expected[:2])) + int(minute) - int(expected[3:]))
+
+
+def span(answer):
+    """The start and the end of an answer's totals, from the day of the month to the minute."""
+    return tuple(answer["totals"][end][8:16] for end in ("start", "end"))

@@ -2,12 +2,7 @@
 
 import pytest
 
-pytestmark = pytest.mark.once
-
-
-@pytest.fixture(autouse=True)
-def friday_at_11(clock):
-    clock("2026-12-25T11:20Z")
+pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 
 
 def test_numbers_and_their_text_are_both_taken(mcp):

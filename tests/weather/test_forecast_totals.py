@@ -2,19 +2,9 @@
 
 import pytest
 
-from tests.harness.weather import rain
+from tests.harness.weather import rain, span
 
-pytestmark = pytest.mark.once
-
-
-@pytest.fixture(autouse=True)
-def friday_at_11(clock):
-    clock("2026-12-25T11:20Z")
-
-
-def span(answer):
-    """From the day of the month to the minute."""
-    return tuple(answer["totals"][end][8:16] for end in ("start", "end"))
+pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 
 
 @pytest.mark.parametrize(

@@ -2,20 +2,10 @@
 
 import pytest
 
-from tests.harness.weather import rain
+from tests.harness.weather import rain, span
 from tools.weather.sources.open_meteo import simulator
 
-pytestmark = pytest.mark.once
-
-
-@pytest.fixture(autouse=True)
-def friday_at_11(clock):
-    clock("2026-12-25T11:20Z")
-
-
-def span(answer):
-    """From the day of the month to the minute."""
-    return tuple(answer["totals"][end][8:16] for end in ("start", "end"))
+pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 
 
 @pytest.mark.parametrize(

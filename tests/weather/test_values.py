@@ -4,12 +4,7 @@ import pytest
 
 from tests.harness.weather import rain
 
-pytestmark = pytest.mark.once
-
-
-@pytest.fixture(autouse=True)
-def friday_at_11(clock):
-    clock("2026-12-25T11:20Z")
+pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 
 
 @pytest.mark.parametrize("fault", [None, "html"], ids=["Open-Meteo", "MET Norway"])

@@ -1,7 +1,7 @@
 """`Dataset`: one kind of cached data, with its sources, its encoding and its lifetimes."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import KW_ONLY, dataclass
 from datetime import UTC, datetime, timedelta
@@ -96,7 +96,7 @@ _encoded: MemoryTier[MemoryKey, Encoded] = MemoryTier(
 )
 # For datasets that have `prepare`. They have few subjects, so their size is not counted.
 _decoded: MemoryTier[MemoryKey, Encoded] = MemoryTier("decoded", megabytes=1, size_of=lambda _: 0)
-_failback_tried_at: MemoryTier[MemoryKey, float] = MemoryTier(
+_failback_tried_at: MemoryTier[Hashable, float] = MemoryTier(
     "fallbacks", megabytes=1, size_of=lambda _: 0
 )
 
@@ -499,13 +499,12 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
         One caller does so now and then, while the others are served the fallback's data.
         """
         now = time.time()
-        key = (self.dataset.name, self.subject.id, str(self.variant))
-        tried_at = max(current.fetched_at, _failback_tried_at.get(key) or 0)
+        tried_at = max(current.fetched_at, _failback_tried_at.get(self.key) or 0)
         sources = self.dataset.sources_for(self.subject)
         better = list(takewhile(lambda source: source.provider != current.provider, sources))
         if not better or abs(now - tried_at) < FAILBACK_SECONDS:
             return None
-        _failback_tried_at.put(key, now)
+        _failback_tried_at.put(self.key, now)
 
         def stored() -> Encoded | None:
             found = self.load()

@@ -97,6 +97,17 @@ def test_peek_and_a_hit_in_memory_use_no_database():
     assert (tides.peek(DOVER), tides.stored(DOVER).data) == (None, "high at dover")
 
 
+def test_a_hit_in_the_database_is_decoded_once_and_kept_encoded():
+    decoded = []
+    codec = Codec(str.encode, lambda data: decoded.append(data) or data.decode())
+    source = Source("acme", "Acme", lambda wanted: "high")
+    tides = Dataset("tides", "The tide", codec, [source], fresh_for=60, usable_for=600)
+    get(tides, DOVER)
+    memory.clear_all()
+    assert (get(tides, DOVER).data, decoded) == ("high", [b"high"])
+    assert (tides.peek(DOVER).data, decoded) == ("high", [b"high", b"high"])
+
+
 def test_a_prefetch_is_shared_and_outlives_its_callers():
     may_answer, asked = threading.Event(), []
 

@@ -63,7 +63,7 @@ class Encoded(NamedTuple):
     provider: str
     fetched_at: float
     data: bytes
-    decoded: Any = None  # Set only by a dataset that has `prepare`.
+    decoded: Any = None  # The data once it is decoded. Memory keeps it only if it is prepared.
 
     def is_younger_than(self, seconds: float) -> bool:
         """False for a copy dated in the future: the clock was wrong, so its age is unknown."""
@@ -344,13 +344,12 @@ class Dataset(Generic[S, D]):
             rows = rows.filter(_younger_than(younger_than))
         for provider, fetched_at, data in rows.values_list("provider", "fetched_at", "data"):
             if any(source.provider == provider for source in self.sources):
-                served = Served(self, Encoded(provider, fetched_at.timestamp(), bytes(data)))
                 try:
-                    _ = served.data
+                    decoded = self.codec.decode(raw := bytes(data))
                 except ValueError:
                     log.warning("stored data cannot be read", dataset=self.name)
                 else:
-                    return served
+                    return Served(self, Encoded(provider, fetched_at.timestamp(), raw, decoded))
         return None
 
     def _write(
@@ -476,10 +475,12 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
         return self._fetch_from(self.dataset.sources_for(self.subject))
 
     def to_memory(self, value: Encoded) -> Encoded | None:
-        return None if self.dataset.prepare and value.decoded is None else value
+        if self.dataset.prepare is None:
+            return value._replace(decoded=None)
+        # A periodic job serves no callers, so it neither prepares large data nor holds it.
+        return None if self.priority is BACKGROUND else value
 
     def _prepared(self, served: Served[D]) -> Encoded:
-        """A periodic job serves no callers, so it neither prepares large data nor holds it."""
         if self.dataset.prepare is None or self.priority is BACKGROUND:
             return served.encoded
         self.dataset.prepare(served.data)

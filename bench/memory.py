@@ -4,6 +4,7 @@ import statistics
 import time
 from contextlib import closing
 
+import psutil
 from django.db.models import Avg
 from django.db.models.functions import Length
 
@@ -81,4 +82,6 @@ def idle():
         time.sleep(IDLE_SECONDS)
         share = (sum(map(rig.cpu_seconds, pids)) - before) / IDLE_SECONDS
         rig.report("Idle, all five processes together", [100 * share], "% of a core", 2, under=2)
-        rig.report("  their memory", [sum(map(rig.resident_mb, pids))], "MB")
+        # PSS counts a page that the processes share only once.
+        memory = sum(psutil.Process(pid).memory_full_info().pss for pid in pids)
+        rig.report("  their memory (PSS)", [memory / 1e6], "MB")

@@ -6,7 +6,9 @@ Both are run alike: on a new database, with the key of MCP_API_KEY.
 import statistics
 import tempfile
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -37,8 +39,7 @@ def run(upstreams):
             }
             compare_crowds(upstreams, servers, cities)
             for count in (1500, len(cities)):
-                for server in servers.values():
-                    stored = questions.store_forecasts(server, KEY, cities[:count])
+                stored = store_in_each(servers, cities[:count])
                 mix = list(questions.mix(KEY, stored, QUESTIONS))
                 compare_rates(f"The mix over {count:,} places", servers, mix)
             same = load.weather_requests(KEY, cities[:50], MODERN)
@@ -46,7 +47,7 @@ def run(upstreams):
             compare_times(
                 "One caller, p50",
                 servers,
-                lambda server, _: load.once(server.port, same * 10, 1).percentile_ms(50),
+                lambda server, _: timed(server, same * 10, 1).percentile_ms(50),
             )
         for label, start in (("serve", starts.serve), ("stdio", starts.stdio)):
             compare_times(
@@ -63,6 +64,13 @@ def new_install(program, folder):
         "DATABASE_URL": settings.POSTGRES.create_database(f"bench_{uuid.uuid4().hex}"),
         "MCP_API_KEY": KEY,
     }
+
+
+def store_in_each(servers, cities):
+    """Store the forecasts in all the servers at once, and return the cities that they all have."""
+    store = partial(questions.store_forecasts, key=KEY, cities=cities)
+    with ThreadPoolExecutor() as pool:
+        return sorted(set(cities).intersection(*pool.map(store, servers.values())))
 
 
 def compare_rates(label, servers, requests):
@@ -83,10 +91,8 @@ def compare_times(label, entrants, milliseconds, rounds=contest.ROUNDS):
 
 def compare_crowds(upstreams, servers, cities):
     def p95(server, number):
-        new_cities = cities[number * CROWD :][:CROWD]
-        return load.once(server.port, load.weather_requests(KEY, new_cities), CROWD).percentile_ms(
-            95
-        )
+        requests = load.weather_requests(KEY, cities[number * CROWD :][:CROWD])
+        return timed(server, requests, CROWD).percentile_ms(95)
 
     slow = (upstreams["open_meteo_forecast"], upstreams["open_meteo_geocoding"])
     for service in slow:
@@ -94,6 +100,12 @@ def compare_crowds(upstreams, servers, cities):
     compare_times(f"{CROWD} new cities at once, p95", servers, p95, CROWDS)
     for service in slow:
         service.delay = 0
+
+
+def timed(server, requests, connections):
+    done = load.once(server.port, requests, connections)
+    assert not done.errors, "A refusal is quick, so it would flatter the figure."
+    return done
 
 
 def report(label, ratios):

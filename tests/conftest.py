@@ -282,6 +282,12 @@ def sky(upstreams):
 
 
 @pytest.fixture
+def constant_weather(upstreams):
+    """For a test that asks for climates and ignores their figures: ten years simulate slowly."""
+    upstreams.state["values"] = {"temperature_2m": 10, "precipitation": 0, "snowfall": 0}
+
+
+@pytest.fixture
 def serve():
     """Starts real servers, on the tests' database unless told otherwise."""
     with ExitStack() as stack:

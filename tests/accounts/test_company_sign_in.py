@@ -361,6 +361,7 @@ def test_a_setting_that_cannot_be_meant_is_refused(monkeypatch, read, value):
         read("SETTING")
 
 
+@pytest.mark.drill
 @once
 def test_half_of_the_settings_stop_the_start_and_the_secret_is_kept_from_logs():
     done = manage("check", OIDC_CLIENT_SECRET=SECRET)

@@ -13,6 +13,7 @@ from weathermcp.simulation import Response
 once = pytest.mark.once
 
 
+@pytest.mark.usefixtures("constant_weather")
 def test_every_example_works(admin, settings, upstreams):
     settings.FOOTBALL_DATA_API_KEY = "made-up"
     NewsFeed.objects.create(name="Wire", url=f"{upstreams.url}/news_feeds/world")

@@ -100,6 +100,7 @@ def drawn_arguments(fields, random):
     return arguments | {name: random.choice(values_of(any_json)) for name in spoilt}
 
 
+@pytest.mark.drill
 @pytest.mark.parametrize("name", [name for name, tool in TOOLS.items() if name == tool.name])
 def test_any_arguments_get_a_valid_reply_that_does_not_repeat_them(
     http, make_key, settings, upstreams, monkeypatch, name
@@ -139,7 +140,6 @@ def test_any_arguments_get_a_valid_reply_that_does_not_repeat_them(
             if TOOLS[name].destructive:
                 good = good_arguments()
     assert successes
-    print("SUCC", name, successes)
 
 
 METHODS = [

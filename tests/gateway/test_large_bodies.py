@@ -70,6 +70,7 @@ def test_only_a_file_may_be_large_and_only_a_few_at_once(serve, make_key, upstre
     wait_until(lambda: status_of(first) == 200)
 
 
+@pytest.mark.drill
 @pytest.mark.parametrize(
     ("scope", "words"), [("vector_stores:files", "store not found"), ("weather", "256 KiB")]
 )
@@ -80,6 +81,7 @@ def test_stdio_takes_a_large_file_with_the_scope(scope, words):
     )
 
 
+@pytest.mark.drill
 def test_stdio_refuses_a_line_that_is_too_long_under_its_id():
     call = {name: value for name, value in adding("vs_a", text=OVER * 2).items() if name != "id"}
     lines = "".join(f"{json.dumps(each)}\n" for each in ({"id": 0} | call, call | {"id": "b-2"}))

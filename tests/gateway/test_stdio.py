@@ -45,6 +45,7 @@ def test_stdio_makes_its_data_on_first_use_and_takes_scopes(new_install):
     assert "weather scope" in results[calls[1]["id"]]["content"][0]["text"]
 
 
+@pytest.mark.drill
 @pytest.mark.once
 def test_a_relay_to_nowhere_answers_each_request_with_an_error():
     ping = message("ping")

@@ -25,6 +25,7 @@ from weathermcp import __version__
 pytestmark = pytest.mark.once
 
 
+@pytest.mark.drill
 def test_a_taken_port_gets_one_line():
     with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
         done = manage("serve", "--port", str(taken.getsockname()[1]))
@@ -78,6 +79,7 @@ def test_under_nohup_a_closed_terminal_does_not_stop_it(serve):
     assert ignored & 1 << (signal.SIGHUP - 1)
 
 
+@pytest.mark.drill
 def test_an_unreachable_database_gets_one_line():
     url = f"postgres://user:hunter2@127.0.0.1:{free_port()}/db"
     done = manage("serve", "--port", str(free_port()), DATABASE_URL=url)

@@ -100,6 +100,7 @@ def test_an_archive_that_hangs_is_blamed_once_it_has_had_its_whole_time(
     assert "it has been failing" in history(mcp, 2)["content"][0]["text"]
 
 
+@pytest.mark.usefixtures("constant_weather")
 @pytest.mark.parametrize(
     ("service", "tool"), [("archive", "get_climate"), ("marine", "get_marine")]
 )

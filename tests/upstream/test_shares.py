@@ -15,6 +15,8 @@ from weathermcp.keys.models import ApiKey
 from weathermcp.storage import availability, counters
 from weathermcp.upstream import budget
 
+pytestmark = pytest.mark.usefixtures("constant_weather")
+
 
 @pytest.fixture
 def other(http, make_key, clock):

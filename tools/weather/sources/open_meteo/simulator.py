@@ -26,6 +26,8 @@ PLACEHOLDER = 10.0
 OFFSHORE_DEGREES = 0.6
 TIDE_SECONDS = 12.42 * HOUR
 
+_HOURS = [f"T{hour:02}:00" for hour in range(24)]
+
 
 class Point:
     """One requested location, with its simulated weather and its UTC offset."""
@@ -297,8 +299,12 @@ def _days(query: Mapping[str, str], point: Point) -> range:
     return range(first_hour, first_hour + count * DAY, DAY)
 
 
-def _label(on_the_clock: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M", time.gmtime(on_the_clock))
+def _labels(block: str, point: Point, days: range, latest: int) -> list[str]:
+    """The local time of each of a block's values. `latest` is the instant of the current one."""
+    if block == "current":
+        return [time.strftime("%Y-%m-%dT%H:%M", time.gmtime(latest + point.offset))]
+    dates = [time.strftime("%Y-%m-%d", time.gmtime(day + point.whole_offset)) for day in days]
+    return dates if block == "daily" else [day + hour for day in dates for hour in _HOURS]
 
 
 def _document(
@@ -320,10 +326,7 @@ def _document(
     if point.height:
         document["elevation"] = point.height
     for block, variables in blocks.items():
-        width = len("2026-01-01") if block == "daily" else None
-        columns: dict[str, Any] = {
-            "time": [_label(at + point.whole_offset)[:width] for at in instants[block]]
-        }
+        columns: dict[str, Any] = {"time": _labels(block, point, days, now - now % interval)}
         for name, variable in variables.items():
             columns[name] = (
                 [point.overrides[name]] * len(instants[block])
@@ -332,7 +335,7 @@ def _document(
             )
         if block == "current":
             columns = {name: column[0] for name, column in columns.items()}
-            columns |= {"time": _label(now - now % interval + point.offset), "interval": interval}
+            columns["interval"] = interval
             if columns.get("precipitation") and "precipitation" not in point.overrides:
                 columns["precipitation"] = round(columns["precipitation"] / 4, 2)
         document[block] = columns

@@ -104,7 +104,7 @@ def compare_crowds(upstreams, servers, cities):
 
 def timed(server, requests, connections):
     done = load.once(server.port, requests, connections)
-    assert not done.errors, "A refusal is quick, so it would flatter the figure."
+    assert not done.errors, done.failed[0]  # A refusal is quick, and would flatter the figure.
     return done
 
 

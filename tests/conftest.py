@@ -283,7 +283,7 @@ def sky(upstreams):
 
 @pytest.fixture
 def constant_weather(upstreams):
-    """For a test that asks for climates and ignores their figures: ten years simulate slowly."""
+    """Makes temperature, rain and snow constant, because a climate is slow to simulate."""
     upstreams.state["values"] = {"temperature_2m": 10, "precipitation": 0, "snowfall": 0}
 
 

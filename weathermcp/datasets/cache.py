@@ -63,7 +63,7 @@ class Encoded(NamedTuple):
     provider: str
     fetched_at: float
     data: bytes
-    decoded: Any = None  # The data once it is decoded. Memory keeps it only if it is prepared.
+    decoded: Any = None  # Set only by a dataset that has `prepare`.
 
     def is_younger_than(self, seconds: float) -> bool:
         """False for a copy dated in the future: the clock was wrong, so its age is unknown."""
@@ -344,12 +344,13 @@ class Dataset(Generic[S, D]):
             rows = rows.filter(_younger_than(younger_than))
         for provider, fetched_at, data in rows.values_list("provider", "fetched_at", "data"):
             if any(source.provider == provider for source in self.sources):
+                served = Served(self, Encoded(provider, fetched_at.timestamp(), bytes(data)))
                 try:
-                    decoded = self.codec.decode(raw := bytes(data))
+                    _ = served.data
                 except ValueError:
                     log.warning("stored data cannot be read", dataset=self.name)
                 else:
-                    return Served(self, Encoded(provider, fetched_at.timestamp(), raw, decoded))
+                    return served
         return None
 
     def _write(
@@ -419,6 +420,7 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
         self.dataset, self.subject, self.variant = dataset, subject, variant
         self.priority = priority
         self.max_age = dataset.fresh_seconds() if max_age is None else max_age
+        self.row: Served[D] | None = None  # What was last read from the database, and decoded.
         memory = _decoded if dataset.prepare else _encoded
         super().__init__(memory, (dataset.name, subject.id, str(variant)))
 
@@ -427,6 +429,8 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
         if found := self.peek() or self.load():
             better = self._fail_back(found) if dataset.is_from_a_fallback(found) else None
             call.note_cache("miss" if better else "hit")
+            if better is None and self.row and self.row.encoded is found:
+                return self.row
             return Served(dataset, better or found)
         call.note_cache("miss")
         try:
@@ -463,8 +467,8 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
         max_age = self.max_age if dataset.prepare else None
 
         def from_the_database() -> Encoded | None:
-            served = dataset.read(self.subject, self.variant, younger_than=max_age)
-            return self._prepared(served) if served else None
+            self.row = dataset.read(self.subject, self.variant, younger_than=max_age)
+            return self._prepared(self.row) if self.row else None
 
         return availability.with_db_fallback(
             from_the_database,
@@ -475,12 +479,10 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
         return self._fetch_from(self.dataset.sources_for(self.subject))
 
     def to_memory(self, value: Encoded) -> Encoded | None:
-        if self.dataset.prepare is None:
-            return value._replace(decoded=None)
-        # A periodic job serves no callers, so it neither prepares large data nor holds it.
-        return None if self.priority is BACKGROUND else value
+        return None if self.dataset.prepare and value.decoded is None else value
 
     def _prepared(self, served: Served[D]) -> Encoded:
+        """A periodic job serves no callers, so it neither prepares large data nor holds it."""
         if self.dataset.prepare is None or self.priority is BACKGROUND:
             return served.encoded
         self.dataset.prepare(served.data)

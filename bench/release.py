@@ -6,9 +6,7 @@ Both are run alike: on a new database, with the key of MCP_API_KEY.
 import statistics
 import tempfile
 import uuid
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -21,12 +19,13 @@ from tests.releases.pinned import RELEASES
 LEAST_RATIO = 0.9
 KEY = "made-up-key-for-both-servers"
 QUESTIONS = 60_000  # More than any server gets through.
+PLACES = 10_000  # Five times as many forecasts as a process holds in memory.
 CROWD, CROWDS = 200, 5
 
 
 def run(upstreams):
     questions.use_rough_weather(upstreams)
-    cities = rig.cities(20_000)
+    cities = rig.cities(PLACES)
     with ExitStack() as stack:
         installs = {
             name: new_install(program, stack.enter_context(tempfile.TemporaryDirectory()))
@@ -67,10 +66,9 @@ def new_install(program, folder):
 
 
 def store_in_each(servers, cities):
-    """Store the forecasts in all the servers at once, and return the cities that they all have."""
-    store = partial(questions.store_forecasts, key=KEY, cities=cities)
-    with ThreadPoolExecutor() as pool:
-        return sorted(set(cities).intersection(*pool.map(store, servers.values())))
+    """Store the forecasts in one server after another, and return the cities that all have."""
+    stored = [questions.store_forecasts(server, KEY, cities) for server in servers.values()]
+    return sorted(set(cities).intersection(*stored))
 
 
 def compare_rates(label, servers, requests):

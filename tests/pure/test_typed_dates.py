@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import pytest
 
@@ -42,3 +42,11 @@ def test_a_date_is_the_whole_day(typed):
 def test_what_could_mean_two_things_or_none_is_refused(typed):
     with pytest.raises(ValueError, match="2026-12-28"):
         dates.start_of(typed)
+
+
+@pytest.mark.parametrize("typed", ["01/02/2026", "1.2.2026 14:00"])
+def test_an_ambiguous_date_is_refused_with_the_cause(typed):
+    with pytest.raises(ValueError, match="either way round"):
+        dates.start_of(typed)
+    with pytest.raises(ValueError, match="either way round"):
+        dates.day_of(typed, date(2026, 1, 1))

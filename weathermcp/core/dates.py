@@ -43,6 +43,11 @@ _LOST_PLUS = re.compile(r"(?<=:[0-9]{2})(\.[0-9]+)? ([0-9]{2}:?[0-9]{2})$")
 class AmbiguousDate(ValueError):
     """A date such as 01/02/2026, whose day and month could be either way round."""
 
+    def __init__(self) -> None:
+        super().__init__(
+            "The day and month could be either way round. Put the year first, as in 2026-12-28."
+        )
+
 
 class WrongWeekday(ValueError):
     """A date that was written with a weekday on which it does not fall."""
@@ -101,8 +106,9 @@ def start_of(text: str) -> datetime:
 
     A date begins at midnight. The text is in UTC unless it has an offset.
     """
+    text = _in_iso_form(text)
     with suppress(ValueError, OverflowError):
-        if _ISO_DATE.match(text := _in_iso_form(text)):
+        if _ISO_DATE.match(text):
             moment = datetime.fromisoformat(text)
             return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
     raise ValueError("Give a date as 2026-12-28, or a date and a time in UTC as 2026-12-28 14:00.")
@@ -118,8 +124,9 @@ def day_of(text: str, today: date) -> date:
     """Read a date, the date of a time, or today, yesterday or tomorrow. Raises ValueError."""
     if (word := normalize(text)) in DAYS_FROM_TODAY:
         return today + timedelta(days=DAYS_FROM_TODAY[word])
+    text = _in_iso_form(text)
     with suppress(ValueError):
-        if _ISO_DATE.match(text := _in_iso_form(text)):
+        if _ISO_DATE.match(text):
             return datetime.fromisoformat(text).date()
     raise ValueError("Give a real date with the year first, as in 2026-12-28, or today.")
 
@@ -135,10 +142,16 @@ def as_text(moment: datetime) -> str:
 
 
 def _in_iso_form(text: str) -> str:
+    """Rewrite the date that begins the text, if it has one. Raises AmbiguousDate."""
     text = " ".join(text.upper().split()).removesuffix(" UTC")
     if typed := _DATE_BEFORE_A_TIME.match(text):
         time = _LOST_PLUS.sub(r"\1+\2", _SHORT_HOUR.sub("T0", text[typed.end() :]))
-        with suppress(ValueError):
-            if day := calendar_date(normalize(typed[0])):
-                return day.isoformat() + time.removeprefix(",")
+        try:
+            day = calendar_date(normalize(typed[0]))
+        except AmbiguousDate:
+            raise
+        except ValueError:
+            return text
+        if day:
+            return day.isoformat() + time.removeprefix(",")
     return text

@@ -106,6 +106,8 @@ def test_a_hit_in_the_database_is_decoded_once_and_kept_encoded():
     memory.clear_all()
     assert (get(tides, DOVER).data, decoded) == ("high", [b"high"])
     assert (tides.peek(DOVER).data, decoded) == ("high", [b"high", b"high"])
+    memory.clear_all()
+    assert (tides.stored(DOVER).data, len(decoded)) == ("high", 3)
 
 
 def test_a_prefetch_is_shared_and_outlives_its_callers():

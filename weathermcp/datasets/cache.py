@@ -171,7 +171,7 @@ class Dataset(Generic[S, D]):
         """The data in memory or the database, fresh or stale. No source is asked."""
         entry = _Entry(self, subject, variant)
         found = entry.peek() or entry.load()
-        return Served(self, found) if found else entry.stale()
+        return entry.served(found) if found else entry.stale()
 
     def prefetch(
         self, subject: S, service: Service, variant: Any = "", *, older_than: float | None = None
@@ -429,9 +429,7 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
         if found := self.peek() or self.load():
             better = self._fail_back(found) if dataset.is_from_a_fallback(found) else None
             call.note_cache("miss" if better else "hit")
-            if better is None and self.row and self.row.encoded is found:
-                return self.row
-            return Served(dataset, better or found)
+            return self.served(better or found)
         call.note_cache("miss")
         try:
             return Served(dataset, self.fetch_once())
@@ -440,6 +438,12 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
                 raise dataset.unavailable(error) from None
         call.note_cache("stale")
         return stale
+
+    def served(self, encoded: Encoded) -> Served[D]:
+        """Wrap a copy. If it is the row that was just read, it is not decoded again."""
+        if self.row and self.row.encoded is encoded:
+            return self.row
+        return Served(self.dataset, encoded)
 
     def stale(self) -> Served[D] | None:
         if self.latest and self.latest.is_younger_than(self.dataset.usable_seconds()):
@@ -451,11 +455,11 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
 
     def is_fresh(self, value: Encoded) -> bool:
         dataset = self.dataset
-        if dataset.is_outdated and dataset.is_outdated(Served(dataset, value)):
+        if dataset.is_outdated and dataset.is_outdated(self.served(value)):
             return False
         if value.is_younger_than(self.max_age):
             return True
-        return dataset.is_unexpired is not None and dataset.is_unexpired(Served(dataset, value))
+        return dataset.is_unexpired is not None and dataset.is_unexpired(self.served(value))
 
     def load(self) -> Encoded | None:
         found = super().load()

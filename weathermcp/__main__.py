@@ -1,12 +1,8 @@
 """The `weathermcp` program, which `manage.py` runs too."""
 
-import importlib
 import os
 import sys
-
-from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line
-from django.db import OperationalError
+from importlib import import_module
 
 from weathermcp import __version__
 
@@ -19,10 +15,18 @@ def main() -> None:
         " ".join(sys.argv[1:]).encode()
     except UnicodeEncodeError:
         sys.exit("weathermcp: An argument is not UTF-8 text. Check the terminal's encoding.")
-    settings_module = os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
+    _run_with_django()
+
+
+def _run_with_django() -> None:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+    from django.db import OperationalError
+
     try:
         # Django would hide a bad setting behind "Unknown command".
-        importlib.import_module(settings_module)
+        import_module(os.environ["DJANGO_SETTINGS_MODULE"])
         execute_from_command_line()
     except ImproperlyConfigured as error:
         sys.exit(f"weathermcp: {error}")

@@ -1,5 +1,6 @@
 """Sends a request to a service, with retries, within its quota and the current deadline."""
 
+import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -7,11 +8,9 @@ from contextvars import ContextVar
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
-import stamina
-
 from weathermcp.core.deadline import WORK_SECONDS, Deadline, seconds_left
 from weathermcp.protocol.errors import ToolError
-from weathermcp.storage.connections import release
+from weathermcp.storage import threads
 from weathermcp.upstream import budget, service_status, transport
 from weathermcp.upstream.errors import (
     Busy,
@@ -30,15 +29,13 @@ from weathermcp.upstream.transport import Reply, Request
 
 T = TypeVar("T")
 
+MAX_ATTEMPTS = 8
 ATTEMPTS_ON_OUTAGE = 3
 REDIRECTS = (301, 302, 303, 307, 308)
 SHORTEST_ATTEMPT_SECONDS = 0.25
 SHORTEST_FAIR_TIMEOUT = 2.0  # A timeout shorter than this does not count against the service.
 
 _is_probe = ContextVar("is_probe", default=False)
-
-# stamina would log every retry. `service_status` logs each outage once instead.
-stamina.instrumentation.set_on_retry_hooks([])
 
 
 def call_service(
@@ -61,16 +58,16 @@ def call_service(
         service_status.check_breaker(service)
     outages, waited_for_a_limit = 0, False
 
-    def should_retry(error: BaseException) -> bool | float:
+    def should_retry(error: UpstreamError) -> bool:
         nonlocal outages
-        if not isinstance(error, UpstreamError) or not error.retry:
+        if not error.retry:
             return False
         is_once_only = request.method == "POST" and not request.is_repeatable
         if is_once_only and not isinstance(error, Unreachable | Busy):
             return False
         outages += isinstance(error, Outage)
         is_in_time = time.monotonic() + (error.wait or 0) + 1 < deadline
-        return is_in_time and outages < ATTEMPTS_ON_OUTAGE and (error.wait or True)
+        return is_in_time and outages < ATTEMPTS_ON_OUTAGE
 
     started = time.monotonic()
     try:
@@ -79,24 +76,25 @@ def call_service(
             Deadline.current().waiting_for_upstream(),
             service_status.storing_refusals(service),
         ):
-            for attempt in stamina.retry_context(
-                on=should_retry, attempts=8, wait_initial=0.1, wait_max=0.7, wait_jitter=0.1
-            ):
-                with attempt:
-                    try:
-                        return _attempt(service, request, read, deadline, seconds, weight, priority)
-                    except UpstreamError as error:
-                        release()  # stamina may sleep now.
-                        if isinstance(error, Unresponsive) and waited_for_a_limit:
-                            raise Busy("a limit on our calls left it too little time") from None
-                        waited_for_a_limit |= isinstance(error, Busy)
+            # A retry library would keep the errors in reference cycles. Their tracebacks hold the
+            # request, so an uploaded document would stay in memory until the next collection.
+            for attempt in range(1, MAX_ATTEMPTS + 1):
+                try:
+                    return _attempt(service, request, read, deadline, seconds, weight, priority)
+                except UpstreamError as error:
+                    if isinstance(error, Unresponsive) and waited_for_a_limit:
+                        raise Busy("a limit on our calls left it too little time") from None
+                    waited_for_a_limit |= isinstance(error, Busy)
+                    if attempt == MAX_ATTEMPTS or not should_retry(error):
                         raise
+                    backoff = 0.05 * 2**attempt + random.uniform(0, 0.1)  # noqa: S311
+                    threads.sleep(error.wait or min(backoff, 0.7))
     except Outage as outage:
         if isinstance(outage, QuotaSpent) and (quota := service.quota()):
             budget.pause(quota, outage.period)
         service_status.observe(service, outage, time.monotonic() - started)
         raise
-    raise AssertionError("stamina raises after the last attempt")
+    raise AssertionError("the last attempt returns or raises")
 
 
 def ensure_success(reply: Reply) -> None:

@@ -166,4 +166,5 @@ def _restart_writer() -> None:
 
 
 _writer = _Writer()
-os.register_at_fork(after_in_child=_restart_writer)
+if sys.platform != "win32":  # Windows has no fork.
+    os.register_at_fork(after_in_child=_restart_writer)

@@ -49,6 +49,7 @@ os.environ.update(
             *("DATABASE_OUTAGE_SECONDS", "EXTRA_HOSTS", "HISTORY_DETAIL", "NOTICE_WEBHOOK_URL"),
             *("OIDC_ISSUER", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET", "OIDC_ALLOWED_DOMAINS"),
             *("OAUTH_ENABLED", "EXTRA_TOOL_FAMILIES", "FOOTBALL_DATA_API_KEY"),
+            "OAUTH_REDIRECT_SCHEMES",
         ],
         "",
     ),

@@ -5,12 +5,13 @@ import time
 
 import pytest
 from django.contrib.auth.hashers import identify_hasher
-from oauth2_provider.cimd import SafeMetadataFetcher
+from django.core.exceptions import ImproperlyConfigured
 from oauth2_provider.models import AccessToken, Application
 
 from tests.harness.oauth import CALLBACK, App, register, sent_back
 from weathermcp.accounts import tasks
 from weathermcp.accounts.oauth import clients
+from weathermcp.accounts.oauth.configuration import toolkit_settings
 from weathermcp.core import logs
 
 pytestmark = pytest.mark.usefixtures("oauth")
@@ -78,7 +79,7 @@ def published(monkeypatch):
         asked.append(client_id)
         return {"client_id": client_id} | documents[client_id], 300
 
-    monkeypatch.setattr(SafeMetadataFetcher, "fetch", fetch)
+    monkeypatch.setattr(clients.DocumentFetcher, "download", fetch)
     return documents, asked
 
 
@@ -179,14 +180,46 @@ def test_a_registration_cannot_be_changed(http):
         "https://assistant.example:port/",
         "javascript://localhost/%0aalert(1)",
         "/callback",
+        "https:/callback",
+        "vscode:callback",
         7,
     ],
 )
 def test_an_unsafe_redirect_is_not_registered(http, uri):
-    reply = register(http, redirect_uris=[CALLBACK, uri])
+    reply = register(http, redirect_uris=[uri])
 
     assert (reply.status_code, reply.json()["error"]) == (400, "invalid_redirect_uri")
     assert not Application.objects.exists()
+    assert register(http, redirect_uris=[CALLBACK, uri]).json()["redirect_uris"] == [CALLBACK]
+    assert Application.objects.get().redirect_uris == CALLBACK
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("own", "shown"), [("myeditor://auth/cb", "myeditor://auth"), ("org.app:/cb", "org.app://")]
+)
+def test_an_apps_own_scheme_works_only_once_the_admin_adds_it(http, alice, settings, own, shown):
+    before = register(http, redirect_uris=[own, CALLBACK]).json()
+    assert before["redirect_uris"] == [CALLBACK]
+    assert App(http, before["client_id"]).connect(alice).ping() == 200
+    assert alice.get(App(http, before["client_id"], own).url()).status_code == 400
+    assert "OAUTH_REDIRECT_SCHEMES" in register(http, redirect_uris=[own]).text
+
+    settings.OAUTH2_PROVIDER = toolkit_settings(settings.PUBLIC_URL, "", "org.app, MyEditor://")
+    app = App(http, redirect_uri=own)
+
+    assert f">{shown}<" in alice.get(app.url()).text
+    assert app.consent(alice)["Location"].startswith(f"{own}?code=")
+    assert app.connect(alice).ping() == 200
+    settings.OAUTH2_PROVIDER = toolkit_settings(settings.PUBLIC_URL, "")
+    assert alice.get(app.url()).status_code == 400
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("value", ["app,JavaScript:", "data", "file://", "http", "app://cb", "*"])
+def test_a_dangerous_or_malformed_scheme_is_refused(value):
+    with pytest.raises(ImproperlyConfigured, match="OAUTH_REDIRECT_SCHEMES"):
+        toolkit_settings("http://localhost", "", value)
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,20 @@ def test_a_call_is_recorded_in_full_before_its_reply(mcp, upstreams):
     }
 
 
+@pytest.mark.once
+def test_a_revision_that_the_request_does_not_show_is_left_blank(mcp, admin):
+    mcp.post(message("initialize", {"protocolVersion": "2025-11-25"}))
+    mcp.post(message("tools/list"))
+    mcp.rpc("tools/list", revision="2025-06-18")
+    assert [record["revision"] or None for record in exported()] == [
+        "2025-11-25",
+        None,
+        "2025-06-18",
+    ]
+    page = admin.get(f"/admin/history/record/{Record.objects.get(revision='').pk}/change/")
+    assert 'class="field-revision">–<' in page.text
+
+
 def test_every_outcome_is_recorded_with_what_the_caller_saw(mcp, http, make_key, clock):
     clock("2026-12-25T10:00:00Z")
     limited = Client(http, make_key(per_minute=1))

@@ -1,6 +1,5 @@
 """No redirect leads a credential to another origin, or out of TLS."""
 
-import ssl
 import subprocess
 from contextlib import ExitStack
 
@@ -11,7 +10,7 @@ from werkzeug.serving import make_server
 
 from weathermcp.accounts.sign_in.oidc import ProviderSession
 from weathermcp.storage import threads
-from weathermcp.upstream import transport
+from weathermcp.upstream import http_client, transport
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +33,7 @@ def certificate(tmp_path_factory):
 @pytest.fixture
 def site(certificate, monkeypatch):
     """`site("https")` gives a new server's URL and the paths asked of it. /moved?to= redirects."""
-    monkeypatch.setattr(transport, "_tls", lambda: ssl.create_default_context(cafile=certificate))
-    monkeypatch.setattr(transport, "_idle_clients", [])
-    monkeypatch.setenv("REQUESTS_CA_BUNDLE", certificate)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("SSL_CERT_FILE", certificate)
 
     def start(scheme):
         paths = []
@@ -111,4 +107,4 @@ def test_a_sign_in_providers_keys_may_move_but_not_out_of_tls(site):
     ],
 )
 def test_the_only_other_origin_is_the_same_site_over_tls(url, target, is_followed):
-    assert transport.stays_in_origin(url, target) == is_followed
+    assert http_client.stays_in_origin(url, target) == is_followed

@@ -281,8 +281,8 @@ def _describe(request: messages.RpcRequest, caller: Caller, entry: Entry) -> Non
     """Put what a request asked for into its history entry."""
     entry.method = storable(request.method)
     # A later legacy request names no revision itself, so keep the one from the header or from
-    # stdio's handshake.
-    if request.is_modern or request.method == "initialize" or not entry.revision:
+    # stdio's handshake. With neither, the client's revision is not known, and stays blank.
+    if request.is_modern or request.method == "initialize":
         entry.revision = storable(request.revision)
     if client := request.client:
         entry.client = storable(client)

@@ -15,7 +15,7 @@ from django.utils import timezone
 from weathermcp.health.models import SentNotice
 from weathermcp.keys import limits
 from weathermcp.keys.models import ApiKey
-from weathermcp.storage import leases
+from weathermcp.storage import connections, leases
 from weathermcp.storage.counters import start_of
 from weathermcp.storage.models import is_demo
 from weathermcp.upstream import budget, services, transport
@@ -63,6 +63,7 @@ def post_webhook(name: str, url: str, sentence: str, **fields: Any) -> bool:
     body = {"text": text, "time": timezone.now(), "simulated": is_demo()} | fields
     headers = {"Content-Type": "application/json"}
     request = transport.Request("", headers=headers, method="POST", body=orjson.dumps(body))
+    connections.release()
     try:
         status = transport.send(url, request, WEBHOOK_TIMEOUT_SECONDS).status
         failure = f"it answered with status {status}" if status >= 300 else ""

@@ -5,12 +5,16 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
+from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
+
+from django.conf import settings
 
 from weathermcp.core.deadline import WORK_SECONDS, Deadline, seconds_left
 from weathermcp.protocol.errors import ToolError
 from weathermcp.storage import threads
+from weathermcp.storage.connections import release
 from weathermcp.upstream import budget, service_status, transport
 from weathermcp.upstream.errors import (
     Busy,
@@ -56,6 +60,9 @@ def call_service(
     deadline = time.monotonic() + min(seconds, seconds_left())
     if service.has_breaker and not _is_probe.get():
         service_status.check_breaker(service)
+    if settings.OPERATOR_CONTACT:
+        agent = f"{transport.USER_AGENT} ({settings.OPERATOR_CONTACT})"
+        request = replace(request, headers={"User-Agent": agent, **request.headers})
     outages, waited_for_a_limit = 0, False
 
     def should_retry(error: UpstreamError) -> bool:
@@ -155,6 +162,7 @@ def _attempt(
             if slot:
                 reply = slot.send(request, given)
             else:
+                release()
                 reply = transport.send(service.base_url, request, given)
         except Unresponsive as error:
             if given < SHORTEST_FAIR_TIMEOUT:

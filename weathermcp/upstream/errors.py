@@ -6,8 +6,10 @@ Each message is a plain reason that is safe to show: it holds no URL and no text
 import math
 import time
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
-from weathermcp.storage.counters import Period, seconds_left
+if TYPE_CHECKING:
+    from weathermcp.storage.counters import Period
 
 NOT_IN_PLAN = "this server's plan does not include that service"
 
@@ -38,7 +40,10 @@ class Unresponsive(Outage):
 class QuotaSpent(Outage):
     """The service wants no calls from any of our processes until this minute, hour or day ends."""
 
-    def __init__(self, period: Period) -> None:
+    def __init__(self, period: "Period") -> None:
+        # Imported here, because the stdio relay loads this module without Django.
+        from weathermcp.storage.counters import seconds_left
+
         super().__init__(
             f"its quota for the {period} is used up", wait=seconds_left(period, time.time())
         )

@@ -4,36 +4,44 @@ A client describes itself either at /register, or in a metadata document whose U
 Anyone can do either, so neither is trusted.
 """
 
+import io
+import re
+import socket
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
+import urllib3
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.db.models import QuerySet
-from oauth2_provider.cimd import SafeMetadataFetcher
+from oauth2_provider import cimd
 from oauth2_provider.models import Application
+from oauth2_provider.settings import oauth2_settings
 
-from weathermcp.accounts.oauth.configuration import EDITOR_SCHEMES, GRANT_TYPES
+from weathermcp.accounts.oauth.configuration import GRANT_TYPES
 from weathermcp.core.redaction import redact
 from weathermcp.storage import connections
+from weathermcp.upstream import transport
+from weathermcp.upstream.errors import UpstreamError
 
 MAX_NAME = 60
 MAX_UNUSED_CLIENTS = 2000
 LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
-REDIRECT_RULE = (
-    "A redirect URI must use https, or http on 127.0.0.1, [::1] or localhost, or one of these "
-    f"schemes: {', '.join(EDITOR_SCHEMES)}. It takes no user name and no fragment."
-)
+# A name in the public DNS has a dot, and a last label that is no number and is not for private use.
+_PUBLIC_NAME = re.compile(r".+\.(?!(arpa|corp|home|internal|lan|local|localhost)$)[a-z][a-z0-9-]+")
 
 
 def sanitize_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
-    """Return a client's metadata with our own grant types, and a name that is safe to show.
+    """Return a client's metadata with our grant types, its usable redirects and a safe name.
 
     Real clients list grant types and authentication methods that we lack beside ones that we
     support, and django-oauth-toolkit would refuse such a list. Given `client_credentials` alone, it
-    would issue tokens that belong to no person.
+    would issue tokens that belong to no person. A client lists the same redirect URIs for every
+    server, so one that we do not allow is dropped and the others are kept.
     """
     kept = metadata | {"grant_types": GRANT_TYPES, "client_name": _display_name(metadata)}
+    if isinstance(uris := metadata.get("redirect_uris"), list):
+        kept["redirect_uris"] = list(filter(is_safe_redirect, uris))
     methods = metadata.get("token_endpoint_auth_methods_supported")
     if isinstance(methods, list) and "none" in methods:
         kept.update(token_endpoint_auth_method="none")  # noqa: S106
@@ -46,9 +54,25 @@ def is_safe_redirect(uri: object) -> bool:
         return False
     with suppress(ValueError):
         parts = urlsplit(uri)
+        if not parts.netloc:  # RFC 8252's form for an app: com.example.app:/callback
+            return parts.scheme in app_schemes() and bool(re.match(r"[^:]+:/[^/]", uri))
         if parts.hostname and parts.port != 0 and "@" not in parts.netloc:
-            return parts.scheme in ("https", *EDITOR_SCHEMES) or is_loopback(uri)
+            return parts.scheme in ("https", *app_schemes()) or is_loopback(uri)
     return False
+
+
+def app_schemes() -> list[str]:
+    """Return the redirect schemes that belong to desktop apps, such as `vscode`."""
+    allowed = oauth2_settings.ALLOWED_REDIRECT_URI_SCHEMES
+    return [scheme for scheme in allowed if scheme not in ("http", "https")]
+
+
+def redirect_rule() -> str:
+    return (
+        "A redirect URI must use https, or http on 127.0.0.1, [::1] or localhost, or one of these "
+        f"schemes: {', '.join(app_schemes())}. It takes no user name and no "
+        "fragment. The server's admin can add a scheme with OAUTH_REDIRECT_SCHEMES."
+    )
 
 
 def is_loopback(uri: str) -> bool:
@@ -59,8 +83,8 @@ def is_loopback(uri: str) -> bool:
 def destination_of(uri: str) -> str:
     """Return the part of a redirect URI that shows a person where their consent is sent."""
     parts = urlsplit(uri)
-    if parts.scheme in EDITOR_SCHEMES:
-        return f"{parts.scheme}://{parts.hostname}"
+    if parts.scheme in app_schemes():
+        return f"{parts.scheme}://{parts.hostname or ''}"
     return parts.hostname or ""
 
 
@@ -72,19 +96,52 @@ def _display_name(metadata: dict[str, Any]) -> str:
     return text if len(text) <= MAX_NAME else text[: MAX_NAME - 1] + "…"
 
 
-class DocumentFetcher(SafeMetadataFetcher):  # type: ignore[misc]
+class DocumentFetcher(cimd.SafeMetadataFetcher):  # type: ignore[misc]
     """Downloads a client's metadata document, and sanitizes it.
 
-    The base class refuses private addresses, redirects and large documents.
+    The toolkit's checks refuse private addresses, redirects and large documents. Its own download
+    knows no proxy, so our transport does that part.
     """
 
     def fetch(self, client_id: str) -> tuple[dict[str, Any], int]:
         connections.release()
-        document, max_age = super().fetch(client_id)
-        # One document serves every server, so an unsafe URI is dropped and the others are kept.
-        if isinstance(uris := document.get("redirect_uris"), list):
-            document["redirect_uris"] = list(filter(is_safe_redirect, uris))
+        document, max_age = self.download(client_id)
         return sanitize_metadata(document), max_age
+
+    def download(self, url: str) -> tuple[dict[str, Any], int]:
+        request = transport.Request(
+            "",
+            headers={"Accept": "application/json, application/*+json"},
+            most_reply_bytes=oauth2_settings.CIMD_MAX_DOCUMENT_SIZE,
+        )
+        seconds = oauth2_settings.CIMD_FETCH_TIMEOUT_SECONDS
+        try:
+            reply = transport.send(url, request, seconds, only_to=_public_addresses(url))
+        except UpstreamError as error:
+            raise cimd.CIMDError(f"could not fetch client_id document: {error}") from None
+        headers = {name: reply.headers.get(name, "") for name in ("content-type", "cache-control")}
+        document, max_age = self._read_document(
+            urllib3.HTTPResponse(
+                io.BytesIO(reply.body), headers, reply.status, preload_content=False
+            )
+        )
+        return document, max_age
+
+
+def _public_addresses(url: str) -> list[str]:
+    """Return the addresses of a document's host, or raise CIMDError if any of them is private.
+
+    On many company networks only the proxy can look up an outside name. Such a name has no address
+    here, so the transport reaches it through the proxy or not at all.
+    """
+    parts = cimd._validate_client_id_url(url)
+    try:
+        return list(dict.fromkeys(cimd._resolve_and_validate(parts.hostname, parts.port or 443)))
+    except cimd.CIMDError as error:
+        is_unknown = isinstance(error.__cause__, socket.gaierror)
+        if is_unknown and parts.hostname.isascii() and _PUBLIC_NAME.fullmatch(parts.hostname):
+            return []
+        raise
 
 
 class ConsentPageOnly:

@@ -1,14 +1,22 @@
 """django-oauth-toolkit's settings. The settings file imports this, so it may import no model."""
 
+import re
 from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
 
 GRANT_TYPES = ["authorization_code", "refresh_token"]
 AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"]
 # Code editors redirect to a scheme of their own, though MCP allows only https and loopback.
 EDITOR_SCHEMES = ["cursor", "vscode", "vscode-insiders"]
+# A browser handles these itself: it would run a script, open a file or send the code in the clear.
+BROWSER_SCHEMES = {
+    *("about", "blob", "data", "file", "filesystem", "intent", "jar", "javascript", "vbscript"),
+    *("view-source", "ftp", "http", "https", "mailto", "ws", "wss"),
+}
 
 
-def toolkit_settings(public_url: str, server_name: str) -> dict[str, Any]:
+def toolkit_settings(public_url: str, server_name: str, more_schemes: str = "") -> dict[str, Any]:
     here = "weathermcp.accounts.oauth"
     return {
         "OIDC_ISS_ENDPOINT": public_url,
@@ -32,7 +40,7 @@ def toolkit_settings(public_url: str, server_name: str) -> dict[str, Any]:
         "CIMD_METADATA_FETCHER": f"{here}.clients.DocumentFetcher",
         "CIMD_REGISTRATION_PERMISSION_CLASSES": [f"{here}.clients.ConsentPageOnly"],
         "ALLOW_LOCALHOST_LOOPBACK": True,
-        "ALLOWED_REDIRECT_URI_SCHEMES": ["https", "http", *EDITOR_SCHEMES],
+        "ALLOWED_REDIRECT_URI_SCHEMES": ["https", "http", *_app_schemes(more_schemes)],
         "COMPLIANT_BCP_RFC9700_ACCESS_TOKEN_TRANSPORT": True,
         "COMPLIANT_BCP_RFC9700_AUTHZ_RESPONSE_ISS": True,
         "COMPLIANT_BCP_RFC9700_IMPLICIT_GRANT": True,
@@ -40,3 +48,18 @@ def toolkit_settings(public_url: str, server_name: str) -> dict[str, Any]:
         "COMPLIANT_BCP_RFC9700_PKCE_METHOD": True,
         "COMPLIANT_BCP_RFC9700_TOKEN_STORAGE": True,
     }
+
+
+def _app_schemes(setting: str) -> list[str]:
+    """Return the editors' schemes, and then those that OAUTH_REDIRECT_SCHEMES lists."""
+    added = [re.sub(":(//)?$", "", item) for item in setting.lower().replace(",", " ").split()]
+    for scheme in added:
+        if not re.fullmatch(r"[a-z][a-z0-9+.-]*", scheme):
+            raise ImproperlyConfigured(
+                "OAUTH_REDIRECT_SCHEMES must list bare schemes, such as myeditor,com.example.app."
+            )
+        if scheme in BROWSER_SCHEMES:
+            raise ImproperlyConfigured(
+                f"OAUTH_REDIRECT_SCHEMES is for desktop apps' own schemes, and {scheme} is not one."
+            )
+    return list(dict.fromkeys([*EDITOR_SCHEMES, *added]))

@@ -48,9 +48,8 @@ def register(request: HttpRequest, body: bytes) -> HttpResponse:
     metadata = clients.sanitize_metadata(_parse_json_object(body))
     uris = metadata.get("redirect_uris")
     if not (isinstance(uris, list) and uris):
-        raise OAuthError("invalid_redirect_uri", "redirect_uris must list at least one URI.")
-    if not all(map(clients.is_safe_redirect, uris)):
-        raise OAuthError("invalid_redirect_uri", clients.REDIRECT_RULE)
+        problem = f"redirect_uris must list at least one usable URI. {clients.redirect_rule()}"
+        raise OAuthError("invalid_redirect_uri", problem)
     with transaction.atomic():
         sanitized = request_filters.as_post(request, orjson.dumps(metadata), "application/json")
         response: HttpResponse = DynamicClientRegistrationView.as_view()(sanitized)

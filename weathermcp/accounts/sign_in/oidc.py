@@ -3,6 +3,7 @@
 It imports requests and PyJWT, so it is loaded only when someone uses company sign-in.
 """
 
+import io
 from collections.abc import Callable
 from typing import Any
 
@@ -21,13 +22,16 @@ from django.core.exceptions import DisallowedRedirect
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from requests.adapters import BaseAdapter
 
 from weathermcp.accounts.sign_in import company, sessions
 from weathermcp.accounts.sign_in.company import SignInRefused
 from weathermcp.core.deadline import Deadline, seconds_left
 from weathermcp.core.limiter import Limiter
-from weathermcp.storage import threads
-from weathermcp.upstream.transport import stays_in_origin
+from weathermcp.storage import connections
+from weathermcp.upstream import transport
+from weathermcp.upstream.errors import Busy, UpstreamError
+from weathermcp.upstream.http_client import stays_in_origin
 
 # The most calls to the provider at once. It is half the number of form posts that a process handles
 # at once, so that a hanging provider cannot block password sign-in.
@@ -35,39 +39,56 @@ MAX_CALLS = 16
 
 log = structlog.get_logger()
 _calls = Limiter(MAX_CALLS)
-_pool = threads.Pool(MAX_CALLS, thread_name_prefix="company-sign-in")
 
 WAIT_SECONDS = 10.0  # The total time that one view may wait for the provider.
-NO_ANSWER = "Your company's sign-in service did not answer. Try again later."
+NO_ANSWER = (
+    "Your company's sign-in service did not answer. Try again later. "
+    "The server's log has the reason."
+)
 BAD_ANSWER = (
     "Your company's sign-in service refused this server, or gave an answer that it cannot use. "
     "The server's log has the details."
 )
-_UNREACHABLE = (TimeoutError, requests.Timeout, requests.ConnectionError)
 _REFUSED = (OAuth2Error, requests.RequestException, DisallowedRedirect)
 # allauth does not validate the provider's replies, so a malformed one raises any of these.
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
+class TransportAdapter(BaseAdapter):
+    """Sends what allauth asks of requests through our transport, for its proxies and trust."""
+
+    def send(self, request: Any, *args: Any, **options: Any) -> requests.Response:
+        body = request.body.encode() if isinstance(request.body, str) else request.body
+        outgoing = transport.Request("", headers=request.headers, method=request.method, body=body)
+        seconds = seconds_left()
+        if not seconds or not _calls.acquire():
+            raise Busy("too many sign-ins are waiting for it, or no time was left to ask it")
+        try:
+            connections.release()
+            reply = transport.send(request.url, outgoing, seconds)
+        finally:
+            _calls.release()
+        response = requests.Response()
+        response.request, response.url = request, request.url
+        response.status_code, response.raw = reply.status, io.BytesIO(reply.body)
+        response.headers.update(reply.headers)
+        if not response.ok:
+            log.warning("company sign-in: provider refused", url=request.url, status=reply.status)
+        return response
+
+    def close(self) -> None:
+        """Do nothing, since the transport keeps the connections."""
+
+
 class ProviderSession(requests.Session):
     """The HTTP session with which allauth calls the provider."""
 
-    def request(self, method: Any, url: Any, *args: Any, **options: Any) -> requests.Response:
-        """Send the request within the deadline, holding no database connection meanwhile.
-
-        It runs on another thread, because the timeout of requests applies to each read and not to
-        the whole reply.
-        """
-        seconds = seconds_left()
-        if not seconds or not _calls.acquire():
-            raise TimeoutError
-        options["timeout"] = seconds
-        call = _pool.submit(super().request, method, url, *args, **options)
-        call.add_done_callback(lambda _: _calls.release())
-        reply = threads.result_of(call, seconds)
-        if not reply.ok:
-            log.warning("company sign-in: provider refused", url=url, status=reply.status_code)
-        return reply
+    def __init__(self) -> None:
+        super().__init__()
+        self.trust_env = False
+        self.headers.clear()  # The transport has its own, and knows which encodings it can read.
+        for scheme in ("http://", "https://"):
+            self.mount(scheme, TransportAdapter())
 
     def rebuild_auth(self, prepared_request: Any, response: Any) -> None:
         """Refuse a redirect that would send the client secret, a code or a token to another origin.
@@ -172,8 +193,11 @@ def _with_error_page(
     except SignInRefused as refusal:
         advice, status = str(refusal), refusal.status
         log.info("company sign-in refused", reason=advice)
-    except (*_UNREACHABLE, *_REFUSED, *_MALFORMED) as error:
-        advice, status = (NO_ANSWER, 504) if isinstance(error, _UNREACHABLE) else (BAD_ANSWER, 502)
+    except UpstreamError as error:
+        advice, status = NO_ANSWER, 504
+        log.warning("company sign-in failed", reason=str(error))
+    except (*_REFUSED, *_MALFORMED) as error:
+        advice, status = BAD_ANSWER, 502
         # Log only the type, since the message may quote a reply that holds tokens.
         log.warning("company sign-in failed", reason=type(error.__cause__ or error).__name__)
     context = {"advice": advice, "next": next_url}

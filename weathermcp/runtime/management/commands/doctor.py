@@ -18,9 +18,13 @@ from weathermcp.history import spool
 from weathermcp.runtime import first_start
 from weathermcp.simulation import demo_mode
 from weathermcp.storage import availability, schema
+from weathermcp.storage.models import is_demo
+from weathermcp.upstream import network, transport
+from weathermcp.upstream.errors import UpstreamError
 from weathermcp.upstream.services import SERVICES
 
 MAX_NAMES = 5
+SIGN_IN_SECONDS = 5.0
 
 
 class Finding(NamedTuple):
@@ -30,7 +34,7 @@ class Finding(NamedTuple):
 
 
 class Command(BaseCommand):
-    help = "Check the settings, the database, the broker and each upstream."
+    help = "Check the settings, the network, the database, the broker and each upstream."
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -54,6 +58,10 @@ def findings() -> Iterator[Finding]:
     yield Finding("ok", "Settings", f"data folder {settings.WEATHERMCP_HOME}")
     for warning in setting_warnings():
         yield Finding("warn", "Settings", warning)
+    yield from _proxies()
+    yield _certificates()
+    if settings.OIDC_ISSUER and not is_demo():
+        yield _company_sign_in()
     yield _broker()
     yield _spool()
     try:
@@ -113,6 +121,41 @@ def check_secret_key() -> str:
         "If it is lost for good, run `weathermcp second-factor remove --unreadable`: those people "
         "then sign in without a code until they set up a new one."
     )
+
+
+def _proxies() -> Iterator[Finding]:
+    """Check how each proxy is written. The upstreams' checks show whether it works."""
+    for kind in ("https", "http", "all"):
+        try:
+            if proxy := network.read_proxy(kind):
+                yield Finding("ok", "Proxy", f"{proxy.address}, from {proxy.setting}")
+        except UpstreamError as error:
+            yield Finding("FAIL", "Proxy", f"{capfirst(str(error))}.")
+    for position in network.unreadable_exemptions():
+        advice = "Write a domain, an address or a network, such as example.org or 10.0.0.0/8."
+        yield Finding("warn", "Proxy", f"Entry {position} of NO_PROXY is ignored. {advice}")
+
+
+def _certificates() -> Finding:
+    try:
+        network.tls_context()
+    except UpstreamError as error:
+        advice = "Correct it, or unset it to use the system's store."
+        return Finding("FAIL", "Certificates", f"{error}. {advice}")
+    return Finding("ok", "Certificates", f"from {network.trust_store()}")
+
+
+def _company_sign_in() -> Finding:
+    request = transport.Request("/.well-known/openid-configuration")
+    try:
+        status = transport.send(settings.OIDC_ISSUER, request, SIGN_IN_SECONDS).status
+        failure = f"it answered with status {status}" if status >= 400 else ""
+    except UpstreamError as error:
+        failure = str(error)
+    if failure:
+        advice = "Check the network and OIDC_ISSUER."
+        return Finding("FAIL", "Company sign-in", f"{capfirst(failure)}. {advice}")
+    return Finding("ok", "Company sign-in")
 
 
 def _spool() -> Finding:

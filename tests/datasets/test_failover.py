@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.forecasts import provider
+from tests.harness.forecasts import pin_every_place, provider
 from tools.weather import tasks
 from weathermcp.datasets.models import StoredData
 from weathermcp.history.models import Record
@@ -18,6 +18,7 @@ def after_a_failure(mcp, primary, clock, sky):
     clock("2026-12-25T10:00Z")
     sky(temperature=10)
     mcp.answer("get_weather", city="London")
+    pin_every_place()
     clock("2026-12-25T10:40Z")
     sky(temperature=4)
     primary.fault = "html"

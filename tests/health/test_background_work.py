@@ -14,6 +14,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 from kombu import Connection
 
+from tests.harness.forecasts import pin_every_place
 from tests.harness.processes import ROOT
 from tests.harness.programs import wait_until
 from weathermcp.datasets.models import StoredData
@@ -46,6 +47,7 @@ def compose_commands():
 def see_a_refresh_and_an_outage(server, key, upstreams):
     client = server.client(key)
     client.answer("get_weather", city="London")
+    pin_every_place()
     forecasts = StoredData.objects.filter(dataset="forecast")
     wait_until(forecasts.filter(fetched_at__gt=forecasts.get().fetched_at).exists, 60)
     client.answer("get_weather", city="London")
@@ -157,6 +159,7 @@ def test_two_workers_refresh_no_place_twice_and_one_killed_in_mid_refresh_loses_
     forecasts = upstreams["open_meteo_forecast"]
     for number in range(20):
         mcp.answer("get_weather", latitude=number, longitude=0)
+    pin_every_place()
 
     def expire_all():
         forecasts.calls.clear()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.harness.forecasts import multiply_the_demand
 from tests.harness.needs import facts
 from tests.harness.weather import rain
 from tools.weather import tasks
@@ -39,6 +40,7 @@ def test_a_popular_height_is_refreshed_at_that_height(mcp, sky, upstreams, clock
     sky()
     for metres in (2000, None):
         mcp.answer("get_weather", city="Zermatt", elevation_m=metres)
+    multiply_the_demand()
     clock("2026-12-25T11:48Z")
     tasks.refresh_forecasts()
     clock("2026-12-25T12:00Z")

@@ -42,6 +42,7 @@ from weathermcp.upstream.errors import (
 from weathermcp.upstream.services import Service
 
 FAILBACK_SECONDS = 30  # While a fallback's data is served, earlier sources are retried this often.
+DEMAND_KEPT_SECONDS = 86_400
 REFRESH_BATCH = 10  # The subjects in one request of `refresh_many`.
 
 Lifetime = float | Callable[[], float]  # In seconds. A function lets it follow a setting.
@@ -203,7 +204,7 @@ class Dataset(Generic[S, D]):
     ) -> BackgroundFetch[Served[D]]:
         def entry() -> _Entry[S, D]:
             if self.tracks_demand:
-                availability.best_effort(lambda: markers.touch(self._demand_marker(subject)))
+                availability.best_effort(lambda: markers.touch(self._demand_marker(subject.id)))
             return _Entry(self, subject, variant, priority, max_age)
 
         def stored() -> Served[D] | None:
@@ -267,8 +268,11 @@ class Dataset(Generic[S, D]):
         return refreshed
 
     def in_demand(self, subjects: Iterable[S], seconds: float) -> list[S]:
-        """The subjects for which any process started a background fetch in the last `seconds`."""
-        by_name = {self._demand_marker(subject): subject for subject in subjects}
+        """The subjects for which any process started a background fetch in the last `seconds`.
+
+        That is remembered for a day.
+        """
+        by_name = {self._demand_marker(subject.id): subject for subject in subjects}
         since = time.time() - seconds
         asked = markers.read(by_name).values()
         return [by_name[marker.name] for marker in asked if marker.touched_at > since]
@@ -281,9 +285,11 @@ class Dataset(Generic[S, D]):
         useful = timedelta(seconds=max(self.fresh_seconds(), self.usable_seconds()))
         oldest = timezone.now() - min(useful, timedelta(days=settings.HISTORY_RETENTION_DAYS))
         bulk.delete(StoredData.objects.filter(dataset=self.name, fetched_at__lt=oldest))
+        if self.tracks_demand:
+            markers.prune(self._demand_marker(""), older_than=DEMAND_KEPT_SECONDS)
 
-    def _demand_marker(self, subject: S) -> str:
-        return leases.in_this_mode(f"demand:{self.name}:{subject.id}")
+    def _demand_marker(self, subject_id: str) -> str:
+        return leases.in_this_mode(f"demand:{self.name}:{subject_id}")
 
     def _refresh_batch(self, subjects: list[S], priority: Priority) -> int:
         def ask(source: Source[S, D]) -> Mapping[S, D]:

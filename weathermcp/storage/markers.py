@@ -7,6 +7,7 @@ time, to find out whether it has happened again: machines' clocks differ.
 import time
 from collections.abc import Iterable
 
+from weathermcp.storage import bulk
 from weathermcp.storage.models import Marker
 from weathermcp.storage.statements import Statement, execute
 
@@ -26,3 +27,9 @@ def touch(*names: str) -> None:
 def read(names: Iterable[str]) -> dict[str, Marker]:
     """Return the markers by name, leaving out those that have never been touched."""
     return Marker.objects.in_bulk(list(names))
+
+
+def prune(prefix: str, *, older_than: float) -> None:
+    """Delete the markers with this prefix that have not been touched for that many seconds."""
+    named = Marker.objects.filter(name__startswith=prefix)
+    bulk.delete(named.filter(touched_at__lt=time.time() - older_than))

@@ -189,10 +189,9 @@ class PlaceAdmin(SearchWithoutAccents[Place], TabAdmin[Place], AuditedAdmin[Plac
 
 
 def _last_day() -> usage.RecentSpans:
-    return usage.RecentSpans("hour", refresh.DEMAND_HOURS, time.time())
+    return usage.RecentSpans("hour", 24, time.time())
 
 
-@transaction.atomic
 def _set_pinned(places: QuerySet[Place], pinned: bool) -> int:
     """Pin or unpin the places, and return their number.
 
@@ -200,8 +199,9 @@ def _set_pinned(places: QuerySet[Place], pinned: bool) -> int:
     """
     chosen = list(places)
     for place in chosen:
-        if Place.objects.filter(pk=place.pk, pinned=not pinned).update(pinned=pinned):
-            audit_action(place, "pin" if pinned else "unpin", {"pinned": (not pinned, pinned)})
+        with transaction.atomic():  # One for each, as an admin can select thousands.
+            if Place.objects.filter(pk=place.pk, pinned=not pinned).update(pinned=pinned):
+                audit_action(place, "pin" if pinned else "unpin", {"pinned": (not pinned, pinned)})
     return len(chosen)
 
 

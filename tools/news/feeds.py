@@ -79,11 +79,14 @@ def refresh(feed: NewsFeed, seconds: float = SECONDS) -> None:
     except UpstreamError as error:
         row.update(checked_at=timezone.now(), failure=str(error))
         return
+    if download:
+        _complete(download.articles, feed)
     with transaction.atomic():
         is_listed = row.update(checked_at=timezone.now(), read_at=timezone.now(), failure="")
         if is_listed and download:
             row.update(conditions=download.conditions)
-            _replace_articles(feed, download.articles)
+            Article.objects.filter(feed=feed).delete()
+            Article.objects.bulk_create(download.articles)
 
 
 def download_from(url: str, conditions: dict[str, str], seconds: float) -> Download | None:
@@ -144,17 +147,16 @@ def parse(body: bytes, content_type: str, url: str, seconds: float) -> list[Arti
     ]
 
 
-def _replace_articles(feed: NewsFeed, articles: list[Article]) -> None:
+def _complete(articles: list[Article], feed: NewsFeed) -> None:
+    """Fill in the fields that the parser does not give. This is too slow for a transaction."""
     stored, now = Article.objects.filter(feed=feed), timezone.now()
     seen = {
         (title, link): at for title, link, at in stored.values_list("title", "link", "first_seen")
     }
-    stored.delete()
     for article in articles:
         article.feed = feed
         article.first_seen = seen.get((article.title, article.link), now)
         article.words = search_text(f"{article.title} {article.summary}")
-    Article.objects.bulk_create(articles)
 
 
 def _refresh_unless_taken(feed: NewsFeed, seconds: float) -> None:

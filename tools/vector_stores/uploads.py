@@ -15,6 +15,7 @@ from tools.vector_stores.client import NotFound, StoreFile
 from tools.vector_stores.documents import Document
 from tools.vector_stores.models import BorrowedFile, Upload
 from weathermcp.family import ServiceError, ToolError, Unavailable
+from weathermcp.family.storage import delete_in_batches
 from weathermcp.family.upstream import Busy, one_at_a_time, seconds_left, sleep
 
 # The time that is reserved for each later request: the attach, and the cleanup if that fails.
@@ -101,7 +102,7 @@ def remove_orphans() -> None:
 
 
 def forget_old_uploads() -> None:
-    Upload.objects.filter(uploaded_at__lt=timezone.now() - REMEMBERED_FOR).delete()
+    delete_in_batches(Upload.objects.filter(uploaded_at__lt=timezone.now() - REMEMBERED_FOR))
 
 
 @contextmanager

@@ -10,25 +10,36 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.dispatch import Signal
 
 from weathermcp.audit import trail
 from weathermcp.datasets.cache import Dataset
 from weathermcp.datasets.models import StoredData
 from weathermcp.history import privacy, search, spool
-from weathermcp.history.models import Detail, Outcome, Record, Topic, UsageRollup
+from weathermcp.history.models import Detail, Outcome, Record, Topic
 from weathermcp.history.usage import SPANS
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage import bulk, memory
 from weathermcp.storage.counters import Period, start_of
+from weathermcp.storage.statements import Statement, execute
 
-BATCH = 250
+BATCH = 100
 
 # Sent with `traces` before a key's records are blanked, so that a family can delete its own rows.
 key_erased = Signal()
 
 _BLANKS = dict.fromkeys(["arguments", "answer", "place", "rivals", "address"], "")
+
+# The ORM would take seconds to build a batch's thousands of statements, while other writers wait.
+_SUBTRACT = """
+    UPDATE history_tally SET calls = calls - %s, errors = errors - %s
+    WHERE simulated = %s AND span = %s AND dimension = 'place' AND starts = %s AND value = %s
+"""
+_DELETE_IF_EMPTY = """
+    DELETE FROM history_tally WHERE calls <= 0
+    AND simulated = %s AND span = %s AND dimension = 'place' AND starts = %s AND value = %s
+"""
 
 
 class Erasure(NamedTuple):
@@ -78,10 +89,12 @@ def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
     records = Record.objects.filter(key=key, pk__lte=latest)
     _clear_the_caches(records, key)  # First, while the records still name their places.
     whole = left = records.exclude(detail=Detail.ERASED).order_by("time")
-    while batch := _erase_some(left):
+    # The search can be slow, so it is no part of the transaction.
+    while found := list(left.values_list("pk", "time")[:BATCH]):
+        batch = _erase_some(whole.filter(pk__in=[pk for pk, _ in found]))
         erased += len(batch)
         search.prune_topics(Topic.objects.filter(pk__in={each.topic_id for each in batch}))
-        left = whole.filter(time__gte=batch[-1].time)
+        left = whole.filter(time__gte=found[-1][1])
         if time.monotonic() > until:
             break
     return Erasure(erased, is_finished=not (is_in_the_spool or left.exists()))
@@ -112,8 +125,8 @@ def _all_place_ids(their_topics: Q | Exists) -> set[str]:
 
 
 @transaction.atomic
-def _erase_some(left: QuerySet[Record]) -> list[Record]:
-    batch = list(left.select_for_update()[:BATCH])
+def _erase_some(chosen: QuerySet[Record]) -> list[Record]:
+    batch = list(chosen.select_for_update().only("simulated", "time", "topic_id", "outcome"))
     _subtract_from_place_rollups(batch)
     records = Record.objects.filter(pk__in=[record.pk for record in batch])
     records.update(**_BLANKS, detail=Detail.ERASED, topic_id=search.NO_TOPIC)
@@ -133,9 +146,6 @@ def _subtract_from_place_rollups(records: Sequence[Record]) -> None:
                 rollup = record.simulated, span, start_of(span, record.time.timestamp()), place_id
                 calls[rollup] += 1
                 errors[rollup] += record.outcome != Outcome.OK
-    columns = ("simulated", "span", "starts", "value")
-    by_place = UsageRollup.objects.filter(dimension=UsageRollup.Dimension.PLACE)
-    for rollup in sorted(calls):  # In the order that recording locks them, to avoid a deadlock.
-        row = by_place.filter(**dict(zip(columns, rollup, strict=True)))
-        if row.update(calls=F("calls") - calls[rollup], errors=F("errors") - errors[rollup]):
-            row.filter(calls__lte=0).delete()
+    rollups = sorted(calls)  # In the order that recording locks them, to avoid a deadlock.
+    execute(Statement(_SUBTRACT, [(calls[each], errors[each], *each) for each in rollups]))
+    execute(Statement(_DELETE_IF_EMPTY, rollups))

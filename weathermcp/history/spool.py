@@ -288,7 +288,7 @@ def _queue_counts() -> None:
 
 # Replay
 
-REPLAY_BATCH = 500
+REPLAY_BATCH = 100  # Each is one transaction, for which other writers wait.
 RETRY_REFUSED_SECONDS = 30  # A record that the database rejects is skipped for this long.
 
 _SEEN_BY_THE_CALLER = (

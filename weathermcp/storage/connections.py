@@ -5,7 +5,9 @@
 2. Work runs in a pool partition, which limits how many connections that kind of work may hold, and
    how long it waits for the database. So the history writer never queues behind a flood of calls,
    and a database that hangs blocks nobody for long. Commands have no partition, and no timeout.
-3. On SQLite, a process's threads write one at a time. The backend sees to that by itself.
+3. On SQLite, one thread of one process writes at a time, and the backend queues the others. A
+   transaction holds that lock from its start. So parse, encode, hash and fetch before it begins,
+   and delete many rows with `bulk.delete`.
 """
 
 import threading

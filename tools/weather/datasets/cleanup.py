@@ -41,7 +41,7 @@ def prune() -> None:
 
 def purge(rows: QuerySet[Any]) -> int:
     """Delete rows of stored weather, from every process's memory too. Returns their number."""
-    deleted, _ = rows.delete()
+    deleted = delete_in_batches(rows)
     invalidate_datasets()
     return deleted
 

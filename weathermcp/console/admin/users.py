@@ -12,7 +12,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.contrib.auth.forms import AdminPasswordChangeForm, AdminUserCreationForm, UserChangeForm
-from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
@@ -35,6 +35,7 @@ from weathermcp.keys import allowances
 from weathermcp.keys.models import SHARED_TERMS, Allowance, ApiKey
 from weathermcp.protocol.scopes import SCOPES
 
+PASSWORD_HASH = "password_hash"  # noqa: S105
 LAST_ADMIN = "That would leave no admin who can sign in. Make another user an admin first."
 PASSWORD_CONFLICT = (
     "The password was changed after you opened this page, so nothing was saved. "  # noqa: S105
@@ -127,11 +128,33 @@ class UserForm(OptimisticLockingForm, RoleForm, UserChangeForm[User]):
         return super().clean()
 
 
-class NewUserForm(RoleForm, AdminUserCreationForm[User]):
+class HashedPasswordForm(forms.BaseForm):
+    """Stores the hash that `_hash_the_password` has made, where Django would make one."""
+
+    def set_password_and_save(self, user: User, commit: bool = True) -> User:
+        if self.cleaned_data["set_usable_password"]:
+            user.password = self.data[PASSWORD_HASH]
+            vars(user)["_password"] = self.cleaned_data["password1"]  # As `set_password` does.
+        else:
+            user.set_unusable_password()
+        if commit:
+            user.save()
+        return user
+
+
+def _hash_the_password(request: HttpRequest) -> None:
+    """Hash a posted password before the view's transaction, for which other writers would wait."""
+    if password := request.POST.get("password1"):
+        sent = request.POST.copy()
+        sent[PASSWORD_HASH] = make_password(password)
+        request.POST = sent  # type: ignore[assignment]
+
+
+class NewUserForm(HashedPasswordForm, RoleForm, AdminUserCreationForm[User]):  # type: ignore[misc]
     pass
 
 
-class PasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]  # Only its stub is generic.
+class PasswordForm(HashedPasswordForm, AdminPasswordChangeForm):  # type: ignore[type-arg, misc]
     @property
     def fingerprint(self) -> str:
         """A digest of the current password, by which an old page is kept from undoing a reset."""
@@ -238,9 +261,14 @@ class ConsoleUserAdmin(TabAdmin[User], PermissionsAuditedAdmin[User], UserAdmin[
         if obj.is_staff != was_staff:
             sessions.end_all(obj)
 
-    @transaction.atomic
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        _hash_the_password(request)
+        return super().add_view(request, *args, **kwargs)
+
     def user_change_password(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        return super().user_change_password(request, *args, **kwargs)
+        _hash_the_password(request)
+        with transaction.atomic():
+            return super().user_change_password(request, *args, **kwargs)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         if are_the_last_admins(objs):

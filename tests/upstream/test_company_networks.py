@@ -233,6 +233,13 @@ def test_a_bad_certificate_setting_is_named(company, site, env, tmp_path):
     assert status_of(url) == 200
 
 
+def test_an_authority_in_openssls_default_file_is_trusted(company, site, monkeypatch):
+    """No setting is passed on. Here SSL_CERT_FILE only moves OpenSSL's own default file."""
+    systems = network._load_certificates.__wrapped__(None, None)
+    monkeypatch.setattr(network, "tls_context", lambda: systems)
+    assert status_of(f"https://localhost:{company.tls(site, 'localhost')}") == 200
+
+
 def test_an_authority_that_truststore_finds_in_the_system_is_trusted(
     company, site, monkeypatch, request
 ):
@@ -248,6 +255,7 @@ def test_an_authority_that_truststore_finds_in_the_system_is_trusted(
     assert failure_of(f"https://localhost:{company.tls(site)}").endswith("is for another host")
 
 
+@pytest.mark.drill
 def test_the_caller_health_and_doctor_are_told(mcp, http, company, site, env, settings, capfd):
     proxy = f"127.0.0.1:{company.http_proxy(site, LOGIN)}"
     env(HTTPS_PROXY=f"bob:{PASSWORD}@{proxy}")

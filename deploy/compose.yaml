@@ -27,7 +27,7 @@ services:
     ports:
       - 127.0.0.1:8000:8000 # For a TLS proxy on this machine.
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
+      test: [CMD, python, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8000/readyz')"]
       start_period: 60s
 
   worker:

@@ -1,12 +1,15 @@
 """Brings the database up to date, safely when several processes start together."""
 
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
 from weathermcp import __version__
@@ -17,6 +20,8 @@ _TRY_TO_LOCK = "SELECT pg_try_advisory_xact_lock(%s)"
 # Touched when `migrate` ends. Having no pending migration is not enough, because `migrate` can be
 # interrupted in its last step, which creates the permissions and groups.
 PREPARED_MARKER = f"prepared:{__version__}"
+# What `migrate` makes of an empty SQLite database. bin/dump-schema writes it.
+SCHEMA_DUMP = Path(__file__).with_name("sqlite") / "schema.sql"
 
 
 @contextmanager
@@ -46,8 +51,8 @@ def has_pending_migrations() -> bool:
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
-def prepare() -> None:
-    """Run the migrations, unless they have already run to their end."""
+def prepare(announce: Callable[[], object] = lambda: None) -> None:
+    """Call `announce` and run the migrations, unless they have already run to their end."""
     # Checking before the lock lets `keys revoke` run on one connection, and wait for no process.
     if connection.vendor == "postgresql" and _is_prepared():
         return
@@ -56,9 +61,29 @@ def prepare() -> None:
             with connection.cursor() as cursor:
                 cursor.execute("PRAGMA journal_mode=WAL")  # The file remembers it.
         if not _is_prepared():
+            announce()
+            if connection.vendor == "sqlite" and not connection.introspection.table_names():
+                _load_schema_dump()
             call_command("migrate", verbosity=0, interactive=False)
             markers.touch(PREPARED_MARKER)
 
 
 def _is_prepared() -> bool:
     return not has_pending_migrations() and bool(markers.read([PREPARED_MARKER]))
+
+
+def _load_schema_dump() -> None:
+    """Spare an empty database the seconds that it takes to replay over a hundred migrations.
+
+    The dump says which migrations it stands for, so `migrate` then runs any others, such as an
+    operator's. It is not used if this install lacks one of its migrations, or needs another first.
+    """
+    script = SCHEMA_DUMP.read_text(encoding="utf-8")
+    with closing(sqlite3.connect(":memory:")) as trial:
+        trial.executescript(script)
+        dumped = set(trial.execute("SELECT app, name FROM django_migrations"))
+    loader = MigrationLoader(None, replace_migrations=False)
+    nodes = loader.graph.node_map
+    if all(key in nodes and {each.key for each in nodes[key].parents} <= dumped for key in dumped):
+        with connection.wrap_database_errors:
+            connection.connection.executescript(script)

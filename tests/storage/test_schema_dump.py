@@ -1,0 +1,73 @@
+"""A new SQLite database starts from a dump, and must come out as if it had been migrated."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+from django.db.migrations.loader import MigrationLoader
+
+from tests.harness.processes import manage
+from weathermcp.storage import schema
+
+pytestmark = pytest.mark.once
+
+MIGRATION = """
+from django.db import migrations
+
+class Migration(migrations.Migration):
+    {order}
+    operations = [migrations.RunSQL("CREATE TABLE harbour AS SELECT 1 AS name")]
+"""
+
+
+def rows(home, query):
+    with closing(sqlite3.connect(home / "weathermcp.sqlite3")) as database:
+        return sorted(database.execute(query))
+
+
+def contents(home):
+    """The schema, the number of rows in each table, and the rows that say the most."""
+    tables = rows(home, "SELECT name FROM sqlite_master WHERE type = 'table' AND sql LIKE '%\"%'")
+    return {
+        "schema": rows(home, "SELECT type, name, sql FROM sqlite_master"),
+        "counts": {
+            table: rows(home, f"SELECT count(*) FROM {table}")  # noqa: S608
+            for (table,) in tables
+            if table != "storage_marker"  # Only the set-up marks the database as prepared.
+        },
+        "migrations": rows(home, "SELECT app, name FROM django_migrations"),
+        "permissions": rows(home, "SELECT id, codename FROM auth_permission"),
+    }
+
+
+def test_the_dump_has_every_migration():
+    """If this fails, run bin/dump-schema."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(schema.SCHEMA_DUMP.read_text(encoding="utf-8"))
+        dumped = set(database.execute("SELECT app, name FROM django_migrations"))
+    assert dumped == set(MigrationLoader(None).disk_migrations)
+
+
+@pytest.mark.drill
+def test_the_dump_gives_the_database_that_the_migrations_give(tmp_path):
+    migrated, loaded = tmp_path / "migrated", tmp_path / "loaded"
+    assert manage("migrate", WEATHERMCP_HOME=migrated, DATABASE_URL="").returncode == 0
+    assert manage("keys", "list", WEATHERMCP_HOME=loaded, DATABASE_URL="").returncode == 0
+    assert contents(loaded) == contents(migrated)
+    # The dump's migrations are all applied in one statement.
+    assert rows(loaded, "SELECT count(DISTINCT applied) FROM django_migrations") == [(1,)]
+
+
+@pytest.mark.drill
+@pytest.mark.parametrize(
+    "order", ['dependencies = [("keys", "0002_team")]', 'run_before = [("keys", "0002_team")]']
+)
+def test_an_operators_migration_runs_in_its_turn(tmp_path, order):
+    (folder := tmp_path / "harbours/migrations").mkdir(parents=True)
+    (folder / "__init__.py").touch()
+    (folder.parent / "__init__.py").touch()
+    (folder / "0001_initial.py").write_text(MIGRATION.format(order=order))
+    settings = {"PYTHONPATH": tmp_path, "EXTRA_TOOL_FAMILIES": "harbours", "DATABASE_URL": ""}
+    done = manage("keys", "list", WEATHERMCP_HOME=tmp_path / "home", **settings)
+    assert done.returncode == 0, done.stderr
+    assert rows(tmp_path / "home", "SELECT name FROM harbour") == [(1,)]

@@ -3,6 +3,7 @@
 import re
 import sys
 from datetime import timedelta
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -108,7 +109,6 @@ INSTALLED_APPS = [
     "auditlog",
     "axes",
     "corsheaders",
-    "ninja",  # This serves the files of the API's page, instead of a CDN.
     "oauth2_provider",
 ]
 MIDDLEWARE = [
@@ -127,10 +127,15 @@ MIDDLEWARE = [
     "weathermcp.console.middleware.DatabaseDownMiddleware",
 ]
 ROOT_URLCONF = "weathermcp.urls"
+# The admin API's page comes from django-ninja's folder, which is found without importing it.
+_ninja = Path(find_spec("ninja").origin).parent  # type: ignore[arg-type, union-attr]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [(_package.parent if _is_checkout else _package) / "templates"],
+        "DIRS": [
+            (_package.parent if _is_checkout else _package) / "templates",
+            _ninja / "templates",
+        ],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -143,6 +148,7 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ninja / "static"]
 # Static files are served from the packages, so there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
 TIME_ZONE = "UTC"

@@ -12,13 +12,10 @@ from django.utils.html import format_html
 
 from tools.news import feeds
 from tools.news.models import Article, NewsFeed
-from weathermcp.family.console import AuditedAdmin, Tab, TabAdmin, ago, audit_changes, pill
+from weathermcp.family.console import AuditedAdmin, Tab, TabAdmin, ago, pill
 from weathermcp.family.upstream import run_all
 
 MAX_READ_NOW = 2 * feeds.AT_ONCE
-
-# The audit trail hides the address, because a private feed's has a token in it.
-audit_changes(NewsFeed, ["name", "topic"], hidden=["url"])
 
 
 class NewsFeedForm(forms.ModelForm[NewsFeed]):

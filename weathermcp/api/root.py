@@ -5,8 +5,10 @@ from typing import Any
 
 import ninja.errors
 import orjson
+from django.contrib import admin
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from ninja import NinjaAPI, Swagger
 from ninja.errors import HttpError
@@ -36,6 +38,18 @@ class ExactRenderer(JSONRenderer):
         return orjson.dumps(data, default=str, option=orjson.OPT_NON_STR_KEYS)
 
 
+class LocalSwagger(Swagger):
+    """The API's page, with its scripts from this server.
+
+    django-ninja's own takes them from a CDN unless it is an installed app, and as one it would
+    make every process import it.
+    """
+
+    def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
+        options = orjson.dumps(self.settings | {"url": self.get_openapi_url(api, kwargs)}).decode()
+        return render(request, self.template, {"swagger_settings": options, "api": api})
+
+
 api = NinjaAPI(
     title="weathermcp admin API",
     version=__version__,
@@ -44,11 +58,12 @@ api = NinjaAPI(
     auth=AdminKey(),
     parser=StrictParser(),
     renderer=ExactRenderer(),
-    docs=Swagger(settings={"validatorUrl": None}),  # Or Swagger UI sends our URL to swagger.io.
+    docs=LocalSwagger({"validatorUrl": None}),  # Or Swagger UI sends our URL to swagger.io.
 )
 api.add_decorator(never_cache, mode="view")
 api.add_router("/keys", keys.router)
 api.add_router("", lists.router)
+admin.autodiscover()  # A family adds its routes in its `admin` module.
 for prefix, router in FAMILY_ROUTERS:
     api.add_router(prefix, router, auth=api.auth)
 

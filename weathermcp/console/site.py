@@ -41,6 +41,7 @@ class ConsoleSite(admin.AdminSite):
     def get_urls(self) -> list[URLResolver | URLPattern]:
         from weathermcp.console.admin import try_a_tool, usage  # noqa: F401  They register pages.
 
+        admin.autodiscover()
         pages = [
             path(page.route, self.admin_view(page.view), name=name) for name, page in PAGES.items()
         ]

@@ -1,6 +1,6 @@
 """A family's tabs and pages in the console, its sections of other pages, and its API routes.
 
-Use these in the family's `admin` module, which Django imports at the start.
+Use these in the family's `admin` module, which the service imports by itself.
 """
 
 from weathermcp.accounts.sections import key_section, person_section

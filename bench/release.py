@@ -11,7 +11,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from bench import contest, load, questions, rig, starts
+from bench import contest, load, questions, rig
 from tests.harness.client import MODERN
 from tests.harness.processes import PROGRAM
 from tests.releases.pinned import RELEASES
@@ -31,29 +31,19 @@ def run(upstreams):
             name: new_install(program, stack.enter_context(tempfile.TemporaryDirectory()))
             for name, program in (("weathermcp", PROGRAM), ("release", RELEASES[-1].program))
         }
-        with ExitStack() as running:
-            servers = {
-                name: running.enter_context(rig.web(**install))
-                for name, install in installs.items()
-            }
-            compare_crowds(upstreams, servers, cities)
-            for count in (1500, len(cities)):
-                stored = store_in_each(servers, cities[:count])
-                mix = list(questions.mix(KEY, stored, QUESTIONS))
-                compare_rates(f"The mix over {count:,} places", servers, mix)
-            same = load.weather_requests(KEY, cities[:50], MODERN)
-            compare_rates("The same question", servers, same)
-            compare_times(
-                "One caller, p50",
-                servers,
-                lambda server, _: timed(server, same * 10, 1).percentile_ms(50),
-            )
-        for label, start in (("serve", starts.serve), ("stdio", starts.stdio)):
-            compare_times(
-                f"A later start of {label}",
-                installs,
-                lambda install, _, start=start: 1000 * start([], **install),
-            )
+        servers = {name: stack.enter_context(rig.web(**each)) for name, each in installs.items()}
+        compare_crowds(upstreams, servers, cities)
+        for count in (1500, len(cities)):
+            stored = store_in_each(servers, cities[:count])
+            mix = list(questions.mix(KEY, stored, QUESTIONS))
+            compare_rates(f"The mix over {count:,} places", servers, mix)
+        same = load.weather_requests(KEY, cities[:50], MODERN)
+        compare_rates("The same question", servers, same)
+        compare_times(
+            "One caller, p50",
+            servers,
+            lambda server, _: timed(server, same * 10, 1).percentile_ms(50),
+        )
 
 
 def new_install(program, folder):

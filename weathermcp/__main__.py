@@ -1,5 +1,6 @@
 """The `weathermcp` program, which `manage.py` runs too."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -16,18 +17,22 @@ def main() -> None:
     except UnicodeEncodeError:
         sys.exit("weathermcp: An argument is not UTF-8 text. Check the terminal's encoding.")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
+    gc.set_threshold(20_000)  # At the default, the collector takes a tenth of a start's time.
     _run_with_django()
 
 
 def _run_with_django() -> None:
     from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import execute_from_command_line
+    from django.core.management import execute_from_command_line, load_command_class
     from django.db import OperationalError
 
     try:
         # Django would hide a bad setting behind "Unknown command".
         import_module(os.environ["DJANGO_SETTINGS_MODULE"])
-        execute_from_command_line()
+        if sys.argv[1:2] == ["stdio"]:  # It sets Django up by itself, if it needs to.
+            load_command_class("weathermcp.runtime", "stdio").run_from_argv(sys.argv)
+        else:
+            execute_from_command_line()
     except ImproperlyConfigured as error:
         sys.exit(f"weathermcp: {error}")
     except OperationalError as error:

@@ -1,7 +1,7 @@
 """A loopback server that stands in for every upstream, and can be made slow or broken.
 
 Each service names a function from `Incoming` to `Response` that speaks the provider's wire format.
-It is served under /<the service's name>. If its module has data to load, `prepare` does that.
+It is served under /<the service's name>.
 """
 
 import time
@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib import import_module
 from typing import Any, Literal
 from urllib.parse import parse_qsl, urlsplit
 
@@ -87,7 +86,6 @@ class Simulator(ThreadingHTTPServer):
 
 @contextmanager
 def running() -> Iterator[Simulator]:
-    _prepare()
     with Simulator() as simulator:
         threads.start("simulator", lambda: simulator.serve_forever(0.2))
         try:
@@ -108,13 +106,6 @@ def demo_mode(enabled: bool) -> Iterator[None]:
             yield
         finally:
             settings.SIMULATOR_URL = ""
-
-
-def _prepare() -> None:
-    for service in SERVICES.values():
-        module = import_module(service.simulator.rpartition(".")[0])
-        if hasattr(module, "prepare"):
-            module.prepare()
 
 
 class _RequestHandler(BaseHTTPRequestHandler):

@@ -1,11 +1,16 @@
 """MCP over stdin and stdout, served locally or relayed."""
 
 import json
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, contextmanager
 
 import pytest
+from filelock import FileLock
 
 from tests.harness.client import MODERN, message
-from tests.harness.processes import manage
+from tests.harness.processes import PROGRAM, environment, manage
 from tests.harness.programs import free_port
 from weathermcp.history.models import Record
 
@@ -16,6 +21,41 @@ def lines(*messages):
     return "".join(
         (each if isinstance(each, str) else json.dumps(each)) + "\n" for each in messages
     )
+
+
+@contextmanager
+def conversation(*flags, **env):
+    """Yield `ask`, which sends messages to a running `stdio` and returns its next reply."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    command = [*PROGRAM, "stdio", *flags]
+    with subprocess.Popen(command, env=environment(**env), text=True, **pipes) as process:
+
+        def ask(*messages):
+            process.stdin.write(lines(*messages))
+            process.stdin.flush()
+            return json.loads(process.stdout.readline())
+
+        try:
+            yield ask
+        except BaseException:
+            process.kill()
+            raise
+        unread, _ = process.communicate()
+    assert (process.returncode, unread) == (0, "")
+
+
+def cancellation_of(request):
+    params = {"requestId": request["id"]}
+    return {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}
+
+
+def imported_by(*flags, stdin):
+    """The modules that a run of `stdio` imports."""
+    program = "import sys, weathermcp.__main__ as m; m.main(); print(*sys.modules, file=sys.stderr)"
+    command = [sys.executable, "-c", program, "stdio", *flags]
+    done = subprocess.run(command, env=environment(), input=stdin, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return set(done.stderr.split())
 
 
 def test_stdio_prints_only_protocol_and_a_slow_call_blocks_no_other(upstreams, tmp_path):
@@ -43,6 +83,80 @@ def test_stdio_makes_its_data_on_first_use_and_takes_scopes(new_install):
     results = {each["id"]: each["result"] for each in map(json.loads, done.stdout.splitlines())}
     assert results[calls[0]["id"]]["structuredContent"]["simulated"] is True
     assert "weather scope" in results[calls[1]["id"]]["content"][0]["text"]
+
+
+@pytest.mark.drill
+@pytest.mark.once
+def test_the_handshake_and_the_lists_do_not_wait_for_the_set_up(tmp_path):
+    lists = ["tools/list", "resources/list", "resources/templates/list", "prompts/list"]
+    call = message("tools/call", LONDON)
+    with conversation("--demo", WEATHERMCP_HOME=tmp_path, DATABASE_URL="") as ask:
+        with FileLock(tmp_path / "startup.lock"):  # The set-up cannot begin without it.
+            assert "serverInfo" in ask(call, message("initialize", {}))["result"]
+            assert "capabilities" in ask(message("server/discover", revision=MODERN))["result"]
+            tools, *others = [ask(message(method))["result"] for method in lists]
+            assert "get_weather" in [tool["name"] for tool in tools["tools"]]
+            assert all(others)
+        answer = ask()
+    assert answer["id"] == call["id"]
+    assert answer["result"]["structuredContent"]["place"]["name"] == "London"
+    with closing(sqlite3.connect(tmp_path / "weathermcp.sqlite3")) as database:
+        recorded = database.execute("SELECT method, outcome FROM history_record").fetchall()
+    methods = ["tools/call", "initialize", "server/discover", *lists]
+    assert sorted(recorded) == sorted((method, "ok") for method in methods)
+
+
+@pytest.mark.drill
+@pytest.mark.once
+def test_a_cancelled_request_gets_no_reply_and_keeps_its_record(settings):
+    alone, in_a_batch, wanted = (message("tools/call", LONDON) for _ in range(3))
+    ping = message("ping")
+    with conversation() as ask:
+        with FileLock(settings.WEATHERMCP_HOME / "startup.lock"):  # The calls wait for it.
+            cancellations = map(cancellation_of, (alone, in_a_batch))
+            assert ask(alone, [in_a_batch, wanted], *cancellations, ping)["id"] == ping["id"]
+        assert [reply["id"] for reply in ask()] == [wanted["id"]]
+        # A cancellation that comes too late does not touch a later request with the same id.
+        assert ask(cancellation_of(ping), ping)["id"] == ping["id"]
+    assert Record.objects.filter(tool="get_weather").count() == 3
+
+
+@pytest.mark.drill
+@pytest.mark.once
+def test_a_failed_set_up_is_named_to_the_caller_and_tried_again(tmp_path):
+    database = tmp_path / "later" / "weather.sqlite3"
+    with conversation(
+        "--demo", WEATHERMCP_HOME=tmp_path, DATABASE_URL=f"sqlite:///{database}"
+    ) as ask:
+        assert ask(message("tools/list"))["result"]["tools"]
+        assert (
+            f"{database} cannot be used" in ask(message("tools/call", LONDON))["error"]["message"]
+        )
+        database.parent.mkdir()
+        assert not ask(message("tools/call", LONDON))["result"]["isError"]
+    with closing(sqlite3.connect(database)) as stored:
+        statuses = stored.execute("SELECT status FROM history_record ORDER BY time").fetchall()
+    assert statuses == [(200,), (503,), (200,)]
+
+
+@pytest.mark.drill
+@pytest.mark.once
+def test_stdio_that_never_had_its_database_ends_with_the_reason():
+    done = manage("stdio", DATABASE_URL=f"postgres://user:hunter2@127.0.0.1:{free_port()}/none")
+    assert done.returncode == 1
+    assert "Check DATABASE_URL" in done.stderr
+    assert "hunter2" not in done.stderr
+
+
+@pytest.mark.drill
+@pytest.mark.once
+def test_stdio_imports_only_what_it_uses():
+    local = imported_by(stdin=lines(message("tools/list")))
+    assert "tools.weather.mcp.get_weather" in local
+    assert not local & {"celery", "granian", "httpx", "ninja", "psycopg", "weathermcp.console.tabs"}
+    relay = imported_by("--url", f"http://127.0.0.1:{free_port()}/mcp", stdin="")
+    assert "weathermcp.gateway.stdio" in relay
+    assert not relay & {"allauth", "pydantic", "tools", "weathermcp.gateway.exchange"}
 
 
 @pytest.mark.drill

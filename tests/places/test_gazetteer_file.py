@@ -10,12 +10,13 @@ from pathlib import Path
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.core.management import call_command
 
 from tests.harness.processes import ROOT, manage
 from tests.harness.programs import wait_until
 from tools.weather import gazetteer
 from tools.weather.gazetteer import file
-from weathermcp import simulation
+from weathermcp.health import monitor
 
 pytestmark = pytest.mark.once
 
@@ -116,11 +117,15 @@ def test_a_start_unpacks_it_before_any_call(tmp_path):
     assert len(list(tmp_path.glob("gazetteer-*.sqlite3"))) == 1
 
 
-def test_the_simulator_unpacks_it_before_its_first_request(tmp_path, settings, monkeypatch):
+def test_doctor_unpacks_it_before_it_probes_the_simulator(tmp_path, settings, monkeypatch):
     monkeypatch.setattr(file, "_decompress_to", Path.touch)
     settings.WEATHERMCP_HOME = tmp_path
-    with simulation.running():
-        assert len(list(tmp_path.glob("gazetteer-*.sqlite3"))) == 1
+    found = []
+    monkeypatch.setattr(
+        monitor, "probe_all", lambda _: found.extend(tmp_path.glob("gazetteer-*.sqlite3")) or {}
+    )
+    call_command("doctor", "--demo")
+    assert len(found) == 1
 
 
 @pytest.mark.drill

@@ -15,6 +15,7 @@ from typing import Self
 
 # Callers are promised a reply within 15 s. The other 3 s are for writing the history record.
 WORK_SECONDS = 12.0
+LONGEST_CALL_SECONDS = 14.5
 
 _current: ContextVar["Deadline | None"] = ContextVar("deadline", default=None)
 

@@ -12,7 +12,7 @@ from typing import Any
 import structlog
 
 from weathermcp.core import logs
-from weathermcp.core.deadline import WORK_SECONDS, Deadline
+from weathermcp.core.deadline import LONGEST_CALL_SECONDS, WORK_SECONDS, Deadline
 from weathermcp.gateway import recovery
 from weathermcp.history import privacy, recording, spool
 from weathermcp.history.entries import MAX_ERROR, Entry, claims_of, storable, storable_json
@@ -30,7 +30,6 @@ from weathermcp.storage import availability, connections, memory
 from weathermcp.upstream import budget
 
 RECORD_SECONDS = 4.0
-LONGEST_CALL_SECONDS = 14.5
 SPOOL_SECONDS = 1.0  # The end of a call's time is kept for spooling, in case the database fails.
 
 NOT_RECORDED = "[not recorded]"
@@ -73,8 +72,16 @@ class _Item:
 
 
 class Exchange:
-    def __init__(self, *, client: str, address: str, headers: messages.Headers | None) -> None:
-        recovery.keep_running()
+    def __init__(
+        self, *, client: str, address: str, headers: messages.Headers | None, not_ready: str = ""
+    ) -> None:
+        """`not_ready` says why the database may not be touched yet, if it may not.
+
+        The exchange then refuses whatever needs data with that reason, and records in the spool.
+        """
+        if not not_ready:
+            recovery.keep_running()
+        self.not_ready = not_ready
         self.started = time.monotonic()
         # A call that starts to wait for an upstream gives up its slot in the fair queue through
         # this.
@@ -159,6 +166,10 @@ class Exchange:
         return item
 
     def _admit(self, request: messages.RpcRequest, entry: Entry) -> None:
+        if self.not_ready:
+            if request.method in methods.NEEDING_DATA:
+                raise RpcError(errors.INTERNAL_ERROR, self.not_ready, status=503, retry_after=5)
+            return
         if self._has_given_up():
             raise _database_down()
         memory.sync()
@@ -226,8 +237,8 @@ class Exchange:
             entry.duration_ms = round(elapsed * 1000, 2)
             recording.apply_caps(entry)
             privacy.apply(entry)
-        timeout = LONGEST_CALL_SECONDS - SPOOL_SECONDS - elapsed
-        if not recording.write(entries, min(RECORD_SECONDS, max(0.5, timeout))):
+        seconds = min(RECORD_SECONDS, max(0.5, LONGEST_CALL_SECONDS - SPOOL_SECONDS - elapsed))
+        if self.not_ready or not recording.write(entries, seconds):
             self._record_without_the_database(items)
             limits.settle(claims_of(entries), time.time(), {})
 

@@ -1,35 +1,39 @@
-"""MCP over stdin and stdout: one JSON message a line, served here or relayed to a server."""
+"""MCP over stdin and stdout, with one JSON message a line, and the relay to a server.
+
+It imports no models, so that the relay starts without setting Django up.
+"""
 
 import base64
 import os
 import re
 import sys
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
 import orjson
+import structlog
 
+from weathermcp.core.deadline import LONGEST_CALL_SECONDS
 from weathermcp.core.limiter import Limiter
-from weathermcp.gateway.exchange import LONGEST_CALL_SECONDS, Exchange
 from weathermcp.protocol import errors, messages
-from weathermcp.protocol.calls import Caller
 from weathermcp.protocol.errors import RpcError
-from weathermcp.protocol.scopes import SCOPES
-from weathermcp.protocol.tools import largest_body
 from weathermcp.storage import threads
 from weathermcp.upstream import transport
 from weathermcp.upstream.errors import UpstreamError
 
 CALLS_AT_ONCE = 64
 LARGE_CALLS_AT_ONCE = 2  # Each can hold many megabytes of memory.
-LOCAL_CALLER = "local (stdio)"
+# Only the server knows how much the key may send, so this is above any built-in tool's limit.
+LONGEST_RELAYED_LINE = 64 * 2**20
 END_BYTES = 300
 
 _ID = rb'"id"\s*:\s*(\d{1,18}|"[\w.:-]+")\s*'
 _ID_FIRST = re.compile(rb"\s*\{[^{}]*?" + _ID + b",")
 _ID_LAST = re.compile(_ID + rb"(,[^{}]*)?\}\s*$")
+
+log = structlog.get_logger()
 
 
 def claim_stdout() -> BinaryIO:
@@ -39,47 +43,43 @@ def claim_stdout() -> BinaryIO:
     return output
 
 
-def serve(answer: "Local | Relay", output: BinaryIO) -> None:
+def serve(answer: Callable[[bytes], Any], longest_line: int, output: BinaryIO) -> None:
     """Answer each line of stdin. Return at the end of input, once every call has been answered."""
     output_lock = threading.Lock()
     usual = Limiter(CALLS_AT_ONCE)
     large = Limiter(LARGE_CALLS_AT_ONCE)
+    # For each line that is being answered, the ids that the client has cancelled since it came.
+    cancelled: dict[int, list[messages.RequestId]] = {}
 
-    def reply_to(line: bytes, limit: Limiter) -> None:
+    def reply_to(number: int, line: bytes, limit: Limiter) -> None:
         try:
-            if reply := answer(line):
-                if len(line) > messages.MAX_BODY_BYTES and isinstance(reply, dict):
-                    _restore_id(reply, line)
-                with output_lock, suppress(BrokenPipeError):
+            reply = answer(line)
+            if len(line) > messages.MAX_BODY_BYTES and isinstance(reply, dict):
+                _restore_id(reply, line)
+            with output_lock, suppress(BrokenPipeError):
+                if reply := _without(cancelled[number], reply):
                     output.write(orjson.dumps(reply, option=orjson.OPT_APPEND_NEWLINE))
                     output.flush()
         finally:
+            del cancelled[number]
             limit.release()
 
     with threads.Pool(CALLS_AT_ONCE) as pool:
-        for line in _lines(sys.stdin.buffer, answer.longest_line):
+        for number, line in enumerate(_lines(sys.stdin.buffer, longest_line)):
+            if ids := _ids_cancelled_by(line):
+                for since in cancelled.copy().values():
+                    since.extend(ids)
             limit = large if len(line) > messages.MAX_BODY_BYTES else usual
             limit.acquire(timeout=None)
-            pool.submit(reply_to, line, limit)
+            cancelled[number] = []
+            pool.submit(reply_to, number, line, limit)
 
 
-class Local:
-    """Answers each message in this process, from the local data."""
-
-    def __init__(self, scopes: Collection[str]) -> None:
-        self.caller = Caller(LOCAL_CALLER, frozenset(scopes))
-        self.longest_line = largest_body(scopes)
-        self.client = self.revision = ""  # A legacy client gives these only once.
-
-    def __call__(self, line: bytes) -> Any:
-        exchange = Exchange(client=self.client, address="", headers=None)
-        exchange.identify(self.caller)
-        exchange.entry.revision = self.revision
-        try:
-            return exchange.answer(line).body
-        finally:
-            if exchange.entry.method == "initialize":
-                self.client, self.revision = exchange.entry.client, exchange.entry.revision
+def messages_in(line: bytes) -> list[messages.Json]:
+    """The line's one message, or those of its batch. Raises RpcError if it is large or not JSON."""
+    document = messages.parse(line)
+    batch = document if isinstance(document, list) else [document]
+    return [message for message in batch if isinstance(message, dict)]
 
 
 class Relay:
@@ -88,13 +88,12 @@ class Relay:
     def __init__(self, url: str, key: str) -> None:
         self.url = url
         self.key = key
-        self.longest_line = largest_body(SCOPES)  # Only the server knows the key's scopes.
         self.negotiated = messages.DEFAULT_REVISION
 
     def __call__(self, line: bytes) -> Any:
         request_id = None
         try:
-            message = messages.parse(line, self.longest_line)
+            message = messages.parse(line, LONGEST_RELAYED_LINE)
             request_id = messages.id_of(message)
             request = None if isinstance(message, list) else messages.read(message, None)
             needs_reply = request is None or request.id is not None
@@ -124,6 +123,7 @@ class Relay:
             reason = str(error)
         except (ValueError, TypeError):
             reason = f"it answered with status {reply.status} and no JSON"
+        log.warning("the remote service failed", reason=reason)
         if needs_reply:
             raise RpcError(errors.INTERNAL_ERROR, f"The remote service failed: {reason}.")
         return None
@@ -155,6 +155,23 @@ def _lines(stream: BinaryIO, longest: int) -> Iterator[bytes]:
             end = (end + rest)[-END_BYTES:]
         if line.strip():
             yield line + end
+
+
+def _ids_cancelled_by(line: bytes) -> list[messages.RequestId]:
+    ids: list[messages.RequestId] = []
+    with suppress(RpcError):
+        for message in messages_in(line):
+            match message:
+                case {"method": "notifications/cancelled", "params": {"requestId": request_id}}:
+                    ids += [request_id] if type(request_id) in (str, int) else []
+    return ids
+
+
+def _without(cancelled: list[messages.RequestId], reply: Any) -> Any:
+    """Drop the replies to cancelled requests, which a client must not be sent."""
+    if isinstance(reply, list):
+        return [each for each in reply if messages.id_of(each) not in cancelled]
+    return None if messages.id_of(reply) in cancelled else reply
 
 
 def _restore_id(reply: messages.Json, line: bytes) -> None:

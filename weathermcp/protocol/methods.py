@@ -9,7 +9,7 @@ from django.conf import settings
 from weathermcp.protocol import errors
 from weathermcp.protocol.calls import Call, Caller
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
-from weathermcp.protocol.messages import META, REVISIONS, Json, RpcRequest
+from weathermcp.protocol.messages import META, METERED, REVISIONS, Json, RpcRequest
 from weathermcp.protocol.resources import CARD_EXTENSION, PROMPTS, RESOURCES, Prompt, Resource
 from weathermcp.protocol.schemas import text_of
 from weathermcp.protocol.scopes import SCOPES, Scope
@@ -157,6 +157,8 @@ _COMMON_METHODS: dict[str, Method] = {
 }
 LEGACY_METHODS = _COMMON_METHODS | {"initialize": initialize, "ping": ping}
 MODERN_METHODS = _COMMON_METHODS | {"server/discover": discover}
+# These run a family's code. The other methods only describe the server.
+NEEDING_DATA = frozenset({*METERED, "completion/complete"})
 
 
 def _with_result_fields(request: RpcRequest, result: Json) -> Json:

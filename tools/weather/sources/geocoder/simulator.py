@@ -14,10 +14,9 @@ import unicodedata
 from typing import Any
 
 import orjson
-from django.conf import settings
 
 from tools.weather.gazetteer import demo_key, demo_spelling
-from tools.weather.gazetteer.file import select, unpack
+from tools.weather.gazetteer.file import select
 from tools.weather.sources.open_meteo.simulator import error
 from weathermcp.family.simulation import Incoming, Response
 
@@ -52,11 +51,6 @@ _SEARCH = """
     WHERE demo_name.name BETWEEN ? AND ? AND (? OR translation IS NULL)
     ORDER BY population DESC, id, demo_name.name
 """
-
-
-def prepare() -> None:
-    """Unpack the gazetteer as the simulator starts, or its first request could time out."""
-    unpack(settings.WEATHERMCP_HOME)
 
 
 def respond(call: Incoming) -> Response:

@@ -1,14 +1,12 @@
-from typing import Any
+"""The `stdio` command. `__main__` runs it before Django is set up, which a relay can do without."""
 
-from django.conf import settings
+from typing import Any, BinaryIO
+
+import django
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from weathermcp.core import environment
-from weathermcp.core.data_folder import server_starting
 from weathermcp.gateway import stdio
-from weathermcp.protocol.scopes import SCOPES, default_scopes
-from weathermcp.simulation import demo_mode
-from weathermcp.storage import schema
 
 
 class Command(BaseCommand):
@@ -16,7 +14,9 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--scope", action="append", choices=list(SCOPES))
+        parser.add_argument(
+            "--scope", action="append", help="By default, weather. May be repeated."
+        )
         parser.add_argument("--url", help="Relay to this endpoint, with the key in WEATHERMCP_KEY.")
         parser.add_argument("--demo", action="store_true", help="Simulate every upstream.")
 
@@ -29,9 +29,25 @@ class Command(BaseCommand):
             raise CommandError("--url must start with http:// or https://.")
         output = stdio.claim_stdout()
         if url:
-            stdio.serve(stdio.Relay(url, environment.header_text("WEATHERMCP_KEY")), output)
-            return
-        schema.prepare()
-        server_starting.send(self, data_folder=settings.WEATHERMCP_HOME)
-        with demo_mode(demo):
-            stdio.serve(stdio.Local(scope or default_scopes()), output)
+            relay = stdio.Relay(url, environment.header_text("WEATHERMCP_KEY"))
+            stdio.serve(relay, stdio.LONGEST_RELAYED_LINE, output)
+        else:
+            _serve_locally(scope or [], demo, output)
+
+
+def _serve_locally(scopes: list[str], demo: bool, output: BinaryIO) -> None:
+    django.setup()
+    from weathermcp.gateway.local import Local
+    from weathermcp.protocol.scopes import SCOPES, default_scopes
+    from weathermcp.protocol.tools import largest_body
+    from weathermcp.simulation import demo_mode
+
+    if unknown := [name for name in scopes if name not in SCOPES]:
+        raise CommandError(f"There is no scope {unknown[0]}. Choose from: {', '.join(SCOPES)}.")
+    scopes = scopes or default_scopes()
+    with demo_mode(demo):
+        local = Local(scopes)
+        stdio.serve(local, largest_body(scopes), output)
+        local.finish()
+    if local.not_ready:
+        raise CommandError(local.not_ready)

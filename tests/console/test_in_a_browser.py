@@ -51,7 +51,10 @@ def test_from_a_first_start_to_a_call_in_the_history(page, serve, new_install):
     key = page.evaluate("navigator.clipboard.readText()")
     page.go_back()
     page.get_by_role("button", name="Create key").click()
-    expect(page.locator(".snippet pre", has_text=key)).to_have_count(6)
+    expect(page.locator(".clients pre", has_text=key)).to_have_count(10)
+    expect(page.locator(".clients pre:visible")).to_contain_text("claude mcp add")
+    page.get_by_text("Codex", exact=True).click()
+    expect(page.locator(".clients pre:visible")).to_contain_text("[mcp_servers.weathermcp]")
 
     for mode in ("auto", "legacy"):
         answer = london_through_the_sdk(f"{server.url}/mcp/{key}", mode)

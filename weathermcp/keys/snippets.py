@@ -1,7 +1,7 @@
 """Ready-made configuration that connects each common MCP client to this server with a key."""
 
 import json
-import shlex
+import re
 from typing import NamedTuple
 
 from django.conf import settings
@@ -10,7 +10,7 @@ from django.http import HttpRequest
 
 class Snippet(NamedTuple):
     client: str
-    where: str
+    instruction: str
     text: str
 
 
@@ -20,14 +20,24 @@ def endpoint_url(request: HttpRequest) -> str:
     )
 
 
+def _entry_name() -> str:
+    """The server's name, without the spaces and signs that Claude Code and Codex refuse."""
+    return "-".join(re.findall(r"\w+", settings.MCP_SERVER_NAME, re.ASCII)) or "weathermcp"
+
+
+def _add_arguments(url: str, key: str) -> str:
+    return f'--transport http {_entry_name()} {url} --header "Authorization: Bearer {key}"'
+
+
 def claude_code_command(url: str, key: str) -> str:
-    name = shlex.quote(settings.MCP_SERVER_NAME)
-    return f'claude mcp add --transport http {name} {url} --header "Authorization: Bearer {key}"'
+    return f"claude mcp add {_add_arguments(url, key)}"
 
 
 def client_snippets(url: str, key: str) -> list[Snippet]:
+    """Return an entry for each client. A test holds docs/clients.md to these."""
+
     def config(section: str, server: dict[str, object]) -> str:
-        return json.dumps({section: {settings.MCP_SERVER_NAME: server}}, indent=2)
+        return json.dumps({section: {_entry_name(): server}}, indent=2)
 
     remote: dict[str, object] = {"url": url, "headers": {"Authorization": f"Bearer {key}"}}
     # Claude Desktop starts only local programs, and splits their arguments at spaces.
@@ -45,13 +55,45 @@ def client_snippets(url: str, key: str) -> list[Snippet]:
         f"curl {url} \\\n  -H 'Authorization: Bearer {key}' \\\n"
         f"  -H 'Content-Type: application/json' \\\n  -d '{body}'"
     )
+    codex = (
+        f'[mcp_servers.{_entry_name()}]\nurl = "{url}"\n'
+        f'http_headers = {{ Authorization = "Bearer {key}" }}'
+    )
+    terminal = "Run this in a terminal."
     return [
-        Snippet("Claude Code", "Run in a terminal", claude_code_command(url, key)),
-        Snippet("Claude Desktop", "claude_desktop_config.json", config("mcpServers", bridge)),
-        Snippet("Cursor", "~/.cursor/mcp.json", config("mcpServers", remote)),
-        Snippet("VS Code", ".vscode/mcp.json", config("servers", {"type": "http"} | remote)),
+        Snippet("Claude Code", terminal, claude_code_command(url, key)),
         Snippet(
-            "Roo Code", ".roo/mcp.json", config("mcpServers", {"type": "streamable-http"} | remote)
+            "Claude Desktop",
+            "Add this to claude_desktop_config.json. It needs Node.js.",
+            config("mcpServers", bridge),
         ),
-        Snippet("curl", "Run in a terminal", curl),
+        Snippet("Codex", "Add this to ~/.codex/config.toml.", codex),
+        Snippet("Cursor", "Add this to ~/.cursor/mcp.json.", config("mcpServers", remote)),
+        Snippet("Gemini CLI", terminal, f"gemini mcp add --scope user {_add_arguments(url, key)}"),
+        Snippet(
+            "Home Assistant",
+            "In Settings > Devices & services, add the Model Context Protocol Client integration. "
+            "Give it this URL, which holds the key.",
+            f"{url}/{key}",
+        ),
+        Snippet(
+            "Open WebUI",
+            "As an admin, in Settings > Integrations, add an MCP (Streamable HTTP) connection with "
+            "this URL. Choose Bearer under Auth, and paste the key.",
+            url,
+        ),
+        Snippet(
+            "opencode",
+            "Add this to ~/.config/opencode/opencode.json.",
+            config("mcp", {"type": "remote"} | remote),
+        ),
+        Snippet(
+            "Roo Code",
+            "Add this to .roo/mcp.json.",
+            config("mcpServers", {"type": "streamable-http"} | remote),
+        ),
+        Snippet(
+            "VS Code", "Add this to .vscode/mcp.json.", config("servers", {"type": "http"} | remote)
+        ),
+        Snippet("curl", terminal, curl),
     ]

@@ -17,7 +17,10 @@ def main() -> None:
     except UnicodeEncodeError:
         sys.exit("weathermcp: An argument is not UTF-8 text. Check the terminal's encoding.")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
-    gc.set_threshold(20_000)  # At the default, the collector takes a tenth of a start's time.
+    # The garbage collector would take a tenth of a start's time, and find next to nothing.
+    gc.set_threshold(20_000)
+    if sys.argv[1:2] == ["stdio"]:
+        gc.disable()  # Until it reads its first message.
     _run_with_django()
 
 

@@ -14,7 +14,6 @@ from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 import orjson
-import psutil
 from auditlog.models import LogEntry
 from auditlog.registry import auditlog
 from django.db.models import Model, Q, QuerySet
@@ -92,7 +91,7 @@ def _add_actor_and_action(instance: LogEntry, raw: bool, **kwargs: Any) -> None:
     """Complete a new entry. The actor is stored as text, so that it outlives the user's row."""
     if raw:
         return
-    name, via = _actor.get() or (psutil.Process().username(), "cli")
+    name, via = _actor.get() or (_system_user(), "cli")
     verb = _action.get() or str(instance.get_action_display())
     instance.additional_data = {"actor": name, "via": via, "action": verb}
     changes = {
@@ -159,3 +158,9 @@ def change_of(entry: LogEntry) -> Change:
         changes=entry.changes or {},
         **entry.additional_data,
     )
+
+
+def _system_user() -> str:
+    import psutil  # Slow to import, and only a command that changes something needs it.
+
+    return psutil.Process().username()

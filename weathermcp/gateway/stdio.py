@@ -4,6 +4,7 @@ It imports no models, so that the relay starts without setting Django up.
 """
 
 import base64
+import gc
 import os
 import re
 import sys
@@ -64,6 +65,8 @@ def serve(answer: Callable[[bytes], Any], longest_line: int, output: BinaryIO) -
             del cancelled[number]
             limit.release()
 
+    gc.freeze()  # Objects made at start-up live for good, so the garbage collector can skip them.
+    gc.enable()
     with threads.Pool(CALLS_AT_ONCE) as pool:
         for number, line in enumerate(_lines(sys.stdin.buffer, longest_line)):
             if ids := _ids_cancelled_by(line):
@@ -88,7 +91,7 @@ class Relay:
     def __init__(self, url: str, key: str) -> None:
         self.url = url
         self.key = key
-        self.negotiated = messages.DEFAULT_REVISION
+        self.negotiated = ""  # The revision that a legacy client's `initialize` asked for.
 
     def __call__(self, line: bytes) -> Any:
         request_id = None
@@ -132,7 +135,7 @@ class Relay:
         if request.method == "initialize" and not request.is_modern:
             self.negotiated = request.revision
         if not request.is_modern:
-            return {"MCP-Protocol-Version": self.negotiated}
+            return {"MCP-Protocol-Version": self.negotiated} if self.negotiated else {}
         headers = {"MCP-Protocol-Version": request.revision, "Mcp-Method": request.method}
         if request.method in messages.METERED:
             headers["Mcp-Name"] = str(request.params.get(messages.METERED[request.method]))

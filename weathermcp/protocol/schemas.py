@@ -10,7 +10,8 @@ from typing import Any, Literal, TypeVar
 import orjson
 from django.utils.functional import cached_property
 from pydantic import BaseModel, ConfigDict, ValidationError
-from pydantic_core import ErrorDetails, to_json
+from pydantic.json_schema import GenerateJsonSchema, NoDefault
+from pydantic_core import ErrorDetails, core_schema, to_json
 
 from weathermcp.protocol.calls import Call
 from weathermcp.protocol.errors import ToolError
@@ -172,12 +173,23 @@ def meta_bytes(answer: Answer) -> int:
     return sum(map(len, answer._meta.values()))
 
 
+class _LeanSchema(GenerateJsonSchema):
+    """Skips titles and null defaults, which `portable_schema` drops and which are slow to make."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def get_default_value(self, schema: core_schema.WithDefaultSchema) -> Any:
+        default = super().get_default_value(schema)
+        return NoDefault if default is None else default
+
+
 def portable_schema(model: type[BaseModel], mode: Literal["validation", "serialization"]) -> Json:
     """The model's JSON Schema, in the subset that every MCP client accepts.
 
     It has no references, titles or nulls: an optional field has one type and is not required.
     """
-    schema = model.model_json_schema(mode=mode)
+    schema = model.model_json_schema(mode=mode, schema_generator=_LeanSchema)
     definitions = schema.pop("$defs", {})
 
     def rewrite(node: Json) -> Json:

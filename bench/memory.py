@@ -72,16 +72,11 @@ def many_places(upstreams):
 def idle():
     rig.empty_the_cache()
     with closing(Server()) as server:
-        pids = [
-            server.process.pid,
-            *server.ready().web_workers(),
-            *map(server.pid_of, ("web", "worker", "beat")),
-        ]
+        server.ready().pid_of("worker")
+        supervisor = psutil.Process(server.process.pid)
+        pids = [each.pid for each in (supervisor, *supervisor.children(recursive=True))]
         time.sleep(10)
         before = sum(map(rig.cpu_seconds, pids))
         time.sleep(IDLE_SECONDS)
         share = (sum(map(rig.cpu_seconds, pids)) - before) / IDLE_SECONDS
-        rig.report("Idle, all five processes together", [100 * share], "% of a core", 2, under=2)
-        # PSS counts a page that the processes share only once.
-        memory = sum(psutil.Process(pid).memory_full_info().pss for pid in pids)
-        rig.report("  their memory (PSS)", [memory / 1e6], "MB")
+        rig.report("Idle, all processes together", [100 * share], "% of a core", 2, under=2)

@@ -21,6 +21,9 @@ def main() -> None:
     gc.set_threshold(20_000)
     if sys.argv[1:2] == ["stdio"]:
         gc.disable()  # Until it reads its first message.
+    if sys.argv[1:2] == ["serve"]:
+        import_module("weathermcp.runtime.supervisor").main(sys.argv[2:])
+        return
     _run_with_django()
 
 

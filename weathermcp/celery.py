@@ -10,11 +10,14 @@ import structlog
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 from django.db import OperationalError
+from kombu.transport import TRANSPORT_ALIASES
 
 from weathermcp.core.logs import new_request_id
 from weathermcp.storage import connections
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
+
+TRANSPORT_ALIASES["folder"] = "weathermcp.runtime.broker:Transport"
 
 app = Celery("weathermcp")
 app.config_from_object("django.conf:settings", namespace="CELERY")
@@ -47,8 +50,9 @@ def periodic(seconds: float) -> Callable[[Job], Job]:
         app.conf.beat_schedule[name] = {
             "task": name,
             "schedule": seconds,
-            # Ticks would pile up while the worker is down.
-            "options": {"expires": max(seconds, 10)},
+            # A worker that comes back skips the ticks that it missed. By the header, the default
+            # broker keeps only the latest.
+            "options": {"expires": max(seconds, 10), "headers": {"periodic": name}},
         }
         return job
 

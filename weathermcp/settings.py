@@ -41,9 +41,7 @@ HISTORY_DETAIL = environment.choice("HISTORY_DETAIL", "full", "coarse", "none")
 HISTORY_RETENTION_DAYS = environment.number("HISTORY_RETENTION_DAYS", 90, most=36_500)
 DATABASE_OUTAGE_SECONDS = environment.number("DATABASE_OUTAGE_SECONDS", 0, least=0)
 
-# This is not for users to set. `--demo` passes the simulator's address to its child processes in
-# it.
-SIMULATOR_URL = environment.url("_WEATHERMCP_SIMULATOR_URL")
+SIMULATOR_URL = ""  # `--demo` sets this.
 
 # The tool families. Each declares its own settings, with `url_setting` and the like.
 
@@ -310,13 +308,9 @@ PASSWORD_HASHERS = [
 CELERY_BROKER_URL = environment.broker("CELERY_BROKER_URL")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 5}
 if not CELERY_BROKER_URL:
-    CELERY_BROKER_URL = "filesystem://localhost"
+    CELERY_BROKER_URL = "folder://localhost"
     _broker = data_folder.make_folder(WEATHERMCP_HOME / "broker")
-    CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "data_folder_in": str(_broker),
-        "data_folder_out": str(_broker),
-        "control_folder": str(_broker / "control"),
-    }
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(_broker)}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_POOL = "threads"

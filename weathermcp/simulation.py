@@ -70,8 +70,8 @@ class Behaviour:
 class Simulator(ThreadingHTTPServer):
     request_queue_size = 1024
 
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _RequestHandler)
+    def __init__(self, port: int = 0) -> None:
+        super().__init__(("127.0.0.1", port), _RequestHandler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.reset()
 
@@ -85,8 +85,8 @@ class Simulator(ThreadingHTTPServer):
 
 
 @contextmanager
-def running() -> Iterator[Simulator]:
-    with Simulator() as simulator:
+def running(port: int = 0) -> Iterator[Simulator]:
+    with Simulator(port) as simulator:
         threads.start("simulator", lambda: simulator.serve_forever(0.2))
         try:
             yield simulator

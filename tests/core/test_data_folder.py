@@ -49,7 +49,7 @@ def test_every_file_that_a_start_makes_is_private(serve, tmp_path, usual_umask):
         old.execute("SELECT count(*) FROM auth_user")
         server = serve("--demo", WEATHERMCP_HOME=home, DATABASE_URL="").ready()
         server.health()
-        wait_until(lambda: list(home.glob("broker/control/*")))
+        wait_until(lambda: server.health()["checks"]["background"]["status"] == "ok", 60)
         found = modes(home)
     made = {"weathermcp.sqlite3-wal", "weathermcp.sqlite3-shm", "spool.sqlite3", "startup.lock"}
     assert made <= found.keys()

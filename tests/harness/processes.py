@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import psutil
 
 from tests.harness.client import Client
 from tests.harness.programs import free_port, wait_until
@@ -81,9 +82,10 @@ class Server:
         return started[-1]["pid"]
 
     def web_workers(self):
-        """The ids of the processes that serve requests. Linux only."""
-        master = self.pid_of("web")
-        return list(map(int, Path(f"/proc/{master}/task/{master}/children").read_text().split()))
+        """The ids of the processes that serve requests."""
+        self.pid_of("web")
+        started = [event["pid"] for event in self.events("started") if event["process"] == "web"]
+        return list(filter(psutil.pid_exists, started))
 
     def ready(self):
         def answers():

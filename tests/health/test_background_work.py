@@ -8,8 +8,10 @@ import signal
 import threading
 from datetime import timedelta
 
+import psutil
 import pytest
 from celery import Celery
+from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 from kombu import Connection
@@ -87,21 +89,24 @@ def test_on_the_embedded_broker(serve, make_key, upstreams):
     # On a busy machine the worker can start late, and that is an incident of its own.
     wait_until(lambda: len(announced("background")) % 2 == 0)
     earlier = announced("background").count("ok")
-    beat = server.pid_of("beat")
-    os.kill(beat, signal.SIGSTOP)
+    worker = server.pid_of("worker")
+    with transaction.atomic():  # So that the worker does not keep SQLite's lock meanwhile.
+        os.kill(worker, signal.SIGSTOP)
+        wait_until(lambda: psutil.Process(worker).status() == psutil.STATUS_STOPPED)
     try:
         wait_for_status(server, "degraded", "background")
         wait_until(Incident.objects.filter(name="background", ended_at=None).exists)
         assert client.answer("get_weather", city="Oslo")["source"]["stale"] is False
     finally:
-        os.kill(beat, signal.SIGCONT)
+        os.kill(worker, signal.SIGCONT)
     wait_until(lambda: announced("background").count("ok") > earlier)
     assert server.stop() == 0
     told = announced("background")
     assert (set(told[::2]), set(told[1::2])) == ({"degraded"}, {"ok"}), told
     assert announced("open_meteo_forecast") == ["down", "ok"]
     assert {change["check"] for change in changes()} == {"open_meteo_forecast", "background"}
-    assert all(line.startswith("{") for line in server.log.splitlines()[3:]), server.log
+    after_the_start = server.log.partition("Serving at")[2].splitlines()[1:]
+    assert {line[0] for line in after_the_start} == {"{"}, server.log
 
 
 def test_on_redis_with_the_compose_files_commands_and_a_restart_of_redis(

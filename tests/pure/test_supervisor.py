@@ -1,96 +1,75 @@
-"""The supervisor, with small shell commands in place of the web server, the worker and beat."""
+"""The supervisor, with small shell commands in place of the Celery process."""
 
+import os
 import signal
+import subprocess
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 
 import pytest
 
 from tests.harness.programs import wait_until
-from weathermcp.runtime import supervisor
-
-SLEEP = ["sleep", "60"]
+from weathermcp.runtime import CANNOT_START, supervisor
 
 
 @pytest.fixture
-def children(monkeypatch):
-    """The processes that the supervisor has started, in a list for each name."""
-    started, start = {}, supervisor._start
-
-    def start_and_note(name, command):
-        child = start(name, command)
-        started[name] = [*started.get(name, []), child]
-        return child
-
-    monkeypatch.setattr(supervisor, "_start", start_and_note)
+def child(monkeypatch):
+    """Makes a child of a shell command. The signal handlers are put back afterwards."""
     monkeypatch.setattr(supervisor, "CHECK_SECONDS", 0.01)
-    return started
+    handlers = {n: signal.getsignal(n) for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
+    yield lambda script, *arguments: supervisor.Child("worker", ["sh", "-c", script, *arguments])
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
 
 
-@pytest.fixture
-def stopping():
-    return threading.Event()
-
-
-@pytest.fixture
-def supervise(stopping):
-    """Runs the supervisor in a thread, and gives the future of its result."""
-    with ThreadPoolExecutor(1) as pool:
-        yield lambda **programs: pool.submit(supervisor.supervise, programs, stopping)
-        stopping.set()
-
-
-def statuses(children):
-    return {name: [child.returncode for child in each] for name, each in children.items()}
-
-
-def test_a_worker_that_dies_is_started_again(children, supervise, stopping, monkeypatch):
+def test_a_worker_that_dies_is_started_again_until_a_signal_comes(child, monkeypatch, tmp_path):
     monkeypatch.setattr(supervisor, "RESTART_SECONDS", 0)
-    running = supervise(web=SLEEP, worker=SLEEP)
-    wait_until(lambda: children.get("worker"))[0].kill()
-    wait_until(lambda: len(children["worker"]) == 2)
-    stopping.set()
-    assert running.result(10) is True
-    assert statuses(children) == {
-        "web": [-signal.SIGTERM],
-        "worker": [-signal.SIGKILL, -signal.SIGTERM],
-    }
+    script = f'mkdir "$0" 2>/dev/null && exit 1; kill {os.getpid()}; exec sleep 60'
+    worker = child(script, tmp_path / "has-run")
+    assert supervisor.supervise(worker) is True
+    assert (worker.starts, worker.process.returncode) == (2, -signal.SIGTERM)
 
 
-def test_a_worker_that_fails_at_once_is_not_started_in_a_tight_loop(children, supervise):
-    assert supervise(web=["sleep", "0.5"], worker=["false"]).result(10) is False
-    assert statuses(children)["worker"] == [1]
+def test_a_worker_that_fails_at_once_is_not_started_in_a_tight_loop(child):
+    worker = child("exit 1")
+    worker.keep_running()
+    worker.process.wait()
+    worker.keep_running()
+    assert worker.starts == 1
 
 
-def test_when_the_web_server_ends_the_others_are_stopped(children, supervise):
-    assert supervise(web=["sh", "-c", "exit 3"], beat=SLEEP).result(10) is False
-    assert statuses(children) == {"web": [3], "beat": [-signal.SIGTERM]}
+def test_a_worker_that_cannot_start_ends_serve(child):
+    assert supervisor.supervise(child(f"exit {CANNOT_START}")) is False
 
 
-def test_a_child_that_will_not_stop_is_killed(children, supervise, stopping, monkeypatch, tmp_path):
-    monkeypatch.setattr(supervisor, "KILL_AFTER_SECONDS", 0.1)
-    ready = tmp_path / "ready"
-    running = supervise(web=["sh", "-c", 'trap "" TERM; touch "$0"; exec sleep 60', ready])
+def test_a_restart_that_fails_is_tried_again(child, monkeypatch, tmp_path):
+    """As when the worker dies during an outage of the database."""
+    monkeypatch.setattr(supervisor, "RESTART_SECONDS", 0)
+    script = f"""
+        mkdir "$0/first" 2>/dev/null && exit 1
+        mkdir "$0/second" 2>/dev/null && exit {CANNOT_START}
+        kill {os.getpid()}; exec sleep 60
+    """
+    worker = child(script, tmp_path)
+    assert (supervisor.supervise(worker), worker.starts) == (True, 3)
+
+
+def test_a_child_that_will_not_stop_is_killed(child, monkeypatch, tmp_path):
+    monkeypatch.setattr(supervisor, "GRACE_SECONDS", 0.1)
+    worker = child('trap "" TERM; touch "$0"; exec sleep 60', ready := tmp_path / "ready")
+    worker.keep_running()
     wait_until(ready.exists)
-    stopping.set()
-    assert running.result(10) is True
-    assert statuses(children) == {"web": [-signal.SIGKILL]}
+    worker.stop()
+    assert worker.process.returncode == -signal.SIGKILL
 
 
-@pytest.mark.parametrize("moment", range(8))
-def test_a_signal_stops_the_children_at_any_moment(children, stopping, moment):
-    """A handler runs on the thread that it interrupts, so it cannot wait for that one's locks."""
-    calls = count()
-
-    def interrupt(frame, event, argument):
-        if frame.f_globals is vars(threading) and event == "call" and next(calls) == moment:
-            stopping.set()
-
-    sys.setprofile(interrupt)
-    try:
-        assert supervisor.supervise({"web": SLEEP}, stopping)
-    finally:
-        sys.setprofile(None)
-    assert statuses(children) == {"web": [-signal.SIGTERM]}
+def test_it_logs_with_no_django():
+    script = """if True:
+        import sys
+        from weathermcp.runtime import supervisor
+        supervisor._celery = lambda name, *_: supervisor.Child(name, ["sh", "-c", "kill $PPID"])
+        supervisor.main(["--only", "worker"])
+        print([name for name in sys.modules if name.startswith(("django", "celery"))])
+    """
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "[]\n", done.stderr
+    assert '"event":"started"' in done.stderr

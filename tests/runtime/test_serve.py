@@ -36,8 +36,6 @@ def test_a_taken_port_gets_one_line():
 @pytest.mark.parametrize(
     ("command", "advice"),
     [
-        ("serve --workers 0", "1 or more"),
-        ("serve --port 65536", "from 1 to 65535"),
         ("stdio --url http://127.0.0.1:9/mcp --demo", "the server decides"),
         ("stdio --url 127.0.0.1:9/mcp", "must start with http"),
     ],
@@ -48,6 +46,15 @@ def test_a_bad_flag_gets_one_line(command, advice, capsys):
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert advice in printed.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"), [("--workers 0", "1 or more"), ("--port 65536", "from 1 to 65535")]
+)
+def test_a_bad_flag_of_serve_gets_one_line(flags, advice):
+    done = manage("serve", *flags.split())
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert advice in done.stderr
 
 
 def test_an_argument_that_is_not_utf8_gets_one_line():
@@ -61,10 +68,21 @@ def test_the_version_is_ours_and_not_djangos():
 
 
 @pytest.mark.drill
-def test_serve_fails_when_its_web_server_stops(serve):
-    server = serve("--only", "web").ready()
+def test_a_web_process_that_dies_is_replaced_and_one_that_keeps_dying_ends_serve(serve):
+    server = serve("--only", "web", "--demo").ready()
+    wait_until(lambda: "Serving at" in server.log)
     server.http.close()
-    os.kill(server.pid_of("web"), signal.SIGTERM)
+    supervisor, killed = psutil.Process(server.process.pid), []
+
+    def kill_each_new_one():
+        if (status := server.process.poll()) is None:
+            for web in set(supervisor.children()).difference(killed):
+                web.kill()
+                killed.append(web)
+        return status
+
+    wait_until(kill_each_new_one)
+    assert len(killed) == 2
     assert server.process.wait(60) == 1
     assert "The web server stopped" in server.log
 
@@ -80,10 +98,12 @@ def test_under_nohup_a_closed_terminal_does_not_stop_it(serve):
 
 
 @pytest.mark.drill
-def test_an_unreachable_database_gets_one_line():
+@pytest.mark.parametrize("flags", ["--workers 2", "--only worker"])
+def test_an_unreachable_database_gets_one_line(flags):
     url = f"postgres://user:hunter2@127.0.0.1:{free_port()}/db"
-    done = manage("serve", "--port", str(free_port()), DATABASE_URL=url)
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    done = manage("serve", "--port", str(free_port()), *flags.split(), DATABASE_URL=url)
+    said = [line for line in done.stderr.splitlines() if '"event":"started"' not in line]
+    assert (done.returncode, len(said)) == (1, 1)
     assert "Check DATABASE_URL" in done.stderr
     assert "hunter2" not in done.stderr
 
@@ -107,6 +127,18 @@ def test_on_a_terminal_the_first_credentials_are_shown_and_ctrl_c_stops_everythi
     assert b'"event"' not in shown
     with pytest.raises(ProcessLookupError):
         os.killpg(server.pid, 0)
+
+
+@pytest.mark.drill
+def test_a_first_start_says_what_it_does_and_serving_only_when_it_answers(serve, new_install):
+    server = serve("--demo", "--workers", "2", **new_install, MCP_API_KEY=(key := "made-up-key"))
+    wait_until(lambda: "Serving at" in server.log, 120)
+    assert server.client(key).answer("get_weather", city="London")
+    said = [line.split(" ")[:2] for line in server.log.splitlines() if not line.startswith("{")]
+    assert sorted(map(" ".join, said)) == [
+        *("Keep the", "Preparing the", "Serving at", "Setting up", "Starting weathermcp."),
+        *("The admin's", "The demo's"),
+    ]
 
 
 @pytest.mark.drill
@@ -135,14 +167,12 @@ def test_a_log_that_nobody_reads_holds_up_no_call(serve, make_key):
 
 
 @pytest.mark.drill
-@pytest.mark.parametrize("victim", ["serve", "the web server's master"])
-def test_kill_9_leaves_no_orphans(serve, victim):
-    need(sys.platform == "linux", "Linux")
-    server = serve().ready()
-    server.pid_of("beat")
+def test_kill_9_leaves_no_orphans(serve):
+    server = serve("--workers", "2").ready()
+    server.pid_of("worker")
     family = psutil.Process(server.process.pid).children(recursive=True)
-    assert len(family) >= 4
+    assert len(family) >= 3
     server.http.close()
-    os.kill(server.process.pid if victim == "serve" else server.pid_of("web"), signal.SIGKILL)
+    server.process.kill()
     wait_until(lambda: not any(map(is_running, family)))
     assert not is_listening(server.port)

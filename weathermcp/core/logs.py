@@ -44,8 +44,11 @@ def request_context(request_id: str) -> Iterator[None]:
         structlog.contextvars.reset_contextvars(**tokens)
 
 
-def configure() -> dict[str, Any]:
-    """Set structlog up, and return the dictConfig that gives other loggers the same form."""
+def configure(*, has_secrets: bool = True) -> dict[str, Any]:
+    """Set structlog up, and return the dictConfig that gives other loggers the same form.
+
+    Blanking secrets needs Django's settings, so a process that has not read them goes without.
+    """
     enrich: list[Processor] = [
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,
@@ -56,6 +59,8 @@ def configure() -> dict[str, Any]:
         if sys.stderr.isatty()
         else [structlog.processors.format_exc_info, _render_json]
     )
+    if has_secrets:
+        render.append(_redact)
     # Our own lines bypass the logging module, which would triple their cost on every call.
     structlog.configure(
         processors=[*enrich, *render],
@@ -94,7 +99,7 @@ def flush() -> None:
 
 
 def _render_json(logger: WrappedLogger, method: str, event: EventDict) -> str:
-    return redact(_ENCODER.encode(event))
+    return _ENCODER.encode(event)
 
 
 def _as_text(value: object) -> str:
@@ -108,7 +113,11 @@ _ENCODER = json.JSONEncoder(
 
 
 def _render_readable(logger: WrappedLogger, method: str, event: EventDict) -> str:
-    return redact(_readable(logger, method, event))
+    return _readable(logger, method, event)
+
+
+def _redact(logger: WrappedLogger, method: str, line: Any) -> str:
+    return redact(line)
 
 
 class _Writer:

@@ -5,8 +5,6 @@ import re
 from functools import cache
 from urllib.parse import quote
 
-from django.conf import settings
-
 KEY_PREFIX = "wmcp_"
 ACCESS_TOKEN_PREFIX = "wmcpa_"  # noqa: S105
 REFRESH_TOKEN_PREFIX = "wmcpr_"  # noqa: S105
@@ -22,16 +20,22 @@ def redact(text: str) -> str:
 
 
 def add_secret(value: str) -> None:
-    settings.REDACTED_VALUES.append(value)
+    _values().append(value)
     _secrets.cache_clear()
 
 
 @cache
 def _secrets() -> list[str]:
     """Return every spelling of every secret, longest first, since one may contain another."""
-    values = [value for value in settings.REDACTED_VALUES if len(value) >= _SHORTEST_SECRET]
+    values = [value for value in _values() if len(value) >= _SHORTEST_SECRET]
     spellings = {spelling for value in values for spelling in _spellings(value)}
     return sorted(spellings, key=len, reverse=True)
+
+
+def _values() -> list[str]:
+    from django.conf import settings  # The supervisor imports this module, and has no Django.
+
+    return settings.REDACTED_VALUES
 
 
 def _spellings(secret: str) -> list[str]:

@@ -1,10 +1,9 @@
 """Active monitoring: probes the upstreams, stores check results and announces changes.
 
 The worker does this at every interval, in `tasks.check_health`. It cannot report that it has
-stopped, or that the database is down, so `serve` runs `watch` for those two.
+stopped, or that the database is down, so a web process runs `watch` for those two.
 """
 
-import threading
 import time
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -13,12 +12,14 @@ import structlog
 from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
+from filelock import FileLock
 
 from weathermcp.core.deadline import Deadline
 from weathermcp.health import checks, incidents, notices
 from weathermcp.health.checks import FAMILY_CHECKS, Result
 from weathermcp.health.models import Incident, Status
 from weathermcp.storage import connections, leases, threads
+from weathermcp.storage.models import is_demo
 from weathermcp.upstream import client, service_status
 from weathermcp.upstream.errors import UpstreamError
 from weathermcp.upstream.services import SERVICES, Service
@@ -122,25 +123,48 @@ def _announce_changes(result: Result) -> None:
         Incident.objects.filter(pk__in=ended).update(end_is_announced=True)
 
 
-def watch(stopping: threading.Event) -> None:
-    """Report an outage of the database or a stopped worker, until `stopping` is set."""
+def watch() -> None:
+    """Report an outage of the database or a stopped worker, for as long as this process runs.
+
+    One web process of a machine watches. The others wait for its lock, in case it dies.
+    """
     interval = settings.HEALTH_INTERVAL_SECONDS
-    worker_is_due = time.monotonic() + checks.heartbeat_timeout()
-    is_announced = False
-    while not threads.wait_for(stopping, interval):
-        with suppress(*connections.UNAVAILABLE), connections.use_partition(connections.BOOKKEEPING):
-            database = checks.database()
-            if database.is_failing:
-                is_announced = is_announced or announce(database, timezone.now())
-                incidents.spool_outage(is_announced=is_announced)
-                # The worker cannot report without a database, so give it time afterwards.
-                worker_is_due = time.monotonic() + checks.heartbeat_timeout()
-            elif is_announced:
-                is_announced = False
-                incidents.store_past_outages()
-                record_result(database)  # Announces the recovery, unless the worker has.
-            elif time.monotonic() > worker_is_due:
-                background = checks.background()
-                # The lease is left to expire, so that one node counts each interval.
-                if background.is_failing and leases.take("watchdog", interval * 0.9):
-                    record_result(background)
+    lock = FileLock(settings.WEATHERMCP_HOME / f"{'demo-' if is_demo() else ''}watchdog.lock")
+    with lock.acquire(poll_interval=interval):
+        watchdog = Watchdog()
+        while True:
+            threads.sleep(interval)
+            with (
+                suppress(*connections.UNAVAILABLE),
+                connections.use_partition(connections.BOOKKEEPING),
+            ):
+                watchdog.check()
+
+
+class Watchdog:
+    """Its `check` is called once in each health interval."""
+
+    def __init__(self) -> None:
+        self._is_outage_announced = False
+        self._give_the_worker_time()
+
+    def check(self) -> None:
+        interval = settings.HEALTH_INTERVAL_SECONDS
+        database = checks.database()
+        if database.is_failing:
+            if not self._is_outage_announced:
+                self._is_outage_announced = announce(database, timezone.now())
+            incidents.spool_outage(is_announced=self._is_outage_announced)
+            self._give_the_worker_time()  # It cannot report without a database.
+        elif self._is_outage_announced:
+            self._is_outage_announced = False
+            incidents.store_past_outages()
+            record_result(database)  # Announces the recovery, unless the worker has.
+        elif time.monotonic() > self._worker_is_due:
+            background = checks.background()
+            # The lease is left to expire, so that one node counts each interval.
+            if background.is_failing and leases.take("watchdog", interval * 0.9):
+                record_result(background)
+
+    def _give_the_worker_time(self) -> None:
+        self._worker_is_due = time.monotonic() + checks.heartbeat_timeout()

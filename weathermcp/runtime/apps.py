@@ -5,7 +5,6 @@ from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 
 from weathermcp.protocol.methods import drop_replaced
-from weathermcp.runtime import supervisor
 
 
 class RuntimeConfig(AppConfig):
@@ -17,6 +16,5 @@ class RuntimeConfig(AppConfig):
         # A family declares its tools, resources and prompts in its `mcp` module.
         autodiscover_modules("mcp")
         drop_replaced()
-        supervisor.stop_with_the_supervisor()  # This takes effect in the worker and beat.
         # Skip the garbage collection at exit, which would take a quarter of a command's time.
         atexit.register(gc.freeze)

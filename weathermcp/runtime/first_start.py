@@ -17,6 +17,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
+from weathermcp.core import data_folder, environment
 from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys import issuing, snippets
 from weathermcp.keys.models import ApiKey, digest_of
@@ -25,6 +26,7 @@ from weathermcp.storage.schema import startup_lock
 
 ADMIN_NAME = "admin"
 KEY_NAME = "first-key"
+MAX_NAMES = 5
 PASSWORD_GONE = f"The password left this file when {ADMIN_NAME} first signed in."
 TO_RESET = f"If it is lost, run: weathermcp changepassword {ADMIN_NAME}"
 _PASSWORD_LINE = re.compile(r"^Password: .*$", re.MULTILINE)
@@ -64,6 +66,32 @@ def warnings() -> Iterator[str]:
             ends = key.end_of_secret(digest)
             if ends is None or ends > timezone.now():
                 yield f"{_path()} holds the live key {key}. Keep it elsewhere, and delete the file."
+
+
+def check_secret_key() -> str:
+    """Say what is wrong if the stored second factors need another SECRET_KEY, or return "".
+
+    If this process has just generated a secret, it is deleted to make way for the right one.
+    """
+    from weathermcp.accounts.sign_in import second_factor
+
+    names = [user.username for user in second_factor.users_with_unreadable_secrets()]
+    if not names:
+        return ""
+    data_folder.discard_new_secret()
+    path = settings.WEATHERMCP_HOME / data_folder.SECRET_FILE
+    if environment.text("SECRET_KEY"):
+        cause = "SECRET_KEY is set to a different one"
+    else:
+        cause = f"{path} holds a different one" if path.exists() else f"{path} is missing"
+    more = f" and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else ""
+    return (
+        f"The second factors of {', '.join(names[:MAX_NAMES])}{more} cannot be read without the "
+        f"secret key that they were stored with, and {cause}. Copy the file "
+        f"{data_folder.SECRET_FILE} from the old data folder, or set SECRET_KEY to the old value. "
+        "If it is lost for good, run `weathermcp second-factor remove --unreadable`: those people "
+        "then sign in without a code until they set up a new one."
+    )
 
 
 @receiver(user_logged_in)

@@ -1,127 +1,337 @@
-"""Runs the web server, the Celery worker and beat as child processes, and stops them again.
+"""The first process of `serve`. It starts the others, starts again any that dies, and stops them.
 
-Each child also watches its parent, and stops when that is gone, as after `kill -9`. An orphaned web
-server would otherwise keep the port.
+It is granian's master too, so its children are the web processes and one Celery process. It imports
+no Django, which would cost as much time and memory here as in a child. So the children read the
+settings and set up the database, and a web process sends back what there is to say.
 """
 
+import argparse
+import ctypes
+import multiprocessing
 import os
+import platform
 import signal
+import socket
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any, NamedTuple
+from wsgiref.types import WSGIApplication
 
 import structlog
-from django.conf import settings
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
 
-from weathermcp.storage import threads
+from weathermcp.core import logs
+from weathermcp.runtime import CANNOT_START, GRACE_SECONDS
 
-PARENT_VARIABLE = "_WEATHERMCP_PARENT"
-GRACE_SECONDS = 17  # A stopping process has this long, which is enough for any call to end.
-KILL_AFTER_SECONDS = GRACE_SECONDS + 2
+HELP = "Migrate, then run the web server, the Celery worker and beat."
 CHECK_SECONDS = 0.25
-PARENT_CHECK_SECONDS = 0.5
-RESTART_SECONDS = 5.0  # The least time between two starts of the worker, or of beat.
-
+CHECK_SECONDS_AT_START = 0.02
+RESTART_SECONDS = 5.0  # The least time between two starts of the Celery process.
+# granian starts these on demand. The limits on one key's requests and on waiting callers stay well
+# below this number.
+THREADS = 1024
+MAX_CONNECTIONS = 4096  # granian counts idle connections too.
+HEAPS = 2  # glibc would give each of the many threads a heap of its own.
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 log = structlog.get_logger()
 
 
-def commands(host: str, port: int, workers: int) -> dict[str, list[str]]:
-    # -P keeps the working folder's modules out of the children's imports.
-    python = [sys.executable, "-P", "-m"]
-    celery = [*python, "celery", "--quiet", "--app", "weathermcp.celery"]
-    return {
-        "web": [*python, "weathermcp.runtime.web", host, str(port), str(workers)],
-        "worker": [
-            *celery,
-            "worker",
-            "--without-gossip",
-            "--without-mingle",
-            "--without-heartbeat",
-        ],
-        "beat": [*celery, "beat"],
-    }
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1")
+    parser.add_argument("--port", type=int, default=8000)
+    parser.add_argument("--workers", type=int, default=1, help="Web processes.")
+    parser.add_argument("--only", choices=["web", "worker", "beat"])
+    parser.add_argument("--demo", action="store_true", help="Simulate every upstream.")
 
 
-def supervise(programs: Mapping[str, list[str]], stopping: threading.Event) -> bool:
-    """Run the programs, and start any but "web" again when it ends.
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="weathermcp serve", description=HELP)
+    add_arguments(parser)
+    serve(**vars(parser.parse_args(arguments)))
 
-    Return True once `stopping` is set, or False if the web server ends. All children are stopped in
-    either case.
-    """
-    children = {name: _start(name, command) for name, command in programs.items()}
-    started_at = dict.fromkeys(children, time.monotonic())
+
+def serve(*, host: str, port: int, workers: int, only: str | None, demo: bool) -> None:
+    if workers < 1:
+        sys.exit("weathermcp: --workers must be 1 or more.")
+    log_config = logs.configure(has_secrets=False)
+    simulator_port = _unused_port() if demo else 0
+    _limit_heaps()
+    if only in ("worker", "beat"):
+        if not supervise(_celery(only, only, simulator_port)):
+            sys.exit(1)
+        return
+    address = _free_address(host, port)
+    print("Starting weathermcp.", flush=True)
+    worker = None if only else _celery("worker", "both", simulator_port)
+    server = WebServer(address, port, workers, simulator_port, worker, log_config)
+    if problem := server.run():
+        logs.flush()
+        sys.exit(f"weathermcp: {problem}")
+
+
+class Child:
+    """A program that is started again whenever it ends."""
+
+    def __init__(self, name: str, command: list[str]) -> None:
+        self.name, self.command = name, command
+        self.process: subprocess.Popen[bytes] | None = None
+        self.starts = 0
+        self._started_at = 0.0
+        self._kill_at: float | None = None
+
+    def keep_running(self) -> None:
+        if self._kill_at:
+            return
+        if self.process:
+            if self.process.poll() is None or time.monotonic() - self._started_at < RESTART_SECONDS:
+                return
+            log.warning("restarting", process=self.name, status=self.process.returncode)
+        environment = dict(os.environ)
+        checkout = Path(__file__).resolve().parents[2]
+        if (checkout / "manage.py").exists():
+            paths = [str(checkout), environment.get("PYTHONPATH", "")]
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+        self.process = subprocess.Popen(  # noqa: S603 - the command is the one in `_celery`.
+            self.command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+        )
+        self.starts += 1
+        self._started_at = time.monotonic()
+        log.info("started", process=self.name, pid=self.process.pid)
+
+    def terminate(self) -> None:
+        if self.process and self._kill_at is None:
+            self._kill_at = time.monotonic() + GRACE_SECONDS
+            self.process.terminate()
+
+    def stop(self) -> None:
+        """Wait for the program to end, and kill it GRACE_SECONDS after it was first asked to."""
+        self.terminate()
+        if self.process and self._kill_at:
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(self._kill_at - time.monotonic())
+            self.process.kill()
+            self.process.wait()
+
+
+def supervise(child: Child) -> bool:
+    """Keep the child running until a signal comes. Return False if its first start fails."""
+    # Not an Event: a handler runs on the thread that it interrupts, so it must take no lock.
+    signals: list[int] = []
+    _on_stop_signals(lambda number, _: signals.append(number), _is_under_nohup())
     try:
-        # `stopping.wait` would take a lock, and deadlock with the signal handler that sets it.
-        while not stopping.is_set():
-            for name, child in children.items():
-                if child.poll() is None:
-                    continue
-                if name == "web":
-                    log.error("the web server stopped", status=child.returncode)
-                    return False
-                if time.monotonic() - started_at[name] > RESTART_SECONDS:
-                    log.warning("restarting", process=name, status=child.returncode)
-                    children[name] = _start(name, programs[name])
-                    started_at[name] = time.monotonic()
-            threads.sleep(CHECK_SECONDS)
+        while not signals:
+            if child.starts == 1 and child.process and child.process.poll() == CANNOT_START:
+                return False
+            child.keep_running()
+            time.sleep(CHECK_SECONDS)
         return True
     finally:
-        _stop(list(children.values()))
+        child.stop()
 
 
-def _start(name: str, command: list[str]) -> subprocess.Popen[bytes]:
-    environment = os.environ | {
-        "WEATHERMCP_HOME": str(settings.WEATHERMCP_HOME),
-        "_WEATHERMCP_SIMULATOR_URL": settings.SIMULATOR_URL,
-        PARENT_VARIABLE: str(os.getpid()),
-    }
-    # glibc would give each of the many threads a heap of its own.
-    environment.setdefault("MALLOC_ARENA_MAX", "2")
-    checkout = Path(__file__).resolve().parents[2]
-    if (checkout / "manage.py").exists():
-        paths = [str(checkout), environment.get("PYTHONPATH", "")]
-        environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-    child = subprocess.Popen(  # noqa: S603 - the commands are the ones above.
-        command,
-        env=environment,
-        cwd=settings.WEATHERMCP_HOME,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-    )
-    log.info("started", process=name, pid=child.pid)
-    return child
+class Report(NamedTuple):
+    """What a web process sends the supervisor once it has loaded, or has failed to."""
+
+    pid: int
+    problem: str = ""
+    greeting: str = ""
 
 
-def _stop(children: list[subprocess.Popen[bytes]]) -> None:
-    for child in children:
-        child.terminate()
-    deadline = time.monotonic() + KILL_AFTER_SECONDS
-    for child in children:
+@dataclass
+class WebProcess:
+    """What a web process is told. granian calls this in the new process, to get the application."""
+
+    address: str
+    port: int
+    simulator_port: int  # 0 unless this is a demo.
+    supervisor: int
+    reports: Connection
+    is_restart: bool = False
+
+    def __call__(self) -> WSGIApplication:
+        # A forked process has the supervisor's handlers, until granian sets its own.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The supervisor gets Ctrl+C too.
+        if sys.platform != "win32":
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        from weathermcp.runtime import web
+
+        return web.load_application(self)
+
+
+class WebServer:
+    """granian's master, which also starts the Celery process once the port answers."""
+
+    def __init__(
+        self,
+        address: str,
+        port: int,
+        workers: int,
+        simulator_port: int,
+        worker: Child | None,
+        log_config: dict[str, Any],
+    ) -> None:
+        self._reports, sender = multiprocessing.Pipe(duplex=False)
+        self._web = WebProcess(address, port, simulator_port, os.getpid(), sender)
+        self._worker = worker
+        self._first_reports: list[Report] = []
+        self._problem = ""
+        self._granian = Granian(
+            "weathermcp.wsgi:application",
+            address=address,
+            port=port,
+            interface=Interfaces.WSGI,
+            http=HTTPModes.http1,
+            websockets=False,
+            workers=workers,
+            blocking_threads=THREADS,
+            backpressure=MAX_CONNECTIONS,
+            workers_kill_timeout=GRACE_SECONDS,
+            log_dictconfig=log_config,
+            # At a lower level, granian warns of the number of threads at every start.
+            log_level="error",  # type: ignore[arg-type]
+        )
+        self._granian.main_loop_interrupt = _PolledEvent(self._check)
+
+    def run(self) -> str:
+        """Serve until a signal comes, and return "". If it ends otherwise, return the reason."""
+        is_under_nohup = _is_under_nohup()
+        self._granian.on_startup(lambda: _on_stop_signals(self._stop, is_under_nohup))
         try:
-            child.wait(max(0, deadline - time.monotonic()))
-        except subprocess.TimeoutExpired:
-            child.kill()
-            child.wait()
+            self._granian.serve(target_loader=self._web, wrap_loader=False)
+        except SystemExit:
+            if not self._granian.interrupt_signal:
+                return "The web server stopped. The log above says why."
+        finally:
+            if self._worker:
+                self._worker.stop()
+        return self._problem
+
+    def _check(self) -> float:
+        """Do what is due, and return how many seconds to wait before the next check."""
+        while self._reports.poll():
+            report = self._reports.recv()
+            if not report.problem:
+                log.info("started", process="web", pid=report.pid)
+            if not self._web.is_restart:
+                self._first_reports.append(report)
+            elif report.problem:
+                log.error("a web process cannot start", reason=report.problem)
+        if not (self._web.is_restart or self._finish_starting()):
+            return CHECK_SECONDS_AT_START
+        if self._worker:
+            self._worker.keep_running()
+        return CHECK_SECONDS
+
+    def _finish_starting(self) -> bool:
+        if len(self._first_reports) < self._granian.workers:
+            return False
+        if problems := [report.problem for report in self._first_reports if report.problem]:
+            self._problem = problems[0]
+            self._stop()
+            return False
+        if not _answers(self._web.address, self._web.port):
+            return False
+        print(self._first_reports[0].greeting, flush=True)
+        self._web.is_restart = self._granian.respawn_failed_workers = True
+        return True
+
+    def _stop(self, *_: object) -> None:
+        # Ctrl+C reaches the web processes too. Unless granian knows at once that they are meant to
+        # stop, it logs an error for each.
+        for process in self._granian.wrks:
+            process.terminate()
+        if self._worker:
+            self._worker.terminate()
+        self._granian.interrupt_signal = True
+        self._granian.main_loop_interrupt.set()
 
 
-def stop_with_the_supervisor() -> None:
-    """Have this process stop when `serve` is gone. It does nothing unless `serve` started it."""
-    if parent := os.environ.pop(PARENT_VARIABLE, ""):
-        stop_with_parent(int(parent))
+class _PolledEvent(threading.Event):
+    """Stands in for the Event on which granian's master waits, and runs a check meanwhile.
+
+    It takes no lock, so a signal handler can set it. And on Windows, Ctrl+C ends a sleep, but not a
+    wait for a lock.
+    """
+
+    def __init__(self, check: Callable[[], float]) -> None:
+        self._check, self._is_set = check, False
+
+    def is_set(self) -> bool:
+        return self._is_set
+
+    def set(self) -> None:
+        self._is_set = True
+
+    def clear(self) -> None:
+        self._is_set = False
+
+    def wait(self, timeout: float | None = None) -> bool:
+        while not self._is_set:
+            time.sleep(self._check())
+        return True
 
 
-def stop_with_parent(parent: int) -> None:
-    """Start a thread that stops this process once its parent is no longer the given one."""
+def _celery(name: str, role: str, simulator_port: int) -> Child:
+    # -P keeps the working folder's modules out of the child's imports.
+    program = [sys.executable, "-P", "-m", "weathermcp.runtime.worker"]
+    return Child(name, [*program, role, str(os.getpid()), str(simulator_port)])
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            threads.sleep(PARENT_CHECK_SECONDS)
-        os.kill(os.getpid(), signal.SIGTERM)
-        threads.sleep(KILL_AFTER_SECONDS)
-        os.kill(os.getpid(), signal.SIGKILL)
 
-    threads.start("orphan-watch", watch)
+def _is_under_nohup() -> bool:
+    return sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
+
+
+def _on_stop_signals(handler: Callable[[int, object], None], is_under_nohup: bool) -> None:
+    signal.signal(signal.SIGINT, handler)
+    signal.signal(signal.SIGTERM, handler)
+    if sys.platform == "win32":
+        signal.signal(signal.SIGBREAK, handler)
+    else:
+        signal.signal(signal.SIGHUP, signal.SIG_IGN if is_under_nohup else handler)
+
+
+def _limit_heaps() -> None:
+    """Set the variable for new programs. A forked process does not read it, so tell glibc too."""
+    if "MALLOC_ARENA_MAX" not in os.environ and platform.libc_ver()[0] == "glibc":
+        os.environ["MALLOC_ARENA_MAX"] = str(HEAPS)
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, HEAPS)
+
+
+def _free_address(host: str, port: int) -> str:
+    """Check that the port is free, which granian does not, and return the host's IP address."""
+    if not 0 < port < 65_536:
+        sys.exit("weathermcp: --port must be from 1 to 65535.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        with socket.create_server((host, port), family=family) as probe:
+            return str(probe.getsockname()[0])
+    except OSError as error:
+        reason = (error.strerror or "").partition(" (")[0].lower()
+        sys.exit(
+            f"weathermcp: Cannot listen on {host} port {port}: {reason}. "
+            "Choose another with --host or --port."
+        )
+
+
+def _unused_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def _answers(address: str, port: int) -> bool:
+    """Send a request. Connecting proves nothing where the master listens, as it does on macOS."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)  # noqa: S104
+    with suppress(OSError), socket.create_connection((host, port), timeout=1) as connection:
+        connection.sendall(b"GET /healthz HTTP/1.0\r\nHost: localhost\r\n\r\n")
+        return connection.recv(1024).startswith(b"HTTP/")
+    return False

@@ -1,60 +1,70 @@
-"""The web server's process: `python -m weathermcp.runtime.web HOST PORT WORKERS`."""
+"""A web process: loads Django for granian, sets up what is missing, and tells the supervisor."""
 
 import gc
 import multiprocessing.util
 import os
 import sys
-from importlib import import_module
 from wsgiref.types import WSGIApplication
 
 from django.conf import settings
-from granian import Granian
-from granian.constants import HTTPModes, Interfaces
 
 from weathermcp.core import logs
-from weathermcp.runtime import supervisor
-
-# granian starts these on demand. The limits on one key's requests and on waiting callers stay well
-# below this number.
-THREADS = 1024
-MAX_CONNECTIONS = 4096  # granian counts idle connections too.
+from weathermcp.runtime import child
+from weathermcp.runtime.supervisor import Report, WebProcess
+from weathermcp.storage import threads
 
 
-def load_application() -> WSGIApplication:
-    from django.urls import resolve
-
-    from weathermcp.wsgi import application
-
-    if master := multiprocessing.parent_process():
-        supervisor.stop_with_parent(master.pid or os.getppid())
+def load_application(process: WebProcess) -> WSGIApplication:
     # granian's workers leave without running `atexit`.
     multiprocessing.util.Finalize(None, logs.flush, exitpriority=0)
-    resolve("/mcp")  # Imports the views now, and not during the first call.
-    import_module("weathermcp.gateway.recovery").keep_running()
-    gc.freeze()  # Objects made at start-up live for good, so the garbage collector can skip them.
+    try:
+        with child.starting(process.supervisor):
+            application = _load(process)
+    except child.CannotStart as error:
+        process.reports.send(Report(os.getpid(), problem=str(error)))
+        while not process.is_restart:  # Wait to be stopped, since granian would log an exit.
+            threads.sleep(1)
+        sys.exit(1)
     gc.set_threshold(20_000)  # At the default, a single forecast would trigger a collection.
+    process.reports.send(Report(os.getpid(), greeting=_greeting(process)))
     return application
 
 
-def run(host: str, port: int, workers: int) -> None:
-    Granian(
-        "weathermcp.wsgi:application",
-        address=host,
-        port=port,
-        interface=Interfaces.WSGI,
-        http=HTTPModes.http1,
-        websockets=False,
-        workers=workers,
-        blocking_threads=THREADS,
-        backpressure=MAX_CONNECTIONS,
-        workers_kill_timeout=supervisor.GRACE_SECONDS,
-        respawn_failed_workers=True,
-        log_dictconfig=settings.LOGGING,
-        # At a lower level, granian warns of the number of threads at every start.
-        log_level="error",  # type: ignore[arg-type]
-    ).serve(target_loader=load_application, wrap_loader=False)
+def _load(process: WebProcess) -> WSGIApplication:
+    # These imports need Django to be set up.
+    from django.urls import resolve
+
+    from weathermcp.gateway import recovery
+    from weathermcp.health import monitor
+    from weathermcp.keys.models import environment_key
+    from weathermcp.runtime import first_start
+    from weathermcp.wsgi import application
+
+    # A process that replaces a dead one has to start even while the database is down.
+    if not process.is_restart:
+        child.set_up_data(for_calls=True)
+    if process.simulator_port:
+        child.simulate_upstreams(process.simulator_port, may_host=True)
+    if not process.is_restart:
+        first_start.welcome(_url(process))
+        if settings.MCP_API_KEY:
+            environment_key()
+    resolve("/mcp")  # Imports the views now, and not during the first call.
+    recovery.keep_running()
+    threads.start("watchdog", monitor.watch)
+    return application
 
 
-if __name__ == "__main__":
-    supervisor.stop_with_the_supervisor()
-    run(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
+def _url(process: WebProcess) -> str:
+    host = "[::1]" if process.address == "::1" else "127.0.0.1"
+    return settings.PUBLIC_URL or f"http://{host}:{process.port}"
+
+
+def _greeting(process: WebProcess) -> str:
+    lines = [f"Serving at {_url(process)}"]
+    if process.simulator_port:
+        lines[0] += " with simulated upstreams"
+        lines.append("The demo's keys and users are the real ones, so changes to them last.")
+    if process.address not in ("127.0.0.1", "::1") and not settings.PUBLIC_URL:
+        lines.append("Other machines are refused until PUBLIC_URL names this one.")
+    return "\n".join(lines)

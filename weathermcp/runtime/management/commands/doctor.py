@@ -9,9 +9,9 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils.text import capfirst
 
-from weathermcp.accounts.sign_in import second_factor
+from weathermcp.celery import app
 from weathermcp.console.admin.dashboard import setting_warnings
-from weathermcp.core import data_folder, environment
+from weathermcp.core import data_folder
 from weathermcp.health import checks, monitor
 from weathermcp.health.models import Status
 from weathermcp.history import spool
@@ -23,7 +23,6 @@ from weathermcp.upstream import network, transport
 from weathermcp.upstream.errors import UpstreamError
 from weathermcp.upstream.services import SERVICES
 
-MAX_NAMES = 5
 SIGN_IN_SECONDS = 5.0
 
 
@@ -74,7 +73,7 @@ def findings() -> Iterator[Finding]:
         yield Finding("FAIL", "Database", f"{capfirst(database.detail)}, so it takes no records.")
         return
     yield Finding("ok", "Database", f"{db.connection.display_name}, up to date")
-    if problem := check_secret_key():
+    if problem := first_start.check_secret_key():
         yield Finding("FAIL", "Secret key", problem)
     for warning in first_start.warnings():
         yield Finding("warn", "First start", warning)
@@ -99,30 +98,6 @@ def findings() -> Iterator[Finding]:
             yield Finding("FAIL", service.title, f"{capfirst(failure)}. {advice}")
     for result in checks.of_families():
         yield Finding("warn" if result.is_failing else "ok", result.title, result.detail)
-
-
-def check_secret_key() -> str:
-    """Say what is wrong if the stored second factors need another SECRET_KEY, or return "".
-
-    If this process has just generated a secret, it is deleted to make way for the right one.
-    """
-    names = [user.username for user in second_factor.users_with_unreadable_secrets()]
-    if not names:
-        return ""
-    data_folder.discard_new_secret()
-    path = settings.WEATHERMCP_HOME / data_folder.SECRET_FILE
-    if environment.text("SECRET_KEY"):
-        cause = "SECRET_KEY is set to a different one"
-    else:
-        cause = f"{path} holds a different one" if path.exists() else f"{path} is missing"
-    more = f" and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else ""
-    return (
-        f"The second factors of {', '.join(names[:MAX_NAMES])}{more} cannot be read without the "
-        f"secret key that they were stored with, and {cause}. Copy the file "
-        f"{data_folder.SECRET_FILE} from the old data folder, or set SECRET_KEY to the old value. "
-        "If it is lost for good, run `weathermcp second-factor remove --unreadable`: those people "
-        "then sign in without a code until they set up a new one."
-    )
 
 
 def _proxies() -> Iterator[Finding]:
@@ -172,8 +147,7 @@ def _spool() -> Finding:
 
 
 def _broker() -> Finding:
-    options = settings.CELERY_BROKER_TRANSPORT_OPTIONS
-    with kombu.Connection(settings.CELERY_BROKER_URL, transport_options=options) as broker:
+    with app.connection_for_write() as broker:
         try:
             broker.ensure_connection(max_retries=0, timeout=3)
         except kombu.exceptions.OperationalError:

@@ -1,0 +1,100 @@
+"""How each child of the supervisor starts, whether it is a web process or the Celery process."""
+
+import errno
+import gc
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+import django
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db import OperationalError
+
+from weathermcp.runtime import GRACE_SECONDS
+from weathermcp.storage import connections, threads
+
+PARENT_CHECK_SECONDS = 0.5
+
+_for_good = ExitStack()  # Never closed: what it holds ends with the process.
+
+
+class CannotStart(Exception):
+    """The message is for the operator, and needs no traceback."""
+
+
+@contextmanager
+def starting(supervisor: int) -> Iterator[None]:
+    """Set Django up, and then run the block, which loads or sets up what else the process needs."""
+    threads.start("orphan-watch", lambda: _stop_after(supervisor))
+    try:
+        # Objects made at start-up live for good, so the garbage collector can skip them.
+        gc.disable()
+        django.setup()
+        gc.freeze()
+        gc.enable()
+        yield
+    except ImproperlyConfigured as error:
+        raise CannotStart(str(error)) from None
+    except OperationalError as error:
+        from weathermcp.storage import availability
+
+        raise CannotStart(availability.explain(error)) from None
+    connections.close()
+    gc.collect()  # Migrations leave much garbage.
+    gc.freeze()
+
+
+def set_up_data(*, for_calls: bool) -> None:
+    """Migrate the database. With `for_calls`, also let the tool families make their files."""
+    from weathermcp.core.data_folder import server_starting
+    from weathermcp.runtime import first_start
+    from weathermcp.storage import schema
+
+    has_migrated = False
+
+    def announce() -> None:
+        nonlocal has_migrated
+        has_migrated = True
+        print("Setting up the database.", flush=True)
+
+    schema.prepare(announce)
+    if problem := first_start.check_secret_key():
+        raise CannotStart(problem)
+    if for_calls:
+        if has_migrated:
+            print("Preparing the tools' data.", flush=True)
+        server_starting.send(None, data_folder=settings.WEATHERMCP_HOME)
+
+
+def simulate_upstreams(port: int, *, may_host: bool) -> None:
+    """Send every upstream call to the demo's simulator, and run it here if no sibling does.
+
+    Call this after migrating, or the rows that a migration copies would be marked as the demo's.
+    """
+    settings.SIMULATOR_URL = f"http://127.0.0.1:{port}"
+    if may_host:
+        from weathermcp import simulation
+
+        try:
+            _for_good.enter_context(simulation.running(port))
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise
+
+
+def _stop_after(supervisor: int) -> None:
+    """Stop this process once the supervisor is gone, as after `kill -9`, and so free the port."""
+    if sys.platform == "win32":  # There a process keeps the id of its dead parent.
+        import psutil
+
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(supervisor).wait()
+    else:
+        while os.getppid() == supervisor:
+            threads.sleep(PARENT_CHECK_SECONDS)
+    os.kill(os.getpid(), signal.SIGTERM)
+    threads.sleep(GRACE_SECONDS)
+    os._exit(1)

@@ -1,6 +1,7 @@
 """The `weathermcp` program, which `manage.py` runs too."""
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -16,6 +17,9 @@ def main() -> None:
         " ".join(sys.argv[1:]).encode()
     except UnicodeEncodeError:
         sys.exit("weathermcp: An argument is not UTF-8 text. Check the terminal's encoding.")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows would write a pipe or a file in its code page, and double a CSV's line ends.
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors, newline="\n")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
     # The garbage collector would take a tenth of a start's time, and find next to nothing.
     gc.set_threshold(20_000)

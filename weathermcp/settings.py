@@ -24,7 +24,7 @@ _package = Path(__file__).resolve().parent
 _is_checkout = (_package.parent / "manage.py").exists()
 if _is_checkout:
     environment.load_file(_package.parent / ".env")
-_home = Path(environment.text("WEATHERMCP_HOME", user_data_dir("weathermcp")))
+_home = Path(environment.text("WEATHERMCP_HOME", user_data_dir("weathermcp", appauthor=False)))
 WEATHERMCP_HOME = data_folder.prepare(_home.expanduser().resolve())
 environment.load_file(WEATHERMCP_HOME / ".env")
 

@@ -3,7 +3,7 @@
 import os
 import secrets
 import stat
-import tempfile
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -60,14 +60,28 @@ def make_database_private(path: Path) -> None:
 def stored_secret(folder: Path) -> str:
     path = folder / SECRET_FILE
     if not path.exists():
-        # Linking a finished file lets processes that start together agree on one secret.
-        with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
-            draft.write(secrets.token_urlsafe(50))
-            draft.flush()
-            with suppress(FileExistsError):
-                path.hardlink_to(draft.name)
-                _new_secret_files.append(path)
-    return path.read_text().strip()
+        _create_secret(path)
+    return path.read_text("utf-8").strip()
+
+
+def _create_secret(path: Path) -> None:
+    """Link a finished file, so that processes which start together agree on one secret."""
+    draft = path.with_suffix(f".{secrets.token_hex(8)}")
+    try:
+        draft.touch(0o600)
+        # Windows lets nobody read a temporary file while it is open, under any of its names.
+        draft.write_text(secrets.token_urlsafe(50), "utf-8")
+        path.hardlink_to(draft)
+        _new_secret_files.append(path)
+    except FileExistsError:
+        pass
+    except OSError as error:  # The disk is full, or is one with no hard links, such as exFAT.
+        raise ImproperlyConfigured(
+            f"{path} cannot be made: {error.strerror}. Set SECRET_KEY, or move WEATHERMCP_HOME."
+        ) from None
+    finally:
+        with suppress(OSError):  # On Windows, another process may be reading the secret.
+            draft.unlink()
 
 
 def discard_new_secret() -> None:
@@ -77,7 +91,7 @@ def discard_new_secret() -> None:
 
 
 def _make_private(paths: Iterable[Path]) -> None:
-    if os.name != "posix":
+    if sys.platform == "win32":  # It has no modes. A user's profile folder is private as a whole.
         return
     for path in paths:
         with suppress(OSError):  # It may be gone, or on a file system that has no modes.

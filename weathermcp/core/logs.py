@@ -26,7 +26,10 @@ MAX_QUEUED_LINES = 10_000  # Later lines are dropped, and the log then says how 
 BATCH_SECONDS = 0.01  # Lines are written in batches: a thread switch costs more than a line.
 FLUSH_SECONDS = 1.0
 
-_readable = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
+_readable = structlog.dev.ConsoleRenderer(
+    colors=sys.platform != "win32",  # Its older console prints the codes for colours as text.
+    exception_formatter=structlog.dev.plain_traceback,
+)
 
 
 def new_request_id() -> str:
@@ -145,11 +148,13 @@ class _Writer:
 
 
 def _write(text: str) -> None:
-    # A blocked write to `sys.stderr` would hold its lock, and keep the process from exiting.
+    # A blocked write to `sys.stderr` would hold its lock, and keep the process from exiting. An
+    # unbuffered file has no lock and, unlike `os.write`, converts UTF-8 for a Windows console.
     rest = text.encode(errors="backslashreplace")
-    with suppress(OSError):  # The disk is full, or the pipe is closed.
-        while rest:
-            rest = rest[os.write(2, rest) :]
+    # The disk may be full, or the pipe closed.
+    with suppress(OSError), open(2, "wb", buffering=0, closefd=False) as stderr:
+        while rest and (written := stderr.write(rest)):
+            rest = rest[written:]
 
 
 def _enqueue(line: str) -> None:

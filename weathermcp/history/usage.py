@@ -266,6 +266,7 @@ def total(rows: Collection[UsageRow]) -> UsageRow:
 def _summed(by: By, since: datetime | None, until: datetime | None) -> dict[str, UsageRow]:
     rows: defaultdict[str, UsageRow] = defaultdict(UsageRow)
     start, end = since.timestamp() if since else 0, until.timestamp() if until else math.inf
+    start = max(start, 0)  # Windows cannot convert an instant before 1970.
     end = min(end, start_of("day", time.time()) + 2 * SECONDS["day"])  # Makes an open end finite.
     for value, calls, errors, quota_used in _parts(by, start, end, ("day", "hour")):
         row = rows[value]

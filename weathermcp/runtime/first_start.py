@@ -131,7 +131,7 @@ def _remove_the_password() -> None:
 
 def _read() -> str:
     with suppress(OSError):
-        return _path().read_text(errors="replace")
+        return _path().read_text("utf-8", errors="replace")
     return ""
 
 
@@ -139,7 +139,7 @@ def _write(text: str) -> None:
     with tempfile.TemporaryDirectory(dir=settings.WEATHERMCP_HOME) as folder:
         draft = Path(folder, "draft")
         draft.touch(0o600)
-        draft.write_text(text)
+        draft.write_text(text, "utf-8")
         draft.replace(_path())
 
 

@@ -16,4 +16,5 @@ class ExactEncoder(DjangoJSONEncoder):
 
 class Serializer(jsonl.Serializer):
     def serialize(self, queryset: Any, **options: Any) -> Any:
-        return super().serialize(queryset, cls=ExactEncoder, **options)
+        # `dumpdata --output` writes in the system's encoding, which is not UTF-8 on Windows.
+        return super().serialize(queryset, cls=ExactEncoder, ensure_ascii=True, **options)

@@ -86,7 +86,7 @@ def is_sun_up(place: Location, instant: float) -> bool:
 
 
 def _elevation(observer: Observer, instant: float) -> float:
-    return sun.elevation(observer, datetime.fromtimestamp(instant, UTC), with_refraction=False)
+    return sun.elevation(observer, clock.local(instant, UTC), with_refraction=False)
 
 
 Phase = Literal[
@@ -115,7 +115,7 @@ def moon_on(place: Location, day: date) -> MoonDay:
     """The moon's phase, rise and set on a local date."""
     start, end = clock.whole_day(day, place.zone)
     # astral's own `moonrise` misses one that falls on another date in UTC.
-    utc_days = {datetime.fromtimestamp(instant, UTC).date() for instant in (start, end - 1)}
+    utc_days = {clock.local(instant, UTC).date() for instant in (start, end - 1)}
     events = [_rise_and_set(place, each) for each in sorted(utc_days)]
     rises, sets = (
         next((at.timestamp() for at in times if at and start <= at.timestamp() < end), None)
@@ -149,7 +149,7 @@ def next_moon_phase(phase: Phase, day: date, zone: ZoneInfo) -> date:
 
 
 def _degrees_from_sun(instant: float) -> float:
-    return (moon.phase(datetime.fromtimestamp(instant, UTC)) / 28 * 360 - _ASTRAL_OFFSET) % 360
+    return (moon.phase(clock.local(instant, UTC)) / 28 * 360 - _ASTRAL_OFFSET) % 360
 
 
 MIN_TIDAL_RANGE_M = 0.05  # A smaller rise or fall is noise.

@@ -1,6 +1,6 @@
 """Converts between a place's local hours and instants, which are seconds since the epoch."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 HOUR = 3600
 DAY = 24 * HOUR
 HALF_MINUTE = 30  # Times are written without seconds, so adding this rounds to the nearest minute.
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Hours(NamedTuple):
@@ -70,8 +71,9 @@ def whole_day(day: date, zone: ZoneInfo) -> Interval:
     return interval_of(day, ALL_DAY, zone)
 
 
-def local(instant: float, zone: ZoneInfo) -> datetime:
-    return datetime.fromtimestamp(instant, zone)
+def local(instant: float, zone: tzinfo) -> datetime:
+    # On Windows, `datetime.fromtimestamp` fails before 1970, and the archive begins in 1940.
+    return (_EPOCH + timedelta(0, instant)).astimezone(zone)
 
 
 def hour_of(instant: float) -> int:

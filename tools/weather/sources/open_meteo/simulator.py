@@ -11,7 +11,7 @@ from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from tools.weather.domain.aggregates import combined
-from tools.weather.domain.clock import DAY, HOUR
+from tools.weather.domain.clock import DAY, HOUR, local
 from tools.weather.domain.location import zone_at
 from tools.weather.domain.variables import ALWAYS, EXTRA, PAST, Combine
 from tools.weather.sources import simulated_weather
@@ -302,8 +302,8 @@ def _days(query: Mapping[str, str], point: Point) -> range:
 def _labels(block: str, point: Point, days: range, latest: int) -> list[str]:
     """The local time of each of a block's values. `latest` is the instant of the current one."""
     if block == "current":
-        return [time.strftime("%Y-%m-%dT%H:%M", time.gmtime(latest + point.offset))]
-    dates = [time.strftime("%Y-%m-%d", time.gmtime(day + point.whole_offset)) for day in days]
+        return [f"{local(latest + point.offset, UTC):%Y-%m-%dT%H:%M}"]
+    dates = [local(day + point.whole_offset, UTC).date().isoformat() for day in days]
     return dates if block == "daily" else [day + hour for day in dates for hour in _HOURS]
 
 

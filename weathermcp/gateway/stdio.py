@@ -11,6 +11,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import orjson
@@ -44,6 +45,17 @@ def claim_stdout() -> BinaryIO:
     return output
 
 
+def _claim_stdin() -> BinaryIO:
+    """Take stdin for the protocol, and leave an empty one for whatever else looks at it.
+
+    On Windows, a library that inspects stdin as it loads would wait for the client's next message.
+    """
+    lines = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    with Path(os.devnull).open("rb") as empty:
+        os.dup2(empty.fileno(), sys.stdin.fileno())
+    return lines
+
+
 def serve(answer: Callable[[bytes], Any], longest_line: int, output: BinaryIO) -> None:
     """Answer each line of stdin. Return at the end of input, once every call has been answered."""
     output_lock = threading.Lock()
@@ -68,7 +80,7 @@ def serve(answer: Callable[[bytes], Any], longest_line: int, output: BinaryIO) -
     gc.freeze()  # Objects made at start-up live for good, so the garbage collector can skip them.
     gc.enable()
     with threads.Pool(CALLS_AT_ONCE) as pool:
-        for number, line in enumerate(_lines(sys.stdin.buffer, longest_line)):
+        for number, line in enumerate(_lines(_claim_stdin(), longest_line)):
             if ids := _ids_cancelled_by(line):
                 for since in cancelled.copy().values():
                     since.extend(ids)

@@ -12,8 +12,9 @@ from celery.exceptions import SecurityWarning
 from django.db import OperationalError
 from kombu.transport import TRANSPORT_ALIASES
 
+from weathermcp.core import waking
 from weathermcp.core.logs import new_request_id
-from weathermcp.storage import connections
+from weathermcp.storage import connections, threads
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
 
@@ -37,6 +38,8 @@ def periodic(seconds: float) -> Callable[[Job], Job]:
 
         @wraps(job)
         def run() -> None:
+            while waking.is_settling():  # Every task is due then, but the network may not be back.
+                threads.sleep(1)
             with (
                 structlog.contextvars.bound_contextvars(request_id=new_request_id(), task=name),
                 connections.use_partition(connections.TASKS),

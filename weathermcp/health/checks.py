@@ -15,6 +15,7 @@ from django.template.defaultfilters import filesizeformat
 from django.utils.timesince import timesince
 from django.utils.timezone import now
 
+from weathermcp.core import waking
 from weathermcp.health.models import Incident, Status
 from weathermcp.history import recording, spool
 from weathermcp.protocol.registry import register
@@ -108,6 +109,8 @@ def background() -> Result:
         return Result(BACKGROUND, title, Status.DEGRADED, "no worker has reported yet")
     seen_at = datetime.fromtimestamp(int(beat.touched_at), UTC)
     if time.time() - beat.touched_at > heartbeat_timeout():
+        if waking.seconds_awake() < heartbeat_timeout():
+            return Result(BACKGROUND, title, Status.UNKNOWN, "this machine has just woken", seen_at)
         detail = "beat, the broker or the worker has stopped"
         return Result(BACKGROUND, title, Status.DEGRADED, detail, seen_at)
     return Result(BACKGROUND, title, Status.OK, seen_at=seen_at)

@@ -6,13 +6,14 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import OperationalError
 
+from weathermcp.core import waking
 from weathermcp.runtime import GRACE_SECONDS
 from weathermcp.storage import connections, threads
 
@@ -87,14 +88,17 @@ def simulate_upstreams(port: int, *, may_host: bool) -> None:
 
 def _stop_after(supervisor: int) -> None:
     """Stop this process once the supervisor is gone, as after `kill -9`, and so free the port."""
-    if sys.platform == "win32":  # There a process keeps the id of its dead parent.
-        import psutil
-
-        with suppress(psutil.NoSuchProcess):
-            psutil.Process(supervisor).wait()
-    else:
-        while os.getppid() == supervisor:
-            threads.sleep(PARENT_CHECK_SECONDS)
+    while _is_running(supervisor):
+        waking.note_awake()  # This loop's steady pace serves for that too.
+        threads.sleep(PARENT_CHECK_SECONDS)
     os.kill(os.getpid(), signal.SIGTERM)
     threads.sleep(GRACE_SECONDS)
     os._exit(1)
+
+
+def _is_running(supervisor: int) -> bool:
+    if sys.platform != "win32":
+        return os.getppid() == supervisor
+    import psutil  # On Windows, a process keeps the id of its dead parent.
+
+    return psutil.pid_exists(supervisor)

@@ -28,7 +28,7 @@ import structlog
 from django import db
 from django.conf import settings
 
-from weathermcp.core import process_state
+from weathermcp.core import process_state, waking
 from weathermcp.core.deadline import Deadline, seconds_left
 from weathermcp.core.limiter import Limiter
 from weathermcp.storage import connections
@@ -216,7 +216,9 @@ def report_recovery() -> None:
         earlier, _outage = _outage, None
         _changed.notify_all()
     if earlier:
-        past_outages.append(PastOutage(earlier.cause, earlier.began_at, time.time()))
+        # A wait for the database that spans a sleep of the machine times out on waking.
+        if not (waking.is_settling() and time.time() - earlier.began_at < waking.SETTLE_SECONDS):
+            past_outages.append(PastOutage(earlier.cause, earlier.began_at, time.time()))
         log.info("database back")
 
 

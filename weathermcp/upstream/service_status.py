@@ -16,7 +16,7 @@ import structlog
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from weathermcp.core import process_state
+from weathermcp.core import process_state, waking
 from weathermcp.storage import availability
 from weathermcp.upstream.errors import BreakerOpen, NotInPlan, Outage, Throttled, Unresponsive
 from weathermcp.upstream.models import Observation
@@ -90,7 +90,7 @@ def close_breakers() -> None:
 
 def store(service: Service, failure: str, seconds: float) -> None:
     """Store a change of status at once, and an unchanged status at most once a second."""
-    if service.probe is None:
+    if service.probe is None or (failure and waking.is_settling()):
         return
     is_one_of_many = service.has_many_parts and service.part
     if is_one_of_many:

@@ -1,4 +1,4 @@
-"""The mix over 20,000 places for 200,000 calls, and what the whole service does when idle."""
+"""The mix over 20,000 places for 200,000 calls, and the CPU that an idle service takes."""
 
 import statistics
 import time

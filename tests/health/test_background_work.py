@@ -20,6 +20,7 @@ from tests.harness.forecasts import pin_every_place
 from tests.harness.processes import ROOT
 from tests.harness.programs import wait_until
 from weathermcp.datasets.models import StoredData
+from weathermcp.health import checks
 from weathermcp.health.models import Incident
 from weathermcp.history.models import Record
 from weathermcp.simulation import Response
@@ -107,6 +108,16 @@ def test_on_the_embedded_broker(serve, make_key, upstreams):
     assert {change["check"] for change in changes()} == {"open_meteo_forecast", "background"}
     after_the_start = server.log.partition("Serving at")[2].splitlines()[1:]
     assert {line[0] for line in after_the_start} == {"{"}, server.log
+
+
+@pytest.mark.once
+def test_a_worker_and_beat_apart_need_no_redis_and_load_no_pages(serve):
+    worker = serve("--only", "worker", PYTHONPROFILEIMPORTTIME=1, **BRISK)
+    serve("--only", "beat", **BRISK)
+    wait_until(lambda: checks.background().status == "ok", 60)
+    imported = set(re.findall(r"\| +([\w.]+)$", worker.log, re.MULTILINE))
+    assert "celery.worker" in imported
+    assert not imported & {"weathermcp.console.admin", "weathermcp.gateway.endpoint", "ninja"}
 
 
 def test_on_redis_with_the_compose_files_commands_and_a_restart_of_redis(

@@ -18,7 +18,7 @@ from django.core.management import ManagementUtility
 
 from tests.harness.client import message
 from tests.harness.needs import need
-from tests.harness.processes import PROGRAM, environment, is_ready, manage
+from tests.harness.processes import PROGRAM, ROOT, environment, is_ready, manage
 from tests.harness.programs import free_port, is_listening, is_running, wait_until
 from weathermcp import __version__
 
@@ -139,6 +139,19 @@ def test_a_first_start_says_what_it_does_and_serving_only_when_it_answers(serve,
         *("Keep the", "Preparing the", "Serving at", "Setting up", "Starting weathermcp."),
         *("The admin's", "The demo's"),
     ]
+
+
+@pytest.mark.drill
+def test_spawned_as_on_macos_and_windows_and_with_an_operators_settings(serve, tmp_path):
+    (tmp_path / "acme.py").write_text(
+        "from weathermcp.settings import *\nPUBLIC_URL = 'http://weather.acme.test'"
+    )
+    script = "import multiprocessing as m, weathermcp.__main__ as w; m.set_start_method('spawn')"
+    program = [sys.executable, "-c", f"{script}; w.main()"]
+    server = serve(program=program, cwd=ROOT, PYTHONPATH=tmp_path, DJANGO_SETTINGS_MODULE="acme")
+    wait_until(lambda: "Serving at http://weather.acme.test" in server.log, 120)
+    wait_until(lambda: server.health()["checks"]["background"]["status"] == "ok", 60)
+    assert server.stop() == 0
 
 
 @pytest.mark.drill

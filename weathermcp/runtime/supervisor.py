@@ -56,13 +56,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="weathermcp serve", description=HELP)
     add_arguments(parser)
-    serve(**vars(parser.parse_args(arguments)))
+    serve(logs.configure(has_secrets=False), **vars(parser.parse_args(arguments)))
 
 
-def serve(*, host: str, port: int, workers: int, only: str | None, demo: bool) -> None:
+def serve(
+    log_config: dict[str, Any], *, host: str, port: int, workers: int, only: str | None, demo: bool
+) -> None:
     if workers < 1:
         sys.exit("weathermcp: --workers must be 1 or more.")
-    log_config = logs.configure(has_secrets=False)
     simulator_port = _unused_port() if demo else 0
     _limit_heaps()
     if only in ("worker", "beat"):

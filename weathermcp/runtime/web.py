@@ -51,7 +51,7 @@ def _load(process: WebProcess) -> WSGIApplication:
             environment_key()
     resolve("/mcp")  # Imports the views now, and not during the first call.
     recovery.keep_running()
-    threads.start("watchdog", monitor.watch)
+    threads.Loop("watchdog", monitor.watch).keep_running()
     return application
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from weathermcp.runtime import supervisor
@@ -17,4 +18,6 @@ class Command(BaseCommand):
     def handle(
         self, *args: Any, host: str, port: int, workers: int, only: str | None, demo: bool, **_: Any
     ) -> None:
-        supervisor.serve(host=host, port=port, workers=workers, only=only, demo=demo)
+        supervisor.serve(
+            settings.LOGGING, host=host, port=port, workers=workers, only=only, demo=demo
+        )

@@ -17,9 +17,7 @@ def main() -> None:
         " ".join(sys.argv[1:]).encode()
     except UnicodeEncodeError:
         sys.exit("weathermcp: An argument is not UTF-8 text. Check the terminal's encoding.")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Windows would write a pipe or a file in its code page, and double a CSV's line ends.
-        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors, newline="\n")
+    _write_utf_8()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "weathermcp.settings")
     # The garbage collector would take a tenth of a start's time, and find next to nothing.
     gc.set_threshold(20_000)
@@ -29,6 +27,14 @@ def main() -> None:
         import_module("weathermcp.runtime.supervisor").main(sys.argv[2:])
         return
     _run_with_django()
+
+
+def _write_utf_8() -> None:
+    """Windows would write a pipe or a file in its code page, and double a CSV's line ends."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    os.environ["PYTHONIOENCODING"] = "utf-8:backslashreplace"  # For the processes that we start.
 
 
 def _run_with_django() -> None:

@@ -25,6 +25,7 @@ import psutil
 PROGRAM = Path(sysconfig.get_path("scripts"), "weathermcp")
 IS_WINDOWS = sys.platform == "win32"
 TIMEOUT = 240  # Wine is slow.
+STOP_SECONDS = 15  # Less than the wait after which `serve` kills a process that hangs.
 CITY = "Łódź"  # Windows' western code page cannot hold it.
 CALLS = {
     "get_weather": {"city": CITY},
@@ -207,7 +208,7 @@ def main(folder):
         wait_until(lambda: worker_is_up(http), "the worker's first task")
         passed("the worker runs its tasks")
         press_ctrl_c(server)
-        assert server.wait(TIMEOUT) == 0
+        assert server.wait(STOP_SECONDS) == 0
     passed("Ctrl+C stops serve, and leaves no process")
 
     with serving(folder) as (server, http):

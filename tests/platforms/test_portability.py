@@ -5,6 +5,7 @@ import io
 import json
 import re
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from tests.harness.processes import PROGRAM, ROOT, environment
 from weathermcp.core import data_folder
+from weathermcp.runtime import GRACE_SECONDS
 
 pytestmark = pytest.mark.once
 
@@ -87,6 +89,17 @@ def test_output_is_utf_8_whatever_the_systems_encoding(mcp):
     command = [*PROGRAM, "history", "export"]
     exported = subprocess.check_output(command, env=environment(PYTHONIOENCODING="cp1252"))
     assert json.loads(exported.decode())["arguments"] == {"city": "Łódź"}
+
+
+@pytest.mark.drill
+def test_serve_works_where_it_cannot_fork(serve, make_key):
+    """macOS, Windows and Python 3.14 start each web process as a new program."""
+    spawning = "import multiprocessing; multiprocessing.set_start_method('spawn')"
+    program = [sys.executable, "-c", f"{spawning}; import weathermcp.__main__ as m; m.main()"]
+    server = serve("--demo", "--only", "web", program=program, cwd=ROOT).ready()
+    assert server.client(make_key()).answer("get_weather", city="Leeds")["place"]["name"] == "Leeds"
+    server.process.terminate()
+    assert server.process.wait(GRACE_SECONDS - 2) == 0  # After the grace, a hung child is killed.
 
 
 def test_a_dump_can_be_loaded_whatever_the_systems_encoding():

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 import django
 from django.conf import settings
@@ -18,8 +18,6 @@ from weathermcp.runtime import GRACE_SECONDS
 from weathermcp.storage import connections, threads
 
 PARENT_CHECK_SECONDS = 0.5
-
-_for_good = ExitStack()  # Never closed: what it holds ends with the process.
 
 
 class CannotStart(Exception):
@@ -80,7 +78,8 @@ def simulate_upstreams(port: int, *, may_host: bool) -> None:
         from weathermcp import simulation
 
         try:
-            _for_good.enter_context(simulation.running(port))
+            # It ends with the process. Shutting it down while Python exits would wait for ever.
+            threads.start("simulator", simulation.Simulator(port).serve_forever)
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
                 raise

@@ -21,7 +21,7 @@ from kombu.utils import json
 log = structlog.get_logger()
 
 
-class Channel(virtual.Channel):  # type: ignore[misc]
+class Channel(virtual.Channel):
     def __init__(self, connection: Any, **options: Any) -> None:
         super().__init__(connection, **options)
         self._folder = Path(connection.client.transport_options["folder"])
@@ -67,7 +67,7 @@ class Channel(virtual.Channel):  # type: ignore[misc]
         return list(self._folder.glob(f"*.{_safe(queue)}.msg"))
 
 
-class Transport(virtual.Transport):  # type: ignore[misc]
+class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "filesystem"
 

@@ -250,7 +250,7 @@ class WebServer:
         # Ctrl+C reaches the web processes too. Unless granian knows at once that they are meant to
         # stop, it logs an error for each.
         for process in self._granian.wrks:
-            process.terminate()
+            process.terminate()  # type: ignore[no-untyped-call]
         if self._worker:
             self._worker.terminate()
         self._granian.interrupt_signal = True

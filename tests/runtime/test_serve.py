@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -68,21 +69,22 @@ def test_the_version_is_ours_and_not_djangos():
 
 
 @pytest.mark.drill
-def test_a_web_process_that_dies_is_replaced_and_one_that_keeps_dying_ends_serve(serve):
+def test_a_web_process_that_dies_is_replaced_and_one_that_keeps_dying_ends_serve(serve, make_key):
     server = serve("--only", "web", "--demo").ready()
     wait_until(lambda: "Serving at" in server.log)
+    os.kill(first := server.pid_of("web"), signal.SIGKILL)
+    wait_until(lambda: server.pid_of("web") != first, 60)
+    # The demo's simulator died with it, and has come back too.
+    assert server.ready().client(make_key()).answer("get_weather", city="London")
     server.http.close()
-    supervisor, killed = psutil.Process(server.process.pid), []
+    supervisor = psutil.Process(server.process.pid)
 
-    def kill_each_new_one():
-        if (status := server.process.poll()) is None:
-            for web in set(supervisor.children()).difference(killed):
+    def kill_its_children():
+        for web in supervisor.children():
+            with suppress(psutil.NoSuchProcess):
                 web.kill()
-                killed.append(web)
-        return status
 
-    wait_until(kill_each_new_one)
-    assert len(killed) == 2
+    wait_until(lambda: server.process.poll() is not None or kill_its_children())
     assert server.process.wait(60) == 1
     assert "The web server stopped" in server.log
 

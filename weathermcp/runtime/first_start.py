@@ -38,12 +38,13 @@ def welcome(base_url: str) -> None:
     if User.objects.exists():
         _remove_a_used_password()
         return
+    admin = User(username=ADMIN_NAME, is_staff=True, is_superuser=True)
+    admin.set_password(password := get_random_string(20))  # Too slow for the transaction.
     # In one transaction, so that credentials which could not be shown are not kept either.
     with startup_lock(), transaction.atomic():
         if User.objects.exists():
             return
-        password = get_random_string(20)
-        User.objects.create_superuser(ADMIN_NAME, password=password)
+        admin.save()
         lines = [f"Admin:    {base_url}/admin/", f"Username: {ADMIN_NAME}", f"Password: {password}"]
         # There may be no default scope, if an operator's family has replaced `weather`.
         if default_scopes() and not ApiKey.objects.filter(name=KEY_NAME).exists():

@@ -33,6 +33,7 @@ def toolkit_settings(public_url: str, server_name: str, more_schemes: str = "") 
         "REFRESH_TOKEN_EXPIRE_SECONDS": 30 * 86_400,
         # This keeps used refresh tokens until they expire, so that the validator detects reuse.
         "REFRESH_TOKEN_REUSE_PROTECTION": True,
+        "CLEAR_EXPIRED_TOKENS_BATCH_SIZE": 500,  # Other writers wait for each batch.
         "DCR_ENABLED": True,
         "DCR_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.dcr.AllowAllDCRPermission"],
         "CLIENT_SECRET_HASHER": "client_secret",

@@ -154,7 +154,7 @@ class NewUserForm(HashedPasswordForm, RoleForm, AdminUserCreationForm[User]):  #
     pass
 
 
-class PasswordForm(HashedPasswordForm, AdminPasswordChangeForm):  # type: ignore[type-arg, misc]
+class PasswordForm(HashedPasswordForm, AdminPasswordChangeForm):  # type: ignore[type-arg]
     @property
     def fingerprint(self) -> str:
         """A digest of the current password, by which an old page is kept from undoing a reset."""

@@ -1,20 +1,28 @@
 import base64
+import gc
 import io
 import json
+import tracemalloc
 import zipfile
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import openai
 import pytest
+from django.test import RequestFactory
 from django.utils import timezone
 from openai.types.vector_stores import VectorStoreFile, VectorStoreFileDeleted
 
+from tests.harness.client import message
 from tests.harness.needs import facts
+from tests.harness.programs import wait_until
 from tools.vector_stores.simulator import error, respond
 from tools.vector_stores.tasks import tidy_uploads
+from weathermcp.gateway.local import Local
 from weathermcp.history.models import Record
 from weathermcp.simulation import Response
+from weathermcp.wsgi import application
 
 ADD, REMOVE = "vector-store-file-add", "vector-store-file-remove"
 LIST, SEARCH = "vector-store-file-list", "vector-store-search"
@@ -373,3 +381,49 @@ def test_a_rate_limit_on_attaching_is_waited_out(add, api):
     api.handler = lambda call: limits.pop() if limits and b"file_id" in call.body else respond(call)
     assert add()["status"] == "completed"
     assert not limits
+
+
+@pytest.fixture
+def allocated():
+    """With the garbage collector off, gives the size of the large blocks that are new and live."""
+    gc.disable()
+    tracemalloc.start()
+    yield lambda: sum(t.size for t in tracemalloc.take_snapshot().traces if t.size > FIVE_MB / 10)
+    tracemalloc.stop()
+    gc.enable()
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("transport", ["http", "stdio"])
+def test_a_document_is_freed_when_its_call_ends(mcp, store, api, allocated, transport, monkeypatch):
+    def over_http(body):
+        """Without httpx, whose own request and response refer to each other."""
+        headers = {"Authorization": f"Bearer {mcp.key}", "Host": "localhost"}
+        environ = RequestFactory().generic("POST", "/mcp", headers=headers).environ
+        environ |= {"CONTENT_TYPE": "application/json", "wsgi.input": io.BytesIO(body)}
+        return json.loads(b"".join(application(environ, lambda *_: None)))
+
+    over_stdio = Local(["vector_stores:files"])
+    over_stdio.finish()  # Waits for its set-up.
+
+    def outcome(number, **changes):
+        arguments = store | {"filename": "a.txt", "text": str(number) * (FIVE_MB // 5)} | changes
+        body = json.dumps(message("tools/call", {"name": ADD, "arguments": arguments})).encode()
+        reply = over_http(body) if transport == "http" else over_stdio(body)
+        return "failed" if "error" in reply else "refused" if reply["result"]["isError"] else "ok"
+
+    def keeping_nothing(call):
+        call.body, is_upload = b"", call.path == "/files"
+        if is_upload and faults:
+            api.script = [faults.pop()]
+            return Response({}, 429, {"retry-after-ms": "1"})
+        return Response({"object": "x", "id": "file-1", "filename": "a", "status": "completed"})
+
+    monkeypatch.setattr(api, "calls", deque(maxlen=0))
+    api.handler, faults = keeping_nothing, []
+    outcomes = [outcome(0), outcome(1, filename="a.csv"), outcome(2, attributes=[1])]
+    for number, fault in enumerate(["error", "html", "drop", Response({}, 400)], 3):
+        faults.append(fault)
+        outcomes.append(outcome(number))
+    assert outcomes == ["ok", "refused", "refused", "failed", "failed", "failed", "refused"]
+    wait_until(lambda: allocated() == 0, 5)

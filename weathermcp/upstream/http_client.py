@@ -5,6 +5,7 @@ whole exchange, which is why an event loop runs here, on a thread of its own.
 """
 
 import asyncio
+import io
 import re
 import ssl
 import threading
@@ -12,7 +13,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from urllib.parse import urlsplit
@@ -82,7 +83,7 @@ async def _exchange(
             async with (
                 asyncio.timeout_at(deadline),
                 _client(proxy, outgoing.url.scheme, is_shared=only_to is None) as client,
-                aclosing(await _send(client, outgoing, None if proxy else only_to)) as response,
+                _closing(await _send(client, outgoing, None if proxy else only_to)) as response,
             ):
                 if proxy and response.status_code == 407:  # Plain http has no tunnel to fail.
                     raise httpx.ProxyError("407")
@@ -93,7 +94,7 @@ async def _exchange(
                     or only_to is not None
                     or not stays_in_origin(str(outgoing.url), str(redirect.url))
                 ):
-                    body = await _read(response, request.most_reply_bytes)
+                    body = await _read(response, request)
                     return Reply(response.status_code, dict(response.headers), body)
         outgoing = redirect
     raise Outage("it redirects in a loop")
@@ -170,19 +171,29 @@ async def _send(
     return await client.send(outgoing, stream=True)
 
 
-async def _read(response: httpx.Response, max_bytes: int) -> bytes:
-    body = bytearray()
+@asynccontextmanager
+async def _closing(response: httpx.Response) -> AsyncIterator[httpx.Response]:
+    try:
+        yield response
+    finally:
+        await response.aclose()
+        # A response and its stream refer to each other, which would keep the request in memory.
+        del response.stream
+
+
+async def _read(response: httpx.Response, request: Request) -> bytes:
+    in_memory, received, max_bytes = io.BytesIO(), 0, request.most_reply_bytes
+    body = request.reply_file or in_memory
+    body.seek(0)
+    body.truncate()
+    # Decompress here, because httpx would do it without a size limit.
+    gzip = response.headers.get("content-encoding") == "gzip" and zlib.decompressobj(wbits=31)
     async for chunk in response.aiter_raw():
-        body += chunk
-        if len(body) > max_bytes:
+        received += len(chunk)
+        body.write(gzip.decompress(chunk, max_bytes + 1 - body.tell()) if gzip else chunk)
+        if max(received, body.tell()) > max_bytes:
             raise Outage("its reply was too large")
-    if body and response.headers.get("content-encoding") == "gzip":
-        # Decompress here, because httpx would do it without a size limit.
-        unpacked = zlib.decompressobj(wbits=31).decompress(body, max_bytes + 1)
-        if len(unpacked) > max_bytes:
-            raise Outage("its reply was too large")
-        return unpacked
-    return bytes(body)
+    return in_memory.getvalue()
 
 
 @contextmanager

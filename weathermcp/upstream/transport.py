@@ -7,7 +7,7 @@ processes never make one.
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any
+from typing import IO, Any
 
 from weathermcp import __version__
 
@@ -28,6 +28,7 @@ class Request:
     form: Mapping[str, str] | None = field(default=None, repr=False)
     files: Mapping[str, tuple[str, bytes]] | None = field(default=None, repr=False)
     is_repeatable: bool = False  # For a POST that does no harm if it arrives twice.
+    reply_file: IO[bytes] | None = None  # Takes a large reply's body, in place of `Reply.body`.
 
 
 @dataclass(frozen=True)

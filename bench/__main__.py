@@ -15,6 +15,7 @@ BENCHMARKS = [
     "fairness",
     "drill",
     "memory",
+    "stress",
     "history",
     "starts",
     "places",

@@ -1,9 +1,31 @@
-"""What the warnings in forecasts cost: a process that has them beside one that does not."""
+"""What the warnings in forecasts cost: a process that has them beside one that does not.
 
-from itertools import cycle
+Also the memory that large MeteoAlarm feeds take.
+"""
+
+import math
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import timedelta
+from functools import cache
+from itertools import count, cycle
+
+import orjson
+from django.utils import timezone
 
 from bench import contest, crowds, load, questions, rig
+from tests.harness import meteoalarm
 from tests.harness.client import MODERN
+from tests.harness.processes import Server
+from tests.harness.programs import wait_until
+from tools.weather import gazetteer
+from tools.weather.datasets.catalogue import FEEDS
+from tools.weather.sources.meteoalarm import outlines, towns
+from tools.weather.sources.meteoalarm.countries import COUNTRIES
+from weathermcp.datasets.cache import invalidate_datasets
+from weathermcp.simulation import Response
 
 LEAST_SHARE = 0.9  # Of the speed without them.
 PLACES = 1500
@@ -11,8 +33,21 @@ QUESTIONS = 60_000
 # The difference is smaller than that between two processes, or between one second and the next.
 PAIRS, TURNS, SECONDS = 6, 20, 0.5
 
+FEED_BYTES = 12_000_000
+CAPITALS = {
+    **{"AT": "Vienna", "CZ": "Prague", "DE": "Berlin", "DK": "Copenhagen", "ES": "Madrid"},
+    **{"FR": "Paris", "IT": "Rome", "NL": "Amsterdam", "PL": "Warsaw", "PT": "Lisbon"},
+}
+MOST_GROWTH_MB = 100
+
 
 def run(upstreams):
+    speed(upstreams)
+    for areas in (a_polygon, a_few_regions):
+        large_feeds(upstreams, areas)
+
+
+def speed(upstreams):
     questions.use_rough_weather(upstreams)
     key, cities = rig.new_key(), rig.cities(PLACES)
     # By a third process, so that neither of the two has done more than the other.
@@ -58,3 +93,78 @@ def new_cities(upstreams, key, switch):
         crowd = load.once(server.port, load.weather_requests(key, rig.cities(200)), 200)
     assert not crowd.errors
     return crowd.percentile_ms(95)
+
+
+def large_feeds(upstreams, areas):
+    """Ten countries are asked about at once. Then the worker renews them, and web reads them."""
+    rig.empty_the_cache()
+    serve_large_feeds(upstreams, areas)
+    with closing(Server()) as server, ThreadPoolExecutor(len(CAPITALS)) as pool:
+        client = server.ready().client(rig.new_key())
+
+        def ask(city):
+            wait_until(lambda: not client.result("get_alerts", city=city)["isError"], 300)
+
+        for city in CAPITALS.values():
+            client.answer("find_place", query=city)
+        ask("Valletta")
+        wait_until(lambda: server.health()["status"] == "ok", 120)
+        pids = {"web": server.web_workers()[0], "worker": server.pid_of("worker")}
+        before = {name: rig.resident_mb(pid) for name, pid in pids.items()}
+
+        list(pool.map(ask, CAPITALS.values()))
+        rows, aged = FEEDS.rows().filter(subject__in=CAPITALS), timezone.now() - timedelta(hours=1)
+        assert rows.update(fetched_at=aged) == len(CAPITALS)
+        wait_until(lambda: not rows.filter(fetched_at=aged).exists(), 300)
+        invalidate_datasets()
+        time.sleep(2)
+        list(pool.map(ask, CAPITALS.values()))
+
+        print(f"Ten feeds of 12 MB, each warning for {areas.__name__.replace('_', ' ')}")
+        for name, pid in pids.items():
+            peak, left = (each(pid) - before[name] for each in (rig.peak_mb, rig.resident_mb))
+            rig.report(f"  {name} grows, at its largest", [peak], "MB", under=MOST_GROWTH_MB)
+            rig.report("    and afterwards", [left], "MB")
+
+
+def serve_large_feeds(upstreams, areas):
+    feeds = {f"/warnings/feeds-{COUNTRIES[code].slug}": feed_of(code, areas) for code in CAPITALS}
+    upstreams["meteoalarm"].handler = lambda call: Response(feeds.get(call.path, {"warnings": []}))
+
+
+def feed_of(code, areas):
+    """A feed in two languages. All its warnings differ and are in force, as on no real day."""
+    chance, messages, size = random.Random(code), [], 0
+    hours = {"onset": timezone.now(), "expires": timezone.now() + timedelta(days=1)}
+    for number in count():
+        shared = {"area": areas(code, chance), **hours}
+        infos = (
+            meteoalarm.info(language=language, description=chance.randbytes(100).hex(), **shared)
+            for language in ("en-GB", "de-DE")
+        )
+        messages.append(meteoalarm.message(*infos, identifier=f"{code}.{number}"))
+        if (size := size + len(orjson.dumps(messages[-1]))) > FEED_BYTES:
+            return orjson.dumps(meteoalarm.document(*messages))
+
+
+def a_polygon(code, chance):
+    """With 1,000 corners, around some town."""
+    y, x = chance.choice(towns.of_country(code).all).point
+    angles = (math.tau * (step % 1000) / 1000 for step in range(1001))
+    ring = " ".join(f"{y + math.sin(a) / 10:.5f},{x + math.cos(a) / 10:.5f}" for a in angles)
+    return [{"areaDesc": f"Around {y},{x}", "polygon": [ring]}]
+
+
+def a_few_regions(code, chance):
+    """Few are for the capital, as no place has more than a handful of warnings."""
+    regions = outlines.of_country(code)
+    avoided = around_the_capital(code) if chance.random() > 0.003 else set()
+    chosen = chance.sample(sorted(regions.keys() - avoided), 4)
+    return [meteoalarm.coded(regions[each].name, each) for each in chosen]
+
+
+@cache
+def around_the_capital(code):
+    capital = next(each for each in gazetteer.largest_cities(5000) if each.name == CAPITALS[code])
+    near = outlines.around(code, (capital.latitude, capital.longitude), is_ashore=True)
+    return near.land | near.coast

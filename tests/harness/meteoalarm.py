@@ -1,5 +1,9 @@
 """Model-written entries in the form of MeteoAlarm's feeds, for what no recorded reply has."""
 
+import io
+import json
+
+from tools.weather.sources.meteoalarm.client import parse_feed
 from weathermcp.simulation import Response
 
 REQUIRED_WORDS = (
@@ -53,6 +57,10 @@ def message(*infos, **fields):
 
 def document(*messages):
     return {"warnings": [{"uuid": "1", "alert": each} for each in messages]}
+
+
+def parsed(feed, country):
+    return parse_feed(io.BytesIO(json.dumps(feed).encode()), country)
 
 
 def serving(*messages):

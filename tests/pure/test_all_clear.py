@@ -11,7 +11,7 @@ from pydantic_core import from_json
 
 from tests.harness.answers import OfflineTools, served, site_of, town
 from tests.harness.meteoalarm import document as feed_of
-from tests.harness.meteoalarm import info, message
+from tests.harness.meteoalarm import info, message, parsed
 from tests.harness.recorded_warnings import (
     NORWAY,
     RECORDINGS,
@@ -28,7 +28,6 @@ from tools.weather.places.resolution import Resolved
 from tools.weather.places.results import NamedArea
 from tools.weather.sources.eccc import client as eccc
 from tools.weather.sources.met_norway import client as met_norway
-from tools.weather.sources.meteoalarm.client import parse_feed
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, country_of
 from tools.weather.sources.nws import client as nws
 
@@ -59,7 +58,7 @@ def place_of(recording):
 
 
 def read_feed(document, country, age=0):
-    feed = served(catalogue.FEEDS, "meteoalarm", parse_feed(document, country), age)
+    feed = served(catalogue.FEEDS, "meteoalarm", parsed(document, country), age)
     return WarningCheck("covered", served=feed)
 
 

@@ -1,5 +1,6 @@
 """The stored form of readings. The properties are seeded."""
 
+import json
 import math
 import zlib
 from decimal import Decimal
@@ -9,10 +10,12 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from tests.harness.meteoalarm import STRATHCLYDE
 from tests.harness.seeded import seeded
 from tools.weather.datasets import codec
 from tools.weather.domain import aggregates, variables
 from tools.weather.domain.clock import Interval
+from tools.weather.domain.location import point_at
 from tools.weather.domain.readings import Forecast, Hourly, Moment
 from tools.weather.domain.timeline import Timeline
 
@@ -130,3 +133,16 @@ GOOD = codec.encode(Hourly(timeline=hourly(temperature=[1, 2])))
 def test_what_cannot_be_read_is_refused(encoded):
     with pytest.raises(ValueError):  # noqa: PT011 - the kind is the contract, and not the words.
         codec.decode(Hourly, encoded)
+
+
+def test_a_feed_is_read_in_either_of_its_stored_forms():
+    alert = {"id": "1", "event": "Storm", "severity": "Severe"}
+    entries = [{"alert": alert, "areas": [{"name": "Clyde", "polygons": STRATHCLYDE["polygon"]}]}]
+    as_one_line = json.dumps({"country_code": "GB", "entries": entries}).encode() + b"\n"
+    feed = codec.decode_feed(codec.VERSION + zlib.compress(as_one_line))
+    for each in (feed, codec.decode_feed(codec.encode_feed(feed))):
+        (found,) = each.at(point_at(55.86, -4.25)).alerts
+        assert (found.event, found.area) == ("Storm", "Clyde")
+        assert not each.at(point_at(55.95, -3.19)).alerts
+    with pytest.raises(ValueError, match="damaged"):
+        codec.decode_feed(codec.encode_feed(feed)[:-1])

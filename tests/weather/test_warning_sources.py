@@ -166,7 +166,27 @@ def test_a_feed_may_be_larger_than_any_other_reply(mcp, meteoalarm):
     assert mcp.answer("get_alerts", city="Glasgow")["status"] == "active"
 
 
-@pytest.mark.parametrize("body", [{}, {"warnings": {}}, {"warnings": [{"alert": {}}]}, b"{"])
+def test_a_large_feed_with_no_room_on_disk_is_an_error(mcp, meteoalarm, monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    meteoalarm.script = [Response(json.dumps(document(message())).encode() + b" " * 2_000_000)]
+    assert "cannot write a temporary file" in mcp.refusal("get_alerts", city="Glasgow")
+
+
+def test_a_failed_download_leaves_nothing_in_the_next_attempts_file(mcp, meteoalarm):
+    meteoalarm.script = [Response(b"Overloaded" * 200_000, 503)]
+    assert mcp.answer("get_alerts", city="Glasgow")["status"] == "active"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {},
+        {"warnings": {}},
+        {"warnings": [{"alert": {}}]},
+        b"{",
+        pytest.param(b"[" * 99_999, id="deep"),
+    ],
+)
 def test_a_feed_that_cannot_be_read_is_an_error(mcp, meteoalarm, body):
     meteoalarm.script = [Response(body)]
     assert "could not be read" in mcp.refusal("get_alerts", city="Glasgow")

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import KW_ONLY, dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
@@ -16,7 +16,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from weathermcp.core.deadline import WORK_SECONDS, Deadline
+from weathermcp.core.deadline import WORK_SECONDS, Deadline, seconds_left
+from weathermcp.core.limiter import Limiter
 from weathermcp.datasets import background
 from weathermcp.datasets.background import BackgroundFetch
 from weathermcp.datasets.models import MAX_NAME, StoredData
@@ -25,7 +26,7 @@ from weathermcp.datasets.sources import D, S, Source, Wanted, first_to_answer
 from weathermcp.protocol.calls import Call
 from weathermcp.protocol.errors import Unavailable
 from weathermcp.protocol.registry import register
-from weathermcp.storage import availability, bulk, leases, markers
+from weathermcp.storage import availability, bulk, connections, leases, markers
 from weathermcp.storage.counters import CLOCK_SKEW_SECONDS
 from weathermcp.storage.memory import MemoryTier
 from weathermcp.storage.models import is_demo
@@ -64,7 +65,7 @@ class Encoded(NamedTuple):
     provider: str
     fetched_at: float
     data: bytes
-    decoded: Any = None  # Set only by a dataset that has `prepare`.
+    decoded: Any = None  # Set only by a dataset that has `prepare`, in place of `data`.
 
     def is_younger_than(self, seconds: float) -> bool:
         """False for a copy dated in the future: the clock was wrong, so its age is unknown."""
@@ -100,6 +101,7 @@ _decoded: MemoryTier[MemoryKey, Encoded] = MemoryTier("decoded", megabytes=1, si
 _failback_tried_at: MemoryTier[Hashable, float] = MemoryTier(
     "fallbacks", megabytes=1, size_of=lambda _: 0
 )
+_decoding_large_data = Limiter(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -480,10 +482,11 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
             self.row = dataset.read(self.subject, self.variant, younger_than=max_age)
             return self._prepared(self.row) if self.row else None
 
-        return availability.with_db_fallback(
-            from_the_database,
-            fallback=lambda: None if dataset.prepare else self.memory.get(self.key),
-        )
+        with self._turn_to_decode():
+            return availability.with_db_fallback(
+                from_the_database,
+                fallback=lambda: None if dataset.prepare else self.memory.get(self.key),
+            )
 
     def fetch(self) -> Encoded:
         return self._fetch_from(self.dataset.sources_for(self.subject))
@@ -496,7 +499,7 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
         if self.dataset.prepare is None or self.priority is BACKGROUND:
             return served.encoded
         self.dataset.prepare(served.data)
-        return served.encoded._replace(decoded=served.data)
+        return served.encoded._replace(data=b"", decoded=served.data)
 
     def _fetch_from(self, sources: Sequence[Source[S, D]]) -> Encoded:
         dataset, subject = self.dataset, self.subject
@@ -504,7 +507,16 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
         previous = self.latest and Served(dataset, self.latest)
         source, data = first_to_answer(sources, lambda each: dataset._ask(each, wanted, previous))
         encoded = dataset._write(source, {subject: data}, self.variant)[subject]
-        return self._prepared(Served(dataset, encoded))
+        del data  # It may be large, and is about to be decoded again.
+        with self._turn_to_decode():
+            return self._prepared(Served(dataset, encoded))
+
+    def _turn_to_decode(self) -> AbstractContextManager[object]:
+        """Large data is decoded by one thread at a time, which bounds memory and is no slower."""
+        if self.dataset.prepare is None:
+            return nullcontext()
+        connections.release()
+        return _decoding_large_data.slot(timeout=seconds_left())
 
     def _fail_back(self, current: Encoded) -> Encoded | None:
         """Try the sources that come before the fallback which gave `current`.

@@ -39,8 +39,13 @@ RESTART_SECONDS = 5.0  # The least time between two starts of the Celery process
 # below this number.
 THREADS = 1024
 MAX_CONNECTIONS = 4096  # granian counts idle connections too.
-HEAPS = 2  # glibc would give each of the many threads a heap of its own.
-_M_ARENA_MAX = -8  # From glibc's malloc.h.
+# Settings of glibc's allocator: the variable, its number in malloc.h, and our value. By default,
+# each thread gets a heap, and after one large feed or document each heap keeps up to 64 MB unused.
+MALLOC_SETTINGS = [
+    ("MALLOC_ARENA_MAX", -8, 2),
+    ("MALLOC_MMAP_THRESHOLD_", -3, 2**20),
+    ("MALLOC_TRIM_THRESHOLD_", -1, 2 * 2**20),
+]
 
 log = structlog.get_logger()
 
@@ -302,10 +307,12 @@ def _on_stop_signals(handler: Callable[[int, object], None], is_under_nohup: boo
 
 
 def _limit_heaps() -> None:
-    """Set the variable for new programs. A forked process does not read it, so tell glibc too."""
-    if "MALLOC_ARENA_MAX" not in os.environ and platform.libc_ver()[0] == "glibc":
-        os.environ["MALLOC_ARENA_MAX"] = str(HEAPS)
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, HEAPS)
+    """Set the variables for new programs. A forked process does not read them, so tell glibc."""
+    if platform.libc_ver()[0] == "glibc":
+        for variable, number, value in MALLOC_SETTINGS:
+            if variable not in os.environ:
+                os.environ[variable] = str(value)
+                ctypes.CDLL(None).mallopt(number, value)
 
 
 def _free_address(host: str, port: int) -> str:

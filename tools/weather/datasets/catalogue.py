@@ -177,7 +177,7 @@ LOCAL_LANGUAGE_ALERTS = {
 FEEDS = Dataset(
     "warning feed",
     "The list of weather alerts",
-    _packed(Feed),
+    Codec(codec.encode_feed, codec.decode_feed),
     [meteoalarm.WARNING_SOURCE.as_source()],
     fresh_for=300,
     usable_for=0,

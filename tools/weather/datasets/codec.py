@@ -8,6 +8,7 @@ Values are kept to a hundredth, which is the finest that we publish. A column is
 multiples of its own step: [10.5, 10.7, None] has the step 0.1, and becomes [105, 107, gap].
 """
 
+import io
 import math
 import zlib
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ import orjson
 from tools.weather.domain.readings import Hourly, Readings
 from tools.weather.domain.timeline import Timeline, Values
 from tools.weather.domain.variables import VARIABLES
+from tools.weather.sources.meteoalarm.feed import FEED_ENTRY, Feed
 
 R = TypeVar("R", bound=Readings)
 Json = dict[str, Any]
@@ -41,15 +43,36 @@ def encode(readings: Readings) -> bytes:
 def decode(model: type[R], encoded: bytes) -> R:
     """Raises ValueError if the bytes are damaged or in another format."""
     try:
-        if not encoded.startswith(VERSION):
-            raise ValueError("its format is not known")
-        line, _, body = zlib.decompress(encoded[1:], bufsize=8192).partition(b"\n")
+        line, _, body = _decompress(encoded).partition(b"\n")
         fields = orjson.loads(line)
         if "timeline" in fields:
             fields["timeline"] = _unpack(fields["timeline"], body)
         return model.model_validate(fields)
     except (zlib.error, LookupError, TypeError) as error:
         raise ValueError("it is damaged") from error
+
+
+def encode_feed(feed: Feed) -> bytes:
+    """A feed can be megabytes, so each entry follows the other fields as a line of its own."""
+    lines = bytearray(feed.model_dump_json(exclude={"entries"}).encode())
+    for entry in feed.entries:
+        lines += b"\n" + FEED_ENTRY.dump_json(entry)
+    return VERSION + zlib.compress(lines, 1)
+
+
+def decode_feed(encoded: bytes) -> Feed:
+    try:
+        lines = io.BytesIO(_decompress(encoded))
+        fields = orjson.loads(lines.readline())
+        return Feed.model_validate({"entries": map(orjson.loads, lines), **fields})
+    except (zlib.error, TypeError) as error:
+        raise ValueError("it is damaged") from error
+
+
+def _decompress(encoded: bytes) -> bytes:
+    if not encoded.startswith(VERSION):
+        raise ValueError("its format is not known")
+    return zlib.decompress(memoryview(encoded)[1:], bufsize=8192)
 
 
 def _pack(timeline: Timeline) -> tuple[Json, bytes]:

@@ -26,9 +26,10 @@ class Shape:
     A ring inside another is a hole. A shape must not cross the date line.
     """
 
-    def __init__(self, rings: Iterable[Sequence[float]]) -> None:
-        self._rings = [(array("f", ring[::2]), array("f", ring[1::2])) for ring in rings]
-        latitudes, longitudes = (list(chain(*each)) for each in zip(*self._rings, strict=True))
+    def __init__(self, rings: Iterable[Sequence[float] | bytes]) -> None:
+        """A ring may be given as `pack_ring` returns it, and is then not copied."""
+        self._rings = [ring if isinstance(ring, bytes) else pack_ring(ring) for ring in rings]
+        latitudes, longitudes = (list(chain(*each)) for each in zip(*self._axes(), strict=True))
         self.south, self.north = min(latitudes), max(latitudes)
         self.west, self.east = min(longitudes), max(longitudes)
 
@@ -80,8 +81,19 @@ class Shape:
 
     def _edges(self) -> Iterator[tuple[float, float, float, float]]:
         return chain.from_iterable(
-            zip(ys, xs, ys[1:] + ys[:1], xs[1:] + xs[:1], strict=True) for ys, xs in self._rings
+            zip(ys, xs, ys[1:] + ys[:1], xs[1:] + xs[:1], strict=True) for ys, xs in self._axes()
         )
+
+    def _axes(self) -> Iterator[tuple[list[float], list[float]]]:
+        """Each ring's latitudes and longitudes."""
+        for ring in self._rings:
+            numbers = array("f", ring).tolist()
+            yield numbers[::2], numbers[1::2]
+
+
+def pack_ring(ring: Sequence[float]) -> bytes:
+    """Four bytes for each number, which is exact to about a metre."""
+    return array("f", ring).tobytes()
 
 
 def _from_origin(start: complex, end: complex) -> float:

@@ -143,9 +143,13 @@ def countries() -> list[Area]:
     return _areas(select("SELECT * FROM area WHERE level = ?", Level.COUNTRY))
 
 
-def subdivisions() -> list[Subdivision]:
+def subdivisions(country_code: str = "") -> list[Subdivision]:
     """Every region, and the counties that have an ISO code or a town of 5,000 people or more."""
-    rows = select("SELECT id, geonames_code, iso_code, name, aliases FROM subdivision")
+    rows = select(
+        "SELECT id, geonames_code, iso_code, name, aliases FROM subdivision "
+        "WHERE geonames_code LIKE ?",
+        f"{country_code}%",
+    )
     return [Subdivision._make([*row[:-1], orjson.loads(row["aliases"])]) for row in rows]
 
 

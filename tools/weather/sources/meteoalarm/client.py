@@ -1,12 +1,20 @@
 """Fetches and parses a country's MeteoAlarm feed, which can be 12 MB and take 30 s.
 
 A feed is a list of CAP messages. Most are green, expired or withdrawn, and are dropped here.
+
+Ten feeds may arrive at once. To bound their memory, a large one is downloaded to a temporary file,
+one is parsed at a time, and each message is reduced as soon as it has been read.
 """
 
+import codecs
+import json
+import threading
 import time
 from collections import Counter, defaultdict
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import lru_cache
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, NamedTuple
 
 from tools.weather.domain.alerts import (
     Alert,
@@ -17,13 +25,21 @@ from tools.weather.domain.alerts import (
     parse_grade,
     parse_time,
 )
+from tools.weather.domain.geometry import pack_ring
 from tools.weather.domain.units import METRES_A_FOOT
 from tools.weather.sources.meteoalarm import outlines, towns
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country, country_of
-from tools.weather.sources.meteoalarm.feed import Feed, FeedEntry, WarnedArea, parse_ring
+from tools.weather.sources.meteoalarm.feed import (
+    Feed,
+    FeedEntry,
+    WarnedArea,
+    pack_alert,
+    parse_ring,
+)
 from tools.weather.sources.registry import WarningSource
 from weathermcp.family import url_setting
 from weathermcp.family.upstream import (
+    Busy,
     Quota,
     Rejected,
     Reply,
@@ -40,6 +56,9 @@ Json = dict[str, Any]
 
 SECONDS = 45
 MAX_BYTES = 32 * 1024 * 1024
+MAX_BYTES_IN_MEMORY = 1024 * 1024
+
+_parsing = threading.Lock()
 
 # MeteoAlarm's terms require the link, and the last two sentences word for word.
 CREDIT = (
@@ -90,10 +109,17 @@ def _fetch(country: Country, service: Service, seconds: float) -> Feed:
         if reply.status == 404 and service.part:
             raise Rejected(f"it has no feed for {country.label}")
         ensure_success(reply)
-        return parse_feed(reply.json(), country)
+        file.seek(0)
+        with _parsing:
+            return parse_feed(file, country)
 
-    request = Request(f"/warnings/feeds-{country.slug}", most_reply_bytes=MAX_BYTES)
-    return call_service(service, request, read, seconds=seconds)
+    path = f"/warnings/feeds-{country.slug}"
+    try:
+        with SpooledTemporaryFile(MAX_BYTES_IN_MEMORY) as file:
+            request = Request(path, most_reply_bytes=MAX_BYTES, reply_file=file)
+            return call_service(service, request, read, seconds=seconds)
+    except OSError as error:
+        raise Busy(f"this server cannot write a temporary file ({error.strerror})") from None
 
 
 WARNING_SOURCE = WarningSource(
@@ -129,12 +155,32 @@ class _Message(NamedTuple):
     is_whole: bool
 
 
-def parse_feed(document: Json, country: Country) -> Feed:
-    sent = document["warnings"]
-    identifiers, _ = parse_each(sent, lambda each: each["alert"]["identifier"])
-    if sent and not identifiers:
+class _Item(NamedTuple):
+    """What is kept of one item of the feed's list."""
+
+    is_cap: bool
+    messages: list[_Message]  # Its message, unless that is damaged or not for the public.
+    is_readable: bool
+
+
+def parse_feed(file: IO[bytes], country: Country) -> Feed:
+    def reduce(value: Json) -> Json | _Item:
+        if "alert" not in value:
+            return value
+        is_cap = isinstance(value["alert"], dict) and "identifier" in value["alert"]
+        return _Item(is_cap, *parse_each([value["alert"]], lambda m: _parse_message(m, country)))
+
+    try:
+        sent = json.loads(_text_of(file), object_hook=reduce)["warnings"]
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    if not isinstance(sent, list):
+        raise TypeError("it has no list of messages")
+    items = [each for each in sent if isinstance(each, _Item)]
+    if sent and not any(each.is_cap for each in items):
         raise ValueError("it holds no CAP message")
-    messages, is_whole = parse_each(sent, lambda each: _parse_message(each["alert"], country))
+    messages = [message for each in items for message in each.messages]
+    is_whole = sum(each.is_readable for each in items) == len(sent)
     # Even a green or an expired update withdraws the messages that it replaces.
     withdrawn = {each for message in messages if message.is_whole for each in message.replaces}
     in_force = [message for message in messages if message.identifier not in withdrawn]
@@ -143,6 +189,14 @@ def parse_feed(document: Json, country: Country) -> Feed:
         entries=[entry for message in in_force for entry in message.entries],
         is_whole=is_whole and all(message.is_whole for message in in_force),
     )
+
+
+def _text_of(file: IO[bytes]) -> str:
+    """Decode a file piece by piece, so that its bytes and its text are not both in memory."""
+    text = ""
+    for piece in codecs.iterdecode(iter(lambda: file.read(MAX_BYTES_IN_MEMORY), b""), "utf-8"):
+        text += piece
+    return text
 
 
 def _parse_message(message: Json, country: Country) -> _Message | None:
@@ -215,8 +269,8 @@ def _parse_entry(
     names = _names_by_code(translations)
     areas = [_parse_area(each, names, country, prefers_polygons) for each in info.get("area") or ()]
     return FeedEntry(
-        alert=alert,
-        areas=areas or [WarnedArea(name=country.label)],
+        alert=pack_alert(alert),
+        areas=tuple(areas or [WarnedArea(name=country.label)]),
         is_coastal=_number_in(parameters.get("awareness_type", "")) in COASTAL_TYPES,
     )
 
@@ -267,11 +321,14 @@ def _parse_area(
 ) -> WarnedArea:
     """Locate an area by its polygons, or else its codes, or else its names."""
     name = area.get("areaDesc") or country.label
+    if not isinstance(name, str):
+        raise TypeError("an area's name is no text")
     polygons = _polygons(area)
-    are_plausible = (_is_plausible(ring, country) for ring in polygons.values())
+    packed = tuple(map(pack_ring, polygons))
+    are_plausible = (_is_plausible(ring, country) for ring in polygons)
     is_all_drawn = all(are_plausible) and not area.get("circle")
     if polygons and prefers_polygons:
-        return WarnedArea(name=name, polygons=list(polygons), is_exact=is_all_drawn)
+        return WarnedArea(name=name, polygons=packed, is_exact=is_all_drawn)
     codes = _codes(area)
     its_names = [area.get("areaDesc") or "", *(each for code in codes for each in names[code])]
     # Two codes of one scheme are two regions, and a name would find only one of them.
@@ -280,23 +337,31 @@ def _parse_area(
     if not regions and is_one_region:
         regions = _regions_by_name(its_names, country)
     if regions:
-        return WarnedArea(name=name, regions=regions)
+        return _area_of_regions(name, tuple(regions))
     if polygons:
-        return WarnedArea(name=name, polygons=list(polygons), is_exact=is_all_drawn)
+        return WarnedArea(name=name, polygons=packed, is_exact=is_all_drawn)
     subdivisions, is_exact = towns.named(country.id, its_names)
-    return WarnedArea(name=name, subdivisions=subdivisions, is_exact=is_exact and is_one_region)
+    return WarnedArea(
+        name=name, subdivisions=tuple(subdivisions), is_exact=is_exact and is_one_region
+    )
 
 
-def _polygons(area: Json) -> dict[str, list[float]]:
-    """Map each polygon's text to its ring.
+@lru_cache(1024)
+def _area_of_regions(name: str, regions: tuple[str, ...]) -> WarnedArea:
+    """A feed names the same few regions thousands of times, so they share one object."""
+    return WarnedArea(name=name, regions=regions)
+
+
+def _polygons(area: Json) -> list[list[float]]:
+    """The rings of an area's polygons.
 
     If one is damaged, return none of them. Using the rest would give a false all-clear to a place
     in the damaged one.
     """
     try:
-        return {polygon: parse_ring(polygon) for polygon in area.get("polygon") or ()}
+        return [parse_ring(polygon) for polygon in dict.fromkeys(area.get("polygon") or ())]
     except (ValueError, TypeError, AttributeError):
-        return {}
+        return []
 
 
 def _is_plausible(ring: list[float], country: Country) -> bool:

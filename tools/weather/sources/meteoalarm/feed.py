@@ -1,14 +1,21 @@
-"""A country's parsed MeteoAlarm feed, and the matching of its warnings to places."""
+"""A country's parsed MeteoAlarm feed, and the matching of its warnings to places.
 
+A process holds the feeds of many countries, each with up to thousands of warnings, and a place has
+only a few. So a warning is kept compressed until it is needed, and a polygon as packed numbers.
+"""
+
+import zlib
+from array import array
+from base64 import b64decode, b64encode
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter, field_validator
 
 from tools.weather.domain.alerts import AREA_SEPARATOR, Alert, Alerts
-from tools.weather.domain.geometry import Shape
+from tools.weather.domain.geometry import Shape, pack_ring
 from tools.weather.domain.location import Location, country_code_of
 from tools.weather.domain.readings import Readings
 from tools.weather.sources.meteoalarm import outlines, towns
@@ -17,26 +24,73 @@ from tools.weather.sources.meteoalarm.outlines import COAST_KM
 from tools.weather.sources.meteoalarm.towns import Footprint, Reach
 
 
-class WarnedArea(BaseModel):
+def _packed_ring(value: bytes | str) -> bytes:
+    """Take a packed ring, its stored form, or CAP's "lat,lon lat,lon ..."."""
+    if isinstance(value, bytes):
+        return value
+    return pack_ring(parse_ring(value)) if " " in value or "," in value else b64decode(value)
+
+
+def pack_alert(alert: Alert) -> bytes:
+    return zlib.compress(alert.model_dump_json(exclude_defaults=True).encode(), 1)
+
+
+def _packed_alert(value: bytes | str | dict[str, Any]) -> bytes:
+    """Take a packed alert, its stored form, or its fields."""
+    if isinstance(value, bytes):
+        return value
+    return b64decode(value) if isinstance(value, str) else pack_alert(Alert.model_validate(value))
+
+
+@lru_cache(1024)
+def _unpack_alert(packed: bytes) -> Alert:
+    return Alert.model_validate_json(zlib.decompress(packed))
+
+
+_AS_BASE64 = PlainSerializer(lambda packed: b64encode(packed).decode(), return_type=str)
+PackedRing = Annotated[bytes, PlainValidator(_packed_ring), _AS_BASE64]
+PackedAlert = Annotated[bytes, PlainValidator(_packed_alert), _AS_BASE64]
+
+
+class WarnedArea(NamedTuple):
     """The area of a warning. With no regions, polygons or subdivisions, its extent is unknown."""
 
     name: str
-    regions: list[str] = []  # The codes of its regions in `outlines`.
-    polygons: list[str] = []  # Each as "lat,lon lat,lon ...".
-    subdivisions: list[int] = []  # GeoNames ids of the regions and counties that have its name.
+    regions: tuple[str, ...] = ()  # The codes of its regions in `outlines`.
+    polygons: tuple[PackedRing, ...] = ()
+    subdivisions: tuple[int, ...] = ()  # GeoNames ids of the regions and counties with its name.
     is_exact: bool = True  # False if the area may be larger than the fields above show.
 
 
-class FeedEntry(BaseModel):
+class FeedEntry(NamedTuple):
     """One warning, with all the areas that it is for."""
 
-    alert: Alert
-    areas: list[WarnedArea]
+    alert: PackedAlert
+    areas: tuple[WarnedArea, ...]
     is_coastal: bool = False
 
 
+FEED_ENTRY = TypeAdapter(FeedEntry)
+
 Mention = tuple[int, str]  # An entry's index in the feed, and its name for an area.
 ByReach = defaultdict[str, list[Mention]]  # The keys are the values of Reach, and "offshore".
+
+
+class Mentions:
+    """A list of mentions, in a fifth of the memory that their tuples would take."""
+
+    __slots__ = ("_names", "_numbers")
+
+    def __init__(self) -> None:
+        self._numbers = array("I")
+        self._names: list[str] = []
+
+    def add(self, number: int, name: str) -> None:
+        self._numbers.append(number)
+        self._names.append(name)
+
+    def __iter__(self) -> Iterator[Mention]:
+        return zip(self._numbers, self._names, strict=True)
 
 
 class Feed(Readings):
@@ -45,6 +99,15 @@ class Feed(Readings):
     country_code: str
     entries: list[FeedEntry]
     is_whole: bool = True
+
+    @field_validator("entries", mode="plain")
+    @classmethod
+    def _share_equal_areas(cls, entries: Iterable[Any]) -> list[FeedEntry]:
+        shared: dict[WarnedArea, WarnedArea] = {}
+        return [
+            entry._replace(areas=tuple(shared.setdefault(area, area) for area in entry.areas))
+            for entry in map(FEED_ENTRY.validate_python, entries)
+        ]
 
     @cached_property
     def areas(self) -> "AreaIndex":
@@ -102,21 +165,21 @@ class AreaIndex:
     def __init__(self, feed: Feed) -> None:
         self._country_code = feed.country_code
         self._coastal = {number for number, each in enumerate(feed.entries) if each.is_coastal}
-        self._by_region: defaultdict[str, list[Mention]] = defaultdict(list)
-        self._by_polygon: defaultdict[str, list[Mention]] = defaultdict(list)
-        self._by_subdivision: defaultdict[int, list[Mention]] = defaultdict(list)
-        self._unlocated: list[Mention] = []
+        self._by_region: defaultdict[str, Mentions] = defaultdict(Mentions)
+        self._by_polygon: defaultdict[bytes, Mentions] = defaultdict(Mentions)
+        self._by_subdivision: defaultdict[int, Mentions] = defaultdict(Mentions)
+        self._unlocated = Mentions()
         for number, entry in enumerate(feed.entries):
             for area in entry.areas:
                 for code in area.regions:
-                    self._by_region[code].append((number, area.name))
+                    self._by_region[code].add(number, area.name)
                 for polygon in area.polygons:
-                    self._by_polygon[polygon].append((number, area.name))
+                    self._by_polygon[polygon].add(number, area.name)
                 for subdivision in area.subdivisions:
-                    self._by_subdivision[subdivision].append((number, area.name))
+                    self._by_subdivision[subdivision].add(number, area.name)
                 if not (area.is_exact and (area.regions or area.polygons or area.subdivisions)):
-                    self._unlocated.append((number, area.name))
-        self._shapes = {polygon: Shape([parse_ring(polygon)]) for polygon in self._by_polygon}
+                    self._unlocated.add(number, area.name)
+        self._shapes = {polygon: Shape([polygon]) for polygon in self._by_polygon}
         # A polygon does not say whether it is at sea. One that holds no town may be.
         self._townless = {
             polygon
@@ -181,7 +244,7 @@ class AreaIndex:
         found.pop("outside", None)
         return found
 
-    def _for_the_coast(self, mentions: list[Mention]) -> list[Mention]:
+    def _for_the_coast(self, mentions: Mentions) -> list[Mention]:
         return [(number, name) for number, name in mentions if number in self._coastal]
 
     def _on_land(self) -> list[Mention]:
@@ -219,4 +282,4 @@ def _by_entry(mentions: list[Mention]) -> dict[int, list[str]]:
 
 def _for_areas(entry: FeedEntry, names: Iterable[str], *, is_offshore: bool = False) -> Alert:
     area = AREA_SEPARATOR.join(dict.fromkeys(names))
-    return entry.alert.model_copy(update={"area": area, "is_offshore": is_offshore})
+    return _unpack_alert(entry.alert).model_copy(update={"area": area, "is_offshore": is_offshore})

@@ -95,7 +95,7 @@ def whereabouts(country_code: str, place: Location) -> Whereabouts:
     """Find a place's region and county. If it does not name its region, use the nearest town's."""
     near = of_country(country_code).nearest((place.latitude, place.longitude))
     counties = {town.county for km, town in near[:1] if km <= SAME_TOWN_KM}
-    if any(each.geonames_id == place.region_id for each in _subdivisions()[country_code]):
+    if any(each.geonames_id == place.region_id for each in _subdivisions(country_code)):
         return Whereabouts(frozenset({place.region_id, *counties}), frozenset({place.region_id}))
     regions = [town.region for _, town in near]
     return Whereabouts(frozenset({*regions[:1], *counties}), frozenset(regions))
@@ -160,7 +160,7 @@ class Footprint:
 @lru_cache(256)
 def footprint_of(seat: Location, name: str, iso_code: str) -> Footprint | None:
     """The footprint of a region or county, given its seat. None if no town of it is known."""
-    known = _subdivisions().get(seat.country_code, [])
+    known = _subdivisions(seat.country_code)
     region = next((each for each in known if each.geonames_id == seat.region_id), None)
     if region is None:
         return None
@@ -208,18 +208,17 @@ def _with_counties(country_code: str) -> Towns:
 
 
 @lru_cache(None)
-def _subdivisions() -> dict[str, list[Subdivision]]:
+def _subdivisions(country_code: str) -> list[Subdivision]:
+    """A country's regions and counties, if we have its towns."""
     with ZipFile(FILE) as archive:
-        by_country: dict[str, list[Subdivision]] = {name[:2]: [] for name in archive.namelist()}
-    for each in gazetteer.subdivisions():
-        by_country.get(each.country_code, []).append(each)
-    return by_country
+        has_towns = f"{country_code}.json" in archive.namelist()
+    return gazetteer.subdivisions(country_code) if has_towns else []
 
 
 @lru_cache(None)
 def _by_key(country_code: str) -> dict[str, list[Subdivision]]:
     by_key = defaultdict(list)
-    for each in _subdivisions()[country_code]:
+    for each in _subdivisions(country_code):
         for key in {_key(name) for name in (each.name, *each.aliases)} - {""}:
             by_key[key].append(each)
     return by_key

@@ -85,8 +85,8 @@ class Simulator(ThreadingHTTPServer):
 
 
 @contextmanager
-def running(port: int = 0) -> Iterator[Simulator]:
-    with Simulator(port) as simulator:
+def running() -> Iterator[Simulator]:
+    with Simulator() as simulator:
         threads.start("simulator", lambda: simulator.serve_forever(0.2))
         try:
             yield simulator

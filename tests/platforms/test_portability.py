@@ -25,10 +25,29 @@ SOURCES = [path for package in ("weathermcp", "tools") for path in (ROOT / packa
 READS_THE_PAST = re.compile(r"tools/weather/(domain|answers|mcp|sources/open_meteo)/")
 # The position of `encoding` among the arguments of each function that can open a text file.
 ENCODING_AT = {"read_text": 0, "write_text": 1, "open": 3, "fdopen": 3}
+POSIX_ONLY = re.compile(
+    r"os\.(\w*fork|killpg|get\w*[ug]id|setsid|uname|nice|statvfs|getloadavg|pread|O_NONBLOCK)"
+    r"|signal\.(SIG(HUP|KILL|QUIT|ALRM|CHLD|PIPE|USR.)|alarm|setitimer|pthread_\w+)"
+    r"|socket\.(AF_UNIX|SO_REUSEPORT)|select\.e?poll|time\.tzset"
+    r"|(import|from) (fcntl|grp|pwd|resource|termios)\b.*"
+)
 
 
-def faults_in(source, path=""):
-    for node in ast.walk(ast.parse(source)):
+def unguarded(node):
+    """Walk the tree, but leave out each function or `if` that looks at `sys.platform`."""
+    if not (isinstance(node, ast.FunctionDef | ast.If) and "sys.platform" in ast.unparse(node)):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from unguarded(child)
+
+
+def faults_in(source, path):
+    tree = ast.parse(source)
+    for node in unguarded(tree) if POSIX_ONLY.search(source) else ():
+        is_name = isinstance(node, ast.Attribute | ast.Import | ast.ImportFrom)
+        if is_name and POSIX_ONLY.fullmatch(ast.unparse(node)):
+            yield node.lineno, "Windows lacks it. Look at sys.platform first."
+    for node in ast.walk(tree):
         if isinstance(node, ast.Constant) and re.search(r"%[-_^][dmHIjMSab]", str(node.value)):
             yield node.lineno, "Windows' strftime has no such flag."
         if not isinstance(node, ast.Call):
@@ -53,6 +72,9 @@ def opens_text(call, name):
 @pytest.mark.parametrize(
     "line",
     [
+        "import fcntl",
+        "os.register_at_fork(after_in_child=restart)",
+        "print(sys.platform); signal.SIGKILL",
         "path.read_text()",
         "path.write_text(text)",
         "path.open('w')",
@@ -70,7 +92,7 @@ def test_the_source_has_none_of_those_faults():
         f"{name}:{line}: {advice}"
         for path in SOURCES
         for name in [path.relative_to(ROOT).as_posix()]
-        for line, advice in faults_in(path.read_bytes(), name)
+        for line, advice in faults_in(path.read_text("utf-8"), name)
     ]
     assert not faults
 

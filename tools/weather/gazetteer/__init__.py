@@ -218,8 +218,9 @@ def airports_with_words(words: Sequence[str], *, least_size: int, limit: int) ->
     )
 
 
-def airports() -> list[Airport]:
-    return _airports("SELECT * FROM airport")
+def airports_within(south: float, west: float, north: float, east: float) -> list[Airport]:
+    query = "SELECT * FROM airport WHERE latitude BETWEEN ? AND ? AND longitude BETWEEN ? AND ?"
+    return _airports(query, south, north, west, east)
 
 
 # From rows to records

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from fractions import Fraction
-from functools import cache
 from typing import Any, NamedTuple
 
 from tools.weather import gazetteer
@@ -82,27 +81,16 @@ def respond(call: Incoming) -> Response:
     return Response(entries[:MAX_ENTRIES])
 
 
-@cache
-def _stations() -> dict[str, Airport]:
-    """Loaded by the first request, so that the demo's start does not wait for it."""
-    return {
-        airport.code: airport
-        for airport in gazetteer.airports()
-        if airport.code.isalpha() and (airport.iata or airport.code.startswith("K"))
-    }
-
-
 def _asked_for(query: dict[str, str]) -> list[Airport]:
     if "ids" in query:
-        return [_stations()[code] for code in query["ids"].split(",") if code in _stations()]
-    south, west, north, east = map(float, query["bbox"].split(","))
-    if not (-90 <= south <= north <= 90 and -180 <= west <= east <= 180):
-        raise ValueError("the box is not on the map")
-    return [
-        airport
-        for airport in _stations().values()
-        if south <= airport.latitude <= north and west <= airport.longitude <= east
-    ]
+        codes = query["ids"].split(",")
+        found = [a for code in codes for a in gazetteer.airports_with_code(code) if a.code == code]
+    else:
+        south, west, north, east = map(float, query["bbox"].split(","))
+        if not (-90 <= south <= north <= 90 and -180 <= west <= east <= 180):
+            raise ValueError("the box is not on the map")
+        found = gazetteer.airports_within(south, west, north, east)
+    return [each for each in found if each.code.isalpha() and (each.iata or each.code[0] == "K")]
 
 
 def _metar(airport: Airport, hour: Hour, instant: int) -> Json:

@@ -1,7 +1,7 @@
 """Makes the first admin and the first key, and shows them once: on a terminal, or in a file."""
 
+import os
 import re
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -102,7 +102,7 @@ def _when_someone_signs_in(user: User, **kwargs: Any) -> None:
 
 
 def _show(credentials: str) -> None:
-    if sys.stdout.isatty():
+    if _has_a_terminal():
         print(
             f"\nThis is the first start. Keep these, as they are not shown again.\n\n{credentials}"
         )
@@ -111,6 +111,14 @@ def _show(credentials: str) -> None:
     _write(credentials)
     print(f"The admin's password and a first API key are in {_path()}")
     print("Keep the password, as it leaves that file at the first sign-in.", flush=True)
+
+
+def _has_a_terminal() -> bool:
+    """`isatty` would not do: Windows says yes for NUL, where the password would be lost."""
+    with suppress(OSError):
+        os.get_terminal_size()
+        return True
+    return False
 
 
 def _remove_a_used_password() -> None:

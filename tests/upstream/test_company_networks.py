@@ -26,7 +26,8 @@ from tests.harness.sign_in import COMPANY, new_browser
 from weathermcp.core import logs
 from weathermcp.health import notices
 from weathermcp.upstream import network, transport
-from weathermcp.upstream.errors import Unreachable
+from weathermcp.upstream.errors import Outage, Unreachable
+from weathermcp.upstream.service_status import FAILURES_TO_OPEN
 from weathermcp.upstream.services import SERVICES
 
 pytestmark = pytest.mark.once
@@ -73,7 +74,8 @@ def site():
     @Request.application
     def answer(request):
         if request.path == "/moved":
-            return Response(status=302, headers={"Location": "/client.json"})
+            target = request.args.get("to", "/client.json")
+            return lambda environ, start: start("302 Found", [("Location", target)]) and []
         document = {
             "client_id": f"https://{request.host}{request.path}",
             "redirect_uris": [CALLBACK],
@@ -180,6 +182,8 @@ def test_no_proxy_lists_domains_addresses_and_networks(env, no_proxy, direct, pr
         ("http://127.0.0.1:99999", "must look like"),
         ("http://two words", "must look like"),
         ("http://[", "must look like"),
+        ("http://127.0.0.999:{http}", "must look like"),
+        ("socks5://ann:{password:x<256}@127.0.0.1:{socks}", "cannot take a name or password"),
     ],
 )
 def test_a_proxys_fault_is_named_without_its_password(company, site, env, value, reason):
@@ -202,8 +206,21 @@ def test_a_407_for_plain_http_is_the_proxys_too(company, site, env):
     assert failure_of(f"http://{HOST}").startswith("the proxy in HTTP_PROXY wants a user name")
 
 
-def test_an_address_that_is_no_url_is_named():
-    assert failure_of("http://127.0.0.1:99999") == "its address is not a valid URL"
+@pytest.mark.parametrize("url", ["http://127.0.0.1:99999", "http://xn--a.test", "ftp://localhost"])
+def test_an_address_that_is_no_url_is_named(url):
+    assert failure_of(url) == "its address is not a valid URL"
+
+
+def test_a_redirect_to_a_malformed_host_is_an_outage(site):
+    with pytest.raises(Outage, match="it redirects to an address that is not a valid URL"):
+        status_of(f"http://127.0.0.1:{site}/moved?to=http://xn--a.test")
+
+
+def test_an_open_circuit_breaker_still_names_the_proxy(mcp, env, settings):
+    env(HTTPS_PROXY="ftp://127.0.0.1")
+    settings.OPEN_METEO_FORECAST_URL = settings.MET_NO_URL = URL
+    *_, last = (mcp.refusal("get_weather", city="London") for _ in range(FAILURES_TO_OPEN + 1))
+    assert "it has been failing (the proxy in HTTPS_PROXY must start with" in last
 
 
 def test_a_certificates_fault_is_named(company, site, dns, monkeypatch):

@@ -103,9 +103,12 @@ async def _exchange(
 def _build(base_url: str, request: Request) -> httpx.Request:
     try:
         url = httpx.URL(base_url + request.path)
-        _ = urlsplit(str(url)).port  # httpx accepts a port that is out of range.
+        # httpx accepts a port that is out of range, and decodes a host only when it is read.
+        is_valid = url.scheme in ("http", "https") and url.host and urlsplit(str(url)).port != 0
     except (httpx.InvalidURL, ValueError):
-        raise Unreachable("its address is not a valid URL") from None
+        is_valid = False
+    if not is_valid:
+        raise Unreachable("its address is not a valid URL")
     return httpx.Request(
         request.method,
         url,
@@ -210,6 +213,10 @@ def _explaining_failures(proxy: Proxy | None) -> Iterator[None]:
         raise _proxy_refusal(str(error), proxy) from None
     except SOCKSError:
         raise Unreachable(f"{proxy} does not speak SOCKS5") from None
+    except OverflowError:  # SOCKS5 gives each of these one byte for its length.
+        raise Unreachable(f"{proxy} cannot take a name or password of over 255 bytes") from None
+    except UnicodeError:  # httpx decodes a redirect's host, even if we would not follow it.
+        raise Outage("it redirects to an address that is not a valid URL") from None
     except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, zlib.error):
         raise Outage(f"the connection to it broke{through}", retry=True) from None
 

@@ -74,7 +74,9 @@ def read_proxy(kind: str) -> Proxy | None:
         parts = urlsplit(proxy.url)
         # A bare / ? or # in a password ends the host early, and leaves the rest as a path.
         ends_at_host = rest.removesuffix("/") == parts.netloc
-        is_a_host = _HOST.fullmatch(parts.hostname or "")
+        is_a_host = _HOST.fullmatch(host := parts.hostname or "")
+        if re.fullmatch(r"(\d+\.){3}\d+", host):
+            ipaddress.IPv4Address(host)  # Raises for a number over 255.
         if ends_at_host and is_a_host and parts.port != 0 and rest.isprintable():
             return proxy
     raise Unreachable(

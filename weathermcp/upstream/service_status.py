@@ -37,6 +37,7 @@ listeners: list[Callable[[Service, Observation], None]] = []
 @dataclass
 class _Breaker:
     failures: int = 0
+    reason: str = ""  # Why the latest call failed.
     open_until: float = -math.inf
     observed_at: float = -math.inf
 
@@ -56,7 +57,9 @@ def check_breaker(service: Service) -> None:
         if breaker.failures < FAILURES_TO_OPEN:
             return
         if now < breaker.open_until:
-            raise BreakerOpen("it has been failing, and will be tried again in a few seconds")
+            raise BreakerOpen(
+                f"it has been failing ({breaker.reason}), and will be tried again in a few seconds"
+            )
         breaker.open_until = now + OPEN_SECONDS
 
 
@@ -70,6 +73,7 @@ def observe(service: Service, outage: Outage | None, seconds: float) -> None:
         else:
             # A timeout costs its caller so much that a single one opens the breaker.
             breaker.failures += FAILURES_TO_OPEN if isinstance(outage, Unresponsive) else 1
+            breaker.reason = str(outage)
             breaker.open_until = now + OPEN_SECONDS
     if outage:
         log.warning("upstream failed", service=service.name, reason=str(outage))

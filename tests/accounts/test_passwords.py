@@ -18,6 +18,7 @@ from tests.harness.sign_in import (
 )
 from weathermcp.accounts.oauth import clients
 from weathermcp.accounts.sign_in.adapters import AccountAdapter
+from weathermcp.console.admin.users import HashedPasswordForm
 from weathermcp.keys.models import ApiKey
 
 NEW, LOCKS = "a new pass phrase", "/admin/axes/accessattempt/"
@@ -176,13 +177,13 @@ def test_a_change_that_is_under_way_does_not_undo_an_admins(
 
 
 def test_a_reset_that_is_under_way_does_not_undo_a_deactivation(pat, change, monkeypatch):
-    set_password = User.set_password
+    set_password = HashedPasswordForm.set_password_and_save
 
-    def overtaken(*arguments):
+    def overtaken(*arguments, **options):
         deactivate("pat")
-        set_password(*arguments)
+        return set_password(*arguments, **options)
 
-    monkeypatch.setattr(User, "set_password", overtaken)
+    monkeypatch.setattr(HashedPasswordForm, "set_password_and_save", overtaken)
 
     change["admin"]()
 

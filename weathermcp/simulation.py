@@ -4,6 +4,7 @@ Each service names a function from `Incoming` to `Response` that speaks the prov
 It is served under /<the service's name>.
 """
 
+import errno
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
@@ -92,6 +93,22 @@ def running() -> Iterator[Simulator]:
             yield simulator
         finally:
             simulator.shutdown()
+
+
+def start_demo(port: int = 0) -> None:
+    """Send every upstream call to a simulator, for as long as this process runs.
+
+    Processes that give the same port share one, which runs in the first of them to get here.
+    """
+    try:
+        simulator = Simulator(port)
+    except OSError as error:
+        if not port or error.errno != errno.EADDRINUSE:
+            raise
+    else:
+        port = simulator.server_port
+        threads.start("simulator", simulator.serve_forever)
+    settings.SIMULATOR_URL = f"http://127.0.0.1:{port}"
 
 
 @contextmanager

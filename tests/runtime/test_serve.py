@@ -22,6 +22,7 @@ from tests.harness.needs import need
 from tests.harness.processes import PROGRAM, ROOT, environment, is_ready, manage
 from tests.harness.programs import free_port, is_listening, is_running, wait_until
 from weathermcp import __version__
+from weathermcp.upstream.models import Observation
 
 pytestmark = pytest.mark.once
 
@@ -191,3 +192,17 @@ def test_kill_9_leaves_no_orphans(serve):
     server.process.kill()
     wait_until(lambda: not any(map(is_running, family)))
     assert not is_listening(server.port)
+
+
+@pytest.mark.drill
+def test_the_demos_health_checks_need_no_web_process(serve):
+    """When `serve` stops, a web process ends before the worker's last checks do."""
+    server = serve("--demo")
+    wait_until(lambda: "Serving at" in server.log, 120)
+    web = psutil.Process(server.pid_of("web"))
+    web.suspend()
+    try:
+        probed = Observation.objects.filter(simulated=True, service="open_meteo_forecast")
+        assert wait_until(probed.first, 60).failure == ""
+    finally:
+        web.resume()

@@ -1,6 +1,5 @@
 """How each child of the supervisor starts, whether it is a web process or the Celery process."""
 
-import errno
 import gc
 import os
 import signal
@@ -66,23 +65,6 @@ def set_up_data(*, for_calls: bool) -> None:
         if has_migrated:
             print("Preparing the tools' data.", flush=True)
         server_starting.send(None, data_folder=settings.WEATHERMCP_HOME)
-
-
-def simulate_upstreams(port: int, *, may_host: bool) -> None:
-    """Send every upstream call to the demo's simulator, and run it here if no sibling does.
-
-    Call this after migrating, or the rows that a migration copies would be marked as the demo's.
-    """
-    settings.SIMULATOR_URL = f"http://127.0.0.1:{port}"
-    if may_host:
-        from weathermcp import simulation
-
-        try:
-            # It ends with the process. Shutting it down while Python exits would wait for ever.
-            threads.start("simulator", simulation.Simulator(port).serve_forever)
-        except OSError as error:
-            if error.errno != errno.EADDRINUSE:
-                raise
 
 
 def _stop_after(supervisor: int) -> None:

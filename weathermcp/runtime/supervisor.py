@@ -69,15 +69,15 @@ def serve(
 ) -> None:
     if workers < 1:
         sys.exit("weathermcp: --workers must be 1 or more.")
-    simulator_port = _unused_port() if demo else 0
     _limit_heaps()
     if only in ("worker", "beat"):
-        if not supervise(_celery(only, only, simulator_port)):
+        if not supervise(_celery(only, only, demo)):
             sys.exit(1)
         return
     address = _free_address(host, port)
     print("Starting weathermcp.", flush=True)
-    worker = None if only else _celery("worker", "both", simulator_port)
+    worker = None if only else _celery("worker", "both", demo)
+    simulator_port = _unused_port() if demo else 0
     server = WebServer(address, port, workers, simulator_port, worker, log_config)
     if problem := server.run():
         logs.flush()
@@ -287,10 +287,10 @@ class _PolledEvent(threading.Event):
         return True
 
 
-def _celery(name: str, role: str, simulator_port: int) -> Child:
+def _celery(name: str, role: str, demo: bool) -> Child:
     # -P keeps the working folder's modules out of the child's imports.
     program = [sys.executable, "-P", "-m", "weathermcp.runtime.worker"]
-    return Child(name, [*program, role, str(os.getpid()), str(simulator_port)])
+    return Child(name, [*program, role, str(os.getpid()), *(["--demo"] if demo else [])])
 
 
 def _is_under_nohup() -> bool:

@@ -44,7 +44,9 @@ def _load(process: WebProcess) -> WSGIApplication:
     if not process.is_restart:
         child.set_up_data(for_calls=True)
     if process.simulator_port:
-        child.simulate_upstreams(process.simulator_port, may_host=True)
+        from weathermcp import simulation
+
+        simulation.start_demo(process.simulator_port)
     if not process.is_restart:
         first_start.welcome(_url(process))
         if settings.MCP_API_KEY:

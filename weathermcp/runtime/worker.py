@@ -1,4 +1,4 @@
-"""The Celery process: `python -m weathermcp.runtime.worker ROLE SUPERVISOR_PID SIMULATOR_PORT`.
+"""The Celery process: `python -m weathermcp.runtime.worker ROLE SUPERVISOR_PID [--demo]`.
 
 The role is `worker` or `beat` for `serve --only`. A plain `serve` gives `both`, and starts this
 process after a web process has set everything up.
@@ -14,10 +14,10 @@ from weathermcp.runtime import CANNOT_START, child
 from weathermcp.storage import threads
 
 
-def main(role: str, supervisor: int, simulator_port: int) -> None:
+def main(role: str, supervisor: int, demo: bool) -> None:
     try:
         with child.starting(supervisor):
-            _load(role, simulator_port)
+            _load(role, demo)
     except child.CannotStart as error:
         print(f"weathermcp: {error}", file=sys.stderr)
         sys.exit(CANNOT_START)
@@ -27,12 +27,15 @@ def main(role: str, supervisor: int, simulator_port: int) -> None:
     _run(role)
 
 
-def _load(role: str, simulator_port: int) -> None:
+def _load(role: str, demo: bool) -> None:
     is_alone = role != "both"
     if is_alone:
-        child.set_up_data(for_calls=bool(simulator_port))  # The simulators read the same files.
-    if simulator_port:
-        child.simulate_upstreams(simulator_port, may_host=is_alone)
+        child.set_up_data(for_calls=demo)  # The simulators read the same files.
+    if demo:
+        from weathermcp import simulation
+
+        # The web processes' simulator would look like an outage whenever they stop first.
+        simulation.start_demo()
     if is_alone:
         from weathermcp.gateway import recovery
 
@@ -65,4 +68,4 @@ def _run(role: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
+    main(sys.argv[1], int(sys.argv[2]), "--demo" in sys.argv)

@@ -40,14 +40,16 @@ def _serve_locally(scopes: list[str], demo: bool, output: BinaryIO) -> None:
     from weathermcp.gateway.local import Local
     from weathermcp.protocol.scopes import SCOPES, default_scopes
     from weathermcp.protocol.tools import largest_body
-    from weathermcp.simulation import demo_mode
 
     if unknown := [name for name in scopes if name not in SCOPES]:
         raise CommandError(f"There is no scope {unknown[0]}. Choose from: {', '.join(SCOPES)}.")
     scopes = scopes or default_scopes()
-    with demo_mode(demo):
-        local = Local(scopes)
-        stdio.serve(local, largest_body(scopes), output)
-        local.finish()
+    if demo:
+        from weathermcp import simulation
+
+        simulation.start_demo()
+    local = Local(scopes)
+    stdio.serve(local, largest_body(scopes), output)
+    local.finish()
     if local.not_ready:
         raise CommandError(local.not_ready)

@@ -150,8 +150,16 @@ def test_spawned_as_on_macos_and_windows_and_with_an_operators_settings(serve, t
         "from weathermcp.settings import *\nPUBLIC_URL = 'http://weather.acme.test'"
     )
     script = "import multiprocessing as m, weathermcp.__main__ as w; m.set_start_method('spawn')"
-    program = [sys.executable, "-c", f"{script}; w.main()"]
-    server = serve(program=program, cwd=ROOT, PYTHONPATH=tmp_path, DJANGO_SETTINGS_MODULE="acme")
+    (tmp_path / "spawning.py").write_text(f"if __name__ == '__main__': {script}; w.main()")
+    (cwd := tmp_path / "downloads").mkdir()
+    for name in ("selectors", "celery", "kombu"):
+        (cwd / f"{name}.py").write_text("raise SystemExit('The working folder was imported.')")
+    server = serve(
+        program=[sys.executable, tmp_path / "spawning.py"],
+        cwd=cwd,
+        PYTHONPATH=os.pathsep.join(map(str, (ROOT, tmp_path))),
+        DJANGO_SETTINGS_MODULE="acme",
+    )
     wait_until(lambda: "Serving at http://weather.acme.test" in server.log, 120)
     wait_until(lambda: server.health()["checks"]["background"]["status"] == "ok", 60)
     assert server.stop() == 0
@@ -206,3 +214,16 @@ def test_the_demos_health_checks_need_no_web_process(serve):
         assert wait_until(probed.first, 60).failure == ""
     finally:
         web.resume()
+
+
+@pytest.mark.drill
+def test_the_worker_keeps_the_working_folder_and_outlives_a_closed_terminal(serve, tmp_path):
+    need(sys.platform == "linux", "Linux")
+    server = serve(cwd=tmp_path).ready()
+    wait_until(lambda: server.health()["checks"]["background"]["status"] == "ok", 60)
+    worker = psutil.Process(server.pid_of("worker"))
+    assert worker.cwd() == str(tmp_path)
+    worker.send_signal(signal.SIGHUP)
+    status = Path(f"/proc/{worker.pid}/status").read_text()
+    for field in ("ShdPnd", "SigBlk"):  # The signal waits, and is not delivered.
+        assert int(re.search(rf"{field}:\s+(\w+)", status)[1], 16) & 1 << (signal.SIGHUP - 1)

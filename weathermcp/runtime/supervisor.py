@@ -69,6 +69,7 @@ def serve(
 ) -> None:
     if workers < 1:
         sys.exit("weathermcp: --workers must be 1 or more.")
+    os.environ["PYTHONSAFEPATH"] = "1"  # No child may import a module of the working folder.
     _limit_heaps()
     if only in ("worker", "beat"):
         if not supervise(_celery(only, only, demo)):
@@ -288,8 +289,7 @@ class _PolledEvent(threading.Event):
 
 
 def _celery(name: str, role: str, demo: bool) -> Child:
-    # -P keeps the working folder's modules out of the child's imports.
-    program = [sys.executable, "-P", "-m", "weathermcp.runtime.worker"]
+    program = [sys.executable, "-m", "weathermcp.runtime.worker"]
     return Child(name, [*program, role, str(os.getpid()), *(["--demo"] if demo else [])])
 
 

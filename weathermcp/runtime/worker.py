@@ -5,8 +5,10 @@ process after a web process has set everything up.
 """
 
 import os
+import signal
 import sys
 import traceback
+from contextlib import chdir
 
 from django.conf import settings
 
@@ -15,6 +17,9 @@ from weathermcp.storage import threads
 
 
 def main(role: str, supervisor: int, demo: bool) -> None:
+    if sys.platform != "win32":
+        # The supervisor decides what a closed terminal means. Celery's handler would restart us.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
     try:
         with child.starting(supervisor):
             _load(role, demo)
@@ -40,11 +45,13 @@ def _load(role: str, demo: bool) -> None:
         from weathermcp.gateway import recovery
 
         recovery.keep_running()  # This lets a machine with no web process empty its spool too.
-    os.chdir(settings.WEATHERMCP_HOME)  # Celery imports from the working folder before any other.
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every page's code.
-    from weathermcp.celery import app
+    # Celery imports from the working folder before any other. Afterwards, a relative path in a
+    # setting must mean what it does in a web process.
+    with chdir(settings.WEATHERMCP_HOME):
+        from weathermcp.celery import app
 
-    app.loader.init_worker()
+        app.loader.init_worker()
 
 
 def _run(role: str) -> None:

@@ -1,9 +1,13 @@
 """MCP over stdin and stdout, served locally or relayed."""
 
+import io
 import json
+import os
 import sqlite3
 import subprocess
 import sys
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
@@ -11,7 +15,8 @@ from filelock import FileLock
 
 from tests.harness.client import MODERN, message
 from tests.harness.processes import PROGRAM, environment, manage
-from tests.harness.programs import free_port
+from tests.harness.programs import free_port, wait_until
+from weathermcp.gateway import stdio
 from weathermcp.history.models import Record
 
 LONDON = {"name": "get_weather", "arguments": {"city": "London"}}
@@ -171,3 +176,21 @@ def test_a_relay_to_nowhere_answers_each_request_with_an_error():
     )
     reply = json.loads(done.stdout)
     assert (reply["id"], reply["error"]["code"]) == (ping["id"], -32603)
+
+
+@pytest.mark.once
+def test_a_line_is_freed_while_stdio_waits_for_the_next(monkeypatch):
+    size, (reading, writing), output = 2**20, os.pipe(), io.BytesIO()
+    monkeypatch.setattr(stdio.gc, "freeze", lambda: None)
+    stdin, client = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
+    with stdin, ThreadPoolExecutor(1) as pool, client:
+        monkeypatch.setattr(stdio, "_claim_stdin", lambda: stdin)
+        pool.submit(stdio.serve, lambda line: {"id": len(line)}, size, output)
+        tracemalloc.start()
+        try:
+            client.write(b"x" * (size - 1) + b"\n")
+            client.flush()
+            assert json.loads(wait_until(output.getvalue)) == {"id": size}
+            wait_until(lambda: all(t.size < size for t in tracemalloc.take_snapshot().traces), 5)
+        finally:
+            tracemalloc.stop()

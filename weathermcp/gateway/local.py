@@ -57,9 +57,8 @@ class Local:
         """Complete the set-up, and move the records that waited for it into the history."""
         self._set_up()
         if not self.not_ready:
-            with suppress(
-                db.Error, sqlite3.Error
-            ):  # They are safe in the spool for the next start.
+            # After a failure, they are safe in the spool for the next start.
+            with suppress(db.Error, sqlite3.Error):
                 spool.replay(LAST_REPLAY_SECONDS)
 
     def _set_up_soon(self) -> None:

@@ -9,8 +9,9 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -79,15 +80,17 @@ def serve(answer: Callable[[bytes], Any], longest_line: int, output: BinaryIO) -
 
     gc.freeze()  # Objects made at start-up live for good, so the garbage collector can skip them.
     gc.enable()
+    stdin, numbers = _claim_stdin(), count()
     with threads.Pool(CALLS_AT_ONCE) as pool:
-        for number, line in enumerate(_lines(_claim_stdin(), longest_line)):
+        while line := _next_line(stdin, longest_line):
             if ids := _ids_cancelled_by(line):
                 for since in cancelled.copy().values():
                     since.extend(ids)
             limit = large if len(line) > messages.MAX_BODY_BYTES else usual
             limit.acquire(timeout=None)
-            cancelled[number] = []
+            cancelled[number := next(numbers)] = []
             pool.submit(reply_to, number, line, limit)
+            del line  # It may hold a whole document, and the next may be hours away.
 
 
 def messages_in(line: bytes) -> list[messages.Json]:
@@ -160,8 +163,11 @@ def _header_safe(value: str) -> str:
     return f"=?base64?{base64.b64encode(value.encode()).decode()}?="
 
 
-def _lines(stream: BinaryIO, longest: int) -> Iterator[bytes]:
-    """Yield the lines. An overlong one is cut just past the limit, but keeps its end for the id."""
+def _next_line(stream: BinaryIO, longest: int) -> bytes:
+    """Return the next line that is not blank, or nothing at the end of input.
+
+    An overlong one is cut just past the limit, but keeps its end for the id.
+    """
     limit = longest + 1
     while line := stream.readline(limit):
         rest, end = line, b""
@@ -169,7 +175,8 @@ def _lines(stream: BinaryIO, longest: int) -> Iterator[bytes]:
             rest = stream.readline(limit)
             end = (end + rest)[-END_BYTES:]
         if line.strip():
-            yield line + end
+            return line + end
+    return b""
 
 
 def _ids_cancelled_by(line: bytes) -> list[messages.RequestId]:

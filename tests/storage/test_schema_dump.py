@@ -19,6 +19,29 @@ class Migration(migrations.Migration):
     operations = [migrations.RunSQL("CREATE TABLE harbour AS SELECT 1 AS name")]
 """
 
+# It gives a table that has a row the column of `DemoFlagged`.
+FLAGGING_MIGRATION = """
+from django.db import migrations, models
+from weathermcp.family.simulation import is_demo
+
+class Migration(migrations.Migration):
+    operations = [
+        migrations.CreateModel("Harbour", [("id", models.AutoField(primary_key=True))]),
+        migrations.RunSQL("INSERT INTO harbours_harbour VALUES (1)"),
+        migrations.AddField("Harbour", "simulated", models.BooleanField(default=is_demo)),
+    ]
+"""
+
+
+def family_with(migration, tmp_path):
+    """The settings of a new install with an operator's family, which has that migration."""
+    (folder := tmp_path / "harbours/migrations").mkdir(parents=True)
+    (folder / "__init__.py").touch()
+    (folder.parent / "__init__.py").touch()
+    (folder / "0001_initial.py").write_text(migration)
+    settings = {"PYTHONPATH": tmp_path, "EXTRA_TOOL_FAMILIES": "harbours", "DATABASE_URL": ""}
+    return settings | {"WEATHERMCP_HOME": tmp_path / "home"}
+
 
 def rows(home, query):
     with closing(sqlite3.connect(home / "weathermcp.sqlite3")) as database:
@@ -63,11 +86,13 @@ def test_the_dump_gives_the_database_that_the_migrations_give(tmp_path):
     "order", ['dependencies = [("keys", "0002_team")]', 'run_before = [("keys", "0002_team")]']
 )
 def test_an_operators_migration_runs_in_its_turn(tmp_path, order):
-    (folder := tmp_path / "harbours/migrations").mkdir(parents=True)
-    (folder / "__init__.py").touch()
-    (folder.parent / "__init__.py").touch()
-    (folder / "0001_initial.py").write_text(MIGRATION.format(order=order))
-    settings = {"PYTHONPATH": tmp_path, "EXTRA_TOOL_FAMILIES": "harbours", "DATABASE_URL": ""}
-    done = manage("keys", "list", WEATHERMCP_HOME=tmp_path / "home", **settings)
+    done = manage("keys", "list", **family_with(MIGRATION.format(order=order), tmp_path))
     assert done.returncode == 0, done.stderr
     assert rows(tmp_path / "home", "SELECT name FROM harbour") == [(1,)]
+
+
+@pytest.mark.drill
+def test_rows_stay_real_when_a_demo_migrates_them(tmp_path):
+    done = manage("stdio", "--demo", **family_with(FLAGGING_MIGRATION, tmp_path))
+    assert done.returncode == 0, done.stderr
+    assert rows(tmp_path / "home", "SELECT simulated FROM harbours_harbour") == [(0,)]

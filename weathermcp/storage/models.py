@@ -1,3 +1,4 @@
+from contextvars import ContextVar
 from typing import ClassVar, Self, TypeVar
 
 from django.conf import settings
@@ -5,9 +6,12 @@ from django.db import models
 
 M = TypeVar("M", bound=models.Model)
 
+# The rows that a migration copies or extends are real ones, even when a demo runs it.
+is_migrating = ContextVar("is_migrating", default=False)
+
 
 def is_demo() -> bool:
-    return bool(settings.SIMULATOR_URL)
+    return bool(settings.SIMULATOR_URL) and not is_migrating.get()
 
 
 class ModeManager(models.Manager[M]):

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from weathermcp import __version__
 from weathermcp.storage import markers, threads
+from weathermcp.storage.models import is_migrating
 
 _ADVISORY_LOCK = 0x776D6370
 _TRY_TO_LOCK = "SELECT pg_try_advisory_xact_lock(%s)"
@@ -64,7 +65,11 @@ def prepare(announce: Callable[[], object] = lambda: None) -> None:
             announce()
             if connection.vendor == "sqlite" and not connection.introspection.table_names():
                 _load_schema_dump()
-            call_command("migrate", verbosity=0, interactive=False)
+            token = is_migrating.set(True)
+            try:
+                call_command("migrate", verbosity=0, interactive=False)
+            finally:
+                is_migrating.reset(token)
             markers.touch(PREPARED_MARKER)
 
 

@@ -222,7 +222,7 @@ def test_the_worker_keeps_the_working_folder_and_outlives_a_closed_terminal(serv
     server = serve(cwd=tmp_path).ready()
     wait_until(lambda: server.health()["checks"]["background"]["status"] == "ok", 60)
     worker = psutil.Process(server.pid_of("worker"))
-    assert worker.cwd() == str(tmp_path)
+    assert (worker.cwd(), list(tmp_path.iterdir())) == (str(tmp_path), [])
     worker.send_signal(signal.SIGHUP)
     status = Path(f"/proc/{worker.pid}/status").read_text()
     for field in ("ShdPnd", "SigBlk"):  # The signal waits, and is not delivered.

@@ -60,7 +60,8 @@ def _run(role: str) -> None:
     from weathermcp.celery import app
 
     def beat() -> None:
-        Service(app).start()
+        # Service does not read this setting, and its default would keep a file.
+        Service(app, scheduler_cls=app.conf.beat_scheduler).start()
 
     if role == "beat":
         beat()

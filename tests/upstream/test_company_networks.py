@@ -286,7 +286,13 @@ def test_the_caller_health_and_doctor_are_told(mcp, http, company, site, env, se
     for text in (*told, capfd.readouterr().err):
         assert (reason in text, PASSWORD in text) == (True, False), text
     assert f"Proxy: http://{proxy}, from HTTPS_PROXY" in told[-1]
-    assert f"FAIL  Company sign-in: T{reason}" in told[-1]
+    assert f"FAIL  Company sign-in: T{reason}. Correct that setting" in told[-1]
+
+
+def test_doctor_says_how_to_trust_a_companys_authority(company, site, monkeypatch, settings):
+    settings.OIDC_ISSUER = f"https://localhost:{company.tls(site, 'localhost')}"
+    monkeypatch.delenv("SSL_CERT_FILE")
+    assert "not trusted by the system's store. Add your company's CA" in doctor()
 
 
 def test_doctor_names_each_bad_setting_though_the_demo_works(env):

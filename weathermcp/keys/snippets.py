@@ -60,6 +60,7 @@ def client_snippets(url: str, key: str) -> list[Snippet]:
         f'http_headers = {{ Authorization = "Bearer {key}" }}'
     )
     terminal = "Run this in a terminal."
+    elsewhere = "The address must be one that its machine or container can reach."
     return [
         Snippet("Claude Code", terminal, claude_code_command(url, key)),
         Snippet(
@@ -73,13 +74,13 @@ def client_snippets(url: str, key: str) -> list[Snippet]:
         Snippet(
             "Home Assistant",
             "In Settings > Devices & services, add the Model Context Protocol Client integration. "
-            "Give it this URL, which holds the key.",
+            f"Give it this URL, which holds the key. {elsewhere}",
             f"{url}/{key}",
         ),
         Snippet(
             "Open WebUI",
             "As an admin, in Settings > Integrations, add an MCP (Streamable HTTP) connection with "
-            "this URL. Choose Bearer under Auth, and paste the key.",
+            f"this URL. Choose Bearer under Auth, and paste the key. {elsewhere}",
             url,
         ),
         Snippet(

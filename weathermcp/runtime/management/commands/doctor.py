@@ -94,10 +94,18 @@ def findings() -> Iterator[Finding]:
         elif checks.status_after(failure) == Status.OFF:
             yield Finding("warn", service.title, f"{capfirst(failure)}.")
         else:
-            advice = f"Check the network, {service.url_setting} and any API key."
+            advice = _advice(failure, f"{service.url_setting} and any API key")
             yield Finding("FAIL", service.title, f"{capfirst(failure)}. {advice}")
     for result in checks.of_families():
         yield Finding("warn" if result.is_failing else "ok", result.title, result.detail)
+
+
+def _advice(failure: str, suspects: str) -> str:
+    if network.trust_store() in failure:
+        return "Add your company's CA to the system's store, or name a PEM file in SSL_CERT_FILE."
+    if "the proxy in" in failure:
+        return "Correct that setting, or exempt the host in NO_PROXY."
+    return f"Check the network, {suspects}."
 
 
 def _proxies() -> Iterator[Finding]:
@@ -130,7 +138,7 @@ def _company_sign_in() -> Finding:
     except UpstreamError as error:
         failure = str(error)
     if failure:
-        advice = "Check the network and OIDC_ISSUER."
+        advice = _advice(failure, "the service itself and OIDC_ISSUER")
         return Finding("FAIL", "Company sign-in", f"{capfirst(failure)}. {advice}")
     return Finding("ok", "Company sign-in")
 

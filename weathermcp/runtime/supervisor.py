@@ -16,8 +16,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -107,9 +107,10 @@ class Child:
         if (checkout / "manage.py").exists():
             paths = [str(checkout), environment.get("PYTHONPATH", "")]
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-        self.process = subprocess.Popen(  # noqa: S603 - the command is the one in `_celery`.
-            self.command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
-        )
+        with _deaf_to_the_terminal():
+            self.process = subprocess.Popen(  # noqa: S603 - the command is the one in `_celery`.
+                self.command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+            )
         self.starts += 1
         self._started_at = time.monotonic()
         log.info("started", process=self.name, pid=self.process.pid)
@@ -291,6 +292,19 @@ class _PolledEvent(threading.Event):
 def _celery(name: str, role: str, demo: bool) -> Child:
     program = [sys.executable, "-m", "weathermcp.runtime.worker"]
     return Child(name, [*program, role, str(os.getpid()), *(["--demo"] if demo else [])])
+
+
+@contextmanager
+def _deaf_to_the_terminal() -> Iterator[None]:
+    """Keep Ctrl+C and a closed terminal from any program that the block starts. We stop it.
+
+    Ctrl+C would print a traceback during its imports, and at a hang-up Celery restarts itself.
+    """
+    with ExitStack() as undo:
+        if sys.platform != "win32":
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGHUP])
+            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
 
 
 def _is_under_nohup() -> bool:

@@ -5,7 +5,6 @@ process after a web process has set everything up.
 """
 
 import os
-import signal
 import sys
 import traceback
 from contextlib import chdir
@@ -17,9 +16,6 @@ from weathermcp.storage import threads
 
 
 def main(role: str, supervisor: int, demo: bool) -> None:
-    if sys.platform != "win32":
-        # The supervisor decides what a closed terminal means. Celery's handler would restart us.
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
     try:
         with child.starting(supervisor):
             _load(role, demo)

@@ -70,6 +70,7 @@ class Behaviour:
 
 class Simulator(ThreadingHTTPServer):
     request_queue_size = 1024
+    keeps_calls = True  # Only tests read them, and they may hold whole documents.
 
     def __init__(self, port: int = 0) -> None:
         super().__init__(("127.0.0.1", port), _RequestHandler)
@@ -106,7 +107,7 @@ def start_demo(port: int = 0) -> None:
         if not port or error.errno != errno.EADDRINUSE:
             raise
     else:
-        port = simulator.server_port
+        port, simulator.keeps_calls = simulator.server_port, False
         threads.start("simulator", simulator.serve_forever)
     settings.SIMULATOR_URL = f"http://127.0.0.1:{port}"
 
@@ -151,7 +152,8 @@ class _RequestHandler(BaseHTTPRequestHandler):
             enforce_limits=self.server.enforce_limits,
             delay=behaviour.delay,
         )
-        behaviour.calls.append(call)
+        if self.server.keeps_calls:
+            behaviour.calls.append(call)
         step = behaviour.script.pop(0) if behaviour.script else behaviour.fault
         if isinstance(step, Response):
             self.send(step)

@@ -141,11 +141,15 @@ def weight_of(blocks: Mapping[str, Names], days: int) -> float:
     return max(1, sum(map(len, blocks.values())) / 10 * max(1, days / 14))
 
 
+PROBED_POINT = (54, 4)  # In the North Sea.
+
+
 def probe(
     service: Service, path: str, variable: str, params: Mapping[str, str] | None = None
 ) -> None:
     """Check a service by requesting one value for a point at sea, which every service covers."""
-    point = Location(id="probe", name="", latitude=54, longitude=4, timezone="UTC")
+    latitude, longitude = PROBED_POINT
+    point = Location(id="probe", name="", latitude=latitude, longitude=longitude, timezone="UTC")
     blocks = {"hourly": {variable: variable}}
     fetch(
         service, path, [point], lambda found: found["hourly"], blocks=blocks, days=1, params=params

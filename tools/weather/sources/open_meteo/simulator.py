@@ -17,6 +17,7 @@ from tools.weather.domain.variables import ALWAYS, EXTRA, PAST, Combine
 from tools.weather.sources import simulated_weather
 from tools.weather.sources.open_meteo import parser
 from tools.weather.sources.open_meteo.archive import VARIABLE_NAMES as ARCHIVE_NAMES
+from tools.weather.sources.open_meteo.client import PROBED_POINT
 from weathermcp.family.simulation import Incoming, Limiter, Response
 
 LIMITS = {"Minutely": (60, 600), "Hourly": (HOUR, 5000), "Daily": (DAY, 10_000)}
@@ -138,6 +139,8 @@ def _from_wind(base: float, per_kmh: float) -> Reader:
 @lru_cache(256)
 def _is_by_the_sea(latitude: float, longitude: float) -> bool:
     """Whether a point nearby is on the high seas, where the time zones are named Etc."""
+    if (latitude, longitude) == PROBED_POINT:  # Spares an idle demo the 30 MB of the zones' map.
+        return True
     steps = (-OFFSHORE_DEGREES, 0, OFFSHORE_DEGREES)
     return any(
         zone_at(

@@ -75,6 +75,8 @@ def test_stdio_prints_only_protocol_and_a_slow_call_blocks_no_other(upstreams, t
     assert (done.returncode, len(replies), replies[-1]["id"]) == (0, 5, slow["id"])
     assert sorted(each["error"]["code"] for each in replies if "error" in each) == [-32700, -32600]
     assert Record.objects.get(tool="get_weather").key_name == "local (stdio)"
+    after_hello = Record.objects.get(method="notifications/initialized")
+    assert (after_hello.client, after_hello.revision) == ("desk", "2025-06-18")
     assert not list(tmp_path.iterdir())
 
 
@@ -162,6 +164,14 @@ def test_stdio_imports_only_what_it_uses():
     relay = imported_by("--url", f"http://127.0.0.1:{free_port()}/mcp", stdin="")
     assert "weathermcp.gateway.stdio" in relay
     assert not relay & {"allauth", "pydantic", "tools", "weathermcp.gateway.exchange"}
+
+
+@pytest.mark.drill
+@pytest.mark.once
+def test_a_relay_with_no_key_says_where_to_put_one(serve):
+    url = f"{serve('--only', 'web').ready().url}/mcp"
+    done = manage("stdio", "--url", url, stdin=lines(message("ping")), WEATHERMCP_KEY="")
+    assert "WEATHERMCP_KEY" in json.loads(done.stdout)["error"]["message"]
 
 
 @pytest.mark.drill

@@ -83,13 +83,16 @@ def serve(answer: Callable[[bytes], Any], longest_line: int, output: BinaryIO) -
     stdin, numbers = _claim_stdin(), count()
     with threads.Pool(CALLS_AT_ONCE) as pool:
         while line := _next_line(stdin, longest_line):
-            if ids := _ids_cancelled_by(line):
+            control = _control_messages(line)
+            if ids := _ids_cancelled_by(control):
                 for since in cancelled.copy().values():
                     since.extend(ids)
             limit = large if len(line) > messages.MAX_BODY_BYTES else usual
             limit.acquire(timeout=None)
             cancelled[number := next(numbers)] = []
-            pool.submit(reply_to, number, line, limit)
+            replied = pool.submit(reply_to, number, line, limit)
+            if any(message["method"] == "initialize" for message in control):
+                replied.result()  # It names the client and the revision of the lines that follow.
             del line  # It may hold a whole document, and the next may be hours away.
 
 
@@ -134,6 +137,8 @@ class Relay:
             if reply.status == 202:
                 return None
             document = reply.json()
+            if reply.status == 401 and not self.key and "error" in document:
+                document["error"]["message"] += " Give `stdio --url` its key in WEATHERMCP_KEY."
             if isinstance(document, list) or "jsonrpc" in document:
                 return document
             reason = "it is not an MCP endpoint"
@@ -179,13 +184,20 @@ def _next_line(stream: BinaryIO, longest: int) -> bytes:
     return b""
 
 
-def _ids_cancelled_by(line: bytes) -> list[messages.RequestId]:
-    ids: list[messages.RequestId] = []
+def _control_messages(line: bytes) -> list[messages.Json]:
+    """The line's messages that bear on other lines: the handshake, and cancellations."""
     with suppress(RpcError):
-        for message in messages_in(line):
-            match message:
-                case {"method": "notifications/cancelled", "params": {"requestId": request_id}}:
-                    ids += [request_id] if type(request_id) in (str, int) else []
+        methods = ("initialize", "notifications/cancelled")
+        return [message for message in messages_in(line) if message.get("method") in methods]
+    return []
+
+
+def _ids_cancelled_by(control: list[messages.Json]) -> list[messages.RequestId]:
+    ids: list[messages.RequestId] = []
+    for message in control:
+        match message:
+            case {"method": "notifications/cancelled", "params": {"requestId": request_id}}:
+                ids += [request_id] if type(request_id) in (str, int) else []
     return ids
 
 

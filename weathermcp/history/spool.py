@@ -40,16 +40,19 @@ ROOM_FOR_A_BATCH = 64 * 1024
 BUSY_SECONDS = 2.0
 FAILURE_SHOWS_SECONDS = 10.0
 
-# With auto_vacuum the file shrinks as it empties, so its size shows how full it is.
-_NEW_FILE = f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = FULL;"
-_SET_UP = """
-    PRAGMA synchronous = EXTRA;
+_TABLES = """
     CREATE TABLE IF NOT EXISTS spooled
         (id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL, entry BLOB);
     CREATE TABLE IF NOT EXISTS counts
         (kind TEXT PRIMARY KEY, entry BLOB, times INTEGER, duration_ms REAL, quota_used REAL);
     CREATE TABLE IF NOT EXISTS outages
         (began_at REAL PRIMARY KEY, ended_at REAL, cause TEXT, simulated INT, is_announced INT);
+"""
+# With auto_vacuum the file shrinks as it empties, so its size shows how full it is. The tables are
+# made in one transaction, because each waits for the disk.
+_NEW_FILE = f"""
+    PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = FULL;
+    BEGIN IMMEDIATE; {_TABLES} COMMIT;
 """
 _APPEND = "INSERT INTO spooled (time, entry) VALUES (?, ?)"
 _ADD_TO_COUNT = """
@@ -79,7 +82,8 @@ def opened() -> Iterator[sqlite3.Connection]:
     """Open the spool for one transaction. It is reopened each time, in case it was replaced."""
     is_new = not _size()
     with closing(sqlite3.connect(path(), timeout=BUSY_SECONDS)) as spool, spool:
-        spool.executescript(_NEW_FILE + _SET_UP if is_new else _SET_UP)
+        spool.execute("PRAGMA synchronous = EXTRA")
+        spool.executescript(_NEW_FILE if is_new else _TABLES)
         yield spool
 
 

@@ -148,6 +148,7 @@ def first_answer(checkout, home, **env):
 
 def stdio(checkout, home):
     """The seconds from starting `stdio` to the tool list, and to the weather in London."""
+    os.sync()  # Or this start would wait for the disk to take what the last one wrote.
     started, pipes = time.monotonic(), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(
         [checkout / ".venv/bin/weathermcp", "stdio"],

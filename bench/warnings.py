@@ -13,6 +13,7 @@ from functools import cache
 from itertools import count, cycle
 
 import orjson
+import psutil
 from django.utils import timezone
 
 from bench import contest, crowds, load, questions, rig
@@ -110,6 +111,8 @@ def large_feeds(upstreams, areas):
         ask("Valletta")
         wait_until(lambda: server.health()["status"] == "ok", 120)
         pids = {"web": server.web_workers()[0], "worker": server.pid_of("worker")}
+        # An earlier server's heartbeat can make health ok while this worker is still starting.
+        wait_until(lambda: psutil.Process(pids["worker"]).cpu_percent(interval=2) < 5, 120)
         before = {name: rig.resident_mb(pid) for name, pid in pids.items()}
 
         list(pool.map(ask, CAPITALS.values()))

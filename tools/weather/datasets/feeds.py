@@ -16,6 +16,7 @@ from weathermcp.family.upstream import UpstreamError, failing_parts, health_chec
 
 CALLER_RENEWS_AFTER = 210  # Seconds. A slow fetch still ends before the feed's 300 are over.
 WORKER_RENEWS_AFTER = 120
+RENEWED_AT_ONCE = 3  # By the worker. A large feed takes some 20 MB while it is being stored.
 TICK_SECONDS = 60
 IN_DEMAND_SECONDS = 30 * 60  # How long the worker renews a feed after the last question.
 
@@ -55,7 +56,8 @@ def prefetch(
 
 
 def refresh_those_in_demand() -> None:
-    run_all(_refresh, FEEDS.in_demand(COUNTRIES.values(), IN_DEMAND_SECONDS))
+    countries = FEEDS.in_demand(COUNTRIES.values(), IN_DEMAND_SECONDS)
+    run_all(_refresh, countries, at_once=RENEWED_AT_ONCE)
 
 
 def _refresh(country: Country) -> None:

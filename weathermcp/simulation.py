@@ -112,20 +112,6 @@ def start_demo(port: int = 0) -> None:
     settings.SIMULATOR_URL = f"http://127.0.0.1:{port}"
 
 
-@contextmanager
-def demo_mode(enabled: bool) -> Iterator[None]:
-    """If enabled, send every upstream call in the block to a simulator."""
-    if not enabled:
-        yield
-        return
-    with running() as simulator:
-        settings.SIMULATOR_URL = simulator.url
-        try:
-            yield
-        finally:
-            settings.SIMULATOR_URL = ""
-
-
 class _RequestHandler(BaseHTTPRequestHandler):
     server: Simulator
     protocol_version = "HTTP/1.1"

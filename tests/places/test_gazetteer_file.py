@@ -120,6 +120,7 @@ def test_a_start_unpacks_it_before_any_call(tmp_path):
 def test_doctor_unpacks_it_before_it_probes_the_simulator(tmp_path, settings, monkeypatch):
     monkeypatch.setattr(file, "_decompress_to", Path.touch)
     settings.WEATHERMCP_HOME = tmp_path
+    settings.SIMULATOR_URL = ""  # So that the fixture ends the demo after the test.
     found = []
     monkeypatch.setattr(
         monitor, "probe_all", lambda _: found.extend(tmp_path.glob("gazetteer-*.sqlite3")) or {}

@@ -295,7 +295,8 @@ def test_doctor_says_how_to_trust_a_companys_authority(company, site, monkeypatc
     assert "not trusted by the system's store. Add your company's CA" in doctor()
 
 
-def test_doctor_names_each_bad_setting_though_the_demo_works(env):
+def test_doctor_names_each_bad_setting_though_the_demo_works(env, settings):
+    settings.SIMULATOR_URL = ""  # So that the fixture ends the demo after the test.
     env(http_proxy=f"ftp://{LOGIN}@127.0.0.1", NO_PROXY="a.test,10.*", SSL_CERT_FILE="/missing")
     report = doctor("--demo")
     assert [line.partition(". ")[0] for line in report.splitlines() if "FAIL" in line] == [

@@ -16,7 +16,7 @@ from weathermcp.health import checks, monitor
 from weathermcp.health.models import Status
 from weathermcp.history import spool
 from weathermcp.runtime import first_start
-from weathermcp.simulation import demo_mode
+from weathermcp.simulation import start_demo
 from weathermcp.storage import availability, schema
 from weathermcp.storage.models import is_demo
 from weathermcp.upstream import network, transport
@@ -43,12 +43,12 @@ class Command(BaseCommand):
         styles = {"ok": self.style.SUCCESS, "warn": self.style.WARNING, "FAIL": self.style.ERROR}
         if demo:
             self.stdout.write("The upstreams are simulated.")
+            start_demo()
         failures = 0
-        with demo_mode(demo):
-            for verdict, subject, detail in findings():
-                failures += verdict == "FAIL"
-                line = f"{styles[verdict](verdict.ljust(4))}  {subject}"
-                self.stdout.write(f"{line}: {detail}" if detail else line)
+        for verdict, subject, detail in findings():
+            failures += verdict == "FAIL"
+            line = f"{styles[verdict](verdict.ljust(4))}  {subject}"
+            self.stdout.write(f"{line}: {detail}" if detail else line)
         if failures:
             raise CommandError(f"{failures} of the checks failed.")
 

@@ -58,9 +58,7 @@ def configure(*, has_secrets: bool = True) -> dict[str, Any]:
         structlog.processors.TimeStamper(fmt="iso"),
     ]
     render: list[Processor] = (
-        [_render_readable]
-        if sys.stderr.isatty()
-        else [structlog.processors.format_exc_info, _render_json]
+        [_readable] if sys.stderr.isatty() else [structlog.processors.format_exc_info, _render_json]
     )
     if has_secrets:
         render.append(_redact)
@@ -113,10 +111,6 @@ def _as_text(value: object) -> str:
 _ENCODER = json.JSONEncoder(
     ensure_ascii=False, skipkeys=True, separators=(",", ":"), default=_as_text
 )
-
-
-def _render_readable(logger: WrappedLogger, method: str, event: EventDict) -> str:
-    return _readable(logger, method, event)
 
 
 def _redact(logger: WrappedLogger, method: str, line: Any) -> str:

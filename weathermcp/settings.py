@@ -294,7 +294,7 @@ if OAUTH_ENABLED and not PUBLIC_URL:
         "OAUTH_ENABLED needs PUBLIC_URL, the address that people type, such as https://example.org."
     )
 OAUTH2_PROVIDER = toolkit_settings(
-    PUBLIC_URL, MCP_SERVER_NAME, environment.text("OAUTH_REDIRECT_SCHEMES")
+    PUBLIC_URL, MCP_SERVER_NAME, environment.items("OAUTH_REDIRECT_SCHEMES")
 )
 # `makemigrations` needs this, although it is the default.
 OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"

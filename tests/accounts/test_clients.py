@@ -12,7 +12,7 @@ from tests.harness.oauth import CALLBACK, App, register, sent_back
 from weathermcp.accounts import tasks
 from weathermcp.accounts.oauth import clients
 from weathermcp.accounts.oauth.configuration import toolkit_settings
-from weathermcp.core import logs
+from weathermcp.core import environment, logs
 
 pytestmark = pytest.mark.usefixtures("oauth")
 
@@ -205,7 +205,7 @@ def test_an_apps_own_scheme_works_only_once_the_admin_adds_it(http, alice, setti
     assert alice.get(App(http, before["client_id"], own).url()).status_code == 400
     assert "OAUTH_REDIRECT_SCHEMES" in register(http, redirect_uris=[own]).text
 
-    settings.OAUTH2_PROVIDER = toolkit_settings(settings.PUBLIC_URL, "", "org.app, MyEditor://")
+    settings.OAUTH2_PROVIDER = toolkit_settings(settings.PUBLIC_URL, "", ["org.app", "MyEditor://"])
     app = App(http, redirect_uri=own)
 
     assert f">{shown}<" in alice.get(app.url()).text
@@ -217,9 +217,10 @@ def test_an_apps_own_scheme_works_only_once_the_admin_adds_it(http, alice, setti
 
 @pytest.mark.once
 @pytest.mark.parametrize("value", ["app,JavaScript:", "data", "file://", "http", "app://cb", "*"])
-def test_a_dangerous_or_malformed_scheme_is_refused(value):
+def test_a_dangerous_or_malformed_scheme_is_refused(value, monkeypatch):
+    monkeypatch.setenv("OAUTH_REDIRECT_SCHEMES", value)
     with pytest.raises(ImproperlyConfigured, match="OAUTH_REDIRECT_SCHEMES"):
-        toolkit_settings("http://localhost", "", value)
+        toolkit_settings("http://localhost", "", environment.items("OAUTH_REDIRECT_SCHEMES"))
 
 
 @pytest.mark.parametrize(

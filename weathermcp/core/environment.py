@@ -74,6 +74,11 @@ def text(name: str, default: str = "") -> str:
         raise ImproperlyConfigured(f"{name} must be UTF-8 text.") from None
 
 
+def items(name: str) -> list[str]:
+    """Read a list, with commas or spaces between its items."""
+    return text(name).replace(",", " ").split()
+
+
 def header_text(name: str) -> str:
     """Read a value that will be sent in an HTTP header."""
     value = text(name)
@@ -124,7 +129,7 @@ def issuer(name: str) -> str:
 
 def domains(name: str) -> list[str]:
     """Read a list of e-mail domains, and return them in lower case."""
-    found = [item.removeprefix("@").lower() for item in _items(name)]
+    found = [item.removeprefix("@").lower() for item in items(name)]
     if not all(re.fullmatch(r"[a-z0-9-]+(\.[a-z0-9-]+)*", domain) for domain in found):
         raise ImproperlyConfigured(
             f"{name} must list whole domains in ASCII, such as example.org,mail.example.org."
@@ -134,7 +139,7 @@ def domains(name: str) -> list[str]:
 
 def installed_apps(name: str) -> list[str]:
     """Read a list of Django apps. Each is a package, or the dotted path of an AppConfig."""
-    found = list(dict.fromkeys(_items(name)))
+    found = list(dict.fromkeys(items(name)))
     for position, app in enumerate(found, start=1):
         if not _is_installed(re.sub(r"\.[A-Z]\w*$", "", app)):
             raise ImproperlyConfigured(
@@ -155,17 +160,17 @@ def origin(name: str) -> str:
 
 
 def origins(name: str) -> list[str]:
-    return [_any_origin(name, item) for item in _items(name)]
+    return [_any_origin(name, item) for item in items(name)]
 
 
 def hosts(name: str) -> list[str]:
     """Read host names. Django ignores ports, so `web:8000` and `http://web/` both mean `web`."""
-    return [_checked_host(name, item) for item in _items(name)]
+    return [_checked_host(name, item) for item in items(name)]
 
 
 def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
     try:
-        return [ipaddress.ip_network(item, strict=False) for item in _items(name)]
+        return [ipaddress.ip_network(item, strict=False) for item in items(name)]
     except ValueError:
         raise ImproperlyConfigured(
             f"{name} must list addresses or networks, such as 127.0.0.1,10.0.0.0/8."
@@ -235,10 +240,6 @@ def _declare(name: str, value: T) -> Setting[T]:
     if not hasattr(settings, name):
         setattr(settings, name, value)
     return Setting(name)
-
-
-def _items(name: str) -> list[str]:
-    return text(name).replace(",", " ").split()
 
 
 def _is_installed(module: str) -> bool:

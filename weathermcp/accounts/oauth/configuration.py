@@ -1,6 +1,7 @@
 """django-oauth-toolkit's settings. The settings file imports this, so it may import no model."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
@@ -16,7 +17,9 @@ BROWSER_SCHEMES = {
 }
 
 
-def toolkit_settings(public_url: str, server_name: str, more_schemes: str = "") -> dict[str, Any]:
+def toolkit_settings(
+    public_url: str, server_name: str, more_schemes: Sequence[str] = ()
+) -> dict[str, Any]:
     here = "weathermcp.accounts.oauth"
     return {
         "OIDC_ISS_ENDPOINT": public_url,
@@ -51,9 +54,9 @@ def toolkit_settings(public_url: str, server_name: str, more_schemes: str = "") 
     }
 
 
-def _app_schemes(setting: str) -> list[str]:
+def _app_schemes(listed: Sequence[str]) -> list[str]:
     """Return the editors' schemes, and then those that OAUTH_REDIRECT_SCHEMES lists."""
-    added = [re.sub(":(//)?$", "", item) for item in setting.lower().replace(",", " ").split()]
+    added = [re.sub(":(//)?$", "", item.lower()) for item in listed]
     for scheme in added:
         if not re.fullmatch(r"[a-z][a-z0-9+.-]*", scheme):
             raise ImproperlyConfigured(

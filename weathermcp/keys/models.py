@@ -12,7 +12,7 @@ from django.db import models
 from django.utils import timezone
 
 from weathermcp.protocol.methods import offered_scopes
-from weathermcp.protocol.scopes import default_scopes
+from weathermcp.protocol.scopes import SCOPES, default_scopes
 
 ENVIRONMENT_NAME = "MCP_API_KEY"
 MAX_NAME = 100
@@ -120,8 +120,10 @@ class ApiKey(models.Model):
 
     @property
     def granted_scopes(self) -> list[str]:
-        """The key from the environment has every tool's scope and `metrics`, and no other."""
-        return [*offered_scopes(), "metrics"] if self.from_environment else list(self.scopes)
+        """The key from the environment has `metrics`, and every tool's scope but the personal."""
+        if not self.from_environment:
+            return list(self.scopes)
+        return [*(name for name in offered_scopes() if not SCOPES[name].personal), "metrics"]
 
     def end_of_secret(self, digest: str) -> datetime | None:
         """When a secret of this key stops working. None if no rotation has replaced it."""

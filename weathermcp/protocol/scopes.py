@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from django.core.exceptions import ImproperlyConfigured
+
 from weathermcp.protocol.calls import Caller
 from weathermcp.protocol.registry import Registry
 
@@ -13,6 +15,7 @@ class Scope:
     instructions: str
     default: bool
     confidential: bool = False
+    personal: bool = False
 
     @property
     def is_replaced(self) -> bool:
@@ -42,14 +45,25 @@ def scope(
     instructions: str = "",
     default: bool = False,
     confidential: bool = False,
+    personal: bool = False,
 ) -> Scope:
     """Declare a scope. `instructions` tell a model which of the scope's tools answers what.
 
     A new key gets the `default` scopes unless others are chosen. Operators cannot try the tools
     of a `confidential` scope in the console.
+
+    A `personal` scope is about the caller themself. A person gets it by default, but a key, which
+    often serves many people, only from an admin.
     """
-    return SCOPES.add(name, Scope(name, description, instructions, default, confidential))
+    if default and personal:
+        raise ImproperlyConfigured(f"The scope {name} cannot be both default and personal.")
+    return SCOPES.add(name, Scope(name, description, instructions, default, confidential, personal))
 
 
 def default_scopes() -> list[str]:
     return [name for name, declared in SCOPES.items() if declared.default]
+
+
+def default_scopes_of_a_person() -> list[str]:
+    """The scopes that a new person may grant, which are also those of a plain `stdio`."""
+    return [name for name, declared in SCOPES.items() if declared.default or declared.personal]

@@ -15,7 +15,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "--scope", action="append", help="By default, weather. May be repeated."
+            "--scope", action="append", help="By default, weather and preferences. May be repeated."
         )
         parser.add_argument("--url", help="Relay to this endpoint, with the key in WEATHERMCP_KEY.")
         parser.add_argument("--demo", action="store_true", help="Simulate every upstream.")
@@ -38,12 +38,12 @@ class Command(BaseCommand):
 def _serve_locally(scopes: list[str], demo: bool, output: BinaryIO) -> None:
     django.setup()
     from weathermcp.gateway.local import Local
-    from weathermcp.protocol.scopes import SCOPES, default_scopes
+    from weathermcp.protocol.scopes import SCOPES, default_scopes_of_a_person
     from weathermcp.protocol.tools import largest_body
 
     if unknown := [name for name in scopes if name not in SCOPES]:
         raise CommandError(f"There is no scope {unknown[0]}. Choose from: {', '.join(SCOPES)}.")
-    scopes = scopes or default_scopes()
+    scopes = scopes or default_scopes_of_a_person()
     if demo:
         from weathermcp import simulation
 

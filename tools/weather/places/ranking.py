@@ -34,6 +34,19 @@ _MATCH_WEIGHTS: dict[MatchType, float] = {
 _LEAST_SIZES: dict[Kind, int] = {"island": CITY, "park": SMALL_TOWN, "airport": SMALL_TOWN}
 
 
+class Bias(NamedTuple):
+    """What is known of the caller. It breaks ties between places of one name."""
+
+    country: str = ""  # An ISO code.
+    home: Location | None = None  # It may be a bare point.
+    language_region: str = ""  # The GB of en-GB. `resolution` takes it from the language.
+    listed: tuple[Location, ...] = ()  # The other places of a list, where those are settled.
+    source: Literal["own", "hint", "server"] = "own"  # Who set the country and the home.
+
+
+NO_BIAS = Bias()
+
+
 class Candidate(NamedTuple):
     """A place, and the evidence that it is the one meant."""
 

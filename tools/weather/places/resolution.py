@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tools.weather import gazetteer
@@ -12,12 +13,13 @@ from tools.weather.gazetteer.records import AreaName, NameType
 from tools.weather.models import Place
 from tools.weather.places import lookups
 from tools.weather.places.lookups import Asked, StoredResult
+from tools.weather.places.ranking import NO_BIAS, Bias
 from tools.weather.places.results import Match, NamedArea, Remark, SearchResult, exactly
 from tools.weather.places.search import Search
 from tools.weather.sources.photon import client as photon
 from weathermcp.family.datasets import ReadThrough
 from weathermcp.family.storage import MemoryTier, with_db_fallback
-from weathermcp.family.upstream import ShareSpent, UpstreamError, when_to_try_again
+from weathermcp.family.upstream import ShareSpent, UpstreamError, run_all, when_to_try_again
 
 FOUND_SECONDS = 30 * 86_400
 NOT_FOUND_SECONDS = 86_400
@@ -56,6 +58,7 @@ def resolve(
     latitude: float | None = None,
     longitude: float | None = None,
     language: str | None = None,
+    bias: Bias = NO_BIAS,
 ) -> Resolved:
     if city and (text := tidy(city)):
         result = _matching(_asked(text, language), is_shortlist=True)
@@ -68,7 +71,23 @@ def resolve(
     return Resolved(point_at(latitude, longitude))
 
 
-def find(text: str, country: str | None, language: str | None = None) -> SearchResult:
+def resolve_all(
+    texts: Sequence[str], language: str | None = None, bias: Bias = NO_BIAS
+) -> list[Resolved | Problem]:
+    """The places of a list, in its order. A name that fails gives its Problem."""
+
+    def attempt(text: str) -> Resolved | Problem:
+        try:
+            return resolve(text, language=language, bias=bias)
+        except Problem as problem:
+            return problem
+
+    return run_all(attempt, texts)
+
+
+def find(
+    text: str, country: str | None, language: str | None = None, bias: Bias = NO_BIAS
+) -> SearchResult:
     """Every match. There is at least one."""
     if country:
         # Spelt out, since as a qualifier CA would be California too.

@@ -58,6 +58,7 @@ def test_the_instructions_name_every_tool(mcp):
     opening = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "a"}}
     instructions = mcp.rpc("initialize", opening).json()["result"]["instructions"]
     assert [name for name in DEFAULT_CALLS if f"{name}:" not in instructions] == []
+    assert len(instructions) <= 1537
 
 
 def test_default_answers_are_small_and_fit_their_schemas(mcp, sky, upstreams):

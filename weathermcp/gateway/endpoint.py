@@ -132,7 +132,7 @@ def _read_body(request: HttpRequest, caller: Caller, held: ExitStack) -> bytes:
         raise messages.invalid("The body must not be compressed. Send no Content-Encoding.", 415)
     release()
     body = _read_past(request, MAX_BODY_BYTES)
-    if len(body) <= MAX_BODY_BYTES or (limit := largest_body(caller.scopes)) < len(body):
+    if len(body) <= MAX_BODY_BYTES or (limit := largest_body(caller)) < len(body):
         return body
     try:
         held.enter_context(_large_body_slot(caller))

@@ -173,12 +173,13 @@ class Exchange:
         if self._has_given_up():
             raise _database_down()
         memory.sync()
-        if entry.tool and (scope := TOOLS[entry.tool].scope.name) in self.caller.could_be_granted:
-            raise _ConsentNeeded(scope)
+        # Consent cannot add to a tool list, so it is asked only for a tool that is on it.
+        tool = TOOLS[entry.tool] if entry.tool and self.caller.lists(entry.tool) else None
+        if tool and tool.scope.name in self.caller.could_be_granted:
+            raise _ConsentNeeded(tool.scope.name)
         # A tool that changes something cannot be undone, so it runs only if the database is known
         # to take its record.
-        is_a_change = entry.tool and not TOOLS[entry.tool].read_only
-        if is_a_change and not recording.can_record(must_be_sure=True):
+        if tool and not tool.read_only and not recording.can_record(must_be_sure=True):
             raise _database_down()
         if request.method in messages.METERED:
             limits.reserve(self.caller, entry.request_id)
@@ -279,7 +280,7 @@ def _parse(body: bytes, caller: Caller) -> Any:
     """Decode a body. A large one is accepted only as a single call to a tool that takes one."""
     if len(body) <= messages.MAX_BODY_BYTES:
         return messages.parse(body)
-    limit, document = messages.MAX_BODY_BYTES, messages.parse(body, largest_body(caller.scopes))
+    limit, document = messages.MAX_BODY_BYTES, messages.parse(body, largest_body(caller))
     match document:
         case {"method": "tools/call", "params": {"name": str(name)}} if name in TOOLS:
             limit = max(limit, TOOLS[name].max_body_bytes)

@@ -34,8 +34,8 @@ log = structlog.get_logger()
 
 
 class Local:
-    def __init__(self, scopes: Collection[str]) -> None:
-        self.caller = Caller(CALLER, frozenset(scopes))
+    def __init__(self, scopes: Collection[str], tools: Collection[str] = ()) -> None:
+        self.caller = Caller(CALLER, frozenset(scopes), tools=frozenset(tools))
         self.client = self.revision = ""  # A legacy client gives these only once.
         self.not_ready = "The data is still being set up."
         self._set_up_lock = threading.Lock()

@@ -22,6 +22,11 @@ class Caller:
     person_id: int | None = None  # The user who consented, if the caller is an OAuth connection.
     # The scopes that this user could add to the connection by consenting again.
     could_be_granted: frozenset[str] = frozenset()
+    tools: frozenset[str] = frozenset()  # The tool list. Empty means all that the scopes allow.
+
+    def lists(self, tool_name: str) -> bool:
+        """Whether the tool list lets this tool through. The tool needs its scope as well."""
+        return not self.tools or tool_name in self.tools
 
 
 @dataclass(slots=True)

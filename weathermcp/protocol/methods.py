@@ -1,6 +1,7 @@
 """MCP's methods. `dispatch` gives a request's result, or raises one of the errors in `errors`."""
 
-from collections.abc import Callable, Collection, Mapping
+import re
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
@@ -12,15 +13,16 @@ from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavai
 from weathermcp.protocol.messages import META, METERED, REVISIONS, Json, RpcRequest
 from weathermcp.protocol.resources import CARD_EXTENSION, PROMPTS, RESOURCES, Prompt, Resource
 from weathermcp.protocol.schemas import text_of
-from weathermcp.protocol.scopes import SCOPES, Scope
-from weathermcp.protocol.tools import TOOLS, Tool, usable_tools
+from weathermcp.protocol.scopes import SCOPES
+from weathermcp.protocol.tools import TOOLS, Tool, own_name, tools_of, unlisted_in, unlisted_refusal
 
 T = TypeVar("T")
-Scopes = Collection[str]
 Method = Callable[[RpcRequest, Call], Json]
 
 LIST_TTL_MS = 60_000
 MAX_COMPLETIONS = 100
+# The end of a sentence, but not "e.g.", or a line that starts a paragraph or an item of a list.
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\.\w\.)(?=\s)|(?=\n\s*(?:[-*\n]|[\w-]+:))")
 
 
 def offered_scopes() -> list[str]:
@@ -63,14 +65,12 @@ def error_result(request: RpcRequest, error: ToolError) -> Json:
 
 def initialize(request: RpcRequest, call: Call) -> Json:
     return {"protocolVersion": request.revision, "serverInfo": _server_info()} | _capabilities(
-        call.caller.scopes
+        call.caller
     )
 
 
 def discover(request: RpcRequest, call: Call) -> Json:
-    return _cacheable(
-        request, {"supportedVersions": list(REVISIONS)} | _capabilities(call.caller.scopes)
-    )
+    return _cacheable(request, {"supportedVersions": list(REVISIONS)} | _capabilities(call.caller))
 
 
 def ping(request: RpcRequest, call: Call) -> Json:
@@ -79,7 +79,7 @@ def ping(request: RpcRequest, call: Call) -> Json:
 
 def list_tools(request: RpcRequest, call: Call) -> Json:
     return _single_page(
-        request, "tools", [tool.listing for tool in usable_tools(call.caller.scopes)]
+        request, "tools", [tool.listing_for(call.caller) for tool in tools_of(call.caller)]
     )
 
 
@@ -89,13 +89,11 @@ def call_tool(request: RpcRequest, call: Call) -> Json:
 
 
 def list_resources(request: RpcRequest, call: Call) -> Json:
-    return _single_page(request, "resources", _resources(call.caller.scopes, templates=False))
+    return _single_page(request, "resources", _resources(call.caller, templates=False))
 
 
 def list_resource_templates(request: RpcRequest, call: Call) -> Json:
-    return _single_page(
-        request, "resourceTemplates", _resources(call.caller.scopes, templates=True)
-    )
+    return _single_page(request, "resourceTemplates", _resources(call.caller, templates=True))
 
 
 def read_resource(request: RpcRequest, call: Call) -> Json:
@@ -105,22 +103,20 @@ def read_resource(request: RpcRequest, call: Call) -> Json:
     not_found = errors.INVALID_PARAMS if request.is_modern else errors.LEGACY_RESOURCE_NOT_FOUND
     for resource in RESOURCES.values():
         if match := resource.pattern.fullmatch(uri):
-            _require(resource.scope, call.caller)
+            _require(resource, call.caller)
             contents = _run(partial(resource.read, call=call), match, not_found, {"uri": uri})
             return _cacheable(request, {"contents": [contents]}, ttl_ms=0)
     raise RpcError(not_found, "Resource not found.", data={"uri": uri})
 
 
 def list_prompts(request: RpcRequest, call: Call) -> Json:
-    usable = [
-        prompt.listing for prompt in PROMPTS.values() if prompt.scope.name in call.caller.scopes
-    ]
+    usable = [prompt.listing for prompt in PROMPTS.values() if not _refusal(prompt, call.caller)]
     return _single_page(request, "prompts", usable)
 
 
 def get_prompt(request: RpcRequest, call: Call) -> Json:
     prompt = _find(PROMPTS, request.params.get("name"), "Unknown prompt.")
-    _require(prompt.scope, call.caller)
+    _require(prompt, call.caller)
     result = _run(prompt.get, request.params.get("arguments"), errors.INVALID_PARAMS)
     call.answer = text_of([message["content"] for message in result["messages"]])
     return result
@@ -135,7 +131,7 @@ def complete(request: RpcRequest, call: Call) -> Json:
             target = _find(RESOURCES, uri, "Unknown resource template.")
         case _:
             raise RpcError(errors.INVALID_PARAMS, "The ref must name a prompt or a resource.")
-    _require(target.scope, call.caller)
+    _require(target, call.caller)
     match request.params.get("argument"):
         case {"name": str(argument), "value": str(typed)}:
             values = target.complete[argument](typed) if argument in target.complete else []
@@ -170,7 +166,7 @@ def _with_result_fields(request: RpcRequest, result: Json) -> Json:
 
 
 def _cacheable(request: RpcRequest, result: Json, ttl_ms: int = LIST_TTL_MS) -> Json:
-    # The result is private, because it depends on the key's scopes.
+    # The result is private, because it depends on the key's scopes and tool list.
     return result | {"ttlMs": ttl_ms, "cacheScope": "private"} if request.is_modern else result
 
 
@@ -184,9 +180,7 @@ def _server_info() -> Json:
     return {"name": settings.MCP_SERVER_NAME, "version": settings.MCP_SERVER_VERSION}
 
 
-def _capabilities(scopes: Scopes) -> Json:
-    in_use = {tool.scope.name for tool in usable_tools(scopes)}
-    instructions = [scope.instructions for name, scope in SCOPES.items() if name in in_use]
+def _capabilities(caller: Caller) -> Json:
     return {
         "capabilities": {
             "tools": {},
@@ -195,17 +189,32 @@ def _capabilities(scopes: Scopes) -> Json:
             "completions": {},
             "extensions": {CARD_EXTENSION: {}},
         },
-        "instructions": "\n\n".join(filter(None, instructions)),
+        "instructions": _instructions(caller),
     }
 
 
-def _resources(scopes: Scopes, *, templates: bool) -> list[Json]:
+def _instructions(caller: Caller) -> str:
+    """A paragraph for each scope in use: its own instructions, and then those of each tool.
+
+    A sentence that names a tool which is not on the caller's tool list is left out.
+    """
+    tools, paragraphs = tools_of(caller), []
+    for scope in SCOPES.values():
+        if in_use := [tool for tool in tools if tool.scope is scope]:
+            lines = (f"{tool.name}: {tool.instructions}" for tool in in_use if tool.instructions)
+            sentences = _SENTENCE_END.split(" ".join([scope.instructions, *lines]))
+            kept = (each for each in sentences if not unlisted_in(each, scope, caller))
+            paragraphs.append("".join(kept).strip())
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _resources(caller: Caller, *, templates: bool) -> list[Json]:
     return [
         resource.listing
         for resource in RESOURCES.values()
         if resource.is_listed
-        and resource.scope.name in scopes
         and resource.is_template == templates
+        and not _refusal(resource, caller)
     ]
 
 
@@ -215,9 +224,19 @@ def _find(registry: Mapping[str, T], name: Any, problem: str) -> T:
     return registry[name]
 
 
-def _require(scope: Scope, caller: Caller) -> None:
-    if scope.name not in caller.scopes:
-        raise RpcError(errors.FORBIDDEN, scope.refusal_to(caller))
+def _refusal(offer: Resource | Prompt, caller: Caller) -> str:
+    """Why the caller may not use a resource or a prompt, or "" if they may."""
+    if offer.scope.name not in caller.scopes:
+        return offer.scope.refusal_to(caller)
+    unlisted = [name for name in offer.tools if not caller.lists(own_name(name))]
+    if unlisted:
+        return f"This needs {' and '.join(unlisted)}. {unlisted_refusal(unlisted[0], caller)}"
+    return ""
+
+
+def _require(offer: Resource | Prompt, caller: Caller) -> None:
+    if refusal := _refusal(offer, caller):
+        raise RpcError(errors.FORBIDDEN, refusal)
 
 
 def _run(function: Callable[[T], Json], argument: T, code: int, data: Json | None = None) -> Json:

@@ -8,7 +8,7 @@ their client.
 import base64
 import hashlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
@@ -36,6 +36,7 @@ class Resource:
     function: Callable[..., str | bytes]
     scope: Scope
     complete: Completers
+    tools: Sequence[str] = ()
     is_listed: bool = True
     meta: Json | None = None
 
@@ -77,13 +78,21 @@ RESOURCES: Registry[Resource] = Registry()
 
 
 def resource(
-    uri: str, *, scope: Scope, mime_type: str = "text/plain", complete: Completers | None = None
+    uri: str,
+    *,
+    scope: Scope,
+    mime_type: str = "text/plain",
+    complete: Completers | None = None,
+    tools: Sequence[str] = (),
 ) -> Callable[[F], F]:
-    """Declare a function that returns text or bytes. It gets each `{part}` of the URI by name."""
+    """Declare a function that returns text or bytes. It gets each `{part}` of the URI by name.
+
+    `tools` names those whose answers it gives. A key whose tool list lacks one cannot read it.
+    """
 
     def declare(function: F) -> F:
         description = one_line(function.__doc__)
-        declared = Resource(uri, description, mime_type, function, scope, complete or {})
+        declared = Resource(uri, description, mime_type, function, scope, complete or {}, tools)
         RESOURCES.add(uri, declared)
         return function
 
@@ -151,6 +160,7 @@ class Prompt:
     arguments: type[Arguments]
     scope: Scope
     complete: Completers
+    tools: Sequence[str] = ()
 
     @property
     def listing(self) -> Json:
@@ -176,12 +186,19 @@ class Prompt:
 PROMPTS: Registry[Prompt] = Registry()
 
 
-def prompt(*, scope: Scope, complete: Completers | None = None) -> Callable[[P], P]:
-    """Declare a function from `Arguments` to the user's words, or to a list of content blocks."""
+def prompt(
+    *, scope: Scope, complete: Completers | None = None, tools: Sequence[str] = ()
+) -> Callable[[P], P]:
+    """Declare a function from `Arguments` to the user's words, or to a list of content blocks.
+
+    `tools` names those that it has a model call. A key whose tool list lacks one cannot get it.
+    """
 
     def declare(function: P) -> P:
         (arguments,) = (hint for name, hint in get_type_hints(function).items() if name != "return")
-        declared = Prompt(one_line(function.__doc__), function, arguments, scope, complete or {})
+        declared = Prompt(
+            one_line(function.__doc__), function, arguments, scope, complete or {}, tools
+        )
         PROMPTS.add(function.__name__, declared)
         return function
 

@@ -47,7 +47,7 @@ def scope(
     confidential: bool = False,
     personal: bool = False,
 ) -> Scope:
-    """Declare a scope. `instructions` tell a model which of the scope's tools answers what.
+    """Declare a scope. `instructions` tell a model what holds for all of the scope's tools.
 
     A new key gets the `default` scopes unless others are chosen. Operators cannot try the tools
     of a `confidential` scope in the console.

@@ -1,14 +1,16 @@
 """Declares and runs tools. One typed function gives a tool's name, description and schemas."""
 
-from collections.abc import Callable, Collection, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
 from django.core.exceptions import ImproperlyConfigured
 
 from weathermcp.protocol.calls import Call, Caller, call_parameters
-from weathermcp.protocol.errors import ToolError
+from weathermcp.protocol.errors import ToolError, Unavailable
 from weathermcp.protocol.messages import MAX_BODY_BYTES, Json
 from weathermcp.protocol.registry import Registry, one_line
 from weathermcp.protocol.resources import Card
@@ -20,7 +22,7 @@ from weathermcp.protocol.schemas import (
     text_of,
     validate,
 )
-from weathermcp.protocol.scopes import Scope
+from weathermcp.protocol.scopes import SCOPES, Scope
 
 Function = Callable[..., Answer | list[Json]]
 F = TypeVar("F", bound=Function)
@@ -31,6 +33,7 @@ class Tool:
     name: str
     title: str
     description: str
+    instructions: str
     function: Function
     arguments: type[Arguments]
     call_parameters: tuple[str, ...]
@@ -65,27 +68,46 @@ class Tool:
             listing["_meta"] = self.card.tool_meta
         return listing
 
-    def obstacles(self, scopes: Collection[str], caller: Caller | None = None) -> list[str]:
-        """The reasons why a key with these scopes cannot use the tool. It is empty if it can."""
+    def listing_for(self, caller: Caller) -> Json:
+        if note := unlisted_note(self.description, self.scope, caller):
+            return self.listing | {"description": f"{self.description} {note}"}
+        return self.listing
+
+    def obstacles(self, caller: Caller) -> list[str]:
+        """The reasons why the caller cannot use the tool. It is empty if they can."""
         found = []
-        if self.scope.name not in scopes:
-            found.append(self.scope.refusal_to(caller) if caller else self.scope.refusal)
+        if self.scope.name not in caller.scopes:
+            found.append(self.scope.refusal_to(caller))
         if setting := self.missing_setting():
             found.append(f"This tool is off until the server's operator sets {setting}.")
         return found
 
     def run(self, sent: Any, call: Call) -> Json:
-        if obstacles := self.obstacles(call.caller.scopes, call.caller):
+        caller = call.caller
+        if not caller.lists(self.name):
+            raise ToolError(unlisted_refusal(self.name, caller))
+        if obstacles := self.obstacles(caller):
             raise ToolError(" ".join(obstacles))
-        arguments = validate(self.arguments, sent)
-        # Set first, because a tool that fails may still have made its change.
-        call.changed_something = not self.read_only
-        output = self.function(arguments, **dict.fromkeys(self.call_parameters, call))
+        try:
+            arguments = validate(self.arguments, sent)
+            # Set first, because a tool that fails may still have made its change.
+            call.changed_something = not self.read_only
+            output = self.function(arguments, **dict.fromkeys(self.call_parameters, call))
+        except ToolError as error:
+            if note := unlisted_note(str(error), self.scope, caller):
+                kind = Unavailable if isinstance(error, Unavailable) else ToolError
+                raise kind(f"{error} {note}") from error
+            raise
         if isinstance(output, Answer):
             output.add_to_record(call)
-            return output._result
-        call.answer = text_of(output)
-        return {"content": output, "isError": False}
+            result = output._result
+        else:
+            call.answer = text_of(output)
+            result = {"content": output, "isError": False}
+        if note := unlisted_note(call.answer, self.scope, caller):
+            blocks = [_text(output.as_text())] if isinstance(output, Answer) else output
+            return result | {"content": [*blocks, _text(note)]}  # A copy: answers are shared.
+        return result
 
 
 TOOLS: Registry[Tool] = Registry()  # A tool is here under its name and under each alias.
@@ -96,6 +118,7 @@ def tool(
     scope: Scope,
     title: str,
     name: str = "",
+    instructions: str = "",
     aliases: Sequence[str] = (),
     read_only: bool = True,
     destructive: bool = False,
@@ -109,6 +132,7 @@ def tool(
     """Declare a function from `Arguments` to an `Answer`, or to a list of MCP content blocks.
 
     A second parameter, of the type `Call`, gets the caller. `aliases` are accepted but not listed.
+    `instructions` tell a model when to choose the tool, and follow its name in the server's own.
     While `missing_setting` returns the name of a setting, the tool is hidden, and a call to it
     says what to set. Each of the `examples` is a set of arguments that the console offers to try.
     A host that supports MCP Apps shows the result in the `card`.
@@ -126,6 +150,7 @@ def tool(
             name=name or function.__name__,
             title=title,
             description=one_line(function.__doc__),
+            instructions=instructions,
             function=function,
             arguments=arguments,
             call_parameters=call_parameters(function),
@@ -147,13 +172,90 @@ def tool(
     return declare
 
 
-def largest_body(scopes: Collection[str]) -> int:
-    """The size in bytes of the largest request that any tool of these scopes takes."""
-    limits = (each.max_body_bytes for each in TOOLS.values() if each.scope.name in scopes)
+def largest_body(caller: Caller) -> int:
+    """The size in bytes of the largest request that any of the caller's tools takes."""
+    limits = (
+        each.max_body_bytes
+        for each in TOOLS.values()
+        if each.scope.name in caller.scopes and caller.lists(each.name)
+    )
     return max(MAX_BODY_BYTES, max(limits, default=0))
 
 
 def usable_tools(scopes: Collection[str]) -> list[Tool]:
     return [
-        each for name, each in TOOLS.items() if name == each.name and not each.obstacles(scopes)
+        each
+        for name, each in TOOLS.items()
+        if name == each.name and each.scope.name in scopes and not each.missing_setting()
     ]
+
+
+def tools_of(caller: Caller) -> list[Tool]:
+    return [each for each in usable_tools(caller.scopes) if caller.lists(each.name)]
+
+
+def own_name(spelling: str) -> str:
+    """The name of the tool that has this name or alias. An unknown name is returned as it is."""
+    return TOOLS[spelling].name if spelling in TOOLS else spelling
+
+
+def read_tool_list(
+    typed: Iterable[str], scopes: Collection[str] = SCOPES, kept: Collection[str] = ()
+) -> list[str]:
+    """Check a tool list against the scopes, and return it sorted. Raises ValueError.
+
+    `kept` is the list that is stored already, which may name tools that no longer exist.
+    """
+    names = sorted({own_name(name.strip()) for text in typed for name in text.split(",")})
+    for name in names:
+        if name not in TOOLS and name not in kept:
+            close = get_close_matches(name.lower(), TOOLS, n=1, cutoff=0.8)
+            known = ", ".join(dict.fromkeys(each.name for each in TOOLS.values()))
+            hint = f"Did you mean {own_name(close[0])}?" if close else f"The tools are: {known}."
+            raise ValueError(f"There is no tool {name[:100]!r}. {hint}")
+        if name in TOOLS and (needed := TOOLS[name].scope.name) not in scopes:
+            raise ValueError(
+                f"{name} needs the {needed} scope, and the scopes are only: {', '.join(scopes)}."
+            )
+    return names
+
+
+def scopes_for(names: Iterable[str]) -> list[str]:
+    return sorted({TOOLS[name].scope.name for name in names})
+
+
+def unlisted_refusal(name: str, caller: Caller) -> str:
+    usable = ", ".join(each.name for each in tools_of(caller))
+    return f"{name} is not on this client's tool list, which an admin can change. " + (
+        f"It can call: {usable}." if usable else "It can call no tool at present."
+    )
+
+
+def unlisted_in(text: str, scope: Scope, caller: Caller) -> list[str]:
+    """The tools that a text of this scope names, and that the caller's tool list leaves out.
+
+    A name that is a plain word, such as `search`, counts only in the texts of its own scope.
+    """
+    if not caller.tools:
+        return []
+    return [
+        name
+        for name, each in TOOLS.items()
+        if name in text
+        and not caller.lists(each.name)
+        and (each.scope is scope or not (name.isalpha() and name.islower()))
+        and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text)
+    ]
+
+
+def unlisted_note(text: str, scope: Scope, caller: Caller) -> str:
+    """A sentence to follow a text that advises a tool which the caller cannot call, or else "".
+
+    The advice itself stays, because its sentence may also hold a fact that the caller needs.
+    """
+    names = unlisted_in(text, scope, caller)
+    return f"This client cannot call {' or '.join(names)}." if names else ""
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}

@@ -24,25 +24,15 @@ WEATHER = scope(
     "Weather tools, resources and prompts",
     default=True,
     instructions=(
-        "Each weather question takes one call, and the summary holds the answer. Pass the place as "
-        "the user named it, with any region or country: a town, airport, postcode, peak, park or "
-        "island. Dates and times go by the place's own clock, so do not convert them. get_weather: "
-        "now, the next 24 hours, and the change since yesterday. get_forecast: any stretch of the "
-        "next 16 days, with typical weather for later dates in it; use include for sunshine, "
-        "solar, humidity, visibility, snow depth, soil, normal or confidence. compare_weather: "
-        "several places, a route (list towns along it), or a trip (dates). "
-        "find_weather_window: when it will be dry, calm or warm enough. "
-        "get_weather_history: the past, up to this hour, and when it last rained. "
-        "get_climate: what is typical, frost dates, and dates over 16 days away. "
-        "get_sun_and_moon: sunset, golden hour, darkness and moon on any date. get_air_quality: "
-        "pollution, and pollen in Europe. get_marine: waves, tides and sea temperature. "
-        "get_observations: what a station really measured, and an airport's fog, visibility, "
-        "ceiling and VFR or IFR, now or at a time (start) up to 30 hours ahead. get_alerts: "
-        "official warnings in full. Forecasts, comparisons, windows and get_marine have them too, "
-        "in warnings; where that is missing they are unknown, which is no all-clear. find_place: "
-        "which places have a name. No source has road surfaces or aurora: say so, and give the "
-        "forecast. Ask where the user is if no place was named. Tell the user which place and "
-        "dates were used, and if the data is stale or simulated."
+        "Each weather question takes one call, and the summary holds the answer. Pass the "
+        "place as the user named it, with any region or country: a town, airport, postcode, "
+        'peak, park, island, or a saved place such as "the office" or "Site 4". If they name '
+        "none, or say home or here, leave city out, and leave units out unless they name "
+        "them: the server knows their preferences. Times go by the place's own clock, so do "
+        "not convert them. Say which place and dates were used, and if the data is stale or "
+        "simulated. Forecasts of any kind have official warnings; where that field is missing "
+        "they are unknown, which is no all-clear. No source has road surfaces or aurora: say so, "
+        "and give the forecast."
     ),
 )
 
@@ -241,7 +231,7 @@ def record_place(site: Site, call: Call) -> Site:
 class OutlookArguments(PlaceArguments):
     """The arguments of get_air_quality and get_marine, which cover now and a few days ahead."""
 
-    start: When = Field(None, description="As in get_forecast. Default: now and the next days.")
+    start: When = Field(None, description="A local date or time. Default: now and the next days.")
     days: int | None = Field(None, ge=1, le=16, description="How many days. Default: 1 with start.")
     time_of_day: TimeOfDay = None
 

@@ -173,6 +173,7 @@ class CityResult(NamedTuple):
     scope=WEATHER,
     card=forecast_card,
     title="Compare weather",
+    instructions="several places, a route (list its towns), or a trip (dates).",
     examples=[
         {"cities": ["London", "Paris", "Rome"]},
         {"cities": ["Portland, OR", "Portland, ME"], "start": "tomorrow"},

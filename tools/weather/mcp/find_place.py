@@ -58,7 +58,12 @@ class PlacesAnswer(Answer):
         return f"{self.summary}\n\n{table}\n\nSource: {self.attribution}."
 
 
-@tool(scope=WEATHER, title="Find a place", examples=[{"query": "Springfield"}])
+@tool(
+    scope=WEATHER,
+    title="Find a place",
+    instructions="which places have a name.",
+    examples=[{"query": "Springfield"}],
+)
 @errors.as_tool_errors()
 def find_place(arguments: FindPlaceArguments) -> PlacesAnswer:
     """Lists the places that have a name, likeliest first, with ids that the other tools take as

@@ -114,6 +114,7 @@ class WindowsAnswer(WithWarnings, PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Find a weather window",
+    instructions="when it will be dry, calm or warm enough.",
     examples=[{"city": "Dublin", "min_hours": 3, "max_precipitation": 0, "daylight_only": True}],
 )
 @errors.as_tool_errors()

@@ -82,7 +82,12 @@ class AirQualityAnswer(PlaceAnswer):
         )
 
 
-@tool(scope=WEATHER, title="Air quality", examples=[{"city": "Delhi"}])
+@tool(
+    scope=WEATHER,
+    title="Air quality",
+    instructions="pollution, and pollen in Europe.",
+    examples=[{"city": "Delhi"}],
+)
 @errors.as_tool_errors()
 def get_air_quality(arguments: OutlookArguments, call: Call) -> AirQualityAnswer:
     """The air at one place now, or on any day or hour of about the next five days: US and European

@@ -74,6 +74,7 @@ class AlertsAnswer(PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Weather alerts",
+    instructions="warnings in full.",
     examples=[{"city": "Miami"}, {"city": "München", "language": "de"}],
 )
 @errors.as_tool_errors()

@@ -38,7 +38,12 @@ class ClimateAnswer(PlaceAnswer):
         yield rows.monthly_table(self.monthly, self.units)
 
 
-@tool(scope=WEATHER, title="Typical weather", examples=[{"city": "Lisbon"}])
+@tool(
+    scope=WEATHER,
+    title="Typical weather",
+    instructions="what is typical, frost dates, dates over 16 days away.",
+    examples=[{"city": "Lisbon"}],
+)
 @errors.as_tool_errors()
 def get_climate(arguments: ClimateArguments, call: Call) -> ClimateAnswer:
     """The typical weather at one place in a month, the chance of a wet day, and the first and last

@@ -77,6 +77,8 @@ class ForecastAnswer(WithWarnings, PlaceAnswer):
     scope=WEATHER,
     card=forecast_card,
     title="Weather forecast",
+    instructions="the next 16 days, then typical weather; use include for sunshine, solar, "
+    "humidity, visibility, snow depth, soil, normal or confidence.",
     examples=[
         {"city": "Leeds", "start": "weekend"},
         {"city": "Tokyo", "start": "tomorrow", "time_of_day": "evening"},

@@ -89,7 +89,12 @@ class MarineAnswer(WithWarnings, PlaceAnswer):
         yield wording.table(tides, headings, time=rows.short_times([each.time for each in tides]))
 
 
-@tool(scope=WEATHER, title="Sea conditions", examples=[{"city": "Biarritz"}])
+@tool(
+    scope=WEATHER,
+    title="Sea conditions",
+    instructions="waves, tides and sea temperature.",
+    examples=[{"city": "Biarritz"}],
+)
 @errors.as_tool_errors()
 def get_marine(arguments: OutlookArguments, call: Call) -> MarineAnswer:
     """Waves, swell, tides and sea temperature at one coastal place or point at sea, now or on any

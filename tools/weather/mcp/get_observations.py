@@ -119,6 +119,8 @@ class ObservationsAnswer(PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Station observations",
+    instructions="what a station measured; an airport's fog, visibility, ceiling and VFR "
+    "or IFR, up to 30 hours ahead (start).",
     examples=[{"city": "Heathrow"}, {"city": "KAPA", "start": "tomorrow 10:00", "wind_unit": "kn"}],
 )
 @errors.as_tool_errors()

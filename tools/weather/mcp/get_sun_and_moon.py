@@ -68,7 +68,12 @@ class SkyAnswer(PlaceAnswer):
         )
 
 
-@tool(scope=WEATHER, title="Sun and moon", examples=[{"city": "Reykjavik", "days": 7}])
+@tool(
+    scope=WEATHER,
+    title="Sun and moon",
+    instructions="sunset, golden hour, darkness and moon.",
+    examples=[{"city": "Reykjavik", "days": 7}],
+)
 @errors.as_tool_errors()
 def get_sun_and_moon(arguments: SkyArguments, call: Call) -> SkyAnswer:
     """Sunrise, sunset, twilight, golden hour, full darkness, and the moon's phase, rising and

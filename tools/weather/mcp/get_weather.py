@@ -85,6 +85,7 @@ class WeatherAnswer(WithWarnings, PlaceAnswer):
     scope=WEATHER,
     card=forecast_card,
     title="Current weather",
+    instructions="now, the next 24 hours, the change since yesterday.",
     aliases=["getWeather"],
     examples=[{"city": "London"}, {"city": "Paris, TX", "units": "imperial"}],
 )

@@ -78,7 +78,12 @@ class HistoryAnswer(PlaceAnswer):
         yield rows.monthly_table(self.monthly or [], self.units)
 
 
-@tool(scope=WEATHER, title="Past weather", examples=[{"city": "Berlin", "start": "last week"}])
+@tool(
+    scope=WEATHER,
+    title="Past weather",
+    instructions="the past, up to this hour, and when it last rained.",
+    examples=[{"city": "Berlin", "start": "last week"}],
+)
 @errors.as_tool_errors()
 def get_weather_history(arguments: HistoryArguments, call: Call) -> HistoryAnswer:
     """What the weather was at one place, from 1940 to the last hour, with totals for exactly that

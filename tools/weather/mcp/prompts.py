@@ -18,7 +18,11 @@ class TripArguments(CityArguments):
     days: Days = None
 
 
-@prompt(scope=WEATHER, complete={"city": gazetteer.complete})
+@prompt(
+    scope=WEATHER,
+    complete={"city": gazetteer.complete},
+    tools=["get_weather", "get_alerts", "get_air_quality"],
+)
 def daily_briefing(arguments: CityArguments) -> str:
     """A short briefing on today's weather in a city."""
     return (
@@ -28,7 +32,7 @@ def daily_briefing(arguments: CityArguments) -> str:
     )
 
 
-@prompt(scope=WEATHER, complete={"city": gazetteer.complete})
+@prompt(scope=WEATHER, complete={"city": gazetteer.complete}, tools=["get_forecast", "get_climate"])
 def trip_plan(arguments: TripArguments) -> str:
     """What to pack for a trip, and which days to spend outdoors."""
     return (

@@ -34,7 +34,12 @@ CC BY 4.0 is at https://creativecommons.org/licenses/by/4.0/.
 """
 
 
-@resource("weather://current/{city}", scope=WEATHER, complete={"city": gazetteer.complete})
+@resource(
+    "weather://current/{city}",
+    scope=WEATHER,
+    complete={"city": gazetteer.complete},
+    tools=["get_weather"],
+)
 def current_weather(city: str, call: Call) -> str:
     """The weather in a city now and for the next 24 hours, in metric units."""
     weather = get_weather(validate(WeatherArguments, {"city": city}), call)

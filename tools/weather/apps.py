@@ -15,9 +15,12 @@ class WeatherConfig(AppConfig):
         from weathermcp.family.datasets import key_erased
 
         key_erased.connect(cleanup.remove_traces)
-        server_starting.connect(_unpack_gazetteer)
+        server_starting.connect(_prepare)
 
 
-def _unpack_gazetteer(*, data_folder: Path, **_: Any) -> None:
-    """The first query would unpack it too, but its caller would wait for that."""
+def _prepare(*, data_folder: Path, **_: Any) -> None:
+    """Unpack the gazetteer, so that no caller waits for it, and refuse a bad default preference."""
+    from tools.weather.profiles import values
+
     gazetteer_file.unpack(data_folder)
+    values.of_server()

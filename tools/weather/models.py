@@ -4,6 +4,7 @@ from django.utils import timezone
 from tools.weather.domain.location import Location
 from weathermcp.family.datasets import StoredData
 from weathermcp.family.simulation import DemoFlagged
+from weathermcp.family.storage import Owner
 
 
 class Place(DemoFlagged):
@@ -67,3 +68,45 @@ class Lookup(DemoFlagged):
 
     def __str__(self) -> str:
         return self.digest
+
+
+class Preferences(models.Model):
+    """The defaults of one key, one person or the user of stdio. An empty field has no value."""
+
+    owner = models.OneToOneField(Owner, models.CASCADE, primary_key=True, related_name="+")
+    home = models.JSONField(null=True)  # A Location, so that a later search cannot move it.
+    home_elevation_m = models.IntegerField(null=True)
+    units = models.TextField(blank=True)
+    wind_unit = models.TextField(blank=True)
+    country = models.TextField(blank=True)
+    language = models.TextField(blank=True)
+
+    class Meta:
+        default_permissions = []
+        verbose_name_plural = "preferences"
+
+    def __str__(self) -> str:
+        return f"The preferences of {self.owner}"
+
+
+class NamedPlace(models.Model):
+    """A place that its owner has saved under a name of their own, such as "Site 4"."""
+
+    owner = models.ForeignKey(Owner, models.CASCADE, db_index=False, related_name="+")
+    name = models.TextField()
+    folded_name = models.TextField()  # What a caller's text is compared with.
+    group = models.TextField(blank=True)
+    place = models.JSONField()  # A Location, so that a later search cannot move it.
+    elevation_m = models.IntegerField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["owner", "folded_name"], name="one_name_an_owner")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def location(self) -> Location:
+        return Location.model_validate(self.place)

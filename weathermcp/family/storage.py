@@ -1,9 +1,19 @@
-"""For a family's own tables: a cache, reads that outlast an outage, large deletes and auditing."""
+"""For a family's own tables: their owners, a cache, outages, large deletes and auditing."""
 
 from weathermcp.audit.trail import audit_changes
+from weathermcp.audit.trail import note as audit_action
+from weathermcp.keys.models import Owner
 from weathermcp.storage.availability import with_db_fallback
 from weathermcp.storage.bulk import delete as delete_in_batches
 from weathermcp.storage.bulk import delete_each
 from weathermcp.storage.memory import MemoryTier
 
-__all__ = ["MemoryTier", "audit_changes", "delete_each", "delete_in_batches", "with_db_fallback"]
+__all__ = [
+    "MemoryTier",
+    "Owner",
+    "audit_action",
+    "audit_changes",
+    "delete_each",
+    "delete_in_batches",
+    "with_db_fallback",
+]

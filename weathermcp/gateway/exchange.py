@@ -186,7 +186,7 @@ class Exchange:
             entry.is_charged = entry.is_metered = True
 
     def _run(self, request: messages.RpcRequest, item: _Item, deadline: Deadline) -> Json:
-        entry, call = item.entry, Call(self.caller)
+        entry, call = item.entry, Call(self.caller, request.meta)
         costs: list[float] = []  # A list is safe for the several threads that may add to it.
         with (
             connections.use_partition(connections.CALLS),

@@ -11,6 +11,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.utils import timezone
 
+from weathermcp.protocol.calls import Caller
 from weathermcp.protocol.methods import offered_scopes
 from weathermcp.protocol.scopes import SCOPES, default_scopes
 
@@ -179,6 +180,80 @@ class Allowance(models.Model):
 
     def clean(self) -> None:
         _check_team(self.team)
+
+
+class Owner(models.Model):
+    """Whom a family's row belongs to: a key, a person, a team, the user of stdio, or everyone.
+
+    The `of_` methods give an unsaved owner, which is enough to filter by. Call `lock` before a
+    write, as that also stores it.
+    """
+
+    STDIO, EVERYONE = "stdio", "everyone"
+
+    # The kind and the key's, person's or team's identity, as "key:12", "team:travel" or "everyone".
+    id = models.TextField(primary_key=True)
+    key = models.OneToOneField(ApiKey, models.CASCADE, null=True, related_name="+")
+    person = models.OneToOneField(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+"
+    )
+    team = models.CharField(max_length=100, blank=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}".strip()
+
+    @property
+    def kind(self) -> str:
+        return self.id.partition(":")[0]
+
+    @property
+    def name(self) -> str:
+        return str(self.key or self.person or self.team)
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """The ids of the owners whose rows apply to this one, from its own to everyone's."""
+        if self.key:
+            return self._and_wider(self.id, self.key.team)
+        allowance = Allowance.objects.filter(pk=self.person_id).first() if self.person_id else None
+        return self._and_wider(self.id, allowance.team if allowance else "")
+
+    @classmethod
+    def of_key(cls, key: ApiKey) -> Self:
+        """A connection owns nothing itself, so its owner is its person."""
+        return cls.of_person(key.person_id) if key.person_id else cls(f"key:{key.pk}", key=key)
+
+    @classmethod
+    def of_person(cls, person_id: int) -> Self:
+        return cls(f"person:{person_id}", person_id=person_id)
+
+    @classmethod
+    def of_team(cls, team: str) -> Self:
+        return cls(f"team:{team.casefold()}", team=ApiKey.objects.spelling_of_team(team))
+
+    @classmethod
+    def of_caller(cls, caller: Caller) -> Self:
+        key_id = None if caller.person_id else caller.key_id
+        return cls(cls.ids_for(caller)[0], key_id=key_id, person_id=caller.person_id)
+
+    @classmethod
+    def ids_for(cls, caller: Caller) -> tuple[str, ...]:
+        """As `ids`, for a caller. It reads nothing from the database."""
+        if caller.person_id:
+            return cls._and_wider(f"person:{caller.person_id}", caller.team)
+        return cls._and_wider(f"key:{caller.key_id}" if caller.key_id else cls.STDIO, caller.team)
+
+    @classmethod
+    def _and_wider(cls, own: str, team: str) -> tuple[str, ...]:
+        return (own, f"team:{team.casefold()}", cls.EVERYONE) if team else (own, cls.EVERYONE)
+
+    def lock(self) -> None:
+        """Store the owner if it is new, and make other writers wait for this transaction."""
+        Owner.objects.bulk_create([self], ignore_conflicts=True)
+        Owner.objects.select_for_update().get(pk=self.pk)
 
 
 def digest_of(secret: str) -> str:

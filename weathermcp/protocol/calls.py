@@ -1,9 +1,9 @@
 """The caller of a request, and the notes that a tool leaves for the request's history record."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal, get_type_hints
+from typing import Any, Literal, get_type_hints
 
 CacheResult = Literal["hit", "miss", "stale"]
 _BEST_FIRST = (None, "hit", "miss", "stale")
@@ -34,6 +34,7 @@ class Call:
     """One request being served. A tool or resource gets it by having a parameter of this type."""
 
     caller: Caller
+    meta: Mapping[str, Any] = field(default_factory=dict)  # The request's `_meta`, unchecked.
     places: dict[str, str] = field(default_factory=dict)  # The label of each place, by its id.
     cache: CacheResult | None = None
     changed_something: bool = False

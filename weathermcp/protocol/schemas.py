@@ -63,7 +63,7 @@ def validate(model: type[A], sent: Any) -> A:
             continue
         values[name] = from_json_text(value) if declared in ("array", "object") else value
     try:
-        return model.model_validate(values)
+        return model.model_validate(values, context=sent)  # A validator may need the blanks too.
     except ValidationError as error:
         problems = error.errors()
     refused = {problem["loc"][0] for problem in problems if problem["loc"]}

@@ -57,7 +57,23 @@ MESSAGES: dict[Code, str] = {
         "Invalid end: it is before start. A date as end is included, and a time is excluded."
     ),
     "no_such_hours": "No hour between start and end is in that time_of_day. Leave one of them out.",
-    "place_required": "A city name is required: give city, or both latitude and longitude.",
+    "place_required": (
+        "A city name is required, as no home is known. Ask where the user is, and give city, or "
+        "both latitude and longitude."
+    ),
+    "point_incomplete": "A city name is required: give city, or both latitude and longitude.",
+    "group_for_a_place": (
+        "That is the name of a group of {count} named places. Give one of them, or give the group "
+        "in the cities of compare_weather."
+    ),
+    "default_home_not_found": (
+        "A city name is required, as the server's DEFAULT_HOME is not a place that can be found. "
+        "Ask where the user is, and give city."
+    ),
+    "profile_unavailable": (
+        "The saved home and named places cannot be read right now. Give a town or coordinates, "
+        "or try again in a few minutes."
+    ),
     "coordinates_out_of_range": (
         "Write the latitude (-90 to 90) first, then the longitude (-180 to 180)."
     ),
@@ -71,6 +87,8 @@ MESSAGES: dict[Code, str] = {
         "now. Check the spelling, or give latitude and longitude. {when}"
     ),
 }
+
+OUTAGES = ("place_search_down", "profile_unavailable")
 
 A = TypeVar("A", bound=Answer)
 
@@ -93,10 +111,16 @@ def as_tool_errors() -> Iterator[None]:
     try:
         yield
     except Problem as problem:
-        text = MESSAGES[problem.code].format(**problem.facts)
-        if places := cast(Sequence[Location], problem.facts.get("suggestions")):
-            text += f" Did you mean: {'; '.join(f'{each.label} ({each.id})' for each in places)}?"
-        raise (Unavailable if problem.code == "place_search_down" else ToolError)(text) from None
+        raise tool_error(problem) from None
+
+
+def tool_error(problem: Problem) -> ToolError:
+    text = MESSAGES[problem.code].format(**problem.facts)
+    if names := cast(Sequence[str], problem.facts.get("named_places")):
+        text += f" Named places like it: {'; '.join(names)}."
+    if places := cast(Sequence[Location], problem.facts.get("suggestions")):
+        text += f" Did you mean: {'; '.join(f'{each.label} ({each.id})' for each in places)}?"
+    return (Unavailable if problem.code in OUTAGES else ToolError)(text)
 
 
 def hours_fit(asked: AskedTime) -> bool:

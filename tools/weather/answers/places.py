@@ -7,18 +7,23 @@ from pydantic import BaseModel
 
 from tools.weather.answers import wording
 from tools.weather.domain import names
-from tools.weather.domain.location import Kind, Location, height_of
+from tools.weather.domain.location import Kind, Location, forecast_location, height_of
 from tools.weather.domain.readings import Hourly
 from tools.weather.places.resolution import Resolved
 from tools.weather.sources.photon.client import ID_PREFIX
 from weathermcp.family.datasets import Served
 
-Unused = Literal["point", "zero_height", "units"]
+Unused = Literal["point", "zero_height", "units", "profile"]
 
 _UNUSED: dict[Unused, str] = {
     "point": "latitude and longitude were not used, as city was given. Send them without it.",
     "zero_height": "An elevation_m of 0 counts as left out; send 1 for sea level.",
     "units": "units was not used, as nothing here has an imperial form.",
+    "profile": "Saved preferences and named places cannot be read right now, so none was used.",
+}
+_HOME_NOTES = {
+    "hint": "That is where the client says that the user is.",
+    "server": "That is this server's default place, as the user's own is not known.",
 }
 
 OSM_CREDIT = "© OpenStreetMap contributors, ODbL"
@@ -43,14 +48,35 @@ class Site(NamedTuple):
     resolved: Resolved
     subject: Location  # What the weather is fetched for: the place, or the place at a height.
     unused: tuple[Unused, ...] = ()  # Arguments that were ignored, which the summary mentions.
+    language: str | None = None
+    saved_as: str = ""  # The caller's own name for it. It must reach no cache that callers share.
+    saved_elevation_m: int | None = None
+    home_of: Literal["own", "hint", "server"] | None = None  # Whose home it is, if one was used.
 
     @property
     def place(self) -> Location:
         return self.resolved.place
 
     @property
+    def name(self) -> str:
+        return self.saved_as or self.place.name
+
+    @property
+    def label(self) -> str:
+        """The place in full, after the caller's own name for it: "Site 4 (Leeds, England, …)"."""
+        if self.home_of == "own":
+            return f"Home ({self.place.label})"
+        return f"{self.saved_as} ({self.place.label})" if self.saved_as else self.place.label
+
+    @property
     def height(self) -> int | None:
         return height_of(self.subject)
+
+    def at_height(self, metres: int | None = None) -> "Site":
+        """The site for a forecast: at that height, else at its saved one, else at a peak's."""
+        metres = self.saved_elevation_m if metres is None else metres
+        subject = forecast_location(self.place, metres)
+        return self if subject is self.subject else self._replace(subject=subject)
 
     @property
     def is_wider_than_its_point(self) -> bool:
@@ -65,7 +91,7 @@ class Site(NamedTuple):
     @property
     def name_as_asked(self) -> str:
         """The name of the region that the caller named, and not of the town that stands for it."""
-        return (self.resolved.area or self.place).name
+        return self.resolved.area.name if self.resolved.area else self.name
 
 
 class NamedPlace(BaseModel):
@@ -79,6 +105,7 @@ class NamedPlace(BaseModel):
     timezone: str
     kind: Kind
     elevation_m: int | None = None
+    saved_as: str | None = None
 
     @classmethod
     def of(cls, location: Location) -> Self:
@@ -87,7 +114,8 @@ class NamedPlace(BaseModel):
 
     @property
     def label(self) -> str:
-        return names.label(self.name, self.region, self.country)
+        label = names.label(self.name, self.region, self.country)
+        return f"{self.saved_as}: {label}" if self.saved_as else label
 
     def as_text(self) -> str:
         return f"{self.label} ({self.latitude}, {self.longitude}; {self.timezone}; id {self.id})"
@@ -115,6 +143,8 @@ class Alternative(BaseModel):
 def named_place(site: Site, served: Served[Any] | None) -> NamedPlace:
     """The place, at the asked elevation, else its own, else that of the provider's terrain."""
     place, height = NamedPlace.of(site.place), site.height
+    if site.saved_as:
+        place.saved_as = site.saved_as
     if height is not None:
         place.elevation_m = height
     elif place.elevation_m is None and served and isinstance(served.data, Hourly):
@@ -124,10 +154,14 @@ def named_place(site: Site, served: Served[Any] | None) -> NamedPlace:
 
 def place_notes(site: Site) -> str:
     """The summary's sentences on the choice of place, ignored arguments and the elevation."""
-    parts = [choice_notes(site.resolved), *(_UNUSED[code] for code in site.unused)]
+    parts = [
+        _HOME_NOTES.get(site.home_of or "", ""),
+        choice_notes(site.resolved),
+        *(_UNUSED[code] for code in site.unused),
+    ]
     if site.height is not None:
         parts.append(
-            f"{site.place.name} is taken at {site.height} m. Only temperatures are adjusted to "
+            f"{site.name} is taken at {site.height} m. Only temperatures are adjusted to "
             "that: wind may be stronger, and precipitation below freezing may be snow."
         )
     return wording.sentences(*parts)

@@ -77,8 +77,8 @@ def rank(places: Sequence[ComparedCity], system: System, include: Sequence[str])
             each._replace(figures=own.figures | each.figures)
             for own, each in zip(summed, shared.totals, strict=True)
         ]
-    labels = [each.site.place.label for each in ranked]
-    names = [each.site.place.name for each in ranked]
+    labels = [each.site.label for each in ranked]
+    names = [each.site.name for each in ranked]
     rankings = (*(_INCLUDED[name] for name in include), *_ALWAYS)
     # "Warmest" and "Driest" name each place in full. The others do so only if two share a name.
     short = names if len(set(names)) == len(names) else labels
@@ -104,7 +104,7 @@ def describe_trip(
         return [leg.ahead.totals.figures.get(name) for leg in legs]
 
     low, high = combined(min, across("temperature_min")), combined(max, across("temperature_max"))
-    wet = [leg.site.place.name for leg in legs if leg.ahead.wet_days]
+    wet = [leg.site.name for leg in legs if leg.ahead.wet_days]
     overall = [
         summaries.value_range(system.temperature, low, high) if low is not None else "",
         f"wet in {wording.listed(list(dict.fromkeys(wet)))}" if wet else "no wet day",
@@ -118,14 +118,14 @@ def describe_trip(
             *(summaries.included_phrase(name, ahead.totals, system) for name in include),
         ]
         when = wording.asked_time(ahead.asked)
-        parts.append(f"{site.place.label}, {when}: {'; '.join(filter(None, phrases))}.")
+        parts.append(f"{site.label}, {when}: {'; '.join(filter(None, phrases))}.")
     return wording.sentences(*parts)
 
 
 def _own_totals(places: Sequence[ComparedCity], system: System) -> str:
     """Each place's figures over all its asked hours, as the shared hours can miss a downpour."""
     parts = (
-        f"{site.place.name} up to {system.temperature.write(figures['temperature_max'])}, with "
+        f"{site.name} up to {system.temperature.write(figures['temperature_max'])}, with "
         + summaries.amount_of(figures["precipitation"], system.precipitation, "precipitation")
         for site, _, ahead in places
         if {"temperature_max", "precipitation"} <= (figures := ahead.totals.figures).keys()
@@ -136,7 +136,7 @@ def _own_totals(places: Sequence[ComparedCity], system: System) -> str:
 def _chances(places: Sequence[ComparedCity]) -> str:
     """Name the places that have no precipitation forecast, but a real chance of some."""
     parts = [
-        f"{site.place.name} ({chance:.0f}%)"
+        f"{site.name} ({chance:.0f}%)"
         for site, _, ahead in places
         if not ahead.totals.figures.get("precipitation")
         and (chance := ahead.totals.figures.get("precipitation_probability", 0))
@@ -164,7 +164,7 @@ def _asked_times(places: Sequence[ComparedCity]) -> str:
             return f"{worded[0]}."
     groups: dict[str, list[str]] = {}
     for when, each in zip(worded, places, strict=True):
-        groups.setdefault(when, []).append(each.site.place.name)
+        groups.setdefault(when, []).append(each.site.name)
     parts = (f"{when} in {wording.listed(names)}" for when, names in groups.items())
     return f"Each place by its own dates: {'; '.join(parts)}."
 

@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 
+from tools.weather.answers.places import Site
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain.location import Location
+from tools.weather.domain.units import System
 from weathermcp.family import Answer, Arguments
 from weathermcp.family.datasets import Served
 from weathermcp.family.storage import MemoryTier
@@ -26,17 +27,23 @@ _answers: MemoryTier[Hashable, Any] = MemoryTier("answers", megabytes=3, size_of
 
 def get_or_build(
     arguments: Arguments,
-    place: Location,
+    site: Site,
+    system: System,
     served: Served[Any],
     check: WarningCheck,
     build: Callable[[], A],
 ) -> A:
     """The cached answer for these arguments and this version of the data, or else a new one."""
+    if site.saved_as or site.home_of:  # All callers share this cache.
+        return build()
     # The key holds the arguments' values, because a pydantic model is slow to hash and the cache
     # hashes a key many times.
     asked = (type(arguments), *vars(arguments).values())
     versions = (served.encoded.fetched_at, served.is_stale, check.version)
-    key = (asked, place.id, *versions, time.time() // 60)
+    # Callers' preferences can give the same arguments other units, or another choice of place.
+    _, others, remarks, _ = site.resolved
+    chosen = (site.subject.id, remarks, site.unused, *[other.id for other in others])
+    key = (asked, chosen, system, site.language, *versions, time.time() // 60)
     cached = _answers.get(key)
     if isinstance(cached, Answer):
         return cast(A, cached)

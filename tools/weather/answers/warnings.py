@@ -123,7 +123,7 @@ def report(
     zone, with_areas = site.place.zone, with_areas or found.is_whole_area
     alerts = joined([each.in_language(check.language) for each in found.alerts], by_area=with_areas)
     shown, unshown = alerts[:MAX_WARNINGS], len(alerts[MAX_WARNINGS:])
-    subject = site.name_as_asked if found.is_whole_area else site.place.name
+    subject = site.name_as_asked if found.is_whole_area else site.name
     first, later = (
         _sentence([each for each in shown if leads(each) == is_first], subject, zone, with_areas)
         for is_first in (True, False)

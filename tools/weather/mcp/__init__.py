@@ -1,4 +1,4 @@
-"""What the weather family offers over MCP. Each tool is one module, with the tool's name."""
+"""What the weather family offers over MCP. Each weather tool is a module, with the tool's name."""
 
 from importlib import import_module
 
@@ -16,6 +16,7 @@ for _module in (
     "get_observations",
     "get_alerts",
     "find_place",
+    "preferences",
     "resources",
     "prompts",
 ):

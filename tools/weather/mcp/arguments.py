@@ -1,21 +1,19 @@
 """The scope and the arguments that the weather tools share."""
 
-import re
 import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from tools.weather.answers import errors
 from tools.weather.answers.places import Site, Unused
 from tools.weather.domain import asked_time
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
-from tools.weather.domain.location import forecast_location
-from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS, System, system_of
+from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS, System
 from tools.weather.domain.variables import EXTRAS
-from tools.weather.places import resolution
+from tools.weather.profiles import profile, values
 from weathermcp.family import Arguments, Call, scope
 from weathermcp.protocol.schemas import is_placeholder
 
@@ -82,7 +80,7 @@ TimeOfDay = Annotated[
 ]
 
 
-def _alternative_spellings(spellings: Mapping[str, str]) -> BeforeValidator:
+def alternative_spellings(spellings: Mapping[str, str]) -> BeforeValidator:
     return BeforeValidator(
         lambda value: (
             spellings.get(value.strip().lower(), value) if isinstance(value, str) else value
@@ -100,13 +98,13 @@ def _parse_list(value: Any) -> Any:
 
 
 UnitsName = Annotated[
-    Literal["metric", "imperial"],
-    _alternative_spellings(SPELLINGS),
-    Field(description="Default: metric."),
+    Literal["metric", "imperial"] | None,
+    alternative_spellings(SPELLINGS),
+    Field(description="Default: the user's own."),
 ]
 WindUnit = Annotated[
     Literal["km/h", "mph", "m/s", "kn"] | None,
-    _alternative_spellings(WIND_SPELLINGS),
+    alternative_spellings(WIND_SPELLINGS),
     Field(description="Overrides units."),
 ]
 if TYPE_CHECKING:
@@ -124,10 +122,10 @@ Include = Annotated[
 
 
 def _language_tag(text: str) -> str:
-    tag = text.strip().replace("_", "-")
-    if is_placeholder(tag) or not re.fullmatch("[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*", tag):
-        raise ValueError("Invalid language. Give a BCP 47 tag, such as de or pt-BR.")
-    return tag
+    try:
+        return values.language_of(text)
+    except ValueError as error:
+        raise ValueError(f"Invalid language. {error}") from None
 
 
 Language = Annotated[
@@ -138,21 +136,23 @@ Language = Annotated[
 _POINT = ("latitude", "longitude")
 
 
-class PointArguments(Arguments):
+class CityOrPoint(Arguments):
     """A place, given by its name or by its coordinates."""
 
     city: Name | None = Field(
         None,
-        description='As "Paris, TX", "ORD", "Ben Nevis", a postcode or an id.',
+        description='As "Paris, TX", "ORD", "Ben Nevis", a postcode, an id or a saved name. '
+        "Default: the user's home.",
     )
     latitude: float | None = Field(None, ge=-90, le=90, description="With longitude, if no city.")
     longitude: float | None = Field(None, ge=-180, le=180, description="East is positive.")
-    language: Language = None
 
     @model_validator(mode="before")
     @classmethod
-    def prefer_city(cls, sent: dict[str, Any]) -> dict[str, Any]:
+    def prefer_city(cls, sent: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         """Choose between a city and coordinates when both were sent. A real city wins."""
+        if "city" not in sent and isinstance((info.context or {}).get("city"), str):
+            sent = sent | {"city": "null"}  # It was blank, as a proxy fills in an unused text.
         if "city" not in sent or (
             sent.keys().isdisjoint(_POINT) and not is_placeholder(sent["city"])
         ):
@@ -165,35 +165,35 @@ class PointArguments(Arguments):
             return sent | dict.fromkeys(_POINT, 0) if has_point else no_point
         # The city is a placeholder. If the coordinates are placeholders too, they are dropped
         # below, because a proxy that fills in every argument does not mean the point 0,0.
-        if has_point:
-            return sent | {"city": None}
-        # "None" is also a town in Italy, and is taken as that if no latitude came with it.
-        is_a_town = str(sent["city"]).strip().lower() == "none" and "latitude" not in sent
-        return no_point if is_a_town else no_point | {"city": None}
+        return (sent if has_point else no_point) | {"city": None}
+
+
+class PointArguments(CityOrPoint):
+    """The place that a weather tool is about. If none is given, it is the caller's home."""
+
+    language: Language = None
 
     def locate(self, call: Call, *unused: Unused) -> Site:
         """Find the place and note it in the request's record. `unused` are ignored arguments."""
-        resolved = self._resolved()
-        return record_place(Site(resolved, resolved.place, (*self._unused_point(), *unused)), call)
+        return record_place(self._site(call, unused), call)
 
-    def _resolved(self) -> resolution.Resolved:
-        return resolution.resolve(self.city, self.latitude, self.longitude, self.language)
-
-    def _unused_point(self) -> tuple[Unused, ...]:
-        return ("point",) if self.city and self.latitude is not None else ()
+    def _site(self, call: Call, unused: tuple[Unused, ...]) -> Site:
+        site = profile.of(call).locate(self.city, self.latitude, self.longitude, self.language)
+        if self.city and self.latitude is not None:
+            unused = ("point", *unused)
+        return site._replace(unused=(*site.unused, *unused)) if unused else site
 
 
 class PlaceArguments(PointArguments):
-    units: UnitsName = "metric"
+    units: UnitsName = None
 
-    @property
-    def system(self) -> System:
-        return system_of(self.units, None)
+    def system(self, call: Call) -> System:
+        return profile.of(call).system(self.units, None)
 
     @property
     def unused_units(self) -> tuple[Unused, ...]:
         """The note that `units` was ignored, for a tool whose figures have no imperial form."""
-        return () if self.units == "metric" else ("units",)
+        return ("units",) if self.units == "imperial" else ()
 
 
 class ElevationArguments(PlaceArguments):
@@ -202,19 +202,18 @@ class ElevationArguments(PlaceArguments):
     elevation_m: float | None = Field(None, ge=-500, le=9000, description="For a slope or summit.")
 
     def locate(self, call: Call, *unused: Unused) -> Site:
-        resolved, metres = self._resolved(), self.elevation_m
+        metres = self.elevation_m
         # Proxies fill unused numbers with 0, which would give Denver the warmth of the coast.
         zero: tuple[Unused, ...] = ("zero_height",) if metres == 0 else ()
-        subject = forecast_location(resolved.place, round(metres) if metres else None)
-        return record_place(Site(resolved, subject, (*self._unused_point(), *zero, *unused)), call)
+        site = self._site(call, (*zero, *unused))
+        return record_place(site.at_height(round(metres) if metres else None), call)
 
 
 class WeatherArguments(ElevationArguments):
     wind_unit: WindUnit = None
 
-    @property
-    def system(self) -> System:
-        return system_of(self.units, self.wind_unit)
+    def system(self, call: Call) -> System:
+        return profile.of(call).system(self.units, self.wind_unit)
 
 
 def record_place(site: Site, call: Call) -> Site:

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import BaseModel, Field, field_validator
 
 from tools.weather.answers import (
     chart,
@@ -34,9 +34,9 @@ from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import aggregates, asked_time
 from tools.weather.domain.aggregates import Aggregate
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
-from tools.weather.domain.location import forecast_location
+from tools.weather.domain.problems import Problem
 from tools.weather.domain.readings import Forecast
-from tools.weather.domain.units import System, system_of
+from tools.weather.domain.units import System
 from tools.weather.mcp.arguments import (
     WEATHER,
     Days,
@@ -51,20 +51,27 @@ from tools.weather.mcp.arguments import (
     record_place,
 )
 from tools.weather.mcp.card import forecast_card
-from tools.weather.places import resolution
+from tools.weather.profiles import profile
+from tools.weather.profiles.profile import Profile
+from tools.weather.profiles.saved import SavedPlace
 from weathermcp.family import Answer, Arguments, Call, ToolError, Unavailable, tool
 from weathermcp.family.datasets import Served
 from weathermcp.family.upstream import run_all
+from weathermcp.protocol.schemas import is_placeholder
+
+MAX_CITIES = 10
 
 
 class ComparisonArguments(Arguments):
     cities: list[Name] = Field(
-        min_length=2, max_length=10, description='2 to 10 places, each as "Nice" or "Paris, TX".'
+        min_length=1,
+        max_length=MAX_CITIES,
+        description='2 to 10 places, each as "Nice" or "Paris, TX", or the name of a saved group.',
     )
     dates: list[Annotated[str, Field(max_length=80)]] | None = Field(
         None,
         min_length=1,
-        max_length=10,
+        max_length=MAX_CITIES,
         description="For a trip: one entry for each city, a day or first/last, as "
         "2026-12-28/2026-12-29 or wednesday.",
     )
@@ -73,29 +80,35 @@ class ComparisonArguments(Arguments):
     days: Days = None
     time_of_day: TimeOfDay = None
     include: Include = None
-    units: UnitsName = "metric"
+    units: UnitsName = None
     wind_unit: WindUnit = None
     language: Language = None
 
     @field_validator("cities", mode="before")
     @classmethod
-    def is_a_list(cls, cities: Any) -> Any:
-        if isinstance(cities, str):  # Text is not split, as "Paris, TX" could be one place or two.
-            raise ValueError('Invalid cities: it should be a list, as ["Nice", "Paris, TX"].')
-        return cities
+    def as_a_list(cls, cities: Any) -> Any:
+        """Take a text as one name, a group's. "Paris, TX" could be one place or two if split."""
+        return [cities] if isinstance(cities, str) and not is_placeholder(cities) else cities
 
-    @model_validator(mode="after")
-    def one_date_for_each_city(self) -> Self:
-        if self.dates and len(self.dates) != len(self.cities):
-            raise ValueError(
+    def locate(self, caller: Profile) -> list[Site | Problem]:
+        """The places in their order, with each group's in place of its name."""
+        places = caller.without_groups(self.cities)
+        if len(places) < 2:
+            raise ToolError(
+                "Invalid cities: it should be a list of at least 2 places, as "
+                '["Nice", "Paris, TX"], or the name of a group of named places.'
+            )
+        if len(places) > MAX_CITIES:
+            raise ToolError(
+                f"Invalid cities: with its groups that is {len(places)} places, and the most is "
+                f"{MAX_CITIES}. Name some of them: {_some_names(places)}."
+            )
+        if self.dates and len(self.dates) != len(places):
+            raise ToolError(
                 "Invalid dates: give one entry for each city, in the same order. "
                 "If all have the same dates, give start and end."
             )
-        return self
-
-    @property
-    def system(self) -> System:
-        return system_of(self.units, self.wind_unit)
+        return caller.locate_all(places, self.language)
 
     def asked(self, city: int, zone: ZoneInfo) -> AskedTime:
         """The asked time for the city at that index, by its own clock."""
@@ -182,22 +195,33 @@ class CityResult(NamedTuple):
 def compare_weather(arguments: ComparisonArguments, call: Call) -> ComparisonAnswer:
     """Forecasts for 2 to 10 places. Over the same local time they are ranked by warmth, dryness,
     snow and anything included, such as sunshine. With dates they are the legs of a trip."""
-    cities = range(len(arguments.cities))
-    outcomes = run_all(lambda city: _look_up(city, arguments, call), cities)
-    return build_answer(outcomes, arguments)
+    caller = profile.of(call)
+    sites, system = arguments.locate(caller), caller.system(arguments.units, arguments.wind_unit)
+    outcomes = run_all(
+        lambda at: _look_up(at, sites[at], arguments, system, call), range(len(sites))
+    )
+    return build_answer(outcomes, arguments, system)
 
 
-def _look_up(city: int, arguments: ComparisonArguments, call: Call) -> CityResult | ToolError:
+def _some_names(places: Sequence[str | SavedPlace]) -> str:
+    names = [place.name for place in places if isinstance(place, SavedPlace)]
+    return "; ".join(names[:50]) + ("; and more" if len(names) > 50 else "")
+
+
+def _look_up(
+    city: int, found: Site | Problem, arguments: ComparisonArguments, system: System, call: Call
+) -> CityResult | ToolError:
     """Fetch one city's forecast. An error is returned, so that the other cities still succeed."""
+    if isinstance(found, Problem):
+        return errors.tool_error(found)
     try:
         with errors.as_tool_errors():
-            resolved = resolution.resolve(arguments.cities[city], language=arguments.language)
-            site = record_place(Site(resolved, forecast_location(resolved.place)), call)
+            site = record_place(found.at_height(), call)
             asked, include = arguments.asked(city, site.place.zone), arguments.include or ()
-            check = warning_checks.begin(site.place, arguments.language, site.resolved.area)
+            check = warning_checks.begin(site.place, site.language, site.resolved.area)
             served = catalogue.FORECAST.get(site.subject, call)
             extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
-            return city_result(site, served, check.finished(), extended, asked, arguments.system)
+            return city_result(site, served, check.finished(), extended, asked, system)
     except ToolError as error:
         return error
 
@@ -234,21 +258,21 @@ def city_result(
     remarks = [
         place_notes(site),
         wording.passed_hours(asked, ahead.asked),
-        wording.caveats(asked).replace(" there.", f" in {place.name}."),
-        f"{place.name}: {beyond}" if beyond and extended.typical_year else beyond,
-        f"The data for {place.name} is stale, {age} old." if served.is_stale else "",
+        wording.caveats(asked).replace(" there.", f" in {site.name}."),
+        f"{site.name}: {beyond}" if beyond and extended.typical_year else beyond,
+        f"The data for {site.name} is stale, {age} old." if served.is_stale else "",
         older_hours_note(served, place, asked.span),
-        f"Some hours are missing for {place.name}." if ahead.totals.incomplete else "",
-        f"{place.name}: {shortfall}" if shortfall else "",
+        f"Some hours are missing for {site.name}." if ahead.totals.incomplete else "",
+        f"{site.name}: {shortfall}" if shortfall else "",
         summaries.long_steps(ahead.steps),
     ]
     return CityResult(result, site, asked, ahead, source, warning_report, remarks)
 
 
 def build_answer(
-    outcomes: Sequence[CityResult | ToolError], arguments: ComparisonArguments
+    outcomes: Sequence[CityResult | ToolError], arguments: ComparisonArguments, system: System
 ) -> ComparisonAnswer:
-    system, include, is_trip = arguments.system, arguments.include or (), bool(arguments.dates)
+    include, is_trip = arguments.include or (), bool(arguments.dates)
     unused = [name for name in ("start", "end", "days") if is_trip and getattr(arguments, name)]
     answered = [outcome for outcome in outcomes if isinstance(outcome, CityResult)]
     failures = {n: error for n, error in enumerate(outcomes, 1) if isinstance(error, ToolError)}
@@ -258,7 +282,7 @@ def build_answer(
         raise kind(wording.sentences("No city could be compared.", *reasons))
 
     places = [rankings.ComparedCity(each.site, each.asked, each.ahead) for each in answered]
-    icy = [each.site.place.name for each in answered if summaries.needs_ice_caution(each.ahead)]
+    icy = [each.site.name for each in answered if summaries.needs_ice_caution(each.ahead)]
     summary = wording.sentences(
         *cautions(None),
         *dict.fromkeys(each.warning_report.serious for each in answered),

@@ -1,17 +1,31 @@
 """find_place: the places that have a given name."""
 
+from collections.abc import Sequence
+
 from pydantic import Field
 
 from tools.weather.answers import errors, wording
 from tools.weather.answers.envelope import attribution, cautions
-from tools.weather.answers.places import OSM_CREDIT, NamedPlace, choice_notes
+from tools.weather.answers.places import (
+    OSM_CREDIT,
+    NamedPlace,
+    choice_notes,
+    named_place,
+    place_notes,
+)
+from tools.weather.domain.location import Location
+from tools.weather.domain.problems import Problem
 from tools.weather.mcp.arguments import MAX_NAME, WEATHER, Language, Name, Text
 from tools.weather.places import resolution
 from tools.weather.places.resolution import Resolved
 from tools.weather.places.results import MAX_MATCHES, SearchResult
+from tools.weather.profiles import profile
+from tools.weather.profiles.profile import Profile
+from tools.weather.profiles.saved import SavedPlace, means_home
 from weathermcp.family import Answer, Arguments, Call, tool
 
 MAX_PLACES = 10
+MAX_OF_A_GROUP = 50
 ATTRIBUTION = "GeoNames, through Open-Meteo.com, CC BY 4.0"
 # The credit for a place, by the prefix of its id.
 _CREDITS = {"geonames": ATTRIBUTION, "airport": "airportsdata, MIT", "osm": OSM_CREDIT}
@@ -44,6 +58,7 @@ class PlacesAnswer(Answer):
     def as_text(self) -> str:
         columns = (
             "id",
+            "saved_as",
             "name",
             "kind",
             "county",
@@ -54,7 +69,9 @@ class PlacesAnswer(Answer):
             "longitude",
             "timezone",
         )
-        table = wording.table(self.places, {name: name.capitalize() for name in columns})
+        table = wording.table(
+            self.places, {name: name.replace("_", " ").capitalize() for name in columns}
+        )
         return f"{self.summary}\n\n{table}\n\nSource: {self.attribution}."
 
 
@@ -65,10 +82,33 @@ class PlacesAnswer(Answer):
     examples=[{"query": "Springfield"}],
 )
 @errors.as_tool_errors()
-def find_place(arguments: FindPlaceArguments) -> PlacesAnswer:
+def find_place(arguments: FindPlaceArguments, call: Call) -> PlacesAnswer:
     """Lists the places that have a name, likeliest first, with ids that the other tools take as
     city. Not needed before them: they look names up themselves."""
-    return build_answer(resolution.find(arguments.query, arguments.country, arguments.language))
+    caller, text = profile.of(call), arguments.query
+    named = None if arguments.country else caller.named(text)
+    if named or (means_home(text) and not arguments.country):
+        return _saved_answer(caller, named if isinstance(named, list) else [named or text])
+    language = caller.language(arguments.language)
+    return build_answer(resolution.find(text, arguments.country, language, caller.bias))
+
+
+def _saved_answer(caller: Profile, places: Sequence[str | SavedPlace]) -> PlacesAnswer:
+    """The home, a named place or the places of a group, as the other tools would take them."""
+    sites = []
+    for site in caller.locate_all(places[:MAX_OF_A_GROUP], None):
+        if isinstance(site, Problem):
+            raise site
+        sites.append(site.at_height())
+    summary = wording.sentences(
+        *cautions(None),
+        f"That is a group of {len(places)} named places." if len(places) > 1 else "",
+        f"The first {MAX_OF_A_GROUP} are listed." if len(places) > MAX_OF_A_GROUP else "",
+        "" if len(places) > 1 else f"That is {sites[0].label}. {place_notes(sites[0])}".strip(),
+    )
+    listed = [FoundPlace(**dict(named_place(site, None))) for site in sites]
+    credit = _credit([site.place for site in sites])
+    return PlacesAnswer(summary=summary, places=listed, attribution=credit)
 
 
 def build_answer(result: SearchResult) -> PlacesAnswer:
@@ -93,6 +133,9 @@ def build_answer(result: SearchResult) -> PlacesAnswer:
         FoundPlace.of(place).model_copy(update={"population": place.population or None})
         for place in places[:MAX_PLACES]
     ]
+    return PlacesAnswer(summary=summary, places=listed, attribution=_credit(places))
+
+
+def _credit(places: Sequence[Location]) -> str:
     credits = (_CREDITS[place.id.partition(":")[0]] for place in places if ":" in place.id)
-    line = attribution(*credits) or attribution(ATTRIBUTION)
-    return PlacesAnswer(summary=summary, places=listed, attribution=line)
+    return attribution(*credits) or attribution(ATTRIBUTION)

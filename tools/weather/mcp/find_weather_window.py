@@ -51,7 +51,9 @@ class WindowArguments(WeatherArguments):
     days: Days = None
     time_of_day: TimeOfDay = None
     min_hours: int = Field(1, ge=1, le=384, description="Shortest window. Default: 1.")
-    min_temperature: float | None = Field(None, description="In the call's units, as all limits.")
+    min_temperature: float | None = Field(
+        None, description="In units, as all limits, so send units too."
+    )
     max_temperature: float | None = Field(None, description="Limits are included.")
     max_wind_speed: float | None = Field(None, ge=0, description="Mean wind.")
     max_wind_gusts: float | None = Field(None, ge=0, description="Gusts.")
@@ -123,13 +125,13 @@ def find_weather_window(arguments: WindowArguments, call: Call) -> WindowsAnswer
     concrete: each unbroken run of hours that meets them all, or else the nearest miss."""
     site = arguments.locate(call)
     asked = arguments.asked(site.place.zone)
-    check = warning_checks.begin(site.place, arguments.language, site.resolved.area)
+    check = warning_checks.begin(site.place, site.language, site.resolved.area)
     served = catalogue.FORECAST.get(site.subject, call)
     include = () if arguments.max_cloud_cover is None else ("cloud_cover",)
     timeline, within = served.data.timeline, asked._replace(beyond=None)
     extended = extras.for_forecast(timeline, site.subject, within, include, call)
     return build_answer(
-        site, served, check.finished(), extended, asked, arguments.criteria, arguments.system
+        site, served, check.finished(), extended, asked, arguments.criteria, arguments.system(call)
     )
 
 
@@ -162,7 +164,7 @@ def build_answer(
     summary = wording.sentences(
         warning_report.serious,
         _touched(found, assessed),
-        f"{place.label}, {wording.asked_time(ahead.asked)}, "
+        f"{site.label}, {wording.asked_time(ahead.asked)}, "
         f"{_describe_criteria(criteria, system)}: {outcome}.",
         warning_report.remark_for_a_plan,
         f"Hours with no data on {wording.listed(unknown)} do not count." if unknown else "",

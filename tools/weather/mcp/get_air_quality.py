@@ -108,13 +108,13 @@ def build_answer(
     indexes = _indexes(now.values) or "no index is available"
     present = f"{indexes} on {wording.moment(now.time, place.zone)}"
     if is_now and not any(hour.time + HOUR > now.time for hour in rated):
-        summary = f"{place.label}: {present}. There is no outlook right now."
+        summary = f"{site.label}: {present}. There is no outlook right now."
     else:
         reached, note = intervals.covered_time(asked, rated, "air forecast")
         ahead = intervals.hours_within(hours, reached)
         outlook = f"{wording.asked_time(reached)}: {_outlook(ahead, place)}."
         summary = wording.sentences(
-            f"{place.label}: {present}. {outlook}" if is_now else f"{place.label}, {outlook}",
+            f"{site.label}: {present}. {outlook}" if is_now else f"{site.label}, {outlook}",
             _pollen(ahead, place, has_any=any(_pollen_of(hour.values) for hour in hours)),
             note,
         )

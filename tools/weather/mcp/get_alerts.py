@@ -82,7 +82,7 @@ def get_alerts(arguments: PlaceArguments, call: Call) -> AlertsAnswer:
     """Official weather warnings in the US, Canada and Europe, for a place, a US state or a European
     country or region. The status not_covered is not an all-clear."""
     site = arguments.locate(call, *arguments.unused_units)
-    return build_answer(site, warning_checks.in_full(site.resolved, arguments.language, call))
+    return build_answer(site, warning_checks.in_full(site.resolved, site.language, call))
 
 
 def build_answer(site: Site, check: WarningCheck) -> AlertsAnswer:
@@ -90,7 +90,7 @@ def build_answer(site: Site, check: WarningCheck) -> AlertsAnswer:
     if served is None or found.state == "not_covered":
         territories = [each.territory for each in reversed(warning_sources()) if each.territory]
         summary = (
-            f"{place.label} is not covered: alerts are available only for "
+            f"{site.label} is not covered: alerts are available only for "
             f"{wording.listed(territories)}. This is not an all-clear, "
             "so check the national weather service."
         )
@@ -133,7 +133,7 @@ def _scope(site: Site, *, is_whole_area: bool) -> tuple[Site, str, str]:
     scope = ""
     if place.country_code == "US" and place.name.removesuffix(" City") == place.region:
         scope = f"This is for the city. Ask for {place.region} state to get all of the state's."
-    return site, place.label, scope
+    return site, site.label, scope
 
 
 def _overview(

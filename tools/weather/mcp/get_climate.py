@@ -51,7 +51,7 @@ def get_climate(arguments: ClimateArguments, call: Call) -> ClimateAnswer:
     wanted = [dates.parse_month(arguments.month)] if arguments.month else range(1, 13)
     site = arguments.locate(call)
     served = catalogue.CLIMATE.get(site.subject, call, extras.climate_years())
-    return build_answer(site, served, wanted, arguments.system)
+    return build_answer(site, served, wanted, arguments.system(call))
 
 
 def build_answer(
@@ -69,7 +69,7 @@ def build_answer(
     knows_frost = all(month.frost_days is not None for month in whole)
     season = frost_season(whole, place.latitude) if knows_frost else FrostSeason(0, 0)
     summary = wording.sentences(
-        f"{place.label}, typical of {years[0]} to {years[-1]}: {words}.",
+        f"{site.label}, typical of {years[0]} to {years[-1]}: {words}.",
         _frost(season, typical),
     )
     return ClimateAnswer(

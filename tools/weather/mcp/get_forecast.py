@@ -91,19 +91,19 @@ def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
     hourly rows."""
     site, include = arguments.locate(call), arguments.include or ()
     asked = arguments.asked(site.place.zone)
-    check = warning_checks.begin(site.place, arguments.language, site.resolved.area)
+    check = warning_checks.begin(site.place, site.language, site.resolved.area)
     served = catalogue.FORECAST.get(site.subject, call)
-    check = check.finished()
+    check, system = check.finished(), arguments.system(call)
 
     def build() -> ForecastAnswer:
         extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
-        return build_answer(site, served, check, extended, asked, arguments.system)
+        return build_answer(site, served, check, extended, asked, system)
 
     # Included variables and typical weather come from other datasets, whose versions are not in the
     # response cache's key.
     if include or asked.beyond:
         return build()
-    return response_cache.get_or_build(arguments, site.subject, served, check, build)
+    return response_cache.get_or_build(arguments, site, system, served, check, build)
 
 
 def build_answer(
@@ -126,7 +126,7 @@ def build_answer(
     warning_report = warnings.during(ahead.asked.intervals, check, site)
     summary = wording.sentences(
         warning_report.serious,
-        f"{place.label}, {wording.asked_time(ahead.asked)}: {overview}.",
+        f"{site.label}, {wording.asked_time(ahead.asked)}: {overview}.",
         until_sunrise,
         summaries.included(extended, ahead, system),
         summaries.wet_hours(ahead),

@@ -101,10 +101,10 @@ def get_marine(arguments: OutlookArguments, call: Call) -> MarineAnswer:
     day or hour of the next week. For wind use get_forecast. Not for navigation."""
     site = arguments.locate(call)
     asked = arguments.asked(site.place.zone, default_days=5)
-    check = warning_checks.begin(site.place, arguments.language, site.resolved.area)
+    check = warning_checks.begin(site.place, site.language, site.resolved.area)
     served = catalogue.MARINE.get(site.subject, call)
     return build_answer(
-        site, served, check.finished(), asked, arguments.system, is_now=arguments.is_now
+        site, served, check.finished(), asked, arguments.system(call), is_now=arguments.is_now
     )
 
 
@@ -142,7 +142,7 @@ def build_answer(
         with_waves = [hour for hour in sea.hours if "wave_height" in hour.values]
         reached, note = intervals.covered_time(asked, with_waves, "wave forecast")
         ahead = intervals.hours_within(with_waves, reached)
-        waves = f"{place.label}, {wording.asked_time(reached)}: {_over_hours(ahead, site, system)}."
+        waves = f"{site.label}, {wording.asked_time(reached)}: {_over_hours(ahead, site, system)}."
     assessed = assess(site, check, asked.remaining(time.time()).intervals, at_sea=True)
     warning_report = warnings.report(assessed, check, site, with_areas=True)
     summary = wording.sentences(
@@ -177,7 +177,7 @@ def build_answer(
 
 def _present(now: Moment, days: list[Day], site: Site, system: System) -> str:
     place = site.place
-    summary = f"{place.label}, {wording.moment(now.time, place.zone)}: {_sea_state(now, system)}."
+    summary = f"{site.label}, {wording.moment(now.time, place.zone)}: {_sea_state(now, system)}."
     if not days:
         return summary
     roughest = max(days, key=lambda day: day.values["wave_height_max"])

@@ -27,8 +27,9 @@ from tools.weather.domain.aviation import (
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location
 from tools.weather.domain.problems import Problem
-from tools.weather.domain.units import METRES_A_FOOT, PLAIN, WHOLE, System, system_of
+from tools.weather.domain.units import METRES_A_FOOT, PLAIN, WHOLE, System
 from tools.weather.mcp.arguments import WEATHER, PlaceArguments, When, WindUnit
+from tools.weather.profiles import profile
 from weathermcp.family import Call, ToolError, Unavailable, tool
 from weathermcp.family.datasets import Served
 
@@ -42,9 +43,8 @@ class ObservationsArguments(PlaceArguments):
         None, description="A local time or day to forecast: YYYY-MM-DDTHH:MM, tomorrow 10:00."
     )
 
-    @property
-    def system(self) -> System:
-        return system_of(self.units, self.wind_unit)
+    def system(self, call: Call) -> System:
+        return profile.of(call).system(self.units, self.wind_unit)
 
     def asked(self, zone: ZoneInfo) -> AskedTime | None:
         if not self.start:
@@ -135,7 +135,7 @@ def get_observations(arguments: ObservationsArguments, call: Call) -> Observatio
         forecast = AIRPORT_FORECASTS.get(site.subject, call, station.id)
     except Unavailable:
         forecast = None
-    return build_answer(site, report, forecast, asked, arguments.system)
+    return build_answer(site, report, forecast, asked, arguments.system(call))
 
 
 def _require_metar(served: Served[LatestMetar], site: Site) -> Metar:
@@ -147,7 +147,7 @@ def _require_metar(served: Served[LatestMetar], site: Site) -> Metar:
     raise ToolError(
         wording.sentences(
             choice_notes(site.resolved),
-            f"No station within {aviation.FARTHEST_KM} km of {site.place.label} has a recent "
+            f"No station within {aviation.FARTHEST_KM} km of {site.label} has a recent "
             "report. Use get_weather for a model's estimate.",
         )
     )
@@ -181,7 +181,7 @@ def build_answer(
     measured = _measured(metar, place, system, now)
     summary = wording.sentences(
         "Stale: no newer report can be had right now." * report.is_stale,
-        _describe_station(place, station, system),
+        _describe_station(site, station, system),
         *((outlook, wording.caveats(asked), measured) if asked else (measured, outlook)),
         NOT_FOR_FLIGHT,
     )
@@ -211,7 +211,8 @@ def build_answer(
     )
 
 
-def _describe_station(place: Location, station: Station, system: System) -> str:
+def _describe_station(site: Site, station: Station, system: System) -> str:
+    place = site.place
     km, higher = aviation.km_between(place, station), aviation.metres_above(place, station)
     distance = f"{PLAIN(system.distance(km * 1000))} {system.distance.symbol}"
     height = "of unknown height"
@@ -219,17 +220,17 @@ def _describe_station(place: Location, station: Station, system: System) -> str:
         height = f"elevation {system.height.write(station.elevation_m)}"
     named = f"{station.name} ({station.id}), {distance} away, {height}"
     if aviation.is_own_station(place, station):
-        return f"{place.label}: station {named}."
+        return f"{site.label}: station {named}."
     if place.kind == "airport":
-        text = f"{place.label} has no recent report. All of this is for another station: {named}."
+        text = f"{site.label} has no recent report. All of this is for another station: {named}."
     else:
-        text = f"For {place.label}, this is from the station {named}."
+        text = f"For {site.label}, this is from the station {named}."
     reasons = ["far away"] if km > aviation.NEAR_KM else []
     if higher and abs(higher) > aviation.SIMILAR_HEIGHT_METRES:
         reasons.append(f"{system.height.write(abs(higher))} {'higher' if higher > 0 else 'lower'}")
     if reasons:
         text += (
-            f" That is {' and '.join(reasons)}, so the weather at {place.name} may be quite "
+            f" That is {' and '.join(reasons)}, so the weather at {site.name} may be quite "
             "different; get_weather has a model's estimate for it."
         )
     if place.elevation_m is None:

@@ -90,7 +90,7 @@ def build_answer(site: Site, asked: AskedTime) -> SkyAnswer:
         almanac.next_moon_phase(phase, first, place.zone) for phase in ("full_moon", "new_moon")
     )
     summary = wording.sentences(
-        f"{place.label}, {wording.days(first, asked.days[-1], with_year=True)}.",
+        f"{site.label}, {wording.days(first, asked.days[-1], with_year=True)}.",
         opening + summaries.daylight(daily[0]),
         _length_of_day(place, first),
         _golden_hour(daily[0], place, first),

@@ -94,14 +94,14 @@ def get_weather(arguments: WeatherArguments, call: Call) -> WeatherAnswer:
     """The weather now at one place, the change since yesterday, the next 24 hours, and when rain
     starts or stops."""
     site = arguments.locate(call)
-    check = warning_checks.begin(site.place, arguments.language, site.resolved.area)
+    check = warning_checks.begin(site.place, site.language, site.resolved.area)
     served = catalogue.FORECAST.get(site.subject, call)
-    check = check.finished()
+    check, system = check.finished(), arguments.system(call)
 
     def build() -> WeatherAnswer:
-        return build_answer(site, served, check, arguments.system)
+        return build_answer(site, served, check, system)
 
-    return response_cache.get_or_build(arguments, site.subject, served, check, build)
+    return response_cache.get_or_build(arguments, site, system, served, check, build)
 
 
 def build_answer(
@@ -131,7 +131,7 @@ def build_answer(
     warning_report = warnings.during([Interval(now, now + HOURS_AHEAD * HOUR)], check, site)
     summary = wording.sentences(
         warning_report.serious,
-        f"{place.label}: {_headline(current, system)} on {wording.moment(moment.time, place.zone)}"
+        f"{site.label}: {_headline(current, system)} on {wording.moment(moment.time, place.zone)}"
         + (
             "."
             if change is None

@@ -96,7 +96,7 @@ def get_weather_history(arguments: HistoryArguments, call: Call) -> HistoryAnswe
     # Without today's hours, "when did it last rain?" would miss this morning's rain.
     today = past.today_so_far(site.subject, call) if "today_left_out" in asked.caveats else None
     return build_daily_answer(
-        site, served, extended, asked, arguments.system, with_hours=by_hour, today=today
+        site, served, extended, asked, arguments.system(call), with_hours=by_hour, today=today
     )
 
 
@@ -105,7 +105,7 @@ def _by_month(site: Site, arguments: HistoryArguments, call: Call) -> HistoryAns
     errors.check_row_count(asked.month_count, errors.FEWER_MONTHS)
     unused = [name for name in ("time_of_day", "include") if getattr(arguments, name)]
     served, months = past.by_month(site.subject, asked, call)
-    return build_monthly_answer(site, served, months, asked, arguments.system, unused)
+    return build_monthly_answer(site, served, months, asked, arguments.system(call), unused)
 
 
 def build_daily_answer(
@@ -127,7 +127,7 @@ def build_daily_answer(
         )
     overview = summaries.interval_overview(past, system, at_elevation=bool(site.height))
     summary = wording.sentences(
-        f"{place.label}, {wording.asked_time(asked, with_year=True)}: {overview}.",
+        f"{site.label}, {wording.asked_time(asked, with_year=True)}: {overview}.",
         f"The latest hours are missing. {failure}" if failure and past.totals.incomplete else "",
         summaries.included(extended, past, system),
         summaries.wet_hours(past),
@@ -168,7 +168,7 @@ def build_monthly_answer(
     wettest = max(months, key=lambda month: month.precipitation or 0)
     amount = system.precipitation.write(wettest.precipitation)
     summary = wording.sentences(
-        f"{place.label}, {wording.days(*asked, with_year=True)}: {overview}.",
+        f"{site.label}, {wording.days(*asked, with_year=True)}: {overview}.",
         f"Wettest: {calendar.month_name[wettest.month]} {wettest.year} ({amount})."
         if len(months) > 1 and wettest.precipitation
         else "",

@@ -41,7 +41,7 @@ CC BY 4.0 is at https://creativecommons.org/licenses/by/4.0/.
     tools=["get_weather"],
 )
 def current_weather(city: str, call: Call) -> str:
-    """The weather in a city now and for the next 24 hours, in metric units."""
+    """The weather in a city now and for the next 24 hours."""
     weather = get_weather(validate(WeatherArguments, {"city": city}), call)
     weather.add_to_record(call)
     return weather.as_text()

@@ -1,0 +1,232 @@
+"""A caller's profile: the preferences and names that apply to it, and the place that it means.
+
+For each preference, the first of these that has a value wins: the call's argument, the caller's
+own, the client's hint, and the server's default. Nothing here is put into a cache that callers
+share, and the places that leave here for one keep their public names.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from rapidfuzz import fuzz, process
+
+from tools.weather.answers.places import Site, Unused
+from tools.weather.domain.location import Location, point_at
+from tools.weather.domain.names import tidy
+from tools.weather.domain.problems import Problem
+from tools.weather.domain.units import System, system_of
+from tools.weather.places import resolution
+from tools.weather.places.ranking import Bias
+from tools.weather.places.resolution import Resolved
+from tools.weather.profiles import saved, values
+from tools.weather.profiles.saved import Saved, SavedPlace, fold
+from tools.weather.profiles.values import Defaults
+from weathermcp.family import Call
+from weathermcp.family.storage import Owner
+
+SAME_TOWN_KM = 30  # A client's town is trusted only this near to its coordinates.
+MAX_SUGGESTIONS = 3
+
+_NO_HINTS = Defaults()
+
+
+class Profile(NamedTuple):
+    owners: Sequence[Saved]  # The caller's own first, then its team's, and then everyone's.
+    hints: Defaults = _NO_HINTS
+    is_complete: bool = True  # False if the database is down, and some of it was not in memory.
+
+    # Preferences
+
+    @property
+    def own(self) -> Saved:
+        return self.owners[0]
+
+    def system(self, units: str | None, wind_unit: str | None) -> System:
+        """The units for a call that gave these. Its `units` outranks a stored wind unit."""
+        if units:
+            return system_of(units, wind_unit)
+        own, server = self.own, values.of_server()
+        wind_unit = wind_unit or own.wind_unit or server.wind_unit or None
+        return system_of(own.units or server.units or "metric", wind_unit)
+
+    def language(self, given: str | None) -> str | None:
+        stored = self.own.language or self.hints.language or values.of_server().language
+        return given or stored or None
+
+    @property
+    def bias(self) -> Bias:
+        """The country and home that break ties.
+
+        Both come from one source, so that a server in Leeds does not pull at a caller in Texas.
+        """
+        own, hints = self.own, self.hints
+        if own.home or own.country:
+            return Bias(own.country, own.home and own.home.location)
+        if hints.point or hints.country:
+            return Bias(hints.country, hints.point, source="hint")
+        server, home = values.of_server(), None
+        if server.home:
+            with suppress(Problem):
+                home = self._server_home().place
+        return Bias(server.country, home, source="server")
+
+    # Named places
+
+    def named(self, text: str) -> list[SavedPlace] | SavedPlace | None:
+        """The nearest owner's group or place of that name."""
+        name = fold(text) if any(owner.places for owner in self.owners) else ""
+        for owner in self.owners:
+            if found := owner.places.get(name) or owner.groups.get(name):
+                return found
+        return None
+
+    def without_groups(self, texts: Sequence[str]) -> list[str | SavedPlace]:
+        """Replace each saved name by its place, and each group's by those not yet in the list."""
+        named = [self.named(text) or text for text in texts]
+        listed: list[str | SavedPlace] = []
+        for each in named:
+            if isinstance(each, list):
+                listed += [place for place in each if place not in named and place not in listed]
+            else:
+                listed.append(each)
+        return listed
+
+    @property
+    def places(self) -> list[SavedPlace]:
+        """All the named places that the caller can use, the nearest owner's first."""
+        listed: dict[str, SavedPlace] = {}
+        for owner in self.owners:
+            listed |= {name: place for name, place in owner.places.items() if name not in listed}
+        return list(listed.values())
+
+    # Finding the place
+
+    def locate(
+        self,
+        city: str | None,
+        latitude: float | None = None,
+        longitude: float | None = None,
+        language: str | None = None,
+    ) -> Site:
+        """The place that a call means. With neither a name nor a point, that is the home."""
+        language, text = self.language(language), tidy(city or "")
+        if text:
+            return self._known(text, language) or self._searched(text, language)
+        if latitude is None and longitude is None:
+            return self._home(language)
+        if latitude is None or longitude is None:
+            raise Problem("point_incomplete")
+        return self._site(Resolved(point_at(latitude, longitude)), language)
+
+    def locate_all(
+        self, places: Sequence[str | SavedPlace], language: str | None
+    ) -> list[Site | Problem]:
+        """The sites of a list from `without_groups`. Each is evidence for what the others mean."""
+        language = self.language(language)
+        found: dict[int, Site | Problem] = {}
+        texts: dict[int, str] = {}
+        for at, place in enumerate(places):
+            if isinstance(place, SavedPlace):
+                found[at] = self._saved_site(place, language)
+            elif saved.means_home(place):
+                try:
+                    found[at] = self._home(language)
+                except Problem as problem:
+                    found[at] = problem
+            else:
+                texts[at] = place
+        listed = tuple(each.place for each in found.values() if isinstance(each, Site))
+        bias = self.bias._replace(listed=listed)
+        results = resolution.resolve_all(list(texts.values()), language, bias)
+        for (at, text), result in zip(texts.items(), results, strict=True):
+            if isinstance(result, Problem):
+                found[at] = self._missed(text, result)
+            else:
+                found[at] = self._site(result, language)
+        return [found[at] for at in range(len(places))]
+
+    def _known(self, text: str, language: str | None) -> Site | None:
+        """The named place or the home that the text stands for, if it does."""
+        named = self.named(text)
+        if isinstance(named, list):
+            raise Problem("group_for_a_place", count=len(named))
+        if named:
+            return self._saved_site(named, language)
+        return self._home(language) if saved.means_home(text) else None
+
+    def _searched(self, text: str, language: str | None) -> Site:
+        try:
+            return self._site(resolution.resolve(text, language=language, bias=self.bias), language)
+        except Problem as problem:
+            raise self._missed(text, problem) from None
+
+    def _missed(self, text: str, problem: Problem) -> Problem:
+        """Add the caller's own names that the text may be a typo for."""
+        if not self.is_complete and problem.code == "place_not_found":
+            return Problem("profile_unavailable")
+        names = {name: each.name for owner in self.owners for name, each in owner.places.items()}
+        alike = process.extract(
+            fold(text), list(names), scorer=fuzz.ratio, limit=MAX_SUGGESTIONS, score_cutoff=75
+        )
+        problem.facts["named_places"] = [names[name] for name, _, _ in alike]
+        return problem
+
+    def _home(self, language: str | None) -> Site:
+        if self.own.home:
+            return self._saved_site(self.own.home, language)._replace(home_of="own")
+        if not self.is_complete:  # The caller may have a home, so nobody else's will do.
+            raise Problem("profile_unavailable")
+        if self.hints.home or self.hints.point:
+            return self._site(self._client_home(), language)._replace(home_of="hint")
+        if values.of_server().home:
+            return self._site(self._server_home(), language)._replace(home_of="server")
+        raise Problem("place_required")
+
+    def _client_home(self) -> Resolved:
+        """The client's town if it can be found, since an answer can name it, and else its point."""
+        hints = self.hints
+        # A client's region may be a code or a name that we do not know.
+        for text in dict.fromkeys(filter(None, (hints.home, hints.home.rpartition(", ")[0]))):
+            with suppress(Problem):
+                found = resolution.resolve(text, bias=Bias(hints.country, hints.point))
+                if _fits(found.place, hints):
+                    return Resolved(found.place) if hints.point else found
+        if hints.point:
+            return Resolved(hints.point)
+        raise Problem("place_required")
+
+    def _server_home(self) -> Resolved:
+        server = values.of_server()
+        if isinstance(named := self.owners[-1].places.get(fold(server.home)), SavedPlace):
+            return Resolved(named.location)
+        try:
+            return resolution.resolve(server.home, bias=Bias(server.country, source="server"))
+        except Problem as problem:
+            is_down = problem.code == "place_search_down"
+            raise (problem if is_down else Problem("default_home_not_found")) from None
+
+    def _saved_site(self, place: SavedPlace, language: str | None) -> Site:
+        site = self._site(Resolved(place.location), language)
+        return site._replace(saved_as=place.name, saved_elevation_m=place.elevation_m)
+
+    def _site(self, resolved: Resolved, language: str | None) -> Site:
+        unused: tuple[Unused, ...] = () if self.is_complete else ("profile",)
+        return Site(resolved, resolved.place, unused, language)
+
+
+def of(call: Call) -> Profile:
+    owners = [saved.cached(each) for each in Owner.ids_for(call.caller)]
+    hints = values.of_client(call.meta) if call.meta else _NO_HINTS
+    return Profile([each or Saved() for each in owners], hints, None not in owners)
+
+
+def of_owner(owner: Owner) -> Profile:
+    """The profile with which that owner's own calls would be answered."""
+    return Profile([saved.cached(each) or Saved() for each in owner.ids])
+
+
+def _fits(place: Location, hints: Defaults) -> bool:
+    if hints.point:
+        return place.km_from(hints.point) <= SAME_TOWN_KM
+    return hints.country in ("", place.country_code)

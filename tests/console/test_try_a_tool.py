@@ -3,10 +3,14 @@
 import json
 
 import pytest
+from django.contrib.auth.models import User
 
 from tests.harness.console import opened
 from tools.news.models import NewsFeed
+from tools.weather.profiles import named_places, preferences, profile
 from weathermcp.history.models import Record
+from weathermcp.keys import allowances, limits
+from weathermcp.keys.models import Owner
 from weathermcp.protocol.tools import TOOLS
 from weathermcp.simulation import Response
 
@@ -25,7 +29,9 @@ def test_every_example_works(admin, settings, upstreams):
             if tool.read_only:
                 assert page.context["entry"].outcome == "ok", page.context["text"]
             else:
-                assert ("entry" in page.context, 'value="Trial"' in page.text) == (False, True)
+                assert "entry" not in page.context
+                for value in tool.examples[number].values():
+                    assert f'value="{value}"' in page.text
 
 
 @once
@@ -91,3 +97,40 @@ def test_only_a_result_that_has_a_card_gets_a_frame(operator):
 
     assert frames("get_weather", "London") == 1
     assert (frames("get_weather", "Qzxwvk"), frames("get_sun_and_moon", "London")) == (0, 0)
+
+
+def test_a_try_has_the_users_own_preferences_and_places_and_charges_nobody(admin, operator):
+    def tried(browser, tool, **arguments):
+        page = opened(browser, f"/admin/try/?tool={tool}")(**arguments)
+        return json.loads(page.context["reply"])["result"].get("structuredContent")
+
+    def save(owner, name, text):
+        found = named_places.find(profile.of_owner(owner), text)
+        named_places.save(owner, [named_places.named(name, found)])
+
+    person = User.objects.get(username="admin")
+    allowances.change(person, {"team": "Travel"})
+    preferences.change(Owner(Owner.STDIO), {"home": "Rome"})
+    save(Owner(Owner.STDIO), "Zzyzx hut", "Rome")
+    save(Owner.of_team("Travel"), "Qqq depot", "Paris")
+    assert tried(admin, "get_weather") is None
+    assert tried(admin, "get_weather", city="Zzyzx hut") is None
+
+    tried(admin, "set_preferences", home="Oslo", units="imperial")
+    tried(admin, "save_place", name="Xxq cabin", city="London")
+    at_home = tried(admin, "get_weather")
+    assert (at_home["place"]["name"], at_home["units"]["temperature"]) == ("Oslo", "°F")
+    assert tried(admin, "get_weather", units="metric")["units"]["temperature"] == "°C"
+    for name, town in (("Qqq depot", "Paris"), ("Xxq cabin", "London")):
+        assert tried(admin, "get_weather", city=name)["place"]["name"] == town
+        assert tried(operator, "get_weather", city=name) is None
+    assert tried(admin, "forget_place", name="Xxq cabin")["place"]["name"] == "Xxq cabin"
+    assert tried(operator, "get_weather") is None
+
+    assert preferences.of(Owner.of_person(person.pk))["home"].startswith("Oslo")
+    assert preferences.of(Owner(Owner.STDIO))["home"].startswith("Rome")
+    assert limits.used_by_person(person.pk) == {"minute": 0, "day": 0}
+    assert set(Record.objects.values_list("key_name", "key", "team")) == {
+        ("console (admin)", None, None),
+        ("console (operator)", None, None),
+    }

@@ -6,6 +6,7 @@ from typing import Self
 
 from auditlog.context import disable_auditlog
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
@@ -235,13 +236,30 @@ class Owner(models.Model):
         return cls(f"team:{team.casefold()}", team=ApiKey.objects.spelling_of_team(team))
 
     @classmethod
+    def choices(cls) -> list[Self]:
+        """Whom an admin can choose: everyone, each team, key and person, and any stored owner."""
+        keys = ApiKey.objects.filter(revoked_at=None)
+        teams = {*keys.values_list("team"), *Allowance.objects.values_list("team")}
+        owners = [
+            *cls.objects.select_related("key", "person"),
+            cls(cls.EVERYONE),
+            *(cls(f"team:{team.casefold()}", team=team) for (team,) in sorted(teams) if team),
+            *(cls.of_key(key) for key in keys if not key.is_a_connection),
+            *(cls(f"person:{each.pk}", person=each) for each in User.objects.all()),
+        ]
+        by_id = {owner.id: owner for owner in owners}
+        return sorted(by_id.values(), key=lambda owner: owner.name.casefold())
+
+    @classmethod
     def of_caller(cls, caller: Caller) -> Self:
+        caller = caller.on_behalf_of or caller
         key_id = None if caller.person_id else caller.key_id
         return cls(cls.ids_for(caller)[0], key_id=key_id, person_id=caller.person_id)
 
     @classmethod
     def ids_for(cls, caller: Caller) -> tuple[str, ...]:
         """As `ids`, for a caller. It reads nothing from the database."""
+        caller = caller.on_behalf_of or caller
         if caller.person_id:
             return cls._and_wider(f"person:{caller.person_id}", caller.team)
         return cls._and_wider(f"key:{caller.key_id}" if caller.key_id else cls.STDIO, caller.team)

@@ -23,6 +23,8 @@ class Caller:
     # The scopes that this user could add to the connection by consenting again.
     could_be_granted: frozenset[str] = frozenset()
     tools: frozenset[str] = frozenset()  # The tool list. Empty means all that the scopes allow.
+    # A caller whose saved rows, such as preferences, apply in place of this one's own.
+    on_behalf_of: "Caller | None" = None
 
     def lists(self, tool_name: str) -> bool:
         """Whether the tool list lets this tool through. The tool needs its scope as well."""

@@ -6,10 +6,11 @@ The form is built from the tool's input schema. It leaves validation to the tool
 import re
 import secrets
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from django import forms
+from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.html import escape, format_html
@@ -19,6 +20,7 @@ from markdown_it import MarkdownIt
 from weathermcp.console import display
 from weathermcp.console.tabs import VIEW_HISTORY, Tab, console_page, render_page
 from weathermcp.gateway.exchange import Exchange
+from weathermcp.keys import allowances
 from weathermcp.protocol.calls import Caller
 from weathermcp.protocol.messages import Json
 from weathermcp.protocol.schemas import text_of
@@ -82,6 +84,14 @@ def _caller_name(request: HttpRequest) -> str:
     return f"console ({request.user.get_username()})"
 
 
+def _caller(request: HttpRequest, tool: Tool) -> Caller:
+    """A caller with the user's own preferences and places, but not their limits or team's usage."""
+    user = cast(User, request.user)
+    name, scopes = _caller_name(request), frozenset([tool.scope.name])
+    person = Caller(name, scopes, team=allowances.of(user).team, person_id=user.pk)
+    return Caller(name, scopes, on_behalf_of=person)
+
+
 def _may_run(request: HttpRequest, tool: Tool) -> bool:
     """Return False for a form that has already made its change, as when the reply is reloaded."""
     once = request.POST.get("_once", "")[:32]
@@ -92,7 +102,7 @@ def _may_run(request: HttpRequest, tool: Tool) -> bool:
 
 def _call(request: HttpRequest, tool: Tool, arguments: Json) -> Json:
     exchange = Exchange(client="console", address=request.META["REMOTE_ADDR"], headers=None)
-    exchange.identify(Caller(_caller_name(request), frozenset([tool.scope.name])))
+    exchange.identify(_caller(request, tool))
     params = {"name": tool.name, "arguments": arguments}
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
     # Encode and decode the reply, to get exactly what a client would.

@@ -1,9 +1,10 @@
 """Editing with the audit trail: an admin base class, a list of changes, and a conflict-safe form.
 
-`OptimisticLockingForm` keeps a page that has long been open from undoing someone else's change. The
-page carries the values that it was opened with, and the id of the object's latest audit entry. Only
-the fields that the user edited are saved. If the trail shows that one of those has changed since,
-the form is refused. So only audited fields are protected.
+`EditForm` keeps a page that has long been open from undoing someone else's change. The page carries
+the values that it was opened with, and only the fields that the user edited are saved. If one of
+those has changed since, the form is refused. `OptimisticLockingForm` is the same for a model. It
+learns of changes from the audit trail, so it also sees one that was undone again, and it protects
+only audited fields.
 """
 
 from collections import Counter
@@ -39,7 +40,7 @@ MAX_SEARCH = 200
 
 
 class _VersionedBoundField(forms.BoundField):
-    form: "OptimisticLockingForm"
+    form: "EditForm"
 
     def build_widget_attrs(self, attrs: Any, widget: forms.Widget | None = None) -> Any:
         """Turn autocomplete off, so that the browser does not restore old values.
@@ -56,8 +57,8 @@ class _VersionedBoundField(forms.BoundField):
         return format_html("{}{}", super().as_hidden(attrs, **kwargs), revision)
 
 
-class OptimisticLockingForm(forms.ModelForm[Any]):
-    """A ModelForm that saves only what was edited, and refuses to overwrite a later change."""
+class EditForm(forms.Form):
+    """A form whose `initial` is what is stored now, and whose `changed_data` is what to save."""
 
     bound_field_class = _VersionedBoundField
 
@@ -66,32 +67,33 @@ class OptimisticLockingForm(forms.ModelForm[Any]):
         # A POST without the hidden initial values, as from a script, sets every field.
         has_initials = any(name.startswith("initial-") for name in self.data)
         self.revision = 0
-        if self.instance.pk and (has_initials or not self.is_bound):
-            self.revision = self._trail.aggregate(latest=Max("pk", default=0))["latest"]
+        if self.is_an_edit and (has_initials or not self.is_bound):
+            self.revision = self._latest_revision()
             for field in self.fields.values():
                 is_shown = not isinstance(field.widget, _NEVER_SHOWN)
                 field.show_hidden_initial = is_shown and not field.disabled
+
+    @property
+    def is_an_edit(self) -> bool:
+        """False if the form adds something, whose initial values are only suggestions."""
+        return True
+
+    def _latest_revision(self) -> int:
+        return 0
 
     def full_clean(self) -> None:
         conflicts = []
         # `edited` is what the user changed on the page. After rebasing, `changed_data` leaves out
         # an edit that someone else has made too.
         self.edited = self.changed_data if self.is_bound else []
-        if self.instance.pk and isinstance(self.data, QueryDict):
-            self._use(self._rebased(self.data, self.changed_data))
-            if conflicts := self._conflicting_edits():
+        if self.is_an_edit and isinstance(sent := self.data, QueryDict):
+            self._use(self._rebased(sent, self.changed_data))
+            if conflicts := self._conflicting_edits(sent):
                 kept = [name for name in self.changed_data if name not in conflicts]
                 self._use(self._rebased(self.data, kept))
         super().full_clean()
         for name in conflicts:
             self.add_error(name, CONFLICT)
-
-    @cached_property
-    def _trail(self) -> QuerySet[LogEntry]:
-        """The entries about the object, and about its person, whose allowance it may share."""
-        entries = trail.entries_about(self.instance)
-        person = getattr(self.instance, "person", None)
-        return entries | trail.entries_about(person) if person else entries
 
     def _use(self, data: QueryDict) -> None:
         self.data = data
@@ -113,10 +115,38 @@ class OptimisticLockingForm(forms.ModelForm[Any]):
                 data.setlist(opened_with, now)
         return data
 
-    def _conflicting_edits(self) -> list[str]:
+    def _conflicting_edits(self, sent: QueryDict) -> list[str]:
         """Return the edited fields that someone has changed since the page was rendered."""
-        sent = self.data.get(REVISION, "")
-        opened_at = int(sent) if sent.isdecimal() and len(sent) < 19 else 0
+        return [
+            bound.name
+            for bound in self
+            if bound.field.show_hidden_initial
+            and bound.name in self.changed_data
+            and bound.field.has_changed(bound.initial, sent.get(bound.html_initial_name))
+        ]
+
+
+class OptimisticLockingForm(forms.ModelForm[Any], EditForm):
+    """A ModelForm that saves only what was edited, and refuses to overwrite a later change."""
+
+    @property
+    def is_an_edit(self) -> bool:
+        return bool(self.instance.pk)
+
+    @cached_property
+    def _trail(self) -> QuerySet[LogEntry]:
+        """The entries about the object, and about its person, whose allowance it may share."""
+        entries = trail.entries_about(self.instance)
+        person = getattr(self.instance, "person", None)
+        return entries | trail.entries_about(person) if person else entries
+
+    def _latest_revision(self) -> int:
+        latest: int = self._trail.aggregate(latest=Max("pk", default=0))["latest"]
+        return latest
+
+    def _conflicting_edits(self, sent: QueryDict) -> list[str]:
+        revision = sent.get(REVISION, "")
+        opened_at = int(revision) if revision.isdecimal() and len(revision) < 19 else 0
         later = self._trail.filter(pk__gt=opened_at).values_list("changes", flat=True)
         times_changed = Counter(name for changes in later for name in changes or ())
         # A form field that the model lacks, such as the role, stands for model fields that the form

@@ -1,6 +1,6 @@
 """The admin site: the dashboard as its front page, and a row of tabs in place of the sidebar."""
 
-from typing import Any, cast
+from typing import Any, TypedDict, cast
 
 from django.conf import settings
 from django.contrib import admin
@@ -9,6 +9,12 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 
 from weathermcp.console.tabs import PAGES, VIEW_HISTORY, Tab, TabAdmin
+
+
+class TabLink(TypedDict):
+    label: str
+    url: str
+    is_current: bool
 
 
 class ConsoleSite(admin.AdminSite):
@@ -48,9 +54,20 @@ class ConsoleSite(admin.AdminSite):
         return [*pages, *super().get_urls()]
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        return super().each_context(request) | {"tabs": self._tabs(request)}
+        rows: dict[str, list[TabLink]] = {}
+        for tab, url in sorted(self._tab_urls(request).items()):
+            is_current = request.path.startswith(url) if tab.position else request.path == url
+            link = TabLink(label=tab.label, url=url, is_current=is_current)
+            rows.setdefault(tab.under or tab.label, []).append(link)
+        tabs, subtabs = [], []
+        for label, links in rows.items():
+            is_current = any(link["is_current"] for link in links)
+            tabs.append(TabLink(label=label, url=links[0]["url"], is_current=is_current))
+            if is_current and len(links) > 1:
+                subtabs = links
+        return super().each_context(request) | {"tabs": tabs, "subtabs": subtabs}
 
-    def _tabs(self, request: HttpRequest) -> list[dict[str, object]]:
+    def _tab_urls(self, request: HttpRequest) -> dict[Tab, str]:
         urls = {Tab(0, "Dashboard"): reverse("admin:index")}
         for name, page in PAGES.items():
             if page.tab and request.user.has_perm(page.permission):
@@ -59,11 +76,4 @@ class ConsoleSite(admin.AdminSite):
             if isinstance(model_admin, TabAdmin) and model_admin.has_view_permission(request):
                 name = f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist"
                 urls[model_admin.tab] = reverse(name)
-        return [
-            {
-                "label": tab.label,
-                "url": url,
-                "is_current": request.path.startswith(url) if tab.position else request.path == url,
-            }
-            for tab, url in sorted(urls.items())
-        ]
+        return urls

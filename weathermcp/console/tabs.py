@@ -31,6 +31,7 @@ class Tab(NamedTuple):
 
     position: int
     label: str
+    under: str = ""  # The label of another tab, if this one is in a second row beneath that.
 
 
 class TabAdmin(admin.ModelAdmin[M]):

@@ -7,7 +7,7 @@ from weathermcp.accounts.sections import key_section, person_section
 from weathermcp.api.access import add_api_routes
 from weathermcp.audit.trail import audit_changes
 from weathermcp.audit.trail import note as audit_action
-from weathermcp.console.auditing import AuditedAdmin
+from weathermcp.console.auditing import AuditedAdmin, EditForm
 from weathermcp.console.charts import Chart, Column, Series
 from weathermcp.console.display import ago, history_url, link, pill
 from weathermcp.console.tabs import (
@@ -26,6 +26,7 @@ __all__ = [
     "AuditedAdmin",
     "Chart",
     "Column",
+    "EditForm",
     "ReadOnlyAdmin",
     "Series",
     "Tab",

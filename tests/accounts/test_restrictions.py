@@ -128,3 +128,19 @@ def test_an_old_tab_does_not_lift_what_it_did_not_show(app, key, admin):
 
     assert "changed after you opened this page" in old_tab(admin).text
     assert app.ping() == 401
+
+
+def test_a_tool_list_outlasts_the_connection_until_it_is_lifted(app, key, alice, admin):
+    edit(admin, key, tools=["get_weather", "get_exchange_rate"])
+    alice.post(f"/accounts/connections/{key.pk}/end/")
+
+    app.connect(alice, ["weather"])
+
+    assert app.mcp.tool_names() == ["get_weather"]
+    assert "call only get_exchange_rate, get_weather" in alice.get(app.url()).text
+    assert "Tools: only get_exchange_rate, get_weather" in alice.get("/accounts/").text
+    # She could grant either scope, but only for the listed tool would that help.
+    assert app.mcp.call("get_exchange_rate").status_code == 403
+    assert "not on this client's tool list" in app.mcp.refusal("get_news")
+    lift_button(admin, key)(admin)
+    assert len(app.mcp.tool_names()) == 12

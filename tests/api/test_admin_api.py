@@ -55,6 +55,7 @@ def test_a_key_through_its_life(api, http):
         **{"id": 0, "name": "alice", "team": "Travel", "note": "", "scopes": ["weather"]},
         **{"per_minute": 120, "per_day": 10_000, "expires_at": "2099-01-31T23:59:59+00:00"},
         **{"paused": False, "state": "active", "created_at": 0, "last_used_at": None},
+        "tools": [],
     }
     assert api(path).json() == key
     assert api(path, {"paused": True}, "PATCH").json() == key | {"paused": True, "state": "paused"}

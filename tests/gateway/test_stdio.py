@@ -94,6 +94,19 @@ def test_stdio_makes_its_data_on_first_use_and_takes_scopes(new_install):
 
 @pytest.mark.drill
 @pytest.mark.once
+def test_stdio_takes_a_tool_list_and_the_scopes_that_it_needs():
+    done = manage(
+        "stdio", "--tool", "get_news", "--tool", "getWeather", stdin=lines(message("tools/list"))
+    )
+    listed = json.loads(done.stdout)["result"]["tools"]
+    assert [tool["name"] for tool in listed] == ["get_weather", "get_news"]
+    refused = manage("stdio", "--scope", "weather", "--tool", "get_news", stdin="")
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "get_news needs the news scope" in refused.stderr
+
+
+@pytest.mark.drill
+@pytest.mark.once
 def test_the_handshake_and_the_lists_do_not_wait_for_the_set_up(tmp_path):
     lists = ["tools/list", "resources/list", "resources/templates/list", "prompts/list"]
     call = message("tools/call", LONDON)

@@ -68,6 +68,7 @@ def connect(
         name=_unique_name(f"{person.get_username()} via {name}"),
         person=person,
         scopes=scopes,
+        tools=restriction.tools,
         expires_at=restriction.expires_at,
         **allowances.shared_terms(allowances.of(person)),
     )
@@ -77,7 +78,7 @@ def connect(
 
 
 def save_restriction(edited: ApiKey, *, sets_scopes: bool) -> None:
-    """Store the scopes or expiry that an admin is setting, so that they outlast a new consent."""
+    """Store the scopes, tools or expiry that an admin sets, so that they outlast a new consent."""
     stored = Connection.objects.select_related("key").filter(pk=edited.pk).first()
     if not (stored and edited.person):
         return
@@ -88,8 +89,8 @@ def save_restriction(edited: ApiKey, *, sets_scopes: bool) -> None:
         if edited.scopes == stored.key.scopes:
             trail.note(edited, "restrict", {"only_scopes": (restriction.scopes, edited.scopes)})
         restriction.scopes = edited.scopes
-    restriction.expires_at = edited.expires_at
-    if restriction.scopes is not None or restriction.expires_at:
+    restriction.tools, restriction.expires_at = edited.tools, edited.expires_at
+    if restriction.terms:
         restriction.save()
     elif restriction.pk:
         restriction.delete()
@@ -99,18 +100,19 @@ def save_restriction(edited: ApiKey, *, sets_scopes: bool) -> None:
 def lift(restriction: Restriction) -> None:
     """Remove an admin's restriction.
 
-    The connection loses its expiry at once. It regains its scopes only when the person consents to
-    them again.
+    The connection loses its tool list and its expiry at once. It regains its scopes only when the
+    person consents to them again.
     """
     person, expiry = restriction.person, restriction.expires_at
     allowances.lock(person.pk)
     Restriction.objects.filter(pk=restriction.pk).delete()
     unrevoked = Connection.objects.of(person).filter(key__revoked_at=None)
     for connection in unrevoked.filter(client=restriction.client_id):
-        issuing.update(connection.key, {"expires_at": None})
+        issuing.update(connection.key, {"tools": [], "expires_at": None})
     changes = {
         "client": (restriction.client_name, None),
         "only_scopes": (restriction.scopes, None),
+        "only_tools": (restriction.tools or None, None),
         "connected_until": (expiry and expiry.isoformat(), None),
     }
     trail.note(person, "lift restriction", changes)

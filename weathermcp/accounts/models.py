@@ -37,7 +37,7 @@ class Connection(models.Model):
 
 
 class Restriction(models.Model):
-    """The scopes or expiry that an admin has set for one person's use of one client.
+    """The scopes, tools or expiry that an admin has set for one person's use of one client.
 
     It is stored apart from the connection, so that the person cannot shed it by disconnecting and
     consenting again.
@@ -47,6 +47,7 @@ class Restriction(models.Model):
     client = models.ForeignKey("oauth2_provider.Application", models.CASCADE)
     client_name = models.TextField()
     scopes = models.JSONField(null=True, help_text="All that it may have. Null: not narrowed.")
+    tools = models.JSONField(default=list, help_text="Its tool list. Empty: none is set.")
     expires_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -69,6 +70,8 @@ class Restriction(models.Model):
         terms = []
         if self.scopes is not None:
             terms.append(f"Only {', '.join(self.scopes) or 'what needs no scope'}.")
+        if self.tools:
+            terms.append(f"Tools: {', '.join(self.tools)}.")
         if self.expires_at:
             terms.append(f"Until {self.expires_at:%Y-%m-%d at %H:%M} UTC.")
         return " ".join(terms)

@@ -1,4 +1,4 @@
-"""Withdraws access when a user, a token or a key changes, whichever code changes it.
+"""Sets or withdraws access when a user, a token or a key changes, whichever code changes it.
 
 These are signal receivers because Django, django-allauth and django-oauth-toolkit save the rows in
 their own code, and because `weathermcp.keys` may not import this package.
@@ -14,7 +14,7 @@ from oauth2_provider.models import AccessToken
 
 from weathermcp.accounts import connecting
 from weathermcp.accounts.sign_in import company, second_factor, sessions
-from weathermcp.keys import issuing
+from weathermcp.keys import allowances, issuing
 from weathermcp.keys.authentication import known_credentials
 from weathermcp.keys.models import ApiKey
 
@@ -28,7 +28,9 @@ def _before_a_user_is_saved(instance: User, raw: bool, update_fields: Fields, **
 
 
 @receiver(post_save, sender=User)
-def _after_a_user_is_saved(instance: User, raw: bool, **_: Any) -> None:
+def _after_a_user_is_saved(instance: User, created: bool, raw: bool, **_: Any) -> None:
+    if created and not raw:  # A user who is loaded from a dump is not new.
+        allowances.start(instance)
     if vars(instance).pop("has_new_password"):
         connecting.end_all(instance)  # Django itself ends the sessions of an old password.
         second_factor.clear_lockouts(instance)
@@ -62,7 +64,7 @@ def _before_a_user_is_deleted(instance: User, **_: Any) -> None:
 @receiver(pre_save, sender=ApiKey)
 def _before_a_key_is_saved(instance: ApiKey, raw: bool, update_fields: Fields, **_: Any) -> None:
     saved = set(update_fields or ())  # An admin's edit always passes `update_fields`.
-    if saved & {"scopes", "expires_at"} and instance.person_id and not raw:
+    if saved & {"scopes", "tools", "expires_at"} and instance.person_id and not raw:
         connecting.save_restriction(instance, sets_scopes="scopes" in saved)
 
 

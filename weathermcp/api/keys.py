@@ -26,6 +26,7 @@ def _read_expiry(sent: Any) -> datetime | None:
 
 Limit = Annotated[int, Strict(), Field(ge=0, le=MAX_LIMIT, description="0 means no limit.")]
 Label = Annotated[str, Field(max_length=MAX_NAME)]
+ToolList = Annotated[list[str], Field(description="Empty means all that the scopes allow.")]
 Expiry = Annotated[
     datetime | None,
     BeforeValidator(_read_expiry),
@@ -46,6 +47,7 @@ class KeyChanges(BaseModel):
     team: Label = _left_out()
     note: Annotated[str, Field(max_length=MAX_NOTE)] = _left_out()
     scopes: list[str] = _left_out()
+    tools: ToolList = _left_out()
     per_minute: Limit = _left_out()
     per_day: Limit = _left_out()
     expires_at: Expiry = _left_out()
@@ -75,6 +77,7 @@ class Key(BaseModel):
     team: str
     note: str
     scopes: list[str]
+    tools: ToolList
     per_minute: int
     per_day: int
     expires_at: datetime | None
@@ -111,9 +114,12 @@ def list_keys(request: HttpRequest, query: Query[ListQuery]) -> Any:
 
 @router.post("", response={201: KeyWithSecret, 422: Mistakes})
 def create_key(request: HttpRequest, body: NewKey) -> Any:
-    """By default it has the scope `weather`, and 120 calls a minute and 10,000 a day."""
-    key = ApiKey(**body.model_dump(exclude_unset=True))
+    """By default it has the scope `weather`, and 120 calls a minute and 10,000 a day.
+
+    With `tools` and no `scopes`, it has just the scopes that those tools need.
+    """
     with audited(request):
+        key = issuing.new_key(body.model_dump(exclude_unset=True))
         return Status(201, _with_secret(key, issuing.issue(key, held=held_by(request))))
 
 

@@ -12,11 +12,17 @@ from django.db import transaction
 from weathermcp.audit import trail
 from weathermcp.keys.authentication import known_credentials
 from weathermcp.keys.models import SHARED_TERMS, Allowance, ApiKey
+from weathermcp.protocol.scopes import default_scopes_of_a_person
 
 
 def of(person: User) -> Allowance:
     """Return the person's allowance, or an unsaved one with the defaults."""
     return Allowance.objects.filter(person=person).first() or Allowance(person=person)
+
+
+def start(person: User) -> None:
+    """Give a new person the personal scopes of today. Any that is declared later needs an admin."""
+    Allowance.objects.create(person_id=person.pk, scopes=default_scopes_of_a_person())
 
 
 def shared_terms(allowance: Allowance) -> dict[str, Any]:

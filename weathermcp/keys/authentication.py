@@ -20,6 +20,7 @@ from weathermcp.core.deadline import Deadline
 from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys.models import ApiKey, digest_of, environment_key
 from weathermcp.protocol.calls import Caller
+from weathermcp.protocol.tools import own_name
 from weathermcp.storage import availability, connections, memory
 from weathermcp.storage.memory import MemoryTier
 
@@ -159,8 +160,16 @@ def credential_of(key: ApiKey, digest: str) -> Credential:
     if ends := key.end_of_secret(digest):
         replaced = "The API key has been replaced. Ask this server's admin for the new one."
         refusals.append((ends.timestamp(), replaced))
-    scopes = frozenset(key.granted_scopes)
-    caller = Caller(key.name, scopes, key.pk, key.per_minute, key.per_day, key.team, key.person_id)
+    caller = Caller(
+        key.name,
+        frozenset(key.granted_scopes),
+        key.pk,
+        key.per_minute,
+        key.per_day,
+        key.team,
+        key.person_id,
+        tools=frozenset(map(own_name, key.tools)),
+    )
     return Credential(caller, tuple(refusals))
 
 

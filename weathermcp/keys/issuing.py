@@ -31,6 +31,7 @@ from weathermcp.keys.models import (
 )
 from weathermcp.keys.scopes import admin_scopes_in
 from weathermcp.protocol.scopes import SCOPES
+from weathermcp.protocol.tools import own_name, read_tool_list, scopes_for, usable_tools
 
 SECRET_LENGTH = 40
 DEFAULT_OVERLAP_HOURS = 24
@@ -46,9 +47,18 @@ class Unchangeable(Exception):
     """The key is revoked, is the environment's, or is a connection. The message says which."""
 
 
+def new_key(terms: Mapping[str, Any]) -> ApiKey:
+    """Return an unsaved key. Given tools and no scopes, it has just the scopes that they need."""
+    key = ApiKey(**terms)
+    if key.tools and "scopes" not in terms:
+        key.scopes = scopes_for(tool_list(key.tools, SCOPES))
+    return key
+
+
 def issue(key: ApiKey, *, held: Held = None, secret: str = "") -> str:
     """Validate and save a new key, and return its secret."""
     _require_admin_scopes(held, key.scopes)
+    key.tools = tool_list(key.tools, key.scopes)
     secret = _give_secret(key, secret)
     add(key)
     return secret
@@ -63,6 +73,10 @@ def add(key: ApiKey) -> None:
 def update(key: ApiKey, terms: Mapping[str, Any], *, held: Held = None) -> None:
     """Change only the given terms, keeping whatever others have changed since the key was read."""
     with _changing(key, held):
+        # Only a list that is given is checked, so that a scope can always be taken away.
+        if "tools" in terms:
+            scopes = terms.get("scopes", key.granted_scopes)
+            terms = {**terms, "tools": tool_list(terms["tools"], scopes, key.tools)}
         changed = {name: value for name, value in terms.items() if getattr(key, name) != value}
         if key.from_environment and (fixed := changed.keys() & {"name", "scopes"}):
             raise ValidationError(dict.fromkeys(fixed, f"That of {ENVIRONMENT_NAME} is fixed."))
@@ -125,6 +139,15 @@ def read_expiry(text: str) -> datetime | None:
     return datetime.combine(start, END_OF_DAY, UTC) if dates.is_a_date(text) else start
 
 
+def tool_list(
+    typed: Collection[str], scopes: Collection[str], kept: Collection[str] = ()
+) -> list[str]:
+    try:
+        return read_tool_list(typed, scopes, kept)
+    except ValueError as error:
+        raise ValidationError({"tools": str(error)}) from None
+
+
 def describe(key: ApiKey) -> dict[str, Any]:
     """Return the key's fields as the API and `keys list --json` show them."""
     return {
@@ -145,6 +168,21 @@ def warning_for(key: ApiKey) -> str:
             "Its secret is refused until the expiry is changed."
         )
     return "This key is paused. Its secret is refused until it is resumed." if key.paused else ""
+
+
+def tool_list_warning(key: ApiKey) -> str:
+    """Return a warning if the key's tool list and its scopes do not fit each other, or else ""."""
+    usable = {each.name: each.scope.name for each in usable_tools(key.granted_scopes)}
+    listed = set(map(own_name, key.tools))
+    if lost := sorted(listed - usable.keys()):
+        return (
+            f"Its tool list has {', '.join(lost)}, which it cannot call: "
+            "the key lacks the scope, or the tool is off or gone."
+        )
+    unused = sorted(set(usable.values()) - {usable[name] for name in listed})
+    if listed and unused:
+        return f"Its tool list has no tool of {' or '.join(unused)}, so it can call none of those."
+    return ""
 
 
 def revoked_keys_once_named(name: str) -> list[ApiKey]:

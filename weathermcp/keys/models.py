@@ -20,7 +20,10 @@ ENVIRONMENT_NAME = "MCP_API_KEY"
 MAX_NAME = 100
 EXPIRY_NOTICE = timedelta(days=14)
 # A key's terms: the fields that an admin can set.
-TERMS = ("name", "team", "note", "scopes", "per_minute", "per_day", "expires_at", "paused")
+TERMS = (
+    *("name", "team", "note", "scopes", "tools"),
+    *("per_minute", "per_day", "expires_at", "paused"),
+)
 # The terms that all the connections of one person have in common.
 SHARED_TERMS = ("team", "per_minute", "per_day")
 PER_MINUTE, PER_DAY = 120, 10_000
@@ -64,6 +67,8 @@ class ApiKey(models.Model):
     )
     note = models.TextField("owner note", blank=True, help_text="Who holds it, and what for.")
     scopes = models.JSONField(default=default_scopes)
+    # Empty means all that the scopes allow, so a name stays here even when its tool is gone.
+    tools = models.JSONField(default=list, blank=True)
     per_minute = models.PositiveIntegerField(
         "calls a minute", default=PER_MINUTE, help_text="0: no limit."
     )
@@ -164,7 +169,10 @@ class EarlierSecret(models.Model):
 
 
 class Allowance(models.Model):
-    """The scopes, team and limits for a person's connections. No row means the defaults."""
+    """The scopes, team and limits for a person's connections.
+
+    No row means the defaults, which have no personal scope. A new person gets a row with those.
+    """
 
     person = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True)
     scopes = models.JSONField(default=default_scopes, blank=True)

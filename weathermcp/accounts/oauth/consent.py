@@ -32,7 +32,7 @@ from weathermcp.accounts.oauth import clients, request_filters, tokens
 from weathermcp.accounts.sign_in import company
 from weathermcp.audit import trail
 from weathermcp.keys import allowances
-from weathermcp.protocol.scopes import SCOPES
+from weathermcp.protocol.scopes import SCOPES, default_scopes_of_a_person
 
 # `prompt` and `approval_prompt` are left out, since a client could skip the page with them.
 _PARAMETERS = (
@@ -94,12 +94,13 @@ def _show_or_submit(
                 )
                 return _redirect(location)
 
+    ticked = wanted or default_scopes_of_a_person()
     context = {
         "client_name": client.name,
         "publisher": is_cimd_client_id(client.client_id) and urlsplit(client.client_id).hostname,
         "destination": destination,
         "is_local": clients.is_loopback(uri) or not uri.lower().startswith("https:"),
-        "offered": [(SCOPES[name], bool(wanted) or SCOPES[name].default) for name in offered],
+        "offered": [(SCOPES[name], name in ticked) for name in offered],
         "withheld": [name for name in wanted if name not in offered],
         "obstacle": connecting.refusal_reason(person, client),
         "restriction": restriction,

@@ -23,13 +23,14 @@ from weathermcp.accounts.sign_in import company
 from weathermcp.console import display
 from weathermcp.console.admin import key_actions
 from weathermcp.console.admin.key_actions import View, held_by, new_seed
-from weathermcp.console.auditing import AuditedAdmin, OptimisticLockingForm
+from weathermcp.console.auditing import CONFLICT, AuditedAdmin, OptimisticLockingForm
 from weathermcp.console.tabs import Tab, TabAdmin
 from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.history.models import Record
 from weathermcp.keys import issuing, limits
 from weathermcp.keys.models import TERMS, ApiKey
 from weathermcp.protocol.scopes import SCOPES
+from weathermcp.protocol.tools import TOOLS
 
 # The entry of `request.META` that carries a new key's secret between the admin's methods.
 _NEW_SECRET = "weathermcp.new_secret"  # noqa: S105
@@ -52,6 +53,11 @@ class ExpiryField(forms.SplitDateTimeField):
 
 class KeyForm(OptimisticLockingForm):
     scopes = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    tools = forms.MultipleChoiceField(
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Tick none for all that the scopes allow. Fewer tools take fewer tokens.",
+    )
     expires_at = ExpiryField(
         label="Expires",
         required=False,
@@ -73,6 +79,34 @@ class KeyForm(OptimisticLockingForm):
             field.choices = [(name, f"{name}: {words}") for name, words in described.items()]
         if "note" in self.fields:
             self.fields["note"].widget.attrs["rows"] = 2
+        if isinstance(field := self.fields.get("tools"), forms.MultipleChoiceField):
+            field.choices = _tool_choices(self.instance)
+        self.has_ticked_tools = "tools" in self.data
+
+    def clean(self) -> None:
+        super().clean()
+        if "tools" not in self.edited or "tools" in self.errors:
+            return
+        tools = self.cleaned_data["tools"]
+        # Merging two people's edits can empty the list, which would give the key every tool.
+        if self.has_ticked_tools and not tools:
+            raise forms.ValidationError({"tools": CONFLICT})
+        scopes = self.cleaned_data.get("scopes", self.instance.granted_scopes)
+        self.cleaned_data["tools"] = issuing.tool_list(tools, scopes, self.instance.tools)
+
+
+def _tool_choices(key: ApiKey) -> list[tuple[str, list[tuple[str, str]]]]:
+    """The tools by scope, and then any others that the key's list has, so that none is dropped."""
+    can_gain_scopes = not (key.is_a_connection or key.from_environment)
+    groups: dict[str, list[tuple[str, str]]] = {}
+    offered = {
+        name: tool.scope.name
+        for name, tool in TOOLS.items()
+        if name == tool.name and (can_gain_scopes or tool.scope.name in key.granted_scopes)
+    }
+    for name in dict.fromkeys([*offered, *key.tools]):
+        groups.setdefault(offered.get(name, "Not in use"), []).append((name, name))
+    return list(groups.items())
 
 
 def _state_of(key: ApiKey) -> tuple[str, str]:
@@ -137,14 +171,13 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
     actions = None
 
     def get_fieldsets(self, request: HttpRequest, obj: ApiKey | None = None) -> Any:
-        is_editable = obj is None or (
-            self.has_change_permission(request, obj) and not obj.from_environment
-        )
+        is_editable = obj is None or self.has_change_permission(request, obj)
         term_fields = [
             "name",
             "team",
             "note",
-            "scopes" if is_editable else "allowed",
+            "scopes" if is_editable and not (obj and obj.from_environment) else "allowed",
+            *(["tools"] if is_editable else []),
             "per_minute",
             "per_day",
             "expires_at",
@@ -164,7 +197,8 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
             use[1] = "connected"
             note = (
                 "The team and the limits are its person's, and hold for all their connections. "
-                "Fewer scopes or an expiry hold for this client, even after a new consent. "
+                "Fewer scopes, a tool list or an expiry hold for this client, even after a new "
+                "consent. "
                 "The person's allowance is what limits every client: it is under Users, "
                 "their name, Connections."
             )
@@ -233,11 +267,13 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
     def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
         if not change:
             issuing.issue(obj, held=held_by(request), secret=request.META[_NEW_SECRET])
-            return
-        edits = {name: form.cleaned_data[name] for name in form.edited}
-        issuing.update(obj, edits, held=held_by(request))
-        if obj.state == ApiKey.State.EXPIRED:
+        else:
+            edits = {name: form.cleaned_data[name] for name in form.edited}
+            issuing.update(obj, edits, held=held_by(request))
+        if change and obj.state == ApiKey.State.EXPIRED:
             messages.warning(request, issuing.warning_for(obj))
+        if warning := issuing.tool_list_warning(obj):
+            messages.warning(request, warning)
 
     def delete_model(self, request: HttpRequest, obj: ApiKey) -> None:
         issuing.delete(obj, held=held_by(request))
@@ -299,7 +335,10 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
 
     @admin.display(description="scopes")
     def allowed(self, key: ApiKey) -> str:
-        return ", ".join(key.granted_scopes)
+        scopes = ", ".join(key.granted_scopes)
+        if not key.tools:
+            return scopes
+        return format_html('{}<div class="quiet">Only {}</div>', scopes, ", ".join(key.tools))
 
     @admin.display
     def this_minute(self, key: ApiKey) -> str:

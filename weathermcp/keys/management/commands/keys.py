@@ -1,4 +1,4 @@
-from argparse import SUPPRESS, ArgumentTypeError
+from argparse import SUPPRESS, ArgumentTypeError, _MutuallyExclusiveGroup
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -32,7 +32,13 @@ class Command(BaseCommand):
         listing.add_argument("--json", action="store_true")
         update = for_one_key("update", "Change what is given, and nothing else.")
         update.add_argument("--name", dest="new_name", metavar="NEW_NAME")
-        _add_terms(update)
+        _add_terms(update).add_argument(
+            "--all-tools",
+            dest="tools",
+            action="store_const",
+            const=[],
+            help="Remove the tool list, so that the key has all that its scopes allow.",
+        )
         for_one_key("pause", "Refuse a key until it is resumed.")
         for_one_key("resume", "Accept a paused key again.")
         for_one_key("rotate", "Give a key a new secret, and print it.").add_argument(
@@ -57,8 +63,10 @@ class Command(BaseCommand):
             raise CommandError(error) from None
 
     def create_key(self, **options: Any) -> None:
-        key = ApiKey(**_terms_in(options))
+        key = issuing.new_key(_terms_in(options))
         self.show(key, issuing.issue(key))
+        if warning := issuing.tool_list_warning(key):
+            self.stderr.write(warning)
 
     def update_key(self, *, name: str, **options: Any) -> None:
         if "new_name" in options:
@@ -90,9 +98,8 @@ class Command(BaseCommand):
             described = [issuing.describe(key) for key in ApiKey.objects.all()]
             self.stdout.write(orjson.dumps(described, option=orjson.OPT_INDENT_2).decode())
             return
-        rows = [
-            ("NAME", "STARTS WITH", "STATE", "SCOPES", "PER MINUTE", "PER DAY", "LAST USED", "TEAM")
-        ]
+        head = ("NAME", "STARTS WITH", "STATE", "SCOPES", "PER MINUTE", "PER DAY", "LAST USED")
+        rows = [(*head, "TEAM", "TOOLS")]
         rows += [
             (
                 key.name,
@@ -103,6 +110,7 @@ class Command(BaseCommand):
                 str(key.per_day or "no limit"),
                 _minute(key.last_used_at),
                 key.team,
+                ",".join(key.tools) or "all",
             )
             for key in ApiKey.objects.all()
         ]
@@ -116,6 +124,8 @@ class Command(BaseCommand):
         self.stdout.write(f"{done} {key.name}.")
         if key.state == ApiKey.State.EXPIRED:
             self.stderr.write(issuing.warning_for(key))
+        if changes.keys() & {"scopes", "tools"} and (warning := issuing.tool_list_warning(key)):
+            self.stderr.write(warning)
 
     def show(self, key: ApiKey, secret: str) -> None:
         self.stdout.write(secret)
@@ -130,7 +140,8 @@ def key_named(name: str) -> ApiKey:
     return key
 
 
-def _add_terms(parser: CommandParser) -> None:
+def _add_terms(parser: CommandParser) -> _MutuallyExclusiveGroup:
+    """Add the flags of a key's terms, and return the group of those that set its tools."""
     parser.add_argument("--scope", dest="scopes", action="append", choices=list(SCOPES))
     parser.add_argument("--per-minute", type=int, help="0 means no limit.")
     parser.add_argument("--per-day", type=int, help="0 means no limit.")
@@ -139,6 +150,15 @@ def _add_terms(parser: CommandParser) -> None:
     parser.add_argument(
         "--expires", dest="expires_at", type=_expiry, help="A date, a time in UTC, or never."
     )
+    tools = parser.add_mutually_exclusive_group()
+    tools.add_argument(
+        "--tool",
+        dest="tools",
+        action="append",
+        metavar="NAME",
+        help="Offer only this tool. May be repeated.",
+    )
+    return tools
 
 
 def _expiry(text: str) -> datetime | None:

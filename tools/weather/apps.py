@@ -13,9 +13,17 @@ class WeatherConfig(AppConfig):
     def ready(self) -> None:
         from tools.weather.datasets import cleanup
         from weathermcp.family.datasets import key_erased
+        from weathermcp.family.storage import owner_erased
 
+        owner_erased.connect(_erase_profile)
         key_erased.connect(cleanup.remove_traces)
         server_starting.connect(_prepare)
+
+
+def _erase_profile(*, owner: Any, **_: Any) -> None:
+    from tools.weather.profiles import auditing
+
+    auditing.erase(owner)
 
 
 def _prepare(*, data_folder: Path, **_: Any) -> None:

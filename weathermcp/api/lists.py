@@ -89,9 +89,9 @@ class UsageItem(BaseModel):
 class AuditItem(BaseModel):
     time: datetime
     actor: str = Field(description="A user, a key, or the account that ran a command.")
-    via: str = Field(description="console, api or cli.")
+    via: str = Field(description="console, api, cli, or mcp for a tool.")
     action: str
-    kind: str = Field(description="What the target is, such as key, user, place or newsfeed.")
+    kind: str = Field(description="What the target is, such as key, user, owner or place.")
     target: str
     changes: dict[str, list[Any]] = Field(description="Each field's old and new value.")
 

@@ -7,7 +7,8 @@ route, and a name for the action:
         key.save()
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -22,8 +23,9 @@ from django.dispatch import receiver
 
 from weathermcp.core.redaction import redact
 
-Via = Literal["console", "api", "cli"]
+Via = Literal["console", "api", "cli", "mcp"]
 
+_BATCH = 1000  # Entries in one update, so that no other writer waits for long.
 _KINDS = {"apikey": "key"}
 _actor: ContextVar[tuple[str, Via] | None] = ContextVar("actor", default=None)
 _action = ContextVar("action", default="")
@@ -59,6 +61,10 @@ def acting_as(name: str, *, via: Via) -> Iterator[None]:
         _actor.reset(token)
 
 
+def has_actor() -> bool:
+    return _actor.get() is not None
+
+
 @contextmanager
 def action(verb: str) -> Iterator[None]:
     """Record the changes in this block under `verb`, in place of create, update or delete."""
@@ -75,15 +81,36 @@ def note(
     changes: Mapping[str, tuple[Any, Any]] | None = None,
     *,
     name: str = "",
+    is_private: bool = False,
 ) -> None:
-    """Record an action that changes no audited field. `name` replaces the target's own name."""
+    """Record an action that changes no audited field. `name` replaces the target's own name.
+
+    The values of a private entry are a caller's own details, which `hide_private` removes.
+    """
     with action(verb):
         LogEntry.objects.log_create(
             target,
             action=LogEntry.Action.UPDATE,
             changes=changes or {},
             object_repr=name or str(target),
+            additional_data={"private": True} if is_private else {},
         )
+
+
+def without_values(changes: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """Return changes that say only which fields changed."""
+    return dict.fromkeys(changes, (hide(""), hide("")))
+
+
+def hide_private(target: Model) -> None:
+    """Remove the values from the private entries about the target. Who did what, and when, stay."""
+    by_fields: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+    for pk, changes in private_entries_about(target).values_list("pk", "changes"):
+        by_fields[tuple(changes)].append(pk)
+    for fields, pks in by_fields.items():
+        for first in range(0, len(pks), _BATCH):
+            batch = LogEntry.objects.filter(pk__in=pks[first : first + _BATCH])
+            batch.update(changes=without_values(fields))
 
 
 @receiver(pre_save, sender=LogEntry)
@@ -93,7 +120,8 @@ def _add_actor_and_action(instance: LogEntry, raw: bool, **kwargs: Any) -> None:
         return
     name, via = _actor.get() or (_system_user(), "cli")
     verb = _action.get() or str(instance.get_action_display())
-    instance.additional_data = {"actor": name, "via": via, "action": verb}
+    marks = instance.additional_data or {}
+    instance.additional_data = marks | {"actor": name, "via": via, "action": verb}
     changes = {
         field: [_in_utc(value) if field.endswith(("_at", "_until")) else value for value in pair]
         for field, pair in sorted(instance.changes.items())
@@ -132,6 +160,10 @@ def entries_about(target: Model) -> QuerySet[LogEntry]:
     return found.select_related("content_type")
 
 
+def private_entries_about(target: Model) -> QuerySet[LogEntry]:
+    return entries_about(target).filter(additional_data__private=True)
+
+
 def between(
     found: QuerySet[LogEntry], since: datetime | None, until: datetime | None
 ) -> QuerySet[LogEntry]:
@@ -156,7 +188,7 @@ def change_of(entry: LogEntry) -> Change:
         kind=_KINDS.get(entry.content_type.model, entry.content_type.model),
         target=entry.object_repr,
         changes=entry.changes or {},
-        **entry.additional_data,
+        **{name: entry.additional_data[name] for name in ("actor", "via", "action")},
     )
 
 

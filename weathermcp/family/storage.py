@@ -2,6 +2,8 @@
 
 from weathermcp.audit.trail import audit_changes
 from weathermcp.audit.trail import note as audit_action
+from weathermcp.history.erasing import owner_erased
+from weathermcp.history.privacy import audit_private
 from weathermcp.keys.models import Owner
 from weathermcp.storage.availability import with_db_fallback
 from weathermcp.storage.bulk import delete as delete_in_batches
@@ -13,7 +15,9 @@ __all__ = [
     "Owner",
     "audit_action",
     "audit_changes",
+    "audit_private",
     "delete_each",
     "delete_in_batches",
+    "owner_erased",
     "with_db_fallback",
 ]

@@ -6,11 +6,13 @@ the spool, before the reply is returned.
 
 import time
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import structlog
 
+from weathermcp.audit import trail
 from weathermcp.core import logs
 from weathermcp.core.deadline import LONGEST_CALL_SECONDS, WORK_SECONDS, Deadline
 from weathermcp.gateway import recovery
@@ -192,6 +194,7 @@ class Exchange:
             connections.use_partition(connections.CALLS),
             budget.on_behalf_of(self._tenant(costs.append)),
             logs.request_context(entry.request_id),
+            self._attribution(entry),
         ):
             try:
                 return methods.dispatch(request, call)
@@ -204,6 +207,12 @@ class Exchange:
                 entry.take_notes_from(call)
                 entry.quota_used = round(sum(costs), 3)
                 entry.upstream_ms = round(min(deadline.upstream_seconds, self._elapsed()) * 1000, 1)
+
+    def _attribution(self, entry: Entry) -> AbstractContextManager[None]:
+        """Put a tool's changes down to the caller, unless a user of the console is trying it."""
+        if not entry.tool or TOOLS[entry.tool].read_only or trail.has_actor():
+            return nullcontext()
+        return trail.acting_as(self.caller.name, via="mcp")
 
     def _tenant(self, on_cost: Callable[[float], None]) -> budget.Tenant:
         key_id = self.caller.key_id

@@ -1,25 +1,30 @@
-"""Erases what one key's records, and the caches, reveal about its caller. Call counts stay."""
+"""Erases what the records, the caches, the audit trail and saved rows reveal about a key's caller.
+
+Call counts stay.
+"""
 
 import math
 import time
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
-from django.dispatch import Signal
+from django.db.models.signals import pre_delete
+from django.dispatch import Signal, receiver
 
 from weathermcp.audit import trail
+from weathermcp.core.deadline import WORK_SECONDS
 from weathermcp.datasets.cache import Dataset
 from weathermcp.datasets.models import StoredData
 from weathermcp.history import privacy, search, spool
 from weathermcp.history.models import Detail, Outcome, Record, Topic
 from weathermcp.history.usage import SPANS
-from weathermcp.keys.models import ApiKey
+from weathermcp.keys.models import ApiKey, Owner
 from weathermcp.storage import bulk, memory
 from weathermcp.storage.counters import Period, start_of
 from weathermcp.storage.statements import Statement, execute
@@ -28,6 +33,8 @@ BATCH = 100
 
 # Sent with `traces` before a key's records are blanked, so that a family can delete its own rows.
 key_erased = Signal()
+# Sent with `owner` after that, and before an owner is deleted with its key or its user.
+owner_erased = Signal()
 
 _BLANKS = dict.fromkeys(["arguments", "answer", "place", "rivals", "address"], "")
 
@@ -55,7 +62,9 @@ class Traces:
     """
 
     def __init__(self, records: QuerySet[Record], key: ApiKey, *, simulated: bool) -> None:
-        self.simulated = simulated
+        self.simulated, self.owner = simulated, Owner.of_key(key)
+        changes = trail.private_entries_about(privacy.audited_as(self.owner))
+        self._changes = sorted(at.timestamp() for at in changes.values_list("timestamp", flat=True))
         others = Record.objects.filter(simulated=simulated).exclude(key=key)
         # The two queries differ in form so that neither has to read all the other callers' records.
         self.others_places = _all_place_ids(Exists(others.filter(topic_id=OuterRef("pk"))))
@@ -72,6 +81,14 @@ class Traces:
         begun = bisect_right(self._starts, moment.timestamp())
         return begun > 0 and moment.timestamp() <= self._latest_ends[begun - 1]
 
+    def is_during_a_change(self, moment: datetime) -> bool:
+        """Return whether the owner's details were being saved then, in the console for example."""
+        following = bisect_left(self._changes, moment.timestamp())
+        return (
+            following < len(self._changes)
+            and self._changes[following] - moment.timestamp() <= WORK_SECONDS
+        )
+
     def include(self, subject: str, stored_at: datetime) -> bool:
         """Return whether the key asked for or fetched this subject, and nobody else asked."""
         is_asked = subject in self.places or self.is_during_a_call(stored_at)
@@ -81,13 +98,15 @@ class Traces:
 def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
     """Erase for about `seconds` at most. Calling it again continues from there."""
     until, erased = time.monotonic() + seconds, 0
-    trail.note(key, "erase")
+    for target in filter(None, (key, key.person)):
+        trail.note(target, "erase")
     spool.replay(seconds / 2)
     is_in_the_spool = _is_in_the_spool(key)
     # Leave later records intact, so that the next erasure can still find what they cached.
     latest = Record.objects.aggregate(pk=Max("pk"))["pk"] or 0
     records = Record.objects.filter(key=key, pk__lte=latest)
     _clear_the_caches(records, key)  # First, while the records still name their places.
+    _erase_owner(Owner.of_key(key))
     whole = left = records.exclude(detail=Detail.ERASED).order_by("time")
     # The search can be slow, so it is no part of the transaction.
     while found := list(left.values_list("pk", "time")[:BATCH]):
@@ -100,6 +119,16 @@ def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
     return Erasure(erased, is_finished=not (is_in_the_spool or left.exists()))
 
 
+def _erase_owner(owner: Owner) -> None:
+    owner_erased.send(Owner, owner=owner)
+    trail.hide_private(privacy.audited_as(owner))
+
+
+@receiver(pre_delete, sender=Owner)
+def _before_an_owner_is_deleted(instance: Owner, **_: Any) -> None:
+    _erase_owner(instance)
+
+
 def _is_in_the_spool(key: ApiKey) -> bool:
     last = 0
     while batch := spool.read(after=last, limit=spool.REPLAY_BATCH):
@@ -110,7 +139,7 @@ def _is_in_the_spool(key: ApiKey) -> bool:
 
 
 def _clear_the_caches(records: QuerySet[Record], key: ApiKey) -> None:
-    for simulated in records.values_list("simulated", flat=True).distinct():
+    for simulated in (False, True):  # Saving a place leaves traces even in a mode with no records.
         traces = Traces(records.filter(simulated=simulated), key, simulated=simulated)
         rows = StoredData.objects.filter(simulated=simulated, dataset__in=Dataset.owned_by(""))
         stored = rows.values_list("pk", "subject", "fetched_at")

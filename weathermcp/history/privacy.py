@@ -1,21 +1,24 @@
 """Applies HISTORY_DETAIL to an entry, before it reaches the database, the spool or the log.
 
 `coarse` rounds coordinates to 0.1° and an address to its network. `none` drops the arguments,
-answer, places and address.
+answer, places and address. The same goes for a caller's details in the audit trail.
 """
 
 import ipaddress
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 from urllib.parse import unquote
 
 import orjson
 from django.conf import settings
+from django.db.models import Model
 
+from weathermcp.audit import trail
 from weathermcp.history.entries import MAX_ARGUMENTS, Entry, storable
 from weathermcp.history.models import Detail, Outcome
+from weathermcp.keys.models import Owner
 from weathermcp.protocol.tools import TOOLS
 
 # The error message of these outcomes can quote the caller's place.
@@ -39,6 +42,26 @@ def apply(entry: Entry) -> None:
         if entry.outcome in OUTCOMES_THAT_NAME_PLACES:
             entry.error = ""
         entry.set_places({})
+
+
+def audit_private(owner: Owner, verb: str, changes: Mapping[str, tuple[str, str]]) -> None:
+    """Record a change of an owner's own details, with the old and the new text of each field.
+
+    The texts are kept as a record would keep them, and go when the owner is erased or deleted.
+    """
+    if settings.HISTORY_DETAIL == Detail.NONE:
+        changes = trail.without_values(changes)
+    elif settings.HISTORY_DETAIL == Detail.COARSE:
+        changes = {
+            field: (_round_in_prose(old), _round_in_prose(new))
+            for field, (old, new) in changes.items()
+        }
+    trail.note(audited_as(owner), verb, changes, is_private=True)
+
+
+def audited_as(owner: Owner) -> Model:
+    """The target of an owner's audit entries, so that a key's or a user's page lists them."""
+    return owner.key or owner.person or owner
 
 
 def _coarse_place(place_id: str, label: str) -> tuple[str, str]:
@@ -68,8 +91,8 @@ def _network(address: str) -> str:
 
 _NUMBER = r"(?<![0-9.])[0-9]{1,3}(?:\.[0-9]+)?"
 _BETWEEN = r" ?[°º]? ?(?:[NS][,;/ ]*|[,;/ ]+)[EW]? ?[-+\N{MINUS SIGN}]?"
-# "51.5074,-0.1278" or "33.92° S, 18.42° E".
-_POINT = re.compile(f"{_NUMBER}{_BETWEEN}{_NUMBER}", re.IGNORECASE)
+# "51.5074,-0.1278" or "33.92° S, 18.42° E". In "Site 4, 51.5074,-0.1278" a third number joins it.
+_POINT = re.compile(f"{_NUMBER}(?:{_BETWEEN}{_NUMBER})+", re.IGNORECASE)
 _LABEL = re.compile(f"{_NUMBER},-?{_NUMBER}")
 # Decimal commas, as in "51,5074 -0,1278". It takes two, since "51,50" is a point in whole degrees.
 _WITH_COMMAS = re.compile(

@@ -6,11 +6,11 @@ from typing import Any
 
 import orjson
 from django.conf import settings
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from tools.weather.datasets.catalogue import FEEDS, all_datasets
-from tools.weather.models import Lookup, Place
+from tools.weather.models import Lookup, NamedPlace, Place, Preferences
 from tools.weather.places import lookups, resolution
 from weathermcp.family.datasets import StoredData, Traces, invalidate_datasets
 from weathermcp.family.storage import delete_each, delete_in_batches
@@ -51,7 +51,7 @@ def purge_places(places: QuerySet[Place]) -> int:
 
 
 def remove_traces(traces: Traces, **signal: Any) -> None:
-    """Delete what is stored only because one key asked for it.
+    """Delete what is stored only because one key asked for it, or its owner saved it.
 
     This receives `key_erased`. The service empties every process's memory afterwards.
     """
@@ -63,18 +63,35 @@ def remove_traces(traces: Traces, **signal: Any) -> None:
         *places.values_list("identifier", "stored_at"),
         *weather.values_list("subject", "fetched_at"),
     ]
-    gone = list({place_id for place_id, at in stored if traces.include(place_id, at)} - pinned)
+    own, others = _saved_by(Q(owner=traces.owner)), _saved_by(~Q(owner=traces.owner))
+    only_own = own - others
+    traced = {
+        place_id
+        for place_id, at in stored
+        if traces.include(place_id, at) or _without_height(place_id) in only_own
+    }
+    gone = list(traced - pinned - traces.others_places)
     delete_each(weather, gone, "subject")
     delete_each(places.filter(pinned=False), gone, "identifier")
-    _remove_lookups(traces, kept={_without_height(each) for each in pinned | traces.others_places})
+    asked = own | set(map(_without_height, traces.places))
+    kept = others | set(map(_without_height, pinned | traces.others_places))
+    _remove_lookups(traces, asked, kept)
 
 
-def _remove_lookups(traces: Traces, kept: set[str]) -> None:
-    asked = {_without_height(each) for each in traces.places}
+def _saved_by(owners: Q) -> set[str]:
+    """The ids of these owners' homes and named places."""
+    homes = Preferences.objects.filter(owners).values_list("home__id", flat=True)
+    named = NamedPlace.objects.filter(owners).values_list("place__id", flat=True)
+    return {str(place_id) for place_id in (*homes, *named) if place_id}
 
+
+def _remove_lookups(traces: Traces, asked: set[str], kept: set[str]) -> None:
     def is_a_trace(digest: str, findings: str, fresh_until: datetime) -> bool:
         place_id, name = _best_match(findings)
-        is_its_own = any(traces.is_during_a_call(fresh_until - each) for each in LOOKUP_LIFETIMES)
+        moments = [fresh_until - lifetime for lifetime in LOOKUP_LIFETIMES]
+        is_its_own = any(map(traces.is_during_a_call, moments)) or (
+            bool(place_id) and any(map(traces.is_during_a_change, moments))
+        )
         if place_id not in kept:
             return is_its_own or place_id in asked
         # The place stays, but the text that led to it may be private, and a postcode is easily

@@ -8,7 +8,7 @@ A place is saved in two steps, so that an import can show what each row matched 
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
@@ -135,9 +135,8 @@ def save(owner: Owner, new: Sequence[SavedPlace]) -> list[NamedPlace]:
         unique_fields=["owner", "folded_name"],
         update_fields=["name", "group", "place", "elevation_m"],
     )
-    for folded, place in by_name.items():
-        if place != before.get(folded):
-            _audit(owner, "save_place", before.get(folded), place)
+    changed = {folded: place for folded, place in by_name.items() if place != before.get(folded)}
+    _audit(owner, [before[folded] for folded in changed if folded in before], changed.values())
     saved.invalidate()
     return rows
 
@@ -163,7 +162,7 @@ def remove(owner: Owner, name: str) -> SavedPlace | None:
         return None
     place = SavedPlace.of(row)
     row.delete()
-    _audit(owner, "forget_place", place, None)
+    _audit(owner, [place], [])
     saved.invalidate()
     return place
 
@@ -174,9 +173,9 @@ def describe(place: SavedPlace) -> str:
     return place.location.label + height
 
 
-def _audit(owner: Owner, verb: str, old: SavedPlace | None, new: SavedPlace | None) -> None:
-    def fields(place: SavedPlace | None) -> tuple[str, str, str]:
-        return (place.name, describe(place), place.group) if place else ("", "", "")
+def _audit(owner: Owner, old: Iterable[SavedPlace], new: Iterable[SavedPlace]) -> None:
+    def in_full(place: SavedPlace) -> str:
+        group = f", in the group {place.group}" if place.group else ""
+        return f"{place.name} ({describe(place)}{group})"
 
-    pairs = zip(fields(old), fields(new), strict=True)
-    auditing.note(owner, verb, dict(zip(("name", "place", "group"), pairs, strict=True)))
+    auditing.note_places(owner, list(map(in_full, old)), list(map(in_full, new)))

@@ -26,7 +26,9 @@ class Command(BaseCommand):
         exporting.add_argument("--until", help="A date is included, and a time is excluded.")
         exporting.add_argument("--key", metavar="NAME")
         erase = actions.add_parser(
-            "erase", help="Blank a key's arguments, answers, places and addresses, for good."
+            "erase",
+            help="Remove a key's home and named places (for a connection, its person's), and blank "
+            "the arguments, answers, places and addresses in its records, for good.",
         )
         erase.add_argument("--key", metavar="NAME", required=True)
 

@@ -157,7 +157,11 @@ def with_country(place: Location) -> Location:
     """Fill in the country's name, which the geocoder leaves out for a dependent territory."""
     if place.country or not place.country_code:
         return place
-    return place.model_copy(update={"country": _country_names().get(place.country_code, "")})
+    return place.model_copy(update={"country": country_name(place.country_code)})
+
+
+def country_name(code: str) -> str:
+    return _country_names().get(code, "")
 
 
 def in_english(places: Sequence[Location]) -> list[Location]:

@@ -24,6 +24,7 @@ from weathermcp.family.upstream import ShareSpent, UpstreamError, run_all, when_
 FOUND_SECONDS = 30 * 86_400
 NOT_FOUND_SECONDS = 86_400
 WITHOUT_GEOCODER_SECONDS = 15
+MAX_SEARCHES_AT_ONCE = 25
 
 _PLACE_ID = re.compile(
     r"(geonames): ?([0-9]{1,9})|(airport):(\w{3,4})|(osm):([-0-9.,]{3,20})",
@@ -36,6 +37,8 @@ class Resolved(NamedTuple):
     alternatives: tuple[Location, ...] = ()
     remarks: tuple[Remark, ...] = ()
     area: NamedArea | None = None
+    geocoder_failed: bool = False  # If so, a full search could choose another place.
+    failure_ends_at: float | None = None
 
 
 class _OnlyForThisKey(ShareSpent):
@@ -65,7 +68,8 @@ def resolve(
         best, *rivals = (match.place for match in result.matches)
         # A capital with its country's name is labelled just "Luxembourg", so it stands for both.
         country = NamedArea(best.country, best.country_code) if best.name == best.country else None
-        return Resolved(best, tuple(rivals), result.remarks, result.area or country)
+        failure = result.geocoder_failed, result.failure_ends_at
+        return Resolved(best, tuple(rivals), result.remarks, result.area or country, *failure)
     if latitude is None or longitude is None:
         raise Problem("place_required")
     return Resolved(point_at(latitude, longitude))
@@ -82,7 +86,7 @@ def resolve_all(
         except Problem as problem:
             return problem
 
-    return run_all(attempt, texts)
+    return run_all(attempt, texts, at_once=MAX_SEARCHES_AT_ONCE)
 
 
 def find(
@@ -116,8 +120,9 @@ def _matching(asked: Asked, *, is_shortlist: bool) -> SearchResult:
     if result.matches:
         return result
     if result.geocoder_failed:
-        when = when_to_try_again(result.failure_ends_at)
-        raise Problem("place_search_down", suggestions=result.suggestions, when=when)
+        when = when_to_try_again(ends_at := result.failure_ends_at)
+        facts = {"suggestions": result.suggestions, "when": when, "ends_at": ends_at}
+        raise Problem("place_search_down", **facts)
     raise Problem("place_not_found", suggestions=result.suggestions)
 
 

@@ -8,26 +8,36 @@ A place is saved in two steps, so that an import can show what each row matched 
 
 import math
 import re
+import time
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from tools.weather.answers import errors, places
-from tools.weather.domain.location import Location, parse_coordinates, point_at
+from tools.weather import gazetteer
+from tools.weather.answers import errors, places, wording
+from tools.weather.domain.location import Location, country_code_of, parse_coordinates, point_at
 from tools.weather.domain.names import tidy
 from tools.weather.domain.problems import Problem
 from tools.weather.models import NamedPlace
+from tools.weather.places.ranking import WELL_KNOWN
+from tools.weather.places.resolution import WITHOUT_GEOCODER_SECONDS, Resolved
 from tools.weather.profiles import auditing, saved
 from tools.weather.profiles.profile import Profile
 from tools.weather.profiles.saved import HOME, SavedPlace, fold
 from tools.weather.profiles.values import MAX_TEXT
 from weathermcp.family.storage import Owner
+from weathermcp.family.upstream import sleep, when_to_try_again
 
 MAX_PLACES = 500  # For one owner.
 MAX_NAME = 80
 LOWEST_M, HIGHEST_M = -500, 9000
+WORLD_FAMOUS = 2_000_000  # A city's population.
+NEAR_HOME_KM = 100
+MAX_WAITS = 4  # For the geocoder's next minute of calls, in one list of places.
+
+NAME_CLASH = "“{}” cannot be the name of both a place and a group."
 
 _ID = re.compile(r"(geonames|airport|osm):", re.IGNORECASE)
 
@@ -38,6 +48,7 @@ class Found(NamedTuple):
     location: Location
     notes: str = ""  # Sentences on how it was chosen, and what else it could mean.
     elevation_m: int | None = None
+    rivals: tuple[Location, ...] = ()  # The other likely places of that name.
 
 
 def find(
@@ -52,22 +63,82 @@ def find(
 
     It may search, so call it outside a transaction.
     """
-    text = tidy(text)
+    if not (text := tidy(text)):
+        return Found(checked_point(latitude, longitude, field))
+    if not profile.named(text):
+        check_text(text, field)
+    try:
+        found = _found(profile, text, profile.locate(text))
+    except Problem as problem:
+        found = _found(profile, text, problem)
+    if isinstance(found, ValidationError):
+        raise ValidationError({field: found})
+    return found
+
+
+def check_text(text: str, field: str = "place") -> None:
+    """Refuse a text that should not be searched for."""
     if len(text) > MAX_TEXT:
         raise ValidationError({field: f"Give at most {MAX_TEXT} characters."})
-    if not text:
-        return Found(_point(latitude, longitude, field))
-    if saved.means_home(text) and not profile.named(text):
+    if saved.means_home(text):
         raise ValidationError({field: "Name the place itself, or give its coordinates."})
-    try:
-        site = profile.locate(text)
-    except Problem as problem:
-        error = ValidationError(str(errors.tool_error(problem)), code=problem.code)
-        raise ValidationError({field: error}) from None
-    return Found(site.place, places.choice_notes(site.resolved), site.saved_elevation_m)
 
 
-def _point(latitude: float | None, longitude: float | None, field: str) -> Location:
+def find_all(profile: Profile, texts: Sequence[str]) -> dict[str, Found | ValidationError]:
+    """Search for many checked texts, each of which is evidence for what the others mean.
+
+    Saved names are not consulted, so the same list gives the same places once it has been saved.
+    A long list can use up the geocoder's calls for a minute, and then this waits for the next.
+    """
+    texts = list(dict.fromkeys(texts))
+    sites = profile.locate_all(texts, None)
+    for _ in range(MAX_WAITS):
+        ends_at = max(map(_failure_ends_at, sites), default=0)
+        if not ends_at or (seconds := ends_at - time.time()) > 60:
+            break
+        sleep(max(seconds, WITHOUT_GEOCODER_SECONDS))  # A failed search is remembered that long.
+        sites = profile.locate_all(texts, None)
+    return {text: _found(profile, text, site) for text, site in zip(texts, sites, strict=True)}
+
+
+def _failure_ends_at(site: places.Site | Problem) -> float:
+    if isinstance(site, Problem):
+        return cast(float | None, site.facts.get("ends_at")) or 0
+    return site.resolved.failure_ends_at or 0
+
+
+def _found(profile: Profile, text: str, site: places.Site | Problem) -> Found | ValidationError:
+    """Refuse what was matched without the geocoder, as it may be a namesake of the right place."""
+    if isinstance(site, Problem):
+        return ValidationError(str(errors.tool_error(site)), code=site.code)
+    place, resolved = site.place, site.resolved
+    if resolved.geocoder_failed and not (is_an_id(text) or _is_beyond_doubt(profile, resolved)):
+        return ValidationError(
+            f"The full place search is unavailable right now, and may know a better match than "
+            f"{place.label}. To save that place, give its id, {place.id}. "
+            f"{when_to_try_again(resolved.failure_ends_at)}",
+            code="place_search_down",
+        )
+    notes = places.choice_notes(resolved)
+    return Found(place, notes, site.saved_elevation_m, resolved.alternatives)
+
+
+def _is_beyond_doubt(profile: Profile, resolved: Resolved) -> bool:
+    """Whether a match from the gazetteer would beat any small place that only the geocoder has."""
+    place, bias = resolved.place, profile.bias
+    if place.kind == "airport":
+        return True
+    if any(code != "close_call" and not code.startswith("also_") for code, _ in resolved.remarks):
+        return False
+    country = bias.country or (profile.language(None) or "").partition("-")[2].upper()
+    is_abroad = country not in ("", place.country_code)
+    is_far = is_abroad or (bias.home and bias.home.km_from(place) > NEAR_HOME_KM)
+    return place.population >= (WORLD_FAMOUS if is_far else WELL_KNOWN)
+
+
+def checked_point(
+    latitude: float | None, longitude: float | None, field: str = "place"
+) -> Location:
     if latitude is None or longitude is None:
         raise ValidationError({field: "Give a place, or both latitude and longitude."})
     for name, degrees, most in (("latitude", latitude, 90), ("longitude", longitude, 180)):
@@ -97,11 +168,15 @@ def checked_name(text: str, field: str = "name") -> str:
         problem = "Give a name, with letters or digits."
     elif fold(name) == HOME:
         problem = "The home is a preference, so set it there, or choose another name."
-    elif _ID.match(name) or _is_a_point(name):
+    elif is_an_id(name) or _is_a_point(name):
         problem = "That would be read as an id or as coordinates. Choose another."
     else:
         return name
     raise ValidationError({field: problem})
+
+
+def is_an_id(text: str) -> bool:
+    return bool(_ID.match(text))
 
 
 def _is_a_point(text: str) -> bool:
@@ -143,14 +218,17 @@ def save(owner: Owner, new: Sequence[SavedPlace]) -> list[NamedPlace]:
 
 def check_together(by_name: dict[str, SavedPlace]) -> None:
     """Check all that one owner would have, by folded name."""
-    if len(by_name) > MAX_PLACES:
-        raise ValidationError(
-            {"name": f"That would make {len(by_name)} named places, and the most is {MAX_PLACES}."}
-        )
+    check_count(len(by_name))
     for place in by_name.values():
         if place.group and fold(place.group) in by_name:
-            problem = f"“{place.group}” cannot be the name of both a place and a group."
-            raise ValidationError({"group": problem})
+            raise ValidationError({"group": NAME_CLASH.format(place.group)})
+
+
+def check_count(count: int) -> None:
+    if count > MAX_PLACES:
+        raise ValidationError(
+            {"name": f"That would make {count} named places, and the most is {MAX_PLACES}."}
+        )
 
 
 @transaction.atomic
@@ -171,6 +249,20 @@ def describe(place: SavedPlace) -> str:
     """Where a saved place is, as "Zermatt, Valais, Switzerland, at 2600 m"."""
     height = "" if place.elevation_m is None else f", at {place.elevation_m} m"
     return place.location.label + height
+
+
+def notes_on(found: Found) -> str:
+    """All that helps a person to check a match: its notes and rivals, or where a point lies."""
+    place = found.location
+    where = f"That is {whereabouts(place)}." if place.kind == "point" else ""
+    others = "; ".join(dict.fromkeys(each.label for each in found.rivals))
+    return wording.sentences(where, found.notes, others and f"Other matches: {others}.")
+
+
+def whereabouts(point: Location) -> str:
+    """Where a point is, as "in Norway (Europe/Oslo)"."""
+    country = gazetteer.country_name(country_code_of(point))
+    return f"in {country} ({point.timezone})" if country else "on the open sea"
 
 
 def _audit(owner: Owner, old: Iterable[SavedPlace], new: Iterable[SavedPlace]) -> None:

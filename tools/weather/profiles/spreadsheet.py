@@ -1,0 +1,405 @@
+"""Reads named places from a CSV file, as spreadsheet programs save it in any country.
+
+    rows = spreadsheet.read(owner, file)
+    named_places.save(owner, [row.place for row in rows])
+
+A cell that could mean two things is refused, since a saved place is trusted from then on.
+"""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import IO, NamedTuple
+
+from django.core.exceptions import ValidationError
+
+from tools.weather import gazetteer
+from tools.weather.domain.location import Location, country_code_of, parse_coordinates, point_at
+from tools.weather.domain.names import key_of, tidy
+from tools.weather.domain.problems import Problem
+from tools.weather.profiles import named_places, profile, saved, values
+from tools.weather.profiles.named_places import MAX_PLACES, Found
+from tools.weather.profiles.saved import SavedPlace, fold
+from weathermcp.family.storage import Owner
+
+MAX_BYTES = 1_000_000
+MAX_ROWS_ABOVE_HEADER = 20
+SAME_PLACE_KM = 50  # A row that has both a place and a point must have them this near.
+
+EXAMPLE = """\
+name,place,latitude,longitude,group,elevation_m
+Head office,"Leeds, England",,,Offices,
+Site 4,,54.4542,-3.2116,Sites,978
+"""
+
+# Each column's headings, as `key_of` writes them. The first is chosen if a file has several.
+_HEADINGS = {
+    "name": ("name", "sitename", "site", "placename", "locationname", "label"),
+    "place": ("place", "city", "town", "location"),
+    "latitude": ("latitude", "lat"),
+    "longitude": ("longitude", "lon", "lng", "long"),
+    "group": ("group", "groupname"),
+    "elevation_m": ("elevationm", "elevm", "altitudem", "elevationmetres", "elevationmeters"),
+    # These say which place of that name is meant, so they cannot be ignored as others are.
+    "county": ("county",),
+    "state": ("state", "province", "stateprovince"),
+    "region": ("region",),
+    "postcode": ("postcode", "postalcode", "zip", "zipcode"),
+    "country": ("country", "countrycode"),
+}
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
+_NO_VALUE = {"-", "N/A", "n/a", "NA", "NULL", "null", "NaN"}
+_FORMULA_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])|Err:\d+")
+# A program writes one of these for a letter that its character set lacks.
+_LOST_LETTER = re.compile(r"\ufffd|\?\w")
+_DEGREES = re.compile(r"([NSEW]?) ?([-+]?[0-9]{1,3}(?:[.,][0-9]+)?) ?°? ?([NSEW]?)")
+_METRES = re.compile(r"([-+]?(?:[0-9][ '\u2019][0-9]{3}|[0-9]+)(?:[.,][0-9]+)?) ?m?")
+_THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9][.,][0-9]{3}")
+_QUOTE_IT = "Put quotation marks around a value that has a comma in it."
+
+
+class Row(NamedTuple):
+    number: int  # As a spreadsheet program numbers it.
+    asked: str  # The text that was searched for, or the coordinates.
+    place: SavedPlace
+    notes: str  # Sentences on how the place was chosen, and what else it could mean.
+    replaces: SavedPlace | None
+
+
+class _Entry(NamedTuple):
+    """A row whose cells are valid, before any search."""
+
+    name: str
+    group: str
+    elevation_m: float | None
+    text: str
+    point: Location | None
+    unsplit: str  # The text with the next cell, if an unquoted comma may have parted them.
+
+
+def read(owner: Owner, file: IO[bytes]) -> list[Row]:
+    """Find each row's place, and save nothing. It searches, so call it outside a transaction.
+
+    A ValidationError has one message for each bad row.
+    """
+    header, records = _table(_text(file))
+    before = saved.read(owner.pk).places
+    faults: dict[int, str] = {}
+    entries: dict[int, _Entry] = {}
+    for number, cells in records.items():
+        with _noting(faults, number):
+            entries[number] = _entry(header, cells)
+    _check_names(entries, before, faults)
+
+    texts = [text for each in entries.values() for text in _texts_of(each)]
+    matches = named_places.find_all(profile.of_owner(owner), texts)
+    rows = []
+    for number, entry in entries.items():
+        with _noting(faults, number):
+            found = _match(entry, matches)
+            place = named_places.named(
+                entry.name, found, group=entry.group, elevation_m=entry.elevation_m
+            )
+            asked = entry.point.name if entry.point else entry.text
+            replaces = before.get(fold(place.name))
+            rows.append(Row(number, asked, place, named_places.notes_on(found), replaces))
+    if faults:
+        raise ValidationError([faults[number] for number in sorted(faults)])
+    return rows
+
+
+@contextmanager
+def _noting(faults: dict[int, str], number: int) -> Iterator[None]:
+    """Keep a row's first fault, and go on to the next row."""
+    try:
+        yield
+    except ValidationError as error:
+        column = "".join(f", {name}" for name in getattr(error, "error_dict", ()))
+        faults.setdefault(number, f"Row {number}{column}: {' '.join(error.messages)}")
+
+
+# The file
+
+
+class _Header(NamedTuple):
+    delimiter: str
+    columns: dict[str, int]  # The position of each column that we read.
+    width: int
+
+
+def _text(file: IO[bytes]) -> str:
+    data = file.read(MAX_BYTES + 1)
+    if data.startswith(_WORKBOOK_SIGNATURES):
+        raise ValidationError("That is a workbook, not a CSV file. Save it as “CSV UTF-8”.")
+    if len(data) > MAX_BYTES:
+        raise ValidationError(
+            f"The file is over {MAX_BYTES // 10**6} MB. Give at most {MAX_PLACES} rows, and delete "
+            "the columns that are not needed."
+        )
+    try:
+        return data.decode(json.detect_encoding(data))  # UTF-8 or UTF-16, with or without a BOM.
+    except UnicodeDecodeError as error:
+        line = len(data[: error.start + 1].splitlines())
+        raise ValidationError(
+            f"The file is not UTF-8 text, so a letter in line {line} could be misread. "
+            "Save it as “CSV UTF-8”."
+        ) from None
+
+
+def _table(text: str) -> tuple[_Header, dict[int, list[str]]]:
+    """The header, and the rows under it that are not blank, by number."""
+    delimiters = ",;\t|"
+    if declared := _SEPARATOR_LINE.match(text):  # A spreadsheet program shows no row for it.
+        delimiters, text = declared[1], text[declared.end() :]
+    number, header = _find_header(text, delimiters)
+    records: dict[int, list[str]] = {}
+    try:
+        for cells in islice(_records(text, header.delimiter, strict=True), number, None):
+            number += 1
+            if any(map(str.strip, cells)):
+                records[number] = [tidy(cell) for cell in cells]
+            if len(records) > MAX_PLACES:
+                raise ValidationError(f"The file has more than {MAX_PLACES} rows of places.")
+    except csv.Error:
+        raise ValidationError(
+            f"Row {number + 1}: A quotation mark is not closed, or there is text after it."
+        ) from None
+    if not records:
+        raise ValidationError("The file has no rows under its header.")
+    return header, records
+
+
+def _records(text: str, delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _find_header(text: str, delimiters: str) -> tuple[int, _Header]:
+    """The first row that has the needed headings, with any of the delimiters, and its number."""
+    first_row: list[str] = []
+    for delimiter in delimiters:
+        with suppress(csv.Error):
+            top = islice(_records(text, delimiter), MAX_ROWS_ABOVE_HEADER + 1)
+            for number, cells in enumerate(top, 1):
+                keys = [key_of(cell) for cell in cells]
+                has = {name for name, known in _HEADINGS.items() if not set(known).isdisjoint(keys)}
+                has_a_place = {"place", "postcode"} & has or {"latitude", "longitude"} <= has
+                if "name" in has and has_a_place:
+                    return number, _header(delimiter, keys, number)
+                first_row = first_row or [cell for cell in cells if cell.strip()]
+    found = f"It begins with {_quoted(', '.join(first_row))}." if first_row else "It is empty."
+    raise ValidationError(
+        "The file needs a header row with the columns name, and place or both latitude and "
+        f"longitude. {found}"
+    )
+
+
+def _header(delimiter: str, keys: list[str], number: int) -> _Header:
+    columns = {}
+    for name, known in _HEADINGS.items():
+        found = [at for at, key in enumerate(keys) if key == known[0]]
+        found = found or [at for at, key in enumerate(keys) if key in known]
+        if len(found) > 1:
+            raise ValidationError(
+                f"Row {number}: Columns {found[0] + 1} and {found[1] + 1} could both be the "
+                f"{name}. Call only one of them {name}."
+            )
+        if found:
+            columns[name] = found[0]
+    if "elevation_m" not in columns and any(key.startswith(("elev", "altitude")) for key in keys):
+        raise ValidationError(
+            f"Row {number}: The elevation may not be in metres. Give metres, and call the column "
+            "elevation_m."
+        )
+    return _Header(delimiter, columns, max(at for at, key in enumerate(keys, 1) if key))
+
+
+def _quoted(text: str) -> str:
+    text = tidy(text[:200])
+    return f"“{text[:60]}…”" if len(text) > 60 else f"“{text}”"
+
+
+# A row's cells
+
+
+def _entry(header: _Header, cells: list[str]) -> _Entry:
+    if extra := next(filter(None, cells[header.width :]), ""):
+        remedy = _QUOTE_IT if header.delimiter == "," else "Give its column a heading."
+        raise ValidationError(f"{_quoted(extra)} is beyond the header's last column. {remedy}")
+    cells = cells + [""] * (header.width + 1 - len(cells))
+    row = dict.fromkeys(_HEADINGS, "")
+    for column, at in header.columns.items():
+        if _FORMULA_ERROR.fullmatch(cell := cells[at]):
+            raise ValidationError({column: f"{_quoted(cell)} is the error of a formula."})
+        if _LOST_LETTER.search(cell):
+            problem = f"{_quoted(cell)} has lost a letter. Mend it, and save as “CSV UTF-8”."
+            raise ValidationError({column: problem})
+        is_a_label = column in ("name", "group", "country")  # NA is Namibia.
+        row[column] = cell if is_a_label or cell not in _NO_VALUE else ""
+
+    name = named_places.checked_name(row["name"])
+    if header.delimiter == ",":
+        _check_for_split_numbers(header, cells)
+    point = _point(row) if row["latitude"] or row["longitude"] else None
+    text = _search_text(row) if row["place"] or not point else ""
+    unsplit = ""
+    if header.delimiter == "," and row["place"] and not point:
+        after = cells[header.columns["place"] + 1]
+        if after not in text and gazetteer.areas_named(after):
+            unsplit = f"{row['place']}, {after}"
+    return _Entry(name, row["group"], _metres(row["elevation_m"]), text, point, unsplit)
+
+
+def _check_for_split_numbers(header: _Header, cells: list[str]) -> None:
+    """Refuse 51,5,-0,12 or 1,200 without quotation marks, where other columns take the pieces."""
+    patterns = {
+        "latitude": (4, r"-?\d+,\d+,-?\d+,\d+"),
+        "place": (2, r"-?\d+\.\d+,-?\d+\.\d+"),
+        "elevation_m": (2, r"[1-9],\d{3}"),
+    }
+    for column, (count, pattern) in patterns.items():
+        if (at := header.columns.get(column)) is not None:
+            joined = ",".join(cells[at : at + count])
+            if re.fullmatch(pattern, joined):
+                problem = f"{_quoted(joined)} is spread over {count} columns. {_QUOTE_IT}"
+                raise ValidationError({column: problem})
+
+
+def _search_text(row: Mapping[str, str]) -> str:
+    """The place, with whatever the other columns say about where it is."""
+    place, postcode = row["place"], row["postcode"]
+    if not (text := place or postcode):
+        raise ValidationError({"place": "Give a place, or both latitude and longitude."})
+    named_places.check_text(text)
+    with suppress(Problem):  # The search will report it.
+        if parse_coordinates(text) or named_places.is_an_id(text):
+            return text
+    if re.fullmatch(r"\d{1,4}", text) and not row["country"]:
+        raise ValidationError(
+            {
+                "place": f"{_quoted(text)} may be a postcode that has lost a leading zero. "
+                "Write it in full, with a comma and its country."
+            }
+        )
+    areas = [row[name] for name in ("county", "state", "region")] if place else []
+    parts = [text, *dict.fromkeys(areas), place and postcode, _country_name(row["country"])]
+    named_places.check_text(text := ", ".join(filter(None, parts)))
+    return text
+
+
+def _country_name(text: str) -> str:
+    """Spell a country's code out, since after a place CA would be California too."""
+    with suppress(ValueError):
+        return text and gazetteer.country_name(values.country_of(text))
+    return text
+
+
+def _point(row: Mapping[str, str]) -> Location:
+    latitude = _degrees(row["latitude"], "latitude", "NS")
+    longitude = _degrees(row["longitude"], "longitude", "EW")
+    swapped = "Latitude and longitude seem to be swapped"
+    if 90 < abs(latitude) <= 180 and abs(longitude) <= 90:
+        raise ValidationError(f"{swapped}: a latitude is from -90 to 90.")
+    if not (latitude or longitude):
+        raise ValidationError("0, 0 is in the Gulf of Guinea. Leave unknown coordinates empty.")
+    point = named_places.checked_point(latitude, longitude)
+    if abs(longitude) <= 90 and not re.search("[NSns]", row["latitude"]):
+        here, there = country_code_of(point), country_code_of(point_at(longitude, latitude))
+        is_as_written = row["country"] and _country_name(row["country"]) == _country_name(there)
+        if there not in (here, "", "AQ") and (is_as_written or here in ("", "AQ")):
+            raise ValidationError(
+                f"{swapped}: {point.name} is {named_places.whereabouts(point)}, and the reverse is "
+                f"in {_country_name(there)}. If they are right, write N or S after the latitude."
+            )
+    return point
+
+
+def _degrees(cell: str, column: str, hemispheres: str) -> float:
+    if not cell:
+        raise ValidationError({column: "Give both latitude and longitude."})
+    parts = _DEGREES.fullmatch(cell.upper().replace("\N{MINUS SIGN}", "-"))
+    if parts is None:
+        problem = f"{_quoted(cell)} is not a number of degrees, such as -3.2116."
+        raise ValidationError({column: problem})
+    degrees, letter = float(parts[2].replace(",", ".")), parts[1] + parts[3]
+    if letter not in ("", *hemispheres) or (letter == hemispheres[0] and degrees < 0):
+        problem = f"{_quoted(cell)} is not a {column}. Give a sign, or {' or '.join(hemispheres)}."
+        raise ValidationError({column: problem})
+    return -abs(degrees) if letter == hemispheres[1] else degrees
+
+
+def _metres(cell: str) -> float | None:
+    if not cell:
+        return None
+    parts = _METRES.fullmatch(cell.replace("\N{MINUS SIGN}", "-"))
+    if parts is None:
+        raise ValidationError({"elevation_m": f"{_quoted(cell)} is not a number of metres."})
+    if _THOUSANDS_OR_DECIMAL.fullmatch(parts[1]):
+        whole = re.sub("[.,]", "", parts[1])
+        problem = f"{_quoted(cell)} could be {whole} m or about {whole[:-3]} m."
+        raise ValidationError({"elevation_m": f"{problem} Give whole metres, with no separator."})
+    return float(re.sub("[ '\u2019]", "", parts[1]).replace(",", "."))
+
+
+# The rows together
+
+
+def _check_names(
+    entries: Mapping[int, _Entry], before: Mapping[str, SavedPlace], faults: dict[int, str]
+) -> None:
+    """Note each name that is taken, and refuse the whole file if the owner would have too many."""
+    first_rows = {fold(entry.name): number for number, entry in reversed(list(entries.items()))}
+    names = {*before, *first_rows}
+    try:
+        named_places.check_count(len(names))
+    except ValidationError as error:
+        raise ValidationError(error.messages) from None
+    kept_groups = {fold(place.group) for name, place in before.items() if name not in first_rows}
+    for number, entry in entries.items():
+        with _noting(faults, number):
+            if (first := first_rows[fold(entry.name)]) != number:
+                problem = f"{_quoted(entry.name)} is the name in row {first} too."
+                raise ValidationError({"name": problem})
+            if fold(entry.name) in kept_groups:
+                raise ValidationError({"name": named_places.NAME_CLASH.format(entry.name)})
+            if fold(entry.group) in names:
+                raise ValidationError({"group": named_places.NAME_CLASH.format(entry.group)})
+
+
+def _texts_of(entry: _Entry) -> Sequence[str]:
+    """What to search for. A point needs no search, but is evidence for the other rows."""
+    return [text for text in (entry.text, entry.unsplit, entry.point and entry.point.id) if text]
+
+
+def _match(entry: _Entry, matches: Mapping[str, Found | ValidationError]) -> Found:
+    if entry.point and not entry.text:
+        return Found(entry.point)
+    found = matches[entry.text]
+    if isinstance(found, ValidationError):
+        remedy = " To use the coordinates alone, clear the place." if entry.point else ""
+        raise ValidationError({"place": f"{_quoted(entry.text)}: {found.messages[0]}{remedy}"})
+    if entry.point:
+        km = min(entry.point.km_from(place) for place in (found.location, *found.rivals))
+        if km > SAME_PLACE_KM:
+            raise ValidationError(
+                f"The place and the coordinates disagree: {entry.point.name} is "
+                f"{entry.point.km_from(found.location):.0f} km from {found.location.label}. "
+                "Clear one of them."
+            )
+        return Found(entry.point)
+    other = matches.get(entry.unsplit)
+    if isinstance(other, ValidationError) and other.code == "place_search_down":
+        raise ValidationError({"place": other})
+    if isinstance(other, Found) and other.location.id != found.location.id:
+        raise ValidationError(
+            {
+                "place": f"{_quoted(entry.text)} is {found.location.label}, but with the next "
+                f"column it is {other.location.label}. Write the place in full, in quotation marks."
+            }
+        )
+    return found

@@ -35,7 +35,7 @@ def keywords(schema):
 def test_published_schemas_are_portable(http, make_key, settings):
     settings.OPENAI_API_KEY = settings.FOOTBALL_DATA_API_KEY = "made-up"
     tools = Client(http, make_key(scopes=list(SCOPES))).rpc("tools/list").json()["result"]["tools"]
-    assert len(tools) == 24
+    assert len(tools) == 27
     for tool in tools:
         assert len(tool["annotations"]) == 4
         for schema in (tool["inputSchema"], tool["outputSchema"]):

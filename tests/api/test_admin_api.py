@@ -238,6 +238,7 @@ def test_the_schema_and_its_page_need_no_key_and_no_other_host(http):
     schema = http.get("/api/v1/openapi.json").json()
     one_key = "keys/{id}"
     paths = {*LISTS, one_key, f"{one_key}/rotate", f"{one_key}/revoke"}
+    paths |= {f"{one_key}/preferences", "places", "places/{id}"}
     assert {path.removeprefix("/api/v1/") for path in schema["paths"]} == paths
     assert schema["components"]["schemas"]["NewKey"]["required"] == ["name"]
     files = re.findall(r'(?:src|href)="([^"]+)"', http.get("/api/v1/docs").text)

@@ -12,7 +12,6 @@ from weathermcp.api.access import audited, held_by
 from weathermcp.api.lists import Listing, ListQuery
 from weathermcp.keys import issuing
 from weathermcp.keys.models import MAX_NAME, ApiKey
-from weathermcp.storage import paging
 
 MAX_NOTE = 10_000
 MAX_LIMIT = 2**31 - 1
@@ -106,10 +105,7 @@ class Mistakes(BaseModel):
 def list_keys(request: HttpRequest, query: Query[ListQuery]) -> Any:
     """Oldest first."""
     query.refuse_others_in(request)
-    page = paging.by_name(
-        ApiKey.objects.all(), lambda key: f"{key.pk:020}", query.cursor, query.limit
-    )
-    return {"items": list(map(issuing.describe, page.rows)), "next": page.next}
+    return query.page_by_id(ApiKey.objects.all(), issuing.describe)
 
 
 @router.post("", response={201: KeyWithSecret, 422: Mistakes})

@@ -1,8 +1,10 @@
 """The API's lists: the paging that they all share, and the history, usage and audit routes."""
 
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
+from django.db.models import Model
 from django.http import HttpRequest
 from ninja import Query, Router
 from pydantic import BaseModel, Field
@@ -13,6 +15,7 @@ from weathermcp.history.selection import BadFilter
 from weathermcp.storage import paging
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Model)
 
 router = Router(tags=["Records"])
 
@@ -34,6 +37,11 @@ class ListQuery(BaseModel):
                 raise BadFilter(name[:50], f"The parameters are: {', '.join(accepted)}.")
             if len(values) > 1:
                 raise BadFilter(name, "Give it once.")
+
+    def page_by_id(self, rows: Iterable[M], as_item: Callable[[M], Any]) -> dict[str, Any]:
+        """The Listing of a table that is short enough to hold in memory, oldest first."""
+        page = paging.by_name(rows, lambda row: f"{row.pk:020}", self.cursor, self.limit)
+        return {"items": list(map(as_item, page.rows)), "next": page.next}
 
 
 class TimedQuery(ListQuery):

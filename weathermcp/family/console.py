@@ -5,6 +5,8 @@ Use these in the family's `admin` module, which the service imports by itself.
 
 from weathermcp.accounts.sections import key_section, person_section
 from weathermcp.api.access import add_api_routes
+from weathermcp.api.keys import Mistakes
+from weathermcp.api.lists import Listing, ListQuery
 from weathermcp.audit.trail import audit_changes
 from weathermcp.audit.trail import note as audit_action
 from weathermcp.console.auditing import AuditedAdmin, EditForm
@@ -19,14 +21,20 @@ from weathermcp.console.tabs import (
     console_page,
     render_page,
 )
+from weathermcp.history.selection import BadFilter
+from weathermcp.keys.owners import check_changeable, find_owner, owner_of_key_or_404, warning_about
 
 __all__ = [
     "CHANGE_KEYS",
     "VIEW_HISTORY",
     "AuditedAdmin",
+    "BadFilter",
     "Chart",
     "Column",
     "EditForm",
+    "ListQuery",
+    "Listing",
+    "Mistakes",
     "ReadOnlyAdmin",
     "Series",
     "Tab",
@@ -35,11 +43,15 @@ __all__ = [
     "ago",
     "audit_action",
     "audit_changes",
+    "check_changeable",
     "console_page",
+    "find_owner",
     "history_url",
     "key_section",
     "link",
+    "owner_of_key_or_404",
     "person_section",
     "pill",
     "render_page",
+    "warning_about",
 ]

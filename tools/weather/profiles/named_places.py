@@ -10,10 +10,11 @@ import math
 import re
 import time
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 
 from tools.weather import gazetteer
 from tools.weather.answers import errors, places, wording
@@ -249,6 +250,31 @@ def describe(place: SavedPlace) -> str:
     """Where a saved place is, as "Zermatt, Valais, Switzerland, at 2600 m"."""
     height = "" if place.elevation_m is None else f", at {place.elevation_m} m"
     return place.location.label + height
+
+
+def rows_of(owner: Owner) -> QuerySet[NamedPlace]:
+    """The rows for an admin's list: one owner's own, or for everyone, those of all owners."""
+    rows = NamedPlace.objects.select_related("owner__key", "owner__person")
+    return rows if owner.pk == Owner.EVERYONE else rows.filter(owner=owner.pk)
+
+
+def as_item(row: NamedPlace) -> dict[str, Any]:
+    """A named place as the API and `places list --json` give it."""
+    owner, place = row.owner, row.location
+    return {
+        "id": row.pk,
+        "name": row.name,
+        "place": place.label,
+        "place_id": place.id,
+        "latitude": place.latitude,
+        "longitude": place.longitude,
+        "group": row.group,
+        "elevation_m": row.elevation_m,
+        "owner": owner.kind,
+        "key": owner.key_id,
+        "person": owner.person and owner.person.username,
+        "team": owner.team or None,
+    }
 
 
 def notes_on(found: Found) -> str:

@@ -1,0 +1,155 @@
+"""The admin API's routes for preferences and named places.
+
+A route's docstring is its description in the OpenAPI schema.
+"""
+
+from typing import Annotated, Any, Literal
+
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Query, Router, Status
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Strict
+
+from tools.weather.models import NamedPlace
+from tools.weather.profiles import named_places, preferences, profile, saved
+from weathermcp.family.console import (
+    BadFilter,
+    Listing,
+    ListQuery,
+    Mistakes,
+    add_api_routes,
+    check_changeable,
+    find_owner,
+    owner_of_key_or_404,
+    warning_about,
+)
+from weathermcp.family.storage import Owner
+
+keys = Router(tags=["Preferences"])
+places = Router(tags=["Named places"])
+
+Number = Annotated[float, Strict()]
+
+
+class KeyPreferences(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        json_schema_extra={"examples": [{"home": "Leeds, England", "wind_unit": "mph"}]},
+    )
+
+    home: str | None = Field(None, description="A place, an id, or coordinates as `53.8,-1.55`.")
+    units: str | None = Field(None, description="metric or imperial.")
+    wind_unit: str | None = Field(None, description="km/h, mph, m/s or kn.")
+    country: str | None = Field(None, description="An ISO 3166-1 code, or a country's name.")
+    language: str | None = Field(None, description="A BCP 47 tag, such as de or pt-BR.")
+
+
+class NewPlace(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        json_schema_extra={"examples": [{"name": "Depot", "place": "Leeds", "team": "Travel"}]},
+    )
+
+    name: str
+    place: str | None = Field(
+        None,
+        validation_alias=AliasChoices("place", "city"),
+        description="A place to search for, or an id. It may be sent as `city`.",
+    )
+    latitude: Number | None = None
+    longitude: Number | None = None
+    group: str | None = None
+    elevation_m: Number | None = None
+    key: Annotated[int, Strict()] | None = Field(None, description="A key's id.")
+    person: str | None = Field(None, description="A username.")
+    team: str | None = None
+
+
+class PlaceQuery(ListQuery):
+    key: int | None = Field(None, description="A key's id.")
+    person: str | None = Field(None, description="A username.")
+    team: str | None = None
+
+
+class Place(BaseModel):
+    id: int
+    name: str
+    place: str = Field(description="What the search matched, or the coordinates.")
+    place_id: str = Field(description="Send it as `place` to get the same place again.")
+    latitude: float
+    longitude: float
+    group: str
+    elevation_m: int | None
+    owner: Literal["key", "person", "team", "stdio", "everyone"]
+    key: int | None
+    person: str | None
+    team: str | None
+
+
+class PlaceWithNotes(Place):
+    notes: str | None = Field(description="How the place was chosen, and what else it could be.")
+    warning: str | None = Field(description="Given if no key or person is in the team.")
+
+
+@keys.get("/{int:id}/preferences", response=KeyPreferences)
+def get_preferences(request: HttpRequest, id: int) -> Any:
+    """One that is not set is null. A connection's preferences are its person's."""
+    return _shown(owner_of_key_or_404(id))
+
+
+@keys.patch("/{int:id}/preferences", response={200: KeyPreferences, 422: Mistakes})
+def update_preferences(request: HttpRequest, id: int, body: KeyPreferences) -> Any:
+    """Only the fields that are sent change. Null or an empty text removes one."""
+    owner = owner_of_key_or_404(id)
+    check_changeable(owner)
+    sent = body.model_dump(exclude_unset=True)
+    preferences.change(owner, {name: text or "" for name, text in sent.items()})
+    return _shown(owner)
+
+
+def _shown(owner: Owner) -> dict[str, str | None]:
+    return {name: text or None for name, text in preferences.of(owner).items()}
+
+
+@places.get("", response=Listing[Place])
+def list_places(request: HttpRequest, query: Query[PlaceQuery]) -> Any:
+    """Oldest first. `key`, `person` or `team` gives only that owner's own places."""
+    query.refuse_others_in(request)
+    try:
+        owner = find_owner(key=query.key, person=query.person, team=query.team)
+    except ValidationError as error:
+        raise BadFilter(next(iter(error.message_dict)), error.messages[0]) from None
+    return query.page_by_id(named_places.rows_of(owner), named_places.as_item)
+
+
+@places.post("", response={200: PlaceWithNotes, 201: PlaceWithNotes, 422: Mistakes})
+def save_place(request: HttpRequest, body: NewPlace) -> Any:
+    """Give `place`, or `latitude` and `longitude`. With no `key`, `person` or `team`, the place is
+    everyone's. It replaces that owner's place of the same name, and the status is then 200.
+    """
+    owner = find_owner(key=body.key, person=body.person, team=body.team)
+    check_changeable(owner)
+    text, point = (body.place or "").strip(), (body.latitude, body.longitude)
+    if text and point != (None, None):
+        raise ValidationError({"place": "Give a place, or latitude and longitude, but not both."})
+    found = named_places.find(profile.of_owner(owner), text, *point)
+    new = named_places.named(body.name, found, group=body.group or "", elevation_m=body.elevation_m)
+    is_new = saved.fold(new.name) not in saved.read(owner.pk).places
+    (row,) = named_places.save(owner, [new])
+    extras = {
+        "notes": named_places.notes_on(found) or None,
+        "warning": warning_about(owner) or None,
+    }
+    return Status(201 if is_new else 200, named_places.as_item(row) | extras)
+
+
+@places.delete("/{int:id}", response={204: None})
+def remove_place(request: HttpRequest, id: int) -> Any:
+    row = get_object_or_404(NamedPlace, pk=id)
+    named_places.remove(row.owner, row.name)
+    return Status(204, None)
+
+
+add_api_routes("/keys", keys)
+add_api_routes("/places", places)

@@ -41,7 +41,7 @@ def get_or_build(
     asked = (type(arguments), *vars(arguments).values())
     versions = (served.encoded.fetched_at, served.is_stale, check.version)
     # Callers' preferences can give the same arguments other units, or another choice of place.
-    _, others, remarks, _ = site.resolved
+    others, remarks = site.resolved.alternatives, site.resolved.remarks
     chosen = (site.subject.id, remarks, site.unused, *[other.id for other in others])
     key = (asked, chosen, system, site.language, *versions, time.time() // 60)
     cached = _answers.get(key)

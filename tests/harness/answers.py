@@ -23,6 +23,8 @@ from tools.weather.mcp import (
 )
 from tools.weather.mcp.arguments import WeatherArguments
 from tools.weather.places.resolution import Resolved
+from tools.weather.profiles.profile import Profile
+from tools.weather.profiles.saved import Saved
 from tools.weather.sources.simulated_weather import Hour
 from weathermcp.datasets.cache import Encoded, Served
 from weathermcp.protocol.schemas import validate
@@ -94,6 +96,11 @@ def site_of(city):
     return Site(resolved, resolved.place)
 
 
+def system_for(arguments):
+    """The units of a caller who has no preferences."""
+    return Profile([Saved()]).system(arguments.units, arguments.wind_unit)
+
+
 def served(dataset, provider, data, age=0):
     """The data as the cache would give it, after it has been through the dataset's codec."""
     return Served(dataset, Encoded(provider, time.time() - age, dataset.codec.encode(data)))
@@ -122,19 +129,19 @@ class OfflineTools:
         return getattr(self, f"_{tool}")(**arguments)
 
     def _get_weather(self, city, **sent):
-        site, system = site_of(city), validate(WeatherArguments, sent).system
+        site, system = site_of(city), system_for(validate(WeatherArguments, sent))
         return get_weather.build_answer(site, self._forecast(site), self.warnings, system)
 
     def _get_forecast(self, city, **sent):
         site, arguments = site_of(city), validate(get_forecast.ForecastArguments, sent)
         asked = arguments.asked(site.place.zone)
-        return get_forecast.build_answer(site, *self._fetched(site), asked, arguments.system)
+        return get_forecast.build_answer(site, *self._fetched(site), asked, system_for(arguments))
 
     def _find_weather_window(self, city, **sent):
         site, arguments = site_of(city), validate(find_weather_window.WindowArguments, sent)
         asked = arguments.asked(site.place.zone)
         return find_weather_window.build_answer(
-            site, *self._fetched(site), asked, arguments.criteria, arguments.system
+            site, *self._fetched(site), asked, arguments.criteria, system_for(arguments)
         )
 
     def _compare_weather(self, cities, **sent):
@@ -143,11 +150,14 @@ class OfflineTools:
         arguments = validate(compare_weather.ComparisonArguments, sent)
         results = [
             compare_weather.city_result(
-                site, *self._fetched(site), arguments.asked(n, site.place.zone), arguments.system
+                site,
+                *self._fetched(site),
+                arguments.asked(n, site.place.zone),
+                system_for(arguments),
             )
             for n, site in enumerate(sites)
         ]
-        return compare_weather.build_answer(results, arguments)
+        return compare_weather.build_answer(results, arguments, system_for(arguments))
 
     def _get_weather_history(self, city, **sent):
         site, arguments = site_of(city), validate(get_weather_history.HistoryArguments, sent)
@@ -158,7 +168,7 @@ class OfflineTools:
             served(catalogue.PAST_DAYS, "open-meteo", hours),
             _without_extras(hours.timeline),
             asked,
-            arguments.system,
+            system_for(arguments),
             with_hours=arguments.interval == "hour",
             today=None,
         )

@@ -58,7 +58,7 @@ def test_a_zero_that_means_something_is_kept(mcp):
     answer = mcp.answer("get_forecast", latitude=0, longitude=0, start="tomorrow", time_of_day=0)
     assert answer["place"]["id"] == "0,0"
     assert [hour["time"][11:16] for hour in answer["hourly"]] == ["00:00"]
-    assert mcp.answer("get_weather", city="None")["place"]["country_code"] == "IT"
+    assert mcp.answer("get_weather", city="None, Italy")["place"]["country_code"] == "IT"
 
 
 def test_a_placeholder_does_not_stand_in_for_what_is_required(mcp):

@@ -94,7 +94,12 @@ def _served(server):
     tools = listed("tools/list", "tools")
     resources = listed("resources/list", "resources")
     resources += listed("resources/templates/list", "resourceTemplates")
-    mcp.answer("get_weather", city="London")  # A metric shows its labels once it has counted.
+    weather = mcp.answer("get_weather", city="London")  # A metric shows its labels once it counts.
+    # The default units are the caller's own, so no schema can state them. An answer shows those of
+    # a caller who has chosen none.
+    default_units = {"°C": "metric", "°F": "imperial"}[weather["units"]["temperature"]]
+    for tool in tools:
+        tool["inputSchema"]["properties"].get("units", {}).setdefault("default", default_units)
     return {
         "revisions": [each for each in REVISIONS if mcp.rpc("tools/list", {}, each).is_success],
         "arguments": {tool["name"]: _bare(tool["inputSchema"]) for tool in tools},

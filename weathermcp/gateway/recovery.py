@@ -8,7 +8,6 @@ from django.conf import settings
 
 from weathermcp.health import incidents
 from weathermcp.history import recording, spool
-from weathermcp.keys import authentication
 from weathermcp.storage import availability, connections, memory, threads
 from weathermcp.upstream import budget
 
@@ -32,13 +31,13 @@ def _step() -> None:
 
 
 def _prepare_for_an_outage() -> None:
-    """Keep the keys and quota totals in memory current, even while the process is idle.
+    """Keep the keys, profiles and quota totals in memory current, even while the process is idle.
 
     Otherwise an outage could find it accepting a long-revoked key, or unaware of a spent quota.
     """
     try:
         memory.poll_invalidations()
-        authentication.reload_credentials()
+        memory.refill_all()
         budget.refresh_totals()
     except db.Error as error:
         availability.report_failure(error)

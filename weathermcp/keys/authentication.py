@@ -5,17 +5,14 @@ tokens are valid only at /mcp, so that endpoint alone adds an authenticator for 
 """
 
 import math
-import threading
 import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from cachetools import LRUCache
 from django.conf import settings
 from django.http import HttpRequest
 from django.utils.crypto import constant_time_compare
 
-from weathermcp.core import process_state
 from weathermcp.core.deadline import Deadline
 from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.keys.models import ApiKey, digest_of, environment_key
@@ -60,16 +57,11 @@ class KeyRefused(Exception):
 
 
 Authenticator = Callable[[str], Credential | None]
-_Loader = Callable[[], Credential | None]
 
 # The cache of credentials, by the secret's digest. It has room for about 4,000.
 known_credentials: MemoryTier[str, Credential] = MemoryTier(
-    "keys", megabytes=4, size_of=lambda _: 550
+    "keys", megabytes=4, size_of=lambda _: 550, refills=2000
 )
-# The function that loads each credential that this process has found, by the secret's digest.
-_loaders: LRUCache[str, _Loader] = LRUCache(2000)
-_loaders_lock = threading.Lock()
-process_state.on_reset(_loaders.clear)
 
 
 def authenticate(request: HttpRequest) -> Caller:
@@ -179,31 +171,15 @@ def _refusal(key: ApiKey, state: str) -> str:
     return f"The API key is {state}. Ask this server's admin about it."
 
 
-def cached_credential(digest: str, read: _Loader) -> Credential | None:
+def cached_credential(digest: str, read: Callable[[], Credential | None]) -> Credential | None:
     """Return the credential from the cache, or else load it with `read` and cache it."""
     if credential := known_credentials.get(digest):
         return credential
     # Unknown secrets have their own share of the connection pool, so that a flood of bad keys
     # cannot delay a known key that has only dropped out of the cache.
-    partition = connections.ADMISSION if digest in _loaders else connections.NEW_KEYS
+    is_known = known_credentials.was_loaded(digest)
+    partition = connections.ADMISSION if is_known else connections.NEW_KEYS
     with connections.use_partition(partition), Deadline.after(LOOK_UP_SECONDS):
-        return availability.with_db_fallback(lambda: _load(digest, read), fallback=lambda: None)
-
-
-def reload_credentials() -> None:
-    """Refill the cache, which any edit to a key empties, so that keys still work in an outage."""
-    with _loaders_lock:
-        loaders = list(_loaders.items())
-    for digest, read in loaders:
-        if known_credentials.get(digest) is None:
-            _load(digest, read)
-
-
-def _load(digest: str, read: _Loader) -> Credential | None:
-    credential = known_credentials.load(digest, read)
-    with _loaders_lock:
-        if credential:
-            _loaders[digest] = read
-        else:
-            _loaders.pop(digest, None)
-    return credential
+        return availability.with_db_fallback(
+            lambda: known_credentials.load(digest, read), fallback=lambda: None
+        )

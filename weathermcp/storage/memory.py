@@ -23,11 +23,17 @@ ENTRY_BYTES = 450  # The overhead of an entry: a short key, a tuple and the LRU 
 
 
 class MemoryTier(Generic[K, V]):
-    def __init__(self, name: str, *, megabytes: float, size_of: Callable[[V], int]) -> None:
+    def __init__(
+        self, name: str, *, megabytes: float, size_of: Callable[[V], int], refills: int = 0
+    ) -> None:
+        """`refills` is how many recent keys `refill` loads again once the tier is emptied."""
         self.marker = f"invalidated:{name}"
         self._max_bytes = int(megabytes * 1_000_000)
         self._size_of: Callable[[V], int] = lambda value: size_of(value) + ENTRY_BYTES
         self._lock = threading.Lock()
+        self._refills = refills
+        self._loaders: LRUCache[K, Callable[[], V | None]] = LRUCache(refills)
+        self._refilled: object = None
         self.clear()
         _tiers.append(self)
 
@@ -43,7 +49,28 @@ class MemoryTier(Generic[K, V]):
         if value is not None and self._size_of(value) <= self._max_bytes:
             with self._lock:
                 entries[key] = value
+        if self._refills:
+            with self._lock:
+                if value is None:
+                    self._loaders.pop(key, None)
+                else:
+                    self._loaders[key] = loader
         return value
+
+    def was_loaded(self, key: K) -> bool:
+        """Whether the key had a value lately, though the tier may have been emptied since."""
+        return key in self._loaders
+
+    def refill(self) -> None:
+        """Load again what an invalidation dropped, so that it is at hand in an outage."""
+        entries = self._entries
+        if self._refills and entries is not self._refilled:
+            with self._lock:
+                loaders = list(self._loaders.items())
+            for key, loader in loaders:
+                if self.get(key) is None:
+                    self.load(key, loader)
+            self._refilled = entries
 
     def put(self, key: K, value: V) -> None:
         self.load(key, lambda: value)
@@ -99,11 +126,22 @@ def invalidate_all() -> None:
     transaction.on_commit(clear_all)
 
 
-@process_state.on_reset
 def clear_all() -> None:
-    """Empty every tier of this process, as a restart would."""
+    """Empty every tier of this process."""
     for tier in _tiers:
         tier.clear()
+
+
+def refill_all() -> None:
+    for tier in _tiers:
+        tier.refill()
+
+
+@process_state.on_reset
+def _forget_all() -> None:
+    for tier in _tiers:
+        tier._loaders.clear()
+    clear_all()
 
 
 def _is_due() -> bool:

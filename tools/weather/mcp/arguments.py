@@ -100,7 +100,7 @@ def _parse_list(value: Any) -> Any:
 UnitsName = Annotated[
     Literal["metric", "imperial"] | None,
     alternative_spellings(SPELLINGS),
-    Field(description="Default: the user's own."),
+    Field(description="Default: the user's."),
 ]
 WindUnit = Annotated[
     Literal["km/h", "mph", "m/s", "kn"] | None,
@@ -130,7 +130,7 @@ def _language_tag(text: str) -> str:
 
 Language = Annotated[
     Annotated[str, AfterValidator(_language_tag)] | None,
-    Field(max_length=35, description="The user's language tag, as de."),
+    Field(max_length=35, description="The user's, as en-GB."),
 ]
 
 _POINT = ("latitude", "longitude")
@@ -141,8 +141,7 @@ class CityOrPoint(Arguments):
 
     city: Name | None = Field(
         None,
-        description='As "Paris, TX", "ORD", "Ben Nevis", a postcode, an id or a saved name. '
-        "Default: the user's home.",
+        description='As "Paris, TX", "ORD", a peak, postcode, id or saved name. Default: home.',
     )
     latitude: float | None = Field(None, ge=-90, le=90, description="With longitude, if no city.")
     longitude: float | None = Field(None, ge=-180, le=180, description="East is positive.")

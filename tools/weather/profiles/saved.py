@@ -53,7 +53,10 @@ class Saved(NamedTuple):
 
 
 _in_memory: MemoryTier[str, Saved] = MemoryTier(
-    "profiles", megabytes=20, size_of=lambda saved: 2000 * (len(saved.places) + bool(saved.home))
+    "profiles",
+    megabytes=20,
+    size_of=lambda saved: 2000 * (len(saved.places) + bool(saved.home)),
+    refills=2000,
 )
 invalidate = _in_memory.invalidate
 

@@ -88,6 +88,7 @@ def paths():
         # Each filter fits many records, but none fits them all.
         *("cache=hit&outcome=errors", "q=a&source=fallback&outcome=errors"),
         *(f"key_id={busy.pk}&team=Support", "slower_than=100&cache=hit"),
+        "missed=Shanghaiabc",
     ]
     groupings = ["by=key", "by=team", "by=tool", "by=day", f"by=team&{ragged}"]
     return [
@@ -97,6 +98,7 @@ def paths():
         *(f"/admin/usage/?{query}" for query in groupings),
         *("/admin/keys/apikey/", f"/admin/keys/apikey/{busy.pk}/change/", "/admin/try/"),
         *("/admin/weather/place/", "/admin/weather/report/", "/admin/health/incident/"),
+        "/admin/weather/missed/",
         *("/admin/auditlog/logentry/", "/admin/auth/user/", "/admin/axes/accessattempt/"),
         *(f"/api/v1/history?{query}" for query in shared),
         *(f"/api/v1/usage?{query}" for query in groupings),

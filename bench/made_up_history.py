@@ -103,6 +103,8 @@ def _entry(draw, instant, keys, places):
     )
     if outcome != "ok":
         entry.error = "A made-up failure."
+        if typo:
+            entry.missed = {place.name + typo: (place.id, place.label)}
         return entry
     entry.place, entry.places, entry.cache = place.label, {place.id: place.label}, "hit"
     entry.answer, entry.provider = ANSWER.format(place.label), "open-meteo"

@@ -21,6 +21,8 @@ from weathermcp.console.tabs import (
     console_page,
     render_page,
 )
+from weathermcp.history.missed import MissedName
+from weathermcp.history.missed import names as missed_names
 from weathermcp.history.selection import BadFilter
 from weathermcp.keys.owners import check_changeable, find_owner, owner_of_key_or_404, warning_about
 
@@ -34,6 +36,7 @@ __all__ = [
     "EditForm",
     "ListQuery",
     "Listing",
+    "MissedName",
     "Mistakes",
     "ReadOnlyAdmin",
     "Series",
@@ -49,6 +52,7 @@ __all__ = [
     "history_url",
     "key_section",
     "link",
+    "missed_names",
     "owner_of_key_or_404",
     "person_section",
     "pill",

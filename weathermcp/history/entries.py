@@ -65,6 +65,7 @@ class Entry:
 
     # These are not columns.
     places: dict[str, str] = field(default_factory=dict)  # Each matched place's label, by its id.
+    missed: dict[str, tuple[str, str]] = field(default_factory=dict)  # As `Call.missed`.
     is_charged: bool = False  # It counts against its key's limits.
     is_stored: bool = True  # False if it gets no record, and is only counted in the rollups.
     may_be_committed: bool = False  # A commit was tried. Even one that timed out may have worked.
@@ -83,6 +84,8 @@ class Entry:
     def take_notes_from(self, call: Call) -> None:
         """Copy what the tool noted: its places, cache result, answer and data source."""
         self.set_places(dict(call.places))
+        if call.missed:
+            self.missed = {storable(name): offer for name, offer in call.missed.items()}
         self.rivals = storable_json(call.rivals or None, MAX_ANSWER)
         self.cache = call.cache or ""
         self.used_a_fallback = call.used_a_fallback and bool(call.answer)

@@ -21,7 +21,7 @@ from weathermcp.audit import trail
 from weathermcp.core.deadline import WORK_SECONDS
 from weathermcp.datasets.cache import Dataset
 from weathermcp.datasets.models import StoredData
-from weathermcp.history import privacy, search, spool
+from weathermcp.history import missed, privacy, search, spool
 from weathermcp.history.models import Detail, Outcome, Record, Topic
 from weathermcp.history.usage import SPANS
 from weathermcp.keys.models import ApiKey, Owner
@@ -107,6 +107,7 @@ def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
     records = Record.objects.filter(key=key, pk__lte=latest)
     _clear_the_caches(records, key)  # First, while the records still name their places.
     _erase_owner(Owner.of_key(key))
+    missed.erase(key)
     whole = left = records.exclude(detail=Detail.ERASED).order_by("time")
     # The search can be slow, so it is no part of the transaction.
     while found := list(left.values_list("pk", "time")[:BATCH]):

@@ -110,7 +110,7 @@ class Topic(models.Model):
     """
 
     id = models.BigIntegerField(primary_key=True)  # A hash of `places` and `words`.
-    places = models.TextField()  # The places' ids, each between two newlines.
+    places = models.TextField()  # The ids of places and missed names, each between two newlines.
     words = models.TextField()  # The text arguments and place labels, after `search.fold`.
 
     class Meta:
@@ -131,6 +131,7 @@ class UsageRollup(DemoFlagged):
         CACHE = "cache"
         FALLBACK = "fallback"
         PLACE = "place"
+        MISSED = "missed"
         LATENCY = "latency"
         AVAILABILITY = "availability"
 

@@ -1,7 +1,7 @@
 """Applies HISTORY_DETAIL to an entry, before it reaches the database, the spool or the log.
 
 `coarse` rounds coordinates to 0.1° and an address to its network. `none` drops the arguments,
-answer, places and address. The same goes for a caller's details in the audit trail.
+answer, places, missed names and address. The same goes for a caller's details in the audit trail.
 """
 
 import ipaddress
@@ -36,12 +36,17 @@ def apply(entry: Entry) -> None:
         )
         entry.error, entry.rivals = _round_in_prose(entry.error), _round_in_prose(entry.rivals)
         entry.set_places(dict(_coarse_place(*place) for place in entry.places.items()))
+        entry.missed = {
+            _rounded(_round_in_prose(name)): _coarse_place(*suggestion)
+            for name, suggestion in entry.missed.items()
+        }
         entry.address = _network(entry.address)
     elif entry.detail == Detail.NONE:
         entry.arguments = entry.answer = entry.rivals = entry.address = ""
         if entry.outcome in OUTCOMES_THAT_NAME_PLACES:
             entry.error = ""
         entry.set_places({})
+        entry.missed = {}
 
 
 def audit_private(owner: Owner, verb: str, changes: Mapping[str, tuple[str, str]]) -> None:

@@ -19,7 +19,7 @@ from django.db import transaction
 
 from weathermcp.core import process_state
 from weathermcp.core.deadline import Deadline
-from weathermcp.history import search, usage
+from weathermcp.history import missed, search, usage
 from weathermcp.history.entries import Entry, claims_of, log_request
 from weathermcp.history.models import Outcome, Receipt, Record
 from weathermcp.keys import limits
@@ -50,7 +50,7 @@ def write(entries: Sequence[Entry], seconds: float) -> bool:
 
 def inserts_for(entries: Sequence[Entry]) -> list[Statement]:
     """Build the statements that add the requests' topics, records, receipts and rollups."""
-    stored = [(e, search.topic_of(e.arguments, e.places)) for e in entries if e.is_stored]
+    stored = [(e, search.topic_of(e.arguments, e.places, e.missed)) for e in entries if e.is_stored]
     return [
         search.topic_upsert(topic for _, topic in stored),
         bulk.insertion(Record, [vars(entry) | {"topic_id": topic.id} for entry, topic in stored]),
@@ -133,6 +133,8 @@ def apply_caps(entry: Entry) -> None:
     the database. A key's tool call, resource read or prompt always gets a record.
     """
     global _current_hour
+    if entry.missed:
+        _cap_missed_names(entry)
     caps: dict[Hashable, int]
     if entry.outcome in (Outcome.UNAUTHORIZED, Outcome.RATE_LIMITED) or not entry.key_name:
         caps = {entry.key_id or address_subject(entry.address): REFUSALS_PER_SOURCE}
@@ -149,6 +151,28 @@ def apply_caps(entry: Entry) -> None:
         entry.is_stored = all(_records_this_hour[source] < cap for source, cap in caps.items())
         if entry.is_stored:
             _records_this_hour.update(caps.keys())
+
+
+# The most different names that one process counts as missed for one caller in one day (UTC).
+MISSED_NAMES_PER_CALLER = 200
+
+_missed_today: dict[tuple[int, int | str], set[int]] = {}  # Hashes, by the day and the caller.
+process_state.on_reset(_missed_today.clear)
+
+
+def _cap_missed_names(entry: Entry) -> None:
+    """Keep a flood of junk names out of the rollups. The records still hold them, as arguments."""
+    today = start_of("day", time.time())
+    with _caps_lock:
+        if _missed_today and next(iter(_missed_today))[0] != today:
+            _missed_today.clear()
+        counted = _missed_today.setdefault((today, entry.key_id or entry.key_name), set())
+        for name in list(entry.missed):
+            digest = hash(missed.fold(name))
+            if digest in counted or len(counted) < MISSED_NAMES_PER_CALLER:
+                counted.add(digest)
+            else:
+                del entry.missed[name]
 
 
 # The write probe

@@ -7,7 +7,7 @@ the topics, which are few, so it needs no full-text extension and finds the same
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from anyascii import anyascii
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from weathermcp.history import missed
 from weathermcp.history.models import Record, Topic
 from weathermcp.storage import bulk
 from weathermcp.storage.statements import Statement
@@ -43,8 +44,12 @@ class TopicValues(NamedTuple):
     words: str
 
 
-def topic_of(arguments: str, places: Mapping[str, str]) -> TopicValues:
-    """Return the topic for a request's JSON arguments and its places' labels by id."""
+def topic_of(
+    arguments: str, places: Mapping[str, str], missed_names: Collection[str] = ()
+) -> TopicValues:
+    """Return the topic for a request's JSON arguments, its places' labels by id, and its misses."""
+    if missed_names:
+        places = {**places, **dict.fromkeys(map(missed.topic_id, missed_names), "")}
     return _topic_of(arguments, tuple(places.items()))
 
 

@@ -16,7 +16,7 @@ from django.db.models import Count, Max, Min, Q, QuerySet, Sum
 from django.utils import timezone
 
 from weathermcp.core import dates
-from weathermcp.history import search, usage
+from weathermcp.history import missed, search, usage
 from weathermcp.history.models import Outcome, Record, UsageRollup
 from weathermcp.history.usage import KEPT_SECONDS, LATENCY_BUCKETS_MS, SPANS, Dimension
 from weathermcp.keys.models import ApiKey
@@ -246,6 +246,11 @@ def _place(text: str) -> Condition:
     return Condition(f"Place {label[0] if label else text}", search.for_place(text), counted)
 
 
+def _missed(text: str) -> Condition:
+    records = search.for_place(missed.topic_id(text))
+    return Condition(f"Not found: {text}", records, missed.in_rollups(text))
+
+
 def _slower_than(text: str) -> Condition:
     if not _is_a_number(text):
         raise ValueError("Give a whole number of milliseconds.")
@@ -274,6 +279,7 @@ FILTERS: dict[str, Callable[[str], Condition]] = {
     "cache": _one_of(CACHE_RESULTS),
     "source": _one_of(SOURCES),
     "place": _place,
+    "missed": _missed,
     "slower_than": _slower_than,
     "q": lambda text: Condition(f"Search for {text}", search.for_text(text)),
 }

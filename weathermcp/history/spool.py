@@ -212,7 +212,7 @@ def add_pending_counts(entries: Iterable[Entry], seconds: float) -> None:
 def _as_count(entry: Entry) -> Entry:
     """Strip the entry to what the rollups need, so that nothing about the caller is kept."""
     blank = replace(entry, arguments="", answer="", error="", rivals="", address="", client="")
-    return replace(blank, cache="", place="", places={}, used_a_fallback=False)
+    return replace(blank, cache="", place="", places={}, missed={}, used_a_fallback=False)
 
 
 def _kind_of(entry: Entry) -> str:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from weathermcp.celery import periodic
 from weathermcp.history import search
 from weathermcp.history.models import Receipt, Record, Topic, UsageRollup
-from weathermcp.history.usage import KEPT_SECONDS
+from weathermcp.history.usage import KEPT_SECONDS, Dimension
 from weathermcp.storage import bulk
 from weathermcp.storage.counters import SECONDS
 
@@ -32,7 +32,7 @@ def prune_history() -> None:
         # a time of day reads at most an hour of records, and not a day of them.
         for_usage = Q(span="hour", dimension__in=BY_THE_HOUR, starts__gte=cutoff.timestamp())
         bulk.delete(old.exclude(for_usage))
-    # A place can be a caller's own coordinates, so its rollups are deleted with their records.
-    by_place = UsageRollup.objects.filter(dimension=UsageRollup.Dimension.PLACE)
+    # A place can be a caller's own coordinates, so these rollups are deleted with their records.
+    by_place = UsageRollup.objects.filter(dimension__in=(Dimension.PLACE, Dimension.MISSED))
     for span in ("day", "hour"):
         bulk.delete(by_place.filter(span=span, starts__lte=cutoff.timestamp() - SECONDS[span]))

@@ -15,6 +15,7 @@ from typing import Any, Literal, NamedTuple
 
 from django.db.models import Count, F, Max, Q, QuerySet, Sum
 
+from weathermcp.history import missed
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Outcome, Record, UsageRollup
 from weathermcp.keys.models import ApiKey
@@ -106,6 +107,8 @@ def _kinds(entry: Entry) -> Iterator[tuple[str, str, str]]:
         yield "fallback", "", ""
     for place_id, label in entry.places.items():
         yield "place", place_id, label
+    if entry.missed:
+        yield from missed.rollups_of(entry)
     if entry.is_metered:
         each_ms = entry.duration_ms / entry.times
         bucket = bisect_left(LATENCY_BUCKETS_MS, each_ms, hi=len(LATENCY_BUCKETS_MS) - 1)

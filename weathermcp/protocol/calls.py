@@ -42,6 +42,8 @@ class Call:
     changed_something: bool = False
     # The other places that the caller could have meant, by the label of the chosen place.
     rivals: dict[str, Sequence[str]] = field(default_factory=dict)
+    # The id and label of the place that was suggested instead, by each name that was not found.
+    missed: dict[str, tuple[str, str]] = field(default_factory=dict)
     answer: str = ""
     provider: str = ""  # The provider that the answer credits.
     fetched_at: float | None = None  # When the data was fetched, in Unix time.
@@ -53,6 +55,10 @@ class Call:
         self.places[place_id] = label
         if rivals:
             self.rivals[label] = rivals
+
+    def note_missed(self, name: str, suggestion_id: str = "", suggestion: str = "") -> None:
+        """Note a place that the caller named, and that a working search did not find."""
+        self.missed[name] = (suggestion_id, suggestion)
 
     def note_cache(self, result: CacheResult) -> None:
         """Note a cache lookup. A call that makes several is recorded with the worst result."""

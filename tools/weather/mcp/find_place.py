@@ -90,7 +90,10 @@ def find_place(arguments: FindPlaceArguments, call: Call) -> PlacesAnswer:
     if named or (means_home(text) and not arguments.country):
         return _saved_answer(caller, named if isinstance(named, list) else [named or text])
     language = caller.language(arguments.language)
-    return build_answer(resolution.find(text, arguments.country, language, caller.bias))
+    try:
+        return build_answer(resolution.find(text, arguments.country, language, caller.bias))
+    except Problem as problem:
+        raise caller.missed(", ".join(filter(None, [text, arguments.country])), problem) from None
 
 
 def _saved_answer(caller: Profile, places: Sequence[str | SavedPlace]) -> PlacesAnswer:

@@ -7,7 +7,7 @@ share, and the places that leave here for one keep their public names.
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from rapidfuzz import fuzz, process
 
@@ -35,6 +35,7 @@ class Profile(NamedTuple):
     owners: Sequence[Saved]  # The caller's own first, then its team's, and then everyone's.
     hints: Defaults = _NO_HINTS
     is_complete: bool = True  # False if the database is down, and some of it was not in memory.
+    call: Call | None = None  # Where a name that is not found is noted.
 
     # Preferences
 
@@ -141,7 +142,7 @@ class Profile(NamedTuple):
         results = resolution.resolve_all(list(texts.values()), language, bias)
         for (at, text), result in zip(texts.items(), results, strict=True):
             if isinstance(result, Problem):
-                found[at] = self._missed(text, result)
+                found[at] = self.missed(text, result)
             else:
                 found[at] = self._site(result, language)
         return [found[at] for at in range(len(places))]
@@ -159,12 +160,15 @@ class Profile(NamedTuple):
         try:
             return self._site(resolution.resolve(text, language=language, bias=self.bias), language)
         except Problem as problem:
-            raise self._missed(text, problem) from None
+            raise self.missed(text, problem) from None
 
-    def _missed(self, text: str, problem: Problem) -> Problem:
-        """Add the caller's own names that the text may be a typo for."""
+    def missed(self, text: str, problem: Problem) -> Problem:
+        """Note a name that was not found, and add the caller's own that it may be a typo for."""
         if not self.is_complete and problem.code == "place_not_found":
             return Problem("profile_unavailable")
+        if self.call and problem.code == "place_not_found":
+            offers = cast(Sequence[Location], problem.facts.get("suggestions"))
+            self.call.note_missed(tidy(text), *((offers[0].id, offers[0].label) if offers else ()))
         names = {name: each.name for owner in self.owners for name, each in owner.places.items()}
         alike = process.extract(
             fold(text), list(names), scorer=fuzz.ratio, limit=MAX_SUGGESTIONS, score_cutoff=75
@@ -218,7 +222,7 @@ class Profile(NamedTuple):
 def of(call: Call) -> Profile:
     owners = [saved.cached(each) for each in Owner.ids_for(call.caller)]
     hints = values.of_client(call.meta) if call.meta else _NO_HINTS
-    return Profile([each or Saved() for each in owners], hints, None not in owners)
+    return Profile([each or Saved() for each in owners], hints, None not in owners, call)
 
 
 def of_owner(owner: Owner) -> Profile:

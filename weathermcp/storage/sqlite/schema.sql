@@ -201,6 +201,7 @@ INSERT INTO django_migrations (app, name, applied) VALUES
 ('history', '0004_receipts', datetime()),
 ('history', '0005_complete_old_records', datetime()),
 ('history', '0006_required_columns', datetime()),
+('history', '0007_missed_places', datetime()),
 ('keys', '0001_initial', datetime()),
 ('keys', '0002_team', datetime()),
 ('keys', '0003_connections', datetime()),

@@ -9,7 +9,9 @@ from tests.harness.browser import in_chromium
 from tests.harness.client import MODERN
 from tests.interop.card_host import ORIGIN, CardHost, bundled, serve_from
 from tests.interop.peers import KEY, Node
+from tools.weather.profiles import named_places, preferences, profile
 from weathermcp.history.models import Record
+from weathermcp.keys.models import Owner, environment_key
 from weathermcp.wsgi import application
 
 pytestmark = [pytest.mark.drill, pytest.mark.once]
@@ -320,3 +322,24 @@ def test_the_credit_links_to_open_meteo_and_the_licence(host):
         "https://open-meteo.com/",
         "https://creativecommons.org/licenses/by/4.0/",
     ]
+
+
+def test_a_saved_name_is_the_title_and_outlasts_a_click_in_a_groups_comparison(host):
+    owner = Owner.of_key(environment_key())
+    preferences.change(owner, {"home": "Oslo", "units": "imperial", "wind_unit": "kn"})
+    found = [named_places.find(profile.of_owner(owner), town) for town in ("Rome", "Tokyo")]
+    names = zip((MARKUP, "Site 4"), found, strict=True)
+    named_places.save(owner, [named_places.named(*each, group="Sites") for each in names])
+    host.open("get_weather", locale="de")
+    host.show("get_weather")
+    assert host.text(".sky .name") == ["Zuhause"]
+    assert host.text(".sky .where")[0].startswith("Oslo, Norwegen")
+
+    host.open("compare_weather")
+    host.show("compare_weather", cities=["Sites", "Portland", "home"])
+    host.card.get_by_role("button", name="Portland, Maine").click()
+    host.card.get_by_text("Maine, United States").wait_for()
+    assert last_call() == ("compare_weather", {"cities": [MARKUP, "Site 4", MAINE, "home"]})
+    assert host.text(".sky .name") == [MARKUP, "Site 4", "Portland", "Home"]
+    assert set(host.text(".sky .unit")) == {"°F"}
+    assert " kn" in host.text(".compared")[2]

@@ -50,14 +50,27 @@ function listSent(argument) {
   }
 }
 
+/** The `cities` that were sent, if there is one for each result. A group's name stands for many. */
+function citiesSent(results, sent) {
+  const cities = listSent(sent?.cities);
+  return cities?.length === results.length ? cities : undefined;
+}
+
+/** The `cities` that would give these results again, with the caller's own names kept. */
+function citiesOf(results, sent) {
+  if (!results.some(({ place }) => place?.saved_as)) return citiesSent(results, sent);
+  const names = results.map(({ place }) => place?.saved_as ?? place?.id);
+  return names.every(isKnown) ? names : citiesSent(results, sent);
+}
+
 function canAskAgain(answer, sent) {
-  return answer.results ? listSent(sent?.cities)?.length === answer.results.length : isKnown(sent);
+  return isKnown(sent) && (!answer.results || isKnown(citiesOf(answer.results, sent)));
 }
 
 /** The same question about another place. In a comparison, it replaces the one at `position`. */
 function callFor(place, position, answer, sent) {
   if (answer.results) {
-    const cities = listSent(sent.cities).with(position, place.id);
+    const cities = citiesOf(answer.results, sent).with(position, place.id);
     return { name: "compare_weather", arguments: { ...sent, cities } };
   }
   const { latitude, longitude, ...kept } = sent;

@@ -31,13 +31,13 @@ function alternativesAt(position, { place, alternatives = [] }) {
     meanings.filter(({ id }) => id !== place.id),
     place,
     {
-      choose: mayAsk && ((chosen) => askAgain(chosen, position, meanings)),
+      choose: mayAsk && ((chosen) => askAgain(chosen, position)),
       ...(state.asking?.position === position && state.asking),
     },
   );
 }
 
-async function askAgain(place, position, meanings) {
+async function askAgain(place, position) {
   const call = callFor(place, position, state.result.structuredContent, state.sent);
   const asking = (state.asking = { position, pendingId: place.id });
   render();
@@ -53,7 +53,10 @@ async function askAgain(place, position, meanings) {
     render();
     return;
   }
-  state.meanings.set(position, meanings);
+  const before = state.result.structuredContent;
+  (before.results ?? [before]).forEach(({ place, alternatives = [] }, at) => {
+    if (place && !state.meanings.has(at)) state.meanings.set(at, [place, ...alternatives]);
+  });
   Object.assign(state, { result, sent: call.arguments, asking: undefined });
   render();
   (main.querySelectorAll(".compared")[position] ?? main).querySelector(".name").focus();
@@ -84,7 +87,7 @@ function update(changes) {
 setLocale(navigator.language);
 render();
 listenToHost({
-  "ui/notifications/tool-input": (input) => update({ sent: input.arguments }),
+  "ui/notifications/tool-input": (input) => update({ sent: input.arguments ?? {} }),
   "ui/notifications/tool-result": (result) =>
     update({ result, meanings: new Map(), asking: undefined }),
   "ui/notifications/tool-cancelled": () => update({ isCancelled: true }),

@@ -45,7 +45,7 @@ function sky(place, { when, code, isDay, figure, condition, detail, badges, ...r
   return html(
     "header",
     { class: skyClasses(code, isDay) },
-    html(heading, { class: "name", tabindex: -1, dir: "auto" }, place.name),
+    html(heading, { class: "name", tabindex: -1, dir: "auto" }, titleOf(place)),
     html("p", { class: "where" }, whereItIs(place, isAloft)),
     html("p", { class: "when" }, when),
     html("p", { class: "figure" }, figure),
@@ -61,11 +61,18 @@ function sky(place, { when, code, isDay, figure, condition, detail, badges, ...r
   );
 }
 
+/** The caller's own name for a place, if it has one. */
+function titleOf(place) {
+  return place.saved_as === "home" ? label("home") : (place.saved_as ?? place.name);
+}
+
 /** `isAloft` says that the call named a height, which the temperatures are for. */
 function whereItIs(place, isAloft) {
   const region = place.region !== place.name && place.region;
-  const height = (isAloft || place.kind === "mountain") && measure(place.elevation_m, "m");
-  return joinedText([joinedText([region, countryName(place)], ", "), height]);
+  const town = titleOf(place) !== place.name && place.name;
+  const mayBeHigh = isAloft || place.kind === "mountain" || place.saved_as;
+  const height = mayBeHigh && measure(place.elevation_m, "m");
+  return joinedText([joinedText([town, region, countryName(place)], ", "), height]);
 }
 
 function bigTemperature(value, units) {

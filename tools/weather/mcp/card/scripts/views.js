@@ -73,11 +73,11 @@ function comparisonView(result, sent, alternativesAt) {
   const scale = chartScale(steps.flat(), units);
   const isTrip = listSent(sent?.dates)?.length > 0;
   const fetched = fetchedText(source, { withOffset: true });
+  const names = citiesSent(results, sent);
   const places = results.map((entry, position) => {
     if (entry.place)
       return comparedPlace(entry, steps[position], scale, units, alternativesAt(position, entry));
-    const name =
-      listSent(sent?.cities)?.[position] || label("place_number", { number: position + 1 });
+    const name = names?.[position] || label("place_number", { number: position + 1 });
     return html("li", { class: "compared" }, message("warning", String(name), entry.error));
   });
   return html(
@@ -107,7 +107,7 @@ function comparedPlace(entry, steps, scale, units, alternatives) {
       "div",
       { class: "panels" },
       warningList(warnings),
-      chart(steps, units, { scale, lineHeight: 48, title: place.name }),
+      chart(steps, units, { scale, lineHeight: 48, title: titleOf(place) }),
       tiles(fallingAndWindTiles(figures, units)),
       warningsNote(entry),
       alternatives,

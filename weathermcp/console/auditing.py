@@ -22,7 +22,7 @@ from django.utils.safestring import SafeString
 
 from weathermcp.audit import trail
 from weathermcp.console import display
-from weathermcp.console.tabs import M, render_page
+from weathermcp.console.tabs import CHANGE_KEYS, M, render_page
 from weathermcp.history import selection
 from weathermcp.storage import paging
 
@@ -87,10 +87,10 @@ class EditForm(forms.Form):
         # an edit that someone else has made too.
         self.edited = self.changed_data if self.is_bound else []
         if self.is_an_edit and isinstance(sent := self.data, QueryDict):
-            self._use(self._rebased(sent, self.changed_data))
+            self._use(rebased := self._rebased(sent, self.changed_data))
             if conflicts := self._conflicting_edits(sent):
                 kept = [name for name in self.changed_data if name not in conflicts]
-                self._use(self._rebased(self.data, kept))
+                self._use(self._rebased(rebased, kept))
         super().full_clean()
         for name in conflicts:
             self.add_error(name, CONFLICT)
@@ -212,6 +212,13 @@ class AuditedAdmin(admin.ModelAdmin[M]):
         return changes_page(request, f"Changes to {target}", trail.entries_about(target))
 
 
+def _change_for(request: HttpRequest, entry: LogEntry) -> trail.Change:
+    """A private entry's values, such as a home, are only for those who may change keys."""
+    if entry.additional_data.get("private") and not request.user.has_perm(CHANGE_KEYS):
+        entry.changes = trail.without_values(entry.changes)
+    return trail.change_of(entry)
+
+
 def changes_page(request: HttpRequest, title: str, entries: QuerySet[LogEntry]) -> HttpResponse:
     """Render a searchable, paged list of audit entries."""
     given = {name: request.GET.get(name) for name in ("since", "until", "q")}
@@ -234,6 +241,6 @@ def changes_page(request: HttpRequest, title: str, entries: QuerySet[LogEntry]) 
         "console/changes.html",
         title,
         given=given,
-        changes=list(map(trail.change_of, found.rows)),
+        changes=[_change_for(request, entry) for entry in found.rows],
         older_url=found.next and f"?{display.query(**given, cursor=found.next)}",
     )

@@ -13,11 +13,14 @@ from django.utils import timezone
 
 from tests.harness.console import logged_in
 from tools.news.models import NewsFeed
+from tools.weather.domain.location import point_at
 from tools.weather.models import Place
+from tools.weather.profiles import named_places
+from tools.weather.profiles.saved import SavedPlace
 from weathermcp.datasets.models import StoredData
 from weathermcp.health.models import Incident
 from weathermcp.history.models import Record
-from weathermcp.keys.models import ApiKey
+from weathermcp.keys.models import ApiKey, Owner
 
 HISTORY = "/admin/history/record/"
 
@@ -81,6 +84,8 @@ def test_no_address_lets_an_operator_change_anything(operator, admin, traffic):
         log.objects.create(username="x")
     NewsFeed.objects.create(name="Wire", url="http://127.0.0.1:9/feed")
     Incident.objects.create(title="Database", started_at=timezone.now())
+    place = SavedPlace("Hut", point_at(46.56, 7.96))
+    named_places.save(Owner(Owner.EVERYONE), [place])
     models = [model for model in site._registry if model is not Record]
     user_id = User.objects.get(username="admin").pk
     ids = {

@@ -1,5 +1,6 @@
 """Ways into the console: Django's test client, and a page in Chromium."""
 
+import re
 from collections import defaultdict
 from html.parser import HTMLParser
 
@@ -67,13 +68,20 @@ class _Inputs(HTMLParser):
             self.open = None
 
 
-def inputs_of(page):
+_SECTION = re.compile(
+    r'<form [^>]*class="card section"[^>]*>\s*<h2>(.*?)</h2>.*?</form>', re.DOTALL
+)
+
+
+def inputs_of(page, section=None):
+    """The inputs of the section with this title, or else all that are in no section."""
+    sections = {found[1]: found[0] for found in _SECTION.finditer(page.text)}
     inputs = _Inputs()
-    inputs.feed(page.text)
+    inputs.feed(sections[section] if section else _SECTION.sub("", page.text))
     return inputs.values
 
 
-def opened(browser, url):
+def opened(browser, url, section=None):
     """A form in a tab. Call it with the edits to send it, as often as a user might."""
-    inputs = inputs_of(browser.get(url))
+    inputs = inputs_of(browser.get(url), section)
     return lambda **edits: browser.post(url, inputs | edits, follow=True)

@@ -1,5 +1,5 @@
 """Weather's tabs in the console. Importing the modules registers them."""
 
-from tools.weather.admin import api, forecasts, missed, places
+from tools.weather.admin import api, forecasts, missed, named_places, places, preferences
 
-__all__ = ["api", "forecasts", "missed", "places"]
+__all__ = ["api", "forecasts", "missed", "named_places", "places", "preferences"]

@@ -17,7 +17,8 @@ from tools.weather.profiles import named_places, preferences, profile, saved
 from tools.weather.profiles.saved import SavedPlace
 from weathermcp.audit import trail
 from weathermcp.core import logs
-from weathermcp.history import recording, spool
+from weathermcp.history import missed, recording, spool
+from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record, Topic, UsageRollup
 from weathermcp.keys.models import ApiKey, Owner
 from weathermcp.storage import memory
@@ -203,11 +204,15 @@ def person():
 
 
 def test_erasing_a_connection_removes_its_persons(person, make_key, admin):
-    make_key("phone", person=person)
+    for name in ("phone", "laptop"):
+        make_key(name, person=person)
+    assert recording.write([Entry(key_id=key("laptop").pk, missed={"Hideaway": ("", "")})], 5)
+    assert len(missed.names()) == 1
     page = f"/admin/keys/apikey/{key('phone').pk}/erase/"
     assert "named places of <strong>pat</strong>" in admin.get(page).text
     assert "Site 4" in admin.get(user_page("pat", "history")).text
     opened(admin, page)()
+    assert not missed.names()
     assert saved.cached(f"person:{person.pk}") == saved.Saved()
     assert not re.search(ANY, in_the_trail())
 

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import product
 from typing import NamedTuple
 
 import orjson
@@ -94,8 +95,10 @@ def names() -> list[MissedName]:
 
 
 def erase(key: ApiKey) -> None:
-    for simulated in (False, True):
-        bulk.delete(_rollups(simulated=simulated).filter(value__endswith=f"\n{key.pk}"))
+    """Delete the key's misses, or for a connection those of all its person's connections."""
+    keys = ApiKey.objects.filter(person=key.person_id) if key.person_id else [key]
+    for each, simulated in product(keys, (False, True)):
+        bulk.delete(_rollups(simulated=simulated).filter(value__endswith=f"\n{each.pk}"))
 
 
 def _rollups(*, simulated: bool) -> QuerySet[UsageRollup]:

@@ -70,7 +70,7 @@ def missed_places(request: HttpRequest) -> HttpResponse:
         "weather/missed.html",
         "Missed places",
         page=page,
-        rows=_rows(page.object_list),
+        rows=_rows(list(page)),
         is_by_time=is_by_time,
         may_save=request.user.has_perm(ADD_PLACE),
         has_photon=photon.is_on(),

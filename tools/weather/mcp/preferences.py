@@ -33,10 +33,12 @@ SavedName = Annotated[str, Field(max_length=named_places.MAX_NAME)]
 class PreferenceArguments(Arguments):
     home: Value = Field(None, description="A town with its region, or latitude,longitude.")
     units: Annotated[
-        Literal["metric", "imperial", "unset"] | None, alternative_spellings(SPELLINGS)
+        Literal["metric", "imperial", "unset"] | None,
+        alternative_spellings(SPELLINGS | {UNSET: UNSET}),
     ] = Field(None, description="metric or imperial.")
     wind_unit: Annotated[
-        Literal["km/h", "mph", "m/s", "kn", "unset"] | None, alternative_spellings(WIND_SPELLINGS)
+        Literal["km/h", "mph", "m/s", "kn", "unset"] | None,
+        alternative_spellings(WIND_SPELLINGS | {UNSET: UNSET}),
     ] = Field(None, description="km/h, mph, m/s or kn.")
     country: Value = Field(None, description="As GB. It decides between places of one name.")
     language: Value = Field(None, description="A language tag, as en-GB.")

@@ -69,7 +69,7 @@ class Profile(NamedTuple):
         server, home = values.of_server(), None
         if server.home:
             with suppress(Problem):
-                home = self._server_home().place
+                home = self._server_home(None).place
         return Bias(server.country, home, source="server")
 
     # Named places
@@ -184,7 +184,7 @@ class Profile(NamedTuple):
         if self.hints.home or self.hints.point:
             return self._site(self._client_home(), language)._replace(home_of="hint")
         if values.of_server().home:
-            return self._site(self._server_home(), language)._replace(home_of="server")
+            return self._server_home(language)._replace(home_of="server")
         raise Problem("place_required")
 
     def _client_home(self) -> Resolved:
@@ -200,15 +200,16 @@ class Profile(NamedTuple):
             return Resolved(hints.point)
         raise Problem("place_required")
 
-    def _server_home(self) -> Resolved:
+    def _server_home(self, language: str | None) -> Site:
         server = values.of_server()
         if isinstance(named := self.owners[-1].places.get(fold(server.home)), SavedPlace):
-            return Resolved(named.location)
+            return self._saved_site(named, language)
         try:
-            return resolution.resolve(server.home, bias=Bias(server.country, source="server"))
+            found = resolution.resolve(server.home, bias=Bias(server.country, source="server"))
         except Problem as problem:
             is_down = problem.code == "place_search_down"
             raise (problem if is_down else Problem("default_home_not_found")) from None
+        return self._site(found, language)
 
     def _saved_site(self, place: SavedPlace, language: str | None) -> Site:
         site = self._site(Resolved(place.location), language)

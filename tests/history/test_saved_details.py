@@ -116,7 +116,7 @@ def test_it_applies_to_the_spool(ann, settings, monkeypatch, detail, unwanted):
     assert not re.search(unwanted, str(texts))
 
 
-def test_a_tools_change_is_put_down_to_its_caller(ann, operator, settings):
+def test_a_tools_change_is_put_down_to_its_caller(ann, admin, operator, settings):
     settings.HISTORY_DETAIL = "coarse"
     ann.answer("save_place", name="Site 4", **SITE, elevation_m=120, group="Depots")
     ann.answer("save_place", name="Site 4", city="Oslo")
@@ -127,7 +127,9 @@ def test_a_tools_change_is_put_down_to_its_caller(ann, operator, settings):
         ("ann", "mcp", "save_place", "key", "ann", {"named_places": [old, new]}),
         ("ann", "mcp", "forget_place", "key", "ann", {"named_places": [new, ""]}),
     ]
-    assert f"{old} → {new}" in operator.get(f"/admin/keys/apikey/{key().pk}/history/").text
+    page = f"/admin/keys/apikey/{key().pk}/history/"
+    assert f"{old} → {new}" in admin.get(page).text
+    assert "named_places</span> changed" in operator.get(page).text
 
 
 def test_saving_a_place_does_not_conflict_with_renaming_its_key(ann, admin):

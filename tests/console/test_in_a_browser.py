@@ -44,7 +44,7 @@ def test_from_a_first_start_to_a_call_in_the_history(page, serve, new_install):
     log_in(page, server, "admin", password)
     open_tab(page, "Keys")
     page.get_by_role("link", name="Add API key").click()
-    page.get_by_label("Name").fill("alice")
+    page.get_by_label("Name:", exact=True).fill("alice")
     page.get_by_role("button", name="Create key").click()
     page.get_by_role("button", name="Copy the key").click()
     expect(page.get_by_role("button", name="Copy the key")).to_have_text("Copied")

@@ -105,3 +105,12 @@ def test_a_bad_place_is_refused_by_its_field(api, make_key):
     reader = make_key(scopes=["admin:read"])
     assert api("POST", "places", leeds, reader).status_code == 403
     assert api("GET", "places", secret=reader).json()["items"] == []
+
+
+def test_a_search_that_is_down_is_no_mistake_of_the_callers(api, upstreams):
+    upstreams["open_meteo_geocoding"].fault = "error"
+
+    response = api("POST", "places", {"name": "Depot", "place": "Woodstock"})
+
+    assert response.status_code == 503
+    assert "full place search is unavailable" in response.json()["detail"]

@@ -53,7 +53,7 @@ def test_the_ways_in_which_a_file_is_saved_give_the_same_places():
         CLEAN.replace("é", "e\u0301"),
         CLEAN.replace(",,,", ", , , ").replace(',"', ', "'),
         CLEAN.replace("54.4542,-3.2116", "54.4542° N,3.2116 W").replace("1200", "1 200 m"),
-        CLEAN.replace(",,,", ",N/A,-,"),
+        CLEAN.replace(",,,", ",N/A,-,").replace("54.4542", "5.44542E+01"),
         CLEAN.replace("\n", ",\n") + ",,,,,\n\n  \n",
         "Our sites, 2027\n\n" + CLEAN,
         SEMICOLONS,

@@ -3,12 +3,15 @@
 A route's docstring is its description in the OpenAPI schema.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
+from ninja.errors import HttpError
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Strict
 
 from tools.weather.models import NamedPlace
@@ -104,7 +107,8 @@ def update_preferences(request: HttpRequest, id: int, body: KeyPreferences) -> A
     owner = owner_of_key_or_404(id)
     check_changeable(owner)
     sent = body.model_dump(exclude_unset=True)
-    preferences.change(owner, {name: text or "" for name, text in sent.items()})
+    with _search_outage_as_503():
+        preferences.change(owner, {name: text or "" for name, text in sent.items()})
     return _shown(owner)
 
 
@@ -133,7 +137,8 @@ def save_place(request: HttpRequest, body: NewPlace) -> Any:
     text, point = (body.place or "").strip(), (body.latitude, body.longitude)
     if text and point != (None, None):
         raise ValidationError({"place": "Give a place, or latitude and longitude, but not both."})
-    found = named_places.find(profile.of_owner(owner), text, *point)
+    with _search_outage_as_503():
+        found = named_places.find(profile.of_owner(owner), text, *point)
     new = named_places.named(body.name, found, group=body.group or "", elevation_m=body.elevation_m)
     is_new = saved.fold(new.name) not in saved.read(owner.pk).places
     (row,) = named_places.save(owner, [new])
@@ -149,6 +154,18 @@ def remove_place(request: HttpRequest, id: int) -> Any:
     row = get_object_or_404(NamedPlace, pk=id)
     named_places.remove(row.owner, row.name)
     return Status(204, None)
+
+
+@contextmanager
+def _search_outage_as_503() -> Iterator[None]:
+    """A script should send the same request again later, which a 422 would tell it not to do."""
+    try:
+        yield
+    except ValidationError as error:
+        (first, *_), *_ = error.error_dict.values()
+        if first.code == "place_search_down":
+            raise HttpError(503, error.messages[0]) from None
+        raise
 
 
 add_api_routes("/keys", keys)

@@ -19,7 +19,7 @@ from django.db.models import QuerySet
 from tools.weather import gazetteer
 from tools.weather.answers import errors, places, wording
 from tools.weather.domain.location import Location, country_code_of, parse_coordinates, point_at
-from tools.weather.domain.names import tidy
+from tools.weather.domain.names import label, tidy
 from tools.weather.domain.problems import Problem
 from tools.weather.models import NamedPlace
 from tools.weather.places.ranking import WELL_KNOWN
@@ -281,7 +281,8 @@ def notes_on(found: Found) -> str:
     """All that helps a person to check a match: its notes and rivals, or where a point lies."""
     place = found.location
     where = f"That is {whereabouts(place)}." if place.kind == "point" else ""
-    others = "; ".join(dict.fromkeys(each.label for each in found.rivals))
+    unnamed = [each for each in found.rivals if label(each.name, each.region) not in found.notes]
+    others = "; ".join(dict.fromkeys(each.label for each in unnamed))
     return wording.sentences(where, found.notes, others and f"Other matches: {others}.")
 
 

@@ -57,7 +57,7 @@ _NO_VALUE = {"-", "N/A", "n/a", "NA", "NULL", "null", "NaN"}
 _FORMULA_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])|Err:\d+")
 # A program writes one of these for a letter that its character set lacks.
 _LOST_LETTER = re.compile(r"\ufffd|\?\w")
-_DEGREES = re.compile(r"([NSEW]?) ?([-+]?[0-9]{1,3}(?:[.,][0-9]+)?) ?°? ?([NSEW]?)")
+_DEGREES = re.compile(r"([NSEW]?) ?([-+]?[0-9]{1,3}(?:[.,][0-9]+)?(?:E[-+][0-9]{1,2})?) ?°? ?([NSEW]?)")
 _METRES = re.compile(r"([-+]?(?:[0-9][ '\u2019][0-9]{3}|[0-9]+)(?:[.,][0-9]+)?) ?m?")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9][.,][0-9]{3}")
 _QUOTE_IT = "Put quotation marks around a value that has a comma in it."

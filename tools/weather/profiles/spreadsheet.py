@@ -51,13 +51,16 @@ _HEADINGS = {
     "postcode": ("postcode", "postalcode", "zip", "zipcode"),
     "country": ("country", "countrycode"),
 }
+_AREAS = ("county", "state", "region")
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 _NO_VALUE = {"-", "N/A", "n/a", "NA", "NULL", "null", "NaN"}
 _FORMULA_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])|Err:\d+")
-# A program writes one of these for a letter that its character set lacks.
-_LOST_LETTER = re.compile(r"\ufffd|\?\w")
-_DEGREES = re.compile(r"([NSEW]?) ?([-+]?[0-9]{1,3}(?:[.,][0-9]+)?(?:E[-+][0-9]{1,2})?) ?°? ?([NSEW]?)")
+# What is left of a letter that a code page lacked, or of UTF-8 that was opened as Windows-1252.
+_GARBLED = re.compile(r"\ufffd|\?\w|[ÂÃ][\xa1-\xbf]|â€")
+_DEGREES = re.compile(
+    r"([NSEW]?) ?([-+]?[0-9]{1,3}(?:[.,][0-9]+)?(?:E[-+][0-9]{1,2})?) ?°? ?([NSEW]?)"
+)
 _METRES = re.compile(r"([-+]?(?:[0-9][ '\u2019][0-9]{3}|[0-9]+)(?:[.,][0-9]+)?) ?m?")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9][.,][0-9]{3}")
 _QUOTE_IT = "Put quotation marks around a value that has a comma in it."
@@ -162,7 +165,7 @@ def _table(text: str) -> tuple[_Header, dict[int, list[str]]]:
         for cells in islice(_records(text, header.delimiter, strict=True), number, None):
             number += 1
             if any(map(str.strip, cells)):
-                records[number] = [tidy(cell) for cell in cells]
+                records[number] = cells
             if len(records) > MAX_PLACES:
                 raise ValidationError(f"The file has more than {MAX_PLACES} rows of places.")
     except csv.Error:
@@ -227,17 +230,18 @@ def _quoted(text: str) -> str:
 # A row's cells
 
 
-def _entry(header: _Header, cells: list[str]) -> _Entry:
+def _entry(header: _Header, written: list[str]) -> _Entry:
+    written = written + [""] * (header.width + 1 - len(written))
+    cells = [tidy(cell) for cell in written]
     if extra := next(filter(None, cells[header.width :]), ""):
         remedy = _QUOTE_IT if header.delimiter == "," else "Give its column a heading."
         raise ValidationError(f"{_quoted(extra)} is beyond the header's last column. {remedy}")
-    cells = cells + [""] * (header.width + 1 - len(cells))
     row = dict.fromkeys(_HEADINGS, "")
     for column, at in header.columns.items():
         if _FORMULA_ERROR.fullmatch(cell := cells[at]):
             raise ValidationError({column: f"{_quoted(cell)} is the error of a formula."})
-        if _LOST_LETTER.search(cell):
-            problem = f"{_quoted(cell)} has lost a letter. Mend it, and save as “CSV UTF-8”."
+        if _GARBLED.search(written[at]):
+            problem = f"{_quoted(cell)} has a garbled letter. Mend it, and save as “CSV UTF-8”."
             raise ValidationError({column: problem})
         is_a_label = column in ("name", "group", "country")  # NA is Namibia.
         row[column] = cell if is_a_label or cell not in _NO_VALUE else ""
@@ -249,9 +253,10 @@ def _entry(header: _Header, cells: list[str]) -> _Entry:
     text = _search_text(row) if row["place"] or not point else ""
     unsplit = ""
     if header.delimiter == "," and row["place"] and not point:
-        after = cells[header.columns["place"] + 1]
-        if after not in text and gazetteer.areas_named(after):
-            unsplit = f"{row['place']}, {after}"
+        after = header.columns["place"] + 1
+        is_in_the_text = after in [header.columns.get(name) for name in (*_AREAS, "country")]
+        if cells[after] and not is_in_the_text and gazetteer.areas_named(cells[after]):
+            unsplit = f"{row['place']}, {cells[after]}"
     return _Entry(name, row["group"], _metres(row["elevation_m"]), text, point, unsplit)
 
 
@@ -286,7 +291,7 @@ def _search_text(row: Mapping[str, str]) -> str:
                 "Write it in full, with a comma and its country."
             }
         )
-    areas = [row[name] for name in ("county", "state", "region")] if place else []
+    areas = [row[name] for name in _AREAS] if place else []
     parts = [text, *dict.fromkeys(areas), place and postcode, _country_name(row["country"])]
     named_places.check_text(text := ", ".join(filter(None, parts)))
     return text

@@ -15,6 +15,18 @@ from data.regions import town_counties
 IN_GAZETTEER, OUTSIDE = 800, 200
 OF_EACH_KIND = 150
 LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "pl", "sv", "tr", "ru", "ja", "zh", "ko", "ar")
+# Countries that share many of their towns' names with others.
+CALLERS = ("US", "GB", "CA", "AU", "NZ", "ZA", "IN", "ES", "MX", "AR", "BR", "FR")
+OWN_TOWN, OF_EACH_CALLER = 50_000, 60
+# Model-written: world-famous cities that have a namesake in one of those countries.
+FAMOUS = """
+    Alexandria:EG Amsterdam:NL Athens:GR Barcelona:ES Berlin:DE Birmingham:GB Boston:US Cairo:EG
+    Cambridge:GB Casablanca:MA Delhi:IN Dublin:IE Florence:IT Geneva:CH Glasgow:GB Hamburg:DE
+    Lagos:NG Lima:PE Lisbon:PT Liverpool:GB London:GB Los_Angeles:US Madrid:ES Manchester:GB
+    Melbourne:AU Milan:IT Moscow:RU Naples:IT Ottawa:CA Oxford:GB Paris:FR Perth:AU Rome:IT
+    Rotterdam:NL Saint_Petersburg:RU San_Diego:US San_Francisco:US Santiago:CL Sydney:AU Toronto:CA
+    Vancouver:CA Venice:IT Vienna:AT Warsaw:PL Washington:US Wellington:NZ
+"""
 SHORT_FORMS = {"Saint": "St", "St.": "Saint", "Fort": "Ft", "Mount": "Mt", "Sainte": "Ste"}
 
 
@@ -96,6 +108,32 @@ def town_names(world, draw):
         yield world.case("without accents", without_accents(name), number)
         form = "typo" if number in world.ours else "typo, outside the gazetteer"
         yield Case(form, with_typo(name, draw), name, ids([number]), is_settled=False)
+
+
+def own_towns(world, draw):
+    """Each caller's country, and a town there that they ask for by its bare name."""
+    for code in CALLERS:
+        at_home = world.by_country[code]
+        large = sorted(each for each in at_home if world.towns[each]["population"] >= OWN_TOWN)
+        for number in draw.sample(large, min(OF_EACH_CALLER, len(large))):
+            town = world.towns[number]
+            case = world.case("own town", town["name"], number)
+            yield code, case._replace(point=(town["latitude"], town["longitude"]))
+
+
+def famous_abroad(world):
+    """Each caller's country, and a famous city abroad whose name a town there has too."""
+    for name, _, country in (each.replace("_", " ").partition(":") for each in FAMOUS.split()):
+        named = world.towns_named[plain(name)]
+        city = max(named & world.by_country[country], key=lambda at: world.towns[at]["population"])
+        for code in CALLERS:
+            namesakes = [
+                each
+                for each in named & world.by_country[code]
+                if plain(world.towns[each]["name"].replace("St. ", "Saint ")) == plain(name)
+            ]
+            if namesakes and code != country:
+                yield code, Case("famous", name, name, ids([city]), ids(namesakes))
 
 
 def airports(world, draw):

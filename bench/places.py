@@ -1,5 +1,6 @@
 """How often a query leads to the right place, over towns, airports and areas drawn by seed."""
 
+import math
 import os
 import random
 from collections import Counter, defaultdict
@@ -10,6 +11,7 @@ from tools.weather.sources.geocoder import simulator
 from weathermcp.simulation import Response
 
 SEED = int(os.environ.get("SEED", 20261225))
+HOME_WITHIN_KM = 100
 
 
 def run(upstreams):
@@ -23,10 +25,12 @@ def run(upstreams):
         *place_cases.counties(world, draw),
         *place_cases.with_postcodes(world, postcodes),
     ]
+    own_towns = list(place_cases.own_towns(world, draw))
     upstreams["open_meteo_geocoding"].handler = geocoder_with(postcodes)
     with rig.web(**rig.PAID) as server:
         client = server.client(rig.new_key())
         judged = [(case, ask(client, case)) for case in [*by_name, *others]]
+        report_callers(client, own_towns, list(place_cases.famous_abroad(world)), draw)
 
     tally = defaultdict(Counter)
     for case, verdict in judged:
@@ -42,6 +46,39 @@ def run(upstreams):
     report("Right where the query settles it", settled, "right", at_least=99)
     report("Silently wrong, of towns by name", judged[: len(by_name)], "wrong", under=0.2)
     report("Silently wrong, of all", judged, "wrong", under=0.2)
+
+
+def report_callers(client, own_towns, famous, draw):
+    """The caller's country and home are sent as a client's hint."""
+
+    def point_near(case):
+        km, bearing = draw.uniform(0, HOME_WITHIN_KM), draw.uniform(0, math.tau)
+        north, east = km / 111 * math.cos(bearing), km / 111 * math.sin(bearing)
+        latitude, longitude = case.point
+        east /= math.cos(math.radians(latitude))
+        return {"latitude": latitude + north, "longitude": longitude + east}
+
+    def verdicts(label, cases, location):
+        judged = []
+        for code, case in cases:
+            params = {"name": "find_place", "arguments": {"query": case.query}}
+            if hint := location(code, case):
+                params["_meta"] = {"openai/userLocation": hint}
+            result = client.rpc("tools/call", params).json()["result"]
+            judged.append((case, judge(result, case._replace(point=None))))
+            if hint and judged[-1][1] != "right":
+                said = result["content"][0]["text"].partition("\n")[0]
+                print(f"  {label}, {code}: {case.query}: {said}")
+        return judged
+
+    for label, location, target in [
+        ("with nothing", lambda code, case: {}, {}),
+        ("with a country", lambda code, case: {"country": code}, {"at_least": 98}),
+        ("with a home", lambda code, case: {"country": code} | point_near(case), {"at_least": 98}),
+    ]:
+        report(f"Own town, {label}", verdicts(label, own_towns, location), "right", **target)
+    judged = verdicts("famous", famous, lambda code, case: {"country": code})
+    report("Famous city abroad, taken for a namesake", judged, "a namesake")
 
 
 def report(label, judged, wanted, **target):

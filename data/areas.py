@@ -15,6 +15,7 @@ Row = dict[str, Any]
 TownsByArea = dict[str | int, list[Row]]
 
 MANY_SPEAKERS = 4_000_000
+OBSCURE, KNOWN = 3, 15  # Degrees of a city's fame.
 
 
 def area_rows(countries: dict[str, Row], cities: list[Row], towns: list[Row]) -> list[Row]:
@@ -24,10 +25,28 @@ def area_rows(countries: dict[str, Row], cities: list[Row], towns: list[Row]) ->
     by_code = {each.geonames_code: _region(each) for each in subdivisions if each.is_region}
     rows = [
         *_countries(countries, cities_in, towns_in),
-        *(row | _people(cities_in[row["id"]] or towns_in[row["id"]]) for row in by_code.values()),
+        *(
+            row | _people(_seat_first(cities_in[row["id"]]) or towns_in[row["id"]])
+            for row in by_code.values()
+        ),
         *_counties([each for each in subdivisions if not each.is_region], by_code, towns_in),
     ]
+    by_iso_code = {row["iso_code"]: row for row in rows}
+    for name, iso_codes in regions.wider_counties().items():
+        for iso_code in iso_codes:
+            by_iso_code[iso_code]["keys"].setdefault(key_of(name), NameType.WIDER)
     return [row | {"country": countries[row["country_code"]]["name"]} for row in rows]
+
+
+def _seat_first(cities: list[Row]) -> list[Row]:
+    """The largest stands for a region, unless it is obscure and one of half its size is known.
+
+    GeoNames lists some rural districts and suburbs as cities, with all of their people.
+    """
+    if not cities or cities[0]["fame"] > OBSCURE:
+        return cities
+    least = cities[0]["population"] / 2
+    return sorted(cities, key=lambda city: city["fame"] < KNOWN or city["population"] < least)
 
 
 def _countries(

@@ -25,9 +25,10 @@ from tools.weather.domain.names import airport_words, key_of, words_of
 from tools.weather.domain.units import METRES_A_FOOT
 from tools.weather.gazetteer import demo_key, demo_spelling, file
 from tools.weather.gazetteer.records import SERVED_WITHIN_KM, Subdivision
-from tools.weather.places.ranking import MAJOR_CITY, SMALL_TOWN
+from tools.weather.places.ranking import MAJOR_CITY, SMALL_TOWN, WORLD_FAMOUS
 
 LARGE_CITY = 500_000  # From this population on, a typo in any of a city's names is recognised.
+LARGE_COUNTRY = 10_000_000
 DISTRICT_KM = 6
 DISTRICT_SIZE_RATIO = 5
 FIRST_MADE_UP_ID = 900_000_000  # Far beyond GeoNames' own.
@@ -83,6 +84,7 @@ def build(path: Path) -> None:
     subdivisions = regions.subdivisions()
     by_code = {each.geonames_code: each for each in subdivisions if each.is_region}
     cities, towns = _towns(by_code)
+    _add_fame(cities, countries)
     airports = list(_airports(cities))
     places = _numbered([*towns, *_demo_places(by_code, airports)])
     for row in (*places, *airports):
@@ -179,6 +181,20 @@ def _mark_districts(cities: list[Row]) -> None:
             and distance_km(_point(city), _point(large)) < DISTRICT_KM
             for large in nearby.get(cell(city), ())
         )
+
+
+def _add_fame(cities: list[Row], countries: dict[str, Row]) -> None:
+    """Count each city's names. A large country's capital is famous, however few it has."""
+    capitals = {
+        (code, key_of(country["capital"]))
+        for code, country in countries.items()
+        if country["population"] >= LARGE_COUNTRY
+    }
+    for city in sorted(cities, key=lambda city: -city["population"]):
+        city["fame"] = len(_city_keys(city))
+        if (capital := (city["country_code"], city["key"])) in capitals:
+            capitals.remove(capital)  # Its smaller namesakes are not the capital.
+            city["fame"] = max(city["fame"], WORLD_FAMOUS)
 
 
 def _point(row: Row) -> tuple[float, float]:

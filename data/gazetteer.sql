@@ -17,6 +17,7 @@ CREATE TABLE place (
     timezone TEXT NOT NULL,
     population INTEGER NOT NULL DEFAULT 0,
     is_district INTEGER NOT NULL DEFAULT 0,  -- Whether it lies in the middle of a far larger city.
+    fame INTEGER NOT NULL DEFAULT 0,  -- How many names a city has, in all languages.
     -- Only the simulated geocoder reads these three.
     feature TEXT NOT NULL DEFAULT 'PPL',
     elevation NUMERIC,

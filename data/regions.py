@@ -1,5 +1,6 @@
-"""Reads the regions, counties and countries that `bin/export-regions` writes to this folder."""
+"""Reads this folder's regions, counties and countries. `bin/export-regions` writes most of them."""
 
+import csv
 import gzip
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,6 +36,15 @@ def town_counties() -> dict[int, Subdivision]:
     """
     by_id = {each.geonames_id: each for each in subdivisions()}
     return {town_id: by_id[county_id] for town_id, county_id in _rows("town_counties")}
+
+
+def wider_counties() -> dict[str, list[str]]:
+    """Model-written: the ceremonial and former counties of British addresses, as Merseyside.
+
+    Each has the ISO codes of those of its parts that GeoNames lists as counties of their own.
+    """
+    lines = (FOLDER / "wider_counties.csv").read_text(encoding="utf-8").splitlines()
+    return {row["name"]: row["iso_codes"].split() for row in csv.DictReader(lines)}
 
 
 def _rows(name: str) -> Any:

@@ -3,6 +3,7 @@
 tests/pure/test_place_search.py has the many cases of which place a name means.
 """
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -263,6 +264,84 @@ def test_find_place_takes_its_country_in_any_language(mcp):
 
 def test_a_language_that_is_no_tag_is_refused_with_advice(mcp):
     assert "such as de or pt-BR" in mcp.refusal("find_place", query="Rome", language="!")
+
+
+# Who is asking
+
+
+def hinted(mcp, country, name, **arguments):
+    params = {"name": "find_place", "arguments": {"query": name, **arguments}}
+    params["_meta"] = {"openai/userLocation": {"country": country}}
+    return mcp.rpc("tools/call", params).json()["result"]["structuredContent"]
+
+
+@pytest.mark.parametrize(
+    ("name", "language", "country"),
+    [
+        ("Newcastle", "en-GB", "GB"),
+        ("Newcastle", "en_Latn_gb", "GB"),
+        ("Newcastle", "en-x-gb", "AU"),
+        ("Penrith", "en-AU", "AU"),
+        ("Valencia", "es-ES", "ES"),
+        ("Cordoba", "es-ES", "ES"),
+        ("Cordoba", "es-419", "AR"),
+        ("Paris", "en-US", "FR"),
+        ("Birmingham", "en-US", "GB"),
+    ],
+)
+def test_a_languages_region_breaks_a_tie(mcp, name, language, country):
+    found = mcp.answer("find_place", query=name, language=language)["places"][0]
+    assert found["country_code"] == country
+
+
+def test_a_country_outranks_a_languages_region(mcp):
+    answer = hinted(mcp, "GB", "Newcastle", language="en-AU")
+    assert answer["places"][0]["name"] == "Newcastle upon Tyne"
+    assert "because of the client's location" in answer["summary"]
+
+
+@pytest.mark.parametrize(
+    ("cities", "region"),
+    [
+        (["London", "Leeds", "York", "Newcastle"], "England"),
+        (["Gatineau", "Ottawa", "Montreal", "Hull"], "Quebec"),
+        (["Edinburgh", "Glasgow", "Perth"], "Scotland"),
+        (["London", "Ottawa", "Rome", "Tokyo", "Hull"], "England"),
+        (["Dallas", "Houston", "Paris"], "Île-de-France"),
+        (["Newcastle", "Penrith"], "England"),
+    ],
+)
+def test_a_lists_other_places_break_a_tie_and_the_rival_is_named(mcp, cities, region):
+    answer = mcp.answer("compare_weather", cities=cities)
+    (last,) = (each["place"] for each in answer["results"] if cities[-1] in each["place"]["name"])
+    assert last["region"] == region
+    assert re.search(f"could also mean [^.]*{cities[-1]}", answer["summary"])
+
+
+@pytest.mark.parametrize("is_in_memory", [True, False], ids=["from memory", "from the table"])
+def test_callers_share_one_search_and_none_changes_the_nexts_answer(mcp, geocoder, is_in_memory):
+    found = []
+    for country in ("GB", "ZA", "JP", "GB"):
+        found.append(hinted(mcp, country, "Newcastle")["places"][0]["country_code"])
+        if not is_in_memory:
+            memory.clear_all()
+    assert found == ["GB", "ZA", "AU", "GB"]
+    assert len(geocoder.calls) == 1
+
+
+def test_a_small_town_that_wins_for_one_caller_gets_its_english_name(mcp, geocoder):
+    def respond(call):
+        if call.path == "/get":
+            number = int(call.query["id"])
+            return Response(hit(number, "Elkville", country_code=("US", "CA")[number - 1]))
+        larger = hit(1, "Элквиль", population=4000)
+        return Response(
+            {"results": [larger, hit(2, "Элквиль", population=2000, country_code="CA")]}
+        )
+
+    geocoder.handler = respond
+    found = hinted(mcp, "CA", "Элквиль", language="ru")["places"][0]
+    assert (found["id"], found["name"]) == ("geonames:2", "Elkville")
 
 
 # Stored lookups

@@ -20,7 +20,12 @@ def place(number=1, **fields):
     [
         ({}, 1000),
         ({"match": "code"}, 1000),
+        ({"match": "everyday"}, 1000),
         ({"match": "short"}, 500),
+        ({"fame": 3}, 1000),
+        ({"fame": 160}, 2000),
+        ({"fame": 160, "match": "other"}, 20),
+        ({"fame": 160, "place": place(is_district=True)}, 2000),
         ({"match": "stem"}, 100),
         ({"match": "part"}, 20),
         ({"match": "other"}, 20),

@@ -11,7 +11,10 @@ import pytest
 
 from tools.weather import gazetteer
 from tools.weather.answers.places import choice_notes
+from tools.weather.domain.location import point_at
 from tools.weather.domain.names import tidy
+from tools.weather.places import choice
+from tools.weather.places.ranking import Bias
 from tools.weather.places.resolution import Resolved
 from tools.weather.places.search import Search
 from tools.weather.sources.geocoder import client, simulator
@@ -141,6 +144,11 @@ def test_names_lead_to_the_right_city(geocoder, is_down):
         ("Hollywood, Co. Wicklow", "Hollywood", "Ireland"),
         ("Reading, Berkshire", "Reading", "United Kingdom"),
         ("York, Yorkshire", "York", "United Kingdom"),
+        ("Liverpool, Merseyside", "Liverpool", "United Kingdom"),
+        ("Newcastle, Tyne & Wear", "Newcastle upon Tyne", "United Kingdom"),
+        ("Birmingham, West Midlands", "Birmingham", "United Kingdom"),
+        ("Newport Gwent", "Newport", "United Kingdom"),
+        ("Hull", "Kingston upon Hull", "United Kingdom"),
     ],
 )
 def test_a_town_is_found_however_it_is_written(name, town, country):
@@ -182,6 +190,20 @@ def test_a_clear_choice_names_no_rival(name):
     assert "also" not in notes(name)
 
 
+@pytest.mark.parametrize(
+    ("name", "region", "rival"),
+    [
+        ("Pasadena", "California", "Pasadena, Texas."),
+        ("Newcastle", "New South Wales", "Newcastle upon Tyne, England"),
+        ("Hull", "England", "Hull, Quebec"),
+        ("Cambridge", "England", "Cambridge, Massachusetts"),
+    ],
+)
+def test_the_better_known_places_come_first(name, region, rival):
+    assert place_of(name).region == region
+    assert f"could also mean {rival}" in notes(name)
+
+
 # Qualifiers and postcodes
 
 
@@ -193,6 +215,7 @@ def test_a_clear_choice_names_no_rival(name):
         "Charleston, Virginia",
         "Leeds, Narnia",
         "Leeds, London",
+        "Leeds, Merseyside",
         "ATL, France",
         "?!",
     ],
@@ -250,6 +273,21 @@ def test_a_typo_gets_suggestions(name, suggestion):
     result = search(name)
     assert not result.matches
     assert result.suggestions[0].label.startswith(suggestion)
+
+
+@pytest.mark.parametrize(
+    ("name", "city", "far_fetched"),
+    [("Casa", "Casablanca", "Chas"), ("Ouaga", "Ouagadougou", "Ulan Bator")],
+)
+def test_a_name_cut_short_suggests_its_city_and_no_stray_alias(name, city, far_fetched):
+    suggested = [place.name for place in search(name).suggestions]
+    assert suggested[0] == city
+    assert far_fetched not in suggested
+
+
+def test_a_well_known_region_has_no_far_fetched_rival():
+    assert notes("Bali").endswith("this is for Denpasar; name a town for another part.")
+    assert place_of("Bāli").country == "India"
 
 
 def test_another_name_that_may_be_a_typo_is_said_to_be_taken_so():
@@ -412,6 +450,11 @@ def test_a_country_or_region_says_which_point_was_used(name, country, note):
         ("Cornwall, UK", {"Truro", "Redruth", "St Austell", "Falmouth"}, "Cornwall is a county"),
         ("Yorkshire", {"Leeds", "Sheffield", "York", "Harrogate"}, "Yorkshire is a county"),
         ("Saint Clair County, MI", {"Port Huron"}, "Saint Clair County is a county"),
+        ("Kerala", {"Thiruvananthapuram"}, "Kerala is a region"),
+        ("Merseyside", {"Liverpool"}, "Merseyside is a county"),
+        ("DC", {"Washington"}, "District of Columbia is a region"),
+        ("d.c.", {"Washington"}, "District of Columbia is a region"),
+        ("nsw", {"Sydney"}, "New South Wales is a region"),
         ("County Kerry", {"Tralee"}, "Kerry is a county"),
         ("Orange County, CA", {"Anaheim"}, "Orange County is a county"),
         ("Orange County, FL", {"Orlando"}, "Orange County is a county"),
@@ -421,6 +464,11 @@ def test_an_area_is_answered_for_a_town_in_it(name, towns, note):
     town = place_of(name).name
     assert town in towns
     assert f"{note}, so this is for {town};" in notes(name)
+
+
+@pytest.mark.parametrize("text", ["me", "ok", "CA"])
+def test_a_states_code_that_is_also_a_word_or_a_countrys_is_not_guessed_at(text):
+    assert not search(text).matches
 
 
 def test_a_county_named_after_its_town_means_the_town():
@@ -446,6 +494,90 @@ def test_each_countrys_own_name_leads_into_it():
     }
     assert len(countries) > 200
     assert elsewhere == {"Georgia"}  # The state is larger, and the summary names the country.
+
+
+# Who is asking
+
+LONDON_ONTARIO, TORONTO, VANCOUVER = (42.98, -81.25), (43.65, -79.38), (49.28, -123.12)
+BOSTON = (42.36, -71.06)
+
+
+def for_caller(name, country="", home=None, **known):
+    bias = Bias(country, home and point_at(*home), **known)
+    result = choice.for_caller(search(name).shortlist(), bias)
+    best, *rivals = (match.place for match in result.matches)
+    return Resolved(best, tuple(rivals), result.remarks, result.area)
+
+
+@pytest.mark.parametrize(
+    ("name", "known", "region", "reason", "rival"),
+    [
+        ("Newcastle", {"country": "GB"}, "England", "the user's country", "Newcastle, New South"),
+        ("Birmingham", {"country": "US"}, "Alabama", "the user's country", "Birmingham, England"),
+        ("2000", {"country": "BE"}, "Vlaams Gewest", "the user's country", "Sydney"),
+        ("Cornwall", {"country": "CA"}, "Ontario", "the user's country", "Cornwall, United King"),
+        ("Portland", {"home": BOSTON}, "Maine", "the user's home", "Portland, Oregon"),
+        ("London", {"home": LONDON_ONTARIO}, "Ontario", "the user's home", "London, England"),
+        ("Cambridge", {"home": VANCOUVER}, "Ontario", "the user's home", "Cambridge, England"),
+        ("Halifax", {"country": "GB", "source": "hint"}, "England", "the client's location", "H"),
+        ("Hamilton", {"country": "NZ", "source": "server"}, "Waikato", "this server's def", "H"),
+    ],
+)
+def test_the_caller_breaks_a_tie_and_is_told_so(name, known, region, reason, rival):
+    found = for_caller(name, **known)
+    assert found.place.region == region
+    why, _, rivals = choice_notes(found).partition("It could also mean ")
+    assert f"was chosen because of {reason}" in why
+    assert rivals.startswith(rival)
+
+
+@pytest.mark.parametrize(
+    ("name", "known"),
+    [
+        *((name, {"country": "US"}) for name in ("Paris", "Athens", "Florence", "Heathrow")),
+        ("Lebanon", {"country": "US"}),
+        ("Washington", {"country": "GB"}),
+        ("Cambridge", {"country": "AU"}),
+        ("London", {"country": "CA", "home": VANCOUVER}),
+        ("London", {"country": "CA", "home": TORONTO}),
+        ("Bali", {"country": "FR"}),
+        ("Bali", {"country": "IN"}),
+        ("Paris, TX", {"country": "FR"}),
+        ("Richmond, CA", {"country": "CA", "home": VANCOUVER}),
+        ("Paris 75460", {"country": "FR"}),
+        ("SAN", {"country": "ML"}),
+    ],
+)
+def test_the_caller_overrules_neither_fame_nor_what_was_written(name, known):
+    found = for_caller(name, **known)
+    assert found.place == place_of(name)
+    assert "was chosen" not in choice_notes(found)
+
+
+@pytest.mark.parametrize(
+    ("name", "country", "rival"),
+    [("London", "CA", "London, Ontario"), ("Perth", "GB", "Perth, Scotland")],
+)
+def test_the_callers_own_namesake_is_named_when_it_loses(name, country, rival):
+    assert rival not in notes(name)
+    assert f"could also mean {rival}" in choice_notes(for_caller(name, country))
+
+
+def test_the_remarks_and_the_area_are_those_of_the_winner():
+    county, town = for_caller("Surrey", "GB"), for_caller("Cornwall", "CA")
+    assert (county.area, town.area) == (("Surrey", "GB-SRY"), None)
+    assert choice_notes(county).startswith("Surrey is a county, so this is for")
+    assert "county" not in choice_notes(town)
+
+
+def test_a_country_keeps_its_town_among_many_larger_namesakes(geocoder):
+    def hit(number, country, people):
+        where = {"latitude": number, "country_code": country, "timezone": "UTC"}
+        return {"id": number, "name": "Elkville", "population": people} | where
+
+    geocoder.hits = [*(hit(number, "US", 9000) for number in range(1, 60)), hit(60, "IE", 2000)]
+    assert len(search("Elkville").contenders) == 30
+    assert for_caller("Elkville", "IE").place.id == "geonames:60"
 
 
 # The simulated geocoder

@@ -40,6 +40,17 @@ _CHOICE_NOTES = {
     "postcode_unused": "The postcode is not listed for {place}, so only the name was used.",
     "matched": "The closest match is {name}.",
 }
+# What made the ranking prefer a place. The second word says whose country or home it was.
+_REASONS = {
+    ("by_country", "own"): "the user's country",
+    ("by_country", "hint"): "the client's location",
+    ("by_country", "server"): "this server's default country",
+    ("by_home", "own"): "the user's home",
+    ("by_home", "hint"): "the client's location",
+    ("by_home", "server"): "this server's default place",
+    ("by_language", ""): "the language's region",
+    ("by_list", ""): "the other places in the list",
+}
 
 
 class Site(NamedTuple):
@@ -199,11 +210,17 @@ def choice_notes(resolved: Resolved) -> str:
         parts.append(f"Place data {OSM_CREDIT}.")
     if areas := [_area(code, name) for code, name in remarks if code.startswith("also_")]:
         parts.append(f"The name is also that of {' and of '.join(areas)}.")
+    chosen = (resolved.area or place).name
     parts += [
-        f"It could also mean {_alternative_label(other, place)}."
+        f"{chosen} was chosen because of {_REASONS[each]}." for each in remarks if each in _REASONS
+    ]
+    rivals = [name for code, name in remarks if code == "displaced_area"] + [
+        _alternative_label(other, place)
         for other in resolved.alternatives
         if ("close_call", other.id) in remarks
     ]
+    if rivals:
+        parts.append(f"It could also mean {', or '.join(rivals)}.")
     return wording.sentences(*parts)
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 import orjson
-from rapidfuzz import process
+from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from tools.weather.domain.location import Location
@@ -22,6 +22,8 @@ from tools.weather.gazetteer.records import Airport, Area, AreaName, Level, Name
 
 MAX_COMPLETIONS = 20
 TWO_TYPOS_FROM_LENGTH = 7
+SHORT_WORD = 5
+RESEMBLING = 60  # The share of two names' letters that are the same, in percent.
 
 _CITY_FIELDS = (
     *("name", "region", "region_id", "county", "country", "country_code"),
@@ -66,6 +68,25 @@ def cities_with_first_word(word: str) -> list[Location]:
     )
 
 
+def cities_beginning(prefix: str, count: int) -> list[Location]:
+    """The largest cities whose own name's key begins so, without districts."""
+    return _locations(
+        "SELECT * FROM city WHERE key BETWEEN ? AND ? AND NOT is_district"
+        " ORDER BY population DESC, id LIMIT ?",
+        *(prefix, f"{prefix}\U0010ffff", count),
+    )
+
+
+def fame_of(places: Iterable[Location]) -> dict[str, int]:
+    """How many names each place has in all languages, by its id. Only cities have any."""
+    ids = (place.id.partition(":") for place in places)
+    rows = select(
+        "SELECT id, fame FROM city WHERE id IN (SELECT value FROM json_each(?))",
+        _json(int(number) for source, _, number in ids if source == "geonames"),
+    )
+    return {f"geonames:{number}": fame for number, fame in rows}
+
+
 def cities_spelt_like(key: str, *, most_typos: int = 2) -> list[Location]:
     """The cities with a name that is a typo or two away: the closest first, then the largest."""
     if len(key) < 3:
@@ -97,19 +118,18 @@ def cities_spelt_like(key: str, *, most_typos: int = 2) -> list[Location]:
         is_main_name = row["matched"] == row["key"]
         return typos[row["matched"]], -row["population"] / (1 if is_main_name else 20)
 
-    return list(dict.fromkeys(map(_location, sorted(rows, key=rank))))
+    def is_plausible(row: sqlite3.Row) -> bool:
+        """Any short word is one letter from some city's old name, as Ouaga is from Ulan Bator's."""
+        is_swap = sorted(key) == sorted(row["matched"])
+        return len(key) > SHORT_WORD or is_swap or fuzz.ratio(key, row["key"]) >= RESEMBLING
+
+    return list(dict.fromkeys(map(_location, sorted(filter(is_plausible, rows), key=rank))))
 
 
 def complete(typed: str) -> list[str]:
     """City names that begin with the text, each in a form that leads back to that city."""
-    prefix = key_of(tidy(typed[:200]))
-    cities = _locations(
-        "SELECT * FROM city WHERE key BETWEEN ? AND ? AND NOT is_district"
-        " ORDER BY population DESC, id LIMIT ?",
-        *(prefix, f"{prefix}\U0010ffff", MAX_COMPLETIONS),
-    )
     names: list[str] = []
-    for each in cities:
+    for each in cities_beginning(key_of(tidy(typed[:200])), MAX_COMPLETIONS):
         names.append(each.label if each.name in names else each.name)
     return names
 

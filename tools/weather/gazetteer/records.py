@@ -21,6 +21,7 @@ class NameType(IntEnum):
     FOREIGN = 2  # A country's name in a widely used language.
     RARE = 3  # A country's name in any other language.
     CODE = 4
+    WIDER = 5  # The name of a wider county that this one is a part of, as Sefton is of Merseyside.
 
 
 class Area(NamedTuple):
@@ -35,7 +36,7 @@ class Area(NamedTuple):
     region_id: int  # A region's own id, or the id of the region that a county is in.
     region_keys: str  # The keys of that region's names in Latin letters, separated by spaces.
     population: int  # The sum of the gazetteer's towns in the area.
-    seat: Location | None  # A country's capital, or else the area's largest town.
+    seat: Location | None  # A country's capital, or else as a rule the area's largest town.
 
     @property
     def is_country(self) -> bool:

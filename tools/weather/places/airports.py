@@ -68,7 +68,7 @@ def _by_full_name(query: Query, key: str) -> list[Candidate]:
 
 def _by_name_alone(query: Query, key: str, others: Sequence[Candidate]) -> list[Candidate]:
     """Match a name without the word "airport", such as Heathrow. It ranks as a small city."""
-    namesakes = [each for each in others if each.match in ("own", "short")]
+    namesakes = [each for each in others if each.match in ("own", "everyday", "short")]
     # An airport does not take a name that it has borrowed from a city, a county or a sight.
     is_borrowed = area_kinds(query.name) or any(
         each.size >= KNOWN_BY_NAME_ALONE or each.kind in LANDFORMS for each in namesakes

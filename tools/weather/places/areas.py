@@ -1,6 +1,6 @@
 """Finds the countries, regions and counties that a name could mean.
 
-The weather of an area is given for its seat: its capital, or else its largest town.
+The weather of an area is given for its seat: its capital, or else a large town.
 """
 
 from collections.abc import Sequence
@@ -28,6 +28,7 @@ from tools.weather.places.ranking import (
 from tools.weather.places.results import Remark
 
 SMALLEST_COUNTRY = 500_000  # No country ranks below a city of this size.
+ABBREVIATING_COUNTRIES = ("AU", "CA", "US")  # Where people call a state by its ISO code.
 COUNTRY_BY_CODE = (
     100_000  # A country's code ranks above a small airport's, and below a large one's.
 )
@@ -36,7 +37,11 @@ COUNTRY_BY_CODE = (
 def named(query: Query) -> list[AreaName]:
     """The areas with the query's name, the most populous first."""
     names = sorted(
-        (name for name in gazetteer.areas_named(query.name) if _is_of_its_kind(query, name)),
+        (
+            name
+            for name in gazetteer.areas_named(query.name)
+            if name.type != NameType.WIDER and _is_of_its_kind(query, name)
+        ),
         key=lambda name: -name.area.population,
     )
     # A bare code counts only for a country, and only if no rival has a tenth of its people: US.
@@ -77,6 +82,29 @@ def candidates(
         is_demoted = not is_unmistakable and any(_town_wins(town, name, query) for town in towns)
         found.append(Candidate(area.seat, size, match, area=area, is_demoted=is_demoted))
     return found
+
+
+def last_resort(query: Query) -> list[Candidate]:
+    """For a name that nothing else has: a wider county, or a state's abbreviation such as DC."""
+    names = [
+        name
+        for name in gazetteer.areas_named(query.name)
+        if name.area.seat and not query.postcode and query.admitted([name.area.seat])
+    ]
+    if parts := [name.area for name in names if name.type == NameType.WIDER]:
+        largest = max(parts, key=lambda part: part.population)
+        found = [largest._replace(name=query.name.title().replace(" And ", " and "), iso_code="")]
+    elif any(name.area.is_country for name in names) or not _is_abbreviation(query):
+        return []
+    else:
+        codes = [name.area for name in names if name.type == NameType.CODE]
+        found = [area for area in codes if area.country_code in ABBREVIATING_COUNTRIES]
+    return [Candidate(area.seat, area.population, "own", area) for area in found if area.seat]
+
+
+def _is_abbreviation(query: Query) -> bool:
+    """Small letters count only if they cannot be a word: "dc", but not "me" or "ok"."""
+    return query.casing == "upper" or set(key_of(query.name)).isdisjoint("aeiouy")
 
 
 def _size_and_match(name: AreaName, *, says_kind: bool) -> tuple[float, MatchType]:

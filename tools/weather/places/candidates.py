@@ -4,7 +4,7 @@ The geocoder matches prefixes, so each of its hits is checked for how it matches
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from anyascii import anyascii
@@ -58,11 +58,18 @@ class CandidateSet:
         found = [
             each for each in found if not each.place.feature.startswith(("PCL", "ADM"))
         ] or found
-        self.ranked = ranking.ranked(
+        self.rank(
             each._replace(is_demoted=True)
             if _is_named_after(each, found) or _only_resembles_a_code(self.query, each, found)
             else each
             for each in found
+        )
+
+    def rank(self, candidates: Iterable[Candidate]) -> None:
+        found = list(candidates)
+        fame = gazetteer.fame_of(each.place for each in found) if len(found) > 1 else {}
+        self.ranked = ranking.ranked(
+            each._replace(fame=fame.get(each.place.id, 0)) for each in found
         )
 
 
@@ -177,7 +184,15 @@ def _hit_match(name: str, hit: Hit) -> MatchType | None:
 def _city_match(name: str, *full_names: str) -> MatchType:
     if key_of(name) in map(key_of, full_names):
         return "own"
+    if any(_is_everyday(name, each) for each in full_names):
+        return "everyday"
     return "short" if any(is_short_for(name, each) for each in full_names) else "other"
+
+
+def _is_everyday(name: str, full_name: str) -> bool:
+    """Whether a listed name is all that stands on one side of the full name's "upon" or "de"."""
+    sides = re.split(r"(?:[ -](?:[a-z]{1,4})(?=[ -]))+[ -]", full_name)
+    return len(sides) == 2 and key_of(name) in map(key_of, sides)
 
 
 def _is_stem(name: str, full_name: str) -> bool:

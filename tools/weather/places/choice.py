@@ -4,39 +4,73 @@ Nearly any word is some hamlet's name or some town's old one, so a match may be 
 caller then gets suggestions in place of a match, or a match with a remark.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from rapidfuzz.distance import OSA
 
 from tools.weather import gazetteer
-from tools.weather.domain.location import Location
-from tools.weather.domain.names import key_of, words_of
-from tools.weather.places import areas
+from tools.weather.domain.geometry import distance_km
+from tools.weather.domain.location import Location, country_code_of
+from tools.weather.domain.names import key_of, label, words_of
+from tools.weather.gazetteer.records import Level
+from tools.weather.places import areas, ranking
 from tools.weather.places.candidates import CandidateSet
 from tools.weather.places.query import Query
 from tools.weather.places.ranking import (
+    CLOSE_SHARE,
     HAMLET,
+    KNOWN_ABROAD,
+    LARGE_TOWN,
     MAJOR_CITY,
+    SAME_WEATHER_KM,
+    SHORTEST_PART,
     WELL_KNOWN,
+    WORLD_FAMOUS,
+    Bias,
     Candidate,
+    Contender,
     is_close_call,
     likelihood,
 )
-from tools.weather.places.results import MAX_MATCHES, Match, NamedArea, Remark, SearchResult
+from tools.weather.places.results import (
+    MAX_ALTERNATIVES,
+    MAX_MATCHES,
+    PLAUSIBLE_SHARE,
+    Match,
+    NamedArea,
+    Remark,
+    SearchResult,
+)
 
 MAX_SUGGESTIONS = 3
 FAR_LARGER = 4  # How many times larger a city must be to be named as a lookalike.
+FAR_SMALLER = 1 / 25  # A town with less than this share of a region's size is no rival to it.
+MAX_CONTENDERS = 30
+LEAST_CONTENDING_SHARE = 1 / 50_000  # No bias makes up for less than this share of the best.
+FAVOURED_RATIO = 3  # A rival that the bias favours this many times more is named if plausible.
+SETTLED_RATIO = 5  # A place that is this many times likelier than any other counts in a list.
 
 
-def choose(candidates: CandidateSet) -> SearchResult:
-    """The best candidate with its rivals, or only suggestions if the name is likelier a typo."""
-    best, *others = candidates.ranked
-    cities = _likelier_cities(candidates.query, best)
-    if cities or _is_too_short(candidates.query, best):
+def choose(candidates: CandidateSet, translated: Collection[str] = ()) -> SearchResult:
+    """The best candidate with its rivals, or only suggestions if the name is likelier a typo.
+
+    `translated` has the ids of the places whose names are not in English.
+    """
+    query, (best, *others) = candidates.query, candidates.ranked
+    if cities := _cut_short(query, best):
+        return suggest(cities)
+    cities = _likelier_cities(query, best)
+    if cities or _is_too_short(query, best):
         return suggest([*cities[: MAX_SUGGESTIONS - 1], best.place])
 
+    others = [each for each in others if not _is_far_fetched(query, best, each)]
     # A losing area gets a remark and is not listed, because its seat has another name.
-    close = (each for each in others if not each.area and is_close_call(best, each))
+    close = (
+        each
+        for each in others
+        if not each.area and is_close_call(best, each) and not _is_overshadowed(query, best, each)
+    )
     rival = _airport_as_written(candidates) or next(close, None)
     listed = [each for each in others if not each.area or (best.area and each.match == "own")]
     if rival and rival not in listed[: MAX_MATCHES - 1]:
@@ -51,11 +85,13 @@ def choose(candidates: CandidateSet) -> SearchResult:
             for each in [best, *listed][:MAX_MATCHES]
         ),
         remarks=(
-            *_remarks_on_match(candidates, best, rival),
-            *areas.remarks_on_rivals(candidates.query, candidates.area_names, best),
+            *_remarks_on_match(query, best),
+            *_remarks_on_typos(query, best, rival),
+            *areas.remarks_on_rivals(query, candidates.area_names, best),
             *([Remark("close_call", rival.place.id)] if rival else []),
         ),
-        area=NamedArea(best.area.name, best.area.iso_code) if best.area else None,
+        area=_named_area(best),
+        contenders=_contenders(query, [best, *others], translated),
     )
 
 
@@ -71,6 +107,26 @@ def _goes_by_the_name(candidate: Candidate, best: Candidate) -> bool:
     return candidate.match not in ("other", "part")
 
 
+def _spells_a_region(query: Query, best: Candidate) -> bool:
+    area = best.area
+    return bool(area and area.level == Level.REGION and area.name.lower() == query.name.lower())
+
+
+def _is_far_fetched(query: Query, best: Candidate, other: Candidate) -> bool:
+    """Whether the name is spelt just as a region's, and the town's has accents: Bali, Bāli."""
+    name = other.place.name
+    has_other_accents = key_of(name) == key_of(query.name) and name.lower() != query.name.lower()
+    return other.kind == "town" and has_other_accents and _spells_a_region(query, best)
+
+
+def _is_overshadowed(query: Query, best: Candidate, other: Candidate) -> bool:
+    return _spells_a_region(query, best) and other.size < FAR_SMALLER * best.size
+
+
+def _named_area(candidate: Candidate) -> NamedArea | None:
+    return NamedArea(candidate.area.name, candidate.area.iso_code) if candidate.area else None
+
+
 def _airport_as_written(candidates: CandidateSet) -> Candidate | None:
     """An airport of just that name that lost, as Stewart Airport does to New York Stewart."""
     key, best = key_of(candidates.query.name), candidates.ranked[0]
@@ -79,9 +135,7 @@ def _airport_as_written(candidates: CandidateSet) -> Candidate | None:
     return first if first is not best and first.kind == "airport" else None
 
 
-def _remarks_on_match(
-    candidates: CandidateSet, best: Candidate, rival: Candidate | None
-) -> Iterator[Remark]:
+def _remarks_on_match(query: Query, best: Candidate) -> Iterator[Remark]:
     if best.area and best.area.is_county:
         yield Remark("seat_of_county", best.area.name)
     elif best.area:
@@ -92,13 +146,183 @@ def _remarks_on_match(
         yield Remark("centre_of_island" if best.kind == "island" else "centre_of_region")
     if best.match == "part":
         yield Remark("partial_match")
-    if _is_doubtful_other_name(candidates.query, best):
+    if query.postcode and not best.has_postcode:
+        yield Remark("postcode_unused")
+
+
+def _remarks_on_typos(query: Query, best: Candidate, rival: Candidate | None) -> Iterator[Remark]:
+    if _is_doubtful_other_name(query, best):
         yield Remark("other_name")
-    lookalike = _larger_lookalike(candidates.query, best)
+    lookalike = _larger_lookalike(query, best)
     if lookalike and not (rival and rival.place.id == lookalike.id):
         yield Remark("lookalike", lookalike.label)
-    if candidates.query.postcode and not best.has_postcode:
-        yield Remark("postcode_unused")
+
+
+# Another choice for another caller
+
+
+def _contenders(
+    query: Query, ranked: Sequence[Candidate], translated: Collection[str]
+) -> tuple[Contender, ...]:
+    """The best, and those that could beat it for some caller. Each country keeps its likeliest."""
+    best, *others = ranked
+    rivals = [
+        (weight, each)
+        for each in others
+        if _is_called_so(query, each) and (weight := _contending_weight(best, each))
+    ]
+    rivals.sort(key=lambda rival: -rival[0])
+    firsts = {each.place.country_code: each for _, each in reversed(rivals)}
+    rivals.sort(key=lambda rival: firsts[rival[1].place.country_code] is not rival[1])
+    if not rivals:
+        return ()
+    # The best match counts as famous if any other is, so that fame alone never overturns it.
+    famous = [each for _, each in rivals if _is_famous(each)]
+    # The fame of a peak, park or airport is unknown. One that beats every town is taken to have it.
+    if famous or _is_famous(best) or best.kind not in ("town", "area"):
+        famous.append(best)
+    found = []
+    for weight, each in [(likelihood(best), best), *rivals][:MAX_CONTENDERS]:
+        outcome = SearchResult(
+            matches=(Match(place=each.place),),
+            remarks=tuple(_remarks_on_match(query, each)),
+            area=_named_area(each),
+            is_translated=each.place.id in translated,
+        )
+        as_json = outcome.model_dump_json(exclude_defaults=True)
+        is_postcode = each.match == "postcode"
+        found.append(
+            Contender(
+                weight,
+                each.place.country_code,
+                (each.place.latitude, each.place.longitude),
+                is_large=each.size >= LARGE_TOWN,
+                is_famous=each in famous and not is_postcode,
+                is_postcode=is_postcode,
+                outcome=b"" if each is best else as_json.encode(),
+            )
+        )
+    return tuple(found)
+
+
+def _is_called_so(query: Query, candidate: Candidate) -> bool:
+    """Whether people know the place by the name. No bias makes Paris of Bali, its Chinese name."""
+    if candidate.match == "own" and candidate.kind == "town" and candidate.fame < KNOWN_ABROAD:
+        return key_of(candidate.place.name) == key_of(query.name)  # And not only a translation.
+    return candidate.match not in ("code", "part", "other")
+
+
+def _contending_weight(best: Candidate, other: Candidate) -> float:
+    """The other's likelihood, or 0 if what was written rules it out, whoever wrote it."""
+    if (
+        best.match == "code"
+        or other.has_postcode < best.has_postcode
+        or other.is_in_named_region < best.is_in_named_region
+    ):
+        return 0
+    if other.is_demoted:
+        # Surrey is the city in Canada only until the caller is known to be British.
+        is_area_abroad = other.area and other.place.country_code != best.place.country_code
+        whole = likelihood(other._replace(is_demoted=False))
+        return min(whole, likelihood(best) / 2) if is_area_abroad else 0
+    weight = likelihood(other)
+    could_win = other.match == "postcode" or weight >= LEAST_CONTENDING_SHARE * likelihood(best)
+    return weight if could_win else 0
+
+
+def _is_famous(candidate: Candidate) -> bool:
+    if candidate.area:
+        return candidate.area.is_country and candidate.match == "own"
+    return candidate.fame >= WORLD_FAMOUS
+
+
+def for_caller(result: SearchResult, bias: Bias) -> SearchResult:
+    """Rank the contenders again with the bias. A place that loses its first rank is named."""
+    contenders = result.contenders
+    if not (favour := ranking.favour(contenders, bias)):
+        return result
+    weights = [each.likelihood * factor for each, factor in zip(contenders, favour, strict=True)]
+    first, *others = sorted(range(len(contenders)), key=weights.__getitem__, reverse=True)
+    plausible = [at for at in others if at and weights[at] >= PLAUSIBLE_SHARE * weights[first]]
+    if first == 0 and len({favour[at] for at in (0, *plausible)}) == 1:
+        return result  # The bias changes nothing among those that matter.
+
+    def is_close(at: int) -> bool:
+        is_the_callers = favour[at] >= FAVOURED_RATIO * favour[first]
+        is_likely = is_the_callers or weights[at] >= CLOSE_SHARE * weights[first]
+        km = distance_km(contenders[at].point, contenders[first].point)
+        return is_likely and km >= SAME_WEATHER_KM
+
+    # Of the close rivals, the summary names the one that has most to do with the caller.
+    closest = max(filter(is_close, plausible), key=favour.__getitem__, default=None)
+    plausible.sort(key=lambda at: at != closest)
+    rivals = {at: _outcome(contenders[at]) for at in plausible[:MAX_ALTERNATIVES]}
+    towns = {at: each.matches[0].place for at, each in rivals.items() if not each.area}
+    if first:
+        result = _overturned(result, contenders[first], bias)
+    remarks = list(result.remarks)
+    if closest in towns:
+        remarks.append(Remark("close_call", towns[closest].id))
+
+    # Those that the summary names come first, so that an answer's few alternatives include them.
+    best, *earlier = result.matches
+    named = [each.place for each in earlier if ("close_call", each.place.id) in result.remarks]
+    matches = {
+        place.id: Match(place=place, likelihood=best.likelihood)
+        for place in (best.place, *named, *towns.values())
+    }
+    matches |= {each.place.id: each for each in earlier if each.place.id not in matches}
+    changes = {"matches": tuple(matches.values()), "remarks": tuple(dict.fromkeys(remarks))}
+    return result.model_copy(update=changes)
+
+
+def _outcome(contender: Contender) -> SearchResult:
+    return SearchResult.model_validate_json(contender.outcome)
+
+
+def _overturned(result: SearchResult, winner: Contender, bias: Bias) -> SearchResult:
+    """The result with the winner first, and with remarks on why, and on the place that lost."""
+    chosen, (displaced, *others) = _outcome(winner), result.matches
+    reason = ranking.reason(winner, result.contenders[0], bias)
+    remarks = [
+        *chosen.remarks,
+        Remark(reason, bias.source if reason in ("by_country", "by_home") else ""),
+    ]
+    if result.area:
+        remarks.append(Remark("displaced_area", label(result.area.name, displaced.place.country)))
+    else:
+        others.insert(0, displaced)
+        remarks.append(Remark("close_call", displaced.place.id))
+    changes = {
+        "matches": (*chosen.matches, *others),
+        "remarks": tuple(remarks),
+        "area": chosen.area,
+        "is_translated": chosen.is_translated,
+    }
+    return result.model_copy(update=changes)
+
+
+def settled(results: Mapping[int, SearchResult], bias: Bias) -> dict[int, Location]:
+    """The places of a list that are sure enough to be evidence for its other names.
+
+    Those are the places that are far likelier than their namesakes, or share a country with
+    another of the list. So one guess never leads to another.
+    """
+    alone = bias._replace(listed=())
+    leaders = {at: for_caller(result, alone).matches[0].place for at, result in results.items()}
+    countries = Counter(map(country_code_of, (*leaders.values(), *bias.listed)))
+    return {
+        at: place
+        for at, place in leaders.items()
+        if countries[country_code_of(place)] > 1 or _is_clear(results[at].contenders, alone)
+    }
+
+
+def _is_clear(contenders: Sequence[Contender], bias: Bias) -> bool:
+    favour = ranking.favour(contenders, bias) or [1] * len(contenders)
+    weights = (each.likelihood * factor for each, factor in zip(contenders, favour, strict=True))
+    *_, second, first = sorted([0, 0, *weights])
+    return first >= SETTLED_RATIO * second
 
 
 # Typos
@@ -145,6 +369,19 @@ def _likelier_cities(query: Query, best: Candidate) -> list[Location]:
     if best.size < WELL_KNOWN and best.match != "own":
         return [city for city in _one_typo_away(key) if city.id != best.place.id]
     return []
+
+
+def _cut_short(query: Query, best: Candidate) -> list[Location]:
+    """A far larger city that the name begins, if it is only a town's alias: Casa is not Chas."""
+    if query.qualifiers or query.postcode or best.match != "other" or best.size >= MAJOR_CITY:
+        return []
+    return [city for city in completion(query.name) if city.population >= FAR_LARGER * best.size]
+
+
+def completion(name: str) -> list[Location]:
+    """The largest city whose name begins with these letters, if it is major: Ouaga(dougou)."""
+    key = key_of(name)
+    return _major(gazetteer.cities_beginning(key, 1)) if len(key) >= SHORTEST_PART else []
 
 
 def major_cities_starting_with(word: str) -> list[Location]:

@@ -199,8 +199,8 @@ def _as_areas(words: Sequence[str], parts: int = 2, *, or_county: bool = False) 
     if len(words) > MAX_AREA_WORDS:
         return []
     whole = _qualifier(" ".join(words))
-    if whole.areas or (or_county and whole.counties):
-        return [whole]
+    if whole.areas or whole.counties:  # West Midlands is not Midlands in the West.
+        return [whole] if whole.areas or or_county else []
     for cut in range(1, len(words)) if parts > 1 else ():
         if (last := _as_areas(words[cut:], 1)) and (
             first := _as_areas(words[:cut], 1, or_county=or_county)

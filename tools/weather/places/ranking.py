@@ -1,17 +1,30 @@
-"""Weighs the places that a name could mean, by their size and by how well the name matches."""
+"""Weighs the places that a name could mean.
 
-from collections.abc import Iterable
+`likelihood` weighs what is the same for all callers: a place's size, its fame, and how well the
+name matches. Its result is stored. `evidence` multiplies that, on each call, by what is known of
+the caller.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from tools.weather.domain.location import Kind, Location
+from tools.weather.domain.geometry import distance_km
+from tools.weather.domain.location import Kind, Location, country_code_of
 from tools.weather.gazetteer.records import Area
 
 # Sizes, as populations.
 HAMLET = 1000
 SMALL_TOWN = 5000
 CITY = 15_000
+LARGE_TOWN = 50_000
 WELL_KNOWN = 100_000  # A city of this size is accepted under any of its names.
 MAJOR_CITY = 200_000
+
+# Degrees of fame, which is the number of names that a city has in all languages.
+ORDINARY = 10
+KNOWN_ABROAD = 40
+WORLD_FAMOUS = 55
 
 CLOSE_SHARE = 1 / 10  # A rival with this share of the best's likelihood makes a close call.
 SAME_WEATHER_KM = 15  # Between places nearer than this, the choice does not matter.
@@ -19,32 +32,20 @@ SAME_WEATHER_KM = 15  # Between places nearer than this, the choice does not mat
 LANDFORMS = ("mountain", "island", "park")
 SHORTEST_PART = 4  # Fewer letters than this never match a part of a name.
 
-MatchType = Literal["own", "code", "postcode", "short", "stem", "part", "other"]
+MatchType = Literal["own", "code", "postcode", "everyday", "short", "stem", "part", "other"]
 
 _MATCH_WEIGHTS: dict[MatchType, float] = {
     "own": 1,
     "code": 1,
     "postcode": 1,
-    "short": 1 / 2,  # Newcastle is a known name for Newcastle upon Tyne.
+    "everyday": 1,  # Hull is what people call Kingston upon Hull.
+    "short": 1 / 2,  # Perth is a known name for Perth Amboy.
     "stem": 1 / 10,  # Neustadt only begins Neustadt an der Aisch.
     "part": 1 / 50,  # Aspen is only a part of Aspen Mountain.
     "other": 1 / 50,  # Bombay is Mumbai, but Venice is not Dayton, once so called.
 }
 # The least size of each kind of place that may have no population.
 _LEAST_SIZES: dict[Kind, int] = {"island": CITY, "park": SMALL_TOWN, "airport": SMALL_TOWN}
-
-
-class Bias(NamedTuple):
-    """What is known of the caller. It breaks ties between places of one name."""
-
-    country: str = ""  # An ISO code.
-    home: Location | None = None  # It may be a bare point.
-    language_region: str = ""  # The GB of en-GB. `resolution` takes it from the language.
-    listed: tuple[Location, ...] = ()  # The other places of a list, where those are settled.
-    source: Literal["own", "hint", "server"] = "own"  # Who set the country and the home.
-
-
-NO_BIAS = Bias()
 
 
 class Candidate(NamedTuple):
@@ -54,6 +55,7 @@ class Candidate(NamedTuple):
     size: float  # Its population, or that of a town which is about as well known.
     match: MatchType
     area: Area | None = None  # The area that was named, if the place is only its seat.
+    fame: int = 0
     has_postcode: bool = False
     has_same_accents: bool = False
     is_in_named_region: bool = False
@@ -66,7 +68,9 @@ class Candidate(NamedTuple):
 
 def likelihood(candidate: Candidate) -> float:
     weight = (candidate.size + 1) * _MATCH_WEIGHTS[candidate.match]
-    if candidate.place.is_district and not candidate.area:
+    if candidate.match not in ("part", "other"):  # The more famous, the more stray aliases.
+        weight *= math.pow(max(1, candidate.fame / ORDINARY), 1 / 4)
+    if candidate.place.is_district and not candidate.area and candidate.fame < KNOWN_ABROAD:
         weight /= 4
     if candidate.has_same_accents:
         weight *= 4
@@ -99,8 +103,13 @@ def is_close_call(best: Candidate, rival: Candidate) -> bool:
     kinds = {best.kind, rival.kind}
     if best.place.km_from(rival.place) < SAME_WEATHER_KM and "mountain" not in kinds:
         return False
-    if likelihood(rival) >= CLOSE_SHARE * likelihood(best):
+    # Fame is a rough measure, so it may choose the place but never hides a rival.
+    if likelihood(rival) >= CLOSE_SHARE * likelihood(
+        best._replace(fame=min(best.fame, rival.fame))
+    ):
         return True
+    if (best.match, rival.match) == ("everyday", "own") and not best.has_postcode:
+        return rival.size >= CLOSE_SHARE * best.size
     if rival.match == "stem" and not best.has_postcode and 2 * rival.size >= best.size:
         return True  # People call each Neustadt an der … just Neustadt.
     if best.match == "postcode":
@@ -119,3 +128,123 @@ def is_close_call(best: Candidate, rival: Candidate) -> bool:
         and not rival.is_demoted
         and (best.kind != "area" or rival.match == "own")
     )
+
+
+# What is known of the caller
+
+COUNTRY_WEIGHT = 25
+SMALL_TOWN_COUNTRY_WEIGHT = 8  # Few Americans mean the Verona in New Jersey.
+# A language's region gives a country's weights, to this power. People everywhere send en-US.
+LANGUAGE_POWER, US_LANGUAGE_POWER = 0.75, 0.4
+HOME_WEIGHT, HOME_KM = 1000, 22  # The weight at the home, and the distance at which it is halved.
+LISTED_WEIGHT, LISTED_KM = 20, 200
+LEAST_NEARNESS = 1.5  # A smaller weight would only tip a tie between two distant places.
+WEIGHT_FOR_EACH_LISTED = 3  # For each other place of a list that is in the same country.
+LONE_LISTED_WEIGHT = 4  # The most that a single other place can count for.
+FAMOUS_WEIGHT = 5  # A famous place is a little at home everywhere.
+# A town's size says little about whose postcode is meant, so the caller counts for far more.
+POSTCODE_POWER = 5
+
+# The countries of a language tag's region, where that is not just one country's code.
+_LANGUAGE_REGIONS = {
+    "419": "AR BO BR CL CO CR CU DO EC GT HN MX NI PA PE PR PY SV UY VE",
+    "UK": "GB",
+}
+
+Reason = Literal["by_country", "by_home", "by_language", "by_list"]
+
+
+class Bias(NamedTuple):
+    """What is known of the caller. It breaks ties between places of one name."""
+
+    country: str = ""  # An ISO code.
+    home: Location | None = None  # It may be a bare point.
+    language_region: str = ""  # The GB of en-GB. `resolution` takes it from the language.
+    listed: tuple[Location, ...] = ()  # The other places of a list, where those are settled.
+    source: Literal["own", "hint", "server"] = "own"  # Who set the country and the home.
+
+
+NO_BIAS = Bias()
+
+
+class Contender(NamedTuple):
+    """A candidate that could win for some caller, in the few numbers that `evidence` needs.
+
+    Lookups store it as a JSON array, so its fields keep their order.
+    """
+
+    likelihood: float
+    country_code: str
+    point: tuple[float, float]
+    is_large: bool
+    is_famous: bool
+    is_postcode: bool
+    outcome: bytes  # The SearchResult if it wins, as JSON. It is empty for the best match.
+
+
+def evidence(contenders: Sequence[Contender], bias: Bias) -> dict[Reason, list[float]]:
+    """For each thing that is known of the caller, the factor that it gives each contender."""
+
+    def with_fame(factors: list[float], weight: float = FAMOUS_WEIGHT) -> list[float]:
+        """A famous place keeps up with the most favoured one, as far as that weight."""
+        least = min(weight, max(factors))
+        pairs = zip(contenders, factors, strict=True)
+        return [max(factor, least) if each.is_famous else factor for each, factor in pairs]
+
+    def by_country(*codes: str) -> list[float]:
+        return with_fame([_by_country(each, codes) for each in contenders])
+
+    found: dict[Reason, list[float]] = {}
+    if bias.country:
+        found["by_country"] = by_country(bias.country)
+    if home := bias.home:
+        near = with_fame([_by_distance(each, home, HOME_WEIGHT, HOME_KM) for each in contenders])
+        if not bias.country and (country := country_code_of(home)):
+            near = [one * other for one, other in zip(near, by_country(country), strict=True)]
+        found["by_home"] = near
+    if bias.language_region and not found:
+        codes = _LANGUAGE_REGIONS.get(bias.language_region, bias.language_region).split()
+        power = US_LANGUAGE_POWER if codes == ["US"] else LANGUAGE_POWER
+        found["by_language"] = [factor**power for factor in by_country(*codes)]
+    if bias.listed:
+        factors = [_by_list(each, bias.listed) for each in contenders]
+        is_lone = len(bias.listed) == 1
+        found["by_list"] = with_fame(factors, LONE_LISTED_WEIGHT / 2 if is_lone else FAMOUS_WEIGHT)
+    return found
+
+
+def favour(contenders: Sequence[Contender], bias: Bias) -> list[float]:
+    """The factor that all the evidence gives each contender. Empty if there is none."""
+    if not (contenders and (found := evidence(contenders, bias))):
+        return []
+    return [
+        math.prod(factors) ** (POSTCODE_POWER if each.is_postcode else 1)
+        for each, *factors in zip(contenders, *found.values(), strict=True)
+    ]
+
+
+def reason(winner: Contender, displaced: Contender, bias: Bias) -> Reason:
+    """What did most to put the winner ahead of the best match."""
+    found = evidence([winner, displaced], bias)
+    return max(found, key=lambda each: found[each][0] / found[each][1])
+
+
+def _by_country(contender: Contender, codes: Sequence[str]) -> float:
+    if contender.country_code not in codes:
+        return 1
+    return COUNTRY_WEIGHT if contender.is_large else SMALL_TOWN_COUNTRY_WEIGHT
+
+
+def _by_distance(contender: Contender, place: Location, weight: float, km: float) -> float:
+    distance = distance_km(contender.point, (place.latitude, place.longitude))
+    nearness = 1 + weight / (1 + (distance / km) ** 2)
+    return nearness if nearness >= LEAST_NEARNESS else 1
+
+
+def _by_list(contender: Contender, listed: Sequence[Location]) -> float:
+    """A country counts only if most of the list is in it, so world capitals say little."""
+    weight = sum(_by_distance(contender, each, LISTED_WEIGHT, LISTED_KM) for each in listed)
+    compatriots = sum(country_code_of(each) == contender.country_code for each in listed)
+    if 2 * compatriots > len(listed):
+        weight *= min(WEIGHT_FOR_EACH_LISTED * compatriots, COUNTRY_WEIGHT)
+    return weight / len(listed) if len(listed) > 1 else min(weight, LONE_LISTED_WEIGHT)

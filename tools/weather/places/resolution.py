@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from tools.weather import gazetteer
@@ -11,10 +12,17 @@ from tools.weather.domain.names import tidy
 from tools.weather.domain.problems import Problem
 from tools.weather.gazetteer.records import AreaName, NameType
 from tools.weather.models import Place
-from tools.weather.places import lookups
+from tools.weather.places import choice, lookups
 from tools.weather.places.lookups import Asked, StoredResult
-from tools.weather.places.ranking import NO_BIAS, Bias
-from tools.weather.places.results import Match, NamedArea, Remark, SearchResult, exactly
+from tools.weather.places.ranking import NO_BIAS, Bias, Contender
+from tools.weather.places.results import (
+    MAX_ALTERNATIVES,
+    Match,
+    NamedArea,
+    Remark,
+    SearchResult,
+    exactly,
+)
 from tools.weather.places.search import Search
 from tools.weather.sources.photon import client as photon
 from weathermcp.family.datasets import ReadThrough
@@ -25,7 +33,11 @@ FOUND_SECONDS = 30 * 86_400
 NOT_FOUND_SECONDS = 86_400
 WITHOUT_GEOCODER_SECONDS = 15
 MAX_SEARCHES_AT_ONCE = 25
+MAX_LISTED = 20  # More places of a list than this add no evidence.
+CONTENDER_BYTES = 320  # The overhead of a Contender in memory.
 
+# The region of a BCP 47 tag follows its language and any script: en-GB, es-419, zh-Hant-TW.
+_LANGUAGE_REGION = re.compile(r"[a-z]+(?:-[a-z]{3,4})*-([a-z]{2}|[0-9]{3})(?:-|$)", re.IGNORECASE)
 _PLACE_ID = re.compile(
     r"(geonames): ?([0-9]{1,9})|(airport):(\w{3,4})|(osm):([-0-9.,]{3,20})",
     re.IGNORECASE | re.ASCII,
@@ -49,10 +61,19 @@ class _OnlyForThisKey(ShareSpent):
         self.result = result
 
 
-# A SearchResult as JSON, which takes a fifth of the room, and the time until which it is fresh.
+# A SearchResult as JSON, which takes a fifth of the room; the time until which it is fresh; and its
+# contenders, which are kept apart so that a call with no bias decodes none of them.
+_Remembered = tuple[bytes, float, tuple[Contender, ...]]
+
+
+def _size_of(remembered: _Remembered) -> int:
+    as_json, _, contenders = remembered
+    return len(as_json) + sum(len(each.outcome) + CONTENDER_BYTES for each in contenders)
+
+
 # The key is the name, its language, and whether the result is cut to its shortlist.
-_in_memory: MemoryTier[tuple[str, str, bool], tuple[bytes, float]] = MemoryTier(
-    "names", megabytes=11, size_of=lambda remembered: len(remembered[0])
+_in_memory: MemoryTier[tuple[str, str, bool], _Remembered] = MemoryTier(
+    "names", megabytes=16, size_of=_size_of
 )
 
 
@@ -65,11 +86,7 @@ def resolve(
 ) -> Resolved:
     if city and (text := tidy(city)):
         result = _matching(_asked(text, language), is_shortlist=True)
-        best, *rivals = (match.place for match in result.matches)
-        # A capital with its country's name is labelled just "Luxembourg", so it stands for both.
-        country = NamedArea(best.country, best.country_code) if best.name == best.country else None
-        failure = result.geocoder_failed, result.failure_ends_at
-        return Resolved(best, tuple(rivals), result.remarks, result.area or country, *failure)
+        return _resolved(_for_caller(result, _with_language(bias, language)))
     if latitude is None or longitude is None:
         raise Problem("place_required")
     return Resolved(point_at(latitude, longitude))
@@ -80,13 +97,29 @@ def resolve_all(
 ) -> list[Resolved | Problem]:
     """The places of a list, in its order. A name that fails gives its Problem."""
 
-    def attempt(text: str) -> Resolved | Problem:
+    def search(text: str) -> SearchResult | Problem:
         try:
-            return resolve(text, language=language, bias=bias)
+            if not (text := tidy(text)):
+                raise Problem("place_required")
+            return _matching(_asked(text, language), is_shortlist=True)
         except Problem as problem:
             return problem
 
-    return run_all(attempt, texts, at_once=MAX_SEARCHES_AT_ONCE)
+    results = run_all(search, texts, at_once=MAX_SEARCHES_AT_ONCE)
+    bias = _with_language(bias, language)
+    found = {at: each for at, each in enumerate(results) if isinstance(each, SearchResult)}
+    settled = choice.settled(found, bias) if any(each.contenders for each in found.values()) else {}
+
+    def with_the_others(at: int, result: SearchResult) -> Resolved:
+        # A name that is listed twice is no evidence for itself.
+        others = [place for place in settled.values() if place != settled.get(at)]
+        listed = (*others, *bias.listed)[:MAX_LISTED]
+        return _resolved(_for_caller(result, bias._replace(listed=listed)))
+
+    return [
+        result if isinstance(result, Problem) else with_the_others(at, result)
+        for at, result in enumerate(results)
+    ]
 
 
 def find(
@@ -99,7 +132,33 @@ def find(
         if not names:
             raise Problem("country_invalid")
         text = f"{text}, {min(names, key=_is_translation).area.name}"
-    return _matching(_asked(tidy(text), language), is_shortlist=False)
+    result = _matching(_asked(tidy(text), language), is_shortlist=False)
+    return _for_caller(result, _with_language(bias, language))
+
+
+def _resolved(result: SearchResult) -> Resolved:
+    best, *rivals = (match.place for match in result.matches[: 1 + MAX_ALTERNATIVES])
+    # A capital with its country's name is labelled just "Luxembourg", so it stands for both.
+    country = NamedArea(best.country, best.country_code) if best.name == best.country else None
+    failure = result.geocoder_failed, result.failure_ends_at
+    return Resolved(best, tuple(rivals), result.remarks, result.area or country, *failure)
+
+
+def _with_language(bias: Bias, language: str | None) -> Bias:
+    region = language and _LANGUAGE_REGION.match(language)
+    return bias._replace(language_region=region[1].upper()) if region else bias
+
+
+def _for_caller(result: SearchResult, bias: Bias) -> SearchResult:
+    """Apply the bias. This comes after the caches, which all callers share."""
+    result = choice.for_caller(result, bias)
+    if result.is_translated:
+        best, *others = result.matches
+        with suppress(Problem):  # The translated name will do.
+            english = _matching(Asked(best.place.id), is_shortlist=True).matches[0].place
+            best = Match(place=english, likelihood=best.likelihood)
+        return result.model_copy(update={"matches": (best, *others)})
+    return result
 
 
 def _is_translation(name: AreaName) -> bool:
@@ -156,12 +215,17 @@ class _CachedSearch(ReadThrough[StoredResult]):
     def fetch(self) -> StoredResult:
         return _search_and_store(self.asked)
 
-    def to_memory(self, value: StoredResult) -> tuple[bytes, float]:
-        as_json = self._as_asked(value.result).model_dump_json(exclude_defaults=True)
-        return as_json.encode(), value.fresh_until
+    def to_memory(self, value: StoredResult) -> _Remembered:
+        result = self._as_asked(value.result)
+        as_json = result.model_dump_json(exclude_defaults=True, exclude={"contenders"})
+        return as_json.encode(), value.fresh_until, result.contenders
 
-    def from_memory(self, remembered: tuple[bytes, float]) -> StoredResult:
-        return StoredResult(SearchResult.model_validate_json(remembered[0]), remembered[1])
+    def from_memory(self, remembered: _Remembered) -> StoredResult:
+        as_json, fresh_until, contenders = remembered
+        result = SearchResult.model_validate_json(as_json)
+        if contenders:
+            result = result.model_copy(update={"contenders": contenders})
+        return StoredResult(result, fresh_until)
 
     def _as_asked(self, result: SearchResult) -> SearchResult:
         return result.shortlist() if self.is_shortlist else result

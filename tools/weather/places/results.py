@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict
 
 from tools.weather.domain.location import Location
+from tools.weather.places.ranking import Contender
 
 MAX_MATCHES = 25
 MAX_ALTERNATIVES = 3
@@ -28,6 +29,12 @@ class Remark(NamedTuple):
         "close_call",  # `name` is the id of the rival, which is among the matches.
         "also_a_country",  # `name` is the country, if the caller wrote another of its names.
         "also_a_region",  # `name` is the country or state that it is in.
+        # The rest depend on the caller, so they are never stored.
+        "displaced_area",  # `name` is the area that would have won.
+        "by_country",  # `name` is the `source` of the Bias, for this and the next.
+        "by_home",
+        "by_language",
+        "by_list",
     ]
     name: str = ""
 
@@ -59,6 +66,8 @@ class SearchResult(BaseModel):
     geocoder_failed: bool = False  # Also true if Photon failed.
     failure_ends_at: float | None = None  # Known only for some failures, such as a spent quota.
     has_photon: bool = False  # Whether Photon was switched on at the time of the search.
+    contenders: tuple[Contender, ...] = ()  # The best match first. Empty if no other could win.
+    is_translated: bool = False  # Whether the place of a contender's outcome has no English name.
 
     def rivals(self, least_share: float) -> list[Match]:
         """The other matches that have that share of the best one's likelihood."""

@@ -10,7 +10,7 @@ from itertools import islice
 from tools.weather import gazetteer
 from tools.weather.domain.location import Location
 from tools.weather.domain.names import key_of
-from tools.weather.places import airports, choice, landmarks, ranking
+from tools.weather.places import airports, areas, choice, landmarks, ranking
 from tools.weather.places.candidates import CandidateSet, fitting_the_postcode, partial_matches
 from tools.weather.places.query import ENGLISH, Query, Spelling, parse
 from tools.weather.places.ranking import Candidate
@@ -22,7 +22,7 @@ from weathermcp.family.upstream import UpstreamError
 
 # The version of the search's rules. Add one whenever a change could give a name another meaning,
 # so that stored lookups are searched again.
-RULES = 3
+RULES = 4
 
 MAX_QUERIES = 4
 MAX_GEOCODER_CALLS = 8
@@ -44,7 +44,9 @@ class Search:
         candidates = self._first_with_a_match(candidate_sets) or self._loose_match(
             text, candidate_sets
         )
-        result = self._choose(candidates) if candidates else self._landmark(text, candidate_sets)
+        result = self._choose(candidates) if candidates else None
+        if candidate_sets and not (result and result.matches):
+            result = self._area(candidate_sets[0]) or result or self._landmark(text, candidate_sets)
         return result or self._suggest(candidate_sets)
 
     def by_id(self, geonames_id: int) -> Location | None:
@@ -114,15 +116,15 @@ class Search:
             if airports.could_be_named(query.name):
                 found = airports.merged(airports.with_words(query), found)
             if found := fitting_the_postcode(query, found):
-                candidates.ranked = ranking.ranked(found)
+                candidates.rank(found)
                 return candidates
         return None
 
     def _choose(self, candidates: CandidateSet) -> SearchResult:
         """Choose the place, and fetch its English name if we have only a translation."""
-        result, place = choice.choose(candidates), candidates.ranked[0].place
-        is_translated = place.id in self.translated - {city.id for city in candidates.cities}
-        if result.matches and is_translated:
+        translated = self.translated - {city.id for city in candidates.cities}
+        result, place = choice.choose(candidates, translated), candidates.ranked[0].place
+        if result.matches and place.id in translated:
             with suppress(UpstreamError):  # The translated name will do.
                 if english := geocoder.get(int(place.id.removeprefix("geonames:"))):
                     best, *others = result.matches
@@ -130,8 +132,12 @@ class Search:
                     return result.model_copy(update={"matches": (best, *others)})
         return result
 
+    def _area(self, candidates: CandidateSet) -> SearchResult | None:
+        candidates.rank(areas.last_resort(candidates.query))
+        return self._choose(candidates) if candidates.ranked else None
+
     def _landmark(self, text: str, candidate_sets: Sequence[CandidateSet]) -> SearchResult | None:
-        if candidate_sets and photon.is_on():
+        if photon.is_on():
             try:
                 found = photon.search(text, self.language)
                 return landmarks.choose([candidates.query for candidates in candidate_sets], found)
@@ -144,7 +150,8 @@ class Search:
         for candidates in candidate_sets:
             query = candidates.query
             typos += query.admitted(gazetteer.cities_spelt_like(key_of(query.name)))
-            typos[:0] = query.admitted(choice.major_cities_starting_with(query.name))
+            starts = choice.major_cities_starting_with(query.name) or choice.completion(query.name)
+            typos[:0] = query.admitted(starts)
             as_typed = [hit.place for hit in self.replies.get(Spelling(query.name), [])]
             others += [each.place for each in candidates.name_matches] or query.admitted(as_typed)
         return choice.suggest([*typos, *sorted(others, key=lambda place: -place.population)])

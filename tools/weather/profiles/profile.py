@@ -191,7 +191,10 @@ class Profile(NamedTuple):
         """The client's town if it can be found, since an answer can name it, and else its point."""
         hints = self.hints
         # A client's region may be a code or a name that we do not know.
-        for text in dict.fromkeys(filter(None, (hints.home, hints.home.rpartition(", ")[0]))):
+        town = hints.home.rpartition(", ")[0] or hints.home
+        # A bias never beats a far better known namesake, so the country is written out last.
+        texts = (hints.home, town, town and hints.country and f"{town}, {hints.country}")
+        for text in dict.fromkeys(filter(None, texts)):
             with suppress(Problem):
                 found = resolution.resolve(text, bias=Bias(hints.country, hints.point))
                 if _fits(found.place, hints):

@@ -91,6 +91,24 @@ def test_a_file_means_the_same_after_it_has_been_saved():
     assert [row.place.location.country_code for row in read(file)] == ["US", "FR"]
 
 
+def test_the_other_rows_decide_between_namesakes():
+    towns = "name,place\nA,Leeds\nB,Sheffield\nC,Bradford\nD,Hull\n"
+    points = "name,place,lat,lon\nA,,53.8,-1.5\nB,,53.4,-1.4\nC,,53.9,-1.1\nD,Newcastle\n"
+
+    assert matched(towns)[-1] == "Kingston upon Hull, England, United Kingdom"
+    assert matched(points)[-1] == "Newcastle upon Tyne, England, United Kingdom"
+
+
+def test_in_a_long_file_the_nearest_rows_count():
+    england = [f"E{number},,52.{number:02},-1\n" for number in range(21)]
+    new_england = [f"N{number},,42.{number:02},-72\n" for number in range(21)]
+    rows = ["A,Worcester\n", *england, *new_england, "B,Boston\n"]
+
+    first, *_, last = read("name,place,lat,lon\n" + "".join(rows))
+
+    assert (first.place.location.region, last.place.location.region) == ("England", "Massachusetts")
+
+
 def test_other_columns_say_which_place_is_meant():
     file = "name,city,zip,country\nA,London,,CA\nB,Springfield,62701,US\nC,,10001,US\n"
     regions = [row.place.location.region for row in read(file)]

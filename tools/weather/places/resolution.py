@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from tools.weather import gazetteer
@@ -111,8 +112,10 @@ def resolve_all(
     settled = choice.settled(found, bias) if any(each.contenders for each in found.values()) else {}
 
     def with_the_others(at: int, result: SearchResult) -> Resolved:
+        # A long list is often sorted by region, so its nearest entries are the best evidence.
+        nearest = map(settled.__getitem__, sorted(settled, key=lambda other: abs(other - at)))
         # A name that is listed twice is no evidence for itself.
-        others = [place for place in settled.values() if place != settled.get(at)]
+        others = islice((place for place in nearest if place != settled.get(at)), MAX_LISTED)
         listed = (*others, *bias.listed)[:MAX_LISTED]
         return _resolved(_for_caller(result, bias._replace(listed=listed)))
 

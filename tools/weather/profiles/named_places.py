@@ -129,7 +129,7 @@ def _is_beyond_doubt(profile: Profile, resolved: Resolved) -> bool:
     place, bias = resolved.place, profile.bias
     if place.kind == "airport":
         return True
-    if any(code != "close_call" and not code.startswith("also_") for code, _ in resolved.remarks):
+    if not all(code.startswith(("close_call", "also_", "by_")) for code, _ in resolved.remarks):
         return False
     country = bias.country or (profile.language(None) or "").partition("-")[2].upper()
     is_abroad = country not in ("", place.country_code)

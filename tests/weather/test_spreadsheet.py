@@ -4,6 +4,7 @@ import io
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tools.weather.profiles import named_places, spreadsheet
 from tools.weather.profiles.profile import Profile
@@ -30,9 +31,9 @@ def geocoder(upstreams):
     return upstreams["open_meteo_geocoding"]
 
 
-def read(contents):
+def read(contents, **options):
     data = contents.encode() if isinstance(contents, str) else contents
-    return spreadsheet.read(EVERYONE, io.BytesIO(data))
+    return spreadsheet.read(EVERYONE, io.BytesIO(data), **options)
 
 
 def matched(contents):
@@ -209,8 +210,29 @@ def test_a_long_list_waits_for_the_next_minutes_calls(monkeypatch, clock):
     monkeypatch.setattr(named_places, "sleep", sleep)
     towns = ["Otley", "Ilkley", "Skipton", "Wetherby", "Keighley", "Knaresborough"]
 
-    rows = read("name,place\n" + "".join(f"{town} depot,{town}\n" for town in towns))
+    rows = read("name,place\n" + "".join(f"{town} depot,{town}\n" for town in towns), waits=4)
 
     assert [row.place.location.name for row in rows] == towns
     assert waits
     assert all(50 < seconds <= 60 for seconds in waits)
+
+
+def test_a_page_does_not_wait_and_leaves_half_of_the_quota_to_callers(
+    alice, mcp, monkeypatch, clock, upstreams
+):
+    def upload():
+        towns = ["Otley", "Ilkley", "Skipton", "Wetherby", "Keighley", "Knaresborough"]
+        text = "name,place\n" + "".join(f"{town} depot,{town}\n" for town in towns)
+        section = "tools.weather.admin.named_places.import_own_places"
+        file = SimpleUploadedFile("depots.csv", text.encode())
+        return alice.post("/accounts/", {"_section": section, "file": file}).text
+
+    clock("2026-12-25T11:00:01Z")
+    monkeypatch.setitem(open_meteo.FREE_LIMITS, "minute", 8)
+    mcp.answer("get_sun_and_moon", city="51.5,0")
+
+    assert "with 2 of 6 places left. Send the same file in a minute" in upload()
+    assert mcp.answer("get_sun_and_moon", city="Zermatt")["place"]["name"] == "Zermatt"
+    clock("2026-12-25T11:01:01Z")
+    assert "Knaresborough, England" in upload()
+    assert len(upstreams["open_meteo_geocoding"].calls) == 7

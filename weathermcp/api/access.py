@@ -54,13 +54,14 @@ def audited(request: Any) -> AbstractContextManager[None]:
 def add_api_routes(prefix: str, router: Router) -> None:
     """Serve a family's router at /api/v1`prefix`, behind `AdminKey`.
 
-    The audit trail attributes whatever its operations change to the calling key.
+    The audit trail attributes whatever its operations change to the calling key, and their calls to
+    upstreams count in its share.
     """
 
     def as_the_calling_key(operation: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(operation)
-        def run(request: HttpRequest, **arguments: Any) -> Any:
-            with audited(request):
+        def run(request: Any, **arguments: Any) -> Any:
+            with audited(request), limits.fair_share(request.auth.key_id):
                 return operation(request, **arguments)
 
         return run

@@ -125,7 +125,7 @@ def _add_actor_and_action(instance: LogEntry, raw: bool, **kwargs: Any) -> None:
     changes = {
         field: [_in_utc(value) if field.endswith(("_at", "_until")) else value for value in pair]
         for field, pair in sorted(instance.changes.items())
-        if any(value not in (None, "") for value in pair)
+        if any(value not in (None, "", []) for value in pair)
     }
     # Someone may have pasted a secret into a name or a note.
     instance.changes = orjson.loads(redact(orjson.dumps(changes).decode()))

@@ -9,6 +9,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from weathermcp.audit import trail
 from weathermcp.health import report
+from weathermcp.keys import limits
 from weathermcp.storage import availability
 from weathermcp.storage.connections import UNAVAILABLE
 
@@ -25,7 +26,7 @@ class DatabaseDownMiddleware(MiddlewareMixin):
 
 
 def audit_actor(view: View) -> View:
-    """Attribute the changes that a posted form makes to the signed-in user, in the audit trail."""
+    """Attribute a posted form's changes, and its calls to upstreams, to the signed-in user."""
 
     def with_an_actor(request: HttpRequest) -> HttpResponse:
         if request.method != "POST" or not request.path.startswith(("/admin/", "/accounts/")):
@@ -35,7 +36,7 @@ def audit_actor(view: View) -> View:
         # `DatabaseDownMiddleware` sees only the errors that views raise.
         except UNAVAILABLE as error:
             return _status_page(request, error)
-        with trail.acting_as(name, via="console"):
+        with trail.acting_as(name, via="console"), limits.fair_share(person_id=request.user.pk):
             return view(request)
 
     return with_an_actor

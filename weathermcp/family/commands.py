@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from weathermcp import simulation
+from weathermcp.keys import limits
 from weathermcp.keys.issuing import Unchangeable
 from weathermcp.keys.models import ApiKey, Owner, environment_key
 from weathermcp.keys.owners import check_changeable, find_owner, warning_about
@@ -48,7 +49,8 @@ class FamilyCommand(BaseCommand):
         if demo:
             simulation.start_demo()
         try:
-            getattr(self, f"run_{action}")(**options)
+            with limits.fair_share():
+                getattr(self, f"run_{action}")(**options)
         except ValidationError as error:
             problems = error.messages
             if hasattr(error, "error_dict"):

@@ -13,7 +13,7 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -28,6 +28,7 @@ from weathermcp.storage import availability, connections, counters
 from weathermcp.storage.counters import Period, Window, latest_credible_time
 from weathermcp.storage.models import is_demo
 from weathermcp.storage.statements import Statement, execute
+from weathermcp.upstream import budget
 from weathermcp.upstream.errors import when_to_try_again
 
 PERIODS: tuple[Period, ...] = ("day", "minute")
@@ -247,6 +248,14 @@ def stamp_last_use(key_ids: Iterable[int]) -> None:
 def stamp_earlier_use(key_id: int, at: datetime) -> None:
     """Set `last_used_at` for a spooled call, unless the key has been used since."""
     ApiKey.objects.filter(pk=key_id).exclude(last_used_at__gte=at).update(last_used_at=at)
+
+
+def fair_share(
+    key_id: int | None = None, person_id: int | None = None
+) -> AbstractContextManager[None]:
+    """Hold the upstream calls of a page, an API route or a command to one caller's share."""
+    name = subject_of(key_id, person_id) if key_id or person_id else "local"
+    return budget.on_behalf_of(budget.Tenant(name, lambda: others_are_active(key_id)))
 
 
 def others_are_active(key_id: int | None) -> bool:

@@ -36,7 +36,6 @@ MAX_NAME = 80
 LOWEST_M, HIGHEST_M = -500, 9000
 WORLD_FAMOUS = 2_000_000  # A city's population.
 NEAR_HOME_KM = 100
-MAX_WAITS = 4  # For the geocoder's next minute of calls, in one list of places.
 
 NAME_CLASH = "“{}” cannot be the name of both a place and a group."
 
@@ -85,21 +84,30 @@ def check_text(text: str, field: str = "place") -> None:
         raise ValidationError({field: "Name the place itself, or give its coordinates."})
 
 
-def find_all(profile: Profile, texts: Sequence[str]) -> dict[str, Found | ValidationError]:
+def find_all(
+    profile: Profile, texts: Sequence[str], *, waits: int
+) -> dict[str, Found | ValidationError]:
     """Search for many checked texts, each of which is evidence for what the others mean.
 
     Saved names are not consulted, so the same list gives the same places once it has been saved.
-    A long list can use up the geocoder's calls for a minute, and then this waits for the next.
+    A long list can use up the geocoder's calls for a minute. This then waits for the next, at
+    most `waits` times, and after that refuses the whole list.
     """
     texts = list(dict.fromkeys(texts))
-    sites = profile.locate_all(texts, None)
-    for _ in range(MAX_WAITS):
-        ends_at = max(map(_failure_ends_at, sites), default=0)
+    while True:
+        sites = dict(zip(texts, profile.locate_all(texts, None), strict=True))
+        found = {text: _found(profile, text, site) for text, site in sites.items()}
+        left = [text for text in texts if getattr(found[text], "code", "") == "place_search_down"]
+        ends_at = max((_failure_ends_at(sites[text]) for text in left), default=0)
         if not ends_at or (seconds := ends_at - time.time()) > 60:
-            break
+            return found
+        if not waits:
+            raise ValidationError(
+                f"The place search can take no more calls just now, with {len(left)} of "
+                f"{len(texts)} places left. Send the same file in a minute, to go on from there."
+            )
+        waits -= 1
         sleep(max(seconds, WITHOUT_GEOCODER_SECONDS))  # A failed search is remembered that long.
-        sites = profile.locate_all(texts, None)
-    return {text: _found(profile, text, site) for text, site in zip(texts, sites, strict=True)}
 
 
 def _failure_ends_at(site: places.Site | Problem) -> float:

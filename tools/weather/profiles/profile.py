@@ -11,6 +11,7 @@ from typing import NamedTuple, cast
 
 from rapidfuzz import fuzz, process
 
+from tools.weather import gazetteer
 from tools.weather.answers.places import Site, Unused
 from tools.weather.domain.location import Location, point_at
 from tools.weather.domain.names import tidy
@@ -193,7 +194,8 @@ class Profile(NamedTuple):
         # A client's region may be a code or a name that we do not know.
         town = hints.home.rpartition(", ")[0] or hints.home
         # A bias never beats a far better known namesake, so the country is written out last.
-        texts = (hints.home, town, town and hints.country and f"{town}, {hints.country}")
+        country = town and gazetteer.country_name(hints.country)
+        texts = (hints.home, town, country and f"{town}, {country}")
         for text in dict.fromkeys(filter(None, texts)):
             with suppress(Problem):
                 found = resolution.resolve(text, bias=Bias(hints.country, hints.point))

@@ -85,10 +85,11 @@ class _Entry(NamedTuple):
     unsplit: str  # The text with the next cell, if an unquoted comma may have parted them.
 
 
-def read(owner: Owner, file: IO[bytes]) -> list[Row]:
+def read(owner: Owner, file: IO[bytes], *, waits: int = 0) -> list[Row]:
     """Find each row's place, and save nothing. It searches, so call it outside a transaction.
 
-    A ValidationError has one message for each bad row.
+    A ValidationError has one message for each bad row. `waits` is how many minutes a long file may
+    wait for the geocoder's quota, which a web request cannot afford to.
     """
     header, records = _table(_text(file))
     before = saved.read(owner.pk).places
@@ -100,7 +101,7 @@ def read(owner: Owner, file: IO[bytes]) -> list[Row]:
     _check_names(entries, before, faults)
 
     texts = [text for each in entries.values() for text in _texts_of(each)]
-    matches = named_places.find_all(profile.of_owner(owner), texts)
+    matches = named_places.find_all(profile.of_owner(owner), texts, waits=waits)
     rows = []
     for number, entry in entries.items():
         with _noting(faults, number):

@@ -16,6 +16,8 @@ from weathermcp.family.commands import (
     warning_about,
 )
 
+MAX_WAITS = 10  # Minutes, for the geocoder's quota.
+
 
 class Command(FamilyCommand):
     help = "Add, import, list or remove named places. With no owner's flag, they are everyone's."
@@ -62,7 +64,7 @@ class Command(FamilyCommand):
         check_changeable(owner)
         try:
             with file.open("rb") as opened:
-                rows = spreadsheet.read(owner, opened)
+                rows = spreadsheet.read(owner, opened, waits=MAX_WAITS)
         except OSError as error:
             raise ValidationError(f"Cannot read {file}: {error.strerror}.") from None
         except ValidationError as error:

@@ -285,6 +285,10 @@ def test_a_name_cut_short_suggests_its_city_and_no_stray_alias(name, city, far_f
     assert far_fetched not in suggested
 
 
+def test_a_short_name_has_no_rival_that_only_has_it_in_some_other_language():
+    assert "Caen" not in [match.place.name for match in search("Kang").matches]
+
+
 def test_a_well_known_region_has_no_far_fetched_rival():
     assert notes("Bali").endswith("this is for Denpasar; name a town for another part.")
     assert place_of("Bāli").country == "India"
@@ -316,7 +320,10 @@ def test_a_lookalike_that_is_also_the_rival_is_named_once():
     assert notes("Cordova").count("It could also mean Córdoba") == 1
 
 
-@pytest.mark.parametrize("name", ["Cortland, NY", "Košíře", "ENRI", "Hamburg", "Zermatt"])
+@pytest.mark.parametrize(
+    "name",
+    ["Cortland, NY", "Košíře", "ENRI", "Hamburg", "Zermatt", "Aspen", "Capri", "Kos", "Corfu"],
+)
 def test_no_lookalike_is_named_for_a_place_that_is_plainly_meant(name):
     assert "typo" not in notes(name)
 

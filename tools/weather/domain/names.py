@@ -5,10 +5,13 @@ import unicodedata
 from typing import Literal
 
 from anyascii import anyascii
+from rapidfuzz import fuzz
 
 Casing = Literal["upper", "lower", ""]
 
 LONGEST_CODE = 4
+SHORT_WORD = 5
+RESEMBLING = 60  # The share of two names' letters that are the same, in percent.
 SPOKEN_CODES = {"us", "usa", "uae"}  # These mean the country, whatever else has them as its code.
 ABBREVIATIONS = {"st": "saint", "ste": "sainte", "ft": "fort", "mt": "mount"}
 
@@ -65,6 +68,15 @@ def is_short_for(name: str, full_name: str) -> bool:
 def is_part_of(name: str, full_name: str) -> bool:
     """Whether the full name contains the name's words: "Everest" in "Mount Everest"."""
     return f" {' '.join(words_of(name))} " in f" {' '.join(words_of(full_name))} "
+
+
+def could_be_mistaken(key: str, own_key: str) -> bool:
+    """Whether a word that is like one of a city's other names may well mean that city.
+
+    Almost any short word is like some city's old or foreign name, as Ouaga is like Ulan Bator's.
+    So a short word in Latin letters must resemble the city's own name too.
+    """
+    return len(key) > SHORT_WORD or not key.isascii() or fuzz.ratio(key, own_key) >= RESEMBLING
 
 
 def without_title(landform: str) -> str:

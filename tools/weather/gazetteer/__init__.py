@@ -12,18 +12,16 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 import orjson
-from rapidfuzz import fuzz, process
+from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from tools.weather.domain.location import Location
-from tools.weather.domain.names import area_words, key_of, tidy
+from tools.weather.domain.names import area_words, could_be_mistaken, key_of, tidy
 from tools.weather.gazetteer.file import select
 from tools.weather.gazetteer.records import Airport, Area, AreaName, Level, NameType, Subdivision
 
 MAX_COMPLETIONS = 20
 TWO_TYPOS_FROM_LENGTH = 7
-SHORT_WORD = 5
-RESEMBLING = 60  # The share of two names' letters that are the same, in percent.
 
 _CITY_FIELDS = (
     *("name", "region", "region_id", "county", "country", "country_code"),
@@ -119,9 +117,7 @@ def cities_spelt_like(key: str, *, most_typos: int = 2) -> list[Location]:
         return typos[row["matched"]], -row["population"] / (1 if is_main_name else 20)
 
     def is_plausible(row: sqlite3.Row) -> bool:
-        """Any short word is one letter from some city's old name, as Ouaga is from Ulan Bator's."""
-        is_swap = sorted(key) == sorted(row["matched"])
-        return len(key) > SHORT_WORD or is_swap or fuzz.ratio(key, row["key"]) >= RESEMBLING
+        return sorted(key) == sorted(row["matched"]) or could_be_mistaken(key, row["key"])
 
     return list(dict.fromkeys(map(_location, sorted(filter(is_plausible, rows), key=rank))))
 

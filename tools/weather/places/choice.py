@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 from tools.weather import gazetteer
 from tools.weather.domain.geometry import distance_km
 from tools.weather.domain.location import Location, country_code_of
-from tools.weather.domain.names import key_of, label, words_of
+from tools.weather.domain.names import could_be_mistaken, key_of, label, words_of
 from tools.weather.gazetteer.records import Level
 from tools.weather.places import areas, ranking
 from tools.weather.places.candidates import CandidateSet
@@ -45,6 +45,7 @@ from tools.weather.places.results import (
 
 MAX_SUGGESTIONS = 3
 FAR_LARGER = 4  # How many times larger a city must be to be named as a lookalike.
+LOOKALIKE_FAME = 30
 FAR_SMALLER = 1 / 25  # A town with less than this share of a region's size is no rival to it.
 MAX_CONTENDERS = 30
 LEAST_CONTENDING_SHARE = 1 / 50_000  # No bias makes up for less than this share of the best.
@@ -113,8 +114,11 @@ def _spells_a_region(query: Query, best: Candidate) -> bool:
 
 
 def _is_far_fetched(query: Query, best: Candidate, other: Candidate) -> bool:
-    """Whether the name is spelt just as a region's, and the town's has accents: Bali, Bāli."""
+    """Whether nobody who wrote this name meant the other place."""
     name = other.place.name
+    if best.match == "own" and other.match == "other" and other.kind == "town":
+        return not could_be_mistaken(key_of(query.name), key_of(name))  # Kang is Caen in Chinese.
+    # A name that is spelt just as a region's does not mean a town with accents: Bali, Bāli.
     has_other_accents = key_of(name) == key_of(query.name) and name.lower() != query.name.lower()
     return other.kind == "town" and has_other_accents and _spells_a_region(query, best)
 
@@ -352,8 +356,13 @@ def _larger_lookalike(query: Query, best: Candidate) -> Location | None:
     is_word_as_code = best.match == "code" and query.casing == "lower"
     if is_deliberate or best.size >= WELL_KNOWN or not (is_small_town or is_word_as_code):
         return None
-    cities = _one_typo_away(key_of(query.name))
-    return next((city for city in cities if city.population >= FAR_LARGER * best.size), None)
+    nearby = _one_typo_away(key_of(query.name))
+    cities = [city for city in nearby if city.population >= FAR_LARGER * best.size]
+    if cities and is_small_town:  # Many a small place is the better known: Aspen, beside Assen.
+        fame = gazetteer.fame_of([best.place, *cities])
+        least = max(LOOKALIKE_FAME, 2 * fame.get(best.place.id, 0))
+        cities = [city for city in _major(cities) if fame[city.id] >= least]
+    return next(iter(cities), None)
 
 
 def _likelier_cities(query: Query, best: Candidate) -> list[Location]:

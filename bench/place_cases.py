@@ -117,8 +117,11 @@ def own_towns(world, draw):
         large = sorted(each for each in at_home if world.towns[each]["population"] >= OWN_TOWN)
         for number in draw.sample(large, min(OF_EACH_CALLER, len(large))):
             town = world.towns[number]
-            case = world.case("own town", town["name"], number)
-            yield code, case._replace(point=(town["latitude"], town["longitude"]))
+            name, point = town["name"], (town["latitude"], town["longitude"])
+            # A country cannot tell two of its own towns apart.
+            is_settled = sum(plain(world.towns[each]["name"]) == plain(name) for each in large) == 1
+            case = world.case("own town", name, number)
+            yield code, case._replace(point=point, is_settled=is_settled)
 
 
 def famous_abroad(world):

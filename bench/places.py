@@ -76,7 +76,10 @@ def report_callers(client, own_towns, famous, draw):
         ("with a country", lambda code, case: {"country": code}, {"at_least": 98}),
         ("with a home", lambda code, case: {"country": code} | point_near(case), {"at_least": 98}),
     ]:
-        report(f"Own town, {label}", verdicts(label, own_towns, location), "right", **target)
+        judged = verdicts(label, own_towns, location)
+        report(f"Own town, {label}", judged, "right", **target)
+        settled = [(case, verdict) for case, verdict in judged if case.is_settled]
+        report("  Of those with no such namesake at home", settled, "right")
     judged = verdicts("famous", famous, lambda code, case: {"country": code})
     report("Famous city abroad, taken for a namesake", judged, "a namesake")
 

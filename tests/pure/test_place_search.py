@@ -149,6 +149,7 @@ def test_names_lead_to_the_right_city(geocoder, is_down):
         ("Birmingham, West Midlands", "Birmingham", "United Kingdom"),
         ("Newport Gwent", "Newport", "United Kingdom"),
         ("Hull", "Kingston upon Hull", "United Kingdom"),
+        ("Patos", "Patos", "Brazil"),
     ],
 )
 def test_a_town_is_found_however_it_is_written(name, town, country):
@@ -285,6 +286,10 @@ def test_a_name_cut_short_suggests_its_city_and_no_stray_alias(name, city, far_f
     assert far_fetched not in suggested
 
 
+def test_a_citys_own_name_is_not_refused_as_a_typo_when_a_longer_name_beats_it():
+    assert "Saint-Michel" in [match.place.name for match in search("Saint-Michel").matches]
+
+
 def test_a_short_name_has_no_rival_that_only_has_it_in_some_other_language():
     assert "Caen" not in [match.place.name for match in search("Kang").matches]
 
@@ -307,6 +312,7 @@ def test_a_small_town_found_by_another_name_is_said_to_be_taken_so():
     ("name", "found", "lookalike"),
     [
         ("Cortland", "Cortland", "Portland, Oregon, United States"),
+        ("Agar", "Agar", "Agra, Uttar Pradesh, India"),
         ("Homburg", "Homburg", "Hamburg, Germany"),
         ("enri", "Ringebu Airfield Frya", "Tenri, Nara, Japan"),
     ],

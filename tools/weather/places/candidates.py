@@ -142,7 +142,20 @@ def _name_matches(query: Query, hits: Sequence[Hit], known: Sequence[Location]) 
     found += [_candidate(query, city, _city_match(query.name, city.name)) for city in ours.values()]
     if not (found or key_of(query.name).isascii()):
         return [_candidate(query, hit.place, "other") for hit in hits if _sounds_like(query, hit)]
-    return found
+    return [
+        each._replace(match="short") if _needs_its_full_name(each, found) else each
+        for each in found
+    ]
+
+
+def _needs_its_full_name(candidate: Candidate, others: Sequence[Candidate]) -> bool:
+    """Whether its short name is that of a like town in its country: Patos de Minas, and Patos."""
+    return candidate.match == "everyday" and any(
+        other.match == "own"
+        and other.place.country_code == candidate.place.country_code
+        and other.size >= candidate.size / 4
+        for other in others
+    )
 
 
 def partial_matches(query: Query, hits: Sequence[Hit]) -> list[Candidate]:

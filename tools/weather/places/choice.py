@@ -18,6 +18,7 @@ from tools.weather.places import areas, ranking
 from tools.weather.places.candidates import CandidateSet
 from tools.weather.places.query import Query
 from tools.weather.places.ranking import (
+    CITY,
     CLOSE_SHARE,
     HAMLET,
     KNOWN_ABROAD,
@@ -45,7 +46,7 @@ from tools.weather.places.results import (
 
 MAX_SUGGESTIONS = 3
 FAR_LARGER = 4  # How many times larger a city must be to be named as a lookalike.
-LOOKALIKE_FAME = 30
+LOOKALIKE_FAME, LOOKALIKE_SIZE = 30, 1_000_000  # A small town's lookalike has one or the other.
 FAR_SMALLER = 1 / 25  # A town with less than this share of a region's size is no rival to it.
 MAX_CONTENDERS = 30
 LEAST_CONTENDING_SHARE = 1 / 50_000  # No bias makes up for less than this share of the best.
@@ -61,7 +62,8 @@ def choose(candidates: CandidateSet, translated: Collection[str] = ()) -> Search
     query, (best, *others) = candidates.query, candidates.ranked
     if cities := _cut_short(query, best):
         return suggest(cities)
-    cities = _likelier_cities(query, best)
+    is_a_citys_name = any(each.match == "own" and each.size >= CITY for each in others)
+    cities = [] if is_a_citys_name else _likelier_cities(query, best)
     if cities or _is_too_short(query, best):
         return suggest([*cities[: MAX_SUGGESTIONS - 1], best.place])
 
@@ -124,7 +126,8 @@ def _is_far_fetched(query: Query, best: Candidate, other: Candidate) -> bool:
 
 
 def _is_overshadowed(query: Query, best: Candidate, other: Candidate) -> bool:
-    return _spells_a_region(query, best) and other.size < FAR_SMALLER * best.size
+    is_far_smaller = other.kind == "town" and other.size < FAR_SMALLER * best.size
+    return is_far_smaller and _spells_a_region(query, best)
 
 
 def _named_area(candidate: Candidate) -> NamedArea | None:
@@ -352,7 +355,8 @@ def _is_doubtful_other_name(query: Query, best: Candidate) -> bool:
 def _larger_lookalike(query: Query, best: Candidate) -> Location | None:
     """A far larger city one typo from a small place's name or code: Portland, for Cortland."""
     is_deliberate = query.qualifiers or query.postcode or best.has_same_accents
-    is_small_town = best.kind == "town" and best.match == "own"
+    # Any three letters are one typo from some city, as Kos is from Jos.
+    is_small_town = best.kind == "town" and best.match == "own" and len(query.name) >= SHORTEST_PART
     is_word_as_code = best.match == "code" and query.casing == "lower"
     if is_deliberate or best.size >= WELL_KNOWN or not (is_small_town or is_word_as_code):
         return None
@@ -360,8 +364,12 @@ def _larger_lookalike(query: Query, best: Candidate) -> Location | None:
     cities = [city for city in nearby if city.population >= FAR_LARGER * best.size]
     if cities and is_small_town:  # Many a small place is the better known: Aspen, beside Assen.
         fame = gazetteer.fame_of([best.place, *cities])
-        least = max(LOOKALIKE_FAME, 2 * fame.get(best.place.id, 0))
-        cities = [city for city in _major(cities) if fame[city.id] >= least]
+        cities = [
+            city
+            for city in _major(cities)
+            if (fame[city.id] >= LOOKALIKE_FAME or city.population >= LOOKALIKE_SIZE)
+            and fame[city.id] >= 2 * fame.get(best.place.id, 0)
+        ]
     return next(iter(cities), None)
 
 

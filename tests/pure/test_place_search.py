@@ -297,6 +297,7 @@ def test_a_short_name_has_no_rival_that_only_has_it_in_some_other_language():
 def test_a_well_known_region_has_no_far_fetched_rival():
     assert notes("Bali").endswith("this is for Denpasar; name a town for another part.")
     assert place_of("Bāli").country == "India"
+    assert "could also mean Laç" in notes("Lac")  # Few know the region of that name.
 
 
 def test_another_name_that_may_be_a_typo_is_said_to_be_taken_so():

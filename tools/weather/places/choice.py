@@ -24,6 +24,7 @@ from tools.weather.places.ranking import (
     KNOWN_ABROAD,
     LARGE_TOWN,
     MAJOR_CITY,
+    ORDINARY,
     SAME_WEATHER_KM,
     SHORTEST_PART,
     WELL_KNOWN,
@@ -111,8 +112,10 @@ def _goes_by_the_name(candidate: Candidate, best: Candidate) -> bool:
 
 
 def _spells_a_region(query: Query, best: Candidate) -> bool:
+    """Whether the name is spelt exactly as that of a region whose seat is known."""
     area = best.area
-    return bool(area and area.level == Level.REGION and area.name.lower() == query.name.lower())
+    is_known_region = area and area.level == Level.REGION and best.fame >= 2 * ORDINARY
+    return bool(area and is_known_region and area.name.lower() == query.name.lower())
 
 
 def _is_far_fetched(query: Query, best: Candidate, other: Candidate) -> bool:

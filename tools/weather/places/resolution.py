@@ -87,7 +87,9 @@ def resolve(
 ) -> Resolved:
     if city and (text := tidy(city)):
         result = _matching(_asked(text, language), is_shortlist=True)
-        return _resolved(_for_caller(result, _with_language(bias, language)))
+        if result.contenders:
+            result = _for_caller(result, _with_language(bias, language))
+        return _resolved(result)
     if latitude is None or longitude is None:
         raise Problem("place_required")
     return Resolved(point_at(latitude, longitude))

@@ -90,6 +90,14 @@ def test_one_click_saves_a_suggestion_for_a_team(ann, mcp, admin, operator):
     assert NamedPlace.objects.get().location.name == "London"
 
 
+def test_a_team_is_taken_as_its_keys_spell_it(http, make_key, admin):
+    crew = Client(http, make_key("crew", team="Field  crew\N{NO-BREAK SPACE}2"))
+    crew.refusal("get_weather", city="Site 4")
+    team = rows(admin)["Site 4"].owners[0].team
+    admin.post(TAB, {"name": "Site 4", "team": team, "place": "Oslo"})
+    assert crew.answer("get_weather", city="Site 4")["place"]["name"] == "Oslo"
+
+
 def test_a_typed_point_is_saved_for_everyone_and_kept_from_operators(mcp, admin, operator):
     mcp.refusal("get_weather", city="Site 4")
     refused = admin.post(TAB, {"name": "Site 4", "place": "Xqzzy"}, follow=True).text

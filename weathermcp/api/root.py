@@ -19,7 +19,8 @@ from weathermcp import __version__
 from weathermcp.api import keys, lists
 from weathermcp.api.access import FAMILY_ROUTERS, AdminKey
 from weathermcp.history.selection import BadFilter
-from weathermcp.keys import authentication, issuing, limits
+from weathermcp.keys import authentication, limits
+from weathermcp.keys.models import Unchangeable
 from weathermcp.protocol.errors import RpcError
 from weathermcp.protocol.messages import decode_json
 from weathermcp.storage import availability, connections
@@ -95,7 +96,7 @@ def forbidden(request: HttpRequest, error: Any) -> HttpResponse:
     return _reply(request, 403, str(error))
 
 
-@api.exception_handler(issuing.Unchangeable)
+@api.exception_handler(Unchangeable)
 def unchangeable(request: HttpRequest, error: Any) -> HttpResponse:
     return _reply(request, 409, str(error))
 

@@ -24,7 +24,6 @@ from weathermcp.console.tabs import (
 from weathermcp.history.missed import MissedName
 from weathermcp.history.missed import names as missed_names
 from weathermcp.history.selection import BadFilter
-from weathermcp.keys.owners import check_changeable, find_owner, owner_of_key_or_404, warning_about
 
 __all__ = [
     "CHANGE_KEYS",
@@ -46,16 +45,12 @@ __all__ = [
     "ago",
     "audit_action",
     "audit_changes",
-    "check_changeable",
     "console_page",
-    "find_owner",
     "history_url",
     "key_section",
     "link",
     "missed_names",
-    "owner_of_key_or_404",
     "person_section",
     "pill",
     "render_page",
-    "warning_about",
 ]

@@ -1,7 +1,6 @@
 """For a family's own tables: their owners, a cache, outages, large deletes and auditing."""
 
 from weathermcp.audit.trail import audit_changes
-from weathermcp.audit.trail import note as audit_action
 from weathermcp.history.erasing import owner_erased
 from weathermcp.history.privacy import audit_private
 from weathermcp.keys.models import Owner
@@ -13,7 +12,6 @@ from weathermcp.storage.memory import MemoryTier
 __all__ = [
     "MemoryTier",
     "Owner",
-    "audit_action",
     "audit_changes",
     "audit_private",
     "delete_each",

@@ -27,6 +27,7 @@ from weathermcp.keys.models import (
     SHARED_TERMS,
     TERMS,
     ApiKey,
+    Unchangeable,
     digest_of,
 )
 from weathermcp.keys.scopes import admin_scopes_in
@@ -41,10 +42,6 @@ END_OF_DAY = time(23, 59, 59)
 Held = Collection[str] | None
 
 log = structlog.get_logger()
-
-
-class Unchangeable(Exception):
-    """The key is revoked, is the environment's, or is a connection. The message says which."""
 
 
 def new_key(terms: Mapping[str, Any]) -> ApiKey:

@@ -45,6 +45,10 @@ class KeyQuerySet(models.QuerySet["ApiKey"]):
         return next((each for each in known if each.casefold() == team.casefold()), team)
 
 
+class Unchangeable(Exception):
+    """The key is revoked, is the environment's, or is a connection. The message says which."""
+
+
 class ApiKey(models.Model):
     """An API key, or an OAuth connection, which has a person and tokens in place of a secret."""
 
@@ -223,6 +227,21 @@ class Owner(models.Model):
         return str(self.key or self.person or self.team)
 
     @property
+    def is_revoked(self) -> bool:
+        return bool(self.key and self.key.revoked_at)
+
+    def check_changeable(self) -> None:
+        if self.is_revoked:
+            raise Unchangeable(f"The key {self.key} is revoked, and cannot be changed any more.")
+
+    def warning(self) -> str:
+        """Say so if this is a team with no members. It may be a typo, or a team yet to be made."""
+        if not self.team or self in (teams := self._teams()):
+            return ""
+        known = f" The teams are: {', '.join(each.team for each in teams[:20])}." if teams else ""
+        return f"No key or person is in the team {self.team}, so check its spelling.{known}"
+
+    @property
     def ids(self) -> tuple[str, ...]:
         """The ids of the owners whose rows apply to this one, from its own to everyone's."""
         if self.key:
@@ -241,17 +260,52 @@ class Owner(models.Model):
 
     @classmethod
     def of_team(cls, team: str) -> Self:
-        return cls(f"team:{team.casefold()}", team=ApiKey.objects.spelling_of_team(team))
+        return cls(f"team:{team.casefold()}", team=team)
+
+    @classmethod
+    def named(
+        cls, *, key: int | None = None, person: str | None = None, team: str | None = None
+    ) -> Self:
+        """The owner that one of a key's id, a username or a team names. With none, it is everyone.
+
+        An empty name is refused, so that an unset variable in a script does not mean everyone.
+        """
+        given = {"key": key, "person": person, "team": team}
+        fields = [field for field, value in given.items() if value is not None]
+        if len(fields) > 1:
+            raise ValidationError({fields[1]: "Give only one of key, person and team."})
+        if key is not None:
+            if found := ApiKey.objects.filter(pk=key).first():
+                return cls.of_key(found)
+            raise ValidationError({"key": "No key has that id."})
+        if person is not None:
+            if user := User.objects.filter(username=person.strip().replace("\0", " ")).first():
+                return cls.of_person(user.pk)
+            raise ValidationError({"person": "Nobody has that username."})
+        if team is None:
+            return cls(cls.EVERYONE)
+        _check_team(team := team.strip())
+        if not 0 < len(team) <= MAX_NAME:
+            raise ValidationError(
+                {"team": f"Give one line of text, of 1 to {MAX_NAME} characters."}
+            )
+        return cls.of_team(ApiKey.objects.spelling_of_team(team))
+
+    @classmethod
+    def _teams(cls) -> list[Self]:
+        """The teams that have a key or a person in them."""
+        keys = ApiKey.objects.filter(revoked_at=None)
+        teams = {*keys.values_list("team"), *Allowance.objects.values_list("team")}
+        return list(dict.fromkeys(cls.of_team(team) for (team,) in sorted(teams) if team))
 
     @classmethod
     def choices(cls) -> list[Self]:
         """Whom an admin can choose: everyone, each team, key and person, and any stored owner."""
         keys = ApiKey.objects.filter(revoked_at=None)
-        teams = {*keys.values_list("team"), *Allowance.objects.values_list("team")}
         owners = [
             *cls.objects.select_related("key", "person"),
             cls(cls.EVERYONE),
-            *(cls(f"team:{team.casefold()}", team=team) for (team,) in sorted(teams) if team),
+            *cls._teams(),
             *(cls.of_key(key) for key in keys if not key.is_a_connection),
             *(cls(f"person:{each.pk}", person=each) for each in User.objects.all()),
         ]
@@ -302,5 +356,5 @@ def environment_key() -> ApiKey:
 
 
 def _check_team(team: str) -> None:
-    if re.search(r"[\x00-\x1f\x7f]", team):
+    if re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", team):
         raise ValidationError({"team": "Use one line of text."})

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
 from ninja.errors import HttpError
@@ -16,17 +16,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Strict
 
 from tools.weather.models import NamedPlace
 from tools.weather.profiles import named_places, preferences, profile, saved
-from weathermcp.family.console import (
-    BadFilter,
-    Listing,
-    ListQuery,
-    Mistakes,
-    add_api_routes,
-    check_changeable,
-    find_owner,
-    owner_of_key_or_404,
-    warning_about,
-)
+from weathermcp.family.console import BadFilter, Listing, ListQuery, Mistakes, add_api_routes
 from weathermcp.family.storage import Owner
 
 keys = Router(tags=["Preferences"])
@@ -98,18 +88,25 @@ class PlaceWithNotes(Place):
 @keys.get("/{int:id}/preferences", response=KeyPreferences)
 def get_preferences(request: HttpRequest, id: int) -> Any:
     """One that is not set is null. A connection's preferences are its person's."""
-    return _shown(owner_of_key_or_404(id))
+    return _shown(_owner_of_key(id))
 
 
 @keys.patch("/{int:id}/preferences", response={200: KeyPreferences, 422: Mistakes})
 def update_preferences(request: HttpRequest, id: int, body: KeyPreferences) -> Any:
     """Only the fields that are sent change. Null or an empty text removes one."""
-    owner = owner_of_key_or_404(id)
-    check_changeable(owner)
+    owner = _owner_of_key(id)
+    owner.check_changeable()
     sent = body.model_dump(exclude_unset=True)
     with _search_outage_as_503():
         preferences.change(owner, {name: text or "" for name, text in sent.items()})
     return _shown(owner)
+
+
+def _owner_of_key(id: int) -> Owner:
+    try:
+        return Owner.named(key=id)
+    except ValidationError:
+        raise Http404 from None
 
 
 def _shown(owner: Owner) -> dict[str, str | None]:
@@ -121,7 +118,7 @@ def list_places(request: HttpRequest, query: Query[PlaceQuery]) -> Any:
     """Oldest first. `key`, `person` or `team` gives only that owner's own places."""
     query.refuse_others_in(request)
     try:
-        owner = find_owner(key=query.key, person=query.person, team=query.team)
+        owner = Owner.named(key=query.key, person=query.person, team=query.team)
     except ValidationError as error:
         raise BadFilter(next(iter(error.message_dict)), error.messages[0]) from None
     return query.page_by_id(named_places.rows_of(owner), named_places.as_item)
@@ -132,8 +129,8 @@ def save_place(request: HttpRequest, body: NewPlace) -> Any:
     """Give `place`, or `latitude` and `longitude`. With no `key`, `person` or `team`, the place is
     everyone's. It replaces that owner's place of the same name, and the status is then 200.
     """
-    owner = find_owner(key=body.key, person=body.person, team=body.team)
-    check_changeable(owner)
+    owner = Owner.named(key=body.key, person=body.person, team=body.team)
+    owner.check_changeable()
     text, point = (body.place or "").strip(), (body.latitude, body.longitude)
     if text and point != (None, None):
         raise ValidationError({"place": "Give a place, or latitude and longitude, but not both."})
@@ -144,7 +141,7 @@ def save_place(request: HttpRequest, body: NewPlace) -> Any:
     (row,) = named_places.save(owner, [new])
     extras = {
         "notes": named_places.notes_on(found) or None,
-        "warning": warning_about(owner) or None,
+        "warning": owner.warning() or None,
     }
     return Status(201 if is_new else 200, named_places.as_item(row) | extras)
 

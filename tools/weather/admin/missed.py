@@ -35,7 +35,6 @@ from weathermcp.family.storage import Owner
 
 PAGE = 50
 MAX_ASKERS = 3  # Named in a row. The rest are counted.
-MAX_TEAM = 100
 ADD_PLACE = "weather.add_namedplace"
 
 
@@ -108,7 +107,7 @@ def _row(missed: MissedName, with_its_name: list[NamedPlace]) -> Row:
         for place in with_its_name
         if place.owner.kind not in ("key", "person") or place.owner_id in own
     ]
-    teams = [Owner(f"team:{each.team.casefold()}", team=each.team) for each in askers if each.team]
+    teams = [Owner.of_team(each.team) for each in askers if each.team]
     # Everyone comes first only if a team would not cover the caller who asks most.
     everyone = [Owner(Owner.EVERYONE)]
     owners = dict.fromkeys(teams + everyone if askers[0].team else everyone + teams)
@@ -143,11 +142,9 @@ def _is_a_name(text: str) -> bool:
 def _save(request: HttpRequest, name: str) -> None:
     if not request.user.has_perm(ADD_PLACE):
         raise PermissionDenied
-    team, text = tidy(request.POST.get("team", "")), request.POST.get("place", "")
-    if len(team) > MAX_TEAM:
-        raise BadRequest
-    owner = Owner.of_team(team) if team else Owner(Owner.EVERYONE)
+    text = request.POST.get("place", "")
     try:
+        owner = Owner.named(team=request.POST.get("team") or None)
         found = named_places.find(profile.of_owner(owner), request.POST.get("suggested") or text)
         place = named_places.named(name, found)
         with transaction.atomic():

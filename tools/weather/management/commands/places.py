@@ -1,25 +1,18 @@
 from pathlib import Path
 from typing import Any
 
-import orjson
 from django.core.exceptions import ValidationError
 
 from tools.weather.models import NamedPlace
 from tools.weather.profiles import named_places, profile, saved, spreadsheet
 from tools.weather.profiles.named_places import describe
 from tools.weather.profiles.saved import SavedPlace, fold
-from weathermcp.family.commands import (
-    FamilyCommand,
-    add_owner_flags,
-    check_changeable,
-    owner_in,
-    warning_about,
-)
+from weathermcp.family.commands import ActionCommand, add_owner_flags, owner_in
 
 MAX_WAITS = 10  # Minutes, for the geocoder's quota.
 
 
-class Command(FamilyCommand):
+class Command(ActionCommand):
     help = "Add, import, list or remove named places. With no owner's flag, they are everyone's."
 
     def add_actions(self) -> None:
@@ -50,18 +43,18 @@ class Command(FamilyCommand):
         self, *, name: str, place: str, group: str, elevation_m: int | None, **options: Any
     ) -> None:
         owner = owner_in(options)
-        check_changeable(owner)
+        owner.check_changeable()
         found = named_places.find(profile.of_owner(owner), place)
         new = named_places.named(name, found, group=group, elevation_m=elevation_m)
         old = saved.read(owner.pk).places.get(fold(name))
         named_places.save(owner, [new])
         self.say(f"Saved {new.name} for {owner}: {describe(new)}.")
         self.warn(_with_change(named_places.notes_on(found), old, new))
-        self.warn(warning_about(owner))
+        self.warn(owner.warning())
 
     def run_import(self, *, file: Path, dry_run: bool, **options: Any) -> None:
         owner = owner_in(options)
-        check_changeable(owner)
+        owner.check_changeable()
         try:
             with file.open("rb") as opened:
                 rows = spreadsheet.read(owner, opened, waits=MAX_WAITS)
@@ -81,20 +74,19 @@ class Command(FamilyCommand):
         self.table([("ROW", "NAME", "GROUP", "MATCHED", "NOTES"), *lines])
         count = "1 place" if len(rows) == 1 else f"{len(rows)} places"
         self.say(f"{'Would save' if dry_run else 'Saved'} {count} for {owner}.")
-        self.warn(warning_about(owner))
+        self.warn(owner.warning())
 
     def run_list(self, *, json: bool, **options: Any) -> None:
         owner = owner_in(options)
         rows = named_places.rows_of(owner).order_by("owner", "pk")
         if json:
-            described = list(map(named_places.as_item, rows))
-            self.stdout.write(orjson.dumps(described, option=orjson.OPT_INDENT_2).decode())
+            self.json(list(map(named_places.as_item, rows)))
         else:
             lines = [
                 (row.name, str(row.owner), row.group, describe(SavedPlace.of(row))) for row in rows
             ]
             self.table([("NAME", "OWNER", "GROUP", "PLACE"), *lines])
-        self.warn(warning_about(owner))
+        self.warn(owner.warning())
 
     def run_remove(self, *, name: str, **options: Any) -> None:
         owner = owner_in(options)

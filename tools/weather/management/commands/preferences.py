@@ -1,10 +1,9 @@
 from typing import Any
 
-import orjson
 from django.core.management.base import CommandError
 
 from tools.weather.profiles import named_places, preferences, values
-from weathermcp.family.commands import FamilyCommand, add_owner_flags, check_changeable, owner_in
+from weathermcp.family.commands import ActionCommand, add_owner_flags, owner_in
 from weathermcp.family.storage import Owner
 
 _HELP = {
@@ -16,7 +15,7 @@ _HELP = {
 }
 
 
-class Command(FamilyCommand):
+class Command(ActionCommand):
     help = "Set or show the home, units, country and language of a key or a person."
 
     def add_actions(self) -> None:
@@ -35,7 +34,7 @@ class Command(FamilyCommand):
         if not texts:
             raise CommandError("Say what to change. `preferences set --help` lists the flags.")
         owner = owner_in(options)
-        check_changeable(owner)
+        owner.check_changeable()
         home = preferences.change(owner, texts)
         self.show(owner)
         self.warn(named_places.notes_on(home) if home else "")
@@ -43,8 +42,7 @@ class Command(FamilyCommand):
     def run_show(self, *, json: bool, **options: Any) -> None:
         owner = owner_in(options)
         if json:
-            own = {name: text or None for name, text in preferences.of(owner).items()}
-            self.stdout.write(orjson.dumps(own, option=orjson.OPT_INDENT_2).decode())
+            self.json({name: text or None for name, text in preferences.of(owner).items()})
         else:
             self.show(owner)
 

@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from weathermcp.history import erasing, export, selection, spool
 from weathermcp.keys import issuing
-from weathermcp.keys.management.commands.keys import key_named
+from weathermcp.keys.commands import key_named
 from weathermcp.storage import schema
 
 FORMATS = {"jsonl": export.as_jsonl, "csv": export.as_csv}

@@ -2,33 +2,27 @@ from argparse import SUPPRESS, ArgumentTypeError, _MutuallyExclusiveGroup
 from datetime import datetime, timedelta
 from typing import Any
 
-import orjson
-from django.conf import settings
-from django.core.exceptions import ValidationError
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from weathermcp.keys import issuing
-from weathermcp.keys.models import TERMS, ApiKey, environment_key
+from weathermcp.keys.commands import ActionCommand, key_named
+from weathermcp.keys.models import TERMS, ApiKey
 from weathermcp.protocol.scopes import SCOPES
-from weathermcp.storage import schema
 
 
-class Command(BaseCommand):
+class Command(ActionCommand):
     help = "Create, list, change, rotate or revoke API keys."
-    requires_system_checks = []
 
-    def add_arguments(self, parser: CommandParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-
+    def add_actions(self) -> None:
         def for_one_key(action: str, help: str) -> CommandParser:
-            one = actions.add_parser(action, help=help, argument_default=SUPPRESS)
+            one = self.add_action(action, help, argument_default=SUPPRESS)
             one.add_argument("name")
             return one
 
         create = for_one_key("create", "Make a key and print it.")
         _add_terms(create)
         create.set_defaults(per_minute=ApiKey().per_minute, per_day=ApiKey().per_day)
-        listing = actions.add_parser("list", help="Show every key's state.")
+        listing = self.add_action("list", "Show every key's state.")
         listing.add_argument("--json", action="store_true")
         update = for_one_key("update", "Change what is given, and nothing else.")
         update.add_argument("--name", dest="new_name", metavar="NEW_NAME")
@@ -50,53 +44,39 @@ class Command(BaseCommand):
         )
         for_one_key("revoke", "Stop a key for good.")
 
-    def handle(self, *args: Any, action: str, **options: Any) -> None:
-        schema.prepare()
-        if settings.MCP_API_KEY:
-            environment_key()
-        try:
-            getattr(self, f"{action}_key" if action != "list" else "list_keys")(**options)
-        except ValidationError as error:
-            problems = (f"{field}: {' '.join(said)}" for field, said in error.message_dict.items())
-            raise CommandError(" ".join(problems)) from None
-        except issuing.Unchangeable as error:
-            raise CommandError(error) from None
-
-    def create_key(self, **options: Any) -> None:
+    def run_create(self, **options: Any) -> None:
         key = issuing.new_key(_terms_in(options))
         self.show(key, issuing.issue(key))
-        if warning := issuing.tool_list_warning(key):
-            self.stderr.write(warning)
+        self.warn(issuing.tool_list_warning(key))
 
-    def update_key(self, *, name: str, **options: Any) -> None:
+    def run_update(self, *, name: str, **options: Any) -> None:
         if "new_name" in options:
             options["name"] = options["new_name"]
         if not (changes := _terms_in(options)):
             raise CommandError("Say what to change. `keys update --help` lists the flags.")
         self.change(name, changes, "Updated")
 
-    def pause_key(self, *, name: str, **_: Any) -> None:
+    def run_pause(self, *, name: str, **_: Any) -> None:
         self.change(name, {"paused": True}, "Paused")
 
-    def resume_key(self, *, name: str, **_: Any) -> None:
+    def run_resume(self, *, name: str, **_: Any) -> None:
         self.change(name, {"paused": False}, "Resumed")
 
-    def rotate_key(self, *, name: str, overlap_hours: int, **_: Any) -> None:
+    def run_rotate(self, *, name: str, overlap_hours: int, **_: Any) -> None:
         if not 0 <= overlap_hours <= issuing.MAX_OVERLAP_HOURS:
             raise CommandError(f"--overlap-hours must be from 0 to {issuing.MAX_OVERLAP_HOURS}.")
         key = key_named(name)
         self.show(key, issuing.rotate(key, overlap=timedelta(hours=overlap_hours)))
-        self.stderr.write(f"The old secret works until {_minute(key.overlap_ends_at)}.", str)
+        self.warn(f"The old secret works until {_minute(key.overlap_ends_at)}.")
 
-    def revoke_key(self, *, name: str, **_: Any) -> None:
+    def run_revoke(self, *, name: str, **_: Any) -> None:
         key = key_named(name)
         issuing.revoke(key)
-        self.stdout.write(f"Revoked {key.name}.")
+        self.say(f"Revoked {key.name}.")
 
-    def list_keys(self, *, json: bool, **_: Any) -> None:
+    def run_list(self, *, json: bool, **_: Any) -> None:
         if json:
-            described = [issuing.describe(key) for key in ApiKey.objects.all()]
-            self.stdout.write(orjson.dumps(described, option=orjson.OPT_INDENT_2).decode())
+            self.json([issuing.describe(key) for key in ApiKey.objects.all()])
             return
         head = ("NAME", "STARTS WITH", "STATE", "SCOPES", "PER MINUTE", "PER DAY", "LAST USED")
         rows = [(*head, "TEAM", "TOOLS")]
@@ -114,30 +94,20 @@ class Command(BaseCommand):
             )
             for key in ApiKey.objects.all()
         ]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for row in rows:
-            self.stdout.write("  ".join(map(str.ljust, row, widths)).rstrip())
+        self.table(rows)
 
     def change(self, name: str, changes: dict[str, Any], done: str) -> None:
         key = key_named(name)
         issuing.update(key, changes)
-        self.stdout.write(f"{done} {key.name}.")
+        self.say(f"{done} {key.name}.")
         if key.state == ApiKey.State.EXPIRED:
-            self.stderr.write(issuing.warning_for(key))
-        if changes.keys() & {"scopes", "tools"} and (warning := issuing.tool_list_warning(key)):
-            self.stderr.write(warning)
+            self.warn(issuing.warning_for(key))
+        if changes.keys() & {"scopes", "tools"}:
+            self.warn(issuing.tool_list_warning(key))
 
     def show(self, key: ApiKey, secret: str) -> None:
         self.stdout.write(secret)
-        if warning := issuing.warning_for(key):
-            self.stderr.write(warning)
-
-
-def key_named(name: str) -> ApiKey:
-    key = ApiKey.objects.filter(name=name.strip()).first()
-    if key is None:
-        raise CommandError("No key has that name. `keys list` shows them.")
-    return key
+        self.warn(issuing.warning_for(key))
 
 
 def _add_terms(parser: CommandParser) -> _MutuallyExclusiveGroup:

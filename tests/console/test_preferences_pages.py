@@ -9,7 +9,7 @@ from tests.harness.client import Client
 from tests.harness.console import PASSWORD, inputs_of, log_in, logged_in, open_tab, opened
 from tools.weather.models import NamedPlace
 from tools.weather.profiles import named_places, preferences, profile
-from weathermcp.keys import allowances
+from weathermcp.keys import allowances, issuing
 from weathermcp.keys.models import ApiKey, Owner
 
 once = pytest.mark.once
@@ -105,6 +105,21 @@ def test_an_old_form_does_not_undo_the_assistants_change(admin, ferry, key, key_
     admin.post(key_page, inputs | {"preferences-home": "Paris"})
     now = preferences.of(Owner.of_key(key))
     assert (now["home"].split(",")[0], now["wind_unit"]) == ("Paris", "kn")
+
+
+@once
+def test_nothing_is_saved_for_a_revoked_key_but_its_places_can_be_moved(admin, key, key_page):
+    owner = Owner.of_key(key)
+    save(owner, "Hut", "Oslo")
+    form = inputs_of(admin.get(key_page), "Preferences") | {"preferences-units": "imperial"}
+    issuing.revoke(key)
+    admin.post(key_page, form)
+    assert admin.post(f"{PREFERENCES}?owner={owner.id}", form).status_code == 404
+    admin.post(ADD, {"name": "Shed", "place": "Rome", "owner": owner.id})
+    assert (preferences.of(owner)["units"], stored()) == ("", {(owner.id, "Hut"): "Oslo"})
+    assert "Hut" in admin.get(PLACES, {"owner": owner.id}).text
+    edit_form(admin, "Hut")(owner="everyone")
+    assert stored() == {("everyone", "Hut"): "Oslo"}
 
 
 @once

@@ -227,3 +227,20 @@ def test_two_tabs_that_each_untick_a_tool_do_not_give_the_key_all(voice, admin):
     first(tools=["get_weather"])
     assert "was changed after you opened this page" in second(tools=["get_forecast"]).text
     assert voice.tool_names() == ["get_weather"]
+
+
+@pytest.mark.parametrize(
+    ("terms", "calls_it"),
+    [
+        ({"scopes": "weather"}, True),
+        ({"scopes": "weather", "tools": "get_forecast"}, False),
+        ({"scopes": "finance"}, False),
+    ],
+)
+def test_the_curl_line_of_a_new_key_calls_no_tool_that_it_lacks(admin, terms, calls_it):
+    page = opened(admin, "/admin/keys/apikey/add/")(name="voice", **terms)
+    curl = page.context["snippets"][-1].text
+    assert ("get_weather" in curl, "tools/list" in curl) == (calls_it, not calls_it)
+    assert ("tools" in admin.get("/admin/auditlog/logentry/").context["changes"][0].changes) == (
+        "tools" in terms
+    )

@@ -33,7 +33,7 @@ def claude_code_command(url: str, key: str) -> str:
     return f"claude mcp add {_add_arguments(url, key)}"
 
 
-def client_snippets(url: str, key: str) -> list[Snippet]:
+def client_snippets(url: str, key: str, *, has_get_weather: bool = True) -> list[Snippet]:
     """Return an entry for each client. A test holds docs/clients.md to these."""
 
     def config(section: str, server: dict[str, object]) -> str:
@@ -50,7 +50,10 @@ def client_snippets(url: str, key: str) -> list[Snippet]:
         "env": {"AUTHORIZATION": f"Bearer {key}"},
     }
     call = {"name": "get_weather", "arguments": {"city": "London"}}
-    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})
+    asked = (
+        {"method": "tools/call", "params": call} if has_get_weather else {"method": "tools/list"}
+    )
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, **asked})
     curl = (
         f"curl {url} \\\n  -H 'Authorization: Bearer {key}' \\\n"
         f"  -H 'Content-Type: application/json' \\\n  -d '{body}'"

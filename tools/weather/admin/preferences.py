@@ -39,6 +39,7 @@ class OwnerField(forms.ChoiceField):
     """A menu of owners by kind. None is chosen at first, so that nothing is shared by mistake."""
 
     def __init__(self, owners: list[Owner], **kwargs: Any) -> None:
+        owners = [owner for owner in owners if not owner.is_revoked]
         self.owners = {owner.id: owner for owner in owners}
         choices: list[Any] = [("", "Choose…")]
         choices += [(each.id, owner_label(each)) for each in owners if each.kind not in _GROUPS]
@@ -127,9 +128,10 @@ def _section(request: HttpRequest, owner: Owner, **context: Any) -> str | HttpRe
 @key_section("Preferences")
 def preferences_of_a_key(request: HttpRequest, key: Any) -> str | HttpResponse | None:
     # A home is private, so those who may only look at keys do not get this section.
-    if not request.user.has_perm(CHANGE_KEYS) or (key.is_a_connection and not key.person_id):
+    owner = Owner.of_key(key)
+    if not request.user.has_perm(CHANGE_KEYS) or owner.is_revoked:
         return None
-    return _section(request, Owner.of_key(key))
+    return _section(request, owner)
 
 
 @person_section("Preferences")
@@ -158,7 +160,7 @@ def weather_preferences(request: HttpRequest) -> HttpResponse:
     stored = {row.pk: row for row in Preferences.objects.all()}
     rows = [
         (owner.id, owner_label(owner), texts)
-        for owner in sorted(owners, key=lambda owner: owner.kind)
+        for owner in sorted(menu.owners.values(), key=lambda owner: owner.kind)
         if owner.id in stored and any(texts := _as_texts(stored[owner.id]))
     ]
     return render_page(

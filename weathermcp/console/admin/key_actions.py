@@ -26,8 +26,10 @@ from weathermcp.console.tabs import render_page
 from weathermcp.core.redaction import KEY_PREFIX
 from weathermcp.history import erasing
 from weathermcp.keys import issuing, snippets
+from weathermcp.keys.authentication import credential_of
 from weathermcp.keys.models import ApiKey, digest_of
 from weathermcp.keys.scopes import ADMIN_READ, ADMIN_WRITE
+from weathermcp.protocol.tools import tools_of
 from weathermcp.storage import leases
 
 OVERLAP_HOURS = {0: "Not at all", 1: "An hour", 24: "A day", 7 * 24: "A week"}
@@ -124,6 +126,8 @@ def make_secret_once(request: HttpRequest, make: Callable[[str], HttpResponse]) 
 
 def show_secret(request: HttpRequest, key: ApiKey, secret: str) -> HttpResponse:
     """Reply to the POST directly, since a redirect would need the secret to be stored."""
+    tools = [tool.name for tool in tools_of(credential_of(key, key.digest).caller)]
+    url = snippets.endpoint_url(request)
     return render_page(
         request,
         "console/key_secret.html",
@@ -131,7 +135,7 @@ def show_secret(request: HttpRequest, key: ApiKey, secret: str) -> HttpResponse:
         key=key,
         secret=secret,
         warning=issuing.warning_for(key),
-        snippets=snippets.client_snippets(snippets.endpoint_url(request), secret),
+        snippets=snippets.client_snippets(url, secret, has_get_weather="get_weather" in tools),
     )
 
 

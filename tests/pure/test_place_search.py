@@ -150,6 +150,9 @@ def test_names_lead_to_the_right_city(geocoder, is_down):
         ("Newport Gwent", "Newport", "United Kingdom"),
         ("Hull", "Kingston upon Hull", "United Kingdom"),
         ("Patos", "Patos", "Brazil"),
+        ("Kong", "Kong", "Ivory Coast"),
+        ("Guama", "Guama", "Venezuela"),
+        ("Wa", "Wa", "Ghana"),
     ],
 )
 def test_a_town_is_found_however_it_is_written(name, town, country):
@@ -469,6 +472,10 @@ def test_a_country_or_region_says_which_point_was_used(name, country, note):
         ("DC", {"Washington"}, "District of Columbia is a region"),
         ("d.c.", {"Washington"}, "District of Columbia is a region"),
         ("nsw", {"Sydney"}, "New South Wales is a region"),
+        ("WA", {"Seattle"}, "Washington is a region"),
+        ("OR", {"Portland"}, "Oregon is a region"),
+        ("NC", {"Charlotte"}, "North Carolina is a region"),
+        ("SA, Australia", {"Adelaide"}, "South Australia is a region"),
         ("County Kerry", {"Tralee"}, "Kerry is a county"),
         ("Orange County, CA", {"Anaheim"}, "Orange County is a county"),
         ("Orange County, FL", {"Orlando"}, "Orange County is a county"),
@@ -483,6 +490,17 @@ def test_an_area_is_answered_for_a_town_in_it(name, towns, note):
 @pytest.mark.parametrize("text", ["me", "ok", "CA"])
 def test_a_states_code_that_is_also_a_word_or_a_countrys_is_not_guessed_at(text):
     assert not search(text).matches
+
+
+@pytest.mark.parametrize(("code", "countries"), [("IL", {"US", "IL"}), ("PA", {"US", "PA"})])
+def test_a_code_of_both_a_state_and_a_country_offers_just_those(code, countries):
+    assert {place.country_code for place in search(code).suggestions} == countries
+
+
+@pytest.mark.parametrize(("code", "country"), [("TAS", "UZ"), ("SA", "SA")])
+def test_an_airport_or_a_far_larger_country_keeps_its_code_and_the_state_is_named(code, country):
+    assert place_of(code).country_code == country
+    assert "also that of a region in Australia" in notes(code)
 
 
 def test_a_county_named_after_its_town_means_the_town():
@@ -530,11 +548,12 @@ def for_caller(name, country="", home=None, **known):
         ("Birmingham", {"country": "US"}, "Alabama", "the user's country", "Birmingham, England"),
         ("2000", {"country": "BE"}, "Vlaams Gewest", "the user's country", "Sydney"),
         ("Cornwall", {"country": "CA"}, "Ontario", "the user's country", "Cornwall, United King"),
+        ("WA", {"country": "AU"}, "Western Australia", "the user's country", "Washington"),
         ("Portland", {"home": BOSTON}, "Maine", "the user's home", "Portland, Oregon"),
         ("London", {"home": LONDON_ONTARIO}, "Ontario", "the user's home", "London, England"),
         ("Cambridge", {"home": VANCOUVER}, "Ontario", "the user's home", "Cambridge, England"),
-        ("Halifax", {"country": "GB", "source": "hint"}, "England", "the client's location", "H"),
-        ("Hamilton", {"country": "NZ", "source": "server"}, "Waikato", "this server's def", "H"),
+        ("Halifax", {"country": "GB", "country_source": "hint"}, "England", "the client's", "H"),
+        ("Hamilton", {"country": "NZ", "country_source": "server"}, "Waikato", "this server", "H"),
     ],
 )
 def test_the_caller_breaks_a_tie_and_is_told_so(name, known, region, reason, rival):

@@ -15,6 +15,10 @@ from tools.weather.profiles.saved import fold, means_home
         ),
         ("The Café", ["cafe", "at the cafe", "Cafe\u0301", "my café."]),
         ("Mum\u2019s", ["mum's", "Mums"]),
+        ("Mast 012", ["mast twelve", "Mast 12"]),
+        ("Warehouse", ["Ware\u00adhouse", "ware\u200dhouse", "\u200eWarehouse", "ware house"]),
+        ("St Mary's A&E", ["Saint Marys A and E"]),
+        ("Tromsø", ["tromso"]),
         ("Straße", ["STRASSE"]),
         ("東京本社", ["東京本社 "]),
     ],
@@ -27,6 +31,8 @@ def test_spellings_of_one_name(name, typed):
     "names",
     [
         ("Site 12", "Site 1-2", "Site 1", "Site 21"),
+        ("Km 1.05", "Km 1.5", "Km 105", "Km 10", "Km 0"),
+        ("02134", "2134"),
         ("Block A", "Block A+", "Block"),
         ("काम", "कम"),
         ("かき", "かぎ"),
@@ -37,7 +43,9 @@ def test_different_names_stay_apart(names):
     assert len({fold(each) for each in names}) == len(names)
 
 
-@pytest.mark.parametrize("text", ["Home, WA", "Homer", "Rome", "ME", "Hereford", "None, Italy"])
+@pytest.mark.parametrize(
+    "text", ["Home, WA", "Homer", "Rome", "ME", "ICI", "Hereford", "None, Italy"]
+)
 def test_a_place_is_not_the_home(text):
     assert not means_home(text)
 

@@ -71,6 +71,25 @@ def test_saving_home_sets_the_home(me):
     assert "city name is required" in me.refusal("get_weather", city="home")
 
 
+def test_a_word_like_work_is_never_taken_for_a_public_place(me):
+    for word in ("work", "the farm", "gym", "Downtown", "my store"):
+        for refusal in (me.refusal("get_weather", city=word), me.refusal("find_place", query=word)):
+            assert "no place is saved under that name" in refusal
+            assert "Did you mean" not in refusal
+    results = me.answer("compare_weather", cities=["Oslo", "the farm"])["results"]
+    assert "no place is saved" in results[1]["error"]
+    assert found(me, "College, Alaska") == "College"
+    assert "Airport" in found(me, "GYM")
+    me.answer("save_place", name="Farm", city="York, UK")
+    assert found(me, "the farm") == "York"
+
+
+def test_a_bar_in_a_name_does_not_shift_a_tables_columns(me):
+    me.answer("save_place", name="Gate | 9", city="Oslo")
+    text = me.result("set_preferences")["content"][0]["text"]
+    assert text.endswith("Name|Place\n-|-\nGate \\| 9|Oslo, Norway")
+
+
 def test_a_typo_gets_the_callers_own_name_as_a_suggestion(me, mcp):
     me.answer("save_place", name="Warehouse 9", city="Leeds, UK")
     assert "Named places like it: Warehouse 9." in me.refusal("get_weather", city="Warehose 9")

@@ -46,7 +46,7 @@ def units(client, **arguments):
 NO_PLACE = [
     {},
     *({"city": text} for text in ("home", "Home", "at home", "my home", "here", "none", "None")),
-    {"city": "current location"},
+    *({"city": text} for text in ("current location", "my town", "where I am", "unknown", "ici")),
     {"city": "", "latitude": 0, "longitude": 0},
     {"city": " ", "latitude": "0", "longitude": 0.0},
     {"city": "null", "latitude": 0, "longitude": 0},
@@ -205,6 +205,49 @@ def test_one_source_breaks_a_tie(me, settings):
     assert country(HintingClient(me, {"country": "CA"})) == "CA"
     me.answer("set_preferences", home="Auckland")
     assert country(HintingClient(me, {"country": "CA"})) == "NZ"
+
+
+def test_a_callers_language_outranks_the_servers_country(mcp, settings):
+    def country(city, **arguments):
+        return mcp.answer("get_sun_and_moon", city=city, **arguments)["place"]["country_code"]
+
+    settings.DEFAULT_COUNTRY, settings.DEFAULT_LANGUAGE = "NZ", "en-GB"
+    assert country("Hamilton") == "NZ"
+    assert country("Hamilton", language="en-CA") == "CA"
+    assert country("Hamilton", language="en-US") == "NZ"
+    settings.DEFAULT_COUNTRY, settings.DEFAULT_HOME, settings.DEFAULT_LANGUAGE = "", "Sydney", ""
+    assert country("Newcastle") == "AU"
+    assert country("Newcastle", language="en-GB") == "GB"
+    chatgpt = HintingClient(mcp, locale="en-GB")
+    assert chatgpt.answer("find_place", query="Newcastle")["places"][0]["country_code"] == "GB"
+    compared = mcp.answer("compare_weather", cities=["Newcastle", "Oslo"], language="en-GB")
+    assert town(compared["results"][0]) == ("Newcastle upon Tyne", "GB")
+
+
+def test_a_later_sources_home_breaks_a_tie_within_the_callers_country(me, settings):
+    def portland(location=None):
+        answer = HintingClient(me, location).answer("get_sun_and_moon", city="Portland")
+        return answer["place"]["region"], answer["summary"]
+
+    assert portland({"city": "Boston", "region": "Massachusetts"})[0] == "Maine"
+    me.answer("set_preferences", country="US")
+    assert portland()[0] == "Oregon"
+    region, summary = portland({"latitude": 42.36, "longitude": -71.06})
+    assert (region, "because of the client's location" in summary) == ("Maine", True)
+    settings.DEFAULT_HOME = "Weymouth, UK"  # That is beside Portland in England.
+    assert portland()[0] == "Oregon"
+    settings.DEFAULT_HOME = "Boston, MA"
+    assert "because of this server's default place" in portland()[1]
+
+
+def test_a_comparison_says_which_of_its_places_the_client_gave(mcp):
+    answer = HintingClient(mcp, AUSTIN).answer("compare_weather", cities=["here", "Oslo"])
+    assert "Austin is where the client says that the user is." in answer["summary"]
+
+
+def test_a_briefing_needs_no_city(mcp):
+    (message,) = mcp.rpc("prompts/get", {"name": "daily_briefing"}).json()["result"]["messages"]
+    assert "get_air_quality with {}." in message["content"]["text"]
 
 
 # set_preferences

@@ -82,6 +82,10 @@ MESSAGES: dict[Code, str] = {
         "Place not found. Check the spelling, and that any region or country is right. "
         "For a landmark or an unlisted postcode, name a town there or give coordinates."
     ),
+    "name_not_saved": (
+        "Place not found: no place is saved under that name. Ask the user where it is, and give "
+        "its town or coordinates. For a town of that name, add its region."
+    ),
     "place_search_down": (
         "Place not found among large cities, and the full place search is unavailable right "
         "now. Check the spelling, or give latitude and longitude. {when}"

@@ -9,6 +9,7 @@ from tools.weather.answers import wording
 from tools.weather.domain import names
 from tools.weather.domain.location import Kind, Location, forecast_location, height_of
 from tools.weather.domain.readings import Hourly
+from tools.weather.places.ranking import Source
 from tools.weather.places.resolution import Resolved
 from tools.weather.sources.photon.client import ID_PREFIX
 from weathermcp.family.datasets import Served
@@ -19,11 +20,11 @@ _UNUSED: dict[Unused, str] = {
     "point": "latitude and longitude were not used, as city was given. Send them without it.",
     "zero_height": "An elevation_m of 0 counts as left out; send 1 for sea level.",
     "units": "units was not used, as nothing here has an imperial form.",
-    "profile": "Saved preferences and named places cannot be read right now, so none was used.",
+    "profile": "Some saved preferences or places cannot be read right now, so they were not used.",
 }
 _HOME_NOTES = {
-    "hint": "That is where the client says that the user is.",
-    "server": "That is this server's default place, as the user's own is not known.",
+    "hint": "{} is where the client says that the user is.",
+    "server": "{} is this server's default place, as the user's own is not known.",
 }
 
 OSM_CREDIT = "© OpenStreetMap contributors, ODbL"
@@ -62,7 +63,7 @@ class Site(NamedTuple):
     language: str | None = None
     saved_as: str = ""  # The caller's own name for it. It must reach no cache that callers share.
     saved_elevation_m: int | None = None
-    home_of: Literal["own", "hint", "server"] | None = None  # Whose home it is, if one was used.
+    home_of: Source | None = None  # Whose home it is, if one was used.
 
     @property
     def place(self) -> Location:
@@ -166,7 +167,7 @@ def named_place(site: Site, served: Served[Any] | None) -> NamedPlace:
 def place_notes(site: Site) -> str:
     """The summary's sentences on the choice of place, ignored arguments and the elevation."""
     parts = [
-        _HOME_NOTES.get(site.home_of or "", ""),
+        _HOME_NOTES.get(site.home_of or "", "").format(site.name),
         choice_notes(site.resolved),
         *(_UNUSED[code] for code in site.unused),
     ]

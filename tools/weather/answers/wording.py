@@ -93,7 +93,10 @@ def table(
         values = list(map(dict.get, fields, repeat(name)))
         if any(values) or values.count(None) < len(values):
             shown.append([heading, "-", *map(_cell, values)])
-    return "\n".join(map("|".join, zip(*shown, strict=True)))
+    text = "\n".join(map("|".join, lines := list(zip(*shown, strict=True))))
+    if text.count("|") > len(lines) * (len(shown) - 1):  # A name has one, and would shift its row.
+        return "\n".join("|".join(cell.replace("|", "\\|") for cell in line) for line in lines)
+    return text
 
 
 def asked_time(asked: AskedTime, *, with_year: bool = False) -> str:

@@ -31,6 +31,7 @@ Code = Literal[
     "coordinates_out_of_range",
     "country_invalid",
     "place_not_found",
+    "name_not_saved",
     "place_search_down",
 ]
 

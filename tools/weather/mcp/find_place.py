@@ -21,7 +21,7 @@ from tools.weather.places.resolution import Resolved
 from tools.weather.places.results import MAX_MATCHES, SearchResult
 from tools.weather.profiles import profile
 from tools.weather.profiles.profile import Profile
-from tools.weather.profiles.saved import SavedPlace, means_home
+from tools.weather.profiles.saved import SavedPlace, is_personal, means_home
 from weathermcp.family import Answer, Arguments, Call, tool
 
 MAX_PLACES = 10
@@ -87,13 +87,14 @@ def find_place(arguments: FindPlaceArguments, call: Call) -> PlacesAnswer:
     city. Not needed before them: they look names up themselves."""
     caller, text = profile.of(call), arguments.query
     named = None if arguments.country else caller.named(text)
-    if named or (means_home(text) and not arguments.country):
+    if named or (not arguments.country and (means_home(text) or is_personal(text))):
         return _saved_answer(caller, named if isinstance(named, list) else [named or text])
     language = caller.language(arguments.language)
     try:
-        return build_answer(resolution.find(text, arguments.country, language, caller.bias))
+        found = resolution.find(text, arguments.country, language, caller.bias(language))
     except Problem as problem:
         raise caller.missed(", ".join(filter(None, [text, arguments.country])), problem) from None
+    return build_answer(found)
 
 
 def _saved_answer(caller: Profile, places: Sequence[str | SavedPlace]) -> PlacesAnswer:

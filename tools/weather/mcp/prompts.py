@@ -9,11 +9,12 @@ from tools.weather.mcp.arguments import WEATHER, Days, Name, Start
 from weathermcp.family import Arguments, prompt
 
 
-class CityArguments(Arguments):
+class BriefingArguments(Arguments):
+    city: Name | None = Field(None, description="A city or a saved name. Default: home.")
+
+
+class TripArguments(Arguments):
     city: Name = Field(description="The city, with its region or country if need be.")
-
-
-class TripArguments(CityArguments):
     start: Start = None
     days: Days = None
 
@@ -23,7 +24,7 @@ class TripArguments(CityArguments):
     complete={"city": gazetteer.complete},
     tools=["get_weather", "get_alerts", "get_air_quality"],
 )
-def daily_briefing(arguments: CityArguments) -> str:
+def daily_briefing(arguments: BriefingArguments) -> str:
     """A short briefing on today's weather in a city."""
     return (
         f"Give me today's weather briefing. Call get_weather, get_alerts and get_air_quality with "

@@ -6,6 +6,7 @@ The weather of an area is given for its seat: its capital, or else a large town.
 from collections.abc import Sequence
 
 from tools.weather import gazetteer
+from tools.weather.domain.location import Location
 from tools.weather.domain.names import (
     SPOKEN_CODES,
     area_kinds,
@@ -51,9 +52,23 @@ def named(query: Query) -> list[AreaName]:
         and not query.qualifiers
         and all(name.area.population < names[0].area.population / 10 for name in others)
     )
-    return [
-        name for name in names if name.type != NameType.CODE or (is_plain and name.area.is_country)
-    ]
+    # A state's code counts too, unless a country has just as good a claim to it: CA.
+    is_for_a_state = _is_abbreviation(query) and (
+        is_plain or query.qualifiers or not any(name.area.is_country for name in names)
+    )
+
+    def counts(area: Area) -> bool:
+        if area.is_country:
+            return bool(is_plain)
+        return bool(is_for_a_state) and area.country_code in ABBREVIATING_COUNTRIES
+
+    return [name for name in names if name.type != NameType.CODE or counts(name.area)]
+
+
+def _is_abbreviation(query: Query) -> bool:
+    """Small letters count only if they cannot be a word: "dc", but not "me" or "ok"."""
+    is_no_word = query.casing == "upper" or set(key_of(query.name)).isdisjoint("aeiouy")
+    return is_no_word and not query.postcode
 
 
 def _is_of_its_kind(query: Query, name: AreaName) -> bool:
@@ -80,37 +95,44 @@ def candidates(
             continue
         is_unmistakable = area.is_country and name.type == NameType.OWN
         is_demoted = not is_unmistakable and any(_town_wins(town, name, query) for town in towns)
+        if name.type == NameType.CODE and not area.is_country:
+            # An airport keeps its code, and so does a larger country: TAS, SA.
+            is_demoted |= any(each.match == "code" for each in (*others, *found))
         found.append(Candidate(area.seat, size, match, area=area, is_demoted=is_demoted))
     return found
 
 
-def last_resort(query: Query) -> list[Candidate]:
-    """For a name that nothing else has: a wider county, or a state's abbreviation such as DC."""
-    names = [
-        name
-        for name in gazetteer.areas_named(query.name)
-        if name.area.seat and not query.postcode and query.admitted([name.area.seat])
-    ]
-    if parts := [name.area for name in names if name.type == NameType.WIDER]:
-        largest = max(parts, key=lambda part: part.population)
-        found = [largest._replace(name=query.name.title().replace(" And ", " and "), iso_code="")]
-    elif any(name.area.is_country for name in names) or not _is_abbreviation(query):
+def sharing_a_code(query: Query) -> list[Location]:
+    """The seats of a state and a country that are too alike for their code to mean either: IL."""
+    if query.casing != "upper" or query.qualifiers or query.postcode:
         return []
-    else:
-        codes = [name.area for name in names if name.type == NameType.CODE]
-        found = [area for area in codes if area.country_code in ABBREVIATING_COUNTRIES]
-    return [Candidate(area.seat, area.population, "own", area) for area in found if area.seat]
+    coded = [each.area for each in gazetteer.areas_named(query.name) if each.type == NameType.CODE]
+    found = [
+        each for each in coded if each.is_country or each.country_code in ABBREVIATING_COUNTRIES
+    ]
+    if len(found) < 2 or any(name.type == NameType.CODE for name in named(query)):
+        return []
+    return [area.seat for area in sorted(found, key=lambda area: -area.population) if area.seat]
 
 
-def _is_abbreviation(query: Query) -> bool:
-    """Small letters count only if they cannot be a word: "dc", but not "me" or "ok"."""
-    return query.casing == "upper" or set(key_of(query.name)).isdisjoint("aeiouy")
+def wider_county(query: Query) -> list[Candidate]:
+    """A county that GeoNames lists only in its parts, such as Merseyside."""
+    parts = [
+        (name.area, seat)
+        for name in gazetteer.areas_named(query.name)
+        if name.type == NameType.WIDER and (seat := name.area.seat) and query.admitted([seat])
+    ]
+    if not parts or query.postcode:
+        return []
+    largest, seat = max(parts, key=lambda part: part[0].population)
+    area = largest._replace(name=query.name.title().replace(" And ", " and "), iso_code="")
+    return [Candidate(seat, area.population, "own", area)]
 
 
 def _size_and_match(name: AreaName, *, says_kind: bool) -> tuple[float, MatchType]:
     """An area counts for only part of its population, as people ask about towns more often."""
     area = name.area
-    if name.type == NameType.CODE and name.key not in SPOKEN_CODES:
+    if name.type == NameType.CODE and area.is_country and name.key not in SPOKEN_CODES:
         return COUNTRY_BY_CODE, "code"
     if name.type == NameType.RARE:
         return SMALL_TOWN, "other"
@@ -175,7 +197,7 @@ def remarks_on_rivals(query: Query, names: Sequence[AreaName], best: Candidate) 
 def _is_rival(name: AreaName, best: Candidate) -> bool:
     area, place = name.area, best.place
     if name.type == NameType.CODE:
-        return True
+        return area.is_country or not area.contains(place)
     if name.type == NameType.RARE or best.has_postcode:
         return False
     if not area.is_county:

@@ -136,10 +136,10 @@ def _name_matches(query: Query, hits: Sequence[Hit], known: Sequence[Location]) 
             place = place.model_copy(
                 update={"is_district": is_district, "county": place.county or duplicate.county}
             )
-            match = "own" if match == "own" else _city_match(query.name, hit.name, place.name)
+            match = "own" if match == "own" else _city_match(query.name, place, hit.name)
         if match:
             found.append(_candidate(query, place, match, hit.postcodes))
-    found += [_candidate(query, city, _city_match(query.name, city.name)) for city in ours.values()]
+    found += [_candidate(query, city, _city_match(query.name, city)) for city in ours.values()]
     if not (found or key_of(query.name).isascii()):
         return [_candidate(query, hit.place, "other") for hit in hits if _sounds_like(query, hit)]
     return [
@@ -194,18 +194,23 @@ def _hit_match(name: str, hit: Hit) -> MatchType | None:
     return "own" if key_of(name) == without_title(hit.name) else "part"
 
 
-def _city_match(name: str, *full_names: str) -> MatchType:
+def _city_match(name: str, city: Location, *translations: str) -> MatchType:
+    full_names = (city.name, *translations)
     if key_of(name) in map(key_of, full_names):
         return "own"
-    if any(_is_everyday(name, each) for each in full_names):
+    if any(_is_everyday(name, each, city) for each in full_names):
         return "everyday"
     return "short" if any(is_short_for(name, each) for each in full_names) else "other"
 
 
-def _is_everyday(name: str, full_name: str) -> bool:
-    """Whether a listed name is all that stands on one side of the full name's "upon" or "de"."""
+def _is_everyday(name: str, full_name: str, city: Location) -> bool:
+    """Whether a listed name is all that stands before the full name's "upon" or "de".
+
+    What follows is mostly a river or a region, so it counts only for a well-known city: Hull.
+    """
     sides = re.split(r"(?:[ -](?:[a-z]{1,4})(?=[ -]))+[ -]", full_name)
-    return len(sides) == 2 and key_of(name) in map(key_of, sides)
+    counted = sides if city.population >= ranking.WELL_KNOWN else sides[:1]
+    return len(sides) == 2 and key_of(name) in map(key_of, counted)
 
 
 def _is_stem(name: str, full_name: str) -> bool:

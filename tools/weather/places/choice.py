@@ -294,10 +294,8 @@ def _overturned(result: SearchResult, winner: Contender, bias: Bias) -> SearchRe
     """The result with the winner first, and with remarks on why, and on the place that lost."""
     chosen, (displaced, *others) = _outcome(winner), result.matches
     reason = ranking.reason(winner, result.contenders[0], bias)
-    remarks = [
-        *chosen.remarks,
-        Remark(reason, bias.source if reason in ("by_country", "by_home") else ""),
-    ]
+    sources = {"by_country": bias.country_source, "by_home": bias.home_source}
+    remarks = [*chosen.remarks, Remark(reason, sources.get(reason, ""))]
     if result.area:
         remarks.append(Remark("displaced_area", label(result.area.name, displaced.place.country)))
     else:

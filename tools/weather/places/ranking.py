@@ -6,6 +6,7 @@ the caller.
 """
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
@@ -145,6 +146,8 @@ FAMOUS_WEIGHT = 5  # A famous place is a little at home everywhere.
 # A town's size says little about whose postcode is meant, so the caller counts for far more.
 POSTCODE_POWER = 5
 
+# The region of a BCP 47 tag follows its language and any script: en-GB, es-419, zh-Hant-TW.
+_LANGUAGE_REGION = re.compile(r"[a-z]+(?:-[a-z]{3,4})*-([a-z]{2}|[0-9]{3})(?:-|$)", re.IGNORECASE)
 # The countries of a language tag's region, where that is not just one country's code.
 _LANGUAGE_REGIONS = {
     "419": "AR BO BR CL CO CR CU DO EC GT HN MX NI PA PE PR PY SV UY VE",
@@ -152,6 +155,7 @@ _LANGUAGE_REGIONS = {
 }
 
 Reason = Literal["by_country", "by_home", "by_language", "by_list"]
+Source = Literal["own", "hint", "server"]  # Whose preference it is. A hint is the client's.
 
 
 class Bias(NamedTuple):
@@ -159,12 +163,21 @@ class Bias(NamedTuple):
 
     country: str = ""  # An ISO code.
     home: Location | None = None  # It may be a bare point.
-    language_region: str = ""  # The GB of en-GB. `resolution` takes it from the language.
+    language: str | None = None  # A tag, of which only the region counts.
     listed: tuple[Location, ...] = ()  # The other places of a list, where those are settled.
-    source: Literal["own", "hint", "server"] = "own"  # Who set the country and the home.
+    country_source: Source = "own"
+    home_source: Source = "own"
 
 
 NO_BIAS = Bias()
+
+
+def countries_of(language: str | None) -> list[str]:
+    """The countries of a language tag's region. There are none if it has no region."""
+    if not (found := language and _LANGUAGE_REGION.match(language)):
+        return []
+    region = found[1].upper()
+    return _LANGUAGE_REGIONS.get(region, region).split()
 
 
 class Contender(NamedTuple):
@@ -202,8 +215,7 @@ def evidence(contenders: Sequence[Contender], bias: Bias) -> dict[Reason, list[f
         if not bias.country and (country := country_code_of(home)):
             near = [one * other for one, other in zip(near, by_country(country), strict=True)]
         found["by_home"] = near
-    if bias.language_region and not found:
-        codes = _LANGUAGE_REGIONS.get(bias.language_region, bias.language_region).split()
+    if not found and (codes := countries_of(bias.language)):
         power = US_LANGUAGE_POWER if codes == ["US"] else LANGUAGE_POWER
         found["by_language"] = [factor**power for factor in by_country(*codes)]
     if bias.listed:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tools.weather import gazetteer
-from tools.weather.domain.location import Location, parse_coordinates, point_at
+from tools.weather.domain.location import Location, parse_coordinates
 from tools.weather.domain.names import tidy
 from tools.weather.domain.problems import Problem
 from tools.weather.gazetteer.records import AreaName, NameType
@@ -37,8 +37,6 @@ MAX_SEARCHES_AT_ONCE = 25
 MAX_LISTED = 20  # More places of a list than this add no evidence.
 CONTENDER_BYTES = 320  # The overhead of a Contender in memory.
 
-# The region of a BCP 47 tag follows its language and any script: en-GB, es-419, zh-Hant-TW.
-_LANGUAGE_REGION = re.compile(r"[a-z]+(?:-[a-z]{3,4})*-([a-z]{2}|[0-9]{3})(?:-|$)", re.IGNORECASE)
 _PLACE_ID = re.compile(
     r"(geonames): ?([0-9]{1,9})|(airport):(\w{3,4})|(osm):([-0-9.,]{3,20})",
     re.IGNORECASE | re.ASCII,
@@ -78,21 +76,8 @@ _in_memory: MemoryTier[tuple[str, str, bool], _Remembered] = MemoryTier(
 )
 
 
-def resolve(
-    city: str | None,
-    latitude: float | None = None,
-    longitude: float | None = None,
-    language: str | None = None,
-    bias: Bias = NO_BIAS,
-) -> Resolved:
-    if city and (text := tidy(city)):
-        result = _matching(_asked(text, language), is_shortlist=True)
-        if result.contenders:
-            result = _for_caller(result, _with_language(bias, language))
-        return _resolved(result)
-    if latitude is None or longitude is None:
-        raise Problem("place_required")
-    return Resolved(point_at(latitude, longitude))
+def resolve(text: str, language: str | None = None, bias: Bias = NO_BIAS) -> Resolved:
+    return _resolved(_for_caller(_matching(_asked(text, language), is_shortlist=True), bias))
 
 
 def resolve_all(
@@ -102,14 +87,11 @@ def resolve_all(
 
     def search(text: str) -> SearchResult | Problem:
         try:
-            if not (text := tidy(text)):
-                raise Problem("place_required")
             return _matching(_asked(text, language), is_shortlist=True)
         except Problem as problem:
             return problem
 
     results = run_all(search, texts, at_once=MAX_SEARCHES_AT_ONCE)
-    bias = _with_language(bias, language)
     found = {at: each for at, each in enumerate(results) if isinstance(each, SearchResult)}
     settled = choice.settled(found, bias) if any(each.contenders for each in found.values()) else {}
 
@@ -137,8 +119,8 @@ def find(
         if not names:
             raise Problem("country_invalid")
         text = f"{text}, {min(names, key=_is_translation).area.name}"
-    result = _matching(_asked(tidy(text), language), is_shortlist=False)
-    return _for_caller(result, _with_language(bias, language))
+    result = _matching(_asked(text, language), is_shortlist=False)
+    return _for_caller(result, bias)
 
 
 def _resolved(result: SearchResult) -> Resolved:
@@ -147,11 +129,6 @@ def _resolved(result: SearchResult) -> Resolved:
     country = NamedArea(best.country, best.country_code) if best.name == best.country else None
     failure = result.geocoder_failed, result.failure_ends_at
     return Resolved(best, tuple(rivals), result.remarks, result.area or country, *failure)
-
-
-def _with_language(bias: Bias, language: str | None) -> Bias:
-    region = language and _LANGUAGE_REGION.match(language)
-    return bias._replace(language_region=region[1].upper()) if region else bias
 
 
 def _for_caller(result: SearchResult, bias: Bias) -> SearchResult:
@@ -172,6 +149,8 @@ def _is_translation(name: AreaName) -> bool:
 
 def _asked(text: str, language: str | None) -> Asked:
     """The geocoder takes only the first part of a tag, and an id means the same in any."""
+    if not (text := tidy(text)):
+        raise Problem("point_incomplete")
     if language is None or _PLACE_ID.fullmatch(text):
         return Asked(text)
     return Asked(text, language.partition("-")[0].lower())

@@ -31,7 +31,7 @@ class Remark(NamedTuple):
         "also_a_region",  # `name` is the country or state that it is in.
         # The rest depend on the caller, so they are never stored.
         "displaced_area",  # `name` is the area that would have won.
-        "by_country",  # `name` is the `source` of the Bias, for this and the next.
+        "by_country",  # `name` is the preference's Source, for this and the next.
         "by_home",
         "by_language",
         "by_list",

@@ -45,7 +45,11 @@ class Search:
             text, candidate_sets
         )
         result = self._choose(candidates) if candidates else None
-        if candidate_sets and not (result and result.matches):
+        best = result.matches[0].place if result and result.matches else None
+        is_minor = not best or ranking.size_of(best) < ranking.WELL_KNOWN
+        if candidate_sets and is_minor and (seats := areas.sharing_a_code(candidate_sets[0].query)):
+            return choice.suggest(seats)
+        if candidate_sets and not best:
             result = self._area(candidate_sets[0]) or result or self._landmark(text, candidate_sets)
         return result or self._suggest(candidate_sets)
 
@@ -133,7 +137,7 @@ class Search:
         return result
 
     def _area(self, candidates: CandidateSet) -> SearchResult | None:
-        candidates.rank(areas.last_resort(candidates.query))
+        candidates.rank(areas.wider_county(candidates.query))
         return self._choose(candidates) if candidates.ranked else None
 
     def _landmark(self, text: str, candidate_sets: Sequence[CandidateSet]) -> SearchResult | None:

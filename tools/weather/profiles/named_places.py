@@ -134,7 +134,7 @@ def _found(profile: Profile, text: str, site: places.Site | Problem) -> Found | 
 
 def _is_beyond_doubt(profile: Profile, resolved: Resolved) -> bool:
     """Whether a match from the gazetteer would beat any small place that only the geocoder has."""
-    place, bias = resolved.place, profile.bias
+    place, bias = resolved.place, profile.bias(None)
     if place.kind == "airport":
         return True
     if not all(code.startswith(("close_call", "also_", "by_")) for code, _ in resolved.remarks):

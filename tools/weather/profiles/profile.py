@@ -13,12 +13,12 @@ from rapidfuzz import fuzz, process
 
 from tools.weather import gazetteer
 from tools.weather.answers.places import Site, Unused
-from tools.weather.domain.location import Location, point_at
+from tools.weather.domain.location import Location, country_code_of, point_at
 from tools.weather.domain.names import tidy
 from tools.weather.domain.problems import Problem
 from tools.weather.domain.units import System, system_of
 from tools.weather.places import resolution
-from tools.weather.places.ranking import Bias
+from tools.weather.places.ranking import Bias, countries_of
 from tools.weather.places.resolution import Resolved
 from tools.weather.profiles import saved, values
 from tools.weather.profiles.saved import Saved, SavedPlace, fold
@@ -56,22 +56,35 @@ class Profile(NamedTuple):
         stored = self.own.language or self.hints.language or values.of_server().language
         return given or stored or None
 
-    @property
-    def bias(self) -> Bias:
-        """The country and home that break ties.
+    def bias(self, language: str | None) -> Bias:
+        """What breaks ties for a call that gave this language.
 
-        Both come from one source, so that a server in Leeds does not pull at a caller in Texas.
+        A home or a country from a later source counts only where it agrees with the earlier ones,
+        so that a server in Leeds does not pull at a caller in Texas.
         """
-        own, hints = self.own, self.hints
-        if own.home or own.country:
-            return Bias(own.country, own.home and own.home.location)
-        if hints.point or hints.country:
-            return Bias(hints.country, hints.point, source="hint")
-        server, home = values.of_server(), None
-        if server.home:
+        own, hints, server = self.own, self.hints, values.of_server()
+        language = self.language(language)
+        if own.home:
+            return Bias(own.country, own.home.location, language)
+        is_hinted = bool(hints.point or hints.home)
+        home = hints.point
+        if not home and (is_hinted or server.home):
             with suppress(Problem):
-                home = self._server_home(None).place
-        return Bias(server.country, home, source="server")
+                home = (self._client_home() if is_hinted else self._server_home(None)).place
+        bias = Bias(own.country or hints.country, home, language)._replace(
+            country_source="own" if own.country else "hint",
+            home_source="hint" if is_hinted else "server",
+        )
+        if is_hinted and not own.country:
+            return bias
+        home_country = country_code_of(home) if home else ""
+        if bias.country:
+            return bias if bias.country == home_country else bias._replace(home=None)
+        # People everywhere send en-US, so that tag is no sign of a caller abroad.
+        spoken_in = countries_of(language) if language != server.language else []
+        if spoken_in not in ([], ["US"]) and (server.country or home_country) not in spoken_in:
+            return Bias(language=language)
+        return bias._replace(country=server.country, country_source="server")
 
     # Named places
 
@@ -131,6 +144,8 @@ class Profile(NamedTuple):
         for at, place in enumerate(places):
             if isinstance(place, SavedPlace):
                 found[at] = self._saved_site(place, language)
+            elif saved.is_personal(place):
+                found[at] = self.missed(place, Problem("name_not_saved"))
             elif saved.means_home(place):
                 try:
                     found[at] = self._home(language)
@@ -139,7 +154,7 @@ class Profile(NamedTuple):
             else:
                 texts[at] = place
         listed = tuple(each.place for each in found.values() if isinstance(each, Site))
-        bias = self.bias._replace(listed=listed)
+        bias = self.bias(language)._replace(listed=listed)
         results = resolution.resolve_all(list(texts.values()), language, bias)
         for (at, text), result in zip(texts.items(), results, strict=True):
             if isinstance(result, Problem):
@@ -159,16 +174,19 @@ class Profile(NamedTuple):
 
     def _searched(self, text: str, language: str | None) -> Site:
         try:
-            return self._site(resolution.resolve(text, language=language, bias=self.bias), language)
+            if saved.is_personal(text):
+                raise Problem("name_not_saved")
+            return self._site(resolution.resolve(text, language, self.bias(language)), language)
         except Problem as problem:
             raise self.missed(text, problem) from None
 
     def missed(self, text: str, problem: Problem) -> Problem:
         """Note a name that was not found, and add the caller's own that it may be a typo for."""
-        if not self.is_complete and problem.code == "place_not_found":
+        is_unknown = problem.code in ("place_not_found", "name_not_saved")
+        if is_unknown and not self.is_complete:
             return Problem("profile_unavailable")
-        if self.call and problem.code == "place_not_found":
-            offers = cast(Sequence[Location], problem.facts.get("suggestions"))
+        if is_unknown and self.call:
+            offers = cast(Sequence[Location], problem.facts.get("suggestions", ()))
             self.call.note_missed(tidy(text), *((offers[0].id, offers[0].label) if offers else ()))
         names = {name: each.name for owner in self.owners for name, each in owner.places.items()}
         alike = process.extract(
@@ -196,9 +214,10 @@ class Profile(NamedTuple):
         # A bias never beats a far better known namesake, so the country is written out last.
         country = town and gazetteer.country_name(hints.country)
         texts = (hints.home, town, country and f"{town}, {country}")
+        bias = Bias(hints.country, hints.point, country_source="hint", home_source="hint")
         for text in dict.fromkeys(filter(None, texts)):
             with suppress(Problem):
-                found = resolution.resolve(text, bias=Bias(hints.country, hints.point))
+                found = resolution.resolve(text, bias=bias)
                 if _fits(found.place, hints):
                     return Resolved(found.place) if hints.point else found
         if hints.point:
@@ -207,10 +226,11 @@ class Profile(NamedTuple):
 
     def _server_home(self, language: str | None) -> Site:
         server = values.of_server()
-        if isinstance(named := self.owners[-1].places.get(fold(server.home)), SavedPlace):
+        if named := self.owners[-1].places.get(fold(server.home)):
             return self._saved_site(named, language)
+        bias = Bias(server.country, country_source="server")
         try:
-            found = resolution.resolve(server.home, bias=Bias(server.country, source="server"))
+            found = resolution.resolve(server.home, bias=bias)
         except Problem as problem:
             is_down = problem.code == "place_search_down"
             raise (problem if is_down else Problem("default_home_not_found")) from None

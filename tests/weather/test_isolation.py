@@ -17,7 +17,7 @@ from tests.harness.profiles import EVERYONE, SCOPES, HintingClient, name_place
 from weathermcp.core import process_state
 from weathermcp.keys.models import Owner
 
-STEPS = 320
+STEPS = 240
 
 
 class Caller(NamedTuple):
@@ -39,6 +39,8 @@ CALLERS = {
     "american": Caller({"units": "imperial", "country": "US"}, {"Paris": "Paris, TX"}),
     "australian": Caller({"language": "en-AU"}, {"Site 5": "Leeds, UK"}, team="North"),
     "hinted": Caller({}, {}, location={"city": "Hamilton", "country": "NZ"}),
+    # This one gets the same places and units as the neighbour, but for another reason.
+    "visitor": Caller({}, {}, location={"city": "Leeds", "latitude": 53.8, "longitude": -1.55}),
 }
 CITIES = [
     *(None, "home", "Leeds, UK", "Paris", "Hull", "Newcastle", "Hamilton", "53.5,-1.5"),
@@ -99,6 +101,10 @@ def test_callers_in_turns_get_what_each_would_get_alone(http, make_key, clock):
     keys = {name: make_key(name, scopes=SCOPES, team=CALLERS[name].team) for name in CALLERS}
     clients = {name: set_up(http, keys[name], caller) for name, caller in CALLERS.items()}
     turns = [(draw.choice(list(CALLERS)), question) for question in questions(draw)]
+    # An answer is cached when it is asked for twice, so each caller leaves one for the next.
+    for city in (None, "Paris", "Newcastle"):
+        question = "tools/call", {"name": "get_weather", "arguments": {"city": city}}
+        turns += [(name, question) for name in CALLERS for _ in range(2)]
     together = [(name, question, ask(clients[name], question)) for name, question in turns]
 
     for name, caller in CALLERS.items():

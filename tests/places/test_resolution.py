@@ -10,6 +10,7 @@ import pytest
 from django.utils import timezone
 
 from tests.harness.needs import facts
+from tests.harness.profiles import HintingClient
 from weathermcp.simulation import Response
 from weathermcp.storage import memory
 
@@ -270,9 +271,7 @@ def test_a_language_that_is_no_tag_is_refused_with_advice(mcp):
 
 
 def hinted(mcp, country, name, **arguments):
-    params = {"name": "find_place", "arguments": {"query": name, **arguments}}
-    params["_meta"] = {"openai/userLocation": {"country": country}}
-    return mcp.rpc("tools/call", params).json()["result"]["structuredContent"]
+    return HintingClient(mcp, {"country": country}).answer("find_place", query=name, **arguments)
 
 
 @pytest.mark.parametrize(
@@ -309,6 +308,7 @@ def test_a_country_outranks_a_languages_region(mcp):
         (["London", "Ottawa", "Rome", "Tokyo", "Hull"], "England"),
         (["Dallas", "Houston", "Paris"], "Île-de-France"),
         (["Newcastle", "Penrith"], "England"),
+        (["Seattle", "Portland", "Vancouver"], "British Columbia"),
     ],
 )
 def test_a_lists_other_places_break_a_tie_and_the_rival_is_named(mcp, cities, region):
@@ -316,6 +316,20 @@ def test_a_lists_other_places_break_a_tie_and_the_rival_is_named(mcp, cities, re
     (last,) = (each["place"] for each in answer["results"] if cities[-1] in each["place"]["name"])
     assert last["region"] == region
     assert re.search(f"could also mean [^.]*{cities[-1]}", answer["summary"])
+
+
+@pytest.mark.parametrize(
+    ("location", "cities", "countries"),
+    [
+        ({"country": "US"}, ["London", "Manchester", "Birmingham"], ["GB", "GB", "GB"]),
+        ({"country": "US"}, ["Toronto", "Vancouver"], ["CA", "CA"]),
+        ({"country": "US"}, ["Manchester", "Birmingham"], ["US", "US"]),
+        ({"latitude": 33.5, "longitude": -86.8}, ["London", "Birmingham"], ["GB", "US"]),
+    ],
+)
+def test_a_callers_country_does_not_split_a_list_abroad(mcp, location, cities, countries):
+    results = HintingClient(mcp, location).answer("compare_weather", cities=cities)["results"]
+    assert [each["place"]["country_code"] for each in results] == countries
 
 
 @pytest.mark.parametrize("is_in_memory", [True, False], ids=["from memory", "from the table"])

@@ -52,6 +52,7 @@ FAR_SMALLER = 1 / 25  # A town with less than this share of a region's size is n
 MAX_CONTENDERS = 30
 LEAST_CONTENDING_SHARE = 1 / 50_000  # No bias makes up for less than this share of the best.
 FAVOURED_RATIO = 3  # A rival that the bias favours this many times more is named if plausible.
+LOCAL_KM = 100  # From the home.
 SETTLED_RATIO = 5  # A place that is this many times likelier than any other counts in a list.
 
 
@@ -308,6 +309,22 @@ def _overturned(result: SearchResult, winner: Contender, bias: Bias) -> SearchRe
         "is_translated": chosen.is_translated,
     }
     return result.model_copy(update=changes)
+
+
+def bias_for_list(results: Collection[SearchResult], bias: Bias) -> Bias:
+    """The bias, less the caller's part if that would split a list that is all in one country.
+
+    An American who lists London and Manchester means England, unless they live by the namesake.
+    """
+
+    def is_split(places: Sequence[Location]) -> bool:
+        return len({country_code_of(each) for each in (*places, *bias.listed)}) > 1
+
+    if is_split([each.matches[0].place for each in results]):
+        return bias
+    leaders = [for_caller(each, bias._replace(listed=())).matches[0].place for each in results]
+    is_local = bias.home and any(each.km_from(bias.home) < LOCAL_KM for each in leaders)
+    return Bias(listed=bias.listed) if is_split(leaders) and not is_local else bias
 
 
 def settled(results: Mapping[int, SearchResult], bias: Bias) -> dict[int, Location]:

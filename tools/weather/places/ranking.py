@@ -254,9 +254,15 @@ def _by_distance(contender: Contender, place: Location, weight: float, km: float
 
 
 def _by_list(contender: Contender, listed: Sequence[Location]) -> float:
-    """A country counts only if most of the list is in it, so world capitals say little."""
-    weight = sum(_by_distance(contender, each, LISTED_WEIGHT, LISTED_KM) for each in listed)
-    compatriots = sum(country_code_of(each) == contender.country_code for each in listed)
+    """A country counts only if most of the list is in it, so world capitals say little.
+
+    It counts for a place just across its border too: Vancouver, beside Seattle and Portland.
+    """
+    nearness = [_by_distance(contender, each, LISTED_WEIGHT, LISTED_KM) for each in listed]
+    weight, codes = sum(nearness), list(map(country_code_of, listed))
+    half = 1 + LISTED_WEIGHT / 2  # The nearness at LISTED_KM.
+    beside = {code for code, near in zip(codes, nearness, strict=True) if near > half}
+    compatriots = max(map(codes.count, {contender.country_code, *beside}))
     if 2 * compatriots > len(listed):
         weight *= min(WEIGHT_FOR_EACH_LISTED * compatriots, COUNTRY_WEIGHT)
     return weight / len(listed) if len(listed) > 1 else min(weight, LONE_LISTED_WEIGHT)

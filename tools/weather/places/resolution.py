@@ -93,7 +93,10 @@ def resolve_all(
 
     results = run_all(search, texts, at_once=MAX_SEARCHES_AT_ONCE)
     found = {at: each for at, each in enumerate(results) if isinstance(each, SearchResult)}
-    settled = choice.settled(found, bias) if any(each.contenders for each in found.values()) else {}
+    settled = {}
+    if any(each.contenders for each in found.values()):
+        bias = choice.bias_for_list(found.values(), bias)
+        settled = choice.settled(found, bias)
 
     def with_the_others(at: int, result: SearchResult) -> Resolved:
         # A long list is often sorted by region, so its nearest entries are the best evidence.

@@ -144,6 +144,7 @@ def test_photon_is_only_mentioned_while_it_is_off_and_asked_on_demand(ann, opera
 
     assert "Photon finds “Wembley Stadium” now, as Wembley Stadium, " in ask("Wembley Stadium")
     assert "Photon does not find “Site 4” either." in ask("Site 4")
+    assert "is never searched for" in ask("the farm")
     photon.fault = "error"
     assert "could not be searched for" in ask("Site 5")
 

@@ -105,6 +105,7 @@ def test_a_typo_gets_the_callers_own_name_as_a_suggestion(me, mcp):
         ({"name": "Work", "city": "Qzxwv"}, "Place not found"),
         ({"name": "...", "city": "Oslo"}, "Invalid name"),
         ({"name": "51.5,-0.1", "city": "Oslo"}, "coordinates"),
+        ({"name": "None", "city": "Oslo"}, "no place at all"),
         ({"name": "geonames:1", "city": "Oslo"}, "an id"),
         ({"name": "x" * 81, "city": "Oslo"}, "at most 80"),
         ({"name": "Work", "city": "Oslo", "group": "work"}, "both a place and a group"),

@@ -170,6 +170,9 @@ def _ask_photon(request: HttpRequest, name: str) -> None:
     """Search as a call would now. That asks Photon about a name that it has not been asked yet."""
     if not (name and photon.is_on()):
         raise BadRequest
+    if saved.is_personal(name):
+        messages.warning(request, f"“{name}” is never searched for. Save a place under that name.")
+        return
     try:
         found = resolution.resolve(name)
     except Problem as problem:

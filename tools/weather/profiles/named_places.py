@@ -30,6 +30,7 @@ from tools.weather.profiles.saved import HOME, SavedPlace, fold
 from tools.weather.profiles.values import MAX_TEXT
 from weathermcp.family.storage import Owner
 from weathermcp.family.upstream import sleep, when_to_try_again
+from weathermcp.protocol.schemas import is_placeholder
 
 MAX_PLACES = 500  # For one owner.
 MAX_NAME = 80
@@ -177,6 +178,8 @@ def checked_name(text: str, field: str = "name") -> str:
         problem = "Give a name, with letters or digits."
     elif fold(name) == HOME:
         problem = "The home is a preference, so set it there, or choose another name."
+    elif is_placeholder(name):
+        problem = "Clients send that for no place at all. Choose another name."
     elif is_an_id(name) or _is_a_point(name):
         problem = "That would be read as an id or as coordinates. Choose another."
     else:

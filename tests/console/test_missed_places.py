@@ -8,10 +8,12 @@ from django.core.management import call_command
 
 from tests.harness.client import Client
 from tests.harness.console import listed
+from tests.harness.profiles import name_place
 from tools.weather.admin.missed import looks_like
 from tools.weather.models import NamedPlace
 from weathermcp.history import missed, recording, spool, tasks
 from weathermcp.history.models import Record, Topic, UsageRollup
+from weathermcp.keys.models import Owner
 from weathermcp.storage import memory
 
 TAB = "/admin/weather/missed/"
@@ -49,6 +51,7 @@ def test_misses_of_every_tool_are_counted_and_link_to_their_requests(ann, mcp, o
     assert found.keys() > {"Site 44", "Oslo, Peru"}
 
 
+@pytest.mark.drill
 def test_what_is_no_miss(ann, upstreams):
     hint = {"openai/userLocation": {"city": "Nowhereville"}}
     hinted = ann.rpc("tools/call", {"name": "get_weather", "arguments": {}, "_meta": hint})
@@ -112,10 +115,11 @@ def test_a_typed_point_is_saved_for_everyone_and_kept_from_operators(mcp, admin,
     assert counts() == {"Site 4": 1}
 
 
-def test_a_callers_own_name_or_group_is_marked_only_if_they_missed_it(ann, mcp, operator):
+def test_a_name_or_group_is_marked_only_if_its_owner_missed_it(ann, mcp, operator):
     mcp.refusal("get_weather", city="Site 4")
     ann.refusal("get_weather", city="Depots")
     ann.answer("save_place", name="Site 4", city="Oslo", group="The depots")
+    name_place(Owner.of_team("Travel"), "Site 4", "Oslo")
     marks = {name: [str(at.owner) for at in row.saved] for name, row in rows(operator).items()}
     assert marks == {"Site 4": [], "Depots": ["key ann"]}
 
@@ -204,6 +208,7 @@ def test_a_demos_misses_are_apart(ann, upstreams, settings):
     assert counts() == {"Site 5": 1}
 
 
+@pytest.mark.drill
 def test_a_flood_is_capped_for_its_key_and_its_day(ann, mcp, monkeypatch, clock):
     monkeypatch.setattr(recording, "MISSED_NAMES_PER_CALLER", 2)
     clock("2026-12-26T02:00Z")

@@ -100,16 +100,13 @@ def _saved_under(folded: set[str]) -> defaultdict[str, list[NamedPlace]]:
 
 def _row(missed: MissedName, with_its_name: list[NamedPlace]) -> Row:
     askers = [asker for asker, _ in missed.askers.most_common()]
-    # A key's or a person's own place is shown only to explain why they no longer miss the name.
-    own = {Owner.of_key(asker.key).id for asker in askers if asker.key}
-    shown = [
-        place
-        for place in with_its_name
-        if place.owner.kind not in ("key", "person") or place.owner_id in own
-    ]
-    teams = [Owner.of_team(each.team) for each in askers if each.team]
-    # Everyone comes first only if a team would not cover the caller who asks most.
+    teams = [Owner.of_team(asker.team) for asker in askers if asker.team]
+    # A saved place is shown only to explain why one of those who asked no longer misses the name.
+    own = [Owner.of_key(asker.key) if asker.key else Owner(Owner.STDIO) for asker in askers]
     everyone = [Owner(Owner.EVERYONE)]
+    theirs = {*own, *teams, *everyone}
+    shown = [place for place in with_its_name if place.owner in theirs]
+    # Everyone comes first only if a team would not cover the caller who asks most.
     owners = dict.fromkeys(teams + everyone if askers[0].team else everyone + teams)
     taken = {place.owner_id for place in shown}
     can_be_saved = Owner.EVERYONE not in taken and _is_a_name(missed.name)

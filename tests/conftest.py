@@ -74,6 +74,7 @@ def pytest_collection_finish():
     """As in a web process, the collector leaves alone what start-up made."""
     gc.freeze()
     gc.set_threshold(20_000)
+    logs.BATCH_SECONDS = 0  # Each test ends with a flush, which would wait out the writer's pause.
 
 
 @pytest.hookimpl(wrapper=True, trylast=True)

@@ -107,6 +107,7 @@ def test_a_bad_place_is_refused_by_its_field(api, make_key):
     assert api("GET", "places", secret=reader).json()["items"] == []
 
 
+@pytest.mark.drill
 def test_a_search_that_is_down_is_no_mistake_of_the_callers(api, upstreams):
     upstreams["open_meteo_geocoding"].fault = "error"
 

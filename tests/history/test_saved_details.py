@@ -104,6 +104,7 @@ def test_history_detail_applies_to_records_and_the_trail(
 
 
 @pytest.mark.parametrize(("detail", "unwanted"), [("coarse", EXACT), ("none", ANY)])
+@pytest.mark.drill
 def test_it_applies_to_the_spool(ann, settings, monkeypatch, detail, unwanted):
     settings.HISTORY_DETAIL, spooled = detail, []
     monkeypatch.setattr(recording, "write", lambda *_: False)

@@ -183,6 +183,7 @@ def test_too_much_is_refused_before_any_search(geocoder):
     assert not geocoder.calls
 
 
+@pytest.mark.drill
 def test_without_the_geocoder_a_name_is_not_taken_for_its_namesake(geocoder):
     geocoder.fault = "error"
     briton = Profile([Saved(country="GB")])

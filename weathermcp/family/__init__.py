@@ -17,7 +17,7 @@ from weathermcp.core.environment import (
 from weathermcp.protocol.calls import Call, Caller
 from weathermcp.protocol.errors import ServiceError, ToolError, Unavailable
 from weathermcp.protocol.resources import card, prompt, resource
-from weathermcp.protocol.schemas import Answer, Arguments
+from weathermcp.protocol.schemas import Answer, Arguments, is_placeholder
 from weathermcp.protocol.scopes import scope
 from weathermcp.protocol.tools import tool
 
@@ -32,6 +32,7 @@ __all__ = [
     "Unavailable",
     "card",
     "day_of",
+    "is_placeholder",
     "number_setting",
     "prompt",
     "resource",

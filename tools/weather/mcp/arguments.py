@@ -14,8 +14,7 @@ from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS, System
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.profiles import profile, values
-from weathermcp.family import Arguments, Call, scope
-from weathermcp.protocol.schemas import is_placeholder
+from weathermcp.family import Arguments, Call, is_placeholder, scope
 
 WEATHER = scope(
     "weather",

@@ -54,10 +54,9 @@ from tools.weather.mcp.card import forecast_card
 from tools.weather.profiles import profile
 from tools.weather.profiles.profile import Profile
 from tools.weather.profiles.saved import SavedPlace
-from weathermcp.family import Answer, Arguments, Call, ToolError, Unavailable, tool
+from weathermcp.family import Answer, Arguments, Call, ToolError, Unavailable, is_placeholder, tool
 from weathermcp.family.datasets import Served
 from weathermcp.family.upstream import run_all
-from weathermcp.protocol.schemas import is_placeholder
 
 MAX_CITIES = 10
 

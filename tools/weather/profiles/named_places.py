@@ -28,9 +28,9 @@ from tools.weather.profiles import auditing, saved
 from tools.weather.profiles.profile import Profile
 from tools.weather.profiles.saved import HOME, SavedPlace, fold
 from tools.weather.profiles.values import MAX_TEXT
+from weathermcp.family import is_placeholder
 from weathermcp.family.storage import Owner
 from weathermcp.family.upstream import sleep, when_to_try_again
-from weathermcp.protocol.schemas import is_placeholder
 
 MAX_PLACES = 500  # For one owner.
 MAX_NAME = 80

@@ -53,6 +53,16 @@ def test_an_unknown_place_is_refused_and_is_not_repeated(mcp, name):
     assert name not in text
 
 
+@pytest.mark.parametrize(
+    ("city", "region"),
+    [("Portland, ME 04101", "Maine"), ("Victoria, BC V8W 1P6", "British Columbia")],
+)
+def test_a_town_that_has_a_regions_name_is_found_beside_an_unlisted_postcode(mcp, city, region):
+    answer = mcp.answer("get_sun_and_moon", city=city)
+    assert answer["place"]["region"] == region
+    assert "postcode is not listed" in answer["summary"]
+
+
 def test_an_unlisted_postcode_is_refused_with_advice(mcp):
     assert "unlisted postcode" in mcp.refusal("get_weather", city="97214, OR")
 

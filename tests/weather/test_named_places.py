@@ -92,8 +92,9 @@ def test_a_bar_in_a_name_does_not_shift_a_tables_columns(me):
 
 def test_a_typo_gets_the_callers_own_name_as_a_suggestion(me, mcp):
     me.answer("save_place", name="Warehouse 9", city="Leeds, UK")
-    assert "Named places like it: Warehouse 9." in me.refusal("get_weather", city="Warehose 9")
+    assert "one of these named places: Warehouse 9?" in me.refusal("get_weather", city="Warehose 9")
     assert "Warehouse" not in mcp.refusal("get_weather", city="Warehose 9")
+    assert "named places: Warehouse 9?" in me.refusal("get_weather", city="work")
 
 
 @pytest.mark.parametrize(
@@ -143,7 +144,9 @@ def test_a_groups_name_works_in_cities(me, skies, friday_at_11):
     assert compared(["Oslo", "South", "Depots"])[0] == [None, "South", "North"]
     listed = me.answer("find_place", query="Depots")["places"]
     assert [each["saved_as"] for each in listed] == ["North", "South"]
-    assert "a group of 2 named places" in me.refusal("get_weather", city="Depots")
+    refusal = me.refusal("get_weather", city="Depots")
+    assert "a group of 2 named places" in refusal
+    assert "one of them: North; South." in refusal
     assert "one entry for each city" in me.refusal(
         "compare_weather", cities=["Depots"], dates=["monday"]
     )
@@ -155,7 +158,8 @@ def test_a_group_that_is_too_large_or_too_small_is_refused(me):
     refusal = me.refusal("compare_weather", cities=["Masts"])
     assert "that is 11 places, and the most is 10" in refusal
     assert "Mast 10" in refusal
-    assert "at least 2 places" in me.refusal("compare_weather", cities=["Lonely"])
+    assert "that group has only Only" in me.refusal("compare_weather", cities=["Lonely"])
+    assert "these groups: Masts; Lonely." in me.refusal("compare_weather", cities=["All of them"])
 
 
 def test_the_nearest_owners_group_is_not_mixed_with_another(me):

@@ -264,7 +264,7 @@ def test_preferences_are_saved_one_by_one_and_shown(me, settings):
         "country": "US",
         "wind_unit": "kn",
     }
-    assert "The server's defaults are units: imperial." in shown["summary"]
+    assert "Units: imperial (the server's default)." in shown["summary"]
     after = me.answer("set_preferences", home="unset", wind_unit="UNSET")
     assert after["preferences"] == {"country": "US"}
 
@@ -273,6 +273,8 @@ def test_a_new_home_is_found_in_the_new_country_and_not_beside_the_old_home(me):
     me.answer("set_preferences", home="Hamilton, Ontario")
     moved = me.answer("set_preferences", home="Hamilton", country="NZ")
     assert moved["preferences"]["home"].endswith("New Zealand")
+    assert "not in New Zealand" not in moved["summary"]
+    assert "not in New Zealand" in me.answer("set_preferences", home="Denver, CO")["summary"]
 
 
 @pytest.mark.parametrize(
@@ -351,7 +353,8 @@ def test_a_change_reaches_another_process_in_two_seconds_and_outlasts_an_outage(
 
 @pytest.mark.drill
 @pytest.mark.once
-def test_a_malformed_default_stops_the_start(new_install):
-    done = manage("stdio", "--demo", DEFAULT_COUNTRY="Narnia", **new_install)
+@pytest.mark.parametrize("command", ["stdio", "doctor"])
+def test_a_malformed_default_stops_the_start(new_install, command):
+    done = manage(command, DEFAULT_COUNTRY="Narnia", **new_install)
     assert done.returncode == 1
     assert "DEFAULT_COUNTRY is not valid" in done.stderr

@@ -63,8 +63,8 @@ MESSAGES: dict[Code, str] = {
     ),
     "point_incomplete": "A city name is required: give city, or both latitude and longitude.",
     "group_for_a_place": (
-        "That is the name of a group of {count} named places. Give one of them, or give the group "
-        "in the cities of compare_weather."
+        "That is the name of a group of {count} named places. Give it in the cities of "
+        "compare_weather, or give one of them: {names}."
     ),
     "default_home_not_found": (
         "A city name is required, as the server's DEFAULT_HOME is not a place that can be found. "
@@ -98,6 +98,7 @@ A = TypeVar("A", bound=Answer)
 
 # These limits keep an answer small enough for a model to read.
 MAX_ROWS = 100
+MAX_NAMES = 30
 MAX_BYTES = 30_000  # Of structured content. About 100 rows fit, without included variables.
 
 FEWER_HOURS = (
@@ -121,10 +122,15 @@ def as_tool_errors() -> Iterator[None]:
 def tool_error(problem: Problem) -> ToolError:
     text = MESSAGES[problem.code].format(**problem.facts)
     if names := cast(Sequence[str], problem.facts.get("named_places")):
-        text += f" Named places like it: {'; '.join(names)}."
+        text += f" Is it one of these named places: {some_of(names)}?"
     if places := cast(Sequence[Location], problem.facts.get("suggestions")):
         text += f" Did you mean: {'; '.join(f'{each.label} ({each.id})' for each in places)}?"
     return (Unavailable if problem.code in OUTAGES else ToolError)(text)
+
+
+def some_of(names: Sequence[str]) -> str:
+    """List saved names for a message, which the caller can then choose from."""
+    return "; ".join(names[:MAX_NAMES]) + ("; and more" if len(names) > MAX_NAMES else "")
 
 
 def hours_fit(asked: AskedTime) -> bool:

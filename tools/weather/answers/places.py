@@ -71,7 +71,8 @@ class Site(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.saved_as or self.place.name
+        """A short name for a sentence, as in "frost in Site 4". The home goes by its town's."""
+        return self.place.name if self.home_of == "own" else self.saved_as or self.place.name
 
     @property
     def label(self) -> str:

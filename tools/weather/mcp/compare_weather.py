@@ -93,14 +93,12 @@ class ComparisonArguments(Arguments):
         """The places in their order, with each group's in place of its name."""
         places = caller.without_groups(self.cities)
         if len(places) < 2:
-            raise ToolError(
-                "Invalid cities: it should be a list of at least 2 places, as "
-                '["Nice", "Paris, TX"], or the name of a group of named places.'
-            )
+            raise ToolError(_too_few(caller, self.cities[0]))
         if len(places) > MAX_CITIES:
+            names = [place.name for place in places if isinstance(place, SavedPlace)]
             raise ToolError(
                 f"Invalid cities: with its groups that is {len(places)} places, and the most is "
-                f"{MAX_CITIES}. Name some of them: {_some_names(places)}."
+                f"{MAX_CITIES}. Name some of them: {errors.some_of(names)}."
             )
         if self.dates and len(self.dates) != len(places):
             raise ToolError(
@@ -115,6 +113,15 @@ class ComparisonArguments(Arguments):
             return asked_time.leg(time.time(), zone, self.dates[: city + 1], self.time_of_day)
         sent = TimeArguments(self.start, self.end, self.days, self.time_of_day)
         return asked_time.ahead(time.time(), zone, sent)
+
+
+def _too_few(caller: Profile, text: str) -> str:
+    if isinstance(group := caller.named(text), list):
+        return f"Invalid cities: that group has only {group[0].name}. Add another place to compare."
+    groups = list(dict.fromkeys(place.group for place in caller.places if place.group))
+    return 'Invalid cities: it should be a list of at least 2 places, as ["Nice", "Paris, TX"]' + (
+        f", or one of these groups: {errors.some_of(groups)}." if groups else "."
+    )
 
 
 class _PlaceAndDates(BaseModel):
@@ -200,11 +207,6 @@ def compare_weather(arguments: ComparisonArguments, call: Call) -> ComparisonAns
         lambda at: _look_up(at, sites[at], arguments, system, call), range(len(sites))
     )
     return build_answer(outcomes, arguments, system)
-
-
-def _some_names(places: Sequence[str | SavedPlace]) -> str:
-    names = [place.name for place in places if isinstance(place, SavedPlace)]
-    return "; ".join(names[:50]) + ("; and more" if len(names) > 50 else "")
 
 
 def _look_up(

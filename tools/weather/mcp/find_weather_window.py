@@ -51,9 +51,7 @@ class WindowArguments(WeatherArguments):
     days: Days = None
     time_of_day: TimeOfDay = None
     min_hours: int = Field(1, ge=1, le=384, description="Shortest window. Default: 1.")
-    min_temperature: float | None = Field(
-        None, description="In units, as all limits, so send units too."
-    )
+    min_temperature: float | None = Field(None, description="All limits are in the user's units.")
     max_temperature: float | None = Field(None, description="Limits are included.")
     max_wind_speed: float | None = Field(None, ge=0, description="Mean wind.")
     max_wind_gusts: float | None = Field(None, ge=0, description="Gusts.")

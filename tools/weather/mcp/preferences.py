@@ -134,11 +134,10 @@ def set_preferences(arguments: PreferenceArguments, call: Call) -> PreferencesAn
     texts = {name: "" if text.strip().lower() == UNSET else text for name, text in sent.items()}
     found = preferences.change(owner, texts) if texts else None
     own = {name: text for name, text in preferences.of(owner).items() if text}
-    listed = "; ".join(f"{name.replace('_', ' ')}: {text}" for name, text in own.items())
     places = None if texts else profile.of(call).places
     summary = wording.sentences(
         "Saved." if texts else "",
-        f"The preferences are {listed}." if own else "No preference is set.",
+        _spelt_out(own) or "No preference is set.",
         found.notes if found else "",
         _server_defaults(own),
         "" if places is None else _count(places),
@@ -149,9 +148,13 @@ def set_preferences(arguments: PreferenceArguments, call: Call) -> PreferencesAn
 
 def _server_defaults(own: dict[str, str]) -> str:
     server = values.of_server()._asdict()
-    used = [name for name in values.NAMES if server[name] and name not in own]
-    listed = "; ".join(f"{name.replace('_', ' ')}: {server[name]}" for name in used)
-    return f"The server's defaults are {listed}." if used else ""
+    used = {name: server[name] for name in values.NAMES if server[name] and name not in own}
+    return _spelt_out(used, " (the server's default)")
+
+
+def _spelt_out(texts: dict[str, str], suffix: str = "") -> str:
+    labels = {name: name.replace("_", " ").capitalize() for name in texts}
+    return " ".join(f"{labels[name]}: {text}{suffix}." for name, text in texts.items())
 
 
 def _count(places: list[SavedPlace]) -> str:
@@ -191,7 +194,7 @@ def save_place(arguments: PlaceToSave, call: Call) -> ChangeAnswer:
         earlier = profile.of(call).own.places.get(fold(place.name))
         named_places.save(owner, [place])
         summary = wording.sentences(
-            f"{place.name} is saved as {_in_full(place)}.",
+            f"Saved {place.name} as {_in_full(place)}.",
             f"Before, it was {_in_full(earlier)}." if earlier and earlier != place else "",
         )
     return ChangeAnswer(summary=wording.sentences(summary, notes), place=ListedPlace.of(place))
@@ -210,8 +213,8 @@ def forget_place(arguments: PlaceToForget, call: Call) -> ChangeAnswer:
         if named:
             raise ToolError("That place is a team's or everyone's, so only an admin can remove it.")
         raise ToolError("No place is saved under that name. set_preferences lists them.")
-    summary = f"{place.name} is forgotten. It was {_in_full(place)}."
-    return ChangeAnswer(summary=summary[0].upper() + summary[1:], place=ListedPlace.of(place))
+    summary = f"Forgot {place.name}, which was {_in_full(place)}."
+    return ChangeAnswer(summary=summary, place=ListedPlace.of(place))
 
 
 def _in_full(place: SavedPlace) -> str:

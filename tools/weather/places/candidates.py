@@ -94,11 +94,16 @@ def fitting_the_postcode(query: Query, found: list[Candidate]) -> list[Candidate
     """Drop the namesakes of an area that is written beside a postcode.
 
     In "97214, OR", OR says where the postcode is. It means neither Oregon nor Or in Sweden.
+    But in "Portland, ME 04101" the name is no area, since the parish in Jamaica is not in Maine.
     """
     if not query.postcode:
         return found
     named = [name.area for name in gazetteer.areas_named(query.name)]
-    around = [area for area in named if not area.is_county]
+    around = [
+        area
+        for area in named
+        if not area.is_county and (area.seat is None or query.admitted([area.seat]))
+    ]
     return [
         each
         for each in found

@@ -5,6 +5,9 @@ from typing import Any
 
 from django.db import transaction
 
+from tools.weather import gazetteer
+from tools.weather.answers import wording
+from tools.weather.domain.location import country_code_of
 from tools.weather.domain.names import tidy
 from tools.weather.models import Preferences
 from tools.weather.profiles import auditing, named_places, profile, saved, values
@@ -44,7 +47,14 @@ def _find_home(owner: Owner, text: str, parsed: Mapping[str, Any]) -> Found:
     """Search with the new preferences. The old home is no evidence, as its owner may have moved."""
     own, *others = profile.of_owner(owner).owners
     changed = profile.Profile([own._replace(home=None, **parsed), *others])
-    return named_places.find(changed, text, field="home")
+    found = named_places.find(changed, text, field="home")
+    if (country := changed.own.country) in ("", country_code_of(found.location)):
+        return found
+    abroad = (
+        f"That is not in {gazetteer.country_name(country)}, which is still the country that is "
+        "set. If another town was meant, give it with its country."
+    )
+    return found._replace(notes=wording.sentences(found.notes, abroad))
 
 
 def _home_fields(home: SavedPlace | None) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from typing import NamedTuple, cast
 from rapidfuzz import fuzz, process
 
 from tools.weather import gazetteer
+from tools.weather.answers.errors import some_of
 from tools.weather.answers.places import Site, Unused
 from tools.weather.domain.location import Location, country_code_of, point_at
 from tools.weather.domain.names import tidy
@@ -167,7 +168,8 @@ class Profile(NamedTuple):
         """The named place or the home that the text stands for, if it does."""
         named = self.named(text)
         if isinstance(named, list):
-            raise Problem("group_for_a_place", count=len(named))
+            names = some_of([place.name for place in named])
+            raise Problem("group_for_a_place", count=len(named), names=names)
         if named:
             return self._saved_site(named, language)
         return self._home(language) if saved.means_home(text) else None
@@ -193,6 +195,8 @@ class Profile(NamedTuple):
             fold(text), list(names), scorer=fuzz.ratio, limit=MAX_SUGGESTIONS, score_cutoff=75
         )
         problem.facts["named_places"] = [names[name] for name, _, _ in alike]
+        if problem.code == "name_not_saved" and not alike:  # "work" may be saved as "the office".
+            problem.facts["named_places"] = list(names.values())
         return problem
 
     def _home(self, language: str | None) -> Site:

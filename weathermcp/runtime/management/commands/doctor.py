@@ -85,8 +85,8 @@ def findings() -> Iterator[Finding]:
     else:
         yield Finding("ok", background.title)
 
-    if is_demo():  # A simulator may need a family's files, and a probe would not wait for them.
-        data_folder.server_starting.send(None, data_folder=settings.WEATHERMCP_HOME)
+    # A family checks its own settings at this, and makes the files that its simulator may need.
+    data_folder.server_starting.send(None, data_folder=settings.WEATHERMCP_HOME)
     watched = [SERVICES[result.name] for result in checks.upstreams()]
     for service, failure in monitor.probe_all(watched).items():
         if not failure:

@@ -93,6 +93,13 @@ def test_one_click_saves_a_suggestion_for_a_team(ann, mcp, admin, operator):
     assert NamedPlace.objects.get().location.name == "London"
 
 
+def test_a_name_that_could_be_two_towns_is_not_saved_unseen(ann, admin):
+    ann.refusal("get_weather", city="Depot 9")
+    page = admin.post(TAB, {"name": "Depot 9", "place": "Newcastle"}, follow=True).text
+    assert "could also mean Newcastle upon Tyne" in page
+    assert not NamedPlace.objects.exists()
+
+
 def test_a_team_is_taken_as_its_keys_spell_it(http, make_key, admin):
     crew = Client(http, make_key("crew", team="Field  crew\N{NO-BREAK SPACE}2"))
     crew.refusal("get_weather", city="Site 4")

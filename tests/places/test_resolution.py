@@ -63,6 +63,12 @@ def test_a_town_that_has_a_regions_name_is_found_beside_an_unlisted_postcode(mcp
     assert "postcode is not listed" in answer["summary"]
 
 
+def test_a_name_with_brackets_takes_a_country(mcp):
+    place = mcp.answer("get_sun_and_moon", city="Kempten (Allgäu), Germany")["place"]
+    assert (place["name"], place["country_code"]) == ("Kempten (Allgäu)", "DE")
+    assert "not found" in mcp.refusal("get_sun_and_moon", city="Kempten (Allgäu), France")
+
+
 def test_an_unlisted_postcode_is_refused_with_advice(mcp):
     assert "unlisted postcode" in mcp.refusal("get_weather", city="97214, OR")
 

@@ -33,7 +33,7 @@ def geocoder(upstreams):
 
 def read(contents, **options):
     data = contents.encode() if isinstance(contents, str) else contents
-    return spreadsheet.read(EVERYONE, io.BytesIO(data), **options)
+    return spreadsheet.read(EVERYONE, io.BytesIO(data), **options).rows
 
 
 def matched(contents):
@@ -153,6 +153,10 @@ def test_other_columns_say_which_place_is_meant():
         ("name,city,town\nA,Leeds,York", "Columns 2 and 3 could both be the place"),
         ("name,place\n,,\n", "no rows under its header"),
         ("Depot,Leeds\n", "needs a header row with the columns name, and place or both"),
+        ("Location,Lat,Lon\n", "needs a header row with a column called name"),
+        ("Site,Manager\n", "needs a header row with a column called place"),
+        ("name,city,region\nA,Leeds,EMEA", "regions of your own, call it group"),
+        ("name,lat,lon,country\nA,39.74,104.99,US", "A minus sign seems to be missing"),
         ("", "It is empty."),
         ("name,place\nCafé,Leeds".encode("cp1252"), "line 2 could be misread. Save it as “CSV U"),
         (b"PK\x03\x04\x14\x00", "That is a workbook, not a CSV file"),
@@ -161,6 +165,22 @@ def test_other_columns_say_which_place_is_meant():
 def test_what_could_be_misread_is_refused(file, message):
     (said,) = refusal(file)
     assert message in said
+
+
+def test_headings_as_firms_write_them_and_those_that_are_not_used():
+    file = b"Site,Town/City,GPS Latitude,Long (deg),Groups,Manager\nA,Leeds,53.75,-1.5,North,Jo\n"
+    (row,), unused = spreadsheet.read(EVERYONE, io.BytesIO(file))
+    assert (row.place.location.id, row.place.group, unused) == ("53.75,-1.5", "North", ["Manager"])
+    assert matched('Name,Coordinates\nA,"53.75, -1.5"') == ["53.75,-1.5"]
+    assert matched("Name,Address,City\nA,1 High St,Otley") == ["Otley, England, United Kingdom"]
+
+
+def test_a_point_that_may_have_lost_its_minus_sign_is_marked():
+    points = ["39.74,104.99", "53.8,1.55", "40.7,-74", "41.9,-87.6", "47.6,-122.3", "30.3,-97.7"]
+    rows = read(POINTS + "".join(f"P{at},{point}\n" for at, point in enumerate(points)))
+    assert [row.is_doubtful for row in rows] == [True, True, False, False, False, False]
+    assert "39.74,-104.99 is in United States" in rows[0].notes
+    assert "53.8,-1.55 is in United Kingdom" in rows[1].notes
 
 
 def test_every_bad_row_is_named_at_once():

@@ -136,6 +136,7 @@ class ImportForm(forms.Form):
         super().__init__(sent, request.FILES or None, initial=initial, label_suffix="")
         self.request, self.owner = request, owner
         self.rows: list[Row] = []
+        self.unused_columns: list[str] = []
         self.fields["file"].required = "confirmed" not in self.data
         if owner is None:
             menu = OwnerField(Owner.choices(), help_text="Whose calls can use them.")
@@ -148,7 +149,7 @@ class ImportForm(forms.Form):
         owner = self.owner = self.owner or self.cleaned_data["owner"]
         try:
             if "confirmed" not in self.data:
-                self.rows = spreadsheet.read(owner, self.cleaned_data["file"])
+                self.rows, self.unused_columns = spreadsheet.read(owner, self.cleaned_data["file"])
                 return None
             self._store(owner, self._confirmed_rows())
         except ValidationError as error:
@@ -191,12 +192,7 @@ class ImportForm(forms.Form):
             "example": spreadsheet.EXAMPLE,
             "replaced": sum(row.replaces not in (None, row.place) for row in self.rows),
             "new": sum(row.replaces is None for row in self.rows),
-            "doubtful": [
-                # A point's notes only say where it lies.
-                row.number
-                for row in self.rows
-                if row.notes and row.place.location.kind != "point"
-            ],
+            "doubtful": sum(row.is_doubtful for row in self.rows),
         }
         return render_to_string("weather/import.html", context, self.request)
 

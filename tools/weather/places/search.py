@@ -110,10 +110,15 @@ class Search:
     ) -> CandidateSet | None:
         if candidate_sets and candidate_sets[0].query.qualifiers:
             # What looked like a qualifier can be part of the name: "Frankfurt (Oder)".
-            whole = CandidateSet(Query(text, []), self.language)
-            whole.add([hit for candidates in candidate_sets for hit in candidates.hits.values()])
-            if whole.ranked:
-                return whole
+            queries, name = [Query(text, [])], text.partition(",")[0].strip()
+            if name != text and name.endswith(")"):  # Its true qualifiers come after that one.
+                queries.append(Query(name, candidate_sets[0].query.qualifiers[1:]))
+            hits = [hit for candidates in candidate_sets for hit in candidates.hits.values()]
+            for query in queries:
+                whole = CandidateSet(query, self.language)
+                whole.add(hits)
+                if whole.ranked:
+                    return whole
         for candidates in candidate_sets:
             query = candidates.query
             found = partial_matches(query, list(candidates.hits.values()))

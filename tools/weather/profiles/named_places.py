@@ -50,6 +50,7 @@ class Found(NamedTuple):
     notes: str = ""  # Sentences on how it was chosen, and what else it could mean.
     elevation_m: int | None = None
     rivals: tuple[Location, ...] = ()  # The other likely places of that name.
+    is_close_call: bool = False
 
 
 def find(
@@ -130,7 +131,8 @@ def _found(profile: Profile, text: str, site: places.Site | Problem) -> Found | 
             code="place_search_down",
         )
     notes = places.choice_notes(resolved)
-    return Found(place, notes, site.saved_elevation_m, resolved.alternatives)
+    is_close_call = any(remark.code == "close_call" for remark in resolved.remarks)
+    return Found(place, notes, site.saved_elevation_m, resolved.alternatives, is_close_call)
 
 
 def _is_beyond_doubt(profile: Profile, resolved: Resolved) -> bool:

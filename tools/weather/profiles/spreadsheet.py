@@ -1,33 +1,31 @@
-"""Reads named places from a CSV file, as spreadsheet programs save it in any country.
+"""Turns the rows of a spreadsheet into named places. `csv_file` reads the file itself.
 
-    rows = spreadsheet.read(owner, file)
+    rows, unused_columns = spreadsheet.read(owner, file)
     named_places.save(owner, [row.place for row in rows])
 
 A cell that could mean two things is refused, since a saved place is trusted from then on.
 """
 
-import csv
-import io
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
 from typing import IO, NamedTuple
 
 from django.core.exceptions import ValidationError
 
 from tools.weather import gazetteer
+from tools.weather.answers import wording
 from tools.weather.domain.location import Location, country_code_of, parse_coordinates, point_at
-from tools.weather.domain.names import key_of, tidy
+from tools.weather.domain.names import tidy
 from tools.weather.domain.problems import Problem
-from tools.weather.profiles import named_places, profile, saved, values
-from tools.weather.profiles.named_places import MAX_PLACES, Found
+from tools.weather.profiles import csv_file, named_places, profile, saved, values
+from tools.weather.profiles.csv_file import HEADINGS, Header, quoted
+from tools.weather.profiles.named_places import Found
+from tools.weather.profiles.profile import Profile
 from tools.weather.profiles.saved import SavedPlace, fold
 from weathermcp.family.storage import Owner
 
-MAX_BYTES = 1_000_000
-MAX_ROWS_ABOVE_HEADER = 20
 SAME_PLACE_KM = 50  # A row that has both a place and a point must have them this near.
 
 EXAMPLE = """\
@@ -36,24 +34,7 @@ Head office,"Leeds, England",,,Offices,
 Site 4,,54.4542,-3.2116,Sites,978
 """
 
-# Each column's headings, as `key_of` writes them. The first is chosen if a file has several.
-_HEADINGS = {
-    "name": ("name", "sitename", "site", "placename", "locationname", "label"),
-    "place": ("place", "city", "town", "location"),
-    "latitude": ("latitude", "lat"),
-    "longitude": ("longitude", "lon", "lng", "long"),
-    "group": ("group", "groupname"),
-    "elevation_m": ("elevationm", "elevm", "altitudem", "elevationmetres", "elevationmeters"),
-    # These say which place of that name is meant, so they cannot be ignored as others are.
-    "county": ("county",),
-    "state": ("state", "province", "stateprovince"),
-    "region": ("region",),
-    "postcode": ("postcode", "postalcode", "zip", "zipcode"),
-    "country": ("country", "countrycode"),
-}
 _AREAS = ("county", "state", "region")
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 _NO_VALUE = {"-", "N/A", "n/a", "NA", "NULL", "null", "NaN"}
 _FORMULA_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])|Err:\d+")
 # What is left of a letter that a code page lacked, or of UTF-8 that was opened as Windows-1252.
@@ -72,6 +53,12 @@ class Row(NamedTuple):
     place: SavedPlace
     notes: str  # Sentences on how the place was chosen, and what else it could mean.
     replaces: SavedPlace | None
+    is_doubtful: bool  # Whether a person should read the notes.
+
+
+class Sheet(NamedTuple):
+    rows: list[Row]
+    unused_columns: list[str]
 
 
 class _Entry(NamedTuple):
@@ -83,15 +70,16 @@ class _Entry(NamedTuple):
     text: str
     point: Location | None
     unsplit: str  # The text with the next cell, if an unquoted comma may have parted them.
+    region: str
 
 
-def read(owner: Owner, file: IO[bytes], *, waits: int = 0) -> list[Row]:
+def read(owner: Owner, file: IO[bytes], *, waits: int = 0) -> Sheet:
     """Find each row's place, and save nothing. It searches, so call it outside a transaction.
 
     A ValidationError has one message for each bad row. `waits` is how many minutes a long file may
     wait for the geocoder's quota, which a web request cannot afford to.
     """
-    header, records = _table(_text(file))
+    header, records = csv_file.read(file)
     before = saved.read(owner.pk).places
     faults: dict[int, str] = {}
     entries: dict[int, _Entry] = {}
@@ -101,7 +89,9 @@ def read(owner: Owner, file: IO[bytes], *, waits: int = 0) -> list[Row]:
     _check_names(entries, before, faults)
 
     texts = [text for each in entries.values() for text in _texts_of(each)]
-    matches = named_places.find_all(profile.of_owner(owner), texts, waits=waits)
+    asker = profile.of_owner(owner)
+    matches = named_places.find_all(asker, texts, waits=waits)
+    usual_countries = _usual_countries(asker, matches.values())
     rows = []
     for number, entry in entries.items():
         with _noting(faults, number):
@@ -111,10 +101,14 @@ def read(owner: Owner, file: IO[bytes], *, waits: int = 0) -> list[Row]:
             )
             asked = entry.point.name if entry.point else entry.text
             replaces = before.get(fold(place.name))
-            rows.append(Row(number, asked, place, named_places.notes_on(found), replaces))
+            notes = named_places.notes_on(found)
+            is_a_point = found.location.kind == "point"  # Its notes always say where it lies.
+            doubt = _sign_in_doubt(found.location, usual_countries) if is_a_point else notes
+            notes = wording.sentences(notes, doubt) if is_a_point else notes
+            rows.append(Row(number, asked, place, notes, replaces, bool(doubt)))
     if faults:
         raise ValidationError([faults[number] for number in sorted(faults)])
-    return rows
+    return Sheet(rows, header.unused)
 
 
 @contextmanager
@@ -127,122 +121,21 @@ def _noting(faults: dict[int, str], number: int) -> Iterator[None]:
         faults.setdefault(number, f"Row {number}{column}: {' '.join(error.messages)}")
 
 
-# The file
-
-
-class _Header(NamedTuple):
-    delimiter: str
-    columns: dict[str, int]  # The position of each column that we read.
-    width: int
-
-
-def _text(file: IO[bytes]) -> str:
-    data = file.read(MAX_BYTES + 1)
-    if data.startswith(_WORKBOOK_SIGNATURES):
-        raise ValidationError("That is a workbook, not a CSV file. Save it as “CSV UTF-8”.")
-    if len(data) > MAX_BYTES:
-        raise ValidationError(
-            f"The file is over {MAX_BYTES // 10**6} MB. Give at most {MAX_PLACES} rows, and delete "
-            "the columns that are not needed."
-        )
-    try:
-        return data.decode(json.detect_encoding(data))  # UTF-8 or UTF-16, with or without a BOM.
-    except UnicodeDecodeError as error:
-        line = len(data[: error.start + 1].splitlines())
-        raise ValidationError(
-            f"The file is not UTF-8 text, so a letter in line {line} could be misread. "
-            "Save it as “CSV UTF-8”."
-        ) from None
-
-
-def _table(text: str) -> tuple[_Header, dict[int, list[str]]]:
-    """The header, and the rows under it that are not blank, by number."""
-    delimiters = ",;\t|"
-    if declared := _SEPARATOR_LINE.match(text):  # A spreadsheet program shows no row for it.
-        delimiters, text = declared[1], text[declared.end() :]
-    number, header = _find_header(text, delimiters)
-    records: dict[int, list[str]] = {}
-    try:
-        for cells in islice(_records(text, header.delimiter, strict=True), number, None):
-            number += 1
-            if any(map(str.strip, cells)):
-                records[number] = cells
-            if len(records) > MAX_PLACES:
-                raise ValidationError(f"The file has more than {MAX_PLACES} rows of places.")
-    except csv.Error:
-        raise ValidationError(
-            f"Row {number + 1}: A quotation mark is not closed, or there is text after it."
-        ) from None
-    if not records:
-        raise ValidationError("The file has no rows under its header.")
-    return header, records
-
-
-def _records(text: str, delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
-    lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def _find_header(text: str, delimiters: str) -> tuple[int, _Header]:
-    """The first row that has the needed headings, with any of the delimiters, and its number."""
-    first_row: list[str] = []
-    for delimiter in delimiters:
-        with suppress(csv.Error):
-            top = islice(_records(text, delimiter), MAX_ROWS_ABOVE_HEADER + 1)
-            for number, cells in enumerate(top, 1):
-                keys = [key_of(cell) for cell in cells]
-                has = {name for name, known in _HEADINGS.items() if not set(known).isdisjoint(keys)}
-                has_a_place = {"place", "postcode"} & has or {"latitude", "longitude"} <= has
-                if "name" in has and has_a_place:
-                    return number, _header(delimiter, keys, number)
-                first_row = first_row or [cell for cell in cells if cell.strip()]
-    found = f"It begins with {_quoted(', '.join(first_row))}." if first_row else "It is empty."
-    raise ValidationError(
-        "The file needs a header row with the columns name, and place or both latitude and "
-        f"longitude. {found}"
-    )
-
-
-def _header(delimiter: str, keys: list[str], number: int) -> _Header:
-    columns = {}
-    for name, known in _HEADINGS.items():
-        found = [at for at, key in enumerate(keys) if key == known[0]]
-        found = found or [at for at, key in enumerate(keys) if key in known]
-        if len(found) > 1:
-            raise ValidationError(
-                f"Row {number}: Columns {found[0] + 1} and {found[1] + 1} could both be the "
-                f"{name}. Call only one of them {name}."
-            )
-        if found:
-            columns[name] = found[0]
-    if "elevation_m" not in columns and any(key.startswith(("elev", "altitude")) for key in keys):
-        raise ValidationError(
-            f"Row {number}: The elevation may not be in metres. Give metres, and call the column "
-            "elevation_m."
-        )
-    return _Header(delimiter, columns, max(at for at, key in enumerate(keys, 1) if key))
-
-
-def _quoted(text: str) -> str:
-    text = tidy(text[:200])
-    return f"“{text[:60]}…”" if len(text) > 60 else f"“{text}”"
-
-
 # A row's cells
 
 
-def _entry(header: _Header, written: list[str]) -> _Entry:
+def _entry(header: Header, written: list[str]) -> _Entry:
     written = written + [""] * (header.width + 1 - len(written))
     cells = [tidy(cell) for cell in written]
     if extra := next(filter(None, cells[header.width :]), ""):
         remedy = _QUOTE_IT if header.delimiter == "," else "Give its column a heading."
-        raise ValidationError(f"{_quoted(extra)} is beyond the header's last column. {remedy}")
-    row = dict.fromkeys(_HEADINGS, "")
+        raise ValidationError(f"{quoted(extra)} is beyond the header's last column. {remedy}")
+    row = dict.fromkeys(HEADINGS, "")
     for column, at in header.columns.items():
         if _FORMULA_ERROR.fullmatch(cell := cells[at]):
-            raise ValidationError({column: f"{_quoted(cell)} is the error of a formula."})
+            raise ValidationError({column: f"{quoted(cell)} is the error of a formula."})
         if _GARBLED.search(written[at]):
-            problem = f"{_quoted(cell)} has a garbled letter. Mend it, and save as “CSV UTF-8”."
+            problem = f"{quoted(cell)} has a garbled letter. Mend it, and save as “CSV UTF-8”."
             raise ValidationError({column: problem})
         is_a_label = column in ("name", "group", "country")  # NA is Namibia.
         row[column] = cell if is_a_label or cell not in _NO_VALUE else ""
@@ -258,10 +151,12 @@ def _entry(header: _Header, written: list[str]) -> _Entry:
         is_in_the_text = after in [header.columns.get(name) for name in (*_AREAS, "country")]
         if cells[after] and not is_in_the_text and gazetteer.areas_named(cells[after]):
             unsplit = f"{row['place']}, {cells[after]}"
-    return _Entry(name, row["group"], _metres(row["elevation_m"]), text, point, unsplit)
+    return _Entry(
+        name, row["group"], _metres(row["elevation_m"]), text, point, unsplit, row["region"]
+    )
 
 
-def _check_for_split_numbers(header: _Header, cells: list[str]) -> None:
+def _check_for_split_numbers(header: Header, cells: list[str]) -> None:
     """Refuse 51,5,-0,12 or 1,200 without quotation marks, where other columns take the pieces."""
     patterns = {
         "latitude": (4, r"-?\d+,\d+,-?\d+,\d+"),
@@ -272,7 +167,7 @@ def _check_for_split_numbers(header: _Header, cells: list[str]) -> None:
         if (at := header.columns.get(column)) is not None:
             joined = ",".join(cells[at : at + count])
             if re.fullmatch(pattern, joined):
-                problem = f"{_quoted(joined)} is spread over {count} columns. {_QUOTE_IT}"
+                problem = f"{quoted(joined)} is spread over {count} columns. {_QUOTE_IT}"
                 raise ValidationError({column: problem})
 
 
@@ -288,7 +183,7 @@ def _search_text(row: Mapping[str, str]) -> str:
     if re.fullmatch(r"\d{1,4}", text) and not row["country"]:
         raise ValidationError(
             {
-                "place": f"{_quoted(text)} may be a postcode that has lost a leading zero. "
+                "place": f"{quoted(text)} may be a postcode that has lost a leading zero. "
                 "Write it in full, with a comma and its country."
             }
         )
@@ -322,7 +217,20 @@ def _point(row: Mapping[str, str]) -> Location:
                 f"{swapped}: {point.name} is {named_places.whereabouts(point)}, and the reverse is "
                 f"in {_country_name(there)}. If they are right, write N or S after the latitude."
             )
+    if row["country"] and not re.search("[EWew]", row["longitude"]):
+        written = _country_name(row["country"])
+        lies_in = [_country_name(country_code_of(each)) for each in (point, *_mirrored(point))]
+        if written != lies_in[0] and written in lies_in:
+            raise ValidationError(
+                f"A minus sign seems to be missing or extra: {point.name} is not in {written}. "
+                "If it is right, write E or W after the longitude."
+            )
     return point
+
+
+def _mirrored(point: Location) -> list[Location]:
+    """Where a point would be if the sign of one coordinate were wrong."""
+    return [point_at(point.latitude, -point.longitude), point_at(-point.latitude, point.longitude)]
 
 
 def _degrees(cell: str, column: str, hemispheres: str) -> float:
@@ -330,11 +238,11 @@ def _degrees(cell: str, column: str, hemispheres: str) -> float:
         raise ValidationError({column: "Give both latitude and longitude."})
     parts = _DEGREES.fullmatch(cell.upper().replace("\N{MINUS SIGN}", "-"))
     if parts is None:
-        problem = f"{_quoted(cell)} is not a number of degrees, such as -3.2116."
+        problem = f"{quoted(cell)} is not a number of degrees, such as -3.2116."
         raise ValidationError({column: problem})
     degrees, letter = float(parts[2].replace(",", ".")), parts[1] + parts[3]
     if letter not in ("", *hemispheres) or (letter == hemispheres[0] and degrees < 0):
-        problem = f"{_quoted(cell)} is not a {column}. Give a sign, or {' or '.join(hemispheres)}."
+        problem = f"{quoted(cell)} is not a {column}. Give a sign, or {' or '.join(hemispheres)}."
         raise ValidationError({column: problem})
     return -abs(degrees) if letter == hemispheres[1] else degrees
 
@@ -344,10 +252,10 @@ def _metres(cell: str) -> float | None:
         return None
     parts = _METRES.fullmatch(cell.replace("\N{MINUS SIGN}", "-"))
     if parts is None:
-        raise ValidationError({"elevation_m": f"{_quoted(cell)} is not a number of metres."})
+        raise ValidationError({"elevation_m": f"{quoted(cell)} is not a number of metres."})
     if _THOUSANDS_OR_DECIMAL.fullmatch(parts[1]):
         whole = re.sub("[.,]", "", parts[1])
-        problem = f"{_quoted(cell)} could be {whole} m or about {whole[:-3]} m."
+        problem = f"{quoted(cell)} could be {whole} m or about {whole[:-3]} m."
         raise ValidationError({"elevation_m": f"{problem} Give whole metres, with no separator."})
     return float(re.sub("[ '\u2019]", "", parts[1]).replace(",", "."))
 
@@ -369,12 +277,30 @@ def _check_names(
     for number, entry in entries.items():
         with _noting(faults, number):
             if (first := first_rows[fold(entry.name)]) != number:
-                problem = f"{_quoted(entry.name)} is the name in row {first} too."
+                problem = f"{quoted(entry.name)} is the name in row {first} too."
                 raise ValidationError({"name": problem})
             if fold(entry.name) in kept_groups:
                 raise ValidationError({"name": named_places.NAME_CLASH.format(entry.name)})
             if fold(entry.group) in names:
                 raise ValidationError({"group": named_places.NAME_CLASH.format(entry.group)})
+
+
+def _usual_countries(asker: Profile, matches: Iterable[Found | ValidationError]) -> set[str]:
+    """The owner's country, and the one that more than half of the places are in."""
+    bias = asker.bias(None)
+    codes = [country_code_of(each.location) for each in matches if isinstance(each, Found)]
+    commonest = [code for code, count in Counter(codes).items() if 2 * count > len(codes)]
+    return {bias.country or (country_code_of(bias.home) if bias.home else ""), *commonest} - {""}
+
+
+def _sign_in_doubt(point: Location, usual_countries: set[str]) -> str:
+    """A sentence if a point is at sea or abroad, and a minus sign would mend that."""
+    country = country_code_of(point)
+    for other in () if country in usual_countries else _mirrored(point):
+        there = country_code_of(other)
+        if there in usual_countries or (there not in ("", "AQ") and not country):
+            return f"Check the signs: {other.name} is in {gazetteer.country_name(there)}."
+    return ""
 
 
 def _texts_of(entry: _Entry) -> Sequence[str]:
@@ -388,7 +314,9 @@ def _match(entry: _Entry, matches: Mapping[str, Found | ValidationError]) -> Fou
     found = matches[entry.text]
     if isinstance(found, ValidationError):
         remedy = " To use the coordinates alone, clear the place." if entry.point else ""
-        raise ValidationError({"place": f"{_quoted(entry.text)}: {found.messages[0]}{remedy}"})
+        if entry.region and not gazetteer.areas_named(entry.region):
+            remedy = " If the column region holds regions of your own, call it group."
+        raise ValidationError({"place": f"{quoted(entry.text)}: {found.messages[0]}{remedy}"})
     if entry.point:
         km = min(entry.point.km_from(place) for place in (found.location, *found.rivals))
         if km > SAME_PLACE_KM:
@@ -404,7 +332,7 @@ def _match(entry: _Entry, matches: Mapping[str, Found | ValidationError]) -> Fou
     if isinstance(other, Found) and other.location.id != found.location.id:
         raise ValidationError(
             {
-                "place": f"{_quoted(entry.text)} is {found.location.label}, but with the next "
+                "place": f"{quoted(entry.text)} is {found.location.label}, but with the next "
                 f"column it is {other.location.label}. Write the place in full, in quotation marks."
             }
         )

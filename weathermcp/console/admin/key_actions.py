@@ -187,7 +187,8 @@ def erase(request: HttpRequest, pk: int) -> HttpResponse:
     if not erasure.is_finished:
         messages.warning(request, f"Records erased: {erasure.records:,}. More remain: go on below.")
         return redirect(request.path)
-    messages.success(request, f"Records of {key} erased: {erasure.records:,}.")
+    said = f"Records of {key} erased: {erasure.records:,}."
+    messages.success(request, f"{said} Any home and named places of its own are removed.")
     return redirect("admin:keys_apikey_change", pk)
 
 

@@ -57,7 +57,7 @@ class Command(ActionCommand):
         owner.check_changeable()
         try:
             with file.open("rb") as opened:
-                rows = spreadsheet.read(owner, opened, waits=MAX_WAITS)
+                rows, unused_columns = spreadsheet.read(owner, opened, waits=MAX_WAITS)
         except OSError as error:
             raise ValidationError(f"Cannot read {file}: {error.strerror}.") from None
         except ValidationError as error:
@@ -69,11 +69,13 @@ class Command(ActionCommand):
             named_places.save(owner, [row.place for row in rows])
         lines = [
             (str(number), new.name, new.group, describe(new), _with_change(notes, old, new))
-            for number, _, new, notes, old in rows
+            for number, _, new, notes, old, _ in rows
         ]
         self.table([("ROW", "NAME", "GROUP", "MATCHED", "NOTES"), *lines])
         count = "1 place" if len(rows) == 1 else f"{len(rows)} places"
         self.say(f"{'Would save' if dry_run else 'Saved'} {count} for {owner}.")
+        if unused_columns:
+            self.warn(f"These columns were not used: {', '.join(unused_columns)}.")
         self.warn(owner.warning())
 
     def run_list(self, *, json: bool, **options: Any) -> None:

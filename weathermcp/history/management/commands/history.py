@@ -57,6 +57,7 @@ class Command(BaseCommand):
     def erase(self, name: str) -> None:
         key = key_named(name)
         self.stdout.write(f"Records of {key.name} erased: {erasing.erase(key).records:,}.")
+        self.stdout.write("Any home and named places of its own are removed.")
         self.warn_of_the_spool()
 
     def warn_of_the_spool(self) -> None:

@@ -144,8 +144,8 @@ def _save(request: HttpRequest, name: str) -> None:
         owner = Owner.named(team=request.POST.get("team") or None)
         found = named_places.find(profile.of_owner(owner), request.POST.get("suggested") or text)
         if found.is_close_call:  # This form saves at once, with no preview.
-            said = f"That would be {found.location.label}. {found.notes} Add its region."
-            raise ValidationError(said)
+            advice = "Add its region, or give its coordinates."
+            raise ValidationError(f"That would be {found.location.label}. {found.notes} {advice}")
         place = named_places.named(name, found)
         with transaction.atomic():
             owner.lock()

@@ -40,6 +40,8 @@ any_json = st.recursive(
 PLAUSIBLE = {
     "city": st.sampled_from(["Leeds", "Biarritz", "Miami"]) | place_like,
     "query": place_like,
+    "home": st.sampled_from(["Leeds", "unset"]) | place_like,
+    "group": place_like,
     "cities": st.lists(st.just("Leeds") | place_like, min_size=2, max_size=3),
     "latitude": st.floats(-90, 90),
     "longitude": st.floats(-180, 180),
@@ -122,6 +124,8 @@ def test_any_arguments_get_a_valid_reply_that_does_not_repeat_them(
         if name == "vector-store-file-remove":
             added = mcp.answer("vector-store-file-add", **store, filename="a.md", text="a")
             good["file_id"] = added["id"]
+        if name == "forget_place":
+            mcp.answer("save_place", name=good["name"], city="Leeds")
         return {field: good[field] for field in good if field in fields}
 
     good, successes = good_arguments(), 0

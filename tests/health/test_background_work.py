@@ -7,13 +7,15 @@ import shlex
 import signal
 import threading
 from datetime import timedelta
+from pathlib import Path
 
 import psutil
 import pytest
 from celery import Celery
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
+from filelock import lock_descriptor
 from kombu import Connection
 
 from tests.harness.forecasts import pin_every_place
@@ -45,6 +47,18 @@ def compose_commands():
     found = re.findall(r"command: serve (.*)", (ROOT / "deploy/compose.yaml").read_text())
     flags = [shlex.split(line.replace("0.0.0.0", "127.0.0.1")) for line in found]  # noqa: S104
     return {each[each.index("--only") + 1]: each for each in flags}
+
+
+def stop_between_writes(pid):
+    """Suspend a process, unless it is first in SQLite's queue, where it would block the rest."""
+    with transaction.atomic():  # So that it does not have the write lock itself.
+        os.kill(pid, signal.SIGSTOP)
+        wait_until(lambda: psutil.Process(pid).status() == psutil.STATUS_STOPPED)
+    with Path(f"{connection.settings_dict['NAME']}-next.lock").open("rb") as queue:
+        if lock_descriptor(queue.fileno(), blocking=False):
+            return True
+    os.kill(pid, signal.SIGCONT)
+    return False
 
 
 def see_a_refresh_and_an_outage(server, key, upstreams):
@@ -91,9 +105,7 @@ def test_on_the_embedded_broker(serve, make_key, upstreams):
     wait_until(lambda: len(announced("background")) % 2 == 0)
     earlier = announced("background").count("ok")
     worker = server.pid_of("worker")
-    with transaction.atomic():  # So that the worker does not keep SQLite's lock meanwhile.
-        os.kill(worker, signal.SIGSTOP)
-        wait_until(lambda: psutil.Process(worker).status() == psutil.STATUS_STOPPED)
+    wait_until(lambda: stop_between_writes(worker), 60)
     try:
         wait_for_status(server, "degraded", "background")
         wait_until(Incident.objects.filter(name="background", ended_at=None).exists)

@@ -4,7 +4,7 @@ import time
 from datetime import timedelta
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from weathermcp.celery import app
@@ -35,7 +35,10 @@ def clock(time_machine, monkeypatch):
     clock = Clock()
     monkeypatch.setattr(time, "monotonic", lambda: monotonic() + clock.moved)
     waking.note_awake()
-    return clock
+    yield clock
+    if connection.vendor == "postgresql":
+        # Those checked by the moved clock would be trusted until that time, even after a restart.
+        connection.pool.drain()
 
 
 def incidents_so_far():

@@ -13,7 +13,7 @@ from tools.weather import gazetteer
 from tools.weather.answers.places import choice_notes
 from tools.weather.domain.location import point_at
 from tools.weather.domain.names import tidy
-from tools.weather.places import choice
+from tools.weather.places import ties
 from tools.weather.places.ranking import Bias
 from tools.weather.places.resolution import Resolved
 from tools.weather.places.search import Search
@@ -536,7 +536,7 @@ BOSTON = (42.36, -71.06)
 
 def for_caller(name, country="", home=None, **known):
     bias = Bias(country, home and point_at(*home), **known)
-    result = choice.for_caller(search(name).shortlist(), bias)
+    result = ties.for_caller(search(name).shortlist(), bias)
     best, *rivals = (match.place for match in result.matches)
     return Resolved(best, tuple(rivals), result.remarks, result.area)
 

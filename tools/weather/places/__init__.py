@@ -8,7 +8,7 @@
 3. `ranking` weighs them.
 4. `choice` chooses the place, or decides to ask the caller, and makes one of the `results`.
 
-That result is the same for all callers. `choice.for_caller` then ranks its contenders again, with
+That result is the same for all callers. `ties.for_caller` then ranks its contenders again, with
 what is known of the caller.
 
 `landmarks` judges Photon's hits, for a name that no town, area or airport has.

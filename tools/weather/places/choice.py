@@ -4,41 +4,34 @@ Nearly any word is some hamlet's name or some town's old one, so a match may be 
 caller then gets suggestions in place of a match, or a match with a remark.
 """
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from rapidfuzz.distance import OSA
 
 from tools.weather import gazetteer
-from tools.weather.domain.geometry import distance_km
-from tools.weather.domain.location import Location, country_code_of
-from tools.weather.domain.names import could_be_mistaken, key_of, label, words_of
+from tools.weather.domain.location import Location
+from tools.weather.domain.names import could_be_mistaken, key_of, words_of
 from tools.weather.gazetteer.records import Level
-from tools.weather.places import areas, ranking
+from tools.weather.places import areas
 from tools.weather.places.candidates import CandidateSet
 from tools.weather.places.query import Query
 from tools.weather.places.ranking import (
     CITY,
-    CLOSE_SHARE,
     HAMLET,
     KNOWN_ABROAD,
     LARGE_TOWN,
     MAJOR_CITY,
     ORDINARY,
-    SAME_WEATHER_KM,
     SHORTEST_PART,
     WELL_KNOWN,
     WORLD_FAMOUS,
-    Bias,
     Candidate,
     Contender,
     is_close_call,
     likelihood,
 )
 from tools.weather.places.results import (
-    MAX_ALTERNATIVES,
     MAX_MATCHES,
-    PLAUSIBLE_SHARE,
     Match,
     NamedArea,
     Remark,
@@ -51,9 +44,6 @@ LOOKALIKE_FAME, LOOKALIKE_SIZE = 30, 1_000_000  # A small town's lookalike has o
 FAR_SMALLER = 1 / 25  # A town with less than this share of a region's size is no rival to it.
 MAX_CONTENDERS = 30
 LEAST_CONTENDING_SHARE = 1 / 50_000  # No bias makes up for less than this share of the best.
-FAVOURED_RATIO = 3  # A rival that the bias favours this many times more is named if plausible.
-LOCAL_KM = 100  # From the home.
-SETTLED_RATIO = 5  # A place that is this many times likelier than any other counts in a list.
 
 
 def choose(candidates: CandidateSet, translated: Collection[str] = ()) -> SearchResult:
@@ -169,7 +159,7 @@ def _remarks_on_typos(query: Query, best: Candidate, rival: Candidate | None) ->
         yield Remark("lookalike", lookalike.label)
 
 
-# Another choice for another caller
+# The places that could win for some caller, which `ties` ranks again
 
 
 def _contenders(
@@ -245,109 +235,6 @@ def _is_famous(candidate: Candidate) -> bool:
     if candidate.area:
         return candidate.area.is_country and candidate.match == "own"
     return candidate.fame >= WORLD_FAMOUS
-
-
-def for_caller(result: SearchResult, bias: Bias) -> SearchResult:
-    """Rank the contenders again with the bias. A place that loses its first rank is named."""
-    contenders = result.contenders
-    if not (favour := ranking.favour(contenders, bias)):
-        return result
-    weights = [each.likelihood * factor for each, factor in zip(contenders, favour, strict=True)]
-    first, *others = sorted(range(len(contenders)), key=weights.__getitem__, reverse=True)
-    plausible = [at for at in others if at and weights[at] >= PLAUSIBLE_SHARE * weights[first]]
-    if first == 0 and len({favour[at] for at in (0, *plausible)}) == 1:
-        return result  # The bias changes nothing among those that matter.
-
-    def is_close(at: int) -> bool:
-        is_the_callers = favour[at] >= FAVOURED_RATIO * favour[first]
-        is_likely = is_the_callers or weights[at] >= CLOSE_SHARE * weights[first]
-        km = distance_km(contenders[at].point, contenders[first].point)
-        return is_likely and km >= SAME_WEATHER_KM
-
-    # Of the close rivals, the summary names the one that has most to do with the caller.
-    closest = max(filter(is_close, plausible), key=favour.__getitem__, default=None)
-    plausible.sort(key=lambda at: at != closest)
-    rivals = {at: _outcome(contenders[at]) for at in plausible[:MAX_ALTERNATIVES]}
-    towns = {at: each.matches[0].place for at, each in rivals.items() if not each.area}
-    if first:
-        result = _overturned(result, contenders[first], bias)
-    remarks = list(result.remarks)
-    if closest in towns:
-        remarks.append(Remark("close_call", towns[closest].id))
-
-    # Those that the summary names come first, so that an answer's few alternatives include them.
-    best, *earlier = result.matches
-    named = [each.place for each in earlier if ("close_call", each.place.id) in result.remarks]
-    matches = {
-        place.id: Match(place=place, likelihood=best.likelihood)
-        for place in (best.place, *named, *towns.values())
-    }
-    matches |= {each.place.id: each for each in earlier if each.place.id not in matches}
-    changes = {"matches": tuple(matches.values()), "remarks": tuple(dict.fromkeys(remarks))}
-    return result.model_copy(update=changes)
-
-
-def _outcome(contender: Contender) -> SearchResult:
-    return SearchResult.model_validate_json(contender.outcome)
-
-
-def _overturned(result: SearchResult, winner: Contender, bias: Bias) -> SearchResult:
-    """The result with the winner first, and with remarks on why, and on the place that lost."""
-    chosen, (displaced, *others) = _outcome(winner), result.matches
-    reason = ranking.reason(winner, result.contenders[0], bias)
-    sources = {"by_country": bias.country_source, "by_home": bias.home_source}
-    remarks = [*chosen.remarks, Remark(reason, sources.get(reason, ""))]
-    if result.area:
-        remarks.append(Remark("displaced_area", label(result.area.name, displaced.place.country)))
-    else:
-        others.insert(0, displaced)
-        remarks.append(Remark("close_call", displaced.place.id))
-    changes = {
-        "matches": (*chosen.matches, *others),
-        "remarks": tuple(remarks),
-        "area": chosen.area,
-        "is_translated": chosen.is_translated,
-    }
-    return result.model_copy(update=changes)
-
-
-def bias_for_list(results: Collection[SearchResult], bias: Bias) -> Bias:
-    """The bias, less the caller's part if that would split a list that is all in one country.
-
-    An American who lists London and Manchester means England, unless they live by the namesake.
-    """
-
-    def is_split(places: Sequence[Location]) -> bool:
-        return len({country_code_of(each) for each in (*places, *bias.listed)}) > 1
-
-    if is_split([each.matches[0].place for each in results]):
-        return bias
-    leaders = [for_caller(each, bias._replace(listed=())).matches[0].place for each in results]
-    is_local = bias.home and any(each.km_from(bias.home) < LOCAL_KM for each in leaders)
-    return Bias(listed=bias.listed) if is_split(leaders) and not is_local else bias
-
-
-def settled(results: Mapping[int, SearchResult], bias: Bias) -> dict[int, Location]:
-    """The places of a list that are sure enough to be evidence for its other names.
-
-    Those are the places that are far likelier than their namesakes, or share a country with
-    another of the list. So one guess never leads to another.
-    """
-    alone = bias._replace(listed=())
-    leaders = {at: for_caller(result, alone).matches[0].place for at, result in results.items()}
-    countries = Counter(map(country_code_of, (*leaders.values(), *bias.listed)))
-    return {
-        at: place
-        for at, place in leaders.items()
-        if countries[country_code_of(place)] > 1 or _is_clear(results[at].contenders, alone)
-    }
-
-
-def _is_clear(contenders: Sequence[Contender], bias: Bias) -> bool:
-    favour = ranking.favour(contenders, bias) or [1] * len(contenders)
-    weights = (each.likelihood * factor for each, factor in zip(contenders, favour, strict=True))
-    *_, second, first = sorted([0, 0, *weights])
-    return first >= SETTLED_RATIO * second
 
 
 # Typos

@@ -13,7 +13,7 @@ from tools.weather.domain.names import tidy
 from tools.weather.domain.problems import Problem
 from tools.weather.gazetteer.records import AreaName, NameType
 from tools.weather.models import Place
-from tools.weather.places import choice, lookups
+from tools.weather.places import lookups, ties
 from tools.weather.places.lookups import Asked, StoredResult
 from tools.weather.places.ranking import NO_BIAS, Bias, Contender
 from tools.weather.places.results import (
@@ -95,8 +95,8 @@ def resolve_all(
     found = {at: each for at, each in enumerate(results) if isinstance(each, SearchResult)}
     settled = {}
     if any(each.contenders for each in found.values()):
-        bias = choice.bias_for_list(found.values(), bias)
-        settled = choice.settled(found, bias)
+        bias = ties.bias_for_list(found.values(), bias)
+        settled = ties.settled(found, bias)
 
     def with_the_others(at: int, result: SearchResult) -> Resolved:
         # A long list is often sorted by region, so its nearest entries are the best evidence.
@@ -136,7 +136,7 @@ def _resolved(result: SearchResult) -> Resolved:
 
 def _for_caller(result: SearchResult, bias: Bias) -> SearchResult:
     """Apply the bias. This comes after the caches, which all callers share."""
-    result = choice.for_caller(result, bias)
+    result = ties.for_caller(result, bias)
     if result.is_translated:
         best, *others = result.matches
         with suppress(Problem):  # The translated name will do.

@@ -215,12 +215,8 @@ class Exchange:
         return trail.acting_as(self.caller.name, via="mcp")
 
     def _tenant(self, on_cost: Callable[[float], None]) -> budget.Tenant:
-        key_id = self.caller.key_id
-        # Calls over stdio and from the console have no key.
-        name = self.entry.subject if key_id else "local"
-        return budget.Tenant(
-            name, lambda: limits.others_are_active(key_id), self.release_slot, on_cost
-        )
+        tenant = limits.tenant_of(self.caller.key_id, self.caller.person_id)
+        return tenant._replace(on_wait=self.release_slot, on_cost=on_cost)
 
     def _fail(self, item: _Item, cause: Exception) -> None:
         entry = item.entry

@@ -254,8 +254,13 @@ def fair_share(
     key_id: int | None = None, person_id: int | None = None
 ) -> AbstractContextManager[None]:
     """Hold the upstream calls of a page, an API route or a command to one caller's share."""
+    return budget.on_behalf_of(tenant_of(key_id, person_id))
+
+
+def tenant_of(key_id: int | None, person_id: int | None) -> budget.Tenant:
+    """Whose share of the upstreams a caller uses. Callers with no key and no person have one."""
     name = subject_of(key_id, person_id) if key_id or person_id else "local"
-    return budget.on_behalf_of(budget.Tenant(name, lambda: others_are_active(key_id)))
+    return budget.Tenant(name, lambda: others_are_active(key_id))
 
 
 def others_are_active(key_id: int | None) -> bool:

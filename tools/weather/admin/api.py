@@ -88,7 +88,7 @@ class PlaceWithNotes(Place):
 @keys.get("/{int:id}/preferences", response=KeyPreferences)
 def get_preferences(request: HttpRequest, id: int) -> Any:
     """One that is not set is null. A connection's preferences are its person's."""
-    return _shown(_owner_of_key(id))
+    return preferences.as_item(_owner_of_key(id))
 
 
 @keys.patch("/{int:id}/preferences", response={200: KeyPreferences, 422: Mistakes})
@@ -99,7 +99,7 @@ def update_preferences(request: HttpRequest, id: int, body: KeyPreferences) -> A
     sent = body.model_dump(exclude_unset=True)
     with _search_outage_as_503():
         preferences.change(owner, {name: text or "" for name, text in sent.items()})
-    return _shown(owner)
+    return preferences.as_item(owner)
 
 
 def _owner_of_key(id: int) -> Owner:
@@ -107,10 +107,6 @@ def _owner_of_key(id: int) -> Owner:
         return Owner.named(key=id)
     except ValidationError:
         raise Http404 from None
-
-
-def _shown(owner: Owner) -> dict[str, str | None]:
-    return {name: text or None for name, text in preferences.of(owner).items()}
 
 
 @places.get("", response=Listing[Place])

@@ -27,6 +27,8 @@ _KINDS: dict[Kind, tuple[str, ...]] = {
     "point": ("POINT",),
 }
 
+LOWEST_M, HIGHEST_M = -500, 9000  # The elevations that a caller may give.
+
 _zone = cache(ZoneInfo)  # ZoneInfo's own cache holds only eight zones.
 
 

@@ -11,6 +11,7 @@ from tools.weather.answers import errors
 from tools.weather.answers.places import Site, Unused
 from tools.weather.domain import asked_time
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
+from tools.weather.domain.location import HIGHEST_M, LOWEST_M
 from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS, System
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.profiles import profile, values
@@ -129,7 +130,11 @@ def _language_tag(text: str) -> str:
 
 Language = Annotated[
     Annotated[str, AfterValidator(_language_tag)] | None,
-    Field(max_length=35, description="The user's, as en-GB."),
+    Field(max_length=values.MAX_LANGUAGE, description="The user's, as en-GB."),
+]
+
+Elevation = Annotated[
+    float | None, Field(ge=LOWEST_M, le=HIGHEST_M, description="For a slope or summit.")
 ]
 
 _POINT = ("latitude", "longitude")
@@ -197,7 +202,7 @@ class PlaceArguments(PointArguments):
 class ElevationArguments(PlaceArguments):
     """A place that may have an elevation, for data that depends on it."""
 
-    elevation_m: float | None = Field(None, ge=-500, le=9000, description="For a slope or summit.")
+    elevation_m: Elevation = None
 
     def locate(self, call: Call, *unused: Unused) -> Site:
         metres = self.elevation_m

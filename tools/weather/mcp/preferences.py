@@ -9,8 +9,15 @@ from pydantic import BaseModel, Field
 
 from tools.weather.answers import errors, wording
 from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS
-from tools.weather.mcp.arguments import MAX_NAME, CityOrPoint, Text, alternative_spellings
+from tools.weather.mcp.arguments import (
+    MAX_NAME,
+    CityOrPoint,
+    Elevation,
+    Text,
+    alternative_spellings,
+)
 from tools.weather.profiles import named_places, preferences, profile, values
+from tools.weather.profiles.named_places import describe_with_group
 from tools.weather.profiles.saved import HOME, SavedPlace, fold
 from weathermcp.family import Answer, Arguments, Call, ToolError, Unavailable, scope, tool
 from weathermcp.family.storage import Owner
@@ -47,12 +54,7 @@ class PreferenceArguments(Arguments):
 class PlaceToSave(CityOrPoint):
     name: SavedName = Field(description='The user\'s own name for it, as "Site 4".')
     city: Value = Field(None, description="Where it is: a town, airport, peak, postcode or id.")
-    elevation_m: float | None = Field(
-        None,
-        ge=named_places.LOWEST_M,
-        le=named_places.HIGHEST_M,
-        description="For a slope or summit.",
-    )
+    elevation_m: Elevation = None
     group: Text | None = Field(
         None, max_length=named_places.MAX_NAME, description="A name that then works in cities."
     )
@@ -173,8 +175,9 @@ def _count(places: list[SavedPlace]) -> str:
 def save_place(arguments: PlaceToSave, call: Call) -> ChangeAnswer:
     """Saves a place under the user's own name for it, which then works as city in every weather
     tool. The same name again replaces it."""
-    owner, point = Owner.of_caller(call.caller), (arguments.latitude, arguments.longitude)
-    found = named_places.find(profile.of(call), arguments.city or "", *point, field="city")
+    owner, caller = Owner.of_caller(call.caller), profile.of(call)
+    point = arguments.latitude, arguments.longitude
+    found = named_places.find(caller, arguments.city or "", *point, field="city")
     metres = arguments.elevation_m or None  # Proxies fill unused numbers with 0.
     notes = wording.sentences(
         found.notes,
@@ -191,11 +194,13 @@ def save_place(arguments: PlaceToSave, call: Call) -> ChangeAnswer:
         place = named_places.named(
             arguments.name, found, group=arguments.group or "", elevation_m=metres
         )
-        earlier = profile.of(call).own.places.get(fold(place.name))
+        earlier = caller.own.places.get(fold(place.name))
         named_places.save(owner, [place])
         summary = wording.sentences(
-            f"Saved {place.name} as {_in_full(place)}.",
-            f"Before, it was {_in_full(earlier)}." if earlier and earlier != place else "",
+            f"Saved {place.name} as {describe_with_group(place)}.",
+            f"Before, it was {describe_with_group(earlier)}."
+            if earlier and earlier != place
+            else "",
         )
     return ChangeAnswer(summary=wording.sentences(summary, notes), place=ListedPlace.of(place))
 
@@ -213,9 +218,5 @@ def forget_place(arguments: PlaceToForget, call: Call) -> ChangeAnswer:
         if named:
             raise ToolError("That place is a team's or everyone's, so only an admin can remove it.")
         raise ToolError("No place is saved under that name. set_preferences lists them.")
-    summary = f"Forgot {place.name}, which was {_in_full(place)}."
+    summary = f"Forgot {place.name}, which was {describe_with_group(place)}."
     return ChangeAnswer(summary=summary, place=ListedPlace.of(place))
-
-
-def _in_full(place: SavedPlace) -> str:
-    return named_places.describe(place) + (f", in the group {place.group}" if place.group else "")

@@ -6,7 +6,6 @@ A place is saved in two steps, so that an import can show what each row matched 
     named_places.save(owner, [named_places.named("Site 4", found, group="Sites")])
 """
 
-import math
 import re
 import time
 from collections.abc import Iterable, Sequence
@@ -18,12 +17,20 @@ from django.db.models import QuerySet
 
 from tools.weather import gazetteer
 from tools.weather.answers import errors, places, wording
-from tools.weather.domain.location import Location, country_code_of, parse_coordinates, point_at
+from tools.weather.domain.location import (
+    HIGHEST_M,
+    LOWEST_M,
+    Location,
+    country_code_of,
+    parse_coordinates,
+    point_at,
+)
 from tools.weather.domain.names import label, tidy
 from tools.weather.domain.problems import Problem
 from tools.weather.models import NamedPlace
-from tools.weather.places.ranking import WELL_KNOWN
+from tools.weather.places.ranking import WELL_KNOWN, countries_of
 from tools.weather.places.resolution import WITHOUT_GEOCODER_SECONDS, Resolved
+from tools.weather.places.ties import LOCAL_KM
 from tools.weather.profiles import auditing, saved
 from tools.weather.profiles.profile import Profile
 from tools.weather.profiles.saved import HOME, SavedPlace, fold
@@ -34,9 +41,7 @@ from weathermcp.family.upstream import sleep, when_to_try_again
 
 MAX_PLACES = 500  # For one owner.
 MAX_NAME = 80
-LOWEST_M, HIGHEST_M = -500, 9000
-WORLD_FAMOUS = 2_000_000  # A city's population.
-NEAR_HOME_KM = 100
+METROPOLIS = 2_000_000  # A population.
 
 NAME_CLASH = "“{}” cannot be the name of both a place and a group."
 
@@ -142,10 +147,10 @@ def _is_beyond_doubt(profile: Profile, resolved: Resolved) -> bool:
         return True
     if not all(code.startswith(("close_call", "also_", "by_")) for code, _ in resolved.remarks):
         return False
-    country = bias.country or (profile.language(None) or "").partition("-")[2].upper()
-    is_abroad = country not in ("", place.country_code)
-    is_far = is_abroad or (bias.home and bias.home.km_from(place) > NEAR_HOME_KM)
-    return place.population >= (WORLD_FAMOUS if is_far else WELL_KNOWN)
+    countries = [bias.country] if bias.country else countries_of(profile.language(None))
+    is_abroad = countries and place.country_code not in countries
+    is_far = is_abroad or (bias.home and bias.home.km_from(place) > LOCAL_KM)
+    return place.population >= (METROPOLIS if is_far else WELL_KNOWN)
 
 
 def checked_point(
@@ -166,7 +171,7 @@ def named(
     name, group = checked_name(name), tidy(group) and checked_name(group, "group")
     if elevation_m is None:
         return SavedPlace(name, found.location, found.elevation_m, group)
-    if not (math.isfinite(elevation_m) and LOWEST_M <= elevation_m <= HIGHEST_M):
+    if not LOWEST_M <= elevation_m <= HIGHEST_M:
         raise ValidationError({"elevation_m": f"Give metres from {LOWEST_M} to {HIGHEST_M}."})
     return SavedPlace(name, found.location, round(elevation_m), group)
 
@@ -265,6 +270,10 @@ def describe(place: SavedPlace) -> str:
     return place.location.label + height
 
 
+def describe_with_group(place: SavedPlace) -> str:
+    return describe(place) + (f", in the group {place.group}" if place.group else "")
+
+
 def rows_of(owner: Owner) -> QuerySet[NamedPlace]:
     """The rows for an admin's list: one owner's own, or for everyone, those of all owners."""
     rows = NamedPlace.objects.select_related("owner__key", "owner__person")
@@ -307,7 +316,6 @@ def whereabouts(point: Location) -> str:
 
 def _audit(owner: Owner, old: Iterable[SavedPlace], new: Iterable[SavedPlace]) -> None:
     def in_full(place: SavedPlace) -> str:
-        group = f", in the group {place.group}" if place.group else ""
-        return f"{place.name} ({describe(place)}{group})"
+        return f"{place.name} ({describe_with_group(place)})"
 
     auditing.note_places(owner, list(map(in_full, old)), list(map(in_full, new)))

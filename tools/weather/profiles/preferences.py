@@ -23,6 +23,11 @@ def of(owner: Owner) -> dict[str, str]:
     return {name: getattr(own, name) for name in values.NAMES} | {"home": home}
 
 
+def as_item(owner: Owner) -> dict[str, str | None]:
+    """The preferences as the API and `preferences show --json` give them."""
+    return {name: text or None for name, text in of(owner).items()}
+
+
 def change(owner: Owner, texts: Mapping[str, str]) -> Found | None:
     """Set the preferences that are named, and remove those whose text is empty.
 

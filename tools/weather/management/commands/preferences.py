@@ -42,7 +42,7 @@ class Command(ActionCommand):
     def run_show(self, *, json: bool, **options: Any) -> None:
         owner = owner_in(options)
         if json:
-            self.json({name: text or None for name, text in preferences.of(owner).items()})
+            self.json(preferences.as_item(owner))
         else:
             self.show(owner)
 

@@ -348,6 +348,7 @@ def test_a_change_reaches_another_process_in_two_seconds_and_outlasts_an_outage(
         assert town(there.answer("get_weather", city="work")) == ("York", "GB")
         # This key's were never read, so it is told that none could be used.
         assert "cannot be read right now" in unread.answer("get_weather", city="Oslo")["summary"]
+        assert "cannot be read right now" in unread.answer("find_place", query="Oslo")["summary"]
         assert "cannot be read right now" in unread.refusal("get_weather")
 
 

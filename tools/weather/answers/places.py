@@ -16,11 +16,12 @@ from weathermcp.family.datasets import Served
 
 Unused = Literal["point", "zero_height", "units", "profile"]
 
+PROFILE_UNREAD = "Some saved preferences or places cannot be read right now, so they were not used."
 _UNUSED: dict[Unused, str] = {
     "point": "latitude and longitude were not used, as city was given. Send them without it.",
     "zero_height": "An elevation_m of 0 counts as left out; send 1 for sea level.",
     "units": "units was not used, as nothing here has an imperial form.",
-    "profile": "Some saved preferences or places cannot be read right now, so they were not used.",
+    "profile": PROFILE_UNREAD,
 }
 _HOME_NOTES = {
     "hint": "{} is where the client says that the user is.",

@@ -8,6 +8,7 @@ from tools.weather.answers import errors, wording
 from tools.weather.answers.envelope import attribution, cautions
 from tools.weather.answers.places import (
     OSM_CREDIT,
+    PROFILE_UNREAD,
     NamedPlace,
     choice_notes,
     named_place,
@@ -94,7 +95,7 @@ def find_place(arguments: FindPlaceArguments, call: Call) -> PlacesAnswer:
         found = resolution.find(text, arguments.country, language, caller.bias(language))
     except Problem as problem:
         raise caller.missed(", ".join(filter(None, [text, arguments.country])), problem) from None
-    return build_answer(found)
+    return build_answer(found, "" if caller.is_complete else PROFILE_UNREAD)
 
 
 def _saved_answer(caller: Profile, places: Sequence[str | SavedPlace]) -> PlacesAnswer:
@@ -115,7 +116,7 @@ def _saved_answer(caller: Profile, places: Sequence[str | SavedPlace]) -> Places
     return PlacesAnswer(summary=summary, places=listed, attribution=credit)
 
 
-def build_answer(result: SearchResult) -> PlacesAnswer:
+def build_answer(result: SearchResult, note: str = "") -> PlacesAnswer:
     places = [match.place for match in (result.matches[0], *result.rivals(0))]
     count = (
         f"{len(places)} or more places"
@@ -132,6 +133,7 @@ def build_answer(result: SearchResult) -> PlacesAnswer:
         if result.geocoder_failed
         else "",
         choice_notes(Resolved(places[0], tuple(places[1:]), result.remarks)),
+        note,
     )
     listed = [
         FoundPlace.of(place).model_copy(update={"population": place.population or None})

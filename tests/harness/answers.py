@@ -21,7 +21,6 @@ from tools.weather.mcp import (
     get_weather,
     get_weather_history,
 )
-from tools.weather.mcp.arguments import WeatherArguments
 from tools.weather.places.resolution import Resolved
 from tools.weather.profiles.profile import Profile
 from tools.weather.profiles.saved import Saved
@@ -101,6 +100,10 @@ def system_for(arguments):
     return Profile([Saved()]).system(arguments.units, arguments.wind_unit)
 
 
+def detail_for(arguments):
+    return Profile([Saved()]).detail(arguments.detail)
+
+
 def served(dataset, provider, data, age=0):
     """The data as the cache would give it, after it has been through the dataset's codec."""
     return Served(dataset, Encoded(provider, time.time() - age, dataset.codec.encode(data)))
@@ -129,13 +132,18 @@ class OfflineTools:
         return getattr(self, f"_{tool}")(**arguments)
 
     def _get_weather(self, city, **sent):
-        site, system = site_of(city), system_for(validate(WeatherArguments, sent))
-        return get_weather.build_answer(site, self._forecast(site), self.warnings, system)
+        site, arguments = site_of(city), validate(get_weather.CurrentWeatherArguments, sent)
+        return get_weather.build_answer(
+            site, self._forecast(site), self.warnings, system_for(arguments), detail_for(arguments)
+        )
 
     def _get_forecast(self, city, **sent):
         site, arguments = site_of(city), validate(get_forecast.ForecastArguments, sent)
-        asked = arguments.asked(site.place.zone)
-        return get_forecast.build_answer(site, *self._fetched(site), asked, system_for(arguments))
+        detail = detail_for(arguments)
+        asked = arguments.asked(site.place.zone, detail)
+        return get_forecast.build_answer(
+            site, *self._fetched(site), asked, system_for(arguments), detail
+        )
 
     def _find_weather_window(self, city, **sent):
         site, arguments = site_of(city), validate(find_weather_window.WindowArguments, sent)
@@ -161,7 +169,7 @@ class OfflineTools:
 
     def _get_weather_history(self, city, **sent):
         site, arguments = site_of(city), validate(get_weather_history.HistoryArguments, sent)
-        asked = arguments.asked(site.place.zone)
+        asked = arguments.asked(site.place.zone, detail_for(arguments))
         hours = self._hours(site, asked.span.start - 2 * DAY, time.time())
         return get_weather_history.build_daily_answer(
             site,
@@ -169,6 +177,7 @@ class OfflineTools:
             _without_extras(hours.timeline),
             asked,
             system_for(arguments),
+            detail_for(arguments),
             with_hours=arguments.interval == "hour",
             today=None,
         )

@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from tools.weather.domain import clock
-from tools.weather.domain.aggregates import Aggregate
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
@@ -22,11 +21,12 @@ Series = dict[str, Any]
 HiddenSeries = Annotated[Any, Field(exclude=True, repr=False)]
 
 
-def series(ahead: Aggregate, system: System, *, with_conditions: bool = False) -> Series:
+def series(
+    steps: Timeline, zone: ZoneInfo, system: System, *, with_conditions: bool = False
+) -> Series:
     """Each list except `runs` has one value for each step, with None where it is not known."""
-    steps = ahead.steps
     series: Series = {
-        "runs": _runs(steps, ahead.asked.zone),
+        "runs": _runs(steps, zone),
         "temperature": system.temperature.column(steps.column("temperature")),
         "precipitation": system.precipitation.column(steps.column("precipitation")),
     }

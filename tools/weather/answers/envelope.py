@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypedDict, TypeVar
 
+import orjson
 from pydantic import BaseModel, Field, WithJsonSchema, create_model
 from pydantic.json_schema import SkipJsonSchema
 
@@ -139,7 +140,20 @@ class Provenance(BaseModel):
         call.fetched_at = datetime.fromisoformat(self.fetched_at).timestamp()
 
 
-class PlaceAnswer(Answer):
+class WeatherAnswer(Answer):
+    """An answer whose rows are dicts, in fields that are marked `SkipValidation`."""
+
+    def as_json(self) -> str:
+        fields = {name: value for name, value in vars(self).items() if value is not None}
+        fields.pop("series", None)  # It goes to the card alone.
+        return orjson.dumps(fields, default=_model_as_json).decode()
+
+
+def _model_as_json(model: BaseModel) -> orjson.Fragment:
+    return orjson.Fragment(model.model_dump_json(exclude_none=True))
+
+
+class PlaceAnswer(WeatherAnswer):
     summary: str
     place: NamedPlace
     alternatives: list[Alternative] | None = None

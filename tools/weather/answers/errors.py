@@ -1,19 +1,15 @@
-"""The errors of the weather tools: a message for each Problem, and limits on an answer's size.
+"""The errors of the weather tools: a message for each Problem.
 
 No message repeats what the caller wrote.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar, cast
+from typing import cast
 
-from pydantic_core import to_json
-
-from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.location import Location
 from tools.weather.domain.problems import Code, Problem
-from weathermcp.family import Answer, ToolError, Unavailable
-from weathermcp.protocol.schemas import structured_bytes
+from weathermcp.family import ToolError, Unavailable
 
 MESSAGES: dict[Code, str] = {
     "hours_invalid": (
@@ -94,20 +90,7 @@ MESSAGES: dict[Code, str] = {
 
 OUTAGES = ("place_search_down", "profile_unavailable")
 
-A = TypeVar("A", bound=Answer)
-
-# These limits keep an answer small enough for a model to read.
-MAX_ROWS = 100
 MAX_NAMES = 30
-MAX_BYTES = 30_000  # Of structured content. About 100 rows fit, without included variables.
-
-FEWER_HOURS = (
-    "Ask for fewer days or a shorter time_of_day, or leave time_of_day out for daily rows."
-)
-FEWER_PAST_HOURS = "Ask for a shorter range, or set interval to day: totals are given either way."
-FEWER_MONTHS = "Ask for a shorter range."
-FEWER_EXTRAS = "Ask for a shorter time, or for less in include."
-NO_HOURLY_ROWS = "That is too long for hourly rows."
 
 
 @contextmanager
@@ -131,30 +114,3 @@ def tool_error(problem: Problem) -> ToolError:
 def some_of(names: Sequence[str]) -> str:
     """List saved names for a message, which the caller can then choose from."""
     return "; ".join(names[:MAX_NAMES]) + ("; and more" if len(names) > MAX_NAMES else "")
-
-
-def hours_fit(asked: AskedTime) -> bool:
-    return asked.hour_count <= MAX_ROWS
-
-
-def check_row_count(count: int, advice: str) -> None:
-    if count > MAX_ROWS:
-        raise _too_long(advice)
-
-
-def check_hourly_rows(asked: AskedTime) -> None:
-    """Refuse a forecast whose `time_of_day` asks for too many hourly rows."""
-    if asked.hours:
-        check_row_count(asked.hour_count, FEWER_HOURS)
-
-
-def check_size(answer: A, *, not_counting: object = None) -> A:
-    """Return the answer, or refuse it if it is too large even without `not_counting`."""
-    excess = structured_bytes(answer) - MAX_BYTES
-    if excess > 0 and (not_counting is None or excess > len(to_json(not_counting))):
-        raise _too_long(FEWER_EXTRAS)
-    return answer
-
-
-def _too_long(advice: str) -> ToolError:
-    return ToolError(f"That is more than fits in one answer (about {MAX_ROWS} rows). {advice}")

@@ -26,17 +26,15 @@ def sum_up(extended: Extended, asked: AskedTime, counted: AskedTime) -> tuple[By
     return days, found
 
 
-def day_rows(days: ByDay, place: Location, system: System) -> list[rows.ExtendedDayRow]:
+def day_rows(days: ByDay, place: Location, system: System) -> list[rows.DayRow]:
     with_sun = len(days) <= 31
-    return [rows.day(rows.ExtendedDayRow, day, days[day], place, system, with_sun) for day in days]
+    return [rows.day(day, days[day], place, system, with_sun=with_sun) for day in days]
 
 
 def hour_rows(
     extended: Extended, asked: AskedTime, place: Location, system: System
-) -> list[rows.ExtendedHourRow]:
-    return rows.hours(
-        rows.ExtendedHourRow, aggregates.steps_of(extended.timeline, asked), place, system
-    )
+) -> list[rows.HourRow]:
+    return rows.hours(aggregates.steps_of(extended.timeline, asked), place, system)
 
 
 def hours_within(hours: Sequence[Moment], asked: AskedTime) -> list[Moment]:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 
+from tools.weather.answers.detail import Detail
 from tools.weather.answers.places import Site
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.units import System
@@ -29,6 +30,7 @@ def get_or_build(
     arguments: Arguments,
     site: Site,
     system: System,
+    detail: Detail,
     served: Served[Any],
     check: WarningCheck,
     build: Callable[[], A],
@@ -43,7 +45,7 @@ def get_or_build(
     # Callers' preferences can give the same arguments other units, or another choice of place.
     others, remarks = site.resolved.alternatives, site.resolved.remarks
     chosen = (site.subject.id, remarks, site.unused, *[other.id for other in others])
-    key = (asked, chosen, system, site.language, *versions, time.time() // 60)
+    key = (asked, chosen, system, detail, site.language, *versions, time.time() // 60)
     cached = _answers.get(key)
     if isinstance(cached, Answer):
         return cast(A, cached)

@@ -1,19 +1,22 @@
-"""The hourly, daily, monthly and total rows of an answer, as models and as text tables.
+"""The hourly, daily, monthly and total rows of an answer, as dicts and as text tables.
 
-A row's field is filled with the variable or the figure that has the same name.
+A row's field is filled with the variable or the figure that has the same name, and a value that is
+not known is left out. Rows are plain dicts, because building models took a seventh of a call. Their
+types give the published schemas, and the tests hold every answer to those.
 """
 
 import calendar
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from datetime import date
-from functools import cache, lru_cache
-from typing import Any, Literal, TypeVar
+from functools import lru_cache
+from typing import Any, Literal, NotRequired, Required, cast
 
-from pydantic import BaseModel, TypeAdapter
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic takes no other.
 
 from tools.weather.answers import wording
-from tools.weather.answers.envelope import Number, Units, with_fields
+from tools.weather.answers.envelope import Units
+from tools.weather.answers.wording import Row
 from tools.weather.domain import almanac, clock
 from tools.weather.domain.aggregates import Aggregate, Totals
 from tools.weather.domain.clock import HOUR
@@ -30,131 +33,123 @@ _CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
 _CONFIDENT_UP_TO = (1.5, 3.0)
 _WEEKDAYS = list(calendar.day_name)
 
-
-class HourRow(BaseModel):
-    time: str
-    period_hours: int | None = None
-    temperature: Number = None
-    apparent_temperature: Number = None
-    conditions: str | None = None
-    precipitation: Number = None
-    precipitation_probability: Number = None
-    snowfall: Number = None
-    wind_speed: Number = None
-    wind_gusts: Number = None
-    wind_direction: Number = None
-    uv_index: Number = None
+# The fields that `include` can add to an hour, and to the totals of a longer time.
+INCLUDED_VARIABLES = [*EXTRAS, "temperature_spread"]
+INCLUDED_FIGURES = [
+    *(figure for name in EXTRAS for figure in VARIABLES[name].figures),
+    *("temperature_vs_normal", "precipitation_normal", "temperature_spread", "confidence"),
+]
 
 
-@with_fields(Number, [*EXTRAS, "temperature_spread"])
-class ExtendedHourRow(HourRow):
-    """An hour, with the variables that `include` can add."""
+class HourRow(TypedDict, total=False):
+    time: Required[str]
+    period_hours: int
+    temperature: float
+    apparent_temperature: float
+    conditions: str
+    precipitation: float
+    precipitation_probability: float
+    snowfall: float
+    wind_speed: float
+    wind_gusts: float
+    wind_direction: float
+    uv_index: float
 
 
-class FigureRow(BaseModel):
+class FigureRow(TypedDict, total=False):
     """The totals and extremes of a day, or of any other interval."""
 
-    temperature_min: Number = None
-    temperature_max: Number = None
-    conditions: str | None = None
-    condition_code: str | None = None
-    precipitation: Number = None
-    precipitation_probability: Number = None
-    snowfall: Number = None
-    wind_speed_max: Number = None
-    wind_gusts_max: Number = None
-    wind_direction: Number = None
-    uv_index_max: Number = None
-    incomplete: bool | None = None
+    temperature_min: float
+    temperature_max: float
+    conditions: str
+    condition_code: str
+    precipitation: float
+    precipitation_probability: float
+    snowfall: float
+    wind_speed_max: float
+    wind_gusts_max: float
+    wind_direction: float
+    uv_index_max: float
+    incomplete: bool
 
 
-@with_fields(Number, [figure for name in EXTRAS for figure in VARIABLES[name].figures])
-class _ExtraFigures(BaseModel):
-    pass
-
-
-class IncludedFigures(_ExtraFigures):
-    temperature_vs_normal: Number = None
-    precipitation_normal: Number = None
-    temperature_spread: Number = None
-    confidence: Confidence | None = None
-
-
-class Dated(BaseModel):
+class Dated(TypedDict):
     date: str
     weekday: str
 
 
-class SunTimes(BaseModel):
-    sunrise: str | None = None
-    sunset: str | None = None
-    daylight: Literal["polar_night", "midnight_sun"] | None = None
+class SunTimes(TypedDict, total=False):
+    sunrise: str
+    sunset: str
+    daylight: Literal["polar_night", "midnight_sun"]
 
 
-class DayRow(SunTimes, FigureRow, Dated):
+class DayRow(Dated, FigureRow, SunTimes):
     pass
 
 
-class ExtendedDayRow(IncludedFigures, DayRow):
-    pass
-
-
-class Spanned(BaseModel):
+class Spanned(TypedDict):
     start: str
     end: str  # The end is excluded.
 
 
-class TotalsRow(IncludedFigures, FigureRow, Spanned):
-    apparent_temperature_min: Number = None
-    apparent_temperature_max: Number = None
-    wet_days: Number = None
+class TotalsRow(Spanned, FigureRow):
+    apparent_temperature_min: NotRequired[float]
+    apparent_temperature_max: NotRequired[float]
+    wet_days: NotRequired[float]
 
 
-H = TypeVar("H", bound=HourRow)
-D = TypeVar("D", bound=DayRow)
+class MonthRow(TypedDict, total=False):
+    month: Required[str]
+    temperature_min: float
+    temperature_max: float
+    typical_low: float
+    typical_high: float
+    precipitation: float
+    snowfall: float
+    wet_days: float
+    frost_days: float
+    incomplete: bool
 
 
-class MonthRow(BaseModel):
-    month: str
-    temperature_min: Number = None
-    temperature_max: Number = None
-    typical_low: Number = None
-    typical_high: Number = None
-    precipitation: Number = None
-    snowfall: Number = None
-    wet_days: Number = None
-    frost_days: Number = None
-    incomplete: bool | None = None
+_HOUR_FIELDS = [*HourRow.__annotations__, *INCLUDED_VARIABLES]
+_FIGURE_FIELDS = [*FigureRow.__annotations__, *INCLUDED_FIGURES]
+_TOTALS_FIELDS = [*TotalsRow.__annotations__, *INCLUDED_FIGURES]
+_ORDINARY = set(HourRow.__annotations__)
 
 
-_INCLUDED = IncludedFigures.model_fields
-_ORDINARY = set(HourRow.model_fields)
+def known(fields: Mapping[str, Any]) -> Any:
+    """A row of those fields that have a value."""
+    return {name: value for name, value in fields.items() if value is not None}
 
 
-def hours(model: type[H], steps: Timeline, place: Location, system: System) -> list[H]:
+def hours(steps: Timeline, place: Location, system: System) -> list[HourRow]:
     zone = place.zone
     columns: dict[str, Sequence[object]] = {
-        "time": [clock.hour_label(start, zone) for start in steps.starts],
-        "period_hours": [each // HOUR if each > HOUR else None for each in steps.seconds],
-        "conditions": list(map(wording.condition, steps.conditions)),
-        **{name: system.unit_of(name).column(values) for name, values in steps.columns.items()},
+        "time": [clock.hour_label(start, zone) for start in steps.starts]
     }
-    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    validated: list[H] = _list_of(model).validate_python(rows)
-    return validated
+    if steps.has_long_steps:
+        columns["period_hours"] = [each // HOUR if each > HOUR else None for each in steps.seconds]
+    for name in _HOUR_FIELDS:
+        if name in steps.columns:
+            columns[name] = system.unit_of(name).column(steps.columns[name])
+        elif name == "conditions":
+            columns[name] = list(map(wording.condition, steps.conditions))
+    rows: list[Any] = [dict(zip(columns, row)) for row in zip(*columns.values())]  # noqa: B905
+    return list(map(known, rows)) if any(None in each for each in columns.values()) else rows
 
 
-def figures(summed: Totals, system: System) -> dict[str, Any]:
-    """The fields of a FigureRow, and of IncludedFigures."""
-    fields = {
-        "conditions": wording.prevailing(summed.condition),
-        "condition_code": summed.condition and summed.condition.main,
-        "incomplete": summed.incomplete or None,
-        **system.converted(summed.figures),
-    }
-    if "temperature_spread" in fields:
-        fields["confidence"] = confidence(summed.figures["temperature_spread"])
-    return fields
+def figures(summed: Totals, system: System, names: Sequence[str] = _FIGURE_FIELDS) -> FigureRow:
+    found = summed.figures
+    row: dict[str, Any] = system.converted({name: found[name] for name in names if name in found})
+    if summed.condition:
+        row["conditions"] = wording.prevailing(summed.condition)
+        row["condition_code"] = summed.condition.main
+    if summed.incomplete:
+        row["incomplete"] = True
+    if "temperature_spread" in row:
+        row["confidence"] = confidence(found["temperature_spread"])
+    return cast(FigureRow, row)
 
 
 def confidence(spread: float) -> Confidence:
@@ -162,39 +157,54 @@ def confidence(spread: float) -> Confidence:
 
 
 def day(
-    model: type[D],
-    when: date,
-    summed: Totals,
-    place: Location,
-    system: System,
-    with_sun: bool = True,
-) -> D:
-    sun = sun_times(place, when) if with_sun else {}
-    return model(**dated(when), **sun, **figures(summed, system))
+    when: date, summed: Totals, place: Location, system: System, *, with_sun: bool = True
+) -> DayRow:
+    sun: SunTimes = sun_times(place, when) if with_sun else {}
+    return {**dated(when), **figures(summed, system), **sun}
 
 
-def dated(when: date) -> dict[str, Any]:
+def dated(when: date) -> Dated:
     return {"date": when.isoformat(), "weekday": _WEEKDAYS[when.weekday()]}
 
 
-def sun_times(place: Location, when: date) -> dict[str, Any]:
-    light = almanac.daylight(place, when)
-    return {
-        "sunrise": clock.iso(light.sunrise, place.zone) if light.sunrise else None,
-        "sunset": clock.iso(light.sunset, place.zone) if light.sunset else None,
-        "daylight": light.polar,
-    }
+def sun_times(place: Location, when: date) -> SunTimes:
+    light, times = almanac.daylight(place, when), SunTimes()
+    if light.sunrise:
+        times["sunrise"] = clock.iso(light.sunrise, place.zone)
+    if light.sunset:
+        times["sunset"] = clock.iso(light.sunset, place.zone)
+    if light.polar:
+        times["daylight"] = light.polar
+    return times
 
 
 def totals(aggregate: Aggregate, system: System) -> TotalsRow:
     start, end = (clock.hour_label(instant, aggregate.asked.zone) for instant in aggregate.span)
-    fields = figures(aggregate.totals, system)
-    if aggregate.is_long:  # No one condition describes many days.
-        fields |= {"conditions": None, "condition_code": None, "wet_days": aggregate.wet_days}
-    return TotalsRow(start=start, end=end, **fields)
+    # No one condition describes many days.
+    summed = aggregate.totals._replace(condition=None) if aggregate.is_long else aggregate.totals
+    row = cast(TotalsRow, {"start": start, "end": end, **figures(summed, system, _TOTALS_FIELDS)})
+    if aggregate.is_long:
+        row["wet_days"] = aggregate.wet_days
+    return row
 
 
-def monthly_table(months: list[MonthRow], units: Units) -> str:
+def month(name: str, month: Month, system: System, *, incomplete: bool) -> MonthRow:
+    fields = {
+        "month": name,
+        "temperature_min": system.temperature(month.temperature_min),
+        "temperature_max": system.temperature(month.temperature_max),
+        "typical_low": system.temperature(month.typical_low),
+        "typical_high": system.temperature(month.typical_high),
+        "precipitation": system.precipitation(month.precipitation),
+        "snowfall": system.snowfall(month.snowfall),
+        "wet_days": PLAIN(month.wet_days),
+        "frost_days": PLAIN(month.frost_days),
+        "incomplete": incomplete or None,
+    }
+    return cast(MonthRow, known(fields))
+
+
+def monthly_table(months: Sequence[MonthRow], units: Units) -> str:
     headings = {
         "month": "Month",
         "typical_low": f"Mean low {units.temperature}",
@@ -210,35 +220,20 @@ def monthly_table(months: list[MonthRow], units: Units) -> str:
     return wording.table(months, headings)
 
 
-def month(name: str, month: Month, system: System, *, incomplete: bool) -> MonthRow:
-    return MonthRow(
-        month=name,
-        temperature_min=system.temperature(month.temperature_min),
-        temperature_max=system.temperature(month.temperature_max),
-        typical_low=system.temperature(month.typical_low),
-        typical_high=system.temperature(month.typical_high),
-        precipitation=system.precipitation(month.precipitation),
-        snowfall=system.snowfall(month.snowfall),
-        wet_days=PLAIN(month.wet_days),
-        frost_days=PLAIN(month.frost_days),
-        incomplete=incomplete or None,
-    )
-
-
 def hourly_table(hours: Sequence[HourRow], units: Units) -> str:
     if not hours:
         return ""
     headings = dict(_hour_headings(units))
     if len(hours) > 1:
         headings["conditions"] += ' (" as above)'
-    if not any(each.snowfall for each in hours):
+    if not any(each.get("snowfall") for each in hours):
         del headings["snowfall"]
     return wording.table(
         hours,
         headings,
-        time=short_times([each.time for each in hours]),
-        conditions=_with_dittos([each.conditions for each in hours]),
-        wind_direction=compass_points([each.wind_direction for each in hours]),
+        time=short_times([each["time"] for each in hours]),
+        conditions=_with_dittos([each.get("conditions") for each in hours]),
+        wind_direction=compass_points(hours),
     )
 
 
@@ -248,16 +243,15 @@ def daily_table(days: Sequence[DayRow], units: Units) -> str:
         days,
         {"date": "Day"} | figure_headings(days, units) | sun_headings,
         date=short_dates(days),
-        wind_direction=compass_points([each.wind_direction for each in days]),
-        sunrise=[wording.time_in(each.sunrise) for each in days],
-        sunset=[wording.time_in(each.sunset) for each in days],
-        daylight=[each.daylight and each.daylight.replace("_", " ") for each in days],
+        wind_direction=compass_points(days),
+        sunrise=[wording.time_in(each.get("sunrise")) for each in days],
+        sunset=[wording.time_in(each.get("sunset")) for each in days],
+        daylight=[each.get("daylight", "").replace("_", " ") for each in days],
     )
 
 
-def figure_headings(rows: Sequence[BaseModel], units: Units) -> dict[str, str]:
-    filled = set().union(*(row.model_fields_set & _INCLUDED.keys() for row in rows))
-    return dict(_figure_headings(units, frozenset(filled)))
+def figure_headings(rows: Sequence[Row], units: Units) -> dict[str, str]:
+    return dict(_figure_headings(units, frozenset().union(*rows).intersection(INCLUDED_FIGURES)))
 
 
 def short_times(times: Sequence[str]) -> list[str]:
@@ -273,16 +267,12 @@ def short_times(times: Sequence[str]) -> list[str]:
 
 
 def short_dates(days: Sequence[Dated]) -> list[str]:
-    return [f"{each.weekday[:3]} {each.date}" for each in days]
+    return [f"{each['weekday'][:3]} {each['date']}" for each in days]
 
 
-def compass_points(directions: Sequence[float | None]) -> list[str | None]:
+def compass_points(rows: Sequence[Row]) -> list[str | None]:
+    directions = [row.get("wind_direction") for row in rows]
     return [None if degrees is None else compass(degrees) for degrees in directions]
-
-
-@cache
-def _list_of(model: type[BaseModel]) -> TypeAdapter[Any]:
-    return TypeAdapter(list[model])  # type: ignore[valid-type]
 
 
 @lru_cache(256)
@@ -318,7 +308,7 @@ def _figure_headings(units: Units, included: frozenset[str]) -> Mapping[str, str
         "wind_direction": "From",
         "uv_index_max": "UV",
     }
-    for name in filter(included.__contains__, _INCLUDED):
+    for name in filter(included.__contains__, INCLUDED_FIGURES):
         unit = next((unit for each, unit in units if name.startswith(each)), None)
         headings[name] = _heading(name, unit)
     return headings | {"incomplete": "Incomplete"}

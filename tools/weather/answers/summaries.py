@@ -176,11 +176,11 @@ def what_fell(when: str, steps: Timeline, zone: ZoneInfo, system: System) -> str
 
 
 def daylight(day: SunTimes) -> str:
-    if day.daylight == "polar_night":
+    if day.get("daylight") == "polar_night":
         return "Polar night: the sun does not rise, so there is no sunset."
-    if day.daylight == "midnight_sun":
+    if day.get("daylight") == "midnight_sun":
         return "Midnight sun: the sun does not set."
-    events = {"sunrise": day.sunrise, "sunset": day.sunset}
+    events = {"sunrise": day.get("sunrise"), "sunset": day.get("sunset")}
     parts = (f"{name} {wording.time_in(at)}" for name, at in events.items() if at)
     return f"{', '.join(parts).capitalize()}."
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache, lru_cache
-from itertools import repeat
+from typing import Any
 from zoneinfo import ZoneInfo
-
-from pydantic import BaseModel
 
 from tools.weather.domain import clock
 from tools.weather.domain.asked_time import AskedTime, Caveat
 from tools.weather.domain.clock import HOUR, Hours, Interval
 from tools.weather.domain.conditions import Prevailing
+
+Row = Mapping[str, Any]
 
 # Open-Meteo has used the code for light hail for any strong storm.
 _CONDITIONS = {"thunderstorm_with_light_hail": "Strong thunderstorm that may bring hail"}
@@ -77,20 +77,18 @@ def counted(number: float, noun: str) -> str:
     return f"{number:g} {noun}{'' if number == 1 else 's'}"
 
 
-def table(
-    rows: Sequence[BaseModel], headings: Mapping[str, str], **columns: Sequence[str | None]
-) -> str:
+def table(rows: Sequence[Row], headings: Mapping[str, str], **columns: Sequence[str | None]) -> str:
     """A Markdown table of the fields that `headings` names, without the empty columns.
 
     A keyword argument gives the text of the column with that name, in place of the rows' values.
     """
-    fields, shown = [vars(row) for row in rows], []
+    shown = []
     for name, heading in headings.items():
         if name in columns:
             if any(columns[name]):
                 shown.append([heading, "-", *[cell or "" for cell in columns[name]]])
             continue
-        values = list(map(dict.get, fields, repeat(name)))
+        values = [row.get(name) for row in rows]
         if any(values) or values.count(None) < len(values):
             shown.append([heading, "-", *map(_cell, values)])
     text = "\n".join(map("|".join, lines := list(zip(*shown, strict=True))))

@@ -109,19 +109,23 @@ def for_forecast(
     timeline: Timeline, place: Location, asked: AskedTime, include: tuple[str, ...], call: Call
 ) -> Extended:
     """The part of a forecast that was asked about, with the extras in `include`."""
-    # The fallback's forecast holds some extras already, whether or not they were asked for.
-    held = timeline.columns.keys() & EXTRAS
-    if unwanted := held - set(include):
-        columns = timeline.columns
-        timeline = timeline.with_columns({n: columns[n] for n in columns if n not in unwanted})
-    timeline, extras = aggregates.relevant_steps(timeline, asked), Extras(place, call)
-    if names := [name for name in include if name in EXTRAS and name not in held]:
+    timeline = aggregates.relevant_steps(without_extras(timeline, but=include), asked)
+    extras = Extras(place, call)
+    if names := [name for name in include if name in EXTRAS and name not in timeline.columns]:
         timeline = extras.from_the_models(timeline, catalogue.FORECAST_EXTRAS, names)
     if "confidence" in include and (spread := extras.get(catalogue.SPREAD, ["confidence"])):
         timeline = merge_columns(spread.data.timeline, ["temperature_spread"], timeline)
     goes_beyond = asked.beyond and (asked.beyond.last - asked.beyond.first).days + 1
     wants_typical = "normal" in include or (goes_beyond or 0) >= TYPICAL_FROM_DAYS_BEYOND
     return extras.extended(timeline, include, typical=wants_typical)
+
+
+def without_extras(timeline: Timeline, but: Sequence[str] = ()) -> Timeline:
+    """Drop the extras that were not asked for. The fallback's forecast always holds some."""
+    columns = timeline.columns
+    if unwanted := (columns.keys() & EXTRAS).difference(but):
+        return timeline.with_columns({n: columns[n] for n in columns if n not in unwanted})
+    return timeline
 
 
 def climate_years() -> DateRange:

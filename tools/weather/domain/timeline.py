@@ -45,6 +45,15 @@ class Timeline:
         """The length of each step."""
         return list(map(sub, self.ends, self.starts))
 
+    @property
+    def is_hourly(self) -> bool:
+        """Whether the steps are single hours that follow one another with no gap."""
+        return not self.starts or self.ends[-1] - self.starts[0] == len(self.starts) * HOUR
+
+    @property
+    def has_long_steps(self) -> bool:
+        return not self.is_hourly and max(self.seconds) > HOUR
+
     def with_columns(self, columns: Mapping[str, Values]) -> "Timeline":
         return Timeline(self.starts, self.ends, self.conditions, columns)
 

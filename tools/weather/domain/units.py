@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from decimal import ROUND_HALF_UP, Decimal
+from functools import cache, cached_property, lru_cache, partial
 
 from tools.weather.domain.variables import QUANTITIES
 
@@ -13,12 +14,26 @@ MM_AN_INCH = 25.4
 
 
 class Unit:
-    """A unit of measure. Calling it converts a metric value, and rounds the result."""
+    """A unit of measure. Calling it converts a metric value, and rounds the result for a field.
+
+    `digits` are the decimals of a field, and `spoken_digits` those of a sentence. A small amount,
+    such as 0.4 mm, keeps its first digit in a sentence too, if the unit `is_an_amount`.
+    """
 
     def __init__(
-        self, symbol: str, per_metric: float = 1, offset: float = 0, digits: int = 1
+        self,
+        symbol: str,
+        per_metric: float = 1,
+        offset: float = 0,
+        digits: int = 1,
+        spoken_digits: int = 0,
+        *,
+        is_an_amount: bool = False,
     ) -> None:
         self.symbol, self.per_metric, self.offset, self.digits = symbol, per_metric, offset, digits
+        self.spoken_digits, self.is_an_amount = spoken_digits, is_an_amount
+        self._suffix = symbol if symbol[:1] in "°%" else f" {symbol}"
+        self._spoken = lru_cache(1024)(self._round_for_speech)
         # Values repeat, and rounding is the slowest part of building an hourly row.
         self.convert = lru_cache(2048)(self._convert)
 
@@ -30,20 +45,42 @@ class Unit:
 
     def write(self, metric: float | None) -> str:
         """Convert a metric value, and write it with the unit's symbol."""
-        space = "" if self.symbol.startswith(("°", "%")) else " "
-        return f"{self(metric)}{space}{self.symbol}".rstrip()
+        return f"{self(metric)}{self._suffix}"
+
+    def spoken(self, metric: float) -> float:
+        """Convert a metric value, and round it as people say it.
+
+        It is the field's value that is rounded, so that a row of 2.5 is always said as 3.
+        """
+        return self._spoken(self.convert(metric))
+
+    def say(self, metric: float) -> str:
+        """As `write`, but rounded as people say it."""
+        return f"{self.spoken(metric)}{self._suffix}"
+
+    def _round_for_speech(self, value: float) -> float:
+        exact, last_place = Decimal(str(value)), -self.spoken_digits
+        if self.is_an_amount and exact:
+            last_place = min(last_place, exact.adjusted())
+        return _shortest(float(exact.quantize(Decimal(1).scaleb(last_place), ROUND_HALF_UP)))
 
     def _convert(self, metric: float | None) -> float | None:
         if metric is None:
             return None
-        value = round(float(metric * self.per_metric + self.offset), self.digits)
-        return int(value) if value.is_integer() else value  # "0" is shorter than "0.0".
+        return _shortest(round(float(metric * self.per_metric + self.offset), self.digits))
+
+
+def _shortest(value: float) -> float:
+    return int(value) if value.is_integer() else value  # "0" is shorter than "0.0".
+
+
+Amount = partial(Unit, is_an_amount=True)
 
 
 PLAIN = Unit("")
 WHOLE = Unit("", digits=0)
-_HOURS = Unit("h", 1 / 3600, digits=2)
-_WATT_HOURS = Unit("Wh/m²", digits=0)
+_HOURS = Amount("h", 1 / 3600, digits=2)
+_WATT_HOURS = Amount("Wh/m²", digits=0, spoken_digits=-1)
 _PERCENT = Unit("%", digits=0)
 WIND_UNITS = {
     "km/h": Unit("km/h"),
@@ -91,28 +128,28 @@ SYSTEMS = {
     "metric": System(
         temperature=Unit("°C"),
         wind_speed=WIND_UNITS["km/h"],
-        precipitation=Unit("mm"),
-        snowfall=Unit("cm", digits=2),
+        precipitation=Amount("mm"),
+        snowfall=Amount("cm", digits=2),
         pressure=Unit("hPa"),
-        wave_height=Unit("m", digits=2),
+        wave_height=Amount("m", digits=2, spoken_digits=1),
         temperature_difference=Unit("°C"),
-        distance=Unit("km", 1 / 1000, digits=2),
-        height=Unit("m", digits=0),
-        snow_depth=Unit("cm", 100),
-        evaporation=Unit("mm", digits=2),
+        distance=Amount("km", 1 / 1000, digits=2),
+        height=Unit("m", digits=0, spoken_digits=-2),
+        snow_depth=Amount("cm", 100),
+        evaporation=Amount("mm", digits=2, spoken_digits=1),
     ),
     "imperial": System(
         temperature=Unit("°F", 9 / 5, 32),
         wind_speed=WIND_UNITS["mph"],
-        precipitation=Unit("in", 1 / MM_AN_INCH, digits=2),
-        snowfall=Unit("in", 1 / 2.54, digits=2),
-        pressure=Unit("inHg", 1 / 33.86389, digits=2),
-        wave_height=Unit("ft", 1 / METRES_A_FOOT),
+        precipitation=Amount("in", 1 / MM_AN_INCH, digits=2, spoken_digits=1),
+        snowfall=Amount("in", 1 / 2.54, digits=2),
+        pressure=Unit("inHg", 1 / 33.86389, digits=2, spoken_digits=2),
+        wave_height=Amount("ft", 1 / METRES_A_FOOT),
         temperature_difference=Unit("°F", 9 / 5),
-        distance=Unit("mi", 1 / METRES_A_MILE, digits=2),
-        height=Unit("ft", 1 / METRES_A_FOOT, digits=0),
-        snow_depth=Unit("in", 1 / 0.0254),
-        evaporation=Unit("in", 1 / MM_AN_INCH, digits=3),
+        distance=Amount("mi", 1 / METRES_A_MILE, digits=2),
+        height=Unit("ft", 1 / METRES_A_FOOT, digits=0, spoken_digits=-2),
+        snow_depth=Amount("in", 1 / 0.0254),
+        evaporation=Amount("in", 1 / MM_AN_INCH, digits=3, spoken_digits=2),
     ),
 }
 SPELLINGS = {

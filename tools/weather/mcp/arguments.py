@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
-from tools.weather.answers import errors
+from tools.weather.answers.detail import FEWER_HOURS, Detail, DetailName
 from tools.weather.answers.places import Site, Unused
 from tools.weather.domain import asked_time
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
@@ -106,6 +106,11 @@ WindUnit = Annotated[
     Literal["km/h", "mph", "m/s", "kn"] | None,
     alternative_spellings(WIND_SPELLINGS),
     Field(description="Overrides units."),
+]
+DetailChoice = Annotated[
+    DetailName | None,
+    BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value),
+    Field(description="summary (no rows), normal or full."),
 ]
 if TYPE_CHECKING:
     Included = str
@@ -219,6 +224,15 @@ class WeatherArguments(ElevationArguments):
         return profile.of(call).system(self.units, self.wind_unit)
 
 
+class DetailArgument(Arguments):
+    """For a tool whose answer has rows. As a class's first base, its field is listed last."""
+
+    detail: DetailChoice = None
+
+    def level_of_detail(self, call: Call) -> Detail:
+        return profile.of(call).detail(self.detail)
+
+
 def record_place(site: Site, call: Call) -> Site:
     """Note the place in the request's record.
 
@@ -230,7 +244,7 @@ def record_place(site: Site, call: Call) -> Site:
     return site
 
 
-class OutlookArguments(PlaceArguments):
+class OutlookArguments(DetailArgument, PlaceArguments):
     """The arguments of get_air_quality and get_marine, which cover now and a few days ahead."""
 
     start: When = Field(None, description="A local date or time. Default: now and the next days.")
@@ -241,11 +255,11 @@ class OutlookArguments(PlaceArguments):
     def is_now(self) -> bool:
         return not (self.start or self.days or self.time_of_day)
 
-    def asked(self, zone: ZoneInfo, default_days: int) -> AskedTime:
+    def asked(self, zone: ZoneInfo, default_days: int, detail: Detail) -> AskedTime:
         sent = TimeArguments(self.start, days=self.days, time_of_day=self.time_of_day)
         # With time_of_day each day has hourly rows, so the default is as short as a forecast's.
         length = asked_time.DEFAULT_DAYS if self.time_of_day else default_days
         asked = asked_time.ahead(time.time(), zone, sent, default_days=length)
         if asked.names_hours:
-            errors.check_row_count(asked.hour_count, errors.FEWER_HOURS)
+            detail.check_rows(asked.hour_count, FEWER_HOURS)
         return asked

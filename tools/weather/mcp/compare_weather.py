@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Annotated, Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import Field, SkipValidation, field_validator
 
 from tools.weather.answers import (
     chart,
@@ -18,7 +18,13 @@ from tools.weather.answers import (
     warnings,
     wording,
 )
-from tools.weather.answers.envelope import ExtendedUnits, Provenance, cautions, older_hours_note
+from tools.weather.answers.envelope import (
+    ExtendedUnits,
+    Provenance,
+    WeatherAnswer,
+    cautions,
+    older_hours_note,
+)
 from tools.weather.answers.places import (
     Alternative,
     NamedPlace,
@@ -27,7 +33,7 @@ from tools.weather.answers.places import (
     named_place,
     place_notes,
 )
-from tools.weather.answers.warnings import WarningReport, WithWarnings
+from tools.weather.answers.warnings import WarningReport, WarningRow
 from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.warning_checks import WarningCheck
@@ -54,7 +60,7 @@ from tools.weather.mcp.card import forecast_card
 from tools.weather.profiles import profile
 from tools.weather.profiles.profile import Profile
 from tools.weather.profiles.saved import SavedPlace
-from weathermcp.family import Answer, Arguments, Call, ToolError, Unavailable, is_placeholder, tool
+from weathermcp.family import Arguments, Call, ToolError, Unavailable, is_placeholder, tool
 from weathermcp.family.datasets import Served
 from weathermcp.family.upstream import run_all
 
@@ -124,30 +130,27 @@ def _too_few(caller: Profile, text: str) -> str:
     )
 
 
-class _PlaceAndDates(BaseModel):
-    """A base class only so that these fields come first in a ComparedPlace."""
-
-    place: NamedPlace | None = None
-    error: str | None = None
-    first_date: str | None = None
-    last_date: str | None = None
-
-
-class ComparedPlace(WithWarnings, rows.FigureRow, _PlaceAndDates):
-    totals: rows.TotalsRow | None = None
-    alternatives: list[Alternative] | None = None
-    stale: bool | None = None
-    series: chart.HiddenSeries = None
+class ComparedPlace(rows.FigureRow, total=False):
+    place: NamedPlace
+    error: str
+    first_date: str
+    last_date: str
+    warnings: list[WarningRow]
+    unmatched_areas: list[str]
+    totals: rows.TotalsRow
+    alternatives: list[Alternative]
+    stale: bool
 
 
-class ComparisonAnswer(Answer):
+class ComparisonAnswer(WeatherAnswer):
     summary: str
     units: ExtendedUnits
-    results: list[ComparedPlace]
+    results: SkipValidation[list[ComparedPlace]]
     source: Provenance
+    series: chart.HiddenSeries = None  # One for each result.
 
     def as_meta(self) -> dict[str, Any]:
-        return chart.as_meta([result.series for result in self.results])
+        return chart.as_meta(self.series)
 
     def add_to_record(self, call: Call) -> None:
         call.answer = self.summary
@@ -155,23 +158,23 @@ class ComparisonAnswer(Answer):
 
     def as_text(self) -> str:
         """The table shows each place's totals, which leave out the hours that have passed."""
-        answered = [result for result in self.results if result.place]
-        figures = [result.totals or result for result in answered]
+        answered = [result for result in self.results if "place" in result]
+        figures = [result.get("totals", result) for result in answered]
         headings = {"place": "Place", "first_date": "First day", "last_date": "Last"}
         table = wording.table(
             figures,
             headings | {"wet_days": "Wet days"} | rows.figure_headings(figures, self.units),
-            place=[result.place.label for result in answered if result.place],
-            first_date=[result.first_date for result in answered],
-            last_date=[result.last_date for result in answered],
-            wind_direction=rows.compass_points([each.wind_direction for each in figures]),
+            place=[result["place"].label for result in answered],
+            first_date=[result["first_date"] for result in answered],
+            last_date=[result["last_date"] for result in answered],
+            wind_direction=rows.compass_points(figures),
         )
         notes = [
-            f"City {position}: {result.error}"
-            if result.error
+            f"City {position}: {result['error']}"
+            if "error" in result
             else f"City {position} could also be: {'; '.join(a.as_text() for a in others)}"
             for position, result in enumerate(self.results, 1)
-            if (others := result.alternatives or []) or result.error
+            if (others := result.get("alternatives", [])) or "error" in result
         ]
         return "\n\n".join([self.summary, table, "\n".join([*notes, self.source.as_text()])])
 
@@ -242,16 +245,17 @@ def city_result(
     whole_span = (
         ahead if ahead.asked is asked else aggregates.aggregate(extended.timeline, asked, days)
     )
-    result = ComparedPlace(
-        place=named_place(site, served),
-        first_date=asked.days[0].isoformat(),
-        last_date=asked.days[-1].isoformat(),
-        totals=intervals.remaining_totals(ahead, system),
-        **warning_report.fields,
-        alternatives=(alternatives(site.resolved) or [])[:1] or None,
-        stale=source.stale or None,
-        series=chart.series(ahead, system),
-        **rows.figures(whole_span.totals, system),
+    result: ComparedPlace = rows.known(
+        {
+            "place": named_place(site, served),
+            "first_date": asked.days[0].isoformat(),
+            "last_date": asked.days[-1].isoformat(),
+            **rows.figures(whole_span.totals, system),
+            **warning_report.fields,
+            "totals": intervals.remaining_totals(ahead, system),
+            "alternatives": (alternatives(site.resolved) or [])[:1] or None,
+            "stale": source.stale or None,
+        }
     )
     age = wording.duration(served.age)
     shortfall = summaries.missing_extras(extended, ahead)
@@ -308,6 +312,12 @@ def build_answer(
             for each in outcomes
         ],
         source=_joint_source([each.source for each in answered]),
+        series=[
+            chart.series(each.ahead.steps, each.asked.zone, system)
+            if isinstance(each, CityResult)
+            else None
+            for each in outcomes
+        ],
     )
 
 

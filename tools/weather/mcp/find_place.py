@@ -71,7 +71,8 @@ class PlacesAnswer(Answer):
             "timezone",
         )
         table = wording.table(
-            self.places, {name: name.replace("_", " ").capitalize() for name in columns}
+            list(map(vars, self.places)),
+            {name: name.replace("_", " ").capitalize() for name in columns},
         )
         return f"{self.summary}\n\n{table}\n\nSource: {self.attribution}."
 

@@ -3,14 +3,14 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple, NotRequired, Self, cast
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import Field, SkipValidation, model_validator
 
 from tools.weather.answers import errors, intervals, rows, summaries, warnings, wording
 from tools.weather.answers.all_clear import Assessment, assess
-from tools.weather.answers.envelope import Number, PlaceAnswer, Units, envelope
+from tools.weather.answers.envelope import PlaceAnswer, Units, envelope
 from tools.weather.answers.places import Site
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, extras, warning_checks
@@ -85,29 +85,24 @@ class WindowArguments(WeatherArguments):
         return Criteria(limits, self.min_hours, self.daylight_only)
 
 
-class _WindowSpan(rows.Spanned):
-    """A base class only so that these fields come first in a WindowRow."""
-
+class WindowRow(rows.Spanned, rows.FigureRow):
     hours: int
-    warning: str | None = None
-
-
-class WindowRow(rows.FigureRow, _WindowSpan):
-    cloud_cover_mean: Number = None
+    warning: NotRequired[str]
+    cloud_cover_mean: NotRequired[float]
 
 
 class WindowsAnswer(WithWarnings, PlaceAnswer):
     units: Units
-    windows: list[WindowRow]
+    windows: SkipValidation[list[WindowRow]]
 
     def details(self) -> Iterator[str]:
         headings = {"warning": "Warning", "start": "Start", "end": "End", "hours": "Hours"}
         yield wording.table(
             self.windows,
             headings | rows.figure_headings(self.windows, self.units),
-            start=[each.start[:16].replace("T", " ") for each in self.windows],
-            end=[each.end[:16].replace("T", " ") for each in self.windows],
-            wind_direction=rows.compass_points([each.wind_direction for each in self.windows]),
+            start=[each["start"][:16].replace("T", " ") for each in self.windows],
+            end=[each["end"][:16].replace("T", " ") for each in self.windows],
+            wind_direction=rows.compass_points(self.windows),
         )
 
 
@@ -200,13 +195,14 @@ def _candidates(
 
 
 def _row(run: Timeline, place: Location, system: System, warning: str) -> WindowRow:
-    return WindowRow(
-        start=clock.iso(run.starts[0], place.zone),
-        end=clock.iso(run.ends[-1], place.zone),
-        hours=windows.hours_in(run),
-        warning=warning or None,
+    fields = {
+        "start": clock.iso(run.starts[0], place.zone),
+        "end": clock.iso(run.ends[-1], place.zone),
+        "hours": windows.hours_in(run),
+        "warning": warning or None,
         **rows.figures(aggregates.totals_over(run, _span(run)), system),
-    )
+    }
+    return cast(WindowRow, rows.known(fields))
 
 
 def _span(run: Timeline) -> Interval:

@@ -68,7 +68,7 @@ class AirQualityAnswer(PlaceAnswer):
         if self.hourly:
             names = ("time", *air.INDEXES, *POLLUTANTS, "pollen")
             yield wording.table(
-                self.hourly,
+                list(map(vars, self.hourly)),
                 {name: _title(name) for name in names},
                 time=rows.short_times([hour.time for hour in self.hourly]),
                 pollen=[
@@ -93,7 +93,7 @@ def get_air_quality(arguments: OutlookArguments, call: Call) -> AirQualityAnswer
     """The air at one place now, or on any day or hour of about the next five days: US and European
     indexes with their categories, pollutants, and in Europe pollen."""
     site = arguments.locate(call, *arguments.unused_units)
-    asked = arguments.asked(site.place.zone, default_days=3)
+    asked = arguments.asked(site.place.zone, 3, arguments.level_of_detail(call))
     served = catalogue.AIR_QUALITY.get(site.subject, call)
     return build_answer(site, served, asked, is_now=arguments.is_now)
 

@@ -4,7 +4,7 @@ import calendar
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from pydantic import Field
+from pydantic import Field, SkipValidation
 
 from tools.weather.answers import errors, rows, summaries, wording
 from tools.weather.answers.envelope import PlaceAnswer, Units, envelope
@@ -32,7 +32,7 @@ class ClimateAnswer(PlaceAnswer):
     last_year: int
     last_frost: str | None = None
     first_frost: str | None = None
-    monthly: list[MonthRow]
+    monthly: SkipValidation[list[MonthRow]]
 
     def details(self) -> Iterator[str]:
         yield rows.monthly_table(self.monthly, self.units)

@@ -6,6 +6,8 @@ from datetime import timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from pydantic import SkipValidation
+
 from tools.weather.answers import (
     chart,
     errors,
@@ -16,6 +18,7 @@ from tools.weather.answers import (
     warnings,
     wording,
 )
+from tools.weather.answers.detail import FEWER_HOURS, Detail
 from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope
 from tools.weather.answers.places import Site
 from tools.weather.answers.warnings import WithWarnings
@@ -33,6 +36,7 @@ from tools.weather.domain.units import System
 from tools.weather.mcp.arguments import (
     WEATHER,
     Days,
+    DetailArgument,
     End,
     Include,
     Start,
@@ -44,25 +48,26 @@ from weathermcp.family import Call, tool
 from weathermcp.family.datasets import Served
 
 
-class ForecastArguments(WeatherArguments):
+class ForecastArguments(DetailArgument, WeatherArguments):
     start: Start = None
     end: End = None
     days: Days = None
     time_of_day: TimeOfDay = None
     include: Include = None
 
-    def asked(self, zone: ZoneInfo) -> AskedTime:
+    def asked(self, zone: ZoneInfo, detail: Detail) -> AskedTime:
         sent = TimeArguments(self.start, self.end, self.days, self.time_of_day)
         asked = asked_time.ahead(time.time(), zone, sent)
-        errors.check_hourly_rows(asked)
+        if asked.hours:
+            detail.check_rows(asked.hour_count, FEWER_HOURS)
         return asked
 
 
 class ForecastAnswer(WithWarnings, PlaceAnswer):
     units: ExtendedUnits
-    totals: rows.TotalsRow | None = None
-    daily: list[rows.ExtendedDayRow]
-    hourly: list[rows.ExtendedHourRow] | None = None
+    totals: SkipValidation[rows.TotalsRow | None] = None
+    daily: SkipValidation[list[rows.DayRow] | None] = None
+    hourly: SkipValidation[list[rows.HourRow] | None] = None
     series: chart.HiddenSeries = None
 
     def as_meta(self) -> dict[str, Any]:
@@ -70,7 +75,7 @@ class ForecastAnswer(WithWarnings, PlaceAnswer):
 
     def details(self) -> Iterator[str]:
         yield rows.hourly_table(self.hourly or [], self.units)
-        yield rows.daily_table(self.daily, self.units)
+        yield rows.daily_table(self.daily or [], self.units)
 
 
 @tool(
@@ -90,20 +95,21 @@ def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
     exactly that time, the standout days, sunrise and sunset. A time or time_of_day gives
     hourly rows."""
     site, include = arguments.locate(call), arguments.include or ()
-    asked = arguments.asked(site.place.zone)
+    detail = arguments.level_of_detail(call)
+    asked = arguments.asked(site.place.zone, detail)
     check = warning_checks.begin(site.place, site.language, site.resolved.area)
     served = catalogue.FORECAST.get(site.subject, call)
     check, system = check.finished(), arguments.system(call)
 
     def build() -> ForecastAnswer:
         extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
-        return build_answer(site, served, check, extended, asked, system)
+        return build_answer(site, served, check, extended, asked, system, detail)
 
     # Included variables and typical weather come from other datasets, whose versions are not in the
     # response cache's key.
     if include or asked.beyond:
         return build()
-    return response_cache.get_or_build(arguments, site, system, served, check, build)
+    return response_cache.get_or_build(arguments, site, system, detail, served, check, build)
 
 
 def build_answer(
@@ -113,16 +119,18 @@ def build_answer(
     extended: Extended,
     asked: AskedTime,
     system: System,
+    detail: Detail,
 ) -> ForecastAnswer:
     place, timeline = site.place, extended.timeline
     days, ahead = intervals.sum_up_remaining(extended, asked)
     daily = intervals.day_rows(days, place, system)
     wants_hours = asked.names_hours
+    has_hours = wants_hours and detail.fits(asked.hour_count)
     dawn_low, until_sunrise = _low_until_sunrise(timeline, ahead.asked, place, system)
     overview = summaries.interval_overview(
         ahead, system, at_elevation=bool(site.height), next_low=dawn_low
     )
-    is_about_daylight = not wants_hours and (len(daily) == 1 or all(d.daylight for d in daily))
+    is_about_daylight = not wants_hours and (len(daily) == 1 or all("daylight" in d for d in daily))
     warning_report = warnings.during(ahead.asked.intervals, check, site)
     summary = wording.sentences(
         warning_report.serious,
@@ -139,20 +147,23 @@ def build_answer(
         summaries.long_steps(ahead.steps),
         wording.caveats(asked),
         summaries.beyond_the_forecast(asked, extended, system),
-        errors.NO_HOURLY_ROWS if wants_hours and not errors.hours_fit(asked) else "",
+        "That is too long for hourly rows."
+        if wants_hours and detail.has_rows and not has_hours
+        else "",
     )
-    has_hours = wants_hours and errors.hours_fit(asked)
     answer = ForecastAnswer(
         **envelope(site, served, summary, asked.span, [*extended.credits, *warning_report.credits]),
         **warning_report.fields,
         units=ExtendedUnits.of(system, extended.include),
         totals=intervals.remaining_totals(ahead, system),
-        daily=daily,
+        daily=daily if detail.has_rows else None,
         hourly=intervals.hour_rows(extended, asked, place, system) if has_hours else None,
-        series=None if has_hours else chart.series(ahead, system, with_conditions=True),
+        series=None
+        if has_hours
+        else chart.series(ahead.steps, place.zone, system, with_conditions=True),
     )
     # Warnings do not count towards the size, so that they never make a forecast fail.
-    return errors.check_size(answer, not_counting=warning_report)
+    return detail.check_size(answer, not_counting=warning_report)
 
 
 def _low_until_sunrise(

@@ -73,7 +73,7 @@ class MarineAnswer(WithWarnings, PlaceAnswer):
             "wave_period_max": "Period s",
             "swell_height_max": "Highest swell",
         }
-        yield wording.table(self.daily, headings)
+        yield wording.table(list(map(vars, self.daily)), headings)
         hours, height = self.hourly or [], self.units.wave_height
         headings = {
             "time": "Time",
@@ -83,10 +83,14 @@ class MarineAnswer(WithWarnings, PlaceAnswer):
             **{"swell_height": "Swell", "swell_direction": "From °", "swell_period": "Period s"},
             "sea_temperature": f"Sea {self.units.temperature}",
         }
-        yield wording.table(hours, headings, time=rows.short_times([each.time for each in hours]))
+        yield wording.table(
+            list(map(vars, hours)), headings, time=rows.short_times([each.time for each in hours])
+        )
         tides = self.tides or []
         headings = {"time": "Tide at", "kind": "Kind", "height": f"Height {height}"}
-        yield wording.table(tides, headings, time=rows.short_times([each.time for each in tides]))
+        yield wording.table(
+            list(map(vars, tides)), headings, time=rows.short_times([each.time for each in tides])
+        )
 
 
 @tool(
@@ -100,7 +104,7 @@ def get_marine(arguments: OutlookArguments, call: Call) -> MarineAnswer:
     """Waves, swell, tides and sea temperature at one coastal place or point at sea, now or on any
     day or hour of the next week. For wind use get_forecast. Not for navigation."""
     site = arguments.locate(call)
-    asked = arguments.asked(site.place.zone, default_days=5)
+    asked = arguments.asked(site.place.zone, 5, arguments.level_of_detail(call))
     check = warning_checks.begin(site.place, site.language, site.resolved.area)
     served = catalogue.MARINE.get(site.subject, call)
     return build_answer(

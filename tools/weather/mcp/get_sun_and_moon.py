@@ -3,11 +3,12 @@
 import time
 from collections.abc import Iterator
 from datetime import date
+from typing import Required, cast
 
-from pydantic import Field
+from pydantic import Field, SkipValidation
 
 from tools.weather.answers import errors, rows, summaries, wording
-from tools.weather.answers.envelope import Number, PlaceAnswer, envelope
+from tools.weather.answers.envelope import PlaceAnswer, envelope
 from tools.weather.answers.places import Site
 from tools.weather.domain import almanac, asked_time, clock
 from tools.weather.domain.almanac import DARK_DEGREES, GOLDEN_DEGREES, TWILIGHT_DEGREES
@@ -40,21 +41,21 @@ class SkyArguments(PointArguments):
     days: int | None = Field(None, ge=1, le=MAX_DAYS, description="How many days. Default: 1.")
 
 
-class SkyDay(rows.SunTimes, rows.Dated):
-    dawn: str | None = None
-    dusk: str | None = None
-    golden_morning_end: str | None = None
-    golden_evening_start: str | None = None
-    dark_start: str | None = None
-    dark_end: str | None = None
-    moon_phase: almanac.Phase
-    moon_illumination: Number
-    moonrise: str | None = None
-    moonset: str | None = None
+class SkyDay(rows.Dated, rows.SunTimes, total=False):
+    dawn: str
+    dusk: str
+    golden_morning_end: str
+    golden_evening_start: str
+    dark_start: str
+    dark_end: str
+    moon_phase: Required[almanac.Phase]
+    moon_illumination: Required[float]
+    moonrise: str
+    moonset: str
 
 
 class SkyAnswer(PlaceAnswer):
-    daily: list[SkyDay]
+    daily: SkipValidation[list[SkyDay]]
 
     def details(self) -> Iterator[str]:
         others = {"daylight": "Daylight", "moon_phase": "Moon", "moon_illumination": "Lit %"}
@@ -63,7 +64,8 @@ class SkyAnswer(PlaceAnswer):
             {"date": "Day"} | _TIMES | others,
             date=rows.short_dates(self.daily),
             **{
-                name: [wording.time_in(getattr(day, name)) for day in self.daily] for name in _TIMES
+                name: [wording.time_in(cast(str | None, day.get(name))) for day in self.daily]
+                for name in _TIMES
             },
         )
 
@@ -118,13 +120,9 @@ def _day(place: Location, day: date) -> SkyDay:
         "moonrise": lunar.rises,
         "moonset": lunar.sets,
     }
-    return SkyDay(
-        **rows.dated(day),
-        **rows.sun_times(place, day),
-        **{name: clock.iso(at, place.zone) for name, at in instants.items() if at is not None},
-        moon_phase=lunar.phase,
-        moon_illumination=WHOLE(lunar.illumination),
-    )
+    times = {name: clock.iso(at, place.zone) for name, at in instants.items() if at is not None}
+    moon = {"moon_phase": lunar.phase, "moon_illumination": WHOLE(lunar.illumination)}
+    return cast(SkyDay, {**rows.dated(day), **rows.sun_times(place, day), **times, **moon})
 
 
 def _length_of_day(place: Location, day: date) -> str:
@@ -136,40 +134,40 @@ def _length_of_day(place: Location, day: date) -> str:
 
 
 def _golden_hour(day: SkyDay, place: Location, when: date) -> str:
-    if day.daylight == "polar_night":
+    if day.get("daylight") == "polar_night":
         return "There is no golden hour."
-    if day.golden_morning_end or day.golden_evening_start:
-        morning = _between(day.sunrise, day.golden_morning_end)
-        evening = _between(day.golden_evening_start, day.sunset)
+    if day.get("golden_morning_end") or day.get("golden_evening_start"):
+        morning = _between(day.get("sunrise"), day.get("golden_morning_end"))
+        evening = _between(day.get("golden_evening_start"), day.get("sunset"))
         return f"Golden hour: {' and '.join(filter(None, (morning, evening)))}."
     if almanac.sun_crossings(place, when, GOLDEN_DEGREES).is_above_at_noon:
         return "The sun stays too high for a golden hour."
-    whole_day = _between(day.sunrise, day.sunset) or "all day"
+    whole_day = _between(day.get("sunrise"), day.get("sunset")) or "all day"
     return f"The sun stays low, so the golden hour lasts all of daylight: {whole_day}."
 
 
 def _twilight(day: SkyDay, place: Location, when: date) -> str:
     events = {
-        "dawn": day.dawn,
-        "dusk": day.dusk,
-        "fully dark until": day.dark_end,
-        "fully dark from": day.dark_start,
+        "dawn": day.get("dawn"),
+        "dusk": day.get("dusk"),
+        "fully dark until": day.get("dark_end"),
+        "fully dark from": day.get("dark_start"),
     }
     parts = [f"{name} {wording.time_in(at)}" for name, at in events.items() if at]
-    if not (day.dark_start or day.dark_end):
+    if not (day.get("dark_start") or day.get("dark_end")):
         is_light = almanac.sun_crossings(place, when, DARK_DEGREES).is_above_at_noon
         parts.append("it never gets fully dark" if is_light else "it is fully dark all day")
     return wording.as_sentence(parts)
 
 
 def _moon(day: SkyDay) -> str:
-    events = {"moonrise": day.moonrise, "moonset": day.moonset}
+    events = {"moonrise": day.get("moonrise"), "moonset": day.get("moonset")}
     parts = [
         f"{name} {wording.time_in(at)}" if at else f"no {name} on that date"
         for name, at in events.items()
     ]
     return wording.as_sentence(
-        [f"{day.moon_phase.replace('_', ' ')}, {day.moon_illumination}% lit", *parts]
+        [f"{day['moon_phase'].replace('_', ' ')}, {day['moon_illumination']}% lit", *parts]
     )
 
 

@@ -4,13 +4,14 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SkipValidation
 
-from tools.weather.answers import errors, response_cache, rows, summaries, warnings, wording
+from tools.weather.answers import chart, errors, response_cache, rows, summaries, warnings, wording
+from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import Number, PlaceAnswer, Units, envelope
 from tools.weather.answers.places import Site
 from tools.weather.answers.warnings import WithWarnings
-from tools.weather.datasets import catalogue, warning_checks
+from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import aggregates, almanac, clock
 from tools.weather.domain.aggregates import COLD_LINGERS_SECONDS
@@ -20,12 +21,16 @@ from tools.weather.domain.readings import Forecast, Moment
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System, compass
 from tools.weather.domain.variables import VARIABLES
-from tools.weather.mcp.arguments import WEATHER, WeatherArguments
+from tools.weather.mcp.arguments import WEATHER, DetailArgument, WeatherArguments
 from tools.weather.mcp.card import forecast_card
 from weathermcp.family import Call, Unavailable, tool
 from weathermcp.family.datasets import Served
 
 HOURS_AHEAD = 24
+
+
+class CurrentWeatherArguments(DetailArgument, WeatherArguments):
+    pass
 
 
 class Current(BaseModel):
@@ -69,16 +74,20 @@ class Current(BaseModel):
         return f"Now ({wording.time_in(self.time)}, {light}): {known}."
 
 
-class WeatherAnswer(WithWarnings, PlaceAnswer):
+class CurrentWeatherAnswer(WithWarnings, PlaceAnswer):
     units: Units
     current: Current
-    hourly: list[rows.HourRow]
-    daily: list[rows.DayRow]
+    hourly: SkipValidation[list[rows.HourRow] | None] = None
+    daily: SkipValidation[list[rows.DayRow] | None] = None
+    series: chart.HiddenSeries = None
+
+    def as_meta(self) -> dict[str, Any]:
+        return chart.as_meta([self.series])
 
     def details(self) -> Iterator[str]:
         yield self.current.as_text(self.units)
-        yield rows.daily_table(self.daily, self.units)
-        yield rows.hourly_table(self.hourly, self.units)
+        yield rows.daily_table(self.daily or [], self.units)
+        yield rows.hourly_table(self.hourly or [], self.units)
 
 
 @tool(
@@ -90,28 +99,29 @@ class WeatherAnswer(WithWarnings, PlaceAnswer):
     examples=[{"city": "London"}, {"city": "Paris, TX", "units": "imperial"}],
 )
 @errors.as_tool_errors()
-def get_weather(arguments: WeatherArguments, call: Call) -> WeatherAnswer:
+def get_weather(arguments: CurrentWeatherArguments, call: Call) -> CurrentWeatherAnswer:
     """The weather now at one place, the change since yesterday, the next 24 hours, and when rain
     starts or stops."""
     site = arguments.locate(call)
     check = warning_checks.begin(site.place, site.language, site.resolved.area)
     served = catalogue.FORECAST.get(site.subject, call)
     check, system = check.finished(), arguments.system(call)
+    detail = arguments.level_of_detail(call)
 
-    def build() -> WeatherAnswer:
-        return build_answer(site, served, check, system)
+    def build() -> CurrentWeatherAnswer:
+        return build_answer(site, served, check, system, detail)
 
-    return response_cache.get_or_build(arguments, site, system, served, check, build)
+    return response_cache.get_or_build(arguments, site, system, detail, served, check, build)
 
 
 def build_answer(
-    site: Site, served: Served[Forecast], check: WarningCheck, system: System
-) -> WeatherAnswer:
+    site: Site, served: Served[Forecast], check: WarningCheck, system: System, detail: Detail
+) -> CurrentWeatherAnswer:
     place, forecast, now = site.place, served.data, int(time.time())
     local_date = clock.local(now, place.zone).date()
     midnight, next_midnight = clock.whole_day(local_date, place.zone)
     needed = Interval(midnight, max(next_midnight, now + HOURS_AHEAD * HOUR))
-    timeline = forecast.timeline.overlapping(needed)
+    timeline = extras.without_extras(forecast.timeline).overlapping(needed)
     upcoming = timeline.overlapping(Interval(now, now + (HOURS_AHEAD - 1) * HOUR + 1))
     if not upcoming:
         raise Unavailable(
@@ -142,13 +152,17 @@ def build_answer(
         warning_report.remark,
         summaries.long_steps(upcoming),
     )
-    return WeatherAnswer(
+    shown = upcoming[: detail.hours_in_get_weather]
+    return CurrentWeatherAnswer(
         **envelope(site, served, summary, Interval(now - DAY, needed.end), warning_report.credits),
         **warning_report.fields,
         units=Units.of(system),
         current=current,
-        hourly=rows.hours(rows.HourRow, upcoming, place, system),
-        daily=[rows.day(rows.DayRow, local_date, today, place, system)],
+        hourly=rows.hours(shown, place, system) if detail.has_rows else None,
+        daily=[rows.day(local_date, today, place, system)] if detail.has_rows else None,
+        series=chart.series(upcoming, place.zone, system, with_conditions=True)
+        if len(shown) < len(upcoming)
+        else None,
     )
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, SkipValidation
 
 from tools.weather.answers import errors, intervals, rows, summaries, wording
+from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope
 from tools.weather.answers.places import Site
 from tools.weather.answers.rows import MonthRow
@@ -23,7 +24,15 @@ from tools.weather.domain.readings import Hourly, Month, Months
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
 from tools.weather.domain.variables import Combine
-from tools.weather.mcp.arguments import WEATHER, Include, Text, TimeOfDay, WeatherArguments, When
+from tools.weather.mcp.arguments import (
+    WEATHER,
+    DetailArgument,
+    Include,
+    Text,
+    TimeOfDay,
+    WeatherArguments,
+    When,
+)
 from weathermcp.family import Call, Unavailable, tool
 from weathermcp.family.datasets import Served
 
@@ -35,7 +44,10 @@ _MONTHLY_TOTALS: dict[str, Combine] = {
 }
 
 
-class HistoryArguments(WeatherArguments):
+FEWER_HOURS = "Ask for a shorter range, or set interval to day."
+
+
+class HistoryArguments(DetailArgument, WeatherArguments):
     start: Text = Field(
         max_length=80,
         description="Local, from 1940 on: YYYY-MM-DD, YYYY-MM-DDTHH:MM (that hour), yesterday, a "
@@ -56,21 +68,21 @@ class HistoryArguments(WeatherArguments):
     def sent(self) -> TimeArguments:
         return TimeArguments(self.start, self.end, time_of_day=self.time_of_day)
 
-    def asked(self, zone: ZoneInfo) -> AskedTime:
+    def asked(self, zone: ZoneInfo, detail: Detail) -> AskedTime:
         """The asked time, if the interval is a day or an hour."""
         by_hour = self.interval == "hour"
         asked = asked_time.in_the_past(time.time(), zone, self.sent, by_hour=by_hour)
         if by_hour:
-            errors.check_row_count(asked.hour_count, errors.FEWER_PAST_HOURS)
+            detail.check_rows(asked.hour_count, FEWER_HOURS)
         return asked
 
 
 class HistoryAnswer(PlaceAnswer):
     units: ExtendedUnits
-    totals: rows.TotalsRow
-    hourly: list[rows.ExtendedHourRow] | None = None
-    daily: list[rows.ExtendedDayRow] | None = None
-    monthly: list[MonthRow] | None = None
+    totals: SkipValidation[rows.TotalsRow]
+    hourly: SkipValidation[list[rows.HourRow] | None] = None
+    daily: SkipValidation[list[rows.DayRow] | None] = None
+    monthly: SkipValidation[list[MonthRow] | None] = None
 
     def details(self) -> Iterator[str]:
         yield rows.hourly_table(self.hourly or [], self.units)
@@ -88,21 +100,28 @@ class HistoryAnswer(PlaceAnswer):
 def get_weather_history(arguments: HistoryArguments, call: Call) -> HistoryAnswer:
     """What the weather was at one place, from 1940 to the last hour, with totals for exactly that
     time and the last day with rain. Up to 100 rows."""
-    site = arguments.locate(call)
+    site, detail = arguments.locate(call), arguments.level_of_detail(call)
     if arguments.interval == "month":
-        return _by_month(site, arguments, call)
-    asked, by_hour = arguments.asked(site.place.zone), arguments.interval == "hour"
+        return _by_month(site, arguments, detail, call)
+    asked, by_hour = arguments.asked(site.place.zone, detail), arguments.interval == "hour"
     served, extended = past.hours(site.subject, asked, arguments.include or (), call)
     # Without today's hours, "when did it last rain?" would miss this morning's rain.
     today = past.today_so_far(site.subject, call) if "today_left_out" in asked.caveats else None
     return build_daily_answer(
-        site, served, extended, asked, arguments.system(call), with_hours=by_hour, today=today
+        site,
+        served,
+        extended,
+        asked,
+        arguments.system(call),
+        detail,
+        with_hours=by_hour,
+        today=today,
     )
 
 
-def _by_month(site: Site, arguments: HistoryArguments, call: Call) -> HistoryAnswer:
+def _by_month(site: Site, arguments: HistoryArguments, detail: Detail, call: Call) -> HistoryAnswer:
     asked = asked_time.past_months(time.time(), site.place.zone, arguments.sent)
-    errors.check_row_count(asked.month_count, errors.FEWER_MONTHS)
+    detail.check_rows(asked.month_count, "Ask for a shorter range.")
     unused = [name for name in ("time_of_day", "include") if getattr(arguments, name)]
     served, months = past.by_month(site.subject, asked, call)
     return build_monthly_answer(site, served, months, asked, arguments.system(call), unused)
@@ -114,6 +133,7 @@ def build_daily_answer(
     extended: Extended,
     asked: AskedTime,
     system: System,
+    detail: Detail,
     *,
     with_hours: bool,
     today: Timeline | None,
@@ -143,7 +163,7 @@ def build_daily_answer(
         hourly=intervals.hour_rows(extended, asked, place, system) if with_hours else None,
         daily=intervals.day_rows(days, place, system),
     )
-    return errors.check_size(answer)
+    return detail.check_size(answer)
 
 
 def build_monthly_answer(
@@ -178,12 +198,12 @@ def build_monthly_answer(
     return HistoryAnswer(
         **envelope(site, served, summary),
         units=ExtendedUnits.of(system),
-        totals=rows.TotalsRow(
-            start=clock.iso(first.start, place.zone),
-            end=clock.iso(last.end, place.zone),
-            wet_days=wet_days,
+        totals={
+            "start": clock.iso(first.start, place.zone),
+            "end": clock.iso(last.end, place.zone),
             **rows.figures(summed, system),
-        ),
+            "wet_days": wet_days,
+        },
         monthly=[
             rows.month(f"{each.year}-{each.month:02}", each, system, incomplete=not each.is_whole)
             for each in months

@@ -99,7 +99,7 @@ class PreferencesAnswer(Answer):
 
     def as_text(self) -> str:
         headings = {"name": "Name", "place": "Place", "elevation_m": "Metres", "group": "Group"}
-        table = wording.table(self.places, headings) if self.places else ""
+        table = wording.table(list(map(vars, self.places)), headings) if self.places else ""
         return "\n\n".join(filter(None, [self.summary, table]))
 
 

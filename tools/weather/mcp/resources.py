@@ -2,8 +2,8 @@
 
 from tools.weather import gazetteer
 from tools.weather.answers.envelope import cautions
-from tools.weather.mcp.arguments import WEATHER, WeatherArguments
-from tools.weather.mcp.get_weather import get_weather
+from tools.weather.mcp.arguments import WEATHER
+from tools.weather.mcp.get_weather import CurrentWeatherArguments, get_weather
 from weathermcp.family import Call, resource
 from weathermcp.protocol.schemas import validate
 
@@ -42,7 +42,7 @@ CC BY 4.0 is at https://creativecommons.org/licenses/by/4.0/.
 )
 def current_weather(city: str, call: Call) -> str:
     """The weather in a city now and for the next 24 hours."""
-    weather = get_weather(validate(WeatherArguments, {"city": city}), call)
+    weather = get_weather(validate(CurrentWeatherArguments, {"city": city}), call)
     weather.add_to_record(call)
     return weather.as_text()
 

@@ -12,6 +12,7 @@ from typing import NamedTuple, cast
 from rapidfuzz import fuzz, process
 
 from tools.weather import gazetteer
+from tools.weather.answers.detail import DETAILS, Detail
 from tools.weather.answers.errors import some_of
 from tools.weather.answers.places import Site, Unused
 from tools.weather.domain.location import Location, country_code_of, point_at
@@ -52,6 +53,9 @@ class Profile(NamedTuple):
         own, server = self.own, values.of_server()
         wind_unit = wind_unit or own.wind_unit or server.wind_unit or None
         return system_of(own.units or server.units or "metric", wind_unit)
+
+    def detail(self, given: str | None) -> Detail:
+        return DETAILS[given or "normal"]
 
     def language(self, given: str | None) -> str | None:
         stored = self.own.language or self.hints.language or values.of_server().language

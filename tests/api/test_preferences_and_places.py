@@ -7,7 +7,7 @@ from weathermcp.keys.models import ApiKey
 
 pytestmark = pytest.mark.usefixtures("upstreams")
 
-UNSET = dict.fromkeys(["home", "units", "wind_unit", "country", "language"])
+UNSET = dict.fromkeys(["home", "units", "wind_unit", "country", "language", "detail"])
 
 
 @pytest.fixture
@@ -33,15 +33,18 @@ def test_preferences_are_changed_and_can_be_sent_back(api, mcp):
 
     sent = {"home": "Portland, ME", "units": "imperial", "country": "usa", "language": "en"}
     api("PATCH", path, sent)
-    shown = api("PATCH", path, {"units": None, "language": ""}).json()
+    shown = api("PATCH", path, {"units": None, "language": "", "detail": "summary"}).json()
     changes = api("GET", "audit").json()["items"]
 
-    assert shown == UNSET | {"home": "Portland, Maine, United States", "country": "US"}
+    kept = {"home": "Portland, Maine, United States", "country": "US"}
+    assert shown == UNSET | kept | {"detail": "summary"}
+    assert "summary" in str(changes[0]["changes"]["detail"])
     assert (changes[0]["actor"], changes[0]["via"]) == ("robot", "api")
     assert mcp.answer("get_weather")["place"]["region"] == "Maine"
     assert api("PATCH", path, shown).json() == shown
     assert wrong_field(api("PATCH", path, {"units": "metric", "home": "Xqzzyville"})) == "home"
     assert wrong_field(api("PATCH", path, {"unit": "metric"})) == "unit"
+    assert wrong_field(api("PATCH", path, {"detail": "brief"})) == "detail"
     assert api("GET", "audit").json()["items"] == changes
     assert api("GET", "keys/999/preferences").status_code == 404
     api("POST", f"keys/{key}/revoke")

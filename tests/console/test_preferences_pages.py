@@ -77,8 +77,9 @@ def test_a_keys_home_shows_its_match_and_rivals_and_can_be_mended(admin, ferry, 
     assert "The home is Portland, Oregon, United States (45.5" in said(page)
     assert f"Portland, Maine, United States ({MAINE})" in said(page)
 
-    preferences_form(admin, key_page)(home=MAINE)
+    preferences_form(admin, key_page)(home=MAINE, detail="full")
     answer = ferry.answer("get_weather")
+    assert len(answer["hourly"]) == 24
     assert (answer["place"]["id"], answer["units"]["temperature"]) == (MAINE, "°F")
 
     page = preferences_form(admin, key_page)(home="Qqqqzz", units="metric")

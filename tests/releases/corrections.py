@@ -54,6 +54,9 @@ def rows(released, migrated_at):
 def seen(released, release):
     """What users should read back."""
     expected = deepcopy(released)
+    for powers in expected["keys"].values():
+        if powers["answered"]:
+            powers.setdefault("hours", 24)  # Formats 1 and 2 always gave 24, and did not note it.
     answers = expected["answers"]
     if release.number == "1":
         # Version 1.0 had no source for it. Now it has one, and that is down like the rest.

@@ -109,9 +109,11 @@ def _powers(server, secret):
     weather = mcp.call("get_weather", city="London")
     listing = mcp.rpc("tools/list").json().get("result", {"tools": []})
     tools = {tool["name"] for tool in listing["tools"]}
+    answer = weather.json().get("result", {}).get("structuredContent")
     return {
         "call": weather.status_code,
-        "answered": "structuredContent" in weather.json().get("result", {}),
+        "answered": answer is not None,
+        "hours": answer and len(answer["hourly"]),
         "in_path": server.http.post(f"/mcp/{secret}", json=call).status_code,
         "in_header": server.http.post(
             "/mcp/", json=call, headers={"X-API-Key": secret}

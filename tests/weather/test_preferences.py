@@ -1,9 +1,10 @@
-"""A caller's home, units, country and language, through the endpoint."""
+"""A caller's home, units, country, language and detail, through the endpoint."""
 
 import time
 
 import pytest
 from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 from django.test.utils import CaptureQueriesContext
 
 from tests.harness import outages, prepared
@@ -12,6 +13,8 @@ from tests.harness.oauth import App
 from tests.harness.processes import manage
 from tests.harness.profiles import EVERYONE, SCOPES, HintingClient, name_place
 from tests.harness.programs import wait_until
+from tools.weather.profiles import saved
+from weathermcp.keys.models import ApiKey, Owner
 
 AUSTIN = {"city": "Austin", "region": "Texas", "country": "US", "timezone": "America/Chicago"}
 TOOLS_WITH_UNITS = {
@@ -178,7 +181,7 @@ def test_a_language_or_a_country_never_changes_the_units(me):
 def test_no_schema_has_a_default_that_a_client_could_send_over_a_preference(me):
     for tool in me.rpc("tools/list").json()["result"]["tools"]:
         arguments = tool["inputSchema"]["properties"]
-        for name in {"city", "units", "wind_unit", "language"} & arguments.keys():
+        for name in {"city", "units", "wind_unit", "language", "detail"} & arguments.keys():
             assert "default" not in arguments[name], tool["name"]
 
 
@@ -250,13 +253,56 @@ def test_a_briefing_needs_no_city(mcp):
     assert "get_air_quality with {}." in message["content"]["text"]
 
 
+# Detail
+
+
+def hours(client, **arguments):
+    return len(client.answer("get_weather", city="Oslo", **arguments).get("hourly", []))
+
+
+def test_detail_is_the_calls_then_the_keys_then_the_servers(me, mcp, settings):
+    for _ in range(3):  # The third would come from the cache of answers.
+        assert hours(me) == 6
+    settings.DEFAULT_DETAIL = "Full"
+    assert hours(me) == 24
+    assert "Detail: full (the server's default)." in me.answer("set_preferences")["summary"]
+    assert me.answer("set_preferences", detail=" Summary")["preferences"] == {"detail": "summary"}
+    assert (hours(me), hours(mcp)) == (0, 24)
+    assert (hours(me, detail="normal"), hours(me, detail="null")) == (6, 0)
+    me.answer("set_preferences", detail="unset")
+    assert hours(me) == 24
+
+
+@pytest.mark.usefixtures("oauth")
+def test_an_upgrade_gives_full_detail_to_the_stored_keys_alone(http, alice, me, make_key, settings):
+    settings.MCP_API_KEY = "made-up-key-from-the-environment"
+    plain, from_environment = Client(http, make_key()), Client(http, settings.MCP_API_KEY)
+    from_environment.rpc("ping")
+    before = me.answer("set_preferences", home="Leeds, UK", wind_unit="kn")["preferences"]
+    connected = App(http).connect(alice).mcp
+    connected.answer("set_preferences", units="imperial")
+    orphan = ApiKey.objects.create(name="a deleted person's connection")
+    try:
+        MigrationExecutor(connection).migrate([("weather", "0007_profiles")])
+    finally:
+        executor = MigrationExecutor(connection)
+        executor.migrate(executor.loader.graph.leaf_nodes())
+    saved.invalidate()  # An upgrade restarts every process.
+
+    assert (hours(me), hours(plain), hours(from_environment)) == (24, 24, 24)
+    assert me.answer("set_preferences")["preferences"] == before | {"detail": "full"}
+    assert (hours(connected), units(connected)) == (6, ("°F", "mph"))
+    assert not Owner.objects.filter(key=orphan).exists()
+    assert hours(Client(http, make_key("new"))) == 6
+
+
 # set_preferences
 
 
 def test_preferences_are_saved_one_by_one_and_shown(me, settings):
     settings.DEFAULT_UNITS = "imperial"
-    saved = me.answer("set_preferences", home="Portland", country="united states")
-    assert "It could also mean Portland, Maine" in saved["summary"]
+    first = me.answer("set_preferences", home="Portland", country="united states")
+    assert "It could also mean Portland, Maine" in first["summary"]
     me.answer("set_preferences", wind_unit="Knots", home="", units="none", language="null")
     shown = me.answer("set_preferences")
     assert shown["preferences"] == {
@@ -286,6 +332,7 @@ def test_a_new_home_is_found_in_the_new_country_and_not_beside_the_old_home(me):
         ({"country": "Narnia"}, "Invalid country"),
         ({"language": "the Queen's"}, "Invalid language"),
         ({"wind_unit": "beaufort"}, "Invalid wind_unit"),
+        ({"detail": "brief"}, "Invalid detail"),
     ],
 )
 def test_one_bad_preference_saves_none(me, bad, said):
@@ -354,8 +401,10 @@ def test_a_change_reaches_another_process_in_two_seconds_and_outlasts_an_outage(
 
 @pytest.mark.drill
 @pytest.mark.once
-@pytest.mark.parametrize("command", ["stdio", "doctor"])
-def test_a_malformed_default_stops_the_start(new_install, command):
-    done = manage(command, DEFAULT_COUNTRY="Narnia", **new_install)
+@pytest.mark.parametrize(
+    ("command", "setting"), [("stdio", "DEFAULT_COUNTRY"), ("doctor", "DEFAULT_DETAIL")]
+)
+def test_a_malformed_default_stops_the_start(new_install, command, setting):
+    done = manage(command, **{setting: "Narnia"}, **new_install)
     assert done.returncode == 1
-    assert "DEFAULT_COUNTRY is not valid" in done.stderr
+    assert f"{setting} is not valid" in done.stderr

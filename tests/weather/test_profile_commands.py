@@ -26,7 +26,7 @@ def listed(*flags):
 def test_a_keys_preferences_are_set_shown_and_removed(mcp):
     flags = ["--home", "-33.87,151.21", "--units", "imperial", "--country", "Australia"]
     _, notes = run("preferences", "set", "--key", "tester", *flags, "--wind-unit", "knots")
-    run("preferences", "set", "--key", "tester", "--units", "")
+    run("preferences", "set", "--key", "tester", "--units", "", "--detail", "Full")
 
     assert notes == "That is in Australia (Australia/Sydney).\n"
     assert run("preferences", "show", "--key", "tester")[0].splitlines() == [
@@ -35,6 +35,7 @@ def test_a_keys_preferences_are_set_shown_and_removed(mcp):
         "wind_unit  kn",
         "country    AU",
         "language   (not set)",
+        "detail     full",
     ]
     assert mcp.answer("get_weather")["place"]["timezone"] == "Australia/Sydney"
     assert set(json.loads(run("preferences", "show", "--stdio", "--json")[0]).values()) == {None}

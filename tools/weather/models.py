@@ -80,6 +80,7 @@ class Preferences(models.Model):
     wind_unit = models.TextField(blank=True)
     country = models.TextField(blank=True)
     language = models.TextField(blank=True)
+    detail = models.TextField(blank=True)
 
     class Meta:
         default_permissions = []

@@ -36,6 +36,7 @@ class KeyPreferences(BaseModel):
     wind_unit: str | None = Field(None, description="km/h, mph, m/s or kn.")
     country: str | None = Field(None, description="An ISO 3166-1 code, or a country's name.")
     language: str | None = Field(None, description="A BCP 47 tag, such as de or pt-BR.")
+    detail: str | None = Field(None, description="summary, normal or full.")
 
 
 class NewPlace(BaseModel):

@@ -10,6 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 
+from tools.weather.answers.detail import DETAILS, NORMAL
 from tools.weather.domain.location import Location, format_degrees
 from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS
 from tools.weather.models import Preferences
@@ -78,6 +79,9 @@ class PreferencesForm(EditForm):
         required=False, help_text="As GB. It decides between places of one name."
     )
     language = forms.CharField(required=False, help_text="As en-GB, for the names of places.")
+    detail = forms.ChoiceField(
+        required=False, help_text="A summary has no hourly or daily rows. Full has the most."
+    )
 
     def __init__(self, request: HttpRequest, owner: Owner) -> None:
         super().__init__(request.POST or None, initial=preferences.of(owner), label_suffix="")
@@ -85,11 +89,15 @@ class PreferencesForm(EditForm):
         if home := saved.read(owner.pk).home:
             defaults["country"] = "the home's"
             self.fields["home"].help_text = f"It is at {coordinates(home.location)}."
-        menus = {"units": SPELLINGS, "wind_unit": WIND_SPELLINGS}
+        menus = {
+            "units": SPELLINGS.values(),
+            "wind_unit": WIND_SPELLINGS.values(),
+            "detail": DETAILS,
+        }
         for name, field in self.fields.items():
             when_empty = f"Default: {defaults[name]}"
             if isinstance(field, forms.ChoiceField):
-                field.choices = {"": when_empty} | {unit: unit for unit in menus[name].values()}
+                field.choices = {"": when_empty} | {value: value for value in menus[name]}
             else:
                 field.widget.attrs["placeholder"] = when_empty
 
@@ -113,7 +121,7 @@ class PreferencesForm(EditForm):
 def _server_defaults() -> dict[str, str]:
     """What applies where neither the caller nor its client has a value."""
     server = values.of_server()._asdict()
-    unset = {"units": "metric", "wind_unit": "by the units"}
+    unset = {"units": "metric", "wind_unit": "by the units", "detail": NORMAL.name}
     return {name: server[name] or unset.get(name, "none") for name in values.NAMES}
 
 

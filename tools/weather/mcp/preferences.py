@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from pydantic import BaseModel, Field
 
 from tools.weather.answers import errors, wording
+from tools.weather.answers.detail import DETAILS
 from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS
 from tools.weather.mcp.arguments import (
     MAX_NAME,
@@ -49,6 +50,10 @@ class PreferenceArguments(Arguments):
     ] = Field(None, description="km/h, mph, m/s or kn.")
     country: Value = Field(None, description="As GB. It decides between places of one name.")
     language: Value = Field(None, description="A language tag, as en-GB.")
+    detail: Annotated[
+        Literal["summary", "normal", "full", "unset"] | None,
+        alternative_spellings({name: name for name in (*DETAILS, UNSET)}),
+    ] = Field(None, description="summary (no rows), normal or full.")
 
 
 class PlaceToSave(CityOrPoint):
@@ -70,6 +75,7 @@ class OwnPreferences(BaseModel):
     wind_unit: str | None = None
     country: str | None = None
     language: str | None = None
+    detail: str | None = None
 
 
 class ListedPlace(BaseModel):
@@ -130,8 +136,8 @@ def _as_tool_errors() -> Iterator[None]:
 )
 @_as_tool_errors()
 def set_preferences(arguments: PreferenceArguments, call: Call) -> PreferencesAnswer:
-    """Remembers the user's home, units, country or language for every later weather call. The
-    value unset removes one. With no arguments, it shows them and the named places."""
+    """Remembers the user's home, units, country, language or detail for every later weather call.
+    The value unset removes one. With no arguments, it shows them and the named places."""
     owner, sent = Owner.of_caller(call.caller), arguments.model_dump(exclude_none=True)
     texts = {name: "" if text.strip().lower() == UNSET else text for name, text in sent.items()}
     found = preferences.change(owner, texts) if texts else None

@@ -55,7 +55,7 @@ class Profile(NamedTuple):
         return system_of(own.units or server.units or "metric", wind_unit)
 
     def detail(self, given: str | None) -> Detail:
-        return DETAILS[given or "normal"]
+        return DETAILS[given or self.own.detail or values.of_server().detail or "normal"]
 
     def language(self, given: str | None) -> str | None:
         stored = self.own.language or self.hints.language or values.of_server().language

@@ -47,6 +47,7 @@ class Saved(NamedTuple):
     wind_unit: str = ""
     country: str = ""
     language: str = ""
+    detail: str = ""
     # Both are by the folded name.
     places: Mapping[str, SavedPlace] = {}
     groups: Mapping[str, list[SavedPlace]] = {}
@@ -77,7 +78,9 @@ def read(owner_id: str) -> Saved:
     for place in places.values():
         if place.group:
             groups.setdefault(fold(place.group), []).append(place)
-    return Saved(home, row.units, row.wind_unit, row.country, row.language, places, groups)
+    return Saved(
+        home, row.units, row.wind_unit, row.country, row.language, row.detail, places, groups
+    )
 
 
 def fold(name: str) -> str:

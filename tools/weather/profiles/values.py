@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 from django.core.exceptions import ImproperlyConfigured, ValidationError
 
 from tools.weather import gazetteer
+from tools.weather.answers.detail import DETAILS
 from tools.weather.domain.location import Location, point_at
 from tools.weather.domain.names import tidy
 from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS
 from tools.weather.gazetteer.records import NameType
 from weathermcp.family import text_setting
 
-NAMES = ("home", "units", "wind_unit", "country", "language")
+NAMES = ("home", "units", "wind_unit", "country", "language", "detail")
 MAX_LANGUAGE = 35
 MAX_TEXT = 200
 
@@ -30,6 +31,7 @@ class Defaults(NamedTuple):
     wind_unit: str = ""
     country: str = ""
     language: str = ""
+    detail: str = ""
     point: Location | None = None  # A client may give its coordinates, with or without a town.
 
 
@@ -61,11 +63,18 @@ def language_of(text: str) -> str:
     return tag
 
 
+def detail_of(text: str) -> str:
+    if text.lower() not in DETAILS:
+        raise ValueError("Give summary, normal or full.")
+    return text.lower()
+
+
 _PARSERS: dict[str, Callable[[str], str]] = {
     "units": units_of,
     "wind_unit": wind_unit_of,
     "country": country_of,
     "language": language_of,
+    "detail": detail_of,
 }
 
 

@@ -12,11 +12,12 @@ _HELP = {
     "wind_unit": "km/h, mph, m/s or kn.",
     "country": "Its name or ISO code. It decides between places of the same name.",
     "language": "The language of place names, as de or pt-BR.",
+    "detail": "How many rows an answer has: summary (none), normal or full.",
 }
 
 
 class Command(ActionCommand):
-    help = "Set or show the home, units, country and language of a key or a person."
+    help = "Set or show the home, units, country, language and detail of a key or a person."
 
     def add_actions(self) -> None:
         change = self.add_action(

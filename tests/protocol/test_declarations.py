@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -46,6 +47,18 @@ def test_published_schemas_are_portable(http, make_key, settings):
             assert isinstance(argument["type"], str)
             assert argument["description"]
             assert ("items" in argument) == (argument["type"] == "array")
+
+
+def test_an_argument_with_choices_names_every_one_in_its_description():
+    """Some bridges drop `enum`, and their models then have only the description to go by."""
+    choices = [
+        (name, argument["description"], choice)
+        for name, each in TOOLS.items()
+        for argument in each.listing["inputSchema"]["properties"].values()
+        for choice in argument.get("items", argument).get("enum", ())
+    ]
+    assert len(choices) > 100
+    assert [each for each in choices if each[2] not in re.findall(r"[\w/]+", each[1])] == []
 
 
 def test_resources_and_prompts_need_the_scope(http, make_key):

@@ -5,6 +5,8 @@ import json
 import jsonschema
 import pytest
 
+from tests.harness.client import Client
+from weathermcp.protocol.scopes import SCOPES
 from weathermcp.simulation import Response
 
 pytestmark = pytest.mark.once
@@ -51,14 +53,62 @@ def test_the_tool_list_is_small(mcp):
     assert [tool["name"] for tool in tools] == list(DEFAULT_CALLS)
     inputs = [[tool["name"], tool["description"], tool["inputSchema"]] for tool in tools]
     assert size(inputs) < 16_000
-    assert size(tools) < 56_000
+    assert size(tools) <= 42_000
 
 
-def test_the_instructions_name_every_tool(mcp):
+def instructions_of(client):
     opening = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "a"}}
-    instructions = mcp.rpc("initialize", opening).json()["result"]["instructions"]
+    return client.rpc("initialize", opening).json()["result"]["instructions"]
+
+
+def test_the_instructions_are_short_and_name_every_tool(mcp):
+    instructions = instructions_of(mcp)
     assert [name for name in DEFAULT_CALLS if f"{name}:" not in instructions] == []
-    assert len(instructions) <= 1537
+    assert len(instructions.encode()) <= 600
+
+
+@pytest.mark.parametrize(
+    ("grant", "limit"),
+    [
+        ({"scopes": ["weather"]}, 600),
+        ({"scopes": ["weather"], "tools": ["get_forecast"]}, 300),
+        ({"scopes": ["preferences", "weather"]}, 700),
+        ({"scopes": list(SCOPES)}, 1200),
+    ],
+)
+def test_the_first_250_characters_hold_the_rules_for_all_weather_tools(
+    http, make_key, settings, grant, limit
+):
+    settings.OPENAI_API_KEY = settings.FOOTBALL_DATA_API_KEY = "made-up"
+    instructions = instructions_of(Client(http, make_key(**grant)))
+    whole_sentences = instructions[:250].rpartition(".")[0]
+    for rule in ("summary", "as the user named it", "leave city out", "not convert", "all-clear"):
+        assert rule in whole_sentences
+    assert len(instructions.encode()) <= limit
+
+
+def test_the_weather_in_london_is_small(mcp):
+    result = mcp.result("get_weather", city="London")
+    assert size(result["structuredContent"]) <= 3300
+    assert len(result["content"][0]["text"].encode()) <= 1200
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("get_weather", {}),
+        ("get_forecast", {"days": 16, "time_of_day": "all"}),
+        ("find_weather_window", {"max_wind_gusts": 50}),
+        ("get_weather_history", {"start": "2026-01-01", "end": "2026-06-01"}),
+        ("get_climate", {}),
+        ("get_sun_and_moon", {"days": 7}),
+        ("get_air_quality", {"days": 4, "time_of_day": "all"}),
+        ("get_marine", {"city": "Biarritz"}),
+        ("get_observations", {}),
+    ],
+)
+def test_a_summary_of_one_place_is_small(mcp, tool, arguments):
+    assert size(mcp.answer(tool, **{"city": "London"} | arguments, detail="summary")) <= 1500
 
 
 def test_default_answers_are_small_and_fit_their_schemas(mcp, sky, upstreams):

@@ -14,8 +14,7 @@ from weathermcp.family.datasets import SourcedAnswer
 FINANCE = scope(
     "finance",
     "Exchange rates",
-    instructions="get_exchange_rate converts between some 30 currencies, today or on any day since "
-    "1999. Tell the user the rate's date, which can be before the day that they asked about.",
+    instructions="get_exchange_rate: currencies. Say the rate's date.",
 )
 
 FRANKFURT = ZoneInfo("Europe/Berlin")
@@ -52,7 +51,8 @@ class ExchangeRate(SourcedAnswer):
 def get_exchange_rate(arguments: Conversion, call: Call) -> ExchangeRate:
     """Converts an amount between two currencies at the European Central Bank's reference rate.
 
-    There is one rate for each working day since 1999. They are not live or bank rates.
+    There is one rate for each working day since 1999. They are not live or bank rates. Tell the
+    user the rate's date, which can be before the day that they asked about.
     """
     today = datetime.datetime.now(FRANKFURT).date()
     asked = _asked_day(arguments.date, today)

@@ -17,8 +17,7 @@ from weathermcp.family.datasets import SourcedAnswer
 SPORTS = scope(
     "sports",
     "Soccer results and fixtures",
-    instructions="get_soccer_matches gives a team's or a competition's latest results and next "
-    "matches. Pass the user's timezone. Scores are delayed, and domestic cups are not covered.",
+    instructions="get_soccer_matches: results and fixtures.",
 )
 DEFAULT_SPAN = datetime.timedelta(days=30)
 MAX_SPAN = datetime.timedelta(days=365)
@@ -115,7 +114,8 @@ class SoccerMatches(SourcedAnswer):
 def get_soccer_matches(arguments: MatchArguments, call: Call) -> SoccerMatches:
     """Results and fixtures of a men's soccer team or competition, from football-data.org.
 
-    Give team or competition. Scores are delayed, and only the competitions listed are covered.
+    Give team or competition, and the user's timezone. Scores are delayed, and only the competitions
+    listed are covered, so no domestic cups.
     """
     zone = _zone(arguments.timezone)
     now = datetime.datetime.now(zone)

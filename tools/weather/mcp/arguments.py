@@ -21,16 +21,12 @@ WEATHER = scope(
     "weather",
     "Weather tools, resources and prompts",
     default=True,
+    # Codex may keep only the first 250 characters, and some clients none. So this is no longer,
+    # and what a model must know about one tool is in that tool's description.
     instructions=(
-        "Each weather question takes one call, and the summary holds the answer. Pass the "
-        "place as the user named it, with any region or country: a town, airport, postcode, "
-        'peak, park, island, or a saved place such as "the office" or "Site 4". If they name '
-        "none, or say home or here, leave city out, and leave units out unless they name "
-        "them: the server knows their preferences. Times go by the place's own clock, so do "
-        "not convert them. Say which place and dates were used, and if the data is stale or "
-        "simulated. Forecasts of any kind have official warnings; where that field is missing "
-        "they are unknown, which is no all-clear. No source has road surfaces or aurora: say so, "
-        "and give the forecast."
+        "One call answers a question. Relay its summary, with its place, dates and cautions. Pass "
+        "the place as the user named it; for home or here, leave city out. Times are the place's "
+        "own: do not convert. A missing warnings field is no all-clear."
     ),
 )
 
@@ -59,23 +55,17 @@ When = Annotated[Text | None, Field(max_length=80)]
 Start = Annotated[
     When,
     Field(
-        description="Local: YYYY-MM-DD, YYYY-MM-DDTHH:MM (that hour, even T00:00), today "
-        "(default), tomorrow, friday or next friday; or tonight, weekend, this week, next week or "
-        "next 48 hours, which set their own length.",
+        description="Local: YYYY-MM-DD, YYYY-MM-DDTHH:MM (that hour), today (default), friday, "
+        "tonight, weekend, next week, next 48 hours.",
     ),
 ]
-End = Annotated[
-    When, Field(description="In the forms of start. A date is included, a time excluded.")
-]
-Days = Annotated[
-    int | None, Field(ge=1, le=16, description="How many days. Default: 1 with start, else 3.")
-]
+End = Annotated[When, Field(description="A date is included, a time is not.")]
+Days = Annotated[int | None, Field(ge=1, le=16, description="Default: 1 with start, else 3.")]
 TimeOfDay = Annotated[
     Annotated[str, AfterValidator(_midnight_or_no_placeholder)] | None,
     Field(
         max_length=40,
-        description="Local hours of each day: 17, 06-11 (end excluded), 22-06, morning, afternoon, "
-        "evening, night or all.",
+        description="As 17, 06-11 (end excluded), morning, afternoon, evening, night or all.",
     ),
 ]
 
@@ -100,29 +90,27 @@ def _parse_list(value: Any) -> Any:
 UnitsName = Annotated[
     Literal["metric", "imperial"] | None,
     alternative_spellings(SPELLINGS),
-    Field(description="Default: the user's."),
+    Field(description="metric or imperial, if asked."),
 ]
 WindUnit = Annotated[
     Literal["km/h", "mph", "m/s", "kn"] | None,
     alternative_spellings(WIND_SPELLINGS),
-    Field(description="Overrides units."),
+    Field(description="km/h, mph, m/s or kn."),
 ]
 DetailChoice = Annotated[
     DetailName | None,
     BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value),
     Field(description="summary (no rows), normal or full."),
 ]
+_INCLUDABLE = (*EXTRAS, "confidence", "normal")
 if TYPE_CHECKING:
     Included = str
 else:
-    Included = Literal[(*EXTRAS, "normal", "confidence")]
+    Included = Literal[_INCLUDABLE]
 Include = Annotated[
     tuple[Included, ...] | None,
     BeforeValidator(_parse_list),
-    Field(
-        description="More than the usual temperature, rain, snow, wind and UV. normal compares "
-        "with the last ten years."
-    ),
+    Field(description=f"Adds {', '.join(_INCLUDABLE)} (against the last ten years)."),
 ]
 
 
@@ -139,7 +127,8 @@ Language = Annotated[
 ]
 
 Elevation = Annotated[
-    float | None, Field(ge=LOWEST_M, le=HIGHEST_M, description="For a slope or summit.")
+    float | None,
+    Field(ge=LOWEST_M, le=HIGHEST_M, description="For a slope or summit. Sea level is 1."),
 ]
 
 _POINT = ("latitude", "longitude")
@@ -150,9 +139,9 @@ class CityOrPoint(Arguments):
 
     city: Name | None = Field(
         None,
-        description='As "Paris, TX", "ORD", a peak, postcode, id or saved name. Default: home.',
+        description='As "Paris, TX", an airport, peak, postcode or saved name. Default: home.',
     )
-    latitude: float | None = Field(None, ge=-90, le=90, description="With longitude, if no city.")
+    latitude: float | None = Field(None, ge=-90, le=90, description="If no city.")
     longitude: float | None = Field(None, ge=-180, le=180, description="East is positive.")
 
     @model_validator(mode="before")
@@ -247,8 +236,8 @@ def record_place(site: Site, call: Call) -> Site:
 class OutlookArguments(DetailArgument, PlaceArguments):
     """The arguments of get_air_quality and get_marine, which cover now and a few days ahead."""
 
-    start: When = Field(None, description="A local date or time. Default: now and the next days.")
-    days: int | None = Field(None, ge=1, le=16, description="How many days. Default: 1 with start.")
+    start: When = Field(None, description="Local date or time. Default: now.")
+    days: int | None = Field(None, ge=1, le=16, description="Default: 1 with start.")
     time_of_day: TimeOfDay = None
 
     @property

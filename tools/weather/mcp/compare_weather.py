@@ -71,14 +71,13 @@ class ComparisonArguments(Arguments):
     cities: list[Name] = Field(
         min_length=1,
         max_length=MAX_CITIES,
-        description='2 to 10 places, each as "Nice" or "Paris, TX", or the name of a saved group.',
+        description='Each as "Nice" or "Paris, TX"; or a saved group.',
     )
     dates: list[Annotated[str, Field(max_length=80)]] | None = Field(
         None,
         min_length=1,
         max_length=MAX_CITIES,
-        description="For a trip: one entry for each city, a day or first/last, as "
-        "2026-12-28/2026-12-29 or wednesday.",
+        description="For a trip, each city's day or first/last, as friday/sunday.",
     )
     start: Start = None
     end: End = None
@@ -195,15 +194,15 @@ class CityResult(NamedTuple):
     scope=WEATHER,
     card=forecast_card,
     title="Compare weather",
-    instructions="several places, a route (list its towns), or a trip (dates).",
+    instructions="places, routes, trips.",
     examples=[
         {"cities": ["London", "Paris", "Rome"]},
         {"cities": ["Portland, OR", "Portland, ME"], "start": "tomorrow"},
     ],
 )
 def compare_weather(arguments: ComparisonArguments, call: Call) -> ComparisonAnswer:
-    """Forecasts for 2 to 10 places. Over the same local time they are ranked by warmth, dryness,
-    snow and anything included, such as sunshine. With dates they are the legs of a trip."""
+    """Ranks places by forecast warmth, dryness, snow and anything included. For a route, list its
+    towns."""
     caller = profile.of(call)
     sites, system = arguments.locate(caller), caller.system(arguments.units, arguments.wind_unit)
     outcomes = run_all(

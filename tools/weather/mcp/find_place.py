@@ -33,10 +33,8 @@ _CREDITS = {"geonames": ATTRIBUTION, "airport": "airportsdata, MIT", "osm": OSM_
 
 
 class FindPlaceArguments(Arguments):
-    query: Name = Field(description="A name, postcode or airport code, with a region if known.")
-    country: Text | None = Field(
-        None, max_length=MAX_NAME, description="Only in this country: its name or ISO code."
-    )
+    query: Name = Field(description="A name, postcode or airport code.")
+    country: Text | None = Field(None, max_length=MAX_NAME, description="Its name or ISO code.")
     language: Language = None
 
 
@@ -80,13 +78,12 @@ class PlacesAnswer(Answer):
 @tool(
     scope=WEATHER,
     title="Find a place",
-    instructions="which places have a name.",
+    instructions="namesakes.",
     examples=[{"query": "Springfield"}],
 )
 @errors.as_tool_errors()
 def find_place(arguments: FindPlaceArguments, call: Call) -> PlacesAnswer:
-    """Lists the places that have a name, likeliest first, with ids that the other tools take as
-    city. Not needed before them: they look names up themselves."""
+    """Places with a name, likeliest first, with ids to use as city. Other tools do not need it."""
     caller, text = profile.of(call), arguments.query
     named = None if arguments.country else caller.named(text)
     if named or (not arguments.country and (means_home(text) or is_personal(text))):

@@ -50,15 +50,15 @@ class WindowArguments(WeatherArguments):
     end: End = None
     days: Days = None
     time_of_day: TimeOfDay = None
-    min_hours: int = Field(1, ge=1, le=384, description="Shortest window. Default: 1.")
-    min_temperature: float | None = Field(None, description="All limits are in the user's units.")
-    max_temperature: float | None = Field(None, description="Limits are included.")
+    min_hours: int = Field(1, ge=1, le=384, description="Default: 1.")
+    min_temperature: float | None = Field(None, description="Limits are in the user's units.")
+    max_temperature: float | None = Field(None, description="Inclusive.")
     max_wind_speed: float | None = Field(None, ge=0, description="Mean wind.")
     max_wind_gusts: float | None = Field(None, ge=0, description="Gusts.")
     max_precipitation: float | None = Field(None, ge=0, description="In an hour. 0 means dry.")
     max_precipitation_probability: float | None = Field(None, ge=0, le=100, description="Percent.")
     max_cloud_cover: float | None = Field(None, ge=0, le=100, description="Percent.")
-    daylight_only: bool = Field(False, description="Only whole hours between sunrise and sunset.")
+    daylight_only: bool = Field(False, description="Sunrise to sunset.")
 
     @model_validator(mode="after")
     def temperatures_are_in_order(self) -> Self:
@@ -109,13 +109,13 @@ class WindowsAnswer(WithWarnings, PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Find a weather window",
-    instructions="when it will be dry, calm or warm enough.",
+    instructions="when it suits.",
     examples=[{"city": "Dublin", "min_hours": 3, "max_precipitation": 0, "daylight_only": True}],
 )
 @errors.as_tool_errors()
 def find_weather_window(arguments: WindowArguments, call: Call) -> WindowsAnswer:
-    """When the weather at one place keeps within limits, for a run, a drone, spraying, painting or
-    concrete: each unbroken run of hours that meets them all, or else the nearest miss."""
+    """When it will be dry, calm or warm enough: each run of hours within all the limits, or else
+    the nearest miss."""
     site = arguments.locate(call)
     asked = arguments.asked(site.place.zone)
     check = warning_checks.begin(site.place, site.language, site.resolved.area)

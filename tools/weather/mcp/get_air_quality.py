@@ -85,13 +85,13 @@ class AirQualityAnswer(PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Air quality",
-    instructions="pollution, and pollen in Europe.",
+    instructions="pollen too.",
     examples=[{"city": "Delhi"}],
 )
 @errors.as_tool_errors()
 def get_air_quality(arguments: OutlookArguments, call: Call) -> AirQualityAnswer:
-    """The air at one place now, or on any day or hour of about the next five days: US and European
-    indexes with their categories, pollutants, and in Europe pollen."""
+    """US and European air quality indexes, pollutants, and in Europe pollen, now or up to five days
+    ahead."""
     site = arguments.locate(call, *arguments.unused_units)
     asked = arguments.asked(site.place.zone, 3, arguments.level_of_detail(call))
     served = catalogue.AIR_QUALITY.get(site.subject, call)

@@ -74,13 +74,13 @@ class AlertsAnswer(PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Weather alerts",
-    instructions="warnings in full.",
+    instructions="warnings.",
     examples=[{"city": "Miami"}, {"city": "München", "language": "de"}],
 )
 @errors.as_tool_errors()
 def get_alerts(arguments: PlaceArguments, call: Call) -> AlertsAnswer:
-    """Official weather warnings in the US, Canada and Europe, for a place, a US state or a European
-    country or region. The status not_covered is not an all-clear."""
+    """Official warnings in full, in the US, Canada and Europe, for a place, US state, or European
+    country or region. not_covered is no all-clear."""
     site = arguments.locate(call, *arguments.unused_units)
     return build_answer(site, warning_checks.in_full(site.resolved, site.language, call))
 

@@ -21,9 +21,7 @@ from weathermcp.family.datasets import Served
 
 
 class ClimateArguments(ElevationArguments):
-    month: Text | None = Field(
-        None, max_length=20, description="Name or 1-12. Default: all twelve."
-    )
+    month: Text | None = Field(None, max_length=20, description="Name or 1-12. Default: all.")
 
 
 class ClimateAnswer(PlaceAnswer):
@@ -41,13 +39,13 @@ class ClimateAnswer(PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Typical weather",
-    instructions="what is typical, frost dates, dates over 16 days away.",
+    instructions="typical, frost dates.",
     examples=[{"city": "Lisbon"}],
 )
 @errors.as_tool_errors()
 def get_climate(arguments: ClimateArguments, call: Call) -> ClimateAnswer:
-    """The typical weather at one place in a month, the chance of a wet day, and the first and last
-    frost, from the last ten full years. For dates over 16 days away; it is not a forecast."""
+    """A month's typical weather and the first and last frost, from the last ten years. For dates
+    over 16 days away; not a forecast."""
     wanted = [dates.parse_month(arguments.month)] if arguments.month else range(1, 13)
     site = arguments.locate(call)
     served = catalogue.CLIMATE.get(site.subject, call, extras.climate_years())

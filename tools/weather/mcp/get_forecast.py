@@ -82,8 +82,7 @@ class ForecastAnswer(WithWarnings, PlaceAnswer):
     scope=WEATHER,
     card=forecast_card,
     title="Weather forecast",
-    instructions="the next 16 days, then typical weather; use include for sunshine, solar, "
-    "humidity, visibility, snow depth, soil, normal or confidence.",
+    instructions="16 days.",
     examples=[
         {"city": "Leeds", "start": "weekend"},
         {"city": "Tokyo", "start": "tomorrow", "time_of_day": "evening"},
@@ -91,9 +90,8 @@ class ForecastAnswer(WithWarnings, PlaceAnswer):
 )
 @errors.as_tool_errors()
 def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
-    """The forecast for one place over any days or hours of the next 16 days, with totals for
-    exactly that time, the standout days, sunrise and sunset. A time or time_of_day gives
-    hourly rows."""
+    """The forecast for any days or hours of the next 16 days, with totals. A time or time_of_day
+    gives hourly rows. For later dates use get_climate. No data on road surfaces or aurora."""
     site, include = arguments.locate(call), arguments.include or ()
     detail = arguments.level_of_detail(call)
     asked = arguments.asked(site.place.zone, detail)

@@ -96,13 +96,13 @@ class MarineAnswer(WithWarnings, PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Sea conditions",
-    instructions="waves, tides and sea temperature.",
+    instructions="waves, tides.",
     examples=[{"city": "Biarritz"}],
 )
 @errors.as_tool_errors()
 def get_marine(arguments: OutlookArguments, call: Call) -> MarineAnswer:
-    """Waves, swell, tides and sea temperature at one coastal place or point at sea, now or on any
-    day or hour of the next week. For wind use get_forecast. Not for navigation."""
+    """Waves, swell, tides and sea temperature, now or up to a week ahead. For wind use
+    get_forecast. Not for navigation."""
     site = arguments.locate(call)
     asked = arguments.asked(site.place.zone, 5, arguments.level_of_detail(call))
     check = warning_checks.begin(site.place, site.language, site.resolved.area)

@@ -39,9 +39,7 @@ TOO_FAR_AHEAD = "An airport's forecast reaches about 30 hours. Use get_climate f
 
 class ObservationsArguments(PlaceArguments):
     wind_unit: WindUnit = None
-    start: When = Field(
-        None, description="A local time or day to forecast: YYYY-MM-DDTHH:MM, tomorrow 10:00."
-    )
+    start: When = Field(None, description="Local, as tomorrow 10:00.")
 
     def system(self, call: Call) -> System:
         return profile.of(call).system(self.units, self.wind_unit)
@@ -119,14 +117,13 @@ class ObservationsAnswer(PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Station observations",
-    instructions="what a station measured; an airport's fog, visibility, ceiling and VFR "
-    "or IFR, up to 30 hours ahead (start).",
+    instructions="airport fog, VFR.",
     examples=[{"city": "Heathrow"}, {"city": "KAPA", "start": "tomorrow 10:00", "wind_unit": "kn"}],
 )
 @errors.as_tool_errors()
 def get_observations(arguments: ObservationsArguments, call: Call) -> ObservationsAnswer:
-    """What an airport, or a station near a place, last measured (METAR), and its forecast for up to
-    30 hours (TAF): fog, visibility, ceiling, wind, VFR or IFR. Not for flight planning."""
+    """What an airport or nearby station last measured (METAR), and its forecast up to 30 hours
+    (TAF): fog, visibility, ceiling, VFR or IFR. Not for flight planning."""
     site = arguments.locate(call)
     asked = arguments.asked(site.place.zone)
     report = OBSERVATIONS.get(site.subject, call)

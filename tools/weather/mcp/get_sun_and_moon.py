@@ -35,10 +35,8 @@ _TIMES = {
 
 
 class SkyArguments(PointArguments):
-    start: When = Field(
-        None, description="Any local date: YYYY-MM-DD, today (default), tomorrow or a weekday."
-    )
-    days: int | None = Field(None, ge=1, le=MAX_DAYS, description="How many days. Default: 1.")
+    start: When = Field(None, description="YYYY-MM-DD, today (default) or friday.")
+    days: int | None = Field(None, ge=1, le=MAX_DAYS, description="Default: 1.")
 
 
 class SkyDay(rows.Dated, rows.SunTimes, total=False):
@@ -73,13 +71,13 @@ class SkyAnswer(PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Sun and moon",
-    instructions="sunset, golden hour, darkness and moon.",
+    instructions="sunset.",
     examples=[{"city": "Reykjavik", "days": 7}],
 )
 @errors.as_tool_errors()
 def get_sun_and_moon(arguments: SkyArguments, call: Call) -> SkyAnswer:
-    """Sunrise, sunset, twilight, golden hour, full darkness, and the moon's phase, rising and
-    setting, at one place on any date, with the next full and new moon."""
+    """Sunrise, sunset, twilight, golden hour, darkness, and the moon's phases and times, on any
+    date."""
     site, sent = arguments.locate(call), TimeArguments(arguments.start, days=arguments.days)
     return build_answer(site, asked_time.any_dates(time.time(), site.place.zone, sent, MAX_DAYS))
 

@@ -94,14 +94,14 @@ class CurrentWeatherAnswer(WithWarnings, PlaceAnswer):
     scope=WEATHER,
     card=forecast_card,
     title="Current weather",
-    instructions="now, the next 24 hours, the change since yesterday.",
+    instructions="now.",
     aliases=["getWeather"],
     examples=[{"city": "London"}, {"city": "Paris, TX", "units": "imperial"}],
 )
 @errors.as_tool_errors()
 def get_weather(arguments: CurrentWeatherArguments, call: Call) -> CurrentWeatherAnswer:
-    """The weather now at one place, the change since yesterday, the next 24 hours, and when rain
-    starts or stops."""
+    """The weather now, the change since yesterday, the next 24 hours (as for the rest of a night),
+    and when rain starts or stops."""
     site = arguments.locate(call)
     check = warning_checks.begin(site.place, site.language, site.resolved.area)
     served = catalogue.FORECAST.get(site.subject, call)

@@ -50,17 +50,13 @@ FEWER_HOURS = "Ask for a shorter range, or set interval to day."
 class HistoryArguments(DetailArgument, WeatherArguments):
     start: Text = Field(
         max_length=80,
-        description="Local, from 1940 on: YYYY-MM-DD, YYYY-MM-DDTHH:MM (that hour), yesterday, a "
-        "weekday (the latest), last night, last week, this month, last 48 hours or last 90 days.",
+        description="Local: YYYY-MM-DD, YYYY-MM-DDTHH:MM, yesterday, friday, last night, last "
+        "week, this month, last 48 hours.",
     )
-    end: When = Field(
-        None, description="Last date, included; or a time, excluded; with interval hour also now."
-    )
+    end: When = Field(None, description="A date is included, a time is not.")
     interval: Annotated[
         Literal["hour", "day", "month"], BeforeValidator(lambda value: str(value).strip().lower())
-    ] = Field(
-        "day", description="One row per day (default), month or hour. hour reaches into today."
-    )
+    ] = Field("day", description="hour, day (default) or month. Today needs hour.")
     time_of_day: TimeOfDay = None
     include: Include = None
 
@@ -93,13 +89,12 @@ class HistoryAnswer(PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Past weather",
-    instructions="the past, up to this hour, and when it last rained.",
+    instructions="the past.",
     examples=[{"city": "Berlin", "start": "last week"}],
 )
 @errors.as_tool_errors()
 def get_weather_history(arguments: HistoryArguments, call: Call) -> HistoryAnswer:
-    """What the weather was at one place, from 1940 to the last hour, with totals for exactly that
-    time and the last day with rain. Up to 100 rows."""
+    """Past weather, from 1940 to the last hour, with totals and when it last rained."""
     site, detail = arguments.locate(call), arguments.level_of_detail(call)
     if arguments.interval == "month":
         return _by_month(site, arguments, detail, call)

@@ -43,17 +43,17 @@ class PreferenceArguments(Arguments):
     units: Annotated[
         Literal["metric", "imperial", "unset"] | None,
         alternative_spellings(SPELLINGS | {UNSET: UNSET}),
-    ] = Field(None, description="metric or imperial.")
+    ] = Field(None, description="metric, imperial or unset.")
     wind_unit: Annotated[
         Literal["km/h", "mph", "m/s", "kn", "unset"] | None,
         alternative_spellings(WIND_SPELLINGS | {UNSET: UNSET}),
-    ] = Field(None, description="km/h, mph, m/s or kn.")
+    ] = Field(None, description="km/h, mph, m/s, kn or unset.")
     country: Value = Field(None, description="As GB. It decides between places of one name.")
     language: Value = Field(None, description="A language tag, as en-GB.")
     detail: Annotated[
         Literal["summary", "normal", "full", "unset"] | None,
         alternative_spellings({name: name for name in (*DETAILS, UNSET)}),
-    ] = Field(None, description="summary (no rows), normal or full.")
+    ] = Field(None, description="summary (no rows), normal, full or unset.")
 
 
 class PlaceToSave(CityOrPoint):
@@ -136,8 +136,9 @@ def _as_tool_errors() -> Iterator[None]:
 )
 @_as_tool_errors()
 def set_preferences(arguments: PreferenceArguments, call: Call) -> PreferencesAnswer:
-    """Remembers the user's home, units, country, language or detail for every later weather call.
-    The value unset removes one. With no arguments, it shows them and the named places."""
+    """Remembers the user's home, units, country, language or detail for every later weather call,
+    only if they ask you to. The value unset removes one. With no arguments, it shows them and the
+    named places."""
     owner, sent = Owner.of_caller(call.caller), arguments.model_dump(exclude_none=True)
     texts = {name: "" if text.strip().lower() == UNSET else text for name, text in sent.items()}
     found = preferences.change(owner, texts) if texts else None
@@ -179,8 +180,8 @@ def _count(places: list[SavedPlace]) -> str:
 )
 @_as_tool_errors()
 def save_place(arguments: PlaceToSave, call: Call) -> ChangeAnswer:
-    """Saves a place under the user's own name for it, which then works as city in every weather
-    tool. The same name again replaces it."""
+    """Saves a place under the user's own name for it, only if they ask you to. The name then works
+    as city in every weather tool. The same name again replaces it."""
     owner, caller = Owner.of_caller(call.caller), profile.of(call)
     point = arguments.latitude, arguments.longitude
     found = named_places.find(caller, arguments.city or "", *point, field="city")

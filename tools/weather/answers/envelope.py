@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, WithJsonSchema, create_model
 from pydantic.json_schema import SkipJsonSchema
 
 from tools.weather.answers import wording
+from tools.weather.answers.detail import NORMAL, Detail
 from tools.weather.answers.places import (
     Alternative,
     NamedPlace,
@@ -193,6 +194,8 @@ def envelope(
     summary: str,
     span: Interval | None = None,
     more_credits: Sequence[str] = (),
+    *,
+    detail: Detail = NORMAL,
 ) -> Envelope:
     """Build the fields that every PlaceAnswer has.
 
@@ -203,7 +206,7 @@ def envelope(
     return Envelope(
         summary=wording.sentences(*cautions(served), summary, older, place_notes(site)),
         place=named_place(site, served),
-        alternatives=alternatives(site.resolved),
+        alternatives=alternatives(site.resolved, only_close=not detail.has_rows),
         source=Provenance.of(served, site.place, span, more_credits) if served else None,
     )
 

@@ -18,8 +18,8 @@ Unused = Literal["point", "zero_height", "units", "profile"]
 
 PROFILE_UNREAD = "Some saved preferences or places cannot be read right now, so they were not used."
 _UNUSED: dict[Unused, str] = {
-    "point": "latitude and longitude were not used, as city was given. Send them without it.",
-    "zero_height": "An elevation_m of 0 counts as left out; send 1 for sea level.",
+    "point": "latitude and longitude were not used, as city was given.",
+    "zero_height": "An elevation_m of 0 was not used.",
     "units": "units was not used, as nothing here has an imperial form.",
     "profile": PROFILE_UNREAD,
 }
@@ -31,9 +31,9 @@ _HOME_NOTES = {
 OSM_CREDIT = "© OpenStreetMap contributors, ODbL"
 
 _CHOICE_NOTES = {
-    "seat_of_country": "{name} is a country, so this is for {place}; name a town for another part.",
-    "seat_of_region": "{name} is a region, so this is for {place}; name a town for another part.",
-    "seat_of_county": "{name} is a county, so this is for {place}; name a town for another part.",
+    "seat_of_country": "{name} is a country, so this is for {place}.",
+    "seat_of_region": "{name} is a region, so this is for {place}.",
+    "seat_of_county": "{name} is a county, so this is for {place}.",
     "centre_of_region": "{place} is a region, not a town, so this is for a point near its centre.",
     "centre_of_island": "{place} is an island, so this is for a point near its centre.",
     "partial_match": "The name given is only a part of {place}.",
@@ -181,9 +181,10 @@ def place_notes(site: Site) -> str:
     return wording.sentences(*parts)
 
 
-def alternatives(resolved: Resolved) -> list[Alternative] | None:
+def alternatives(resolved: Resolved, *, only_close: bool = False) -> list[Alternative] | None:
     """The other places of that name. Any with the same label get a county and population."""
-    if not resolved.alternatives:
+    others = _close_rivals(resolved) if only_close else resolved.alternatives
+    if not others:
         return None
     labels = Counter(place.label for place in (resolved.place, *resolved.alternatives))
     return [
@@ -197,8 +198,13 @@ def alternatives(resolved: Resolved) -> list[Alternative] | None:
             county=(labels[place.label] > 1 and place.county) or None,
             population=(labels[place.label] > 1 and place.population) or None,
         )
-        for place in resolved.alternatives
+        for place in others
     ]
+
+
+def _close_rivals(resolved: Resolved) -> list[Location]:
+    """The alternatives that the summary names."""
+    return [each for each in resolved.alternatives if ("close_call", each.id) in resolved.remarks]
 
 
 def choice_notes(resolved: Resolved) -> str:
@@ -218,9 +224,7 @@ def choice_notes(resolved: Resolved) -> str:
         f"{chosen} was chosen because of {_REASONS[each]}." for each in remarks if each in _REASONS
     ]
     rivals = [name for code, name in remarks if code == "displaced_area"] + [
-        _alternative_label(other, place)
-        for other in resolved.alternatives
-        if ("close_call", other.id) in remarks
+        _alternative_label(other, place) for other in _close_rivals(resolved)
     ]
     if rivals:
         parts.append(f"It could also mean {', or '.join(rivals)}.")

@@ -29,10 +29,10 @@ _NO_SOURCE = "Official warnings are not known here."
 # The sentence for each state, in one place's summary and in a comparison.
 _FOR_ONE_PLACE: dict[State, str] = {
     "unchecked": "Official warnings could not be checked just now.",
-    "none": "No official warning is out for that time so far.",
+    "none": "No official warning is out so far.",
 }
 _FOR_SEVERAL_PLACES: dict[State, str] = {
-    "none": "No official warning is out so far for that time in {}.",
+    "none": "No official warning is out so far for {}.",
     "unchecked": "Official warnings could not be checked just now for {}.",
     "not_covered": "Warnings are not known for {}, as no source covers that.",
 }
@@ -73,8 +73,8 @@ class WarningReport(NamedTuple):
 
     state: State
     rows: list[WarningRow] | None = None  # None if the warnings are not known.
-    serious: str = ""  # The sentences that open the summary.
-    lesser: str = ""  # The sentences that follow the weather.
+    serious: str = ""  # The sentences that come before the weather.
+    lesser: str = ""  # The sentences that follow it.
     credits: Sequence[str] = ()
     unmatched_areas: list[str] | None = None
 
@@ -98,9 +98,11 @@ class WarningReport(NamedTuple):
         return _NO_SOURCE if self.state == "not_covered" else self.remark
 
 
-def during(intervals: Sequence[Interval], check: WarningCheck, site: Site) -> WarningReport:
+def during(
+    intervals: Sequence[Interval], check: WarningCheck, site: Site, *, with_name: bool = False
+) -> WarningReport:
     """Assess and report the warnings for those intervals."""
-    return report(assess(site, check, intervals), check, site)
+    return report(assess(site, check, intervals), check, site, with_name=with_name)
 
 
 def report(
@@ -110,8 +112,13 @@ def report(
     *,
     leading: Sequence[Interval] = (),
     with_areas: bool = False,
+    with_name: bool = False,
 ) -> WarningReport:
-    """Word an assessment. A warning opens the summary if it is serious or overlaps `leading`."""
+    """Word an assessment. `with_name` is for a summary that is about several places.
+
+    Every warning that applies comes before the weather. So does one that only may apply, if it is
+    serious or overlaps `leading`.
+    """
     if found.state == "none":
         return WarningReport("none", [])
     if check.served is None or found.state not in ("some", "unsure"):
@@ -124,18 +131,19 @@ def report(
     alerts = joined([each.in_language(check.language) for each in found.alerts], by_area=with_areas)
     shown, unshown = alerts[:MAX_WARNINGS], len(alerts[MAX_WARNINGS:])
     subject = site.name_as_asked if found.is_whole_area else site.name
-    first, later = (
-        _sentence([each for each in shown if leads(each) == is_first], subject, zone, with_areas)
-        for is_first in (True, False)
-    )
-    more = f"get_alerts has {unshown} more for {subject}, none of them worse." if unshown else ""
+    whose = f" for {subject}" if with_name or found.is_whole_area else ""
+    events = [describe(alert, zone, with_area=with_areas) for alert in shown]
+    events += [f"and {unshown} more, none of them worse"] if unshown else []
+    first = f"Official warning{'s' if events[1:] else ''}{whose}: {'; '.join(events)}."
     uncertainty = uncertainties(found, site, check.language)
     does_uncertainty_lead = any(map(leads, found.unmatched))
     return WarningReport(
         found.state,
         rows=[_row(alert, zone, with_areas) for alert in shown] or None,
-        serious=wording.sentences(first, uncertainty if does_uncertainty_lead else ""),
-        lesser=wording.sentences(later, more, "" if does_uncertainty_lead else uncertainty),
+        serious=wording.sentences(
+            first if shown else "", uncertainty if does_uncertainty_lead else ""
+        ),
+        lesser="" if does_uncertainty_lead else uncertainty,
         credits=_credits(check.served, shown, zone) if shown or found.unmatched else (),
         unmatched_areas=area_names(found.unmatched) or None,
     )
@@ -177,10 +185,10 @@ def hazard(alert: Alert) -> str:
 
 
 def describe(alert: Alert, zone: ZoneInfo, *, with_area: bool = False) -> str:
-    """Word a warning, as "Strong wind (orange) for Kreis Regen until Friday 25 December 18:00"."""
+    """Word a warning, as "Strong wind (orange) for Kreis Regen until Friday 18:00"."""
 
     def at(moment: datetime) -> str:
-        return wording.moment(moment.timestamp(), zone)
+        return wording.soon(moment.timestamp(), zone, time.time())
 
     words = hazard(alert) + (f" for {_some_areas([alert])}" if with_area and alert.area else "")
     if alert.starts and alert.is_to_come(time.time()):
@@ -213,13 +221,6 @@ def uncertainties(found: Assessment, site: Site, language: str | None) -> str:
         "This is not an all-clear." if unmatched and not (found.alerts or found.gaps) else "",
         *(_GAPS[gap].format(subject) for gap in found.gaps),
     )
-
-
-def _sentence(alerts: Sequence[Alert], subject: str, zone: ZoneInfo, with_areas: bool) -> str:
-    if not alerts:
-        return ""
-    events = (describe(alert, zone, with_area=with_areas) for alert in alerts)
-    return f"Official warning{'s' if alerts[1:] else ''} for {subject}: {'; '.join(events)}."
 
 
 def _row(alert: Alert, zone: ZoneInfo, with_area: bool) -> WarningRow:

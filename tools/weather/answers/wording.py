@@ -18,15 +18,12 @@ _CONDITIONS = {"thunderstorm_with_light_hail": "Strong thunderstorm that may bri
 
 _CAVEATS: dict[Caveat, str] = {
     "already_passed": "That time has already passed there.",
-    "coming_night": "That is the coming night. For the rest of this one, use get_weather.",
-    "days_unused": (
-        "days was not used, as start or end sets the length. To use it, give a date as start, and "
-        "any hours as time_of_day."
-    ),
-    "opening_midnight": "That midnight begins the date. For the one that ends it, give the next.",
-    "week_ends_today": "The week ends today there; ask for next week to see the coming one.",
+    "coming_night": "That is the coming night, not the rest of this one.",
+    "days_unused": "days was not used, as start or end sets the length.",
+    "opening_midnight": "That is the midnight which begins the date.",
+    "week_ends_today": "The week ends today there.",
     "part_of_day_unused": "The part of the day in start was not used, as time_of_day differs.",
-    "today_left_out": "Today is left out: for its hours, set start to today and interval to hour.",
+    "today_left_out": "Today is left out.",
 }
 
 
@@ -136,6 +133,13 @@ def time_in(timestamp: str | None) -> str | None:
 def moment(instant: float, zone: ZoneInfo) -> str:
     when = clock.local(instant, zone)
     return f"{day(when.date())} {when.hour:02}:{when.minute:02}"
+
+
+def soon(instant: float, zone: ZoneInfo, now: float) -> str:
+    """As `moment`, but without the date where the weekday is enough: "Friday 18:00"."""
+    when = clock.local(instant, zone)
+    days_ahead = (when.date() - clock.local(now, zone).date()).days
+    return f"{when:%A %H:%M}" if 0 <= days_ahead < 7 else moment(instant, zone)
 
 
 def short_intervals(intervals: Sequence[Interval], zone: ZoneInfo, *, with_weekday: bool) -> str:

@@ -239,7 +239,7 @@ def city_result(
 ) -> CityResult:
     place = site.place
     days, ahead = intervals.sum_up_remaining(extended, asked)
-    warning_report = warnings.during(ahead.asked.intervals, check, site)
+    warning_report = warnings.during(ahead.asked.intervals, check, site, with_name=True)
     source = Provenance.of(served, place, asked.span, [*extended.credits, *warning_report.credits])
     whole_span = (
         ahead if ahead.asked is asked else aggregates.aggregate(extended.timeline, asked, days)

@@ -54,7 +54,8 @@ async def tour(server: str, arguments: list[str], mode: str) -> None:
         now = await call(client, "get_weather", city="Mumbai")
         print(f"\n{now['summary']}")
 
-        forecast = await call(client, "get_forecast", city="Chennai", days=3)
+        # Naming the detail gives daily rows, whatever the preference of the key.
+        forecast = await call(client, "get_forecast", city="Chennai", days=3, detail="normal")
         print(f"\n{forecast['summary']}")
         unit = forecast["units"]["temperature"]
         for day in forecast["daily"]:

@@ -116,6 +116,55 @@ def test_the_weather_now_has_night_forms_and_draws_nothing_for_what_is_unknown(h
     assert icons[:11] == ["#icon-clear-night"] * 7 + ["#icon-clear"] * 4
 
 
+def without_meta(result):
+    return {name: value for name, value in result.items() if name != "_meta"}
+
+
+def test_the_weather_now_says_which_hours_it_has_at_each_detail(host, sky):
+    sky({"2026-12-26T08:00Z": {"precipitation": 2, "code": 63, "probability": 80}})
+    host.open("get_weather")
+    day, six_hours = "Fri 25 Dec, 9:00 – Sat 26 Dec, 9:00", "Fri 25 Dec, 9:00 – 15:00"
+    for detail, in_rows in (("summary", []), ("normal", [six_hours]), ("full", [day])):
+        arguments = {"city": "London", "detail": detail}
+        result = host.show("get_weather", **arguments)
+        assert host.text(".covered") == [day]
+        assert readings(host, "End") == [
+            "Sat 26 Dec, 8:00: 10°C · Moderate rain · 2 mm · Chance 80%"
+        ]
+        host.send(arguments, without_meta(result))
+        assert (host.text(".covered"), host.text(".big")) == (in_rows, ["10"])
+        assert len(host.text(".day-row")) == (0 if detail == "summary" else 1)
+
+
+def test_a_forecast_without_rows_is_drawn_from_its_totals(host, sky):
+    sky({f"2026-12-27T{hour:02}:00Z": {"precipitation": 3, "code": 63} for hour in (7, 8)})
+    host.open("get_forecast")
+
+    def head(**arguments):
+        """The head's time and conditions, with the series and then without it."""
+        arguments |= {"city": "London", "detail": "summary"}
+        result = host.show("get_forecast", **arguments)
+        with_series = host.text(".when, .condition")
+        host.send(arguments, without_meta(result))
+        assert host.text(".chart, .days") == []
+        return with_series, host.text(".when, .condition")
+
+    rain = "Moderate rain At times"
+    assert head(start="tomorrow", days=2) == (["Sat 26 Dec – Sun 27 Dec", rain],) * 2
+    assert head(start="tomorrow", days=2, time_of_day="06-12") == (
+        ["Sat 26 Dec – Sun 27 Dec · 6:00 – 12:00", rain],
+        ["Sat 26 Dec, 6:00 – Sun 27 Dec, 12:00 · 06-12", rain],
+    )
+    wet_hours = ["Sun 27 Dec, 7:00 – 9:00", "Moderate rain"]
+    assert head(start="2026-12-27", time_of_day="07-09") == (wet_hours, wet_hours)
+    head(start="tomorrow", time_of_day="20-23")
+    assert icon_of(host, ".sky") == "#icon-clear-night"
+
+    # A time that has passed has no totals either.
+    result = host.show("get_forecast", city="London", start="2026-12-25T02:00", detail="summary")
+    assert host.text(".figure, p.panel") == [result["structuredContent"]["summary"]]
+
+
 def test_a_chart_follows_a_change_of_the_clocks_and_the_fallbacks_long_steps(
     host, clock, upstreams, sky
 ):
@@ -214,8 +263,7 @@ def test_a_host_that_offers_little_and_calls_that_give_no_weather(host):
     assert "could not be fetched. Place not found." in host.text("[role=alert]")[0]
 
     result = host.call("get_forecast", {"city": "Portland"})
-    del result["_meta"]
-    host.send({"city": "Portland"}, result)
+    host.send({"city": "Portland"}, without_meta(result))
     assert (len(host.text(".day-row")), host.text("button, .chart")) == (3, [])
     assert "Portland, Maine" in host.text(".chip")
 
@@ -309,6 +357,15 @@ def test_try_a_tool_shows_the_card_and_a_click_runs_the_form_again(browser_conte
         assert last_call() == ("compare_weather", {"cities": ["Rome", MAINE], "units": "imperial"})
         page.emulate_media(color_scheme="dark")
         card.locator("html[style*=dark]").wait_for()
+
+        page.goto(f"{ORIGIN}/admin/try/?tool=get_weather")
+        page.get_by_label("city").fill("Portland")
+        page.get_by_label("detail").select_option("summary")
+        page.get_by_role("button", name="Run").click()
+        card.get_by_role("button", name="Portland, Maine").click()
+        card.get_by_text("Maine, United States").wait_for()
+        assert last_call() == ("get_weather", {"city": MAINE, "detail": "summary"})
+        assert page.locator(".told table").count() == card.locator(".days").count() == 0
 
 
 def test_the_credit_links_to_open_meteo_and_the_licence(host):

@@ -20,13 +20,15 @@ TRANSLATIONS = {
 
 def test_a_forecast_carries_its_hours_to_come_beside_the_answer(mcp, clock, sky):
     clock("2026-12-25T20:20Z")
-    sky({"2026-12-25T22:00Z": {"temperature": None, "precipitation": 2.54, "code": 63}})
+    wet = {"temperature": None, "precipitation": 2.54, "code": 63, "probability": 80}
+    sky({"2026-12-25T22:00Z": wet})
     params = {"name": "get_forecast", "arguments": {"city": "London", "days": 1, "units": "us"}}
     series = {
         "runs": [{"start": "2026-12-25T20:00+00:00", "minutes": 60, "steps": 4}],
         "temperature": [50, 50, None, 50],
         "precipitation": [0, 0, 0.1, 0],
         "condition_code": ["clear", "clear", "moderate_rain", "clear"],
+        "precipitation_probability": [0, 0, 80, 0],
     }
     # The later calls get the one answer that is kept in memory.
     for revision in (MODERN, MODERN, "2025-11-25"):
@@ -37,9 +39,26 @@ def test_a_forecast_carries_its_hours_to_come_beside_the_answer(mcp, clock, sky)
         assert "runs" not in json.dumps(result)
 
 
-def test_an_answer_with_hourly_rows_needs_no_series(mcp):
-    assert "_meta" not in mcp.result("get_weather", city="London")
+def test_an_answer_with_a_row_for_each_hour_needs_no_series(mcp):
+    assert "_meta" not in mcp.result("get_weather", city="London", detail="full")
     assert "_meta" not in mcp.result("get_forecast", city="London", time_of_day="evening")
+
+
+@pytest.mark.parametrize("detail", ["summary", "normal"])
+def test_the_series_has_the_hours_that_less_detail_leaves_out(mcp, detail):
+    hours = mcp.answer("get_weather", city="London", detail="full")["hourly"]
+    (series,) = mcp.result("get_weather", city="London", detail=detail)["_meta"][KEY]
+    assert series["runs"][0]["start"] == hours[0]["time"]
+    for name in ("temperature", "precipitation", "precipitation_probability"):
+        assert series[name] == [hour[name] for hour in hours]
+
+
+def test_a_longer_series_has_fewer_columns(mcp):
+    def columns(days):
+        return list(mcp.result("get_forecast", city="London", days=days)["_meta"][KEY][0])
+
+    assert columns(3) == ["runs", "temperature", "precipitation", "condition_code"]
+    assert columns(16) == ["runs", "temperature", "precipitation"]
 
 
 def test_a_comparison_has_a_series_for_each_city_and_a_run_for_each_stretch(mcp, clock):

@@ -14,6 +14,7 @@ from tools.weather.domain.units import System
 META_KEY = "weathermcp/series"
 # About a week of hours. For more, the condition codes would make a reply half as large again.
 MAX_STEPS_WITH_CONDITIONS = 200
+MAX_STEPS_WITH_CHANCES = 25  # A day, even when the clocks go back.
 
 Series = dict[str, Any]
 # The type of an answer's field that holds a Series or None, and is left out of the answer's schema
@@ -32,6 +33,9 @@ def series(
     }
     if with_conditions and len(steps) <= MAX_STEPS_WITH_CONDITIONS:
         series["condition_code"] = list(steps.conditions)
+    if with_conditions and len(steps) <= MAX_STEPS_WITH_CHANCES:
+        chance = "precipitation_probability"
+        series[chance] = system.unit_of(chance).column(steps.column(chance))
     return series
 
 

@@ -4,6 +4,10 @@ function conditionName(code) {
   return language.words.conditions[code];
 }
 
+function isWet(code) {
+  return ["rain", "snow", "storm"].includes(DATA.looks[code]?.sky);
+}
+
 /** The id of the condition's symbol, or undefined for a condition that is not known. */
 function iconId(code, isDay = true) {
   if (!DATA.looks[code]) return undefined;
@@ -18,9 +22,8 @@ function icon(id) {
 /** An icon for days that no one condition describes: the usual dry sky, behind the wet one. */
 function iconOfDays(days) {
   const codes = days.map((day) => day.condition_code).filter((code) => DATA.looks[code]);
-  const isDry = (code) => ["clear", "grey"].includes(DATA.looks[code].sky);
-  const dry = commonest(codes.filter(isDry));
-  const wet = commonest(codes.filter((code) => !isDry(code)));
+  const dry = commonest(codes.filter((code) => !isWet(code)));
+  const wet = commonest(codes.filter(isWet));
   if (!dry || !wet) return icon(iconId(dry ?? wet) ?? "icon-many-days");
   const behind = DATA.looks[dry].sky === "clear" ? "icon-clear" : "icon-overcast";
   return withChildren(

@@ -1,6 +1,6 @@
 // The coloured head of a place: its name, the time, the temperature and the conditions.
 
-function skyNow({ place, current, daily: [today], units }, { badges, isAloft }) {
+function skyNow({ place, current, daily: [today] = [], units }, { badges, isAloft }) {
   return sky(place, {
     when: clockText(current.time, DAY_AND_TIME),
     code: current.condition_code,
@@ -16,15 +16,16 @@ function skyNow({ place, current, daily: [today], units }, { badges, isAloft }) 
   });
 }
 
-/** The head for an interval. `figures` is a row of totals, or a day's row. */
+/** The head for an interval. `figures` is a row of totals or a day's row, if there is one. */
 function skyAhead(place, figures, { when, steps, days = [], units, ...head }) {
+  if (!figures) return sky(place, { ...head, when, isDay: true });
   const { temperature_max: high, temperature_min: low, condition_code: code } = figures;
   const isRange = isKnown(low) && degrees(low) !== degrees(high);
   return sky(place, {
     ...head,
     when,
     code,
-    isDay: !steps.length || steps.some((step) => step.isDay),
+    isDay: hasDaylight(place, figures, steps),
     // A long time has a count of wet days, as no one condition describes it.
     picture: isKnown(figures.wet_days) && iconOfDays(days),
     figure: [
@@ -36,8 +37,24 @@ function skyAhead(place, figures, { when, steps, days = [], units, ...head }) {
       conditionName(code) ??
       figures.conditions ??
       label("wet_days", { number: number(figures.wet_days) }),
+    detail: isWetAtTimes(figures, steps, days) && label("at_times"),
     badges: [head.badges, figures.incomplete && badge("unknown", label("incomplete"))],
   });
+}
+
+function hasDaylight(place, figures, steps) {
+  if (steps.length) return steps.some((step) => step.isDay);
+  if (!(hoursOf(figures) < 24)) return true;
+  const hours = Array.from({ length: Math.ceil(hoursOf(figures)) }, (_, hour) => hour + 0.5);
+  return hours.some((hour) => isSunUp(place, Date.parse(figures.start) + hour * HOUR_MS));
+}
+
+/** A time is named after what falls in it, even if most of its hours are dry. */
+function isWetAtTimes(figures, steps, days) {
+  if (!isWet(figures.condition_code)) return false;
+  const wet = steps.filter((step) => step.precipitation > 0 || isWet(step.code));
+  if (steps.length) return wet.length < steps.length / 2;
+  return days.length ? days.some((day) => !isWet(day.condition_code)) : hoursOf(figures) > 24;
 }
 
 function sky(place, { when, code, isDay, figure, condition, detail, badges, ...rest }) {
@@ -48,8 +65,8 @@ function sky(place, { when, code, isDay, figure, condition, detail, badges, ...r
     html(heading, { class: "name", tabindex: -1, dir: "auto" }, titleOf(place)),
     html("p", { class: "where" }, whereItIs(place, isAloft)),
     html("p", { class: "when" }, when),
-    html("p", { class: "figure" }, figure),
-    picture || icon(iconId(code, isDay)),
+    figure && html("p", { class: "figure" }, figure),
+    figure && (picture || icon(iconId(code, isDay))),
     html(
       "p",
       { class: "condition" },

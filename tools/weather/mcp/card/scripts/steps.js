@@ -1,15 +1,17 @@
-// A chart's steps, from an answer's hourly rows or else from the series in the result's `_meta`.
+// A chart's steps, from the series in a result's `_meta`, or else from the answer's hourly rows.
 // A step has `time` and `endTime` on the place's clock, `start` and `end` as instants, `hours`,
 // `isDay`, and where they are known `temperature`, `precipitation`, `chance` and `code`.
 
 const HOUR_MS = 3_600_000;
 
-/** The steps of one place. `position` is that place's number in a comparison. */
+/**
+ * The steps of one place. `position` is that place's number in a comparison.
+ * There is a series only where the rows would give fewer hours, but a host may drop it.
+ */
 function stepsOf(result, place, position = 0) {
-  const rows = result.structuredContent.hourly;
-  if (rows) return rows.map((row) => stepOfRow(row, place));
   const series = result._meta?.[DATA.seriesKey]?.[position];
-  return series ? stepsOfSeries(series, place) : [];
+  if (series) return stepsOfSeries(series, place);
+  return (result.structuredContent.hourly ?? []).map((row) => stepOfRow(row, place));
 }
 
 function stepOfRow(row, place) {
@@ -30,6 +32,7 @@ function stepsOfSeries(series, place) {
     ...when,
     temperature: series.temperature[index],
     precipitation: series.precipitation[index],
+    chance: series.precipitation_probability?.[index],
     code: series.condition_code?.[index],
   }));
 }
@@ -50,6 +53,26 @@ function stepTimes(first, index, hours, place) {
 }
 
 const dateOf = (step) => step.time.slice(0, 10);
+
+const stretchesOf = (steps) => runsOf(steps, (previous, step) => previous.end === step.start);
+
+/** The time that steps cover: "Mon 4 – Wed 6 Jan · 06:00 – 11:00" for those hours of each day. */
+function stepsText(steps, { hasGaps = false } = {}) {
+  const runs = stretchesOf(steps);
+  if (runs.length < 2 || hasGaps)
+    return spanText({ start: steps[0].time, end: steps.at(-1).endTime });
+  const longest = runs.reduce((one, other) => (other.length > one.length ? other : one));
+  const hours = rangeText(
+    clockText(longest[0].time, TIME),
+    clockText(longest.at(-1).endTime, TIME),
+  );
+  return joinedText([datesText(runs[0][0].time, runs.at(-1)[0].time), hours]);
+}
+
+/** The length of a row of totals, from its first hour to its last. It is NaN for another row. */
+function hoursOf({ start, end }) {
+  return (Date.parse(end) - Date.parse(start)) / HOUR_MS;
+}
 
 /** Splits items into runs, with a new run wherever `continues(previous, item)` is false. */
 function runsOf(items, continues) {

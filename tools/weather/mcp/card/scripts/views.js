@@ -1,5 +1,8 @@
 // The card for each tool's result. `alternativesAt(position, entry)` gives a place's alternatives.
 
+// The values of `time_of_day` that leave no hour out. Proxies send "null" for an unused argument.
+const WHOLE_DAY = /^(all|null|none|undefined)$/i;
+
 function resultView(result, sent, alternativesAt) {
   const answer = result.structuredContent;
   if (result.isError) return message("warning", label("failed"), textOf(result));
@@ -17,28 +20,31 @@ function textOf(result) {
 
 function placeView(result, sent, alternatives) {
   const answer = result.structuredContent;
-  const { place, current, daily, units, source, warnings } = answer;
+  const { place, current, totals, daily = [], units, source, warnings } = answer;
   const steps = stepsOf(result, place);
   const fetched = fetchedText(source);
   const head = {
     badges: sourceBadges(source, fetched),
     isAloft: Boolean(Number(sent?.elevation_m)),
   };
-  // A time that has passed altogether has no totals.
-  const figures = answer.totals ?? daily[0];
-  const when = answer.totals ? totalsText(answer, steps) : clockText(daily[0].date, DAY);
-  const entries = current ? tilesOfNow(current, units) : tilesAhead(figures, units);
+  // A time that has passed altogether has no totals, and an answer of summary detail has no days.
+  const figures = totals ?? daily[0];
+  const when = totals ? totalsText(totals, steps, sent) : clockText(daily[0]?.date, DAY);
+  const entries = current ? tilesOfNow(current, units) : tilesAhead(figures ?? {}, units);
+  const hasGaps = [totals, ...daily].some((row) => row?.incomplete);
+  const hours = chart(steps, units);
   return [
     current
       ? skyNow(answer, head)
-      : skyAhead(place, figures, { when, steps, days: daily, units, ...head }),
+      : skyAhead(place, figures, { when, steps: totals ? steps : [], days: daily, units, ...head }),
     html(
       "div",
       { class: "panels" },
       warningList(warnings),
       alternatives,
-      panel("by_hour", chart(steps, units)),
-      panel("by_day", dayList(daily, steps, units)),
+      !current && !figures && summaryText(answer),
+      hours && panel("by_hour", hours, stepsText(steps, { hasGaps })),
+      daily.length > 0 && panel("by_day", dayList(daily, steps, units)),
       tiles([...entries, daily.length === 1 && sunTile(daily[0])]),
       warningsNote(answer),
       credit(source, fetched),
@@ -46,23 +52,23 @@ function placeView(result, sent, alternatives) {
   ];
 }
 
-/** "Mon 4 – Wed 6 Jan · 06:00 – 11:00" if only those hours of each day count. */
-function totalsText({ totals }, steps) {
-  const runs = runsOf(steps, (previous, step) => previous.end === step.start);
-  if (runs.length < 2 || totals.incomplete) return spanText(totals);
-  const longest = runs.reduce((one, other) => (other.length > one.length ? other : one));
-  const hours = rangeText(
-    clockText(longest[0].time, TIME),
-    clockText(longest.at(-1).endTime, TIME),
-  );
-  return joinedText([datesText(runs[0][0].time, runs.at(-1)[0].time), hours]);
+/** The time that totals cover. Without steps, only the call says which hours of each day count. */
+function totalsText(totals, steps, sent) {
+  if (hoursOf(totals) <= 24) return spanText(totals);
+  if (stretchesOf(steps).length > 1 && !totals.incomplete) return stepsText(steps);
+  const asked = String(sent?.time_of_day || "").trim();
+  return joinedText([spanText(totals), !WHOLE_DAY.test(asked) && asked]);
 }
 
-function panel(title, content) {
-  return (
-    content &&
-    html("section", { class: "panel" }, html("h2", { class: "caption" }, label(title)), content)
-  );
+function panel(title, content, covered) {
+  const heading = html("h2", { class: "caption" }, label(title));
+  const header = html("header", {}, heading, covered && html("p", { class: "covered" }, covered));
+  return html("section", { class: "panel" }, header, content);
+}
+
+/** The server's own words, in English, for an answer that has no figures to draw. */
+function summaryText({ summary }) {
+  return html("p", { class: "panel", lang: "en" }, summary);
 }
 
 function comparisonView(result, sent, alternativesAt) {
@@ -75,8 +81,9 @@ function comparisonView(result, sent, alternativesAt) {
   const fetched = fetchedText(source, { withOffset: true });
   const names = citiesSent(results, sent);
   const places = results.map((entry, position) => {
+    const alternatives = entry.place && alternativesAt(position, entry);
     if (entry.place)
-      return comparedPlace(entry, steps[position], scale, units, alternativesAt(position, entry));
+      return comparedPlace(entry, steps[position], alternatives, { scale, units, sent });
     const name = names?.[position] || label("place_number", { number: position + 1 });
     return html("li", { class: "compared" }, message("warning", String(name), entry.error));
   });
@@ -89,15 +96,24 @@ function comparisonView(result, sent, alternativesAt) {
       html("h1", {}, label(isTrip ? "trip" : "comparison")),
       html("p", { class: "badges" }, sourceBadges(source, fetched)),
     ),
+    results.some((entry) => entry.place && !figuresOf(entry)) &&
+      summaryText(result.structuredContent),
     html("ol", { class: "comparison" }, places),
     credit(source, fetched),
   );
 }
 
-function comparedPlace(entry, steps, scale, units, alternatives) {
+/** A time that has passed has no totals, and with summary detail no other figures either. */
+function figuresOf(entry) {
+  return entry.totals ?? (isKnown(entry.temperature_max) ? entry : undefined);
+}
+
+function comparedPlace(entry, steps, alternatives, { scale, units, sent }) {
   const { place, totals, warnings } = entry;
-  const figures = totals ?? entry;
-  const when = totals ? totalsText(entry, steps) : datesText(entry.first_date, entry.last_date);
+  const figures = figuresOf(entry);
+  const when = totals
+    ? totalsText(totals, steps, sent)
+    : datesText(entry.first_date, entry.last_date);
   const badges = entry.stale && staleBadge();
   return html(
     "li",
@@ -108,7 +124,7 @@ function comparedPlace(entry, steps, scale, units, alternatives) {
       { class: "panels" },
       warningList(warnings),
       chart(steps, units, { scale, lineHeight: 48, title: titleOf(place) }),
-      tiles(fallingAndWindTiles(figures, units)),
+      tiles(fallingAndWindTiles(figures ?? {}, units)),
       warningsNote(entry),
       alternatives,
     ),

@@ -4,6 +4,7 @@ import json
 import time
 from datetime import datetime
 
+from tests.harness.schemas import check_answer
 from tools.weather.answers.places import Site
 from tools.weather.datasets import catalogue
 from tools.weather.datasets.extras import Extended
@@ -129,7 +130,9 @@ class OfflineTools:
         return json.loads(self.build(tool, **arguments).as_json())
 
     def build(self, tool, /, **arguments):
-        return getattr(self, f"_{tool}")(**arguments)
+        answer = getattr(self, f"_{tool}")(**arguments)
+        check_answer(tool, json.loads(answer.as_json()))
+        return answer
 
     def _get_weather(self, city, **sent):
         site, arguments = site_of(city), validate(get_weather.CurrentWeatherArguments, sent)

@@ -2,6 +2,8 @@
 
 import itertools
 
+import httpx
+
 META = "io.modelcontextprotocol/"
 MODERN = "2026-07-28"
 REVISIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", MODERN]
@@ -45,7 +47,13 @@ class Client:
     def result(self, tool, /, **arguments):
         reply = self.call(tool, **arguments)
         assert "result" in reply.json(), reply.text
-        return reply.json()["result"]
+        result = reply.json()["result"]
+        # A server in another process may run other code, whose schemas this one does not know.
+        if "structuredContent" in result and isinstance(self.http._transport, httpx.WSGITransport):
+            from tests.harness.schemas import check_answer  # Benchmarks have no Django to load it.
+
+            check_answer(tool, result["structuredContent"])
+        return result
 
     def answer(self, tool, /, **arguments):
         """The structured content of a call that must succeed."""

@@ -123,12 +123,19 @@ def plain_routes(patterns, prefix="/"):
             yield route
 
 
+def results():
+    """Each tool's output schema in full. `tools/list` leaves out the fields that tools repeat."""
+    tools = import_module("weathermcp.protocol.tools").TOOLS
+    return {name: tool.listing.get("outputSchema", {}) for name, tool in tools.items()}
+
+
 def describe():
     read_settings = start_and_list_settings()
     public = dict(public_names())
     models = apps.get_models(include_auto_created=True)
     return {
         "settings": read_settings,
+        "results": results(),
         "commands": dict(commands()),
         "imports": {name: parameters(thing) for name, thing in public.items()},
         "members": {name: members(kind) for name, kind in public.items() if inspect.isclass(kind)},

@@ -48,6 +48,7 @@ def take(install, python):
     with install.serving("--demo") as server:
         served = _served(server)
     header = install.run("history", "export", "--format", "csv").splitlines()[0]
+    declared["results"] = {name: _bare(declared["results"][name]) for name in served["arguments"]}
     return served | {"csv_columns": header.split(",")} | declared
 
 
@@ -103,7 +104,6 @@ def _served(server):
     return {
         "revisions": [each for each in REVISIONS if mcp.rpc("tools/list", {}, each).is_success],
         "arguments": {tool["name"]: _bare(tool["inputSchema"]) for tool in tools},
-        "results": {tool["name"]: _bare(tool.get("outputSchema", {})) for tool in tools},
         "prompts": {each["name"]: _as_schema(each) for each in listed("prompts/list", "prompts")},
         "resources": {
             each.get("uri") or each["uriTemplate"]: each["mimeType"] for each in resources

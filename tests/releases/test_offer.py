@@ -1,5 +1,6 @@
 """What the manual showed of a release may grow, and never shrink."""
 
+import re
 import sys
 
 import pytest
@@ -11,12 +12,20 @@ from tests.releases.pinned import RELEASES
 
 pytestmark = pytest.mark.once
 
+# The one break, which CHANGELOG.md lists: an answer with `detail: summary` has no rows.
+NO_ROWS = re.compile(r"results/\w+/(hourly|daily|monthly) is no longer always given")
+
 
 @pytest.mark.drill
 def test_all_that_was_released_is_still_offered():
     today = offer.take(Install(PROGRAM, {}), sys.executable)
     assert RELEASES
-    losses = [f"{release}: {loss}" for release in RELEASES for loss in offer.losses(release, today)]
+    losses = [
+        f"{release}: {loss}"
+        for release in RELEASES
+        for loss in offer.losses(release, today)
+        if not NO_ROWS.fullmatch(loss)
+    ]
     assert not losses, "\n".join(losses)
 
 

@@ -6,7 +6,9 @@ import jsonschema
 import pytest
 
 from tests.harness.client import Client
+from tests.harness.schemas import check_answer
 from weathermcp.protocol.scopes import SCOPES
+from weathermcp.protocol.tools import TOOLS
 from weathermcp.simulation import Response
 
 pytestmark = pytest.mark.once
@@ -54,6 +56,53 @@ def test_the_tool_list_is_small(mcp):
     inputs = [[tool["name"], tool["description"], tool["inputSchema"]] for tool in tools]
     assert size(inputs) < 16_000
     assert size(tools) <= 42_000
+
+
+def output_schemas(client):
+    tools = client.rpc("tools/list").json()["result"]["tools"]
+    return {tool["name"]: tool["outputSchema"] for tool in tools}
+
+
+def nested_fields(schema):
+    for name, field in schema.get("items", schema).get("properties", {}).items():
+        yield name
+        yield from nested_fields(field)
+
+
+def test_a_repeated_block_is_spelled_out_by_the_first_of_a_keys_tools(mcp, http, make_key):
+    listed = output_schemas(mcp)
+    assert "timezone" in listed["get_weather"]["properties"]["place"]["required"]
+    assert listed["get_marine"]["properties"]["place"] == {
+        "type": "object",
+        "properties": {"id": {"type": "string"}, "name": {"type": "string"}},
+        "additionalProperties": {},
+    }
+    alone = output_schemas(Client(http, make_key(tools=["get_marine"])))["get_marine"]
+    assert alone["properties"]["place"] == listed["get_weather"]["properties"]["place"]
+
+
+@pytest.mark.parametrize("tools", [[], ["compare_weather"], ["get_climate", "get_weather_history"]])
+def test_every_field_is_spelled_out_somewhere_in_a_keys_list(http, make_key, tools):
+    listed = output_schemas(Client(http, make_key(tools=tools)))
+    spelled = {field for schema in listed.values() for field in nested_fields(schema)}
+    full = (TOOLS[name].listing["outputSchema"] for name in listed)
+    assert spelled == {field for schema in full for field in nested_fields(schema)}
+    assert {"timezone", "fetched_at", "dew_point_mean", "confidence"} <= spelled
+
+
+@pytest.mark.parametrize(
+    ("hour", "problem"),
+    [
+        ({"time": "09:00", "gusts": 1}, "gusts is not declared"),
+        ({"time": "09:00", "dew_point": None}, "None is no number"),
+        ({"time": "09:00", "snowfall": True}, "True is no number"),
+        ({"temperature": 1}, "time is missing"),
+    ],
+)
+def test_the_harness_refuses_a_row_that_breaks_its_type(mcp, hour, problem):
+    answer = mcp.answer("get_forecast", city="London") | {"hourly": [hour]}
+    with pytest.raises(AssertionError, match=problem):
+        check_answer("get_forecast", answer)
 
 
 def instructions_of(client):

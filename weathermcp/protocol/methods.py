@@ -14,7 +14,15 @@ from weathermcp.protocol.messages import META, METERED, REVISIONS, Json, RpcRequ
 from weathermcp.protocol.resources import CARD_EXTENSION, PROMPTS, RESOURCES, Prompt, Resource
 from weathermcp.protocol.schemas import text_of
 from weathermcp.protocol.scopes import SCOPES
-from weathermcp.protocol.tools import TOOLS, Tool, own_name, tools_of, unlisted_in, unlisted_refusal
+from weathermcp.protocol.tools import (
+    TOOLS,
+    Tool,
+    listings_for,
+    own_name,
+    tools_of,
+    unlisted_in,
+    unlisted_refusal,
+)
 
 T = TypeVar("T")
 Method = Callable[[RpcRequest, Call], Json]
@@ -78,9 +86,7 @@ def ping(request: RpcRequest, call: Call) -> Json:
 
 
 def list_tools(request: RpcRequest, call: Call) -> Json:
-    return _single_page(
-        request, "tools", [tool.listing_for(call.caller) for tool in tools_of(call.caller)]
-    )
+    return _single_page(request, "tools", listings_for(call.caller))
 
 
 def call_tool(request: RpcRequest, call: Call) -> Json:

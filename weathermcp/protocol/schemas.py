@@ -16,6 +16,7 @@ from pydantic_core import ErrorDetails, core_schema, to_json
 from weathermcp.protocol.calls import Call
 from weathermcp.protocol.errors import ToolError
 from weathermcp.protocol.messages import Json
+from weathermcp.protocol.scopes import RepeatedFields
 
 
 class Arguments(BaseModel):
@@ -221,3 +222,32 @@ def portable_schema(model: type[BaseModel], mode: Literal["validation", "seriali
 def _without_docstring(schema: Json) -> Json:
     """Drop the model's docstring, which is written for programmers and would cost tokens."""
     return {name: value for name, value in schema.items() if name != "description"}
+
+
+def without_repeats(
+    schema: Json, repeated: RepeatedFields, seen: set[frozenset[str]], name: str = ""
+) -> Json:
+    """A copy of an output schema, without the groups of fields that are in `seen`.
+
+    A group that stays is added to `seen`. `name` is that of the field which the schema describes.
+    """
+    if "items" in schema:
+        return schema | {"items": without_repeats(schema["items"], repeated, seen, name)}
+    if "properties" not in schema:
+        return schema
+    fields, left_out = schema["properties"], set[str]()
+    for group in map(frozenset, repeated.get(name, ())):
+        if group in seen and group <= fields.keys():
+            left_out |= group
+        elif group <= fields.keys():
+            seen.add(group)
+    kept = {
+        field: without_repeats(fields[field], repeated, seen, field)
+        for field in fields
+        if field not in left_out
+    }
+    if not left_out:
+        return schema | {"properties": kept}
+    # Any object may have further fields, but FastMCP's client drops them unless the schema says so.
+    # `{}` means the same as `true`, which some clients refuse.
+    return {"type": "object", "properties": kept, "additionalProperties": {}}

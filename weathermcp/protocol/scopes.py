@@ -1,11 +1,15 @@
 """Scopes: the permissions that a key can hold. Every tool, resource and prompt needs one."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from django.core.exceptions import ImproperlyConfigured
 
 from weathermcp.protocol.calls import Caller
 from weathermcp.protocol.registry import Registry
+
+# By the name of an object in an answer, the groups of its fields that several tools repeat.
+RepeatedFields = Mapping[str, Sequence[Collection[str]]]
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,7 @@ class Scope:
     default: bool
     confidential: bool = False
     personal: bool = False
+    repeated_fields: RepeatedFields = field(default_factory=dict, compare=False)
 
     @property
     def is_replaced(self) -> bool:
@@ -46,6 +51,7 @@ def scope(
     default: bool = False,
     confidential: bool = False,
     personal: bool = False,
+    repeated_fields: RepeatedFields | None = None,
 ) -> Scope:
     """Declare a scope. `instructions` tell a model what holds for all of the scope's tools.
 
@@ -54,10 +60,15 @@ def scope(
 
     A `personal` scope is about the caller themself. A person gets it by default, but a key, which
     often serves many people, only from an admin.
+
+    A tool list spells each group of `repeated_fields` out once, and leaves it out of later output
+    schemas.
     """
     if default and personal:
         raise ImproperlyConfigured(f"The scope {name} cannot be both default and personal.")
-    return SCOPES.add(name, Scope(name, description, instructions, default, confidential, personal))
+    repeated = repeated_fields or {}
+    declared = Scope(name, description, instructions, default, confidential, personal, repeated)
+    return SCOPES.add(name, declared)
 
 
 def default_scopes() -> list[str]:

@@ -21,6 +21,7 @@ from weathermcp.protocol.schemas import (
     portable_schema,
     text_of,
     validate,
+    without_repeats,
 )
 from weathermcp.protocol.scopes import SCOPES, Scope
 
@@ -67,11 +68,6 @@ class Tool:
         if self.card:
             listing["_meta"] = self.card.tool_meta
         return listing
-
-    def listing_for(self, caller: Caller) -> Json:
-        if note := unlisted_note(self.description, self.scope, caller):
-            return self.listing | {"description": f"{self.description} {note}"}
-        return self.listing
 
     def obstacles(self, caller: Caller) -> list[str]:
         """The reasons why the caller cannot use the tool. It is empty if they can."""
@@ -192,6 +188,20 @@ def usable_tools(scopes: Collection[str]) -> list[Tool]:
 
 def tools_of(caller: Caller) -> list[Tool]:
     return [each for each in usable_tools(caller.scopes) if caller.lists(each.name)]
+
+
+def listings_for(caller: Caller) -> list[Json]:
+    """The caller's tools, as `tools/list` gives them."""
+    listings = []
+    seen: set[frozenset[str]] = set()
+    for each in tools_of(caller):
+        listing = dict(each.listing)
+        if note := unlisted_note(each.description, each.scope, caller):
+            listing["description"] += f" {note}"
+        if each.answer and (repeated := each.scope.repeated_fields):
+            listing["outputSchema"] = without_repeats(listing["outputSchema"], repeated, seen)
+        listings.append(listing)
+    return listings
 
 
 def own_name(spelling: str) -> str:

@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import lru_cache
-from typing import Any, Literal, NotRequired, Required, cast
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, Required, cast
 
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic takes no other.
 
@@ -40,6 +40,15 @@ INCLUDED_FIGURES = [
     *("temperature_vs_normal", "precipitation_normal", "temperature_spread", "confidence"),
 ]
 
+if TYPE_CHECKING:  # A type checker cannot read fields from a table.
+    IncludedVariables = TypedDict("IncludedVariables", {})  # noqa: UP013
+    IncludedFigures = TypedDict("IncludedFigures", {})  # noqa: UP013
+else:
+    _variables = dict.fromkeys(INCLUDED_VARIABLES, float)
+    _figures = dict.fromkeys(INCLUDED_FIGURES, float) | {"confidence": Confidence}
+    IncludedVariables = TypedDict("IncludedVariables", _variables, total=False)
+    IncludedFigures = TypedDict("IncludedFigures", _figures, total=False)
+
 
 class HourRow(TypedDict, total=False):
     time: Required[str]
@@ -54,6 +63,10 @@ class HourRow(TypedDict, total=False):
     wind_gusts: float
     wind_direction: float
     uv_index: float
+
+
+class ExtendedHourRow(HourRow, IncludedVariables):
+    """An hour of a tool that takes `include`."""
 
 
 class FigureRow(TypedDict, total=False):
@@ -88,12 +101,16 @@ class DayRow(Dated, FigureRow, SunTimes):
     pass
 
 
+class ExtendedDayRow(DayRow, IncludedFigures):
+    """A day of a tool that takes `include`."""
+
+
 class Spanned(TypedDict):
     start: str
     end: str  # The end is excluded.
 
 
-class TotalsRow(Spanned, FigureRow):
+class TotalsRow(Spanned, FigureRow, IncludedFigures):
     apparent_temperature_min: NotRequired[float]
     apparent_temperature_max: NotRequired[float]
     wet_days: NotRequired[float]
@@ -114,7 +131,7 @@ class MonthRow(TypedDict, total=False):
 
 _HOUR_FIELDS = [*HourRow.__annotations__, *INCLUDED_VARIABLES]
 _FIGURE_FIELDS = [*FigureRow.__annotations__, *INCLUDED_FIGURES]
-_TOTALS_FIELDS = [*TotalsRow.__annotations__, *INCLUDED_FIGURES]
+_TOTALS_FIELDS = list(TotalsRow.__annotations__)
 _ORDINARY = set(HourRow.__annotations__)
 
 

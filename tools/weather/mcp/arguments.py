@@ -1,14 +1,17 @@
 """The scope and the arguments that the weather tools share."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
+from tools.weather.answers import rows
 from tools.weather.answers.detail import FEWER_HOURS, Detail, DetailName
-from tools.weather.answers.places import Site, Unused
+from tools.weather.answers.envelope import ExtendedUnits, Provenance, Units
+from tools.weather.answers.places import Alternative, NamedPlace, Site, Unused
+from tools.weather.answers.warnings import WarningRow
 from tools.weather.domain import asked_time
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.location import HIGHEST_M, LOWEST_M
@@ -17,10 +20,27 @@ from tools.weather.domain.variables import EXTRAS
 from tools.weather.profiles import profile, values
 from weathermcp.family import Arguments, Call, is_placeholder, scope
 
+# A tool list spells each of these groups out once. What is subtracted stays in every schema.
+_MAIN = {"conditions", "temperature", "temperature_min", "temperature_max", "precipitation"}
+_FIGURES = [rows.FigureRow.__annotations__.keys() - _MAIN, rows.INCLUDED_FIGURES]
+_REPEATED_FIELDS: dict[str, Sequence[Collection[str]]] = {
+    "place": [NamedPlace.model_fields.keys() - {"id", "name"}],
+    "alternatives": [Alternative.model_fields.keys() - {"id", "name"}],
+    "source": [Provenance.model_fields.keys() - {"stale", "providers"}],
+    "warnings": [WarningRow.model_fields.keys() - {"event"}],
+    "units": [
+        Units.model_fields.keys() - {"temperature"},
+        ExtendedUnits.model_fields.keys() - Units.model_fields.keys(),
+    ],
+    "hourly": [rows.HourRow.__annotations__.keys() - _MAIN - {"time"}, rows.INCLUDED_VARIABLES],
+    **dict.fromkeys(["daily", "totals", "results", "windows"], _FIGURES),
+}
+
 WEATHER = scope(
     "weather",
     "Weather tools, resources and prompts",
     default=True,
+    repeated_fields=_REPEATED_FIELDS,
     # Codex may keep only the first 250 characters, and some clients none. So this is no longer,
     # and what a model must know about one tool is in that tool's description.
     instructions=(

@@ -129,7 +129,7 @@ def _too_few(caller: Profile, text: str) -> str:
     )
 
 
-class ComparedPlace(rows.FigureRow, total=False):
+class ComparedPlace(rows.FigureRow, rows.IncludedFigures, total=False):
     place: NamedPlace
     error: str
     first_date: str

@@ -66,8 +66,8 @@ class ForecastArguments(DetailArgument, WeatherArguments):
 class ForecastAnswer(WithWarnings, PlaceAnswer):
     units: ExtendedUnits
     totals: SkipValidation[rows.TotalsRow | None] = None
-    daily: SkipValidation[list[rows.DayRow] | None] = None
-    hourly: SkipValidation[list[rows.HourRow] | None] = None
+    daily: SkipValidation[list[rows.ExtendedDayRow] | None] = None
+    hourly: SkipValidation[list[rows.ExtendedHourRow] | None] = None
     series: chart.HiddenSeries = None
 
     def as_meta(self) -> dict[str, Any]:

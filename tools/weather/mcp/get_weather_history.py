@@ -76,8 +76,8 @@ class HistoryArguments(DetailArgument, WeatherArguments):
 class HistoryAnswer(PlaceAnswer):
     units: ExtendedUnits
     totals: SkipValidation[rows.TotalsRow]
-    hourly: SkipValidation[list[rows.HourRow] | None] = None
-    daily: SkipValidation[list[rows.DayRow] | None] = None
+    hourly: SkipValidation[list[rows.ExtendedHourRow] | None] = None
+    daily: SkipValidation[list[rows.ExtendedDayRow] | None] = None
     monthly: SkipValidation[list[MonthRow] | None] = None
 
     def details(self) -> Iterator[str]:

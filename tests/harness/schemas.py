@@ -31,7 +31,7 @@ def check_answer(tool, answer):
 
 def check(value, schema, path):
     """Stricter than JSON Schema: an object has no further fields unless its schema says so."""
-    if not schema:
+    if schema is True:
         return
     assert schema.keys() <= KEYWORDS, f"{path}: a keyword that is not checked"
     assert type(value) in TYPES[schema["type"]], f"{path}: {value!r} is no {schema['type']}"
@@ -44,7 +44,7 @@ def check(value, schema, path):
             assert name in value, f"{path}/{name} is missing"
         for name, item in value.items():
             declared = schema.get("properties", {}).get(name, schema.get("additionalProperties"))
-            assert declared is not None, f"{path}/{name} is not declared"
+            assert declared, f"{path}/{name} is not declared"
             check(item, declared, f"{path}/{name}")
 
 

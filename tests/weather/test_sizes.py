@@ -75,7 +75,7 @@ def test_a_repeated_block_is_spelled_out_by_the_first_of_a_keys_tools(mcp, http,
     assert listed["get_marine"]["properties"]["place"] == {
         "type": "object",
         "properties": {"id": {"type": "string"}, "name": {"type": "string"}},
-        "additionalProperties": {},
+        "additionalProperties": True,
     }
     alone = output_schemas(Client(http, make_key(tools=["get_marine"])))["get_marine"]
     assert alone["properties"]["place"] == listed["get_weather"]["properties"]["place"]

@@ -249,5 +249,4 @@ def without_repeats(
     if not left_out:
         return schema | {"properties": kept}
     # Any object may have further fields, but FastMCP's client drops them unless the schema says so.
-    # `{}` means the same as `true`, which some clients refuse.
-    return {"type": "object", "properties": kept, "additionalProperties": {}}
+    return {"type": "object", "properties": kept, "additionalProperties": True}

@@ -100,8 +100,8 @@ class CurrentWeatherAnswer(WithWarnings, PlaceAnswer):
 )
 @errors.as_tool_errors()
 def get_weather(arguments: CurrentWeatherArguments, call: Call) -> CurrentWeatherAnswer:
-    """The weather now, the change since yesterday, the next 24 hours (as for the rest of a night),
-    and when rain starts or stops."""
+    """The weather now, the change since yesterday, the next 24 hours, and when rain starts or
+    stops."""
     site = arguments.locate(call)
     check = warning_checks.begin(site.place, site.language, site.resolved.area)
     served = catalogue.FORECAST.get(site.subject, call)

@@ -110,6 +110,27 @@ def test_a_hit_in_the_database_is_decoded_once_and_kept_encoded():
     assert (tides.stored(DOVER).data, len(decoded)) == ("high", 3)
 
 
+def test_data_with_a_size_is_kept_decoded_until_its_copy_is_replaced():
+    decoded, levels = [], iter(["high", "low"])
+    codec = Codec(str.encode, lambda data: decoded.append(data) or data.decode(), size_of=len)
+    source = Source("acme", "Acme", lambda wanted: next(levels))
+    tides = Dataset("tides", "The tide", codec, [source], fresh_for=60, usable_for=600)
+    assert [get(tides, DOVER).data, get(tides, DOVER).data, tides.peek(DOVER).data] == ["high"] * 3
+    assert decoded == [b"high"]
+    tides.refresh(DOVER, older_than=0)
+    assert get(tides, DOVER).data == "low"
+
+
+def test_a_background_fetch_decodes_a_stored_row_once():
+    decoded = []
+    codec = Codec(str.encode, lambda data: decoded.append(data) or data.decode())
+    source = Source("acme", "Acme", lambda wanted: "high")
+    tides = Dataset("tides", "The tide", codec, [source], fresh_for=60, usable_for=600)
+    get(tides, DOVER)
+    memory.clear_all()
+    assert (tides.prefetch(DOVER, GAUGE).result_within(30).data, decoded) == ("high", [b"high"])
+
+
 def test_a_prefetch_is_shared_and_outlives_its_callers():
     may_answer, asked = threading.Event(), []
 

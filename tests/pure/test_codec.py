@@ -2,6 +2,7 @@
 
 import json
 import math
+import tracemalloc
 import zlib
 from decimal import Decimal
 from itertools import accumulate
@@ -101,6 +102,26 @@ def test_a_packed_column_is_a_sequence():
     assert (len(column), column[-1], list(column)) == (3, -2, [1.5, None, -2])
 
 
+def test_a_slice_can_be_changed_without_harm_to_the_next():
+    steps = stored(hourly(temperature=[1.5, 2], humidity=[60, 70]))
+    for column in (steps.conditions, *steps.columns.values()):
+        column[:].clear()
+    assert steps[:].columns == {"temperature": [1.5, 2], "humidity": [60, 70]}
+    assert steps[:].conditions == ["clear", "clear"]
+
+
+def test_the_size_of_a_decoded_forecast_is_near_the_memory_that_it_takes():
+    names = [each.name for each in variables.with_any_trait(variables.AHEAD)]
+    timeline = hourly(**{name: [hour / 10 for hour in range(400)] for name in names})
+    current = Moment(time=5, values=dict.fromkeys(names, 1.5), condition="fog")
+    encoded = codec.encode(Forecast(timeline=timeline, current=current))
+    tracemalloc.start()
+    held = [codec.decode(Forecast, encoded) for _ in range(100)]
+    taken, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert sum(map(codec.decoded_size, held)) == pytest.approx(taken, rel=0.1)
+
+
 def test_a_new_variable_is_one_line_and_rows_with_and_without_it_stay_readable(monkeypatch):
     earlier = codec.encode(Hourly(timeline=hourly(temperature=[1, 2])))
     with monkeypatch.context() as later:
@@ -128,6 +149,7 @@ GOOD = codec.encode(Hourly(timeline=hourly(temperature=[1, 2])))
     [
         *(b"", b"{", b"{}", b'{"periods": [[0, 1]]}', b"\x03" + GOOD[1:], GOOD[:-3]),
         b"\x02" + zlib.compress(zlib.decompress(GOOD[1:])[:-1]),
+        b"\x02" + zlib.compress(zlib.decompress(GOOD[1:]).replace(b'["clear"]', b"[]")),
     ],
 )
 def test_what_cannot_be_read_is_refused(encoded):

@@ -25,6 +25,25 @@ def test_a_tier_is_bounded_in_bytes_and_drops_what_was_used_longest_ago():
     assert [name for name in (*"abcd", "too large") if held.get(name)] == ["a", "c", "d"]
 
 
+def test_a_replaced_value_gives_its_room_back():
+    held = tier("sizes")
+    held.put("a", bytes(30_000))
+    for _ in range(5):
+        held.put("b", bytes(60_000))
+    assert held.get("a")
+    assert held.megabytes_used == pytest.approx(0.09, abs=0.001)
+
+
+def test_a_tier_can_give_way_to_another():
+    first = tier("first")
+    spare = memory.MemoryTier("spare", megabytes=lambda: 0.1 - first.megabytes_used, size_of=len)
+    for name in "ab":
+        spare.put(name, bytes(30_000))
+    first.put("a", bytes(60_000))
+    spare.put("c", bytes(30_000))
+    assert [name for name in "abc" if spare.get(name)] == ["c"]
+
+
 def test_an_invalidation_empties_only_its_own_tier_in_other_processes():
     elsewhere = tier("keys")
     memory._tiers.clear()

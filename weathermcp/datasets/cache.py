@@ -1,5 +1,6 @@
 """`Dataset`: one kind of cached data, with its sources, its encoding and its lifetimes."""
 
+import sys
 import time
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
@@ -45,6 +46,8 @@ from weathermcp.upstream.services import Service
 FAILBACK_SECONDS = 30  # While a fallback's data is served, earlier sources are retried this often.
 DEMAND_KEPT_SECONDS = 86_400
 REFRESH_BATCH = 10  # The subjects in one request of `refresh_many`.
+ENCODED_MB = 82  # Some 20,000 forecasts.
+LEAST_RECENT_MB, MOST_RECENT_MB = 1, 30  # Some 100 and 3,000 forecasts.
 
 Lifetime = float | Callable[[], float]  # In seconds. A function lets it follow a setting.
 MemoryKey = tuple[str, str, str]  # The dataset's name, the subject's id and the variant.
@@ -57,6 +60,9 @@ class Codec(NamedTuple, Generic[D]):
 
     encode: Callable[[D], bytes]
     decode: Callable[[bytes], D]
+    # The bytes that decoded data takes. With this, memory keeps recently used data decoded, and
+    # callers share it, so none may change it.
+    size_of: Callable[[D], int] | None = None
 
 
 class Encoded(NamedTuple):
@@ -92,9 +98,15 @@ class Served(Generic[D]):
 
 DATASETS: dict[str, "Dataset[Any, Any]"] = {}
 
-# Encoded, some 2,000 forecasts fit here. That keeps a web process near 200 MB in all.
 _encoded: MemoryTier[MemoryKey, Encoded] = MemoryTier(
-    "datasets", megabytes=8, size_of=lambda encoded: len(encoded.data)
+    "datasets", megabytes=ENCODED_MB, size_of=lambda encoded: len(encoded.data)
+)
+# Decoded data, for the copies in `_encoded` that were used last. It gives way as that tier fills,
+# since a read of the database costs ten times as much as decoding.
+_recent: MemoryTier[MemoryKey, Served[Any]] = MemoryTier(
+    "recent",
+    megabytes=lambda: min(MOST_RECENT_MB, ENCODED_MB + LEAST_RECENT_MB - _encoded.megabytes_used),
+    size_of=lambda served: size_of(served.data) if (size_of := served.dataset.codec.size_of) else 0,
 )
 # For datasets that have `prepare`. They have few subjects, so their size is not counted.
 _decoded: MemoryTier[MemoryKey, Encoded] = MemoryTier("decoded", megabytes=1, size_of=lambda _: 0)
@@ -167,8 +179,9 @@ class Dataset(Generic[S, D]):
 
     def peek(self, subject: S, variant: Any = "") -> Served[D] | None:
         """The data if it is fresh and in memory. This never waits."""
-        found = _Entry(self, subject, variant).peek()
-        return found and Served(self, found)
+        entry = _Entry(self, subject, variant)
+        found = entry.peek()
+        return found and entry.served(found)
 
     def stored(self, subject: S, variant: Any = "") -> Served[D] | None:
         """The data in memory or the database, fresh or stale. No source is asked."""
@@ -204,20 +217,25 @@ class Dataset(Generic[S, D]):
     def _background_fetch(
         self, subject: S, service: Service, variant: Any, priority: Priority, max_age: float | None
     ) -> BackgroundFetch[Served[D]]:
-        def entry() -> _Entry[S, D]:
+        def new_entry() -> _Entry[S, D]:
             if self.tracks_demand:
                 availability.best_effort(lambda: markers.touch(self._demand_marker(subject.id)))
             return _Entry(self, subject, variant, priority, max_age)
 
         def stored() -> Served[D] | None:
-            found = entry().load()
-            return found and Served(self, found)
+            entry = new_entry()
+            found = entry.load()
+            return found and entry.served(found)
+
+        def fetch() -> Served[D]:
+            entry = new_entry()
+            return entry.served(entry.get())
 
         return BackgroundFetch(
             self.lease_name(subject, variant),
             service,
             timeout=self.timeout or WORK_SECONDS,
-            fetch=lambda: Served(self, entry().get()),
+            fetch=fetch,
             stored=stored,
         )
 
@@ -352,7 +370,8 @@ class Dataset(Generic[S, D]):
             rows = rows.filter(_younger_than(younger_than))
         for provider, fetched_at, data in rows.values_list("provider", "fetched_at", "data"):
             if any(source.provider == provider for source in self.sources):
-                served = Served(self, Encoded(provider, fetched_at.timestamp(), bytes(data)))
+                encoded = Encoded(sys.intern(provider), fetched_at.timestamp(), bytes(data))
+                served = Served(self, encoded)
                 try:
                     _ = served.data
                 except ValueError:
@@ -402,6 +421,7 @@ class Dataset(Generic[S, D]):
 def invalidate_datasets() -> None:
     """Make every process read its datasets from the database again, after rows were changed."""
     _encoded.invalidate()
+    _recent.invalidate()
     _decoded.invalidate()
 
 
@@ -428,8 +448,9 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
         self.dataset, self.subject, self.variant = dataset, subject, variant
         self.priority = priority
         self.max_age = dataset.fresh_seconds() if max_age is None else max_age
-        self.row: Served[D] | None = None  # What was last read from the database, and decoded.
+        self.last: Served[D] | None = None  # The copy that was last read or wrapped.
         memory = _decoded if dataset.prepare else _encoded
+        self.key: MemoryKey
         super().__init__(memory, (dataset.name, subject.id, str(variant)))
 
     def serve(self, call: Call) -> Served[D]:
@@ -440,7 +461,7 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
             return self.served(better or found)
         call.note_cache("miss")
         try:
-            return Served(dataset, self.fetch_once())
+            return self.served(self.fetch_once())
         except UpstreamError as error:
             if (stale := self.stale()) is None:
                 raise dataset.unavailable(error) from None
@@ -448,10 +469,15 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
         return stale
 
     def served(self, encoded: Encoded) -> Served[D]:
-        """Wrap a copy. If it is the row that was just read, it is not decoded again."""
-        if self.row and self.row.encoded is encoded:
-            return self.row
-        return Served(self.dataset, encoded)
+        """Wrap a copy. One that was just read, or was used lately, is not decoded again."""
+        is_kept = self.dataset.codec.size_of and self.priority is not BACKGROUND
+        if is_kept and (recent := _recent.get(self.key)) and recent.encoded is encoded:
+            return recent
+        if not (self.last and self.last.encoded is encoded):
+            self.last = Served(self.dataset, encoded)
+        if is_kept:
+            _recent.put(self.key, self.last)
+        return self.last
 
     def stale(self) -> Served[D] | None:
         if self.latest and self.latest.is_younger_than(self.dataset.usable_seconds()):
@@ -479,8 +505,8 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
         max_age = self.max_age if dataset.prepare else None
 
         def from_the_database() -> Encoded | None:
-            self.row = dataset.read(self.subject, self.variant, younger_than=max_age)
-            return self._prepared(self.row) if self.row else None
+            self.last = dataset.read(self.subject, self.variant, younger_than=max_age)
+            return self._prepared(self.last) if self.last else None
 
         with self._turn_to_decode():
             return availability.with_db_fallback(

@@ -49,6 +49,8 @@ class Call:
     fetched_at: float | None = None  # When the data was fetched, in Unix time.
     used_a_fallback: bool = False
     providers: set[str] = field(default_factory=set)  # Every provider whose data was used.
+    # What a family works out once for a call, under a key of its own. It is not recorded.
+    state: dict[object, Any] = field(default_factory=dict)
 
     def note_place(self, place_id: str, label: str, rivals: Sequence[str] = ()) -> None:
         """Add a place to the record. `rivals` are other places that the caller could have meant."""

@@ -6,6 +6,7 @@ After changing a row, call its tier's `invalidate`. Every process then empties t
 import math
 import threading
 import time
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
@@ -19,16 +20,31 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 SYNC_SECONDS = 1.0
-ENTRY_BYTES = 450  # The overhead of an entry: a short key, a tuple and the LRU index.
+ENTRY_BYTES = 400  # The overhead of an entry: a short key, a tuple and the LRU index.
+
+
+class _Entries(OrderedDict[K, V]):
+    """The least recently used first. cachetools takes four times as long, and twice the room."""
+
+    size = 0  # In bytes.
 
 
 class MemoryTier(Generic[K, V]):
     def __init__(
-        self, name: str, *, megabytes: float, size_of: Callable[[V], int], refills: int = 0
+        self,
+        name: str,
+        *,
+        megabytes: float | Callable[[], float],
+        size_of: Callable[[V], int],
+        refills: int = 0,
     ) -> None:
-        """`refills` is how many recent keys `refill` loads again once the tier is emptied."""
+        """`size_of` gives a value's bytes, and must give the same for as long as it is held.
+
+        A function for `megabytes` lets a tier use room that another leaves free. `refills` is how
+        many recent keys `refill` loads again once the tier is emptied.
+        """
         self.marker = f"invalidated:{name}"
-        self._max_bytes = int(megabytes * 1_000_000)
+        self._megabytes = megabytes if callable(megabytes) else lambda: megabytes
         self._size_of: Callable[[V], int] = lambda value: size_of(value) + ENTRY_BYTES
         self._lock = threading.Lock()
         self._refills = refills
@@ -37,18 +53,24 @@ class MemoryTier(Generic[K, V]):
         self.clear()
         _tiers.append(self)
 
+    @property
+    def megabytes_used(self) -> float:
+        return self._entries.size / 1_000_000
+
     def get(self, key: K) -> V | None:
+        entries = self._entries
         with self._lock:
-            return self._entries.get(key)
+            if (value := entries.get(key)) is not None:
+                entries.move_to_end(key)
+        return value
 
     def load(self, key: K, loader: Callable[[], V | None]) -> V | None:
         """Run the loader and remember what it gives, unless that is None or would never fit."""
         # If `clear` runs during the load, the value may be stale. It then goes into the old cache.
         entries = self._entries
         value = loader()
-        if value is not None and self._size_of(value) <= self._max_bytes:
-            with self._lock:
-                entries[key] = value
+        if value is not None:
+            self._add(entries, key, value)
         if self._refills:
             with self._lock:
                 if value is None:
@@ -76,11 +98,23 @@ class MemoryTier(Generic[K, V]):
         self.load(key, lambda: value)
 
     def clear(self) -> None:
-        self._entries: LRUCache[K, V] = LRUCache(self._max_bytes, self._size_of)
+        self._entries: _Entries[K, V] = _Entries()
 
     def invalidate(self) -> None:
         markers.touch(self.marker)
         transaction.on_commit(self.clear)
+
+    def _add(self, entries: _Entries[K, V], key: K, value: V) -> None:
+        size, room = self._size_of(value), self._megabytes() * 1_000_000
+        if size > room:
+            return
+        with self._lock:
+            if (replaced := entries.pop(key, None)) is not None:
+                entries.size -= self._size_of(replaced)
+            while entries and entries.size + size > room:
+                entries.size -= self._size_of(entries.popitem(last=False)[1])
+            entries[key] = value
+            entries.size += size
 
 
 _tiers: list[MemoryTier[Any, Any]] = []

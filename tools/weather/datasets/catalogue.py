@@ -52,7 +52,8 @@ def save_places(places: Sequence[Location]) -> list[Place]:
 
 
 def _packed(model: type[R]) -> Codec[R]:
-    return Codec(codec.encode, partial(codec.decode, model))
+    size_of: Any = codec.decoded_size if issubclass(model, Hourly) else None
+    return Codec(codec.encode, partial(codec.decode, model), size_of)
 
 
 def _by_place(

@@ -10,10 +10,13 @@ multiples of its own step: [10.5, 10.7, None] has the step 0.1, and becomes [105
 
 import io
 import math
+import sys
 import zlib
-from collections.abc import Sequence
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import chain, repeat
-from struct import pack, unpack_from
+from struct import pack
 from typing import Any, TypeVar, overload
 
 import orjson
@@ -24,12 +27,15 @@ from tools.weather.domain.variables import VARIABLES
 from tools.weather.sources.meteoalarm.feed import FEED_ENTRY, Feed
 
 R = TypeVar("R", bound=Readings)
+T = TypeVar("T")
 Json = dict[str, Any]
 
 VERSION = b"\x02"
 LARGEST = 20_000_000  # No real weather has a larger value, so one is stored as a gap.
+MAX_KNOWN_VALUES = 2000  # For each scale.
+DECODED_OVERHEAD_BYTES = 3000  # A decoded forecast's objects, apart from its columns.
 
-# struct's format character for each width in bytes, the narrowest first.
+# The format character for each width in bytes, the narrowest first.
 _CODES = {1: "b", 2: "h", 4: "i"}
 
 
@@ -50,6 +56,14 @@ def decode(model: type[R], encoded: bytes) -> R:
         return model.model_validate(fields)
     except (zlib.error, LookupError, TypeError) as error:
         raise ValueError("it is damaged") from error
+
+
+def decoded_size(hourly: Hourly) -> int:
+    """About how many bytes of memory the result of `decode` takes."""
+    steps = hourly.timeline
+    instants = 0 if isinstance(steps.starts, range) else 80 * len(steps)  # Two lists of ints.
+    columns = sum(map(sys.getsizeof, (steps.conditions, *steps.columns.values())))
+    return DECODED_OVERHEAD_BYTES + instants + columns
 
 
 def encode_feed(feed: Feed) -> bytes:
@@ -93,12 +107,20 @@ def _unpack(description: Json, body: bytes) -> Timeline:
         [range(start + seconds, end + seconds, seconds) for start, end, seconds in runs]
     )
     length = offset = len(starts)
-    conditions = list(map(description["conditions"].__getitem__, body[:length]))
+    names, indexes = description["conditions"], body[:length]
+    if indexes.translate(None, bytes(range(len(names)))):
+        raise ValueError("a condition has no name")
+    conditions = PackedColumn(
+        indexes, partial(_named, [name and sys.intern(name) for name in names])
+    )
     found = {}
     for name, (width, step) in description["columns"].items():
+        start, offset = offset, offset + length * width
         if name in VARIABLES:  # A row may hold a variable that has since been dropped.
-            found[name] = PackedColumn(body, offset, length, width, step)
-        offset += length * width
+            numbers = array(_CODES[width], body[start:offset])
+            if sys.byteorder == "big":
+                numbers.byteswap()
+            found[name] = PackedColumn(numbers, _scale(width, step))
     if offset != len(body):
         raise ValueError("its columns are not as long as its steps")
     return Timeline(starts, ends, conditions, found)
@@ -134,37 +156,59 @@ def _pack_column(values: Values) -> tuple[tuple[int, int], bytes]:
     return (width, step), pack(f"<{len(values)}{_CODES[width]}", *column)
 
 
-class PackedColumn(Sequence[float | None]):
-    """A column that unpacks only the values that are asked for."""
+class PackedColumn(Sequence[T]):
+    """A column of small numbers, which become values only as they are asked for."""
 
-    __slots__ = ("_buffer", "_length", "_offset", "_step", "_width")
+    __slots__ = ("_numbers", "_unpack")
 
-    def __init__(self, buffer: bytes, offset: int, length: int, width: int, step: int) -> None:
-        self._buffer, self._offset, self._length = buffer, offset, length
-        self._width, self._step = width, step
+    def __init__(self, numbers: Sequence[int], unpack: Callable[[Sequence[int]], list[T]]) -> None:
+        self._numbers, self._unpack = numbers, unpack
 
     def __len__(self) -> int:
-        return self._length
+        return len(self._numbers)
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self[:])
+
+    def __sizeof__(self) -> int:
+        return object.__sizeof__(self) + sys.getsizeof(self._numbers)
 
     @overload
-    def __getitem__(self, where: int) -> float | None: ...
+    def __getitem__(self, where: int) -> T: ...
 
     @overload
-    def __getitem__(self, where: slice) -> list[float | None]: ...
+    def __getitem__(self, where: slice) -> list[T]: ...
 
-    def __getitem__(self, where: int | slice) -> float | list[float | None] | None:
-        if isinstance(where, int):
-            first = range(self._length)[where]
-            return self[first : first + 1][0]
-        first, end, stride = where.indices(self._length)
-        if stride != 1:
-            return self[:][where]
-        width, step, gap = self._width, self._step, _gap(self._width)
-        form = f"<{max(0, end - first)}{_CODES[width]}"
-        numbers = unpack_from(form, self._buffer, self._offset + first * width)
-        if step == 100 and gap not in numbers:  # Whole numbers, as percentages and degrees are.
-            return list(numbers)
-        return [None if number == gap else number * step / 100 for number in numbers]
+    def __getitem__(self, where: int | slice) -> T | list[T]:
+        if isinstance(where, slice):
+            return self._unpack(self._numbers[where])
+        return self._unpack([self._numbers[where]])[0]
+
+
+@lru_cache(32)
+def _scale(width: int, step: int) -> Callable[[Sequence[int]], list[float | None]]:
+    """The function that turns a column's numbers into values. Like columns share it."""
+    gap = _gap(width)
+    known: dict[int, float | None] = {}  # Looking a value up takes half as long as computing it.
+
+    def scaled(numbers: Sequence[int]) -> list[float | None]:
+        try:
+            return list(map(known.__getitem__, numbers))
+        except KeyError:
+            values = [None if number == gap else number * step / 100 for number in numbers]
+            if len(known) < MAX_KNOWN_VALUES:
+                known.update(zip(numbers, values, strict=True))
+            return values
+
+    def whole(numbers: Sequence[int]) -> list[float | None]:
+        values: list[float | None] = list(numbers)
+        return scaled(numbers) if gap in values else values
+
+    return whole if step == 100 else scaled  # Percentages and degrees are whole numbers.
+
+
+def _named(names: Sequence[str | None], indexes: Sequence[int]) -> list[str | None]:
+    return list(map(names.__getitem__, indexes))
 
 
 def _gap(width: int) -> int:

@@ -168,6 +168,10 @@ class Bias(NamedTuple):
     country_source: Source = "own"
     home_source: Source = "own"
 
+    @property
+    def has_evidence(self) -> bool:
+        return bool(self.country or self.home or self.language or self.listed)
+
 
 NO_BIAS = Bias()
 

@@ -35,7 +35,10 @@ NOT_FOUND_SECONDS = 86_400
 WITHOUT_GEOCODER_SECONDS = 15
 MAX_SEARCHES_AT_ONCE = 25
 MAX_LISTED = 20  # More places of a list than this add no evidence.
+NAMES_MB = 22  # Some 20,000 names.
+LEAST_RECENT_MB, MOST_RECENT_MB = 0.5, 8  # Some 200 and 3,000 names.
 CONTENDER_BYTES = 320  # The overhead of a Contender in memory.
+LOCATION_BYTES = 1900
 
 _PLACE_ID = re.compile(
     r"(geonames): ?([0-9]{1,9})|(airport):(\w{3,4})|(osm):([-0-9.,]{3,20})",
@@ -72,12 +75,34 @@ def _size_of(remembered: _Remembered) -> int:
 
 # The key is the name, its language, and whether the result is cut to its shortlist.
 _in_memory: MemoryTier[tuple[str, str, bool], _Remembered] = MemoryTier(
-    "names", megabytes=16, size_of=_size_of
+    "names", megabytes=NAMES_MB, size_of=_size_of
+)
+
+
+class _Decoded(NamedTuple):
+    """What a name means to a caller of whom nothing is known."""
+
+    resolved: Resolved
+    fresh_until: float
+    has_contenders: bool  # If not, it means the same to every caller.
+
+
+# For the names in `_in_memory` that were used last. It gives way as that tier fills.
+_recent: MemoryTier[Asked, _Decoded] = MemoryTier(
+    "recent names",
+    megabytes=lambda: min(MOST_RECENT_MB, NAMES_MB + LEAST_RECENT_MB - _in_memory.megabytes_used),
+    size_of=lambda decoded: LOCATION_BYTES * (1 + len(decoded.resolved.alternatives)),
 )
 
 
 def resolve(text: str, language: str | None = None, bias: Bias = NO_BIAS) -> Resolved:
-    return _resolved(_for_caller(_matching(_asked(text, language), is_shortlist=True), bias))
+    asked = _asked(text, language)
+    found = _recent.get(asked)
+    if found is None or found.fresh_until <= time.time():
+        found = _recent.load(asked, lambda: _decoded(asked))
+    if found and not (found.has_contenders and bias.has_evidence):
+        return found.resolved
+    return _resolved(_for_caller(_matching(asked, is_shortlist=True), bias))
 
 
 def resolve_all(
@@ -124,6 +149,15 @@ def find(
         text = f"{text}, {min(names, key=_is_translation).area.name}"
     result = _matching(_asked(text, language), is_shortlist=False)
     return _for_caller(result, bias)
+
+
+def _decoded(asked: Asked) -> _Decoded | None:
+    """None unless memory has a fresh match for the name."""
+    as_json, fresh_until, contenders = _in_memory.get((*asked, True)) or (b"", 0, ())
+    if fresh_until <= time.time():
+        return None
+    result = SearchResult.model_validate_json(as_json)
+    return _Decoded(_resolved(result), fresh_until, bool(contenders)) if result.matches else None
 
 
 def _resolved(result: SearchResult) -> Resolved:

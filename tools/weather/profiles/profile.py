@@ -7,7 +7,8 @@ share, and the places that leave here for one keep their public names.
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, cast
+from dataclasses import dataclass, field
+from typing import cast
 
 from rapidfuzz import fuzz, process
 
@@ -20,7 +21,7 @@ from tools.weather.domain.names import tidy
 from tools.weather.domain.problems import Problem
 from tools.weather.domain.units import System, system_of
 from tools.weather.places import resolution
-from tools.weather.places.ranking import Bias, countries_of
+from tools.weather.places.ranking import NO_BIAS, Bias, countries_of
 from tools.weather.places.resolution import Resolved
 from tools.weather.profiles import saved, values
 from tools.weather.profiles.saved import Saved, SavedPlace, fold
@@ -34,10 +35,12 @@ MAX_SUGGESTIONS = 3
 _NO_HINTS = Defaults()
 
 
-class Profile(NamedTuple):
+@dataclass(slots=True)
+class Profile:
     owners: Sequence[Saved]  # The caller's own first, then its team's, and then everyone's.
     hints: Defaults = _NO_HINTS
     is_complete: bool = True  # False if the database is down, and some of it was not in memory.
+    server: Defaults = field(default_factory=values.of_server)
     call: Call | None = None  # Where a name that is not found is noted.
 
     # Preferences
@@ -50,15 +53,15 @@ class Profile(NamedTuple):
         """The units for a call that gave these. Its `units` outranks a stored wind unit."""
         if units:
             return system_of(units, wind_unit)
-        own, server = self.own, values.of_server()
+        own, server = self.own, self.server
         wind_unit = wind_unit or own.wind_unit or server.wind_unit or None
         return system_of(own.units or server.units or "metric", wind_unit)
 
     def detail(self, given: str | None) -> Detail:
-        return DETAILS[given or self.own.detail or values.of_server().detail or "normal"]
+        return DETAILS[given or self.own.detail or self.server.detail or "normal"]
 
     def language(self, given: str | None) -> str | None:
-        stored = self.own.language or self.hints.language or values.of_server().language
+        stored = self.own.language or self.hints.language or self.server.language
         return given or stored or None
 
     def bias(self, language: str | None) -> Bias:
@@ -67,11 +70,14 @@ class Profile(NamedTuple):
         A home or a country from a later source counts only where it agrees with the earlier ones,
         so that a server in Leeds does not pull at a caller in Texas.
         """
-        own, hints, server = self.own, self.hints, values.of_server()
+        own, hints, server = self.own, self.hints, self.server
         language = self.language(language)
         if own.home:
             return Bias(own.country, own.home.location, language)
         is_hinted = bool(hints.point or hints.home)
+        has_country = own.country or hints.country or server.country
+        if not (is_hinted or has_country or server.home or language):
+            return NO_BIAS
         home = hints.point
         if not home and (is_hinted or server.home):
             with suppress(Problem):
@@ -210,7 +216,7 @@ class Profile(NamedTuple):
             raise Problem("profile_unavailable")
         if self.hints.home or self.hints.point:
             return self._site(self._client_home(), language)._replace(home_of="hint")
-        if values.of_server().home:
+        if self.server.home:
             return self._server_home(language)._replace(home_of="server")
         raise Problem("place_required")
 
@@ -233,7 +239,7 @@ class Profile(NamedTuple):
         raise Problem("place_required")
 
     def _server_home(self, language: str | None) -> Site:
-        server = values.of_server()
+        server = self.server
         if named := self.owners[-1].places.get(fold(server.home)):
             return self._saved_site(named, language)
         bias = Bias(server.country, country_source="server")
@@ -254,9 +260,16 @@ class Profile(NamedTuple):
 
 
 def of(call: Call) -> Profile:
-    owners = [saved.cached(each) for each in Owner.ids_for(call.caller)]
-    hints = values.of_client(call.meta) if call.meta else _NO_HINTS
-    return Profile([each or Saved() for each in owners], hints, None not in owners, call)
+    """The profile as it was when the call first needed it."""
+    # The call keeps only the parts, since a profile refers to it and the two would form a cycle.
+    if Profile not in call.state:
+        owners = [saved.cached(each) for each in Owner.ids_for(call.caller)]
+        has_hints = not call.meta.keys().isdisjoint(values.HINTS)
+        hints = values.of_client(call.meta) if has_hints else _NO_HINTS
+        found = [each or Saved() for each in owners]
+        call.state[Profile] = found, hints, all(owners), values.of_server()
+    owners_saved, hints, is_complete, server = call.state[Profile]
+    return Profile(owners_saved, hints, is_complete, server, call)
 
 
 def of_owner(owner: Owner) -> Profile:

@@ -88,6 +88,8 @@ def fold(name: str) -> str:
 
     "the Café-02" is "cafe2". Numbers stay apart, so that "Site 1-2" is not "Site 12".
     """
+    if name.isascii() and name.isalpha():  # One plain word, as most names are.
+        return _SAME_WORDS.get(name.lower(), name.lower())
     text = tidy(name).casefold()
     if not text.isascii():
         text = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text))

@@ -17,6 +17,7 @@ from tools.weather.gazetteer.records import NameType
 from weathermcp.family import text_setting
 
 NAMES = ("home", "units", "wind_unit", "country", "language", "detail")
+HINTS = _LOCATION, _LOCALE = "openai/userLocation", "openai/locale"  # Keys of a request's `_meta`.
 MAX_LANGUAGE = 35
 MAX_TEXT = 200
 
@@ -109,7 +110,7 @@ def _of_settings(*texts: str) -> Defaults:
 
 def of_client(meta: Mapping[str, Any]) -> Defaults:
     """Read the hints in a request's `_meta`. The model cannot mend a bad one, so it is ignored."""
-    where = meta.get("openai/userLocation")
+    where = meta.get(_LOCATION)
     where = where if isinstance(where, dict) else {}
     city, region = _text(where.get("city")), _text(where.get("region"))
     country = language = ""
@@ -117,7 +118,7 @@ def of_client(meta: Mapping[str, Any]) -> Defaults:
     with suppress(ValueError):
         country = country_of(text) if (text := _text(where.get("country"))) else ""
     with suppress(ValueError):
-        language = language_of(_text(meta.get("openai/locale")))
+        language = language_of(_text(meta.get(_LOCALE)))
     with suppress(ValueError):
         latitude, longitude = (float(str(where.get(name))) for name in ("latitude", "longitude"))
         if abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude or longitude):

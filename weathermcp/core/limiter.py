@@ -25,7 +25,9 @@ class Limiter:
         self._held: dict[Hashable, int] = {}
         self._total = 0
         self._borrowed = 0  # How many slots are held beyond their keys' own limits.
-        self._released = threading.Condition(threading.Lock())
+        self._waiting = 0
+        self._lock = threading.Lock()
+        self._released = threading.Condition(self._lock)
 
     def acquire(
         self, key: Hashable = None, *, timeout: float | None = 0, may_borrow: bool = False
@@ -35,11 +37,8 @@ class Limiter:
         With `may_borrow`, the key may go beyond `per_key` while slots are free. Borrowed slots
         never keep out a key that is within its own limit, so the total can briefly exceed `limit`.
         """
-        with self._released:
-            if not self._has_room(key, may_borrow) and (
-                timeout == 0
-                or not self._released.wait_for(lambda: self._has_room(key, may_borrow), timeout)
-            ):
+        with self._lock:
+            if not (self._has_room(key, may_borrow) or self._wait(key, may_borrow, timeout)):
                 return False
             self._borrowed += self._is_at_limit(key)
             self._held[key] = self._held.get(key, 0) + 1
@@ -48,15 +47,14 @@ class Limiter:
 
     def release(self, key: Hashable = None) -> None:
         """Give a slot back. Any thread may do this, and not only the one that took it."""
-        with self._released:
+        with self._lock:
             if still_held := self._held.pop(key) - 1:
                 self._held[key] = still_held
             self._total -= 1
             self._borrowed -= self._is_at_limit(key)
-            if self.per_key is None:
-                self._released.notify()
-            else:  # The first waiter's key may still be at its own limit.
-                self._released.notify_all()
+            if self._waiting:
+                # With a limit per key, the first waiter's key may still be at its own.
+                self._released.notify(1 if self.per_key is None else self._waiting)
 
     @contextmanager
     def slot(self, key: Hashable = None, *, timeout: float | None = 0) -> Iterator[bool]:
@@ -74,6 +72,15 @@ class Limiter:
     @property
     def in_use(self) -> int:
         return self._total
+
+    def _wait(self, key: Hashable, may_borrow: bool, timeout: float | None) -> bool:
+        self._waiting += 1
+        try:
+            return timeout != 0 and self._released.wait_for(
+                lambda: self._has_room(key, may_borrow), timeout
+            )
+        finally:
+            self._waiting -= 1
 
     def _has_room(self, key: Hashable, may_borrow: bool) -> bool:
         if self._is_at_limit(key):

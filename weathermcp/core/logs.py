@@ -12,8 +12,7 @@ import random
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import date
 from typing import Any
 
@@ -23,7 +22,7 @@ from structlog.typing import EventDict, Processor, WrappedLogger
 from weathermcp.core.redaction import redact
 
 MAX_QUEUED_LINES = 10_000  # Later lines are dropped, and the log then says how many.
-BATCH_SECONDS = 0.01  # Lines are written in batches: a thread switch costs more than a line.
+BATCH_SECONDS = 0.05  # Lines are written in batches: a thread switch costs more than a line.
 FLUSH_SECONDS = 1.0
 
 _readable = structlog.dev.ConsoleRenderer(
@@ -35,16 +34,6 @@ _readable = structlog.dev.ConsoleRenderer(
 def new_request_id() -> str:
     """Return an id that sorts by time, which keeps its index small. It need not be unguessable."""
     return f"{time.time_ns() // 1_000_000:012x}{random.getrandbits(80):020x}"
-
-
-@contextmanager
-def request_context(request_id: str) -> Iterator[None]:
-    """Add the id to every line logged in the block. structlog's `bound_contextvars` is slower."""
-    tokens = structlog.contextvars.bind_contextvars(request_id=request_id)
-    try:
-        yield
-    finally:
-        structlog.contextvars.reset_contextvars(**tokens)
 
 
 def configure(*, has_secrets: bool = True) -> dict[str, Any]:

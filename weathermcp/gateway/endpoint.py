@@ -5,7 +5,7 @@ One URL serves every revision, with no sessions and no streams.
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import lru_cache
 
 import orjson
@@ -22,7 +22,6 @@ from weathermcp.gateway.middleware import BODY_WAS_READ
 from weathermcp.keys import authentication, limits
 from weathermcp.keys.limits import OverLimit
 from weathermcp.protocol import errors, messages
-from weathermcp.protocol.calls import Caller
 from weathermcp.protocol.errors import RpcError
 from weathermcp.protocol.messages import MAX_BODY_BYTES, Headers
 from weathermcp.protocol.tools import largest_body
@@ -34,7 +33,15 @@ METHODS = ["POST", "GET", "DELETE", "PUT", "PATCH", "HEAD"]
 MAX_LARGE_BODIES = 4
 MAX_LARGE_BODIES_PER_KEY = 2  # One key that sends slowly must not keep the others out.
 _large_bodies = Limiter(MAX_LARGE_BODIES, per_key=MAX_LARGE_BODIES_PER_KEY)
-api = NinjaAPI(docs_url=None, openapi_url=None, urls_namespace="mcp")
+
+
+class JsonAPI(NinjaAPI):
+    def create_temporal_response(self, request: HttpRequest) -> HttpResponse:
+        """Start each response as plain JSON. ninja's own adds a charset, and then parses it."""
+        return HttpResponse(content_type="application/json")
+
+
+api = JsonAPI(docs_url=None, openapi_url=None, urls_namespace="mcp")
 
 
 @api.api_operation(METHODS, "mcp")
@@ -76,12 +83,22 @@ def _serve(request: HttpRequest, exchange: Exchange) -> RpcReply:
     exchange.identify(caller)
     if caller.key_id:
         limits.note_call(caller.key_id)
-    with limits.open_request(caller), ExitStack() as held:
-        is_post = request.method == "POST"
-        body = exchange.receive(lambda: _read_body(request, caller, held)) if is_post else None
-        with fair_queue.Slot(fair_queue.queue_for(caller.key_id)) as slot:
-            exchange.release_slot = slot.release
-            return exchange.decline(request.method or "") if body is None else exchange.answer(body)
+    with limits.open_request(caller):
+        if request.method != "POST":
+            with fair_queue.Slot(fair_queue.queue_for(caller.key_id)):
+                return exchange.decline(request.method or "")
+        body = exchange.receive(lambda: _read_body(request))
+        if len(body) <= MAX_BODY_BYTES or (limit := largest_body(caller)) < len(body):
+            return _answer(exchange, body)
+        with _large_body_slot(request, exchange):
+            body += exchange.receive(lambda: _read_past(request, limit - len(body)))
+            return _answer(exchange, body)
+
+
+def _answer(exchange: Exchange, body: bytes) -> RpcReply:
+    with fair_queue.Slot(fair_queue.queue_for(exchange.caller.key_id)) as slot:
+        exchange.release_slot = slot.release
+        return exchange.answer(body)
 
 
 def _refuse(exchange: Exchange, error: Exception) -> RpcReply:
@@ -123,35 +140,27 @@ def _header(request: HttpRequest, name: str) -> str | None:
     return first if set(repeats) == {first} else value
 
 
-def _read_body(request: HttpRequest, caller: Caller, held: ExitStack) -> bytes:
-    """Read the body, or only just past the limit if it is too large.
-
-    A body over the usual limit takes one of the slots for large bodies, which `held` releases.
-    """
+def _read_body(request: HttpRequest) -> bytes:
+    """Read the body, or only just past the usual limit if it is larger."""
     if request.META.get("HTTP_CONTENT_ENCODING", "").strip().lower() not in ("", "identity"):
         raise messages.invalid("The body must not be compressed. Send no Content-Encoding.", 415)
     release()
-    body = _read_past(request, MAX_BODY_BYTES)
-    if len(body) <= MAX_BODY_BYTES or (limit := largest_body(caller)) < len(body):
-        return body
-    try:
-        held.enter_context(_large_body_slot(caller))
-    except OverLimit:
-        _discard(request, limit)  # A client that is cut off while it sends may miss the reply.
-        raise
-    return body + _read_past(request, limit - len(body))
+    return _read_past(request, MAX_BODY_BYTES)
 
 
 @contextmanager
-def _large_body_slot(caller: Caller) -> Iterator[None]:
+def _large_body_slot(request: HttpRequest, exchange: Exchange) -> Iterator[None]:
     """Hold one of the slots for large bodies. Raises OverLimit when none is free."""
+    caller = exchange.caller
     subject = limits.subject_of(caller.key_id, caller.person_id)
     with _large_bodies.slot(subject) as has_slot:
         if not has_slot:
+            # A client that is cut off while it sends may miss the reply.
+            exchange.receive(lambda: _discard(request, largest_body(caller)))
             reason = (
                 f"Too many large requests are running: send {MAX_LARGE_BODIES_PER_KEY} at a time."
             )
-            raise limits.OverLimit(reason, 2)
+            raise OverLimit(reason, 2)
         yield
 
 
@@ -181,7 +190,6 @@ def _write_reply(response: HttpResponse, reply: RpcReply, accept: str) -> None:
         response["Content-Type"] = "text/event-stream"
         response.content = b"event: message\ndata: %s\n\n" % orjson.dumps(reply.body)
     else:
-        response["Content-Type"] = "application/json"
         response.content = orjson.dumps(reply.body)
     if reply.status == 405:
         response["Allow"] = "POST"

@@ -7,13 +7,13 @@ the spool, before the reply is returned.
 import time
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
+from contextvars import copy_context
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import structlog
 
 from weathermcp.audit import trail
-from weathermcp.core import logs
 from weathermcp.core.deadline import LONGEST_CALL_SECONDS, WORK_SECONDS, Deadline
 from weathermcp.gateway import recovery
 from weathermcp.history import privacy, recording, spool
@@ -30,6 +30,8 @@ from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS, Tool, largest_body
 from weathermcp.storage import availability, connections, memory
 from weathermcp.upstream import budget
+
+T = TypeVar("T")
 
 RECORD_SECONDS = 4.0
 SPOOL_SECONDS = 1.0  # The end of a call's time is kept for spooling, in case the database fails.
@@ -100,7 +102,7 @@ class Exchange:
         self.entry.key_id, self.entry.key_name = caller.key_id, caller.name
         self.entry.team, self.entry.person_id = caller.team or None, caller.person_id
 
-    def receive(self, read: Callable[[], bytes]) -> bytes:
+    def receive(self, read: Callable[[], T]) -> T:
         """Read the body, without counting the time that it takes to arrive against the call."""
         began = time.monotonic()
         try:
@@ -160,7 +162,7 @@ class Exchange:
             if request.id is not None:
                 with Deadline(self.started + WORK_SECONDS) as deadline:
                     self._admit(request, entry)
-                    result = self._run(request, item, deadline)
+                    result = copy_context().run(self._run, request, item, deadline)
                 item.reply = RpcReply(200, messages.result_reply(request.id, result))
         except Exception as error:
             self._fail(item, error)
@@ -188,14 +190,13 @@ class Exchange:
             entry.is_charged = entry.is_metered = True
 
     def _run(self, request: messages.RpcRequest, item: _Item, deadline: Deadline) -> Json:
+        """Dispatch the request. It sets context variables, so run it in a copy of the context."""
         entry, call = item.entry, Call(self.caller, request.meta)
         costs: list[float] = []  # A list is safe for the several threads that may add to it.
-        with (
-            connections.use_partition(connections.CALLS),
-            budget.on_behalf_of(self._tenant(costs.append)),
-            logs.request_context(entry.request_id),
-            self._attribution(entry),
-        ):
+        connections.current_partition.set(connections.CALLS)
+        budget.current_tenant.set(self._tenant(costs.append))
+        structlog.contextvars.bind_contextvars(request_id=entry.request_id)
+        with self._attribution(entry):
             try:
                 return methods.dispatch(request, call)
             except ToolError as error:
@@ -216,7 +217,7 @@ class Exchange:
 
     def _tenant(self, on_cost: Callable[[float], None]) -> budget.Tenant:
         tenant = limits.tenant_of(self.caller.key_id, self.caller.person_id)
-        return tenant._replace(on_wait=self.release_slot, on_cost=on_cost)
+        return budget.Tenant(tenant.name, tenant.others_are_active, self.release_slot, on_cost)
 
     def _fail(self, item: _Item, cause: Exception) -> None:
         entry = item.entry

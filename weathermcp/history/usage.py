@@ -43,56 +43,47 @@ _ADD_TO_EXISTING = """
         quota_used = history_tally.quota_used + excluded.quota_used,
         only_counted = history_tally.only_counted + excluded.only_counted
 """
+_AMOUNTS = ("calls", "errors", "duration_ms", "quota_used", "only_counted")
+
+_Kind = tuple[str, str, str]  # A rollup's dimension, value and label.
 
 
 def rollup_upsert(entries: Iterable[Entry]) -> Statement:
     """Build the statement that adds these requests to their rollups."""
-    rows: dict[tuple[Any, ...], dict[str, Any]] = {}
-    for (simulated, minute, dimension, value, label), group in _by_minute(entries).items():
-        calls = sum(entry.times for entry in group)
-        errors = sum(entry.times for entry in group if entry.outcome != "ok")
-        duration_ms = sum(entry.duration_ms for entry in group)
-        quota_used = sum(entry.quota_used for entry in group)
-        only_counted = sum(entry.times for entry in group if not entry.is_stored)
-        for span in SPANS:
-            starts = start_of(span, minute)
-            row = rows.setdefault(
-                (simulated, span, dimension, starts, value),
-                {
-                    "simulated": simulated,
-                    "span": span,
-                    "dimension": dimension,
-                    "starts": starts,
-                    "value": value,
-                    "label": label,
-                    "calls": 0,
-                    "errors": 0,
-                    "duration_ms": 0.0,
-                    "quota_used": 0.0,
-                    "only_counted": 0,
-                },
-            )
-            row["calls"] += calls
-            row["errors"] += errors
-            row["duration_ms"] += duration_ms
-            row["quota_used"] += quota_used
-            row["only_counted"] += only_counted
+    rows: dict[tuple[bool, Period, str, int, str], dict[str, Any]] = {}
+    for (simulated, minute), groups in _by_minute_and_kind(entries).items():
+        spans = [(span, start_of(span, minute)) for span in SPANS]
+        for (dimension, value, label), group in groups.items():
+            sums = dict(zip(_AMOUNTS, map(sum, zip(*group, strict=True)), strict=True))
+            row = {"simulated": simulated, "dimension": dimension, "value": value, "label": label}
+            for span, starts in spans:
+                if earlier := rows.get(key := (simulated, span, dimension, starts, value)):
+                    earlier.update({name: earlier[name] + sums[name] for name in sums})
+                else:
+                    rows[key] = {**row, **sums, "span": span, "starts": starts}
     # In sorted order, so that two processes cannot deadlock.
     return bulk.insertion(
         UsageRollup, [rows[key] for key in sorted(rows)], on_conflict=_ADD_TO_EXISTING
     )
 
 
-def _by_minute(entries: Iterable[Entry]) -> dict[tuple[bool, int, str, str, str], list[Entry]]:
-    groups: dict[tuple[bool, int, str, str, str], list[Entry]] = {}
+def _by_minute_and_kind(
+    entries: Iterable[Entry],
+) -> dict[tuple[bool, int], dict[_Kind, list[tuple[float, ...]]]]:
+    """Group each entry's _AMOUNTS under its mode and minute, and under each of its kinds."""
+    minutes: dict[tuple[bool, int], dict[_Kind, list[tuple[float, ...]]]] = {}
     for entry in entries:
+        errors = 0 if entry.outcome == "ok" else entry.times
+        only_counted = 0 if entry.is_stored else entry.times
+        amounts = (entry.times, errors, entry.duration_ms, entry.quota_used, only_counted)
         minute = start_of("minute", entry.time.timestamp())
+        groups = minutes.setdefault((entry.simulated, minute), {})
         for kind in _kinds(entry):
-            groups.setdefault((entry.simulated, minute, *kind), []).append(entry)
-    return groups
+            groups.setdefault(kind, []).append(amounts)
+    return minutes
 
 
-def _kinds(entry: Entry) -> Iterator[tuple[str, str, str]]:
+def _kinds(entry: Entry) -> Iterator[_Kind]:
     """Yield the dimension, value and label of each rollup that the entry counts in."""
     yield "outcome", entry.outcome, ""
     if entry.key_name:

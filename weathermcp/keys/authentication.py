@@ -99,18 +99,17 @@ def last_known(request: HttpRequest) -> Caller | None:
 def presented(request: HttpRequest) -> list[str]:
     """Return the secrets in the request's path, X-API-Key header and Authorization header."""
     meta = request.META
-    found = [
-        meta.get(PATH_KEY, ""),
-        *_values(meta.get("HTTP_X_API_KEY", "")),
-        *bearer_tokens(request),
-    ]
-    return [secret.strip() for secret in found if secret.strip()][:MAX_SECRETS]
+    found = [meta.get(PATH_KEY, ""), *_values(meta.get("HTTP_X_API_KEY", ""))]
+    return list(filter(None, map(str.strip, found + bearer_tokens(request))))[:MAX_SECRETS]
 
 
 def bearer_tokens(request: HttpRequest) -> list[str]:
-    values = _values(request.META.get("HTTP_AUTHORIZATION", ""))
-    parts = (value.strip().partition(" ") for value in values)
-    return [token.strip() for scheme, _, token in parts if scheme.lower() == "bearer"]
+    tokens = []
+    for value in _values(request.META.get("HTTP_AUTHORIZATION", "")):
+        scheme, _, token = value.strip().partition(" ")
+        if scheme.lower() == "bearer":
+            tokens.append(token.strip())
+    return tokens
 
 
 def _values(header: str) -> list[str]:

@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from django.template.defaultfilters import pluralize
 
@@ -38,6 +39,7 @@ TRUSTED_SECONDS = 1.0
 NEAR_LIMIT = 10
 
 Claim = tuple[str, str]  # One reserved call: its subject and its request id.
+_Limit = tuple[Period, Window, int]
 
 
 class OverLimit(Exception):
@@ -90,18 +92,18 @@ def reserve(caller: Caller, request_id: str) -> None:
         return
     now, subject = time.time(), subject_of(caller.key_id, caller.person_id)
     usage, windows = _usage[subject], _windows(subject, now)
-    limits = {
-        period: (windows[period], limit)
-        for period, limit in zip(PERIODS, (caller.per_day, caller.per_minute), strict=True)
-        if limit
-    }
-    if limits and not usage.reserved and _needs_refresh(usage, limits.values()):
+    limits: list[_Limit] = []
+    if caller.per_day:
+        limits.append(("day", windows["day"], caller.per_day))
+    if caller.per_minute:
+        limits.append(("minute", windows["minute"], caller.per_minute))
+    if limits and not usage.reserved and _needs_refresh(usage, limits):
         with connections.use_partition(connections.ADMISSION):
             availability.with_db_fallback(
                 lambda: _refresh_totals(usage, windows.values()), fallback=lambda: None
             )
     with _lock:
-        for period, (window, limit) in limits.items():
+        for period, window, limit in limits:
             if usage.totals.get(window, 0) + len(usage.reserved) >= limit:
                 calls = f"{limit} call{pluralize(limit)}"
                 reason = f"{_name(caller)} is over its limit of {calls} a {period}."
@@ -189,12 +191,17 @@ def _release(subject: str, request_id: str) -> bool:
     return was_open
 
 
-def _windows(subject: str, now: float) -> dict[Period, Window]:
-    return {period: counters.window(subject, period, now) for period in PERIODS}
+def _windows(subject: str, now: float) -> Mapping[Period, Window]:
+    return _windows_in_minute(subject, counters.start_of("minute", now))
 
 
-def _needs_refresh(usage: _Usage, limits: Iterable[tuple[Window, int]]) -> bool:
-    room = min(limit - usage.totals.get(window, 0) for window, limit in limits)
+@lru_cache(1024)
+def _windows_in_minute(subject: str, minute: int) -> Mapping[Period, Window]:
+    return {period: counters.window(subject, period, minute) for period in PERIODS}
+
+
+def _needs_refresh(usage: _Usage, limits: Iterable[_Limit]) -> bool:
+    room = min(limit - usage.totals.get(window, 0) for _, window, limit in limits)
     return room > 0 and (room <= NEAR_LIMIT or time.monotonic() - usage.known_at > TRUSTED_SECONDS)
 
 
@@ -282,8 +289,10 @@ def others_are_active_here(key_id: int | None, seconds: float) -> bool:
 
 
 def _has_another(called_at: dict[int, float], key_id: int | None, seconds: float) -> bool:
-    since, until = time.time() - seconds, latest_credible_time()
-    return any(other != key_id and since <= at <= until for other, at in called_at.items())
+    for other, at in called_at.items():
+        if other != key_id and time.time() - seconds <= at <= latest_credible_time():
+            return True
+    return False
 
 
 def _read_latest() -> None:

@@ -5,10 +5,10 @@ revision. The legacy ones open with `initialize`.
 """
 
 import base64
+import codecs
 import re
-from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -42,8 +42,7 @@ _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _BRACKET = re.compile(rb"[\[\]{}]")
 
 
-@dataclass(frozen=True, slots=True)
-class Headers:
+class Headers(NamedTuple):
     """MCP's HTTP headers. stdio has none."""
 
     version: str | None = None
@@ -51,24 +50,20 @@ class Headers:
     name: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class RpcRequest:
+class RpcRequest(NamedTuple):
     # It is None for a notification or a client's response, neither of which is answered.
     id: RequestId | None
     method: str
     params: Json
+    meta: Json  # The `_meta` in the params, or an empty object.
     revision: str
     is_modern: bool
-
-    @property
-    def meta(self) -> Json:
-        return _object(self.params.get("_meta"))
 
     @property
     def client(self) -> str:
         """The name and version that the client gives for itself. Nothing verifies them."""
         info = _object(self.meta.get(META + "clientInfo") or self.params.get("clientInfo"))
-        return " ".join(str(info[part]) for part in ("name", "version") if part in info)
+        return " ".join([str(info[part]) for part in ("name", "version") if part in info])
 
 
 def parse(body: bytes, limit: int = MAX_BODY_BYTES) -> Any:
@@ -90,7 +85,7 @@ def decode_json(body: bytes) -> Any:
     the rest of the service can store and encode without a check.
     """
     try:
-        return orjson.loads(body.decode("utf-8-sig"))
+        return orjson.loads(body.removeprefix(codecs.BOM_UTF8).decode())
     except UnicodeDecodeError as error:
         cause = f"the byte at offset {error.start} is not UTF-8"
     except orjson.JSONDecodeError as error:
@@ -104,7 +99,7 @@ def read(message: Any, headers: Headers | None) -> RpcRequest:
         raise invalid('A message must be an object with "jsonrpc": "2.0".')
     declared = headers.version if headers else None
     if "method" not in message and ("result" in message or "error" in message):
-        return RpcRequest(None, "", {}, declared or DEFAULT_REVISION, is_modern=False)
+        return RpcRequest(None, "", {}, {}, declared or DEFAULT_REVISION, is_modern=False)
 
     method, params, request_id = (
         message.get("method"),
@@ -122,11 +117,12 @@ def read(message: Any, headers: Headers | None) -> RpcRequest:
     meta = _object(params.get("_meta"))
     if META + "protocolVersion" in meta or (declared and declared not in LEGACY):
         revision = meta.get(META + "protocolVersion", declared)
-        return RpcRequest(request_id, method, params, str(revision), is_modern=True)
+        return RpcRequest(request_id, method, params, meta, str(revision), is_modern=True)
     if method == "initialize":
         wanted = params.get("protocolVersion")
         declared = wanted if wanted in LEGACY else LEGACY[0]
-    return RpcRequest(request_id, method, params, declared or DEFAULT_REVISION, is_modern=False)
+    revision = declared or DEFAULT_REVISION
+    return RpcRequest(request_id, method, params, meta, revision, is_modern=False)
 
 
 def check(request: RpcRequest, headers: Headers | None) -> None:

@@ -1,6 +1,7 @@
 """Inserts and deletes many rows at a time."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import orjson
@@ -18,15 +19,15 @@ def insertion(
 
     A row holds a value for every column but an automatic primary key. Other keys are ignored.
     """
+    if not rows:
+        return Statement("", [])
     connection = connections[DEFAULT_DB_ALIAS]
-    fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
     # Only the model's own names are formatted into the statement.
-    table = model._meta.db_table
-    columns = ", ".join(f'"{field.column}"' for field in fields)
+    table, (fields, columns) = model._meta.db_table, _columns_of(model)
     runs: Sequence[Sequence[Any]]
     if connection.vendor == "postgresql":
         source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"  # noqa: S608
-        runs = [[orjson.dumps(rows).decode()]] if rows else []
+        runs = [[orjson.dumps(rows).decode()]]
     else:
         source = f"VALUES ({', '.join(['%s'] * len(fields))})"
         values = [[row[field.attname] for row in rows] for field in fields]
@@ -35,6 +36,12 @@ def insertion(
                 values[index] = [field.get_db_prep_value(at, connection) for at in values[index]]
         runs = list(zip(*values, strict=True))
     return Statement(f"INSERT INTO {table} ({columns}) {source} {on_conflict}", runs)
+
+
+@cache
+def _columns_of(model: type[models.Model]) -> tuple[list["models.Field[Any, Any]"], str]:
+    fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
+    return fields, ", ".join(f'"{field.column}"' for field in fields)
 
 
 def delete(rows: models.QuerySet[Any]) -> int:

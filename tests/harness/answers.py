@@ -168,7 +168,9 @@ class OfflineTools:
             )
             for n, site in enumerate(sites)
         ]
-        return compare_weather.build_answer(results, arguments, system_for(arguments))
+        return compare_weather.build_answer(
+            results, arguments, system_for(arguments), detail_for(arguments)
+        )
 
     def _get_weather_history(self, city, **sent):
         site, arguments = site_of(city), validate(get_weather_history.HistoryArguments, sent)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypedDict, TypeVar
 
 import orjson
@@ -145,9 +145,14 @@ class WeatherAnswer(Answer):
     """An answer whose rows are dicts, in fields that are marked `SkipValidation`."""
 
     def as_json(self) -> str:
-        fields = {name: value for name, value in vars(self).items() if value is not None}
-        fields.pop("series", None)  # It goes to the card alone.
+        values = vars(self)
+        fields = {name: values[name] for name in _published(type(self)) if values[name] is not None}
         return orjson.dumps(fields, default=_model_as_json).decode()
+
+
+@cache
+def _published(model: type[BaseModel]) -> list[str]:
+    return [name for name, field in model.model_fields.items() if not field.exclude]
 
 
 def _model_as_json(model: BaseModel) -> orjson.Fragment:

@@ -44,7 +44,7 @@ MESSAGES: dict[Code, str] = {
     "not_yet_past": "No hour of that time is over yet there. Use get_weather or get_forecast.",
     "time_by_month": "Months are summed from whole days. Give dates, or set interval to hour.",
     "too_many_days": (
-        "That is more than fits in one answer (about {most} rows). Ask for a shorter range, or set "
+        "History by day or by hour covers at most {most} days. Ask for a shorter range, or set "
         "interval to month."
     ),
     "too_many_dates": "That is more than fits in one answer. Ask for at most {most} days.",

@@ -130,7 +130,7 @@ class MonthRow(TypedDict, total=False):
 
 
 _HOUR_FIELDS = [*HourRow.__annotations__, *INCLUDED_VARIABLES]
-_FIGURE_FIELDS = [*FigureRow.__annotations__, *INCLUDED_FIGURES]
+FIGURE_FIELDS = [*FigureRow.__annotations__, *INCLUDED_FIGURES]
 _TOTALS_FIELDS = list(TotalsRow.__annotations__)
 _ORDINARY = set(HourRow.__annotations__)
 
@@ -156,7 +156,7 @@ def hours(steps: Timeline, place: Location, system: System) -> list[HourRow]:
     return list(map(known, rows)) if any(None in each for each in columns.values()) else rows
 
 
-def figures(summed: Totals, system: System, names: Sequence[str] = _FIGURE_FIELDS) -> FigureRow:
+def figures(summed: Totals, system: System, names: Sequence[str] = FIGURE_FIELDS) -> FigureRow:
     found = summed.figures
     row: dict[str, Any] = system.converted({name: found[name] for name in names if name in found})
     if summed.condition:

@@ -1,178 +1,487 @@
-"""The sentences of a summary. They state totals and extremes, so a model need add nothing up."""
+"""Words the weather's story, as a forecaster would say it. `domain.story` chooses what is told.
 
-from collections.abc import Callable
-from datetime import date, timedelta
+The sentences have no tense, so that they serve for the past too. Figures are rounded as people say
+them.
+"""
+
+import calendar
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from typing import NamedTuple, Self
 from zoneinfo import ZoneInfo
 
-from tools.weather.answers import rows, wording
+from tools.weather.answers import wording
 from tools.weather.answers.rows import SunTimes
-from tools.weather.datasets.extras import Extended
-from tools.weather.domain import clock
-from tools.weather.domain.aggregates import LONG_FROM_DAYS, Aggregate, ByDay, Totals, wet_spells
-from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.climate import FREEZING, normal_over
-from tools.weather.domain.conditions import is_wet
-from tools.weather.domain.dates import DateRange
+from tools.weather.domain import clock, story
+from tools.weather.domain.aggregates import Aggregate, ByDay, Totals
+from tools.weather.domain.clock import HOUR
+from tools.weather.domain.story import Falling, Frost, Hazard, Kind, Sky, Spell
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import PLAIN, WHOLE, System, Unit, compass
-from tools.weather.domain.variables import EXTRAS, MEAN, PEAK, RANGE, VARIABLES
 
-# These thresholds are in °C, percent, km/h and mm.
-GROUND_FROST_UP_TO = 3  # On a clear night the ground is about this much colder than the air.
-ICE_LINGERS_UP_TO = 5  # After a frost, ice can last while the air is this warm.
-MENTION_NO_FROST_BELOW = 8
-MENTION_NO_SNOW_UP_TO = 10
-REAL_CHANCE = 30
-NOTABLE_GUSTS, NOTABLE_PRECIPITATION = 60, 20
+MAX_RUNS_OF_DAYS = 3  # More are counted, and not named.
 
-MAX_SPELLS = 3
-NO_ROAD_DATA = "There is no data on road surfaces, so ice is judged by the air temperature."
+INCOMPLETE = "some hours are missing, so this is incomplete"
 
-_MEASURES = {"temperature_min": "a low of ", "wind_gusts_max": "gusts of "}
-_HAZARDS = {"thunder": "thunderstorms", "freezing": "freezing rain or drizzle", "fog": "fog"}
-
-_TITLES = {"soil_temperature": "topsoil temperature", "radiation": "solar radiation"}
-# For each name in `include`, a figure that the totals have only if its data was fetched.
-_KEY_FIGURES = {name: VARIABLES[name].figures[0] for name in EXTRAS} | {
-    "normal": "precipitation_normal",
-    "confidence": "temperature_spread",
+KINDS: dict[Kind | Hazard, str] = {
+    "thunder": "thunderstorms",
+    "freezing": "freezing rain",
+    **{name: name for name in ("sleet", "snow", "drizzle", "showers", "rain", "fog")},
 }
+_SKIES: dict[Sky, str] = {
+    "clear": "clear",
+    "mostly_clear": "mostly clear",
+    "partly_cloudy": "partly cloudy",
+    "mostly_cloudy": "mostly cloudy",
+    "cloudy": "cloudy",
+    "fog": "foggy",
+}
+FROST: dict[Frost | None, str] = {
+    "frost": ", with frost",
+    "ground_frost": ", with ground frost or ice possible",
+    "no_frost": ", with no frost",
+    None: "",
+}
+_WEEKDAYS = list(calendar.day_name)
 
 
-def interval_overview(
-    aggregate: Aggregate, system: System, *, at_elevation: bool, next_low: float | None = None
+class Calendar(NamedTuple):
+    """Names times and days as briefly as a summary can, once it has given the asked dates."""
+
+    zone: ZoneInfo
+    days: Sequence[date]
+    is_overnight: bool = False
+    opening: int | None = None  # A time on the same date as this instant needs no weekday.
+
+    @classmethod
+    def of(cls, aggregate: Aggregate) -> Self:
+        asked = aggregate.asked
+        opening = aggregate.steps.starts[0] if story.is_within_a_day(aggregate) else None
+        return cls(asked.zone, asked.days, asked.is_overnight, opening)
+
+    def time(self, instant: int, after: int | None = None) -> str:
+        """Say "Sunday 16:00", or "16:00" on the date of `after`, the time that was said last."""
+        label, after = clock.hour_label(instant, self.zone), after or self.opening
+        if after is not None:
+            said_date = clock.hour_label(after, self.zone)[:10]
+            if label[:10] == said_date:
+                return label[11:16]
+            if (
+                label[11:16] == "00:00"
+                and clock.hour_label(instant - HOUR, self.zone)[:10] == said_date
+            ):
+                return "midnight"
+        return f"{self.day(date.fromisoformat(label[:10]))} {label[11:16]}"
+
+    def at(self, instant: int) -> str:
+        """Say "at 16:00 on Sunday", or "at 16:00"."""
+        day, _, time = self.time(instant).rpartition(" ")
+        return f"at {time} on {day}" if day else f"at {time}"
+
+    def day(self, when: date) -> str:
+        """The weekday, with its date if the asked days have that weekday twice."""
+        first, last = self.days[0], self.days[-1]
+        if max((when - first).days, (last - when).days) < 7:
+            return _WEEKDAYS[when.weekday()]
+        return self._date(when)
+
+    def _date(self, when: date) -> str:
+        return wording.day(when, with_year=len(self.days) > 300)
+
+    def on(self, days: Sequence[date], *, as_nights: bool = True) -> str:
+        """Say "on Monday and Friday", "from Monday to Thursday" or "on 9 of 30 days"."""
+        noun = "night" if self.is_overnight else "day"
+        if len(days) == len(self.days) > 1:
+            return f"both {noun}s" if len(days) == 2 else f"every {noun}"
+        runs = wording.runs_of_days(days)
+        has_dates = not all(self.day(day).isalpha() for run in runs for day in run)
+        if len(runs) > MAX_RUNS_OF_DAYS - has_dates:
+            return f"on {len(days)} of {len(self.days)} {noun}s"
+        name = self._date if has_dates else self.day
+        listed = wording.listed([" to ".join(map(name, run)) for run in runs])
+        plural = "s" if days[1:] else ""
+        if self.is_overnight and as_nights:
+            return (
+                f"on the night{plural} of {listed}" if has_dates else f"on {listed} night{plural}"
+            )
+        return f"from {listed}" if len(runs) == 1 and plural else f"on {listed}"
+
+
+def tell(
+    aggregate: Aggregate,
+    system: System,
+    *,
+    whole_days: ByDay | None = None,
+    dawn_low: float | None = None,
+    at_elevation: bool = False,
+    about_wind: bool = False,
 ) -> str:
-    """The overview of an aggregate. `next_low` is the low just after it, as up to sunrise."""
-    lead = _by_days(aggregate) if aggregate.is_long else None
-    lows = [low for low in (aggregate.recent_low, next_low) if low is not None]
-    return overview(
-        aggregate.totals, system, lead, min(lows, default=None), at_elevation=at_elevation
+    """The story of the asked time: what falls and when, hazards, temperatures, wind and sun.
+
+    `whole_days` are for telling a change from one day to the next. `dawn_low` is the low of the
+    asked nights up to sunrise. With `about_wind`, the wind comes first, however light it is.
+    """
+    totals, when = aggregate.totals, Calendar.of(aggregate)
+    low = totals.figures.get("temperature_min")
+    # At an asked elevation the provider lowers the temperature, but does not turn rain into snow.
+    may_be_snow = at_elevation and story.may_be_icy(low)
+    is_by_days = story.is_told_by_days(aggregate)
+    frost = None if low is None else story.frost(aggregate, dawn_low)
+    wind = _wind(aggregate, when, system) if about_wind or story.is_windy(totals) else ""
+    if is_by_days:
+        weather = _weather_by_day(aggregate, when, system, may_be_snow)
+        warmth = "" if low is None else _warmth_by_day(aggregate, frost, when, system)
+    else:
+        weather = _weather_by_hour(aggregate, when, system, may_be_snow)
+        warmth = "" if low is None else _warmth_by_hour(aggregate, frost, when, system)
+        if whole_days and (change := story.change_of_air(whole_days)):
+            warmth += _change_of_air(*change, whole_days, when, system)
+    # Someone who asks about several cold nights wants to know about frost.
+    is_about_frost = is_by_days and when.is_overnight and frost
+    parts = [warmth, *weather] if is_about_frost else [*weather, warmth]
+    parts.insert(0 if about_wind else -1 if story.has_strong_gusts(totals) else len(parts), wind)
+    parts += [
+        _turn_of_wind(aggregate, when),
+        _uv(aggregate, when) if story.uv_matters(aggregate) else "",
+        _gaps(aggregate) if totals.incomplete else "",
+    ]
+    return wording.as_sentences(parts) or "There is no data."
+
+
+def _gaps(aggregate: Aggregate) -> str:
+    end = aggregate.steps.ends[-1]
+    if aggregate.asked.span.end - end < story.SHORT_BREAK_SECONDS:
+        return INCOMPLETE
+    return (
+        f"there is no data after {wording.moment(end, aggregate.asked.zone)}, so this is incomplete"
     )
 
 
-def overview(
-    summed: Totals,
-    system: System,
-    lead: str | None = None,
-    nearby_low: float | None = None,
-    *,
-    at_elevation: bool = False,
-    with_feel: bool = True,
-) -> str:
-    """List an interval's totals and extremes, with those that could upset a plan first.
+# What falls
 
-    `lead` replaces the prevailing conditions. `nearby_low` is the low just before or after the
-    interval, which decides whether ice may linger.
-    """
-    figure = summed.figures.get
-    snowfall, gusts = figure("snowfall"), figure("wind_gusts_max") or figure("wind_speed_max")
-    uv_index = figure("uv_index_max")
-    notable_and_phrase = [
-        (True, lead or (wording.prevailing(summed.condition) or "").lower()),
-        (False, _temperatures(summed, system, nearby_low, with_feel)),
-        ((figure("precipitation") or 0) >= NOTABLE_PRECIPITATION, _precipitation(summed, system)),
-        (bool(snowfall), _snow(summed, system, at_elevation)),
-        ((gusts or 0) >= NOTABLE_GUSTS, _wind(summed, system)),
-        (False, f"UV index up to {PLAIN(uv_index)}" if uv_index else ""),
-        (False, "some hours are missing, so the totals are incomplete" * summed.incomplete),
+
+def _weather_by_hour(
+    aggregate: Aggregate, when: Calendar, system: System, may_be_snow: bool
+) -> list[str]:
+    steps = aggregate.steps
+    wet = {spell: story.falling(steps, spell) for spell in story.wet_spells(steps)}
+    parts = [
+        _wet_hours(aggregate, wet, when, system, may_be_snow) if wet else _dry(aggregate, when)
     ]
-    notable_and_phrase.sort(key=lambda each: not each[0])
-    return "; ".join(phrase for _, phrase in notable_and_phrase if phrase) or "no data"
+    for hazard, flags in story.hazards(steps).items():
+        spells = story.spells(steps, flags)
+        # A hazard needs no sentence of its own if the first one has named it, for the same hours.
+        is_the_sky = hazard == "fog" and not wet and all(flags)
+        if not (is_the_sky or all(each in wet and wet[each].kinds == [hazard] for each in spells)):
+            parts.append(_hazard(hazard, steps) + _times(spells, steps, when))
+    return parts
 
 
-def may_be_icy(low: float | None, nearby_low: float | None = None) -> bool:
-    has_frozen = nearby_low is not None and nearby_low <= FREEZING
-    return low is not None and low <= (ICE_LINGERS_UP_TO if has_frozen else GROUND_FROST_UP_TO)
+def _wet_hours(
+    aggregate: Aggregate,
+    wet: Mapping[Spell, Falling],
+    when: Calendar,
+    system: System,
+    may_be_snow: bool,
+) -> str:
+    """As "Dry until 16:00, then rain until 20:00, and again from 23:00, about 9 mm altogether"."""
+    steps, (first, *later) = aggregate.steps, wet
+    dry = "dry" if story.is_surely_dry(steps, list(wet)) else "mostly dry"
+    text, said = _falling(wet[first], may_be_snow) + " on and off" * first.has_breaks, None
+    if first.first:
+        text, said = f"{dry} until {when.time(first.span.start)}, then {text}", first.span.start
+    if first.end < len(steps):
+        text, said = f"{text} until {when.time(first.span.end, said)}", first.span.end
+    elif not (first.first or first.has_breaks) and len(steps) > 1:
+        text += " throughout"
+    for spell in later:
+        what = "again" if wet[spell] == wet[first] else _falling(wet[spell], may_be_snow)
+        text += f", and {what}{_times([spell], steps, when, said)}"
+    kinds = [kind for falling in wet.values() for kind in falling.kinds]
+    text += f", {_amount(aggregate.totals, kinds, system, in_all=bool(later))}"
+    if not story.is_within_a_day(aggregate):
+        text += _bulk(aggregate, kinds, when)
+    if 0 < (chance := story.chance(steps)) < story.NEAR_CERTAIN:
+        text += f" ({WHOLE(chance)}% chance)"
+    return text if first.first or later or first.end == len(steps) else f"{text}, then {dry}"
 
 
-def frost(low: float, nearby_low: float | None = None) -> str:
-    if low <= FREEZING:
-        return " with frost"
-    if may_be_icy(low, nearby_low):
-        return " with ground frost or ice possible"
-    is_certain = low < MENTION_NO_FROST_BELOW and not may_be_icy(nearby_low)
-    return " with no frost" if is_certain else ""
+def _weather_by_day(
+    aggregate: Aggregate, when: Calendar, system: System, may_be_snow: bool
+) -> list[str]:
+    steps, totals, days = aggregate.steps, aggregate.totals, aggregate.days
+    kinds = story.falling(steps).kinds if totals.figures.get("precipitation") else []
+    if not kinds:
+        parts = [_dry(aggregate, when)]
+    elif (snowy := story.snowy_days(days)) and not story.is_measured_as_snow(totals, kinds):
+        snow = about(totals.figures["snowfall"], system.snowfall)
+        parts = [
+            _wet_days(aggregate, kinds, when, system, may_be_snow),
+            f"snow {when.on(snowy)}, {snow}",
+        ]
+    else:
+        parts = [_wet_days(aggregate, kinds, when, system, may_be_snow)]
+    for hazard, flags in story.hazards(steps).items():
+        if [hazard] != kinds:
+            parts.append(f"{_hazard(hazard, steps)} {when.on(story.days_with(aggregate, flags))}")
+    return parts
 
 
-def value_range(unit: Unit, low: float | None, high: float | None) -> str:
-    return unit.write(low) if unit(low) == unit(high) else f"{unit(low)} to {unit.write(high)}"
+def _wet_days(
+    aggregate: Aggregate, kinds: Sequence[Kind], when: Calendar, system: System, may_be_snow: bool
+) -> str:
+    """As "Rain on Tuesday and Saturday, about 15 mm altogether; otherwise dry"."""
+    totals, days = aggregate.totals, aggregate.days
+    wet, damp, dry = story.wet_days(days)
+    what = _falling(Falling(kinds, strength=None), may_be_snow)
+    figure = "snowfall" if story.is_measured_as_snow(totals, kinds) else "precipitation"
+    amount = about(totals.figures[figure], system.unit_of(figure))
+    amount += " as water" if kinds == ["snow"] and figure == "precipitation" else ""
+    amount += " altogether" if len(wet + damp) > 1 else ""
+    some = "a few" if what.endswith("s") else "a little"
+    if not wet:
+        return f"mostly dry, with {some} {what} {when.on(damp)}, {amount}"
+
+    def standout(title: str, best: Callable[..., float], among: ByDay) -> str:
+        found = story.standout_days(among, figure, best) if len(among) > 2 else []
+        value = found and system.unit_of(figure).say(among[found[0]].figures[figure])
+        return f"; {title} {when.on(found)} ({value})" if found else ""
+
+    names_damp = 0 < len(damp) < MAX_RUNS_OF_DAYS and len(days) <= 7
+    text = f"{what} {when.on(wet)}" + (f", and {some} {when.on(damp)}" if names_damp else "")
+    wettest = standout(
+        "snowiest" if figure == "snowfall" else "wettest", max, {day: days[day] for day in wet}
+    )
+    text += f", {amount}{_bulk(aggregate, kinds, when) or wettest}"
+    if not dry:
+        return text + standout(
+            "least" if figure == "snowfall" else "driest", min, story.whole_days(aggregate)
+        )
+    is_sure = not story.doubtful_days(days, dry)
+    if len(dry) < min(len(wet), MAX_RUNS_OF_DAYS):
+        return f"{text}; {'dry' if is_sure else 'mostly dry'} {when.on(dry)}"
+    return f"{text}; otherwise {'dry' if is_sure and (names_damp or not damp) else 'mostly dry'}"
+
+
+def _dry(aggregate: Aggregate, when: Calendar) -> str:
+    """As "Clear and dry", or "Cloudy, perhaps a shower (55%)"."""
+    steps, figures = aggregate.steps, aggregate.totals.figures
+    is_one_day = story.is_within_a_day(aggregate)
+    sky = _sky(steps.conditions)
+    if change := is_one_day and story.change_of_sky(steps.conditions):
+        before, after = _sky(steps.conditions[:change]), _sky(steps.conditions[change:])
+        sky = f"{before} until {when.time(steps.starts[change])}, then {after}"
+    if "precipitation" not in figures:
+        return sky
+    if not story.hints_at_precipitation(steps):
+        return f"dry; {sky}" if change else f"{sky} and dry".removeprefix(" and ")
+    hint = "perhaps a little snow" if story.is_wintry(aggregate.totals) else "perhaps a shower"
+    if (chance := story.chance(steps)) >= story.REAL_CHANCE:
+        if days := story.standout_days(aggregate.days, "precipitation_probability", max):
+            hint += f" {when.on(days)}"
+        hint += f" ({WHOLE(chance)}%)"
+    lead = sky if is_one_day else f"{sky} and mainly dry".removeprefix(" and ")
+    return f"{lead}{';' if change else ','} {hint}" if lead else hint
+
+
+def _sky(conditions: Sequence[str | None]) -> str:
+    found = story.sky(conditions)
+    return _SKIES[found] if found else ""
+
+
+def _falling(falling: Falling, may_be_snow: bool = False) -> str:
+    kinds, strength = falling
+    what = wording.listed([KINDS[kind] for kind in kinds])
+    if may_be_snow and "snow" not in kinds:
+        what += " or snow"
+    if strength == "heavy_at_times":
+        return f"{what} (heavy at times)"
+    return f"{strength} {what}" if strength and kinds[0] not in ("drizzle", "thunder") else what
+
+
+def _amount(summed: Totals, kinds: Sequence[Kind], system: System, *, in_all: bool) -> str:
+    snowfall, total = summed.figures.get("snowfall", 0), " altogether" if in_all else ""
+    if story.is_measured_as_snow(summed, kinds):
+        return about(snowfall, system.snowfall) + total
+    water = about(summed.figures["precipitation"], system.precipitation)
+    if snowfall:
+        return f"{water} altogether, including {amount_of(snowfall, system.snowfall, 'snow')}"
+    return f"{water} as water" if set(kinds) == {"snow"} else water + total
+
+
+def _bulk(aggregate: Aggregate, kinds: Sequence[Kind], when: Calendar) -> str:
+    is_snow = story.is_measured_as_snow(aggregate.totals, kinds)
+    if not (bulk := story.bulk_of(aggregate.days, "snowfall" if is_snow else "precipitation")):
+        return ""
+    day, share = bulk
+    return f", {'nearly all' if share >= story.NEARLY_ALL else 'mostly'} {when.on([day])}"
+
+
+def _hazard(hazard: Hazard, steps: Timeline) -> str:
+    has_hail = hazard == "thunder" and any("hail" in (each or "") for each in set(steps.conditions))
+    return KINDS[hazard] + (" that may bring hail" if has_hail else "")
+
+
+def _times(
+    spells: Sequence[Spell], steps: Timeline, when: Calendar, said: int | None = None
+) -> str:
+    """Say " from 15:00 to 17:00", without an end that is the asked time's own."""
+    parts = []
+    for spell in spells:
+        text, (start, end) = " on and off" * spell.has_breaks, spell.span
+        if spell.first:
+            text, said = f"{text} from {when.time(start, said)}", start
+        if spell.end < len(steps):
+            text, said = f"{text} {'to' if spell.first else 'until'} {when.time(end, said)}", end
+        parts.append(text)
+    return " and".join(parts)
+
+
+# Temperatures
+
+
+def _warmth_by_hour(
+    aggregate: Aggregate, frost: Frost | None, when: Calendar, system: System
+) -> str:
+    steps, text = aggregate.steps, _range(aggregate.totals, system)
+    if peak := story.peak_of_heat(aggregate):
+        text += f", peaking {when.at(peak)}"
+    text += FROST[frost]
+    if frost == "frost" and not story.is_within_a_day(aggregate):
+        text += f" {when.on(story.frosty_days(aggregate.days))}"
+    elif frost == "frost" and steps.is_hourly:
+        text += _times(story.spells(steps, story.frosty(steps)), steps, when)
+    return text + _feel(aggregate.totals, system)
+
+
+def _warmth_by_day(
+    aggregate: Aggregate, frost: Frost | None, when: Calendar, system: System
+) -> str:
+    totals, days = aggregate.totals, aggregate.days
+    warmest = story.standout_days(days, "temperature_max", max)
+    coldest = story.standout_days(days, "temperature_min", min)
+    if when.is_overnight and frost:
+        nights = wording.counted(len(days), "night")
+        verdict = {
+            "frost": f"frost {when.on(story.frosty_days(days))}" if frost == "frost" else "",
+            "ground_frost": f"no air frost in {nights}, though ground frost is possible",
+            "no_frost": f"no frost in {nights}",
+        }[frost]
+        low = system.temperature.say(totals.figures["temperature_min"])
+        which = f" {when.on(coldest, as_nights=False)}" if coldest else ""
+        return f"{verdict}; the coldest is {low}{which}{_feel(totals, system)}"
+    text = _range(totals, system)
+    text += f", warmest {when.on(warmest)}" if warmest else ""
+    frosty = story.frosty_days(days)
+    if coldest and coldest != frosty and (frosty or not warmest or when.is_overnight):
+        text += f", coldest {when.on(coldest)}"
+    text += FROST[frost] + (f" {when.on(frosty)}" if frosty else "")
+    return text + _feel(totals, system)
+
+
+def _range(summed: Totals, system: System) -> str:
+    figures = summed.figures
+    return value_range(system.temperature, figures["temperature_min"], figures["temperature_max"])
+
+
+def _feel(summed: Totals, system: System) -> str:
+    if not (figure := story.felt_extreme(summed)):
+        return ""
+    felt, figures = system.temperature.say(summed.figures[figure]), summed.figures
+    if figures["apparent_temperature_min"] == figures["apparent_temperature_max"]:
+        return f", feeling like {felt}"
+    return f", feeling as {'cold' if figure.endswith('min') else 'hot'} as {felt}"
+
+
+def _change_of_air(day: date, change: float, days: ByDay, when: Calendar, system: System) -> str:
+    high = system.temperature.say(days[day].figures["temperature_max"])
+    return f"; {'warmer' if change > 0 else 'colder'} on {when.day(day)}, with a high of {high}"
+
+
+# Wind and sun
+
+
+def _wind(aggregate: Aggregate, when: Calendar, system: System) -> str:
+    """As "Wind up to 35 km/h from the SW, with gusts to 62 km/h at 15:00"."""
+    figure, say = aggregate.totals.figures.get, system.wind_speed.say
+    speed, gusts, direction = map(figure, ("wind_speed_max", "wind_gusts_max", "wind_direction"))
+    parts = []
+    is_one_day = story.is_within_a_day(aggregate)
+    if speed is not None and (is_one_day or gusts is None or not story.is_windy(aggregate.totals)):
+        origin = f" from the {compass(direction)}" if speed and direction is not None else ""
+        parts.append(f"wind {'up to ' if aggregate.steps.starts[1:] else ''}{say(speed)}{origin}")
+    if gusts is not None:
+        parts.append(f"gusts to {say(gusts)}")
+    name = "wind_speed" if gusts is None else "wind_gusts"
+    text = ", with ".join(parts)
+    if not text:
+        return ""
+    if not is_one_day:
+        days = story.standout_days(aggregate.days, f"{name}_max", max)
+        lead = "" if text.startswith("wind") else "windy at times, with "
+        return f"{lead}{text} {when.on(days)}" if days else lead + text
+    peak = story.time_of(aggregate.steps, name, aggregate.totals.figures[f"{name}_max"])
+    return f"{text} {when.at(peak)}" if peak else text
+
+
+def _turn_of_wind(aggregate: Aggregate, when: Calendar) -> str:
+    is_by_the_hour = aggregate.asked.names_hours and story.is_within_a_day(aggregate)
+    if not (is_by_the_hour and (turn := story.turn_of_wind(aggregate.steps))):
+        return ""
+    at, before, after = turn
+    return f"wind turning from {compass(before)} to {compass(after)} by {when.time(at)}"
+
+
+def _uv(aggregate: Aggregate, when: Calendar) -> str:
+    steps, index = aggregate.steps, PLAIN.say(aggregate.totals.figures["uv_index_max"])
+    text = f"UV up to {index}" if len(steps) > 1 else f"UV {index}"
+    times = story.is_within_a_day(aggregate) and _times(story.sunburn_hours(steps), steps, when)
+    if index == str(story.PROTECT_FROM_UV):
+        return f"UV {index}{times}"
+    return f"{text}, and {story.PROTECT_FROM_UV} or more{times}" if times else text
+
+
+# Phrases that other summaries share
+
+
+def value_range(unit: Unit, low: float, high: float) -> str:
+    if unit.spoken(low) == unit.spoken(high):
+        return unit.say(low)
+    return f"{unit.spoken(low)} to {unit.say(high)}"
+
+
+def about(amount: float, unit: Unit) -> str:
+    return f"about {unit.say(amount)}" if unit(amount) else "only a trace"
 
 
 def amount_of(amount: float, unit: Unit, what: str) -> str:
     if not amount:
         return f"no {what}"
-    return f"{unit.write(amount)} of {what}" if unit(amount) else f"a trace of {what}"
+    return f"{unit.say(amount)} of {what}" if unit(amount) else f"a trace of {what}"
 
 
-def standout_days(aggregate: Aggregate, system: System) -> str:
-    """Name the driest day, the warmest and so on, over the same hours as the totals."""
-    asked, days = aggregate.asked, aggregate.days
-    if len(days) < 2 or (asked.is_timed and not asked.hours and asked.hour_count < 24):
+def warmer_or_colder(difference: float, system: System) -> str:
+    """As "3°C colder than". It is empty if the difference rounds to nothing."""
+    unit = system.temperature_difference
+    if not unit.spoken(difference):
         return ""
-    clipped = {asked.days[end] for end in (0, -1) if asked.is_timed and asked.is_clipped(end)}
-    # A day with fewer hours could seem the driest for that reason alone.
-    whole = [day for day in days if day not in clipped and not days[day].incomplete]
-
-    def name(day: date) -> str:
-        night = "the night of " if asked.is_overnight else ""
-        return f"{'part of ' * (day in clipped)}{night}{wording.day(day)}"
-
-    def pick(title: str, best: Callable[..., float], figure: str, among: list[date]) -> str:
-        values = {d: round(days[d].figures[figure], 2) for d in among if figure in days[d].figures}
-        value = best(values.values(), default=0)
-        tied = [day for day in values if values[day] == value]
-        if len(tied) == len(values):
-            return ""
-        unit = system.unit_of(figure)
-        more = f" and {len(tied) - 3} more" if len(tied) > 3 else ""
-        is_trace = figure == "precipitation" and value and not unit(value)
-        amount = "a trace" if is_trace else unit.write(value)
-        measure = _MEASURES.get(figure, "")
-        return f"{title}: {', '.join(map(name, tied[:3]))}{more} ({measure}{amount})"
-
-    driest = "driest" if len(whole) == len(days) else "driest whole day"
-    wind = "wind_gusts_max" if "wind_gusts_max" in aggregate.totals.figures else "wind_speed_max"
-    return wording.as_sentence(
-        [
-            pick(driest, min, "precipitation", whole),
-            pick("wettest", max, "precipitation", asked.days),
-            pick("warmest", max, "temperature_max", asked.days),
-            pick("coldest", min, "temperature_min", asked.days),
-            pick("windiest", max, wind, asked.days),
-        ]
-    )
+    return f"{unit.say(abs(difference))} {'warmer' if difference > 0 else 'colder'} than"
 
 
-def highs(days: ByDay, system: System) -> str:
-    """List the highs of a few whole days, to answer "is tomorrow colder than today?"."""
-    if not 1 < len(days) < LONG_FROM_DAYS or any(each.incomplete for each in days.values()):
+def what_fell(steps: Timeline, zone: ZoneInfo, system: System) -> str:
+    """As "6 mm of rain, until 09:00", for hours that have passed. It is empty if they were dry."""
+    if not (spells := story.wet_spells(steps)):
         return ""
-    parts = (
-        f"{day:%A} {system.temperature.write(summed.figures['temperature_max'])}"
-        for day, summed in days.items()
-    )
-    return f"Whole days' highs: {', '.join(parts)}."
-
-
-def wet_hours(aggregate: Aggregate) -> str:
-    """Say when precipitation falls, if the interval is short enough to list its wet hours."""
-    if aggregate.is_long or not aggregate.totals.figures.get("precipitation"):
-        return ""
-    spells, zone = wet_spells(aggregate.steps), aggregate.asked.zone
-    if len(aggregate.steps) == 1:
-        return ""
-    if len(spells) > MAX_SPELLS:
-        whole = clock.Interval(spells[0].start, spells[-1].end)
-        return f"Wet on and off: {wording.short_intervals([whole], zone, with_weekday=True)}."
-    has_dates = len(aggregate.days) > 1 or aggregate.asked.is_overnight
-    return f"Wet hours: {wording.short_intervals(spells, zone, with_weekday=has_dates)}."
-
-
-def what_fell(when: str, steps: Timeline, zone: ZoneInfo, system: System) -> str:
-    """Say how much precipitation fell in hours that have passed, and when it ended."""
-    amount, spells = sum(filter(None, steps.column("precipitation"))), wet_spells(steps)
-    until = f", until {wording.time(spells[-1].end, zone)}" if spells else ""
-    return f"{when}, {amount_of(amount, system.precipitation, 'precipitation')} fell{until}."
+    figures = {
+        name: sum(filter(None, steps.column(name))) for name in ("precipitation", "snowfall")
+    }
+    kinds = story.falling(steps).kinds
+    if story.is_measured_as_snow(Totals(figures, None, incomplete=False), kinds):
+        amount = amount_of(figures["snowfall"], system.snowfall, "snow")
+    else:
+        what = "precipitation" if figures["snowfall"] or {"snow", "sleet"} & {*kinds} else "rain"
+        amount = amount_of(figures["precipitation"], system.precipitation, what)
+    return f"{amount}, until {wording.time(spells[-1].span.end, zone).replace('00:00', 'midnight')}"
 
 
 def daylight(day: SunTimes) -> str:
@@ -185,193 +494,7 @@ def daylight(day: SunTimes) -> str:
     return f"{', '.join(parts).capitalize()}."
 
 
-def next_precipitation(upcoming: Timeline, zone: ZoneInfo) -> str:
-    """Say when precipitation next starts and stops. `upcoming` begins with the present step."""
-    amounts = upcoming.column("precipitation")
-    begins = next((step for step, amount in enumerate(amounts) if amount), None)
-    if begins is None:
-        return ""
-    ends = next((step for step in range(begins, len(amounts)) if amounts[step] == 0), None)
-
-    def at(step: int) -> str:
-        when, now = (clock.local(upcoming.starts[each], zone) for each in (step, 0))
-        return f"at {when:%H:%M}" + ("" if when.date() == now.date() else f" on {when:%A}")
-
-    # The condition is checked first, because MET Norway gives no amount of snow.
-    named = (kind for kind in ("snow", "sleet") if kind in (upcoming.conditions[begins] or ""))
-    what = next(named, "snow" if upcoming.column("snowfall")[begins] else "rain")
-    stops = "does not stop in that time" if ends is None else f"stops {at(ends)}"
-    first = f"The {what} starts {at(begins)} and {stops}." if begins else f"The {what} {stops}."
-    later = [step for step, amount in enumerate(amounts) if amount and ends and step > ends]
-    return f"{first} More comes {at(later[0])}." if later else first
-
-
 def long_steps(steps: Timeline) -> str:
-    if max(steps.seconds, default=0) <= clock.HOUR:
+    if not steps.has_long_steps:
         return ""
-    return "Some of this comes in six-hour periods, and amounts are for whole periods."
-
-
-def included(extended: Extended, aggregate: Aggregate, system: System) -> str:
-    """The sentences on what `include` asked for, and on any of it that is missing."""
-    if not extended.include and extended.stale_age is None:
-        return ""
-    phrases = [included_phrase(name, aggregate.totals, system) for name in extended.include]
-    return wording.sentences(wording.as_sentence(phrases), missing_extras(extended, aggregate))
-
-
-def included_phrase(name: str, summed: Totals, system: System) -> str:
-    """The words for one name in `include`, or "" if its data is missing."""
-    figure = summed.figures.get
-    if (value := figure(_KEY_FIGURES[name])) is None:
-        return ""
-    if name == "normal":
-        return _against_normal(summed, system)
-    if name == "confidence":
-        spread = system.temperature_difference.write(value)
-        return f"confidence in the temperatures is {rows.confidence(value)} (spread {spread})"
-    unit, title = system.unit_of(name), _TITLES.get(name, name.replace("_", " "))
-    if VARIABLES[name].sums is RANGE:
-        return f"{title} {value_range(unit, value, figure(f'{name}_max'))}"
-    if VARIABLES[name].sums is MEAN:
-        return f"{title} {unit.write(value)} on average"
-    if VARIABLES[name].sums is PEAK:
-        return f"{title} up to {unit.write(value)}"
-    return f"{unit.write(value)} of {title}"
-
-
-def missing_extras(extended: Extended, aggregate: Aggregate) -> str:
-    """Say which of the included things are missing and why, and whether any is stale."""
-    missing = [
-        name for name in extended.include if _KEY_FIGURES[name] not in aggregate.totals.figures
-    ]
-    patchy = [
-        name
-        for name in extended.include
-        if name not in {*missing, "normal"}
-        and None in aggregate.steps.column(name if name in EXTRAS else _KEY_FIGURES[name])
-    ]
-    by_reason: dict[tuple[str, str], list[str]] = {}
-    for name in (*missing, *patchy):
-        reason = extended.failures.get(name, "")
-        lead = "Missing for some hours" if name in patchy else "Missing"
-        if name in missing and not reason:
-            lead = "Missing, as no source has it for that time"
-        by_reason.setdefault((lead, reason), []).append(name)
-    age = extended.stale_age
-    return wording.sentences(
-        *(
-            wording.sentences(f"{lead}: {', '.join(names)}.", reason)
-            for (lead, reason), names in by_reason.items()
-        ),
-        "" if age is None else f"Some of what was included is stale, {wording.duration(age)} old.",
-    )
-
-
-def warmer_or_colder(difference: float, system: System) -> str:
-    unit = system.temperature_difference
-    if not unit(difference):
-        return "as warm as"
-    return f"{unit.write(abs(difference))} {'warmer' if difference > 0 else 'colder'} than"
-
-
-def needs_ice_caution(ahead: Aggregate) -> bool:
-    low = ahead.totals.figures.get("temperature_min")
-    return not ahead.is_long and may_be_icy(low, ahead.recent_low)
-
-
-def beyond_the_forecast(asked: AskedTime, extended: Extended, system: System) -> str:
-    """For asked dates after the forecast ends, say so, with their typical weather if known."""
-    if not asked.beyond:
-        return ""
-    ends = "The forecast ends there; get_climate covers later dates."
-    if failure := extended.failures.get("normal"):
-        return f"{ends} Typical weather for them is missing. {failure}"
-    if not extended.typical_year:
-        return ends
-    first, last = asked.beyond
-    later = DateRange(first, min(last, first + timedelta(days=90)))
-    normal = normal_over(later.days, extended.typical_year)
-    return (
-        f"The forecast ends there. Typical of {wording.days(*later)}, and not a forecast: "
-        f"{value_range(system.temperature, normal.low, normal.high)}, with "
-        f"{amount_of(normal.precipitation, system.precipitation, 'precipitation')} and "
-        f"{normal.wet_share:.0%} of days wet."
-    )
-
-
-def _by_days(aggregate: Aggregate) -> str:
-    """Count the wet and dry days and name the hazards, as no one condition describes many days."""
-    known = [day for day in aggregate.days.values() if "precipitation" in day.figures]
-    wet, sky = aggregate.wet_days, aggregate.totals.condition
-    if wet or not sky or is_wet(sky.main):
-        dry = sum(not day.figures["precipitation"] for day in known)
-        damp = len(known) - wet - dry
-        counts = [wording.counted(wet, "wet day"), f"{damp} nearly dry" * bool(damp), f"{dry} dry"]
-        phrases = [f"{wording.listed(list(filter(None, counts)))} of {len(known)}"]
-    else:
-        phrases = [f"mostly {sky.main.removeprefix('mainly_').replace('_', ' ')}, with no wet day"]
-    conditions = {
-        day: f"{each.condition.main} {each.condition.brief}"
-        for day, each in aggregate.days.items()
-        if each.condition
-    }
-    for word, hazard in _HAZARDS.items():
-        if hit := [day for day, codes in conditions.items() if word in codes]:
-            when = wording.day(hit[0]) if len(hit) == 1 else wording.counted(len(hit), "day")
-            phrases.append(f"{hazard} on {when}")
-    return "; ".join(phrases)
-
-
-def _temperatures(summed: Totals, system: System, nearby_low: float | None, with_feel: bool) -> str:
-    figure = summed.figures.get
-    if (low := figure("temperature_min")) is None:
-        return ""
-    phrase = value_range(system.temperature, low, figure("temperature_max"))
-    if with_feel and (felt_low := figure("apparent_temperature_min")) is not None:
-        felt = value_range(system.temperature, felt_low, figure("apparent_temperature_max"))
-        phrase += f" (feels like {felt})"
-    return phrase + frost(low, nearby_low)
-
-
-def _precipitation(summed: Totals, system: System) -> str:
-    amount = summed.figures.get("precipitation")
-    chance = WHOLE(summed.figures.get("precipitation_probability"))
-    if amount is None:
-        return ""
-    if not amount and chance and chance >= REAL_CHANCE:
-        return f"a chance of precipitation of up to {chance}%, though no amount is forecast"
-    phrase = amount_of(amount, system.precipitation, "precipitation")
-    return f"{phrase}{'' if amount else ' expected'} (chance up to {chance}%)" if chance else phrase
-
-
-def _snow(summed: Totals, system: System, at_elevation: bool) -> str:
-    figure = summed.figures.get
-    snowfall, low = figure("snowfall"), figure("temperature_min", 0)
-    # At an asked elevation the provider lowers the temperature but does not turn rain into snow, so
-    # "no snow" could be wrong there.
-    can_rule_out_snow = low <= MENTION_NO_SNOW_UP_TO and not (
-        at_elevation and low <= GROUND_FROST_UP_TO
-    )
-    if snowfall or (snowfall == 0 and figure("precipitation") and can_rule_out_snow):
-        return amount_of(snowfall, system.snowfall, "snow")
-    return ""
-
-
-def _wind(summed: Totals, system: System) -> str:
-    figure, phrases = summed.figures.get, []
-    if (speed := figure("wind_speed_max")) is not None:
-        direction = figure("wind_direction")
-        origin = f" from the {compass(direction)}" if speed and direction is not None else ""
-        phrases.append(f"wind up to {system.wind_speed.write(speed)}{origin}")
-    if (gusts := figure("wind_gusts_max")) is not None:
-        phrases.append(f"gusts up to {system.wind_speed.write(gusts)}")
-    return ", ".join(phrases)
-
-
-def _against_normal(summed: Totals, system: System) -> str:
-    amount = system.precipitation.write(summed.figures["precipitation_normal"])
-    wetness = f"normal precipitation for that time is {amount}"
-    if (difference := summed.figures.get("temperature_vs_normal")) is None:
-        return wetness
-    return f"{warmer_or_colder(difference, system)} normal for the dates; {wetness}"
+    return "Some of this comes in six-hour periods, so its times and amounts are for whole periods."

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache, lru_cache
+from itertools import groupby
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -23,7 +24,7 @@ _CAVEATS: dict[Caveat, str] = {
     "opening_midnight": "That is the midnight which begins the date.",
     "week_ends_today": "The week ends today there.",
     "part_of_day_unused": "The part of the day in start was not used, as time_of_day differs.",
-    "today_left_out": "Today is left out.",
+    "today_left_out": "Today is not counted.",
 }
 
 
@@ -49,6 +50,19 @@ def listed(items: Sequence[str]) -> str:
 def as_sentence(phrases: Iterable[str]) -> str:
     text = "; ".join(filter(None, phrases))
     return text and f"{text[0].upper()}{text[1:]}."
+
+
+def as_sentences(phrases: Iterable[str]) -> str:
+    return " ".join([f"{each[0].upper()}{each[1:]}." for each in phrases if each])
+
+
+def runs_of_days(days: Sequence[date]) -> list[tuple[date, ...]]:
+    """Each day by itself, except that three or more in a row become their first and their last."""
+    runs: list[tuple[date, ...]] = []
+    for _, numbered in groupby(enumerate(days), lambda each: each[1].toordinal() - each[0]):
+        run = [day for _, day in numbered]
+        runs += [(run[0], run[-1])] if len(run) > 2 else [(day,) for day in run]
+    return runs
 
 
 @cache

@@ -221,18 +221,6 @@ def aggregate(
     return Aggregate(asked, steps, summed, days, recent_low)
 
 
-def wet_spells(steps: Timeline) -> list[Interval]:
-    """Each unbroken run of steps that have precipitation."""
-    spells: list[Interval] = []
-    for start, end, amount in zip(
-        steps.starts, steps.ends, steps.column("precipitation"), strict=True
-    ):
-        if amount:
-            continues = spells and spells[-1].end == start
-            spells.append(Interval(spells.pop().start if continues else start, end))
-    return spells
-
-
 class SharedHours(NamedTuple):
     """Several places' totals over the hours for which they all have data."""
 

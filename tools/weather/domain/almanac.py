@@ -6,20 +6,23 @@ The sun and the moon are computed here, so they are the same whichever provider 
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 from functools import lru_cache
 from itertools import groupby
 from typing import Literal, NamedTuple, get_args
 from zoneinfo import ZoneInfo
 
-from astral import Observer, SunDirection, moon, sun
+from astral import Observer, SunDirection, julian, moon, refraction_at_zenith, sun
 
 from tools.weather.domain import clock
-from tools.weather.domain.clock import HALF_MINUTE, HOUR
+from tools.weather.domain.clock import DAY, HALF_MINUTE, HOUR
 from tools.weather.domain.location import Location
 
 HORIZON_DEGREES = -0.833  # The sun's centre, when its upper edge is seen to touch the horizon.
 GOLDEN_DEGREES, TWILIGHT_DEGREES, DARK_DEGREES = 6, -6, -18
+_EDGE_DEGREES = sun.SUN_APPARENT_RADIUS
+_HORIZON_SINE = -math.sin(math.radians(_EDGE_DEGREES + refraction_at_zenith(90 + _EDGE_DEGREES)))
+_JULIAN_DAY_OF_1970 = 2_440_587.5
 
 
 class Daylight(NamedTuple):
@@ -35,24 +38,50 @@ class Crossings(NamedTuple):
 
 
 def daylight(place: Location, day: date) -> Daylight:
-    """A day's sunrise and sunset, or which polar condition it has if there is neither."""
-    return _daylight(place.latitude, place.longitude, place.zone, day)
+    """A day's sunrise and sunset, or which polar condition it has if there is neither.
+
+    astral's `sunrise` works the sun's position out afresh for each place, which would take a fifth
+    of a forecast's time. Here all places share each date's position.
+    """
+    mean_noon = _mean_noon(place.longitude, place.zone, day)
+    latitude = math.radians(max(-89.8, min(89.8, place.latitude)))
+    rises, sets = _horizon_time(latitude, mean_noon, -1), _horizon_time(latitude, mean_noon, 1)
+    if rises is not None or sets is not None:
+        return Daylight(rises, sets)
+    declination, _ = _sun_at(mean_noon)
+    return Daylight(polar="midnight_sun" if declination * latitude > 0 else "polar_night")
 
 
-@lru_cache(12_000)  # The cache takes 4 MB, and saves a seventh of an answer's time.
-def _daylight(latitude: float, longitude: float, zone: ZoneInfo, day: date) -> Daylight:
-    observer = Observer(latitude, longitude)
-    noon = _solar_noon(longitude, zone, day)
-    times: list[float | None] = []
-    for event in (sun.sunrise, sun.sunset):
-        try:
-            times.append(event(observer, noon.date(), noon.tzinfo or UTC).timestamp() + HALF_MINUTE)
-        except ValueError:
-            times.append(None)
-    if times != [None, None]:
-        return Daylight(times[0], times[1])
-    is_sunny = _elevation(observer, noon.timestamp()) > 0
-    return Daylight(polar="midnight_sun" if is_sunny else "polar_night")
+def _horizon_time(latitude: float, mean_noon: float, side: int) -> float | None:
+    """When the sun meets the horizon, before noon if `side` is -1 and after it if 1."""
+    instant = mean_noon
+    for _ in range(2):  # The second pass has the sun where it is at the first one's result.
+        declination, ahead_seconds = _sun_at(instant)
+        cosine = (_HORIZON_SINE - math.sin(latitude) * math.sin(declination)) / (
+            math.cos(latitude) * math.cos(declination)
+        )
+        hour_angle = math.acos(max(-1, min(1, cosine)))
+        instant = mean_noon - ahead_seconds + side * hour_angle / math.tau * DAY
+    return instant + HALF_MINUTE if abs(cosine) <= 1 else None
+
+
+def _sun_at(instant: float) -> tuple[float, float]:
+    """The sun's declination in radians, and how many seconds a sundial is ahead of mean time."""
+    days, seconds = divmod(instant, DAY)
+    declination, ahead, declination_change, ahead_change = _sun_on(days)
+    share = seconds / DAY
+    return declination + share * declination_change, ahead + share * ahead_change
+
+
+@lru_cache(512)
+def _sun_on(days_since_1970: float) -> tuple[float, float, float, float]:
+    """Those two figures at a midnight in UTC, and how much each changes by the next."""
+    first, last = (
+        julian.julianday_to_juliancentury(_JULIAN_DAY_OF_1970 + days_since_1970 + n) for n in (0, 1)
+    )
+    declination, ahead = sun.sun_declination(first), sun.eq_of_time(first)
+    changes = sun.sun_declination(last) - declination, sun.eq_of_time(last) - ahead
+    return math.radians(declination), 60 * ahead, math.radians(changes[0]), 60 * changes[1]
 
 
 def sun_crossings(place: Location, day: date, degrees: float) -> Crossings:
@@ -74,11 +103,16 @@ def sun_crossings(place: Location, day: date, degrees: float) -> Crossings:
     return Crossings(times[0], times[1], _elevation(observer, noon.timestamp()) > degrees)
 
 
+def _mean_noon(longitude: float, zone: ZoneInfo, day: date) -> float:
+    """The noon in mean solar time that is nearest to a date's noon on the clock."""
+    start, end = clock.whole_day(day, zone)
+    solar_offset = longitude / 360 * DAY
+    return ((start + end) / 2 + solar_offset) // DAY * DAY + DAY / 2 - solar_offset
+
+
 def _solar_noon(longitude: float, zone: ZoneInfo, day: date) -> datetime:
-    """Noon in solar time, in which a sunset just after midnight is still on the same date."""
-    solar_zone = timezone(timedelta(hours=longitude / 15))
-    solar_day = datetime.combine(day, time(12), zone).astimezone(solar_zone).date()
-    return datetime.combine(solar_day, time(12), solar_zone)
+    """The same in solar time, in which a sunset just after midnight is still on the same date."""
+    return clock.local(_mean_noon(longitude, zone, day), timezone(timedelta(hours=longitude / 15)))
 
 
 def is_sun_up(place: Location, instant: float) -> bool:

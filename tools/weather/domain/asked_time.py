@@ -20,7 +20,7 @@ from weathermcp.core.dates import normalize
 DEFAULT_DAYS = 3
 FORECAST_DAYS = 16
 HISTORY_BEGINS = date(1940, 1, 1)
-MAX_PAST_DAYS = 100
+MAX_PAST_DAYS = 400  # That are summed from hours in one call.
 
 _A_DAY = timedelta(days=1)
 _RANGE = re.compile(r"(.+?) (?:to|until|till|through|-|\N{EN DASH}) (.+)", re.IGNORECASE)

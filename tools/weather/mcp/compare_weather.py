@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, cast
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, SkipValidation, field_validator
@@ -11,6 +11,7 @@ from pydantic import Field, SkipValidation, field_validator
 from tools.weather.answers import (
     chart,
     errors,
+    included,
     intervals,
     rankings,
     rows,
@@ -18,6 +19,7 @@ from tools.weather.answers import (
     warnings,
     wording,
 )
+from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import (
     ExtendedUnits,
     Provenance,
@@ -46,6 +48,7 @@ from tools.weather.domain.units import System
 from tools.weather.mcp.arguments import (
     WEATHER,
     Days,
+    DetailArgument,
     End,
     Include,
     Language,
@@ -60,14 +63,14 @@ from tools.weather.mcp.card import forecast_card
 from tools.weather.profiles import profile
 from tools.weather.profiles.profile import Profile
 from tools.weather.profiles.saved import SavedPlace
-from weathermcp.family import Arguments, Call, ToolError, Unavailable, is_placeholder, tool
+from weathermcp.family import Call, ToolError, Unavailable, is_placeholder, tool
 from weathermcp.family.datasets import Served
 from weathermcp.family.upstream import run_all
 
 MAX_CITIES = 10
 
 
-class ComparisonArguments(Arguments):
+class ComparisonArguments(DetailArgument):
     cities: list[Name] = Field(
         min_length=1,
         max_length=MAX_CITIES,
@@ -208,7 +211,7 @@ def compare_weather(arguments: ComparisonArguments, call: Call) -> ComparisonAns
     outcomes = run_all(
         lambda at: _look_up(at, sites[at], arguments, system, call), range(len(sites))
     )
-    return build_answer(outcomes, arguments, system)
+    return build_answer(outcomes, arguments, system, caller.detail(arguments.detail))
 
 
 def _look_up(
@@ -257,11 +260,11 @@ def city_result(
         }
     )
     age = wording.duration(served.age)
-    shortfall = summaries.missing_extras(extended, ahead)
-    beyond = summaries.beyond_the_forecast(asked, extended, system)
+    shortfall = included.missing(extended, ahead)
+    beyond = included.beyond_the_forecast(asked, extended, system)
     remarks = [
         place_notes(site),
-        wording.passed_hours(asked, ahead.asked),
+        wording.passed_hours(asked, ahead.asked) if whole_span.totals != ahead.totals else "",
         wording.caveats(asked).replace(" there.", f" in {site.name}."),
         f"{site.name}: {beyond}" if beyond and extended.typical_year else beyond,
         f"The data for {site.name} is stale, {age} old." if served.is_stale else "",
@@ -274,7 +277,10 @@ def city_result(
 
 
 def build_answer(
-    outcomes: Sequence[CityResult | ToolError], arguments: ComparisonArguments, system: System
+    outcomes: Sequence[CityResult | ToolError],
+    arguments: ComparisonArguments,
+    system: System,
+    detail: Detail,
 ) -> ComparisonAnswer:
     include, is_trip = arguments.include or (), bool(arguments.dates)
     unused = [name for name in ("start", "end", "days") if is_trip and getattr(arguments, name)]
@@ -286,28 +292,34 @@ def build_answer(
         raise kind(wording.sentences("No city could be compared.", *reasons))
 
     places = [rankings.ComparedCity(each.site, each.asked, each.ahead) for each in answered]
-    icy = [each.site.name for each in answered if summaries.needs_ice_caution(each.ahead)]
+    if is_trip:
+        opening, weather = (
+            "",
+            rankings.describe_trip(places, system, include, has_every_leg=not failures),
+        )
+    elif len(places) == 1:
+        opening, weather = "", rankings.describe(places[0], system, include)
+    else:
+        opening, weather = rankings.asked_times(places), rankings.rank(places, system, include)
     summary = wording.sentences(
         *cautions(None),
+        opening,
         *dict.fromkeys(each.warning_report.serious for each in answered),
-        rankings.describe_trip(places, system, include, has_every_leg=not failures)
-        if is_trip
-        else rankings.rank(places, system, include),
-        f"Frost or ice is possible in {wording.listed(icy)}. {summaries.NO_ROAD_DATA}"
-        if icy
-        else "",
+        weather,
         *warnings.comparison_remarks(
             [(each.site.name_as_asked, each.warning_report) for each in answered]
         ),
         *dict.fromkeys(remark for each in answered for remark in each.remarks),
         f"Not used, as dates was given: {', '.join(unused)}." if unused else "",
-        f"No answer for city {' or '.join(map(str, failures))}: see its error." if failures else "",
+        f"There is no answer for city {' or '.join(map(str, failures))} of the list."
+        if failures
+        else "",
     )
     return ComparisonAnswer(
         summary=summary,
         units=ExtendedUnits.of(system, include),
         results=[
-            each.result if isinstance(each, CityResult) else ComparedPlace(error=str(each))
+            _row(each, detail) if isinstance(each, CityResult) else ComparedPlace(error=str(each))
             for each in outcomes
         ],
         source=_joint_source([each.source for each in answered]),
@@ -318,6 +330,15 @@ def build_answer(
             for each in outcomes
         ],
     )
+
+
+def _row(city: CityResult, detail: Detail) -> ComparedPlace:
+    """With no rows, a result has only the totals that its summary tells of, and close rivals."""
+    if detail.has_rows or "totals" not in city.result:
+        return city.result
+    kept = {name: value for name, value in city.result.items() if name not in rows.FIGURE_FIELDS}
+    kept["alternatives"] = alternatives(city.site.resolved, only_close=True)
+    return cast(ComparedPlace, rows.known(kept))
 
 
 def _joint_source(sources: list[Provenance]) -> Provenance:

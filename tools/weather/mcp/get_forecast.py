@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic import SkipValidation
@@ -11,6 +11,7 @@ from pydantic import SkipValidation
 from tools.weather.answers import (
     chart,
     errors,
+    included,
     intervals,
     response_cache,
     rows,
@@ -21,12 +22,13 @@ from tools.weather.answers import (
 from tools.weather.answers.detail import FEWER_HOURS, Detail
 from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope
 from tools.weather.answers.places import Site
+from tools.weather.answers.summaries import Calendar
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain import almanac, asked_time
-from tools.weather.domain.aggregates import ByDay
+from tools.weather.domain import almanac, asked_time, story
+from tools.weather.domain.aggregates import Aggregate
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.clock import Interval
 from tools.weather.domain.location import Location
@@ -102,7 +104,16 @@ def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
 
     def build() -> ForecastAnswer:
         extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
-        return build_answer(site, served, check, extended, asked, system, detail)
+        return build_answer(
+            site,
+            served,
+            check,
+            extended,
+            asked,
+            system,
+            detail,
+            about_wind=bool(arguments.wind_unit),
+        )
 
     # Included variables and typical weather come from other datasets, whose versions are not in the
     # response cache's key.
@@ -119,43 +130,44 @@ def build_answer(
     asked: AskedTime,
     system: System,
     detail: Detail,
+    *,
+    about_wind: bool = False,
 ) -> ForecastAnswer:
     place, timeline = site.place, extended.timeline
     days, ahead = intervals.sum_up_remaining(extended, asked)
-    daily = intervals.day_rows(days, place, system)
-    wants_hours = asked.names_hours
-    has_hours = wants_hours and detail.fits(asked.hour_count)
-    dawn_low, until_sunrise = _low_until_sunrise(timeline, ahead.asked, place, system)
-    overview = summaries.interval_overview(
-        ahead, system, at_elevation=bool(site.height), next_low=dawn_low
-    )
-    is_about_daylight = not wants_hours and (len(daily) == 1 or all("daylight" in d for d in daily))
+    has_hours = asked.names_hours and detail.fits(asked.hour_count)
+    lacks_hours = asked.names_hours and detail.has_rows and not has_hours
+    dawn = _coldest_dawn(timeline, ahead.asked, place)
     warning_report = warnings.during(ahead.asked.intervals, check, site)
     summary = wording.sentences(
+        f"{site.label}, {wording.asked_time(ahead.asked)}.",
         warning_report.serious,
-        f"{site.label}, {wording.asked_time(ahead.asked)}: {overview}.",
-        until_sunrise,
-        summaries.included(extended, ahead, system),
-        summaries.wet_hours(ahead),
-        summaries.standout_days(ahead, system),
-        summaries.highs(days, system) if asked.is_whole_days else "",
-        summaries.NO_ROAD_DATA if summaries.needs_ice_caution(ahead) and not site.height else "",
+        included.figures(extended.include, ahead, system),
+        included.missing(extended, ahead),
+        summaries.tell(
+            ahead,
+            system,
+            whole_days=days if asked.is_whole_days else None,
+            dawn_low=dawn and dawn.low,
+            at_elevation=bool(site.height),
+            about_wind=about_wind,
+        ),
+        _until_sunrise(dawn, ahead, system) if dawn else "",
+        _earlier(timeline, asked, ahead, system),
+        "" if asked.names_hours else _polar(place, asked),
         warning_report.remark,
-        _passed_hours(timeline, asked, ahead.asked, days, system),
-        summaries.daylight(daily[0]) if is_about_daylight else "",
         summaries.long_steps(ahead.steps),
         wording.caveats(asked),
-        summaries.beyond_the_forecast(asked, extended, system),
-        "That is too long for hourly rows."
-        if wants_hours and detail.has_rows and not has_hours
-        else "",
+        included.beyond_the_forecast(asked, extended, system),
+        "That is too long for hourly rows." if lacks_hours else "",
     )
+    credits = [*extended.credits, *warning_report.credits]
     answer = ForecastAnswer(
-        **envelope(site, served, summary, asked.span, [*extended.credits, *warning_report.credits]),
+        **envelope(site, served, summary, asked.span, credits, detail=detail),
         **warning_report.fields,
         units=ExtendedUnits.of(system, extended.include),
         totals=intervals.remaining_totals(ahead, system),
-        daily=daily if detail.has_rows else None,
+        daily=intervals.day_rows(days, place, system) if detail.has_rows else None,
         hourly=intervals.hour_rows(extended, asked, place, system) if has_hours else None,
         series=None
         if has_hours
@@ -165,41 +177,62 @@ def build_answer(
     return detail.check_size(answer, not_counting=warning_report)
 
 
-def _low_until_sunrise(
-    timeline: Timeline, asked: AskedTime, place: Location, system: System
-) -> tuple[float | None, str]:
-    """The low of an asked night up to sunrise, and a sentence on it.
+class Dawn(NamedTuple):
+    low: float
+    sunrise: int
 
-    In winter a night is coldest well after its asked hours end.
-    """
-    if len(asked.days) > 1 or not asked.is_overnight:
-        return None, ""
-    sunrise = almanac.daylight(place, asked.days[0] + timedelta(days=1)).sunrise
-    if sunrise is None or sunrise <= asked.span.end:
-        return None, ""
-    night = Interval(asked.span.start, int(sunrise))
-    lows = (timeline.lowest(name, night) for name in ("temperature", "temperature_min"))
-    if (low := min((each for each in lows if each is not None), default=None)) is None:
-        return None, ""
-    return low, (
-        f"Up to sunrise at {wording.time(sunrise, place.zone)}, the low is "
-        f"{system.temperature.write(low)}{summaries.frost(low)}."
+
+def _coldest_dawn(timeline: Timeline, asked: AskedTime, place: Location) -> Dawn | None:
+    """The low between the asked nights' ends and sunrise. In winter, that is often the coldest."""
+    if not asked.is_overnight:
+        return None
+    dawns = []
+    for day, night in zip(asked.days, asked.intervals, strict=True):
+        sunrise = int(almanac.daylight(place, day + timedelta(days=1)).sunrise or 0)
+        if sunrise > night.end:
+            late = Interval(night.end, sunrise)
+            lows = (timeline.lowest(name, late) for name in ("temperature", "temperature_min"))
+            dawns += [Dawn(low, sunrise) for low in lows if low is not None]
+    return min(dawns, default=None)
+
+
+def _until_sunrise(dawn: Dawn, ahead: Aggregate, system: System) -> str:
+    """Give the dawn's low if it is colder than the asked hours, and cold enough to matter."""
+    low, frost, unit = (
+        ahead.totals.figures.get("temperature_min"),
+        story.frost_at(dawn.low),
+        system.temperature,
     )
-
-
-def _passed_hours(
-    timeline: Timeline, asked: AskedTime, remaining: AskedTime, days: ByDay, system: System
-) -> str:
-    """Describe the asked hours that have passed, which the rows have and the totals do not."""
-    if remaining is asked:
+    if (
+        low is None
+        or dawn.low >= low
+        or not frost
+        or (unit.spoken(dawn.low), frost) == (unit.spoken(low), story.frost_at(low))
+    ):
         return ""
-    gone = asked.inside(Interval(asked.span.start, remaining.span.start))
-    steps = timeline.within(gone.intervals)
-    parts = [wording.passed_hours(asked, remaining)]
-    if any(steps.column("precipitation")):
-        parts.append(summaries.what_fell("Earlier", steps, asked.zone, system))
-    today = days[asked.days[0]]
-    if len(days) == 1 and asked.is_whole_days and not today.incomplete:
-        low, high = today.figures["temperature_min"], today.figures["temperature_max"]
-        parts.append(f"The whole day has {summaries.value_range(system.temperature, low, high)}.")
-    return wording.sentences(*parts)
+    time = Calendar.of(ahead).time(
+        dawn.sunrise, after=dawn.sunrise if len(ahead.days) == 1 else None
+    )
+    return f"Down to {unit.say(dawn.low)} before sunrise at {time}{summaries.FROST[frost]}."
+
+
+def _earlier(timeline: Timeline, asked: AskedTime, ahead: Aggregate, system: System) -> str:
+    """Say what the hours that have passed add, as the rows have them and the story does not."""
+    if ahead.asked is asked:
+        return ""
+    gone = timeline.within(
+        asked.inside(Interval(asked.span.start, ahead.asked.span.start)).intervals
+    )
+    low, high = story.passed_extremes(gone, ahead.totals)
+    parts = [
+        summaries.what_fell(gone, asked.zone, system),
+        "" if low is None else f"a low of {system.temperature.say(low)}",
+        "" if high is None else f"a high of {system.temperature.say(high)}",
+    ]
+    return f"Earlier today: {'; '.join(filter(None, parts))}." if any(parts) else ""
+
+
+def _polar(place: Location, asked: AskedTime) -> str:
+    if all(almanac.daylight(place, day).polar for day in asked.days):
+        return summaries.daylight(rows.sun_times(place, asked.days[0]))
+    return ""

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from datetime import date
 from typing import Any
 
 from pydantic import BaseModel, SkipValidation
@@ -13,8 +14,9 @@ from tools.weather.answers.places import Site
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain import aggregates, almanac, clock
-from tools.weather.domain.aggregates import COLD_LINGERS_SECONDS
+from tools.weather.domain import aggregates, almanac, clock, story
+from tools.weather.domain.aggregates import COLD_LINGERS_SECONDS, Aggregate
+from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import DAY, HOUR, Interval
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast, Moment
@@ -109,13 +111,21 @@ def get_weather(arguments: CurrentWeatherArguments, call: Call) -> CurrentWeathe
     detail = arguments.level_of_detail(call)
 
     def build() -> CurrentWeatherAnswer:
-        return build_answer(site, served, check, system, detail)
+        return build_answer(
+            site, served, check, system, detail, about_wind=bool(arguments.wind_unit)
+        )
 
     return response_cache.get_or_build(arguments, site, system, detail, served, check, build)
 
 
 def build_answer(
-    site: Site, served: Served[Forecast], check: WarningCheck, system: System, detail: Detail
+    site: Site,
+    served: Served[Forecast],
+    check: WarningCheck,
+    system: System,
+    detail: Detail,
+    *,
+    about_wind: bool = False,
 ) -> CurrentWeatherAnswer:
     place, forecast, now = site.place, served.data, int(time.time())
     local_date = clock.local(now, place.zone).date()
@@ -130,40 +140,52 @@ def build_answer(
     moment = _moment(forecast, upcoming, now)
     change = _change_in_a_day(forecast.timeline, moment)
     current = _current(moment, change, place, system)
-    ahead = Interval(upcoming.starts[0], upcoming.starts[0] + HOURS_AHEAD * HOUR)
-    summed = aggregates.sum_up(upcoming, incomplete=aggregates.has_gaps(upcoming, ahead))
-    today = aggregates.totals_over(timeline, Interval(midnight, next_midnight))
     recent_low = forecast.timeline.lowest("temperature", Interval(now - COLD_LINGERS_SECONDS, now))
-    # The headline already says how it feels, so the overview leaves that out.
-    overview = summaries.overview(
-        summed, system, nearby_low=recent_low, at_elevation=bool(site.height), with_feel=False
-    )
+    ahead = _as_aggregate(upcoming, local_date, place, recent_low)
+    outlook = summaries.tell(ahead, system, at_elevation=bool(site.height), about_wind=about_wind)
     warning_report = warnings.during([Interval(now, now + HOURS_AHEAD * HOUR)], check, site)
     summary = wording.sentences(
+        f"{site.label}, {wording.moment(moment.time, place.zone)}.",
         warning_report.serious,
-        f"{site.label}: {_headline(current, system)} on {wording.moment(moment.time, place.zone)}"
-        + (
-            "."
-            if change is None
-            else f", {summaries.warmer_or_colder(change, system)} this time yesterday."
-        ),
-        f"Next 24 hours: {overview}.",
-        summaries.next_precipitation(upcoming, place.zone),
+        _now(moment, change, system, about_wind=about_wind),
+        f"Next 24 hours: {outlook[0].lower()}{outlook[1:]}",
         warning_report.remark,
         summaries.long_steps(upcoming),
     )
     shown = upcoming[: detail.hours_in_get_weather]
     return CurrentWeatherAnswer(
-        **envelope(site, served, summary, Interval(now - DAY, needed.end), warning_report.credits),
+        **envelope(
+            site,
+            served,
+            summary,
+            Interval(now - DAY, needed.end),
+            warning_report.credits,
+            detail=detail,
+        ),
         **warning_report.fields,
         units=Units.of(system),
         current=current,
         hourly=rows.hours(shown, place, system) if detail.has_rows else None,
-        daily=[rows.day(local_date, today, place, system)] if detail.has_rows else None,
+        daily=[_today(timeline, local_date, place, system)] if detail.has_rows else None,
         series=chart.series(upcoming, place.zone, system, with_conditions=True)
         if len(shown) < len(upcoming)
         else None,
     )
+
+
+def _as_aggregate(
+    upcoming: Timeline, today: date, place: Location, recent_low: float | None
+) -> Aggregate:
+    span = Interval(upcoming.starts[0], upcoming.starts[0] + HOURS_AHEAD * HOUR)
+    summed = aggregates.sum_up(upcoming, incomplete=aggregates.has_gaps(upcoming, span))
+    return Aggregate(
+        AskedTime(place.zone, [today], [span]), upcoming, summed, {today: summed}, recent_low
+    )
+
+
+def _today(timeline: Timeline, today: date, place: Location, system: System) -> rows.DayRow:
+    summed = aggregates.totals_over(timeline, clock.whole_day(today, place.zone))
+    return rows.day(today, summed, place, system)
 
 
 def _moment(forecast: Forecast, upcoming: Timeline, now: int) -> Moment:
@@ -196,12 +218,27 @@ def _current(moment: Moment, change: float | None, place: Location, system: Syst
     )
 
 
-def _headline(current: Current, system: System) -> str:
-    degrees = system.temperature.symbol
-    parts = [
-        current.conditions and current.conditions.lower(),
-        current.temperature is not None and f"{current.temperature}{degrees}",
-        current.apparent_temperature is not None
-        and f"feels like {current.apparent_temperature}{degrees}",
+def _now(moment: Moment, change: float | None, system: System, *, about_wind: bool) -> str:
+    """As "Clear and 3°C, feeling like -1°C, 2°C colder than this time yesterday"."""
+    value, degrees = moment.values.get, system.temperature
+    temperature, felt, speed = map(value, ("temperature", "apparent_temperature", "wind_speed"))
+    readings = [
+        wording.condition(moment.condition),
+        temperature is not None and degrees.say(temperature),
     ]
-    return ", ".join(part for part in parts if part) or "no current reading"
+    parts = [" and ".join(each for each in readings if each) or "no current reading"]
+    if (
+        temperature is not None
+        and felt is not None
+        and abs(felt - temperature) >= story.FEELS_OTHERWISE_NOW_BY
+    ):
+        parts[0] += f" (feels like {degrees.say(felt)})"
+    if speed is not None and (about_wind or speed >= story.WINDY_SPEED):
+        direction = value("wind_direction")
+        origin = f" from the {compass(direction)}" if speed and direction is not None else ""
+        parts.append(f"wind {system.wind_speed.say(speed)}{origin}")
+    if change is not None:
+        parts.append(
+            f"{summaries.warmer_or_colder(change, system) or 'much like'} this time yesterday"
+        )
+    return wording.as_sentences([", ".join(parts)])

@@ -8,18 +8,19 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, SkipValidation
 
-from tools.weather.answers import errors, intervals, rows, summaries, wording
-from tools.weather.answers.detail import Detail
+from tools.weather.answers import errors, included, intervals, rows, summaries, wording
+from tools.weather.answers.detail import FULL, Detail
 from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope
 from tools.weather.answers.places import Site
 from tools.weather.answers.rows import MonthRow
 from tools.weather.datasets import past
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.past import LATEST_HOURS
-from tools.weather.domain import asked_time, clock
-from tools.weather.domain.aggregates import Aggregate, Totals, combined, wet_spells
+from tools.weather.domain import asked_time, clock, story
+from tools.weather.domain.aggregates import Aggregate, Totals, combined
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.dates import DateRange
+from tools.weather.domain.problems import Problem
 from tools.weather.domain.readings import Hourly, Month, Months
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
@@ -33,7 +34,7 @@ from tools.weather.mcp.arguments import (
     WeatherArguments,
     When,
 )
-from weathermcp.family import Call, Unavailable, tool
+from weathermcp.family import Call, ToolError, Unavailable, tool
 from weathermcp.family.datasets import Served
 
 _MONTHLY_TOTALS: dict[str, Combine] = {
@@ -44,7 +45,8 @@ _MONTHLY_TOTALS: dict[str, Combine] = {
 }
 
 
-FEWER_HOURS = "Ask for a shorter range, or set interval to day."
+# Months are summed from hours, and so many take a twelfth of the free tier's quota for a day.
+MAX_MONTHS = FULL.max_rows
 
 
 class HistoryArguments(DetailArgument, WeatherArguments):
@@ -69,7 +71,8 @@ class HistoryArguments(DetailArgument, WeatherArguments):
         by_hour = self.interval == "hour"
         asked = asked_time.in_the_past(time.time(), zone, self.sent, by_hour=by_hour)
         if by_hour:
-            detail.check_rows(asked.hour_count, FEWER_HOURS)
+            detail.check_rows(asked.hour_count, "Ask for a shorter range, or set interval to day.")
+        detail.check_rows(len(asked.days), "Ask for a shorter range, or set interval to month.")
         return asked
 
 
@@ -98,7 +101,14 @@ def get_weather_history(arguments: HistoryArguments, call: Call) -> HistoryAnswe
     site, detail = arguments.locate(call), arguments.level_of_detail(call)
     if arguments.interval == "month":
         return _by_month(site, arguments, detail, call)
-    asked, by_hour = arguments.asked(site.place.zone, detail), arguments.interval == "hour"
+    try:
+        asked, by_hour = arguments.asked(site.place.zone, detail), arguments.interval == "hour"
+    except Problem as problem:
+        # With no rows to give, the months' totals answer for any length of time.
+        needs_hours = detail.has_rows or arguments.time_of_day or arguments.include
+        if problem.code != "too_many_days" or needs_hours:
+            raise
+        return _by_month(site, arguments, detail, call)
     served, extended = past.hours(site.subject, asked, arguments.include or (), call)
     # Without today's hours, "when did it last rain?" would miss this morning's rain.
     today = past.today_so_far(site.subject, call) if "today_left_out" in asked.caveats else None
@@ -111,15 +121,18 @@ def get_weather_history(arguments: HistoryArguments, call: Call) -> HistoryAnswe
         detail,
         with_hours=by_hour,
         today=today,
+        about_wind=bool(arguments.wind_unit),
     )
 
 
 def _by_month(site: Site, arguments: HistoryArguments, detail: Detail, call: Call) -> HistoryAnswer:
     asked = asked_time.past_months(time.time(), site.place.zone, arguments.sent)
+    if asked.month_count > MAX_MONTHS:
+        raise ToolError(f"History covers at most {MAX_MONTHS} months in one call. Ask for fewer.")
     detail.check_rows(asked.month_count, "Ask for a shorter range.")
     unused = [name for name in ("time_of_day", "include") if getattr(arguments, name)]
     served, months = past.by_month(site.subject, asked, call)
-    return build_monthly_answer(site, served, months, asked, arguments.system(call), unused)
+    return build_monthly_answer(site, served, months, asked, arguments.system(call), detail, unused)
 
 
 def build_daily_answer(
@@ -132,6 +145,7 @@ def build_daily_answer(
     *,
     with_hours: bool,
     today: Timeline | None,
+    about_wind: bool = False,
 ) -> HistoryAnswer:
     place = site.place
     days, past = intervals.sum_up(extended, asked, asked)
@@ -140,23 +154,23 @@ def build_daily_answer(
         raise Unavailable(
             failure or "The archive has no data for those dates yet. It can lag by a few days."
         )
-    overview = summaries.interval_overview(past, system, at_elevation=bool(site.height))
     summary = wording.sentences(
-        f"{site.label}, {wording.asked_time(asked, with_year=True)}: {overview}.",
-        f"The latest hours are missing. {failure}" if failure and past.totals.incomplete else "",
-        summaries.included(extended, past, system),
-        summaries.wet_hours(past),
+        f"{site.label}, {wording.asked_time(asked, with_year=True)}.",
+        included.figures(extended.include, past, system),
+        included.missing(extended, past),
+        summaries.tell(past, system, at_elevation=bool(site.height), about_wind=about_wind),
         _last_precipitation(past, system),
-        summaries.standout_days(past, system),
+        f"The latest hours are missing. {failure}" if failure and past.totals.incomplete else "",
         wording.caveats(asked),
         _since(today, asked, system) if today else "",
     )
+    has_hours = with_hours and detail.has_rows
     answer = HistoryAnswer(
-        **envelope(site, served, summary, more_credits=extended.credits),
+        **envelope(site, served, summary, more_credits=extended.credits, detail=detail),
         units=ExtendedUnits.of(system, extended.include),
         totals=rows.totals(past, system),
-        hourly=intervals.hour_rows(extended, asked, place, system) if with_hours else None,
-        daily=intervals.day_rows(days, place, system),
+        hourly=intervals.hour_rows(extended, asked, place, system) if has_hours else None,
+        daily=intervals.day_rows(days, place, system) if detail.has_rows else None,
     )
     return detail.check_size(answer)
 
@@ -167,6 +181,7 @@ def build_monthly_answer(
     months: Sequence[Month],
     asked: DateRange,
     system: System,
+    detail: Detail,
     unused: Sequence[str],
 ) -> HistoryAnswer:
     place = site.place
@@ -178,20 +193,14 @@ def build_monthly_answer(
     known_days = sum(month.days for month in months)
     summed = Totals(figures, None, incomplete=known_days <= (asked.last - asked.first).days)
     wet_days = round(sum(month.wet_days or 0 for month in months))
-    lead = f"{wording.counted(wet_days, 'wet day')} of {known_days}"
-    overview = summaries.overview(summed, system, lead, at_elevation=bool(site.height))
-    wettest = max(months, key=lambda month: month.precipitation or 0)
-    amount = system.precipitation.write(wettest.precipitation)
     summary = wording.sentences(
-        f"{site.label}, {wording.days(*asked, with_year=True)}: {overview}.",
-        f"Wettest: {calendar.month_name[wettest.month]} {wettest.year} ({amount})."
-        if len(months) > 1 and wettest.precipitation
-        else "",
+        f"{site.label}, {wording.days(*asked, with_year=True)}.",
+        _tell_months(months, summed, f"{wet_days} of {known_days} days were wet", system),
         f"Not used with interval month: {', '.join(unused)}." if unused else "",
     )
     first, last = (clock.whole_day(day, place.zone) for day in asked)
     return HistoryAnswer(
-        **envelope(site, served, summary),
+        **envelope(site, served, summary, detail=detail),
         units=ExtendedUnits.of(system),
         totals={
             "start": clock.iso(first.start, place.zone),
@@ -202,28 +211,46 @@ def build_monthly_answer(
         monthly=[
             rows.month(f"{each.year}-{each.month:02}", each, system, incomplete=not each.is_whole)
             for each in months
-        ],
+        ]
+        if detail.has_rows
+        else None,
     )
+
+
+def _tell_months(months: Sequence[Month], summed: Totals, wet_days: str, system: System) -> str:
+    figure, parts = summed.figures.get, []
+    if (amount := figure("precipitation")) is not None:
+        fallen = summaries.amount_of(amount, system.precipitation, "precipitation")
+        if snowfall := figure("snowfall"):
+            fallen += f", including {summaries.amount_of(snowfall, system.snowfall, 'snow')}"
+        parts.append(f"{fallen}; {wet_days}" if amount else fallen)
+    wettest = max(months, key=lambda month: month.precipitation or 0)
+    if len(months) > 1 and wettest.precipitation:
+        name = f"{calendar.month_name[wettest.month]} {wettest.year}"
+        parts.append(f"wettest in {name} ({system.precipitation.say(wettest.precipitation)})")
+    low, high = figure("temperature_min"), figure("temperature_max")
+    if low is not None and high is not None:
+        frosts = round(sum(month.frost_days or 0 for month in months))
+        frost = f", with frost on {wording.counted(frosts, 'day')}" if frosts else ""
+        parts.append(summaries.value_range(system.temperature, low, high) + frost)
+    return wording.as_sentences([*parts, summaries.INCOMPLETE if summed.incomplete else ""])
 
 
 def _last_precipitation(past: Aggregate, system: System) -> str:
-    """Answer "when did it last rain?" for a long interval. A short one lists its wet hours."""
-    if not (past.is_long and (spells := wet_spells(past.steps))):
+    """Answer "when did it last rain?" for a long interval. A short one's story has the hours."""
+    amounts = story.values_of(past.days, "precipitation")
+    wet = [day for day in amounts if amounts[day]]
+    if not (past.is_long and len(wet) > 1):
         return ""
-    day = next(day for day in reversed(past.days) if past.days[day].figures.get("precipitation"))
-    amount = summaries.amount_of(
-        past.days[day].figures["precipitation"], system.precipitation, "it"
-    )
-    until = wording.time(spells[-1].end, past.asked.zone).replace("00:00", "24:00")
-    night = "the night of " if past.asked.is_overnight else ""
-    return (
-        f"The last precipitation in that time was on {night}{wording.day(day, with_year=True)}, "
-        f"when {amount} fell, until {until}."
-    )
+    steps = past.steps.overlapping(past.asked.intervals[past.asked.days.index(wet[-1])])
+    fallen = summaries.what_fell(steps, past.asked.zone, system)
+    return f"It was last wet {summaries.Calendar.of(past).on(wet[-1:])}: {fallen}."
 
 
 def _since(today: Timeline, asked: AskedTime, system: System) -> str:
     """Say what has fallen today after the asked time, which for "last night" ends today."""
     later = today.only([start >= asked.span.end for start in today.starts])
+    if not any(amount is not None for amount in later.column("precipitation")):
+        return ""
     when = "Today so far" if len(later) == len(today) else "Since then"
-    return summaries.what_fell(when, later, asked.zone, system) if later else ""
+    return f"{when}: {summaries.what_fell(later, asked.zone, system) or 'dry'}."

@@ -1,0 +1,162 @@
+"""Words what `include` asked for, which opens a summary, and what could not be had."""
+
+from datetime import timedelta
+
+from tools.weather.answers import rows, summaries, wording
+from tools.weather.answers.summaries import Calendar, amount_of, value_range
+from tools.weather.datasets.extras import Extended
+from tools.weather.domain import story
+from tools.weather.domain.aggregates import Aggregate, Totals
+from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.climate import normal_over
+from tools.weather.domain.dates import DateRange
+from tools.weather.domain.units import System
+from tools.weather.domain.variables import EXTRAS, MEAN, PEAK, RANGE, VARIABLES
+
+# Precipitation within this share of the normal, either way, counts as usual.
+USUAL_WITHIN = 0.25
+
+_TITLES = {"soil_temperature": "topsoil temperature", "radiation": "solar radiation"}
+# For each name in `include`, a figure that the totals have only if its data was fetched.
+_KEY_FIGURES = {name: VARIABLES[name].figures[0] for name in EXTRAS} | {
+    "normal": "precipitation_normal",
+    "confidence": "temperature_spread",
+}
+
+
+def figures(include: tuple[str, ...], aggregate: Aggregate, system: System) -> str:
+    """A sentence for each included thing whose data was fetched."""
+    known = [name for name in include if _KEY_FIGURES[name] in aggregate.totals.figures]
+    return wording.as_sentences(_phrase(name, aggregate, system) for name in known)
+
+
+def _phrase(name: str, aggregate: Aggregate, system: System) -> str:
+    totals, steps, when = aggregate.totals, aggregate.steps, Calendar.of(aggregate)
+    value = totals.figures[_KEY_FIGURES[name]]
+    if name == "normal":
+        return _against_normal(totals, system)
+    if name == "confidence":
+        return f"{rows.confidence(value)} confidence in the temperatures"
+    unit, sums = system.unit_of(name), VARIABLES[name].sums
+    title = _TITLES.get(name, name.replace("_", " "))
+    if sums is MEAN:
+        return f"{title} {unit.say(value)}{' on average' if len(steps) > 1 else ''}"
+    if sums is PEAK:
+        return f"{title} up to {unit.say(value)}"
+    if sums is not RANGE:
+        days = (
+            story.standout_days(aggregate.days, name, max)
+            if story.is_told_by_days(aggregate) or not story.is_within_a_day(aggregate)
+            else []
+        )
+        most = (
+            days
+            and f", with most {when.on(days)} ({unit.say(aggregate.days[days[0]].figures[name])})"
+        )
+        return f"{amount_of(value, unit, title)}{most or ''}"
+    highest = totals.figures[f"{name}_max"]
+    if (
+        name == "pressure"
+        and not story.is_told_by_days(aggregate)
+        and (words := _pressure(aggregate, when, system))
+    ):
+        return words
+    if name == "snow_depth":
+        return _snow_on_the_ground(aggregate, value, highest, system)
+    lowest_at = unit.spoken(value) != unit.spoken(highest) and story.time_of(steps, name, value)
+    lowest = f", lowest {when.at(lowest_at)}" if lowest_at else ""
+    return f"{title} {value_range(unit, value, highest)}{lowest}"
+
+
+def _pressure(aggregate: Aggregate, when: Calendar, system: System) -> str:
+    """As "Pressure rising until 12:00, then falling 7 hPa to 1002 hPa"."""
+    if not (trend := story.trend(aggregate.steps, "pressure", story.PRESSURE_CHANGE)):
+        return ""
+    say, (first, last, turn) = system.pressure.say, trend
+    text = "pressure"
+    if turn:
+        text += f" {'rising' if turn[1] > first else 'falling'} until {when.time(turn[0])}, then"
+        first = turn[1]
+    elif abs(last - first) < story.PRESSURE_CHANGE:
+        return f"pressure {'steady at about ' if len(aggregate.steps) > 1 else ''}{say(last)}"
+    return (
+        f"{text} {'rising' if last > first else 'falling'} {say(abs(last - first))} to {say(last)}"
+    )
+
+
+def _snow_on_the_ground(aggregate: Aggregate, least: float, most: float, system: System) -> str:
+    unit = system.snow_depth
+    if not unit(most):
+        return "no snow on the ground"
+    text = f"{value_range(unit, least, most)} of snow on the ground"
+    trend = story.trend(aggregate.steps, "snow_depth", least_change=(most - least) / 4)
+    if unit.spoken(least) == unit.spoken(most) or not trend or trend.turn:
+        return text
+    return f"{text}, {'increasing' if trend.last > trend.first else 'decreasing'}"
+
+
+def _against_normal(summed: Totals, system: System) -> str:
+    """As "About 6°F colder than usual, and drier than the usual 0.3 in"."""
+    figure, normal = summed.figures.get, summed.figures["precipitation_normal"]
+    usual, amount = system.precipitation.say(normal), figure("precipitation")
+    wetness = f"the usual precipitation is {usual}"
+    if (
+        amount is not None
+        and not summed.incomplete
+        and abs(amount - normal) > max(USUAL_WITHIN * normal, 1)
+    ):
+        wetness = f"{'wetter' if amount > normal else 'drier'} than the usual {usual}"
+    if (difference := figure("temperature_vs_normal")) is None:
+        return wetness
+    warmth = summaries.warmer_or_colder(difference, system) or "as warm as"
+    return f"about {warmth} usual{';' if wetness.startswith('the') else ', and'} {wetness}"
+
+
+def missing(extended: Extended, aggregate: Aggregate) -> str:
+    """Say which of the included things are missing and why, and whether any is stale."""
+    if not extended.include and extended.stale_age is None:
+        return ""
+    absent = [
+        name for name in extended.include if _KEY_FIGURES[name] not in aggregate.totals.figures
+    ]
+    patchy = [
+        name
+        for name in extended.include
+        if name not in {*absent, "normal"}
+        and None in aggregate.steps.column(name if name in EXTRAS else _KEY_FIGURES[name])
+    ]
+    by_reason: dict[tuple[str, str], list[str]] = {}
+    for name in (*absent, *patchy):
+        reason = extended.failures.get(name, "")
+        lead = "Missing for some hours" if name in patchy else "Missing"
+        if name in absent and not reason:
+            lead = "Missing, as no source has it for that time"
+        by_reason.setdefault((lead, reason), []).append(name)
+    age = extended.stale_age
+    return wording.sentences(
+        *(
+            wording.sentences(f"{lead}: {', '.join(names)}.", reason)
+            for (lead, reason), names in by_reason.items()
+        ),
+        "" if age is None else f"Some of what was included is stale, {wording.duration(age)} old.",
+    )
+
+
+def beyond_the_forecast(asked: AskedTime, extended: Extended, system: System) -> str:
+    """For asked dates after the forecast ends, say so, with their typical weather if known."""
+    if not asked.beyond:
+        return ""
+    ends = "The forecast ends there."
+    if failure := extended.failures.get("normal"):
+        return f"{ends} Typical weather for later dates is missing. {failure}"
+    if not extended.typical_year:
+        return ends
+    first, last = asked.beyond
+    later = DateRange(first, min(last, first + timedelta(days=90)))
+    normal = normal_over(later.days, extended.typical_year)
+    return (
+        f"{ends} Typical of {wording.days(*later)}, and not a forecast: "
+        f"{value_range(system.temperature, normal.low, normal.high)}, with "
+        f"{amount_of(normal.precipitation, system.precipitation, 'precipitation')} and "
+        f"{normal.wet_share:.0%} of days wet."
+    )

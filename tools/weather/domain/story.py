@@ -1,0 +1,448 @@
+"""Chooses what a summary tells: what happens, when it changes, and which figures matter.
+
+There are no words here. `answers.summaries` words what these functions find. Thresholds are in °C,
+km/h, mm, hPa and percent.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
+from functools import cache
+from itertools import compress, pairwise
+from typing import Literal, NamedTuple
+
+from tools.weather.domain import clock
+from tools.weather.domain.aggregates import WET_DAY_MM, Aggregate, ByDay, Totals
+from tools.weather.domain.climate import FREEZING
+from tools.weather.domain.clock import DAY, HOUR, Interval
+from tools.weather.domain.conditions import is_wet
+from tools.weather.domain.timeline import Timeline
+
+MAX_SPELLS = 2  # A listener keeps no more in mind. Further ones are joined, as "on and off".
+SHORT_BREAK_SECONDS = 2 * HOUR
+UNSURE_STEPS = 3
+REAL_CHANCE, EVEN_CHANCE, NEAR_CERTAIN = 30, 50, 80
+MOST, NEARLY_ALL = 0.6, 0.85  # Shares of an amount, or of the time.
+# A millimetre of water makes about 0.7 cm of snow. With under half of that, much of it is rain.
+LEAST_CM_A_MM = 0.35
+
+GROUND_FROST_UP_TO = 3  # On a clear night the ground is about this much colder than the air.
+ICE_LINGERS_UP_TO = 5  # After a frost, ice can last while the air is this warm.
+NO_FROST_MATTERS_BELOW = 8
+LAST_COLD_HOUR = 9  # A question about an earlier hour of the morning may be about frost.
+HOT = 25
+FEELS_COLDER_BY, FEELS_HOTTER_BY, FEELS_OTHERWISE_NOW_BY = 5, 3, 3
+WELL_BEYOND = 2
+CHILLY, SULTRY = 10, 30
+CHANGE_OF_AIR = 5  # Between one day's high and the next.
+
+WINDY_SPEED, WINDY_GUSTS, STRONG_GUSTS = 30, 50, 60
+STEADY_WIND, TURN_DEGREES, TURN_HOURS = 10, 90, 3
+# The WHO advises protection from 3, and calls 6 high and 8 very high. The longer the asked time,
+# the higher the index must be to get a mention.
+PROTECT_FROM_UV, HIGH_UV, VERY_HIGH_UV = 3, 6, 8
+LEAST_HOURS_WITH_A_PEAK = 6
+PRESSURE_CHANGE = 1.5
+
+
+# How the time is told
+
+
+def is_told_by_days(aggregate: Aggregate) -> bool:
+    """Whether the story names days. Up to three days without a break, it names hours."""
+    has_breaks = aggregate.asked.hours not in (None, clock.ALL_DAY)
+    return aggregate.is_long or (has_breaks and len(aggregate.days) > 1)
+
+
+def is_within_a_day(aggregate: Aggregate) -> bool:
+    return aggregate.asked.span.seconds <= DAY + HOUR  # A day can have 25 hours.
+
+
+# Spells
+
+
+class Spell(NamedTuple):
+    """A run of steps in which something happens, such as rain."""
+
+    first: int  # The index of its first step, and of the step after its last.
+    end: int
+    span: Interval
+    has_breaks: bool
+
+
+def spells(steps: Timeline, happens: Iterable[object], at_most: int = MAX_SPELLS) -> list[Spell]:
+    """The runs of steps whose flag is true. If they are too many, the nearest are joined."""
+    starts, ends = steps.starts, steps.ends
+    flagged = list(compress(range(len(starts)), happens))
+    if not flagged:
+        return []
+    # Each break is its length, the step before it and the step after it.
+    breaks = [(starts[b] - ends[a], a, b) for a, b in pairwise(flagged) if ends[a] != starts[b]]
+    told = breaks
+    if len(breaks) >= at_most:
+        longest = sorted(breaks, reverse=True)[: at_most - 1]
+        told = [each for each in breaks if each in longest and each[0] > SHORT_BREAK_SECONDS]
+    edges = [flagged[0], *(step for _, *sides in told for step in sides), flagged[-1]]
+    return [
+        Spell(
+            first,
+            last + 1,
+            Interval(starts[first], ends[last]),
+            has_breaks=any(first <= before < last for _, before, _ in breaks),
+        )
+        for first, last in zip(edges[::2], edges[1::2], strict=True)
+    ]
+
+
+def wet_spells(steps: Timeline) -> list[Spell]:
+    return spells(steps, steps.column("precipitation"))
+
+
+# What falls
+
+Kind = Literal["thunder", "freezing", "sleet", "snow", "drizzle", "showers", "rain"]
+_KINDS: tuple[Kind, ...] = ("thunder", "freezing", "sleet", "snow", "drizzle", "showers", "rain")
+_FROZEN = ("sleet", "snow")
+
+
+class Falling(NamedTuple):
+    kinds: Sequence[Kind]  # In the order in which they begin.
+    strength: Literal["light", "heavy", "heavy_at_times"] | None
+
+
+def falling(steps: Timeline, spell: Spell | None = None) -> Falling:
+    """What falls in a spell, or in all the steps. Several liquid kinds together are just rain."""
+    part = slice(spell.first, spell.end) if spell else slice(None)
+    amounts, snow = steps.column("precipitation")[part], steps.column("snowfall")[part]
+    wet = compress(zip(steps.conditions[part], map(bool, snow), strict=True), amounts)
+    found = [_kind_and_strength(*each) for each in dict.fromkeys(wet)]
+    kinds = list(dict.fromkeys(kind for kind, _ in found))
+    if len(set(kinds).difference(_FROZEN)) > 1:
+        kinds = list(dict.fromkeys(kind if kind in _FROZEN else "rain" for kind in kinds))
+    strengths = {strength for _, strength in found}
+    if "heavy" in strengths:
+        return Falling(kinds, "heavy" if len(strengths) == 1 else "heavy_at_times")
+    return Falling(kinds, "light" if strengths == {"light"} else None)
+
+
+@cache
+def _kind_and_strength(condition: str | None, has_snowfall: bool) -> tuple[Kind, str]:
+    """A provider can give an amount beside a condition that only describes the sky."""
+    code = condition or ""
+    unnamed: Kind = "snow" if has_snowfall else "rain"
+    kind = next((kind for kind in _KINDS if kind in code), unnamed)
+    return kind, "light" if kind == "drizzle" else code.partition("_")[0]
+
+
+def is_measured_as_snow(summed: Totals, kinds: Iterable[Kind]) -> bool:
+    """Whether the snowfall alone accounts for what falls."""
+    snowfall, water = summed.figures.get("snowfall", 0), summed.figures["precipitation"]
+    return set(kinds) == {"snow"} and snowfall >= LEAST_CM_A_MM * water
+
+
+def chance(steps: Timeline) -> float:
+    """The highest chance of precipitation in any step, or 0 if none is known."""
+    return max(filter(None, steps.column("precipitation_probability")), default=0)
+
+
+def is_surely_dry(steps: Timeline, wet: Sequence[Spell]) -> bool:
+    """Whether the steps outside the spells have less than an even chance of precipitation.
+
+    The chance is always high just before and after a spell, so those steps do not count.
+    """
+    chances = list(steps.column("precipitation_probability"))
+    for spell in wet:
+        near = slice(max(0, spell.first - UNSURE_STEPS), spell.end + UNSURE_STEPS)
+        chances[near] = [None] * len(chances[near])
+    return max(filter(None, chances), default=0) < EVEN_CHANCE
+
+
+def bulk_of(days: ByDay, figure: str) -> tuple[date, float] | None:
+    """The day that has most of an amount, and its share, if other days have some too."""
+    amounts = {day: amount for day, amount in values_of(days, figure).items() if amount}
+    if len(amounts) < 2:
+        return None
+    day = max(amounts, key=amounts.__getitem__)
+    share = amounts[day] / sum(amounts.values())
+    return (day, share) if share >= MOST else None
+
+
+class WetDays(NamedTuple):
+    wet: list[date]
+    damp: list[date]  # With some precipitation, but less than a wet day's.
+    dry: list[date]
+
+
+def wet_days(days: ByDay) -> WetDays:
+    """Sort the days by their precipitation. A day that lacks hours is not known to be dry."""
+    found = WetDays([], [], [])
+    for day, amount in values_of(days, "precipitation").items():
+        if amount:
+            (found.wet if round(amount, 2) >= WET_DAY_MM else found.damp).append(day)
+        elif not days[day].incomplete:
+            found.dry.append(day)
+    return found
+
+
+def snowy_days(days: ByDay) -> list[date]:
+    return [day for day, snowfall in values_of(days, "snowfall").items() if snowfall]
+
+
+def doubtful_days(days: ByDay, dry: Iterable[date]) -> list[date]:
+    """Those of the dry days that still have an even chance of precipitation."""
+    chances = values_of(days, "precipitation_probability")
+    return [day for day in dry if chances.get(day, 0) >= EVEN_CHANCE]
+
+
+# The sky, and hazards
+
+Sky = Literal["clear", "mostly_clear", "partly_cloudy", "mostly_cloudy", "cloudy", "fog"]
+_CLEAR = ("clear", "mainly_clear")
+
+
+def sky(conditions: Sequence[str | None]) -> Sky | None:
+    if not (known := len(conditions) - conditions.count(None)):
+        return None
+    clear = sum(map(conditions.count, _CLEAR)) / known
+    partly = conditions.count("partly_cloudy") / known
+    cloudy = 1 - clear - partly
+    if conditions.count("fog") + conditions.count("rime_fog") == known:
+        return "fog"
+    if clear >= MOST:
+        return "clear" if clear >= NEARLY_ALL else "mostly_clear"
+    if cloudy >= MOST:
+        return "cloudy" if cloudy >= NEARLY_ALL else "mostly_cloudy"
+    return "partly_cloudy"
+
+
+def change_of_sky(conditions: Sequence[str | None]) -> int | None:
+    """The step at which it clouds over or clears for good, with some hours on either side."""
+    clear = [step for step, condition in enumerate(conditions) if condition in _CLEAR]
+    cloudy = [step for step, condition in enumerate(conditions) if condition == "overcast"]
+    if min(len(clear), len(cloudy)) < TURN_HOURS:
+        return None
+    return cloudy[0] if clear[-1] < cloudy[0] else clear[0] if cloudy[-1] < clear[0] else None
+
+
+def hints_at_precipitation(steps: Timeline) -> bool:
+    """Whether steps with no amount still have a real chance of some, or a wet condition."""
+    return chance(steps) >= REAL_CHANCE or any(map(is_wet, set(steps.conditions)))
+
+
+Hazard = Literal["thunder", "freezing", "fog"]
+_HAZARDS: tuple[Hazard, ...] = ("thunder", "freezing", "fog")
+
+
+def hazards(steps: Timeline) -> dict[Hazard, list[bool]]:
+    """The hazards that occur, each with a flag for every step."""
+    present = " ".join(filter(None, set(steps.conditions)))
+    return {
+        hazard: [hazard in (condition or "") for condition in steps.conditions]
+        for hazard in _HAZARDS
+        if hazard in present
+    }
+
+
+def days_with(aggregate: Aggregate, happens: Iterable[object]) -> list[date]:
+    """The asked days that have a flagged step. A night belongs to the day on which it begins."""
+    steps, asked = aggregate.steps, aggregate.asked
+    # A long step counts for the day that has its middle, as in the day's totals.
+    middles = [
+        start if end - start <= HOUR else (start + end) // 2 - 1
+        for start, end in compress(zip(steps.starts, steps.ends, strict=True), happens)
+    ]
+    ends = [interval.end for interval in asked.intervals[:-1]]
+    if asked.takes_long_steps:  # A step may then reach out of its day's hours.
+        ends = [(one.end + other.start) // 2 for one, other in pairwise(asked.intervals)]
+    return list(dict.fromkeys(asked.days[bisect_right(ends, middle)] for middle in middles))
+
+
+# Temperature
+
+Frost = Literal["frost", "ground_frost", "no_frost"]
+
+
+def may_be_icy(low: float | None, nearby_low: float | None = None) -> bool:
+    has_frozen = nearby_low is not None and nearby_low <= FREEZING
+    return low is not None and low <= (ICE_LINGERS_UP_TO if has_frozen else GROUND_FROST_UP_TO)
+
+
+def frost_at(low: float, nearby_low: float | None = None) -> Frost | None:
+    """`nearby_low` is the low just before or after, which decides whether ice may linger."""
+    if low <= FREEZING:
+        return "frost"
+    if may_be_icy(low, nearby_low):
+        return "ground_frost"
+    return "no_frost" if low < NO_FROST_MATTERS_BELOW and not may_be_icy(nearby_low) else None
+
+
+def frost(aggregate: Aggregate, dawn_low: float | None = None) -> Frost | None:
+    """What to say of frost. Its absence matters only at night and in the early morning."""
+    asked, low = aggregate.asked, aggregate.totals.figures["temperature_min"]
+    nearby = [each for each in (aggregate.recent_low, dawn_low) if each is not None]
+    found = frost_at(low, min(nearby, default=None))
+    is_about_cold_hours = asked.is_overnight or (
+        asked.names_hours
+        and asked.hours != clock.ALL_DAY
+        and asked.intervals[-1].seconds < DAY / 2
+        and clock.local(asked.intervals[-1].start, asked.zone).hour < LAST_COLD_HOUR
+    )
+    if found == "no_frost":
+        return found if is_about_cold_hours and not aggregate.totals.incomplete else None
+    if found == "ground_frost":
+        return found if is_about_cold_hours or is_within_a_day(aggregate) else None
+    return found
+
+
+def is_wintry(summed: Totals) -> bool:
+    """Whether it stays so cold that a shower would be of snow."""
+    return summed.figures.get("temperature_max", HOT) <= GROUND_FROST_UP_TO
+
+
+def frosty(steps: Timeline) -> list[bool]:
+    return [value is not None and value <= FREEZING for value in steps.column("temperature")]
+
+
+def frosty_days(days: ByDay) -> list[date]:
+    return [day for day, low in values_of(days, "temperature_min").items() if low <= FREEZING]
+
+
+def felt_extreme(
+    summed: Totals,
+) -> Literal["apparent_temperature_min", "apparent_temperature_max"] | None:
+    """The figure of how it feels, if wind chill or humid heat makes a real difference."""
+    figures = summed.figures
+    if "apparent_temperature_min" not in figures:
+        return None
+    if figures["apparent_temperature_min"] <= min(
+        CHILLY, figures["temperature_min"] - FEELS_COLDER_BY
+    ):
+        return "apparent_temperature_min"
+    if figures["apparent_temperature_max"] >= max(
+        SULTRY, figures["temperature_max"] + FEELS_HOTTER_BY
+    ):
+        return "apparent_temperature_max"
+    return None
+
+
+def peak_of_heat(aggregate: Aggregate) -> int | None:
+    """When a hot or sunny day is warmest."""
+    figures, steps = aggregate.totals.figures, aggregate.steps
+    is_summery = figures["temperature_max"] >= HOT or uv_matters(aggregate)
+    if is_summery and is_within_a_day(aggregate) and len(steps) >= LEAST_HOURS_WITH_A_PEAK:
+        peak = time_of(steps, "temperature", figures["temperature_max"])
+        return None if peak in (steps.starts[0], steps.starts[-1]) else peak
+    return None
+
+
+def passed_extremes(passed: Timeline, ahead: Totals) -> tuple[float | None, float | None]:
+    """The low and the high of the hours that have passed, if well beyond those still to come."""
+    known = [each for each in passed.column("temperature") if each is not None]
+    if not known or "temperature_min" not in ahead.figures:
+        return None, None
+    low, high = min(known), max(known)
+    return (
+        low if low <= ahead.figures["temperature_min"] - WELL_BEYOND else None,
+        high if high >= ahead.figures["temperature_max"] + WELL_BEYOND else None,
+    )
+
+
+def change_of_air(days: ByDay) -> tuple[date, float] | None:
+    """The whole day whose high differs most from the day before's, and by how much."""
+    highs = values_of(
+        {day: days[day] for day in days if not days[day].incomplete}, "temperature_max"
+    )
+    changes = [(b, highs[b] - highs[a]) for a, b in pairwise(days) if a in highs and b in highs]
+    largest = max(changes, key=lambda change: abs(change[1]), default=None)
+    return largest if largest and abs(largest[1]) >= CHANGE_OF_AIR else None
+
+
+# Wind, sun and pressure
+
+
+def is_windy(summed: Totals) -> bool:
+    figure = summed.figures.get
+    return figure("wind_gusts_max", 0) >= WINDY_GUSTS or figure("wind_speed_max", 0) >= WINDY_SPEED
+
+
+def has_strong_gusts(summed: Totals) -> bool:
+    return summed.figures.get("wind_gusts_max", 0) >= STRONG_GUSTS
+
+
+def turn_of_wind(steps: Timeline) -> tuple[int, float, float] | None:
+    """When a steady wind first turns by a quarter and stays so, with its old and new directions."""
+    known = zip(
+        steps.starts, steps.column("wind_speed"), steps.column("wind_direction"), strict=True
+    )
+    steady = [
+        (at, degrees)
+        for at, speed, degrees in known
+        if degrees is not None and (speed or 0) >= STEADY_WIND
+    ]
+    for step in range(1, len(steady) - TURN_HOURS + 1):
+        before, following = steady[0][1], steady[step : step + TURN_HOURS]
+        if all(
+            abs((degrees - before + 180) % 360 - 180) >= TURN_DEGREES for _, degrees in following
+        ):
+            return steady[step][0], before, steady[step][1]
+    return None
+
+
+def uv_matters(aggregate: Aggregate) -> bool:
+    least = VERY_HIGH_UV
+    if is_within_a_day(aggregate):
+        least = PROTECT_FROM_UV if aggregate.asked.names_hours else HIGH_UV
+    return aggregate.totals.figures.get("uv_index_max", 0) >= least
+
+
+def sunburn_hours(steps: Timeline) -> list[Spell]:
+    return spells(steps, [(index or 0) >= PROTECT_FROM_UV for index in steps.column("uv_index")])
+
+
+class Trend(NamedTuple):
+    """A value that goes from `first` to `last`, perhaps by way of one high or low point."""
+
+    first: float
+    last: float
+    turn: tuple[int, float] | None  # The time and the value of that point.
+
+
+def trend(steps: Timeline, name: str, least_change: float) -> Trend | None:
+    """How a variable moves. None if it both peaks and dips, which no short phrase describes."""
+    pairs = zip(steps.starts, steps.column(name), strict=True)
+    known = [(at, value) for at, value in pairs if value is not None]
+    first, last = known[0][1], known[-1][1]
+    peak, dip = (extreme(known, key=lambda pair: pair[1]) for extreme in (max, min))
+    turns = [peak] if peak[1] - max(first, last) >= least_change else []
+    turns += [dip] if min(first, last) - dip[1] >= least_change else []
+    return None if len(turns) > 1 else Trend(first, last, turns[0] if turns else None)
+
+
+# Extremes
+
+
+def time_of(steps: Timeline, name: str, value: float) -> int | None:
+    """When a variable has that value. None if it has it for most of the time, or never."""
+    column = steps.column(name)
+    return steps.starts[column.index(value)] if 0 < column.count(value) <= len(steps) / 2 else None
+
+
+def values_of(days: Mapping[date, Totals], figure: str) -> dict[date, float]:
+    return {day: each.figures[figure] for day, each in days.items() if figure in each.figures}
+
+
+def standout_days(days: ByDay, figure: str, best: Callable[..., float]) -> list[date]:
+    """The days with the best value of a figure. There are none if over two, or all, share it."""
+    values = {day: round(value, 2) for day, value in values_of(days, figure).items()}
+    winner = best(values.values(), default=None)
+    tied = [day for day in values if values[day] == winner]
+    return tied if len(tied) < min(3, len(values)) else []
+
+
+def whole_days(aggregate: Aggregate) -> ByDay:
+    """The days that have all their asked hours. One with fewer could seem the driest for that."""
+    asked = aggregate.asked
+    clipped = {asked.days[end] for end in (0, -1) if asked.is_timed and asked.is_clipped(end)}
+    return {
+        day: each for day, each in aggregate.days.items() if not (each.incomplete or day in clipped)
+    }

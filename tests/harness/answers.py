@@ -152,7 +152,12 @@ class OfflineTools:
         site, arguments = site_of(city), validate(find_weather_window.WindowArguments, sent)
         asked = arguments.asked(site.place.zone)
         return find_weather_window.build_answer(
-            site, *self._fetched(site), asked, arguments.criteria, system_for(arguments)
+            site,
+            *self._fetched(site),
+            asked,
+            arguments.criteria,
+            system_for(arguments),
+            detail_for(arguments),
         )
 
     def _compare_weather(self, cities, **sent):

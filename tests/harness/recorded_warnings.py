@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.harness.needs import facts
 
-ALL_CLEAR_WORDS = ("No official warning is out", "no weather alerts are in force")
+ALL_CLEAR_WORDS = ("No official warning is out", "No weather alerts are in force")
 
 
 class Recording(NamedTuple):

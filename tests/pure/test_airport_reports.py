@@ -97,9 +97,9 @@ def test_the_ceiling_and_the_flight_category(fields, words, category):
     ("fields", "words"),
     [
         ({"wdir": 0, "wspd": 0}, "calm"),
-        ({"wdir": "VRB", "wspd": 3}, "wind variable at 5.6 km/h"),
-        ({"wdir": 360, "wspd": 10, "wgst": 25}, "wind 18.5 km/h from the N (360°) gusting 46.3"),
-        ({"wspd": 10}, "wind 18.5 km/h"),
+        ({"wdir": "VRB", "wspd": 3}, "wind variable at 6 km/h"),
+        ({"wdir": 360, "wspd": 10, "wgst": 25}, "wind 19 km/h from the N (360°) gusting 46"),
+        ({"wspd": 10}, "wind 19 km/h"),
         ({}, ""),
     ],
 )

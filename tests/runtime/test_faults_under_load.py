@@ -297,7 +297,7 @@ def test_upstreams_that_misbehave_under_load(serve, make_key, upstreams):
         "get_weather": "did not answer in time",
         "get_air_quality": "did not answer in time",
         "get_marine": "too large",
-        "get_alerts": "no weather alerts",
+        "get_alerts": "No weather alerts",
     }
     with load(client, callers=2) as replies, ThreadPoolExecutor() as pool:
         upstreams["open_meteo_forecast"].fault = "hang"

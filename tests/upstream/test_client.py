@@ -28,7 +28,7 @@ def test_a_small_body_that_unpacks_to_a_huge_one_is_refused(mcp, upstreams, mega
     valid = b'{"features": []}'.ljust(megabytes * 1024 * 1024)
     upstreams["nws"].script = [Response(gzip.compress(valid), headers={"Content-Encoding": "gzip"})]
     text = mcp.result("get_alerts", city="Miami")["content"][0]["text"]
-    assert ("too large" if is_refused else "no weather alerts") in text
+    assert ("too large" if is_refused else "No weather alerts") in text
 
 
 def test_gzip_and_redirects_within_the_host_are_followed(mcp, upstreams):

@@ -16,12 +16,16 @@ def test_kyoto_in_april(mcp, sky, upstreams):
     sky(warm_and_wet)
     answer = mcp.answer("get_climate", city="Kyoto", month="April")
     # Three days of thirty reach 40 and the rest 10. Each of the three has 6 to 15 mm, by the year.
-    assert (
-        "2016 to 2025: April has highs of 13°C and lows of 10°C, "
-        "with 31.5 mm of precipitation over 3 wet days" in answer["summary"]
+    assert answer["summary"].endswith(
+        "a typical April (2016 to 2025). Highs of 13°C and lows of 10°C. "
+        "32 mm of precipitation on 3 wet days, a 10% chance each day."
     )
+    assert answer["monthly"][0]["precipitation"] == 31.5
     whole_year = mcp.answer("get_climate", city="Kyoto")
-    assert "warmest in April" in whole_year["summary"]
+    assert "Warmest in April" in whole_year["summary"]
+    briefly = mcp.answer("get_climate", city="Kyoto", detail="summary")["summary"]
+    assert "Mar 10°C, 0 mm; Apr 10 to 13°C, 32 mm; May 10°C, 0 mm" in briefly
+    assert briefly.count(" mm; ") == 11
     assert (len(whole_year["monthly"]), len(upstreams["open_meteo_archive"].calls)) == (12, 1)
 
 
@@ -35,11 +39,11 @@ def test_the_last_frost_in_portland_maine(says, upstreams):
 @pytest.mark.parametrize(
     ("point", "first", "last", "expected", "words"),
     [
-        ("52,0", (11, 5), (4, 20), ("11-05", "04-20"), "last frost is typically on 20 April"),
-        ("37,0", (1, 10), (2, 5), ("01-10", "02-05"), "the first on 10 January"),
-        ("-40,0", (5, 12), (9, 30), ("05-12", "09-30"), "typically on 30 September"),
+        ("52,0", (11, 5), (4, 20), ("11-05", "04-20"), "Last frost around 20 April"),
+        ("37,0", (1, 10), (2, 5), ("01-10", "02-05"), "first around 10 January"),
+        ("-40,0", (5, 12), (9, 30), ("05-12", "09-30"), "around 30 September"),
         ("80,0", (1, 1), (12, 31), (None, None), "in any month"),
-        ("5,0", (2, 30), (2, 31), (None, None), "in 0 of 9 winters"),
+        ("5,0", (2, 30), (2, 31), (None, None), "No frost in 9 winters"),
     ],
 )
 def test_frost_dates(mcp, upstreams, point, first, last, expected, words):

@@ -17,15 +17,15 @@ CALLS = {
     ),
     "find_weather_window": (
         {"city": "Leeds", "start": "tomorrow", "max_precipitation": 1},
-        "1 window: Saturday 26 December (24 hours)",
+        "1 window (hourly precipitation at most 1 mm): all day",
     ),
     "get_weather_history": ({"city": "Leeds", "start": "last week"}, "168 mm of precipitation"),
-    "get_climate": ({"city": "Leeds", "month": "June"}, "720 mm of precipitation over 30 wet days"),
+    "get_climate": ({"city": "Leeds", "month": "June"}, "720 mm of precipitation on 30 wet days"),
     "get_sun_and_moon": ({"city": "Tromsø"}, "Polar night"),
-    "get_air_quality": ({"city": "Delhi"}, "US AQI 201 (very unhealthy)"),
-    "get_marine": ({"city": "Biarritz"}, "waves of 3.05 m"),
-    "get_observations": ({"city": "Heathrow"}, "Measured at EGLL on Friday 25 December 11:00"),
-    "get_alerts": ({"city": "Miami"}, "no weather alerts are in force"),
+    "get_air_quality": ({"city": "Delhi"}, "very unhealthy now (US AQI 201)"),
+    "get_marine": ({"city": "Biarritz"}, "Waves 3.1 m"),
+    "get_observations": ({"city": "Heathrow"}, "11:00. Measured 20 minutes ago"),
+    "get_alerts": ({"city": "Miami"}, "No weather alerts are in force"),
     "find_place": ({"query": "Springfield"}, "The likeliest is Springfield, Missouri"),
 }
 

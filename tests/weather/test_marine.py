@@ -12,8 +12,7 @@ pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 def test_waves_at_biarritz(mcp, upstreams):
     upstreams.state["values"] = {"wave_height": 3.05, "wave_direction": 310, "wave_period": 12}
     assert (
-        "waves of 3.05 m from the NW every 12 s"
-        in mcp.answer("get_marine", city="Biarritz")["summary"]
+        "Waves 3.1 m from the NW every 12 s" in mcp.answer("get_marine", city="Biarritz")["summary"]
     )
     assert (
         mcp.answer("get_marine", city="Biarritz", units="imperial")["current"]["wave_height"] == 10
@@ -24,7 +23,7 @@ def test_surf_and_wind_at_dawn(says, sky):
     # The simulator's waves are 0.3 m, and 0.08 m more for each km/h of wind.
     sky({"2026-12-26T14:00Z": {"wind_speed": 10, "wind_direction": 45}})
     dawn = {"city": "Huntington Beach", "start": "tomorrow", "time_of_day": "6"}
-    says("get_marine", ["Saturday 26 December, 06:00-07:00", "waves of 1.1 m"], **dawn)
+    says("get_marine", ["Saturday 26 December, 06:00-07:00", "Waves 1.1 m"], **dawn)
     says("get_forecast", ["10 km/h from the NE"], **dawn)
 
 
@@ -34,7 +33,7 @@ def test_high_tide_in_brighton(says):
     period, now = 12.42 * 3600, datetime(2026, 12, 25, 11, 20, tzinfo=UTC).timestamp()
     turns = answer["place"]["longitude"] / 6.283185
     high = datetime.fromtimestamp(now + (-(now / period + turns) % 1) * period, UTC)
-    assert minutes_off(answer["summary"], "high on Friday 25 December ", f"{high:%H:%M}") <= 5
+    assert minutes_off(answer["summary"], "high ", f"{high:%H:%M}") <= 5
 
 
 def test_waves_over_a_day_and_a_sea_without_tides(mcp, sky, upstreams):
@@ -42,9 +41,7 @@ def test_waves_over_a_day_and_a_sea_without_tides(mcp, sky, upstreams):
     sky({"2026-12-27T14:00Z": {"wind_speed": 40}}, wind_speed=10)
     upstreams.state["values"] = {"sea_level_height_msl": 0.02}
     answer = mcp.answer("get_marine", city="Biarritz", start="sunday")
-    assert (
-        "waves of 1.1 to 3.5 m. At their highest, on Sunday 27 December 15:00" in answer["summary"]
-    )
+    assert "Waves 1.1 to 3.5 m, highest at 15:00" in answer["summary"]
     assert "No tides can be told" in answer["summary"]
     assert not {"tides", "hourly"} & answer.keys()
     assert "reaches only to" in mcp.refusal("get_marine", city="Biarritz", start="2027-01-05")
@@ -56,3 +53,13 @@ def test_the_summary_has_every_tide_of_the_asked_hours(mcp):
     that_night = [each for each in times if "2026-12-26T18:00" <= each < "2026-12-27T06:00"]
     assert len(that_night) == 2
     assert [each for each in that_night if each[11:] not in answer["summary"]] == []
+
+
+def test_waves_that_have_passed_are_not_told_as_coming(says, sky):
+    # The simulator's waves are 0.3 m, and 0.08 m more for each km/h of wind.
+    windy = {"2026-12-25T03:00Z": {"wind_speed": 50}, "2026-12-27T14:00Z": {"wind_speed": 30}}
+    sky(windy, wind_speed=10)
+    words = ["Waves 1.1 m", "Building to 2.7 m on Sunday, after 4.3 m earlier today."]
+    says("get_marine", words, city="Biarritz")
+    words = ["Waves 1.1 m", "Outside these hours, waves reach 4.3 m."]
+    says("get_marine", words, city="Biarritz", start="today")

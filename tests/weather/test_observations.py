@@ -1,6 +1,7 @@
 """get_observations, through the endpoint. It is Friday 25 December, unless a recording says."""
 
 import json
+import re
 
 import pytest
 
@@ -69,16 +70,16 @@ def test_ceiling_and_visibility_at_kapa_at_10_tomorrow(ask, sky, clock):
     answer = ask("KAPA", start="2026-12-26T10:00")
     says(
         answer,
-        "Saturday 26 December, 10:00-11:00: IFR, ceiling 800 ft (244 m), "
-        "visibility 3.22 km (2 mi), light snow",
+        "Saturday 26 December, 10:00-11:00. Forecast (TAF of Fri 10:40): IFR, ceiling 800 ft "
+        "(244 m), visibility 3.22 km (2 mi), light snow",
         "Not for flight planning",
     )
     assert (answer["station"]["id"], answer["source"]["provider"]) == ("KAPA", "aviationweather")
-    says(ask("KAPA", start="tomorrow 9am"), "09:00-10:00: VFR, no ceiling")
+    says(ask("KAPA", start="tomorrow 9am"), "09:00-10:00. ", "): VFR, no ceiling")
     says(
         ask("KAPA", start="tomorrow 18:00"),
-        "does not reach Saturday 26 December, 18:00-19:00",
-        "to Saturday 26 December 17:00",
+        "18:00-19:00. The airport's forecast does not reach that time",
+        "to Sat 17:00",
     )
     says(ask("KAPA", start="tomorrow"), "covers only part", "00:00-17:00: VFR to IFR")
 
@@ -88,7 +89,8 @@ def test_is_it_foggy_at_heathrow(ask, sky, clock):
     answer = ask("Heathrow")
     says(
         answer,
-        "09:00, 20 minutes ago: fog, visibility 300 m, ceiling 200 ft (61 m), LIFR",
+        "09:00. Measured 20 minutes ago: fog, 10°C",
+        "visibility 300 m, ceiling 200 ft (61 m), LIFR",
         "Fri 09:20-10:00 at times LIFR",
     )
     assert answer["observed"]["condition_code"] == "fog"
@@ -120,10 +122,10 @@ def test_a_recorded_report_and_forecast(ask, metars, tafs, clock):
         ("29T15", "29T21", "PROB", 30, 10, 3, 3500, "MVFR"),
         ("30T08", "30T14", "FM", None, 12, 6, 2500, "MVFR"),
     ]
-    says(answer, "54 minutes ago", "Wed 15:00-21:00 30% chance of MVFR", "Thu 08:00-14:00 MVFR")
+    says(answer, "54 minutes ago", "Wed 15:00-21:00 30% chance of MVFR", "from Thu 08:00 MVFR")
     says(
         ask("JFK", start="4pm", units="imperial"),
-        "16:00-17:00: VFR, possibly MVFR at times",
+        "16:00-17:00. Forecast (TAF of Wed 10:37): VFR, possibly MVFR at times",
         "visibility 3 mi, light rain showers, mist",
     )
     assert (len(metars.calls), len(tafs.calls)) == (1, 1)
@@ -144,14 +146,14 @@ def test_recorded_stations_that_come_twice_and_have_no_forecast(ask, metars, taf
         **{"id": "YBBN", "name": "Brisbane Intl", "distance_km": 22.2, "elevation_m": 3}
     }
     assert "wind_direction" not in brisbane["observed"]
-    says(brisbane, "22.2 km away", "far away", "height is not known", "calm", "40 minutes ago")
+    says(brisbane, "22 km away", "far away", "height is not known", "calm", "40 minutes ago")
 
 
 def test_either_state_may_hold_during_a_gradual_change(ask, tafs):
     becoming = group("BECMG", 12, 18, becomes=14, clouds=layers("OVC008"))
     always(tafs, [taf(group(None, 6, 12, **FAIR), becoming)])
-    says(ask("EGLL", start="13:00"), "VFR to IFR", "becoming (by 14:00) IFR", "either state")
-    says(ask("EGLL", start="14:00"), "14:00-15:00: IFR, ceiling 800 ft")
+    says(ask("EGLL", start="13:00"), "VFR to IFR", "becoming (by 14:00) IFR", "Either state")
+    says(ask("EGLL", start="14:00"), "14:00-15:00. ", "): IFR, ceiling 800 ft")
     says(ask("EGLL", start="05:00"), "does not cover", "already passed")
 
 
@@ -166,7 +168,15 @@ def test_a_long_forecast_keeps_the_text_small_and_its_worst_in_sight(mcp, tafs):
     result = mcp.result("get_observations", city="Springfield")
     assert len(result["content"][0]["text"].encode()) < 2500
     assert len(result["structuredContent"]["forecast"]) == 26
-    says(result["structuredContent"], "VFR, possibly LIFR at times", "More periods follow")
+    says(result["structuredContent"], "VFR, possibly LIFR at times", "with a risk of fog")
+
+
+def test_a_shortened_forecast_has_the_weather_that_lasts_under_what_it_leaves_out(ask, tafs):
+    showers = [
+        group("TEMPO", hour, hour + 1, clouds=layers(f"BKN0{hour}")) for hour in range(10, 29)
+    ]
+    always(tafs, [taf(group(None, 6, 36, **FAIR), *showers)])
+    assert re.search(r"From \w+ \d\d:00: VFR, possibly MVFR at times\.", ask("EGLL")["summary"])
 
 
 def test_an_airport_with_no_report_does_not_become_another(ask, metars):
@@ -187,8 +197,8 @@ def test_an_old_report_and_an_expired_forecast(ask, metars, tafs):
 
 def test_a_station_far_below_a_summit(ask, metars):
     always(metars, [metar("EGXX", 56.82, -5.1, elev=20)])
-    answer = ask("Ben Nevis")
-    says(answer, f"That is {answer['place']['elevation_m'] - 20} m lower", "may be quite different")
+    answer = ask("Ben Nevis")  # It is 1,345 m high.
+    says(answer, "The station is 1300 m lower", "may be quite different")
 
 
 def test_the_search_crosses_the_date_line_and_gives_up_in_the_ocean(mcp, ask, metars):
@@ -213,7 +223,7 @@ def test_failing_forecasts_spoil_no_observation(ask, tafs):
             True,
             False,
         )
-        says(answer, "could not be fetched right now, so this says nothing of Friday")
+        says(answer, "could not be fetched right now, so this says nothing of that time")
 
 
 def test_in_an_outage_the_age_is_still_the_reports(mcp, ask, metars, tafs, clock):

@@ -123,7 +123,8 @@ def test_air_quality(mcp, replay):
         "open_meteo_air_quality", "open-meteo-air-quality/berlin.json", "2026-07-31T09:20Z"
     )
     answer = mcp.answer("get_air_quality", city="Berlin")
-    assert "US AQI 52 (moderate), European AQI 51 (moderate)" in answer["summary"]
+    assert "Air quality moderate now (European AQI 51)." in answer["summary"]
+    assert (answer["current"]["us_aqi"], answer["current"]["us_aqi_category"]) == (52, "moderate")
     assert answer["current"]["pollen"]["mugwort"] == recorded["hourly"]["mugwort_pollen"][11]
     assert "CAMS" in answer["source"]["attribution"]
     replay("open_meteo_air_quality", "open-meteo-air-quality/toronto.json", "2026-07-31T09:20Z")

@@ -19,7 +19,7 @@ def test_a_wedding_in_june(says, upstreams):
         return Hour(precipitation=2 * (when.day in (5, 15, 25) and when.hour == 20))
 
     upstreams.state["sky"] = three_wet_days_a_month
-    says("get_climate", ["June", "is wet is about 10%"], city="Napa", month="June")
+    says("get_climate", ["June", "a 10% chance each day"], city="Napa", month="June")
     sun = says("get_sun_and_moon", ["Saturday 12 June 2027"], city="Napa", start="2027-06-12")
     assert minutes_off(sun["summary"], "sunset ", "20:32") <= 2
 

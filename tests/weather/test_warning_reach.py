@@ -44,11 +44,10 @@ def test_a_window_that_a_warning_touches_says_so_first(mcp, warn, sky, level):
     warn(info(level))
     result = mcp.result("find_weather_window", city="Glasgow", start="today", max_precipitation=0)
     answer = result["structuredContent"]
-    assert answer["summary"].startswith(
-        f"Official warning for Glasgow: Storm ({level}) until Friday 25 December 18:00. "
-        "A warning touches 1 of the 2 windows."
+    assert answer["summary"].endswith(
+        f"11:00-24:00. Official warning: Storm ({level}) until Friday 18:00. A warning touches 1 "
+        "of the 2 windows. 2 windows (dry): 11:00-19:00 (under a warning); 20:00-24:00."
     )
-    assert "(8 hours, under a warning)" in answer["summary"]
     assert [each.get("warning") for each in answer["windows"]] == [f"Storm ({level})", None]
     assert [each["level"] for each in answer["warnings"]] == [level]
     assert f"Storm ({level})|2026-12-25 11:00" in result["content"][0]["text"].replace(" | ", "|")
@@ -59,7 +58,7 @@ def test_a_window_tells_no_warnings_from_unknown_ones(mcp, warn):
     warn(info(), info("red", area=[{"areaDesc": "The Clyde"}], expires="2026-12-25T14:00:00Z"))
     unsure = mcp.answer("find_weather_window", city="Edinburgh", start="today")
     assert (unsure.get("warnings"), unsure["unmatched_areas"]) == (None, ["The Clyde"])
-    assert unsure["summary"].startswith("Storm (red) is out for The Clyde")
+    assert unsure["summary"].split(". ")[1].startswith("Storm (red) is out for The Clyde")
     assert unsure["windows"][0]["warning"] == "perhaps Storm (red)"
     assert mcp.answer("find_weather_window", city="Glasgow", start="sunday")["warnings"] == []
     assert "warnings" not in mcp.answer("find_weather_window", city="Mumbai")
@@ -71,7 +70,7 @@ def test_the_sea_has_the_warnings_of_its_port_and_of_the_water_off_it(mcp, warn,
     answer = mcp.answer("get_marine", city="Kiel", **asked)
     assert [each["event"] for each in answer["warnings"]] == ["Storm", "Ice"]
     assert answer["warnings"][0]["area"] == "Flensburg bis Fehmarn"
-    assert answer["summary"].startswith("Official warning for Kiel: Storm (red) for Flensburg bis")
+    assert answer["summary"].split(". ")[1].startswith("Official warnings: Storm (red) for Flensb")
     assert mcp.answer("get_marine", city="Kiel", start="sunday")["warnings"] == []
 
 

@@ -22,7 +22,7 @@ def test_a_limit_that_cannot_be_checked_is_never_taken_as_met(mcp, sky, upstream
     upstreams["open_meteo_forecast"].fault = "html"  # The fallback has no gusts.
     answer = mcp.answer("find_weather_window", city="Leeds", max_wind_gusts=90)
     assert answer["windows"] == []
-    assert "no data on gust speed" in answer["summary"]
+    assert "no data on gusts" in answer["summary"]
 
 
 def test_a_six_hour_step_counts_by_its_extremes(mcp, sky, upstreams):
@@ -51,7 +51,7 @@ def test_the_fallbacks_six_hour_steps_are_cut_to_the_asked_hours(mcp, sky, upstr
 def test_when_gusts_allow_a_drone(says, sky):
     sky(hours("2026-12-26T16:00Z", 3, gusts=32), gusts=33)  # 19.9 and 20.5 mph.
     limits = {"max_wind_gusts": 20, "wind_unit": "mph", "daylight_only": True}
-    words = ["1 window: Saturday 26 December, 10:00-13:00"]
+    words = ["Saturday 26 December. 1 window (gusts at most 20 mph, in daylight): 10:00-13:00."]
     says("find_weather_window", words, city="Austin", start="tomorrow", **limits)
 
 
@@ -60,15 +60,15 @@ def test_soil_and_a_spray_window(says, sky, upstreams):
     upstreams.state["values"] = {"soil_temperature_6cm": 4.5}
     monday = {"city": "Lincoln, Nebraska", "start": "monday"}
     says("get_forecast", ["soil temperature 4.5°C"], include=["soil_temperature"], **monday)
-    words = ["Monday 28 December, 07:00-11:00"]
+    words = ["Monday 28 December. 1 window (dry, wind at most 16 km/h): 07:00-11:00."]
     says("find_weather_window", words, max_wind_speed=16, max_precipitation=0, **monday)
 
 
 @pytest.mark.parametrize(
     ("mild_hours", "words"),
     [
-        (50, "1 window: Monday 28 December 09:00 to Wednesday 30 December 11:00 (50 hours)"),
-        (47, "no window"),
+        (50, "48 hours or more): Monday 09:00 to Wednesday 11:00 (50 hours)"),
+        (47, "No window (dry, at least 5°C, 48 hours or more)"),
     ],
 )
 def test_48_hours_for_concrete(says, sky, mild_hours, words):

@@ -35,18 +35,17 @@ _COVERS = {
     **{"CLR": "clear", "NSC": "no significant cloud", "FEW": "a few clouds"},
     **{"SCT": "scattered cloud", "BKN": "broken cloud", "OVC": "overcast", "OVX": "sky hidden"},
 }
+_HAZARDS = {"TS": "thunderstorms", "FG": "fog", "FZ": "ice", "SN": "snow"}
 _BOUNDS = {None: "{}", "at_least": "{} or more", "below": "under {}"}
 
-MAX_PERIOD_CHARACTERS = 900  # More would take a default answer's text past 2,500 bytes.
-TRY_GET_FORECAST = (
-    'get_forecast with include: ["visibility"] has a model\'s forecast, but not of ceilings.'
-)
+STRONG_WIND_KMH = 37  # 20 knots.
 
 
 class _WordedPeriod(NamedTuple):
     interval: Interval
     qualifier: str
     weather: str
+    is_temporary: bool
 
 
 def conditions(weather: AirportWeather) -> str:
@@ -87,45 +86,42 @@ def wind(blowing: Wind | None, system: System) -> str:
         return ""
     if not (blowing.speed or blowing.gusts):
         return "calm"
-    text = f"wind {'variable at ' * blowing.is_variable}{system.wind_speed.write(blowing.speed)}"
+    text = f"wind {'variable at ' * blowing.is_variable}{system.wind_speed.say(blowing.speed)}"
     if blowing.direction is not None:
         text += f" from the {compass(blowing.direction)} ({WHOLE(blowing.direction)}°)"
-    return text + (f" gusting {system.wind_speed(blowing.gusts)}" if blowing.gusts else "")
+    return text + (f" gusting {system.wind_speed.spoken(blowing.gusts)}" if blowing.gusts else "")
 
 
 def forecast_summary(
-    station_id: str,
     taf: Taf,
     resolved: Sequence[TafPeriod],
     asked: AskedTime | None,
     zone: ZoneInfo,
     system: System,
     now: int,
+    room: int,
 ) -> str:
-    """Describe the forecast for the asked time, or all that is left of it if none was asked."""
-    issued = f"{clock.local(taf.issued, zone):%a %H:%M}"
-    name = f"{station_id}'s forecast (TAF, issued {issued})"
+    """Describe the forecast for the asked time, or in brief all that is left of it.
+
+    `room` is how many characters the list of its periods may take.
+    """
+    issued, start, end = (
+        f"{clock.local(at, zone):%a %H:%M}" for at in (taf.issued, taf.start, taf.end)
+    )
+    name = f"Forecast (TAF of {issued})"
     ahead = [Interval(now, taf.end)] if asked is None else asked.remaining(now).intervals
     periods = aviation.periods_during(resolved, ahead)
     if asked is None:
-        return f"{name} to {wording.moment(taf.end, zone)}: {_periods(periods, zone, system)}"
-
-    when = wording.asked_time(asked.remaining(now))
-    reach = f"runs from {wording.moment(taf.start, zone)} to {wording.moment(taf.end, zone)}"
+        return f"{name} to {end}: {_periods(periods, zone, system, room, is_brief=True)}"
     if not periods:
-        is_later = asked.span.start >= taf.end
-        text = f"{name} does not {'reach' if is_later else 'cover'} {when}: it {reach}."
-        return wording.sentences(text, TRY_GET_FORECAST * is_later)
+        verb = "reach" if asked.span.start >= taf.end else "cover"
+        return f"The airport's forecast does not {verb} that time: it runs from {start} to {end}."
     if ahead[0].start < taf.start or ahead[-1].end > taf.end:
-        covered = asked.remaining(now).inside(Interval(taf.start, taf.end))
-        lead = (
-            f"{name} {reach}, so it covers only part of {when}. For {wording.asked_time(covered)}"
-        )
-    else:
-        lead = f"{name} for {when}"
+        covered = Interval(ahead[0].start, ahead[-1].end).inside(Interval(taf.start, taf.end))
+        name += f" covers only part of that, {_when(covered, zone)}"
     if len(periods) == 1:
-        return f"{lead}: {_qualifier(periods[0], zone)}{_full_weather(periods[0], system)}."
-    return f"{lead}: {_periods(periods, zone, system)}"
+        return f"{name}: {_qualifier(periods[0], zone)}{_full_weather(periods[0], system)}."
+    return f"{name}: {_periods(periods, zone, system, room, is_brief=False)}"
 
 
 def _distance(metres: float, system: System) -> str:
@@ -145,26 +141,39 @@ def _phenomenon(each: Phenomenon) -> str:
     return text + " nearby" * each.is_nearby
 
 
-def _periods(periods: Sequence[TafPeriod], zone: ZoneInfo, system: System) -> str:
-    """Describe the periods within MAX_PERIOD_CHARACTERS.
+def _periods(
+    periods: Sequence[TafPeriod], zone: ZoneInfo, system: System, room: int, *, is_brief: bool
+) -> str:
+    """Describe the periods in at most `room` characters.
 
     If they do not fit they are shortened, and then dropped from the end. The range of flight
     categories that comes first still covers all of them.
     """
-    text = _listed(periods, zone, system, is_brief=False)
-    note = ""
-    count = len(periods)
-    while len(text) > MAX_PERIOD_CHARACTERS:
-        text = _listed(periods[:count], zone, system, is_brief=True)
-        note = "Give start for the full figures of one time."
-        if count < len(periods):
-            cut = clock.local(periods[count].interval.start, zone)
-            note = (
-                f"More periods follow from {cut:%a %H:%M}: {_categories(periods[count:])}. {note}"
-            )
+    text, count = _listed(periods, zone, system, is_brief=is_brief), len(periods) + 1
+    while len(text) > room:
         count -= 1
-    overlap = "Until a change is complete, either state may hold." * ("becoming" in text)
-    return wording.sentences(f"{_categories(periods)}.", text and f"{text}.", overlap, note)
+        text = _listed(periods[:count], zone, system, is_brief=True)
+    later = ""
+    if (rest := periods[count:]) and not text:
+        return f"{_rest(rest)}."
+    if rest:
+        # A period that was listed may still hold, under a temporary one that was not.
+        left = Interval(rest[0].interval.start, max(each.interval.end for each in periods))
+        words = _rest(aviation.periods_during(periods, [left]))
+        later = f"From {clock.local(left.start, zone):%a %H:%M}: {words}."
+    if is_brief and text and not rest:
+        return f"{text}."
+    overlap = "Either state may hold during a change." * ("becoming" in text and not is_brief)
+    return wording.sentences(
+        f"{_categories(periods)}.", text and f"At first {text}.", later, overlap
+    )
+
+
+def _rest(periods: Sequence[TafPeriod]) -> str:
+    """The flight categories of periods that are not listed, and the hazards in them."""
+    codes = " ".join(code for period in periods for code in period.weather.phenomena or ())
+    hazards = [name for code, name in _HAZARDS.items() if code in codes]
+    return _categories(periods) + (f", with a risk of {wording.listed(hazards)}" if hazards else "")
 
 
 def _categories(periods: Sequence[TafPeriod]) -> str:
@@ -190,7 +199,9 @@ def _listed(periods: Sequence[TafPeriod], zone: ZoneInfo, system: System, *, is_
     last_prevailing = None
     for period in periods:
         weather = _brief_weather(period, system) if is_brief else _full_weather(period, system)
-        new = _WordedPeriod(period.interval, _qualifier(period, zone), weather)
+        new = _WordedPeriod(
+            period.interval, _qualifier(period, zone), weather, period.group.is_temporary
+        )
         if period.group.is_temporary:
             alike = [n for n, old in enumerate(worded) if old.qualifier == new.qualifier]
         else:
@@ -204,9 +215,15 @@ def _listed(periods: Sequence[TafPeriod], zone: ZoneInfo, system: System, *, is_
         else:
             last_prevailing = last_prevailing if period.group.is_temporary else len(worded)
             worded.append(new)
-    return ". ".join(
-        f"{_when(each.interval, zone)} {each.qualifier}{each.weather}" for each in worded
-    )
+    return "; ".join(_worded(each, zone, is_first=each is worded[0]) for each in worded)
+
+
+def _worded(period: _WordedPeriod, zone: ZoneInfo, *, is_first: bool) -> str:
+    """Lasting weather holds until the next, so only temporary weather needs an end."""
+    if period.is_temporary:
+        return f"{_when(period.interval, zone)} {period.qualifier}{period.weather}"
+    start = "" if is_first else f"from {clock.local(period.interval.start, zone):%a %H:%M} "
+    return f"{start}{period.qualifier}{period.weather}"
 
 
 def _when(interval: Interval, zone: ZoneInfo) -> str:
@@ -238,14 +255,15 @@ def _full_weather(period: TafPeriod, system: System) -> str:
 
 
 def _brief_weather(period: TafPeriod, system: System) -> str:
-    """The flight category, the ceiling or visibility that lowers it, and any weather and gusts."""
+    """The flight category, the ceiling or visibility that lowers it, and any notable weather."""
     weather, category = period.weather, period.weather.flight_category
-    gusts = weather.wind and weather.wind.gusts
+    speed, gusts = (weather.wind.speed, weather.wind.gusts) if weather.wind else (0, None)
     parts = (
         category,
         weather.category_of_ceiling != "VFR" and ceiling(weather, system),
         weather.category_of_visibility != "VFR" and visibility(weather.visibility, system),
         phenomena_phrase(weather),
-        gusts and f"gusts {system.wind_speed.write(gusts)}",
+        speed >= STRONG_WIND_KMH and f"wind {system.wind_speed.say(speed)}",
+        gusts and f"gusts {system.wind_speed.say(gusts)}",
     )
-    return ", ".join(part for part in parts if isinstance(part, str) and part)
+    return ", ".join(part for part in parts if isinstance(part, str) and part) or "not known"

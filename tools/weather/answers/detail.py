@@ -3,6 +3,7 @@
 The limits keep an answer small enough for a model to read.
 """
 
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 from pydantic_core import to_json
@@ -14,6 +15,7 @@ A = TypeVar("A", bound=Answer)
 DetailName = Literal["summary", "normal", "full"]
 
 BYTES_A_ROW = 300  # Of structured content, without included variables.
+SUMMARY_BYTES = 1500  # What an answer for one place keeps to, if it has no rows.
 
 FEWER_HOURS = (
     "Ask for fewer days or a shorter time_of_day, or leave time_of_day out for daily rows."
@@ -44,6 +46,14 @@ class Detail(NamedTuple):
         excess = structured_bytes(answer) - self.max_rows * BYTES_A_ROW
         if self.has_rows and excess > 0 and excess > len(to_json(not_counting or "")):
             raise self._too_long(FEWER_EXTRAS)
+        return answer
+
+    def fullest(self, build: Callable[[int], A], sizes: Sequence[int]) -> A:
+        """Build the answer at the first size. Without rows, try each until one is small enough."""
+        for size in sizes:
+            answer = build(size)
+            if self.has_rows or structured_bytes(answer) <= SUMMARY_BYTES:
+                break
         return answer
 
     def _too_long(self, advice: str) -> ToolError:

@@ -1,6 +1,7 @@
 """Finds the runs of hours in which the weather keeps within some limits."""
 
 from collections.abc import Mapping, Sequence
+from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
 from tools.weather.domain.clock import HOUR, Interval
@@ -63,6 +64,16 @@ def breaches(steps: Timeline, limits: Sequence[Limit], system: System) -> list[B
             elif limit == DRY and pair[0]:  # In inches, a drizzle rounds to 0.
                 found[step][limit] = Breach(0, pair[0] / _COMPARABLE_MISS[limit.variable])
     return found
+
+
+def rounded_past(limit: Limit, value: float) -> float:
+    """Round a value that breaks a limit to a whole number, unless that would seem to meet it.
+
+    Precipitation keeps its decimals, because an hour's amount is small.
+    """
+    whole = int(Decimal(str(value)).to_integral_value(ROUND_HALF_UP))
+    still_breaks = whole > limit.value if limit.is_upper else whole < limit.value
+    return whole if still_breaks and limit.variable != "precipitation" else value
 
 
 def runs(steps: Timeline) -> list[Timeline]:

@@ -69,7 +69,7 @@ class PlacesAnswer(Answer):
             "timezone",
         )
         table = wording.table(
-            list(map(vars, self.places)),
+            [place.model_dump() for place in self.places],
             {name: name.replace("_", " ").capitalize() for name in columns},
         )
         return f"{self.summary}\n\n{table}\n\nSource: {self.attribution}."
@@ -116,17 +116,13 @@ def _saved_answer(caller: Profile, places: Sequence[str | SavedPlace]) -> Places
 
 def build_answer(result: SearchResult, note: str = "") -> PlacesAnswer:
     places = [match.place for match in (result.matches[0], *result.rivals(0))]
-    count = (
-        f"{len(places)} or more places"
-        if len(places) >= MAX_MATCHES
-        else wording.counted(len(places), "place")
-    )
+    count = f"{len(places)} or more" if len(places) >= MAX_MATCHES else len(places)
     summary = wording.sentences(
         *cautions(None),
-        f"Found {count}. The likeliest is {places[0].label}.",
-        f"The first {MAX_PLACES} are listed; add a region to see others."
-        if len(places) > MAX_PLACES
-        else "",
+        f"The likeliest is {places[0].label}, of {count} places."
+        if places[1:]
+        else f"The only match is {places[0].label}.",
+        f"The first {MAX_PLACES} are listed." if len(places) > MAX_PLACES else "",
         "The full place search is unavailable, so small places may be missing."
         if result.geocoder_failed
         else "",

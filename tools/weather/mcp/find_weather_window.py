@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
 from typing import NamedTuple, NotRequired, Self, cast
 from zoneinfo import ZoneInfo
 
@@ -10,6 +11,7 @@ from pydantic import Field, SkipValidation, model_validator
 
 from tools.weather.answers import errors, intervals, rows, summaries, warnings, wording
 from tools.weather.answers.all_clear import Assessment, assess
+from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import PlaceAnswer, Units, envelope
 from tools.weather.answers.places import Site
 from tools.weather.answers.warnings import WithWarnings
@@ -25,18 +27,33 @@ from tools.weather.domain.readings import Forecast
 from tools.weather.domain.timeline import Timeline, resample_hourly
 from tools.weather.domain.units import System
 from tools.weather.domain.windows import Breach, Limit
-from tools.weather.mcp.arguments import WEATHER, Days, End, Start, TimeOfDay, WeatherArguments
+from tools.weather.mcp.arguments import (
+    WEATHER,
+    Days,
+    DetailArgument,
+    End,
+    Start,
+    TimeOfDay,
+    WeatherArguments,
+)
 from weathermcp.family import Call, tool
 from weathermcp.family.datasets import Served
 
-MAX_WINDOWS = 50
-WINDOWS_IN_SUMMARY = 3
+MAX_WINDOWS = {"summary": 6, "normal": 50, "full": 400}  # The rows at each level of detail.
+MAX_GROUPS_SAID = 3
+LONGEST_NIGHT = 12 * HOUR  # A window no longer than this is said as "Friday 22:00-06:00".
 MAX_HAZARDS_PER_WINDOW = 2
 
+ALL_DAY = "all day"
 _SIX_HOUR_NOTE = (
-    "Some of this comes in six-hour periods. Each of their hours is judged by the whole period, "
-    "with a sixth of its precipitation."
+    "Some hours are judged by their six-hour periods, with a sixth of the precipitation."
 )
+_TITLES = {
+    "wind_speed": "wind",
+    "wind_gusts": "gusts",
+    "precipitation": "hourly precipitation",
+    "precipitation_probability": "chance of precipitation",
+}
 
 
 class Criteria(NamedTuple):
@@ -45,7 +62,15 @@ class Criteria(NamedTuple):
     daylight_only: bool
 
 
-class WindowArguments(WeatherArguments):
+class Group(NamedTuple):
+    """Windows that can be said together, as "Monday and Friday, 09-15"."""
+
+    spans: list[Interval]
+    hours: str | None  # The clock times that they share. None for one window that spans days.
+    is_warned: bool
+
+
+class WindowArguments(DetailArgument, WeatherArguments):
     start: Start = None
     end: End = None
     days: Days = None
@@ -96,6 +121,8 @@ class WindowsAnswer(WithWarnings, PlaceAnswer):
     windows: SkipValidation[list[WindowRow]]
 
     def details(self) -> Iterator[str]:
+        if not any(each.keys() & rows.FigureRow.__annotations__ for each in self.windows):
+            return  # The summary has all that such rows hold.
         headings = {"warning": "Warning", "start": "Start", "end": "End", "hours": "Hours"}
         yield wording.table(
             self.windows,
@@ -123,8 +150,9 @@ def find_weather_window(arguments: WindowArguments, call: Call) -> WindowsAnswer
     include = () if arguments.max_cloud_cover is None else ("cloud_cover",)
     timeline, within = served.data.timeline, asked._replace(beyond=None)
     extended = extras.for_forecast(timeline, site.subject, within, include, call)
+    system, detail = arguments.system(call), arguments.level_of_detail(call)
     return build_answer(
-        site, served, check.finished(), extended, asked, arguments.criteria, arguments.system(call)
+        site, served, check.finished(), extended, asked, arguments.criteria, system, detail
     )
 
 
@@ -136,6 +164,7 @@ def build_answer(
     asked: AskedTime,
     criteria: Criteria,
     system: System,
+    detail: Detail,
 ) -> WindowsAnswer:
     place = site.place
     _, ahead = intervals.sum_up_remaining(extended, asked)
@@ -144,39 +173,52 @@ def build_answer(
     runs = windows.runs(steps.only([not each for each in broken]))
     found = [run for run in runs if windows.hours_in(run) >= criteria.min_hours]
     assessed = assess(site, check, ahead.asked.intervals)
+    wanted = _describe_criteria(criteria, system)
     if "already_passed" in asked.caveats:
-        found, outcome = [], "no window is left"
+        found, outcome = [], f"No window is left ({wanted})."
     elif found:
-        outcome = _listed(found, place, assessed)
+        listed = _listed(found, ahead.asked, assessed.alerts)
+        outcome = f"{wording.counted(len(found), 'window')} ({wanted}): {listed}."
     else:
-        outcome = f"no window. {_nearest(steps, broken, runs, criteria, place, system)}"
+        nearest = _nearest(steps, broken, runs, criteria, ahead.asked, system)
+        outcome = f"No window ({wanted}). {nearest}"
     unknown = sorted(
         {_title(limit) for each in broken for limit in each if each[limit].value is None}
     )
     warning_report = warnings.report(assessed, check, site, leading=list(map(_span, found)))
     summary = wording.sentences(
+        f"{site.label}, {wording.asked_time(ahead.asked)}.",
         warning_report.serious,
         _touched(found, assessed),
-        f"{site.label}, {wording.asked_time(ahead.asked)}, "
-        f"{_describe_criteria(criteria, system)}: {outcome}.",
+        outcome,
         warning_report.remark_for_a_plan,
         f"Hours with no data on {wording.listed(unknown)} do not count." if unknown else "",
         *extended.failures.values(),
-        "Some hours are missing, and do not count." if ahead.totals.incomplete else "",
-        wording.passed_hours(asked, ahead.asked),
+        "Some hours are missing, and do not count."
+        if ahead.totals.incomplete and not unknown
+        else "",
         _SIX_HOUR_NOTE if summaries.long_steps(ahead.steps) else "",
         wording.caveats(asked),
         "The forecast ends there." if asked.beyond else "",
     )
-    return WindowsAnswer(
-        **envelope(site, served, summary, asked.span, [*extended.credits, *warning_report.credits]),
-        **warning_report.fields,
-        units=Units.of(system),
-        windows=[
-            _row(run, place, system, _hazards(run, assessed, check.language))
-            for run in found[:MAX_WINDOWS]
-        ],
-    )
+    credits = [*extended.credits, *warning_report.credits]
+    window_rows = [
+        _row(run, place, system, _hazards(run, assessed, check.language), detail)
+        for run in found[: MAX_WINDOWS[detail.name]]
+    ]
+
+    def with_rows(count: int) -> WindowsAnswer:
+        cut = f"The rows stop after window {count}." if count < len(found) else ""
+        text = wording.sentences(summary, cut)
+        return WindowsAnswer(
+            **envelope(site, served, text, asked.span, credits, detail=detail),
+            **warning_report.fields,
+            units=Units.of(system),
+            windows=window_rows[:count],
+        )
+
+    # One row always stays, because none would mean that there is no window.
+    return detail.fullest(with_rows, range(len(window_rows) or 1, 0, -1))
 
 
 def _candidates(
@@ -194,13 +236,15 @@ def _candidates(
     )
 
 
-def _row(run: Timeline, place: Location, system: System, warning: str) -> WindowRow:
+def _row(run: Timeline, place: Location, system: System, warning: str, detail: Detail) -> WindowRow:
     fields = {
         "start": clock.iso(run.starts[0], place.zone),
         "end": clock.iso(run.ends[-1], place.zone),
         "hours": windows.hours_in(run),
         "warning": warning or None,
-        **rows.figures(aggregates.totals_over(run, _span(run)), system),
+        **(
+            rows.figures(aggregates.totals_over(run, _span(run)), system) if detail.has_rows else {}
+        ),
     }
     return cast(WindowRow, rows.known(fields))
 
@@ -232,23 +276,80 @@ def _touched(found: list[Timeline], assessed: Assessment) -> str:
 
 
 def _describe_criteria(criteria: Criteria, system: System) -> str:
-    parts = [
-        f"{_title(limit)} {'at most' if limit.is_upper else 'at least'} "
-        + _amount(limit, limit.value, system)
-        for limit in criteria.limits
-    ]
-    parts += ["daylight"] if criteria.daylight_only else []
-    length = f"{wording.counted(criteria.min_hours, 'hour')} or more"
-    return f"for {length} with {wording.listed(parts) if parts else 'no limits given'}"
+    """Repeat the caller's limits exactly, as "dry, gusts at most 20 mph, in daylight"."""
+    parts = []
+    for limit in sorted(criteria.limits, key=lambda each: each != windows.DRY):
+        subject = "" if limit.variable == "temperature" else _title(limit)
+        bound = f"at {'most' if limit.is_upper else 'least'} {_amount(limit, limit.value, system)}"
+        parts.append("dry" if limit == windows.DRY else wording.sentences(subject, bound))
+    parts += ["in daylight"] if criteria.daylight_only else []
+    parts += [f"{criteria.min_hours} hours or more"] if criteria.min_hours > 1 else []
+    return ", ".join(parts) or "no limits given"
 
 
-def _listed(found: list[Timeline], place: Location, assessed: Assessment) -> str:
-    first = "; ".join(_when(run, place, assessed) for run in found[:WINDOWS_IN_SUMMARY])
-    if len(found) <= WINDOWS_IN_SUMMARY:
-        return f"{wording.counted(len(found), 'window')}: {first}"
-    longest = _when(max(found, key=windows.hours_in), place, assessed)
-    cut = f". Only the first {MAX_WINDOWS} are listed" if len(found) > MAX_WINDOWS else ""
-    return f"{len(found)} windows. The first: {first}. The longest: {longest}{cut}"
+def group_windows(
+    spans: Sequence[Interval], zone: ZoneInfo, alerts: Sequence[Alert] = ()
+) -> list[Group]:
+    """Group the windows that have the same clock times, and are alike in being warned."""
+    groups: dict[object, Group] = {}
+    for span in spans:
+        hours = _clock_times(span, zone)
+        is_warned = any(alert.holds_during([span]) for alert in alerts)
+        group = groups.setdefault((hours or span, is_warned), Group([], hours, is_warned))
+        group.spans.append(span)
+    return list(groups.values())
+
+
+def _clock_times(span: Interval, zone: ZoneInfo) -> str | None:
+    """The times of a window that is within a day or a night, or "all day" for one of whole days."""
+    first, last = _dates(span, zone)
+    # In India a day's first hour begins at 00:30, and so its last ends at 00:30 on the next date.
+    hours = clock.whole_day(first, zone).hours, clock.whole_day(last, zone).hours
+    if (span.start, span.end - HOUR) == (hours[0][0], hours[1][-1]):
+        return ALL_DAY
+    is_short = first == last or span.seconds <= LONGEST_NIGHT
+    start, end = wording.time(span.start, zone), wording.time(span.end, zone)
+    return f"{start}-{end.replace('00:00', '24:00')}" if is_short else None
+
+
+def _dates(span: Interval, zone: ZoneInfo) -> tuple[date, date]:
+    """The dates on which a window's first and last hours begin."""
+    return clock.local(span.start, zone).date(), clock.local(span.end - HOUR, zone).date()
+
+
+def _listed(found: Sequence[Timeline], asked: AskedTime, alerts: Sequence[Alert] = ()) -> str:
+    spans = list(map(_span, found))
+    groups = group_windows(spans, asked.zone, alerts)
+    text = "; ".join(_when(group, asked) for group in groups[:MAX_GROUPS_SAID])
+    if later := [span for group in groups[MAX_GROUPS_SAID:] for span in group.spans]:
+        text += f"; and {len(later)} more"
+        if (longest := max(spans, key=lambda span: span.seconds)) in later:
+            (group,) = group_windows([longest], asked.zone, alerts)
+            text += f". The longest is {_when(group, asked)}"
+    return text
+
+
+def _when(group: Group, asked: AskedTime) -> str:
+    zone, notes = asked.zone, ["under a warning"] if group.is_warned else []
+    if group.hours is None:
+        start, end = span = group.spans[0]
+        first, last = (
+            wording.day_among(clock.local(at, zone).date(), asked.days) for at in (start, end - 1)
+        )
+        closing = wording.time(end, zone).replace("00:00", "24:00")
+        text = f"{first} {wording.time(start, zone)} to {last} {closing}"
+        notes.insert(0, wording.counted(span.seconds // HOUR, "hour"))
+    else:
+        names = []
+        for span in group.spans:
+            opens, closes = _dates(span, zone)
+            count = (closes - opens).days + 1 if group.hours == ALL_DAY else 1
+            days = [opens + timedelta(days=n) for n in range(count)]
+            each = [wording.day_among(day, asked.days) for day in days]
+            names += each if len(each) <= 3 else [f"{each[0]} to {each[-1]}"]
+        is_the_asked_day = asked.days == [opens] and len(names) == 1
+        text = group.hours if is_the_asked_day else f"{wording.listed(names)} {group.hours}"
+    return f"{text} ({', '.join(notes)})" if notes else text
 
 
 def _nearest(
@@ -256,49 +357,40 @@ def _nearest(
     broken: list[windows.Breaches],
     runs: list[Timeline],
     criteria: Criteria,
-    place: Location,
+    asked: AskedTime,
     system: System,
 ) -> str:
     """For a search that found no window, describe the nearest miss and the longest good run."""
-    parts = []
     if miss := windows.nearest_miss(steps, broken, criteria.min_hours):
         reasons = [_breach(limit, breach, system) for limit, breach in miss.worst.items()]
-        failing = wording.counted(miss.failing_hours, "hour")
-        parts.append(
-            f"The nearest miss is {wording.interval(miss.interval, place.zone)}, where "
-            f"{wording.listed(reasons)} ({failing} out of limits)"
-        )
-    else:
+        (group,) = group_windows([miss.interval], asked.zone)
+        text = f"The nearest miss is {_when(group, asked)}, with {wording.listed(reasons)}"
+        if miss.failing_hours * HOUR < miss.interval.seconds:
+            text += f" ({wording.counted(miss.failing_hours, 'hour')} out of limits)"
+    elif criteria.min_hours > 1:
         light = " of daylight" if criteria.daylight_only else ""
-        parts.append(
-            f"That time holds no {wording.counted(criteria.min_hours, 'hour')}{light} in a row"
-        )
+        text = f"That time holds no {criteria.min_hours} hours{light} in a row"
+    else:
+        text = f"That time holds no whole hour{' of daylight' * criteria.daylight_only}"
     if runs:
-        longest = _when(max(runs, key=windows.hours_in), place)
-        parts.append(f"The longest run within the limits is {longest}")
-    return ". ".join(parts)
+        longest = _listed([max(runs, key=windows.hours_in)], asked)
+        text += f". The longest run within the limits is {longest}"
+    return f"{text}."
 
 
 def _breach(limit: Limit, breach: Breach, system: System) -> str:
     if breach.value is None:
-        return f"there is no data on {_title(limit)}"
+        return f"no data on {_title(limit)}"
     if limit == windows.DRY and not breach.value:
-        return "a trace of precipitation falls"
-    verb = "rises to" if limit.is_upper else "falls to"
-    return f"{_title(limit)} {verb} {_amount(limit, breach.value, system)}"
-
-
-def _when(run: Timeline, place: Location, assessed: Assessment | None = None) -> str:
-    hours = wording.counted(windows.hours_in(run), "hour")
-    note = ", under a warning" if assessed and _touching(run, assessed.alerts) else ""
-    return f"{wording.interval(_span(run), place.zone)} ({hours}{note})"
+        return "a trace of precipitation"
+    amount = _amount(limit, windows.rounded_past(limit, breach.value), system)
+    return f"{_title(limit)} {'as high' if limit.is_upper else 'as low'} as {amount}"
 
 
 def _title(limit: Limit) -> str:
-    names = {"wind_gusts": "gust speed", "precipitation": "hourly precipitation"}
-    return names.get(limit.variable, limit.variable.replace("_", " "))
+    return _TITLES.get(limit.variable, limit.variable.replace("_", " "))
 
 
 def _amount(limit: Limit, value: float, system: System) -> str:
     symbol = system.unit_of(limit.variable).symbol or "%"
-    return f"{value:g}{'' if symbol[0] in '°%' else ' '}{symbol}"
+    return f"{value:.15g}{'' if symbol[0] in '°%' else ' '}{symbol}"

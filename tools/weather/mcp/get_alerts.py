@@ -107,13 +107,13 @@ def build_answer(site: Site, check: WarningCheck) -> AlertsAnswer:
     if found.state == "some":
         outcome = _overview(found, shown, rows, place.zone)
     elif found.state == "none":
-        when = wording.moment(served.encoded.fetched_at, place.zone)
-        outcome = f"no weather alerts are in force on {when}."
+        outcome = "No weather alerts are in force."
     else:
-        outcome = "no warning could be tied to this place."
+        outcome = "No warning could be tied to this place."
+    opening = f"{subject}, {wording.moment(served.encoded.fetched_at, place.zone)}."
     uncertainty = warnings.uncertainties(found, site, check.language)
     return AlertsAnswer(
-        **envelope(site, served, wording.sentences(f"{subject}: {outcome}", uncertainty, scope)),
+        **envelope(site, served, wording.sentences(opening, outcome, uncertainty, scope)),
         status=_STATUS.get(found.state, "not_covered"),
         alerts=rows,
         unmatched_areas=warnings.area_names(found.unmatched) or None,
@@ -132,7 +132,7 @@ def _scope(site: Site, *, is_whole_area: bool) -> tuple[Site, str, str]:
         return site, f"All of {area.name}", f"Times are those of {place.name}."
     scope = ""
     if place.country_code == "US" and place.name.removesuffix(" City") == place.region:
-        scope = f"This is for the city. Ask for {place.region} state to get all of the state's."
+        scope = f"This is for the city, and not all of {place.region} state."
     return site, site.label, scope
 
 

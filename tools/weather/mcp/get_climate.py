@@ -7,6 +7,7 @@ from datetime import date
 from pydantic import Field, SkipValidation
 
 from tools.weather.answers import errors, rows, summaries, wording
+from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import PlaceAnswer, Units, envelope
 from tools.weather.answers.places import Site
 from tools.weather.answers.rows import MonthRow
@@ -14,13 +15,15 @@ from tools.weather.datasets import catalogue, extras
 from tools.weather.domain import dates
 from tools.weather.domain.climate import FrostSeason, frost_season, typical_year
 from tools.weather.domain.readings import Month, Months
-from tools.weather.domain.units import PLAIN, System
-from tools.weather.mcp.arguments import WEATHER, ElevationArguments, Text
+from tools.weather.domain.units import PLAIN, System, Unit
+from tools.weather.mcp.arguments import WEATHER, DetailArgument, ElevationArguments, Text
 from weathermcp.family import Call, Unavailable, tool
 from weathermcp.family.datasets import Served
 
+NOTABLE_SNOW_CM = 1
 
-class ClimateArguments(ElevationArguments):
+
+class ClimateArguments(DetailArgument, ElevationArguments):
     month: Text | None = Field(None, max_length=20, description="Name or 1-12. Default: all.")
 
 
@@ -34,6 +37,8 @@ class ClimateAnswer(PlaceAnswer):
 
     def details(self) -> Iterator[str]:
         yield rows.monthly_table(self.monthly, self.units)
+        if self.last_frost and self.first_frost:
+            yield f"Frost dates (month-day): last {self.last_frost}, first {self.first_frost}."
 
 
 @tool(
@@ -49,11 +54,13 @@ def get_climate(arguments: ClimateArguments, call: Call) -> ClimateAnswer:
     wanted = [dates.parse_month(arguments.month)] if arguments.month else range(1, 13)
     site = arguments.locate(call)
     served = catalogue.CLIMATE.get(site.subject, call, extras.climate_years())
-    return build_answer(site, served, wanted, arguments.system(call))
+    return build_answer(
+        site, served, wanted, arguments.system(call), arguments.level_of_detail(call)
+    )
 
 
 def build_answer(
-    site: Site, served: Served[Months], wanted: Sequence[int], system: System
+    site: Site, served: Served[Months], wanted: Sequence[int], system: System, detail: Detail
 ) -> ClimateAnswer:
     place = site.place
     year = typical_year(served.data.months)
@@ -63,79 +70,100 @@ def build_answer(
     whole = [month for month in served.data.months if month.is_whole]
     years = sorted({month.year for month in whole if month.month in wanted})
     typical = [year[number] for number in wanted]
-    words = _one_month(typical[0], system) if len(typical) == 1 else _whole_year(typical, system)
     knows_frost = all(month.frost_days is not None for month in whole)
     season = frost_season(whole, place.latitude) if knows_frost else FrostSeason(0, 0)
+    is_one = len(typical) == 1
     summary = wording.sentences(
-        f"{site.label}, typical of {years[0]} to {years[-1]}: {words}.",
+        f"{site.label}, a typical {_name(typical[0]) if is_one else 'year'} "
+        f"({years[0]} to {years[-1]}).",
+        _one_month(typical[0], system) if is_one else _whole_year(typical, system),
+        "" if is_one or detail.has_rows else _each_month(typical, system),
         _frost(season, typical),
     )
     return ClimateAnswer(
-        **envelope(site, served, summary),
+        **envelope(site, served, summary, detail=detail),
         last_frost=f"{season.last:%m-%d}" if season.last else None,
         first_frost=f"{season.first:%m-%d}" if season.first else None,
         units=Units.of(system),
         first_year=years[0],
         last_year=years[-1],
-        monthly=[rows.month(_name(month), month, system, incomplete=False) for month in typical],
+        monthly=[
+            rows.month(_name(month), month, system, incomplete=False)
+            for month in typical
+            if detail.has_rows
+        ],
     )
 
 
 def _one_month(month: Month, system: System) -> str:
+    high, low = (_say(system.temperature, n) for n in (month.typical_high, month.typical_low))
     fallen = summaries.amount_of(month.precipitation or 0, system.precipitation, "precipitation")
-    snow = (
-        f", and {summaries.amount_of(month.snowfall, system.snowfall, 'snow')}"
-        if month.snowfall
-        else ""
-    )
     wet_days = month.wet_days or 0
-    return (
-        f"{_name(month)} has highs of {system.temperature.write(month.typical_high)} and lows of "
-        f"{system.temperature.write(month.typical_low)}, with {fallen} over "
-        f"{wording.counted(PLAIN(wet_days) or 0, 'wet day')}{snow}. "
-        f"So the chance that a day is wet is about {wet_days / month.days:.0%}"
+    if PLAIN.spoken(wet_days):
+        chance = f"a {wet_days / month.days:.0%} chance each day"
+        fallen += f" on {wording.counted(PLAIN.spoken(wet_days), 'wet day')}, {chance}"
+    elif month.precipitation:
+        fallen += ", and rarely a wet day" if wet_days else ", and no wet day"
+    snow = summaries.amount_of(month.snowfall, system.snowfall, "snow") if month.snowfall else ""
+    return f"Highs of {high} and lows of {low}. {wording.as_sentence([fallen, snow])}"
+
+
+def _whole_year(months: list[Month], system: System) -> str:
+    coldest, *_, warmest = sorted(months, key=lambda month: month.typical_high or 0)
+    driest, *_, wettest = sorted(months, key=lambda month: month.precipitation or 0)
+    snowiest = max(months, key=lambda month: month.snowfall or 0)
+    cold, warm = (_say(system.temperature, month.typical_high) for month in (coldest, warmest))
+    dry, wet = (_say(system.precipitation, month.precipitation) for month in (driest, wettest))
+    warmth = f"Warmest in {_name(warmest)} (highs of {warm}), coldest in {_name(coldest)} ({cold})."
+    wetness = f"Wettest in {_name(wettest)} ({wet}), driest in {_name(driest)} ({dry})."
+    snow = f"Snowiest in {_name(snowiest)} ({_say(system.snowfall, snowiest.snowfall)})."
+    return wording.sentences(
+        f"Highs of {warm} all year." if cold == warm else warmth,
+        f"Every month has {wet} of precipitation." if dry == wet else wetness,
+        snow if (snowiest.snowfall or 0) >= NOTABLE_SNOW_CM else "",
     )
+
+
+def _each_month(months: list[Month], system: System) -> str:
+    """The twelve months in one sentence, for an answer that has no rows."""
+    parts = (
+        f"{_name(month)[:3]} "
+        f"{summaries.value_range(system.temperature, month.typical_low, month.typical_high)}, "
+        f"{_say(system.precipitation, month.precipitation)}"
+        for month in months
+    )
+    return wording.as_sentence(parts)
 
 
 def _frost(season: FrostSeason, typical: list[Month]) -> str:
     if not season.winters:
         return "Frost dates are missing, as the archive cannot give them right now."
     count = ""
-    if len(typical) == 1 and (days := PLAIN(typical[0].frost_days)):
-        count = f"It has frost on {wording.counted(days, 'day')}."
-    elif len(typical) == 1 and not season.last:
-        return ""
+    if len(typical) == 1:
+        if not typical[0].frost_days:
+            return "No frost." if season.frosty_winters else ""
+        days = PLAIN.spoken(typical[0].frost_days)
+        count = f"Frost on {wording.counted(days, 'day')}." if days else "Frost is rare."
     if season.first and season.last:
         dates = (
-            f"The last frost is typically on {_date(season.last)} and the first on "
-            f"{_date(season.first)}; in half of years the last is later."
+            f"Last frost around {_date(season.last)} (later in half of years), "
+            f"first around {_date(season.first)}."
         )
     elif 2 * season.frosty_winters > season.winters:
-        dates = "Frost can come in any month, so it has no first or last date."
+        dates = "Frost can come in any month."
+    elif season.frosty_winters:
+        dates = f"Frost came in only {season.frosty_winters} of {season.winters} winters."
     else:
-        dates = (
-            f"Frost came in {season.frosty_winters} of {season.winters} winters, "
-            "so it has no typical dates."
-        )
+        dates = f"No frost in {season.winters} winters."
     return wording.sentences(count, dates)
+
+
+def _say(unit: Unit, value: float | None) -> str:
+    return "not known" if value is None else unit.say(value)
 
 
 def _date(day: date) -> str:
     return f"{day.day} {day:%B}"
-
-
-def _whole_year(months: list[Month], system: System) -> str:
-    by_warmth = sorted(months, key=lambda month: month.typical_high or 0)
-    by_wetness = sorted(months, key=lambda month: month.precipitation or 0)
-    warmth = [
-        f"{word} in {_name(month)} (highs of {system.temperature.write(month.typical_high)})"
-        for word, month in (("warmest", by_warmth[-1]), ("coldest", by_warmth[0]))
-    ]
-    wetness = [
-        f"{word} in {_name(month)} ({system.precipitation.write(month.precipitation)})"
-        for word, month in (("driest", by_wetness[0]), ("wettest", by_wetness[-1]))
-    ]
-    return ", ".join([*warmth, *wetness])
 
 
 def _name(month: Month) -> str:

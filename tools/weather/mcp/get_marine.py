@@ -2,13 +2,17 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from datetime import date
+from itertools import groupby
+from typing import Any, Literal, Required, cast
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SkipValidation
+from typing_extensions import TypedDict
 
 from tools.weather.answers import errors, intervals, rows, summaries, warnings, wording
 from tools.weather.answers.all_clear import assess
-from tools.weather.answers.envelope import Number, PlaceAnswer, envelope
+from tools.weather.answers.detail import Detail
+from tools.weather.answers.envelope import PlaceAnswer, envelope
 from tools.weather.answers.places import Site, choice_notes
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, warning_checks
@@ -16,39 +20,41 @@ from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import almanac, clock
 from tools.weather.domain.almanac import Tide
 from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.clock import HALF_MINUTE
+from tools.weather.domain.clock import HALF_MINUTE, Interval
 from tools.weather.domain.readings import Day, Marine, Moment
 from tools.weather.domain.units import PLAIN, WHOLE, System, compass
 from tools.weather.mcp.arguments import WEATHER, OutlookArguments
 from weathermcp.family import Call, ToolError, tool
 from weathermcp.family.datasets import Served
 
-TIDES_IN_SUMMARY = 4
+MAX_TIDES_WITH_HEIGHTS = 4
+MAX_DAYS_WITH_SWELL = 3
+NOT_FOR_NAVIGATION = "Modelled from mean sea level, not chart datum; not for navigation."
 
 
-class SeaHour(BaseModel):
-    time: str
-    wave_height: Number = None
-    wave_direction: Number = None
-    wave_period: Number = None
-    swell_height: Number = None
-    swell_direction: Number = None
-    swell_period: Number = None
-    sea_temperature: Number = None
+class SeaHour(TypedDict, total=False):
+    time: Required[str]
+    wave_height: float
+    wave_direction: float
+    wave_period: float
+    swell_height: float
+    swell_direction: float
+    swell_period: float
+    sea_temperature: float
 
 
-class SeaDay(BaseModel):
-    date: str
-    wave_height_max: Number = None
-    wave_direction: Number = None
-    wave_period_max: Number = None
-    swell_height_max: Number = None
+class SeaDay(TypedDict, total=False):
+    date: Required[str]
+    wave_height_max: float
+    wave_direction: float
+    wave_period_max: float
+    swell_height_max: float
 
 
-class TideRow(BaseModel):
+class TideRow(TypedDict):
     time: str
     kind: Literal["high", "low"]
-    height: Number
+    height: float
 
 
 class SeaUnits(BaseModel):
@@ -60,10 +66,10 @@ class SeaUnits(BaseModel):
 
 class MarineAnswer(WithWarnings, PlaceAnswer):
     units: SeaUnits
-    current: SeaHour
-    daily: list[SeaDay]
-    hourly: list[SeaHour] | None = None
-    tides: list[TideRow] | None = None
+    current: SkipValidation[SeaHour]
+    daily: SkipValidation[list[SeaDay]]
+    hourly: SkipValidation[list[SeaHour] | None] = None
+    tides: SkipValidation[list[TideRow] | None] = None
 
     def details(self) -> Iterator[str]:
         headings = {
@@ -73,7 +79,7 @@ class MarineAnswer(WithWarnings, PlaceAnswer):
             "wave_period_max": "Period s",
             "swell_height_max": "Highest swell",
         }
-        yield wording.table(list(map(vars, self.daily)), headings)
+        yield wording.table(self.daily, headings)
         hours, height = self.hourly or [], self.units.wave_height
         headings = {
             "time": "Time",
@@ -84,12 +90,12 @@ class MarineAnswer(WithWarnings, PlaceAnswer):
             "sea_temperature": f"Sea {self.units.temperature}",
         }
         yield wording.table(
-            list(map(vars, hours)), headings, time=rows.short_times([each.time for each in hours])
+            hours, headings, time=rows.short_times([each["time"] for each in hours])
         )
         tides = self.tides or []
         headings = {"time": "Tide at", "kind": "Kind", "height": f"Height {height}"}
         yield wording.table(
-            list(map(vars, tides)), headings, time=rows.short_times([each.time for each in tides])
+            tides, headings, time=rows.short_times([each["time"] for each in tides])
         )
 
 
@@ -104,11 +110,12 @@ def get_marine(arguments: OutlookArguments, call: Call) -> MarineAnswer:
     """Waves, swell, tides and sea temperature, now or up to a week ahead. For wind use
     get_forecast. Not for navigation."""
     site = arguments.locate(call)
-    asked = arguments.asked(site.place.zone, 5, arguments.level_of_detail(call))
+    system, detail = arguments.system(call), arguments.level_of_detail(call)
+    asked = arguments.asked(site.place.zone, 5, detail)
     check = warning_checks.begin(site.place, site.language, site.resolved.area)
     served = catalogue.MARINE.get(site.subject, call)
     return build_answer(
-        site, served, check.finished(), asked, arguments.system(call), is_now=arguments.is_now
+        site, served, check.finished(), asked, system, detail, is_now=arguments.is_now
     )
 
 
@@ -118,6 +125,7 @@ def build_answer(
     check: WarningCheck,
     asked: AskedTime,
     system: System,
+    detail: Detail,
     *,
     is_now: bool,
 ) -> MarineAnswer:
@@ -132,126 +140,207 @@ def build_answer(
             )
         )
     days = [day for day in sea.days if day.date in asked.days and "wave_height_max" in day.values]
-    levels = [
-        (hour.time, hour.values["sea_level"]) for hour in sea.hours if "sea_level" in hour.values
-    ]
-    first, last = (clock.whole_day(asked.days[end], place.zone) for end in (0, -1))
-    end = max(last.end, asked.span.end)
-    tides = [
-        tide for tide in almanac.find_tides(levels) if first.start <= tide.time + HALF_MINUTE < end
-    ]
+    tides, remaining = _tides_of_days(sea, asked), asked.remaining(time.time())
     if is_now:
-        waves, note = _present(sea.current, days, site, system), ""
+        when, note = wording.moment(sea.current.time, place.zone), ""
+        outlook = _outlook(sea, days, remaining, system, detail)
+        waves = wording.sentences(_sea_state(sea.current, system), outlook)
+        told = tides_to_say(tides, [], time.time())
     else:
         with_waves = [hour for hour in sea.hours if "wave_height" in hour.values]
-        reached, note = intervals.covered_time(asked, with_waves, "wave forecast")
-        ahead = intervals.hours_within(with_waves, reached)
-        waves = f"{site.label}, {wording.asked_time(reached)}: {_over_hours(ahead, site, system)}."
-    assessed = assess(site, check, asked.remaining(time.time()).intervals, at_sea=True)
+        reached, note = intervals.covered_time(remaining, with_waves, "wave forecast")
+        # The present reading is not always its hour's, and must not seem to lie outside the range.
+        ahead = intervals.hours_within([*with_waves, sea.current], reached)
+        when = wording.asked_time(reached)
+        waves = _over_hours(ahead, days if detail.has_rows else [], reached, system)
+        told = tides_to_say(tides, reached.intervals, time.time())
+    assessed = assess(site, check, remaining.intervals, at_sea=True)
     warning_report = warnings.report(assessed, check, site, with_areas=True)
     summary = wording.sentences(
+        f"{site.label}, {when}.",
         warning_report.serious,
         waves,
+        _tides(told, asked, system, detail),
         warning_report.remark_for_a_plan,
-        _tides(tides, asked, system),
         note,
     )
+    present = sea.current
+    if not (is_now or detail.has_rows):  # The question is about another time.
+        present = Moment(time=present.time, values={})
+    has_hours = asked.names_hours and detail.has_rows
     return MarineAnswer(
-        **envelope(site, served, summary, more_credits=warning_report.credits),
+        **envelope(site, served, summary, more_credits=warning_report.credits, detail=detail),
         **warning_report.fields,
         units=SeaUnits(
             wave_height=system.wave_height.symbol, temperature=system.temperature.symbol
         ),
-        current=_hour(sea.current, site, system),
-        daily=[SeaDay(date=day.date.isoformat(), **_converted(day, system)) for day in days],
+        current=_hour(present, site, system),
+        daily=[_day(day, system) for day in days if detail.has_rows],
         hourly=[_hour(hour, site, system) for hour in intervals.hours_within(sea.hours, asked)]
-        if asked.names_hours
+        if has_hours
         else None,
-        tides=[
-            TideRow(
-                time=clock.iso(at + HALF_MINUTE, place.zone),
-                kind=kind,
-                height=system.wave_height(height),
-            )
-            for at, kind, height in tides
-        ]
-        or None,
+        tides=[_tide(tide, site, system) for tide in tides if detail.has_rows] or None,
     )
 
 
-def _present(now: Moment, days: list[Day], site: Site, system: System) -> str:
-    place = site.place
-    summary = f"{site.label}, {wording.moment(now.time, place.zone)}: {_sea_state(now, system)}."
-    if not days:
-        return summary
-    roughest = max(days, key=lambda day: day.values["wave_height_max"])
-    height = system.wave_height.write(roughest.values["wave_height_max"])
-    return (
-        f"{summary} Highest waves of {wording.days(days[0].date, days[-1].date)}: {height} on "
-        f"{wording.day(roughest.date)}."
-    )
-
-
-def _over_hours(hours: Sequence[Moment], site: Site, system: System) -> str:
-    highest, lowest = (
-        intervals.peak_hour(hours, "wave_height"),
-        intervals.peak_hour(hours, "wave_height", lowest=True),
-    )
-    if highest is None or lowest is None:
-        return "no data"
-    if highest is lowest:
-        return _sea_state(highest, system)
-    heights = (hour.values["wave_height"] for hour in (lowest, highest))
-    return (
-        f"waves of {summaries.value_range(system.wave_height, *heights)}. At their highest, on "
-        f"{wording.moment(highest.time, site.place.zone)}: {_sea_state(highest, system)}"
-    )
-
-
-def _tides(tides: list[Tide], asked: AskedTime, system: System) -> str:
-    """Describe the tides nearest to the asked time, preferring those that are still to come."""
-    if not tides:
-        return "No tides can be told for that time."
-    now = time.time()
-    coming = [tide for tide in tides if tide.time >= now] or tides
-
-    def distance(tide: Tide) -> float:
-        return min(max(start - tide.time, tide.time - end, 0) for start, end in asked.intervals)
-
-    nearest = sorted(sorted(coming, key=distance)[:TIDES_IN_SUMMARY])
-    parts = (
-        f"{kind} on {wording.moment(at + HALF_MINUTE, asked.zone)} "
-        f"({system.wave_height.write(height)})"
-        for at, kind, height in nearest
-    )
-    return (
-        f"Tides{' (all past)' * (coming[-1].time < now)}: {'; '.join(parts)}. They are a model's, "
-        "above mean sea level and not chart datum, and not for navigation."
-    )
+def _tides_of_days(sea: Marine, asked: AskedTime) -> list[Tide]:
+    """The tides of the whole of each asked day. Their times round to the nearest minute."""
+    levels = [
+        (hour.time, hour.values["sea_level"]) for hour in sea.hours if "sea_level" in hour.values
+    ]
+    first, last = (clock.whole_day(asked.days[end], asked.zone) for end in (0, -1))
+    tides = (tide._replace(time=tide.time + HALF_MINUTE) for tide in almanac.find_tides(levels))
+    return [tide for tide in tides if first.start <= tide.time < max(last.end, asked.span.end)]
 
 
 def _hour(hour: Moment, site: Site, system: System) -> SeaHour:
-    return SeaHour(time=clock.iso(hour.time, site.place.zone), **_converted(hour, system))
+    return cast(
+        SeaHour, {"time": clock.iso(hour.time, site.place.zone), **_converted(hour, system)}
+    )
 
 
-def _converted(readings: Moment | Day, system: System) -> dict[str, float | None]:
-    """Convert each reading by the second word of its name, as `height` in `wave_height_max`."""
+def _day(day: Day, system: System) -> SeaDay:
+    return cast(SeaDay, {"date": day.date.isoformat(), **_converted(day, system)})
+
+
+def _tide(tide: Tide, site: Site, system: System) -> TideRow:
+    at, height = clock.iso(tide.time, site.place.zone), system.wave_height(tide.height)
+    return cast(TideRow, {"time": at, "kind": tide.kind, "height": height})
+
+
+def _converted(readings: Moment | Day, system: System) -> dict[str, Any]:
+    """Convert a row's readings, each by its second word, as `height` in `wave_height_max`."""
     units = {"height": system.wave_height, "temperature": system.temperature, "direction": WHOLE}
+    row = SeaDay if isinstance(readings, Day) else SeaHour
     return {
-        name: units.get(name.split("_")[1], PLAIN)(value) for name, value in readings.values.items()
+        name: units.get(name.split("_")[1], PLAIN)(readings.values[name])
+        for name in row.__annotations__
+        if name in readings.values
     }
 
 
-def _sea_state(now: Moment, system: System) -> str:
-    values, phrases = now.values, []
-    for kind, noun in (("wave", "waves"), ("swell", "swell")):
-        if f"{kind}_height" in values:
-            phrase = f"{noun} of {system.wave_height.write(values[f'{kind}_height'])}"
-            if f"{kind}_direction" in values:
-                phrase += f" from the {compass(values[f'{kind}_direction'])}"
-            if f"{kind}_period" in values:
-                phrase += f" every {PLAIN(values[f'{kind}_period'])} s"
-            phrases.append(phrase)
+def tides_to_say(tides: Sequence[Tide], asked: Sequence[Interval], now: float) -> list[Tide]:
+    """Every tide of the asked hours, and the nearest high or low if they have none.
+
+    With no hours asked, those are the next high and the next low.
+    """
+
+    def distance(tide: Tide) -> tuple[bool, float]:
+        gaps = (max(start - tide.time, tide.time - end) for start, end in asked)
+        return tide.time < now, min(gaps, default=abs(tide.time - now))
+
+    told = [tide for tide in tides if any(start <= tide.time < end for start, end in asked)]
+    for kind in {tide.kind for tide in tides} - {tide.kind for tide in told}:
+        told.append(min((tide for tide in tides if tide.kind == kind), key=distance))
+    return sorted(told)
+
+
+def _tides(tides: Sequence[Tide], asked: AskedTime, system: System, detail: Detail) -> str:
+    """Word the tides. Of many, give the first few, or without rows the times of them all."""
+    if not tides:
+        return "No tides can be told for that time."
+    if len(tides) <= MAX_TIDES_WITH_HEIGHTS:
+        text = f"Tides: {_with_heights(tides, asked, system)}."
+    elif detail.has_rows:
+        text = f"First tides: {_with_heights(tides[:MAX_TIDES_WITH_HEIGHTS], asked, system)}."
+    else:
+        text = " ".join(_times_of(kind, tides, asked, system) for kind in ("high", "low"))
+    return f"{text} {NOT_FOR_NAVIGATION}"
+
+
+def _with_heights(tides: Sequence[Tide], asked: AskedTime, system: System) -> str:
+    parts = []
+    for day, of_day in _by_day(tides, asked):
+        name = "" if [day] == asked.days else wording.day_among(day, asked.days)
+        each = (
+            f"{kind} {wording.time(at, asked.zone)} "
+            f"({system.wave_height.write(height)}{', past' * (at < time.time())})"
+            for at, kind, height in of_day
+        )
+        parts.append(wording.sentences(name, ", ".join(each)))
+    return "; ".join(parts)
+
+
+def _times_of(kind: str, tides: Sequence[Tide], asked: AskedTime, system: System) -> str:
+    """As "High tides (to 1.5 m): Sun 05:27 17:52, Mon 06:18 18:43."."""
+    own = [tide for tide in tides if tide.kind == kind]
+    extreme = (max if kind == "high" else min)(tide.height for tide in own)
+    parts = (
+        f"{day:%a} {' '.join(wording.time(tide.time, asked.zone) for tide in of_day)}"
+        for day, of_day in _by_day(own, asked)
+    )
+    return f"{kind.title()} tides (to {system.wave_height.write(extreme)}): {', '.join(parts)}."
+
+
+def _by_day(tides: Sequence[Tide], asked: AskedTime) -> Iterator[tuple[date, Iterator[Tide]]]:
+    return groupby(tides, lambda tide: clock.local(tide.time, asked.zone).date())
+
+
+def coming_peaks(sea: Marine, days: Sequence[Day], asked: AskedTime) -> dict[date, float]:
+    """The highest waves of each day. Of the first, only the hours that are asked for count."""
+    peaks = {day.date: day.values["wave_height_max"] for day in days}
+    first = asked._replace(intervals=asked.intervals[:1])
+    if hour := intervals.peak_hour(intervals.hours_within(sea.hours, first), "wave_height"):
+        peaks[asked.days[0]] = hour.values["wave_height"]
+    return peaks
+
+
+def _outlook(
+    sea: Marine, days: Sequence[Day], asked: AskedTime, system: System, detail: Detail
+) -> str:
+    """Say how high the waves get from now on, and account for a higher row for today."""
+    unit, peaks = system.wave_height, coming_peaks(sea, days, asked)
+    if not peaks:
+        return ""
+    roughest, present = max(peaks, key=peaks.__getitem__), sea.current.values.get("wave_height", 0)
+    highest = max(peaks[roughest], present)
+    text = f"No higher through {wording.day_among(max(peaks), asked.days)}"
+    if unit.spoken(highest) > unit.spoken(present):
+        text = f"Building to {unit.say(highest)} on {wording.day_among(roughest, asked.days)}"
+    earlier = max((day.values["wave_height_max"] for day in days), default=0)
+    if detail.has_rows and unit.spoken(earlier) > unit.spoken(highest):
+        text += f", after {unit.say(earlier)} earlier today"
+    return f"{text}."
+
+
+def _over_hours(
+    hours: Sequence[Moment], days: Sequence[Day], asked: AskedTime, system: System
+) -> str:
+    """Word the waves of the asked hours. `days` are the daily rows, which cover whole days."""
+    highest = intervals.peak_hour(hours, "wave_height")
+    lowest = intervals.peak_hour(hours, "wave_height", lowest=True)
+    if highest is None or lowest is None:
+        return "No data on waves for that time."
+    unit = system.wave_height
+    low, high = lowest.values["wave_height"], highest.values["wave_height"]
+    height = summaries.value_range(unit, low, high)
+    if unit.spoken(low) != unit.spoken(high):
+        height += f", highest {wording.at(highest.time, asked)},"
+    if len(asked.days) > MAX_DAYS_WITH_SWELL:  # One hour's swell says little of so many days.
+        kept = {name: n for name, n in highest.values.items() if not name.startswith("swell")}
+        highest = Moment(time=highest.time, values=kept)
+    of_days = max((day.values["wave_height_max"] for day in days), default=0)
+    is_higher = unit.spoken(of_days) > unit.spoken(high)
+    return wording.sentences(
+        _sea_state(highest, system, height),
+        f"Outside these hours, waves reach {unit.say(of_days)}." if is_higher else "",
+    )
+
+
+def _sea_state(hour: Moment, system: System, wave_height: str = "") -> str:
+    """Word an hour's waves, swell and temperature. `wave_height` replaces the hour's own."""
+    values, phrases, last_direction = hour.values, [], ""
+    for kind, noun, height in (("wave", "waves", wave_height), ("swell", "swell", "")):
+        if f"{kind}_height" not in values:
+            continue
+        phrase = f"{noun} {height or system.wave_height.say(values[f'{kind}_height'])}"
+        degrees = values.get(f"{kind}_direction")
+        if degrees is not None and compass(degrees) != last_direction:
+            last_direction = compass(degrees)
+            phrase += f" from the {last_direction}"
+        if f"{kind}_period" in values:
+            phrase += f" every {PLAIN.spoken(values[f'{kind}_period'])} s"
+        phrases.append(phrase.rstrip(","))
     if "sea_temperature" in values:
-        phrases.append(f"sea at {system.temperature.write(values['sea_temperature'])}")
-    return "; ".join(phrases) or "no current reading"
+        phrases.append(f"sea {system.temperature.say(values['sea_temperature'])}")
+    return wording.as_sentence(phrases) or "There is no current reading."

@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
+from typing import Any, Required, cast
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, SkipValidation
+from typing_extensions import TypedDict
 
-from tools.weather.answers import airports, errors, wording
-from tools.weather.answers.envelope import Number, PlaceAnswer, Provenance, envelope
+from tools.weather.answers import airports, errors, rows, wording
+from tools.weather.answers.detail import Detail
+from tools.weather.answers.envelope import PlaceAnswer, Provenance, envelope
 from tools.weather.answers.places import Site, choice_notes
 from tools.weather.datasets.catalogue import AIRPORT_FORECASTS, OBSERVATIONS
 from tools.weather.domain import asked_time, aviation, clock
@@ -28,16 +31,21 @@ from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location
 from tools.weather.domain.problems import Problem
 from tools.weather.domain.units import METRES_A_FOOT, PLAIN, WHOLE, System
-from tools.weather.mcp.arguments import WEATHER, PlaceArguments, When, WindUnit
+from tools.weather.mcp.arguments import WEATHER, DetailArgument, PlaceArguments, When, WindUnit
 from tools.weather.profiles import profile
 from weathermcp.family import Call, ToolError, Unavailable, tool
 from weathermcp.family.datasets import Served
 
 NOT_FOR_FLIGHT = "Not for flight planning."
 TOO_FAR_AHEAD = "An airport's forecast reaches about 30 hours. Use get_climate for that date."
+# How many characters a summary may give to the forecast's periods. An answer without rows takes
+# the first that keeps it small.
+ROOMS = (400, 200, 100, 0)
+# What `observed` keeps in an answer without rows. The summary has the rest.
+_BRIEF_FIELDS = ("time", "temperature", "dew_point", "humidity", "pressure", "flight_category")
 
 
-class ObservationsArguments(PlaceArguments):
+class ObservationsArguments(DetailArgument, PlaceArguments):
     wind_unit: WindUnit = None
     start: When = Field(None, description="Local, as tomorrow 10:00.")
 
@@ -56,40 +64,38 @@ class ObservationsArguments(PlaceArguments):
             raise
 
 
-class ReportingStation(BaseModel):
-    id: str
-    name: str
-    distance_km: Number
-    elevation_m: int | None = None
+class ReportingStation(TypedDict, total=False):
+    id: Required[str]
+    name: Required[str]
+    distance_km: Required[float]
+    elevation_m: int
 
 
-class AirportRow(BaseModel):
-    conditions: str | None = None
-    condition_code: str | None = None
-    wind_speed: Number = None
-    wind_gusts: Number = None
-    wind_direction: Number = None
-    visibility: Number = None
-    visibility_bound: VisibilityBound | None = None
-    ceiling: Number = None
-    flight_category: FlightCategory | None = None
-    raw: str | None = None
+class AirportRow(TypedDict, total=False):
+    conditions: str
+    condition_code: str
+    wind_speed: float
+    wind_gusts: float
+    wind_direction: float
+    visibility: float
+    visibility_bound: VisibilityBound
+    ceiling: float
+    flight_category: FlightCategory
+    raw: str
 
 
-class Observed(AirportRow):
-    time: str
-    temperature: Number = None
-    dew_point: Number = None
-    humidity: Number = None
-    pressure: Number = None
-    precipitation: Number = None
+class Observed(AirportRow, total=False):
+    time: Required[str]
+    temperature: float
+    dew_point: float
+    humidity: float
+    pressure: float
+    precipitation: float
 
 
-class TafRow(AirportRow):
-    start: str
-    end: str
-    change: Change | None = None
-    probability: int | None = None
+class TafRow(rows.Spanned, AirportRow, total=False):
+    change: Change
+    probability: int
 
 
 class AirportUnits(BaseModel):
@@ -103,15 +109,25 @@ class AirportUnits(BaseModel):
 
 class ObservationsAnswer(PlaceAnswer):
     units: AirportUnits
-    station: ReportingStation
-    observed: Observed
-    forecast: list[TafRow] | None = Field(
-        None, description="Where rows overlap, any may hold. Left out if not known."
+    station: SkipValidation[ReportingStation]
+    observed: SkipValidation[Observed]
+    forecast: SkipValidation[list[TafRow] | None] = Field(
+        None,
+        description="Where rows overlap, any may hold. Left out if not known, or in a summary.",
     )
 
     def details(self) -> Iterator[str]:
-        if self.observed.raw:
-            yield f"Report: {self.observed.raw}"
+        units, observed = self.units, self.observed
+        figures = {
+            "dew point {}" + units.temperature: observed.get("dew_point"),
+            "humidity {}%": observed.get("humidity"),
+            "pressure {} " + units.pressure: observed.get("pressure"),
+        }
+        yield wording.as_sentence(text.format(n) for text, n in figures.items() if n is not None)
+        if "raw" in observed:
+            yield f"Report: {observed['raw']}"
+        if groups := dict.fromkeys(row["raw"] for row in self.forecast or () if "raw" in row):
+            yield f"Forecast: {' '.join(groups)}"
 
 
 @tool(
@@ -132,7 +148,9 @@ def get_observations(arguments: ObservationsArguments, call: Call) -> Observatio
         forecast = AIRPORT_FORECASTS.get(site.subject, call, station.id)
     except Unavailable:
         forecast = None
-    return build_answer(site, report, forecast, asked, arguments.system(call))
+    system, detail = arguments.system(call), arguments.level_of_detail(call)
+    build = partial(build_answer, site, report, forecast, asked, system, detail)
+    return detail.fullest(build, ROOMS)
 
 
 def _require_metar(served: Served[LatestMetar], site: Site) -> Metar:
@@ -156,8 +174,10 @@ def build_answer(
     forecast: Served[LatestTaf] | None,
     asked: AskedTime | None,
     system: System,
+    detail: Detail,
+    room: int,
 ) -> ObservationsAnswer:
-    """`forecast` is None if fetching the airport's forecast failed."""
+    """`forecast` is None if fetching the airport's forecast failed. `room` is one of ROOMS."""
     place, metar, now = site.place, _require_metar(report, site), int(time.time())
     station, taf = metar.station, forecast and forecast.data.taf
     if taf and taf.end <= now:
@@ -168,23 +188,32 @@ def build_answer(
     periods = aviation.taf_periods(taf) if taf else []
 
     if taf:
-        outlook = airports.forecast_summary(
-            station.id, taf, periods, asked, place.zone, system, now
-        )
+        outlook = airports.forecast_summary(taf, periods, asked, place.zone, system, now, room)
     else:
         outlook = _without_forecast(station, asked, is_known=is_known)
     if has_stale_taf:
         outlook += " That forecast is stale: a newer one may have been issued."
-    measured = _measured(metar, place, system, now)
+    is_about_later = bool(asked and asked.span.start > now)
+    measured = _measured(metar, place, system, now, is_brief=is_about_later)
+    when = (
+        wording.asked_time(asked.remaining(now))
+        if asked
+        else wording.moment(metar.time, place.zone)
+    )
     summary = wording.sentences(
         "Stale: no newer report can be had right now." * report.is_stale,
-        _describe_station(site, station, system),
+        f"{site.label}, {when}.",
+        _which_station(place, station, system),
         *((outlook, wording.caveats(asked), measured) if asked else (measured, outlook)),
+        _station_caution(site, station, system),
         NOT_FOR_FLIGHT,
     )
+    observed = _observed(metar, place, system)
+    if not detail.has_rows:
+        observed = rows.known({name: observed.get(name) for name in _BRIEF_FIELDS})
     # The envelope is not given the report, because it would state the age of our cached copy. The
     # summary states the age of the measurement.
-    fields = envelope(site, None, summary)
+    fields = envelope(site, None, summary, detail=detail)
     fields["source"] = source = Provenance.of(report, place)
     source.stale |= has_stale_taf
     return ObservationsAnswer(
@@ -197,74 +226,72 @@ def build_answer(
             visibility=system.distance.symbol,
             ceiling=system.height.symbol,
         ),
-        station=ReportingStation(
-            id=station.id,
-            name=station.name,
-            distance_km=PLAIN(aviation.km_between(place, station)),
-            elevation_m=station.elevation_m,
+        station=rows.known(
+            {
+                "id": station.id,
+                "name": station.name,
+                "distance_km": PLAIN(aviation.km_between(place, station)),
+                "elevation_m": station.elevation_m,
+            }
         ),
-        observed=_observed(metar, place, system),
-        forecast=[_taf_row(period, place, system) for period in periods] if is_known else None,
+        observed=observed,
+        forecast=[_taf_row(period, place, system) for period in periods]
+        if is_known and detail.has_rows
+        else None,
     )
 
 
-def _describe_station(site: Site, station: Station, system: System) -> str:
-    place = site.place
-    km, higher = aviation.km_between(place, station), aviation.metres_above(place, station)
-    distance = f"{PLAIN(system.distance(km * 1000))} {system.distance.symbol}"
-    height = "of unknown height"
-    if station.elevation_m is not None:
-        height = f"elevation {system.height.write(station.elevation_m)}"
-    named = f"{station.name} ({station.id}), {distance} away, {height}"
+def _which_station(place: Location, station: Station, system: System) -> str:
     if aviation.is_own_station(place, station):
-        return f"{site.label}: station {named}."
+        return ""
+    distance = system.distance.say(1000 * aviation.km_between(place, station))
+    named = f"{station.name} ({station.id}), {distance} away"
     if place.kind == "airport":
-        text = f"{site.label} has no recent report. All of this is for another station: {named}."
-    else:
-        text = f"For {site.label}, this is from the station {named}."
-    reasons = ["far away"] if km > aviation.NEAR_KM else []
+        return f"It has no recent report. All of this is for another station: {named}."
+    return f"From {named}."
+
+
+def _station_caution(site: Site, station: Station, system: System) -> str:
+    """Say why the station's weather may not be the place's."""
+    place = site.place
+    if aviation.is_own_station(place, station):
+        return ""
+    higher = aviation.metres_above(place, station)
+    reasons = ["far away"] if aviation.km_between(place, station) > aviation.NEAR_KM else []
     if higher and abs(higher) > aviation.SIMILAR_HEIGHT_METRES:
-        reasons.append(f"{system.height.write(abs(higher))} {'higher' if higher > 0 else 'lower'}")
-    if reasons:
-        text += (
-            f" That is {' and '.join(reasons)}, so the weather at {site.name} may be quite "
-            "different; get_weather has a model's estimate for it."
-        )
-    if place.elevation_m is None:
-        text += " The place's own height is not known."
-    return text
+        reasons.append(f"{system.height.say(abs(higher))} {'higher' if higher > 0 else 'lower'}")
+    text = f"The station is {' and '.join(reasons)}, so the weather may be quite different."
+    # A town is seldom much higher than its airport, but coordinates may be on a mountain.
+    may_be_higher = higher is None and place.kind != "town"
+    return wording.sentences(
+        text if reasons else "", "The difference in height is not known." * may_be_higher
+    )
 
 
-def _measured(metar: Metar, place: Location, system: System, now: int) -> str:
+def _measured(metar: Metar, place: Location, system: System, now: int, *, is_brief: bool) -> str:
     weather, age = metar.weather, now - metar.time
-    figures = {
-        "temperature {}": (system.temperature, metar.temperature),
-        "dew point {}": (system.temperature, metar.dew_point),
-        "humidity {}": (system.percent, metar.humidity),
-        "sea-level pressure {}": (system.pressure, metar.sea_level_pressure),
-        "altimeter {}": (system.pressure, metar.altimeter),
-        "{} fallen since the last hourly report": (system.precipitation, metar.precipitation),
-    }
-    parts = (
-        airports.conditions(weather),
-        "no fog" * weather.has_no_fog,
-        airports.visibility(weather.visibility, system),
-        airports.ceiling(weather, system),
-        metar.flight_category,
-        airports.wind(weather.wind, system),
-        *(
-            template.format(unit.write(n))
-            for template, (unit, n) in figures.items()
-            if n is not None
-        ),
+    temperature = "" if metar.temperature is None else system.temperature.say(metar.temperature)
+    parts = [airports.conditions(weather), temperature]
+    if not is_brief:
+        parts += [
+            airports.wind(weather.wind, system),
+            "no fog" * weather.has_no_fog,
+            airports.visibility(weather.visibility, system),
+            airports.ceiling(weather, system),
+        ]
+    parts.append(metar.flight_category or "")
+    if not is_brief and place.kind == "airport" and metar.altimeter is not None:
+        parts.append(f"altimeter {system.pressure.write(metar.altimeter)}")
+    if not is_brief and metar.precipitation:
+        fallen = system.precipitation.write(metar.precipitation)
+        parts.append(f"{fallen} fallen since the last hourly report")
+    found = ", ".join(filter(None, parts))
+    return wording.sentences(
+        f"Measured {_ago(age)}: {found}." if found else "",
+        "That report is old, and the weather may have changed since."
+        if found and age > aviation.RECENT_SECONDS
+        else "",
     )
-    text = (
-        f"Measured at {metar.station.id} on {wording.moment(metar.time, place.zone)}, {_ago(age)}: "
-        f"{', '.join(filter(None, parts))}."
-    )
-    if age > aviation.RECENT_SECONDS:
-        text += " That report is old, and the weather may have changed since."
-    return text
 
 
 def _ago(seconds: int) -> str:
@@ -278,34 +305,36 @@ def _without_forecast(station: Station, asked: AskedTime | None, *, is_known: bo
     if not is_known:
         text = f"{station.id}'s forecast (TAF) could not be fetched right now"
     if asked:
-        text += f", so this says nothing of {wording.asked_time(asked)}"
-    return f"{text}. {airports.TRY_GET_FORECAST}"
+        text += ", so this says nothing of that time"
+    return f"{text}."
 
 
 def _observed(metar: Metar, place: Location, system: System) -> Observed:
-    return Observed(
+    fields = {
+        "time": clock.iso(metar.time, place.zone),
         **_row(metar.weather, system),
-        time=clock.iso(metar.time, place.zone),
-        temperature=system.temperature(metar.temperature),
-        dew_point=system.temperature(metar.dew_point),
-        humidity=WHOLE(metar.humidity),
-        pressure=system.pressure(metar.sea_level_pressure or metar.altimeter),
-        precipitation=system.precipitation(metar.precipitation),
-        flight_category=metar.flight_category,
-        raw=metar.raw or None,
-    )
+        "temperature": system.temperature(metar.temperature),
+        "dew_point": system.temperature(metar.dew_point),
+        "humidity": WHOLE(metar.humidity),
+        "pressure": system.pressure(metar.sea_level_pressure or metar.altimeter),
+        "precipitation": system.precipitation(metar.precipitation),
+        "flight_category": metar.flight_category,
+        "raw": metar.raw or None,
+    }
+    return cast(Observed, rows.known(fields))
 
 
 def _taf_row(period: TafPeriod, place: Location, system: System) -> TafRow:
-    return TafRow(
+    fields = {
+        "start": clock.iso(period.interval.start, place.zone),
+        "end": clock.iso(period.interval.end, place.zone),
+        "change": period.group.change,
+        "probability": period.group.probability,
         **_row(period.weather, system),
-        start=clock.iso(period.interval.start, place.zone),
-        end=clock.iso(period.interval.end, place.zone),
-        change=period.group.change,
-        probability=period.group.probability,
-        flight_category=period.weather.flight_category,
-        raw=period.group.raw or None,
-    )
+        "flight_category": period.weather.flight_category,
+        "raw": period.group.raw or None,
+    }
+    return cast(TafRow, rows.known(fields))
 
 
 def _row(weather: AirportWeather, system: System) -> dict[str, Any]:

@@ -137,12 +137,13 @@ def report(
     first = f"Official warning{'s' if events[1:] else ''}{whose}: {'; '.join(events)}."
     uncertainty = uncertainties(found, site, check.language)
     does_uncertainty_lead = any(map(leads, found.unmatched))
+    opening = [first if shown else "", uncertainty if does_uncertainty_lead else ""]
+    if not any(alert.is_serious for alert in shown):  # What may apply can then be the worse.
+        opening.reverse()
     return WarningReport(
         found.state,
         rows=[_row(alert, zone, with_areas) for alert in shown] or None,
-        serious=wording.sentences(
-            first if shown else "", uncertainty if does_uncertainty_lead else ""
-        ),
+        serious=wording.sentences(*opening),
         lesser="" if does_uncertainty_lead else uncertainty,
         credits=_credits(check.served, shown, zone) if shown or found.unmatched else (),
         unmatched_areas=area_names(found.unmatched) or None,

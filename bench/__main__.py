@@ -15,12 +15,14 @@ BENCHMARKS = [
     "fairness",
     "drill",
     "memory",
+    "idle",
     "stress",
     "history",
     "starts",
     "places",
     "release",
 ]
+IN_MIX = ("memory", "idle", "release")  # Each of the others is the `run` of its own module.
 LONGEST_MINUTES = 45  # For each.
 
 parser = argparse.ArgumentParser(prog="bin/bench")
@@ -45,6 +47,7 @@ with importlib.import_module("tests.harness.upstreams").simulated_upstreams() as
         signal.alarm(60 * LONGEST_MINUTES)
         upstreams.reset()
         rig.start_afresh()
-        importlib.import_module(f"bench.{name}").run(upstreams)
+        module, function = ("mix", f"run_{name}") if name in IN_MIX else (name, "run")
+        getattr(importlib.import_module(f"bench.{module}"), function)(upstreams)
 if rig.missed_targets:
     sys.exit("\nMissed targets:\n" + "\n".join(f"  {label}" for label in rig.missed_targets))

@@ -67,9 +67,6 @@ def run_memory(upstreams):
     """The mix over 20,000 places for 200,000 calls. The release has a short turn in each round."""
     with ours_and_the_release(upstreams) as (ours, release):
         (worker,) = ours.server.web_workers()
-        for server, key in (ours, release):
-            # Coordinates load the map of time zones, which then stays.
-            server.client(key).answer("get_weather", latitude=46.56, longitude=7.96)
         cities = store_in_each([ours, release], rig.cities(MANY_PLACES))
         forecasts = StoredData.objects.filter(dataset="forecast")
         stored = forecasts.aggregate(size=Avg(Length("data")))["size"]
@@ -85,6 +82,10 @@ def run_memory(upstreams):
             rates.append(done.rate)
             their_rates.append(theirs.rate)
             sizes.append(rig.resident_mb(worker))
+        rig.require_a_record_for_each(ROUNDS * CALLS_A_ROUND, records)
+        # The mix has only names. Coordinates load the map of time zones, which then stays.
+        ours.server.client(ours.key).answer("get_weather", latitude=46.56, longitude=7.96)
+        with_the_map = rig.resident_mb(worker)
 
     rig.report("weathermcp", rates, "calls/s")
     rig.report("release", their_rates, "calls/s")
@@ -97,7 +98,7 @@ def run_memory(upstreams):
     rig.report("  at its largest", [max(sizes)], "MB", under=250)
     growth = 100 * (sizes[-1] / sizes[1] - 1)
     rig.report("  growth from the second round to the last", [growth], "%", 1, under=5)
-    rig.require_a_record_for_each(ROUNDS * CALLS_A_ROUND, records)
+    rig.report("  with the map of time zones too", [with_the_map], "MB", under=250)
 
 
 def run_release(upstreams):

@@ -31,6 +31,7 @@ from weathermcp.storage import availability, bulk, connections, leases, markers
 from weathermcp.storage.counters import CLOCK_SKEW_SECONDS
 from weathermcp.storage.memory import MemoryTier
 from weathermcp.storage.models import is_demo
+from weathermcp.storage.statements import Statement, execute
 from weathermcp.upstream import queueing
 from weathermcp.upstream.budget import BACKGROUND, LIVE, OPTIONAL, Priority
 from weathermcp.upstream.errors import (
@@ -46,11 +47,16 @@ from weathermcp.upstream.services import Service
 FAILBACK_SECONDS = 30  # While a fallback's data is served, earlier sources are retried this often.
 DEMAND_KEPT_SECONDS = 86_400
 REFRESH_BATCH = 10  # The subjects in one request of `refresh_many`.
-ENCODED_MB = 82  # Some 20,000 forecasts.
-LEAST_RECENT_MB, MOST_RECENT_MB = 1, 30  # Some 100 and 3,000 forecasts.
+LEAST_RECENT_MB, MOST_RECENT_MB = 1, 20  # Some 100 and 1,700 decoded forecasts.
 
 Lifetime = float | Callable[[], float]  # In seconds. A function lets it follow a setting.
 MemoryKey = tuple[str, str, str]  # The dataset's name, the subject's id and the variant.
+
+# A call runs this for whatever memory does not hold, and the ORM would take longer than the query.
+_READ = """
+    SELECT provider, fetched_at, data FROM weathermcp_datasets_storeddata
+    WHERE subject = %s AND dataset = %s AND variant = %s AND simulated = %s
+"""
 
 log = structlog.get_logger()
 
@@ -99,13 +105,17 @@ class Served(Generic[D]):
 DATASETS: dict[str, "Dataset[Any, Any]"] = {}
 
 _encoded: MemoryTier[MemoryKey, Encoded] = MemoryTier(
-    "datasets", megabytes=ENCODED_MB, size_of=lambda encoded: len(encoded.data)
+    "datasets",
+    megabytes=lambda: settings.DATASET_MEMORY_MB,
+    size_of=lambda encoded: len(encoded.data),
 )
 # Decoded data, for the copies in `_encoded` that were used last. It gives way as that tier fills,
 # since a read of the database costs ten times as much as decoding.
 _recent: MemoryTier[MemoryKey, Served[Any]] = MemoryTier(
     "recent",
-    megabytes=lambda: min(MOST_RECENT_MB, ENCODED_MB + LEAST_RECENT_MB - _encoded.megabytes_used),
+    megabytes=lambda: min(
+        MOST_RECENT_MB, settings.DATASET_MEMORY_MB - _encoded.megabytes_used + LEAST_RECENT_MB
+    ),
     size_of=lambda served: size_of(served.data) if (size_of := served.dataset.codec.size_of) else 0,
 )
 # For datasets that have `prepare`. They have few subjects, so their size is not counted.
@@ -363,14 +373,17 @@ class Dataset(Generic[S, D]):
         self, subject: S, variant: Any = "", *, younger_than: float | None = None
     ) -> Served[D] | None:
         """The database's row, by default of any age. One that cannot be read counts as missing."""
-        rows = StoredData.objects.filter(
-            subject=subject.id, dataset=self.name, variant=str(variant), simulated=is_demo()
-        )
-        if younger_than is not None:
-            rows = rows.filter(_younger_than(younger_than))
-        for provider, fetched_at, data in rows.values_list("provider", "fetched_at", "data"):
+        rows: Iterable[tuple[Any, ...]]
+        if younger_than is None:
+            rows = execute(Statement(_READ, [(subject.id, self.name, str(variant), is_demo())]))
+        else:
+            young = _younger_than(younger_than)
+            found = self.rows().filter(young, subject=subject.id, variant=str(variant))
+            rows = found.values_list("provider", "fetched_at", "data")
+        for provider, fetched_at, data in rows:
             if any(source.provider == provider for source in self.sources):
-                encoded = Encoded(sys.intern(provider), fetched_at.timestamp(), bytes(data))
+                instant = fetched_at.replace(tzinfo=UTC).timestamp()  # SQLite gives no zone.
+                encoded = Encoded(sys.intern(provider), instant, bytes(data))
                 served = Served(self, encoded)
                 try:
                     _ = served.data

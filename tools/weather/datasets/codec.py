@@ -33,7 +33,7 @@ Json = dict[str, Any]
 VERSION = b"\x02"
 LARGEST = 20_000_000  # No real weather has a larger value, so one is stored as a gap.
 MAX_KNOWN_VALUES = 2000  # For each scale.
-DECODED_OVERHEAD_BYTES = 3000  # A decoded forecast's objects, apart from its columns.
+DECODED_OVERHEAD_BYTES = 4300  # A decoded forecast's objects, apart from its values.
 
 # The format character for each width in bytes, the narrowest first.
 _CODES = {1: "b", 2: "h", 4: "i"}
@@ -61,9 +61,9 @@ def decode(model: type[R], encoded: bytes) -> R:
 def decoded_size(hourly: Hourly) -> int:
     """About how many bytes of memory the result of `decode` takes."""
     steps = hourly.timeline
-    instants = 0 if isinstance(steps.starts, range) else 80 * len(steps)  # Two lists of ints.
-    columns = sum(map(sys.getsizeof, (steps.conditions, *steps.columns.values())))
-    return DECODED_OVERHEAD_BYTES + instants + columns
+    instants = 0 if isinstance(steps.starts, range) else 80  # Two lists of ints.
+    step_bytes = instants + 1 + 2 * len(steps.columns)  # Most columns have two bytes a value.
+    return DECODED_OVERHEAD_BYTES + len(steps) * step_bytes
 
 
 def encode_feed(feed: Feed) -> bytes:
@@ -169,9 +169,6 @@ class PackedColumn(Sequence[T]):
 
     def __iter__(self) -> Iterator[T]:
         return iter(self[:])
-
-    def __sizeof__(self) -> int:
-        return object.__sizeof__(self) + sys.getsizeof(self._numbers)
 
     @overload
     def __getitem__(self, where: int) -> T: ...

@@ -35,8 +35,8 @@ NOT_FOUND_SECONDS = 86_400
 WITHOUT_GEOCODER_SECONDS = 15
 MAX_SEARCHES_AT_ONCE = 25
 MAX_LISTED = 20  # More places of a list than this add no evidence.
-NAMES_MB = 22  # Some 20,000 names.
-LEAST_RECENT_MB, MOST_RECENT_MB = 0.5, 8  # Some 200 and 3,000 names.
+NAMES_MB = 18  # Some 20,000 names.
+LEAST_RECENT_MB, MOST_RECENT_MB = 0.5, 8  # Some 200 and 3,000 decoded names.
 CONTENDER_BYTES = 320  # The overhead of a Contender in memory.
 LOCATION_BYTES = 1900
 
@@ -90,7 +90,7 @@ class _Decoded(NamedTuple):
 # For the names in `_in_memory` that were used last. It gives way as that tier fills.
 _recent: MemoryTier[Asked, _Decoded] = MemoryTier(
     "recent names",
-    megabytes=lambda: min(MOST_RECENT_MB, NAMES_MB + LEAST_RECENT_MB - _in_memory.megabytes_used),
+    megabytes=lambda: max(LEAST_RECENT_MB, MOST_RECENT_MB - _in_memory.megabytes_used),
     size_of=lambda decoded: LOCATION_BYTES * (1 + len(decoded.resolved.alternatives)),
 )
 

@@ -80,7 +80,11 @@ class Towns:
 @lru_cache(None)
 def of_country(country_code: str) -> Towns:
     with ZipFile(FILE) as archive:
-        return Towns(Town(*row) for row in orjson.loads(archive.read(f"{country_code}.json")))
+        rows = orjson.loads(archive.read(f"{country_code}.json"))
+    ids = {
+        each: each for row in rows for each in row[2:]
+    }  # Sharing them saves a third of the room.
+    return Towns(Town(y, x, ids[region], ids[county]) for y, x, region, county in rows)
 
 
 class Whereabouts(NamedTuple):

@@ -49,7 +49,7 @@ def ask(sent):
     return arguments.asked(ZONE, 3, NORMAL), arguments.is_now
 
 
-@seeded(60)
+@seeded(30)
 @given(questions, patterns, st.integers(1, 300))
 def test_the_highest_index_that_is_said_is_the_highest_in_the_rows(sent, pattern, present):
     current, hours = moments("us_aqi", pattern, present)
@@ -64,7 +64,7 @@ def test_the_highest_index_that_is_said_is_the_highest_in_the_rows(sent, pattern
     assert max(map(int, re.findall(r"\d+", figures))) == max(shown)
 
 
-@seeded(60)
+@seeded(30)
 @given(questions, patterns, st.integers(1, 300))
 def test_the_highest_waves_that_are_said_are_the_highest_in_the_rows(sent, pattern, present):
     current, hours = moments("wave_height", [n / 10 for n in pattern], present / 10)

@@ -24,7 +24,8 @@ def test_surf_and_wind_at_dawn(says, sky):
     sky({"2026-12-26T14:00Z": {"wind_speed": 10, "wind_direction": 45}})
     dawn = {"city": "Huntington Beach", "start": "tomorrow", "time_of_day": "6"}
     says("get_marine", ["Saturday 26 December, 06:00-07:00", "Waves 1.1 m"], **dawn)
-    says("get_forecast", ["10 km/h from the NE"], **dawn)
+    (hour,) = says("get_forecast", ["06:00-07:00"], **dawn)["hourly"]
+    assert (hour["wind_speed"], hour["wind_direction"]) == (10, 45)
 
 
 def test_high_tide_in_brighton(says):

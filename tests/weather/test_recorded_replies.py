@@ -136,6 +136,8 @@ def test_marine(mcp, replay):
     answer = mcp.answer("get_marine", city="53.04,3.96")
     assert (answer["current"]["wave_height"], answer["current"]["sea_temperature"]) == (0.76, 18.4)
     assert answer["daily"][0]["wave_height_max"] == 0.88
+    assert "Waves 0.8 m" in answer["summary"]
+    assert "sea 18°C" in answer["summary"]
 
 
 @pytest.mark.parametrize(

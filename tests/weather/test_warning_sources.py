@@ -48,9 +48,7 @@ def test_a_german_warning_goes_by_its_colour_and_keeps_its_words(mcp, replay, up
             **{name: english[name] for name in ("headline", "description", "instruction")},
         }
     ]
-    assert (
-        "gale-force gusts (orange, above 1000 m) until Monday 20 April 18:00" in answer["summary"]
-    )
+    assert "gale-force gusts (orange, above 1000 m) until Monday 18:00" in answer["summary"]
     assert answer["source"]["provider"] == "meteoalarm"
     assert REQUIRED_WORDS in text
     assert "Issued 2026-04-20T08:55+02:00 by Deutscher Wetterdienst" in text

@@ -14,6 +14,7 @@ from tools.weather.answers import wording
 from tools.weather.answers.rows import SunTimes
 from tools.weather.domain import clock, story
 from tools.weather.domain.aggregates import Aggregate, ByDay, Totals
+from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.story import Falling, Frost, Hazard, Kind, Sky, Spell
 from tools.weather.domain.timeline import Timeline
@@ -57,6 +58,11 @@ class Calendar(NamedTuple):
     def of(cls, aggregate: Aggregate) -> Self:
         asked = aggregate.asked
         opening = aggregate.steps.starts[0] if story.is_within_a_day(aggregate) else None
+        return cls(asked.zone, asked.days, asked.is_overnight, opening)
+
+    @classmethod
+    def for_asked(cls, asked: AskedTime) -> Self:
+        opening = asked.span.start if len(asked.days) == 1 else None
         return cls(asked.zone, asked.days, asked.is_overnight, opening)
 
     def time(self, instant: int, after: int | None = None) -> str:

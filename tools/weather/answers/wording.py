@@ -156,17 +156,6 @@ def soon(instant: float, zone: ZoneInfo, now: float) -> str:
     return f"{when:%A %H:%M}" if 0 <= days_ahead < 7 else moment(instant, zone)
 
 
-def day_among(when: date, dates: Sequence[date]) -> str:
-    """The weekday, with its date if a summary about those dates could mean two such days."""
-    return f"{when:%A}" if max(when - dates[0], dates[-1] - when).days < 7 else day(when)
-
-
-def at(instant: float, asked: AskedTime) -> str:
-    """Say "at 16:00" or "on Sunday at 16:00", for a summary that has given the asked dates."""
-    when, hour = clock.local(instant, asked.zone).date(), time(instant, asked.zone)
-    return f"at {hour}" if [when] == asked.days else f"on {day_among(when, asked.days)} at {hour}"
-
-
 def short_intervals(intervals: Sequence[Interval], zone: ZoneInfo, *, with_weekday: bool) -> str:
     """List intervals by their times and at most a weekday, for a summary that has the dates."""
 

@@ -14,6 +14,7 @@ from tools.weather.answers.all_clear import Assessment, assess
 from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import PlaceAnswer, Units, envelope
 from tools.weather.answers.places import Site
+from tools.weather.answers.summaries import Calendar
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.datasets.extras import Extended
@@ -330,12 +331,11 @@ def _listed(found: Sequence[Timeline], asked: AskedTime, alerts: Sequence[Alert]
 
 
 def _when(group: Group, asked: AskedTime) -> str:
-    zone, notes = asked.zone, ["under a warning"] if group.is_warned else []
+    zone, calendar = asked.zone, Calendar.for_asked(asked)
+    notes = ["under a warning"] if group.is_warned else []
     if group.hours is None:
         start, end = span = group.spans[0]
-        first, last = (
-            wording.day_among(clock.local(at, zone).date(), asked.days) for at in (start, end - 1)
-        )
+        first, last = (calendar.day(clock.local(at, zone).date()) for at in (start, end - 1))
         closing = wording.time(end, zone).replace("00:00", "24:00")
         text = f"{first} {wording.time(start, zone)} to {last} {closing}"
         notes.insert(0, wording.counted(span.seconds // HOUR, "hour"))
@@ -345,7 +345,7 @@ def _when(group: Group, asked: AskedTime) -> str:
             opens, closes = _dates(span, zone)
             count = (closes - opens).days + 1 if group.hours == ALL_DAY else 1
             days = [opens + timedelta(days=n) for n in range(count)]
-            each = [wording.day_among(day, asked.days) for day in days]
+            each = [calendar.day(day) for day in days]
             names += each if len(each) <= 3 else [f"{each[0]} to {each[-1]}"]
         is_the_asked_day = asked.days == [opens] and len(names) == 1
         text = group.hours if is_the_asked_day else f"{wording.listed(names)} {group.hours}"

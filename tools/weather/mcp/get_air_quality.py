@@ -11,6 +11,7 @@ from tools.weather.answers import errors, intervals, rows, wording
 from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import PlaceAnswer, envelope
 from tools.weather.answers.places import Site
+from tools.weather.answers.summaries import Calendar
 from tools.weather.datasets import catalogue
 from tools.weather.domain import air, clock
 from tools.weather.domain.asked_time import AskedTime
@@ -228,7 +229,9 @@ def _outlook(courses: Sequence[Course], asked: AskedTime, opening: str) -> str:
     figures = " to ".join(dict.fromkeys(str(WHOLE(value)) for value in ends))
     text = f"{opening} {' to '.join(grades)} ({_title(leading.name)} {figures}{_elsewhen(leading)})"
     if len(grades) > 1 or leading.high - leading.low >= NOTABLE_SPREAD:
-        worst, best = (wording.at(hour.time, asked) for hour in (leading.worst, leading.best))
+        worst, best = (
+            Calendar.for_asked(asked).at(hour.time) for hour in (leading.worst, leading.best)
+        )
         text += f", worst {worst} and best {best}"
     return wording.sentences(
         f"{text}.",
@@ -259,11 +262,11 @@ def _pollen(
     at_worst = [hour for hour in counted if _pollen_rank(_pollen_of(hour.values)) == rank]
     text = f"Pollen {_pollen_levels(peaks)}"
     if len(at_worst) < len(counted):
-        text += f" at times, first {wording.at(at_worst[0].time, asked)}"
+        text += f" at times, first {Calendar.for_asked(asked).at(at_worst[0].time)}"
     if (of_days := _pollen_rank(_peaks(whole_days, PLANTS))) > rank:
         text += f", but {air.POLLEN_LEVELS[of_days]} outside these hours"
     if (last := counted[-1].time) < hours[-1].time:
-        text += f"; its forecast ends {wording.at(last + HOUR, asked)}"
+        text += f"; its forecast ends {Calendar.for_asked(asked).at(last + HOUR)}"
     return f"{text}."
 
 

@@ -153,6 +153,8 @@ def _frost(season: FrostSeason, typical: list[Month]) -> str:
         dates = "Frost can come in any month."
     elif season.frosty_winters:
         dates = f"Frost came in only {season.frosty_winters} of {season.winters} winters."
+    elif any(month.frost_days for month in typical):  # In a winter that is only partly known.
+        dates = "" if count else "Frost is rare."
     else:
         dates = f"No frost in {season.winters} winters."
     return wording.sentences(count, dates)

@@ -14,6 +14,7 @@ from tools.weather.answers.all_clear import assess
 from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import PlaceAnswer, envelope
 from tools.weather.answers.places import Site, choice_notes
+from tools.weather.answers.summaries import Calendar
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, warning_checks
 from tools.weather.datasets.warning_checks import WarningCheck
@@ -251,7 +252,7 @@ def _tides(tides: Sequence[Tide], asked: AskedTime, system: System, detail: Deta
 def _with_heights(tides: Sequence[Tide], asked: AskedTime, system: System) -> str:
     parts = []
     for day, of_day in _by_day(tides, asked):
-        name = "" if [day] == asked.days else wording.day_among(day, asked.days)
+        name = "" if [day] == asked.days else Calendar.for_asked(asked).day(day)
         each = (
             f"{kind} {wording.time(at, asked.zone)} "
             f"({system.wave_height.write(height)}{', past' * (at < time.time())})"
@@ -294,9 +295,10 @@ def _outlook(
         return ""
     roughest, present = max(peaks, key=peaks.__getitem__), sea.current.values.get("wave_height", 0)
     highest = max(peaks[roughest], present)
-    text = f"No higher through {wording.day_among(max(peaks), asked.days)}"
+    when = Calendar.for_asked(asked)
+    text = f"No higher through {when.day(max(peaks))}"
     if unit.spoken(highest) > unit.spoken(present):
-        text = f"Building to {unit.say(highest)} on {wording.day_among(roughest, asked.days)}"
+        text = f"Building to {unit.say(highest)} on {when.day(roughest)}"
     earlier = max((day.values["wave_height_max"] for day in days), default=0)
     if detail.has_rows and unit.spoken(earlier) > unit.spoken(highest):
         text += f", after {unit.say(earlier)} earlier today"
@@ -315,7 +317,7 @@ def _over_hours(
     low, high = lowest.values["wave_height"], highest.values["wave_height"]
     height = summaries.value_range(unit, low, high)
     if unit.spoken(low) != unit.spoken(high):
-        height += f", highest {wording.at(highest.time, asked)},"
+        height += f", highest {Calendar.for_asked(asked).at(highest.time)},"
     if len(asked.days) > MAX_DAYS_WITH_SWELL:  # One hour's swell says little of so many days.
         kept = {name: n for name, n in highest.values.items() if not name.startswith("swell")}
         highest = Moment(time=highest.time, values=kept)

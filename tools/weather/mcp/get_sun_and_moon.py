@@ -108,7 +108,7 @@ def build_answer(site: Site, asked: AskedTime, detail: Detail) -> SkyAnswer:
             _moon(row),
         )
     if first_day and len(days) > 1:
-        first_day = f"On {wording.day_among(days[0], days)}: {first_day[0].lower()}{first_day[1:]}"
+        first_day = f"On {days[0]:%A}: {first_day[0].lower()}{first_day[1:]}"
     summary = wording.sentences(
         f"{site.label}, {wording.days(days[0], days[-1], with_year=True)}.",
         _sun(place, days, DAYS_BESIDE_ROWS if daily else DAYS_WITHOUT_ROWS),

@@ -28,6 +28,7 @@ from tools.weather.profiles.saved import Saved
 from tools.weather.sources.simulated_weather import Hour
 from weathermcp.datasets.cache import Encoded, Served
 from weathermcp.protocol.schemas import validate
+from weathermcp.storage import memory
 
 # The field of an `Hour` for each variable of a forecast.
 _FIELDS = {
@@ -130,6 +131,7 @@ class OfflineTools:
         return json.loads(self.build(tool, **arguments).as_json())
 
     def build(self, tool, /, **arguments):
+        memory.clear_all()  # While the clock stands still, every forecast has the same version.
         answer = getattr(self, f"_{tool}")(**arguments)
         check_answer(tool, json.loads(answer.as_json()))
         return answer

@@ -100,3 +100,30 @@ def test_months_are_summed_from_local_days(zone, january, february):
     months = monthly_totals(steps, DateRange(date(1970, 1, 31), date(1970, 2, 1)), ZoneInfo(zone))
     found = [(month.precipitation, month.wet_days, month.first_frost_day) for month in months]
     assert found == [january, february]
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        ({}, {}),
+        ({"humidity": [10, 10, 10, 50]}, {"humidity_mean": 20}),
+        ({"wind_gusts": [None, None, None, 40]}, {"wind_gusts_max": 40}),
+    ],
+)
+def test_days_of_any_length_merge_to_the_totals_of_their_hours(more, expected):
+    steps = timeline(
+        [(0, 1), (1, 2), (2, 3), (3, 4)],
+        temperature=[4, -2, 1, 9],
+        precipitation=[0.25, 0, 1.5, 2],
+        wind_speed=[10, 10, 10, 30],
+        wind_direction=[0, 0, 0, 90],
+        **more,
+    )
+    days = [aggregates.totals_over(steps, between(*hours)) for hours in ((0, 3), (3, 4))]
+    assert aggregates.sum_up_days(days, steps).figures == expected | {
+        "temperature_min": -2,
+        "temperature_max": 9,
+        "precipitation": 3.75,
+        "wind_speed_max": 30,
+        "wind_direction": 45,
+    }

@@ -1,11 +1,15 @@
 """Tides, the sun and the moon, against figures that are worked out apart or found in almanacs."""
 
 import math
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, timezone
 from itertools import pairwise
 
 import pytest
+from astral import Observer, sun
+from hypothesis import given
+from hypothesis import strategies as st
 
+from tests.harness.seeded import seeded
 from tools.weather.domain import almanac
 from tools.weather.domain.location import point_at
 
@@ -78,3 +82,16 @@ def test_the_suns_crossings_are_in_order_around_that_days_noon(point):
         known = [noon - 14 * 3600, *filter(None, times), noon + 14 * 3600]
         assert known == sorted(known), day
         assert len(known) == 10 or point[0] > 60
+
+
+@seeded(150)
+@given(st.floats(-62, 62), st.floats(-170, 170), st.dates(date(1900, 1, 2), date(2199, 12, 30)))
+def test_sunrise_and_sunset_are_astrals_although_places_share_the_suns_position(
+    latitude, longitude, day
+):
+    zone = timezone(timedelta(hours=round(longitude / 15)))
+    ours = almanac.daylight_at(latitude, longitude, zone, day)
+    for event, instant in zip((sun.sunrise, sun.sunset), ours, strict=False):
+        theirs = event(Observer(latitude, longitude), day, zone)
+        # Ours has half a minute added, so that cutting the seconds off rounds it.
+        assert instant - 30 == pytest.approx(theirs.timestamp(), abs=5)

@@ -101,7 +101,7 @@ class Provenance(BaseModel):
     fetched_at: str
     stale: bool
     # Only the request's record uses this.
-    providers: SkipJsonSchema[list[str]] = Field([], exclude=True)
+    providers: SkipJsonSchema[list[str]] = Field(exclude=True)
 
     @classmethod
     def of(
@@ -133,7 +133,8 @@ class Provenance(BaseModel):
         )
 
     def as_text(self) -> str:
-        return f"Source: {self.attribution.rstrip('.')}. Fetched {self.fetched_at}."
+        fetched = self.fetched_at[:16].replace("T", " ")
+        return f"Source: {self.attribution.rstrip('.')}. Fetched {fetched}."
 
     def add_to_record(self, call: Call) -> None:
         call.provider = self.provider

@@ -2,24 +2,43 @@
 
 import time
 from collections.abc import Sequence
+from datetime import date
+from zoneinfo import ZoneInfo
 
 from tools.weather.answers import rows, wording
-from tools.weather.datasets.extras import Extended
+from tools.weather.datasets.extras import Extended, Version
 from tools.weather.domain import aggregates, clock
-from tools.weather.domain.aggregates import Aggregate, ByDay
+from tools.weather.domain.aggregates import Aggregate, ByDay, Totals
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.climate import aggregate_with_normals, days_with_normals
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Moment
+from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
 from weathermcp.family import ToolError, Unavailable
+from weathermcp.family.storage import MemoryTier
+
+_day_totals: MemoryTier[tuple[Version, date], Totals] = MemoryTier(
+    "day totals", megabytes=10, size_of=lambda _: 800
+)
+
+
+def whole_day(timeline: Timeline, day: date, zone: ZoneInfo, version: Version | None) -> Totals:
+    """A day's totals. They are summed once for each version of a forecast, and then shared."""
+    if version and (known := _day_totals.get((version, day))):
+        return known
+    summed = aggregates.totals_over(timeline, clock.whole_day(day, zone))
+    if version:
+        _day_totals.put((version, day), summed)
+    return summed
 
 
 def sum_up(extended: Extended, asked: AskedTime, counted: AskedTime) -> tuple[ByDay, Aggregate]:
     """The totals of each whole day in `asked`, and the aggregate of the hours in `counted`."""
-    days = aggregates.daily_totals(extended.timeline, asked)
-    found = aggregates.aggregate(extended.timeline, counted, days)
+    timeline, version = extended.timeline, extended.version
+    days = {day: whole_day(timeline, day, asked.zone, version) for day in asked.days}
+    found = aggregates.aggregate(timeline, counted, days)
     if extended.typical_year and "normal" in extended.include:
         days = days_with_normals(days, extended.typical_year)
         found = aggregate_with_normals(found, days)

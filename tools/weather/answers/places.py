@@ -123,8 +123,18 @@ class NamedPlace(BaseModel):
 
     @classmethod
     def of(cls, location: Location) -> Self:
-        known = {name: value for name, value in vars(location).items() if value != ""}
-        return cls(kind=location.kind, **known)
+        return cls(
+            id=location.id,
+            name=location.name,
+            region=location.region or None,
+            country=location.country or None,
+            country_code=location.country_code or None,
+            latitude=location.latitude,
+            longitude=location.longitude,
+            timezone=location.timezone,
+            kind=location.kind,
+            elevation_m=location.elevation_m,
+        )
 
     @property
     def label(self) -> str:
@@ -132,7 +142,8 @@ class NamedPlace(BaseModel):
         return f"{self.saved_as}: {label}" if self.saved_as else label
 
     def as_text(self) -> str:
-        return f"{self.label} ({self.latitude}, {self.longitude}; {self.timezone}; id {self.id})"
+        """What the summary, which names the place, does not say of it."""
+        return f"{self.latitude}, {self.longitude}; {self.timezone}; id {self.id}"
 
 
 class Alternative(BaseModel):

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, Required, cast
+from zoneinfo import ZoneInfo
 
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic takes no other.
 
@@ -185,11 +186,17 @@ def dated(when: date) -> Dated:
 
 
 def sun_times(place: Location, when: date) -> SunTimes:
-    light, times = almanac.daylight(place, when), SunTimes()
+    """The result is shared, so it must not be changed."""
+    return _sun_times(place.latitude, place.longitude, place.zone, when)
+
+
+@lru_cache(10_000)  # It takes 5 MB.
+def _sun_times(latitude: float, longitude: float, zone: ZoneInfo, when: date) -> SunTimes:
+    light, times = almanac.daylight_at(latitude, longitude, zone, when), SunTimes()
     if light.sunrise:
-        times["sunrise"] = clock.iso(light.sunrise, place.zone)
+        times["sunrise"] = clock.iso(light.sunrise, zone)
     if light.sunset:
-        times["sunset"] = clock.iso(light.sunset, place.zone)
+        times["sunset"] = clock.iso(light.sunset, zone)
     if light.polar:
         times["daylight"] = light.polar
     return times
@@ -243,8 +250,9 @@ def hourly_table(hours: Sequence[HourRow], units: Units) -> str:
     headings = dict(_hour_headings(units))
     if len(hours) > 1:
         headings["conditions"] += ' (" as above)'
-    if not any(each.get("snowfall") for each in hours):
-        del headings["snowfall"]
+    for name in ("snowfall", "uv_index"):
+        if not any(each.get(name) for each in hours):
+            del headings[name]
     return wording.table(
         hours,
         headings,

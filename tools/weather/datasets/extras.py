@@ -11,7 +11,7 @@ from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.climate import TypicalYear, typical_year
 from tools.weather.domain.dates import DateRange
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Hourly
+from tools.weather.domain.readings import Forecast, Hourly
 from tools.weather.domain.timeline import Timeline, merge_columns
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.sources.open_meteo import forecast
@@ -29,6 +29,9 @@ NO_TIME_LEFT = "The call had no time left to fetch it. Try again now."
 TYPICAL_FROM_DAYS_BEYOND = 3
 
 
+Version = tuple[str, float]  # A forecast's place, and when it was fetched.
+
+
 class Extended(NamedTuple):
     """A timeline with the extras that could be fetched, and the reasons for those that failed."""
 
@@ -38,6 +41,7 @@ class Extended(NamedTuple):
     stale_age: float | None  # The age of the oldest stale extra, if any is stale.
     failures: Mapping[str, str]  # Why a thing could not be fetched, by its name in `include`.
     credits: Sequence[str]
+    version: Version | None = None  # Set if the timeline is part of one stored forecast alone.
 
 
 class Extras:
@@ -106,10 +110,16 @@ class Extras:
 
 
 def for_forecast(
-    timeline: Timeline, place: Location, asked: AskedTime, include: tuple[str, ...], call: Call
+    served: Served[Forecast],
+    place: Location,
+    asked: AskedTime,
+    include: tuple[str, ...],
+    call: Call,
 ) -> Extended:
     """The part of a forecast that was asked about, with the extras in `include`."""
-    timeline = aggregates.relevant_steps(without_extras(timeline, but=include), asked)
+    timeline = aggregates.relevant_steps(without_extras(served.data.timeline, but=include), asked)
+    if not (include or asked.beyond):
+        return Extended(timeline, (), None, None, {}, (), version_of(served, place))
     extras = Extras(place, call)
     if names := [name for name in include if name in EXTRAS and name not in timeline.columns]:
         timeline = extras.from_the_models(timeline, catalogue.FORECAST_EXTRAS, names)
@@ -118,6 +128,10 @@ def for_forecast(
     goes_beyond = asked.beyond and (asked.beyond.last - asked.beyond.first).days + 1
     wants_typical = "normal" in include or (goes_beyond or 0) >= TYPICAL_FROM_DAYS_BEYOND
     return extras.extended(timeline, include, typical=wants_typical)
+
+
+def version_of(served: Served[Forecast], place: Location) -> Version:
+    return place.id, served.encoded.fetched_at
 
 
 def without_extras(timeline: Timeline, but: Sequence[str] = ()) -> Timeline:

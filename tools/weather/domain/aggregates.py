@@ -31,6 +31,13 @@ _CHECKED = {
     "wind_speed",
     *(name for name in VARIABLES if VARIABLES[name].sums is TOTAL),
 }
+# The figures that can be merged from those of shorter times, and how.
+_MERGED: dict[str, Combine] = {
+    variable.name + ending: combine
+    for variable in VARIABLES.values()
+    for ending, combine in variable.sums.items()
+    if combine is not fmean
+}
 
 
 class Totals(NamedTuple):
@@ -39,6 +46,7 @@ class Totals(NamedTuple):
     figures: dict[str, float]  # Keyed as "temperature_max". A figure with no data is left out.
     condition: Prevailing | None
     incomplete: bool
+    airflow: complex = 0  # The sum of the wind's vectors, which gives `wind_direction`.
 
 
 def totals_over(timeline: Timeline, interval: Interval, *, with_long_steps: bool = False) -> Totals:
@@ -65,9 +73,29 @@ def sum_up(steps: Timeline, *, incomplete: bool) -> Totals:
                 # Two variables can feed one figure: temperature_min comes from hourly temperatures,
                 # and from the stated minimum of a six-hour step.
                 figures[figure] = combine((figures[figure], value)) if figure in figures else value
-    if (direction := _wind_direction(steps)) is not None:
-        figures["wind_direction"] = direction
-    return Totals(figures, prevailing(steps), incomplete)
+    airflow = _airflow(steps)
+    # In a calm, every hour counts the same.
+    if flow := airflow or _vector_sum(repeat(1), _without_gaps(steps.column("wind_direction"))):
+        figures["wind_direction"] = _direction_of(flow)
+    return Totals(figures, prevailing(steps), incomplete, airflow)
+
+
+def sum_up_days(days: Sequence[Totals], steps: Timeline) -> Totals:
+    """The totals of several days, which have these steps. It merges the days' own where it can."""
+    if len(days) == 1:
+        return days[0]
+    names, airflow = days[0].figures.keys(), sum(day.airflow for day in days)
+    merged = [name for name in names if name in _MERGED]
+    incomplete = any(day.incomplete for day in days)
+    # A mean needs its hours, and so does a variable that only some days have.
+    is_regular = names - merged == {"wind_direction"} and all(
+        day.figures.keys() == names for day in days
+    )
+    if incomplete or not (is_regular and airflow and steps.is_hourly):
+        return sum_up(steps, incomplete=incomplete)
+    figures = {name: _MERGED[name]([day.figures[name] for day in days]) for name in merged}
+    figures["wind_direction"] = _direction_of(airflow)
+    return Totals(figures, prevailing(steps), incomplete=False, airflow=airflow)
 
 
 @cache
@@ -122,17 +150,18 @@ def _mean_over_time(column: Values, steps: Timeline) -> float | None:
     return fmean(*zip(*pairs, strict=True)) if pairs else None
 
 
-def _wind_direction(steps: Timeline) -> float | None:
-    """The mean direction, weighted by speed. As a vector mean, 350° and 10° give north."""
+def _airflow(steps: Timeline) -> complex:
+    """Adding vectors weights each direction by its speed, and makes north of 350° and 10°."""
     directions, speeds = steps.column("wind_direction"), steps.column("wind_speed")
     try:
-        flow = _vector_sum(speeds, directions)
+        return _vector_sum(speeds, directions)
     except TypeError:  # There are gaps.
         known = [pair for pair in zip(speeds, directions, strict=True) if None not in pair]
-        flow = _vector_sum(*zip(*known, strict=True)) if known else 0
-    # In a calm, every hour counts the same.
-    flow = flow or _vector_sum(repeat(1), _without_gaps(directions))
-    return round(math.degrees(cmath.phase(flow))) % 360 if flow else None
+        return _vector_sum(*zip(*known, strict=True)) if known else 0
+
+
+def _direction_of(flow: complex) -> int:
+    return round(math.degrees(cmath.phase(flow))) % 360
 
 
 def _vector_sum(speeds: Iterable[Any], directions: Iterable[Any]) -> complex:
@@ -191,11 +220,6 @@ def relevant_steps(timeline: Timeline, asked: AskedTime) -> Timeline:
     )
 
 
-def daily_totals(timeline: Timeline, asked: AskedTime) -> ByDay:
-    """The totals of each whole day on which the asked time falls."""
-    return {day: totals_over(timeline, clock.whole_day(day, asked.zone)) for day in asked.days}
-
-
 def steps_of(timeline: Timeline, asked: AskedTime) -> Timeline:
     """The steps that count towards the asked time."""
     return timeline.within(asked.intervals, with_long_steps=asked.takes_long_steps)
@@ -204,7 +228,7 @@ def steps_of(timeline: Timeline, asked: AskedTime) -> Timeline:
 def aggregate(
     timeline: Timeline, asked: AskedTime, summed_days: Mapping[date, Totals] | None = None
 ) -> Aggregate:
-    """Sum up the asked time. Pass `daily_totals` as `summed_days` to avoid summing days twice."""
+    """Sum up the asked time. `summed_days` are the totals of its whole days, if at hand."""
     days = {}
     for day, interval in zip(asked.days, asked.intervals, strict=True):
         if summed_days and interval == clock.whole_day(day, asked.zone):
@@ -212,10 +236,7 @@ def aggregate(
         else:
             days[day] = totals_over(timeline, interval, with_long_steps=asked.takes_long_steps)
     steps = steps_of(timeline, asked)
-    if len(days) == 1:
-        summed = days[asked.days[0]]
-    else:
-        summed = sum_up(steps, incomplete=any(day.incomplete for day in days.values()))
+    summed = sum_up_days(list(days.values()), steps)
     start = asked.span.start
     recent_low = timeline.lowest("temperature", Interval(start - COLD_LINGERS_SECONDS, start))
     return Aggregate(asked, steps, summed, days, recent_low)

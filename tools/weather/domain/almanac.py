@@ -38,13 +38,17 @@ class Crossings(NamedTuple):
 
 
 def daylight(place: Location, day: date) -> Daylight:
+    return daylight_at(place.latitude, place.longitude, place.zone, day)
+
+
+def daylight_at(latitude: float, longitude: float, zone: ZoneInfo, day: date) -> Daylight:
     """A day's sunrise and sunset, or which polar condition it has if there is neither.
 
     astral's `sunrise` works the sun's position out afresh for each place, which would take a fifth
     of a forecast's time. Here all places share each date's position.
     """
-    mean_noon = _mean_noon(place.longitude, place.zone, day)
-    latitude = math.radians(max(-89.8, min(89.8, place.latitude)))
+    mean_noon = _mean_noon(longitude, zone, day)
+    latitude = math.radians(max(-89.8, min(89.8, latitude)))
     rises, sets = _horizon_time(latitude, mean_noon, -1), _horizon_time(latitude, mean_noon, 1)
     if rises is not None or sets is not None:
         return Daylight(rises, sets)

@@ -226,7 +226,7 @@ def _look_up(
             asked, include = arguments.asked(city, site.place.zone), arguments.include or ()
             check = warning_checks.begin(site.place, site.language, site.resolved.area)
             served = catalogue.FORECAST.get(site.subject, call)
-            extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
+            extended = extras.for_forecast(served, site.subject, asked, include, call)
             return city_result(site, served, check.finished(), extended, asked, system)
     except ToolError as error:
         return error

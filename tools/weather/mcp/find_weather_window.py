@@ -149,8 +149,8 @@ def find_weather_window(arguments: WindowArguments, call: Call) -> WindowsAnswer
     check = warning_checks.begin(site.place, site.language, site.resolved.area)
     served = catalogue.FORECAST.get(site.subject, call)
     include = () if arguments.max_cloud_cover is None else ("cloud_cover",)
-    timeline, within = served.data.timeline, asked._replace(beyond=None)
-    extended = extras.for_forecast(timeline, site.subject, within, include, call)
+    within = asked._replace(beyond=None)
+    extended = extras.for_forecast(served, site.subject, within, include, call)
     system, detail = arguments.system(call), arguments.level_of_detail(call)
     return build_answer(
         site, served, check.finished(), extended, asked, arguments.criteria, system, detail

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -49,6 +50,9 @@ from tools.weather.mcp.card import forecast_card
 from weathermcp.family import Call, tool
 from weathermcp.family.datasets import Served
 
+# All the places in a time zone share the meaning of "tomorrow", which changes only on the minute.
+_asked_time = lru_cache(1024)(asked_time.ahead)
+
 
 class ForecastArguments(DetailArgument, WeatherArguments):
     start: Start = None
@@ -59,7 +63,7 @@ class ForecastArguments(DetailArgument, WeatherArguments):
 
     def asked(self, zone: ZoneInfo, detail: Detail) -> AskedTime:
         sent = TimeArguments(self.start, self.end, self.days, self.time_of_day)
-        asked = asked_time.ahead(time.time(), zone, sent)
+        asked = _asked_time(time.time() // 60 * 60, zone, sent)
         if asked.hours:
             detail.check_rows(asked.hour_count, FEWER_HOURS)
         return asked
@@ -103,7 +107,7 @@ def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
     check, system = check.finished(), arguments.system(call)
 
     def build() -> ForecastAnswer:
-        extended = extras.for_forecast(served.data.timeline, site.subject, asked, include, call)
+        extended = extras.for_forecast(served, site.subject, asked, include, call)
         return build_answer(
             site,
             served,
@@ -233,6 +237,6 @@ def _earlier(timeline: Timeline, asked: AskedTime, ahead: Aggregate, system: Sys
 
 
 def _polar(place: Location, asked: AskedTime) -> str:
-    if all(almanac.daylight(place, day).polar for day in asked.days):
+    if all("daylight" in rows.sun_times(place, day) for day in asked.days):
         return summaries.daylight(rows.sun_times(place, asked.days[0]))
     return ""

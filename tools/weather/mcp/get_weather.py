@@ -1,13 +1,22 @@
 """get_weather: the weather now, and for the next 24 hours."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Any
 
 from pydantic import BaseModel, SkipValidation
 
-from tools.weather.answers import chart, errors, response_cache, rows, summaries, warnings, wording
+from tools.weather.answers import (
+    chart,
+    errors,
+    intervals,
+    response_cache,
+    rows,
+    summaries,
+    warnings,
+    wording,
+)
 from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import Number, PlaceAnswer, Units, envelope
 from tools.weather.answers.places import Site
@@ -54,26 +63,42 @@ class Current(BaseModel):
     uv_index: Number = None
 
     def as_text(self, units: Units) -> str:
-        direction = None if self.wind_direction is None else compass(self.wind_direction)
-        minutes = self.precipitation_minutes
+        """The readings. The summary has the time and the conditions."""
         parts = {
-            "{}": self.conditions,
-            f"temperature {{}}{units.temperature}": self.temperature,
-            f"feels like {{}}{units.temperature}": self.apparent_temperature,
+            f"{{}}{units.temperature}": self.temperature,
+            "feels like {}": self.apparent_temperature,
             "humidity {}%": self.humidity,
             "cloud {}%": self.cloud_cover,
             f"{{}} {units.pressure}": self.pressure,
-            f"precipitation {{}} {units.precipitation} in {minutes} min": self.precipitation,
+            f"{{}} {units.precipitation} in {self.precipitation_minutes} min": self.precipitation,
             f"wind {{}} {units.wind_speed}": self.wind_speed,
-            "from {}": direction,
+            "from {}": None if self.wind_direction is None else compass(self.wind_direction),
             "gusts {}": self.wind_gusts,
             "UV {}": self.uv_index,
         }
-        known = ", ".join(
-            template.format(value) for template, value in parts.items() if value is not None
-        )
-        light = "day" if self.is_day else "night"
-        return f"Now ({wording.time_in(self.time)}, {light}): {known}."
+        return f"Now: {_filled_in(parts)}."
+
+
+def _today_as_text(day: rows.DayRow, units: Units) -> str:
+    parts = {
+        "{}": day.get("conditions"),
+        "low {}": day.get("temperature_min"),
+        "high {}": day.get("temperature_max"),
+        f"{{}} {units.precipitation}": day.get("precipitation"),
+        "chance {}%": day.get("precipitation_probability"),
+        f"snow {{}} {units.snowfall}": day.get("snowfall") or None,
+        "wind {}": day.get("wind_speed_max"),
+        "gusts {}": day.get("wind_gusts_max"),
+        "UV {}": day.get("uv_index_max"),
+        "sunrise {}": wording.time_in(day.get("sunrise")),
+        "sunset {}": wording.time_in(day.get("sunset")),
+        "with {}": day.get("daylight", "").replace("_", " ") or None,
+    }
+    return f"All of today{' (incomplete)' if 'incomplete' in day else ''}: {_filled_in(parts)}."
+
+
+def _filled_in(templates: Mapping[str, object]) -> str:
+    return ", ".join([each.format(value) for each, value in templates.items() if value is not None])
 
 
 class CurrentWeatherAnswer(WithWarnings, PlaceAnswer):
@@ -87,8 +112,8 @@ class CurrentWeatherAnswer(WithWarnings, PlaceAnswer):
         return chart.as_meta([self.series])
 
     def details(self) -> Iterator[str]:
-        yield self.current.as_text(self.units)
-        yield rows.daily_table(self.daily or [], self.units)
+        today = [_today_as_text(day, self.units) for day in self.daily or ()]
+        yield "\n".join([self.current.as_text(self.units), *today])
         yield rows.hourly_table(self.hourly or [], self.units)
 
 
@@ -152,6 +177,11 @@ def build_answer(
         warning_report.remark,
         summaries.long_steps(upcoming),
     )
+    daily = None
+    if detail.has_rows:
+        version = extras.version_of(served, site.subject)
+        today = intervals.whole_day(timeline, local_date, place.zone, version)
+        daily = [rows.day(local_date, today, place, system)]
     shown = upcoming[: detail.hours_in_get_weather]
     return CurrentWeatherAnswer(
         **envelope(
@@ -166,7 +196,7 @@ def build_answer(
         units=Units.of(system),
         current=current,
         hourly=rows.hours(shown, place, system) if detail.has_rows else None,
-        daily=[_today(timeline, local_date, place, system)] if detail.has_rows else None,
+        daily=daily,
         series=chart.series(upcoming, place.zone, system, with_conditions=True)
         if len(shown) < len(upcoming)
         else None,
@@ -181,11 +211,6 @@ def _as_aggregate(
     return Aggregate(
         AskedTime(place.zone, [today], [span]), upcoming, summed, {today: summed}, recent_low
     )
-
-
-def _today(timeline: Timeline, today: date, place: Location, system: System) -> rows.DayRow:
-    summed = aggregates.totals_over(timeline, clock.whole_day(today, place.zone))
-    return rows.day(today, summed, place, system)
 
 
 def _moment(forecast: Forecast, upcoming: Timeline, now: int) -> Moment:

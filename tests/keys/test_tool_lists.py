@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from auditlog.models import LogEntry
@@ -115,7 +116,7 @@ def test_resources_and_prompts_follow_the_tools_that_they_need(voice, created):
     assert "contents" in trips.rpc("resources/read", {"uri": "weather://sources"}).json()["result"]
 
 
-def test_advice_to_use_an_unlisted_tool_is_followed_by_a_note(voice, created, mcp, clock):
+def test_advice_to_use_an_unlisted_tool_is_followed_by_a_note(voice, created, mcp):
     past = {"city": "London", "start": "2026-12-01"}
     assert mcp.refusal("get_forecast", **past).endswith("Use get_weather_history.")
     assert voice.refusal("get_forecast", **past).endswith(
@@ -126,12 +127,17 @@ def test_advice_to_use_an_unlisted_tool_is_followed_by_a_note(voice, created, mc
     assert marine["description"].endswith(" This client cannot call get_forecast.")
     assert "This client" not in mcp.rpc("tools/list").text
 
-    # The same cached answer serves all three calls, and the note is only the caller's.
-    clock("2026-12-25T02:00:00+00:00")
-    trips, night = created("--tool get_forecast", "trips"), {"city": "London", "start": "tonight"}
-    blocks = [client.result("get_forecast", **night)["content"] for client in (mcp, trips, mcp)]
-    assert "For the rest of this one, use get_weather." in blocks[0][0]["text"]
-    note = {"type": "text", "text": "This client cannot call get_weather."}
+
+def test_the_note_on_a_shared_answer_is_only_its_callers(created, monkeypatch):
+    class Advice(Answer):
+        summary: str = "For the sea, use get_marine."
+
+    shared = Advice()
+    monkeypatch.setitem(TOOLS, "get_news", replace(TOOLS["get_news"], function=lambda _: shared))
+    every, one = created("--scope news --scope weather", "every"), created("--tool get_news")
+    blocks = [client.result("get_news")["content"] for client in (every, one, every)]
+    assert len(blocks[0]) == 1
+    note = {"type": "text", "text": "This client cannot call get_marine."}
     assert blocks[1:] == [[*blocks[0], note], blocks[0]]
 
 

@@ -196,7 +196,7 @@ def test_default_answers_are_small_and_fit_their_schemas(mcp, sky, upstreams):
         (
             "get_weather_history",
             {"start": "1990-01-01", "end": "2026-06-01", "interval": "month"},
-            "shorter",
+            "at most 400 months",
         ),
     ],
 )

@@ -126,12 +126,13 @@ def _whole_year(months: list[Month], system: System) -> str:
 
 def _each_month(months: list[Month], system: System) -> str:
     """The twelve months in one sentence, for an answer that has no rows."""
-    parts = (
-        f"{_name(month)[:3]} "
-        f"{summaries.value_range(system.temperature, month.typical_low, month.typical_high)}, "
-        f"{_say(system.precipitation, month.precipitation)}"
-        for month in months
-    )
+    parts = []
+    for month in months:
+        low, high = month.typical_low, month.typical_high
+        words = [_name(month)[:3]]
+        if low is not None and high is not None:
+            words.append(f"{summaries.value_range(system.temperature, low, high)},")
+        parts.append(wording.sentences(*words, _say(system.precipitation, month.precipitation)))
     return wording.as_sentence(parts)
 
 

@@ -238,6 +238,17 @@ def test_a_trip_shows_each_leg_and_a_click_replaces_one_city(host):
     assert last_call() == ("compare_weather", {"cities": ["Rome", "Qzxwvk", MAINE], "dates": dates})
 
 
+def test_a_comparison_shows_the_same_figures_with_summary_detail(host):
+    host.open("compare_weather")
+    # Today's 02:00 has passed in Rome, which therefore has no totals, but not yet in Los Angeles.
+    arguments = {"cities": ["Rome", "Los Angeles"], "start": "2026-12-25T02:00"}
+    host.show("compare_weather", **arguments)
+    usual = host.text(".sky, .tiles")
+    arguments["detail"] = "summary"
+    host.send(arguments, without_meta(host.call("compare_weather", arguments)))
+    assert (host.text(".sky, .tiles"), host.text(".big")) == (usual, ["10", "10"])
+
+
 def test_a_click_that_fails_keeps_the_card_and_says_why(host, upstreams):
     host.open("get_weather")
     host.show("get_weather", city="Portland")

@@ -81,9 +81,10 @@ function comparisonView(result, sent, alternativesAt) {
   const fetched = fetchedText(source, { withOffset: true });
   const names = citiesSent(results, sent);
   const places = results.map((entry, position) => {
-    const alternatives = entry.place && alternativesAt(position, entry);
-    if (entry.place)
+    if (entry.place) {
+      const alternatives = alternativesAt(position, entry);
       return comparedPlace(entry, steps[position], alternatives, { scale, units, sent });
+    }
     const name = names?.[position] || label("place_number", { number: position + 1 });
     return html("li", { class: "compared" }, message("warning", String(name), entry.error));
   });
@@ -96,21 +97,14 @@ function comparisonView(result, sent, alternativesAt) {
       html("h1", {}, label(isTrip ? "trip" : "comparison")),
       html("p", { class: "badges" }, sourceBadges(source, fetched)),
     ),
-    results.some((entry) => entry.place && !figuresOf(entry)) &&
-      summaryText(result.structuredContent),
     html("ol", { class: "comparison" }, places),
     credit(source, fetched),
   );
 }
 
-/** A time that has passed has no totals, and with summary detail no other figures either. */
-function figuresOf(entry) {
-  return entry.totals ?? (isKnown(entry.temperature_max) ? entry : undefined);
-}
-
 function comparedPlace(entry, steps, alternatives, { scale, units, sent }) {
   const { place, totals, warnings } = entry;
-  const figures = figuresOf(entry);
+  const figures = totals ?? entry; // A time that has passed has figures, but no totals.
   const when = totals
     ? totalsText(totals, steps, sent)
     : datesText(entry.first_date, entry.last_date);
@@ -124,7 +118,7 @@ function comparedPlace(entry, steps, alternatives, { scale, units, sent }) {
       { class: "panels" },
       warningList(warnings),
       chart(steps, units, { scale, lineHeight: 48, title: titleOf(place) }),
-      tiles(fallingAndWindTiles(figures ?? {}, units)),
+      tiles(fallingAndWindTiles(figures, units)),
       warningsNote(entry),
       alternatives,
     ),

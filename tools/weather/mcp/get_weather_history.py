@@ -128,7 +128,7 @@ def get_weather_history(arguments: HistoryArguments, call: Call) -> HistoryAnswe
 def _by_month(site: Site, arguments: HistoryArguments, detail: Detail, call: Call) -> HistoryAnswer:
     asked = asked_time.past_months(time.time(), site.place.zone, arguments.sent)
     if asked.month_count > MAX_MONTHS:
-        raise ToolError(f"History covers at most {MAX_MONTHS} months in one call. Ask for fewer.")
+        raise ToolError(f"History covers at most {MAX_MONTHS} months. Ask for a shorter range.")
     detail.check_rows(asked.month_count, "Ask for a shorter range.")
     unused = [name for name in ("time_of_day", "include") if getattr(arguments, name)]
     served, months = past.by_month(site.subject, asked, call)

@@ -10,7 +10,7 @@ from tools.weather.domain.aggregates import Aggregate, Totals
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.climate import normal_over
 from tools.weather.domain.dates import DateRange
-from tools.weather.domain.units import System
+from tools.weather.domain.units import System, Unit
 from tools.weather.domain.variables import EXTRAS, MEAN, PEAK, RANGE, VARIABLES
 
 # Precipitation within this share of the normal, either way, counts as usual.
@@ -44,22 +44,9 @@ def _phrase(name: str, aggregate: Aggregate, system: System) -> str:
     if sums is PEAK:
         return f"{title} up to {unit.say(value)}"
     if sums is not RANGE:
-        days = (
-            story.standout_days(aggregate.days, name, max)
-            if story.is_told_by_days(aggregate) or not story.is_within_a_day(aggregate)
-            else []
-        )
-        most = (
-            days
-            and f", with most {when.on(days)} ({unit.say(aggregate.days[days[0]].figures[name])})"
-        )
-        return f"{amount_of(value, unit, title)}{most or ''}"
+        return amount_of(value, unit, title) + _day_with_most(name, aggregate, when, unit)
     highest = totals.figures[f"{name}_max"]
-    if (
-        name == "pressure"
-        and not story.is_told_by_days(aggregate)
-        and (words := _pressure(aggregate, when, system))
-    ):
+    if name == "pressure" and (words := _pressure(aggregate, when, system)):
         return words
     if name == "snow_depth":
         return _snow_on_the_ground(aggregate, value, highest, system)
@@ -68,9 +55,17 @@ def _phrase(name: str, aggregate: Aggregate, system: System) -> str:
     return f"{title} {value_range(unit, value, highest)}{lowest}"
 
 
+def _day_with_most(name: str, aggregate: Aggregate, when: Calendar, unit: Unit) -> str:
+    is_one_day = story.is_within_a_day(aggregate)
+    if is_one_day or not (days := story.standout_days(aggregate.days, name, max)):
+        return ""
+    return f", with most {when.on(days)} ({unit.say(aggregate.days[days[0]].figures[name])})"
+
+
 def _pressure(aggregate: Aggregate, when: Calendar, system: System) -> str:
     """As "Pressure rising until 12:00, then falling 7 hPa to 1002 hPa"."""
-    if not (trend := story.trend(aggregate.steps, "pressure", story.PRESSURE_CHANGE)):
+    trend = story.trend(aggregate.steps, "pressure", story.PRESSURE_CHANGE)
+    if not trend or story.is_told_by_days(aggregate):
         return ""
     say, (first, last, turn) = system.pressure.say, trend
     text = "pressure"

@@ -30,11 +30,11 @@ class _Ranking(NamedTuple):
 
 
 _DRIEST = _Ranking("Driest", "precipitation", highest_first=False)
+_WINDIEST = _Ranking("Windiest", "wind_gusts_max")
 _ALWAYS = (
     _Ranking("Warmest", "temperature_max"),
     _DRIEST,
     _Ranking("Snowiest", "snowfall", notable_from=0.01),
-    _Ranking("Windiest", "wind_gusts_max", notable_from=story.STRONG_GUSTS),
 )
 _MEASURES = {"temperature_max": ", by the high", "wind_gusts_max": ", by gusts"}
 # An included variable is ranked highest first, unless it has a ranking of its own here.
@@ -59,13 +59,19 @@ _INCLUDED = {
 }
 
 
-def rank(places: Sequence[ComparedCity], system: System, include: tuple[str, ...]) -> str:
+def rank(
+    places: Sequence[ComparedCity], system: System, include: tuple[str, ...], *, about_wind: bool
+) -> str:
     """Rank the places by each figure, over the hours that all of them have."""
     # A place where the asked time has passed has no hours to rank. It is left out, unless that is
     # so for every place.
     ranked = [each for each in places if "already_passed" not in each.asked.caveats] or places
     summed = [each.ahead.totals for each in ranked]
-    rankings = [*(_INCLUDED[name] for name in include), *_ALWAYS]
+    rankings = [_INCLUDED[name] for name in include]
+    if about_wind:
+        rankings += [_WINDIEST, *_ALWAYS]
+    else:
+        rankings += [*_ALWAYS, _WINDIEST._replace(notable_from=story.STRONG_GUSTS)]
     basis, own_totals = "", ""
     if shared := aggregates.shared_hours([(each.asked, each.ahead.steps) for each in ranked]):
         if not shared.span:
@@ -86,20 +92,31 @@ def rank(places: Sequence[ComparedCity], system: System, include: tuple[str, ...
             )
             own_totals = _own_totals(ranked, system)
     labels = [each.site.label for each in ranked]
-    names = [each.site.name for each in ranked]
-    is_dry = all(each.figures.get("precipitation") == 0 for each in summed)
+    names = _names(ranked)
+    is_dry = _all_lack(ranked, "precipitation")
     if is_dry:
         rankings.remove(_DRIEST)
     sentences: list[str] = []
     for ranking in rankings:
-        # The first ranking names each place in full. The others do so only if two share a name.
-        in_full = not any(sentences) or len(set(names)) < len(names)
-        sentences.append(_ranking_sentence(ranking, labels if in_full else names, summed, system))
+        said = names if any(sentences) else labels  # The first ranking names each place in full.
+        sentences.append(_ranking_sentence(ranking, said, summed, system))
     if is_dry:
         sentences.append("No rain or snow is forecast in any of them.")
     elif _should_rule_out_snow(ranked):
         sentences.append("No snow is forecast in any of them.")
     return wording.sentences(basis, *sentences, own_totals, _chances(ranked), _hazards(ranked))
+
+
+def _names(places: Sequence[ComparedCity]) -> list[str]:
+    """The places' short names, or their full ones if two share a name."""
+    names = [each.site.name for each in places]
+    return names if len(set(names)) == len(names) else [each.site.label for each in places]
+
+
+def _all_lack(places: Sequence[ComparedCity], figure: str) -> bool:
+    """Whether an amount is known to be nil in every asked hour of every place."""
+    totals = [each.ahead.totals for each in places]
+    return all(each.figures.get(figure) == 0 and not each.incomplete for each in totals)
 
 
 def _as_said(places: Sequence[Totals], rankings: Sequence[_Ranking], system: System) -> list[float]:
@@ -113,7 +130,12 @@ def _as_said(places: Sequence[Totals], rankings: Sequence[_Ranking], system: Sys
 
 
 def describe_trip(
-    legs: Sequence[ComparedCity], system: System, include: tuple[str, ...], *, has_every_leg: bool
+    legs: Sequence[ComparedCity],
+    system: System,
+    include: tuple[str, ...],
+    *,
+    has_every_leg: bool,
+    about_wind: bool,
 ) -> str:
     """Describe the whole trip and then each leg. Legs have different dates, so none is ranked."""
 
@@ -122,38 +144,42 @@ def describe_trip(
 
     low, high = combined(min, across("temperature_min")), combined(max, across("temperature_max"))
     wet = [leg.site.name for leg in legs if leg.ahead.wet_days]
+    has_gaps = any(leg.ahead.totals.incomplete for leg in legs)
+    dry = f"no wet day {summaries.AS_FAR_AS_KNOWN}" if has_gaps else "no wet day"
     overall = [
         summaries.value_range(system.temperature, low, high)
         if low is not None and high is not None
         else "",
-        f"wet in {wording.listed(list(dict.fromkeys(wet)))}" if wet else "no wet day",
+        f"wet in {wording.listed(list(dict.fromkeys(wet)))}" if wet else dry,
     ]
     is_whole = has_every_leg and not any(leg.asked.beyond for leg in legs)
     title = "The whole trip" if is_whole else "Only part of the trip has a forecast. That part"
     opening = f"{title}: {'; '.join(filter(None, overall))}."
-    return wording.sentences(opening, *(describe(leg, system, include) for leg in legs))
+    return wording.sentences(
+        opening, *(describe(leg, system, include, about_wind=about_wind) for leg in legs)
+    )
 
 
-def describe(place: ComparedCity, system: System, include: tuple[str, ...]) -> str:
+def describe(
+    place: ComparedCity, system: System, include: tuple[str, ...], *, about_wind: bool
+) -> str:
     site, _, ahead = place
     return wording.sentences(
         f"{site.label}, {wording.asked_time(ahead.asked)}:",
         included.figures(include, ahead, system),
-        summaries.tell(ahead, system, at_elevation=bool(site.height)),
+        summaries.tell(ahead, system, at_elevation=bool(site.height), about_wind=about_wind),
     )
 
 
 def _hazards(places: Sequence[ComparedCity]) -> str:
     """Name the places with thunderstorms, freezing rain, fog or frost, which no ranking shows."""
     by_hazard: dict[str, list[str]] = {}
-    for site, _, ahead in places:
+    for name, (_, _, ahead) in zip(_names(places), places, strict=True):
         found = [summaries.KINDS[hazard] for hazard in story.hazards(ahead.steps)]
-        frost = story.frost(ahead) if "temperature_min" in ahead.totals.figures else None
-        found += {"frost": ["frost"], "ground_frost": ["ground frost or ice possible"]}.get(
-            frost or "", []
-        )
+        if (frost := story.frost(ahead)) in ("frost", "ground_frost"):
+            found.append(summaries.FROST[frost].removeprefix(", with "))
         for hazard in found:
-            by_hazard.setdefault(hazard, []).append(site.name)
+            by_hazard.setdefault(hazard, []).append(name)
     return wording.as_sentences(
         f"{each} in {wording.listed(by_hazard[each])}" for each in by_hazard
     )
@@ -162,9 +188,9 @@ def _hazards(places: Sequence[ComparedCity]) -> str:
 def _own_totals(places: Sequence[ComparedCity], system: System) -> str:
     """Each place's figures over all its asked hours, as the shared hours can miss a downpour."""
     parts = (
-        f"{site.name} up to {system.temperature.say(figures['temperature_max'])}, with "
+        f"{name} up to {system.temperature.say(figures['temperature_max'])}, with "
         + summaries.amount_of(figures["precipitation"], system.precipitation, "precipitation")
-        for site, _, ahead in places
+        for name, (_, _, ahead) in zip(_names(places), places, strict=True)
         if {"temperature_max", "precipitation"} <= (figures := ahead.totals.figures).keys()
     )
     return f"Over all its own hours: {'; '.join(parts)}."
@@ -173,8 +199,8 @@ def _own_totals(places: Sequence[ComparedCity], system: System) -> str:
 def _chances(places: Sequence[ComparedCity]) -> str:
     """Name the places that have no precipitation forecast, but a real chance of some."""
     parts = [
-        f"{site.name} ({chance:.0f}%)"
-        for site, _, ahead in places
+        f"{name} ({chance:.0f}%)"
+        for name, (_, _, ahead) in zip(_names(places), places, strict=True)
         if not ahead.totals.figures.get("precipitation")
         and (chance := ahead.totals.figures.get("precipitation_probability", 0))
         >= story.REAL_CHANCE
@@ -187,7 +213,7 @@ def _should_rule_out_snow(places: Sequence[ComparedCity]) -> bool:
     is_cold = any(each.get("temperature_min", 0) <= NO_SNOW_MATTERS_UP_TO for each in figures)
     # At an elevation, forecast rain may be snow.
     at_elevation = any(each.site.height for each in places)
-    return is_cold and not at_elevation and all(each.get("snowfall") == 0 for each in figures)
+    return is_cold and not at_elevation and _all_lack(places, "snowfall")
 
 
 def asked_times(places: Sequence[ComparedCity]) -> str:
@@ -198,8 +224,8 @@ def asked_times(places: Sequence[ComparedCity]) -> str:
         if len(set(worded)) == 1:
             return f"{worded[0]}."
     groups: dict[str, list[str]] = {}
-    for when, each in zip(worded, places, strict=True):
-        groups.setdefault(when, []).append(each.site.name)
+    for when, name in zip(worded, _names(places), strict=True):
+        groups.setdefault(when, []).append(name)
     parts = (f"{when} in {wording.listed(names)}" for when, names in groups.items())
     return f"Each place by its own dates: {'; '.join(parts)}."
 

@@ -17,12 +17,14 @@ from tools.weather.domain.aggregates import Aggregate, ByDay, Totals
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.story import Falling, Frost, Hazard, Kind, Sky, Spell
-from tools.weather.domain.timeline import Timeline
+from tools.weather.domain.timeline import Timeline, resample_hourly
 from tools.weather.domain.units import PLAIN, WHOLE, System, Unit, compass
 
-MAX_RUNS_OF_DAYS = 3  # More are counted, and not named.
+MAX_RUNS_OF_DAYS, MAX_RUNS_OF_DATES = 3, 2  # More are counted, and not named.
 
 INCOMPLETE = "some hours are missing, so this is incomplete"
+# Qualifies a claim that something does not happen, which a missing hour could make false.
+AS_FAR_AS_KNOWN = "as far as is known"
 
 KINDS: dict[Kind | Hazard, str] = {
     "thunder": "thunderstorms",
@@ -53,12 +55,13 @@ class Calendar(NamedTuple):
     days: Sequence[date]
     is_overnight: bool = False
     opening: int | None = None  # A time on the same date as this instant needs no weekday.
+    has_gaps: bool = False  # A count of days is then only a lower limit.
 
     @classmethod
     def of(cls, aggregate: Aggregate) -> Self:
         asked = aggregate.asked
         opening = aggregate.steps.starts[0] if story.is_within_a_day(aggregate) else None
-        return cls(asked.zone, asked.days, asked.is_overnight, opening)
+        return cls(asked.zone, asked.days, asked.is_overnight, opening, aggregate.totals.incomplete)
 
     @classmethod
     def for_asked(cls, asked: AskedTime) -> Self:
@@ -98,19 +101,23 @@ class Calendar(NamedTuple):
         """Say "on Monday and Friday", "from Monday to Thursday" or "on 9 of 30 days"."""
         noun = "night" if self.is_overnight else "day"
         if len(days) == len(self.days) > 1:
-            return f"both {noun}s" if len(days) == 2 else f"every {noun}"
+            return f"on both {noun}s" if len(days) == 2 else f"every {noun}"
         runs = wording.runs_of_days(days)
         has_dates = not all(self.day(day).isalpha() for run in runs for day in run)
-        if len(runs) > MAX_RUNS_OF_DAYS - has_dates:
-            return f"on {len(days)} of {len(self.days)} {noun}s"
-        name = self._date if has_dates else self.day
-        listed = wording.listed([" to ".join(map(name, run)) for run in runs])
-        plural = "s" if days[1:] else ""
+        if len(runs) > (MAX_RUNS_OF_DATES if has_dates else MAX_RUNS_OF_DAYS):
+            return f"on {'at least ' * self.has_gaps}{len(days)} of {len(self.days)} {noun}s"
+        names = [" to ".join(map(self._date if has_dates else self.day, run)) for run in runs]
+        has_range = len(runs) < len(days)
         if self.is_overnight and as_nights:
+            listed, nights = wording.listed(names), "nights" if days[1:] else "night"
             return (
-                f"on the night{plural} of {listed}" if has_dates else f"on {listed} night{plural}"
+                f"on the {nights} of {listed}"
+                if has_dates or has_range
+                else f"on {listed} {nights}"
             )
-        return f"from {listed}" if len(runs) == 1 and plural else f"on {listed}"
+        if not has_range:
+            return f"on {wording.listed(names)}"
+        return wording.listed([f"{'from' if ' to ' in name else 'on'} {name}" for name in names])
 
 
 def tell(
@@ -128,24 +135,26 @@ def tell(
     asked nights up to sunrise. With `about_wind`, the wind comes first, however light it is.
     """
     totals, when = aggregate.totals, Calendar.of(aggregate)
-    low = totals.figures.get("temperature_min")
     # At an asked elevation the provider lowers the temperature, but does not turn rain into snow.
-    may_be_snow = at_elevation and story.may_be_icy(low)
-    is_by_days = story.is_told_by_days(aggregate)
-    frost = None if low is None else story.frost(aggregate, dawn_low)
-    wind = _wind(aggregate, when, system) if about_wind or story.is_windy(totals) else ""
-    if is_by_days:
-        weather = _weather_by_day(aggregate, when, system, may_be_snow)
-        warmth = "" if low is None else _warmth_by_day(aggregate, frost, when, system)
+    may_be_snow = at_elevation and story.may_be_icy(totals.figures.get("temperature_min"))
+    is_by_days, frost = story.is_told_by_days(aggregate), story.frost(aggregate, dawn_low)
+    tell_weather = _weather_by_day if is_by_days else _weather_by_hour
+    parts = tell_weather(aggregate, when, system, may_be_snow)
+    warmth = ""
+    if frost and story.is_about_frost(aggregate, frost, dawn_low):
+        parts.insert(0, _cold_nights(aggregate, frost, when, system))
+    elif story.has_temperatures(totals):
+        warmth = (
+            _warmth_by_day(aggregate, frost, when, system)
+            if is_by_days
+            else _warmth_by_hour(aggregate, frost, whole_days, when, system)
+        )
+    if about_wind:
+        parts = [_wind(aggregate, when, system, in_full=True), *parts, warmth]
+    elif story.has_strong_gusts(totals):
+        parts += [_wind(aggregate, when, system), warmth]
     else:
-        weather = _weather_by_hour(aggregate, when, system, may_be_snow)
-        warmth = "" if low is None else _warmth_by_hour(aggregate, frost, when, system)
-        if whole_days and (change := story.change_of_air(whole_days)):
-            warmth += _change_of_air(*change, whole_days, when, system)
-    # Someone who asks about several cold nights wants to know about frost.
-    is_about_frost = is_by_days and when.is_overnight and frost
-    parts = [warmth, *weather] if is_about_frost else [*weather, warmth]
-    parts.insert(0 if about_wind else -1 if story.has_strong_gusts(totals) else len(parts), wind)
+        parts += [warmth, _wind(aggregate, when, system) if story.is_windy(totals) else ""]
     parts += [
         _turn_of_wind(aggregate, when),
         _uv(aggregate, when) if story.uv_matters(aggregate) else "",
@@ -163,6 +172,10 @@ def _gaps(aggregate: Aggregate) -> str:
     )
 
 
+def _if_known(claim: str, aggregate: Aggregate) -> str:
+    return f"{claim} {AS_FAR_AS_KNOWN}" if aggregate.totals.incomplete else claim
+
+
 # What falls
 
 
@@ -170,16 +183,18 @@ def _weather_by_hour(
     aggregate: Aggregate, when: Calendar, system: System, may_be_snow: bool
 ) -> list[str]:
     steps = aggregate.steps
-    wet = {spell: story.falling(steps, spell) for spell in story.wet_spells(steps)}
+    wet_spells = story.wet_spells(steps) if aggregate.totals.figures.get("precipitation") else []
+    wet = {spell: story.falling(steps, spell) for spell in wet_spells}
     parts = [
         _wet_hours(aggregate, wet, when, system, may_be_snow) if wet else _dry(aggregate, when)
     ]
     for hazard, flags in story.hazards(steps).items():
-        spells = story.spells(steps, flags)
+        spells, name = story.spells(steps, flags), _hazard(hazard, steps)
         # A hazard needs no sentence of its own if the first one has named it, for the same hours.
         is_the_sky = hazard == "fog" and not wet and all(flags)
-        if not (is_the_sky or all(each in wet and wet[each].kinds == [hazard] for each in spells)):
-            parts.append(_hazard(hazard, steps) + _times(spells, steps, when))
+        is_what_falls = all(each in wet and wet[each].kinds == [hazard] for each in spells)
+        if not (is_the_sky or (is_what_falls and name == KINDS[hazard])):
+            parts.append(name + _times(spells, steps, when))
     return parts
 
 
@@ -198,7 +213,7 @@ def _wet_hours(
         text, said = f"{dry} until {when.time(first.span.start)}, then {text}", first.span.start
     if first.end < len(steps):
         text, said = f"{text} until {when.time(first.span.end, said)}", first.span.end
-    elif not (first.first or first.has_breaks) and len(steps) > 1:
+    elif not (first.first or first.has_breaks) and len(steps) > 1 and steps.is_hourly:
         text += " throughout"
     for spell in later:
         what = "again" if wet[spell] == wet[first] else _falling(wet[spell], may_be_snow)
@@ -207,29 +222,28 @@ def _wet_hours(
     text += f", {_amount(aggregate.totals, kinds, system, in_all=bool(later))}"
     if not story.is_within_a_day(aggregate):
         text += _bulk(aggregate, kinds, when)
+    text += _including_snow(aggregate.totals, kinds, system)
     if 0 < (chance := story.chance(steps)) < story.NEAR_CERTAIN:
         text += f" ({WHOLE(chance)}% chance)"
-    return text if first.first or later or first.end == len(steps) else f"{text}, then {dry}"
+    if not (first.first or later or first.end == len(steps)):
+        text += f", then {dry}"
+    return f"{AS_FAR_AS_KNOWN}, {text}" if aggregate.totals.incomplete else text
 
 
 def _weather_by_day(
     aggregate: Aggregate, when: Calendar, system: System, may_be_snow: bool
 ) -> list[str]:
-    steps, totals, days = aggregate.steps, aggregate.totals, aggregate.days
-    kinds = story.falling(steps).kinds if totals.figures.get("precipitation") else []
-    if not kinds:
-        parts = [_dry(aggregate, when)]
-    elif (snowy := story.snowy_days(days)) and not story.is_measured_as_snow(totals, kinds):
-        snow = about(totals.figures["snowfall"], system.snowfall)
-        parts = [
-            _wet_days(aggregate, kinds, when, system, may_be_snow),
-            f"snow {when.on(snowy)}, {snow}",
-        ]
-    else:
-        parts = [_wet_days(aggregate, kinds, when, system, may_be_snow)]
+    steps = aggregate.steps
+    kinds = story.falling(steps).kinds if aggregate.totals.figures.get("precipitation") else []
+    parts = [
+        _wet_days(aggregate, kinds, when, system, may_be_snow) if kinds else _dry(aggregate, when)
+    ]
     for hazard, flags in story.hazards(steps).items():
-        if [hazard] != kinds:
-            parts.append(f"{_hazard(hazard, steps)} {when.on(story.days_with(aggregate, flags))}")
+        days, name = story.days_with(aggregate, flags), _hazard(hazard, steps)
+        # A hazard needs no sentence of its own if the first one has named it, for the same days.
+        is_what_falls = kinds == [hazard] and days == story.wet_days(aggregate.days).wet
+        if not (is_what_falls and name == KINDS[hazard]):
+            parts.append(f"{name} {when.on(days)}")
     return parts
 
 
@@ -240,54 +254,71 @@ def _wet_days(
     totals, days = aggregate.totals, aggregate.days
     wet, damp, dry = story.wet_days(days)
     what = _falling(Falling(kinds, strength=None), may_be_snow)
-    figure = "snowfall" if story.is_measured_as_snow(totals, kinds) else "precipitation"
-    amount = about(totals.figures[figure], system.unit_of(figure))
-    amount += " as water" if kinds == ["snow"] and figure == "precipitation" else ""
-    amount += " altogether" if len(wet + damp) > 1 else ""
-    some = "a few" if what.endswith("s") else "a little"
+    some = "a little" if "showers" not in kinds and "thunder" not in kinds else "some"
+    amount = _amount(totals, kinds, system, in_all=len(wet + damp) > 1)
+    snow = _including_snow(totals, kinds, system)
+    if snow and (snowy := story.snowy_days(days)) not in ([], sorted(wet + damp)):
+        snow += f" {when.on(snowy)}"
     if not wet:
-        return f"mostly dry, with {some} {what} {when.on(damp)}, {amount}"
-
-    def standout(title: str, best: Callable[..., float], among: ByDay) -> str:
-        found = story.standout_days(among, figure, best) if len(among) > 2 else []
-        value = found and system.unit_of(figure).say(among[found[0]].figures[figure])
-        return f"; {title} {when.on(found)} ({value})" if found else ""
+        lead = _if_known("mostly dry", aggregate)
+        return f"{lead}, with {some} {what} {when.on(damp)}, {amount}{snow}"
 
     names_damp = 0 < len(damp) < MAX_RUNS_OF_DAYS and len(days) <= 7
-    text = f"{what} {when.on(wet)}" + (f", and {some} {when.on(damp)}" if names_damp else "")
-    wettest = standout(
-        "snowiest" if figure == "snowfall" else "wettest", max, {day: days[day] for day in wet}
-    )
-    text += f", {amount}{_bulk(aggregate, kinds, when) or wettest}"
-    if not dry:
-        return text + standout(
-            "least" if figure == "snowfall" else "driest", min, story.whole_days(aggregate)
-        )
+    if names_damp and len(wet + damp) == len(days) > 2:
+        text = f"{what} {when.on(list(days))}"
+    else:
+        text = f"{what} {when.on(wet)}" + (f", and {some} {when.on(damp)}" if names_damp else "")
+    bulk = _bulk(aggregate, kinds, when)
+    text += f", {amount}{bulk}{snow}"
+    figure = "snowfall" if story.is_measured_as_snow(totals, kinds) else "precipitation"
+    if not bulk:
+        text += _standout({day: days[day] for day in wet}, figure, max, when, system)
+    if not dry:  # A day that lacks hours could be the driest.
+        among = {} if totals.incomplete else story.whole_days(aggregate)
+        return text + _standout(among, figure, min, when, system)
     is_sure = not story.doubtful_days(days, dry)
     if len(dry) < min(len(wet), MAX_RUNS_OF_DAYS):
         return f"{text}; {'dry' if is_sure else 'mostly dry'} {when.on(dry)}"
-    return f"{text}; otherwise {'dry' if is_sure and (names_damp or not damp) else 'mostly dry'}"
+    rest = "dry" if is_sure and (names_damp or not damp) else "mostly dry"
+    return f"{text}; otherwise {_if_known(rest, aggregate)}"
+
+
+def _standout(
+    days: ByDay, figure: str, best: Callable[..., float], when: Calendar, system: System
+) -> str:
+    """As "; wettest on Saturday (6 mm)". One of only two days does not stand out."""
+    if len(days) < 3 or not (found := story.standout_days(days, figure, best)):
+        return ""
+    most, least = ("snowiest", "least snow") if figure == "snowfall" else ("wettest", "driest")
+    amount = system.unit_of(figure).say(days[found[0]].figures[figure])
+    return f"; {most if best is max else least} {when.on(found)} ({amount})"
 
 
 def _dry(aggregate: Aggregate, when: Calendar) -> str:
     """As "Clear and dry", or "Cloudy, perhaps a shower (55%)"."""
     steps, figures = aggregate.steps, aggregate.totals.figures
+    if steps.has_long_steps:  # The sky goes by time, and not by the number of steps.
+        steps = resample_hourly(steps)
     is_one_day = story.is_within_a_day(aggregate)
-    sky = _sky(steps.conditions)
+    sky, changes = _sky(steps.conditions), False
     if change := is_one_day and story.change_of_sky(steps.conditions):
         before, after = _sky(steps.conditions[:change]), _sky(steps.conditions[change:])
-        sky = f"{before} until {when.time(steps.starts[change])}, then {after}"
+        if changes := before != after:
+            sky = f"{before} until {when.time(steps.starts[change])}, then {after}"
     if "precipitation" not in figures:
         return sky
     if not story.hints_at_precipitation(steps):
-        return f"dry; {sky}" if change else f"{sky} and dry".removeprefix(" and ")
+        dry = _if_known("dry", aggregate)
+        return f"{dry}; {sky}" if changes else f"{sky} and {dry}" if sky else dry
     hint = "perhaps a little snow" if story.is_wintry(aggregate.totals) else "perhaps a shower"
     if (chance := story.chance(steps)) >= story.REAL_CHANCE:
         if days := story.standout_days(aggregate.days, "precipitation_probability", max):
             hint += f" {when.on(days)}"
         hint += f" ({WHOLE(chance)}%)"
-    lead = sky if is_one_day else f"{sky} and mainly dry".removeprefix(" and ")
-    return f"{lead}{';' if change else ','} {hint}" if lead else hint
+    if not is_one_day:
+        dry = _if_known("mainly dry", aggregate)
+        sky = f"{sky} and {dry}" if sky else dry
+    return f"{sky}{';' if changes else ','} {hint}" if sky else hint
 
 
 def _sky(conditions: Sequence[str | None]) -> str:
@@ -306,13 +337,20 @@ def _falling(falling: Falling, may_be_snow: bool = False) -> str:
 
 
 def _amount(summed: Totals, kinds: Sequence[Kind], system: System, *, in_all: bool) -> str:
-    snowfall, total = summed.figures.get("snowfall", 0), " altogether" if in_all else ""
-    if story.is_measured_as_snow(summed, kinds):
-        return about(snowfall, system.snowfall) + total
-    water = about(summed.figures["precipitation"], system.precipitation)
-    if snowfall:
-        return f"{water} altogether, including {amount_of(snowfall, system.snowfall, 'snow')}"
-    return f"{water} as water" if set(kinds) == {"snow"} else water + total
+    """As "about 9 mm altogether". Snow is given by its depth, where that is known."""
+    figure = "snowfall" if story.is_measured_as_snow(summed, kinds) else "precipitation"
+    amount, unit = summed.figures[figure], system.unit_of(figure)
+    if not unit(amount):
+        return "only a trace"
+    is_melted = figure == "precipitation" and set(kinds) == {"snow"}
+    return f"about {unit.say(amount)}{' as water' if is_melted else ' altogether' * in_all}"
+
+
+def _including_snow(summed: Totals, kinds: Sequence[Kind], system: System) -> str:
+    snowfall = summed.figures.get("snowfall")
+    if not snowfall or story.is_measured_as_snow(summed, kinds):
+        return ""
+    return f", including {amount_of(snowfall, system.snowfall, 'snow')}"
 
 
 def _bulk(aggregate: Aggregate, kinds: Sequence[Kind], when: Calendar) -> str:
@@ -347,35 +385,52 @@ def _times(
 
 
 def _warmth_by_hour(
-    aggregate: Aggregate, frost: Frost | None, when: Calendar, system: System
+    aggregate: Aggregate,
+    frost: Frost | None,
+    whole_days: ByDay | None,
+    when: Calendar,
+    system: System,
 ) -> str:
-    steps, text = aggregate.steps, _range(aggregate.totals, system)
+    """As "-3 to 5°C, with frost from 21:00 to Saturday 07:00"."""
+    steps, totals = aggregate.steps, aggregate.totals
+    text = _range(totals, system)
     if peak := story.peak_of_heat(aggregate):
         text += f", peaking {when.at(peak)}"
     text += FROST[frost]
     if frost == "frost" and not story.is_within_a_day(aggregate):
         text += f" {when.on(story.frosty_days(aggregate.days))}"
-    elif frost == "frost" and steps.is_hourly:
+    elif frost == "frost" and steps.is_hourly and not totals.incomplete:
         text += _times(story.spells(steps, story.frosty(steps)), steps, when)
-    return text + _feel(aggregate.totals, system)
+    text += _feel(totals, system)
+    if whole_days and (change := story.change_of_air(whole_days)):
+        text += _change_of_air(*change, whole_days, when, system)
+    return text
+
+
+def _cold_nights(aggregate: Aggregate, frost: Frost, when: Calendar, system: System) -> str:
+    """As "No frost in 10 nights; the coldest is 42°F on Saturday"."""
+    totals, days = aggregate.totals, aggregate.days
+    nights = wording.counted(len(days), "night")
+    if frost == "frost":
+        verdict = f"frost {when.on(story.frosty_days(days))}"
+    elif frost == "ground_frost":
+        verdict = _if_known(f"no air frost in {nights}", aggregate)
+        verdict += ", though ground frost is possible"
+    else:
+        verdict = f"no frost in {nights}"
+    low = system.temperature.say(totals.figures["temperature_min"])
+    coldest = story.standout_days(days, "temperature_min", min)
+    which = f" {when.on(coldest, as_nights=False)}" if coldest else ""
+    return f"{verdict}; the coldest is {low}{which}{_feel(totals, system)}"
 
 
 def _warmth_by_day(
     aggregate: Aggregate, frost: Frost | None, when: Calendar, system: System
 ) -> str:
+    """As "-2 to 9°C, warmest on Monday, with frost on Friday"."""
     totals, days = aggregate.totals, aggregate.days
     warmest = story.standout_days(days, "temperature_max", max)
     coldest = story.standout_days(days, "temperature_min", min)
-    if when.is_overnight and frost:
-        nights = wording.counted(len(days), "night")
-        verdict = {
-            "frost": f"frost {when.on(story.frosty_days(days))}" if frost == "frost" else "",
-            "ground_frost": f"no air frost in {nights}, though ground frost is possible",
-            "no_frost": f"no frost in {nights}",
-        }[frost]
-        low = system.temperature.say(totals.figures["temperature_min"])
-        which = f" {when.on(coldest, as_nights=False)}" if coldest else ""
-        return f"{verdict}; the coldest is {low}{which}{_feel(totals, system)}"
     text = _range(totals, system)
     text += f", warmest {when.on(warmest)}" if warmest else ""
     frosty = story.frosty_days(days)
@@ -407,15 +462,19 @@ def _change_of_air(day: date, change: float, days: ByDay, when: Calendar, system
 # Wind and sun
 
 
-def _wind(aggregate: Aggregate, when: Calendar, system: System) -> str:
-    """As "Wind up to 35 km/h from the SW, with gusts to 62 km/h at 15:00"."""
+def _wind(aggregate: Aggregate, when: Calendar, system: System, *, in_full: bool = False) -> str:
+    """As "Wind up to 35 km/h from the SW, with gusts to 62 km/h at 15:00".
+
+    Over several days the gusts alone are told, unless it is to be `in_full`.
+    """
     figure, say = aggregate.totals.figures.get, system.wind_speed.say
-    speed, gusts, direction = map(figure, ("wind_speed_max", "wind_gusts_max", "wind_direction"))
+    speed, gusts = figure("wind_speed_max"), figure("wind_gusts_max")
     parts = []
     is_one_day = story.is_within_a_day(aggregate)
-    if speed is not None and (is_one_day or gusts is None or not story.is_windy(aggregate.totals)):
-        origin = f" from the {compass(direction)}" if speed and direction is not None else ""
-        parts.append(f"wind {'up to ' if aggregate.steps.starts[1:] else ''}{say(speed)}{origin}")
+    if speed is not None and (in_full or is_one_day or gusts is None):
+        direction = story.direction_at_speed(aggregate.steps, speed)
+        origin = "" if direction is None else f" from the {compass(direction)}"
+        parts.append(f"wind {'up to ' if len(aggregate.steps) > 1 else ''}{say(speed)}{origin}")
     if gusts is not None:
         parts.append(f"gusts to {say(gusts)}")
     name = "wind_speed" if gusts is None else "wind_gusts"
@@ -424,7 +483,7 @@ def _wind(aggregate: Aggregate, when: Calendar, system: System) -> str:
         return ""
     if not is_one_day:
         days = story.standout_days(aggregate.days, f"{name}_max", max)
-        lead = "" if text.startswith("wind") else "windy at times, with "
+        lead = "" if in_full or gusts is None else "windy at times, with "
         return f"{lead}{text} {when.on(days)}" if days else lead + text
     peak = story.time_of(aggregate.steps, name, aggregate.totals.figures[f"{name}_max"])
     return f"{text} {when.at(peak)}" if peak else text
@@ -454,10 +513,6 @@ def value_range(unit: Unit, low: float, high: float) -> str:
     if unit.spoken(low) == unit.spoken(high):
         return unit.say(low)
     return f"{unit.spoken(low)} to {unit.say(high)}"
-
-
-def about(amount: float, unit: Unit) -> str:
-    return f"about {unit.say(amount)}" if unit(amount) else "only a trace"
 
 
 def amount_of(amount: float, unit: Unit, what: str) -> str:

@@ -262,6 +262,10 @@ def days_with(aggregate: Aggregate, happens: Iterable[object]) -> list[date]:
 Frost = Literal["frost", "ground_frost", "no_frost"]
 
 
+def has_temperatures(summed: Totals) -> bool:
+    return "temperature_min" in summed.figures and "temperature_max" in summed.figures
+
+
 def may_be_icy(low: float | None, nearby_low: float | None = None) -> bool:
     has_frozen = nearby_low is not None and nearby_low <= FREEZING
     return low is not None and low <= (ICE_LINGERS_UP_TO if has_frozen else GROUND_FROST_UP_TO)
@@ -278,6 +282,8 @@ def frost_at(low: float, nearby_low: float | None = None) -> Frost | None:
 
 def frost(aggregate: Aggregate, dawn_low: float | None = None) -> Frost | None:
     """What to say of frost. Its absence matters only at night and in the early morning."""
+    if not has_temperatures(aggregate.totals):
+        return None
     asked, low = aggregate.asked, aggregate.totals.figures["temperature_min"]
     nearby = [each for each in (aggregate.recent_low, dawn_low) if each is not None]
     found = frost_at(low, min(nearby, default=None))
@@ -292,6 +298,15 @@ def frost(aggregate: Aggregate, dawn_low: float | None = None) -> Frost | None:
     if found == "ground_frost":
         return found if is_about_cold_hours or is_within_a_day(aggregate) else None
     return found
+
+
+def is_about_frost(aggregate: Aggregate, found: Frost, dawn_low: float | None) -> bool:
+    """Whether frost, or its absence, opens the story, as it does for several cold nights.
+
+    Nights that freeze only after their asked hours are not called free of frost.
+    """
+    freezes_later = found != "frost" and dawn_low is not None and dawn_low <= FREEZING
+    return aggregate.asked.is_overnight and is_told_by_days(aggregate) and not freezes_later
 
 
 def is_wintry(summed: Totals) -> bool:
@@ -328,9 +343,10 @@ def felt_extreme(
 def peak_of_heat(aggregate: Aggregate) -> int | None:
     """When a hot or sunny day is warmest."""
     figures, steps = aggregate.totals.figures, aggregate.steps
-    is_summery = figures["temperature_max"] >= HOT or uv_matters(aggregate)
+    high = figures["temperature_max"]
+    is_summery = high >= HOT or (high >= CHILLY and uv_matters(aggregate))
     if is_summery and is_within_a_day(aggregate) and len(steps) >= LEAST_HOURS_WITH_A_PEAK:
-        peak = time_of(steps, "temperature", figures["temperature_max"])
+        peak = time_of(steps, "temperature", high)
         return None if peak in (steps.starts[0], steps.starts[-1]) else peak
     return None
 
@@ -338,7 +354,7 @@ def peak_of_heat(aggregate: Aggregate) -> int | None:
 def passed_extremes(passed: Timeline, ahead: Totals) -> tuple[float | None, float | None]:
     """The low and the high of the hours that have passed, if well beyond those still to come."""
     known = [each for each in passed.column("temperature") if each is not None]
-    if not known or "temperature_min" not in ahead.figures:
+    if not (known and has_temperatures(ahead)):
         return None, None
     low, high = min(known), max(known)
     return (
@@ -367,6 +383,13 @@ def is_windy(summed: Totals) -> bool:
 
 def has_strong_gusts(summed: Totals) -> bool:
     return summed.figures.get("wind_gusts_max", 0) >= STRONG_GUSTS
+
+
+def direction_at_speed(steps: Timeline, speed: float) -> float | None:
+    """Where the wind comes from when it first has that speed. A calm has no direction."""
+    return (
+        steps.column("wind_direction")[steps.column("wind_speed").index(speed)] if speed else None
+    )
 
 
 def turn_of_wind(steps: Timeline) -> tuple[int, float, float] | None:

@@ -292,15 +292,19 @@ def build_answer(
         raise kind(wording.sentences("No city could be compared.", *reasons))
 
     places = [rankings.ComparedCity(each.site, each.asked, each.ahead) for each in answered]
+    about_wind = bool(arguments.wind_unit)
     if is_trip:
         opening, weather = (
             "",
-            rankings.describe_trip(places, system, include, has_every_leg=not failures),
+            rankings.describe_trip(
+                places, system, include, has_every_leg=not failures, about_wind=about_wind
+            ),
         )
     elif len(places) == 1:
-        opening, weather = "", rankings.describe(places[0], system, include)
+        opening, weather = "", rankings.describe(places[0], system, include, about_wind=about_wind)
     else:
-        opening, weather = rankings.asked_times(places), rankings.rank(places, system, include)
+        opening = rankings.asked_times(places)
+        weather = rankings.rank(places, system, include, about_wind=about_wind)
     summary = wording.sentences(
         *cautions(None),
         opening,

@@ -195,7 +195,9 @@ def build_monthly_answer(
     wet_days = round(sum(month.wet_days or 0 for month in months))
     summary = wording.sentences(
         f"{site.label}, {wording.days(*asked, with_year=True)}.",
-        _tell_months(months, summed, f"{wet_days} of {known_days} days were wet", system),
+        _tell_months(
+            months, summed, f"{wording.counted(wet_days, 'wet day')} in {known_days}", system
+        ),
         f"Not used with interval month: {', '.join(unused)}." if unused else "",
     )
     first, last = (clock.whole_day(day, place.zone) for day in asked)
@@ -225,7 +227,7 @@ def _tell_months(months: Sequence[Month], summed: Totals, wet_days: str, system:
             fallen += f", including {summaries.amount_of(snowfall, system.snowfall, 'snow')}"
         parts.append(f"{fallen}; {wet_days}" if amount else fallen)
     wettest = max(months, key=lambda month: month.precipitation or 0)
-    if len(months) > 1 and wettest.precipitation:
+    if wettest.precipitation and wettest.precipitation != amount:
         name = f"{calendar.month_name[wettest.month]} {wettest.year}"
         parts.append(f"wettest in {name} ({system.precipitation.say(wettest.precipitation)})")
     low, high = figure("temperature_min"), figure("temperature_max")
@@ -240,11 +242,12 @@ def _last_precipitation(past: Aggregate, system: System) -> str:
     """Answer "when did it last rain?" for a long interval. A short one's story has the hours."""
     amounts = story.values_of(past.days, "precipitation")
     wet = [day for day in amounts if amounts[day]]
-    if not (past.is_long and len(wet) > 1):
+    if not (past.is_long and 1 < len(wet) < len(past.days)):
         return ""
     steps = past.steps.overlapping(past.asked.intervals[past.asked.days.index(wet[-1])])
     fallen = summaries.what_fell(steps, past.asked.zone, system)
-    return f"It was last wet {summaries.Calendar.of(past).on(wet[-1:])}: {fallen}."
+    lead = "It was last known to be wet" if past.totals.incomplete else "It was last wet"
+    return f"{lead} {summaries.Calendar.of(past).on(wet[-1:])}: {fallen}."
 
 
 def _since(today: Timeline, asked: AskedTime, system: System) -> str:

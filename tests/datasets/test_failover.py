@@ -70,7 +70,8 @@ def test_no_total_comes_from_the_older_hours_alone(mcp, sky):
     sky(temperature=-3, precipitation=1, snowfall=0.7, code=73)
     whole = forecast(mcp, days=15)
     assert "snowfall" not in whole["totals"]
-    assert "no snow" not in whole["summary"]
+    assert "mm as water" in whole["summary"]
+    assert " cm" not in whole["summary"]
     assert whole["daily"][-1]["snowfall"] == 0
 
 

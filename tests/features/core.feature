@@ -98,7 +98,7 @@ Feature: The weather service's core requirements
 
   @NCR-01.1
   Scenario: Hourly rows and the time zone, easy to read
-    When a client calls get_weather for "Tokyo"
+    When a client calls get_weather with {"city": "Tokyo", "detail": "full"}
     Then the answer has 24 hours in "Asia/Tokyo", as a table in the text too
 
   @NCR-01.2

@@ -174,7 +174,7 @@ def test_in_the_small_hours_the_words_say_which_night_is_meant(arguments, words)
 
 def test_times_that_may_not_be_the_ones_meant_say_so():
     eve = forecast(start="2026-12-31", time_of_day="midnight")
-    assert "That midnight begins the date" in in_words(eve)
+    assert "That is the midnight which begins the date" in in_words(eve)
     assert "The week ends today" in in_words(forecast("2026-12-27T09:00Z", start="this week"))
 
 

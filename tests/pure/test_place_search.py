@@ -298,7 +298,7 @@ def test_a_short_name_has_no_rival_that_only_has_it_in_some_other_language():
 
 
 def test_a_well_known_region_has_no_far_fetched_rival():
-    assert notes("Bali").endswith("this is for Denpasar; name a town for another part.")
+    assert notes("Bali").endswith("this is for Denpasar.")
     assert place_of("Bāli").country == "India"
     assert "could also mean Laç" in notes("Lac")  # Few know the region of that name.
 
@@ -484,7 +484,7 @@ def test_a_country_or_region_says_which_point_was_used(name, country, note):
 def test_an_area_is_answered_for_a_town_in_it(name, towns, note):
     town = place_of(name).name
     assert town in towns
-    assert f"{note}, so this is for {town};" in notes(name)
+    assert f"{note}, so this is for {town}." in notes(name)
 
 
 @pytest.mark.parametrize("text", ["me", "ok", "CA"])

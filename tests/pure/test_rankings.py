@@ -24,7 +24,7 @@ def test_rain_that_has_ended_does_not_count_against_a_place(offline):
     answer = offline.answer("compare_weather", cities=["Bristol", "Leeds"], start="today")
     assert [each["precipitation"] for each in answer["results"]] == [1, 9]
     assert [each["totals"]["precipitation"] for each in answer["results"]] == [1, 0]
-    assert "Driest first: Leeds, England, United Kingdom (0 mm); Bristol" in answer["summary"]
+    assert "Driest first: Leeds (0 mm); Bristol (1 mm)." in answer["summary"]
     assert "Hours that have passed are left out." in answer["summary"]
 
 
@@ -32,7 +32,7 @@ def test_a_place_whose_day_is_further_on_is_not_the_driest_for_that(offline):
     offline.weather = lambda _, longitude, __: Hour(precipitation=2 if longitude > 100 else 1)
     summary = offline.answer("compare_weather", cities=["Leeds", "Tokyo"], start="today")["summary"]
     assert "the 4 hours that all have (Friday 25 December, 20:00-24:00 in Leeds)" in summary
-    assert "Driest first: Leeds, England, United Kingdom (4 mm); Tokyo, Japan (8 mm)" in summary
+    assert "Driest first: Leeds (4 mm); Tokyo (8 mm)." in summary
 
 
 def test_the_next_hours_are_the_same_ones_everywhere(offline):

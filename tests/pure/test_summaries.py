@@ -16,9 +16,9 @@ def offline(clock):
 @pytest.mark.parametrize(
     ("wet_hours", "words"),
     [
-        (range(8, 14), "The rain stops at 14:00."),
-        ([*range(8, 14), 18], "The rain stops at 14:00. More comes at 18:00."),
-        (range(20, 24), "The rain starts at 20:00 and stops at 00:00 on Saturday."),
+        (range(8, 14), "rain until 14:00, about 2 mm, then dry."),
+        ([*range(8, 14), 18], "rain until 14:00, and again from 18:00 to 19:00, about 2 mm"),
+        (range(20, 24), "dry until 20:00, then rain until midnight, about 2 mm."),
     ],
 )
 def test_when_the_rain_stops_in_dublin(offline, wet_hours, words):
@@ -27,7 +27,11 @@ def test_when_the_rain_stops_in_dublin(offline, wet_hours, words):
 
 
 @pytest.mark.parametrize(
-    ("coldest", "words"), [(-2.5, "with frost"), (1.5, "with ground frost or ice possible")]
+    ("coldest", "words"),
+    [
+        (-2.5, "-3 to 10°C, with frost from Saturday 05:00."),
+        (1.5, "2 to 10°C, with ground frost or ice possible."),
+    ],
 )
 def test_frost_tonight_in_leeds(offline, coldest, words):
     offline.sky(
@@ -35,13 +39,16 @@ def test_frost_tonight_in_leeds(offline, coldest, words):
     )
     answer = offline.answer("get_forecast", city="Leeds", start="tonight")
     assert len(answer["hourly"]) == 12
-    assert f"{coldest} to 10°C (feels like 8°C) {words}" in answer["summary"]
+    assert answer["totals"]["temperature_min"] == coldest
+    assert f" {words} Down to -9°C before sunrise" in answer["summary"]
 
 
 def test_snow_in_zermatt_over_five_days(offline):
     snow = {"code": 73, "precipitation": 5, "snowfall": 3.5}
     offline.sky({f"2026-12-{day}T12:00Z": snow for day in (25, 27, 29, 30)})
-    assert "10.5 cm of snow" in offline.answer("get_forecast", city="Zermatt", days=5)["summary"]
+    answer = offline.answer("get_forecast", city="Zermatt", days=5)
+    assert "Snow on Friday, Sunday and Tuesday, about 11 cm altogether" in answer["summary"]
+    assert answer["totals"]["snowfall"] == 10.5
 
 
 def test_the_driest_day_next_week_in_berlin(offline):
@@ -62,21 +69,20 @@ def test_the_driest_day_next_week_in_berlin(offline):
     )
     answer = offline.answer("get_forecast", city="Berlin", start="next week")
     assert [day["date"] for day in answer["daily"]] == days
-    assert "Driest: Thursday 31 December (0.4 mm)" in answer["summary"]
+    assert "wettest on Saturday (6 mm); driest on Thursday (0.4 mm)." in answer["summary"]
 
 
 def test_gusts_at_a_point_at_2pm(offline):
     offline.sky({"2026-12-25T13:00Z": {"gusts": 92}, "2026-12-25T14:00Z": {"gusts": 120}})
     answer = offline.answer("get_forecast", city="46.56,7.96", start="today", time_of_day="2pm")
-    assert "gusts up to 92 km/h" in answer["summary"]
+    assert "gusts to 92 km/h" in answer["summary"]
 
 
 def test_uv_in_sydney_tomorrow(offline):
     offline.sky({"2026-12-26T02:00Z": {"uv_index": 11.5}, "2026-12-26T14:00Z": {"uv_index": 13}})
-    assert (
-        "UV index up to 11.5"
-        in offline.answer("get_forecast", city="Sydney", start="tomorrow")["summary"]
-    )
+    answer = offline.answer("get_forecast", city="Sydney", start="tomorrow")
+    assert "UV up to 12, and 3 or more from 13:00 to 14:00." in answer["summary"]
+    assert answer["totals"]["uv_index_max"] == 11.5
 
 
 def test_a_days_wind_direction_is_where_most_of_its_air_came_from(offline):
@@ -103,4 +109,5 @@ def test_last_weeks_rain_in_bristol(offline):
     )
     answer = offline.answer("get_weather_history", city="Bristol", start="last week")
     assert [day["precipitation"] for day in answer["daily"]] == [2.5, 0, 0, 0, 0, 0, 4]
-    assert "6.5 mm of precipitation" in answer["summary"]
+    assert "Rain on Monday and Sunday, about 7 mm altogether" in answer["summary"]
+    assert answer["totals"]["precipitation"] == 6.5

@@ -111,7 +111,7 @@ def test_the_recorded_toronto_warnings(mcp, replay):
     assert "City of Toronto" in warning["area"]
     forecast = mcp.answer("get_forecast", city="Toronto")
     assert forecast["warnings"] == expected
-    assert "freezing rain warning (yellow) until Friday 6 March 01:00" in forecast["summary"]
+    assert "freezing rain warning (yellow) until Friday 01:00" in forecast["summary"]
     assert "Environment and Climate Change Canada" in forecast["source"]["attribution"]
     morning = mcp.answer("get_forecast", city="Toronto", start="friday", time_of_day="morning")
     assert morning["warnings"] == expected[1:]

@@ -53,7 +53,7 @@ def test_cities_may_come_as_json_text_and_all_may_fail(mcp):
         ("get_forecast", {"start": "sat", "end": "sun", "days": 5}, "days was not used"),
         ("get_forecast", {"start": "sat morning", "time_of_day": "20"}, "in start was not used"),
         ("get_forecast", {"latitude": 45.98, "longitude": 7.66}, "longitude were not used"),
-        ("get_weather", {"elevation_m": 0}, "counts as left out"),
+        ("get_weather", {"elevation_m": 0}, "elevation_m of 0 was not used"),
         ("get_air_quality", {"units": "imperial"}, "units was not used"),
         (
             "get_weather_history",

@@ -17,7 +17,7 @@ def test_places_are_ranked_over_the_hours_that_all_have(mcp, upstreams):
     leeds, bristol = (each["totals"]["precipitation"] for each in answer["results"])
     assert (leeds, bristol) == (36, 96)
     assert "ranked over the 30 hours that all have" in answer["summary"]
-    assert "Driest first: Bristol, England, United Kingdom (30 mm); Leeds" in answer["summary"]
+    assert "Driest first: Bristol (30 mm); Leeds (36 mm)." in answer["summary"]
 
 
 def test_a_trip_goes_forwards_and_a_leg_out_of_reach_fails_alone(mcp):
@@ -50,7 +50,7 @@ def test_warmest_on_sunday_of_three_cities_and_a_bad_one(mcp, upstreams):
     assert [result.get("temperature_max") for result in answer["results"]] == [18, 13, None, 19.5]
     assert "not found" in answer["results"][2]["error"]
     assert (
-        "Warmest first: Palermo, Sicilia, Italy (19.5°C); Málaga, Andalucía, Spain (18°C); Nice"
+        "by the high: Palermo, Sicilia, Italy (20°C); Málaga, Andalucía, Spain (18°C); Nice"
         in answer["summary"]
     )
 
@@ -76,7 +76,10 @@ def test_the_sunniest_of_three(says, skies):
     skies({at: hours("2026-12-27T09:00Z", sunny[at], sunshine=3600) for at in sunny})
     says(
         "compare_weather",
-        ["Sunniest first: Málaga (7 h); Nice (5 h); Lisbon (3 h)."],
+        [
+            "December. Sunniest first: Málaga, Andalucía, Spain (7 h); Nice, ",
+            "France (5 h); Lisbon, Lisboa, Portugal (3 h).",
+        ],
         cities=["Lisbon", "Malaga", "Nice"],
         start="weekend",
         include=["sunshine"],
@@ -87,7 +90,7 @@ def test_the_sunniest_of_three(says, skies):
     ("laramie", "words"),
     [
         (hours("2026-12-26T18:00Z", 3, **snow(4)), "Snowiest first: Laramie (12 cm); "),
-        ({}, "No snow is forecast in any of them."),
+        ({}, "No rain or snow is forecast in any of them."),
     ],
 )
 def test_snow_along_a_drive(says, skies, laramie, words):
@@ -106,9 +109,9 @@ def test_snow_or_warnings_along_a_drive(says, skies, upstreams):
     route = ["Denver", "Cheyenne", "Laramie", "Rock Springs, WY", "Salt Lake City"]
     words = [
         "Snowiest first: Laramie (12 cm); ",
-        "warning is out so far for that time in Denver, Cheyenne, Rock Springs and Salt Lake",
+        "warning is out so far for Denver, Cheyenne, Rock Springs and Salt Lake",
     ]
     assert says("compare_weather", words, cities=route, start="tomorrow")["summary"].startswith(
-        "Official warning for Laramie: Blizzard Warning from Saturday 26 December 10:00 until "
-        "Saturday 26 December 18:00."
+        "Saturday 26 December. Official warning for Laramie: Blizzard Warning from Saturday 10:00 "
+        "until Saturday 18:00."
     )

@@ -13,15 +13,17 @@ pytestmark = pytest.mark.usefixtures("friday_at_11")
 
 def test_the_summit_of_ben_nevis(says, sky, upstreams):
     sky(temperature=6)  # The simulator's air cools by 6.5°C a kilometre.
-    answer = says("get_forecast", ["-2.7°C", "1345 m"], city="Ben Nevis", start="tomorrow")
+    answer = says("get_forecast", ["-3°C", "1345 m"], city="Ben Nevis", start="tomorrow")
+    assert answer["totals"]["temperature_max"] == -2.7
     assert (answer["place"]["kind"], answer["place"]["elevation_m"]) == ("mountain", 1345)
     assert upstreams["open_meteo_forecast"].calls[0].query["elevation"] == "1345"
 
 
 def test_3000_metres_above_zermatt(says, sky):
     sky(temperature=10)
-    words = ["Sunday 27 December", "-9.5°C", "3000 m"]
-    says("get_forecast", words, city="Zermatt", start="sunday", elevation_m=3000)
+    words = ["Sunday 27 December", "-10°C", "3000 m"]
+    answer = says("get_forecast", words, city="Zermatt", start="sunday", elevation_m=3000)
+    assert answer["totals"]["temperature_max"] == -9.5
 
 
 @pytest.mark.parametrize("fault", [None, "html"], ids=["Open-Meteo", "MET Norway"])
@@ -33,7 +35,8 @@ def test_a_height_has_its_own_forecast(mcp, sky, upstreams, fault):
     assert (above["current"]["temperature"], below["current"]["temperature"]) == (-3, 10)
     assert (above["place"]["id"], above["place"]["elevation_m"]) == (below["place"]["id"], 2000)
     assert "taken at 2000 m" in above["summary"]
-    assert "no snow" not in above["summary"]
+    assert " or snow until 17:00" in above["summary"]
+    assert "snow" not in below["summary"]
 
 
 def test_a_popular_height_is_refreshed_at_that_height(mcp, sky, upstreams, clock):

@@ -9,17 +9,17 @@ pytestmark = pytest.mark.usefixtures("friday_at_11")
 
 # Each tool's arguments, and words of its summary. Every hour has 1 mm of rain, at 10 °C.
 CALLS = {
-    "get_weather": ({"city": "Leeds"}, "Leeds, England, United Kingdom: moderate rain, 10°C"),
-    "get_forecast": ({"city": "Leeds", "start": "weekend"}, "48 mm of precipitation"),
+    "get_weather": ({"city": "Leeds"}, "Friday 25 December 11:15. Moderate rain and 10°C"),
+    "get_forecast": ({"city": "Leeds", "start": "weekend"}, "Rain throughout, about 48 mm"),
     "compare_weather": (
         {"cities": ["Leeds", "Rome"], "start": "tomorrow"},
-        "Rome, Lazio, Italy (24 mm)",
+        "Rome (24 mm)",
     ),
     "find_weather_window": (
         {"city": "Leeds", "start": "tomorrow", "max_precipitation": 1},
         "1 window (hourly precipitation at most 1 mm): all day",
     ),
-    "get_weather_history": ({"city": "Leeds", "start": "last week"}, "168 mm of precipitation"),
+    "get_weather_history": ({"city": "Leeds", "start": "last week"}, "every day, about 168 mm"),
     "get_climate": ({"city": "Leeds", "month": "June"}, "720 mm of precipitation on 30 wet days"),
     "get_sun_and_moon": ({"city": "Tromsø"}, "Polar night"),
     "get_air_quality": ({"city": "Delhi"}, "very unhealthy now (US AQI 201)"),

@@ -21,7 +21,8 @@ def test_rain_at_5pm_tomorrow_in_london(mcp, sky):
         "Moderate rain",
     )
     assert "Saturday 26 December, 17:00-18:00" in answer["summary"]
-    assert "4 mm of precipitation (chance up to 85%)" in answer["summary"]
+    assert "Rain, about 4 mm." in answer["summary"]
+    assert answer["totals"]["precipitation_probability"] == 85
 
 
 def test_the_weekend_in_portland_maine(mcp, sky):
@@ -39,7 +40,8 @@ def test_the_weekend_in_portland_maine(mcp, sky):
         ("Sunday", 2),
     ]
     assert "10 to 12°C" in answer["summary"]
-    assert "3.5 mm" in answer["summary"]
+    assert "about 4 mm altogether" in answer["summary"]
+    assert answer["totals"]["precipitation"] == 3.5
 
 
 def test_sunset_in_tromso_in_december(mcp):
@@ -48,22 +50,23 @@ def test_sunset_in_tromso_in_december(mcp):
     assert all(not {"sunrise", "sunset"} & day.keys() for day in answer["daily"])
 
 
-def test_icy_roads_at_7_on_monday_in_leeds(says, sky):
+def test_icy_roads_at_7_on_monday_in_leeds(mcp, says, sky):
     sky({"2026-12-28T03:00Z": {"temperature": -2}}, temperature=4)
-    words = ["Monday 28 December, 07:00-08:00", "ice possible", "no data on road surfaces"]
+    words = ["Monday 28 December, 07:00-08:00", "ice possible"]
     says("get_forecast", words, city="Leeds", start="monday", time_of_day="7am")
+    assert "No data on road surfaces" in mcp.rpc("tools/list").text
 
 
 def test_rain_in_brooklyn_tonight(says, sky):
     # 17:00 is before tonight, and 21:00 and 22:00 are in it.
     sky({"2026-12-25T22:00Z": rain(9), **hours("2026-12-26T02:00Z", 2, **rain(1.5))})
-    words = ["Brooklyn, New York", "3 mm of precipitation", "Friday 21:00-23:00"]
+    words = ["Brooklyn, New York", "Dry until 21:00, then rain until 23:00, about 3 mm."]
     says("get_forecast", words, city="Brooklyn", start="tonight")
 
 
 def test_a_party_in_central_park(says, sky):
     sky({"2026-12-27T18:00Z": rain(5), "2026-12-27T21:00Z": rain(5)})  # 13:00 and 16:00.
-    words = ["Central Park, New York", "Sunday 27 December, 14:00-16:00", "no precipitation;"]
+    words = ["Central Park, New York", "Sunday 27 December, 14:00-16:00", "Clear and dry."]
     answer = says("get_forecast", words, city="Central Park", start="sunday", time_of_day="2-4pm")
     assert answer["place"]["kind"] == "park"
 
@@ -72,25 +75,36 @@ def test_camping_from_friday_evening_to_sunday(says, sky):
     # Friday's 17:00 and 18:00, and the last hour of Sunday and the first of Monday.
     wet = {"25T22": 8, "25T23": 2, "28T04": 3.5, "28T05": 16}
     sky({f"2026-12-{hour}:00Z": rain(wet[hour]) for hour in wet})
-    words = ["Friday 25 December 18:00 to Sunday 27 December", "5.5 mm of precipitation"]
-    says("get_forecast", words, city="Asheville", start="friday evening", end="sunday")
+    words = [
+        "Friday 25 December 18:00 to Sunday 27 December",
+        "Rain until Friday 19:00, and again from Sunday 23:00, about 6 mm",
+    ]
+    answer = says("get_forecast", words, city="Asheville", start="friday evening", end="sunday")
+    assert answer["totals"]["precipitation"] == 5.5
 
 
 def test_snow_during_a_layover(says, sky):
     sky({"2026-12-26T21:00Z": snow(2), "2026-12-26T15:00Z": snow(7)})
-    words = ["O'Hare International Airport", "Saturday 26 December, 15:00-16:00", "2 cm of snow"]
+    words = [
+        "O'Hare International Airport",
+        "Saturday 26 December, 15:00-16:00",
+        "Snow, about 2 cm.",
+    ]
     says("get_forecast", words, city="ORD", start="tomorrow", time_of_day="3pm")
 
 
 def test_bali_next_week(says, sky):
     sky({"2026-12-29T06:00Z": rain(12), "2027-01-02T06:00Z": rain(3)}, temperature=29)
-    words = ["Indonesia, Monday 28 December to Sunday 3 January: 2 wet days and 5 dry", "15 mm"]
+    words = [
+        "Indonesia, Monday 28 December to Sunday 3 January.",
+        "Rain on Tuesday and Saturday, about 15 mm altogether, mostly on Tuesday; otherwise dry.",
+    ]
     assert "snow" not in says("get_forecast", words, city="Bali", start="next week")["summary"]
 
 
 def test_disney_world_on_new_years_eve(says, sky):
     sky({"2027-01-01T04:00Z": rain(2)}, temperature=20)
-    words = ["Disney World", "Florida", "Thursday 31 December", "Wet hours: 23:00-24:00"]
+    words = ["Disney World", "Florida", "Thursday 31 December", "Dry until 23:00, then rain,"]
     says("get_forecast", words, city="Disney World", start="2026-12-31")
 
 
@@ -105,8 +119,9 @@ def test_dates_that_run_past_the_forecast(says, sky):
 
 def test_snow_in_cornwall(says, sky):
     sky({"2026-12-27T06:00Z": snow(1.5)})
-    words = ["England", "Cornwall is a county, so this is for ", "1.5 cm of snow"]
-    says("get_forecast", words, city="Cornwall", start="weekend")
+    words = ["England", "Cornwall is a county, so this is for ", "snow until 07:00, about 2 cm"]
+    answer = says("get_forecast", words, city="Cornwall", start="weekend")
+    assert answer["totals"]["snowfall"] == 1.5
 
 
 @pytest.mark.parametrize(

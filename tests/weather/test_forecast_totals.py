@@ -31,9 +31,9 @@ MORNING_RAIN = {f"2026-12-25T0{hour}:00Z": rain(2, probability=100) for hour in 
 def test_rain_that_has_ended_is_told_as_past(mcp, sky):
     sky(MORNING_RAIN)
     answer = mcp.answer("get_forecast", city="Leeds", start="today", time_of_day="all")
-    ahead, _, past = answer["summary"].partition("Hours that have passed are left out.")
-    assert "11:00-24:00: clear; 10°C (feels like 8°C); no precipitation;" in ahead
-    assert "Earlier, 6 mm of precipitation fell, until 09:00." in past
+    ahead, _, past = answer["summary"].partition(" Earlier today: ")
+    assert ahead.endswith("11:00-24:00. Clear and dry. 10°C.")
+    assert past.startswith("6 mm of rain, until 09:00.")
     assert (answer["totals"]["precipitation"], answer["totals"]["precipitation_probability"]) == (
         0,
         0,
@@ -55,7 +55,7 @@ def test_a_winter_nights_low_runs_up_to_sunrise(mcp, sky):
         temperature=6,
     )
     answer = mcp.answer("get_forecast", city="Leeds", start="tonight")
-    assert "Up to sunrise at 08:24, the low is -2°C with frost." in answer["summary"]
+    assert "Down to -2°C before sunrise at 08:24, with frost." in answer["summary"]
     assert "no frost" not in answer["summary"]
     assert answer["totals"]["temperature_min"] == 6
 
@@ -75,14 +75,14 @@ def test_ice_is_not_ruled_out_just_above_freezing(mcp, sky, night, morning, word
     )
     summary = mcp.answer("get_forecast", city="Leeds", start="tomorrow", time_of_day="7")["summary"]
     assert words in summary
-    assert ("no data on road surfaces" in summary) == ("possible" in words)
+    assert summary.count("frost") == 1
 
 
 def test_a_real_chance_of_rain_is_not_called_dry(mcp, sky):
     sky(probability=56)
     summary = mcp.answer("get_forecast", city="Leeds", start="tomorrow")["summary"]
-    assert "a chance of precipitation of up to 56%" in summary
-    assert "no precipitation" not in summary
+    assert "perhaps a shower (56%)" in summary
+    assert "dry" not in summary
 
 
 def test_snow_is_not_denied_in_the_tropics_and_a_gale_comes_first(mcp, sky):
@@ -94,9 +94,9 @@ def test_snow_is_not_denied_in_the_tropics_and_a_gale_comes_first(mcp, sky):
 
 def test_the_warmest_day_can_be_one_that_lacks_hours(mcp, sky):
     sky({"2026-12-27T20:00Z": {"precipitation": None}, "2026-12-27T13:00Z": {"temperature": 18.9}})
-    summary = mcp.answer("get_forecast", city="Leeds", start="weekend")["summary"]
-    assert "10 to 18.9°C" in summary
-    assert "Warmest: Sunday 27 December (18.9°C)" in summary
+    answer = mcp.answer("get_forecast", city="Leeds", start="saturday", days=4)
+    assert "10 to 19°C, warmest on Sunday." in answer["summary"]
+    assert (answer["totals"]["temperature_max"], answer["daily"][1]["incomplete"]) == (18.9, True)
 
 
 def test_a_night_is_named_as_a_night(mcp, sky):
@@ -104,19 +104,24 @@ def test_a_night_is_named_as_a_night(mcp, sky):
     summary = mcp.answer("get_forecast", city="Leeds", start="weekend", time_of_day="night")[
         "summary"
     ]
-    assert "Warmest: the night of Sunday 27 December (14°C)" in summary
+    assert "10 to 14°C, warmest on Sunday night." in summary
 
 
 def test_a_week_beyond_the_forecast_does_not_fail_with_the_archive(mcp, upstreams):
     upstreams["open_meteo_archive"].fault = "html"
     answer = mcp.answer("get_forecast", city="Leeds", start="2027-01-08", end="2027-01-16")
-    assert "The forecast ends there; get_climate" in answer["summary"]
+    assert (
+        "The forecast ends there. Typical weather for later dates is missing." in answer["summary"]
+    )
 
 
-def test_days_that_are_neither_wet_nor_dry_are_counted_too(mcp, sky):
+def test_days_that_are_neither_wet_nor_dry_are_named_too(mcp, sky):
     sky({"2026-12-28T12:00Z": rain(1), "2026-12-30T12:00Z": rain(0.9)})
     summary = mcp.answer("get_forecast", city="London", start="next week")["summary"]
-    assert "1 wet day, 1 nearly dry and 5 dry of 7" in summary
+    assert (
+        "Rain on Monday, and a little on Wednesday, about 2 mm altogether; otherwise dry."
+        in summary
+    )
 
 
 def test_an_end_time_adds_nothing_at_the_start_of_the_fallbacks_days(mcp, sky, upstreams):
@@ -126,7 +131,11 @@ def test_an_end_time_adds_nothing_at_the_start_of_the_fallbacks_days(mcp, sky, u
     assert answer["totals"]["precipitation"] == 0
 
 
-def test_a_few_days_have_each_ones_high(mcp, sky):
-    sky({"2026-12-25T09:00Z": {"temperature": 14}, "2026-12-26T13:00Z": {"temperature": 12.5}})
-    summary = mcp.answer("get_forecast", city="London", days=2)["summary"]
-    assert "Whole days' highs: Friday 14°C, Saturday 12.5°C." in summary
+def test_a_change_between_days_goes_by_their_whole_highs(mcp, sky):
+    sky({"2026-12-25T09:00Z": {"temperature": 18}, "2026-12-26T13:00Z": {"temperature": 12.5}})
+    answer = mcp.answer("get_forecast", city="London", days=2)
+    assert (
+        "colder on Saturday, with a high of 13°C. Earlier today: a high of 18°C."
+        in answer["summary"]
+    )
+    assert [day["temperature_max"] for day in answer["daily"]] == [18, 12.5]

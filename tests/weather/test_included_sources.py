@@ -64,7 +64,7 @@ def test_when_the_other_model_fails_the_reason_is_given(mcp, primary):
         ("get_forecast", {"include": ["normal"]}, "Missing: normal."),
         ("get_forecast", {"include": ["sunshine", "pressure"]}, "Missing: sunshine, pressure."),
         ("get_forecast", {"include": ["confidence"]}, "Missing: confidence."),
-        ("get_forecast", {"end": "2027-01-20"}, "Typical weather for them is missing."),
+        ("get_forecast", {"end": "2027-01-20"}, "Typical weather for later dates is missing."),
         ("get_weather_history", {"include": ["normal"]}, "Missing: normal."),
         ("compare_weather", {"include": ["normal"]}, "Missing: normal."),
     ],

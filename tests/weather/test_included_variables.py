@@ -18,7 +18,11 @@ pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 
 def test_skiing_in_georgia(says, sky):
     sky(hours("2026-12-30T00:00Z", 10, **snow(2)), temperature=-6, snow_depth=0.8)
-    words = ["Gudauri, Mtskheta-Mtianeti, Georgia", "20 cm of snow", "-6 to -3°C", "depth 80 cm"]
+    words = [
+        "Gudauri, Mtskheta-Mtianeti, Georgia",
+        "80 cm of snow on the ground. Snow on Wednesday, about 20 cm",
+        "-6 to -3°C",
+    ]
     says("get_forecast", words, city="Gudauri, Georgia", start="next week", include=["snow_depth"])
 
 
@@ -40,6 +44,24 @@ VALUES = {
     "sunshine_duration": 1800,
     "shortwave_radiation": 250,
     "et0_fao_evapotranspiration": 0.254,
+}
+
+
+SAID = {
+    "humidity": 2 * ("Humidity 80% on average",),
+    "dew_point": ("Dew point 5°C on average", "Dew point 41°F on average"),
+    "cloud_cover": 2 * ("Cloud cover 40% on average",),
+    "soil_temperature": (
+        "Topsoil temperature 10°C on average",
+        "Topsoil temperature 50°F on average",
+    ),
+    "pressure": ("Pressure steady at about 1016 hPa", "Pressure steady at about 30 inHg"),
+    "visibility": ("Visibility 8 km", "Visibility 5 mi"),
+    "freezing_level": ("Freezing level 1500 m", "Freezing level 5000 ft"),
+    "snow_depth": ("51 cm of snow on the ground", "20 in of snow on the ground"),
+    "sunshine": 2 * ("2 h of sunshine",),
+    "radiation": 2 * ("1000 Wh/m² of solar radiation",),
+    "evapotranspiration": ("1 mm of evapotranspiration", "0.04 in of evapotranspiration"),
 }
 
 
@@ -70,7 +92,7 @@ def test_an_included_variable(mcp, upstreams, name, figure, metric, imperial):
         assert (hour[name], answer["totals"][figure], answer["units"][name]) == expected
         assert hour.keys() & set(EXTRAS) == {name}
         assert figure in day
-        assert f"{expected[1]}" in answer["summary"]
+        assert answer["summary"].split(". ")[1] == SAID[name][units == "imperial"]
         assert (
             name.replace("_", " ").capitalize() in result["content"][0]["text"].partition("\n")[2]
         )
@@ -144,7 +166,11 @@ def test_against_normal(mcp, upstreams, units, difference, amount):
     totals = answer["totals"]
     assert (totals["temperature_vs_normal"], totals["precipitation_normal"]) == (difference, amount)
     assert answer["daily"][0]["temperature_vs_normal"] == difference
-    assert f"{difference}{answer['units']['temperature']} warmer than normal" in answer["summary"]
+    said = {
+        "metric": "3°C warmer than usual, and drier than the usual 5 mm",
+        "imperial": "5°F warmer than usual, and drier than the usual 0.2 in",
+    }
+    assert f"December. About {said[units]}." in answer["summary"]
 
 
 @pytest.mark.parametrize(

@@ -26,18 +26,18 @@ def test_an_interval_of_the_past_is_totalled(mcp, sky, arguments, start, end, ho
     assert len(answer.get("hourly", ())) == hours * (arguments.get("interval") == "hour")
 
 
-def test_many_days_are_counted_and_their_extremes_named(mcp, sky):
+def test_many_days_are_summed_up_and_their_extremes_named(mcp, sky):
     wet = {f"2026-10-{day:02}T12:00Z": rain(2) for day in range(1, 32)}
     wet |= {f"2026-11-{day:02}T12:00Z": rain(2) for day in range(1, 13)}
     sky(wet | {"2026-12-03T04:00Z": {"temperature": -6}, "2026-12-09T15:00Z": {"gusts": 95}})
     answer = mcp.answer("get_weather_history", city="Leeds", start="2026-10-01", end="2026-12-24")
     for words in (
-        ": 43 wet days and 42 dry of 85;",
-        "coldest: Thursday 3 December (a low of -6°C)",
-        "windiest: Wednesday 9 December (gusts of 95 km/h)",
+        "Rain from Thursday 1 October to Thursday 12 November, about 86 mm altogether; otherwise",
+        "-6 to 10°C, with frost on Thursday 3 December.",
+        "gusts to 95 km/h on Wednesday 9 December.",
     ):
         assert words in answer["summary"]
-    assert "moderate rain" not in answer["summary"]
+    assert "moderate rain" not in answer["summary"].lower()
     assert answer["totals"]["wet_days"] == 43
 
 
@@ -54,9 +54,9 @@ def test_months_are_summed_and_a_part_of_one_is_marked(mcp, clock, sky):
         for row in answer["monthly"]
     ]
     assert rows == [("2026-10", 3, 1, None), ("2026-11", 7.5, 1, None), ("2026-12", 0, 0, True)]
-    assert (
-        "10.5 mm of precipitation; no snow. Wettest: November 2026 (7.5 mm)." in answer["summary"]
-    )
+    words = "11 mm of precipitation; 2 wet days in 85. Wettest in November 2026 (8 mm)."
+    assert words in answer["summary"]
+    assert (answer["totals"]["precipitation"], answer["totals"]["snowfall"]) == (10.5, 0)
 
 
 def test_history_by_whole_days_tells_of_today_so_far(mcp, sky):
@@ -65,21 +65,21 @@ def test_history_by_whole_days_tells_of_today_so_far(mcp, sky):
     )
     answer = mcp.answer("get_weather_history", city="London", start="last 7 days")
     assert answer["totals"]["precipitation"] == 1
-    assert "Today so far, 2.5 mm of precipitation fell, until 07:00." in answer["summary"]
+    assert "Today so far: 3 mm of rain, until 07:00." in answer["summary"]
 
 
 def test_the_last_days_by_the_hour_tell_of_today_too(mcp, sky):
     sky({"2026-12-25T06:00Z": rain(6)})
     answer = mcp.answer("get_weather_history", city="London", start="last 3 days", interval="hour")
-    assert "Today so far, 6 mm" in answer["summary"]
+    assert "Today so far: 6 mm" in answer["summary"]
 
 
 def test_last_nights_rain_is_dated_by_its_night_and_told_once(mcp, sky):
     sky({"2026-12-25T03:00Z": rain(6), "2026-12-25T09:00Z": rain(1)})
     nights = {"city": "London", "start": "last 7 days", "time_of_day": "night"}
     summary = mcp.answer("get_weather_history", **nights)["summary"]
-    assert "was on the night of Thursday 24 December 2026, when 6 mm" in summary
-    assert "Since then, 1 mm" in summary
+    assert "Rain on Thursday night, about 6 mm; otherwise dry." in summary
+    assert "Since then: 1 mm" in summary
 
 
 def test_yesterday_in_auckland_is_whole_before_the_archive_has_it(mcp, sky, clock):

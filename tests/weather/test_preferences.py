@@ -67,7 +67,7 @@ def test_a_call_with_no_place_is_for_the_home_and_says_so(me):
     for arguments in NO_PLACE:
         answer = me.answer("get_weather", **arguments)
         assert (town(answer), answer["place"]["saved_as"]) == (("Leeds", "GB"), "home")
-        assert answer["summary"].startswith("Home (Leeds, England, United Kingdom): ")
+        assert answer["summary"].startswith("Home (Leeds, England, United Kingdom), ")
 
 
 def test_a_place_that_is_given_is_never_the_home(me):

@@ -10,7 +10,8 @@ def test_resources_and_prompts(mcp, sky):
     (content,) = mcp.rpc("resources/read", {"uri": "weather://current/S%C3%A3o%20Paulo"}).json()[
         "result"
     ]["contents"]
-    assert content["text"].startswith("São Paulo, Brazil: clear, 3.5°C")
+    assert content["text"].startswith("São Paulo, Brazil, ")
+    assert "Clear, temperature 3.5°C" in content["text"]
     assert "CC BY 4.0" in mcp.rpc("resources/read", {"uri": "weather://sources"}).text
     for name, arguments, words in [
         ("daily_briefing", {"city": "Oslo"}, '{"city": "Oslo"}'),

@@ -141,7 +141,7 @@ def test_rows_and_windows_have_the_true_times(mcp, sky, clock, city, offset, beg
     rows, wet = forecast["hourly"], [f"2027-01-05T{begins}{offset}"]
     assert times(rows, "precipitation") == times(rows, "uv_index") == wet
     assert [time[:13] for time in times(rows)] == [f"2027-01-05T{hour:02}" for hour in range(24)]
-    assert f"Wet hours: {begins}-{ends}." in forecast["summary"]
+    assert f"Dry until {begins}, then rain until {ends}," in forecast["summary"]
     assert "incomplete" not in forecast["totals"]
 
     before, after = mcp.answer("find_weather_window", **asked, max_precipitation=0)["windows"]
@@ -169,9 +169,9 @@ def test_a_time_is_the_hour_that_holds_it(mcp, sky, clock, city, offset, begins,
         answer = mcp.answer("get_forecast", city=city, **asked)
         assert times(answer["hourly"]) == [answer["totals"]["start"]]
         assert answer["totals"]["precipitation"] == 4
-        assert f"5 January, {begins}-{ends}:" in answer["summary"]
+        assert f"5 January, {begins}-{ends}." in answer["summary"]
     daily = mcp.answer("get_forecast", city=city, start="2027-01-05", days=2, time_of_day=ends[:2])
-    assert f"6 January, {begins}-{ends}:" in daily["summary"]
+    assert f"6 January, {begins}-{ends}." in daily["summary"]
 
 
 @pytest.mark.parametrize(
@@ -188,7 +188,7 @@ def test_now_is_the_hour_under_way(mcp, sky, clock, now, this_hour, the_one_befo
     clock(f"{now}+05:30")
     this_hour += "+05:30"
     sky({this_hour: RAIN})
-    hours = mcp.answer("get_weather", city="Chennai")["hourly"]
+    hours = mcp.answer("get_weather", city="Chennai", detail="full")["hourly"]
     assert (hours[0]["time"], hours[0]["precipitation"], len(hours)) == (this_hour, 4, 24)
     ahead = mcp.answer("get_forecast", city="Chennai", start="next 3 hours")
     assert (ahead["hourly"][0]["time"], len(ahead["hourly"])) == (this_hour, 3)
@@ -270,7 +270,8 @@ def test_this_month_has_the_hours_that_the_archive_lacks_as_its_days_do(mcp, sky
     asked = {"city": "Tokyo", "start": "2026-12-30", "end": "2027-01-03"}
     answer = mcp.answer("get_weather_history", **asked, interval="month")
     assert [month["precipitation"] for month in answer["monthly"]] == [0, 4]
-    assert "1 wet day of 5" in answer["summary"]
+    assert "1 wet day in 5." in answer["summary"]
+    assert "Wettest" not in answer["summary"]  # Only one month had any rain.
 
 
 def test_the_climate_is_of_local_days_too(mcp, upstreams, clock):

@@ -12,7 +12,7 @@ def test_snow_is_called_snow(mcp, clock, sky, upstreams, fault):
     clock("2026-12-25T12:10Z")
     sky({"2026-12-25T12:00Z": {"code": 75, "precipitation": 3, "snowfall": 2.1}})
     upstreams["open_meteo_forecast"].fault = fault
-    assert "The snow stops at 13:00." in mcp.answer("get_weather", city="London")["summary"]
+    assert "heavy snow until 13:00," in mcp.answer("get_weather", city="London")["summary"]
 
 
 @pytest.mark.parametrize("provider", ["open-meteo", "met-norway"])

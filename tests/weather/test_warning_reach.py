@@ -127,7 +127,7 @@ def test_an_area_has_the_warnings_of_all_its_districts(mcp, warn, area, other, w
     for tool in ("get_weather", "get_forecast", "find_weather_window"):
         answer = mcp.answer(tool, city=area)
         assert districts(answer["warnings"]) == [name]
-        assert f"Storm (red) for {name} until" in answer["summary"].partition(". ")[0]
+        assert f"Storm (red) for {name} until" in answer["summary"].split(". ")[1]
     assert districts(mcp.answer("get_alerts", city=area)["alerts"]) == [name]
     compared = mcp.answer("compare_weather", cities=[area, other or "Mumbai"])["results"]
     assert districts(compared[0]["warnings"]) == [name]

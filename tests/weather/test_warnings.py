@@ -5,12 +5,12 @@ import json
 import pytest
 
 from tests.harness.meteoalarm import REQUIRED_WORDS, coded, info, message, serving
-from tools.weather.answers import errors
+from tools.weather.answers import detail
 from weathermcp.simulation import Response
 
 pytestmark = pytest.mark.once
 
-NONE = "No official warning is out for that time so far."
+NONE = "No official warning is out so far."
 UNCHECKED = "Official warnings could not be checked just now"
 
 
@@ -35,21 +35,20 @@ def test_a_serious_warning_leads_the_summary_with_its_credit(mcp, tool):
             "ends": "2026-12-25T18:00+00:00",
         }
     ]
-    assert answer["summary"].startswith(
-        "Official warning for Glasgow: Storm (orange) until Friday 25 December 18:00. Glasgow, "
-    )
+    opening, warning, *_ = answer["summary"].split(". ")
+    assert opening.startswith("Glasgow, Scotland, United Kingdom, Friday 25 December")
+    assert warning == "Official warning: Storm (orange) until Friday 18:00"
     assert "Warning by Met Office, issued 2026-12-25T08:00+00:00" in text
     assert REQUIRED_WORDS in text
     assert answer["source"]["provider"] == "open-meteo"
 
 
-def test_a_lesser_warning_follows_the_weather_in_the_asked_language(mcp, meteoalarm):
+def test_a_lesser_warning_leads_too_in_the_asked_language(mcp, meteoalarm):
     meteoalarm.handler = serving(
         message(info("yellow"), info("yellow", language="gd", event="Gaoth"))
     )
     summary = mcp.answer("get_weather", city="55.865,-4.258", language="gd")["summary"]
-    assert summary.startswith("55.865,-4.258: clear")
-    assert summary.endswith(": Gaoth (yellow) until Friday 25 December 18:00.")
+    assert "11:15. Official warning: Gaoth (yellow) until Friday 18:00. Clear and 10°C" in summary
 
 
 @pytest.mark.parametrize(
@@ -91,14 +90,14 @@ def test_of_many_warnings_the_worst_are_given_and_the_rest_counted(mcp, meteoala
     )
     answer = mcp.answer("get_weather", city="Glasgow")
     assert [each["level"] for each in answer["warnings"]] == ["red", *11 * ["yellow"]]
-    assert "get_alerts has 2 more" in answer["summary"]
+    assert "; and 2 more, none of them worse." in answer["summary"]
 
 
 def test_warnings_do_not_make_a_forecast_too_long(mcp, monkeypatch, settings):
     settings.FORECAST_WARNINGS = False
     plain = mcp.answer("get_forecast", city="Glasgow")
     fits = len(json.dumps(plain, separators=(",", ":"), ensure_ascii=False).encode())
-    monkeypatch.setattr(errors, "MAX_BYTES", fits)
+    monkeypatch.setattr(detail, "BYTES_A_ROW", fits / detail.NORMAL.max_rows)
     settings.FORECAST_WARNINGS = True
     assert len(mcp.answer("get_forecast", city="Glasgow")["warnings"]) == 1
     assert "more than fits" in mcp.refusal("get_forecast", city="Glasgow", days=16)
@@ -122,7 +121,10 @@ def test_a_serious_warning_that_may_apply_comes_before_a_lesser_one_that_does(mc
     lost = message(info("red", area=[{"areaDesc": "The Clyde"}]), identifier="second")
     meteoalarm.handler = serving(message(info("yellow")), lost)
     answer = mcp.answer("get_weather", city="Glasgow")
-    assert answer["summary"].startswith("Storm (red) is out for The Clyde. It is not known")
+    assert (
+        "11:15. Storm (red) is out for The Clyde. It is not known whether that includes Glasgow. "
+        "Official warning: Storm (yellow)"
+    ) in answer["summary"]
     assert (len(answer["warnings"]), answer["unmatched_areas"]) == (1, ["The Clyde"])
 
 
@@ -141,9 +143,11 @@ def test_a_comparison_tells_each_places_own(mcp, upstreams):
     assert [
         len(each["warnings"]) if "warnings" in each else None for each in answer["results"]
     ] == [*(None, None, 0, 1)]
-    assert answer["summary"].startswith("Official warning for Glasgow: Storm (orange)")
     assert (
-        "No official warning is out so far for that time in Edinburgh. "
+        answer["summary"].split(". ")[1].startswith("Official warning for Glasgow: Storm (orange)")
+    )
+    assert (
+        "No official warning is out so far for Edinburgh. "
         f"{UNCHECKED} for Miami. Warnings are not known for Mumbai, as no source covers that."
     ) in answer["summary"]
     assert answer["source"]["attribution"].count("Time delays") == 1
@@ -152,7 +156,7 @@ def test_a_comparison_tells_each_places_own(mcp, upstreams):
 def test_each_leg_of_a_trip_has_those_of_its_own_day(mcp):
     answer = mcp.answer("compare_weather", cities=2 * ["Glasgow"], dates=["today", "sunday"])
     assert [len(each["warnings"]) for each in answer["results"]] == [1, 0]
-    assert "for that time in Glasgow" not in answer["summary"]
+    assert "No official warning" not in answer["summary"]
 
 
 @pytest.mark.parametrize("city", ["Glasgow", "Edinburgh"])

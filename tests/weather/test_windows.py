@@ -59,7 +59,8 @@ def test_soil_and_a_spray_window(says, sky, upstreams):
     sky(hours("2026-12-28T13:00Z", 4, wind_speed=9))
     upstreams.state["values"] = {"soil_temperature_6cm": 4.5}
     monday = {"city": "Lincoln, Nebraska", "start": "monday"}
-    says("get_forecast", ["soil temperature 4.5°C"], include=["soil_temperature"], **monday)
+    soil = says("get_forecast", ["soil temperature 5°C"], include=["soil_temperature"], **monday)
+    assert soil["totals"]["soil_temperature_mean"] == 4.5
     words = ["Monday 28 December. 1 window (dry, wind at most 16 km/h): 07:00-11:00."]
     says("find_weather_window", words, max_wind_speed=16, max_precipitation=0, **monday)
 

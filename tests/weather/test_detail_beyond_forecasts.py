@@ -45,7 +45,7 @@ def test_a_summary_is_small_and_has_no_rows_or_tables(mcp, upstreams, tool, argu
         assert (
             len(json.dumps(answer, separators=(",", ":"), ensure_ascii=False).encode()) <= 1500
         ), answer
-        assert not any(map(answer.get, ("hourly", "daily", "monthly", "tides", "forecast")))
+        assert not answer.keys() & {"hourly", "daily", "monthly", "tides", "forecast"}
         assert "|" not in result["content"][0]["text"]
         assert "It could also mean" in answer["summary"]
 

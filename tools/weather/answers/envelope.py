@@ -1,13 +1,13 @@
 """The fields that every weather answer has: its summary, place, units and source."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypedDict
 
 import orjson
-from pydantic import BaseModel, Field, WithJsonSchema, create_model
+from pydantic import BaseModel, Field, create_model
 from pydantic.json_schema import SkipJsonSchema
 
 from tools.weather.answers import wording
@@ -30,15 +30,6 @@ from weathermcp.family import Answer, Call
 from weathermcp.family.datasets import Served
 from weathermcp.family.simulation import is_demo
 
-M = TypeVar("M", bound=BaseModel)
-
-# A figure is an int where it can be, and otherwise a float. pydantic is slow to validate a union,
-# and these values are our own, so at run time the type is Any.
-if TYPE_CHECKING:
-    Number = float | None
-else:
-    Number = Annotated[Any, WithJsonSchema({"type": "number"})]
-
 SIMULATED = "Simulated data, not real weather."
 
 # Open-Meteo requires a link beside its data, and CC BY 4.0 requires a link to the licence.
@@ -46,22 +37,6 @@ LINKS = {
     "Open-Meteo.com": "https://open-meteo.com/",
     "CC BY 4.0": "https://creativecommons.org/licenses/by/4.0/",
 }
-
-
-def with_fields(annotation: Any, names: Iterable[str]) -> Callable[[type[M]], type[M]]:
-    """Make a decorator that gives a model an optional field of that type for each name."""
-
-    def decorate(model: type[M]) -> type[M]:
-        fields: dict[str, Any] = dict.fromkeys(names, (annotation, None))
-        return create_model(
-            model.__name__,
-            __base__=model,
-            __doc__=model.__doc__,
-            __module__=model.__module__,
-            **fields,
-        )
-
-    return decorate
 
 
 class Units(BaseModel, frozen=True):
@@ -79,11 +54,14 @@ class Units(BaseModel, frozen=True):
         return cls(**{name: system.unit_of(name).symbol for name in names})
 
 
-@with_fields(
-    str | None, [*(name for name in EXTRAS if name not in Units.model_fields), "temperature_spread"]
-)
-class ExtendedUnits(Units, frozen=True):
-    """The usual units, and the unit of each variable that `include` asked for."""
+# The usual units, and the unit of each variable that `include` asked for.
+if TYPE_CHECKING:
+    ExtendedUnits = Units
+else:
+    _more = [name for name in (*EXTRAS, "temperature_spread") if name not in Units.model_fields]
+    ExtendedUnits = create_model(
+        "ExtendedUnits", __base__=Units, **dict.fromkeys(_more, (str | None, None))
+    )
 
 
 @lru_cache(256)

@@ -62,7 +62,7 @@ class AirUnits(BaseModel):
 class AirQualityAnswer(PlaceAnswer):
     units: AirUnits
     current: SkipValidation[AirHour]
-    daily: SkipValidation[list[AirDay]]
+    daily: SkipValidation[list[AirDay] | None] = None
     hourly: SkipValidation[list[AirHour] | None] = None
 
     def details(self) -> Iterator[str]:
@@ -82,7 +82,7 @@ class AirQualityAnswer(PlaceAnswer):
         yield "\n".join(
             f"{day['date']}, at worst: {_indexes(day)}"
             + (f"; pollen {_pollen_levels(day['pollen'])}" if "pollen" in day else "")
-            for day in self.daily
+            for day in self.daily or ()
         )
 
 
@@ -139,7 +139,9 @@ def build_answer(
             cast(AirDay, {"date": day.isoformat(), **_rated(worst)})
             for day, worst in peaks.items()
             if worst.keys() & air.INDEXES
-        ],
+        ]
+        if detail.has_rows
+        else None,
         hourly=[_hour(h.time, h.values, place) for h in intervals.hours_within(hours, asked)]
         if asked.names_hours and detail.has_rows
         else None,

@@ -33,10 +33,10 @@ class ClimateAnswer(PlaceAnswer):
     last_year: int
     last_frost: str | None = None
     first_frost: str | None = None
-    monthly: SkipValidation[list[MonthRow]]
+    monthly: SkipValidation[list[MonthRow] | None] = None
 
     def details(self) -> Iterator[str]:
-        yield rows.monthly_table(self.monthly, self.units)
+        yield rows.monthly_table(self.monthly or [], self.units)
         if self.last_frost and self.first_frost:
             yield f"Frost dates (month-day): last {self.last_frost}, first {self.first_frost}."
 
@@ -87,11 +87,9 @@ def build_answer(
         units=Units.of(system),
         first_year=years[0],
         last_year=years[-1],
-        monthly=[
-            rows.month(_name(month), month, system, incomplete=False)
-            for month in typical
-            if detail.has_rows
-        ],
+        monthly=[rows.month(_name(month), month, system, incomplete=False) for month in typical]
+        if detail.has_rows
+        else None,
     )
 
 

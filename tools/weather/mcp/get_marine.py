@@ -68,7 +68,7 @@ class SeaUnits(BaseModel):
 class MarineAnswer(WithWarnings, PlaceAnswer):
     units: SeaUnits
     current: SkipValidation[SeaHour]
-    daily: SkipValidation[list[SeaDay]]
+    daily: SkipValidation[list[SeaDay] | None] = None
     hourly: SkipValidation[list[SeaHour] | None] = None
     tides: SkipValidation[list[TideRow] | None] = None
 
@@ -80,7 +80,7 @@ class MarineAnswer(WithWarnings, PlaceAnswer):
             "wave_period_max": "Period s",
             "swell_height_max": "Highest swell",
         }
-        yield wording.table(self.daily, headings)
+        yield wording.table(self.daily or [], headings)
         hours, height = self.hourly or [], self.units.wave_height
         headings = {
             "time": "Time",
@@ -176,7 +176,7 @@ def build_answer(
             wave_height=system.wave_height.symbol, temperature=system.temperature.symbol
         ),
         current=_hour(present, site, system),
-        daily=[_day(day, system) for day in days if detail.has_rows],
+        daily=[_day(day, system) for day in days] if detail.has_rows else None,
         hourly=[_hour(hour, site, system) for hour in intervals.hours_within(sea.hours, asked)]
         if has_hours
         else None,

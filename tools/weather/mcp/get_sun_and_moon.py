@@ -60,9 +60,11 @@ class SkyDay(rows.Dated, rows.SunTimes, total=False):
 
 
 class SkyAnswer(PlaceAnswer):
-    daily: SkipValidation[list[SkyDay]]
+    daily: SkipValidation[list[SkyDay] | None] = None
 
     def details(self) -> Iterator[str]:
+        if not self.daily:
+            return
         others = {"daylight": "Daylight", "moon_phase": "Moon", "moon_illumination": "Lit %"}
         yield wording.table(
             self.daily,
@@ -116,7 +118,7 @@ def build_answer(site: Site, asked: AskedTime, detail: Detail) -> SkyAnswer:
         _moon_dates(days, place.zone),
         wording.caveats(asked),
     )
-    return SkyAnswer(**envelope(site, None, summary, detail=detail), daily=daily)
+    return SkyAnswer(**envelope(site, None, summary, detail=detail), daily=daily or None)
 
 
 def _day(place: Location, day: date) -> SkyDay:

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Iterator, Mapping
 from datetime import date
-from typing import Any
+from typing import Any, Required, cast
 
-from pydantic import BaseModel, SkipValidation
+from pydantic import SkipValidation
+from typing_extensions import TypedDict
 
 from tools.weather.answers import (
     chart,
@@ -18,7 +19,7 @@ from tools.weather.answers import (
     wording,
 )
 from tools.weather.answers.detail import Detail
-from tools.weather.answers.envelope import Number, PlaceAnswer, Units, envelope
+from tools.weather.answers.envelope import PlaceAnswer, Units, envelope
 from tools.weather.answers.places import Site
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, extras, warning_checks
@@ -44,39 +45,44 @@ class CurrentWeatherArguments(DetailArgument, WeatherArguments):
     pass
 
 
-class Current(BaseModel):
-    time: str
-    temperature: Number = None
-    apparent_temperature: Number = None
-    temperature_change_24h: Number = None
-    conditions: str | None = None
-    condition_code: str | None = None
-    is_day: bool
-    humidity: Number = None
-    cloud_cover: Number = None
-    pressure: Number = None
-    precipitation: Number = None
-    precipitation_minutes: int | None = None
-    wind_speed: Number = None
-    wind_gusts: Number = None
-    wind_direction: Number = None
-    uv_index: Number = None
+class Current(TypedDict, total=False):
+    time: Required[str]
+    temperature: float
+    apparent_temperature: float
+    temperature_change_24h: float
+    conditions: str
+    condition_code: str
+    is_day: Required[bool]
+    humidity: float
+    cloud_cover: float
+    pressure: float
+    precipitation: float
+    precipitation_minutes: int
+    wind_speed: float
+    wind_gusts: float
+    wind_direction: float
+    uv_index: float
 
-    def as_text(self, units: Units) -> str:
-        """The readings. The summary has the time and the conditions."""
-        parts = {
-            f"{{}}{units.temperature}": self.temperature,
-            "feels like {}": self.apparent_temperature,
-            "humidity {}%": self.humidity,
-            "cloud {}%": self.cloud_cover,
-            f"{{}} {units.pressure}": self.pressure,
-            f"{{}} {units.precipitation} in {self.precipitation_minutes} min": self.precipitation,
-            f"wind {{}} {units.wind_speed}": self.wind_speed,
-            "from {}": None if self.wind_direction is None else compass(self.wind_direction),
-            "gusts {}": self.wind_gusts,
-            "UV {}": self.uv_index,
-        }
-        return f"Now: {_filled_in(parts)}."
+
+_READINGS = Current.__annotations__.keys() & VARIABLES.keys() - {"is_day"}
+
+
+def _current_as_text(now: Current, units: Units) -> str:
+    """The readings. The summary has the time and the conditions."""
+    minutes = now.get("precipitation_minutes")
+    parts = {
+        f"{{}}{units.temperature}": now.get("temperature"),
+        "feels like {}": now.get("apparent_temperature"),
+        "humidity {}%": now.get("humidity"),
+        "cloud {}%": now.get("cloud_cover"),
+        f"{{}} {units.pressure}": now.get("pressure"),
+        f"{{}} {units.precipitation} in {minutes} min": now.get("precipitation"),
+        f"wind {{}} {units.wind_speed}": now.get("wind_speed"),
+        "from {}": rows.compass_points([now])[0],
+        "gusts {}": now.get("wind_gusts"),
+        "UV {}": now.get("uv_index"),
+    }
+    return f"Now: {_filled_in(parts)}."
 
 
 def _today_as_text(day: rows.DayRow, units: Units) -> str:
@@ -103,7 +109,7 @@ def _filled_in(templates: Mapping[str, object]) -> str:
 
 class CurrentWeatherAnswer(WithWarnings, PlaceAnswer):
     units: Units
-    current: Current
+    current: SkipValidation[Current]
     hourly: SkipValidation[list[rows.HourRow] | None] = None
     daily: SkipValidation[list[rows.DayRow] | None] = None
     series: chart.HiddenSeries = None
@@ -113,7 +119,7 @@ class CurrentWeatherAnswer(WithWarnings, PlaceAnswer):
 
     def details(self) -> Iterator[str]:
         today = [_today_as_text(day, self.units) for day in self.daily or ()]
-        yield "\n".join([self.current.as_text(self.units), *today])
+        yield "\n".join([_current_as_text(self.current, self.units), *today])
         yield rows.hourly_table(self.hourly or [], self.units)
 
 
@@ -229,18 +235,18 @@ def _change_in_a_day(timeline: Timeline, moment: Moment) -> float | None:
 
 
 def _current(moment: Moment, change: float | None, place: Location, system: System) -> Current:
-    known = {name: value for name, value in moment.values.items() if name in VARIABLES}
-    fields: dict[str, Any] = system.converted(known)
-    if "is_day" not in fields:
-        fields["is_day"] = almanac.is_sun_up(place, moment.time)
-    return Current(
-        time=clock.iso(moment.time, place.zone),
-        conditions=wording.condition(moment.condition),
-        condition_code=moment.condition,
-        precipitation_minutes=moment.seconds // 60 if "precipitation" in fields else None,
-        temperature_change_24h=system.temperature_difference(change),
-        **fields,
-    )
+    readings = {name: value for name, value in moment.values.items() if name in _READINGS}
+    is_day = moment.values.get("is_day")
+    fields = {
+        "time": clock.iso(moment.time, place.zone),
+        "conditions": wording.condition(moment.condition),
+        "condition_code": moment.condition,
+        "is_day": almanac.is_sun_up(place, moment.time) if is_day is None else bool(is_day),
+        **system.converted(readings),
+        "precipitation_minutes": moment.seconds // 60 if "precipitation" in readings else None,
+        "temperature_change_24h": system.temperature_difference(change),
+    }
+    return cast(Current, rows.known(fields))
 
 
 def _now(moment: Moment, change: float | None, system: System, *, about_wind: bool) -> str:

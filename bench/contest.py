@@ -11,6 +11,7 @@ from operator import truediv
 from django.conf import settings
 
 from bench import load, rig
+from tests.harness.client import MODERN
 from tests.harness.processes import ROOT
 from tests.harness.programs import free_port, is_listening, wait_until
 
@@ -21,10 +22,9 @@ ROUNDS, SECONDS = 9, 2
 @contextmanager
 def bare_server(kind, client, cities):
     """The official SDK's or FastMCP's, with our answers for these cities as constants."""
+    results = {city: client.result("get_weather", city=city) for city in cities}
     answers = settings.WEATHERMCP_HOME / "answers.json"
-    answers.write_text(
-        json.dumps({city: client.result("get_weather", city=city) for city in cities})
-    )
+    answers.write_text(json.dumps(results))
     port = free_port()
     command = [
         ROOT / ".envs/bench/bin/python",
@@ -39,9 +39,20 @@ def bare_server(kind, client, cities):
     ) as process:
         try:
             wait_until(lambda: is_listening(port))
+            require_whole_answer(port, cities[0], results[cities[0]])
             yield port
         finally:
             process.terminate()
+
+
+def require_whole_answer(port, city, ours):
+    """A peer that sent less than we do would have less work to do."""
+    (body,) = load.once(port, load.weather_requests("none", [city], MODERN), 1).bodies
+    theirs = json.loads(body)["result"]
+    for result in (ours, theirs):
+        result.setdefault("_meta", {}).pop("io.modelcontextprotocol/serverInfo", None)
+    for part in ("content", "structuredContent", "_meta"):
+        assert theirs[part] == ours[part], f"The peer's {part} differs from ours."
 
 
 def take_turns(entrants):

@@ -28,7 +28,9 @@ def fastmcp_app(answers):
     server = FastMCP("peer")
     results = {
         city: ToolResult(
-            answer["content"][0]["text"], structured_content=answer["structuredContent"]
+            answer["content"][0]["text"],
+            structured_content=answer["structuredContent"],
+            meta=answer.get("_meta"),
         )
         for city, answer in answers.items()
     }

@@ -7,7 +7,7 @@ from bench import contest, load, rig
 from tests.harness.client import MODERN, message
 from weathermcp.history.models import Record
 
-TARGETS = {"sdk": 1.0, "fastmcp": 2.0}  # How many times each one's speed.
+TARGETS = {"sdk": 1.1, "fastmcp": 2.0}  # How many times each one's speed.
 
 
 def run(upstreams):

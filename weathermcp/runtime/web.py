@@ -4,6 +4,7 @@ import gc
 import multiprocessing.util
 import os
 import sys
+from contextlib import suppress
 from wsgiref.types import WSGIApplication
 
 from django.conf import settings
@@ -15,6 +16,7 @@ from weathermcp.storage import threads
 
 
 def load_application(process: WebProcess) -> WSGIApplication:
+    _stop_preempting_on_wake_up()
     # granian's workers leave without running `atexit`.
     multiprocessing.util.Finalize(None, logs.flush, exitpriority=0)
     try:
@@ -28,6 +30,18 @@ def load_application(process: WebProcess) -> WSGIApplication:
     gc.set_threshold(20_000)  # At the default, a single forecast would trigger a collection.
     process.reports.send(Report(os.getpid(), greeting=_greeting(process)))
     return application
+
+
+def _stop_preempting_on_wake_up() -> None:
+    """Have Linux schedule this thread, and those that it starts, as a batch job.
+
+    A thread that wakes would otherwise push aside the one that holds the interpreter lock, only to
+    wait for that lock. The process keeps every core, and its usual share of them.
+    """
+    if sys.platform == "linux":
+        with suppress(OSError):  # A sandbox may forbid it.
+            if os.sched_getscheduler(0) == os.SCHED_OTHER:  # Any other is the operator's choice.
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _load(process: WebProcess) -> WSGIApplication:

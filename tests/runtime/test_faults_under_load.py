@@ -20,6 +20,7 @@ from django.db import connection
 from django.db.models import Sum
 
 from tests.harness.client import message
+from tests.harness.history import counted
 from tests.harness.needs import need
 from tests.harness.processes import manage
 from tests.harness.programs import wait_until
@@ -98,12 +99,20 @@ def assert_clear_errors_and_no_answer_lost(replies):
     wait_until(lambda: ids(replies, 200) == recorded(outcome="ok"))
 
 
-def test_after_kill_9_every_reply_has_its_record(serve, make_key):
+def test_after_kill_9_every_reply_has_its_record_and_the_totals_agree(serve, make_key):
     server, killing = serve(*WEB).ready(), threading.Event()
-    with load(server.client(make_key()), may_drop=killing.is_set) as replies:
+    with load(server.client(make_key()), callers=16, may_drop=killing.is_set) as replies:
         killing.set()
         server.kill()
     assert ids(replies) <= recorded(outcome="ok")
+
+    def totals_agree():
+        """PostgreSQL may still be finishing the last commit that it was sent."""
+        return [counted(each) for each in ("outcome", "tool")] == [
+            {name: Record.objects.count()} for name in ("ok", "get_weather")
+        ] and sum(counted("place").values()) == Record.objects.count()
+
+    wait_until(totals_agree, 5)
 
 
 def test_on_sigterm_calls_in_flight_finish(serve, make_key, upstreams):

@@ -47,7 +47,8 @@ from weathermcp.upstream.services import Service
 FAILBACK_SECONDS = 30  # While a fallback's data is served, earlier sources are retried this often.
 DEMAND_KEPT_SECONDS = 86_400
 REFRESH_BATCH = 10  # The subjects in one request of `refresh_many`.
-LEAST_RECENT_MB, MOST_RECENT_MB = 1, 20  # Some 100 and 1,700 decoded forecasts.
+# Decoded data has this much, less what encoded data takes. 1,700 forecasts fit in both forms.
+SHARED_MB, LEAST_RECENT_MB = 27, 2
 
 Lifetime = float | Callable[[], float]  # In seconds. A function lets it follow a setting.
 MemoryKey = tuple[str, str, str]  # The dataset's name, the subject's id and the variant.
@@ -110,11 +111,12 @@ _encoded: MemoryTier[MemoryKey, Encoded] = MemoryTier(
     size_of=lambda encoded: len(encoded.data),
 )
 # Decoded data, for the copies in `_encoded` that were used last. It gives way as that tier fills,
-# since a read of the database costs ten times as much as decoding.
+# since a read of the database costs far more than decoding. It does so early, because the gaps that
+# it leaves in the heap are filled only slowly.
 _recent: MemoryTier[MemoryKey, Served[Any]] = MemoryTier(
     "recent",
-    megabytes=lambda: min(
-        MOST_RECENT_MB, settings.DATASET_MEMORY_MB - _encoded.megabytes_used + LEAST_RECENT_MB
+    megabytes=lambda: max(
+        LEAST_RECENT_MB, min(SHARED_MB, settings.DATASET_MEMORY_MB) - _encoded.megabytes_used
     ),
     size_of=lambda served: size_of(served.data) if (size_of := served.dataset.codec.size_of) else 0,
 )

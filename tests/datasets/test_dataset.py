@@ -108,6 +108,8 @@ def test_a_hit_in_the_database_is_decoded_once_and_kept_encoded():
     assert (tides.peek(DOVER).data, decoded) == ("high", [b"high", b"high"])
     memory.clear_all()
     assert (tides.stored(DOVER).data, len(decoded)) == ("high", 3)
+    memory.clear_all()
+    assert (tides.prefetch(DOVER, GAUGE).result_within(30).data, len(decoded)) == ("high", 4)
 
 
 def test_data_with_a_size_is_kept_decoded_until_its_copy_is_replaced():
@@ -119,16 +121,6 @@ def test_data_with_a_size_is_kept_decoded_until_its_copy_is_replaced():
     assert decoded == [b"high"]
     tides.refresh(DOVER, older_than=0)
     assert get(tides, DOVER).data == "low"
-
-
-def test_a_background_fetch_decodes_a_stored_row_once():
-    decoded = []
-    codec = Codec(str.encode, lambda data: decoded.append(data) or data.decode())
-    source = Source("acme", "Acme", lambda wanted: "high")
-    tides = Dataset("tides", "The tide", codec, [source], fresh_for=60, usable_for=600)
-    get(tides, DOVER)
-    memory.clear_all()
-    assert (tides.prefetch(DOVER, GAUGE).result_within(30).data, decoded) == ("high", [b"high"])
 
 
 def test_a_prefetch_is_shared_and_outlives_its_callers():

@@ -31,7 +31,6 @@ from weathermcp.storage import availability, bulk, connections, leases, markers
 from weathermcp.storage.counters import CLOCK_SKEW_SECONDS
 from weathermcp.storage.memory import MemoryTier
 from weathermcp.storage.models import is_demo
-from weathermcp.storage.statements import Statement, execute
 from weathermcp.upstream import queueing
 from weathermcp.upstream.budget import BACKGROUND, LIVE, OPTIONAL, Priority
 from weathermcp.upstream.errors import (
@@ -52,12 +51,6 @@ SHARED_MB, LEAST_RECENT_MB = 27, 2
 
 Lifetime = float | Callable[[], float]  # In seconds. A function lets it follow a setting.
 MemoryKey = tuple[str, str, str]  # The dataset's name, the subject's id and the variant.
-
-# A call runs this for whatever memory does not hold, and the ORM would take longer than the query.
-_READ = """
-    SELECT provider, fetched_at, data FROM weathermcp_datasets_storeddata
-    WHERE subject = %s AND dataset = %s AND variant = %s AND simulated = %s
-"""
 
 log = structlog.get_logger()
 
@@ -375,17 +368,14 @@ class Dataset(Generic[S, D]):
         self, subject: S, variant: Any = "", *, younger_than: float | None = None
     ) -> Served[D] | None:
         """The database's row, by default of any age. One that cannot be read counts as missing."""
-        rows: Iterable[tuple[Any, ...]]
-        if younger_than is None:
-            rows = execute(Statement(_READ, [(subject.id, self.name, str(variant), is_demo())]))
-        else:
-            young = _younger_than(younger_than)
-            found = self.rows().filter(young, subject=subject.id, variant=str(variant))
-            rows = found.values_list("provider", "fetched_at", "data")
-        for provider, fetched_at, data in rows:
+        rows = StoredData.objects.filter(
+            subject=subject.id, dataset=self.name, variant=str(variant), simulated=is_demo()
+        )
+        if younger_than is not None:
+            rows = rows.filter(_younger_than(younger_than))
+        for provider, fetched_at, data in rows.values_list("provider", "fetched_at", "data"):
             if any(source.provider == provider for source in self.sources):
-                instant = fetched_at.replace(tzinfo=UTC).timestamp()  # SQLite gives no zone.
-                encoded = Encoded(sys.intern(provider), instant, bytes(data))
+                encoded = Encoded(sys.intern(provider), fetched_at.timestamp(), bytes(data))
                 served = Served(self, encoded)
                 try:
                     _ = served.data

@@ -90,7 +90,7 @@ class Timeline:
             if first < end and not self._belongs(end - 1, interval, with_long_steps):
                 end -= 1
             if runs and first <= runs[-1].stop:
-                first = runs.pop().start
+                first = min(first, runs.pop().start)
             runs.append(slice(first, end))
         return concatenate([self[run] for run in runs])
 

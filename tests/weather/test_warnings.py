@@ -67,7 +67,15 @@ def test_only_those_for_the_asked_time(mcp, meteoalarm, asked, count):
     saturday = info(onset="2026-12-26T12:00:00+00:00", expires="2026-12-26T15:00:00+00:00")
     meteoalarm.handler = serving(message(), message(saturday, identifier="second"))
     answer = mcp.answer("get_forecast", city="Glasgow", **asked)
-    assert (len(answer["warnings"]), NONE in answer["summary"]) == (count, count == 0)
+    all_clear = "No official warning is out for that time so far."
+    assert (len(answer["warnings"]), all_clear in answer["summary"]) == (count, count == 0)
+    assert NONE not in answer["summary"]
+
+
+def test_an_all_clear_names_its_time_only_if_another_time_has_a_warning(mcp):
+    assert NONE in mcp.answer("get_forecast", city="Edinburgh", start="sunday")["summary"]
+    both = mcp.answer("compare_weather", cities=["Edinburgh", "Glasgow"], start="sunday")
+    assert "warning is out so far for that time in Edinburgh and Glasgow." in both["summary"]
 
 
 def test_a_warning_that_is_issued_for_each_day_is_one(mcp, meteoalarm):
@@ -114,7 +122,7 @@ def test_what_is_not_known_is_left_out_and_never_told_as_none(mcp, meteoalarm):
         answer = mcp.answer("get_forecast", **asked)
         assert "warnings" not in answer
         assert words in answer["summary"]
-        assert NONE not in answer["summary"]
+        assert "No official warning" not in answer["summary"]
 
 
 def test_a_serious_warning_that_may_apply_comes_before_a_lesser_one_that_does(mcp, meteoalarm):

@@ -40,6 +40,7 @@ class Assessment(NamedTuple):
     gaps: Sequence[Gap] = ()
     is_whole_area: bool = False  # Whether it is for all of a country, a region or a county.
     is_verbatim: bool = False  # Whether the source's terms forbid shortening its texts.
+    has_others: bool = False  # Whether there are warnings for other times than the asked ones.
 
 
 def assess(
@@ -86,7 +87,8 @@ def assess(
     }
     gaps = [gap for gap in has_gap if has_gap[gap]]
     state: State = "some" if alerts else "unsure" if unmatched or gaps else "none"
-    return Assessment(state, alerts, unmatched, gaps, is_whole_area, found.is_verbatim)
+    has_others = len(found.alerts) > len(alerts)
+    return Assessment(state, alerts, unmatched, gaps, is_whole_area, found.is_verbatim, has_others)
 
 
 def _may_be_abroad(data: Feed | Alerts, site: Site) -> bool:

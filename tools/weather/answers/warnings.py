@@ -26,6 +26,9 @@ MAX_WARNINGS = 12
 MAX_AREAS_PER_WARNING = 20
 
 _NO_SOURCE = "Official warnings are not known here."
+# An all-clear says what it is for, if the place has a warning for another time.
+_NONE_THEN = "No official warning is out for that time so far."
+_NONE_THEN_IN = "No official warning is out so far for that time in {}."
 # The sentence for each state, in one place's summary and in a comparison.
 _FOR_ONE_PLACE: dict[State, str] = {
     "unchecked": "Official warnings could not be checked just now.",
@@ -77,6 +80,7 @@ class WarningReport(NamedTuple):
     lesser: str = ""  # The sentences that follow it.
     credits: Sequence[str] = ()
     unmatched_areas: list[str] | None = None
+    is_only_clear_then: bool = False
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -86,6 +90,8 @@ class WarningReport(NamedTuple):
     @property
     def remark(self) -> str:
         """What follows the weather, in a summary that is about this place alone."""
+        if self.is_only_clear_then:
+            return _NONE_THEN
         return wording.sentences(_FOR_ONE_PLACE.get(self.state, ""), self.lesser)
 
     @property
@@ -120,7 +126,7 @@ def report(
     serious or overlaps `leading`.
     """
     if found.state == "none":
-        return WarningReport("none", [])
+        return WarningReport("none", [], is_only_clear_then=found.has_others)
     if check.served is None or found.state not in ("some", "unsure"):
         return WarningReport(found.state)
 
@@ -158,7 +164,10 @@ def comparison_remarks(places: Sequence[tuple[str, WarningReport]]) -> list[str]
     # Two legs of a trip, or two towns, can share a name. That name gets an all-clear only if every
     # one of them has it.
     unclear = {name for name, warning_report in places if warning_report.state != "none"}
-    for state, sentence in _FOR_SEVERAL_PLACES.items():
+    sentences = dict(_FOR_SEVERAL_PLACES)
+    if any(warning_report.is_only_clear_then for _, warning_report in places):
+        sentences["none"] = _NONE_THEN_IN
+    for state, sentence in sentences.items():
         names = [name for name, warning_report in places if warning_report.state == state]
         names = [name for name in dict.fromkeys(names) if state != "none" or name not in unclear]
         parts += [sentence.format(wording.listed(names))] if names else []

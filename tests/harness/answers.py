@@ -115,11 +115,13 @@ class OfflineTools:
     """Gives a tool's structured content as `Client.answer` does, from its `build_answer` alone.
 
     `weather` is a function of latitude, longitude and instant, as the simulator's `sky` is.
-    `warnings` is the WarningCheck that every place gets.
+    `timeline`, if it is set, is given in place of that weather. `warnings` is the WarningCheck that
+    every place gets.
     """
 
     def __init__(self):
         self.weather = lambda latitude, longitude, instant: Hour()
+        self.timeline = None
         self.warnings = WarningCheck("off")
 
     def sky(self, hours=(), **every_hour):
@@ -130,16 +132,23 @@ class OfflineTools:
     def answer(self, tool, /, **arguments):
         return json.loads(self.build(tool, **arguments).as_json())
 
-    def build(self, tool, /, **arguments):
+    def build(self, tool, /, *, is_checked=True, **arguments):
+        """`is_checked` holds the answer to its schema, which is slow for many rows."""
         memory.clear_all()  # While the clock stands still, every forecast has the same version.
         answer = getattr(self, f"_{tool}")(**arguments)
-        check_answer(tool, json.loads(answer.as_json()))
+        if is_checked:
+            check_answer(tool, json.loads(answer.as_json()))
         return answer
 
     def _get_weather(self, city, **sent):
         site, arguments = site_of(city), validate(get_weather.CurrentWeatherArguments, sent)
         return get_weather.build_answer(
-            site, self._forecast(site), self.warnings, system_for(arguments), detail_for(arguments)
+            site,
+            self._forecast(site),
+            self.warnings,
+            system_for(arguments),
+            detail_for(arguments),
+            about_wind=bool(arguments.wind_unit),
         )
 
     def _get_forecast(self, city, **sent):
@@ -147,7 +156,12 @@ class OfflineTools:
         detail = detail_for(arguments)
         asked = arguments.asked(site.place.zone, detail)
         return get_forecast.build_answer(
-            site, *self._fetched(site), asked, system_for(arguments), detail
+            site,
+            *self._fetched(site),
+            asked,
+            system_for(arguments),
+            detail,
+            about_wind=bool(arguments.wind_unit),
         )
 
     def _find_weather_window(self, city, **sent):
@@ -192,6 +206,7 @@ class OfflineTools:
             detail_for(arguments),
             with_hours=arguments.interval == "hour",
             today=None,
+            about_wind=bool(arguments.wind_unit),
         )
 
     def _get_alerts(self, city):
@@ -207,6 +222,8 @@ class OfflineTools:
         return served(catalogue.FORECAST, "open-meteo", hours)
 
     def _hours(self, site, start, end):
+        if self.timeline is not None:
+            return Forecast(timeline=self.timeline)
         starts = range(hour_of(start), hour_of(end), HOUR)
         hours = [self.weather(site.place.latitude, site.place.longitude, at) for at in starts]
         columns = {name: [getattr(hour, _FIELDS[name]) for hour in hours] for name in _FIELDS}

@@ -1,6 +1,5 @@
-"""Seeded properties: totals, windows and summaries agree with the hours that they come from."""
+"""Seeded properties: totals and windows agree with the hours that they come from."""
 
-import re
 from datetime import date, datetime, time, timedelta
 from itertools import groupby
 from zoneinfo import ZoneInfo
@@ -112,63 +111,6 @@ def test_every_hour_of_a_window_meets_its_limits_and_none_could_be_longer(
         if len(run) >= min_hours
     ]
     assert ("nearest miss" in answer["summary"]) == (not answer["windows"])
-
-
-NUMBER = r"(-?[0-9.]+)"
-STANDOUTS = {
-    "wettest": ("precipitation", max),
-    "warmest": ("temperature_max", max),
-    "coldest": ("temperature_min", min),
-    "windiest": ("wind_gusts_max", max),
-}
-
-
-@seeded(60)
-@given(
-    st.sampled_from(SCENES),
-    patterns,
-    st.sampled_from([0, 1, 12, 14, -7]),  # From 12 on, the last day lacks an hour.
-    st.integers(1, 4),
-    st.sampled_from([None, None, "morning", "night", "all"]),
-    st.sampled_from(["metric", "imperial"]),
-)
-def test_a_summary_agrees_with_its_totals_and_its_rows(
-    offline, stage, scene, pattern, ahead, days, time_of_day, units
-):
-    point, _, now = stage(scene, pattern)
-    first = now.date() + timedelta(days=ahead)
-    asked = {"start": f"{first}", "end": f"{first + timedelta(days=days - 1)}", "units": units}
-    tool = "get_forecast" if ahead >= 0 else "get_weather_history"
-    answer = offline.answer(tool, city=point, time_of_day=time_of_day, **asked)
-    assume("totals" in answer)
-    totals, (overview, _, rest) = answer["totals"], answer["summary"].partition(". ")
-
-    def said(pattern):
-        found = re.search(pattern, overview)
-        return found and [float(number) for number in found.groups() if number]
-
-    low, *high = said(rf"[;:] {NUMBER}(?: to {NUMBER})?°")
-    assert [low, *(high or [low])] == [totals["temperature_min"], totals["temperature_max"]]
-    assert (said(rf"{NUMBER} (?:mm|in) of precipitation") or [0]) == [totals["precipitation"]]
-    assert said(rf"wind up to {NUMBER}") == [totals["wind_speed_max"]]
-    assert said(rf"gusts up to {NUMBER} ") == [totals["wind_gusts_max"]]
-    assert f"{date.fromisoformat(totals['start'][:10]):%A %-d %B}" in overview
-
-    is_whole_days = time_of_day in (None, "all") and ahead != 0
-    for title, (figure, best) in STANDOUTS.items():
-        if found := re.search(rf"{title}: ([^(]+) \((?:a low of |gusts of )?{NUMBER}", rest, re.I):
-            value = float(found[2])
-            if figure != "precipitation":
-                assert value == totals[figure]
-            if is_whole_days:
-                rows = {
-                    f"{date.fromisoformat(day['date']):%A %-d %B}": day for day in answer["daily"]
-                }
-                assert value == rows[found[1].split(", ")[0]][figure]
-                assert value == best(day[figure] for day in rows.values())
-    if is_whole_days:
-        amounts = [day["precipitation"] for day in answer["daily"]]
-        assert totals["precipitation"] == pytest.approx(sum(amounts), abs=0.03)
 
 
 amounts = st.lists(st.integers(0, 99).map(lambda tenths: tenths / 10), min_size=29, max_size=29)

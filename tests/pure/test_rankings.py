@@ -92,3 +92,21 @@ def test_a_leg_may_have_hours_and_follows_the_end_of_the_one_before(offline):
         ("2026-12-26T14:00+01:00", "2026-12-26T16:00+01:00"),
         ("2027-01-04T00:00+01:00", "2027-01-05T00:00+01:00"),
     ]
+
+
+def test_rain_is_not_ruled_out_where_hours_are_missing(offline):
+    offline.sky({"2026-12-26T12:00Z": {"precipitation": None}})
+    cities = ["Nice", "Rome"]
+    ranked = offline.answer("compare_weather", cities=cities, start="tomorrow")["summary"]
+    assert "in any of them" not in ranked
+    trip = offline.answer("compare_weather", cities=cities, dates=["sat", "sun"])["summary"]
+    assert "no wet day as far as is known." in trip
+
+
+def test_rain_outside_the_shared_hours_is_not_ruled_out(offline):
+    offline.sky({"2026-12-25T14:00Z": {"precipitation": 5}})  # They share the hours from 20:00.
+    in_leeds = offline.weather
+    offline.weather = lambda at, east, time: in_leeds(at, east, time) if east < 100 else Hour()
+    summary = offline.answer("compare_weather", cities=["Leeds", "Tokyo"], start="today")["summary"]
+    assert "Leeds up to 10°C, with 5 mm of precipitation" in summary
+    assert "No rain" not in summary

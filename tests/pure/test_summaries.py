@@ -3,7 +3,8 @@
 import pytest
 
 from tests.harness.answers import OfflineTools
-from tests.harness.weather import rain
+from tests.harness.weather import hours, rain, snow
+from tools.weather.domain.units import SYSTEMS
 from tools.weather.sources.simulated_weather import Hour
 
 
@@ -111,3 +112,131 @@ def test_last_weeks_rain_in_bristol(offline):
     assert [day["precipitation"] for day in answer["daily"]] == [2.5, 0, 0, 0, 0, 0, 4]
     assert "Rain on Monday and Sunday, about 7 mm altogether" in answer["summary"]
     assert answer["totals"]["precipitation"] == 6.5
+
+
+def story(offline, city="Leeds", tool="get_forecast", **asked):
+    """The summary after its place and dates."""
+    return offline.answer(tool, city=city, **asked)["summary"].partition(". ")[2]
+
+
+def test_three_days_with_eight_wet_hours_open_as_dry(offline):
+    offline.sky(hours("2026-12-27T16:00+09:00", 8, **rain(1.1, temperature=2.4)), temperature=7.6)
+    assert story(offline, "Tokyo") == ("Dry until Sunday 16:00, then rain, about 9 mm. 2 to 8°C.")
+
+
+def test_ten_nights_open_with_frost_or_its_absence(offline):
+    wet = {f"2026-12-{day}T23:00-08:00": rain(3) for day in (27, 29, 31)}
+    offline.sky(wet | {"2026-12-27T04:00-08:00": {"temperature": 5.6}})
+    told = story(offline, "Los Angeles", days=10, time_of_day="night", units="imperial")
+    assert told.startswith("No frost in 10 nights; the coldest is 42°F on Saturday 26 December. ")
+    assert told.count("night") == 2
+
+
+def test_nights_that_freeze_at_dawn_are_not_called_free_of_frost(offline):
+    offline.sky({"2026-12-27T07:00Z": {"temperature": -2}}, temperature=4, apparent_temperature=4)
+    told = story(offline, days=3, time_of_day="night")
+    assert "Down to -2°C before sunrise at 08:24 on Sunday, with frost." in told
+    assert "no " not in told.lower()
+
+
+def test_a_cloudy_morning_with_a_chance_of_rain(offline):
+    offline.sky({"2026-12-26T09:00Z": {"probability": 55}}, code=3)
+    told = story(offline, start="tomorrow", time_of_day="morning")
+    assert told == "Cloudy, perhaps a shower (55%). 10°C."
+
+
+def test_snow_at_night_is_rounded_and_has_no_uv(offline):
+    fallen = {"2026-12-26T23:00Z": snow(0.56), **hours("2026-12-27T22:00Z", 6, **snow(1.4))}
+    offline.sky(fallen, temperature=-3, apparent_temperature=-4, uv_index=0.1)
+    asked = {"start": "weekend", "time_of_day": "night"}
+    assert story(offline, **asked) == (
+        "Frost on both nights; the coldest is -3°C. "
+        "Snow on Sunday night, and a little on Saturday night, about 9 cm altogether, "
+        "nearly all on Sunday night."
+    )
+    assert offline.answer("get_forecast", city="Leeds", **asked)["totals"]["snowfall"] == 8.96
+
+
+def test_a_hot_day_by_the_hour_has_its_peak_its_turn_of_wind_and_its_uv(offline):
+    def weather(latitude, longitude, at):
+        hour = (at // 3600 + 11) % 24
+        warmth = 36 - abs(hour - 14)
+        return Hour(
+            temperature=warmth,
+            apparent_temperature=warmth,
+            uv_index=max(0, 11 - 2 * abs(hour - 13)),
+            wind_direction=315 if hour < 16 else 180,
+        )
+
+    offline.weather = weather
+    assert story(offline, "Sydney", start="tomorrow", time_of_day="all") == (
+        "Clear and dry. 22 to 36°C, peaking at 14:00. Wind turning from NW to S by 16:00. "
+        "UV up to 11, and 3 or more from 09:00 to 18:00."
+    )
+
+
+def test_runs_of_days_and_snow_among_rain(offline):
+    wet = {f"2026-12-{day}T10:00Z": rain(4) for day in (28, 29, 30)}
+    offline.sky(wet | {"2027-01-02T10:00Z": snow(4) | {"temperature": 10}})
+    assert story(offline, start="next week") == (
+        "Rain and snow from Monday to Wednesday and on Saturday, about 16 mm altogether, "
+        "including 4 cm of snow on Saturday; otherwise dry. 10°C."
+    )
+
+
+def test_the_winds_direction_is_that_of_its_strongest_hour(offline):
+    offline.sky({"2026-12-26T15:00Z": {"wind_speed": 44, "gusts": 71, "wind_direction": 10}})
+    told = story(offline, start="tomorrow")
+    assert "Wind up to 44 km/h from the N, with gusts to 71 km/h at 15:00." in told
+
+
+def test_a_wind_unit_puts_the_wind_first_however_light(offline):
+    wind = "ind up to 10 kn from the W, with gusts to 19 kn."  # 18 and 36 km/h.
+    assert "ind" not in story(offline, start="tomorrow")
+    assert story(offline, start="tomorrow", wind_unit="kn").startswith(f"W{wind}")
+    assert story(offline, days=7, wind_unit="kn").startswith(f"W{wind}")
+    past = story(offline, tool="get_weather_history", start="yesterday", wind_unit="kn")
+    assert past.startswith(f"W{wind}")
+    now = story(offline, tool="get_weather", wind_unit="kn")
+    assert now.startswith("Clear and 10°C, wind 10 kn from the W")
+    assert f"Next 24 hours: w{wind}" in now
+    compared = offline.answer("compare_weather", cities=["Nice", "Rome"], wind_unit="kn")
+    assert compared["summary"].split(". ")[1].startswith("Windiest first, by gusts: Nice")
+
+
+def test_when_every_day_was_wet_the_last_one_is_not_named(offline):
+    offline.sky(**rain(1))
+    told = story(offline, tool="get_weather_history", start="last week")
+    assert told == "Rain every day, about 168 mm altogether. 10°C."
+
+
+@pytest.mark.parametrize(
+    ("system", "quantity", "metric", "words"),
+    [
+        ("metric", "temperature", 2.5, "3°C"),
+        ("metric", "temperature", 2.46, "3°C"),  # Its row has 2.5.
+        ("metric", "temperature", -2.5, "-3°C"),
+        ("metric", "temperature", -0.4, "0°C"),
+        ("imperial", "temperature", 5.6, "42°F"),
+        ("imperial", "temperature_difference", 3.3, "6°F"),
+        ("metric", "precipitation", 0.4, "0.4 mm"),
+        ("metric", "precipitation", 0.96, "1 mm"),
+        ("metric", "precipitation", 167.5, "168 mm"),
+        ("imperial", "precipitation", 1, "0.04 in"),
+        ("imperial", "precipitation", 33, "1.3 in"),
+        ("metric", "snowfall", 8.96, "9 cm"),
+        ("metric", "snowfall", 0.07, "0.07 cm"),
+        ("imperial", "wind_speed", 100, "62 mph"),
+        ("imperial", "pressure", 1013.2, "29.92 inHg"),
+        ("metric", "height", 1549, "1500 m"),
+        ("metric", "percent", 55.4, "55%"),
+    ],
+)
+def test_figures_are_rounded_as_people_say_them(system, quantity, metric, words):
+    assert getattr(SYSTEMS[system], quantity).say(metric) == words
+
+
+def test_the_last_wet_day_in_india_has_only_its_own_hours(offline):
+    offline.sky({"2026-12-19T23:30+05:30": rain(9), "2026-12-20T10:30+05:30": rain(2)})
+    told = story(offline, "Delhi", "get_weather_history", start="last week")
+    assert told.endswith("It was last wet on Sunday: 2 mm of rain, until 11:30.")

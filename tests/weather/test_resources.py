@@ -11,7 +11,7 @@ def test_resources_and_prompts(mcp, sky):
         "result"
     ]["contents"]
     assert content["text"].startswith("São Paulo, Brazil, ")
-    assert "Clear, temperature 3.5°C" in content["text"]
+    assert "Now: 3.5°C" in content["text"]
     assert "CC BY 4.0" in mcp.rpc("resources/read", {"uri": "weather://sources"}).text
     for name, arguments, words in [
         ("daily_briefing", {"city": "Oslo"}, '{"city": "Oslo"}'),

@@ -235,16 +235,18 @@ def _weather_by_day(
 ) -> list[str]:
     steps = aggregate.steps
     kinds = story.falling(steps).kinds if aggregate.totals.figures.get("precipitation") else []
-    parts = [
-        _wet_days(aggregate, kinds, when, system, may_be_snow) if kinds else _dry(aggregate, when)
-    ]
+    hazards = []
     for hazard, flags in story.hazards(steps).items():
         days, name = story.days_with(aggregate, flags), _hazard(hazard, steps)
-        # A hazard needs no sentence of its own if the first one has named it, for the same days.
-        is_what_falls = kinds == [hazard] and days == story.wet_days(aggregate.days).wet
-        if not (is_what_falls and name == KINDS[hazard]):
-            parts.append(f"{name} {when.on(days)}")
-    return parts
+        if kinds == [hazard]:
+            # It needs no sentence of its own if the first one names it, for the same days.
+            if name == KINDS[hazard] and days == story.wet_days(aggregate.days).wet:
+                continue
+            kinds = ["rain"]
+        hazards.append(f"{name} {when.on(days)}")
+    if not kinds:
+        return [_dry(aggregate, when), *hazards]
+    return [_wet_days(aggregate, kinds, when, system, may_be_snow), *hazards]
 
 
 def _wet_days(

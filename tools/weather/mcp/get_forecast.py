@@ -214,10 +214,11 @@ def _until_sunrise(dawn: Dawn, ahead: Aggregate, system: System) -> str:
         or (unit.spoken(dawn.low), frost) == (unit.spoken(low), story.frost_at(low))
     ):
         return ""
-    time = Calendar.of(ahead).time(
-        dawn.sunrise, after=dawn.sunrise if len(ahead.days) == 1 else None
-    )
-    return f"Down to {unit.say(dawn.low)} before sunrise at {time}{summaries.FROST[frost]}."
+    when = Calendar.of(ahead)
+    if len(ahead.days) == 1:  # One night has one sunrise, which needs no weekday.
+        when = when._replace(opening=dawn.sunrise)
+    sunrise = when.at(dawn.sunrise)
+    return f"Down to {unit.say(dawn.low)} before sunrise {sunrise}{summaries.FROST[frost]}."
 
 
 def _earlier(timeline: Timeline, asked: AskedTime, ahead: Aggregate, system: System) -> str:

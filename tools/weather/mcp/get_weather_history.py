@@ -244,7 +244,7 @@ def _last_precipitation(past: Aggregate, system: System) -> str:
     wet = [day for day in amounts if amounts[day]]
     if not (past.is_long and 1 < len(wet) < len(past.days)):
         return ""
-    steps = past.steps.overlapping(past.asked.intervals[past.asked.days.index(wet[-1])])
+    steps = past.steps.within([past.asked.intervals[past.asked.days.index(wet[-1])]])
     fallen = summaries.what_fell(steps, past.asked.zone, system)
     lead = "It was last known to be wet" if past.totals.incomplete else "It was last wet"
     return f"{lead} {summaries.Calendar.of(past).on(wet[-1:])}: {fallen}."

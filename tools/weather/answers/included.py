@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from tools.weather.answers import rows, summaries, wording
-from tools.weather.answers.summaries import Calendar, amount_of, value_range
+from tools.weather.answers import phrases, rows, wording
+from tools.weather.answers.phrases import Calendar, amount_of, value_range
 from tools.weather.datasets.extras import Extended
 from tools.weather.domain import story
 from tools.weather.domain.aggregates import Aggregate, Totals
@@ -103,7 +103,7 @@ def _against_normal(summed: Totals, system: System) -> str:
         wetness = f"{'wetter' if amount > normal else 'drier'} than the usual {usual}"
     if (difference := figure("temperature_vs_normal")) is None:
         return wetness
-    warmth = summaries.warmer_or_colder(difference, system) or "as warm as"
+    warmth = phrases.warmer_or_colder(difference, system) or "as warm as"
     return f"about {warmth} usual{';' if wetness.startswith('the') else ', and'} {wetness}"
 
 

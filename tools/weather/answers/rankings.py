@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tools.weather.answers import included, summaries, wording
+from tools.weather.answers import included, phrases, summaries, wording
 from tools.weather.answers.places import Site
 from tools.weather.domain import aggregates, story
 from tools.weather.domain.aggregates import Aggregate, Totals, combined
@@ -145,9 +145,9 @@ def describe_trip(
     low, high = combined(min, across("temperature_min")), combined(max, across("temperature_max"))
     wet = [leg.site.name for leg in legs if leg.ahead.wet_days]
     has_gaps = any(leg.ahead.totals.incomplete for leg in legs)
-    dry = f"no wet day {summaries.AS_FAR_AS_KNOWN}" if has_gaps else "no wet day"
+    dry = f"no wet day {phrases.AS_FAR_AS_KNOWN}" if has_gaps else "no wet day"
     overall = [
-        summaries.value_range(system.temperature, low, high)
+        phrases.value_range(system.temperature, low, high)
         if low is not None and high is not None
         else "",
         f"wet in {wording.listed(list(dict.fromkeys(wet)))}" if wet else dry,
@@ -189,7 +189,7 @@ def _own_totals(places: Sequence[ComparedCity], system: System) -> str:
     """Each place's figures over all its asked hours, as the shared hours can miss a downpour."""
     parts = (
         f"{name} up to {system.temperature.say(figures['temperature_max'])}, with "
-        + summaries.amount_of(figures["precipitation"], system.precipitation, "precipitation")
+        + phrases.amount_of(figures["precipitation"], system.precipitation, "precipitation")
         for name, (_, _, ahead) in zip(_names(places), places, strict=True)
         if {"temperature_max", "precipitation"} <= (figures := ahead.totals.figures).keys()
     )

@@ -4,27 +4,24 @@ The sentences have no tense, so that they serve for the past too. Figures are ro
 them.
 """
 
-import calendar
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
-from typing import NamedTuple, Self
-from zoneinfo import ZoneInfo
 
 from tools.weather.answers import wording
-from tools.weather.answers.rows import SunTimes
-from tools.weather.domain import clock, story
+from tools.weather.answers.phrases import (
+    AS_FAR_AS_KNOWN,
+    INCOMPLETE,
+    Calendar,
+    amount_of,
+    value_range,
+)
+from tools.weather.domain import story
 from tools.weather.domain.aggregates import Aggregate, ByDay, Totals
-from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.clock import HOUR
 from tools.weather.domain.story import Falling, Frost, Hazard, Kind, Sky, Spell
 from tools.weather.domain.timeline import Timeline, resample_hourly
-from tools.weather.domain.units import PLAIN, WHOLE, System, Unit, compass
+from tools.weather.domain.units import PLAIN, WHOLE, System, compass
 
-MAX_RUNS_OF_DAYS, MAX_RUNS_OF_DATES = 3, 2  # More are counted, and not named.
-
-INCOMPLETE = "some hours are missing, so this is incomplete"
-# Qualifies a claim that something does not happen, which a missing hour could make false.
-AS_FAR_AS_KNOWN = "as far as is known"
+FEW_DAYS = 3  # Fewer than this many dry or nearly dry days are named.
 
 KINDS: dict[Kind | Hazard, str] = {
     "thunder": "thunderstorms",
@@ -45,79 +42,6 @@ FROST: dict[Frost | None, str] = {
     "no_frost": ", with no frost",
     None: "",
 }
-_WEEKDAYS = list(calendar.day_name)
-
-
-class Calendar(NamedTuple):
-    """Names times and days as briefly as a summary can, once it has given the asked dates."""
-
-    zone: ZoneInfo
-    days: Sequence[date]
-    is_overnight: bool = False
-    opening: int | None = None  # A time on the same date as this instant needs no weekday.
-    has_gaps: bool = False  # A count of days is then only a lower limit.
-
-    @classmethod
-    def of(cls, aggregate: Aggregate) -> Self:
-        asked = aggregate.asked
-        opening = aggregate.steps.starts[0] if story.is_within_a_day(aggregate) else None
-        return cls(asked.zone, asked.days, asked.is_overnight, opening, aggregate.totals.incomplete)
-
-    @classmethod
-    def for_asked(cls, asked: AskedTime) -> Self:
-        opening = asked.span.start if len(asked.days) == 1 else None
-        return cls(asked.zone, asked.days, asked.is_overnight, opening)
-
-    def time(self, instant: int, after: int | None = None) -> str:
-        """Say "Sunday 16:00", or "16:00" on the date of `after`, the time that was said last."""
-        label, after = clock.hour_label(instant, self.zone), after or self.opening
-        if after is not None:
-            said_date = clock.hour_label(after, self.zone)[:10]
-            if label[:10] == said_date:
-                return label[11:16]
-            if (
-                label[11:16] == "00:00"
-                and clock.hour_label(instant - HOUR, self.zone)[:10] == said_date
-            ):
-                return "midnight"
-        return f"{self.day(date.fromisoformat(label[:10]))} {label[11:16]}"
-
-    def at(self, instant: int) -> str:
-        """Say "at 16:00 on Sunday", or "at 16:00"."""
-        day, _, time = self.time(instant).rpartition(" ")
-        return f"at {time} on {day}" if day else f"at {time}"
-
-    def day(self, when: date) -> str:
-        """The weekday, with its date if the asked days have that weekday twice."""
-        first, last = self.days[0], self.days[-1]
-        if max((when - first).days, (last - when).days) < 7:
-            return _WEEKDAYS[when.weekday()]
-        return self._date(when)
-
-    def _date(self, when: date) -> str:
-        return wording.day(when, with_year=len(self.days) > 300)
-
-    def on(self, days: Sequence[date], *, as_nights: bool = True) -> str:
-        """Say "on Monday and Friday", "from Monday to Thursday" or "on 9 of 30 days"."""
-        noun = "night" if self.is_overnight else "day"
-        if len(days) == len(self.days) > 1:
-            return f"on both {noun}s" if len(days) == 2 else f"every {noun}"
-        runs = wording.runs_of_days(days)
-        has_dates = not all(self.day(day).isalpha() for run in runs for day in run)
-        if len(runs) > (MAX_RUNS_OF_DATES if has_dates else MAX_RUNS_OF_DAYS):
-            return f"on {'at least ' * self.has_gaps}{len(days)} of {len(self.days)} {noun}s"
-        names = [" to ".join(map(self._date if has_dates else self.day, run)) for run in runs]
-        has_range = len(runs) < len(days)
-        if self.is_overnight and as_nights:
-            listed, nights = wording.listed(names), "nights" if days[1:] else "night"
-            return (
-                f"on the {nights} of {listed}"
-                if has_dates or has_range
-                else f"on {listed} {nights}"
-            )
-        if not has_range:
-            return f"on {wording.listed(names)}"
-        return wording.listed([f"{'from' if ' to ' in name else 'on'} {name}" for name in names])
 
 
 def tell(
@@ -265,7 +189,7 @@ def _wet_days(
         lead = _if_known("mostly dry", aggregate)
         return f"{lead}, with {some} {what} {when.on(damp)}, {amount}{snow}"
 
-    names_damp = 0 < len(damp) < MAX_RUNS_OF_DAYS and len(days) <= 7
+    names_damp = 0 < len(damp) < FEW_DAYS and len(days) <= 7
     if names_damp and len(wet + damp) == len(days) > 2:
         text = f"{what} {when.on(list(days))}"
     else:
@@ -279,7 +203,7 @@ def _wet_days(
         among = {} if totals.incomplete else story.whole_days(aggregate)
         return text + _standout(among, figure, min, when, system)
     is_sure = not story.doubtful_days(days, dry)
-    if len(dry) < min(len(wet), MAX_RUNS_OF_DAYS):
+    if len(dry) < min(len(wet), FEW_DAYS):
         return f"{text}; {'dry' if is_sure else 'mostly dry'} {when.on(dry)}"
     rest = "dry" if is_sure and (names_damp or not damp) else "mostly dry"
     return f"{text}; otherwise {_if_known(rest, aggregate)}"
@@ -506,58 +430,3 @@ def _uv(aggregate: Aggregate, when: Calendar) -> str:
     if index == str(story.PROTECT_FROM_UV):
         return f"UV {index}{times}"
     return f"{text}, and {story.PROTECT_FROM_UV} or more{times}" if times else text
-
-
-# Phrases that other summaries share
-
-
-def value_range(unit: Unit, low: float, high: float) -> str:
-    if unit.spoken(low) == unit.spoken(high):
-        return unit.say(low)
-    return f"{unit.spoken(low)} to {unit.say(high)}"
-
-
-def amount_of(amount: float, unit: Unit, what: str) -> str:
-    if not amount:
-        return f"no {what}"
-    return f"{unit.say(amount)} of {what}" if unit(amount) else f"a trace of {what}"
-
-
-def warmer_or_colder(difference: float, system: System) -> str:
-    """As "3°C colder than". It is empty if the difference rounds to nothing."""
-    unit = system.temperature_difference
-    if not unit.spoken(difference):
-        return ""
-    return f"{unit.say(abs(difference))} {'warmer' if difference > 0 else 'colder'} than"
-
-
-def what_fell(steps: Timeline, zone: ZoneInfo, system: System) -> str:
-    """As "6 mm of rain, until 09:00", for hours that have passed. It is empty if they were dry."""
-    if not (spells := story.wet_spells(steps)):
-        return ""
-    figures = {
-        name: sum(filter(None, steps.column(name))) for name in ("precipitation", "snowfall")
-    }
-    kinds = story.falling(steps).kinds
-    if story.is_measured_as_snow(Totals(figures, None, incomplete=False), kinds):
-        amount = amount_of(figures["snowfall"], system.snowfall, "snow")
-    else:
-        what = "precipitation" if figures["snowfall"] or {"snow", "sleet"} & {*kinds} else "rain"
-        amount = amount_of(figures["precipitation"], system.precipitation, what)
-    return f"{amount}, until {wording.time(spells[-1].span.end, zone).replace('00:00', 'midnight')}"
-
-
-def daylight(day: SunTimes) -> str:
-    if day.get("daylight") == "polar_night":
-        return "Polar night: the sun does not rise, so there is no sunset."
-    if day.get("daylight") == "midnight_sun":
-        return "Midnight sun: the sun does not set."
-    events = {"sunrise": day.get("sunrise"), "sunset": day.get("sunset")}
-    parts = (f"{name} {wording.time_in(at)}" for name, at in events.items() if at)
-    return f"{', '.join(parts).capitalize()}."
-
-
-def long_steps(steps: Timeline) -> str:
-    if not steps.has_long_steps:
-        return ""
-    return "Some of this comes in six-hour periods, so its times and amounts are for whole periods."

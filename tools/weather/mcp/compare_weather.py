@@ -13,9 +13,9 @@ from tools.weather.answers import (
     errors,
     included,
     intervals,
+    phrases,
     rankings,
     rows,
-    summaries,
     warnings,
     wording,
 )
@@ -271,7 +271,7 @@ def city_result(
         older_hours_note(served, place, asked.span),
         f"Some hours are missing for {site.name}." if ahead.totals.incomplete else "",
         f"{site.name}: {shortfall}" if shortfall else "",
-        summaries.long_steps(ahead.steps),
+        phrases.long_steps(ahead.steps),
     ]
     return CityResult(result, site, asked, ahead, source, warning_report, remarks)
 

@@ -9,12 +9,12 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, SkipValidation, model_validator
 
-from tools.weather.answers import errors, intervals, rows, summaries, warnings, wording
+from tools.weather.answers import errors, intervals, phrases, rows, warnings, wording
 from tools.weather.answers.all_clear import Assessment, assess
 from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import PlaceAnswer, Units, envelope
+from tools.weather.answers.phrases import Calendar
 from tools.weather.answers.places import Site
-from tools.weather.answers.summaries import Calendar
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.datasets.extras import Extended
@@ -198,7 +198,7 @@ def build_answer(
         "Some hours are missing, and do not count."
         if ahead.totals.incomplete and not unknown
         else "",
-        _SIX_HOUR_NOTE if summaries.long_steps(ahead.steps) else "",
+        _SIX_HOUR_NOTE if phrases.long_steps(ahead.steps) else "",
         wording.caveats(asked),
         "The forecast ends there." if asked.beyond else "",
     )

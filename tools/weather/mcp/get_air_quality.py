@@ -10,8 +10,8 @@ from typing_extensions import TypedDict
 from tools.weather.answers import errors, intervals, rows, wording
 from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import PlaceAnswer, envelope
+from tools.weather.answers.phrases import Calendar
 from tools.weather.answers.places import Site
-from tools.weather.answers.summaries import Calendar
 from tools.weather.datasets import catalogue
 from tools.weather.domain import air, clock
 from tools.weather.domain.asked_time import AskedTime

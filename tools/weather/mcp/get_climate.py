@@ -6,7 +6,7 @@ from datetime import date
 
 from pydantic import Field, SkipValidation
 
-from tools.weather.answers import errors, rows, summaries, wording
+from tools.weather.answers import errors, phrases, rows, wording
 from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import PlaceAnswer, Units, envelope
 from tools.weather.answers.places import Site
@@ -95,14 +95,14 @@ def build_answer(
 
 def _one_month(month: Month, system: System) -> str:
     high, low = (_say(system.temperature, n) for n in (month.typical_high, month.typical_low))
-    fallen = summaries.amount_of(month.precipitation or 0, system.precipitation, "precipitation")
+    fallen = phrases.amount_of(month.precipitation or 0, system.precipitation, "precipitation")
     wet_days = month.wet_days or 0
     if PLAIN.spoken(wet_days):
         chance = f"a {wet_days / month.days:.0%} chance each day"
         fallen += f" on {wording.counted(PLAIN.spoken(wet_days), 'wet day')}, {chance}"
     elif month.precipitation:
         fallen += ", and rarely a wet day" if wet_days else ", and no wet day"
-    snow = summaries.amount_of(month.snowfall, system.snowfall, "snow") if month.snowfall else ""
+    snow = phrases.amount_of(month.snowfall, system.snowfall, "snow") if month.snowfall else ""
     return f"Highs of {high} and lows of {low}. {wording.as_sentence([fallen, snow])}"
 
 
@@ -129,7 +129,7 @@ def _each_month(months: list[Month], system: System) -> str:
         low, high = month.typical_low, month.typical_high
         words = [_name(month)[:3]]
         if low is not None and high is not None:
-            words.append(f"{summaries.value_range(system.temperature, low, high)},")
+            words.append(f"{phrases.value_range(system.temperature, low, high)},")
         parts.append(wording.sentences(*words, _say(system.precipitation, month.precipitation)))
     return wording.as_sentence(parts)
 

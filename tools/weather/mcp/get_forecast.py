@@ -14,6 +14,7 @@ from tools.weather.answers import (
     errors,
     included,
     intervals,
+    phrases,
     response_cache,
     rows,
     summaries,
@@ -22,8 +23,8 @@ from tools.weather.answers import (
 )
 from tools.weather.answers.detail import FEWER_HOURS, Detail
 from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope
+from tools.weather.answers.phrases import Calendar
 from tools.weather.answers.places import Site
-from tools.weather.answers.summaries import Calendar
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.datasets.extras import Extended
@@ -160,7 +161,7 @@ def build_answer(
         _earlier(timeline, asked, ahead, system),
         "" if asked.names_hours else _polar(place, asked),
         warning_report.remark,
-        summaries.long_steps(ahead.steps),
+        phrases.long_steps(ahead.steps),
         wording.caveats(asked),
         included.beyond_the_forecast(asked, extended, system),
         "That is too long for hourly rows." if lacks_hours else "",
@@ -230,7 +231,7 @@ def _earlier(timeline: Timeline, asked: AskedTime, ahead: Aggregate, system: Sys
     )
     low, high = story.passed_extremes(gone, ahead.totals)
     parts = [
-        summaries.what_fell(gone, asked.zone, system),
+        phrases.what_fell(gone, asked.zone, system),
         "" if low is None else f"a low of {system.temperature.say(low)}",
         "" if high is None else f"a high of {system.temperature.say(high)}",
     ]
@@ -239,5 +240,5 @@ def _earlier(timeline: Timeline, asked: AskedTime, ahead: Aggregate, system: Sys
 
 def _polar(place: Location, asked: AskedTime) -> str:
     if all("daylight" in rows.sun_times(place, day) for day in asked.days):
-        return summaries.daylight(rows.sun_times(place, asked.days[0]))
+        return phrases.daylight(rows.sun_times(place, asked.days[0]))
     return ""

@@ -9,12 +9,12 @@ from typing import Any, Literal, Required, cast
 from pydantic import BaseModel, SkipValidation
 from typing_extensions import TypedDict
 
-from tools.weather.answers import errors, intervals, rows, summaries, warnings, wording
+from tools.weather.answers import errors, intervals, phrases, rows, warnings, wording
 from tools.weather.answers.all_clear import assess
 from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import PlaceAnswer, envelope
+from tools.weather.answers.phrases import Calendar
 from tools.weather.answers.places import Site, choice_notes
-from tools.weather.answers.summaries import Calendar
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, warning_checks
 from tools.weather.datasets.warning_checks import WarningCheck
@@ -315,7 +315,7 @@ def _over_hours(
         return "No data on waves for that time."
     unit = system.wave_height
     low, high = lowest.values["wave_height"], highest.values["wave_height"]
-    height = summaries.value_range(unit, low, high)
+    height = phrases.value_range(unit, low, high)
     if unit.spoken(low) != unit.spoken(high):
         height += f", highest {Calendar.for_asked(asked).at(highest.time)},"
     if len(asked.days) > MAX_DAYS_WITH_SWELL:  # One hour's swell says little of so many days.

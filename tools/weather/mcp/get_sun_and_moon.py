@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, SkipValidation
 
-from tools.weather.answers import errors, rows, summaries, wording
+from tools.weather.answers import errors, phrases, rows, wording
 from tools.weather.answers.detail import FULL, NORMAL, Detail
 from tools.weather.answers.envelope import PlaceAnswer, envelope
 from tools.weather.answers.places import Site
@@ -148,7 +148,7 @@ def _sun(place: Location, days: Sequence[date], most_listed: int) -> str:
     lengths = {day: n for day, light in lights.items() if (n := minutes_of_daylight(light))}
     if len(days) == 1 or {light.polar for light in lights.values()} in _ONE_POLAR_STATE:
         length = f"{_length(lengths[days[0]])} of daylight." if lengths else ""
-        return wording.sentences(summaries.daylight(rows.sun_times(place, days[0])), length)
+        return wording.sentences(phrases.daylight(rows.sun_times(place, days[0])), length)
     if len(days) <= most_listed:
         parts = (
             f"{_brief_date(day, days)} {_span(light, place.zone)}" for day, light in lights.items()

@@ -12,6 +12,7 @@ from tools.weather.answers import (
     chart,
     errors,
     intervals,
+    phrases,
     response_cache,
     rows,
     summaries,
@@ -181,7 +182,7 @@ def build_answer(
         _now(moment, change, system, about_wind=about_wind),
         f"Next 24 hours: {outlook[0].lower()}{outlook[1:]}",
         warning_report.remark,
-        summaries.long_steps(upcoming),
+        phrases.long_steps(upcoming),
     )
     daily = None
     if detail.has_rows:
@@ -270,6 +271,6 @@ def _now(moment: Moment, change: float | None, system: System, *, about_wind: bo
         parts.append(f"wind {system.wind_speed.say(speed)}{origin}")
     if change is not None:
         parts.append(
-            f"{summaries.warmer_or_colder(change, system) or 'much like'} this time yesterday"
+            f"{phrases.warmer_or_colder(change, system) or 'much like'} this time yesterday"
         )
     return wording.as_sentences([", ".join(parts)])

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, SkipValidation
 
-from tools.weather.answers import errors, included, intervals, rows, summaries, wording
+from tools.weather.answers import errors, included, intervals, phrases, rows, summaries, wording
 from tools.weather.answers.detail import FULL, Detail
 from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope
 from tools.weather.answers.places import Site
@@ -222,9 +222,9 @@ def build_monthly_answer(
 def _tell_months(months: Sequence[Month], summed: Totals, wet_days: str, system: System) -> str:
     figure, parts = summed.figures.get, []
     if (amount := figure("precipitation")) is not None:
-        fallen = summaries.amount_of(amount, system.precipitation, "precipitation")
+        fallen = phrases.amount_of(amount, system.precipitation, "precipitation")
         if snowfall := figure("snowfall"):
-            fallen += f", including {summaries.amount_of(snowfall, system.snowfall, 'snow')}"
+            fallen += f", including {phrases.amount_of(snowfall, system.snowfall, 'snow')}"
         parts.append(f"{fallen}; {wet_days}" if amount else fallen)
     wettest = max(months, key=lambda month: month.precipitation or 0)
     if wettest.precipitation and wettest.precipitation != amount:
@@ -234,8 +234,8 @@ def _tell_months(months: Sequence[Month], summed: Totals, wet_days: str, system:
     if low is not None and high is not None:
         frosts = round(sum(month.frost_days or 0 for month in months))
         frost = f", with frost on {wording.counted(frosts, 'day')}" if frosts else ""
-        parts.append(summaries.value_range(system.temperature, low, high) + frost)
-    return wording.as_sentences([*parts, summaries.INCOMPLETE if summed.incomplete else ""])
+        parts.append(phrases.value_range(system.temperature, low, high) + frost)
+    return wording.as_sentences([*parts, phrases.INCOMPLETE if summed.incomplete else ""])
 
 
 def _last_precipitation(past: Aggregate, system: System) -> str:
@@ -245,9 +245,9 @@ def _last_precipitation(past: Aggregate, system: System) -> str:
     if not (past.is_long and 1 < len(wet) < len(past.days)):
         return ""
     steps = past.steps.within([past.asked.intervals[past.asked.days.index(wet[-1])]])
-    fallen = summaries.what_fell(steps, past.asked.zone, system)
+    fallen = phrases.what_fell(steps, past.asked.zone, system)
     lead = "It was last known to be wet" if past.totals.incomplete else "It was last wet"
-    return f"{lead} {summaries.Calendar.of(past).on(wet[-1:])}: {fallen}."
+    return f"{lead} {phrases.Calendar.of(past).on(wet[-1:])}: {fallen}."
 
 
 def _since(today: Timeline, asked: AskedTime, system: System) -> str:
@@ -256,4 +256,4 @@ def _since(today: Timeline, asked: AskedTime, system: System) -> str:
     if not any(amount is not None for amount in later.column("precipitation")):
         return ""
     when = "Today so far" if len(later) == len(today) else "Since then"
-    return f"{when}: {summaries.what_fell(later, asked.zone, system) or 'dry'}."
+    return f"{when}: {phrases.what_fell(later, asked.zone, system) or 'dry'}."

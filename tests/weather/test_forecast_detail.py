@@ -72,15 +72,15 @@ def test_a_summary_of_over_400_days_is_summed_from_months(mcp):
 
 @pytest.mark.parametrize("tool", ["get_weather", "get_forecast"])
 def test_a_summary_has_only_the_rivals_that_it_names(mcp, tool):
-    assert mcp.answer(tool, city="Snowdon")["alternatives"]
-    assert "alternatives" not in mcp.answer(tool, city="Snowdon", detail="summary")
-    answer = mcp.answer(tool, city="Portland", detail="summary")
-    assert [each["region"] for each in answer["alternatives"]] == ["Maine"]
-    assert "It could also mean Portland, Maine" in answer["summary"]
+    others = mcp.answer(tool, city="Cambridge")["alternatives"]
+    brief = mcp.answer(tool, city="Cambridge", detail="summary")
+    named = [each for each in others if f"{each['name']}, {each['region']}" in brief["summary"]]
+    assert 0 < len(named) < len(others)
+    assert brief["alternatives"] == named
 
 
 def test_a_comparison_without_rows_keeps_the_totals_that_it_ranks(mcp):
-    asked = {"cities": ["Snowdon", "Portland"], "start": "tomorrow"}
+    asked = {"cities": ["Paris", "Portland"], "start": "tomorrow"}
     normal = mcp.answer("compare_weather", **asked)
     brief = mcp.answer("compare_weather", **asked, detail="summary")
     assert brief["summary"] == normal["summary"]

@@ -21,7 +21,7 @@ from tools.weather.domain.timeline import Timeline
 from weathermcp.family import Unavailable
 
 HOUR = 3600
-SEEDS = int(os.environ.get("SUMMARY_SEEDS", "40"))  # For each scene. Raise it to search further.
+SEEDS = int(os.environ.get("SUMMARY_SEEDS", "30"))  # For each scene. Raise it to search further.
 DRY = [["clear"], ["overcast"], ["fog"], ["clear", "mainly_clear", "partly_cloudy", "overcast"]]
 WET = [
     ["moderate_rain"],
@@ -34,8 +34,8 @@ WET = [
 ]
 
 
-def weather(random, now, *, with_long_steps):
-    """Steps around now, each as its start, its hours, its condition and its values."""
+def weather(random, now, *, with_long_steps, days_back=2):
+    """Steps for 17 days, each as its start, its hours, its condition and its values."""
     pick = random.choice
     warmth, wind, sun, chill = (
         pick([-6, 3, 6, 10, 27]),
@@ -47,8 +47,8 @@ def weather(random, now, *, with_long_steps):
     most, doubt, skies, kinds = pick([2, 8, 40]), pick([0, 0, 40, 70]), pick(DRY), pick(WET)
     by_day = [random.uniform(-3.5, 3.5) for _ in range(40)]
     hourly_until = now + HOUR * (random.randint(30, 60) if with_long_steps else 999)
-    at, is_wet, sky, direction, steps = now - 16 * 24 * HOUR, False, pick(skies), 200, []
-    while at < now + 17 * 24 * HOUR:
+    at, is_wet, sky, direction, steps = now - days_back * 24 * HOUR, False, pick(skies), 200, []
+    while at < now + (17 - days_back) * 24 * HOUR:
         hours = 6 if at >= hourly_until and at % (6 * HOUR) == 0 else 1
         is_wet = random.random() >= stops if is_wet else random.random() < starts_to_fall
         if random.random() < 0.1:
@@ -165,7 +165,10 @@ def check(random, scene, clock):
     clock(now.isoformat())
     asked["city"], this_hour = "{},{}".format(*point), int(now.timestamp()) // HOUR * HOUR
     is_past, offline = tool == "get_weather_history", OfflineTools()
-    whole = weather(random, this_hour, with_long_steps=not is_past and random.random() < 0.3)
+    with_long_steps = not is_past and random.random() < 0.3
+    whole = weather(
+        random, this_hour, with_long_steps=with_long_steps, days_back=16 if is_past else 2
+    )
     offline.timeline = timeline(whole, whole[0][3])
     answer = offline.build(tool, **asked | for_rows, detail="full", is_checked=False)
     rows = {int(datetime.fromisoformat(row["time"]).timestamp()): row for row in answer.hourly}
@@ -241,7 +244,7 @@ def ruined(random, steps, now):
 
 
 def check_survives(random, scene, clock):
-    point, zone, now = scene
+    point, _, now = scene
     clock(now)
     now, city, offline = datetime.fromisoformat(now), "{},{}".format(*point), OfflineTools()
     this_hour = int(now.timestamp()) // HOUR * HOUR

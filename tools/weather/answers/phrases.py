@@ -15,7 +15,7 @@ from tools.weather.domain.clock import HOUR
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System, Unit
 
-MAX_RUNS_OF_DAYS, MAX_RUNS_OF_DATES = 3, 2  # More are counted, and not named.
+MAX_RUNS_OF_WEEKDAYS, MAX_DATES = 3, 2  # More are counted, and not named.
 
 INCOMPLETE = "some hours are missing, so this is incomplete"
 # Qualifies a claim that something does not happen, which a missing hour could make false.
@@ -80,7 +80,7 @@ class Calendar(NamedTuple):
             return f"on both {noun}s" if len(days) == 2 else f"every {noun}"
         runs = wording.runs_of_days(days)
         has_dates = not all(self.day(day).isalpha() for run in runs for day in run)
-        if len(runs) > (MAX_RUNS_OF_DATES if has_dates else MAX_RUNS_OF_DAYS):
+        if len(runs) > MAX_RUNS_OF_WEEKDAYS or (has_dates and sum(map(len, runs)) > MAX_DATES):
             return f"on {'at least ' * self.has_gaps}{len(days)} of {len(self.days)} {noun}s"
         names = [" to ".join(map(self._date if has_dates else self.day, run)) for run in runs]
         has_range = len(runs) < len(days)

@@ -46,8 +46,8 @@ from weathermcp.upstream.services import Service
 FAILBACK_SECONDS = 30  # While a fallback's data is served, earlier sources are retried this often.
 DEMAND_KEPT_SECONDS = 86_400
 REFRESH_BATCH = 10  # The subjects in one request of `refresh_many`.
-# Decoded data has this much, less what encoded data takes. 1,700 forecasts fit in both forms.
-SHARED_MB, LEAST_RECENT_MB = 27, 2
+SHARED_MB = 27  # 1,700 forecasts fit in this, both encoded and decoded.
+LEAST_RECENT_MB = 2
 
 Lifetime = float | Callable[[], float]  # In seconds. A function lets it follow a setting.
 MemoryKey = tuple[str, str, str]  # The dataset's name, the subject's id and the variant.
@@ -103,14 +103,10 @@ _encoded: MemoryTier[MemoryKey, Encoded] = MemoryTier(
     megabytes=lambda: settings.DATASET_MEMORY_MB,
     size_of=lambda encoded: len(encoded.data),
 )
-# Decoded data, for the copies in `_encoded` that were used last. It gives way as that tier fills,
-# since a read of the database costs far more than decoding. It does so early, because the gaps that
-# it leaves in the heap are filled only slowly.
+# Decoded data, for the copies in `_encoded` that were used last.
 _recent: MemoryTier[MemoryKey, Served[Any]] = MemoryTier(
     "recent",
-    megabytes=lambda: max(
-        LEAST_RECENT_MB, min(SHARED_MB, settings.DATASET_MEMORY_MB) - _encoded.megabytes_used
-    ),
+    megabytes=lambda: max(LEAST_RECENT_MB, spare_megabytes()),
     size_of=lambda served: size_of(served.data) if (size_of := served.dataset.codec.size_of) else 0,
 )
 # For datasets that have `prepare`. They have few subjects, so their size is not counted.
@@ -421,6 +417,15 @@ class Dataset(Generic[S, D]):
 
         availability.with_db_fallback(store, fallback=lambda: None)
         return encoded
+
+
+def spare_megabytes() -> float:
+    """The room for a cache of what is worked out from stored data. It may be negative.
+
+    Such a cache gives way as memory fills with the data itself, since a read of the database costs
+    far more than working anything out again.
+    """
+    return float(min(SHARED_MB, settings.DATASET_MEMORY_MB) - _encoded.megabytes_used)
 
 
 def invalidate_datasets() -> None:

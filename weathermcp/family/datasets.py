@@ -1,7 +1,7 @@
 """Data that is fetched once and cached, with failover and labelled stale answers."""
 
 from weathermcp.datasets.background import BackgroundFetch
-from weathermcp.datasets.cache import Codec, Dataset, Served, invalidate_datasets
+from weathermcp.datasets.cache import Codec, Dataset, Served, invalidate_datasets, spare_megabytes
 from weathermcp.datasets.cached import CachedDataset, DataKey, DataSource, Fetched, SourcedAnswer
 from weathermcp.datasets.models import StoredData
 from weathermcp.datasets.read_through import ReadThrough
@@ -26,4 +26,5 @@ __all__ = [
     "Wanted",
     "invalidate_datasets",
     "key_erased",
+    "spare_megabytes",
 ]

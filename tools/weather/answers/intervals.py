@@ -17,10 +17,11 @@ from tools.weather.domain.readings import Moment
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
 from weathermcp.family import ToolError, Unavailable
+from weathermcp.family.datasets import spare_megabytes
 from weathermcp.family.storage import MemoryTier
 
 _day_totals: MemoryTier[tuple[Version, date], Totals] = MemoryTier(
-    "day totals", megabytes=10, size_of=lambda _: 800
+    "day totals", megabytes=lambda: min(10, max(1, spare_megabytes())), size_of=lambda _: 800
 )
 
 

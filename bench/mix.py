@@ -3,6 +3,7 @@
 Both run with their defaults on an empty database, and get the same questions with a new key.
 """
 
+import os
 import statistics
 import subprocess
 import tempfile
@@ -26,7 +27,9 @@ from weathermcp.history.models import Record
 
 PLACES, MANY_PLACES = 1500, 20_000
 QUESTIONS = 60_000  # More than any server gets through in its turns.
-ROUNDS, CALLS_A_ROUND = 20, 10_000
+ROUNDS = 20
+CALLS_A_ROUND = int(os.environ.get("CALLS", 200_000)) // ROUNDS
+RELEASE_QUESTIONS = 4000  # More than the release gets through in one round.
 CROWD, CROWDS = 200, 5
 NO_SLOWER = 0.9
 IDLE_SECONDS = 65  # Long enough to hold a health check.
@@ -64,7 +67,7 @@ def run(upstreams):
 
 
 def run_memory(upstreams):
-    """The mix over 20,000 places for 200,000 calls. The release has a short turn in each round."""
+    """The mix over 20,000 places for `CALLS` calls. The release has a short turn in each round."""
     with ours_and_the_release(upstreams) as (ours, release):
         (worker,) = ours.server.web_workers()
         cities = store_in_each([ours, release], rig.cities(MANY_PLACES))
@@ -76,7 +79,7 @@ def run_memory(upstreams):
         for seed in range(ROUNDS):
             done = load.once(*ours.mix(cities, CALLS_A_ROUND, seed), contest.CONNECTIONS)
             theirs = load.for_a_while(
-                *release.mix(cities, CALLS_A_ROUND, seed), contest.CONNECTIONS, contest.SECONDS
+                *release.mix(cities, RELEASE_QUESTIONS, seed), contest.CONNECTIONS, contest.SECONDS
             )
             assert not done.errors + theirs.errors, (done.failed + theirs.failed)[0]
             rates.append(done.rate)

@@ -448,7 +448,8 @@ class Listener:
                 )
                 for each in (day - timedelta(1), day)
             )
-            assert (high - before if change == "warmer" else before - high) > 4.99
+            least = 2 if len({step.day for step in self.passed + self.steps}) == 2 else 5
+            assert (high - before if change == "warmer" else before - high) > least - 0.01
             assert self.take_figure(", with a high of ", "temperature", high)
 
     def feel(self):

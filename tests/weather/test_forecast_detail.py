@@ -44,7 +44,10 @@ def test_many_hours_of_a_forecast_need_full_or_no_rows(mcp):
     assert (row_counts(full), row_counts(brief)) == ({"hourly": 336, "daily": 14}, {})
     assert (brief["summary"], brief["totals"]) == (full["summary"], full["totals"])
     assert brief["totals"]["precipitation"] == 336
-    assert "|" not in mcp.text("get_forecast", **asked, detail="summary")
+    text = mcp.text("get_forecast", **asked, detail="summary")
+    assert "|" not in text
+    # A client that shows only the text still learns of a wind that is too light for the summary.
+    assert "wind 18 km/h, gusts 36" in text
 
 
 def test_history_has_up_to_400_rows_and_no_limit_without_them(mcp):

@@ -15,7 +15,7 @@ from tools.weather.domain.clock import HOUR
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System, Unit
 
-MAX_RUNS_OF_WEEKDAYS, MAX_DATES = 3, 2  # More are counted, and not named.
+MAX_RUNS_OF_WEEKDAYS, MAX_DATES = 4, 2  # More are counted, and not named.
 
 INCOMPLETE = "some hours are missing, so this is incomplete"
 # Qualifies a claim that something does not happen, which a missing hour could make false.

@@ -275,6 +275,27 @@ def daily_table(days: Sequence[DayRow], units: Units) -> str:
     )
 
 
+def as_a_line(title: str, row: Row, units: Units) -> str:
+    """A single day, or the totals, which is shorter as a line than as a table."""
+    parts = {
+        "{}": row.get("conditions"),
+        "low {}": row.get("temperature_min"),
+        "high {}": row.get("temperature_max"),
+        "feels like {} at the least": row.get("apparent_temperature_min"),
+        "{} at the most": row.get("apparent_temperature_max"),
+        f"{{}} {units.precipitation}": row.get("precipitation"),
+        "chance {}%": row.get("precipitation_probability"),
+        f"snow {{}} {units.snowfall}": row.get("snowfall") or None,
+        f"wind {{}} {units.wind_speed}": row.get("wind_speed_max"),
+        "gusts {}": row.get("wind_gusts_max"),
+        "UV {}": row.get("uv_index_max"),
+        "sunrise {}": wording.time_in(row.get("sunrise")),
+        "sunset {}": wording.time_in(row.get("sunset")),
+        "with {}": row.get("daylight", "").replace("_", " ") or None,
+    }
+    return f"{title}{' (incomplete)' if 'incomplete' in row else ''}: {wording.filled_in(parts)}."
+
+
 def figure_headings(rows: Sequence[Row], units: Units) -> dict[str, str]:
     return dict(_figure_headings(units, frozenset().union(*rows).intersection(INCLUDED_FIGURES)))
 

@@ -88,6 +88,11 @@ def counted(number: float, noun: str) -> str:
     return f"{number:g} {noun}{'' if number == 1 else 's'}"
 
 
+def filled_in(templates: Mapping[str, object]) -> str:
+    """List each template with its value put in, leaving out those that have none."""
+    return ", ".join([each.format(value) for each, value in templates.items() if value is not None])
+
+
 def table(rows: Sequence[Row], headings: Mapping[str, str], **columns: Sequence[str | None]) -> str:
     """A Markdown table of the fields that `headings` names, without the empty columns.
 

@@ -34,7 +34,7 @@ HOT = 25
 FEELS_COLDER_BY, FEELS_HOTTER_BY, FEELS_OTHERWISE_NOW_BY = 5, 3, 3
 WELL_BEYOND = 2
 CHILLY, SULTRY = 10, 30
-CHANGE_OF_AIR = 5  # Between one day's high and the next.
+NOTICEABLE_CHANGE, CHANGE_OF_AIR = 2, 5  # Between one day's high and the next.
 
 WINDY_SPEED, WINDY_GUSTS, STRONG_GUSTS = 30, 50, 60
 STEADY_WIND, TURN_DEGREES, TURN_HOURS = 10, 90, 3
@@ -370,7 +370,9 @@ def change_of_air(days: ByDay) -> tuple[date, float] | None:
     )
     changes = [(b, highs[b] - highs[a]) for a, b in pairwise(days) if a in highs and b in highs]
     largest = max(changes, key=lambda change: abs(change[1]), default=None)
-    return largest if largest and abs(largest[1]) >= CHANGE_OF_AIR else None
+    # Whoever asks about just two days is likely to be comparing them.
+    least = NOTICEABLE_CHANGE if len(days) == 2 else CHANGE_OF_AIR
+    return largest if largest and abs(largest[1]) >= least else None
 
 
 # Wind, sun and pressure

@@ -115,7 +115,7 @@ UnitsName = Annotated[
 WindUnit = Annotated[
     Literal["km/h", "mph", "m/s", "kn"] | None,
     alternative_spellings(WIND_SPELLINGS),
-    Field(description="km/h, mph, m/s or kn."),
+    Field(description="km/h, mph, m/s or kn. Puts wind first."),
 ]
 DetailChoice = Annotated[
     DetailName | None,

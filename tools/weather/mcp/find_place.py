@@ -130,7 +130,9 @@ def build_answer(result: SearchResult, note: str = "") -> PlacesAnswer:
         note,
     )
     listed = [
-        FoundPlace.of(place).model_copy(update={"population": place.population or None})
+        FoundPlace.of(place).model_copy(
+            update={"county": place.county or None, "population": place.population or None}
+        )
         for place in places[:MAX_PLACES]
     ]
     return PlacesAnswer(summary=summary, places=listed, attribution=_credit(places))

@@ -81,6 +81,8 @@ class ForecastAnswer(WithWarnings, PlaceAnswer):
         return chart.as_meta([self.series])
 
     def details(self) -> Iterator[str]:
+        if self.totals and not self.daily:
+            yield rows.as_a_line("Totals", self.totals, self.units)
         yield rows.hourly_table(self.hourly or [], self.units)
         yield rows.daily_table(self.daily or [], self.units)
 

@@ -248,10 +248,14 @@ def _golden_hour(day: SkyDay, place: Location, when: date) -> str:
 
 
 def _twilight(day: SkyDay, place: Location, when: date, *, is_whole: bool) -> str:
-    """When it gets dark, and if `is_whole` also when it gets light."""
-    events = {"dusk": day.get("dusk"), "fully dark from": day.get("dark_start")}
+    """When it gets light and dark. With `is_whole`, also when full darkness ends."""
+    events = {
+        "dawn": day.get("dawn"),
+        "dusk": day.get("dusk"),
+        "fully dark from": day.get("dark_start"),
+    }
     if is_whole:
-        events = {"fully dark until": day.get("dark_end"), "dawn": day.get("dawn"), **events}
+        events = {"fully dark until": day.get("dark_end"), **events}
     parts = [f"{name} {wording.time_in(at)}" for name, at in events.items() if at]
     if not (day.get("dark_start") or day.get("dark_end")):
         is_light = almanac.sun_crossings(place, when, DARK_DEGREES).is_above_at_noon
@@ -266,7 +270,8 @@ def _moon(day: SkyDay) -> str:
         f"{verb}s {wording.time_in(at)}" if at else f"does not {verb} that day"
         for verb, at in events.items()
     )
-    return f"Moon {phase}, {day['moon_illumination']}% lit, {', '.join(parts)}."
+    times = ", ".join(parts) if any(events.values()) else "neither rises nor sets that day"
+    return f"Moon {phase}, {day['moon_illumination']}% lit, {times}."
 
 
 def _between(start: str | None, end: str | None) -> str:

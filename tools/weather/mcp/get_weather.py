@@ -1,7 +1,7 @@
 """get_weather: the weather now, and for the next 24 hours."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import date
 from typing import Any, Required, cast
 
@@ -83,29 +83,7 @@ def _current_as_text(now: Current, units: Units) -> str:
         "gusts {}": now.get("wind_gusts"),
         "UV {}": now.get("uv_index"),
     }
-    return f"Now: {_filled_in(parts)}."
-
-
-def _today_as_text(day: rows.DayRow, units: Units) -> str:
-    parts = {
-        "{}": day.get("conditions"),
-        "low {}": day.get("temperature_min"),
-        "high {}": day.get("temperature_max"),
-        f"{{}} {units.precipitation}": day.get("precipitation"),
-        "chance {}%": day.get("precipitation_probability"),
-        f"snow {{}} {units.snowfall}": day.get("snowfall") or None,
-        "wind {}": day.get("wind_speed_max"),
-        "gusts {}": day.get("wind_gusts_max"),
-        "UV {}": day.get("uv_index_max"),
-        "sunrise {}": wording.time_in(day.get("sunrise")),
-        "sunset {}": wording.time_in(day.get("sunset")),
-        "with {}": day.get("daylight", "").replace("_", " ") or None,
-    }
-    return f"All of today{' (incomplete)' if 'incomplete' in day else ''}: {_filled_in(parts)}."
-
-
-def _filled_in(templates: Mapping[str, object]) -> str:
-    return ", ".join([each.format(value) for each, value in templates.items() if value is not None])
+    return f"Now: {wording.filled_in(parts)}."
 
 
 class CurrentWeatherAnswer(WithWarnings, PlaceAnswer):
@@ -119,7 +97,7 @@ class CurrentWeatherAnswer(WithWarnings, PlaceAnswer):
         return chart.as_meta([self.series])
 
     def details(self) -> Iterator[str]:
-        today = [_today_as_text(day, self.units) for day in self.daily or ()]
+        today = [rows.as_a_line("All of today", day, self.units) for day in self.daily or ()]
         yield "\n".join([_current_as_text(self.current, self.units), *today])
         yield rows.hourly_table(self.hourly or [], self.units)
 

@@ -84,6 +84,8 @@ class HistoryAnswer(PlaceAnswer):
     monthly: SkipValidation[list[MonthRow] | None] = None
 
     def details(self) -> Iterator[str]:
+        if not (self.daily or self.monthly):
+            yield rows.as_a_line("Totals", self.totals, self.units)
         yield rows.hourly_table(self.hourly or [], self.units)
         yield rows.daily_table(self.daily or [], self.units)
         yield rows.monthly_table(self.monthly or [], self.units)

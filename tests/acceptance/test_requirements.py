@@ -57,7 +57,7 @@ def upstreams_trickle(upstreams):
 @given("the time that each wait is allowed is noted", target_fixture="allowed")
 def note_allowed_seconds(monkeypatch):
     allowed = {"upstreams": [], "history": []}
-    send, write = transport.send, recording.begin_write
+    send, write = transport.send, recording.write
 
     def noting_send(base_url, request, seconds):
         # Warnings are fetched beside the call, which does not wait for them to end.
@@ -65,13 +65,13 @@ def note_allowed_seconds(monkeypatch):
             allowed["upstreams"].append(seconds)
         return send(base_url, request, seconds)
 
-    def noting_write(entries, seconds, on_done):
+    def noting_write(entries, seconds):
         allowed["history"].append(seconds)
-        return write(entries, seconds, on_done)
+        return write(entries, seconds)
 
     monkeypatch.setattr(meteoalarm, "SECONDS", 5)  # The test ends only when that fetch has.
     monkeypatch.setattr(transport, "send", noting_send)
-    monkeypatch.setattr(recording, "begin_write", noting_write)
+    monkeypatch.setattr(recording, "write", noting_write)
     return allowed
 
 

@@ -12,8 +12,7 @@ from django.utils import timezone
 from django.utils.html import strip_tags
 
 from tests.harness.console import listed
-from tests.harness.history import write_records
-from weathermcp.history import search, selection
+from weathermcp.history import recording, search, selection
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
 from weathermcp.storage import paging
@@ -72,7 +71,7 @@ def test_a_search_finds_what_was_sent_and_what_was_matched(operator, mcp):
 def test_a_search_finds_every_request_however_many_match(operator, monkeypatch):
     monkeypatch.setattr(search, "MAX_LISTED", 20)
     places = [f"Évora {number % 60}, Portugal" for number in range(90)] + ["Faro"] * 30
-    assert write_records([Entry(place=place, places={place: place}) for place in places], 10)
+    assert recording.write([Entry(place=place, places={place: place}) for place in places], 10)
     searches = {"portugal": 90, "évora 59": 1, "faro": 30, "spain": 0}
     assert {q: listed(operator, f"{HISTORY}?q={q}") for q in searches} == searches
 
@@ -107,7 +106,7 @@ def test_older_pages_hold_each_request_once(operator):
     entries = [Entry() for _ in range(120)]
     for entry in entries[30:70]:
         entry.time = entries[30].time
-    assert write_records(entries, 10)
+    assert recording.write(entries, 10)
     seen, url = [], HISTORY
     while url:
         context = operator.get(url).context
@@ -133,7 +132,7 @@ def test_a_slow_search_goes_back_in_steps_and_misses_nothing(operator, monkeypat
         Entry(time=now - timedelta(hours=ago), cache="hit", tool="get_weather" if ago % 3 else "")
         for ago in range(201)
     ]
-    assert write_records(entries, 10)
+    assert recording.write(entries, 10)
     seen, warnings, url = [], 0, f"{HISTORY}?cache=hit&tool=get_weather"
     while url:
         page = operator.get(url)

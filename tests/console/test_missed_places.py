@@ -8,7 +8,6 @@ from django.core.management import call_command
 
 from tests.harness.client import Client
 from tests.harness.console import listed
-from tests.harness.history import refuse_records
 from tests.harness.profiles import name_place
 from tools.weather.admin.missed import looks_like
 from tools.weather.models import NamedPlace
@@ -202,7 +201,7 @@ def test_misses_go_with_their_records(ann, clock, settings):
 
 
 def test_a_miss_waits_in_the_spool(ann, monkeypatch):
-    refuse_records(monkeypatch)
+    monkeypatch.setattr(recording, "write", lambda *_: False)
     ann.refusal("get_weather", city="Lodnon")
     spool.replay(10)
     (name,) = missed.names()

@@ -7,7 +7,6 @@ import openai
 import pytest
 
 from tests.harness.client import Client
-from tests.harness.history import refuse_records
 from tests.harness.needs import facts
 from tests.harness.programs import free_port
 from tools.vector_stores.simulator import error
@@ -160,7 +159,7 @@ def test_a_create_that_may_have_arrived_is_never_sent_again(mcp, api, fault):
 
 def test_the_doubt_reaches_the_caller_even_when_the_database_is_down(mcp, api, monkeypatch):
     api.script = ["drop"]
-    refuse_records(monkeypatch)
+    monkeypatch.setattr("weathermcp.history.recording.write", lambda entries, seconds: False)
     assert "check vector-store-list" in failure(mcp.call("vector-store-create"))
 
 

@@ -1,4 +1,4 @@
-"""Writes records, and reads back what has been recorded."""
+"""Reads back what has been recorded."""
 
 import csv
 import io
@@ -6,16 +6,7 @@ import json
 
 from django.core.management import call_command
 
-from weathermcp.history import recording, usage
-
-
-def write_records(entries, seconds):
-    return recording.end_write(recording.begin_write(entries, seconds))
-
-
-def refuse_records(monkeypatch):
-    """Have the history's writer fail, while the database still serves everything else."""
-    monkeypatch.setattr(recording, "_commit", lambda entries: entries)
+from weathermcp.history import usage
 
 
 def exported(form="jsonl", *flags):

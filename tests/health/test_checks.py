@@ -10,10 +10,10 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.harness.client import Client
-from tests.harness.history import write_records
 from tests.harness.programs import wait_until
 from weathermcp.health import checks, incidents, monitor, notices, tasks
 from weathermcp.health.models import CheckDay, Incident
+from weathermcp.history import recording
 from weathermcp.history.entries import Entry
 from weathermcp.simulation import Response
 from weathermcp.storage import availability, counters, threads
@@ -119,7 +119,7 @@ def test_availability_counts_our_failures_but_not_the_callers(mcp, upstreams, he
 
 def test_percentiles_are_interpolated_in_their_buckets(health):
     durations = [3] * 90 + [70] * 8 + [20_000] * 2
-    write_records([Entry(duration_ms=each, is_metered=True) for each in durations], 5)
+    recording.write([Entry(duration_ms=each, is_metered=True) for each in durations], 5)
     metrics = health()["metrics"]
     assert metrics["p50_ms"] == pytest.approx(2 + 3 * 50 / 90, abs=0.001)
     assert metrics["p95_ms"] == 50 + 50 * 5 / 8

@@ -7,8 +7,8 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from tests.harness.client import Client, message
-from tests.harness.history import exported, write_records
-from weathermcp.history import export
+from tests.harness.history import exported
+from weathermcp.history import export, recording
 from weathermcp.history.entries import Entry
 
 
@@ -22,7 +22,7 @@ def test_export_pages_through_records_of_the_same_instant(monkeypatch):
     monkeypatch.setattr(export, "PAGE", 2)
     now = timezone.now()
     entries = [Entry(time=now - timedelta(seconds=ago)) for ago in (0, 5, 5, 5, 9)]
-    write_records(entries, 5)
+    recording.write(entries, 5)
     assert [row["request_id"] for row in exported()] == [
         entries[n].request_id for n in (4, 1, 2, 3, 0)
     ]

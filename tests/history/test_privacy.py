@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from tests.harness.client import Client
 from tests.harness.console import listed, opened
-from tests.harness.history import refuse_records
 from tools.weather.models import Place
 from tools.weather.sources.photon.simulator import LANDMARKS
 from weathermcp.core import logs
@@ -106,7 +105,7 @@ def test_none_keeps_the_counts_and_no_details(caller, settings, operator):
 @pytest.mark.parametrize(("detail", "secret"), [("coarse", PRECISE), ("none", ANY_DETAIL)])
 def test_it_holds_for_the_spool_and_the_log(caller, settings, monkeypatch, capfd, detail, secret):
     settings.HISTORY_DETAIL, spooled = detail, []
-    refuse_records(monkeypatch)
+    monkeypatch.setattr(recording, "write", lambda entries, seconds: False)
     monkeypatch.setattr(spool, "add", lambda entries, seconds: spooled.append(str(entries)))
     caller.call("compare_weather", cities=["51.5074,-0.1278", "Portland"])
     logs.flush()

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from tests.harness.client import MODERN, Client, headers_for, message
-from tests.harness.history import counted, exported, write_records
+from tests.harness.history import counted, exported
 from tests.harness.programs import wait_until
-from weathermcp.history import spool, usage
+from weathermcp.history import recording, spool, usage
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record
 
@@ -112,8 +112,8 @@ def test_refusals_past_the_cap_are_counted_but_not_stored(http, mcp, clock):
 
 def test_a_repeated_record_counts_once_and_does_not_fail_its_neighbours():
     first, second = Entry(), Entry(key_id=999_999)
-    assert write_records([first], 5)
-    assert write_records([first, second], 5)
+    assert recording.write([first], 5)
+    assert recording.write([first, second], 5)
     assert {row["request_id"] for row in exported()} == {first.request_id, second.request_id}
     assert counted("outcome") == {"ok": 2}
 
@@ -144,7 +144,7 @@ def test_a_refusal_is_no_answer_from_a_fallback(mcp, upstreams, clock):
 
 def test_an_answer_that_became_a_503_is_no_longer_from_a_fallback():
     entry = Entry(answer="Sunny.", provider="met-norway", used_a_fallback=True)
-    assert write_records([entry], 10)  # The commit that seemed to fail.
+    assert recording.write([entry], 10)  # The commit that seemed to fail.
     entry.outcome, entry.status = "server_error", 503
     entry.withdraw_answer()
     assert spool.add([entry], 10)

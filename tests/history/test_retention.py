@@ -7,12 +7,12 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from tests.harness.history import counted, exported, write_records
+from tests.harness.history import counted, exported
 from tests.harness.programs import wait_until
 from tools.weather import tasks as weather_tasks
 from tools.weather.models import Lookup, Place
 from weathermcp.datasets.models import StoredData
-from weathermcp.history import tasks, usage
+from weathermcp.history import recording, tasks, usage
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record, Topic, UsageRollup
 
@@ -20,7 +20,7 @@ from weathermcp.history.models import Record, Topic, UsageRollup
 def test_pruning_keeps_recent_records_and_the_totals(monkeypatch):
     monkeypatch.setattr("weathermcp.storage.bulk.DELETE_BATCH", 2)
     entries = [Entry(time=timezone.now() - timedelta(days=ago)) for ago in (300, 92, 91, 89)]
-    write_records(entries, 5)
+    recording.write(entries, 5)
     tasks.prune_history()
     assert [row["request_id"] for row in exported()] == [entries[-1].request_id]
     assert counted("outcome") == {"ok": 4}

@@ -11,14 +11,13 @@ from django.core.management import call_command
 from tests.harness.background import finish_background_fetches
 from tests.harness.client import Client
 from tests.harness.console import opened, user_page
-from tests.harness.history import refuse_records, write_records
 from tools.weather.domain.location import point_at
 from tools.weather.models import Lookup, NamedPlace, Place, Preferences
 from tools.weather.profiles import named_places, preferences, profile, saved
 from tools.weather.profiles.saved import SavedPlace
 from weathermcp.audit import trail
 from weathermcp.core import logs
-from weathermcp.history import missed, spool
+from weathermcp.history import missed, recording, spool
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Record, Topic, UsageRollup
 from weathermcp.keys.models import ApiKey, Owner
@@ -108,7 +107,7 @@ def test_history_detail_applies_to_records_and_the_trail(
 @pytest.mark.drill
 def test_it_applies_to_the_spool(ann, settings, monkeypatch, detail, unwanted):
     settings.HISTORY_DETAIL, spooled = detail, []
-    refuse_records(monkeypatch)
+    monkeypatch.setattr(recording, "write", lambda *_: False)
     monkeypatch.setattr(spool, "add", lambda entries, _: spooled.extend(entries) or True)
     use_every_kind_of_call(ann)
     assert len(spooled) == 12
@@ -210,7 +209,7 @@ def person():
 def test_erasing_a_connection_removes_its_persons(person, make_key, admin):
     for name in ("phone", "laptop"):
         make_key(name, person=person)
-    assert write_records([Entry(key_id=key("laptop").pk, missed={"Hideaway": ("", "")})], 5)
+    assert recording.write([Entry(key_id=key("laptop").pk, missed={"Hideaway": ("", "")})], 5)
     assert len(missed.names()) == 1
     page = f"/admin/keys/apikey/{key('phone').pk}/erase/"
     assert "named places of <strong>pat</strong>" in admin.get(page).text

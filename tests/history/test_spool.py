@@ -9,7 +9,7 @@ import pytest
 from django.core.management import call_command
 from django.db import OperationalError
 
-from tests.harness.history import counted, refuse_records, write_records
+from tests.harness.history import counted
 from tests.harness.programs import wait_until
 from weathermcp.history import recording, spool, usage
 from weathermcp.history.entries import Entry
@@ -23,7 +23,7 @@ def recorded():
 
 def test_a_record_that_the_database_refuses_is_kept_and_holds_no_other_up(http):
     bad, good, later = Entry(status=-1), Entry(), Entry()
-    assert not write_records([bad, good], 5)
+    assert not recording.write([bad, good], 5)
     assert spool.add([bad, good, later], 5)
     wait_until(lambda: spool.replay(5) or spool.backlog().records == 1)
     assert recorded() == {good.request_id, later.request_id}
@@ -69,7 +69,7 @@ def test_no_record_is_lost_with_the_writers_thread(mcp, monkeypatch, ending):
     replies += [mcp.rpc("ping") for _ in range(3)]
     assert [reply.status_code for reply in replies] == [200] * 4
     wait_until(lambda: recorded() == {reply.headers["X-Request-ID"] for reply in replies})
-    assert write_records([Entry()], 5)
+    assert recording.write([Entry()], 5)
 
 
 def test_a_writer_that_is_stuck_has_a_bounded_queue_and_counts_nothing_twice(mcp, monkeypatch):
@@ -88,7 +88,7 @@ def test_a_writer_that_is_stuck_has_a_bounded_queue_and_counts_nothing_twice(mcp
         wait_until(lambda: len(recorded()) == 6)
     finally:
         may_go_on.set()
-    wait_until(lambda: write_records([Entry()], 5))
+    wait_until(lambda: recording.write([Entry()], 5))
     assert counted("outcome") == {"ok": 7}
 
 
@@ -97,7 +97,7 @@ def test_a_change_that_can_be_recorded_nowhere_is_not_reported_as_a_result(
 ):
     settings.OPENAI_API_KEY = "sk-made-up"
     mcp.key = make_key(scopes=["vector_stores:write"])
-    refuse_records(monkeypatch)
+    monkeypatch.setattr(recording, "write", lambda entries, seconds: False)
     monkeypatch.setattr(spool, "add", lambda entries, seconds: False)
     reply = mcp.call("vector-store-create")
     assert reply.status_code == 503

@@ -9,9 +9,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.harness.console import listed
-from tests.harness.history import write_records
 from weathermcp.console.admin import history
-from weathermcp.history import usage
+from weathermcp.history import recording, usage
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Outcome, UsageRollup
 from weathermcp.history.usage import breakdown
@@ -66,7 +65,7 @@ def requests(request, make_key, clock):
         return entry
 
     entries = [made_up() for _ in range(250)]
-    assert write_records(entries, 30)
+    assert recording.write(entries, 30)
     return entries
 
 

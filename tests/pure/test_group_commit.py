@@ -1,31 +1,29 @@
 """How many threads' items share a commit."""
 
-import threading
 from types import SimpleNamespace
 
 import pytest
 
 from weathermcp.storage import threads
-from weathermcp.storage.threads import GroupCommit, PendingCommit
+from weathermcp.storage.threads import GroupCommit
 
 
 def batches_when(monkeypatch, *, submitters, arrivals):
     """Commit one item, while that many more arrive in each of the writer's pauses."""
-    batches, pauses, is_done = [], [], threading.Event()
+    batches, pauses = [], []
     group = GroupCommit("test-writer", lambda items: batches.append(len(items)) or [])
-    group.submitters = submitters
+    group._submitters = submitters
 
     def pause(seconds):
         if not batches:
             pauses.append(seconds)
             for _ in range(arrivals):
-                group.begin(PendingCommit([object()], 5, on_done=lambda: None))
+                group._jobs.put(threads._Job([object()]))
 
     monkeypatch.setattr(
         threads, "time", SimpleNamespace(sleep=pause, monotonic=lambda: sum(pauses))
     )
-    group.begin(PendingCommit([object()], 5, on_done=is_done.set))
-    assert is_done.wait(5)
+    assert group.submit([object()], 5)
     return batches[0], len(pauses)
 
 

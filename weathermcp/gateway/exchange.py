@@ -15,7 +15,7 @@ import structlog
 
 from weathermcp.audit import trail
 from weathermcp.core.deadline import LONGEST_CALL_SECONDS, WORK_SECONDS, Deadline
-from weathermcp.gateway import call_thread, recovery
+from weathermcp.gateway import recovery
 from weathermcp.history import privacy, recording, spool
 from weathermcp.history.entries import MAX_ERROR, Entry, claims_of, storable, storable_json
 from weathermcp.history.models import Outcome
@@ -29,11 +29,9 @@ from weathermcp.protocol.schemas import Arguments, from_json_text, without_clien
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS, Tool, largest_body
 from weathermcp.storage import availability, connections, memory
-from weathermcp.storage.threads import PendingCommit
 from weathermcp.upstream import budget
 
 T = TypeVar("T")
-_Write = PendingCommit[Entry] | None  # None while the database may not be touched.
 
 RECORD_SECONDS = 4.0
 SPOOL_SECONDS = 1.0  # The end of a call's time is kept for spooling, in case the database fails.
@@ -121,7 +119,8 @@ class Exchange:
             return self.refuse(error)
         if isinstance(document, list):
             return self._answer_batch(document)
-        (item,) = self._serve_and_record([document], [self.entry])
+        item = self._serve(document, self.entry)
+        self._record([item])
         return item.reply
 
     def refuse(self, error: Exception) -> RpcReply:
@@ -144,7 +143,8 @@ class Exchange:
             replace(self.entry, request_id=f"{self.entry.request_id}.{number}")
             for number in range(2, len(batch) + 1)
         ]
-        items = self._serve_and_record(batch, [self.entry, *later])
+        items = list(map(self._serve, batch, [self.entry, *later]))
+        self._record(items)
         replies = [item.reply for item in items if item.reply.body]
         if not replies:
             return items[0].reply
@@ -152,15 +152,6 @@ class Exchange:
         if all(reply.retry_after for reply in replies):
             return replace(replies[0], body=bodies)
         return RpcReply(200, bodies)
-
-    def _serve_and_record(self, batch: list[Any], entries: list[Entry]) -> list[_Item]:
-        def serve(on_recorded: Callable[[], None]) -> tuple[list[_Item], _Write]:
-            items = list(map(self._serve, batch, entries))
-            return items, self._begin_record(items, on_recorded)
-
-        items, write = call_thread.run(serve) if recording.is_busy() else serve(lambda: None)
-        self._end_record(items, write)
-        return items
 
     def _serve(self, message: Any, entry: Entry) -> _Item:
         item = _Item(entry, messages.id_of(message))
@@ -248,21 +239,15 @@ class Exchange:
         return RpcReply(error.status, body, error.retry_after, needed_scope)
 
     def _record(self, items: list[_Item]) -> None:
-        self._end_record(items, self._begin_record(items, lambda: None))
-
-    def _begin_record(self, items: list[_Item], on_done: Callable[[], None]) -> _Write:
         entries, elapsed = [item.entry for item in items], self._elapsed()
         for entry in entries:
             entry.duration_ms = round(elapsed * 1000, 2)
             recording.apply_caps(entry)
             privacy.apply(entry)
         seconds = min(RECORD_SECONDS, max(0.5, LONGEST_CALL_SECONDS - SPOOL_SECONDS - elapsed))
-        return None if self.not_ready else recording.begin_write(entries, seconds, on_done)
-
-    def _end_record(self, items: list[_Item], write: _Write) -> None:
-        if not (write and recording.end_write(write)):
+        if self.not_ready or not recording.write(entries, seconds):
             self._record_without_the_database(items)
-            limits.settle(claims_of(item.entry for item in items), time.time(), {})
+            limits.settle(claims_of(entries), time.time(), {})
 
     def _record_without_the_database(self, items: list[_Item]) -> None:
         answers = [item for item in items if item.reply.status not in (401, 403, 429, 503)]

@@ -1,4 +1,4 @@
-"""Records requests. Each one's write is begun, and has ended, before its reply is sent.
+"""Records requests. `write` is called for each one before its reply is sent.
 
 One thread commits the entries of all the waiting requests in one transaction, along with their
 usage rollups and their keys' counters. An entry counts as written only when its record, or its
@@ -9,7 +9,7 @@ import math
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -27,10 +27,9 @@ from weathermcp.protocol.messages import METERED
 from weathermcp.storage import availability, bulk, connections, markers, statements
 from weathermcp.storage.counters import address_subject, start_of
 from weathermcp.storage.statements import Statement
-from weathermcp.storage.threads import GroupCommit, PendingCommit
+from weathermcp.storage.threads import GroupCommit
 
 QUICK_FAILURE_SECONDS = 0.2
-BUSY_REQUESTS = 6  # With fewer at once, handing them to one thread costs more than it saves.
 
 _DELETE_RECEIPT = "DELETE FROM history_receipt WHERE request_id = %s"
 _receipts_to_delete: deque[str] = deque()  # Request ids. The next transaction deletes them.
@@ -38,30 +37,15 @@ _receipts_to_delete: deque[str] = deque()  # Request ids. The next transaction d
 log = structlog.get_logger()
 
 
-def begin_write(
-    entries: Sequence[Entry], seconds: float, on_done: Callable[[], None] = lambda: None
-) -> PendingCommit[Entry]:
-    """Hand the entries to the writer, which has `seconds` to commit them. This never waits."""
-    write = PendingCommit(entries, seconds, on_done)
-    if availability.is_up():
-        for entry in entries:
-            entry.may_be_committed = True
-        _group.begin(write)
-    else:
-        write.end(False)
-    return write
-
-
-def end_write(write: PendingCommit[Entry]) -> bool:
-    """Wait for the commit, and return whether it succeeded in time."""
-    if is_committed := write.wait():
-        _receipts_to_delete.extend([each.request_id for each in write.items if not each.is_stored])
+def write(entries: Sequence[Entry], seconds: float) -> bool:
+    """Commit the entries, waiting at most `seconds`. Return whether they were committed."""
+    if not availability.is_up():
+        return False
+    for entry in entries:
+        entry.may_be_committed = True
+    if is_committed := _group.submit(entries, seconds):
+        _receipts_to_delete.extend(entry.request_id for entry in entries if not entry.is_stored)
     return is_committed
-
-
-def is_busy() -> bool:
-    """Return whether several requests at once were being recorded at the last commit."""
-    return _group.submitters >= BUSY_REQUESTS
 
 
 def inserts_for(entries: Sequence[Entry]) -> list[Statement]:
@@ -81,11 +65,6 @@ def _commit_as_bookkeeping(entries: list[Entry]) -> Sequence[Entry]:
 
 
 _group = GroupCommit("history-writer", _commit_as_bookkeeping)
-
-
-@process_state.on_reset
-def _forget_the_load() -> None:
-    _group.submitters = 0
 
 
 def _commit(entries: Sequence[Entry], *, may_retry: bool = True) -> Sequence[Entry]:

@@ -172,7 +172,6 @@ def acquire_partition_slot() -> Limiter | None:
     The backends call this. It raises if an outage begins while a call is waiting. At the deadline
     it returns None: the work goes on without a slot, and the database's own short timeout applies.
     """
-    connections.announce_wait()
     partition, deadline = connections.current_partition.get(), Deadline.current()
     if partition is None or (limiter := partition.limiter) is None:
         return None

@@ -11,7 +11,7 @@
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -54,7 +54,6 @@ current_partition: ContextVar[PoolPartition | None] = ContextVar("partition", de
 class _Held(threading.local):
     def __init__(self) -> None:
         self.connections: dict[str, BaseDatabaseWrapper] = {}
-        self.before_wait: Callable[[], None] = lambda: None
 
 
 # Each thread's open connections. Django's own look-up is too slow to make on every cached call.
@@ -66,18 +65,8 @@ def _note_connection(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
     _held.connections[connection.alias] = connection
 
 
-def before_each_wait(callback: Callable[[], None]) -> None:
-    """Have this thread call back whenever it is about to wait, be it for the database or not."""
-    _held.before_wait = callback
-
-
-def announce_wait() -> None:
-    _held.before_wait()
-
-
 def release() -> None:
-    """Get ready to wait: give this thread's connection back to the pool, if it is from one."""
-    announce_wait()
+    """Give this thread's connection back to the pool, if it is from one."""
     held = _held.connections.get(db.DEFAULT_DB_ALIAS)
     if held and held.vendor == "postgresql":
         _close(held)

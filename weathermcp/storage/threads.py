@@ -67,30 +67,13 @@ class Loop:
                 time.sleep(RETRY_SECONDS)
 
 
-class PendingCommit(Generic[T]):
-    __slots__ = ("_on_done", "_result", "_until", "is_cancelled", "items")
+class _Job(Generic[T]):
+    __slots__ = ("is_cancelled", "items", "result")
 
-    def __init__(self, items: Sequence[T], seconds: float, on_done: Callable[[], None]) -> None:
+    def __init__(self, items: Sequence[T]) -> None:
         self.items = items
         self.is_cancelled = False
-        self._until = time.monotonic() + seconds
-        self._on_done = on_done
-        self._result: queue.SimpleQueue[bool] = queue.SimpleQueue()  # Far lighter than a Future.
-
-    def end(self, is_committed: bool) -> None:
-        self._result.put(is_committed)
-        self._on_done()
-
-    def wait(self) -> bool:
-        """Return whether the items were committed in time.
-
-        After a timeout, items whose commit had already begun may still be committed.
-        """
-        try:
-            return next_from(self._result, max(0, self._until - time.monotonic()))
-        except queue.Empty:
-            self.is_cancelled = True
-            return False
+        self.result: queue.SimpleQueue[bool] = queue.SimpleQueue()  # Far lighter than a Future.
 
 
 class GroupCommit(Generic[T]):
@@ -101,22 +84,24 @@ class GroupCommit(Generic[T]):
 
     def __init__(self, name: str, commit: Callable[[list[T]], Iterable[T]]) -> None:
         self._commit = commit
-        self._jobs: queue.SimpleQueue[PendingCommit[T]] = queue.SimpleQueue()
-        self.submitters = 0  # How many were in the last commit, or waiting when it ended.
+        self._jobs: queue.SimpleQueue[_Job[T]] = queue.SimpleQueue()
+        self._submitters = 0  # How many were in the last commit, or waiting when it ended.
         self._thread = Loop(name, self._commit_all_waiting)
 
     def submit(self, items: Sequence[T], seconds: float) -> bool:
-        """Return whether the items were committed in time."""
-        job = PendingCommit(items, seconds, on_done=lambda: None)
-        self.begin(job)
-        return job.wait()
+        """Return whether the items were committed in time.
 
-    def begin(self, job: PendingCommit[T]) -> None:
+        After a timeout, items whose commit had already begun may still be committed.
+        """
         self._thread.keep_running()
-        if self._jobs.qsize() < MAX_WAITING:
-            self._jobs.put(job)
-        else:
-            job.end(False)
+        if self._jobs.qsize() >= MAX_WAITING:
+            return False
+        self._jobs.put(job := _Job(items))
+        try:
+            return next_from(job.result, seconds)
+        except queue.Empty:
+            job.is_cancelled = True
+            return False
 
     def _commit_all_waiting(self) -> None:
         jobs = self._gather()
@@ -124,26 +109,26 @@ class GroupCommit(Generic[T]):
         try:
             failed = list(self._commit(items)) if items else []
         finally:
-            self.submitters = len(jobs) + self._jobs.qsize()
+            self._submitters = len(jobs) + self._jobs.qsize()
             failed_ids = set(map(id, failed))
             for job in jobs:
-                job.end(not job.is_cancelled and failed_ids.isdisjoint(map(id, job.items)))
+                job.result.put(not job.is_cancelled and failed_ids.isdisjoint(map(id, job.items)))
 
-    def _gather(self) -> list[PendingCommit[T]]:
+    def _gather(self) -> list[_Job[T]]:
         """Wait for a job, and under load for a few more, but only while they keep coming.
 
         Under load this keeps its connection, since a trip to the pool costs as much as a call.
         """
         jobs = self._take_waiting() or [next_from(self._jobs, None), *self._take_waiting()]
         until = time.monotonic() + MAX_GATHER_SECONDS
-        while len(jobs) < int(GATHER_SHARE * self.submitters) and time.monotonic() < until:
+        while len(jobs) < int(GATHER_SHARE * self._submitters) and time.monotonic() < until:
             time.sleep(GATHER_PAUSE_SECONDS)
             if not (more := self._take_waiting()):
                 break
             jobs += more
         return jobs
 
-    def _take_waiting(self) -> list[PendingCommit[T]]:
+    def _take_waiting(self) -> list[_Job[T]]:
         return [self._jobs.get_nowait() for _ in range(self._jobs.qsize())]
 
 

@@ -22,11 +22,6 @@ T = TypeVar("T")
 
 RETRY_SECONDS = 1.0
 MAX_WAITING = 2000  # Commits. It exceeds the thread count, so only a stuck commit reaches it.
-# A commit waits for this share of the threads that were committing a moment ago, since most of its
-# cost is the same for one as for many. The rest keep the process busy while the database works.
-GATHER_SHARE = 2 / 3
-GATHER_PAUSE_SECONDS = 0.001
-MAX_GATHER_SECONDS = 0.01
 
 log = structlog.get_logger()
 
@@ -85,7 +80,6 @@ class GroupCommit(Generic[T]):
     def __init__(self, name: str, commit: Callable[[list[T]], Iterable[T]]) -> None:
         self._commit = commit
         self._jobs: queue.SimpleQueue[_Job[T]] = queue.SimpleQueue()
-        self._submitters = 0  # How many were in the last commit, or waiting when it ended.
         self._thread = Loop(name, self._commit_all_waiting)
 
     def submit(self, items: Sequence[T], seconds: float) -> bool:
@@ -104,29 +98,15 @@ class GroupCommit(Generic[T]):
             return False
 
     def _commit_all_waiting(self) -> None:
-        jobs = self._gather()
+        # While jobs are waiting this keeps its connection: a trip to the pool is not cheap.
+        jobs = self._take_waiting() or [next_from(self._jobs, None), *self._take_waiting()]
         failed = items = [item for job in jobs if not job.is_cancelled for item in job.items]
         try:
             failed = list(self._commit(items)) if items else []
         finally:
-            self._submitters = len(jobs) + self._jobs.qsize()
             failed_ids = set(map(id, failed))
             for job in jobs:
                 job.result.put(not job.is_cancelled and failed_ids.isdisjoint(map(id, job.items)))
-
-    def _gather(self) -> list[_Job[T]]:
-        """Wait for a job, and under load for a few more, but only while they keep coming.
-
-        Under load this keeps its connection, since a trip to the pool costs as much as a call.
-        """
-        jobs = self._take_waiting() or [next_from(self._jobs, None), *self._take_waiting()]
-        until = time.monotonic() + MAX_GATHER_SECONDS
-        while len(jobs) < int(GATHER_SHARE * self._submitters) and time.monotonic() < until:
-            time.sleep(GATHER_PAUSE_SECONDS)
-            if not (more := self._take_waiting()):
-                break
-            jobs += more
-        return jobs
 
     def _take_waiting(self) -> list[_Job[T]]:
         return [self._jobs.get_nowait() for _ in range(self._jobs.qsize())]

@@ -116,11 +116,11 @@ def for_forecast(
     include: tuple[str, ...],
     call: Call,
 ) -> Extended:
-    """The part of a forecast that was asked about, with the extras in `include`."""
-    timeline = aggregates.relevant_steps(without_extras(served.data.timeline, but=include), asked)
+    """A forecast with the extras in `include`. If there are none, its timeline is still packed."""
+    timeline = without_extras(served.data.timeline, but=include)
     if not (include or asked.beyond):
         return Extended(timeline, (), None, None, {}, (), version_of(served, place))
-    extras = Extras(place, call)
+    timeline, extras = aggregates.relevant_steps(timeline, asked), Extras(place, call)
     if names := [name for name in include if name in EXTRAS and name not in timeline.columns]:
         timeline = extras.from_the_models(timeline, catalogue.FORECAST_EXTRAS, names)
     if "confidence" in include and (spread := extras.get(catalogue.SPREAD, ["confidence"])):

@@ -226,7 +226,7 @@ def _candidates(
     timeline: Timeline, asked: AskedTime, place: Location, daylight_only: bool
 ) -> Timeline:
     """The asked hours, or only those of them in which the sun is up from start to end."""
-    steps = resample_hourly(timeline).within(asked.intervals)
+    steps = resample_hourly(timeline.overlapping(asked.span)).within(asked.intervals)
     if not daylight_only:
         return steps
     return steps.only(

@@ -139,9 +139,7 @@ def build_answer(
 ) -> CurrentWeatherAnswer:
     place, forecast, now = site.place, served.data, int(time.time())
     local_date = clock.local(now, place.zone).date()
-    midnight, next_midnight = clock.whole_day(local_date, place.zone)
-    needed = Interval(midnight, max(next_midnight, now + HOURS_AHEAD * HOUR))
-    timeline = extras.without_extras(forecast.timeline).overlapping(needed)
+    timeline = extras.without_extras(forecast.timeline)
     upcoming = timeline.overlapping(Interval(now, now + (HOURS_AHEAD - 1) * HOUR + 1))
     if not upcoming:
         raise Unavailable(
@@ -167,13 +165,14 @@ def build_answer(
         version = extras.version_of(served, site.subject)
         today = intervals.whole_day(timeline, local_date, place.zone, version)
         daily = [rows.day(local_date, today, place, system)]
+    used = Interval(now - DAY, max(clock.whole_day(local_date, place.zone).end, now + DAY))
     shown = upcoming[: detail.hours_in_get_weather]
     return CurrentWeatherAnswer(
         **envelope(
             site,
             served,
             summary,
-            Interval(now - DAY, needed.end),
+            used,
             warning_report.credits,
             detail=detail,
         ),

@@ -158,7 +158,7 @@ def test_a_persons_preferences_are_reached_with_or_without_a_connection(admin, a
     preferences_form(admin, f"{PREFERENCES}?owner={owner.id}", None)(home="Oslo")
     preferences_form(alice, ACCOUNT)(country="United Kingdom")
     assert admin.get(PREFERENCES).context["rows"] == [
-        (owner.id, "Person alice", ["Oslo, Norway", "", "", "GB", ""])
+        (owner.id, "Person alice", ["Oslo, Norway", "", "", "GB", "", ""])
     ]
     connection = ApiKey.objects.create(name="alice: an app", person_id=owner.person_id)
     preferences_form(admin, f"/admin/keys/apikey/{connection.pk}/change/")(units="imperial")

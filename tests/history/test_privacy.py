@@ -59,7 +59,7 @@ def test_coarse_keeps_towns_and_answers_with_rounded_points(caller, settings):
         '{"latitude":51.5,"longitude":-0.1}',
         "203.0.113.0/24",
     )
-    assert (point.place, point.answer.partition(":")[0]) == ("51.5,-0.1", "51.5,-0.1")
+    assert (point.place, point.answer.partition(", ")[0]) == ("51.5,-0.1", "51.5,-0.1")
     told = caller.answer("get_forecast", city="Bergen", days=7, units="imperial")["summary"]
     assert Record.objects.latest("time").answer == told
 
@@ -109,7 +109,7 @@ def test_it_holds_for_the_spool_and_the_log(caller, settings, monkeypatch, capfd
     monkeypatch.setattr(spool, "add", lambda entries, seconds: spooled.append(str(entries)))
     caller.call("compare_weather", cities=["51.5074,-0.1278", "Portland"])
     logs.flush()
-    logged = capfd.readouterr().err
+    logged = re.sub(r'"timestamp":"[^"]*"', "", capfd.readouterr().err)  # It can end in 0.1278.
     assert "compare_weather" in spooled[0]
     assert "request not recorded" in logged
     assert not re.search(secret.replace(".", r"\."), spooled[0] + logged)

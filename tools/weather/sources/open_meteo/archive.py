@@ -1,13 +1,14 @@
 """Fetches past weather from Open-Meteo's archive."""
 
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from tools.weather.domain.asked_time import HISTORY_BEGINS
 from tools.weather.domain.climate import MONTHLY_VARIABLES, monthly_totals
+from tools.weather.domain.dates import DateRange
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import Hourly, Months
+from tools.weather.domain.readings import Hourly, Month, Months
 from tools.weather.domain.variables import Trait
 from tools.weather.sources.open_meteo import client as open_meteo
 from tools.weather.sources.open_meteo import parser
@@ -48,20 +49,32 @@ SERVICE: Service = declare(
 
 
 def fetch_hours(wanted: Wanted[Location, Hourly]) -> Hourly:
-    return _fetch(wanted, _HOURS)
+    return _fetch(wanted, _HOURS, wanted.variant)
 
 
 def fetch_extras(wanted: Wanted[Location, Hourly]) -> Hourly:
-    return _fetch(wanted, _EXTRAS)
+    return _fetch(wanted, _EXTRAS, wanted.variant)
 
 
 def fetch_months(wanted: Wanted[Location, Months]) -> Months:
-    place, dates = wanted.subject, wanted.variant
-    hours = _fetch(wanted, _FOR_MONTHS)
-    summed = monthly_totals(hours.timeline, dates, place.zone)
+    summed: list[Month] = []
+    for dates in _decades(wanted.variant):
+        hours = _fetch(wanted, _FOR_MONTHS, dates)
+        summed += monthly_totals(hours.timeline, dates, wanted.subject.zone)
     if all(month.typical_low is None for month in summed):
         raise UpstreamError(NO_DATA)
     return Months(months=summed, has_local_days=True)
+
+
+def _decades(dates: DateRange) -> list[DateRange]:
+    """Split the dates into tens of years, as the hours of thirty are too large for one reply.
+
+    The oldest part is the short one, since a short part at the end might have no data yet.
+    """
+    return [
+        DateRange(max(dates.first, date(year - 9, 1, 1)), min(dates.last, date(year, 12, 31)))
+        for year in reversed(range(dates.last.year, dates.first.year - 1, -10))
+    ]
 
 
 def _parse(document: parser.Json, names: parser.Names) -> Hourly:
@@ -71,13 +84,12 @@ def _parse(document: parser.Json, names: parser.Names) -> Hourly:
     return hours
 
 
-def _fetch(wanted: Wanted[Location, Any], names: parser.Names) -> Hourly:
-    """Fetch the hours of the wanted dates, and of one day on either side.
+def _fetch(wanted: Wanted[Location, Any], names: parser.Names, dates: DateRange) -> Hourly:
+    """Fetch the hours of those dates, and of one day on either side.
 
     Days are summed here from those hours. The archive's daily values keep today's UTC offset all
     year round, and their amounts run from 23:00 to 23:00.
     """
-    place, dates = wanted.subject, wanted.variant
     first = max(dates.first - _MARGIN, HISTORY_BEGINS)
     last = min(dates.last + _MARGIN, datetime.now(UTC).date())
     days = (last - first).days + 1
@@ -87,7 +99,7 @@ def _fetch(wanted: Wanted[Location, Any], names: parser.Names) -> Hourly:
     return open_meteo.fetch(
         SERVICE,
         "/archive",
-        [place],
+        [wanted.subject],
         lambda document: _parse(document, names),
         blocks={"hourly": names},
         days=days,

@@ -321,7 +321,10 @@ class Listener:
             if self.passed:  # What is left of today is not compared with whole days.
                 days = {day: days[day] for day in days if day != self.passed[-1].day}
             assert self.take_best("; (?:driest|least snow) ", days, min)
-            assert self.take_figure(r" \(", name, min(days.values()))
+            if self.take(r" \(a trace"):
+                assert 0 < min(days.values()) < 0.2
+            else:
+                assert self.take_figure(r" \(", name, min(days.values()))
             assert self.take(r"\)")
             assert not self.gap_days
         dry = [day for day in amounts if not amounts[day]]
@@ -468,7 +471,12 @@ class Listener:
             self.take_hedge()
             self.take(", though ground frost is possible")
             self.heard.add("no frost")
-        assert self.take_figure("; the coldest is ", "temperature", min(lows.values()))
+        is_above = "just above" in self.rest
+        low = self.take_figure(
+            "; the coldest is (?:just above )?", "temperature", min(lows.values())
+        )
+        assert low
+        assert is_above == (low in ("0°C", "32°F") and min(lows.values()) > 0)
         self.take_best(" ", lows, min)
         self.feel()
 
@@ -484,7 +492,7 @@ class Listener:
         exact = min(known(late, "temperature"))
         assert is_said(low, "temperature", exact)
         frost = self.take(", with (frost|no frost|ground frost or ice possible)")
-        assert frost[:2] == ("fr" if exact <= 0 else "gr" if exact <= 3 else "no")
+        assert (frost or "")[:2] == ("fr" if exact <= 0 else "gr" if exact <= 3 else "")
         assert frost != "frost" or "no frost" not in self.heard
 
     # Wind, sun and gaps

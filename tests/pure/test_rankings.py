@@ -110,3 +110,43 @@ def test_rain_outside_the_shared_hours_is_not_ruled_out(offline):
     summary = offline.answer("compare_weather", cities=["Leeds", "Tokyo"], start="today")["summary"]
     assert "Leeds up to 10°C, with 5 mm of precipitation" in summary
     assert "No rain" not in summary
+
+
+def compared(offline, cities=("Leeds", "Nice"), **asked):
+    return offline.answer("compare_weather", cities=list(cities), **asked)["summary"]
+
+
+def test_a_place_that_lacks_a_figure_is_not_passed_over_in_silence(offline):
+    leeds = Hour(wind_speed=70, gusts=None, code=75, precipitation=3, snowfall=None)
+    nice = Hour(wind_speed=20, gusts=65, code=71, precipitation=0.1, snowfall=0.125)
+    offline.weather = lambda latitude, _, __: leeds if latitude > 53 else nice
+    summary = compared(offline, start="tomorrow")
+    assert "Snowiest first: Nice (3 cm); not known for Leeds." in summary
+    assert "Windiest first: Leeds (70 km/h); Nice (20 km/h)." in summary
+    assert "by gusts: Nice (65 km/h); not known for Leeds." in summary
+
+
+def test_a_trace_is_not_ranked_as_nothing(offline):
+    offline.sky({"2026-12-26T12:00Z": {"precipitation": 0.1}})
+    summary = compared(offline, start="tomorrow", units="imperial")
+    assert "Driest first: Leeds (a trace); Nice (a trace)." in summary
+
+
+def test_rain_is_not_ruled_out_for_a_place_that_is_not_ranked(offline):
+    offline.sky({"2026-12-25T06:00Z": {"precipitation": 5}})  # 15:00 in Tokyo.
+    summary = compared(offline, ["Leeds", "Nice", "Tokyo"], start="today", time_of_day="afternoon")
+    assert "No rain or snow is forecast in Leeds or Nice." in summary
+
+
+def test_a_frost_at_dawn_is_told_in_a_comparison_and_on_a_trip(offline):
+    offline.sky({"2026-12-27T07:00Z": {"temperature": -2}}, temperature=6)
+    assert "Frost before sunrise in Leeds" in compared(offline, start="sat", time_of_day="night")
+    trip = compared(offline, dates=["sat", "mon"], time_of_day="night")
+    assert "Down to -2°C before sunrise at 08:24, with frost." in trip.partition("Nice, France")[0]
+    assert "no frost" not in trip.partition("Nice, France")[0]
+
+
+def test_a_trip_of_dry_mornings_does_not_rule_out_a_wet_day(offline):
+    offline.sky({"2026-12-26T15:00Z": {"precipitation": 20}})
+    trip = compared(offline, dates=["sat", "sun"], time_of_day="morning")
+    assert "The whole trip: 10°C; dry or nearly so." in trip

@@ -12,6 +12,7 @@ import pytest
 from tests.harness.needs import facts
 from tools.weather.domain import aggregates, asked_time, story, variables
 from tools.weather.domain.asked_time import TimeArguments
+from tools.weather.domain.timeline import Timeline
 from tools.weather.sources.met_norway import client as met_norway
 from tools.weather.sources.open_meteo import parser as open_meteo
 
@@ -159,3 +160,19 @@ def test_a_period_that_opens_the_asked_time_counts_though_its_middle_is_in_the_n
     aggregate = aggregates.aggregate(timeline, asked)
     assert aggregate.totals.figures["precipitation"] == pytest.approx(1.9)
     assert story.wet_spells(aggregate.steps)[0].span.start == asked.span.start
+
+
+@pytest.mark.parametrize(
+    ("pressures", "is_told"),
+    [
+        ([1000, 1010, 1001, 1010], False),
+        ([1000, 1012, 1003, 1011, 1002], False),
+        ([1000, 1006, 1004, 1010], True),
+        ([1000, 1010, 1005, 1006, 1002], True),
+    ],
+)
+def test_a_trend_does_not_hide_a_large_move_the_other_way(pressures, is_told):
+    starts = [3600 * hour for hour in range(len(pressures))]
+    ends, conditions = [start + 3600 for start in starts], ["clear"] * len(starts)
+    steps = Timeline(starts, ends, conditions, {"pressure": pressures})
+    assert bool(story.trend(steps, "pressure", 1.5)) == is_told

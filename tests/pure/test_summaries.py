@@ -240,3 +240,15 @@ def test_the_last_wet_day_in_india_has_only_its_own_hours(offline):
     offline.sky({"2026-12-19T23:30+05:30": rain(9), "2026-12-20T10:30+05:30": rain(2)})
     told = story(offline, "Delhi", "get_weather_history", start="last week")
     assert told.endswith("It was last wet on Sunday: 2 mm of rain, until 11:30.")
+
+
+def test_a_night_just_above_freezing_is_not_said_to_be_at_it(offline):
+    offline.sky(temperature=0.4, apparent_temperature=0.4)
+    for units, low in (("metric", "just above 0°C"), ("imperial", "33°F")):
+        assert f"the coldest is {low}." in story(offline, days=3, time_of_day="night", units=units)
+
+
+def test_last_night_is_not_called_free_of_frost_if_it_froze_at_dawn(offline):
+    offline.sky({"2026-12-25T07:00Z": {"temperature": -2}}, temperature=6)
+    told = story(offline, tool="get_weather_history", start="last night")
+    assert told.endswith("6°C. Down to -2°C before sunrise at 08:24, with frost.")

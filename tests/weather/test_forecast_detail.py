@@ -1,8 +1,10 @@
 """`detail` in the forecasts, the history and comparisons. It is Friday 25 December, 11:20 UTC."""
 
+import json
+
 import pytest
 
-from tests.harness.weather import rain
+from tests.harness.weather import hours, rain, snow
 
 pytestmark = [pytest.mark.once, pytest.mark.usefixtures("friday_at_11")]
 
@@ -91,3 +93,25 @@ def test_a_comparison_without_rows_keeps_the_totals_that_it_ranks(mcp):
         assert (result["totals"], whole["precipitation"]) == (whole["totals"], 24)
         assert "precipitation" not in result
     assert ["alternatives" in each for each in brief["results"]] == [False, True]
+
+
+def test_400_months_are_fetched_in_replies_that_are_small_enough(mcp):
+    asked = {"city": "Leeds", "start": "1993-08-01", "end": "2026-11-30", "interval": "month"}
+    months = mcp.answer("get_weather_history", **asked, detail="full")["monthly"]
+    expected = [(1993 + (7 + n) // 12, (7 + n) % 12 + 1) for n in range(400)]
+    assert [each["month"] for each in months] == [f"{year}-{month:02}" for year, month in expected]
+    assert not any(each.get("incomplete") for each in months)
+
+
+def test_a_long_summary_keeps_its_size_and_still_names_the_rival(mcp, sky):
+    sky(hours("2026-12-27T10:00Z", 60, **snow(1)), temperature=-4.5, gusts=80.5, wind_speed=45.5)
+    answer = mcp.answer("get_forecast", city="Santiago", days=16, detail="summary")
+    assert "It could also mean Santiago de los Caballeros" in answer["summary"]
+    assert len(json.dumps(answer, separators=(",", ":"), ensure_ascii=False).encode()) <= 1500
+
+
+def test_rain_today_is_the_last_rain(mcp, sky):
+    sky({f"2026-12-{day}T08:00Z": rain(3) for day in (10, 20, 25)})
+    summary = mcp.answer("get_weather_history", city="Leeds", start="last 30 days")["summary"]
+    assert "Today so far: 3 mm of rain, until 09:00." in summary
+    assert "last wet" not in summary

@@ -76,7 +76,9 @@ def test_a_spent_quota_is_named_with_when_to_ask_again(mcp, tool, asked, words):
     counters.add({counters.window("quota:open-meteo", "minute", time.time()): 600})
     summary = mcp.answer(tool, **where, **asked)["summary"]
     reason = summary.partition(words)[2]
-    assert "our budget of calls for this minute is spent. Try again in 4" in reason, summary
+    assert "our budget of calls for this minute is spent. It may be available in 4" in reason, (
+        summary
+    )
     assert "no source" not in summary.lower().replace("no source covers", "")
 
 
@@ -90,7 +92,8 @@ def test_history_says_why_its_latest_hours_are_missing(mcp, primary):
 def test_an_extra_that_there_is_no_time_for_says_so(mcp, monkeypatch):
     monkeypatch.setattr(extras, "seconds_left", lambda: 1)
     summary = mcp.answer("get_forecast", city="Tunis", include=["sunshine"])["summary"]
-    assert "Missing: sunshine. The call had no time left to fetch it. Try again now." in summary
+    assert "Missing: sunshine. The call had no time left to fetch it." in summary
+    assert "Try" not in summary
 
 
 @pytest.mark.parametrize(

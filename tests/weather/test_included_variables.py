@@ -196,3 +196,14 @@ def test_a_recorded_spread(mcp, upstreams, clock):
     spreads = [hour.get("temperature_spread") for hour in answer["hourly"]]
     assert spreads == [*theirs["temperature_2m_spread"], None]
     assert "Missing for some hours: confidence." in answer["summary"]
+
+
+def test_a_night_is_not_said_to_have_the_whole_days_anomaly(mcp):
+    summary = mcp.answer("get_forecast", city="Leeds", start="tonight", include="normal")["summary"]
+    assert " usual over the whole day; for these hours, " in summary
+
+
+def test_a_little_sunshine_is_told_in_minutes(says, sky):
+    sky({"2026-12-26T12:00Z": {"sunshine": 720}}, sunshine=0)
+    asked = {"city": "Leeds", "start": "tomorrow", "include": "sunshine"}
+    says("get_forecast", ["12 minutes of sunshine."], **asked)

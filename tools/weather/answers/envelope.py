@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, create_model
 from pydantic.json_schema import SkipJsonSchema
 
 from tools.weather.answers import wording
-from tools.weather.answers.detail import NORMAL, Detail
+from tools.weather.answers.detail import NORMAL, SUMMARY_BYTES, Detail
 from tools.weather.answers.places import (
     Alternative,
     NamedPlace,
@@ -29,6 +29,7 @@ from tools.weather.domain.variables import EXTRAS
 from weathermcp.family import Answer, Call
 from weathermcp.family.datasets import Served
 from weathermcp.family.simulation import is_demo
+from weathermcp.protocol.schemas import structured_bytes
 
 SIMULATED = "Simulated data, not real weather."
 
@@ -148,6 +149,13 @@ class PlaceAnswer(WeatherAnswer):
         call.answer = self.summary
         if self.source:
             self.source.add_to_record(call)
+
+    def fitted_to(self, detail: Detail) -> Self:
+        """Too large even without rows, it loses the rivals' fields. Its summary names them."""
+        if detail.has_rows or not self.alternatives or structured_bytes(self) <= SUMMARY_BYTES:
+            return self
+        # `model_copy` would keep the cached encoding.
+        return self.model_validate(dict(self) | {"alternatives": None})
 
     def details(self) -> Iterable[str]:
         """The sections of the text that go between the summary and the credits."""

@@ -6,9 +6,10 @@ from tools.weather.answers import phrases, rows, wording
 from tools.weather.answers.phrases import Calendar, amount_of, value_range
 from tools.weather.datasets.extras import Extended
 from tools.weather.domain import story
-from tools.weather.domain.aggregates import Aggregate, Totals
+from tools.weather.domain.aggregates import Aggregate
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.climate import normal_over
+from tools.weather.domain.clock import ALL_DAY, HOUR
 from tools.weather.domain.dates import DateRange
 from tools.weather.domain.units import System, Unit
 from tools.weather.domain.variables import EXTRAS, MEAN, PEAK, RANGE, VARIABLES
@@ -34,7 +35,7 @@ def _phrase(name: str, aggregate: Aggregate, system: System) -> str:
     totals, steps, when = aggregate.totals, aggregate.steps, Calendar.of(aggregate)
     value = totals.figures[_KEY_FIGURES[name]]
     if name == "normal":
-        return _against_normal(totals, system)
+        return _against_normal(aggregate, system)
     if name == "confidence":
         return f"{rows.confidence(value)} confidence in the temperatures"
     unit, sums = system.unit_of(name), VARIABLES[name].sums
@@ -43,6 +44,8 @@ def _phrase(name: str, aggregate: Aggregate, system: System) -> str:
         return f"{title} {unit.say(value)}{' on average' if len(steps) > 1 else ''}"
     if sums is PEAK:
         return f"{title} up to {unit.say(value)}"
+    if name == "sunshine" and 0 < value < HOUR:
+        return f"{wording.duration(value)} of sunshine"
     if sums is not RANGE:
         return amount_of(value, unit, title) + _day_with_most(name, aggregate, when, unit)
     highest = totals.figures[f"{name}_max"]
@@ -82,7 +85,8 @@ def _pressure(aggregate: Aggregate, when: Calendar, system: System) -> str:
 def _snow_on_the_ground(aggregate: Aggregate, least: float, most: float, system: System) -> str:
     unit = system.snow_depth
     if not unit(most):
-        return "no snow on the ground"
+        has_gaps = None in aggregate.steps.column("snow_depth")
+        return "no snow on the ground" + (f" {phrases.AS_FAR_AS_KNOWN}" if has_gaps else "")
     text = f"{value_range(unit, least, most)} of snow on the ground"
     trend = story.trend(aggregate.steps, "snow_depth", least_change=(most - least) / 4)
     if unit.spoken(least) == unit.spoken(most) or not trend or trend.turn:
@@ -90,8 +94,9 @@ def _snow_on_the_ground(aggregate: Aggregate, least: float, most: float, system:
     return f"{text}, {'increasing' if trend.last > trend.first else 'decreasing'}"
 
 
-def _against_normal(summed: Totals, system: System) -> str:
+def _against_normal(aggregate: Aggregate, system: System) -> str:
     """As "About 6°F colder than usual, and drier than the usual 0.3 in"."""
+    summed, asked = aggregate.totals, aggregate.asked
     figure, normal = summed.figures.get, summed.figures["precipitation_normal"]
     usual, amount = system.precipitation.say(normal), figure("precipitation")
     wetness = f"the usual precipitation is {usual}"
@@ -103,8 +108,11 @@ def _against_normal(summed: Totals, system: System) -> str:
         wetness = f"{'wetter' if amount > normal else 'drier'} than the usual {usual}"
     if (difference := figure("temperature_vs_normal")) is None:
         return wetness
-    warmth = phrases.warmer_or_colder(difference, system) or "as warm as"
-    return f"about {warmth} usual{';' if wetness.startswith('the') else ', and'} {wetness}"
+    warmth = f"about {phrases.warmer_or_colder(difference, system) or 'as warm as'} usual"
+    if asked.names_hours and asked.hours != ALL_DAY:  # Only whole days have a normal temperature.
+        whole = "the whole day" if len(asked.days) == 1 else "the whole days"
+        return f"{warmth} over {whole}; for these hours, {wetness}"
+    return f"{warmth}{';' if wetness.startswith('the') else ', and'} {wetness}"
 
 
 def missing(extended: Extended, aggregate: Aggregate) -> str:

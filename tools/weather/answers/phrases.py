@@ -108,6 +108,12 @@ def amount_of(amount: float, unit: Unit, what: str) -> str:
     return f"{unit.say(amount)} of {what}" if unit(amount) else f"a trace of {what}"
 
 
+def say_figure(figure: str, value: float, system: System) -> str:
+    """As "9 mm" or "3°C". Precipitation that would round to nothing is "a trace"."""
+    unit = system.unit_of(figure)
+    return "a trace" if figure == "precipitation" and value and not unit(value) else unit.say(value)
+
+
 def warmer_or_colder(difference: float, system: System) -> str:
     """As "3°C colder than". It is empty if the difference rounds to nothing."""
     unit = system.temperature_difference

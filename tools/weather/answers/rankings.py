@@ -1,6 +1,6 @@
 """The sentences of a comparison: which place is warmest or driest, or how a trip adds up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tools.weather.answers import included, phrases, summaries, wording
@@ -20,6 +20,7 @@ class ComparedCity(NamedTuple):
     site: Site
     asked: AskedTime
     ahead: Aggregate
+    dawn: story.Dawn | None
 
 
 class _Ranking(NamedTuple):
@@ -30,7 +31,9 @@ class _Ranking(NamedTuple):
 
 
 _DRIEST = _Ranking("Driest", "precipitation", highest_first=False)
-_WINDIEST = _Ranking("Windiest", "wind_gusts_max")
+_BY_GUSTS = _Ranking("Windiest", "wind_gusts_max", notable_from=story.STRONG_GUSTS)
+# For when a place has no gusts, which the fallback often lacks.
+_BY_SPEED = _Ranking("Windiest", "wind_speed_max", notable_from=story.WINDY_SPEED)
 _ALWAYS = (
     _Ranking("Warmest", "temperature_max"),
     _DRIEST,
@@ -68,22 +71,22 @@ def rank(
     ranked = [each for each in places if "already_passed" not in each.asked.caveats] or places
     summed = [each.ahead.totals for each in ranked]
     rankings = [_INCLUDED[name] for name in include]
+    has_gusts = all(_BY_GUSTS.figure in each.figures for each in summed)
+    winds = [_BY_GUSTS] if has_gusts else [_BY_SPEED, _BY_GUSTS]
     if about_wind:
-        rankings += [_WINDIEST, *_ALWAYS]
+        rankings += [*(each._replace(notable_from=None) for each in winds), *_ALWAYS]
     else:
-        rankings += [*_ALWAYS, _WINDIEST._replace(notable_from=story.STRONG_GUSTS)]
+        rankings += [*_ALWAYS, *winds]
     basis, own_totals = "", ""
     if shared := aggregates.shared_hours([(each.asked, each.ahead.steps) for each in ranked]):
         if not shared.span:
             return "They have no hours in common, so they are not ranked."
         # Figures that exist only by the day, such as normals, come from the place's own totals.
-        own, summed = (
-            summed,
-            [
-                each._replace(figures=whole.figures | each.figures)
-                for whole, each in zip(summed, shared.totals, strict=True)
-            ],
-        )
+        own = summed
+        summed = [
+            each._replace(figures=whole.figures | each.figures)
+            for whole, each in zip(own, shared.totals, strict=True)
+        ]
         if _as_said(own, rankings, system) != _as_said(summed, rankings, system):
             first = ranked[0].site.place
             basis = (
@@ -100,10 +103,9 @@ def rank(
     for ranking in rankings:
         said = names if any(sentences) else labels  # The first ranking names each place in full.
         sentences.append(_ranking_sentence(ranking, said, summed, system))
-    if is_dry:
-        sentences.append("No rain or snow is forecast in any of them.")
-    elif _should_rule_out_snow(ranked):
-        sentences.append("No snow is forecast in any of them.")
+    if is_dry or _should_rule_out_snow(ranked):
+        where = "any of them" if len(ranked) == len(places) else " or ".join(names)
+        sentences.append(f"No {'rain or snow' if is_dry else 'snow'} is forecast in {where}.")
     return wording.sentences(basis, *sentences, own_totals, _chances(ranked), _hazards(ranked))
 
 
@@ -111,6 +113,10 @@ def _names(places: Sequence[ComparedCity]) -> list[str]:
     """The places' short names, or their full ones if two share a name."""
     names = [each.site.name for each in places]
     return names if len(set(names)) == len(names) else [each.site.label for each in places]
+
+
+def _by_name(places: Sequence[ComparedCity]) -> Iterable[tuple[str, Aggregate]]:
+    return zip(_names(places), (each.ahead for each in places), strict=True)
 
 
 def _all_lack(places: Sequence[ComparedCity], figure: str) -> bool:
@@ -143,9 +149,11 @@ def describe_trip(
         return [leg.ahead.totals.figures.get(name) for leg in legs]
 
     low, high = combined(min, across("temperature_min")), combined(max, across("temperature_max"))
-    wet = [leg.site.name for leg in legs if leg.ahead.wet_days]
+    wet = [name for name, leg in zip(_names(legs), legs, strict=True) if leg.ahead.wet_days]
     has_gaps = any(leg.ahead.totals.incomplete for leg in legs)
-    dry = f"no wet day {phrases.AS_FAR_AS_KNOWN}" if has_gaps else "no wet day"
+    # The rest of a day may be wet, if only some of its hours were asked for.
+    dry = "no wet day" if all(leg.ahead.asked.is_whole_days for leg in legs) else "dry or nearly so"
+    dry = f"{dry} {phrases.AS_FAR_AS_KNOWN}" if has_gaps else dry
     overall = [
         phrases.value_range(system.temperature, low, high)
         if low is not None and high is not None
@@ -163,20 +171,25 @@ def describe_trip(
 def describe(
     place: ComparedCity, system: System, include: tuple[str, ...], *, about_wind: bool
 ) -> str:
-    site, _, ahead = place
+    site, _, ahead, dawn = place
     return wording.sentences(
         f"{site.label}, {wording.asked_time(ahead.asked)}:",
         included.figures(include, ahead, system),
-        summaries.tell(ahead, system, at_elevation=bool(site.height), about_wind=about_wind),
+        summaries.tell(
+            ahead, system, dawn=dawn, at_elevation=bool(site.height), about_wind=about_wind
+        ),
     )
 
 
 def _hazards(places: Sequence[ComparedCity]) -> str:
     """Name the places with thunderstorms, freezing rain, fog or frost, which no ranking shows."""
     by_hazard: dict[str, list[str]] = {}
-    for name, (_, _, ahead) in zip(_names(places), places, strict=True):
+    for name, (_, _, ahead, dawn) in zip(_names(places), places, strict=True):
         found = [summaries.KINDS[hazard] for hazard in story.hazards(ahead.steps)]
-        if (frost := story.frost(ahead)) in ("frost", "ground_frost"):
+        frost = story.frost(ahead)
+        if frost != "frost" and dawn and story.frost_at(dawn.low) == "frost":
+            found.append("frost before sunrise")
+        elif frost in ("frost", "ground_frost"):
             found.append(summaries.FROST[frost].removeprefix(", with "))
         for hazard in found:
             by_hazard.setdefault(hazard, []).append(name)
@@ -190,7 +203,7 @@ def _own_totals(places: Sequence[ComparedCity], system: System) -> str:
     parts = (
         f"{name} up to {system.temperature.say(figures['temperature_max'])}, with "
         + phrases.amount_of(figures["precipitation"], system.precipitation, "precipitation")
-        for name, (_, _, ahead) in zip(_names(places), places, strict=True)
+        for name, ahead in _by_name(places)
         if {"temperature_max", "precipitation"} <= (figures := ahead.totals.figures).keys()
     )
     return f"Over all its own hours: {'; '.join(parts)}."
@@ -200,7 +213,7 @@ def _chances(places: Sequence[ComparedCity]) -> str:
     """Name the places that have no precipitation forecast, but a real chance of some."""
     parts = [
         f"{name} ({chance:.0f}%)"
-        for name, (_, _, ahead) in zip(_names(places), places, strict=True)
+        for name, ahead in _by_name(places)
         if not ahead.totals.figures.get("precipitation")
         and (chance := ahead.totals.figures.get("precipitation_probability", 0))
         >= story.REAL_CHANCE
@@ -233,7 +246,7 @@ def asked_times(places: Sequence[ComparedCity]) -> str:
 def _ranking_sentence(
     ranking: _Ranking, names: list[str], summed: list[Totals], system: System
 ) -> str:
-    pairs = zip(summed, names, strict=True)
+    pairs = list(zip(summed, names, strict=True))
     scores = [
         (each.figures[ranking.figure], name)
         for each, name in pairs
@@ -242,6 +255,9 @@ def _ranking_sentence(
     if not scores or (ranking.notable_from and max(scores)[0] < ranking.notable_from):
         return ""
     scores.sort(key=lambda scored: round(scored[0], 2), reverse=ranking.highest_first)
-    unit = system.unit_of(ranking.figure)
-    listed = "; ".join(f"{name} ({unit.say(score)})" for score, name in scores)
+    listed = "; ".join(
+        f"{name} ({phrases.say_figure(ranking.figure, score, system)})" for score, name in scores
+    )
+    if unknown := [name for each, name in pairs if ranking.figure not in each.figures]:
+        listed += f"; not known for {wording.listed(unknown)}"
     return f"{ranking.title} first{_MEASURES.get(ranking.figure, '')}: {listed}."

@@ -13,11 +13,13 @@ from tools.weather.answers.phrases import (
     INCOMPLETE,
     Calendar,
     amount_of,
+    say_figure,
     value_range,
 )
 from tools.weather.domain import story
 from tools.weather.domain.aggregates import Aggregate, ByDay, Totals
-from tools.weather.domain.story import Falling, Frost, Hazard, Kind, Sky, Spell
+from tools.weather.domain.climate import FREEZING
+from tools.weather.domain.story import Dawn, Falling, Frost, Hazard, Kind, Sky, Spell
 from tools.weather.domain.timeline import Timeline, resample_hourly
 from tools.weather.domain.units import PLAIN, WHOLE, System, compass
 
@@ -49,18 +51,19 @@ def tell(
     system: System,
     *,
     whole_days: ByDay | None = None,
-    dawn_low: float | None = None,
+    dawn: Dawn | None = None,
     at_elevation: bool = False,
     about_wind: bool = False,
 ) -> str:
     """The story of the asked time: what falls and when, hazards, temperatures, wind and sun.
 
-    `whole_days` are for telling a change from one day to the next. `dawn_low` is the low of the
-    asked nights up to sunrise. With `about_wind`, the wind comes first, however light it is.
+    `whole_days` are for telling a change from one day to the next. `dawn` is the low between the
+    asked nights and sunrise. With `about_wind`, the wind comes first, however light it is.
     """
     totals, when = aggregate.totals, Calendar.of(aggregate)
     # At an asked elevation the provider lowers the temperature, but does not turn rain into snow.
     may_be_snow = at_elevation and story.may_be_icy(totals.figures.get("temperature_min"))
+    dawn_low = dawn.low if dawn else None
     is_by_days, frost = story.is_told_by_days(aggregate), story.frost(aggregate, dawn_low)
     tell_weather = _weather_by_day if is_by_days else _weather_by_hour
     parts = tell_weather(aggregate, when, system, may_be_snow)
@@ -83,6 +86,7 @@ def tell(
         _turn_of_wind(aggregate, when),
         _uv(aggregate, when) if story.uv_matters(aggregate) else "",
         _gaps(aggregate) if totals.incomplete else "",
+        _until_sunrise(dawn, aggregate, when, system) if dawn else "",
     ]
     return wording.as_sentences(parts) or "There is no data."
 
@@ -216,7 +220,7 @@ def _standout(
     if len(days) < 3 or not (found := story.standout_days(days, figure, best)):
         return ""
     most, least = ("snowiest", "least snow") if figure == "snowfall" else ("wettest", "driest")
-    amount = system.unit_of(figure).say(days[found[0]].figures[figure])
+    amount = say_figure(figure, days[found[0]].figures[figure], system)
     return f"; {most if best is max else least} {when.on(found)} ({amount})"
 
 
@@ -345,6 +349,8 @@ def _cold_nights(aggregate: Aggregate, frost: Frost, when: Calendar, system: Sys
     else:
         verdict = f"no frost in {nights}"
     low = system.temperature.say(totals.figures["temperature_min"])
+    if frost != "frost" and low == system.temperature.say(FREEZING):
+        low = f"just above {low}"
     coldest = story.standout_days(days, "temperature_min", min)
     which = f" {when.on(coldest, as_nights=False)}" if coldest else ""
     return f"{verdict}; the coldest is {low}{which}{_feel(totals, system)}"
@@ -364,6 +370,21 @@ def _warmth_by_day(
         text += f", coldest {when.on(coldest)}"
     text += FROST[frost] + (f" {when.on(frosty)}" if frosty else "")
     return text + _feel(totals, system)
+
+
+def _until_sunrise(dawn: Dawn, aggregate: Aggregate, when: Calendar, system: System) -> str:
+    """Give the dawn's low if it is colder than the asked hours, and cold enough to matter."""
+    low, unit = aggregate.totals.figures.get("temperature_min"), system.temperature
+    frost = story.frost_at(dawn.low)
+    if low is None or dawn.low >= low or not frost:
+        return ""
+    if unit.spoken(dawn.low) == unit.spoken(low) and frost == story.frost_at(low):
+        return ""
+    if len(aggregate.days) == 1:  # One night has one sunrise, which needs no weekday.
+        when = when._replace(opening=dawn.sunrise)
+    # Frost is ruled out only with the night's temperatures, where gaps and earlier ice are known.
+    verdict = "" if frost == "no_frost" else FROST[frost]
+    return f"down to {unit.say(dawn.low)} before sunrise {when.at(dawn.sunrise)}{verdict}"
 
 
 def _range(summed: Totals, system: System) -> str:

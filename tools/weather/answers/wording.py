@@ -161,19 +161,6 @@ def soon(instant: float, zone: ZoneInfo, now: float) -> str:
     return f"{when:%A %H:%M}" if 0 <= days_ahead < 7 else moment(instant, zone)
 
 
-def short_intervals(intervals: Sequence[Interval], zone: ZoneInfo, *, with_weekday: bool) -> str:
-    """List intervals by their times and at most a weekday, for a summary that has the dates."""
-
-    def one(span: Interval) -> str:
-        start, last = (clock.local(at, zone) for at in (span.start, span.end - 1))
-        end = time(span.end, zone).replace("00:00", "24:00")
-        if start.date() != last.date():
-            return f"{start:%A %H:%M} to {last:%A} {end}"
-        return f"{start:%A %H:%M}-{end}" if with_weekday else f"{start:%H:%M}-{end}"
-
-    return listed([one(span) for span in intervals])
-
-
 def caveats(asked: AskedTime) -> str:
     """Say how the time arguments were read, where the caller may have meant something else."""
     parts = [_CAVEATS[code] for code in asked.caveats]

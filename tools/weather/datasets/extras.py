@@ -23,7 +23,7 @@ CLIMATE_YEARS = 10
 SECONDS_FOR_AN_EXTRA = 2.0  # No extra is fetched when the call has less time left than this.
 # An extra waits only briefly behind other callers' slow requests to the archive.
 IMPATIENT = Priority(share=1.0, queue_timeout=3.0)
-NO_TIME_LEFT = "The call had no time left to fetch it. Try again now."
+NO_TIME_LEFT = "The call had no time left to fetch it."
 # Typical weather costs as much of the quota as thirty forecasts, so it is fetched only for a
 # question that reaches this many days beyond the forecast.
 TYPICAL_FROM_DAYS_BEYOND = 3
@@ -62,7 +62,8 @@ class Extras:
                 served = dataset.get(self.place, self.call, variant, priority=IMPATIENT)
                 self.used.append(served)
             except Unavailable as error:
-                reason = str(error)
+                # The reason goes into a summary, which tells facts and gives no orders.
+                reason = str(error).replace("Try again", "It may be available")
             else:
                 return served
         self.failures |= dict.fromkeys(names, reason)

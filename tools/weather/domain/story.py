@@ -6,16 +6,18 @@ km/h, mm, hPa and percent.
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
-from itertools import compress, pairwise
+from itertools import accumulate, compress, pairwise
 from typing import Literal, NamedTuple
 
-from tools.weather.domain import clock
+from tools.weather.domain import almanac, clock
 from tools.weather.domain.aggregates import WET_DAY_MM, Aggregate, ByDay, Totals
+from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.climate import FREEZING
 from tools.weather.domain.clock import DAY, HOUR, Interval
 from tools.weather.domain.conditions import is_wet
+from tools.weather.domain.location import Location
 from tools.weather.domain.timeline import Timeline
 
 MAX_SPELLS = 2  # A listener keeps no more in mind. Further ones are joined, as "on and off".
@@ -221,7 +223,8 @@ def change_of_sky(conditions: Sequence[str | None]) -> int | None:
     cloudy = [step for step, condition in enumerate(conditions) if condition == "overcast"]
     if min(len(clear), len(cloudy)) < TURN_HOURS:
         return None
-    return cloudy[0] if clear[-1] < cloudy[0] else clear[0] if cloudy[-1] < clear[0] else None
+    earlier, later = sorted([clear, cloudy])
+    return later[0] if earlier[-1] < later[0] else None
 
 
 def hints_at_precipitation(steps: Timeline) -> bool:
@@ -298,6 +301,25 @@ def frost(aggregate: Aggregate, dawn_low: float | None = None) -> Frost | None:
     if found == "ground_frost":
         return found if is_about_cold_hours or is_within_a_day(aggregate) else None
     return found
+
+
+class Dawn(NamedTuple):
+    low: float
+    sunrise: int
+
+
+def coldest_dawn(timeline: Timeline, asked: AskedTime, place: Location) -> Dawn | None:
+    """The low between the asked nights' ends and sunrise. In winter, that is often the coldest."""
+    if not asked.is_overnight:
+        return None
+    dawns = []
+    for day, night in zip(asked.days, asked.intervals, strict=True):
+        sunrise = int(almanac.daylight(place, day + timedelta(days=1)).sunrise or 0)
+        if sunrise > night.end:
+            late = Interval(night.end, sunrise)
+            lows = (timeline.lowest(name, late) for name in ("temperature", "temperature_min"))
+            dawns += [Dawn(low, sunrise) for low in lows if low is not None]
+    return min(dawns, default=None)
 
 
 def is_about_frost(aggregate: Aggregate, found: Frost, dawn_low: float | None) -> bool:
@@ -433,14 +455,27 @@ class Trend(NamedTuple):
 
 
 def trend(steps: Timeline, name: str, least_change: float) -> Trend | None:
-    """How a variable moves. None if it both peaks and dips, which no short phrase describes."""
+    """How a variable moves. None if it turns more than once, which no short phrase describes."""
     pairs = zip(steps.starts, steps.column(name), strict=True)
     known = [(at, value) for at, value in pairs if value is not None]
     first, last = known[0][1], known[-1][1]
     peak, dip = (extreme(known, key=lambda pair: pair[1]) for extreme in (max, min))
     turns = [peak] if peak[1] - max(first, last) >= least_change else []
     turns += [dip] if min(first, last) - dip[1] >= least_change else []
-    return None if len(turns) > 1 else Trend(first, last, turns[0] if turns else None)
+    if len(turns) > 1:
+        return None
+    values = [value for _, value in known]
+    middle = known.index(turns[0]) if turns else 0
+    if any(_doubles_back(leg, least_change) for leg in (values[: middle + 1], values[middle:])):
+        return None
+    return Trend(first, last, turns[0] if turns else None)
+
+
+def _doubles_back(values: Sequence[float], least_change: float) -> bool:
+    """Whether, on the way from the first value to the last, half of that way is lost again."""
+    rising = values if values[0] <= values[-1] else values[::-1]
+    setback = max(high - value for high, value in zip(accumulate(rising, max), rising, strict=True))
+    return setback >= max(least_change, (rising[-1] - rising[0]) / 2)
 
 
 # Extremes

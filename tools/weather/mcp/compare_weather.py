@@ -39,7 +39,7 @@ from tools.weather.answers.warnings import WarningReport, WarningRow
 from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain import aggregates, asked_time
+from tools.weather.domain import aggregates, asked_time, story
 from tools.weather.domain.aggregates import Aggregate
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.problems import Problem
@@ -188,6 +188,7 @@ class CityResult(NamedTuple):
     site: Site
     asked: AskedTime
     ahead: Aggregate
+    dawn: story.Dawn | None
     source: Provenance
     warning_report: WarningReport
     remarks: list[str]
@@ -273,7 +274,8 @@ def city_result(
         f"{site.name}: {shortfall}" if shortfall else "",
         phrases.long_steps(ahead.steps),
     ]
-    return CityResult(result, site, asked, ahead, source, warning_report, remarks)
+    dawn = story.coldest_dawn(extended.timeline, ahead.asked, place)
+    return CityResult(result, site, asked, ahead, dawn, source, warning_report, remarks)
 
 
 def build_answer(
@@ -291,17 +293,17 @@ def build_answer(
         reasons = (f"City {n}: {error}" for n, error in failures.items())
         raise kind(wording.sentences("No city could be compared.", *reasons))
 
-    places = [rankings.ComparedCity(each.site, each.asked, each.ahead) for each in answered]
+    places = [
+        rankings.ComparedCity(each.site, each.asked, each.ahead, each.dawn) for each in answered
+    ]
     about_wind = bool(arguments.wind_unit)
+    opening = ""
     if is_trip:
-        opening, weather = (
-            "",
-            rankings.describe_trip(
-                places, system, include, has_every_leg=not failures, about_wind=about_wind
-            ),
+        weather = rankings.describe_trip(
+            places, system, include, has_every_leg=not failures, about_wind=about_wind
         )
     elif len(places) == 1:
-        opening, weather = "", rankings.describe(places[0], system, include, about_wind=about_wind)
+        weather = rankings.describe(places[0], system, include, about_wind=about_wind)
     else:
         opening = rankings.asked_times(places)
         weather = rankings.rank(places, system, include, about_wind=about_wind)

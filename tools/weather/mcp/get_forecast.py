@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Iterator
-from datetime import timedelta
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from pydantic import SkipValidation
@@ -23,13 +22,12 @@ from tools.weather.answers import (
 )
 from tools.weather.answers.detail import FEWER_HOURS, Detail
 from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope
-from tools.weather.answers.phrases import Calendar
 from tools.weather.answers.places import Site
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain import almanac, asked_time, story
+from tools.weather.domain import asked_time, story
 from tools.weather.domain.aggregates import Aggregate
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.clock import Interval
@@ -144,7 +142,6 @@ def build_answer(
     days, ahead = intervals.sum_up_remaining(extended, asked)
     has_hours = asked.names_hours and detail.fits(asked.hour_count)
     lacks_hours = asked.names_hours and detail.has_rows and not has_hours
-    dawn = _coldest_dawn(timeline, ahead.asked, place)
     warning_report = warnings.during(ahead.asked.intervals, check, site)
     summary = wording.sentences(
         f"{site.label}, {wording.asked_time(ahead.asked)}.",
@@ -155,11 +152,10 @@ def build_answer(
             ahead,
             system,
             whole_days=days if asked.is_whole_days else None,
-            dawn_low=dawn and dawn.low,
+            dawn=story.coldest_dawn(timeline, ahead.asked, place),
             at_elevation=bool(site.height),
             about_wind=about_wind,
         ),
-        _until_sunrise(dawn, ahead, system) if dawn else "",
         _earlier(timeline, asked, ahead, system),
         "" if asked.names_hours else _polar(place, asked),
         warning_report.remark,
@@ -181,47 +177,7 @@ def build_answer(
         else chart.series(ahead.steps, place.zone, system, with_conditions=True),
     )
     # Warnings do not count towards the size, so that they never make a forecast fail.
-    return detail.check_size(answer, not_counting=warning_report)
-
-
-class Dawn(NamedTuple):
-    low: float
-    sunrise: int
-
-
-def _coldest_dawn(timeline: Timeline, asked: AskedTime, place: Location) -> Dawn | None:
-    """The low between the asked nights' ends and sunrise. In winter, that is often the coldest."""
-    if not asked.is_overnight:
-        return None
-    dawns = []
-    for day, night in zip(asked.days, asked.intervals, strict=True):
-        sunrise = int(almanac.daylight(place, day + timedelta(days=1)).sunrise or 0)
-        if sunrise > night.end:
-            late = Interval(night.end, sunrise)
-            lows = (timeline.lowest(name, late) for name in ("temperature", "temperature_min"))
-            dawns += [Dawn(low, sunrise) for low in lows if low is not None]
-    return min(dawns, default=None)
-
-
-def _until_sunrise(dawn: Dawn, ahead: Aggregate, system: System) -> str:
-    """Give the dawn's low if it is colder than the asked hours, and cold enough to matter."""
-    low, frost, unit = (
-        ahead.totals.figures.get("temperature_min"),
-        story.frost_at(dawn.low),
-        system.temperature,
-    )
-    if (
-        low is None
-        or dawn.low >= low
-        or not frost
-        or (unit.spoken(dawn.low), frost) == (unit.spoken(low), story.frost_at(low))
-    ):
-        return ""
-    when = Calendar.of(ahead)
-    if len(ahead.days) == 1:  # One night has one sunrise, which needs no weekday.
-        when = when._replace(opening=dawn.sunrise)
-    sunrise = when.at(dawn.sunrise)
-    return f"Down to {unit.say(dawn.low)} before sunrise {sunrise}{summaries.FROST[frost]}."
+    return detail.check_size(answer.fitted_to(detail), not_counting=warning_report)
 
 
 def _earlier(timeline: Timeline, asked: AskedTime, ahead: Aggregate, system: System) -> str:

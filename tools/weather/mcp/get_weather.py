@@ -167,15 +167,8 @@ def build_answer(
         daily = [rows.day(local_date, today, place, system)]
     used = Interval(now - DAY, max(clock.whole_day(local_date, place.zone).end, now + DAY))
     shown = upcoming[: detail.hours_in_get_weather]
-    return CurrentWeatherAnswer(
-        **envelope(
-            site,
-            served,
-            summary,
-            used,
-            warning_report.credits,
-            detail=detail,
-        ),
+    answer = CurrentWeatherAnswer(
+        **envelope(site, served, summary, used, warning_report.credits, detail=detail),
         **warning_report.fields,
         units=Units.of(system),
         current=current,
@@ -185,6 +178,7 @@ def build_answer(
         if len(shown) < len(upcoming)
         else None,
     )
+    return answer.fitted_to(detail)
 
 
 def _as_aggregate(

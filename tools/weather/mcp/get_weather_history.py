@@ -44,8 +44,8 @@ _MONTHLY_TOTALS: dict[str, Combine] = {
     "snowfall": sum,
 }
 
-
-# Months are summed from hours, and so many take a twelfth of the free tier's quota for a day.
+# Months are summed from hours. So many cost about 260 of the 600 calls that the free tier allows
+# in a minute.
 MAX_MONTHS = FULL.max_rows
 
 
@@ -156,15 +156,23 @@ def build_daily_answer(
         raise Unavailable(
             failure or "The archive has no data for those dates yet. It can lag by a few days."
         )
+    later = today and today.only([start >= asked.span.end for start in today.starts])
+    was_wet_later = later and any(later.column("precipitation"))
     summary = wording.sentences(
         f"{site.label}, {wording.asked_time(asked, with_year=True)}.",
         included.figures(extended.include, past, system),
         included.missing(extended, past),
-        summaries.tell(past, system, at_elevation=bool(site.height), about_wind=about_wind),
-        _last_precipitation(past, system),
+        summaries.tell(
+            past,
+            system,
+            dawn=story.coldest_dawn(extended.timeline, asked, place),
+            at_elevation=bool(site.height),
+            about_wind=about_wind,
+        ),
+        "" if was_wet_later else _last_precipitation(past, system),
         f"The latest hours are missing. {failure}" if failure and past.totals.incomplete else "",
         wording.caveats(asked),
-        _since(today, asked, system) if today else "",
+        _since(later, len(later) == len(today), asked.zone, system) if today and later else "",
     )
     has_hours = with_hours and detail.has_rows
     answer = HistoryAnswer(
@@ -174,7 +182,7 @@ def build_daily_answer(
         hourly=intervals.hour_rows(extended, asked, place, system) if has_hours else None,
         daily=intervals.day_rows(days, place, system) if detail.has_rows else None,
     )
-    return detail.check_size(answer)
+    return detail.check_size(answer.fitted_to(detail))
 
 
 def build_monthly_answer(
@@ -203,7 +211,7 @@ def build_monthly_answer(
         f"Not used with interval month: {', '.join(unused)}." if unused else "",
     )
     first, last = (clock.whole_day(day, place.zone) for day in asked)
-    return HistoryAnswer(
+    answer = HistoryAnswer(
         **envelope(site, served, summary, detail=detail),
         units=ExtendedUnits.of(system),
         totals={
@@ -219,6 +227,7 @@ def build_monthly_answer(
         if detail.has_rows
         else None,
     )
+    return answer.fitted_to(detail)
 
 
 def _tell_months(months: Sequence[Month], summed: Totals, wet_days: str, system: System) -> str:
@@ -252,10 +261,11 @@ def _last_precipitation(past: Aggregate, system: System) -> str:
     return f"{lead} {phrases.Calendar.of(past).on(wet[-1:])}: {fallen}."
 
 
-def _since(today: Timeline, asked: AskedTime, system: System) -> str:
+def _since(later: Timeline, is_all_of_today: bool, zone: ZoneInfo, system: System) -> str:
     """Say what has fallen today after the asked time, which for "last night" ends today."""
-    later = today.only([start >= asked.span.end for start in today.starts])
-    if not any(amount is not None for amount in later.column("precipitation")):
+    amounts = later.column("precipitation")
+    if all(amount is None for amount in amounts):
         return ""
-    when = "Today so far" if len(later) == len(today) else "Since then"
-    return f"{when}: {phrases.what_fell(later, asked.zone, system) or 'dry'}."
+    dry = f"dry {phrases.AS_FAR_AS_KNOWN}" if None in amounts else "dry"
+    when = "Today so far" if is_all_of_today else "Since then"
+    return f"{when}: {phrases.what_fell(later, zone, system) or dry}."

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 NUMBER = r"-?\d+(?:\.\d+)?"
 DAY = r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day(?: \d+ [A-Z][a-z]+)?"
-TIME = rf"(?:(?:{DAY} )?\d\d:\d\d|midnight)"
+TIME = rf"(?:(?:{DAY} )?\d\d:\d\d|midnight|the clock change)"
 DAYS = (
     r"(?:on both \w+|every (?:day|night)|on (?:at least )?\d+ of \d+ \w+|"
     rf"(?:on|from) (?:the nights? of )?{DAY}(?:(?:,| and| to)(?: on| from)? {DAY})*(?: nights?)?)"
@@ -150,6 +150,8 @@ class Listener:
 
     def time_of(self, words):
         """A time without a day is on the date of the one that was said last."""
+        if words == "the clock change":  # The same time comes round again.
+            return self.last_said
         day, _, clock = words.rpartition(" ")
         date = self.date_of(day, or_the_next=True) if day else self.last_said.date()
         if clock == "midnight":

@@ -252,3 +252,10 @@ def test_last_night_is_not_called_free_of_frost_if_it_froze_at_dawn(offline):
     offline.sky({"2026-12-25T07:00Z": {"temperature": -2}}, temperature=6)
     told = story(offline, tool="get_weather_history", start="last night")
     assert told.endswith("6°C. Down to -2°C before sunrise at 08:24, with frost.")
+
+
+def test_rain_in_the_hour_before_the_clocks_go_back(offline, clock):
+    clock("2026-10-24T09:20Z")
+    offline.sky({"2026-10-25T00:00Z": rain(2)})
+    told = story(offline, start="sunday")
+    assert told.startswith("Dry until 01:00, then rain until the clock change, about 2 mm.")

@@ -207,3 +207,9 @@ def test_a_little_sunshine_is_told_in_minutes(says, sky):
     sky({"2026-12-26T12:00Z": {"sunshine": 720}}, sunshine=0)
     asked = {"city": "Leeds", "start": "tomorrow", "include": "sunshine"}
     says("get_forecast", ["12 minutes of sunshine."], **asked)
+
+
+def test_no_place_has_the_deepest_snow_if_none_has_any(says, sky):
+    sky(snow_depth=0)
+    words = ["No snow on the ground in Leeds, England, United Kingdom or Oslo, Norway."]
+    says("compare_weather", words, cities=["Leeds", "Oslo"], include="snow_depth")

@@ -46,8 +46,10 @@ class Calendar(NamedTuple):
 
     def time(self, instant: int, after: int | None = None) -> str:
         """Say "Sunday 16:00", or "16:00" on the date of `after`, the time that was said last."""
-        label, after = clock.hour_label(instant, self.zone), after or self.opening
-        if after is not None:
+        label = clock.hour_label(instant, self.zone)
+        if after == instant - HOUR and label[:16] == clock.hour_label(after, self.zone)[:16]:
+            return "the clock change"  # And not "from 01:00 to 01:00".
+        if after := after or self.opening:
             said_date = clock.hour_label(after, self.zone)[:10]
             if label[:10] == said_date:
                 return label[11:16]

@@ -40,6 +40,8 @@ _ALWAYS = (
     _Ranking("Snowiest", "snowfall", notable_from=0.01),
 )
 _MEASURES = {"temperature_max": ", by the high", "wind_gusts_max": ", by gusts"}
+# What is said in place of a ranking in which every place has nothing.
+_NONE_OF = {"snow_depth_max": "No snow on the ground", "sunshine": "No sunshine"}
 # An included variable is ranked highest first, unless it has a ranking of its own here.
 _INCLUDED = {
     name: _Ranking(f"Highest {name.replace('_', ' ')}", VARIABLES[name].figures[-1])
@@ -254,6 +256,8 @@ def _ranking_sentence(
     ]
     if not scores or (ranking.notable_from and max(scores)[0] < ranking.notable_from):
         return ""
+    if ranking.figure in _NONE_OF and len(scores) == len(names) and not max(scores)[0]:
+        return f"{_NONE_OF[ranking.figure]} in {' or '.join(names)}."
     scores.sort(key=lambda scored: round(scored[0], 2), reverse=ranking.highest_first)
     listed = "; ".join(
         f"{name} ({phrases.say_figure(ranking.figure, score, system)})" for score, name in scores

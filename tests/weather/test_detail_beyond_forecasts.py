@@ -86,6 +86,25 @@ def test_a_summary_has_every_tide_of_several_days(mcp):
         assert re.findall(r"\d\d:\d\d", listed) == expected
 
 
+def test_a_summary_drops_the_last_tides_to_stay_small(mcp, monkeypatch):
+    def size(answer):
+        return len(json.dumps(answer, separators=(",", ":"), ensure_ascii=False).encode())
+
+    def high_tides(answer):
+        return re.search(r"High tides \(.*?\): (.*?)\.", answer["summary"])[1]
+
+    asked = {"city": "Biarritz", "start": "tomorrow", "days": 6, "detail": "summary"}
+    whole = mcp.answer("get_marine", **asked)
+    monkeypatch.setattr("tools.weather.answers.detail.SUMMARY_BYTES", size(whole) - 30)
+    cut = mcp.answer("get_marine", **asked)
+    assert size(cut) <= size(whole) - 30
+    assert high_tides(whole).startswith(high_tides(cut))
+    assert ["Later tides are left out." in each["summary"] for each in (whole, cut)] == [
+        False,
+        True,
+    ]
+
+
 def test_how_many_windows_have_rows(mcp, sky):
     every_hour = hours("2026-12-26T00:00Z", 120, **rain(1))
     sky(dict(list(every_hour.items())[::2]))

@@ -30,3 +30,22 @@ def test_golden_hour_in_reykjavik(says, upstreams):
     summary = says("get_sun_and_moon", words, city="Reykjavik", start="tomorrow")["summary"]
     assert minutes_off(summary, "daylight: ", "11:23") <= 2
     assert not upstreams["open_meteo_forecast"].calls
+
+
+def test_the_moon_sets_and_rises_in_the_order_of_the_day(mcp):
+    # A day after the full moon, it sets in the morning and rises in the evening.
+    summary = mcp.answer("get_sun_and_moon", city="Leeds")["summary"]
+    assert summary.index(", sets ") < summary.index(", rises ")
+
+
+def test_the_first_days_details_are_told_only_where_rows_do_not_have_them(mcp):
+    asked = {"city": "Leeds", "days": 3}
+    assert "olden hour" not in mcp.answer("get_sun_and_moon", **asked)["summary"]
+    said = mcp.answer("get_sun_and_moon", detail="summary", **asked)["summary"]
+    assert "On Friday: golden hour" in said
+
+
+def test_polar_night_does_not_single_out_one_day_as_having_no_golden_hour(mcp):
+    said = mcp.answer("get_sun_and_moon", city="Tromsø", days=3, detail="summary")["summary"]
+    assert "Polar night" in said
+    assert "golden" not in said

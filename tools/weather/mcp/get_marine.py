@@ -28,9 +28,9 @@ from tools.weather.mcp.arguments import WEATHER, OutlookArguments
 from weathermcp.family import Call, ToolError, tool
 from weathermcp.family.datasets import Served
 
-MAX_TIDES_WITH_HEIGHTS = 4
+TIDES_A_DAY = 4  # A summary gives the heights of this many.
 MAX_DAYS_WITH_SWELL = 3
-NOT_FOR_NAVIGATION = "Modelled from mean sea level, not chart datum; not for navigation."
+NOT_FOR_NAVIGATION = "Modelled, from mean sea level; not for navigation."
 
 
 class SeaHour(TypedDict, total=False):
@@ -87,7 +87,9 @@ class MarineAnswer(WithWarnings, PlaceAnswer):
             "wave_height": f"Waves {height}",
             "wave_direction": "From °",
             "wave_period": "Period s",
-            **{"swell_height": "Swell", "swell_direction": "From °", "swell_period": "Period s"},
+            "swell_height": "Swell",
+            "swell_direction": "From °",
+            "swell_period": "Period s",
             "sea_temperature": f"Sea {self.units.temperature}",
         }
         yield wording.table(
@@ -157,31 +159,35 @@ def build_answer(
         told = tides_to_say(tides, reached.intervals, time.time())
     assessed = assess(site, check, remaining.intervals, at_sea=True)
     warning_report = warnings.report(assessed, check, site, with_areas=True)
-    summary = wording.sentences(
-        f"{site.label}, {when}.",
-        warning_report.serious,
-        waves,
-        _tides(told, asked, system, detail),
-        warning_report.remark_for_a_plan,
-        note,
-    )
     present = sea.current
     if not (is_now or detail.has_rows):  # The question is about another time.
         present = Moment(time=present.time, values={})
     has_hours = asked.names_hours and detail.has_rows
-    return MarineAnswer(
-        **envelope(site, served, summary, more_credits=warning_report.credits, detail=detail),
-        **warning_report.fields,
-        units=SeaUnits(
-            wave_height=system.wave_height.symbol, temperature=system.temperature.symbol
-        ),
-        current=_hour(present, site, system),
-        daily=[_day(day, system) for day in days] if detail.has_rows else None,
-        hourly=[_hour(hour, site, system) for hour in intervals.hours_within(sea.hours, asked)]
-        if has_hours
-        else None,
-        tides=[_tide(tide, site, system) for tide in tides if detail.has_rows] or None,
-    )
+
+    def with_tides(count: int) -> MarineAnswer:
+        summary = wording.sentences(
+            f"{site.label}, {when}.",
+            warning_report.serious,
+            waves,
+            _tides(told, count, asked, system, detail),
+            warning_report.remark_for_a_plan,
+            note,
+        )
+        return MarineAnswer(
+            **envelope(site, served, summary, more_credits=warning_report.credits, detail=detail),
+            **warning_report.fields,
+            units=SeaUnits(
+                wave_height=system.wave_height.symbol, temperature=system.temperature.symbol
+            ),
+            current=_hour(present, site, system),
+            daily=[_day(day, system) for day in days] if detail.has_rows else None,
+            hourly=[_hour(hour, site, system) for hour in intervals.hours_within(sea.hours, asked)]
+            if has_hours
+            else None,
+            tides=[_tide(tide, site, system) for tide in tides if detail.has_rows] or None,
+        )
+
+    return detail.fullest(with_tides, range(len(told), TIDES_A_DAY, -TIDES_A_DAY) or [len(told)])
 
 
 def _tides_of_days(sea: Marine, asked: AskedTime) -> list[Tide]:
@@ -236,16 +242,21 @@ def tides_to_say(tides: Sequence[Tide], asked: Sequence[Interval], now: float) -
     return sorted(told)
 
 
-def _tides(tides: Sequence[Tide], asked: AskedTime, system: System, detail: Detail) -> str:
-    """Word the tides. Of many, give the first few, or without rows the times of them all."""
+def _tides(
+    tides: Sequence[Tide], count: int, asked: AskedTime, system: System, detail: Detail
+) -> str:
+    """Word the tides. Of many, give the first few, or without rows the times of `count`."""
     if not tides:
         return "No tides can be told for that time."
-    if len(tides) <= MAX_TIDES_WITH_HEIGHTS:
+    if len(tides) <= TIDES_A_DAY:
         text = f"Tides: {_with_heights(tides, asked, system)}."
     elif detail.has_rows:
-        text = f"First tides: {_with_heights(tides[:MAX_TIDES_WITH_HEIGHTS], asked, system)}."
+        text = f"First tides: {_with_heights(tides[:TIDES_A_DAY], asked, system)}."
     else:
-        text = " ".join(_times_of(kind, tides, asked, system) for kind in ("high", "low"))
+        text = wording.sentences(
+            *(_times_of(kind, tides[:count], asked, system) for kind in ("high", "low")),
+            "Later tides are left out." if tides[count:] else "",
+        )
     return f"{text} {NOT_FOR_NAVIGATION}"
 
 
@@ -264,7 +275,8 @@ def _with_heights(tides: Sequence[Tide], asked: AskedTime, system: System) -> st
 
 def _times_of(kind: str, tides: Sequence[Tide], asked: AskedTime, system: System) -> str:
     """As "High tides (to 1.5 m): Sun 05:27 17:52, Mon 06:18 18:43."."""
-    own = [tide for tide in tides if tide.kind == kind]
+    if not (own := [tide for tide in tides if tide.kind == kind]):
+        return ""
     extreme = (max if kind == "high" else min)(tide.height for tide in own)
     parts = (
         f"{day:%a} {' '.join(wording.time(tide.time, asked.zone) for tide in of_day)}"
@@ -331,7 +343,7 @@ def _over_hours(
 
 def _sea_state(hour: Moment, system: System, wave_height: str = "") -> str:
     """Word an hour's waves, swell and temperature. `wave_height` replaces the hour's own."""
-    values, phrases, last_direction = hour.values, [], ""
+    values, parts, last_direction = hour.values, [], ""
     for kind, noun, height in (("wave", "waves", wave_height), ("swell", "swell", "")):
         if f"{kind}_height" not in values:
             continue
@@ -342,7 +354,7 @@ def _sea_state(hour: Moment, system: System, wave_height: str = "") -> str:
             phrase += f" from the {last_direction}"
         if f"{kind}_period" in values:
             phrase += f" every {PLAIN.spoken(values[f'{kind}_period'])} s"
-        phrases.append(phrase.rstrip(","))
+        parts.append(phrase.rstrip(","))
     if "sea_temperature" in values:
-        phrases.append(f"sea {system.temperature.say(values['sea_temperature'])}")
-    return wording.as_sentence(phrases) or "There is no current reading."
+        parts.append(f"sea {system.temperature.say(values['sea_temperature'])}")
+    return wording.as_sentence(parts) or "There is no current reading."

@@ -102,11 +102,11 @@ def build_answer(site: Site, asked: AskedTime, detail: Detail) -> SkyAnswer:
     place, days = site.place, asked.days
     daily = [_day(place, day) for day in days if detail.has_rows]
     first_day = ""
-    if len(days) <= 7:
+    if len(days) <= 7 and len(daily) < 2:  # Beside several rows, one day's details say little.
         row = daily[0] if daily else _day(place, days[0])
         first_day = wording.sentences(
             _golden_hour(row, place, days[0]),
-            _twilight(row, place, days[0], is_whole=not daily) if len(daily) < 2 else "",
+            _twilight(row, place, days[0], is_whole=not daily),
             _moon(row),
         )
     if first_day and len(days) > 1:
@@ -236,7 +236,7 @@ def _moon_dates(days: Sequence[date], zone: ZoneInfo) -> str:
 
 def _golden_hour(day: SkyDay, place: Location, when: date) -> str:
     if day.get("daylight") == "polar_night":
-        return "No golden hour."
+        return ""  # The summary has said that the sun does not rise.
     if day.get("golden_morning_end") or day.get("golden_evening_start"):
         morning = _between(day.get("sunrise"), day.get("golden_morning_end"))
         evening = _between(day.get("golden_evening_start"), day.get("sunset"))
@@ -266,9 +266,10 @@ def _twilight(day: SkyDay, place: Location, when: date, *, is_whole: bool) -> st
 def _moon(day: SkyDay) -> str:
     phase = day["moon_phase"].removesuffix("_moon").replace("_", " ")
     events = {"rise": day.get("moonrise"), "set": day.get("moonset")}
+    in_order = sorted(events.items(), key=lambda event: (not event[1], event[1]))
     parts = (
         f"{verb}s {wording.time_in(at)}" if at else f"does not {verb} that day"
-        for verb, at in events.items()
+        for verb, at in in_order
     )
     times = ", ".join(parts) if any(events.values()) else "neither rises nor sets that day"
     return f"Moon {phase}, {day['moon_illumination']}% lit, {times}."
@@ -277,10 +278,6 @@ def _moon(day: SkyDay) -> str:
 def _between(start: str | None, end: str | None) -> str:
     if start and end:
         return f"{wording.time_in(start)}-{wording.time_in(end)}"
-    return (
-        f"from {wording.time_in(start)}"
-        if start
-        else f"until {wording.time_in(end)}"
-        if end
-        else ""
-    )
+    if start:
+        return f"from {wording.time_in(start)}"
+    return f"until {wording.time_in(end)}" if end else ""

@@ -81,9 +81,8 @@ class Towns:
 def of_country(country_code: str) -> Towns:
     with ZipFile(FILE) as archive:
         rows = orjson.loads(archive.read(f"{country_code}.json"))
-    ids = {
-        each: each for row in rows for each in row[2:]
-    }  # Sharing them saves a third of the room.
+    # Many towns have the same region or county. Sharing those ids saves a third of the room.
+    ids = {each: each for row in rows for each in row[2:]}
     return Towns(Town(y, x, ids[region], ids[county]) for y, x, region, county in rows)
 
 

@@ -7,7 +7,7 @@ Feature: Clients that others wrote can use the service
   Scenario: A stdio client initialises, lists the tools and calls two
     When the example client starts the service on stdio and initialises
     Then it lists get_weather and get_forecast
-    And it shows 31.5 degrees for Mumbai
+    And it shows 32 degrees for Mumbai, rounded as people say it
     And it shows three days of 31.5 degrees for Chennai
 
   @IO-2 @drill

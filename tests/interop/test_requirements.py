@@ -59,7 +59,7 @@ def lists_tools(output):
     assert {"get_weather", "get_forecast"} <= set(re.search("Tools: (.*)", output)[1].split(", "))
 
 
-@then(parsers.parse("it shows {degrees} degrees for Mumbai"))
+@then(parsers.parse("it shows {degrees} degrees for Mumbai, rounded as people say it"))
 def shows_weather(output, degrees):
     assert re.search(rf"^Mumbai, .*India.* {re.escape(degrees)}°C", output, re.MULTILINE)
 

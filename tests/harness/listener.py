@@ -442,7 +442,14 @@ class Listener:
         elif self.take(", with ground frost or ice possible"):
             assert 0 < min(values) <= 5
         self.feel()
-        if change := self.take("; (warmer|colder) on "):
+        if self.take("; the two days' highs are much the same"):
+            every = self.passed + self.steps
+            one, other = (
+                max(known([step for step in every if step.day == day], "temperature"))
+                for day in {step.day for step in every}
+            )
+            assert abs(one - other) < 2.01
+        elif change := self.take("; (warmer|colder) on "):
             day = self.date_of(self.take(f"({DAY})"))
             before, high = (
                 max(

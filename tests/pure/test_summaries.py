@@ -238,7 +238,7 @@ def test_figures_are_rounded_as_people_say_them(system, quantity, metric, words)
 
 def test_the_last_wet_day_in_india_has_only_its_own_hours(offline):
     offline.sky({"2026-12-19T23:30+05:30": rain(9), "2026-12-20T10:30+05:30": rain(2)})
-    told = story(offline, "Delhi", "get_weather_history", start="last week")
+    told = story(offline, "Delhi", "get_weather_history", start="2026-12-18", end="yesterday")
     assert told.endswith("It was last wet on Sunday: 2 mm of rain, until 11:30.")
 
 

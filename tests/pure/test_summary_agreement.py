@@ -193,6 +193,13 @@ def check(random, scene, clock):
     summary = offline.build(tool, **asked, is_checked=False).summary
     print(summary)  # Shown if the test fails.
     _, *sentences = summary.removesuffix(".").split(". ")
+    passed = [heard[at] for at in rows if at not in ahead]
+    if (cut := "Later hours are incomplete, and left out") in sentences:
+        sentences.remove(cut)
+        last = max(at for at in ahead if at in heard and "precipitation" in heard[at].values)
+        assert 0 < ahead[-1] - last <= 24 * HOUR
+        ahead = [at for at in ahead if at <= last]
+        dates = {at: dates[at] for at in ahead}
     listener = Listener(
         [heard[at] for at in ahead if at in heard],
         sorted(set(dates.values())),
@@ -201,7 +208,7 @@ def check(random, scene, clock):
             for at in ahead
             if at not in heard or not {"temperature", "precipitation"} <= heard[at].values.keys()
         },
-        passed=[heard[at] for at in rows if at not in ahead],
+        passed=passed,
         others=list(heard.values()),
     )
     if tool == "get_weather":

@@ -139,3 +139,19 @@ def test_a_change_between_days_goes_by_their_whole_highs(mcp, sky):
         in answer["summary"]
     )
     assert [day["temperature_max"] for day in answer["daily"]] == [18, 12.5]
+
+
+def test_a_last_hour_without_an_amount_puts_no_other_day_in_doubt(mcp, sky):
+    sky({"2026-12-28T12:00Z": rain(4)})
+    answer = mcp.answer("get_forecast", city="Leeds", days=16)
+    assert answer["totals"]["incomplete"]
+    assert (
+        "to Saturday 9 January 23:00. Rain on Monday 28 December, about 4 mm; otherwise dry. 10°C. "
+        "Later hours are incomplete, and left out."
+    ) in answer["summary"]
+
+
+def test_two_days_with_like_highs_are_said_to_have_them(mcp, sky):
+    sky({"2026-12-26T13:00Z": {"temperature": 11}})
+    summary = mcp.answer("get_forecast", city="London", days=2)["summary"]
+    assert "10 to 11°C; the two days' highs are much the same." in summary

@@ -127,3 +127,10 @@ def test_an_archive_reply_of_nulls_is_not_kept(mcp, upstreams):
     assert "no data" in mcp.refusal("get_climate", city="Kyoto")
     del upstreams.state["values"]
     assert len(mcp.answer("get_climate", city="Kyoto")["monthly"]) == 12
+
+
+def test_a_month_long_past_is_not_said_to_have_had_the_last_rain(mcp, sky):
+    sky({"2025-06-03T12:00Z": rain(2), "2025-06-20T12:00Z": rain(3)})
+    summary = mcp.answer("get_weather_history", city="Leeds", start="2025-06")["summary"]
+    assert "Rain on Tuesday 3 June and Friday 20 June" in summary
+    assert "last wet" not in summary

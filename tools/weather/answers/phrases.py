@@ -75,15 +75,24 @@ class Calendar(NamedTuple):
     def _date(self, when: date) -> str:
         return wording.day(when, with_year=len(self.days) > 300)
 
+    def _needs_dates(self, days: Sequence[date]) -> bool:
+        return len(self.days) > 7 and not all(self.day(day).isalpha() for day in days)
+
+    def can_name(self, days: Sequence[date]) -> bool:
+        """Whether the days are few enough to be named, and not just counted."""
+        runs = wording.runs_of_days(days)
+        if self._needs_dates(days):
+            return sum(map(len, runs)) <= MAX_DATES
+        return len(runs) <= MAX_RUNS_OF_WEEKDAYS
+
     def on(self, days: Sequence[date], *, as_nights: bool = True) -> str:
         """Say "on Monday and Friday", "from Monday to Thursday" or "on 9 of 30 days"."""
         noun = "night" if self.is_overnight else "day"
         if len(days) == len(self.days) > 1:
             return f"on both {noun}s" if len(days) == 2 else f"every {noun}"
-        runs = wording.runs_of_days(days)
-        has_dates = not all(self.day(day).isalpha() for run in runs for day in run)
-        if len(runs) > MAX_RUNS_OF_WEEKDAYS or (has_dates and sum(map(len, runs)) > MAX_DATES):
+        if not self.can_name(days):
             return f"on {'at least ' * self.has_gaps}{len(days)} of {len(self.days)} {noun}s"
+        runs, has_dates = wording.runs_of_days(days), self._needs_dates(days)
         names = [" to ".join(map(self._date if has_dates else self.day, run)) for run in runs]
         has_range = len(runs) < len(days)
         if self.is_overnight and as_nights:

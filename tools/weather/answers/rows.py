@@ -279,7 +279,7 @@ def as_a_line(title: str, row: Row, units: Units) -> str:
     """A single day, or the totals, which is shorter as a line than as a table."""
     parts = {
         "{}": row.get("conditions"),
-        "low {}": row.get("temperature_min"),
+        f"low {{}}{units.temperature}": row.get("temperature_min"),
         "high {}": row.get("temperature_max"),
         "feels like {} at the least": row.get("apparent_temperature_min"),
         "{} at the most": row.get("apparent_temperature_max"),

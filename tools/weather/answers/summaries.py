@@ -148,9 +148,8 @@ def _wet_hours(
         text += f", and {what}{_times([spell], steps, when, said)}"
     kinds = [kind for falling in wet.values() for kind in falling.kinds]
     text += f", {_amount(aggregate.totals, kinds, system, in_all=bool(later))}"
-    if not story.is_within_a_day(aggregate):
-        text += _bulk(aggregate, kinds, when)
-    text += _including_snow(aggregate.totals, kinds, system)
+    snow = _including_snow(aggregate.totals, kinds, system)
+    text += snow or ("" if story.is_within_a_day(aggregate) else _bulk(aggregate, kinds, when))
     if 0 < (chance := story.chance(steps)) < story.NEAR_CERTAIN:
         text += f" ({WHOLE(chance)}% chance)"
     if not (first.first or later or first.end == len(steps)):
@@ -188,7 +187,7 @@ def _wet_days(
     amount = _amount(totals, kinds, system, in_all=len(wet + damp) > 1)
     snow = _including_snow(totals, kinds, system)
     if snow and (snowy := story.snowy_days(days)) not in ([], sorted(wet + damp)):
-        snow += f" {when.on(snowy)}"
+        snow += f" {when.on(snowy)}" if when.can_name(snowy) else ""
     if not wet:
         lead = _if_known("mostly dry", aggregate)
         return f"{lead}, with {some} {what} {when.on(damp)}, {amount}{snow}"
@@ -198,7 +197,8 @@ def _wet_days(
         text = f"{what} {when.on(list(days))}"
     else:
         text = f"{what} {when.on(wet)}" + (f", and {some} {when.on(damp)}" if names_damp else "")
-    bulk = _bulk(aggregate, kinds, when)
+    # Beside the snow's amount, "mostly on Saturday" would seem to be about the snow.
+    bulk = "" if snow else _bulk(aggregate, kinds, when)
     text += f", {amount}{bulk}{snow}"
     figure = "snowfall" if story.is_measured_as_snow(totals, kinds) else "precipitation"
     if not bulk:
@@ -402,6 +402,8 @@ def _feel(summed: Totals, system: System) -> str:
 
 
 def _change_of_air(day: date, change: float, days: ByDay, when: Calendar, system: System) -> str:
+    if abs(change) < story.NOTICEABLE_CHANGE:
+        return "; the two days' highs are much the same"
     high = system.temperature.say(days[day].figures["temperature_max"])
     return f"; {'warmer' if change > 0 else 'colder'} on {when.day(day)}, with a high of {high}"
 

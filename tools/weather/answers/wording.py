@@ -137,7 +137,8 @@ def interval(span: Interval, zone: ZoneInfo, *, with_year: bool = False) -> str:
     first_day, last_day = (day(each, with_year=with_year) for each in (first, last))
     if first == last:
         return f"{first_day}, {start}-{end}"
-    return f"{first_day} {start} to {last_day}" + ("" if closes_day else f" {end}")
+    opening = first_day if opens_day else f"{first_day} {start}"
+    return f"{opening} to {last_day}" + ("" if closes_day else f" {end}")
 
 
 def time(instant: float, zone: ZoneInfo) -> str:

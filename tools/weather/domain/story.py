@@ -11,7 +11,7 @@ from functools import cache
 from itertools import accumulate, compress, pairwise
 from typing import Literal, NamedTuple
 
-from tools.weather.domain import almanac, clock
+from tools.weather.domain import aggregates, almanac, clock
 from tools.weather.domain.aggregates import WET_DAY_MM, Aggregate, ByDay, Totals
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.climate import FREEZING
@@ -54,6 +54,22 @@ def is_told_by_days(aggregate: Aggregate) -> bool:
     """Whether the story names days. Up to three days without a break, it names hours."""
     has_breaks = aggregate.asked.hours not in (None, clock.ALL_DAY)
     return aggregate.is_long or (has_breaks and len(aggregate.days) > 1)
+
+
+def without_ragged_end(timeline: Timeline, aggregate: Aggregate) -> Aggregate:
+    """Cut a long time to the hours that have all their data, if only its last few lack some.
+
+    That is usual on a forecast's last day, and would put every sentence about the others in doubt.
+    """
+    if not (aggregate.is_long and aggregate.totals.incomplete):
+        return aggregate
+    steps, (start, end) = aggregate.steps, aggregate.asked.span
+    amounts = zip(steps.ends, steps.column("precipitation"), strict=True)
+    known_until = max((until for until, amount in amounts if amount is not None), default=start)
+    if not 0 < end - known_until <= DAY:
+        return aggregate
+    shorter = aggregates.aggregate(timeline, aggregate.asked.inside(Interval(start, known_until)))
+    return aggregate if shorter.totals.incomplete else shorter
 
 
 def is_within_a_day(aggregate: Aggregate) -> bool:
@@ -393,7 +409,7 @@ def change_of_air(days: ByDay) -> tuple[date, float] | None:
     changes = [(b, highs[b] - highs[a]) for a, b in pairwise(days) if a in highs and b in highs]
     largest = max(changes, key=lambda change: abs(change[1]), default=None)
     # Whoever asks about just two days is likely to be comparing them.
-    least = NOTICEABLE_CHANGE if len(days) == 2 else CHANGE_OF_AIR
+    least = 0 if len(days) == 2 else CHANGE_OF_AIR
     return largest if largest and abs(largest[1]) >= least else None
 
 

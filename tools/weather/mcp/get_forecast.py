@@ -143,19 +143,21 @@ def build_answer(
     has_hours = asked.names_hours and detail.fits(asked.hour_count)
     lacks_hours = asked.names_hours and detail.has_rows and not has_hours
     warning_report = warnings.during(ahead.asked.intervals, check, site)
+    told = story.without_ragged_end(timeline, ahead)
     summary = wording.sentences(
-        f"{site.label}, {wording.asked_time(ahead.asked)}.",
+        f"{site.label}, {wording.asked_time(told.asked)}.",
         warning_report.serious,
-        included.figures(extended.include, ahead, system),
-        included.missing(extended, ahead),
+        included.figures(extended.include, told, system),
+        included.missing(extended, told),
         summaries.tell(
-            ahead,
+            told,
             system,
             whole_days=days if asked.is_whole_days else None,
             dawn=story.coldest_dawn(timeline, ahead.asked, place),
             at_elevation=bool(site.height),
             about_wind=about_wind,
         ),
+        "" if told is ahead else "Later hours are incomplete, and left out.",
         _earlier(timeline, asked, ahead, system),
         "" if asked.names_hours else _polar(place, asked),
         warning_report.remark,

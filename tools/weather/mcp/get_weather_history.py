@@ -157,6 +157,7 @@ def build_daily_answer(
             failure or "The archive has no data for those dates yet. It can lag by a few days."
         )
     later = today and today.only([start >= asked.span.end for start in today.starts])
+    is_up_to_date = time.time() - asked.span.end <= clock.DAY + clock.HOUR  # As yesterday's end is.
     was_wet_later = later and any(later.column("precipitation"))
     summary = wording.sentences(
         f"{site.label}, {wording.asked_time(asked, with_year=True)}.",
@@ -169,7 +170,7 @@ def build_daily_answer(
             at_elevation=bool(site.height),
             about_wind=about_wind,
         ),
-        "" if was_wet_later else _last_precipitation(past, system),
+        "" if was_wet_later or not is_up_to_date else _last_precipitation(past, system),
         f"The latest hours are missing. {failure}" if failure and past.totals.incomplete else "",
         wording.caveats(asked),
         _since(later, len(later) == len(today), asked.zone, system) if today and later else "",

@@ -112,4 +112,4 @@ def test_how_many_windows_have_rows(mcp, sky):
     for detail, count in (("summary", 6), ("normal", 50), ("full", 60)):
         answer = mcp.answer("find_weather_window", detail=detail, **asked)
         assert (len(answer["windows"]), "60 windows" in answer["summary"]) == (count, True)
-        assert (f"rows stop after window {count}." in answer["summary"]) == (count < 60)
+        assert (f"Details are given up to window {count}." in answer["summary"]) == (count < 60)

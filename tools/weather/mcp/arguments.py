@@ -148,7 +148,9 @@ Language = Annotated[
 
 Elevation = Annotated[
     float | None,
-    Field(ge=LOWEST_M, le=HIGHEST_M, description="For a slope or summit. Sea level is 1."),
+    Field(
+        ge=LOWEST_M, le=HIGHEST_M, description="For a slope or summit. 0 is unset; 1 is sea level."
+    ),
 ]
 
 _POINT = ("latitude", "longitude")

@@ -209,7 +209,7 @@ def build_answer(
     ]
 
     def with_rows(count: int) -> WindowsAnswer:
-        cut = f"The rows stop after window {count}." if count < len(found) else ""
+        cut = f"Details are given up to window {count}." if count < len(found) else ""
         text = wording.sentences(summary, cut)
         return WindowsAnswer(
             **envelope(site, served, text, asked.span, credits, detail=detail),

@@ -68,7 +68,7 @@ class AirQualityAnswer(PlaceAnswer):
     def details(self) -> Iterator[str]:
         now = self.current
         pollutants = _listed(now, POLLUTANTS)
-        yield f"Pollutants at {now['time']}, in {self.units.pollutants}: {pollutants}."
+        yield f"Pollutants now ({now['time']}), in {self.units.pollutants}: {pollutants}."
         if "pollen" in now:
             yield f"Pollen then, in {self.units.pollen}: {_listed(now['pollen'], PLANTS)}."
         if self.hourly:

@@ -98,7 +98,7 @@ class ForecastAnswer(WithWarnings, PlaceAnswer):
 @errors.as_tool_errors()
 def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
     """The forecast for any days or hours of the next 16 days, with totals. A time or time_of_day
-    gives hourly rows. For later dates use get_climate; for a night that is past midnight,
+    gives hourly rows. For later dates use get_climate; after midnight, for the rest of the night,
     get_weather. No data on road surfaces or aurora."""
     site, include = arguments.locate(call), arguments.include or ()
     detail = arguments.level_of_detail(call)

@@ -39,7 +39,7 @@ HEALTH_WEBHOOK_URL = environment.url("HEALTH_WEBHOOK_URL")
 NOTICE_WEBHOOK_URL = environment.url("NOTICE_WEBHOOK_URL")
 HISTORY_DETAIL = environment.choice("HISTORY_DETAIL", "full", "coarse", "none")
 HISTORY_RETENTION_DAYS = environment.number("HISTORY_RETENTION_DAYS", 90, most=36_500)
-DATASET_MEMORY_MB = environment.number("DATASET_MEMORY_MB", 30)
+DATASET_MEMORY_MB = environment.number("DATASET_MEMORY_MB", 16)
 DATABASE_OUTAGE_SECONDS = environment.number("DATABASE_OUTAGE_SECONDS", 0, least=0)
 
 SIMULATOR_URL = ""  # `--demo` sets this.

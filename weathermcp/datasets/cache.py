@@ -46,7 +46,7 @@ from weathermcp.upstream.services import Service
 FAILBACK_SECONDS = 30  # While a fallback's data is served, earlier sources are retried this often.
 DEMAND_KEPT_SECONDS = 86_400
 REFRESH_BATCH = 10  # The subjects in one request of `refresh_many`.
-SHARED_MB = 27  # 1,700 forecasts fit in this, both encoded and decoded.
+MOST_SPARE_MB = 27  # With the default memory, 1,400 forecasts can then be held decoded too.
 LEAST_RECENT_MB = 2
 
 Lifetime = float | Callable[[], float]  # In seconds. A function lets it follow a setting.
@@ -425,7 +425,8 @@ def spare_megabytes() -> float:
     Such a cache gives way as memory fills with the data itself, since a read of the database costs
     far more than working anything out again.
     """
-    return float(min(SHARED_MB, settings.DATASET_MEMORY_MB) - _encoded.megabytes_used)
+    full_at = max(1, min(MOST_SPARE_MB, settings.DATASET_MEMORY_MB))
+    return float(MOST_SPARE_MB * (1 - _encoded.megabytes_used / full_at))
 
 
 def invalidate_datasets() -> None:

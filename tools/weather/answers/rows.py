@@ -190,7 +190,7 @@ def sun_times(place: Location, when: date) -> SunTimes:
     return _sun_times(place.latitude, place.longitude, place.zone, when)
 
 
-@lru_cache(10_000)  # It takes 5 MB.
+@lru_cache(6000)  # It takes 3 MB.
 def _sun_times(latitude: float, longitude: float, zone: ZoneInfo, when: date) -> SunTimes:
     light, times = almanac.daylight_at(latitude, longitude, zone, when), SunTimes()
     if light.sunrise:

@@ -1,6 +1,7 @@
 """The Missed places tab, and how misses are counted, limited, erased and pruned."""
 
 import io
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -177,7 +178,7 @@ def test_history_detail_applies(ann, settings, detail, kept):
     settings.HISTORY_DETAIL = detail
     ann.refusal("get_weather", city="Hut 53.8012 -1.5486")
     assert counts() == kept
-    assert "8012" not in stored()
+    assert not re.search(r"(?<!\d)(53)?8012", stored())  # A Unix time can hold those digits too.
 
 
 def test_erasing_a_key_takes_only_its_own_misses(ann, mcp, admin):

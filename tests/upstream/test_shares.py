@@ -76,7 +76,7 @@ def test_an_extra_beyond_the_share_is_left_out_with_the_reason(mcp, other):
     summary = mcp.answer("get_forecast", city="Tunis", include=["normal"])["summary"]
     assert "Missing: normal." in summary
     assert "its half of the calls for this hour" in summary
-    assert "Try again at 11:00 UTC" in summary
+    assert "may be available at 11:00 UTC" in summary
 
 
 def test_a_search_that_one_key_was_refused_is_not_remembered_for_another(mcp, other):

@@ -58,13 +58,13 @@ def test_a_variable_is_one_row_and_the_providers_name_where_that_differs(sources
     assert (hour["cloud_cover_low"], hour["wind_aloft"]) == (10, 6.2)
     assert (day["cloud_cover_low_mean"], day["wind_aloft_max"]) == (10, 6.2)
     assert (units["cloud_cover_low"], units["wind_aloft"]) == ("%", "mph")
-    assert "Cloud cover low 10% on average; wind aloft up to 6.2 mph." in answer["summary"]
+    assert "Cloud cover low 10%. Wind aloft up to 6 mph." in answer["summary"]
     assert "Wind aloft max mph" in mcp.text("get_forecast", **at_nine)
 
     past = mcp.answer("get_weather_history", city="Leeds", start="2020-05-01", **asked)
     assert past["totals"]["wind_aloft_max"] == 6.2
     both = mcp.answer("compare_weather", cities=["Leeds", "Oslo"], start="tomorrow", **asked)
-    assert "Highest wind aloft first: Leeds (6.2 mph); Oslo (6.2 mph)." in both["summary"]
+    assert "Highest wind aloft first: Leeds (6 mph); Oslo (6 mph)." in both["summary"]
 
     tools = {tool["name"]: tool for tool in mcp.rpc("tools/list").json()["result"]["tools"]}
     include = tools["get_forecast"]["inputSchema"]["properties"]["include"]

@@ -1,5 +1,7 @@
 """Misses for one place share a request, and misses for many places are batched."""
 
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -28,8 +30,19 @@ def test_a_crowd_of_cold_places_is_batched_inside_the_free_tiers_cap(mcp, primar
 
 @pytest.mark.parametrize("reason", ["Invalid timezone", "No data is available for this location"])
 def test_a_rejected_place_harms_no_other_in_its_batch(mcp, primary, reason):
-    primary.handler, primary.delay = rejecting({"41", "42", "43", "44"}, reason), 0.05
-    with ThreadPoolExecutor(20) as pool:
+    reject, is_busy = rejecting({"41", "42", "43", "44"}, reason), threading.Event()
+
+    def slow_at_first(call):
+        """Places are batched only while they queue, so an earlier request holds them all up."""
+        if not is_busy.is_set():
+            is_busy.set()
+            time.sleep(1)
+        return reject(call)
+
+    primary.handler, primary.delay = slow_at_first, 0.05
+    with ThreadPoolExecutor(21) as pool:
+        pool.submit(provider, mcp, "29,5")
+        assert is_busy.wait(10)
         answers = pool.map(lambda n: mcp.answer("get_weather", city=f"{n},5"), range(30, 50))
         providers = [answer["source"]["provider"] for answer in answers]
     assert providers == ["open-meteo"] * 11 + ["met-norway"] * 4 + ["open-meteo"] * 5

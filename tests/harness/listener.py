@@ -17,11 +17,18 @@ DAYS = (
     r"(?:on both \w+|every (?:day|night)|on (?:at least )?\d+ of \d+ \w+|"
     rf"(?:on|from) (?:the nights? of )?{DAY}(?:(?:,| and| to)(?: on| from)? {DAY})*(?: nights?)?)"
 )
-KIND = "(?:thunderstorms|freezing rain|sleet|snow|drizzle|showers|rain)"
+KIND = "(?:thunderstorms|freezing rain|freezing drizzle|sleet|snow|drizzle|showers|rain)"
 WHAT = rf"(?:light |heavy )?{KIND}(?:(?:,| and) {KIND})*(?: \(heavy at times\))?"
 SKY = "(?:mostly clear|clear|partly cloudy|mostly cloudy|cloudy|foggy)"
+HINT = "(?:perhaps )?a (?:shower|little snow)(?: likely| very likely)?"
 HEDGE = "as far as is known"
-HAZARDS = {"thunderstorms": "thunder", "freezing rain": "freezing", "fog": "fog"}
+HAZARDS = {
+    "thunderstorms": "thunder",
+    "freezing rain": "freezing_rain",
+    "freezing drizzle": "freezing_drizzle",
+    "fog": "fog",
+}
+HAZARD = f"({'|'.join(HAZARDS)})"
 POINTS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"]
 # For each quantity and unit: its factor, its offset, and the last place that is said and stored.
 UNITS = {
@@ -126,7 +133,7 @@ class Listener:
             "some of this": self.periods,
             rf"mostly dry(?: {HEDGE})?, with|{WHAT} {DAYS},.*(about|trace)": self.wet_days,
             r".*, (about \d|only a trace)": self.wet_hours,
-            r"(thunderstorms|freezing rain|fog)\b": self.hazard,
+            rf"{HAZARD}\b": self.hazard,
             "": self.dry,
         }
         return next(by_opening[each] for each in by_opening if re.match(each, self.rest))
@@ -243,15 +250,15 @@ class Listener:
 
     def check_kinds(self, what, steps):
         conditions = [step.condition for step in steps]
-        for kind in re.findall(KIND, what):
-            word = HAZARDS.get(kind, kind)
-            is_general = kind == "rain" and any("snow" not in each for each in conditions)
-            assert is_general or any(word in each for each in conditions)
+        kinds = [HAZARDS.get(kind, kind) for kind in re.findall(KIND, what)]
+        may_be_rain = not all(re.search("snow|drizzle", each) for each in conditions)
+        for kind in kinds:
+            assert (kind == "rain" and may_be_rain) or any(kind in each for each in conditions)
         heavy = [each.startswith("heavy") for each in conditions]
         assert all(heavy) if what.startswith("heavy") else any(heavy) or "heavy" not in what
         assert "light" not in what or all(re.match("light|.*drizzle", each) for each in conditions)
         assert ("snow" in what) == any("snow" in each for each in conditions)
-        self.heard |= {"precipitation", *re.findall("snow|thunder|freezing", what)}
+        self.heard |= {"precipitation", *kinds}
 
     def amount(self, what):
         """Read the amount, the day that has most, and the snow. Gives the amount's variable."""
@@ -322,6 +329,9 @@ class Listener:
         if self.take("(?=; driest|; least snow)"):
             if self.passed:  # What is left of today is not compared with whole days.
                 days = {day: days[day] for day in days if day != self.passed[-1].day}
+            *_, end_before, last_end = {step.day: step.end for step in self.steps}.values()
+            if last_end.time() not in (time(), end_before.time()) and self.steps[-1].hours == 1:
+                del days[self.steps[-1].day]  # Nor is a last day that was cut short.
             assert self.take_best("; (?:driest|least snow) ", days, min)
             if self.take(r" \(a trace"):
                 assert 0 < min(days.values()) < 0.2
@@ -361,7 +371,9 @@ class Listener:
             self.take_hedge()
             is_dry = words == "dry"
         assert not is_dry or (chance < 30 and known(self.steps, "precipitation"))
-        if self.take("(?:[,;] )?perhaps (?:a shower|a little snow)"):
+        if hint := self.take(f"(?:[,;] )?({HINT})"):
+            doubt = "very likely" if chance >= 80 else "likely" if chance >= 60 else "perhaps"
+            assert re.findall("perhaps|(?:very )?likely", hint) == [doubt]
             self.take_best(" ", chances, max)
             said = self.take(r" \((\d+)%\)")
             assert int(said) == chance if said else chance < 30
@@ -383,7 +395,7 @@ class Listener:
         self.heard |= {"fog"} if words == "foggy" else set()
 
     def hazard(self):
-        hazard = HAZARDS[self.take("(thunderstorms|freezing rain|fog)")]
+        hazard = HAZARDS[self.take(HAZARD)]
         if self.take(" that may bring hail"):
             assert any("hail" in step.condition for step in self.steps)
             self.heard.add("hail")

@@ -128,7 +128,7 @@ def test_a_winter_weekend():
     assert times(frosty) == [("Sun 00", "Sun 13", False)]
     assert story.has_strong_gusts(aggregate.totals)
     assert local(story.time_of(aggregate.steps, "wind_gusts", 61.6)) == "Sun 03"
-    assert story.is_measured_as_snow(aggregate.totals, ["snow"])
+    assert story.measure_of(aggregate.totals, ["snow"]) == "snowfall"
 
     saturday = summed(ANDES, SATURDAY, time_of_day="all")
     assert story.is_windy(saturday.totals)  # Gusts of 53.6 km/h.

@@ -139,10 +139,46 @@ def test_nights_that_freeze_at_dawn_are_not_called_free_of_frost(offline):
     assert "no " not in told.lower()
 
 
-def test_a_cloudy_morning_with_a_chance_of_rain(offline):
-    offline.sky({"2026-12-26T09:00Z": {"probability": 55}}, code=3)
+@pytest.mark.parametrize(
+    ("chance", "words"),
+    [
+        (59, "perhaps a shower (59%)"),
+        (60, "a shower likely (60%)"),
+        (80, "a shower very likely (80%)"),
+        (100, "a shower very likely (100%)"),
+    ],
+)
+def test_a_cloudy_morning_with_a_chance_of_rain_but_no_amount(offline, chance, words):
+    offline.sky({"2026-12-26T09:00Z": {"probability": chance}}, code=3)
     told = story(offline, start="tomorrow", time_of_day="morning")
-    assert told == "Cloudy, perhaps a shower (55%). 10°C."
+    assert told == f"Cloudy, {words}. 10°C."
+
+
+@pytest.mark.parametrize(
+    ("codes", "words"),
+    [
+        ((57, 57), "freezing drizzle until 11:00, about 1 mm."),
+        ((66, 66), "light freezing rain until 11:00, about 1 mm."),
+        ((51, 56), "drizzle until 11:00, about 1 mm. Freezing drizzle from 10:00 to 11:00."),
+        (
+            (57, 66),
+            "rain until 11:00, about 1 mm. Freezing rain from 10:00 to 11:00. "
+            "Freezing drizzle from 09:00 to 10:00.",
+        ),
+    ],
+)
+def test_freezing_drizzle_is_not_called_rain(offline, codes, words):
+    fallen = [rain(0.5) | {"code": code} for code in codes]
+    offline.sky({"2026-12-26T09:00Z": fallen[0], "2026-12-26T10:00Z": fallen[1]})
+    told = story(offline, start="tomorrow", time_of_day="morning")
+    assert told == f"Dry until 09:00, then {words} 10°C."
+
+
+def test_no_day_is_the_wettest_if_all_round_to_one_amount(offline):
+    amounts = {26: 1.8, 27: 2.2, 28: 2, 29: 1.9}
+    offline.sky({f"2026-12-{day}T12:00Z": rain(amount) for day, amount in amounts.items()})
+    told = story(offline, start="tomorrow", days=4)
+    assert told.startswith("Rain every day, about 8 mm altogether. ")
 
 
 def test_snow_at_night_is_rounded_and_has_no_uv(offline):

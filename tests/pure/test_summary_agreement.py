@@ -30,6 +30,9 @@ WET = [
     ["light_rain_showers"],
     ["moderate_snow", "light_rain", "sleet"],
     ["thunderstorm"],
+    ["light_freezing_drizzle", "dense_freezing_drizzle"],
+    ["light_drizzle", "dense_freezing_drizzle"],
+    ["heavy_freezing_rain", "light_freezing_drizzle"],
     ["thunderstorm_with_heavy_hail", "light_freezing_rain", "moderate_rain"],
 ]
 
@@ -44,7 +47,7 @@ def weather(random, now, *, with_long_steps, days_back=2):
         pick([0, 6, -4]),
     )
     starts_to_fall, stops = pick([0, 0.01, 0.03, 0.1, 1]), pick([0, 0.1, 0.3, 0.7])
-    most, doubt, skies, kinds = pick([2, 8, 40]), pick([0, 0, 40, 70]), pick(DRY), pick(WET)
+    most, doubt, skies, kinds = pick([2, 8, 40]), pick([0, 0, 40, 70, 100]), pick(DRY), pick(WET)
     by_day = [random.uniform(-3.5, 3.5) for _ in range(40)]
     hourly_until = now + HOUR * (random.randint(30, 60) if with_long_steps else 999)
     at, is_wet, sky, direction, steps = now - days_back * 24 * HOUR, False, pick(skies), 200, []

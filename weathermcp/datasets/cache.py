@@ -39,7 +39,7 @@ from weathermcp.upstream.errors import (
     NotInPlan,
     Outage,
     UpstreamError,
-    when_to_try_again,
+    when_it_ends,
 )
 from weathermcp.upstream.services import Service
 
@@ -211,8 +211,8 @@ class Dataset(Generic[S, D]):
             return Unavailable(f"{self.title} is unavailable, as {error}.")
         return Unavailable(
             f"{self.title} is unavailable right now, as its source "
-            f"{'cannot be asked' if isinstance(error, Busy) else 'failed'}: {error}. "
-            f"{when_to_try_again(error.ends_at)}"
+            f"{'cannot be asked' if isinstance(error, Busy) else 'failed'}: {error}.",
+            when=when_it_ends(error.ends_at),
         )
 
     def _background_fetch(

@@ -24,7 +24,14 @@ class ToolError(Exception):
 
 
 class Unavailable(ToolError):
-    """A ToolError that is not the caller's fault, and so counts against availability."""
+    """A ToolError that is not the caller's fault, and so counts against availability.
+
+    With `when`, such as "in 40 s", the message ends by saying when to try again.
+    """
+
+    def __init__(self, problem: str, *, when: str = "") -> None:
+        super().__init__(f"{problem} Try again {when}." if when else problem)
+        self.problem, self.when = problem, when
 
 
 class ServiceError(Exception):

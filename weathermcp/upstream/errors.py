@@ -82,9 +82,13 @@ class BreakerOpen(Busy):
 
 
 def when_to_try_again(ends_at: float | None) -> str:
+    return f"Try again {when_it_ends(ends_at)}."
+
+
+def when_it_ends(ends_at: float | None) -> str:
     if ends_at is None or ends_at - time.time() > 32 * 86_400:  # A Retry-After can say anything.
-        return "Try again in a few minutes."
+        return "in a few minutes"
     if (seconds := math.ceil(ends_at - time.time())) <= 120:
-        return f"Try again in {max(1, seconds)} s."
+        return f"in {max(1, seconds)} s"
     minute = datetime.fromtimestamp(math.ceil(round(ends_at) / 60) * 60, UTC)
-    return f"Try again at {minute:%H:%M} UTC on {minute.day} {minute:%B}."
+    return f"at {minute:%H:%M} UTC on {minute.day} {minute:%B}"

@@ -3,7 +3,6 @@
 The limits keep an answer small enough for a model to read.
 """
 
-from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 from pydantic_core import to_json
@@ -36,6 +35,10 @@ class Detail(NamedTuple):
     def fits(self, row_count: int) -> bool:
         return row_count <= self.max_rows
 
+    def is_small_enough(self, answer: Answer) -> bool:
+        """Whether an answer keeps to the size of a summary, if it has to."""
+        return self.has_rows or structured_bytes(answer) <= SUMMARY_BYTES
+
     def check_rows(self, row_count: int, advice: str) -> None:
         """Refuse a question that needs too many rows. An answer without rows has no limit."""
         if self.has_rows and not self.fits(row_count):
@@ -46,14 +49,6 @@ class Detail(NamedTuple):
         excess = structured_bytes(answer) - self.max_rows * BYTES_A_ROW
         if self.has_rows and excess > 0 and excess > len(to_json(not_counting or "")):
             raise self._too_long(FEWER_EXTRAS)
-        return answer
-
-    def fullest(self, build: Callable[[int], A], sizes: Sequence[int]) -> A:
-        """Build the answer at the first size. Without rows, try each until one is small enough."""
-        for size in sizes:
-            answer = build(size)
-            if self.has_rows or structured_bytes(answer) <= SUMMARY_BYTES:
-                break
         return answer
 
     def _too_long(self, advice: str) -> ToolError:

@@ -4,14 +4,14 @@ import time
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, Self, TypedDict
+from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar
 
 import orjson
 from pydantic import BaseModel, Field, create_model
 from pydantic.json_schema import SkipJsonSchema
 
 from tools.weather.answers import wording
-from tools.weather.answers.detail import NORMAL, SUMMARY_BYTES, Detail
+from tools.weather.answers.detail import NORMAL, Detail
 from tools.weather.answers.places import (
     Alternative,
     NamedPlace,
@@ -29,7 +29,6 @@ from tools.weather.domain.variables import EXTRAS
 from weathermcp.family import Answer, Call
 from weathermcp.family.datasets import Served
 from weathermcp.family.simulation import is_demo
-from weathermcp.protocol.schemas import structured_bytes
 
 SIMULATED = "Simulated data, not real weather."
 
@@ -150,13 +149,6 @@ class PlaceAnswer(WeatherAnswer):
         if self.source:
             self.source.add_to_record(call)
 
-    def fitted_to(self, detail: Detail) -> Self:
-        """Too large even without rows, it loses the rivals' fields. Its summary names them."""
-        if detail.has_rows or not self.alternatives or structured_bytes(self) <= SUMMARY_BYTES:
-            return self
-        # `model_copy` would keep the cached encoding.
-        return self.model_validate(dict(self) | {"alternatives": None})
-
     def details(self) -> Iterable[str]:
         """The sections of the text that go between the summary and the credits."""
         return ()
@@ -171,6 +163,23 @@ class PlaceAnswer(WeatherAnswer):
         elif self.place.id.startswith("geonames:") and not is_demo():
             closing.append(f"Source: {attribution('places from GeoNames, CC BY 4.0')}.")
         return "\n\n".join(filter(None, [self.summary, *self.details(), "\n".join(closing)]))
+
+
+P = TypeVar("P", bound=PlaceAnswer)
+
+
+def fitted(versions: Iterable[P], detail: Detail) -> P:
+    """The first version of an answer that is small enough, or else the last.
+
+    A version that is too large first loses `alternatives`, because its summary names them too.
+    """
+    for answer in versions:
+        if answer.alternatives and not detail.is_small_enough(answer):
+            # `model_copy` would keep the cached encoding.
+            answer = answer.model_validate(dict(answer) | {"alternatives": None})
+        if detail.is_small_enough(answer):
+            break
+    return answer
 
 
 class Envelope(TypedDict):

@@ -1,6 +1,5 @@
 """Phrases that the summaries of several tools share: days and times, ranges and amounts."""
 
-import calendar
 from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple, Self
@@ -20,8 +19,6 @@ MAX_RUNS_OF_WEEKDAYS, MAX_DATES = 4, 2  # More are counted, and not named.
 INCOMPLETE = "some hours are missing, so this is incomplete"
 # Qualifies a claim that something does not happen, which a missing hour could make false.
 AS_FAR_AS_KNOWN = "as far as is known"
-
-_WEEKDAYS = list(calendar.day_name)
 
 
 class Calendar(NamedTuple):
@@ -69,7 +66,7 @@ class Calendar(NamedTuple):
         """The weekday, with its date if the asked days have that weekday twice."""
         first, last = self.days[0], self.days[-1]
         if max((when - first).days, (last - when).days) < 7:
-            return _WEEKDAYS[when.weekday()]
+            return wording.weekday(when)
         return self._date(when)
 
     def _date(self, when: date) -> str:
@@ -141,7 +138,7 @@ def what_fell(steps: Timeline, zone: ZoneInfo, system: System) -> str:
         name: sum(filter(None, steps.column(name))) for name in ("precipitation", "snowfall")
     }
     kinds = story.falling(steps).kinds
-    if story.is_measured_as_snow(Totals(figures, None, incomplete=False), kinds):
+    if story.measure_of(Totals(figures, None, incomplete=False), kinds) == "snowfall":
         amount = amount_of(figures["snowfall"], system.snowfall, "snow")
     else:
         what = "precipitation" if figures["snowfall"] or {"snow", "sleet"} & {*kinds} else "rain"

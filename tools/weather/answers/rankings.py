@@ -184,7 +184,7 @@ def describe(
 
 
 def _hazards(places: Sequence[ComparedCity]) -> str:
-    """Name the places with thunderstorms, freezing rain, fog or frost, which no ranking shows."""
+    """Name the places with a hazard, such as thunderstorms or frost, which no ranking shows."""
     by_hazard: dict[str, list[str]] = {}
     for name, (_, _, ahead, dawn) in zip(_names(places), places, strict=True):
         found = [summaries.KINDS[hazard] for hazard in story.hazards(ahead.steps)]

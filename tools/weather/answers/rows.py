@@ -5,7 +5,6 @@ not known is left out. Rows are plain dicts, because building models took a seve
 types give the published schemas, and the tests hold every answer to those.
 """
 
-import calendar
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -32,7 +31,6 @@ Confidence = Literal["high", "medium", "low"]
 _CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
 # The largest ensemble spread, in °C, for high and for medium confidence.
 _CONFIDENT_UP_TO = (1.5, 3.0)
-_WEEKDAYS = list(calendar.day_name)
 
 # The fields that `include` can add to an hour, and to the totals of a longer time.
 INCLUDED_VARIABLES = [*EXTRAS, "temperature_spread"]
@@ -182,7 +180,7 @@ def day(
 
 
 def dated(when: date) -> Dated:
-    return {"date": when.isoformat(), "weekday": _WEEKDAYS[when.weekday()]}
+    return {"date": when.isoformat(), "weekday": wording.weekday(when)}
 
 
 def sun_times(place: Location, when: date) -> SunTimes:

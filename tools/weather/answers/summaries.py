@@ -27,7 +27,8 @@ FEW_DAYS = 3  # Fewer than this many dry or nearly dry days are named.
 
 KINDS: dict[Kind | Hazard, str] = {
     "thunder": "thunderstorms",
-    "freezing": "freezing rain",
+    "freezing_rain": "freezing rain",
+    "freezing_drizzle": "freezing drizzle",
     **{name: name for name in ("sleet", "snow", "drizzle", "showers", "rain", "fog")},
 }
 _SKIES: dict[Sky, str] = {
@@ -169,7 +170,7 @@ def _weather_by_day(
             # It needs no sentence of its own if the first one names it, for the same days.
             if name == KINDS[hazard] and days == story.wet_days(aggregate.days).wet:
                 continue
-            kinds = ["rain"]
+            kinds = [story.plain_kind(kinds)]
         hazards.append(f"{name} {when.on(days)}")
     if not kinds:
         return [_dry(aggregate, when), *hazards]
@@ -200,7 +201,7 @@ def _wet_days(
     # Beside the snow's amount, "mostly on Saturday" would seem to be about the snow.
     bulk = "" if snow else _bulk(aggregate, kinds, when)
     text += f", {amount}{bulk}{snow}"
-    figure = "snowfall" if story.is_measured_as_snow(totals, kinds) else "precipitation"
+    figure = story.measure_of(totals, kinds)
     if not bulk:
         text += _standout({day: days[day] for day in wet}, figure, max, when, system)
     if not dry:  # A day that lacks hours could be the driest.
@@ -216,8 +217,9 @@ def _wet_days(
 def _standout(
     days: ByDay, figure: str, best: Callable[..., float], when: Calendar, system: System
 ) -> str:
-    """As "; wettest on Saturday (6 mm)". One of only two days does not stand out."""
-    if len(days) < 3 or not (found := story.standout_days(days, figure, best)):
+    """As "; wettest on Saturday (6 mm)". No day stands out of two, or of ones that sound alike."""
+    said = {say_figure(figure, each, system) for each in story.values_of(days, figure).values()}
+    if len(days) < 3 or len(said) < 2 or not (found := story.standout_days(days, figure, best)):
         return ""
     most, least = ("snowiest", "least snow") if figure == "snowfall" else ("wettest", "driest")
     amount = say_figure(figure, days[found[0]].figures[figure], system)
@@ -240,8 +242,9 @@ def _dry(aggregate: Aggregate, when: Calendar) -> str:
     if not story.hints_at_precipitation(steps):
         dry = _if_known("dry", aggregate)
         return f"{dry}; {sky}" if changes else f"{sky} and {dry}" if sky else dry
-    hint = "perhaps a little snow" if story.is_wintry(aggregate.totals) else "perhaps a shower"
-    if (chance := story.chance(steps)) >= story.REAL_CHANCE:
+    chance = story.chance(steps)
+    hint = _by_chance("a little snow" if story.is_wintry(aggregate.totals) else "a shower", chance)
+    if chance >= story.REAL_CHANCE:
         if days := story.standout_days(aggregate.days, "precipitation_probability", max):
             hint += f" {when.on(days)}"
         hint += f" ({WHOLE(chance)}%)"
@@ -249,6 +252,12 @@ def _dry(aggregate: Aggregate, when: Calendar) -> str:
         dry = _if_known("mainly dry", aggregate)
         sky = f"{sky} and {dry}" if sky else dry
     return f"{sky}{';' if changes else ','} {hint}" if sky else hint
+
+
+def _by_chance(what: str, chance: float) -> str:
+    if chance < story.LIKELY:
+        return f"perhaps {what}"
+    return f"{what} {'likely' if chance < story.NEAR_CERTAIN else 'very likely'}"
 
 
 def _sky(conditions: Sequence[str | None]) -> str:
@@ -268,7 +277,7 @@ def _falling(falling: Falling, may_be_snow: bool = False) -> str:
 
 def _amount(summed: Totals, kinds: Sequence[Kind], system: System, *, in_all: bool) -> str:
     """As "about 9 mm altogether". Snow is given by its depth, where that is known."""
-    figure = "snowfall" if story.is_measured_as_snow(summed, kinds) else "precipitation"
+    figure = story.measure_of(summed, kinds)
     amount, unit = summed.figures[figure], system.unit_of(figure)
     if not unit(amount):
         return "only a trace"
@@ -278,14 +287,13 @@ def _amount(summed: Totals, kinds: Sequence[Kind], system: System, *, in_all: bo
 
 def _including_snow(summed: Totals, kinds: Sequence[Kind], system: System) -> str:
     snowfall = summed.figures.get("snowfall")
-    if not snowfall or story.is_measured_as_snow(summed, kinds):
+    if not snowfall or story.measure_of(summed, kinds) == "snowfall":
         return ""
     return f", including {amount_of(snowfall, system.snowfall, 'snow')}"
 
 
 def _bulk(aggregate: Aggregate, kinds: Sequence[Kind], when: Calendar) -> str:
-    is_snow = story.is_measured_as_snow(aggregate.totals, kinds)
-    if not (bulk := story.bulk_of(aggregate.days, "snowfall" if is_snow else "precipitation")):
+    if not (bulk := story.bulk_of(aggregate.days, story.measure_of(aggregate.totals, kinds))):
         return ""
     day, share = bulk
     return f", {'nearly all' if share >= story.NEARLY_ALL else 'mostly'} {when.on([day])}"

@@ -76,8 +76,8 @@ class WarningReport(NamedTuple):
 
     state: State
     rows: list[WarningRow] | None = None  # None if the warnings are not known.
-    serious: str = ""  # The sentences that come before the weather.
-    lesser: str = ""  # The sentences that follow it.
+    opening: str = ""  # The sentences that come before the weather.
+    closing: str = ""  # The sentences that follow it.
     credits: Sequence[str] = ()
     unmatched_areas: list[str] | None = None
     is_only_clear_then: bool = False
@@ -92,7 +92,7 @@ class WarningReport(NamedTuple):
         """What follows the weather, in a summary that is about this place alone."""
         if self.is_only_clear_then:
             return _NONE_THEN
-        return wording.sentences(_FOR_ONE_PLACE.get(self.state, ""), self.lesser)
+        return wording.sentences(_FOR_ONE_PLACE.get(self.state, ""), self.closing)
 
     @property
     def remark_for_a_plan(self) -> str:
@@ -149,8 +149,8 @@ def report(
     return WarningReport(
         found.state,
         rows=[_row(alert, zone, with_areas) for alert in shown] or None,
-        serious=wording.sentences(*opening),
-        lesser="" if does_uncertainty_lead else uncertainty,
+        opening=wording.sentences(*opening),
+        closing="" if does_uncertainty_lead else uncertainty,
         credits=_credits(check.served, shown, zone) if shown or found.unmatched else (),
         unmatched_areas=area_names(found.unmatched) or None,
     )
@@ -160,7 +160,7 @@ def comparison_remarks(places: Sequence[tuple[str, WarningReport]]) -> list[str]
     """The remarks for a comparison, with one sentence for all the places in the same state."""
     if all(warning_report.state == "not_covered" for _, warning_report in places):
         return []
-    parts = [warning_report.lesser for _, warning_report in places]
+    parts = [warning_report.closing for _, warning_report in places]
     # Two legs of a trip, or two towns, can share a name. That name gets an all-clear only if every
     # one of them has it.
     unclear = {name for name, warning_report in places if warning_report.state != "none"}

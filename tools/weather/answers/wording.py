@@ -33,6 +33,11 @@ def sentences(*parts: str) -> str:
 
 
 @lru_cache(256)
+def weekday(when: date) -> str:
+    return f"{when:%A}"
+
+
+@lru_cache(256)
 def day(when: date, *, with_year: bool = False) -> str:
     return f"{when:%A} {when.day} {when:%B}" + (f" {when.year}" if with_year else "")
 

@@ -63,7 +63,8 @@ class Extras:
                 self.used.append(served)
             except Unavailable as error:
                 # The reason goes into a summary, which tells facts and gives no orders.
-                reason = str(error).replace("Try again", "It may be available")
+                outlook = f" It may be available {error.when}." if error.when else ""
+                reason = error.problem + outlook
             else:
                 return served
         self.failures |= dict.fromkeys(names, reason)

@@ -203,7 +203,11 @@ class Aggregate(NamedTuple):
     @property
     def wet_days(self) -> int:
         amounts = (day.figures.get("precipitation", 0) for day in self.days.values())
-        return sum(round(amount, 2) >= WET_DAY_MM for amount in amounts)
+        return sum(map(makes_a_wet_day, amounts))
+
+
+def makes_a_wet_day(millimetres: float) -> bool:
+    return round(millimetres, 2) >= WET_DAY_MM  # Ten times 0.1 adds up to just under 1.
 
 
 def relevant_steps(timeline: Timeline, asked: AskedTime) -> Timeline:

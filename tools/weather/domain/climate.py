@@ -10,7 +10,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from tools.weather.domain import clock
-from tools.weather.domain.aggregates import WET_DAY_MM, Aggregate, ByDay, Totals, combined
+from tools.weather.domain.aggregates import Aggregate, ByDay, Totals, combined, makes_a_wet_day
 from tools.weather.domain.clock import DAY
 from tools.weather.domain.dates import DateRange
 from tools.weather.domain.readings import Day, Month
@@ -48,7 +48,7 @@ def _month(days: Sequence[Day]) -> Month:
     def of(combine: Combine, name: str) -> float | None:
         return combined(combine, (day.values.get(name) for day in days))
 
-    wet_days = of(lambda amounts: sum(amount >= WET_DAY_MM for amount in amounts), "precipitation")
+    wet_days = of(lambda amounts: sum(map(makes_a_wet_day, amounts)), "precipitation")
     lows = {day.date.day: day.values["low"] for day in days if "low" in day.values}
     frosty = [day for day, low in lows.items() if low <= FREEZING]
     return Month(

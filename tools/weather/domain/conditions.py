@@ -94,7 +94,7 @@ def prevailing(steps: Timeline) -> Prevailing | None:
 def _seconds_of_each(steps: Timeline) -> dict[str, int]:
     """How long each condition lasts, in the order in which they first appear."""
     conditions = steps.conditions
-    if steps and steps.ends[-1] - steps.starts[0] == len(steps) * HOUR:  # No step is longer.
+    if steps.is_hourly:
         return {each: conditions.count(each) * HOUR for each in dict.fromkeys(conditions) if each}
     lasts: dict[str, int] = {}
     for condition, seconds in zip(conditions, steps.seconds, strict=True):

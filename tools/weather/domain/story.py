@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from functools import cache
 from itertools import accumulate, compress, pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from tools.weather.domain import aggregates, almanac, clock
-from tools.weather.domain.aggregates import WET_DAY_MM, Aggregate, ByDay, Totals
+from tools.weather.domain.aggregates import Aggregate, ByDay, Totals, makes_a_wet_day
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.climate import FREEZING
 from tools.weather.domain.clock import DAY, HOUR, Interval
@@ -23,7 +23,7 @@ from tools.weather.domain.timeline import Timeline
 MAX_SPELLS = 2  # A listener keeps no more in mind. Further ones are joined, as "on and off".
 SHORT_BREAK_SECONDS = 2 * HOUR
 UNSURE_STEPS = 3
-REAL_CHANCE, EVEN_CHANCE, NEAR_CERTAIN = 30, 50, 80
+REAL_CHANCE, EVEN_CHANCE, LIKELY, NEAR_CERTAIN = 30, 50, 60, 80
 MOST, NEARLY_ALL = 0.6, 0.85  # Shares of an amount, or of the time.
 # A millimetre of water makes about 0.7 cm of snow. With under half of that, much of it is rain.
 LEAST_CM_A_MM = 0.35
@@ -118,8 +118,10 @@ def wet_spells(steps: Timeline) -> list[Spell]:
 
 # What falls
 
-Kind = Literal["thunder", "freezing", "sleet", "snow", "drizzle", "showers", "rain"]
-_KINDS: tuple[Kind, ...] = ("thunder", "freezing", "sleet", "snow", "drizzle", "showers", "rain")
+# A condition is of the first kind that is a part of its name.
+Kind = Literal[
+    "thunder", "freezing_rain", "freezing_drizzle", "sleet", "snow", "drizzle", "showers", "rain"
+]
 _FROZEN = ("sleet", "snow")
 
 
@@ -129,18 +131,23 @@ class Falling(NamedTuple):
 
 
 def falling(steps: Timeline, spell: Spell | None = None) -> Falling:
-    """What falls in a spell, or in all the steps. Several liquid kinds together are just rain."""
+    """What falls in a spell, or in all the steps. Several liquid kinds get one plain name."""
     part = slice(spell.first, spell.end) if spell else slice(None)
     amounts, snow = steps.column("precipitation")[part], steps.column("snowfall")[part]
     wet = compress(zip(steps.conditions[part], map(bool, snow), strict=True), amounts)
     found = [_kind_and_strength(*each) for each in dict.fromkeys(wet)]
     kinds = list(dict.fromkeys(kind for kind, _ in found))
-    if len(set(kinds).difference(_FROZEN)) > 1:
-        kinds = list(dict.fromkeys(kind if kind in _FROZEN else "rain" for kind in kinds))
+    if len(liquid := set(kinds).difference(_FROZEN)) > 1:
+        plain = plain_kind(liquid)
+        kinds = list(dict.fromkeys(plain if kind in liquid else kind for kind in kinds))
     strengths = {strength for _, strength in found}
     if "heavy" in strengths:
         return Falling(kinds, "heavy" if len(strengths) == 1 else "heavy_at_times")
     return Falling(kinds, "light" if strengths == {"light"} else None)
+
+
+def plain_kind(liquid: Iterable[Kind]) -> Kind:
+    return "drizzle" if all("drizzle" in kind for kind in liquid) else "rain"
 
 
 @cache
@@ -148,14 +155,15 @@ def _kind_and_strength(condition: str | None, has_snowfall: bool) -> tuple[Kind,
     """A provider can give an amount beside a condition that only describes the sky."""
     code = condition or ""
     unnamed: Kind = "snow" if has_snowfall else "rain"
-    kind = next((kind for kind in _KINDS if kind in code), unnamed)
+    kind = next((kind for kind in get_args(Kind) if kind in code), unnamed)
     return kind, "light" if kind == "drizzle" else code.partition("_")[0]
 
 
-def is_measured_as_snow(summed: Totals, kinds: Iterable[Kind]) -> bool:
-    """Whether the snowfall alone accounts for what falls."""
+def measure_of(summed: Totals, kinds: Iterable[Kind]) -> Literal["snowfall", "precipitation"]:
+    """The figure to give for what falls. It is the snowfall, if that alone accounts for it."""
     snowfall, water = summed.figures.get("snowfall", 0), summed.figures["precipitation"]
-    return set(kinds) == {"snow"} and snowfall >= LEAST_CM_A_MM * water
+    is_all_snow = set(kinds) == {"snow"} and snowfall >= LEAST_CM_A_MM * water
+    return "snowfall" if is_all_snow else "precipitation"
 
 
 def chance(steps: Timeline) -> float:
@@ -196,7 +204,7 @@ def wet_days(days: ByDay) -> WetDays:
     found = WetDays([], [], [])
     for day, amount in values_of(days, "precipitation").items():
         if amount:
-            (found.wet if round(amount, 2) >= WET_DAY_MM else found.damp).append(day)
+            (found.wet if makes_a_wet_day(amount) else found.damp).append(day)
         elif not days[day].incomplete:
             found.dry.append(day)
     return found
@@ -248,8 +256,8 @@ def hints_at_precipitation(steps: Timeline) -> bool:
     return chance(steps) >= REAL_CHANCE or any(map(is_wet, set(steps.conditions)))
 
 
-Hazard = Literal["thunder", "freezing", "fog"]
-_HAZARDS: tuple[Hazard, ...] = ("thunder", "freezing", "fog")
+Hazard = Literal["thunder", "freezing_rain", "freezing_drizzle", "fog"]
+_HAZARDS: tuple[Hazard, ...] = get_args(Hazard)
 
 
 def hazards(steps: Timeline) -> dict[Hazard, list[bool]]:

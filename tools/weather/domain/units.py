@@ -32,7 +32,7 @@ class Unit:
     ) -> None:
         self.symbol, self.per_metric, self.offset, self.digits = symbol, per_metric, offset, digits
         self.spoken_digits, self.is_an_amount = spoken_digits, is_an_amount
-        self._suffix = symbol if symbol[:1] in "°%" else f" {symbol}"
+        self.suffix = symbol if symbol[:1] in "°%" else f" {symbol}"
         self._spoken = lru_cache(1024)(self._round_for_speech)
         # Values repeat, and rounding is the slowest part of building an hourly row.
         self.convert = lru_cache(2048)(self._convert)
@@ -45,7 +45,7 @@ class Unit:
 
     def write(self, metric: float | None) -> str:
         """Convert a metric value, and write it with the unit's symbol."""
-        return f"{self(metric)}{self._suffix}"
+        return f"{self(metric)}{self.suffix}"
 
     def spoken(self, metric: float) -> float:
         """Convert a metric value, and round it as people say it.
@@ -56,7 +56,7 @@ class Unit:
 
     def say(self, metric: float) -> str:
         """As `write`, but rounded as people say it."""
-        return f"{self.spoken(metric)}{self._suffix}"
+        return f"{self.spoken(metric)}{self.suffix}"
 
     def _round_for_speech(self, value: float) -> float:
         exact, last_place = Decimal(str(value)), -self.spoken_digits

@@ -1,12 +1,11 @@
 """Finds the runs of hours in which the weather keeps within some limits."""
 
 from collections.abc import Mapping, Sequence
-from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
 from tools.weather.domain.clock import HOUR, Interval
 from tools.weather.domain.timeline import Timeline
-from tools.weather.domain.units import System
+from tools.weather.domain.units import PLAIN, System
 
 # Breaches that count as equally bad, in metric units: 5 °C too cold is like 10 km/h too windy.
 _COMPARABLE_MISS = {
@@ -71,7 +70,7 @@ def rounded_past(limit: Limit, value: float) -> float:
 
     Precipitation keeps its decimals, because an hour's amount is small.
     """
-    whole = int(Decimal(str(value)).to_integral_value(ROUND_HALF_UP))
+    whole = PLAIN.spoken(value)
     still_breaks = whole > limit.value if limit.is_upper else whole < limit.value
     return whole if still_breaks and limit.variable != "precipitation" else value
 

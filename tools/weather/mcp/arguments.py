@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from tools.weather.answers import rows
-from tools.weather.answers.detail import FEWER_HOURS, Detail, DetailName
+from tools.weather.answers.detail import DETAILS, FEWER_HOURS, Detail, DetailName
 from tools.weather.answers.envelope import ExtendedUnits, Provenance, Units
 from tools.weather.answers.places import Alternative, NamedPlace, Site, Unused
 from tools.weather.answers.warnings import WarningRow
@@ -119,7 +119,7 @@ WindUnit = Annotated[
 ]
 DetailChoice = Annotated[
     DetailName | None,
-    BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value),
+    alternative_spellings({name: name for name in DETAILS}),
     Field(description="summary (no rows), normal or full."),
 ]
 _INCLUDABLE = (*EXTRAS, "confidence", "normal")

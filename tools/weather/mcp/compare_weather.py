@@ -310,7 +310,7 @@ def build_answer(
     summary = wording.sentences(
         *cautions(None),
         opening,
-        *dict.fromkeys(each.warning_report.serious for each in answered),
+        *dict.fromkeys(each.warning_report.opening for each in answered),
         weather,
         *warnings.comparison_remarks(
             [(each.site.name_as_asked, each.warning_report) for each in answered]

@@ -12,7 +12,7 @@ from pydantic import Field, SkipValidation, model_validator
 from tools.weather.answers import errors, intervals, phrases, rows, warnings, wording
 from tools.weather.answers.all_clear import Assessment, assess
 from tools.weather.answers.detail import Detail
-from tools.weather.answers.envelope import PlaceAnswer, Units, envelope
+from tools.weather.answers.envelope import PlaceAnswer, Units, envelope, fitted
 from tools.weather.answers.phrases import Calendar
 from tools.weather.answers.places import Site
 from tools.weather.answers.warnings import WithWarnings
@@ -189,7 +189,7 @@ def build_answer(
     warning_report = warnings.report(assessed, check, site, leading=list(map(_span, found)))
     summary = wording.sentences(
         f"{site.label}, {wording.asked_time(ahead.asked)}.",
-        warning_report.serious,
+        warning_report.opening,
         _touched(found, assessed),
         outcome,
         warning_report.remark_for_a_plan,
@@ -219,7 +219,7 @@ def build_answer(
         )
 
     # One row always stays, because none would mean that there is no window.
-    return detail.fullest(with_rows, range(len(window_rows) or 1, 0, -1))
+    return fitted(map(with_rows, range(len(window_rows) or 1, 0, -1)), detail)
 
 
 def _candidates(
@@ -392,5 +392,4 @@ def _title(limit: Limit) -> str:
 
 
 def _amount(limit: Limit, value: float, system: System) -> str:
-    symbol = system.unit_of(limit.variable).symbol or "%"
-    return f"{value:.15g}{'' if symbol[0] in '°%' else ' '}{symbol}"
+    return f"{value:.15g}{system.unit_of(limit.variable).suffix or '%'}"

@@ -21,7 +21,7 @@ from tools.weather.answers import (
     wording,
 )
 from tools.weather.answers.detail import FEWER_HOURS, Detail
-from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope
+from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope, fitted
 from tools.weather.answers.places import Site
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, extras, warning_checks
@@ -146,7 +146,7 @@ def build_answer(
     told = story.without_ragged_end(timeline, ahead)
     summary = wording.sentences(
         f"{site.label}, {wording.asked_time(told.asked)}.",
-        warning_report.serious,
+        warning_report.opening,
         included.figures(extended.include, told, system),
         included.missing(extended, told),
         summaries.tell(
@@ -179,7 +179,7 @@ def build_answer(
         else chart.series(ahead.steps, place.zone, system, with_conditions=True),
     )
     # Warnings do not count towards the size, so that they never make a forecast fail.
-    return detail.check_size(answer.fitted_to(detail), not_counting=warning_report)
+    return detail.check_size(fitted([answer], detail), not_counting=warning_report)
 
 
 def _earlier(timeline: Timeline, asked: AskedTime, ahead: Aggregate, system: System) -> str:

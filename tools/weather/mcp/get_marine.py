@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from tools.weather.answers import errors, intervals, phrases, rows, warnings, wording
 from tools.weather.answers.all_clear import assess
 from tools.weather.answers.detail import Detail
-from tools.weather.answers.envelope import PlaceAnswer, envelope
+from tools.weather.answers.envelope import PlaceAnswer, envelope, fitted
 from tools.weather.answers.phrases import Calendar
 from tools.weather.answers.places import Site, choice_notes
 from tools.weather.answers.warnings import WithWarnings
@@ -167,7 +167,7 @@ def build_answer(
     def with_tides(count: int) -> MarineAnswer:
         summary = wording.sentences(
             f"{site.label}, {when}.",
-            warning_report.serious,
+            warning_report.opening,
             waves,
             _tides(told, count, asked, system, detail),
             warning_report.remark_for_a_plan,
@@ -187,7 +187,8 @@ def build_answer(
             tides=[_tide(tide, site, system) for tide in tides if detail.has_rows] or None,
         )
 
-    return detail.fullest(with_tides, range(len(told), TIDES_A_DAY, -TIDES_A_DAY) or [len(told)])
+    counts = range(len(told), TIDES_A_DAY, -TIDES_A_DAY) or [len(told)]
+    return fitted(map(with_tides, counts), detail)
 
 
 def _tides_of_days(sea: Marine, asked: AskedTime) -> list[Tide]:

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from tools.weather.answers import airports, errors, rows, wording
 from tools.weather.answers.detail import Detail
-from tools.weather.answers.envelope import PlaceAnswer, Provenance, envelope
+from tools.weather.answers.envelope import PlaceAnswer, Provenance, envelope, fitted
 from tools.weather.answers.places import Site, choice_notes
 from tools.weather.datasets.catalogue import AIRPORT_FORECASTS, OBSERVATIONS
 from tools.weather.domain import asked_time, aviation, clock
@@ -123,7 +123,7 @@ class ObservationsAnswer(PlaceAnswer):
             "humidity {}%": observed.get("humidity"),
             "pressure {} " + units.pressure: observed.get("pressure"),
         }
-        yield wording.as_sentence(text.format(n) for text, n in figures.items() if n is not None)
+        yield wording.as_sentences([wording.filled_in(figures)])
         if "raw" in observed:
             yield f"Report: {observed['raw']}"
         if groups := dict.fromkeys(row["raw"] for row in self.forecast or () if "raw" in row):
@@ -150,7 +150,7 @@ def get_observations(arguments: ObservationsArguments, call: Call) -> Observatio
         forecast = None
     system, detail = arguments.system(call), arguments.level_of_detail(call)
     build = partial(build_answer, site, report, forecast, asked, system, detail)
-    return detail.fullest(build, ROOMS)
+    return fitted(map(build, ROOMS), detail)
 
 
 def _require_metar(served: Served[LatestMetar], site: Site) -> Metar:

@@ -20,7 +20,7 @@ from tools.weather.answers import (
     wording,
 )
 from tools.weather.answers.detail import Detail
-from tools.weather.answers.envelope import PlaceAnswer, Units, envelope
+from tools.weather.answers.envelope import PlaceAnswer, Units, envelope, fitted
 from tools.weather.answers.places import Site
 from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, extras, warning_checks
@@ -154,7 +154,7 @@ def build_answer(
     warning_report = warnings.during([Interval(now, now + HOURS_AHEAD * HOUR)], check, site)
     summary = wording.sentences(
         f"{site.label}, {wording.moment(moment.time, place.zone)}.",
-        warning_report.serious,
+        warning_report.opening,
         _now(moment, change, system, about_wind=about_wind),
         f"Next 24 hours: {outlook[0].lower()}{outlook[1:]}",
         warning_report.remark,
@@ -178,7 +178,7 @@ def build_answer(
         if len(shown) < len(upcoming)
         else None,
     )
-    return answer.fitted_to(detail)
+    return fitted([answer], detail)
 
 
 def _as_aggregate(
@@ -222,7 +222,7 @@ def _current(moment: Moment, change: float | None, place: Location, system: Syst
 
 
 def _now(moment: Moment, change: float | None, system: System, *, about_wind: bool) -> str:
-    """As "Clear and 3°C, feeling like -1°C, 2°C colder than this time yesterday"."""
+    """As "Clear and 3°C (feels like -1°C), 2°C colder than this time yesterday"."""
     value, degrees = moment.values.get, system.temperature
     temperature, felt, speed = map(value, ("temperature", "apparent_temperature", "wind_speed"))
     readings = [

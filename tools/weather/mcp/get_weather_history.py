@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, SkipValidation
 
 from tools.weather.answers import errors, included, intervals, phrases, rows, summaries, wording
 from tools.weather.answers.detail import FULL, Detail
-from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope
+from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope, fitted
 from tools.weather.answers.places import Site
 from tools.weather.answers.rows import MonthRow
 from tools.weather.datasets import past
@@ -183,7 +183,7 @@ def build_daily_answer(
         hourly=intervals.hour_rows(extended, asked, place, system) if has_hours else None,
         daily=intervals.day_rows(days, place, system) if detail.has_rows else None,
     )
-    return detail.check_size(answer.fitted_to(detail))
+    return detail.check_size(fitted([answer], detail))
 
 
 def build_monthly_answer(
@@ -228,7 +228,7 @@ def build_monthly_answer(
         if detail.has_rows
         else None,
     )
-    return answer.fitted_to(detail)
+    return fitted([answer], detail)
 
 
 def _tell_months(months: Sequence[Month], summed: Totals, wet_days: str, system: System) -> str:

@@ -63,6 +63,10 @@ def is_wet(step):
     return step.values.get("precipitation", 0) > 0
 
 
+def chance_of(step):
+    return step.values.get("precipitation_probability", 0)
+
+
 def is_frosty(step):
     return step.values.get("temperature", 1) <= 0
 
@@ -91,6 +95,7 @@ class Listener:
         self.steps, self.days, self.gap_days = steps, days, gaps
         self.passed, self.others = passed, others
         self.heard = set()
+        self.far_from_rain = None  # Steps, once wet spells have been told by the hour.
 
     def hear(self, sentences):
         """Check that all that is said is true, and that all that matters is said."""
@@ -112,6 +117,7 @@ class Listener:
             "uv": max(known(steps, "uv_index"), default=0) >= 8,
             "hail": "hail" in conditions,
             "gaps": self.gap_days,
+            "showers": any(map(is_wet, steps)) and self.has_unannounced_showers(),
             "periods": any(step.hours > 1 for step in steps),
             "earlier rain": any(map(is_wet, self.passed)),
             **{hazard: hazard in conditions for hazard in HAZARDS.values()},
@@ -131,6 +137,7 @@ class Listener:
             "it was last": self.last_wet,
             "some hours|there is no data": self.gaps,
             "some of this": self.periods,
+            "also ": self.other_showers,
             rf"mostly dry(?: {HEDGE})?, with|{WHAT} {DAYS},.*(about|trace)": self.wet_days,
             r".*, (about \d|only a trace)": self.wet_hours,
             rf"{HAZARD}\b": self.hazard,
@@ -293,7 +300,8 @@ class Listener:
         if later := self.take(f", and (again|{WHAT})"):
             whats.append(whats[0] if later == "again" else later)
             spells += self.take_spells()
-        for what, steps in zip(whats, self.check_spells(spells, is_wet), strict=True):
+        covered = self.check_spells(spells, is_wet)
+        for what, steps in zip(whats, covered, strict=True):
             self.check_kinds(what, steps)
         self.amount("snow" if set(re.findall(KIND, " ".join(whats))) == {"snow"} else "rain")
         chances = known(self.steps, "precipitation_probability")
@@ -301,8 +309,14 @@ class Listener:
             assert int(chance) == max(chances)
         else:
             assert not 0 < max(chances, default=0) < 80
-        if self.take(", then (?:mostly )?dry"):
+        if afterwards := self.take(", then ((?:mostly )?dry)"):
             assert not is_wet(self.steps[-1])
+        near = set()
+        for spell in covered:
+            near |= set(range(self.steps.index(spell[0]) - 3, self.steps.index(spell[-1]) + 4))
+        self.far_from_rain = [step for n, step in enumerate(self.steps) if n not in near]
+        if "dry" in (dry, afterwards):
+            assert all(chance_of(step) < 30 for step in self.far_from_rain)
 
     def wet_days(self):
         amounts = self.by_day("precipitation", sum)
@@ -351,7 +365,7 @@ class Listener:
             assert dry
             assert rest == "mostly dry" or not unnamed
             assert rest == "mostly dry" or all(
-                chances.get(day, 0) < 50 for day in set(dry) - self.gap_days
+                chances.get(day, 0) < 30 for day in set(dry) - self.gap_days
             )
 
     def dry(self):
@@ -371,12 +385,47 @@ class Listener:
             self.take_hedge()
             is_dry = words == "dry"
         assert not is_dry or (chance < 30 and known(self.steps, "precipitation"))
-        if hint := self.take(f"(?:[,;] )?({HINT})"):
-            doubt = "very likely" if chance >= 80 else "likely" if chance >= 60 else "perhaps"
-            assert re.findall("perhaps|(?:very )?likely", hint) == [doubt]
-            self.take_best(" ", chances, max)
-            said = self.take(r" \((\d+)%\)")
-            assert int(said) == chance if said else chance < 30
+        if self.take(f"(?:[,;] )?(?={HINT})"):
+            self.showers(self.steps)
+        else:
+            assert chance < 30
+
+    def dry_days_chances(self):
+        chances = self.by_day("precipitation_probability", max)
+        return {day: chances[day] for day in chances if day not in self.days_when(is_wet)}
+
+    def has_unannounced_showers(self):
+        if self.far_from_rain is None:
+            return max(self.dry_days_chances().values(), default=0) >= 60
+        return any(chance_of(step) >= 60 for step in self.far_from_rain)
+
+    def other_showers(self):
+        self.take("also ")
+        self.showers(self.far_from_rain)
+        self.heard.add("showers")
+
+    def showers(self, steps):
+        """Read a chance with no amount. It is about those steps, unless it names days."""
+        hint, chances = self.take(f"({HINT})"), self.dry_days_chances()
+        days = [day for day in chances if chances[day] >= 60]
+        days = days or [day for day in chances if chances[day] >= 30]
+        if self.take_days(" ", days):
+            steps = [step for step in self.steps if step.day in days]
+            lowest = min(chances[day] for day in days)
+        else:
+            lowest = max(map(chance_of, steps))
+            if spells := self.take_spells():
+                self.check_spells(spells, lambda step: step in steps and chance_of(step) >= 30)
+        doubt = "very likely" if lowest >= 80 else "likely" if lowest >= 60 else "perhaps"
+        assert re.findall("perhaps|(?:very )?likely", hint) == [doubt]
+        highest = max(map(chance_of, steps))
+        said = self.take(rf" \({'up to ' * (lowest < highest)}(\d+)%\)")
+        assert int(said) == highest if said else highest < 30
+        if "snow" in hint:
+            assert any(
+                re.search("snow|sleet", step.condition) or step.values.get("temperature", 9) <= 1
+                for step in self.steps
+            )
 
     def check_sky(self, words, steps):
         def share(pattern):
@@ -407,7 +456,10 @@ class Listener:
         if not self.take("a trace"):
             name = "snowfall" if re.match(f"{FIGURE} of snow", self.rest) else "precipitation"
             assert self.take_figure("", name, sum(known(steps, name)))
-        what = self.take(" of (rain|snow|precipitation)")
+        what = self.take(" of (rain|snow|precipitation|freezing rain|freezing drizzle)")
+        freezes = ["freezing" in step.condition for step in steps if is_wet(step)]
+        assert all(freezes) == ("freezing" in what)
+        assert self.take(r" \(freezing at times\)") or any(freezes) == all(freezes)
         assert what != "rain" or not any(known(steps, "snowfall"))
         end = self.take(rf", until ({TIME})").replace("midnight", "00:00")
         assert end == f"{[step.end for step in steps if is_wet(step)][-1]:%H:%M}"

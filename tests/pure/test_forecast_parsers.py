@@ -71,3 +71,12 @@ def test_a_malformed_table_is_refused(columns, problem):
 )
 def test_met_norways_symbols(symbol, condition):
     assert met_norway.condition_of(symbol) == condition
+
+
+def test_met_norways_chance_is_a_whole_percentage():
+    period = {"details": {"precipitation_amount": 0.25, "probability_of_precipitation": 59.6}}
+    data = {"instant": {"details": {"air_temperature": 1}}, "next_1_hours": period}
+    entry = {"time": "2026-12-25T00:00:00Z", "data": data}
+    found = met_norway.parse_forecast({"properties": {"timeseries": [entry]}}).timeline
+    assert found.column("precipitation_probability") == [60]
+    assert found.column("precipitation") == [0.25]

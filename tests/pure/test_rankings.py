@@ -82,7 +82,33 @@ def test_a_place_that_ranks_as_dry_has_its_real_chance_told(offline):
     summary = offline.answer("compare_weather", cities=["Nice", "Rome"], start="tomorrow")[
         "summary"
     ]
-    assert "a chance of precipitation in Nice (50%) and Rome (50%)" in summary
+    assert summary.endswith("Italy (10°C). Perhaps a shower in Nice (50%) and Rome (50%).")
+
+
+@pytest.mark.parametrize(
+    ("in_leeds", "in_bristol", "words"),
+    [
+        (
+            {"probability": 100},
+            {},
+            "No rain or snow is forecast in Bristol. A shower very likely in Leeds (100%).",
+        ),
+        (
+            {"code": 71},
+            {"precipitation": 1},
+            "No snow is forecast in Bristol. Perhaps a little snow in Leeds.",
+        ),
+        (
+            {"probability": 60},
+            {"precipitation": 1},
+            "No snow is forecast in any of them. A shower likely in Leeds (60%).",
+        ),
+    ],
+)
+def test_what_may_fall_in_a_place_is_not_ruled_out_there(offline, in_leeds, in_bristol, words):
+    offline.weather = lambda latitude, _, __: Hour(**in_leeds if latitude > 53 else in_bristol)
+    answer = offline.answer("compare_weather", cities=["Bristol", "Leeds"], start="tomorrow")
+    assert answer["summary"].endswith(words)
 
 
 def test_a_leg_may_have_hours_and_follows_the_end_of_the_one_before(offline):

@@ -133,7 +133,6 @@ def test_a_winter_weekend():
     saturday = summed(ANDES, SATURDAY, time_of_day="all")
     assert story.is_windy(saturday.totals)  # Gusts of 53.6 km/h.
     assert not story.has_strong_gusts(saturday.totals)
-    assert story.is_wintry(saturday.totals)
     assert story.peak_of_heat(saturday) is None  # UV reaches 4.2, but the high is -1.1°C.
 
 

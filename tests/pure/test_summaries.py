@@ -162,8 +162,8 @@ def test_a_cloudy_morning_with_a_chance_of_rain_but_no_amount(offline, chance, w
         ((51, 56), "drizzle until 11:00, about 1 mm. Freezing drizzle from 10:00 to 11:00."),
         (
             (57, 66),
-            "rain until 11:00, about 1 mm. Freezing rain from 10:00 to 11:00. "
-            "Freezing drizzle from 09:00 to 10:00.",
+            "freezing drizzle and freezing rain until 11:00, about 1 mm. "
+            "Freezing rain from 10:00 to 11:00. Freezing drizzle from 09:00 to 10:00.",
         ),
     ],
 )
@@ -172,6 +172,78 @@ def test_freezing_drizzle_is_not_called_rain(offline, codes, words):
     offline.sky({"2026-12-26T09:00Z": fallen[0], "2026-12-26T10:00Z": fallen[1]})
     told = story(offline, start="tomorrow", time_of_day="morning")
     assert told == f"Dry until 09:00, then {words} 10°C."
+
+
+@pytest.mark.parametrize(
+    ("early", "words"),
+    [
+        ({"probability": 57, "temperature": -1}, "perhaps a little snow from 01:00 to 03:00 (57%)"),
+        ({"probability": 57, "temperature": 2}, "perhaps a shower from 01:00 to 03:00 (57%)"),
+        ({"probability": 90, "code": 71}, "a little snow very likely from 01:00 to 03:00 (90%)"),
+        (
+            {"probability": 90, "code": 56, "temperature": -2},
+            "a shower very likely from 01:00 to 03:00 (90%). Freezing drizzle from 01:00 to 03:00",
+        ),
+    ],
+)
+def test_a_day_with_a_chance_but_no_amount_has_its_hours_and_its_kind(offline, early, words):
+    offline.sky({"2026-12-26T01:00Z": early, "2026-12-26T02:00Z": early}, code=3)
+    assert story(offline, start="tomorrow").startswith(f"Cloudy, {words}. ")
+
+
+@pytest.mark.parametrize(
+    ("chances", "words"),
+    [
+        ({27: 47, 29: 30}, " and mainly dry, perhaps a shower on Sunday and Tuesday (up to 47%)"),
+        ({27: 95, 29: 40}, " and mainly dry, a shower very likely on Sunday (95%)"),
+        ({26: 60, 27: 95, 28: 90}, ", a shower likely from Saturday to Monday (up to 95%)"),
+    ],
+)
+def test_every_day_with_a_like_chance_is_named(offline, chances, words):
+    offline.sky({f"2026-12-{day}T09:00Z": {"probability": chances[day]} for day in chances}, code=3)
+    assert story(offline, start="tomorrow", days=5) == f"Cloudy{words}. 10°C."
+
+
+@pytest.mark.parametrize(
+    ("chance", "days", "words"),
+    [
+        (29, 5, "otherwise dry."),
+        (47, 5, "otherwise mostly dry."),
+        (95, 5, "otherwise mostly dry. Also a shower very likely on Sunday (95%)."),
+        (95, 2, "about 2 mm. Also a shower very likely from Sunday 15:00 to 16:00 (95%)."),
+    ],
+)
+def test_an_amount_does_not_hide_a_chance_at_another_time(offline, chance, days, words):
+    offline.sky({"2026-12-26T03:00Z": rain(2), "2026-12-27T15:00Z": {"probability": chance}})
+    assert f"{words} 10°C" in story(offline, start="tomorrow", days=days)
+
+
+@pytest.mark.parametrize(
+    ("codes", "what"),
+    [
+        ((57, 57), "freezing drizzle"),
+        ((57, 66), "freezing rain"),
+        ((61, 66), "rain (freezing at times)"),
+    ],
+)
+def test_ice_that_fell_earlier_is_not_called_rain(offline, codes, what):
+    fallen = [rain(1) | {"code": code} for code in codes]
+    offline.sky({"2026-12-25T06:00Z": fallen[0], "2026-12-25T07:00Z": fallen[1]})
+    assert story(offline, start="today").endswith(f"Earlier today: 2 mm of {what}, until 08:00.")
+
+
+def test_freezing_drizzle_does_not_hide_freezing_rain_in_a_days_row(offline):
+    codes = dict.fromkeys(range(5, 12), 56) | {12: 67}
+    offline.sky({f"2026-12-26T{hour:02}:00Z": rain(0.3) | {"code": codes[hour]} for hour in codes})
+    text = offline.build("get_forecast", city="London", start="tomorrow").as_text()
+    assert "|Light freezing drizzle, with heavy freezing rain for an hour|" in text
+
+
+def test_no_day_is_the_wettest_of_four_that_sound_alike(offline):
+    amounts = {26: 5.6, 27: 6.4, 28: 6.3, 29: 6.1, 30: 2}
+    offline.sky({f"2026-12-{day}T12:00Z": rain(amount) for day, amount in amounts.items()})
+    told = story(offline, start="tomorrow", days=5)
+    assert told.startswith("Rain every day, about 26 mm altogether; driest on Wednesday (2 mm). ")
 
 
 def test_no_day_is_the_wettest_if_all_round_to_one_amount(offline):

@@ -27,6 +27,25 @@ def test_a_window_lasts_through_midnight_and_leaves_the_past_out(offline):
     assert windows(offline, days=2, max_precipitation=0.1, min_hours=18) == [("25T11", "26T06", 19)]
 
 
+@pytest.mark.parametrize(
+    ("at_ten", "limits", "words"),
+    [
+        ({"probability": 29}, {}, "all day."),
+        (
+            {"probability": 51},
+            {},
+            "all day. The chance of precipitation still reaches 51% at 10:00.",
+        ),
+        ({"probability": 51}, {"max_precipitation_probability": 60}, "all day."),
+        ({"code": 56}, {}, "all day. That includes hours with freezing drizzle."),
+    ],
+)
+def test_a_dry_window_owns_up_to_a_chance_or_a_hazard_in_it(offline, at_ten, limits, words):
+    offline.sky({"2026-12-26T10:00Z": at_ten})
+    asked = {"city": "Leeds", "start": "tomorrow", "max_precipitation": 0, **limits}
+    assert offline.answer("find_weather_window", **asked)["summary"].endswith(f"): {words}")
+
+
 def test_daylight_is_whole_hours_between_sunrise_and_sunset(offline):
     offline.sky()  # Almanacs give 08:24 and 15:50.
     assert windows(offline, start="tomorrow", daylight_only=True) == [("26T09", "26T15", 6)]

@@ -1,5 +1,7 @@
 """How a provider's values, codes and nulls reach an answer. It is 25 December, 11:20 UTC."""
 
+import re
+
 import pytest
 
 from tests.harness.weather import rain
@@ -69,4 +71,11 @@ def test_nulls_and_unknown_codes_are_left_out_and_mark_the_totals(mcp, clock, sk
 
 
 def test_the_sea_inland_is_not_covered(mcp):
-    assert "not covered" in mcp.refusal("get_marine", city="Madrid")
+    assert mcp.refusal("get_marine", city="Madrid").startswith("Madrid, Spain is not covered")
+
+
+def test_with_several_places_in_a_reply_it_is_plain_which_one_is_meant(mcp):
+    refusal = mcp.refusal("get_marine", city="Springfield")
+    assert re.match(r"Springfield, \w+, United States is not covered.* It could also mean", refusal)
+    summary = mcp.answer("compare_weather", cities=["Portland", "Madrid"])["summary"]
+    assert "The name that gave Portland could also mean Portland, Maine." in summary

@@ -57,9 +57,7 @@ def check_breaker(service: Service) -> None:
         if breaker.failures < FAILURES_TO_OPEN:
             return
         if now < breaker.open_until:
-            raise BreakerOpen(
-                f"it has been failing ({breaker.reason}), and will be tried again in a few seconds"
-            )
+            raise BreakerOpen(f"it has been failing ({breaker.reason})")
         breaker.open_until = now + OPEN_SECONDS
 
 

@@ -142,6 +142,10 @@ def what_fell(steps: Timeline, zone: ZoneInfo, system: System) -> str:
         amount = amount_of(figures["snowfall"], system.snowfall, "snow")
     else:
         what = "precipitation" if figures["snowfall"] or {"snow", "sleet"} & {*kinds} else "rain"
+        if story.ICY.issuperset(kinds):
+            what = f"freezing {story.plain_kind(kinds)}"
+        elif not story.ICY.isdisjoint(story.hazards(steps)):
+            what += " (freezing at times)"
         amount = amount_of(figures["precipitation"], system.precipitation, what)
     return f"{amount}, until {wording.time(spells[-1].span.end, zone).replace('00:00', 'midnight')}"
 

@@ -177,11 +177,11 @@ def named_place(site: Site, served: Served[Any] | None) -> NamedPlace:
     return place
 
 
-def place_notes(site: Site) -> str:
+def place_notes(site: Site, *, among_others: bool = False) -> str:
     """The summary's sentences on the choice of place, ignored arguments and the elevation."""
     parts = [
         _HOME_NOTES.get(site.home_of or "", "").format(site.name),
-        choice_notes(site.resolved),
+        choice_notes(site.resolved, among_others=among_others),
         *(_UNUSED[code] for code in site.unused),
     ]
     if site.height is not None:
@@ -218,8 +218,11 @@ def _close_rivals(resolved: Resolved) -> list[Location]:
     return [each for each in resolved.alternatives if ("close_call", each.id) in resolved.remarks]
 
 
-def choice_notes(resolved: Resolved) -> str:
-    """Say how the place was chosen, and what else has its name."""
+def choice_notes(resolved: Resolved, *, among_others: bool = False) -> str:
+    """Say how the place was chosen, and what else has its name.
+
+    `among_others` is for a summary of several places, in which "it" could be any of them.
+    """
     place, remarks = resolved.place, resolved.remarks
     parts = [
         _CHOICE_NOTES[code].format(name=name, place=place.name)
@@ -238,7 +241,8 @@ def choice_notes(resolved: Resolved) -> str:
         _alternative_label(other, place) for other in _close_rivals(resolved)
     ]
     if rivals:
-        parts.append(f"It could also mean {', or '.join(rivals)}.")
+        subject = f"The name that gave {chosen}" if among_others else "It"
+        parts.append(f"{subject} could also mean {', or '.join(rivals)}.")
     return wording.sentences(*parts)
 
 

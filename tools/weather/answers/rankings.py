@@ -1,6 +1,6 @@
 """The sentences of a comparison: which place is warmest or driest, or how a trip adds up."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from tools.weather.answers import included, phrases, summaries, wording
@@ -106,8 +106,14 @@ def rank(
         said = names if any(sentences) else labels  # The first ranking names each place in full.
         sentences.append(_ranking_sentence(ranking, said, summed, system))
     if is_dry or _should_rule_out_snow(ranked):
-        where = "any of them" if len(ranked) == len(places) else " or ".join(names)
-        sentences.append(f"No {'rain or snow' if is_dry else 'snow'} is forecast in {where}.")
+        spared = [
+            name
+            for name, ahead in _by_name(ranked)
+            if not (_may_have_a_shower(ahead) and (is_dry or story.would_be_snow(ahead.steps)))
+        ]
+        where = "any of them" if len(spared) == len(places) else " or ".join(spared)
+        what = "rain or snow" if is_dry else "snow"
+        sentences.append(f"No {what} is forecast in {where}." if spared else "")
     return wording.sentences(basis, *sentences, own_totals, _chances(ranked), _hazards(ranked))
 
 
@@ -195,9 +201,12 @@ def _hazards(places: Sequence[ComparedCity]) -> str:
             found.append(summaries.FROST[frost].removeprefix(", with "))
         for hazard in found:
             by_hazard.setdefault(hazard, []).append(name)
-    return wording.as_sentences(
-        f"{each} in {wording.listed(by_hazard[each])}" for each in by_hazard
-    )
+    return _in_places(by_hazard)
+
+
+def _in_places(names: Mapping[str, list[str]]) -> str:
+    """A sentence for each key, as "Fog in Leeds and York"."""
+    return wording.as_sentences(f"{what} in {wording.listed(names[what])}" for what in names)
 
 
 def _own_totals(places: Sequence[ComparedCity], system: System) -> str:
@@ -211,16 +220,20 @@ def _own_totals(places: Sequence[ComparedCity], system: System) -> str:
     return f"Over all its own hours: {'; '.join(parts)}."
 
 
+def _may_have_a_shower(ahead: Aggregate) -> bool:
+    is_wet = bool(ahead.totals.figures.get("precipitation"))
+    return not is_wet and story.hints_at_precipitation(ahead.steps)
+
+
 def _chances(places: Sequence[ComparedCity]) -> str:
     """Name the places that have no precipitation forecast, but a real chance of some."""
-    parts = [
-        f"{name} ({chance:.0f}%)"
-        for name, ahead in _by_name(places)
-        if not ahead.totals.figures.get("precipitation")
-        and (chance := ahead.totals.figures.get("precipitation_probability", 0))
-        >= story.REAL_CHANCE
-    ]
-    return f"There is still a chance of precipitation in {wording.listed(parts)}." if parts else ""
+    by_words: dict[str, list[str]] = {}
+    for name, ahead in _by_name(places):
+        if _may_have_a_shower(ahead):
+            chance = story.chance(ahead.steps)
+            where = f"{name} ({chance:.0f}%)" if chance >= story.REAL_CHANCE else name
+            by_words.setdefault(summaries.showers(ahead.steps, chance), []).append(where)
+    return _in_places(by_words)
 
 
 def _should_rule_out_snow(places: Sequence[ComparedCity]) -> bool:

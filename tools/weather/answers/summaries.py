@@ -114,9 +114,10 @@ def _weather_by_hour(
     steps = aggregate.steps
     wet_spells = story.wet_spells(steps) if aggregate.totals.figures.get("precipitation") else []
     wet = {spell: story.falling(steps, spell) for spell in wet_spells}
-    parts = [
-        _wet_hours(aggregate, wet, when, system, may_be_snow) if wet else _dry(aggregate, when)
-    ]
+    if wet:
+        parts = _wet_hours(aggregate, wet, when, system, may_be_snow)
+    else:
+        parts = [_dry(aggregate, when)]
     for hazard, flags in story.hazards(steps).items():
         spells, name = story.spells(steps, flags), _hazard(hazard, steps)
         # A hazard needs no sentence of its own if the first one has named it, for the same hours.
@@ -133,10 +134,14 @@ def _wet_hours(
     when: Calendar,
     system: System,
     may_be_snow: bool,
-) -> str:
-    """As "Dry until 16:00, then rain until 20:00, and again from 23:00, about 9 mm altogether"."""
+) -> list[str]:
+    """As "Dry until 16:00, then rain until 20:00, and again from 23:00, about 9 mm altogether".
+
+    A second sentence tells of other hours in which a shower is likely.
+    """
     steps, (first, *later) = aggregate.steps, wet
-    dry = "dry" if story.is_surely_dry(steps, list(wet)) else "mostly dry"
+    chances = story.chances_outside(steps, wet)
+    dry = "dry" if max(chances) < story.REAL_CHANCE else "mostly dry"
     text, said = _falling(wet[first], may_be_snow) + " on and off" * first.has_breaks, None
     if first.first:
         text, said = f"{dry} until {when.time(first.span.start)}, then {text}", first.span.start
@@ -155,7 +160,10 @@ def _wet_hours(
         text += f" ({WHOLE(chance)}% chance)"
     if not (first.first or later or first.end == len(steps)):
         text += f", then {dry}"
-    return f"{AS_FAR_AS_KNOWN}, {text}" if aggregate.totals.incomplete else text
+    return [
+        f"{AS_FAR_AS_KNOWN}, {text}" if aggregate.totals.incomplete else text,
+        f"also {_chance_by_hour(steps, chances, when)}" if max(chances) >= story.LIKELY else "",
+    ]
 
 
 def _weather_by_day(
@@ -166,15 +174,19 @@ def _weather_by_day(
     hazards = []
     for hazard, flags in story.hazards(steps).items():
         days, name = story.days_with(aggregate, flags), _hazard(hazard, steps)
+        # It needs no sentence of its own if the first one names it, for the same days.
+        is_named = kinds == [hazard] or (hazard in kinds and story.ICY.issuperset(kinds))
+        if is_named and name == KINDS[hazard] and days == story.wet_days(aggregate.days).wet:
+            continue
         if kinds == [hazard]:
-            # It needs no sentence of its own if the first one names it, for the same days.
-            if name == KINDS[hazard] and days == story.wet_days(aggregate.days).wet:
-                continue
             kinds = [story.plain_kind(kinds)]
         hazards.append(f"{name} {when.on(days)}")
     if not kinds:
         return [_dry(aggregate, when), *hazards]
-    return [_wet_days(aggregate, kinds, when, system, may_be_snow), *hazards]
+    chances = story.chances_of_dry_days(aggregate.days)
+    is_likely = max(chances.values(), default=0) >= story.LIKELY
+    showers = f"also {_chance_by_day(aggregate, chances, when)}" if is_likely else ""
+    return [_wet_days(aggregate, kinds, when, system, may_be_snow), showers, *hazards]
 
 
 def _wet_days(
@@ -207,7 +219,7 @@ def _wet_days(
     if not dry:  # A day that lacks hours could be the driest.
         among = {} if totals.incomplete else story.whole_days(aggregate)
         return text + _standout(among, figure, min, when, system)
-    is_sure = not story.doubtful_days(days, dry)
+    is_sure = story.chances_of_dry_days(days).keys().isdisjoint(dry)
     if len(dry) < min(len(wet), FEW_DAYS):
         return f"{text}; {'dry' if is_sure else 'mostly dry'} {when.on(dry)}"
     rest = "dry" if is_sure and (names_damp or not damp) else "mostly dry"
@@ -217,12 +229,17 @@ def _wet_days(
 def _standout(
     days: ByDay, figure: str, best: Callable[..., float], when: Calendar, system: System
 ) -> str:
-    """As "; wettest on Saturday (6 mm)". No day stands out of two, or of ones that sound alike."""
-    said = {say_figure(figure, each, system) for each in story.values_of(days, figure).values()}
-    if len(days) < 3 or len(said) < 2 or not (found := story.standout_days(days, figure, best)):
+    """As "; wettest on Saturday (6 mm)". No day stands out of two, or of three that sound alike."""
+    if len(days) < 3 or not (found := story.standout_days(days, figure, best)):
+        return ""
+    said = {
+        day: say_figure(figure, value, system)
+        for day, value in story.values_of(days, figure).items()
+    }
+    amount = said[found[0]]
+    if list(said.values()).count(amount) > 2:
         return ""
     most, least = ("snowiest", "least snow") if figure == "snowfall" else ("wettest", "driest")
-    amount = say_figure(figure, days[found[0]].figures[figure], system)
     return f"; {most if best is max else least} {when.on(found)} ({amount})"
 
 
@@ -232,32 +249,62 @@ def _dry(aggregate: Aggregate, when: Calendar) -> str:
     if steps.has_long_steps:  # The sky goes by time, and not by the number of steps.
         steps = resample_hourly(steps)
     is_one_day = story.is_within_a_day(aggregate)
-    sky, changes = _sky(steps.conditions), False
+    sky, changes_at = _sky(steps.conditions), None
     if change := is_one_day and story.change_of_sky(steps.conditions):
         before, after = _sky(steps.conditions[:change]), _sky(steps.conditions[change:])
-        if changes := before != after:
-            sky = f"{before} until {when.time(steps.starts[change])}, then {after}"
-    if "precipitation" not in figures:
-        return sky
+        if before != after:
+            changes_at = steps.starts[change]
+            sky = f"{before} until {when.time(changes_at)}, then {after}"
+    has_amounts = "precipitation" in figures
     if not story.hints_at_precipitation(steps):
+        if not has_amounts:
+            return sky
         dry = _if_known("dry", aggregate)
-        return f"{dry}; {sky}" if changes else f"{sky} and {dry}" if sky else dry
-    chance = story.chance(steps)
-    hint = _by_chance("a little snow" if story.is_wintry(aggregate.totals) else "a shower", chance)
-    if chance >= story.REAL_CHANCE:
-        if days := story.standout_days(aggregate.days, "precipitation_probability", max):
-            hint += f" {when.on(days)}"
-        hint += f" ({WHOLE(chance)}%)"
-    if not is_one_day:
+        return f"{dry}; {sky}" if changes_at else f"{sky} and {dry}" if sky else dry
+    chances = story.chances_of_dry_days(aggregate.days)
+    if not chances:
+        hint = showers(steps, story.chance(steps))
+    elif not is_one_day:
+        hint = _chance_by_day(aggregate, chances, when)
+    elif len(steps) > story.HOURS_OF_A_PART_OF_DAY:
+        hint = _chance_by_hour(steps, story.chances_outside(steps), when, said=changes_at)
+    else:
+        hint = f"{showers(steps, story.chance(steps))} ({WHOLE(story.chance(steps))}%)"
+    showery = [day for day in chances if chances[day] >= story.LIKELY]
+    if has_amounts and not is_one_day and len(showery) < len(aggregate.days) / 2:
         dry = _if_known("mainly dry", aggregate)
         sky = f"{sky} and {dry}" if sky else dry
-    return f"{sky}{';' if changes else ','} {hint}" if sky else hint
+    return f"{sky}{';' if changes_at else ','} {hint}" if sky else hint
 
 
-def _by_chance(what: str, chance: float) -> str:
+def showers(steps: Timeline, chance: float) -> str:
+    """As "perhaps a shower" or "a little snow likely", for steps with no amount."""
+    what = "a little snow" if story.would_be_snow(steps) else "a shower"
     if chance < story.LIKELY:
         return f"perhaps {what}"
     return f"{what} {'likely' if chance < story.NEAR_CERTAIN else 'very likely'}"
+
+
+def _chance_by_hour(
+    steps: Timeline, chances: Sequence[float], when: Calendar, said: int | None = None
+) -> str:
+    """As "a shower likely from 12:00 to 17:00 (70%)". The hours are those with a real chance."""
+    is_real = [each >= story.REAL_CHANCE for each in chances]
+    times = _times(story.spells(steps, is_real), steps, when, said)
+    return f"{showers(steps.only(is_real), max(chances))}{times} ({WHOLE(max(chances))}%)"
+
+
+def _chance_by_day(aggregate: Aggregate, chances: Mapping[date, float], when: Calendar) -> str:
+    """As "a shower likely on Monday and Friday (up to 90%)", which holds for each day named.
+
+    Those are the days on which it is likely, or else all that have a real chance.
+    """
+    days = [day for day in chances if chances[day] >= story.LIKELY] or list(chances)
+    lowest, highest = (extreme(chances[day] for day in days) for extreme in (min, max))
+    asked = aggregate.asked
+    hours = [span for day, span in zip(asked.days, asked.intervals, strict=True) if day in days]
+    what = showers(aggregate.steps.within(hours, with_long_steps=True), lowest)
+    return f"{what} {when.on(days)} ({'up to ' * (lowest < highest)}{WHOLE(highest)}%)"
 
 
 def _sky(conditions: Sequence[str | None]) -> str:

@@ -45,7 +45,7 @@ WET_SHARE = 1 / 8
 WET_MM = 1.0
 
 
-_BY_SEVERITY = ("drizzle", "rain", "fog", "sleet", "snow", "freezing", "thunder")
+_BY_SEVERITY = ("drizzle", "rain", "fog", "sleet", "snow", "freezing", "freezing_rain", "thunder")
 
 
 class Prevailing(NamedTuple):

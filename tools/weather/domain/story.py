@@ -23,10 +23,12 @@ from tools.weather.domain.timeline import Timeline
 MAX_SPELLS = 2  # A listener keeps no more in mind. Further ones are joined, as "on and off".
 SHORT_BREAK_SECONDS = 2 * HOUR
 UNSURE_STEPS = 3
-REAL_CHANCE, EVEN_CHANCE, LIKELY, NEAR_CERTAIN = 30, 50, 60, 80
+HOURS_OF_A_PART_OF_DAY = 6  # In so short a time, a chance of a shower needs no hour.
+REAL_CHANCE, LIKELY, NEAR_CERTAIN = 30, 60, 80
 MOST, NEARLY_ALL = 0.6, 0.85  # Shares of an amount, or of the time.
 # A millimetre of water makes about 0.7 cm of snow. With under half of that, much of it is rain.
 LEAST_CM_A_MM = 0.35
+SNOW_UP_TO = 1
 
 GROUND_FROST_UP_TO = 3  # On a clear night the ground is about this much colder than the air.
 ICE_LINGERS_UP_TO = 5  # After a frost, ice can last while the air is this warm.
@@ -123,6 +125,7 @@ Kind = Literal[
     "thunder", "freezing_rain", "freezing_drizzle", "sleet", "snow", "drizzle", "showers", "rain"
 ]
 _FROZEN = ("sleet", "snow")
+ICY: frozenset[Kind] = frozenset(["freezing_rain", "freezing_drizzle"])
 
 
 class Falling(NamedTuple):
@@ -131,13 +134,16 @@ class Falling(NamedTuple):
 
 
 def falling(steps: Timeline, spell: Spell | None = None) -> Falling:
-    """What falls in a spell, or in all the steps. Several liquid kinds get one plain name."""
+    """What falls in a spell, or in all the steps.
+
+    Several liquid kinds get one plain name, unless all of them freeze.
+    """
     part = slice(spell.first, spell.end) if spell else slice(None)
     amounts, snow = steps.column("precipitation")[part], steps.column("snowfall")[part]
     wet = compress(zip(steps.conditions[part], map(bool, snow), strict=True), amounts)
     found = [_kind_and_strength(*each) for each in dict.fromkeys(wet)]
     kinds = list(dict.fromkeys(kind for kind, _ in found))
-    if len(liquid := set(kinds).difference(_FROZEN)) > 1:
+    if len(liquid := set(kinds).difference(_FROZEN)) > 1 and not liquid <= ICY:
         plain = plain_kind(liquid)
         kinds = list(dict.fromkeys(plain if kind in liquid else kind for kind in kinds))
     strengths = {strength for _, strength in found}
@@ -164,23 +170,6 @@ def measure_of(summed: Totals, kinds: Iterable[Kind]) -> Literal["snowfall", "pr
     snowfall, water = summed.figures.get("snowfall", 0), summed.figures["precipitation"]
     is_all_snow = set(kinds) == {"snow"} and snowfall >= LEAST_CM_A_MM * water
     return "snowfall" if is_all_snow else "precipitation"
-
-
-def chance(steps: Timeline) -> float:
-    """The highest chance of precipitation in any step, or 0 if none is known."""
-    return max(filter(None, steps.column("precipitation_probability")), default=0)
-
-
-def is_surely_dry(steps: Timeline, wet: Sequence[Spell]) -> bool:
-    """Whether the steps outside the spells have less than an even chance of precipitation.
-
-    The chance is always high just before and after a spell, so those steps do not count.
-    """
-    chances = list(steps.column("precipitation_probability"))
-    for spell in wet:
-        near = slice(max(0, spell.first - UNSURE_STEPS), spell.end + UNSURE_STEPS)
-        chances[near] = [None] * len(chances[near])
-    return max(filter(None, chances), default=0) < EVEN_CHANCE
 
 
 def bulk_of(days: ByDay, figure: str) -> tuple[date, float] | None:
@@ -214,10 +203,50 @@ def snowy_days(days: ByDay) -> list[date]:
     return [day for day, snowfall in values_of(days, "snowfall").items() if snowfall]
 
 
-def doubtful_days(days: ByDay, dry: Iterable[date]) -> list[date]:
-    """Those of the dry days that still have an even chance of precipitation."""
-    chances = values_of(days, "precipitation_probability")
-    return [day for day in dry if chances.get(day, 0) >= EVEN_CHANCE]
+# A chance with no amount
+#
+# The amount comes from one model and the chance from many, so the two can disagree.
+
+
+def chance(steps: Timeline) -> float:
+    """The highest chance of precipitation in any step, or 0 if none is known."""
+    return max(filter(None, steps.column("precipitation_probability")), default=0)
+
+
+def hints_at_precipitation(steps: Timeline) -> bool:
+    """Whether steps with no amount still have a real chance of some, or a wet condition."""
+    return chance(steps) >= REAL_CHANCE or any(map(is_wet, set(steps.conditions)))
+
+
+def chances_outside(steps: Timeline, wet: Iterable[Spell] = ()) -> list[float]:
+    """Each step's chance of precipitation, but 0 near the spells, where it is always high."""
+    chances = [each or 0 for each in steps.column("precipitation_probability")]
+    for spell in wet:
+        near = slice(max(0, spell.first - UNSURE_STEPS), spell.end + UNSURE_STEPS)
+        chances[near] = [0] * len(chances[near])
+    return chances
+
+
+def chances_of_dry_days(days: ByDay) -> dict[date, float]:
+    """The chance of precipitation on each day that has no amount, and a real chance of some."""
+    return {
+        day: percent
+        for day, percent in values_of(days, "precipitation_probability").items()
+        if percent >= REAL_CHANCE and not days[day].figures.get("precipitation")
+    }
+
+
+def would_be_snow(steps: Timeline) -> bool:
+    """Whether what may fall in the steps with no amount would be snow.
+
+    Their conditions decide, if any is wet. Otherwise the temperature at the highest chance does.
+    """
+    unsure = steps.only([not amount for amount in steps.column("precipitation")])
+    if wet := list(filter(is_wet, set(unsure.conditions))):
+        return any(_kind_and_strength(condition, False)[0] in _FROZEN for condition in wet)
+    likeliest = unsure.column("precipitation_probability").index(chance(unsure))
+    temperature = unsure.column("temperature")[likeliest]
+    return temperature is not None and temperature <= SNOW_UP_TO
 
 
 # The sky, and hazards
@@ -249,11 +278,6 @@ def change_of_sky(conditions: Sequence[str | None]) -> int | None:
         return None
     earlier, later = sorted([clear, cloudy])
     return later[0] if earlier[-1] < later[0] else None
-
-
-def hints_at_precipitation(steps: Timeline) -> bool:
-    """Whether steps with no amount still have a real chance of some, or a wet condition."""
-    return chance(steps) >= REAL_CHANCE or any(map(is_wet, set(steps.conditions)))
 
 
 Hazard = Literal["thunder", "freezing_rain", "freezing_drizzle", "fog"]
@@ -353,11 +377,6 @@ def is_about_frost(aggregate: Aggregate, found: Frost, dawn_low: float | None) -
     """
     freezes_later = found != "frost" and dawn_low is not None and dawn_low <= FREEZING
     return aggregate.asked.is_overnight and is_told_by_days(aggregate) and not freezes_later
-
-
-def is_wintry(summed: Totals) -> bool:
-    """Whether it stays so cold that a shower would be of snow."""
-    return summed.figures.get("temperature_max", HOT) <= GROUND_FROST_UP_TO
 
 
 def frosty(steps: Timeline) -> list[bool]:

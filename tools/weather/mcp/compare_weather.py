@@ -264,7 +264,7 @@ def city_result(
     shortfall = included.missing(extended, ahead)
     beyond = included.beyond_the_forecast(asked, extended, system)
     remarks = [
-        place_notes(site),
+        place_notes(site, among_others=True),
         wording.passed_hours(asked, ahead.asked) if whole_span.totals != ahead.totals else "",
         wording.caveats(asked).replace(" there.", f" in {site.name}."),
         f"{site.name}: {beyond}" if beyond and extended.typical_year else beyond,

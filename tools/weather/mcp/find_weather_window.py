@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, SkipValidation, model_validator
 
-from tools.weather.answers import errors, intervals, phrases, rows, warnings, wording
+from tools.weather.answers import errors, intervals, phrases, rows, summaries, warnings, wording
 from tools.weather.answers.all_clear import Assessment, assess
 from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import PlaceAnswer, Units, envelope, fitted
@@ -19,13 +19,13 @@ from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain import aggregates, almanac, asked_time, clock, windows
+from tools.weather.domain import aggregates, almanac, asked_time, clock, story, windows
 from tools.weather.domain.alerts import Alert
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.clock import HOUR, Interval
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
-from tools.weather.domain.timeline import Timeline, resample_hourly
+from tools.weather.domain.timeline import Timeline, concatenate, resample_hourly
 from tools.weather.domain.units import System
 from tools.weather.domain.windows import Breach, Limit
 from tools.weather.mcp.arguments import (
@@ -192,6 +192,7 @@ def build_answer(
         warning_report.opening,
         _touched(found, assessed),
         outcome,
+        _despite_limits(concatenate(found), criteria, ahead.asked) if found else "",
         warning_report.remark_for_a_plan,
         f"Hours with no data on {wording.listed(unknown)} do not count." if unknown else "",
         *extended.failures.values(),
@@ -274,6 +275,20 @@ def _touched(found: list[Timeline], assessed: Assessment) -> str:
         return ""
     some = "the window" if len(found) == 1 else f"{count} of the {len(found)} windows"
     return f"A warning touches {some}."
+
+
+def _despite_limits(within: Timeline, criteria: Criteria, asked: AskedTime) -> str:
+    """Tell what the windows' hours hold that the limits did not rule out."""
+    hazards = [summaries.KINDS[hazard] for hazard in story.hazards(within)]
+    parts = [f"that includes hours with {wording.listed(hazards)}"] if hazards else []
+    limited = {limit.variable for limit in criteria.limits}
+    chance = story.chance(within)
+    is_dry_by_amount = windows.DRY in criteria.limits and "precipitation_probability" not in limited
+    if is_dry_by_amount and chance >= story.REAL_CHANCE:
+        peak = story.time_of(within, "precipitation_probability", chance)
+        when = f" {Calendar.for_asked(asked).at(peak)}" if peak else ""
+        parts.append(f"the chance of precipitation still reaches {chance:.0f}%{when}")
+    return wording.as_sentences(parts)
 
 
 def _describe_criteria(criteria: Criteria, system: System) -> str:

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from tools.weather.answers import errors, intervals, rows, wording
 from tools.weather.answers.detail import Detail
-from tools.weather.answers.envelope import PlaceAnswer, envelope
+from tools.weather.answers.envelope import PlaceAnswer, envelope, fitted
 from tools.weather.answers.phrases import Calendar
 from tools.weather.answers.places import Site
 from tools.weather.datasets import catalogue
@@ -131,7 +131,7 @@ def build_answer(
     this_hour = next((hour.values for hour in hours if 0 <= now.time - hour.time < HOUR), {})
     pollen = _pollen_of(this_hour) if detail.has_rows else {}
     peaks = {day: _peaks(days[day], (*air.INDEXES, *PLANTS)) for day in days if detail.has_rows}
-    return AirQualityAnswer(
+    answer = AirQualityAnswer(
         **envelope(site, served, summary, detail=detail),
         units=AirUnits(),
         current=_hour(now.time, now.values | pollen, place),
@@ -146,6 +146,7 @@ def build_answer(
         if asked.names_hours and detail.has_rows
         else None,
     )
+    return fitted([answer], detail)
 
 
 def _hours_of(hours: Sequence[Moment], span: clock.Interval) -> list[Moment]:

@@ -8,7 +8,7 @@ from pydantic import Field, SkipValidation
 
 from tools.weather.answers import errors, phrases, rows, wording
 from tools.weather.answers.detail import Detail
-from tools.weather.answers.envelope import PlaceAnswer, Units, envelope
+from tools.weather.answers.envelope import PlaceAnswer, Units, envelope, fitted
 from tools.weather.answers.places import Site
 from tools.weather.answers.rows import MonthRow
 from tools.weather.datasets import catalogue, extras
@@ -80,7 +80,7 @@ def build_answer(
         "" if is_one or detail.has_rows else _each_month(typical, system),
         _frost(season, typical),
     )
-    return ClimateAnswer(
+    answer = ClimateAnswer(
         **envelope(site, served, summary, detail=detail),
         last_frost=f"{season.last:%m-%d}" if season.last else None,
         first_frost=f"{season.first:%m-%d}" if season.first else None,
@@ -91,6 +91,7 @@ def build_answer(
         if detail.has_rows
         else None,
     )
+    return fitted([answer], detail)
 
 
 def _one_month(month: Month, system: System) -> str:

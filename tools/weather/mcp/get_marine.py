@@ -137,9 +137,9 @@ def build_answer(
     if not sea.is_covered:
         raise ToolError(
             wording.sentences(
-                choice_notes(site.resolved),
-                "That place is not covered by the marine forecast: it is inland, or in a port "
+                f"{site.label} is not covered by the marine forecast: it is inland, or in a port "
                 "or an estuary. Try a town on the open coast, or a latitude and longitude at sea.",
+                choice_notes(site.resolved),
             )
         )
     days = [day for day in sea.days if day.date in asked.days and "wave_height_max" in day.values]

@@ -161,9 +161,9 @@ def _require_metar(served: Served[LatestMetar], site: Site) -> Metar:
         raise Unavailable("Observations are unavailable right now. Try again in a few minutes.")
     raise ToolError(
         wording.sentences(
-            choice_notes(site.resolved),
             f"No station within {aviation.FARTHEST_KM} km of {site.label} has a recent "
             "report. Use get_weather for a model's estimate.",
+            choice_notes(site.resolved),
         )
     )
 

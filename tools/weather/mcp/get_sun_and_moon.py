@@ -11,7 +11,7 @@ from pydantic import Field, SkipValidation
 
 from tools.weather.answers import errors, phrases, rows, wording
 from tools.weather.answers.detail import FULL, NORMAL, Detail
-from tools.weather.answers.envelope import PlaceAnswer, envelope
+from tools.weather.answers.envelope import PlaceAnswer, envelope, fitted
 from tools.weather.answers.places import Site
 from tools.weather.domain import almanac, asked_time, clock
 from tools.weather.domain.almanac import DARK_DEGREES, GOLDEN_DEGREES, TWILIGHT_DEGREES, Daylight
@@ -118,7 +118,8 @@ def build_answer(site: Site, asked: AskedTime, detail: Detail) -> SkyAnswer:
         _moon_dates(days, place.zone),
         wording.caveats(asked),
     )
-    return SkyAnswer(**envelope(site, None, summary, detail=detail), daily=daily or None)
+    answer = SkyAnswer(**envelope(site, None, summary, detail=detail), daily=daily or None)
+    return fitted([answer], detail)
 
 
 def _day(place: Location, day: date) -> SkyDay:

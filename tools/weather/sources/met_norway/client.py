@@ -270,7 +270,10 @@ def _steps(entries: list[Json]) -> Iterator[_Step]:
 
 def _values(details: Json, trait: Trait) -> dict[str, float]:
     return {
-        variable.name: round(value * (KMH_PER_MS if variable.quantity == "wind_speed" else 1.0), 2)
+        variable.name: round(
+            value * (KMH_PER_MS if variable.quantity == "wind_speed" else 1.0),
+            0 if variable.quantity == "whole" else 2,  # So that 59.6% counts as the 60% it shows.
+        )
         for variable in variables.with_any_trait(trait)
         if (value := details.get(VARIABLE_NAMES.get(variable.name, ""))) is not None
     }

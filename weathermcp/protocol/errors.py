@@ -29,9 +29,12 @@ class Unavailable(ToolError):
     With `when`, such as "in 40 s", the message ends by saying when to try again.
     """
 
-    def __init__(self, problem: str, *, when: str = "") -> None:
-        super().__init__(f"{problem} Try again {when}." if when else problem)
-        self.problem, self.when = problem, when
+    def __init__(self, *args: object, when: str = "") -> None:
+        super().__init__(*args)
+        self.problem, self.when = super().__str__(), when
+
+    def __str__(self) -> str:
+        return f"{self.problem} Try again {self.when}." if self.when else self.problem
 
 
 class ServiceError(Exception):

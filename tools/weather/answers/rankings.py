@@ -8,7 +8,7 @@ from tools.weather.answers.places import Site
 from tools.weather.domain import aggregates, story
 from tools.weather.domain.aggregates import Aggregate, Totals, combined
 from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.units import System
+from tools.weather.domain.units import WHOLE, System
 from tools.weather.domain.variables import EXTRAS, VARIABLES
 
 NO_SNOW_MATTERS_UP_TO = 10  # °C
@@ -231,7 +231,7 @@ def _chances(places: Sequence[ComparedCity]) -> str:
     for name, ahead in _by_name(places):
         if _may_have_a_shower(ahead):
             chance = story.chance(ahead.steps)
-            where = f"{name} ({chance:.0f}%)" if chance >= story.REAL_CHANCE else name
+            where = f"{name} ({WHOLE(chance)}%)" if chance >= story.REAL_CHANCE else name
             by_words.setdefault(summaries.showers(ahead.steps, chance), []).append(where)
     return _in_places(by_words)
 

@@ -184,9 +184,11 @@ def _weather_by_day(
     if not kinds:
         return [_dry(aggregate, when), *hazards]
     chances = story.chances_of_dry_days(aggregate.days)
-    is_likely = max(chances.values(), default=0) >= story.LIKELY
-    showers = f"also {_chance_by_day(aggregate, chances, when)}" if is_likely else ""
-    return [_wet_days(aggregate, kinds, when, system, may_be_snow), showers, *hazards]
+    return [
+        _wet_days(aggregate, kinds, when, system, may_be_snow),
+        f"also {_chance_by_day(aggregate, chances, when)}" if story.showery_days(chances) else "",
+        *hazards,
+    ]
 
 
 def _wet_days(
@@ -261,16 +263,16 @@ def _dry(aggregate: Aggregate, when: Calendar) -> str:
             return sky
         dry = _if_known("dry", aggregate)
         return f"{dry}; {sky}" if changes_at else f"{sky} and {dry}" if sky else dry
-    chances = story.chances_of_dry_days(aggregate.days)
+    highest, chances = story.chance(steps), story.chances_of_dry_days(aggregate.days)
     if not chances:
-        hint = showers(steps, story.chance(steps))
+        hint = showers(steps, highest)
     elif not is_one_day:
         hint = _chance_by_day(aggregate, chances, when)
     elif len(steps) > story.HOURS_OF_A_PART_OF_DAY:
         hint = _chance_by_hour(steps, story.chances_outside(steps), when, said=changes_at)
     else:
-        hint = f"{showers(steps, story.chance(steps))} ({WHOLE(story.chance(steps))}%)"
-    showery = [day for day in chances if chances[day] >= story.LIKELY]
+        hint = f"{showers(steps, highest)} ({WHOLE(highest)}%)"
+    showery = story.showery_days(chances)
     if has_amounts and not is_one_day and len(showery) < len(aggregate.days) / 2:
         dry = _if_known("mainly dry", aggregate)
         sky = f"{sky} and {dry}" if sky else dry
@@ -299,7 +301,7 @@ def _chance_by_day(aggregate: Aggregate, chances: Mapping[date, float], when: Ca
 
     Those are the days on which it is likely, or else all that have a real chance.
     """
-    days = [day for day in chances if chances[day] >= story.LIKELY] or list(chances)
+    days = story.showery_days(chances) or list(chances)
     lowest, highest = (extreme(chances[day] for day in days) for extreme in (min, max))
     asked = aggregate.asked
     hours = [span for day, span in zip(asked.days, asked.intervals, strict=True) if day in days]

@@ -236,6 +236,10 @@ def chances_of_dry_days(days: ByDay) -> dict[date, float]:
     }
 
 
+def showery_days(chances: Mapping[date, float]) -> list[date]:
+    return [day for day in chances if chances[day] >= LIKELY]
+
+
 def would_be_snow(steps: Timeline) -> bool:
     """Whether what may fall in the steps with no amount would be snow.
 

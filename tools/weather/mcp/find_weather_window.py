@@ -26,7 +26,7 @@ from tools.weather.domain.clock import HOUR, Interval
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
 from tools.weather.domain.timeline import Timeline, concatenate, resample_hourly
-from tools.weather.domain.units import System
+from tools.weather.domain.units import WHOLE, System
 from tools.weather.domain.windows import Breach, Limit
 from tools.weather.mcp.arguments import (
     WEATHER,
@@ -287,7 +287,7 @@ def _despite_limits(within: Timeline, criteria: Criteria, asked: AskedTime) -> s
     if is_dry_by_amount and chance >= story.REAL_CHANCE:
         peak = story.time_of(within, "precipitation_probability", chance)
         when = f" {Calendar.for_asked(asked).at(peak)}" if peak else ""
-        parts.append(f"the chance of precipitation still reaches {chance:.0f}%{when}")
+        parts.append(f"the chance of precipitation still reaches {WHOLE(chance)}%{when}")
     return wording.as_sentences(parts)
 
 

@@ -171,8 +171,8 @@ class OfflineTools:
             site,
             *self._fetched(site),
             asked,
-            arguments.criteria,
-            system_for(arguments),
+            arguments.criteria_in(system_for(arguments)),
+            arguments.min_hours,
             detail_for(arguments),
         )
 

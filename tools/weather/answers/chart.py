@@ -6,12 +6,14 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
+from tools.weather.answers.limits import Finding
 from tools.weather.domain import clock
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import System
 
 META_KEY = "weathermcp/series"
+GRID_KEY = "weathermcp/grid"
 # About a week of hours. For more, the condition codes would make a reply half as large again.
 MAX_STEPS_WITH_CONDITIONS = 200
 MAX_STEPS_WITH_CHANCES = 25  # A day, even when the clocks go back.
@@ -37,6 +39,17 @@ def series(
         chance = "precipitation_probability"
         series[chance] = system.unit_of(chance).column(steps.column(chance))
     return series
+
+
+def grid_row(finding: Finding, zone: ZoneInfo) -> Series | None:
+    """A checked site's hours. `states` has a letter for each: within, breached or unknown."""
+    if not (hours := finding.verdict.hours):
+        return None
+    states = dict.fromkeys(hours, "w") | dict.fromkeys(finding.unknown_hours, "u")
+    if not finding.is_stale:
+        states |= {hour: "b" for breach in finding.breaches for hour in breach.span.hours}
+    steps = Timeline(hours, [hour + HOUR for hour in hours], [], {})
+    return {"runs": _runs(steps, zone), "states": "".join(states.values())}
 
 
 def as_meta(places: Sequence[Series | None]) -> dict[str, Any]:

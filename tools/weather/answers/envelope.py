@@ -110,6 +110,15 @@ class Provenance(BaseModel):
             stale=served.is_stale or fetched_at != served.encoded.fetched_at,
         )
 
+    @staticmethod
+    def joint(sources: Sequence["Provenance"]) -> "Provenance":
+        """The provenance of the oldest data, with the credits of all of it."""
+        oldest = min(sources, key=lambda source: datetime.fromisoformat(source.fetched_at))
+        credits = (credit for source in sources for credit in source.attribution.split("; "))
+        providers = [provider for source in sources for provider in source.providers]
+        changes = {"attribution": "; ".join(dict.fromkeys(credits)), "providers": providers}
+        return oldest.model_copy(update=changes)
+
     def as_text(self) -> str:
         fetched = self.fetched_at[:16].replace("T", " ")
         return f"Source: {self.attribution.rstrip('.')}. Fetched {fetched}."

@@ -81,6 +81,8 @@ class WarningReport(NamedTuple):
     credits: Sequence[str] = ()
     unmatched_areas: list[str] | None = None
     is_only_clear_then: bool = False
+    events: tuple[str, ...] = ()  # The warnings that `opening` lists.
+    leading_doubt: str = ""  # What `opening` says of those that only may apply.
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -140,10 +142,12 @@ def report(
     whose = f" for {subject}" if with_name or found.is_whole_area else ""
     events = [describe(alert, zone, with_area=with_areas) for alert in shown]
     events += [f"and {unshown} more, none of them worse"] if unshown else []
-    first = f"Official warning{'s' if events[1:] else ''}{whose}: {'; '.join(events)}."
     uncertainty = uncertainties(found, site, check.language)
     does_uncertainty_lead = any(map(leads, found.unmatched))
-    opening = [first if shown else "", uncertainty if does_uncertainty_lead else ""]
+    opening = [
+        _listing(events, whose) if shown else "",
+        uncertainty if does_uncertainty_lead else "",
+    ]
     if not any(alert.is_serious for alert in shown):  # What may apply can then be the worse.
         opening.reverse()
     return WarningReport(
@@ -153,13 +157,29 @@ def report(
         closing="" if does_uncertainty_lead else uncertainty,
         credits=_credits(check.served, shown, zone) if shown or found.unmatched else (),
         unmatched_areas=area_names(found.unmatched) or None,
+        events=tuple(events),
+        leading_doubt=uncertainty if does_uncertainty_lead else "",
     )
 
 
-def comparison_remarks(places: Sequence[tuple[str, WarningReport]]) -> list[str]:
-    """The remarks for a comparison, with one sentence for all the places in the same state."""
+def openings_for_several(places: Sequence[tuple[str, WarningReport]]) -> list[str]:
+    """What leads a summary of many places. Those with the same warnings share a sentence."""
+    names: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+    for name, warning_report in places:
+        if warning_report.events:
+            names[warning_report.events].append(name)
+    return [
+        *(_listing(events, f" for {wording.listed(same)}") for events, same in names.items()),
+        *dict.fromkeys(warning_report.leading_doubt for _, warning_report in places),
+    ]
+
+
+def comparison_remarks(
+    places: Sequence[tuple[str, WarningReport]], *, is_for_a_plan: bool = False
+) -> list[str]:
+    """The remarks for several places, with one sentence for all those in the same state."""
     if all(warning_report.state == "not_covered" for _, warning_report in places):
-        return []
+        return [_NO_SOURCE] if is_for_a_plan else []
     parts = [warning_report.closing for _, warning_report in places]
     # Two legs of a trip, or two towns, can share a name. That name gets an all-clear only if every
     # one of them has it.
@@ -231,6 +251,10 @@ def uncertainties(found: Assessment, site: Site, language: str | None) -> str:
         "This is not an all-clear." if unmatched and not (found.alerts or found.gaps) else "",
         *(_GAPS[gap].format(subject) for gap in found.gaps),
     )
+
+
+def _listing(events: Sequence[str], whose: str) -> str:
+    return f"Official warning{'s' if events[1:] else ''}{whose}: {'; '.join(events)}."
 
 
 def _row(alert: Alert, zone: ZoneInfo, with_area: bool) -> WarningRow:

@@ -31,6 +31,10 @@ class WarningCheck(NamedTuple):
         return self._replace(served=self.fetch.result_within(WAIT_SECONDS), fetch=None)
 
     @property
+    def is_missing(self) -> bool:
+        return self.coverage == "covered" and self.served is None
+
+    @property
     def version(self) -> float | None:
         """A value that changes whenever the warnings may have, for the response cache."""
         return self.served.encoded.fetched_at if self.served else None

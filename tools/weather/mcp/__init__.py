@@ -8,6 +8,7 @@ for _module in (
     "get_forecast",
     "compare_weather",
     "find_weather_window",
+    "check_weather_limits",
     "get_weather_history",
     "get_climate",
     "get_sun_and_moon",

@@ -2,23 +2,27 @@
 
 import time
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
-from tools.weather.answers import rows
+from tools.weather.answers import errors, rows
 from tools.weather.answers.detail import DETAILS, FEWER_HOURS, Detail, DetailName
 from tools.weather.answers.envelope import ExtendedUnits, Provenance, Units
 from tools.weather.answers.places import Alternative, NamedPlace, Site, Unused
 from tools.weather.answers.warnings import WarningRow
 from tools.weather.domain import asked_time
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
+from tools.weather.domain.limits import Criteria, Limit
 from tools.weather.domain.location import HIGHEST_M, LOWEST_M
+from tools.weather.domain.problems import Problem
 from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS, System
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.profiles import profile, values
-from weathermcp.family import Arguments, Call, is_placeholder, scope
+from tools.weather.profiles.profile import Profile
+from tools.weather.profiles.saved import HOME, SavedPlace
+from weathermcp.family import Arguments, Call, ToolError, is_placeholder, scope
 
 # A tool list spells each of these groups out once. What is subtracted stays in every schema.
 _MAIN = {"conditions", "temperature", "temperature_min", "temperature_max", "precipitation"}
@@ -51,6 +55,7 @@ WEATHER = scope(
 )
 
 MAX_NAME = 200
+MAX_SITES = 25
 
 
 def _no_placeholder(text: str) -> str:
@@ -115,7 +120,7 @@ UnitsName = Annotated[
 WindUnit = Annotated[
     Literal["km/h", "mph", "m/s", "kn"] | None,
     alternative_spellings(WIND_SPELLINGS),
-    Field(description="km/h, mph, m/s or kn. Puts wind first."),
+    Field(description="km/h, mph, m/s or kn. Wind first."),
 ]
 DetailChoice = Annotated[
     DetailName | None,
@@ -149,9 +154,30 @@ Language = Annotated[
 Elevation = Annotated[
     float | None,
     Field(
-        ge=LOWEST_M, le=HIGHEST_M, description="For a slope or summit. 0 is unset; 1 is sea level."
+        ge=LOWEST_M, le=HIGHEST_M, description="For a slope or peak. 0 is unset; 1 is sea level."
     ),
 ]
+
+
+def _one_name_as_a_list(cities: Any) -> Any:
+    """Take a text as one name, a group's. "Paris, TX" could be one place or two if split."""
+    return [cities] if isinstance(cities, str) and not is_placeholder(cities) else cities
+
+
+AS_A_LIST = BeforeValidator(_one_name_as_a_list)
+
+
+def places_in(cities: Sequence[str], caller: Profile, most: int) -> list[str | SavedPlace]:
+    """The places in their order, with each group's in place of its name."""
+    places = caller.without_groups(cities)
+    if len(places) > most:
+        names = [place.name for place in places if isinstance(place, SavedPlace)]
+        raise ToolError(
+            f"Invalid cities: with its groups that is {len(places)} places, and the most is "
+            f"{most}. Name some of them: {errors.some_of(names)}."
+        )
+    return places
+
 
 _POINT = ("latitude", "longitude")
 
@@ -164,7 +190,7 @@ class CityOrPoint(Arguments):
         description='As "Paris, TX", an airport, peak, postcode or saved name. Default: home.',
     )
     latitude: float | None = Field(None, ge=-90, le=90, description="If no city.")
-    longitude: float | None = Field(None, ge=-180, le=180, description="East is positive.")
+    longitude: float | None = Field(None, ge=-180, le=180, description="East positive.")
 
     @model_validator(mode="before")
     @classmethod
@@ -242,6 +268,61 @@ class DetailArgument(Arguments):
 
     def level_of_detail(self, call: Call) -> Detail:
         return profile.of(call).detail(self.detail)
+
+
+class LimitArguments(Arguments):
+    """The limits that a window keeps within, and that a site is checked or watched for."""
+
+    min_temperature: float | None = Field(None, description="Limits are in the user's units.")
+    max_temperature: float | None = Field(None, description="Inclusive.")
+    min_wind_speed: float | None = Field(None, ge=0, description="Mean.")
+    max_wind_speed: float | None = Field(None, ge=0, description="Mean.")
+    max_wind_gusts: float | None = Field(None, ge=0, description="At 10 m.")
+    max_precipitation: float | None = Field(None, ge=0, description="Hourly. 0 means dry.")
+    max_precipitation_probability: float | None = Field(None, ge=0, le=100, description="Percent.")
+    max_snowfall: float | None = Field(None, ge=0, description="Hourly, cm or in.")
+    max_cloud_cover: float | None = Field(None, ge=0, le=100, description="Percent.")
+    max_humidity: float | None = Field(None, ge=1, le=100, description="Percent.")
+    max_uv_index: float | None = Field(None, ge=0, description="Index.")
+    no_thunderstorm: bool | None = Field(None, description="No lightning.")
+    daylight_only: bool = Field(False, description="Sunrise to sunset.")
+
+    @model_validator(mode="after")
+    def bounds_are_in_order(self) -> Self:
+        for variable in ("temperature", "wind_speed"):
+            low, high = getattr(self, f"min_{variable}"), getattr(self, f"max_{variable}")
+            if low is not None and high is not None and low > high:
+                raise ValueError(f"Invalid min_{variable}: it is above max_{variable}.")
+        return self
+
+    def criteria_in(self, system: System) -> Criteria:
+        given = ((name, getattr(self, name)) for name in LimitArguments.model_fields)
+        limits = [
+            Limit.named(name, value)
+            for name, value in given
+            if name != "daylight_only" and value is not None and value is not False
+        ]
+        return Criteria(limits, system, self.daylight_only)
+
+
+class Sites(Arguments):
+    cities: Annotated[list[Name] | None, AS_A_LIST] = Field(
+        None,
+        min_length=1,
+        max_length=MAX_SITES,
+        description='Each as "Paris, TX", or a saved name or group. Default: home.',
+    )
+    time_of_day: TimeOfDay = None
+    units: UnitsName = None
+    wind_unit: Annotated[WindUnit, Field(description="km/h, mph, m/s or kn.")] = None
+
+
+class SitesAndLimits(LimitArguments, Sites):
+    def locate(self, caller: Profile) -> list[Site | Problem]:
+        return caller.locate_all(places_in(self.cities or [HOME], caller, MAX_SITES), None)
+
+    def criteria(self, caller: Profile) -> Criteria:
+        return self.criteria_in(caller.system(self.units, self.wind_unit))
 
 
 def record_place(site: Site, call: Call) -> Site:

@@ -2,11 +2,10 @@
 
 import time
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Annotated, Any, NamedTuple, cast
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, SkipValidation, field_validator
+from pydantic import Field, SkipValidation
 
 from tools.weather.answers import (
     chart,
@@ -46,6 +45,7 @@ from tools.weather.domain.problems import Problem
 from tools.weather.domain.readings import Forecast
 from tools.weather.domain.units import System
 from tools.weather.mcp.arguments import (
+    AS_A_LIST,
     WEATHER,
     Days,
     DetailArgument,
@@ -57,13 +57,13 @@ from tools.weather.mcp.arguments import (
     TimeOfDay,
     UnitsName,
     WindUnit,
+    places_in,
     record_place,
 )
 from tools.weather.mcp.card import forecast_card
 from tools.weather.profiles import profile
 from tools.weather.profiles.profile import Profile
-from tools.weather.profiles.saved import SavedPlace
-from weathermcp.family import Call, ToolError, Unavailable, is_placeholder, tool
+from weathermcp.family import Call, ToolError, Unavailable, tool
 from weathermcp.family.datasets import Served
 from weathermcp.family.upstream import run_all
 
@@ -71,7 +71,7 @@ MAX_CITIES = 10
 
 
 class ComparisonArguments(DetailArgument):
-    cities: list[Name] = Field(
+    cities: Annotated[list[Name], AS_A_LIST] = Field(
         min_length=1,
         max_length=MAX_CITIES,
         description='Each as "Nice" or "Paris, TX"; or a saved group.',
@@ -91,23 +91,10 @@ class ComparisonArguments(DetailArgument):
     wind_unit: WindUnit = None
     language: Language = None
 
-    @field_validator("cities", mode="before")
-    @classmethod
-    def as_a_list(cls, cities: Any) -> Any:
-        """Take a text as one name, a group's. "Paris, TX" could be one place or two if split."""
-        return [cities] if isinstance(cities, str) and not is_placeholder(cities) else cities
-
     def locate(self, caller: Profile) -> list[Site | Problem]:
-        """The places in their order, with each group's in place of its name."""
-        places = caller.without_groups(self.cities)
+        places = places_in(self.cities, caller, MAX_CITIES)
         if len(places) < 2:
             raise ToolError(_too_few(caller, self.cities[0]))
-        if len(places) > MAX_CITIES:
-            names = [place.name for place in places if isinstance(place, SavedPlace)]
-            raise ToolError(
-                f"Invalid cities: with its groups that is {len(places)} places, and the most is "
-                f"{MAX_CITIES}. Name some of them: {errors.some_of(names)}."
-            )
         if self.dates and len(self.dates) != len(places):
             raise ToolError(
                 "Invalid dates: give one entry for each city, in the same order. "
@@ -198,7 +185,7 @@ class CityResult(NamedTuple):
     scope=WEATHER,
     card=forecast_card,
     title="Compare weather",
-    instructions="places, routes, trips.",
+    instructions="routes, trips.",
     examples=[
         {"cities": ["London", "Paris", "Rome"]},
         {"cities": ["Portland, OR", "Portland, ME"], "start": "tomorrow"},
@@ -328,7 +315,7 @@ def build_answer(
             _row(each, detail) if isinstance(each, CityResult) else ComparedPlace(error=str(each))
             for each in outcomes
         ],
-        source=_joint_source([each.source for each in answered]),
+        source=Provenance.joint([each.source for each in answered]),
         series=[
             chart.series(each.ahead.steps, each.asked.zone, system)
             if isinstance(each, CityResult)
@@ -345,12 +332,3 @@ def _row(city: CityResult, detail: Detail) -> ComparedPlace:
     kept = {name: value for name, value in city.result.items() if name not in rows.FIGURE_FIELDS}
     kept["alternatives"] = alternatives(city.site.resolved, only_close=True)
     return cast(ComparedPlace, rows.known(kept))
-
-
-def _joint_source(sources: list[Provenance]) -> Provenance:
-    """The provenance of the oldest forecast, with the credits of all of them."""
-    oldest = min(sources, key=lambda source: datetime.fromisoformat(source.fetched_at))
-    credits = (credit for source in sources for credit in source.attribution.split("; "))
-    attribution = "; ".join(dict.fromkeys(credits))
-    providers = [provider for source in sources for provider in source.providers]
-    return oldest.model_copy(update={"attribution": attribution, "providers": providers})

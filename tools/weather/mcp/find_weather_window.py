@@ -4,12 +4,21 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
-from typing import NamedTuple, NotRequired, Self, cast
+from typing import NamedTuple, NotRequired, cast
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, SkipValidation, model_validator
+from pydantic import Field, SkipValidation
 
-from tools.weather.answers import errors, intervals, phrases, rows, summaries, warnings, wording
+from tools.weather.answers import (
+    errors,
+    intervals,
+    limits,
+    phrases,
+    rows,
+    summaries,
+    warnings,
+    wording,
+)
 from tools.weather.answers.all_clear import Assessment, assess
 from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import PlaceAnswer, Units, envelope, fitted
@@ -19,20 +28,21 @@ from tools.weather.answers.warnings import WithWarnings
 from tools.weather.datasets import catalogue, extras, warning_checks
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain import aggregates, almanac, asked_time, clock, story, windows
+from tools.weather.domain import aggregates, asked_time, clock, story
 from tools.weather.domain.alerts import Alert
 from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.clock import HOUR, Interval
+from tools.weather.domain.limits import DRY, Criteria, Verdict, judge
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast
-from tools.weather.domain.timeline import Timeline, concatenate, resample_hourly
+from tools.weather.domain.timeline import Timeline, concatenate
 from tools.weather.domain.units import WHOLE, System
-from tools.weather.domain.windows import Breach, Limit
 from tools.weather.mcp.arguments import (
     WEATHER,
     Days,
     DetailArgument,
     End,
+    LimitArguments,
     Start,
     TimeOfDay,
     WeatherArguments,
@@ -46,21 +56,6 @@ LONGEST_NIGHT = 12 * HOUR  # A window no longer than this is said as "Friday 22:
 MAX_HAZARDS_PER_WINDOW = 2
 
 ALL_DAY = "all day"
-_SIX_HOUR_NOTE = (
-    "Some hours are judged by their six-hour periods, with a sixth of the precipitation."
-)
-_TITLES = {
-    "wind_speed": "wind",
-    "wind_gusts": "gusts",
-    "precipitation": "hourly precipitation",
-    "precipitation_probability": "chance of precipitation",
-}
-
-
-class Criteria(NamedTuple):
-    limits: Sequence[Limit]
-    min_hours: int
-    daylight_only: bool
 
 
 class Group(NamedTuple):
@@ -71,44 +66,21 @@ class Group(NamedTuple):
     is_warned: bool
 
 
-class WindowArguments(DetailArgument, WeatherArguments):
+class SearchArguments(WeatherArguments):
     start: Start = None
     end: End = None
     days: Days = None
     time_of_day: TimeOfDay = None
     min_hours: int = Field(1, ge=1, le=384, description="Default: 1.")
-    min_temperature: float | None = Field(None, description="Limits are in the user's units.")
-    max_temperature: float | None = Field(None, description="Inclusive.")
-    max_wind_speed: float | None = Field(None, ge=0, description="Mean wind.")
-    max_wind_gusts: float | None = Field(None, ge=0, description="Gusts.")
-    max_precipitation: float | None = Field(None, ge=0, description="In an hour. 0 means dry.")
-    max_precipitation_probability: float | None = Field(None, ge=0, le=100, description="Percent.")
-    max_cloud_cover: float | None = Field(None, ge=0, le=100, description="Percent.")
-    daylight_only: bool = Field(False, description="Sunrise to sunset.")
 
-    @model_validator(mode="after")
-    def temperatures_are_in_order(self) -> Self:
-        low, high = self.min_temperature, self.max_temperature
-        if low is not None and high is not None and low > high:
-            raise ValueError("Invalid min_temperature: it is above max_temperature.")
-        return self
 
+class WindowArguments(DetailArgument, LimitArguments, SearchArguments):
     def asked(self, zone: ZoneInfo) -> AskedTime:
         sent = TimeArguments(self.start, self.end, self.days, self.time_of_day)
         # If no length is given, search enough days that a long window can begin at any hour of the
         # first day.
         least_days = 1 + math.ceil((self.min_hours - 1) / 24) if self.min_hours > 12 else 1
         return asked_time.ahead(time.time(), zone, sent, least_days=least_days, takes_instants=True)
-
-    @property
-    def criteria(self) -> Criteria:
-        named = (name for name in type(self).model_fields if name.startswith(("min_", "max_")))
-        limits = [
-            Limit(name[4:], is_upper=name.startswith("max_"), value=value)
-            for name in named
-            if name != "min_hours" and (value := getattr(self, name)) is not None
-        ]
-        return Criteria(limits, self.min_hours, self.daylight_only)
 
 
 class WindowRow(rows.Spanned, rows.FigureRow):
@@ -137,23 +109,23 @@ class WindowsAnswer(WithWarnings, PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Find a weather window",
-    instructions="when it suits.",
+    instructions="best times.",
     examples=[{"city": "Dublin", "min_hours": 3, "max_precipitation": 0, "daylight_only": True}],
 )
 @errors.as_tool_errors()
 def find_weather_window(arguments: WindowArguments, call: Call) -> WindowsAnswer:
-    """When it will be dry, calm or warm enough: each run of hours within all the limits, or else
+    """When it will be dry, calm or warm enough: each run of hours within all the limits, or
     the nearest miss."""
     site = arguments.locate(call)
     asked = arguments.asked(site.place.zone)
     check = warning_checks.begin(site.place, site.language, site.resolved.area)
     served = catalogue.FORECAST.get(site.subject, call)
-    include = () if arguments.max_cloud_cover is None else ("cloud_cover",)
+    criteria = arguments.criteria_in(arguments.system(call))
     within = asked._replace(beyond=None)
-    extended = extras.for_forecast(served, site.subject, within, include, call)
-    system, detail = arguments.system(call), arguments.level_of_detail(call)
+    extended = extras.for_forecast(served, site.subject, within, criteria.extras, call)
+    detail = arguments.level_of_detail(call)
     return build_answer(
-        site, served, check.finished(), extended, asked, arguments.criteria, system, detail
+        site, served, check.finished(), extended, asked, criteria, arguments.min_hours, detail
     )
 
 
@@ -164,28 +136,25 @@ def build_answer(
     extended: Extended,
     asked: AskedTime,
     criteria: Criteria,
-    system: System,
+    min_hours: int,
     detail: Detail,
 ) -> WindowsAnswer:
-    place = site.place
+    place, system = site.place, criteria.system
     _, ahead = intervals.sum_up_remaining(extended, asked)
-    steps = _candidates(extended.timeline, ahead.asked, place, criteria.daylight_only)
-    broken = windows.breaches(steps, criteria.limits, system)
-    runs = windows.runs(steps.only([not each for each in broken]))
-    found = [run for run in runs if windows.hours_in(run) >= criteria.min_hours]
+    verdict = judge(extended.timeline, ahead.asked.intervals, place, criteria)
+    found = [run for run in verdict.windows() if len(run) >= min_hours]
     assessed = assess(site, check, ahead.asked.intervals)
-    wanted = _describe_criteria(criteria, system)
+    length = [f"{min_hours} hours or more"] if min_hours > 1 else []
+    wanted = ", ".join([*limits.describe(criteria), *length]) or "no limits given"
     if "already_passed" in asked.caveats:
         found, outcome = [], f"No window is left ({wanted})."
     elif found:
         listed = _listed(found, ahead.asked, assessed.alerts)
         outcome = f"{wording.counted(len(found), 'window')} ({wanted}): {listed}."
     else:
-        nearest = _nearest(steps, broken, runs, criteria, ahead.asked, system)
+        nearest = _nearest(verdict, criteria, min_hours, ahead.asked)
         outcome = f"No window ({wanted}). {nearest}"
-    unknown = sorted(
-        {_title(limit) for each in broken for limit in each if each[limit].value is None}
-    )
+    unknown = sorted(set(map(limits.title, verdict.lacking())))
     warning_report = warnings.report(assessed, check, site, leading=list(map(_span, found)))
     summary = wording.sentences(
         f"{site.label}, {wording.asked_time(ahead.asked)}.",
@@ -199,7 +168,7 @@ def build_answer(
         "Some hours are missing, and do not count."
         if ahead.totals.incomplete and not unknown
         else "",
-        _SIX_HOUR_NOTE if phrases.long_steps(ahead.steps) else "",
+        limits.SIX_HOUR_NOTE if phrases.long_steps(ahead.steps) else "",
         wording.caveats(asked),
         "The forecast ends there." if asked.beyond else "",
     )
@@ -223,26 +192,11 @@ def build_answer(
     return fitted(map(with_rows, range(len(window_rows) or 1, 0, -1)), detail)
 
 
-def _candidates(
-    timeline: Timeline, asked: AskedTime, place: Location, daylight_only: bool
-) -> Timeline:
-    """The asked hours, or only those of them in which the sun is up from start to end."""
-    steps = resample_hourly(timeline.overlapping(asked.span)).within(asked.intervals)
-    if not daylight_only:
-        return steps
-    return steps.only(
-        [
-            almanac.is_sun_up(place, start) and almanac.is_sun_up(place, start + HOUR)
-            for start in steps.starts
-        ]
-    )
-
-
 def _row(run: Timeline, place: Location, system: System, warning: str, detail: Detail) -> WindowRow:
     fields = {
         "start": clock.iso(run.starts[0], place.zone),
         "end": clock.iso(run.ends[-1], place.zone),
-        "hours": windows.hours_in(run),
+        "hours": len(run),
         "warning": warning or None,
         **(
             rows.figures(aggregates.totals_over(run, _span(run)), system) if detail.has_rows else {}
@@ -283,24 +237,12 @@ def _despite_limits(within: Timeline, criteria: Criteria, asked: AskedTime) -> s
     parts = [f"that includes hours with {wording.listed(hazards)}"] if hazards else []
     limited = {limit.variable for limit in criteria.limits}
     chance = story.chance(within)
-    is_dry_by_amount = windows.DRY in criteria.limits and "precipitation_probability" not in limited
+    is_dry_by_amount = DRY in criteria.limits and "precipitation_probability" not in limited
     if is_dry_by_amount and chance >= story.REAL_CHANCE:
         peak = story.time_of(within, "precipitation_probability", chance)
         when = f" {Calendar.for_asked(asked).at(peak)}" if peak else ""
         parts.append(f"the chance of precipitation still reaches {WHOLE(chance)}%{when}")
     return wording.as_sentences(parts)
-
-
-def _describe_criteria(criteria: Criteria, system: System) -> str:
-    """Repeat the caller's limits exactly, as "dry, gusts at most 20 mph, in daylight"."""
-    parts = []
-    for limit in sorted(criteria.limits, key=lambda each: each != windows.DRY):
-        subject = "" if limit.variable == "temperature" else _title(limit)
-        bound = f"at {'most' if limit.is_upper else 'least'} {_amount(limit, limit.value, system)}"
-        parts.append("dry" if limit == windows.DRY else wording.sentences(subject, bound))
-    parts += ["in daylight"] if criteria.daylight_only else []
-    parts += [f"{criteria.min_hours} hours or more"] if criteria.min_hours > 1 else []
-    return ", ".join(parts) or "no limits given"
 
 
 def group_windows(
@@ -367,44 +309,24 @@ def _when(group: Group, asked: AskedTime) -> str:
     return f"{text} ({', '.join(notes)})" if notes else text
 
 
-def _nearest(
-    steps: Timeline,
-    broken: list[windows.Breaches],
-    runs: list[Timeline],
-    criteria: Criteria,
-    asked: AskedTime,
-    system: System,
-) -> str:
+def _nearest(verdict: Verdict, criteria: Criteria, min_hours: int, asked: AskedTime) -> str:
     """For a search that found no window, describe the nearest miss and the longest good run."""
-    if miss := windows.nearest_miss(steps, broken, criteria.min_hours):
-        reasons = [_breach(limit, breach, system) for limit, breach in miss.worst.items()]
+    light = " of daylight" if criteria.daylight_only else ""
+    if miss := verdict.nearest_miss(min_hours):
+        reasons = [
+            f"no data on {limits.title(limit)}"
+            if value is None
+            else limits.excess(limit, value, criteria.system)
+            for limit, (value, _) in miss.worst.items()
+        ]
         (group,) = group_windows([miss.interval], asked.zone)
         text = f"The nearest miss is {_when(group, asked)}, with {wording.listed(reasons)}"
-        if miss.failing_hours * HOUR < miss.interval.seconds:
+        if miss.failing_hours < min_hours:
             text += f" ({wording.counted(miss.failing_hours, 'hour')} out of limits)"
-    elif criteria.min_hours > 1:
-        light = " of daylight" if criteria.daylight_only else ""
-        text = f"That time holds no {criteria.min_hours} hours{light} in a row"
+    elif min_hours > 1:
+        text = f"That time holds no {min_hours} hours{light} in a row"
     else:
-        text = f"That time holds no whole hour{' of daylight' * criteria.daylight_only}"
-    if runs:
-        longest = _listed([max(runs, key=windows.hours_in)], asked)
-        text += f". The longest run within the limits is {longest}"
+        text = f"That time holds no whole hour{light}"
+    if runs := verdict.windows():
+        text += f". The longest run within the limits is {_listed([max(runs, key=len)], asked)}"
     return f"{text}."
-
-
-def _breach(limit: Limit, breach: Breach, system: System) -> str:
-    if breach.value is None:
-        return f"no data on {_title(limit)}"
-    if limit == windows.DRY and not breach.value:
-        return "a trace of precipitation"
-    amount = _amount(limit, windows.rounded_past(limit, breach.value), system)
-    return f"{_title(limit)} {'as high' if limit.is_upper else 'as low'} as {amount}"
-
-
-def _title(limit: Limit) -> str:
-    return _TITLES.get(limit.variable, limit.variable.replace("_", " "))
-
-
-def _amount(limit: Limit, value: float, system: System) -> str:
-    return f"{value:.15g}{system.unit_of(limit.variable).suffix or '%'}"

@@ -94,7 +94,7 @@ class HistoryAnswer(PlaceAnswer):
 @tool(
     scope=WEATHER,
     title="Past weather",
-    instructions="the past.",
+    instructions="past.",
     examples=[{"city": "Berlin", "start": "last week"}],
 )
 @errors.as_tool_errors()

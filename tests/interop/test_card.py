@@ -64,6 +64,17 @@ def icon_of(host, selector):
     return host.card.locator(f"{selector} .icon use").first.get_attribute("href")
 
 
+def too_wide(host):
+    """The elements that do not fit a page of 320 pixels."""
+    return host.card.locator("main :not(svg *, .unseen, .words)").evaluate_all(
+        """all => all.filter(each => each.checkVisibility())
+            .filter(each => each.getBoundingClientRect().right > 320
+                || (!each.matches('svg, .plot, .chart') && each.scrollWidth > each.clientWidth + 1
+                    && each.clientWidth > 0))
+            .map(each => each.outerHTML.slice(0, 80))"""
+    )
+
+
 @pytest.mark.parametrize("revision", ["2025-11-25", MODERN])
 def test_a_forecast_is_shown_and_a_click_asks_about_another_place(host, sky, revision):
     # 17:00 in Oregon, and 20:00 in Maine.
@@ -341,14 +352,7 @@ def test_sixteen_days_and_long_names_fit_320_pixels_and_work_by_keyboard(host, s
     assert len(host.text(".day-row")) == 16
     assert host.text(".condition b") == ["Tage mit Niederschlag: 16"]
     assert icon_of(host, ".sky") == "#icon-freezing"
-    too_wide = host.card.locator("main :not(svg *, .unseen, .words)").evaluate_all(
-        """all => all.filter(each => each.checkVisibility())
-            .filter(each => each.getBoundingClientRect().right > 320
-                || (!each.matches('svg, .plot, .chart') && each.scrollWidth > each.clientWidth + 1
-                    && each.clientWidth > 0))
-            .map(each => each.outerHTML.slice(0, 80))"""
-    )
-    assert too_wide == []
+    assert too_wide(host) == []
 
 
 def test_try_a_tool_shows_the_card_and_a_click_runs_the_form_again(browser_context, http, operator):
@@ -411,3 +415,120 @@ def test_a_saved_name_is_the_title_and_outlasts_a_click_in_a_groups_comparison(h
     assert host.text(".sky .name") == [MARKUP, "Site 4", "Portland", "Home"]
     assert set(host.text(".sky .unit")) == {"°F"}
     assert " kn" in host.text(".compared")[2]
+
+
+CHECK = "check_weather_limits"
+
+
+def rows_read_out(host):
+    labels = host.card.get_by_role("img").evaluate_all("all => all.map(row => row.ariaLabel)")
+    return [" ".join(each.split()) for each in labels]
+
+
+def drawn(host, row, status, columns):
+    """Where a row's cells of one status begin, in columns, as measured on the page."""
+    cells = host.card.get_by_role("img").nth(row)
+    whole = cells.bounding_box()
+    lefts = [cell.bounding_box()["x"] - whole["x"] for cell in cells.locator(f".{status}").all()]
+    return [round(left / whole["width"] * columns, 1) for left in lefts]
+
+
+def test_a_check_of_limits_is_a_grid_by_each_sites_clock_with_the_breached_first(host, sky):
+    # 09:00 to 12:00 is 00:00 to 03:00 UTC in Tokyo, 08:00 to 11:00 in Rome, and 17:00 to 20:00 in
+    # Oregon.
+    sky(
+        {
+            "2026-12-26T01:00Z": {"temperature": None},
+            "2026-12-26T09:00Z": {"gusts": 61},
+            "2026-12-26T10:00Z": {"gusts": 72, "code": 95},
+        },
+        gusts=30,
+    )
+    host.open(CHECK)
+    arguments = {"cities": ["Portland", "Tokyo", "Qzxwvk", "Rome"], "start": "2026-12-26"}
+    arguments |= {"time_of_day": "09-12", "max_wind_gusts": 50, "min_temperature": 0}
+    arguments |= {"no_thunderstorm": True}
+    result = host.show(CHECK, **arguments)
+
+    outline = [
+        *("Out of limits · 1/4", "Rome", "Gusts up to 72 km/h Sat 26 Dec, 10:00 – 12:00"),
+        *("Thunderstorm Sat 26 Dec, 11:00 – 12:00", "Not known · 2/4", "Tokyo", "Qzxwvk"),
+        *("Within limits · 1/4", "Portland"),
+    ]
+    assert host.text("h2, h3 bdi, .breaches li") == outline
+    assert host.text(".asked") == [
+        "Sat 26 Dec, 9:00 – 12:00",
+        "Limits: Temperature ≥ 0 °C · Gusts ≤ 50 km/h · No thunderstorm",
+    ]
+    assert host.text(".sites.breached .axis p > *") == ["Sat 26 Dec", "09", "10", "11"]
+    assert (drawn(host, 0, "breached", 3), drawn(host, 1, "unknown", 3)) == ([1, 2], [1])
+    assert rows_read_out(host) == [
+        "Out of limits: Sat 26 Dec, 10:00 – 12:00. Within limits: Sat 26 Dec, 9:00 – 10:00.",
+        "Not known: Sat 26 Dec, 10:00 – 11:00. "
+        "Within limits: Sat 26 Dec, 9:00 – 10:00; Sat 26 Dec, 11:00 – 12:00.",
+        "No data",
+        "Within limits: Sat 26 Dec, 9:00 – 12:00.",
+    ]
+    shapes = host.card.locator(".legend i").evaluate_all(
+        "all => all.map(i => [i.offsetHeight > 8, getComputedStyle(i).backgroundImage != 'none'])"
+    )
+    assert shapes == [[True, False], [True, True], [False, False]]  # Tall, and hatched.
+    assert host.text(".note")[0] == "Wind and gusts are at 10 m, and stronger higher up"
+
+    host.send(arguments, without_meta(result))
+    assert host.text("h2, h3 bdi, .breaches li") == outline
+    assert host.text(".cells, .axis") == []
+    assert host.text("[open] p") == [result["structuredContent"]["summary"]]
+
+
+def test_a_grid_has_each_warning_once_and_never_shows_stale_data_as_a_verdict(host, sky):
+    sky(precipitation=0.1, code=51)  # It rounds to 0 inches.
+    host.open(CHECK)
+    arguments = {"cities": ["Rome", "Oslo", "Tokyo", "Paris"], "start": "tomorrow"}
+    arguments |= {"max_precipitation": 0, "units": "imperial"}
+    result = host.call(CHECK, arguments)
+    rome, oslo, tokyo, paris = result["structuredContent"]["results"]
+    fog, gale = {"event": "Fog", "severity": "Minor"}, {"event": "Gale", "level": "red"}
+    rome["warnings"], oslo["warnings"], paris["warnings"] = [fog], [fog, gale], []
+    assert "warnings" not in tokyo
+    rome["place"]["saved_as"] = MARKUP
+    oslo |= {"status": "unknown", "error": "The forecast is stale, 3 hours old."}
+    result["_meta"]["weathermcp/grid"][1]["states"] = "u" * 24
+    host.send(arguments, result)
+
+    assert host.text("h3 bdi") == [MARKUP, "Tokyo", "Paris", "Oslo"]
+    assert host.text(".warnings li, .note") == [
+        *("Gale Red · Oslo", f"Fog Minor · {MARKUP}, Oslo"),
+        *("Official warnings are not known: Tokyo", "No official warnings for this time: Paris"),
+    ]
+    assert host.text(".sites.unknown :is(.warned, .badge, .breaches li, .why)") == [
+        *("Official warning", "Stale data", "Precipitation: a trace Sat 26 Dec", oslo["error"])
+    ]
+    assert host.text(".sites.unknown :is(.within, .breached)") == []
+
+
+def test_a_grid_of_25_sites_and_16_days_fits_320_pixels_and_says_that_rows_were_cut(host, sky):
+    # One cold hour a day, of which the answer has rows for 300 / 25. The fourth is the coldest.
+    days = [f"2026-12-{day}" for day in range(26, 32)] + [f"2027-01-0{day}" for day in range(1, 9)]
+    cold = {f"{day}T03:00Z": {"temperature": -1} for day in days}
+    sky(cold | {"2026-12-29T03:00Z": {"temperature": -7}})
+    host.page.set_viewport_size({"width": 320, "height": 600})
+    host.open(CHECK, styles={"variables": {"--font-sans": "DejaVu Sans, Verdana, sans-serif"}})
+    arguments = {
+        "cities": ["London", *(f"Qzxwvk{letter}" for letter in "abcdefghijklmnopqrstuvwx")]
+    }
+    arguments |= {"days": 16, "min_temperature": 0}
+    result = host.call(CHECK, arguments)
+    result["structuredContent"]["results"][0]["place"]["saved_as"] = "Llanfairpwllgwyngyll" * 3
+    host.send(arguments, result)
+
+    assert host.text(".breaches > ul, .breaches summary, .breaches > p") == [
+        "Temperature down to −7 °C Tue 29 Dec, 3:00 – 4:00",
+        "11 more",
+        "Any later breaches are not listed, and may be worse",
+    ]
+    host.card.locator(".breaches summary").press("Enter")
+    assert len(host.text(".breaches [open] li")) == 11
+    widths = [cell.bounding_box()["width"] for cell in host.card.locator(".site .breached").all()]
+    assert (len(widths), min(widths) >= 3, len(host.text(".site"))) == (14, True, 25)
+    assert too_wide(host) == []

@@ -1,4 +1,4 @@
-"""The card that hosts show for the weather now, a forecast or a comparison."""
+"""The card that hosts show for the weather now, a forecast, a comparison or a check of limits."""
 
 from tools.weather.mcp.arguments import WEATHER
 from tools.weather.mcp.card import page

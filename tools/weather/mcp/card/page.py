@@ -11,7 +11,7 @@ from tools.weather.answers.envelope import LINKS
 
 FOLDER = Path(__file__).parent
 
-STYLES = ("base", "sky", "notices", "chart", "days", "tiles")
+STYLES = ("base", "sky", "notices", "chart", "days", "tiles", "grid")
 # The scripts are joined into one module, so each can use what the others declare. The last one
 # starts the card.
 SCRIPTS = (
@@ -27,6 +27,7 @@ SCRIPTS = (
     "tiles",
     "days",
     "alternatives",
+    "grid",
     "views",
     "host",
     "main",
@@ -47,6 +48,7 @@ def _data() -> dict[str, Any]:
     return {
         "version": weathermcp.__version__,
         "seriesKey": chart.META_KEY,
+        "gridKey": chart.GRID_KEY,
         "links": LINKS,
         "looks": looks,
         # An hourly row has its conditions as English text, so the card maps that back to a code.

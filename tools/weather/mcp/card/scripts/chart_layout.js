@@ -15,7 +15,7 @@ function chartScale(steps, units) {
 }
 
 /** Each step with its `left`, `right` and `x`. Time that was not asked for shrinks to a gap. */
-function chartColumns(steps, width) {
+function chartColumns(steps, width, { margin = 6 } = {}) {
   const gapHours = Math.max(0.5, steps.length / 60);
   let hours = 0;
   const placed = steps.map((step, index) => {
@@ -24,7 +24,6 @@ function chartColumns(steps, width) {
     hours = from + step.hours;
     return { ...step, from, followsOn };
   });
-  const margin = 6;
   const hourWidth = (width - 2 * margin) / hours;
   return placed.map((step) => {
     const left = margin + step.from * hourWidth;

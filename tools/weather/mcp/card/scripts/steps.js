@@ -24,11 +24,14 @@ function stepOfRow(row, place) {
   };
 }
 
-function stepsOfSeries(series, place) {
-  const times = series.runs.flatMap(({ start, minutes, steps }) =>
+function timesOfRuns(runs, place) {
+  return runs.flatMap(({ start, minutes, steps }) =>
     Array.from({ length: steps }, (_, index) => stepTimes(start, index, minutes / 60, place)),
   );
-  return times.map((when, index) => ({
+}
+
+function stepsOfSeries(series, place) {
+  return timesOfRuns(series.runs, place).map((when, index) => ({
     ...when,
     temperature: series.temperature[index],
     precipitation: series.precipitation[index],

@@ -7,6 +7,7 @@ function resultView(result, sent, alternativesAt) {
   const answer = result.structuredContent;
   if (result.isError) return message("warning", label("failed"), textOf(result));
   if (!answer) return message("unknown", label("weather"), textOf(result)); // The host dropped it.
+  if (answer.results?.[0]?.status) return gridView(result, sent);
   if (answer.results) return comparisonView(result, sent, alternativesAt);
   return placeView(result, sent, alternativesAt(0, answer));
 }

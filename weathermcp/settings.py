@@ -83,6 +83,7 @@ INSTALLED_APPS = [
     "weathermcp.console.apps.ConsoleConfig",
     "weathermcp.api",
     "weathermcp.gateway",
+    "weathermcp.notifications",
     "weathermcp.accounts",
     "weathermcp.accounts.sign_in",
     "weathermcp.health",
@@ -315,6 +316,6 @@ if not CELERY_BROKER_URL:
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_POOL = "threads"
-CELERY_WORKER_CONCURRENCY = 4
+CELERY_WORKER_CONCURRENCY = 6
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # The schedule is fixed, so it needs no file.

@@ -5,6 +5,7 @@ import time
 from datetime import datetime
 
 from tests.harness.schemas import check_answer
+from tools.weather.answers.limits import SiteWeather
 from tools.weather.answers.places import Site
 from tools.weather.datasets import catalogue
 from tools.weather.datasets.extras import Extended
@@ -15,6 +16,7 @@ from tools.weather.domain.location import Location, point_at
 from tools.weather.domain.readings import Forecast
 from tools.weather.domain.timeline import Timeline
 from tools.weather.mcp import (
+    check_weather_limits,
     compare_weather,
     find_weather_window,
     get_alerts,
@@ -175,6 +177,20 @@ class OfflineTools:
             arguments.min_hours,
             detail_for(arguments),
         )
+
+    def _check_weather_limits(self, cities, **sent):
+        arguments = validate(check_weather_limits.CheckArguments, sent)
+        criteria = arguments.criteria_in(system_for(arguments))
+        outcomes = [
+            check_weather_limits.check_site(
+                SiteWeather(site, self._forecast(site)),
+                self.warnings,
+                arguments.asked(site.place.zone),
+                criteria,
+            )
+            for site in map(site_of, cities)
+        ]
+        return check_weather_limits.build_answer(outcomes, criteria)
 
     def _compare_weather(self, cities, **sent):
         sites = list(map(site_of, cities))

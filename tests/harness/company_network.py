@@ -83,7 +83,9 @@ class CompanyNetwork(ExitStack):
         return self._serve(0, lambda client: client.recv(4096) and None)
 
     def _sign(self, subject, key, extension, days):
-        now, name = datetime.now(UTC), x509.Name.from_rfc4514_string
+        # A test may have moved Python's clock, but OpenSSL goes by the real one, as files do.
+        now = datetime.fromtimestamp(self.folder.stat().st_mtime, UTC)
+        name = x509.Name.from_rfc4514_string
         certificate = x509.CertificateBuilder(
             issuer_name=name("CN=Made-up CA"),
             subject_name=name(f"CN={subject}"),
@@ -106,6 +108,19 @@ class CompanyNetwork(ExitStack):
         threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
         self.callback(server.shutdown)
         return server.server_address[1]
+
+
+def stand_in_for_the_resolver(monkeypatch):
+    """Gives the addresses by host that the resolver then knows: loopback, and what a test adds."""
+    known = {"127.0.0.1": ["127.0.0.1"], "localhost": ["127.0.0.1"]}
+
+    def look_up(host, port, *args, **options):
+        if not (addresses := known.get(host.decode() if isinstance(host, bytes) else host)):
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        return [(socket.AF_INET, socket.SOCK_STREAM, 6, "", (each, port)) for each in addresses]
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    return known
 
 
 def _pass_on(client, target):

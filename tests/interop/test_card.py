@@ -525,7 +525,7 @@ def test_a_grid_of_25_sites_and_16_days_fits_320_pixels_and_says_that_rows_were_
     assert host.text(".breaches > ul, .breaches summary, .breaches > p") == [
         "Temperature down to −7 °C Tue 29 Dec, 3:00 – 4:00",
         "11 more",
-        "Any later breaches are not listed, and may be worse",
+        "Only the earliest and the worst breaches are listed",
     ]
     host.card.locator(".breaches summary").press("Enter")
     assert len(host.text(".breaches [open] li")) == 11

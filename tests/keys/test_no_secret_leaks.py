@@ -7,10 +7,12 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.management import call_command
 
-from tests.harness.client import message
+from tests.harness.client import MODERN, message
 from tests.harness.oauth import App, register, sent_back
 from tests.harness.programs import wait_until
 from tools.news.models import NewsFeed
+from weathermcp.keys.models import ApiKey, Owner
+from weathermcp.notifications import channels
 from weathermcp.simulation import Response
 from weathermcp.storage.models import Counter
 from weathermcp.upstream.services import SERVICES
@@ -18,6 +20,8 @@ from weathermcp.upstream.services import SERVICES
 pytestmark = pytest.mark.drill
 
 WEB = ("--only", "web")
+CHANNELS = "/admin/weathermcp_notifications/channel/"
+WEBHOOK_SECRET = "Y2FuYXJ5LXdlYmhvb2stc2lnbmluZy1zZWNyZXQ="
 
 
 def ask_every_upstream(client, town):
@@ -38,7 +42,7 @@ def ask_every_upstream(client, town):
     ]
 
 
-def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oauth, alice):
+def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oauth, alice, settings):
     mcp.answer("get_forecast", city="Bergen")  # Extras are asked for only beside a forecast.
     canaries = {
         "MCP_API_KEY": "canary-environment-key",
@@ -55,6 +59,7 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oaut
     issued = [make_key(), make_key(paused=True), "wmcp_canary0123456789"]
     issued += [app.tokens["access_token"], app.tokens["refresh_token"]]
     secrets = [*canaries.values(), *issued, "canary-webhook", "canary-feed"]
+    secrets += ["canary-channel", "canary-subscriber", WEBHOOK_SECRET]
     User.objects.create_superuser("admin", password="a password")
     quoting = {"error": {"message": " ".join(secrets)}} | dict.fromkeys(
         ("reason", "detail"), " ".join(secrets)
@@ -86,7 +91,20 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oaut
         return Response(quoting, 500)
 
     upstreams["nws"].handler = fail_the_webhook_too
+    watcher = make_key("watcher", scopes=["watches"])
+    own_secret, settings.SECRET_KEY = settings.SECRET_KEY, canaries["SECRET_KEY"]
+    address = upstreams.url.replace("http://", "json://ann:canary-channel@") + "/nws/canary-channel"
+    channel = channels.add("Room", address, Owner.of_key(ApiKey.objects.get(name="watcher")))
+    settings.SECRET_KEY = own_secret
     server = serve(HEALTH_INTERVAL_SECONDS=1, **sign_in, **canaries).ready()
+    url = f"https://127.0.0.1:{server.port}/canary-subscriber"
+    subscription = {"name": "weather.notice", "delivery": {"url": url, "secret": WEBHOOK_SECRET}}
+    for secret in (WEBHOOK_SECRET, f"whsec_{WEBHOOK_SECRET}"):
+        subscription["delivery"]["secret"] = secret
+        seen.append(server.client(watcher).rpc("events/subscribe", subscription, MODERN))
+    watch = {"name": "Any", "cities": ["Bergen"], "max_temperature": -60}
+    seen.append(server.client(watcher).call("watch_weather", **watch))
+    wait_until(lambda: server.events("notice not delivered"), 60)
     client = server.client(canaries["MCP_API_KEY"])
     for key in (*issued, canaries["MCP_API_KEY"]):
         for path in (
@@ -137,9 +155,17 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oaut
         "/admin/",
         "/admin/keys/apikey/",
         "/admin/health/incident/",
+        "/admin/auditlog/logentry/",
+        "/admin/weathermcp_notifications/notice/",
+        CHANNELS,
         "/admin/history/record/export.csv",
     ]
     seen += [server.http.get(page).raise_for_status() for page in pages]
+    token = {"csrfmiddlewaretoken": server.http.cookies["csrftoken"]}
+    seen.append(
+        server.http.post(f"{CHANNELS}{channel.pk}/test/", data=token, follow_redirects=True)
+    )
+    assert "it answered with status 500" in seen[-1].text
     seen.append(server.http.get("/metrics", headers={"X-API-Key": client.key}).raise_for_status())
     server.stop()
 

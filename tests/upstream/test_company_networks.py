@@ -4,7 +4,6 @@ import io
 import json
 import os
 import re
-import socket
 import ssl
 import subprocess
 import sys
@@ -18,7 +17,7 @@ from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
 from tests.harness.client import message
-from tests.harness.company_network import HOST, CompanyNetwork
+from tests.harness.company_network import HOST, CompanyNetwork, stand_in_for_the_resolver
 from tests.harness.oauth import CALLBACK, App
 from tests.harness.processes import ROOT, manage
 from tests.harness.programs import free_port
@@ -48,16 +47,7 @@ def env(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def dns(monkeypatch):
-    """Stands in for the resolver. It knows loopback, and the hosts that a test adds."""
-    known = {"127.0.0.1": ["127.0.0.1"], "localhost": ["127.0.0.1"]}
-
-    def look_up(host, port, *args, **options):
-        if not (addresses := known.get(host.decode() if isinstance(host, bytes) else host)):
-            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
-        return [(socket.AF_INET, socket.SOCK_STREAM, 6, "", (each, port)) for each in addresses]
-
-    monkeypatch.setattr(socket, "getaddrinfo", look_up)
-    return known
+    return stand_in_for_the_resolver(monkeypatch)
 
 
 @pytest.fixture

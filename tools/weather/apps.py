@@ -22,8 +22,10 @@ class WeatherConfig(AppConfig):
 
 def _erase_profile(*, owner: Any, **_: Any) -> None:
     from tools.weather.profiles import auditing
+    from tools.weather.watches import saving
 
     auditing.erase(owner)
+    saving.erase(owner)
 
 
 def _prepare(*, data_folder: Path, **_: Any) -> None:

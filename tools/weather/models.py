@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 from django.utils import timezone
 
@@ -111,3 +113,37 @@ class NamedPlace(models.Model):
     @property
     def location(self) -> Location:
         return Location.model_validate(self.place)
+
+
+class Watch(DemoFlagged):
+    """A saved check of limits, which the worker repeats. See `tools.weather.watches`."""
+
+    owner = models.ForeignKey(Owner, models.CASCADE, db_index=False, related_name="+")
+    # The key or connection that made it, towards whose usage its forecasts count.
+    key = models.ForeignKey("keys.ApiKey", models.SET_NULL, null=True, related_name="+")
+    name = models.TextField()
+    folded_name = models.TextField()
+    terms = models.JSONField()  # A `Terms`.
+    state = models.JSONField(default=list)  # A `SiteState` for each site.
+    revision = models.BigIntegerField(default=0)  # Goes up by one with each change of the state.
+    status = models.TextField(default="unknown")
+    seen = models.TextField(blank=True)  # What the latest look found, in words.
+    stopped = models.TextField(blank=True)  # Why its owner may not watch for now.
+    created_at = models.DateTimeField()
+    # These two begin at `created_at`.
+    looked_at = models.DateTimeField()  # The latest look, even a failed one.
+    checked_at = models.DateTimeField()  # Every site has been checked then, or since.
+
+    class Meta:
+        default_permissions = ["view", "delete"]
+        verbose_name_plural = "watches"
+        constraints = [
+            models.UniqueConstraint(fields=["owner", "folded_name", "simulated"], name="one_watch")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def last_checked(self) -> datetime | None:
+        return self.checked_at if self.checked_at > self.created_at else None

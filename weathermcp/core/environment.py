@@ -29,6 +29,8 @@ from weathermcp.core import redaction
 
 T = TypeVar("T")
 
+LARGEST = 31_536_000  # For a number, unless its setting says otherwise: a year of seconds.
+
 _NOT_UTF_8 = (
     "is not UTF-8 text. Save it again as UTF-8. "
     "Windows PowerShell's > writes UTF-16, so use Set-Content -Encoding utf8 there."
@@ -87,7 +89,7 @@ def header_text(name: str) -> str:
     return value
 
 
-def number(name: str, default: int, *, least: int = 1, most: int = 31_536_000) -> int:
+def number(name: str, default: int, *, least: int = 1, most: int = LARGEST) -> int:
     value = text(name, str(default))
     if not re.fullmatch(r"[0-9]{1,9}", value) or not least <= int(value) <= most:
         raise ImproperlyConfigured(f"{name} must be a whole number from {least} to {most}.")
@@ -213,9 +215,9 @@ def text_setting(name: str, default: str = "") -> Setting[str]:
     return _declare(name, text(name, default))
 
 
-def number_setting(name: str, default: int, *, least: int = 0) -> Setting[int]:
-    """Declare a whole number that is `least` or more."""
-    return _declare(name, number(name, default, least=least))
+def number_setting(name: str, default: int, *, least: int = 0, most: int = LARGEST) -> Setting[int]:
+    """Declare a whole number from `least` to `most`."""
+    return _declare(name, number(name, default, least=least, most=most))
 
 
 def switch_setting(name: str, *, default: bool) -> Setting[bool]:

@@ -74,6 +74,7 @@ def configure(*, has_secrets: bool = True) -> dict[str, Any]:
         "loggers": {
             "django": {"handlers": [], "level": "WARNING"},
             "django.request": {"level": "ERROR"},  # Its warnings only repeat a 4xx and its path.
+            "apprise": {"handlers": [], "propagate": False},  # It can quote a channel's address.
             "oauth2_provider.cimd": {"level": "INFO"},  # Why a client's document was refused.
             "psycopg.pool": {"level": "ERROR"},  # It would warn at each attempt to reconnect.
             "_granian": {"handlers": [], "level": "WARNING", "propagate": True},

@@ -8,7 +8,7 @@ from urllib.parse import quote
 KEY_PREFIX = "wmcp_"
 ACCESS_TOKEN_PREFIX = "wmcpa_"  # noqa: S105
 REFRESH_TOKEN_PREFIX = "wmcpr_"  # noqa: S105
-_KEY = re.compile("wmcp[ar]?_[A-Za-z0-9]{8,}")
+_KEY = re.compile("wmcp[ar]?_[A-Za-z0-9]{8,}|whsec_[A-Za-z0-9+/=]{8,}")  # Or a webhook's secret.
 _BLANK = "[redacted]"
 _SHORTEST_SECRET = 6  # Anything shorter would blank ordinary words.
 

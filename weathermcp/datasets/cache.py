@@ -319,7 +319,8 @@ class Dataset(Generic[S, D]):
             fetched = {}
             for subject in subjects:
                 with suppress(UpstreamError):
-                    fetched[subject] = self._ask(source, Wanted(subject), self.read(subject))
+                    wanted: Wanted[S, D] = Wanted(subject, priority=priority)
+                    fetched[subject] = self._ask(source, wanted, self.read(subject))
             return fetched
 
         # A source that is merely busy is not passed over: its data is worth a later try.

@@ -1,7 +1,7 @@
 """The public API for tool families. docs/families.md shows it at work.
 
 This module has what declares tools and settings. The rest is in `upstream`, `datasets`, `jobs`,
-`console`, `simulation` and `testing`, so that a process loads only what its families use.
+`notices`, `console`, `simulation` and `testing`, so that a process loads only what it uses.
 """
 
 from weathermcp.core.data_folder import server_starting

@@ -12,6 +12,7 @@ from weathermcp.audit.trail import note as audit_action
 from weathermcp.console.auditing import AuditedAdmin, EditForm
 from weathermcp.console.charts import Chart, Column, Series
 from weathermcp.console.display import ago, history_url, link, pill
+from weathermcp.console.owners import OwnerField, owner_label
 from weathermcp.console.tabs import (
     CHANGE_KEYS,
     VIEW_HISTORY,
@@ -37,6 +38,7 @@ __all__ = [
     "Listing",
     "MissedName",
     "Mistakes",
+    "OwnerField",
     "ReadOnlyAdmin",
     "Series",
     "Tab",
@@ -50,6 +52,7 @@ __all__ = [
     "key_section",
     "link",
     "missed_names",
+    "owner_label",
     "person_section",
     "pill",
     "render_page",

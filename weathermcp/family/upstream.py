@@ -1,10 +1,10 @@
 """Calls to other services, with the deadline, retries, a breaker, a budget and a health check."""
 
-from weathermcp.core.deadline import WORK_SECONDS, seconds_left
+from weathermcp.core.deadline import WORK_SECONDS, Deadline, seconds_left
 from weathermcp.health.checks import health_check
 from weathermcp.storage.counters import Period
 from weathermcp.storage.threads import run_all, sleep
-from weathermcp.upstream.budget import BACKGROUND, COSTLY, LIVE, Priority
+from weathermcp.upstream.budget import BACKGROUND, COSTLY, LIVE, RESERVED, Priority, as_a_tenant
 from weathermcp.upstream.client import call_service, ensure_success
 from weathermcp.upstream.errors import (
     Busy,
@@ -27,8 +27,10 @@ __all__ = [
     "BACKGROUND",
     "COSTLY",
     "LIVE",
+    "RESERVED",
     "WORK_SECONDS",
     "Busy",
+    "Deadline",
     "NotInPlan",
     "Outage",
     "Period",
@@ -43,6 +45,7 @@ __all__ = [
     "Throttled",
     "Unreachable",
     "UpstreamError",
+    "as_a_tenant",
     "call_service",
     "declare",
     "ensure_success",

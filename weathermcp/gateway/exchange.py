@@ -314,6 +314,8 @@ def _describe(request: messages.RpcRequest, caller: Caller, entry: Entry) -> Non
         return
     # An unknown name stays out of `tool`, where it would become a label in the metrics.
     params = {name: value for name, value in request.params.items() if name != "_meta"}
+    if "delivery" in params:
+        params["delivery"] = NOT_RECORDED  # A webhook's address and secret.
     if request.method == "tools/call" and _unrecorded_names(caller.scopes):
         params = {"name": name}  # The rest may be a document for a tool whose name is misspelt.
     elif sent:

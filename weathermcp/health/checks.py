@@ -116,6 +116,10 @@ def background() -> Result:
     return Result(BACKGROUND, title, Status.OK, seen_at=seen_at)
 
 
+def is_worker_running() -> bool:
+    return not background().is_failing
+
+
 def heartbeat_timeout() -> float:
     return 2.0 * settings.HEALTH_INTERVAL_SECONDS + 8
 
@@ -198,3 +202,15 @@ def of_families() -> list[Result]:
         for name, check in FAMILY_CHECKS.items()
         if (problem := check.problem()) is not None or ongoing.filter(name=name).exists()
     ]
+
+
+WATCHDOG_JOBS: list[Callable[[], None]] = []
+
+
+def watchdog_job(job: Callable[[], None]) -> Callable[[], None]:
+    """Have one web process of each machine run the job at every health interval.
+
+    It is for the little that has to happen even when the worker is dead.
+    """
+    WATCHDOG_JOBS.append(job)
+    return job

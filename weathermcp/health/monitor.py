@@ -1,7 +1,8 @@
 """Active monitoring: probes the upstreams, stores check results and announces changes.
 
 The worker does this at every interval, in `tasks.check_health`. It cannot report that it has
-stopped, or that the database is down, so a web process runs `watch` for those two.
+stopped, or that the database is down, so a web process runs `watch` for those two, and for the
+jobs that stand in for a dead worker.
 """
 
 import time
@@ -165,6 +166,9 @@ class Watchdog:
             # The lease is left to expire, so that one node counts each interval.
             if background.is_failing and leases.take("watchdog", interval * 0.9):
                 record_result(background)
+        if not database.is_failing:
+            for job in checks.WATCHDOG_JOBS:
+                job()
 
     def _give_the_worker_time(self) -> None:
         self._worker_is_due = time.monotonic() + checks.heartbeat_timeout()

@@ -19,10 +19,11 @@ from django.db import transaction
 
 from weathermcp.core import process_state
 from weathermcp.core.deadline import Deadline
-from weathermcp.history import missed, search, usage
+from weathermcp.history import missed, privacy, search, usage
 from weathermcp.history.entries import Entry, claims_of, log_request
 from weathermcp.history.models import Outcome, Receipt, Record
 from weathermcp.keys import limits
+from weathermcp.keys.models import ApiKey
 from weathermcp.protocol.messages import METERED
 from weathermcp.storage import availability, bulk, connections, markers, statements
 from weathermcp.storage.counters import address_subject, start_of
@@ -46,6 +47,18 @@ def write(entries: Sequence[Entry], seconds: float) -> bool:
     if is_committed := _group.submit(entries, seconds):
         _receipts_to_delete.extend(entry.request_id for entry in entries if not entry.is_stored)
     return is_committed
+
+
+def record_background_work(key: ApiKey | None, name: str, quota_used: float, summary: str) -> None:
+    """Record what a job spent on a key's behalf, so that it shows in the history and in usage.
+
+    It counts against none of the key's rate limits, and is no use of the key.
+    """
+    entry = Entry(method=name, client="worker", quota_used=round(quota_used, 3), answer=summary)
+    if key:
+        entry.key_id, entry.key_name, entry.team = key.pk, key.name, key.team or None
+    privacy.apply(entry)
+    statements.commit(inserts_for([entry]))
 
 
 def inserts_for(entries: Sequence[Entry]) -> list[Statement]:

@@ -77,9 +77,11 @@ class ActionCommand(BaseCommand):
             self.say("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def add_owner_flags(parser: CommandParser, *, personal: bool = False) -> None:
-    """With `personal`, one flag is required, and the owner cannot be a team."""
-    flags = parser.add_mutually_exclusive_group(required=personal)
+def add_owner_flags(
+    parser: CommandParser, *, personal: bool = False, required: bool = False
+) -> None:
+    """With `required`, one flag must be given. With `personal` too, and it cannot be a team's."""
+    flags = parser.add_mutually_exclusive_group(required=personal or required)
     flags.add_argument("--key", metavar="NAME", help="An API key.")
     flags.add_argument("--person", metavar="USERNAME", help="A person, and all their connections.")
     if not personal:

@@ -28,7 +28,11 @@ REVISIONS = (MODERN, *LEGACY)
 DEFAULT_REVISION = "2025-03-26"
 META = "io.modelcontextprotocol/"
 # The methods that do work, and so count against limits, with the parameter that names their target.
-METERED = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+METERED = {
+    "resources/read": "uri",
+    **dict.fromkeys(["tools/call", "prompts/get"], "name"),
+    **dict.fromkeys(["events/poll", "events/subscribe", "events/unsubscribe"], "name"),
+}
 MAX_BODY_BYTES = 256 * 1024
 MAX_STRINGS = 1000  # The most strings that can excuse a body over MAX_BODY_BYTES.
 MAX_DEPTH = 32

@@ -10,6 +10,7 @@ from django.conf import settings
 from weathermcp.protocol import errors
 from weathermcp.protocol.calls import Call, Caller
 from weathermcp.protocol.errors import RpcError, ServiceError, ToolError, Unavailable
+from weathermcp.protocol.events import EVENTS, EVENTS_EXTENSION, Event
 from weathermcp.protocol.messages import META, METERED, REVISIONS, Json, RpcRequest
 from weathermcp.protocol.resources import CARD_EXTENSION, PROMPTS, RESOURCES, Prompt, Resource
 from weathermcp.protocol.schemas import text_of
@@ -49,7 +50,7 @@ def drop_replaced() -> None:
     All that needs a replaced scope goes, because the keys that hold the operator's scope were not
     meant to get it. So do the aliases of a replaced tool. Call this once all families are loaded.
     """
-    for registry in (TOOLS, RESOURCES, PROMPTS):
+    for registry in (TOOLS, RESOURCES, PROMPTS, EVENTS):
         for name in [name for name, each in registry.items() if each.scope.is_replaced]:
             del registry[name]
     for alias in [name for name, each in TOOLS.items() if TOOLS.get(each.name) is not each]:
@@ -78,7 +79,10 @@ def initialize(request: RpcRequest, call: Call) -> Json:
 
 
 def discover(request: RpcRequest, call: Call) -> Json:
-    return _cacheable(request, {"supportedVersions": list(REVISIONS)} | _capabilities(call.caller))
+    result: Json = {"supportedVersions": list(REVISIONS), **_capabilities(call.caller)}
+    result["capabilities"]["extensions"][EVENTS_EXTENSION] = {}
+    result["capabilities"]["events"] = {}  # The draft's key, which ChatGPT and OpenClaw look for.
+    return _cacheable(request, result)
 
 
 def ping(request: RpcRequest, call: Call) -> Json:
@@ -116,7 +120,7 @@ def read_resource(request: RpcRequest, call: Call) -> Json:
 
 
 def list_prompts(request: RpcRequest, call: Call) -> Json:
-    usable = [prompt.listing for prompt in PROMPTS.values() if not _refusal(prompt, call.caller)]
+    usable = [prompt.listing for prompt in PROMPTS.values() if not refusal_of(prompt, call.caller)]
     return _single_page(request, "prompts", usable)
 
 
@@ -126,6 +130,11 @@ def get_prompt(request: RpcRequest, call: Call) -> Json:
     result = _run(prompt.get, request.params.get("arguments"), errors.INVALID_PARAMS)
     call.answer = text_of([message["content"] for message in result["messages"]])
     return result
+
+
+def list_events(request: RpcRequest, call: Call) -> Json:
+    usable = [event.listing for event in EVENTS.values() if not refusal_of(event, call.caller)]
+    return _single_page(request, "events", usable)
 
 
 def complete(request: RpcRequest, call: Call) -> Json:
@@ -158,7 +167,8 @@ _COMMON_METHODS: dict[str, Method] = {
     "completion/complete": complete,
 }
 LEGACY_METHODS = _COMMON_METHODS | {"initialize": initialize, "ping": ping}
-MODERN_METHODS = _COMMON_METHODS | {"server/discover": discover}
+# The other methods for events need the database, so `weathermcp.notifications` adds them.
+MODERN_METHODS = _COMMON_METHODS | {"server/discover": discover, "events/list": list_events}
 # These run a family's code. The other methods only describe the server.
 NEEDING_DATA = frozenset({*METERED, "completion/complete"})
 
@@ -220,7 +230,7 @@ def _resources(caller: Caller, *, templates: bool) -> list[Json]:
         for resource in RESOURCES.values()
         if resource.is_listed
         and resource.is_template == templates
-        and not _refusal(resource, caller)
+        and not refusal_of(resource, caller)
     ]
 
 
@@ -230,8 +240,8 @@ def _find(registry: Mapping[str, T], name: Any, problem: str) -> T:
     return registry[name]
 
 
-def _refusal(offer: Resource | Prompt, caller: Caller) -> str:
-    """Why the caller may not use a resource or a prompt, or "" if they may."""
+def refusal_of(offer: Resource | Prompt | Event, caller: Caller) -> str:
+    """Why the caller may not use a resource, a prompt or an event, or "" if they may."""
     if offer.scope.name not in caller.scopes:
         return offer.scope.refusal_to(caller)
     unlisted = [name for name in offer.tools if not caller.lists(own_name(name))]
@@ -241,7 +251,7 @@ def _refusal(offer: Resource | Prompt, caller: Caller) -> str:
 
 
 def _require(offer: Resource | Prompt, caller: Caller) -> None:
-    if refusal := _refusal(offer, caller):
+    if refusal := refusal_of(offer, caller):
         raise RpcError(errors.FORBIDDEN, refusal)
 
 

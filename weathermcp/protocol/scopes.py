@@ -21,6 +21,7 @@ class Scope:
     confidential: bool = False
     personal: bool = False
     repeated_fields: RepeatedFields = field(default_factory=dict, compare=False)
+    needs_worker: bool = False
 
     @property
     def is_replaced(self) -> bool:
@@ -52,6 +53,7 @@ def scope(
     confidential: bool = False,
     personal: bool = False,
     repeated_fields: RepeatedFields | None = None,
+    needs_worker: bool = False,
 ) -> Scope:
     """Declare a scope. `instructions` tell a model what holds for all of the scope's tools.
 
@@ -59,7 +61,7 @@ def scope(
     of a `confidential` scope in the console.
 
     A `personal` scope is about the caller themself. A person gets it by default, but a key, which
-    often serves many people, only from an admin.
+    often serves many people, only from an admin. So does `stdio`, unless it `needs_worker`.
 
     A tool list spells each group of `repeated_fields` out once, and leaves it out of later output
     schemas.
@@ -67,7 +69,9 @@ def scope(
     if default and personal:
         raise ImproperlyConfigured(f"The scope {name} cannot be both default and personal.")
     repeated = repeated_fields or {}
-    declared = Scope(name, description, instructions, default, confidential, personal, repeated)
+    declared = Scope(
+        name, description, instructions, default, confidential, personal, repeated, needs_worker
+    )
     return SCOPES.add(name, declared)
 
 
@@ -76,5 +80,9 @@ def default_scopes() -> list[str]:
 
 
 def default_scopes_of_a_person() -> list[str]:
-    """The scopes that a new person may grant, which are also those of a plain `stdio`."""
+    """The scopes that a new person may grant."""
     return [name for name, declared in SCOPES.items() if declared.default or declared.personal]
+
+
+def default_scopes_of_stdio() -> list[str]:
+    return [name for name in default_scopes_of_a_person() if not SCOPES[name].needs_worker]

@@ -49,6 +49,8 @@ URGENT = Priority(share=1.0, queue_timeout=1.5)  # For what a caller should not 
 COSTLY = Priority(share=0.8)
 OPTIONAL = Priority(share=0.5, tenant_share=0.5)  # For what an answer can do without.
 BACKGROUND = Priority(share=0.5, yields=True)
+# For a job inside `as_a_tenant`. It gets a quarter of a quota, however much callers have used.
+RESERVED = Priority(share=1.0, yields=True, tenant_share=0.5)
 
 
 class Tenant(NamedTuple):
@@ -79,6 +81,14 @@ def on_behalf_of(tenant: Tenant | None) -> Iterator[None]:
         yield
     finally:
         current_tenant.reset(token)
+
+
+@contextmanager
+def as_a_tenant(name: str) -> Iterator[list[float]]:
+    """Hold a job to one tenant's share, even with no other tenant. The list gets each cost."""
+    costs: list[float] = []
+    with on_behalf_of(Tenant(name, lambda: True, on_cost=costs.append)):
+        yield costs
 
 
 @contextmanager

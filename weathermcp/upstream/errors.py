@@ -33,6 +33,10 @@ class Unreachable(Outage):
     """No connection was made, so the service cannot have acted on the request."""
 
 
+class TlsFailure(Unreachable):
+    """The handshake failed, or the certificate is not to be trusted."""
+
+
 class Unresponsive(Outage):
     """A whole timeout passed with no complete reply."""
 

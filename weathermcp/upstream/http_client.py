@@ -22,7 +22,7 @@ import httpx
 from socksio import SOCKSError
 
 from weathermcp.upstream import network
-from weathermcp.upstream.errors import Outage, Unreachable, Unresponsive
+from weathermcp.upstream.errors import Outage, TlsFailure, Unreachable, Unresponsive
 from weathermcp.upstream.network import Proxy
 from weathermcp.upstream.transport import NO_ANSWER, USER_AGENT, Reply, Request
 
@@ -231,10 +231,10 @@ def _connection_failure(error: BaseException, proxy: Proxy | None) -> Unreachabl
         )
         untrusted = f"is not trusted by {network.trust_store()}"
         fault = _CERTIFICATE_FAULTS.get(getattr(cause, "verify_code", 0), untrusted)
-        return Unreachable(f"{whose} {fault}")
+        return TlsFailure(f"{whose} {fault}")
     if cause:
         through = f", through {proxy}" if proxy else ""
-        return Unreachable(f"the TLS handshake with it failed{through}", retry=True)
+        return TlsFailure(f"the TLS handshake with it failed{through}", retry=True)
     return Unreachable(f"{proxy or 'it'} could not be reached", retry=True)
 
 

@@ -1,12 +1,14 @@
-"""Which proxy an outbound call goes through, and which certificates it trusts.
+"""An outbound call's proxy, the certificates that it trusts, and whether its host is public.
 
-Both come from the variables that curl reads, or else from the system. A bad value fails only the
-calls that need it. Its message names the variable but not the value, which may hold a password.
+The first two come from the variables that curl reads, or else from the system. A bad value fails
+only the calls that need it. Its message names the variable but not the value, which may hold a
+password.
 """
 
 import ipaddress
 import os
 import re
+import socket
 import ssl
 import sys
 from contextlib import suppress
@@ -20,6 +22,8 @@ from weathermcp.upstream.errors import Unreachable
 
 PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 _HOST = re.compile(r"[\w.-]+|[0-9a-f:.]+", re.ASCII)
+# A name in the public DNS has a dot, and a last label that is no number and is not for private use.
+_PUBLIC_NAME = re.compile(r".+\.(?!(arpa|corp|home|internal|lan|local|localhost)$)[a-z][a-z0-9-]+")
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
@@ -82,6 +86,25 @@ def read_proxy(kind: str) -> Proxy | None:
     raise Unreachable(
         f"{proxy} must look like http://user:password@host:3128, with the password percent-encoded"
     )
+
+
+def public_addresses(url: str) -> list[str]:
+    """Return the addresses of a stranger's https URL. Raises Unreachable if any of them is private.
+
+    On many company networks only the proxy can look up an outside name. Such a name has no address
+    here, so the transport reaches it through the proxy or not at all.
+    """
+    from oauth2_provider import cimd  # Its check also knows the IPv6 forms of an IPv4 address.
+
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    try:
+        return list(dict.fromkeys(cimd._resolve_and_validate(host, parts.port or 443)))
+    except (cimd.CIMDError, UnicodeError) as error:
+        is_unknown = isinstance(error.__cause__, socket.gaierror)
+        if is_unknown and host.isascii() and _PUBLIC_NAME.fullmatch(host):
+            return []
+        raise Unreachable("its host is unknown, or has a non-public address") from None
 
 
 def unreadable_exemptions() -> list[int]:

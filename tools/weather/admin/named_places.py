@@ -22,9 +22,7 @@ from pydantic import TypeAdapter
 from tools.weather.admin.forecasts import SearchWithoutAccents
 from tools.weather.admin.preferences import (
     PLACE_HELP,
-    OwnerField,
     coordinates,
-    owner_label,
     tell_of_match,
     with_coordinates,
 )
@@ -36,8 +34,10 @@ from tools.weather.profiles.spreadsheet import Row
 from weathermcp.family.console import (
     AuditedAdmin,
     EditForm,
+    OwnerField,
     Tab,
     TabAdmin,
+    owner_label,
     person_section,
     render_page,
 )

@@ -4,6 +4,7 @@ check_weather_limits and the watches both take a site's status from `check`.
 """
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
@@ -19,6 +20,8 @@ from tools.weather.domain.units import System
 from weathermcp.family.datasets import Served
 
 Status = Literal["within", "breached", "unknown"]
+# How a time gives its day: not at all, as "Friday", or as "Friday 8 January" for reading later.
+Days = Literal["none", "named", "dated"]
 
 MAX_SPANS_SAID = 3
 SIX_HOUR_NOTE = (
@@ -70,16 +73,28 @@ def check(weather: SiteWeather, intervals: Sequence[Interval], criteria: Criteri
     site, forecast = weather.site, weather.forecast
     verdict = limits.judge(_timeline(weather, intervals, criteria), intervals, site.place, criteria)
     if forecast is None:
-        return Finding(verdict, [], verdict.hours, weather.failure)
+        return Finding(verdict, [], verdict.hours, weather.failure or "There is no forecast.")
     if forecast.is_stale:
         doubt = f"The forecast is stale, {wording.duration(forecast.age)} old."
+        doubt = wording.sentences(doubt, weather.failure)
         return Finding(verdict, verdict.breaches(), verdict.hours, doubt, is_stale=True)
     doubt = ""
     if unknown := verdict.unknown_hours():
-        what = wording.listed([*map(title, verdict.lacking())] or ["the weather"])
-        when = spans(limits.spans_of(unknown), site.place.zone)
-        doubt = wording.sentences(f"There is no fresh data on {what} for {when}.", weather.failure)
+        doubt = wording.sentences(_gaps(verdict, site.place.zone), weather.failure)
     return Finding(verdict, verdict.breaches(), unknown, doubt)
+
+
+def _gaps(verdict: Verdict, zone: ZoneInfo) -> str:
+    titles: dict[tuple[int, ...], list[str]] = {}
+    if missing := sorted(set(verdict.hours).difference(verdict.steps.starts)):
+        titles[tuple(missing)] = ["the weather"]
+    for limit, hours in verdict.lacking().items():
+        titles.setdefault(tuple(hours), []).append(title(limit))
+    parts = (
+        f"on {wording.listed(list(dict.fromkeys(names)))} for {spans(limits.spans_of(hours), zone)}"
+        for hours, names in titles.items()
+    )
+    return f"There is no fresh data {', nor '.join(parts)}."
 
 
 def _timeline(weather: SiteWeather, intervals: Sequence[Interval], criteria: Criteria) -> Timeline:
@@ -96,6 +111,13 @@ def _timeline(weather: SiteWeather, intervals: Sequence[Interval], criteria: Cri
 
 
 # Wording
+
+
+def names_of(sites: Sequence[Site]) -> list[str]:
+    """Short names. A place that shares its name gets its label, and so does one that is alone."""
+    counts = Counter(site.name for site in sites)
+    is_short = [counts[site.name] == 1 and bool(sites[1:] or site.saved_as) for site in sites]
+    return [site.name if short else site.label for site, short in zip(sites, is_short, strict=True)]
 
 
 def title(limit: Limit) -> str:
@@ -132,11 +154,10 @@ def excess(limit: Limit, value: float, system: System, *, by_how_much: bool = Fa
     return text
 
 
-def breaches(found: Sequence[Breach], zone: ZoneInfo, system: System, *, days: bool = True) -> str:
-    """Say for each limit how far it is broken, and when: "gusts as high as …, Friday 13:00-17:00".
-
-    Without `days`, the date is left to the context.
-    """
+def breaches(
+    found: Sequence[Breach], zone: ZoneInfo, system: System, *, days: Days = "named"
+) -> str:
+    """Say how far and when each limit is broken: "gusts as high as …, Friday 13:00-17:00"."""
     by_limit: dict[Limit, list[Breach]] = {}
     for breach in found:
         by_limit.setdefault(breach.limit, []).append(breach)
@@ -153,7 +174,7 @@ def breaches(found: Sequence[Breach], zone: ZoneInfo, system: System, *, days: b
     return "; ".join(parts)
 
 
-def spans(intervals: Sequence[Interval], zone: ZoneInfo, *, days: bool = True) -> str:
+def spans(intervals: Sequence[Interval], zone: ZoneInfo, *, days: Days = "named") -> str:
     said = [_span(each, zone, days) for each in intervals[:MAX_SPANS_SAID]]
     if more := len(intervals) - len(said):
         said.append(f"{wording.counted(more, 'more time')} up to {_end(intervals[-1], zone, days)}")
@@ -170,20 +191,22 @@ def gusts_note(criteria: Criteria) -> str:
     return f"{wording.listed(winds).capitalize()} {verb} at 10 m, and stronger higher up."
 
 
-def _span(span: Interval, zone: ZoneInfo, days: bool) -> str:
+def _span(span: Interval, zone: ZoneInfo, days: Days) -> str:
     start = _moment(span.start, zone, days)
     first, last = (clock.local(at, zone).date() for at in (span.start, span.end - 1))
-    if first == last or not days:
-        return f"{start}-{_end(span, zone, False)}"
-    return f"{start} to {_end(span, zone, True)}"
+    if first == last or days == "none":
+        return f"{start}-{_end(span, zone, 'none')}"
+    return f"{start} to {_end(span, zone, days)}"
 
 
-def _moment(instant: int, zone: ZoneInfo, with_day: bool) -> str:
-    return wording.soon(instant, zone, time.time()) if with_day else wording.time(instant, zone)
+def _moment(instant: int, zone: ZoneInfo, days: Days) -> str:
+    if days == "named":
+        return wording.soon(instant, zone, time.time())
+    return wording.moment(instant, zone) if days == "dated" else wording.time(instant, zone)
 
 
-def _end(span: Interval, zone: ZoneInfo, with_day: bool) -> str:
+def _end(span: Interval, zone: ZoneInfo, days: Days) -> str:
     """An end at midnight is 24:00 of the day that it closes."""
     if wording.time(span.end, zone) == "00:00":
-        return _moment(span.end - 60, zone, with_day).replace("23:59", "24:00")
-    return _moment(span.end, zone, with_day)
+        return _moment(span.end - 60, zone, days).replace("23:59", "24:00")
+    return _moment(span.end, zone, days)

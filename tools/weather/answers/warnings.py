@@ -155,7 +155,7 @@ def report(
         rows=[_row(alert, zone, with_areas) for alert in shown] or None,
         opening=wording.sentences(*opening),
         closing="" if does_uncertainty_lead else uncertainty,
-        credits=_credits(check.served, shown, zone) if shown or found.unmatched else (),
+        credits=credits_of(check.served, shown, zone) if shown or found.unmatched else (),
         unmatched_areas=area_names(found.unmatched) or None,
         events=tuple(events),
         leading_doubt=uncertainty if does_uncertainty_lead else "",
@@ -270,7 +270,7 @@ def _row(alert: Alert, zone: ZoneInfo, with_area: bool) -> WarningRow:
     )
 
 
-def _credits(served: Served[Any], shown: Sequence[Alert], zone: ZoneInfo) -> list[str]:
+def credits_of(served: Served[Any], shown: Sequence[Alert], zone: ZoneInfo) -> list[str]:
     """Credit the source, and each warning's sender and time of issue as MeteoAlarm requires."""
     issues = (
         f"Warning by {clean_name(alert.sender)}, issued {local_time(alert.issued, zone)}"

@@ -124,12 +124,14 @@ def ahead(
     default_days: int = DEFAULT_DAYS,
     least_days: int = 0,
     takes_instants: bool = False,
+    in_full: bool = False,
     after: date | None = None,
 ) -> AskedTime:
     """The asked time within the forecast's range. Raises Problem if it has none.
 
     `after` is the earliest date that a weekday can mean. `least_days` is for a search, which looks
-    on for that long from a start that has no length of its own.
+    on for that long from a start that has no length of its own. `in_full` is for a check, which
+    must not leave out the last half hour of `time_of_day`.
     """
     arguments = _split_range(arguments)
     parser = Parser(now, zone, takes_instants=takes_instants or bool(arguments.end))
@@ -149,6 +151,8 @@ def ahead(
     if bounds.first > last_possible:
         raise Problem("after_forecast", last=last_possible)
 
+    if in_full and bounds.hours:
+        bounds = bounds._replace(hours=bounds.hours.in_full)
     beyond = DateRange(last_possible + _A_DAY, bounds.last) if bounds.last > last_possible else None
     asked = _to_asked_time(
         bounds._replace(last=min(bounds.last, last_possible)), zone, earliest=today

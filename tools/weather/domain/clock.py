@@ -24,6 +24,11 @@ class Hours(NamedTuple):
     def is_overnight(self) -> bool:
         return self.end > 24
 
+    @property
+    def in_full(self) -> "Hours":
+        """The same, with every hour of weather that it touches. In India, 07-17 then ends 17:30."""
+        return self if self == ALL_DAY or self.early else self._replace(early=1)
+
 
 class Interval(NamedTuple):
     """From one instant up to but not including another."""

@@ -136,10 +136,13 @@ class Verdict(NamedTuple):
         }
         return [hour for hour in self.hours if hour not in known]
 
-    def lacking(self) -> list[Limit]:
-        """The limits on whose variable some step has no data."""
-        found = (limit for each in self.excesses for limit in each if each[limit].value is None)
-        return list(dict.fromkeys(found))
+    def lacking(self) -> dict[Limit, list[int]]:
+        """For each limit, the steps that have no data on its variable."""
+        found: dict[Limit, list[int]] = {}
+        for hour, excesses in zip(self.steps.starts, self.excesses, strict=True):
+            for limit in (limit for limit in excesses if excesses[limit].value is None):
+                found.setdefault(limit, []).append(hour)
+        return found
 
     def nearest_miss(self, min_hours: int) -> Miss | None:
         """The interval of `min_hours` that fails the limits least. None if no run is that long."""

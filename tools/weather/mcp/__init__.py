@@ -18,6 +18,7 @@ for _module in (
     "get_alerts",
     "find_place",
     "preferences",
+    "watches",
     "resources",
     "prompts",
 ):

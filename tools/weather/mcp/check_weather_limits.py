@@ -1,7 +1,6 @@
 """check_weather_limits: which of several sites break some limits, when, and by how much."""
 
 import time
-from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple, NotRequired
@@ -39,7 +38,7 @@ class CheckArguments(SitesAndLimits):
     def asked(self, zone: ZoneInfo) -> AskedTime:
         """The asked hours by that zone's clock, without those that have passed."""
         sent, now = TimeArguments(self.start, self.end, self.days, self.time_of_day), time.time()
-        return asked_time.ahead(now, zone, sent, takes_instants=True).remaining(now)
+        return asked_time.ahead(now, zone, sent, takes_instants=True, in_full=True).remaining(now)
 
 
 class BreachRow(TypedDict):
@@ -55,6 +54,7 @@ class CheckedPlace(TypedDict):
     status: Status
     breaches: NotRequired[list[BreachRow]]
     warnings: NotRequired[list[WarningRow]]
+    unmatched_areas: NotRequired[list[str]]
     error: NotRequired[str]
 
 
@@ -184,7 +184,9 @@ def build_answer(outcomes: Sequence[Checked | ToolError], criteria: Criteria) ->
     summary = wording.sentences(
         *cautions(None),
         summarize(outcomes, criteria),
-        f"Only each place's first {most} breaches have rows." if is_cut else "",
+        f"A place has at most {most} breaches listed: its earliest and its worst."
+        if is_cut
+        else "",
     )
     return LimitsAnswer(
         summary=summary,
@@ -198,16 +200,21 @@ def build_answer(outcomes: Sequence[Checked | ToolError], criteria: Criteria) ->
     )
 
 
-def summarize(outcomes: Sequence[Checked | ToolError], criteria: Criteria) -> str:
-    """The breaches first, then the warnings, then what is unknown, and what is within last."""
+def summarize(outcomes: Sequence[Checked | ToolError], criteria: Criteria, when: str = "") -> str:
+    """The breaches first, then the warnings, then what is unknown, and what is within last.
+
+    `when` stands in for the words for the asked time.
+    """
     checked = [each for each in outcomes if isinstance(each, Checked)]
-    named = list(zip(names_of([each.weather.site for each in checked]), checked, strict=True))
+    named = list(
+        zip(limits.names_of([each.weather.site for each in checked]), checked, strict=True)
+    )
     times = list(dict.fromkeys(wording.asked_time(each.asked) for each in checked))
-    is_one_day = len(times) == 1 and all(len(each.asked.days) == 1 for each in checked)
+    is_one_day = not when and len(times) == 1 and all(len(each.asked.days) == 1 for each in checked)
 
     def breaches(each: Checked) -> str:
         found, zone = each.finding.breaches, each.asked.zone
-        return limits.breaches(found, zone, criteria.system, days=not is_one_day)
+        return limits.breaches(found, zone, criteria.system, days="none" if is_one_day else "named")
 
     breached = [(name, each) for name, each in named if each.finding.status == "breached"]
     within = [name for name, each in named if each.finding.status == "within"]
@@ -222,9 +229,8 @@ def summarize(outcomes: Sequence[Checked | ToolError], criteria: Criteria) -> st
             doubts.setdefault(str(outcome), []).append(f"place {number} of the list")
     reports = [(name, each.warning_report) for name, each in named]
     count = f" at {len(breached)} of {len(outcomes)} places" if outcomes[1:] else ""
-    when = (
-        times[0] if len(times) == 1 else f"{times[0]} in {named[0][0]}, and each by its own clock"
-    )
+    clocks = f" in {named[0][0]}, and elsewhere by its own clock" if times[1:] else ""
+    when = when or times[0] + clocks
     asked = f"{when} ({', '.join(limits.describe(criteria))})"
     has_long_steps = any(_has_long_steps(each) for each in checked)
     return wording.sentences(
@@ -242,12 +248,6 @@ def summarize(outcomes: Sequence[Checked | ToolError], criteria: Criteria) -> st
         ),
         *dict.fromkeys(place_notes(each.weather.site, among_others=True) for each in checked),
     )
-
-
-def names_of(sites: Sequence[Site]) -> list[str]:
-    """Short names, except for a place that is alone or shares its name."""
-    counts = Counter(site.name for site in sites)
-    return [site.name if sites[1:] and counts[site.name] == 1 else site.label for site in sites]
 
 
 def _has_long_steps(each: Checked) -> bool:
@@ -288,17 +288,26 @@ def _row(outcome: Checked | ToolError, most_breaches: int) -> CheckedPlace:
     if isinstance(outcome, ToolError):
         return CheckedPlace(status="unknown", error=str(outcome))
     weather, asked, finding, warning_report = outcome
-    breaches = [_breach_row(each, asked.zone) for each in finding.breaches[:most_breaches]]
+    breaches = [_breach_row(each, asked.zone) for each in _kept(finding.breaches, most_breaches)]
     row: CheckedPlace = rows.known(
         {
             "place": named_place(weather.site, weather.forecast),
             "status": finding.status,
             "breaches": breaches if breaches or not finding.doubt else None,
-            "warnings": warning_report.rows,
+            **warning_report.fields,
             "error": finding.doubt or None,
         }
     )
     return row
+
+
+def _kept(breaches: Sequence[Breach], most: int) -> Sequence[Breach]:
+    """The worst breach of each limit, and as many of the earliest as there is room for."""
+    if len(breaches) <= most:
+        return breaches
+    worst = {each.limit: each for each in sorted(breaches, key=lambda each: each.excess)}
+    kept = list(dict.fromkeys([*worst.values(), *breaches]))[:most]
+    return sorted(kept, key=lambda each: each.span.start)
 
 
 def _breach_row(breach: Breach, zone: ZoneInfo) -> BreachRow:

@@ -87,6 +87,7 @@ class WindowRow(rows.Spanned, rows.FigureRow):
     hours: int
     warning: NotRequired[str]
     cloud_cover_mean: NotRequired[float]
+    humidity_mean: NotRequired[float]
 
 
 class WindowsAnswer(WithWarnings, PlaceAnswer):

@@ -6,7 +6,6 @@ Anyone can do either, so neither is trusted.
 
 import io
 import re
-import socket
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -21,14 +20,12 @@ from oauth2_provider.settings import oauth2_settings
 from weathermcp.accounts.oauth.configuration import GRANT_TYPES
 from weathermcp.core.redaction import redact
 from weathermcp.storage import connections
-from weathermcp.upstream import transport
+from weathermcp.upstream import network, transport
 from weathermcp.upstream.errors import UpstreamError
 
 MAX_NAME = 60
 MAX_UNUSED_CLIENTS = 2000
 LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
-# A name in the public DNS has a dot, and a last label that is no number and is not for private use.
-_PUBLIC_NAME = re.compile(r".+\.(?!(arpa|corp|home|internal|lan|local|localhost)$)[a-z][a-z0-9-]+")
 
 
 def sanitize_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
@@ -115,8 +112,9 @@ class DocumentFetcher(cimd.SafeMetadataFetcher):  # type: ignore[misc]
             most_reply_bytes=oauth2_settings.CIMD_MAX_DOCUMENT_SIZE,
         )
         seconds = oauth2_settings.CIMD_FETCH_TIMEOUT_SECONDS
+        cimd._validate_client_id_url(url)
         try:
-            reply = transport.send(url, request, seconds, only_to=_public_addresses(url))
+            reply = transport.send(url, request, seconds, only_to=network.public_addresses(url))
         except UpstreamError as error:
             raise cimd.CIMDError(f"could not fetch client_id document: {error}") from None
         headers = {name: reply.headers.get(name, "") for name in ("content-type", "cache-control")}
@@ -126,22 +124,6 @@ class DocumentFetcher(cimd.SafeMetadataFetcher):  # type: ignore[misc]
             )
         )
         return document, max_age
-
-
-def _public_addresses(url: str) -> list[str]:
-    """Return the addresses of a document's host, or raise CIMDError if any of them is private.
-
-    On many company networks only the proxy can look up an outside name. Such a name has no address
-    here, so the transport reaches it through the proxy or not at all.
-    """
-    parts = cimd._validate_client_id_url(url)
-    try:
-        return list(dict.fromkeys(cimd._resolve_and_validate(parts.hostname, parts.port or 443)))
-    except cimd.CIMDError as error:
-        is_unknown = isinstance(error.__cause__, socket.gaierror)
-        if is_unknown and parts.hostname.isascii() and _PUBLIC_NAME.fullmatch(parts.hostname):
-            return []
-        raise
 
 
 class ConsentPageOnly:

@@ -4,7 +4,6 @@ django-allauth generates and checks the codes. The secrets are encrypted with a 
 SECRET_KEY, so a copy of the database alone does not reveal them.
 """
 
-import base64
 import time
 from typing import Any
 
@@ -13,21 +12,22 @@ from allauth.core.internal.ratelimit import get_cache_key, get_rates
 from allauth.mfa import signals
 from allauth.mfa.models import Authenticator
 from axes.models import AccessAttempt
-from cryptography.fernet import Fernet, InvalidToken
 from django.contrib.auth.models import User
 from django.core.cache import cache
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.dispatch import receiver
 from django.http import HttpRequest
-from django.utils.crypto import salted_hmac
 
 from weathermcp.accounts.sign_in import sessions
 from weathermcp.audit import trail
+from weathermcp.core.encryption import Cipher, Unreadable
 
 _WRONG_CODES = {"app": "allauth.account", "action": "login_failed"}
 
 REMOVAL = "remove second factor"
+
+_CIPHER = Cipher("weathermcp.second-factor")
 
 UNREADABLE = (
     "Your second factor cannot be read, because this server's SECRET_KEY has changed since you "
@@ -77,32 +77,25 @@ def _got_new_codes(user: User, **kwargs: Any) -> None:
 
 
 def encrypt(text: str) -> str:
-    return _fernet().encrypt(text.encode()).decode()
+    return _CIPHER.encrypt(text)
 
 
 def decrypt(stored: str) -> str:
     try:
-        return _fernet().decrypt(stored).decode()
-    except InvalidToken:
+        return _CIPHER.decrypt(stored)
+    except Unreadable:
         raise PermissionDenied(UNREADABLE) from None
 
 
 def users_with_unreadable_secrets() -> list[User]:
     """Return the users whose second factor was encrypted with another SECRET_KEY."""
-    fernet, users = _fernet(), []
-    for factor in Authenticator.objects.select_related("user").order_by("user__username"):
-        try:
-            for name in factor.data.keys() & {"secret", "seed"}:
-                fernet.decrypt(factor.data[name])
-        except InvalidToken:
-            users.append(factor.user)
+    users = (
+        factor.user
+        for factor in Authenticator.objects.select_related("user").order_by("user__username")
+        for name in factor.data.keys() & {"secret", "seed"}
+        if not _CIPHER.can_read(factor.data[name])
+    )
     return list(dict.fromkeys(users))
-
-
-def _fernet() -> Fernet:
-    # Changing these strings would make every stored second factor unreadable.
-    key = salted_hmac("weathermcp.second-factor", "encryption", algorithm="sha256").digest()
-    return Fernet(base64.urlsafe_b64encode(key))
 
 
 def code_lockouts() -> dict[User, float]:

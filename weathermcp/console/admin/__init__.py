@@ -4,6 +4,14 @@ Importing these registers their ModelAdmins. `site` imports the tabs that have n
 `dashboard`, `usage` and `try_a_tool`.
 """
 
-from weathermcp.console.admin import audit, failed_logins, health, history, keys, users
+from weathermcp.console.admin import (
+    audit,
+    failed_logins,
+    health,
+    history,
+    keys,
+    notifications,
+    users,
+)
 
-__all__ = ["audit", "failed_logins", "health", "history", "keys", "users"]
+__all__ = ["audit", "failed_logins", "health", "history", "keys", "notifications", "users"]

@@ -52,9 +52,14 @@ CREATE TABLE "weather_lookup" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, 
 CREATE TABLE "weather_namedplace" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "name" text NOT NULL, "folded_name" text NOT NULL, "group" text NOT NULL, "place" text NOT NULL CHECK ((JSON_VALID("place") OR "place" IS NULL)), "elevation_m" integer NULL, "owner_id" text NOT NULL REFERENCES "keys_owner" ("id") DEFERRABLE INITIALLY DEFERRED, CONSTRAINT "one_name_an_owner" UNIQUE ("owner_id", "folded_name"));
 CREATE TABLE "weather_place" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "simulated" bool NOT NULL, "identifier" varchar(60) NOT NULL, "name" text NOT NULL, "region" text NOT NULL, "country" text NOT NULL, "country_code" text NOT NULL, "latitude" real NOT NULL, "longitude" real NOT NULL, "stored_at" datetime NOT NULL, "timezone" text NOT NULL, "pinned" bool NOT NULL, "elevation_m" integer NULL, "feature" text DEFAULT 'PPL' NOT NULL, CONSTRAINT "one_place" UNIQUE ("identifier", "simulated"));
 CREATE TABLE "weather_preferences" ("owner_id" text NOT NULL PRIMARY KEY REFERENCES "keys_owner" ("id") DEFERRABLE INITIALLY DEFERRED, "home" text NULL CHECK ((JSON_VALID("home") OR "home" IS NULL)), "home_elevation_m" integer NULL, "units" text NOT NULL, "wind_unit" text NOT NULL, "country" text NOT NULL, "language" text NOT NULL, "detail" text NOT NULL);
+CREATE TABLE "weather_watch" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "simulated" bool NOT NULL, "name" text NOT NULL, "folded_name" text NOT NULL, "terms" text NOT NULL CHECK ((JSON_VALID("terms") OR "terms" IS NULL)), "state" text NOT NULL CHECK ((JSON_VALID("state") OR "state" IS NULL)), "revision" bigint NOT NULL, "status" text NOT NULL, "seen" text NOT NULL, "stopped" text NOT NULL, "created_at" datetime NOT NULL, "looked_at" datetime NOT NULL, "checked_at" datetime NOT NULL, "key_id" bigint NULL REFERENCES "keys_apikey" ("id") DEFERRABLE INITIALLY DEFERRED, "owner_id" text NOT NULL REFERENCES "keys_owner" ("id") DEFERRABLE INITIALLY DEFERRED, CONSTRAINT "one_watch" UNIQUE ("owner_id", "folded_name", "simulated"));
 CREATE TABLE "weathermcp_datasets_storeddata" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "simulated" bool NOT NULL, "dataset" varchar(40) NOT NULL, "subject" varchar(100) NOT NULL, "variant" varchar(40) NOT NULL, "label" text NOT NULL, "provider" varchar(40) NOT NULL, "fetched_at" datetime NOT NULL, "data" BLOB NOT NULL, CONSTRAINT "one_stored_data" UNIQUE ("subject", "dataset", "variant", "simulated"));
 CREATE TABLE "weathermcp_news_article" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "title" text NOT NULL, "link" text NOT NULL, "published" datetime NULL, "summary" text NOT NULL, "words" text NOT NULL, "feed_id" bigint NOT NULL REFERENCES "weathermcp_news_newsfeed" ("id") DEFERRABLE INITIALLY DEFERRED, "first_seen" datetime NOT NULL);
 CREATE TABLE "weathermcp_news_newsfeed" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "simulated" bool NOT NULL, "name" varchar(60) NOT NULL, "url" varchar(500) NOT NULL, "topic" varchar(40) NOT NULL, "checked_at" datetime NULL, "read_at" datetime NULL, "failure" varchar(200) NOT NULL, "conditions" text NOT NULL CHECK ((JSON_VALID("conditions") OR "conditions" IS NULL)), CONSTRAINT "one_news_feed" UNIQUE ("url", "simulated"));
+CREATE TABLE "weathermcp_notifications_channel" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "name" varchar(100) NOT NULL UNIQUE, "service" text NOT NULL, "address" text NOT NULL, "tried_at" datetime NULL, "failure" text NOT NULL, "owner_id" text NULL REFERENCES "keys_owner" ("id") DEFERRABLE INITIALLY DEFERRED);
+CREATE TABLE "weathermcp_notifications_delivery" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "message_id" text NOT NULL, "state" text NOT NULL, "tries" integer unsigned NOT NULL CHECK ("tries" >= 0), "due_at" datetime NOT NULL, "failure" text NOT NULL, "channel_id" bigint NULL REFERENCES "weathermcp_notifications_channel" ("id") DEFERRABLE INITIALLY DEFERRED, "notice_id" bigint NOT NULL REFERENCES "weathermcp_notifications_notice" ("id") DEFERRABLE INITIALLY DEFERRED, "subscription_id" text NULL REFERENCES "weathermcp_notifications_subscription" ("id") DEFERRABLE INITIALLY DEFERRED);
+CREATE TABLE "weathermcp_notifications_notice" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "simulated" bool NOT NULL, "event" text NOT NULL, "time" datetime NOT NULL, "subject" text NOT NULL, "title" text NOT NULL, "text" text NOT NULL, "fields" text NOT NULL CHECK ((JSON_VALID("fields") OR "fields" IS NULL)), "owner_id" text NULL REFERENCES "keys_owner" ("id") DEFERRABLE INITIALLY DEFERRED);
+CREATE TABLE "weathermcp_notifications_subscription" ("simulated" bool NOT NULL, "id" text NOT NULL PRIMARY KEY, "event" text NOT NULL, "url" text NOT NULL, "secret" text NOT NULL, "expires_at" datetime NOT NULL, "key_id" bigint NOT NULL REFERENCES "keys_apikey" ("id") DEFERRABLE INITIALLY DEFERRED, "owner_id" text NULL REFERENCES "keys_owner" ("id") DEFERRABLE INITIALLY DEFERRED);
 CREATE INDEX "account_emailaddress_email_03be32b2" ON "account_emailaddress" ("email");
 CREATE INDEX "account_emailaddress_user_id_2c513194" ON "account_emailaddress" ("user_id");
 CREATE UNIQUE INDEX "account_emailaddress_user_id_email_987c8728_uniq" ON "account_emailaddress" ("user_id", "email");
@@ -90,6 +95,7 @@ CREATE INDEX "axes_accessfailurelog_username_a8b7e8a4" ON "axes_accessfailurelog
 CREATE INDEX "axes_accesslog_ip_address_86b417e5" ON "axes_accesslog" ("ip_address");
 CREATE INDEX "axes_accesslog_user_agent_0e659004" ON "axes_accesslog" ("user_agent");
 CREATE INDEX "axes_accesslog_username_df93064b" ON "axes_accesslog" ("username");
+CREATE INDEX "delivery_waiting" ON "weathermcp_notifications_delivery" ("id") WHERE "state" = 'waiting';
 CREATE INDEX "django_admin_log_content_type_id_c4bce8eb" ON "django_admin_log" ("content_type_id");
 CREATE INDEX "django_admin_log_user_id_c564eba6" ON "django_admin_log" ("user_id");
 CREATE UNIQUE INDEX "django_content_type_app_label_model_76bd3d3b_uniq" ON "django_content_type" ("app_label", "model");
@@ -98,6 +104,7 @@ CREATE INDEX "keys_apikey_digest_34ac1a27" ON "keys_apikey" ("digest");
 CREATE INDEX "keys_earliersecret_digest_702f1ddc" ON "keys_earliersecret" ("digest");
 CREATE INDEX "keys_earliersecret_key_id_a65ff802" ON "keys_earliersecret" ("key_id");
 CREATE INDEX "mfa_authenticator_user_id_0c3a50c0" ON "mfa_authenticator" ("user_id");
+CREATE INDEX "notice_by_owner" ON "weathermcp_notifications_notice" ("owner_id", "id");
 CREATE INDEX "oauth2_prov_token_f_996e8a_idx" ON "oauth2_provider_refreshtoken" ("token_family");
 CREATE INDEX "oauth2_provider_accesstoken_application_id_b22886e1" ON "oauth2_provider_accesstoken" ("application_id");
 CREATE INDEX "oauth2_provider_accesstoken_user_id_6e4c9a65" ON "oauth2_provider_accesstoken" ("user_id");
@@ -132,7 +139,15 @@ CREATE UNIQUE INDEX "socialaccount_socialtoken_app_id_account_id_fca4e0ac_uniq" 
 CREATE UNIQUE INDEX "unique_authenticator_type" ON "mfa_authenticator" ("user_id", "type") WHERE "type" IN ('totp', 'recovery_codes');
 CREATE UNIQUE INDEX "unique_primary_email" ON "account_emailaddress" ("user_id", "primary") WHERE "primary";
 CREATE UNIQUE INDEX "unique_verified_email" ON "account_emailaddress" ("email") WHERE "verified";
+CREATE INDEX "weather_watch_key_id_9a2761da" ON "weather_watch" ("key_id");
 CREATE INDEX "weathermcp_news_article_feed_id_ac2aed24" ON "weathermcp_news_article" ("feed_id");
+CREATE INDEX "weathermcp_notifications_channel_owner_id_6bbce70d" ON "weathermcp_notifications_channel" ("owner_id");
+CREATE INDEX "weathermcp_notifications_delivery_channel_id_fcdeb214" ON "weathermcp_notifications_delivery" ("channel_id");
+CREATE INDEX "weathermcp_notifications_delivery_notice_id_69b8a72e" ON "weathermcp_notifications_delivery" ("notice_id");
+CREATE INDEX "weathermcp_notifications_delivery_subscription_id_bd0ae57c" ON "weathermcp_notifications_delivery" ("subscription_id");
+CREATE INDEX "weathermcp_notifications_notice_time_340384ba" ON "weathermcp_notifications_notice" ("time");
+CREATE INDEX "weathermcp_notifications_subscription_key_id_3a05fb06" ON "weathermcp_notifications_subscription" ("key_id");
+CREATE INDEX "weathermcp_notifications_subscription_owner_id_117347fa" ON "weathermcp_notifications_subscription" ("owner_id");
 INSERT INTO django_migrations (app, name, applied) VALUES
 ('account', '0001_initial', datetime()),
 ('account', '0002_email_max_length', datetime()),
@@ -256,7 +271,9 @@ INSERT INTO django_migrations (app, name, applied) VALUES
 ('weather', '0006_drop_reports', datetime()),
 ('weather', '0007_profiles', datetime()),
 ('weather', '0008_detail', datetime()),
+('weather', '0009_watch', datetime()),
 ('weathermcp_datasets', '0001_initial', datetime()),
 ('weathermcp_news', '0001_initial', datetime()),
-('weathermcp_news', '0002_first_seen', datetime());
+('weathermcp_news', '0002_first_seen', datetime()),
+('weathermcp_notifications', '0001_initial', datetime());
 COMMIT;

@@ -127,6 +127,7 @@ def _hourly_source(
             days=past_days + days,
             params={"forecast_days": days, "past_days": past_days, **model},
             seconds=seconds,
+            priority=wanted.priority if wanted.priority.yields else LIVE,
         )
         return hours
 
@@ -143,6 +144,7 @@ _BATCHER = Batcher(
 )
 FORECAST_SOURCE = Source(open_meteo.PROVIDER, open_meteo.CREDIT, _BATCHER.fetch, fetch)
 EXTRAS_SOURCE = _hourly_source(Trait.EXTRA, 1, FORECAST_DAYS, EXTRA_SECONDS)
+EXTRAS_WEIGHT = open_meteo.weight_of({"hourly": parser.names(Trait.EXTRA)}, _DAYS)
 # Two days are requested, since the amounts of today's last hour are in tomorrow's first row.
 LAST_DAYS_SOURCE = _hourly_source(Trait.PAST, LAST_DAYS, 2, SECONDS)
 OTHER_MODELS_SOURCE = _hourly_source(

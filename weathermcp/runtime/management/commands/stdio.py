@@ -49,7 +49,7 @@ class Command(BaseCommand):
 def _serve_locally(scopes: list[str], tools: list[str], demo: bool, output: BinaryIO) -> None:
     django.setup()
     from weathermcp.gateway.local import Local
-    from weathermcp.protocol.scopes import SCOPES, default_scopes_of_a_person
+    from weathermcp.protocol.scopes import SCOPES, default_scopes_of_stdio
     from weathermcp.protocol.tools import TOOLS, largest_body, read_tool_list, scopes_for
 
     if unknown := [name for name in scopes if name not in SCOPES]:
@@ -61,7 +61,7 @@ def _serve_locally(scopes: list[str], tools: list[str], demo: bool, output: Bina
     for name in tools:
         if setting := TOOLS[name].missing_setting():
             raise CommandError(f"{name} is off until {setting} is set.")
-    scopes = scopes or scopes_for(tools) or default_scopes_of_a_person()
+    scopes = scopes or scopes_for(tools) or default_scopes_of_stdio()
     if demo:
         from weathermcp import simulation
 

@@ -278,7 +278,7 @@ function breachList({ breaches = [], status }, { summary, units }) {
       some.map((breach) => breachItem(breach, units)),
     );
   // Only the summary says that the rows were cut short, and at how many.
-  const mayBeCut = breaches.length >= summary.match(/ first (\d+) breaches /)?.[1];
+  const mayBeCut = breaches.length >= summary.match(/ at most (\d+) breaches /)?.[1];
   return html(
     "div",
     { class: "breaches" },

@@ -1,0 +1,1 @@
+"""Tells owners of what a family has noticed: through their channels, and as MCP events."""

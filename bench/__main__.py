@@ -12,6 +12,7 @@ BENCHMARKS = [
     "mix",
     "crowds",
     "warnings",
+    "watches",
     "fairness",
     "drill",
     "memory",

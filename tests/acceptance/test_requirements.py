@@ -167,7 +167,7 @@ def keys_in_the_path(server):
 def tools_are_well_formed(reply):
     assert reply.json()["jsonrpc"] == "2.0"
     tools = reply.json()["result"]["tools"]
-    assert len(tools) == 12
+    assert len(tools) == 13
     for tool in tools:
         assert re.fullmatch("[a-z_]+", tool["name"])
         assert tool["description"]

@@ -43,7 +43,7 @@ def test_consent_makes_a_key_with_both_names_that_has_history_and_usage(app, ali
 
     key = api("GET", f"keys/{newest().pk}").json()
     assert (key["name"], key["team"], key["state"]) == ("alice via Assistant", "Travel", "active")
-    assert key["scopes"] == ["preferences", "weather"]
+    assert key["scopes"] == ["preferences", "watches", "weather"]
     assert (key["per_minute"], key["per_day"]) == (120, 10_000)
     record = Record.objects.get(tool="get_weather")
     assert (record.key_id, record.key_name, record.team) == (key["id"], key["name"], "Travel")
@@ -255,7 +255,7 @@ def test_an_admin_cannot_turn_a_connection_into_more_than_was_consented_to(conne
 
     assert (widened.status_code, rotated.status_code) == (422, 409)
     assert admin.get(f"{KEYS}{key.pk}/rotate/").status_code == 404
-    assert (newest().scopes, newest().digest) == (["preferences", "weather"], "")
+    assert (newest().scopes, newest().digest) == (["preferences", "watches", "weather"], "")
 
 
 def test_a_person_sees_and_ends_their_own_connections_alone(connected, alice, http):

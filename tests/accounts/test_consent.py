@@ -152,7 +152,7 @@ def test_the_person_can_grant_less_than_is_asked_for(app, alice, admin):
     ("asked", "granted"),
     [
         ("openid profile weather", "weather"),
-        ("openid", "weather preferences"),
+        ("openid", "weather preferences watches"),
         ("weather offline_access", "weather offline_access"),
     ],
 )

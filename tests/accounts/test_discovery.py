@@ -8,7 +8,7 @@ from tests.harness.processes import manage
 pytestmark = pytest.mark.once
 
 METADATA = 'resource_metadata="http://localhost/.well-known/oauth-protected-resource/mcp"'
-SCOPES = ["weather", "preferences", "vector_stores:read", "vector_stores:write"]
+SCOPES = ["weather", "preferences", "watches", "vector_stores:read", "vector_stores:write"]
 SCOPES += ["vector_stores:files", "vector_stores:search", "finance", "news", "sports"]
 WELL_KNOWN = [
     "/.well-known/oauth-protected-resource",

@@ -143,4 +143,4 @@ def test_a_tool_list_outlasts_the_connection_until_it_is_lifted(app, key, alice,
     assert app.mcp.call("get_exchange_rate").status_code == 403
     assert "not on this client's tool list" in app.mcp.refusal("get_news")
     lift_button(admin, key)(admin)
-    assert len(app.mcp.tool_names()) == 12
+    assert len(app.mcp.tool_names()) == 13

@@ -187,7 +187,7 @@ def test_a_second_use_within_a_minute_gets_a_pair_of_its_own(connected, clock, r
         connected.refresh().raise_for_status()
 
     clock((start + timedelta(seconds=55)).isoformat())
-    assert twin.refresh().json()["scope"] == "weather preferences"
+    assert twin.refresh().json()["scope"] == "weather preferences watches"
 
     stored = serializers.serialize(
         "json", [*AccessToken.objects.all(), *RefreshToken.objects.all()]

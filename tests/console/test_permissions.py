@@ -11,7 +11,9 @@ from django.test import Client as Browser
 from django.urls import get_resolver
 from django.utils import timezone
 
+from tests.harness.client import Client
 from tests.harness.console import logged_in
+from tests.harness.watches import CRANE, owner_of
 from tools.news.models import NewsFeed
 from tools.weather.domain.location import point_at
 from tools.weather.models import Place
@@ -21,6 +23,7 @@ from weathermcp.datasets.models import StoredData
 from weathermcp.health.models import Incident
 from weathermcp.history.models import Record
 from weathermcp.keys.models import ApiKey, Owner
+from weathermcp.notifications import channels
 
 HISTORY = "/admin/history/record/"
 
@@ -77,7 +80,7 @@ def test_not_even_an_admin_can_edit_history_or_delete_a_used_key(admin, traffic,
     assert ApiKey.objects.count() == 2
 
 
-def test_no_address_lets_an_operator_change_anything(operator, admin, traffic):
+def test_no_address_lets_an_operator_change_anything(operator, admin, traffic, http, make_key):
     """Every route of the site is tried, so one that is added later is too."""
     Browser(SERVER_NAME="localhost").post("/admin/login/", {"username": "x", "password": "x"})
     for log in (AccessLog, AccessFailureLog):
@@ -86,6 +89,10 @@ def test_no_address_lets_an_operator_change_anything(operator, admin, traffic):
     Incident.objects.create(title="Database", started_at=timezone.now())
     place = SavedPlace("Hut", point_at(46.56, 7.96))
     named_places.save(Owner(Owner.EVERYONE), [place])
+    Client(http, make_key("site", scopes=["watches"])).answer(
+        "watch_weather", **CRANE | {"max_wind_gusts": 0}
+    )
+    channels.add("Room", "json://127.0.0.1:9/room", owner_of("site"))
     models = [model for model in site._registry if model is not Record]
     user_id = User.objects.get(username="admin").pk
     ids = {

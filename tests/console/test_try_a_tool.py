@@ -31,7 +31,8 @@ def test_every_example_works(admin, settings, upstreams):
             else:
                 assert "entry" not in page.context
                 for value in tool.examples[number].values():
-                    assert f'value="{value}"' in page.text
+                    typed = ", ".join(value) if isinstance(value, list) else value
+                    assert f'value="{typed}"' in page.text
 
 
 @once

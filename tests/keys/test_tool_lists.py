@@ -188,7 +188,7 @@ def test_a_change_applies_at_once_and_is_shown_and_audited(voice):
     assert json.loads(keys("list --json")[0])[0]["tools"] == ["get_alerts"]
     assert "get_alerts" in str(LogEntry.objects.latest("pk").changes["tools"][1])
     keys("update voice --all-tools")
-    assert len(voice.tool_names()) == 12
+    assert len(voice.tool_names()) == 13
     assert keys("list")[0].endswith("  all\n")
 
 
@@ -225,7 +225,7 @@ def test_the_console_sets_and_clears_a_list(voice, admin):
     assert voice.tool_names() == ["get_weather", "get_news"]
     assert "Only get_news, get_weather" in admin.get("/admin/keys/apikey/").text
     form_of(admin)(tools=[])
-    assert len(voice.tool_names()) == 13
+    assert len(voice.tool_names()) == 14
 
 
 def test_two_tabs_that_each_untick_a_tool_do_not_give_the_key_all(voice, admin):

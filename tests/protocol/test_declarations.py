@@ -36,7 +36,7 @@ def keywords(schema):
 def test_published_schemas_are_portable(http, make_key, settings):
     settings.OPENAI_API_KEY = settings.FOOTBALL_DATA_API_KEY = "made-up"
     tools = Client(http, make_key(scopes=list(SCOPES))).rpc("tools/list").json()["result"]["tools"]
-    assert len(tools) == 27
+    assert len(tools) == 31
     for tool in tools:
         assert len(tool["annotations"]) == 4
         for schema in (tool["inputSchema"], tool["outputSchema"]):
@@ -81,7 +81,9 @@ def test_a_card_is_found_through_its_tools_and_read_by_any_version(mcp):
     metas = {tool["name"]: tool["_meta"] for tool in tools if "_meta" in tool}
     uri = metas["get_weather"]["ui"]["resourceUri"]
     both_keys = {"ui": {"resourceUri": uri}, "ui/resourceUri": uri}
-    assert metas == dict.fromkeys(["get_weather", "get_forecast", "compare_weather"], both_keys)
+    assert metas == dict.fromkeys(
+        ["get_weather", "get_forecast", "compare_weather", "check_weather_limits"], both_keys
+    )
 
     for asked in (uri, "ui://weather/forecast_card/older.html"):
         (page,) = mcp.rpc("resources/read", {"uri": asked}, MODERN).json()["result"]["contents"]

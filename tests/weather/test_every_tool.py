@@ -19,6 +19,10 @@ CALLS = {
         {"city": "Leeds", "start": "tomorrow", "max_precipitation": 1},
         "1 window (hourly precipitation at most 1 mm): all day",
     ),
+    "check_weather_limits": (
+        {"cities": ["Leeds", "Rome"], "start": "tomorrow", "max_precipitation": 0.5},
+        "Rome: hourly precipitation as high as 1 mm (0.5 over), 00:00-24:00.",
+    ),
     "get_weather_history": ({"city": "Leeds", "start": "last week"}, "every day, about 168 mm"),
     "get_climate": ({"city": "Leeds", "month": "June"}, "720 mm of precipitation on 30 wet days"),
     "get_sun_and_moon": ({"city": "Tromsø"}, "Polar night"),

@@ -50,6 +50,7 @@ QUALIFIED = {
     ],
     "compare_weather": [{"cities": ["Leeds", "Tokyo", "Qqqqzz"], "start": "today"}],
     "find_weather_window": [{"city": "Leeds", "min_temperature": 40}, {"city": "Leeds"}],
+    "check_weather_limits": [{"cities": ["Leeds", "Portland"], "days": 16, "max_wind_gusts": 30}],
     "get_weather_history": [
         {"city": "Leeds", "start": "last 7 days"},
         {"city": "Leeds", "start": "this month", "interval": "month"},

@@ -77,7 +77,7 @@ class WatchesAnswer(Answer):
     scope=WATCHES,
     title="Watch the weather",
     read_only=False,
-    instructions='"tell me when".',
+    instructions="tell me when.",
     examples=[{"name": "Frost", "cities": ["Leeds"], "min_temperature": 1}],
 )
 @errors.as_tool_errors()
@@ -205,7 +205,7 @@ def _seen_now(terms: Terms, found: Found) -> str:
     )
 
 
-@tool(scope=WATCHES, title="List watches")
+@tool(scope=WATCHES, title="List watches", instructions="any news.")
 def list_watches(arguments: Arguments, call: Call) -> WatchesAnswer:
     """The user's watches, what each sees, and its latest notices. unknown is not safe."""
     owner = Owner.of_caller(call.caller)
@@ -226,7 +226,9 @@ def list_watches(arguments: Arguments, call: Call) -> WatchesAnswer:
     return WatchesAnswer(summary=summary, watches=[_row(watch, each_has) for watch in watches])
 
 
-@tool(scope=WATCHES, title="Stop a watch", read_only=False, destructive=True)
+@tool(
+    scope=WATCHES, title="Stop a watch", instructions="end one.", read_only=False, destructive=True
+)
 def stop_watch(arguments: WatchName, call: Call) -> WatchesAnswer:
     """Ends one of the user's watches. It gives those that remain."""
     watches = saving.of(Owner.of_caller(call.caller))

@@ -83,7 +83,7 @@ def one_check(server, key, cities):
             asked |= dict(zip(("units", "wind_unit"), list(units)[turn], strict=True))
             forecasts = [_request(key, "get_forecast", {"city": name} | asked) for name in names]
             one, all_25 = (load.once(server.port, each, 1) for each in (forecasts, checks))
-            assert not (one.errors or all_25.errors)
+            assert one.errors + all_25.errors == 0
             ratios.append(all_25.percentile_ms(50) / one.percentile_ms(50))
         rig.report(f"25 places against one forecast, {label}", ratios, "times", 1, under=10)
 

@@ -60,7 +60,7 @@ MESSAGES: dict[Code, str] = {
     "point_incomplete": "A city name is required: give city, or both latitude and longitude.",
     "group_for_a_place": (
         "That is the name of a group of {count} named places. Give it in the cities of "
-        "compare_weather, or give one of them: {names}."
+        "compare_weather or check_weather_limits, or give one of them: {names}."
     ),
     "default_home_not_found": (
         "A city name is required, as the server's DEFAULT_HOME is not a place that can be found. "

@@ -34,7 +34,7 @@ from tools.weather.watches.terms import SiteState, Terms, some_of
 from weathermcp.family import number_setting
 from weathermcp.family.notices import lost_access, watchdog_job
 from weathermcp.family.simulation import is_demo
-from weathermcp.family.upstream import health_check
+from weathermcp.family.upstream import health_check, sleep
 
 WATCH_INTERVAL_SECONDS = number_setting("WATCH_INTERVAL_SECONDS", 300, least=1, most=3600)
 
@@ -42,6 +42,7 @@ UNCHECKED_AFTER = 3 * HOUR
 LOOK_BEYOND = DAY  # Past the lead time, so that a notice can say how long a breach lasts.
 KEPT_STOPPED = timedelta(days=30)
 UPDATED_AT_ONCE = 500
+PAUSE_SECONDS = 0.01  # After each watch, so that a round leaves the processor to callers.
 NOBODY_LOOKED = "The server's worker has not looked at it."
 
 log = structlog.get_logger()
@@ -78,6 +79,7 @@ def _check_all() -> None:
         with _alone(watch):
             if not look(watch, terms, fetched.weather, fetched.warnings):
                 unchanged.append(watch.pk)
+        sleep(PAUSE_SECONDS)
     now = timezone.now()
     for first in range(0, len(unchanged), UPDATED_AT_ONCE):
         some = Watch.objects.filter(pk__in=unchanged[first : first + UPDATED_AT_ONCE])

@@ -100,6 +100,7 @@ def test_history_detail_applies_to_records_and_the_trail(
     logs.flush()
     logged = "".join(capfd.readouterr())
     assert "save_place" in logged
+    logged = re.sub(r'"timestamp":"[^"]*"', "", logged)  # Its seconds can look like a latitude.
     assert not re.search(r"Site 4|Depots|53\.8012|51\.5074|55\.9533", logged)
 
 

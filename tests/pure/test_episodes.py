@@ -31,12 +31,13 @@ def told(forecasts, limit=GUSTS, usual=20):
         def judge(limit, during, steps=steps):
             return limits.judge(steps, [during], point_at(0, 0), Criteria([limit], METRIC))
 
-        remembered, new, ended = episodes.follow(
+        remembered, new, _, ended = episodes.follow(
             remembered,
             judge(limit, Interval(at(now), at(now + 48))).breaches(),
             [limit],
             METRIC,
             Interval(at(now), at(now + 24)),
+            at(now + 48),
             lambda *asked, judge=judge: not any(judge(*asked).excesses),
         )
         news += [(now, "cleared")] * bool(ended) + [(now, "breach")] * bool(new)
@@ -59,19 +60,34 @@ def test_a_breach_that_comes_and_goes_wildly_is_withdrawn_only_once():
 
 def test_a_forecast_that_joins_two_breaches_for_a_moment_does_not_hide_the_second():
     apart = {5: 60, 30: 60}
-    forecasts = {0: apart, 1: dict.fromkeys(range(5, 31), 60), 2: apart, 6: apart}
+    forecasts = {0: apart, 1: dict.fromkeys(range(5, 31), 52), 2: apart, 6: apart}
     assert told(forecasts) == [(0, "breach"), (6, "cleared"), (6, "breach")]
 
 
 def test_a_long_gale_is_told_once():
-    gale = dict.fromkeys(range(3, 50), 70)
-    assert told(dict.fromkeys(range(52), gale)) == [(0, "breach"), (50, "cleared")]
+    gale = dict.fromkeys(range(3, 70), 70)
+    assert told(dict.fromkeys(range(72), gale)) == [(0, "breach"), (70, "cleared")]
 
 
-@pytest.mark.parametrize(("new_start", "news"), [(14, []), (13, [(1, "breach")])])
-def test_a_breach_that_now_begins_over_six_hours_sooner_is_told_again(new_start, news):
-    forecasts = {0: {20: 60}, 1: dict.fromkeys(range(new_start, 21), 60)}
-    assert told(forecasts) == [(0, "breach"), *news]
+@pytest.mark.parametrize(
+    ("hours", "gusts", "is_told"),
+    [
+        ((6, 13), 60, False),
+        ((5, 13), 51, True),  # Over six hours sooner.
+        ((15, 16), 60, False),
+        ((16, 17), 60, True),  # Three hours clear of what was told.
+        ((16, 17), 54, False),  # The same, but within the wobble.
+        ((12, 19), 60, False),
+        ((12, 20), 60, True),  # Over six hours longer.
+        ((12, 13), 71, False),
+        ((12, 13), 72, True),  # 20 km/h worse.
+    ],
+)
+def test_a_breach_is_told_again_only_if_it_would_catch_its_owner_out(hours, gusts, is_told):
+    changed = dict.fromkeys(range(*hours), gusts)
+    assert (
+        told({0: {12: 52}, 1: changed, 2: changed}) == [(0, "breach"), (1, "breach")][: 1 + is_told]
+    )
 
 
 def test_a_gap_in_the_data_clears_nothing():
@@ -83,27 +99,37 @@ def test_rain_has_to_stay_out_of_the_forecast_for_three_hours():
     assert told(forecasts, DRY, usual=0) == [(0, "breach"), (7, "cleared")]
 
 
-def test_a_warning_is_news_when_it_is_new_or_worse():
-    def wind(start, end, severity, event="Wind"):
-        starts, ends = (datetime.fromtimestamp(at(hour), UTC) for hour in (start, end))
-        return Alert(id=f"{start}", event=event, severity=severity, starts=starts, ends=ends)
+def wind(start, end, severity="Moderate", event="Wind"):
+    starts, ends = (datetime.fromtimestamp(at(hour), UTC) for hour in (start, end))
+    return Alert(id=f"{start}", event=event, severity=severity, starts=starts, ends=ends)
 
-    remembered, news = [], []
-    for alerts in (
-        [wind(10, 20, "Moderate")],
-        [wind(9, 24, "Moderate")],  # An update.
-        [],  # The feed drops it for a moment.
-        [wind(9, 24, "Moderate"), wind(10, 12, "Moderate", "Ice")],
-        [wind(9, 24, "Severe")],
-        [wind(9, 24, "Moderate"), wind(60, 70, "Moderate")],
-    ):
-        remembered, new = episodes.follow_warnings(remembered, alerts, at(0))
-        news.append([(each.event, each.severity, each.id) for each in new])
-    assert news == [
-        [("Wind", "Moderate", "10")],
-        [],
-        [],
-        [("Ice", "Moderate", "10")],
-        [("Wind", "Severe", "9")],
-        [("Wind", "Moderate", "60")],
-    ]
+
+TOLD = {"certain": [wind(10, 20)]}
+
+
+@pytest.mark.parametrize(
+    ("readings", "is_news"),
+    [
+        ([TOLD, {"certain": [wind(9, 24)]}], False),  # An update.
+        ([TOLD, {"certain": [wind(10, 27)]}], True),
+        ([TOLD, {"certain": [wind(3, 20)]}], True),
+        ([TOLD, {"certain": [wind(20, 22)]}], True),
+        ([TOLD, {"certain": [wind(10, 20, event="Ice")]}], True),
+        ([TOLD, {"certain": [wind(10, 20, "Severe")]}], True),
+        ([{"certain": [wind(10, 20, "Severe")]}, TOLD], False),
+        (
+            [{"certain": [wind(10, 20, "Severe")]}, TOLD, {"certain": [wind(10, 20, "Severe")]}],
+            True,
+        ),
+        ([TOLD, {}, TOLD], True),  # It was lifted, and issued again.
+        ([TOLD, {"is_complete": False}, TOLD], False),
+        ([{"possible": [wind(10, 20)]}, TOLD], True),
+        ([TOLD, {"possible": [wind(10, 20)]}], False),
+    ],
+)
+def test_a_warning_is_news_when_it_is_new_worse_sooner_or_longer(readings, is_news):
+    remembered = []
+    for reading in readings:
+        reading = {"certain": [], "possible": [], "is_complete": True} | reading
+        remembered, new = episodes.follow_warnings(remembered, now=at(0), **reading)
+    assert bool(new) == is_news

@@ -97,6 +97,12 @@ def test_the_last_half_hour_of_a_working_day_in_india_is_checked(offline):
     assert "Saturday 26 December, 06:30-17:30" in summary
 
 
+def test_the_first_half_hour_of_a_day_in_india_is_checked(offline):
+    offline.sky({"2026-12-25T18:00Z": {"gusts": 70}})
+    summary = check(offline, "28.6,77.2", max_wind_gusts=50, **SATURDAY)[1]
+    assert "(20 over), Friday 23:30 to Saturday 00:30." in summary
+
+
 def test_rows_that_are_cut_short_keep_the_worst(offline):
     days = (f"2026-12-{day}T{hour:02}:00Z" for day in (26, 27, 28) for hour in range(0, 24, 2))
     offline.sky({at: {"gusts": 55} for at in days} | {"2026-12-29T12:00Z": {"gusts": 90}})

@@ -118,6 +118,15 @@ def test_a_channel_is_given_up_after_a_day_and_a_notice_kept_for_thirty(breach, 
         assert Notice.objects.count() == count
 
 
+def test_a_message_that_is_rejected_holds_up_no_other(breach, receiver):
+    channels.add("Room", receiver.url, owner_of("site"))
+    breach(name="First")
+    breach(name="Second")
+    receiver.statuses = [413]
+    outbox.deliver_due()
+    assert [each.state for each in Delivery.objects.order_by("pk")] == ["failed", "sent"]
+
+
 def test_workers_that_send_at_once_send_each_notice_once(breach, receiver):
     channels.add("Room", receiver.url, owner_of("site"))
     for number in range(5):

@@ -7,7 +7,7 @@ from tests.harness.client import Client
 from tests.harness.keys import keys
 from tests.harness.oauth import App
 from tests.harness.watches import CRANE, SCOPES, forget_the_weather, kinds, look, news_of, owner_of
-from tests.harness.weather import hours
+from tests.harness.weather import hours, rain
 from tools.weather.models import Watch
 from tools.weather.watches import checking, fetching, saving
 from tools.weather.watches.terms import Terms
@@ -89,7 +89,9 @@ def test_a_later_change_of_units_home_or_group_does_not_move_it(mcp, sky):
         ({"until": "someday"}, "Invalid until"),
         ({"lead_hours": 169}, "168"),
         ({"time_of_day": "teatime"}, "Invalid time_of_day"),
-        ({"cities": ["Miami", "Nairobi"], "warning_level": "red"}, "warnings covers Nairobi, so"),
+        ({"cities": ["Miami", "Nairobi"], "warning_level": "red"}, "warnings covers Nairobi."),
+        ({"cities": ["Bavaria"], "warning_level": "red"}, "would miss parts of Bavaria."),
+        ({"cities": ["Zugspitze"], "warning_level": "red"}, "another country may apply"),
     ],
 )
 @pytest.mark.once
@@ -168,6 +170,55 @@ def test_only_the_watched_hours_and_dates_count(mcp, sky, clock):
     clock("2026-12-26T06:01Z")
     assert look()[0][1].startswith("This watch has stopped, as its last day has passed.")
     assert not Watch.objects.exists()
+
+
+def test_until_tonight_reaches_into_the_morning_and_a_sooner_end_is_said(mcp, sky):
+    sky(hours("2026-12-26T02:00Z", 4, temperature=-6))
+    frost = {"name": "Frost", "cities": ["Leeds, UK"], "min_temperature": 1}
+    summary = mcp.answer("watch_weather", **frost, until="today")["summary"]
+    assert "Checked for the time up to Saturday 26 December 00:00" in summary
+    assert kinds(news_of(lambda: mcp.answer("watch_weather", **frost, until="tonight"))) == [
+        "breach"
+    ]
+
+
+def test_a_fallbacks_six_hour_amounts_do_not_clear_a_downpour(mcp, sky, primary):
+    sky({"2026-12-29T14:00Z": rain(8)})
+    mcp.answer(
+        "watch_weather", name="Pour", cities=["Leeds, UK"], max_precipitation=2, lead_hours=168
+    )
+    primary.fault = "error"
+    assert (look(), listed(mcp)["status"]) == ([], "unknown")
+    assert "only six-hour amounts, which could fall in one hour" in mcp.text("list_watches")
+
+
+def test_a_breach_in_a_stale_forecast_is_still_told(mcp, sky, clock, primary, backup):
+    sky({"2026-12-25T14:00Z": {"gusts": 110}})
+    mcp.answer("watch_weather", **CRANE, lead_hours=2)
+    primary.fault = backup.fault = "error"
+    clock("2026-12-25T12:05Z")
+    ((kind, text),) = news_of(checking.check_all)
+    assert (kind, "110 km/h" in text, "The forecast is stale" in text) == ("breach", True, True)
+
+
+def test_a_fault_in_one_places_warnings_stops_no_other_watch(mcp, sky, monkeypatch):
+    mcp.answer("watch_weather", **WARNED)
+    mcp.answer("watch_weather", **CRANE)
+    monkeypatch.setattr(fetching.warning_checks, "in_full", lambda *_: 1 / 0)
+    sky({"2026-12-25T15:00Z": {"gusts": 70}})
+    assert kinds(look()) == ["breach"]
+    assert [each["status"] for each in mcp.answer("list_watches")["watches"]] == [
+        "unknown",
+        "breached",
+    ]
+
+
+def test_a_last_notice_is_listed_until_the_name_is_used_again(mcp):
+    mcp.answer("watch_weather", **CRANE)
+    saving.stop(Watch.objects.get(), by_owner=False)
+    assert "no watches. Crane: This watch has stopped, as an admin" in mcp.text("list_watches")
+    mcp.answer("watch_weather", **CRANE)
+    assert "stopped" not in mcp.text("list_watches")
 
 
 def test_a_warning_is_told_once_if_it_is_of_the_watched_level(mcp, sky, clock):
@@ -329,7 +380,8 @@ def test_a_deleted_person_gets_a_last_notice_and_then_nothing_is_left(connected,
 def test_erasing_a_key_removes_its_watches_and_what_they_told(mcp, sky):
     sky({"2026-12-25T15:00Z": {"gusts": 70}})
     mcp.answer("watch_weather", **CRANE)
-    erasing.erase(ApiKey.objects.get(name="site"))
+    for _ in range(2):
+        erasing.erase(ApiKey.objects.get(name="site"))
     assert not Watch.objects.exists()
     assert [each.title for each in Notice.objects.all()] == ["All watches: stopped"]
     assert "Leeds" not in str(list(trail.entries().values()))

@@ -121,7 +121,9 @@ def erase(key: ApiKey, seconds: float = math.inf) -> Erasure:
 
 
 def _erase_owner(owner: Owner) -> None:
-    owner_erased.send(Owner, owner=owner)
+    with transaction.atomic():
+        Owner.objects.select_for_update().filter(pk=owner.pk).first()  # Its writers wait meanwhile.
+        owner_erased.send(Owner, owner=owner)
     trail.hide_private(privacy.audited_as(owner))
 
 

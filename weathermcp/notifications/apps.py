@@ -14,6 +14,5 @@ class NotificationsConfig(AppConfig):
         from weathermcp.protocol.methods import MODERN_METHODS
 
         audit_changes(Channel, ["name", "service", "owner"], hidden=["address"])
-        # This app is ready before any family, so a family's last notice outlives the erasure.
         owner_erased.connect(outbox.erase)
         MODERN_METHODS.update(events.METHODS)

@@ -25,6 +25,9 @@ SEND_SECONDS = 20
 MAX_URL = 4000
 UNREADABLE = "its address was stored under another SECRET_KEY, so it has to be added again"
 
+_STATUS = "it answered with status {}"
+# These are about the one message, which would hold up all that follow if it were tried again.
+_REJECTED = [_STATUS.format(status) for status in (400, 413, 422)]
 # Apprise takes these for plain text, but they render Markdown.
 _MARKDOWN_SERVICES = ("Discord", "Mattermost")
 # A zero-width space here keeps a name such as @everyone or [a](b) from being a mention or a link.
@@ -84,7 +87,7 @@ def send(channel: Channel, title: str, text: str) -> None:
         failure = UNREADABLE
     Channel.objects.filter(pk=channel.pk).update(tried_at=timezone.now(), failure=failure)
     if failure:
-        raise NotDelivered(failure)
+        raise NotDelivered(failure, is_final=failure in _REJECTED)
 
 
 def problem_of(channel: Channel) -> str:
@@ -136,5 +139,5 @@ def _notify(url: str, title: str, text: str) -> str:
         return "it did not answer in time"
     statuses = (re.search(r"error=(\d{3})\b", entry.message) for entry in result.logs())
     if status := next(filter(None, statuses), None):
-        return f"it answered with status {status[1]}"
+        return _STATUS.format(status[1])
     return "it could not be reached, or it refused the login or the message"

@@ -208,7 +208,8 @@ def _say_terminated(subscription: Subscription, reason: str) -> None:
 
 
 def erase(*, owner: Owner, **_: Any) -> None:
-    Notice.objects.filter(owner=owner).delete()
+    """A notice with no subject is about none of the owner's details, such as that they are gone."""
+    Notice.objects.filter(owner=owner).exclude(subject="").delete()
 
 
 def prune() -> None:

@@ -137,6 +137,7 @@ def own_watches(request: HttpRequest, person: User) -> str | HttpResponse | None
     tell_team = any(watch.terms.get("tell_team") for watch in watches)
     context = {
         "watches": [Shown.of(watch, NOTICES_IN_A_LIST) for watch in watches],
+        "ended": saving.lately_ended(owner),
         "told": saving.who_is_told(owner, tell_team=tell_team) if watches else "",
     }
     return render_to_string("weather/own_watches.html", context, request)

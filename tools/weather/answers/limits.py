@@ -60,6 +60,7 @@ class Finding(NamedTuple):
     unknown_hours: Sequence[int]
     doubt: str = ""  # Why some hours are unknown, as sentences.
     is_stale: bool = False
+    is_coarse: bool = False  # Whether some hours were judged by their six-hour periods.
 
     @property
     def status(self) -> Status:
@@ -71,17 +72,24 @@ class Finding(NamedTuple):
 def check(weather: SiteWeather, intervals: Sequence[Interval], criteria: Criteria) -> Finding:
     """Hold the site's hours against the limits. An hour with no data, or stale data, is unknown."""
     site, forecast = weather.site, weather.forecast
-    verdict = limits.judge(_timeline(weather, intervals, criteria), intervals, site.place, criteria)
+    steps = _timeline(weather, intervals, criteria)
+    verdict = limits.judge(steps, intervals, site.place, criteria)
     if forecast is None:
         return Finding(verdict, [], verdict.hours, weather.failure or "There is no forecast.")
     if forecast.is_stale:
         doubt = f"The forecast is stale, {wording.duration(forecast.age)} old."
         doubt = wording.sentences(doubt, weather.failure)
         return Finding(verdict, verdict.breaches(), verdict.hours, doubt, is_stale=True)
-    doubt = ""
+    doubts, zone = [], site.place.zone
     if unknown := verdict.unknown_hours():
-        doubt = wording.sentences(_gaps(verdict, site.place.zone), weather.failure)
-    return Finding(verdict, verdict.breaches(), unknown, doubt)
+        doubts += [_gaps(verdict, zone), weather.failure]
+    if hidden := limits.hidden_breaches(steps, criteria):
+        hidden &= {hour for window in verdict.windows() for hour in window.starts}
+    if hidden:
+        when = spans(limits.spans_of(sorted(hidden)), zone)
+        doubts.append(f"For {when} there are only six-hour amounts, which could fall in one hour.")
+    unknown, doubt = sorted({*unknown, *hidden}), wording.sentences(*doubts)
+    return Finding(verdict, verdict.breaches(), unknown, doubt, is_coarse=steps.has_long_steps)
 
 
 def _gaps(verdict: Verdict, zone: ZoneInfo) -> str:
@@ -165,19 +173,18 @@ def breaches(
     for limit, own in by_limit.items():
         worst = max(own, key=lambda breach: breach.excess)
         text = excess(limit, worst.peak, system, by_how_much=True)
-        when = spans([each.span for each in own], zone, days=days)
-        if own[1:] and limit != NO_THUNDER:  # The peak is in only one of them.
-            text += f" at its worst, {_moment(worst.peak_time, zone, days)}, and out of limits"
-            parts.append(f"{text} {when}")
-        else:
-            parts.append(f"{text}, {when}")
+        text += f", {spans([worst.span], zone, days=days)}"
+        if others := [each.span for each in own if each is not worst]:
+            text += f", and also out of limits {spans(others, zone, days=days)}"
+        parts.append(text)
     return "; ".join(parts)
 
 
 def spans(intervals: Sequence[Interval], zone: ZoneInfo, *, days: Days = "named") -> str:
-    said = [_span(each, zone, days) for each in intervals[:MAX_SPANS_SAID]]
-    if more := len(intervals) - len(said):
-        said.append(f"{wording.counted(more, 'more time')} up to {_end(intervals[-1], zone, days)}")
+    shown = intervals if len(intervals) <= MAX_SPANS_SAID else intervals[: MAX_SPANS_SAID - 1]
+    said = [_span(each, zone, days) for each in shown]
+    if more := len(intervals) - len(shown):
+        said.append(f"{more} more times up to {_end(intervals[-1], zone, days)}")
     return wording.listed(said)
 
 

@@ -183,6 +183,25 @@ def judge(
     return Verdict(hours, steps, _excesses(steps, criteria))
 
 
+def hidden_breaches(steps: Timeline, criteria: Criteria) -> set[int]:
+    """The hours of each long step whose whole amount would break a limit if it fell in one hour.
+
+    `judge` spreads that amount evenly, which is no proof that every hour keeps within the limit.
+    """
+    if not steps.has_long_steps:
+        return set()
+    amounts = criteria._replace(
+        limits=[each for each in criteria.limits if each.variable in AMOUNTS]
+    )
+    spans = map(Interval, steps.starts, steps.ends)
+    return {
+        hour
+        for span, excesses in zip(spans, _excesses(steps, amounts), strict=True)
+        if span.seconds > HOUR and any(each.value for each in excesses.values())
+        for hour in span.hours
+    }
+
+
 def only_limited(timeline: Timeline, criteria: Criteria) -> Timeline:
     """Drop the columns that no limit needs, since unpacking them is most of the cost of `judge`."""
     ends = ("", "_min", "_max")

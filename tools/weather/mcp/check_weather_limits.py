@@ -164,7 +164,11 @@ def check_site(
     if "already_passed" in asked.caveats:
         finding = limits.check(weather, [], criteria)._replace(doubt="That time has passed there.")
     else:
-        finding = limits.check(weather, asked.intervals, criteria)
+        # In India, a day's first half hour is part of an hour of weather that began the day before.
+        first, *others = asked.intervals
+        finding = limits.check(
+            weather, [first._replace(start=clock.hour_of(first.start)), *others], criteria
+        )
     doubts = [finding.doubt]
     if not (finding.verdict.hours or finding.doubt):
         doubts.append(f"That time holds no whole hour{' of daylight' * criteria.daylight_only}.")
@@ -210,7 +214,13 @@ def summarize(outcomes: Sequence[Checked | ToolError], criteria: Criteria, when:
         zip(limits.names_of([each.weather.site for each in checked]), checked, strict=True)
     )
     times = list(dict.fromkeys(wording.asked_time(each.asked) for each in checked))
-    is_one_day = not when and len(times) == 1 and all(len(each.asked.days) == 1 for each in checked)
+    is_one_day = (
+        not when
+        and len(times) == 1
+        and all(
+            len(each.finding.verdict.hours) <= 24 and len(each.asked.days) == 1 for each in checked
+        )
+    )
 
     def breaches(each: Checked) -> str:
         found, zone = each.finding.breaches, each.asked.zone
@@ -232,7 +242,6 @@ def summarize(outcomes: Sequence[Checked | ToolError], criteria: Criteria, when:
     clocks = f" in {named[0][0]}, and elsewhere by its own clock" if times[1:] else ""
     when = when or times[0] + clocks
     asked = f"{when} ({', '.join(limits.describe(criteria))})"
-    has_long_steps = any(_has_long_steps(each) for each in checked)
     return wording.sentences(
         f"Out of limits{count}, {asked}." if breached else "",
         *(f"{name}: {breaches(each)}." for name, each in breached),
@@ -242,19 +251,12 @@ def summarize(outcomes: Sequence[Checked | ToolError], criteria: Criteria, when:
         f"Within limits: {'; '.join(within)}." if within else "",
         *warnings.comparison_remarks(reports, is_for_a_plan=True),
         limits.gusts_note(criteria),
-        limits.SIX_HOUR_NOTE if has_long_steps else "",
+        limits.SIX_HOUR_NOTE if any(each.finding.is_coarse for each in checked) else "",
         *dict.fromkeys(
             wording.caveats(each.asked) for each in checked if each.finding.verdict.hours
         ),
         *dict.fromkeys(place_notes(each.weather.site, among_others=True) for each in checked),
     )
-
-
-def _has_long_steps(each: Checked) -> bool:
-    forecast = each.weather.forecast
-    if forecast is None or forecast.data.timeline.is_hourly:
-        return False
-    return forecast.data.timeline.with_columns({}).overlapping(each.asked.span).has_long_steps
 
 
 def _sources(each: Checked) -> list[Provenance]:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -16,7 +16,7 @@ from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import clock, dates
 from tools.weather.domain.alerts import Level
 from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.clock import HOUR, Interval
+from tools.weather.domain.clock import HOUR, Hours, Interval
 from tools.weather.domain.names import tidy
 from tools.weather.domain.problems import Problem
 from tools.weather.mcp.arguments import SitesAndLimits, When, alternative_spellings, record_place
@@ -35,6 +35,10 @@ from weathermcp.family.upstream import run_all
 
 MAX_NOTICES = 60  # In one list, shared evenly between its watches.
 MAX_NOTICES_A_WATCH = 12
+# Why the warnings of some places cannot be watched: silence would not mean that there is none.
+NO_SOURCE = "No source of official warnings covers {}. Leave warning_level out, or those places."
+TOO_WIDE = "Warnings are watched at one point, which would miss parts of {}. Give towns there."
+AT_A_BORDER = "The warnings of another country may apply to {}. Give a town on each side."
 _LEVELS = {"yellow": "yellow", "orange": "orange", "amber": "orange", "red": "red"}
 
 Found = dict[str, tuple[SiteWeather, WarningCheck]]  # By the id of a site's subject.
@@ -94,15 +98,17 @@ def watch_weather(arguments: WatchArguments, call: Call) -> WatchesAnswer:
     if not caller.is_complete:
         raise Problem("profile_unavailable")
     sites = _all_found(arguments.locate(caller), call)
+    hours = dates.parse_hours(arguments.time_of_day) if arguments.time_of_day else None
     terms = Terms.of(
         sites,
         criteria,
-        hours=dates.parse_hours(arguments.time_of_day) if arguments.time_of_day else None,
-        until=_last_day(arguments.until, sites) if arguments.until else None,
+        hours=hours,
+        until=_last_day(arguments.until, hours, sites) if arguments.until else None,
         **arguments.model_dump(include={"warning_level", "lead_hours", "tell_team"}),
     )
     if terms.warning_level:
-        _refuse_uncovered(terms, [bool(warning_source_for(site.place)) for site in terms.sites])
+        _refuse_warnings(NO_SOURCE, [site for site in sites if not warning_source_for(site.place)])
+        _refuse_warnings(TOO_WIDE, [site for site in sites if site.is_wider_than_its_point])
     saving.check_room(owner, name, terms)
 
     found = _look_up(terms, call)
@@ -140,11 +146,17 @@ def _all_found(located: Sequence[Site | Problem], call: Call) -> list[Site]:
     return sites
 
 
-def _last_day(text: str, sites: Sequence[Site]) -> date:
+def _last_day(text: str, hours: Hours | None, sites: Sequence[Site]) -> date:
     parser = min(
         (dates.Parser(time.time(), site.place.zone) for site in sites), key=lambda each: each.today
     )
-    last = parser.read(text, "until").dates.last
+    phrase = parser.read(text, "until")
+    last = (
+        clock.local(phrase.exact.end - 1, parser.zone).date() if phrase.exact else phrase.dates.last
+    )
+    # "Tonight" ends on the next date. A watch of nights covers that by itself.
+    if phrase.hours and phrase.hours.is_overnight and not (hours and hours.is_overnight):
+        last += timedelta(days=1)
     if last < parser.today:
         raise ToolError(f"Invalid until: that date has passed (today is {parser.today}).")
     if last.year > parser.today.year + 100:
@@ -152,15 +164,10 @@ def _last_day(text: str, sites: Sequence[Site]) -> date:
     return last
 
 
-def _refuse_uncovered(terms: Terms, are_covered: Sequence[bool]) -> None:
-    names = [
-        name for name, is_covered in zip(terms.names, are_covered, strict=True) if not is_covered
-    ]
-    if names:
-        raise ToolError(
-            f"Nothing was saved. No source of official warnings covers {errors.some_of(names)}, so "
-            "silence would not mean that there is none. Leave warning_level out, or those places."
-        )
+def _refuse_warnings(reason: str, sites: Sequence[Site]) -> None:
+    if sites:
+        names = errors.some_of([site.name_as_asked for site in sites])
+        raise ToolError(f"Nothing was saved. {reason.format(names)}")
 
 
 def _look_up(terms: Terms, call: Call) -> Found:
@@ -172,8 +179,13 @@ def _look_up(terms: Terms, call: Call) -> Found:
     if terms.warning_level:
         checks = run_all(lambda site: fetching.warnings_at(site, call), terms.sites)
         # A service may say only when it is asked that a point is outside its area.
-        pairs = zip(terms.sites, checks, strict=True)
-        _refuse_uncovered(terms, [assess(*pair).state != "not_covered" for pair in pairs])
+        assessed = [
+            (site, assess(site, check)) for site, check in zip(terms.sites, checks, strict=True)
+        ]
+        _refuse_warnings(
+            NO_SOURCE, [site for site, each in assessed if each.state == "not_covered"]
+        )
+        _refuse_warnings(AT_A_BORDER, [site for site, each in assessed if "border" in each.gaps])
         found = [(weather, check) for (weather, _), check in zip(found, checks, strict=True)]
     return {site.subject.id: each for site, each in zip(terms.sites, found, strict=True)}
 
@@ -196,7 +208,7 @@ def _seen_now(terms: Terms, found: Found) -> str:
                 continue
         others.append((name, report))
         idle += [name] if terms.limits else []
-    when = f"the next {wording.counted(terms.lead_hours, 'hour')}"
+    when = terms.ahead(terms.sites[0], time.time())
     return wording.sentences(
         summarize(checked, terms.criteria, when) if checked else "",
         *warnings.openings_for_several(others),
@@ -210,8 +222,9 @@ def list_watches(arguments: Arguments, call: Call) -> WatchesAnswer:
     """The user's watches, what each sees, and its latest notices. unknown is not safe."""
     owner = Owner.of_caller(call.caller)
     watches = list(saving.of(owner))
+    ended = saving.lately_ended(owner)
     if not watches:
-        return WatchesAnswer(summary="There are no watches.", watches=[])
+        return WatchesAnswer(summary=wording.sentences("There are no watches.", *ended), watches=[])
     each_has = max(1, min(MAX_NOTICES_A_WATCH, MAX_NOTICES // len(watches)))
     tell_team = any(watch.terms.get("tell_team") for watch in watches)
     summary = wording.sentences(
@@ -221,6 +234,7 @@ def list_watches(arguments: Arguments, call: Call) -> WatchesAnswer:
             f"{checking.current(watch)[1]}"
             for watch in watches
         ),
+        *ended,
         saving.who_is_told(watches[0].owner, tell_team=tell_team),
     )
     return WatchesAnswer(summary=summary, watches=[_row(watch, each_has) for watch in watches])

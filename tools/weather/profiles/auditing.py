@@ -5,8 +5,6 @@ The service applies HISTORY_DETAIL to these entries, and hides their values when
 
 from collections.abc import Mapping, Sequence
 
-from django.db import transaction
-
 from tools.weather.models import NamedPlace, Preferences
 from tools.weather.profiles import saved
 from weathermcp.family.storage import Owner, audit_private
@@ -32,10 +30,8 @@ def _listed(places: Sequence[str]) -> str:
     return "; ".join([*places[:MAX_LISTED], *more])
 
 
-@transaction.atomic
 def erase(owner: Owner) -> None:
     """Remove the owner's home and named places. Its other preferences stay."""
-    if Owner.objects.select_for_update().filter(pk=owner.pk).first():  # Waits for a writer.
-        Preferences.objects.filter(owner=owner).update(home=None, home_elevation_m=None)
-        NamedPlace.objects.filter(owner=owner).delete()
-        saved.invalidate()
+    Preferences.objects.filter(owner=owner).update(home=None, home_elevation_m=None)
+    NamedPlace.objects.filter(owner=owner).delete()
+    saved.invalidate()

@@ -55,6 +55,7 @@ class SiteLook(NamedTuple):
     state: SiteState
     is_breached: bool = False
     is_warned: bool = False
+    has_no_hours: bool = False  # No watched hour is within the lead time.
     doubt: str = ""  # Why it could not be checked in full.
     drafts: Sequence[Draft] = ()
 
@@ -75,7 +76,8 @@ def check_all() -> None:
 def _check_all() -> None:
     watched = _still_running(all_watches().order_by("pk"))
     fetched, unchanged = Round(watched), []
-    for watch, terms in watched:
+    # Those without warnings go first, so that a slow source of warnings does not hold them up.
+    for watch, terms in sorted(watched, key=lambda each: bool(each[1].warning_level)):
         with _alone(watch):
             if not look(watch, terms, fetched.weather, fetched.warnings):
                 unchanged.append(watch.pk)
@@ -187,9 +189,15 @@ def _at_limits(
 
     finding = check(now, lead.end + 1)
     found = found._replace(is_breached=finding.status == "breached", doubt=finding.doubt)
-    is_blind = weather.forecast is None or finding.is_stale
-    if is_blind or not (finding.breaches or found.state.episodes):
+    found = found._replace(has_no_hours=not finding.verdict.hours)
+    if weather.forecast is None or not (finding.breaches or found.state.episodes):
         return found
+
+    def is_clear(limit: Limit, during: Interval) -> bool:
+        """Stale data, or a fallback's six-hour steps, can show a breach but cannot clear one."""
+        then = check(*during, limit)
+        return then.status == "within" and not then.is_coarse
+
     horizon = hour_of(lead.end + LOOK_BEYOND)
     news = episodes.follow(
         found.state.episodes,
@@ -197,16 +205,18 @@ def _at_limits(
         criteria.limits,
         criteria.system,
         lead,
-        is_clear=lambda limit, during: check(*during, limit).status == "within",
+        horizon,
+        is_clear,
     )
     drafts = []
     standing = [each for each in news.episodes if not each.is_withdrawn]
     # One that has simply passed is no news while another stands.
     if ended := [each for each in news.ended if now < each.start or not standing]:
         drafts.append(notices.cleared(terms, site, name, ended, standing, lead, finding.doubt))
-    if news.breaches and weather.forecast:
+    if news.breaches:
         credit = Provenance.of(weather.forecast, site.place).as_text()
-        drafts.append(notices.breach(terms, site, name, news.breaches, horizon, credit))
+        source = wording.sentences(finding.doubt if finding.is_stale else "", credit)
+        drafts.append(notices.breach(terms, site, name, news, horizon, source))
     return found._replace(
         state=found.state.model_copy(update={"episodes": news.episodes}), drafts=drafts
     )
@@ -216,18 +226,22 @@ def _at_warnings(
     found: SiteLook, terms: Terms, site: Site, check: WarningCheck, name: str, now: float
 ) -> SiteLook:
     assessed = assess(site, check)
-    if assessed.state in ("unchecked", "not_covered") or {"unread", "old"} & {*assessed.gaps}:
-        doubt = "Official warnings could not be checked."
+    is_complete = not (assessed.state in ("unchecked", "not_covered") or assessed.gaps)
+    if not is_complete:
+        doubt = warnings.uncertainties(assessed._replace(unmatched=()), site, site.language)
+        doubt = doubt or "Official warnings could not be checked."
         found = found._replace(doubt=wording.sentences(found.doubt, doubt))
     alerts, unmatched = (
         joined([each for each in some if terms.wants(each)], by_area=False)
         for some in (assessed.alerts, assessed.unmatched)
     )
-    told, new = episodes.follow_warnings(found.state.warnings, [*alerts, *unmatched], now)
+    told, new = episodes.follow_warnings(
+        found.state.warnings, alerts, unmatched, now, is_complete=is_complete
+    )
     drafts = list(found.drafts)
     if new and check.served:
         credits = warnings.credits_of(check.served, new, site.place.zone)
-        credit = SIMULATED if is_demo() else f"Source: {attribution(*credits)}."
+        credit = SIMULATED if is_demo() else f"Source: {attribution(*credits).rstrip('.')}."
         certain, possible = ([each for each in some if each in new] for some in (alerts, unmatched))
         drafts.append(notices.warning(site, name, certain, possible, credit))
     state = found.state.model_copy(update={"warnings": told})
@@ -251,6 +265,8 @@ def _seen(terms: Terms, looks: Sequence[SiteLook]) -> str:
         f"Under an official warning: {some_of(warned)}." if warned else "",
         f"Not known for {some_of(list(doubts))}: {next(iter(doubts.values()))}" if doubts else "",
     )
+    if not seen and all(each.has_no_hours for each in looks):
+        return "No watched hour is within the lead time."
     return seen or ("No breach is forecast." if terms.limits else "No such warning is out.")
 
 

@@ -3,11 +3,15 @@
 Watches share the callers' cache and batches, so a place costs the same however many watch it.
 """
 
+import random
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
+
+import structlog
 
 from tools.weather.answers import wording
 from tools.weather.answers.limits import SiteWeather
@@ -24,21 +28,31 @@ from tools.weather.watches.terms import Terms
 from weathermcp.family import Call, Caller, Unavailable
 from weathermcp.family.datasets import Dataset, Served
 from weathermcp.family.notices import record_background_work
-from weathermcp.family.upstream import RESERVED, Deadline, UpstreamError, as_a_tenant, run_all
+from weathermcp.family.upstream import (
+    RESERVED,
+    Deadline,
+    ShareSpent,
+    UpstreamError,
+    as_a_tenant,
+    run_all,
+)
 
 SHARE = 0.25  # RESERVED holds the fetches to the same.
 FREE_PLAN_AGE = 2 * HOUR
 ROUND_SECONDS = 120  # Data that would become too old during a round is fetched before it.
 FALLBACK_AGE = 1800  # A fallback's forecast lacks some variables, so it is replaced sooner.
-WARNING_SECONDS = 60  # For one place. A country's feed can take half of that.
+WARNING_SECONDS = 240  # For all the places together. A country's feed can take half a minute.
 WARNINGS_AT_ONCE = 4
 NOT_FETCHED = "Nothing newer could be fetched."
+SHARE_SPENT = "The watches have used their quarter of Open-Meteo's quota for now."
 OVER_QUOTA = "The watches no longer all fit in their quarter of Open-Meteo's quota."
 
 _WEIGHTS: dict[Dataset[Location, Any], float] = {
     FORECAST: forecast.WEIGHT,
     FORECAST_EXTRAS: forecast.EXTRAS_WEIGHT,
 }
+
+log = structlog.get_logger()
 
 Need = tuple[Dataset[Location, Any], str]  # A dataset, and the id of a place.
 Watched = Sequence[tuple[Watch, Terms]]
@@ -103,14 +117,7 @@ class Round:
                 for need in needs:
                     self._payers[need].add(watch.key_id)
         self._charge(watched, self._refresh())
-        sites = {
-            (site.place.id, site.language): site
-            for _, terms in watched
-            if terms.warning_level
-            for site in terms.sites
-        }
-        checks = run_all(_warnings_for_a_round, list(sites.values()), at_once=WARNINGS_AT_ONCE)
-        self._warnings = dict(zip(sites, checks, strict=True))
+        self._watched = watched
 
     def weather(self, site: Site, terms: Terms) -> SiteWeather:
         weather = SiteWeather(site, self._stored(FORECAST, site.subject))
@@ -129,9 +136,25 @@ class Round:
     def warnings(self, site: Site) -> WarningCheck:
         return self._warnings[site.place.id, site.language]
 
+    @cached_property
+    def _warnings(self) -> dict[tuple[str, str | None], WarningCheck]:
+        sites = {
+            (site.place.id, site.language): site
+            for _, terms in self._watched
+            if terms.warning_level
+            for site in terms.sites
+        }
+        # In a new order each time, so that no place is always among those for which time runs out.
+        order = random.sample(list(sites), len(sites))
+        with Deadline.after(WARNING_SECONDS):
+            checks = run_all(
+                lambda at: _warnings_in_a_round(sites[at]), order, at_once=WARNINGS_AT_ONCE
+            )
+        return dict(zip(order, checks, strict=True))
+
     def _stored(self, dataset: Dataset[Location, Any], place: Location) -> Served[Any] | None:
         if (need := (dataset, place.id)) not in self._read:
-            served = dataset.read(place)
+            served = dataset.read(place, younger_than=max(dataset.usable_seconds(), 2 * max_age()))
             # Its age is taken at the start, so that a slow round does not make its own data stale.
             oldest = max_age() + time.time() - self._started
             is_stale = served and not served.encoded.is_younger_than(oldest)
@@ -150,8 +173,12 @@ class Round:
                         older_than=_refresh_age(),
                         fallback_older_than=min(FALLBACK_AGE, _refresh_age()),
                     )
+                except ShareSpent:
+                    self._failures[dataset] = SHARE_SPENT
                 except UpstreamError as error:
                     self._failures[dataset] = dataset.unavailable(error).problem
+                except Exception:  # What is stored can still be checked.
+                    log.exception("unexpected error")
         return sum(costs)
 
     def _charge(self, watched: Watched, quota_used: float) -> None:
@@ -176,9 +203,12 @@ class Round:
             record_background_work(keys[key_id], "watch", quota_used * share / whole, summary)
 
 
-def _warnings_for_a_round(site: Site) -> WarningCheck:
-    with Deadline.after(WARNING_SECONDS):
+def _warnings_in_a_round(site: Site) -> WarningCheck:
+    try:
         return warnings_at(site, Call(Caller("watches", frozenset())))
+    except Exception:  # One place must not stop the others.
+        log.exception("unexpected error")
+        return WarningCheck("covered")
 
 
 def warnings_at(site: Site, call: Call) -> WarningCheck:

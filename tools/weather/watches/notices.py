@@ -10,8 +10,7 @@ from tools.weather.answers.limits import Status
 from tools.weather.answers.places import Site
 from tools.weather.domain.alerts import Alert
 from tools.weather.domain.clock import Interval
-from tools.weather.domain.episodes import Episode
-from tools.weather.domain.limits import Breach
+from tools.weather.domain.episodes import Episode, News
 from tools.weather.models import Watch
 from tools.weather.watches.terms import Terms, some_of
 from weathermcp.family import scope
@@ -23,6 +22,8 @@ WATCHES = scope(
     personal=True,
     needs_worker=True,
 )
+
+STOPPED = "stopped"  # The headline of a watch's last notice.
 
 Kind = Literal["breach", "cleared", "warning", "unchecked"]
 
@@ -67,21 +68,20 @@ def send(watch: Watch, drafts: Sequence[Draft]) -> None:
         )
 
 
-def breach(
-    terms: Terms, site: Site, name: str, found: Sequence[Breach], horizon: int, credit: str
-) -> Draft:
+def breach(terms: Terms, site: Site, name: str, news: News, horizon: int, source: str) -> Draft:
     """`horizon` is the end of the hours that were looked at."""
-    criteria = terms.criteria
+    criteria, found = terms.criteria, news.breaches
     broken = criteria._replace(limits=list(dict.fromkeys(each.limit for each in found)))
     what = limits.breaches(found, site.place.zone, criteria.system, days="dated")
     text = wording.sentences(
+        "The forecast has changed." if news.updated else "",
         f"{name} is forecast to be out of limits: {what}.",
         "It may last longer." if any(each.span.end >= horizon for each in found) else "",
         f"The limit: {', '.join(limits.describe(broken))}.",
         limits.gusts_note(broken),
-        credit,
+        source,
     )
-    return Draft("breach", name, f"out of limits at {name}", text)
+    return Draft("breach", name, f"out of limits at {site.name}", text)
 
 
 def cleared(
@@ -109,9 +109,8 @@ def cleared(
         rest = doubt
     else:
         hours = f", {terms.hours_in_words}," if terms.hours_in_words else ""
-        ahead = wording.counted(terms.lead_hours, "hour")
-        rest = f"No breach is forecast{hours} in the next {ahead}."
-    headline = f"{'partly ' if standing or doubt else ''}cleared at {name}"
+        rest = f"No breach is forecast{hours} in {terms.ahead(site, lead.start)}."
+    headline = f"{'partly ' if standing or doubt else ''}cleared at {site.name}"
     return Draft("cleared", name, headline, f"{name}: {'; '.join(parts)}. {rest}")
 
 
@@ -131,7 +130,7 @@ def warning(
         else "",
         credit,
     )
-    return Draft("warning", name, f"official warning for {name}", text)
+    return Draft("warning", name, f"official warning for {site.name}", text)
 
 
 def unchecked(terms: Terms, names: Sequence[str], since: float, reason: str) -> Draft:
@@ -158,7 +157,7 @@ def resumed(names: Sequence[str], status: Status, seen: str) -> Draft:
 def stopped(terms: Terms, reason: str, *, may_resume: bool = False) -> Draft:
     then = "unless that changes" if may_resume else "from it"
     text = f"This watch has stopped, as {reason}. No more notices will come {then}."
-    return Draft("unchecked", some_of(terms.names), "stopped", text)
+    return Draft("unchecked", some_of(terms.names), STOPPED, text)
 
 
 def _moment(terms: Terms, instant: float) -> str:

@@ -1,6 +1,7 @@
 """Makes, replaces and stops watches, and says who will hear from one."""
 
 import math
+from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -22,6 +23,7 @@ from weathermcp.family.notices import Notice, audience, is_worker_running, lost_
 from weathermcp.family.storage import Owner, audit_private
 
 MAX_WATCHES = 100  # For one owner.
+MAX_ENDED = 5
 NO_WORKER = "No worker is running on this server, so nothing is checked or sent until one is."
 
 
@@ -30,8 +32,18 @@ def of(owner: Owner) -> QuerySet[Watch]:
 
 
 def latest_notices(watch: Watch, count: int) -> list[Notice]:
-    own = notices_of(EVENT, watch.owner).filter(subject=watch.folded_name)
+    own = notices_of(EVENT, watch.owner).filter(
+        subject=watch.folded_name, time__gte=watch.created_at
+    )
     return list(own.order_by("-pk")[:count])
+
+
+def lately_ended(owner: Owner) -> list[str]:
+    """The last notices of the past week, for an owner who has no channel to have got them by."""
+    recent = notices_of(EVENT, owner).filter(time__gte=timezone.now() - timedelta(days=7))
+    gone = recent.exclude(subject__in=of(owner).values("folded_name"))
+    last = gone.filter(title__endswith=f": {notices.STOPPED}").order_by("-pk")[:MAX_ENDED]
+    return [f"{notice.fields['watch']}: {notice.text}" for notice in last]
 
 
 def check_room(owner: Owner, name: str, terms: Terms) -> None:
@@ -86,16 +98,13 @@ def stop(watch: Watch, *, by_owner: bool) -> None:
         notices.send(watch, [notices.stopped(terms, reason)])
 
 
-@transaction.atomic
 def erase(owner: Owner) -> None:
     """Delete an erased or deleted owner's watches. The last notice names none of their details."""
-    if not Owner.objects.select_for_update().filter(pk=owner.pk).first():
-        return
     if watches := list(of(owner)):
         tell_team = any(watch.terms.get("tell_team") for watch in watches)
         text = f"All the watches of {watches[0].owner} have stopped, as its data is erased."
         every = Watch(owner=owner, name="All watches", terms={"tell_team": tell_team})
-        notices.send(every, [Draft("unchecked", "", "stopped", text)])
+        notices.send(every, [Draft("unchecked", "", notices.STOPPED, text)])
     Watch.objects.filter(owner=owner).delete()
 
 

@@ -11,7 +11,7 @@ from tools.weather.answers import limits, wording
 from tools.weather.answers.places import Site
 from tools.weather.domain import clock
 from tools.weather.domain.alerts import Alert, Level
-from tools.weather.domain.clock import Hours, Interval
+from tools.weather.domain.clock import HOUR, Hours, Interval
 from tools.weather.domain.dates import DateRange
 from tools.weather.domain.episodes import Episode, ToldWarning
 from tools.weather.domain.limits import Criteria, Limit
@@ -105,14 +105,19 @@ class Terms(BaseModel, frozen=True):
         cut = (clock.interval_of(day, hours, zone).inside(within) for day in days)
         return [interval for interval in cut if interval.seconds]
 
+    def ahead(self, site: Site, now: float) -> str:
+        """The time that is looked at: "the next 24 hours", unless the watch ends before that."""
+        if self.until and self._ends_at(site) < now + self.lead_hours * HOUR:
+            return f"the time up to {wording.moment(self._ends_at(site), site.place.zone)}"
+        return f"the next {wording.counted(self.lead_hours, 'hour')}"
+
+    def _ends_at(self, site: Site) -> int:
+        """When the last day is over. A night that begins on that day ends on the next date."""
+        hours = self.hours if self.hours and self.hours.is_overnight else clock.ALL_DAY
+        return clock.interval_of(self.until or date.max, hours.in_full, site.place.zone).end
+
     def is_over(self, now: float) -> bool:
-        if self.until is None:
-            return False
-        zones = {site.place.zone for site in self.sites}
-        days = (self.hours or clock.ALL_DAY, clock.ALL_DAY)  # The last night ends on the next date.
-        return all(
-            clock.interval_of(self.until, each, zone).end <= now for zone in zones for each in days
-        )
+        return bool(self.until) and all(self._ends_at(site) <= now for site in self.sites)
 
     def wants(self, alert: Alert) -> bool:
         """Whether a warning is of the watched level or worse. Not all have a colour."""

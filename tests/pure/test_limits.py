@@ -67,6 +67,14 @@ def test_each_limit_gives_a_breach_and_a_gap_between_windows(offline, limits, at
     assert [each["hours"] for each in windows] == [10, 13]
 
 
+def test_a_week_names_its_clear_days_and_a_limit_with_decimals_its_true_excess(offline):
+    offline.sky({"2026-12-27T12:00Z": {"gusts": 42.5}, "2026-12-31T12:00Z": {"gusts": None}})
+    summary = check(offline, max_wind_gusts=42.2, days=6, **SATURDAY)[1]
+    assert "gusts as high as 42.5 km/h (0.3 over), Sunday 12:00-13:00." in summary
+    clear = "Saturday 26 December and Monday 28 December to Wednesday 30 December."
+    assert f"The asked hours are within limits on {clear}" in summary
+
+
 def test_an_hour_with_no_data_is_never_within(offline):
     offline.sky(hours("2026-12-26T10:00Z", 2, gusts=None))
     result, summary = check(offline, max_wind_gusts=50, min_temperature=0, **SATURDAY)

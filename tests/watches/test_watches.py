@@ -16,7 +16,7 @@ from weathermcp.core import process_state
 from weathermcp.health import checks, monitor
 from weathermcp.history import erasing
 from weathermcp.history.models import Record, UsageRollup
-from weathermcp.keys.models import ApiKey
+from weathermcp.keys.models import ApiKey, Owner
 from weathermcp.notifications import channels, outbox
 from weathermcp.notifications.models import Channel, Notice
 from weathermcp.storage.models import Counter
@@ -51,6 +51,21 @@ def test_a_new_watch_says_what_it_sees_and_that_nobody_would_be_told(mcp, sky, r
     assert summary.startswith("Replaced the watch Crane")
     assert "Notices go to the channel Site office. No team will be told" in summary
     assert "worker" not in summary
+
+
+def test_a_list_does_not_promise_the_teams_channel_to_every_watch(mcp, receiver):
+    channels.add("Team room", receiver.url, Owner.of_team("Cranes"))
+    assert "go to the channel Team room." in mcp.text("watch_weather", **CRANE, tell_team=True)
+    mcp.answer("watch_weather", **CRANE | {"name": "Private"})
+    text = mcp.text("list_watches")
+    assert "Nobody will be told of a watch that does not tell the team" in text
+    assert "Those that tell the team go to Team room." in text
+
+
+def test_a_breach_that_outlasts_the_lead_time_is_given_whole(mcp, sky):
+    sky(hours("2026-12-26T08:00Z", 6, gusts=62))
+    assert "Saturday 08:00-14:00" in mcp.text("watch_weather", **CRANE)
+    assert "United Kingdom from Saturday 26 December 08:00." in mcp.text("list_watches")
 
 
 def test_the_same_watch_again_tells_nothing_again_and_a_changed_one_does(mcp, sky):
@@ -90,7 +105,7 @@ def test_a_later_change_of_units_home_or_group_does_not_move_it(mcp, sky):
         ({"lead_hours": 169}, "168"),
         ({"time_of_day": "teatime"}, "Invalid time_of_day"),
         ({"cities": ["Miami", "Nairobi"], "warning_level": "red"}, "warnings covers Nairobi."),
-        ({"cities": ["Bavaria"], "warning_level": "red"}, "would miss parts of Bavaria."),
+        ({"cities": ["Bavaria"], "warning_level": "red"}, "would miss parts of Bayern."),
         ({"cities": ["Zugspitze"], "warning_level": "red"}, "another country may apply"),
     ],
 )
@@ -108,7 +123,9 @@ def test_watches_need_their_scope_and_are_their_owners_alone(mcp, http, make_key
     assert "No watch has that name" in other.refusal("stop_watch", name="Crane")
     assert mcp.answer("stop_watch", name="the crane")["watches"] == []
     changes = map(trail.change_of, trail.private_entries_about(ApiKey.objects.get(name="site")))
-    described = "Crane (Leeds, England, United Kingdom: gusts at most 50 km/h, 24 hours ahead)"
+    described = (
+        "Crane (Leeds, England, United Kingdom: limits (gusts at most 50 km/h), 24 hours ahead)"
+    )
     assert {(each.action, each.actor, *each.changes["watch"]) for each in changes} == {
         ("watch_weather", "site", "", described),
         ("stop_watch", "site", described, ""),
@@ -176,7 +193,7 @@ def test_until_tonight_reaches_into_the_morning_and_a_sooner_end_is_said(mcp, sk
     sky(hours("2026-12-26T02:00Z", 4, temperature=-6))
     frost = {"name": "Frost", "cities": ["Leeds, UK"], "min_temperature": 1}
     summary = mcp.answer("watch_weather", **frost, until="today")["summary"]
-    assert "Checked for the time up to Saturday 26 December 00:00" in summary
+    assert "No breach, the time up to Saturday 26 December 00:00" in summary
     assert kinds(news_of(lambda: mcp.answer("watch_weather", **frost, until="tonight"))) == [
         "breach"
     ]

@@ -87,8 +87,9 @@ def test_the_home_is_the_default_and_a_name_that_is_not_found_is_unknown(mcp, se
     assert "city name is required" in mcp.refusal("check_weather_limits", **LIFT)
     settings.DEFAULT_HOME = "Leeds, UK"
     assert mcp.answer("check_weather_limits", **LIFT)["results"][0]["place"]["name"] == "Leeds"
-    answer = mcp.answer("check_weather_limits", cities=["York, UK", "Qzxwvk"], **LIFT)
+    answer = mcp.answer("check_weather_limits", cities="York, UK; Qzxwvk", **LIFT)
     assert statuses(answer) == ["within", "unknown"]
+    assert answer["summary"].startswith("No full answer for 1 of 2 places, Saturday")
     assert "Not known for place 2 of the list: Place not found." in answer["summary"]
 
 
@@ -96,6 +97,11 @@ def test_the_home_is_the_default_and_a_name_that_is_not_found_is_unknown(mcp, se
     ("arguments", "words"),
     [
         ({"cities": ["Leeds"]}, "at least one limit"),
+        ({"cities": "Leeds, York", "max_wind_gusts": 1}, '["Nice", "Paris, TX"] for two places'),
+        (
+            {"max_wind_gusts": 50, "max_wind_speed": 0, "max_temperature": 0, "max_uv_index": 0},
+            "Many limits are 0",
+        ),
         ({"cities": ["Leeds"] * 26, "max_wind_gusts": 1}, "at most 25"),
         ({"cities": ["Leeds"], "min_wind_speed": 9, "max_wind_speed": 8}, "above max_wind_speed"),
         ({"cities": ["Leeds"], "max_wind_gusts": 1, "start": "yesterday"}, "in the past"),

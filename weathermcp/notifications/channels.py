@@ -34,8 +34,8 @@ _MARKDOWN_SERVICES = ("Discord", "Mattermost")
 _MENTION_OR_LINK = re.compile(r"(?<=(?<!\w)@)(?=\w)|(?<=\])(?=\()")
 _NOT_A_URL = (
     "That is not an address that Apprise can use. It looks like "
-    "mailtos://user:password@example.org?to=ann@example.org or ntfys://ntfy.example.org/topic, "
-    "with a password's special characters percent-encoded."
+    "mailtos://user:password@example.org?to=ann@example.org, ntfys://ntfy.example.org/topic or, "
+    "for a plain POST, jsons://example.org/path. Percent-encode a password's special characters."
 )
 
 

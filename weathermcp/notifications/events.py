@@ -141,7 +141,7 @@ def _identify(request: RpcRequest, call: Call) -> tuple[str, Json]:
 
 def _position(request: RpcRequest, notices: QuerySet[Notice]) -> tuple[int, bool]:
     """The id after which the client's notices begin, and whether some before it were skipped."""
-    if (cursor := request.params.get("cursor")) is None:
+    if (cursor := request.params.get("cursor")) in (None, ""):
         return _latest(notices), False
     if not (parts := isinstance(cursor, str) and _CURSOR.fullmatch(cursor)):
         raise _invalid("Invalid cursor. Send one that this server gave, or null.")

@@ -96,7 +96,7 @@ class WatchesTab(TabAdmin[Watch], AuditedAdmin[Watch]):
             shown=Shown.of(watch, NOTICES_ON_ITS_PAGE),
             whose=owner_label(watch.owner),
             sites=terms.sites,
-            told=saving.who_is_told(watch.owner, tell_team=terms.tell_team),
+            told=saving.who_is_told([watch]),
         )
 
     def delete_model(self, request: HttpRequest, watch: Watch) -> None:
@@ -134,10 +134,9 @@ def own_watches(request: HttpRequest, person: User) -> str | HttpResponse | None
         return redirect(request.path)
     if not watches and lost_access(owner, WATCHES):
         return None
-    tell_team = any(watch.terms.get("tell_team") for watch in watches)
     context = {
         "watches": [Shown.of(watch, NOTICES_IN_A_LIST) for watch in watches],
         "ended": saving.lately_ended(owner),
-        "told": saving.who_is_told(owner, tell_team=tell_team) if watches else "",
+        "told": saving.who_is_told(list(watches)) if watches else "",
     }
     return render_to_string("weather/own_watches.html", context, request)

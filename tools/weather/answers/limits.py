@@ -154,7 +154,8 @@ def excess(limit: Limit, value: float, system: System, *, by_how_much: bool = Fa
         return "a thunderstorm"
     if limit.forbids_any and not value:
         return f"a trace of {limit.variable}"
-    said = limits.rounded_past(limit, value)
+    # Beside a limit with decimals, a rounded value would give a false excess.
+    said = value if by_how_much and limit.value % 1 else limits.rounded_past(limit, value)
     text = f"{title(limit)} {'as high' if limit.is_upper else 'as low'} as "
     text += amount(limit, said, system)
     if by_how_much and not limit.forbids_any:

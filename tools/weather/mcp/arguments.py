@@ -1,5 +1,6 @@
 """The scope and the arguments that the weather tools share."""
 
+import re
 import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -159,12 +160,25 @@ Elevation = Annotated[
 ]
 
 
-def _one_name_as_a_list(cities: Any) -> Any:
-    """Take a text as one name, a group's. "Paris, TX" could be one place or two if split."""
-    return [cities] if isinstance(cities, str) and not is_placeholder(cities) else cities
+def _text_as_a_list(cities: Any) -> Any:
+    """Take a text as one name, or as several with semicolons between.
+
+    "Leeds, York" could be two places, or one that is near the other, so it is refused.
+    """
+    if not isinstance(cities, str) or is_placeholder(cities):
+        return cities
+    if ";" in cities:
+        return [name.strip() for name in cities.split(";") if name.strip()]
+    if "," in cities and not _ONE_PLACE.fullmatch(cities.strip()):
+        raise ValueError(
+            'Invalid cities: it should be a list, as ["Nice", "Paris, TX"] for two places, or '
+            '["Portland, Oregon"] for one.'
+        )
+    return [cities]
 
 
-AS_A_LIST = BeforeValidator(_one_name_as_a_list)
+_ONE_PLACE = re.compile(r"[^,]+, ?[A-Z]{2,3}|[-+0-9. ]+,[-+0-9. ]+")  # "Paris, TX", or a point.
+AS_A_LIST = BeforeValidator(_text_as_a_list)
 
 
 def places_in(cities: Sequence[str], caller: Profile, most: int) -> list[str | SavedPlace]:
@@ -318,6 +332,20 @@ class Sites(Arguments):
 
 
 class SitesAndLimits(LimitArguments, Sites):
+    @model_validator(mode="after")
+    def zeros_are_meant(self) -> Self:
+        """Some proxies fill every unused number with 0. Which of those are meant is not known."""
+        unlikely = (
+            *(self.min_wind_speed, self.max_wind_speed, self.max_wind_gusts),
+            *(self.max_temperature, self.max_cloud_cover, self.max_uv_index),
+        )
+        if unlikely.count(0) >= 3:
+            raise ValueError(
+                "Many limits are 0, which no weather could keep within. Leave out the limits that "
+                'are not wanted, or send "null" for them.'
+            )
+        return self
+
     def locate(self, caller: Profile) -> list[Site | Problem]:
         return caller.locate_all(places_in(self.cities or [HOME], caller, MAX_SITES), None)
 

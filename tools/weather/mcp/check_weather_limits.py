@@ -214,6 +214,7 @@ def summarize(outcomes: Sequence[Checked | ToolError], criteria: Criteria, when:
         zip(limits.names_of([each.weather.site for each in checked]), checked, strict=True)
     )
     times = list(dict.fromkeys(wording.asked_time(each.asked) for each in checked))
+    is_worded = bool(when)
     is_one_day = (
         not when
         and len(times) == 1
@@ -246,9 +247,12 @@ def summarize(outcomes: Sequence[Checked | ToolError], criteria: Criteria, when:
         f"Out of limits{count}, {asked}." if breached else "",
         *(f"{name}: {breaches(each)}." for name, each in breached),
         *warnings.openings_for_several(reports),
-        "" if breached else f"Checked for {asked}.",
+        "" if breached else _headline(len(within), len(outcomes), asked),
         *(f"Not known for {wording.listed(names)}: {doubt}" for doubt, names in doubts.items()),
         f"Within limits: {'; '.join(within)}." if within else "",
+        _clear_days(checked)
+        if breached and len(checked) == len(outcomes) and not is_worded
+        else "",
         *warnings.comparison_remarks(reports, is_for_a_plan=True),
         limits.gusts_note(criteria),
         limits.SIX_HOUR_NOTE if any(each.finding.is_coarse for each in checked) else "",
@@ -257,6 +261,33 @@ def summarize(outcomes: Sequence[Checked | ToolError], criteria: Criteria, when:
         ),
         *dict.fromkeys(place_notes(each.weather.site, among_others=True) for each in checked),
     )
+
+
+def _headline(within: int, total: int, asked: str) -> str:
+    """For a check that found no breach."""
+    if within == total:
+        return f"No breach{f' at any of {total} places' if total > 1 else ''}, {asked}."
+    count = f" for {total - within} of {total} places" if total > 1 else ""
+    return f"No full answer{count}, {asked}."
+
+
+def _clear_days(checked: Sequence[Checked]) -> str:
+    """Name the days on which every site is known to be within the limits in all the asked hours."""
+    clear = set(checked[0].asked.days)
+    for _, asked, finding, _ in checked:
+        judged = set(finding.verdict.hours)
+        bad = {*finding.unknown_hours, *(at for each in finding.breaches for at in each.span.hours)}
+        clear &= {
+            day
+            for day, interval in zip(asked.days, asked.intervals, strict=True)
+            if (hours := judged & {clock.hour_of(interval.start), *interval.hours})
+            and hours.isdisjoint(bad)
+        }
+    if not clear:
+        return ""
+    days = [wording.days(run[0], run[-1]) for run in wording.runs_of_days(sorted(clear))]
+    where = " at every place" if checked[1:] else ""
+    return f"The asked hours are within limits{where} on {wording.listed(days)}."
 
 
 def _sources(each: Checked) -> list[Provenance]:

@@ -81,7 +81,6 @@ class WatchesAnswer(Answer):
     scope=WATCHES,
     title="Watch the weather",
     read_only=False,
-    instructions="tell me when.",
     examples=[{"name": "Frost", "cities": ["Leeds"], "min_temperature": 1}],
 )
 @errors.as_tool_errors()
@@ -123,11 +122,11 @@ def watch_weather(arguments: WatchArguments, call: Call) -> WatchesAnswer:
     summary = wording.sentences(
         *cautions(None),
         f"{'Replaced' if is_replaced else 'Saved'} the watch {name}, for {terms.describe()}.",
-        saving.who_is_told(owner, tell_team=terms.tell_team),
+        saving.who_is_told([watch]),
         _seen_now(terms, found),
         ""
         if terms.warning_level
-        else "It does not tell of official warnings, without warning_level.",
+        else "The watch will send no notice of official warnings, as it has no warning_level.",
         *dict.fromkeys(choice_notes(site.resolved, among_others=True) for site in sites),
     )
     rows = [_row(each, 0) for each in saving.of(owner).filter(pk=watch.pk)]
@@ -203,6 +202,14 @@ def _seen_now(terms: Terms, found: Found) -> str:
             zone = site.place.zone
             days = [clock.local(each.start, zone).date() for each in intervals]
             finding = limits.check(weather, intervals, terms.criteria)
+            # A breach is given whole, as its notice gives it, and not only up to the lead time.
+            longer = terms.intervals(
+                site, lead._replace(end=lead.end + checking.LOOK_BEYOND - HOUR)
+            )
+            whole = limits.check(weather, longer, terms.criteria).breaches
+            finding = finding._replace(
+                breaches=[each for each in whole if each.span.start < lead.end]
+            )
             if finding.verdict.hours:
                 checked.append(Checked(weather, AskedTime(zone, days, intervals), finding, report))
                 continue
@@ -217,7 +224,10 @@ def _seen_now(terms: Terms, found: Found) -> str:
     )
 
 
-@tool(scope=WATCHES, title="List watches", instructions="any news.")
+@tool(
+    scope=WATCHES,
+    title="List watches",
+)
 def list_watches(arguments: Arguments, call: Call) -> WatchesAnswer:
     """The user's watches, what each sees, and its latest notices. unknown is not safe."""
     owner = Owner.of_caller(call.caller)
@@ -226,7 +236,6 @@ def list_watches(arguments: Arguments, call: Call) -> WatchesAnswer:
     if not watches:
         return WatchesAnswer(summary=wording.sentences("There are no watches.", *ended), watches=[])
     each_has = max(1, min(MAX_NOTICES_A_WATCH, MAX_NOTICES // len(watches)))
-    tell_team = any(watch.terms.get("tell_team") for watch in watches)
     summary = wording.sentences(
         *cautions(None),
         *(
@@ -235,14 +244,12 @@ def list_watches(arguments: Arguments, call: Call) -> WatchesAnswer:
             for watch in watches
         ),
         *ended,
-        saving.who_is_told(watches[0].owner, tell_team=tell_team),
+        saving.who_is_told(watches),
     )
     return WatchesAnswer(summary=summary, watches=[_row(watch, each_has) for watch in watches])
 
 
-@tool(
-    scope=WATCHES, title="Stop a watch", instructions="end one.", read_only=False, destructive=True
-)
+@tool(scope=WATCHES, title="Stop a watch", read_only=False, destructive=True)
 def stop_watch(arguments: WatchName, call: Call) -> WatchesAnswer:
     """Ends one of the user's watches. It gives those that remain."""
     watches = saving.of(Owner.of_caller(call.caller))

@@ -53,7 +53,7 @@ class SiteLook(NamedTuple):
     """What one look at one site found."""
 
     state: SiteState
-    is_breached: bool = False
+    first_breach: int | None = None  # When the earliest within the lead time begins.
     is_warned: bool = False
     has_no_hours: bool = False  # No watched hour is within the lead time.
     doubt: str = ""  # Why it could not be checked in full.
@@ -188,8 +188,11 @@ def _at_limits(
         return limits.check(weather, terms.intervals(site, Interval(hour_of(start), end)), asked)
 
     finding = check(now, lead.end + 1)
-    found = found._replace(is_breached=finding.status == "breached", doubt=finding.doubt)
-    found = found._replace(has_no_hours=not finding.verdict.hours)
+    found = found._replace(
+        first_breach=finding.breaches[0].span.start if finding.status == "breached" else None,
+        has_no_hours=not finding.verdict.hours,
+        doubt=finding.doubt,
+    )
     if weather.forecast is None or not (finding.breaches or found.state.episodes):
         return found
 
@@ -249,7 +252,7 @@ def _at_warnings(
 
 
 def _status(looks: Sequence[SiteLook]) -> Status:
-    if any(each.is_breached or each.is_warned for each in looks):
+    if any(each.first_breach or each.is_warned for each in looks):
         return "breached"
     return "unknown" if any(each.doubt for each in looks) else "within"
 
@@ -257,11 +260,15 @@ def _status(looks: Sequence[SiteLook]) -> Status:
 def _seen(terms: Terms, looks: Sequence[SiteLook]) -> str:
     """What the watch sees, in a sentence or two."""
     named = list(zip(terms.names, looks, strict=True))
-    breached = [name for name, each in named if each.is_breached]
+    starts = sorted((each.first_breach, at) for at, each in enumerate(looks) if each.first_breach)
+    breached = [
+        f"{terms.names[at]} from {wording.moment(start, terms.sites[at].place.zone)}"
+        for start, at in starts
+    ]
     warned = [name for name, each in named if each.is_warned]
     doubts = {name: each.doubt for name, each in named if each.doubt}
     seen = wording.sentences(
-        f"Out of limits: {some_of(breached)}." if breached else "",
+        f"Forecast to be out of limits: {some_of(breached)}." if breached else "",
         f"Under an official warning: {some_of(warned)}." if warned else "",
         f"Not known for {some_of(list(doubts))}: {next(iter(doubts.values()))}" if doubts else "",
     )

@@ -19,6 +19,7 @@ from weathermcp.family.notices import event, publish
 WATCHES = scope(
     "watches",
     "Watch places, and be told of breaches and warnings",
+    instructions="Watch only when asked to tell later.",
     personal=True,
     needs_worker=True,
 )

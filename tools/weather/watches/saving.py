@@ -1,6 +1,7 @@
 """Makes, replaces and stops watches, and says who will hear from one."""
 
 import math
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.contrib.auth.models import User
@@ -108,22 +109,33 @@ def erase(owner: Owner) -> None:
     Watch.objects.filter(owner=owner).delete()
 
 
-def who_is_told(owner: Owner, *, tell_team: bool) -> str:
-    """Say where notices go, and plainly if that is nowhere, or nothing is checking."""
-    to = audience(EVENT, owner, with_team=tell_team)
-    working = [each.name for each in to.channels if each not in to.failing]
-    places = [f"the channel{'s' * (len(working) > 1)} {wording.listed(working)}"] if working else []
+def who_is_told(watches: Sequence[Watch]) -> str:
+    """Say where one owner's notices go, and plainly if that is nowhere, or nothing is checking."""
+    owner, tell_team = watches[0].owner, [bool(each.terms.get("tell_team")) for each in watches]
+    to = audience(EVENT, owner, with_team=any(tell_team))
+    failing = to.failing
+    working = [each for each in to.channels if each not in failing]
+    # The team's channels count for all only if every watch tells the team.
+    team_only = [each for each in working if each.owner_id != owner.pk and not all(tell_team)]
+    for_all = [each.name for each in working if each not in team_only]
+    places = [f"the channel{'s' * (len(for_all) > 1)} {wording.listed(for_all)}"] if for_all else []
     places += [wording.counted(len(to.subscriptions), "webhook")] if to.subscriptions else []
-    has_team_channel = any(each.owner_id != owner.pk for each in to.channels)
+    cause = "no channel works" if failing else "no channel is set up"
+    of_which = " of a watch that does not tell the team" if team_only else ""
+    nobody = (
+        f"Nobody will be told{of_which}: {cause}, which an admin has to mend. Until then, notices "
+        "show only in list_watches, and to a client that polls for events."
+    )
+    has_no_team_channel = any(tell_team) and all(each.owner_id == owner.pk for each in to.channels)
     return wording.sentences(
         "" if is_worker_running() else NO_WORKER,
-        f"Notices go to {' and to '.join(places)}."
-        if places
-        else "Nobody will be told: no working channel is set up, which an admin has to do. Until "
-        "then, notices show only in list_watches, and to a client that polls for events.",
-        f"Sending to {wording.listed([*map(str, to.failing)])} is failing." if to.failing else "",
+        f"Notices go to {' and to '.join(places)}." if places else nobody,
+        f"Those that tell the team go to {wording.listed([*map(str, team_only)])}."
+        if team_only
+        else "",
+        f"Sending to {wording.listed([*map(str, failing)])} is failing." if failing else "",
         f"No team will be told, as {'it has no channel' if to.team else 'there is none'}."
-        if tell_team and not has_team_channel
+        if has_no_team_channel
         else "",
     )
 

@@ -129,9 +129,10 @@ class Terms(BaseModel, frozen=True):
         return self.warning_level == "yellow"
 
     def describe(self) -> str:
-        """As "Leeds and York: gusts at most 50 km/h, 07:00-17:00, 24 hours ahead"."""
-        parts = limits.describe(self.criteria)
+        """As "Leeds and York: limits (gusts at most 50 km/h), 07:00-17:00, 24 hours ahead"."""
+        parts = []
         if self.limits:
+            parts.append(f"limits ({', '.join(limits.describe(self.criteria))})")
             parts += [self.hours_in_words, f"{wording.counted(self.lead_hours, 'hour')} ahead"]
         if level := self.warning_level:
             parts.append(f"{level}{'' if level == 'red' else ' or worse'} warnings")

@@ -27,7 +27,7 @@ from weathermcp.datasets.sources import D, S, Source, Wanted, first_to_answer
 from weathermcp.protocol.calls import Call
 from weathermcp.protocol.errors import Unavailable
 from weathermcp.protocol.registry import register
-from weathermcp.storage import availability, bulk, connections, leases, markers
+from weathermcp.storage import availability, bulk, connections, leases, markers, threads
 from weathermcp.storage.counters import CLOCK_SKEW_SECONDS
 from weathermcp.storage.memory import MemoryTier
 from weathermcp.storage.models import is_demo
@@ -46,6 +46,7 @@ from weathermcp.upstream.services import Service
 FAILBACK_SECONDS = 30  # While a fallback's data is served, earlier sources are retried this often.
 DEMAND_KEPT_SECONDS = 86_400
 REFRESH_BATCH = 10  # The subjects in one request of `refresh_many`.
+BATCH_PAUSE_SECONDS = 0.25  # Between a job's batches, to leave the processor to callers.
 MOST_SPARE_MB = 27  # With the default memory, 1,400 forecasts can then be held decoded too.
 LEAST_RECENT_MB = 2
 
@@ -277,6 +278,8 @@ class Dataset(Generic[S, D]):
 
         refreshed, subjects = 0, due(subjects)
         for first in range(0, len(subjects), REFRESH_BATCH):
+            if first and priority.yields:
+                threads.sleep(BATCH_PAUSE_SECONDS)
             with ExitStack() as held, Deadline.after(WORK_SECONDS):
                 # A caller takes the same lease on a miss, so no subject is fetched twice.
                 leased = [

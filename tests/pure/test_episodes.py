@@ -24,14 +24,14 @@ def told(forecasts, limit=GUSTS, usual=20):
     """The news for forecasts by the hour of their issue, each of which has values by the hour."""
     remembered, news = [], []
     for now, values in forecasts.items():
-        column = [values.get(hour, usual) for hour in range(100)]
-        starts = [at(hour) for hour in range(101)]
-        steps = Timeline(starts[:-1], starts[1:], [None] * 100, {limit.variable: column})
+        column = [values.get(hour, usual) for hour in range(200)]
+        starts = [at(hour) for hour in range(201)]
+        steps = Timeline(starts[:-1], starts[1:], [None] * 200, {limit.variable: column})
 
         def judge(limit, during, steps=steps):
             return limits.judge(steps, [during], point_at(0, 0), Criteria([limit], METRIC))
 
-        remembered, new, _, ended = episodes.follow(
+        remembered, new, ended, *_ = episodes.follow(
             remembered,
             judge(limit, Interval(at(now), at(now + 48))).breaches(),
             [limit],
@@ -90,6 +90,30 @@ def test_a_breach_is_told_again_only_if_it_would_catch_its_owner_out(hours, gust
     )
 
 
+def test_a_breach_that_jumps_back_and_forth_is_told_once_for_each_time():
+    assert told({now: {14 + 4 * (now % 2): 56} for now in range(12)}) == [
+        (0, "breach"),
+        (1, "breach"),
+    ]
+
+
+def test_a_gale_that_fills_the_gap_between_two_told_ones_is_told():
+    gale = dict.fromkeys(range(2, 23), 65)
+    assert told({0: {2: 60, 22: 60}, 1: gale, 2: gale}) == [(0, "breach"), (1, "breach")]
+
+
+def test_an_update_of_a_split_breach_is_one_notice():
+    split = dict.fromkeys(range(5, 8), 90) | dict.fromkeys(range(16, 24), 60)
+    forecasts = {0: dict.fromkeys(range(5, 24), 60), 1: split, 2: split}
+    assert told(forecasts) == [(0, "breach"), (1, "breach")]
+
+
+@pytest.mark.parametrize("first", range(4))
+def test_showers_without_end_are_told_once(first):
+    showers = dict.fromkeys(range(first, 200, 4), 1)
+    assert told(dict.fromkeys(range(100), showers), DRY, usual=0) == [(0, "breach")]
+
+
 def test_a_gap_in_the_data_clears_nothing():
     assert told({0: {20: 60}, 1: {20: None}, 2: {}}) == [(0, "breach"), (2, "cleared")]
 
@@ -121,6 +145,9 @@ TOLD = {"certain": [wind(10, 20)]}
             [{"certain": [wind(10, 20, "Severe")]}, TOLD, {"certain": [wind(10, 20, "Severe")]}],
             True,
         ),
+        ([TOLD, {"certain": [wind(4, 7)]}], True),
+        ([TOLD, {"certain": [wind(10, 20).model_copy(update={"ends": None})]}], True),
+        ([{"certain": [wind(hour, hour + 2)]} for hour in range(6)], False),  # It rolls forward.
         ([TOLD, {}, TOLD], True),  # It was lifted, and issued again.
         ([TOLD, {"is_complete": False}, TOLD], False),
         ([{"possible": [wind(10, 20)]}, TOLD], True),

@@ -7,12 +7,12 @@ again only if what was told would now catch its owner out.
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
 from tools.weather.domain.alerts import Alert
-from tools.weather.domain.clock import HOUR, Interval, hour_of
+from tools.weather.domain.clock import DAY, HOUR, Interval, hour_of
 from tools.weather.domain.limits import Breach, Limit
 from tools.weather.domain.units import System
 
@@ -34,6 +34,8 @@ MARGINS = {
 MUCH_WORSE = 4  # In margins.
 SETTLED = 3 * HOUR  # A limit such as "dry" has no room for a margin, so it must hold this long.
 
+NEVER = 2**53
+
 IsClear = Callable[[Limit, Interval], bool]
 
 
@@ -43,7 +45,8 @@ class Episode(BaseModel, frozen=True):
     limit: str  # Its name.
     start: int
     end: int  # As it was told, or later if it has lasted longer.
-    told_end: int | None = None  # None if it was told that it may last longer.
+    told: tuple[Interval, ...] = ()  # Every time that its notices have named.
+    may_last_longer: bool = False  # It was told so, since it reached the end of what was looked at.
     told_excess: float = 0
     gone_since: float | None = None  # When the forecast stopped showing it.
     is_withdrawn: bool = False  # It was told as cleared, and is remembered in case it comes back.
@@ -58,8 +61,9 @@ class Episode(BaseModel, frozen=True):
 class News(NamedTuple):
     episodes: list[Episode]  # What to remember.
     breaches: list[Breach]  # To tell.
-    updated: list[Limit]  # The limits of those breaches that replace what was told before.
     ended: list[Episode]  # Those that have passed, or are no longer forecast.
+    is_an_update: bool = False  # Whether the breaches replace some that were told before.
+    may_last_longer: bool = False
 
 
 def follow(
@@ -76,35 +80,35 @@ def follow(
     `lead` begins now, and `breaches` reach to `horizon`. `is_clear` says whether every watched hour
     of an interval is known to keep within a limit.
     """
-    now, news = lead.start, News([], [], [], [])
-    unseen = list(episodes)
-    for group in _grouped(breaches):
-        start, end = group[0].span.start, group[-1].span.end
-        near = [each for each in episodes if each.is_near(group)]
-        standing = [each for each in near if not each.is_withdrawn]
-        if standing and not _is_a_surprise(group, standing, system, lead):
+    now, news, unseen = lead.start, News([], [], []), list(episodes)
+    groups = [
+        (group, [each for each in episodes if each.is_near(group)]) for group in _grouped(breaches)
+    ]
+    outdated = {
+        episode
+        for group, near in groups
+        if _is_a_surprise(group, _standing(near), system, lead)
+        for episode in _standing(near)
+    }
+    for group, near in groups:
+        standing, seen = _standing(near), [each for each in near if each in unseen]
+        begins = group[0].span.start
+        if standing and outdated.isdisjoint(standing):
             # An episode grows only as it is lived through. Otherwise a forecast that joins two
             # nights' frosts for a moment would hide the second one.
-            lived = hour_of(now) + HOUR if start <= now else 0
-            seen = [each for each in standing if each in unseen]
+            lived = hour_of(now) + HOUR if begins <= now else 0
+            seen = _standing(seen)
             news.episodes.extend(
                 each.model_copy(update={"end": max(each.end, lived), "gone_since": None})
                 for each in seen
             )
-        elif start <= lead.end:
-            seen = [each for each in near if each in unseen]
-            is_back = any(each.is_withdrawn or each.has_come_back for each in near)
-            told = Episode(
-                limit=group[0].limit.name,
-                start=start,
-                end=end,
-                told_end=end if end < horizon else None,
-                told_excess=max(breach.excess for breach in group),
-                has_come_back=is_back,
+        elif standing or begins <= lead.end:
+            news.episodes.append(told := _as_told(group, near, now, horizon))
+            news = news._replace(
+                breaches=[*news.breaches, *group],
+                is_an_update=news.is_an_update or bool(standing),
+                may_last_longer=news.may_last_longer or told.may_last_longer,
             )
-            news.episodes.append(told)
-            news.updated.extend([group[0].limit] if standing else [])
-            news.breaches.extend(group)
         else:
             continue
         unseen = [each for each in unseen if each not in seen]
@@ -139,21 +143,49 @@ def _margin(limit: Limit, system: System) -> float:
     return MARGINS.get(limit.variable, 0) * limit.unit(system).per_metric
 
 
+def _standing(episodes: Sequence[Episode]) -> list[Episode]:
+    return [each for each in episodes if not each.is_withdrawn]
+
+
+def _as_told(group: Sequence[Breach], near: Sequence[Episode], now: int, horizon: int) -> Episode:
+    """The episode for a notice. It keeps what earlier ones told, or a wobble would repeat them."""
+    standing, end = _standing(near), group[-1].span.end
+    earlier = (span for each in standing for span in each.told if now < span.end + SAME_EPISODE)
+    return Episode(
+        limit=group[0].limit.name,
+        start=group[0].span.start,
+        end=end,
+        told=tuple(dict.fromkeys([*earlier, *(breach.span for breach in group)])),
+        may_last_longer=horizon < end + SAME_EPISODE,
+        told_excess=max(
+            [*(each.excess for each in group), *(each.told_excess for each in standing)]
+        ),
+        has_come_back=any(each.is_withdrawn or each.has_come_back for each in near),
+    )
+
+
 def _is_a_surprise(
-    group: Sequence[Breach], told: Sequence[Episode], system: System, lead: Interval
+    group: Sequence[Breach], episodes: Sequence[Episode], system: System, lead: Interval
 ) -> bool:
-    """Whether a breach within the lead time is much sooner, later, longer or worse than told."""
-    start, end = min(each.start for each in told), max(each.told_end or math.inf for each in told)
-    margin, excess = _margin(group[0].limit, system), max(each.told_excess for each in told)
+    """Whether a breach within the lead time is far from the told times, or far worse."""
+    if not episodes or group[0].span.start > lead.end:
+        return False
+    told = [span for each in episodes for span in each.told]
+    told += [Interval(each.end, NEVER) for each in episodes if each.may_last_longer]
+    if all(group[0].span.start < span.start - SAME_EPISODE for span in told):
+        return True
+
+    def is_told(hour: int, give_or_take: int) -> bool:
+        return any(span.start - give_or_take <= hour < span.end + give_or_take for span in told)
+
+    margin, excess = _margin(group[0].limit, system), max(each.told_excess for each in episodes)
     much_worse = max(2 * excess, excess + MUCH_WORSE * margin) or math.inf
-    if group[0].span.start < start - SAME_EPISODE:
-        return group[0].span.start <= lead.end
     return any(
-        each.excess >= much_worse
-        or not (start - SLACK < each.span.end <= end + SAME_EPISODE)
-        or each.span.start >= end + SLACK
-        for each in group
-        if each.span.start <= lead.end and each.excess > margin
+        breach.excess >= much_worse
+        or not any(is_told(hour, SLACK) for hour in breach.span.hours)
+        or not all(is_told(hour, SAME_EPISODE) for hour in breach.span.hours)
+        for breach in group
+        if breach.span.start <= lead.end and breach.excess > margin
     )
 
 
@@ -179,16 +211,30 @@ class ToldWarning(BaseModel, frozen=True):
     rank: int
     start: float
     end: float | None  # None if no end was given.
-    is_certain: bool  # False if its area only may include the place.
+    stands_until: float = NEVER  # By its latest update.
+    is_certain: bool = True  # False if its area only may include the place.
 
-    def covers(self, later: "ToldWarning") -> bool:
-        """Whether a later message says nothing that is worse, or much sooner or longer."""
-        end, later_end = self.end or math.inf, later.end or later.start
+    @classmethod
+    def of(cls, alert: Alert, now: float, *, is_certain: bool) -> Self:
+        end = alert.ends.timestamp() if alert.ends else now if alert.is_overdue else None
+        expires = alert.expires.timestamp() + DAY if alert.expires else NEVER
+        return cls(
+            event=alert.event,
+            rank=alert.rank,
+            start=alert.starts.timestamp() if alert.starts else hour_of(now),
+            end=end,
+            stands_until=alert.ends.timestamp() if alert.ends else expires,
+            is_certain=is_certain,
+        )
+
+    def covers(self, later: Self) -> bool:
+        """Whether a later message overlaps it, and is no worse, and not much sooner or longer."""
         return (
             (self.event == later.event and self.rank <= later.rank)
             and (self.is_certain or not later.is_certain)
-            and self.start - SAME_EPISODE <= later.start < end
-            and later_end <= end + SAME_EPISODE
+            and (later.start < self.stands_until and self.start < later.stands_until)
+            and self.start - SAME_EPISODE <= later.start
+            and (later.end or NEVER) <= (self.end or NEVER) + SAME_EPISODE
         )
 
 
@@ -204,17 +250,13 @@ def follow_warnings(
 
     A warning that a complete reading lacks has been lifted, so one like it is news again.
     """
-    kept, new = [] if is_complete else list(told), []
+    kept, new = [] if is_complete else [each for each in told if now < each.stands_until], []
     for alert in (*certain, *possible):
-        seen = ToldWarning(
-            event=alert.event,
-            rank=alert.rank,
-            start=alert.starts.timestamp() if alert.starts else hour_of(now),
-            end=alert.ends.timestamp() if alert.ends else None,
-            is_certain=alert in certain,
-        )
+        seen = ToldWarning.of(alert, now, is_certain=alert in certain)
         if earlier := next((each for each in (*told, *kept) if each.covers(seen)), None):
-            kept.append(earlier.model_copy(update={"rank": seen.rank}))
+            kept.append(
+                earlier.model_copy(update=seen.model_dump(include={"rank", "stands_until"}))
+            )
         else:
             kept.append(seen)
             new.append(alert)

@@ -219,7 +219,7 @@ def _at_limits(
     if news.breaches:
         credit = Provenance.of(weather.forecast, site.place).as_text()
         source = wording.sentences(finding.doubt if finding.is_stale else "", credit)
-        drafts.append(notices.breach(terms, site, name, news, horizon, source))
+        drafts.append(notices.breach(terms, site, name, news, source))
     return found._replace(
         state=found.state.model_copy(update={"episodes": news.episodes}), drafts=drafts
     )
@@ -235,7 +235,7 @@ def _at_warnings(
         doubt = doubt or "Official warnings could not be checked."
         found = found._replace(doubt=wording.sentences(found.doubt, doubt))
     alerts, unmatched = (
-        joined([each for each in some if terms.wants(each)], by_area=False)
+        [each for each in some if terms.wants(each)]
         for some in (assessed.alerts, assessed.unmatched)
     )
     told, new = episodes.follow_warnings(
@@ -245,7 +245,10 @@ def _at_warnings(
     if new and check.served:
         credits = warnings.credits_of(check.served, new, site.place.zone)
         credit = SIMULATED if is_demo() else f"Source: {attribution(*credits).rstrip('.')}."
-        certain, possible = ([each for each in some if each in new] for some in (alerts, unmatched))
+        certain, possible = (
+            joined([each for each in some if each in new], by_area=False)
+            for some in (alerts, unmatched)
+        )
         drafts.append(notices.warning(site, name, certain, possible, credit))
     state = found.state.model_copy(update={"warnings": told})
     return found._replace(state=state, is_warned=bool(alerts or unmatched), drafts=drafts)
@@ -316,9 +319,10 @@ def _tell_of_lapses(
         yield notices.unchecked(terms, list(overdue), min(overdue.values()), reason)
     if untold:
         yield notices.gap(terms, list(untold), min(untold.values()), seen)
-    has_news = any(draft.kind == "breach" for each in looks for draft in each.drafts)
-    if resumed and not has_news:  # A new breach shows by itself that the checks have resumed.
-        yield notices.resumed(list(resumed), status, seen)
+    # A new breach at a site shows by itself that its checks have resumed.
+    told = {draft.place for each in looks for draft in each.drafts if draft.kind == "breach"}
+    if names := [name for name in resumed if name not in told]:
+        yield notices.resumed(names, status, seen)
 
 
 def _overdue() -> QuerySet[Watch]:

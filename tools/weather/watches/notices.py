@@ -69,15 +69,14 @@ def send(watch: Watch, drafts: Sequence[Draft]) -> None:
         )
 
 
-def breach(terms: Terms, site: Site, name: str, news: News, horizon: int, source: str) -> Draft:
-    """`horizon` is the end of the hours that were looked at."""
+def breach(terms: Terms, site: Site, name: str, news: News, source: str) -> Draft:
     criteria, found = terms.criteria, news.breaches
     broken = criteria._replace(limits=list(dict.fromkeys(each.limit for each in found)))
     what = limits.breaches(found, site.place.zone, criteria.system, days="dated")
     text = wording.sentences(
-        "The forecast has changed." if news.updated else "",
+        "This updates an earlier notice." if news.is_an_update else "",
         f"{name} is forecast to be out of limits: {what}.",
-        "It may last longer." if any(each.span.end >= horizon for each in found) else "",
+        "It may last longer." if news.may_last_longer else "",
         f"The limit: {', '.join(limits.describe(broken))}.",
         limits.gusts_note(broken),
         source,

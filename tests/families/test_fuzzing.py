@@ -126,6 +126,8 @@ def test_any_arguments_get_a_valid_reply_that_does_not_repeat_them(
             good["file_id"] = added["id"]
         if name == "forget_place":
             mcp.answer("save_place", name=good["name"], city="Leeds")
+        if name == "stop_watch":
+            mcp.answer("watch_weather", name=good["name"], cities=["Leeds"], max_wind_gusts=50)
         return {field: good[field] for field in good if field in fields}
 
     good, successes = good_arguments(), 0

@@ -46,6 +46,7 @@ def test_every_tool_passes_the_sdks_check_of_its_output(typescript, client, dire
         ("get_forecast", {"city": "BOM", "time_of_day": "9", "include": ["visibility", "normal"]}),
         ("compare_weather", {"cities": ["Mumbai", "Chennai"], "dates": ["today", "tomorrow"]}),
         ("find_weather_window", {"city": "Mumbai", "min_temperature": 0, "daylight_only": True}),
+        ("check_weather_limits", {"cities": ["Mumbai", "Qzxwvk"], "max_wind_gusts": 20}),
         ("get_sun_and_moon", {"city": "Mumbai", "days": 2}),
         ("get_climate", {"city": "Mumbai"}),
         ("get_air_quality", {"city": "Mumbai"}),

@@ -43,6 +43,7 @@ def test_a_new_watch_says_what_it_sees_and_that_nobody_would_be_told(mcp, sky, r
     summary = mcp.answer("watch_weather", **CRANE)["summary"]
     assert "No worker is running on this server" in summary
     assert "Nobody will be told" in summary
+    assert "Source: Open-Meteo.com (https://open-meteo.com/)" in summary
     assert "gusts as high as 62 km/h (12 over), Friday 13:00-15:00" in summary
 
     checks.note_heartbeat()

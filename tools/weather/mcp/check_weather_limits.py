@@ -180,7 +180,7 @@ def check_site(
 
 def build_answer(outcomes: Sequence[Checked | ToolError], criteria: Criteria) -> LimitsAnswer:
     checked = [each for each in outcomes if isinstance(each, Checked)]
-    sources = [source for each in checked for source in _sources(each)]
+    sources = [source for each in checked for source in sources_of(each)]
     if not sources:
         raise _refusal(outcomes)
     most = MAX_BREACHES // len(outcomes)
@@ -214,7 +214,7 @@ def summarize(outcomes: Sequence[Checked | ToolError], criteria: Criteria, when:
         zip(limits.names_of([each.weather.site for each in checked]), checked, strict=True)
     )
     times = list(dict.fromkeys(wording.asked_time(each.asked) for each in checked))
-    is_worded = bool(when)
+    has_dates = not when and len(checked) == len(outcomes)
     is_one_day = (
         not when
         and len(times) == 1
@@ -250,9 +250,7 @@ def summarize(outcomes: Sequence[Checked | ToolError], criteria: Criteria, when:
         "" if breached else _headline(len(within), len(outcomes), asked),
         *(f"Not known for {wording.listed(names)}: {doubt}" for doubt, names in doubts.items()),
         f"Within limits: {'; '.join(within)}." if within else "",
-        _clear_days(checked)
-        if breached and len(checked) == len(outcomes) and not is_worded
-        else "",
+        _clear_days(checked) if breached and has_dates else "",
         *warnings.comparison_remarks(reports, is_for_a_plan=True),
         limits.gusts_note(criteria),
         limits.SIX_HOUR_NOTE if any(each.finding.is_coarse for each in checked) else "",
@@ -290,7 +288,7 @@ def _clear_days(checked: Sequence[Checked]) -> str:
     return f"The asked hours are within limits{where} on {wording.listed(days)}."
 
 
-def _sources(each: Checked) -> list[Provenance]:
+def sources_of(each: Checked) -> list[Provenance]:
     site, forecast, extras, _ = each.weather
     credits = each.warning_report.credits
     return [

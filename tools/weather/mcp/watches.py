@@ -9,9 +9,10 @@ from pydantic import BaseModel, Field
 
 from tools.weather.answers import errors, limits, warnings, wording
 from tools.weather.answers.all_clear import assess
-from tools.weather.answers.envelope import cautions
+from tools.weather.answers.envelope import attribution, cautions
 from tools.weather.answers.limits import SiteWeather, Status
 from tools.weather.answers.places import Site, choice_notes
+from tools.weather.answers.warnings import WarningReport
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import clock, dates
 from tools.weather.domain.alerts import Level
@@ -20,7 +21,7 @@ from tools.weather.domain.clock import HOUR, Hours, Interval
 from tools.weather.domain.names import tidy
 from tools.weather.domain.problems import Problem
 from tools.weather.mcp.arguments import SitesAndLimits, When, alternative_spellings, record_place
-from tools.weather.mcp.check_weather_limits import Checked, look_up, summarize
+from tools.weather.mcp.check_weather_limits import Checked, look_up, sources_of, summarize
 from tools.weather.models import Watch
 from tools.weather.profiles import profile
 from tools.weather.profiles.named_places import MAX_NAME
@@ -30,6 +31,7 @@ from tools.weather.watches import checking, fetching, saving
 from tools.weather.watches.notices import WATCHES, NoticeRow
 from tools.weather.watches.terms import Terms, some_of
 from weathermcp.family import Answer, Arguments, Call, ToolError, tool
+from weathermcp.family.simulation import is_demo
 from weathermcp.family.storage import Owner
 from weathermcp.family.upstream import run_all
 
@@ -39,6 +41,7 @@ MAX_NOTICES_A_WATCH = 12
 NO_SOURCE = "No source of official warnings covers {}. Leave warning_level out, or those places."
 TOO_WIDE = "Warnings are watched at one point, which would miss parts of {}. Give towns there."
 AT_A_BORDER = "The warnings of another country may apply to {}. Give a town on each side."
+NO_WARNINGS = "It will send no notice of official warnings, as it has no warning_level."
 _LEVELS = {"yellow": "yellow", "orange": "orange", "amber": "orange", "red": "red"}
 
 Found = dict[str, tuple[SiteWeather, WarningCheck]]  # By the id of a site's subject.
@@ -123,10 +126,8 @@ def watch_weather(arguments: WatchArguments, call: Call) -> WatchesAnswer:
         *cautions(None),
         f"{'Replaced' if is_replaced else 'Saved'} the watch {name}, for {terms.describe()}.",
         saving.who_is_told([watch]),
+        "" if terms.warning_level else NO_WARNINGS,
         _seen_now(terms, found),
-        ""
-        if terms.warning_level
-        else "The watch will send no notice of official warnings, as it has no warning_level.",
         *dict.fromkeys(choice_notes(site.resolved, among_others=True) for site in sites),
     )
     rows = [_row(each, 0) for each in saving.of(owner).filter(pk=watch.pk)]
@@ -191,43 +192,51 @@ def _look_up(terms: Terms, call: Call) -> Found:
 
 def _seen_now(terms: Terms, found: Found) -> str:
     """What check_weather_limits would say of the hours within the lead time, and the warnings."""
-    this_hour = clock.hour_of(time.time())
-    lead = Interval(this_hour, this_hour + (terms.lead_hours + 1) * HOUR)
-    checked, others, idle = [], [], []
+    checked, others = [], []
     for name, site in zip(terms.names, terms.sites, strict=True):
         weather, check = found[site.subject.id]
-        weather = weather._replace(site=site)  # Two names can stand for one place.
         report = warnings.report(assess(site, check), check, site, with_name=True)
-        if terms.limits and (intervals := terms.intervals(site, lead)):
-            zone = site.place.zone
-            days = [clock.local(each.start, zone).date() for each in intervals]
-            finding = limits.check(weather, intervals, terms.criteria)
-            # A breach is given whole, as its notice gives it, and not only up to the lead time.
-            longer = terms.intervals(
-                site, lead._replace(end=lead.end + checking.LOOK_BEYOND - HOUR)
-            )
-            whole = limits.check(weather, longer, terms.criteria).breaches
-            finding = finding._replace(
-                breaches=[each for each in whole if each.span.start < lead.end]
-            )
-            if finding.verdict.hours:
-                checked.append(Checked(weather, AskedTime(zone, days, intervals), finding, report))
-                continue
-        others.append((name, report))
-        idle += [name] if terms.limits else []
-    when = terms.ahead(terms.sites[0], time.time())
+        # Two names can stand for one place, so the weather gets this site's.
+        if outcome := _within_the_lead(terms, weather._replace(site=site), report):
+            checked.append(outcome)
+        else:
+            others.append((name, report))
+    when, idle = terms.ahead(terms.sites[0], time.time()), [name for name, _ in others]
     return wording.sentences(
         summarize(checked, terms.criteria, when) if checked else "",
         *warnings.openings_for_several(others),
-        f"No watched hour is within {when} for {some_of(idle)}." if idle else "",
+        f"No watched hour is within {when} for {some_of(idle)}." if idle and terms.limits else "",
         *(warnings.comparison_remarks(others, is_for_a_plan=True) if others else ()),
+        _credit(checked, [report for _, report in others]),
     )
 
 
-@tool(
-    scope=WATCHES,
-    title="List watches",
-)
+def _within_the_lead(terms: Terms, weather: SiteWeather, report: WarningReport) -> Checked | None:
+    """The site's check, or None if no limit applies to any hour within the lead time."""
+    site, start = weather.site, clock.hour_of(time.time())
+    end = start + (terms.lead_hours + 1) * HOUR
+    intervals = terms.intervals(site, Interval(start, end)) if terms.limits else []
+    finding = limits.check(weather, intervals, terms.criteria)
+    if not finding.verdict.hours:
+        return None
+    # A breach is given whole, as its notice gives it, and not only up to the lead time.
+    longer = terms.intervals(site, Interval(start, end + checking.LOOK_BEYOND - HOUR))
+    whole = limits.check(weather, longer, terms.criteria).breaches
+    finding = finding._replace(breaches=[each for each in whole if each.span.start < end])
+    days = [clock.local(each.start, site.place.zone).date() for each in intervals]
+    return Checked(weather, AskedTime(site.place.zone, days, intervals), finding, report)
+
+
+def _credit(checked: Sequence[Checked], reports: Sequence[WarningReport]) -> str:
+    """The sources' terms ask for this wherever their data is shown."""
+    credits = [source.attribution for each in checked for source in sources_of(each)]
+    if warned := [credit for report in reports for credit in report.credits]:
+        credits.append(attribution(*warned))
+    parts = dict.fromkeys(part for credit in credits for part in credit.split("; "))
+    return f"Source: {'; '.join(parts).rstrip('.')}." if parts and not is_demo() else ""
+
+
+@tool(scope=WATCHES, title="List watches")
 def list_watches(arguments: Arguments, call: Call) -> WatchesAnswer:
     """The user's watches, what each sees, and its latest notices. unknown is not safe."""
     owner = Owner.of_caller(call.caller)

@@ -123,7 +123,7 @@ def many_watches(server, key, cities):
     try:
         for label, is_due in (("with every forecast due", True), ("with none due", False)):
             seconds, ratios = [], []
-            for _ in range(7):
+            for _ in range(5):
                 if is_due:  # To the worker they are due. The callers' memory holds them as fresh.
                     old = timezone.now() - timedelta(seconds=1750)
                     StoredData.objects.filter(dataset="forecast").update(fetched_at=old)

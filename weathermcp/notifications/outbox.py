@@ -135,7 +135,7 @@ def deliver_due() -> None:
 
 @checks.watchdog_job
 def deliver_for_a_dead_worker() -> None:
-    if checks.background().is_failing:
+    if not checks.is_worker_running():
         deliver_due()
 
 

@@ -61,7 +61,7 @@ def scope(
     of a `confidential` scope in the console.
 
     A `personal` scope is about the caller themself. A person gets it by default, but a key, which
-    often serves many people, only from an admin. So does `stdio`, unless it `needs_worker`.
+    often serves many people, only from an admin. Plain `stdio` has it unless it `needs_worker`.
 
     A tool list spells each group of `repeated_fields` out once, and leaves it out of later output
     schemas.

@@ -43,10 +43,16 @@ class Shown(NamedTuple):
 
     @classmethod
     def of(cls, watch: Watch, notice_count: int = 0) -> "Shown":
-        status, seen = checking.current(watch)
-        badge = ("quiet", "Stopped") if watch.stopped else _PILLS.get(status, ("warn", "Unknown"))
         notices = saving.latest_notices(watch, notice_count) if notice_count else []
-        return cls(watch, Terms.model_validate(watch.terms).describe(), pill(*badge), seen, notices)
+        return cls(
+            watch, Terms.model_validate(watch.terms).describe(), *_pill_and_seen(watch), notices
+        )
+
+
+def _pill_and_seen(watch: Watch) -> tuple[str, str]:
+    status, seen = checking.current(watch)
+    badge = ("quiet", "Stopped") if watch.stopped else _PILLS.get(status, ("warn", "Unknown"))
+    return pill(*badge), seen
 
 
 @admin.register(Watch)
@@ -111,8 +117,7 @@ class WatchesTab(TabAdmin[Watch], AuditedAdmin[Watch]):
 
     @admin.display(description="status", ordering="status")
     def sees(self, watch: Watch) -> str:
-        shown = Shown.of(watch)
-        return format_html('<div class="prose">{} {}</div>', shown.status, shown.seen)
+        return format_html('<div class="prose">{} {}</div>', *_pill_and_seen(watch))
 
     @admin.display(ordering="checked_at")
     def last_checked(self, watch: Watch) -> str:

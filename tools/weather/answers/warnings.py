@@ -144,10 +144,8 @@ def report(
     events += [f"and {unshown} more, none of them worse"] if unshown else []
     uncertainty = uncertainties(found, site, check.language)
     does_uncertainty_lead = any(map(leads, found.unmatched))
-    opening = [
-        _listing(events, whose) if shown else "",
-        uncertainty if does_uncertainty_lead else "",
-    ]
+    leading_doubt = uncertainty if does_uncertainty_lead else ""
+    opening = [_listing(events, whose) if shown else "", leading_doubt]
     if not any(alert.is_serious for alert in shown):  # What may apply can then be the worse.
         opening.reverse()
     return WarningReport(
@@ -158,7 +156,7 @@ def report(
         credits=credits_of(check.served, shown, zone) if shown or found.unmatched else (),
         unmatched_areas=area_names(found.unmatched) or None,
         events=tuple(events),
-        leading_doubt=uncertainty if does_uncertainty_lead else "",
+        leading_doubt=leading_doubt,
     )
 
 

@@ -65,6 +65,10 @@ class News(NamedTuple):
     is_an_update: bool = False  # Whether the breaches replace some that were told before.
     may_last_longer: bool = False
 
+    @property
+    def standing(self) -> list[Episode]:
+        return _standing(self.episodes)
+
 
 def follow(
     episodes: Sequence[Episode],

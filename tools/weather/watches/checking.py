@@ -211,8 +211,7 @@ def _at_limits(
         horizon,
         is_clear,
     )
-    drafts = []
-    standing = [each for each in news.episodes if not each.is_withdrawn]
+    drafts, standing = [], news.standing
     # One that has simply passed is no news while another stands.
     if ended := [each for each in news.ended if now < each.start or not standing]:
         drafts.append(notices.cleared(terms, site, name, ended, standing, lead, finding.doubt))

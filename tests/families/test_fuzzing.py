@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.harness.client import Client, message
 from tests.harness.seeded import date_like, hour_like, phrases, seeded
-from tools.weather.datasets import extras
+from tools.weather.datasets import normals
 from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import TOOLS
 
@@ -110,7 +110,7 @@ def test_any_arguments_get_a_valid_reply_that_does_not_repeat_them(
     if name in ("get_news", "get_soccer_matches"):  # A demo has feeds, and no budget to spend.
         settings.SIMULATOR_URL = upstreams.url
     settings.OPENAI_API_KEY, settings.OPEN_METEO_API_KEY = "sk-made-up", "no-budget-to-spend"
-    monkeypatch.setattr(extras, "CLIMATE_YEARS", 1)  # Ten years take a second for each place.
+    monkeypatch.setattr(normals, "CLIMATE_YEARS", 1)  # Ten years take a second for each place.
     mcp, listing = Client(http, make_key(scopes=list(SCOPES))), TOOLS[name].listing
     fields = listing["inputSchema"]["properties"]
     output = jsonschema.Draft202012Validator(listing["outputSchema"])

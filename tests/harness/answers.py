@@ -201,6 +201,7 @@ class OfflineTools:
                 site,
                 *self._fetched(site),
                 arguments.asked(n, site.place.zone),
+                arguments,
                 system_for(arguments),
             )
             for n, site in enumerate(sites)
@@ -213,16 +214,14 @@ class OfflineTools:
         site, arguments = site_of(city), validate(get_weather_history.HistoryArguments, sent)
         asked = arguments.asked(site.place.zone, detail_for(arguments))
         hours = self._hours(site, asked.span.start - 2 * DAY, time.time())
-        return get_weather_history.build_daily_answer(
+        return get_weather_history.answer_from_hours(
             site,
             served(catalogue.PAST_DAYS, "open-meteo", hours),
             _without_extras(hours.timeline),
             asked,
+            arguments,
             system_for(arguments),
             detail_for(arguments),
-            with_hours=arguments.interval == "hour",
-            today=None,
-            about_wind=bool(arguments.wind_unit),
         )
 
     def _get_alerts(self, city):

@@ -135,6 +135,7 @@ class Listener:
             "earlier today": self.earlier,
             "down to": self.dawn,
             "it was last": self.last_wet,
+            "the mean temperature": self.mean,
             "some hours|there is no data": self.gaps,
             "some of this": self.periods,
             "also ": self.other_showers,
@@ -482,6 +483,12 @@ class Listener:
             self.take_figure(f"(?:; )?a {words} of ", "temperature", exact)
 
     # Temperatures
+
+    def mean(self):
+        values = known(self.steps, "temperature")
+        assert self.take_figure(
+            "the mean temperature was ", "temperature", sum(values) / len(values)
+        )
 
     def temperatures(self):
         values = known(self.steps, "temperature")

@@ -33,6 +33,10 @@ def history(now=FRIDAY, zone=LONDON, interval="day", **arguments):
     return asked_time.in_the_past(instant(now), zone, sent, by_hour=interval == "hour")
 
 
+def any_time(**arguments):
+    return asked_time.at_any_time(instant(FRIDAY), LONDON, TimeArguments(**arguments))
+
+
 def almanac(**arguments):
     return asked_time.any_dates(instant(FRIDAY), LONDON, TimeArguments(**arguments), 31)
 
@@ -267,6 +271,34 @@ def test_history_by_month_takes_a_month_a_year_or_a_date_alone(start, first, las
 
 
 @pytest.mark.parametrize(
+    ("arguments", "basis", "first", "last"),
+    [
+        ({"start": "April"}, "typical", "2027-04-01", "2027-04-30"),
+        ({"start": "in Apr."}, "typical", "2027-04-01", "2027-04-30"),
+        ({"start": "early April"}, "typical", "2027-04-01", "2027-04-10"),
+        ({"start": "mid-April 2028"}, "typical", "2028-04-11", "2028-04-20"),
+        ({"start": "late February"}, "typical", "2027-02-21", "2027-02-28"),
+        ({"start": "November", "end": "February"}, "typical", "2027-11-01", "2028-02-29"),
+        ({"start": "next December"}, "typical", "2027-12-01", "2027-12-31"),
+        ({"start": "early December"}, "typical", "2027-12-01", "2027-12-10"),
+        ({"start": "2027-01-10"}, "typical", "2027-01-10", "2027-01-10"),
+        ({"start": "3 March", "days": 4}, "typical", "2027-03-03", "2027-03-06"),
+        ({"start": "2027-01-09"}, "forecast", "2027-01-09", "2027-01-09"),
+        ({"start": "December"}, "forecast", "2026-12-25", "2026-12-31"),
+        ({"start": "last April"}, "history", "2026-04-01", "2026-04-30"),
+        ({"start": "2025"}, "history", "2025-01-01", "2025-12-31"),
+        ({"start": "24 Dec"}, "history", "2026-12-24", "2026-12-24"),
+        ({"start": "Since 1 October"}, "history", "2026-10-01", "2026-12-24"),
+        ({"start": "April 2024", "end": "September"}, "history", "2024-04-01", "2024-09-30"),
+        ({"start": "Oct 2024", "end": "March"}, "history", "2024-10-01", "2025-03-31"),
+    ],
+)
+def test_any_time_has_a_basis(arguments, basis, first, last):
+    asked = any_time(**arguments)
+    assert (asked.basis, days(asked)[0], days(asked)[-1]) == (basis, first, last)
+
+
+@pytest.mark.parametrize(
     ("read", "arguments", "words"),
     [
         (forecast, {"start": "03/04/2027"}, "ambiguous"),
@@ -276,7 +308,7 @@ def test_history_by_month_takes_a_month_a_year_or_a_date_alone(start, first, las
         (forecast, {"start": "Dec 24"}, "get_weather_history"),
         (forecast, {"time_of_day": "9-5"}, "ambiguous"),
         (forecast, {"start": "yesterday"}, "get_weather_history"),
-        (forecast, {"start": "2027-01-10"}, "get_climate"),
+        (forecast, {"start": "2027-01-10"}, "get_forecast gives what is typical"),
         (forecast, {"time_of_day": "25"}, "Invalid time_of_day"),
         (history, {"start": "today"}, "get_forecast"),
         (history, {"start": "1939-12-31"}, "1940-01-01"),
@@ -292,6 +324,11 @@ def test_history_by_month_takes_a_month_a_year_or_a_date_alone(start, first, las
         (history, {"start": "today"}, "interval to hour"),
         (history, {"start": "this evening"}, "over yet"),
         (history, {"start": "last 48 hours", "interval": "month"}, "whole days"),
+        (any_time, {"start": "yesterday", "end": "2027-02-01"}, "from the past into the future"),
+        (any_time, {"start": "2020", "end": "2024"}, "at most 400 days"),
+        (any_time, {"start": "2028", "end": "2029"}, "at most 366 days"),
+        (any_time, {"start": "9999-12-31"}, "1900 to 2199"),
+        (any_time, {"start": "April", "time_of_day": "teatime"}, "Invalid time_of_day"),
         (almanac, {"start": "1066-10-14"}, "1900 to 2199"),
     ],
 )

@@ -315,7 +315,7 @@ def test_a_wind_unit_puts_the_wind_first_however_light(offline):
 def test_when_every_day_was_wet_the_last_one_is_not_named(offline):
     offline.sky(**rain(1))
     told = story(offline, tool="get_weather_history", start="last week")
-    assert told == "Rain every day, about 168 mm altogether. 10°C."
+    assert told == "Rain every day, about 168 mm altogether. 10°C. The mean temperature was 10°C."
 
 
 @pytest.mark.parametrize(

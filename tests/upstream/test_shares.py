@@ -72,7 +72,7 @@ def test_a_refusal_names_the_limit_that_lasts_longest(mcp, other, upstreams):
 
 
 def test_an_extra_beyond_the_share_is_left_out_with_the_reason(mcp, other):
-    use_up("open-meteo", "hour", 2450)
+    use_up("open-meteo", "hour", 2490)
     summary = mcp.answer("get_forecast", city="Tunis", include=["normal"])["summary"]
     assert "Missing: normal." in summary
     assert "its half of the calls for this hour" in summary

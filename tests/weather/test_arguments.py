@@ -57,8 +57,8 @@ def test_cities_may_come_as_json_text_and_all_may_fail(mcp):
         ("get_air_quality", {"units": "imperial"}, "units was not used"),
         (
             "get_weather_history",
-            {"start": "last month", "interval": "month", "include": ["humidity"]},
-            "Not used with interval month: include",
+            {"start": "2024", "end": "2025", "interval": "month", "include": ["humidity"]},
+            "Not used with interval month: include, which is for at most 400 days",
         ),
     ],
 )

@@ -21,10 +21,10 @@ def test_places_are_ranked_over_the_hours_that_all_have(mcp, upstreams):
 
 
 def test_a_trip_goes_forwards_and_a_leg_out_of_reach_fails_alone(mcp):
-    cities, dates = ["Rome", "Milan", "Turin"], ["thursday", "friday", "2027-03-01"]
+    cities, dates = ["Rome", "Milan", "Turin"], ["thursday", "friday", "2300-03-01"]
     results = mcp.answer("compare_weather", cities=cities, dates=dates)["results"]
     assert results[1]["first_date"] == "2027-01-01"
-    assert "get_climate" in results[2]["error"]
+    assert "1900 to 2199" in results[2]["error"]
     assert "one entry for each city" in mcp.refusal("compare_weather", cities=cities, dates=["mon"])
 
 

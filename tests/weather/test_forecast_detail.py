@@ -69,7 +69,9 @@ def test_a_summary_of_over_400_days_is_summed_from_months(mcp):
     answer = mcp.answer("get_weather_history", **asked, detail="summary")
     assert (row_counts(answer), answer["totals"]["precipitation"]) == ({}, 424 * 24)
     assert "10176 mm of precipitation; 424 wet days in 424." in answer["summary"]
-    assert "month" in mcp.refusal("get_weather_history", **asked, detail="full")
+    full = mcp.answer("get_weather_history", **asked, detail="full")
+    assert (row_counts(full), full["totals"]) == ({"monthly": 14}, answer["totals"])
+    assert full["summary"].endswith("That is too long for daily rows, so they are by month.")
     # Months cannot tell nights from days.
     nights = {"time_of_day": "night", "detail": "summary"}
     assert "400" in mcp.refusal("get_weather_history", **asked, **nights)

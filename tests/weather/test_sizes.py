@@ -195,7 +195,8 @@ def test_default_answers_are_small_and_fit_their_schemas(mcp, sky, upstreams):
         ),
         ("get_weather_history", {"start": "last week", "interval": "hour"}, "interval to day"),
         ("get_sun_and_moon", {"start": "this year to 2027-06-01"}, "at most 31 days"),
-        ("get_weather_history", {"start": "2026-01-01", "end": "2026-06-01"}, "interval to month"),
+        ("get_weather_history", {"start": "2025 to 2026-06", "include": "normal"}, "400 days"),
+        ("get_weather_history", {"start": "2010 to 2025"}, "about 100 rows"),
         (
             "get_weather_history",
             {"start": "1990-01-01", "end": "2026-06-01", "interval": "month"},

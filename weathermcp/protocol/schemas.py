@@ -194,7 +194,6 @@ def portable_schema(model: type[BaseModel], mode: Literal["validation", "seriali
     definitions = schema.pop("$defs", {})
 
     def rewrite(node: Json) -> Json:
-        node = {name: value for name, value in node.items() if value is not None}
         if "$ref" in node:
             definition = definitions[node.pop("$ref").rpartition("/")[2]]
             return rewrite(_without_docstring(definition) | node)
@@ -203,6 +202,7 @@ def portable_schema(model: type[BaseModel], mode: Literal["validation", "seriali
             if len(choices) == 1:
                 return rewrite(choices[0] | node)
             node["anyOf"] = [rewrite(choice) for choice in choices]
+        node = {name: value for name, value in node.items() if value is not None}
         node.pop("title", None)
         node.pop("propertyNames", None)  # Gemini would refuse the whole tool list.
         if mode == "serialization":

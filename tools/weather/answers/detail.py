@@ -35,6 +35,10 @@ class Detail(NamedTuple):
     def fits(self, row_count: int) -> bool:
         return row_count <= self.max_rows
 
+    def holds(self, rows: object) -> bool:
+        """Whether those rows are within the size that an answer may have."""
+        return len(to_json(rows)) <= self.max_rows * BYTES_A_ROW
+
     def is_small_enough(self, answer: Answer) -> bool:
         """Whether an answer keeps to the size of a summary, if it has to."""
         return self.has_rows or structured_bytes(answer) <= SUMMARY_BYTES

@@ -37,6 +37,7 @@ LINKS = {
     "Open-Meteo.com": "https://open-meteo.com/",
     "CC BY 4.0": "https://creativecommons.org/licenses/by/4.0/",
 }
+_WITH_A_UNIT = (*EXTRAS, "degree_days")  # The names in `include` that are fields of `units` too.
 
 
 class Units(BaseModel, frozen=True):
@@ -49,7 +50,7 @@ class Units(BaseModel, frozen=True):
     @classmethod
     @lru_cache(256)
     def of(cls, system: System, include: tuple[str, ...] = ()) -> Self:
-        names = [*Units.model_fields, *(name for name in include if name in EXTRAS)]
+        names = [*Units.model_fields, *(name for name in include if name in _WITH_A_UNIT)]
         names += ["temperature_spread"] if "confidence" in include else []
         return cls(**{name: system.unit_of(name).symbol for name in names})
 
@@ -58,7 +59,9 @@ class Units(BaseModel, frozen=True):
 if TYPE_CHECKING:
     ExtendedUnits = Units
 else:
-    _more = [name for name in (*EXTRAS, "temperature_spread") if name not in Units.model_fields]
+    _more = [
+        name for name in (*_WITH_A_UNIT, "temperature_spread") if name not in Units.model_fields
+    ]
     ExtendedUnits = create_model(
         "ExtendedUnits", __base__=Units, **dict.fromkeys(_more, (str | None, None))
     )

@@ -20,7 +20,7 @@ MESSAGES: dict[Code, str] = {
     "hour_skipped": "That hour does not exist there: the clocks go forward over it.",
     "date_invalid": (
         "Invalid {argument}. Give a date as YYYY-MM-DD, a local time as YYYY-MM-DDTHH:MM, or "
-        "today, tomorrow, a weekday, tonight, weekend, next week or next 48 hours."
+        "today, tomorrow, a weekday, tonight, weekend, next week, next 48 hours or a month."
     ),
     "past_date_invalid": (
         "Invalid {argument}. Give a date as YYYY-MM-DD, a month as YYYY-MM, a local time as "
@@ -35,17 +35,21 @@ MESSAGES: dict[Code, str] = {
     "wrong_weekday": "Invalid {argument}: that date is a {day:%A}.",
     "month_invalid": "Invalid month. Give its English name, or its number from 1 to 12.",
     "before_forecast": "That is in the past there (today is {today}). Use get_weather_history.",
-    "after_forecast": "The forecast ends on {last}. Use get_climate for what is typical later.",
+    "after_forecast": "The forecast ends on {last}. get_forecast gives what is typical later.",
     "before_history": "History begins on {first}. get_climate gives typical values.",
     "after_history": (
         "History by day ends yesterday there (today is {today}). Set interval to hour for today so "
-        "far. Use get_forecast for the next 16 days, and get_climate for later dates."
+        "far. Use get_forecast for later dates."
+    ),
+    "past_and_future": (
+        "That runs from the past into the future there (today is {today}). Ask for the days before "
+        "today, or for those from today on."
     ),
     "not_yet_past": "No hour of that time is over yet there. Use get_weather or get_forecast.",
     "time_by_month": "Months are summed from whole days. Give dates, or set interval to hour.",
     "too_many_days": (
-        "History by day or by hour covers at most {most} days. Ask for a shorter range, or set "
-        "interval to month."
+        "History with include, time_of_day or hours covers at most {most} days. Ask for a shorter "
+        "range, or leave those out and set interval to month."
     ),
     "too_many_dates": "That is more than fits in one answer. Ask for at most {most} days.",
     "year_out_of_range": "Invalid start. Give a date in the years {first} to {last}.",

@@ -1,16 +1,12 @@
 """Words what `include` asked for, which opens a summary, and what could not be had."""
 
-from datetime import timedelta
-
 from tools.weather.answers import phrases, rows, wording
 from tools.weather.answers.phrases import Calendar, amount_of, value_range
 from tools.weather.datasets.extras import Extended
 from tools.weather.domain import story
 from tools.weather.domain.aggregates import Aggregate
-from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.climate import normal_over
 from tools.weather.domain.clock import ALL_DAY, HOUR
-from tools.weather.domain.dates import DateRange
+from tools.weather.domain.seasons import DEGREE_DAYS, Thresholds
 from tools.weather.domain.units import System, Unit
 from tools.weather.domain.variables import EXTRAS, MEAN, PEAK, RANGE, VARIABLES
 
@@ -22,13 +18,37 @@ _TITLES = {"soil_temperature": "topsoil temperature", "radiation": "solar radiat
 _KEY_FIGURES = {name: VARIABLES[name].figures[0] for name in EXTRAS} | {
     "normal": "precipitation_normal",
     "confidence": "temperature_spread",
+    "degree_days": "degree_days_above",
 }
 
 
-def figures(include: tuple[str, ...], aggregate: Aggregate, system: System) -> str:
+def figures(extended: Extended, aggregate: Aggregate, system: System) -> str:
     """A sentence for each included thing whose data was fetched."""
-    known = [name for name in include if _KEY_FIGURES[name] in aggregate.totals.figures]
-    return wording.as_sentences(_phrase(name, aggregate, system) for name in known)
+    return wording.as_sentences(
+        _degree_days(aggregate, extended.thresholds, system)
+        if name == "degree_days" and extended.thresholds
+        else _phrase(name, aggregate, system)
+        for name in extended.include
+        if _KEY_FIGURES[name] in aggregate.totals.figures
+    )
+
+
+def thresholds_in_words(thresholds: Thresholds, system: System) -> str:
+    """As "a base of 10°C, with a cap of 30°C"."""
+    base, cap = map(system.temperature.write, thresholds)
+    return f"a base of {base}" + ("" if thresholds.cap is None else f", with a cap of {cap}")
+
+
+def _degree_days(aggregate: Aggregate, thresholds: Thresholds, system: System) -> str:
+    """As "12 degree days above a base of 18°C (cooling or growing), and 340 below (heating)"."""
+    figures, asked = aggregate.totals.figures, aggregate.asked
+    above, below = (system.degree_days.spoken(figures[name]) for name in DEGREE_DAYS)
+    text = f"{wording.counted(above, 'degree day')} above {thresholds_in_words(thresholds, system)}"
+    if thresholds.cap is None:  # With a cap, no day can be below the base.
+        text += f" (growing or cooling), and {below} below (heating)"
+    if (counted := figures["degree_days_counted"]) < len(asked.days):
+        return f"{text}, on the {counted} of {len(asked.days)} days that have all their hours"
+    return text if asked.is_whole_days else f"{text}, counting whole days"
 
 
 def _phrase(name: str, aggregate: Aggregate, system: System) -> str:
@@ -99,13 +119,17 @@ def _against_normal(aggregate: Aggregate, system: System) -> str:
     summed, asked = aggregate.totals, aggregate.asked
     figure, normal = summed.figures.get, summed.figures["precipitation_normal"]
     usual, amount = system.precipitation.say(normal), figure("precipitation")
+    percent = figure("precipitation_percent_of_normal")
     wetness = f"the usual precipitation is {usual}"
+    if percent is not None:
+        wetness = f"the precipitation was {system.percent.say(percent)} of the usual {usual}"
     if (
         amount is not None
         and not summed.incomplete
         and abs(amount - normal) > max(USUAL_WITHIN * normal, 1)
     ):
         wetness = f"{'wetter' if amount > normal else 'drier'} than the usual {usual}"
+        wetness += "" if percent is None else f" ({system.percent.say(percent)} of it)"
     if (difference := figure("temperature_vs_normal")) is None:
         return wetness
     warmth = f"about {phrases.warmer_or_colder(difference, system) or 'as warm as'} usual"
@@ -125,7 +149,7 @@ def missing(extended: Extended, aggregate: Aggregate) -> str:
     patchy = [
         name
         for name in extended.include
-        if name not in {*absent, "normal"}
+        if name not in {*absent, "normal", "degree_days"}
         and None in aggregate.steps.column(name if name in EXTRAS else _KEY_FIGURES[name])
     ]
     by_reason: dict[tuple[str, str], list[str]] = {}
@@ -134,6 +158,8 @@ def missing(extended: Extended, aggregate: Aggregate) -> str:
         lead = "Missing for some hours" if name in patchy else "Missing"
         if name in absent and not reason:
             lead = "Missing, as no source has it for that time"
+            if name == "degree_days":
+                lead = "Missing, as no day has all its hours"
         by_reason.setdefault((lead, reason), []).append(name)
     age = extended.stale_age
     return wording.sentences(
@@ -142,24 +168,4 @@ def missing(extended: Extended, aggregate: Aggregate) -> str:
             for (lead, reason), names in by_reason.items()
         ),
         "" if age is None else f"Some of what was included is stale, {wording.duration(age)} old.",
-    )
-
-
-def beyond_the_forecast(asked: AskedTime, extended: Extended, system: System) -> str:
-    """For asked dates after the forecast ends, say so, with their typical weather if known."""
-    if not asked.beyond:
-        return ""
-    ends = "The forecast ends there."
-    if failure := extended.failures.get("normal"):
-        return f"{ends} Typical weather for later dates is missing. {failure}"
-    if not extended.typical_year:
-        return ends
-    first, last = asked.beyond
-    later = DateRange(first, min(last, first + timedelta(days=90)))
-    normal = normal_over(later.days, extended.typical_year)
-    return (
-        f"{ends} Typical of {wording.days(*later)}, and not a forecast: "
-        f"{value_range(system.temperature, normal.low, normal.high)}, with "
-        f"{amount_of(normal.precipitation, system.precipitation, 'precipitation')} and "
-        f"{normal.wet_share:.0%} of days wet."
     )

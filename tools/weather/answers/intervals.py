@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 
 from tools.weather.answers import rows, wording
 from tools.weather.datasets.extras import Extended, Version
-from tools.weather.domain import aggregates, clock
+from tools.weather.datasets.past import LATEST_HOURS
+from tools.weather.domain import aggregates, climate, clock, seasons
 from tools.weather.domain.aggregates import Aggregate, ByDay, Totals
 from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.climate import aggregate_with_normals, days_with_normals
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Moment
@@ -41,9 +41,21 @@ def sum_up(extended: Extended, asked: AskedTime, counted: AskedTime) -> tuple[By
     days = {day: whole_day(timeline, day, asked.zone, version) for day in asked.days}
     found = aggregates.aggregate(timeline, counted, days)
     if extended.typical_year and "normal" in extended.include:
-        days = days_with_normals(days, extended.typical_year)
-        found = aggregate_with_normals(found, days)
+        days, found = climate.with_normals(days, found, extended.typical_year)
+    if extended.thresholds:
+        days, found = seasons.with_degree_days(days, found, extended.thresholds)
     return days, found
+
+
+def sum_up_past(extended: Extended, asked: AskedTime) -> tuple[ByDay, Aggregate]:
+    """The totals of each whole day, and the aggregate of an asked time that has passed."""
+    days, past = sum_up(extended, asked, asked)
+    if not past.steps:
+        raise Unavailable(
+            extended.failures.get(LATEST_HOURS)
+            or "The archive has no data for those dates yet. It can lag by a few days."
+        )
+    return days, seasons.looking_back(past)
 
 
 def day_rows(days: ByDay, place: Location, system: System) -> list[rows.DayRow]:

@@ -119,6 +119,8 @@ def amount_of(amount: float, unit: Unit, what: str) -> str:
 def say_figure(figure: str, value: float, system: System) -> str:
     """As "9 mm" or "3°C". Precipitation that would round to nothing is "a trace"."""
     unit = system.unit_of(figure)
+    if figure == "temperature_mean":  # Means differ so little that their decimal matters.
+        return unit.write(value)
     return "a trace" if figure == "precipitation" and value and not unit(value) else unit.say(value)
 
 

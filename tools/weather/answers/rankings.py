@@ -1,26 +1,28 @@
 """The sentences of a comparison: which place is warmest or driest, or how a trip adds up."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from tools.weather.answers import included, phrases, summaries, wording
+from tools.weather.answers import phrases, summaries, wording
 from tools.weather.answers.places import Site
-from tools.weather.domain import aggregates, story
+from tools.weather.domain import aggregates, seasons, story
 from tools.weather.domain.aggregates import Aggregate, Totals, combined
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.units import WHOLE, System
 from tools.weather.domain.variables import EXTRAS, VARIABLES
 
 NO_SNOW_MATTERS_UP_TO = 10  # °C
+UNEVEN_FROM = 1.15  # The ratio of two times' lengths. That of two calendar months is less.
 
 
 class ComparedCity(NamedTuple):
-    """A place, its asked time, and the aggregate of those asked hours that are still ahead."""
+    """A place, its asked time, and the aggregate of the hours that count."""
 
     site: Site
     asked: AskedTime
-    ahead: Aggregate
-    dawn: story.Dawn | None
+    counted: Aggregate  # In a comparison of forecasts, the hours that are still ahead.
+    tell: Callable[[], str]  # Words its weather, which only some comparisons do.
+    dawn: story.Dawn | None = None
 
 
 class _Ranking(NamedTuple):
@@ -34,12 +36,15 @@ _DRIEST = _Ranking("Driest", "precipitation", highest_first=False)
 _BY_GUSTS = _Ranking("Windiest", "wind_gusts_max", notable_from=story.STRONG_GUSTS)
 # For when a place has no gusts, which the fallback often lacks.
 _BY_SPEED = _Ranking("Windiest", "wind_speed_max", notable_from=story.WINDY_SPEED)
-_ALWAYS = (
-    _Ranking("Warmest", "temperature_max"),
-    _DRIEST,
-    _Ranking("Snowiest", "snowfall", notable_from=0.01),
-)
-_MEASURES = {"temperature_max": ", by the high", "wind_gusts_max": ", by gusts"}
+_SNOWIEST = _Ranking("Snowiest", "snowfall", notable_from=0.01)
+_WARMEST = _Ranking("Warmest", "temperature_max")
+# One day's high says little about a month, and cannot be set beside a typical day's.
+_BY_THE_MEAN = _Ranking("Warmest", "temperature_mean")
+_MEASURES = {
+    "temperature_max": ", by the high",
+    "temperature_mean": ", by the mean temperature",
+    "wind_gusts_max": ", by gusts",
+}
 # What is said in place of a ranking in which every place has nothing.
 _NONE_OF = {"snow_depth_max": "No snow on the ground", "sunshine": "No sunshine"}
 # An included variable is ranked highest first, unless it has a ranking of its own here.
@@ -57,11 +62,15 @@ _INCLUDED = {
     "sunshine": _Ranking("Sunniest", "sunshine"),
     "radiation": _Ranking("Most solar radiation", "radiation"),
     "evapotranspiration": _Ranking("Most evapotranspiration", "evapotranspiration"),
+    "degree_days": _Ranking(
+        "Most degree days above the base", "degree_days_above", notable_from=0.1
+    ),
     "normal": _Ranking("Warmest against normal", "temperature_vs_normal"),
     "confidence": _Ranking(
         "Smallest temperature spread", "temperature_spread", highest_first=False
     ),
 }
+_BELOW_THE_BASE = _Ranking("Most degree days below the base", "degree_days_below", notable_from=0.1)
 
 
 def rank(
@@ -71,16 +80,10 @@ def rank(
     # A place where the asked time has passed has no hours to rank. It is left out, unless that is
     # so for every place.
     ranked = [each for each in places if "already_passed" not in each.asked.caveats] or places
-    summed = [each.ahead.totals for each in ranked]
-    rankings = [_INCLUDED[name] for name in include]
-    has_gusts = all(_BY_GUSTS.figure in each.figures for each in summed)
-    winds = [_BY_GUSTS] if has_gusts else [_BY_SPEED, _BY_GUSTS]
-    if about_wind:
-        rankings += [*(each._replace(notable_from=None) for each in winds), *_ALWAYS]
-    else:
-        rankings += [*_ALWAYS, *winds]
+    summed = [each.counted.totals for each in ranked]
+    rankings = _rankings(summed, include, _WARMEST, about_wind=about_wind)
     basis, own_totals = "", ""
-    if shared := aggregates.shared_hours([(each.asked, each.ahead.steps) for each in ranked]):
+    if shared := aggregates.shared_hours([(each.asked, each.counted.steps) for each in ranked]):
         if not shared.span:
             return "They have no hours in common, so they are not ranked."
         # Figures that exist only by the day, such as normals, come from the place's own totals.
@@ -117,6 +120,69 @@ def rank(
     return wording.sentences(basis, *sentences, own_totals, _chances(ranked), _hazards(ranked))
 
 
+def rank_times(
+    places: Sequence[ComparedCity], system: System, include: tuple[str, ...], *, about_wind: bool
+) -> str:
+    """Rank past or typical weather, or different dates at one place, over each one's whole time.
+
+    A time that lacks hours is not ranked, since it could seem the driest or the coldest.
+    """
+    times = [_time_of(each.counted.asked) for each in places]
+    is_one_time = len(set(times)) == 1
+    if is_one_time:
+        names = _names(places)
+    elif len({each.site.subject.id for each in places}) == 1:
+        names = times
+    else:
+        names = [f"{name}, {time}" for name, time in zip(_names(places), times, strict=True)]
+    summed = [
+        Totals({}, None, incomplete=True)
+        if each.counted.totals.incomplete
+        else seasons.with_mean_temperature(each.counted.totals, each.counted.steps)
+        for each in places
+    ]
+    rankings = _rankings(summed, include, _BY_THE_MEAN, about_wind=about_wind)
+    if is_dry := _all_lack(places, "precipitation"):
+        rankings.remove(_DRIEST)
+    if all(each.counted.asked.basis == "history" for each in places) and is_one_time:
+        opening = f"{times[0]}, in {'; '.join(each.site.label for each in places)}."
+        closing = _hazards(places)
+    else:
+        opening, closing = "", wording.sentences(*map(describe, places))
+    lengths = [each.counted.asked.hour_count for each in places]
+    is_uneven = max(lengths) > UNEVEN_FROM * min(lengths)
+    return wording.sentences(
+        opening,
+        *(_ranking_sentence(ranking, names, summed, system) for ranking in rankings),
+        "No rain or snow in any of them." if is_dry else "",
+        "The times differ in length, and amounts are for the whole of each." if is_uneven else "",
+        closing,
+    )
+
+
+def _time_of(asked: AskedTime) -> str:
+    """As "April 2027, typical". The past needs no such mark."""
+    if asked.is_whole_days:
+        time = wording.dates(asked.days[0], asked.days[-1])
+    else:
+        time = wording.asked_time(asked, with_year=True)
+    return time if asked.basis == "history" else f"{time}, {asked.basis}"
+
+
+def _rankings(
+    summed: Sequence[Totals], include: tuple[str, ...], warmth: _Ranking, *, about_wind: bool
+) -> list[_Ranking]:
+    """The rankings in the order in which they are said: first what the caller asked about."""
+    included = [_INCLUDED[name] for name in include]
+    included += [_BELOW_THE_BASE] if "degree_days" in include else []
+    always = [warmth, _DRIEST, _SNOWIEST]
+    has_gusts = all(_BY_GUSTS.figure in each.figures for each in summed)
+    winds = [_BY_GUSTS] if has_gusts else [_BY_SPEED, _BY_GUSTS]
+    if about_wind:
+        return [*included, *(each._replace(notable_from=None) for each in winds), *always]
+    return [*included, *always, *winds]
+
+
 def _names(places: Sequence[ComparedCity]) -> list[str]:
     """The places' short names, or their full ones if two share a name."""
     names = [each.site.name for each in places]
@@ -124,12 +190,12 @@ def _names(places: Sequence[ComparedCity]) -> list[str]:
 
 
 def _by_name(places: Sequence[ComparedCity]) -> Iterable[tuple[str, Aggregate]]:
-    return zip(_names(places), (each.ahead for each in places), strict=True)
+    return zip(_names(places), (each.counted for each in places), strict=True)
 
 
 def _all_lack(places: Sequence[ComparedCity], figure: str) -> bool:
     """Whether an amount is known to be nil in every asked hour of every place."""
-    totals = [each.ahead.totals for each in places]
+    totals = [each.counted.totals for each in places]
     return all(each.figures.get(figure) == 0 and not each.incomplete for each in totals)
 
 
@@ -143,24 +209,24 @@ def _as_said(places: Sequence[Totals], rankings: Sequence[_Ranking], system: Sys
     ]
 
 
-def describe_trip(
-    legs: Sequence[ComparedCity],
-    system: System,
-    include: tuple[str, ...],
-    *,
-    has_every_leg: bool,
-    about_wind: bool,
-) -> str:
+def describe_trip(legs: Sequence[ComparedCity], system: System, *, has_every_leg: bool) -> str:
     """Describe the whole trip and then each leg. Legs have different dates, so none is ranked."""
+    each_leg = [describe(leg) for leg in legs]
+    is_whole = has_every_leg and all(
+        leg.asked.basis == "forecast" and not leg.asked.beyond for leg in legs
+    )
+    legs = [leg for leg in legs if leg.asked.basis == "forecast"]
 
     def across(name: str) -> list[float | None]:
-        return [leg.ahead.totals.figures.get(name) for leg in legs]
+        return [leg.counted.totals.figures.get(name) for leg in legs]
 
     low, high = combined(min, across("temperature_min")), combined(max, across("temperature_max"))
-    wet = [name for name, leg in zip(_names(legs), legs, strict=True) if leg.ahead.wet_days]
-    has_gaps = any(leg.ahead.totals.incomplete for leg in legs)
+    wet = [name for name, leg in zip(_names(legs), legs, strict=True) if leg.counted.wet_days]
+    has_gaps = any(leg.counted.totals.incomplete for leg in legs)
     # The rest of a day may be wet, if only some of its hours were asked for.
-    dry = "no wet day" if all(leg.ahead.asked.is_whole_days for leg in legs) else "dry or nearly so"
+    dry = (
+        "no wet day" if all(leg.counted.asked.is_whole_days for leg in legs) else "dry or nearly so"
+    )
     dry = f"{dry} {phrases.AS_FAR_AS_KNOWN}" if has_gaps else dry
     overall = [
         phrases.value_range(system.temperature, low, high)
@@ -168,31 +234,21 @@ def describe_trip(
         else "",
         f"wet in {wording.listed(list(dict.fromkeys(wet)))}" if wet else dry,
     ]
-    is_whole = has_every_leg and not any(leg.asked.beyond for leg in legs)
     title = "The whole trip" if is_whole else "Only part of the trip has a forecast. That part"
-    opening = f"{title}: {'; '.join(filter(None, overall))}."
-    return wording.sentences(
-        opening, *(describe(leg, system, include, about_wind=about_wind) for leg in legs)
-    )
+    return wording.sentences(f"{title}: {'; '.join(filter(None, overall))}.", *each_leg)
 
 
-def describe(
-    place: ComparedCity, system: System, include: tuple[str, ...], *, about_wind: bool
-) -> str:
-    site, _, ahead, dawn = place
-    return wording.sentences(
-        f"{site.label}, {wording.asked_time(ahead.asked)}:",
-        included.figures(include, ahead, system),
-        summaries.tell(
-            ahead, system, dawn=dawn, at_elevation=bool(site.height), about_wind=about_wind
-        ),
-    )
+def describe(place: ComparedCity) -> str:
+    asked = place.counted.asked
+    time = wording.asked_time(asked) if asked.basis == "forecast" else _time_of(asked)
+    return f"{place.site.label}, {time}: {place.tell()}"
 
 
 def _hazards(places: Sequence[ComparedCity]) -> str:
     """Name the places with a hazard, such as thunderstorms or frost, which no ranking shows."""
     by_hazard: dict[str, list[str]] = {}
-    for name, (_, _, ahead, dawn) in zip(_names(places), places, strict=True):
+    for (name, ahead), place in zip(_by_name(places), places, strict=True):
+        dawn = place.dawn
         found = [summaries.KINDS[hazard] for hazard in story.hazards(ahead.steps)]
         frost = story.frost(ahead)
         if frost != "frost" and dawn and story.frost_at(dawn.low) == "frost":
@@ -237,7 +293,7 @@ def _chances(places: Sequence[ComparedCity]) -> str:
 
 
 def _should_rule_out_snow(places: Sequence[ComparedCity]) -> bool:
-    figures = [each.ahead.totals.figures for each in places]
+    figures = [each.counted.totals.figures for each in places]
     is_cold = any(each.get("temperature_min", 0) <= NO_SNOW_MATTERS_UP_TO for each in figures)
     # At an elevation, forecast rain may be snow.
     at_elevation = any(each.site.height for each in places)
@@ -246,7 +302,7 @@ def _should_rule_out_snow(places: Sequence[ComparedCity]) -> bool:
 
 def asked_times(places: Sequence[ComparedCity]) -> str:
     for worded in (
-        [wording.asked_time(each.ahead.asked) for each in places],
+        [wording.asked_time(each.counted.asked) for each in places],
         [wording.asked_time(each.asked) for each in places],
     ):
         if len(set(worded)) == 1:

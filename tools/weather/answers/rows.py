@@ -17,11 +17,12 @@ from typing_extensions import TypedDict  # Before Python 3.12, pydantic takes no
 from tools.weather.answers import wording
 from tools.weather.answers.envelope import Units
 from tools.weather.answers.wording import Row
-from tools.weather.domain import almanac, clock
+from tools.weather.domain import almanac, clock, seasons
 from tools.weather.domain.aggregates import Aggregate, Totals
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Month
+from tools.weather.domain.seasons import DEGREE_DAYS
 from tools.weather.domain.timeline import Timeline
 from tools.weather.domain.units import PLAIN, System, compass
 from tools.weather.domain.variables import EXTRAS, VARIABLES
@@ -37,6 +38,7 @@ INCLUDED_VARIABLES = [*EXTRAS, "temperature_spread"]
 INCLUDED_FIGURES = [
     *(figure for name in EXTRAS for figure in VARIABLES[name].figures),
     *("temperature_vs_normal", "precipitation_normal", "temperature_spread", "confidence"),
+    *DEGREE_DAYS,
 ]
 
 if TYPE_CHECKING:  # A type checker cannot read fields from a table.
@@ -115,6 +117,19 @@ class TotalsRow(Spanned, FigureRow, IncludedFigures):
     wet_days: NotRequired[float]
 
 
+class SeasonFigures(TypedDict, total=False):
+    """What the totals of the past, and its months, have besides."""
+
+    temperature_mean: float
+    temperature_min_date: str
+    temperature_max_date: str
+    precipitation_percent_of_normal: float
+
+
+class PastTotalsRow(TotalsRow, SeasonFigures):
+    pass
+
+
 class MonthRow(TypedDict, total=False):
     month: Required[str]
     temperature_min: float
@@ -129,8 +144,9 @@ class MonthRow(TypedDict, total=False):
 
 
 _HOUR_FIELDS = [*HourRow.__annotations__, *INCLUDED_VARIABLES]
-FIGURE_FIELDS = [*FigureRow.__annotations__, *INCLUDED_FIGURES]
-_TOTALS_FIELDS = list(TotalsRow.__annotations__)
+FIGURE_FIELDS = [*FigureRow.__annotations__, "temperature_mean", *INCLUDED_FIGURES]
+_TOTALS_FIELDS = list(PastTotalsRow.__annotations__)
+_NOT_ALWAYS = {"temperature_mean", *INCLUDED_FIGURES}
 _ORDINARY = set(HourRow.__annotations__)
 
 
@@ -210,6 +226,11 @@ def totals(aggregate: Aggregate, system: System) -> TotalsRow:
     return row
 
 
+def past_totals(aggregate: Aggregate, system: System) -> PastTotalsRow:
+    dates = {name: str(day) for name, day in seasons.dates_of_extremes(aggregate).items()}
+    return cast(PastTotalsRow, {**totals(aggregate, system), **dates})
+
+
 def month(name: str, month: Month, system: System, *, incomplete: bool) -> MonthRow:
     fields = {
         "month": name,
@@ -231,12 +252,17 @@ def monthly_table(months: Sequence[MonthRow], units: Units) -> str:
         "month": "Month",
         "typical_low": f"Mean low {units.temperature}",
         "typical_high": "Mean high",
+        "temperature_mean": "Mean",
         "temperature_min": "Lowest",
+        "temperature_min_date": "Lowest on",
         "temperature_max": "Highest",
+        "temperature_max_date": "Highest on",
         "precipitation": f"Precip. {units.precipitation}",
         "snowfall": f"Snow {units.snowfall}",
         "wet_days": "Wet days",
         "frost_days": "Frost days",
+        **_included_headings(units, frozenset().union(*months)),
+        "precipitation_percent_of_normal": "% of normal",
         "incomplete": "Incomplete",
     }
     return wording.table(months, headings)
@@ -279,6 +305,7 @@ def as_a_line(title: str, row: Row, units: Units) -> str:
         "{}": row.get("conditions"),
         f"low {{}}{units.temperature}": row.get("temperature_min"),
         "high {}": row.get("temperature_max"),
+        "mean {}": row.get("temperature_mean"),
         "feels like {} at the least": row.get("apparent_temperature_min"),
         "{} at the most": row.get("apparent_temperature_max"),
         f"{{}} {units.precipitation}": row.get("precipitation"),
@@ -295,7 +322,7 @@ def as_a_line(title: str, row: Row, units: Units) -> str:
 
 
 def figure_headings(rows: Sequence[Row], units: Units) -> dict[str, str]:
-    return dict(_figure_headings(units, frozenset().union(*rows).intersection(INCLUDED_FIGURES)))
+    return dict(_figure_headings(units, frozenset().union(*rows) & _NOT_ALWAYS))
 
 
 def short_times(times: Sequence[str]) -> list[str]:
@@ -340,10 +367,11 @@ def _hour_headings(units: Units) -> Mapping[str, str]:
 
 @lru_cache(256)
 def _figure_headings(units: Units, included: frozenset[str]) -> Mapping[str, str]:
-    headings = {
+    return {
         "conditions": "Conditions",
         "temperature_min": f"Min {units.temperature}",
         "temperature_max": "Max",
+        **({"temperature_mean": "Mean"} if "temperature_mean" in included else {}),
         "precipitation": f"Precip. {units.precipitation}",
         "precipitation_probability": "Chance %",
         "snowfall": f"Snow {units.snowfall}",
@@ -351,11 +379,17 @@ def _figure_headings(units: Units, included: frozenset[str]) -> Mapping[str, str
         "wind_gusts_max": "Gusts",
         "wind_direction": "From",
         "uv_index_max": "UV",
+        **_included_headings(units, included),
+        "incomplete": "Incomplete",
     }
-    for name in filter(included.__contains__, INCLUDED_FIGURES):
-        unit = next((unit for each, unit in units if name.startswith(each)), None)
-        headings[name] = _heading(name, unit)
-    return headings | {"incomplete": "Incomplete"}
+
+
+def _included_headings(units: Units, fields: frozenset[str]) -> dict[str, str]:
+    return {
+        name: _heading(name, next((unit for each, unit in units if name.startswith(each)), None))
+        for name in INCLUDED_FIGURES
+        if name in fields
+    }
 
 
 def _heading(name: str, unit: str | None) -> str:

@@ -18,6 +18,7 @@ from tools.weather.answers.phrases import (
 )
 from tools.weather.domain import story
 from tools.weather.domain.aggregates import Aggregate, ByDay, Totals
+from tools.weather.domain.asked_time import FORECAST_DAYS
 from tools.weather.domain.climate import FREEZING
 from tools.weather.domain.story import Dawn, Falling, Frost, Hazard, Kind, Sky, Spell
 from tools.weather.domain.timeline import Timeline, resample_hourly
@@ -423,7 +424,8 @@ def _warmth_by_day(
     text = _range(totals, system)
     text += f", warmest {when.on(warmest)}" if warmest else ""
     frosty = story.frosty_days(days)
-    if coldest and coldest != frosty and (frosty or not warmest or when.is_overnight):
+    cold_matters = frosty or not warmest or when.is_overnight or len(days) > FORECAST_DAYS
+    if coldest and coldest != frosty and cold_matters:
         text += f", coldest {when.on(coldest)}"
     text += FROST[frost] + (f" {when.on(frosty)}" if frosty else "")
     return text + _feel(totals, system)

@@ -1,7 +1,7 @@
 """Small pieces of English that every answer uses: lists, counts, dates, times and tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any
@@ -21,6 +21,7 @@ _CAVEATS: dict[Caveat, str] = {
     "already_passed": "That time has already passed there.",
     "coming_night": "That is the coming night, not the rest of this one.",
     "days_unused": "days was not used, as start or end sets the length.",
+    "hours_unused": "The hours were not used, as this is for whole days.",
     "opening_midnight": "That is the midnight which begins the date.",
     "week_ends_today": "The week ends today there.",
     "part_of_day_unused": "The part of the day in start was not used, as time_of_day differs.",
@@ -45,6 +46,19 @@ def day(when: date, *, with_year: bool = False) -> str:
 def days(first: date, last: date, *, with_year: bool = False) -> str:
     ends = dict.fromkeys((first, last))
     return " to ".join(day(each, with_year=with_year) for each in ends)
+
+
+def dates(first: date, last: date) -> str:
+    """Dates without weekdays: "April 2027", "3 to 10 April 2027" or "28 March to 3 April 2027"."""
+    end = f"{last.day} {last:%B} {last.year}"
+    if first == last:
+        return end
+    if first.year != last.year:
+        return f"{dates(first, first)} to {end}"
+    if first.month != last.month:
+        return f"{first.day} {first:%B} to {end}"
+    is_whole = first.day == 1 and (last + timedelta(days=1)).day == 1
+    return f"{last:%B} {last.year}" if is_whole else f"{first.day} to {end}"
 
 
 def listed(items: Sequence[str]) -> str:

@@ -239,8 +239,14 @@ RECENT_MONTHS = _by_place(
     is_outdated=lambda served: not served.data.has_local_days,
 )
 PAST_MONTHS = replace(RECENT_MONTHS, name="past months", fresh_for=30 * DAY, usable_for=60 * DAY)
+# Read it through `normals`, which chooses the variant.
 CLIMATE = replace(
-    RECENT_MONTHS, name="climate", title="Climate data", fresh_for=366 * DAY, usable_for=366 * DAY
+    RECENT_MONTHS,
+    name="climate",
+    title="Climate data",
+    sources=[archive.CLIMATE_SOURCE],
+    fresh_for=366 * DAY,
+    usable_for=366 * DAY,
 )
 
 

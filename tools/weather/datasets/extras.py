@@ -1,17 +1,17 @@
 """Adds the data that `include` asks for to a timeline. An extra that fails is only left out."""
 
-from collections.abc import Mapping, Sequence
-from datetime import UTC, date, datetime
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from typing import Any, NamedTuple
 
-from tools.weather.datasets import catalogue
+from tools.weather.datasets import catalogue, normals
 from tools.weather.datasets.codec import R
 from tools.weather.domain import aggregates
 from tools.weather.domain.asked_time import AskedTime
-from tools.weather.domain.climate import TypicalYear, typical_year
-from tools.weather.domain.dates import DateRange
+from tools.weather.domain.climate import TypicalYear, months_for_each, typical_year
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast, Hourly
+from tools.weather.domain.seasons import Thresholds
 from tools.weather.domain.timeline import Timeline, merge_columns
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.sources.open_meteo import forecast
@@ -19,14 +19,10 @@ from weathermcp.family import Call, Unavailable
 from weathermcp.family.datasets import Dataset, Served
 from weathermcp.family.upstream import Priority, seconds_left
 
-CLIMATE_YEARS = 10
 SECONDS_FOR_AN_EXTRA = 2.0  # No extra is fetched when the call has less time left than this.
 # An extra waits only briefly behind other callers' slow requests to the archive.
 IMPATIENT = Priority(share=1.0, queue_timeout=3.0)
 NO_TIME_LEFT = "The call had no time left to fetch it."
-# Typical weather costs as much of the quota as thirty forecasts, so it is fetched only for a
-# question that reaches this many days beyond the forecast.
-TYPICAL_FROM_DAYS_BEYOND = 3
 
 
 Version = tuple[str, float]  # A forecast's place, and when it was fetched.
@@ -42,6 +38,7 @@ class Extended(NamedTuple):
     failures: Mapping[str, str]  # Why a thing could not be fetched, by its name in `include`.
     credits: Sequence[str]
     version: Version | None = None  # Set if the timeline is part of one stored forecast alone.
+    thresholds: Thresholds | None = None  # Set if degree days are included.
 
 
 class Extras:
@@ -56,10 +53,15 @@ class Extras:
         self, dataset: Dataset[Location, R], names: Sequence[str], variant: Any = ""
     ) -> Served[R] | None:
         """Get the dataset's data, or else note that the extras in `names` are missing."""
+        return self._attempt(
+            lambda: dataset.get(self.place, self.call, variant, priority=IMPATIENT), names
+        )
+
+    def _attempt(self, get: Callable[[], Served[R]], names: Sequence[str]) -> Served[R] | None:
         reason = NO_TIME_LEFT
         if seconds_left() > SECONDS_FOR_AN_EXTRA:
             try:
-                served = dataset.get(self.place, self.call, variant, priority=IMPATIENT)
+                served = get()
                 self.used.append(served)
             except Unavailable as error:
                 # The reason goes into a summary, which tells facts and gives no orders.
@@ -97,14 +99,20 @@ class Extras:
             timeline = self.added_to(timeline, catalogue.OTHER_MODELS, lacking, model)
         return timeline
 
-    def extended(self, timeline: Timeline, include: tuple[str, ...], *, typical: bool) -> Extended:
-        """Gather the result. With `typical`, the place's typical year is fetched too."""
-        climate = self.get(catalogue.CLIMATE, ["normal"], climate_years()) if typical else None
-        year = typical_year(climate.data.months) if climate else {}
+    def extended(
+        self, timeline: Timeline, include: tuple[str, ...], typical_of: Sequence[date]
+    ) -> Extended:
+        """Gather the result, with the typical months that the dates in `typical_of` need."""
+        year: TypicalYear = {}
+        if months := months_for_each(typical_of):
+            climate = self._attempt(
+                lambda: normals.get(self.place, self.call, months, IMPATIENT), ["normal"]
+            )
+            year = typical_year(climate.data.months) if climate else {}
         return Extended(
             timeline,
             include,
-            year if len(year) == 12 else None,
+            year if months and year.keys() >= months else None,
             max((served.age for served in self.used if served.is_stale), default=None),
             self.failures,
             [served.dataset.credit_of(served.encoded.provider) for served in self.used],
@@ -127,9 +135,8 @@ def for_forecast(
         timeline = extras.from_the_models(timeline, catalogue.FORECAST_EXTRAS, names)
     if "confidence" in include and (spread := extras.get(catalogue.SPREAD, ["confidence"])):
         timeline = merge_columns(spread.data.timeline, ["temperature_spread"], timeline)
-    goes_beyond = asked.beyond and (asked.beyond.last - asked.beyond.first).days + 1
-    wants_typical = "normal" in include or (goes_beyond or 0) >= TYPICAL_FROM_DAYS_BEYOND
-    return extras.extended(timeline, include, typical=wants_typical)
+    typical_of = [*(asked.days if "normal" in include else ()), *asked.days_beyond]
+    return extras.extended(timeline, include, typical_of)
 
 
 def version_of(served: Served[Forecast], place: Location) -> Version:
@@ -142,9 +149,3 @@ def without_extras(timeline: Timeline, but: Sequence[str] = ()) -> Timeline:
     if unwanted := (columns.keys() & EXTRAS).difference(but):
         return timeline.with_columns({n: columns[n] for n in columns if n not in unwanted})
     return timeline
-
-
-def climate_years() -> DateRange:
-    """The last ten full years, from which all that is typical or normal comes."""
-    last_year = datetime.now(UTC).year - 1
-    return DateRange(date(last_year - CLIMATE_YEARS + 1, 1, 1), date(last_year, 12, 31))

@@ -66,7 +66,7 @@ def hours(
     else:
         timeline = extras.added_to(timeline, catalogue.PAST_EXTRAS, names, dates)
     source = max(filter(None, (archived, latest)), key=lambda each: each.is_stale)
-    return source, extras.extended(timeline, include, typical="normal" in include)
+    return source, extras.extended(timeline, include, asked.days if "normal" in include else ())
 
 
 def by_month(place: Location, dates: DateRange, call: Call) -> tuple[Served[Months], list[Month]]:
@@ -82,9 +82,8 @@ def by_month(place: Location, dates: DateRange, call: Call) -> tuple[Served[Mont
     if is_recent and sum(month.days for month in found) < len(dates.days):
         first = min(today - timedelta(days=LAST_DAYS), dates.last).replace(day=1)
         latest = DateRange(max(first, dates.first), dates.last)
-        intervals = [clock.whole_day(day, place.zone) for day in latest.days]
         with suppress(Unavailable):  # The months then stay marked as incomplete.
-            _, extended = hours(place, AskedTime(place.zone, latest.days, intervals), (), call)
+            _, extended = hours(place, AskedTime.of_days(latest.days, place.zone), (), call)
             again = monthly_totals(extended.timeline, latest, place.zone)
             found = [*found[: -len(again)], *again]
     return served, found

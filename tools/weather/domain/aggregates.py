@@ -48,6 +48,14 @@ class Totals(NamedTuple):
     incomplete: bool
     airflow: complex = 0  # The sum of the wind's vectors, which gives `wind_direction`.
 
+    @property
+    def extremes(self) -> tuple[float, float]:
+        """The lowest and the highest temperature, which complete totals always have."""
+        return self.figures["temperature_min"], self.figures["temperature_max"]
+
+    def with_figures(self, figures: dict[str, float]) -> "Totals":
+        return self._replace(figures=self.figures | figures)
+
 
 def totals_over(timeline: Timeline, interval: Interval, *, with_long_steps: bool = False) -> Totals:
     """The totals of one interval. `with_long_steps` is as in `Timeline.within`."""
@@ -66,7 +74,7 @@ def sum_up(steps: Timeline, *, incomplete: bool) -> Totals:
     for name, column in columns.items():
         for figure, combine in _figures_of(name):
             try:
-                value = _mean_over_time(column, steps) if combine is fmean else combine(column)
+                value = mean_over_time(column, steps) if combine is fmean else combine(column)
             except TypeError:  # The column has gaps, which are too rare to check for first.
                 value = None if _only_older_hours_have(column, steps) else combined(combine, column)
             if value is not None:
@@ -145,7 +153,7 @@ def _without_gaps(column: Values) -> Sequence[float]:
     return values
 
 
-def _mean_over_time(column: Values, steps: Timeline) -> float | None:
+def mean_over_time(column: Values, steps: Timeline) -> float | None:
     pairs = [pair for pair in zip(column, steps.seconds, strict=True) if pair[0] is not None]
     return fmean(*zip(*pairs, strict=True)) if pairs else None
 
@@ -204,6 +212,9 @@ class Aggregate(NamedTuple):
     def wet_days(self) -> int:
         amounts = (day.figures.get("precipitation", 0) for day in self.days.values())
         return sum(map(makes_a_wet_day, amounts))
+
+    def with_figures(self, **figures: float) -> "Aggregate":
+        return self._replace(totals=self.totals.with_figures(figures))
 
 
 def makes_a_wet_day(millimetres: float) -> bool:

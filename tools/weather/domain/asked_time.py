@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
 from tools.weather.domain import clock, dates
@@ -21,15 +21,20 @@ DEFAULT_DAYS = 3
 FORECAST_DAYS = 16
 HISTORY_BEGINS = date(1940, 1, 1)
 MAX_PAST_DAYS = 400  # That are summed from hours in one call.
+MAX_TYPICAL_DAYS = 366
 
 _A_DAY = timedelta(days=1)
 _RANGE = re.compile(r"(.+?) (?:to|until|till|through|-|\N{EN DASH}) (.+)", re.IGNORECASE)
+_SINCE = re.compile("^since (.+)", re.IGNORECASE)
 _NO_DATE = re.compile("[0-9]+(?::[0-9]{2})? ?(?:[ap]m)?", re.IGNORECASE)
 
+# What an answer about a time is made from: typical weather is for dates beyond the forecast.
+Basis = Literal["forecast", "typical", "history"]
 Caveat = Literal[
     "already_passed",
     "coming_night",
     "days_unused",
+    "hours_unused",
     "part_of_day_unused",
     "today_left_out",
     "opening_midnight",
@@ -57,6 +62,19 @@ class AskedTime(NamedTuple):
     caveats: tuple[Caveat, ...] = ()
     beyond: DateRange | None = None  # The dates that were asked for past the forecast's end.
     passes_over: date | None = None  # The earlier date that "next Friday" could also have meant.
+    basis: Basis = "forecast"
+
+    @classmethod
+    def of_days(cls, days: list[date], zone: ZoneInfo) -> Self:
+        return cls(zone, days, [clock.whole_day(day, zone) for day in days])
+
+    @property
+    def days_beyond(self) -> list[date]:
+        """The dates of `beyond`, up to as many as typical weather is given for."""
+        if self.beyond is None:
+            return []
+        first, last = self.beyond
+        return DateRange(first, min(last, first + timedelta(days=MAX_TYPICAL_DAYS - 1))).days
 
     @property
     def is_whole_days(self) -> bool:
@@ -171,6 +189,39 @@ def ahead(
     return asked._replace(caveats=caveats, beyond=beyond, passes_over=opening.dates.passes_over)
 
 
+def ahead_or_typical(
+    now: float, zone: ZoneInfo, arguments: TimeArguments, after: date | None = None
+) -> AskedTime:
+    """As `ahead`, but a time wholly beyond the forecast gives its whole days, as typical."""
+    try:
+        return ahead(now, zone, arguments, after=after)
+    except Problem as problem:
+        if problem.code != "after_forecast":
+            raise
+    return any_dates(now, zone, arguments, MAX_TYPICAL_DAYS, after)._replace(basis="typical")
+
+
+def at_any_time(
+    now: float, zone: ZoneInfo, arguments: TimeArguments, after: date | None = None
+) -> AskedTime:
+    """As `ahead_or_typical`, but a time that begins before today is history."""
+    try:
+        if not _SINCE.match(arguments.start or ""):
+            return ahead_or_typical(now, zone, arguments, after)
+    except Problem as problem:
+        if problem.code != "before_forecast":
+            raise
+    try:
+        return in_the_past(now, zone, arguments, by_hour=False)
+    except Problem as problem:
+        # These two messages advise on arguments that only get_weather_history has.
+        if problem.code == "after_history":
+            raise Problem("past_and_future", **problem.facts) from None
+        if problem.code == "too_many_days":
+            raise Problem("too_many_dates", **problem.facts) from None
+        raise
+
+
 def leg(now: float, zone: ZoneInfo, entries: Sequence[str], time_of_day: str | None) -> AskedTime:
     """The time of the last of a trip's entries. A weekday follows the entry before it."""
     *earlier, arguments = (
@@ -183,19 +234,27 @@ def leg(now: float, zone: ZoneInfo, entries: Sequence[str], time_of_day: str | N
                 after = Parser(now, zone).read(text, after=after).dates.last
     if not arguments.start:
         raise Problem("date_invalid", argument="dates")
-    return ahead(now, zone, arguments, after=after)
+    return at_any_time(now, zone, arguments, after)
 
 
-def any_dates(now: float, zone: ZoneInfo, arguments: TimeArguments, most_days: int) -> AskedTime:
+def any_dates(
+    now: float, zone: ZoneInfo, arguments: TimeArguments, most_days: int, after: date | None = None
+) -> AskedTime:
     """The asked time as whole days, in the past or the future."""
     arguments, parser = _split_range(arguments), Parser(now, zone)
-    opening = parser.read(arguments.start or "today")
+    opening = parser.read(arguments.start or "today", after=after and max(after, parser.today))
     if opening.dates.first.year not in YEARS:
         raise Problem("year_out_of_range", first=YEARS[0], last=YEARS[-1])
     closing = _parse_end(parser, opening, arguments.end)
-    bounds = _bounds(Phrase(opening.dates), closing and Phrase(closing.dates), arguments, 1, zone)
+    whole_days = arguments._replace(time_of_day=None)
+    bounds = _bounds(Phrase(opening.dates), closing and Phrase(closing.dates), whole_days, 1, zone)
+    if bounds.last.year not in YEARS:
+        raise Problem("year_out_of_range", first=YEARS[0], last=YEARS[-1])
     if (bounds.last - bounds.first).days >= most_days:
         raise Problem("too_many_dates", most=most_days)
+    hours = dates.parse_hours(arguments.time_of_day or "all")
+    if opening.is_timed or (closing and closing.is_timed) or hours != clock.ALL_DAY:
+        bounds = bounds._replace(caveats=(*bounds.caveats, "hours_unused"))
     return _to_asked_time(bounds, zone)._replace(passes_over=opening.dates.passes_over)
 
 
@@ -219,7 +278,7 @@ def in_the_past(
     asked = asked.inside(Interval(asked.span.start, clock.hour_of(now)))
     if not asked.hour_count:
         raise Problem("not_yet_past")
-    return asked
+    return asked._replace(basis="history")
 
 
 def past_months(now: float, zone: ZoneInfo, arguments: TimeArguments) -> DateRange:
@@ -259,8 +318,9 @@ def _up_to_yesterday(bounds: _Bounds, today: date) -> _Bounds:
 
 
 def _split_range(arguments: TimeArguments) -> TimeArguments:
-    """Split a `start` such as "Friday 18:00 to Sunday" into `start` and `end`."""
-    found = None if arguments.end else _RANGE.fullmatch(" ".join((arguments.start or "").split()))
+    """Split a `start` such as "Friday 18:00 to Sunday" or "since 1 May" into `start` and `end`."""
+    text = "" if arguments.end else " ".join((arguments.start or "").split())
+    found = _RANGE.fullmatch(_SINCE.sub(r"\1 to today", text))
     return arguments._replace(start=found[1], end=found[2]) if found else arguments
 
 

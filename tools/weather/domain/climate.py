@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from itertools import groupby
 from statistics import fmean, median
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from zoneinfo import ZoneInfo
 
 from tools.weather.domain import clock
-from tools.weather.domain.aggregates import Aggregate, ByDay, Totals, combined, makes_a_wet_day
+from tools.weather.domain.aggregates import Aggregate, ByDay, combined, makes_a_wet_day
 from tools.weather.domain.clock import DAY
 from tools.weather.domain.dates import DateRange
 from tools.weather.domain.readings import Day, Month
@@ -20,6 +20,31 @@ from tools.weather.domain.variables import Combine
 FREEZING = 0.0
 # The variables that a month is summed from.
 MONTHLY_VARIABLES = ("temperature", "precipitation", "snowfall")
+ALL_MONTHS = frozenset(range(1, 13))
+
+
+class ClimatePeriod(NamedTuple):
+    """The same months, by their numbers, in each of some whole years."""
+
+    years: DateRange
+    months: frozenset[int]
+
+    def __str__(self) -> str:
+        """A climate is stored under this text, so it must never change."""
+        some = () if self.months == ALL_MONTHS else sorted(self.months)
+        return " ".join(map(str, [self.years, *some]))
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        first, last, *months = text.split()
+        years = DateRange(date.fromisoformat(first), date.fromisoformat(last))
+        return cls(years, frozenset(map(int, months)) or ALL_MONTHS)
+
+    @property
+    def ranges(self) -> list[DateRange]:
+        """Each unbroken run of its dates."""
+        runs = groupby(self.years.days, lambda day: day.month in self.months)
+        return [DateRange(days[0], days[-1]) for is_in, run in runs if is_in and (days := [*run])]
 
 
 def monthly_totals(hours: Timeline, dates: DateRange, zone: ZoneInfo) -> list[Month]:
@@ -36,6 +61,7 @@ def _day(hours: Timeline, day: date, zone: ZoneInfo) -> Day:
     values = {
         "low": combined(min, temperatures),
         "high": combined(max, temperatures),
+        "mean": combined(fmean, temperatures),
         "precipitation": combined(sum, amounts),
         "snowfall": combined(sum, snow),
         "is_whole": len(own) == len(interval.hours) and None not in (*temperatures, *amounts),
@@ -50,11 +76,13 @@ def _month(days: Sequence[Day]) -> Month:
 
     wet_days = of(lambda amounts: sum(map(makes_a_wet_day, amounts)), "precipitation")
     lows = {day.date.day: day.values["low"] for day in days if "low" in day.values}
+    highs = {day.date.day: day.values["high"] for day in days if "high" in day.values}
     frosty = [day for day, low in lows.items() if low <= FREEZING]
+    means = [day.values["mean"] for day in days if day.values["is_whole"]]
     return Month(
         year=days[0].date.year,
         month=days[0].date.month,
-        days=sum(bool(day.values["is_whole"]) for day in days),
+        days=len(means),
         temperature_min=of(min, "low"),
         temperature_max=of(max, "high"),
         typical_low=of(fmean, "low"),
@@ -65,6 +93,9 @@ def _month(days: Sequence[Day]) -> Month:
         frost_days=len(frosty) if lows else None,
         first_frost_day=min(frosty, default=None),
         last_frost_day=max(frosty, default=None),
+        temperature_mean=combined(fmean, means),
+        coldest_day=min(lows, key=lows.__getitem__, default=None),
+        warmest_day=max(highs, key=highs.__getitem__, default=None),
     )
 
 
@@ -92,7 +123,7 @@ def typical_year(months: Sequence[Month]) -> dict[int, Month]:
     }
 
 
-TypicalYear = Mapping[int, Month]  # Keyed by the month's number, with all twelve months.
+TypicalYear = Mapping[int, Month]  # Keyed by the month's number. It may have only some months.
 
 
 class Normal(NamedTuple):
@@ -101,64 +132,101 @@ class Normal(NamedTuple):
     low: float
     high: float
     precipitation: float
+    snowfall: float
     wet_share: float  # The fraction of days that are wet.
 
+    @property
+    def mean(self) -> float:
+        return (self.low + self.high) / 2
 
-def normal_on(day: date, year: TypicalYear) -> Normal:
-    """The normal for a date.
 
-    Temperatures are interpolated between the middles of two months. Rain is spread evenly.
-    """
+def _share_of_month(day: date, month: Month) -> Normal:
+    """A typical month, spread evenly over its days."""
     length = calendar.monthrange(day.year, day.month)[1]
-    from_middle = (day.day - 0.5) / length - 0.5
-    neighbour = day.replace(day=15) + timedelta(days=30 if from_middle > 0 else -30)
-    own, other, share = year[day.month], year[neighbour.month], abs(from_middle)
+    amounts = (month.precipitation, month.snowfall, month.wet_days)
     return Normal(
-        low=(1 - share) * (own.typical_low or 0) + share * (other.typical_low or 0),
-        high=(1 - share) * (own.typical_high or 0) + share * (other.typical_high or 0),
-        precipitation=(own.precipitation or 0) / length,
-        wet_share=(own.wet_days or 0) / length,
+        month.typical_low or 0, month.typical_high or 0, *((each or 0) / length for each in amounts)
     )
 
 
-def normal_over(days: list[date], year: TypicalYear) -> Normal:
-    """The normal for several dates: the sum of the precipitation, and the means of the rest."""
-    lows, highs, amounts, shares = zip(*(normal_on(day, year) for day in days), strict=True)
-    return Normal(fmean(lows), fmean(highs), sum(amounts), fmean(shares))
+def _nearest_other_month(day: date) -> tuple[int, float]:
+    """Its number, and how much it counts for the date: from 0 in mid-month to a half at the end."""
+    from_middle = (day.day - 0.5) / calendar.monthrange(day.year, day.month)[1] - 0.5
+    neighbour = day.replace(day=15) + timedelta(days=30 if from_middle > 0 else -30)
+    return neighbour.month, abs(from_middle)
 
 
-def days_with_normals(days: ByDay, year: TypicalYear) -> ByDay:
-    """Add to each day its normal precipitation, and how much warmer than normal it is.
+def _in_whole_months(days: Sequence[date]) -> set[date]:
+    """Those of the dates whose months are there in whole."""
+    months = (list(own) for _, own in groupby(days, lambda day: day.month))
+    return {
+        day
+        for own in months
+        if len(own) == calendar.monthrange(own[0].year, own[0].month)[1]
+        for day in own
+    }
 
-    Both the day's temperature and the normal are taken as halfway between the low and the high.
+
+def months_for_each(days: Sequence[date]) -> set[int]:
+    """The numbers of the months that `normal_on` needs for those dates."""
+    return {number for day in days for number in (day.month, _nearest_other_month(day)[0])}
+
+
+def months_for_totals(days: Sequence[date]) -> set[int]:
+    """The numbers of the months that `normal_over` needs."""
+    whole = _in_whole_months(days)
+    return {day.month for day in whole} | months_for_each([*set(days) - whole])
+
+
+def normal_on(day: date, year: TypicalYear) -> Normal:
+    """The normal for a date. Temperatures are interpolated between the middles of two months."""
+    neighbour, share = _nearest_other_month(day)
+    own, other = _share_of_month(day, year[day.month]), _share_of_month(day, year[neighbour])
+    return own._replace(
+        low=(1 - share) * own.low + share * other.low,
+        high=(1 - share) * own.high + share * other.high,
+    )
+
+
+def normal_over(days: Sequence[date], year: TypicalYear) -> Normal:
+    """The normal for several dates: the sums of the amounts, and the means of the rest.
+
+    A whole month has its own normal. Interpolating would make the warmest month seem cooler.
     """
+    whole = _in_whole_months(days)
+    each = [
+        _share_of_month(day, year[day.month]) if day in whole else normal_on(day, year)
+        for day in days
+    ]
+    lows, highs, amounts, snow, shares = zip(*each, strict=True)
+    return Normal(fmean(lows), fmean(highs), sum(amounts), sum(snow), fmean(shares))
+
+
+def with_normals(days: ByDay, summed: Aggregate, year: TypicalYear) -> tuple[ByDay, Aggregate]:
+    """Add the normal precipitation, and how much warmer than normal it is, to days and totals.
+
+    Both a day's temperature and the normal are taken as halfway between the low and the high. Part
+    of a day gets its share of the normal rain, but the whole day's temperature anomaly.
+    """
+    normals = {day: normal_on(day, year) for day in days}
+    means = {day: fmean(each.extremes) for day, each in days.items() if not each.incomplete}
     compared = {}
-    for day, summed in days.items():
-        normal, figure = normal_on(day, year), summed.figures
+    for day, normal in normals.items():
         added = {"precipitation_normal": normal.precipitation}
-        if not summed.incomplete:
-            both = figure["temperature_min"] + figure["temperature_max"]
-            added["temperature_vs_normal"] = (both - normal.low - normal.high) / 2
-        compared[day] = _with(summed, added)
-    return compared
+        if day in means:
+            added["temperature_vs_normal"] = means[day] - normal.mean
+        compared[day] = days[day].with_figures(added)
 
-
-def aggregate_with_normals(summed: Aggregate, compared: ByDay) -> Aggregate:
-    """Add the normals to an aggregate's totals, from the result of `days_with_normals`.
-
-    Part of a day gets its share of the normal rain, but the whole day's temperature anomaly.
-    """
-    days = [compared[day].figures for day in summed.asked.days]
-    shares = (min(1, interval.seconds / DAY) for interval in summed.asked.intervals)
-    amounts = (day["precipitation_normal"] * share for day, share in zip(days, shares, strict=True))
-    added = {"precipitation_normal": sum(amounts)}
-    if known := [day["temperature_vs_normal"] for day in days if "temperature_vs_normal" in day]:
-        added["temperature_vs_normal"] = fmean(known)
-    return summed._replace(totals=_with(summed.totals, added))
-
-
-def _with(summed: Totals, figures: dict[str, float]) -> Totals:
-    return summed._replace(figures=summed.figures | figures)
+    asked = summed.asked
+    amounts = (
+        normals[day].precipitation * (1 if asked.is_whole_days else min(1, interval.seconds / DAY))
+        for day, interval in zip(asked.days, asked.intervals, strict=True)
+    )
+    summed = summed.with_figures(precipitation_normal=sum(amounts))
+    if known := [day for day in asked.days if day in means]:
+        anomaly = fmean(means[day] for day in known) - normal_over(known, year).mean
+        summed = summed.with_figures(temperature_vs_normal=anomaly)
+    return compared, summed
 
 
 _COMMON_YEAR = 2001  # Neither it nor the next has a 29 February.

@@ -47,9 +47,12 @@ _NAMED_HOURS = PARTS_OF_DAY | {
 
 _WEEKS = {"last week": -1, "next week": 1}
 
-_WHOLE_MONTH = re.compile(
-    r"(?P<year>[0-9]{4})-(?P<number>[0-9]{2})|(?P<name>[a-z]+) (?P<of>[0-9]{4})"
+_ISO_MONTH = re.compile("([0-9]{4})-([0-9]{2})")
+_NAMED_MONTH = re.compile(
+    r"(?:in |(?P<next>next) )?(?:(?P<part>early|mid|late)[ -])?"
+    r"(?P<name>[a-z]+)(?: (?P<year>[0-9]{4}))?"
 )
+_PARTS_OF_MONTH = {"early": slice(10), "mid": slice(10, 20), "late": slice(20, None)}
 _COUNTED = re.compile(
     r"(?:(?P<side>last|past|next|in) )?(?P<count>[1-9][0-9]{0,2}) "
     r"(?P<unit>day|week)s?(?P<ago> ago)?"
@@ -249,7 +252,7 @@ def parse_dates(
         return Dates(_weekday(weekday, today, past), is_weekly=not past)
     year_of = partial(_year_of, today=near or today, past=past and not near)
     try:
-        if found := _month_or_year(words, today, past):
+        if found := _month_or_year(words, today, past) or _named_month(words, today, past, near):
             return found
         if day := calendar_date(words, year_of):
             return Dates(day)
@@ -377,18 +380,38 @@ def _weekday(weekday: int, today: date, past: bool) -> date:
 
 
 def _month_or_year(words: str, today: date, past: bool) -> Dates | None:
-    found = _WHOLE_MONTH.fullmatch(words)
     if words == "year" and past:
-        return Dates(date(today.year - 1, 1, 1), 365 + calendar.isleap(today.year - 1))
-    if past and re.fullmatch("[12][0-9]{3}", words):
+        words = str(today.year - 1)
+    if re.fullmatch("[12][0-9]{3}", words):
         return Dates(date(int(words), 1, 1), 365 + calendar.isleap(int(words)))
-    if past and (month := index_of_name(words, MONTHS)):
-        return _month_of(date(today.year - (month > today.month), month, 1))
     if words == "month" and past:
         return _month_of(today.replace(day=1) - timedelta(days=1))
-    if found and (month := int(found["number"] or 0) or index_of_name(found["name"] or "", MONTHS)):
-        return _month_of(date(int(found["year"] or found["of"]), month, 1))
+    if found := _ISO_MONTH.fullmatch(words):
+        return _month_of(date(int(found[1]), int(found[2]), 1))
     return None
+
+
+def _named_month(words: str, today: date, past: bool, near: date | None) -> Dates | None:
+    """Parse "April", "late April 2027" or "next April". Of the present month, what remains."""
+    found = _NAMED_MONTH.fullmatch(words)
+    if not (found and (month := index_of_name(found["name"], MONTHS))):
+        return None
+    part = _PARTS_OF_MONTH.get(found["part"], slice(None))
+
+    def days_in(year: int) -> list[date]:
+        whole = _month_of(date(year, month, 1))
+        return DateRange(whole.first, whole.last).days[part]
+
+    if found["year"]:
+        days = days_in(int(found["year"]))
+    elif past and not near:
+        days = days_in(today.year - (days_in(today.year)[0] > today))
+    else:
+        since = _month_of(today).last + timedelta(days=1) if found["next"] else near or today
+        days = days_in(since.year + (days_in(since.year)[-1] < since))
+        if today in days and not past:
+            days = days[days.index(today) :]
+    return Dates(days[0], len(days))
 
 
 def _month_of(day: date) -> Dates:

@@ -16,6 +16,7 @@ Code = Literal[
     "after_forecast",
     "before_history",
     "after_history",
+    "past_and_future",
     "not_yet_past",
     "time_by_month",
     "too_many_days",

@@ -84,6 +84,9 @@ class Month(BaseModel):
     frost_days: float | None = None
     first_frost_day: int | None = None
     last_frost_day: int | None = None
+    temperature_mean: float | None = None  # Over the hours of its complete days.
+    coldest_day: int | None = None
+    warmest_day: int | None = None
 
     @property
     def is_whole(self) -> bool:
@@ -95,6 +98,7 @@ class Months(Readings):
     # False in stored rows that were summed from the archive's own days, which can be an hour or two
     # from local days.
     has_local_days: bool = False
+    elevation: float | None = None  # The height in metres that the provider assumed, or else 0.
 
 
 class AirQuality(Readings):

@@ -43,6 +43,9 @@ class Unit:
     def column(self, values: Iterable[float | None]) -> list[float | None]:
         return list(map(self.convert, values))
 
+    def to_metric(self, value: float) -> float:
+        return (value - self.offset) / self.per_metric
+
     def write(self, metric: float | None) -> str:
         """Convert a metric value, and write it with the unit's symbol."""
         return f"{self(metric)}{self.suffix}"
@@ -105,6 +108,7 @@ class System:
     height: Unit
     snow_depth: Unit
     evaporation: Unit
+    degree_days: Unit
     duration: Unit = _HOURS  # Stored in seconds.
     energy: Unit = _WATT_HOURS
     percent: Unit = _PERCENT
@@ -137,6 +141,7 @@ SYSTEMS = {
         height=Unit("m", digits=0, spoken_digits=-2),
         snow_depth=Amount("cm", 100),
         evaporation=Amount("mm", digits=2, spoken_digits=1),
+        degree_days=Amount("°C days"),
     ),
     "imperial": System(
         temperature=Unit("°F", 9 / 5, 32),
@@ -150,6 +155,7 @@ SYSTEMS = {
         height=Unit("ft", 1 / METRES_A_FOOT, digits=0, spoken_digits=-2),
         snow_depth=Amount("in", 1 / 0.0254),
         evaporation=Amount("in", 1 / MM_AN_INCH, digits=3, spoken_digits=2),
+        degree_days=Amount("°F days", 9 / 5),
     ),
 }
 SPELLINGS = {

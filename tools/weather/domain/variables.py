@@ -87,6 +87,9 @@ QUANTITIES = {name: each.quantity for each in _TABLE for name in (each.name, *ea
 QUANTITIES |= {
     "temperature_vs_normal": "temperature_difference",
     "precipitation_normal": "precipitation",
+    "precipitation_percent_of_normal": "percent",
+    "temperature_mean": "temperature",
+    **dict.fromkeys(("degree_days", "degree_days_above", "degree_days_below"), "degree_days"),
 }
 EXTRAS = [variable.name for variable in _TABLE if EXTRA in variable.traits]
 

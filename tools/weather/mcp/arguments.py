@@ -18,7 +18,8 @@ from tools.weather.domain.asked_time import AskedTime, TimeArguments
 from tools.weather.domain.limits import Criteria, Limit
 from tools.weather.domain.location import HIGHEST_M, LOWEST_M
 from tools.weather.domain.problems import Problem
-from tools.weather.domain.units import SPELLINGS, WIND_SPELLINGS, System
+from tools.weather.domain.seasons import Thresholds
+from tools.weather.domain.units import SPELLINGS, SYSTEMS, WIND_SPELLINGS, System
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.profiles import profile, values
 from tools.weather.profiles.profile import Profile
@@ -27,7 +28,11 @@ from weathermcp.family import Arguments, Call, ToolError, is_placeholder, scope
 
 # A tool list spells each of these groups out once. What is subtracted stays in every schema.
 _MAIN = {"conditions", "temperature", "temperature_min", "temperature_max", "precipitation"}
-_FIGURES = [rows.FigureRow.__annotations__.keys() - _MAIN, rows.INCLUDED_FIGURES]
+_FIGURES = [
+    rows.FigureRow.__annotations__.keys() - _MAIN,
+    rows.INCLUDED_FIGURES,
+    rows.SeasonFigures.__annotations__,
+]
 _REPEATED_FIELDS: dict[str, Sequence[Collection[str]]] = {
     "place": [NamedPlace.model_fields.keys() - {"id", "name"}],
     "alternatives": [Alternative.model_fields.keys() - {"id", "name"}],
@@ -38,7 +43,7 @@ _REPEATED_FIELDS: dict[str, Sequence[Collection[str]]] = {
         ExtendedUnits.model_fields.keys() - Units.model_fields.keys(),
     ],
     "hourly": [rows.HourRow.__annotations__.keys() - _MAIN - {"time"}, rows.INCLUDED_VARIABLES],
-    **dict.fromkeys(["daily", "totals", "results", "windows"], _FIGURES),
+    **dict.fromkeys(["daily", "totals", "results", "windows", "monthly"], _FIGURES),
 }
 
 WEATHER = scope(
@@ -57,6 +62,7 @@ WEATHER = scope(
 
 MAX_NAME = 200
 MAX_SITES = 25
+LEAST_BASE_C, MOST_BASE_C, MOST_CAP_C = -5, 30, 50  # For degree days.
 
 
 def _no_placeholder(text: str) -> str:
@@ -75,24 +81,27 @@ def _midnight_or_no_placeholder(text: str) -> str:
     return text if text.strip() == "0" else _no_placeholder(text)
 
 
+def _at_most(characters: int) -> Any:
+    """A limit on length that no real value comes near, and so is not worth a model's tokens."""
+    return Field(max_length=characters, json_schema_extra={"maxLength": None})
+
+
 Text = Annotated[str, AfterValidator(_no_placeholder)]
-Name = Annotated[str, Field(max_length=MAX_NAME)]
-When = Annotated[Text | None, Field(max_length=80)]
+Name = Annotated[str, _at_most(MAX_NAME)]
+When = Annotated[Text | None, _at_most(80)]
 Start = Annotated[
     When,
     Field(
         description="Local: YYYY-MM-DD, YYYY-MM-DDTHH:MM (that hour), today (default), friday, "
-        "tonight, weekend, next week, next 48 hours.",
+        "tonight, weekend, next week, next 48 hours, April.",
     ),
 ]
 End = Annotated[When, Field(description="A date is included, a time is not.")]
 Days = Annotated[int | None, Field(ge=1, le=16, description="Default: 1 with start, else 3.")]
 TimeOfDay = Annotated[
     Annotated[str, AfterValidator(_midnight_or_no_placeholder)] | None,
-    Field(
-        max_length=40,
-        description="As 17, 06-11 (end excluded), morning, afternoon, evening, night or all.",
-    ),
+    _at_most(40),
+    Field(description="As 17, 06-11 (end excluded), morning, afternoon, evening, night or all."),
 ]
 
 
@@ -128,7 +137,7 @@ DetailChoice = Annotated[
     alternative_spellings({name: name for name in DETAILS}),
     Field(description="summary (no rows), normal or full."),
 ]
-_INCLUDABLE = (*EXTRAS, "confidence", "normal")
+_INCLUDABLE = (*EXTRAS, "confidence", "degree_days", "normal")
 if TYPE_CHECKING:
     Included = str
 else:
@@ -136,7 +145,7 @@ else:
 Include = Annotated[
     tuple[Included, ...] | None,
     BeforeValidator(_parse_list),
-    Field(description=f"Adds {', '.join(_INCLUDABLE)} (against the last ten years)."),
+    Field(description=f"Adds {', '.join(_INCLUDABLE)} (of ten years)."),
 ]
 
 
@@ -149,7 +158,8 @@ def _language_tag(text: str) -> str:
 
 Language = Annotated[
     Annotated[str, AfterValidator(_language_tag)] | None,
-    Field(max_length=values.MAX_LANGUAGE, description="The user's, as en-GB."),
+    _at_most(values.MAX_LANGUAGE),
+    Field(description="The user's, as en-GB."),
 ]
 
 Elevation = Annotated[
@@ -282,6 +292,42 @@ class DetailArgument(Arguments):
 
     def level_of_detail(self, call: Call) -> Detail:
         return profile.of(call).detail(self.detail)
+
+
+class IncludeArguments(Arguments):
+    """For a tool that can add more variables to its rows and totals."""
+
+    include: Include = None
+    base_temperature: float | None = Field(None, description="Of degree_days. Default: 18°C, 65°F.")
+    cap_temperature: float | None = Field(None, description="Of degree_days, for crops.")
+
+    @property
+    def included(self) -> tuple[str, ...]:
+        """A base or a cap asks for degree days too, unless it is the 0 that a proxy fills in."""
+        names = self.include or ()
+        is_implied = (self.base_temperature or self.cap_temperature) and "degree_days" not in names
+        return (*names, "degree_days") if is_implied else names
+
+    def thresholds(self, system: System) -> Thresholds | None:
+        """The base and the cap in °C, if degree days are included."""
+        if "degree_days" not in self.included:
+            return None
+        unit = system.temperature
+        default = 18 if unit is SYSTEMS["metric"].temperature else 65
+        base = unit.to_metric(default if self.base_temperature is None else self.base_temperature)
+        cap = unit.to_metric(self.cap_temperature) if self.cap_temperature else None
+        # A base of 50 is meant in °F, and one of 10 in °C.
+        for name, value, most in (("base", base, MOST_BASE_C), ("cap", cap, MOST_CAP_C)):
+            if value is not None and not LEAST_BASE_C <= value <= most:
+                raise ToolError(
+                    f"Invalid {name}_temperature: it is in {unit.symbol} here, and must be from "
+                    f"{unit(LEAST_BASE_C)} to {unit(most)}. For the other scale, set units."
+                )
+        if cap is not None and cap <= base:
+            raise ToolError(
+                f"Invalid cap_temperature: it must be above the base, which is {unit.write(base)}."
+            )
+        return Thresholds(base, cap)
 
 
 class LimitArguments(Arguments):

@@ -1,4 +1,4 @@
-"""compare_weather: several places' forecasts, ranked or as the legs of a trip."""
+"""compare_weather: the weather of several places or dates, ranked or as the legs of a trip."""
 
 import time
 from collections.abc import Sequence
@@ -15,6 +15,8 @@ from tools.weather.answers import (
     phrases,
     rankings,
     rows,
+    summaries,
+    typical,
     warnings,
     wording,
 )
@@ -34,15 +36,14 @@ from tools.weather.answers.places import (
     named_place,
     place_notes,
 )
+from tools.weather.answers.rankings import ComparedCity
 from tools.weather.answers.warnings import WarningReport, WarningRow
-from tools.weather.datasets import catalogue, extras, warning_checks
+from tools.weather.datasets import catalogue, extras, past, warning_checks
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import aggregates, asked_time, story
-from tools.weather.domain.aggregates import Aggregate
-from tools.weather.domain.asked_time import AskedTime, TimeArguments
+from tools.weather.domain.asked_time import FORECAST_DAYS, AskedTime, Basis, TimeArguments
 from tools.weather.domain.problems import Problem
-from tools.weather.domain.readings import Forecast
 from tools.weather.domain.units import System
 from tools.weather.mcp.arguments import (
     AS_A_LIST,
@@ -50,7 +51,7 @@ from tools.weather.mcp.arguments import (
     Days,
     DetailArgument,
     End,
-    Include,
+    IncludeArguments,
     Language,
     Name,
     Start,
@@ -68,9 +69,10 @@ from weathermcp.family.datasets import Served
 from weathermcp.family.upstream import run_all
 
 MAX_CITIES = 10
+_FIGURES = [*rows.FigureRow.__annotations__, *rows.INCLUDED_FIGURES]
 
 
-class ComparisonArguments(DetailArgument):
+class ComparisonArguments(IncludeArguments, DetailArgument):
     cities: Annotated[list[Name], AS_A_LIST] = Field(
         min_length=1,
         max_length=MAX_CITIES,
@@ -80,19 +82,20 @@ class ComparisonArguments(DetailArgument):
         None,
         min_length=1,
         max_length=MAX_CITIES,
-        description="For a trip, each city's day or first/last, as friday/sunday.",
+        description="Each city's day or first/last, as friday/sunday. One city can have several.",
     )
     start: Start = None
     end: End = None
     days: Days = None
     time_of_day: TimeOfDay = None
-    include: Include = None
     units: UnitsName = None
     wind_unit: WindUnit = None
     language: Language = None
 
     def locate(self, caller: Profile) -> list[Site | Problem]:
         places = places_in(self.cities, caller, MAX_CITIES)
+        if len(places) == 1 and self.dates:
+            places *= len(self.dates)
         if len(places) < 2:
             raise ToolError(_too_few(caller, self.cities[0]))
         if self.dates and len(self.dates) != len(places):
@@ -107,7 +110,7 @@ class ComparisonArguments(DetailArgument):
         if self.dates:
             return asked_time.leg(time.time(), zone, self.dates[: city + 1], self.time_of_day)
         sent = TimeArguments(self.start, self.end, self.days, self.time_of_day)
-        return asked_time.ahead(time.time(), zone, sent)
+        return asked_time.at_any_time(time.time(), zone, sent)
 
 
 def _too_few(caller: Profile, text: str) -> str:
@@ -122,11 +125,12 @@ def _too_few(caller: Profile, text: str) -> str:
 class ComparedPlace(rows.FigureRow, rows.IncludedFigures, total=False):
     place: NamedPlace
     error: str
+    basis: Basis
     first_date: str
     last_date: str
     warnings: list[WarningRow]
     unmatched_areas: list[str]
-    totals: rows.TotalsRow
+    totals: rows.PastTotalsRow
     alternatives: list[Alternative]
     stale: bool
 
@@ -150,12 +154,15 @@ class ComparisonAnswer(WeatherAnswer):
         answered = [result for result in self.results if "place" in result]
         figures = [result.get("totals", result) for result in answered]
         headings = {"place": "Place", "first_date": "First day", "last_date": "Last"}
+        bases = [result["basis"] for result in answered]
+        headings |= {} if set(bases) == {"forecast"} else {"basis": "Basis"}
         table = wording.table(
             figures,
             headings | {"wet_days": "Wet days"} | rows.figure_headings(figures, self.units),
             place=[result["place"].label for result in answered],
             first_date=[result["first_date"] for result in answered],
             last_date=[result["last_date"] for result in answered],
+            basis=bases,
             wind_direction=rows.compass_points(figures),
         )
         notes = [
@@ -172,13 +179,11 @@ class CityResult(NamedTuple):
     """One place's row of the answer, with what the summary needs to know about it."""
 
     result: ComparedPlace
-    site: Site
-    asked: AskedTime
-    ahead: Aggregate
-    dawn: story.Dawn | None
+    city: ComparedCity
     source: Provenance
     warning_report: WarningReport
     remarks: list[str]
+    caution: str = ""  # Says that typical weather is no forecast.
 
 
 @tool(
@@ -192,77 +197,156 @@ class CityResult(NamedTuple):
     ],
 )
 def compare_weather(arguments: ComparisonArguments, call: Call) -> ComparisonAnswer:
-    """Ranks places by forecast warmth, dryness, snow and anything included. For a route, list its
-    towns."""
+    """Ranks places or dates by warmth, dryness, snow and anything included: past, forecast, or
+    typical if far off. For a route, list its towns."""
     caller = profile.of(call)
     sites, system = arguments.locate(caller), caller.system(arguments.units, arguments.wind_unit)
-    outcomes = run_all(
-        lambda at: _look_up(at, sites[at], arguments, system, call), range(len(sites))
-    )
+    arguments.thresholds(system)  # A bad one is refused once, and not for each city.
+    times = [_time_at(city, site, arguments) for city, site in enumerate(sites)]
+    bases = {asked.basis for asked in times if isinstance(asked, AskedTime)}
+
+    def look_up(city: int) -> CityResult | ToolError:
+        """An error is returned, so that the other cities still succeed."""
+        site, asked = sites[city], times[city]
+        try:
+            with errors.as_tool_errors():
+                if isinstance(site, Problem):
+                    raise site
+                site = record_place(site.at_height(), call)
+                if isinstance(asked, Problem):
+                    raise asked
+                return _result(site, asked, arguments, system, call, is_whole="history" in bases)
+        except ToolError as error:
+            return error
+
+    # The archive takes one call at a time anyway. In turn, a place can use its neighbour's climate.
+    outcomes = run_all(look_up, range(len(sites)), at_once=0 if "forecast" in bases else 1)
     return build_answer(outcomes, arguments, system, caller.detail(arguments.detail))
 
 
-def _look_up(
-    city: int, found: Site | Problem, arguments: ComparisonArguments, system: System, call: Call
-) -> CityResult | ToolError:
-    """Fetch one city's forecast. An error is returned, so that the other cities still succeed."""
-    if isinstance(found, Problem):
-        return errors.tool_error(found)
+def _time_at(
+    city: int, site: Site | Problem, arguments: ComparisonArguments
+) -> AskedTime | Problem:
     try:
-        with errors.as_tool_errors():
-            site = record_place(found.at_height(), call)
-            asked, include = arguments.asked(city, site.place.zone), arguments.include or ()
-            check = warning_checks.begin(site.place, site.language, site.resolved.area)
-            served = catalogue.FORECAST.get(site.subject, call)
-            extended = extras.for_forecast(served, site.subject, asked, include, call)
-            return city_result(site, served, check.finished(), extended, asked, system)
-    except ToolError as error:
-        return error
+        return site if isinstance(site, Problem) else arguments.asked(city, site.place.zone)
+    except Problem as problem:
+        return problem
+
+
+def _result(
+    site: Site,
+    asked: AskedTime,
+    arguments: ComparisonArguments,
+    system: System,
+    call: Call,
+    *,
+    is_whole: bool,
+) -> CityResult:
+    if asked.basis == "typical":
+        return _typical_result(site, typical.look_up(site.subject, asked, call), arguments, system)
+    served: Served[Any]
+    if asked.basis == "history":
+        check = WarningCheck("off")
+        served, extended = past.hours(site.subject, asked, arguments.included, call)
+    else:
+        check = warning_checks.begin(site.place, site.language, site.resolved.area)
+        served = catalogue.FORECAST.get(site.subject, call)
+        extended = extras.for_forecast(served, site.subject, asked, arguments.included, call)
+    extended = extended._replace(thresholds=arguments.thresholds(system))
+    return city_result(
+        site, served, check.finished(), extended, asked, arguments, system, is_whole=is_whole
+    )
 
 
 def city_result(
     site: Site,
-    served: Served[Forecast],
+    served: Served[Any],
     check: WarningCheck,
     extended: Extended,
     asked: AskedTime,
+    arguments: ComparisonArguments,
     system: System,
+    *,
+    is_whole: bool = False,
 ) -> CityResult:
-    place = site.place
-    days, ahead = intervals.sum_up_remaining(extended, asked)
-    warning_report = warnings.during(ahead.asked.intervals, check, site, with_name=True)
+    """With `is_whole`, today's hours that have passed count too, as they do for any past day."""
+    place, timeline = site.place, extended.timeline
+    totals: rows.TotalsRow | None
+    if is_whole:
+        days, counted = intervals.sum_up_past(extended, asked)
+        totals = rows.past_totals(counted, system)
+    else:
+        days, counted = intervals.sum_up_remaining(extended, asked)
+        totals = intervals.remaining_totals(counted, system)
+    warning_report = warnings.during(counted.asked.intervals, check, site, with_name=True)
     source = Provenance.of(served, place, asked.span, [*extended.credits, *warning_report.credits])
-    whole_span = (
-        ahead if ahead.asked is asked else aggregates.aggregate(extended.timeline, asked, days)
-    )
+    whole = counted if counted.asked is asked else aggregates.aggregate(timeline, asked, days)
+    dawn = story.coldest_dawn(timeline, counted.asked, place)
+
+    def tell() -> str:
+        at_elevation, about_wind = bool(site.height), bool(arguments.wind_unit)
+        return wording.sentences(
+            included.figures(extended, counted, system),
+            summaries.tell(
+                counted, system, dawn=dawn, at_elevation=at_elevation, about_wind=about_wind
+            ),
+        )
+
+    shortfall = included.missing(extended, counted)
+    beyond = typical.beyond_the_forecast(asked, extended, system)
+    remarks = [
+        wording.passed_hours(asked, counted.asked) if whole.totals != counted.totals else "",
+        wording.caveats(asked).replace(" there.", f" in {site.name}."),
+        f"{site.name}: {beyond}" if beyond and extended.typical_year else beyond,
+        older_hours_note(served, place, asked.span),
+        f"Some hours are missing for {site.name}." if counted.totals.incomplete else "",
+        f"{site.name}: {shortfall}" if shortfall else "",
+        phrases.long_steps(counted.steps),
+    ]
+    city = ComparedCity(site, asked, counted, tell, dawn)
+    fields = {**rows.figures(whole.totals, system, _FIGURES), **warning_report.fields}
+    return _with_place(city, served, source, fields | {"totals": totals}, warning_report, remarks)
+
+
+def _typical_result(
+    site: Site, usual: typical.Typical, arguments: ComparisonArguments, system: System
+) -> CityResult:
+    asked, summed = usual.asked, usual.aggregate
+    return _with_place(
+        ComparedCity(site, asked, summed, lambda: usual.in_words(system)),
+        usual.served,
+        Provenance.of(usual.served, site.place),
+        {**rows.figures(summed.totals, system, _FIGURES), "totals": usual.totals(system)},
+        WarningReport("not_looked_for"),
+        [typical.caveats(asked, arguments.included)],
+    )._replace(caution=usual.caution)
+
+
+def _with_place(
+    city: ComparedCity,
+    served: Served[Any],
+    source: Provenance,
+    fields: dict[str, Any],
+    warning_report: WarningReport,
+    remarks: list[str],
+) -> CityResult:
+    """Add what every result has, whatever its basis."""
+    site, asked = city.site, city.asked
     result: ComparedPlace = rows.known(
         {
             "place": named_place(site, served),
+            "basis": asked.basis,
             "first_date": asked.days[0].isoformat(),
             "last_date": asked.days[-1].isoformat(),
-            **rows.figures(whole_span.totals, system),
-            **warning_report.fields,
-            "totals": intervals.remaining_totals(ahead, system),
+            **fields,
             "alternatives": (alternatives(site.resolved) or [])[:1] or None,
             "stale": source.stale or None,
         }
     )
-    age = wording.duration(served.age)
-    shortfall = included.missing(extended, ahead)
-    beyond = included.beyond_the_forecast(asked, extended, system)
-    remarks = [
-        place_notes(site, among_others=True),
-        wording.passed_hours(asked, ahead.asked) if whole_span.totals != ahead.totals else "",
-        wording.caveats(asked).replace(" there.", f" in {site.name}."),
-        f"{site.name}: {beyond}" if beyond and extended.typical_year else beyond,
-        f"The data for {site.name} is stale, {age} old." if served.is_stale else "",
-        older_hours_note(served, place, asked.span),
-        f"Some hours are missing for {site.name}." if ahead.totals.incomplete else "",
-        f"{site.name}: {shortfall}" if shortfall else "",
-        phrases.long_steps(ahead.steps),
-    ]
-    dawn = story.coldest_dawn(extended.timeline, ahead.asked, place)
-    return CityResult(result, site, asked, ahead, dawn, source, warning_report, remarks)
+    remarks = [place_notes(site, among_others=True), *remarks]
+    if served.is_stale:
+        remarks.append(f"The data for {site.name} is stale, {wording.duration(served.age)} old.")
+    return CityResult(result, city, source, warning_report, remarks)
 
 
 def build_answer(
@@ -271,8 +355,10 @@ def build_answer(
     system: System,
     detail: Detail,
 ) -> ComparisonAnswer:
-    include, is_trip = arguments.include or (), bool(arguments.dates)
-    unused = [name for name in ("start", "end", "days") if is_trip and getattr(arguments, name)]
+    include, thresholds = arguments.included, arguments.thresholds(system)
+    unused = [
+        name for name in ("start", "end", "days") if arguments.dates and getattr(arguments, name)
+    ]
     answered = [outcome for outcome in outcomes if isinstance(outcome, CityResult)]
     failures = {n: error for n, error in enumerate(outcomes, 1) if isinstance(error, ToolError)}
     if not answered:
@@ -280,27 +366,29 @@ def build_answer(
         reasons = (f"City {n}: {error}" for n, error in failures.items())
         raise kind(wording.sentences("No city could be compared.", *reasons))
 
-    places = [
-        rankings.ComparedCity(each.site, each.asked, each.ahead, each.dawn) for each in answered
-    ]
-    about_wind = bool(arguments.wind_unit)
+    cities, about_wind = [each.city for each in answered], bool(arguments.wind_unit)
+    bases = {city.asked.basis for city in cities}
+    is_one_place = len(cities) > 1 and len({city.site.subject.id for city in cities}) == 1
     opening = ""
-    if is_trip:
-        weather = rankings.describe_trip(
-            places, system, include, has_every_leg=not failures, about_wind=about_wind
-        )
-    elif len(places) == 1:
-        weather = rankings.describe(places[0], system, include, about_wind=about_wind)
+    if arguments.dates and "forecast" in bases and not ("history" in bases or is_one_place):
+        weather = rankings.describe_trip(cities, system, has_every_leg=not failures)
+    elif len(cities) == 1:
+        weather = rankings.describe(cities[0])
+    elif arguments.dates or bases != {"forecast"}:
+        weather = rankings.rank_times(cities, system, include, about_wind=about_wind)
     else:
-        opening = rankings.asked_times(places)
-        weather = rankings.rank(places, system, include, about_wind=about_wind)
+        opening = rankings.asked_times(cities)
+        weather = rankings.rank(cities, system, include, about_wind=about_wind)
+    if thresholds and bases != {"typical"}:
+        weather += f" Degree days have {included.thresholds_in_words(thresholds, system)}."
+    notices = dict.fromkeys(each.caution for each in answered)
     summary = wording.sentences(
         *cautions(None),
         opening,
         *dict.fromkeys(each.warning_report.opening for each in answered),
-        weather,
+        *([*notices, weather] if bases == {"typical"} else [weather, *notices]),
         *warnings.comparison_remarks(
-            [(each.site.name_as_asked, each.warning_report) for each in answered]
+            [(each.city.site.name_as_asked, each.warning_report) for each in answered]
         ),
         *dict.fromkeys(remark for each in answered for remark in each.remarks),
         f"Not used, as dates was given: {', '.join(unused)}." if unused else "",
@@ -317,18 +405,23 @@ def build_answer(
         ],
         source=Provenance.joint([each.source for each in answered]),
         series=[
-            chart.series(each.ahead.steps, each.asked.zone, system)
-            if isinstance(each, CityResult)
-            else None
+            _series(each.city, system) if isinstance(each, CityResult) else None
             for each in outcomes
         ],
     )
 
 
-def _row(city: CityResult, detail: Detail) -> ComparedPlace:
+def _series(city: ComparedCity, system: System) -> chart.Series | None:
+    """Typical weather has no hours to draw, and a season has too many."""
+    if city.counted.steps and len(city.asked.days) <= FORECAST_DAYS:
+        return chart.series(city.counted.steps, city.asked.zone, system)
+    return None
+
+
+def _row(outcome: CityResult, detail: Detail) -> ComparedPlace:
     """With no rows, a result has only the totals that its summary tells of, and close rivals."""
-    if detail.has_rows or "totals" not in city.result:
-        return city.result
-    kept = {name: value for name, value in city.result.items() if name not in rows.FIGURE_FIELDS}
-    kept["alternatives"] = alternatives(city.site.resolved, only_close=True)
+    if detail.has_rows or "totals" not in outcome.result:
+        return outcome.result
+    kept = {name: value for name, value in outcome.result.items() if name not in rows.FIGURE_FIELDS}
+    kept["alternatives"] = alternatives(outcome.city.site.resolved, only_close=True)
     return cast(ComparedPlace, rows.known(kept))

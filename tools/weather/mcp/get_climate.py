@@ -6,14 +6,14 @@ from datetime import date
 
 from pydantic import Field, SkipValidation
 
-from tools.weather.answers import errors, phrases, rows, wording
+from tools.weather.answers import errors, phrases, rows, typical, wording
 from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import PlaceAnswer, Units, envelope, fitted
 from tools.weather.answers.places import Site
 from tools.weather.answers.rows import MonthRow
-from tools.weather.datasets import catalogue, extras
+from tools.weather.datasets import normals
 from tools.weather.domain import dates
-from tools.weather.domain.climate import FrostSeason, frost_season, typical_year
+from tools.weather.domain.climate import FrostSeason, Normal, frost_season, typical_year
 from tools.weather.domain.readings import Month, Months
 from tools.weather.domain.units import PLAIN, System, Unit
 from tools.weather.mcp.arguments import WEATHER, DetailArgument, ElevationArguments, Text
@@ -49,11 +49,10 @@ class ClimateAnswer(PlaceAnswer):
 )
 @errors.as_tool_errors()
 def get_climate(arguments: ClimateArguments, call: Call) -> ClimateAnswer:
-    """A month's typical weather and the first and last frost, from the last ten years. For dates
-    over 16 days away; not a forecast."""
+    """Each month's typical weather and the first and last frost, from the last ten years."""
     wanted = [dates.parse_month(arguments.month)] if arguments.month else range(1, 13)
     site = arguments.locate(call)
-    served = catalogue.CLIMATE.get(site.subject, call, extras.climate_years())
+    served = normals.get(site.subject, call)
     return build_answer(
         site, served, wanted, arguments.system(call), arguments.level_of_detail(call)
     )
@@ -65,20 +64,20 @@ def build_answer(
     place = site.place
     year = typical_year(served.data.months)
     if not year.keys() >= set(wanted):
-        raise Unavailable("The archive has too little data for that place to say what is typical.")
+        raise Unavailable(typical.TOO_LITTLE_DATA)
 
     whole = [month for month in served.data.months if month.is_whole]
     years = sorted({month.year for month in whole if month.month in wanted})
-    typical = [year[number] for number in wanted]
+    months = [year[number] for number in wanted]
     knows_frost = all(month.frost_days is not None for month in whole)
     season = frost_season(whole, place.latitude) if knows_frost else FrostSeason(0, 0)
-    is_one = len(typical) == 1
+    is_one = len(months) == 1
     summary = wording.sentences(
-        f"{site.label}, a typical {_name(typical[0]) if is_one else 'year'} "
+        f"{site.label}, a typical {_name(months[0]) if is_one else 'year'} "
         f"({years[0]} to {years[-1]}).",
-        _one_month(typical[0], system) if is_one else _whole_year(typical, system),
-        "" if is_one or detail.has_rows else _each_month(typical, system),
-        _frost(season, typical),
+        _one_month(months[0], system) if is_one else _whole_year(months, system),
+        "" if is_one or detail.has_rows else _each_month(months, system),
+        _frost(season, months),
     )
     answer = ClimateAnswer(
         **envelope(site, served, summary, detail=detail),
@@ -87,7 +86,7 @@ def build_answer(
         units=Units.of(system),
         first_year=years[0],
         last_year=years[-1],
-        monthly=[rows.month(_name(month), month, system, incomplete=False) for month in typical]
+        monthly=[rows.month(_name(month), month, system, incomplete=False) for month in months]
         if detail.has_rows
         else None,
     )
@@ -95,16 +94,10 @@ def build_answer(
 
 
 def _one_month(month: Month, system: System) -> str:
-    high, low = (_say(system.temperature, n) for n in (month.typical_high, month.typical_low))
-    fallen = phrases.amount_of(month.precipitation or 0, system.precipitation, "precipitation")
-    wet_days = month.wet_days or 0
-    if PLAIN.spoken(wet_days):
-        chance = f"a {wet_days / month.days:.0%} chance each day"
-        fallen += f" on {wording.counted(PLAIN.spoken(wet_days), 'wet day')}, {chance}"
-    elif month.precipitation:
-        fallen += ", and rarely a wet day" if wet_days else ", and no wet day"
-    snow = phrases.amount_of(month.snowfall, system.snowfall, "snow") if month.snowfall else ""
-    return f"Highs of {high} and lows of {low}. {wording.as_sentence([fallen, snow])}"
+    figures = (month.typical_low, month.typical_high, month.precipitation, month.snowfall)
+    low, high, precipitation, snowfall = (each or 0 for each in figures)
+    normal = Normal(low, high, precipitation, snowfall, (month.wet_days or 0) / month.days)
+    return typical.tell(normal, month.days, system)
 
 
 def _whole_year(months: list[Month], system: System) -> str:
@@ -135,14 +128,14 @@ def _each_month(months: list[Month], system: System) -> str:
     return wording.as_sentence(parts)
 
 
-def _frost(season: FrostSeason, typical: list[Month]) -> str:
+def _frost(season: FrostSeason, months: list[Month]) -> str:
     if not season.winters:
         return "Frost dates are missing, as the archive cannot give them right now."
     count = ""
-    if len(typical) == 1:
-        if not typical[0].frost_days:
+    if len(months) == 1:
+        if not months[0].frost_days:
             return "No frost." if season.frosty_winters else ""
-        days = PLAIN.spoken(typical[0].frost_days)
+        days = PLAIN.spoken(months[0].frost_days)
         count = f"Frost on {wording.counted(days, 'day')}." if days else "Frost is rare."
     if season.first and season.last:
         dates = (
@@ -153,7 +146,7 @@ def _frost(season: FrostSeason, typical: list[Month]) -> str:
         dates = "Frost can come in any month."
     elif season.frosty_winters:
         dates = f"Frost came in only {season.frosty_winters} of {season.winters} winters."
-    elif any(month.frost_days for month in typical):  # In a winter that is only partly known.
+    elif any(month.frost_days for month in months):  # In a winter that is only partly known.
         dates = "" if count else "Frost is rare."
     else:
         dates = f"No frost in {season.winters} winters."

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import SkipValidation
@@ -17,6 +17,7 @@ from tools.weather.answers import (
     response_cache,
     rows,
     summaries,
+    typical,
     warnings,
     wording,
 )
@@ -40,7 +41,7 @@ from tools.weather.mcp.arguments import (
     Days,
     DetailArgument,
     End,
-    Include,
+    IncludeArguments,
     Start,
     TimeOfDay,
     WeatherArguments,
@@ -50,15 +51,14 @@ from weathermcp.family import Call, tool
 from weathermcp.family.datasets import Served
 
 # All the places in a time zone share the meaning of "tomorrow", which changes only on the minute.
-_asked_time = lru_cache(1024)(asked_time.ahead)
+_asked_time = lru_cache(1024)(asked_time.ahead_or_typical)
 
 
-class ForecastArguments(DetailArgument, WeatherArguments):
+class ForecastArguments(IncludeArguments, DetailArgument, WeatherArguments):
     start: Start = None
     end: End = None
     days: Days = None
     time_of_day: TimeOfDay = None
-    include: Include = None
 
     def asked(self, zone: ZoneInfo, detail: Detail) -> AskedTime:
         sent = TimeArguments(self.start, self.end, self.days, self.time_of_day)
@@ -69,6 +69,7 @@ class ForecastArguments(DetailArgument, WeatherArguments):
 
 
 class ForecastAnswer(WithWarnings, PlaceAnswer):
+    basis: Literal["forecast", "typical"] = "forecast"
     units: ExtendedUnits
     totals: SkipValidation[rows.TotalsRow | None] = None
     daily: SkipValidation[list[rows.ExtendedDayRow] | None] = None
@@ -79,7 +80,7 @@ class ForecastAnswer(WithWarnings, PlaceAnswer):
         return chart.as_meta([self.series])
 
     def details(self) -> Iterator[str]:
-        if self.totals and not self.daily:
+        if self.totals and not self.daily and self.basis == "forecast":
             yield rows.as_a_line("Totals", self.totals, self.units)
         yield rows.hourly_table(self.hourly or [], self.units)
         yield rows.daily_table(self.daily or [], self.units)
@@ -97,15 +98,21 @@ class ForecastAnswer(WithWarnings, PlaceAnswer):
 )
 @errors.as_tool_errors()
 def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
-    """The forecast for any days or hours of the next 16 days, with totals. A time or time_of_day
-    gives hourly rows. For later dates use get_climate; after midnight, for the rest of the night,
-    get_weather. No data on road surfaces or aurora."""
-    site, include = arguments.locate(call), arguments.include or ()
+    """Any days or hours of the next 16 days, with totals; for later dates, what is typical. A time
+    or time_of_day gives hourly rows. After midnight, get_weather has the rest of the night. No data
+    on road surfaces or aurora."""
+    site, include = arguments.locate(call), arguments.included
     detail = arguments.level_of_detail(call)
     asked = arguments.asked(site.place.zone, detail)
+    system = arguments.system(call)
+    if asked.basis == "typical":
+        return typical_answer(
+            site, typical.look_up(site.subject, asked, call), include, system, detail
+        )
+    thresholds = arguments.thresholds(system)
     check = warning_checks.begin(site.place, site.language, site.resolved.area)
     served = catalogue.FORECAST.get(site.subject, call)
-    check, system = check.finished(), arguments.system(call)
+    check = check.finished()
 
     def build() -> ForecastAnswer:
         extended = extras.for_forecast(served, site.subject, asked, include, call)
@@ -113,7 +120,7 @@ def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
             site,
             served,
             check,
-            extended,
+            extended._replace(thresholds=thresholds),
             asked,
             system,
             detail,
@@ -125,6 +132,27 @@ def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
     if include or asked.beyond:
         return build()
     return response_cache.get_or_build(arguments, site, system, detail, served, check, build)
+
+
+def typical_answer(
+    site: Site, usual: typical.Typical, include: tuple[str, ...], system: System, detail: Detail
+) -> ForecastAnswer:
+    """It has totals alone, because rows of days would pass for a forecast."""
+    asked = usual.asked
+    summary = wording.sentences(
+        f"{site.label}, {wording.dates(asked.days[0], asked.days[-1])}.",
+        usual.caution,
+        usual.in_words(system),
+        typical.first_forecast(asked),
+        typical.caveats(asked, include),
+    )
+    answer = ForecastAnswer(
+        **envelope(site, usual.served, summary, detail=detail),
+        basis="typical",
+        units=ExtendedUnits.of(system),
+        totals=usual.totals(system),
+    )
+    return fitted([answer], detail)
 
 
 def build_answer(
@@ -144,10 +172,12 @@ def build_answer(
     lacks_hours = asked.names_hours and detail.has_rows and not has_hours
     warning_report = warnings.during(ahead.asked.intervals, check, site)
     told = story.without_ragged_end(timeline, ahead)
+    if told is not ahead:  # Sum it again, to add what is worked out by the day, such as normals.
+        _, told = intervals.sum_up(extended, asked, told.asked)
     summary = wording.sentences(
         f"{site.label}, {wording.asked_time(told.asked)}.",
         warning_report.opening,
-        included.figures(extended.include, told, system),
+        included.figures(extended, told, system),
         included.missing(extended, told),
         summaries.tell(
             told,
@@ -163,7 +193,7 @@ def build_answer(
         warning_report.remark,
         phrases.long_steps(ahead.steps),
         wording.caveats(asked),
-        included.beyond_the_forecast(asked, extended, system),
+        typical.beyond_the_forecast(asked, extended, system),
         "That is too long for hourly rows." if lacks_hours else "",
     )
     credits = [*extended.credits, *warning_report.credits]

@@ -3,7 +3,11 @@
 import calendar
 import time
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Literal
+from datetime import date
+from itertools import groupby
+from operator import attrgetter
+from statistics import fmean
+from typing import Annotated, Literal, cast
 from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, SkipValidation
@@ -12,14 +16,14 @@ from tools.weather.answers import errors, included, intervals, phrases, rows, su
 from tools.weather.answers.detail import FULL, Detail
 from tools.weather.answers.envelope import ExtendedUnits, PlaceAnswer, envelope, fitted
 from tools.weather.answers.places import Site
-from tools.weather.answers.rows import MonthRow
 from tools.weather.datasets import past
 from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.past import LATEST_HOURS
-from tools.weather.domain import asked_time, clock, story
-from tools.weather.domain.aggregates import Aggregate, Totals, combined
-from tools.weather.domain.asked_time import AskedTime, TimeArguments
+from tools.weather.domain import asked_time, climate, clock, seasons, story
+from tools.weather.domain.aggregates import Aggregate, ByDay, Totals, combined
+from tools.weather.domain.asked_time import MAX_PAST_DAYS, AskedTime, TimeArguments
 from tools.weather.domain.dates import DateRange
+from tools.weather.domain.location import Location
 from tools.weather.domain.problems import Problem
 from tools.weather.domain.readings import Hourly, Month, Months
 from tools.weather.domain.timeline import Timeline
@@ -28,13 +32,13 @@ from tools.weather.domain.variables import Combine
 from tools.weather.mcp.arguments import (
     WEATHER,
     DetailArgument,
-    Include,
+    End,
+    IncludeArguments,
     Text,
     TimeOfDay,
     WeatherArguments,
-    When,
 )
-from weathermcp.family import Call, ToolError, Unavailable, tool
+from weathermcp.family import Call, ToolError, tool
 from weathermcp.family.datasets import Served
 
 _MONTHLY_TOTALS: dict[str, Combine] = {
@@ -43,45 +47,70 @@ _MONTHLY_TOTALS: dict[str, Combine] = {
     "precipitation": sum,
     "snowfall": sum,
 }
+_ADDED_TO_A_MONTH = [*rows.INCLUDED_FIGURES, "precipitation_percent_of_normal"]
 
 # Months are summed from hours. So many cost about 260 of the 600 calls that the free tier allows
 # in a minute.
 MAX_MONTHS = FULL.max_rows
 
 
-class HistoryArguments(DetailArgument, WeatherArguments):
+class HistoryArguments(IncludeArguments, DetailArgument, WeatherArguments):
     start: Text = Field(
         max_length=80,
         description="Local: YYYY-MM-DD, YYYY-MM-DDTHH:MM, yesterday, friday, last night, last "
         "week, this month, last 48 hours.",
     )
-    end: When = Field(None, description="A date is included, a time is not.")
+    end: End = None
     interval: Annotated[
         Literal["hour", "day", "month"], BeforeValidator(lambda value: str(value).strip().lower())
     ] = Field("day", description="hour, day (default) or month. Today needs hour.")
     time_of_day: TimeOfDay = None
-    include: Include = None
 
     @property
     def sent(self) -> TimeArguments:
         return TimeArguments(self.start, self.end, time_of_day=self.time_of_day)
 
-    def asked(self, zone: ZoneInfo, detail: Detail) -> AskedTime:
-        """The asked time, if the interval is a day or an hour."""
-        by_hour = self.interval == "hour"
-        asked = asked_time.in_the_past(time.time(), zone, self.sent, by_hour=by_hour)
-        if by_hour:
-            detail.check_rows(asked.hour_count, "Ask for a shorter range, or set interval to day.")
-        detail.check_rows(len(asked.days), "Ask for a shorter range, or set interval to month.")
-        return asked
+    def asked(self, zone: ZoneInfo, detail: Detail) -> AskedTime | DateRange:
+        """The asked time if it is summed from its hours, or else dates to sum from their months.
+
+        Months cost a third as much to fetch, but have only temperatures, rain and snow.
+        """
+        now, needs_hours = time.time(), bool(self.included or self.time_of_day)
+        if self.interval != "month":
+            by_hour = self.interval == "hour"
+            try:
+                asked = asked_time.in_the_past(now, zone, self.sent, by_hour=by_hour)
+            except Problem as problem:
+                if problem.code != "too_many_days" or needs_hours or by_hour:
+                    raise
+            else:
+                if by_hour:
+                    advice = "Ask for a shorter range, or set interval to day."
+                    detail.check_rows(asked.hour_count, advice)
+                return asked
+        dates = asked_time.past_months(now, zone, self.sent)
+        if dates.month_count > MAX_MONTHS:
+            raise ToolError(f"History covers at most {MAX_MONTHS} months. Ask for a shorter range.")
+        detail.check_rows(dates.month_count, "Ask for a shorter range.")
+        if self.included and (dates.last - dates.first).days < MAX_PAST_DAYS:
+            return AskedTime.of_days(dates.days, zone)
+        return dates
+
+
+class PastDayRow(rows.ExtendedDayRow, total=False):
+    temperature_mean: float
+
+
+class PastMonthRow(rows.MonthRow, rows.SeasonFigures, rows.IncludedFigures):
+    pass
 
 
 class HistoryAnswer(PlaceAnswer):
     units: ExtendedUnits
-    totals: SkipValidation[rows.TotalsRow]
+    totals: SkipValidation[rows.PastTotalsRow]
     hourly: SkipValidation[list[rows.ExtendedHourRow] | None] = None
-    daily: SkipValidation[list[rows.ExtendedDayRow] | None] = None
-    monthly: SkipValidation[list[MonthRow] | None] = None
+    daily: SkipValidation[list[PastDayRow] | None] = None
+    monthly: SkipValidation[list[PastMonthRow] | None] = None
 
     def details(self) -> Iterator[str]:
         if not (self.daily or self.monthly):
@@ -99,134 +128,183 @@ class HistoryAnswer(PlaceAnswer):
 )
 @errors.as_tool_errors()
 def get_weather_history(arguments: HistoryArguments, call: Call) -> HistoryAnswer:
-    """Past weather, from 1940 to the last hour, with totals and when it last rained."""
+    """Past weather, from 1940 to the last hour: a season's totals, or when it last rained."""
     site, detail = arguments.locate(call), arguments.level_of_detail(call)
-    if arguments.interval == "month":
-        return _by_month(site, arguments, detail, call)
-    try:
-        asked, by_hour = arguments.asked(site.place.zone, detail), arguments.interval == "hour"
-    except Problem as problem:
-        # With no rows to give, the months' totals answer for any length of time.
-        needs_hours = detail.has_rows or arguments.time_of_day or arguments.include
-        if problem.code != "too_many_days" or needs_hours:
-            raise
-        return _by_month(site, arguments, detail, call)
-    served, extended = past.hours(site.subject, asked, arguments.include or (), call)
+    asked, system = arguments.asked(site.place.zone, detail), arguments.system(call)
+    thresholds = arguments.thresholds(system)
+    if isinstance(asked, DateRange):
+        served_months, months = past.by_month(site.subject, asked, call)
+        return answer_from_months(site, served_months, months, asked, arguments, system, detail)
+    served, extended = past.hours(site.subject, asked, arguments.included, call)
+    extended = extended._replace(thresholds=thresholds)
     # Without today's hours, "when did it last rain?" would miss this morning's rain.
     today = past.today_so_far(site.subject, call) if "today_left_out" in asked.caveats else None
-    return build_daily_answer(
-        site,
-        served,
-        extended,
-        asked,
-        arguments.system(call),
-        detail,
-        with_hours=by_hour,
-        today=today,
-        about_wind=bool(arguments.wind_unit),
-    )
+    return answer_from_hours(site, served, extended, asked, arguments, system, detail, today)
 
 
-def _by_month(site: Site, arguments: HistoryArguments, detail: Detail, call: Call) -> HistoryAnswer:
-    asked = asked_time.past_months(time.time(), site.place.zone, arguments.sent)
-    if asked.month_count > MAX_MONTHS:
-        raise ToolError(f"History covers at most {MAX_MONTHS} months. Ask for a shorter range.")
-    detail.check_rows(asked.month_count, "Ask for a shorter range.")
-    unused = [name for name in ("time_of_day", "include") if getattr(arguments, name)]
-    served, months = past.by_month(site.subject, asked, call)
-    return build_monthly_answer(site, served, months, asked, arguments.system(call), detail, unused)
-
-
-def build_daily_answer(
+def answer_from_hours(
     site: Site,
     served: Served[Hourly],
     extended: Extended,
     asked: AskedTime,
+    arguments: HistoryArguments,
     system: System,
     detail: Detail,
-    *,
-    with_hours: bool,
-    today: Timeline | None,
-    about_wind: bool = False,
+    today: Timeline | None = None,
 ) -> HistoryAnswer:
-    place = site.place
-    days, past = intervals.sum_up(extended, asked, asked)
+    place, timeline = site.place, extended.timeline
+    days, past = intervals.sum_up_past(extended, asked)
+    daily = None
+    if arguments.interval != "month" and detail.fits(len(days)):
+        daily = _day_rows(days, timeline, place, system)
+    # Many included figures can make fewer days too much to read. `full` asks for every day.
+    if (
+        arguments.interval == "day"
+        and extended.include
+        and not (detail is FULL or detail.holds(daily))
+    ):
+        daily = None
+    by_month = detail.has_rows and not daily
     failure = extended.failures.get(LATEST_HOURS, "")
-    if not past.steps:
-        raise Unavailable(
-            failure or "The archive has no data for those dates yet. It can lag by a few days."
-        )
     later = today and today.only([start >= asked.span.end for start in today.starts])
     is_up_to_date = time.time() - asked.span.end <= clock.DAY + clock.HOUR  # As yesterday's end is.
     was_wet_later = later and any(later.column("precipitation"))
     summary = wording.sentences(
         f"{site.label}, {wording.asked_time(asked, with_year=True)}.",
-        included.figures(extended.include, past, system),
+        included.figures(extended, past, system),
         included.missing(extended, past),
         summaries.tell(
             past,
             system,
-            dawn=story.coldest_dawn(extended.timeline, asked, place),
+            dawn=story.coldest_dawn(timeline, asked, place),
             at_elevation=bool(site.height),
-            about_wind=about_wind,
+            about_wind=bool(arguments.wind_unit),
         ),
+        _mean(past.totals, system) if past.is_long else "",
         "" if was_wet_later or not is_up_to_date else _last_precipitation(past, system),
         f"The latest hours are missing. {failure}" if failure and past.totals.incomplete else "",
         wording.caveats(asked),
         _since(later, len(later) == len(today), asked.zone, system) if today and later else "",
+        _about_months(arguments, len(days)) if by_month or arguments.interval == "month" else "",
     )
-    has_hours = with_hours and detail.has_rows
+    totals = rows.past_totals(past, system)
+    if arguments.interval == "month":
+        totals["wet_days"] = past.wet_days
+    has_hours = arguments.interval == "hour" and detail.has_rows
     answer = HistoryAnswer(
         **envelope(site, served, summary, more_credits=extended.credits, detail=detail),
         units=ExtendedUnits.of(system, extended.include),
-        totals=rows.totals(past, system),
+        totals=totals,
         hourly=intervals.hour_rows(extended, asked, place, system) if has_hours else None,
-        daily=intervals.day_rows(days, place, system) if detail.has_rows else None,
+        daily=daily,
+        monthly=_month_rows(extended, asked, system) if by_month else None,
     )
-    return detail.check_size(fitted([answer], detail))
+    answer = fitted([answer], detail)
+    return detail.check_size(answer) if has_hours else answer
 
 
-def build_monthly_answer(
+def _day_rows(days: ByDay, hours: Timeline, place: Location, system: System) -> list[rows.DayRow]:
+    with_means = {
+        day: seasons.with_mean_temperature(summed, hours.within([clock.whole_day(day, place.zone)]))
+        for day, summed in days.items()
+    }
+    return intervals.day_rows(with_means, place, system)
+
+
+def _month_rows(extended: Extended, asked: AskedTime, system: System) -> list[PastMonthRow]:
+    """The months of the asked days, each with what was included. Like days, they ignore hours."""
+    found = []
+    for _, days in groupby(asked.days, lambda day: day.month):
+        own = AskedTime.of_days(list(days), asked.zone)
+        dates = DateRange(own.days[0], own.days[-1])
+        (month,) = climate.monthly_totals(extended.timeline, dates, asked.zone)
+        summed = seasons.looking_back(intervals.sum_up(extended, own, own)[1]).totals
+        added = rows.figures(summed._replace(condition=None), system, _ADDED_TO_A_MONTH)
+        found.append(cast(PastMonthRow, {**_month_row(month, system), **added}))
+    return found
+
+
+def _month_row(month: Month, system: System) -> PastMonthRow:
+    row = rows.month(f"{month.year}-{month.month:02}", month, system, incomplete=not month.is_whole)
+    mean = system.temperature(month.temperature_mean)
+    return cast(
+        PastMonthRow, rows.known({**row, "temperature_mean": mean, **_extreme_dates([month])})
+    )
+
+
+def _extreme_dates(months: Sequence[Month]) -> dict[str, str]:
+    """The first dates with the lowest and the highest temperature, by their fields' names."""
+    found = {}
+    for name, day, best in (("min", "coldest_day", min), ("max", "warmest_day", max)):
+        figure = attrgetter(f"temperature_{name}")
+        month = best(
+            (each for each in months if figure(each) is not None), key=figure, default=None
+        )
+        if month and (number := getattr(month, day)):
+            found[f"temperature_{name}_date"] = str(date(month.year, month.month, number))
+    return found
+
+
+def _about_months(arguments: HistoryArguments, day_count: int) -> str:
+    """Say why there are months in place of days, or which arguments months could not use."""
+    if arguments.interval != "month":
+        every_day = " Set detail to full for every day." if FULL.fits(day_count) else ""
+        return f"That is too long for daily rows, so they are by month.{every_day}"
+    unused = ["time_of_day"] if arguments.time_of_day else []
+    if arguments.included and day_count > MAX_PAST_DAYS:
+        unused.append(f"include, which is for at most {MAX_PAST_DAYS} days")
+    return f"Not used with interval month: {', '.join(unused)}." if unused else ""
+
+
+def _mean(summed: Totals, system: System) -> str:
+    mean = summed.figures.get("temperature_mean")
+    return "" if mean is None else f"The mean temperature was {system.temperature.write(mean)}."
+
+
+def answer_from_months(
     site: Site,
     served: Served[Months],
     months: Sequence[Month],
     asked: DateRange,
+    arguments: HistoryArguments,
     system: System,
     detail: Detail,
-    unused: Sequence[str],
 ) -> HistoryAnswer:
-    place = site.place
+    zone, day_count = site.place.zone, (asked.last - asked.first).days + 1
     figures = {
         name: value
         for name, combine in _MONTHLY_TOTALS.items()
         if (value := combined(combine, (getattr(month, name) for month in months))) is not None
     }
     known_days = sum(month.days for month in months)
-    summed = Totals(figures, None, incomplete=known_days <= (asked.last - asked.first).days)
+    means = [month.temperature_mean for month in months for _ in range(month.days)]
+    if means and None not in means:
+        figures["temperature_mean"] = fmean(cast(list[float], means))
+    summed = Totals(figures, None, incomplete=known_days < day_count)
     wet_days = round(sum(month.wet_days or 0 for month in months))
     summary = wording.sentences(
         f"{site.label}, {wording.days(*asked, with_year=True)}.",
         _tell_months(
             months, summed, f"{wording.counted(wet_days, 'wet day')} in {known_days}", system
         ),
-        f"Not used with interval month: {', '.join(unused)}." if unused else "",
+        _mean(summed, system),
+        _about_months(arguments, day_count)
+        if detail.has_rows or arguments.interval == "month"
+        else "",
     )
-    first, last = (clock.whole_day(day, place.zone) for day in asked)
+    first, last = (clock.whole_day(day, zone) for day in asked)
+    totals = {
+        "start": clock.iso(first.start, zone),
+        "end": clock.iso(last.end, zone),
+        **rows.figures(summed, system),
+        **_extreme_dates(months),
+        "wet_days": wet_days,
+    }
     answer = HistoryAnswer(
         **envelope(site, served, summary, detail=detail),
         units=ExtendedUnits.of(system),
-        totals={
-            "start": clock.iso(first.start, place.zone),
-            "end": clock.iso(last.end, place.zone),
-            **rows.figures(summed, system),
-            "wet_days": wet_days,
-        },
-        monthly=[
-            rows.month(f"{each.year}-{each.month:02}", each, system, incomplete=not each.is_whole)
-            for each in months
-        ]
-        if detail.has_rows
-        else None,
+        totals=cast(rows.PastTotalsRow, totals),
+        monthly=[_month_row(month, system) for month in months] if detail.has_rows else None,
     )
     return fitted([answer], detail)
 
@@ -244,9 +322,15 @@ def _tell_months(months: Sequence[Month], summed: Totals, wet_days: str, system:
         parts.append(f"wettest in {name} ({system.precipitation.say(wettest.precipitation)})")
     low, high = figure("temperature_min"), figure("temperature_max")
     if low is not None and high is not None:
+        text = phrases.value_range(system.temperature, low, high)
+        if (
+            low < high
+            and len(days := [*map(date.fromisoformat, _extreme_dates(months).values())]) == 2
+        ):
+            coldest, warmest = (wording.dates(day, day) for day in days)
+            text += f", warmest on {warmest}, coldest on {coldest}"
         frosts = round(sum(month.frost_days or 0 for month in months))
-        frost = f", with frost on {wording.counted(frosts, 'day')}" if frosts else ""
-        parts.append(phrases.value_range(system.temperature, low, high) + frost)
+        parts.append(text + (f", with frost on {wording.counted(frosts, 'day')}" if frosts else ""))
     return wording.as_sentences([*parts, phrases.INCOMPLETE if summed.incomplete else ""])
 
 

@@ -33,13 +33,13 @@ def daily_briefing(arguments: BriefingArguments) -> str:
     )
 
 
-@prompt(scope=WEATHER, complete={"city": gazetteer.complete}, tools=["get_forecast", "get_climate"])
+@prompt(scope=WEATHER, complete={"city": gazetteer.complete}, tools=["get_forecast"])
 def trip_plan(arguments: TripArguments) -> str:
     """What to pack for a trip, and which days to spend outdoors."""
     return (
-        f"Help me plan a trip. Call get_forecast with {_as_arguments(arguments)}. If the dates are "
-        "beyond the forecast, call get_climate for that month, and say that its values are typical "
-        "and not forecast. Tell me the best days to be outdoors, and what to pack."
+        f"Help me plan a trip. Call get_forecast with {_as_arguments(arguments)}. If its basis is "
+        "typical, say that it is not a forecast. Tell me the best days to be outdoors, and what "
+        "to pack."
     )
 
 

@@ -64,9 +64,8 @@ def hours_at(
     """
     low_down = partial(call.state.get("sky", hour), latitude, longitude)
     hours = cache((lambda instant: low_down(instant).at_height(height)) if height else low_down)
-    first_year, last_year = (
-        int(call.query.get(name, "0")[:4]) for name in ("start_date", "end_date")
-    )
+    first_year = int(call.query.get("start_date", "0")[:4])
+    last_year = int(call.query.get("end_date", "0").split(",")[-1][:4])
     if "sky" in call.state or last_year - first_year < 2:
         return hours
     # Computing every hour of ten years would take seconds, so long ranges use six-hour steps.

@@ -1,5 +1,6 @@
 """Fetches past weather from Open-Meteo's archive."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
@@ -49,21 +50,29 @@ SERVICE: Service = declare(
 
 
 def fetch_hours(wanted: Wanted[Location, Hourly]) -> Hourly:
-    return _fetch(wanted, _HOURS, wanted.variant)
+    return _fetch(wanted, _HOURS, [wanted.variant])[0]
 
 
 def fetch_extras(wanted: Wanted[Location, Hourly]) -> Hourly:
-    return _fetch(wanted, _EXTRAS, wanted.variant)
+    return _fetch(wanted, _EXTRAS, [wanted.variant])[0]
 
 
 def fetch_months(wanted: Wanted[Location, Months]) -> Months:
+    return _months(wanted, [[dates] for dates in _decades(wanted.variant)])
+
+
+def fetch_climate(wanted: Wanted[Location, Months]) -> Months:
+    return _months(wanted, [wanted.variant.ranges])
+
+
+def _months(wanted: Wanted[Location, Months], requests: Sequence[Sequence[DateRange]]) -> Months:
     summed: list[Month] = []
-    for dates in _decades(wanted.variant):
-        hours = _fetch(wanted, _FOR_MONTHS, dates)
-        summed += monthly_totals(hours.timeline, dates, wanted.subject.zone)
+    for ranges in requests:
+        for dates, hours in zip(ranges, _fetch(wanted, _FOR_MONTHS, ranges), strict=True):
+            summed += monthly_totals(hours.timeline, dates, wanted.subject.zone)
     if all(month.typical_low is None for month in summed):
         raise UpstreamError(NO_DATA)
-    return Months(months=summed, has_local_days=True)
+    return Months(months=summed, has_local_days=True, elevation=hours.elevation or 0)
 
 
 def _decades(dates: DateRange) -> list[DateRange]:
@@ -77,42 +86,40 @@ def _decades(dates: DateRange) -> list[DateRange]:
     ]
 
 
-def _parse(document: parser.Json, names: parser.Names) -> Hourly:
-    hours = parser.hourly(document, names)
-    if not hours.timeline:
-        raise UpstreamError(NO_DATA)
-    return hours
-
-
-def _fetch(wanted: Wanted[Location, Any], names: parser.Names, dates: DateRange) -> Hourly:
-    """Fetch the hours of those dates, and of one day on either side.
+def _fetch(
+    wanted: Wanted[Location, Any], names: parser.Names, ranges: Sequence[DateRange]
+) -> list[Hourly]:
+    """Fetch the hours of each range of dates, and of one day on either side, in one request.
 
     Days are summed here from those hours. The archive's daily values keep today's UTC offset all
     year round, and their amounts run from 23:00 to 23:00.
     """
-    first = max(dates.first - _MARGIN, HISTORY_BEGINS)
-    last = min(dates.last + _MARGIN, datetime.now(UTC).date())
-    days = (last - first).days + 1
-    # A request for years of data costs as much quota as a hundred forecasts, so it gets a lower
-    # priority.
-    priority = COSTLY if days > COSTLY_FROM_DAYS else LIVE
-    return open_meteo.fetch(
+    firsts = [max(dates.first - _MARGIN, HISTORY_BEGINS) for dates in ranges]
+    lasts = [min(dates.last + _MARGIN, datetime.now(UTC).date()) for dates in ranges]
+    days = [(last - first).days + 1 for first, last in zip(firsts, lasts, strict=True)]
+    # A request for years of data costs as much quota as many forecasts, so it has a lower priority.
+    priority = COSTLY if sum(days) > COSTLY_FROM_DAYS else LIVE
+    found = open_meteo.fetch(
         SERVICE,
         "/archive",
-        [wanted.subject],
-        lambda document: _parse(document, names),
+        [wanted.subject] * len(ranges),  # Open-Meteo pairs each place with its own dates.
+        lambda document: parser.hourly(document, names),
         blocks={"hourly": names},
-        days=days,
-        params={"start_date": first.isoformat(), "end_date": last.isoformat()},
+        days=max(days),
+        params={"start_date": ",".join(map(str, firsts)), "end_date": ",".join(map(str, lasts))},
         priority=replace(priority, queue_timeout=wanted.priority.queue_timeout),
-    )[0]
+    )
+    if not any(hours.timeline for hours in found):
+        raise UpstreamError(NO_DATA)
+    return found
 
 
 _CREDIT = (
     "Generated using Copernicus Climate Change Service information (ERA5); ECMWF; "
     + open_meteo.CREDIT
 )
-# The variant of each of these sources is a DateRange.
+# The variant of each of these sources is a DateRange, and that of the last a ClimatePeriod.
 HOURS_SOURCE = Source(open_meteo.PROVIDER, _CREDIT, fetch_hours)
 EXTRAS_SOURCE = Source(open_meteo.PROVIDER, _CREDIT, fetch_extras)
 MONTHS_SOURCE = Source(open_meteo.PROVIDER, _CREDIT, fetch_months)
+CLIMATE_SOURCE = Source(open_meteo.PROVIDER, _CREDIT, fetch_climate)

@@ -266,13 +266,15 @@ def _respond(call: Incoming, path: str, variables: Mapping[str, Reader]) -> Resp
             for block in ("current", "hourly", "daily")
             if block in call.query
         }
-        days = [_days(call.query, point) for point in points]
+        days = [_days(call.query, point, number) for number, point in enumerate(points)]
     except ZoneInfoNotFoundError:
         return error("Invalid timezone")
     except (ValueError, KeyError) as problem:
         return error(f"Cannot initialize from invalid value {problem}")
 
-    weight = len(points) * max(1, sum(map(len, blocks.values())) / 10 * max(1, len(days[0]) / 14))
+    weight = sum(
+        max(1, sum(map(len, blocks.values())) / 10 * max(1, len(own) / 14)) for own in days
+    )
     if call.enforce_limits and (refusal := _enforce_limits(call, weight)):
         return refusal
     interval = HOUR if path == "/air-quality" else 900
@@ -285,10 +287,11 @@ def _respond(call: Incoming, path: str, variables: Mapping[str, Reader]) -> Resp
     return Response(documents if len(documents) > 1 else documents[0])
 
 
-def _days(query: Mapping[str, str], point: Point) -> range:
-    """The instant at which each requested day begins."""
+def _days(query: Mapping[str, str], point: Point, number: int) -> range:
+    """The instant at which each requested day begins. Each point can have dates of its own."""
     if "start_date" in query:
-        first, last = (date.fromisoformat(query[name]) for name in ("start_date", "end_date"))
+        listed = (query[name].split(",") for name in ("start_date", "end_date"))
+        first, last = (date.fromisoformat(each[number % len(each)]) for each in listed)
         if not date(1940, 1, 1) <= first <= last <= datetime.now(UTC).date():
             raise ValueError("start_date or end_date is out of allowed range")
         start = (first - date(1970, 1, 1)).days

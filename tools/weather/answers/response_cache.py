@@ -34,14 +34,18 @@ def get_or_build(
     served: Served[Any],
     check: WarningCheck,
     build: Callable[[], A],
+    other_version: float | None = None,
 ) -> A:
-    """The cached answer for these arguments and this version of the data, or else a new one."""
+    """The cached answer for these arguments and this version of the data, or else a new one.
+
+    `other_version` is that of any other data in the answer.
+    """
     if site.saved_as or site.home_of:  # All callers share this cache.
         return build()
     # The key holds the arguments' values, because a pydantic model is slow to hash and the cache
     # hashes a key many times.
     asked = (type(arguments), *vars(arguments).values())
-    versions = (served.encoded.fetched_at, served.is_stale, check.version)
+    versions = (served.encoded.fetched_at, served.is_stale, check.version, other_version)
     # Callers' preferences can give the same arguments other units, or another choice of place.
     others, remarks = site.resolved.alternatives, site.resolved.remarks
     chosen = (site.subject.id, remarks, site.unused, *[other.id for other in others])

@@ -1,4 +1,4 @@
-"""get_weather: the weather now, and for the next 24 hours."""
+"""get_weather: the weather now, and for the next two and the next 24 hours."""
 
 import time
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from tools.weather.answers import (
     chart,
     errors,
     intervals,
+    nowcast,
     phrases,
     response_cache,
     rows,
@@ -23,7 +24,8 @@ from tools.weather.answers.detail import Detail
 from tools.weather.answers.envelope import PlaceAnswer, Units, envelope, fitted
 from tools.weather.answers.places import Site
 from tools.weather.answers.warnings import WithWarnings
-from tools.weather.datasets import catalogue, extras, warning_checks
+from tools.weather.datasets import catalogue, extras, nowcasts, warning_checks
+from tools.weather.datasets.nowcasts import NowcastCheck
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain import aggregates, almanac, clock, story
 from tools.weather.domain.aggregates import COLD_LINGERS_SECONDS, Aggregate
@@ -89,12 +91,15 @@ def _current_as_text(now: Current, units: Units) -> str:
 class CurrentWeatherAnswer(WithWarnings, PlaceAnswer):
     units: Units
     current: SkipValidation[Current]
+    next_2_hours: SkipValidation[nowcast.NextTwoHours | None] = None
     hourly: SkipValidation[list[rows.HourRow] | None] = None
     daily: SkipValidation[list[rows.DayRow] | None] = None
     series: chart.HiddenSeries = None
+    minutes: chart.HiddenSeries = None
 
     def as_meta(self) -> dict[str, Any]:
-        return chart.as_meta([self.series])
+        minutes = {nowcast.META_KEY: self.minutes} if self.minutes else {}
+        return chart.as_meta([self.series]) | minutes
 
     def details(self) -> Iterator[str]:
         today = [rows.as_a_line("All of today", day, self.units) for day in self.daily or ()]
@@ -116,16 +121,21 @@ def get_weather(arguments: CurrentWeatherArguments, call: Call) -> CurrentWeathe
     stops."""
     site = arguments.locate(call)
     check = warning_checks.begin(site.place, site.language, site.resolved.area)
+    soon = nowcasts.begin(site.subject)
     served = catalogue.FORECAST.get(site.subject, call)
+    soon = soon and soon.finished(site.subject, served)
     check, system = check.finished(), arguments.system(call)
     detail = arguments.level_of_detail(call)
 
     def build() -> CurrentWeatherAnswer:
         return build_answer(
-            site, served, check, system, detail, about_wind=bool(arguments.wind_unit)
+            site, served, check, system, detail, soon=soon, about_wind=bool(arguments.wind_unit)
         )
 
-    return response_cache.get_or_build(arguments, site, system, detail, served, check, build)
+    version = soon.version if soon else None
+    return response_cache.get_or_build(
+        arguments, site, system, detail, served, check, build, version
+    )
 
 
 def build_answer(
@@ -135,6 +145,7 @@ def build_answer(
     system: System,
     detail: Detail,
     *,
+    soon: NowcastCheck | None = None,
     about_wind: bool = False,
 ) -> CurrentWeatherAnswer:
     place, forecast, now = site.place, served.data, int(time.time())
@@ -152,10 +163,14 @@ def build_answer(
     ahead = _as_aggregate(upcoming, local_date, place, recent_low)
     outlook = summaries.tell(ahead, system, at_elevation=bool(site.height), about_wind=about_wind)
     warning_report = warnings.during([Interval(now, now + HOURS_AHEAD * HOUR)], check, site)
+    next_hours = nowcast.report(
+        soon, upcoming, moment, site, system, now, is_brief=not detail.has_rows
+    )
     summary = wording.sentences(
         f"{site.label}, {wording.moment(moment.time, place.zone)}.",
         warning_report.opening,
         _now(moment, change, system, about_wind=about_wind),
+        next_hours.sentences,
         f"Next 24 hours: {outlook[0].lower()}{outlook[1:]}",
         warning_report.remark,
         phrases.long_steps(upcoming),
@@ -167,11 +182,14 @@ def build_answer(
         daily = [rows.day(local_date, today, place, system)]
     used = Interval(now - DAY, max(clock.whole_day(local_date, place.zone).end, now + DAY))
     shown = upcoming[: detail.hours_in_get_weather]
+    credits = (*next_hours.credits, *warning_report.credits)
     answer = CurrentWeatherAnswer(
-        **envelope(site, served, summary, used, warning_report.credits, detail=detail),
+        **envelope(site, served, summary, used, credits, detail=detail),
         **warning_report.fields,
         units=Units.of(system),
         current=current,
+        next_2_hours=next_hours.field,
+        minutes=next_hours.for_the_card,
         hourly=rows.hours(shown, place, system) if detail.has_rows else None,
         daily=daily,
         series=chart.series(upcoming, place.zone, system, with_conditions=True)

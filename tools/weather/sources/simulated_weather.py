@@ -73,6 +73,15 @@ def hours_at(
     return cache(lambda instant: hours(instant - instant % COARSE_SECONDS))
 
 
+def rates_at(call: Incoming, latitude: float, longitude: float) -> Callable[[int], float | None]:
+    """Return a function that gives a point's precipitation at any instant, in mm an hour.
+
+    An hour's amount falls evenly. A test can put a function of the instant in `state["rates"]`.
+    """
+    hours = hours_at(call, latitude, longitude)
+    return call.state.get("rates") or (lambda at: hours(at - at % HOUR).precipitation)
+
+
 def hour(latitude: float, longitude: float, instant: int) -> Hour:
     """Compute the weather from sine waves for the season, the time of day and passing fronts."""
     days = instant / DAY

@@ -104,23 +104,23 @@ def fetch_forecast(wanted: Wanted[Location, Forecast]) -> Forecast:
     def read(reply: Reply) -> Forecast:
         if reply.status == 422:
             raise Rejected("it does not cover the place")
-        return _read_if_modified(reply, earlier, parse_forecast).reaching_now()
+        return read_if_modified(reply, earlier, parse_forecast).reaching_now()
 
     # MET Norway's terrain model is coarse, so it asks clients to send the height.
     height = next(
         (each for each in (height_of(place), place.elevation_m) if each is not None), None
     )
-    params = _point(place) | ({} if height is None else {"altitude": str(height)})
-    request = Request("/locationforecast/2.0/complete", params, _if_modified(earlier))
+    params = point(place) | ({} if height is None else {"altitude": str(height)})
+    request = Request("/locationforecast/2.0/complete", params, if_modified(earlier))
     return call_service(SERVICE, request, read)
 
 
 def fetch_alerts(wanted: Wanted[Location, Alerts], language: str = "en") -> Alerts:
     """Fetch the warnings at a point, or with a variant those of all Norway."""
-    where, earlier = {} if wanted.variant else _point(wanted.subject), wanted.earlier
+    where, earlier = {} if wanted.variant else point(wanted.subject), wanted.earlier
     params = where | {"lang": language}
-    request = Request("/metalerts/2.0/current.json", params, _if_modified(earlier))
-    read = partial(_read_if_modified, earlier=earlier, parse=parse_alerts)
+    request = Request("/metalerts/2.0/current.json", params, if_modified(earlier))
+    read = partial(read_if_modified, earlier=earlier, parse=parse_alerts)
     return call_service(_ALERTS, request, read, priority=wanted.priority)
 
 
@@ -140,15 +140,15 @@ WARNING_SOURCE = WarningSource(
 )
 
 
-def _point(place: Location) -> dict[str, str]:
+def point(place: Location) -> dict[str, str]:
     return {"lat": format_degrees(place.latitude), "lon": format_degrees(place.longitude)}
 
 
-def _if_modified(earlier: Expiring | None) -> dict[str, str]:
+def if_modified(earlier: Expiring | None) -> dict[str, str]:
     return {"If-Modified-Since": earlier.last_modified} if earlier and earlier.last_modified else {}
 
 
-def _read_if_modified(reply: Reply, earlier: E | None, parse: Callable[[Json], E]) -> E:
+def read_if_modified(reply: Reply, earlier: E | None, parse: Callable[[Json], E]) -> E:
     """Parse the reply, or reuse the earlier data after a 304, and note the new cache headers."""
     readings = earlier if earlier and reply.status == 304 else parse(_document(reply))
     validators = {
@@ -204,12 +204,12 @@ def parse_forecast(document: Json) -> Forecast:
         [step.condition for step in steps],
         {name: [step.values.get(name) for step in steps] for name in names},
     )
-    begun = [entry for entry in entries if _instant(entry) <= time.time()]
+    begun = [entry for entry in entries if instant(entry) <= time.time()]
     now = begun[-1] if begun else entries[0]
     current = Moment(
-        time=_instant(now),
+        time=instant(now),
         values=_values(now["data"]["instant"]["details"], Trait.NOW),
-        condition=next((step.condition for step in steps if step.start == _instant(now)), None),
+        condition=next((step.condition for step in steps if step.start == instant(now)), None),
     )
     return Forecast(timeline=timeline, current=current)
 
@@ -258,7 +258,7 @@ def _steps(entries: list[Json]) -> Iterator[_Step]:
     """Yield steps that do not overlap, by taking each entry's shortest period."""
     counted_until = 0
     for entry in entries:
-        start, hours = _instant(entry), 1 if "next_1_hours" in entry["data"] else 6
+        start, hours = instant(entry), 1 if "next_1_hours" in entry["data"] else 6
         period = entry["data"].get(f"next_{hours}_hours")
         if period is None or start < counted_until:
             continue
@@ -279,5 +279,5 @@ def _values(details: Json, trait: Trait) -> dict[str, float]:
     }
 
 
-def _instant(entry: Json) -> int:
+def instant(entry: Json) -> int:
     return int(datetime.fromisoformat(entry["time"]).timestamp())

@@ -1,4 +1,4 @@
-"""Simulates MET Norway's Locationforecast and MetAlerts."""
+"""Simulates MET Norway's Locationforecast, Nowcast and MetAlerts."""
 
 import time
 from collections import Counter
@@ -16,6 +16,7 @@ HOURLY_STEPS = 57
 DAYS = 9
 EXPIRES_SECONDS = 32 * 60
 ALERTS_EXPIRE_SECONDS = 5 * 60  # A guess: no recorded reply has an Expires header.
+RADAR_STEPS, RADAR_SECONDS = 23, 5 * 60
 MAX_PER_SECOND = 20
 SYMBOLS = {
     **{0: "clearsky_day", 1: "fair_day", 2: "partlycloudy_day", 3: "cloudy", 45: "fog"},
@@ -35,6 +36,8 @@ def respond(call: Incoming) -> Response:
         if seen[second] > MAX_PER_SECOND:
             return Response(b"<html><h1>429 Too Many Requests</h1></html>", 429)
 
+    if call.path == "/nowcast/2.0/complete":
+        return _nowcast(call, *map(float, texts))
     hour = simulated_weather.hours_at(
         call, float(texts[0]), float(texts[1]), float(call.query.get("altitude", 0))
     )
@@ -58,6 +61,29 @@ def respond(call: Incoming) -> Response:
     return Response(
         {"type": "Feature", "geometry": geometry, "properties": properties}, 200, headers
     )
+
+
+def _nowcast(call: Incoming, latitude: float, longitude: float) -> Response:
+    """A test can set `state["radar_coverage"]`, and the image's age in `state["radar_delay"]`."""
+    if not (52 < latitude < 73 and 1 < longitude < 42):
+        return Response(b"The location is outside the area of this product.", 422)
+    now = int(time.time())
+    image = (now - call.state.get("radar_delay", 0)) // RADAR_SECONDS * RADAR_SECONDS
+    headers = {
+        "Last-Modified": formatdate(image, usegmt=True),
+        "Expires": formatdate(now - now % RADAR_SECONDS + RADAR_SECONDS, usegmt=True),  # A guess.
+    }
+    if call.headers.get("If-Modified-Since") == headers["Last-Modified"]:
+        return Response(b"", 304, headers)
+    coverage = call.state.get("radar_coverage", "ok")
+    rate = simulated_weather.rates_at(call, latitude, longitude)
+    steps = []
+    for instant in range(image, image + RADAR_STEPS * RADAR_SECONDS, RADAR_SECONDS):
+        details = _known({"precipitation_rate": rate(instant) if coverage == "ok" else None})
+        steps.append({"time": _iso(instant), "data": {"instant": {"details": details}}})
+    meta = {"updated_at": _iso(image), "radar_coverage": coverage}
+    properties = {"meta": meta, "timeseries": steps}
+    return Response({"type": "Feature", "properties": properties}, 200, headers)
 
 
 def _steps(hour: Callable[[int], simulated_weather.Hour], first: int) -> list[dict[str, Any]]:

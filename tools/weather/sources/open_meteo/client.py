@@ -91,8 +91,8 @@ def fetch(
 ) -> list[T]:
     """Request several places at once, and return the parsed document of each.
 
-    `blocks` holds the variables to request under "current", "hourly" or "daily". Either all the
-    places must have an explicit height, or none.
+    `blocks` holds the variables to request under each block's name, such as "hourly". Either
+    all the places must have an explicit height, or none.
     """
     query = {
         "latitude": ",".join(format_degrees(place.latitude) for place in places),

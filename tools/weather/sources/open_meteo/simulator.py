@@ -23,6 +23,7 @@ from weathermcp.family.simulation import Incoming, Limiter, Response
 LIMITS = {"Minutely": (60, 600), "Hourly": (HOUR, 5000), "Daily": (DAY, 10_000)}
 MAX_IN_FLIGHT = 5
 
+QUARTER_HOUR = 900
 PLACEHOLDER = 10.0
 OFFSHORE_DEGREES = 0.6
 TIDE_SECONDS = 12.42 * HOUR
@@ -40,6 +41,8 @@ class Point:
             raise ValueError(f"Latitude must be in range of -90 to 90°. Given: {latitude}.")
         self.latitude, self.longitude, self.height = latitude, longitude, height
         self.hour = simulated_weather.hours_at(call, latitude, longitude, height)
+        self.rate = simulated_weather.rates_at(call, latitude, longitude)
+        self.quarter_hours = int(call.query.get("forecast_minutely_15", 0))
         self.zone = ZoneInfo(zone_at(latitude, longitude) if zone == "auto" else zone)
         # Open-Meteo uses the zone's present offset for the whole reply.
         self.offset = int((datetime.now(self.zone).utcoffset() or timedelta()).total_seconds())
@@ -66,6 +69,11 @@ def _code(point: Point, instant: int) -> float | None:
     if before.precipitation:
         return before.code
     return 3 if now.precipitation else now.code
+
+
+def _quarter_hour_before(point: Point, instant: int) -> float | None:
+    rate = point.rate(instant - QUARTER_HOUR)
+    return rate and round(rate / 4, 2)
 
 
 def _daily(combine: Combine, reader: Reader) -> Reader:
@@ -194,6 +202,7 @@ FORECAST: dict[str, Reader] = {
     "soil_temperature_6cm": _SOIL,
     "is_day": lambda point, instant: int(6 <= (instant / HOUR + point.longitude / 15) % 24 < 18),
 }
+MINUTELY_15: dict[str, Reader] = {"precipitation": _quarter_hour_before}
 ENSEMBLE: dict[str, Reader] = {"temperature_2m_spread": _spread}
 AIR_QUALITY: dict[str, Reader] = {
     "us_aqi": _pollutant(55),
@@ -266,6 +275,10 @@ def _respond(call: Incoming, path: str, variables: Mapping[str, Reader]) -> Resp
             for block in ("current", "hourly", "daily")
             if block in call.query
         }
+        if "minutely_15" in call.query:
+            blocks["minutely_15"] = {
+                name: MINUTELY_15[name] for name in call.query["minutely_15"].split(",")
+            }
         days = [_days(call.query, point) for point in points]
     except ZoneInfoNotFoundError:
         return error("Invalid timezone")
@@ -275,7 +288,7 @@ def _respond(call: Incoming, path: str, variables: Mapping[str, Reader]) -> Resp
     weight = len(points) * max(1, sum(map(len, blocks.values())) / 10 * max(1, len(days[0]) / 14))
     if call.enforce_limits and (refusal := _enforce_limits(call, weight)):
         return refusal
-    interval = HOUR if path == "/air-quality" else 900
+    interval = HOUR if path == "/air-quality" else QUARTER_HOUR
     documents = [
         _document(point, blocks, midnights, interval)
         for point, midnights in zip(points, days, strict=True)
@@ -302,10 +315,15 @@ def _days(query: Mapping[str, str], point: Point) -> range:
     return range(first_hour, first_hour + count * DAY, DAY)
 
 
+def _quarter_hours(point: Point, first: int) -> range:
+    return range(first, first + point.quarter_hours * QUARTER_HOUR, QUARTER_HOUR)
+
+
 def _labels(block: str, point: Point, days: range, latest: int) -> list[str]:
     """The local time of each of a block's values. `latest` is the instant of the current one."""
-    if block == "current":
-        return [f"{local(latest + point.offset, UTC):%Y-%m-%dT%H:%M}"]
+    if block in ("current", "minutely_15"):
+        instants = [latest] if block == "current" else _quarter_hours(point, latest)
+        return [f"{local(each + point.offset, UTC):%Y-%m-%dT%H:%M}" for each in instants]
     dates = [local(day + point.whole_offset, UTC).date().isoformat() for day in days]
     return dates if block == "daily" else [day + hour for day in dates for hour in _HOURS]
 
@@ -316,6 +334,7 @@ def _document(
     now = int(time.time())
     instants = {
         "current": [now - now % HOUR],
+        "minutely_15": _quarter_hours(point, now - now % interval),
         "hourly": range(days.start, days.stop, HOUR),
         "daily": days,
     }

@@ -1,6 +1,7 @@
 """The card in Chromium, through the official client and the official bridge."""
 
 import json
+from datetime import datetime
 
 import httpx
 import pytest
@@ -104,6 +105,35 @@ def test_a_forecast_is_shown_and_a_click_asks_about_another_place(host, sky, rev
         arg=host.card.evaluate("body => Math.ceil(body.getBoundingClientRect().height)"),
     )
     assert host.bridge("teardownResource", {}) == {}
+
+
+def test_the_next_two_hours_are_shown_with_their_kind(host, upstreams):
+    first = datetime.fromisoformat("2026-12-25T09:45Z").timestamp()
+    upstreams.state["rates"] = lambda instant: 4 * (first <= instant < first + 1800)
+    host.page.set_viewport_size({"width": 320, "height": 1200})
+    host.open("get_weather")
+    result = host.show("get_weather", city="Oslo")
+    assert host.text(".panel:has(.nowcast) .covered")[0] == "Radar"
+    assert host.text(".nowcast > p") == [
+        "Rain From about 10:45 to 11:15 · 2 mm",
+        "The hourly forecast or the current conditions differ",
+    ]
+    assert (host.card.locator(".nowcast .wet").count(), too_wide(host)) == (6, [])
+
+    host.send({"city": "Oslo"}, result | {"_meta": {}})
+    assert host.text(".nowcast") == ["Precipitation From about 10:45 to 11:15 · 2 mm"]
+
+    upstreams.state["rates"] = lambda instant: 4 * (not first <= instant < first + 1800)
+    host.show("get_weather", city="Paris")
+    assert host.text(".nowcast > p")[0] == "Rain Until about 10:45 · Again from 11:15 · 6 mm"
+
+    del upstreams.state["rates"]
+    host.show("get_weather", city="Berlin")
+    assert host.text(".panel:has(.nowcast) p") == ["15-minute model", "Dry Until at least 12:20"]
+
+    upstreams.state["radar_coverage"] = "temporarily unavailable"
+    host.show("get_weather", city="Stockholm")
+    assert host.text(".nowcast") == []
 
 
 def test_the_weather_now_has_night_forms_and_draws_nothing_for_what_is_unknown(host, sky):

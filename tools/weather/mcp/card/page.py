@@ -6,12 +6,12 @@ from string import Template
 from typing import Any
 
 import weathermcp
-from tools.weather.answers import chart, wording
+from tools.weather.answers import chart, nowcast, wording
 from tools.weather.answers.envelope import LINKS
 
 FOLDER = Path(__file__).parent
 
-STYLES = ("base", "sky", "notices", "chart", "days", "tiles", "grid")
+STYLES = ("base", "sky", "notices", "nowcast", "chart", "days", "tiles", "grid")
 # The scripts are joined into one module, so each can use what the others declare. The last one
 # starts the card.
 SCRIPTS = (
@@ -24,6 +24,7 @@ SCRIPTS = (
     "chart",
     "sky",
     "notices",
+    "nowcast",
     "tiles",
     "days",
     "alternatives",
@@ -49,6 +50,7 @@ def _data() -> dict[str, Any]:
         "version": weathermcp.__version__,
         "seriesKey": chart.META_KEY,
         "gridKey": chart.GRID_KEY,
+        "nowcastKey": nowcast.META_KEY,
         "links": LINKS,
         "looks": looks,
         # An hourly row has its conditions as English text, so the card maps that back to a code.

@@ -43,6 +43,7 @@ function placeView(result, sent, alternatives) {
       { class: "panels" },
       warningList(warnings),
       alternatives,
+      nowcastPanel(answer, result._meta?.[DATA.nowcastKey]),
       !current && !figures && summaryText(answer),
       hours && panel("by_hour", hours, stepsText(steps, { hasGaps })),
       daily.length > 0 && panel("by_day", dayList(daily, steps, units)),

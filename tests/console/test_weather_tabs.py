@@ -28,10 +28,10 @@ def test_stored_data_is_listed_by_kind_and_place(operator, mcp):
         mcp.answer(tool, city=city)
     queries = ("", "kind=forecast", "q=oslo", "provider=met-norway")
     assert [listed(operator, f"/admin/weather/report/?{query}") for query in queries] == [
-        4,  # With Italy's feed of warnings.
+        5,  # With Italy's feed of warnings, and Oslo's radar.
         2,
+        3,
         2,
-        1,
     ]
     oslo = f"/admin/weather/place/{Place.objects.get(name='Oslo').pk}/change/"
     assert oslo in operator.get("/admin/weather/report/").text

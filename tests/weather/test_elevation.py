@@ -53,7 +53,7 @@ def test_a_popular_height_is_refreshed_at_that_height(mcp, sky, upstreams, clock
         "12:48",
     )
     heights = [call.query.get("elevation") for call in upstreams["open_meteo_forecast"].calls]
-    assert heights == ["2000", None, None, "2000"]
+    assert heights == ["2000", None, None, "2000", "2000"]  # The last is for the next two hours.
 
 
 def test_a_point_has_the_height_of_the_providers_terrain(mcp, upstreams, clock):

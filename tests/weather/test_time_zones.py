@@ -37,7 +37,11 @@ def test_a_forecast_stored_before_midnight_serves_the_new_day(mcp, clock, upstre
     assert dates(mcp.answer("get_weather", city="Berlin")) == ["2026-12-25"]
     clock("2026-12-25T23:05Z")
     assert dates(mcp.answer("get_weather", city="Berlin")) == ["2026-12-26"]
-    assert len(upstreams["open_meteo_forecast"].calls) == 1
+    # The second request is for the next two hours alone.
+    assert ["hourly" in call.query for call in upstreams["open_meteo_forecast"].calls] == [
+        True,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(

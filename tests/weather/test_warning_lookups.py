@@ -79,7 +79,7 @@ def test_a_failed_service_fails_no_forecast_and_is_left_alone_for_a_while(
     for _ in range(2):
         answer = mcp.answer("get_weather", city=city)
         assert ("warnings" in answer, UNCHECKED in answer["summary"]) == (False, True)
-    assert len(upstreams[service].calls) == 1
+    assert len([call for call in upstreams[service].calls if "nowcast" not in call.path]) == 1
     assert list(Record.objects.order_by("id").values_list("cache", flat=True)) == ["miss", "hit"]
 
 

@@ -92,7 +92,7 @@ class Batcher(Generic[S, D]):
         fetch_many: Callable[[Sequence[S], Priority], Mapping[S, D]],
         *,
         max_size: int,
-        weight: float,
+        weight: float | Callable[[S], float],
         timeout: Callable[[], float],
         when_missing: str,
     ) -> None:
@@ -111,15 +111,16 @@ class Batcher(Generic[S, D]):
         quota = self._service.quota()
         assert quota is not None  # noqa: S101
         # Each caller pays from its key's share here. The batch's request pays from the quota.
+        weight = self._weight(wanted.subject) if callable(self._weight) else self._weight
         with service_status.storing_refusals(self._service):
-            charged = budget.spend(quota, self._weight, LIVE, share_only=True)
+            charged = budget.spend(quota, weight, LIVE, share_only=True)
         result: Future[D] = Future()
         self._waiting.put((wanted.subject, result))
         self._pool(quota.in_flight).submit(self._send_waiting)
         try:
             return queueing.wait_for(result, seconds_left() - FAILOVER_SECONDS)
         except UpstreamError:
-            budget.refund(charged, self._weight)
+            budget.refund(charged, weight)
             raise
         finally:
             result.cancel()  # A subject that is still queued is no longer wanted.

@@ -7,7 +7,7 @@ import calendar
 import time
 from datetime import date
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 
 from tools.weather.domain.timeline import Timeline
 
@@ -39,6 +39,14 @@ class Expiring(Readings):
     last_modified: str = ""
 
 
+class Nowcast(Expiring):
+    """Precipitation in steps of minutes. It has no steps where its source cannot see."""
+
+    issued_at: float = 0
+    # Each step's start, its end, and its rate in mm an hour, if that is known.
+    steps: list[tuple[int, int, NonNegativeFloat | None]] = []
+
+
 class OlderHours(Readings):
     """Describes hours that were kept from an earlier forecast, at one end of a fallback's."""
 
@@ -49,6 +57,7 @@ class OlderHours(Readings):
 
 class Forecast(Hourly, Expiring):
     current: Moment | None = None
+    nowcast: Nowcast | None = None
     older_start: OlderHours | None = None
     older_end: OlderHours | None = None
 

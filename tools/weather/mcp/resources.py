@@ -15,6 +15,7 @@ SOURCES = """\
 | Forecasts | National weather services, through [Open-Meteo](https://open-meteo.com) | CC BY 4.0 |
 | Past weather | Copernicus Climate Change Service (ERA5), ECMWF, through Open-Meteo | CC BY 4.0 |
 | Forecasts while Open-Meteo is down; warnings for Norway | MET Norway | CC BY 4.0, NLOD 2.0 |
+| Radar for the next two hours in the Nordic countries | MET Norway | CC BY 4.0, NLOD 2.0 |
 | Air quality and pollen | Copernicus CAMS ENSEMBLE, through Open-Meteo | CC BY 4.0 |
 | Confidence in a forecast | ECMWF, through Open-Meteo | CC BY 4.0 |
 | The sea | Météo-France, Copernicus Marine Service, DWD, ECMWF, through Open-Meteo | CC BY 4.0 |

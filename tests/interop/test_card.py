@@ -107,6 +107,25 @@ def test_a_forecast_is_shown_and_a_click_asks_about_another_place(host, sky, rev
     assert host.bridge("teardownResource", {}) == {}
 
 
+def test_typical_and_past_weather_are_marked_and_have_their_year(host, sky):
+    sky(precipitation=0.1, code=61)
+    host.page.set_viewport_size({"width": 320, "height": 1200})
+    host.open("get_forecast")
+    host.show("get_forecast", city="Lisbon", start="3 April")
+    assert host.text(".sky :is(.when, .condition, .badge)") == [
+        *("3 Apr 2027", "Wet days: 100%", "Typical weather, not a forecast")
+    ]
+    assert (host.text(".note"), too_wide(host)) == ([], [])
+
+    host.open("compare_weather")
+    host.show("compare_weather", cities=["Leeds"], dates=["2025-12-25", "today", "April"])
+    assert host.text("h1, .when, .badge") == [
+        *("Comparison", "25 Dec 2025", "Past weather", "Fri 25 Dec"),
+        *("1 Apr 2027 – 30 Apr 2027", "Typical weather, not a forecast"),
+    ]
+    assert (len(host.text(".note")), too_wide(host)) == (1, [])
+
+
 def test_the_next_two_hours_are_shown_with_their_kind(host, upstreams):
     first = datetime.fromisoformat("2026-12-25T09:45Z").timestamp()
     upstreams.state["rates"] = lambda instant: 4 * (first <= instant < first + 1800)

@@ -49,7 +49,7 @@ class Typical(NamedTuple):
     def totals(self, system: System) -> rows.TotalsRow:
         start, end = (clock.iso(instant, self.asked.zone) for instant in self.asked.span)
         figures = rows.figures(self.aggregate.totals, system, [*rows.FigureRow.__annotations__])
-        wet_days = PLAIN(self.normal.wet_share * len(self.asked.days))
+        wet_days = round(self.normal.wet_share * len(self.asked.days), 2)
         return cast(rows.TotalsRow, {"start": start, "end": end, **figures, "wet_days": wet_days})
 
     def in_words(self, system: System) -> str:

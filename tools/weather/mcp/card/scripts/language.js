@@ -56,6 +56,7 @@ const HOUR = { hour: "numeric" };
 const DAY_OF_MONTH = { day: "numeric" };
 const DATE = { day: "numeric", month: "short" };
 const DAY = { weekday: "short", ...DATE };
+const DATE_AND_YEAR = { ...DATE, year: "numeric" };
 const DAY_AND_TIME = { ...DAY, ...TIME };
 
 /**
@@ -83,8 +84,8 @@ function rangeText(first, last) {
   return first === last ? first : `${first} – ${last}`;
 }
 
-function datesText(first, last) {
-  return rangeText(clockText(first, DAY), clockText(last, DAY));
+function datesText(first, last, format = DAY) {
+  return rangeText(clockText(first, format), clockText(last, format));
 }
 
 function timesText(start, end) {

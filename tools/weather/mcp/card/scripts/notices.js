@@ -34,7 +34,8 @@ function warningTime(starts, ends) {
   return label(starts ? "from" : "until", { time: clockText(starts ?? ends, DAY_AND_TIME) });
 }
 
-function warningsNote({ warnings, unmatched_areas: unmatched }) {
+function warningsNote({ warnings, unmatched_areas: unmatched, basis }) {
+  if (!isForecast(basis)) return undefined;
   if (unmatched) {
     const areas = joinedText([...unmatched.slice(0, 5), unmatched.length > 5 && "…"], ", ");
     return html("p", { class: "note" }, sign("warning"), label("warnings_unmatched", { areas }));
@@ -53,6 +54,12 @@ function sourceBadges(source, fetched) {
     source.provider === "simulated" && badge("flask", label("simulated")),
     source.stale && staleBadge(fetched),
   ];
+}
+
+const isForecast = (basis = "forecast") => basis === "forecast";
+
+function basisBadge(basis) {
+  return !isForecast(basis) && badge("clock", label(basis), basis);
 }
 
 function staleBadge(since) {

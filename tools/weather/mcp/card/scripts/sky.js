@@ -17,10 +17,15 @@ function skyNow({ place, current, daily: [today] = [], units }, { badges, isAlof
 }
 
 /** The head for an interval. `figures` is a row of totals or a day's row, if there is one. */
-function skyAhead(place, figures, { when, steps, days = [], units, ...head }) {
+function skyAhead(place, figures, { when, steps, days = [], units, basis, ...head }) {
   if (!figures) return sky(place, { ...head, when, isDay: true });
   const { temperature_max: high, temperature_min: low, condition_code: code } = figures;
   const isRange = isKnown(low) && degrees(low) !== degrees(high);
+  // A typical count is a fraction, which for a few days says more as their share.
+  const wetDays =
+    basis === "typical" && hoursOf(figures) < 7 * 24
+      ? percent((100 * figures.wet_days) / Math.round(hoursOf(figures) / 24))
+      : number(figures.wet_days);
   return sky(place, {
     ...head,
     when,
@@ -36,7 +41,7 @@ function skyAhead(place, figures, { when, steps, days = [], units, ...head }) {
     condition:
       conditionName(code) ??
       figures.conditions ??
-      label("wet_days", { number: number(figures.wet_days) }),
+      label("wet_days", { number: wetDays }),
     detail: isWetAtTimes(figures, steps, days) && label("at_times"),
     badges: [head.badges, figures.incomplete && badge("unknown", label("incomplete"))],
   });

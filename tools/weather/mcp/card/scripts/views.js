@@ -21,16 +21,17 @@ function textOf(result) {
 
 function placeView(result, sent, alternatives) {
   const answer = result.structuredContent;
-  const { place, current, totals, daily = [], units, source, warnings } = answer;
+  const { place, current, totals, daily = [], units, source, warnings, basis } = answer;
   const steps = stepsOf(result, place);
   const fetched = fetchedText(source);
   const head = {
-    badges: sourceBadges(source, fetched),
+    badges: [basisBadge(basis), sourceBadges(source, fetched)],
+    basis,
     isAloft: Boolean(Number(sent?.elevation_m)),
   };
   // A time that has passed altogether has no totals, and an answer of summary detail has no days.
   const figures = totals ?? daily[0];
-  const when = totals ? totalsText(totals, steps, sent) : clockText(daily[0]?.date, DAY);
+  const when = totals ? totalsText(totals, steps, sent, basis) : clockText(daily[0]?.date, DAY);
   const entries = current ? tilesOfNow(current, units) : tilesAhead(figures ?? {}, units);
   const hasGaps = [totals, ...daily].some((row) => row?.incomplete);
   const hours = chart(steps, units);
@@ -55,11 +56,19 @@ function placeView(result, sent, alternatives) {
 }
 
 /** The time that totals cover. Without steps, only the call says which hours of each day count. */
-function totalsText(totals, steps, sent) {
+function totalsText(totals, steps, sent, basis) {
+  const { start, end } = totals;
+  const asked = String(sent?.time_of_day || "").trim();
+  const hours = !WHOLE_DAY.test(asked) && asked;
+  if (!isForecast(basis)) {
+    const lastDay = new Date(wallClock(end) - 1).toISOString();
+    const isWhole = [start, end].every((time) => time.slice(11, 16) === "00:00");
+    const times = basis === "history" && (hours || (!isWhole && spanText(totals)));
+    return joinedText([datesText(start, lastDay, DATE_AND_YEAR), times]);
+  }
   if (hoursOf(totals) <= 24) return spanText(totals);
   if (stretchesOf(steps).length > 1 && !totals.incomplete) return stepsText(steps);
-  const asked = String(sent?.time_of_day || "").trim();
-  return joinedText([spanText(totals), !WHOLE_DAY.test(asked) && asked]);
+  return joinedText([spanText(totals), hours]);
 }
 
 function panel(title, content, covered) {
@@ -79,7 +88,10 @@ function comparisonView(result, sent, alternativesAt) {
     place ? stepsOf(result, place, position) : [],
   );
   const scale = chartScale(steps.flat(), units);
-  const isTrip = listSent(sent?.dates)?.length > 0;
+  const isTrip =
+    listSent(sent?.dates)?.length > 0 &&
+    new Set(results.map(({ place }) => place?.id)).size > 1 &&
+    results.every(({ basis }) => basis !== "history");
   const fetched = fetchedText(source, { withOffset: true });
   const names = citiesSent(results, sent);
   const places = results.map((entry, position) => {
@@ -105,16 +117,16 @@ function comparisonView(result, sent, alternativesAt) {
 }
 
 function comparedPlace(entry, steps, alternatives, { scale, units, sent }) {
-  const { place, totals, warnings } = entry;
+  const { place, totals, warnings, basis } = entry;
   const figures = totals ?? entry; // A time that has passed has figures, but no totals.
   const when = totals
-    ? totalsText(totals, steps, sent)
+    ? totalsText(totals, steps, sent, basis)
     : datesText(entry.first_date, entry.last_date);
-  const badges = entry.stale && staleBadge();
+  const badges = [basisBadge(basis), entry.stale && staleBadge()];
   return html(
     "li",
     { class: "compared" },
-    skyAhead(place, figures, { when, steps, units, badges, heading: "h2" }),
+    skyAhead(place, figures, { when, steps, units, badges, basis, heading: "h2" }),
     html(
       "div",
       { class: "panels" },

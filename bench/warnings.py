@@ -22,7 +22,7 @@ from tests.harness.client import MODERN
 from tests.harness.processes import Server
 from tests.harness.programs import wait_until
 from tools.weather import gazetteer
-from tools.weather.datasets.catalogue import FEEDS
+from tools.weather.datasets.feeds import FEEDS
 from tools.weather.sources.meteoalarm import outlines, towns
 from tools.weather.sources.meteoalarm.countries import COUNTRIES
 from weathermcp.datasets.cache import invalidate_datasets

@@ -14,6 +14,7 @@ atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ.update(
     WEATHERMCP_HOME=_home,
     DATABASE_URL=f"sqlite:///{_home}/weathermcp.sqlite3",
+    CAP_FEEDS="none",
     **dict.fromkeys(
         [
             *(
@@ -28,7 +29,7 @@ os.environ.update(
                 )
             ),
             *("MET_NO_URL", "NWS_URL", "METEOALARM_URL", "ECCC_URL", "AVIATION_WEATHER_URL"),
-            *("OPENAI_API_BASE_URL", "ECB_URL", "FOOTBALL_DATA_URL"),
+            *("OPENAI_API_BASE_URL", "ECB_URL", "FOOTBALL_DATA_URL", "JMA_URL"),
         ],
         "http://127.0.0.1:9",
     ),

@@ -23,6 +23,7 @@ from tests.harness.recorded_warnings import (
 from tests.harness.seeded import seeded
 from tools.weather.answers.all_clear import assess
 from tools.weather.datasets import catalogue
+from tools.weather.datasets.feeds import FEEDS
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.places.resolution import Resolved
 from tools.weather.places.results import NamedArea
@@ -58,7 +59,7 @@ def place_of(recording):
 
 
 def read_feed(document, country, age=0):
-    feed = served(catalogue.FEEDS, "meteoalarm", parsed(document, country), age)
+    feed = served(FEEDS, "meteoalarm", parsed(document, country), age)
     return WarningCheck("covered", served=feed)
 
 

@@ -19,6 +19,7 @@ from tests.harness.recorded_warnings import (
 )
 from tests.harness.seeded import seeded
 from tools.weather.datasets import catalogue
+from tools.weather.datasets.feeds import FEEDS
 from weathermcp.datasets import background
 from weathermcp.datasets.models import StoredData
 from weathermcp.simulation import Response
@@ -50,7 +51,7 @@ def reads_as_all_clear(mcp, tool, place):
 
 def forget_warnings():
     finish_background_fetches()
-    StoredData.objects.filter(dataset__in=[catalogue.ALERTS.name, catalogue.FEEDS.name]).delete()
+    StoredData.objects.filter(dataset__in=[catalogue.ALERTS.name, FEEDS.name]).delete()
     memory.clear_all()
     service_status.close_breakers()
     background._failed_at.clear()

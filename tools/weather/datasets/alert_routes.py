@@ -6,7 +6,6 @@ from tools.weather.datasets import catalogue, feeds
 from tools.weather.domain.alerts import Alerts, closest_language
 from tools.weather.domain.location import Location
 from tools.weather.places.results import NamedArea
-from tools.weather.sources.meteoalarm.countries import country_of
 from tools.weather.sources.registry import WarningSource
 from weathermcp.family import Call
 from weathermcp.family.datasets import BackgroundFetch, Dataset, Served
@@ -22,8 +21,8 @@ def get(
     source: WarningSource, place: Location, language: str | None, area_code: str, call: Call
 ) -> Served[Any]:
     """Wait for the warnings at the place, or in the area with that code. Raises Unavailable."""
-    if source.is_feed and (country := country_of(place)):
-        return feeds.get(country, call)
+    if source.feeds and (country := source.feeds.country_of(place)):
+        return feeds.get(country, source.service, call)
     return _dataset(source, language).get(place, call, area_code)
 
 
@@ -32,9 +31,9 @@ def peek_or_prefetch(
 ) -> tuple[Served[Any] | None, BackgroundFetch[Any] | None]:
     """Without waiting, return the warnings if they are in memory, or else start to fetch them."""
     served: Served[Any] | None
-    if source.is_feed and (country := country_of(place)):
-        served = feeds.peek(country)
-        return served, None if served else feeds.prefetch(country)
+    if source.feeds and (country := source.feeds.country_of(place)):
+        served = feeds.peek(country, source.service)
+        return served, None if served else feeds.prefetch(country, source.service)
     dataset = _dataset(source, language)
     served = dataset.peek(place, area_code)
     return served, None if served else dataset.prefetch(place, source.service, area_code)

@@ -9,7 +9,8 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from tools.weather.datasets.catalogue import FEEDS, all_datasets
+from tools.weather.datasets.catalogue import all_datasets
+from tools.weather.datasets.feeds import FEEDS
 from tools.weather.models import Lookup, NamedPlace, Place, Preferences
 from tools.weather.places import lookups, resolution
 from weathermcp.family.datasets import StoredData, Traces, invalidate_datasets

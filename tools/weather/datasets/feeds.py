@@ -1,4 +1,4 @@
-"""Serves each country's MeteoAlarm feed, and keeps it fresh while people ask for it.
+"""Serves each country's feed of warnings, and keeps it fresh while people ask for it.
 
 A feed can take longer to download than a call may last, so it is always fetched in the background.
 """
@@ -6,13 +6,13 @@ A feed can take longer to download than a call may last, so it is always fetched
 import time
 from contextlib import suppress
 
-from tools.weather.datasets.catalogue import FEEDS
-from tools.weather.sources.meteoalarm import client as meteoalarm
-from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country
+from tools.weather.datasets import codec
+from tools.weather.datasets.catalogue import OWNER
 from tools.weather.sources.meteoalarm.feed import Feed
+from tools.weather.sources.registry import Country, service_for, warning_sources
 from weathermcp.family import Call, Unavailable
-from weathermcp.family.datasets import BackgroundFetch, Served
-from weathermcp.family.upstream import UpstreamError, failing_parts, health_check, run_all
+from weathermcp.family.datasets import BackgroundFetch, Codec, Dataset, Served
+from weathermcp.family.upstream import Service, UpstreamError, failing_parts, health_check, run_all
 
 CALLER_RENEWS_AFTER = 210  # Seconds. A slow fetch still ends before the feed's 300 are over.
 WORKER_RENEWS_AFTER = 120
@@ -20,14 +20,29 @@ RENEWED_AT_ONCE = 3  # By the worker. A large feed takes some 20 MB while it is 
 TICK_SECONDS = 60
 IN_DEMAND_SECONDS = 30 * 60  # How long the worker renews a feed after the last question.
 
+FEEDS: Dataset[Country, Feed] = Dataset(
+    "warning feed",
+    "The list of weather alerts",
+    Codec(codec.encode_feed, codec.decode_feed),
+    [source.as_source() for source in warning_sources() if source.feeds],
+    fresh_for=300,  # MeteoAlarm's terms allow a delay of five minutes on average.
+    usable_for=0,
+    has_failover=False,
+    prepare=Feed.prepare,
+    timeout=max(source.feeds.seconds for source in warning_sources() if source.feeds),
+    retry_after=30,  # A feed that cannot be read is still a large download.
+    tracks_demand=True,
+    owner=OWNER,
+)
 
-def get(country: Country, call: Call) -> Served[Feed]:
+
+def get(country: Country, service: Service, call: Call) -> Served[Feed]:
     """Raises Unavailable if the feed fails, or does not come within the call's deadline."""
     asked_at, served = time.time(), None
     try:
         served = (
-            peek(country)
-            or FEEDS.get_in_background(country, meteoalarm.service_of(country)).result()
+            peek(country, service)
+            or FEEDS.get_in_background(country, service_for(country, service)).result()
         )
     except UpstreamError as error:
         raise FEEDS.unavailable(error) from None
@@ -41,23 +56,23 @@ def get(country: Country, call: Call) -> Served[Feed]:
     return served
 
 
-def peek(country: Country) -> Served[Feed] | None:
+def peek(country: Country, service: Service) -> Served[Feed] | None:
     """The feed if it is fresh and in memory. One that will soon expire is renewed meanwhile."""
     served = FEEDS.peek(country)
     if served and served.age > CALLER_RENEWS_AFTER:
-        prefetch(country, CALLER_RENEWS_AFTER)
+        prefetch(country, service, CALLER_RENEWS_AFTER)
     return served
 
 
 def prefetch(
-    country: Country, older_than: float | None = None
+    country: Country, service: Service, older_than: float | None = None
 ) -> BackgroundFetch[Served[Feed]] | None:
-    return FEEDS.prefetch(country, meteoalarm.service_of(country), older_than=older_than)
+    return FEEDS.prefetch(country, service_for(country, service), older_than=older_than)
 
 
 def refresh_those_in_demand() -> None:
-    countries = FEEDS.in_demand(COUNTRIES.values(), IN_DEMAND_SECONDS)
-    run_all(_refresh, countries, at_once=RENEWED_AT_ONCE)
+    countries = (country for country, _ in _every_feed().values())
+    run_all(_refresh, FEEDS.in_demand(countries, IN_DEMAND_SECONDS), at_once=RENEWED_AT_ONCE)
 
 
 def _refresh(country: Country) -> None:
@@ -65,7 +80,23 @@ def _refresh(country: Country) -> None:
         FEEDS.refresh(country, older_than=WORKER_RENEWS_AFTER)
 
 
-@health_check("warning_feeds", "MeteoAlarm's countries")
+@health_check("warning_feeds", "Countries' warning feeds")
 def failing_feeds() -> str | None:
-    reasons = failing_parts(meteoalarm.SERVICE).items()
-    return "; ".join(f"{COUNTRIES[part[1:]].label}: {reason}" for part, reason in reasons) or None
+    feeds = _every_feed().values()
+    reasons = {service: failing_parts(service) for service in {service for _, service in feeds}}
+    failures = (
+        f"{country.label}: {reason}"
+        for country, service in feeds
+        if (reason := reasons[service].get(f"/{country.id}"))
+    )
+    return "; ".join(sorted(failures)) or None
+
+
+def _every_feed() -> dict[str, tuple[Country, Service]]:
+    """Each country that has a feed, by its code, with the service of the first source of it."""
+    return {
+        country.id: (country, source.service)
+        for source in reversed(warning_sources())
+        if source.feeds
+        for country in source.feeds.countries().values()
+    }

@@ -1,13 +1,24 @@
 """The lists of forecast sources and of warning sources.
 
 To add a source, make a folder beside this file with a client and a simulator, and add one line
-here. tests/weather/example_source is a short example.
+here. tests/weather/example_source is a short example. A source of warnings is of one of two kinds:
+
+- One that answers for a place. Its `fetch` takes a Location and returns the Alerts there. If that
+  needs a document that many places share, such as a country's list by town code or a tile of
+  outlines, the source declares a Dataset for it and reads it with `Dataset.refresh`, which fetches
+  only what is not fresh.
+- One that has `feeds`. Its `fetch` takes a Country and returns a Feed of all its warnings, each
+  with its area. `datasets.feeds` fetches that in the background and keeps it fresh while it is
+  asked about, and the Feed finds the warnings of a place with no further fetch.
+
+Give the Service `watched_once_used`, so that no health check calls it before someone has asked
+about its area. Add its URL's setting to those that tests/settings.py points at loopback.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from django.utils.module_loading import import_string
 
@@ -41,6 +52,25 @@ class LocalLanguage(NamedTuple):
     fetch: Callable[[Wanted[Location, Alerts]], Alerts]
 
 
+class Country(Protocol):
+    """What a feed is for. A source's own class may hold more, such as the feed's URL."""
+
+    @property
+    def id(self) -> str:
+        """Its ISO code."""
+
+    @property
+    def label(self) -> str: ...
+
+
+class Feeds(NamedTuple):
+    """The countries for which a source gives one feed each. Its Service `has_many_parts`."""
+
+    countries: Callable[[], Mapping[str, Country]]  # By ISO code.
+    country_of: Callable[[Location], Country | None]  # The one whose feed covers a place.
+    seconds: float  # How long one fetch may take.
+
+
 @dataclass(frozen=True, kw_only=True)
 class WarningSource:
     """All that a source of official warnings declares."""
@@ -58,13 +88,20 @@ class WarningSource:
     # The same for a state or territory. Only `get_alerts` asks for those, and no forecast does.
     has_state: Callable[[str], bool] = lambda code: False
     local_language: LocalLanguage | None = None
-    # True for MeteoAlarm, whose `fetch` takes a Country and returns its Feed: see `datasets.feeds`.
-    is_feed: bool = False
+    # With this, `wanted.subject` is a Country, and `fetch` returns its Feed.
+    feeds: Feeds | None = None
 
     def as_source(self) -> Source[Any, Any]:
-        """This source in the form that a Dataset takes. A feed's subjects are not places."""
-        source = Source(self.provider, self.credit, self.fetch)
-        return source if self.is_feed else replace(source, covers=self.covers)
+        """This source in the form that a Dataset takes."""
+        source = Source(self.provider, self.credit, self.fetch, covers=self.covers)
+        if feeds := self.feeds:
+            return replace(source, covers=lambda country: country.id in feeds.countries())
+        return source
+
+
+def service_for(country: Country, service: Service) -> Service:
+    """The service with a circuit breaker for one country, whose feed can fail alone."""
+    return replace(service, part=f"/{country.id}")
 
 
 def forecast_sources() -> list[Source[Location, Forecast]]:

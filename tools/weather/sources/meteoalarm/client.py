@@ -11,7 +11,6 @@ import json
 import threading
 import time
 from collections import Counter, defaultdict
-from dataclasses import replace
 from functools import lru_cache
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
@@ -36,7 +35,7 @@ from tools.weather.sources.meteoalarm.feed import (
     pack_alert,
     parse_ring,
 )
-from tools.weather.sources.registry import WarningSource
+from tools.weather.sources.registry import Feeds, WarningSource, service_for
 from weathermcp.family import url_setting
 from weathermcp.family.upstream import (
     Busy,
@@ -87,19 +86,10 @@ SERVICE: Service = declare(
 )
 
 
-def service_of(country: Country) -> Service:
-    """The service with a circuit breaker for one country, whose feed can fail alone."""
-    return replace(SERVICE, part=f"/{country.id}")
-
-
-def fetch_feed(country: Country) -> Feed:
-    return _fetch(country, service_of(country), SECONDS)
-
-
 def _probe() -> Feed:
     """Check MeteoAlarm with two small feeds. It counts as down only if both fail."""
     try:
-        return _fetch(COUNTRIES["MT"], service_of(COUNTRIES["MT"]), seconds_left() / 2)
+        return _fetch(COUNTRIES["MT"], service_for(COUNTRIES["MT"], SERVICE), seconds_left() / 2)
     except UpstreamError:
         return _fetch(COUNTRIES["CY"], SERVICE, SECONDS)
 
@@ -128,8 +118,8 @@ WARNING_SOURCE = WarningSource(
     service=SERVICE,
     covers=lambda place: country_of(place) is not None,
     territory="MeteoAlarm's 39 countries in and around Europe",
-    fetch=lambda wanted: fetch_feed(wanted.subject),
-    is_feed=True,
+    fetch=lambda wanted: _fetch(wanted.subject, service_for(wanted.subject, SERVICE), SECONDS),
+    feeds=Feeds(lambda: COUNTRIES, country_of, SECONDS),
 )
 
 

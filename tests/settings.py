@@ -14,7 +14,7 @@ atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ.update(
     WEATHERMCP_HOME=_home,
     DATABASE_URL=f"sqlite:///{_home}/weathermcp.sqlite3",
-    CAP_FEEDS="none",
+    CAP_FEEDS="none",  # Its feeds have real hosts, so a test switches them on with their simulator.
     **dict.fromkeys(
         [
             *(

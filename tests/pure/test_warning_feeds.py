@@ -12,7 +12,8 @@ from tests.harness.needs import facts
 from tools.weather import gazetteer
 from tools.weather.domain.geometry import Shape
 from tools.weather.domain.location import point_at
-from tools.weather.sources.meteoalarm import outlines, towns
+from tools.weather.sources.feeds import towns
+from tools.weather.sources.meteoalarm import outlines
 from tools.weather.sources.meteoalarm.countries import COUNTRIES
 
 GLASGOW, EDINBURGH = (55.865, -4.258), (55.953, -3.188)
@@ -234,7 +235,7 @@ def test_a_crowd_reads_the_shipped_regions_once(monkeypatch):
     """Each reading holds the interpreter, and many at once would starve a database's writer."""
     read, readings = gazetteer.subdivisions, []
     monkeypatch.setattr(gazetteer, "subdivisions", lambda code: readings.append(1) or read(code))
-    towns._subdivisions.cache_clear()
+    towns.subdivisions.cache_clear()
     towns.whereabouts.cache_clear()
     places = [point_at(48, 8 + step / 10) for step in range(8)]
     with ThreadPoolExecutor(len(places)) as pool:

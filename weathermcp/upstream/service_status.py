@@ -92,12 +92,12 @@ def close_breakers() -> None:
 
 def store(service: Service, failure: str, seconds: float) -> None:
     """Store a change of status at once, and an unchanged status at most once a second."""
-    if service.probe is None or (failure and waking.is_settling()):
+    if failure and waking.is_settling():
         return
     is_one_of_many = service.has_many_parts and service.part
     if is_one_of_many:
         _store_if_due(service.name + service.part, service, failure, seconds)
-    if not (is_one_of_many and failure):
+    if service.probe and not (is_one_of_many and failure):
         _store_if_due(service.name, service, failure, seconds)
 
 

@@ -12,8 +12,9 @@ from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.alerts import Alert, Alerts, not_over
 from tools.weather.domain.clock import Interval
 from tools.weather.domain.location import country_code_of, is_near_a_border
-from tools.weather.sources.meteoalarm import outlines, towns
-from tools.weather.sources.meteoalarm.feed import Feed
+from tools.weather.sources.feeds import towns
+from tools.weather.sources.feeds.feed import Feed
+from tools.weather.sources.meteoalarm import outlines
 
 # An all-clear needs data no older than this. MET Norway's Expires header can forbid a new request
 # for longer, so data that the cache calls fresh may still be too old.
@@ -30,7 +31,7 @@ State = Literal[
     "none",  # The all-clear.
 ]
 # Why there may be warnings that are not known. `answers.warnings` has a sentence for each.
-Gap = Literal["unread", "old", "one_point", "ashore", "border"]
+Gap = Literal["unread", "frozen", "old", "one_point", "ashore", "border"]
 
 
 class Assessment(NamedTuple):
@@ -75,14 +76,15 @@ def assess(
     if is_one_point and isinstance(data, Feed) and not site.may_span_countries:
         # If the whole country has no warning, it does not matter how far the place extends.
         is_one_point = bool(at_that_time(data.everywhere().alerts))
-    is_a_feed = isinstance(data, Feed)
+    knows_the_sea = not data.is_for_land if isinstance(data, Feed) else is_whole_area
     has_gap: dict[Gap, bool] = {
         "unread": not found.is_whole,
+        "frozen": isinstance(data, Feed) and data.may_be_frozen,
         "old": not served.encoded.is_younger_than(JUST_READ_SECONDS),
         "one_point": is_one_point,
         # A service that is not a feed answers for the exact point. If that point is in a country,
-        # it is ashore or close inshore, and says nothing of the open sea.
-        "ashore": at_sea and not (is_a_feed or is_whole_area) and bool(country_code_of(site.place)),
+        # it is ashore or close inshore, and says nothing of the open sea. Nor does a feed for land.
+        "ashore": at_sea and not knows_the_sea and bool(country_code_of(site.place)),
         "border": _may_be_abroad(data, site),
     }
     gaps = [gap for gap in has_gap if has_gap[gap]]

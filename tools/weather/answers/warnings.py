@@ -20,6 +20,7 @@ from tools.weather.domain import clock
 from tools.weather.domain.alerts import AREA_SEPARATOR, Alert, Level, joined
 from tools.weather.domain.clock import Interval
 from tools.weather.domain.names import tidy
+from tools.weather.sources.feeds.feed import Feed
 from weathermcp.family.datasets import Served
 
 MAX_WARNINGS = 12
@@ -47,6 +48,8 @@ MAX_HAZARDS_NAMED = 4
 _GAPS: dict[Gap, str] = {
     "unread": "Some of the official warnings could not be read, so there may be more for {}. "
     "This is not an all-clear.",
+    "frozen": "The official feed of warnings for {} may not be up to date, so this is not an "
+    "all-clear.",
     "old": "The warnings for {} were read over ten minutes ago, so this is not an all-clear.",
     "one_point": "Warnings were looked up for one point, which is not an all-clear for all of {}.",
     "ashore": "Warnings were looked up for one point, which is not an all-clear for the sea "
@@ -277,7 +280,16 @@ def credits_of(served: Served[Any], shown: Sequence[Alert], zone: ZoneInfo) -> l
     )
     credits = served.dataset.credit_of(served.encoded.provider).split("; ")
     # The forecast's credit already names the source of places.
-    return [*issues, *(each for each in credits if not each.lower().startswith("places from"))]
+    return [
+        *issues,
+        *issuer_of(served),
+        *(each for each in credits if not each.lower().startswith("places from")),
+    ]
+
+
+def issuer_of(served: Served[Any]) -> list[str]:
+    """The credit of a feed whose source has a different issuer for each country."""
+    return [served.data.credit] if isinstance(served.data, Feed) and served.data.credit else []
 
 
 def _out_for(alerts: Sequence[Alert]) -> str:

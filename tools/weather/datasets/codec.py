@@ -24,7 +24,7 @@ import orjson
 from tools.weather.domain.readings import Hourly, Readings
 from tools.weather.domain.timeline import Timeline, Values
 from tools.weather.domain.variables import VARIABLES
-from tools.weather.sources.meteoalarm.feed import FEED_ENTRY, Feed
+from tools.weather.sources.feeds.feed import FEED_ENTRY, Feed
 
 R = TypeVar("R", bound=Readings)
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from tools.weather.datasets import codec
 from tools.weather.datasets.catalogue import OWNER
-from tools.weather.sources.meteoalarm.feed import Feed
+from tools.weather.sources.feeds.feed import Feed
 from tools.weather.sources.registry import Country, service_for, warning_sources
 from weathermcp.family import Call, Unavailable
 from weathermcp.family.datasets import BackgroundFetch, Codec, Dataset, Served

@@ -79,8 +79,8 @@ class AlertsAnswer(PlaceAnswer):
 )
 @errors.as_tool_errors()
 def get_alerts(arguments: PlaceArguments, call: Call) -> AlertsAnswer:
-    """Official warnings in full, in the US, Canada and Europe, for a place, US state, or European
-    country or region. not_covered is no all-clear."""
+    """Official warnings in full for a place, region or country, where a source covers it.
+    not_covered is no all-clear."""
     site = arguments.locate(call, *arguments.unused_units)
     return build_answer(site, warning_checks.in_full(site.resolved, site.language, call))
 
@@ -88,11 +88,13 @@ def get_alerts(arguments: PlaceArguments, call: Call) -> AlertsAnswer:
 def build_answer(site: Site, check: WarningCheck) -> AlertsAnswer:
     place, served, found = site.place, check.served, assess(site, check)
     if served is None or found.state == "not_covered":
-        territories = [each.territory for each in reversed(warning_sources()) if each.territory]
-        summary = (
+        sources = warning_sources()[::-1]
+        territories = [name for source in sources for name in source.territories()]
+        summary = wording.sentences(
             f"{site.label} is not covered: alerts are available only for "
             f"{wording.listed(territories)}. This is not an all-clear, "
-            "so check the national weather service."
+            "so check the national weather service.",
+            *(source.how_to_cover(place) for source in sources),
         )
         return AlertsAnswer(**envelope(site, served, summary), status="not_covered")
 
@@ -112,8 +114,9 @@ def build_answer(site: Site, check: WarningCheck) -> AlertsAnswer:
         outcome = "No warning could be tied to this place."
     opening = f"{subject}, {wording.moment(served.encoded.fetched_at, place.zone)}."
     uncertainty = warnings.uncertainties(found, site, check.language)
+    summary = wording.sentences(opening, outcome, uncertainty, scope)
     return AlertsAnswer(
-        **envelope(site, served, wording.sentences(opening, outcome, uncertainty, scope)),
+        **envelope(site, served, summary, more_credits=warnings.issuer_of(served)),
         status=_STATUS.get(found.state, "not_covered"),
         alerts=rows,
         unmatched_areas=warnings.area_names(found.unmatched) or None,

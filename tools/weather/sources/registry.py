@@ -37,6 +37,7 @@ FORECAST_SOURCES = [
 # Each is a WarningSource. Only the first that covers a place is asked. There is no failover, since
 # another country's service would give a false all-clear.
 WARNING_SOURCES = [
+    "tools.weather.sources.cap.client.WARNING_SOURCE",  # First, so an operator's own feed wins.
     "tools.weather.sources.meteoalarm.client.WARNING_SOURCE",
     "tools.weather.sources.met_norway.client.WARNING_SOURCE",
     "tools.weather.sources.eccc.client.WARNING_SOURCE",
@@ -79,8 +80,11 @@ class WarningSource:
     credit: str  # The attribution that its licence requires.
     service: Service
     covers: Callable[[Location], bool]
-    # What it covers, in the words of the answer for a place that no source covers.
+    # What it covers, in the words of the answer for a place that no source covers. A source with
+    # `feeds` may leave it out, and its countries are then listed.
     territory: str = ""
+    # For a place that no source covers: a sentence on how this one could, or "".
+    how_to_cover: Callable[[Location], str] = lambda place: ""
     # Returns the Alerts at `wanted.subject`, which is a Location. If `wanted.variant` is set, it is
     # the ISO code of an area from the next two fields, and all that area's warnings are wanted.
     fetch: Callable[[Wanted[Any, Any]], Any]
@@ -90,6 +94,11 @@ class WarningSource:
     local_language: LocalLanguage | None = None
     # With this, `wanted.subject` is a Country, and `fetch` returns its Feed.
     feeds: Feeds | None = None
+
+    def territories(self) -> list[str]:
+        if self.territory:
+            return [self.territory]
+        return sorted(each.label for each in self.feeds.countries().values()) if self.feeds else []
 
     def as_source(self) -> Source[Any, Any]:
         """This source in the form that a Dataset takes."""

@@ -10,31 +10,19 @@ import codecs
 import json
 import threading
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import lru_cache
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
-from tools.weather.domain.alerts import (
-    Alert,
-    AlertText,
-    closest_language,
-    is_actual,
-    parse_each,
-    parse_grade,
-    parse_time,
-)
+from tools.weather.domain.alerts import parse_each, parse_grade
 from tools.weather.domain.geometry import pack_ring
 from tools.weather.domain.units import METRES_A_FOOT
-from tools.weather.sources.meteoalarm import outlines, towns
+from tools.weather.sources.feeds import messages, towns
+from tools.weather.sources.feeds.feed import Feed, FeedEntry, WarnedArea, pack_alert
+from tools.weather.sources.feeds.messages import Json, Message, Translations
+from tools.weather.sources.meteoalarm import outlines
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country, country_of
-from tools.weather.sources.meteoalarm.feed import (
-    Feed,
-    FeedEntry,
-    WarnedArea,
-    pack_alert,
-    parse_ring,
-)
 from tools.weather.sources.registry import Feeds, WarningSource, service_for
 from weathermcp.family import url_setting
 from weathermcp.family.upstream import (
@@ -50,8 +38,6 @@ from weathermcp.family.upstream import (
     ensure_success,
     seconds_left,
 )
-
-Json = dict[str, Any]
 
 SECONDS = 45
 MAX_BYTES = 32 * 1024 * 1024
@@ -138,18 +124,11 @@ IRISH_COUNTIES = {
 }
 
 
-class _Message(NamedTuple):
-    identifier: str
-    replaces: set[str]
-    entries: list[FeedEntry]
-    is_whole: bool
-
-
 class _Item(NamedTuple):
     """What is kept of one item of the feed's list."""
 
     is_cap: bool
-    messages: list[_Message]  # Its message, unless that is damaged or not for the public.
+    messages: list[Message[FeedEntry]]  # Its message, unless that is damaged or not for the public.
     is_readable: bool
 
 
@@ -169,11 +148,8 @@ def parse_feed(file: IO[bytes], country: Country) -> Feed:
     items = [each for each in sent if isinstance(each, _Item)]
     if sent and not any(each.is_cap for each in items):
         raise ValueError("it holds no CAP message")
-    messages = [message for each in items for message in each.messages]
     is_whole = sum(each.is_readable for each in items) == len(sent)
-    # Even a green or an expired update withdraws the messages that it replaces.
-    withdrawn = {each for message in messages if message.is_whole for each in message.replaces}
-    in_force = [message for message in messages if message.identifier not in withdrawn]
+    in_force = messages.in_force([message for each in items for message in each.messages])
     return Feed(
         country_code=country.id,
         entries=[entry for message in in_force for entry in message.entries],
@@ -189,17 +165,13 @@ def _text_of(file: IO[bytes]) -> str:
     return text
 
 
-def _parse_message(message: Json, country: Country) -> _Message | None:
-    if not is_actual(message["status"]):
-        return None
-    entries: list[FeedEntry] = []
-    is_whole = True
-    if message.get("msgType") != "Cancel":
-        entries, is_whole = parse_each(
-            _hazards(message), lambda each: _parse_entry(message, each, country)
-        )
-        is_whole = is_whole and not (entries and any(map(_has_gaps, message["info"])))
-    return _Message(str(message["identifier"]), _replaced_by(message), entries, is_whole)
+def _parse_message(message: Json, country: Country) -> Message[FeedEntry] | None:
+    found = messages.parse_message(
+        message, _kind, lambda each: _parse_entry(message, each, country)
+    )
+    if found and found.entries and any(map(_has_gaps, message["info"])):
+        return found._replace(is_whole=False)
+    return found
 
 
 def _has_gaps(info: Json) -> bool:
@@ -208,51 +180,20 @@ def _has_gaps(info: Json) -> bool:
     return info.get("expires") == "" or None in values
 
 
-def _replaced_by(message: Json) -> set[str]:
-    """The ids of the messages that this one replaces. A reference is "sender,id,sent"."""
-    references = (each.split(",") for each in (message.get("references") or "").split())
-    return {parts[-2] for parts in references if len(parts) > 2} - {message["identifier"]}
+def _kind(info: Json) -> tuple[str, ...]:
+    named = messages.parameters(info)
+    return tuple(_number_in(named.get(f"awareness_{each}", "")) for each in ("level", "type"))
 
 
-def _hazards(message: Json) -> list[dict[str, Json]]:
-    """Group a message's `info` blocks by hazard, and each hazard's by language.
-
-    CAP lets a message hold several hazards, though most have one.
-    """
-    hazards: defaultdict[object, dict[str, Json]] = defaultdict(dict)
-    seen: Counter[object] = Counter()
-    if not message["info"]:
-        raise ValueError("it does not say what it warns of")
-    for info in message["info"]:
-        language, parameters = (info.get("language") or "en").lower(), _parameters(info)
-        kind = [_number_in(parameters.get(f"awareness_{each}", "")) for each in ("level", "type")]
-        hazard = (*kind, info.get("onset"), info.get("expires"))
-        seen[hazard, language] += 1  # A repeated block is for other areas.
-        hazards[hazard, seen[hazard, language]][language] = info
-    return list(hazards.values())
-
-
-def _parse_entry(
-    message: Json, translations: dict[str, Json], country: Country
-) -> FeedEntry | None:
-    info = translations[closest_language("en", translations) or next(iter(translations))]
-    parameters = _parameters(info)
+def _parse_entry(message: Json, translations: Translations, country: Country) -> FeedEntry | None:
+    info = messages.main_info(translations)
+    parameters = messages.parameters(info)
     awareness = parameters.get("awareness_level", "")
-    grade = parse_grade(awareness, info.get("severity"))
-    is_green = _number_in(awareness) == GREEN and not grade["level"]
-    if is_green or "AllClear" in (info.get("responseType") or ()):
+    is_green = _number_in(awareness) == GREEN and not parse_grade(awareness)["level"]
+    if is_green or (alert := messages.parse_alert(message, translations, awareness)) is None:
         return None
-    alert = Alert(
-        id=message["identifier"],
-        **grade,
-        issued=parse_time(message.get("sent")),
-        starts=parse_time(info.get("onset") or info.get("effective")),
-        ends=parse_time(info.get("expires")),
-        translations={language: _text(each) for language, each in translations.items()},
-        **_text(info).model_dump(),
-        # Only Germany is known to give heights in feet.
-        **_heights(info["area"]) if country.id == "DE" and info.get("area") else {},
-    )
+    if country.id == "DE" and info.get("area"):  # Only Germany is known to give heights in feet.
+        alert = alert.model_copy(update=_heights(info["area"]))
     if alert.is_over(max(time.time(), alert.starts.timestamp() if alert.starts else 0)):
         return None
     prefers_polygons = parameters.get("use_polygon_over_geocode", "").lower() != "false"
@@ -265,23 +206,9 @@ def _parse_entry(
     )
 
 
-def _parameters(info: Json) -> dict[str, str]:
-    return {each.get("valueName"): str(each.get("value")) for each in info.get("parameter") or ()}
-
-
 def _number_in(parameter: str) -> str:
     """The number in a value such as "7; coastalevent". The word's spelling varies by country."""
     return parameter.partition(";")[0].strip()
-
-
-def _text(info: Json) -> AlertText:
-    return AlertText(
-        event=info.get("event") or info.get("headline") or "Warning",
-        headline=info.get("headline"),
-        description=info.get("description"),
-        instruction=info.get("instruction"),
-        sender=info.get("senderName"),
-    )
 
 
 def _heights(areas: list[Json]) -> Json:
@@ -292,16 +219,11 @@ def _heights(areas: list[Json]) -> Json:
     return {"above_m": lowest or None, "below_m": highest if highest < GERMAN_CEILING_M else None}
 
 
-def _codes(area: Json) -> list[tuple[str, str]]:
-    """An area's geocodes as (scheme, code). One code can mean two regions in two schemes."""
-    return [(each["valueName"], each["value"]) for each in area.get("geocode") or ()]
-
-
-def _names_by_code(translations: dict[str, Json]) -> dict[tuple[str, str], list[str]]:
+def _names_by_code(translations: Translations) -> dict[tuple[str, str], list[str]]:
     names = defaultdict(list)
     for info in translations.values():
         for area in info.get("area") or ():
-            for code in _codes(area):
+            for code in messages.geocodes(area):
                 names[code].append(area.get("areaDesc") or "")
     return names
 
@@ -313,13 +235,13 @@ def _parse_area(
     name = area.get("areaDesc") or country.label
     if not isinstance(name, str):
         raise TypeError("an area's name is no text")
-    polygons = _polygons(area)
+    polygons = messages.polygons(area)
     packed = tuple(map(pack_ring, polygons))
     are_plausible = (_is_plausible(ring, country) for ring in polygons)
     is_all_drawn = all(are_plausible) and not area.get("circle")
     if polygons and prefers_polygons:
         return WarnedArea(name=name, polygons=packed, is_exact=is_all_drawn)
-    codes = _codes(area)
+    codes = messages.geocodes(area)
     its_names = [area.get("areaDesc") or "", *(each for code in codes for each in names[code])]
     # Two codes of one scheme are two regions, and a name would find only one of them.
     is_one_region = len({kind for kind, _ in codes}) == len(set(codes))
@@ -340,18 +262,6 @@ def _parse_area(
 def _area_of_regions(name: str, regions: tuple[str, ...]) -> WarnedArea:
     """A feed names the same few regions thousands of times, so they share one object."""
     return WarnedArea(name=name, regions=regions)
-
-
-def _polygons(area: Json) -> list[list[float]]:
-    """The rings of an area's polygons.
-
-    If one is damaged, return none of them. Using the rest would give a false all-clear to a place
-    in the damaged one.
-    """
-    try:
-        return [parse_ring(polygon) for polygon in dict.fromkeys(area.get("polygon") or ())]
-    except (ValueError, TypeError, AttributeError):
-        return []
 
 
 def _is_plausible(ring: list[float], country: Country) -> bool:

@@ -11,15 +11,11 @@ class Country(NamedTuple):
     label: str
 
     @property
-    def has_a_coast(self) -> bool:
-        return self.id not in _LANDLOCKED
-
-    @property
     def slug(self) -> str:
         return _OTHER_SLUGS.get(self.id) or self.label.lower().replace(" ", "-")
 
 
-_LANDLOCKED = {"AD", "AT", "CH", "CZ", "HU", "LU", "MD", "MK", "RS", "SK"}
+LANDLOCKED = {"AD", "AT", "CH", "CZ", "HU", "LU", "MD", "MK", "RS", "SK"}
 _OTHER_SLUGS = {"BA": "bosnia-herzegovina", "MK": "republic-of-north-macedonia"}
 # Norway has a feed too, but is left out: MET Norway answers sooner, and for a point.
 _NAMES = {

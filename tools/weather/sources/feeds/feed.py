@@ -1,4 +1,4 @@
-"""A country's parsed MeteoAlarm feed, and the matching of its warnings to places.
+"""A country's parsed feed, and the matching of its warnings to places.
 
 A process holds the feeds of many countries, each with up to thousands of warnings, and a place has
 only a few. So a warning is kept compressed until it is needed, and a polygon as packed numbers.
@@ -18,10 +18,13 @@ from tools.weather.domain.alerts import AREA_SEPARATOR, Alert, Alerts
 from tools.weather.domain.geometry import Shape, pack_ring
 from tools.weather.domain.location import Location, country_code_of
 from tools.weather.domain.readings import Readings
-from tools.weather.sources.meteoalarm import outlines, towns
-from tools.weather.sources.meteoalarm.countries import COUNTRIES
-from tools.weather.sources.meteoalarm.outlines import COAST_KM
-from tools.weather.sources.meteoalarm.towns import Footprint, Reach
+from tools.weather.sources.feeds import towns
+from tools.weather.sources.feeds.towns import Footprint, Reach
+from tools.weather.sources.meteoalarm import outlines
+from tools.weather.sources.meteoalarm.countries import LANDLOCKED
+from tools.weather.sources.meteoalarm.outlines import BORDER_KM, COAST_KM
+
+TERRITORIAL_WATERS_KM = 23
 
 
 def _packed_ring(value: bytes | str) -> bytes:
@@ -99,6 +102,10 @@ class Feed(Readings):
     country_code: str
     entries: list[FeedEntry]
     is_whole: bool = True
+    may_be_frozen: bool = False
+    # True if it is not known to warn for the sea, and its polygons may stop short of the shore.
+    is_for_land: bool = False
+    credit: str = ""  # Its issuer's, where the source's own credit does not name that.
 
     @field_validator("entries", mode="plain")
     @classmethod
@@ -163,7 +170,7 @@ class AreaIndex:
     """
 
     def __init__(self, feed: Feed) -> None:
-        self._country_code = feed.country_code
+        self._country_code, self._is_for_land = feed.country_code, feed.is_for_land
         self._coastal = {number for number, each in enumerate(feed.entries) if each.is_coastal}
         self._by_region: defaultdict[str, Mentions] = defaultdict(Mentions)
         self._by_polygon: defaultdict[bytes, Mentions] = defaultdict(Mentions)
@@ -184,7 +191,7 @@ class AreaIndex:
         self._townless = {
             polygon
             for polygon, shape in self._shapes.items()
-            if COUNTRIES[feed.country_code].has_a_coast
+            if feed.country_code not in LANDLOCKED
             and not any(towns.of_country(feed.country_code).inside(shape))
         }
         self._offshore_polygons = [
@@ -197,9 +204,12 @@ class AreaIndex:
     def around(self, place: Location, *, at_sea: bool) -> ByReach:
         """The warned areas that contain the place, those that might, and those off its shore."""
         point, found = (place.latitude, place.longitude), ByReach(list, unsure=[*self._unlocated])
+        doubt_km = self._doubt_km(place)
         for polygon, shape in self._shapes.items():
             if shape.contains(point):
                 found["inside"] += self._by_polygon[polygon]
+            elif doubt_km and shape.km_from(point, up_to=doubt_km) <= doubt_km:
+                found["unsure"] += self._by_polygon[polygon]
         for polygon in self._shapes if at_sea else self._offshore_polygons:
             if self._shapes[polygon].km_from(point, up_to=COAST_KM) <= COAST_KM:
                 mentions, is_townless = self._by_polygon[polygon], polygon in self._townless
@@ -243,6 +253,17 @@ class AreaIndex:
             found["inside"] += self._by_subdivision[subdivision]
         found.pop("outside", None)
         return found
+
+    def _doubt_km(self, place: Location) -> float:
+        """How far outside a polygon its warning may still be meant for the place.
+
+        Bare coordinates that are not at a town may be at sea, off a warned coast.
+        """
+        if not self._is_for_land:
+            return 0
+        point, known = (place.latitude, place.longitude), towns.of_country(self._country_code)
+        may_be_at_sea = place.kind == "point" and not known.within(towns.SAME_TOWN_KM, point)
+        return TERRITORIAL_WATERS_KM if may_be_at_sea else BORDER_KM
 
     def _for_the_coast(self, mentions: Mentions) -> list[Mention]:
         return [(number, name) for number, name in mentions if number in self._coastal]

@@ -1,7 +1,8 @@
-"""Locates the regions and counties of MeteoAlarm's countries by their towns.
+"""Locates the regions and counties of a country by their towns.
 
-We have no outlines of regions and counties. Their towns of 500 people or more show which of them a
-point lies in, and which of them a warned area reaches.
+We have no outlines of regions and counties. Their towns show which of them a point lies in, and
+which of them a warned area reaches. MeteoAlarm's countries have a file of towns of 500 people or
+more. Elsewhere there are only the gazetteer's, of 5,000 or more.
 """
 
 import math
@@ -22,9 +23,10 @@ from tools.weather.domain.geometry import KM_PER_DEGREE, Point, Shape, distance_
 from tools.weather.domain.location import Location
 from tools.weather.domain.names import area_words, is_short_for, key_of, words_of
 from tools.weather.gazetteer.records import Subdivision
+from tools.weather.sources.meteoalarm.countries import COUNTRIES
 from tools.weather.sources.meteoalarm.outlines import BORDER_KM
 
-FILE = Path(__file__).with_name("towns.zip")
+FILE = Path(__file__).parent.with_name("meteoalarm") / "towns.zip"
 
 ABROAD = -1  # The region id of a town that has this country's time zone but is in another country.
 # A point may be in the region of any town at most this much further than its nearest.
@@ -34,6 +36,9 @@ SURROUNDINGS_KM = 40
 CELL_DEGREES = 0.15  # A polygon whose edge passes a town's cell, or the next one, may reach it.
 # A warned district overlaps a region if they share this fraction of the smaller one's towns.
 MIN_SHARE = 0.2
+# Where only the gazetteer's towns are known, a region may reach this far beyond its own: the first
+# if it has many, and the second if it has one, as in the Sahara.
+LEAST_MARGIN_KM, MOST_MARGIN_KM = 100, 600
 
 Reach = Literal["inside", "unsure", "outside"]
 
@@ -79,11 +84,28 @@ class Towns:
 
 @lru_cache(None)
 def of_country(country_code: str) -> Towns:
+    if country_code not in COUNTRIES:
+        return _from_the_gazetteer(country_code)
     with ZipFile(FILE) as archive:
         rows = orjson.loads(archive.read(f"{country_code}.json"))
     # Many towns have the same region or county. Sharing those ids saves a third of the room.
     ids = {each: each for row in rows for each in row[2:]}
     return Towns(Town(y, x, ids[region], ids[county]) for y, x, region, county in rows)
+
+
+def _from_the_gazetteer(country_code: str) -> Towns:
+    known = subdivisions(country_code)
+    regions = {each.geonames_code: each.geonames_id for each in known if each.is_region}
+    counties = {
+        (regions.get(each.geonames_code.rpartition(".")[0]), each.short_name): each.geonames_id
+        for each in known
+    }
+    return Towns(
+        Town(y, x, region, counties.get((region, county), 0))
+        if code == country_code
+        else Town(y, x, ABROAD, 0)
+        for y, x, code, region, county in gazetteer.towns_in_the_zones_of(country_code)
+    )
 
 
 class Whereabouts(NamedTuple):
@@ -98,7 +120,7 @@ def whereabouts(country_code: str, place: Location) -> Whereabouts:
     """Find a place's region and county. If it does not name its region, use the nearest town's."""
     near = of_country(country_code).nearest((place.latitude, place.longitude))
     counties = {town.county for km, town in near[:1] if km <= SAME_TOWN_KM}
-    if any(each.geonames_id == place.region_id for each in _subdivisions(country_code)):
+    if any(each.geonames_id == place.region_id for each in subdivisions(country_code)):
         return Whereabouts(frozenset({place.region_id, *counties}), frozenset({place.region_id}))
     regions = [town.region for _, town in near]
     return Whereabouts(frozenset({*regions[:1], *counties}), frozenset(regions))
@@ -160,24 +182,38 @@ class Footprint:
         return "unsure" if any(are_ours) or self.is_near(shape) else "outside"
 
 
+class SparseFootprint(Footprint):
+    """That of a region whose known towns may be hundreds of kilometres from its borders."""
+
+    def reach_of_polygon(self, polygon: Shape) -> Reach:
+        if any(self._ours.inside(polygon)):
+            return "inside"
+        km = max(LEAST_MARGIN_KM, MOST_MARGIN_KM / math.sqrt(len(self._ours.all)))
+        tall = km / KM_PER_DEGREE
+        wide = tall / math.cos(math.radians(self._ours.all[0].latitude))
+        box = polygon.south - tall, polygon.north + tall, polygon.west - wide, polygon.east + wide
+        return "unsure" if any(self._ours.in_box(*box)) else "outside"
+
+
 @lru_cache(256)
 def footprint_of(seat: Location, name: str, iso_code: str) -> Footprint | None:
     """The footprint of a region or county, given its seat. None if no town of it is known."""
-    known = _subdivisions(seat.country_code)
+    known = subdivisions(seat.country_code)
     region = next((each for each in known if each.geonames_id == seat.region_id), None)
     if region is None:
         return None
     towns = of_country(seat.country_code)
+    footprint = Footprint if seat.country_code in COUNTRIES else SparseFootprint
     if name == region.short_name and iso_code == region.iso_code:
         ours = [town for town in towns.all if town.region == region.geonames_id]
-        return Footprint(ours, towns) if ours else None
+        return footprint(ours, towns) if ours else None
     counties = [each for each in known if each.geonames_code.startswith(f"{region.geonames_code}.")]
     # Sussex is not listed, but East Sussex and West Sussex are.
     ids = {each.geonames_id for each in counties if each.short_name == name} or {
         each.geonames_id for each in counties if set(words_of(name)) <= set(words_of(each.name))
     }
     ours = [town for town in towns.all if town.county in ids]
-    return Footprint(ours, _with_counties(seat.country_code)) if ours else None
+    return footprint(ours, _with_counties(seat.country_code)) if ours else None
 
 
 @lru_cache(256)
@@ -194,8 +230,7 @@ def named(country_code: str, names: Sequence[str]) -> tuple[list[int], bool]:
     Only a region's official name, whole or shortened, is exact. An area that is named after a town
     may be much wider than that town's county.
     """
-    by_key = _by_key(country_code)
-    found = {each.geonames_id: each for name in names for each in by_key.get(_key(name), ())}
+    found = {each.geonames_id: each for name in names for each in with_name(country_code, name)}
     official = [
         number
         for number, each in found.items()
@@ -205,23 +240,24 @@ def named(country_code: str, names: Sequence[str]) -> tuple[list[int], bool]:
     return (official, True) if len(official) == 1 else (list(found), False)
 
 
+def with_name(country_code: str, name: str) -> Sequence[Subdivision]:
+    return _by_key(country_code).get(_key(name), ())
+
+
 @lru_cache(None)
 def _with_counties(country_code: str) -> Towns:
     return Towns(town for town in of_country(country_code).all if town.county)
 
 
 @lru_cache(None)
-def _subdivisions(country_code: str) -> list[Subdivision]:
-    """A country's regions and counties, if we have its towns."""
-    with ZipFile(FILE) as archive:
-        has_towns = f"{country_code}.json" in archive.namelist()
-    return gazetteer.subdivisions(country_code) if has_towns else []
+def subdivisions(country_code: str) -> list[Subdivision]:
+    return gazetteer.subdivisions(country_code) if country_code else []
 
 
 @lru_cache(None)
 def _by_key(country_code: str) -> dict[str, list[Subdivision]]:
     by_key = defaultdict(list)
-    for each in _subdivisions(country_code):
+    for each in subdivisions(country_code):
         for key in {_key(name) for name in (each.name, *each.aliases)} - {""}:
             by_key[key].append(each)
     return by_key

@@ -1,0 +1,253 @@
+"""Warnings from national CAP feeds, through the endpoint."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.harness.background import finish_background_fetches
+from tests.harness.cap import NOW, alert, info, item, rss, serving
+from tests.harness.client import Client
+from tests.harness.needs import facts
+from tests.harness.watches import SCOPES, look
+from tools.weather import tasks
+from tools.weather.sources.cap import client
+from weathermcp.health import tasks as health_tasks
+from weathermcp.simulation import Response
+from weathermcp.storage import memory
+
+UNREAD = "could not be read"
+FROZEN = "may not be up to date"
+
+
+@pytest.fixture(autouse=True)
+def cap(upstreams, settings, monkeypatch, clock):
+    """Switches the default feeds on. As in a demo, each URL is asked for under the simulator's."""
+    clock(NOW)
+    settings.CAP_FEEDS, settings.CAP_SIMULATOR = "AR,DZ,IN,MX,NZ,PH", f"{upstreams.url}/cap/"
+    monkeypatch.setattr(client, "SERVICE", replace(client.SERVICE, url_setting="CAP_SIMULATOR"))
+    yield upstreams["cap"]
+    finish_background_fetches()
+
+
+@pytest.fixture
+def pages(cap):
+    """What the feeds serve. Mexico's list is `cap.php`."""
+    served = {"cap.php": rss(item("a.xml")), "a.xml": alert()}
+    cap.handler = serving(served)
+    return served
+
+
+def asked(cap):
+    return [call.path.rpartition("/")[2] for call in cap.calls]
+
+
+def alerts(mcp, city="Monterrey"):
+    return mcp.answer("get_alerts", city=city)
+
+
+@pytest.mark.parametrize(
+    ("city", "issuer"),
+    [
+        ("Buenos Aires", "Argentina, CC BY 4.0"),
+        ("Algiers", "Algeria, CC BY 4.0"),
+        ("Mumbai", "(SACHET), public domain"),
+        ("Monterrey", "Mexico, CC BY 4.0"),
+        ("Auckland", "(MetService), CC BY 4.0"),
+        ("Manila", "PAGASA"),
+    ],
+)
+def test_each_default_country_has_simulated_warnings(mcp, sky, city, issuer):
+    sky(gusts=100)
+    for answer in (alerts(mcp, city), mcp.answer("get_weather", city=city)):
+        (warning,) = answer.get("alerts") or answer["warnings"]
+        assert (warning["event"], warning["severity"]) == ("Strong wind", "Severe")
+        assert issuer in answer["source"]["attribution"]
+
+
+def test_a_warning_holds_for_its_towns_its_regions_and_its_country(mcp, pages):
+    answer = alerts(mcp)
+    assert (answer["alerts"][0]["ends"], answer["source"]["provider"]) == (
+        "2026-10-20T18:00-06:00",
+        "cap",
+    )
+    expected = {
+        **{"Nuevo León": "active", "Mexico": "active", "Saltillo": "none", "Yucatán": "none"},
+        "Coahuila": "not_covered",  # It is near, and its towns do not show where it ends.
+    }
+    assert {place: alerts(mcp, place)["status"] for place in expected} == expected
+    assert alerts(mcp, "Coahuila")["unmatched_areas"] == ["Nuevo León"]
+    assert mcp.answer("get_forecast", city="Saltillo")["warnings"] == []
+
+
+def test_a_warning_for_the_empty_part_of_a_region_is_no_all_clear_for_it(mcp, pages):
+    desert = {"areaDesc": "Sud", "polygon": "24,2 25,2 25,3 24,3 24,2"}
+    pages.update({"rss_meteo_dz.xml": rss(item("a.xml")), "a.xml": alert(info(area=desert))})
+    assert alerts(mcp, "Tamanrasset Province")["unmatched_areas"] == ["Sud"]
+
+
+def test_a_feed_for_land_gives_no_all_clear_for_the_sea(mcp, pages):
+    assert alerts(mcp, "Acapulco")["status"] == "none"
+    marine = mcp.answer("get_marine", city="Acapulco")
+    assert "warnings" not in marine
+    assert "not an all-clear for the sea" in marine["summary"]
+
+
+def test_a_park_or_an_island_has_an_all_clear_only_if_its_country_has(mcp, pages, settings, clock):
+    settings.CAP_FEEDS = "ZA"
+    cape = {"areaDesc": "Cape Town", "circle": "-33.9,18.4 30"}
+    pages.update({"RssFeed": rss(item("a.xml")), "a.xml": alert(info(area=cape))})
+    assert "looked up for one point" in alerts(mcp, "Kruger National Park")["summary"]
+    clock("2026-10-21T01:00Z")
+    assert alerts(mcp, "Kruger National Park")["status"] == "none"
+
+
+def test_a_watch_tells_of_a_warning_by_its_severity(http, make_key, pages, clock):
+    mcp = Client(http, make_key(scopes=SCOPES))
+    pages["cap.php"] = rss()
+    for level in ("orange", "red"):
+        mcp.answer("watch_weather", name=level, cities=["Monterrey"], warning_level=level)
+    clock("2026-10-20T17:06Z")
+    pages["cap.php"] = rss(item("a.xml"))
+    ((kind, text),) = look()
+    assert (kind, "Storm until Tuesday 18:00" in text) == ("warning", True)
+    assert "Servicio Meteorológico Nacional of Mexico" in text
+
+
+def test_nothing_is_fetched_or_probed_until_its_country_is_asked_about(mcp, cap, pages, http):
+    mcp.answer("get_weather", city="London")
+    health_tasks.check_health()
+    tasks.refresh_warning_feeds()
+    assert asked(cap) == []
+    assert http.get("/health", headers={"Accept": "application/json"}).json()["status"] == "ok"
+
+
+def test_the_worker_renews_the_list_and_no_process_fetches_a_document_again(mcp, cap, pages, clock):
+    alerts(mcp)
+    memory.clear_all()
+    clock("2026-10-20T17:03Z")
+    cancel = alert(identifier="second", msgType="Cancel", references="a,first,b", info=None)
+    pages.update({"cap.php": rss(item("a.xml"), item("b.xml")), "b.xml": cancel})
+    tasks.refresh_warning_feeds()
+    assert alerts(mcp)["status"] == "none"
+    assert asked(cap) == ["cap.php", "a.xml", "cap.php", "b.xml"]
+
+
+def test_india_has_linked_polygons_and_new_versions_under_one_link(mcp, cap, pages, clock):
+    outline = "FetchPolygonXMLFile?identifier=1792510737644028"
+    recorded = (facts() / "captures/wmo-cap/india-cap.xml").read_bytes()
+    pages.update({"rss_india.xml": rss(item("a.xml", guid="1")), "a.xml": recorded})
+    pages[outline] = Response(b"", 403)
+    assert alerts(mcp, "Mumbai")["unmatched_areas"] == ["Jaisalmer,Jhalawar districts of Rajasthan"]
+
+    clock("2026-10-20T17:06Z")
+    pages[outline] = b"<alert><polygon>26,70 28,70 28,72 26,72 26,70</polygon></alert>"
+    assert [alerts(mcp, city)["status"] for city in ("Jaisalmer", "Mumbai")] == ["active", "none"]
+    assert asked(cap).count("a.xml") == 1
+
+    clock("2026-10-20T17:12Z")
+    pages["rss_india.xml"] = rss(item("a.xml", guid="1", pubDate="Tue, 20 Oct 2026 17:10:00 GMT"))
+    pages["a.xml"] = recorded.replace(b">Moderate<", b">Extreme<")
+    assert alerts(mcp, "Jaisalmer")["alerts"][0]["severity"] == "Extreme"
+
+
+@pytest.mark.parametrize(
+    ("oldest", "status"),
+    [("Tue, 20 Oct 2026 05:00:00 GMT", "not_covered"), ("Mon, 19 Oct 2026 05:00:00 GMT", "none")],
+)
+def test_a_full_list_of_the_latest_items_must_reach_back_a_day(mcp, pages, oldest, status):
+    pages["rss_india.xml"] = rss(*[item("a.xml")] * 99, item("a.xml", pubDate=oldest))
+    pages["a.xml"] = alert(status="Test")
+    assert alerts(mcp, "Mumbai")["status"] == status
+
+
+def test_a_long_list_is_read_newest_first_over_several_refreshes(
+    mcp, cap, pages, clock, monkeypatch
+):
+    monkeypatch.setattr(client, "MAX_FETCHES", 2)
+    monkeypatch.setattr(client, "FETCHED_AT_ONCE", 1)
+    dated = (item(f"{n}.xml", pubDate=f"Tue, 20 Oct 2026 1{n}:00:00 GMT") for n in range(3))
+    pages.update({"cap.php": rss(*dated)} | {f"{n}.xml": alert() for n in range(3)})
+    assert UNREAD in alerts(mcp, "Saltillo")["summary"]
+    assert alerts(mcp)["status"] == "active"
+    clock("2026-10-20T17:06Z")
+    assert alerts(mcp, "Saltillo")["status"] == "none"
+    assert asked(cap) == ["cap.php", "2.xml", "1.xml", "cap.php", "0.xml"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Response(b"", 404),
+        Response(b"", 500),
+        b"<html>Down for maintenance</html>",
+        b"<alert/>",
+        alert()[:-9],
+        b" " * client.MAX_BYTES + alert(),
+    ],
+    ids=["missing", "failing", "html", "empty", "cut", "large"],
+)
+def test_one_unread_document_leaves_the_others_and_no_all_clear(mcp, pages, reply):
+    pages.update({"cap.php": rss(item("a.xml"), item("b.xml")), "b.xml": reply})
+    assert alerts(mcp)["status"] == "active"
+    forecast = mcp.answer("get_forecast", city="Saltillo")
+    assert "warnings" not in forecast
+    assert UNREAD in forecast["summary"]
+
+
+def test_neither_a_link_nor_a_redirect_leads_to_another_host(mcp, cap, pages, upstreams, settings):
+    """The other host is the simulator again, under another name."""
+    settings.CAP_FEEDS, settings.CAP_SIMULATOR = f"MX={upstreams.url}/cap/cap.php", ""
+    other = f"{upstreams.url.replace('127.0.0.1', 'localhost')}/cap/a.xml"
+    pages["cap.php"] = rss(item(other), item("moved.xml"))
+    pages["moved.xml"] = Response(b"", 302, {"Location": other})
+    answer = alerts(mcp)
+    assert (answer["status"], asked(cap)) == ("not_covered", ["cap.php", "moved.xml"])
+    assert UNREAD in answer["summary"]
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        (rss(), "none"),
+        (rss(item("https://smn.conagua.gob.mx/tools/PHP/feedsmn/cap.php")), "none"),
+        (rss(item("gone.xml", pubDate="Mon, 01 Jun 2026 00:00:00 GMT")), "none"),
+        (rss(item("a.xml"), dated="Fri, 16 Oct 2026 09:00:00 GMT"), "none"),
+        (rss(dated="Mon, 19 Oct 2026 16:00:00 GMT"), "not_covered"),
+        (rss(dated="Fri, 01 Jan 2100 00:00:00 GMT"), "not_covered"),
+        (rss(dated=None), "not_covered"),
+    ],
+    ids=["empty", "self", "old item", "new item", "old", "future", "undated"],
+)
+def test_a_quiet_feed_gives_an_all_clear_and_a_frozen_one_does_not(mcp, pages, body, status):
+    pages["cap.php"] = body
+    answer = alerts(mcp, "Saltillo")
+    assert (answer["status"], FROZEN in answer["summary"]) == (status, status != "none")
+
+
+def test_a_broken_list_fails_only_its_own_country(mcp, pages, http):
+    pages["rss"] = b"<html>Down for maintenance</html>"
+    assert "could not be read" in mcp.refusal("get_alerts", city="Auckland")
+    assert alerts(mcp)["status"] == "active"
+    checks = http.get("/health", headers={"Accept": "application/json"}).json()["checks"]
+    assert checks["warning_feeds"]["detail"] == "New Zealand: its reply could not be read"
+
+
+def test_a_country_that_is_switched_off_says_how_to_switch_it_on(mcp, cap, settings):
+    answer = alerts(mcp, "São Paulo")
+    assert answer["status"] == "not_covered"
+    assert "India, Mexico, New Zealand and Philippines" in answer["summary"]
+    assert "switch on warnings for Brazil, by adding BR to CAP_FEEDS" in answer["summary"]
+    assert "CAP_FEEDS" not in alerts(mcp, "Nairobi")["summary"]
+    assert asked(cap) == []
+    settings.CAP_FEEDS = "br,au"
+    assert alerts(mcp, "São Paulo")["status"] == "none"
+    assert FROZEN in alerts(mcp, "Melbourne, Australia")["summary"]
+
+
+def test_an_operators_own_feed_replaces_another_source(mcp, pages, settings, upstreams):
+    settings.CAP_FEEDS = "GB=https://example.org/cap.php"
+    pages["a.xml"] = alert(info(area={"areaDesc": "Clyde", "circle": "55.86,-4.25 20"}))
+    answer = alerts(mcp, "Glasgow")
+    assert (answer["status"], alerts(mcp, "Edinburgh")["status"]) == ("active", "none")
+    assert "Warnings from example.org" in answer["source"]["attribution"]
+    assert not upstreams["meteoalarm"].calls

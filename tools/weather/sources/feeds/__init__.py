@@ -1,0 +1,1 @@
+"""What the sources of whole countries' warnings share: CAP messages, and matching their areas."""

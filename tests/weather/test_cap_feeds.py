@@ -132,6 +132,24 @@ def test_the_worker_renews_the_list_and_no_process_fetches_a_document_again(mcp,
     assert asked(cap) == ["cap.php", "a.xml", "cap.php", "b.xml"]
 
 
+def test_a_document_is_fetched_again_if_its_item_has_no_date(mcp, pages, clock):
+    pages["cap.php"] = rss(item("a.xml", pubDate=None))
+    assert alerts(mcp, "Saltillo")["status"] == "none"
+    clock("2026-10-20T17:06Z")
+    pages["a.xml"] = alert(info(area={"circle": "25.43,-101 10"}))
+    assert alerts(mcp, "Saltillo")["status"] == "active"
+
+
+def test_a_refresh_that_runs_out_of_time_keeps_what_is_stored(mcp, cap, pages, clock, monkeypatch):
+    alerts(mcp)
+    clock("2026-10-20T17:06Z")
+    monkeypatch.setattr(client, "SECONDS_TO_STORE", client.SECONDS)
+    pages.update({"cap.php": rss(item("a.xml"), item("b.xml")), "b.xml": alert(status="Test")})
+    answer = alerts(mcp)
+    assert (answer["status"], UNREAD in answer["summary"]) == ("active", True)
+    assert "b.xml" not in asked(cap)
+
+
 def test_india_has_linked_polygons_and_new_versions_under_one_link(mcp, cap, pages, clock):
     outline = "FetchPolygonXMLFile?identifier=1792510737644028"
     recorded = (facts() / "captures/wmo-cap/india-cap.xml").read_bytes()

@@ -46,10 +46,11 @@ LIST_SECONDS = 45  # The Philippines' list has taken 34.
 DOCUMENT_SECONDS = 20
 SECONDS_TO_STORE = 4  # What a refresh keeps back, to store what it has read.
 MAX_BYTES = 2 * 1024 * 1024  # Of a list or a document.
-MAX_BYTES_IN_ALL = 16 * 1024 * 1024  # Of the documents that make one Feed.
+MAX_BYTES_IN_ALL = 32 * 1024 * 1024  # Of the documents that make one Feed.
 MAX_ITEMS = 500
 MAX_FETCHES = 120  # Of documents, in one refresh.
 FETCHED_AT_ONCE = 4
+MAX_FAILED_POLYGONS = 3  # In one refresh.
 # Lists keep expired items. Those that are not recent are read only if they are among this many.
 ALWAYS_READ = 30
 KEPT_SECONDS = RECENT_SECONDS + DAY  # How long a document is stored.
@@ -95,6 +96,8 @@ DOCUMENTS: Dataset[Document, Json] = Dataset(
     fresh_for=KEPT_SECONDS,
     usable_for=0,
 )
+# India's linked polygons can be 500 kB each, and are needed only while their warning holds.
+POLYGONS = replace(DOCUMENTS, name="CAP polygons", fresh_for=2 * DAY)
 
 
 def fetch_feed(wanted: Wanted[Country, Feed]) -> Feed:
@@ -170,20 +173,20 @@ class _Reader:
         self._service = replace(SERVICE, part=f"/{country.id}/documents")
         self._fetches = count(1)
         self._sizes: list[int] = []
-        self._refusals = 0
+        self._failed_polygons = 0
 
     def message(self, item: Item) -> Json | None:
-        return self._read(item.link, item.version, KEPT_SECONDS if item.dated else UNDATED_SECONDS)
+        return self._read(DOCUMENTS, item.link, item.version, is_dated=bool(item.dated))
 
     def polygons(self, message: Json, link: str) -> list[str]:
         """India blocks an address that asks for many of these, so a few failures end the asking."""
         version = f"{message['identifier']}\n{message.get('sent')}"
-        found = self._read(link, version, may_fetch=self._refusals < 3) or {}
-        self._refusals += not found
+        found = self._read(POLYGONS, link, version) or {}
+        self._failed_polygons += not found
         return list(found.get("polygon", ()))
 
     def _read(
-        self, link: str, version: str, max_age: float = KEPT_SECONDS, *, may_fetch: bool = True
+        self, store: Dataset[Document, Json], link: str, version: str, *, is_dated: bool = True
     ) -> Json | None:
         url = self._country.own_url(link)
         if url is None or sum(self._sizes) > MAX_BYTES_IN_ALL:
@@ -193,12 +196,14 @@ class _Reader:
         digest = sha256(f"{url}\n{version}".encode()).hexdigest()
         seconds = min(DOCUMENT_SECONDS, seconds_left() - SECONDS_TO_STORE)
         document = Document(digest, self._country.label, lambda: fetch(seconds))
-        served = DOCUMENTS.stored(document)
+        max_age = store.fresh_seconds() if is_dated else UNDATED_SECONDS
+        served = store.stored(document)
         if served is None or served.age > max_age:
-            if not may_fetch or seconds < 1 or next(self._fetches) > MAX_FETCHES:
+            may_fetch = seconds >= 1 and self._failed_polygons < MAX_FAILED_POLYGONS
+            if not may_fetch or next(self._fetches) > MAX_FETCHES:
                 return None
             try:
-                served = DOCUMENTS.refresh(document, older_than=max_age)
+                served = store.refresh(document, older_than=max_age)
             except UpstreamError:
                 return None
         self._sizes.append(len(orjson.dumps(served.data)))

@@ -1,0 +1,1 @@
+"""The Japan Meteorological Agency: warnings."""

@@ -114,6 +114,7 @@ def test_without_the_floods_the_other_warnings_are_given_but_no_all_clear(mcp, j
     assert mcp.answer("get_alerts", city="Osaka")["status"] == "active"
     answer = mcp.answer("get_alerts", city="Yokohama")
     assert (answer["status"], "not an all-clear" in answer["summary"]) == ("not_covered", True)
+    assert [check.status for check in checks.upstreams() if check.name == "jma"] == ["ok"]
 
 
 def test_a_damaged_file_of_outlines_is_a_failure_and_only_it_is_fetched_again(mcp, jma, upstreams):

@@ -71,6 +71,7 @@ SERVICE: Service = declare(
         probe=lambda: _fetch_map(None),
         quota=lambda: QUOTA,
         watched_once_used=True,
+        has_many_parts=True,  # Forecasts still wait for the other warnings if the floods fail.
     )
 )
 

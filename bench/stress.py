@@ -14,7 +14,7 @@ from tests.harness.client import message
 from tests.harness.processes import PROGRAM, Server, environment
 from tests.harness.programs import wait_until
 from tools.news.models import NewsFeed
-from tools.weather.datasets.catalogue import FEEDS
+from tools.weather.datasets.feeds import FEEDS
 from weathermcp.health.models import Incident
 from weathermcp.simulation import Response
 from weathermcp.storage import markers

@@ -315,7 +315,8 @@ def health_report(http):
     assert report["status"] == "ok"
     assert report["metrics"]["requests_last_hour"] == 1
     assert report["metrics"]["p95_ms"] > 0
-    switched_on = SERVICES.keys() - {"openai", "photon", "ecb", "football_data", "news_feeds"}
+    not_in_use = {"openai", "photon", "ecb", "football_data", "news_feeds", "cap", "jma"}
+    switched_on = SERVICES.keys() - not_in_use
     assert {report["checks"][name]["status"] for name in switched_on} == {"ok"}
 
 

@@ -44,7 +44,7 @@ def test_real_traffic_saves_a_probe_and_a_healthy_service_is_rarely_probed(mcp, 
     mcp.answer("get_weather", city="London")
     tasks.check_health()
     tasks.check_health()
-    not_in_use = {"openai", "photon", "ecb", "football_data", "news_feeds"}
+    not_in_use = {"openai", "photon", "ecb", "football_data", "news_feeds", "cap", "jma"}
     assert calls_made(upstreams) == dict.fromkeys(SERVICES.keys() - not_in_use, 1)
     assert {check["status"] for check in health()["checks"].values()} == {"ok"}
 

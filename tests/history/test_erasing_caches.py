@@ -10,7 +10,7 @@ from filelock import FileLock
 from tests.harness.background import finish_background_fetches
 from tests.harness.client import Client
 from tests.harness.console import opened
-from tools.weather.datasets.catalogue import FEEDS
+from tools.weather.datasets.feeds import FEEDS
 from tools.weather.models import Lookup, Place
 from weathermcp.datasets.models import StoredData
 from weathermcp.history import erasing, spool

@@ -27,6 +27,8 @@ WEBHOOK_SECRET = "Y2FuYXJ5LXdlYmhvb2stc2lnbmluZy1zZWNyZXQ="
 def ask_every_upstream(client, town):
     return [
         *(client.call("get_alerts", city=city) for city in ("Miami", "Oslo", "Toronto", "Paris")),
+        client.call("get_alerts", city="Mumbai"),
+        client.call("get_alerts", city="Tokyo"),
         client.call("get_observations", city="KJFK"),
         *(client.call(tool, city=town) for tool in ("get_weather", "get_alerts")),
         *(
@@ -65,9 +67,9 @@ def test_no_secret_turns_up_anywhere(serve, make_key, upstreams, mcp, http, oaut
         ("reason", "detail"), " ".join(secrets)
     )
     # A server for each status, because a server's breakers soon stop it from calling upstreams.
-    photon = f"{upstreams.url}/photon"
+    photon, cap = f"{upstreams.url}/photon", f"IN={upstreams.url}/cap/canary-feed"
     nodes = {
-        status: serve(*WEB, PHOTON_URL=photon, **sign_in, **canaries)
+        status: serve(*WEB, PHOTON_URL=photon, CAP_FEEDS=cap, **sign_in, **canaries)
         for status in (400, 401, 500, 200)
     }
     seen = []

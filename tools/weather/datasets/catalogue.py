@@ -12,13 +12,20 @@ from tools.weather.domain.alerts import Alerts
 from tools.weather.domain.aviation import LatestMetar, LatestTaf
 from tools.weather.domain.clock import DAY, HOUR, Interval
 from tools.weather.domain.location import Location
-from tools.weather.domain.readings import AirQuality, Forecast, Hourly, Marine, Months, OlderHours
+from tools.weather.domain.readings import (
+    AirQuality,
+    Forecast,
+    Hourly,
+    Marine,
+    Months,
+    Nowcast,
+    OlderHours,
+)
 from tools.weather.domain.timeline import Timeline, concatenate
 from tools.weather.models import Place
 from tools.weather.sources import registry
 from tools.weather.sources.aviation_weather import client as aviation_weather
-from tools.weather.sources.meteoalarm import client as meteoalarm
-from tools.weather.sources.meteoalarm.feed import Feed
+from tools.weather.sources.met_norway import nowcast as radar
 from tools.weather.sources.open_meteo import air_quality, archive, forecast, marine
 from weathermcp.family import number_setting
 from weathermcp.family.datasets import Codec, Dataset, Served, Source
@@ -158,7 +165,7 @@ ALERTS = _by_place(
     "alerts",
     "The list of weather alerts",
     Alerts,
-    [each.as_source() for each in registry.warning_sources() if not each.is_feed],
+    [each.as_source() for each in registry.warning_sources() if not each.feeds],
     fresh_for=120,
     usable_for=0,
     has_failover=False,  # Another country's service would give a false all-clear.
@@ -174,19 +181,16 @@ LOCAL_LANGUAGE_ALERTS = {
     for each in registry.warning_sources()
     if (language := each.local_language)
 }
-# All of one country's warnings. MeteoAlarm's terms allow a delay of five minutes on average.
-FEEDS = Dataset(
-    "warning feed",
-    "The list of weather alerts",
-    Codec(codec.encode_feed, codec.decode_feed),
-    [meteoalarm.WARNING_SOURCE.as_source()],
-    fresh_for=300,
-    usable_for=0,
-    prepare=Feed.prepare,
-    timeout=meteoalarm.SECONDS,
-    retry_after=30,  # A feed that cannot be read is still a large download.
-    tracks_demand=True,
-    owner=OWNER,
+
+# The next two hours. As with warnings, a copy is never served stale, and no source is asked again
+# before its reply expires.
+NOWCAST: Dataset[Location, Any] = replace(
+    ALERTS,
+    name="nowcast",
+    title="The nowcast",
+    codec=Codec[Any](codec.encode, partial(codec.decode, Nowcast)),
+    sources=list[Any]([radar.SOURCE, forecast.NOWCAST_SOURCE]),
+    fresh_for=5 * 60,
 )
 
 # Airports.

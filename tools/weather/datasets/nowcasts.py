@@ -1,30 +1,17 @@
 """Gets a place's nowcast beside its forecast, within the same short wait as its warnings."""
 
 import time
-from dataclasses import replace
-from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from tools.weather.datasets import catalogue, codec, warning_checks
+from tools.weather.datasets import warning_checks
+from tools.weather.datasets.catalogue import NOWCAST
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Forecast, Nowcast
 from tools.weather.sources.met_norway import nowcast as radar
 from tools.weather.sources.open_meteo import forecast as open_meteo
-from weathermcp.family.datasets import BackgroundFetch, Codec, Dataset, Served
+from weathermcp.family.datasets import BackgroundFetch, Served
 
 Kind = Literal["radar", "model"]
-
-FRESH_SECONDS = 5 * 60
-
-# As with warnings, a copy is never served stale, and no source is asked before its reply expires.
-NOWCAST: Dataset[Location, Any] = replace(
-    catalogue.ALERTS,
-    name="nowcast",
-    title="The nowcast",
-    codec=Codec[Any](codec.encode, partial(codec.decode, Nowcast)),
-    sources=list[Any]([radar.SOURCE, open_meteo.NOWCAST_SOURCE]),
-    fresh_for=FRESH_SECONDS,
-)
 
 
 class NowcastCheck(NamedTuple):
@@ -76,4 +63,4 @@ def begin(place: Location) -> NowcastCheck | None:
 
 
 def _is_fresh(served: Served[Any]) -> bool:
-    return served.encoded.is_younger_than(FRESH_SECONDS)
+    return served.encoded.is_younger_than(NOWCAST.fresh_seconds())

@@ -44,6 +44,8 @@ class Alert(AlertText):
     ends: AwareDatetime | None = None
     # When the message goes stale. With an end as well, the warning stands until both have passed.
     expires: AwareDatetime | None = None
+    # When it was seen to be in force, for a warning that has no expiry and stands until lifted.
+    confirmed: AwareDatetime | None = None
     # `above_m` and `below_m` bound a warning that holds only at some heights.
     above_m: int | None = None
     below_m: int | None = None
@@ -84,13 +86,13 @@ class Alert(AlertText):
         """Whether it overlaps any of the intervals.
 
         With no end, a serious warning holds for ever, and a lesser one until a day after it
-        expires.
+        expires or was confirmed.
         """
         starts, ends = _start(self.starts), _end(self.ends)
         if self.is_overdue:
             ends = _end(self.expires)
         elif self.ends is None and not self.is_serious:
-            ends = _end(self.expires) + DAY
+            ends = _end(self.expires or self.confirmed) + DAY
         return any(starts < each.end and each.start < ends for each in intervals)
 
     def in_language(self, tag: str | None) -> "Alert":

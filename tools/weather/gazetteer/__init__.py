@@ -134,6 +134,16 @@ def largest_cities(count: int) -> list[Location]:
     return _locations("SELECT * FROM city ORDER BY population DESC, id LIMIT ?", count)
 
 
+def towns_in_the_zones_of(country_code: str) -> list[sqlite3.Row]:
+    """The towns of a country, and those abroad that share one of its time zones."""
+    return select(
+        "SELECT latitude, longitude, country_code, region_id, county FROM place"
+        " WHERE timezone IN (SELECT timezone FROM place WHERE country_code = ?)"
+        " AND feature LIKE 'PPL%'",
+        country_code,
+    )
+
+
 # Countries, regions and counties
 
 

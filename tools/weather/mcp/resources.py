@@ -23,6 +23,7 @@ SOURCES = """\
 | Warnings for Europe | EUMETNET members, through www.meteoalarm.org | CC BY 4.0, and its terms |
 | Outlines of MeteoAlarm's regions | EUMETNET members | CC BY 4.0 |
 | Warnings for Canada | Environment and Climate Change Canada | Its own open licence |
+| Warnings for Japan | Japan Meteorological Agency, edited | Public Data License 1.0 |
 | Warnings from national CAP feeds | The service that each answer names | Mostly CC BY 4.0 |
 | Airport observations and forecasts | NOAA Aviation Weather Center | Public domain |
 | Places | GeoNames, directly and through Open-Meteo | CC BY 4.0 |

@@ -41,6 +41,7 @@ WARNING_SOURCES = [
     "tools.weather.sources.meteoalarm.client.WARNING_SOURCE",
     "tools.weather.sources.met_norway.client.WARNING_SOURCE",
     "tools.weather.sources.eccc.client.WARNING_SOURCE",
+    "tools.weather.sources.jma.client.WARNING_SOURCE",
     "tools.weather.sources.nws.client.WARNING_SOURCE",
 ]
 

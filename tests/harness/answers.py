@@ -206,8 +206,9 @@ class OfflineTools:
             )
             for n, site in enumerate(sites)
         ]
+        kind = compare_weather.kind_of(["forecast"], has_dates=bool(arguments.dates))
         return compare_weather.build_answer(
-            results, arguments, system_for(arguments), detail_for(arguments)
+            results, kind, arguments, system_for(arguments), detail_for(arguments)
         )
 
     def _get_weather_history(self, city, **sent):

@@ -102,15 +102,14 @@ def test_resources_and_prompts_follow_the_tools_that_they_need(voice, created):
     oslo = {"uri": "weather://current/Oslo"}
     briefing = {"name": "daily_briefing", "arguments": {"city": "Oslo"}}
     assert "Oslo" in voice.rpc("resources/read", oslo).json()["result"]["contents"][0]["text"]
-    assert voice.rpc("prompts/list").json()["result"]["prompts"] == []
+    listed = voice.rpc("prompts/list").json()["result"]["prompts"]
+    assert [each["name"] for each in listed] == ["trip_plan"]
     refused = voice.rpc("prompts/get", briefing).json()["error"]
     assert refused["code"] == -31403
     assert refused["message"].startswith("This needs get_alerts and get_air_quality.")
 
-    trips = created("--tool get_forecast --tool get_climate", "trips")
-    assert [each["name"] for each in trips.rpc("prompts/list").json()["result"]["prompts"]] == [
-        "trip_plan"
-    ]
+    trips = created("--tool get_climate", "trips")
+    assert trips.rpc("prompts/list").json()["result"]["prompts"] == []
     assert trips.rpc("resources/templates/list").json()["result"]["resourceTemplates"] == []
     assert trips.rpc("resources/read", oslo).json()["error"]["code"] == -31403
     assert "contents" in trips.rpc("resources/read", {"uri": "weather://sources"}).json()["result"]

@@ -284,8 +284,21 @@ def test_history_by_month_takes_a_month_a_year_or_a_date_alone(start, first, las
         ({"start": "2027-01-10"}, "typical", "2027-01-10", "2027-01-10"),
         ({"start": "3 March", "days": 4}, "typical", "2027-03-03", "2027-03-06"),
         ({"start": "2027-01-09"}, "forecast", "2027-01-09", "2027-01-09"),
-        ({"start": "December"}, "forecast", "2026-12-25", "2026-12-31"),
+        ({"start": "December"}, "history", "2026-12-01", "2026-12-24"),
+        ({"start": "this month"}, "forecast", "2026-12-25", "2026-12-31"),
+        ({"start": "2026"}, "history", "2026-01-01", "2026-12-24"),
+        ({"start": "2026-12", "end": "March"}, "typical", "2026-12-25", "2027-03-31"),
+        ({"start": "April", "end": "September 2025"}, "history", "2025-04-01", "2025-09-30"),
+        ({"start": "November to February 2026"}, "history", "2025-11-01", "2026-02-28"),
+        ({"start": "1 June", "end": "2028-06-10"}, "typical", "2028-06-01", "2028-06-10"),
+        ({"start": "28 Dec", "end": "2027-01-03"}, "forecast", "2026-12-28", "2027-01-03"),
+        ({"start": "monday", "end": "2027-01-03"}, "forecast", "2026-12-28", "2027-01-03"),
         ({"start": "last April"}, "history", "2026-04-01", "2026-04-30"),
+        ({"start": "last December"}, "history", "2025-12-01", "2025-12-31"),
+        ({"start": "2025-11-01", "end": "last April"}, "history", "2025-11-01", "2026-04-30"),
+        ({"start": "1 October", "end": "yesterday"}, "history", "2026-10-01", "2026-12-24"),
+        ({"start": "January"}, "typical", "2027-01-01", "2027-01-31"),  # 9 days have a forecast.
+        ({"start": "2027-01-01", "end": "2027-01-27"}, "forecast", "2027-01-01", "2027-01-09"),
         ({"start": "2025"}, "history", "2025-01-01", "2025-12-31"),
         ({"start": "24 Dec"}, "history", "2026-12-24", "2026-12-24"),
         ({"start": "Since 1 October"}, "history", "2026-10-01", "2026-12-24"),
@@ -296,6 +309,37 @@ def test_history_by_month_takes_a_month_a_year_or_a_date_alone(start, first, las
 def test_any_time_has_a_basis(arguments, basis, first, last):
     asked = any_time(**arguments)
     assert (asked.basis, days(asked)[0], days(asked)[-1]) == (basis, first, last)
+
+
+@pytest.mark.parametrize("start", ["December", "December 2026", "2026-12", "2026"])
+def test_a_forecast_has_what_remains_of_the_present_month_or_year(start):
+    assert days(forecast(start=start)) == [f"2026-12-{day}" for day in range(25, 32)]
+
+
+def test_a_season_that_is_under_way_is_told_so_far():
+    assert in_words(history(start="October", end="March")) == (
+        "Thursday 1 October to Thursday 24 December: "
+        "The rest of that time is still to come. Today is not counted."
+    )
+
+
+def test_last_means_the_latest_whatever_came_before_it():
+    assert history(start="2025-01-01", end="last April", interval="month").last == date(2026, 4, 30)
+
+
+@pytest.mark.parametrize(
+    ("entries", "first", "last"),
+    [
+        (["last April", "last April"], "2026-04-01", "2026-04-30"),
+        (["today", "last 25 December"], "2025-12-25", "2025-12-25"),
+        (["since 1 October"], "2026-10-01", "2026-12-24"),
+        (["mid-April"], "2027-04-11", "2027-04-20"),
+        (["December 9999", "weekend"], "2026-12-26", "2026-12-27"),
+    ],
+)
+def test_an_entry_of_dates_takes_the_same_phrases_as_start(entries, first, last):
+    found = days(asked_time.leg(instant(FRIDAY), LONDON, entries, None))
+    assert (found[0], found[-1]) == (first, last)
 
 
 @pytest.mark.parametrize(
@@ -326,7 +370,10 @@ def test_any_time_has_a_basis(arguments, basis, first, last):
         (history, {"start": "last 48 hours", "interval": "month"}, "whole days"),
         (any_time, {"start": "yesterday", "end": "2027-02-01"}, "from the past into the future"),
         (any_time, {"start": "2020", "end": "2024"}, "at most 400 days"),
-        (any_time, {"start": "2028", "end": "2029"}, "at most 366 days"),
+        (any_time, {"start": "2027-03", "end": "2028-04"}, "at most 400 days"),
+        (any_time, {"start": "2100"}, "YYYY-MM-DD"),
+        (any_time, {"start": "yesterday", "days": 5}, "from the past into the future"),
+        (any_time, {"start": "2027-02-05", "end": "2027-02-01"}, "before start"),
         (any_time, {"start": "9999-12-31"}, "1900 to 2199"),
         (any_time, {"start": "April", "time_of_day": "teatime"}, "Invalid time_of_day"),
         (almanac, {"start": "1066-10-14"}, "1900 to 2199"),

@@ -46,6 +46,11 @@ def test_the_months_around_new_year_are_those_of_the_same_ten_years(mcp, upstrea
     assert (len(starts), starts[-1], ends[-1]) == (11, "2025-11-30", "2026-01-01")
 
 
+@pytest.mark.once
+def test_a_day_past_the_forecast_is_not_worth_a_climate(cost_of):
+    assert cost_of("get_forecast", city="10,10", start="tomorrow", days=16) == 2.7
+
+
 def test_stored_months_serve_any_question_within_them(cost_of):
     cost_of("get_climate", city="10,10")
     memory.clear_all()

@@ -95,6 +95,46 @@ def test_last_christmas_against_the_whole_of_this_one(mcp, sky, cities):
     assert "warnings" not in answer["results"][0]
 
 
+def test_one_places_days_are_ranked_in_whole_and_in_any_order(mcp, sky, clock):
+    clock("2026-12-25T20:10Z")
+    sky({"2026-12-25T12:00Z": {"temperature": 34}, "2026-12-26T12:00Z": {"temperature": 22}})
+    answer = mcp.answer("compare_weather", cities=["York"], dates=["sunday", "saturday", "today"])
+    assert [each["first_date"][-2:] for each in answer["results"]] == ["27", "26", "25"]
+    assert "mean temperature: 25 December 2026, forecast (11°C); 26 Dec" in answer["summary"]
+    assert "No rain or snow in any of them." in answer["summary"]
+
+
+def test_dates_alone_are_for_the_home_and_a_bad_one_fails_alone(says, settings):
+    settings.DEFAULT_HOME = "York"
+    words = ["York, England", "There is no answer for date 1 of the list."]
+    answer = says("compare_weather", words, dates=["some day", "today", "yesterday"])
+    assert answer["results"][0]["error"].startswith("Invalid dates.")
+
+
+def test_a_forecasts_ragged_last_hours_do_not_keep_it_from_being_ranked(mcp):
+    dates = ["2026-01-02/2026-01-09", "2027-01-02/2027-01-09"]
+    summary = mcp.answer("compare_weather", cities=["York"], dates=dates)["summary"]
+    assert "9 January 2027 23:00, forecast (" in summary
+    assert "not known" not in summary
+
+
+def test_a_likely_shower_is_not_ruled_out(mcp, sky):
+    sky(probability=80)
+    answer = mcp.answer("compare_weather", cities=["York"], dates=["saturday", "sunday"])
+    assert "No rain" not in answer["summary"]
+
+
+def test_a_typical_day_is_not_ranked_against_a_night(says):
+    asked = {"dates": ["2026-07-01", "2027-07-01"], "time_of_day": "night"}
+    says("compare_weather", ["not known for 1 July 2027, typical"], cities=["York"], **asked)
+
+
+def test_a_month_that_the_forecast_only_touches_is_compared_as_typical(says, clock, warming_months):
+    clock("2026-03-17T12:00Z")
+    words = ["Athens (15°C); Lisbon (12°C)", "Only the first days have a forecast so far"]
+    says("compare_weather", words, cities=["Lisbon", "Athens"], start="April")
+
+
 def test_places_last_month(says, warming_months):
     words = [
         "November 2026, in Lisbon, Lisboa, Portugal; Athens, Attikí, Greece. Warmest first",

@@ -59,7 +59,7 @@ def pair(row):
         ({"include": ["degree_days"], "base_temperature": 0}, degree_days(SEASON_DAYS, 0)),
         ({"base_temperature": 10, "cap_temperature": 30}, degree_days(SEASON_DAYS, 10, 30)),
         (
-            {"include": ["degree_days"], "units": "imperial", "cap_temperature": 0},
+            {"include": ["degree_days"], "units": "imperial", "base_temperature": 0},
             degree_days(SEASON_DAYS, 65, None, fahrenheit),
         ),
         (
@@ -136,6 +136,8 @@ def test_a_whole_leap_year_has_every_day_with_all_that_a_grower_includes(mcp, sk
 def test_days_that_are_too_large_to_read_become_months(mcp, varied_days):
     plain = mcp.answer("get_weather_history", **ACCRA, start="2026-06-01", end="2026-09-08")
     assert len(plain["daily"]) == 100
+    asked = {**ACCRA, "start": "last 90 days", "include": ["humidity", "normal"]}
+    assert len(mcp.answer("get_weather_history", **asked)["daily"]) == 90
     summer = {**ACCRA, "start": "June", "end": "August", "include": ["degree_days", "normal"]}
     answer = mcp.answer("get_weather_history", **summer)
     assert (len(answer["monthly"]), "daily" in answer) == (3, False)
@@ -144,7 +146,7 @@ def test_days_that_are_too_large_to_read_become_months(mcp, varied_days):
 def test_days_that_lack_hours_are_not_counted_and_give_no_percentage(says, sky):
     sky({"2026-07-02T09:00Z": {"temperature": None}}, precipitation=1, code=61)
     asked = {**ACCRA, "start": "2026-07-01", "end": "2026-07-03"}
-    words = ["16 below (heating), on the 2 of 3 days that have all their hours"]
+    words = ["16 degree days below a base of 18°C (heating), and 0 above", "on the 2 of 3 days that have all their hours"]
     answer = says("get_weather_history", words, **asked, include=["degree_days", "normal"])
     assert "degree_days_below" not in answer["daily"][1]
     assert "precipitation_percent_of_normal" not in answer["totals"]

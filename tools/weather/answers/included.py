@@ -40,12 +40,14 @@ def thresholds_in_words(thresholds: Thresholds, system: System) -> str:
 
 
 def _degree_days(aggregate: Aggregate, thresholds: Thresholds, system: System) -> str:
-    """As "12 degree days above a base of 18°C (cooling or growing), and 340 below (heating)"."""
+    """As "340 degree days below a base of 18°C (heating), and 12 above (growing or cooling)"."""
     figures, asked = aggregate.totals.figures, aggregate.asked
     above, below = (system.degree_days.spoken(figures[name]) for name in DEGREE_DAYS)
-    text = f"{wording.counted(above, 'degree day')} above {thresholds_in_words(thresholds, system)}"
+    sides = [(above, "above", "growing or cooling"), (below, "below", "heating")]
+    (most, side, use), (fewer, other_side, other_use) = sides if above >= below else sides[::-1]
+    text = f"{wording.counted(most, 'degree day')} {side} {thresholds_in_words(thresholds, system)}"
     if thresholds.cap is None:  # With a cap, no day can be below the base.
-        text += f" (growing or cooling), and {below} below (heating)"
+        text += f" ({use}), and {fewer} {other_side} ({other_use})"
     if (counted := figures["degree_days_counted"]) < len(asked.days):
         return f"{text}, on the {counted} of {len(asked.days)} days that have all their hours"
     return text if asked.is_whole_days else f"{text}, counting whole days"

@@ -125,7 +125,8 @@ def rank_times(
 ) -> str:
     """Rank past or typical weather, or different dates at one place, over each one's whole time.
 
-    A time that lacks hours is not ranked, since it could seem the driest or the coldest.
+    A time that lacks hours is not ranked, since it could seem the driest or the coldest. Nor is a
+    typical whole day, beside the few hours that were asked of the others.
     """
     times = [_time_of(each.counted.asked) for each in places]
     is_one_time = len(set(times)) == 1
@@ -135,9 +136,10 @@ def rank_times(
         names = times
     else:
         names = [f"{name}, {time}" for name, time in zip(_names(places), times, strict=True)]
+    is_by_hours = any(each.asked.takes_long_steps for each in places)
     summed = [
         Totals({}, None, incomplete=True)
-        if each.counted.totals.incomplete
+        if each.counted.totals.incomplete or (is_by_hours and each.asked.basis == "typical")
         else seasons.with_mean_temperature(each.counted.totals, each.counted.steps)
         for each in places
     ]
@@ -154,7 +156,7 @@ def rank_times(
     return wording.sentences(
         opening,
         *(_ranking_sentence(ranking, names, summed, system) for ranking in rankings),
-        "No rain or snow in any of them." if is_dry else "",
+        "No rain or snow in any of them." if is_dry and not _chances(places) else "",
         "The times differ in length, and amounts are for the whole of each." if is_uneven else "",
         closing,
     )
@@ -215,7 +217,8 @@ def describe_trip(legs: Sequence[ComparedCity], system: System, *, has_every_leg
     is_whole = has_every_leg and all(
         leg.asked.basis == "forecast" and not leg.asked.beyond for leg in legs
     )
-    legs = [leg for leg in legs if leg.asked.basis == "forecast"]
+    if not (legs := [leg for leg in legs if leg.asked.basis == "forecast"]):
+        return wording.sentences(*each_leg)
 
     def across(name: str) -> list[float | None]:
         return [leg.counted.totals.figures.get(name) for leg in legs]

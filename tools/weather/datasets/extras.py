@@ -23,6 +23,9 @@ SECONDS_FOR_AN_EXTRA = 2.0  # No extra is fetched when the call has less time le
 # An extra waits only briefly behind other callers' slow requests to the archive.
 IMPATIENT = Priority(share=1.0, queue_timeout=3.0)
 NO_TIME_LEFT = "The call had no time left to fetch it."
+# Typical weather costs as much of the quota as five forecasts, so it is added to one only if the
+# question reaches this many days beyond it.
+TYPICAL_FROM_DAYS_BEYOND = 3
 
 
 Version = tuple[str, float]  # A forecast's place, and when it was fetched.
@@ -135,7 +138,9 @@ def for_forecast(
         timeline = extras.from_the_models(timeline, catalogue.FORECAST_EXTRAS, names)
     if "confidence" in include and (spread := extras.get(catalogue.SPREAD, ["confidence"])):
         timeline = merge_columns(spread.data.timeline, ["temperature_spread"], timeline)
-    typical_of = [*(asked.days if "normal" in include else ()), *asked.days_beyond]
+    typical_of = asked.days_beyond if len(asked.days_beyond) >= TYPICAL_FROM_DAYS_BEYOND else []
+    if "normal" in include:
+        typical_of = [*asked.days, *asked.days_beyond]
     return extras.extended(timeline, include, typical_of)
 
 

@@ -16,7 +16,7 @@ from tools.weather.domain.geometry import KM_PER_DEGREE
 from tools.weather.domain.location import Location, height_of
 from tools.weather.domain.readings import Months
 from tools.weather.models import Place
-from weathermcp.family import Call
+from weathermcp.family import Call, Unavailable
 from weathermcp.family.datasets import Served
 from weathermcp.family.storage import with_db_fallback
 from weathermcp.family.upstream import LIVE, Priority
@@ -53,7 +53,10 @@ def _already_stored(
         if (given := height_of(place)) is not None:
             return given
         day = DateRange(wanted.years.first, wanted.years.first)
-        return PAST_DAYS.get(place, call, day, priority=priority).data.elevation or 0
+        try:
+            return PAST_DAYS.get(place, call, day, priority=priority).data.elevation or 0
+        except Unavailable:
+            return math.inf if place.elevation_m is None else place.elevation_m
 
     nearby = with_db_fallback(lambda: _rows_nearby(place, wanted), fallback=lambda: None)
     for other, period in nearby or ():

@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
+from functools import partial
 from typing import Literal, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
@@ -20,13 +21,15 @@ from weathermcp.core.dates import normalize
 DEFAULT_DAYS = 3
 FORECAST_DAYS = 16
 HISTORY_BEGINS = date(1940, 1, 1)
-MAX_PAST_DAYS = 400  # That are summed from hours in one call.
-MAX_TYPICAL_DAYS = 366
+MAX_DAYS = 400  # That one call sums from their hours, or from their normals.
+MOST_BEYOND_FOR_EACH_DAY = 2  # So a comparison uses a forecast that has a third of the days.
 
 _A_DAY = timedelta(days=1)
 _RANGE = re.compile(r"(.+?) (?:to|until|till|through|-|\N{EN DASH}) (.+)", re.IGNORECASE)
+_YEAR = re.compile(r"\b(?:19|2[01])[0-9]{2}\b")
+_RELATIVE = re.compile(r"\s*(?:last|this|next)\b", re.IGNORECASE)
 _SINCE = re.compile("^since (.+)", re.IGNORECASE)
-_NO_DATE = re.compile("[0-9]+(?::[0-9]{2})? ?(?:[ap]m)?", re.IGNORECASE)
+_NO_DATE = re.compile("[0-9]+(?::[0-9]{2})? ?(?:[ap]m)?|early|mid|late", re.IGNORECASE)
 
 # What an answer about a time is made from: typical weather is for dates beyond the forecast.
 Basis = Literal["forecast", "typical", "history"]
@@ -34,9 +37,11 @@ Caveat = Literal[
     "already_passed",
     "coming_night",
     "days_unused",
+    "forecast_begins",
     "hours_unused",
     "part_of_day_unused",
     "today_left_out",
+    "not_over",
     "opening_midnight",
     "week_ends_today",
 ]
@@ -74,7 +79,7 @@ class AskedTime(NamedTuple):
         if self.beyond is None:
             return []
         first, last = self.beyond
-        return DateRange(first, min(last, first + timedelta(days=MAX_TYPICAL_DAYS - 1))).days
+        return DateRange(first, min(last, first + timedelta(days=MAX_DAYS - 1))).days
 
     @property
     def is_whole_days(self) -> bool:
@@ -156,6 +161,8 @@ def ahead(
     today = parser.today
     opening = parser.read(arguments.start or "today", after=after and max(after, today))
     last_possible = today + timedelta(days=FORECAST_DAYS - 1)
+    if opening.dates.first < today <= opening.dates.last:  # What remains of a month or a year.
+        opening = opening._replace(dates=Dates(today, (opening.dates.last - today).days + 1))
     if opening.dates.first < today:
         raise Problem("before_forecast", today=today)
     if opening.dates.first > last_possible:
@@ -198,28 +205,48 @@ def ahead_or_typical(
     except Problem as problem:
         if problem.code != "after_forecast":
             raise
-    return any_dates(now, zone, arguments, MAX_TYPICAL_DAYS, after)._replace(basis="typical")
+    return _typical(now, zone, arguments, after)
+
+
+def _typical(now: float, zone: ZoneInfo, arguments: TimeArguments, after: date | None) -> AskedTime:
+    asked = any_dates(now, zone, arguments, MAX_DAYS, after)._replace(basis="typical")
+    start, end, _, time_of_day = _split_range(arguments)
+    ends = (Parser(now, zone).read(text, after=asked.days[0]) for text in (start, end) if text)
+    if dates.parse_hours(time_of_day or "all") != clock.ALL_DAY or any(
+        each.is_timed for each in ends
+    ):
+        return asked._replace(caveats=(*asked.caveats, "hours_unused"))
+    return asked
 
 
 def at_any_time(
     now: float, zone: ZoneInfo, arguments: TimeArguments, after: date | None = None
 ) -> AskedTime:
-    """As `ahead_or_typical`, but a time that begins before today is history."""
+    """The time of a comparison, whose basis is that of most of it.
+
+    Otherwise a month that has just begun, or that the forecast just reaches, would be ranked by its
+    first day.
+    """
+    today = clock.local(now, zone).date()
     try:
-        if not _SINCE.match(arguments.start or ""):
-            return ahead_or_typical(now, zone, arguments, after)
+        days = any_dates(now, zone, arguments, MAX_DAYS, after).days
+        if today - days[0] > max(days[-1] - today, timedelta(0)):
+            return in_the_past(now, zone, arguments, by_hour=False)
+        asked = ahead_or_typical(now, zone, arguments, after)
     except Problem as problem:
-        if problem.code != "before_forecast":
-            raise
-    try:
-        return in_the_past(now, zone, arguments, by_hour=False)
-    except Problem as problem:
-        # These two messages advise on arguments that only get_weather_history has.
-        if problem.code == "after_history":
-            raise Problem("past_and_future", **problem.facts) from None
-        if problem.code == "too_many_days":
-            raise Problem("too_many_dates", **problem.facts) from None
+        if problem.code == "before_forecast":
+            raise Problem("past_and_future", today=today) from None
+        if problem.code == "end_before_start":  # As "1 October" to "yesterday" is, looking ahead.
+            with suppress(Problem):
+                past = in_the_past(now, zone, arguments, by_hour=False)
+                if "not_over" not in past.caveats:
+                    return past
         raise
+    if len(asked.days_beyond) > MOST_BEYOND_FOR_EACH_DAY * len(asked.days):
+        asked = _typical(now, zone, arguments, after)
+        asked = asked.inside(Interval(clock.whole_day(today, zone).start, asked.span.end))
+        return asked._replace(is_timed=False, caveats=(*asked.caveats, "forecast_begins"))
+    return asked
 
 
 def leg(now: float, zone: ZoneInfo, entries: Sequence[str], time_of_day: str | None) -> AskedTime:
@@ -231,10 +258,14 @@ def leg(now: float, zone: ZoneInfo, entries: Sequence[str], time_of_day: str | N
     for each in earlier:
         with suppress(Problem):  # An invalid entry is reported when its own leg is read.
             for text in filter(None, (each.start, each.end)):
-                after = Parser(now, zone).read(text, after=after).dates.last
+                if (read := Parser(now, zone).read(text, after=after).dates).first.year in YEARS:
+                    after = read.last
     if not arguments.start:
         raise Problem("date_invalid", argument="dates")
-    return at_any_time(now, zone, arguments, after)
+    try:
+        return at_any_time(now, zone, arguments, after)
+    except Problem as problem:
+        raise Problem(problem.code, **problem.facts | {"argument": "dates"}) from None
 
 
 def any_dates(
@@ -252,9 +283,6 @@ def any_dates(
         raise Problem("year_out_of_range", first=YEARS[0], last=YEARS[-1])
     if (bounds.last - bounds.first).days >= most_days:
         raise Problem("too_many_dates", most=most_days)
-    hours = dates.parse_hours(arguments.time_of_day or "all")
-    if opening.is_timed or (closing and closing.is_timed) or hours != clock.ALL_DAY:
-        bounds = bounds._replace(caveats=(*bounds.caveats, "hours_unused"))
     return _to_asked_time(bounds, zone)._replace(passes_over=opening.dates.passes_over)
 
 
@@ -272,8 +300,8 @@ def in_the_past(
     elif not (by_hour or is_timed):
         bounds = _up_to_yesterday(bounds, today)
     bounds = bounds._replace(last=min(bounds.last, today))
-    if (bounds.last - bounds.first).days >= MAX_PAST_DAYS:
-        raise Problem("too_many_days", most=MAX_PAST_DAYS)
+    if (bounds.last - bounds.first).days >= MAX_DAYS:
+        raise Problem("too_many_days", most=MAX_DAYS)
     asked = _to_asked_time(bounds, zone, earliest=HISTORY_BEGINS)
     asked = asked.inside(Interval(asked.span.start, clock.hour_of(now)))
     if not asked.hour_count:
@@ -304,9 +332,10 @@ def _past_bounds(parser: Parser, arguments: TimeArguments) -> tuple[Phrase, _Bou
     closing = _parse_end(parser, opening, arguments.end)
     if closing and closing.dates.last < opening.dates.first:  # Monday to Friday, asked on Friday.
         closing = _parse_end(parser._replace(past=False), opening, arguments.end)
-    if closing and closing.dates.first > today and not closing.exact:
-        raise Problem("after_history", today=today)
-    return opening, _bounds(opening, closing, arguments, 1, parser.zone)
+    bounds = _bounds(opening, closing, arguments, 1, parser.zone)
+    if bounds.last > today:
+        bounds = bounds._replace(caveats=(*bounds.caveats, "not_over"))
+    return opening, bounds
 
 
 def _up_to_yesterday(bounds: _Bounds, today: date) -> _Bounds:
@@ -321,7 +350,21 @@ def _split_range(arguments: TimeArguments) -> TimeArguments:
     """Split a `start` such as "Friday 18:00 to Sunday" or "since 1 May" into `start` and `end`."""
     text = "" if arguments.end else " ".join((arguments.start or "").split())
     found = _RANGE.fullmatch(_SINCE.sub(r"\1 to today", text))
-    return arguments._replace(start=found[1], end=found[2]) if found else arguments
+    if found:
+        arguments = arguments._replace(start=found[1], end=found[2])
+    return arguments._replace(start=_with_year_of(arguments.end, arguments.start))
+
+
+def _with_year_of(end: str | None, start: str | None) -> str | None:
+    """Give a start such as "November" the year that an end such as "February 2026" implies."""
+    year = _YEAR.search(end or "")
+    if not (year and end and start) or _YEAR.search(start) or _RELATIVE.match(start):
+        return start
+    with suppress(Problem):  # The start is a weekday, say, or the end has a time.
+        read = partial(dates.parse_dates, today=date(int(year[0]), 1, 1))
+        is_a_year_before = read(f"{start} {year[0]}").first > read(end).last
+        return f"{start} {int(year[0]) - is_a_year_before}"
+    return start
 
 
 def _split_trip_entry(text: str) -> TimeArguments:

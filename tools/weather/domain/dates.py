@@ -242,8 +242,8 @@ def parse_dates(
         return Dates(today + timedelta(days=7 * _WEEKS[words] - today.weekday()), 7)
     if relative := _counted_days(words, today) or _next_period(words, today):
         return relative
-    if words.startswith("last "):
-        words, past = words.removeprefix("last "), True
+    if is_last := words.startswith("last "):
+        words, past, near = words.removeprefix("last "), True, None
     if words == "weekend":
         sunday = _weekday(calendar.SUNDAY, today, past)
         first = sunday if sunday == today else sunday - timedelta(days=1)
@@ -252,7 +252,9 @@ def parse_dates(
         return Dates(_weekday(weekday, today, past), is_weekly=not past)
     year_of = partial(_year_of, today=near or today, past=past and not near)
     try:
-        if found := _month_or_year(words, today, past) or _named_month(words, today, past, near):
+        if found := _month_or_year(words, today, past) or _named_month(
+            words, today, past, near, is_last
+        ):
             return found
         if day := calendar_date(words, year_of):
             return Dates(day)
@@ -382,7 +384,8 @@ def _weekday(weekday: int, today: date, past: bool) -> date:
 def _month_or_year(words: str, today: date, past: bool) -> Dates | None:
     if words == "year" and past:
         words = str(today.year - 1)
-    if re.fullmatch("[12][0-9]{3}", words):
+    # Further ahead, "2100" is more likely to be a time of day.
+    if re.fullmatch("[12][0-9]{3}", words) and (past or int(words) <= today.year + 1):
         return Dates(date(int(words), 1, 1), 365 + calendar.isleap(int(words)))
     if words == "month" and past:
         return _month_of(today.replace(day=1) - timedelta(days=1))
@@ -391,8 +394,10 @@ def _month_or_year(words: str, today: date, past: bool) -> Dates | None:
     return None
 
 
-def _named_month(words: str, today: date, past: bool, near: date | None) -> Dates | None:
-    """Parse "April", "late April 2027" or "next April". Of the present month, what remains."""
+def _named_month(
+    words: str, today: date, past: bool, near: date | None, is_last: bool
+) -> Dates | None:
+    """Parse "April", "late April 2027" or "next April". With `is_last`, it must have ended."""
     found = _NAMED_MONTH.fullmatch(words)
     if not (found and (month := index_of_name(found["name"], MONTHS))):
         return None
@@ -405,12 +410,11 @@ def _named_month(words: str, today: date, past: bool, near: date | None) -> Date
     if found["year"]:
         days = days_in(int(found["year"]))
     elif past and not near:
-        days = days_in(today.year - (days_in(today.year)[0] > today))
+        first, *_, last = days_in(today.year)
+        days = days_in(today.year - (last >= today if is_last else first > today))
     else:
         since = _month_of(today).last + timedelta(days=1) if found["next"] else near or today
         days = days_in(since.year + (days_in(since.year)[-1] < since))
-        if today in days and not past:
-            days = days[days.index(today) :]
     return Dates(days[0], len(days))
 
 

@@ -6,8 +6,9 @@ These models are stored by their fields' names, so a new field needs a default.
 import calendar
 import time
 from datetime import date
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat
+from pydantic import BaseModel, ConfigDict, Field
 
 from tools.weather.domain.timeline import Timeline
 
@@ -44,7 +45,7 @@ class Nowcast(Expiring):
 
     issued_at: float = 0
     # Each step's start, its end, and its rate in mm an hour, if that is known.
-    steps: list[tuple[int, int, NonNegativeFloat | None]] = []
+    steps: list[tuple[int, int, Annotated[float, Field(ge=0, le=1000)] | None]] = []
 
 
 class OlderHours(Readings):

@@ -313,8 +313,10 @@ class IncludeArguments(Arguments):
         if "degree_days" not in self.included:
             return None
         unit = system.temperature
-        default = 18 if unit is SYSTEMS["metric"].temperature else 65
-        base = unit.to_metric(default if self.base_temperature is None else self.base_temperature)
+        if unit is SYSTEMS["metric"].temperature:  # 0°C is a base for wheat, but 0°F is a filler.
+            base = 18 if self.base_temperature is None else self.base_temperature
+        else:
+            base = unit.to_metric(self.base_temperature or 65)
         cap = unit.to_metric(self.cap_temperature) if self.cap_temperature else None
         # A base of 50 is meant in °F, and one of 10 in °C.
         for name, value, most in (("base", base, MOST_BASE_C), ("cap", cap, MOST_CAP_C)):

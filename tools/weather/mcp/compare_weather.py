@@ -1,8 +1,8 @@
 """compare_weather: the weather of several places or dates, ranked or as the legs of a trip."""
 
 import time
-from collections.abc import Sequence
-from typing import Annotated, Any, NamedTuple, cast
+from collections.abc import Collection, Sequence
+from typing import Annotated, Any, Literal, NamedTuple, cast
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, SkipValidation
@@ -64,19 +64,24 @@ from tools.weather.mcp.arguments import (
 from tools.weather.mcp.card import forecast_card
 from tools.weather.profiles import profile
 from tools.weather.profiles.profile import Profile
-from weathermcp.family import Call, ToolError, Unavailable, tool
+from tools.weather.profiles.saved import HOME
+from weathermcp.family import Arguments, Call, ToolError, Unavailable, tool
 from weathermcp.family.datasets import Served
 from weathermcp.family.upstream import run_all
+
+# What is compared: forecasts for one time, the legs of a trip, or any other times, each in whole.
+Kind = Literal["forecasts", "trip", "times"]
 
 MAX_CITIES = 10
 _FIGURES = [*rows.FigureRow.__annotations__, *rows.INCLUDED_FIGURES]
 
 
-class ComparisonArguments(IncludeArguments, DetailArgument):
+class PlacesAndDates(Arguments):
     cities: Annotated[list[Name], AS_A_LIST] = Field(
+        default_factory=lambda: [HOME],
         min_length=1,
         max_length=MAX_CITIES,
-        description='Each as "Nice" or "Paris, TX"; or a saved group.',
+        description='Each as "Nice" or "Paris, TX"; or a saved group. Default: home.',
     )
     dates: list[Annotated[str, Field(max_length=80)]] | None = Field(
         None,
@@ -92,6 +97,8 @@ class ComparisonArguments(IncludeArguments, DetailArgument):
     wind_unit: WindUnit = None
     language: Language = None
 
+
+class ComparisonArguments(IncludeArguments, DetailArgument, PlacesAndDates):
     def locate(self, caller: Profile) -> list[Site | Problem]:
         places = places_in(self.cities, caller, MAX_CITIES)
         if len(places) == 1 and self.dates:
@@ -105,10 +112,14 @@ class ComparisonArguments(IncludeArguments, DetailArgument):
             )
         return caller.locate_all(places, self.language)
 
-    def asked(self, city: int, zone: ZoneInfo) -> AskedTime:
-        """The asked time for the city at that index, by its own clock."""
+    def asked(self, city: int, zone: ZoneInfo, *, is_one_city: bool = False) -> AskedTime:
+        """The asked time for the city at that index, by its own clock.
+
+        A trip's dates follow one another, but those of one city can come in any order.
+        """
         if self.dates:
-            return asked_time.leg(time.time(), zone, self.dates[: city + 1], self.time_of_day)
+            entries = self.dates[city if is_one_city else 0 : city + 1]
+            return asked_time.leg(time.time(), zone, entries, self.time_of_day)
         sent = TimeArguments(self.start, self.end, self.days, self.time_of_day)
         return asked_time.at_any_time(time.time(), zone, sent)
 
@@ -190,7 +201,7 @@ class CityResult(NamedTuple):
     scope=WEATHER,
     card=forecast_card,
     title="Compare weather",
-    instructions="routes, trips.",
+    instructions="trips, dates.",
     examples=[
         {"cities": ["London", "Paris", "Rome"]},
         {"cities": ["Portland, OR", "Portland, ME"], "start": "tomorrow"},
@@ -202,8 +213,20 @@ def compare_weather(arguments: ComparisonArguments, call: Call) -> ComparisonAns
     caller = profile.of(call)
     sites, system = arguments.locate(caller), caller.system(arguments.units, arguments.wind_unit)
     arguments.thresholds(system)  # A bad one is refused once, and not for each city.
-    times = [_time_at(city, site, arguments) for city, site in enumerate(sites)]
+    found = {site.subject.id for site in sites if isinstance(site, Site)}
+    is_one_city = len(arguments.cities) == len(found) == 1
+
+    def time_at(city: int, site: Site | Problem) -> AskedTime | Problem:
+        if isinstance(site, Problem):
+            return site
+        try:
+            return arguments.asked(city, site.place.zone, is_one_city=is_one_city)
+        except Problem as problem:
+            return problem
+
+    times = [time_at(city, site) for city, site in enumerate(sites)]
     bases = {asked.basis for asked in times if isinstance(asked, AskedTime)}
+    kind = kind_of(bases, has_dates=bool(arguments.dates), is_one_city=is_one_city)
 
     def look_up(city: int) -> CityResult | ToolError:
         """An error is returned, so that the other cities still succeed."""
@@ -215,22 +238,19 @@ def compare_weather(arguments: ComparisonArguments, call: Call) -> ComparisonAns
                 site = record_place(site.at_height(), call)
                 if isinstance(asked, Problem):
                     raise asked
-                return _result(site, asked, arguments, system, call, is_whole="history" in bases)
+                return _result(site, asked, arguments, system, call, is_whole=kind == "times")
         except ToolError as error:
             return error
 
     # The archive takes one call at a time anyway. In turn, a place can use its neighbour's climate.
     outcomes = run_all(look_up, range(len(sites)), at_once=0 if "forecast" in bases else 1)
-    return build_answer(outcomes, arguments, system, caller.detail(arguments.detail))
+    return build_answer(outcomes, kind, arguments, system, caller.detail(arguments.detail))
 
 
-def _time_at(
-    city: int, site: Site | Problem, arguments: ComparisonArguments
-) -> AskedTime | Problem:
-    try:
-        return site if isinstance(site, Problem) else arguments.asked(city, site.place.zone)
-    except Problem as problem:
-        return problem
+def kind_of(bases: Collection[Basis], *, has_dates: bool, is_one_city: bool = False) -> Kind:
+    if is_one_city or "history" in bases or "forecast" not in bases:
+        return "times"
+    return "trip" if has_dates else "times" if "typical" in bases else "forecasts"
 
 
 def _result(
@@ -272,12 +292,16 @@ def city_result(
     """With `is_whole`, today's hours that have passed count too, as they do for any past day."""
     place, timeline = site.place, extended.timeline
     totals: rows.TotalsRow | None
+    if asked.basis == "forecast":  # This also refuses a time that the forecast at hand lacks.
+        days, counted = intervals.sum_up_remaining(extended, asked)
+        totals = intervals.remaining_totals(counted, system)
+    if is_whole and asked.basis == "forecast":
+        asked = story.without_ragged_end(
+            timeline, aggregates.aggregate(timeline, asked, days)
+        ).asked
     if is_whole:
         days, counted = intervals.sum_up_past(extended, asked)
         totals = rows.past_totals(counted, system)
-    else:
-        days, counted = intervals.sum_up_remaining(extended, asked)
-        totals = intervals.remaining_totals(counted, system)
     warning_report = warnings.during(counted.asked.intervals, check, site, with_name=True)
     source = Provenance.of(served, place, asked.span, [*extended.credits, *warning_report.credits])
     whole = counted if counted.asked is asked else aggregates.aggregate(timeline, asked, days)
@@ -351,6 +375,7 @@ def _with_place(
 
 def build_answer(
     outcomes: Sequence[CityResult | ToolError],
+    kind: Kind,
     arguments: ComparisonArguments,
     system: System,
     detail: Detail,
@@ -361,20 +386,22 @@ def build_answer(
     ]
     answered = [outcome for outcome in outcomes if isinstance(outcome, CityResult)]
     failures = {n: error for n, error in enumerate(outcomes, 1) if isinstance(error, ToolError)}
+    entry = "date" if kind == "times" and arguments.dates else "city"
     if not answered:
-        kind = Unavailable if any(isinstance(each, Unavailable) for each in outcomes) else ToolError
-        reasons = (f"City {n}: {error}" for n, error in failures.items())
-        raise kind(wording.sentences("No city could be compared.", *reasons))
+        failure = (
+            Unavailable if any(isinstance(each, Unavailable) for each in outcomes) else ToolError
+        )
+        reasons = (f"{entry.title()} {n}: {error}" for n, error in failures.items())
+        raise failure(wording.sentences(f"No {entry} could be compared.", *reasons))
 
     cities, about_wind = [each.city for each in answered], bool(arguments.wind_unit)
     bases = {city.asked.basis for city in cities}
-    is_one_place = len(cities) > 1 and len({city.site.subject.id for city in cities}) == 1
     opening = ""
-    if arguments.dates and "forecast" in bases and not ("history" in bases or is_one_place):
+    if kind == "trip":
         weather = rankings.describe_trip(cities, system, has_every_leg=not failures)
     elif len(cities) == 1:
         weather = rankings.describe(cities[0])
-    elif arguments.dates or bases != {"forecast"}:
+    elif kind == "times":
         weather = rankings.rank_times(cities, system, include, about_wind=about_wind)
     else:
         opening = rankings.asked_times(cities)
@@ -392,7 +419,7 @@ def build_answer(
         ),
         *dict.fromkeys(remark for each in answered for remark in each.remarks),
         f"Not used, as dates was given: {', '.join(unused)}." if unused else "",
-        f"There is no answer for city {' or '.join(map(str, failures))} of the list."
+        f"There is no answer for {entry} {' or '.join(map(str, failures))} of the list."
         if failures
         else "",
     )

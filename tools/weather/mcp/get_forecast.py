@@ -90,7 +90,7 @@ class ForecastAnswer(WithWarnings, PlaceAnswer):
     scope=WEATHER,
     card=forecast_card,
     title="Weather forecast",
-    instructions="16 days.",
+    instructions="any date.",
     examples=[
         {"city": "Leeds", "start": "weekend"},
         {"city": "Tokyo", "start": "tomorrow", "time_of_day": "evening"},

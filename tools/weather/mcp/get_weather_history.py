@@ -21,7 +21,7 @@ from tools.weather.datasets.extras import Extended
 from tools.weather.datasets.past import LATEST_HOURS
 from tools.weather.domain import asked_time, climate, clock, seasons, story
 from tools.weather.domain.aggregates import Aggregate, ByDay, Totals, combined
-from tools.weather.domain.asked_time import MAX_PAST_DAYS, AskedTime, TimeArguments
+from tools.weather.domain.asked_time import MAX_DAYS, AskedTime, TimeArguments
 from tools.weather.domain.dates import DateRange
 from tools.weather.domain.location import Location
 from tools.weather.domain.problems import Problem
@@ -92,7 +92,7 @@ class HistoryArguments(IncludeArguments, DetailArgument, WeatherArguments):
         if dates.month_count > MAX_MONTHS:
             raise ToolError(f"History covers at most {MAX_MONTHS} months. Ask for a shorter range.")
         detail.check_rows(dates.month_count, "Ask for a shorter range.")
-        if self.included and (dates.last - dates.first).days < MAX_PAST_DAYS:
+        if self.included and (dates.last - dates.first).days < MAX_DAYS:
             return AskedTime.of_days(dates.days, zone)
         return dates
 
@@ -158,12 +158,8 @@ def answer_from_hours(
     if arguments.interval != "month" and detail.fits(len(days)):
         daily = _day_rows(days, timeline, place, system)
     # Many included figures can make fewer days too much to read. `full` asks for every day.
-    if (
-        arguments.interval == "day"
-        and extended.include
-        and not (detail is FULL or detail.holds(daily))
-    ):
-        daily = None
+    if daily and extended.include and arguments.interval == "day" and detail is not FULL:
+        daily = daily if detail.holds(intervals.day_rows(days, place, system)) else None
     by_month = detail.has_rows and not daily
     failure = extended.failures.get(LATEST_HOURS, "")
     later = today and today.only([start >= asked.span.end for start in today.starts])
@@ -251,8 +247,8 @@ def _about_months(arguments: HistoryArguments, day_count: int) -> str:
         every_day = " Set detail to full for every day." if FULL.fits(day_count) else ""
         return f"That is too long for daily rows, so they are by month.{every_day}"
     unused = ["time_of_day"] if arguments.time_of_day else []
-    if arguments.included and day_count > MAX_PAST_DAYS:
-        unused.append(f"include, which is for at most {MAX_PAST_DAYS} days")
+    if arguments.included and day_count > MAX_DAYS:
+        unused.append(f"include, which is for at most {MAX_DAYS} days")
     return f"Not used with interval month: {', '.join(unused)}." if unused else ""
 
 

@@ -29,10 +29,12 @@ def recorded(name):
     return (facts() / f"captures/{name}.xml").read_bytes()
 
 
-def feed(*bodies, code="MX"):
+def feed(*bodies, code="MX", linked=None):
     country = KNOWN.get(code) or Country(code, "https://example.org/", "example.org")
     sent = list(map(documents.parse_document, bodies))
-    entries, is_whole = parser.parse_messages(sent, country, lambda message, link: [])
+    entries, is_whole = parser.parse_messages(
+        sent, country, lambda message, link: (linked or {}).get(link, [])
+    )
     return Feed(country_code=code, entries=entries, is_whole=is_whole, is_for_land=True)
 
 
@@ -87,6 +89,7 @@ def test_a_bad_setting_is_refused_without_being_shown(typed, message):
     [
         ("a.xml", "https://caps.weathersa.co.za/Home/a.xml"),
         ("http://www.weathersa.co.za/a.xml#top", "https://www.weathersa.co.za/a.xml"),
+        ("https://CAPS.weathersa.co.za:443/a.xml", "https://caps.weathersa.co.za/a.xml"),
         ("https://example.org/a.xml", None),
         ("//example.org/a.xml", None),
         ("https://caps.weathersa.co.za.example.org/a.xml", None),
@@ -99,6 +102,12 @@ def test_a_bad_setting_is_refused_without_being_shown(typed, message):
 )
 def test_only_links_to_the_feeds_own_hosts_are_followed(link, url):
     assert KNOWN["ZA"].own_url(link) == url
+
+
+def test_a_feeds_password_goes_with_the_links_to_its_own_host():
+    country = Country("KE", "http://ann:secret@example.org:8080/rss", "example.org")
+    assert country.own_url("http://example.org:8080/a") == "http://ann:secret@example.org:8080/a"
+    assert country.own_url("http://example.org/a") is None
 
 
 def test_the_recorded_lists():
@@ -182,6 +191,10 @@ def test_recorded_messages_of_countries_that_we_do_not_list(clock):
         ({"msgType": "Update", "info": info(expires="2026-10-20T10:00:00-06:00")}, "clear"),
         ({"msgType": "Cancel", "status": "Test"}, "warned"),
         ({"msgType": "Ack", "info": None}, "warned"),
+        ({"msgType": "Alert", "info": info(area={"circle": "19.4,-99.1 10"})}, "warned"),
+        ({"msgType": "Update", "info": info(area={"circle": "19.4,-99.1 10"})}, "clear"),
+        # The message with that id was sent later, so the id has been used again.
+        ({"msgType": "Cancel", "sent": "2026-10-19T08:00:00-06:00"}, "warned"),
         ({"msgType": "Update", "info": info(expires="soon")}, "warned"),
     ],
 )
@@ -288,3 +301,21 @@ def test_hazards_that_differ_are_not_taken_for_translations():
     read = feed(alert(info(), elsewhere), alert(info(event="Fog"), identifier="fog"))
     assert sorted(each.event for each in read.everywhere().alerts) == ["Calor", "Fog", "Storm"]
     assert verdict(read, "Saltillo") == "warned"
+
+
+def test_every_linked_polygon_counts():
+    def linking(*links, **fields):
+        named = [{"valueName": "Polygon URL", "value": link} for link in links]
+        return info(parameter=named, area={"areaDesc": "Some districts"}, **fields)
+
+    linked = {"a": [MONTERREY], "b": ["19,-100 20,-100 20,-99 19,-100"]}
+    assert verdict(feed(alert(linking("a", "b")), linked=linked)) == "warned"
+    assert verdict(feed(alert(linking("missing", "b")), linked=linked)) == "unmatched"
+    two = alert(linking("a", language="hi"), identifier="other"), alert(linking("b"))
+    assert verdict(feed(*two, linked=linked)) == "warned"
+
+
+@pytest.mark.parametrize("area", [{"circle": "32.9,24.09 30"}, {"circle": "24.09,32.9 30"}])
+def test_swapped_coordinates_clear_nobody_even_if_they_are_near_the_country(area):
+    """Aswan is at 24.09 N, 32.9 E. The other point is in the sea off Libya."""
+    assert verdict(feed(alert(info(area=area)), code="EG"), point_at(24.09, 32.9)) != "clear"

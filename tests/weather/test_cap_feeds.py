@@ -10,7 +10,11 @@ from tests.harness.client import Client
 from tests.harness.needs import facts
 from tests.harness.watches import SCOPES, look
 from tools.weather import tasks
+from tools.weather.domain.location import point_at
 from tools.weather.sources.cap import client
+from tools.weather.sources.meteoalarm import countries as meteoalarm
+from weathermcp.datasets.models import StoredData
+from weathermcp.datasets.tasks import prune_cached_datasets
 from weathermcp.health import tasks as health_tasks
 from weathermcp.simulation import Response
 from weathermcp.storage import memory
@@ -269,3 +273,93 @@ def test_an_operators_own_feed_replaces_another_source(mcp, pages, settings, ups
     assert (answer["status"], alerts(mcp, "Edinburgh")["status"]) == ("active", "none")
     assert "Warnings from example.org" in answer["source"]["attribution"]
     assert not upstreams["meteoalarm"].calls
+
+
+@pytest.mark.parametrize(
+    ("code", "town", "point"), [("IE", "Dublin", (51.0, -10.0)), ("FI", "Turku", (60.1, 19.94))]
+)
+def test_an_operators_own_feed_does_not_answer_for_meteoalarms_seas_or_for_aland(
+    mcp, pages, settings, code, town, point
+):
+    settings.CAP_FEEDS = f"{code}=https://example.org/cap.php"
+    pages["cap.php"] = rss()
+    assert meteoalarm.country_of(point_at(*point)).id == code
+    there = f"{point[0]},{point[1]}"
+    statuses = [alerts(mcp, each)["status"] for each in (there, town, there)]
+    assert statuses == ["not_covered", "none", "not_covered"]
+
+
+def test_documents_that_keep_failing_do_not_hold_a_warning_back(mcp, pages, monkeypatch):
+    monkeypatch.setattr(client, "FETCHED_AT_ONCE", 1)
+    broken = dict.fromkeys(("1.xml", "2.xml", "3.xml"), Response(b"", 400))
+    pages.update(broken | {"cap.php": rss(*map(item, broken), item("a.xml"))})
+    assert alerts(mcp)["status"] == "active"
+
+
+@pytest.mark.parametrize("links", [["cap.php#storm"], ["cap.php", "a.xml"]])
+def test_only_a_lone_link_to_the_list_itself_means_that_it_is_quiet(mcp, pages, links):
+    pages["cap.php"] = rss(*map(item, links))
+    assert UNREAD in alerts(mcp, "Saltillo")["summary"]
+
+
+def test_argentinas_documents_are_not_fetched_again_when_its_items_are_dated_anew(
+    mcp, cap, pages, clock
+):
+    for minute in ("00", "10"):
+        clock(f"2026-10-20T17:{minute}Z")
+        dated = item("a.xml", pubDate=f"Tue, 20 Oct 2026 17:{minute}:00 GMT")
+        pages["AR.php"] = rss(dated, item("b.xml", pubDate=None))
+        pages["b.xml"] = alert(status="Test")
+        assert alerts(mcp, "Argentina")["status"] == "active"
+    assert sorted(asked(cap)) == ["AR.php", "AR.php", "a.xml", "b.xml"]
+    assert cap.calls[0].headers["Accept"].startswith("application/rss+xml")
+
+
+def test_a_philippine_link_by_address_is_asked_of_the_feeds_own_host(mcp, cap, pages):
+    pages[""] = rss(item("https://121.58.193.10/output/gfa/a.xml"))
+    pages["a.xml"] = alert(info(area={"circle": "14.6,121 30"}))
+    assert alerts(mcp, "Manila")["status"] == "active"
+    assert cap.calls[-1].path == "/https://publicalert.pagasa.dost.gov.ph/output/gfa/a.xml"
+
+
+@pytest.mark.parametrize(
+    ("last", "status"),
+    [
+        ({}, "not_covered"),
+        ({"responseType": "AllClear"}, "none"),
+        ({"expires": "2026-10-19T16:00:00Z"}, "none"),
+    ],
+)
+def test_an_overdue_philippine_bulletin_is_no_all_clear(mcp, pages, last, status):
+    pages[""] = rss(item("a.xml"))
+    pages["a.xml"] = alert(info(**{"expires": "2026-10-20T16:00:00Z"} | last))
+    assert alerts(mcp, "Manila")["status"] == status
+
+
+def test_a_link_that_is_listed_twice_is_fetched_once(mcp, cap, pages):
+    pages["cap.php"] = rss(item("a.xml", title="Storm"), item("a.xml", title="Tormenta"))
+    assert alerts(mcp)["status"] == "active"
+    assert asked(cap) == ["cap.php", "a.xml"]
+
+
+def test_a_watch_tells_of_a_warning_once_through_updates_and_gaps(http, make_key, pages, clock):
+    mcp = Client(http, make_key(scopes=SCOPES))
+    pages["cap.php"] = rss()
+    mcp.answer("watch_weather", name="Any", cities=["Monterrey"], warning_level="yellow")
+    update = alert(identifier="second", msgType="Update", references="a,first,b")
+    changes = [{"cap.php": rss(item("a.xml"))}, {}, {"cap.php": rss(item("b.xml"))}]
+    told = []
+    for step, change in enumerate([*changes, {"b.xml": update}], start=1):
+        clock(f"2026-10-20T17:{step}0Z")
+        pages.update(change)
+        told.append([kind for kind, _ in look()])
+    assert told == [["warning"], [], [], []]
+
+
+def test_stored_documents_are_pruned(mcp, pages, clock):
+    alerts(mcp)
+    stored = StoredData.objects.filter(dataset=client.DOCUMENTS.name)
+    for day, count in (("2026-11-03", 1), ("2026-11-05", 0)):
+        clock(f"{day}T17:00Z")
+        prune_cached_datasets()
+        assert stored.count() == count

@@ -272,7 +272,7 @@ def test_norway_gives_its_level_and_speaks_norwegian_when_asked(mcp, replay, ups
         ("Toronto", 80, "active", "eccc"),
         ("43.65,-79.38", 10, "none", "eccc"),
         ("35,-40", 80, "not_covered", "nws"),  # The open sea.
-        ("35.68,139.69", 80, "not_covered", None),
+        ("37.57,126.98", 80, "not_covered", None),
         ("Mumbai", 80, "not_covered", None),
     ],
 )

@@ -9,18 +9,17 @@ from typing import Literal, NamedTuple
 
 from tools.weather.answers.places import Site
 from tools.weather.datasets.warning_checks import WarningCheck
-from tools.weather.domain.alerts import Alert, Alerts, not_over
+from tools.weather.domain.alerts import BORDER_KM, Alert, Alerts, not_over
 from tools.weather.domain.clock import Interval
 from tools.weather.domain.location import country_code_of, is_near_a_border
 from tools.weather.sources.feeds import towns
 from tools.weather.sources.feeds.feed import Feed
-from tools.weather.sources.meteoalarm import outlines
 
 # An all-clear needs data no older than this. MET Norway's Expires header can forbid a new request
 # for longer, so data that the cache calls fresh may still be too old.
 JUST_READ_SECONDS = 600
 # How far from its point a place of each kind may reach into another country.
-REACH_KM = {"mountain": outlines.BORDER_KM, "island": towns.SURROUNDINGS_KM}
+REACH_KM = {"mountain": BORDER_KM, "island": towns.SURROUNDINGS_KM}
 
 State = Literal[
     "not_looked_for",  # Warnings are switched off, or the asked time has passed.

@@ -23,6 +23,13 @@ UNBROKEN_SECONDS = 120  # One day's warning ends at 23:59, and the next day's be
 AREA_SEPARATOR = "; "
 NOT_FOR_THE_PUBLIC = ("Test", "Exercise", "System", "Draft")  # CAP's other statuses.
 
+# Warned areas are simplified, so a place this near a border counts as on both sides of it.
+BORDER_KM = 2
+# A place that lies in no outline, as Helsinki does, counts as in the nearest within this distance.
+OUTSIDE_KM = 8
+# How far inland a coastal warning reaches. Its area lies offshore, 16 km away in Kiel's case.
+COAST_KM = 20
+
 
 class AlertText(BaseModel):
     event: str

@@ -124,4 +124,15 @@ def warning_sources() -> list[WarningSource]:
 
 
 def warning_source_for(place: Location) -> WarningSource | None:
-    return next((source for source in warning_sources() if source.covers(place)), None)
+    """The first source that covers a place, unless an earlier one has taken its country's feed.
+
+    An operator's feed for Germany replaces all of MeteoAlarm's, which has the open sea too.
+    """
+    earlier: list[Feeds] = []
+    for source in warning_sources():
+        if source.covers(place):
+            country = source.feeds and source.feeds.country_of(place)
+            if not (country and any(country.id in each.countries() for each in earlier)):
+                return source
+        earlier += [source.feeds] if source.feeds else []
+    return None

@@ -4,6 +4,7 @@ One refresh fetches a bounded number of documents, newest first. They are stored
 long list is read in full over a few refreshes. Until then the Feed says that it is not whole.
 """
 
+import math
 import time
 import zlib
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from itertools import count, zip_longest
 from typing import NamedTuple, TypeVar
 
 import orjson
+import structlog
 
 from tools.weather.domain.clock import DAY
 from tools.weather.sources.cap import countries, documents, parser
@@ -27,7 +29,6 @@ from weathermcp.family.datasets import Codec, Dataset, Source, Wanted
 from weathermcp.family.upstream import (
     Priority,
     Quota,
-    Rejected,
     Reply,
     Request,
     Service,
@@ -55,6 +56,11 @@ MAX_FAILED_POLYGONS = 3  # In one refresh.
 ALWAYS_READ = 30
 KEPT_SECONDS = RECENT_SECONDS + DAY  # How long a document is stored.
 UNDATED_SECONDS = 300  # The same, if its list would not show that it changed.
+
+# Argentina's server can answer with a web page unless it is asked for XML.
+HEADERS = {"Accept": "application/rss+xml, application/atom+xml, application/xml, */*;q=0.1"}
+
+log = structlog.get_logger()
 
 # No issuer's limit is known. This lets each default country make a full refresh in one minute.
 QUOTA = Quota("cap", "National CAP feeds", {"minute": 1500, "day": 0})
@@ -109,22 +115,27 @@ def fetch_feed(wanted: Wanted[Country, Feed]) -> Feed:
     sent = [message for message in read if message is not None]
     entries, are_readable = parser.parse_messages(sent, country, reader.polygons)
     unread = [item for item, message in zip_longest(items, read) if message is None]
+    if missing := sum(map(_is_recent, unread)):
+        log.warning("warning feed partly read", country=country.id, unread=missing)
     is_cut = listing.has_more_pages or _has_overflowed(listing, sent, country)
     return Feed(
         country_code=country.id,
         entries=entries,
-        is_whole=are_readable and not is_cut and not any(map(_is_recent, unread)),
-        may_be_frozen=_may_be_frozen(listing, sent, country),
+        is_whole=are_readable and not is_cut and not missing,
+        may_be_frozen=_may_be_frozen(listing, sent, country) or _is_overdue(sent, country),
         is_for_land=True,
         credit=country.credit,
     )
 
 
 def _worth_reading(listing: Listing, country: Country) -> list[Item]:
-    """The items, newest first. Jamaica's quiet list has one that links to the list itself."""
-    itself = country.own_url(country.url)
-    items = [item for item in dict.fromkeys(listing.items) if country.own_url(item.link) != itself]
-    items.sort(key=lambda item: item.dated or time.time(), reverse=True)
+    """The newest item of each link, newest first."""
+    if [item.link for item in listing.items] == [country.url]:
+        return []  # Jamaica's quiet list has one item, which links to the list itself.
+    by_link: dict[str, Item] = {}
+    for item in sorted(listing.items, key=lambda item: -(item.dated or math.inf)):
+        by_link.setdefault(item.link, item)
+    items = by_link.values()
     return [item for number, item in enumerate(items) if number < ALWAYS_READ or _is_recent(item)]
 
 
@@ -164,18 +175,32 @@ def _may_be_frozen(listing: Listing, sent: list[Json], country: Country) -> bool
     return not any(date and abs(time.time() - date) < country.quiet_days * DAY for date in dates)
 
 
+def _is_overdue(sent: list[Json], country: Country) -> bool:
+    """Whether the newest bulletin expired in the last day, and the one that was due has not come.
+
+    A typhoon can stop a feed, and its last bulletin must not then turn into an all-clear.
+    """
+    if country.gives_ends or not sent or sent[0].get("msgType") == "Cancel":
+        return False
+    standing = (info for info in sent[0]["info"] if "AllClear" not in info.get("responseType", ()))
+    due = (parse_date(info.get("expires", "")) for info in standing)
+    return any(date and 0 <= time.time() - date < DAY for date in due)
+
+
 class _Reader:
     """Reads the documents of one refresh, from the store or else within the refresh's limits."""
 
     def __init__(self, country: Country, priority: Priority) -> None:
         self._country, self._priority = country, priority
-        # A failing document must not open the circuit breaker of its list.
-        self._service = replace(SERVICE, part=f"/{country.id}/documents")
+        # With a circuit breaker, a few broken documents would hold all the others back.
+        self._service = replace(SERVICE, part=f"/{country.id}/documents", has_breaker=False)
         self._fetches = count(1)
         self._sizes: list[int] = []
         self._failed_polygons = 0
 
     def message(self, item: Item) -> Json | None:
+        if self._country.has_fixed_documents:
+            return self._read(DOCUMENTS, item.link, "")
         return self._read(DOCUMENTS, item.link, item.version, is_dated=bool(item.dated))
 
     def polygons(self, message: Json, link: str) -> list[str]:
@@ -192,7 +217,7 @@ class _Reader:
         if url is None or sum(self._sizes) > MAX_BYTES_IN_ALL:
             return None
 
-        fetch = partial(_get, self._service, url, _parse_document, priority=self._priority)
+        fetch = partial(_get, self._service, url, documents.parse_document, priority=self._priority)
         digest = sha256(f"{url}\n{version}".encode()).hexdigest()
         seconds = min(DOCUMENT_SECONDS, seconds_left() - SECONDS_TO_STORE)
         document = Document(digest, self._country.label, lambda: fetch(seconds))
@@ -210,26 +235,16 @@ class _Reader:
         return served.data
 
 
-def _parse_document(body: bytes) -> Json:
-    try:
-        return documents.parse_document(body)
-    except ValueError as error:
-        raise Rejected(str(error)) from None
-
-
 def _get(
     service: Service, url: str, parse: Callable[[bytes], T], seconds: float, priority: Priority
 ) -> T:
     """The shared client follows a redirect only within the host that was asked."""
 
     def read(reply: Reply) -> T:
-        # A missing document is no outage, so that a few of them do not hold the others back.
-        if reply.status in (403, 404, 410) and parse is _parse_document:
-            raise Rejected(f"it answered with status {reply.status}")
         ensure_success(reply)
         return parse(reply.body)
 
-    request = Request(url, most_reply_bytes=MAX_BYTES)
+    request = Request(url, headers=HEADERS, most_reply_bytes=MAX_BYTES)
     return call_service(service, request, read, seconds=seconds, priority=priority)
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from importlib import resources
 from typing import NamedTuple
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import SplitResult, urljoin, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -23,11 +23,14 @@ class Country(NamedTuple):
     issuer: str
     terms: str = ""  # As the credit names them.
     other_hosts: tuple[str, ...] = ()  # Where its messages may be, besides the list's own host.
+    aliases: tuple[str, ...] = ()  # Other names of the list's host, which links may have.
     # A feed with no sign of life for this long may be frozen. Some lists are dated whenever they
     # are read, and others only when they change, so the second kind needs longer.
     quiet_days: int = 3
     window: int = 0  # About how many items a full list has, if older ones drop off it.
     is_named_by_headline: bool = False  # Its `event` says too little, such as "rain".
+    # True if a link's document never changes, though its item is dated anew with the list.
+    has_fixed_documents: bool = False
     gives_ends: bool = True  # False if `expires` is only when the next bulletin is overdue.
 
     @property
@@ -41,15 +44,23 @@ class Country(NamedTuple):
     def own_url(self, link: str) -> str | None:
         """The whole URL of a link, or None unless it is on one of the feed's own hosts.
 
-        It takes the list's scheme, since some lists that are served over TLS have plain links.
+        It takes the list's scheme, since some lists that are served over TLS have plain links. On
+        the list's own host it also takes any user name and password that the list's URL has.
         """
         with suppress(ValueError):
             home, target = urlsplit(self.url), urlsplit(urljoin(self.url, link))
-            hosts = (home.netloc.lower(), *self.other_hosts)
-            if link and target.scheme in ("http", "https") and target.netloc.lower() in hosts:
+            hosts = {host: host for host in self.other_hosts}
+            hosts |= dict.fromkeys((_host(home), *self.aliases), home.netloc)
+            if link and target.scheme in ("http", "https") and (host := hosts.get(_host(target))):
                 scheme = "https" if home.scheme == "https" else target.scheme
-                return target._replace(scheme=scheme, fragment="").geturl()
+                return target._replace(scheme=scheme, netloc=host, fragment="").geturl()
         return None
+
+
+def _host(url: SplitResult) -> str:
+    """A URL's host, with its port unless that is the usual one."""
+    usual_port = ":443" if url.scheme == "https" else ":80"
+    return url.netloc.rpartition("@")[2].lower().removesuffix(usual_port)
 
 
 _KNOWN = [
@@ -59,6 +70,7 @@ _KNOWN = [
         "Servicio Meteorológico Nacional of Argentina",
         "CC BY 4.0",
         quiet_days=1,
+        has_fixed_documents=True,
     ),
     Country(
         "AU",
@@ -119,6 +131,7 @@ _KNOWN = [
         "https://publicalert.pagasa.dost.gov.ph/feeds/",
         "PAGASA, the Philippines' weather service",
         "CC BY 4.0",
+        aliases=("121.58.193.10",),
         is_named_by_headline=True,
         gives_ends=False,
     ),

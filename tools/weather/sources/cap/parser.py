@@ -6,12 +6,14 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from tools.weather.domain.alerts import Alert, closest_language, parse_each
 from tools.weather.domain.clock import DAY
 from tools.weather.domain.geometry import KM_PER_DEGREE, Shape, pack_ring
 from tools.weather.sources.cap.countries import Country
+from tools.weather.sources.cap.documents import parse_date
 from tools.weather.sources.feeds import messages, towns
 from tools.weather.sources.feeds.feed import FeedEntry, WarnedArea, pack_alert
 from tools.weather.sources.feeds.messages import Json, Message, Translations
@@ -39,17 +41,18 @@ def parse_messages(
     """The warnings that are in force or to come, and whether every message could be read."""
 
     def parse(message: Json) -> Message[Hazard] | None:
-        return messages.parse_message(message, _kind, lambda each: _hazard(message, each, country))
+        found = messages.parse_message(message, _kind, lambda each: _hazard(message, each, country))
+        return found and found._replace(replaces=_withdrawn(message, found.replaces, sent))
 
     def locate(hazard: Hazard) -> FeedEntry:
         areas = hazard.info["area"] or [{}]
-        link = messages.parameters(hazard.info).get("Polygon URL")
-        if link and (linked := fetch_polygons(hazard.message, link)):
-            # The link has the outlines of all the areas that have none of their own.
+        linked = [fetch_polygons(hazard.message, link) for link in _polygon_links(hazard.info)]
+        if linked and all(linked):
+            # The links have the outlines of all the areas that have none of their own.
             undrawn = [area for area in areas if not area.keys() & {"polygon", "circle"}]
             name = ", ".join(area["areaDesc"] for area in undrawn if "areaDesc" in area)
             areas = [area for area in areas if area not in undrawn]
-            areas.append({"areaDesc": name, "polygon": linked})
+            areas.append({"areaDesc": name, "polygon": list(chain(*linked))})
         return FeedEntry(pack_alert(hazard.alert), tuple(_area(each, country) for each in areas))
 
     parsed, are_readable = parse_each(sent, parse)
@@ -57,6 +60,21 @@ def parse_messages(
     hazards = _with_translations([hazard for message in current for hazard in message.entries])
     entries, are_located = parse_each(hazards, locate)
     return entries, are_readable and are_located and all(each.is_whole for each in current)
+
+
+def _withdrawn(message: Json, referred_to: set[str], sent: list[Json]) -> set[str]:
+    """The ids that a message withdraws. An id that was used again after it is another message's."""
+    if message.get("msgType") not in ("Update", "Cancel"):
+        return set()
+    sent_at = parse_date(message.get("sent", "")) or math.inf
+    named = (each for each in sent if each.get("identifier") in referred_to)
+    later = (each for each in named if (parse_date(each.get("sent", "")) or 0) > sent_at)
+    return referred_to - {each["identifier"] for each in later}
+
+
+def _polygon_links(info: Json) -> tuple[str, ...]:
+    named = (each for each in info["parameter"] if each.get("valueName") == "Polygon URL")
+    return tuple(each.get("value", "") for each in named)
 
 
 def _kind(info: Json) -> Hashable:
@@ -97,7 +115,7 @@ def _with_translations(hazards: Sequence[Hazard]) -> list[Hazard]:
     for hazard in hazards:
         alert = hazard.alert
         times = alert.issued, alert.starts, alert.ends, alert.expires
-        alike[times, alert.level, _kind(hazard.info)].append(hazard)
+        alike[times, alert.level, _kind(hazard.info), _polygon_links(hazard.info)].append(hazard)
     joined = []
     for same in alike.values():
         by_language = {tag: hazard for hazard in same for tag in hazard.alert.translations}
@@ -140,14 +158,20 @@ def _circle(text: str) -> list[float] | None:
 
 
 def _is_plausible(ring: list[float], country: Country) -> bool:
-    """Whether a ring is near the country, has three corners and does not cross the date line."""
+    """Whether a ring is near the country, has three corners and does not cross the date line.
+
+    One that holds no town, but would with its longitudes first, probably has them first.
+    """
     ys, xs = ring[::2], ring[1::2]
     if max(map(abs, xs)) > 180 or max(xs) - min(xs) > 180 or len(set(zip(ys, xs, strict=True))) < 3:
+        return False
+    known = towns.of_country(country.id)
+    if any(known.inside(Shape([ring[::-1]]))) and not any(known.inside(Shape([ring]))):
         return False
     # New Zealand's Chatham Islands are across the date line from all its towns.
     return any(
         any(
-            towns.of_country(country.id).in_box(
+            known.in_box(
                 *(min(ys) - NEAR_DEGREES, max(ys) + NEAR_DEGREES),
                 *(min(xs) - NEAR_DEGREES + turn, max(xs) + NEAR_DEGREES + turn),
             )

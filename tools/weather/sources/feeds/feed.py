@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter, field_validator
 
-from tools.weather.domain.alerts import AREA_SEPARATOR, Alert, Alerts
+from tools.weather.domain.alerts import AREA_SEPARATOR, BORDER_KM, COAST_KM, Alert, Alerts
 from tools.weather.domain.geometry import Shape, pack_ring
 from tools.weather.domain.location import Location, country_code_of
 from tools.weather.domain.readings import Readings
@@ -22,7 +22,6 @@ from tools.weather.sources.feeds import towns
 from tools.weather.sources.feeds.towns import Footprint, Reach
 from tools.weather.sources.meteoalarm import outlines
 from tools.weather.sources.meteoalarm.countries import LANDLOCKED
-from tools.weather.sources.meteoalarm.outlines import BORDER_KM, COAST_KM
 
 TERRITORIAL_WATERS_KM = 23
 

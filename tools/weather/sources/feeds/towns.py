@@ -19,12 +19,12 @@ import orjson
 from cachetools.func import lru_cache
 
 from tools.weather import gazetteer
+from tools.weather.domain.alerts import BORDER_KM
 from tools.weather.domain.geometry import KM_PER_DEGREE, Point, Shape, distance_km
 from tools.weather.domain.location import Location
 from tools.weather.domain.names import area_words, is_short_for, key_of, words_of
 from tools.weather.gazetteer.records import Subdivision
 from tools.weather.sources.meteoalarm.countries import COUNTRIES
-from tools.weather.sources.meteoalarm.outlines import BORDER_KM
 
 FILE = Path(__file__).parent.with_name("meteoalarm") / "towns.zip"
 

@@ -8,11 +8,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from tools.weather.domain.alerts import AREA_SEPARATOR, Alert, Alerts, AlertText, parse_grade
+from tools.weather.domain.alerts import (
+    AREA_SEPARATOR,
+    BORDER_KM,
+    OUTSIDE_KM,
+    Alert,
+    Alerts,
+    AlertText,
+    parse_grade,
+)
 from tools.weather.domain.geometry import Shape
 from tools.weather.domain.location import Location
 from tools.weather.sources.jma.parser import Bulletin, Bulletins, WarningMap
-from tools.weather.sources.meteoalarm.outlines import BORDER_KM, OUTSIDE_KM
 
 Json = dict[str, Any]
 

@@ -12,15 +12,9 @@ import orjson
 # Unlike functools.lru_cache, this one makes concurrent callers share a single load.
 from cachetools.func import lru_cache
 
+from tools.weather.domain.alerts import BORDER_KM, COAST_KM, OUTSIDE_KM
 from tools.weather.domain.geometry import Point, Shape
 from tools.weather.domain.names import area_words
-
-# The outlines are simplified, so a place this near a border counts as on both sides of it.
-BORDER_KM = 2
-# A place that lies in no outline, as Helsinki does, counts as in the nearest within this distance.
-OUTSIDE_KM = 8
-# How far inland a coastal warning reaches. Its area lies offshore, 16 km away in Kiel's case.
-COAST_KM = 20
 
 
 class Outline(NamedTuple):

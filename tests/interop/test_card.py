@@ -533,22 +533,22 @@ def test_a_check_of_limits_is_a_grid_by_each_sites_clock_with_the_breached_first
 def test_a_grid_has_each_warning_once_and_never_shows_stale_data_as_a_verdict(host, sky):
     sky(precipitation=0.1, code=51)  # It rounds to 0 inches.
     host.open(CHECK)
-    arguments = {"cities": ["Rome", "Oslo", "Tokyo", "Paris"], "start": "tomorrow"}
+    arguments = {"cities": ["Rome", "Oslo", "Seoul", "Paris"], "start": "tomorrow"}
     arguments |= {"max_precipitation": 0, "units": "imperial"}
     result = host.call(CHECK, arguments)
-    rome, oslo, tokyo, paris = result["structuredContent"]["results"]
+    rome, oslo, seoul, paris = result["structuredContent"]["results"]
     fog, gale = {"event": "Fog", "severity": "Minor"}, {"event": "Gale", "level": "red"}
     rome["warnings"], oslo["warnings"], paris["warnings"] = [fog], [fog, gale], []
-    assert "warnings" not in tokyo
+    assert "warnings" not in seoul
     rome["place"]["saved_as"] = MARKUP
     oslo |= {"status": "unknown", "error": "The forecast is stale, 3 hours old."}
     result["_meta"]["weathermcp/grid"][1]["states"] = "u" * 24
     host.send(arguments, result)
 
-    assert host.text("h3 bdi") == [MARKUP, "Tokyo", "Paris", "Oslo"]
+    assert host.text("h3 bdi") == [MARKUP, "Seoul", "Paris", "Oslo"]
     assert host.text(".warnings li, .note") == [
         *("Gale Red · Oslo", f"Fog Minor · {MARKUP}, Oslo"),
-        *("Official warnings are not known: Tokyo", "No official warnings for this time: Paris"),
+        *("Official warnings are not known: Seoul", "No official warnings for this time: Paris"),
     ]
     assert host.text(".sites.unknown :is(.warned, .badge, .breaches li, .why)") == [
         *("Official warning", "Stale data", "Precipitation: a trace Sat 26 Dec", oslo["error"])

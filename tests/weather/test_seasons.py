@@ -146,7 +146,10 @@ def test_days_that_are_too_large_to_read_become_months(mcp, varied_days):
 def test_days_that_lack_hours_are_not_counted_and_give_no_percentage(says, sky):
     sky({"2026-07-02T09:00Z": {"temperature": None}}, precipitation=1, code=61)
     asked = {**ACCRA, "start": "2026-07-01", "end": "2026-07-03"}
-    words = ["16 degree days below a base of 18°C (heating), and 0 above", "on the 2 of 3 days that have all their hours"]
+    words = [
+        "16 degree days below a base of 18°C (heating), and 0 above",
+        "on the 2 of 3 days that have all their hours",
+    ]
     answer = says("get_weather_history", words, **asked, include=["degree_days", "normal"])
     assert "degree_days_below" not in answer["daily"][1]
     assert "precipitation_percent_of_normal" not in answer["totals"]

@@ -149,6 +149,7 @@ def test_a_key_has_one_history_next_in_line_however_many_it_asks_for(
 ):
     gate = hold("archive")
     calls = [pool.submit(history, mcp, number) for number in range(5)]
+    wait_until(lambda: upstreams["open_meteo_archive"].calls)  # Or the other key could go first.
     calls.append(pool.submit(history, Client(http, make_key()), 9))
     next_in_line = Lease.objects.filter(name__startswith="next:")
     wait_until(lambda: budget.waiting_calls.in_use == 6 and next_in_line.count() == 2)

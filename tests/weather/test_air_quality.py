@@ -25,6 +25,14 @@ def test_the_air_for_a_run_in_delhi(says, upstreams):
     says("get_air_quality", words, city="Delhi", start="tomorrow", time_of_day="6am")
 
 
+def test_dust_on_a_coming_day_is_told_unless_the_air_is_good(says, upstreams):
+    upstreams.state["values"] = {"us_aqi": 170, "pm2_5": 41.2, "pm10": 310}
+    words = ["Particles reach PM2.5 41 and PM10 310 µg/m³."]
+    says("get_air_quality", words, city="Kano", start="monday")
+    upstreams.state["values"] = {"us_aqi": 20}
+    assert "Particles" not in says("get_air_quality", [], city="Lagos", start="monday")["summary"]
+
+
 def test_pollen_where_no_source_has_it(says):
     says("get_air_quality", ["No pollen data", "only in Europe", "US AQI"], city="Austin")
 

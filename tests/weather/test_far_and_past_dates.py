@@ -106,7 +106,7 @@ def test_one_places_days_are_ranked_in_whole_and_in_any_order(mcp, sky, clock):
 
 def test_dates_alone_are_for_the_home_and_a_bad_one_fails_alone(says, settings):
     settings.DEFAULT_HOME = "York"
-    words = ["York, England", "There is no answer for date 1 of the list."]
+    words = ["York, England", "There is no answer for date 1 of the list. Invalid dates."]
     answer = says("compare_weather", words, dates=["some day", "today", "yesterday"])
     assert answer["results"][0]["error"].startswith("Invalid dates.")
 

@@ -117,6 +117,11 @@ def test_dates_that_run_past_the_forecast(says, sky):
     says("get_forecast", words, city="Tokyo", start="2027-01-05", end="2027-01-14")
 
 
+def test_a_cold_dawn_in_the_next_ten_days_is_no_all_clear_for_frost(says, sky):
+    sky({"2026-12-30T06:00Z": {"temperature": 1}})
+    says("get_forecast", ["with ground frost or ice possible"], city="Bordeaux", days=10)
+
+
 def test_snow_in_cornwall(says, sky):
     sky({"2026-12-27T06:00Z": snow(1.5)})
     words = ["England", "Cornwall is a county, so this is for ", "snow until 07:00, about 2 cm"]

@@ -66,6 +66,19 @@ def test_a_town_gets_its_warning_in_english_or_japanese(mcp, jma):
     assert mcp.answer("get_alerts", city="Yokohama")["status"] == "none"
 
 
+def test_a_city_tells_of_the_warnings_in_the_prefecture_of_its_name(mcp, jma, clock):
+    assert mcp.answer("get_alerts", city="Osaka")["summary"].endswith("alerts are in force.")
+    clock("2026-10-31T06:36Z")
+    jma["map_time.json"] = {"latestControlDatetime": "2026-10-31T06:35:00Z"}
+    jma["map.json"] = warning_map({HACHIOJI: "03"})
+    answer = mcp.answer("get_alerts", city="Tokyo")
+    assert answer["status"] == "none"
+    assert answer["summary"].endswith(
+        "This is for the city, and not all of Tokyo region. "
+        "Elsewhere in that: Level 3 heavy rain warning (orange) for Hachioji City."
+    )
+
+
 def test_the_files_are_shared_and_the_map_is_fetched_again_only_when_it_has_changed(
     mcp, jma, upstreams, clock
 ):

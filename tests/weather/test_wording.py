@@ -100,5 +100,5 @@ def test_the_one_city_that_has_an_answer_is_described_and_not_ranked(mcp, sky):
     sky()
     summary = mcp.answer("compare_weather", cities=["Qqqqzz", "Leeds"], start="sunday")["summary"]
     assert summary.startswith("Leeds, England, United Kingdom, Sunday 27 December: Clear and dry.")
-    assert summary.endswith("There is no answer for city 1 of the list.")
+    assert summary.endswith("There is no answer for city 1 of the list. Place not found.")
     assert "first" not in summary

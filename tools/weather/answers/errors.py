@@ -35,7 +35,8 @@ MESSAGES: dict[Code, str] = {
     "wrong_weekday": "Invalid {argument}: that date is a {day:%A}.",
     "month_invalid": "Invalid month. Give its English name, or its number from 1 to 12.",
     "before_forecast": (
-        "That is in the past there (today is {today}). For a coming date, give its year. Use get_weather_history."
+        "That is in the past there (today is {today}). For a coming date, give its year. "
+        "Use get_weather_history."
     ),
     "after_forecast": "The forecast ends on {last}. get_forecast gives what is typical later.",
     "before_history": "History begins on {first}. get_climate gives typical values.",

@@ -8,6 +8,7 @@ from tools.weather.answers.places import Site
 from tools.weather.domain import aggregates, seasons, story
 from tools.weather.domain.aggregates import Aggregate, Totals, combined
 from tools.weather.domain.asked_time import AskedTime
+from tools.weather.domain.seasons import DEGREE_DAYS
 from tools.weather.domain.units import WHOLE, System
 from tools.weather.domain.variables import EXTRAS, VARIABLES
 
@@ -176,7 +177,9 @@ def _rankings(
 ) -> list[_Ranking]:
     """The rankings in the order in which they are said: first what the caller asked about."""
     included = [_INCLUDED[name] for name in include]
-    included += [_BELOW_THE_BASE] if "degree_days" in include else []
+    if "degree_days" in include:  # In a heating season, those below the base come first.
+        above, below = (sum(each.figures.get(name, 0) for each in summed) for name in DEGREE_DAYS)
+        included.insert(include.index("degree_days") + (above >= below), _BELOW_THE_BASE)
     always = [warmth, _DRIEST, _SNOWIEST]
     has_gusts = all(_BY_GUSTS.figure in each.figures for each in summed)
     winds = [_BY_GUSTS] if has_gusts else [_BY_SPEED, _BY_GUSTS]

@@ -33,6 +33,7 @@ SNOW_UP_TO = 1
 GROUND_FROST_UP_TO = 3  # On a clear night the ground is about this much colder than the air.
 ICE_LINGERS_UP_TO = 5  # After a frost, ice can last while the air is this warm.
 NO_FROST_MATTERS_BELOW = 8
+NEAR_FROST = 2  # °C. Below this, even a forecast of many days warns of ground frost.
 LAST_COLD_HOUR = 9  # A question about an earlier hour of the morning may be about frost.
 HOT = 25
 FEELS_COLDER_BY, FEELS_HOTTER_BY, FEELS_OTHERWISE_NOW_BY = 5, 3, 3
@@ -351,7 +352,8 @@ def frost(aggregate: Aggregate, dawn_low: float | None = None) -> Frost | None:
     if found == "no_frost":
         return found if is_about_cold_hours and not aggregate.totals.incomplete else None
     if found == "ground_frost":
-        return found if is_about_cold_hours or is_within_a_day(aggregate) else None
+        is_close = asked.basis == "forecast" and low < NEAR_FROST
+        return found if is_about_cold_hours or is_within_a_day(aggregate) or is_close else None
     return found
 
 

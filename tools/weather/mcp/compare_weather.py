@@ -1,7 +1,7 @@
 """compare_weather: the weather of several places or dates, ranked or as the legs of a trip."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, cast
 from zoneinfo import ZoneInfo
 
@@ -419,9 +419,7 @@ def build_answer(
         ),
         *dict.fromkeys(remark for each in answered for remark in each.remarks),
         f"Not used, as dates was given: {', '.join(unused)}." if unused else "",
-        f"There is no answer for {entry} {' or '.join(map(str, failures))} of the list."
-        if failures
-        else "",
+        *_left_out(failures, entry),
     )
     return ComparisonAnswer(
         summary=summary,
@@ -436,6 +434,15 @@ def build_answer(
             for each in outcomes
         ],
     )
+
+
+def _left_out(failures: Mapping[int, ToolError], entry: str) -> Iterator[str]:
+    """Name the entries that have no answer, by their numbers, with each reason's first sentence."""
+    by_reason: dict[str, list[str]] = {}
+    for number, error in failures.items():
+        by_reason.setdefault(str(error).partition(". ")[0].rstrip("."), []).append(str(number))
+    for reason, numbers in by_reason.items():
+        yield f"There is no answer for {entry} {' or '.join(numbers)} of the list. {reason}."
 
 
 def _series(city: ComparedCity, system: System) -> chart.Series | None:

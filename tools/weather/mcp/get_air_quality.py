@@ -111,8 +111,8 @@ class Course(NamedTuple):
 )
 @errors.as_tool_errors()
 def get_air_quality(arguments: OutlookArguments, call: Call) -> AirQualityAnswer:
-    """US and European air quality indexes, pollutants, and in Europe pollen, now or up to five days
-    ahead."""
+    """US and European air quality indexes, pollutants, dust, and in Europe pollen, now or up to
+    five days ahead."""
     site = arguments.locate(call, *arguments.unused_units)
     detail = arguments.level_of_detail(call)
     asked = arguments.asked(site.place.zone, 3, detail)
@@ -206,6 +206,7 @@ def _summary(
         f"{site.label}, {wording.asked_time(reached)}.",
         _present(now, place) if is_now else "",
         _outlook(courses, reached, opening="Outlook" if is_now else "Air quality"),
+        _particles(ahead, courses[0]) if courses else "",
         _pollen(ahead, whole_days, reached, has_any=bool(_peaks(data.hours, PLANTS))),
         note,
     )
@@ -244,6 +245,15 @@ def _outlook(courses: Sequence[Course], asked: AskedTime, opening: str) -> str:
             for each in others
         ),
     )
+
+
+def _particles(hours: Sequence[Moment], course: Course) -> str:
+    """An index does not tell smoke from dust, so give both kinds unless the air stays good."""
+    index, peaks = air.INDEXES[course.name], _peaks(hours, ("pm2_5", "pm10"))
+    if not peaks or index.category(course.high) == index.categories[0]:
+        return ""
+    figures = (f"{_title(name)} {WHOLE(value)}" for name, value in peaks.items())
+    return f"Particles reach {wording.listed(list(figures))} µg/m³."
 
 
 def _elsewhen(course: Course) -> str:

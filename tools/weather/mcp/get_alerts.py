@@ -3,11 +3,13 @@
 import textwrap
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
+from tools.weather import gazetteer
 from tools.weather.answers import errors, warnings, wording
 from tools.weather.answers.all_clear import Assessment, State, assess
 from tools.weather.answers.envelope import PlaceAnswer, envelope
@@ -15,9 +17,11 @@ from tools.weather.answers.places import Site
 from tools.weather.datasets import warning_checks
 from tools.weather.datasets.warning_checks import WarningCheck
 from tools.weather.domain.alerts import Alert, Level
+from tools.weather.gazetteer import records
 from tools.weather.mcp.arguments import WEATHER, PlaceArguments
+from tools.weather.places.results import NamedArea
 from tools.weather.sources.registry import warning_sources
-from weathermcp.family import Call, tool
+from weathermcp.family import Call, Unavailable, tool
 
 MAX_ALERTS = 20
 # Limits on the characters of the alerts' descriptions and instructions. TEXT_BUDGET is divided
@@ -82,10 +86,43 @@ def get_alerts(arguments: PlaceArguments, call: Call) -> AlertsAnswer:
     """Official warnings in full for a place, region or country, where a source covers it.
     not_covered is no all-clear."""
     site = arguments.locate(call, *arguments.unused_units)
-    return build_answer(site, warning_checks.in_full(site.resolved, site.language, call))
+    check = warning_checks.in_full(site.resolved, site.language, call)
+    return build_answer(site, check, _region_note(site, check, call))
 
 
-def build_answer(site: Site, check: WarningCheck) -> AlertsAnswer:
+def _namesake_region(site: Site) -> NamedArea | None:
+    """The region that a town lies in, if the name that the caller gave is also its name."""
+    place = site.place
+    if place.kind != "town" or site.resolved.area or site.home_of:
+        return None
+    for _, _, area in gazetteer.areas_named(place.name.removesuffix(" City")):
+        if area.level == records.Level.REGION and area.contains(place):
+            return NamedArea(area.name, area.iso_code)
+    return None
+
+
+def _region_note(site: Site, check: WarningCheck, call: Call) -> str:
+    """Whoever asks about "Niigata" may mean the prefecture, so say what else that has."""
+    if not (check.served and (region := _namesake_region(site))):
+        return ""
+    scope = f"This is for the city, and not all of {region.name}"
+    if site.place.country_code == "US":  # A state's warnings would be another large request.
+        return f"{scope} state."
+    whole = site._replace(resolved=site.resolved._replace(area=region))
+    with suppress(Unavailable):
+        found = assess(whole, warning_checks.in_full(whole.resolved, site.language, call))
+        own = {(alert.event, alert.level) for alert in assess(site, check).alerts}
+        if others := [each for each in found.alerts if (each.event, each.level) not in own]:
+            worst = others[0].in_language(check.language)
+            words = warnings.describe(worst, site.place.zone, with_area=True)
+            more = f", and {len(others) - 1} more" if others[1:] else ""
+            return f"{scope} region. Elsewhere in that: {words}{more}."
+        if found.is_whole_area and not found.unmatched:
+            return ""
+    return f"{scope} region."
+
+
+def build_answer(site: Site, check: WarningCheck, region_note: str = "") -> AlertsAnswer:
     place, served, found = site.place, check.served, assess(site, check)
     if served is None or found.state == "not_covered":
         sources = warning_sources()[::-1]
@@ -114,7 +151,7 @@ def build_answer(site: Site, check: WarningCheck) -> AlertsAnswer:
         outcome = "No warning could be tied to this place."
     opening = f"{subject}, {wording.moment(served.encoded.fetched_at, place.zone)}."
     uncertainty = warnings.uncertainties(found, site, check.language)
-    summary = wording.sentences(opening, outcome, uncertainty, scope)
+    summary = wording.sentences(opening, outcome, uncertainty, scope, region_note)
     return AlertsAnswer(
         **envelope(site, served, summary, more_credits=warnings.issuer_of(served)),
         status=_STATUS.get(found.state, "not_covered"),
@@ -133,10 +170,7 @@ def _scope(site: Site, *, is_whole_area: bool) -> tuple[Site, str, str]:
         kept = tuple(each for each in site.resolved.remarks if not each.code.startswith("seat_of"))
         site = site._replace(resolved=site.resolved._replace(remarks=kept))
         return site, f"All of {area.name}", f"Times are those of {place.name}."
-    scope = ""
-    if place.country_code == "US" and place.name.removesuffix(" City") == place.region:
-        scope = f"This is for the city, and not all of {place.region} state."
-    return site, site.label, scope
+    return site, site.label, ""
 
 
 def _overview(

@@ -82,7 +82,7 @@ def test_a_place_that_ranks_as_dry_has_its_real_chance_told(offline):
     summary = offline.answer("compare_weather", cities=["Nice", "Rome"], start="tomorrow")[
         "summary"
     ]
-    assert summary.endswith("Italy (10°C). Perhaps a shower in Nice (50%) and Rome (50%).")
+    assert summary.endswith("(10°C). That is a tie. Perhaps a shower in Nice (50%) and Rome (50%).")
 
 
 @pytest.mark.parametrize(

@@ -118,6 +118,15 @@ def test_a_forecasts_ragged_last_hours_do_not_keep_it_from_being_ranked(mcp):
     assert "not known" not in summary
 
 
+def test_a_tie_is_not_told_as_a_win_and_no_snow_is_said(says, sky):
+    sky({"2024-01-05T12:00Z": rain(3), "2025-01-05T12:00Z": rain(3), "2026-01-05T12:00Z": rain(9)})
+    words = [
+        "January 2026 (10°C). That is a tie. Driest",
+        "January 2026 (9 mm). The first 2 are a tie. No snow in any of them.",
+    ]
+    says("compare_weather", words, cities=["York"], dates=["2024-01", "2025-01", "2026-01"])
+
+
 def test_a_likely_shower_is_not_ruled_out(mcp, sky):
     sky(probability=80)
     answer = mcp.answer("compare_weather", cities=["York"], dates=["saturday", "sunday"])

@@ -152,12 +152,15 @@ def rank_times(
         closing = _hazards(places)
     else:
         opening, closing = "", wording.sentences(*map(describe, places))
+    is_typical = any(each.asked.basis == "typical" for each in places)
+    is_snowless = not is_typical and _should_rule_out_snow(places)
+    absent = "rain or snow" if is_dry else "snow" if is_snowless else ""
     lengths = [each.counted.asked.hour_count for each in places]
     is_uneven = max(lengths) > UNEVEN_FROM * min(lengths)
     return wording.sentences(
         opening,
         *(_ranking_sentence(ranking, names, summed, system) for ranking in rankings),
-        "No rain or snow in any of them." if is_dry and not _chances(places) else "",
+        f"No {absent} in any of them." if absent and not _chances(places) else "",
         "The times differ in length, and amounts are for the whole of each." if is_uneven else "",
         closing,
     )
@@ -334,9 +337,11 @@ def _ranking_sentence(
     if ranking.figure in _NONE_OF and len(scores) == len(names) and not max(scores)[0]:
         return f"{_NONE_OF[ranking.figure]} in {' or '.join(names)}."
     scores.sort(key=lambda scored: round(scored[0], 2), reverse=ranking.highest_first)
-    listed = "; ".join(
-        f"{name} ({phrases.say_figure(ranking.figure, score, system)})" for score, name in scores
-    )
+    said = [(name, phrases.say_figure(ranking.figure, score, system)) for score, name in scores]
+    listed = "; ".join(f"{name} ({figure})" for name, figure in said)
     if unknown := [name for each, name in pairs if ranking.figure not in each.figures]:
         listed += f"; not known for {wording.listed(unknown)}"
-    return f"{ranking.title} first{_MEASURES.get(ranking.figure, '')}: {listed}."
+    sentence = f"{ranking.title} first{_MEASURES.get(ranking.figure, '')}: {listed}."
+    if (tied := [figure for _, figure in said].count(said[0][1])) > 1:
+        return f"{sentence} {'That is' if tied == len(said) else f'The first {tied} are'} a tie."
+    return sentence

@@ -130,7 +130,7 @@ UnitsName = Annotated[
 WindUnit = Annotated[
     Literal["km/h", "mph", "m/s", "kn"] | None,
     alternative_spellings(WIND_SPELLINGS),
-    Field(description="km/h, mph, m/s or kn. Wind first."),
+    Field(description="km/h, mph, m/s or kn. Set it to lead with wind."),
 ]
 DetailChoice = Annotated[
     DetailName | None,

@@ -386,7 +386,7 @@ def build_answer(
     ]
     answered = [outcome for outcome in outcomes if isinstance(outcome, CityResult)]
     failures = {n: error for n, error in enumerate(outcomes, 1) if isinstance(error, ToolError)}
-    entry = "date" if kind == "times" and arguments.dates else "city"
+    entry = "date" if arguments.dates and len(arguments.cities) == 1 else "city"
     if not answered:
         failure = (
             Unavailable if any(isinstance(each, Unavailable) for each in outcomes) else ToolError

@@ -115,8 +115,8 @@ def test_known_keys_are_served_without_the_database(
 
     assert_each_is_recorded_and_counted_once(replies)
     assert limits.used(ApiKey.objects.get(name="limited"), "day") == 3
-    # Four forecasts, of 22 variables over 17 days.
-    spent = pytest.approx(4 * 22 / 10 * 17 / 14)
+    # Four forecasts over 17 days. London has 22 variables, and the others a 15-minute one too.
+    spent = pytest.approx((22 + 3 * 23) / 10 * 17 / 14)
     wait_until(lambda: budget.used(open_meteo.quota())["day"] == spent)
     assert never_seen.answer("get_weather", city="Oslo")["place"]["name"] == "Oslo"
     wait_until(lambda: server.health()["spool"]["records"] == 0)

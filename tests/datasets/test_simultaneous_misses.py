@@ -30,7 +30,8 @@ def test_a_crowd_of_cold_places_is_batched_inside_the_free_tiers_cap(mcp, primar
 
 @pytest.mark.parametrize("reason", ["Invalid timezone", "No data is available for this location"])
 def test_a_rejected_place_harms_no_other_in_its_batch(mcp, primary, reason):
-    reject, is_busy = rejecting({"41", "42", "43", "44"}, reason), threading.Event()
+    rejected = {"41", "42", "43", "44"}
+    reject, is_busy = rejecting(rejected, reason), threading.Event()
 
     def slow_at_first(call):
         """Places are batched only while they queue, so an earlier request holds them all up."""
@@ -46,7 +47,7 @@ def test_a_rejected_place_harms_no_other_in_its_batch(mcp, primary, reason):
         answers = pool.map(lambda n: mcp.answer("get_weather", city=f"{n},5"), range(30, 50))
         providers = [answer["source"]["provider"] for answer in answers]
     assert providers == ["open-meteo"] * 11 + ["met-norway"] * 4 + ["open-meteo"] * 5
-    assert any(
-        "41" in (asked := call.query["latitude"].split(",")) and asked[1:] for call in primary.calls
-    )
+    # Any one place may happen to be sent alone, but some batch must have had both kinds.
+    batches = (set(call.query["latitude"].split(",")) for call in primary.calls)
+    assert any(batch & rejected and batch - rejected for batch in batches)
     assert service_status._breakers["open_meteo_forecast"].failures == 0

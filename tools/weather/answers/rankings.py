@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tools.weather.answers import phrases, summaries, wording
 from tools.weather.answers.places import Site
-from tools.weather.domain import aggregates, seasons, story
+from tools.weather.domain import aggregates, story
 from tools.weather.domain.aggregates import Aggregate, Totals, combined
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.seasons import DEGREE_DAYS
@@ -141,7 +141,7 @@ def rank_times(
     summed = [
         Totals({}, None, incomplete=True)
         if each.counted.totals.incomplete or (is_by_hours and each.asked.basis == "typical")
-        else seasons.with_mean_temperature(each.counted.totals, each.counted.steps)
+        else each.counted.totals
         for each in places
     ]
     rankings = _rankings(summed, include, _BY_THE_MEAN, about_wind=about_wind)

@@ -227,8 +227,12 @@ def totals(aggregate: Aggregate, system: System) -> TotalsRow:
 
 
 def past_totals(aggregate: Aggregate, system: System) -> PastTotalsRow:
-    dates = {name: str(day) for name, day in seasons.dates_of_extremes(aggregate).items()}
+    dates = as_iso(seasons.dates_of_extremes(aggregate))
     return cast(PastTotalsRow, {**totals(aggregate, system), **dates})
+
+
+def as_iso(dates: Mapping[str, date]) -> dict[str, str]:
+    return {name: day.isoformat() for name, day in dates.items()}
 
 
 def month(name: str, month: Month, system: System, *, incomplete: bool) -> MonthRow:

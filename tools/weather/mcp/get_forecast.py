@@ -172,7 +172,7 @@ def build_answer(
     lacks_hours = asked.names_hours and detail.has_rows and not has_hours
     warning_report = warnings.during(ahead.asked.intervals, check, site)
     told = story.without_ragged_end(timeline, ahead)
-    if told is not ahead:  # Sum it again, to add what is worked out by the day, such as normals.
+    if told is not ahead and extended.include:  # Normals and degree days are added by the day.
         _, told = intervals.sum_up(extended, asked, told.asked)
     summary = wording.sentences(
         f"{site.label}, {wording.asked_time(told.asked)}.",

@@ -222,13 +222,11 @@ def _month_rows(extended: Extended, asked: AskedTime, system: System) -> list[Pa
 
 def _month_row(month: Month, system: System) -> PastMonthRow:
     row = rows.month(f"{month.year}-{month.month:02}", month, system, incomplete=not month.is_whole)
-    mean = system.temperature(month.temperature_mean)
-    return cast(
-        PastMonthRow, rows.known({**row, "temperature_mean": mean, **_extreme_dates([month])})
-    )
+    mean, dates = system.temperature(month.temperature_mean), _extreme_dates([month])
+    return cast(PastMonthRow, rows.known({**row, "temperature_mean": mean, **rows.as_iso(dates)}))
 
 
-def _extreme_dates(months: Sequence[Month]) -> dict[str, str]:
+def _extreme_dates(months: Sequence[Month]) -> dict[str, date]:
     """The first dates with the lowest and the highest temperature, by their fields' names."""
     found = {}
     for name, day, best in (("min", "coldest_day", min), ("max", "warmest_day", max)):
@@ -237,7 +235,7 @@ def _extreme_dates(months: Sequence[Month]) -> dict[str, str]:
             (each for each in months if figure(each) is not None), key=figure, default=None
         )
         if month and (number := getattr(month, day)):
-            found[f"temperature_{name}_date"] = str(date(month.year, month.month, number))
+            found[f"temperature_{name}_date"] = date(month.year, month.month, number)
     return found
 
 
@@ -293,7 +291,7 @@ def answer_from_months(
         "start": clock.iso(first.start, zone),
         "end": clock.iso(last.end, zone),
         **rows.figures(summed, system),
-        **_extreme_dates(months),
+        **rows.as_iso(_extreme_dates(months)),
         "wet_days": wet_days,
     }
     answer = HistoryAnswer(
@@ -319,11 +317,8 @@ def _tell_months(months: Sequence[Month], summed: Totals, wet_days: str, system:
     low, high = figure("temperature_min"), figure("temperature_max")
     if low is not None and high is not None:
         text = phrases.value_range(system.temperature, low, high)
-        if (
-            low < high
-            and len(days := [*map(date.fromisoformat, _extreme_dates(months).values())]) == 2
-        ):
-            coldest, warmest = (wording.dates(day, day) for day in days)
+        if low < high and len(days := _extreme_dates(months)) == 2:
+            coldest, warmest = (wording.dates(day, day) for day in days.values())
             text += f", warmest on {warmest}, coldest on {coldest}"
         frosts = round(sum(month.frost_days or 0 for month in months))
         parts.append(text + (f", with frost on {wording.counted(frosts, 'day')}" if frosts else ""))

@@ -57,10 +57,7 @@ class Terms(BaseModel, frozen=True):
         units = {limit: limit.unit(system) for limit in criteria.limits}
         return cls(
             points=list(dict.fromkeys(map(Point.of, sites))),
-            limits={
-                limit.name: (limit.value - unit.offset) / unit.per_metric
-                for limit, unit in units.items()
-            },
+            limits={limit.name: unit.to_metric(limit.value) for limit, unit in units.items()},
             units="metric" if system.temperature is SYSTEMS["metric"].temperature else "imperial",
             wind_unit=system.wind_speed.symbol,
             daylight_only=criteria.daylight_only,

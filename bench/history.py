@@ -5,7 +5,10 @@ import re
 import subprocess
 import time
 from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection
 from django.utils import timezone
@@ -13,6 +16,7 @@ from django.utils import timezone
 from bench import load, made_up_history, rig
 from tests.harness.console import logged_in
 from tests.harness.processes import PROGRAM, environment
+from tests.releases import databases
 from tools.weather import gazetteer
 from weathermcp.console import display
 from weathermcp.history.models import Record
@@ -31,8 +35,11 @@ def run(upstreams):
         server.http.headers["Authorization"] = f"Bearer {rig.new_key(scopes=['admin:read'])}"
         load.repeatedly(server.port, requests, 32, 3)
         measure_calls(server, requests)
+        print(f"-- {Record.objects.count():,} records")
+        with_few = measure_backups()
         made_up_history.add(1_000_000 - Record.objects.count())
         measure(server, requests)
+        rig.report("More memory for a backup", [measure_backups() - with_few], "MB", under=20)
         if connection.vendor == "postgresql":
             made_up_history.multiply(10)
             measure(server, requests)
@@ -54,7 +61,7 @@ def measure(server, requests):
             print(f"  It stopped at {stopped[1]}, with a link to go on.")
     measure_calls(server, requests)
     measure_the_consoles_export(server)
-    measure_the_commands_export()
+    run_command("All by the command", "history", "export", "--format", "csv")
 
 
 def paths():
@@ -121,12 +128,30 @@ def measure_the_consoles_export(server):
     print(f"A week from the console: {seconds:.0f} s, from {before:.0f} to at most {peak:.0f} MB")
 
 
-def measure_the_commands_export():
+def measure_backups():
+    """Back up, restore to each kind of database, and back up the SQLite one in its turn."""
+    with TemporaryDirectory() as name:
+        archive = Path(name, "backup.zip")
+        sqlite = databases.empty_data(Path(name, "sqlite"))
+        peaks = [run_command(f"Backing up {connection.display_name}", "backup", archive)]
+        print(f"The archive has {archive.stat().st_size / 1e6:.0f} MB")
+        peaks.append(run_command("Restoring to SQLite", "restore", archive, **sqlite))
+        if connection.vendor == "postgresql":
+            postgresql = databases.empty_data(Path(name, "postgresql"), settings.POSTGRES)
+            peaks.append(run_command("Restoring to PostgreSQL", "restore", archive, **postgresql))
+            peaks.append(run_command("Backing up SQLite", "backup", archive, **sqlite))
+    return max(peaks)
+
+
+def run_command(label, *arguments, **env):
+    """Print its time, and return the most memory that it took, in MB."""
     started, peak = time.monotonic(), 0
-    command = [*PROGRAM, "history", "export", "--format", "csv"]
-    with subprocess.Popen(command, env=environment(), stdout=subprocess.DEVNULL) as export:
-        while export.poll() is None:
-            peak = max(peak, rig.resident_mb(export.pid))
+    with subprocess.Popen(
+        [*PROGRAM, *arguments], env=environment(**env), stdout=subprocess.DEVNULL
+    ) as command:
+        while command.poll() is None:
+            peak = max(peak, rig.resident_mb(command.pid))
             time.sleep(0.1)
-    assert export.returncode == os.EX_OK
-    print(f"All by the command: {time.monotonic() - started:.0f} s, at most {peak:.0f} MB")
+    assert command.returncode == os.EX_OK
+    print(f"{label}: {time.monotonic() - started:.0f} s, at most {peak:.0f} MB")
+    return peak

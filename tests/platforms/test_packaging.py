@@ -1,4 +1,4 @@
-"""The registry's entry, and the bundle for Claude Desktop."""
+"""The registry's entry, the systemd unit, and the bundle for Claude Desktop."""
 
 import json
 import re
@@ -14,6 +14,7 @@ from tests.harness.client import message
 from tests.harness.needs import need
 from tests.harness.processes import ROOT, environment
 from weathermcp import __version__
+from weathermcp.runtime import GRACE_SECONDS
 
 pytestmark = pytest.mark.once
 
@@ -26,6 +27,18 @@ def test_the_registrys_entry_has_our_version_and_its_header_is_accepted(http, ma
     headers = {each["name"]: each["value"].format(api_key=key) for each in remote["headers"]}
     path = remote["url"].removeprefix("https://{host}")
     assert "result" in http.post(path, json=message("ping"), headers=headers).json()
+
+
+def test_systemd_accepts_the_unit_and_waits_for_the_calls_in_flight(tmp_path):
+    analyze = need(shutil.which("systemd-analyze"), "systemd")
+    text = (ROOT / "deploy/weathermcp.service").read_text()
+    unit = tmp_path / "weathermcp.service"
+    unit.write_text(text.replace("/usr/local/bin", str(Path(sys.executable).parent)))
+    unit.chmod(0o644)
+    done = subprocess.run([analyze, "verify", unit], capture_output=True, text=True)
+    # It only warns of a line that it cannot read, and may warn of this machine's own units.
+    assert (done.returncode, re.findall(r".*weathermcp.*", done.stderr)) == (0, [])
+    assert int(re.search(r"TimeoutStopSec=(\d+)", text)[1]) > GRACE_SECONDS
 
 
 def ask_the_bundle(folder, home, **chosen):

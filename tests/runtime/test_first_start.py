@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from tests.harness.console import PASSWORD
 from tests.harness.sign_in import ADMIN_LOGIN, LOGIN, QUICK_HASHERS, new_browser, sign_in, who
+from weathermcp.accounts import first_start
 from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
-from weathermcp.runtime import first_start
 from weathermcp.runtime.management.commands import doctor
 
 URL = "http://127.0.0.1:8000"
@@ -58,7 +58,7 @@ def test_a_start_takes_the_password_out_if_the_admin_signed_in_elsewhere(file):
 def test_doctor_names_the_file_while_a_secret_in_it_works(file, end):
     def said():
         found = [each for each in doctor.findings() if str(file) in each.detail]
-        assert all(each.verdict == "warn" for each in found)
+        assert all(each.verdict == "todo" for each in found)
         return " ".join(each.detail for each in found)
 
     password, secret = secrets_in(file)

@@ -7,4 +7,5 @@ class AccountsConfig(AppConfig):
     name = "weathermcp.accounts"
 
     def ready(self) -> None:
-        import_module("weathermcp.accounts.signals")
+        for has_receivers in ("signals", "first_start"):
+            import_module(f"{self.name}.{has_receivers}")

@@ -84,6 +84,21 @@ def _create_secret(path: Path) -> None:
             draft.unlink()
 
 
+def store_secret(folder: Path, secret: str) -> None:
+    """Make this the folder's secret. One that was there already is kept, under another name."""
+    path = folder / SECRET_FILE
+    if stored_secret(folder) != secret:
+        if not is_secret_new():
+            path.rename(path.with_suffix(f".replaced-{secrets.token_hex(4)}"))
+        path.write_text(secret, "utf-8")
+    _new_secret_files.clear()
+
+
+def is_secret_new() -> bool:
+    """Return whether this process generated the secret, since it found none."""
+    return bool(_new_secret_files)
+
+
 def discard_new_secret() -> None:
     """Delete the secret's file, but only if this process created it."""
     while _new_secret_files:

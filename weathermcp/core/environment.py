@@ -103,6 +103,13 @@ def choice(name: str, default: str, *others: str) -> str:
     return value
 
 
+def choices(name: str, *allowed: str) -> set[str]:
+    values = {item.lower() for item in items(name)}
+    if not values <= set(allowed):
+        raise ImproperlyConfigured(f"{name} may hold only these: {', '.join(allowed)}.")
+    return values
+
+
 def switch(name: str, *, default: bool) -> bool:
     on, off = ("1", "true"), ("0", "false")
     return choice(name, *(on + off if default else off + on)) in on

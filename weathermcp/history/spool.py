@@ -126,6 +126,33 @@ def _write(statement: str, rows: Sequence[Sequence[object]]) -> None:
         spool.executemany(statement, rows)
 
 
+# Backups
+
+
+@contextmanager
+def copied_to(file: Path) -> Iterator[None]:
+    """Copy the spool, and hold its replay back during the block, which copies the database.
+
+    Otherwise a request could move between the two copies, and be counted in both.
+    """
+    with _replay_lock():
+        with opened() as spool, closing(sqlite3.connect(file)) as copy:
+            spool.backup(copy)
+        yield
+
+
+def merge(file: Path) -> None:
+    """Add what a copy holds. This spool may hold the same requests still, or later ones."""
+    with opened() as spool:
+        spool.execute("ATTACH ? AS copy", [str(file)])
+        spool.execute(
+            "INSERT INTO spooled (time, entry) SELECT time, entry FROM copy.spooled "
+            "WHERE entry NOT IN (SELECT entry FROM main.spooled) ORDER BY id"
+        )
+        spool.execute("INSERT OR IGNORE INTO counts SELECT * FROM copy.counts")
+        spool.execute("INSERT OR IGNORE INTO outages SELECT * FROM copy.outages")
+
+
 # Records
 
 
@@ -312,7 +339,7 @@ def replay(seconds: float) -> bool:
         return False
     until, last = time.monotonic() + seconds, 0
     try:
-        with FileLock(path().with_suffix(".lock"), blocking=False):
+        with _replay_lock().acquire(blocking=False):
             while batch := read(after=last, limit=REPLAY_BATCH):
                 if moved := _move(batch):
                     remove(moved)
@@ -322,6 +349,10 @@ def replay(seconds: float) -> bool:
     except Timeout:  # Another process is replaying.
         pass
     return False
+
+
+def _replay_lock() -> FileLock:
+    return FileLock(path().with_suffix(".lock"))
 
 
 def _move(batch: Mapping[int, Entry | None]) -> list[int]:

@@ -11,8 +11,6 @@ class RuntimeConfig(AppConfig):
     name = "weathermcp.runtime"
 
     def ready(self) -> None:
-        from weathermcp.runtime import first_start  # noqa: F401 - it connects a signal receiver.
-
         # A family declares its tools, resources and prompts in its `mcp` module.
         autodiscover_modules("mcp")
         drop_replaced()

@@ -47,8 +47,8 @@ def starting(supervisor: int) -> Iterator[None]:
 
 def set_up_data(*, for_calls: bool) -> None:
     """Migrate the database. With `for_calls`, also let the tool families make their files."""
+    from weathermcp.accounts import first_start
     from weathermcp.core.data_folder import server_starting
-    from weathermcp.runtime import first_start
     from weathermcp.storage import schema
 
     has_migrated = False

@@ -48,10 +48,10 @@ def _load(process: WebProcess) -> WSGIApplication:
     # These imports need Django to be set up.
     from django.urls import resolve
 
+    from weathermcp.accounts import first_start
     from weathermcp.gateway import recovery
     from weathermcp.health import monitor
     from weathermcp.keys.models import environment_key
-    from weathermcp.runtime import first_start
     from weathermcp.wsgi import application
 
     # A process that replaces a dead one has to start even while the database is down.

@@ -19,9 +19,9 @@ _TOUCH = """
 """
 
 
-def touch(*names: str) -> None:
+def touch(*names: str, at: float | None = None) -> None:
     # In sorted order, so that two transactions cannot deadlock.
-    execute(Statement(_TOUCH, [[name, time.time()] for name in sorted(names)]))
+    execute(Statement(_TOUCH, [[name, at or time.time()] for name in sorted(names)]))
 
 
 def read(names: Iterable[str]) -> dict[str, Marker]:

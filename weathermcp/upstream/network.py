@@ -47,7 +47,7 @@ def proxy_for(url: str) -> Proxy | None:
     """Return the proxy for a URL, or None to connect directly. Raises Unreachable if it is bad."""
     parts = urlsplit(url)
     host = (parts.hostname or "").removesuffix(".")
-    if _is_loopback(host):
+    if is_loopback(host):
         return None
     proxies = getproxies()
     kind = parts.scheme if parts.scheme in proxies else "all"
@@ -149,7 +149,7 @@ def _load_certificates(file: str | None, folders: str | None) -> ssl.SSLContext:
     return context
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         address = ipaddress.ip_address(host)
         address = getattr(address, "ipv4_mapped", None) or address

@@ -21,6 +21,7 @@ class Quota:
     running: int = 1  # How many of those the provider works on. The rest wait there.
     goes_first: str = ""  # The name of a service for which one slot in flight is reserved.
     one_at_a_time: tuple[str, ...] = ()  # The names of slow services, which get one call at a time.
+    terms: str = ""  # If this tier restricts its use: how, and what to do. `doctor` says it.
 
 
 @dataclass(frozen=True, eq=False)

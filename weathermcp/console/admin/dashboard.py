@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from django.conf import settings
 from django.http import HttpRequest
 
-from weathermcp.console import display
+from weathermcp.console import display, go_live
 from weathermcp.console.charts import Chart, Column, Series
 from weathermcp.health import checks, notices, report
 from weathermcp.history import usage
@@ -19,9 +18,6 @@ from weathermcp.keys import snippets
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage.counters import Period
 from weathermcp.upstream import budget, services
-
-MIN_KEY_LENGTH = 20
-
 
 TOP = 6
 PERCENTILES = {50: "good", 95: "accent", 99: "warn"}
@@ -62,7 +58,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "title": "Dashboard",
         "ranges": list(RANGES),
         "range": name,
-        "warnings": setting_warnings(),
+        "to_do": go_live.to_do(for_an_admin=request.user.is_superuser),
         "is_new": not whole.calls and not usage.all_time().exists(),
         "has_keys": ApiKey.objects.exists(),
         "endpoint": snippets.endpoint_url(request),
@@ -192,21 +188,3 @@ def _quotas() -> list[tuple[str, str, float, int]]:
 
 def _instant(starts: int) -> datetime:
     return datetime.fromtimestamp(starts, UTC)
-
-
-def setting_warnings() -> list[str]:
-    """Return warnings about settings that work but are unwise. `doctor` prints them too."""
-    warnings = []
-    if not settings.OPERATOR_CONTACT:
-        warnings.append(
-            "OPERATOR_CONTACT is not set. Set it to an email address or a website: some upstreams "
-            "block callers that they cannot contact."
-        )
-    if 0 < len(settings.MCP_API_KEY) < MIN_KEY_LENGTH:
-        warnings.append(f"MCP_API_KEY could be guessed. Use {MIN_KEY_LENGTH} characters or more.")
-    if settings.PUBLIC_URL.startswith("https:") and not settings.TRUSTED_PROXIES:
-        warnings.append(
-            "TRUSTED_PROXIES is not set, so every request seems to come from your TLS proxy. "
-            "Set it to the proxy's address."
-        )
-    return warnings

@@ -33,6 +33,10 @@ PROVIDER = "open-meteo"
 CREDIT = "Open-Meteo.com, GeoNames, CC BY 4.0, adapted"
 
 FREE_LIMITS: dict[Period, int] = {"minute": 600, "hour": 5000, "day": 10_000, "month": 300_000}
+FREE_TERMS = (
+    "Open-Meteo's free tier is for non-commercial use only. "
+    "For anything else, buy a plan and set OPEN_METEO_API_KEY."
+)
 # Paid plans have no limit per minute or hour, and their other limits vary. Calls are only counted.
 PAID_LIMITS: dict[Period, int] = {"day": 0, "month": 0}
 # For a free IP address, Open-Meteo runs one request and queues four. We use four of those five
@@ -74,6 +78,7 @@ def quota() -> Quota:
         running,
         goes_first="open_meteo_forecast",
         one_at_a_time=("open_meteo_archive",),
+        terms="" if is_paid() else FREE_TERMS,
     )
 
 

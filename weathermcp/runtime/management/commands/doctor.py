@@ -1,5 +1,6 @@
 """The `doctor` command: checks each part of the installation, and says how to fix what fails."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
@@ -9,13 +10,13 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils.text import capfirst
 
+from weathermcp.accounts import first_start
 from weathermcp.celery import app
-from weathermcp.console.admin.dashboard import setting_warnings
+from weathermcp.console import go_live
 from weathermcp.core import data_folder
 from weathermcp.health import checks, monitor
 from weathermcp.health.models import Status
 from weathermcp.history import spool
-from weathermcp.runtime import first_start
 from weathermcp.simulation import start_demo
 from weathermcp.storage import availability, schema
 from weathermcp.storage.models import is_demo
@@ -27,36 +28,40 @@ SIGN_IN_SECONDS = 5.0
 
 
 class Finding(NamedTuple):
-    verdict: Literal["ok", "warn", "FAIL"]
+    verdict: Literal["ok", "warn", "todo", "FAIL"]
     subject: str
     detail: str = ""
 
 
 class Command(BaseCommand):
-    help = "Check the settings, the network, the database, the broker and each upstream."
+    help = "Check each part of the installation, and whether it is fit to go live."
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--demo", action="store_true", help="Simulate every upstream.")
 
     def handle(self, *args: Any, demo: bool, **_: Any) -> None:
-        styles = {"ok": self.style.SUCCESS, "warn": self.style.WARNING, "FAIL": self.style.ERROR}
+        styles = {"ok": self.style.SUCCESS, "FAIL": self.style.ERROR}
         if demo:
             self.stdout.write("The upstreams are simulated.")
             start_demo()
-        failures = 0
+        verdicts: Counter[str] = Counter()
         for verdict, subject, detail in findings():
-            failures += verdict == "FAIL"
-            line = f"{styles[verdict](verdict.ljust(4))}  {subject}"
+            verdicts[verdict] += 1
+            line = f"{styles.get(verdict, self.style.WARNING)(verdict.ljust(4))}  {subject}"
             self.stdout.write(f"{line}: {detail}" if detail else line)
-        if failures:
-            raise CommandError(f"{failures} of the checks failed.")
+        if verdicts["FAIL"]:
+            raise CommandError(f"Not fit to go live: {verdicts['FAIL']} of the checks failed.")
+        if verdicts["todo"]:
+            self.stdout.write(f"\nIt works, but is not fit to go live: {verdicts['todo']} to do.")
+        elif verdicts["warn"]:
+            self.stdout.write("\nIt is fit to go live, once you have seen to the warnings.")
+        else:
+            self.stdout.write("\nIt is fit to go live.")
 
 
 def findings() -> Iterator[Finding]:
     yield Finding("ok", "Settings", f"data folder {settings.WEATHERMCP_HOME}")
-    for warning in setting_warnings():
-        yield Finding("warn", "Settings", warning)
     yield from _proxies()
     yield _certificates()
     if settings.OIDC_ISSUER and not is_demo():
@@ -75,8 +80,6 @@ def findings() -> Iterator[Finding]:
     yield Finding("ok", "Database", f"{db.connection.display_name}, up to date")
     if problem := first_start.check_secret_key():
         yield Finding("FAIL", "Secret key", problem)
-    for warning in first_start.warnings():
-        yield Finding("warn", "First start", warning)
 
     background = checks.background()
     if background.is_failing:
@@ -98,6 +101,8 @@ def findings() -> Iterator[Finding]:
             yield Finding("FAIL", service.title, f"{capfirst(failure)}. {advice}")
     for result in checks.of_families():
         yield Finding("warn" if result.is_failing else "ok", result.title, result.detail)
+    for title, (is_done, text) in go_live.results().items():
+        yield Finding("ok" if is_done else "todo", title, text)
 
 
 def _advice(failure: str, suspects: str) -> str:

@@ -56,11 +56,11 @@ def welcome(base_url: str) -> None:
 
 
 def warnings() -> Iterator[str]:
-    """The warnings that `doctor` gives while first-start.txt holds a password or a live key."""
+    """Say what to do while first-start.txt holds a password or a live key."""
     _remove_a_used_password()
     text = _read()
     if _PASSWORD_LINE.search(text):
-        yield f"{_path()} holds the admin's password. It leaves at the first sign-in."
+        yield f"{_path()} holds the admin's password. Sign in once, which removes it."
     for secret in set(re.findall(rf"{KEY_PREFIX}\w+", text)):
         digest = digest_of(secret)
         for key in ApiKey.objects.with_secret(digest).filter(revoked_at=None):
@@ -76,8 +76,7 @@ def check_secret_key() -> str:
     """
     from weathermcp.accounts.sign_in import second_factor
 
-    names = [user.username for user in second_factor.users_with_unreadable_secrets()]
-    if not names:
+    if not (users := second_factor.users_with_unreadable_secrets()):
         return ""
     data_folder.discard_new_secret()
     path = settings.WEATHERMCP_HOME / data_folder.SECRET_FILE
@@ -85,14 +84,18 @@ def check_secret_key() -> str:
         cause = "SECRET_KEY is set to a different one"
     else:
         cause = f"{path} holds a different one" if path.exists() else f"{path} is missing"
-    more = f" and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else ""
     return (
-        f"The second factors of {', '.join(names[:MAX_NAMES])}{more} cannot be read without the "
+        f"The second factors of {names_of(users)} cannot be read without the "
         f"secret key that they were stored with, and {cause}. Copy the file "
         f"{data_folder.SECRET_FILE} from the old data folder, or set SECRET_KEY to the old value. "
         "If it is lost for good, run `weathermcp second-factor remove --unreadable`: those people "
         "then sign in without a code until they set up a new one."
     )
+
+
+def names_of(users: list[User]) -> str:
+    more = f" and {len(users) - MAX_NAMES} more" if len(users) > MAX_NAMES else ""
+    return ", ".join(user.username for user in users[:MAX_NAMES]) + more
 
 
 @receiver(user_logged_in)

@@ -24,6 +24,7 @@ SETTINGS = {
     "OIDC_CLIENT_SECRET": "made-up-client-secret",
     "OIDC_ALLOWED_DOMAINS": "example.org",
 }
+LEAVER = "leaver@example.org"  # An admin deletes this account.
 PASSWORD = "made-up password of a person"
 PEOPLE = f"""
 from django.contrib.auth.models import User
@@ -53,7 +54,10 @@ def play(install, server, boss):
     ):
         for name, visitor in (("alice", alice), ("bob", bob), ("careful", careful)):
             console.submit(visitor, LOGIN, login=name, password=PASSWORD)
-        _sign_in_at_the_company(ann)
+        _sign_in_at_the_company(ann).raise_for_status()
+        with console.browser(server) as leaver:
+            _sign_in_at_the_company(leaver, LEAVER).raise_for_status()
+        console.submit(boss, f"{_page_of(boss, LEAVER)}delete/", post="yes").raise_for_status()
         _allow(
             boss, "alice", scopes=["weather", "finance"], team="Travel", per_minute=60, per_day=0
         )
@@ -61,7 +65,7 @@ def play(install, server, boss):
         apps = {
             name: _connect(server, visitor, name)
             for name, visitor in {
-                **dict.fromkeys(["plain", "refreshed", "narrowed", "revoked"], alice),
+                **dict.fromkeys(["plain", "refreshed", "narrowed", "restricted", "revoked"], alice),
                 "paused": bob,
                 "company": ann,
             }.items()
@@ -70,6 +74,8 @@ def play(install, server, boss):
         for app in apps.values():
             app.mcp.answer("get_weather", city="London")
         install.run("keys", "update", "alice via narrowed", "--scope", "weather")
+        install.run("keys", "update", "alice via restricted", "--tool", "get_weather")
+        install.run("keys", "revoke", "alice via restricted")
         install.run("keys", "revoke", "alice via revoked")
         install.run("keys", "pause", "bob via paused")
         _consent(alice, App(server.http, client_name="unfinished"))  # Its code is never used.
@@ -89,6 +95,7 @@ def play(install, server, boss):
             "confidential_client": {
                 name: confidential[name] for name in ("client_id", "client_secret")
             },
+            "leaver": LEAVER,
             "second_factor": secret,
             "recovery_codes": {"used": used, "unused": unused},
         }
@@ -112,9 +119,20 @@ def read_back(server, plan):
             app.exchange(_consent(alice, app), client_secret=secret).status_code
             for secret in ("wrong", client["client_secret"])
         ]
+        if "leaver" in plan:  # Format 2 has neither restrictions nor deleted identities.
+            seen["restricted"] = _tools_after_reconnecting(server, alice, plan)
+            with console.browser(server) as leaver:
+                assert "was deleted" in _sign_in_at_the_company(leaver, plan["leaver"]).text
     with console.browser(server) as ann:
-        _sign_in_at_the_company(ann)
+        _sign_in_at_the_company(ann).raise_for_status()
         return seen | {"back_from_the_company": _who(ann)}
+
+
+def _tools_after_reconnecting(server, alice, plan):
+    """An admin's restriction outlasts the connection that it was set on."""
+    app = App(server.http, plan["connections"]["restricted"]["client_id"])
+    app.exchange(_consent(alice, app)).raise_for_status()
+    return app.mcp.tool_names()
 
 
 def _who(visitor):
@@ -124,14 +142,15 @@ def _who(visitor):
     return names[0] if page.url.path == "/accounts/" else None
 
 
-def _sign_in_at_the_company(visitor):
+def _sign_in_at_the_company(visitor, email="ann@example.org"):
+    subject = "1" if email == "ann@example.org" else "2"
     with httpx.Client(base_url=SETTINGS["OIDC_ISSUER"], trust_env=False) as provider:
-        claims = {"email": "ann@example.org", "email_verified": True}
-        provider.put("/users/1", json=claims).raise_for_status()
+        claims = {"email": email, "email_verified": True}
+        provider.put(f"/users/{subject}", json=claims).raise_for_status()
         form = console.hidden_fields(visitor.get(LOGIN))
         there = visitor.post(COMPANY, data=form, follow_redirects=False).headers["Location"]
-        back = provider.post(there, data={"sub": "1"}).headers["Location"]
-    visitor.get(urlsplit(back)._replace(scheme="", netloc="").geturl()).raise_for_status()
+        back = provider.post(there, data={"sub": subject}).headers["Location"]
+    return visitor.get(urlsplit(back)._replace(scheme="", netloc="").geturl())
 
 
 def _sign_in_with_a_code(server, code):
@@ -142,10 +161,13 @@ def _sign_in_with_a_code(server, code):
         return _who(visitor)
 
 
-def _allow(boss, name, **terms):
+def _page_of(boss, name):
     listing = boss.get("/admin/auth/user/").text
-    page = re.search(rf'href="(/admin/auth/user/\d+/)change/"[^>]*>{name}<', listing)[1]
-    assert "Saved" in console.submit(boss, f"{page}connections/", **terms).text
+    return re.search(rf'href="(/admin/auth/user/\d+/)change/"[^>]*>{name}<', listing)[1]
+
+
+def _allow(boss, name, **terms):
+    assert "Saved" in console.submit(boss, f"{_page_of(boss, name)}connections/", **terms).text
 
 
 def _consent(visitor, app):

@@ -5,8 +5,10 @@ from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 
 
-def rows(released, migrated_at):
+def rows(released, release, migrated_at):
     """The tables as the migrations should leave them."""
+    if not release.is_before(3):
+        return released
     tables = deepcopy(released)
 
     for name in ("airport", "area", "city", "cityname", "territory", "territoryname"):
@@ -53,6 +55,8 @@ def rows(released, migrated_at):
 
 def seen(released, release):
     """What users should read back."""
+    if not release.is_before(3):
+        return released
     expected = deepcopy(released)
     for powers in expected["keys"].values():
         if powers["answered"]:

@@ -24,7 +24,10 @@ PUBLIC = {
     "weathermcp.family": None,
     **{
         f"weathermcp.family.{part}": None
-        for part in ("upstream", "datasets", "jobs", "console", "simulation", "testing")
+        for part in (
+            *("upstream", "datasets", "jobs", "console", "simulation", "testing"),
+            *("commands", "notices", "storage"),
+        )
     },
     "weathermcp.celery": ["app"],
     "weathermcp.wsgi": ["application"],

@@ -10,7 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.harness.client import REVISIONS
 from tests.harness.processes import environment
-from tests.releases import compare
+from tests.releases import compare, personal
 from tests.releases.describe import PUBLIC
 from tests.releases.installs import ENVIRONMENT_KEY
 
@@ -44,9 +44,10 @@ def losses(release, today):
 def take(install, python):
     script = [python, "-P", Path(__file__).with_name("describe.py")]
     declared = json.loads(subprocess.check_output(script, env=environment(**install.settings)))
+    personal_key = install.run("keys", "create", "personal", *personal.KEY_FLAGS).strip()
     # A demo has every tool switched on.
     with install.serving("--demo") as server:
-        served = _served(server)
+        served = _served(server, personal_key)
     header = install.run("history", "export", "--format", "csv").splitlines()[0]
     declared["results"] = {name: _bare(declared["results"][name]) for name in served["arguments"]}
     return served | {"csv_columns": header.split(",")} | declared
@@ -86,13 +87,15 @@ def _documented(offered, words):
     return offered | {"imports": imports, "members": members}
 
 
-def _served(server):
+def _served(server, personal_key):
     mcp = server.client(ENVIRONMENT_KEY)
 
     def listed(method, name):
         return mcp.rpc(method).json()["result"][name]
 
-    tools = listed("tools/list", "tools")
+    # The key from the environment has no personal scope, so it is not shown those tools.
+    tools = server.client(personal_key).rpc("tools/list").json()["result"]["tools"]
+    tools += listed("tools/list", "tools")
     resources = listed("resources/list", "resources")
     resources += listed("resources/templates/list", "resourceTemplates")
     weather = mcp.answer("get_weather", city="London")  # A metric shows its labels once it counts.

@@ -28,6 +28,9 @@ class Release(NamedTuple):
     def program(self):
         return (str(self.venv / "bin/weathermcp"),)
 
+    def is_before(self, number):
+        return int(self.number) < number
+
     def read(self, name):
         content = (FOLDER / self.number / name).read_bytes()
         text = (gzip.decompress(content) if name.endswith(".gz") else content).decode()

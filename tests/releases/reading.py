@@ -4,7 +4,7 @@ import csv
 import io
 import json
 
-from tests.releases import accounts, clock, console, databases
+from tests.releases import accounts, clock, console, databases, personal
 from tests.releases.installs import ENVIRONMENT_KEY
 from tests.releases.offer import metric_families
 from tests.releases.scenario import failing, send_notices
@@ -28,6 +28,9 @@ def read_back(install, upstreams, plan):
         seen = {"history": _history(install)}
         if "people" in plan:  # Format 1 has neither notices nor people.
             seen["notices"] = send_notices(install, upstreams)
+        if "personal_questions" in plan:  # Formats 1 and 2 have no preferences and no watches.
+            with failing(upstreams):
+                seen["delivered"] = personal.deliver(install)
         with failing(upstreams), install.serving() as server:
             seen |= {
                 "totals": _totals(server),
@@ -43,6 +46,8 @@ def read_back(install, upstreams, plan):
                     plan["demo_question"][0], **plan["demo_question"][1]
                 )["isError"],
             }
+            if "personal_questions" in plan:
+                seen |= _personal(server, plan)
             if "people" in plan:
                 with accounts.company_provider():
                     seen["people"] = accounts.read_back(server, plan["people"])
@@ -56,6 +61,16 @@ def answers(mcp, questions):
             mcp.result(tool, **arguments)
         )
         for tool, arguments in questions
+    }
+
+
+def _personal(server, plan):
+    mcp = server.client(plan["keys"]["personal"])
+    with console.browser(server, plan["sessions"]["boss"]) as boss:
+        assert plan["missed_place"] in boss.get("/admin/weather/missed/").text
+    return {
+        "personal_answers": answers(mcp, plan["personal_questions"]),
+        "events": personal.polled(mcp, plan["time"]),
     }
 
 
@@ -113,11 +128,12 @@ def _powers(server, secret):
     return {
         "call": weather.status_code,
         "answered": answer is not None,
-        "hours": answer and len(answer["hourly"]),
+        "hours": answer and len(answer.get("hourly", [])),
         "in_path": server.http.post(f"/mcp/{secret}", json=call).status_code,
         "in_header": server.http.post(
             "/mcp/", json=call, headers={"X-API-Key": secret}
         ).status_code,
         "metrics": server.http.get("/metrics", headers=bearer).status_code,
+        "forecasts": "get_forecast" in tools,
         "stores": "vector-store-delete" in tools,
     }

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from unittest.mock import patch
 
-from tests.releases import accounts, clock, console, databases
+from tests.releases import accounts, clock, console, databases, personal
 from tests.releases.installs import ENVIRONMENT_KEY
 from weathermcp.simulation import Response
 from weathermcp.upstream.services import SERVICES
@@ -16,6 +16,20 @@ from weathermcp.upstream.services import SERVICES
 NOW = datetime.fromisoformat("2026-12-26T09:20Z").timestamp()
 EARLIER = NOW - 3 * 3600  # A forecast from then is stale by now, and still usable.
 READ_AT = NOW + 60  # Alerts are fresh for two minutes.
+
+# The tables that `play` fills and that the latest pin does not have. When you add a table, make
+# `play` fill it and `reading` read it back, and then name it here.
+NEW_TABLES = {
+    *("accounts_deletedidentity", "accounts_restriction", "keys_earliersecret", "keys_owner"),
+    *("vector_stores_borrowedfile", "weather_namedplace", "weather_preferences", "weather_watch"),
+    *(
+        f"weathermcp_notifications_{name}"
+        for name in ("channel", "delivery", "notice", "subscription")
+    ),
+}
+# Their rows last only while work is under way.
+TRANSIENT_TABLES = {"history_receipt", "storage_lease"}
+MISSED_PLACE = "Vwqxz Yard"
 
 STALE = [
     ("get_weather", {"city": "Lisbon"}),
@@ -36,6 +50,7 @@ FRESH = [
     ("get_weather_history", {"city": "London", "start": "2020-02-28", "include": ["sunshine"]}),
     ("get_forecast", {"city": "Ben Nevis", "include": ["visibility", "normal", "confidence"]}),
     ("find_weather_window", {"city": "ORD", "max_wind_gusts": 20, "wind_unit": "kn"}),
+    ("check_weather_limits", {"cities": ["London"], "start": "tomorrow", "max_wind_gusts": 20}),
     ("get_sun_and_moon", {"city": "Mailand, Italien", "language": "de"}),
     ("get_climate", {"city": "London", "units": "imperial"}),
     ("get_air_quality", {"city": "London"}),
@@ -49,6 +64,7 @@ FRESH = [
     ("find_place", {"query": "10001"}),
     ("find_place", {"query": "Zermatt"}),  # Too small for the gazetteer.
     ("find_place", {"query": "Qxzvwq"}),
+    ("get_weather", {"city": MISSED_PLACE}),
 ]
 # MET Norway gives hours at first, and then periods of six.
 FAILED_OVER = [
@@ -77,6 +93,8 @@ users["viewer"].user_permissions.set(allowed)
 KEYS = {
     "active": ["--scope", "weather", "--scope", "metrics"],
     "stores": ["--scope", "vector_stores:read", "--scope", "vector_stores:write"],
+    "personal": personal.KEY_FLAGS,
+    "listed": ["--tool", "get_weather"],
     "spent": ["--per-day", "1"],
     **{name: [] for name in ("unused", "rotated", "replaced", "paused", "expired", "revoked")},
 }
@@ -112,11 +130,13 @@ def play(install, upstreams, routes):
                 keys |= _administer(boss, keys)
                 _make_calls(server, keys, upstreams)
                 _use_the_other_families(server.client(ENVIRONMENT_KEY), boss, upstreams)
+                personal_questions = personal.play(install, server.client(keys["personal"]))
                 people = accounts.play(install, server, boss)
                 # The first key in the list is the environment's, which has fewer pages.
                 key_page = f"{console.key_page(boss, 'active')}change/"
                 pages = console.reachable_pages(boss, [key_page, *routes])
         install.python(LATER_CHANGES)
+        personal.leave_notices_waiting(install, keys["personal"])
         install.run("keys", "create", "announced", "--expires", "2026-12-31")
         assert "announced" in send_notices(install, upstreams)
         install.run("keys", "create", "unannounced", "--expires", "2026-12-31")
@@ -132,6 +152,8 @@ def play(install, upstreams, routes):
         "demo_question": IN_DEMO,
         "settings": accounts.SETTINGS,
         "people": people,
+        "personal_questions": personal_questions,
+        "missed_place": MISSED_PLACE,
         "spool": spool,
     }
 
@@ -238,3 +260,5 @@ def _use_the_other_families(mcp, boss, upstreams):
     mcp.answer("vector-store-file-list", **store)
     mcp.answer("vector-store-search", **store, query="rain")
     mcp.answer("vector-store-file-remove", **store, file_id=file_id)
+    # A file is noted as someone else's before it is attached, even if OpenAI then cannot find it.
+    mcp.refusal("vector-store-file-add", **store, file_id="file-elsewhere")

@@ -31,16 +31,18 @@ def test_stored_data_gives_the_same_history_logins_and_answers(release, upstream
     before = stored_rows(data, tables)
     with clock.stopped_at(plan["time"]):
         today.run("keys", "list")  # Any command migrates first.
-    expected = corrections.rows(before, plan["time"])
+    expected = corrections.rows(before, release, plan["time"])
     losses = list(compare.changed_values(expected, stored_rows(data, expected), "rows"))
 
-    # Each key gets full detail, whatever its state. Connections and stdio do not.
-    keys = [pk for pk, key in before["keys_apikey"].items() if not key.get("person_id")]
-    preferences = stored_rows(data, ["weather_preferences"])["weather_preferences"]
-    details = {owner: row["detail"] for owner, row in preferences.items()}
-    assert details == {f"key:{pk}": "full" for pk in keys}
-    with clock.stopped_at(plan["time"]):
-        today.run("preferences", "set", "--stdio", "--detail", "full")  # The changelog's step.
+    if release.is_before(3):
+        # Each key gets full detail, whatever its state. Connections and stdio do not.
+        keys = [pk for pk, key in before["keys_apikey"].items() if not key.get("person_id")]
+        preferences = stored_rows(data, ["weather_preferences"])["weather_preferences"]
+        details = {owner: row["detail"] for owner, row in preferences.items()}
+        assert details == {f"key:{pk}": "full" for pk in keys}
+        with clock.stopped_at(plan["time"]):
+            # This is the changelog's upgrade step.
+            today.run("preferences", "set", "--stdio", "--detail", "full")
     seen = corrections.seen(pinned["seen"], release)
     losses += compare.changed_values(seen, reading.read_back(today, upstreams, plan))
     assert not losses, "\n".join(losses)

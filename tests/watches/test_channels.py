@@ -75,6 +75,19 @@ def test_no_chat_service_gets_markup_a_link_or_a_mention(mcp, monkeypatch, url):
     assert [each for each in ("<b>A", "@everyone", "@here", "](") if each in body] == []
 
 
+def test_a_json_channel_gets_the_notices_fields_and_keeps_those_of_its_url(breach, receiver):
+    channels.add("Room", f"{receiver.url}?:watch=mine&:message=text", owner_of("site"))
+    breach()
+    receiver.statuses = [503]
+    outbox.deliver_due()
+    Delivery.objects.update(due_at=Notice.objects.get().time)
+    outbox.deliver_due()
+    first, repeat = (post.json for post in receiver.posts)
+    assert first == repeat
+    assert (first["id"], first["kind"]) == (str(Notice.objects.get().pk), "breach")
+    assert (first["watch"], first["text"]) == ("mine", Notice.objects.get().text)
+
+
 def test_the_team_is_told_only_by_a_watch_that_says_so(breach, receiver):
     for owner in (owner_of("site"), Owner.of_team("cranes"), Owner.of_team("Others")):
         channels.add(owner.name, f"{receiver.url}/{owner.name}", owner)

@@ -5,6 +5,7 @@ Apprise is slow to load and large in memory, so it is imported only when it is n
 
 import re
 import ssl
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -25,9 +26,10 @@ SEND_SECONDS = 20
 MAX_URL = 4000
 UNREADABLE = "its address was stored under another SECRET_KEY, so it has to be added again"
 
-_STATUS = "it answered with status {}"
-# These are about the one message, which would hold up all that follow if it were tried again.
-_REJECTED = [_STATUS.format(status) for status in (400, 413, 422)]
+# These statuses reject the one message, which would hold up all that follow if it were tried again.
+_REJECTED = (400, 413, 422)
+# Apprise's own names in a JSON message. It would take an added field of such a name for a renaming.
+_APPRISE_FIELDS = ("version", "title", "message", "attachments", "type")
 # Apprise takes these for plain text, but they render Markdown.
 _MARKDOWN_SERVICES = ("Discord", "Mattermost")
 # A zero-width space here keeps a name such as @everyone or [a](b) from being a mention or a link.
@@ -77,17 +79,20 @@ def test(channel: Channel) -> str:
     return ""
 
 
-def send(channel: Channel, title: str, text: str) -> None:
-    """Send plain text, and note on the channel how that went. Raises NotDelivered."""
+def send(channel: Channel, title: str, text: str, fields: Mapping[str, Any] | None = None) -> None:
+    """Send plain text, and note on the channel how that went. Raises NotDelivered.
+
+    Only a JSON channel is sent `fields`.
+    """
     prefix = "[simulated] " if is_demo() else ""
     connections.release()
     try:
-        failure = _notify(CIPHER.decrypt(channel.address), prefix + title, text)
+        error = _notify(CIPHER.decrypt(channel.address), prefix + title, text, fields or {})
     except Unreadable:
-        failure = UNREADABLE
-    Channel.objects.filter(pk=channel.pk).update(tried_at=timezone.now(), failure=failure)
-    if failure:
-        raise NotDelivered(failure, is_final=failure in _REJECTED)
+        error = NotDelivered(UNREADABLE)
+    Channel.objects.filter(pk=channel.pk).update(tried_at=timezone.now(), failure=str(error or ""))
+    if error:
+        raise error
 
 
 def problem_of(channel: Channel) -> str:
@@ -119,12 +124,18 @@ def _service_at(url: str) -> Any:
     return service if service is not None and service.enabled else None
 
 
-def _notify(url: str, title: str, text: str) -> str:
+def _notify(url: str, title: str, text: str, fields: Mapping[str, Any]) -> NotDelivered | None:
+    """Send the message, and return the failure if there is one."""
     import apprise
     from apprise.conversion import text_to_markdown
+    from apprise.plugins.custom_json import NotifyJSON
 
     if (service := _service_at(url)) is None:
-        return "Apprise no longer takes its address"
+        return NotDelivered("Apprise no longer takes its address")
+    if isinstance(service, NotifyJSON):
+        added = {name: value for name, value in fields.items() if name not in _APPRISE_FIELDS}
+        # The fields that the URL sets or renames come last, so that they stay as they are.
+        service.payload_extras = added | service.payload_extras
     # `requests` would trust only its own list of authorities, and so not a company's.
     if service.verify_certificate and (trusted := ssl.get_default_verify_paths().cafile):
         service.verify_certificate = trusted
@@ -133,11 +144,12 @@ def _notify(url: str, title: str, text: str) -> str:
         title, text = map(text_to_markdown, (title, text))
     result = apprise.Apprise(service).notify(text, title, body_format="text", timeout=SEND_SECONDS)
     if result:
-        return ""
+        return None
     # Apprise's own messages can quote the address or the reply, so none is passed on.
     if result.status == apprise.AppriseResultStatus.TIMEOUT:
-        return "it did not answer in time"
+        return NotDelivered("it did not answer in time")
     statuses = (re.search(r"error=(\d{3})\b", entry.message) for entry in result.logs())
     if status := next(filter(None, statuses), None):
-        return _STATUS.format(status[1])
-    return "it could not be reached, or it refused the login or the message"
+        is_rejected = int(status[1]) in _REJECTED
+        return NotDelivered(f"it answered with status {status[1]}", is_final=is_rejected)
+    return NotDelivered("it could not be reached, or it refused the login or the message")

@@ -35,7 +35,7 @@ AT_ONCE = 8
 # span the 15 minutes that MCP allows.
 WAITS = tuple(timedelta(minutes=each) for each in (1, 2, 4, 8))
 WEBHOOK_TRIES = 5
-CHANNEL_PATIENCE = timedelta(days=1)
+CHANNEL_RETRY_PERIOD = timedelta(days=1)
 LATE = timedelta(minutes=10)
 KEPT_DAYS = 30
 
@@ -140,7 +140,7 @@ def deliver_for_a_dead_worker() -> None:
 
 
 def _deliver_to(destination: Mapping[str, Any], until: float) -> None:
-    """Keep the order, since "cleared" before its breach would mislead."""
+    """Send one destination's notices in order, as "cleared" before its breach would mislead."""
     queue = waiting().filter(**destination).select_related("notice", "channel", "subscription")
     while time.monotonic() < until and (delivery := queue.order_by("pk").first()):
         if not (_claim(delivery) and _try(delivery)):
@@ -162,13 +162,16 @@ def _try(delivery: Delivery) -> bool:
     try:
         if delivery.channel:
             late = f" (Sent late: this is from {notice.time:%Y-%m-%d %H:%M} UTC.)" * (age > LATE)
-            channels.send(delivery.channel, notice.title, notice.text + late)
+            fields = {name: value for name, value in notice.payload.items() if name != "text"}
+            channels.send(delivery.channel, notice.title, notice.text + late, fields)
         elif delivery.subscription:
             message = occurrence(notice) | {"cursor": cursor_at(notice.pk, notice.time)}
             Webhook.of(delivery.subscription).post(delivery.message_id, message)
     except NotDelivered as error:
-        is_spent = age > CHANNEL_PATIENCE if delivery.channel else delivery.tries >= WEBHOOK_TRIES
-        state = Delivery.State.FAILED if is_spent or error.is_final else Delivery.State.WAITING
+        is_last = (
+            age > CHANNEL_RETRY_PERIOD if delivery.channel else delivery.tries >= WEBHOOK_TRIES
+        )
+        state = Delivery.State.FAILED if is_last or error.is_final else Delivery.State.WAITING
         failure = str(error)
         to = str(delivery.channel or delivery.subscription)
         log.warning("notice not delivered", notice=notice.pk, to=to, reason=failure)
@@ -208,7 +211,7 @@ def _say_terminated(subscription: Subscription, reason: str) -> None:
 
 
 def erase(*, owner: Owner, **_: Any) -> None:
-    """A notice with no subject is about none of the owner's details, such as that they are gone."""
+    """Delete an owner's notices. Those with no subject hold no private details, so they stay."""
     Notice.objects.filter(owner=owner).exclude(subject="").delete()
 
 

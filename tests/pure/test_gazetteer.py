@@ -18,6 +18,14 @@ def town_counties():
     return region_files.town_counties()
 
 
+def test_a_misspelt_macron_is_corrected_and_a_real_combining_mark_is_kept():
+    capital = "Al \u2018\u0100\u015fimah"
+    assert gazetteer.cities_named("amman")[0].region == capital
+    assert capital in [each.area.name for each in gazetteer.areas_named(capital)]
+    assert gazetteer.cities_named("kirtipur")[0].name == "K\u012brtipur"
+    assert gazetteer.cities_named("salalah")[0].region == "Z\u0327uf\u0101r"
+
+
 def test_a_region_has_its_names_and_codes(by_iso_code):
     bavaria = by_iso_code["DE-BY"]
     assert (bavaria.name, bavaria.country_code, bavaria.is_region) == ("Bayern", "DE", True)

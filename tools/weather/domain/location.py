@@ -52,6 +52,8 @@ class Location(BaseModel):
     is_district: bool = False
     elevation_m: int | None = None
 
+    _corrected = field_validator("name", "region")(names.without_stray_marks)
+
     @field_validator("timezone")
     @classmethod
     def is_known_zone(cls, name: str) -> str:

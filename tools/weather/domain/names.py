@@ -40,6 +40,18 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+def without_stray_marks(name: str) -> str:
+    """Correct the two ways in which our sources misspell a macron, which fonts draw out of place.
+
+    One is an overline, and the other a dot under the macron of an i. Other combining marks stay,
+    since letters such as the first of "Z̧ufār" have no composed form.
+    """
+    if name.isascii():
+        return name
+    name = name.replace("\N{COMBINING OVERLINE}", "\N{COMBINING MACRON}")
+    return unicodedata.normalize("NFC", name.replace("i\N{COMBINING DOT ABOVE}", "i"))
+
+
 def label(*parts: str | None) -> str:
     """Join parts as in "Berlin, Germany", leaving out any that is missing or repeated."""
     return ", ".join(dict.fromkeys(filter(None, parts)))

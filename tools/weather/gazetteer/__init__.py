@@ -16,7 +16,13 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from tools.weather.domain.location import Location
-from tools.weather.domain.names import area_words, could_be_mistaken, key_of, tidy
+from tools.weather.domain.names import (
+    area_words,
+    could_be_mistaken,
+    key_of,
+    tidy,
+    without_stray_marks,
+)
 from tools.weather.gazetteer.file import select
 from tools.weather.gazetteer.records import Airport, Area, AreaName, Level, NameType, Subdivision
 
@@ -274,7 +280,8 @@ def _areas(rows: Sequence[sqlite3.Row]) -> list[Area]:
     seats = {town["id"]: _location(town) for town in towns}
     return [
         Area(
-            **{field: row[field] for field in Area._fields if field not in ("level", "seat")},
+            **{each: row[each] for each in Area._fields if each not in ("name", "level", "seat")},
+            name=without_stray_marks(row["name"]),
             level=Level(row["level"]),
             seat=seats.get(row["seat_id"]),
         )

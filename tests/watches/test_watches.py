@@ -245,7 +245,7 @@ def test_a_warning_is_told_once_if_it_is_of_the_watched_level(mcp, sky, clock):
     assert look() == []
     sky(gusts=45)
     ((kind, text),) = look()
-    assert (kind, "Wind Advisory until Friday 10:00" in text) == ("warning", True)
+    assert (kind, "Wind Advisory until Friday 25 December 10:00" in text) == ("warning", True)
     clock("2026-12-25T10:20Z")  # The simulator issues it again, with a new id and a later end.
     assert look() == []
     watches = mcp.answer("list_watches")["watches"]

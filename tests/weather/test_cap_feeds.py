@@ -113,7 +113,7 @@ def test_a_watch_tells_of_a_warning_by_its_severity(http, make_key, pages, clock
     clock("2026-10-20T17:06Z")
     pages["cap.php"] = rss(item("a.xml"))
     ((kind, text),) = look()
-    assert (kind, "Storm until Tuesday 18:00" in text) == ("warning", True)
+    assert (kind, "Storm until Tuesday 20 October 18:00" in text) == ("warning", True)
     assert "Servicio Meteorológico Nacional of Mexico" in text
 
 

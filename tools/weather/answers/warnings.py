@@ -215,10 +215,15 @@ def hazard(alert: Alert) -> str:
     return clean_name(alert.event) + (notes and f" ({notes})")
 
 
-def describe(alert: Alert, zone: ZoneInfo, *, with_area: bool = False) -> str:
-    """Word a warning, as "Strong wind (orange) for Kreis Regen until Friday 18:00"."""
+def describe(alert: Alert, zone: ZoneInfo, *, with_area: bool = False, dated: bool = False) -> str:
+    """Word a warning, as "Strong wind (orange) for Kreis Regen until Friday 18:00".
+
+    `dated` adds the date to each weekday, for a text that may be read days later.
+    """
 
     def at(moment: datetime) -> str:
+        if dated:
+            return wording.moment(moment.timestamp(), zone)
         return wording.soon(moment.timestamp(), zone, time.time())
 
     words = hazard(alert) + (f" for {_some_areas([alert])}" if with_area and alert.area else "")

@@ -120,7 +120,8 @@ def warning(
     def listed(some: Sequence[Alert], with_area: bool) -> str:
         shown = [each.in_language(site.language) for each in some[: warnings.MAX_WARNINGS]]
         return "; ".join(
-            warnings.describe(each, site.place.zone, with_area=with_area) for each in shown
+            warnings.describe(each, site.place.zone, with_area=with_area, dated=True)
+            for each in shown
         )
 
     text = wording.sentences(
@@ -142,13 +143,13 @@ def unchecked(terms: Terms, names: Sequence[str], since: float, reason: str) -> 
 
 
 def gap(terms: Terms, names: Sequence[str], since: float, seen: str) -> Draft:
-    """For a long gap that nobody could tell of at the time, as when the machine was off."""
+    """The notice of a long gap in the checks that is only known afterwards, as after a shutdown."""
     text = f"{some_of(names)} went unchecked from {_moment(terms, since)} until now. {seen}"
     return Draft("unchecked", some_of(names), "was not checked for a while", text)
 
 
 def resumed(names: Sequence[str], status: Status, seen: str) -> Draft:
-    """Its kind is what the watch now sees, so that "cleared" never hides a breach."""
+    """The notice that checks have resumed. Its kind follows the status, so it hides no breach."""
     kinds: dict[Status, Kind] = {"within": "cleared", "breached": "breach", "unknown": "unchecked"}
     text = f"Checks of {some_of(names)} have resumed. {seen}"
     return Draft(kinds[status], some_of(names), "being checked again", text)

@@ -12,8 +12,7 @@ from tests.harness.needs import facts
 from tools.weather import gazetteer
 from tools.weather.domain.geometry import Shape
 from tools.weather.domain.location import point_at
-from tools.weather.sources.feeds import towns
-from tools.weather.sources.meteoalarm import outlines
+from tools.weather.sources.feeds import outlines, towns
 from tools.weather.sources.meteoalarm.countries import COUNTRIES
 
 GLASGOW, EDINBURGH = (55.865, -4.258), (55.953, -3.188)

@@ -18,12 +18,12 @@ from tools.weather.domain.alerts import AREA_SEPARATOR, BORDER_KM, COAST_KM, Ale
 from tools.weather.domain.geometry import Shape, pack_ring
 from tools.weather.domain.location import Location, country_code_of
 from tools.weather.domain.readings import Readings
-from tools.weather.sources.feeds import towns
+from tools.weather.sources.feeds import outlines, towns
 from tools.weather.sources.feeds.towns import Footprint, Reach
-from tools.weather.sources.meteoalarm import outlines
-from tools.weather.sources.meteoalarm.countries import LANDLOCKED
 
 TERRITORIAL_WATERS_KM = 23
+# In these European countries, a polygon with no town in it cannot be a sea area.
+LANDLOCKED = {"AD", "AT", "CH", "CZ", "HU", "LU", "MD", "MK", "RS", "SK"}
 
 
 def _packed_ring(value: bytes | str) -> bytes:

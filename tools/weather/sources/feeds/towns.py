@@ -24,9 +24,8 @@ from tools.weather.domain.geometry import KM_PER_DEGREE, Point, Shape, distance_
 from tools.weather.domain.location import Location
 from tools.weather.domain.names import area_words, is_short_for, key_of, words_of
 from tools.weather.gazetteer.records import Subdivision
-from tools.weather.sources.meteoalarm.countries import COUNTRIES
 
-FILE = Path(__file__).parent.with_name("meteoalarm") / "towns.zip"
+FILE = Path(__file__).with_name("towns.zip")
 
 ABROAD = -1  # The region id of a town that has this country's time zone but is in another country.
 # A point may be in the region of any town at most this much further than its nearest.
@@ -83,8 +82,14 @@ class Towns:
 
 
 @lru_cache(None)
+def _countries_in_the_file() -> frozenset[str]:
+    with ZipFile(FILE) as archive:
+        return frozenset(name.removesuffix(".json") for name in archive.namelist())
+
+
+@lru_cache(None)
 def of_country(country_code: str) -> Towns:
-    if country_code not in COUNTRIES:
+    if country_code not in _countries_in_the_file():
         return _from_the_gazetteer(country_code)
     with ZipFile(FILE) as archive:
         rows = orjson.loads(archive.read(f"{country_code}.json"))
@@ -203,7 +208,7 @@ def footprint_of(seat: Location, name: str, iso_code: str) -> Footprint | None:
     if region is None:
         return None
     towns = of_country(seat.country_code)
-    footprint = Footprint if seat.country_code in COUNTRIES else SparseFootprint
+    footprint = Footprint if seat.country_code in _countries_in_the_file() else SparseFootprint
     if name == region.short_name and iso_code == region.iso_code:
         ours = [town for town in towns.all if town.region == region.geonames_id]
         return footprint(ours, towns) if ours else None

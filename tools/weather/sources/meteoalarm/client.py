@@ -18,10 +18,9 @@ from typing import IO, NamedTuple
 from tools.weather.domain.alerts import parse_each, parse_grade
 from tools.weather.domain.geometry import pack_ring
 from tools.weather.domain.units import METRES_A_FOOT
-from tools.weather.sources.feeds import messages, towns
+from tools.weather.sources.feeds import messages, outlines, towns
 from tools.weather.sources.feeds.feed import Feed, FeedEntry, WarnedArea, pack_alert
 from tools.weather.sources.feeds.messages import Json, Message, Translations
-from tools.weather.sources.meteoalarm import outlines
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country, country_of
 from tools.weather.sources.registry import Feeds, WarningSource, service_for
 from weathermcp.family import url_setting

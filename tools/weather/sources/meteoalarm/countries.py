@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tools.weather.domain.location import Location, country_code_of
-from tools.weather.sources.meteoalarm import outlines
+from tools.weather.sources.feeds import outlines
 
 
 class Country(NamedTuple):
@@ -15,7 +15,6 @@ class Country(NamedTuple):
         return _OTHER_SLUGS.get(self.id) or self.label.lower().replace(" ", "-")
 
 
-LANDLOCKED = {"AD", "AT", "CH", "CZ", "HU", "LU", "MD", "MK", "RS", "SK"}
 _OTHER_SLUGS = {"BA": "bosnia-herzegovina", "MK": "republic-of-north-macedonia"}
 # Norway has a feed too, but is left out: MET Norway answers sooner, and for a point.
 _NAMES = {

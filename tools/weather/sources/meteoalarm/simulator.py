@@ -7,7 +7,7 @@ from typing import Any
 
 from tools.weather.domain.geometry import Point
 from tools.weather.sources import simulated_weather
-from tools.weather.sources.meteoalarm import outlines
+from tools.weather.sources.feeds import outlines
 from tools.weather.sources.meteoalarm.countries import COUNTRIES, Country
 from weathermcp.family.simulation import Incoming, Response
 

@@ -207,6 +207,4 @@ def _each_day(hours: Hours, day: date, zone: ZoneInfo) -> str:
     """
     start, end = (time(at, zone) for at in clock.interval_of(day, hours, zone))
     # Use the hours as they were asked, because a clock change on this one day may skip either.
-    if start.endswith(":00"):
-        start, end = f"{hours.first % 24:02}:00", f"{hours.end % 24 or 24:02}:00"
-    return f"{start}-{end}"
+    return hours.label if start.endswith(":00") else f"{start}-{end}"

@@ -2,13 +2,14 @@
 
 from typing import Any, Literal, NamedTuple
 
-from tools.weather.datasets import alert_routes
+from tools.weather.datasets import catalogue, feeds
+from tools.weather.domain.alerts import Alerts, closest_language
 from tools.weather.domain.location import Location
 from tools.weather.places.resolution import Resolved
 from tools.weather.places.results import NamedArea
-from tools.weather.sources.registry import warning_source_for
+from tools.weather.sources.registry import WarningSource, warning_source_for
 from weathermcp.family import Call, switch_setting
-from weathermcp.family.datasets import BackgroundFetch, Served
+from weathermcp.family.datasets import BackgroundFetch, Dataset, Served
 
 FORECAST_WARNINGS = switch_setting("FORECAST_WARNINGS", default=True)
 
@@ -47,8 +48,8 @@ def in_full(resolved: Resolved, language: str | None, call: Call) -> WarningChec
     """Wait for the warnings, for a caller who asked for them. Raises Unavailable."""
     if (source := warning_source_for(resolved.place)) is None:
         return _NOT_COVERED
-    code = alert_routes.area_code_for(source, resolved.area, with_states=True)
-    served = alert_routes.get(source, resolved.place, language, code, call)
+    code = _area_code_for(source, resolved.area, with_states=True)
+    served = _get(source, resolved.place, language, code, call)
     return WarningCheck("covered", language, served, area_code=code)
 
 
@@ -62,6 +63,41 @@ def begin(place: Location, language: str | None, area: NamedArea | None = None) 
         return _OFF
     if (source := warning_source_for(place)) is None:
         return _NOT_COVERED
-    code = alert_routes.area_code_for(source, area, with_states=False)
-    served, fetch = alert_routes.peek_or_prefetch(source, place, language, code)
+    code = _area_code_for(source, area, with_states=False)
+    served, fetch = _peek_or_prefetch(source, place, language, code)
     return WarningCheck("covered", language, served, fetch, code)
+
+
+def _area_code_for(source: WarningSource, area: NamedArea | None, *, with_states: bool) -> str:
+    """The area's ISO code if the source can list all of its warnings, and otherwise ""."""
+    code = area.code if area else ""
+    return code if code in source.countries or (with_states and source.has_state(code)) else ""
+
+
+def _get(
+    source: WarningSource, place: Location, language: str | None, area_code: str, call: Call
+) -> Served[Any]:
+    """Wait for the warnings at the place, or in the area with that code. Raises Unavailable."""
+    if source.feeds and (country := source.feeds.country_of(place)):
+        return feeds.get(country, source.service, call)
+    return _dataset(source, language).get(place, call, area_code)
+
+
+def _peek_or_prefetch(
+    source: WarningSource, place: Location, language: str | None, area_code: str
+) -> tuple[Served[Any] | None, BackgroundFetch[Any] | None]:
+    """Without waiting, return the warnings if they are in memory, or else start to fetch them."""
+    served: Served[Any] | None
+    if source.feeds and (country := source.feeds.country_of(place)):
+        served = feeds.peek(country, source.service)
+        return served, None if served else feeds.prefetch(country, source.service)
+    dataset = _dataset(source, language)
+    served = dataset.peek(place, area_code)
+    return served, None if served else dataset.prefetch(place, source.service, area_code)
+
+
+def _dataset(source: WarningSource, language: str | None) -> Dataset[Location, Alerts]:
+    local = source.local_language
+    if local and language and closest_language(language, local.tags):
+        return catalogue.LOCAL_LANGUAGE_ALERTS[source.provider]
+    return catalogue.ALERTS

@@ -161,8 +161,7 @@ def ahead(
     today = parser.today
     opening = parser.read(arguments.start or "today", after=after and max(after, today))
     last_possible = today + timedelta(days=FORECAST_DAYS - 1)
-    if opening.dates.first < today <= opening.dates.last:  # What remains of a month or a year.
-        opening = opening._replace(dates=Dates(today, (opening.dates.last - today).days + 1))
+    opening = opening._replace(dates=opening.dates.remaining(today))
     if opening.dates.first < today:
         raise Problem("before_forecast", today=today)
     if opening.dates.first > last_possible:

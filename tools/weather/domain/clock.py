@@ -25,6 +25,11 @@ class Hours(NamedTuple):
         return self.end > 24
 
     @property
+    def label(self) -> str:
+        """The whole hours as clock times, such as "22:00-06:00"."""
+        return f"{self.first % 24:02}:00-{self.end % 24 or 24:02}:00"
+
+    @property
     def in_full(self) -> "Hours":
         """The same, with every hour of weather that it touches. In India, 07-17 then ends 17:30."""
         return self if self == ALL_DAY or self.early else self._replace(early=1)

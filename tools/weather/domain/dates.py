@@ -86,6 +86,11 @@ class Dates(NamedTuple):
     def last(self) -> date:
         return self.first + timedelta(days=(self.own_length or 1) - 1)
 
+    def remaining(self, today: date) -> "Dates":
+        """What is left of a period that is under way. Any other is returned as it is."""
+        is_under_way = self.first < today <= self.last
+        return Dates(today, (self.last - today).days + 1) if is_under_way else self
+
     def not_before(self, day: date) -> "Dates":
         """Move a weekday or a weekend on to the first one that is not before that day."""
         weeks = max(0, -((self.last - day).days // 7)) if self.is_weekly else 0
@@ -335,8 +340,8 @@ def _current_period(words: str, today: date, past: bool) -> Dates | None:
         "this year": (date(today.year, 1, 1), date(today.year, 12, 31)),
     }.get(words, (None, today))
     if first:
-        first, last = (first, today) if past else (today, last)
-        return Dates(first, (last - first).days + 1)
+        period = Dates(first, ((today if past else last) - first).days + 1)
+        return period if past else period.remaining(today)
     if past and words == "this weekend" and today.weekday() >= calendar.SATURDAY:
         return Dates(monday + timedelta(days=calendar.SATURDAY), 2)
     if past and words.startswith("this ") and index_of_name(words[5:], WEEKDAYS) == today.weekday():

@@ -152,7 +152,7 @@ def _standing(episodes: Sequence[Episode]) -> list[Episode]:
 
 
 def _as_told(group: Sequence[Breach], near: Sequence[Episode], now: int, horizon: int) -> Episode:
-    """The episode for a notice. It keeps what earlier ones told, or a wobble would repeat them."""
+    """The episode for a notice. It keeps what was told before, so small changes send no repeat."""
     standing, end = _standing(near), group[-1].span.end
     earlier = (span for each in standing for span in each.told if now < span.end + SAME_EPISODE)
     return Episode(
@@ -209,7 +209,7 @@ def _has_ended(episode: Episode, limit: Limit, system: System, now: int, is_clea
 
 
 class ToldWarning(BaseModel, frozen=True):
-    """An official warning as it was told. Its updates have new ids, so it is known by these."""
+    """A warning that has been told. Its updates have new ids, so these fields identify it."""
 
     event: str
     rank: int

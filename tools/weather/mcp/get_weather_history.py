@@ -159,7 +159,9 @@ def answer_from_hours(
         daily = _day_rows(days, timeline, place, system)
     # Many included figures can make fewer days too much to read. `full` asks for every day.
     if daily and extended.include and arguments.interval == "day" and detail is not FULL:
-        daily = daily if detail.holds(intervals.day_rows(days, place, system)) else None
+        # The mean temperature is not counted, so that it never costs a caller the daily rows.
+        counted = [{k: v for k, v in row.items() if k != "temperature_mean"} for row in daily]
+        daily = daily if detail.holds(counted) else None
     by_month = detail.has_rows and not daily
     failure = extended.failures.get(LATEST_HOURS, "")
     later = today and today.only([start >= asked.span.end for start in today.starts])

@@ -300,7 +300,7 @@ def as_item(row: NamedPlace) -> dict[str, Any]:
 
 
 def notes_on(found: Found) -> str:
-    """All that helps a person to check a match: its notes and rivals, or where a point lies."""
+    """Notes that help a person to check a match, such as other places of the same name."""
     place = found.location
     where = f"That is {whereabouts(place)}." if place.kind == "point" else ""
     unnamed = [each for each in found.rivals if label(each.name, each.region) not in found.notes]

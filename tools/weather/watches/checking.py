@@ -65,7 +65,7 @@ def all_watches() -> QuerySet[Watch]:
 
 
 def check_all() -> None:
-    """The worker's round. While one is slow, the next does not begin beside it."""
+    """Check every watch, unless an earlier round of checks is still running."""
     if _one_round.acquire(blocking=False):
         try:
             _check_all()
@@ -90,7 +90,7 @@ def _check_all() -> None:
 
 @contextmanager
 def _alone(watch: Watch) -> Iterator[None]:
-    """A fault in one watch must not stop the others. It then goes unchecked, which is told."""
+    """Keep a fault in one watch from stopping the others. Its owner is told if that lasts."""
     try:
         yield
     except OperationalError:
@@ -155,7 +155,7 @@ def look(
     weather_at: Callable[[Site, Terms], SiteWeather],
     warnings_at: Callable[[Site], WarningCheck],
 ) -> bool:
-    """Check the watch, and save what has changed. Return False if only its times would."""
+    """Check the watch, and save what has changed. Return False if only its timestamps would."""
     now, before, looks = time.time(), _states(watch, terms), []
     for site, name, state in zip(terms.sites, terms.names, before, strict=True):
         found = SiteLook(state)
@@ -330,7 +330,7 @@ def _overdue() -> QuerySet[Watch]:
 
 @watchdog_job
 def tell_of_neglected_watches() -> None:
-    """Stand in for a worker that has stopped looking, so that the owners are told that."""
+    """Tell owners that their watches are not being checked, when the worker has stopped."""
     for watch, terms in _still_running(filter(is_neglected, _overdue())):
         with _alone(watch):
             looks = [SiteLook(state, doubt=NOBODY_LOOKED) for state in _states(watch, terms)]
@@ -353,7 +353,7 @@ def is_neglected(watch: Watch) -> bool:
 
 
 def current(watch: Watch) -> tuple[Status, str]:
-    """A watch's status and what it sees, for showing. An old look is no evidence of either."""
+    """A watch's status and its description, for display. It is unknown after a lapse."""
     if watch.stopped:
         return "unknown", f"It has stopped, as {watch.stopped}."
     if is_neglected(watch):

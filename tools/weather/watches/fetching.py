@@ -182,7 +182,7 @@ class Round:
         return sum(costs)
 
     def _charge(self, watched: Watched, quota_used: float) -> None:
-        """Put the cost down to the keys. Those that watch one place share its cost evenly."""
+        """Add the cost to the keys' usage. Keys that watch the same place share its cost evenly."""
         if quota_used <= 0:
             return
         fetched = [

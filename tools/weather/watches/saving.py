@@ -40,7 +40,7 @@ def latest_notices(watch: Watch, count: int) -> list[Notice]:
 
 
 def lately_ended(owner: Owner) -> list[str]:
-    """The last notices of the past week, for an owner who has no channel to have got them by."""
+    """The final notices of watches that ended in the past week, for an owner with no channel."""
     recent = notices_of(EVENT, owner).filter(time__gte=timezone.now() - timedelta(days=7))
     gone = recent.exclude(subject__in=of(owner).values("folded_name"))
     last = gone.filter(title__endswith=f": {notices.STOPPED}").order_by("-pk")[:MAX_ENDED]
@@ -89,7 +89,7 @@ def save(owner: Owner, key_id: int | None, name: str, terms: Terms) -> tuple[Wat
 
 @transaction.atomic
 def stop(watch: Watch, *, by_owner: bool) -> None:
-    """Whoever relies on the watch and did not stop it gets a last notice."""
+    """Delete a watch, with a final notice to those who rely on it and did not stop it."""
     watch.owner.lock()
     if not Watch.objects.filter(pk=watch.pk).delete()[0]:
         return
@@ -141,7 +141,7 @@ def who_is_told(watches: Sequence[Watch]) -> str:
 
 
 def add_sample() -> None:
-    """Give a demo that has never had a watch one whose limit the simulated gusts always break."""
+    """Add a sample watch to a demo that has never had one. The simulated gusts always break it."""
     if all_watches().exists() or Notice.objects.in_this_mode().exists():
         return
     admins = User.objects.filter(is_superuser=True).order_by("pk")

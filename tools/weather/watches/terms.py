@@ -139,9 +139,7 @@ class Terms(BaseModel, frozen=True):
 
     @property
     def hours_in_words(self) -> str:
-        if (hours := self.hours) is None or hours == clock.ALL_DAY:
-            return ""
-        return f"{hours.first % 24:02}:00-{hours.end % 24 or 24:02}:00"
+        return self.hours.label if self.hours and self.hours != clock.ALL_DAY else ""
 
 
 class SiteState(BaseModel, frozen=True):

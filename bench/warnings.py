@@ -23,8 +23,7 @@ from tests.harness.processes import Server
 from tests.harness.programs import wait_until
 from tools.weather import gazetteer
 from tools.weather.datasets.feeds import FEEDS
-from tools.weather.sources.feeds import towns
-from tools.weather.sources.meteoalarm import outlines
+from tools.weather.sources.feeds import outlines, towns
 from tools.weather.sources.meteoalarm.countries import COUNTRIES
 from weathermcp.datasets.cache import invalidate_datasets
 from weathermcp.simulation import Response

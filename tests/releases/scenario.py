@@ -21,6 +21,7 @@ READ_AT = NOW + 60  # Alerts are fresh for two minutes.
 # `play` fill it and `reading` read it back, and then name it here.
 NEW_TABLES = {
     *("accounts_deletedidentity", "accounts_restriction", "keys_earliersecret", "keys_owner"),
+    "storage_marker",
     *("vector_stores_borrowedfile", "weather_namedplace", "weather_preferences", "weather_watch"),
     *(
         f"weathermcp_notifications_{name}"

@@ -117,13 +117,11 @@ def test_availability_counts_our_failures_but_not_the_callers(mcp, upstreams, he
     assert (metrics["availability_percent"], metrics["requests_last_hour"]) == (75, 4)
 
 
-def test_percentiles_are_interpolated_in_their_buckets(health):
+def test_percentiles_are_the_durations_of_real_calls(health):
     durations = [3] * 90 + [70] * 8 + [20_000] * 2
     recording.write([Entry(duration_ms=each, is_metered=True) for each in durations], 5)
     metrics = health()["metrics"]
-    assert metrics["p50_ms"] == pytest.approx(2 + 3 * 50 / 90, abs=0.001)
-    assert metrics["p95_ms"] == 50 + 50 * 5 / 8
-    assert metrics["p99_ms"] == 12_500
+    assert [metrics[f"p{rank}_ms"] for rank in (50, 95, 99)] == [3, 70, 20_000]
 
 
 def test_metrics_need_their_scope_and_count_every_call(http, mcp, make_key):

@@ -50,3 +50,38 @@ def test_an_ambiguous_date_is_refused_with_the_cause(typed):
         dates.start_of(typed)
     with pytest.raises(ValueError, match="either way round"):
         dates.day_of(typed, date(2026, 1, 1))
+
+
+SATURDAY = datetime(2027, 1, 2, 12, 30, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("typed", "start", "end"),
+    [
+        ("Today", "2027-01-02", "2027-01-03"),
+        ("2 Jan", "2027-01-02", "2027-01-03"),
+        ("3 Jan", "2026-01-03", "2026-01-04"),
+        ("monday", "2026-12-28", "2026-12-29"),
+        ("last month", "2026-12-01", "2027-01-01"),
+        ("2026-02", "2026-02-01", "2026-03-01"),
+        ("3 days ago", "2026-12-30", "2026-12-31"),
+        ("last 2 hours", "2027-01-02 10:30", "2027-01-02 12:30"),
+        ("2 hours ago", "2027-01-02 10:30", None),
+        ("now", "2027-01-02 12:30", None),
+        ("9:05 UTC", "2027-01-02 09:05", None),
+        ("yesterday at 12:15 am", "2027-01-01 00:15", None),
+        ("noon yesterday", "2027-01-01 12:00", None),
+        ("2026-12-28 3pm", "2026-12-28 15:00", None),
+    ],
+)
+def test_a_filter_reads_the_words_that_the_tools_do(typed, start, end):
+    expected = (datetime.fromisoformat(each).replace(tzinfo=UTC) for each in (start, end or start))
+    assert dates.interval_of(typed, SATURDAY) == tuple(expected)
+
+
+@pytest.mark.parametrize(
+    "typed", ["1140", "25:00", "24:30", "11:75", "13pm", "30 Feb", "last week 9:00", "in 2 hours"]
+)
+def test_a_filter_refuses_what_is_no_time(typed):
+    with pytest.raises(ValueError, match="yesterday or 11:40"):
+        dates.interval_of(typed, SATURDAY)

@@ -1,7 +1,7 @@
 """Formatting that the console's pages share: badges, meters, times, links and downloads."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from itertools import chain
 from urllib.parse import urlencode
 
@@ -107,6 +107,28 @@ def query(**values: object) -> str:
 
 def history_url(**filters: object) -> str:
     return f"{reverse('admin:history_record_changelist')}?{query(**filters)}"
+
+
+def range_words(since: datetime | None, until: datetime | None) -> dict[str, str]:
+    """Say how a From and a To were read, under the names of their filters."""
+    ends = (("since", "From", since), ("until", "Before", until))
+    return {
+        name: f"{word} {dates.as_text(at.replace(microsecond=0)).replace('T', ' ')}"
+        for name, word, at in ends
+        if at
+    }
+
+
+def dated_name(name: str, since: datetime | None, until: datetime | None) -> str:
+    """Add a range to a file's name, as in usage-2026-12-01-to-2026-12-31. Both days are in it."""
+
+    def stamp(at: datetime, days_back: int = 0) -> str:
+        if at.timestamp() % 86_400:
+            return f"{at.date()}T{at:%H%M}"
+        return str(date.fromordinal(max(1, at.toordinal() - days_back)))
+
+    end = stamp(until, days_back=1) if until else timezone.now().date()
+    return f"{name}-{stamp(since)}-to-{end}" if since else f"{name}-to-{end}"
 
 
 def csv_file(name: str, lines: Iterable[str]) -> StreamingHttpResponse:

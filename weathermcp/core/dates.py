@@ -1,7 +1,8 @@
 """The grammar of a typed date, for filters, flags, forms and the arguments of every tool.
 
-`calendar_date` reads the date itself. The other functions add a time in UTC, or a word such as
-"tomorrow". The weather tools add phrases in a place's local time, such as "Friday evening".
+`calendar_date` reads the date itself, and `read_dates` adds phrases such as "last month".
+`start_of` adds a time in UTC, and `interval_of` reads all of these for a filter. The weather tools
+build on the same parts, in a place's local time.
 """
 
 import calendar
@@ -10,7 +11,8 @@ import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 WEEKDAYS = [name.lower() for name in calendar.day_name]
 MONTHS = [name.lower() for name in calendar.month_name]
@@ -33,6 +35,27 @@ _SPELT_OUT = [
     re.compile(_WEEKDAY + each + _YEAR) for each in (f"{_DAY} {_MONTH}", f"{_MONTH} {_DAY}")
 ]
 
+_WEEKS = {"last week": -1, "next week": 1}
+
+_ISO_MONTH = re.compile("([0-9]{4})-([0-9]{2})")
+_NAMED_MONTH = re.compile(
+    r"(?:in |(?P<next>next) )?(?:(?P<part>early|mid|late)[ -])?"
+    r"(?P<name>[a-z]+)(?: (?P<year>[0-9]{4}))?"
+)
+_PARTS_OF_MONTH = {"early": slice(10), "mid": slice(10, 20), "late": slice(20, None)}
+_COUNTED = re.compile(
+    r"(?:(?P<side>last|past|next|in) )?(?P<count>[1-9][0-9]{0,2}) "
+    r"(?P<unit>day|week)s?(?P<ago> ago)?"
+)
+JUST_PAST = timedelta(days=31)
+
+CLOCK_TIME = r"([0-9]{1,2})(?:[:.h]([0-5][0-9])?(?::00)?)? ?(am|pm)?"
+TIME = r"[0-9]{1,2}(?:[:h][0-9]{2}(?::00)?)? ?[ap]m|[0-9]{1,2}[:h][0-9]{2}(?::00)?|noon|midnight"
+COUNTED_HOURS = re.compile(
+    r"(?:(?P<side>last|past|next|in) )?(?P<count>[1-9][0-9]{0,3})? ?(?:hours?|hrs?|h)(?P<ago> ago)?"
+)
+_NAMED_TIMES = {"noon": "12:00", "midnight": "24:00"}
+
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _DATE_BEFORE_A_TIME = re.compile(f"{_YEAR_FIRST.pattern}|.*?[0-9]{{4}}")
 _SHORT_HOUR = re.compile(r"^,? ?[T ](?=[0-9]:)")
@@ -54,6 +77,24 @@ class WrongWeekday(ValueError):
 
     def __init__(self, day: date) -> None:
         self.day = day
+
+
+class Dates(NamedTuple):
+    """A date, or a run of dates that one phrase names."""
+
+    first: date
+    own_length: int | None = None  # The number of days, for a phrase such as "weekend".
+    is_weekly: bool = False  # True for a weekday or a weekend with no week given.
+    passes_over: date | None = None  # For "next Friday", an earlier one that is still to come.
+
+    @property
+    def last(self) -> date:
+        return self.first + timedelta(days=(self.own_length or 1) - 1)
+
+    def not_before(self, day: date) -> "Dates":
+        """Move a weekday or a weekend on to the first one that is not before that day."""
+        weeks = max(0, -((self.last - day).days // 7)) if self.is_weekly else 0
+        return self._replace(first=self.first + timedelta(weeks=weeks))
 
 
 @lru_cache(256)
@@ -99,6 +140,214 @@ def index_of_name(word: str, names: list[str]) -> int | None:
     if len(word) < 3:
         return None
     return next((index for index, name in enumerate(names) if name.startswith(word)), None)
+
+
+# Phrases for dates
+
+
+def read_dates(words: str, today: date, *, past: bool, near: date | None = None) -> Dates | None:
+    """Read normalised text such as "tomorrow", "next week" or "28 dec", as `calendar_date` does.
+
+    With `past`, a weekday or a date with no year is the latest one, not the coming one. With
+    `near`, a date with no year is the one around or after that day.
+    """
+    if holding_today := _current_period(words.removeprefix("rest "), today, past):
+        return holding_today
+    words = words.removeprefix("this ").removeprefix("coming ")
+    if words in DAYS_FROM_TODAY:
+        return Dates(today + timedelta(days=DAYS_FROM_TODAY[words]))
+    if words in _WEEKS:
+        return Dates(today + timedelta(days=7 * _WEEKS[words] - today.weekday()), 7)
+    if relative := _counted_days(words, today) or _next_period(words, today):
+        return relative
+    if is_last := words.startswith("last "):
+        words, past, near = words.removeprefix("last "), True, None
+    if words == "weekend":
+        sunday = _weekday(calendar.SUNDAY, today, past)
+        first = sunday if sunday == today else sunday - timedelta(days=1)
+        return Dates(first, (sunday - first).days + 1, is_weekly=not past)
+    if (weekday := index_of_name(words, WEEKDAYS)) is not None:
+        return Dates(_weekday(weekday, today, past), is_weekly=not past)
+    year_of = partial(_year_of, today=near or today, past=past and not near)
+    found = _month_or_year(words, today, past) or _named_month(words, today, past, near, is_last)
+    return found or (Dates(day) if (day := calendar_date(words, year_of)) else None)
+
+
+def _current_period(words: str, today: date, past: bool) -> Dates | None:
+    """Parse "this month" and the like: what remains of it, or with `past` what has gone by."""
+    monday = today - timedelta(days=today.weekday())
+    first, last = {
+        "this week": (monday, monday + timedelta(days=6)),
+        "week": (monday, monday + timedelta(days=6)),
+        "this month": (today.replace(day=1), _month_of(today).last),
+        "this year": (date(today.year, 1, 1), date(today.year, 12, 31)),
+    }.get(words, (None, today))
+    if first:
+        first, last = (first, today) if past else (today, last)
+        return Dates(first, (last - first).days + 1)
+    if past and words == "this weekend" and today.weekday() >= calendar.SATURDAY:
+        return Dates(monday + timedelta(days=calendar.SATURDAY), 2)
+    if past and words.startswith("this ") and index_of_name(words[5:], WEEKDAYS) == today.weekday():
+        return Dates(today)
+    return None
+
+
+def _counted_days(words: str, today: date) -> Dates | None:
+    """Parse "next 2 weeks", "in 3 days", "3 days ago", or "last 7 days", which end yesterday."""
+    found = _COUNTED.fullmatch("past 1 week" if words == "past week" else words)
+    if not found or bool(found["side"]) == bool(found["ago"]):
+        return None
+    count = int(found["count"]) * (7 if found["unit"] == "week" else 1)
+    if found["side"] == "next":
+        return Dates(today, count)
+    if found["side"] == "in":
+        return Dates(today + timedelta(days=count))
+    return Dates(today - timedelta(days=count), None if found["ago"] else count)
+
+
+def _next_period(words: str, today: date) -> Dates | None:
+    """Parse "next month", or "next Friday" and "next weekend", which are in the next week."""
+    if not words.startswith("next "):
+        return None
+    name = words.removeprefix("next ")
+    if name == "month":
+        return _month_of(_month_of(today).last + timedelta(days=1))
+    weekday = calendar.SATURDAY if name == "weekend" else index_of_name(name, WEEKDAYS)
+    if weekday is None:
+        return None
+    this_weeks = today + timedelta(days=weekday - today.weekday())
+    return Dates(
+        this_weeks + timedelta(weeks=1),
+        2 if name == "weekend" else None,
+        passes_over=this_weeks if this_weeks > today else None,
+    )
+
+
+def _weekday(weekday: int, today: date, past: bool) -> date:
+    if past:
+        return today - timedelta(days=(today.weekday() - weekday - 1) % 7 + 1)
+    return today + timedelta(days=(weekday - today.weekday()) % 7)
+
+
+def _month_or_year(words: str, today: date, past: bool) -> Dates | None:
+    if words == "year" and past:
+        words = str(today.year - 1)
+    # Further ahead, "2100" is more likely to be a time of day.
+    if re.fullmatch("[12][0-9]{3}", words) and (past or int(words) <= today.year + 1):
+        return Dates(date(int(words), 1, 1), 365 + calendar.isleap(int(words)))
+    if words == "month" and past:
+        return _month_of(today.replace(day=1) - timedelta(days=1))
+    if found := _ISO_MONTH.fullmatch(words):
+        return _month_of(date(int(found[1]), int(found[2]), 1))
+    return None
+
+
+def _named_month(
+    words: str, today: date, past: bool, near: date | None, is_last: bool
+) -> Dates | None:
+    """Parse "April", "late April 2027" or "next April". With `is_last`, it must have ended."""
+    found = _NAMED_MONTH.fullmatch(words)
+    if not (found and (month := index_of_name(found["name"], MONTHS))):
+        return None
+    part = _PARTS_OF_MONTH.get(found["part"], slice(None))
+
+    def days_in(year: int) -> list[date]:
+        whole = _month_of(date(year, month, 1))
+        return [whole.first.replace(day=day) for day in range(1, whole.last.day + 1)][part]
+
+    if found["year"]:
+        days = days_in(int(found["year"]))
+    elif past and not near:
+        first, *_, last = days_in(today.year)
+        days = days_in(today.year - (last >= today if is_last else first > today))
+    else:
+        since = _month_of(today).last + timedelta(days=1) if found["next"] else near or today
+        days = days_in(since.year + (days_in(since.year)[-1] < since))
+    return Dates(days[0], len(days))
+
+
+def _month_of(day: date) -> Dates:
+    return Dates(day.replace(day=1), calendar.monthrange(day.year, day.month)[1])
+
+
+def _year_of(month_and_day: tuple[int, int], today: date, past: bool) -> int:
+    if past:
+        return today.year - (month_and_day >= (today.month, today.day))
+    # A date in the last month is taken as past, not as next year's.
+    earliest = today - JUST_PAST
+    return earliest.year + (month_and_day < (earliest.month, earliest.day))
+
+
+# Times
+
+
+def beside_a_date(hours: str) -> list[re.Pattern[str]]:
+    """Return the patterns that find these hours alone, after a date or before one."""
+    return [
+        re.compile(rf"(?:(?P<date>.+?) )??(?P<hours>{hours})"),
+        re.compile(rf"(?P<hours>{hours}) (?P<date>.+)"),
+    ]
+
+
+def to_24_hour(digits: str, half: str | None) -> int | None:
+    hour = int(digits)
+    if half is None:
+        return hour if hour <= 24 else None
+    return hour % 12 + 12 * (half == "pm") if 1 <= hour <= 12 else None
+
+
+def interval_of(text: str, now: datetime, after: date | None = None) -> tuple[datetime, datetime]:
+    """Read one end of a filter's range, in UTC, and return where it starts and where it ends.
+
+    For a time, both are the same instant. A time with no date is on the day `after`, or else today.
+    Raises ValueError.
+    """
+    try:
+        return start_of(text), end_of(text)
+    except AmbiguousDate:
+        raise
+    except ValueError:
+        words = normalize(text).removesuffix(" utc")
+    with suppress(ValueError, OverflowError):
+        found = _hours_ago(words, now) or _past_phrase(words, now.date(), after)
+        if found and found[0].year >= 1970:  # "1140" is more likely a time than a year.
+            return found
+    raise ValueError(
+        "Give a date or a time in UTC, such as 2026-12-28, 2026-12-28 14:00, yesterday or 11:40."
+    )
+
+
+def _hours_ago(words: str, now: datetime) -> tuple[datetime, datetime] | None:
+    """Read "now", "2 hours ago" or "last 2 hours"."""
+    if words == "now":
+        return now, now
+    found = COUNTED_HOURS.fullmatch(words)
+    if not found or found["side"] not in ((None,) if found["ago"] else ("last", "past")):
+        return None
+    start = now - timedelta(hours=int(found["count"] or 1))
+    return start, start if found["ago"] else now
+
+
+def _past_phrase(words: str, today: date, after: date | None) -> tuple[datetime, datetime] | None:
+    """Read "last month", "11:40" or "monday 3pm"."""
+    timed = next(filter(None, (each.fullmatch(words) for each in beside_a_date(TIME))), None)
+    if timed and not timed["date"]:
+        days: Dates | None = Dates(after or today)
+    else:
+        words = timed["date"] if timed else words
+        # Unlike past weather, the records include today, so today's own date is not last year's.
+        day = calendar_date(words, partial(_year_of, today=today + timedelta(days=1), past=True))
+        days = Dates(day) if day else read_dates(words, today, past=True)
+    if days is None:
+        return None
+    start = datetime(days.first.year, days.first.month, days.first.day, tzinfo=UTC)
+    if not timed:
+        return start, start + timedelta(days=days.own_length or 1)
+    clock = re.fullmatch(CLOCK_TIME, _NAMED_TIMES.get(timed["hours"], timed["hours"]))
+    if days.own_length or not clock or (hour := to_24_hour(clock[1], clock[3])) is None:
+        return None
+    moment = start + timedelta(hours=hour, minutes=int(clock[2] or 0))
+    return (moment, moment) if moment <= start + timedelta(days=1) else None
 
 
 def start_of(text: str) -> datetime:

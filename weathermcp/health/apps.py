@@ -8,7 +8,9 @@ class HealthConfig(AppConfig):
 
     def ready(self) -> None:
         from weathermcp.health import incidents
+        from weathermcp.history import selection
         from weathermcp.upstream import service_status
 
         import_module("weathermcp.health.scopes")
         service_status.listeners.append(incidents.note_observation)
+        selection.FILTERS["incident"] = incidents.requests_filter

@@ -10,13 +10,15 @@ from datetime import UTC, datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from weathermcp.core.deadline import LONGEST_CALL_SECONDS
 from weathermcp.health import checks
 from weathermcp.health.checks import Result
 from weathermcp.health.models import CheckDay, Incident
-from weathermcp.history import spool
+from weathermcp.history import selection, spool
+from weathermcp.history.models import Record
 from weathermcp.storage import availability, leases
 from weathermcp.storage.availability import PastOutage
 from weathermcp.storage.models import is_demo
@@ -64,6 +66,28 @@ def note(result: Result, at: datetime, failing_for: timedelta = timedelta()) -> 
             is_counted=False,
         )
         Incident.objects.bulk_create([new], ignore_conflicts=True)  # Another process may be first.
+
+
+def requests_filter(text: str) -> selection.Condition:
+    """Parse the history's `incident` filter, which selects the calls that suffered during one."""
+    incidents = Incident.objects.in_this_mode()
+    incident = incidents.filter(pk=text).first() if selection.is_a_number(text) else None
+    if incident is None:
+        raise ValueError("There is no such incident.")
+    began = incident.started_at
+    suffered = Q(unanswered=True) | Q(used_a_fallback=True) | Q(cache=Record.Cache.STALE)
+    # The call that opened the incident arrived a moment before it, and so may others have.
+    just_before = Record.objects.filter(
+        suffered, time__range=(began - timedelta(seconds=LONGEST_CALL_SECONDS), began)
+    )
+    under_way = [
+        pk
+        for pk, arrived, duration_ms in just_before.values_list("pk", "time", "duration_ms")
+        if arrived + timedelta(milliseconds=duration_ms) >= began
+    ]
+    during = Q(time__range=(began, incident.ended_at or timezone.now())) | Q(pk__in=under_way)
+    words = f"Unanswered, stale or from a fallback while {incident.title} was failing"
+    return selection.Condition(words, suffered & during)
 
 
 def spool_outage(*, is_announced: bool = False) -> None:

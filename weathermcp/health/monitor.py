@@ -10,13 +10,14 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 import structlog
+from django import db
 from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 from filelock import FileLock
 
 from weathermcp.core.deadline import Deadline
-from weathermcp.health import checks, incidents, notices
+from weathermcp.health import checks, gaps, incidents, notices
 from weathermcp.health.checks import FAMILY_CHECKS, Result
 from weathermcp.health.models import Incident, Status
 from weathermcp.storage import connections, leases, threads
@@ -41,7 +42,10 @@ def due_services() -> list[Service]:
         or result.seen_at is None
         or abs(timezone.now() - result.seen_at) > interval * SERVICES[result.name].probe_every
         # If one part of an upstream fails, a probe finds out whether all of it does.
-        or service_status.failing_parts(SERVICES[result.name])
+        or (
+            SERVICES[result.name].has_many_parts
+            and service_status.failing_parts(SERVICES[result.name])
+        )
     ]
 
 
@@ -133,6 +137,8 @@ def watch() -> None:
     lock = FileLock(settings.WEATHERMCP_HOME / f"{'demo-' if is_demo() else ''}watchdog.lock")
     with lock.acquire(poll_interval=interval):
         watchdog = Watchdog()
+        with suppress(db.Error), connections.use_partition(connections.BOOKKEEPING):
+            gaps.note_running()  # A gap ends at this start, and not an interval later.
         while True:
             threads.sleep(interval)
             with (
@@ -167,6 +173,7 @@ class Watchdog:
             if background.is_failing and leases.take("watchdog", interval * 0.9):
                 record_result(background)
         if not database.is_failing:
+            gaps.note_running()
             for job in checks.WATCHDOG_JOBS:
                 job()
 

@@ -3,20 +3,23 @@
 Everything in the report is public.
 """
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
+from itertools import starmap
 from typing import Any, NamedTuple
 
-from django.db.models import Max, Sum
+from django.db.models import Max, Min
 from django.utils import timezone
 
-from weathermcp.health import checks
+from weathermcp.health import checks, gaps
 from weathermcp.health.checks import Result
 from weathermcp.health.models import CheckDay, Incident, Status
 from weathermcp.history import spool, usage
+from weathermcp.history.models import Outcome, Record
 from weathermcp.history.usage import Dimension
 from weathermcp.storage import availability, connections
 from weathermcp.storage.models import is_demo
@@ -26,6 +29,11 @@ UPTIME_DAYS = 30
 LATEST_INCIDENTS = 10
 RECENT_MINUTES = 5
 MAY_WORK = (Status.OK, Status.UNKNOWN)
+FAILURES_READ = 50
+
+_OUR_ERROR = "This service had an error of its own."
+# `Dataset.unavailable` quotes an upstream error like this, and such a reason is safe to show.
+_REFUSAL = re.compile(r"as its source cannot be asked: (.+?)\.(?: |$)")
 
 
 class Effect(NamedTuple):
@@ -40,6 +48,15 @@ class RecentCalls(NamedTuple):
     unanswered: int = 0
     stale: int = 0
     from_a_fallback: int = 0
+
+    @property
+    def troubles(self) -> list[tuple[int, str, str]]:
+        """Each count of calls that suffered, with its words and its filter in the history."""
+        return [
+            (self.unanswered, "unanswered", "outcome=unanswered"),
+            (self.from_a_fallback, "from a fallback", "source=fallback"),
+            (self.stale, "with stale data", "cache=stale"),
+        ]
 
 
 class Bar(NamedTuple):
@@ -70,7 +87,18 @@ class StatusReport:
     metrics: dict[str, float | None] = field(default_factory=dict)
     incidents: list[Incident] = field(default_factory=list)
     recent: RecentCalls | None = None
-    unexplained_failures: int = 0
+    unexplained_failures: list[str] = field(default_factory=list)
+    unwatched: list[gaps.Gap] = field(default_factory=list)
+
+    @property
+    def unknown_seconds(self) -> float:
+        """How much of the time that the uptime figures cover was not watched."""
+        first_day = usage.RecentSpans("day", UPTIME_DAYS, time.time()).steps[0]
+        return gaps.seconds_between(self.unwatched, first_day, time.time())
+
+    @property
+    def incidents_with_gaps(self) -> list[tuple[Incident, float]]:
+        return [(each, unknown_seconds_of(each, self.unwatched)) for each in self.incidents]
 
     @property
     def effects(self) -> list[Effect]:
@@ -83,7 +111,7 @@ class StatusReport:
             return "The service is down", "bad"
         if any(effect.fails_calls for effect in self.effects):
             return "Some calls are failing", "bad"
-        if self.unexplained_failures:  # Such as calls refused for a spent upstream quota.
+        if self.unexplained_failures:
             return "Some recent calls went unanswered", "warn"
         if self.status == Status.OK:
             return "Everything is working", "good"
@@ -117,8 +145,9 @@ class StatusReport:
                     "detail": incident.detail,
                     "started_at": incident.started_at,
                     "ended_at": incident.ended_at,
+                    "unknown_seconds": round(unknown),
                 }
-                for incident in self.incidents
+                for incident, unknown in self.incidents_with_gaps
             ],
         }
 
@@ -132,12 +161,13 @@ def build() -> StatusReport:
                 return _bare(results, backlog)
             incidents = _latest_incidents()
             rows, metrics, recent = _with_uptime(results), _metrics(), recent_calls()
-            unexplained = unexplained_failures()
+            is_explained = any(effect.fails_calls for effect in effects_of(results))
+            unexplained, unwatched = [] if is_explained else unexplained_failures(), gaps.stored()
     except connections.UNAVAILABLE as error:
         availability.report_failure(error)
         return without_the_database(error)
     return StatusReport(
-        checks.overall(results), rows, backlog, metrics, incidents, recent, unexplained
+        checks.overall(results), rows, backlog, metrics, incidents, recent, unexplained, unwatched
     )
 
 
@@ -177,13 +207,36 @@ def recent_calls() -> RecentCalls:
     )
 
 
-def unexplained_failures() -> int:
-    """Count the recent unanswered calls since the last incident ended, which none explains."""
+def unexplained_failures() -> list[str]:
+    """Say why calls went unanswered since the last incident ended, if any recent ones did."""
     recent = usage.RecentSpans("minute", RECENT_MINUTES, time.time())
     ended = Incident.objects.in_this_mode().aggregate(last=Max("ended_at"))["last"]
     later = recent.rollups().filter(starts__gt=ended.timestamp() if ended else 0)
     failures = later.filter(dimension=Dimension.AVAILABILITY, value="unanswered")
-    return int(failures.aggregate(calls=Sum("calls", default=0))["calls"])
+    if (first := failures.filter(calls__gt=0).aggregate(at=Min("starts"))["at"]) is None:
+        return []
+    records = Record.objects.in_this_mode().filter(
+        unanswered=True, time__gte=datetime.fromtimestamp(first, UTC)
+    )
+    latest = records.order_by("-time").values_list("outcome", "error")[:FAILURES_READ]
+    return sorted(set(starmap(_public_reason, latest))) or [_OUR_ERROR]
+
+
+def _public_reason(outcome: str, error: str) -> str:
+    """Say why a call failed, without its error message, which can name the caller's place."""
+    if outcome == Outcome.SERVER_ERROR:
+        return _OUR_ERROR
+    if refusal := _REFUSAL.search(error):
+        return f"An upstream could not be asked: {refusal[1]}."
+    return "An upstream failed for a part of its data, was slow, or was over its budget."
+
+
+def unknown_seconds_of(incident: Incident, unwatched: Iterable[gaps.Gap]) -> float:
+    """Return how much of an incident nobody was watching, in which it may have been over."""
+    if incident.name == checks.DATABASE:  # It leaves a gap, but a running process has timed it.
+        return 0
+    ended_at = incident.ended_at or timezone.now()
+    return gaps.seconds_between(unwatched, incident.started_at.timestamp(), ended_at.timestamp())
 
 
 def _bare(results: list[checks.Result], backlog: spool.Backlog) -> StatusReport:

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from weathermcp.celery import periodic
-from weathermcp.health import checks, monitor, notices
+from weathermcp.health import checks, gaps, monitor, notices
 from weathermcp.health.models import CheckDay, Incident, SentNotice
 from weathermcp.storage import bulk, leases
 
@@ -14,6 +14,7 @@ KEPT = timedelta(days=90)
 @periodic(settings.HEALTH_INTERVAL_SECONDS)
 def check_health() -> None:
     checks.note_heartbeat()
+    gaps.note_running()
     with leases.holding("health-check", monitor.PROBE_SECONDS + 5) as is_ours:
         if is_ours:
             monitor.probe_all(monitor.due_services())
@@ -37,3 +38,4 @@ def prune_checks() -> None:
     bulk.delete(CheckDay.objects.filter(day__lt=cutoff.date()))
     bulk.delete(Incident.objects.filter(ended_at__lt=cutoff))
     bulk.delete(SentNotice.objects.filter(sent_at__lt=cutoff))
+    gaps.prune(KEPT.total_seconds())

@@ -53,6 +53,16 @@ class Counted(NamedTuple):
     without_a_record: int | None
 
 
+class OnlyCounted(NamedTuple):
+    """The least and the most requests that a selection counts, but that got no record."""
+
+    least: int = 0
+    most: int = 0
+
+    def __str__(self) -> str:
+        return f"{'' if self.least == self.most else 'up to '}{self.most:,}"
+
+
 @dataclass(frozen=True)
 class Selection:
     """A set of requests: those in a time range that meet every condition."""
@@ -93,13 +103,48 @@ class Selection:
             return Counted(total["errors"], None)
         return Counted(total["calls"], None if total["unknown"] else total["only_counted"])
 
-    def _fits(self, span: Period) -> bool:
-        """Return whether rollups of this span cover the time range exactly, and are still kept."""
-        is_kept = span not in KEPT_SECONDS or (
+    def only_counted(self) -> OnlyCounted:
+        """Count those of these requests that got no record, for any time range and filters.
+
+        The rollups give only bounds if the range cuts through one, or if filters are combined.
+        """
+        span = next(filter(self._is_kept, reversed(SPANS)))
+        rows = UsageRollup.objects.in_this_mode().filter(span=span, only_counted__gt=0)
+        inside = Q(span=span)
+        if self.since:
+            rows = rows.filter(starts__gt=self.since.timestamp() - SECONDS[span])
+            inside &= Q(starts__gte=self.since.timestamp())
+        if self.until and self.until < timezone.now():
+            rows = rows.filter(starts__lt=self.until.timestamp())
+            inside &= Q(starts__lte=self.until.timestamp() - SECONDS[span])
+
+        def bounds(rollups: Q | None, less: Q | None = None) -> OnlyCounted:
+            if rollups is None:
+                return OnlyCounted()
+            sums = rows.filter(rollups).aggregate(
+                least=Sum("only_counted", filter=inside, default=0),
+                most=Sum("only_counted", default=0),
+            )
+            others = bounds(less)
+            return OnlyCounted(sums["least"] - others.least, sums["most"] - others.most)
+
+        least, most = everyone = bounds(_ALL.rollups)
+        for condition in self.conditions.values() if most else ():
+            own = bounds(condition.rollups, condition.less)
+            least -= everyone.least - own.least  # At worst, each filter excludes different ones.
+            most = min(most, own.most) if condition.rollups else most
+        return OnlyCounted(max(0, least), most)
+
+    def _is_kept(self, span: Period) -> bool:
+        """Return whether the rollups of this span still reach back to the start of the range."""
+        return span not in KEPT_SECONDS or (
             self.since is not None and self.since.timestamp() >= time.time() - KEPT_SECONDS[span]
         )
+
+    def _fits(self, span: Period) -> bool:
+        """Return whether rollups of this span cover the time range exactly, and are still kept."""
         edges = filter(None, (self.since, self.until))
-        return is_kept and all(edge.timestamp() % SECONDS[span] == 0 for edge in edges)
+        return self._is_kept(span) and all(edge.timestamp() % SECONDS[span] == 0 for edge in edges)
 
 
 def tidy(given: Mapping[str, str | None]) -> dict[str, str]:
@@ -128,13 +173,15 @@ def select(given: Mapping[str, str | None]) -> Selection:
 
     for name in texts.keys() - {"since", "until", "last", *FILTERS}:
         raise BadFilter(name, "There is no such filter.")
-    starts = [
-        read(name, reader)
-        for name, reader in (("since", dates.start_of), ("last", _start_of_the_last))
-        if name in texts
-    ]
-    since = max(starts, default=None)
-    until = read("until", dates.end_of) if "until" in texts else None
+    now = timezone.now()
+    since = until = None
+    if "since" in texts:
+        since, _ = read("since", lambda text: dates.interval_of(text, now))
+    if "until" in texts:
+        day = since.date() if since else None
+        _, until = read("until", lambda text: dates.interval_of(text, now, after=day))
+    if "last" in texts:
+        since = max(filter(None, (since, read("last", _start_of_the_last))))
     if since and until and until < since:
         raise BadFilter("until", "It is before the start.")
     conditions = {name: read(name, FILTERS[name]) for name in FILTERS if name in texts}
@@ -208,7 +255,7 @@ def _key(text: str) -> Condition:
     """Select a key by its name, or else by its id."""
     if key := ApiKey.objects.filter(name=text).first():
         return _key_id(str(key.pk))
-    if _is_a_number(text):
+    if is_a_number(text):
         return _key_id(text)
     if not _is_counted(Dimension.KEY, text):
         raise ValueError("No key has that name.")
@@ -221,7 +268,7 @@ def _caller(text: str) -> Condition:
 
 
 def _key_id(text: str) -> Condition:
-    key = ApiKey.objects.filter(pk=text).first() if _is_a_number(text) else None
+    key = ApiKey.objects.filter(pk=text).first() if is_a_number(text) else None
     if key is None:
         raise ValueError("There is no such key.")
     return Condition(f"Key {key.name}", Q(key=key), _in_rollups(Dimension.KEY, key.pk))
@@ -252,7 +299,7 @@ def _missed(text: str) -> Condition:
 
 
 def _slower_than(text: str) -> Condition:
-    if not _is_a_number(text):
+    if not is_a_number(text):
         raise ValueError("Give a whole number of milliseconds.")
     floor = int(text)
     above = _in_rollups(Dimension.LATENCY, *(ms for ms in LATENCY_BUCKETS_MS if ms > floor))
@@ -263,11 +310,12 @@ def _slower_than(text: str) -> Condition:
     return Condition(f"Slower than {floor:,} ms", slower, above if is_counted else None)
 
 
-def _is_a_number(text: str) -> bool:
+def is_a_number(text: str) -> bool:
     return text.isascii() and text.isdecimal() and len(text) < 10
 
 
 # Each filter's parser, by the filter's name. A parser raises ValueError for an invalid value.
+# `health` adds the filter `incident`.
 FILTERS: dict[str, Callable[[str], Condition]] = {
     "outcome": _one_of(OUTCOMES),
     "key": _key,

@@ -141,6 +141,7 @@ class Figures:
 
     def __init__(self) -> None:
         self.counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.latencies: Counter[float] = Counter()  # Calls, by their rollup's mean duration.
 
     @property
     def calls(self) -> int:
@@ -164,14 +165,14 @@ class Figures:
         return sum(calls for upper, calls in buckets.items() if int(upper) > floor_ms)
 
     def latency_ms(self, percentile: int) -> float | None:
-        """Estimate a percentile by interpolating inside its bucket, as Prometheus does."""
-        buckets = self.counts[Dimension.LATENCY]
-        rank, lower = buckets.total() * percentile / 100, 0
-        for upper in LATENCY_BUCKETS_MS:
-            calls = buckets[str(upper)]
-            if calls and rank <= calls:
-                return lower + (upper - lower) * rank / calls
-            rank, lower = rank - calls, upper
+        """Estimate a percentile, taking each call to have lasted the mean of its rollup.
+
+        A mean lies between real calls, which a point interpolated in a wide bucket may not.
+        """
+        rank = self.latencies.total() * percentile / 100
+        for mean_ms, calls in sorted(self.latencies.items()):
+            if (rank := rank - calls) <= 0:
+                return mean_ms
         return None
 
 
@@ -183,11 +184,12 @@ def figures(recent: RecentSpans) -> tuple[Figures, dict[int, Figures]]:
         *(Dimension.LATENCY, Dimension.AVAILABILITY),
     )
     rows = recent.rollups().filter(dimension__in=dimensions, starts__lte=recent.steps[-1])
-    for starts, dimension, value, calls in rows.values_list(
-        "starts", "dimension", "value", "calls"
-    ):
-        whole.counts[dimension][value] += calls
-        steps[starts].counts[dimension][value] += calls
+    columns = ("starts", "dimension", "value", "calls", "duration_ms")
+    for starts, dimension, value, calls, duration_ms in rows.values_list(*columns):
+        for each in (whole, steps[starts]):
+            each.counts[dimension][value] += calls
+            if dimension == Dimension.LATENCY and calls > 0:
+                each.latencies[round(duration_ms / calls, 3)] += calls
     return whole, steps
 
 
@@ -205,7 +207,7 @@ def ranking(
 
 
 def bucket_floor(latency_ms: float) -> int:
-    return max((bound for bound in LATENCY_BUCKETS_MS if bound < latency_ms), default=0)
+    return max((bound for bound in LATENCY_BUCKETS_MS[:-1] if bound < latency_ms), default=0)
 
 
 def all_time() -> QuerySet[UsageRollup]:
@@ -262,7 +264,7 @@ def _summed(by: By, since: datetime | None, until: datetime | None) -> dict[str,
     start, end = since.timestamp() if since else 0, until.timestamp() if until else math.inf
     start = max(start, 0)  # Windows cannot convert an instant before 1970.
     end = min(end, start_of("day", time.time()) + 2 * SECONDS["day"])  # Makes an open end finite.
-    for value, calls, errors, quota_used in _parts(by, start, end, ("day", "hour")):
+    for value, calls, errors, quota_used in _parts(by, start, end, SPANS):
         row = rows[value]
         row.name = value
         row.calls += calls
@@ -274,7 +276,7 @@ def _summed(by: By, since: datetime | None, until: datetime | None) -> dict[str,
 def _parts(by: By, since: float, until: float, spans: Sequence[Period]) -> Iterator[_Sums]:
     """Sum a range from the coarsest rollups that fit inside it, and its ends from finer ones.
 
-    A part of an hour is summed from the records.
+    What no rollup covers, such as a part of an hour long ago, is summed from the records.
     """
     if since >= until:
         return
@@ -284,7 +286,7 @@ def _parts(by: By, since: float, until: float, spans: Sequence[Period]) -> Itera
     span, *finer = spans
     first = math.ceil(since / SECONDS[span]) * SECONDS[span]
     last = math.floor(until / SECONDS[span]) * SECONDS[span]
-    if first > last or (span == "hour" and not _has_all_its_hours(since)):
+    if first > last or not _is_whole(span, since):
         yield from _parts(by, since, until, finer)
         return
     yield from _from_rollups(by, span, first, last)
@@ -292,8 +294,10 @@ def _parts(by: By, since: float, until: float, spans: Sequence[Period]) -> Itera
     yield from _parts(by, last, until, finer)
 
 
-def _has_all_its_hours(instant: float) -> bool:
-    """Return whether the day's hourly rollups add up to its daily one, so none has been pruned."""
+def _is_whole(span: Period, instant: float) -> bool:
+    """Return whether none of this span's rollups around the instant has been pruned."""
+    if span != "hour":
+        return instant >= time.time() - KEPT_SECONDS.get(span, math.inf)
     day = start_of("day", instant)
     totals = UsageRollup.objects.in_this_mode().filter(
         span__in=("day", "hour"), dimension=Dimension.OUTCOME, starts__range=(day, day + 86_399)

@@ -95,22 +95,26 @@ def store(service: Service, failure: str, seconds: float) -> None:
     if failure and waking.is_settling():
         return
     is_one_of_many = service.has_many_parts and service.part
-    if is_one_of_many:
+    if is_one_of_many or (service.part and not service.probe):
         _store_if_due(service.name + service.part, service, failure, seconds)
     if service.probe and not (is_one_of_many and failure):
         _store_if_due(service.name, service, failure, seconds)
 
 
+def note_part(service: Service, problem: str) -> None:
+    """Store for `failing_parts` what is wrong with a part's data, or "" if nothing is."""
+    _store_if_due(service.name + service.part, service, problem, 0)
+
+
 def is_failing(service: Service) -> bool:
     """Return whether the latest call by any process, to the service or to its part, failed."""
-    failures = _failures().filter(service__in=[service.name, service.name + service.part])
+    part = service.part if service.has_many_parts else ""
+    failures = _failures().filter(service__in=[service.name, service.name + part])
     return availability.with_db_fallback(failures.exists, fallback=lambda: False)
 
 
 def failing_parts(service: Service) -> dict[str, str]:
-    """Return each part that has failed lately, with the reason, if the service has many parts."""
-    if not service.has_many_parts:
-        return {}
+    """Return each part that has failed lately, with the reason."""
     since = timezone.now() - PART_FAILURE_LASTS
     rows = _failures().filter(service__startswith=f"{service.name}/", seen_at__gt=since)
     return {row.service.removeprefix(service.name): row.failure for row in rows.order_by("service")}

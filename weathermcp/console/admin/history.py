@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from datetime import datetime
 from typing import Any, NamedTuple
 
 import orjson
@@ -13,11 +12,11 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
+from django.utils.text import slugify
 
 from weathermcp.console import display
 from weathermcp.console.display import csv_file
 from weathermcp.console.tabs import ReadOnlyAdmin, Tab, render_page
-from weathermcp.core import dates
 from weathermcp.history import export, selection, usage
 from weathermcp.history.models import Record
 from weathermcp.history.selection import LAST_HOURS, BadFilter, Counted, Selection
@@ -87,10 +86,14 @@ class RecordAdmin(ReadOnlyAdmin[Record]):
         self._require_view(request)
         given = _filters_in(request.GET)
         try:
-            records = selection.select(given).records()
-        except selection.BadFilter:
+            chosen = selection.select(given)
+        except BadFilter:
             return redirect(display.history_url(**given))  # The list page shows the error.
-        return csv_file("history.csv", export.as_csv(records))
+        name = display.dated_name("history", chosen.since, chosen.until)
+        # A CSV file has no other place for a note.
+        if (only_counted := chosen.only_counted()).most:
+            name += f"-without-{slugify(str(only_counted))}-only-counted"
+        return csv_file(f"{name}.csv", export.as_csv(chosen.records()))
 
     def _require_view(self, request: HttpRequest) -> None:
         if request.method == "POST" or not self.has_view_permission(request):
@@ -124,10 +127,10 @@ def _list_context(query: QueryDict) -> dict[str, Any]:
         "chips": _chips(given, _filter_labels(given, chosen)),
         "records": page.rows,
         "extent": extent,
+        "only_counted": None if extent and extent.not_listed else chosen.only_counted(),
         "searched_back_to": searched_back_to,
         "older_url": page.next and display.history_url(**given, cursor=page.next),
         "newest_url": query.get("cursor") and display.history_url(**given),
-        "export_query": display.query(**given),
     }
 
 
@@ -160,15 +163,8 @@ def _is_within_retention(chosen: Selection) -> bool:
 
 def _filter_labels(given: Mapping[str, str], chosen: Selection) -> dict[str, str]:
     words = {name: condition.words for name, condition in chosen.conditions.items()}
-    if "since" in given:
-        words["since"] = f"From {_spaced(dates.start_of(given['since']))}"
-    if chosen.until:
-        words["until"] = f"Before {_spaced(chosen.until)}"
+    words |= display.range_words(chosen.since, chosen.until)
     return words | {"last": f"Last {given.get('last')}"}
-
-
-def _spaced(moment: datetime) -> str:
-    return dates.as_text(moment).replace("T", " ")
 
 
 def _chips(given: Mapping[str, str], words: Mapping[str, str]) -> list[tuple[str, str]]:

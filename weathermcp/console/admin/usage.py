@@ -1,5 +1,6 @@
 """The Usage tab: calls, errors and upstream quota by key, team, tool or day."""
 
+from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple, cast, get_args
 
@@ -12,6 +13,7 @@ from weathermcp.console import display
 from weathermcp.console.charts import Chart, Column, Series
 from weathermcp.console.display import csv_file
 from weathermcp.console.tabs import VIEW_HISTORY, Tab, console_page, render_page
+from weathermcp.core import dates
 from weathermcp.history import selection
 from weathermcp.history.export import csv_line
 from weathermcp.history.selection import BadFilter
@@ -53,8 +55,8 @@ class UsageFilter(NamedTuple):
 @console_page("usage/", permission=VIEW_HISTORY, tab=Tab(15, "Usage"))
 def usage(request: HttpRequest) -> HttpResponse:
     given = _given(request)
-    groupings = [(by, f"?{display.query(**given | {'by': by})}") for by in get_args(By)]
-    form: dict[str, Any] = {"given": given, "groupings": groupings}
+    months = list(_months(given))
+    form: dict[str, Any] = {"given": given, "groupings": get_args(By), "months": months}
     try:
         query = _query(given)
     except BadFilter as error:
@@ -88,7 +90,7 @@ def usage(request: HttpRequest) -> HttpResponse:
         urls=(query.url(), query.url(outcome="errors")),
         left_out=whole.calls - total(rows).calls,
         cuts_an_hour=any(edge and edge.timestamp() % 3600 for edge in (query.since, query.until)),
-        export_query=display.query(**given),
+        range_words=display.range_words(query.since, query.until).values(),
     )
 
 
@@ -101,13 +103,22 @@ def usage_export(request: HttpRequest) -> HttpResponseBase:
         return redirect(f"{reverse('admin:usage')}?{display.query(**given)}")
     rows = [(row.name, row.calls, row.errors, row.quota_used) for row in breakdown(*query)]
     lines = map(csv_line, [("name", "calls", "errors", "quota_used"), *rows])
-    return csv_file(f"usage-by-{query.by}.csv", lines)
+    name = display.dated_name(f"usage-by-{query.by}", query.since, query.until)
+    return csv_file(f"{name}.csv", lines)
 
 
 def _given(request: HttpRequest) -> dict[str, str]:
     today = timezone.now().date()
     defaults = {"by": "key", "since": today - (DEFAULT_DAYS - 1) * _DAY, "until": today}
     return {name: request.GET.get(name, str(default)) for name, default in defaults.items()}
+
+
+def _months(given: dict[str, str]) -> Iterator[tuple[str, str, bool]]:
+    """Yield each month's label and link, and whether it is the one that is shown."""
+    for label in ("This month", "Last month"):
+        if days := dates.read_dates(label.lower(), timezone.now().date(), past=True):
+            chosen = given | {"since": str(days.first), "until": str(days.last)}
+            yield label, f"?{display.query(**chosen)}", chosen == given
 
 
 def _query(given: dict[str, str]) -> UsageFilter:

@@ -22,7 +22,7 @@ class Command(BaseCommand):
         actions = parser.add_subparsers(dest="action", required=True)
         exporting = actions.add_parser("export", help="Write records to stdout, oldest first.")
         exporting.add_argument("--format", choices=list(FORMATS), default="jsonl")
-        exporting.add_argument("--since", help="A date, or a time in UTC: 2026-12-28T14:00.")
+        exporting.add_argument("--since", help="A date or a time in UTC: 2026-12-28, today, 11:40.")
         exporting.add_argument("--until", help="A date is included, and a time is excluded.")
         exporting.add_argument("--key", metavar="NAME")
         erase = actions.add_parser(
@@ -50,6 +50,8 @@ class Command(BaseCommand):
         except selection.BadFilter as error:
             raise CommandError(f"--{error}") from None
         self.warn_of_the_spool()
+        if (only_counted := chosen.only_counted()).most:
+            self.stderr.write(f"Requests left out, as they were only counted: {only_counted}.")
         with suppress(BrokenPipeError):  # Piped into `head`.
             for line in FORMATS[format](chosen.records(in_any_mode=True)):
                 self.stdout.write(line, ending="")

@@ -14,9 +14,9 @@ from zoneinfo import ZoneInfo
 
 from tools.weather.domain import clock, dates
 from tools.weather.domain.clock import DAY, Hours, Interval
-from tools.weather.domain.dates import TONIGHT, YEARS, DateRange, Dates, Parser, Phrase
+from tools.weather.domain.dates import TONIGHT, YEARS, DateRange, Parser, Phrase
 from tools.weather.domain.problems import Problem
-from weathermcp.core.dates import normalize
+from weathermcp.core.dates import Dates, normalize
 
 DEFAULT_DAYS = 3
 FORECAST_DAYS = 16

@@ -96,6 +96,7 @@ def test_usage_and_history_give_what_their_forms_show(page, start, make_key):
         page.get_by_label("Outcome").select_option(outcome)
         page.get_by_role("button", name="Filter").click()
         expect(page.locator("#extent")).to_contain_text("60 requests. 20 more were only counted")
+    expect(page.locator("#result_list td.wide").first).to_contain_text("paused")
     name, rows = export(page)
     assert (name.endswith("-without-20-only-counted.csv"), len(rows)) == (True, 60)
     page.get_by_label("Outcome").select_option("ok")
@@ -139,7 +140,7 @@ def test_time_while_stopped_is_unknown_and_a_refusal_by_the_budget_is_explained(
     counters.add({counters.window("quota:open-meteo", "day", time.time()): 8500})
     server = start(HEALTH_INTERVAL_SECONDS=600)
     open_tab(page, "Health")
-    expect(page.locator("#unknown")).to_contain_text("Unknown for 8 hours")
+    expect(page.locator("#unknown")).to_contain_text("unknown for 8 hours")
     expect(page.locator(".field-lasted")).to_have_text("40 s and 3 hours unknown")
     assert server.health()["incidents"][0]["unknown_seconds"] == 3 * 3600
 

@@ -9,8 +9,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.harness.console import listed
+from tests.harness.history import exported
 from weathermcp.console.admin import history
-from weathermcp.history import recording, usage
+from weathermcp.history import recording, selection, usage
 from weathermcp.history.entries import Entry
 from weathermcp.history.models import Outcome, UsageRollup
 from weathermcp.history.usage import breakdown
@@ -120,10 +121,8 @@ def test_the_usage_tab(operator, requests):
             assert_opens(operator, url, row.calls)
             assert_opens(operator, errors_url, row.errors)
         export = b"".join(operator.get(f"/admin/usage/export.csv?{query}")).decode("utf-8-sig")
-        exported = {
-            line["name"]: int(line["calls"]) for line in csv.DictReader(io.StringIO(export))
-        }
-        assert exported == {row.name: row.calls for row, *_ in rows}
+        calls = {line["name"]: int(line["calls"]) for line in csv.DictReader(io.StringIO(export))}
+        assert calls == {row.name: row.calls for row, *_ in rows}
 
 
 @pytest.mark.parametrize("requests", [5], indirect=True)
@@ -163,6 +162,33 @@ def test_the_list_says_how_many_were_only_counted(operator, http, clock):
     assert errors.value == "63"
     assert "60 requests." in page
     assert "3 more were only counted" in page
+
+
+def test_those_only_counted_are_bounded_where_no_rollup_fits(clock, capsys):
+    clock("2026-12-25T12:00:30Z")
+    refusals = [("11:00:10", "a", "rate_limited"), ("11:30", "a", "rate_limited")]
+    refusals += [("11:30", "a", "unauthorized"), ("11:40", "b", "rate_limited")]
+    entries = [
+        Entry(
+            time=datetime.fromisoformat(f"2026-12-25T{at}Z"),
+            key_name=name,
+            outcome=outcome,
+            is_stored=False,
+        )
+        for at, name, outcome in refusals
+    ]
+    assert recording.write(entries, 5)
+    for filters, expected in (
+        ({"last": "hour"}, "up to 4"),  # Its first minute has one, which may be too early.
+        ({"since": "11:10", "caller": "a"}, "2"),
+        ({"since": "11:10", "until": "11:35", "caller": "a", "outcome": "unauthorized"}, "1"),
+        ({"since": "11:10", "caller": "a", "outcome": "rate_limited"}, "up to 2"),
+        ({"since": "11:10", "outcome": "ok"}, "0"),
+    ):
+        assert str(selection.select(filters).only_counted()) == expected, filters
+    assert exported("csv", "--since", "11:10") == []
+    assert "as they were only counted: 3." in capsys.readouterr().err
+    assert breakdown("day", selection.select({"since": "11:10"}).since, None)[0].calls == 3
 
 
 def test_a_rollup_that_does_not_know_its_records_is_not_given_as_their_number(

@@ -77,15 +77,15 @@ def requests_filter(text: str) -> selection.Condition:
     began = incident.started_at
     suffered = Q(unanswered=True) | Q(used_a_fallback=True) | Q(cache=Record.Cache.STALE)
     # The call that opened the incident arrived a moment before it, and so may others have.
-    just_before = Record.objects.filter(
-        suffered, time__range=(began - timedelta(seconds=LONGEST_CALL_SECONDS), began)
-    )
+    earliest = began - timedelta(seconds=LONGEST_CALL_SECONDS)
+    just_before = Record.objects.filter(suffered, time__range=(earliest, began))
     under_way = [
         pk
         for pk, arrived, duration_ms in just_before.values_list("pk", "time", "duration_ms")
         if arrived + timedelta(milliseconds=duration_ms) >= began
     ]
-    during = Q(time__range=(began, incident.ended_at or timezone.now())) | Q(pk__in=under_way)
+    during = Q(time__range=(earliest, incident.ended_at or timezone.now()))
+    during &= Q(time__gte=began) | Q(pk__in=under_way)
     words = f"Unanswered, stale or from a fallback while {incident.title} was failing"
     return selection.Condition(words, suffered & during)
 

@@ -62,6 +62,10 @@ class OnlyCounted(NamedTuple):
     def __str__(self) -> str:
         return f"{'' if self.least == self.most else 'up to '}{self.most:,}"
 
+    @property
+    def note(self) -> str:
+        return f"Requests left out, as they were only counted: {self}." if self.most else ""
+
 
 @dataclass(frozen=True)
 class Selection:

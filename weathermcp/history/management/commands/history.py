@@ -50,8 +50,8 @@ class Command(BaseCommand):
         except selection.BadFilter as error:
             raise CommandError(f"--{error}") from None
         self.warn_of_the_spool()
-        if (only_counted := chosen.only_counted()).most:
-            self.stderr.write(f"Requests left out, as they were only counted: {only_counted}.")
+        if note := chosen.only_counted().note:
+            self.stderr.write(note)
         with suppress(BrokenPipeError):  # Piped into `head`.
             for line in FORMATS[format](chosen.records(in_any_mode=True)):
                 self.stdout.write(line, ending="")

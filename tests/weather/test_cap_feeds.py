@@ -10,6 +10,7 @@ from tests.harness.client import Client
 from tests.harness.needs import facts
 from tests.harness.watches import SCOPES, look
 from tools.weather import tasks
+from tools.weather.datasets.feeds import failing_feeds
 from tools.weather.domain.location import point_at
 from tools.weather.sources.cap import client
 from tools.weather.sources.meteoalarm import countries as meteoalarm
@@ -244,6 +245,9 @@ def test_a_quiet_feed_gives_an_all_clear_and_a_frozen_one_does_not(mcp, pages, b
     pages["cap.php"] = body
     answer = alerts(mcp, "Saltillo")
     assert (answer["status"], FROZEN in answer["summary"]) == (status, status != "none")
+    assert failing_feeds() == (
+        None if status == "none" else "Mexico: it may have stopped being updated"
+    )
 
 
 def test_a_broken_list_fails_only_its_own_country(mcp, pages, http):

@@ -11,7 +11,7 @@ import pytest
 from tests.harness.background import finish_background_fetches
 from tests.harness.forecasts import pin_every_place
 from tests.harness.weather import hours, rain, snow
-from tools.weather.datasets import refresh, warning_checks
+from tools.weather.datasets import nowcasts, refresh, warning_checks
 from tools.weather.domain.location import parse_coordinates
 from tools.weather.sources.met_norway import simulator as met_norway
 from tools.weather.sources.open_meteo import client as open_meteo
@@ -221,7 +221,8 @@ def test_a_failing_model_is_not_served_stale_and_leaves_forecasts_alone(
         monkeypatch.setattr("weathermcp.datasets.background._failed_at", {})
         assert "next_2_hours" not in says("get_weather", [NO_MODEL], city="Paris")
     assert asked_blocks(primary).count(["minutely_15"]) == 3  # Then its own breaker is open.
-    assert not Observation.objects.exclude(failure="").exists()
+    assert Observation.objects.exclude(failure="").get().service == "open_meteo_forecast/nowcast"
+    assert nowcasts.failing_nowcasts().endswith(": its reply could not be read")
     assert mcp.answer("get_weather", city="Rome")["source"]["provider"] == "open-meteo"
 
 

@@ -19,7 +19,7 @@ from weathermcp.upstream.errors import (
     when_to_try_again,
 )
 from weathermcp.upstream.queueing import one_at_a_time
-from weathermcp.upstream.service_status import failing_parts
+from weathermcp.upstream.service_status import failing_parts, note_part
 from weathermcp.upstream.services import Quota, Service, declare
 from weathermcp.upstream.transport import Reply, Request
 
@@ -51,6 +51,7 @@ __all__ = [
     "ensure_success",
     "failing_parts",
     "health_check",
+    "note_part",
     "one_at_a_time",
     "run_all",
     "seconds_left",

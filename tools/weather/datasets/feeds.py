@@ -5,14 +5,22 @@ A feed can take longer to download than a call may last, so it is always fetched
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 from tools.weather.datasets import codec
 from tools.weather.datasets.catalogue import OWNER
 from tools.weather.sources.feeds.feed import Feed
-from tools.weather.sources.registry import Country, service_for, warning_sources
+from tools.weather.sources.registry import Country, WarningSource, service_for, warning_sources
 from weathermcp.family import Call, Unavailable
-from weathermcp.family.datasets import BackgroundFetch, Codec, Dataset, Served
-from weathermcp.family.upstream import Service, UpstreamError, failing_parts, health_check, run_all
+from weathermcp.family.datasets import BackgroundFetch, Codec, Dataset, Served, Source, Wanted
+from weathermcp.family.upstream import (
+    Service,
+    UpstreamError,
+    failing_parts,
+    health_check,
+    note_part,
+    run_all,
+)
 
 CALLER_RENEWS_AFTER = 210  # Seconds. A slow fetch still ends before the feed's 300 are over.
 WORKER_RENEWS_AFTER = 120
@@ -20,11 +28,31 @@ RENEWED_AT_ONCE = 3  # By the worker. A large feed takes some 20 MB while it is 
 TICK_SECONDS = 60
 IN_DEMAND_SECONDS = 30 * 60  # How long the worker renews a feed after the last question.
 
+
+def _noting_gaps(source: WarningSource) -> Source[Country, Feed]:
+    """Have each fetch note a feed that came incomplete or looks frozen, for the health check."""
+    plain: Source[Country, Feed] = source.as_source()
+
+    def fetch(wanted: Wanted[Country, Feed]) -> Feed:
+        feed = plain.fetch(wanted)
+        gap = "" if feed.is_whole else "some of its warnings could not be read"
+        gap = "it may have stopped being updated" if feed.may_be_frozen else gap
+        note_part(service_for(wanted.subject, _contents_of(source.service)), gap)
+        return feed
+
+    return replace(plain, fetch=fetch)
+
+
+def _contents_of(service: Service) -> Service:
+    """Name a feed's contents apart from its service, which is not failing and needs no probe."""
+    return replace(service, name="feed_contents")
+
+
 FEEDS: Dataset[Country, Feed] = Dataset(
     "warning feed",
     "The list of weather alerts",
     Codec(codec.encode_feed, codec.decode_feed),
-    [source.as_source() for source in warning_sources() if source.feeds],
+    [_noting_gaps(source) for source in warning_sources() if source.feeds],
     fresh_for=300,  # MeteoAlarm's terms allow a delay of five minutes on average.
     usable_for=0,
     has_failover=False,
@@ -83,7 +111,10 @@ def _refresh(country: Country) -> None:
 @health_check("warning_feeds", "Countries' warning feeds")
 def failing_feeds() -> str | None:
     feeds = _every_feed().values()
-    reasons = {service: failing_parts(service) for service in {service for _, service in feeds}}
+    reasons = {
+        service: failing_parts(_contents_of(service)) | failing_parts(service)
+        for service in {service for _, service in feeds}
+    }
     failures = (
         f"{country.label}: {reason}"
         for country, service in feeds

@@ -10,6 +10,7 @@ from tools.weather.domain.readings import Forecast, Nowcast
 from tools.weather.sources.met_norway import nowcast as radar
 from tools.weather.sources.open_meteo import forecast as open_meteo
 from weathermcp.family.datasets import BackgroundFetch, Served
+from weathermcp.family.upstream import failing_parts, health_check
 
 Kind = Literal["radar", "model"]
 
@@ -60,6 +61,16 @@ def begin(place: Location) -> NowcastCheck | None:
     if open_meteo.NOWCAST_SOURCE.covers(place):
         return NowcastCheck("model", time.monotonic(), NOWCAST.peek(place))
     return None
+
+
+@health_check("nowcasts", "Rain in the next two hours")
+def failing_nowcasts() -> str | None:
+    failures = (
+        f"{service.title}: {reason}"
+        for service in (radar.SERVICE, open_meteo.NOWCAST_SERVICE)
+        if (reason := failing_parts(service).get(service.part))
+    )
+    return "; ".join(failures) or None
 
 
 def _is_fresh(served: Served[Any]) -> bool:

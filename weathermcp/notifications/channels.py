@@ -96,10 +96,18 @@ def problem_of(channel: Channel) -> str:
 
 @health_check("channels", "Channels for notices")
 def failing_channels() -> str | None:
-    problems = [problem_of(each) for each in listed().filter(owner__key__revoked_at=None)]
-    if failing := sum(map(bool, problems)):
+    problems = list(map(_is_losing_notices, listed().filter(owner__key__revoked_at=None)))
+    if failing := sum(problems):
         return f"{failing} of {len(problems)} cannot be sent to. The Channels page says why"
     return "" if problems else None
+
+
+def _is_losing_notices(channel: Channel) -> bool:
+    """Whether real notices fail. A failed test does not count: its admin has seen the reason."""
+    if (problem := problem_of(channel)) in ("", UNREADABLE):
+        return bool(problem)
+    tried = channel.deliveries.exclude(state="waiting", failure="").order_by("pk").last()
+    return bool(tried and tried.failure)
 
 
 def _service_at(url: str) -> Any:

@@ -117,7 +117,7 @@ def test_a_bad_body_gets_a_422_that_names_the_field_and_changes_nothing(api):
 @pytest.mark.parametrize(
     "query",
     [
-        *("history?since=yesterday", "history?outcome=fine", "history?key=nobody"),
+        *("history?since=lately", "history?outcome=fine", "history?key=nobody"),
         *("history?cursor=x", "history?sinse=2026-01-01", "history?tool=a&tool=b"),
         *("usage?by=colour", "usage?cursor=1", "audit?until=x", "keys?limit=0"),
         *("history?key=", "usage?since=%20"),

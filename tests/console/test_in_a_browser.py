@@ -162,7 +162,7 @@ def test_an_operators_day(page, serve, make_key):
     expect(page.locator("#extent")).to_contain_text("2 requests")
 
     open_tab(page, "Usage")
-    page.get_by_role("link", name="By tool").click()
+    page.get_by_role("button", name="By tool").click()
     expect(page.locator("#usage tbody tr > :not(:last-child)")).to_have_text(
         ["get_weather", "2", "1"]
     )
@@ -170,7 +170,7 @@ def test_an_operators_day(page, serve, make_key):
     open_tab(page, "Dashboard")
     page.locator(".chart", has_text="Requests").locator("rect.bad").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="Export CSV").click()
+        page.get_by_role("button", name="Export CSV").click()
     assert download.value.path().read_text().count("tool_error") == 1
     page.locator("#result_list tbody a").click()
     expect(page.locator(".field-error")).to_contain_text(seen)

@@ -104,13 +104,18 @@ class AuditItem(BaseModel):
     changes: dict[str, list[Any]] = Field(description="Each field's old and new value.")
 
 
-@router.get("/history", response=Listing[HistoryItem])
+class HistoryListing(Listing[HistoryItem]):
+    note: str = Field("", description="Present if some of these requests got no record.")
+
+
+@router.get("/history", response=HistoryListing, exclude_unset=True)
 def list_history(request: HttpRequest, query: Query[HistoryQuery]) -> Any:
     """Newest first. With several filters a page can be short, or empty, and not be the last."""
     query.refuse_others_in(request)
     chosen = selection.select(query.model_dump(exclude={"cursor", "limit"}))
     page = selection.page_of(chosen, query.cursor, query.limit)
-    return {"items": [export.as_item(vars(record)) for record in page.rows], "next": page.next}
+    listing = {"items": [export.as_item(vars(record)) for record in page.rows], "next": page.next}
+    return listing | ({"note": note} if (note := chosen.only_counted().note) else {})
 
 
 @router.get("/usage", response=Listing[UsageItem])

@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from tools.weather.answers import wording
 from tools.weather.answers.all_clear import Assessment, Gap, State, assess
@@ -67,6 +67,8 @@ class WarningRow(BaseModel):
     ends: str | None = None
     above_m: int | None = None
     below_m: int | None = None
+    # The description and the instruction. Only the card gets them, in the result's `_meta`.
+    texts: tuple[str | None, str | None] = Field((None, None), exclude=True, repr=False)
 
 
 class WithWarnings(BaseModel):
@@ -268,6 +270,7 @@ def _row(alert: Alert, zone: ZoneInfo, with_area: bool) -> WarningRow:
         ends=local_time(alert.ends, zone),
         above_m=alert.above_m,
         below_m=alert.below_m,
+        texts=(alert.description, alert.instruction),
     )
 
 

@@ -37,7 +37,7 @@ _REPEATED_FIELDS: dict[str, Sequence[Collection[str]]] = {
     "place": [NamedPlace.model_fields.keys() - {"id", "name"}],
     "alternatives": [Alternative.model_fields.keys() - {"id", "name"}],
     "source": [Provenance.model_fields.keys() - {"stale", "providers"}],
-    "warnings": [WarningRow.model_fields.keys() - {"event"}],
+    "warnings": [WarningRow.model_fields.keys() - {"event", "texts"}],
     "units": [
         Units.model_fields.keys() - {"temperature"},
         ExtendedUnits.model_fields.keys() - Units.model_fields.keys(),

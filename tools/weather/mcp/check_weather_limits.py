@@ -66,7 +66,8 @@ class LimitsAnswer(WeatherAnswer):
     grid: chart.HiddenSeries = None  # One row for each result.
 
     def as_meta(self) -> dict[str, Any]:
-        return {chart.GRID_KEY: self.grid}
+        texts = chart.warning_texts([each.get("warnings") for each in self.results])
+        return {chart.GRID_KEY: self.grid} | texts
 
     def add_to_record(self, call: Call) -> None:
         call.answer = self.summary

@@ -154,7 +154,8 @@ class ComparisonAnswer(WeatherAnswer):
     series: chart.HiddenSeries = None  # One for each result.
 
     def as_meta(self) -> dict[str, Any]:
-        return chart.as_meta(self.series)
+        texts = chart.warning_texts([each.get("warnings") for each in self.results])
+        return chart.as_meta(self.series) | texts
 
     def add_to_record(self, call: Call) -> None:
         call.answer = self.summary

@@ -77,7 +77,7 @@ class ForecastAnswer(WithWarnings, PlaceAnswer):
     series: chart.HiddenSeries = None
 
     def as_meta(self) -> dict[str, Any]:
-        return chart.as_meta([self.series])
+        return chart.as_meta([self.series]) | chart.warning_texts([self.warnings])
 
     def details(self) -> Iterator[str]:
         if self.totals and not self.daily and self.basis == "forecast":
@@ -197,16 +197,19 @@ def build_answer(
         "That is too long for hourly rows." if lacks_hours else "",
     )
     credits = [*extended.credits, *warning_report.credits]
+    totals, series = intervals.remaining_totals(ahead, system), None
+    if not (has_hours and totals):
+        series = chart.series(ahead.steps, place.zone, system, with_conditions=True)
+        if not totals:  # The time has passed, but the card must still show what the summary tells.
+            series["totals"] = rows.totals(ahead, system)
     answer = ForecastAnswer(
         **envelope(site, served, summary, asked.span, credits, detail=detail),
         **warning_report.fields,
         units=ExtendedUnits.of(system, extended.include),
-        totals=intervals.remaining_totals(ahead, system),
+        totals=totals,
         daily=intervals.day_rows(days, place, system) if detail.has_rows else None,
         hourly=intervals.hour_rows(extended, asked, place, system) if has_hours else None,
-        series=None
-        if has_hours
-        else chart.series(ahead.steps, place.zone, system, with_conditions=True),
+        series=series,
     )
     # Warnings do not count towards the size, so that they never make a forecast fail.
     return detail.check_size(fitted([answer], detail), not_counting=warning_report)

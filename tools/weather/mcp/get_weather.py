@@ -99,7 +99,7 @@ class CurrentWeatherAnswer(WithWarnings, PlaceAnswer):
 
     def as_meta(self) -> dict[str, Any]:
         minutes = {nowcast.META_KEY: self.minutes} if self.minutes else {}
-        return chart.as_meta([self.series]) | minutes
+        return chart.as_meta([self.series]) | chart.warning_texts([self.warnings]) | minutes
 
     def details(self) -> Iterator[str]:
         today = [rows.as_a_line("All of today", day, self.units) for day in self.daily or ()]

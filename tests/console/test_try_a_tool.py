@@ -4,6 +4,7 @@ import json
 
 import pytest
 from django.contrib.auth.models import User
+from django.utils.html import strip_tags
 
 from tests.harness.console import opened
 from tools.news.models import NewsFeed
@@ -31,22 +32,20 @@ def test_every_example_works(admin, settings, upstreams):
             else:
                 assert "entry" not in page.context
                 for value in tool.examples[number].values():
-                    typed = ", ".join(value) if isinstance(value, list) else value
-                    assert f'value="{typed}"' in page.text
+                    for typed in value if isinstance(value, list) else [value]:
+                        assert f'value="{typed}"' in page.text
 
 
 @once
 @pytest.mark.parametrize(
     ("typed", "cities"),
     [
-        ("London, Paris, Rome", ["London", "Paris", "Rome"]),
-        (" London,Paris, ", ["London", "Paris"]),
-        ("Paris, TX; Rome", ["Paris, TX", "Rome"]),
-        ('"Paris, TX", "Rome"', ["Paris, TX", "Rome"]),
-        ('["Paris, TX", "Rome"]', ["Paris, TX", "Rome"]),
+        (["London", "Paris", "Rome"], ["London", "Paris", "Rome"]),
+        ([" London", "", "Paris ", " "], ["London", "Paris"]),
+        (["Portland, OR", "Brighton and Hove"], ["Portland, OR", "Brighton and Hove"]),
     ],
 )
-def test_a_list_is_typed_as_people_type_it_and_the_reply_has_a_table(operator, typed, cities):
+def test_each_input_of_a_list_is_one_item_and_the_reply_has_a_table(operator, typed, cities):
     page = operator.post("/admin/try/?tool=compare_weather", {"cities": typed})
     assert json.loads(Record.objects.get().arguments) == {"cities": cities}
     assert page.context["text"].count("<tr>") == len(cities) + 1
@@ -74,27 +73,33 @@ def test_reloading_a_trial_does_not_make_a_second_store(admin, upstreams, settin
 
 
 @once
-def test_a_list_that_could_be_split_in_two_ways_is_not_sent(operator):
-    page = operator.post(
-        "/admin/try/?tool=compare_weather", {"cities": "Portland, OR, Seattle, WA"}
-    )
-    assert "Put semicolons between the items" in page.text
-    assert not Record.objects.exists()
+def test_a_number_is_read_as_people_write_it_or_else_is_not_sent(operator):
+    def sent(typed):
+        page = operator.post("/admin/try/?tool=get_exchange_rate", {"amount": typed})
+        return json.loads(page.context["arguments"])["amount"] if "entry" in page.context else None
+
+    read = {"1,000": 1000, "1,234,567.5": 1234567.5, "1 000": 1000, "−2.5": -2.5, "0": 0}
+    assert {typed: sent(typed) for typed in read} == read
+    for typed in ("1,5", "0,500", "1,00", "1234,567", "1.000,50", "1 5", "nan", "1e999", "ten"):
+        assert sent(typed) is None, typed
+    assert Record.objects.count() == len(read)
 
 
 @once
-def test_an_and_joins_items_after_a_comma_and_is_else_asked_about(operator):
-    url = "/admin/try/?tool=compare_weather"
-    for typed in ("London and Paris", "London, Paris & Rome"):
-        assert "could join two items" in operator.post(url, {"cities": typed}).text
-    operator.post(url, {"cities": "London, Paris, and Rome"})
-    assert Record.objects.get().arguments == '{"cities":["London","Paris","Rome"]}'
+def test_the_everyday_fields_come_first_and_choices_are_listed_once(operator):
+    for tool, first in (
+        ("get_forecast", ["city", "start", "end", "days", "time_of_day"]),
+        ("get_weather_history", ["city", "start", "end", "time_of_day", "interval"]),
+    ):
+        page = operator.get(f"/admin/try/?tool={tool}")
+        assert list(page.context["form"].fields)[:5] == first
+        assert strip_tags(page.text).count("dew_point") == 1
 
 
 @once
 def test_only_a_result_that_has_a_card_gets_a_frame(operator):
     def frames(tool, city):
-        return operator.post(f"/admin/try/?tool={tool}", {"city": city}).text.count("<iframe")
+        return operator.post(f"/admin/try/?tool={tool}", {"city": city}).text.count("card-trial")
 
     assert frames("get_weather", "London") == 1
     assert (frames("get_weather", "Qzxwvk"), frames("get_sun_and_moon", "London")) == (0, 0)

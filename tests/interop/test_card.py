@@ -6,8 +6,10 @@ from datetime import datetime
 import httpx
 import pytest
 
+from tests.harness import meteoalarm
 from tests.harness.browser import in_chromium
 from tests.harness.client import MODERN
+from tests.harness.weather import hours, rain
 from tests.interop.card_host import ORIGIN, CardHost, bundled, serve_from
 from tests.interop.peers import KEY, Node
 from tools.weather.profiles import named_places, preferences, profile
@@ -220,9 +222,131 @@ def test_a_forecast_without_rows_is_drawn_from_its_totals(host, sky):
     head(start="tomorrow", time_of_day="20-23")
     assert icon_of(host, ".sky") == "#icon-clear-night"
 
-    # A time that has passed has no totals either.
-    result = host.show("get_forecast", city="London", start="2026-12-25T02:00", detail="summary")
+    # The totals of a time that has passed are in `_meta` alone.
+    arguments = {"city": "London", "start": "2026-12-25T02:00", "detail": "summary"}
+    result = host.call("get_forecast", arguments)
+    host.send(arguments, without_meta(result))
     assert host.text(".figure, p.panel") == [result["structuredContent"]["summary"]]
+
+
+@pytest.mark.parametrize("detail", ["normal", "summary"])
+@pytest.mark.parametrize(
+    ("asked", "when"),
+    [
+        ({"start": "today", "time_of_day": "05-08"}, "Fri 25 Dec, 5:00 – 8:00"),
+        ({"start": "2026-12-25T06:00"}, "Fri 25 Dec, 6:00 – 7:00"),
+        ({"start": "today"}, "Fri 25 Dec, 9:00 – 0:00"),
+        ({"start": "tomorrow", "time_of_day": "17"}, "Sat 26 Dec, 17:00 – 18:00"),
+        ({"days": 2, "time_of_day": "20-23"}, "Fri 25 Dec – Sat 26 Dec · 20:00 – 23:00"),
+    ],
+)
+def test_rain_outside_the_asked_hours_is_not_on_the_card(host, sky, asked, when, detail):
+    for_two_days = [hours(f"2026-12-{day}T00:00Z", 4, **rain(2, temperature=3)) for day in (25, 26)]
+    sky(for_two_days[0] | for_two_days[1])
+    host.open("get_forecast")
+    result = host.show("get_forecast", city="London", detail=detail, **asked)
+
+    assert "lear and dry" in result["structuredContent"]["summary"]
+    assert host.text(".when, .hours") == [when, when]
+    assert host.text(".sky :is(.big, .low, .condition)") == ["10", "Clear"]
+    assert host.text(".tiles dd")[0].startswith("0 mm")
+    assert "rain" not in host.text("main")[0].lower()
+    assert ("This time has passed" in host.text(".badge")) == (when[12:13] in "56")
+
+
+def test_a_day_that_has_begun_says_so_and_one_that_is_cut_short_is_not_listed(host, sky):
+    sky(hours("2026-12-25T00:00Z", 4, **rain(2)) | hours("2026-12-27T18:00Z", 4, **rain(2)))
+    whole_day = "Whole day, including the hours before 9:00"
+    host.open("get_forecast")
+    host.show("get_forecast", city="London", start="next 48 hours")
+    assert host.text(".date, .partial") == ["Fri 25 Dec", whole_day, "Sat 26 Dec"]
+
+    sky(hours("2026-12-25T00:00Z", 4, **rain(2)))
+    host.show("get_forecast", city="Leeds", days=5)
+    assert (host.text(".condition"), icon_of(host, ".sky")) == (["Wet days: 0"], "#icon-clear")
+    assert host.card.locator(".sky .icon use").count() == 1
+
+    host.show("get_weather", city="Leeds")
+    assert host.text(".condition") == ["Clear All of today: High 10° · Low 10°"]
+    assert host.text(".partial, .hours") == [whole_day[:-2] + "15", "Fri 25 Dec, 9:15"]
+
+
+def test_the_head_has_a_short_spell_and_rounds_as_the_text_does(host, sky):
+    drizzle = {"precipitation": 0.1, "code": 51}
+    sky({"2026-12-26T09:00Z": drizzle, "2026-12-27T09:00Z": {"code": 45}}, temperature=-2.5)
+    host.open("get_forecast")
+    result = host.show("get_forecast", city="London", start="tomorrow")
+    assert "-3°C" in result["structuredContent"]["summary"]
+    assert host.text(".big") == ["−3"]
+    assert host.text(".condition")[0].startswith("Clear Briefly: ")
+    host.show("get_forecast", city="London", start="2026-12-27")
+    assert host.text(".condition") == ["Clear Briefly: Fog"]
+    host.show("get_forecast", city="London", start="2026-12-26T09:00", units="imperial")
+    assert host.text(".tiles dd")[0].startswith("<0.01 in")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("get_weather", {"city": "Glasgow"}),
+        ("get_forecast", {"city": "Glasgow", "detail": "summary"}),
+        ("compare_weather", {"cities": ["Edinburgh", "Qzxwvk", "Glasgow"]}),
+        ("check_weather_limits", {"cities": ["Paisley", "Glasgow"], "max_wind_gusts": 90}),
+    ],
+)
+def test_a_warning_opens_with_what_people_should_do(host, upstreams, tool, arguments):
+    storm = meteoalarm.info("red", instruction=f"Stay\nindoors. {MARKUP}")
+    fog = meteoalarm.info("yellow", kind="4; Fog", event="Fog", description="Thick fog.")
+    messages = [meteoalarm.message(each, identifier=each["event"]) for each in (fog, storm)]
+    upstreams["meteoalarm"].handler = meteoalarm.serving(*messages)
+    host.open(tool)
+    result = host.show(tool, **arguments)
+    assert "indoors" not in json.dumps(without_meta(result))  # It costs a model nothing.
+    assert json.dumps(result).count("indoors") == 1
+    assert host.text(".warnings p:visible") == []
+
+    host.card.get_by_text("Storm", exact=True).click()
+    host.card.locator(".warnings summary").last.press("Enter")
+    assert host.text(".warnings p:visible") == [
+        *("WHAT TO DO", f"Stay indoors. {MARKUP}", "ABOUT THIS WARNING", "Very strong winds."),
+        *("ABOUT THIS WARNING", "Thick fog.", "Follow the advice of the local authorities."),
+    ]
+    host.send(arguments, without_meta(result))
+    host.card.locator(".warnings summary").first.press("Space")
+    assert host.text(".warnings p:visible")[0].startswith("Ask the assistant")
+
+
+def overlapping(host):
+    """The parts of the head, and of each day's row, that cover one another."""
+    return host.card.locator(".sky, .day-row").evaluate_all(
+        """all => all.flatMap(parent => {
+            const parts = [...parent.querySelectorAll(
+                '.icon, .big, .unit, .high, .low, .date, .wetness, .track, .partial')];
+            const cross = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
+                && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1;
+            return parts.flatMap((one, index) => parts.slice(index + 1)
+                .filter(other => cross(one.getBoundingClientRect(), other.getBoundingClientRect()))
+                .map(other => `${one.getAttribute('class')} and ${other.getAttribute('class')}`));
+        })"""
+    )
+
+
+def test_each_language_fits_320_pixels_and_a_chance_needs_no_amount(host, sky):
+    deluge = hours("2026-12-27T00:00Z", 24, **rain(10.7, temperature=-41, probability=100))
+    sky(deluge | {"2026-12-26T12:00Z": {"probability": 55, "temperature": -24}}, temperature=-12)
+    host.page.set_viewport_size({"width": 320, "height": 600})
+    host.open("get_forecast", styles={"variables": {"--font-sans": "DejaVu Sans, sans-serif"}})
+    for tool, arguments in (
+        ("compare_weather", {"cities": ["London", "Leeds"]}),
+        ("get_weather", {"city": "London"}),
+        ("get_forecast", {"city": "London", "start": "2026-12-27"}),
+        ("get_forecast", {"city": "London"}),
+    ):
+        host.show(tool, **arguments)
+        for locale in ("de", "fr", "es", "pt-PT", "ja", "zh", "en-US"):
+            host.change_context(locale=locale)
+            assert (overlapping(host), too_wide(host)) == ([], []), (arguments, locale)
+    assert host.text(".wetness") == ["", "55%", "256.8 mm 100%"]
 
 
 def test_a_chart_follows_a_change_of_the_clocks_and_the_fallbacks_long_steps(
@@ -302,7 +426,10 @@ def test_a_comparison_shows_the_same_figures_with_summary_detail(host):
     host.open("compare_weather")
     # Today's 02:00 has passed in Rome, which therefore has no totals, but not yet in Los Angeles.
     arguments = {"cities": ["Rome", "Los Angeles"], "start": "2026-12-25T02:00"}
-    host.show("compare_weather", **arguments)
+    result = host.show("compare_weather", **arguments)
+    assert host.text(".when, .hours") == ["Fri 25 Dec, 2:00 – 3:00"] * 4
+    assert host.text(".badge") == ["This time has passed"]
+    host.send(arguments, without_meta(result))
     usual = host.text(".sky, .tiles")
     arguments["detail"] = "summary"
     host.send(arguments, without_meta(host.call("compare_weather", arguments)))
@@ -410,7 +537,8 @@ def test_try_a_tool_shows_the_card_and_a_click_runs_the_form_again(browser_conte
     with browser_context.new_page() as page:
         serve_from(http, page)
         page.goto(f"{ORIGIN}/admin/try/?tool=compare_weather")
-        page.get_by_label("cities").fill("Rome, Portland")
+        page.get_by_label("cities", exact=True).fill("Rome")
+        page.get_by_label("cities 2").fill("Portland")
         page.get_by_label("units", exact=True).select_option("imperial")
         page.get_by_role("button", name="Run").click()
         card = page.frame_locator("iframe")

@@ -1,4 +1,7 @@
-"""The hours behind a card's chart. They go in a result's `_meta`, which costs a model no tokens."""
+"""What only the card shows: the hours behind its chart, and the texts of its warnings.
+
+They go in a result's `_meta`, which costs a model no tokens.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -7,6 +10,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from tools.weather.answers.limits import Finding
+from tools.weather.answers.warnings import WarningRow
 from tools.weather.domain import clock
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.timeline import Timeline
@@ -14,6 +18,7 @@ from tools.weather.domain.units import System
 
 META_KEY = "weathermcp/series"
 GRID_KEY = "weathermcp/grid"
+WARNINGS_KEY = "weathermcp/warnings"
 # About a week of hours. For more, the condition codes would make a reply half as large again.
 MAX_STEPS_WITH_CONDITIONS = 200
 MAX_STEPS_WITH_CHANCES = 25  # A day, even when the clocks go back.
@@ -55,6 +60,18 @@ def grid_row(finding: Finding, zone: ZoneInfo) -> Series | None:
 def as_meta(places: Sequence[Series | None]) -> dict[str, Any]:
     """The result's `_meta`, with one series for each place, in the answer's order."""
     return {META_KEY: places} if any(places) else {}
+
+
+def warning_texts(places: Sequence[Sequence[WarningRow] | None]) -> dict[str, Any]:
+    """The `_meta` with each warning's description and instruction.
+
+    Neighbours often share a warning, so each text is given once, and a place has their numbers.
+    """
+    if not any(places):
+        return {}
+    texts: dict[tuple[str | None, str | None], int] = {}
+    numbers = [[texts.setdefault(row.texts, len(texts)) for row in rows or ()] for rows in places]
+    return {WARNINGS_KEY: {"texts": list(map(list, texts)), "places": numbers}}
 
 
 def _runs(steps: Timeline, zone: ZoneInfo) -> list[dict[str, Any]]:

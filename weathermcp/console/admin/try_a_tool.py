@@ -13,7 +13,7 @@ from django import forms
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
-from django.utils.html import escape, format_html
+from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
@@ -28,10 +28,13 @@ from weathermcp.protocol.scopes import SCOPES
 from weathermcp.protocol.tools import Tool, usable_tools
 from weathermcp.storage import leases
 
-_PLACEHOLDERS = {"array": "one, two, three", "object": '{"name": "value"}'}
-
-
+# These arguments follow a tool's first and required ones, whatever their order in its schema.
+EVERYDAY = ("cities", "dates", "start", "end", "days", "time_of_day", "interval", "units")
 FORM_SPENT_SECONDS = 7 * 86_400  # How long a form that changed something cannot run again.
+
+_BLANK: tuple[Any, ...] = (None, "", [])
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?")
+_SHOWN_CHARACTERS = 2000  # Of a document, where the page repeats what was sent.
 
 # Only tables and line breaks are rendered. Anything else, such as an upstream's HTML or links,
 # stays text.
@@ -57,10 +60,10 @@ def try_a_tool(request: HttpRequest) -> HttpResponse:
     example = numbered.get(request.POST.get("_example", ""))
     # A read-only tool's example runs at once. Another tool's only fills the form in.
     runs = request.method == "POST" and (example is None or tool.read_only)
-    form = _form_for(tool, (example or request.POST) if runs else None, example or {})
+    form = _form_for(tool, (example or _posted(request, tool)) if runs else None, example or {})
     reply: dict[str, Any] = {}
     if form.is_valid():
-        arguments = {name: value for name, value in form.cleaned_data.items() if value}
+        arguments = {name: each for name, each in form.cleaned_data.items() if each not in _BLANK}
         reply = _call(request, tool, arguments) if _may_run(request, tool) else {"is_repeat": True}
     return render_page(
         request,
@@ -68,7 +71,7 @@ def try_a_tool(request: HttpRequest) -> HttpResponse:
         "Try a tool",
         tools=tools,
         tool=tool,
-        examples=examples,
+        examples=[{name: _as_label(each[name]) for name in each} for each in examples],
         form=form,
         once=secrets.token_hex(16),
         trials_url=display.history_url(caller=_caller_name(request), tool=tool.name),
@@ -108,15 +111,22 @@ def _call(request: HttpRequest, tool: Tool, arguments: Json) -> Json:
     # Encode and decode the reply, to get exactly what a client would.
     reply = orjson.loads(orjson.dumps(exchange.answer(orjson.dumps(message)).body))
     text = text_of(reply["result"]["content"]) if "result" in reply else reply["error"]["message"]
+    shown = {name: _shortened(value) for name, value in arguments.items()}
     return {
         "entry": exchange.entry,
-        "arguments": orjson.dumps(arguments).decode(),
+        "arguments": orjson.dumps(shown).decode(),
         "text": _as_html(text),
         "card": _card(tool, arguments, reply.get("result")),
-        "sent": display.indented(message),
+        "sent": display.indented(message | {"params": params | {"arguments": shown}}),
         "reply": display.indented(reply),
         "record_url": display.history_url(q=exchange.entry.request_id),
     }
+
+
+def _shortened(value: Any) -> Any:
+    if isinstance(value, str) and len(value) > _SHOWN_CHARACTERS:
+        return f"{value[:200]}… ({len(value):,} characters in all)"
+    return value
 
 
 def _card(tool: Tool, arguments: Json, result: Json | None) -> Json | None:
@@ -138,67 +148,100 @@ def _as_html(text: str) -> str:
     return SafeString(_markdown.render(text))  # markdown-it has escaped the text.
 
 
-class ListField(forms.CharField):
-    """A list typed as JSON, or with commas or semicolons. An ambiguous one is refused."""
+def _posted(request: HttpRequest, tool: Tool) -> Any:
+    """The form's values. The page posts a document as a file, as Django limits a field to 2.5 MB.
 
-    def clean(self, value: Any) -> Any:
-        text = super().clean(value)
-        with suppress(orjson.JSONDecodeError):
-            if text.startswith(("[", '"')):
-                return orjson.loads(text if text.startswith("[") else f"[{text}]")
-        text = text.strip("[]")
-        # With a semicolon in the text, commas stay in their items: "Paris, TX; Rome".
-        has_semicolons = re.search("[;\n]", text)
-        if not has_semicolons and re.search(r", *[A-Z]{2} *(,|$)", text):
+    A file is read only to just past the tool's limit, which is enough for the call to be refused.
+    """
+    values = request.POST.copy()
+    for name in tool.unrecorded:
+        if file := request.FILES.get(name):
+            values[name] = file.read(tool.max_body_bytes + 1).decode(errors="replace")
+    return values
+
+
+class ListInput(forms.SelectMultiple):
+    """A text input for each item, and spare ones. The page adds another when the last is filled."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        items = [item for item in value or () if item]
+        first, *others = items + [""] * max(1, 3 - len(items))
+        return format_html(
+            '<div class="items">{}{}</div>',
+            forms.TextInput().render(name, first, attrs),
+            format_html_join(
+                "",
+                '<input type="text" name="{0}" value="{1}" aria-label="{0} {2}">',
+                ((name, item, number) for number, item in enumerate(others, 2)),
+            ),
+        )
+
+
+class ListField(forms.Field):
+    def to_python(self, value: Any) -> list[str]:
+        return [item.strip() for item in value or () if item.strip()]
+
+
+class NumberField(forms.Field):
+    """A number whose thousands may be grouped. Any other comma could be a decimal one."""
+
+    def to_python(self, value: Any) -> float | None:
+        text = " ".join((value or "").replace("\N{MINUS SIGN}", "-").split())
+        if _THOUSANDS.fullmatch(text):
+            text = re.sub("[, ]", "", text)
+        elif "," in text:
             raise forms.ValidationError(
-                "Two capitals after a comma could be an item, or a part of one. "
-                "Put semicolons between the items, as in Paris, TX; Rome."
+                "Write decimals with a point, as in 1.5. A comma is for thousands, as in 1,500."
             )
-        text = re.sub("([,;]) *(?:and|&) ", r"\1", text)
-        if not has_semicolons and re.search(" (and|&) [^,]*$", text):
-            raise forms.ValidationError(
-                "An “and” could join two items, or be a part of one. "
-                "Put semicolons between the items, as in Rome; Brighton and Hove."
-            )
-        items = re.split("[;\n]" if has_semicolons else "[,\uff0c]", text)
-        return [item for each in items if (item := each.strip().strip('"\u201c\u201d'))]
+        if not text:
+            return None
+        number: float = forms.FloatField().clean(text)
+        return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
 def _form_for(tool: Tool, data: Any, initial: Json) -> forms.Form:
-    form = forms.Form(data, initial=initial, label_suffix="")
-    for name, schema in tool.listing["inputSchema"]["properties"].items():
-        form.fields[name] = _field(name, schema)
-        # The argument is a document, and a text input would lose its line breaks.
-        if name in tool.unrecorded:
-            form.fields[name].widget = forms.Textarea({"rows": 4})
+    form, schema = forms.Form(data, initial=initial, label_suffix=""), tool.listing["inputSchema"]
+    for name, argument in schema["properties"].items():
+        form.fields[name] = _field(name, argument, is_document=name in tool.unrecorded)
+    form.order_fields([*list(form.fields)[:1], *schema.get("required", ()), *EVERYDAY])
     return form
 
 
-def _field(name: str, schema: Json) -> forms.Field:
+def _field(name: str, schema: Json, *, is_document: bool) -> forms.Field:
     kind, description = schema.get("type"), schema.get("description", "")
-    choices = ["true", "false"] if kind == "boolean" else schema.get("enum")
-    widget: forms.Widget = forms.TextInput({"placeholder": _PLACEHOLDERS.get(str(kind), "")})
-    if choices:
-        widget = forms.Select(choices=[(choice, choice) for choice in ["", *choices]])
+    common: Json = {"label": name, "required": False, "help_text": escape(description)}
+    if is_document:
+        return forms.CharField(widget=forms.Textarea({"rows": 4}), strip=False, **common)
+    if kind == "array" and (allowed := schema.get("items", {}).get("enum")):
+        if all(each in description for each in allowed):
+            common["help_text"] = ""  # It would only repeat the checkboxes.
+        widget = forms.CheckboxSelectMultiple(choices=[(each, each) for each in allowed])
+        return ListField(widget=widget, **common)
     if kind == "array":
-        allowed = schema.get("items", {}).get("enum")
-        description += (
-            f" Any of: {', '.join(allowed)}."
-            if allowed
-            else " Put commas between them, or semicolons if one has a comma."
+        common["help_text"] = format_html("One in each box. {}", description)
+        return ListField(widget=ListInput, **common)
+    if choices := ["true", "false"] if kind == "boolean" else schema.get("enum"):
+        return forms.CharField(
+            widget=forms.Select(choices=[(each, each) for each in ["", *choices]]), **common
         )
-    return (ListField if kind == "array" else forms.CharField)(
-        label=name, required=False, widget=widget, help_text=escape(description)
-    )
+    if kind in ("integer", "number"):
+        return NumberField(**common)
+    placeholder = '{"name": "value"}' if kind == "object" else False
+    return forms.CharField(widget=forms.TextInput({"placeholder": placeholder}), **common)
 
 
-def _as_inputs(arguments: Json) -> dict[str, str]:
+def _as_inputs(arguments: Json) -> Json:
     """Return an example's arguments as a user would type them into the form."""
     return {name: _as_input(value) for name, value in arguments.items()}
 
 
-def _as_input(value: Any) -> str:
+def _as_input(value: Any) -> Any:
     if isinstance(value, list):
-        items = list(map(str, value))
-        return ("; " if any("," in item for item in items) else ", ").join(items)
+        return list(map(_as_input, value))
     return value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def _as_label(typed: str | list[str]) -> str:
+    if isinstance(typed, str):
+        return typed
+    return ("; " if any("," in item for item in typed) else ", ").join(typed)

@@ -8,6 +8,7 @@ from typing import Any
 import weathermcp
 from tools.weather.answers import chart, nowcast, wording
 from tools.weather.answers.envelope import LINKS
+from tools.weather.domain import story
 
 FOLDER = Path(__file__).parent
 
@@ -50,8 +51,10 @@ def _data() -> dict[str, Any]:
         "version": weathermcp.__version__,
         "seriesKey": chart.META_KEY,
         "gridKey": chart.GRID_KEY,
+        "warningsKey": chart.WARNINGS_KEY,
         "nowcastKey": nowcast.META_KEY,
         "links": LINKS,
+        "realChance": story.REAL_CHANCE,
         "looks": looks,
         # An hourly row has its conditions as English text, so the card maps that back to a code.
         "codesByWording": {wording.condition(code): code for code in looks},

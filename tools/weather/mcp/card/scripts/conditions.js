@@ -8,6 +8,19 @@ function isWet(code) {
   return ["rain", "snow", "storm"].includes(DATA.looks[code]?.sky);
 }
 
+/** The code of the short spell in a row's conditions, as in "Clear, with fog for an hour". */
+function briefCode({ conditions }) {
+  const brief = conditions?.match(/^.+?, with (.+) for /)?.[1];
+  return brief && DATA.codesByWording[brief[0].toUpperCase() + brief.slice(1)];
+}
+
+/** Name what a row's main condition leaves out: a short hazard, or a little precipitation. */
+function briefText(row) {
+  const isUnnamed = row.precipitation > 0 && row.condition_code && !isWet(row.condition_code);
+  const condition = conditionName(briefCode(row)) ?? (isUnnamed ? label("precipitation") : null);
+  return label("briefly", { condition });
+}
+
 /** The id of the condition's symbol, or undefined for a condition that is not known. */
 function iconId(code, isDay = true) {
   if (!DATA.looks[code]) return undefined;
@@ -20,8 +33,15 @@ function icon(id) {
 }
 
 /** An icon for days that no one condition describes: the usual dry sky, behind the wet one. */
-function iconOfDays(days) {
-  const codes = days.map((day) => day.condition_code).filter((code) => DATA.looks[code]);
+function iconOfDays(days, steps) {
+  // What the first day is named after may have fallen before the hours that the steps cover.
+  const isOver = (day) =>
+    isWet(day.condition_code) &&
+    steps.every((step) => dateOf(step) !== day.date || step.precipitation === 0);
+  const codes = days
+    .slice(days.length && isOver(days[0]) ? 1 : 0)
+    .map((day) => day.condition_code)
+    .filter((code) => DATA.looks[code]);
   const dry = commonest(codes.filter((code) => !isWet(code)));
   const wet = commonest(codes.filter(isWet));
   if (!dry || !wet) return icon(iconId(dry ?? wet) ?? "icon-many-days");

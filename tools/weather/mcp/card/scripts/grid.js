@@ -56,7 +56,8 @@ function sitesOf(result, sent) {
       ? titleOf(place)
       : String(typed?.[position] || label("place_number", { number: position + 1 })),
   );
-  return results.map((entry, position) => {
+  return results.map((checked, position) => {
+    const entry = { ...checked, warnings: warningsOf(result, position) };
     const [title, row] = [titles[position], result._meta?.[DATA.gridKey]?.[position]];
     const isShared = entry.place && titles.indexOf(title) !== titles.lastIndexOf(title);
     const steps = timesOfRuns(row?.runs ?? [], entry.place).map((step, index) => ({

@@ -67,6 +67,11 @@ function wallClock(iso) {
   return new Date(iso.length > 10 ? `${iso.slice(0, 16)}Z` : iso);
 }
 
+const isMidnight = (iso) => iso.slice(11, 16) === "00:00";
+
+/** The date of a span's last moment, as its end is excluded. */
+const lastDayOf = ({ end }) => new Date(wallClock(end) - 1).toISOString().slice(0, 10);
+
 function clockText(iso, options) {
   if (!iso) return undefined;
   const text = wallClock(iso).toLocaleString(language.locale, { ...options, timeZone: "UTC" });
@@ -95,11 +100,10 @@ function timesText(start, end) {
 
 /** An end at midnight is excluded, so it is shown as the day before. */
 function spanText({ start, end }) {
-  const isMidnight = (iso) => iso.slice(11, 16) === "00:00";
   if (!isMidnight(end)) return timesText(start, end);
-  const lastDay = new Date(wallClock(end) - 1).toISOString();
+  const lastDay = lastDayOf({ end });
   if (isMidnight(start)) return datesText(start, lastDay);
-  const isOneDay = start.slice(0, 10) === lastDay.slice(0, 10);
+  const isOneDay = start.slice(0, 10) === lastDay;
   const until = isOneDay ? clockText(end, TIME) : clockText(lastDay, DAY);
   return rangeText(clockText(start, DAY_AND_TIME), until);
 }

@@ -2,6 +2,15 @@
 
 const LEVEL_OF_SEVERITY = { Extreme: "red", Severe: "orange", Moderate: "yellow" };
 
+/** The warnings of the place at `position`, each with its `texts` unless the host dropped them. */
+function warningsOf({ structuredContent: answer, _meta: meta }, position = 0) {
+  const { texts, places } = meta?.[DATA.warningsKey] ?? {};
+  return (answer.results?.[position] ?? answer).warnings?.map((warning, index) => ({
+    ...warning,
+    texts: texts?.[places[position]?.[index]],
+  }));
+}
+
 /** List the warnings. This shows nothing for none or for unknown, which `warningsNote` words. */
 function warningList(warnings) {
   if (!warnings?.length) return undefined;
@@ -20,13 +29,33 @@ function warningItem(warning) {
     label("above", { height: measure(above, "m") }),
     label("below", { height: measure(below, "m") }),
   ];
-  return html(
-    "li",
-    { "data-level": level ?? LEVEL_OF_SEVERITY[severity] },
+  const summary = html(
+    "summary",
+    {},
     sign("warning"),
     html("b", { dir: "auto" }, event),
     html("span", {}, joinedText([rank, warningTime(starts, ends), ...heights, area])),
+    sign("chevron"),
   );
+  return html(
+    "li",
+    { "data-level": level ?? LEVEL_OF_SEVERITY[severity] },
+    html("details", {}, summary, warningTexts(warning.texts)),
+  );
+}
+
+/** What people should do, and then what is expected, both in the issuer's own words. */
+function warningTexts(texts) {
+  if (!texts) return html("p", {}, label("ask_for_advice"));
+  const [description, instruction] = texts;
+  // Some issuers wrap their lines at a fixed width. Blank lines and the items of a list are kept.
+  const paragraph = (text) =>
+    html("p", { dir: "auto" }, text.replace(/(?<=\S) *\r?\n(?=[^\s*•-])/g, " "));
+  return [
+    instruction && [html("p", { class: "caption" }, label("what_to_do")), paragraph(instruction)],
+    description && [html("p", { class: "caption" }, label("about")), paragraph(description)],
+    !instruction && html("p", {}, label("follow_authorities")),
+  ];
 }
 
 function warningTime(starts, ends) {
@@ -58,8 +87,9 @@ function sourceBadges(source, fetched) {
 
 const isForecast = (basis = "forecast") => basis === "forecast";
 
-function basisBadge(basis) {
-  return !isForecast(basis) && badge("clock", label(basis), basis);
+function basisBadge(basis, hasPassed) {
+  if (!isForecast(basis)) return badge("clock", label(basis), basis);
+  return hasPassed && badge("clock", label("passed"));
 }
 
 function staleBadge(since) {

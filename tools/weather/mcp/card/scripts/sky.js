@@ -1,22 +1,21 @@
 // The coloured head of a place: its name, the time, the temperature and the conditions.
 
-function skyNow({ place, current, daily: [today] = [], units }, { badges, isAloft }) {
+function skyNow({ place, current, daily: [today] = [], units }, head) {
+  const range = joinedText([
+    named("high", today?.temperature_max),
+    named("low", today?.temperature_min),
+  ]);
   return sky(place, {
-    when: clockText(current.time, DAY_AND_TIME),
+    ...head,
     code: current.condition_code,
     isDay: current.is_day,
     figure: bigTemperature(current.temperature, units),
     condition: conditionName(current.condition_code) ?? current.conditions,
-    detail: joinedText([
-      named("high", today?.temperature_max),
-      named("low", today?.temperature_min),
-    ]),
-    badges,
-    isAloft,
+    detail: range && label("all_today", { range }),
   });
 }
 
-/** The head for an interval. `figures` is a row of totals or a day's row, if there is one. */
+/** The head for an interval. `figures` is its totals, if they are known. */
 function skyAhead(place, figures, { when, steps, days = [], units, basis, ...head }) {
   if (!figures) return sky(place, { ...head, when, isDay: true });
   const { temperature_max: high, temperature_min: low, condition_code: code } = figures;
@@ -32,7 +31,7 @@ function skyAhead(place, figures, { when, steps, days = [], units, basis, ...hea
     code,
     isDay: hasDaylight(place, figures, steps),
     // A long time has a count of wet days, as no one condition describes it.
-    picture: isKnown(figures.wet_days) && iconOfDays(days),
+    picture: isKnown(figures.wet_days) && iconOfDays(days, steps),
     figure: [
       bigTemperature(high, units),
       isRange && html("span", { class: "high" }, label("high")),
@@ -42,7 +41,10 @@ function skyAhead(place, figures, { when, steps, days = [], units, basis, ...hea
       conditionName(code) ??
       figures.conditions ??
       label("wet_days", { number: wetDays }),
-    detail: isWetAtTimes(figures, steps, days) && label("at_times"),
+    detail: joinedText([
+      isWetAtTimes(figures, steps, days) && label("at_times"),
+      briefText(figures),
+    ]),
     badges: [head.badges, figures.incomplete && badge("unknown", label("incomplete"))],
   });
 }

@@ -2,9 +2,12 @@
 
 const EXTREME_UV = 11;
 
-function tiles(items) {
+/** `when` says which hours the tiles cover. */
+function tiles(items, when) {
   const known = items.filter(isShown);
-  return known.length > 0 && html("dl", { class: "tiles", "data-count": known.length }, known);
+  if (!known.length) return undefined;
+  const list = html("dl", { class: "tiles", "data-count": known.length }, known);
+  return html("section", { class: "figures" }, html("p", { class: "hours" }, when), list);
 }
 
 function tile(mark, name, value, ...remarks) {
@@ -46,10 +49,19 @@ function fallingAndWindTiles(figures, units) {
   const chance = label("chance", { percent: percent(figures.precipitation_probability) });
   const snow = measure(figures.snowfall, units.snowfall, figures.snowfall < 1 ? 2 : 1);
   return [
-    tile("drop", "precipitation", measure(figures.precipitation, units.precipitation), chance),
+    tile("drop", "precipitation", amountText(figures, units), chance),
     figures.snowfall > 0 && tile("flake", "snowfall", snow),
     windTile(figures.wind_speed_max, figures.wind_gusts_max, figures.wind_direction, units),
   ];
+}
+
+/** An amount that was rounded to 0, though something falls, is given as less than the last digit. */
+function amountText(figures, { precipitation: unit }) {
+  const isTrace =
+    figures.precipitation === 0 && [figures.condition_code, briefCode(figures)].some(isWet);
+  return isTrace
+    ? `<${measure(unit === "in" ? 0.01 : 0.1, unit)}`
+    : measure(figures.precipitation, unit);
 }
 
 /** The wind's tile. Its words say where the wind comes from, and its arrow points where it goes. */

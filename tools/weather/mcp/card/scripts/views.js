@@ -21,50 +21,71 @@ function textOf(result) {
 
 function placeView(result, sent, alternatives) {
   const answer = result.structuredContent;
-  const { place, current, totals, daily = [], units, source, warnings, basis } = answer;
+  const { place, current, daily = [], units, source, basis } = answer;
   const steps = stepsOf(result, place);
   const fetched = fetchedText(source);
+  const hasPassed = !current && !answer.totals;
   const head = {
-    badges: [basisBadge(basis), sourceBadges(source, fetched)],
+    badges: [basisBadge(basis, hasPassed), sourceBadges(source, fetched)],
     basis,
     isAloft: Boolean(Number(sent?.elevation_m)),
   };
-  // A time that has passed altogether has no totals, and an answer of summary detail has no days.
-  const figures = totals ?? daily[0];
-  const when = totals ? totalsText(totals, steps, sent, basis) : clockText(daily[0]?.date, DAY);
-  const entries = current ? tilesOfNow(current, units) : tilesAhead(figures ?? {}, units);
+  // The totals of a time that has passed come with the series, which a host may drop.
+  const totals = answer.totals ?? result._meta?.[DATA.seriesKey]?.[0]?.totals;
+  const when = current
+    ? clockText(current.time, DAY_AND_TIME)
+    : totals && totalsText(totals, steps, sent, basis);
+  const days = current ? daily : daysAsked(daily, totals, steps, sent);
+  const entries = current ? tilesOfNow(current, units) : totals ? tilesAhead(totals, units) : [];
   const hasGaps = [totals, ...daily].some((row) => row?.incomplete);
+  // A night is listed under its first day, whose sunrise is not the one that ends it.
+  const isOneDay = daily.length === 1 && (current || (totals && lastDayOf(totals) === daily[0].date));
   const hours = chart(steps, units);
   return [
     current
-      ? skyNow(answer, head)
-      : skyAhead(place, figures, { when, steps: totals ? steps : [], days: daily, units, ...head }),
+      ? skyNow(answer, { when, ...head })
+      : skyAhead(place, totals, { when, steps, days, units, ...head }),
     html(
       "div",
       { class: "panels" },
-      warningList(warnings),
+      warningList(warningsOf(result)),
       alternatives,
       nowcastPanel(answer, result._meta?.[DATA.nowcastKey]),
-      !current && !figures && summaryText(answer),
+      !current && !totals && summaryText(answer),
       hours && panel("by_hour", hours, stepsText(steps, { hasGaps })),
-      daily.length > 0 && panel("by_day", dayList(daily, steps, units)),
-      tiles([...entries, daily.length === 1 && sunTile(daily[0])]),
+      days.length > 0 && panel("by_day", dayList(days, steps, units, current?.time ?? totals.start)),
+      tiles([...entries, isOneDay && sunTile(daily[0])], when),
       warningsNote(answer),
       credit(source, fetched),
     ),
   ];
 }
 
+/** The call's `time_of_day`, if it leaves some hours out. */
+function hoursSent(sent) {
+  const asked = String(sent?.time_of_day || "").trim();
+  return !WHOLE_DAY.test(asked) && asked;
+}
+
+/**
+ * The days to list. A day's row covers all 24 hours, so it can show rain that the asked hours lack.
+ * A question about some hours of each day therefore lists none, and no day is listed whose end was
+ * not asked about. The first of several days may have begun, and its row then says so.
+ */
+function daysAsked(daily, totals, steps, sent) {
+  if (!totals || hoursSent(sent) || (stretchesOf(steps).length > 1 && !totals.incomplete)) return [];
+  const days = daily.filter(({ date }) => date < totals.end.slice(0, 10));
+  return days.length > 1 || isMidnight(totals.start) ? days : [];
+}
+
 /** The time that totals cover. Without steps, only the call says which hours of each day count. */
 function totalsText(totals, steps, sent, basis) {
   const { start, end } = totals;
-  const asked = String(sent?.time_of_day || "").trim();
-  const hours = !WHOLE_DAY.test(asked) && asked;
+  const hours = hoursSent(sent);
   if (!isForecast(basis)) {
-    const lastDay = new Date(wallClock(end) - 1).toISOString();
-    const isWhole = [start, end].every((time) => time.slice(11, 16) === "00:00");
+    const isWhole = [start, end].every(isMidnight);
     const times = basis === "history" && (hours || (!isWhole && spanText(totals)));
-    return joinedText([datesText(start, lastDay, DATE_AND_YEAR), times]);
+    return joinedText([datesText(start, lastDayOf(totals), DATE_AND_YEAR), times]);
   }
   if (hoursOf(totals) <= 24) return spanText(totals);
   if (stretchesOf(steps).length > 1 && !totals.incomplete) return stepsText(steps);
@@ -97,7 +118,8 @@ function comparisonView(result, sent, alternativesAt) {
   const places = results.map((entry, position) => {
     if (entry.place) {
       const alternatives = alternativesAt(position, entry);
-      return comparedPlace(entry, steps[position], alternatives, { scale, units, sent });
+      const warned = { ...entry, warnings: warningsOf(result, position) };
+      return comparedPlace(warned, steps[position], alternatives, { scale, units, sent });
     }
     const name = names?.[position] || label("place_number", { number: position + 1 });
     return html("li", { class: "compared" }, message("warning", String(name), entry.error));
@@ -121,8 +143,10 @@ function comparedPlace(entry, steps, alternatives, { scale, units, sent }) {
   const figures = totals ?? entry; // A time that has passed has figures, but no totals.
   const when = totals
     ? totalsText(totals, steps, sent, basis)
-    : datesText(entry.first_date, entry.last_date);
-  const badges = [basisBadge(basis), entry.stale && staleBadge()];
+    : steps.length
+      ? stepsText(steps)
+      : joinedText([datesText(entry.first_date, entry.last_date), hoursSent(sent)]);
+  const badges = [basisBadge(basis, !totals), entry.stale && staleBadge()];
   return html(
     "li",
     { class: "compared" },
@@ -132,7 +156,7 @@ function comparedPlace(entry, steps, alternatives, { scale, units, sent }) {
       { class: "panels" },
       warningList(warnings),
       chart(steps, units, { scale, lineHeight: 48, title: titleOf(place) }),
-      tiles(fallingAndWindTiles(figures, units)),
+      tiles(fallingAndWindTiles(figures, units), when),
       warningsNote(entry),
       alternatives,
     ),

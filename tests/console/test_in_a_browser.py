@@ -187,7 +187,9 @@ def test_an_operators_day(page, serve, make_key):
     assert_nothing_is_off_a_phones_screen(page)
     page.get_by_role("link", name="compare_weather").click()
     page.get_by_role("button", name="London, Paris, Rome").click()
-    expect(page.locator("#reply .told")).to_be_in_viewport()
+    page.frame_locator("iframe").locator("footer").wait_for()
+    expect(page.frame_locator("iframe").get_by_role("heading", name="London")).to_be_visible()
+    expect(page.locator("#reply h2")).to_be_in_viewport()
 
     page.get_by_role("button", name="Log out").click()
     for password in (*["wrong"] * 5, PASSWORD):

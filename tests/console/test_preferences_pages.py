@@ -333,7 +333,8 @@ def test_odd_names_stay_text_from_a_persons_page_to_the_card(page, serve):
     assert set(page.locator("#result_list .field-name").all_inner_texts()) == set(ODD_NAMES[:2])
 
     page.goto(f"{server.url}/admin/try/?tool=compare_weather")
-    page.get_by_label("cities").fill(f"{ODD_NAMES[0]}; Portland")
+    page.get_by_label("cities", exact=True).fill(ODD_NAMES[0])
+    page.get_by_label("cities 2").fill("Portland")
     page.get_by_role("button", name="Run").click()
     card = page.frame_locator(".tool-card")
     card.get_by_role("button", name="Portland, Maine").click()

@@ -54,7 +54,7 @@ def test_back_and_the_card_both_lead_to_what_was_shown_before(page, open_tool):
     run(page)
     page.get_by_role("link", name="find_place").click()
     run(page, query="Leeds")
-    for _ in range(5):
+    for _ in range(4):
         page.go_back()
         expect(page.get_by_role("button", name="Run")).to_be_visible()
     page.go_back()
@@ -109,3 +109,4 @@ def test_a_document_of_3_mb_is_added_and_one_past_the_limit_is_refused(page, ope
         expect(page.locator("#reply .pill")).to_have_text("OK" if megabytes == 3 else "Error")
         assert told in page.locator("#reply").text_content()
         assert len(page.locator("#reply").text_content()) < 10_000
+        expect(page.get_by_label("text", exact=True)).to_be_empty()

@@ -182,6 +182,13 @@ class ListField(forms.Field):
         return [item.strip() for item in value or () if item.strip()]
 
 
+class DocumentInput(forms.Textarea):
+    """A long document is not filled in again, as the browser would take seconds to show it."""
+
+    def format_value(self, value: Any) -> str | None:
+        return super().format_value(value) if len(value or "") < 100_000 else None
+
+
 class NumberField(forms.Field):
     """A number whose thousands may be grouped. Any other comma could be a decimal one."""
 
@@ -211,7 +218,7 @@ def _field(name: str, schema: Json, *, is_document: bool) -> forms.Field:
     kind, description = schema.get("type"), schema.get("description", "")
     common: Json = {"label": name, "required": False, "help_text": escape(description)}
     if is_document:
-        return forms.CharField(widget=forms.Textarea({"rows": 4}), strip=False, **common)
+        return forms.CharField(widget=DocumentInput({"rows": 4}), strip=False, **common)
     if kind == "array" and (allowed := schema.get("items", {}).get("enum")):
         if all(each in description for each in allowed):
             common["help_text"] = ""  # It would only repeat the checkboxes.

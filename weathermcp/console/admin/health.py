@@ -13,7 +13,7 @@ from weathermcp.health.models import Incident
 
 @admin.register(Incident)
 class IncidentAdmin(ReadOnlyAdmin[Incident]):
-    tab = Tab(60, "Health")
+    tab = Tab(5, "Health", under="Dashboard")
     is_for_operators = True
     change_list_template = "console/health.html"
     when_empty = "No incidents so far. One appears here as soon as a call or a probe fails."

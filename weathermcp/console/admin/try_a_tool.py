@@ -39,7 +39,10 @@ _markdown = MarkdownIt("zero", {"breaks": True}).enable(["table", "newline"])
 
 
 @console_page(
-    "try/", permission=VIEW_HISTORY, post_permission=VIEW_HISTORY, tab=Tab(70, "Try a tool")
+    "try/",
+    permission=VIEW_HISTORY,
+    post_permission=VIEW_HISTORY,
+    tab=Tab(70, "Try a tool", under="Tools"),
 )
 def try_a_tool(request: HttpRequest) -> HttpResponse:
     # A tool that writes, or reads confidential data, is only for users who could issue themselves a

@@ -50,7 +50,7 @@ class UsageFilter(NamedTuple):
         return self.url(**filters)
 
 
-@console_page("usage/", permission=VIEW_HISTORY, tab=Tab(15, "Usage"))
+@console_page("usage/", permission=VIEW_HISTORY, tab=Tab(15, "Usage", under="History"))
 def usage(request: HttpRequest) -> HttpResponse:
     given = _given(request)
     groupings = [(by, f"?{display.query(**given | {'by': by})}") for by in get_args(By)]

@@ -2,8 +2,8 @@
 
 import sys
 import time
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import KW_ONLY, dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
@@ -258,11 +258,13 @@ class Dataset(Generic[S, D]):
         *,
         older_than: float | None = None,
         fallback_older_than: float = 0,
+        failures: dict[str, str] | None = None,
     ) -> int:
         """Fetch the subjects in batches and in order, and return how many were stored.
 
         With `older_than`, younger rows are skipped, but a fallback's row only if it is also younger
-        than `fallback_older_than`. The first batch that fails raises UpstreamError.
+        than `fallback_older_than`. The first batch that fails raises UpstreamError. `failures` is
+        filled with the reason of each provider that failed, even if another one answered.
         """
 
         def due(among: Sequence[S]) -> list[S]:
@@ -288,7 +290,7 @@ class Dataset(Generic[S, D]):
                     if held.enter_context(leases.holding(self.lease_name(each), WORK_SECONDS + 1))
                 ]
                 if batch := due(leased):
-                    refreshed += self._refresh_batch(batch, priority)
+                    refreshed += self._refresh_batch(batch, priority, failures)
         return refreshed
 
     def in_demand(self, subjects: Iterable[S], seconds: float) -> list[S]:
@@ -315,13 +317,25 @@ class Dataset(Generic[S, D]):
     def _demand_marker(self, subject_id: str) -> str:
         return leases.in_this_mode(f"demand:{self.name}:{subject_id}")
 
-    def _refresh_batch(self, subjects: list[S], priority: Priority) -> int:
+    def _refresh_batch(
+        self, subjects: list[S], priority: Priority, failures: dict[str, str] | None
+    ) -> int:
+        @contextmanager
+        def noting_failure(source: Source[S, D]) -> Iterator[None]:
+            try:
+                yield
+            except UpstreamError as error:
+                if failures is not None:
+                    failures[source.provider] = str(error)
+                raise
+
         def ask(source: Source[S, D]) -> Mapping[S, D]:
             if source.fetch_many:
-                return source.fetch_many(subjects, priority)
+                with noting_failure(source):
+                    return source.fetch_many(subjects, priority)
             fetched = {}
             for subject in subjects:
-                with suppress(UpstreamError):
+                with suppress(UpstreamError), noting_failure(source):
                     wanted: Wanted[S, D] = Wanted(subject, priority=priority)
                     fetched[subject] = self._ask(source, wanted, self.read(subject))
             return fetched

@@ -7,9 +7,11 @@ import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import structlog
 from django.db.models import Q, Sum
+from django.utils import timezone
 
 from tools.weather.datasets.catalogue import FORECAST, REFRESH_INTERVAL_SECONDS
 from tools.weather.domain.clock import DAY, HOUR
@@ -125,9 +127,16 @@ def refresh_due() -> None:
             log.info("forecasts refreshed", places=refreshed)
 
 
-def refresh_now(places: Sequence[Place]) -> int:
-    """Refresh these forecasts at any age, for an admin. Returns how many were refreshed."""
-    try:
-        return FORECAST.refresh_many([place.location for place in places], LIVE)
-    finally:
-        invalidate_datasets()
+def refresh_now(places: Sequence[Place]) -> tuple[int, list[str]]:
+    """Refresh these forecasts at any age, for an admin.
+
+    Returns how many were refreshed, and the reason of each provider that failed.
+    """
+    failures: dict[str, str] = {}
+    started = timezone.now()
+    with suppress(UpstreamError):  # Its reason is in `failures`.
+        FORECAST.refresh_many([place.location for place in places], LIVE, failures=failures)
+    invalidate_datasets()
+    own = FORECAST.rows().filter(subject__in=[place.identifier for place in places])
+    reasons = [f"{provider} failed: {reason}" for provider, reason in failures.items()]
+    return own.filter(fetched_at__gte=started).count(), reasons

@@ -127,15 +127,10 @@ MIDDLEWARE = [
     "weathermcp.console.middleware.DatabaseDownMiddleware",
 ]
 ROOT_URLCONF = "weathermcp.urls"
-# The admin API's page comes from django-ninja's folder, which is found without importing it.
-_ninja = Path(find_spec("ninja").origin).parent  # type: ignore[arg-type, union-attr]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [
-            (_package.parent if _is_checkout else _package) / "templates",
-            _ninja / "templates",
-        ],
+        "DIRS": [(_package.parent if _is_checkout else _package) / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -148,6 +143,8 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
+# Swagger UI comes from django-ninja's folder, which is found without importing it.
+_ninja = Path(find_spec("ninja").origin).parent  # type: ignore[arg-type, union-attr]
 STATICFILES_DIRS = [_ninja / "static"]
 # Static files are served from the packages, so there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
@@ -256,6 +253,7 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_LOCKOUT_CALLABLE = "weathermcp.console.login.locked_out"
 CSRF_FAILURE_VIEW = "weathermcp.console.public.csrf_failure"
 AUDITLOG_STORE_JSON_CHANGES = True
+AUDITLOG_USE_FK_STRING_REPRESENTATION = True  # A related row is named, since its id says nothing.
 AUDITLOG_DISABLE_ON_RAW_SAVE = True  # Rows that `loaddata` restores are not changes.
 
 # django-allauth. `accounts.sign_in.urls` mounts only the few of its pages that are wanted.

@@ -64,7 +64,7 @@ def configure(*, has_secrets: bool = True) -> dict[str, Any]:
         "formatters": {
             "structured": {
                 "()": structlog.stdlib.ProcessorFormatter,
-                "foreign_pre_chain": [*enrich, structlog.stdlib.add_logger_name],
+                "foreign_pre_chain": [*enrich, structlog.stdlib.add_logger_name, _shorten_refusal],
                 "processors": [structlog.stdlib.ProcessorFormatter.remove_processors_meta, *render],
             }
         },
@@ -87,6 +87,14 @@ def flush() -> None:
     """Wait, for at most FLUSH_SECONDS, until the lines logged so far have been written."""
     _writer.queue.put(is_written := threading.Event())
     is_written.wait(FLUSH_SECONDS)
+
+
+def _shorten_refusal(logger: WrappedLogger, method: str, event: EventDict) -> EventDict:
+    """Log a request that Django refuses, such as one that is too large, as a one-line warning."""
+    if event["logger"].startswith("django.security."):
+        event.pop("exc_info", None)
+        event["level"] = "warning"
+    return event
 
 
 def _render_json(logger: WrappedLogger, method: str, event: EventDict) -> str:

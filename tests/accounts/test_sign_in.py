@@ -61,8 +61,8 @@ def test_each_form_leads_to_its_own_pages_and_staff_can_cross_over():
 @once
 def test_the_console_turns_a_person_away_and_shows_them_their_account():
     browser = new_browser()
-    assert (sign_in(browser, "pat", at=ADMIN_LOGIN).status_code, who(browser)) == (200, "")
-    sign_in(browser, "pat")
+    assert sign_in(browser, "pat", at=ADMIN_LOGIN, next_url="/admin/")["Location"] == "/accounts/"
+    assert who(browser) == "pat"
     page = browser.get("/admin/", follow=True)
     assert len(page.redirect_chain) == 1
     assert 'for admins. <a href="/accounts/">' in page.text

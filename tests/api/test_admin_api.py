@@ -241,6 +241,8 @@ def test_the_schema_and_its_page_need_no_key_and_no_other_host(http):
     paths |= {f"{one_key}/preferences", "places", "places/{id}"}
     assert {path.removeprefix("/api/v1/") for path in schema["paths"]} == paths
     assert schema["components"]["schemas"]["NewKey"]["required"] == ["name"]
-    files = re.findall(r'(?:src|href)="([^"]+)"', http.get("/api/v1/docs").text)
+    page = http.get("/api/v1/docs").text
+    assert all(re.match("#|/(?!/)", url) for url in re.findall(r'<a [^>]*href="([^"]+)"', page))
+    files = re.findall(r'<(?!a )[^>]*(?:src|href)="([^"#][^"]*)"', page)
     assert files
     assert all(url.startswith("/static/") and http.get(url).is_success for url in files)

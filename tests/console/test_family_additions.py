@@ -79,8 +79,8 @@ def test_a_page_and_its_tab_are_for_those_with_its_permission(
         return [tab["label"] for tab in browser.get("/admin/").context["tabs"]]
 
     staff = logged_in(User.objects.create(username="staff", is_staff=True))
-    assert " News feeds Harbours Harbour fees Health " in " ".join(labels(admin))
-    assert " News feeds Harbours Health " in " ".join(labels(operator))
+    assert " Watches Harbours Harbour fees Tools" in " ".join(labels(admin))
+    assert " Places Harbours Tools" in " ".join(labels(operator))
     assert labels(staff) == ["Dashboard"]
     visitors = (admin, operator, staff, alice, http)
     for url, statuses in {

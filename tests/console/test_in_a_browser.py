@@ -27,10 +27,11 @@ def assert_nothing_is_off_a_phones_screen(page):
     page.set_viewport_size({"width": 390, "height": 700})
     rightmost = """Math.max(...[...document.querySelectorAll("html, #content td, #content th")]
         .map((each) => each.getBoundingClientRect().left + each.scrollWidth))"""
-    for tab in page.locator(".tabs a").all_inner_texts():
-        open_tab(page, tab)
-        page.wait_for_load_state()
-        assert page.evaluate(rightmost) <= 390, tab
+    for group in page.locator(".tabs a").all_inner_texts():
+        open_tab(page, group)
+        for tab in page.locator(".subtabs a").all_inner_texts() or [group]:
+            open_tab(page, tab)
+            assert page.evaluate(rightmost) <= 390, tab
 
 
 def test_from_a_first_start_to_a_call_in_the_history(page, serve, new_install):
@@ -185,6 +186,7 @@ def test_an_operators_day(page, serve, make_key):
     expect(page.get_by_role("link", name="Add API key")).to_have_count(0)
 
     assert_nothing_is_off_a_phones_screen(page)
+    open_tab(page, "Try a tool")
     page.get_by_role("link", name="compare_weather").click()
     page.get_by_role("button", name="London, Paris, Rome").click()
     expect(page.locator("#reply .told")).to_be_in_viewport()

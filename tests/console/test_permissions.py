@@ -12,7 +12,7 @@ from django.urls import get_resolver
 from django.utils import timezone
 
 from tests.harness.client import Client
-from tests.harness.console import logged_in
+from tests.harness.console import logged_in, tabs_of
 from tests.harness.watches import CRANE, owner_of
 from tools.news.models import NewsFeed
 from tools.weather.domain.location import point_at
@@ -34,8 +34,8 @@ def test_an_operator_can_read_everything_and_change_nothing(operator, traffic, s
     settings.OPENAI_API_KEY = "sk-made-up"
     key, place, record = ApiKey.objects.first(), Place.objects.first(), Record.objects.first()
     key_url, place_url = f"/admin/keys/apikey/{key.pk}", f"/admin/weather/place/{place.pk}/change/"
-    tabs = [tab["url"] for tab in operator.get("/admin/").context["tabs"]]
-    assert len(tabs) == 9
+    tabs = [url for group in tabs_of(operator).values() for url in group.values()]
+    assert len(tabs) == 11
     for url in (*tabs, f"{key_url}/change/", place_url, f"{HISTORY}{record.pk}/change/"):
         assert operator.get(url).status_code == 200, url
     for url in (

@@ -28,7 +28,28 @@ def log_in(page, server, username, password=PASSWORD):
 
 
 def open_tab(page, name):
-    page.locator(".tabs").get_by_role("link", name=name).click()
+    """Click the tab with this label. If it is not in sight, look for it in each group in turn."""
+    page.locator(".tabs").wait_for()
+    page.wait_for_load_state()
+    tab = page.locator(".tabs, .subtabs").get_by_role("link", name=name, exact=True)
+    for group in page.locator(".tabs a").all():
+        if tab.count():
+            break
+        group.click()
+        page.wait_for_load_state()
+    tab.last.click()
+    page.wait_for_load_state()
+
+
+def tabs_of(browser):
+    """The label and URL of every tab that this user is shown, by the label of its group."""
+    return {
+        group["label"]: {
+            tab["label"]: tab["url"]
+            for tab in browser.get(group["url"]).context["subtabs"] or [group]
+        }
+        for group in browser.get("/admin/").context["tabs"]
+    }
 
 
 def listed(browser, url):

@@ -7,15 +7,16 @@ from django import forms
 from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import Count, QuerySet, URLField
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
 from tools.news import feeds
-from tools.news.models import Article, NewsFeed
+from tools.news.models import Article, NewsFeed, search_articles
 from weathermcp.family.console import AuditedAdmin, Tab, TabAdmin, ago, pill
 from weathermcp.family.upstream import run_all
 
 MAX_READ_NOW = 2 * feeds.AT_ONCE
+STORIES_SHOWN = 50
 
 
 class NewsFeedForm(forms.ModelForm[NewsFeed]):
@@ -46,10 +47,11 @@ class NewsFeedForm(forms.ModelForm[NewsFeed]):
 
 @admin.register(NewsFeed)
 class NewsFeedAdmin(TabAdmin[NewsFeed], AuditedAdmin[NewsFeed]):
-    tab = Tab(50, "News feeds")
+    tab = Tab(75, "News feeds", under="Tools")
     is_for_operators = True
     when_empty = "No feeds are listed yet. get_news searches the RSS and Atom feeds added here."
     form = NewsFeedForm
+    change_form_template = "news/feed.html"
     formfield_overrides = {URLField: {"assume_scheme": "https"}}
     list_display = ["name", "topic", "host", "state", "article_count", "last_read"]
     actions = ["read_now"]
@@ -65,6 +67,13 @@ class NewsFeedAdmin(TabAdmin[NewsFeed], AuditedAdmin[NewsFeed]):
 
     def get_readonly_fields(self, request: HttpRequest, obj: NewsFeed | None = None) -> list[str]:
         return ["host", "state", "last_read"]
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        feed = self.get_object(request, object_id)
+        stories = search_articles([feed], "")[:STORIES_SHOWN] if feed and feed.is_fetched else []
+        return super().change_view(request, object_id, form_url, {"stories": stories})
 
     def save_model(self, request: HttpRequest, feed: NewsFeed, form: Any, change: bool) -> None:
         if "url" not in form.changed_data:
@@ -85,9 +94,11 @@ class NewsFeedAdmin(TabAdmin[NewsFeed], AuditedAdmin[NewsFeed]):
         if chosen.count() > MAX_READ_NOW:
             messages.error(request, f"Choose {MAX_READ_NOW} feeds at most.")
             return
-        run_all(feeds.refresh, list(chosen))
+        run_all(feeds.refresh, [feed for feed in chosen if feed.is_fetched])
         for feed in chosen.all():
-            if feed.failure:
+            if not feed.is_fetched:
+                messages.warning(request, f"The demo does not fetch {feed}, or any real feed.")
+            elif feed.failure:
                 messages.warning(request, f"{feed} cannot be read: {feed.failure}.")
             else:
                 messages.success(request, f"{feed} was read. Articles: {feed.articles.count()}.")
@@ -96,14 +107,16 @@ class NewsFeedAdmin(TabAdmin[NewsFeed], AuditedAdmin[NewsFeed]):
         return urlsplit(feed.url).hostname or ""
 
     def state(self, feed: NewsFeed) -> str:
+        if not feed.is_fetched:
+            return format_html("{} The demo does not fetch it.", pill("quiet", "Not read"))
         if feed.failure:
             return format_html("{} {}", pill("bad", "Failing"), feed.failure)
         return pill("good", "Working") if feed.read_at else pill("quiet", "Not read yet")
 
     @admin.display(description="articles", ordering="count")
     def article_count(self, feed: Any) -> int:
-        return int(feed.count)
+        return int(feed.count) if feed.is_fetched else 0
 
     @admin.display(ordering="read_at")
     def last_read(self, feed: NewsFeed) -> str:
-        return ago(feed.read_at)
+        return ago(feed.read_at if feed.is_fetched else None)

@@ -56,7 +56,7 @@ class Download(NamedTuple):
 @health_check("news_feeds", "News feeds")
 def failing_feeds() -> str | None:
     """Count the feeds that fail. They are not named, because the status page is public."""
-    listed = list(NewsFeed.objects.in_this_mode())
+    listed = [feed for feed in NewsFeed.objects.in_this_mode() if feed.is_fetched]
     if not (failing := [feed for feed in listed if feed.failure]):
         return "" if listed else None
     return f"{len(failing)} of {len(listed)} cannot be read"
@@ -66,7 +66,8 @@ def refresh_older_than(age: timedelta, seconds: float = SECONDS) -> None:
     """Refresh each feed that was last checked longer ago than `age`, giving each `seconds`."""
     now = timezone.now()
     due = NewsFeed.objects.in_this_mode().filter(~Q(checked_at__range=(now - age, now + age)))
-    run_all(partial(_refresh_unless_taken, seconds=seconds), list(due), at_once=AT_ONCE)
+    fetched = [feed for feed in due if feed.is_fetched]
+    run_all(partial(_refresh_unless_taken, seconds=seconds), fetched, at_once=AT_ONCE)
 
 
 def refresh(feed: NewsFeed, seconds: float = SECONDS) -> None:

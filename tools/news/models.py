@@ -12,6 +12,12 @@ from django.utils import timezone
 
 from weathermcp.family.simulation import DemoFlagged
 
+# The names and addresses of the demo's made-up feeds, by topic.
+SAMPLES = {
+    topic: (f"Sample {topic} news", f"https://news.example/{topic}.xml")
+    for topic in ("world", "business", "technology")
+}
+
 # These words in a query are ignored.
 STOP_WORDS = {"a", "about", "an", "and", "any", "at", "by", "for", "from", "in", "is", "of", "on"}
 STOP_WORDS |= {"the", "to", "what", "with", "headlines", "latest", "news", "recent", "today"}
@@ -39,6 +45,11 @@ class NewsFeed(DemoFlagged):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_fetched(self) -> bool:
+        """The demo has only its samples, so that no made-up story gets a real publisher's name."""
+        return not self.simulated or (self.name, self.url) in SAMPLES.values()
 
 
 class Article(models.Model):

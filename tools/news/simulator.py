@@ -1,4 +1,4 @@
-"""Simulates every feed. An address that names one of the topics below gets that topic."""
+"""Simulates the demo's sample feeds, each of which names its topic in its address."""
 
 import time
 from datetime import UTC, datetime
@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from django.utils.feedgenerator import Rss201rev2Feed
 from django.utils.text import slugify
 
-from tools.news.models import NewsFeed
+from tools.news.models import SAMPLES, NewsFeed
 from weathermcp.family.simulation import Incoming, Response
 
 HOUR = 3600
@@ -31,15 +31,10 @@ HEADLINES = {
 
 
 def list_sample_feeds() -> None:
-    """List three sample feeds if there are none, so that a demo has news from the start."""
-    if not NewsFeed.objects.in_this_mode().exists():
-        samples = (
-            NewsFeed(
-                name=f"Sample {topic} news", url=f"https://news.example/{topic}.xml", topic=topic
-            )
-            for topic in HEADLINES
-        )
-        NewsFeed.objects.bulk_create(samples, ignore_conflicts=True)
+    """List the sample feeds if none of them is, so that a demo has news from the start."""
+    if not any(feed.is_fetched for feed in NewsFeed.objects.in_this_mode()):
+        feeds = (NewsFeed(name=name, url=url, topic=each) for each, (name, url) in SAMPLES.items())
+        NewsFeed.objects.bulk_create(feeds, ignore_conflicts=True)
 
 
 def respond(call: Incoming) -> Response:

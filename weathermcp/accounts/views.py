@@ -6,13 +6,14 @@ from typing import NamedTuple, cast
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from weathermcp.accounts import connecting
+from weathermcp.accounts import connecting, status
 from weathermcp.accounts.models import Connection
 from weathermcp.accounts.oauth import tokens
 from weathermcp.accounts.sections import PERSON_SECTIONS
@@ -26,6 +27,7 @@ ENDED_SHOWN = 20
 
 class ConnectionUsage(NamedTuple):
     connection: Connection
+    state: status.State
     scopes: list[str]
     calls: int
     errors: int
@@ -39,7 +41,7 @@ def home(request: HttpRequest) -> HttpResponse:
     sections = PERSON_SECTIONS.render(request, person)
     if isinstance(sections, HttpResponse):
         return sections
-    allowed, own = tokens.allowed_scopes(person), Connection.objects.of(person)
+    own = Connection.objects.of(person)
     current = list(own.not_ended())
     ended = list(own.exclude(pk__in=own.not_ended())[:ENDED_SHOWN])
     rollups = usage.RecentSpans("day", USAGE_DAYS, time.time()).rollups()
@@ -49,13 +51,13 @@ def home(request: HttpRequest) -> HttpResponse:
     }
 
     def usage_of(connection: Connection) -> ConnectionUsage:
-        held = [name for name in connection.key.scopes if name in allowed]
-        return ConnectionUsage(connection, held, *counts.get(str(connection.pk), (0, 0)))
+        state, scopes = status.state_of(connection.key), status.scopes_of(connection.key)
+        return ConnectionUsage(connection, state, scopes, *counts.get(str(connection.pk), (0, 0)))
 
     context = {
         "url": tokens.resource_url(),
         "allowance": allowances.of(person),
-        "allowed": allowed,
+        "allowed": tokens.allowed_scopes(person),
         "used": limits.used_by_person(person.pk),
         "current": list(map(usage_of, current)),
         "ended": list(map(usage_of, ended)),
@@ -70,12 +72,19 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_POST
 @login_required(redirect_field_name="")  # No `next`, since this view refuses a GET.
 def end_connection(request: HttpRequest, pk: int) -> HttpResponse:
-    connection = get_object_or_404(Connection.objects.of(cast(User, request.user)), pk=pk)
+    own = Connection.objects.of(cast(User, request.user))
+    connection = get_object_or_404(own, pk=pk)
     connecting.end(connection)
-    said = f"“{connection.client_name}” is disconnected."
-    if connection.key.paused:
-        said += " It stays in the list while an admin has it paused."
-    messages.success(request, said)
+    name = connection.client_name
+    # The app may have connected again since the page was opened, or from another device.
+    others = own.not_ended().filter(Q(client=connection.client_id) | Q(client_name=name))
+    if any(status.state_of(each.key) != status.SIGNED_OUT for each in others.exclude(pk=pk)):
+        said = f"That connection has ended, but “{name}” still has another, which is listed below."
+        messages.warning(request, said)
+    else:
+        stays = " It stays in the list while an admin has it paused."
+        is_listed = connection.key.state == "paused"
+        messages.success(request, f"“{name}” is disconnected.{stays if is_listed else ''}")
     return redirect("account")
 
 

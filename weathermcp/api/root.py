@@ -7,7 +7,7 @@ import ninja.errors
 import orjson
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, UnreadablePostError
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from ninja import NinjaAPI, Swagger
@@ -40,15 +40,13 @@ class ExactRenderer(JSONRenderer):
 
 
 class LocalSwagger(Swagger):
-    """The API's page, with its scripts from this server.
-
-    django-ninja's own takes them from a CDN unless it is an installed app, and as one it would
-    make every process import it.
-    """
+    """The API's page, in the console's frame and with its scripts from this server."""
 
     def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
-        options = orjson.dumps(self.settings | {"url": self.get_openapi_url(api, kwargs)}).decode()
-        return render(request, self.template, {"swagger_settings": options, "api": api})
+        context = admin.site.each_context(request) if request.user.is_staff else {}
+        options = self.settings | {"url": self.get_openapi_url(api, kwargs)}
+        context |= {"title": "Admin API", "swagger_settings": options}
+        return render(request, "console/api.html", context)
 
 
 api = NinjaAPI(
@@ -141,6 +139,11 @@ def refused(request: HttpRequest, error: Any) -> HttpResponse:
     if isinstance(error.__cause__, RpcError):  # django-ninja wraps what `StrictParser` raises.
         return _invalid(request, "body", {"body": [str(error.__cause__)]})
     return _reply(request, error.status_code, str(error))
+
+
+@api.exception_handler(UnreadablePostError)
+def cut_short(request: HttpRequest, error: Any) -> HttpResponse:
+    return _reply(request, 400, "The body did not arrive whole. Nothing was changed.")
 
 
 def no_database(request: HttpRequest, error: Any) -> HttpResponse:

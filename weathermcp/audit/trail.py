@@ -17,7 +17,7 @@ from typing import Any, Literal, NamedTuple
 import orjson
 from auditlog.models import LogEntry
 from auditlog.registry import auditlog
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.db.models.signals import pre_save
 from django.dispatch import receiver
 
@@ -27,6 +27,8 @@ Via = Literal["console", "api", "cli", "mcp"]
 
 _BATCH = 1000  # Entries in one update, so that no other writer waits for long.
 _KINDS = {"apikey": "key"}
+_OLD_AND_NEW_NAMES = [f"changes__{field}__{at}" for field in ("name", "username") for at in (0, 1)]
+_UPDATE = LogEntry.Action.UPDATE
 _actor: ContextVar[tuple[str, Via] | None] = ContextVar("actor", default=None)
 _action = ContextVar("action", default="")
 
@@ -90,7 +92,7 @@ def note(
     with action(verb):
         LogEntry.objects.log_create(
             target,
-            action=LogEntry.Action.UPDATE,
+            action=_UPDATE,
             changes=changes or {},
             object_repr=name or str(target),
             additional_data={"private": True} if is_private else {},
@@ -173,13 +175,28 @@ def between(
 
 
 def matching(found: QuerySet[LogEntry], text: str) -> QuerySet[LogEntry]:
-    """Filter to the entries that have each word of `text` in their actor, action or target."""
-    fields = ("additional_data__actor", "additional_data__action", "object_repr")
+    """Filter to the entries that have each word of `text`.
+
+    A word may be in the actor, the action or any name that the target has had, or be the target's
+    kind or a changed field. Other values are not searched, since some are private.
+    """
+    about_the_same = LogEntry.objects.filter(
+        content_type=OuterRef("content_type"), object_pk=OuterRef("object_pk")
+    ).exclude(additional_data__has_key="private")
+    models = {kind: model for model, kind in _KINDS.items()}
     for word in text.replace("\0", " ").split():
-        found = found.filter(
-            Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR)
-        )
+        lower = word.lower()
+        has_it = _contains(word, "additional_data__actor", "additional_data__action", "object_repr")
+        has_it |= Q(content_type__model=models.get(lower, lower))
+        if word.isidentifier():
+            has_it |= Q(changes__has_key=lower)
+        renamings = about_the_same.filter(_contains(word, *_OLD_AND_NEW_NAMES), action=_UPDATE)
+        found = found.filter(has_it | Exists(renamings))
     return found
+
+
+def _contains(word: str, *fields: str) -> Q:
+    return Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR)
 
 
 def change_of(entry: LogEntry) -> Change:

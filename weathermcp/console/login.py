@@ -11,7 +11,6 @@ from allauth.account.utils import get_next_redirect_url, perform_login
 from axes.helpers import get_client_username
 from axes.models import AccessAttempt
 from django.conf import settings
-from django.contrib.admin.forms import AdminAuthenticationForm
 from django.contrib.auth import logout, update_session_auth_hash
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.models import User
@@ -19,6 +18,7 @@ from django.contrib.auth.views import LoginView, PasswordChangeView
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 
 from weathermcp.accounts.sign_in import second_factor
@@ -26,12 +26,12 @@ from weathermcp.audit import trail
 
 
 class ConsoleLoginView(LoginView):
-    """Django's admin login form, followed by allauth's second-factor step.
+    """Django's login form, followed by allauth's second-factor step.
 
-    The form stays Django's own, because scripts post to it.
+    The form stays Django's own, because scripts post to it. Someone who is not staff is signed in
+    too, and is led to their own page.
     """
 
-    form_class = AdminAuthenticationForm
     template_name = "admin/login.html"
     next_page = "admin:index"
 
@@ -54,9 +54,8 @@ class ConsoleLoginView(LoginView):
         user = form.get_user()
         if self.request.user.is_authenticated and second_factor.is_set_up(user):
             logout(self.request)  # allauth asks for a code only of someone who is signed out.
-        response: HttpResponse = perform_login(
-            self.request, user, redirect_url=self.get_success_url()
-        )
+        url = self.get_success_url() if user.is_staff else reverse("account")
+        response: HttpResponse = perform_login(self.request, user, redirect_url=url)
         return response
 
 

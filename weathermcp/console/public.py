@@ -2,7 +2,7 @@
 
 from django.conf import settings
 from django.contrib import messages
-from django.core.exceptions import DisallowedHost
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
@@ -46,10 +46,14 @@ def landing_page(request: HttpRequest) -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig):
+        limit = f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes"
+        advice = f"What was sent is over the limit of {limit}. Nothing was changed."
+        return _error(request, 413, "Too large", advice)
     if isinstance(exception, DisallowedHost):
         advice = "This host name is not allowed. The operator can set PUBLIC_URL or EXTRA_HOSTS."
     else:
-        advice = "The request is malformed, or too large. Nothing was changed."
+        advice = "The request is malformed, or has too many fields. Nothing was changed."
     return _error(request, 400, "Bad request", advice)
 
 

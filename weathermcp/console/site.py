@@ -1,5 +1,6 @@
 """The admin site: the dashboard as its front page, and a row of tabs in place of the sidebar."""
 
+from collections.abc import Iterator
 from typing import Any, TypedDict, cast
 
 from django.conf import settings
@@ -9,6 +10,8 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 
 from weathermcp.console.tabs import PAGES, VIEW_HISTORY, Tab, TabAdmin
+
+FRONT = Tab(0, "Dashboard")
 
 
 class TabLink(TypedDict):
@@ -54,26 +57,35 @@ class ConsoleSite(admin.AdminSite):
         return [*pages, *super().get_urls()]
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        rows: dict[str, list[TabLink]] = {}
-        for tab, url in sorted(self._tab_urls(request).items()):
-            is_current = request.path.startswith(url) if tab.position else request.path == url
-            link = TabLink(label=tab.label, url=url, is_current=is_current)
-            rows.setdefault(tab.under or tab.label, []).append(link)
+        """Add `tabs`, which has a link for each group, and `subtabs`, the current group's tabs."""
+        every = sorted(self._tabs(request))
+        parents = {tab.label: tab.under for tab, _, _ in every}
+        groups: dict[str, list[TabLink]] = {}
+        for tab, url, is_allowed in every:
+            if is_allowed:
+                is_current = request.path == url or (tab != FRONT and request.path.startswith(url))
+                link = TabLink(label=tab.label, url=url, is_current=is_current)
+                # There are only two rows, so a tab under one of the second row goes beside that.
+                group = parents.get(tab.under) or tab.under or tab.label
+                groups.setdefault(group, []).append(link)
         tabs, subtabs = [], []
-        for label, links in rows.items():
+        for label, links in groups.items():
             is_current = any(link["is_current"] for link in links)
-            tabs.append(TabLink(label=label, url=links[0]["url"], is_current=is_current))
+            heading = TabLink(label=label, url=links[0]["url"], is_current=is_current)
+            tabs.append(heading if len(links) > 1 else links[0])
             if is_current and len(links) > 1:
                 subtabs = links
         return super().each_context(request) | {"tabs": tabs, "subtabs": subtabs}
 
-    def _tab_urls(self, request: HttpRequest) -> dict[Tab, str]:
-        urls = {Tab(0, "Dashboard"): reverse("admin:index")}
+    def _tabs(self, request: HttpRequest) -> Iterator[tuple[Tab, str, bool]]:
+        """Yield each tab with its URL, and whether this user may open it."""
+        may = request.user.has_perm
+        yield FRONT, reverse("admin:index"), True
+        yield Tab(80, "Admin API", under="Tools"), reverse("api:openapi-view"), may(VIEW_HISTORY)
         for name, page in PAGES.items():
-            if page.tab and request.user.has_perm(page.permission):
-                urls[page.tab] = reverse(f"admin:{name}")
+            if page.tab:
+                yield page.tab, reverse(f"admin:{name}"), may(page.permission)
         for model, model_admin in self._registry.items():
-            if isinstance(model_admin, TabAdmin) and model_admin.has_view_permission(request):
-                name = f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist"
-                urls[model_admin.tab] = reverse(name)
-        return urls
+            if isinstance(model_admin, TabAdmin):
+                url = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
+                yield model_admin.tab, url, model_admin.has_view_permission(request)

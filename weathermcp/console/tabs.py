@@ -32,7 +32,8 @@ class Tab(NamedTuple):
 
     position: int
     label: str
-    under: str = ""  # The label of another tab, if this one is in a second row beneath that.
+    # The label of another tab or of a group, if this one is in a second row beneath that.
+    under: str = ""
 
 
 class TabAdmin(admin.ModelAdmin[M]):

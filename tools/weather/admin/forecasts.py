@@ -52,7 +52,7 @@ class KindFilter(admin.SimpleListFilter):
 
 @admin.register(Report)
 class ForecastsTab(SearchWithoutAccents[Report], ReadOnlyAdmin[Report]):
-    tab = Tab(40, "Forecasts")
+    tab = Tab(31, "Forecasts", under="Places")
     is_for_operators = True
     when_empty = (
         "Nothing is stored yet. Forecasts and other weather data appear once they are fetched."

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
 from tools.weather.admin.forecasts import SearchWithoutAccents, audit_places, freshness
 from tools.weather.answers import errors
@@ -36,8 +36,8 @@ from weathermcp.family.console import (
     history_url,
     link,
     pill,
+    render_page,
 )
-from weathermcp.family.upstream import UpstreamError
 from weathermcp.history import usage
 
 MAX_REFRESHED_BY_HAND = 20
@@ -49,12 +49,14 @@ class PinForm(forms.Form):
         max_length=MAX_NAME, help_text="As for the tools: Paris, TX, or 46.56,7.96."
     )
 
-    def clean_place(self) -> Location:
+    def clean_place(self) -> list[Location]:
+        """Return the best match, and then the other places that the name could mean."""
         try:
             with errors.as_tool_errors():
-                return forecast_location(resolve(self.cleaned_data["place"]).place)
+                found = resolve(self.cleaned_data["place"])
         except ToolError as error:
             raise forms.ValidationError(str(error)) from None
+        return [found.place, *found.alternatives]
 
 
 @admin.register(Place)
@@ -106,10 +108,12 @@ class PlaceAdmin(SearchWithoutAccents[Place], TabAdmin[Place], AuditedAdmin[Plac
         if not self.has_add_permission(request):
             raise PermissionDenied
         form = PinForm(request.POST or None)
-        if not form.is_valid():
-            context = self.admin_site.each_context(request) | {"title": "Pin a place", "form": form}
-            return render(request, "weather/pin.html", context)
-        (place,) = save_places([form.cleaned_data["place"]])
+        matches = form.cleaned_data["place"] if form.is_valid() else []
+        if len(matches) != 1:
+            return render_page(
+                request, "weather/pin.html", "Pin a place", form=form, matches=matches
+            )
+        (place,) = save_places([forecast_location(matches[0])])
         for action in (self.pin, self.refresh_now):
             action(request, Place.objects.filter(pk=place.pk))
         return redirect("admin:weather_place_change", place.pk)
@@ -145,19 +149,16 @@ class PlaceAdmin(SearchWithoutAccents[Place], TabAdmin[Place], AuditedAdmin[Plac
     def refresh_now(self, request: HttpRequest, places: QuerySet[Place]) -> None:
         chosen = list(places[:MAX_REFRESHED_BY_HAND])
         audit_places(chosen, "refresh")
-        try:
-            refreshed = refresh.refresh_now(chosen)
-        except UpstreamError as error:
-            messages.error(request, f"The refresh stopped: {error}.")
-            return
-        if refreshed == places.count():
-            messages.success(request, f"Refreshed: {refreshed}.")
+        refreshed, reasons = refresh.refresh_now(chosen)
+        asked = places.count()
+        if refreshed < len(chosen) and not reasons:
+            reasons.append("The provider left the rest out, or another fetch of them is under way")
+        if asked > len(chosen):
+            reasons.append(f"At most {MAX_REFRESHED_BY_HAND} are done at a time")
+        if reasons:  # They are given also if a fallback has answered.
+            messages.warning(request, f"Refreshed {refreshed} of {asked}. {'. '.join(reasons)}.")
         else:
-            messages.warning(
-                request,
-                f"Refreshed {refreshed} of {places.count()}. The upstreams may be failing, "
-                f"and at most {MAX_REFRESHED_BY_HAND} are done at a time.",
-            )
+            messages.success(request, f"Refreshed: {refreshed}.")
 
     @admin.action(description="Purge stored data", permissions=["change"])
     def purge(self, request: HttpRequest, places: QuerySet[Place]) -> None:

@@ -17,7 +17,7 @@ admin.site.unregister(LogEntry)
 
 @admin.register(LogEntry)
 class AuditTab(ReadOnlyAdmin[LogEntry]):
-    tab = Tab(75, "Audit")
+    tab = Tab(18, "Audit", under="History")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if not self.has_view_permission(request):

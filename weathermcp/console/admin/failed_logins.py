@@ -27,7 +27,7 @@ admin.site.unregister(AccessAttempt)
 
 @admin.register(AccessAttempt)
 class LockoutAdmin(TabAdmin[AccessAttempt]):
-    tab = Tab(90, "Failed logins")
+    tab = Tab(24, "Failed logins", under="Access")
     change_list_template = "console/lockouts.html"
     when_empty = "No failed logins. Five wrong passwords lock a user name out from that address."
     list_display = ["username", "state", "ip_address", "last_failure", "unlock"]

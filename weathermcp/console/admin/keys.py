@@ -1,6 +1,5 @@
 """The Keys tab: the list of keys and connections, and the form that creates or edits one."""
 
-import re
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -11,17 +10,16 @@ from django.contrib import admin, messages
 from django.contrib.admin.widgets import AdminSplitDateTime
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.timesince import timeuntil
 
+from weathermcp.accounts import status
 from weathermcp.accounts.models import Connection
 from weathermcp.accounts.sections import KEY_SECTIONS, SECTION_INPUT, as_get
-from weathermcp.accounts.sign_in import company
 from weathermcp.console import display
-from weathermcp.console.admin import key_actions
+from weathermcp.console.admin import key_actions, key_search
 from weathermcp.console.admin.key_actions import View, held_by, new_seed
 from weathermcp.console.auditing import CONFLICT, AuditedAdmin, OptimisticLockingForm
 from weathermcp.console.tabs import Tab, TabAdmin
@@ -34,9 +32,6 @@ from weathermcp.protocol.tools import TOOLS
 
 # The entry of `request.META` that carries a new key's secret between the admin's methods.
 _NEW_SECRET = "weathermcp.new_secret"  # noqa: S105
-_PASTED_SECRET = re.compile(f"({KEY_PREFIX}[A-Za-z0-9]{{4}})[A-Za-z0-9…]")
-_TONES = {"active": "good", "paused": "warn", "lapsed": "warn"}
-_LAPSED = ("lapsed", "Sign-in due")
 
 
 class ExpiryField(forms.SplitDateTimeField):
@@ -75,7 +70,11 @@ class KeyForm(OptimisticLockingForm):
             described = {name: scope.description for name, scope in SCOPES.items()}
             described |= {name: "Not in use" for name in self.instance.scopes if name not in SCOPES}
             if self.instance.is_a_connection:  # Only the person can add a scope, by consenting.
-                described = {name: described[name] for name in self.instance.scopes}
+                held = status.scopes_of(self.instance)
+                described = {
+                    name: described[name] if name in held else "It can no longer use this"
+                    for name in self.instance.scopes
+                }
             field.choices = [(name, f"{name}: {words}") for name, words in described.items()]
         if "note" in self.fields:
             self.fields["note"].widget.attrs["rows"] = 2
@@ -109,13 +108,6 @@ def _tool_choices(key: ApiKey) -> list[tuple[str, list[tuple[str, str]]]]:
     return list(groups.items())
 
 
-def _state_of(key: ApiKey) -> tuple[str, str]:
-    """Return the key's state and its label, allowing for a company sign-in that has lapsed."""
-    if key.state == ApiKey.State.ACTIVE and key.person and company.has_lapsed(key.person):
-        return _LAPSED
-    return key.state.value, str(key.state.label)
-
-
 class StateFilter(admin.SimpleListFilter):
     title = parameter_name = "state"
 
@@ -123,14 +115,15 @@ class StateFilter(admin.SimpleListFilter):
         return [
             *((state.value, str(state.label)) for state in ApiKey.State),
             ("expiring", "Expiring soon"),
-            *([_LAPSED] if settings.OIDC_ISSUER else []),
+            *([status.SIGNED_OUT] if Connection.objects.exists() else []),
+            *([status.LAPSED] if settings.OIDC_ISSUER else []),
         ]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         if self.value() == "expiring":
             return queryset.expiring_soon()
         if self.value():
-            found = [key.pk for key in queryset if _state_of(key)[0] == self.value()]
+            found = [key.pk for key in queryset if status.state_of(key).value == self.value()]
             return queryset.filter(pk__in=found)
         return queryset
 
@@ -150,10 +143,11 @@ class KeyKindFilter(admin.SimpleListFilter):
 
 @admin.register(ApiKey)
 class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
-    tab = Tab(20, "Keys")
+    tab = Tab(20, "Keys", under="Access")
     is_for_operators = True
     when_empty = "No keys yet. Each caller needs one, and its calls are recorded under its name."
     form = KeyForm
+    change_list_template = "console/keys.html"
     change_form_template = "console/key.html"
     list_display = [
         "name",
@@ -194,7 +188,7 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
             "created_at",
         ]
         if obj.is_a_connection:
-            use[1] = "connected"
+            use[1:2] = ["connected", *(["allowed"] if is_editable else [])]
             note = (
                 "The team and the limits are its person's, and hold for all their connections. "
                 "Fewer scopes, a tool list or an expiry hold for this client, even after a new "
@@ -221,10 +215,10 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
         return super().has_delete_permission(request, obj) and not has_history
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        """Search for a pasted secret by its first characters, so that the page does not echo it."""
-        if pasted := _PASTED_SECRET.search(request.GET.get("q", "")):
-            return redirect(f"{request.path}?q={pasted[1]}")
-        return super().changelist_view(request, extra_context)
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        results = key_search.redirect_to_results(request)
+        return results or super().changelist_view(request, extra_context)
 
     def add_view(
         self, request: HttpRequest, form_url: str = "", extra_context: Any = None
@@ -301,8 +295,8 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
 
     @admin.display(description="state")
     def status(self, key: ApiKey) -> str:
-        value, label = _state_of(key)
-        state = display.pill(_TONES.get(value, "quiet"), label)
+        now = status.state_of(key)
+        state = display.pill(now.tone, now.label)
         if key.expires_at and key.expires_soon:
             notice = display.pill("warn", f"Expires in {timeuntil(key.expires_at, depth=1)}")
             return format_html("{} {}", state, notice)
@@ -335,10 +329,12 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
 
     @admin.display(description="scopes")
     def allowed(self, key: ApiKey) -> str:
-        scopes = ", ".join(key.granted_scopes)
-        if not key.tools:
-            return scopes
-        return format_html('{}<div class="quiet">Only {}</div>', scopes, ", ".join(key.tools))
+        held = status.scopes_of(key)
+        lost = [name for name in key.granted_scopes if name not in held]
+        notes = [("No longer", lost), ("Only", key.tools)]
+        lines = ((label, ", ".join(names)) for label, names in notes if names)
+        details = format_html_join("", '<div class="quiet">{} {}</div>', lines)
+        return format_html("{}{}", ", ".join(held) or "None", details)
 
     @admin.display
     def this_minute(self, key: ApiKey) -> str:

@@ -24,7 +24,7 @@ from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_POST
 from oauth2_provider.models import AccessToken, Application, Grant, IDToken, RefreshToken
 
-from weathermcp.accounts import connecting
+from weathermcp.accounts import connecting, status
 from weathermcp.accounts.models import Connection, Restriction
 from weathermcp.accounts.oauth.tokens import connectable_scopes
 from weathermcp.accounts.sign_in import company, second_factor, sessions
@@ -210,7 +210,7 @@ class ConsoleGroupAdmin(PermissionsAuditedAdmin[Group], GroupAdmin):
 
 @admin.register(User)
 class ConsoleUserAdmin(TabAdmin[User], PermissionsAuditedAdmin[User], UserAdmin[User]):
-    tab = Tab(80, "Users")
+    tab = Tab(22, "Users", under="Access")
     form = UserForm
     add_form = NewUserForm
     change_password_form = PasswordForm
@@ -322,13 +322,14 @@ def connections_page(request: HttpRequest, pk: int) -> HttpResponse:
             allowances.change(person, edits)
         messages.success(request, f"Saved. It holds for every connection of {person}.")
         return redirect(request.path)
+    keys = [each.key for each in Connection.objects.of(person).not_ended()]
     return render_page(
         request,
         "console/allowance.html",
         f"Connections of {person}",
         form=form,
         person=person,
-        connections=Connection.objects.of(person).not_ended(),
+        connections=[(key, status.state_of(key), status.scopes_of(key)) for key in keys],
         restrictions=Restriction.objects.filter(person=person).order_by("client_name"),
         has_lapsed=company.has_lapsed(person),
         sign_in_days=company.SIGN_IN_LIFETIME.days,

@@ -8,6 +8,11 @@ for (const table of document.querySelectorAll("#result_list")) {
   }
 }
 
+// A row of tabs that is too long for the screen starts with the current one in its middle.
+for (const tab of document.querySelectorAll(":is(.tabs, .subtabs) [aria-current]")) {
+  tab.parentNode.scrollLeft = tab.offsetLeft + (tab.offsetWidth - tab.parentNode.clientWidth) / 2;
+}
+
 if (matchMedia("(max-width: 767px)").matches) {
   for (const details of document.querySelectorAll("[data-closed-on-phones]")) details.open = false;
 }

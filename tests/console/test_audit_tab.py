@@ -6,6 +6,7 @@ from django.core.management import call_command
 from tests.harness.client import Client
 from tests.harness.console import PASSWORD, logged_in, opened, user_page
 from tools.weather.models import Place
+from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
 
 USERS = "/admin/auth/user/"
@@ -73,5 +74,9 @@ def test_the_trail_is_searched_by_actor_action_and_target(admin, make_key):
     call_command("keys", "pause", "bob")
     opened(admin, f"/admin/keys/apikey/{ApiKey.objects.get(name='alice').pk}/change/")(paused="on")
     for words, targets in {"Pause": ["alice", "bob"], "admin pause": ["alice"], "zz\0": []}.items():
+        found = admin.get("/admin/auditlog/logentry/", {"q": words}).context["changes"]
+        assert [each.target for each in found] == targets
+    issuing.update(ApiKey.objects.get(name="bob"), {"name": "rob", "per_day": 5})
+    for words, targets in {"BOB": ["rob", "bob", "bob"], "rob per_day": ["rob", "bob"]}.items():
         found = admin.get("/admin/auditlog/logentry/", {"q": words}).context["changes"]
         assert [each.target for each in found] == targets

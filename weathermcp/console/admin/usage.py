@@ -52,7 +52,7 @@ class UsageFilter(NamedTuple):
         return self.url(**filters)
 
 
-@console_page("usage/", permission=VIEW_HISTORY, tab=Tab(15, "Usage"))
+@console_page("usage/", permission=VIEW_HISTORY, tab=Tab(15, "Usage", under="History"))
 def usage(request: HttpRequest) -> HttpResponse:
     given = _given(request)
     months = list(_months(given))

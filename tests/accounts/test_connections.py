@@ -4,6 +4,7 @@ import time
 
 import pytest
 from django.contrib.auth.models import User
+from django.core.management import call_command
 from oauth2_provider.models import AccessToken, RefreshToken
 
 from tests.harness.console import logged_in, opened
@@ -283,3 +284,16 @@ def test_the_console_has_no_page_of_the_toolkits_and_operators_set_no_allowance(
         assert admin.get(f"/admin/oauth2_provider/{model}/").status_code == 404
     own_page = f"/admin/auth/user/{User.objects.get(username='operator').pk}/connections/"
     assert operator.post(own_page, {"scopes": "vector_stores:write"}).status_code == 403
+
+
+def test_the_api_and_the_command_say_when_a_connection_has_no_token(app, alice, api, capsys):
+    def said():
+        key = api("GET", f"keys/{newest().pk}").json()
+        call_command("keys", "list")
+        listed = capsys.readouterr().out.partition("(connection)")[2].split()[0]
+        return key["state"], key["status"], listed
+
+    app.connect(alice)
+    assert said() == ("active", "active", "active")
+    app.post("/revoke", token=app.tokens["refresh_token"]).raise_for_status()
+    assert said() == ("active", "signed-out", "signed-out")

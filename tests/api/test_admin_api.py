@@ -55,10 +55,12 @@ def test_a_key_through_its_life(api, http):
         **{"id": 0, "name": "alice", "team": "Travel", "note": "", "scopes": ["weather"]},
         **{"per_minute": 120, "per_day": 10_000, "expires_at": "2099-01-31T23:59:59+00:00"},
         **{"paused": False, "state": "active", "created_at": 0, "last_used_at": None},
+        "status": "active",
         "tools": [],
     }
     assert api(path).json() == key
-    assert api(path, {"paused": True}, "PATCH").json() == key | {"paused": True, "state": "paused"}
+    paused = {"paused": True, "state": "paused", "status": "paused"}
+    assert api(path, {"paused": True}, "PATCH").json() == key | paused
     assert status(first) == 401
     assert api(path, {"paused": False, "expires_at": None}, "PATCH").json()["expires_at"] is None
     second = api(f"{path}/rotate", method="POST").json()["secret"]

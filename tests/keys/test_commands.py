@@ -32,6 +32,7 @@ def test_a_key_through_its_life(http):
         **{"id": 0, "name": "alice", "team": "Travel", "note": "For Zoë", "created_at": 0},
         **{"scopes": ["metrics", "weather"], "per_minute": 0, "per_day": 5, "paused": False},
         **{"expires_at": "2099-01-31T23:59:59+00:00", "state": "active", "last_used_at": None},
+        "status": "active",
         "tools": [],
     }
     keys("create bob --team ' travel'")

@@ -5,7 +5,7 @@ also depends on its tokens and on what the person is still allowed.
 """
 
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import Q
@@ -15,7 +15,7 @@ from oauth2_provider.settings import oauth2_settings
 
 from weathermcp.accounts.oauth import tokens
 from weathermcp.accounts.sign_in import company
-from weathermcp.keys.models import ApiKey
+from weathermcp.keys.models import TERMS, ApiKey
 
 
 class State(NamedTuple):
@@ -38,6 +38,22 @@ def state_of(key: ApiKey) -> State:
         if not _scopes_of_usable_tokens(key):
             return SIGNED_OUT
     return State(key.state.value, str(key.state.label))
+
+
+def describe(key: ApiKey) -> dict[str, Any]:
+    """Return the key's fields as the API and `keys list --json` show them.
+
+    `state` keeps to its four values, which programs rely on. `status` is what the pages show.
+    """
+    return {
+        "id": key.pk,
+        **{name: getattr(key, name) for name in TERMS},
+        "scopes": key.granted_scopes,
+        "state": key.state.value,
+        "status": state_of(key).value,
+        "created_at": key.created_at,
+        "last_used_at": key.last_used_at,
+    }
 
 
 def scopes_of(key: ApiKey) -> list[str]:

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Body, Query, Router, Status
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, WithJsonSchema
 
+from weathermcp.accounts import status
 from weathermcp.api.access import audited, held_by
 from weathermcp.api.lists import Listing, ListQuery
 from weathermcp.keys import issuing
@@ -82,6 +83,9 @@ class Key(BaseModel):
     expires_at: datetime | None
     paused: bool
     state: Literal["active", "paused", "expired", "revoked"]
+    status: Literal["active", "paused", "expired", "revoked", "signed-out", "lapsed"] = Field(
+        description="The state, except for an active connection that needs a new sign-in."
+    )
     created_at: datetime
     last_used_at: datetime | None
 
@@ -105,7 +109,7 @@ class Mistakes(BaseModel):
 def list_keys(request: HttpRequest, query: Query[ListQuery]) -> Any:
     """Oldest first."""
     query.refuse_others_in(request)
-    return query.page_by_id(ApiKey.objects.all(), issuing.describe)
+    return query.page_by_id(ApiKey.objects.all(), status.describe)
 
 
 @router.post("", response={201: KeyWithSecret, 422: Mistakes})
@@ -121,7 +125,7 @@ def create_key(request: HttpRequest, body: NewKey) -> Any:
 
 @router.get("/{int:id}", response=Key)
 def get_key(request: HttpRequest, id: int) -> Any:
-    return issuing.describe(get_object_or_404(ApiKey, pk=id))
+    return status.describe(get_object_or_404(ApiKey, pk=id))
 
 
 @router.patch("/{int:id}", response={200: Key, 422: Mistakes})
@@ -130,7 +134,7 @@ def update_key(request: HttpRequest, id: int, body: KeyChanges) -> Any:
     key = get_object_or_404(ApiKey, pk=id)
     with audited(request):
         issuing.update(key, body.model_dump(exclude_unset=True), held=held_by(request))
-    return issuing.describe(key)
+    return status.describe(key)
 
 
 @router.post("/{int:id}/rotate", response=KeyWithSecret)
@@ -148,8 +152,8 @@ def revoke_key(request: HttpRequest, id: int) -> Any:
     key = get_object_or_404(ApiKey, pk=id)
     with audited(request):
         issuing.revoke(key, held=held_by(request))
-    return issuing.describe(key)
+    return status.describe(key)
 
 
 def _with_secret(key: ApiKey, secret: str) -> dict[str, Any]:
-    return issuing.describe(key) | {"secret": secret, "warning": issuing.warning_for(key) or None}
+    return status.describe(key) | {"secret": secret, "warning": issuing.warning_for(key) or None}

@@ -25,7 +25,6 @@ from weathermcp.keys.models import (
     ENVIRONMENT_NAME,
     MAX_NAME,
     SHARED_TERMS,
-    TERMS,
     ApiKey,
     Unchangeable,
     digest_of,
@@ -143,18 +142,6 @@ def tool_list(
         return read_tool_list(typed, scopes, kept)
     except ValueError as error:
         raise ValidationError({"tools": str(error)}) from None
-
-
-def describe(key: ApiKey) -> dict[str, Any]:
-    """Return the key's fields as the API and `keys list --json` show them."""
-    return {
-        "id": key.pk,
-        **{name: getattr(key, name) for name in TERMS},
-        "scopes": key.granted_scopes,
-        "state": key.state.value,
-        "created_at": key.created_at,
-        "last_used_at": key.last_used_at,
-    }
 
 
 def warning_for(key: ApiKey) -> str:

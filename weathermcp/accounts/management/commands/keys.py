@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from weathermcp.accounts import status
 from weathermcp.keys import issuing
 from weathermcp.keys.commands import ActionCommand, key_named
 from weathermcp.keys.models import TERMS, ApiKey
@@ -76,7 +77,7 @@ class Command(ActionCommand):
 
     def run_list(self, *, json: bool, **_: Any) -> None:
         if json:
-            self.json([issuing.describe(key) for key in ApiKey.objects.all()])
+            self.json([status.describe(key) for key in ApiKey.objects.all()])
             return
         head = ("NAME", "STARTS WITH", "STATE", "SCOPES", "PER MINUTE", "PER DAY", "LAST USED")
         rows = [(*head, "TEAM", "TOOLS")]
@@ -84,8 +85,8 @@ class Command(ActionCommand):
             (
                 key.name,
                 key.hint or ("(connection)" if key.is_a_connection else "(environment)"),
-                key.state,
-                ",".join(key.granted_scopes),
+                status.state_of(key).value,
+                ",".join(status.scopes_of(key)),
                 str(key.per_minute or "no limit"),
                 str(key.per_day or "no limit"),
                 _minute(key.last_used_at),

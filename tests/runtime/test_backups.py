@@ -1,6 +1,7 @@
 """`backup` and `restore`, as commands, from each kind of database to each."""
 
 import json
+import os
 import re
 import shutil
 import sqlite3
@@ -284,6 +285,22 @@ def test_a_backup_of_the_wrong_data_or_over_another_file_is_refused(archive, new
     assert "is a folder" in refusal("backup", tmp_path)
     assert "no folder" in refusal("backup", tmp_path / "missing/b.zip")
     assert notes.read_text() == "mine"
+
+
+@pytest.mark.once
+def test_a_secret_that_opens_no_channel_does_not_replace_the_right_one(archive):
+    run("channels", "add", "phone", "json://127.0.0.1:9/hook", "--key", "tester")
+    assert "none of the channels" in refusal("backup", archive, SECRET_KEY="another" * 8)
+    assert archive.with_name("backup.zip.secret").read_text() == settings.SECRET_KEY
+
+
+@pytest.mark.once
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no such pipes.")
+def test_a_pipe_is_not_replaced_by_a_backup(make_key, tmp_path):
+    make_key()
+    os.mkfifo(pipe := tmp_path / "pipe")
+    assert "a device or a pipe" in refusal("backup", pipe)
+    assert pipe.is_fifo()
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=str)

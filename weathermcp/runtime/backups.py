@@ -25,6 +25,7 @@ from weathermcp.accounts import first_start
 from weathermcp.console.go_live import BACKUP_MARKER
 from weathermcp.core import data_folder, environment
 from weathermcp.history import spool
+from weathermcp.notifications import channels
 from weathermcp.storage import markers, schema, snapshots
 from weathermcp.storage.snapshots import Refused
 
@@ -99,6 +100,8 @@ def _require_a_place_for(archive: Path) -> None:
         raise Refused(f"There is no folder {archive.parent}.")
     if archive.is_dir():
         raise Refused(f"{archive} is a folder. Name a file, such as {archive / 'backup.zip'}.")
+    if archive.exists() and not archive.is_file():  # Such as /dev/stdout, which would be replaced.
+        raise Refused(f"{archive} is a device or a pipe. Name a file.")
     if archive.exists() and archive.stat().st_size:
         try:
             with _reading(archive) as zipped:
@@ -117,8 +120,15 @@ def _require_the_services_data() -> None:
         )
     if data_folder.is_secret_new():
         raise Refused(f"SECRET_KEY is not set, and {settings.WEATHERMCP_HOME} has none. {advice}")
-    if not schema.has_pending_migrations() and (problem := first_start.check_secret_key()):
+    if schema.has_pending_migrations():
+        return
+    if problem := first_start.check_secret_key():
         raise Refused(problem)
+    if set(map(channels.problem_of, channels.listed())) == {channels.UNREADABLE}:
+        raise Refused(
+            f"This SECRET_KEY opens none of the channels' addresses. {advice} If their secret is "
+            "lost for good, remove them with `weathermcp channels remove`."
+        )
 
 
 def _note_a_backup(began: float) -> None:

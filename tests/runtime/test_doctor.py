@@ -107,7 +107,8 @@ def test_the_dashboard_has_the_same_list_until_it_is_empty(fit, settings, operat
         return dict(re.findall(r"<dt>(.*?)</dt><dd>(.*?)</dd>", unescape(page)))
 
     settings.PASSWORD_HASHERS, settings.OPERATOR_CONTACT = QUICK_HASHERS, ""
-    User.objects.create_superuser("gone", is_active=False)
+    User.objects.create_superuser("gone", password=PASSWORD, is_active=False)
+    User.objects.create_superuser("by-company-sign-in")
     User.objects.create_superuser("ada", password=PASSWORD)
     sign_in(ada := new_browser(), "ada")
     assert shown(ada) == left_to_do()

@@ -113,13 +113,15 @@ def _backup() -> Result:
 
 def _second_factors() -> Result:
     admins = User.objects.filter(is_active=True, is_superuser=True).order_by("username")
-    if exposed := [admin for admin in admins if not second_factor.is_set_up(admin)]:
+    # An admin who has only company sign-in has no password here to be guessed.
+    with_a_password = filter(User.has_usable_password, admins)
+    if exposed := [admin for admin in with_a_password if not second_factor.is_set_up(admin)]:
         return Result(
             False,
             f"A password alone opens the console for {first_start.names_of(exposed)}. Have each "
             "admin set a second factor up at /accounts/2fa/.",
         )
-    return Result(True, "no admin lacks one")
+    return Result(True, "no admin with a password lacks one")
 
 
 # By the name that GO_LIVE_SKIP takes.

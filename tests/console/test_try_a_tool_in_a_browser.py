@@ -110,3 +110,13 @@ def test_a_document_of_3_mb_is_added_and_one_past_the_limit_is_refused(page, ope
         assert told in page.locator("#reply").text_content()
         assert len(page.locator("#reply").text_content()) < 10_000
         expect(page.get_by_label("text", exact=True)).to_be_empty()
+
+
+def test_a_document_is_not_kept_in_the_browsers_history(page, open_tool):
+    open_tool("vector-store-file-add")
+    run(page, vector_store_id="vs_1", filename="pay.txt", text="Ada earns 90,000.")
+    assert sent(page)["text"] == "Ada earns 90,000."
+    assert "Ada earns" not in page.evaluate("JSON.stringify(history.state)")
+    page.get_by_role("link", name="find_place").click()
+    page.go_back()
+    expect(page.get_by_role("heading", name="Add")).to_be_visible()

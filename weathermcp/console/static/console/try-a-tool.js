@@ -20,12 +20,11 @@ form.addEventListener("formdata", ({ formData }) => {
   }
 });
 
-/** A page's arguments and reply, to keep in the browser's history. Documents are left out. */
+/** A page's arguments and reply, to keep in the browser's history, which outlasts a sign-out. */
 function snapshot(page) {
-  const fields = page.getElementById("arguments").cloneNode(true);
-  for (const area of fields.querySelectorAll("textarea")) area.textContent = "";
-  const reply = page.getElementById("reply").outerHTML;
-  return { user: form.dataset.user, fields: fields.innerHTML, reply };
+  if ("confidential" in form.dataset) return null;
+  const fields = page.getElementById("arguments").innerHTML;
+  return { user: form.dataset.user, fields, reply: page.getElementById("reply").outerHTML };
 }
 
 /** Run the card's call as the form would. The card stays, and so remembers the other places. */

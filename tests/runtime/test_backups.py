@@ -236,6 +236,18 @@ def test_a_damaged_or_later_archive_changes_nothing(archive, new_install):
         assert (databases.schema(new_install), files_of(new_install)) == (set(), before)
 
 
+@pytest.mark.once
+def test_a_damaged_spool_in_the_folder_is_named_before_anything_is_restored(archive, new_install):
+    (damaged := new_install["WEATHERMCP_HOME"] / "spool.sqlite3").write_bytes(b"x" * 5000)
+    said = refusal("restore", archive, **new_install)
+    assert databases.schema(new_install) == set()
+    assert str(damaged) in said
+    damaged.unlink()
+    run("restore", archive, **new_install)
+    damaged.write_bytes(b"x" * 5000)
+    assert str(damaged) in refusal("backup", archive, **new_install)
+
+
 @pytest.mark.postgresql
 def test_postgresql_takes_all_of_an_archive_or_none(archive, new_install):
     whole = archive.read_bytes()

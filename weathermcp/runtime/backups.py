@@ -58,6 +58,7 @@ def back_up(archive: Path) -> list[str]:
     """Write the archive and its secret, and return the tables that had to be left out."""
     _require_a_place_for(archive)
     _require_the_services_data()
+    _require_a_whole_spool()
     began = time.time()
     with TemporaryDirectory(prefix=".backup-", dir=archive.parent) as name:
         folder = Path(name)
@@ -82,6 +83,7 @@ def restore(archive: Path, secret_file: Path | None) -> None:
         digest = zipped.read(SECRET_DIGEST).decode()
     secret = _secret_for(digest, secret_file) if secret_file else settings.SECRET_KEY
     snapshots.require_empty()
+    _require_a_whole_spool()  # It is written last, when a refusal would come too late.
     with TemporaryDirectory(prefix=".restore-", dir=settings.WEATHERMCP_HOME) as name:
         folder = Path(name)
         with _reading(archive) as zipped:
@@ -129,6 +131,16 @@ def _require_the_services_data() -> None:
             f"This SECRET_KEY opens none of the channels' addresses. {advice} If their secret is "
             "lost for good, remove them with `weathermcp channels remove`."
         )
+
+
+def _require_a_whole_spool() -> None:
+    try:
+        if spool.exists():
+            snapshots.check(spool.path())
+    except sqlite3.OperationalError:  # It is locked or out of reach, which is not damage.
+        raise
+    except sqlite3.DatabaseError as error:
+        raise Refused(f"{spool.path()} is damaged ({error}). Move it away first.") from None
 
 
 def _note_a_backup(began: float) -> None:

@@ -109,7 +109,9 @@ def load(path: Path) -> None:
             return
         with transaction.atomic():
             _copy(_tables(apps), snapshot, connections[DEFAULT_DB_ALIAS])
-        _execute(connection, "ANALYZE")  # Otherwise the first pages would scan the history.
+            # Without this, the first pages would scan the history. It comes before the commit, so
+            # that an interruption cannot leave the rows restored and the secret not.
+            _execute(connection, "ANALYZE")
 
 
 @contextmanager

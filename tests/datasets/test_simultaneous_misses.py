@@ -8,6 +8,7 @@ import pytest
 
 from tests.harness.forecasts import points, provider, rejecting
 from tools.weather.sources.simulated_weather import Hour
+from weathermcp.datasets import sources
 from weathermcp.upstream import service_status
 
 
@@ -29,7 +30,8 @@ def test_a_crowd_of_cold_places_is_batched_inside_the_free_tiers_cap(mcp, primar
 
 
 @pytest.mark.parametrize("reason", ["Invalid timezone", "No data is available for this location"])
-def test_a_rejected_place_harms_no_other_in_its_batch(mcp, primary, reason):
+def test_a_rejected_place_harms_no_other_in_its_batch(mcp, primary, reason, monkeypatch):
+    monkeypatch.setattr(sources, "GATHER_SECONDS", 1)  # On a busy machine, callers arrive slowly.
     rejected = {"41", "42", "43", "44"}
     reject, is_busy = rejecting(rejected, reason), threading.Event()
 

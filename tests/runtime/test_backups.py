@@ -298,6 +298,10 @@ def test_a_backup_of_the_wrong_data_or_over_another_file_is_refused(archive, new
     assert "no folder" in refusal("backup", tmp_path / "missing/b.zip")
     assert notes.read_text() == "mine"
 
+    (link := tmp_path / "latest.zip").symlink_to(archive)
+    run("backup", link)
+    assert (link.is_symlink(), archive.read_bytes() == whole) == (True, False)
+
 
 @pytest.mark.once
 def test_a_secret_that_opens_no_channel_does_not_replace_the_right_one(archive):

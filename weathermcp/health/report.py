@@ -3,7 +3,6 @@
 Everything in the report is public.
 """
 
-import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable
@@ -32,8 +31,6 @@ MAY_WORK = (Status.OK, Status.UNKNOWN)
 FAILURES_READ = 50
 
 _OUR_ERROR = "This service had an error of its own."
-# `Dataset.unavailable` quotes an upstream error like this, and such a reason is safe to show.
-_REFUSAL = re.compile(r"as its source cannot be asked: (.+?)\.(?: |$)")
 
 
 class Effect(NamedTuple):
@@ -226,8 +223,8 @@ def _public_reason(outcome: str, error: str) -> str:
     """Say why a call failed, without its error message, which can name the caller's place."""
     if outcome == Outcome.SERVER_ERROR:
         return _OUR_ERROR
-    if refusal := _REFUSAL.search(error):
-        return f"An upstream could not be asked: {refusal[1]}."
+    if "its source cannot be asked" in error:  # As `Dataset.unavailable` words it.
+        return "An upstream could not be asked: this service's own budget or queue had no room."
     return "An upstream failed for a part of its data, was slow, or was over its budget."
 
 

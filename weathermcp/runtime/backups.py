@@ -37,7 +37,7 @@ _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
 
 
 def secret_beside(archive: Path) -> Path:
-    return archive.with_name(f"{archive.name}.secret")
+    return Path(f"{archive.resolve()}.secret")
 
 
 @contextmanager
@@ -57,6 +57,7 @@ def as_a_command() -> Iterator[None]:
 def back_up(archive: Path) -> list[str]:
     """Write the archive and its secret, and return the tables that had to be left out."""
     _require_a_place_for(archive)
+    archive = archive.resolve()  # Write through a link, and not over it.
     _require_the_services_data()
     _require_a_whole_spool()
     began = time.time()

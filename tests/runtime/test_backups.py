@@ -280,7 +280,8 @@ def test_the_secret_must_be_the_archives_own(archive, new_install, tmp_path):
     assert (new_install["WEATHERMCP_HOME"] / "secret-key").read_text() == settings.SECRET_KEY
 
     lost = databases.empty_data(tmp_path / "lost")
-    run("restore", archive, "--without-secret", **lost)
+    assert "no file" in refusal("restore", tmp_path / "mistyped.zip", **lost)
+    assert "remove --unreadable" in run("restore", archive, "--without-secret", **lost)
     assert "tester" in run("keys", "list", **lost)
 
 

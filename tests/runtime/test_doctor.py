@@ -61,6 +61,7 @@ def left_to_do():
     [
         ("OPEN_METEO_API_KEY", "", "Terms of use", "non-commercial use only"),
         ("OPERATOR_CONTACT", "", "Contact", "Set it to an email address"),
+        ("OPERATOR_CONTACT", "the ops team", "Contact", "has no address"),
         ("PUBLIC_URL", "", "Public address", "set PUBLIC_URL"),
         ("PUBLIC_URL", "https://localhost:8443", "Public address", "other machines"),
         ("PUBLIC_URL", "http://weather.example.org", "Public address", "in the clear"),

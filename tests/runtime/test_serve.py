@@ -161,6 +161,7 @@ def test_spawned_as_on_macos_and_windows_and_with_an_operators_settings(serve, t
         DJANGO_SETTINGS_MODULE="acme",
     )
     wait_until(lambda: "Serving at http://weather.acme.test" in server.log, 120)
+    assert f" port {server.port}." in server.log
     wait_until(lambda: server.health()["checks"]["background"]["status"] == "ok", 60)
     assert server.stop() == 0
 

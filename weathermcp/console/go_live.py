@@ -3,6 +3,7 @@
 `doctor` prints every item, and the dashboard shows those that are still to do.
 """
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -54,11 +55,11 @@ def _terms() -> Result:
 
 
 def _contact() -> Result:
-    if settings.OPERATOR_CONTACT:
+    if re.search(r"\w\.\w", settings.OPERATOR_CONTACT):  # Either kind of address has a domain.
         return Result(True, settings.OPERATOR_CONTACT)
     return Result(
         False,
-        "OPERATOR_CONTACT is not set. Set it to an email address or a website: some upstreams "
+        "OPERATOR_CONTACT has no address. Set it to an email address or a website: some upstreams "
         "block callers that they cannot contact.",
     )
 
@@ -101,7 +102,7 @@ def _credentials() -> Result:
 
 
 def _backup() -> Result:
-    advice = "Run `weathermcp backup FILE` every day, and keep the files on another machine."
+    advice = "Run “weathermcp backup FILE” every day, and keep the files on another machine."
     if not (marker := markers.read([BACKUP_MARKER]).get(BACKUP_MARKER)):
         return Result(False, f"There has been no backup. {advice}")
     made = datetime.fromtimestamp(marker.touched_at, UTC)

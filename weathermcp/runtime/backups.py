@@ -80,6 +80,8 @@ def back_up(archive: Path) -> list[str]:
 
 def restore(archive: Path, secret_file: Path | None) -> None:
     """Fill the empty database. With no `secret_file`, this installation keeps its own secret."""
+    if not archive.is_file():
+        raise Refused(f"There is no file {archive}.")
     with _reading(archive) as zipped:
         digest = zipped.read(SECRET_DIGEST).decode()
     secret = _secret_for(digest, secret_file) if secret_file else settings.SECRET_KEY

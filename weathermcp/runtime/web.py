@@ -81,6 +81,8 @@ def _greeting(process: WebProcess) -> str:
     if process.simulator_port:
         lines[0] += " with simulated upstreams"
         lines.append("The demo's keys and users are the real ones, so changes to them last.")
+    if settings.PUBLIC_URL:
+        lines.append(f"Listening on {process.address} port {process.port}.")
     if process.address not in ("127.0.0.1", "::1") and not settings.PUBLIC_URL:
         lines.append("Other machines are refused until PUBLIC_URL names this one.")
     return "\n".join(lines)

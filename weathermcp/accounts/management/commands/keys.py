@@ -68,7 +68,10 @@ class Command(ActionCommand):
             raise CommandError(f"--overlap-hours must be from 0 to {issuing.MAX_OVERLAP_HOURS}.")
         key = key_named(name)
         self.show(key, issuing.rotate(key, overlap=timedelta(hours=overlap_hours)))
-        self.warn(f"The old secret works until {_minute(key.overlap_ends_at)}.")
+        works = (
+            f"works until {_minute(key.overlap_ends_at)}" if overlap_hours else "no longer works"
+        )
+        self.warn(f"The old secret {works}.")
 
     def run_revoke(self, *, name: str, **_: Any) -> None:
         key = key_named(name)

@@ -27,4 +27,6 @@ class Command(BaseCommand):
         with backups.as_a_command():
             secret_file = secret_file or backups.secret_beside(file)
             backups.restore(file, None if without_secret else secret_file)
-        self.stdout.write(f"Restored {file} to {connection.display_name}. Start the service.")
+        self.stdout.write(f"Restored {file} to {connection.display_name}.")
+        if without_secret:
+            self.stdout.write("Before `serve`, run `weathermcp second-factor remove --unreadable`.")

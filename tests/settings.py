@@ -7,7 +7,7 @@ import tempfile
 
 from tests.harness.programs import Postgres
 
-_home = tempfile.mkdtemp(prefix="weathermcp-tests-")
+_home = tempfile.mkdtemp(prefix="weathermcp-tests-", dir=os.environ.get("TEST_DATA_FOLDER"))
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 
 # Set, and not removed, so that a developer's own .env cannot lead a test to real data or services.

@@ -100,6 +100,8 @@ def test_on_the_embedded_broker(serve, make_key, upstreams):
 
     wait_until(lambda: announced("open_meteo_forecast")[-1:] == ["ok"])
     assert announced("open_meteo_forecast") == ["down", "ok"]
+    # A worker that is stopped before it has noted the webhook's answer rightly sends it again.
+    wait_until(Incident.objects.filter(name="open_meteo_forecast", end_is_announced=True).exists)
 
     # On a busy machine the worker can start late, and that is an incident of its own.
     wait_until(lambda: len(announced("background")) % 2 == 0)

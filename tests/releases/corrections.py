@@ -1,6 +1,7 @@
 """Each way in which today's code is meant to differ from a release, on that release's data."""
 
 import hashlib
+import math
 from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 
@@ -53,11 +54,12 @@ def rows(released, release, migrated_at):
     return tables
 
 
-def seen(released, release):
+def seen(released, release, rollups, now):
     """What users should read back."""
     if not release.is_before(3):
         return released
     expected = deepcopy(released)
+    expected["health"]["metrics"] |= _percentiles(rollups, now)
     for powers in expected["keys"].values():
         if powers["answered"]:
             powers.setdefault("hours", 24)  # Formats 1 and 2 always gave 24, and did not note it.
@@ -81,6 +83,21 @@ def seen(released, release):
         if answer.get("source", {}).get("provider") in ("open-meteo", "simulated"):
             _move_uv_an_hour_earlier(answer)
     return expected
+
+
+def _percentiles(rollups, now):
+    """Each call of the last hour counts with its rollup's mean. They could exceed the slowest."""
+    durations = sorted(
+        row["duration_ms"] / row["calls"]
+        for row in rollups
+        if (row["span"], row["dimension"], row["simulated"]) == ("minute", "latency", False)
+        and row["starts"] > now - 3600
+        for _ in range(row["calls"])
+    )
+    return {
+        f"p{rank}_ms": round(durations[math.ceil(len(durations) * rank / 100) - 1], 3)
+        for rank in (50, 95, 99)
+    }
 
 
 def _move_uv_an_hour_earlier(answer):

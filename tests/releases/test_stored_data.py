@@ -43,7 +43,8 @@ def test_stored_data_gives_the_same_history_logins_and_answers(release, upstream
         with clock.stopped_at(plan["time"]):
             # This is the changelog's upgrade step.
             today.run("preferences", "set", "--stdio", "--detail", "full")
-    seen = corrections.seen(pinned["seen"], release)
+    rollups = before["history_tally"].values()
+    seen = corrections.seen(pinned["seen"], release, rollups, plan["time"])
     losses += compare.changed_values(seen, reading.read_back(today, upstreams, plan))
     assert not losses, "\n".join(losses)
 

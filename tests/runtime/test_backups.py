@@ -84,6 +84,12 @@ def files_of(data):
 
 
 @pytest.fixture
+def unmeasured(monkeypatch):
+    """For a test that runs many migrations, which take twice as long if coverage is measured."""
+    monkeypatch.setenv("COVERAGE_PROCESS_CONFIG", "")
+
+
+@pytest.fixture
 def archive(mcp, tmp_path):
     mcp.answer("get_weather", city="London")
     run("backup", path := tmp_path / "backup.zip")
@@ -164,18 +170,19 @@ def test_a_backup_under_load_is_of_one_instant_and_fails_no_call(
 
 @pytest.mark.once
 def test_spooled_records_come_along_once_and_later_ones_stay(
-    make_key, new_install, serve, tmp_path
+    make_key, new_install, serve, tmp_path, recovery_paused
 ):
     def spooled(request_id):
         assert spool.add([Entry(request_id=request_id, time=datetime.now(UTC))], 5)
 
     make_key()
-    spooled("before")
-    run("backup", tmp_path / "b.zip")
-    run("restore", tmp_path / "b.zip", **new_install)
-    spooled("after")
     same_folder = databases.empty_data(tmp_path / "same")
-    shutil.copy(spool.path(), same_folder["WEATHERMCP_HOME"])
+    with recovery_paused:
+        spooled("before")
+        run("backup", tmp_path / "b.zip")
+        spooled("after")
+        shutil.copy(spool.path(), same_folder["WEATHERMCP_HOME"])
+    run("restore", tmp_path / "b.zip", **new_install)
     run("restore", tmp_path / "b.zip", **same_folder)
     with databases.spool_of(same_folder) as file:
         waiting = [json.loads(entry) for (entry,) in file.execute("SELECT entry FROM spooled")]
@@ -320,6 +327,7 @@ def test_a_pipe_is_not_replaced_by_a_backup(make_key, tmp_path):
     assert pipe.is_fifo()
 
 
+@pytest.mark.usefixtures("unmeasured")
 @pytest.mark.parametrize("release", RELEASES, ids=str)
 def test_a_releases_data_is_backed_up_as_it_is_and_restored_upgraded(
     release, new_install, tmp_path

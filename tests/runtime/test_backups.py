@@ -233,7 +233,8 @@ def test_a_damaged_or_later_archive_changes_nothing(archive, new_install):
     before = files_of(new_install)
     for content, said in [
         (whole[:middle], "is damaged"),
-        (whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :], "is damaged"),
+        # One flipped bit would not do: it often unpacks to the very same bytes.
+        (whole[:middle] + bytes(64) + whole[middle + 64 :], "is damaged"),
         (repacked(archive, lambda file: file.write_bytes(file.read_bytes()[:90_000])), "damaged"),
         (repacked(archive, lambda file: file.write_bytes(b"")), "holds no data"),
         (repacked(archive, with_sql(later)), "later version"),

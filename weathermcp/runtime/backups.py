@@ -5,7 +5,6 @@ in a file of its own, so that the archive alone opens no second factor and no ch
 """
 
 import os
-import shutil
 import signal
 import sqlite3
 import time
@@ -91,8 +90,7 @@ def restore(archive: Path, secret_file: Path | None) -> None:
         folder = Path(name)
         with _reading(archive) as zipped:
             for member in (DATABASE, SPOOL):
-                with zipped.open(member) as packed, (folder / member).open("wb") as file:
-                    shutil.copyfileobj(packed, file)
+                zipped.extract(member, folder)
                 snapshots.check(folder / member)
         snapshots.load(folder / DATABASE)
         if not environment.text("SECRET_KEY"):

@@ -47,6 +47,8 @@ def _run_with_django() -> None:
         import_module(os.environ["DJANGO_SETTINGS_MODULE"])
         if sys.argv[1:2] == ["stdio"]:  # It sets Django up by itself, if it needs to.
             load_command_class("weathermcp.runtime", "stdio").run_from_argv(sys.argv)
+        elif sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+            _print_help()
         else:
             execute_from_command_line()
     except ImproperlyConfigured as error:
@@ -55,6 +57,22 @@ def _run_with_django() -> None:
         from weathermcp.storage import availability
 
         sys.exit(f"weathermcp: {availability.explain(error)}")
+
+
+def _print_help() -> None:
+    """List our commands and the tool families'. Django's own list buries them among its own."""
+    import django
+    from django.conf import settings
+    from django.core.management import get_commands, load_command_class
+
+    django.setup()
+    print("usage: weathermcp COMMAND [--help]\n")
+    for name, app in sorted(get_commands().items()):
+        # A family is named by its package, or by the path of its AppConfig in that package.
+        is_a_family = any(f"{family}.".startswith(f"{app}.") for family in settings.TOOL_FAMILIES)
+        if is_a_family or app.startswith("weathermcp."):
+            print(f"  {name:15} {load_command_class(app, name).help}")
+    print("\nBegin with `weathermcp serve --demo`. `weathermcp help --commands` adds Django's own.")
 
 
 if __name__ == "__main__":

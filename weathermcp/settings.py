@@ -34,7 +34,7 @@ MCP_SERVER_NAME = environment.text("MCP_SERVER_NAME", "weathermcp")
 MCP_SERVER_VERSION = environment.text("MCP_SERVER_VERSION", __version__)
 MCP_API_KEY = environment.header_text("MCP_API_KEY")
 OPERATOR_CONTACT = environment.header_text("OPERATOR_CONTACT")
-GO_LIVE_SKIP = environment.choices(
+GO_LIVE_SKIP = environment.choices(  # The keys of `console.go_live.CHECKS`, which needs the models.
     "GO_LIVE_SKIP", "terms", "contact", "address", "credentials", "backup", "second-factors"
 )
 HEALTH_INTERVAL_SECONDS = environment.number("HEALTH_INTERVAL_SECONDS", 60)

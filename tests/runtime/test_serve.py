@@ -69,6 +69,15 @@ def test_the_version_is_ours_and_not_djangos():
     assert manage("--version").stdout == f"{__version__}\n"
 
 
+def test_the_help_explains_each_of_our_commands_and_leaves_out_djangos():
+    lines = [line.split(maxsplit=1) for line in manage("--help").stdout.splitlines()[2:-2]]
+    assert [name for name, _ in lines] == [
+        *("backup", "changepassword", "channels", "doctor", "history", "keys", "places"),
+        *("preferences", "restore", "second-factor", "serve", "stdio"),
+    ]
+    assert {"serve", "migrate"} <= set(manage("help", "--commands").stdout.split())
+
+
 @pytest.mark.drill
 def test_a_web_process_that_dies_is_replaced_and_one_that_keeps_dying_ends_serve(serve, make_key):
     server = serve("--only", "web", "--demo").ready()

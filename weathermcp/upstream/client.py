@@ -27,9 +27,9 @@ from weathermcp.upstream.errors import (
     Unresponsive,
     UpstreamError,
 )
+from weathermcp.upstream.messages import USER_AGENT, Reply, Request
 from weathermcp.upstream.queueing import Slot
 from weathermcp.upstream.services import Service
-from weathermcp.upstream.transport import Reply, Request
 
 T = TypeVar("T")
 
@@ -61,7 +61,7 @@ def call_service(
     if service.has_breaker and not _is_probe.get():
         service_status.check_breaker(service)
     if settings.OPERATOR_CONTACT:
-        agent = f"{transport.USER_AGENT} ({settings.OPERATOR_CONTACT})"
+        agent = f"{USER_AGENT} ({settings.OPERATOR_CONTACT})"
         request = replace(request, headers={"User-Agent": agent, **request.headers})
     outages, waited_for_a_limit = 0, False
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from weathermcp.storage.counters import Period
 
+NO_ANSWER = "it did not answer in time"
 NOT_IN_PLAN = "this server's plan does not include that service"
 
 

@@ -22,9 +22,9 @@ import httpx
 from socksio import SOCKSError
 
 from weathermcp.upstream import network
-from weathermcp.upstream.errors import Outage, TlsFailure, Unreachable, Unresponsive
+from weathermcp.upstream.errors import NO_ANSWER, Outage, TlsFailure, Unreachable, Unresponsive
+from weathermcp.upstream.messages import USER_AGENT, Reply, Request
 from weathermcp.upstream.network import Proxy
-from weathermcp.upstream.transport import NO_ANSWER, USER_AGENT, Reply, Request
 
 MAX_REDIRECTS = 3
 MAX_IDLE_CLIENTS = 32

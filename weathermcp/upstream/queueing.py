@@ -17,9 +17,9 @@ from weathermcp.storage import leases, threads
 from weathermcp.storage.connections import UNAVAILABLE
 from weathermcp.upstream import budget, service_status, transport
 from weathermcp.upstream.budget import Priority
-from weathermcp.upstream.errors import Busy, Outage, Unresponsive, UpstreamError
+from weathermcp.upstream.errors import NO_ANSWER, Busy, Outage, Unresponsive, UpstreamError
+from weathermcp.upstream.messages import Reply, Request
 from weathermcp.upstream.services import Quota, Service
-from weathermcp.upstream.transport import Reply, Request
 
 T = TypeVar("T")
 
@@ -156,12 +156,12 @@ class Slot:
             return reply.result()
         if self._is_overdue():
             reply.cancel()
-            raise Unresponsive(transport.NO_ANSWER)
+            raise Unresponsive(NO_ANSWER)
         began = self._due - timeout  # When the service could start on it.
         was_queued = began - self._arrived_at > QUEUED_SHARE * (time.monotonic() - self._arrived_at)
         held = self._held.pop_all()
         threads.start("late-reply", lambda: self._await_late_reply(reply, held), keep_context=True)
-        raise _queued() if was_queued else UpstreamError(transport.NO_ANSWER)
+        raise _queued() if was_queued else UpstreamError(NO_ANSWER)
 
     def _take(self, names: list[str], stack: ExitStack) -> str:
         """Wait for one of these leases, and return its name."""
@@ -239,9 +239,7 @@ class Slot:
                 if has_ended and reply.result().status == 200:
                     service_status.observe_late(self._service, None, self._sent_at)
             if not has_ended and self._is_overdue():
-                service_status.observe_late(
-                    self._service, Unresponsive(transport.NO_ANSWER), self._sent_at
-                )
+                service_status.observe_late(self._service, Unresponsive(NO_ANSWER), self._sent_at)
 
     @staticmethod
     def _numbered(name: str, count: float) -> list[str]:

@@ -11,12 +11,14 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.harness.client import Client
 from tests.harness.programs import wait_until
-from weathermcp.health import checks, incidents, monitor, notices, tasks
+from weathermcp.health import checks, incidents, monitor, notices, report, tasks
 from weathermcp.health.models import CheckDay, Incident
 from weathermcp.history import recording
 from weathermcp.history.entries import Entry
 from weathermcp.simulation import Response
 from weathermcp.storage import availability, counters, threads
+from weathermcp.upstream import service_status
+from weathermcp.upstream.errors import Outage
 from weathermcp.upstream.services import SERVICES
 
 
@@ -230,3 +232,27 @@ def test_the_page_does_not_say_that_all_works_while_calls_go_unanswered(mcp, htt
     counters.add({counters.window("quota:open-meteo", "day", time.time()): 8500})
     mcp.refusal("get_climate", city="10,10")
     assert "Some recent calls went unanswered" in http.get("/health").text
+
+
+OUR_BUDGET = "An upstream could not be asked: this service's own budget or queue had no room."
+AN_UPSTREAM = "An upstream failed for a part of its data, was slow, or was over its budget."
+
+
+@pytest.mark.parametrize("detail", ["full", "none"])
+def test_a_refusal_by_our_budget_is_explained_even_if_no_error_is_kept(mcp, settings, detail):
+    settings.HISTORY_DETAIL = detail
+    counters.add({counters.window("quota:open-meteo", "day", time.time()): 8500})
+    mcp.refusal("get_climate", city="10,10")
+    assert report.unexplained_failures() == [OUR_BUDGET]
+
+
+def test_an_open_breaker_is_not_put_down_to_our_budget(mcp):
+    for _ in range(service_status.FAILURES_TO_OPEN):
+        service_status.observe(SERVICES["open_meteo_marine"], Outage("it is down"), 0)
+    assert "it has been failing" in mcp.refusal("get_marine", city="10,10")
+    assert report.unexplained_failures() == [AN_UPSTREAM]
+
+
+def test_an_error_of_our_own_is_not_put_down_to_an_upstream():
+    assert recording.write([Entry(outcome="server_error", unanswered=True)], 5)
+    assert report.unexplained_failures() == ["This service had an error of its own."]

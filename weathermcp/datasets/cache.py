@@ -38,6 +38,7 @@ from weathermcp.upstream.errors import (
     Busy,
     NotInPlan,
     Outage,
+    OverBudget,
     UpstreamError,
     when_it_ends,
 )
@@ -493,6 +494,7 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
             return self.served(self.fetch_once())
         except UpstreamError as error:
             if (stale := self.stale()) is None:
+                call.was_over_budget |= isinstance(error, OverBudget)
                 raise dataset.unavailable(error) from None
         call.note_cache("stale")
         return stale

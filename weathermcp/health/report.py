@@ -7,18 +7,17 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, timedelta
-from itertools import starmap
+from datetime import date, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Max, Min
+from django.db.models import Max
 from django.utils import timezone
 
 from weathermcp.health import checks, gaps
 from weathermcp.health.checks import Result
 from weathermcp.health.models import CheckDay, Incident, Status
 from weathermcp.history import spool, usage
-from weathermcp.history.models import Outcome, Record
+from weathermcp.history.models import Outcome
 from weathermcp.history.usage import Dimension
 from weathermcp.storage import availability, connections
 from weathermcp.storage.models import is_demo
@@ -28,9 +27,6 @@ UPTIME_DAYS = 30
 LATEST_INCIDENTS = 10
 RECENT_MINUTES = 5
 MAY_WORK = (Status.OK, Status.UNKNOWN)
-FAILURES_READ = 50
-
-_OUR_ERROR = "This service had an error of its own."
 
 
 class Effect(NamedTuple):
@@ -209,23 +205,21 @@ def unexplained_failures() -> list[str]:
     recent = usage.RecentSpans("minute", RECENT_MINUTES, time.time())
     ended = Incident.objects.in_this_mode().aggregate(last=Max("ended_at"))["last"]
     later = recent.rollups().filter(starts__gt=ended.timestamp() if ended else 0)
-    failures = later.filter(dimension=Dimension.AVAILABILITY, value="unanswered")
-    if (first := failures.filter(calls__gt=0).aggregate(at=Min("starts"))["at"]) is None:
+
+    def count(dimension: str, value: str = "") -> int:
+        rollups = later.filter(dimension=dimension, value=value)
+        return sum(rollups.values_list("calls", flat=True))
+
+    if not (unanswered := count(Dimension.AVAILABILITY, "unanswered")):
         return []
-    records = Record.objects.in_this_mode().filter(
-        unanswered=True, time__gte=datetime.fromtimestamp(first, UTC)
-    )
-    latest = records.order_by("-time").values_list("outcome", "error")[:FAILURES_READ]
-    return sorted(set(starmap(_public_reason, latest))) or [_OUR_ERROR]
-
-
-def _public_reason(outcome: str, error: str) -> str:
-    """Say why a call failed, without its error message, which can name the caller's place."""
-    if outcome == Outcome.SERVER_ERROR:
-        return _OUR_ERROR
-    if "its source cannot be asked" in error:  # As `Dataset.unavailable` words it.
-        return "An upstream could not be asked: this service's own budget or queue had no room."
-    return "An upstream failed for a part of its data, was slow, or was over its budget."
+    ours, refused = count(Dimension.OUTCOME, Outcome.SERVER_ERROR), count(usage.OVER_BUDGET)
+    others = unanswered - ours - refused
+    reasons = {
+        "An upstream could not be asked: this service's own budget or queue had no room.": refused,
+        "An upstream failed for a part of its data, was slow, or was over its budget.": others,
+        "This service had an error of its own.": ours,
+    }
+    return [reason for reason, calls in reasons.items() if calls > 0]
 
 
 def unknown_seconds_of(incident: Incident, unwatched: Iterable[gaps.Gap]) -> float:

@@ -24,7 +24,7 @@ from weathermcp.core.limiter import Limiter
 from weathermcp.storage import availability, counters, leases
 from weathermcp.storage.connections import UNAVAILABLE
 from weathermcp.storage.counters import Period, Window
-from weathermcp.upstream.errors import Busy, ShareSpent, Throttled
+from weathermcp.upstream.errors import BudgetSpent, Busy, OverBudget, ShareSpent, Throttled
 from weathermcp.upstream.services import Quota, quotas
 
 TENANT_SHARE = 0.5
@@ -104,7 +104,7 @@ def waiting_slot() -> Iterator[None]:
         if has_company and waiting_calls.held_by(tenant.name) >= share:
             problem = f"this key has {share} calls waiting for upstreams, which is its share"
             raise ShareSpent(problem, wait=WORK_SECONDS)
-        raise Busy("too many callers are waiting for upstreams", wait=WORK_SECONDS)
+        raise OverBudget("too many callers are waiting for upstreams", wait=WORK_SECONDS)
     token = _has_waiting_slot.set(True)
     try:
         yield
@@ -149,10 +149,11 @@ def spend(
 
     refusals = []
     if paused := [period for period, pause in pauses.items() if totals[pause]]:
-        refusals.append(refusal(_kind_of(paused), "its quota for this {} is used up", paused))
+        kind = Busy if _end_soon(paused) else Throttled
+        refusals.append(refusal(kind, "its quota for this {} is used up", paused))
     if spent := over(whole, priority.share, cost if share_only else 0):
         # If only this priority's part is spent, other calls still work, so health is not told.
-        kind = _kind_of(spent) if priority.share == 1 else Busy
+        kind = OverBudget if _end_soon(spent) or priority.share < 1 else BudgetSpent
         refusals.append(refusal(kind, "our budget of calls for this {} is spent", spent))
     # In an outage, one costly call can count for more than a whole share. Allow such a call if the
     # tenant has any share left, or it could never be made.
@@ -215,9 +216,9 @@ def flush_pending() -> None:
                 del _pending[window.name]
 
 
-def _kind_of(used_up: list[Period]) -> type[Busy]:
-    """Choose the error. A second's or a minute's limit ends soon, so health does not show it."""
-    return Busy if set(used_up) <= {"second", "minute"} else Throttled
+def _end_soon(used_up: list[Period]) -> bool:
+    """Return whether the limits are only a second's or a minute's, which health does not show."""
+    return set(used_up) <= {"second", "minute"}
 
 
 def _report_cost(weight: float) -> None:

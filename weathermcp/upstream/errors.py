@@ -18,12 +18,13 @@ NOT_IN_PLAN = "this server's plan does not include that service"
 class UpstreamError(Exception):
     """`retry` says whether another attempt could work, and `wait` how soon, if that is known."""
 
+    is_tenant_specific = False  # True if the call might have worked for another tenant.
+
     def __init__(self, reason: str, *, retry: bool = False, wait: float | None = None) -> None:
         super().__init__(reason)
         self.retry = retry
         self.wait = wait
         self.ends_at = None if wait is None else time.time() + wait
-        self.is_tenant_specific = False  # True if the call might have worked for another tenant.
 
 
 class Outage(UpstreamError):
@@ -74,12 +75,18 @@ class Throttled(Busy):
     """Every caller is being turned away, by the service or by our budget. Health shows that."""
 
 
-class ShareSpent(Busy):
+class OverBudget(Busy):
+    """This server's own budget or queue had no room for the call."""
+
+
+class BudgetSpent(OverBudget, Throttled):
+    """Our budget for the hour, day or month is spent, for every caller."""
+
+
+class ShareSpent(OverBudget):
     """The tenant has used its share. Other tenants are still served."""
 
-    def __init__(self, reason: str, *, retry: bool = False, wait: float | None = None) -> None:
-        super().__init__(reason, retry=retry, wait=wait)
-        self.is_tenant_specific = True
+    is_tenant_specific = True
 
 
 class BreakerOpen(Busy):

@@ -17,7 +17,14 @@ from weathermcp.storage import leases, threads
 from weathermcp.storage.connections import UNAVAILABLE
 from weathermcp.upstream import budget, service_status, transport
 from weathermcp.upstream.budget import Priority
-from weathermcp.upstream.errors import NO_ANSWER, Busy, Outage, Unresponsive, UpstreamError
+from weathermcp.upstream.errors import (
+    NO_ANSWER,
+    Busy,
+    Outage,
+    OverBudget,
+    Unresponsive,
+    UpstreamError,
+)
 from weathermcp.upstream.messages import Reply, Request
 from weathermcp.upstream.services import Quota, Service
 
@@ -246,5 +253,5 @@ class Slot:
         return [f"{name}:{number}" for number in range(max(1, int(count / budget.outage_factor())))]
 
 
-def _queued() -> Busy:
-    return Busy("this server's other calls to it are ahead in the queue", wait=WORK_SECONDS)
+def _queued() -> OverBudget:
+    return OverBudget("this server's other calls to it are ahead in the queue", wait=WORK_SECONDS)

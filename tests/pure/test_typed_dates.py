@@ -85,3 +85,24 @@ def test_a_filter_reads_the_words_that_the_tools_do(typed, start, end):
 def test_a_filter_refuses_what_is_no_time(typed):
     with pytest.raises(ValueError, match="yesterday or 11:40"):
         dates.interval_of(typed, SATURDAY)
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("yesterday evening", '"Evening" is not an exact time.'),
+        ("This morning", '"Morning" is not an exact time.'),
+        ("last night", '"Night" is not an exact time.'),
+        ("tonight", '"Tonight" is not an exact time.'),
+        ("28 Dec 2026, afternoon", '"Afternoon" is not an exact time.'),
+        ("30 Feb", "There is no such date."),
+        ("2026-02-30 14:00", "There is no such date."),
+        ("Friday 31 Dec 2026", "2026-12-31 is a Thursday."),
+        ("3pm 01/02/2026", "The day and month could be either way round."),
+        ("since 28 Dec", "Give a date"),
+        ("a fortnight", "Give a date"),
+    ],
+)
+def test_a_filters_refusal_begins_with_the_cause(typed, cause):
+    with pytest.raises(ValueError, match=f"^{cause}"):
+        dates.interval_of(typed, SATURDAY)

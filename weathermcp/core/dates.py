@@ -55,6 +55,7 @@ COUNTED_HOURS = re.compile(
     r"(?:(?P<side>last|past|next|in) )?(?P<count>[1-9][0-9]{0,3})? ?(?:hours?|hrs?|h)(?P<ago> ago)?"
 )
 _NAMED_TIMES = {"noon": "12:00", "midnight": "24:00"}
+_PART_OF_DAY = re.compile(r"\b(morning|afternoon|evening|(to|over)?night)\b")
 
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _DATE_BEFORE_A_TIME = re.compile(f"{_YEAR_FIRST.pattern}|.*?[0-9]{{4}}")
@@ -313,12 +314,22 @@ def interval_of(text: str, now: datetime, after: date | None = None) -> tuple[da
         raise
     except ValueError:
         words = normalize(text).removesuffix(" utc")
-    with suppress(ValueError, OverflowError):
+    part = _PART_OF_DAY.search(words)
+    cause = f'"{part[0].capitalize()}" is not an exact time. ' if part else ""
+    try:
         found = _hours_ago(words, now) or _past_phrase(words, now.date(), after)
         if found and found[0].year >= 1970:  # "1140" is more likely a time than a year.
             return found
+    except WrongWeekday as error:
+        if any(index_of_name(word, WEEKDAYS) is not None for word in words.split()):
+            cause = f"{error.day} is a {error.day:%A}. "
+    except AmbiguousDate:
+        raise
+    except (ValueError, OverflowError):
+        cause = "There is no such date. "
     raise ValueError(
-        "Give a date or a time in UTC, such as 2026-12-28, 2026-12-28 14:00, yesterday or 11:40."
+        f"{cause}Give a date or a time in UTC, such as 2026-12-28, 2026-12-28 14:00, yesterday or "
+        "11:40."
     )
 
 

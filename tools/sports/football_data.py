@@ -15,6 +15,7 @@ from weathermcp.family.datasets import CachedDataset, DataKey, Fetched, Source, 
 from weathermcp.family.simulation import is_demo
 from weathermcp.family.upstream import (
     LIVE,
+    WORK_SECONDS,
     Outage,
     Priority,
     Quota,
@@ -102,7 +103,7 @@ def _get(
     parse: Callable[[Json], T],
     priority: Priority,
     *,
-    seconds: float = 12,
+    seconds: float = WORK_SECONDS,
     if_refused: type[Outage | Rejected] = Rejected,
 ) -> T:
     def read(reply: Reply) -> T:

@@ -87,8 +87,7 @@ class Exchange:
             recovery.keep_running()
         self.not_ready = not_ready
         self.started = time.monotonic()
-        # A call that starts to wait for an upstream gives up its slot in the fair queue through
-        # this.
+        # Frees the call's slot in the fair queue, when the call starts to wait for an upstream.
         self.release_slot: Callable[[], None] = lambda: None
         self.has_waited_for_the_database = False
         self.headers = headers
@@ -172,7 +171,7 @@ class Exchange:
     def _admit(self, request: messages.RpcRequest, entry: Entry) -> None:
         if self.not_ready:
             if request.method in methods.NEEDING_DATA:
-                raise RpcError(errors.INTERNAL_ERROR, self.not_ready, status=503, retry_after=5)
+                raise _unavailable(self.not_ready)
             return
         if self._has_given_up():
             raise _database_down()
@@ -362,9 +361,12 @@ def _as_rpc_error(error: Exception, request_id: str) -> RpcError:
     return RpcError(errors.INTERNAL_ERROR, f"Internal error. Request id: {request_id}")
 
 
-def _database_down() -> RpcError:
-    problem = "The service cannot use its database. Try again in a few seconds."
+def _unavailable(problem: str) -> RpcError:
     return RpcError(errors.INTERNAL_ERROR, problem, status=503, retry_after=5)
+
+
+def _database_down() -> RpcError:
+    return _unavailable("The service cannot use its database. Try again in a few seconds.")
 
 
 def _no_record(may_have_changed_something: bool) -> RpcError:
@@ -373,4 +375,4 @@ def _no_record(may_have_changed_something: bool) -> RpcError:
         problem += "The change may have been made, so check before you try again."
     else:
         problem += "Try again in a few seconds."
-    return RpcError(errors.INTERNAL_ERROR, problem, status=503, retry_after=5)
+    return _unavailable(problem)

@@ -35,17 +35,15 @@ log = structlog.get_logger()
 def due_services() -> list[Service]:
     """Return the upstreams to probe: those that are failing, or have not been called lately."""
     interval = timedelta(seconds=settings.HEALTH_INTERVAL_SECONDS)
+    watched = ((SERVICES[result.name], result) for result in checks.upstreams())
     return [
-        SERVICES[result.name]
-        for result in checks.upstreams()
+        service
+        for service, result in watched
         if result.is_failing
         or result.seen_at is None
-        or abs(timezone.now() - result.seen_at) > interval * SERVICES[result.name].probe_every
+        or abs(timezone.now() - result.seen_at) > interval * service.probe_every
         # If one part of an upstream fails, a probe finds out whether all of it does.
-        or (
-            SERVICES[result.name].has_many_parts
-            and service_status.failing_parts(SERVICES[result.name])
-        )
+        or (service.has_many_parts and service_status.failing_parts(service))
     ]
 
 

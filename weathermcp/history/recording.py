@@ -119,7 +119,7 @@ def _transact(entries: Sequence[Entry]) -> None:
     limits.stamp_last_use({e.key_id for e in entries if e.key_id and e.used_its_key})
     now = time.time()
     done = [[_receipts_to_delete.popleft()] for _ in range(len(_receipts_to_delete))]
-    cleanup = statements.Statement(_DELETE_RECEIPT, done)
+    cleanup = Statement(_DELETE_RECEIPT, done)
     totals = statements.commit([cleanup, *inserts_for(entries), limits.counting(claims, now)])
     limits.settle(claims, now, dict(totals))
     for entry in entries:

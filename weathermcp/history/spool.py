@@ -285,23 +285,18 @@ def _taken_from_memory() -> Iterator[list[Entry]]:
 
 def _save_pending_counts(requests: list[None]) -> list[None]:
     if counts := _take_all():
+        rows = [
+            (kind, orjson.dumps(vars(entry)), entry.times, entry.duration_ms, entry.quota_used)
+            for kind, entry in counts.items()
+        ]
         try:
-            _write_counts(counts)
+            _write(_ADD_TO_COUNT, rows)
         except (sqlite3.Error, OSError):
             _merge_into_memory(counts.values())
     return []
 
 
 _counts_writer = GroupCommit("count-saver", _save_pending_counts)
-
-
-def _write_counts(counts: Mapping[str, Entry]) -> None:
-    """Add each count to the file's row for its kind. Raises sqlite3.Error."""
-    rows = [
-        (kind, orjson.dumps(vars(entry)), entry.times, entry.duration_ms, entry.quota_used)
-        for kind, entry in counts.items()
-    ]
-    _write(_ADD_TO_COUNT, rows)
 
 
 def _queue_counts() -> None:

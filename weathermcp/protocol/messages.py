@@ -105,11 +105,7 @@ def read(message: Any, headers: Headers | None) -> RpcRequest:
     if "method" not in message and ("result" in message or "error" in message):
         return RpcRequest(None, "", {}, {}, declared or DEFAULT_REVISION, is_modern=False)
 
-    method, params, request_id = (
-        message.get("method"),
-        message.get("params"),
-        id_of(message),
-    )
+    method, params, request_id = message.get("method"), message.get("params"), id_of(message)
     if not isinstance(method, str):
         raise invalid("The method must be a string.")
     if "id" in message and request_id is None:
@@ -149,10 +145,8 @@ def check(request: RpcRequest, headers: Headers | None) -> None:
 
 
 def check_batch(messages: list[Any], headers: Headers | None) -> None:
-    if (
-        headers
-        and (headers.version or DEFAULT_REVISION) not in LEGACY[LEGACY.index(DEFAULT_REVISION) :]
-    ):
+    with_batches = LEGACY[LEGACY.index(DEFAULT_REVISION) :]
+    if headers and (headers.version or DEFAULT_REVISION) not in with_batches:
         raise invalid(f"Batches are not part of MCP after {DEFAULT_REVISION}.")
     if not 0 < len(messages) <= MAX_BATCH:
         raise invalid(f"A batch must hold 1 to {MAX_BATCH} messages.")

@@ -153,8 +153,8 @@ def _attempt(
     if deadline - time.monotonic() < SHORTEST_ATTEMPT_SECONDS:
         raise Busy("no time was left to ask it")
     quota = service.quota()
-    is_queued = quota and quota.in_flight
-    with Slot(service, quota, priority, deadline) if quota and is_queued else nullcontext() as slot:
+    slot = Slot(service, quota, priority, deadline) if quota and quota.in_flight else None
+    with slot or nullcontext():
         charged = budget.spend(quota, weight, priority) if quota else []
         started = time.monotonic()
         given = timeout if slot else deadline - started

@@ -132,7 +132,7 @@ class Slot:
         # The other calls that have been in flight at every check so far.
         self._others: set[leases.Hold] | None = None
 
-    def __enter__(self) -> "Slot":
+    def __enter__(self) -> None:
         service, quota, tenant = self._service, self._quota, budget.current_tenant.get()
         with ExitStack() as held:
             if service.name in quota.one_at_a_time:
@@ -149,7 +149,6 @@ class Slot:
             is_one_reserved = quota.goes_first not in ("", service.name) and len(self._names) > 1
             self._own = self._take(self._names[1:] if is_one_reserved else self._names, held)
             self._held = held.pop_all()
-        return self
 
     def __exit__(self, *error: object) -> None:
         self._held.close()

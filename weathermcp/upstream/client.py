@@ -27,9 +27,9 @@ from weathermcp.upstream.errors import (
     Unresponsive,
     UpstreamError,
 )
+from weathermcp.upstream.messages import USER_AGENT, Reply, Request
 from weathermcp.upstream.queueing import Slot
 from weathermcp.upstream.services import Service
-from weathermcp.upstream.transport import Reply, Request
 
 T = TypeVar("T")
 
@@ -61,7 +61,7 @@ def call_service(
     if service.has_breaker and not _is_probe.get():
         service_status.check_breaker(service)
     if settings.OPERATOR_CONTACT:
-        agent = f"{transport.USER_AGENT} ({settings.OPERATOR_CONTACT})"
+        agent = f"{USER_AGENT} ({settings.OPERATOR_CONTACT})"
         request = replace(request, headers={"User-Agent": agent, **request.headers})
     outages, waited_for_a_limit = 0, False
 
@@ -153,8 +153,8 @@ def _attempt(
     if deadline - time.monotonic() < SHORTEST_ATTEMPT_SECONDS:
         raise Busy("no time was left to ask it")
     quota = service.quota()
-    is_queued = quota and quota.in_flight
-    with Slot(service, quota, priority, deadline) if quota and is_queued else nullcontext() as slot:
+    slot = Slot(service, quota, priority, deadline) if quota and quota.in_flight else None
+    with slot or nullcontext():
         charged = budget.spend(quota, weight, priority) if quota else []
         started = time.monotonic()
         given = timeout if slot else deadline - started

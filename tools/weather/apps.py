@@ -21,10 +21,10 @@ class WeatherConfig(AppConfig):
 
 
 def _erase_profile(*, owner: Any, **_: Any) -> None:
-    from tools.weather.profiles import auditing
+    from tools.weather.profiles import saved
     from tools.weather.watches import saving
 
-    auditing.erase(owner)
+    saved.erase(owner.pk)
     saving.erase(owner)
 
 

@@ -8,7 +8,7 @@ A place is saved in two steps, so that an import can show what each row matched 
 
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
 from django.core.exceptions import ValidationError
@@ -31,16 +31,17 @@ from tools.weather.models import NamedPlace
 from tools.weather.places.ranking import WELL_KNOWN, countries_of
 from tools.weather.places.resolution import WITHOUT_GEOCODER_SECONDS, Resolved
 from tools.weather.places.ties import LOCAL_KM
-from tools.weather.profiles import auditing, saved
+from tools.weather.profiles import saved
 from tools.weather.profiles.profile import Profile
 from tools.weather.profiles.saved import HOME, SavedPlace, fold
 from tools.weather.profiles.values import MAX_TEXT
 from weathermcp.family import is_placeholder
-from weathermcp.family.storage import Owner
+from weathermcp.family.storage import Owner, audit_private
 from weathermcp.family.upstream import sleep, when_to_try_again
 
 MAX_PLACES = 500  # For one owner.
 MAX_NAME = 80
+MAX_AUDITED = 5  # The places that one entry of the audit trail names.
 METROPOLIS = 2_000_000  # A population.
 
 NAME_CLASH = "“{}” cannot be the name of both a place and a group."
@@ -230,7 +231,7 @@ def save(owner: Owner, new: Sequence[SavedPlace]) -> list[NamedPlace]:
         update_fields=["name", "group", "place", "elevation_m"],
     )
     changed = {folded: place for folded, place in by_name.items() if place != before.get(folded)}
-    _audit(owner, [before[folded] for folded in changed if folded in before], changed.values())
+    _audit(owner, [before[folded] for folded in changed if folded in before], [*changed.values()])
     saved.invalidate()
     return rows
 
@@ -314,8 +315,14 @@ def whereabouts(point: Location) -> str:
     return f"in {country} ({point.timezone})" if country else "on the open sea"
 
 
-def _audit(owner: Owner, old: Iterable[SavedPlace], new: Iterable[SavedPlace]) -> None:
-    def in_full(place: SavedPlace) -> str:
-        return f"{place.name} ({describe_with_group(place)})"
+def _audit(owner: Owner, old: Sequence[SavedPlace], new: Sequence[SavedPlace]) -> None:
+    """Record in one entry that the `old` named places are gone, and the `new` ones are saved."""
 
-    auditing.note_places(owner, list(map(in_full, old)), list(map(in_full, new)))
+    def listed(some: Sequence[SavedPlace]) -> str:
+        texts = [f"{each.name} ({describe_with_group(each)})" for each in some[:MAX_AUDITED]]
+        more = [f"and {len(some) - MAX_AUDITED} more"] if some[MAX_AUDITED:] else []
+        return "; ".join([*texts, *more])
+
+    if old or new:
+        verb = "save_places" if len(new) > 1 else "save_place" if new else "forget_place"
+        audit_private(owner, verb, {"named_places": (listed(old), listed(new))})

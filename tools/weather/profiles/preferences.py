@@ -10,10 +10,10 @@ from tools.weather.answers import wording
 from tools.weather.domain.location import country_code_of
 from tools.weather.domain.names import tidy
 from tools.weather.models import Preferences
-from tools.weather.profiles import auditing, named_places, profile, saved, values
+from tools.weather.profiles import named_places, profile, saved, values
 from tools.weather.profiles.named_places import Found
 from tools.weather.profiles.saved import HOME, SavedPlace
-from weathermcp.family.storage import Owner
+from weathermcp.family.storage import Owner, audit_private
 
 
 def of(owner: Owner) -> dict[str, str]:
@@ -75,5 +75,6 @@ def _store(owner: Owner, fields: Mapping[str, Any]) -> None:
     old = of(owner)
     Preferences.objects.update_or_create(owner=owner, defaults=fields)
     changes = {name: (old[name], new) for name, new in of(owner).items() if new != old[name]}
-    auditing.note(owner, "set_preferences", changes)
+    if changes:
+        audit_private(owner, "set_preferences", changes)
     saved.invalidate()

@@ -83,6 +83,13 @@ def read(owner_id: str) -> Saved:
     )
 
 
+def erase(owner_id: str) -> None:
+    """Remove the owner's home and named places. Its other preferences stay."""
+    Preferences.objects.filter(owner=owner_id).update(home=None, home_elevation_m=None)
+    NamedPlace.objects.filter(owner=owner_id).delete()
+    invalidate()
+
+
 def fold(name: str) -> str:
     """A name without case, accents, punctuation, spaces or a leading article.
 

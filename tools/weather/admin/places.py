@@ -1,7 +1,6 @@
 """The Places tab, where an admin pins places and sees, refreshes or purges their forecasts."""
 
 import time
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -19,8 +18,9 @@ from tools.weather.answers import errors
 from tools.weather.datasets import cleanup, refresh
 from tools.weather.datasets.catalogue import FORECAST, save_places
 from tools.weather.domain import clock
-from tools.weather.domain.clock import DAY, HOUR, Interval
+from tools.weather.domain.clock import DAY, Interval
 from tools.weather.domain.location import Location, forecast_location
+from tools.weather.domain.timeline import resample_hourly
 from tools.weather.mcp.arguments import MAX_NAME
 from tools.weather.models import Place
 from tools.weather.places.resolution import resolve
@@ -212,25 +212,15 @@ def _forecast_charts(place: Location) -> list[Chart]:
     if stored is None:
         return []
     fetched_at = int(stored.encoded.fetched_at)
-    week = stored.data.timeline.overlapping(Interval(fetched_at, fetched_at + CHART_DAYS * DAY))
+    week = Interval(fetched_at, clock.hour_of(fetched_at) + CHART_DAYS * DAY)
     # A longer step is drawn as its hours, so that the time axis stays even.
-    hours = [
-        (start, step)
-        for step in range(len(week))
-        for start in range(week.starts[step], week.ends[step], HOUR)
-        if start + HOUR > fetched_at
-    ][: CHART_DAYS * 24]
-
-    def by_hour(values: Sequence[float | None]) -> list[float | None]:
-        return [values[step] for _, step in hours]
-
-    columns = [Column(f"{clock.local(start, place.zone):%a %Hh}") for start, _ in hours]
+    hours = resample_hourly(stored.data.timeline.overlapping(week)).overlapping(week)
+    columns = [Column(f"{clock.local(start, place.zone):%a %Hh}") for start in hours.starts]
     temperatures = [
-        Series("Air", "warn", by_hour(week.column("temperature"))),
-        Series("Feels like", "quiet", by_hour(week.column("apparent_temperature"))),
+        Series("Air", "warn", hours.column("temperature")),
+        Series("Feels like", "quiet", hours.column("apparent_temperature")),
     ]
-    amounts = zip(week.column("precipitation"), week.seconds, strict=True)
-    rates = by_hour([amount and amount * HOUR / seconds for amount, seconds in amounts])
+    rates = hours.column("precipitation")
     return [
         Chart("Temperature", columns, lines=temperatures, unit="°C"),
         Chart("Precipitation", columns, bars=[Series("An hour", "accent", rates)], unit="mm"),

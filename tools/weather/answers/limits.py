@@ -15,7 +15,7 @@ from tools.weather.domain import clock, limits
 from tools.weather.domain.clock import Interval
 from tools.weather.domain.limits import DRY, NO_THUNDER, Breach, Criteria, Limit, Verdict
 from tools.weather.domain.readings import Forecast, Hourly
-from tools.weather.domain.timeline import Timeline, merge_columns
+from tools.weather.domain.timeline import NO_STEPS, Timeline, merge_columns
 from tools.weather.domain.units import System
 from weathermcp.family.datasets import Served
 
@@ -37,7 +37,6 @@ _TITLES = {
     "uv_index": "UV index",
 }
 _NONE_AT_ALL = {DRY: "dry", Limit("snowfall", True, 0): "no snow", NO_THUNDER: "no thunderstorm"}
-_NO_HOURS = Timeline([], [], [], {})
 
 
 class SiteWeather(NamedTuple):
@@ -107,12 +106,12 @@ def _gaps(verdict: Verdict, zone: ZoneInfo) -> str:
 
 def _timeline(weather: SiteWeather, intervals: Sequence[Interval], criteria: Criteria) -> Timeline:
     if weather.forecast is None or not intervals:
-        return _NO_HOURS
+        return NO_STEPS
     forecast, span = weather.forecast.data, Interval(intervals[0].start, intervals[-1].end)
     if forecast.older_end:  # The hours past a fallback's end are left from an older forecast.
         span = span._replace(end=min(span.end, forecast.older_end.edge))
     steps = limits.only_limited(forecast.timeline, criteria)
-    steps = steps.overlapping(span) if span.seconds else _NO_HOURS
+    steps = steps.overlapping(span) if span.seconds else NO_STEPS
     if weather.extras and not weather.extras.is_stale:
         return merge_columns(weather.extras.data.timeline, criteria.extras, steps)
     return steps

@@ -12,7 +12,7 @@ from tools.weather.domain.asked_time import FORECAST_DAYS, AskedTime
 from tools.weather.domain.climate import Normal
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Months
-from tools.weather.domain.timeline import Timeline
+from tools.weather.domain.timeline import NO_STEPS
 from tools.weather.domain.units import PLAIN, System
 from weathermcp.family import Call, Unavailable
 from weathermcp.family.datasets import Served
@@ -44,7 +44,7 @@ class Typical(NamedTuple):
             "snowfall": normal.snowfall,
         }
         totals = Totals(figures, None, incomplete=False)
-        return Aggregate(self.asked, Timeline([], [], [], {}), totals, {}, None)
+        return Aggregate(self.asked, NO_STEPS, totals, {}, None)
 
     def totals(self, system: System) -> rows.TotalsRow:
         start, end = (clock.iso(instant, self.asked.zone) for instant in self.asked.span)

@@ -81,7 +81,7 @@ def _with_older_hours(fetched: Forecast, previous: Served[Forecast]) -> Forecast
         return fetched
     earlier = previous.data
     own = _fallbacks_own_steps(fetched)  # After a "not modified", `fetched` is the previous one.
-    start, end = own.starts[0], own.ends[-1]
+    start, end = own.span
     older_start, older_end = earlier.older_start, earlier.older_end
     if not previous.dataset.is_from_a_fallback(stored):
         older_start = older_end = OlderHours(

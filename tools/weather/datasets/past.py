@@ -13,7 +13,7 @@ from tools.weather.domain.clock import DAY, Interval
 from tools.weather.domain.dates import DateRange
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import Hourly, Month, Months
-from tools.weather.domain.timeline import Timeline, fill_gaps
+from tools.weather.domain.timeline import NO_STEPS, Timeline, fill_gaps
 from tools.weather.domain.variables import EXTRAS
 from tools.weather.sources.open_meteo.forecast import LAST_DAYS
 from weathermcp.family import Call, Unavailable
@@ -37,7 +37,7 @@ def hours(
     is_recent = (today - last).days <= catalogue.REVISED_FOR_DAYS
 
     extras = Extras(place, call)
-    archived, latest, timeline = None, None, Timeline([], [], [], {})
+    archived, latest, timeline = None, None, NO_STEPS
     if dates.first < today:
         try:
             dataset = catalogue.RECENT_DAYS if is_recent else catalogue.PAST_DAYS

@@ -298,7 +298,7 @@ def shared_hours(places: Sequence[tuple[AskedTime, Timeline]]) -> SharedHours | 
     left_out = beyond.union(*lacking)
     shared = [known.only([at not in left_out for at in positions]) for known, positions in hourly]
     summed = [sum_up(steps, incomplete=False) for steps in shared]
-    span = Interval(shared[0].starts[0], shared[0].ends[-1]) if all(shared) else None
+    span = shared[0].span if all(shared) else None
     return SharedHours(min(map(len, shared)), summed, span)
 
 

@@ -34,7 +34,7 @@ class NextHours(NamedTuple):
 
     @property
     def span(self) -> Interval:
-        return Interval(self.steps.starts[0], self.steps.ends[-1])
+        return self.steps.span
 
     @property
     def amount(self) -> float:

@@ -41,6 +41,11 @@ class Timeline:
         return self.columns.get(name) or [None] * len(self)
 
     @property
+    def span(self) -> Interval:
+        """From the first step's start to the last one's end. There must be a step."""
+        return Interval(self.starts[0], self.ends[-1])
+
+    @property
     def seconds(self) -> list[int]:
         """The length of each step."""
         return list(map(sub, self.ends, self.starts))
@@ -118,6 +123,9 @@ class Timeline:
         if end - start <= HOUR:
             return interval.start <= start
         return with_long_steps or interval.start < (start + end) / 2 <= interval.end
+
+
+NO_STEPS = Timeline([], [], [], {})
 
 
 def concatenate(parts: Sequence[Timeline]) -> Timeline:

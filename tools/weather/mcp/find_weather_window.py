@@ -13,7 +13,6 @@ from tools.weather.answers import (
     errors,
     intervals,
     limits,
-    phrases,
     rows,
     summaries,
     warnings,
@@ -156,7 +155,7 @@ def build_answer(
         nearest = _nearest(verdict, criteria, min_hours, ahead.asked)
         outcome = f"No window ({wanted}). {nearest}"
     unknown = sorted(set(map(limits.title, verdict.lacking())))
-    warning_report = warnings.report(assessed, check, site, leading=list(map(_span, found)))
+    warning_report = warnings.report(assessed, check, site, leading=[run.span for run in found])
     summary = wording.sentences(
         f"{site.label}, {wording.asked_time(ahead.asked)}.",
         warning_report.opening,
@@ -169,7 +168,7 @@ def build_answer(
         "Some hours are missing, and do not count."
         if ahead.totals.incomplete and not unknown
         else "",
-        limits.SIX_HOUR_NOTE if phrases.long_steps(ahead.steps) else "",
+        limits.SIX_HOUR_NOTE if ahead.steps.has_long_steps else "",
         wording.caveats(asked),
         "The forecast ends there." if asked.beyond else "",
     )
@@ -199,20 +198,13 @@ def _row(run: Timeline, place: Location, system: System, warning: str, detail: D
         "end": clock.iso(run.ends[-1], place.zone),
         "hours": len(run),
         "warning": warning or None,
-        **(
-            rows.figures(aggregates.totals_over(run, _span(run)), system) if detail.has_rows else {}
-        ),
+        **(rows.figures(aggregates.totals_over(run, run.span), system) if detail.has_rows else {}),
     }
     return cast(WindowRow, rows.known(fields))
 
 
-def _span(run: Timeline) -> Interval:
-    return Interval(run.starts[0], run.ends[-1])
-
-
 def _touching(run: Timeline, alerts: Sequence[Alert]) -> list[Alert]:
-    span = [_span(run)]
-    return [alert for alert in alerts if alert.holds_during(span)]
+    return [alert for alert in alerts if alert.holds_during([run.span])]
 
 
 def _hazards(run: Timeline, assessed: Assessment, language: str | None) -> str:
@@ -277,7 +269,7 @@ def _dates(span: Interval, zone: ZoneInfo) -> tuple[date, date]:
 
 
 def _listed(found: Sequence[Timeline], asked: AskedTime, alerts: Sequence[Alert] = ()) -> str:
-    spans = list(map(_span, found))
+    spans = [run.span for run in found]
     groups = group_windows(spans, asked.zone, alerts)
     text = "; ".join(_when(group, asked) for group in groups[:MAX_GROUPS_SAID])
     if later := [span for group in groups[MAX_GROUPS_SAID:] for span in group.spans]:

@@ -381,7 +381,7 @@ def _warmth_by_hour(
 ) -> str:
     """As "-3 to 5°C, with frost from 21:00 to Saturday 07:00"."""
     steps, totals = aggregate.steps, aggregate.totals
-    text = _range(totals, system)
+    text = value_range(system.temperature, *totals.extremes)
     if peak := story.peak_of_heat(aggregate):
         text += f", peaking {when.at(peak)}"
     text += FROST[frost]
@@ -421,7 +421,7 @@ def _warmth_by_day(
     totals, days = aggregate.totals, aggregate.days
     warmest = story.standout_days(days, "temperature_max", max)
     coldest = story.standout_days(days, "temperature_min", min)
-    text = _range(totals, system)
+    text = value_range(system.temperature, *totals.extremes)
     text += f", warmest {when.on(warmest)}" if warmest else ""
     frosty = story.frosty_days(days)
     cold_matters = frosty or not warmest or when.is_overnight or len(days) > FORECAST_DAYS
@@ -444,11 +444,6 @@ def _until_sunrise(dawn: Dawn, aggregate: Aggregate, when: Calendar, system: Sys
     # Frost is ruled out only with the night's temperatures, where gaps and earlier ice are known.
     verdict = "" if frost == "no_frost" else FROST[frost]
     return f"down to {unit.say(dawn.low)} before sunrise {when.at(dawn.sunrise)}{verdict}"
-
-
-def _range(summed: Totals, system: System) -> str:
-    figures = summed.figures
-    return value_range(system.temperature, figures["temperature_min"], figures["temperature_max"])
 
 
 def _feel(summed: Totals, system: System) -> str:

@@ -12,7 +12,7 @@ from functools import cache
 from tools.weather.datasets.catalogue import CLIMATE, PAST_DAYS
 from tools.weather.domain.climate import ALL_MONTHS, ClimatePeriod
 from tools.weather.domain.dates import DateRange
-from tools.weather.domain.geometry import KM_PER_DEGREE
+from tools.weather.domain.geometry import km_as_degrees
 from tools.weather.domain.location import Location, height_of
 from tools.weather.domain.readings import Months
 from tools.weather.models import Place
@@ -71,8 +71,7 @@ def _already_stored(
 
 def _rows_nearby(place: Location, wanted: ClimatePeriod) -> list[tuple[Location, ClimatePeriod]]:
     """The rows that have the wanted months, with the place's own first and then the nearest."""
-    tall = NEIGHBOUR_KM / KM_PER_DEGREE
-    wide = tall / math.cos(math.radians(place.latitude))
+    tall, wide = km_as_degrees(NEIGHBOUR_KM, place.latitude)
     places = Place.objects.in_this_mode().filter(
         latitude__range=(place.latitude - tall, place.latitude + tall),
         longitude__range=(place.longitude - wide, place.longitude + wide),

@@ -40,6 +40,7 @@ POLLEN_THRESHOLDS = {
     "olive": (50, 200, 400),
     "ragweed": (10, 30, 100),
 }
+PLANTS = tuple(POLLEN_THRESHOLDS)
 
 
 def pollen_rank(plant: str, grains: float) -> int:

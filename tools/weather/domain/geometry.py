@@ -20,6 +20,12 @@ def distance_km(a: Point, b: Point) -> float:
     return EARTH_RADIUS_KM * math.hypot(east, math.radians(a[0] - b[0]))
 
 
+def km_as_degrees(km: float, latitude: float) -> tuple[float, float]:
+    """A distance in degrees of latitude, and in degrees of longitude at that latitude."""
+    tall = km / KM_PER_DEGREE
+    return tall, tall / math.cos(math.radians(latitude))
+
+
 class Shape:
     """A region made of rings, each a flat list of latitude, longitude, latitude and so on.
 

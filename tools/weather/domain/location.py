@@ -11,7 +11,7 @@ import tzfpy
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from tools.weather.domain import names
-from tools.weather.domain.geometry import KM_PER_DEGREE, distance_km
+from tools.weather.domain.geometry import distance_km, km_as_degrees
 from tools.weather.domain.problems import Problem
 
 Kind = Literal["town", "airport", "mountain", "island", "park", "area", "point", "other"]
@@ -124,8 +124,7 @@ def country_code_of(place: Location) -> str:
 
 def is_near_a_border(place: Location, km: float) -> bool:
     """Whether another country, or its waters, lie at that distance in some direction."""
-    tall = km / KM_PER_DEGREE
-    wide = tall / math.cos(math.radians(place.latitude))
+    tall, wide = km_as_degrees(km, place.latitude)
     zones = (
         zone_at(place.latitude + tall * math.cos(angle), place.longitude + wide * math.sin(angle))
         for angle in map(math.radians, range(0, 360, 20))

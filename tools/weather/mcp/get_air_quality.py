@@ -14,13 +14,14 @@ from tools.weather.answers.phrases import Calendar
 from tools.weather.answers.places import Site
 from tools.weather.datasets import catalogue
 from tools.weather.domain import air, clock
+from tools.weather.domain.air import PLANTS
 from tools.weather.domain.asked_time import AskedTime
 from tools.weather.domain.clock import HOUR
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import AirQuality, Moment
 from tools.weather.domain.units import PLAIN, WHOLE
 from tools.weather.mcp.arguments import WEATHER, OutlookArguments
-from tools.weather.sources.open_meteo.air_quality import PLANTS, POLLUTANTS
+from tools.weather.sources.open_meteo.air_quality import POLLUTANTS
 from weathermcp.family import Call, tool
 from weathermcp.family.datasets import Served
 

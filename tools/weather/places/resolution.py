@@ -292,7 +292,7 @@ def _by_id(search: Search, source: str, code: str) -> SearchResult:
     else:
         number = int(code)
         place = search.by_id(number) or _stored(f"geonames:{number}") or gazetteer.city(number)
-    return SearchResult(matches=(Match(place=gazetteer.with_country(place)),) if place else ())
+    return exactly(gazetteer.with_country(place)) if place else SearchResult()
 
 
 def _stored(identifier: str) -> Location | None:

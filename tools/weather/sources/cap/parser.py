@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tools.weather.domain.alerts import Alert, closest_language, parse_each
 from tools.weather.domain.clock import DAY
-from tools.weather.domain.geometry import KM_PER_DEGREE, Shape, pack_ring
+from tools.weather.domain.geometry import Shape, km_as_degrees, pack_ring
 from tools.weather.sources.cap.countries import Country
 from tools.weather.sources.cap.documents import parse_date
 from tools.weather.sources.feeds import messages, towns
@@ -147,8 +147,7 @@ def _circle(text: str) -> list[float] | None:
     with suppress(ValueError):
         latitude, longitude, km = map(float, text.replace(",", " ").split())
         if abs(latitude) < 90 and abs(longitude) <= 180 and 0 < km < 2000:
-            tall = km / KM_PER_DEGREE
-            wide = tall / math.cos(math.radians(latitude))
+            tall, wide = km_as_degrees(km, latitude)
             ring = []
             for corner in (*range(CIRCLE_CORNERS), 0):
                 angle = math.tau * corner / CIRCLE_CORNERS

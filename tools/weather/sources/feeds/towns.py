@@ -20,7 +20,7 @@ from cachetools.func import lru_cache
 
 from tools.weather import gazetteer
 from tools.weather.domain.alerts import BORDER_KM
-from tools.weather.domain.geometry import KM_PER_DEGREE, Point, Shape, distance_km
+from tools.weather.domain.geometry import Point, Shape, distance_km, km_as_degrees
 from tools.weather.domain.location import Location
 from tools.weather.domain.names import area_words, is_short_for, key_of, words_of
 from tools.weather.gazetteer.records import Subdivision
@@ -69,8 +69,8 @@ class Towns:
 
     def within(self, km: float, point: Point) -> list[tuple[float, Town]]:
         """The towns within that distance of a point, each with its distance, nearest first."""
-        (y, x), tall = point, km / KM_PER_DEGREE
-        wide = tall / math.cos(math.radians(y))
+        y, x = point
+        tall, wide = km_as_degrees(km, y)
         box = self.in_box(y - tall, y + tall, x - wide, x + wide)
         found = ((distance_km(point, town.point), town) for town in box)
         return sorted(each for each in found if each[0] <= km)
@@ -194,8 +194,7 @@ class SparseFootprint(Footprint):
         if any(self._ours.inside(polygon)):
             return "inside"
         km = max(LEAST_MARGIN_KM, MOST_MARGIN_KM / math.sqrt(len(self._ours.all)))
-        tall = km / KM_PER_DEGREE
-        wide = tall / math.cos(math.radians(self._ours.all[0].latitude))
+        tall, wide = km_as_degrees(km, self._ours.all[0].latitude)
         box = polygon.south - tall, polygon.north + tall, polygon.west - wide, polygon.east + wide
         return "unsure" if any(self._ours.in_box(*box)) else "outside"
 

@@ -1,5 +1,6 @@
 """Fetches air quality and pollen from Open-Meteo."""
 
+from tools.weather.domain.air import INDEXES, PLANTS
 from tools.weather.domain.location import Location
 from tools.weather.domain.readings import AirQuality
 from tools.weather.sources.open_meteo import client as open_meteo
@@ -8,12 +9,9 @@ from weathermcp.family.datasets import Source, Wanted
 from weathermcp.family.upstream import Service, declare
 
 DAYS = 7  # The longest forecast that Open-Meteo offers. Its last days are often empty.
-INDEXES = ("us_aqi", "european_aqi")
 POLLUTANTS = ("pm2_5", "pm10", "ozone", "nitrogen_dioxide", "sulphur_dioxide", "carbon_monoxide")
-PLANTS = ("alder", "birch", "grass", "mugwort", "olive", "ragweed")
 
-_INDEX_NAMES = {name: name for name in INDEXES}
-CURRENT_NAMES = _INDEX_NAMES | {name: name for name in POLLUTANTS}
+CURRENT_NAMES = {name: name for name in (*INDEXES, *POLLUTANTS)}
 HOURLY_NAMES = CURRENT_NAMES | {f"{plant}_pollen": plant for plant in PLANTS}
 
 URL = open_meteo.declare_url("OPEN_METEO_AIR_QUALITY_URL", "air-quality-api")

@@ -79,23 +79,18 @@ def hours_within(hours: Sequence[Moment], asked: AskedTime) -> list[Moment]:
 
 
 def covered_time(asked: AskedTime, hours: Sequence[Moment], what: str) -> tuple[AskedTime, str]:
-    """Cut the asked time to the coming hours that have data, and word a note on what was cut."""
-    remaining = asked.remaining(time.time())
+    """Cut the asked time where the data ends, and word a note on that and on any caveats."""
     end = max((hour.time + HOUR for hour in hours), default=0)
     reach = f"The {what} reaches only to {wording.moment(end, asked.zone)}."
     if not hours:
         raise ToolError(
             f"The {what} at hand has no hours. Leave start and time_of_day out, or try later."
         )
-    if end <= remaining.span.start:
+    if end <= asked.span.start:
         raise ToolError(f"{reach} Ask for an earlier time.")
-    reached = remaining.inside(clock.Interval(remaining.span.start, end))
-    note = wording.sentences(
-        wording.passed_hours(asked, remaining),
-        wording.caveats(asked),
-        reach if reached is not remaining or asked.beyond else "",
-    )
-    return reached, note
+    reached = asked.inside(clock.Interval(asked.span.start, end))
+    is_cut = reached is not asked or asked.beyond
+    return reached, wording.sentences(wording.caveats(asked), reach if is_cut else "")
 
 
 def peak_hour(hours: Sequence[Moment], name: str, *, lowest: bool = False) -> Moment | None:

@@ -315,7 +315,7 @@ def _sky(conditions: Sequence[str | None]) -> str:
     return _SKIES[found] if found else ""
 
 
-def _falling(falling: Falling, may_be_snow: bool = False) -> str:
+def _falling(falling: Falling, may_be_snow: bool) -> str:
     kinds, strength = falling
     what = wording.listed([KINDS[kind] for kind in kinds])
     if may_be_snow and "snow" not in kinds:

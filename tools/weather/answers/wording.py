@@ -191,10 +191,6 @@ def caveats(asked: AskedTime) -> str:
     return sentences(*parts)
 
 
-def passed_hours(asked: AskedTime, remaining: AskedTime) -> str:
-    return "" if remaining is asked else "Hours that have passed are left out."
-
-
 @lru_cache(4096, typed=True)  # Readings repeat, and formatting a float is slow.
 def _cell(value: object) -> str:
     return "" if value is None else "yes" if value is True else str(value)

@@ -53,18 +53,18 @@ def in_full(resolved: Resolved, language: str | None, call: Call) -> WarningChec
     return WarningCheck("covered", language, served, area_code=code)
 
 
-def begin(place: Location, language: str | None, area: NamedArea | None = None) -> WarningCheck:
+def begin(resolved: Resolved, language: str | None) -> WarningCheck:
     """Start to get the warnings that go beside a forecast. This neither fails nor waits.
 
-    `area` is the country or region that the place stands for. A whole US state's warnings are too
-    many for a forecast, so only the place's own are asked for there.
+    A place that stands for a country or a region gets that area's. A whole US state's warnings are
+    too many for a forecast, so only the place's own are asked for there.
     """
     if not FORECAST_WARNINGS.value:
         return _OFF
-    if (source := warning_source_for(place)) is None:
+    if (source := warning_source_for(resolved.place)) is None:
         return _NOT_COVERED
-    code = _area_code_for(source, area, with_states=False)
-    served, fetch = _peek_or_prefetch(source, place, language, code)
+    code = _area_code_for(source, resolved.area, with_states=False)
+    served, fetch = _peek_or_prefetch(source, resolved.place, language, code)
     return WarningCheck("covered", language, served, fetch, code)
 
 

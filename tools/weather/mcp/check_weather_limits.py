@@ -129,7 +129,7 @@ def look_up(
     """Get each site's weather and warnings. A site that fails leaves the others whole."""
 
     def begin(site: Site) -> WarningCheck:
-        return warning_checks.begin(site.place, site.language, site.resolved.area)
+        return warning_checks.begin(site.resolved, site.language)
 
     def fetch(site: Site) -> SiteWeather:
         try:

@@ -270,7 +270,7 @@ def _result(
         check = WarningCheck("off")
         served, extended = past.hours(site.subject, asked, arguments.included, call)
     else:
-        check = warning_checks.begin(site.place, site.language, site.resolved.area)
+        check = warning_checks.begin(site.resolved, site.language)
         served = catalogue.FORECAST.get(site.subject, call)
         extended = extras.for_forecast(served, site.subject, asked, arguments.included, call)
     extended = extended._replace(thresholds=arguments.thresholds(system))
@@ -320,7 +320,7 @@ def city_result(
     shortfall = included.missing(extended, counted)
     beyond = typical.beyond_the_forecast(asked, extended, system)
     remarks = [
-        wording.passed_hours(asked, counted.asked) if whole.totals != counted.totals else "",
+        "Hours that have passed are left out." if whole.totals != counted.totals else "",
         wording.caveats(asked).replace(" there.", f" in {site.name}."),
         f"{site.name}: {beyond}" if beyond and extended.typical_year else beyond,
         older_hours_note(served, place, asked.span),

@@ -118,7 +118,7 @@ def find_weather_window(arguments: WindowArguments, call: Call) -> WindowsAnswer
     the nearest miss."""
     site = arguments.locate(call)
     asked = arguments.asked(site.place.zone)
-    check = warning_checks.begin(site.place, site.language, site.resolved.area)
+    check = warning_checks.begin(site.resolved, site.language)
     served = catalogue.FORECAST.get(site.subject, call)
     criteria = arguments.criteria_in(arguments.system(call))
     within = asked._replace(beyond=None)

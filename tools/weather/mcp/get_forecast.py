@@ -110,7 +110,7 @@ def get_forecast(arguments: ForecastArguments, call: Call) -> ForecastAnswer:
             site, typical.look_up(site.subject, asked, call), include, system, detail
         )
     thresholds = arguments.thresholds(system)
-    check = warning_checks.begin(site.place, site.language, site.resolved.area)
+    check = warning_checks.begin(site.resolved, site.language)
     served = catalogue.FORECAST.get(site.subject, call)
     check = check.finished()
 

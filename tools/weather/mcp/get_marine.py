@@ -115,7 +115,7 @@ def get_marine(arguments: OutlookArguments, call: Call) -> MarineAnswer:
     site = arguments.locate(call)
     system, detail = arguments.system(call), arguments.level_of_detail(call)
     asked = arguments.asked(site.place.zone, 5, detail)
-    check = warning_checks.begin(site.place, site.language, site.resolved.area)
+    check = warning_checks.begin(site.resolved, site.language)
     served = catalogue.MARINE.get(site.subject, call)
     return build_answer(
         site, served, check.finished(), asked, system, detail, is_now=arguments.is_now

@@ -120,7 +120,7 @@ def get_weather(arguments: CurrentWeatherArguments, call: Call) -> CurrentWeathe
     """The weather now, the change since yesterday, the next 24 hours, and when rain starts or
     stops."""
     site = arguments.locate(call)
-    check = warning_checks.begin(site.place, site.language, site.resolved.area)
+    check = warning_checks.begin(site.resolved, site.language)
     soon = nowcasts.begin(site.subject)
     served = catalogue.FORECAST.get(site.subject, call)
     soon = soon and soon.finished(site.subject, served)

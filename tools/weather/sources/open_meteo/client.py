@@ -52,8 +52,6 @@ _WRONG_KEY = "The supplied API key"
 class UnknownZone(Rejected):
     """Open-Meteo does not know the time zone that the request named."""
 
-    pass
-
 
 def is_paid() -> bool:
     return bool(API_KEY.value)

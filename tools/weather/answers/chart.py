@@ -32,7 +32,7 @@ HiddenSeries = Annotated[Any, Field(exclude=True, repr=False)]
 def series(
     steps: Timeline, zone: ZoneInfo, system: System, *, with_conditions: bool = False
 ) -> Series:
-    """Each list except `runs` has one value for each step, with None where it is not known."""
+    """The data of the card's chart. Each list but `runs` has a value or None for each step."""
     series: Series = {
         "runs": _runs(steps, zone),
         "temperature": system.temperature.column(steps.column("temperature")),

@@ -189,7 +189,7 @@ def spans(intervals: Sequence[Interval], zone: ZoneInfo, *, days: Days = "named"
 
 
 def gusts_note(criteria: Criteria) -> str:
-    """A crane's jib or a turbine's hub is far above the height that forecasts are made for."""
+    """Say that winds are forecast for 10 m, since a crane's jib is far higher."""
     limited = {limit.variable for limit in criteria.limits}
     winds = [_TITLES[name] for name in ("wind_speed", "wind_gusts") if name in limited]
     if not winds:

@@ -52,7 +52,7 @@ def report(
     *,
     is_brief: bool,
 ) -> NowcastReport:
-    """With `is_brief`, the amount is only in the field, so that a summary keeps to its size."""
+    """Report the next two hours. `is_brief` leaves the amount out of the sentences."""
     if check is None:
         return NowcastReport()
     nowcast, zone = check.nowcast, site.place.zone

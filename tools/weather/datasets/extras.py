@@ -21,7 +21,7 @@ from weathermcp.family.upstream import Priority, seconds_left
 
 SECONDS_FOR_AN_EXTRA = 2.0  # No extra is fetched when the call has less time left than this.
 # An extra waits only briefly behind other callers' slow requests to the archive.
-IMPATIENT = Priority(share=1.0, queue_timeout=3.0)
+SHORT_WAIT = Priority(share=1.0, queue_timeout=3.0)
 NO_TIME_LEFT = "The call had no time left to fetch it."
 # Typical weather costs as much of the quota as five forecasts, so it is added to one only if the
 # question reaches this many days beyond it.
@@ -57,7 +57,7 @@ class Extras:
     ) -> Served[R] | None:
         """Get the dataset's data, or else note that the extras in `names` are missing."""
         return self._attempt(
-            lambda: dataset.get(self.place, self.call, variant, priority=IMPATIENT), names
+            lambda: dataset.get(self.place, self.call, variant, priority=SHORT_WAIT), names
         )
 
     def _attempt(self, get: Callable[[], Served[R]], names: Sequence[str]) -> Served[R] | None:
@@ -109,7 +109,7 @@ class Extras:
         year: TypicalYear = {}
         if months := months_for_each(typical_of):
             climate = self._attempt(
-                lambda: normals.get(self.place, self.call, months, IMPATIENT), ["normal"]
+                lambda: normals.get(self.place, self.call, months, SHORT_WAIT), ["normal"]
             )
             year = typical_year(climate.data.months) if climate else {}
         return Extended(

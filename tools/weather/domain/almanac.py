@@ -79,7 +79,7 @@ def _sun_at(instant: float) -> tuple[float, float]:
 
 @lru_cache(512)
 def _sun_on(days_since_1970: float) -> tuple[float, float, float, float]:
-    """Those two figures at a midnight in UTC, and how much each changes by the next."""
+    """The figures of `_sun_at` for a midnight in UTC, and how much each changes by the next."""
     first, last = (
         julian.julianday_to_juliancentury(_JULIAN_DAY_OF_1970 + days_since_1970 + n) for n in (0, 1)
     )
@@ -115,7 +115,7 @@ def _mean_noon(longitude: float, zone: ZoneInfo, day: date) -> float:
 
 
 def _solar_noon(longitude: float, zone: ZoneInfo, day: date) -> datetime:
-    """The same in solar time, in which a sunset just after midnight is still on the same date."""
+    """`_mean_noon` in solar time, in which a sunset just after midnight is on the same date."""
     return clock.local(_mean_noon(longitude, zone, day), timezone(timedelta(hours=longitude / 15)))
 
 

@@ -21,8 +21,9 @@ from weathermcp.core.dates import Dates, normalize
 DEFAULT_DAYS = 3
 FORECAST_DAYS = 16
 HISTORY_BEGINS = date(1940, 1, 1)
-MAX_DAYS = 400  # That one call sums from their hours, or from their normals.
-MOST_BEYOND_FOR_EACH_DAY = 2  # So a comparison uses a forecast that has a third of the days.
+MAX_DAYS = 400  # The most days that one call sums from hours, or from normals.
+# A comparison uses the forecast if at most this many asked days lie beyond it for each within it.
+MOST_BEYOND_FOR_EACH_DAY = 2
 
 _A_DAY = timedelta(days=1)
 _RANGE = re.compile(r"(.+?) (?:to|until|till|through|-|\N{EN DASH}) (.+)", re.IGNORECASE)

@@ -150,14 +150,14 @@ def _share_of_month(day: date, month: Month) -> Normal:
 
 
 def _nearest_other_month(day: date) -> tuple[int, float]:
-    """Its number, and how much it counts for the date: from 0 in mid-month to a half at the end."""
+    """The nearer neighbouring month, and its weight: 0 in mid-month, and a half at either end."""
     from_middle = (day.day - 0.5) / calendar.monthrange(day.year, day.month)[1] - 0.5
     neighbour = day.replace(day=15) + timedelta(days=30 if from_middle > 0 else -30)
     return neighbour.month, abs(from_middle)
 
 
 def _in_whole_months(days: Sequence[date]) -> set[date]:
-    """Those of the dates whose months are there in whole."""
+    """The dates of each calendar month that `days` covers completely."""
     months = (list(own) for _, own in groupby(days, lambda day: day.month))
     return {
         day

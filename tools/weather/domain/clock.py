@@ -31,7 +31,7 @@ class Hours(NamedTuple):
 
     @property
     def in_full(self) -> "Hours":
-        """The same, with every hour of weather that it touches. In India, 07-17 then ends 17:30."""
+        """Widened to every hour of weather that they touch. In India, 07-17 then ends at 17:30."""
         return self if self == ALL_DAY or self.early else self._replace(early=1)
 
 

@@ -51,8 +51,8 @@ WEATHER = scope(
     "Weather tools, resources and prompts",
     default=True,
     repeated_fields=_REPEATED_FIELDS,
-    # Codex may keep only the first 250 characters, and some clients none. So this is no longer,
-    # and what a model must know about one tool is in that tool's description.
+    # Codex may keep only the first 250 characters, and some clients none. So this text fits in
+    # 250, and what a model must know about one tool is in that tool's description.
     instructions=(
         "One call answers a question. Relay its summary, with its place, dates and cautions. Pass "
         "the place as the user named it; for home or here, leave city out. Times are the place's "

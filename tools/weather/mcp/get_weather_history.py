@@ -49,8 +49,8 @@ _MONTHLY_TOTALS: dict[str, Combine] = {
 }
 _ADDED_TO_A_MONTH = [*rows.INCLUDED_FIGURES, "precipitation_percent_of_normal"]
 
-# Months are summed from hours. So many cost about 260 of the 600 calls that the free tier allows
-# in a minute.
+# Months are summed from hours, so this many cost about 260 of the 600 calls that the free tier
+# allows in a minute.
 MAX_MONTHS = FULL.max_rows
 
 
@@ -229,7 +229,7 @@ def _month_row(month: Month, system: System) -> PastMonthRow:
 
 
 def _extreme_dates(months: Sequence[Month]) -> dict[str, date]:
-    """The first dates with the lowest and the highest temperature, by their fields' names."""
+    """As `seasons.dates_of_extremes`, but for stored months, which keep no hours to search."""
     found = {}
     for name, day, best in (("min", "coldest_day", min), ("max", "warmest_day", max)):
         figure = attrgetter(f"temperature_{name}")

@@ -30,9 +30,8 @@ from tools.weather.places.results import Remark
 
 SMALLEST_COUNTRY = 500_000  # No country ranks below a city of this size.
 ABBREVIATING_COUNTRIES = ("AU", "CA", "US")  # Where people call a state by its ISO code.
-COUNTRY_BY_CODE = (
-    100_000  # A country's code ranks above a small airport's, and below a large one's.
-)
+# A country's code ranks above a small airport's, and below a large one's.
+COUNTRY_BY_CODE = 100_000
 
 
 def named(query: Query) -> list[AreaName]:

@@ -91,7 +91,7 @@ class Qualifier:
     def admits_loosely(self, location: Location) -> bool:
         """Whether this is the place's county, sovereign state or city.
 
-        Examples are "CandidateSet, Berkshire", "Hong Kong, China" and "Soho, London".
+        Examples are "Reading, Berkshire", "Hong Kong, China" and "Soho, London".
         """
         return (
             set(area_words(self.text)) <= set(words_of(location.county))

@@ -31,8 +31,8 @@ HEADINGS = {
     "postcode": ("postcode", "postalcode", "zip", "zipcode"),
     "country": ("country", "countrycode"),
 }
-_PLACE_AT_A_PINCH = ("coordinates", "address")  # Read only if no other column gives the place.
-_IDLE_WORDS = re.compile(r"\b(gps|wgs ?84|decimal|deg|degrees|dd)\b", re.IGNORECASE)
+_FALLBACK_HEADINGS = ("coordinates", "address")  # Read only if no other column gives the place.
+_IGNORED_WORDS = re.compile(r"\b(gps|wgs ?84|decimal|deg|degrees|dd)\b", re.IGNORECASE)
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 
@@ -99,10 +99,10 @@ def _find_header(text: str, delimiters: str) -> tuple[int, Header]:
         with suppress(csv.Error):
             top = islice(_records(text, delimiter), MAX_ROWS_ABOVE_HEADER + 1)
             for number, cells in enumerate(top, 1):
-                keys = [key_of(_IDLE_WORDS.sub("", cell.replace("_", " "))) for cell in cells]
+                keys = [key_of(_IGNORED_WORDS.sub("", cell.replace("_", " "))) for cell in cells]
                 has = {name for name, known in HEADINGS.items() if not set(known).isdisjoint(keys)}
                 has_a_place = {"place", "postcode"} & has or {"latitude", "longitude"} <= has
-                last_resort = next((key for key in _PLACE_AT_A_PINCH if key in keys), "")
+                last_resort = next((key for key in _FALLBACK_HEADINGS if key in keys), "")
                 if "name" in has and (has_a_place or last_resort):
                     if not has_a_place:
                         keys[keys.index(last_resort)] = "place"

@@ -78,7 +78,7 @@ def _check_all() -> None:
     fetched, unchanged = Round(watched), []
     # Those without warnings go first, so that a slow source of warnings does not hold them up.
     for watch, terms in sorted(watched, key=lambda each: bool(each[1].warning_level)):
-        with _alone(watch):
+        with _isolated(watch):
             if not look(watch, terms, fetched.weather, fetched.warnings):
                 unchanged.append(watch.pk)
         sleep(PAUSE_SECONDS)
@@ -89,7 +89,7 @@ def _check_all() -> None:
 
 
 @contextmanager
-def _alone(watch: Watch) -> Iterator[None]:
+def _isolated(watch: Watch) -> Iterator[None]:
     """Keep a fault in one watch from stopping the others. Its owner is told if that lasts."""
     try:
         yield
@@ -104,7 +104,7 @@ def _still_running(watches: Iterable[Watch]) -> list[tuple[Watch, Terms]]:
     running = []
     reasons: dict[str, str] = {}
     for watch in watches:
-        with _alone(watch):
+        with _isolated(watch):
             terms, owner = Terms.model_validate(watch.terms), watch.owner
             if owner.id not in reasons:
                 reasons[owner.id] = lost_access(owner, WATCHES)
@@ -279,7 +279,7 @@ def _seen(terms: Terms, looks: Sequence[SiteLook]) -> str:
     return seen or ("No breach is forecast." if terms.limits else "No such warning is out.")
 
 
-# Silence must mean safe
+# Gaps in the checks, which an owner must hear of so that silence means safe
 
 
 class Lapses(NamedTuple):
@@ -332,7 +332,7 @@ def _overdue() -> QuerySet[Watch]:
 def tell_of_neglected_watches() -> None:
     """Tell owners that their watches are not being checked, when the worker has stopped."""
     for watch, terms in _still_running(filter(is_neglected, _overdue())):
-        with _alone(watch):
+        with _isolated(watch):
             looks = [SiteLook(state, doubt=NOBODY_LOOKED) for state in _states(watch, terms)]
             states, lapses = _follow_lapses(watch, terms, looks, time.time())
             if drafts := list(_tell_of_lapses(terms, looks, lapses, "unknown", "")):

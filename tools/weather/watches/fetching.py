@@ -37,7 +37,7 @@ from weathermcp.family.upstream import (
     run_all,
 )
 
-SHARE = 0.25  # RESERVED holds the fetches to the same.
+SHARE = 0.25  # Of the quota. The priority RESERVED holds the fetches to that share.
 FREE_PLAN_AGE = 2 * HOUR
 ROUND_SECONDS = 120  # Data that would become too old during a round is fetched before it.
 FALLBACK_AGE = 1800  # A fallback's forecast lacks some variables, so it is replaced sooner.

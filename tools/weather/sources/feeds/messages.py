@@ -48,7 +48,7 @@ def parse_message(
 
 
 def in_force(messages: Sequence[Message[T]]) -> list[Message[T]]:
-    """Those that no other replaces. Even an update that is itself no warning replaces one."""
+    """The messages that no other replaces. Even an update that is no warning replaces one."""
     withdrawn = {each for message in messages if message.is_whole for each in message.replaces}
     return [message for message in messages if message.identifier not in withdrawn]
 

@@ -188,7 +188,7 @@ class Footprint:
 
 
 class SparseFootprint(Footprint):
-    """That of a region whose known towns may be hundreds of kilometres from its borders."""
+    """The extent of a region whose known towns may be hundreds of kilometres from its borders."""
 
     def reach_of_polygon(self, polygon: Shape) -> Reach:
         if any(self._ours.inside(polygon)):

@@ -125,6 +125,13 @@ def test_an_extreme_is_dated_by_the_places_clock(mcp, sky):
     assert words in mcp.answer("get_weather_history", **july)["summary"]
 
 
+@pytest.mark.parametrize("interval", ["day", "month"])
+def test_a_past_month_has_no_forecasts_caution_of_ground_frost(says, sky, interval):
+    sky({"2026-07-10T05:00Z": {"temperature": 1}})
+    asked = {**ACCRA, "start": "July", "include": ["humidity"], "interval": interval}
+    assert "frost" not in says("get_weather_history", ["1 to 10°C"], **asked)["summary"]
+
+
 def test_a_whole_leap_year_has_every_day_with_all_that_a_grower_includes(mcp, sky):
     sky(precipitation=0.1, code=61)
     include = ["degree_days", "normal", "evapotranspiration", "sunshine", "soil_temperature"]

@@ -83,7 +83,7 @@ def by_month(place: Location, dates: DateRange, call: Call) -> tuple[Served[Mont
         first = min(today - timedelta(days=LAST_DAYS), dates.last).replace(day=1)
         latest = DateRange(max(first, dates.first), dates.last)
         with suppress(Unavailable):  # The months then stay marked as incomplete.
-            _, extended = hours(place, AskedTime.of_days(latest.days, place.zone), (), call)
+            _, extended = hours(place, AskedTime.of_past_days(latest.days, place.zone), (), call)
             again = monthly_totals(extended.timeline, latest, place.zone)
             found = [*found[: -len(again)], *again]
     return served, found

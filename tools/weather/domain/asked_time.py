@@ -71,8 +71,8 @@ class AskedTime(NamedTuple):
     basis: Basis = "forecast"
 
     @classmethod
-    def of_days(cls, days: list[date], zone: ZoneInfo) -> Self:
-        return cls(zone, days, [clock.whole_day(day, zone) for day in days])
+    def of_past_days(cls, days: list[date], zone: ZoneInfo) -> Self:
+        return cls(zone, days, [clock.whole_day(day, zone) for day in days], basis="history")
 
     @property
     def days_beyond(self) -> list[date]:

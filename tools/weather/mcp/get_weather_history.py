@@ -93,7 +93,7 @@ class HistoryArguments(IncludeArguments, DetailArgument, WeatherArguments):
             raise ToolError(f"History covers at most {MAX_MONTHS} months. Ask for a shorter range.")
         detail.check_rows(dates.month_count, "Ask for a shorter range.")
         if self.included and (dates.last - dates.first).days < MAX_DAYS:
-            return AskedTime.of_days(dates.days, zone)
+            return AskedTime.of_past_days(dates.days, zone)
         return dates
 
 
@@ -213,7 +213,7 @@ def _month_rows(extended: Extended, asked: AskedTime, system: System) -> list[Pa
     """The months of the asked days, each with what was included. Like days, they ignore hours."""
     found = []
     for _, days in groupby(asked.days, lambda day: day.month):
-        own = AskedTime.of_days(list(days), asked.zone)
+        own = AskedTime.of_past_days(list(days), asked.zone)
         dates = DateRange(own.days[0], own.days[-1])
         (month,) = climate.monthly_totals(extended.timeline, dates, asked.zone)
         summed = seasons.looking_back(intervals.sum_up(extended, own, own)[1]).totals

@@ -117,6 +117,8 @@ def test_wind(fields, words):
         ("BCFG", "patches of fog", None, False),
         ("-FZDZ FZFG", "light freezing drizzle, freezing fog", "light_freezing_drizzle", False),
         ("-RASN", "light rain and snow", "light_sleet", True),
+        ("SHSN", "snow showers", "moderate_snow_showers", True),
+        ("+SHSN", "heavy snow showers", "heavy_snow_showers", True),
         ("BLSN", "blowing snow", None, True),
         ("+FC", "tornado or waterspout", None, True),
         ("HZ", "haze", "overcast", True),

@@ -186,7 +186,7 @@ _SKIES = {
 _CONDITIONS = {
     ("FZ", "RA"): ("light_freezing_rain", "heavy_freezing_rain", "heavy_freezing_rain"),
     ("FZ", "DZ"): ("light_freezing_drizzle", "dense_freezing_drizzle", "dense_freezing_drizzle"),
-    ("SH", "SN"): ("light_snow_showers", "heavy_snow_showers", "heavy_snow_showers"),
+    ("SH", "SN"): ("light_snow_showers", "moderate_snow_showers", "heavy_snow_showers"),
     ("", "SN"): ("light_snow", "moderate_snow", "heavy_snow"),
     ("", "SG"): ("snow_grains",) * 3,
     ("FZ", "FG"): ("rime_fog",) * 3,

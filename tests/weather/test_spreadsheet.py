@@ -6,6 +6,7 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from tools.weather.domain.location import point_at
 from tools.weather.profiles import named_places, spreadsheet
 from tools.weather.profiles.profile import Profile
 from tools.weather.profiles.saved import Saved
@@ -44,6 +45,12 @@ def refusal(contents):
     with pytest.raises(ValidationError) as raised:
         read(contents)
     return raised.value.messages
+
+
+def test_a_place_and_its_point_agree_across_the_date_line():
+    (row,) = read('name,place,lat,lon\nTaveuni,"-16.8,179.99",-16.8,-179.99')
+    # 0.02° of 111.2 km each, times the cosine of 16.8°.
+    assert row.place.location.km_from(point_at(-16.8, 179.99)) == pytest.approx(2.13, abs=0.01)
 
 
 def test_the_ways_in_which_a_file_is_saved_give_the_same_places():

@@ -15,8 +15,8 @@ Point = tuple[float, float]  # Latitude and longitude.
 
 
 def distance_km(a: Point, b: Point) -> float:
-    """The distance between two nearby points, on a flat map."""
-    east = math.radians(a[1] - b[1]) * math.cos(math.radians(a[0]))
+    """The distance between two nearby points, on a flat map. The date line may part them."""
+    east = math.radians(math.remainder(a[1] - b[1], 360)) * math.cos(math.radians(a[0]))
     return EARTH_RADIUS_KM * math.hypot(east, math.radians(a[0] - b[0]))
 
 

@@ -182,6 +182,7 @@ _PAST_AND_AHEAD: dict[str, Reader] = {
     "sunshine_duration": _hour_before("sunshine"),
     "shortwave_radiation": _hour_before("radiation"),
     "et0_fao_evapotranspiration": _derived(_hour_before("radiation"), lambda watts: watts / 1500),
+    # Only earlier releases ask for these, when tests/releases pins their data.
     "temperature_2m_min": _daily(min, _at("temperature")),
     "temperature_2m_max": _daily(max, _at("temperature")),
     "precipitation_sum": _daily(sum, _hour_before("precipitation")),

@@ -57,11 +57,11 @@ function stepTimes(first, index, hours, place) {
 
 const dateOf = (step) => step.time.slice(0, 10);
 
-const stretchesOf = (steps) => runsOf(steps, (previous, step) => previous.end === step.start);
+const unbrokenRuns = (steps) => runsOf(steps, (previous, step) => previous.end === step.start);
 
 /** The time that steps cover: "Mon 4 – Wed 6 Jan · 06:00 – 11:00" for those hours of each day. */
 function stepsText(steps, { hasGaps = false } = {}) {
-  const runs = stretchesOf(steps);
+  const runs = unbrokenRuns(steps);
   if (runs.length < 2 || hasGaps)
     return spanText({ start: steps[0].time, end: steps.at(-1).endTime });
   const longest = runs.reduce((one, other) => (other.length > one.length ? other : one));

@@ -67,13 +67,16 @@ function hoursSent(sent) {
   return !WHOLE_DAY.test(asked) && asked;
 }
 
+/** Whether the steps have breaks because hours were not asked for, and not for lack of data. */
+const skipsHours = (steps, totals) => unbrokenRuns(steps).length > 1 && !totals.incomplete;
+
 /**
  * The days to list. A day's row covers all 24 hours, so it can show rain that the asked hours lack.
  * A question about some hours of each day therefore lists none, and no day is listed whose end was
  * not asked about. The first of several days may have begun, and its row then says so.
  */
 function daysAsked(daily, totals, steps, sent) {
-  if (!totals || hoursSent(sent) || (stretchesOf(steps).length > 1 && !totals.incomplete)) return [];
+  if (!totals || hoursSent(sent) || skipsHours(steps, totals)) return [];
   const days = daily.filter(({ date }) => date < totals.end.slice(0, 10));
   return days.length > 1 || isMidnight(totals.start) ? days : [];
 }
@@ -88,7 +91,7 @@ function totalsText(totals, steps, sent, basis) {
     return joinedText([datesText(start, lastDayOf(totals), DATE_AND_YEAR), times]);
   }
   if (hoursOf(totals) <= 24) return spanText(totals);
-  if (stretchesOf(steps).length > 1 && !totals.incomplete) return stepsText(steps);
+  if (skipsHours(steps, totals)) return stepsText(steps);
   return joinedText([spanText(totals), hours]);
 }
 

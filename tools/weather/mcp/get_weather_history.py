@@ -49,8 +49,8 @@ _MONTHLY_TOTALS: dict[str, Combine] = {
 }
 _ADDED_TO_A_MONTH = [*rows.INCLUDED_FIGURES, "precipitation_percent_of_normal"]
 
-# Months are summed from hours. So many cost about 260 of the 600 calls that the free tier allows
-# in a minute.
+# Months are summed from hours, so this many cost about 260 of the 600 calls that the free tier
+# allows in a minute.
 MAX_MONTHS = FULL.max_rows
 
 
@@ -93,7 +93,7 @@ class HistoryArguments(IncludeArguments, DetailArgument, WeatherArguments):
             raise ToolError(f"History covers at most {MAX_MONTHS} months. Ask for a shorter range.")
         detail.check_rows(dates.month_count, "Ask for a shorter range.")
         if self.included and (dates.last - dates.first).days < MAX_DAYS:
-            return AskedTime.of_days(dates.days, zone)
+            return AskedTime.of_past_days(dates.days, zone)
         return dates
 
 
@@ -213,7 +213,7 @@ def _month_rows(extended: Extended, asked: AskedTime, system: System) -> list[Pa
     """The months of the asked days, each with what was included. Like days, they ignore hours."""
     found = []
     for _, days in groupby(asked.days, lambda day: day.month):
-        own = AskedTime.of_days(list(days), asked.zone)
+        own = AskedTime.of_past_days(list(days), asked.zone)
         dates = DateRange(own.days[0], own.days[-1])
         (month,) = climate.monthly_totals(extended.timeline, dates, asked.zone)
         summed = seasons.looking_back(intervals.sum_up(extended, own, own)[1]).totals
@@ -229,7 +229,7 @@ def _month_row(month: Month, system: System) -> PastMonthRow:
 
 
 def _extreme_dates(months: Sequence[Month]) -> dict[str, date]:
-    """The first dates with the lowest and the highest temperature, by their fields' names."""
+    """As `seasons.dates_of_extremes`, but for stored months, which keep no hours to search."""
     found = {}
     for name, day, best in (("min", "coldest_day", min), ("max", "warmest_day", max)):
         figure = attrgetter(f"temperature_{name}")

@@ -1,10 +1,13 @@
 """A connection is accounted for like a key, and a person sees only their own."""
 
+import re
 import time
 
 import pytest
 from django.contrib.auth.models import User
 from django.core.management import call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from oauth2_provider.models import AccessToken, RefreshToken
 
 from tests.harness.console import logged_in, opened
@@ -284,6 +287,42 @@ def test_the_console_has_no_page_of_the_toolkits_and_operators_set_no_allowance(
         assert admin.get(f"/admin/oauth2_provider/{model}/").status_code == 404
     own_page = f"/admin/auth/user/{User.objects.get(username='operator').pk}/connections/"
     assert operator.post(own_page, {"scopes": "vector_stores:write"}).status_code == 403
+
+
+def test_the_lists_of_keys_make_no_query_for_each_connection(app, admin, api, make_key):
+    def connect(name):
+        return app.connect(logged_in(User.objects.create(username=name)), ["weather", "watches"])
+
+    def queries_of(read):
+        with CaptureQueriesContext(connection) as queries:
+            read()
+        return len(queries)
+
+    def queries_of_each_list():
+        lists = (
+            lambda: admin.get(KEYS),
+            lambda: admin.get(KEYS, {"state": "active"}),
+            lambda: api("GET", "keys"),
+            lambda: call_command("keys", "list"),
+        )
+        # The fewest of three, since now and then a request also fills or checks a cache.
+        return [min(queries_of(read) for _ in range(3)) for read in lists]
+
+    connect("ann").ping()
+    with_one = queries_of_each_list()
+    connect("bob").post("/revoke", token=app.tokens["refresh_token"])
+    connect("cy")
+    allow(admin, "cy", scopes=["watches"])
+    make_key("plain")
+    assert queries_of_each_list() == with_one
+
+    page = admin.get(KEYS, {"kind": "connection"}).text
+    cells = re.findall(r'<td class="field-(?:status|allowed)">(?:<span[^>]*>)?([^<]*)', page)
+    assert cells == [
+        *("Active", "watches, weather"),
+        *("Signed out", "watches, weather"),
+        *("Active", "watches"),
+    ]
 
 
 def test_the_api_and_the_command_say_when_a_connection_has_no_token(app, alice, api, capsys):

@@ -50,17 +50,21 @@ def home(request: HttpRequest) -> HttpResponse:
         row.value: (row.calls, row.errors) for row in usage.ranking(rollups, usage.Dimension.KEY)
     }
 
-    def usage_of(connection: Connection) -> ConnectionUsage:
-        state, scopes = status.state_of(connection.key), status.scopes_of(connection.key)
-        return ConnectionUsage(connection, state, scopes, *counts.get(str(connection.pk), (0, 0)))
+    def usage_of(connections: list[Connection]) -> list[ConnectionUsage]:
+        statuses = status.of_all(each.key for each in connections)
+        return [
+            ConnectionUsage(each, now.state, now.scopes, *counts.get(str(each.pk), (0, 0)))
+            for each, now in zip(connections, statuses, strict=True)
+        ]
 
+    allowance = allowances.of(person)
     context = {
         "url": tokens.resource_url(),
-        "allowance": allowances.of(person),
-        "allowed": tokens.allowed_scopes(person),
+        "allowance": allowance,
+        "allowed": tokens.allowed_scopes(allowance),
         "used": limits.used_by_person(person.pk),
-        "current": list(map(usage_of, current)),
-        "ended": list(map(usage_of, ended)),
+        "current": usage_of(current),
+        "ended": usage_of(ended),
         "has_lapsed": company.has_lapsed(person),
         "sections": sections,
         "usage_days": USAGE_DAYS,
@@ -78,7 +82,7 @@ def end_connection(request: HttpRequest, pk: int) -> HttpResponse:
     name = connection.client_name
     # The app may have connected again since the page was opened, or from another device.
     others = own.not_ended().filter(Q(client=connection.client_id) | Q(client_name=name))
-    if any(status.state_of(each.key) != status.SIGNED_OUT for each in others.exclude(pk=pk)):
+    if any(status.of(each.key).state != status.SIGNED_OUT for each in others.exclude(pk=pk)):
         said = f"That connection has ended, but “{name}” still has another, which is listed below."
         messages.warning(request, said)
     else:

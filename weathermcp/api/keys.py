@@ -109,7 +109,8 @@ class Mistakes(BaseModel):
 def list_keys(request: HttpRequest, query: Query[ListQuery]) -> Any:
     """Oldest first."""
     query.refuse_others_in(request)
-    return query.page_by_id(ApiKey.objects.all(), status.describe)
+    page = query.page_by_id(ApiKey.objects.all(), lambda key: key)
+    return page | {"items": [each.as_item() for each in status.of_all(page["items"])]}
 
 
 @router.post("", response={201: KeyWithSecret, 422: Mistakes})
@@ -125,7 +126,7 @@ def create_key(request: HttpRequest, body: NewKey) -> Any:
 
 @router.get("/{int:id}", response=Key)
 def get_key(request: HttpRequest, id: int) -> Any:
-    return status.describe(get_object_or_404(ApiKey, pk=id))
+    return status.of(get_object_or_404(ApiKey, pk=id)).as_item()
 
 
 @router.patch("/{int:id}", response={200: Key, 422: Mistakes})
@@ -134,7 +135,7 @@ def update_key(request: HttpRequest, id: int, body: KeyChanges) -> Any:
     key = get_object_or_404(ApiKey, pk=id)
     with audited(request):
         issuing.update(key, body.model_dump(exclude_unset=True), held=held_by(request))
-    return status.describe(key)
+    return status.of(key).as_item()
 
 
 @router.post("/{int:id}/rotate", response=KeyWithSecret)
@@ -152,8 +153,9 @@ def revoke_key(request: HttpRequest, id: int) -> Any:
     key = get_object_or_404(ApiKey, pk=id)
     with audited(request):
         issuing.revoke(key, held=held_by(request))
-    return status.describe(key)
+    return status.of(key).as_item()
 
 
 def _with_secret(key: ApiKey, secret: str) -> dict[str, Any]:
-    return status.describe(key) | {"secret": secret, "warning": issuing.warning_for(key) or None}
+    warning = issuing.warning_for(key) or None
+    return status.of(key).as_item() | {"secret": secret, "warning": warning}

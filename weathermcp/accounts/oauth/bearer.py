@@ -14,7 +14,7 @@ from weathermcp.accounts.models import Connection, Restriction
 from weathermcp.accounts.oauth import tokens
 from weathermcp.accounts.sign_in import company
 from weathermcp.core.redaction import ACCESS_TOKEN_PREFIX, KEY_PREFIX
-from weathermcp.keys import authentication
+from weathermcp.keys import allowances, authentication
 from weathermcp.keys.authentication import CONNECTION_PAUSED, Credential, KeyRefused, credential_of
 from weathermcp.keys.models import digest_of
 from weathermcp.protocol.calls import Caller
@@ -91,7 +91,7 @@ def _load_credential(digest: str) -> Credential | None:
         return None
     caller, refusals = credential_of(connection.key, digest)
     restriction = Restriction.of(token.user, token.application_id)
-    allowed = frozenset(restriction.narrow(tokens.allowed_scopes(token.user)))
+    allowed = frozenset(restriction.narrow(tokens.allowed_scopes(allowances.of(token.user))))
     held = allowed & caller.scopes & set(token.scope.split())
     return Credential(
         replace(caller, scopes=held, could_be_granted=allowed - held),

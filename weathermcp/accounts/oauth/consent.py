@@ -73,7 +73,7 @@ def _show_or_submit(
     restriction = Restriction.of(person, client.pk)
     requested = request.GET.get("scope", "").split()
     wanted = [name for name in tokens.connectable_scopes() if name in requested]
-    allowed = restriction.narrow(tokens.allowed_scopes(person))
+    allowed = restriction.narrow(tokens.allowed_scopes(allowances.of(person)))
     offered = [name for name in allowed if name in wanted or not wanted]
     granted = [name for name in offered if name in request.POST.getlist("scopes")]
     destination = clients.destination_of(uri)

@@ -6,14 +6,13 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.models import User
 from django.utils.crypto import get_random_string
 from oauth2_provider.scopes import BaseScopes
 from pydantic import HttpUrl, ValidationError
 
 from weathermcp.core.redaction import ACCESS_TOKEN_PREFIX, REFRESH_TOKEN_PREFIX
-from weathermcp.keys import allowances
 from weathermcp.keys.issuing import SECRET_LENGTH
+from weathermcp.keys.models import Allowance
 from weathermcp.keys.scopes import admin_scopes_in
 from weathermcp.protocol.methods import offered_scopes
 from weathermcp.protocol.scopes import SCOPES
@@ -59,10 +58,9 @@ def connectable_scopes() -> list[str]:
     return [name for name in SCOPES if name in offered and _SCOPE_TOKEN.fullmatch(name)]
 
 
-def allowed_scopes(person: User) -> list[str]:
-    """Return the scopes that this person may grant to a client."""
-    allowed = allowances.of(person).scopes
-    return [name for name in connectable_scopes() if name in allowed]
+def allowed_scopes(allowance: Allowance) -> list[str]:
+    """Return the scopes that a person with this allowance may grant to a client."""
+    return [name for name in connectable_scopes() if name in allowance.scopes]
 
 
 class ToolScopes(BaseScopes):  # type: ignore[misc]

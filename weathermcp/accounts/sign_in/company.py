@@ -7,7 +7,7 @@ import hashlib
 import math
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -96,14 +96,22 @@ def block_identity(user: User) -> None:
 def lapses_at(user: User) -> float:
     """Return the Unix time at which the user's connections stop, unless they sign in again."""
     account = SocialAccount.objects.filter(user=user).first()
-    if account is None:
-        return math.inf
+    return _lapses_at(user, account) if account else math.inf
+
+
+def has_lapsed(user: User) -> bool:
+    return lapses_at(user) <= time.time()
+
+
+def lapsed_among(user_ids: Collection[int]) -> set[int]:
+    """Return the ids of those users for whom `has_lapsed` is true, with one query."""
+    accounts = SocialAccount.objects.filter(user__in=user_ids).select_related("user")
+    return {each.user_id for each in accounts if _lapses_at(each.user, each) <= time.time()}
+
+
+def _lapses_at(user: User, account: SocialAccount) -> float:
     if user.has_usable_password() and account.extra_data.get("iss") != settings.OIDC_ISSUER:
         # Their provider is no longer the configured one, and an admin has given them a password.
         return math.inf
     # allauth updates `last_login` at every company sign-in.
     return float((account.last_login + SIGN_IN_LIFETIME).timestamp())
-
-
-def has_lapsed(user: User) -> bool:
-    return lapses_at(user) <= time.time()

@@ -1,12 +1,14 @@
 """The Keys tab: the list of keys and connections, and the form that creates or edits one."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
+from django.contrib.admin.views.main import ChangeList
 from django.contrib.admin.widgets import AdminSplitDateTime
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -70,7 +72,7 @@ class KeyForm(OptimisticLockingForm):
             described = {name: scope.description for name, scope in SCOPES.items()}
             described |= {name: "Not in use" for name in self.instance.scopes if name not in SCOPES}
             if self.instance.is_a_connection:  # Only the person can add a scope, by consenting.
-                held = status.scopes_of(self.instance)
+                held = status.of(self.instance).scopes
                 described = {
                     name: described[name] if name in held else "It can no longer use this"
                     for name in self.instance.scopes
@@ -122,8 +124,8 @@ class StateFilter(admin.SimpleListFilter):
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         if self.value() == "expiring":
             return queryset.expiring_soon()
-        if self.value():
-            found = [key.pk for key in queryset if status.state_of(key).value == self.value()]
+        if chosen := self.value():
+            found = [key.pk for key, state, _ in status.of_all(queryset) if state.value == chosen]
             return queryset.filter(pk__in=found)
         return queryset
 
@@ -139,6 +141,29 @@ class KeyKindFilter(admin.SimpleListFilter):
         if not self.value():
             return queryset
         return queryset.filter(connection__isnull=self.value() == "key")
+
+
+class _Use(NamedTuple):
+    """What the tab shows about a key that is not in the key's own row."""
+
+    state: status.State
+    scopes: list[str]
+    this_minute: float
+    today: float
+
+
+def _prefetch_use(keys: Sequence[ApiKey]) -> None:
+    """Keep each key's `_Use` on it, since the admin gives a column's method only the one key."""
+    minute, day = limits.used_by(keys, "minute"), limits.used_by(keys, "day")
+    for key, state, scopes in status.of_all(keys):
+        vars(key)["use"] = _Use(state, scopes, minute[key], day[key])
+
+
+def _use_of(key: ApiKey) -> _Use:
+    if "use" not in vars(key):
+        _prefetch_use([key])
+    use: _Use = vars(key)["use"]
+    return use
 
 
 @admin.register(ApiKey)
@@ -220,6 +245,11 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
         results = key_search.redirect_to_results(request)
         return results or super().changelist_view(request, extra_context)
 
+    def get_changelist_instance(self, request: HttpRequest) -> ChangeList:
+        page = super().get_changelist_instance(request)
+        _prefetch_use(list(page.result_list))
+        return page
+
     def add_view(
         self, request: HttpRequest, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
@@ -295,7 +325,7 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
 
     @admin.display(description="state")
     def status(self, key: ApiKey) -> str:
-        now = status.state_of(key)
+        now = _use_of(key).state
         state = display.pill(now.tone, now.label)
         if key.expires_at and key.expires_soon:
             notice = display.pill("warn", f"Expires in {timeuntil(key.expires_at, depth=1)}")
@@ -329,7 +359,7 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
 
     @admin.display(description="scopes")
     def allowed(self, key: ApiKey) -> str:
-        held = status.scopes_of(key)
+        held = _use_of(key).scopes
         lost = [name for name in key.granted_scopes if name not in held]
         notes = [("No longer", lost), ("Only", key.tools)]
         lines = ((label, ", ".join(names)) for label, names in notes if names)
@@ -338,11 +368,11 @@ class KeyAdmin(TabAdmin[ApiKey], AuditedAdmin[ApiKey]):
 
     @admin.display
     def this_minute(self, key: ApiKey) -> str:
-        return display.meter(limits.used(key, "minute"), key.per_minute)
+        return display.meter(_use_of(key).this_minute, key.per_minute)
 
     @admin.display
     def today(self, key: ApiKey) -> str:
-        return display.meter(limits.used(key, "day"), key.per_day)
+        return display.meter(_use_of(key).today, key.per_day)
 
     @admin.display(ordering="last_used_at")
     def last_use(self, key: ApiKey) -> str:

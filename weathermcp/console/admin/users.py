@@ -322,14 +322,13 @@ def connections_page(request: HttpRequest, pk: int) -> HttpResponse:
             allowances.change(person, edits)
         messages.success(request, f"Saved. It holds for every connection of {person}.")
         return redirect(request.path)
-    keys = [each.key for each in Connection.objects.of(person).not_ended()]
     return render_page(
         request,
         "console/allowance.html",
         f"Connections of {person}",
         form=form,
         person=person,
-        connections=[(key, status.state_of(key), status.scopes_of(key)) for key in keys],
+        connections=status.of_all(each.key for each in Connection.objects.of(person).not_ended()),
         restrictions=Restriction.objects.filter(person=person).order_by("client_name"),
         has_lapsed=company.has_lapsed(person),
         sign_in_days=company.SIGN_IN_LIFETIME.days,

@@ -79,8 +79,9 @@ class Command(ActionCommand):
         self.say(f"Revoked {key.name}.")
 
     def run_list(self, *, json: bool, **_: Any) -> None:
+        statuses = status.of_all(ApiKey.objects.all())
         if json:
-            self.json([status.describe(key) for key in ApiKey.objects.all()])
+            self.json([each.as_item() for each in statuses])
             return
         head = ("NAME", "STARTS WITH", "STATE", "SCOPES", "PER MINUTE", "PER DAY", "LAST USED")
         rows = [(*head, "TEAM", "TOOLS")]
@@ -88,15 +89,15 @@ class Command(ActionCommand):
             (
                 key.name,
                 key.hint or ("(connection)" if key.is_a_connection else "(environment)"),
-                status.state_of(key).value,
-                ",".join(status.scopes_of(key)),
+                state.value,
+                ",".join(scopes),
                 str(key.per_minute or "no limit"),
                 str(key.per_day or "no limit"),
                 _minute(key.last_used_at),
                 key.team,
                 ",".join(key.tools) or "all",
             )
-            for key in ApiKey.objects.all()
+            for key, state, scopes in statuses
         ]
         self.table(rows)
 

@@ -114,7 +114,7 @@ def test_known_keys_are_served_without_the_database(
     assert "\nweathermcp_spool_records 10.0\n" in metrics
 
     assert_each_is_recorded_and_counted_once(replies)
-    assert limits.used(ApiKey.objects.get(name="limited"), "day") == 3
+    assert sum(limits.used_by([ApiKey.objects.get(name="limited")], "day").values()) == 3
     # Four forecasts over 17 days. London has 22 variables, and the others a 15-minute one too.
     spent = pytest.approx((22 + 3 * 23) / 10 * 17 / 14)
     wait_until(lambda: budget.used(open_meteo.quota())["day"] == spent)

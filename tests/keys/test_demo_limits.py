@@ -9,6 +9,12 @@ from weathermcp.history.entries import Entry
 from weathermcp.keys import limits
 from weathermcp.keys.models import ApiKey
 
+
+def used_today():
+    (used,) = limits.used_by([ApiKey.objects.get()], "day").values()
+    return used
+
+
 pytestmark = pytest.mark.usefixtures("far_from_midnight")
 
 
@@ -20,7 +26,7 @@ def test_demo_calls_and_real_calls_are_counted_apart(
     mcp = Client(http, make_key(per_day=3, person=person))
     for simulator in (upstreams.url, ""):
         settings.SIMULATOR_URL = simulator
-        assert limits.used(ApiKey.objects.get(), "day") == 0
+        assert used_today() == 0
         assert [mcp.call("get_weather").status_code for _ in range(4)] == [200, 200, 200, 429]
 
 
@@ -36,9 +42,9 @@ def test_a_spooled_call_counts_in_the_mode_that_it_was_made_in(
         call = Entry(simulated=was_a_demo, key_id=key.pk, key_name="alice", is_charged=True)
         assert spool.add([call], 10)
         spool.replay(10)
-    assert limits.used(key, "day") == 0
+    assert used_today() == 0
     settings.SIMULATOR_URL = own
-    assert limits.used(key, "day") == 1
+    assert used_today() == 1
 
 
 def test_the_banner_says_that_keys_and_users_are_real(admin, settings, upstreams):

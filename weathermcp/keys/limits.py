@@ -163,10 +163,6 @@ def cancel(claims: Sequence[Claim]) -> None:
             _release(*claim)
 
 
-def used(key: ApiKey, period: Period) -> float:
-    return used_by([key], period)[key]
-
-
 def used_by(keys: Iterable[ApiKey], period: Period) -> dict[ApiKey, float]:
     now = time.time()
     windows = {key: _windows(subject_of(key.pk, key.person_id), now)[period] for key in keys}

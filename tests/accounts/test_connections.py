@@ -1,5 +1,6 @@
 """A connection is accounted for like a key, and a person sees only their own."""
 
+import json
 import re
 import time
 
@@ -11,6 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from oauth2_provider.models import AccessToken, RefreshToken
 
 from tests.harness.console import logged_in, opened
+from tests.harness.keys import keys
 from tests.harness.oauth import App, allow, sent_back
 from weathermcp.history.models import Record
 from weathermcp.keys.models import ApiKey
@@ -336,3 +338,17 @@ def test_the_api_and_the_command_say_when_a_connection_has_no_token(app, alice, 
     assert said() == ("active", "active", "active")
     app.post("/revoke", token=app.tokens["refresh_token"]).raise_for_status()
     assert said() == ("active", "signed-out", "signed-out")
+
+
+def test_the_command_goes_by_the_tokens_in_a_shell_with_no_oauth_settings(app, alice, settings):
+    def listed():
+        output, remarks = keys("list --json")
+        return [key["status"] for key in json.loads(output)], "OAUTH_ENABLED is off" in remarks
+
+    app.connect(alice).post("/revoke", token=app.tokens["refresh_token"]).raise_for_status()
+    app.connect(logged_in(User.objects.create(username="bob")))
+    assert listed() == (["signed-out", "active"], False)
+    settings.PUBLIC_URL = "https://moved.example"
+    assert listed() == (["signed-out", "signed-out"], False)
+    settings.OAUTH_ENABLED, settings.PUBLIC_URL = False, ""
+    assert listed() == (["signed-out", "active"], True)

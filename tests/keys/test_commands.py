@@ -48,6 +48,13 @@ def test_a_key_through_its_life(http):
     assert (described()["alicia"]["expires_at"], described()["alicia"]["team"]) == (None, "")
 
 
+def test_the_list_says_why_the_environments_key_is_revoked_in_a_shell_without_it(settings):
+    settings.MCP_API_KEY = "from-the-environment"
+    assert keys("list")[1] == ""
+    settings.MCP_API_KEY = ""
+    assert "MCP_API_KEY is not set here" in keys("list")[1]
+
+
 @pytest.mark.parametrize("name", ["alice", "a" * 100])
 def test_a_revoked_keys_name_can_be_used_again(name):
     keys(f"create {name}")

@@ -59,12 +59,16 @@ def of(key: ApiKey) -> Status:
     return of_all([key])[0]
 
 
-def of_all(keys: Iterable[ApiKey]) -> list[Status]:
-    """Return each key's status, with the same few queries however many keys there are."""
+def of_all(keys: Iterable[ApiKey], *, assume_oauth: bool = False) -> list[Status]:
+    """Return each key's status, with the same few queries however many keys there are.
+
+    While OAuth is off, no token works. `assume_oauth` is for a command, whose shell may lack the
+    service's settings: it then counts the stored tokens, whatever URL they were issued for.
+    """
     keys = list(keys)
     people = {key.person_id for key in keys if key.person_id and not key.revoked_at}
     allowances, lapsed = Allowance.objects.in_bulk(people), company.lapsed_among(people)
-    in_tokens = _scopes_in_tokens(people) if settings.OAUTH_ENABLED else {}
+    in_tokens = _scopes_in_tokens(people) if settings.OAUTH_ENABLED or assume_oauth else {}
 
     def status_of(key: ApiKey) -> Status:
         state = State(key.state.value, str(key.state.label))
@@ -97,7 +101,7 @@ def _scopes_in_tokens(people: Collection[int]) -> dict[int, set[str]]:
     ):
         rows = usable.values_list("user", "application", "scope", "resource")
         for person, client, scope, resource in rows:
-            if resource == [tokens.resource_url()]:
+            if resource == [tokens.resource_url()] or not settings.OAUTH_ENABLED:
                 scopes[person, client].update(scope.split())
     connections = Connection.objects.filter(key__person__in=people)
     return {

@@ -2,12 +2,13 @@ from argparse import SUPPRESS, ArgumentTypeError, _MutuallyExclusiveGroup
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
 from weathermcp.accounts import status
 from weathermcp.keys import issuing
 from weathermcp.keys.commands import ActionCommand, key_named
-from weathermcp.keys.models import TERMS, ApiKey
+from weathermcp.keys.models import ENVIRONMENT_NAME, TERMS, ApiKey
 from weathermcp.protocol.scopes import SCOPES
 
 
@@ -79,7 +80,18 @@ class Command(ActionCommand):
         self.say(f"Revoked {key.name}.")
 
     def run_list(self, *, json: bool, **_: Any) -> None:
-        statuses = status.of_all(ApiKey.objects.all())
+        statuses = status.of_all(ApiKey.objects.all(), assume_oauth=True)
+        unrevoked = [each.key for each in statuses if not each.key.revoked_at]
+        if not settings.OAUTH_ENABLED and any(key.is_a_connection for key in unrevoked):
+            self.warn(
+                "OAUTH_ENABLED is off here, so connections are listed by their stored tokens. "
+                "They work only if the service has it on."
+            )
+        if not settings.MCP_API_KEY and any(key.from_environment for key in unrevoked):
+            self.warn(
+                f"{ENVIRONMENT_NAME} is not set here, so it is listed as revoked. "
+                "It is not revoked if the service has it set."
+            )
         if json:
             self.json([each.as_item() for each in statuses])
             return

@@ -4,7 +4,6 @@ Each call counts against its key's limits, as a tool call does.
 """
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from functools import wraps
 from typing import Any
 
@@ -46,25 +45,17 @@ def held_by(request: Any) -> set[str]:
     return admin_scopes_in(request.auth.scopes)
 
 
-def audited(request: Any) -> AbstractContextManager[None]:
-    """Attribute the changes in this block to the key that made the request."""
-    return trail.acting_as(request.auth.name, via="api")
+def as_the_calling_key(operation: Callable[..., Any]) -> Callable[..., Any]:
+    """Attribute an operation's changes, and its calls to upstreams, to the key that called it."""
+
+    @wraps(operation)
+    def run(request: Any, **arguments: Any) -> Any:
+        with trail.acting_as(request.auth.name, via="api"), limits.fair_share(request.auth.key_id):
+            return operation(request, **arguments)
+
+    return run
 
 
 def add_api_routes(prefix: str, router: Router) -> None:
-    """Serve a family's router at /api/v1`prefix`, behind `AdminKey`.
-
-    The audit trail attributes whatever its operations change to the calling key, and their calls to
-    upstreams count in its share.
-    """
-
-    def as_the_calling_key(operation: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(operation)
-        def run(request: Any, **arguments: Any) -> Any:
-            with audited(request), limits.fair_share(request.auth.key_id):
-                return operation(request, **arguments)
-
-        return run
-
-    router.add_decorator(as_the_calling_key)
+    """Serve a family's router at /api/v1`prefix`, behind `AdminKey` and `as_the_calling_key`."""
     FAMILY_ROUTERS.append((prefix, router))

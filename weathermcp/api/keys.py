@@ -9,7 +9,7 @@ from ninja import Body, Query, Router, Status
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, WithJsonSchema
 
 from weathermcp.accounts import status
-from weathermcp.api.access import audited, held_by
+from weathermcp.api.access import held_by
 from weathermcp.api.lists import Listing, ListQuery
 from weathermcp.keys import issuing
 from weathermcp.keys.models import MAX_NAME, ApiKey
@@ -119,9 +119,8 @@ def create_key(request: HttpRequest, body: NewKey) -> Any:
 
     With `tools` and no `scopes`, it has just the scopes that those tools need.
     """
-    with audited(request):
-        key = issuing.new_key(body.model_dump(exclude_unset=True))
-        return Status(201, _with_secret(key, issuing.issue(key, held=held_by(request))))
+    key = issuing.new_key(body.model_dump(exclude_unset=True))
+    return Status(201, _with_secret(key, issuing.issue(key, held=held_by(request))))
 
 
 @router.get("/{int:id}", response=Key)
@@ -133,8 +132,7 @@ def get_key(request: HttpRequest, id: int) -> Any:
 def update_key(request: HttpRequest, id: int, body: KeyChanges) -> Any:
     """Only the fields that are sent change."""
     key = get_object_or_404(ApiKey, pk=id)
-    with audited(request):
-        issuing.update(key, body.model_dump(exclude_unset=True), held=held_by(request))
+    issuing.update(key, body.model_dump(exclude_unset=True), held=held_by(request))
     return status.of(key).as_item()
 
 
@@ -143,16 +141,14 @@ def rotate_key(request: HttpRequest, id: int, body: Body[Rotation | None] = None
     """The key gets a new secret, and keeps its history, scopes and limits."""
     key = get_object_or_404(ApiKey, pk=id)
     overlap = timedelta(hours=(body or Rotation()).overlap_hours)
-    with audited(request):
-        return _with_secret(key, issuing.rotate(key, overlap=overlap, held=held_by(request)))
+    return _with_secret(key, issuing.rotate(key, overlap=overlap, held=held_by(request)))
 
 
 @router.post("/{int:id}/revoke", response=Key)
 def revoke_key(request: HttpRequest, id: int) -> Any:
     """The key stops for good. Its name can then be used again."""
     key = get_object_or_404(ApiKey, pk=id)
-    with audited(request):
-        issuing.revoke(key, held=held_by(request))
+    issuing.revoke(key, held=held_by(request))
     return status.of(key).as_item()
 
 

@@ -17,7 +17,7 @@ from ninja.renderers import JSONRenderer
 
 from weathermcp import __version__
 from weathermcp.api import keys, lists
-from weathermcp.api.access import FAMILY_ROUTERS, AdminKey
+from weathermcp.api.access import FAMILY_ROUTERS, AdminKey, as_the_calling_key
 from weathermcp.history.selection import BadFilter
 from weathermcp.keys import authentication, limits
 from weathermcp.keys.models import Unchangeable
@@ -60,6 +60,7 @@ api = NinjaAPI(
     docs=LocalSwagger({"validatorUrl": None}),  # Or Swagger UI sends our URL to swagger.io.
 )
 api.add_decorator(never_cache, mode="view")
+api.add_decorator(as_the_calling_key)
 api.add_router("/keys", keys.router)
 api.add_router("", lists.router)
 admin.autodiscover()  # A family adds its routes in its `admin` module.

@@ -49,11 +49,7 @@ def connect(
     allowances.lock(person.pk)
     restriction = Restriction.of(person, client.pk)
     scopes = sorted(restriction.narrow(scopes))
-    if (
-        existing := Connection.objects.of(person)
-        .filter(client=client, key__revoked_at=None)
-        .first()
-    ):
+    if existing := Connection.objects.of(person).not_revoked().filter(client=client).first():
         # `save` would send the signal that stores new scopes as an admin's restriction.
         ApiKey.objects.filter(pk=existing.pk).update(scopes=scopes)
         if existing.key.scopes != scopes:
@@ -106,7 +102,7 @@ def lift(restriction: Restriction) -> None:
     person, expiry = restriction.person, restriction.expires_at
     allowances.lock(person.pk)
     Restriction.objects.filter(pk=restriction.pk).delete()
-    unrevoked = Connection.objects.of(person).filter(key__revoked_at=None)
+    unrevoked = Connection.objects.of(person).not_revoked()
     for connection in unrevoked.filter(client=restriction.client_id):
         issuing.update(connection.key, {"tools": [], "expires_at": None})
     changes = {
@@ -136,7 +132,7 @@ def end(connection: Connection) -> None:
 @transaction.atomic
 def end_all(person: User) -> None:
     allowances.lock(person.pk)
-    for connection in Connection.objects.of(person).filter(key__revoked_at=None):
+    for connection in Connection.objects.of(person).not_revoked():
         end(connection)
     for model in (Grant, RefreshToken, AccessToken):
         model.objects.filter(user=person).delete()

@@ -13,9 +13,12 @@ class ConnectionQuerySet(models.QuerySet["Connection"]):
         """Return the person's connections, newest first."""
         return self.filter(key__person=person).select_related("key").order_by("-pk")
 
+    def not_revoked(self) -> Self:
+        return self.filter(key__revoked_at=None)
+
     def not_ended(self) -> Self:
         """Leave out revoked and expired connections. Paused ones stay in."""
-        return self.filter(key__revoked_at=None).exclude(key__expires_at__lte=timezone.now())
+        return self.not_revoked().exclude(key__expires_at__lte=timezone.now())
 
 
 class Connection(models.Model):

@@ -27,10 +27,8 @@ EXPIRED = "The token has expired. Refresh it, or connect again and sign in."
 def authenticate(request: HttpRequest) -> Caller:
     if not settings.OAUTH_ENABLED:
         return authentication.authenticate(request)
-    secrets, bearer_tokens = (
-        authentication.presented(request),
-        authentication.bearer_tokens(request),
-    )
+    secrets = authentication.presented(request)
+    bearer_tokens = authentication.bearer_tokens(request)
     if not secrets:
         raise KeyRefused(SIGN_IN, challenge=_challenge(tokens.connectable_scopes()))
 

@@ -141,7 +141,7 @@ def _is_a_second_use(request: Any) -> bool:
 
 def _end_connection_for_reuse(token: RefreshToken) -> None:
     """End the connection: two parties have held this token, and either could be the thief."""
-    unrevoked = Connection.objects.of(token.user).filter(key__revoked_at=None)
+    unrevoked = Connection.objects.of(token.user).not_revoked()
     if connection := unrevoked.filter(client=token.application_id).first():
         reason = (
             f"A refresh token that was spent on {token.revoked:%Y-%m-%d at %H:%M:%S} UTC "

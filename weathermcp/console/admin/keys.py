@@ -43,7 +43,7 @@ class ExpiryField(forms.SplitDateTimeField):
         if data_list and data_list[0] and data_list[1] is None:
             return issuing.read_expiry(data_list[0].isoformat())
         # The user cleared the date, and left the end-of-day time that we had filled in.
-        if data_list and data_list == [None, issuing.END_OF_DAY]:
+        if data_list == [None, issuing.END_OF_DAY]:
             return None
         return super().compress(data_list)
 

@@ -41,15 +41,15 @@ def prune_oauth() -> None:
 
 def _end_connections_without_tokens() -> None:
     """Revoke the connections whose client has signed out, or has let its refresh token expire."""
-    lapsed = Connection.objects.not_ended().filter(key__paused=False)
+    signed_out = Connection.objects.not_ended().filter(key__paused=False)
     for model in (Grant, AccessToken):
         own = model.objects.filter(user=OuterRef("key__person"), application=OuterRef("client"))
-        lapsed = lapsed.exclude(Exists(own))
-    for connection in lapsed.select_related("key"):
+        signed_out = signed_out.exclude(Exists(own))
+    for connection in signed_out.select_related("key"):
         with transaction.atomic(), trail.acting_as("the server", via="cli"):
             allowances.lock(connection.key.person_id or 0)
             # Check again under the lock, since the person may have just consented again.
-            if lapsed.filter(pk=connection.pk).exists():
+            if signed_out.filter(pk=connection.pk).exists():
                 issuing.revoke(connection.key)
 
 

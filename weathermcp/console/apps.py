@@ -20,7 +20,7 @@ class ConsoleConfig(AppConfig):
 
 
 class ConsoleAdminConfig(SimpleAdminConfig):
-    """The admin. Our `admin` modules load with its URLs, so only a process that serves pages pays.
+    """The admin. Our `admin` modules load with its URLs, so only where pages are served.
 
     An operator's family calls `audit_changes` in its `admin` module, so every process loads that.
     """

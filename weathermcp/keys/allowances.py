@@ -21,7 +21,7 @@ def of(person: User) -> Allowance:
 
 
 def start(person: User) -> None:
-    """Give a new person the personal scopes of today. Any that is declared later needs an admin."""
+    """Store a new person's scopes, so that one which is declared later needs an admin's grant."""
     Allowance.objects.create(person_id=person.pk, scopes=default_scopes_of_a_person())
 
 

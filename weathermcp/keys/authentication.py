@@ -84,9 +84,8 @@ def owner_of(secrets: Sequence[str], also: Sequence[Authenticator] = ()) -> Call
                     raise KeyRefused(reason, credential.caller)
                 return credential.caller
     if not (was_up and availability.is_up()):
-        raise availability.DatabaseUnavailable(
-            availability.cause()
-        )  # The key may be valid: it was not looked up.
+        # The key may be valid, since it could not be looked up.
+        raise availability.DatabaseUnavailable(availability.cause())
     raise KeyRefused("The API key is not valid. Ask this server's admin for one.")
 
 

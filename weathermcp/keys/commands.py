@@ -80,7 +80,10 @@ class ActionCommand(BaseCommand):
 def add_owner_flags(
     parser: CommandParser, *, personal: bool = False, required: bool = False
 ) -> None:
-    """With `required`, one flag must be given. With `personal` too, and it cannot be a team's."""
+    """Add the flags that name an owner.
+
+    `required` demands one of them. `personal` demands one too, and leaves `--team` out.
+    """
     flags = parser.add_mutually_exclusive_group(required=personal or required)
     flags.add_argument("--key", metavar="NAME", help="An API key.")
     flags.add_argument("--person", metavar="USERNAME", help="A person, and all their connections.")

@@ -261,7 +261,7 @@ def fair_share(
 
 
 def tenant_of(key_id: int | None, person_id: int | None) -> budget.Tenant:
-    """Whose share of the upstreams a caller uses. Callers with no key and no person have one."""
+    """Return whose share of the upstreams a caller uses. All with no key or person share one."""
     name = subject_of(key_id, person_id) if key_id or person_id else "local"
     return budget.Tenant(name, lambda: others_are_active(key_id))
 

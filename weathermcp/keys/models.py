@@ -175,7 +175,7 @@ class EarlierSecret(models.Model):
 class Allowance(models.Model):
     """The scopes, team and limits for a person's connections.
 
-    No row means the defaults, which have no personal scope. A new person gets a row with those.
+    A person with no row has the default scopes. A new person's row adds the personal scopes.
     """
 
     person = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True)

@@ -1,4 +1,4 @@
-"""Whether an owner may still be served in the background, where no request shows its key."""
+"""Checks that an owner still has access, for background work, which has no request to check."""
 
 from weathermcp.accounts.sign_in import company
 from weathermcp.keys import allowances

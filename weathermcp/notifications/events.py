@@ -28,8 +28,8 @@ from weathermcp.storage import counters, leases
 
 NEXT_POLL_MS = 60_000
 MAX_EVENTS = 100  # In one reply to a poll.
-MAX_REPLAYED = 1000  # To a new subscription.
-SHORTEST_MS, LONGEST_MS = 60_000, 86_400_000  # What a subscription is granted.
+MAX_REPLAYED = 1000  # Earlier notices that a new subscription is sent.
+SHORTEST_MS, LONGEST_MS = 60_000, 86_400_000  # The bounds of a subscription's lifetime.
 MAX_SUBSCRIPTIONS = 10  # For one key or connection.
 VERIFICATIONS_A_MINUTE = 10  # For one owner, so that nobody can have us flood a stranger.
 

@@ -88,9 +88,8 @@ class Delivery(models.Model):
     subscription = models.ForeignKey(
         Subscription, models.CASCADE, null=True, related_name="deliveries"
     )
-    message_id = models.TextField(
-        default=new_message_id
-    )  # A webhook's receiver drops repeats by it.
+    # A webhook's receiver recognises a repeated message by this.
+    message_id = models.TextField(default=new_message_id)
     state = models.TextField(choices=State, default=State.WAITING)
     tries = models.PositiveIntegerField(default=0)
     due_at = models.DateTimeField(default=timezone.now)

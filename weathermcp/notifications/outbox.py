@@ -43,7 +43,7 @@ log = structlog.get_logger()
 
 
 class Audience(NamedTuple):
-    """Who is sent an owner's notices. A client that polls is not known."""
+    """Who is sent an owner's notices. Clients that poll leave no row, so they are not in it."""
 
     channels: list[Channel]
     subscriptions: list[Subscription]

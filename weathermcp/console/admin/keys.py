@@ -97,7 +97,7 @@ class KeyForm(OptimisticLockingForm):
 
 
 def _tool_choices(key: ApiKey) -> list[tuple[str, list[tuple[str, str]]]]:
-    """The tools by scope, and then any others that the key's list has, so that none is dropped."""
+    """Group the tools by scope. The key's other listed tools follow, so that a save keeps them."""
     can_gain_scopes = not (key.is_a_connection or key.from_environment)
     groups: dict[str, list[tuple[str, str]]] = {}
     offered = {

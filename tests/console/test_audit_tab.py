@@ -6,6 +6,7 @@ from django.core.management import call_command
 from tests.harness.client import Client
 from tests.harness.console import PASSWORD, logged_in, opened, user_page
 from tools.weather.models import Place
+from weathermcp.family.console import audit_action
 from weathermcp.keys import issuing
 from weathermcp.keys.models import ApiKey
 
@@ -50,6 +51,19 @@ def test_the_trail_says_who_changed_what_and_outlives_them(admin, mcp):
     assert "md5$" not in str(trail(admin))
     of_the_key = admin.get(f"{key_page}history/").context["changes"]
     assert [each.action for each in of_the_key] == ["pause", "update", "create"]
+
+
+def test_a_familys_values_are_shown_as_they_were_given(admin):
+    changes = {
+        "depths": ([3], [3, 4.5]),
+        "moored_at": ("Hull", 7),
+        "open_until": ("2027-06-30", "2027-07-01T09:00:00+02:00"),
+    }
+    audit_action(User.objects.get(), "moor", changes)
+
+    page = admin.get("/admin/auditlog/logentry/").text
+    for shown in ("3 → 3, 4.5", "Hull → 7", "2027-06-30 → 2027-07-01T07:00:00+00:00"):
+        assert shown in page
 
 
 def test_a_groups_rights_are_audited(admin):

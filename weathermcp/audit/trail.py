@@ -9,7 +9,7 @@ route, and a name for the action:
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
@@ -134,9 +134,17 @@ def _add_actor_and_action(instance: LogEntry, raw: bool, **kwargs: Any) -> None:
     instance.object_repr = redact(instance.object_repr)
 
 
-def _in_utc(time: str | None) -> str | None:
-    """Add the UTC offset, which django-auditlog leaves out of a time."""
-    return time and datetime.fromisoformat(time).replace(tzinfo=UTC).isoformat(timespec="seconds")
+def _in_utc(value: Any) -> Any:
+    """Write a time in UTC with its offset, which django-auditlog leaves out.
+
+    A family's field may have a time's name and hold something else, which stays as it is.
+    """
+    if isinstance(value, str) and ":" in value:
+        with suppress(ValueError):
+            time = datetime.fromisoformat(value)
+            in_utc = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+            return in_utc.isoformat(timespec="seconds")
+    return value
 
 
 # Reading

@@ -77,7 +77,7 @@ def old_and_new(values: Sequence[object]) -> str:
     """Describe one field's change in an audit entry."""
     if values[0] == values[1]:
         return "changed"  # The field is masked, as a password is, or the entry holds no values.
-    shown = (", ".join(value) if isinstance(value, list) else value for value in values)
+    shown = (", ".join(map(str, value)) if isinstance(value, list) else value for value in values)
     old, new = ("none" if value is None or value == "" else value for value in shown)
     return f"{old} \N{RIGHTWARDS ARROW} {new}"
 

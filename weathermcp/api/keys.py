@@ -9,7 +9,7 @@ from ninja import Body, Query, Router, Status
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, WithJsonSchema
 
 from weathermcp.accounts import status
-from weathermcp.api.access import audited, held_by
+from weathermcp.api.access import held_by
 from weathermcp.api.lists import Listing, ListQuery
 from weathermcp.keys import issuing
 from weathermcp.keys.models import MAX_NAME, ApiKey
@@ -109,7 +109,8 @@ class Mistakes(BaseModel):
 def list_keys(request: HttpRequest, query: Query[ListQuery]) -> Any:
     """Oldest first."""
     query.refuse_others_in(request)
-    return query.page_by_id(ApiKey.objects.all(), status.describe)
+    page = query.page_by_id(ApiKey.objects.all(), lambda key: key)
+    return page | {"items": [each.as_item() for each in status.of_all(page["items"])]}
 
 
 @router.post("", response={201: KeyWithSecret, 422: Mistakes})
@@ -118,23 +119,21 @@ def create_key(request: HttpRequest, body: NewKey) -> Any:
 
     With `tools` and no `scopes`, it has just the scopes that those tools need.
     """
-    with audited(request):
-        key = issuing.new_key(body.model_dump(exclude_unset=True))
-        return Status(201, _with_secret(key, issuing.issue(key, held=held_by(request))))
+    key = issuing.new_key(body.model_dump(exclude_unset=True))
+    return Status(201, _with_secret(key, issuing.issue(key, held=held_by(request))))
 
 
 @router.get("/{int:id}", response=Key)
 def get_key(request: HttpRequest, id: int) -> Any:
-    return status.describe(get_object_or_404(ApiKey, pk=id))
+    return status.of(get_object_or_404(ApiKey, pk=id)).as_item()
 
 
 @router.patch("/{int:id}", response={200: Key, 422: Mistakes})
 def update_key(request: HttpRequest, id: int, body: KeyChanges) -> Any:
     """Only the fields that are sent change."""
     key = get_object_or_404(ApiKey, pk=id)
-    with audited(request):
-        issuing.update(key, body.model_dump(exclude_unset=True), held=held_by(request))
-    return status.describe(key)
+    issuing.update(key, body.model_dump(exclude_unset=True), held=held_by(request))
+    return status.of(key).as_item()
 
 
 @router.post("/{int:id}/rotate", response=KeyWithSecret)
@@ -142,18 +141,17 @@ def rotate_key(request: HttpRequest, id: int, body: Body[Rotation | None] = None
     """The key gets a new secret, and keeps its history, scopes and limits."""
     key = get_object_or_404(ApiKey, pk=id)
     overlap = timedelta(hours=(body or Rotation()).overlap_hours)
-    with audited(request):
-        return _with_secret(key, issuing.rotate(key, overlap=overlap, held=held_by(request)))
+    return _with_secret(key, issuing.rotate(key, overlap=overlap, held=held_by(request)))
 
 
 @router.post("/{int:id}/revoke", response=Key)
 def revoke_key(request: HttpRequest, id: int) -> Any:
     """The key stops for good. Its name can then be used again."""
     key = get_object_or_404(ApiKey, pk=id)
-    with audited(request):
-        issuing.revoke(key, held=held_by(request))
-    return status.describe(key)
+    issuing.revoke(key, held=held_by(request))
+    return status.of(key).as_item()
 
 
 def _with_secret(key: ApiKey, secret: str) -> dict[str, Any]:
-    return status.describe(key) | {"secret": secret, "warning": issuing.warning_for(key) or None}
+    warning = issuing.warning_for(key) or None
+    return status.of(key).as_item() | {"secret": secret, "warning": warning}

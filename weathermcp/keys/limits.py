@@ -163,10 +163,6 @@ def cancel(claims: Sequence[Claim]) -> None:
             _release(*claim)
 
 
-def used(key: ApiKey, period: Period) -> float:
-    return used_by([key], period)[key]
-
-
 def used_by(keys: Iterable[ApiKey], period: Period) -> dict[ApiKey, float]:
     now = time.time()
     windows = {key: _windows(subject_of(key.pk, key.person_id), now)[period] for key in keys}
@@ -265,7 +261,7 @@ def fair_share(
 
 
 def tenant_of(key_id: int | None, person_id: int | None) -> budget.Tenant:
-    """Whose share of the upstreams a caller uses. Callers with no key and no person have one."""
+    """Return whose share of the upstreams a caller uses. All with no key or person share one."""
     name = subject_of(key_id, person_id) if key_id or person_id else "local"
     return budget.Tenant(name, lambda: others_are_active(key_id))
 

@@ -253,6 +253,8 @@ def test_an_open_breaker_is_not_put_down_to_our_budget(mcp):
     assert report.unexplained_failures() == [AN_UPSTREAM]
 
 
-def test_an_error_of_our_own_is_not_put_down_to_an_upstream():
+def test_a_server_error_may_be_ours_or_an_upstreams():
     assert recording.write([Entry(outcome="server_error", unanswered=True)], 5)
-    assert report.unexplained_failures() == ["This service had an error of its own."]
+    assert report.unexplained_failures() == [
+        "There was a server error, in this service or at an upstream such as OpenAI."
+    ]

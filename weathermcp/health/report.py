@@ -212,12 +212,12 @@ def unexplained_failures() -> list[str]:
 
     if not (unanswered := count(Dimension.AVAILABILITY, "unanswered")):
         return []
-    ours, refused = count(Dimension.OUTCOME, Outcome.SERVER_ERROR), count(usage.OVER_BUDGET)
-    others = unanswered - ours - refused
+    errors, refused = count(Dimension.OUTCOME, Outcome.SERVER_ERROR), count(Dimension.OVER_BUDGET)
+    others = unanswered - errors - refused
     reasons = {
         "An upstream could not be asked: this service's own budget or queue had no room.": refused,
         "An upstream failed for a part of its data, was slow, or was over its budget.": others,
-        "This service had an error of its own.": ours,
+        "There was a server error, in this service or at an upstream such as OpenAI.": errors,
     }
     return [reason for reason, calls in reasons.items() if calls > 0]
 

@@ -19,7 +19,7 @@ def check_health() -> None:
         if is_ours:
             monitor.probe_all(monitor.due_services())
             results = checks.all_results()
-            if results[0].is_failing:
+            if any(each.name == checks.DATABASE and each.is_failing for each in results):
                 return  # `monitor.watch` reports an outage of the database.
             for result in results:
                 if result.name != checks.SPOOL:  # A spool is one machine's, so it has no incidents.

@@ -134,6 +134,7 @@ class UsageRollup(DemoFlagged):
         MISSED = "missed"
         LATENCY = "latency"
         AVAILABILITY = "availability"
+        OVER_BUDGET = "over_budget"  # Calls that our own budget or queue left unanswered.
 
     span = models.TextField()
     dimension = models.TextField(choices=Dimension)

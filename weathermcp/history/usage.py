@@ -24,8 +24,6 @@ from weathermcp.storage.counters import SECONDS, Period, start_of
 from weathermcp.storage.statements import Statement
 
 Dimension = UsageRollup.Dimension
-# A further dimension, for the status page: calls that our own budget or queue left unanswered.
-OVER_BUDGET = "over_budget"
 
 SPANS: tuple[Period, ...] = ("day", "hour", "minute")
 # How long the rollups for the dashboard's short views are kept. Daily ones are kept for good.
@@ -109,7 +107,7 @@ def _kinds(entry: Entry) -> Iterator[_Kind]:
     if entry.is_metered or entry.unanswered:
         yield "availability", "unanswered" if entry.unanswered else "answered", ""
     if entry.unanswered and entry.was_over_budget:
-        yield OVER_BUDGET, "", ""
+        yield "over_budget", "", ""
 
 
 # Figures for the dashboard, the status page and the metrics

@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
                     ("missed", "Missed"),
                     ("latency", "Latency"),
                     ("availability", "Availability"),
+                    ("over_budget", "Over Budget"),
                 ]
             ),
         ),

@@ -256,6 +256,25 @@ def test_a_damaged_spool_in_the_folder_is_named_before_anything_is_restored(arch
     assert str(damaged) in refusal("backup", archive, **new_install)
 
 
+@pytest.mark.once
+def test_a_restore_that_stops_after_the_rows_are_in_says_so(
+    new_install, make_key, tmp_path, recovery_paused
+):
+    make_key()
+    with recovery_paused:
+        assert spool.add([Entry()], 5)
+        run("backup", archive := tmp_path / "backup.zip")
+    (new_install["WEATHERMCP_HOME"] / "spool.sqlite3").symlink_to(tmp_path / "unmounted" / "spool")
+    assert "The database is filled, but" in refusal("restore", archive, **new_install)
+
+
+@pytest.mark.postgresql
+def test_a_snapshot_of_postgresql_is_written_once_with_no_log_beside_it(archive):
+    with ZipFile(archive) as zipped:
+        # SQLite's file format has 2 at this offset for a write-ahead log, and 1 for none.
+        assert zipped.read("weathermcp.sqlite3")[18] == 1
+
+
 @pytest.mark.postgresql
 def test_postgresql_takes_all_of_an_archive_or_none(archive, new_install):
     whole = archive.read_bytes()

@@ -109,7 +109,7 @@ def _backup() -> Result:
     age = timesince(made, depth=1).replace("\N{NO-BREAK SPACE}", " ")
     if timezone.now() - made > MAX_BACKUP_AGE:
         return Result(False, f"The last backup is {age} old. {advice}")
-    return Result(True, f"the last is {age} old")
+    return Result(True, f"the last backup is {age} old")
 
 
 def _second_factors() -> Result:
@@ -122,7 +122,7 @@ def _second_factors() -> Result:
             f"A password alone opens the console for {first_start.names_of(exposed)}. Have each "
             "admin set a second factor up at /accounts/2fa/.",
         )
-    return Result(True, "no admin with a password lacks one")
+    return Result(True, "every admin with a password has one")
 
 
 # By the name that GO_LIVE_SKIP takes.

@@ -93,9 +93,15 @@ def restore(archive: Path, secret_file: Path | None) -> None:
                 zipped.extract(member, folder)
                 snapshots.check(folder / member)
         snapshots.load(folder / DATABASE)
-        if not environment.text("SECRET_KEY"):
-            data_folder.store_secret(settings.WEATHERMCP_HOME, secret)
-        spool.merge(folder / SPOOL)
+        try:
+            if not environment.text("SECRET_KEY"):
+                data_folder.store_secret(settings.WEATHERMCP_HOME, secret)
+            spool.merge(folder / SPOOL)
+        except (OSError, sqlite3.Error, KeyboardInterrupt) as error:
+            raise Refused(
+                f"The database is filled, but the restore stopped ({str(error) or 'interrupted'}) "
+                "before its secret and spool were both written. Restore again, into a new database."
+            ) from None
 
 
 def _require_a_place_for(archive: Path) -> None:

@@ -51,10 +51,10 @@ log = structlog.get_logger()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--host", default="127.0.0.1")
-    parser.add_argument("--port", type=int, default=8000)
+    parser.add_argument("--host", default="127.0.0.1", help="By default, %(default)s.")
+    parser.add_argument("--port", type=int, default=8000, help="By default, %(default)s.")
     parser.add_argument("--workers", type=int, default=1, help="Web processes.")
-    parser.add_argument("--only", choices=["web", "worker", "beat"])
+    parser.add_argument("--only", choices=["web", "worker", "beat"], help="Run just that part.")
     parser.add_argument("--demo", action="store_true", help="Simulate every upstream.")
 
 

@@ -49,8 +49,9 @@ def tables_in_use() -> list[str]:
 
 def require_empty() -> None:
     if tables := tables_in_use():
+        more = f" and {len(tables) - 3} more" if tables[3:] else ""
         raise Refused(
-            f"The database is not empty: it has rows in {', '.join(tables[:3])}. Point "
+            f"The database is not empty: it has rows in {', '.join(tables[:3])}{more}. Point "
             "DATABASE_URL at a new database, or WEATHERMCP_HOME at a new folder, and restore "
             "before the first `serve`."
         )
@@ -70,6 +71,8 @@ def take(path: Path) -> list[str]:
     _require_known_migrations()
     registry = _make_the_same_tables(path)
     tables: list[Table] = [*_tables(registry), MigrationRecorder.Migration]
+    with closing(sqlite3.connect(path)) as file:
+        file.execute("PRAGMA journal_mode=DELETE")  # A write-ahead log would hold a second copy.
     with opened(path, _ALIAS) as copy, transaction.atomic(), transaction.atomic(_ALIAS):
         _execute(connection, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         _copy(tables, connections[DEFAULT_DB_ALIAS], copy)

@@ -3,6 +3,13 @@
 import pytest
 
 from tests.harness.console import listed
+from weathermcp.console.display import percent
+
+
+def test_a_share_never_hides_a_failure():
+    assert (percent(99.999), percent(0.001, of_failures=True)) == ("99.9%", "0.1%")
+    assert (percent(100), percent(0, of_failures=True)) == ("100%", "0%")
+    assert (percent(100 * 7 / 100, of_failures=True), percent(100 * 0.29)) == ("7%", "29%")
 
 
 @pytest.mark.parametrize("span", ["hour", "day", "week", "month"])

@@ -102,6 +102,20 @@ def test_a_filter_that_is_not_understood_selects_nothing(operator, mcp):
         assert page.context["chips"]
 
 
+def test_the_workers_fetch_is_not_shown_as_a_strangers_request(operator, mcp):
+    def page_of(record):
+        return operator.get(f"{HISTORY}{record.pk}/change/").content.decode()
+
+    mcp.answer("get_weather", city="London")
+    Record.objects.update(client="worker")  # A client may call itself anything.
+    recording.record_background_work(None, "watch", 2.7, "Fetched 1 forecast for watches.")
+    called, fetched = map(page_of, Record.objects.order_by("pk"))
+    assert "The worker ran" in fetched
+    assert "no valid key" not in fetched
+    assert "The worker ran" not in called
+    assert operator.get(HISTORY).content.decode().count("by the worker") == 1
+
+
 def test_older_pages_hold_each_request_once(operator):
     entries = [Entry() for _ in range(120)]
     for entry in entries[30:70]:

@@ -17,7 +17,7 @@ from weathermcp.history import recording
 from weathermcp.history.entries import Entry
 from weathermcp.simulation import Response
 from weathermcp.storage import availability, counters, threads
-from weathermcp.upstream import service_status
+from weathermcp.upstream import budget, service_status
 from weathermcp.upstream.errors import Outage
 from weathermcp.upstream.services import SERVICES
 
@@ -235,7 +235,7 @@ def test_the_page_does_not_say_that_all_works_while_calls_go_unanswered(mcp, htt
 
 
 OUR_BUDGET = "An upstream could not be asked: this service's own budget or queue had no room."
-AN_UPSTREAM = "An upstream failed for a part of its data, was slow, or was over its budget."
+AN_UPSTREAM = "An upstream failed in part or was slow, or this service had no room to ask it."
 
 
 @pytest.mark.parametrize("detail", ["full", "none"])
@@ -243,6 +243,12 @@ def test_a_refusal_by_our_budget_is_explained_even_if_no_error_is_kept(mcp, sett
     settings.HISTORY_DETAIL = detail
     counters.add({counters.window("quota:open-meteo", "day", time.time()): 8500})
     mcp.refusal("get_climate", city="10,10")
+    assert report.unexplained_failures() == [OUR_BUDGET]
+
+
+def test_a_warning_feed_that_our_queue_refuses_is_not_put_down_to_its_upstream(mcp, monkeypatch):
+    monkeypatch.setattr(budget.waiting_calls, "acquire", lambda *_, **__: False)
+    assert "too many callers" in mcp.refusal("get_alerts", city="48.85,2.35")
     assert report.unexplained_failures() == [OUR_BUDGET]
 
 

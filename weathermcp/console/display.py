@@ -1,5 +1,6 @@
 """Formatting that the console's pages share: badges, meters, times, links and downloads."""
 
+import math
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 from itertools import chain
@@ -14,6 +15,8 @@ from django.utils.timesince import timesince
 
 from weathermcp.core import dates
 from weathermcp.history.models import Outcome, Record
+
+FILTER_LABELS = {"since": "From", "until": "To"}  # Where an input's label is not its name.
 
 
 def pill(tone: str, text: object) -> str:
@@ -54,11 +57,12 @@ def milliseconds(value: float | None) -> str:
     return f"{value:.1f} ms" if value < 10 else f"{value:.0f} ms"
 
 
-def percent(value: float | None, digits: int = 1) -> str:
+def percent(value: float | None, digits: int = 1, *, of_failures: bool = False) -> str:
+    """Round towards the worse figure, so that 100%, or 0% of failures, means no failure at all."""
     if value is None:
         return "\N{EN DASH}"
-    # Round down, so that 100% means no failure at all.
-    return f"{int(value * 10**digits + 1e-6) / 10**digits:g}%"
+    rounded = math.ceil if of_failures else math.floor
+    return f"{rounded(round(value * 10**digits, 6)) / 10**digits:g}%"
 
 
 def duration(seconds: float) -> str:
@@ -89,8 +93,7 @@ def indented(document: object) -> str:
 def problem(error: Exception) -> str:
     """Return a filter error's message, with the label that its input has on the page."""
     name, _, said = str(error).partition(": ")
-    label = {"since": "From", "until": "To"}.get(name)
-    return f"{label}: {said}" if label else str(error)
+    return f"{FILTER_LABELS[name]}: {said}" if name in FILTER_LABELS else str(error)
 
 
 def query(**values: object) -> str:

@@ -215,6 +215,7 @@ class Dataset(Generic[S, D]):
             f"{self.title} is unavailable right now, as its source "
             f"{'cannot be asked' if isinstance(error, Busy) else 'failed'}: {error}.",
             when=when_it_ends(error.ends_at),
+            is_over_budget=isinstance(error, OverBudget),
         )
 
     def _background_fetch(
@@ -494,7 +495,6 @@ class _Entry(ReadThrough[Encoded], Generic[S, D]):
             return self.served(self.fetch_once())
         except UpstreamError as error:
             if (stale := self.stale()) is None:
-                call.was_over_budget |= isinstance(error, OverBudget)
                 raise dataset.unavailable(error) from None
         call.note_cache("stale")
         return stale

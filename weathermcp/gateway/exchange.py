@@ -200,7 +200,8 @@ class Exchange:
                 return methods.dispatch(request, call)
             except ToolError as error:
                 entry.outcome, entry.error = Outcome.TOOL_ERROR, storable(str(error), MAX_ERROR)
-                entry.unanswered = isinstance(error, Unavailable)
+                if isinstance(error, Unavailable):
+                    entry.unanswered, entry.was_over_budget = True, error.is_over_budget
                 return methods.error_result(request, error)
             finally:
                 item.changed_something = call.changed_something

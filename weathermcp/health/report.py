@@ -216,7 +216,7 @@ def unexplained_failures() -> list[str]:
     others = unanswered - errors - refused
     reasons = {
         "An upstream could not be asked: this service's own budget or queue had no room.": refused,
-        "An upstream failed for a part of its data, was slow, or was over its budget.": others,
+        "An upstream failed in part or was slow, or this service had no room to ask it.": others,
         "There was a server error, in this service or at an upstream such as OpenAI.": errors,
     }
     return [reason for reason, calls in reasons.items() if calls > 0]

@@ -71,7 +71,7 @@ class Entry:
     may_be_committed: bool = False  # A commit was tried. Even one that timed out may have worked.
     times: int = 1  # The number of requests summed in it. The duration and quota are their totals.
     person_id: int | None = None  # Set if the key is an OAuth connection.
-    was_over_budget: bool = False  # As `Call.was_over_budget`.
+    was_over_budget: bool = False  # As `Unavailable.is_over_budget`.
 
     @property
     def subject(self) -> str:
@@ -88,7 +88,7 @@ class Entry:
         if call.missed:
             self.missed = {storable(name): offer for name, offer in call.missed.items()}
         self.rivals = storable_json(call.rivals or None, MAX_ANSWER)
-        self.cache, self.was_over_budget = call.cache or "", call.was_over_budget
+        self.cache = call.cache or ""
         self.used_a_fallback = call.used_a_fallback and bool(call.answer)
         self.answer = storable(call.answer, MAX_ANSWER)
         # A demo's answers name no real provider, and nor do its records.

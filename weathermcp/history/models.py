@@ -3,6 +3,8 @@ from django.db import models
 from weathermcp.keys.models import ApiKey
 from weathermcp.storage.models import DemoFlagged
 
+WORKER = "worker"  # The client in the record of a job's work.
+
 
 class Outcome(models.TextChoices):
     OK = "ok", "OK"
@@ -86,6 +88,11 @@ class Record(DemoFlagged):
     def __str__(self) -> str:
         return self.request_id
 
+    @property
+    def is_background_work(self) -> bool:
+        """Whether a job wrote it. A client may take the worker's name, but its calls take time."""
+        return self.client == WORKER and not self.duration_ms
+
 
 class Receipt(models.Model):
     """Marks a request that has no record as counted, so that a spool replay does not recount it.
@@ -134,7 +141,7 @@ class UsageRollup(DemoFlagged):
         MISSED = "missed"
         LATENCY = "latency"
         AVAILABILITY = "availability"
-        OVER_BUDGET = "over_budget"  # Calls that our own budget or queue left unanswered.
+        OVER_BUDGET = "over_budget"  # Unanswered calls whose error names our own budget or queue.
 
     span = models.TextField()
     dimension = models.TextField(choices=Dimension)

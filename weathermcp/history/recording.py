@@ -21,7 +21,7 @@ from weathermcp.core import process_state
 from weathermcp.core.deadline import Deadline
 from weathermcp.history import missed, privacy, search, usage
 from weathermcp.history.entries import Entry, claims_of, log_request, storable_json
-from weathermcp.history.models import Outcome, Receipt, Record
+from weathermcp.history.models import WORKER, Outcome, Receipt, Record
 from weathermcp.keys import limits
 from weathermcp.keys.models import ApiKey
 from weathermcp.protocol.messages import METERED
@@ -54,7 +54,7 @@ def record_background_work(key: ApiKey | None, name: str, quota_used: float, sum
 
     It counts against none of the key's rate limits, and is no use of the key.
     """
-    entry = Entry(method=name, client="worker", quota_used=round(quota_used, 3), answer=summary)
+    entry = Entry(method=name, client=WORKER, quota_used=round(quota_used, 3), answer=summary)
     entry.arguments = storable_json({"job": name})  # So that a search finds it.
     if key:
         entry.key_id, entry.key_name, entry.team = key.pk, key.name, key.team or None

@@ -106,7 +106,7 @@ def _kinds(entry: Entry) -> Iterator[_Kind]:
         yield "latency", str(LATENCY_BUCKETS_MS[bucket]), ""
     if entry.is_metered or entry.unanswered:
         yield "availability", "unanswered" if entry.unanswered else "answered", ""
-    if entry.unanswered and entry.was_over_budget:
+    if entry.was_over_budget:
         yield "over_budget", "", ""
 
 

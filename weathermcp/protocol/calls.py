@@ -51,7 +51,6 @@ class Call:
     providers: set[str] = field(default_factory=set)  # Every provider whose data was used.
     # What a family works out once for a call, under a key of its own. It is not recorded.
     state: dict[object, Any] = field(default_factory=dict)
-    was_over_budget: bool = False  # Our own budget or queue kept it from some of its data.
 
     def note_place(self, place_id: str, label: str, rivals: Sequence[str] = ()) -> None:
         """Add a place to the record. `rivals` are other places that the caller could have meant."""

@@ -33,10 +33,12 @@ class Unavailable(ToolError):
     """A ToolError that is not the caller's fault, and so counts against availability.
 
     With `when`, such as "in 40 s", the message ends by saying when to try again.
+    `is_over_budget` tells the status page that our own budget or queue was the cause.
     """
 
-    def __init__(self, *args: object, when: str = "") -> None:
+    def __init__(self, *args: object, when: str = "", is_over_budget: bool = False) -> None:
         super().__init__(*args)
+        self.is_over_budget = is_over_budget
         self.problem, self.when = super().__str__(), when
 
     def __str__(self) -> str:

@@ -76,7 +76,9 @@ def context(request: HttpRequest) -> dict[str, Any]:
 def _tiles(whole: Figures, url: Callable[..., str]) -> list[Tile]:
     availability = whole.counts[Dimension.AVAILABILITY]
     kind = "unanswered" if availability["unanswered"] else "answered"
-    error_share = display.percent(100 * whole.errors / whole.calls) if whole.calls else ""
+    error_share = (
+        display.percent(100 * whole.errors / whole.calls, of_failures=True) if whole.calls else ""
+    )
     hits = whole.counts[Dimension.CACHE]["hit"]
     return [
         Tile("Requests", f"{whole.calls:,}", url()),

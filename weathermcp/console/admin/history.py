@@ -171,7 +171,7 @@ def _chips(given: Mapping[str, str], words: Mapping[str, str]) -> list[tuple[str
     """Return each active filter's label, with the URL of the list without that filter."""
     return [
         (
-            words.get(name, f"{name}: {given[name]}"),
+            words.get(name, f"{display.FILTER_LABELS.get(name, name)}: {given[name]}"),
             display.history_url(**{other: given[other] for other in given if other != name}),
         )
         for name in given

@@ -82,7 +82,8 @@ def end_connection(request: HttpRequest, pk: int) -> HttpResponse:
     name = connection.client_name
     # The app may have connected again since the page was opened, or from another device.
     others = own.not_ended().filter(Q(client=connection.client_id) | Q(client_name=name))
-    if any(status.of(each.key).state != status.SIGNED_OUT for each in others.exclude(pk=pk)):
+    statuses = status.of_all(each.key for each in others.exclude(pk=pk))
+    if any(each.state != status.SIGNED_OUT for each in statuses):
         said = f"That connection has ended, but “{name}” still has another, which is listed below."
         messages.warning(request, said)
     else:

@@ -86,6 +86,18 @@ def test_a_number_is_read_as_people_write_it_or_else_is_not_sent(operator):
 
 
 @once
+def test_a_point_that_could_mark_thousands_is_refused_only_where_it_could(operator):
+    def tried(**typed):
+        return operator.post("/admin/try/?tool=get_weather", typed)
+
+    assert "Write 1500 or 1.5000." in tried(city="Zermatt", elevation_m="1.500").text
+    assert not Record.objects.exists()
+    page = tried(latitude="45.976", longitude="7.658", elevation_m="1.5000")
+    sent = {"latitude": 45.976, "longitude": 7.658, "elevation_m": 1.5}
+    assert json.loads(page.context["arguments"]) == sent
+
+
+@once
 def test_the_everyday_fields_come_first_and_choices_are_listed_once(operator):
     for tool, first in (
         ("get_forecast", ["city", "start", "end", "days", "time_of_day"]),

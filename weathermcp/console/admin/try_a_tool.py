@@ -3,6 +3,7 @@
 The form is built from the tool's input schema. It leaves validation to the tool, as a client would.
 """
 
+import math
 import re
 import secrets
 from contextlib import suppress
@@ -34,6 +35,7 @@ FORM_SPENT_SECONDS = 7 * 86_400  # How long a form that changed something cannot
 
 _BLANK: tuple[Any, ...] = (None, "", [])
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?")
+_POINT_FOR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")  # As Germany writes them.
 _SHOWN_CHARACTERS = 2000  # Of a document, where the page repeats what was sent.
 
 # Only tables and line breaks are rendered. Anything else, such as an upstream's HTML or links,
@@ -193,7 +195,14 @@ class DocumentInput(forms.Textarea):
 
 
 class NumberField(forms.Field):
-    """A number whose thousands may be grouped. Any other comma could be a decimal one."""
+    """A number whose thousands may be grouped. Any other comma could be a decimal one.
+
+    "1.500" is refused as ambiguous, unless 1,500 is over the argument's maximum, as for a latitude.
+    """
+
+    def __init__(self, *, maximum: float, **options: Any) -> None:
+        super().__init__(**options)
+        self.maximum = maximum
 
     def to_python(self, value: Any) -> float | None:
         text = " ".join((value or "").replace("\N{MINUS SIGN}", "-").split())
@@ -203,6 +212,12 @@ class NumberField(forms.Field):
             raise forms.ValidationError(
                 "Write decimals with a point, as in 1.5. A comma is for thousands, as in 1,500."
             )
+        elif _POINT_FOR_THOUSANDS.fullmatch(text):
+            whole = int(text.replace(".", ""))
+            if abs(whole) <= self.maximum:
+                raise forms.ValidationError(
+                    f"That point could mark thousands or decimals. Write {whole} or {text}0."
+                )
         if not text:
             return None
         number: float = forms.FloatField().clean(text)
@@ -235,7 +250,7 @@ def _field(name: str, schema: Json, *, is_document: bool) -> forms.Field:
             widget=forms.Select(choices=[(each, each) for each in ["", *choices]]), **common
         )
     if kind in ("integer", "number"):
-        return NumberField(**common)
+        return NumberField(maximum=schema.get("maximum", math.inf), **common)
     placeholder = '{"name": "value"}' if kind == "object" else False
     return forms.CharField(widget=forms.TextInput({"placeholder": placeholder}), **common)
 

@@ -62,9 +62,12 @@ def postgres_programs():
 
 
 def chromium():
-    return next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
+    """The headless shell comes first, since it starts twice as fast.
+
+    The full browser also lays out a window of its own, and can crash in fontconfig as it starts.
+    """
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 class Postgres:

@@ -144,6 +144,19 @@ def test_a_forecast_does_not_wait_out_another_history_for_its_normals(mcp, upstr
     assert not slow.result()["isError"]  # Had the forecast waited, this would have timed out.
 
 
+def test_a_forecast_does_not_wait_out_another_ensemble_for_its_confidence(
+    mcp, upstreams, pool, hold, monkeypatch
+):
+    monkeypatch.setattr("tools.weather.sources.open_meteo.forecast.EXTRA_SECONDS", 12)
+    gate = hold("ensemble")
+    slow = pool.submit(mcp.answer, "get_forecast", city="10,10", include=["confidence"])
+    wait_until(lambda: upstreams["open_meteo_ensemble"].calls)
+    summary = mcp.answer("get_forecast", city="20,20", include=["confidence"])["summary"]
+    assert OUR_QUEUE in summary
+    gate.release()
+    assert "confidence" in slow.result()["daily"][0]  # Had the other waited, this would be gone.
+
+
 def test_a_key_has_one_history_next_in_line_however_many_it_asks_for(
     mcp, http, make_key, upstreams, pool, hold
 ):

@@ -30,10 +30,16 @@ SERVICE: Service = declare(
 
 
 def fetch(wanted: Wanted[Location, AirQuality]) -> AirQuality:
-    blocks = {"current": CURRENT_NAMES, "hourly": HOURLY_NAMES}
-    return open_meteo.fetch(
-        SERVICE, "/air-quality", [wanted.subject], parse, blocks=blocks, days=DAYS
-    )[0]
+    (air,) = open_meteo.fetch(
+        SERVICE,
+        "/air-quality",
+        [wanted.subject],
+        parse,
+        blocks={"current": CURRENT_NAMES, "hourly": HOURLY_NAMES},
+        days=DAYS,
+        priority=wanted.priority,
+    )
+    return air
 
 
 def parse(document: parser.Json) -> AirQuality:

@@ -88,9 +88,9 @@ def fetch(
     *,
     blocks: Mapping[str, Names],
     days: int,
+    priority: Priority,
     params: Mapping[str, str | int] | None = None,
     seconds: float = WORK_SECONDS,
-    priority: Priority = LIVE,
 ) -> list[T]:
     """Request several places at once, and return the parsed document of each.
 
@@ -153,9 +153,15 @@ def probe(
     """Check a service by requesting one value for a point at sea, which every service covers."""
     latitude, longitude = PROBED_POINT
     point = Location(id="probe", name="", latitude=latitude, longitude=longitude, timezone="UTC")
-    blocks = {"hourly": {variable: variable}}
     fetch(
-        service, path, [point], lambda found: found["hourly"], blocks=blocks, days=1, params=params
+        service,
+        path,
+        [point],
+        lambda found: found["hourly"],
+        blocks={"hourly": {variable: variable}},
+        days=1,
+        priority=LIVE,
+        params=params,
     )
 
 

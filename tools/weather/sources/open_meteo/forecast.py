@@ -207,6 +207,7 @@ def fetch_spread(wanted: Wanted[Location, Hourly]) -> Hourly:
         days=ENSEMBLE_DAYS,
         params={**ENSEMBLE_MODEL, "forecast_days": ENSEMBLE_DAYS},
         seconds=EXTRA_SECONDS,
+        priority=wanted.priority,
     )
     return spread
 

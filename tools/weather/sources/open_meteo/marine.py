@@ -52,6 +52,7 @@ def fetch(wanted: Wanted[Location, Marine]) -> Marine:
         days=DAYS + 1,
         # Yesterday is included, since finding a tide just after midnight needs the hours before it.
         params={"forecast_days": DAYS, "past_days": 1},
+        priority=wanted.priority,
     )
     days = [_with_local_peaks(day, marine.hours, wanted.subject) for day in marine.days]
     return marine.model_copy(update={"days": days})

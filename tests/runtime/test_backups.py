@@ -6,6 +6,7 @@ import re
 import shutil
 import sqlite3
 import subprocess
+import sys
 import threading
 from contextlib import closing
 from datetime import UTC, date, datetime
@@ -266,6 +267,25 @@ def test_a_restore_that_stops_after_the_rows_are_in_says_so(
         run("backup", archive := tmp_path / "backup.zip")
     (new_install["WEATHERMCP_HOME"] / "spool.sqlite3").symlink_to(tmp_path / "unmounted" / "spool")
     assert "The database is filled, but" in refusal("restore", archive, **new_install)
+
+
+# A signal that comes during SQLite's copy is handled once the copy is done, as this one is.
+INTERRUPTED_IN_THE_COPY = """
+import signal, sys, django
+django.setup()
+from django.core.management import execute_from_command_line
+from weathermcp.storage import snapshots
+load = snapshots.load
+snapshots.load = lambda path: (load(path), signal.raise_signal(signal.SIGTERM))
+execute_from_command_line(sys.argv)
+"""
+
+
+@pytest.mark.once
+def test_a_restore_that_is_interrupted_in_the_copy_says_that_the_rows_are_in(archive, new_install):
+    command = [sys.executable, "-c", INTERRUPTED_IN_THE_COPY, "restore", archive]
+    done = subprocess.run(command, env=environment(**new_install), capture_output=True, text=True)
+    assert "The database is filled, but the restore stopped (interrupted)" in done.stderr
 
 
 @pytest.mark.postgresql

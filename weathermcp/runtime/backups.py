@@ -92,12 +92,14 @@ def restore(archive: Path, secret_file: Path | None) -> None:
             for member in (DATABASE, SPOOL):
                 zipped.extract(member, folder)
                 snapshots.check(folder / member)
-        snapshots.load(folder / DATABASE)
         try:
+            snapshots.load(folder / DATABASE)  # SQLite finishes its copy even if interrupted.
             if not environment.text("SECRET_KEY"):
                 data_folder.store_secret(settings.WEATHERMCP_HOME, secret)
             spool.merge(folder / SPOOL)
         except (OSError, sqlite3.Error, KeyboardInterrupt) as error:
+            if not snapshots.tables_in_use():
+                raise
             raise Refused(
                 f"The database is filled, but the restore stopped ({str(error) or 'interrupted'}) "
                 "before its secret and spool were both written. Restore again, into a new database."

@@ -95,6 +95,8 @@ def test_a_point_that_could_mark_thousands_is_refused_only_where_it_could(operat
     page = tried(latitude="45.976", longitude="7.658", elevation_m="1.5000")
     sent = {"latitude": 45.976, "longitude": 7.658, "elevation_m": 1.5}
     assert json.loads(page.context["arguments"]) == sent
+    page = tried(city="Amsterdam", elevation_m="-1.500")  # No place lies 1,500 m below the sea.
+    assert json.loads(page.context["arguments"])["elevation_m"] == -1.5
 
 
 @once

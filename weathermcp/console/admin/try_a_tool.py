@@ -197,12 +197,12 @@ class DocumentInput(forms.Textarea):
 class NumberField(forms.Field):
     """A number whose thousands may be grouped. Any other comma could be a decimal one.
 
-    "1.500" is refused as ambiguous, unless 1,500 is over the argument's maximum, as for a latitude.
+    "1.500" is refused as ambiguous, unless 1,500 is out of the argument's range, as for a latitude.
     """
 
-    def __init__(self, *, maximum: float, **options: Any) -> None:
+    def __init__(self, *, minimum: float, maximum: float, **options: Any) -> None:
         super().__init__(**options)
-        self.maximum = maximum
+        self.minimum, self.maximum = minimum, maximum
 
     def to_python(self, value: Any) -> float | None:
         text = " ".join((value or "").replace("\N{MINUS SIGN}", "-").split())
@@ -214,7 +214,7 @@ class NumberField(forms.Field):
             )
         elif _POINT_FOR_THOUSANDS.fullmatch(text):
             whole = int(text.replace(".", ""))
-            if abs(whole) <= self.maximum:
+            if self.minimum <= whole <= self.maximum:
                 raise forms.ValidationError(
                     f"That point could mark thousands or decimals. Write {whole} or {text}0."
                 )
@@ -250,7 +250,8 @@ def _field(name: str, schema: Json, *, is_document: bool) -> forms.Field:
             widget=forms.Select(choices=[(each, each) for each in ["", *choices]]), **common
         )
     if kind in ("integer", "number"):
-        return NumberField(maximum=schema.get("maximum", math.inf), **common)
+        minimum, maximum = schema.get("minimum", -math.inf), schema.get("maximum", math.inf)
+        return NumberField(minimum=minimum, maximum=maximum, **common)
     placeholder = '{"name": "value"}' if kind == "object" else False
     return forms.CharField(widget=forms.TextInput({"placeholder": placeholder}), **common)
 

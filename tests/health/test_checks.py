@@ -119,6 +119,13 @@ def test_availability_counts_our_failures_but_not_the_callers(mcp, upstreams, he
     assert (metrics["availability_percent"], metrics["requests_last_hour"]) == (75, 4)
 
 
+def test_one_unanswered_call_among_very_many_is_not_rounded_away(http, health):
+    unanswered = Entry(is_metered=True, outcome="tool_error", unanswered=True)
+    recording.write([Entry(is_metered=True, times=300_000), unanswered], 5)
+    assert health()["metrics"]["availability_percent"] == 99.999
+    assert "30 days</span><strong>99.99%" in http.get("/health").text
+
+
 def test_percentiles_are_the_durations_of_real_calls(health):
     durations = [3] * 90 + [70] * 8 + [20_000] * 2
     recording.write([Entry(duration_ms=each, is_metered=True) for each in durations], 5)
@@ -249,6 +256,15 @@ def test_a_refusal_by_our_budget_is_explained_even_if_no_error_is_kept(mcp, sett
 def test_a_warning_feed_that_our_queue_refuses_is_not_put_down_to_its_upstream(mcp, monkeypatch):
     monkeypatch.setattr(budget.waiting_calls, "acquire", lambda *_, **__: False)
     assert "too many callers" in mcp.refusal("get_alerts", city="48.85,2.35")
+    assert report.unexplained_failures() == [OUR_BUDGET]
+
+
+@pytest.mark.parametrize(
+    ("tool", "limits"), [("compare_weather", {}), ("check_weather_limits", {"max_wind_gusts": 30})]
+)
+def test_places_that_our_queue_all_refuses_are_put_down_to_it(mcp, monkeypatch, tool, limits):
+    monkeypatch.setattr(budget.waiting_calls, "acquire", lambda *_, **__: False)
+    mcp.refusal(tool, cities=["10,10", "20,20"], **limits)
     assert report.unexplained_failures() == [OUR_BUDGET]
 
 

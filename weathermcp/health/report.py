@@ -122,7 +122,7 @@ class StatusReport:
                     "detail": row.result.detail,
                     "seen_at": row.result.seen_at,
                     "latency_ms": row.result.latency_ms,
-                    "uptime_percent": _rounded(row.uptime_percent),
+                    "uptime_percent": _rounded_share(row.uptime_percent),
                 }
                 for row in self.rows
             },
@@ -259,7 +259,7 @@ def _metrics() -> dict[str, float | None]:
     hour, _ = usage.figures(usage.RecentSpans("minute", 60, time.time()))
     month, _ = usage.figures(usage.RecentSpans("day", UPTIME_DAYS, time.time()))
     return {
-        "availability_percent": _rounded(month.answered_percent),
+        "availability_percent": _rounded_share(month.answered_percent),
         "requests_last_hour": hour.calls,
         "errors_last_hour": hour.errors,
         "cache_hit_percent": _rounded(hour.cache_hit_percent),
@@ -269,3 +269,8 @@ def _metrics() -> dict[str, float | None]:
 
 def _rounded(value: float | None) -> float | None:
     return None if value is None else round(value, 3)
+
+
+def _rounded_share(percent: float | None) -> float | None:
+    """Never round up to 100, which would hide a rare failure."""
+    return percent if percent is None or percent == 100 else min(round(percent, 3), 99.999)

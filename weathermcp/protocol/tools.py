@@ -91,8 +91,10 @@ class Tool:
             output = self.function(arguments, **dict.fromkeys(self.call_parameters, call))
         except ToolError as error:
             if note := unlisted_note(str(error), self.scope, caller):
-                kind = Unavailable if isinstance(error, Unavailable) else ToolError
-                raise kind(f"{error} {note}") from error
+                noted = f"{error} {note}"
+                if isinstance(error, Unavailable):
+                    raise Unavailable(noted, is_over_budget=error.is_over_budget) from error
+                raise ToolError(noted) from error
             raise
         if isinstance(output, Answer):
             output.add_to_record(call)

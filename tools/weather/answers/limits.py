@@ -46,6 +46,7 @@ class SiteWeather(NamedTuple):
     forecast: Served[Forecast] | None = None
     extras: Served[Hourly] | None = None  # Only if a limit needs them.
     failure: str = ""  # Why something is missing, as a sentence.
+    is_over_budget: bool = False  # Whether our own budget or queue is why there is no forecast.
 
     def lacks(self, criteria: Criteria) -> list[str]:
         """The limited variables that have to come from the extras."""

@@ -135,7 +135,7 @@ def look_up(
         try:
             weather = SiteWeather(site, catalogue.FORECAST.get(site.subject, call))
         except Unavailable as error:
-            return SiteWeather(site, failure=error.problem)
+            return SiteWeather(site, failure=error.problem, is_over_budget=error.is_over_budget)
         if not (names := weather.lacks(criteria)):
             return weather
         extras = Extras(site.subject, call)
@@ -290,7 +290,7 @@ def _clear_days(checked: Sequence[Checked]) -> str:
 
 
 def sources_of(each: Checked) -> list[Provenance]:
-    site, forecast, extras, _ = each.weather
+    site, forecast, extras, *_ = each.weather
     credits = each.warning_report.credits
     return [
         Provenance.of(served, site.place, None, credits) for served in (forecast, extras) if served
@@ -306,14 +306,16 @@ def _refusal(outcomes: Sequence[Checked | ToolError]) -> ToolError:
     if len(set(reasons)) > 1:
         reasons = [f"Place {number}: {reason}" for number, reason in enumerate(reasons, 1)]
     reports = [(each.weather.site.name, each.warning_report) for each in checked]
-    is_an_outage = checked or any(isinstance(each, Unavailable) for each in outcomes)
-    return (Unavailable if is_an_outage else ToolError)(
-        wording.sentences(
-            "Nothing could be checked, so the status is unknown.",
-            *dict.fromkeys(reasons),
-            *warnings.openings_for_several(reports),
-        )
+    problem = wording.sentences(
+        "Nothing could be checked, so the status is unknown.",
+        *dict.fromkeys(reasons),
+        *warnings.openings_for_several(reports),
     )
+    outages: list[SiteWeather | Unavailable] = [each.weather for each in checked]
+    outages += [each for each in outcomes if isinstance(each, Unavailable)]
+    if outages:
+        return Unavailable(problem, is_over_budget=all(each.is_over_budget for each in outages))
+    return ToolError(problem)
 
 
 def _row(outcome: Checked | ToolError, most_breaches: int) -> CheckedPlace:

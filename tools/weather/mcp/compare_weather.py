@@ -389,11 +389,11 @@ def build_answer(
     failures = {n: error for n, error in enumerate(outcomes, 1) if isinstance(error, ToolError)}
     entry = "date" if arguments.dates and len(arguments.cities) == 1 else "city"
     if not answered:
-        failure = (
-            Unavailable if any(isinstance(each, Unavailable) for each in outcomes) else ToolError
-        )
         reasons = (f"{entry.title()} {n}: {error}" for n, error in failures.items())
-        raise failure(wording.sentences(f"No {entry} could be compared.", *reasons))
+        problem = wording.sentences(f"No {entry} could be compared.", *reasons)
+        if outages := [each for each in outcomes if isinstance(each, Unavailable)]:
+            raise Unavailable(problem, is_over_budget=all(each.is_over_budget for each in outages))
+        raise ToolError(problem)
 
     cities, about_wind = [each.city for each in answered], bool(arguments.wind_unit)
     bases = {city.asked.basis for city in cities}

@@ -46,5 +46,9 @@ def _check_tabs(app_configs: Any, **kwargs: Any) -> list[checks.CheckMessage]:
 def _update_operators(**kwargs: Any) -> None:
     from weathermcp.console import tabs
 
+    try:
+        kwargs.get("apps", apps).get_model("auth", "Group")
+    except LookupError:  # `migrate` was given one app, and has not made the groups' table yet.
+        return
     admin.autodiscover()
     tabs.update_operators_group()

@@ -107,8 +107,9 @@ class Postgres:
     def url(self, database="postgres"):
         return f"postgres://weathermcp@127.0.0.1:{self.port}/{database}"
 
-    def create_database(self, name):
-        self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "weathermcp", name)
+    def create_database(self, name, *options):
+        server = ("-h", "127.0.0.1", "-p", str(self.port), "-U", "weathermcp")
+        self._run("createdb", *server, *options, name)
         return self.url(name)
 
     def start(self):

@@ -295,6 +295,35 @@ def test_a_snapshot_of_postgresql_is_written_once_with_no_log_beside_it(archive)
         assert zipped.read("weathermcp.sqlite3")[18] == 1
 
 
+def database_in(encoding):
+    options = (f"--encoding={encoding}", "--locale=C", "--template=template0")
+    return settings.POSTGRES.create_database(f"encoded_{os.urandom(4).hex()}", *options)
+
+
+@pytest.mark.postgresql
+def test_a_new_database_that_cannot_hold_the_data_is_refused_with_the_cure(archive, new_install):
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE ROLE not_the_owner LOGIN")
+    for url, said in [
+        (database_in("SQL_ASCII"), "is encoded in SQL_ASCII"),
+        (new_install["DATABASE_URL"].replace("weathermcp@", "not_the_owner@"), "may not create"),
+    ]:
+        data = new_install | {"DATABASE_URL": url}
+        assert re.search(f"{said}.*createdb --owner", refusal("restore", archive, **data))
+        assert re.search(f"FAIL  Database: .*{said}", manage("doctor", "--demo", **data).stdout)
+        assert databases.schema(data) == set()
+
+
+@pytest.mark.postgresql
+def test_a_database_in_use_opens_in_any_encoding_and_doctor_says_how_to_move_it(new_install):
+    data = new_install | {"DATABASE_URL": database_in("LATIN1")}
+    run("migrate", "contenttypes", **data)
+    run("keys", "create", "Zürich", **data)
+    assert "Zürich" in run("keys", "list", **data)
+    said = manage("doctor", "--demo", **data).stdout
+    assert re.search("FAIL  Database: .*LATIN1.*Back up, and restore", said)
+
+
 @pytest.mark.postgresql
 def test_postgresql_takes_all_of_an_archive_or_none(archive, new_install):
     whole = archive.read_bytes()

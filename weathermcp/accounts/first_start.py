@@ -87,9 +87,10 @@ def check_secret_key() -> str:
     return (
         f"The second factors of {names_of(users)} cannot be read without the "
         f"secret key that they were stored with, and {cause}. Copy the file "
-        f"{data_folder.SECRET_FILE} from the old data folder, or set SECRET_KEY to the old value. "
-        "If it is lost for good, run `weathermcp second-factor remove --unreadable`: those people "
-        "then sign in without a code until they set up a new one."
+        f"{data_folder.SECRET_FILE} from the old data folder, or set SECRET_KEY to the old value, "
+        "which a backup's .secret file holds. If it is lost for good, run "
+        "`weathermcp second-factor remove --unreadable`: those people then sign in without a code "
+        "until they set up a new one."
     )
 
 

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -23,6 +24,7 @@ _TRY_TO_LOCK = "SELECT pg_try_advisory_xact_lock(%s)"
 PREPARED_MARKER = f"prepared:{__version__}"
 # What `migrate` makes of an empty SQLite database. bin/dump-schema writes it.
 SCHEMA_DUMP = Path(__file__).with_name("sqlite") / "schema.sql"
+HOW_TO_CREATE = "createdb --owner USER --encoding UTF8 --template template0 NAME"
 
 
 @contextmanager
@@ -62,6 +64,9 @@ def prepare(announce: Callable[[], object] = lambda: None) -> None:
             with connection.cursor() as cursor:
                 cursor.execute("PRAGMA journal_mode=WAL")  # The file remembers it.
         if not _is_prepared():
+            is_new = "django_migrations" not in connection.introspection.table_names()
+            if is_new and (problem := encoding_problem() or _ownership_problem()):
+                raise ImproperlyConfigured(f"{problem} Make a new one with `{HOW_TO_CREATE}`.")
             announce()
             if connection.vendor == "sqlite" and not connection.introspection.table_names():
                 _load_schema_dump()
@@ -71,6 +76,26 @@ def prepare(announce: Callable[[], object] = lambda: None) -> None:
             finally:
                 is_migrating.reset(token)
             markers.touch(PREPARED_MARKER)
+
+
+def encoding_problem() -> str:
+    """Say so if the database cannot hold every place's name, or return ""."""
+    if connection.vendor == "sqlite" or (name := _value_of("SHOW server_encoding")) == "UTF8":
+        return ""
+    return f"The database is encoded in {name}, and needs UTF8 to store all text."
+
+
+def _ownership_problem() -> str:
+    may_create = "SELECT has_schema_privilege(current_schema(), 'CREATE')"
+    if connection.vendor == "sqlite" or _value_of(may_create):
+        return ""
+    return "The user in DATABASE_URL may not create tables in that database."
+
+
+def _value_of(query: str) -> object:
+    with connection.cursor() as cursor:
+        cursor.execute(query)
+        return cursor.fetchone()[0]
 
 
 def _is_prepared() -> bool:

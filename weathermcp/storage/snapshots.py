@@ -50,10 +50,12 @@ def tables_in_use() -> list[str]:
 def require_empty() -> None:
     if tables := tables_in_use():
         more = f" and {len(tables) - 3} more" if tables[3:] else ""
+        advice = "Point DATABASE_URL at a new database"
+        if connection.vendor == "sqlite":
+            advice += ", or WEATHERMCP_HOME at a new folder"
         raise Refused(
-            f"The database is not empty: it has rows in {', '.join(tables[:3])}{more}. Point "
-            "DATABASE_URL at a new database, or WEATHERMCP_HOME at a new folder, and restore "
-            "before the first `serve`."
+            f"The database is not empty: it has rows in {', '.join(tables[:3])}{more}. {advice}, "
+            "and restore before the first `serve`."
         )
 
 

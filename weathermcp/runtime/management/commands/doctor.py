@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import kombu
 from django import db
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils.text import capfirst
 
@@ -70,14 +71,19 @@ def findings() -> Iterator[Finding]:
     yield _spool()
     try:
         schema.prepare()
-    except db.Error as error:
-        yield Finding("FAIL", "Database", availability.explain(error))
+    except (db.Error, ImproperlyConfigured) as error:
+        problem = availability.explain(error) if isinstance(error, db.Error) else str(error)
+        yield Finding("FAIL", "Database", problem)
         yield Finding("warn", "Upstreams", "Not checked: their budget is kept in the database.")
         return
     if (database := checks.database()).is_failing:
         yield Finding("FAIL", "Database", f"{capfirst(database.detail)}, so it takes no records.")
         return
-    yield Finding("ok", "Database", f"{db.connection.display_name}, up to date")
+    if problem := schema.encoding_problem():
+        advice = f"Back up, and restore into one made with `{schema.HOW_TO_CREATE}`."
+        yield Finding("FAIL", "Database", f"{problem} {advice}")
+    else:
+        yield Finding("ok", "Database", f"{db.connection.display_name}, up to date")
     if problem := first_start.check_secret_key():
         yield Finding("FAIL", "Secret key", problem)
 

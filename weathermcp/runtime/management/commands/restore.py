@@ -30,3 +30,4 @@ class Command(BaseCommand):
         self.stdout.write(f"Restored {file} to {connection.display_name}.")
         if without_secret:
             self.stdout.write("Before `serve`, run `weathermcp second-factor remove --unreadable`.")
+            self.stdout.write("Then remove each of `weathermcp channels list`, and add it again.")

@@ -201,10 +201,11 @@ def test_misses_go_with_their_records(ann, clock, settings):
     assert "hideaway" not in stored()
 
 
-def test_a_miss_waits_in_the_spool(ann, monkeypatch):
+def test_a_miss_waits_in_the_spool(ann, monkeypatch, recovery_paused):
     monkeypatch.setattr(recording, "write", lambda *_: False)
     ann.refusal("get_weather", city="Lodnon")
-    spool.replay(10)
+    with recovery_paused:  # `replay` does not wait for a replay that is under way.
+        spool.replay(10)
     (name,) = missed.names()
     assert (name.name, name.requests, name.suggestion[:6]) == ("Lodnon", 1, "London")
 

@@ -81,10 +81,13 @@ def test_a_task_waits_for_the_network_after_a_sleep(clock, monkeypatch):
 
 
 @pytest.mark.parametrize(("began", "expected"), [("on waking", []), ("before", ["database"])])
-def test_only_an_outage_of_the_database_that_the_sleep_caused_is_dropped(clock, began, expected):
+def test_only_an_outage_of_the_database_that_the_sleep_caused_is_dropped(
+    clock, recovery_paused, began, expected
+):
     if began == "before":
         availability.report_failure(OperationalError())
     clock.sleep(120)
     availability.report_failure(OperationalError())
     availability.report_recovery()
-    assert incidents_so_far() == expected
+    with recovery_paused:  # It may be storing the outage at this moment.
+        assert incidents_so_far() == expected

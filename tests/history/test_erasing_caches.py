@@ -139,9 +139,10 @@ def test_what_another_family_fetched_for_her_goes(alice, http, make_key, setting
     assert set(StoredData.objects.values_list("subject", flat=True)) == his
 
 
-def test_it_is_not_finished_while_her_records_wait_in_the_spool(alice):
+def test_it_is_not_finished_while_her_records_wait_in_the_spool(alice, recovery_paused):
     key = ApiKey.objects.get(name="alice")
-    with FileLock(spool.path().with_suffix(".lock")):  # As while another process moves them.
-        assert spool.add([Entry(key_id=key.pk, arguments='{"city":"Bergen"}')], 1)
-        assert not erasing.erase(key).is_finished
-    assert erasing.erase(key) == (1, True)
+    with recovery_paused:
+        with FileLock(spool.path().with_suffix(".lock")):  # As while another process moves them.
+            assert spool.add([Entry(key_id=key.pk, arguments='{"city":"Bergen"}')], 1)
+            assert not erasing.erase(key).is_finished
+        assert erasing.erase(key) == (1, True)

@@ -1,9 +1,10 @@
 """Brings the database up to date, safely when several processes start together."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -61,14 +62,14 @@ def prepare(announce: Callable[[], object] = lambda: None) -> None:
         return
     with startup_lock():
         if connection.vendor == "sqlite":
-            with connection.cursor() as cursor:
-                cursor.execute("PRAGMA journal_mode=WAL")  # The file remembers it.
+            run_sql(connection, "PRAGMA journal_mode=WAL")  # The file remembers it.
         if not _is_prepared():
-            is_new = "django_migrations" not in connection.introspection.table_names()
+            tables = connection.introspection.table_names()
+            is_new = "django_migrations" not in tables
             if is_new and (problem := encoding_problem() or _ownership_problem()):
                 raise ImproperlyConfigured(f"{problem} Make a new one with `{HOW_TO_CREATE}`.")
             announce()
-            if connection.vendor == "sqlite" and not connection.introspection.table_names():
+            if connection.vendor == "sqlite" and not tables:
                 _load_schema_dump()
             token = is_migrating.set(True)
             try:
@@ -80,22 +81,25 @@ def prepare(announce: Callable[[], object] = lambda: None) -> None:
 
 def encoding_problem() -> str:
     """Say so if the database cannot hold every place's name, or return ""."""
-    if connection.vendor == "sqlite" or (name := _value_of("SHOW server_encoding")) == "UTF8":
+    name = "UTF8" if connection.vendor == "sqlite" else run_sql(connection, "SHOW server_encoding")
+    if name == "UTF8":
         return ""
     return f"The database is encoded in {name}, and needs UTF8 to store all text."
 
 
 def _ownership_problem() -> str:
     may_create = "SELECT has_schema_privilege(current_schema(), 'CREATE')"
-    if connection.vendor == "sqlite" or _value_of(may_create):
+    if connection.vendor == "sqlite" or run_sql(connection, may_create):
         return ""
     return "The user in DATABASE_URL may not create tables in that database."
 
 
-def _value_of(query: str) -> object:
-    with connection.cursor() as cursor:
-        cursor.execute(query)
-        return cursor.fetchone()[0]
+def run_sql(database: Any, sql: str, params: Sequence[Any] | None = None) -> Any:
+    """Run a statement, and return its first value, if it gives any."""
+    with database.cursor() as cursor:
+        cursor.execute(sql, params)
+        row = cursor.fetchone() if cursor.description else None
+    return row[0] if row else None
 
 
 def _is_prepared() -> bool:

@@ -5,7 +5,7 @@ release reads it with its usual migrations, and no program of PostgreSQL's is ne
 """
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
 from weathermcp.storage import schema
+from weathermcp.storage.schema import run_sql
 
 BATCH = 1000
 _ALIAS = "snapshot"
@@ -76,7 +77,7 @@ def take(path: Path) -> list[str]:
     with closing(sqlite3.connect(path)) as file:
         file.execute("PRAGMA journal_mode=DELETE")  # A write-ahead log would hold a second copy.
     with opened(path, _ALIAS) as copy, transaction.atomic(), transaction.atomic(_ALIAS):
-        _execute(connection, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        run_sql(connection, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         _copy(tables, connections[DEFAULT_DB_ALIAS], copy)
     return _undescribed(registry)
 
@@ -116,7 +117,7 @@ def load(path: Path) -> None:
             _copy(_tables(apps), snapshot, connections[DEFAULT_DB_ALIAS])
             # Without this, the first pages would scan the history. It comes before the commit, so
             # that an interruption cannot leave the rows restored and the secret not.
-            _execute(connection, "ANALYZE")
+            run_sql(connection, "ANALYZE")
 
 
 @contextmanager
@@ -173,7 +174,7 @@ def _undescribed(registry: Apps) -> list[str]:
 
 def _has_rows(table: str) -> bool:
     query = f"SELECT 1 FROM {connection.ops.quote_name(table)} LIMIT 1"  # noqa: S608
-    return _execute(connection, query) is not None
+    return run_sql(connection, query) is not None
 
 
 def _copy(tables: list[Table], source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
@@ -224,16 +225,8 @@ def _copy_last_id(table: Table, source: BaseDatabaseWrapper, target: BaseDatabas
     name = table._meta.db_table
     sequence = [connection.ops.quote_name(name), field.column]
     if source.vendor == "sqlite":
-        if last := _execute(source, "SELECT seq FROM sqlite_sequence WHERE name = %s", [name]):
-            _execute(target, f"SELECT setval({_SEQUENCE}, %s)", [*sequence, last])
-    elif last := _execute(source, f"SELECT pg_sequence_last_value({_SEQUENCE})", sequence):
-        _execute(target, "DELETE FROM sqlite_sequence WHERE name = %s", [name])
-        _execute(target, "INSERT INTO sqlite_sequence VALUES (%s, %s)", [name, last])
-
-
-def _execute(database: Any, sql: str, params: Sequence[Any] | None = None) -> Any:
-    """Run a statement, and return its first value, if it gives any."""
-    with database.cursor() as cursor:
-        cursor.execute(sql, params)
-        row = cursor.fetchone() if cursor.description else None
-    return row[0] if row else None
+        if last := run_sql(source, "SELECT seq FROM sqlite_sequence WHERE name = %s", [name]):
+            run_sql(target, f"SELECT setval({_SEQUENCE}, %s)", [*sequence, last])
+    elif last := run_sql(source, f"SELECT pg_sequence_last_value({_SEQUENCE})", sequence):
+        run_sql(target, "DELETE FROM sqlite_sequence WHERE name = %s", [name])
+        run_sql(target, "INSERT INTO sqlite_sequence VALUES (%s, %s)", [name, last])

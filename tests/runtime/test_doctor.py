@@ -42,6 +42,14 @@ def test_doctor_says_what_to_mend(upstreams):
     ]
 
 
+@pytest.mark.once
+def test_doctor_says_how_old_the_workers_report_is(time_machine):
+    time_machine.move_to("2027-01-02T10:00:00Z", tick=False)
+    markers.touch("heartbeat", at=time.time() - 40)
+    finding = next(each for each in doctor.findings() if each.subject == "Background work")
+    assert (finding.verdict, finding.detail) == ("ok", "a worker last reported 40 s ago")
+
+
 @pytest.fixture
 def fit(settings):
     """An installation with nothing left to do."""

@@ -9,11 +9,12 @@ from django import db
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.utils import timezone
 from django.utils.text import capfirst
 
 from weathermcp.accounts import first_start
 from weathermcp.celery import app
-from weathermcp.console import go_live
+from weathermcp.console import display, go_live
 from weathermcp.core import data_folder
 from weathermcp.health import checks, monitor
 from weathermcp.health.models import Status
@@ -88,11 +89,13 @@ def findings() -> Iterator[Finding]:
         yield Finding("FAIL", "Secret key", problem)
 
     background = checks.background()
-    if background.is_failing:
+    if background.is_failing or not background.seen_at:
         advice = f"{background.detail.capitalize()}. `weathermcp serve` runs the worker and beat."
         yield Finding("warn", background.title, advice)
     else:
-        yield Finding("ok", background.title)
+        # The worker may have stopped since, or the report may have come with a restored backup.
+        age = display.duration((timezone.now() - background.seen_at).total_seconds())
+        yield Finding("ok", background.title, f"a worker last reported {age} ago")
 
     # A family checks its own settings at this, and makes the files that its simulator may need.
     data_folder.server_starting.send(None, data_folder=settings.WEATHERMCP_HOME)

@@ -82,6 +82,15 @@ def test_the_dump_gives_the_database_that_the_migrations_give(tmp_path):
 
 
 @pytest.mark.drill
+@pytest.mark.parametrize("app", ["auth", "admin"])
+def test_a_database_that_was_begun_with_one_app_is_finished_later(tmp_path, app):
+    for command in (["migrate", app], ["keys", "list"]):
+        done = manage(*command, WEATHERMCP_HOME=tmp_path, DATABASE_URL="")
+        assert done.returncode == 0, done.stderr
+    assert rows(tmp_path, "SELECT name FROM auth_group") == [("Operators",)]
+
+
+@pytest.mark.drill
 @pytest.mark.parametrize(
     "order", ['dependencies = [("keys", "0002_team")]', 'run_before = [("keys", "0002_team")]']
 )

@@ -45,10 +45,10 @@ def _check_tabs(app_configs: Any, **kwargs: Any) -> list[checks.CheckMessage]:
 
 def _update_operators(**kwargs: Any) -> None:
     from weathermcp.console import tabs
+    from weathermcp.storage import schema
 
-    try:
-        kwargs.get("apps", apps).get_model("auth", "Group")
-    except LookupError:  # `migrate` was given one app, and has not made the groups' table yet.
+    # `migrate APP` can leave out tables that the group needs. `flush` sends this with no plan.
+    if "plan" in kwargs and schema.has_pending_migrations():
         return
     admin.autodiscover()
     tabs.update_operators_group()

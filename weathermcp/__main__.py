@@ -40,7 +40,7 @@ def _write_utf_8() -> None:
 def _run_with_django() -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line, load_command_class
-    from django.db import OperationalError
+    from django.db import OperationalError, ProgrammingError
 
     try:
         # Django would hide a bad setting behind "Unknown command".
@@ -53,7 +53,7 @@ def _run_with_django() -> None:
             execute_from_command_line()
     except ImproperlyConfigured as error:
         sys.exit(f"weathermcp: {error}")
-    except OperationalError as error:
+    except (OperationalError, ProgrammingError) as error:
         from weathermcp.storage import availability
 
         sys.exit(f"weathermcp: {availability.explain(error)}")

@@ -295,6 +295,13 @@ def test_a_snapshot_of_postgresql_is_written_once_with_no_log_beside_it(archive)
         assert zipped.read("weathermcp.sqlite3")[18] == 1
 
 
+BEGIN_TO_USE = """
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+MigrationRecorder(connection).ensure_schema()
+"""
+
+
 def database_in(encoding):
     options = (f"--encoding={encoding}", "--locale=C", "--template=template0")
     return settings.POSTGRES.create_database(f"encoded_{os.urandom(4).hex()}", *options)
@@ -309,15 +316,26 @@ def test_a_new_database_that_cannot_hold_the_data_is_refused_with_the_cure(archi
         (new_install["DATABASE_URL"].replace("weathermcp@", "not_the_owner@"), "may not create"),
     ]:
         data = new_install | {"DATABASE_URL": url}
-        assert re.search(f"{said}.*createdb --owner", refusal("restore", archive, **data))
+        for command in (["restore", archive], ["migrate"]):
+            assert re.search(f"{said}.*createdb --owner", refusal(*command, **data))
         assert re.search(f"FAIL  Database: .*{said}", manage("doctor", "--demo", **data).stdout)
         assert databases.schema(data) == set()
 
 
 @pytest.mark.postgresql
+def test_a_user_who_may_not_read_the_tables_is_told_so(new_install):
+    run("keys", "list", **new_install)
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE ROLE not_a_reader LOGIN")
+    url = new_install["DATABASE_URL"].replace("weathermcp@", "not_a_reader@")
+    said = refusal("keys", "list", **new_install | {"DATABASE_URL": url})
+    assert re.fullmatch("weathermcp: .*permission denied.*Check DATABASE_URL.", said.strip())
+
+
+@pytest.mark.postgresql
 def test_a_database_in_use_opens_in_any_encoding_and_doctor_says_how_to_move_it(new_install):
     data = new_install | {"DATABASE_URL": database_in("LATIN1")}
-    run("migrate", "contenttypes", **data)
+    run("shell", "--command", BEGIN_TO_USE, **data)
     run("keys", "create", "Zürich", **data)
     assert "Zürich" in run("keys", "list", **data)
     said = manage("doctor", "--demo", **data).stdout

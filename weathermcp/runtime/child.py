@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.db import OperationalError
+from django.db import OperationalError, ProgrammingError
 
 from weathermcp.core import waking
 from weathermcp.runtime import GRACE_SECONDS
@@ -36,7 +36,7 @@ def starting(supervisor: int) -> Iterator[None]:
         yield
     except ImproperlyConfigured as error:
         raise CannotStart(str(error)) from None
-    except OperationalError as error:
+    except (OperationalError, ProgrammingError) as error:
         from weathermcp.storage import availability
 
         raise CannotStart(availability.explain(error)) from None

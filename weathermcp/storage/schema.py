@@ -64,12 +64,8 @@ def prepare(announce: Callable[[], object] = lambda: None) -> None:
         if connection.vendor == "sqlite":
             run_sql(connection, "PRAGMA journal_mode=WAL")  # The file remembers it.
         if not _is_prepared():
-            tables = connection.introspection.table_names()
-            is_new = "django_migrations" not in tables
-            if is_new and (problem := encoding_problem() or _ownership_problem()):
-                raise ImproperlyConfigured(f"{problem} Make a new one with `{HOW_TO_CREATE}`.")
             announce()
-            if connection.vendor == "sqlite" and not tables:
+            if connection.vendor == "sqlite" and not connection.introspection.table_names():
                 _load_schema_dump()
             token = is_migrating.set(True)
             try:
@@ -77,6 +73,13 @@ def prepare(announce: Callable[[], object] = lambda: None) -> None:
             finally:
                 is_migrating.reset(token)
             markers.touch(PREPARED_MARKER)
+
+
+def require_fit_if_new() -> None:
+    """Refuse a new database that cannot hold the data. One that is in use must still open."""
+    is_new = "django_migrations" not in connection.introspection.table_names()
+    if is_new and (problem := encoding_problem() or _ownership_problem()):
+        raise ImproperlyConfigured(f"{problem} Make a new one with `{HOW_TO_CREATE}`.")
 
 
 def encoding_problem() -> str:

@@ -323,13 +323,14 @@ def test_a_new_database_that_cannot_hold_the_data_is_refused_with_the_cure(archi
 
 
 @pytest.mark.postgresql
-def test_a_user_who_may_not_read_the_tables_is_told_so(new_install):
+def test_a_user_who_may_not_read_the_tables_is_told_so(new_install, tmp_path):
     run("keys", "list", **new_install)
     with connection.cursor() as cursor:
         cursor.execute("CREATE ROLE not_a_reader LOGIN")
     url = new_install["DATABASE_URL"].replace("weathermcp@", "not_a_reader@")
-    said = refusal("keys", "list", **new_install | {"DATABASE_URL": url})
-    assert re.fullmatch("weathermcp: .*permission denied.*Check DATABASE_URL.", said.strip())
+    for command in (["keys", "list"], ["migrate"], ["backup", tmp_path / "copy.zip"]):
+        said = refusal(*command, **new_install | {"DATABASE_URL": url})
+        assert re.search("permission denied.*must own the tables", said)
 
 
 @pytest.mark.postgresql

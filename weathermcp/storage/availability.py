@@ -48,6 +48,7 @@ _READ_ONLY = "it cannot be written to, as it is read-only"
 _BAD_DISK = "it cannot be written to, as its disk is full or failing"
 
 TIMEOUT_SQLSTATE = "HYT00"  # The SQL standard's "timeout expired". Our own backend sets it.
+_INSUFFICIENT_PRIVILEGE = "42501"
 _CAUSE_BY_SQLSTATE = {
     "25006": _READ_ONLY,  # read_only_sql_transaction
     "53100": _BAD_DISK,  # disk_full
@@ -250,8 +251,12 @@ def explain(error: Exception) -> str:
     if db.connection.vendor == "sqlite":
         name = settings.DATABASES["default"]["NAME"]
         return f"The database {name} cannot be used: {reason}. Check WEATHERMCP_HOME."
-    is_crowded = public_cause(error) == _NO_CONNECTIONS
-    advice = "Raise max_connections, or use PgBouncer." if is_crowded else "Check DATABASE_URL."
+    if public_cause(error) == _NO_CONNECTIONS:
+        advice = "Raise max_connections, or use PgBouncer."
+    elif getattr(error.__cause__, "sqlstate", None) == _INSUFFICIENT_PRIVILEGE:
+        advice = "The user in DATABASE_URL must own the tables: name their owner, or change it."
+    else:
+        advice = "Check DATABASE_URL."
     return f"The PostgreSQL database cannot be used: {reason}. {advice}"
 
 
